@@ -1,0 +1,46 @@
+"""The one error type for bad input, and the checks on numbers that raise it."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+
+class FootfallError(ValueError):
+    """Bad input. The message names the cause, and nothing has been changed."""
+
+
+def number(value: Any, name: str, *, least: float = -math.inf, most: float = math.inf) -> float:
+    """Return `value` as a finite float within the limits, or raise."""
+    try:
+        result = math.nan if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise FootfallError(f"{name} must be a finite number, not {brief(value)}")
+    if result < least:
+        raise FootfallError(f"{name} must be at least {least:g}, not {result:g}")
+    if result > most:
+        raise FootfallError(f"{name} must be at most {most:g}, not {result:g}")
+    return result
+
+
+def positive(value: Any, name: str, *, most: float = math.inf) -> float:
+    """Return `value` as a finite float above zero, or raise."""
+    result = number(value, name, most=most)
+    if result <= 0:
+        raise FootfallError(f"{name} must be above 0, not {result:g}")
+    return result
+
+
+def whole(value: Any, name: str, *, least: int = 0, most: float = math.inf) -> int:
+    """Return `value` as an int within the limits, or raise."""
+    checked = number(value, name, least=least, most=most)
+    if not checked.is_integer():
+        raise FootfallError(f"{name} must be a whole number, not {checked:g}")
+    return int(value) if isinstance(value, Integral) else int(checked)
+
+
+def brief(value: object, width: int = 60) -> str:
+    """A repr that fits in a one-line message."""
+    text = " ".join(repr(value).split())
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -1,0 +1,64 @@
+"""The things that a level is made of."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from shapely import MultiPolygon, Polygon
+from shapely.geometry.base import BaseGeometry
+
+Pair: TypeAlias = tuple[float, float]
+Area: TypeAlias = Polygon | MultiPolygon
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """Solid ground. A see-through wall stops bodies but not sight."""
+
+    shape: Area
+    see_through: bool = False
+
+
+@dataclass(frozen=True)
+class Door:
+    """A wall that can be switched off. `open` is how it starts."""
+
+    name: str
+    shape: Area
+    open: bool = True
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """Ground that costs `cost` a metre to cross. Plain ground costs 1."""
+
+    shape: Area
+    cost: float
+
+
+@dataclass(frozen=True)
+class Link:
+    """An instant jump between two points, such as a teleporter or a ledge."""
+
+    start: Pair
+    end: Pair
+    cost: float
+    one_way: bool
+
+
+@dataclass
+class Layout:
+    """Everything in a level, already checked."""
+
+    bounds: tuple[float, float, float, float]
+    walls: list[Wall] = field(default_factory=list)
+    doors: dict[str, Door] = field(default_factory=dict)
+    terrain: list[Terrain] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    waypoints: list[Pair] = field(default_factory=list)
+    rooms: list[Area] = field(default_factory=list)
+    markers: dict[str, Pair | BaseGeometry] = field(default_factory=dict)
+
+    def copy(self) -> "Layout":
+        """The parts are immutable, so only their containers need copying."""
+        parts = {name: part.copy() for name, part in vars(self).items() if name != "bounds"}
+        return Layout(self.bounds, **parts)

@@ -1,0 +1,40 @@
+"""Shorthand for the record arrays that hold state.
+
+A point or vector is a complex number, x + yj: it adds and scales in one operator, and an
+array of them is an (n, 2) array of floats in memory.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one element of a record array; kernels use its fields as attributes
+
+POINT = np.complex128
+NOBODY = -1  # in a field that holds a row, a node or another index
+
+
+def record(**fields: Any) -> np.dtype[np.void]:
+    """An aligned record type with the given fields."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def as_pairs(points: Array) -> Array:
+    """A fresh (n, 2) array of coordinates from an array of points."""
+    return np.array(points, dtype=POINT).view(np.float64).reshape(-1, 2)
+
+
+def as_points(pairs: Array) -> Array:
+    """A fresh array of points from an (n, 2) array of coordinates."""
+    return np.array(pairs, dtype=np.float64, order="C").view(POINT).reshape(-1)
+
+
+def grown(array: Array, size: int) -> Array:
+    """`array` if it has `size` rows, or else a zero-padded copy with room to spare."""
+    if len(array) >= size:
+        return array
+    larger = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,104 @@
+"""Navigation state: what an agent was asked to do, and how far it has got."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from footfall.components.records import POINT, record
+
+
+class Status(IntEnum):
+    """The state of an agent's latest move."""
+
+    IDLE = 0
+    WAITING = 1
+    MOVING = 2
+    ARRIVED = 3
+    PARTIAL = 4
+    UNREACHABLE = 5
+    BLOCKED = 6
+    CANCELLED = 7
+
+
+class Stage(IntEnum):
+    """What a move needs from the planner."""
+
+    NOTHING = 0
+    TRIAGE = 1  # the instant checks: area IDs and line of sight
+    QUEUED = 2
+
+
+class Reason(IntEnum):
+    """Why a move or a path is in the state it is in."""
+
+    NONE = 0
+    GOAL_IN_WALL = 1
+    NO_ROOM_AT_START = 2
+    OTHER_AREA = 3
+    NO_ROUTE = 4
+    OUT_OF_RANGE = 5
+    STUCK = 6
+    CROWDED = 7
+    TARGET_GONE = 8
+    REPLACED = 9
+    STOPPED = 10
+    REMOVED = 11
+    IMMOVABLE = 12
+    OFF_GRAPH = 13
+
+
+REASON_TEXTS = {
+    Reason.NONE: "",
+    Reason.GOAL_IN_WALL: "the goal is inside a wall, or the body does not fit there",
+    Reason.NO_ROOM_AT_START: "the start is inside a wall, or the body does not fit there",
+    Reason.OTHER_AREA: "no opening wide enough joins the start to the goal",
+    Reason.NO_ROUTE: "the search found no route",
+    Reason.OUT_OF_RANGE: "too far from the focus to be given a search",
+    Reason.STUCK: "something that will not move is in the way",
+    Reason.CROWDED: "other agents leave no room",
+    Reason.TARGET_GONE: "the agent it was going to has been removed",
+    Reason.REPLACED: "a newer move replaced it",
+    Reason.STOPPED: "it was told to stop",
+    Reason.REMOVED: "the agent has been removed",
+    Reason.IMMOVABLE: "the agent has speed 0",
+    Reason.OFF_GRAPH: "no node of the graph can be reached from the start or from the goal",
+}
+
+TRAVEL = record(
+    goal=POINT,
+    planned_goal=POINT,  # where the goal was when the route was asked for
+    wanted=POINT,  # m/s: the velocity that follows the route, other agents aside
+    warp_to=POINT,  # the far end of the link that it takes this tick
+    within=np.float64,  # m
+    remaining=np.float64,  # m along the route
+    least_remaining=np.float64,  # m: the mark to beat, to count as progress
+    stalled=np.float64,  # s without progress
+    frustration=np.float64,  # s without progress, discounted while it queues behind others
+    seniority=np.int64,  # the tick it counts its right of way from
+    asked=np.int64,  # the tick it joined the queue
+    planned=np.int64,  # the tick of its last answer
+    target_entity=np.int64,
+    target=np.int32,  # the row of the agent that it is going to
+    place=np.int32,  # the shape or set of points that it is going to
+    graph=np.int32,  # which of the per-radius graphs serves it
+    first=np.int32,  # its route is waypoints[first:last] ...
+    cursor=np.int32,  # ... and it is heading for waypoints[cursor]
+    last=np.int32,
+    status=np.uint8,
+    stage=np.uint8,
+    reason=np.uint8,
+    second_thoughts=np.uint8,  # replans made only because a shorter way may have opened
+    partial=np.bool_,  # the nearest reachable point will do
+    short=np.bool_,  # the route ends at that point
+    shoving=np.bool_,
+    warping=np.bool_,
+    ended=np.bool_,  # the move has ended and listeners have yet to hear of it
+)
+
+WAYPOINT = record(
+    at=POINT,
+    cost=np.float64,  # of the leg that ends here
+    to_go=np.float64,  # m of walking after this point
+    jump=np.bool_,  # the leg that ends here is a link
+    shove=np.bool_,  # the leg that ends here goes through an obstacle
+)

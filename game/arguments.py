@@ -1,0 +1,138 @@
+"""Checks the points and shapes that users pass in, and converts them."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.body import MAX_COORDINATE
+from footfall.components.errors import FootfallError, brief, number
+from footfall.components.level_parts import Area
+from footfall.components.records import POINT, Array, as_points
+from footfall.systems.spatial.outlines import polygons_of
+
+PointLike: TypeAlias = Iterable[float] | shapely.Point
+Shape: TypeAlias = Sequence[PointLike] | Array | BaseGeometry
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+class Point(NamedTuple):
+    """A position or a vector, in metres."""
+
+    x: float
+    y: float
+
+
+def as_pair(point: complex) -> Point:
+    return Point(float(point.real), float(point.imag))
+
+
+def show(point: complex) -> str:
+    return f"({point.real:.10g}, {point.imag:.10g})"
+
+
+def read_point(value: Any, name: str) -> complex:
+    try:
+        x, y = value.coords[0] if isinstance(value, shapely.Point) else value
+        if not isinstance(value, str | bytes):
+            point = complex(x, y)
+            if abs(point.real) <= MAX_COORDINATE and abs(point.imag) <= MAX_COORDINATE:
+                return point
+    except (TypeError, ValueError, IndexError, OverflowError):
+        raise FootfallError(f"{name} must be a pair of numbers, not {brief(value)}") from None
+    raise _out_of_range(name, value)
+
+
+def read_points(values: Any, name: str) -> Array:
+    try:
+        pairs = np.asarray(values if isinstance(values, np.ndarray) else list(values), np.float64)
+    except (TypeError, ValueError, OverflowError):
+        if not isinstance(values, Iterable) or isinstance(values, str):
+            raise FootfallError(f"{name} must be a sequence of points, not {brief(values)}") from None
+        return np.array([read_point(value, f"each of {name}") for value in values], POINT)
+    if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
+        raise FootfallError(f"{name} must be a sequence of (x, y) points, not {brief(values)}")
+    pairs = pairs.reshape(-1, 2)
+    bad = np.flatnonzero(~(np.abs(pairs) <= MAX_COORDINATE).all(axis=1))
+    if len(bad):
+        raise _out_of_range(f"point {bad[0]} of {name}", tuple(pairs[bad[0]].tolist()))
+    return as_points(pairs)
+
+
+def read_numbers(values: ArrayLike, count: int, name: str, least: float, most: float) -> Array:
+    """One number for everyone, or one each."""
+    if np.ndim(values) == 0:
+        return np.full(count, number(values, name, least=least, most=most))
+    try:
+        numbers = np.array(values, np.float64)
+    except (TypeError, ValueError):
+        raise FootfallError(f"{name} must be numbers, not {brief(values)}") from None
+    if numbers.shape != (count,):
+        raise FootfallError(f"{name} must be one number or {count} of them, not {numbers.size}")
+    for extreme in (numbers.min(), numbers.max()) if count else ():
+        number(float(extreme), name, least=least, most=most)
+    return numbers
+
+
+def read_geometry(value: Any, name: str) -> BaseGeometry:
+    """Any valid, non-empty geometry. A sequence of points is a polygon."""
+    if isinstance(value, BaseGeometry):
+        read_points(shapely.get_coordinates(value), name)
+        geometry = shapely.force_2d(value)
+    else:
+        points = read_points(value, name)
+        if len(set(points.tolist())) < 3:
+            raise FootfallError(f"{name} needs at least three different points")
+        geometry = shapely.Polygon(np.column_stack([points.real, points.imag]))
+    if geometry.is_empty:
+        raise FootfallError(f"{name} is empty")
+    if not geometry.is_valid:
+        if geometry.convex_hull.area == 0:
+            raise FootfallError(f"{name} has no area: its points are all in a line")
+        why = shapely.is_valid_reason(geometry)
+        raise FootfallError(f"{name} crosses itself ({why}); list its points in order round it")
+    return geometry
+
+
+def read_area(value: Any, name: str) -> Area:
+    geometry = read_geometry(value, name)
+    if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
+        return geometry
+    area = shapely.union_all(polygons_of(geometry))
+    if not isinstance(area, shapely.Polygon | shapely.MultiPolygon):
+        raise FootfallError(f"{name} is a {geometry.geom_type}, which has no area; buffer it first")
+    return area
+
+
+def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:
+    try:
+        return choices(value)
+    except ValueError:
+        raise unknown(name, value, choices) from None
+
+
+def read_name(value: Any, what: str) -> str:
+    if not isinstance(value, str) or not value:
+        raise FootfallError(f"the name of {what} must be some text, not {brief(value)}")
+    return value
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> FootfallError:
+    """The error for a name that is not among the known ones."""
+    names = [str(known_name) for known_name in known]
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f"did you mean {close[0]!r}? " if close else ""
+    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    choices = f"{'Choose' if close else 'choose'} from: {listed}" if names else "there are none"
+    return FootfallError(f"unknown {what} {brief(name)}; {hint}{choices}")
+
+
+def _out_of_range(name: str, value: object) -> FootfallError:
+    return FootfallError(
+        f"{name} must be two finite numbers within ±{MAX_COORDINATE:g}, not {brief(value)}"
+    )

@@ -1,0 +1,84 @@
+"""Reading text as people save it, and writing without ever leaving half a file."""
+
+import codecs
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from footfall.components.errors import FootfallError, brief
+
+MAX_FILE_BYTES = 256 << 20
+
+# UTF-32's little-endian mark begins with UTF-16's, so it has to be tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise FootfallError(f"a file's name must be text or a path, not {brief(path)}")
+    return Path(path)
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in any usual encoding, with every line ending in a plain newline."""
+    try:
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
+            data = b"" if too_large else file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise FootfallError(f"{path}: no such file") from None
+    except OSError as error:
+        raise FootfallError(f"{path}: cannot be read: {error.strerror}") from None
+    if too_large or len(data) > MAX_FILE_BYTES:
+        raise FootfallError(f"{path}: too large; the limit is {MAX_FILE_BYTES >> 20} MB")
+    return _decode(data).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def _decode(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace")
+    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
+        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+@contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Put a file's name, or a place in it, in front of any complaint."""
+    try:
+        yield
+    except FootfallError as error:
+        if str(error).startswith(f"{where}:"):
+            raise
+        raise FootfallError(f"{where}: {error}") from None
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace the file whole, or leave it as it was. A link is followed, not replaced."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{secrets.token_hex(6)}.tmp"
+    try:
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.is_file():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None

@@ -1,0 +1,170 @@
+"""Paths without a simulation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from footfall.components.body import MAX_RADIUS
+from footfall.components.errors import FootfallError, number, positive
+from footfall.components.records import Array, as_pairs
+from footfall.components.travel import REASON_TEXTS, Reason
+from footfall.game.arguments import PointLike, read_choice, read_point, read_points
+from footfall.game.level import Level, space_of
+from footfall.game.places import Place, resolve
+from footfall.systems.navigation.atlas import Atlas, GraphKind
+from footfall.systems.navigation.model import Grid
+from footfall.systems.navigation.planner import NO_OTHER_GOALS, Planner, new_requests
+from footfall.systems.navigation.regions import Region, nearest_in_first, pack
+from footfall.systems.navigation.workspace import REQUEST, Answer
+from footfall.systems.spatial.vectors import POINT_RADIUS
+
+_REPLY = ["answer", "reason", "short", "first", "last", "expanded", "length", "cost"]
+_REPLY_AT = [(REQUEST.names or ()).index(name) for name in _REPLY]
+_FIRST_BARE_AREA = 1 << 31  # above any label that a graph gives
+
+
+class PathStatus(StrEnum):
+    FOUND = "found"
+    PARTIAL = "partial"
+    UNREACHABLE = "unreachable"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Path:
+    """The answer to one query. An unreachable one has no points, and infinite length and cost."""
+
+    status: PathStatus
+    points: Array  # (n, 2), start to goal
+    length: float  # m on foot; links add nothing
+    cost: float
+    expanded: int  # nodes that A* expanded
+    reason: str  # why it does not reach the goal; empty if it does
+
+
+class Pathfinder:
+    """Finds routes on a copy of `level`, for a disc of the given radius."""
+
+    def __init__(
+        self,
+        level: Level,
+        graph: GraphKind | str = "auto",
+        radius: float = 0.3,
+        *,
+        cell: float | None = None,
+        heuristic_weight: float = 1.0,
+    ) -> None:
+        self._set_up(atlas_of(level, graph, cell), radius, heuristic_weight, obstacle_cost=0.0)
+
+    @classmethod
+    def _sharing(cls, atlas: Atlas, radius: float, weight: float, toll: float) -> "Pathfinder":
+        finder = object.__new__(cls)
+        finder._set_up(atlas, radius, weight, toll)
+        return finder
+
+    def _set_up(self, atlas: Atlas, radius: float, weight: float, obstacle_cost: float) -> None:
+        self._radius = number(radius, "radius", least=0, most=MAX_RADIUS)
+        self._space = atlas.space
+        self._planner = Planner(atlas, self._radius, read_weight(weight), obstacle_cost)
+        self._bare_areas: list[complex] = []
+        atlas.graph(self._planner.size_class)
+
+    @property
+    def node_count(self) -> int:
+        graph = self._planner.atlas.graph(self._planner.size_class)
+        return int(np.count_nonzero(graph.free)) if isinstance(graph, Grid) else graph.size
+
+    def find(
+        self, start: PointLike, goal: Place, partial: bool = False, smooth: bool = True
+    ) -> Path:
+        """The cheapest route. With `partial`, an unreachable goal gives way to the nearest
+        reachable point. Without `smooth`, the route is the graph's own, with no shortcuts."""
+        origin, target = read_point(start, "start"), resolve(goal, self._space)
+        requests, others = self._requests(1, partial, smooth), NO_OTHER_GOALS
+        if isinstance(target, Region):
+            others, requests["last_other"] = target.goals, len(target.goals)
+            regions = pack([target])
+            target = nearest_in_first(regions, origin)
+        requests["start"], requests["goal"] = origin, target
+        return self._answer(requests, others)[0]
+
+    def find_many(
+        self,
+        starts: Sequence[PointLike] | Array,
+        goals: Sequence[PointLike] | Array,
+        partial: bool = False,
+        smooth: bool = True,
+    ) -> Sequence[Path]:
+        """One path from each start to its goal."""
+        origins, targets = read_points(starts, "starts"), read_points(goals, "goals")
+        if len(origins) != len(targets):
+            raise FootfallError(f"there are {len(origins)} starts but {len(targets)} goals")
+        requests = self._requests(len(origins), partial, smooth)
+        requests["start"], requests["goal"] = origins, targets
+        return self._answer(requests, NO_OTHER_GOALS)
+
+    def area_at(self, point: PointLike) -> int | None:
+        """A label shared by all the ground that can be walked to from `point`, links aside.
+
+        None where the body cannot stand. Labels hold only until the world changes.
+        """
+        spot = complex(self._space.footing(np.array([read_point(point, "point")]), self._radius)[0])
+        if not math.isfinite(spot.real):
+            return None
+        area = self._planner.area_at(spot, max(self._radius, POINT_RADIUS))
+        return area if area >= 0 else self._bare_area(spot)
+
+    def line_is_clear(self, a: PointLike, b: PointLike) -> bool:
+        """Whether the body can slide straight from `a` to `b` past every wall and shut door."""
+        ends = np.array([read_point(a, "a"), read_point(b, "b")])
+        return bool(self._space.lines_are_clear(ends[:1], ends[1:], self._radius)[0])
+
+    def _bare_area(self, spot: complex) -> int:
+        """Ground with no node in view is told apart by the first point asked about in it."""
+        known = np.array([*self._bare_areas, spot])
+        in_view = self._space.lines_are_clear(known, np.full(len(known), spot), self._radius)
+        index = int(in_view.argmax())
+        if index == len(self._bare_areas):
+            self._bare_areas.append(spot)
+        return _FIRST_BARE_AREA + index
+
+    def _requests(self, count: int, partial: bool, smooth: bool) -> Array:
+        requests = new_requests(count)
+        requests["radius"], requests["smooth"] = self._radius, bool(smooth)
+        if partial:
+            requests["slack"] = math.inf
+        return requests
+
+    def _answer(self, requests: Array, other_goals: Array) -> list[Path]:
+        points = self._planner.answer(requests, other_goals)["at"]
+        return [_path(points, *(reply[at] for at in _REPLY_AT)) for reply in requests.tolist()]
+
+
+def atlas_of(level: Level, graph: GraphKind | str, cell: float | None) -> Atlas:
+    kind = read_choice(graph, GraphKind, "graph")
+    return Atlas(space_of(level), kind, None if cell is None else positive(cell, "cell"))
+
+
+def read_weight(weight: float) -> float:
+    """Any weight this large is greedy best-first, infinity included."""
+    return min(1e9 if weight == math.inf else number(weight, "heuristic_weight", least=0), 1e9)
+
+
+def _path(
+    points: Array,
+    answer: int,
+    reason: int,
+    short: bool,
+    first: int,
+    last: int,
+    expanded: int,
+    length: float,
+    cost: float,
+) -> Path:
+    why = REASON_TEXTS[Reason(reason)]
+    if answer in (Answer.BY_AREA, Answer.EXHAUSTED):
+        return Path(PathStatus.UNREACHABLE, np.zeros((0, 2)), math.inf, math.inf, expanded, why)
+    status = PathStatus.PARTIAL if short else PathStatus.FOUND
+    return Path(status, as_pairs(points[first:last]), length, cost, expanded, why)

@@ -1,0 +1,91 @@
+"""Places: a point, a shape, a marker's name, an agent, or the nearest of several."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import POINT, Array, as_points
+from footfall.game.arguments import Point, PointLike, Shape, read_geometry, read_point, unknown
+from footfall.game.level import is_point
+from footfall.systems.navigation.regions import Region
+from footfall.systems.navigation.workspace import MAX_GOALS
+from footfall.systems.spatial.outlines import outline, polygons_of
+from footfall.systems.spatial.space import Space
+
+_SAMPLES_PER_SHAPE = 24
+_INSET = 0.01  # m; goals lie this far inside a shape, so that arriving means being in it
+
+
+@runtime_checkable
+class HasPosition(Protocol):
+    @property
+    def position(self) -> Point: ...
+
+
+@dataclass(frozen=True)
+class Nearest:
+    places: tuple["Place", ...]
+
+
+Place: TypeAlias = PointLike | Shape | str | HasPosition | Nearest
+
+
+def nearest(*places: Place) -> Nearest:
+    """Whichever of the places costs least to walk to."""
+    if not places:
+        raise FootfallError("nearest() needs at least one place")
+    return Nearest(places)
+
+
+def spots_of(place: Any, markers: Mapping[str, Any]) -> list[complex | BaseGeometry]:
+    """The points and shapes that a place stands for at this moment."""
+    if isinstance(place, Nearest):
+        return [spot for option in place.places for spot in spots_of(option, markers)]
+    if isinstance(place, str):
+        if place not in markers:
+            raise unknown("marker", place, markers)
+        place = markers[place]
+    elif hasattr(place, "position"):
+        place = place.position
+    return [read_point(place, "a place") if is_point(place) else read_geometry(place, "a place")]
+
+
+def resolve(place: Any, space: Space) -> complex | Region:
+    """A place as navigation takes it: one point, or a region."""
+    if type(place) in (tuple, Point) and len(place) == 2:
+        return read_point(place, "a place")
+    spots = spots_of(place, space.layout.markers)
+    if len(spots) == 1 and isinstance(spots[0], complex):
+        return spots[0]
+    if len(spots) >= MAX_GOALS:
+        raise FootfallError(f"nearest() takes up to {MAX_GOALS - 1} places, not {len(spots)}")
+    each = min(_SAMPLES_PER_SHAPE, (MAX_GOALS - 1) // len(spots))
+    shapes = [_inner_part(spot, space) for spot in spots if not isinstance(spot, complex)]
+    points = np.array([spot for spot in spots if isinstance(spot, complex)], POINT)
+    samples = np.concatenate([points, *(_samples(shape, each) for shape in shapes)])
+    area = shapely.union_all(polygons_of(shapes)) if shapes else shapely.Polygon()
+    return Region(samples, outline(area))
+
+
+def _inner_part(shape: BaseGeometry, space: Space) -> BaseGeometry:
+    """The walkable part of a shape, a little shrunk; or all that there is to go on."""
+    walkable = space.floor_within(shape)
+    inner = walkable.buffer(-_INSET, join_style="mitre")
+    return next(part for part in (inner, walkable, shape) if not part.is_empty)
+
+
+def _samples(shape: BaseGeometry, count: int) -> Array:
+    """Points that stand for a shape in a search: one in each piece, and the rest round the rim."""
+    pieces = shapely.get_parts(shape)
+    pieces = pieces[np.argsort(-shapely.area(pieces), kind="stable")][:count]
+    points = [shapely.point_on_surface(pieces)]
+    rim = shape.boundary if isinstance(shape, shapely.Polygon | shapely.MultiPolygon) else shape
+    if rim.geom_type.endswith(("LineString", "Ring")):
+        shares = np.linspace(0, 1, count - len(pieces), endpoint=False)
+        points.append(shapely.line_interpolate_point(rim, shares, normalized=True))
+    return as_points(shapely.get_coordinates(np.concatenate(points)))

@@ -1,0 +1,1 @@
+"""What happens each tick: esper processors, each beside its kernels. Not public API."""

@@ -1,0 +1,66 @@
+"""Where compiled kernels are kept between runs.
+
+numba's own cache goes stale without notice when a callee in another file changes, and raises
+where the package's folder is read-only. So each system gets a per-user folder that is named
+after every source file its kernels can reach.
+"""
+
+import getpass
+import hashlib
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from footfall import components
+
+_SYSTEMS = Path(__file__).parent
+
+
+@cache
+def folder_for(system: Path) -> Path | None:
+    """The cache folder for the kernels in the folder `system`; None if nowhere is writable."""
+    root = _root()
+    if root is None:
+        return None
+    digest = hashlib.sha256()
+    for folder in (Path(components.__file__).parent, _SYSTEMS, _SYSTEMS / "spatial", system):
+        for source in sorted(folder.glob("*.py")):
+            digest.update(source.read_bytes())
+    return root / f"{system.name}-{digest.hexdigest()[:16]}"
+
+
+@cache
+def _root() -> Path | None:
+    for locate in (_chosen_folder, _user_folder, _temporary_folder):
+        try:
+            folder = locate()
+            if folder is not None and _is_usable(folder):
+                return folder
+        except (OSError, RuntimeError, KeyError):  # no home, no user name, or read-only
+            continue
+    return None
+
+
+def _chosen_folder() -> Path | None:
+    chosen = os.environ.get("FOOTFALL_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen) if chosen else None
+
+
+def _user_folder() -> Path:
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    return (Path(base) if base else Path.home() / ".cache") / "footfall"
+
+
+def _temporary_folder() -> Path | None:
+    folder = Path(tempfile.gettempdir()) / f"footfall-{getpass.getuser()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # The cache holds machine code, so a folder that someone else put there is not trusted.
+    foreign = hasattr(os, "getuid") and folder.lstat().st_uid != os.getuid()
+    return None if foreign else folder
+
+
+def _is_usable(folder: Path) -> bool:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder):
+        return True

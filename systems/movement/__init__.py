@@ -1,0 +1,1 @@
+"""Avoidance, right of way, collision and pushing."""

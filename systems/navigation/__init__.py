@@ -1,0 +1,1 @@
+"""Graphs, area IDs, A*, the request queue and path following."""

@@ -1,0 +1,165 @@
+"""Takes path requests through their stages, cheapest first: area IDs, line of sight, search."""
+
+import math
+
+from footfall.components.records import Array, Record
+from footfall.components.travel import Reason
+from footfall.systems.compiled import entry, kernel
+from footfall.systems.navigation import astar, goals, graph_ops, routes
+from footfall.systems.navigation.model import Graph, Ground
+from footfall.systems.navigation.workspace import Answer, Phase, Search
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.vectors import POINT_RADIUS, length
+from footfall.systems.spatial.walls import NOWHERE, step_out
+
+NO_SEARCH = -1  # as a budget: leave requests that need a search PENDING
+_SPARE_WAYPOINTS = 4
+
+
+@entry
+def answer_requests(
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    requests: Array,
+    other_goals: Array,
+    waypoints: Array,
+    budget: int,
+) -> tuple[int, bool]:
+    """Answer requests in order, writing routes from `waypoints[state.written]` on.
+
+    Returns how many are done, and whether it stopped for want of waypoints rather than budget.
+    A search that is under way belongs to the first request.
+    """
+    return _answer_all(
+        by_reference(graph),
+        by_reference(ground),
+        by_reference(search),
+        requests,
+        other_goals,
+        waypoints,
+        budget,
+    )
+
+
+@kernel
+def _answer_all(
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    requests: Array,
+    other_goals: Array,
+    waypoints: Array,
+    budget: int,
+) -> tuple[int, bool]:
+    state = search.state[0]
+    for done in range(len(requests)):
+        request, room = requests[done], waypoints[state.written :]
+        if len(room) < _SPARE_WAYPOINTS:
+            return done, True
+        if state.phase == Phase.IDLE:
+            if 0 <= budget <= state.work:
+                return done, False
+            _triage(graph, ground, search, request, other_goals, budget != NO_SEARCH)
+            if request.answer == Answer.BY_SIGHT:
+                room[0].at, room[1].at, room[0].jump, room[1].jump = state.start, state.end, False, False
+                _finish(ground, search, request, room, 2)
+            if request.answer != Answer.PENDING or budget == NO_SEARCH:
+                continue
+            astar.begin(graph, ground, search)
+        if state.phase == Phase.SEARCHING:
+            astar.advance(graph, ground, search, request, budget)
+        if state.phase == Phase.SEARCHING:
+            return done, False
+        if not _conclude(graph, ground, search, request, room):
+            return done, True
+    return len(requests), False
+
+
+@kernel
+def _triage(
+    graph: Graph, ground: Ground, search: Search, request: Record, others: Array, in_full: bool
+) -> None:
+    """Answer by area or by sight if possible; otherwise leave `search` ready to begin."""
+    state = search.state[0]
+    state.work += 1
+    state.radius = max(request.radius, POINT_RADIUS)
+    state.start = step_out(ground.walls, request.start, state.radius, search.limits)
+    may_cut = request.smooth or graph_ops.is_complete(graph)
+    state.may_go_direct = may_cut
+    if state.start == NOWHERE:
+        request.answer, request.reason = Answer.BY_AREA, Reason.NO_ROOM_AT_START
+        return
+    goals.choose_goals(graph, ground, search, request, others)
+    request.short = state.goal_count == 0
+    if request.short and request.slack > 0.0:
+        if request.slack == math.inf and not in_full:
+            return  # an unbounded hunt for the nearest point has to wait for the budget
+        goals.choose_nearest_goal(graph, ground, search, request)
+    search.lookout.terms[0].work = 0
+    if state.goal_count == 0:
+        request.answer = Answer.BY_AREA
+        return
+    if not request.short:
+        request.reason = Reason.NONE
+    goals.bound_links(ground, search)
+    if may_cut and _straight_is_best(ground, search):
+        request.answer = Answer.BY_SIGHT
+
+
+@kernel
+def _straight_is_best(ground: Ground, search: Search) -> bool:
+    """Whether nothing could beat the straight line to the nearest goal: no road, and no link."""
+    state, distance = search.state[0], math.inf
+    for index in range(state.goal_count):
+        if length(search.goals[index].at - state.start) < distance:
+            state.end = search.goals[index].at
+            distance = length(state.end - state.start)
+    least = distance * ground.cheapest
+    if astar.cost_by_link(ground, search, state.start) < least:
+        return False
+    return routes.is_shortcut(ground, state.start, state.end, state.radius, least)
+
+
+@kernel
+def _conclude(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
+    """Reply with the outcome of the search. False if its route does not fit in `room`."""
+    state = search.state[0]
+    if state.phase == Phase.IDLE:
+        request.answer, request.reason = Answer.EXHAUSTED, Reason.NO_ROUTE
+        return True
+    every_cell = not request.smooth and graph_ops.cell_size(graph) > 0.0
+    count = routes.trace_back(graph, ground, search, every_cell, room[:-1])
+    if count == routes.NO_ROOM:
+        return False
+    routes.reverse(room[:count])
+    request.answer, state.phase = Answer.BY_SEARCH, Phase.IDLE
+    _finish(ground, search, request, room, count)
+    return True
+
+
+@kernel
+def _finish(ground: Ground, search: Search, request: Record, room: Array, count: int) -> None:
+    state = search.state[0]
+    routes.price_legs(ground, search, room[:count])
+    if request.smooth:
+        count = routes.straighten(ground, search, room[:count])
+    count = routes.pin_ends(request, room[: count + 1])
+    if routes.sum_up(request, room[:count]):
+        request.answer = Answer.THROUGH_OBSTACLES
+    request.first, request.last = state.written, state.written + count
+    state.written += count
+
+
+@entry
+def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radius: float) -> int:
+    """The area of the nearest node that a body at `point` can step to; -1 if there is none."""
+    nodes, scratch = by_reference(graph), by_reference(search)
+    scratch.state[0].radius = radius
+    area, nearest = -1, math.inf
+    for index in range(graph_ops.doorsteps(nodes, by_reference(ground), scratch, point, False)):
+        node = scratch.lookout.found[index]
+        distance = length(graph_ops.position(nodes, node) - point)
+        if distance < nearest:
+            area, nearest = graph_ops.area_of(nodes, node), distance
+    return area

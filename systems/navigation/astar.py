@@ -1,0 +1,246 @@
+"""The one A* (Hart, Nilsson and Raphael, 1968). It serves every graph kind, and can pause.
+
+Walls and doors are in the graph's edges. Terrain, links and obstacles are rules applied here.
+"""
+
+import math
+
+from footfall.components.records import NOBODY, Record
+from footfall.systems.compiled import inline, kernel
+from footfall.systems.navigation import graph_ops, heap
+from footfall.systems.navigation.corners import MAX_NODES_PER_CORNER, place_nodes, suits
+from footfall.systems.navigation.model import Graph, Ground
+from footfall.systems.navigation.workspace import CLOSED, FIRST_DETOUR, GOAL, START, Phase, Search
+from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.terrain import price
+from footfall.systems.spatial.vectors import length
+from footfall.systems.spatial.walls import sweep_is_clear
+
+_TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
+_EDGES_PER_WORK_UNIT = 32
+
+
+@kernel
+def begin(graph: Graph, ground: Ground, search: Search) -> None:
+    """Start a search from `state.start` to the nearest of `search.goals`."""
+    state = search.state[0]
+    state.stamp += 1
+    state.phase, state.heap_size = Phase.SEARCHING, 1
+    visit = search.visits[graph.size + START]
+    visit.cost, visit.parent, visit.link, visit.stamp = 0.0, NOBODY, NOBODY, state.stamp
+    heap.promote(search, 0, graph.size + START, 0.0)
+
+
+@kernel
+def advance(graph: Graph, ground: Ground, search: Search, request: Record, budget: int) -> None:
+    """Expand nodes until the phase is FOUND, or IDLE for no route, or the work reaches `budget`."""
+    state = search.state[0]
+    while state.work < budget:
+        if state.heap_size == 0 or search.heap[0].priority > request.cost_limit:
+            state.phase = Phase.IDLE
+            return
+        node = heap.pop(search)
+        if node == graph.size + GOAL:
+            state.phase = Phase.FOUND
+            return
+        request.expanded += 1
+        state.work += 1
+        _expand(graph, ground, search, node)
+
+
+@inline
+def locate(graph: Graph, search: Search, node: int) -> complex:
+    loose = node - graph.size
+    if loose < 0:
+        at: complex = graph_ops.position(graph, node)
+    elif loose >= FIRST_DETOUR:
+        at = search.detours[loose].at
+    else:
+        at = search.state[0].start if loose == START else search.state[0].end
+    return at
+
+
+@inline
+def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
+    state, visits = search.state[0], search.visits
+    here, spent = locate(graph, search, node), visits[node].cost
+    state.mark += 1
+    state.met_count = 0
+    if node < graph.size:
+        count = graph_ops.steps_from(graph, ground, search, node)
+    else:
+        count = _steps_onto_graph(graph, ground, search, node, here)
+    state.work += count // _EDGES_PER_WORK_UNIT
+    for index in range(count):
+        step = search.steps[index]
+        if _improves(search, step.to, spent + step.cost):
+            there = graph_ops.position(graph, step.to)
+            _walk(graph, ground, search, node, here, step.to, there, step.cost)
+    _try_goals(graph, ground, search, node, here)
+    if len(ground.links):
+        _try_links(graph, ground, search, node, here)
+    if state.met_count and graph_ops.cell_size(graph) == 0.0:
+        _try_detours(graph, ground, search, node, here)
+
+
+@inline
+def _improves(search: Search, node: int, cost: float) -> bool:
+    visit = search.visits[node]
+    if visit.stamp != search.state[0].stamp:
+        return cost < math.inf
+    return bool(cost < visit.cost and visit.slot != CLOSED)
+
+
+@kernel
+def _walk(
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    parent: int,
+    here: complex,
+    node: int,
+    there: complex,
+    cost: float,
+) -> bool:
+    """Reach `node` on foot, if that is still the best way once obstacles have taken their toll."""
+    state = search.state[0]
+    cost += search.visits[parent].cost
+    if len(ground.obstacles.table):
+        tolls, obstacle = tolls_along(ground.obstacles, here, there, state.radius)
+        if obstacle != NOBODY:
+            _meet(search, obstacle)
+            cost += tolls * state.obstacle_cost
+            if not _improves(search, node, cost):
+                return False
+    _reach(graph, ground, search, parent, NOBODY, node, there, cost)
+    return True
+
+
+@inline
+def _reach(
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    parent: int,
+    link: int,
+    node: int,
+    there: complex,
+    cost: float,
+) -> None:
+    state, visit = search.state[0], search.visits[node]
+    if visit.stamp != state.stamp:
+        visit.stamp, visit.slot = state.stamp, state.heap_size
+        state.heap_size += 1
+    visit.cost, visit.parent, visit.link = cost, parent, link
+    ahead = 0.0 if node == graph.size + GOAL else estimate(graph, ground, search, there)
+    heap.promote(search, visit.slot, node, cost + ahead * state.weight * _TIE_BREAK)
+
+
+@inline
+def estimate(graph: Graph, ground: Ground, search: Search, point: complex) -> float:
+    """The heuristic: the least that it can cost from `point` to a goal."""
+    distance = math.inf
+    for index in range(search.state[0].goal_count):
+        distance = min(distance, graph_ops.least_distance(graph, search.goals[index].anchor - point))
+    if len(ground.links):
+        return min(distance * ground.cheapest, cost_by_link(ground, search, point))
+    return distance * ground.cheapest
+
+
+@kernel
+def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
+    """The least that a route from `point` can cost if it takes any link."""
+    distance = math.inf
+    for index in range(len(ground.links)):
+        distance = min(distance, length(ground.links[index].start - point))
+    return float(distance * ground.cheapest + search.state[0].after_link)
+
+
+@kernel
+def _steps_onto_graph(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
+    count: int = graph_ops.doorsteps(graph, ground, search, here, True)
+    for index in range(count):
+        step = search.steps[index]
+        step.to = search.lookout.found[index]
+        step.cost = price(ground.terrain, here, graph_ops.position(graph, step.to))
+    if node - graph.size >= FIRST_DETOUR:
+        _meet(search, search.detour_owners[node - graph.size])
+    terms = search.lookout.terms[0]
+    search.state[0].work += terms.work
+    terms.work = 0
+    return count
+
+
+@inline
+def _try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    state = search.state[0]
+    for index in range(state.goal_count):
+        goal = search.goals[index]
+        if node < graph.size:
+            may_finish = graph_ops.may_finish_at(graph, node, goal, state.radius)
+        else:
+            may_finish = node != graph.size + START or state.may_go_direct
+        if may_finish and _try_line(graph, ground, search, node, here, graph.size + GOAL, goal.at):
+            state.end = goal.at
+
+
+@kernel
+def _try_line(
+    graph: Graph, ground: Ground, search: Search, parent: int, here: complex, node: int, there: complex
+) -> bool:
+    """Reach a point outside the graph in a straight line, if the way is clear."""
+    state, spent = search.state[0], search.visits[parent].cost
+    if not _improves(search, node, spent + length(there - here) * ground.cheapest):
+        return False
+    state.work += 1
+    if not sweep_is_clear(ground.walls, here, there, state.radius):
+        return False
+    cost = price(ground.terrain, here, there)
+    return _improves(search, node, spent + cost) and _walk(
+        graph, ground, search, parent, here, node, there, cost
+    )
+
+
+@kernel
+def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    for index in range(len(ground.links)):
+        landing = graph.link_nodes[index, 1]
+        if graph.link_nodes[index, 0] == node and landing != NOBODY:
+            link, there = ground.links[index], graph_ops.position(graph, landing)
+            cost = search.visits[node].cost + link.cost
+            cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
+            if _improves(search, landing, cost):
+                _reach(graph, ground, search, node, index, landing, there, cost)
+
+
+@kernel
+def _meet(search: Search, obstacle: int) -> None:
+    state = search.state[0]
+    if search.obstacle_marks[obstacle] != state.mark:
+        search.obstacle_marks[obstacle] = state.mark
+        search.met[state.met_count] = obstacle
+        state.met_count += 1
+
+
+@kernel
+def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    """Head for the corners of the obstacles in the way, and of any in the way of those.
+
+    Their nodes exist only in this search, so a moving crate never changes the graph.
+    """
+    state, obstacles = search.state[0], ground.obstacles
+    done = 0
+    while done < state.met_count:
+        owner = search.met[done]
+        obstacle = obstacles.table[owner]
+        for corner in range(obstacle.first, obstacle.last):
+            first = FIRST_DETOUR + MAX_NODES_PER_CORNER * corner
+            count = place_nodes(obstacles.edges[corner], state.radius, search.detours, first)
+            for loose in range(first, first + count):
+                detour = search.detours[loose]
+                detour.at += obstacle.at
+                search.detour_owners[loose] = owner
+                if suits(detour, here, state.radius):
+                    _try_line(graph, ground, search, node, here, graph.size + loose, detour.at)
+        state.work += 1
+        done += 1

@@ -1,0 +1,124 @@
+"""All that a search asks of a graph, answered once for networks and once for grids."""
+
+import math
+
+from footfall.components.records import NOBODY, Record
+from footfall.systems.compiled import by_type
+from footfall.systems.navigation import grid_moves
+from footfall.systems.navigation.corners import suits
+from footfall.systems.navigation.lookout import look, look_all_round
+from footfall.systems.navigation.model import NO_LIMIT, Grid, Ground, Network
+from footfall.systems.navigation.workspace import Search
+from footfall.systems.spatial.vectors import length
+
+_DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
+
+
+def _node_position(network: Network, node: int) -> complex:
+    at: complex = network.nodes[node].at
+    return at
+
+
+def _cell_position(grid: Grid, cell: int) -> complex:
+    return grid_moves.cell_centre(grid, cell)
+
+
+position = by_type({Network: _node_position, Grid: _cell_position})
+
+
+def _node_area(network: Network, node: int) -> int:
+    return int(network.area[network.patch[node]])
+
+
+def _cell_area(grid: Grid, cell: int) -> int:
+    return int(grid.area[cell])
+
+
+area_of = by_type({Network: _node_area, Grid: _cell_area})
+
+
+def _straight_distance(network: Network, offset: complex) -> float:
+    return length(offset)
+
+
+def _octile_distance(grid: Grid, offset: complex) -> float:
+    east, north = abs(offset.real), abs(offset.imag)
+    return east + _DIAGONAL_EXTRA * north if east > north else north + _DIAGONAL_EXTRA * east
+
+
+# The shortest that a route over the graph's edges can be.
+least_distance = by_type({Network: _straight_distance, Grid: _octile_distance})
+
+
+def _nodes_in_view(network: Network, ground: Ground, search: Search, at: complex, to_leave: bool) -> int:
+    # On a complete graph all the nodes in view share an area, so one is enough to name it.
+    most = 1 if network.is_complete and not to_leave else NO_LIMIT
+    look_all_round(search.lookout, at, search.state[0].radius, to_leave, most)
+    return look(network, ground.walls, search.lookout)
+
+
+def _cell_underfoot(grid: Grid, ground: Ground, search: Search, at: complex, to_leave: bool) -> int:
+    cell = grid_moves.nearest_cell(grid, ground.walls, at, search.state[0].radius)
+    search.lookout.found[0] = cell
+    return int(cell != NOBODY)
+
+
+# Fills `search.lookout.found` with nodes that a point can step to, and returns their number:
+# those to set out by if `to_leave`, and otherwise enough to tell which areas it belongs to.
+doorsteps = by_type({Network: _nodes_in_view, Grid: _cell_underfoot})
+
+
+def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> int:
+    first = network.first_edge[node]
+    count = network.first_edge[node + 1] - first
+    for index in range(count):
+        edge, step = network.edges[first + index], search.steps[index]
+        step.to, step.cost = edge.to, edge.cost
+    return int(count)
+
+
+def _moves_from(grid: Grid, ground: Ground, search: Search, cell: int) -> int:
+    if len(grid.jumps) and len(ground.obstacles.table) == 0:
+        goals = search.goals[: search.state[0].goal_count]
+        return grid_moves.jump_steps(grid, cell, search.visits[cell].parent, goals, search.steps)
+    return grid_moves.single_steps(grid, cell, search.steps)
+
+
+# Fills `search.steps` with the edges that lead on from a node, and returns their number.
+steps_from = by_type({Network: _edges_from, Grid: _moves_from})
+
+
+def _is_taut_to(network: Network, node: int, goal: Record, radius: float) -> bool:
+    return suits(network.nodes[node], goal.at, radius)
+
+
+def _is_goal_cell(grid: Grid, cell: int, goal: Record, radius: float) -> bool:
+    return bool(cell == goal.node)
+
+
+# Whether a route might leave the graph at this node for the goal.
+may_finish_at = by_type({Network: _is_taut_to, Grid: _is_goal_cell})
+
+
+def _no_cells(network: Network) -> float:
+    return 0.0
+
+
+def _grid_cell(grid: Grid) -> float:
+    return grid.frame.cell
+
+
+# 0 for a network, whose routes run at any angle and need extra nodes to pass an obstacle.
+cell_size = by_type({Network: _no_cells, Grid: _grid_cell})
+
+
+def _network_is_complete(network: Network) -> bool:
+    return network.is_complete
+
+
+def _grid_is_complete(grid: Grid) -> bool:
+    return False
+
+
+# Whether the straight line between any two points in view of each other is one of its edges.
+is_complete = by_type({Network: _network_is_complete, Grid: _grid_is_complete})

@@ -1,0 +1,125 @@
+"""Builds the grid graph, and keeps it true to a changing world."""
+
+import math
+
+import numpy as np
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import NOBODY, Array
+from footfall.systems.compiled import entry
+from footfall.systems.navigation.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
+from footfall.systems.navigation.model import Grid
+from footfall.systems.navigation.raster import add_windings, block_cells, label_areas
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
+from footfall.systems.spatial.hashing import SpatialHash
+from footfall.systems.spatial.space import Change, Space
+from footfall.systems.spatial.vectors import POINT_RADIUS
+
+MAX_CELLS = 40_000_000  # about 2 GB with its tables and a search that visits everything
+
+# A gap of 1.5 bodies leaves the centre a band 0.91 radii wide, once corners have their extra
+# margin. A band at any angle holds a chain of cells if it is √2 cells wide.
+_CELL_PER_RADIUS = 0.6
+_FINE_CELLS = 2_000_000  # a tile map that would need more gets one cell for each tile
+_CELLS_AT_RADIUS_0 = 512 * 512
+_JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expansion
+_NO_JUMPS = np.zeros((0, DIRECTIONS), np.int16)
+
+
+def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
+    """The cells for a level, with a blocked border. Raises if there would be too many."""
+    left, bottom, right, top = space.layout.bounds
+    cell = cell or _default_cell(space, radius)
+    columns, rows = (math.ceil(min(side / cell, 1e15) - 1e-9) for side in (right - left, top - bottom))
+    if columns * rows > MAX_CELLS:
+        raise FootfallError(
+            f"a grid of {columns:,} × {rows:,} cells of {cell:g} m is too large for memory "
+            f"(the limit is {MAX_CELLS:,} cells); use a larger cell, or graph 'auto'"
+        )
+    return Frame(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
+
+
+def _default_cell(space: Space, radius: float) -> float:
+    bounds, a, b = space.layout.bounds, space.segments["a"], space.segments["b"]
+    is_square = (a.real == b.real) | (a.imag == b.imag)
+    is_tiled = bool((is_square & (a == np.round(a))).all())
+    if radius <= POINT_RADIUS:
+        return 1.0 if is_tiled else cell_for(bounds, _CELLS_AT_RADIUS_0)
+    fine = _CELL_PER_RADIUS * radius
+    return 1.0 if is_tiled and fine < cell_for(bounds, _FINE_CELLS) and radius <= 0.5 else fine
+
+
+class LiveGrid:
+    """A change redraws only the cells near it, in a copy, so a search in flight keeps its own."""
+
+    def __init__(self, space: Space, radius: float, link_ends: Array, cell: float | None) -> None:
+        self._space, self._radius, self._link_ends = space, radius, link_ends
+        self._frame = frame = grid_frame(space, radius, cell)
+        self._cost = np.zeros(0, np.float64)
+        if len(space.terrain_borders):
+            self._cost = 1 + _windings(frame, space.terrain_borders).reshape(-1)
+        self.rebuild()
+        self.catch_up(DIRECTIONS * self.graph.size)
+
+    def rebuild(self) -> None:
+        free = np.zeros((self._frame.rows, self._frame.columns), np.bool_)
+        self._draw(free, self._space.layout.bounds)
+        self._adopt(free)
+
+    def follow(self, changes: list[Change]) -> None:
+        free = self.graph.free.reshape(self._frame.rows, -1).copy()
+        for change in changes:
+            self._draw(free, padded(change.box, self._radius + self._frame.cell))
+        self._adopt(free)
+
+    def catch_up(self, budget: int) -> int:
+        """Spend up to `budget` on the jump table, and return what was spent."""
+        graph, first = self.graph, self._jumps_filled
+        last = min(first + budget * _JUMPS_PER_WORK_UNIT, self._jumps.size)
+        if last <= first:
+            return 0
+        fill_jumps(graph.free, self._frame.columns, self._jumps, first, last)
+        self._jumps_filled = last
+        if last == self._jumps.size:
+            self.graph = graph._replace(jumps=self._jumps)
+        return math.ceil((last - first) / _JUMPS_PER_WORK_UNIT)
+
+    def _draw(self, free: Array, box: Box) -> None:
+        frame, segments = self._frame, self._space.solid_segments()
+        left, bottom = max(column_of(frame, box[0]), 1), max(row_of(frame, box[1]), 1)
+        right = min(column_of(frame, box[2]) + 1, frame.columns - 1)
+        top = min(row_of(frame, box[3]) + 1, frame.rows - 1)
+        if left >= right or bottom >= top:
+            return
+        origin = frame.origin + complex(left, bottom) * frame.cell
+        window = frame._replace(origin=origin, columns=right - left, rows=top - bottom)
+        drawn = _windings(window, segments) > 0.5
+        block_cells(window, segments, self._radius, drawn)
+        free[bottom:top, left:right] = drawn
+
+    def _adopt(self, free: Array) -> None:
+        size, ends = free.size, self._space.footing(self._link_ends, self._radius)
+        area, link_nodes = np.empty(size, np.int32), np.full((len(ends) // 2, 2), NOBODY, np.int32)
+        label_areas(free.reshape(-1), self._frame.columns, area, np.empty(2 * size, np.int32))
+        self.graph = Grid(size, self._frame, free.reshape(-1), self._cost, area, _NO_JUMPS, link_nodes)
+        if len(ends):
+            _attach(self.graph, self._space.walls, ends, self._radius)
+        # Jumps skip cells, so they suit only ground where one cell is as good as another.
+        is_uniform = not len(self._cost) and not len(ends)
+        self._jumps = np.zeros((size, DIRECTIONS), np.int16) if is_uniform else _NO_JUMPS
+        self._jumps_filled = 0
+
+
+def _windings(frame: Frame, segments: Array) -> Array:
+    steps = np.zeros((frame.rows, frame.columns))
+    add_windings(frame, segments, steps)
+    return np.cumsum(steps, axis=1, out=steps)
+
+
+@entry
+def _attach(grid: Grid, walls: SpatialHash, ends: Array, radius: float) -> None:
+    cells, solid = by_reference(grid), by_reference(walls)
+    for index in range(len(ends)):
+        if math.isfinite(ends[index].real):
+            cells.link_nodes[index // 2, index % 2] = nearest_cell(cells, solid, ends[index], radius)

@@ -1,0 +1,58 @@
+"""The data that navigation kernels pass around: the two forms of graph, and the ground under them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components.records import POINT, Array, record
+from footfall.systems.spatial.frames import Frame
+from footfall.systems.spatial.hashing import SpatialHash
+from footfall.systems.spatial.obstacles import Obstacles
+
+# A taut route can only pass a corner's node along the wall: in a direction whose component
+# along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
+NODE = record(at=POINT, normal=POINT, spread=np.float64)
+EDGE = record(cost=np.float64, to=np.int32)
+LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
+
+NO_LIMIT = 1 << 30
+
+
+class Ground(NamedTuple):
+    """Everything that decides whether a step is possible and what it costs, on any graph."""
+
+    walls: SpatialHash
+    terrain: SpatialHash
+    obstacles: Obstacles
+    links: Array
+    cheapest: float  # the least that a metre costs anywhere
+
+
+class Network(NamedTuple):
+    """A graph with listed nodes and edges: every kind but the grid."""
+
+    size: int
+    nodes: Array
+    node_hash: SpatialHash  # on the same frame as the walls
+    first_edge: Array
+    edges: Array  # an edge through a shut door costs infinity
+    patch: Array  # by node: what it stays connected to with every door shut
+    area: Array  # by patch: what it is connected to now
+    link_nodes: Array  # [link, 0 or 1]: the nodes at its start and end
+    sector_limit: int  # how many edges a node may have in one direction
+    is_complete: bool  # it has a route wherever a body has one
+
+
+class Grid(NamedTuple):
+    """A graph of cells, each joined to its eight neighbours. Its outermost cells are blocked."""
+
+    size: int
+    frame: Frame
+    free: Array
+    cost: Array  # by cell, for a metre; empty on plain ground
+    area: Array
+    jumps: Array  # [cell, direction]; empty while there is no table that can be trusted
+    link_nodes: Array
+
+
+Graph = Network | Grid

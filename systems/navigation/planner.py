@@ -1,0 +1,46 @@
+"""Answers batches of path requests at once, with no budget."""
+
+import numpy as np
+
+from footfall.components.records import POINT, Array, grown
+from footfall.components.travel import WAYPOINT
+from footfall.systems.navigation.answering import answer_requests, find_area
+from footfall.systems.navigation.atlas import Atlas
+from footfall.systems.navigation.workspace import REQUEST, fitted, new_search
+
+NO_OTHER_GOALS = np.zeros(0, POINT)
+_UNLIMITED = 1 << 62
+_BLANK_REQUEST = np.zeros(1, REQUEST)
+_BLANK_REQUEST["cost_limit"], _BLANK_REQUEST["smooth"] = np.inf, True
+
+
+def new_requests(count: int) -> Array:
+    return _BLANK_REQUEST.repeat(count)
+
+
+class Planner:
+    """The same search that the queue runs, for one size of body."""
+
+    def __init__(self, atlas: Atlas, radius: float, weight: float, obstacle_cost: float) -> None:
+        self.atlas, self.size_class = atlas, atlas.class_for(radius)
+        self._search = new_search(0, weight, obstacle_cost)
+        self._waypoints = np.zeros(1024, WAYPOINT)
+
+    def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:
+        """Fill in the replies. Returns their waypoints, which are valid until the next call."""
+        graph, ground = self.atlas.graph(self.size_class), self.atlas.ground()
+        search = self._search = fitted(self._search, graph, ground)
+        search.state["written"] = 0
+        while True:
+            done, is_full = answer_requests(
+                graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
+            )
+            if not is_full:
+                return self._waypoints
+            self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)
+            requests = requests[done:]
+
+    def area_at(self, point: complex, radius: float) -> int:
+        graph, ground = self.atlas.graph(self.size_class), self.atlas.ground()
+        self._search = fitted(self._search, graph, ground)
+        return find_area(graph, ground, self._search, point, radius)

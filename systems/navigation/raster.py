@@ -1,0 +1,91 @@
+"""Kernels that test grid cells against the walls, and label the areas that the free ones form."""
+
+import math
+
+from footfall.components.records import NOBODY, Array, Record
+from footfall.systems.compiled import entry, kernel
+from footfall.systems.spatial.frames import Frame, centre_of, columns_along, row_of, rows_along
+from footfall.systems.spatial.vectors import TOLERANCE, cross, offset_from_segment, square
+
+
+@entry
+def add_windings(frame: Frame, segments: Array, steps: Array) -> None:
+    """Note where each segment crosses the centre line of a row. Summing along a row of `steps`
+    then gives the winding number at each cell's centre."""
+    for index in range(len(segments)):
+        a, b, weight = segments[index].a, segments[index].b, segments[index].weight
+        for row in range(row_of(frame, min(a.imag, b.imag)), row_of(frame, max(a.imag, b.imag)) + 1):
+            y = centre_of(frame, 0, row).imag
+            if (a.imag > y) != (b.imag > y):
+                x = a.real + (b.real - a.real) * (y - a.imag) / (b.imag - a.imag)
+                column = max(0, math.ceil((x - frame.origin.real) * frame.per_metre - 0.5))
+                if column < frame.columns:
+                    steps[row, column] += weight if b.imag < a.imag else -weight
+
+
+@entry
+def block_cells(frame: Frame, segments: Array, radius: float, free: Array) -> None:
+    """Clear `free` for the cells that a wall cuts, or that leave the body too little room."""
+    margin = radius + frame.cell
+    for index in range(len(segments)):
+        wall = segments[index]
+        for row in range(*rows_along(frame, wall.a, wall.b, margin)):
+            for column in range(*columns_along(frame, row, wall.a, wall.b, margin)):
+                if _blocks(wall, centre_of(frame, column, row), frame.cell / 2, radius):
+                    free[row, column] = False
+
+
+@kernel
+def _blocks(wall: Record, centre: complex, half: float, radius: float) -> bool:
+    if square(offset_from_segment(centre, wall.a, wall.b)) < (radius - TOLERANCE) ** 2:
+        return True
+    # A corner could come nearer to the step between two cells than to either centre.
+    if radius > half and square(wall.a - centre) < radius * radius + half * half:
+        return True
+    return _cuts(wall.a - centre, wall.b - centre, half - TOLERANCE)
+
+
+@kernel
+def _cuts(a: complex, b: complex, half: float) -> bool:
+    """Whether the segment ab enters the square about the origin: no axis separates them."""
+    span = b - a
+    return (
+        min(a.real, b.real) < half
+        and max(a.real, b.real) > -half
+        and min(a.imag, b.imag) < half
+        and max(a.imag, b.imag) > -half
+        and abs(cross(span, a)) < half * (abs(span.real) + abs(span.imag))
+    )
+
+
+@entry
+def label_areas(free: Array, columns: int, area: Array, stack: Array) -> None:
+    """Flood-fill the free cells a run at a time. Diagonal steps join nothing that others do not."""
+    for cell in range(len(area)):
+        area[cell] = NOBODY
+    label = 0
+    for seed in range(len(area)):
+        if free[seed] and area[seed] == NOBODY:
+            stack[0], depth = seed, 1
+            while depth > 0:
+                depth = _fill_run(free, columns, area, label, stack, depth - 1)
+            label += 1
+
+
+@kernel
+def _fill_run(free: Array, columns: int, area: Array, label: int, stack: Array, depth: int) -> int:
+    """Label the run through `stack[depth]`, push the runs beside it, and return the new depth."""
+    first = stack[depth]
+    if area[first] != NOBODY:
+        return depth
+    while free[first - 1]:
+        first -= 1
+    cell = first
+    while free[cell]:
+        area[cell] = label
+        for beside in (cell - columns, cell + columns):
+            if free[beside] and area[beside] == NOBODY and (cell == first or not free[beside - 1]):
+                stack[depth] = beside
+                depth += 1
+        cell += 1
+    return depth

@@ -1,0 +1,160 @@
+"""Turns a finished search into waypoints, and straightens them."""
+
+import math
+
+from footfall.components.records import NOBODY, Array, Record
+from footfall.systems.compiled import kernel
+from footfall.systems.navigation import graph_ops
+from footfall.systems.navigation.astar import locate
+from footfall.systems.navigation.model import Graph, Ground
+from footfall.systems.navigation.workspace import GOAL, Search
+from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.terrain import price
+from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, length, square
+from footfall.systems.spatial.walls import line_is_clear, step_out
+
+NO_ROOM = -1
+_SAME_POINT = 1e-9  # m
+_COST_SLACK = 1.0 + 1e-9
+
+
+@kernel
+def append(route: Array, count: int, at: complex, jump: bool) -> int:
+    """Add a waypoint unless it repeats the last. Returns the new count, or NO_ROOM."""
+    if count == NO_ROOM or count == len(route):
+        return NO_ROOM
+    if count > 0 and square(route[count - 1].at - at) < _SAME_POINT**2:
+        route[count - 1].jump |= jump
+        return count
+    route[count].at, route[count].jump = at, jump
+    return count + 1
+
+
+@kernel
+def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, route: Array) -> int:
+    """Write the found route from its goal to its start. Returns its size, or NO_ROOM."""
+    node, count, radius = graph.size + GOAL, 0, search.state[0].radius
+    while node != NOBODY:
+        visit, here = search.visits[node], locate(graph, search, node)
+        count = append(route, count, here, False)
+        if visit.link != NOBODY:
+            link = ground.links[visit.link]
+            count = append(route, count, step_out(ground.walls, link.end, radius, search.limits), True)
+            count = append(route, count, step_out(ground.walls, link.start, radius, search.limits), False)
+        elif every_cell and max(node, visit.parent) < graph.size:
+            there = locate(graph, search, visit.parent)
+            count = _append_cells(route, count, here, there, graph_ops.cell_size(graph))
+        node = visit.parent
+    return count
+
+
+@kernel
+def _append_cells(route: Array, count: int, a: complex, b: complex, cell: float) -> int:
+    """The cells that a jump from `a` to `b` passed over."""
+    steps = round(max(abs(b.real - a.real), abs(b.imag - a.imag)) / cell)
+    stride = complex((b.real - a.real) / steps, (b.imag - a.imag) / steps)
+    for step in range(1, steps):
+        count = append(route, count, a + stride * step, False)
+    return count
+
+
+@kernel
+def reverse(route: Array) -> None:
+    for index in range(len(route) // 2):
+        early, late = route[index], route[len(route) - 1 - index]
+        early.at, late.at = late.at, early.at
+        early.jump, late.jump = late.jump, early.jump
+
+
+@kernel
+def price_legs(ground: Ground, search: Search, route: Array) -> None:
+    state = search.state[0]
+    route[0].cost, route[0].shove = 0.0, False
+    for index in range(1, len(route)):
+        leg, behind = route[index], route[index - 1].at
+        if leg.jump:
+            leg.cost, leg.shove = _link_cost(ground.links, behind, leg.at), False
+        else:
+            tolls, obstacle = tolls_along(ground.obstacles, behind, leg.at, state.radius)
+            leg.cost = price(ground.terrain, behind, leg.at) + tolls * state.obstacle_cost
+            leg.shove = obstacle != NOBODY
+
+
+@kernel
+def _link_cost(links: Array, start: complex, end: complex) -> float:
+    """The cost of the link whose ends best match; of twins, the cheaper."""
+    best, cost = math.inf, math.inf
+    for index in range(len(links)):
+        link = links[index]
+        mismatch = length(link.start - start) + length(link.end - end)
+        if mismatch < best or (mismatch == best and link.cost < cost):
+            best, cost = mismatch, link.cost
+    return cost
+
+
+@kernel
+def is_shortcut(ground: Ground, a: complex, b: complex, radius: float, planned: float) -> bool:
+    """Whether the straight way meets no wall or obstacle, and costs no more than `planned`."""
+    if not line_is_clear(ground.walls, a, b, radius):
+        return False
+    if tolls_along(ground.obstacles, a, b, radius)[1] != NOBODY:
+        return False
+    return len(ground.terrain.entries) == 0 or price(ground.terrain, a, b) <= planned * _COST_SLACK
+
+
+@kernel
+def straighten(ground: Ground, search: Search, route: Array) -> int:
+    """Drop each waypoint whose neighbours can see each other. Returns how many are left."""
+    state, kept = search.state[0], 1
+    for index in range(1, len(route)):
+        leg, last = route[index], route[kept - 1]
+        if kept > 1 and not (leg.jump or last.jump):
+            anchor, planned = route[kept - 2].at, last.cost + leg.cost
+            if _is_in_line(anchor, last.at, leg.at):
+                last.at, last.cost, last.shove = leg.at, planned, last.shove or leg.shove
+                continue
+            state.work += 1
+            if is_shortcut(ground, anchor, leg.at, state.radius, planned):
+                last.at, last.cost, last.shove = leg.at, price(ground.terrain, anchor, leg.at), False
+                continue
+        route[kept] = leg
+        kept += 1
+    return kept
+
+
+@kernel
+def _is_in_line(a: complex, b: complex, c: complex) -> bool:
+    return dot(b - a, c - b) > 0.0 and abs(cross(b - a, c - a)) <= _SAME_POINT * length(c - a)
+
+
+@kernel
+def pin_ends(request: Record, route: Array) -> int:
+    """Make a route begin at the very point asked about. Returns its size; `route` has one spare.
+
+    A body with no size that is asked to start or end on a wall stood a hair off it for the search.
+    """
+    count, hair = len(route) - 1, 4 * (POINT_RADIUS + TOLERANCE)
+    if length(route[count - 1].at - request.goal) <= hair:
+        route[count - 1].at = request.goal
+    if length(route[0].at - request.start) <= hair and count > 1:
+        route[0].at = request.start
+        return count
+    for index in range(count, 0, -1):
+        route[index] = route[index - 1]
+    route[0].at, route[0].jump = request.start, False
+    route[1].cost = length(route[1].at - request.start)
+    return count + 1
+
+
+@kernel
+def sum_up(request: Record, route: Array) -> bool:
+    """Fill in distances and totals. Returns whether the route goes through an obstacle."""
+    request.length, request.cost, shoves = 0.0, 0.0, False
+    for index in range(len(route) - 1, -1, -1):
+        leg = route[index]
+        leg.to_go = request.length
+        request.cost += leg.cost
+        shoves |= leg.shove
+        if index > 0 and not leg.jump:
+            request.length += length(leg.at - route[index - 1].at)
+    return shoves

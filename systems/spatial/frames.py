@@ -1,0 +1,100 @@
+"""A frame lays square cells over the plane, for spatial hashes and for the grid graph."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+from footfall.systems.compiled import inline
+
+Box: TypeAlias = tuple[float, float, float, float]  # left, bottom, right, top
+
+
+class Frame(NamedTuple):
+    origin: complex
+    cell: float  # m
+    per_metre: float  # 1 / cell
+    columns: int
+    rows: int
+
+
+def frame_over(box: Box, cell: float) -> Frame:
+    left, bottom, right, top = box
+    columns, rows = (max(1, math.ceil(side / cell)) for side in (right - left, top - bottom))
+    return Frame(complex(left, bottom), float(cell), 1.0 / cell, columns, rows)
+
+
+def cell_for(box: Box, cells: float) -> float:
+    """The cell size that covers `box` with about this many cells, however thin the box is."""
+    width, height = box[2] - box[0], box[3] - box[1]
+    return max(math.sqrt(width * height / cells), max(width, height) / cells)
+
+
+def padded(box: Box, margin: float) -> Box:
+    return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
+
+
+@inline
+def _clamped(position: float, count: int) -> int:
+    if position <= 0.0:
+        return 0
+    return int(position) if position < count else count - 1
+
+
+@inline
+def column_of(frame: Frame, x: float) -> int:
+    """The column at `x`. Everything beyond the frame belongs to its outermost cells."""
+    return _clamped((x - frame.origin.real) * frame.per_metre, frame.columns)
+
+
+@inline
+def row_of(frame: Frame, y: float) -> int:
+    return _clamped((y - frame.origin.imag) * frame.per_metre, frame.rows)
+
+
+@inline
+def cell_of(frame: Frame, point: complex) -> int:
+    return row_of(frame, point.imag) * frame.columns + column_of(frame, point.real)
+
+
+@inline
+def centre_of(frame: Frame, column: int, row: int) -> complex:
+    return frame.origin + complex((column + 0.5) * frame.cell, (row + 0.5) * frame.cell)
+
+
+@inline
+def rows_along(frame: Frame, a: complex, b: complex, margin: float) -> tuple[int, int, int]:
+    """`range` arguments for the rows within `margin` of the segment ab, from `a` to `b`."""
+    if a.imag <= b.imag:
+        return row_of(frame, a.imag - margin), row_of(frame, b.imag + margin) + 1, 1
+    return row_of(frame, a.imag + margin), row_of(frame, b.imag - margin) - 1, -1
+
+
+@inline
+def columns_along(frame: Frame, row: int, a: complex, b: complex, margin: float) -> tuple[int, int]:
+    """`range` arguments for the columns of `row` within `margin` of the segment ab."""
+    left, right = a.real, b.real
+    rise = b.imag - a.imag
+    if rise != 0.0:
+        floor = frame.origin.imag + row * frame.cell - a.imag
+        below = floor - margin if row > 0 else -math.inf
+        above = floor + frame.cell + margin if row < frame.rows - 1 else math.inf
+        left = a.real + (b.real - a.real) * _fraction(below / rise)
+        right = a.real + (b.real - a.real) * _fraction(above / rise)
+    if left > right:
+        left, right = right, left
+    return column_of(frame, left - margin), column_of(frame, right + margin) + 1
+
+
+@inline
+def _fraction(value: float) -> float:
+    return 0.0 if value < 0.0 else 1.0 if value > 1.0 else value
+
+
+@inline
+def swapped(point: complex) -> complex:
+    return complex(point.imag, point.real)
+
+
+@inline
+def transposed(frame: Frame) -> Frame:
+    """The same cells with x and y exchanged, so that code for rows serves for columns."""
+    return Frame(swapped(frame.origin), frame.cell, frame.per_metre, frame.rows, frame.columns)

@@ -1,0 +1,109 @@
+"""A spatial hash of segments or points.
+
+Entries are sorted by cell, so any run of cells in a row is one slice and empty ground costs
+nothing to cross. A second copy, sorted by column, does the same for looking east or west.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components.records import POINT, Array, as_pairs, record
+from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.spatial.frames import (
+    Box,
+    Frame,
+    cell_for,
+    columns_along,
+    frame_over,
+    rows_along,
+    swapped,
+    transposed,
+)
+from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.spatial.vectors import TOLERANCE
+
+ENTRY = record(a=POINT, b=POINT, weight=np.float64, owner=np.int32, cell=np.int32)
+BY_ROW, BY_COLUMN = 0, 1
+
+_SEGMENTS_PER_CELL = 2.0
+_CROWDED_CELL = 12.0  # vertices that share the typical vertex's cell, above which cells shrink
+_MAX_CELLS = 1 << 20
+_MIN_CELLS = 256
+
+
+class SpatialHash(NamedTuple):
+    frame: Frame
+    starts: Array  # [BY_ROW or BY_COLUMN, cell]: where that cell's entries begin
+    entries: Array
+
+
+def fitting_frame(box: Box, points: Array) -> Frame:
+    """A frame whose cells suit things at `points`, even if those huddle in a corner of `box`."""
+    frame = frame_over(box, cell_for(box, max(len(points) / _SEGMENTS_PER_CELL, _MIN_CELLS)))
+    offsets = as_pairs(points - frame.origin)
+    while len(points) and frame.columns * frame.rows * 4 <= _MAX_CELLS:
+        column, row = np.floor(offsets * frame.per_metre).T
+        _, counts = np.unique(row * frame.columns + column, return_counts=True)
+        if counts @ counts / len(points) <= _CROWDED_CELL:
+            break
+        frame = frame_over(box, frame.cell / 2)
+    return frame
+
+
+def hash_segments(frame: Frame, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
+    """File each segment under every cell that it comes within `margin` of."""
+    starts = np.zeros((2, frame.columns * frame.rows + 1), np.int32)
+    _file(frame, segments, margin, starts, np.zeros(0, ENTRY))
+    ends = starts.reshape(-1)
+    np.cumsum(ends, out=ends)
+    entries = np.zeros(ends[-1], ENTRY)
+    _file(frame, segments, margin, starts, entries)
+    return SpatialHash(frame, starts, entries)
+
+
+def hash_points(frame: Frame, points: Array) -> SpatialHash:
+    """File each point under exactly one cell, with its index as the entry's owner."""
+    segments = np.zeros(len(points), SEGMENT)
+    segments["a"] = segments["b"] = points
+    segments["owner"] = np.arange(len(points))
+    return hash_segments(frame, segments, margin=0.0)
+
+
+@entry
+def _file(frame: Frame, segments: Array, margin: float, starts: Array, entries: Array) -> None:
+    """A counting sort: with no `entries` it counts, and with them it fills from each cell's end."""
+    for layout in range(2):
+        view = frame if layout == BY_ROW else transposed(frame)
+        for index in range(len(segments) - 1, -1, -1):
+            _file_one(view, segments, index, margin, layout, starts, entries)
+
+
+@kernel
+def _file_one(
+    frame: Frame, segments: Array, index: int, margin: float, layout: int, starts: Array, out: Array
+) -> None:
+    segment = segments[index]
+    a, b = segment.a, segment.b
+    if layout == BY_COLUMN:
+        a, b = swapped(a), swapped(b)
+    for row in range(*rows_along(frame, a, b, margin)):
+        for column in range(*columns_along(frame, row, a, b, margin)):
+            cell = row * frame.columns + column
+            if len(out) == 0:
+                starts[layout, cell] += 1
+                continue
+            starts[layout, cell] -= 1
+            filed = out[starts[layout, cell]]
+            filed.a, filed.b, filed.cell = segment.a, segment.b, cell
+            filed.weight, filed.owner = segment.weight, segment.owner
+
+
+@inline
+def entries_along(
+    things: SpatialHash, row: int, a: complex, b: complex, margin: float
+) -> tuple[int, int]:
+    """`range` arguments for the entries in `row` that may be within `margin` of the segment ab."""
+    first, last = columns_along(things.frame, row, a, b, margin)
+    base = row * things.frame.columns
+    return things.starts[BY_ROW, base + first], things.starts[BY_ROW, base + last]

@@ -1,0 +1,108 @@
+"""A spatial hash of bodies, made afresh whenever they have moved."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components.records import POINT, Array, grown, record
+from footfall.systems.compiled import entry, inline
+from footfall.systems.spatial.frames import (
+    Frame,
+    cell_for,
+    cell_of,
+    column_of,
+    frame_over,
+    padded,
+    row_of,
+)
+
+MEMBER = record(at=POINT, radius=np.float64, row=np.int32)
+
+_BODIES_PER_CELL = 0.5
+_CROWDED_CELL = 24  # bodies in one cell, above which a finer hash pays for its extra cells
+_MAX_CELLS = 1 << 20
+
+
+class Crowd(NamedTuple):
+    frame: Frame
+    starts: Array  # where each cell's members begin
+    members: Array  # sorted by cell, so that neighbours are near each other in memory too
+    largest: float  # radius
+
+
+class CrowdIndexer:
+    """Makes `Crowd`s, reusing its memory: each is valid until the next is made."""
+
+    def __init__(self) -> None:
+        self._starts = np.zeros(0, np.int32)
+        self._members = np.zeros(0, MEMBER)
+
+    def index(self, bodies: Array) -> Crowd:
+        low, high, largest, count = _survey(bodies)
+        box = padded((low.real, low.imag, high.real, high.imag), 1.0)
+        self._members = grown(self._members, count)
+        members = self._members[:count]
+        cells = 1 + count / _BODIES_PER_CELL
+        while True:
+            frame = frame_over(box, cell_for(box, cells))
+            size = frame.columns * frame.rows + 1
+            self._starts = grown(self._starts, size)
+            fullest = _sort(bodies, frame, self._starts[:size], members)
+            cells *= 16
+            if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
+                return Crowd(frame, self._starts[:size], members, largest)
+
+
+@entry
+def _survey(bodies: Array) -> tuple[complex, complex, float, int]:
+    left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
+    largest, count = 0.0, 0
+    for row in range(len(bodies)):
+        body = bodies[row]
+        if body.alive:
+            left, right = min(left, body.at.real), max(right, body.at.real)
+            bottom, top = min(bottom, body.at.imag), max(top, body.at.imag)
+            largest = max(largest, body.radius)
+            count += 1
+    if count == 0:
+        return 0j, 0j, 0.0, 0
+    return complex(left, bottom), complex(right, top), largest, count
+
+
+@entry
+def _sort(bodies: Array, frame: Frame, starts: Array, members: Array) -> int:
+    """A counting sort by cell. Returns the most bodies in any one."""
+    for cell in range(len(starts)):
+        starts[cell] = 0
+    for row in range(len(bodies)):
+        if bodies[row].alive:
+            starts[cell_of(frame, bodies[row].at)] += 1
+    fullest = total = 0
+    for cell in range(len(starts)):
+        fullest = max(fullest, int(starts[cell]))
+        total += starts[cell]
+        starts[cell] = total
+    for row in range(len(bodies) - 1, -1, -1):
+        body = bodies[row]
+        if body.alive:
+            cell = cell_of(frame, body.at)
+            starts[cell] -= 1
+            member = members[starts[cell]]
+            member.at, member.radius, member.row = body.at, body.radius, row
+    return fullest
+
+
+@inline
+def rows_around(crowd: Crowd, point: complex, reach: float) -> tuple[int, int]:
+    """`range` arguments for the rows of cells within `reach` of `point`."""
+    return row_of(crowd.frame, point.imag - reach), row_of(crowd.frame, point.imag + reach) + 1
+
+
+@inline
+def members_around(crowd: Crowd, row: int, point: complex, reach: float) -> tuple[int, int]:
+    """`range` arguments for the members in `row` that may be within `reach` of `point`."""
+    base = row * crowd.frame.columns
+    first = base + column_of(crowd.frame, point.real - reach)
+    last = base + column_of(crowd.frame, point.real + reach)
+    return crowd.starts[first], crowd.starts[last + 1]

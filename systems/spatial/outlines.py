@@ -1,0 +1,57 @@
+"""Turns shapely polygons into the directed segments that kernels work on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.records import NOBODY, POINT, Array, as_points, record
+
+SEGMENT = record(
+    a=POINT,
+    b=POINT,
+    before=POINT,  # the vertex before `a` on the same ring
+    weight=np.float64,  # what crossing to its left side adds to the winding number
+    owner=np.int32,
+)
+
+
+def polygons_of(geometry: BaseGeometry | Sequence[BaseGeometry] | Array) -> Array:
+    """The polygons inside any geometry, however deeply it nests them."""
+    parts: Array = shapely.get_parts(geometry)
+    while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
+        parts = shapely.get_parts(parts)
+    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+    found: Array = parts[is_polygon & ~shapely.is_empty(parts)]
+    return found
+
+
+def outline(
+    geometry: BaseGeometry, *, solid: bool = False, weight: float = 1.0, owner: int = NOBODY
+) -> Array:
+    """The segments round `geometry`, with its inside on their left, or on their right if solid.
+
+    Either way, the walkable side of a wall is its left.
+    """
+    rings = shapely.get_rings(shapely.orient_polygons(polygons_of(geometry), exterior_cw=solid))
+    coordinates, ring_of = shapely.get_coordinates(rings, return_index=True)
+    points = as_points(coordinates)
+    starts = np.flatnonzero((ring_of[:-1] == ring_of[1:]) & (points[:-1] != points[1:]))
+    segments = np.zeros(len(starts), SEGMENT)
+    segments["a"], segments["b"] = points[starts], points[starts + 1]
+    segments["before"] = points[starts[_previous_on_ring(ring_of[starts])]]
+    segments["weight"], segments["owner"] = weight, owner
+    return segments
+
+
+def joined(outlines: Sequence[Array]) -> Array:
+    """Several outlines as one array."""
+    return np.concatenate([np.zeros(0, SEGMENT), *outlines], dtype=SEGMENT)
+
+
+def _previous_on_ring(ring_of: Array) -> Array:
+    previous = np.arange(len(ring_of)) - 1
+    firsts = np.flatnonzero(np.diff(ring_of, prepend=-1))
+    previous[firsts] = np.flatnonzero(np.diff(ring_of, append=-1))
+    return previous

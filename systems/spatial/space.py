@@ -1,0 +1,191 @@
+"""The live geometry of one world, which perception, navigation and movement all consult."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.level_parts import Layout, Wall
+from footfall.components.records import POINT, Array
+from footfall.systems.spatial.crates import ObstacleSet
+from footfall.systems.spatial.frames import Box
+from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
+from footfall.systems.spatial.outlines import joined, outline
+from footfall.systems.spatial.terrain import terrain_borders
+from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.walls import check_lines, find_footing
+
+_CHANGES_KEPT = 64  # a reader further behind than this starts afresh
+
+
+class Happening(Enum):
+    WALL_ADDED = auto()
+    WALL_REMOVED = auto()
+    DOOR_SHUT = auto()
+    DOOR_OPENED = auto()
+
+
+@dataclass(frozen=True)
+class Change:
+    what: Happening
+    box: Box
+
+    @property
+    def opens(self) -> bool:
+        return self.what in (Happening.WALL_REMOVED, Happening.DOOR_OPENED)
+
+    @property
+    def is_door(self) -> bool:
+        return self.what in (Happening.DOOR_SHUT, Happening.DOOR_OPENED)
+
+
+def floor_of(bounds: Box, walls: Iterable[Wall]) -> BaseGeometry:
+    """The ground inside `bounds` that is not wall."""
+    shapes = [wall.shape for wall in walls]
+    return shapely.box(*bounds).difference(shapely.disjoint_subset_union_all(shapes))
+
+
+class Space:
+    """Walls, doors, terrain and obstacles, with a log of what has changed.
+
+    The level's walls are merged once. Walls added later and doors are outlines laid over them,
+    so a change needs no polygon arithmetic.
+    """
+
+    def __init__(self, layout: Layout, floor: BaseGeometry) -> None:
+        self.layout = layout
+        self.version = 0  # counts changes to walls and doors
+        self.door_is_open = {name: door.open for name, door in layout.doors.items()}
+        self.obstacles = ObstacleSet(layout.bounds)
+        self.disturbances: list[tuple[complex, float]] = []  # discs where obstacles have turned up
+        self._changes: list[Change] = []
+        self._added: dict[Wall, Array] = {}
+        self._door_edges = joined(
+            [outline(door.shape, solid=True, owner=n) for n, door in enumerate(layout.doors.values())]
+        )
+        self._limits = new_limits()
+        self._lay_floor(floor)
+        borders = self.terrain_borders = terrain_borders(layout.terrain)
+        self.terrain = hash_segments(fitting_frame(layout.bounds, borders["a"]), borders)
+        self.cheapest = min([1.0, *(patch.cost for patch in layout.terrain)])
+
+    @property
+    def all_walls(self) -> list[Wall]:
+        return [*self.layout.walls, *self._added]
+
+    def add_wall(self, wall: Wall) -> None:
+        self._added[wall] = outline(wall.shape, solid=True)
+        self._rehash()
+        self._log(Happening.WALL_ADDED, wall.shape)
+
+    def remove_wall(self, wall: Wall) -> None:
+        if self._added.pop(wall, None) is None:
+            self.layout.walls.remove(wall)
+            self._lay_floor(floor_of(self.layout.bounds, self.layout.walls))
+        else:
+            self._rehash()
+        self._log(Happening.WALL_REMOVED, wall.shape)
+
+    def set_door(self, name: str, is_open: bool) -> None:
+        if self.door_is_open[name] == is_open:
+            return
+        self.door_is_open[name] = is_open
+        number = list(self.door_is_open).index(name)
+        for hashed in (vars(self).get("walls"), vars(self).get("opaque")):
+            if hashed is not None:
+                hashed.entries["weight"][hashed.entries["owner"] == number] = not is_open
+        what = Happening.DOOR_OPENED if is_open else Happening.DOOR_SHUT
+        self._log(what, self.layout.doors[name].shape)
+
+    def changes_since(self, version: int) -> Sequence[Change] | None:
+        """What has happened since then, or None if that is too long ago to say."""
+        missed = self.version - version
+        return self._changes[len(self._changes) - missed :] if missed <= _CHANGES_KEPT else None
+
+    @cached_property
+    def segments(self) -> Array:
+        """Every edge of every wall and door."""
+        return joined([self._floor_edges, *self._added.values(), self._door_edges])
+
+    def solid_segments(self) -> Array:
+        """`segments` less the open doors."""
+        return self.segments.compress(self._solidity()[self.segments["owner"]])
+
+    @cached_property
+    def walls(self) -> SpatialHash:
+        """What stops a body now."""
+        return self._hash(self.segments)
+
+    @cached_property
+    def opaque(self) -> SpatialHash:
+        """What stops sight now."""
+        if not any(wall.see_through for wall in self.all_walls):
+            return self.walls
+        added = [edges for wall, edges in self._added.items() if not wall.see_through]
+        return self._hash(joined([self._opaque_floor_edges, *added, self._door_edges]))
+
+    def with_doors(self, *, shut: bool) -> SpatialHash:
+        """The walls as they would be with every door shut, or with every door open."""
+        if not self.layout.doors:
+            return self.walls
+        entries = self.walls.entries.copy()
+        entries["weight"][entries["owner"] >= 0] = shut
+        return self.walls._replace(entries=entries)
+
+    def lines_are_clear(self, starts: Array, ends: Array, radius: float) -> Array:
+        clear = np.zeros(len(starts), np.bool_)
+        starts, ends = np.array(starts, POINT), np.array(ends, POINT)
+        check_lines(self.walls, starts, ends, max(radius, POINT_RADIUS), clear)
+        return clear
+
+    def footing(self, points: Array, radii: Array | float) -> Array:
+        """The nearest spots where discs fit; infinite for centres in walls or in narrow slits."""
+        spots = np.array(points, POINT)
+        find_footing(self.walls, spots, np.maximum(np.zeros(len(spots)) + radii, POINT_RADIUS), self._limits)
+        return spots
+
+    def floor_within(self, region: BaseGeometry, *, but_for: object = None) -> BaseGeometry:
+        """The walkable part of `region` now, were the shape `but_for` not in the way."""
+        doors = [self.layout.doors[name] for name, is_open in self.door_is_open.items() if not is_open]
+        shapes = [wall.shape for wall in self._added] + [door.shape for door in doors]
+        solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
+        return self._floor.intersection(region).difference(shapely.union_all(solids))
+
+    @cached_property
+    def _opaque_floor_edges(self) -> Array:
+        opaque = [wall for wall in self.layout.walls if not wall.see_through]
+        if len(opaque) == len(self.layout.walls):
+            return self._floor_edges
+        return outline(floor_of(self.layout.bounds, opaque))
+
+    def _lay_floor(self, floor: BaseGeometry) -> None:
+        self._floor = floor
+        self._floor_edges = outline(floor)
+        self._fitted_to = -1
+        vars(self).pop("_opaque_floor_edges", None)
+        self._rehash()
+
+    def _rehash(self) -> None:
+        for name in ("segments", "walls", "opaque"):
+            vars(self).pop(name, None)
+
+    def _hash(self, segments: Array) -> SpatialHash:
+        if len(self.segments) > 2 * self._fitted_to:
+            self._frame = fitting_frame(self.layout.bounds, self.segments["a"])
+            self._fitted_to = len(self.segments)
+        hashed = hash_segments(self._frame, segments)
+        hashed.entries["weight"] = self._solidity()[hashed.entries["owner"]]
+        return hashed
+
+    def _solidity(self) -> Array:
+        """By owner. Walls have owner -1, which picks the last."""
+        return np.array([*(not is_open for is_open in self.door_is_open.values()), True])
+
+    def _log(self, what: Happening, shape: BaseGeometry) -> None:
+        self._changes = [*self._changes[1 - _CHANGES_KEPT :], Change(what, shape.bounds)]
+        self.version += 1

@@ -1,0 +1,76 @@
+"""Plane geometry on points held as complex numbers. Multiplying by 1j turns a vector left."""
+
+import math
+
+from footfall.systems.compiled import inline, kernel
+
+TOLERANCE = 1e-7  # m by which a disc may overlap a wall and still count as clear of it
+POINT_RADIUS = 1e-6  # m; a body of radius 0 is this large, so it cannot pass where walls touch
+
+
+@inline
+def dot(a: complex, b: complex) -> float:
+    return a.real * b.real + a.imag * b.imag
+
+
+@inline
+def cross(a: complex, b: complex) -> float:
+    """Positive when `b` points to the left of `a`."""
+    return a.real * b.imag - a.imag * b.real
+
+
+@inline
+def square(v: complex) -> float:
+    """The squared length."""
+    return v.real * v.real + v.imag * v.imag
+
+
+@inline
+def length(v: complex) -> float:
+    """`abs` would call the C library's hypot, which is slow and differs between platforms."""
+    return math.sqrt(v.real * v.real + v.imag * v.imag)
+
+
+@inline
+def unit(v: complex) -> complex:
+    """The direction of `v`, or 0 if it has none."""
+    size = length(v)
+    return complex(v.real / size, v.imag / size) if size > 0.0 else 0j
+
+
+@inline
+def capped(v: complex, limit: float) -> complex:
+    """`v`, shortened if it is longer than `limit`."""
+    size = length(v)
+    return v * (limit / size) if size > limit else v
+
+
+@inline
+def offset_from_segment(point: complex, a: complex, b: complex) -> complex:
+    """The vector to `point` from the nearest point of the segment ab."""
+    span, offset = b - a, point - a
+    along, extent = dot(offset, span), square(span)
+    if along <= 0.0:
+        return offset
+    if along >= extent:
+        return point - b
+    return offset - span * (along / extent)
+
+
+@kernel
+def separation(a: complex, b: complex, c: complex, d: complex) -> complex:
+    """The shortest vector from the segment cd to the segment ab; 0 if they cross."""
+    if (
+        cross(b - a, c - a) * cross(b - a, d - a) < 0.0
+        and cross(d - c, a - c) * cross(d - c, b - c) < 0.0
+    ):
+        return 0j
+    best = offset_from_segment(a, c, d)
+    for other in (
+        offset_from_segment(b, c, d),
+        -offset_from_segment(c, a, b),
+        -offset_from_segment(d, a, b),
+    ):
+        if square(other) < square(best):
+            best = other
+    return best

@@ -1,0 +1,160 @@
+"""Questions about walls: is this way clear, is this spot free, where is the nearest free one?
+
+Walls are directed segments with walkable ground on their left. An open door has weight 0.
+"""
+
+import math
+
+from footfall.components.records import Array
+from footfall.systems.compiled import entry, kernel
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.frames import cell_of, column_of, row_of, rows_along
+from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
+from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    cross,
+    length,
+    offset_from_segment,
+    separation,
+    square,
+    unit,
+)
+
+NOWHERE = complex(math.inf, math.inf)
+_STEP_OUT_REACH = 2.0  # radii; enough to back out of a 50° wedge
+
+
+@kernel
+def sweep_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
+    """Whether a disc can slide from `a` to `b` without overlapping a wall."""
+    limit = radius - TOLERANCE
+    span = b - a
+    reach = limit * length(span)
+    for row in range(*rows_along(walls.frame, a, b, radius)):
+        first, last = entries_along(walls, row, a, b, radius)
+        for step in range(last - first):
+            # Nearest first, because most blocked sweeps are blocked early.
+            wall = walls.entries[first + step if span.real >= 0.0 else last - 1 - step]
+            side_a, side_b = cross(span, wall.a - a), cross(span, wall.b - a)
+            if (side_a > reach and side_b > reach) or (side_a < -reach and side_b < -reach):
+                continue
+            if wall.weight != 0.0 and square(separation(a, b, wall.a, wall.b)) < limit * limit:
+                return False
+    return True
+
+
+@kernel
+def line_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
+    """Like `sweep_is_clear`, but a body with no size may graze walls on one side of the line."""
+    if sweep_is_clear(walls, a, b, radius):
+        return True
+    if radius > POINT_RADIUS:
+        return False
+    aside = unit(b - a) * 2j * POINT_RADIUS
+    for shift in (aside, -aside):
+        if sweep_is_clear(walls, a + shift, b + shift, radius):
+            return is_on_ground(walls, a + shift)
+    return False
+
+
+@kernel
+def winding(outlines: SpatialHash, point: complex) -> float:
+    """The summed weights of the outlines that wind round `point`, by a ray to the nearer side."""
+    frame = outlines.frame
+    base, column = row_of(frame, point.imag) * frame.columns, column_of(frame, point.real)
+    eastward = 2 * column >= frame.columns
+    first, last = (column, frame.columns) if eastward else (0, column + 1)
+    total = 0.0
+    for index in range(outlines.starts[BY_ROW, base + first], outlines.starts[BY_ROW, base + last]):
+        edge = outlines.entries[index]
+        if (edge.a.imag > point.imag) == (edge.b.imag > point.imag):
+            continue
+        span = edge.b - edge.a
+        x = edge.a.real + span.real * (point.imag - edge.a.imag) / span.imag
+        # An edge is filed under many cells; it counts in the one where the ray meets it.
+        if (x > point.real) == eastward and cell_of(frame, complex(x, point.imag)) == edge.cell:
+            total += edge.weight if (span.imag > 0.0) == eastward else -edge.weight
+    return total
+
+
+@kernel
+def is_on_ground(walls: SpatialHash, point: complex) -> bool:
+    """The level's floor winds once round a point; each wall or shut door over it takes one off."""
+    return winding(walls, point) > 0.5
+
+
+@kernel
+def is_free(walls: SpatialHash, point: complex, radius: float) -> bool:
+    """Whether a disc can stand at `point`."""
+    return sweep_is_clear(walls, point, point, radius) and is_on_ground(walls, point)
+
+
+@kernel
+def wall_limits(
+    walls: SpatialHash, point: complex, radius: float, reach: float, limits: Array
+) -> int:
+    """Write the half-planes of displacement that keep a disc out of the walls within `reach`.
+
+    A segment lies wholly behind the tangent at its nearest point, so a move that obeys these
+    is clear all the way, however long it is. Returns how many there are.
+    """
+    count = 0
+    margin = radius + reach
+    for row in range(*rows_along(walls.frame, point, point, margin)):
+        for index in range(*entries_along(walls, row, point, point, margin)):
+            wall = walls.entries[index]
+            away = offset_from_segment(point, wall.a, wall.b)
+            if wall.weight != 0.0 and square(away) < margin * margin:
+                distance = length(away)
+                normal = unit(away if distance > TOLERANCE else (wall.b - wall.a) * 1j)
+                count = add_limit(limits, count, normal, radius - distance)
+    return count
+
+
+@kernel
+def step_out(walls: SpatialHash, point: complex, radius: float, limits: Array) -> complex:
+    """The nearest spot where a disc fits, for a centre near a wall; NOWHERE for one inside it."""
+    spot = point
+    if not sweep_is_clear(walls, point, point, radius):
+        # Walls that the disc overlaps usually settle it. The rest matter only in a wedge.
+        for reach in (0.0, _STEP_OUT_REACH * radius):
+            count = wall_limits(walls, point, radius, reach, limits)
+            shift, fits = nearest_allowed(limits, count, 0j, _STEP_OUT_REACH * radius)
+            spot = point + shift
+            if fits and sweep_is_clear(walls, spot, spot, radius):
+                break
+        else:
+            return NOWHERE
+    return spot if is_on_ground(walls, spot) else NOWHERE
+
+
+@entry
+def find_footing(walls: SpatialHash, points: Array, radii: Array, limits: Array) -> None:
+    """Replace each point with the spot that `step_out` gives it."""
+    solid = by_reference(walls)
+    for index in range(len(points)):
+        points[index] = step_out(solid, points[index], radii[index], limits)
+
+
+@entry
+def check_lines(walls: SpatialHash, starts: Array, ends: Array, radius: float, out: Array) -> None:
+    """Whether a disc fits all along each line. A line of no length asks about one spot."""
+    solid = by_reference(walls)
+    for index in range(len(starts)):
+        a, b = starts[index], ends[index]
+        if sweep_is_clear(solid, a, b, radius):
+            out[index] = is_on_ground(solid, a)
+        else:
+            out[index] = _grazes(solid, a, b, radius)
+
+
+@kernel
+def _grazes(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
+    """A body with no size may also start or end right on a wall."""
+    inset = unit(b - a) * 100.0 * POINT_RADIUS
+    if radius > POINT_RADIUS or not line_is_clear(walls, a + inset, b - inset, radius):
+        return False
+    middle, aside = (a + b) * 0.5, unit(b - a) * 2j * POINT_RADIUS
+    return is_on_ground(walls, middle + aside) or is_on_ground(walls, middle - aside)
