@@ -17,6 +17,7 @@ BODY = record(
     acceleration=np.float64,  # m/s²; 0 means no limit
     walked=np.float64,  # m
     entity=np.int64,
+    aims=np.bool_,  # it keeps its facing rather than turning the way it walks
     alive=np.bool_,
     displaced=np.bool_,  # moved or resized from outside since the systems last ran
 )
@@ -25,27 +26,31 @@ STEERING = record(
     avoiding=POINT,  # m/s: the wanted velocity, bent round other agents
     intent=POINT,  # unit vector: the way it is trying to go, backing off included
     authority=np.int64,  # right of way, its own or lent by the agent that it makes way for
+    horizon=np.float64,  # m within which its nearest neighbours were found last tick
     hindered=np.float64,  # s for which avoidance has been getting it nowhere
     pressing=np.float64,  # s for which it will go on pressing ahead
     yielding=np.float64,  # s for which it will go on making way
-    queuing=np.bool_,  # it is up against another agent that is on the move
-    by_settled=np.bool_,  # it is up against an agent that has settled at its own goal
+    crowded=np.bool_,  # it is up against another agent
+    queuing=np.bool_,  # ... that is on the move
+    by_settled=np.bool_,  # ... that has settled at the same goal
 )
 
 EYES = record(
     range=np.float64,  # m
     fov=np.float64,  # degrees
     rate=np.float64,  # looks a second; 0 means automatic
+    memory=np.float64,  # s
     capacity=np.float64,  # how many agents it can keep track of
     known=np.int32,  # how many sightings it holds
     fitted=np.bool_,
     has_looked=np.bool_,
+    has_news=np.bool_,  # its last look spotted or lost someone
     overwhelmed=np.bool_,  # its last look ran out of room
 )
 
 _TABLES = {"bodies": BODY, "travel": TRAVEL, "steering": STEERING, "eyes": EYES}
 _FIRST_CAPACITY = 64
-_PLACEMENT_COLUMNS = frozenset({"x", "y", "radius", "speed"})
+_PLACEMENT_COLUMNS = frozenset({"x", "y", "radius"})
 
 
 class Store:
@@ -59,7 +64,7 @@ class Store:
     def __init__(self) -> None:
         self.used = 0  # no row from here on has ever been taken
         self.count = 0
-        self.disturbed = False  # some body is `displaced`
+        self.disturbed = False  # bodies have come, gone or been changed from outside
         self._free: list[int] = []
         self._tables = {name: np.zeros(_FIRST_CAPACITY, kind) for name, kind in _TABLES.items()}
         self._expose()
@@ -99,6 +104,8 @@ class Store:
             self.bodies["push"][rows] += change if column == "vx" else change * 1j
         elif column in _PLACEMENT_COLUMNS:
             self.displace(rows)
+        elif column == "speed":
+            self.disturbed = True  # who is immovable may have changed
         self.columns[column][rows] = values
 
     def displace(self, rows: int | Array) -> None:
@@ -114,5 +121,5 @@ class Store:
             "vx": bodies["velocity"].real,
             "vy": bodies["velocity"].imag,
             **{name: bodies[name] for name in ("radius", "speed", "acceleration")},
-            **{name: self.eyes[name] for name in ("range", "fov", "rate", "capacity")},
+            **{name: self.eyes[name] for name in ("range", "fov", "rate", "memory", "capacity")},
         }

@@ -1,3 +1,30 @@
+"""Footfall's public interface. Importing it needs no display."""
+
 from footfall.components.errors import FootfallError
+from footfall.game.agents import Agent
+from footfall.game.definitions import scenario
+from footfall.game.groups import Group
 from footfall.game.level import Level
-from footfall.game.pathfinder import Pathfinder
+from footfall.game.moves import Move, MoveStatus
+from footfall.game.pathfinder import Path, Pathfinder, PathStatus
+from footfall.game.places import nearest
+from footfall.game.runs import run_scenario
+from footfall.game.simulation import Simulation
+from footfall.systems.navigation.atlas import GraphKind
+
+__all__ = [
+    "Agent",
+    "FootfallError",
+    "GraphKind",
+    "Group",
+    "Level",
+    "Move",
+    "MoveStatus",
+    "Path",
+    "PathStatus",
+    "Pathfinder",
+    "Simulation",
+    "nearest",
+    "run_scenario",
+    "scenario",
+]

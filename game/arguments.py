@@ -53,7 +53,9 @@ def read_points(values: Any, name: str) -> Array:
         pairs = np.asarray(values if isinstance(values, np.ndarray) else list(values), np.float64)
     except (TypeError, ValueError, OverflowError):
         if not isinstance(values, Iterable) or isinstance(values, str):
-            raise FootfallError(f"{name} must be a sequence of points, not {brief(values)}") from None
+            raise FootfallError(
+                f"{name} must be a sequence of points, not {brief(values)}"
+            ) from None
         return np.array([read_point(value, f"each of {name}") for value in values], POINT)
     if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
         raise FootfallError(f"{name} must be a sequence of (x, y) points, not {brief(values)}")

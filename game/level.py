@@ -85,7 +85,9 @@ class Level:
     def add_door(self, name: str, shape: Shape, open: bool = True) -> None:
         """A wall that a simulation can open and close by name."""
         if read_name(name, "a door") in self._layout.doors:
-            raise FootfallError(f"there is already a door named {name!r}; give this one another name")
+            raise FootfallError(
+                f"there is already a door named {name!r}; give this one another name"
+            )
         self._layout.doors[name] = Door(name, read_area(shape, f"the door {name!r}"), bool(open))
 
     def add_terrain(self, shape: Shape, cost: float) -> None:
@@ -106,7 +108,9 @@ class Level:
     def add_marker(self, name: str, place: PointLike | Shape) -> None:
         """Name a point or a shape, for use as a place."""
         if read_name(name, "a marker") in self._layout.markers:
-            raise FootfallError(f"there is already a marker named {name!r}; give this one another name")
+            raise FootfallError(
+                f"there is already a marker named {name!r}; give this one another name"
+            )
         what = f"the marker {name!r}"
         marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
         self._layout.markers[name] = marker

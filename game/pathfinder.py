@@ -17,7 +17,7 @@ from footfall.game.places import Place, resolve
 from footfall.systems.navigation.atlas import Atlas, GraphKind
 from footfall.systems.navigation.model import Grid
 from footfall.systems.navigation.planner import NO_OTHER_GOALS, Planner, new_requests
-from footfall.systems.navigation.regions import Region, nearest_in_first, pack
+from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.workspace import REQUEST, Answer
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -85,8 +85,9 @@ class Pathfinder:
         requests, others = self._requests(1, partial, smooth), NO_OTHER_GOALS
         if isinstance(target, Region):
             others, requests["last_other"] = target.goals, len(target.goals)
-            regions = pack([target])
-            target = nearest_in_first(regions, origin)
+            nearest = np.array([origin])
+            nearest_in_place(pack([target]), 0, nearest)
+            target = nearest[0]
         requests["start"], requests["goal"] = origin, target
         return self._answer(requests, others)[0]
 

@@ -12,33 +12,40 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import overload, register_jitable
 
-from footfall.systems import kernel_cache
+from footfall.systems import kernel_cache, linkage
 from footfall.systems.references import tuple_class
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
 
 def kernel(function: F) -> F:
     """A function for other kernels to call. Called from Python, it runs uncompiled."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    linkage.teach(function, lambda _: function, always_inline=False)
+    return function
 
 
 def inline(function: F) -> F:
     """A `kernel` that is hot enough to be worth copying into its callers."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    linkage.teach(function, lambda _: function, always_inline=True)
+    return function
 
 
 def entry(function: F) -> F:
     """A kernel for Python to call: compiled on first use, cached on disk, free of the GIL."""
     folder = kernel_cache.folder_for(Path(inspect.getfile(function)).parent)
+    decorate = numba.njit(
+        cache=folder is not None,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        pipeline_class=linkage.EntryCompiler,
+        _nrt=False,
+    )
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)  # read only while decorating
     try:
-        return cast(F, numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function))
+        return cast(F, decorate(function))
     finally:
         numba.config.CACHE_DIR = others_folder
 
@@ -49,10 +56,7 @@ def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
     def choose(subject: Any, *arguments: Any) -> Any:
         return versions[type(subject)](subject, *arguments)
 
-    def choose_compiled(subject: Any, *arguments: Any) -> Any:
-        return versions[tuple_class(subject)]
-
-    overload(choose, jit_options={**_OPTIONS, "forceinline": True}, strict=False)(choose_compiled)
+    linkage.teach(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
     return choose
 
 

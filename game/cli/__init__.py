@@ -1,0 +1,60 @@
+"""The `footfall` command. It exits with 1 for a failed scenario, and 2 for bad input."""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from footfall.components.errors import FootfallError
+from footfall.game import tracebacks
+from footfall.game.cli import paths, running
+from footfall.game.cli.output import say, warn
+from footfall.systems.compiled import on_first_compile
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("run")(running.run)
+app.command("path")(paths.path)
+app.command("list")(running.list_scenarios)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Simulate agents that walk, see and hear on a 2D level."""
+    if context.invoked_subcommand is None:
+        say(f"footfall {version('footfall')}" if show_version else context.get_help())
+
+
+def execute(arguments: list[str]) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        return int(app(arguments, prog_name="footfall", standalone_mode=False) or 0)
+    except FootfallError as error:
+        frames = tracebacks.users_frames(error)
+        where = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
+        warn(" ".join(["error:", f"{where}{error}", *getattr(error, "__notes__", ())]))
+        return BAD_INPUT
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except Exception as error:
+        if hasattr(error, "format_message"):  # typer does not export its usage error
+            warn(f"error: {error.format_message()}")
+            return BAD_INPUT
+        warn(tracebacks.describe(error))
+        return FAILED
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # not every terminal can show every name
+    on_first_compile(
+        lambda: warn("Compiling kernels. This happens once, and takes up to half a minute.")
+    )
+    sys.exit(execute(sys.argv[1:]))

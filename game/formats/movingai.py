@@ -40,7 +40,9 @@ def read_map(text: str, scale: float) -> Level:
         raise FootfallError(f"the header says height {height}, but there are {len(rows)} rows")
     for number, row in rows:
         if len(row) != width:
-            raise FootfallError(f"line {number}: {len(row)} cells, but the header says width {width}")
+            raise FootfallError(
+                f"line {number}: {len(row)} cells, but the header says width {width}"
+            )
         if strange := row.lstrip(_WALKABLE + _BLOCKED):
             raise FootfallError(
                 f"line {number}, column {width - len(strange) + 1}: unknown cell {strange[0]!r}; "

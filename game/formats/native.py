@@ -72,7 +72,9 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise FootfallError(f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}") from None
+        raise FootfallError(
+            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}"
+        ) from None
     except (RecursionError, ValueError):
         raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
 
@@ -140,7 +142,9 @@ def level_json(level: Level) -> bytes:
         list(level.waypoints),
         [_stored(room) for room in level.rooms],
         [
-            _Marker(name, point=place) if isinstance(place, tuple) else _Marker(name, shape=_stored(place))
+            _Marker(name, point=place)
+            if isinstance(place, tuple)
+            else _Marker(name, shape=_stored(place))
             for name, place in level.markers.items()
         ],
     )

@@ -15,7 +15,9 @@ def check_tile_count(columns: int, rows: int) -> None:
     if columns < 1 or rows < 1:
         raise FootfallError(f"a map of {columns} × {rows} tiles is empty")
     if columns * rows > MAX_TILES:
-        raise FootfallError(f"a map of {columns:,} × {rows:,} tiles is past the limit of {MAX_TILES:,}")
+        raise FootfallError(
+            f"a map of {columns:,} × {rows:,} tiles is past the limit of {MAX_TILES:,}"
+        )
 
 
 def tile_level(blocked: Array, scale: float) -> Level:

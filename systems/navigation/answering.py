@@ -62,7 +62,12 @@ def _answer_all(
                 return done, False
             _triage(graph, ground, search, request, other_goals, budget != NO_SEARCH)
             if request.answer == Answer.BY_SIGHT:
-                room[0].at, room[1].at, room[0].jump, room[1].jump = state.start, state.end, False, False
+                room[0].at, room[1].at, room[0].jump, room[1].jump = (
+                    state.start,
+                    state.end,
+                    False,
+                    False,
+                )
                 _finish(ground, search, request, room, 2)
             if request.answer != Answer.PENDING or budget == NO_SEARCH:
                 continue

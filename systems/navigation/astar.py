@@ -141,7 +141,9 @@ def estimate(graph: Graph, ground: Ground, search: Search, point: complex) -> fl
     """The heuristic: the least that it can cost from `point` to a goal."""
     distance = math.inf
     for index in range(search.state[0].goal_count):
-        distance = min(distance, graph_ops.least_distance(graph, search.goals[index].anchor - point))
+        distance = min(
+            distance, graph_ops.least_distance(graph, search.goals[index].anchor - point)
+        )
     if len(ground.links):
         return min(distance * ground.cheapest, cost_by_link(ground, search, point))
     return distance * ground.cheapest
@@ -157,7 +159,9 @@ def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
 
 
 @kernel
-def _steps_onto_graph(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
+def _steps_onto_graph(
+    graph: Graph, ground: Ground, search: Search, node: int, here: complex
+) -> int:
     count: int = graph_ops.doorsteps(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
@@ -186,7 +190,13 @@ def _try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: co
 
 @kernel
 def _try_line(
-    graph: Graph, ground: Ground, search: Search, parent: int, here: complex, node: int, there: complex
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    parent: int,
+    here: complex,
+    node: int,
+    there: complex,
 ) -> bool:
     """Reach a point outside the graph in a straight line, if the way is clear."""
     state, spent = search.state[0], search.visits[parent].cost

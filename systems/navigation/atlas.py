@@ -40,7 +40,9 @@ class Atlas:
         self._graphs: dict[int, LiveGrid | LiveNetwork] = {}
         self._versions: dict[int, int] = {}
         ways = [(link.start, link.end, link.cost) for link in space.layout.links]
-        ways += [(link.end, link.start, link.cost) for link in space.layout.links if not link.one_way]
+        ways += [
+            (link.end, link.start, link.cost) for link in space.layout.links if not link.one_way
+        ]
         self._links = np.array([(complex(*a), complex(*b), cost) for a, b, cost in ways], LINK)
         self._link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
 
@@ -48,12 +50,16 @@ class Atlas:
         """The class that serves each radius. Raises if one would need too large a grid."""
         distinct, which = np.unique(np.maximum(radii, POINT_RADIUS), return_inverse=True)
         exact = len(distinct) <= _EXACT_RADII
-        return np.array([self.class_for(radius, exact) for radius in distinct.tolist()], np.int32)[which]
+        return np.array([self.class_for(radius, exact) for radius in distinct.tolist()], np.int32)[
+            which
+        ]
 
     def class_for(self, radius: float, exact: bool = True) -> int:
         radius = max(radius, POINT_RADIUS)
         if radius not in self.radii and not (exact and len(self.radii) < _EXACT_RADII):
-            radius = _RUNG ** math.ceil(math.log(radius, _RUNG)) if radius > POINT_RADIUS else radius
+            radius = (
+                _RUNG ** math.ceil(math.log(radius, _RUNG)) if radius > POINT_RADIUS else radius
+            )
         if radius not in self.radii:
             if self.kind == GraphKind.GRID:
                 grid_frame(self.space, radius, self.cell)
@@ -75,7 +81,9 @@ class Atlas:
 
     def ground(self) -> Ground:
         space = self.space
-        return Ground(space.walls, space.terrain, space.obstacles.index(), self._links, space.cheapest)
+        return Ground(
+            space.walls, space.terrain, space.obstacles.index(), self._links, space.cheapest
+        )
 
     def catch_up(self, budget: int) -> int:
         """Spend spare budget on tables that changes have spoiled. Returns what was spent."""
@@ -89,4 +97,6 @@ class Atlas:
         if self.kind == GraphKind.GRID:
             return LiveGrid(self.space, radius, self._link_ends, self.cell)
         is_complete = self.kind == GraphKind.AUTO
-        return LiveNetwork(self.space, radius, self._link_ends, _NODE_SOURCES[self.kind], is_complete)
+        return LiveNetwork(
+            self.space, radius, self._link_ends, _NODE_SOURCES[self.kind], is_complete
+        )

@@ -17,7 +17,9 @@ _FIRST_WINDOW = 2.0  # m round an unreachable goal in which to begin looking for
 
 
 @kernel
-def choose_goals(graph: Graph, ground: Ground, search: Search, request: Record, others: Array) -> None:
+def choose_goals(
+    graph: Graph, ground: Ground, search: Search, request: Record, others: Array
+) -> None:
     """Fill `search.goals` with the request's reachable goals. If there are none, say why."""
     state = search.state[0]
     state.goal_count = 0

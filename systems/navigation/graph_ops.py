@@ -50,7 +50,9 @@ def _octile_distance(grid: Grid, offset: complex) -> float:
 least_distance = by_type({Network: _straight_distance, Grid: _octile_distance})
 
 
-def _nodes_in_view(network: Network, ground: Ground, search: Search, at: complex, to_leave: bool) -> int:
+def _nodes_in_view(
+    network: Network, ground: Ground, search: Search, at: complex, to_leave: bool
+) -> int:
     # On a complete graph all the nodes in view share an area, so one is enough to name it.
     most = 1 if network.is_complete and not to_leave else NO_LIMIT
     look_all_round(search.lookout, at, search.state[0].radius, to_leave, most)

@@ -31,7 +31,9 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
     """The cells for a level, with a blocked border. Raises if there would be too many."""
     left, bottom, right, top = space.layout.bounds
     cell = cell or _default_cell(space, radius)
-    columns, rows = (math.ceil(min(side / cell, 1e15) - 1e-9) for side in (right - left, top - bottom))
+    columns, rows = (
+        math.ceil(min(side / cell, 1e15) - 1e-9) for side in (right - left, top - bottom)
+    )
     if columns * rows > MAX_CELLS:
         raise FootfallError(
             f"a grid of {columns:,} × {rows:,} cells of {cell:g} m is too large for memory "
@@ -102,7 +104,9 @@ class LiveGrid:
         size, ends = free.size, self._space.footing(self._link_ends, self._radius)
         area, link_nodes = np.empty(size, np.int32), np.full((len(ends) // 2, 2), NOBODY, np.int32)
         label_areas(free.reshape(-1), self._frame.columns, area, np.empty(2 * size, np.int32))
-        self.graph = Grid(size, self._frame, free.reshape(-1), self._cost, area, _NO_JUMPS, link_nodes)
+        self.graph = Grid(
+            size, self._frame, free.reshape(-1), self._cost, area, _NO_JUMPS, link_nodes
+        )
         if len(ends):
             _attach(self.graph, self._space.walls, ends, self._radius)
         # Jumps skip cells, so they suit only ground where one cell is as good as another.
@@ -122,4 +126,6 @@ def _attach(grid: Grid, walls: SpatialHash, ends: Array, radius: float) -> None:
     cells, solid = by_reference(grid), by_reference(walls)
     for index in range(len(ends)):
         if math.isfinite(ends[index].real):
-            cells.link_nodes[index // 2, index % 2] = nearest_cell(cells, solid, ends[index], radius)
+            cells.link_nodes[index // 2, index % 2] = nearest_cell(
+                cells, solid, ends[index], radius
+            )

@@ -10,7 +10,7 @@ from footfall.systems.navigation.linking import PAIR
 from footfall.systems.navigation.lookout import new_lookout
 from footfall.systems.navigation.model import EDGE, NO_LIMIT, NODE, Network
 from footfall.systems.navigation.node_sources import NodeSource, along_terrain, hubs, inside
-from footfall.systems.spatial.frames import Box, padded
+from footfall.systems.spatial.frames import Box, circle_round, padded
 from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.space import Change, Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -122,8 +122,7 @@ class LiveNetwork:
 
     def _circle(self, box: Box) -> tuple[complex, float]:
         """A disc that holds every edge that a change within `box` can affect."""
-        low, high = complex(*box[:2]), complex(*box[2:])
-        return (low + high) / 2, abs(high - low) / 2 + 2 * self._radius
+        return circle_round(padded(box, self._radius))
 
     def _repair(self, change: Change) -> None:
         box = padded(change.box, _NODE_SHIFT * self._radius)

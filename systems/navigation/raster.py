@@ -14,7 +14,9 @@ def add_windings(frame: Frame, segments: Array, steps: Array) -> None:
     then gives the winding number at each cell's centre."""
     for index in range(len(segments)):
         a, b, weight = segments[index].a, segments[index].b, segments[index].weight
-        for row in range(row_of(frame, min(a.imag, b.imag)), row_of(frame, max(a.imag, b.imag)) + 1):
+        for row in range(
+            row_of(frame, min(a.imag, b.imag)), row_of(frame, max(a.imag, b.imag)) + 1
+        ):
             y = centre_of(frame, 0, row).imag
             if (a.imag > y) != (b.imag > y):
                 x = a.real + (b.real - a.real) * (y - a.imag) / (b.imag - a.imag)

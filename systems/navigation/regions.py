@@ -7,6 +7,7 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Record, record
 from footfall.systems.compiled import entry, kernel
+from footfall.systems.references import by_reference
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.outlines import joined
 
@@ -47,5 +48,8 @@ def nearest_in(regions: Regions, region: Record, point: complex) -> complex:
 
 
 @entry
-def nearest_in_first(regions: Regions, point: complex) -> complex:
-    return nearest_in(regions, regions.table[0], point)
+def nearest_in_place(regions: Regions, place: int, points: Array) -> None:
+    """Replace each point with the nearest one of a region."""
+    shared = by_reference(regions)
+    for index in range(len(points)):
+        points[index] = nearest_in(shared, regions.table[place], points[index])

@@ -39,8 +39,12 @@ def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, r
         count = append(route, count, here, False)
         if visit.link != NOBODY:
             link = ground.links[visit.link]
-            count = append(route, count, step_out(ground.walls, link.end, radius, search.limits), True)
-            count = append(route, count, step_out(ground.walls, link.start, radius, search.limits), False)
+            count = append(
+                route, count, step_out(ground.walls, link.end, radius, search.limits), True
+            )
+            count = append(
+                route, count, step_out(ground.walls, link.start, radius, search.limits), False
+            )
         elif every_cell and max(node, visit.parent) < graph.size:
             there = locate(graph, search, visit.parent)
             count = _append_cells(route, count, here, there, graph_ops.cell_size(graph))
@@ -115,7 +119,11 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
                 continue
             state.work += 1
             if is_shortcut(ground, anchor, leg.at, state.radius, planned):
-                last.at, last.cost, last.shove = leg.at, price(ground.terrain, anchor, leg.at), False
+                last.at, last.cost, last.shove = (
+                    leg.at,
+                    price(ground.terrain, anchor, leg.at),
+                    False,
+                )
                 continue
         route[kept] = leg
         kept += 1

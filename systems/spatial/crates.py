@@ -6,7 +6,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.systems.spatial.frames import Box
+from footfall.systems.spatial.frames import Box, circle_round
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles, index_obstacles
 from footfall.systems.spatial.outlines import joined, outline
 
@@ -74,6 +74,14 @@ class ObstacleSet:
     def shape(self, crate: Crate) -> BaseGeometry:
         at = self.position(crate)
         return affinity.translate(crate.local_shape, at.real, at.imag)
+
+    def crates_near(self, box: Box) -> list[Crate]:
+        """Those that may overlap `box`."""
+        (centre, reach), table = circle_round(box), self.index().table[: len(self.crates)]
+        return [
+            self.crates[n]
+            for n in np.flatnonzero(abs(table["at"] - centre) <= table["reach"] + reach)
+        ]
 
     def place(self, crate: Crate, at: complex) -> None:
         self._unpack()

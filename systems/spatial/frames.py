@@ -32,6 +32,12 @@ def padded(box: Box, margin: float) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
 
 
+def circle_round(box: Box) -> tuple[complex, float]:
+    """The centre and radius of the disc through the corners of `box`."""
+    low, high = complex(box[0], box[1]), complex(box[2], box[3])
+    return (low + high) / 2, abs(high - low) / 2
+
+
 @inline
 def _clamped(position: float, count: int) -> int:
     if position <= 0.0:

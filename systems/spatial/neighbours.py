@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, grown, record
+from footfall.components.store import Store
 from footfall.systems.compiled import entry, inline
 from footfall.systems.spatial.frames import (
     Frame,
@@ -32,13 +33,23 @@ class Crowd(NamedTuple):
 
 
 class CrowdIndexer:
-    """Makes `Crowd`s, reusing its memory: each is valid until the next is made."""
+    """Keeps a `Crowd` of the store's bodies, reusing its memory whenever they have moved."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._starts = np.zeros(0, np.int32)
         self._members = np.zeros(0, MEMBER)
+        self._crowd: Crowd | None = None
 
-    def index(self, bodies: Array) -> Crowd:
+    def invalidate(self) -> None:
+        self._crowd = None
+
+    def index(self) -> Crowd:
+        if self._crowd is None:
+            self._crowd = self._build(self._store.bodies)
+        return self._crowd
+
+    def _build(self, bodies: Array) -> Crowd:
         low, high, largest, count = _survey(bodies)
         box = padded((low.real, low.imag, high.real, high.imag), 1.0)
         self._members = grown(self._members, count)

@@ -66,7 +66,10 @@ class Space:
         self._changes: list[Change] = []
         self._added: dict[Wall, Array] = {}
         self._door_edges = joined(
-            [outline(door.shape, solid=True, owner=n) for n, door in enumerate(layout.doors.values())]
+            [
+                outline(door.shape, solid=True, owner=n)
+                for n, door in enumerate(layout.doors.values())
+            ]
         )
         self._limits = new_limits()
         self._lay_floor(floor)
@@ -146,12 +149,16 @@ class Space:
     def footing(self, points: Array, radii: Array | float) -> Array:
         """The nearest spots where discs fit; infinite for centres in walls or in narrow slits."""
         spots = np.array(points, POINT)
-        find_footing(self.walls, spots, np.maximum(np.zeros(len(spots)) + radii, POINT_RADIUS), self._limits)
+        find_footing(
+            self.walls, spots, np.maximum(np.zeros(len(spots)) + radii, POINT_RADIUS), self._limits
+        )
         return spots
 
     def floor_within(self, region: BaseGeometry, *, but_for: object = None) -> BaseGeometry:
         """The walkable part of `region` now, were the shape `but_for` not in the way."""
-        doors = [self.layout.doors[name] for name, is_open in self.door_is_open.items() if not is_open]
+        doors = [
+            self.layout.doors[name] for name, is_open in self.door_is_open.items() if not is_open
+        ]
         shapes = [wall.shape for wall in self._added] + [door.shape for door in doors]
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
         return self._floor.intersection(region).difference(shapely.union_all(solids))

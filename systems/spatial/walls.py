@@ -5,8 +5,8 @@ Walls are directed segments with walkable ground on their left. An open door has
 
 import math
 
-from footfall.components.records import Array
-from footfall.systems.compiled import entry, kernel
+from footfall.components.records import Array, Record
+from footfall.systems.compiled import entry, inline, kernel
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.frames import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
@@ -37,12 +37,18 @@ def sweep_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) ->
         for step in range(last - first):
             # Nearest first, because most blocked sweeps are blocked early.
             wall = walls.entries[first + step if span.real >= 0.0 else last - 1 - step]
-            side_a, side_b = cross(span, wall.a - a), cross(span, wall.b - a)
-            if (side_a > reach and side_b > reach) or (side_a < -reach and side_b < -reach):
-                continue
-            if wall.weight != 0.0 and square(separation(a, b, wall.a, wall.b)) < limit * limit:
+            if wall.weight != 0.0 and obstructs(wall, a, b, limit, reach):
                 return False
     return True
+
+
+@inline
+def obstructs(wall: Record, a: complex, b: complex, limit: float, reach: float) -> bool:
+    """Whether `wall` comes within `limit` of the segment ab. `reach` is `limit` times its length."""
+    side_a, side_b = cross(b - a, wall.a - a), cross(b - a, wall.b - a)
+    if (side_a > reach and side_b > reach) or (side_a < -reach and side_b < -reach):
+        return False
+    return square(separation(a, b, wall.a, wall.b)) < limit * limit
 
 
 @kernel

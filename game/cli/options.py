@@ -1,0 +1,50 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from footfall.components.errors import FootfallError
+from footfall.game.arguments import Point, as_pair, read_point
+from footfall.systems.navigation.atlas import GraphKind
+
+ScenarioName = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A built-in name, file.py or file.py:function.")
+]
+LevelFile = Annotated[Path, typer.Argument(metavar="LEVEL", help="A level file.")]
+OtherLevel = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use this level instead of the scenario's own.")
+]
+Graph = Annotated[str | None, typer.Option(metavar="KIND", help=f"One of: {', '.join(GraphKind)}.")]
+Cell = Annotated[float | None, typer.Option(metavar="M", help="The size of a grid's cells.")]
+Scale = Annotated[
+    float | None, typer.Option(metavar="M", help="Metres to a tile of the level file.")
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same run.")]
+Seconds = Annotated[float | None, typer.Option(metavar="S", help="Run for this long instead.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter. Repeatable."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+def read_settings(settings: list[str] | None) -> dict[str, str]:
+    values = {}
+    for setting in settings or ():
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise FootfallError(f"--set takes NAME=VALUE, not {setting!r}")
+        if name.strip() in values:
+            raise FootfallError(f"--set gives {name.strip()} twice")
+        values[name.strip()] = value
+    return values
+
+
+def read_xy(text: str, option: str) -> Point:
+    try:
+        x, y = (float(part) for part in text.strip("() ").split(","))
+    except ValueError:
+        raise FootfallError(f"{option} takes X,Y, such as 2,5.5, not {text!r}") from None
+    return as_pair(read_point((x, y), option))

@@ -1,0 +1,59 @@
+"""Writing to the terminal. Results go to standard output, and everything else to standard error."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+
+def _console(*, stderr: bool) -> Console:
+    """Markup is off, so that names with brackets in them are shown as they are."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(text: str) -> None:
+    _console(stderr=False).print(text, soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    _console(stderr=True).print(text, soft_wrap=True)
+
+
+def show_table(rows: Iterable[Iterable[object]], headings: Iterable[str] = ()) -> None:
+    names = list(headings)
+    table = Table(box=None, show_header=bool(names), pad_edge=False)
+    cells = [[Text(str(cell)) for cell in row] for row in rows]
+    for name in names or [""] * len(cells[0]):
+        table.add_column(Text(name), overflow="fold")
+    for row in cells:
+        table.add_row(*row)
+    console = _console(stderr=False)
+    if not console.is_terminal:
+        console.width = 200
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal, and nothing in a log. Yields the function that advances it."""
+    console = _console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)

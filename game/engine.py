@@ -1,0 +1,157 @@
+"""The parts of a simulation, wired together. `Simulation` and the handles are its public face."""
+
+import hashlib
+import math
+
+import esper
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import Array, as_pairs
+from footfall.components.store import Store
+from footfall.game.pathfinder import Pathfinder
+from footfall.game.roster import Roster
+from footfall.game.worlds import World
+from footfall.systems.movement.processor import MovementSystem
+from footfall.systems.navigation.atlas import Atlas
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.queue import SearchSettings
+from footfall.systems.order import Phase, priority
+from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.spatial.crates import Crate
+from footfall.systems.spatial.eviction import nearest_fit, nearest_room
+from footfall.systems.spatial.frames import padded
+from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.system import Clock, System
+
+_HASHED = {
+    "bodies": ("entity", "at", "velocity", "push", "facing", "radius", "speed", "acceleration"),
+    "travel": ("status", "goal"),
+    "eyes": ("range", "fov", "known"),
+}
+
+
+class Engine:
+    def __init__(self, atlas: Atlas, tick_rate: float, settings: SearchSettings) -> None:
+        self.atlas, self.space = atlas, atlas.space
+        self.clock, self.store, self.world = Clock(tick_rate), Store(), World()
+        self.roster = Roster(self.world, self.store)
+        self.roster.on_leaving.append(self._bid_farewell)
+        self.crowds = CrowdIndexer(self.store)
+        self.perception = PerceptionSystem(
+            self.catch_up, self.store, self.space, self.crowds, self.clock
+        )
+        self.navigation = NavigationSystem(self.catch_up, self.store, atlas, self.clock, settings)
+        self.movement = MovementSystem(self.catch_up, self.store, self.space, self.crowds)
+        self.itinerary = self.navigation.itinerary
+        self.systems: dict[Phase, System] = {}
+        self._late_systems: list[tuple[esper.Processor, int]] = []
+        self.is_ticking = False
+        self.install(Phase.PERCEPTION, self.perception)
+        self.install(Phase.NAVIGATION, self.navigation)
+        self.install(Phase.MOVEMENT, self.movement)
+
+    def install(self, phase: Phase, system: System) -> None:
+        self.systems[phase] = system
+        self.add_processor(system, priority(phase))
+
+    def add_processor(self, processor: esper.Processor, rank: int) -> None:
+        if self.is_ticking:  # esper is part-way through its list
+            self._late_systems.append((processor, rank))
+            return
+        with self.world:
+            esper.add_processor(processor, rank)
+
+    def tick(self) -> None:
+        if self.is_ticking:
+            raise FootfallError("a system or script cannot step the simulation that is running it")
+        with self.world:
+            self.is_ticking = True
+            try:
+                self.world.forgive_late_deletes()
+                esper.process(1 / self.clock.rate)
+                self.catch_up()
+            finally:
+                self.is_ticking = False
+        self.clock.tick += 1
+        while self._late_systems:
+            self.add_processor(*self._late_systems.pop(0))
+
+    def refresh(self) -> None:
+        """Take in plain esper calls, from outside a tick or inside one."""
+        with self.world:
+            self.roster.catch_up()
+
+    def catch_up(self) -> None:
+        """Take in everything that users' code has changed. The world has to be current."""
+        self.roster.catch_up()
+        store = self.store
+        if not store.disturbed:
+            return
+        rows = np.flatnonzero(store.bodies["displaced"])
+        self.navigation.start_afresh(rows)
+        self._find_footing(rows)
+        store.bodies["displaced"][rows] = store.eyes["has_looked"][rows] = False
+        store.disturbed = False
+        self.crowds.invalidate()
+        self.note_statues()
+
+    def note_statues(self) -> None:
+        bodies = self.store.bodies
+        rows = np.flatnonzero((bodies["speed"] == 0) & bodies["alive"])
+        newcomers = self.space.obstacles.set_statues(bodies["at"][rows], bodies["radius"][rows])
+        self.space.disturbances += newcomers[["at", "reach"]].tolist()
+
+    def clear_out_of(self, shape: BaseGeometry) -> None:
+        """Move agents and crates off a wall or door that has just appeared."""
+        bodies = self.store.bodies
+        left, bottom, right, top = padded(shape.bounds, bodies["radius"].max(initial=0.0))
+        x, y = bodies["at"].real, bodies["at"].imag
+        rows = np.flatnonzero(
+            (x >= left) & (x <= right) & (y >= bottom) & (y <= top) & bodies["alive"]
+        )
+        points = shapely.points(as_pairs(bodies["at"][rows]))
+        for row in rows[shapely.distance(shape, points) <= bodies["radius"][rows]].tolist():
+            bodies["at"][row] = nearest_room(
+                self.space, bodies["at"][row], bodies["radius"][row], shape
+            )
+            self.store.displace(row)
+        for crate in self.space.obstacles.crates_near(shape.bounds):
+            outline = self.space.obstacles.shape(crate)
+            if outline.intersection(shape).area > 0 and (shift := nearest_fit(self.space, outline)):
+                self.place_crate(crate, self.space.obstacles.position(crate) + shift)
+
+    def place_crate(self, crate: Crate, at: complex) -> None:
+        self.space.obstacles.place(crate, at)
+        self.space.disturbances.append((at, crate.reach))
+
+    def pathfinder(self, radius: float) -> Pathfinder:
+        settings = self.navigation.queue.settings
+        return Pathfinder._sharing(self.atlas, radius, settings.weight, settings.obstacle_cost)
+
+    def state_hash(self) -> str:
+        self.refresh()
+        digest, rows = hashlib.blake2b(digest_size=8), self.store.living()
+        for table, fields in _HASHED.items():
+            for field in fields:
+                digest.update(getattr(self.store, table)[field][rows].tobytes())
+        obstacles = self.space.obstacles.index().table
+        digest.update(obstacles["at"][obstacles["pushable"]].tobytes())
+        digest.update(bytes(self.space.door_is_open.values()))
+        return digest.hexdigest()
+
+    def _find_footing(self, rows: Array) -> None:
+        """Bodies that were put too near a wall, or inside one, step out."""
+        bodies = self.store.bodies
+        spots = self.space.footing(bodies["at"][rows], bodies["radius"][rows])
+        for index in np.flatnonzero(spots.real == math.inf).tolist():
+            body = bodies[rows[index]]
+            spots[index] = nearest_room(self.space, body["at"], body["radius"])
+        bodies["at"][rows] = spots
+
+    def _bid_farewell(self, entity: int, row: int) -> None:
+        self.itinerary.retire(row)
+        if isinstance(self.navigation.focus, int) and self.navigation.focus == row:
+            self.navigation.focus = None

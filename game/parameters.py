@@ -1,0 +1,127 @@
+"""A scenario's typed parameters: read from its signature, and checked against it."""
+
+import ast
+import inspect
+import math
+import types
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal
+
+import numpy as np
+
+from footfall.components.errors import FootfallError, brief
+from footfall.game.arguments import unknown
+
+REQUIRED: Any = inspect.Parameter.empty
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+_KIND_NAMES = {int: "a whole number", float: "a finite number", bool: "true or false", str: "text"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Any
+    default: Any
+
+    def read(self, value: Any) -> Any:
+        """`value` as this parameter's type. Text is parsed, as it comes from a command line."""
+        is_union = typing.get_origin(self.kind) in (typing.Union, types.UnionType)
+        kinds = typing.get_args(self.kind) if is_union else (self.kind,)
+        value = value.item() if isinstance(value, np.generic) else value
+        for kind in sorted(kinds, key=lambda kind: kind is not type(None)):
+            try:
+                return _convert(value, kind)
+            except (ValueError, TypeError, KeyError, OverflowError):
+                continue
+        expected = " or ".join(_describe(kind) for kind in kinds)
+        raise FootfallError(f"parameter {self.name} must be {expected}, not {brief(value)}")
+
+
+def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
+    """Those after the first, which is the simulation. An untyped one has its default's type."""
+    try:
+        hints = typing.get_type_hints(function)
+    except NameError:
+        hints = {}
+    declared = list(inspect.signature(function).parameters.values())
+    if not declared:
+        raise FootfallError(
+            f"scenario {function.__name__} must take the simulation as its first argument"
+        )
+    found = {}
+    for each in declared[1:]:
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            implied = (
+                Any if each.default is None or each.default is REQUIRED else type(each.default)
+            )
+            found[each.name] = Parameter(each.name, hints.get(each.name, implied), each.default)
+    return found
+
+
+def settle(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A value for every parameter."""
+    for name in given:
+        if name not in parameters:
+            raise unknown("parameter", name, parameters)
+    values = {}
+    for name, parameter in parameters.items():
+        if name not in given and parameter.default is REQUIRED:
+            raise FootfallError(f"parameter {name} has no default; set it, as in --set {name}=...")
+        values[name] = parameter.read(given[name]) if name in given else parameter.default
+    return values
+
+
+def _choices(kind: Any) -> dict[str, Any] | None:
+    if typing.get_origin(kind) is Literal:
+        return {str(choice): choice for choice in typing.get_args(kind)}
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        return {str(choice.value): choice for choice in kind}
+    return {"None": None, "none": None} if kind is type(None) else None
+
+
+def _convert(value: Any, kind: Any) -> Any:
+    if (choices := _choices(kind)) is not None:
+        return choices[str(value.value if isinstance(value, Enum) else value)]
+    if kind is bool:
+        return _TRUTHS[str(value).strip().lower()]
+    if kind in (int, float):
+        return _number(value, kind)
+    if kind is str and not isinstance(value, str):
+        raise TypeError
+    if kind is not str and isinstance(value, str):
+        return _parse_other(value, kind)
+    return value
+
+
+def _number(value: Any, kind: type) -> Any:
+    real = float(value)
+    if (
+        isinstance(value, bool)
+        or not math.isfinite(real)
+        or (kind is int and not real.is_integer())
+    ):
+        raise ValueError
+    return real if kind is float else int(value) if str(value).isdigit() else int(real)
+
+
+def _parse_other(text: str, kind: Any) -> Any:
+    if typing.get_origin(kind) is None and kind not in (Any, tuple, list, dict):
+        return kind(text)
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        if kind is Any:
+            return text
+        raise ValueError from None
+
+
+def _describe(kind: Any) -> str:
+    if kind is type(None):
+        return "none"
+    if (choices := _choices(kind)) is not None:
+        return "one of " + ", ".join(choices)
+    return _KIND_NAMES.get(kind, f"a {getattr(kind, '__name__', kind)}")

@@ -1,0 +1,120 @@
+"""One run of a scenario, and its result."""
+
+import math
+import os
+import time
+from array import array
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from footfall.components.errors import number
+from footfall.game.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
+from footfall.game.finding import find_scenario
+from footfall.game.moves import STATUS_NAMES
+from footfall.game.parameters import settle
+from footfall.game.simulation import Simulation
+
+
+class Result(dict[str, Any]):
+    """What `footfall run --json` prints. Its keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+class Run:
+    """A scenario that has been set up, to be stepped by whoever is running or watching it."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        parameters: Mapping[str, Any],
+        *,
+        level: LevelSource | None = None,
+        seconds: float | None = None,
+        **options: Any,
+    ) -> None:
+        self.scenario, self.values = scenario, settle(scenario.parameters, parameters)
+        length = scenario.seconds if seconds is None else number(seconds, "seconds", least=0)
+        options = {name: value for name, value in options.items() if value is not None}
+        self.sim = Simulation(
+            scenario.make_level(self.values, level), **{**scenario.options, **options}
+        )
+        self.ticks = round(length * self.sim.tick_rate)
+        self._tick_seconds = array("f")
+        scenario.function(self.sim, **self.values)
+
+    @property
+    def is_over(self) -> bool:
+        return self.sim.tick >= self.ticks or self.sim._stopped
+
+    def step(self) -> None:
+        began = time.perf_counter()
+        self.sim.step()
+        self._tick_seconds.append(time.perf_counter() - began)
+
+    def result(self) -> Result:
+        sim, store = self.sim, self.sim._engine.store
+        state_hash, stats = sim.state_hash(), sim.stats
+        counts = np.bincount(store.travel["status"][store.living()]).tolist()
+        p50, p99 = 1000 * np.percentile(self._tick_seconds or [0.0], (50, 99))
+        metrics = {
+            name: value() if callable(value) else value for name, value in sim.metrics.items()
+        }
+        return Result(
+            scenario=self.scenario.name,
+            seed=sim.seed,
+            parameters=plain(self.values),
+            ticks=sim.tick,
+            seconds=sim.time,
+            agents=store.count,
+            arrived=stats.arrived,
+            statuses={
+                str(STATUS_NAMES[status]): count for status, count in enumerate(counts) if count
+            },
+            requests=dict(stats.answers),
+            state_hash=state_hash,
+            tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
+            metrics=plain(metrics),
+        )
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types that JSON has. What is not a finite number becomes None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def run_scenario(
+    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
+) -> Result:
+    """Run a scenario to its end, headless.
+
+    `settings` are its parameters, or else `level`, `seconds` or any option of `Simulation`.
+    """
+    found = find_scenario(scenario)
+    overrides = ("level", "seconds", *SIMULATION_OPTIONS)
+    options = {
+        name: settings.pop(name)
+        for name in overrides
+        if name in settings and name not in found.parameters
+    }
+    run = Run(found, settings, seed=seed, **options)
+    while not run.is_over:
+        run.step()
+    return run.result()

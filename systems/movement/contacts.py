@@ -1,0 +1,131 @@
+"""Keeps bodies out of each other, by adjusting their steps until every contact holds.
+
+Each contact is a half-plane on the two steps, taken where the bodies are now, so they cannot
+pass through each other at any speed. The one with less authority gives most of the ground.
+"""
+
+import math
+
+import numpy as np
+
+from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.movement.movers import NEIGHBOURS, Scene
+from footfall.systems.movement.solids import EJECTION_SPEED, solid_limits
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
+
+# dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.
+CONTACT = record(normal=POINT, least=np.float64, share=np.float64, this=np.int32, that=np.int32)
+
+MARGIN = 0.03  # m; bodies that will pass this near may be pushed together by others
+_WALLS_PER_BODY = 4
+CONTACTS_PER_BODY = NEIGHBOURS + _WALLS_PER_BODY
+
+_ROUNDS = 30
+_GOOD_ENOUGH = 1e-3  # m of overlap
+_AT_REST = 1e-6  # m of overlap that is not worth moving for
+_JUNIOR_SHARE = 0.75
+_GOLDEN_ANGLE = 2.399963229728653  # radians; spreads agents that stand on one spot evenly
+
+
+@entry
+def resolve_contacts(scene: Scene, contacts: Array, limits: Array) -> None:
+    shared = by_reference(scene)
+    count = 0
+    for index in range(len(scene.movers)):
+        for rank in range(scene.plans[index].close):
+            count += _note_pair(shared, index, scene.neighbours[index, rank], contacts[count])
+    for index in range(len(scene.movers)):
+        if scene.plans[index].in_contact:
+            count += _note_walls(shared, index, limits, contacts[count:])
+    for _ in range(_ROUNDS):
+        if _relax(shared, contacts[:count]) < _GOOD_ENOUGH:
+            break
+
+
+@inline
+def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
+    if that < this:
+        for rank in range(scene.plans[that].close):
+            if scene.neighbours[that, rank] == this:
+                return 0  # noted from the other side
+    me, other = scene.movers[this], scene.movers[that]
+    offset, span = me.at - other.at, me.radius + other.radius
+    passing = offset_from_segment(
+        0j, offset, offset + scene.plans[this].step - scene.plans[that].step
+    )
+    if square(passing) >= (span + MARGIN) ** 2:
+        return 0
+    contact.this, contact.that = this, that
+    contact.normal = unit(offset) if offset != 0j else _any_direction(scene, me, other)
+    contact.least = min(span - length(offset), EJECTION_SPEED * scene.dt)
+    contact.share = _share(scene, me, other)
+    scene.plans[this].in_contact = True
+    scene.plans[that].in_contact = other.speed > 0.0
+    return 1
+
+
+@kernel
+def _any_direction(scene: Scene, me: Record, other: Record) -> complex:
+    mine, theirs = (
+        _GOLDEN_ANGLE * scene.bodies[me.row].entity,
+        _GOLDEN_ANGLE * scene.bodies[other.row].entity,
+    )
+    return unit(complex(math.cos(mine) - math.cos(theirs), math.sin(mine) - math.sin(theirs)))
+
+
+@inline
+def _share(scene: Scene, me: Record, other: Record) -> float:
+    """How much of the correction falls on `me`."""
+    if other.speed == 0.0:
+        return 1.0
+    mine, theirs = scene.steering[me.row].authority, scene.steering[other.row].authority
+    return 0.5 if mine == theirs else _JUNIOR_SHARE if mine < theirs else 1.0 - _JUNIOR_SHARE
+
+
+@kernel
+def _note_walls(scene: Scene, index: int, limits: Array, contacts: Array) -> int:
+    me, noted = scene.movers[index], 0
+    count = solid_limits(scene, me, me.speed * scene.dt + MARGIN, limits)
+    for limit in limits[:count]:
+        is_new = True  # a wall is listed once for each cell that it is filed under
+        for earlier in contacts[:noted]:
+            is_new &= earlier.normal != limit.normal
+        if is_new and noted < _WALLS_PER_BODY:
+            contact = contacts[noted]
+            contact.this, contact.that, contact.share = index, NOBODY, 1.0
+            contact.normal, contact.least = limit.normal, limit.least
+            noted += 1
+    return noted
+
+
+@inline
+def _relax(scene: Scene, contacts: Array) -> float:
+    """One round of Gauss-Seidel. Returns the worst overlap that it met."""
+    worst = 0.0
+    for index in range(len(contacts)):
+        contact = contacts[index]
+        this = scene.plans[contact.this]
+        lack = contact.least - dot(contact.normal, this.step)
+        if contact.that != NOBODY:
+            lack += dot(contact.normal, scene.plans[contact.that].step)
+        if lack <= _AT_REST:
+            continue
+        worst = max(worst, lack)
+        _shift(scene, contact.this, contact.normal * (lack * contact.share), contact.least)
+        if contact.share < 1.0:
+            _shift(
+                scene, contact.that, contact.normal * (lack * (contact.share - 1.0)), contact.least
+            )
+    return worst
+
+
+@inline
+def _shift(scene: Scene, index: int, correction: complex, overlap: float) -> None:
+    """Being jostled makes nobody faster than they can walk, unless it is to end an overlap."""
+    plan = scene.plans[index]
+    step, limit = plan.step + correction, max(scene.movers[index].speed * scene.dt, overlap)
+    if square(step) > limit * limit:
+        step = capped(step, max(limit, length(plan.step)))
+    plan.step = step

@@ -1,0 +1,72 @@
+"""The movement system: from a wanted velocity to a new position."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from footfall.components.records import grown
+from footfall.components.store import Store
+from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
+from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
+from footfall.systems.movement.shoving import shove_crates
+from footfall.systems.movement.stepping import plan_steps, take_steps
+from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.space import Space
+from footfall.systems.system import System
+
+
+class MovementSystem(System):
+    def __init__(
+        self, prepare: Callable[[], None], store: Store, space: Space, crowds: CrowdIndexer
+    ) -> None:
+        super().__init__(prepare)
+        self._store, self._space, self._crowds = store, space, crowds
+        self._movers, self._plans = np.zeros(0, MOVER), np.zeros(0, PLAN)
+        self._neighbours = np.zeros((0, NEIGHBOURS), np.int32)
+        self._contacts = np.zeros(0, CONTACT)
+        self._limits, self._gaps = new_limits(), np.zeros(NEIGHBOURS)
+
+    def update(self, dt: float) -> None:
+        count = self._store.count
+        if count == 0:
+            return
+        scene = self._scene(count, dt)
+        if self._space.obstacles.crates:
+            scene = self._move_crates(scene)
+        gather(scene, 0, count)
+        plan_steps(scene, self._limits, self._gaps, 0, count)
+        resolve_contacts(scene, self._contacts, self._limits)
+        take_steps(scene, self._limits, 0, count)
+        self._crowds.invalidate()
+
+    def _scene(self, count: int, dt: float) -> Scene:
+        self._movers, self._plans = grown(self._movers, count), grown(self._plans, count)
+        self._neighbours = grown(self._neighbours, count)
+        self._contacts = grown(self._contacts, count * CONTACTS_PER_BODY + 1)
+        store = self._store
+        return Scene(
+            store.bodies,
+            store.travel,
+            store.steering,
+            self._crowds.index(),
+            self._movers[:count],
+            self._plans[:count],
+            self._neighbours,
+            self._space.walls,
+            self._space.obstacles.index(),
+            dt,
+        )
+
+    def _move_crates(self, scene: Scene) -> Scene:
+        rows, before = np.flatnonzero(scene.travel["shoving"]), scene.obstacles.table
+        if not len(rows) and not before["shove"].any():
+            return scene
+        table = before.copy()
+        shove_crates(scene, table, rows, self._limits)
+        if (table == before).all():
+            return scene
+        moved = table[table["at"] != before["at"]]
+        self._space.disturbances += moved[["at", "reach"]].tolist()
+        self._space.obstacles.replace_table(table)
+        return scene._replace(obstacles=self._space.obstacles.index())

@@ -1,0 +1,122 @@
+"""Crates give way to agents whose routes go through them, as far as there is room."""
+
+from footfall.components.records import Array, Record
+from footfall.systems.compiled import entry, kernel
+from footfall.systems.movement.movers import Scene
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.crates import CRATE_SKIN
+from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
+from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.neighbours import members_around, rows_around
+from footfall.systems.spatial.obstacles import offset_from_obstacle
+from footfall.systems.spatial.vectors import dot, length, separation, unit
+
+_PACE = 0.8  # of its own speed at which an agent pushes a crate
+_GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
+_JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
+_TOLL_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
+_JAMMED_TOLL = 500.0
+
+
+@entry
+def shove_crates(scene: Scene, table: Array, rows: Array, limits: Array) -> None:
+    """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
+    shared = by_reference(scene)
+    for row in rows:
+        _lean_on_crates(
+            shared, table, scene.bodies[row], scene.travel[row].wanted * (_PACE * scene.dt)
+        )
+    for index in range(len(table)):
+        if table[index].shove != 0j:
+            _slide(shared, table, index, limits)
+
+
+@kernel
+def _lean_on_crates(scene: Scene, table: Array, body: Record, step: complex) -> None:
+    centres = scene.obstacles.centres
+    margin = scene.obstacles.reach + body.radius + length(step)
+    for row in range(*rows_along(centres.frame, body.at, body.at, margin)):
+        for index in range(*entries_along(centres, row, body.at, body.at, margin)):
+            crate = table[centres.entries[index].owner]
+            away, inside = offset_from_obstacle(scene.obstacles.edges, crate, body.at)
+            depth = -dot(step, unit(away)) - max(length(away) - body.radius, 0.0)
+            if crate.pushable and not inside and depth > 0.0:
+                _add_shove(crate, -unit(away), depth)
+
+
+@kernel
+def _add_shove(crate: Record, direction: complex, depth: float) -> None:
+    """Two pushing the same way move it no faster than one."""
+    crate.shove += direction * max(depth - max(dot(crate.shove, direction), 0.0), 0.0)
+
+
+@kernel
+def _slide(scene: Scene, table: Array, index: int, limits: Array) -> None:
+    crate = table[index]
+    shove, reach = crate.shove, length(crate.shove)
+    count = _wall_limits(scene, crate, reach, limits)
+    for other in range(len(table)):
+        if (
+            other != index
+            and length(table[other].at - crate.at) < crate.reach + table[other].reach + reach
+        ):
+            count = _add_neighbour(scene, crate, table[other], limits, count)
+    step, fits = nearest_allowed(limits, _add_bystanders(scene, crate, limits, count), shove, reach)
+    crate.shove = 0j
+    if fits:
+        crate.at += step
+    if fits and length(step) > _JAMMED_SHARE * reach:
+        crate.toll = 1.0
+    else:
+        crate.toll = min(crate.toll * (1.0 + _TOLL_GROWTH * scene.dt), _JAMMED_TOLL)
+
+
+@kernel
+def _wall_limits(scene: Scene, crate: Record, reach: float, limits: Array) -> int:
+    walls, margin, count = scene.walls, crate.reach + reach + CRATE_SKIN, 0
+    for row in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
+        for index in range(*entries_along(walls, row, crate.at, crate.at, margin)):
+            wall = walls.entries[index]
+            if wall.weight != 0.0:
+                count = _keep_off(scene, crate, wall.a, wall.b, limits, count)
+    return count
+
+
+@kernel
+def _keep_off(
+    scene: Scene, crate: Record, a: complex, b: complex, limits: Array, count: int
+) -> int:
+    """Add the limits that keep a crate's skin off the segment ab."""
+    for edge in scene.obstacles.edges[crate.first : crate.last]:
+        away = separation(edge.a, edge.b, a - crate.at, b - crate.at)
+        if 0.0 < length(away) < length(crate.shove) + CRATE_SKIN:
+            count = add_limit(limits, count, unit(away), min(CRATE_SKIN - length(away), 0.0))
+    return count
+
+
+@kernel
+def _add_neighbour(scene: Scene, crate: Record, other: Record, limits: Array, count: int) -> int:
+    """Another obstacle stops the crate, and if it is a crate too, takes on the shove."""
+    before = count
+    for edge in scene.obstacles.edges[other.first : other.last]:
+        count = _keep_off(scene, crate, edge.a + other.at, edge.b + other.at, limits, count)
+    for limit in limits[before:count]:
+        depth = limit.least - dot(limit.normal, crate.shove)
+        if other.pushable and depth > CRATE_SKIN:
+            _add_shove(other, -limit.normal, depth)
+    return count
+
+
+@kernel
+def _add_bystanders(scene: Scene, crate: Record, limits: Array, count: int) -> int:
+    crowd, give = scene.crowd, _GIVE * scene.dt
+    margin = crate.reach + crowd.largest + length(crate.shove)
+    for row in range(*rows_around(crowd, crate.at, margin)):
+        for index in range(*members_around(crowd, row, crate.at, margin)):
+            member = crowd.members[index]
+            away, inside = offset_from_obstacle(scene.obstacles.edges, crate, member.at)
+            gap = length(away) - member.radius + give
+            if not inside and gap < length(crate.shove):
+                count = add_limit(limits, count, -unit(away), min(-gap, 0.0))
+    return count

@@ -1,0 +1,65 @@
+"""Keeps a step out of walls and crates."""
+
+from footfall.components.records import Array, Record
+from footfall.systems.compiled import inline, kernel
+from footfall.systems.movement.movers import Scene
+from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
+from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.obstacles import offset_from_obstacle
+from footfall.systems.spatial.vectors import length, offset_from_segment, unit
+from footfall.systems.spatial.walls import sweep_is_clear, wall_limits
+
+EJECTION_SPEED = 3.0  # m/s at which a body leaves a crate or another body that it is inside
+
+
+@inline
+def solid_limits(scene: Scene, me: Record, reach: float, limits: Array) -> int:
+    """Write the half-planes of displacement for the walls and crates within `reach`."""
+    count = wall_limits(scene.walls, me.at, me.radius, reach, limits)
+    return _add_crates(scene, me, reach, limits, count) if len(scene.obstacles.table) else count
+
+
+@kernel
+def _add_crates(scene: Scene, me: Record, reach: float, limits: Array, count: int) -> int:
+    obstacles, most = scene.obstacles, EJECTION_SPEED * scene.dt
+    margin = obstacles.reach + me.radius + reach
+    for row in range(*rows_along(obstacles.centres.frame, me.at, me.at, margin)):
+        for index in range(*entries_along(obstacles.centres, row, me.at, me.at, margin)):
+            crate = obstacles.table[obstacles.centres.entries[index].owner]
+            if not crate.pushable or length(crate.at - me.at) > crate.reach + me.radius + reach:
+                continue
+            away, inside = offset_from_obstacle(obstacles.edges, crate, me.at)
+            if inside:
+                count = add_limit(limits, count, -unit(away), most)
+                continue
+            for edge in obstacles.edges[crate.first : crate.last]:
+                away = offset_from_segment(me.at - crate.at, edge.a, edge.b)
+                if 0.0 < length(away) < me.radius + reach:
+                    count = add_limit(
+                        limits, count, unit(away), min(me.radius - length(away), most)
+                    )
+    return count
+
+
+@kernel
+def confine(scene: Scene, me: Record, step: complex, limits: Array) -> complex:
+    """As much of `step` as can be taken, sliding along whatever is in the way."""
+    reach = length(step)
+    if len(scene.obstacles.table):
+        reach = max(reach, EJECTION_SPEED * scene.dt)
+    walls = wall_limits(scene.walls, me.at, me.radius, reach, limits)
+    count = _add_crates(scene, me, reach, limits, walls) if len(scene.obstacles.table) else walls
+    # The half-planes are too strict about a long step past a corner, which the sweep allows.
+    if count == 0 or (
+        count == walls and sweep_is_clear(scene.walls, me.at, me.at + step, me.radius)
+    ):
+        return step
+    for index in range(walls):
+        limits[index].least = min(limits[index].least, 0.0)
+    allowed, fits = nearest_allowed(limits, count, step, reach)
+    if not fits:  # pinned by a crate: it may stay put, but go no deeper
+        for index in range(count):
+            limits[index].least = min(limits[index].least, 0.0)
+        allowed, fits = nearest_allowed(limits, count, step, reach)
+    return allowed if fits else 0j

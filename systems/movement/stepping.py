@@ -1,0 +1,86 @@
+"""Plans each agent's step, and takes it once contacts have had their say."""
+
+import math
+
+from footfall.components.records import Array, Record
+from footfall.systems.compiled import entry, inline
+from footfall.systems.movement.avoidance import HORIZON, avoid
+from footfall.systems.movement.contacts import MARGIN
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, find_neighbours
+from footfall.systems.movement.solids import confine
+from footfall.systems.movement.yielding import NEAR, settle_right_of_way, update_temper
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.vectors import capped, length, square, unit
+
+_PUSH_HALF_LIFE = 0.2  # s
+_SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
+_HORIZON_GROWTH = 0.25  # m a tick by which the search for neighbours widens as a crowd thins
+
+
+@entry
+def plan_steps(scene: Scene, limits: Array, gaps: Array, first: int, last: int) -> None:
+    shared = by_reference(scene)
+    for index in range(first, last):
+        _plan(shared, index, limits, gaps)
+
+
+@inline
+def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
+    me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
+    body, steering = scene.bodies[me.row], scene.steering[me.row]
+    plan.step, plan.count, plan.close, plan.in_contact = 0j, 0, 0, False
+    if me.speed == 0.0:
+        return
+    _look_round(scene, index, steering, (me.speed + length(body.push)) * dt, gaps)
+    update_temper(me, steering, dt)
+    settle_right_of_way(scene, index, gaps)
+    velocity = me.wanted
+    if steering.yielding > 0.0:
+        velocity = steering.intent * me.speed
+    elif me.is_walking and plan.count > 0 and steering.pressing <= 0.0:
+        velocity = avoid(scene, index, limits)
+    if body.acceleration > 0.0:
+        velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
+    steering.avoiding = velocity
+    step = (velocity + body.push) * dt
+    if step != 0j or len(scene.obstacles.table):
+        plan.step = confine(scene, me, step, limits)
+
+
+@inline
+def _look_round(scene: Scene, index: int, steering: Record, stride: float, gaps: Array) -> None:
+    """Find the neighbours. In a dense crowd, look no further than it took to find enough."""
+    me, plan = scene.movers[index], scene.plans[index]
+    touch = 2.0 * stride + MARGIN
+    reach = (
+        min(2.0 * me.speed * HORIZON, steering.horizon + _HORIZON_GROWTH) if me.is_walking else 0.0
+    )
+    plan.count = find_neighbours(scene, index, max(reach, touch, NEAR), gaps)
+    steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
+    while plan.close < plan.count and gaps[plan.close] < touch:
+        plan.close += 1
+
+
+@entry
+def take_steps(scene: Scene, limits: Array, first: int, last: int) -> None:
+    shared = by_reference(scene)
+    fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
+    for index in range(first, last):
+        me, plan = shared.movers[index], shared.plans[index]
+        body, move, steering = shared.bodies[me.row], shared.travel[me.row], shared.steering[me.row]
+        step = confine(shared, me, plan.step, limits) if plan.in_contact else plan.step
+        body.at = move.warp_to if move.warping else body.at + step
+        body.velocity = step * (1.0 / shared.dt)
+        body.walked += length(step)
+        body.push = body.push * fade if square(body.push) > _SLOWEST_PUSH**2 else 0j
+        _come_to_terms(body, move, steering)
+
+
+@inline
+def _come_to_terms(body: Record, move: Record, steering: Record) -> None:
+    """Face the way it is walking, and keep no momentum that a wall or a crowd has stopped."""
+    if move.wanted != 0j and not body.aims and steering.yielding <= 0.0:
+        heading = body.velocity + move.wanted * 0.25
+        body.facing = unit(heading) if heading != 0j else body.facing
+    if body.acceleration > 0.0 and body.push == 0j:
+        steering.avoiding = capped(body.velocity, length(steering.avoiding))

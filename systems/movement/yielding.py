@@ -1,0 +1,89 @@
+"""Right of way, for where avoidance is not enough: doorways, corridors and agents at rest.
+
+An agent that avoidance gets nowhere starts to press ahead. Whoever is in its way and has less
+authority steps aside or backs out, and borrows that authority to do so, so a whole queue backs
+out of a corridor. The oldest move has the most. This is priority inheritance, as in Okumura et
+al.'s PIBT (2019), without a grid.
+"""
+
+from footfall.components.records import NOBODY, Array, Record
+from footfall.systems.compiled import inline, kernel
+from footfall.systems.movement.movers import Scene, holds_my_goal
+from footfall.systems.spatial.vectors import cross, dot, length, unit
+
+# Authority is -(seniority, entity, times it has been passed on), packed into one integer.
+_HOPS = 64
+_ENTITIES = 1 << 24
+NO_AUTHORITY = -(1 << 62)
+
+NEAR = 0.2  # m between rims within which one agent can be in another's way
+_TOUCHING = 0.05  # m
+_HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
+_PRESS_AFTER = 0.25  # s
+_PRESS_FOR = 0.75  # s
+_YIELD_FOR = 0.3  # s after it was last in the way
+_SAME_WAY = 0.3  # cosine of the angle between two agents that are not in conflict
+_SIDESTEP = 1.0  # sideways for each unit backwards
+
+
+@inline
+def update_temper(me: Record, steering: Record, dt: float) -> None:
+    """Start or stop pressing, going by how far the agent got last tick."""
+    steering.yielding = max(steering.yielding - dt, 0.0)
+    steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
+    is_hindered = dot(me.velocity, me.wanted) < _HINDERED_SHARE * dot(me.wanted, me.wanted)
+    if is_hindered and steering.crowded:
+        steering.hindered += dt
+    else:
+        steering.hindered = max(steering.hindered - dt, 0.0)
+    if steering.hindered >= _PRESS_AFTER:
+        steering.hindered, steering.pressing = _PRESS_AFTER, _PRESS_FOR
+
+
+@inline
+def settle_right_of_way(scene: Scene, index: int, gaps: Array) -> None:
+    """Set the agent's authority and intent, and note who it is up against."""
+    me = scene.movers[index]
+    steering = scene.steering[me.row]
+    own = NO_AUTHORITY
+    if me.is_walking:
+        entity = scene.bodies[me.row].entity % _ENTITIES
+        own = -(scene.travel[me.row].seniority * _ENTITIES + entity) * _HOPS
+    steering.queuing = steering.crowded = steering.by_settled = False
+    superior, best = NOBODY, own
+    for rank in range(scene.plans[index].count):
+        if gaps[rank] > NEAR:
+            break
+        other = scene.movers[scene.neighbours[index, rank]]
+        steering.crowded = True
+        steering.queuing |= other.is_walking
+        steering.by_settled |= gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other)
+        if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
+            superior, best = scene.neighbours[index, rank], other.authority - 1
+    if superior != NOBODY:
+        steering.authority = best
+        _give_way(me, scene.movers[superior], steering)
+    elif steering.yielding <= 0.0:
+        steering.authority, steering.intent = own, unit(me.wanted)
+
+
+@kernel
+def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
+    offset = me.at - other.at
+    if -other.authority % _HOPS == _HOPS - 1 or dot(offset, other.intent) <= 0.0:
+        return False
+    if holds_my_goal(scene, other, me) or scene.travel[other.row].target == me.row:
+        return False
+    return bool(abs(cross(other.intent, offset)) < me.radius + other.radius)
+
+
+@kernel
+def _give_way(me: Record, other: Record, steering: Record) -> None:
+    heading, offset = unit(me.wanted), me.at - other.at
+    if dot(heading, other.intent) > _SAME_WAY and dot(heading, offset) > 0.0:
+        # Carrying on is as good a way as any to clear off.
+        steering.intent, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
+        return
+    side = 1.0 if cross(other.intent, offset) >= -0.01 * length(offset) else -1.0
+    steering.intent = unit(other.intent * complex(1.0, side * _SIDESTEP))
+    steering.yielding, steering.pressing = _YIELD_FOR, 0.0

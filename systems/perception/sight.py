@@ -1,0 +1,231 @@
+"""Who can see whom: centre to centre, within range and cone, past no wall or opaque obstacle."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.hashing import ENTRY, SpatialHash, entries_along
+from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
+from footfall.systems.spatial.obstacles import Obstacles, comes_within
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    cross,
+    dot,
+    length,
+    offset_from_segment,
+    square,
+)
+from footfall.systems.spatial.walls import obstructs, sweep_is_clear
+
+# What an observer knows of one other agent.
+SIGHTING = record(
+    at=POINT,  # where it was last seen ...
+    tick=np.int32,  # ... and when
+    entity=np.int32,
+    row=np.int32,
+    visible=np.bool_,
+    changed=np.bool_,  # the last look changed `visible`
+    pinned=np.bool_,  # someone has asked about it, so it is the last to be crowded out
+)
+NEVER = -1
+
+_GAZE = record(
+    at=POINT,
+    facing=POINT,
+    range=np.float64,
+    cosine=np.float64,  # of half the cone
+    wall_count=np.int64,  # NOBODY if there are too many to list
+    stamp=np.int64,
+)
+_RAY = POINT_RADIUS / 2  # a ray has some width, so that it cannot slip between walls that touch
+_LISTED_WALLS = 48  # beyond this, walking the hash for each ray is quicker than a list
+_FIRST_RING = 4.0  # cells of the crowd's hash
+
+
+class View(NamedTuple):
+    bodies: Array
+    eyes: Array
+    sightings: Array  # [observer's row, slot]
+    crowd: Crowd
+    walls: SpatialHash
+    obstacles: Obstacles
+    tick: int
+    tick_rate: float
+
+
+class Retina(NamedTuple):
+    """Scratch space for one look."""
+
+    gaze: Array
+    walls: Array  # those that face the observer from within its range
+    stamps: Array  # by row: the look that last found it among the sightings
+
+
+def new_retina(rows: int) -> Retina:
+    return Retina(np.zeros(1, _GAZE), np.zeros(_LISTED_WALLS, ENTRY), np.zeros(rows, np.int64))
+
+
+@entry
+def look(view: View, retina: Retina, rows: Array, first: int, last: int) -> None:
+    """Bring the sightings of `rows[first:last]` up to date."""
+    shared, scratch = by_reference(view), by_reference(retina)
+    for row in rows[first:last]:
+        eyes = view.eyes[row]
+        _open_eyes(shared, scratch, row)
+        eyes.has_looked, eyes.has_news = True, False
+        _review(shared, scratch, row)
+        eyes.overwhelmed = not _scan(shared, scratch, row)
+
+
+@entry
+def attend(view: View, retina: Retina, row: int, other: int) -> None:
+    """Make an observer keep track of one agent from now on, however crowded its view."""
+    shared, scratch = by_reference(view), by_reference(retina)
+    eyes, slot = view.eyes[row], 0
+    if eyes.known < eyes.capacity:
+        slot = eyes.known
+        eyes.known += 1
+    else:
+        for index in range(eyes.known):
+            this, worst = view.sightings[row, index], view.sightings[row, slot]
+            if (this.pinned, this.tick) < (worst.pinned, worst.tick):
+                slot = index
+    _open_eyes(shared, scratch, row)
+    sighting, body = view.sightings[row, slot], view.bodies[other]
+    # Only a look that ran out of room can have missed it.
+    is_seen = eyes.overwhelmed and _sees(shared, scratch, body.at)
+    _record(shared, sighting, other)
+    sighting.pinned, sighting.changed, sighting.visible = True, False, is_seen
+    if not is_seen:
+        sighting.tick = NEVER
+
+
+@kernel
+def _open_eyes(view: View, retina: Retina, row: int) -> None:
+    body, eyes, gaze, walls = view.bodies[row], view.eyes[row], retina.gaze[0], view.walls
+    gaze.at, gaze.facing, gaze.range = body.at, body.facing, eyes.range
+    gaze.cosine = math.cos(math.radians(eyes.fov) / 2) - 1e-12
+    gaze.stamp += 1
+    retina.stamps[row] = gaze.stamp
+    gaze.wall_count = 0
+    for strip in range(*rows_along(walls.frame, body.at, body.at, eyes.range)):
+        for index in range(*entries_along(walls, strip, body.at, body.at, eyes.range)):
+            wall = walls.entries[index]
+            if wall.weight == 0.0 or cross(wall.b - wall.a, body.at - wall.a) < -TOLERANCE:
+                continue
+            if square(offset_from_segment(body.at, wall.a, wall.b)) <= eyes.range**2:
+                if gaze.wall_count == len(retina.walls):
+                    gaze.wall_count = NOBODY
+                    return
+                retina.walls[gaze.wall_count] = wall
+                gaze.wall_count += 1
+
+
+@inline
+def _sees(view: View, retina: Retina, point: complex) -> bool:
+    gaze = retina.gaze[0]
+    offset = point - gaze.at
+    distance = length(offset)
+    if distance > gaze.range or dot(offset, gaze.facing) < gaze.cosine * distance:
+        return False
+    if gaze.wall_count == NOBODY and not sweep_is_clear(view.walls, gaze.at, point, _RAY):
+        return False
+    limit = _RAY - TOLERANCE
+    for index in range(gaze.wall_count):
+        if obstructs(retina.walls[index], gaze.at, point, limit, limit * distance):
+            return False
+    return len(view.obstacles.table) == 0 or not _is_screened(view.obstacles, gaze.at, point)
+
+
+@kernel
+def _is_screened(obstacles: Obstacles, a: complex, b: complex) -> bool:
+    centres, margin = obstacles.centres, obstacles.reach
+    for row in range(*rows_along(centres.frame, a, b, margin)):
+        for index in range(*entries_along(centres, row, a, b, margin)):
+            obstacle = obstacles.table[centres.entries[index].owner]
+            is_near = (
+                obstacle.opaque and length(offset_from_segment(obstacle.at, a, b)) <= obstacle.reach
+            )
+            if is_near and comes_within(obstacles.edges, obstacle, a, b, _RAY):
+                return True
+    return False
+
+
+@inline
+def _review(view: View, retina: Retina, row: int) -> None:
+    """Look again for everyone it knows of, and forget those it has not seen for too long."""
+    eyes, kept = view.eyes[row], 0
+    oldest = view.tick - eyes.memory * view.tick_rate
+    for slot in range(min(eyes.known, int(eyes.capacity))):
+        sighting = view.sightings[row, slot]
+        body = view.bodies[sighting.row]
+        exists = body.entity == sighting.entity
+        is_seen = exists and _sees(view, retina, body.at)
+        sighting.changed, sighting.visible = is_seen != sighting.visible, is_seen
+        eyes.has_news |= sighting.changed
+        if is_seen:
+            sighting.at, sighting.tick = body.at, view.tick
+        if sighting.changed or sighting.tick >= oldest or (sighting.pinned and exists):
+            if exists:
+                retina.stamps[sighting.row] = retina.gaze[0].stamp
+            if kept != slot:
+                view.sightings[row, kept] = sighting
+            kept += 1
+    eyes.known = kept
+
+
+@inline
+def _scan(view: View, retina: Retina, row: int) -> bool:
+    """Look for newcomers, in widening rings. False if it ran out of room to keep them."""
+    crowd, gaze = view.crowd, retina.gaze[0]
+    inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
+    while inner < gaze.range * gaze.range:
+        outer = outer if 2.0 * outer < gaze.range else gaze.range
+        for strip in range(*rows_around(crowd, gaze.at, outer)):
+            for index in range(*members_around(crowd, strip, gaze.at, outer)):
+                member = crowd.members[index]
+                if not inner < square(member.at - gaze.at) <= outer * outer:
+                    continue
+                is_new = retina.stamps[member.row] != gaze.stamp
+                if is_new and _sees(view, retina, member.at) and not _spot(view, row, member.row):
+                    return False
+        inner, outer = outer * outer, 2.0 * outer
+    return True
+
+
+@kernel
+def _spot(view: View, row: int, other: int) -> bool:
+    """Record a newcomer, if need be in place of the oldest memory. False if there is no room."""
+    eyes, slot = view.eyes[row], NOBODY
+    if eyes.known < eyes.capacity:
+        slot = eyes.known
+        eyes.known += 1
+    else:
+        oldest = view.tick + 1
+        for index in range(eyes.known):
+            memory = view.sightings[row, index]
+            if memory.tick < oldest and not (memory.visible or memory.changed or memory.pinned):
+                slot, oldest = index, memory.tick
+        if slot == NOBODY:
+            return False
+    _record(view, view.sightings[row, slot], other)
+    eyes.has_news = True
+    return True
+
+
+@inline
+def _record(view: View, sighting: Record, other: int) -> None:
+    body = view.bodies[other]
+    sighting.at, sighting.tick, sighting.entity, sighting.row = (
+        body.at,
+        view.tick,
+        body.entity,
+        other,
+    )
+    sighting.visible, sighting.changed, sighting.pinned = True, True, False

@@ -1,0 +1,57 @@
+"""Finds somewhere to stand for a body or a crate that a wall has appeared on."""
+
+import shapely
+from shapely import affinity
+from shapely.geometry.base import BaseGeometry
+
+from footfall.systems.spatial.frames import padded
+from footfall.systems.spatial.outlines import polygons_of
+from footfall.systems.spatial.space import Space
+
+_ARC_STEPS = 16
+_ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside them
+_SPARE = 1e-5  # m
+
+
+def nearest_room(space: Space, at: complex, radius: float, culprit: object = None) -> complex:
+    """The nearest point where a disc fits, or `at` if there is none.
+
+    It is on ground that joined `at` before the shape `culprit` appeared, so that nobody is
+    pushed through some other wall.
+    """
+    point, reach = shapely.Point(at.real, at.imag), 4 * radius + 1.0
+    level = shapely.box(*space.layout.bounds)
+    while True:
+        window = shapely.box(*padded(point.bounds, reach))
+        floor = space.floor_within(window)
+        before = polygons_of(space.floor_within(window, but_for=culprit))
+        own = before[shapely.dwithin(before, point, _SPARE)]
+        if len(own):
+            floor = floor.intersection(shapely.union_all(own))
+        room = floor.buffer(-radius * _ARC_ALLOWANCE - _SPARE, quad_segs=_ARC_STEPS)
+        is_last_try = window.contains(level)
+        if not room.is_empty and (is_last_try or room.distance(point) <= reach - radius):
+            return complex(*shapely.shortest_line(room, point).coords[0])
+        if is_last_try:
+            return at
+        reach *= 2
+
+
+def nearest_fit(space: Space, shape: BaseGeometry) -> complex | None:
+    """The least shift that puts `shape` wholly on the floor, if any nearby does."""
+    centre = shape.centroid
+    reach = 2 * shapely.minimum_bounding_radius(shape) + 2.0
+    floor = space.floor_within(shapely.box(*padded(shape.bounds, reach)))
+    # Its centre may not be anywhere that the mirrored shape covers while sliding along a wall.
+    corners = [centre.x, centre.y] - shapely.get_coordinates(shape.convex_hull)
+    sweeps = [
+        shapely.multipoints([*(corners + a), *(corners + b)]).convex_hull
+        for ring in shapely.get_rings(polygons_of(floor))
+        for a, b in zip(ring.coords[:-1], ring.coords[1:], strict=True)
+    ]
+    room = floor.difference(shapely.union_all(sweeps).buffer(_SPARE, join_style="mitre"))
+    if room.is_empty:
+        return None
+    x, y = shapely.shortest_line(room, centre).coords[0]
+    shift = complex(x - centre.x, y - centre.y)
+    return shift if floor.covers(affinity.translate(shape, shift.real, shift.imag)) else None

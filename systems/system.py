@@ -1,0 +1,36 @@
+"""What the built-in processors have in common."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import esper
+
+
+@dataclass
+class Clock:
+    """Simulated time. `tick` counts the ticks that have been completed."""
+
+    rate: float
+    tick: int = 0
+
+    def ticks_in(self, seconds: float) -> int:
+        """The whole number of ticks nearest to a duration, and at least one."""
+        return max(1, round(seconds * self.rate))
+
+
+class System(esper.Processor):
+    """A phase of the tick. `prepare` takes in whatever users' code has changed since the last."""
+
+    def __init__(self, prepare: Callable[[], None]) -> None:
+        self._prepare = prepare
+        self.milliseconds = 0.0  # for display only: the clock never reaches the simulation
+
+    def process(self, dt: float) -> None:
+        began = time.perf_counter()
+        self._prepare()
+        self.update(dt)
+        self.milliseconds = 1000 * (time.perf_counter() - began)
+
+    def update(self, dt: float) -> None:
+        raise NotImplementedError
