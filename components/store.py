@@ -30,9 +30,11 @@ STEERING = record(
     hindered=np.float64,  # s for which avoidance has been getting it nowhere
     pressing=np.float64,  # s for which it will go on pressing ahead
     yielding=np.float64,  # s for which it will go on making way
+    was_walking=np.bool_,
     crowded=np.bool_,  # it is up against another agent
     queuing=np.bool_,  # ... that is on the move
     by_settled=np.bool_,  # ... that has settled at the same goal
+    goal_is_full=np.bool_,  # ... and there is no room nearer to that goal
 )
 
 EYES = record(

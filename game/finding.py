@@ -42,8 +42,8 @@ def spec_of(scenario: Scenario) -> str:
     """What to type on the command line to get this scenario."""
     if scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
         return scenario.name
-    file = scenario.file
-    return f"{file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file}:{scenario.name}"
+    file, here = scenario.file, Path.cwd()
+    return f"{file.relative_to(here) if file.is_relative_to(here) else file}:{scenario.name}"
 
 
 def load_script(path: Path) -> types.ModuleType:

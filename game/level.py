@@ -91,7 +91,7 @@ class Level:
         self._layout.doors[name] = Door(name, read_area(shape, f"the door {name!r}"), bool(open))
 
     def add_terrain(self, shape: Shape, cost: float) -> None:
-        """Ground that costs `cost` a metre, where plain ground costs 1. Later patches lie on top."""
+        """Ground that costs `cost` a metre; plain ground costs 1. Later patches lie on top."""
         cost = positive(cost, "a terrain's cost", most=_MAX_COST)
         self._layout.terrain.append(Terrain(read_area(shape, "a terrain patch"), cost))
 

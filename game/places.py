@@ -69,7 +69,8 @@ def resolve(place: Any, space: Space) -> complex | Region:
     points = np.array([spot for spot in spots if isinstance(spot, complex)], POINT)
     samples = np.concatenate([points, *(_samples(shape, each) for shape in shapes)])
     area = shapely.union_all(polygons_of(shapes)) if shapes else shapely.Polygon()
-    return Region(samples, outline(area))
+    hearts = shapely.get_coordinates(shapely.point_on_surface(polygons_of(area)))
+    return Region(samples, outline(area), as_points(hearts))
 
 
 def _inner_part(shape: BaseGeometry, space: Space) -> BaseGeometry:
@@ -87,5 +88,5 @@ def _samples(shape: BaseGeometry, count: int) -> Array:
     rim = shape.boundary if isinstance(shape, shapely.Polygon | shapely.MultiPolygon) else shape
     if rim.geom_type.endswith(("LineString", "Ring")):
         shares = np.linspace(0, 1, count - len(pieces), endpoint=False)
-        points.append(shapely.line_interpolate_point(rim, shares, normalized=True))
+        points.append(shapely.line_interpolate_point([rim], shares, normalized=True))
     return as_points(shapely.get_coordinates(np.concatenate(points)))

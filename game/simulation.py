@@ -35,7 +35,7 @@ from footfall.game.fixtures import Door, Obstacle, check_fits
 from footfall.game.groups import Group, read_facings
 from footfall.game.level import Level
 from footfall.game.pathfinder import Pathfinder, atlas_of, read_weight
-from footfall.game.placement import check_on_floor, free_points
+from footfall.game.placement import Scatterer, check_on_floor
 from footfall.game.places import spots_of
 from footfall.game.roster import check_components
 from footfall.systems.navigation.atlas import GraphKind
@@ -170,7 +170,7 @@ class Simulation:
         engine.refresh()
         taken, state = engine.store.bodies[engine.store.living()], self.rng.bit_generator.state
         try:
-            return as_pairs(free_points(engine.space, self.rng, count, area, radius, taken))
+            return as_pairs(Scatterer(engine.space, self.rng, area, radius, taken).scatter(count))
         except FootfallError:
             self.rng.bit_generator.state = state
             raise
@@ -231,7 +231,7 @@ class Simulation:
         return wall
 
     def remove(self, thing: Agent | Group | Obstacle | Wall) -> None:
-        """Take out a wall, an obstacle, an agent or a group. Removing an agent twice is harmless."""
+        """Take out a wall, an obstacle, an agent or a group. An agent may be removed twice."""
         engine = self._engine
         if isinstance(thing, Group):
             for agent in thing:

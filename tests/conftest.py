@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from footfall.game.cli import execute
 from tests.stage import STAGES
@@ -10,6 +10,7 @@ from tests.stage import STAGES
 settings.register_profile(
     "seeded",
     derandomize=True,
+    phases=[Phase.generate],
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),

@@ -42,7 +42,7 @@ def shortest_lengths(level, radius, points):
 
 
 def octile_costs(free, start, cost=None):
-    """From one (column, row) to every cell: eight ways, no corner cutting. Indexed [row, column]."""
+    """From one (column, row) to every cell: eight ways, no corner cutting. By [row, column]."""
     cost = np.pad(np.ones(free.shape) if cost is None else cost, 1).ravel()
     width, padded = free.shape[1] + 2, np.pad(free, 1).ravel()
     cells, tails, heads, weights = np.flatnonzero(padded), [], [], []

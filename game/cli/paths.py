@@ -44,7 +44,7 @@ def path(
             "grid",
         ):
             raise FootfallError(
-                "--scen checks the grid at radius 0 with its own queries; leave out the other options"
+                "--scen checks its own queries on the grid at radius 0; drop the other options"
             )
         _check_queries(Level.load(level), scen, as_json)
         return
@@ -98,7 +98,8 @@ def _check_queries(level: Level, file: Path, as_json: bool) -> None:
         print(json.dumps({"queries": len(queries), "matched": matched, "skipped": len(skipped)}))
     else:
         say(
-            f"{matched} of {len(valid)} valid queries match the published length ({microseconds:.0f} µs each)"
+            f"{matched} of {len(valid)} valid queries match the published length "
+            f"({microseconds:.0f} µs each)"
         )
         if skipped:
             lines = ", ".join(map(str, skipped[:_LINES_SHOWN])) + (

@@ -14,6 +14,7 @@ from footfall.game.level import Level
 
 FORMAT = "footfall-level"
 VERSION = 1
+_WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
 
 _Pair = tuple[float, float]
 # A plain polygon is a list of points. Anything else, such as one with holes, is WKT.
@@ -125,7 +126,7 @@ def _geometry(shape: _Shape | None) -> Any:
 def _stored(shape: BaseGeometry) -> _Shape:
     if isinstance(shape, shapely.Polygon) and not shape.interiors:
         return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
-    return str(shapely.to_wkt(shape, rounding_precision=-1))
+    return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
 
 
 def level_json(level: Level) -> bytes:

@@ -9,7 +9,8 @@ import math
 
 from footfall.components.records import Array, Record
 from footfall.systems.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, holds_my_goal
+from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.settling import holds_my_goal
 from footfall.systems.movement.solids import solid_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit

@@ -11,19 +11,28 @@ import numpy as np
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.compiled import entry, inline, kernel
 from footfall.systems.movement.movers import NEIGHBOURS, Scene
-from footfall.systems.movement.solids import EJECTION_SPEED, solid_limits
+from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
 # dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.
-CONTACT = record(normal=POINT, least=np.float64, share=np.float64, this=np.int32, that=np.int32)
+CONTACT = record(
+    normal=POINT,
+    least=np.float64,
+    share=np.float64,
+    this=np.int32,
+    that=np.int32,
+    is_guarded=np.bool_,
+)
 
-MARGIN = 0.03  # m; bodies that will pass this near may be pushed together by others
+MARGIN = 0.01  # m
 _WALLS_PER_BODY = 4
 CONTACTS_PER_BODY = NEIGHBOURS + _WALLS_PER_BODY
 
 _ROUNDS = 30
 _GOOD_ENOUGH = 1e-3  # m of overlap
+_MOST_OVERLAP = 0.01  # m
+_MOST_SWERVE = 0.2  # m in one tick that a contact is expected to turn a step aside by
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
 _JUNIOR_SHARE = 0.75
 _GOLDEN_ANGLE = 2.399963229728653  # radians; spreads agents that stand on one spot evenly
@@ -42,6 +51,13 @@ def resolve_contacts(scene: Scene, contacts: Array, limits: Array) -> None:
     for _ in range(_ROUNDS):
         if _relax(shared, contacts[:count]) < _GOOD_ENOUGH:
             break
+    for index in range(len(scene.movers)):
+        plan = scene.plans[index]
+        if plan.in_contact:
+            plan.step = confine(shared, scene.movers[index], plan.step, limits)
+    share = 0.5
+    while _hold_back(shared, contacts[:count], share):
+        share = max(share - 0.125, 0.0)
 
 
 @inline
@@ -55,12 +71,14 @@ def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
     passing = offset_from_segment(
         0j, offset, offset + scene.plans[this].step - scene.plans[that].step
     )
-    if square(passing) >= (span + MARGIN) ** 2:
+    swerve = min((me.speed + other.speed) * scene.dt, _MOST_SWERVE)
+    if square(passing) >= (span + MARGIN + swerve) ** 2:
         return 0
     contact.this, contact.that = this, that
     contact.normal = unit(offset) if offset != 0j else _any_direction(scene, me, other)
     contact.least = min(span - length(offset), EJECTION_SPEED * scene.dt)
     contact.share = _share(scene, me, other)
+    contact.is_guarded = length(offset) > span - 2.0 * _MOST_OVERLAP
     scene.plans[this].in_contact = True
     scene.plans[that].in_contact = other.speed > 0.0
     return 1
@@ -129,3 +147,23 @@ def _shift(scene: Scene, index: int, correction: complex, overlap: float) -> Non
     if square(step) > limit * limit:
         step = capped(step, max(limit, length(plan.step)))
     plan.step = step
+
+
+@kernel
+def _hold_back(scene: Scene, contacts: Array, share: float) -> bool:
+    """Cut to `share` the steps that still run too deep into someone. Returns whether any did.
+
+    A crush can be too much for the rounds above. Standing still always works, so this ends.
+    """
+    any_cut = False
+    for index in range(len(contacts)):
+        contact = contacts[index]
+        # Bodies that were put inside each other need freedom to untangle.
+        if contact.that != NOBODY and contact.is_guarded:
+            this, that = scene.plans[contact.this], scene.plans[contact.that]
+            mine, theirs = dot(contact.normal, this.step), -dot(contact.normal, that.step)
+            if mine + theirs < min(contact.least - _MOST_OVERLAP, -_AT_REST):
+                this.step *= share if mine < 0.0 else 1.0
+                that.step *= share if theirs < 0.0 else 1.0
+                any_cut = True
+    return any_cut

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.records import POINT, Array, record
 from footfall.components.travel import Status
 from footfall.systems.compiled import entry, inline
 from footfall.systems.spatial.hashing import SpatialHash
@@ -58,6 +58,9 @@ def gather(scene: Scene, first: int, last: int) -> None:
         mover.radius, mover.speed, mover.row = max(body.radius, POINT_RADIUS), body.speed, row
         mover.intent, mover.authority = steering.intent, steering.authority
         mover.is_walking = move.status == Status.WAITING or move.status == Status.MOVING
+        if steering.was_walking and not mover.is_walking:
+            steering.pressing = steering.yielding = 0.0
+        steering.was_walking = mover.is_walking
         mover.is_asserting = steering.pressing > 0.0 or steering.yielding > 0.0
         mover.is_settled = move.status == Status.ARRIVED or move.status == Status.PARTIAL
 
@@ -84,21 +87,3 @@ def find_neighbours(scene: Scene, index: int, reach: float, gaps: Array) -> int:
             if count == NEIGHBOURS:
                 reach = gaps[count - 1]
     return count
-
-
-@inline
-def holds_my_goal(scene: Scene, me: Record, other: Record) -> bool:
-    """Whether `other` has come to rest at the place that `me` is going to."""
-    if other.is_walking or not me.is_walking:
-        return False
-    mine, theirs = scene.travel[me.row], scene.travel[other.row]
-    if mine.target == other.row:
-        return False
-    room = (me.radius + other.radius) ** 2
-    if other.speed == 0.0 and square(other.at - mine.goal) < room:
-        return True
-    if not other.is_settled or mine.target_entity != theirs.target_entity:
-        return False
-    if mine.place != NOBODY:
-        return bool(mine.place == theirs.place)
-    return bool(mine.target != NOBODY or square(theirs.goal - mine.goal) < room)

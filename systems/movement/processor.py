@@ -37,7 +37,7 @@ class MovementSystem(System):
         gather(scene, 0, count)
         plan_steps(scene, self._limits, self._gaps, 0, count)
         resolve_contacts(scene, self._contacts, self._limits)
-        take_steps(scene, self._limits, 0, count)
+        take_steps(scene, 0, count)
         self._crowds.invalidate()
 
     def _scene(self, count: int, dt: float) -> Scene:

@@ -7,6 +7,7 @@ from footfall.systems.compiled import entry, inline
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, find_neighbours
+from footfall.systems.movement.settling import is_goal_full
 from footfall.systems.movement.solids import confine
 from footfall.systems.movement.yielding import NEAR, settle_right_of_way, update_temper
 from footfall.systems.references import by_reference
@@ -32,13 +33,14 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     if me.speed == 0.0:
         return
     _look_round(scene, index, steering, (me.speed + length(body.push)) * dt, gaps)
-    update_temper(me, steering, dt)
     settle_right_of_way(scene, index, gaps)
+    steering.goal_is_full = steering.by_settled and is_goal_full(scene, me)
     velocity = me.wanted
     if steering.yielding > 0.0:
         velocity = steering.intent * me.speed
     elif me.is_walking and plan.count > 0 and steering.pressing <= 0.0:
         velocity = avoid(scene, index, limits)
+    update_temper(me, steering, velocity, dt)
     if body.acceleration > 0.0:
         velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
     steering.avoiding = velocity
@@ -62,13 +64,13 @@ def _look_round(scene: Scene, index: int, steering: Record, stride: float, gaps:
 
 
 @entry
-def take_steps(scene: Scene, limits: Array, first: int, last: int) -> None:
+def take_steps(scene: Scene, first: int, last: int) -> None:
     shared = by_reference(scene)
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for index in range(first, last):
         me, plan = shared.movers[index], shared.plans[index]
         body, move, steering = shared.bodies[me.row], shared.travel[me.row], shared.steering[me.row]
-        step = confine(shared, me, plan.step, limits) if plan.in_contact else plan.step
+        step = plan.step
         body.at = move.warp_to if move.warping else body.at + step
         body.velocity = step * (1.0 / shared.dt)
         body.walked += length(step)

@@ -8,8 +8,9 @@ al.'s PIBT (2019), without a grid.
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, holds_my_goal
-from footfall.systems.spatial.vectors import cross, dot, length, unit
+from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.settling import holds_my_goal
+from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 
 # Authority is -(seniority, entity, times it has been passed on), packed into one integer.
 _HOPS = 64
@@ -18,6 +19,7 @@ NO_AUTHORITY = -(1 << 62)
 
 NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
+_QUEUE_GAP = 1.0  # m
 _HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
 _PRESS_AFTER = 0.25  # s
 _PRESS_FOR = 0.75  # s
@@ -27,12 +29,13 @@ _SIDESTEP = 1.0  # sideways for each unit backwards
 
 
 @inline
-def update_temper(me: Record, steering: Record, dt: float) -> None:
-    """Start or stop pressing, going by how far the agent got last tick."""
+def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> None:
+    """Start or stop pressing, going by how far the `planned` velocity and the last step get it."""
     steering.yielding = max(steering.yielding - dt, 0.0)
     steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
-    is_hindered = dot(me.velocity, me.wanted) < _HINDERED_SHARE * dot(me.wanted, me.wanted)
-    if is_hindered and steering.crowded:
+    enough = _HINDERED_SHARE * square(me.wanted)
+    is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
+    if steering.yielding <= 0.0 and (is_held_up or dot(planned, me.wanted) < enough):
         steering.hindered += dt
     else:
         steering.hindered = max(steering.hindered - dt, 0.0)
@@ -50,21 +53,33 @@ def settle_right_of_way(scene: Scene, index: int, gaps: Array) -> None:
         entity = scene.bodies[me.row].entity % _ENTITIES
         own = -(scene.travel[me.row].seniority * _ENTITIES + entity) * _HOPS
     steering.queuing = steering.crowded = steering.by_settled = False
-    superior, best = NOBODY, own
+    superior, best, is_kin_behind = NOBODY, own, False
     for rank in range(scene.plans[index].count):
-        if gaps[rank] > NEAR:
-            break
         other = scene.movers[scene.neighbours[index, rank]]
+        steering.queuing |= other.is_walking and gaps[rank] <= _QUEUE_GAP
+        if gaps[rank] > NEAR:
+            continue
         steering.crowded = True
-        steering.queuing |= other.is_walking
         steering.by_settled |= gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other)
         if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
             superior, best = scene.neighbours[index, rank], other.authority - 1
-    if superior != NOBODY:
+        is_kin_behind |= gaps[rank] <= _TOUCHING and _crowds_into_my_shape(scene, me, other)
+    if is_kin_behind:
+        heart = scene.travel[me.row].goal
+        steering.intent, steering.yielding = unit(heart - me.at), 1.5 * scene.dt
+    elif superior != NOBODY:
         steering.authority = best
-        _give_way(me, scene.movers[superior], steering)
+        _give_way(me, scene.movers[superior], steering, scene.dt)
     elif steering.yielding <= 0.0:
         steering.authority, steering.intent = own, unit(me.wanted)
+
+
+@inline
+def _crowds_into_my_shape(scene: Scene, me: Record, other: Record) -> bool:
+    """Those who have just got inside a shape move further in, to let the rest follow."""
+    move = scene.travel[me.row]
+    is_outside_me = dot(other.at - me.at, move.goal - me.at) < 0.0
+    return bool(move.to_shape and is_outside_me and holds_my_goal(scene, other, me))
 
 
 @kernel
@@ -78,7 +93,7 @@ def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
 
 
 @kernel
-def _give_way(me: Record, other: Record, steering: Record) -> None:
+def _give_way(me: Record, other: Record, steering: Record, dt: float) -> None:
     heading, offset = unit(me.wanted), me.at - other.at
     if dot(heading, other.intent) > _SAME_WAY and dot(heading, offset) > 0.0:
         # Carrying on is as good a way as any to clear off.
@@ -86,4 +101,5 @@ def _give_way(me: Record, other: Record, steering: Record) -> None:
         return
     side = 1.0 if cross(other.intent, offset) >= -0.01 * length(offset) else -1.0
     steering.intent = unit(other.intent * complex(1.0, side * _SIDESTEP))
-    steering.yielding, steering.pressing = _YIELD_FOR, 0.0
+    # One at rest moves no further than it must, or a passer-by would scatter a whole group.
+    steering.yielding, steering.pressing = _YIELD_FOR if me.is_walking else 1.5 * dt, 0.0

@@ -152,6 +152,7 @@ def _finish(ground: Ground, search: Search, request: Record, room: Array, count:
     count = routes.pin_ends(request, room[: count + 1])
     if routes.sum_up(request, room[:count]):
         request.answer = Answer.THROUGH_OBSTACLES
+    request.end = room[count - 1].at
     request.first, request.last = state.written, state.written + count
     state.written += count
 

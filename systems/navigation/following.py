@@ -16,17 +16,19 @@ from footfall.systems.navigation.orders import (
     is_active,
 )
 from footfall.systems.navigation.progress import has_settled, watch_progress
-from footfall.systems.navigation.regions import Regions, nearest_in
+from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
 from footfall.systems.navigation.routes import is_shortcut
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment
+from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 
 CONTACT = 0.02  # m between two bodies that counts as touching
 _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
 _DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
+_STAY_INSIDE_FOR = 5.0  # s
+_STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
 
@@ -47,6 +49,18 @@ def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
     for row in range(first, last):
         if is_active(shared.travel[row]):
             _follow(shared, limits, row)
+        elif shared.travel[row].to_shape and shared.travel[row].status == Status.ARRIVED:
+            _stay_inside(shared, shared.bodies[row], shared.travel[row])
+
+
+@kernel
+def _stay_inside(walk: Walk, body: Record, move: Record) -> None:
+    """One that latecomers jostle out of its shape steps back in, unless that keeps failing."""
+    move.wanted = 0j
+    is_jostled = body.velocity != 0j and body.push == 0j and move.nudging < _STAY_INSIDE_FOR
+    if is_jostled and nearest_in(walk.regions, walk.regions.table[move.place], body.at) != body.at:
+        move.wanted = unit(move.goal - body.at) * body.speed
+        move.nudging += walk.dt
 
 
 @inline
@@ -60,12 +74,8 @@ def _follow(walk: Walk, limits: Array, row: int) -> None:
         _bend_to_goal(walk, limits, body, move)
     if has_route(move):
         _choose_waypoint(walk, body, move, is_looking)
-    if _has_arrived(walk, body, move) or has_settled(body, move, walk.steering[row], walk.dt):
-        is_there = not move.short or length(move.goal - body.at) <= move.within + _THERE
-        if is_there or not move.partial:
-            end(move, Status.ARRIVED, Reason.NONE)
-        else:
-            end(move, Status.PARTIAL, move.reason)
+    if _has_arrived(walk, body, move) or has_settled(move, walk.steering[row], walk.dt):
+        _finish(walk, body, move)
     elif body.speed == 0.0:
         end(move, Status.BLOCKED, Reason.IMMOVABLE)
     else:
@@ -74,6 +84,16 @@ def _follow(walk: Walk, limits: Array, row: int) -> None:
             ask(move, walk.tick)
         if has_route(move):
             watch_progress(body, move, walk.steering[row], walk.tick, walk.dt)
+
+
+@kernel
+def _finish(walk: Walk, body: Record, move: Record) -> None:
+    if move.short and move.partial and length(move.goal - body.at) > move.within + _THERE:
+        end(move, Status.PARTIAL, move.reason)
+        return
+    end(move, Status.ARRIVED, Reason.NONE)
+    if move.to_shape:  # where to move over to, if others need room to get in
+        move.goal = nearest_heart(walk.regions, walk.regions.table[move.place], body.at)
 
 
 @inline
@@ -141,7 +161,9 @@ def _keep_in_view(walk: Walk, at: complex, radius: float, move: Record) -> None:
     """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(move.cursor, max(move.first, move.cursor - 3) - 1, -1):
-        if line_is_clear(walk.ground.walls, at, walk.waypoints[cursor].at, slim):
+        there = walk.waypoints[cursor].at
+        is_worth_it = cursor == move.cursor or length(there - at) <= _STEP_BACK * radius
+        if is_worth_it and line_is_clear(walk.ground.walls, at, there, slim):
             move.cursor = cursor
             break
     else:
@@ -161,7 +183,9 @@ def _has_arrived(walk: Walk, body: Record, move: Record) -> bool:
     if move.target != NOBODY:
         within += body.radius + walk.bodies[move.target].radius + CONTACT
     elif move.place != NOBODY:
-        goal = nearest_in(walk.regions, walk.regions.table[move.place], body.at)
+        region = walk.regions.table[move.place]
+        move.to_shape = region.last > region.first
+        goal = nearest_in(walk.regions, region, body.at) if move.to_shape else goal
     if length(goal - body.at) <= within and _is_in_reach(walk, body.at, goal, move):
         return True
     if not has_route(move) or move.cursor < move.last - 1:

@@ -9,11 +9,14 @@ from footfall.systems.navigation import graph_ops
 from footfall.systems.navigation.model import Graph, Ground
 from footfall.systems.navigation.workspace import Search
 from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.halfplanes import nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
-from footfall.systems.spatial.vectors import TOLERANCE, dot, length, offset_from_segment, unit
-from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
+from footfall.systems.spatial.vectors import TOLERANCE, dot, length, unit
+from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out, wall_limits
 
 _FIRST_WINDOW = 2.0  # m round an unreachable goal in which to begin looking for a stand-in
+_TRIES_ALONG_A_WALL = 32
+_SLIDES = 3
 
 
 @kernel
@@ -85,10 +88,9 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
         margin = min(window, best_distance, request.slack) + state.radius
         for row in range(*rows_along(walls.frame, wish, wish, margin)):
             for index in range(*entries_along(walls, row, wish, wish, margin)):
-                spot = _spot_beside(ground, search, walls.entries[index], wish, best_distance)
-                state.goal_count = 0
-                if length(spot - wish) < best_distance and _add_goal(graph, ground, search, spot):
-                    best, best_distance = spot, length(spot - wish)
+                if walls.entries[index].weight != 0.0:
+                    best = _try_wall(graph, ground, search, walls.entries[index], wish, best)
+        best_distance = length(best - wish)
         if min(best_distance, request.slack) <= window:
             break
         window *= 2.0
@@ -98,21 +100,44 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
 
 
 @kernel
-def _spot_beside(
-    ground: Ground, search: Search, wall: Record, wish: complex, to_beat: float
+def _try_wall(
+    graph: Graph, ground: Ground, search: Search, wall: Record, wish: complex, best: complex
 ) -> complex:
-    """Where a body stands against `wall` to be nearest `wish`; NOWHERE if that is no use."""
-    state, away = search.state[0], offset_from_segment(wish, wall.a, wall.b)
-    if wall.weight == 0.0 or length(away) - state.radius >= to_beat:
-        return NOWHERE
-    state.work += 1
-    along = unit(wall.b - wall.a)
-    # Kept off the wall's very ends, so that the spot is not on the next wall's line.
-    extent = length(wall.b - wall.a)
-    inset = min(max(state.radius / 4, 2 * TOLERANCE), extent / 2)
-    foot = wall.a + along * min(max(dot(wish - wall.a, along), inset), extent - inset)
-    spot = foot + along * 1j * (state.radius + TOLERANCE)
-    return step_out(ground.walls, spot, state.radius, search.limits)
+    """`best`, or a reachable spot against `wall` that is nearer to `wish`.
+
+    It works both ways along the wall from the nearest point, which may be in a slit or beyond one.
+    """
+    state, along, extent = search.state[0], unit(wall.b - wall.a), length(wall.b - wall.a)
+    nearest = min(max(dot(wish - wall.a, along), 0.0), extent)
+    stride = max(state.radius, extent / _TRIES_ALONG_A_WALL)
+    for way in (stride, -stride):
+        offset = nearest
+        while -stride < offset < extent + stride:
+            spot = wall.a + along * complex(min(max(offset, 0.0), extent), state.radius + TOLERANCE)
+            if length(spot - wish) >= length(best - wish) + stride + state.radius:
+                break
+            state.work += 1
+            state.goal_count = 0
+            spot = _nestle(ground, search, spot, wish, stride + state.radius)
+            if spot != NOWHERE and length(spot - wish) >= length(best - wish):
+                break
+            if spot != NOWHERE and _add_goal(graph, ground, search, spot):
+                best = spot
+                break
+            offset += way
+    return best
+
+
+@kernel
+def _nestle(ground: Ground, search: Search, spot: complex, wish: complex, reach: float) -> complex:
+    """Stand at `spot`, then slide as near to `wish` as the walls allow."""
+    radius = search.state[0].radius
+    spot = step_out(ground.walls, spot, radius, search.limits)
+    for _ in range(_SLIDES if spot != NOWHERE else 0):
+        count = wall_limits(ground.walls, spot, radius, reach, search.limits)
+        slide, fits = nearest_allowed(search.limits, count, wish - spot, reach)
+        spot += slide if fits else 0j
+    return spot
 
 
 @kernel

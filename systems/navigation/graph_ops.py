@@ -3,11 +3,11 @@
 import math
 
 from footfall.components.records import NOBODY, Record
-from footfall.systems.compiled import by_type
+from footfall.systems.compiled import by_type, inline
 from footfall.systems.navigation import grid_moves
 from footfall.systems.navigation.corners import suits
 from footfall.systems.navigation.lookout import look, look_all_round
-from footfall.systems.navigation.model import NO_LIMIT, Grid, Ground, Network
+from footfall.systems.navigation.model import NO_LIMIT, Graph, Grid, Ground, Network
 from footfall.systems.navigation.workspace import Search
 from footfall.systems.spatial.vectors import length
 
@@ -26,15 +26,9 @@ def _cell_position(grid: Grid, cell: int) -> complex:
 position = by_type({Network: _node_position, Grid: _cell_position})
 
 
-def _node_area(network: Network, node: int) -> int:
-    return int(network.area[network.patch[node]])
-
-
-def _cell_area(grid: Grid, cell: int) -> int:
-    return int(grid.area[cell])
-
-
-area_of = by_type({Network: _node_area, Grid: _cell_area})
+@inline
+def area_of(graph: Graph, node: int) -> int:
+    return int(graph.area[graph.patch[node]])
 
 
 def _straight_distance(network: Network, offset: complex) -> float:
@@ -60,7 +54,7 @@ def _nodes_in_view(
 
 
 def _cell_underfoot(grid: Grid, ground: Ground, search: Search, at: complex, to_leave: bool) -> int:
-    cell = grid_moves.nearest_cell(grid, ground.walls, at, search.state[0].radius)
+    cell = grid_moves.nearest_cell(grid, ground, at, search.state[0].radius)
     search.lookout.found[0] = cell
     return int(cell != NOBODY)
 

@@ -8,9 +8,9 @@ import math
 
 from footfall.components.records import NOBODY, Array
 from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.navigation.model import Grid
+from footfall.systems.navigation.model import Grid, Ground
 from footfall.systems.spatial.frames import centre_of, column_of, row_of
-from footfall.systems.spatial.hashing import SpatialHash
+from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import square
 from footfall.systems.spatial.walls import sweep_is_clear
 
@@ -30,20 +30,25 @@ def cell_centre(grid: Grid, cell: int) -> complex:
 
 
 @kernel
-def nearest_cell(grid: Grid, walls: SpatialHash, point: complex, radius: float) -> int:
-    """The nearest free cell that a disc at `point` can step to, or NOBODY."""
+def nearest_cell(grid: Grid, ground: Ground, point: complex, radius: float) -> int:
+    """The nearest free cell that a disc at `point` can step to, or NOBODY.
+
+    One that it cannot reach without running into an obstacle is a last resort.
+    """
     frame = grid.frame
     column, row = column_of(frame, point.real), row_of(frame, point.imag)
     best, best_distance = NOBODY, math.inf
+    last_resort = (4.0 * _DOORSTEP_CELLS * frame.cell) ** 2
     for ring in range(_DOORSTEP_CELLS + 1):
         for y in range(max(row - ring, 0), min(row + ring + 1, frame.rows)):
             for x in range(max(column - ring, 0), min(column + ring + 1, frame.columns)):
                 centre, cell = centre_of(frame, x, y), y * frame.columns + x
-                distance = square(centre - point)
-                is_better = grid.free[cell] and distance < best_distance
-                if is_better and sweep_is_clear(walls, point, centre, radius):
-                    best, best_distance = cell, distance
-        if best != NOBODY:
+                if grid.free[cell] and sweep_is_clear(ground.walls, point, centre, radius):
+                    is_clear = tolls_along(ground.obstacles, point, centre, radius)[1] == NOBODY
+                    distance = square(centre - point) + (0.0 if is_clear else last_resort)
+                    if distance < best_distance:
+                        best, best_distance = cell, distance
+        if best_distance < last_resort:
             break
     return best
 

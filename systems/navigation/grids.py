@@ -8,11 +8,11 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import NOBODY, Array
 from footfall.systems.compiled import entry
 from footfall.systems.navigation.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
-from footfall.systems.navigation.model import Grid
+from footfall.systems.navigation.linking import merge_labels
+from footfall.systems.navigation.model import Grid, Ground, bare_ground
 from footfall.systems.navigation.raster import add_windings, block_cells, label_areas
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
-from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.space import Change, Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -53,7 +53,16 @@ def _default_cell(space: Space, radius: float) -> float:
 
 
 class LiveGrid:
-    """A change redraws only the cells near it, in a copy, so a search in flight keeps its own."""
+    """A change redraws only the cells near it.
+
+    Ground is labelled with every door shut, and each cell that a door can block gets a label of
+    its own, so a door only has to merge labels. Walls are drawn on a copy, which a search in
+    flight never sees.
+    """
+
+    graph: Grid
+    _jumps: Array
+    _jumps_filled: int
 
     def __init__(self, space: Space, radius: float, link_ends: Array, cell: float | None) -> None:
         self._space, self._radius, self._link_ends = space, radius, link_ends
@@ -65,15 +74,14 @@ class LiveGrid:
         self.catch_up(DIRECTIONS * self.graph.size)
 
     def rebuild(self) -> None:
-        free = np.zeros((self._frame.rows, self._frame.columns), np.bool_)
-        self._draw(free, self._space.layout.bounds)
-        self._adopt(free)
+        self._when_open = np.zeros(self._frame.rows * self._frame.columns, np.bool_)
+        self._redraw([self._space.layout.bounds])
 
     def follow(self, changes: list[Change]) -> None:
-        free = self.graph.free.reshape(self._frame.rows, -1).copy()
-        for change in changes:
-            self._draw(free, padded(change.box, self._radius + self._frame.cell))
-        self._adopt(free)
+        if all(change.is_door for change in changes):
+            self._switch([change.box for change in changes])
+        else:
+            self._redraw([change.box for change in changes if not change.is_door])
 
     def catch_up(self, budget: int) -> int:
         """Spend up to `budget` on the jump table, and return what was spent."""
@@ -87,32 +95,52 @@ class LiveGrid:
             self.graph = graph._replace(jumps=self._jumps)
         return math.ceil((last - first) / _JUMPS_PER_WORK_UNIT)
 
-    def _draw(self, free: Array, box: Box) -> None:
-        frame, segments = self._frame, self._space.solid_segments()
-        left, bottom = max(column_of(frame, box[0]), 1), max(row_of(frame, box[1]), 1)
-        right = min(column_of(frame, box[2]) + 1, frame.columns - 1)
-        top = min(row_of(frame, box[3]) + 1, frame.rows - 1)
-        if left >= right or bottom >= top:
-            return
-        origin = frame.origin + complex(left, bottom) * frame.cell
-        window = frame._replace(origin=origin, columns=right - left, rows=top - bottom)
-        drawn = _windings(window, segments) > 0.5
-        block_cells(window, segments, self._radius, drawn)
-        free[bottom:top, left:right] = drawn
-
-    def _adopt(self, free: Array) -> None:
-        size, ends = free.size, self._space.footing(self._link_ends, self._radius)
-        area, link_nodes = np.empty(size, np.int32), np.full((len(ends) // 2, 2), NOBODY, np.int32)
-        label_areas(free.reshape(-1), self._frame.columns, area, np.empty(2 * size, np.int32))
-        self.graph = Grid(
-            size, self._frame, free.reshape(-1), self._cost, area, _NO_JUMPS, link_nodes
+    def _redraw(self, boxes: list[Box]) -> None:
+        segments, columns = self._space.segments, self._frame.columns
+        doors = [door.shape.bounds for door in self._space.layout.doors.values()]
+        self._draw(self._when_open, boxes, segments.compress(segments["owner"] == NOBODY))
+        free = self._when_open.copy()
+        self._draw(free, doors, segments)
+        size, patch = len(free), np.empty(len(free), np.int32)
+        patches = label_areas(free, columns, patch, np.empty(2 * size, np.int32))
+        gated = np.flatnonzero(free != self._when_open)
+        patch[gated] = patches + np.arange(len(gated))
+        self._gates = (
+            np.tile(gated, 4),
+            np.concatenate([gated + step for step in (1, -1, columns, -columns)]),
         )
-        if len(ends):
-            _attach(self.graph, self._space.walls, ends, self._radius)
+        area = np.zeros(patches + len(gated), np.int32)
+        links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
+        self.graph = Grid(size, self._frame, free, self._cost, patch, area, _NO_JUMPS, links)
+        self._switch(doors)
+
+    def _switch(self, boxes: list[Box]) -> None:
+        """Bring the cells near some doors, and all that hangs on them, into line with the doors."""
+        graph = self.graph = self.graph._replace(jumps=_NO_JUMPS)
+        self._draw(graph.free, boxes, self._space.solid_segments())
+        passable = graph.free[self._gates[0]] & graph.free[self._gates[1]]
+        graph.area[:] = np.arange(len(graph.area))
+        merge_labels(graph.area, *(graph.patch[cells[passable]] for cells in self._gates))
+        if len(self._link_ends):
+            ends = self._space.footing(self._link_ends, self._radius)
+            _attach(graph, bare_ground(self._space), ends, self._radius)
         # Jumps skip cells, so they suit only ground where one cell is as good as another.
-        is_uniform = not len(self._cost) and not len(ends)
-        self._jumps = np.zeros((size, DIRECTIONS), np.int16) if is_uniform else _NO_JUMPS
+        is_uniform = not len(self._cost) and not len(self._link_ends)
+        self._jumps = np.zeros((graph.size, DIRECTIONS), np.int16) if is_uniform else _NO_JUMPS
         self._jumps_filled = 0
+
+    def _draw(self, free: Array, boxes: list[Box], segments: Array) -> None:
+        frame = self._frame
+        for box in (padded(box, self._radius + frame.cell) for box in boxes):
+            left, bottom = max(column_of(frame, box[0]), 1), max(row_of(frame, box[1]), 1)
+            right = min(column_of(frame, box[2]) + 1, frame.columns - 1)
+            top = min(row_of(frame, box[3]) + 1, frame.rows - 1)
+            if left < right and bottom < top:
+                origin = frame.origin + complex(left, bottom) * frame.cell
+                window = frame._replace(origin=origin, columns=right - left, rows=top - bottom)
+                drawn = _windings(window, segments) > 0.5
+                block_cells(window, segments, self._radius, drawn)
+                free.reshape(frame.rows, -1)[bottom:top, left:right] = drawn
 
 
 def _windings(frame: Frame, segments: Array) -> Array:
@@ -122,9 +150,10 @@ def _windings(frame: Frame, segments: Array) -> Array:
 
 
 @entry
-def _attach(grid: Grid, walls: SpatialHash, ends: Array, radius: float) -> None:
-    cells, solid = by_reference(grid), by_reference(walls)
+def _attach(grid: Grid, ground: Ground, ends: Array, radius: float) -> None:
+    cells, solid = by_reference(grid), by_reference(ground)
     for index in range(len(ends)):
+        cells.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):
             cells.link_nodes[index // 2, index % 2] = nearest_cell(
                 cells, solid, ends[index], radius

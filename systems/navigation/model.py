@@ -1,13 +1,15 @@
-"""The data that navigation kernels pass around: the two forms of graph, and the ground under them."""
+"""What navigation kernels pass around: the two forms of graph, and the ground under them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from footfall.components.records import POINT, Array, record
-from footfall.systems.spatial.frames import Frame
-from footfall.systems.spatial.hashing import SpatialHash
-from footfall.systems.spatial.obstacles import Obstacles
+from footfall.systems.spatial.frames import Frame, frame_over
+from footfall.systems.spatial.hashing import ENTRY, SpatialHash
+from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
+from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.space import Space
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
@@ -16,6 +18,10 @@ EDGE = record(cost=np.float64, to=np.int32)
 LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
 
 NO_LIMIT = 1 << 30
+_NO_TERRAIN = SpatialHash(
+    frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
+)
+_NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), _NO_TERRAIN, 0.0)
 
 
 class Ground(NamedTuple):
@@ -26,6 +32,11 @@ class Ground(NamedTuple):
     obstacles: Obstacles
     links: Array
     cheapest: float  # the least that a metre costs anywhere
+
+
+def bare_ground(space: Space) -> Ground:
+    """Only the walls: for what terrain, obstacles and links make no difference to."""
+    return Ground(space.walls, _NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0)
 
 
 class Network(NamedTuple):
@@ -50,6 +61,7 @@ class Grid(NamedTuple):
     frame: Frame
     free: Array
     cost: Array  # by cell, for a metre; empty on plain ground
+    patch: Array  # as in a network
     area: Array
     jumps: Array  # [cell, direction]; empty while there is no table that can be trusted
     link_nodes: Array

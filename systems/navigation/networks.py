@@ -68,13 +68,15 @@ class LiveNetwork:
 
     def _make_nodes(self, box: Box) -> Array:
         space, radius = self._space, self._radius
-        links = hubs(space.footing(self._link_ends, radius))
-        parts = [self._source(space, radius, box), along_terrain(space, radius), links]
+        parts = [self._source(space, radius, box), along_terrain(space), hubs(self._link_ends)]
         nodes = np.concatenate(parts, dtype=NODE)
+        # A hub that is too near a wall for this body moves out until the body fits.
+        is_hub = nodes["spread"] == 1.0
+        nodes["at"][is_hub] = space.footing(nodes["at"][is_hub], radius, self._open_walls)
         nodes = nodes[inside(nodes["at"], box) & np.isfinite(nodes["at"])]
         points, fits = nodes["at"].copy(), np.zeros(len(nodes), np.bool_)
         check_lines(self._open_walls, points, points, radius, fits)
-        return nodes[fits]
+        return nodes.compress(fits)
 
     def _index_nodes(self) -> None:
         size, none = len(self._nodes), np.zeros(0, np.int32)

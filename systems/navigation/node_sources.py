@@ -37,12 +37,10 @@ def at_corners(space: Space, radius: float, box: Box) -> Array:
 
 
 def at_waypoints(space: Space, radius: float, box: Box) -> Array:
-    """A waypoint painted too near a wall for this body moves out until the body fits."""
-    painted = as_points(np.array(space.layout.waypoints).reshape(-1, 2))
-    return hubs(space.footing(painted, radius))
+    return hubs(as_points(np.array(space.layout.waypoints).reshape(-1, 2)))
 
 
-def along_terrain(space: Space, radius: float) -> Array:
+def along_terrain(space: Space) -> Array:
     """Routes bend where the cost changes, with no corner to mark the spot."""
     borders = space.terrain_borders
     if not len(borders):
@@ -60,4 +58,4 @@ def along_terrain(space: Space, radius: float) -> Array:
     left, right = np.zeros((2, len(points)))
     read_costs(space.terrain, points + aside, left)
     read_costs(space.terrain, points - aside, right)
-    return hubs(space.footing(points + np.where(left < right, aside, -aside), radius))
+    return hubs(points + np.where(left < right, aside, -aside))

@@ -92,6 +92,7 @@ def _begin(move: Record, tick: int) -> None:
     drop_route(move)
     move.stage, move.reason, move.planned_goal = Stage.TRIAGE, Reason.NONE, move.goal
     move.seniority, move.second_thoughts, move.searching, move.short = tick, 0, False, False
+    move.to_shape = False
     move.remaining, move.least_remaining = 0.0, math.inf
     move.stalled = move.frustration = move.nudging = 0.0
 
@@ -122,14 +123,16 @@ def take_answers(travel: Array, rows: Array, requests: Array, tick: int) -> None
     for index in range(len(rows)):
         move, request = travel[rows[index]], requests[index]
         move.planned_goal = move.end_goal = request.goal
+        if move.place != NOBODY and request.last > request.first and not request.short:
+            move.goal = move.planned_goal = move.end_goal = request.end  # the choice is made
         move.searching = False
         if request.answer == Answer.PENDING:
             move.stage = Stage.QUEUED
         elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
             end(move, Status.UNREACHABLE, request.reason)
         else:
-            # The mark to beat moves with the route's length, so replanning is not progress.
-            move.least_remaining += request.length - move.remaining
+            # A longer route moves the mark to beat with it, so that walking it counts as progress.
+            move.least_remaining += max(request.length - move.remaining, 0.0)
             move.remaining, move.short, move.reason = request.length, request.short, request.reason
             move.first, move.cursor, move.last = request.first, request.first + 1, request.last
             move.stage, move.status = Stage.NOTHING, Status.MOVING

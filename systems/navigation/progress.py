@@ -4,22 +4,22 @@ from footfall.components.records import Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.compiled import inline
 from footfall.systems.navigation.orders import ask, end, has_route
-from footfall.systems.spatial.vectors import length
+from footfall.systems.spatial.vectors import dot, length
 
 _PROGRESS = 0.2  # m nearer than ever before; for a slow agent, what it covers in _PROGRESS_TIME
 _PROGRESS_TIME = 0.25  # s
 _REPLAN_AFTER = 1.5  # s of frustration, and again each time that much more has built up
 _GIVE_UP_AFTER = 10.0  # s of frustration
-_QUEUING_SHARE = 0.1  # of time spent behind others on the move that counts as frustration
+_QUEUING_SHARE = 0.05  # of time spent queuing, or making up lost ground, that is frustrating
 _CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
-_NUDGE_PER_BODY = 0.25  # s that a latecomer squeezes in, for each body's width from the goal
-_LONGEST_NUDGE = 2.0  # s
+_LONGEST_NUDGE = 1.5  # s
 
 
 @inline
 def watch_progress(body: Record, move: Record, steering: Record, tick: int, dt: float) -> None:
     if move.remaining < move.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
-        move.least_remaining, move.stalled, move.frustration = move.remaining, 0.0, 0.0
+        move.least_remaining = move.remaining
+        move.stalled = move.frustration = move.nudging = 0.0
         return
     # Whoever it is up against may be in a dead end, and only able to come out past it.
     is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yielding <= 0.0
@@ -27,7 +27,8 @@ def watch_progress(body: Record, move: Record, steering: Record, tick: int, dt: 
     if move.stalled >= _CEDE_AFTER:
         move.seniority, move.stalled = tick, 0.0
     replans = int(move.frustration / _REPLAN_AFTER)
-    move.frustration += dt * _QUEUING_SHARE if steering.queuing else dt
+    is_regaining_ground = dot(body.velocity, move.wanted) > 0.5 * body.speed**2
+    move.frustration += dt * _QUEUING_SHARE if steering.queuing or is_regaining_ground else dt
     if move.frustration >= _GIVE_UP_AFTER:
         end(move, Status.BLOCKED, Reason.CROWDED if steering.crowded else Reason.STUCK)
     elif int(move.frustration / _REPLAN_AFTER) > replans:
@@ -35,13 +36,9 @@ def watch_progress(body: Record, move: Record, steering: Record, tick: int, dt: 
 
 
 @inline
-def has_settled(body: Record, move: Record, steering: Record, dt: float) -> bool:
-    """Whether it is as near its goal as the agents already settled there allow.
-
-    Latecomers squeeze in for a while first, which keeps the group round rather than a tail.
-    """
+def has_settled(move: Record, steering: Record, dt: float) -> bool:
+    """Whether it is as near its goal as the agents already settled there allow."""
     if not (steering.by_settled and has_route(move)):
         return False
     move.nudging += dt
-    bodies_away = move.remaining / (2.0 * body.radius + 1e-3) - 1.25
-    return bool(move.nudging >= min(_NUDGE_PER_BODY * bodies_away, _LONGEST_NUDGE))
+    return bool(steering.goal_is_full or move.nudging >= _LONGEST_NUDGE)

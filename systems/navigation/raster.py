@@ -61,8 +61,11 @@ def _cuts(a: complex, b: complex, half: float) -> bool:
 
 
 @entry
-def label_areas(free: Array, columns: int, area: Array, stack: Array) -> None:
-    """Flood-fill the free cells a run at a time. Diagonal steps join nothing that others do not."""
+def label_areas(free: Array, columns: int, area: Array, stack: Array) -> int:
+    """Flood-fill the free cells a run at a time, and return how many areas there are.
+
+    Diagonal steps join nothing that the others do not.
+    """
     for cell in range(len(area)):
         area[cell] = NOBODY
     label = 0
@@ -72,6 +75,7 @@ def label_areas(free: Array, columns: int, area: Array, stack: Array) -> None:
             while depth > 0:
                 depth = _fill_run(free, columns, area, label, stack, depth - 1)
             label += 1
+    return label
 
 
 @kernel

@@ -9,33 +9,56 @@ from footfall.components.records import POINT, Array, Record, record
 from footfall.systems.compiled import entry, kernel
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.obstacles import offset_from_obstacle
-from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.spatial.vectors import square
 
 # `at` is always 0; with `first` and `last`, it lets an outline be measured like an obstacle's.
-REGION = record(at=POINT, first=np.int32, last=np.int32, first_goal=np.int32, last_goal=np.int32)
+REGION = record(
+    at=POINT,
+    first=np.int32,
+    last=np.int32,
+    first_goal=np.int32,
+    last_goal=np.int32,
+    first_heart=np.int32,
+    last_heart=np.int32,
+)
 
 
 class Region(NamedTuple):
     goals: Array  # points that a search may end at
     edges: Array  # the outline of the ground that counts as being there; may be empty
+    hearts: Array  # a point well inside each piece of that ground
 
 
 class Regions(NamedTuple):
     table: Array
     goals: Array
     edges: Array
+    hearts: Array
 
 
 def pack(regions: list[Region]) -> Regions:
-    table = np.zeros(len(regions), REGION)
-    for suffix, sizes in (
-        ("", [len(region.edges) for region in regions]),
-        ("_goal", [len(region.goals) for region in regions]),
+    table, packed = np.zeros(len(regions), REGION), {}
+    for part, suffix, kind in (
+        ("edges", "", SEGMENT),
+        ("goals", "_goal", POINT),
+        ("hearts", "_heart", POINT),
     ):
+        arrays = [getattr(region, part) for region in regions]
+        sizes = [len(array) for array in arrays]
         table["last" + suffix] = np.cumsum(sizes)
         table["first" + suffix] = table["last" + suffix] - sizes
-    goals = np.concatenate([np.zeros(0, POINT), *(region.goals for region in regions)])
-    return Regions(table, goals, joined([region.edges for region in regions]))
+        packed[part] = np.concatenate([np.zeros(0, kind), *arrays], dtype=kind)
+    return Regions(table, **packed)
+
+
+@kernel
+def nearest_heart(regions: Regions, region: Record, point: complex) -> complex:
+    best: complex = regions.hearts[region.first_heart]
+    for heart in regions.hearts[region.first_heart : region.last_heart]:
+        if square(heart - point) < square(best - point):
+            best = heart
+    return best
 
 
 @kernel

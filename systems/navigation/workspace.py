@@ -44,6 +44,7 @@ REQUEST = record(
     last_other=np.int32,
     smooth=np.bool_,
     # The rest is the reply.
+    end=POINT,
     answer=np.uint8,
     reason=np.uint8,
     short=np.bool_,  # the route ends short of the goal
@@ -120,7 +121,7 @@ def new_search(size: int, weight: float, obstacle_cost: float) -> Search:
 
 def fitted(search: Search, graph: Graph, ground: Ground) -> Search:
     """`search`, or a new one with the same settings if it is too small or has run out of stamps."""
-    size, state = graph.size + loose_count(ground), search.state[0]
+    size, state = max(graph.size, len(graph.area)) + loose_count(ground), search.state[0]
     if size <= len(search.visits) and state["stamp"] < 1 << 30:
         return search
     return new_search(size + size // 8, state["weight"], state["obstacle_cost"])

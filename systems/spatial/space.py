@@ -146,12 +146,13 @@ class Space:
         check_lines(self.walls, starts, ends, max(radius, POINT_RADIUS), clear)
         return clear
 
-    def footing(self, points: Array, radii: Array | float) -> Array:
+    def footing(
+        self, points: Array, radii: Array | float, walls: SpatialHash | None = None
+    ) -> Array:
         """The nearest spots where discs fit; infinite for centres in walls or in narrow slits."""
         spots = np.array(points, POINT)
-        find_footing(
-            self.walls, spots, np.maximum(np.zeros(len(spots)) + radii, POINT_RADIUS), self._limits
-        )
+        sizes = np.maximum(np.zeros(len(spots)) + radii, POINT_RADIUS)
+        find_footing(walls or self.walls, spots, sizes, self._limits)
         return spots
 
     def floor_within(self, region: BaseGeometry, *, but_for: object = None) -> BaseGeometry:
@@ -172,6 +173,7 @@ class Space:
 
     def _lay_floor(self, floor: BaseGeometry) -> None:
         self._floor = floor
+        self.floor_bounds: Box = self.layout.bounds if floor.is_empty else floor.bounds
         self._floor_edges = outline(floor)
         self._fitted_to = -1
         vars(self).pop("_opaque_floor_edges", None)

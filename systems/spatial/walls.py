@@ -44,7 +44,7 @@ def sweep_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) ->
 
 @inline
 def obstructs(wall: Record, a: complex, b: complex, limit: float, reach: float) -> bool:
-    """Whether `wall` comes within `limit` of the segment ab. `reach` is `limit` times its length."""
+    """Whether `wall` comes within `limit` of the segment ab. `reach` is that times its length."""
     side_a, side_b = cross(b - a, wall.a - a), cross(b - a, wall.b - a)
     if (side_a > reach and side_b > reach) or (side_a < -reach and side_b < -reach):
         return False

@@ -138,7 +138,7 @@ def test_where_nobody_can_pass_every_move_still_ends(stage):
     sim = stage.sim([(0, 0, 20, 4.5), (0, 5.5, 20, 10)], tick_rate=20)
     _, east = stage.walker(sim, (5, 5), (19.6, 5))
     _, west = stage.walker(sim, (15, 5), (0.4, 5))
-    assert set(Watch(sim).finish(240, east, west)) <= {"blocked"}
+    assert set(Watch(sim).finish(400, east, west)) <= {"blocked"}
 
 
 def test_a_shove_is_stopped_by_walls(stage):

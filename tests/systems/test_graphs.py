@@ -50,7 +50,10 @@ def test_any_budget_gives_the_same_route_as_none(graph, seed):
         move = agent.go_to(goal)
         while move.status == "waiting":
             sim.step()
-        assert agent.route == pytest.approx(finder.find(start, goal).points[1:])
+        # It may have seen past its first waypoint already.
+        unsliced = finder.find(start, goal).points
+        assert len(agent.route) >= len(unsliced) - 2
+        assert agent.route == pytest.approx(unsliced[len(unsliced) - len(agent.route) :])
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -130,7 +133,7 @@ def test_bounded_edges_keep_routes_within_3_percent(monkeypatch):
     rng = np.random.default_rng(0)
     level = Level(400, 200)
     for centre in rng.uniform((0, 0), (150, 200), (900, 2)):
-        level.add_box(centre + (250 * rng.integers(2), 0), (1, 1), rng.uniform(0, 90))
+        level.add_box(np.add(centre, (250 * rng.integers(2), 0)), (1, 1), rng.uniform(0, 90))
     points = oracles.free_points(rng, level, 600, 0.31)
     bounded = Pathfinder(level)
     monkeypatch.setattr(networks, "_FULL_NODES", math.inf)
