@@ -1,6 +1,6 @@
 """What things are: the built-in components. Data only."""
 
 from footfall.components.body import Body, Position, Velocity
-from footfall.components.senses import Vision
+from footfall.components.senses import Hearing, Team, Vision
 
-__all__ = ["Body", "Position", "Velocity", "Vision"]
+__all__ = ["Body", "Hearing", "Position", "Team", "Velocity", "Vision"]

@@ -17,7 +17,11 @@ BODY = record(
     acceleration=np.float64,  # m/s²; 0 means no limit
     walked=np.float64,  # m
     entity=np.int64,
-    aims=np.bool_,  # it keeps its facing rather than turning the way it walks
+    tags=np.uint64,  # a bit for each filter of anyone's `Vision` that it passes
+    aim=POINT,
+    aim_entity=np.int64,
+    aim_row=np.int32,  # whose position `aim` follows
+    aims=np.bool_,  # it faces `aim` rather than the way it walks
     alive=np.bool_,
     displaced=np.bool_,  # moved or resized from outside since the systems last ran
 )
@@ -43,14 +47,25 @@ EYES = record(
     rate=np.float64,  # looks a second; 0 means automatic
     memory=np.float64,  # s
     capacity=np.float64,  # how many agents it can keep track of
+    filter=np.uint64,  # it sees only bodies with one of these tags; 0 means all
     known=np.int32,  # how many sightings it holds
     fitted=np.bool_,
     has_looked=np.bool_,
-    has_news=np.bool_,  # its last look spotted or lost someone
+    has_news=np.bool_,  # its last look spotted or lost someone ...
+    has_pinned_news=np.bool_,  # ... that has been asked about
     overwhelmed=np.bool_,  # its last look ran out of room
 )
 
-_TABLES = {"bodies": BODY, "travel": TRAVEL, "steering": STEERING, "eyes": EYES}
+EARS = record(
+    at=POINT,  # where the last noise came from ...
+    tick=np.int64,  # ... and when
+    acuity=np.float64,
+    memory=np.float64,  # s
+    fitted=np.bool_,
+    has_heard=np.bool_,
+)
+
+_TABLES = {"bodies": BODY, "travel": TRAVEL, "steering": STEERING, "eyes": EYES, "ears": EARS}
 _FIRST_CAPACITY = 64
 _PLACEMENT_COLUMNS = frozenset({"x", "y", "radius"})
 
@@ -62,6 +77,7 @@ class Store:
     travel: Array
     steering: Array
     eyes: Array
+    ears: Array
 
     def __init__(self) -> None:
         self.used = 0  # no row from here on has ever been taken
@@ -120,6 +136,8 @@ class Store:
         self.columns: dict[str, Array] = {
             "x": bodies["at"].real,
             "y": bodies["at"].imag,
+            "acuity": self.ears["acuity"],
+            "noise_memory": self.ears["memory"],
             "vx": bodies["velocity"].real,
             "vy": bodies["velocity"].imag,
             **{name: bodies[name] for name in ("radius", "speed", "acceleration")},

@@ -3,6 +3,7 @@
 from footfall.components.errors import FootfallError
 from footfall.game.agents import Agent
 from footfall.game.definitions import scenario
+from footfall.game.events import Event
 from footfall.game.groups import Group
 from footfall.game.level import Level
 from footfall.game.moves import Move, MoveStatus
@@ -14,6 +15,7 @@ from footfall.systems.navigation.atlas import GraphKind
 
 __all__ = [
     "Agent",
+    "Event",
     "FootfallError",
     "GraphKind",
     "Group",

@@ -3,16 +3,20 @@
 import cmath
 import math
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import esper
 import numpy as np
 
 from footfall.components import Body
-from footfall.components.errors import FootfallError, brief, number
+from footfall.components.errors import FootfallError, number
 from footfall.components.records import Array, as_pairs
+from footfall.components.store import BODY
 from footfall.components.travel import Reason
+from footfall.game.actors import Actor, check_agent
 from footfall.game.arguments import Point, PointLike, as_pair, read_point
 from footfall.game.engine import Engine
+from footfall.game.events import Herald
 from footfall.game.moves import Move, start_moves
 from footfall.game.placement import check_on_floor
 from footfall.game.places import Place
@@ -20,11 +24,12 @@ from footfall.game.places import Place
 C = TypeVar("C")
 
 
-class Agent:
+class Agent(Actor):
     """An entity with a body. Once removed it keeps its last position, and refuses commands."""
 
-    def __init__(self, engine: Engine, entity: int, name: str | None = None) -> None:
-        self._engine, self.entity = engine, entity
+    def __init__(self, directory: "Directory", entity: int, name: str | None = None) -> None:
+        self._engine, self._herald, self.entity = directory.engine, directory.herald, entity
+        self._patrols = {}
         self.name = name or f"agent {entity}"
         self._remains: np.void | None = None
 
@@ -113,33 +118,19 @@ class Agent:
 
     def stop(self) -> None:
         """Cancel its move, if it has one."""
-        self._engine.itinerary.cancel(np.array([self._row_in(self._engine)]), Reason.STOPPED)
+        if self._remains is None:
+            self._engine.itinerary.cancel(np.array([self._row_in(self._engine)]), Reason.STOPPED)
 
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
         shove = read_point(velocity, "a push")
         self._engine.store.bodies["push"][self._row_in(self._engine)] += shove
 
-    def can_see(self, other: "Agent") -> bool:
-        """As of its last look."""
-        sighting = self._sighting(other)
-        return sighting is not None and bool(sighting["visible"]) and other._remains is None
-
     def __repr__(self) -> str:
         where = (
             "removed" if self._remains is not None else "at ({:.2f}, {:.2f})".format(*self.position)
         )
         return f"<Agent {self.name!r} {where}>"
-
-    def _sighting(self, other: "Agent") -> np.void | None:
-        engine = self._engine
-        check_agent(engine, other)
-        if self._remains is not None:
-            return None
-        row = engine.roster.rows[self.entity]
-        if not engine.store.eyes["fitted"][row]:
-            engine.refresh()
-        return engine.perception.sighting(row, other.entity, engine.roster.rows.get(other.entity))
 
     def _read(self, field: str) -> complex:
         if self._remains is not None:
@@ -156,25 +147,27 @@ class Agent:
         return engine.roster.rows[self.entity]
 
 
-def check_agent(engine: Engine, agent: object) -> None:
-    if not isinstance(agent, Agent):
-        raise FootfallError(f"expected an agent, not {brief(agent)}")
-    if agent._engine is not engine:
-        raise FootfallError(f"{agent.name} belongs to another simulation")
-
-
 class Directory:
     """One handle for each agent, made when it is first asked for."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+        self.engine, self.herald = engine, Herald(engine, self)
         self._agents: dict[int, Agent] = {}
+        self._departed: WeakValueDictionary[int, Agent] = WeakValueDictionary()
         engine.roster.on_leaving.append(self._keep_remains)
 
     def agent(self, entity: int, name: str | None = None) -> Agent:
+        if entity not in self.engine.roster.rows:
+            return self._departed.get(entity) or self._stranger(entity)
         if entity not in self._agents:
-            self._agents[entity] = Agent(self.engine, entity, name)
+            self._agents[entity] = Agent(self, entity, name)
         return self._agents[entity]
+
+    def _stranger(self, entity: int) -> Agent:
+        """A handle on a removed agent that nobody kept hold of."""
+        agent = Agent(self, entity)
+        agent._remains = np.zeros(1, BODY)[0]
+        return agent
 
     def in_rows(self, rows: Array) -> list[Agent]:
         return [self.agent(entity) for entity in self.engine.store.bodies["entity"][rows].tolist()]
@@ -182,3 +175,4 @@ class Directory:
     def _keep_remains(self, entity: int, row: int) -> None:
         if agent := self._agents.pop(entity, None):
             agent._remains = self.engine.store.bodies[row].copy()
+            self._departed[entity] = agent

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 
 import esper
 import numpy as np
@@ -13,8 +14,10 @@ from footfall.components.records import Array, as_pairs
 from footfall.components.store import Store
 from footfall.game.pathfinder import Pathfinder
 from footfall.game.roster import Roster
+from footfall.game.scripting.scheduler import Scheduler
 from footfall.game.worlds import World
 from footfall.systems.movement.processor import MovementSystem
+from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.atlas import Atlas
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.queue import SearchSettings
@@ -30,18 +33,25 @@ _HASHED = {
     "bodies": ("entity", "at", "velocity", "push", "facing", "radius", "speed", "acceleration"),
     "travel": ("status", "goal"),
     "eyes": ("range", "fov", "known"),
+    "ears": ("at", "tick"),
 }
 
 
 class Engine:
-    def __init__(self, atlas: Atlas, tick_rate: float, settings: SearchSettings) -> None:
+    def __init__(self, atlas: Atlas, tick_rate: float, settings: SearchSettings, seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
         self.atlas, self.space = atlas, atlas.space
         self.clock, self.store, self.world = Clock(tick_rate), Store(), World()
         self.roster = Roster(self.world, self.store)
         self.roster.on_leaving.append(self._bid_farewell)
         self.crowds = CrowdIndexer(self.store)
         self.perception = PerceptionSystem(
-            self.catch_up, self.store, self.space, self.crowds, self.clock
+            self.catch_up,
+            self.store,
+            self.space,
+            self.crowds,
+            self.clock,
+            Acoustics(self.space).carries,
         )
         self.navigation = NavigationSystem(self.catch_up, self.store, atlas, self.clock, settings)
         self.movement = MovementSystem(self.catch_up, self.store, self.space, self.crowds)
@@ -49,6 +59,11 @@ class Engine:
         self.systems: dict[Phase, System] = {}
         self._late_systems: list[tuple[esper.Processor, int]] = []
         self.is_ticking = False
+        self.after_tick: list[Callable[[], None]] = []
+        self.scheduler = Scheduler(self.catch_up, self.store, self.clock)
+        self.roster.on_leaving.append(self.scheduler.orphan)
+        self.itinerary.on_interrupt = lambda rows: self._ring("move", rows)
+        self.install(Phase.SCRIPTS, self.scheduler)
         self.install(Phase.PERCEPTION, self.perception)
         self.install(Phase.NAVIGATION, self.navigation)
         self.install(Phase.MOVEMENT, self.movement)
@@ -73,9 +88,12 @@ class Engine:
                 self.world.forgive_late_deletes()
                 esper.process(1 / self.clock.rate)
                 self.catch_up()
+                self.clock.tick += 1
+                self._wake_scripts()
+                for observer in self.after_tick:
+                    observer()
             finally:
                 self.is_ticking = False
-        self.clock.tick += 1
         while self._late_systems:
             self.add_processor(*self._late_systems.pop(0))
 
@@ -142,6 +160,16 @@ class Engine:
         digest.update(bytes(self.space.door_is_open.values()))
         return digest.hexdigest()
 
+    def _wake_scripts(self) -> None:
+        looked = self.perception.looked
+        self._ring("move", self.navigation.ended)
+        self._ring("sight", looked[self.store.eyes["has_pinned_news"][looked]])
+        self._ring("noise", self.perception.heard[0])
+
+    def _ring(self, topic: str, rows: Array) -> None:
+        if len(rows) and self.scheduler.alarms.any_set:
+            self.scheduler.alarms.ring(topic, self.store.bodies["entity"][rows].tolist())
+
     def _find_footing(self, rows: Array) -> None:
         """Bodies that were put too near a wall, or inside one, step out."""
         bodies = self.store.bodies
@@ -153,5 +181,6 @@ class Engine:
 
     def _bid_farewell(self, entity: int, row: int) -> None:
         self.itinerary.retire(row)
+        self.scheduler.alarms.ring("move", [entity])
         if isinstance(self.navigation.focus, int) and self.navigation.focus == row:
             self.navigation.focus = None

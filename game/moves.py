@@ -11,8 +11,11 @@ from footfall.components.records import Array
 from footfall.components.travel import REASON_TEXTS, Reason, Status
 from footfall.game.engine import Engine
 from footfall.game.places import Nearest, resolve
+from footfall.game.scripting.alarms import NEXT_TICK, Signal
+from footfall.game.scripting.awaiting import Interruptible, Steps
 from footfall.systems.navigation.itinerary import new_orders
 from footfall.systems.navigation.regions import Region, nearest_in_place
+from footfall.systems.system import Clock
 
 
 class MoveStatus(StrEnum):
@@ -29,8 +32,8 @@ STATUS_NAMES = np.array([status.name.lower() for status in Status])
 _STATUSES = {Status[status.name].value: status for status in MoveStatus}
 
 
-class Move:
-    """One agent's trip to one place."""
+class Move(Interruptible):
+    """One agent's trip to one place. Awaiting it waits for its end, and gives the move."""
 
     __slots__ = ("_engine", "_row", "_serial")
 
@@ -57,6 +60,24 @@ class Move:
         """Stop the agent and withdraw its request, unless this move is already over."""
         if not self.done:
             self._engine.itinerary.cancel(np.array([self._row]), Reason.STOPPED)
+
+    def __await__(self) -> Steps["Move"]:
+        entity, began = self._engine.store.bodies["entity"].item(self._row), self._clock.tick
+        try:
+            while not self.done:
+                yield [Signal("move", entity)]
+            while self._clock.tick == began:
+                yield [NEXT_TICK]
+        finally:
+            self.cancel()
+        return self
+
+    @property
+    def _clock(self) -> Clock:
+        return self._engine.clock
+
+    def _forgo(self) -> None:
+        self.cancel()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Move) and (other._engine, other._serial) == (

@@ -7,7 +7,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from footfall.components import Body, Position, Velocity, Vision
+from footfall.components import Body, Hearing, Position, Team, Velocity, Vision
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.components.store import Store
@@ -15,7 +15,8 @@ from footfall.components.view import View
 from footfall.game.worlds import World
 
 # The views that an agent may do without, and the table that each switches on.
-_SENSES: dict[type[View], str] = {Vision: "eyes"}
+_SENSES: dict[type[View], str] = {Vision: "eyes", Hearing: "ears"}
+_MAX_FILTERS = 64
 _ESSENTIALS: tuple[type[View], ...] = (Position, Body, Velocity)
 
 
@@ -26,6 +27,7 @@ class Roster:
         self._world, self._store = world, store
         self.rows: dict[int, int] = {}  # by entity
         self._views: dict[int, dict[type[View], View]] = {}
+        self._filters: dict[object, int] = {}  # the tag bit for each team name or component class
         self.version = 0  # counts changes to who exists and what components they have
         self.on_leaving: list[Callable[[int, int], None]] = []  # called with entity and row
 
@@ -39,6 +41,7 @@ class Roster:
             for component in components:
                 if type(component) in _SENSES:
                     self._fit(entity, type(component), component)
+            self._tag(entity)
             entities.append(entity)
         self._store.bodies["entity"][rows] = entities
         self._store.displace(rows)
@@ -77,6 +80,29 @@ class Roster:
                 esper.add_component(entity, view := Velocity())
             if view is not views.get(kind):
                 self._fit(entity, kind, view)
+        self._tag(entity)
+
+    def _tag(self, entity: int) -> None:
+        """Note which of the filters in use this agent passes."""
+        if self._filters:
+            team = esper.try_component(entity, Team)
+            traits = [team and team.name, *map(type, esper.components_for_entity(entity))]
+            self._store.bodies["tags"][self.rows[entity]] = sum(
+                {self._filters.get(each, 0) for each in traits}
+            )
+
+    def filter_bits(self, vision: Vision) -> int:
+        new = [each for each in dict.fromkeys(vision.only) if each not in self._filters]
+        if len(self._filters) + len(new) > _MAX_FILTERS:
+            raise FootfallError(
+                f"a simulation can have {_MAX_FILTERS} different only= filters at most"
+            )
+        for each in new:
+            self._filters[each] = 1 << len(self._filters)
+        for entity in self.rows if new else ():
+            if esper.entity_exists(entity):
+                self._tag(entity)
+        return sum({self._filters[each] for each in vision.only})
 
     def _fit(self, entity: int, kind: type[View], view: View | None) -> None:
         row, views, store = self.rows[entity], self._views[entity], self._store
@@ -93,6 +119,8 @@ class Roster:
             esper.add_component(entity, view := copy.copy(view))
         view._attach(store, row)
         views[kind] = view
+        if isinstance(view, Vision) and view.only:
+            store.eyes["filter"][row] = self.filter_bits(view)
         if kind is Velocity:
             store.bodies["push"][row] = store.bodies["velocity"][row]
 

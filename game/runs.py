@@ -1,10 +1,12 @@
 """One run of a scenario, and its result."""
 
+import inspect
 import math
 import os
+import shlex
 import time
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
@@ -12,9 +14,10 @@ import numpy as np
 
 from footfall.components.errors import number
 from footfall.game.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
-from footfall.game.finding import find_scenario
+from footfall.game.finding import find_scenario, spec_of
 from footfall.game.moves import STATUS_NAMES
 from footfall.game.parameters import settle
+from footfall.game.scripting.expectations import Expectation, Verdict
 from footfall.game.simulation import Simulation
 
 
@@ -38,6 +41,7 @@ class Run:
         *,
         level: LevelSource | None = None,
         seconds: float | None = None,
+        level_words: Sequence[str] = (),
         **options: Any,
     ) -> None:
         self.scenario, self.values = scenario, settle(scenario.parameters, parameters)
@@ -48,7 +52,12 @@ class Run:
         )
         self.ticks = round(length * self.sim.tick_rate)
         self._tick_seconds = array("f")
-        scenario.function(self.sim, **self.values)
+        self.command_words = _command_words(
+            scenario, self.values, self.sim.seed, level_words, options
+        )
+        with self.sim.active():
+            if inspect.iscoroutine(story := scenario.function(self.sim, **self.values)):
+                self.sim._engine.scheduler.start(story, (), {}, None, "the simulation")
 
     @property
     def is_over(self) -> bool:
@@ -59,8 +68,31 @@ class Run:
         self.sim.step()
         self._tick_seconds.append(time.perf_counter() - began)
 
-    def result(self) -> Result:
+    def finish(self) -> Result:
+        """End the run. If it was cut short, open expectations stay undecided."""
+        if self.sim._stopped or self.sim.tick >= round(self.scenario.seconds * self.sim.tick_rate):
+            self.sim.expect._close()
+        with self.sim.active():
+            result = self._result()
+            self.sim._engine.scheduler.end_all()
+        return result
+
+    def _report(self, expectation: Expectation) -> Result:
+        report = Result(
+            text=expectation.text,
+            status=expectation.verdict.value,
+            where=f"{expectation.file}:{expectation.line}",
+            time=expectation.time,
+        )
+        if expectation.verdict == Verdict.FAILED:
+            moment = ["--at", f"{expectation.time:.3f}"]
+            report["detail"] = expectation.detail
+            report["command"] = shlex.join(["footfall", "watch", *self.command_words, *moment])
+        return report
+
+    def _result(self) -> Result:
         sim, store = self.sim, self.sim._engine.store
+        expectations = [self._report(expectation) for expectation in sim.expect._all]
         state_hash, stats = sim.state_hash(), sim.stats
         counts = np.bincount(store.travel["status"][store.living()]).tolist()
         p50, p99 = 1000 * np.percentile(self._tick_seconds or [0.0], (50, 99))
@@ -82,7 +114,26 @@ class Run:
             state_hash=state_hash,
             tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
             metrics=plain(metrics),
+            passed=all(report.status != Verdict.FAILED for report in expectations),
+            expectations=expectations,
         )
+
+
+def _command_words(
+    scenario: Scenario,
+    values: Mapping[str, Any],
+    seed: int,
+    level_words: Sequence[str],
+    options: Mapping[str, Any],
+) -> list[str]:
+    """What follows `footfall run` or `footfall watch` to get this same run."""
+    words = [spec_of(scenario), "--seed", str(seed), *level_words]
+    for name in ("graph", "cell"):
+        words += [f"--{name}", str(options[name])] if name in options else []
+    for name, value in values.items():
+        if value is not scenario.parameters[name].default:
+            words += ["--set", f"{name}={plain(value)}"]
+    return words
 
 
 def plain(value: Any) -> Any:
@@ -114,7 +165,9 @@ def run_scenario(
         for name in overrides
         if name in settings and name not in found.parameters
     }
+    if isinstance(options.get("level"), str | os.PathLike):
+        options["level_words"] = ["--level", os.fspath(options["level"])]
     run = Run(found, settings, seed=seed, **options)
     while not run.is_over:
         run.step()
-    return run.result()
+    return run.finish()

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +16,7 @@ from footfall.components.errors import FootfallError, brief, number, positive, w
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.view import View
+from footfall.game.actors import listen
 from footfall.game.agents import Agent, Directory
 from footfall.game.arguments import (
     Point,
@@ -31,6 +32,7 @@ from footfall.game.arguments import (
     unknown,
 )
 from footfall.game.engine import Engine
+from footfall.game.events import EventKind, Listener
 from footfall.game.fixtures import Door, Obstacle, check_fits
 from footfall.game.groups import Group, read_facings
 from footfall.game.level import Level
@@ -38,6 +40,9 @@ from footfall.game.pathfinder import Pathfinder, atlas_of, read_weight
 from footfall.game.placement import Scatterer, check_on_floor
 from footfall.game.places import spots_of
 from footfall.game.roster import check_components
+from footfall.game.scripting.awaiting import Action, ConditionLike, must_be_awaited, waiting
+from footfall.game.scripting.expectations import Expectations
+from footfall.game.scripting.scheduler import Script, misfit
 from footfall.systems.navigation.atlas import GraphKind
 from footfall.systems.navigation.queue import SearchSettings
 from footfall.systems.navigation.workspace import Answer
@@ -84,12 +89,14 @@ class Simulation:
             weight=read_weight(heuristic_weight),
         )
         self.seed = whole(seed, "seed")
-        self.rng = np.random.default_rng(self.seed)
         self.metrics: dict[str, Any] = {}
         self._engine = Engine(
-            atlas_of(level, graph, cell), positive(tick_rate, "tick_rate"), settings
+            atlas_of(level, graph, cell), positive(tick_rate, "tick_rate"), settings, self.seed
         )
         self._directory = Directory(self._engine)
+        self.rng = self._engine.rng
+        self.expect = Expectations(self._engine.clock)
+        self._engine.after_tick += [self._directory.herald.announce, self.expect._check]
         self.level = level.copy()  # as it was at the start, for reading
         self._stopped = False
 
@@ -238,6 +245,8 @@ class Simulation:
                 self.remove(agent)
         elif isinstance(thing, Agent) and thing._engine is engine:
             with engine.world:
+                for script in engine.scheduler.scripts_of(thing.entity):
+                    script.cancel()
                 if thing.alive:
                     engine.roster.dismiss(thing.entity)
         elif isinstance(thing, Obstacle) and thing._crate in engine.space.obstacles.crates:
@@ -257,6 +266,39 @@ class Simulation:
         self._engine.refresh()
         self._engine.note_statues()
         return self._engine.pathfinder(radius)
+
+    def noise(self, point: PointLike, range: float) -> None:
+        """A sound that carries `range` metres, round walls and through open doors."""
+        self._engine.perception.noises.append(
+            (read_point(point, "a noise"), number(range, "range", least=0))
+        )
+
+    # Scripts and events
+
+    def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
+        """Run a script that belongs to no agent. It is given the simulation first, if it asks."""
+        if callable(script) and misfit(script, arguments, keywords):
+            arguments = (self, *arguments)
+        return self._engine.scheduler.start(script, arguments, keywords, None, "the simulation")
+
+    @must_be_awaited
+    def wait(self, seconds: float) -> Action:
+        return waiting(self._engine.clock, seconds)
+
+    @must_be_awaited
+    def wait_until(self, condition: ConditionLike, timeout: float | None = None) -> Action:
+        """Waits for a condition or a plain function, and gives a result as `until` does."""
+        return waiting(self._engine.clock, 1e12).until(condition, timeout)
+
+    @must_be_awaited
+    def next_event(self, kind: str) -> Action:
+        """Waits for anyone's next event of one kind, and gives it."""
+        herald, chosen = self._directory.herald, read_choice(kind, EventKind, "event")
+        return Action(self._engine.clock, lambda: herald.next_event(chosen, None))
+
+    def on(self, kind: str, callback: Listener) -> Callable[[], None]:
+        """Call `callback(event)` for every event of one kind. Returns what stops that."""
+        return listen(self._directory.herald, kind, None, callback)
 
     # esper
 

@@ -15,7 +15,9 @@ _OWN_FOLDERS = tuple(
 
 def is_users(filename: str) -> bool:
     parents = Path(filename).parents
-    is_plumbing = any(part in ("typer", "click", "pyglet") for part in Path(filename).parts[-4:-1])
+    is_plumbing = any(
+        part in ("typer", "click", "pyglet", "asyncio") for part in Path(filename).parts[-4:-1]
+    )
     is_python = (
         filename.startswith("<frozen") or Path(filename).parent == Path(traceback.__file__).parent
     )

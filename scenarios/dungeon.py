@@ -1,9 +1,8 @@
 """Every stage of navigation on one small map."""
 
-import esper
 from shapely import box
 
-from footfall.components import Vision
+from footfall.components import Team, Vision
 from footfall.game import Agent, Level, Simulation, scenario
 
 
@@ -21,28 +20,35 @@ def vaults() -> Level:
     ]:  # fmt: skip
         level.add_box(centre, size, angle)
     level.add_marker("treasure", (37, 21))
+    level.add_marker("hall", box(15, 1, 26, 23))
     return level
 
 
-class Hunt(esper.Processor):
-    def __init__(self, monsters: list[Agent], player: Agent) -> None:
-        self.monsters, self.player = monsters, player
-
-    def process(self, dt: float) -> None:
-        for monster in self.monsters:
-            if monster.can_see(self.player) and (monster.move is None or monster.move.done):
-                monster.go_to(self.player, within=1)
+async def monster(me: Agent, player: Agent) -> None:
+    while True:
+        await me.wander(within="hall").until(me.sees(player))
+        await me.chase(player).until(me.loses(player, after=2))
+        await me.wait(1)
 
 
-@scenario(level=vaults, seconds=40)
+async def adventurer(me: Agent, sim: Simulation) -> None:
+    await me.go_to("treasure")
+    sim.metrics["seconds_to_treasure"] = sim.time
+
+
+@scenario(level=vaults, seconds=45)
 def dungeon(sim: Simulation, monsters: int = 6) -> None:
     """A player runs for the treasure, and monsters hunt it on sight."""
-    player = sim.focus = sim.spawn((2, 2), speed=2.2, name="player")
-    sim.add_obstacle(box(13.1, 4.5, 13.9, 5.5))  # there is another doorway to take
-    sim.add_obstacle(box(27.1, 11.6, 27.9, 12.4))  # there is not, so this one gets shoved
-    hunters = sim.spawn_many(
-        sim.random_points(monsters, within=box(15, 1, 26, 23)), Vision(range=9)
-    )
-    sim.add_system(Hunt(list(hunters), player), before="navigation")
-    sim.spawn((3, 20), name="prisoner").go_to(player)
-    player.go_to("treasure")
+    player = sim.focus = sim.spawn((2, 2), Team("heroes"), speed=2.4, name="player")
+    player.start(adventurer, sim)
+    spared = sim.add_obstacle(box(13.1, 4.5, 13.9, 5.5))  # there is another doorway to take
+    shoved = sim.add_obstacle(box(27.1, 11.6, 27.9, 12.4))  # there is not, here
+    lairs = sim.random_points(monsters, within="hall")
+    for hunter in sim.spawn_many(lairs, Vision(range=9, fov=140, only="heroes"), speed=1.2):
+        hunter.start(monster, player)
+    escape = sim.spawn((3, 20), name="prisoner").go_to("treasure")
+
+    sim.expect.eventually(player.at("treasure"))
+    sim.expect.eventually(lambda: escape.status == "unreachable", within=0.1)
+    sim.expect.eventually(lambda: shoved.position.x > 28)
+    sim.expect.never(lambda: spared.position.x > 14)

@@ -1,6 +1,5 @@
 """How door width changes the time to clear a hall. Sweep `door` to see."""
 
-import esper
 from shapely import box
 
 from footfall.game import Group, Level, Simulation, nearest, scenario
@@ -19,15 +18,10 @@ def hall(door: float) -> Level:
     return level
 
 
-class Leave(esper.Processor):
-    def __init__(self, sim: Simulation, people: Group) -> None:
-        self.sim, self.people = sim, people
-
-    def process(self, dt: float) -> None:
-        self.sim.remove(self.people[self.people.statuses == "arrived"])
-        if not self.people:
-            self.sim.metrics["evacuation_time"] = self.sim.time
-            self.sim.stop()
+async def warden(sim: Simulation, people: Group) -> None:
+    await sim.wait_until(lambda: not people)
+    sim.metrics["evacuation_time"] = sim.time
+    sim.stop()
 
 
 @scenario(level=hall, seconds=240)
@@ -40,4 +34,6 @@ def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2) -> None:
         speed=sim.rng.uniform(1, 1.6, agents),
     )
     people.go_to(nearest("west exit", "east exit"))
-    sim.add_system(Leave(sim, people))
+    sim.on("arrived", lambda event: sim.remove(event.agent))
+    sim.start(warden, people)
+    sim.expect.eventually(lambda: not people)

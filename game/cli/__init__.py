@@ -11,6 +11,7 @@ from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
 from footfall.game.cli import paths, running
 from footfall.game.cli.output import say, warn
+from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.compiled import on_first_compile
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -19,6 +20,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("run")(running.run)
 app.command("path")(paths.path)
 app.command("list")(running.list_scenarios)
+app.command("new")(running.new)
 
 
 @app.callback(invoke_without_command=True)
@@ -35,6 +37,9 @@ def execute(arguments: list[str]) -> int:
     """Run one command, and return its exit status."""
     try:
         return int(app(arguments, prog_name="footfall", standalone_mode=False) or 0)
+    except ScriptError as error:
+        warn(tracebacks.describe(error))
+        return FAILED
     except FootfallError as error:
         frames = tracebacks.users_frames(error)
         where = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""

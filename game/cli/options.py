@@ -48,3 +48,9 @@ def read_xy(text: str, option: str) -> Point:
     except ValueError:
         raise FootfallError(f"{option} takes X,Y, such as 2,5.5, not {text!r}") from None
     return as_pair(read_point((x, y), option))
+
+
+def level_words(level: Path | None, scale: float | None) -> list[str]:
+    """The options that chose a level, to be typed again."""
+    words = [] if level is None else ["--level", str(level)]
+    return words + ([] if scale is None else ["--scale", str(scale)])

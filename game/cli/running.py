@@ -1,12 +1,21 @@
 """`footfall run` and `footfall list`."""
 
 import json
+import linecache
+import shlex
 import sys
 import time
+from collections import Counter
 from contextlib import redirect_stdout
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from footfall.components.errors import FootfallError
 from footfall.game.cli import options
-from footfall.game.cli.output import progress, show_table
+from footfall.game.cli.output import progress, say, show_table, warn
 from footfall.game.finding import built_in_names, find_scenario
 from footfall.game.level import Level
 from footfall.game.runs import Result, Run
@@ -29,18 +38,46 @@ def run(
         found, values = find_scenario(scenario), options.read_settings(settings)
         other = None if level is None else Level.load(level, scale=scale)
         current = Run(
-            found, values, level=other, seconds=seconds, seed=seed, graph=graph, cell=cell
+            found,
+            values,
+            level=other,
+            level_words=options.level_words(level, scale),
+            seconds=seconds,
+            seed=seed,
+            graph=graph,
+            cell=cell,
         )
         began = time.perf_counter()
         with progress(found.name, current.ticks) as advance:
             while not current.is_over:
                 current.step()
                 advance()
-        result, elapsed = current.result(), time.perf_counter() - began
+        result, elapsed = current.finish(), time.perf_counter() - began
     if as_json:
         print(json.dumps(result))
     else:
         _summarise(result, elapsed)
+    conclude(result)
+
+
+def conclude(result: Result) -> None:
+    """Explain any failed expectations, and exit with 1 if there were any."""
+    for report in result.expectations:
+        if report.status == "failed":
+            file, _, line = report.where.rpartition(":")
+            warn(
+                f"{report.where}: failed at {report.time:.2f} s with seed {result.seed}: "
+                f"{report.text}"
+            )
+            for note in (
+                linecache.getline(file, int(line)).strip(),
+                report.detail,
+                f"see it: {report.command}",
+            ):
+                if note:
+                    warn(f"    {note}")
+    if not result.passed:
+        raise typer.Exit(1)
 
 
 def _summarise(result: Result, elapsed: float) -> None:
@@ -60,6 +97,10 @@ def _summarise(result: Result, elapsed: float) -> None:
         ),
         ("State hash", result.state_hash),
     ]
+    if result.expectations:
+        rows.append(
+            ("Expectations", _tally(Counter(report.status for report in result.expectations)))
+        )
     rows += [
         (name, f"{value:.6g}" if isinstance(value, float) else str(value))
         for name, value in result.metrics.items()
@@ -79,3 +120,22 @@ def list_scenarios() -> None:
         defaults = " ".join(f"{each.name}={each.default}" for each in found.parameters.values())
         rows.append((name, found.summary, defaults))
     show_table(rows, ("Scenario", "Shows", "Parameters"))
+
+
+def new(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The script to write, such as story.py.")
+    ],
+) -> None:
+    """Write a starter script. An existing file is never overwritten."""
+    if file.suffix.lower() != ".py":
+        raise FootfallError(f"{file}: a script's name must end in .py")
+    starter = resources.files("footfall.game.cli").joinpath("starter.txt").read_text("utf-8")
+    try:
+        with file.open("x", encoding="utf-8") as script:
+            script.write(starter)
+    except FileExistsError:
+        raise FootfallError(f"{file} exists already; choose another name") from None
+    except OSError as error:
+        raise FootfallError(f"{file}: cannot be written: {error.strerror}") from None
+    say(f"Wrote {file}. Try: {shlex.join(['footfall', 'run', str(file)])}")

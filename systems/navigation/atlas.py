@@ -8,7 +8,7 @@ import numpy as np
 from footfall.components.records import Array, as_points
 from footfall.systems.navigation import node_sources
 from footfall.systems.navigation.grids import LiveGrid, grid_frame
-from footfall.systems.navigation.model import LINK, Graph, Ground
+from footfall.systems.navigation.model import LINK, Graph, Ground, bare_ground
 from footfall.systems.navigation.networks import LiveNetwork
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -34,15 +34,18 @@ _NODE_SOURCES = {
 
 
 class Atlas:
-    def __init__(self, space: Space, kind: GraphKind, cell: float | None) -> None:
+    def __init__(
+        self, space: Space, kind: GraphKind, cell: float | None, is_bare: bool = False
+    ) -> None:
+        """A bare atlas knows only walls and doors."""
+        self._is_bare = is_bare
+        links = [] if is_bare else space.layout.links
         self.space, self.kind, self.cell = space, kind, cell
         self.radii: list[float] = []  # by class
         self._graphs: dict[int, LiveGrid | LiveNetwork] = {}
         self._versions: dict[int, int] = {}
-        ways = [(link.start, link.end, link.cost) for link in space.layout.links]
-        ways += [
-            (link.end, link.start, link.cost) for link in space.layout.links if not link.one_way
-        ]
+        ways = [(link.start, link.end, link.cost) for link in links]
+        ways += [(link.end, link.start, link.cost) for link in links if not link.one_way]
         self._links = np.array([(complex(*a), complex(*b), cost) for a, b, cost in ways], LINK)
         self._link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
 
@@ -81,6 +84,8 @@ class Atlas:
 
     def ground(self) -> Ground:
         space = self.space
+        if self._is_bare:
+            return bare_ground(space)
         return Ground(
             space.walls, space.terrain, space.obstacles.index(), self._links, space.cheapest
         )
@@ -98,5 +103,10 @@ class Atlas:
             return LiveGrid(self.space, radius, self._link_ends, self.cell)
         is_complete = self.kind == GraphKind.AUTO
         return LiveNetwork(
-            self.space, radius, self._link_ends, _NODE_SOURCES[self.kind], is_complete
+            self.space,
+            radius,
+            self._link_ends,
+            _NODE_SOURCES[self.kind],
+            is_complete,
+            self._is_bare,
         )

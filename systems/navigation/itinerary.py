@@ -1,5 +1,7 @@
 """Everyone's moves and routes."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, grown
@@ -29,6 +31,7 @@ class Itinerary:
         self._regions: list[Region] = []
         self.regions = pack(self._regions)
         self._outcomes = np.zeros(64, OUTCOME)
+        self.on_interrupt: Callable[[Array], None] = lambda rows: None
         self._serials = 1  # serial 0 is "no move yet"
 
     def give(self, orders: Array) -> int:
@@ -37,10 +40,12 @@ class Itinerary:
         self._serials += len(orders)
         self._outcomes = grown(self._outcomes, self._serials)
         orders["serial"] = np.arange(first, self._serials)
+        self.on_interrupt(orders["row"])
         give_orders(self._store.travel, orders, self._outcomes, self._clock.tick)
         return first
 
     def cancel(self, rows: Array, reason: Reason) -> None:
+        self.on_interrupt(rows)
         end_moves(self._store.travel, rows, int(Status.CANCELLED), int(reason))
 
     def retire(self, row: int) -> None:

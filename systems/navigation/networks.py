@@ -8,7 +8,7 @@ from footfall.components.records import NOBODY, Array
 from footfall.systems.navigation import linking
 from footfall.systems.navigation.linking import PAIR
 from footfall.systems.navigation.lookout import new_lookout
-from footfall.systems.navigation.model import EDGE, NO_LIMIT, NODE, Network
+from footfall.systems.navigation.model import EDGE, NO_LIMIT, NODE, Network, bare_ground
 from footfall.systems.navigation.node_sources import NodeSource, along_terrain, hubs, inside
 from footfall.systems.spatial.frames import Box, circle_round, padded
 from footfall.systems.spatial.hashing import hash_points
@@ -35,10 +35,18 @@ class LiveNetwork:
     """
 
     def __init__(
-        self, space: Space, radius: float, link_ends: Array, source: NodeSource, is_complete: bool
+        self,
+        space: Space,
+        radius: float,
+        link_ends: Array,
+        source: NodeSource,
+        is_complete: bool,
+        is_bare: bool,
     ) -> None:
         self._space, self._radius, self._link_ends = space, radius, link_ends
         self._source, self._is_complete = source, is_complete
+        self._terrain = bare_ground(space).terrain if is_bare else space.terrain
+        self._border_nodes = np.zeros(0, NODE) if is_bare else along_terrain(space)
         self.rebuild()
 
     def rebuild(self) -> None:
@@ -68,7 +76,7 @@ class LiveNetwork:
 
     def _make_nodes(self, box: Box) -> Array:
         space, radius = self._space, self._radius
-        parts = [self._source(space, radius, box), along_terrain(space), hubs(self._link_ends)]
+        parts = [self._source(space, radius, box), self._border_nodes, hubs(self._link_ends)]
         nodes = np.concatenate(parts, dtype=NODE)
         # A hub that is too near a wall for this body moves out until the body fits.
         is_hub = nodes["spread"] == 1.0
@@ -76,7 +84,7 @@ class LiveNetwork:
         nodes = nodes[inside(nodes["at"], box) & np.isfinite(nodes["at"])]
         points, fits = nodes["at"].copy(), np.zeros(len(nodes), np.bool_)
         check_lines(self._open_walls, points, points, radius, fits)
-        return nodes.compress(fits)
+        return np.compress(fits, nodes)
 
     def _index_nodes(self) -> None:
         size, none = len(self._nodes), np.zeros(0, np.int32)
@@ -114,7 +122,7 @@ class LiveNetwork:
         pairs = np.concatenate(batches, dtype=PAIR)
         if manner != linking.TAUT_UPWARD:
             pairs = pairs[np.unique(_keys(pairs), return_index=True)[1]]
-        linking.price_pairs(self._space.terrain, self._nodes, pairs)
+        linking.price_pairs(self._terrain, self._nodes, pairs)
         pairs["blocked"] = False
         if self._space.layout.doors:
             shut = self._space.with_doors(shut=True)

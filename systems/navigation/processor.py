@@ -38,6 +38,7 @@ class NavigationSystem(System):
         self.queue = RequestQueue(store, atlas, self.itinerary, clock, settings)
         self.focus: int | complex | None = None  # a row, or a fixed point
         self.ended = np.zeros(0, np.int64)  # the rows whose moves ended this tick
+        self.endings = np.zeros(0, np.uint8)  # and how
         self.arrivals = 0
         self._version = atlas.space.version
         self._limits = new_limits()
@@ -63,11 +64,9 @@ class NavigationSystem(System):
         )
         follow_routes(walk, self._limits, 0, store.used)
         self.ended = np.flatnonzero(store.travel["ended"])
-        if len(self.ended):
-            store.travel["ended"][self.ended] = False
-            self.arrivals += int(
-                np.count_nonzero(store.travel["status"][self.ended] == Status.ARRIVED)
-            )
+        self.endings = store.travel["status"][self.ended]
+        store.travel["ended"][self.ended] = False
+        self.arrivals += int(np.count_nonzero(self.endings == Status.ARRIVED))
 
     def focus_point(self) -> complex | None:
         if isinstance(self.focus, int):

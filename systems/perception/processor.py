@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from footfall.components.records import Array, grown
+from footfall.components.records import NOBODY, POINT, Array, grown
 from footfall.components.store import Store
-from footfall.systems.perception.sight import SIGHTING, View, attend, look, new_retina
+from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
@@ -15,6 +15,7 @@ from footfall.systems.system import Clock, System
 # tick allow, but no less often than the slowest rate.
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
+_SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 
 
 class PerceptionSystem(System):
@@ -25,17 +26,23 @@ class PerceptionSystem(System):
         space: Space,
         crowds: CrowdIndexer,
         clock: Clock,
+        carries: Callable[[complex, Array, Array], Array],
     ) -> None:
         super().__init__(prepare)
         self._store, self._space, self._crowds, self._clock = store, space, crowds, clock
         self.sightings = np.zeros((0, 0), SIGHTING)
         self._retina = new_retina(0)
         self.looked = np.zeros(0, np.int64)  # the rows that looked this tick
+        self._carries = carries
+        self.noises: list[tuple[complex, float]] = []  # to be heard at the next tick
+        self.heard = _SILENCE  # the rows that heard something this tick, and where it came from
 
     def update(self, dt: float) -> None:
+        self._turn_heads()
         self.looked = self._due()
         if len(self.looked):
             look(self._view(self.looked), self._retina, self.looked, 0, len(self.looked))
+        self.heard = self._listen() if self.noises else _SILENCE
 
     def known_to(self, row: int) -> Array:
         """An observer's sightings."""
@@ -50,11 +57,87 @@ class PerceptionSystem(System):
             found: np.void = known[slots[0]]
             found["pinned"] = True
             return found
+        # Only a look that ran out of room can have missed it.
         if other_row is None or other_row == row or not self._store.eyes["overwhelmed"][row]:
             return None
-        view = self._view(np.array([row]))
-        attend(view, self._retina, row, other_row)
-        return self.sighting(row, entity, None)
+        return self._make_slot(row, other_row)
+
+    def pin(self, row: int, other_row: int) -> None:
+        """Make an observer keep track of one agent, even before it has seen it."""
+        entity = self._store.bodies["entity"].item(other_row)
+        if (
+            row != other_row
+            and self._store.eyes["fitted"][row]
+            and not self.sighting(row, entity, other_row)
+        ):
+            self._make_slot(row, other_row)
+
+    def changes(self, *, visible: bool) -> tuple[Array, Array]:
+        """The observers that spotted, or else lost, someone this tick, and those sightings."""
+        eyes = self._store.eyes
+        rows = self.looked[eyes["has_news"][self.looked]]
+        table = self.sightings[rows]
+        is_held = np.arange(table.shape[1]) < eyes["known"][rows, None]
+        which, slots = np.nonzero(is_held & table["changed"] & (table["visible"] == visible))
+        return rows[which], table[which, slots]
+
+    def _make_slot(self, row: int, other_row: int) -> np.void:
+        eyes, other, known = (
+            self._store.eyes[row],
+            self._store.bodies[other_row],
+            self.known_to(row),
+        )
+        view, slot = self._view(np.array([row])), len(known)
+        if slot < eyes["capacity"]:
+            eyes["known"] += 1
+        else:
+            slot = int(np.lexsort((known["tick"], known["pinned"]))[0])
+            eyes["overwhelmed"] |= known["visible"][slot]
+        is_seen = eyes["overwhelmed"] and glance(view, self._retina, row, other_row)
+        tick = max(self._clock.tick - 1, 0) if is_seen else NEVER
+        self.sightings[row, slot] = (
+            other["at"],
+            tick,
+            other["entity"],
+            other_row,
+            is_seen,
+            False,
+            True,
+        )
+        made: np.void = self.sightings[row, slot]
+        return made
+
+    def _turn_heads(self) -> None:
+        bodies = self._store.bodies
+        rows = np.flatnonzero(bodies["aims"])
+        if len(rows):
+            targets = bodies["aim_row"][rows]
+            is_gone = (targets != NOBODY) & (
+                bodies["entity"][targets] != bodies["aim_entity"][rows]
+            )
+            offsets = (
+                np.where(targets == NOBODY, bodies["aim"][rows], bodies["at"][targets])
+                - bodies["at"][rows]
+            )
+            turns = ~is_gone & (offsets != 0)
+            bodies["facing"][rows[turns]] = offsets[turns] / np.abs(offsets[turns])
+            bodies["aims"][rows[is_gone]] = False
+
+    def _listen(self) -> tuple[Array, Array]:
+        ears, points, heard = self._store.ears, self._store.bodies["at"], [_SILENCE]
+        for origin, reach in self.noises:
+            ranges = reach * ears["acuity"]
+            rows = np.flatnonzero(ears["fitted"] & (np.abs(points - origin) <= ranges))
+            if len(rows):
+                rows = rows[self._carries(origin, points[rows], ranges[rows])]
+                ears["at"][rows], ears["tick"][rows], ears["has_heard"][rows] = (
+                    origin,
+                    self._clock.tick,
+                    True,
+                )
+                heard.append((rows, np.full(len(rows), origin)))
+        self.noises.clear()
+        return np.concatenate([rows for rows, _ in heard]), np.concatenate([at for _, at in heard])
 
     def _due(self) -> Array:
         eyes, clock = self._store.eyes, self._clock

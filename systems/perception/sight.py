@@ -78,32 +78,18 @@ def look(view: View, retina: Retina, rows: Array, first: int, last: int) -> None
     for row in rows[first:last]:
         eyes = view.eyes[row]
         _open_eyes(shared, scratch, row)
-        eyes.has_looked, eyes.has_news = True, False
+        eyes.has_looked, eyes.has_news, eyes.has_pinned_news = True, False, False
         _review(shared, scratch, row)
         eyes.overwhelmed = not _scan(shared, scratch, row)
 
 
 @entry
-def attend(view: View, retina: Retina, row: int, other: int) -> None:
-    """Make an observer keep track of one agent from now on, however crowded its view."""
+def glance(view: View, retina: Retina, row: int, other: int) -> bool:
+    """Whether one agent can see another right now."""
     shared, scratch = by_reference(view), by_reference(retina)
-    eyes, slot = view.eyes[row], 0
-    if eyes.known < eyes.capacity:
-        slot = eyes.known
-        eyes.known += 1
-    else:
-        for index in range(eyes.known):
-            this, worst = view.sightings[row, index], view.sightings[row, slot]
-            if (this.pinned, this.tick) < (worst.pinned, worst.tick):
-                slot = index
     _open_eyes(shared, scratch, row)
-    sighting, body = view.sightings[row, slot], view.bodies[other]
-    # Only a look that ran out of room can have missed it.
-    is_seen = eyes.overwhelmed and _sees(shared, scratch, body.at)
-    _record(shared, sighting, other)
-    sighting.pinned, sighting.changed, sighting.visible = True, False, is_seen
-    if not is_seen:
-        sighting.tick = NEVER
+    body = view.bodies[other]
+    return _heeds(view.eyes[row], body) and _sees(shared, scratch, body.at)
 
 
 @kernel
@@ -125,6 +111,11 @@ def _open_eyes(view: View, retina: Retina, row: int) -> None:
                     return
                 retina.walls[gaze.wall_count] = wall
                 gaze.wall_count += 1
+
+
+@inline
+def _heeds(eyes: Record, body: Record) -> bool:
+    return bool(eyes.filter == 0 or eyes.filter & body.tags)
 
 
 @inline
@@ -166,9 +157,10 @@ def _review(view: View, retina: Retina, row: int) -> None:
         sighting = view.sightings[row, slot]
         body = view.bodies[sighting.row]
         exists = body.entity == sighting.entity
-        is_seen = exists and _sees(view, retina, body.at)
+        is_seen = exists and _heeds(eyes, body) and _sees(view, retina, body.at)
         sighting.changed, sighting.visible = is_seen != sighting.visible, is_seen
         eyes.has_news |= sighting.changed
+        eyes.has_pinned_news |= sighting.changed and sighting.pinned
         if is_seen:
             sighting.at, sighting.tick = body.at, view.tick
         if sighting.changed or sighting.tick >= oldest or (sighting.pinned and exists):
@@ -183,7 +175,7 @@ def _review(view: View, retina: Retina, row: int) -> None:
 @inline
 def _scan(view: View, retina: Retina, row: int) -> bool:
     """Look for newcomers, in widening rings. False if it ran out of room to keep them."""
-    crowd, gaze = view.crowd, retina.gaze[0]
+    crowd, gaze, eyes = view.crowd, retina.gaze[0], view.eyes[row]
     inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
     while inner < gaze.range * gaze.range:
         outer = outer if 2.0 * outer < gaze.range else gaze.range
@@ -193,6 +185,7 @@ def _scan(view: View, retina: Retina, row: int) -> bool:
                 if not inner < square(member.at - gaze.at) <= outer * outer:
                     continue
                 is_new = retina.stamps[member.row] != gaze.stamp
+                is_new = is_new and (eyes.filter == 0 or _heeds(eyes, view.bodies[member.row]))
                 if is_new and _sees(view, retina, member.at) and not _spot(view, row, member.row):
                     return False
         inner, outer = outer * outer, 2.0 * outer

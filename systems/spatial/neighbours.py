@@ -17,6 +17,7 @@ from footfall.systems.spatial.frames import (
     padded,
     row_of,
 )
+from footfall.systems.spatial.vectors import length
 
 MEMBER = record(at=POINT, radius=np.float64, row=np.int32)
 
@@ -48,6 +49,13 @@ class CrowdIndexer:
         if self._crowd is None:
             self._crowd = self._build(self._store.bodies)
         return self._crowd
+
+    def pairs_within(self, gap: float) -> tuple[Array, Array]:
+        """The rows of every two bodies whose rims are within `gap`, both ways round."""
+        pairs = np.zeros((2, 8 * self._store.count), np.int64)
+        while (count := _list_pairs(self.index(), gap, pairs)) > pairs.shape[1]:
+            pairs = np.zeros((2, count), np.int64)
+        return pairs[0, :count], pairs[1, :count]
 
     def _build(self, bodies: Array) -> Crowd:
         low, high, largest, count = _survey(bodies)
@@ -102,6 +110,24 @@ def _sort(bodies: Array, frame: Frame, starts: Array, members: Array) -> int:
             member = members[starts[cell]]
             member.at, member.radius, member.row = body.at, body.radius, row
     return fullest
+
+
+@entry
+def _list_pairs(crowd: Crowd, gap: float, pairs: Array) -> int:
+    count = 0
+    for me in crowd.members:
+        reach = me.radius + crowd.largest + gap
+        for row in range(*rows_around(crowd, me.at, reach)):
+            for index in range(*members_around(crowd, row, me.at, reach)):
+                other = crowd.members[index]
+                if (
+                    other.row != me.row
+                    and length(other.at - me.at) <= me.radius + other.radius + gap
+                ):
+                    if count < pairs.shape[1]:
+                        pairs[0, count], pairs[1, count] = me.row, other.row
+                    count += 1
+    return count
 
 
 @inline

@@ -1,0 +1,1 @@
+"""Scenario scripts: `async def` functions on the simulation's clock, with no asyncio loop."""

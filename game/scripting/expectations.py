@@ -1,0 +1,98 @@
+"""What a scenario says should happen, checked after every tick."""
+
+import math
+import sys
+from dataclasses import dataclass
+from enum import StrEnum
+
+from footfall.components.errors import FootfallError, number
+from footfall.game.scripting.awaiting import Condition, ConditionLike, as_condition
+from footfall.systems.system import Clock
+
+
+class Verdict(StrEnum):
+    UNDECIDED = "undecided"
+    HELD = "held"
+    FAILED = "failed"
+
+
+@dataclass
+class Expectation:
+    text: str
+    file: str
+    line: int
+    awaited: list[Condition]  # those still to come true, in order
+    forbidden: Condition | None
+    deadline: float  # ticks
+    verdict: Verdict = Verdict.UNDECIDED
+    time: float | None = None  # when it was decided
+    detail: str = ""
+
+
+class Expectations:
+    """`sim.expect`. A failure is recorded, and the run goes on."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._all: list[Expectation] = []
+        self._open: list[Expectation] = []
+
+    def eventually(self, condition: ConditionLike, within: float | None = None) -> None:
+        """It comes true within so many seconds from now, or else before the run ends."""
+        wanted = as_condition(condition)
+        self._add(f"eventually {wanted}", [wanted], None, within)
+
+    def always(self, condition: ConditionLike) -> None:
+        wanted = as_condition(condition)
+        self._add(f"always {wanted}", [], ~wanted, None)
+
+    def never(self, condition: ConditionLike) -> None:
+        unwanted = as_condition(condition)
+        self._add(f"never {unwanted}", [], unwanted, None)
+
+    def in_order(self, *conditions: ConditionLike, within: float | None = None) -> None:
+        """Each comes true at a later tick than the one before it did."""
+        if not conditions:
+            raise FootfallError("in_order needs at least one condition")
+        wanted = [as_condition(condition) for condition in conditions]
+        self._add(f"in order: {', then '.join(map(str, wanted))}", wanted, None, within)
+
+    def _add(
+        self, text: str, awaited: list[Condition], forbidden: Condition | None, within: float | None
+    ) -> None:
+        deadline, caller = math.inf, sys._getframe(2)
+        if within is not None:
+            deadline = self._clock.tick + round(
+                number(within, "within", least=0) * self._clock.rate
+            )
+            text += f" within {within:g} s"
+        expectation = Expectation(
+            text, caller.f_code.co_filename, caller.f_lineno, awaited, forbidden, deadline
+        )
+        self._all.append(expectation)
+        self._open.append(expectation)
+
+    def _check(self) -> None:
+        for each in self._open:
+            if each.forbidden is not None:
+                if each.forbidden:
+                    self._decide(each, Verdict.FAILED)
+                continue
+            if each.awaited[0]:
+                del each.awaited[0]
+            if not each.awaited:
+                self._decide(each, Verdict.HELD)
+            elif self._clock.tick >= each.deadline:
+                self._decide(each, Verdict.FAILED)
+        self._open = [each for each in self._open if each.verdict == Verdict.UNDECIDED]
+
+    def _close(self) -> None:
+        """The run has gone its full length, so what has not happened never will."""
+        for each in self._open:
+            self._decide(each, Verdict.FAILED if each.awaited else Verdict.HELD)
+        self._open = []
+
+    def _decide(self, expectation: Expectation, verdict: Verdict) -> None:
+        expectation.verdict, expectation.time = verdict, self._clock.tick / self._clock.rate
+        if expectation.awaited:
+            expectation.detail = f"still waiting for: {expectation.awaited[0]}"

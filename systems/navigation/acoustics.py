@@ -1,0 +1,31 @@
+"""How far sound has to travel: round walls and through open doors, heedless of the ground."""
+
+import numpy as np
+
+from footfall.components.records import Array
+from footfall.systems.navigation.atlas import Atlas, GraphKind
+from footfall.systems.navigation.planner import Planner, new_requests
+from footfall.systems.spatial.eviction import nearest_room
+from footfall.systems.spatial.space import Space
+
+
+class Acoustics:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._planner = Planner(Atlas(space, GraphKind.AUTO, None, is_bare=True), 0.0, 1.0, 0.0)
+
+    def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
+        """Which listeners are within their range of `origin`, by the shortest way."""
+        if not np.isfinite(self._space.footing(np.array([origin]), 0.0)[0]):
+            origin = nearest_room(self._space, origin, 0.0)  # a slammed door is heard from its face
+        requests = new_requests(len(listeners))
+        requests["start"], requests["goal"], requests["cost_limit"] = (
+            origin,
+            listeners,
+            ranges + 1e-6,
+        )
+        self._planner.answer(requests)
+        heard: Array = (requests["last"] > requests["first"]) & (
+            requests["length"] <= ranges + 1e-6
+        )
+        return heard
