@@ -1,0 +1,35 @@
+"""Each page's Python blocks run in order, as one script."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+def code_of(page):
+    """The page with its prose blanked out, so that a traceback gives the page's line numbers."""
+    text, code = page.read_text("utf-8"), ""
+    for block in BLOCK.finditer(text):
+        code += "\n" * (text.count("\n", 0, block.start(1)) - code.count("\n")) + block[1]
+    return code
+
+
+def test_the_pages_have_examples():
+    assert any(code_of(page) for page in PAGES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    code = code_of(page)
+    calls = "".join(f"{name}()\n" for name in re.findall(r"^def (test_\w+)\(\)", code, re.M))
+    script = tmp_path / f"{page.stem.lower()}_examples.py"
+    script.write_text(code + calls, "utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # loading a scenario file adds its folder
+    runpy.run_path(str(script), run_name="__main__")
