@@ -37,6 +37,7 @@ STEERING = record(
     was_walking=np.bool_,
     crowded=np.bool_,  # it is up against another agent
     queuing=np.bool_,  # ... that is on the move
+    by_statue=np.bool_,  # ... that is immovable
     by_settled=np.bool_,  # ... that has settled at the same goal
     goal_is_full=np.bool_,  # ... and there is no room nearer to that goal
 )

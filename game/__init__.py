@@ -9,6 +9,7 @@ from footfall.game.level import Level
 from footfall.game.moves import Move, MoveStatus
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
 from footfall.game.places import nearest
+from footfall.game.recording.reading import Recording
 from footfall.game.runs import run_scenario
 from footfall.game.simulation import Simulation
 from footfall.systems.navigation.atlas import GraphKind
@@ -25,6 +26,7 @@ __all__ = [
     "Path",
     "PathStatus",
     "Pathfinder",
+    "Recording",
     "Simulation",
     "nearest",
     "run_scenario",

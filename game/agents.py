@@ -153,6 +153,7 @@ class Directory:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.herald = engine, Herald(engine, self)
         self._agents: dict[int, Agent] = {}
+        self.names: dict[int, str] = {}  # of living agents that were given one
         self._departed: WeakValueDictionary[int, Agent] = WeakValueDictionary()
         engine.roster.on_leaving.append(self._keep_remains)
 
@@ -161,6 +162,8 @@ class Directory:
             return self._departed.get(entity) or self._stranger(entity)
         if entity not in self._agents:
             self._agents[entity] = Agent(self, entity, name)
+            if name:
+                self.names[entity] = name
         return self._agents[entity]
 
     def _stranger(self, entity: int) -> Agent:
@@ -173,6 +176,7 @@ class Directory:
         return [self.agent(entity) for entity in self.engine.store.bodies["entity"][rows].tolist()]
 
     def _keep_remains(self, entity: int, row: int) -> None:
+        self.names.pop(entity, None)
         if agent := self._agents.pop(entity, None):
             agent._remains = self.engine.store.bodies[row].copy()
             self._departed[entity] = agent

@@ -147,7 +147,15 @@ class Engine:
 
     def pathfinder(self, radius: float) -> Pathfinder:
         settings = self.navigation.queue.settings
-        return Pathfinder._sharing(self.atlas, radius, settings.weight, settings.obstacle_cost)
+        return Pathfinder._sharing(
+            self.atlas, radius, settings.weight, settings.obstacle_cost, self._look_again
+        )
+
+    def _look_again(self) -> None:
+        """Before a query between phases: immovable agents may have come or gone."""
+        self.refresh()
+        if self.store.disturbed:
+            self.note_statues()
 
     def state_hash(self) -> str:
         self.refresh()

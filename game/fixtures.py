@@ -60,6 +60,8 @@ class Obstacle:
     @position.setter
     def position(self, value: PointLike) -> None:
         at = read_point(value, "position")
+        if self._crate not in self._engine.space.obstacles.crates:
+            raise FootfallError("this obstacle has been removed from the simulation")
         check_fits(self._engine, affinity.translate(self._crate.local_shape, at.real, at.imag))
         self._engine.place_crate(self._crate, at)
 

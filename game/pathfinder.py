@@ -1,7 +1,7 @@
 """Paths without a simulation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -59,15 +59,19 @@ class Pathfinder:
         self._set_up(atlas_of(level, graph, cell), radius, heuristic_weight, obstacle_cost=0.0)
 
     @classmethod
-    def _sharing(cls, atlas: Atlas, radius: float, weight: float, toll: float) -> "Pathfinder":
+    def _sharing(
+        cls, atlas: Atlas, radius: float, weight: float, toll: float, prepare: Callable[[], None]
+    ) -> "Pathfinder":
         finder = object.__new__(cls)
         finder._set_up(atlas, radius, weight, toll)
+        finder._prepare = prepare
         return finder
 
     def _set_up(self, atlas: Atlas, radius: float, weight: float, obstacle_cost: float) -> None:
         self._radius = number(radius, "radius", least=0, most=MAX_RADIUS)
         self._space = atlas.space
         self._planner = Planner(atlas, self._radius, read_weight(weight), obstacle_cost)
+        self._prepare: Callable[[], None] = lambda: None
         self._bare_areas: list[complex] = []
         atlas.graph(self._planner.size_class)
 
@@ -139,6 +143,7 @@ class Pathfinder:
         return requests
 
     def _answer(self, requests: Array, other_goals: Array) -> list[Path]:
+        self._prepare()
         points = self._planner.answer(requests, other_goals)["at"]
         return [_path(points, *(reply[at] for at in _REPLY_AT)) for reply in requests.tolist()]
 

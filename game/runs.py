@@ -6,8 +6,9 @@ import os
 import shlex
 import time
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ import numpy as np
 from footfall.components.errors import number
 from footfall.game.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.finding import find_scenario, spec_of
+from footfall.game.formats.files import as_path
 from footfall.game.moves import STATUS_NAMES
 from footfall.game.parameters import settle
+from footfall.game.recording.writing import Recorder
 from footfall.game.scripting.expectations import Expectation, Verdict
 from footfall.game.simulation import Simulation
 
@@ -52,6 +55,7 @@ class Run:
         )
         self.ticks = round(length * self.sim.tick_rate)
         self._tick_seconds = array("f")
+        self._recorder: Recorder | None = None
         self.command_words = _command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
@@ -67,6 +71,23 @@ class Run:
         began = time.perf_counter()
         self.sim.step()
         self._tick_seconds.append(time.perf_counter() - began)
+
+    def play(self, after_each: Callable[[], None] = lambda: None) -> Result:
+        """Run to the end."""
+        try:
+            while not self.is_over:
+                self.step()
+                after_each()
+        finally:
+            self.stop_recording()
+        return self.finish()
+
+    def record(self, path: Path) -> None:
+        self._recorder = Recorder(self.sim, path, self.scenario.name)
+
+    def stop_recording(self) -> None:
+        if self._recorder is not None:
+            self._recorder.close()
 
     def finish(self) -> Result:
         """End the run. If it was cut short, open expectations stay undecided."""
@@ -156,9 +177,10 @@ def run_scenario(
 ) -> Result:
     """Run a scenario to its end, headless.
 
-    `settings` are its parameters, or else `level`, `seconds` or any option of `Simulation`.
+    `settings` are its parameters, or `level`, `seconds`, `record` or any `Simulation` option.
     """
     found = find_scenario(scenario)
+    record = None if "record" in found.parameters else settings.pop("record", None)
     overrides = ("level", "seconds", *SIMULATION_OPTIONS)
     options = {
         name: settings.pop(name)
@@ -168,6 +190,6 @@ def run_scenario(
     if isinstance(options.get("level"), str | os.PathLike):
         options["level_words"] = ["--level", os.fspath(options["level"])]
     run = Run(found, settings, seed=seed, **options)
-    while not run.is_over:
-        run.step()
-    return run.finish()
+    if record is not None:
+        run.record(as_path(record))
+    return run.play()

@@ -97,8 +97,13 @@ class Simulation:
         self.rng = self._engine.rng
         self.expect = Expectations(self._engine.clock)
         self._engine.after_tick += [self._directory.herald.announce, self.expect._check]
-        self.level = level.copy()  # as it was at the start, for reading
+        self._level = level.copy()
         self._stopped = False
+
+    @property
+    def level(self) -> Level:
+        """The level as it was at the start. Changing it does not change the simulation."""
+        return self._level
 
     # Time
 
@@ -257,14 +262,12 @@ class Simulation:
             raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
 
     def door(self, name: str) -> Door:
-        if name not in self.level.doors:
-            raise unknown("door", name, self.level.doors)
+        if name not in (doors := self._engine.space.door_is_open):
+            raise unknown("door", name, doors)
         return Door(self._engine, name)
 
     def pathfinder(self, radius: float = 0.3) -> Pathfinder:
         """A `Pathfinder` on the world as it is, which keeps up as the world changes."""
-        self._engine.refresh()
-        self._engine.note_statues()
         return self._engine.pathfinder(radius)
 
     def noise(self, point: PointLike, range: float) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.cli import paths, running
+from footfall.game.cli import paths, running, viewing
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.compiled import on_first_compile
@@ -18,6 +18,9 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run")(running.run)
+app.command("watch")(viewing.watch)
+app.command("replay")(viewing.replay)
+app.command("render")(viewing.render)
 app.command("path")(paths.path)
 app.command("list")(running.list_scenarios)
 app.command("new")(running.new)

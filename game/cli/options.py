@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +29,12 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter. Repeatable."),
 ]
+Walls = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SELECTOR", help="Layer, class, property or IntGrid value. Repeatable."),
+]
+Name = Annotated[str | None, typer.Option(metavar="LEVEL", help="Which level of an LDtk project.")]
+Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Record the run to this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -50,7 +58,6 @@ def read_xy(text: str, option: str) -> Point:
     return as_pair(read_point((x, y), option))
 
 
-def level_words(level: Path | None, scale: float | None) -> list[str]:
-    """The options that chose a level, to be typed again."""
-    words = [] if level is None else ["--level", str(level)]
-    return words + ([] if scale is None else ["--scale", str(scale)])
+def keeping_stdout_for_json(as_json: bool) -> AbstractContextManager[object]:
+    """With --json, standard output holds the one object, whatever a script prints."""
+    return redirect_stdout(sys.stderr if as_json else sys.stdout)

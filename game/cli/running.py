@@ -3,10 +3,8 @@
 import json
 import linecache
 import shlex
-import sys
 import time
 from collections import Counter
-from contextlib import redirect_stdout
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -15,53 +13,41 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game.cli import options
+from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
 from footfall.game.finding import built_in_names, find_scenario
-from footfall.game.level import Level
-from footfall.game.runs import Result, Run
+from footfall.game.runs import Result
 
 
 def run(
     scenario: options.ScenarioName,
     level: options.OtherLevel = None,
     scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
     graph: options.Graph = None,
     cell: options.Cell = None,
     seed: options.Seed = None,
     seconds: options.Seconds = None,
     settings: options.Settings = None,
+    record: options.Record = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario headless, and summarise it."""
-    # With --json, standard output holds the one object, whatever the script prints.
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        found, values = find_scenario(scenario), options.read_settings(settings)
-        other = None if level is None else Level.load(level, scale=scale)
-        current = Run(
-            found,
-            values,
-            level=other,
-            level_words=options.level_words(level, scale),
-            seconds=seconds,
-            seed=seed,
-            graph=graph,
-            cell=cell,
-        )
-        began = time.perf_counter()
-        with progress(found.name, current.ticks) as advance:
-            while not current.is_over:
-                current.step()
-                advance()
-        result, elapsed = current.finish(), time.perf_counter() - began
+    launch = Launch(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
+    with options.keeping_stdout_for_json(as_json):
+        current, began = launch.start(record), time.perf_counter()
+        with progress(current.scenario.name, current.ticks) as advance:
+            result = current.play(advance)
+    if not as_json:
+        _summarise(result, time.perf_counter() - began)
+    conclude(result, as_json)
+
+
+def conclude(result: Result, as_json: bool) -> None:
+    """Explain any failed expectations, and exit with 1 if there were any."""
     if as_json:
         print(json.dumps(result))
-    else:
-        _summarise(result, elapsed)
-    conclude(result)
-
-
-def conclude(result: Result) -> None:
-    """Explain any failed expectations, and exit with 1 if there were any."""
     for report in result.expectations:
         if report.status == "failed":
             file, _, line = report.where.rpartition(":")

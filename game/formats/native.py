@@ -1,10 +1,12 @@
 """Footfall's own level file: versioned JSON, one part to a line."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -14,6 +16,7 @@ from footfall.game.level import Level
 
 FORMAT = "footfall-level"
 VERSION = 1
+MAX_NESTING = 100
 _WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
 
 _Pair = tuple[float, float]
@@ -113,19 +116,28 @@ _ADDERS: dict[str, Any] = {
 
 
 def _geometry(shape: _Shape | None) -> Any:
-    if not isinstance(shape, str):
-        return shape
-    if shape.upper().count("GEOMETRYCOLLECTION") > 100:
-        raise FootfallError("its WKT nests too deeply")
-    try:
-        return shapely.from_wkt(shape)
-    except (shapely.errors.ShapelyError, NotImplementedError, UnicodeError) as error:
-        raise FootfallError(f"bad WKT: {error}") from None
+    return parse_wkt(shape) if isinstance(shape, str) else shape
 
 
 def _stored(shape: BaseGeometry) -> _Shape:
     if isinstance(shape, shapely.Polygon) and not shape.interiors:
         return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
+    return exact_wkt(shape)
+
+
+def parse_wkt(text: str) -> Any:
+    # The parser recurses, and would overflow the stack.
+    brackets = np.frombuffer(re.sub(r"[^()]+", "", text).encode(), np.uint8)
+    if np.cumsum(np.where(brackets == ord("("), 1, -1)).max(initial=0) > MAX_NESTING:
+        raise FootfallError(f"its WKT nests more than {MAX_NESTING} deep")
+    try:
+        with np.errstate(all="ignore"):
+            return shapely.from_wkt(text)
+    except (shapely.errors.ShapelyError, NotImplementedError, UnicodeError) as error:
+        raise FootfallError(f"bad WKT: {' '.join(str(error).split())}") from None
+
+
+def exact_wkt(shape: BaseGeometry) -> str:
     return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
 
 

@@ -52,7 +52,7 @@ def settle_right_of_way(scene: Scene, index: int, gaps: Array) -> None:
     if me.is_walking:
         entity = scene.bodies[me.row].entity % _ENTITIES
         own = -(scene.travel[me.row].seniority * _ENTITIES + entity) * _HOPS
-    steering.queuing = steering.crowded = steering.by_settled = False
+    steering.queuing = steering.crowded = steering.by_settled = steering.by_statue = False
     superior, best, is_kin_behind = NOBODY, own, False
     for rank in range(scene.plans[index].count):
         other = scene.movers[scene.neighbours[index, rank]]
@@ -60,6 +60,7 @@ def settle_right_of_way(scene: Scene, index: int, gaps: Array) -> None:
         if gaps[rank] > NEAR:
             continue
         steering.crowded = True
+        steering.by_statue |= other.speed == 0.0
         steering.by_settled |= gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other)
         if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
             superior, best = scene.neighbours[index, rank], other.authority - 1

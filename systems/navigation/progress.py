@@ -30,7 +30,8 @@ def watch_progress(body: Record, move: Record, steering: Record, tick: int, dt: 
     is_regaining_ground = dot(body.velocity, move.wanted) > 0.5 * body.speed**2
     move.frustration += dt * _QUEUING_SHARE if steering.queuing or is_regaining_ground else dt
     if move.frustration >= _GIVE_UP_AFTER:
-        end(move, Status.BLOCKED, Reason.CROWDED if steering.crowded else Reason.STUCK)
+        is_crowded = steering.crowded and not steering.by_statue
+        end(move, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(move.frustration / _REPLAN_AFTER) > replans:
         ask(move, tick)
 

@@ -28,6 +28,7 @@ class Crate:
     def __init__(self, shape: BaseGeometry, opaque: bool) -> None:
         centre = shape.centroid
         self.opaque = opaque
+        self.number = 0  # counts from 1 in the order that they were added
         self.at = complex(centre.x, centre.y)  # out of date while it is in a table
         self.local_shape = affinity.translate(shape, -centre.x, -centre.y)
         self.edges = outline(self.local_shape.buffer(-CRATE_SKIN, join_style="mitre"), solid=True)
@@ -41,6 +42,7 @@ class ObstacleSet:
         self._bounds = bounds
         self._slots: dict[Crate, int] = {}
         self.crates: list[Crate] = []
+        self._added = 0
         self._statues = np.zeros(0, OBSTACLE)
         self._table = np.zeros(0, OBSTACLE)
         self._edges = joined([])
@@ -49,6 +51,7 @@ class ObstacleSet:
 
     def add(self, crate: Crate) -> None:
         self._unpack()
+        self._added = crate.number = self._added + 1
         self.crates.append(crate)
 
     def remove(self, crate: Crate) -> None:

@@ -77,9 +77,9 @@ class Space:
         self.terrain = hash_segments(fitting_frame(layout.bounds, borders["a"]), borders)
         self.cheapest = min([1.0, *(patch.cost for patch in layout.terrain)])
 
-    @property
-    def all_walls(self) -> list[Wall]:
-        return [*self.layout.walls, *self._added]
+    @cached_property
+    def all_walls(self) -> tuple[Wall, ...]:
+        return *self.layout.walls, *self._added
 
     def add_wall(self, wall: Wall) -> None:
         self._added[wall] = outline(wall.shape, solid=True)
@@ -180,7 +180,7 @@ class Space:
         self._rehash()
 
     def _rehash(self) -> None:
-        for name in ("segments", "walls", "opaque"):
+        for name in ("all_walls", "segments", "walls", "opaque"):
             vars(self).pop(name, None)
 
     def _hash(self, segments: Array) -> SpatialHash:

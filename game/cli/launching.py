@@ -1,0 +1,46 @@
+"""Turns the options that `run`, `watch` and `render` share into a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from footfall.game.cli.options import read_settings
+from footfall.game.finding import find_scenario
+from footfall.game.level import Level
+from footfall.game.runs import Run
+
+
+@dataclass(frozen=True)
+class Launch:
+    scenario: str
+    level: Path | None
+    scale: float | None
+    walls: list[str] | None
+    name: str | None
+    graph: str | None
+    cell: float | None
+    seed: int | None
+    seconds: float | None
+    settings: list[str] | None
+
+    def start(self, record: Path | None = None) -> Run:
+        """Read the script and the level afresh, and set the scenario up."""
+        found, values = find_scenario(self.scenario), read_settings(self.settings)
+        level = None if self.level is None else Level.load(self.level, scale=self.scale)
+        run = Run(
+            found,
+            values,
+            level=level,
+            level_words=self._level_words(),
+            seconds=self.seconds,
+            seed=self.seed,
+            graph=self.graph,
+            cell=self.cell,
+        )
+        if record is not None:
+            run.record(record)
+        return run
+
+    def _level_words(self) -> list[str]:
+        chosen = [("--level", self.level), ("--scale", self.scale), ("--name", self.name)]
+        chosen += [("--walls", selector) for selector in self.walls or ()]
+        return [str(word) for option in chosen if option[1] is not None for word in option]

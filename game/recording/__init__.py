@@ -1,0 +1,1 @@
+"""Recordings: written as a run goes, and read back without its script."""

@@ -1,0 +1,105 @@
+"""The recording format. `docs/recordings.md` describes it.
+
+A file is a signature and then blocks, each with its own length and checksum, so one that was
+cut off anywhere still opens up to its last whole block.
+"""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+import numpy as np
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import Array
+
+SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
+VERSION = 1
+
+# The columns of a chunk's table, which has a row for each agent and crate at each tick.
+ID, TICK, X, Y, RADIUS, FACING, STATUS = range(7)
+COLUMNS = 7
+METRE, DEGREE = 10_000, 10  # table units; a crate's id is negative
+
+_HEAD = struct.Struct("<IIIII")  # first tick, ticks, bytes of notes, bytes of table, CRC-32
+_MAX_BLOCK_BYTES = 1 << 30  # once unpacked
+
+
+class Header(msgspec.Struct):
+    version: int
+    tick_rate: float
+    scenario: str
+    seed: int
+    level: dict[str, Any]
+
+
+class Scene(msgspec.Struct):
+    """The doors and walls from one tick on."""
+
+    tick: int
+    doors: dict[str, bool]
+    added_walls: list[tuple[str, bool]]  # WKT, and whether it is see-through
+    removed_walls: list[int]  # of the level's
+
+
+class Notes(msgspec.Struct):
+    """What a chunk holds beside its table. It needs no other chunk to be understood."""
+
+    scenes: list[Scene] = []
+    names: dict[int, str] = {}
+    crates: dict[int, str] = {}  # WKT, about the centre
+    events: list[tuple[int, str, int, int, str, float, float]] = []
+
+
+class Block(NamedTuple):
+    offset: int
+    first_tick: int
+    ticks: int
+
+
+def write_block(file: BinaryIO, first_tick: int, ticks: int, notes: object, table: Array) -> None:
+    # Sorted by id, a column changes little from row to row. Its differences, with like bytes
+    # together, are mostly runs of zeros.
+    table = table[:, np.argsort(table[ID], kind="stable")]
+    steps = np.ascontiguousarray(np.diff(table, axis=1, prepend=0), "<i8")
+    planes = steps.view(np.uint8).reshape(COLUMNS, -1, 8).transpose(0, 2, 1)
+    parts = zlib.compress(msgspec.json.encode(notes)), zlib.compress(planes.tobytes(), 3)
+    body = b"".join(parts)
+    file.write(_HEAD.pack(first_tick, ticks, *map(len, parts), zlib.crc32(body)) + body)
+    file.flush()
+
+
+def scan_blocks(file: BinaryIO) -> Iterator[Block]:
+    if file.read(len(SIGNATURE)) != SIGNATURE:
+        raise FootfallError("not a Footfall recording")
+    offset, size = file.tell(), file.seek(0, 2)
+    while offset + _HEAD.size <= size:
+        file.seek(offset)
+        first_tick, ticks, notes, table, checksum = _HEAD.unpack(file.read(_HEAD.size))
+        end = offset + _HEAD.size + notes + table
+        if end > size or not notes or zlib.crc32(file.read(notes + table)) != checksum:
+            return
+        yield Block(offset, first_tick, ticks)
+        offset = end
+
+
+def read_block(file: BinaryIO, block: Block) -> tuple[bytes, Array]:
+    """A block's notes as JSON, and its table."""
+    file.seek(block.offset)
+    try:
+        _, _, notes_size, table_size, _ = _HEAD.unpack(file.read(_HEAD.size))
+        notes, packed = _unpack(file.read(notes_size)), _unpack(file.read(table_size))
+        planes = np.frombuffer(packed, np.uint8).reshape(COLUMNS, 8, -1).transpose(0, 2, 1)
+    except (struct.error, zlib.error, ValueError) as error:
+        raise FootfallError(f"it is damaged at byte {block.offset}: {error}") from None
+    return notes, np.cumsum(np.ascontiguousarray(planes).view("<i8")[..., 0], axis=1)
+
+
+def _unpack(data: bytes) -> bytes:
+    unpacker = zlib.decompressobj()
+    unpacked = unpacker.decompress(data, _MAX_BLOCK_BYTES)
+    if not unpacker.eof:
+        raise ValueError("a block is incomplete or too large")
+    return unpacked

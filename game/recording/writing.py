@@ -1,0 +1,123 @@
+"""Streams a run to a file, a chunk at a time."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from footfall.components.errors import FootfallError
+from footfall.components.level_parts import Wall
+from footfall.components.records import Array
+from footfall.game.events import Event, EventKind
+from footfall.game.formats.native import exact_wkt, level_json
+from footfall.game.recording import container
+from footfall.game.recording.container import (
+    COLUMNS,
+    DEGREE,
+    METRE,
+    SIGNATURE,
+    Header,
+    Notes,
+    Scene,
+)
+from footfall.game.simulation import Simulation
+from footfall.game.snapshots import Snapshot, snapshot_of
+
+_CHUNK_TICKS = 120
+_CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes
+
+
+class Recorder:
+    """Records the simulation as it is now, and after every tick until closed."""
+
+    def __init__(self, sim: Simulation, path: Path, scenario: str) -> None:
+        self._sim, self._path = sim, path
+        self._tables: list[Array] = []
+        self._notes, self._first_tick = Notes(), sim.tick
+        self._scenery: tuple[object, tuple[Wall, ...]] = None, ()
+        try:
+            if path.is_file() and not _is_replaceable(path):
+                raise FootfallError(f"{path} exists and is not a recording; choose another name")
+            self._file = path.open("wb")
+        except OSError as error:
+            raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None
+        self._file.write(SIGNATURE)
+        header = Header(
+            container.VERSION, sim.tick_rate, scenario, sim.seed, json.loads(level_json(sim.level))
+        )
+        self._write(0, header, np.zeros((COLUMNS, 0), np.int64))
+        self._unsubscribers = [sim.on(kind, self._note_event) for kind in EventKind]
+        sim._engine.after_tick.append(self._capture)
+        self._capture()
+
+    def close(self) -> None:
+        if not self._file.closed:
+            self._sim._engine.after_tick.remove(self._capture)
+            for unsubscribe in self._unsubscribers:
+                unsubscribe()
+            with self._file:
+                self._flush()
+
+    def _note_event(self, event: Event) -> None:
+        other, marker = event.other.entity if event.other else 0, event.marker or ""
+        x, y = (round(value, 4) for value in event.position)
+        self._notes.events.append(
+            (self._sim.tick - 1, event.kind.value, event.agent.entity, other, marker, x, y)
+        )
+
+    def _capture(self) -> None:
+        snapshot, notes = snapshot_of(self._sim), self._notes
+        if (
+            not self._tables
+            or snapshot.doors != self._scenery[0]
+            or snapshot.walls is not self._scenery[1]
+        ):
+            self._scenery = snapshot.doors, snapshot.walls
+            notes.scenes.append(self._scene(snapshot))
+        notes.names.update(snapshot.names)
+        for number in sorted(snapshot.crate_shapes.keys() - notes.crates.keys()):
+            notes.crates[number] = exact_wkt(snapshot.crate_shapes[number])
+        self._tables.append(_table(snapshot))
+        rows = sum(table.shape[1] for table in self._tables) + len(notes.events)
+        if len(self._tables) >= _CHUNK_TICKS or rows >= _CHUNK_ROWS:
+            self._flush()
+
+    def _scene(self, snapshot: Snapshot) -> Scene:
+        originals = self._sim.level.walls
+        at_first, now = set(originals), set(snapshot.walls)
+        added = [
+            (exact_wkt(wall.shape), wall.see_through)
+            for wall in snapshot.walls
+            if wall not in at_first
+        ]
+        removed = [number for number, wall in enumerate(originals) if wall not in now]
+        return Scene(snapshot.tick, dict(snapshot.doors), added, removed)
+
+    def _flush(self) -> None:
+        tables, notes, self._tables, self._notes = self._tables, self._notes, [], Notes()
+        if tables:
+            self._write(len(tables), notes, np.concatenate(tables, axis=1))
+
+    def _write(self, ticks: int, notes: object, table: Array) -> None:
+        try:
+            container.write_block(self._file, self._first_tick, ticks, notes, table)
+        except OSError as error:
+            raise FootfallError(f"{self._path}: cannot be written: {error.strerror}") from None
+        self._first_tick += ticks
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) in (b"", SIGNATURE)
+
+
+def _table(snapshot: Snapshot) -> Array:
+    count, at = len(snapshot.radii), np.concatenate([snapshot.agents.at, snapshot.crates.at])
+    table = np.zeros((COLUMNS, len(at)), np.int64)
+    table[container.ID] = np.concatenate([snapshot.agents.ids, -snapshot.crates.ids])
+    table[container.TICK] = snapshot.tick
+    table[container.X], table[container.Y] = np.round(at.real * METRE), np.round(at.imag * METRE)
+    table[container.RADIUS, :count] = np.round(snapshot.radii * METRE)
+    table[container.FACING, :count] = np.round(np.angle(snapshot.facings, deg=True) * DEGREE)
+    table[container.STATUS, :count] = snapshot.statuses
+    return table

@@ -1,0 +1,76 @@
+"""How a world looks at one tick. The viewer draws these, live or from a recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.level_parts import Wall
+from footfall.components.records import Array
+from footfall.game.simulation import Simulation
+
+_LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
+
+
+@dataclass(frozen=True)
+class Things:
+    """Agents or crates, in rising order of id."""
+
+    ids: Array
+    at: Array
+
+    def between(self, earlier: "Things", share: float) -> "Things":
+        now: Array | slice = slice(None)
+        then = now
+        if not np.array_equal(self.ids, earlier.ids):
+            _, now, then = np.intersect1d(
+                self.ids, earlier.ids, assume_unique=True, return_indices=True
+            )
+        at, stride = self.at.copy(), self.at[now] - earlier.at[then]
+        at[now] -= (1 - share) * stride * (np.abs(stride) <= _LONGEST_STRIDE)
+        return Things(self.ids, at)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tick: int
+    agents: Things
+    radii: Array
+    facings: Array
+    statuses: Array
+    names: Mapping[int, str]  # of the agents that were given one
+    crates: Things
+    crate_shapes: Mapping[int, BaseGeometry]  # about their centres
+    doors: Mapping[str, bool]
+    walls: tuple[Wall, ...]  # the same object for as long as no wall changes
+
+    def between(self, earlier: "Snapshot", share: float) -> "Snapshot":
+        """This, with everything moved back to `share` of the way from where it was."""
+        if share >= 1:
+            return self
+        agents, crates = (
+            self.agents.between(earlier.agents, share),
+            self.crates.between(earlier.crates, share),
+        )
+        return replace(self, agents=agents, crates=crates)
+
+
+def snapshot_of(sim: Simulation) -> Snapshot:
+    engine = sim._engine
+    rows, bodies, obstacles = engine.store.living(), engine.store.bodies, engine.space.obstacles
+    shapes = {crate.number: crate.local_shape for crate in obstacles.crates}
+    return Snapshot(
+        tick=sim.tick,
+        agents=Things(bodies["entity"][rows], bodies["at"][rows]),
+        radii=bodies["radius"][rows],
+        facings=bodies["facing"][rows],
+        statuses=engine.store.travel["status"][rows],
+        names=sim._directory.names,
+        crates=Things(
+            np.array(list(shapes), np.int64), obstacles.index().table["at"][: len(shapes)].copy()
+        ),
+        crate_shapes=shapes,
+        doors=dict(engine.space.door_is_open),
+        walls=engine.space.all_walls,
+    )

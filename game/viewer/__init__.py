@@ -1,0 +1,1 @@
+"""Drawing and windows. Call `display.prepare` before importing any other module here."""

@@ -1,0 +1,100 @@
+"""GLSL for the painter. Positions arrive in pixels from the middle of the screen, and edges are
+smoothed by their distance from each pixel, so no multisampling is needed."""
+
+_HEAD = """#version 330 core
+uniform vec2 half_screen;
+vec4 on_screen(vec2 pixels) { return vec4(pixels / half_screen, 0.0, 1.0); }
+vec2 quad_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0; }
+"""
+
+_DISC_INPUT = """
+layout(location = 0) in vec4 disc;  // centre, radius, width of the ring or 0
+layout(location = 1) in vec4 paint;
+layout(location = 2) in vec4 heading;
+flat out vec4 colour; flat out vec4 form;
+"""
+_DISC_SHADING = """#version 330 core
+flat in vec4 colour; flat in vec4 form; out vec4 pixel;
+void shade(vec2 offset) {
+    float depth = form.x - length(offset) + 0.5;
+    float cover = clamp(depth, 0.0, 1.0);
+    if (form.y > 0.0) cover -= clamp(depth - form.y, 0.0, 1.0);
+    float eye = clamp(0.3 * form.x - length(offset - form.zw * form.x * 0.52) + 0.5, 0.0, 1.0);
+    eye *= dot(form.zw, form.zw) * clamp(form.x - 2.0, 0.0, 0.8);
+    pixel = vec4(colour.rgb * (1.0 - eye), colour.a * cover);
+}
+"""
+
+DISC = (
+    _HEAD
+    + _DISC_INPUT
+    + """out vec2 offset;
+void main() {
+    offset = quad_corner() * (disc.z + 0.5);
+    colour = paint; form = vec4(disc.zw, heading.xy);
+    gl_Position = on_screen(disc.xy + offset);
+}""",
+    _DISC_SHADING + "in vec2 offset; void main() { shade(offset); }",
+)
+
+# The same disc as a point sprite: several times quicker without a GPU, but only for small ones.
+DOT = (
+    _HEAD
+    + _DISC_INPUT
+    + """
+void main() {
+    colour = paint; form = vec4(disc.zw, heading.xy);
+    gl_PointSize = 2.0 * disc.z + 1.0;
+    gl_Position = on_screen(disc.xy);
+}""",
+    _DISC_SHADING
+    + "void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.0)); }",
+)
+
+LINE = (
+    _HEAD
+    + """
+layout(location = 0) in vec4 ends;
+layout(location = 1) in vec4 paint;
+layout(location = 2) in vec4 style;  // half the width, length of a dash or 0
+out vec2 offset; flat out vec4 colour; flat out vec3 form;
+void main() {
+    vec2 span = ends.zw - ends.xy;
+    float reach = length(span) / 2.0;
+    vec2 along = reach > 0.0 ? normalize(span) : vec2(1.0, 0.0);
+    offset = quad_corner() * (vec2(reach, 0.0) + style.x + 0.5);
+    colour = paint; form = vec3(reach, style.xy);
+    gl_Position = on_screen(ends.xy + span / 2.0 + mat2(along, -along.y, along.x) * offset);
+}""",
+    """#version 330 core
+in vec2 offset; flat in vec4 colour; flat in vec3 form; out vec4 pixel;
+void main() {
+    float away = length(vec2(max(abs(offset.x) - form.x, 0.0), offset.y));
+    float dash = form.z > 0.0 ? step(fract((form.x - offset.x) / form.z / 2.0), 0.55) : 1.0;
+    pixel = vec4(colour.rgb, colour.a * dash * clamp(form.y - away + 0.5, 0.0, 1.0));
+}""",
+)
+
+FLAT = (
+    _HEAD
+    + """
+layout(location = 0) in vec2 point;
+void main() { gl_Position = on_screen(point); }""",
+    """#version 330 core
+uniform vec4 colour; out vec4 pixel;
+void main() { pixel = colour; }""",
+)
+
+IMAGE = (
+    _HEAD
+    + """
+layout(location = 0) in vec4 box;
+out vec2 spot;
+void main() {
+    spot = quad_corner() * 0.5 + 0.5;
+    gl_Position = on_screen(mix(box.xy, box.zw, spot));
+}""",
+    """#version 330 core
+uniform sampler2D picture; in vec2 spot; out vec4 pixel;
+void main() { pixel = texture(picture, spot); }""",
+)

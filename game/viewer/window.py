@@ -1,0 +1,140 @@
+"""What every Footfall window does: pan, zoom, resize, a status line, and a key that lists keys."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pyglet
+from pyglet.window import key, mouse
+
+from footfall.game.viewer import palette
+from footfall.game.viewer.camera import Camera
+from footfall.game.viewer.display import explaining_failure
+from footfall.game.viewer.lettering import Row
+from footfall.game.viewer.painter import Painter
+from footfall.systems.spatial.frames import Box
+
+STATUS_HEIGHT = 30  # pixels
+_SIZE = 1200, 760
+_ZOOM_STEP = 1.2
+_CLICK_SLOP = 4  # pixels that the mouse may move during a click
+_FRAME_TIME = 1 / 60
+
+
+@dataclass(frozen=True)
+class Binding:
+    label: str
+    does: str
+    action: Callable[[], object]
+
+
+class Screen:
+    """A window. Subclasses draw in `paint`, and add pyglet's `on_...` handlers as they need."""
+
+    free_below, free_above = STATUS_HEIGHT, 0  # pixels that a fitted level keeps clear of
+
+    def __init__(self, title: str, bounds: Box) -> None:
+        with explaining_failure():
+            config = pyglet.gl.Config(  # type: ignore[abstract]
+                double_buffer=True, stencil_size=8, major_version=3, minor_version=3
+            )
+            self.window = pyglet.window.Window(*_SIZE, caption=title, resizable=True, config=config)
+            self.camera = Camera(*self.window.get_size())
+            self.painter = Painter(self.camera)
+        self.window.set_minimum_size(320, 240)
+        self.bounds, self.cursor = bounds, (0.0, 0.0)  # the cursor is in pixels
+        self.shows_help = False
+        self.mouse_help: list[Row] = [("wheel", "zoom"), ("drag", "pan")]
+        self._bindings: dict[tuple[int, bool], Binding] = {}
+        self._dragged = 0.0
+        self.fit()
+        self.bind("H", "list these keys", self._toggle_help, key.H, key.F1, key.QUESTION)
+        self.bind("Home", "show the whole level", self.fit, key.HOME)
+        self.window.push_handlers(self)
+
+    def bind(
+        self, label: str, does: str, action: Callable[[], object], *symbols: int, ctrl: bool = False
+    ) -> None:
+        binding = Binding(label, does, action)
+        self._bindings.update({(symbol, ctrl): binding for symbol in symbols})
+
+    def show(self) -> None:
+        """Run until the window is closed."""
+        pyglet.clock.schedule_interval(self.update, _FRAME_TIME)
+        pyglet.app.run(_FRAME_TIME)
+
+    def fit(self) -> None:
+        self.camera.fit(
+            self.bounds, below=self.free_below, above=min(self.free_above, self.camera.height / 4)
+        )
+        self._is_fitted = True
+
+    @property
+    def pointer(self) -> complex:
+        """Where the cursor is in the world."""
+        return self.camera.to_world(*self.cursor)
+
+    def update(self, dt: float) -> None:
+        """Called before each frame."""
+
+    def paint(self) -> None:
+        raise NotImplementedError
+
+    def status(self) -> str:
+        raise NotImplementedError
+
+    def clicked(self, button: int) -> None:
+        """A press and release with no drag between, at `pointer`."""
+
+    def on_draw(self) -> None:
+        painter, width = self.painter, self.camera.width
+        painter.clear()
+        self.paint()
+        with painter.in_pixels():
+            painter.rectangle((0, 0, width, STATUS_HEIGHT), palette.PANEL)
+        painter.text([self.status()], 12, 6)
+        painter.text(["H: keys"], width - 12, 6, (1, 0), palette.DIM_TEXT)
+        if self.shows_help:
+            keys: list[Row] = [
+                (each.label, each.does) for each in dict.fromkeys(self._bindings.values())
+            ]
+            painter.text(
+                keys + self.mouse_help, width / 2, self.camera.height / 2, (0.5, 0.5), panel=True
+            )
+
+    def on_resize(self, width: int, height: int) -> None:
+        self.camera.width, self.camera.height = max(width, 1), max(height, 1)
+        if self._is_fitted:
+            self.fit()
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        binding = self._bindings.get((symbol, bool(modifiers & (key.MOD_CTRL | key.MOD_COMMAND))))
+        if binding is not None:
+            binding.action()
+        elif symbol == key.ESCAPE:
+            self.shows_help = False
+        return True  # or pyglet would close the window on Escape
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        self.cursor = x, y
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self.cursor, self._dragged = (x, y), 0.0
+
+    def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
+        dx, dy = x - int(self.cursor[0]), y - int(self.cursor[1])
+        self.cursor, self._dragged = (x, y), self._dragged + abs(dx) + abs(dy)
+        if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self._dragged > _CLICK_SLOP:
+            self.camera.pan(dx, dy)
+            self._is_fitted = False
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self.cursor = x, y
+        if self._dragged <= _CLICK_SLOP:
+            self.clicked(button)
+
+    def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
+        self.camera.zoom_about(x, y, _ZOOM_STEP**scroll_y)
+        self._is_fitted = False
+
+    def _toggle_help(self) -> None:
+        self.shows_help = not self.shows_help

@@ -1,0 +1,113 @@
+"""Real windows on a virtual screen, driven by real key and mouse events."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from footfall.game.viewer import display
+
+
+@pytest.fixture(scope="session")
+def virtual_screen():
+    missing = [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]
+    if missing or not sys.platform.startswith("linux"):
+        reason = f"window tests need Linux with Xvfb and xdotool; missing: {missing}"
+        (pytest.fail if os.environ.get("FOOTFALL_REQUIRE_WINDOWS") else pytest.skip)(reason)
+    # Xvfb picks a free display, and prints its number once it is ready.
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1400x900x24",
+        "-nolisten",
+        "tcp",
+        "-terminate",
+    ]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        display.prepare(window=True)
+        import pyglet
+
+        pyglet.display.get_display()  # the server ends when this connection does, with the process
+        yield
+
+
+class Hands:
+    """Works a `Screen` from outside, through the X server."""
+
+    def __init__(self, screen):
+        self.screen, self._id = screen, str(screen.window._window)
+        self.frame()
+        self.do("windowfocus", "--sync", self._id)
+
+    def do(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], check=True, timeout=20)
+        for _ in range(3):
+            time.sleep(0.01)
+            if self.screen.window.context:
+                self.screen.window.dispatch_events()
+
+    def press(self, *keys):
+        self.do("key", *keys)
+
+    def move_to(self, point):
+        """`point` is in the world."""
+        self.move_to_pixel(*self.screen.camera.to_screen(complex(*point)))
+
+    def move_to_pixel(self, x, y):
+        self.do("mousemove", "--window", self._id, round(x), self.screen.camera.height - round(y))
+
+    def click(self, point, button=1):
+        self.move_to(point)
+        self.do("click", button)
+
+    def drag(self, start, end, button=1):
+        self.move_to(start)
+        self.do("mousedown", button)
+        self.move_to(end)
+        self.do("mouseup", button)
+
+    def resize(self, width, height):
+        self.do("windowsize", "--sync", self._id, width, height)
+
+    def frame(self, dt=0.0):
+        """Draw a frame, and return its RGB pixels, bottom row first."""
+        from pyglet import gl
+
+        window = self.screen.window
+        window.switch_to()
+        window.dispatch_events()
+        self.screen.update(dt)
+        self.screen.on_draw()
+        pixels = np.zeros((window.height, window.width, 4), np.uint8)
+        gl.glReadPixels(
+            0, 0, window.width, window.height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
+        )
+        window.flip()
+        return pixels[..., :3]
+
+    def shows(self, point, colour):
+        x, y = self.screen.camera.to_screen(complex(*point))
+        return bool(np.abs(self.frame()[int(y), int(x)] - np.multiply(colour[:3], 255)).max() < 12)
+
+
+@pytest.fixture
+def hands_on(virtual_screen):
+    """Call it with a `Screen`. Import that inside the test, once the display exists."""
+    screens = []
+
+    def take(screen):
+        screens.append(screen)
+        return Hands(screen)
+
+    yield take
+    for screen in screens:
+        screen.window.close()

@@ -1,0 +1,57 @@
+"""`footfall render`, and what happens with no display or no OpenGL."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from footfall.game import run_scenario
+
+
+def footfall(*arguments, **environment):
+    """In a process of its own, since pyglet chooses a display once."""
+    environment = {
+        name: value for name, value in os.environ.items() if name != "DISPLAY"
+    } | environment
+    command = [sys.executable, "-m", "footfall.game", *map(str, arguments)]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.usefixtures("virtual_screen")  # as a sign that OpenGL is installed
+def test_a_recording_renders_as_its_scenario_does(tmp_path):
+    run_scenario("dungeon", seconds=20, record=tmp_path / "run.rec")
+    pictures = []
+    for source in ("dungeon", tmp_path / "run.rec"):
+        assert footfall("render", source, "--at", 19, "--out", tmp_path / "a.png").returncode == 0
+        pictures.append(np.asarray(Image.open(tmp_path / "a.png"), int))
+    assert pictures[0].std() > 10
+    assert (np.abs(pictures[0] - pictures[1]) > 20).mean() < 1e-3
+
+
+@pytest.mark.usefixtures("virtual_screen")
+def test_gif(tmp_path):
+    options = "--seconds", 3, "--size", 200, "--overlay", "vision"
+    assert footfall("render", "heist", *options, "--out", tmp_path / "a.gif").returncode == 0
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert (gif.width, gif.n_frames > 45) == (200, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.parametrize(
+    ("arguments", "environment"),
+    [
+        (("watch", "heist"), {}),
+        (("render", "heist", "--out", "never.png"), {"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull}),
+    ],
+)
+def test_no_display_or_no_opengl_is_one_line(arguments, environment):
+    done = footfall(*arguments, **environment)
+    assert (done.returncode, done.stderr.count("\n"), "footfall run" in done.stderr) == (2, 1, True)
+
+
+def test_importing_needs_no_opengl():
+    check = "import sys, footfall.game.cli; sys.exit('pyglet' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
