@@ -1,0 +1,57 @@
+"""`footfall edit`. The window's code is imported only once OpenGL is ready."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from footfall.components.body import MAX_RADIUS
+from footfall.components.errors import FootfallError, number
+from footfall.game.cli import options
+from footfall.game.cli.output import say
+from footfall.game.editor.destinations import is_free
+from footfall.game.editor.document import NEW_SIZE, Document
+from footfall.game.level import Level
+from footfall.game.viewer import display
+
+_SIZE_HELP = "The size of a new level, in metres.  [default: {:g},{:g}]".format(*NEW_SIZE)
+
+
+def edit(
+    level: options.LevelFile,
+    scale: options.Scale = None,
+    size: Annotated[str | None, typer.Option(metavar="W,H", help=_SIZE_HELP)] = None,
+    radius: Annotated[
+        float, typer.Option(metavar="M", help="The body that graphs and test paths are for.")
+    ] = 0.3,
+    cell: options.Cell = None,
+) -> None:
+    """Edit a level in a window, or start a new .json one. H lists the keys."""
+    radius = number(radius, "--radius", least=0, most=MAX_RADIUS)
+    if is_free(level):
+        document = _start(level, size, scale)
+    elif size is not None:
+        raise FootfallError(f"{level} exists already; --size is only for a new level")
+    else:
+        document = Document(Level.load(level, scale=scale), level)
+    display.prepare(window=True)
+    from footfall.game.editor.window import Editor
+
+    Editor(document, radius, cell).show()
+    if document.path != level:  # a save on closing leaves no status line to say so
+        say(f"Saved to {document.path}; {level} is unchanged")
+
+
+def _start(path: Path, size: str | None, scale: float | None) -> Document:
+    document = Document.new(path, NEW_SIZE if size is None else _read_size(size))
+    if scale is not None:
+        raise FootfallError(f"{path}: no such file, and a new level takes no --scale")
+    return document
+
+
+def _read_size(text: str) -> tuple[float, float]:
+    try:
+        width, height = (float(part) for part in text.split(","))
+    except ValueError:
+        raise FootfallError(f"--size takes W,H, such as 40,25, not {text!r}") from None
+    return width, height

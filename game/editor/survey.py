@@ -1,0 +1,36 @@
+"""What navigation makes of one version of a level."""
+
+import numpy as np
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import as_points
+from footfall.game.arguments import as_pair
+from footfall.game.level import Level
+from footfall.game.pathfinder import Path, Pathfinder, atlas_of
+from footfall.systems.navigation.atlas import GraphKind
+from footfall.systems.navigation.model import Graph
+
+
+class Survey:
+    """If the graph cannot be built, `graph` is None and `problem` says why."""
+
+    def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:
+        self.level, self.kind, self.problem = level, kind, ""
+        self.graph: Graph | None = None
+        self._last: tuple[tuple[complex, complex], Path] | None = None
+        atlas = atlas_of(level, kind, cell)
+        self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
+        self.fits = atlas.space.lines_are_clear(self.waypoints, self.waypoints, radius)
+        try:
+            self._finder = Pathfinder._sharing(atlas, radius, 1.0, 0.0, lambda: None)
+            self.graph = atlas.graph(atlas.class_for(radius))
+        except FootfallError as error:
+            self.problem = str(error)
+
+    def path(self, ends: tuple[complex, complex]) -> Path | None:
+        """The last answer is kept, since every frame asks."""
+        if self.graph is None:
+            return None
+        if self._last is None or self._last[0] != ends:
+            self._last = ends, self._finder.find(as_pair(ends[0]), as_pair(ends[1]))
+        return self._last[1]
