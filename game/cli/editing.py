@@ -8,7 +8,7 @@ import typer
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number
 from footfall.game.cli import options
-from footfall.game.cli.output import say
+from footfall.game.cli.output import say, warn
 from footfall.game.editor.destinations import is_free
 from footfall.game.editor.document import NEW_SIZE, Document
 from footfall.game.level import Level
@@ -37,7 +37,12 @@ def edit(
     display.prepare(window=True)
     from footfall.game.editor.window import Editor
 
-    Editor(document, radius, cell).show()
+    try:
+        Editor(document, radius, cell).show()
+    except BaseException:  # Ctrl+C too
+        if document.is_modified:
+            warn(f"The unsaved changes are in {document.rescue()}")
+        raise
     if document.path != level:  # a save on closing leaves no status line to say so
         say(f"Saved to {document.path}; {level} is unchanged")
 

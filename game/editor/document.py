@@ -77,6 +77,12 @@ class Document:
         self._owns_file, self.is_imported = True, False
         return target
 
+    def rescue(self) -> Path:
+        """Write a copy under a new name, for when there is no chance to ask."""
+        target = free_sibling(self.path)
+        self.level.save(target)
+        return target
+
     def _may_write(self) -> bool:
         """Asked at every save, as another program may have put its own file there since."""
         if self.is_imported:

@@ -26,11 +26,11 @@ class LevelPicture:
         self.survey = survey
         self._scenery, self._rooms = Scenery(survey.level), Figure(survey.level.rooms)
 
-    def draw(self, painter: Painter) -> None:
+    def draw(self, painter: Painter, with_graph: bool) -> None:
         survey = self.survey
         self._scenery.draw_ground(painter)
         painter.figure(self._rooms, faded(ROOM, 0.14))
-        if survey.graph is not None:
+        if with_graph and survey.graph is not None:
             draw_graph(painter, survey.graph, by_area=True)
         doors = survey.level.doors
         self._scenery.draw_walls(painter, {name: door.open for name, door in doors.items()})

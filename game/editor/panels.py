@@ -35,12 +35,12 @@ def button_at(x: float) -> int:
     return int(x // _BUTTON_WIDTH)
 
 
-def draw_label(painter: Painter, text: str, at: complex, colour: palette.Colour) -> None:
+def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palette.Colour) -> None:
     """Beside a point of the world, on the side that has more room."""
     x, y = painter.camera.to_screen(at)
     is_left = x > painter.camera.width / 2
     x += -_MARGIN if is_left else _MARGIN
-    painter.text([text], x, y + _MARGIN, (is_left, 0), colour, panel=True)
+    painter.text(rows, x, y + _MARGIN, (is_left, 0), colour, panel=True)
 
 
 def draw_question(painter: Painter, name: str) -> None:

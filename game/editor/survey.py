@@ -4,11 +4,12 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
+from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.arguments import as_pair
 from footfall.game.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, atlas_of
 from footfall.systems.navigation.atlas import GraphKind
-from footfall.systems.navigation.model import Graph
+from footfall.systems.navigation.model import Graph, Network
 
 
 class Survey:
@@ -34,3 +35,13 @@ class Survey:
         if self._last is None or self._last[0] != ends:
             self._last = ends, self._finder.find(as_pair(ends[0]), as_pair(ends[1]))
         return self._last[1]
+
+    def describe(self, path: Path) -> list[str]:
+        if not path.reason:
+            length, cost = f"{path.length:.2f}", f"{path.cost:.2f}"
+            return [f"{length} m" if cost == length else f"{length} m, cost {cost}"]
+        # On a painted graph the gap may be in the paint, so the walls must not get the blame.
+        is_painted = isinstance(self.graph, Network) and not self.graph.is_complete
+        is_apart = is_painted and path.reason == REASON_TEXTS[Reason.OTHER_AREA]
+        why = "none of its connections join the start to the goal" if is_apart else path.reason
+        return [f"Unreachable on the {self.kind} graph:", why]

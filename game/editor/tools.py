@@ -8,12 +8,14 @@ from typing import Protocol
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import as_pair
 from footfall.game.editor import parts
 from footfall.game.editor.parts import Kind, Part
 from footfall.game.editor.workbench import Workbench
 
+POLYGON_HINT = "Enter finishes the polygon. Backspace takes a corner back. Esc abandons it."
 _HANDLE_GAP = 26  # pixels between a shape and the handle that turns it
 
 
@@ -86,7 +88,13 @@ class _Routing:
         return None, ""
 
     def drop(self, at: complex) -> None:
-        self.bench.test_path = self.start, at
+        self.bench.test_path = _in_range(self.start), _in_range(at)
+
+
+def _in_range(point: complex) -> complex:
+    """Zoomed far out, the pointer can be beyond what a path query accepts."""
+    x, y = (min(max(value, -MAX_COORDINATE), MAX_COORDINATE) for value in as_pair(point))
+    return complex(x, y)
 
 
 class Tool:
@@ -162,6 +170,7 @@ class _Outline(Tool):
             self.finish()
         elif corner not in self.corners[-1:]:
             self.corners.append(corner)
+            self.bench.selected = None
 
     def grab(self, at: complex) -> Drag | None:
         return None if self.corners else _Boxing(self.bench, self.kinds[0], at)

@@ -11,7 +11,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.editor import drawing, panels, parts
 from footfall.game.editor.document import Document
 from footfall.game.editor.survey import Survey
-from footfall.game.editor.tools import TOOLS, Drag
+from footfall.game.editor.tools import POLYGON_HINT, TOOLS, Drag
 from footfall.game.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
 from footfall.game.pathfinder import Path
 from footfall.game.viewer.window import STATUS_HEIGHT, Screen
@@ -30,7 +30,7 @@ class Editor(Screen):
         self.bench = Workbench(document, self.camera)
         self.tools = [tool(self.bench) for tool in TOOLS]
         self.tool = self.tools[0]
-        self.is_asking = False
+        self.is_asking, self.shows_graph = False, True
         self.complaint = ""
         self.notice = "Imported. Saving makes a new file beside it." * document.is_imported
         self._pressed: complex | None = None  # where the left button went down, until it drags
@@ -62,11 +62,11 @@ class Editor(Screen):
             self.window.set_caption(self._title())
 
     def status(self) -> str:
-        return self.notice or self.tool.hint
+        return self.notice or (POLYGON_HINT if self.tool.corners else self.tool.hint)
 
     def paint(self) -> None:
         painter, problem = self.painter, self.survey.problem
-        self._picture.draw(painter)
+        self._picture.draw(painter, self.shows_graph)
         self._paint_tool()
         self._paint_path()
         names = [tool.name for tool in self.tools]
@@ -152,6 +152,7 @@ class Editor(Screen):
             "Delete", "delete the selection or last corner", self._delete, key.DELETE, key.BACKSPACE
         )
         self.bind("G", "next kind of graph", self._next_graph, key.G)
+        self.bind("V", "show or hide the graph", self._toggle_graph, key.V)
         self.bind("N", "snapping on or off", self._toggle_snapping, key.N)
         self.bind("Ctrl+Z", "undo", self._undo, key.Z, ctrl=True)
         self.bind("Ctrl+Y", "redo", self._redo, key.Y, ctrl=True)
@@ -197,6 +198,9 @@ class Editor(Screen):
         kinds = list(GraphKind)
         self.graph = kinds[(kinds.index(self.graph) + 1) % len(kinds)]
 
+    def _toggle_graph(self) -> None:
+        self.shows_graph = not self.shows_graph
+
     def _toggle_snapping(self) -> None:
         self.bench.snaps = not self.bench.snaps
 
@@ -234,10 +238,9 @@ class Editor(Screen):
     def _summary(self) -> str:
         at = self.bench.snapped(self.pointer)
         snap = f"{SNAP_STEP:g} m" if self.bench.snaps else "off"
+        graph = self.graph if self.shows_graph else f"{self.graph} (hidden)"
         unsaved = "Unsaved     " * self.document.is_modified
-        return (
-            f"{unsaved}G  graph: {self.graph}     N  snap: {snap}     {at.real:.2f}, {at.imag:.2f}"
-        )
+        return f"{unsaved}G  graph: {graph}     N  snap: {snap}     {at.real:.2f}, {at.imag:.2f}"
 
     def _paint_tool(self) -> None:
         painter, selected = self.painter, self.bench.selected
@@ -248,18 +251,11 @@ class Editor(Screen):
         preview, words = self._drag.preview(self.pointer) if self._drag else (None, "")
         if preview is not None:
             drawing.draw_preview(painter, preview)
-            panels.draw_label(painter, words, self.pointer, drawing.MARK)
+            panels.draw_label(painter, [words], self.pointer, drawing.MARK)
 
     def _paint_path(self) -> None:
         ends, path = self.bench.test_path, self.path
         if ends is not None and path is not None:
             drawing.draw_route(self.painter, ends, path, self._radius)
             colour = drawing.TROUBLE if path.reason else drawing.ROUTE
-            panels.draw_label(self.painter, describe(path), ends[1], colour)
-
-
-def describe(path: Path) -> str:
-    if path.reason:
-        return f"Unreachable: {path.reason}"
-    length, cost = f"{path.length:.2f}", f"{path.cost:.2f}"
-    return f"{length} m" if cost == length else f"{length} m, cost {cost}"
+            panels.draw_label(self.painter, self.survey.describe(path), ends[1], colour)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
+from footfall.game.cli.editing import edit
 from footfall.game.editor.document import Document
 from footfall.game.level import Level
 from footfall.game.viewer import palette
@@ -154,3 +155,39 @@ def test_saving_an_import_says_where_it_went(open_editor, tmp_path):
     assert source.read_text() == text
     hands.press("ctrl+q")
     assert editor.window.context is None
+
+
+def test_a_gap_in_the_waypoints_is_not_blamed_on_the_walls(halves):
+    editor, hands = halves
+    hands.press("3")
+    hands.click((3, 3))
+    hands.click((17, 3))
+    hands.press("5")
+    hands.drag((5, 2), (15, 2))
+    assert "connections" in editor.survey.describe(editor.path)[1]
+    assert hands.shows((3, 3), palette.SKY) or hands.shows((3, 3), palette.ORANGE)
+    hands.press("v")
+    assert hands.shows((3, 3), palette.FLOOR)
+
+
+def test_a_test_path_far_beyond_the_level_is_unreachable(halves):
+    editor, hands = halves
+    editor.camera.zoom = 1e-6
+    hands.press("5")
+    hands.drag((0, 0), (5e8, 0))
+    hands.frame()
+    assert editor.path.reason
+
+
+def test_an_interrupt_rescues_unsaved_work(hands_on, tmp_path, monkeypatch, capsys):
+    def paint_and_interrupt(editor):
+        hands = hands_on(editor)
+        hands.press("3")
+        hands.click((3, 3))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("footfall.game.editor.window.Editor.show", paint_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        edit(tmp_path / "new.json", size="8,6")
+    assert "new.footfall.json" in capsys.readouterr().err
+    assert Level.load(tmp_path / "new.footfall.json").waypoints == ((3, 3),)
