@@ -119,7 +119,7 @@ def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:
 
 
 def read_name(value: Any, what: str) -> str:
-    if not isinstance(value, str) or not value:
+    if not isinstance(value, str) or not value or any("\ud800" <= c <= "\udfff" for c in value):
         raise FootfallError(f"the name of {what} must be some text, not {brief(value)}")
     return value
 

@@ -1,7 +1,8 @@
 """A level: the ground, and what stands on it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
@@ -28,6 +29,17 @@ from footfall.systems.spatial.space import Space, floor_of
 _MAX_COST = 1e9
 
 
+@dataclass(frozen=True)
+class Source:
+    """How a level was read from its file."""
+
+    format: str
+    walls: tuple[str, ...] = ()  # the selectors that picked them
+    walls_were_guessed: bool = False
+    left_out: tuple[str, ...] = ()  # layers
+    notes: tuple[str, ...] = ()
+
+
 class Level:
     """A rectangle of ground from `origin`, `width` by `height` metres. Its edge is a wall."""
 
@@ -37,13 +49,35 @@ class Level:
         height = positive(height, "height", most=MAX_COORDINATE)
         self._layout = Layout((left, bottom, left + width, bottom + height))
         self._floor: BaseGeometry | None = None
+        self.source: Source | None = None
 
     @staticmethod
-    def load(path: str | os.PathLike[str], *, scale: float | None = None) -> "Level":
-        """Read a level file. `scale` is metres to a tile."""
+    def load(
+        path: str | os.PathLike[str],
+        *,
+        scale: float | None = None,
+        walls: str | int | Sequence[str | int] | None = None,
+        name: str | None = None,
+    ) -> "Level":
+        """Read a Footfall, Tiled, LDtk, WKT, Moving AI or ASCII level.
+
+        `scale` is metres to a tile or WKT unit. `walls` selects by layer name or glob, class,
+        property or IntGrid value. `name` chooses a level of an LDtk project.
+        """
         from footfall.game.formats import load_level  # the readers build Levels
 
-        return load_level(path, scale=scale)
+        if isinstance(path, str) and "\n" in path:
+            return Level.from_ascii(path, scale=1.0 if scale is None else scale, walls=walls)
+        return load_level(path, scale, walls, name)
+
+    @staticmethod
+    def from_ascii(
+        text: str, *, scale: float = 1.0, walls: str | int | Sequence[str | int] | None = None
+    ) -> "Level":
+        """A level from a picture in text: `#` is a wall, `.` is floor, and a letter is a marker."""
+        from footfall.game.formats import level_from_text
+
+        return level_from_text(text, scale, walls)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the level as JSON. The file is replaced whole or not at all."""
@@ -53,7 +87,7 @@ class Level:
 
     def copy(self) -> "Level":
         twin = object.__new__(Level)
-        twin._layout, twin._floor = self._layout.copy(), self._floor
+        twin._layout, twin._floor, twin.source = self._layout.copy(), self._floor, self.source
         return twin
 
     __copy__ = copy

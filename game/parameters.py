@@ -93,7 +93,9 @@ def _convert(value: Any, kind: Any) -> Any:
     if kind is str and not isinstance(value, str):
         raise TypeError
     if kind is not str and isinstance(value, str):
-        return _parse_other(value, kind)
+        value = _parse_other(value, kind)
+    if (typing.get_origin(kind) or kind) in (list, tuple) and not isinstance(value, list | tuple):
+        raise TypeError
     return value
 
 

@@ -9,7 +9,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.cli import paths, running, viewing
+from footfall.game.cli import editing, levels, paths, running, viewing
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.compiled import on_first_compile
@@ -21,6 +21,8 @@ app.command("run")(running.run)
 app.command("watch")(viewing.watch)
 app.command("replay")(viewing.replay)
 app.command("render")(viewing.render)
+app.command("edit")(editing.edit)
+app.command("info")(levels.info)
 app.command("path")(paths.path)
 app.command("list")(running.list_scenarios)
 app.command("new")(running.new)

@@ -8,10 +8,10 @@ import typer
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number
 from footfall.game.cli import options
+from footfall.game.cli.levels import open_level
 from footfall.game.cli.output import say, warn
 from footfall.game.editor.destinations import is_free
 from footfall.game.editor.document import NEW_SIZE, Document
-from footfall.game.level import Level
 from footfall.game.viewer import display
 
 _SIZE_HELP = "The size of a new level, in metres.  [default: {:g},{:g}]".format(*NEW_SIZE)
@@ -20,6 +20,8 @@ _SIZE_HELP = "The size of a new level, in metres.  [default: {:g},{:g}]".format(
 def edit(
     level: options.LevelFile,
     scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
     size: Annotated[str | None, typer.Option(metavar="W,H", help=_SIZE_HELP)] = None,
     radius: Annotated[
         float, typer.Option(metavar="M", help="The body that graphs and test paths are for.")
@@ -33,7 +35,7 @@ def edit(
     elif size is not None:
         raise FootfallError(f"{level} exists already; --size is only for a new level")
     else:
-        document = Document(Level.load(level, scale=scale), level)
+        document = Document(open_level(level, scale, walls, name), level)
     display.prepare(window=True)
     from footfall.game.editor.window import Editor
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from footfall.game.cli.levels import open_level
 from footfall.game.cli.options import read_settings
 from footfall.game.finding import find_scenario
-from footfall.game.level import Level
 from footfall.game.runs import Run
 
 
@@ -25,7 +25,11 @@ class Launch:
     def start(self, record: Path | None = None) -> Run:
         """Read the script and the level afresh, and set the scenario up."""
         found, values = find_scenario(self.scenario), read_settings(self.settings)
-        level = None if self.level is None else Level.load(self.level, scale=self.scale)
+        level = (
+            None
+            if self.level is None
+            else open_level(self.level, self.scale, self.walls, self.name)
+        )
         run = Run(
             found,
             values,

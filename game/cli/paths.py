@@ -9,6 +9,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game.cli import options
+from footfall.game.cli.levels import open_level
 from footfall.game.cli.output import say, show_table
 from footfall.game.formats.movingai import read_queries
 from footfall.game.level import Level
@@ -35,6 +36,8 @@ def path(
     cell: options.Cell = None,
     partial: Annotated[bool, typer.Option("--partial", help="Get as near as possible.")] = False,
     scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find one path, or check the queries of a Moving AI benchmark."""
@@ -50,7 +53,7 @@ def path(
         return
     if start is None or goal is None:
         raise FootfallError("give both --from X,Y and --to X,Y, or --scen FILE")
-    loaded = Level.load(level, scale=scale)
+    loaded = open_level(level, scale, walls, name)
     origin = options.read_xy(start, "--from")
     place = goal if goal in loaded.markers else options.read_xy(goal, "--to")
     finder = Pathfinder(loaded, graph or "auto", 0.3 if radius is None else radius, cell=cell)

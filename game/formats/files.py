@@ -4,8 +4,9 @@ import codecs
 import os
 import secrets
 import shutil
+import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from footfall.components.errors import FootfallError, brief
@@ -40,6 +41,22 @@ def read_text(path: Path) -> str:
     if too_large or len(data) > MAX_FILE_BYTES:
         raise FootfallError(f"{path}: too large; the limit is {MAX_FILE_BYTES >> 20} MB")
     return _decode(data).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def referred_file(folder: Path, name: str, what: str) -> Path:
+    """A file that another names. It may have been saved on a system that ignores case."""
+    path = folder / as_path(name.replace("\\", "/"))
+    with suppress(OSError, UnicodeError):
+        if path.is_file():
+            return path
+        for other in sorted(path.parent.iterdir()):
+            if _folded(other.name) == _folded(path.name) and other.is_file():
+                return other
+    raise FootfallError(f"its {what} {name!r} is missing")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _decode(data: bytes) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,6 +13,8 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.game.formats.files import as_path, blaming, write_atomically
 from footfall.game.level import Level
+
+T = TypeVar("T")
 
 FORMAT = "footfall-level"
 VERSION = 1
@@ -83,6 +85,16 @@ def parse_json(text: str) -> Any:
         raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
 
 
+def checked(document: Any, kind: type[T]) -> T:
+    """Parsed JSON as a struct, or a complaint that says where it does not fit."""
+    try:
+        return msgspec.convert(document, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
+    except RecursionError:
+        raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
+
+
 def read_level(document: Any) -> Level:
     """A level from parsed JSON."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -92,10 +104,7 @@ def read_level(document: Any) -> Level:
         raise FootfallError(
             f"it is in format version {version}, and this Footfall reads up to {VERSION}; upgrade"
         )
-    try:
-        file = msgspec.convert(document, _File)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise FootfallError(str(error).replace("`", "'")) from None
+    file = checked(document, _File)
     level = Level(file.width, file.height, origin=file.origin)
     for section, add in _ADDERS.items():
         for index, part in enumerate(getattr(file, section)):

@@ -8,7 +8,9 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.level import Level
 
-MAX_TILES = 64_000_000
+MAX_TILES = 8192 * 4096
+MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
+MAX_VERTICES = 4_000_000
 
 
 def check_tile_count(columns: int, rows: int) -> None:
@@ -18,6 +20,24 @@ def check_tile_count(columns: int, rows: int) -> None:
         raise FootfallError(
             f"a map of {columns:,} × {rows:,} tiles is past the limit of {MAX_TILES:,}"
         )
+
+
+def check_layer_total(tiles: int) -> None:
+    if tiles > MAX_TILES_IN_ALL_LAYERS:
+        raise FootfallError(
+            f"its layers hold {tiles:,} tiles, past the limit of {MAX_TILES_IN_ALL_LAYERS:,}"
+        )
+
+
+def check_vertex_count(count: int) -> None:
+    if count > MAX_VERTICES:
+        raise FootfallError(f"its shapes have more vertices than the limit of {MAX_VERTICES:,}")
+
+
+def merged_tiles(mask: Array, scale: float = 1.0) -> Array:
+    """Polygons that cover the marked tiles. `mask` has its top row first; they have y up."""
+    faces, is_marked = _faces(mask[::-1], scale)
+    return np.compress(is_marked, faces)
 
 
 def tile_level(blocked: Array, scale: float) -> Level:
@@ -44,7 +64,9 @@ def _faces(blocked: Array, scale: float) -> tuple[Array, Array]:
 def _runs(kinds: Array) -> Array:
     """The longest horizontal lines that have the same two kinds of tile on their sides."""
     sides = np.diff(kinds, axis=0)
-    row, column = np.nonzero(np.diff(sides, axis=1))
+    turns = np.diff(sides, axis=1)
+    check_vertex_count(int(np.count_nonzero(turns)))
+    row, column = np.nonzero(turns)
     begins = np.flatnonzero(sides[row, column + 1])
     ends = np.column_stack([column, row]).astype(np.float64)
     return np.stack([ends[begins], ends[begins + 1]], axis=1)

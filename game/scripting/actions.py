@@ -40,6 +40,8 @@ def patrol(me: "Agent", route: Sequence[Any], key: Hashable, rest: float) -> Ste
 def chase(me: "Agent", target: "Agent") -> Steps[Move | None]:
     """While the target is in view it is followed. Otherwise only the memory of it is."""
     in_view, move = conditions.sees(me, target), None
+    if not me._engine.store.eyes["has_looked"][me._row_in(me._engine)]:
+        yield from pause(me._engine.clock, 0)
     while memory := me.last_seen(target):
         if in_view:
             move, change = me.go_to(target, partial=True), ~in_view

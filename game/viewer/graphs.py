@@ -40,7 +40,7 @@ def _draw_network(painter: Painter, network: Network, by_area: bool) -> None:
     )
     shown = shown[:: 1 + len(shown) // _MOST_EDGES]
     colours = area_colours(network.area[network.patch] * by_area, 1.0)
-    alpha = np.clip(8 / math.sqrt(len(shown) + 1), 0.12, 0.55)
+    alpha = np.clip(8 / math.sqrt(len(shown) + 1), 0.08, 0.55)
     painter.lines(at[tails[shown]], at[heads[shown]], colours[tails[shown]] * (1, 1, 1, alpha))
     is_hub = network.nodes["spread"][in_view] == 1
     painter.discs(

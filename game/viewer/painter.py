@@ -24,6 +24,7 @@ from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.outlines import polygons_of
 
 _LARGEST_DOT = 8  # pixels of radius
+_LARGEST_SPECK = 2
 _PADDING = 8  # pixels inside a panel
 
 
@@ -47,7 +48,14 @@ class Painter:
         self.camera = camera
         self._programs = {
             source: ShaderProgram(Shader(source[0], "vertex"), Shader(source[1], "fragment"))
-            for source in (shaders.DISC, shaders.DOT, shaders.LINE, shaders.FLAT, shaders.IMAGE)
+            for source in (
+                shaders.DISC,
+                shaders.DOT,
+                shaders.SPECK,
+                shaders.LINE,
+                shaders.FLAT,
+                shaders.IMAGE,
+            )
         }
         self._layout, self._buffer, self._texture = gl.GLuint(), gl.GLuint(), gl.GLuint()
         gl.glGenVertexArrays(1, self._layout)
@@ -86,8 +94,9 @@ class Painter:
         data[:, 2] = np.maximum(radii * self.camera.zoom, least)
         if facings is not None:
             data[:, 8:10] = as_pairs(facings)
-        if len(data) and data[:, 2].max() <= _LARGEST_DOT:
-            self._use(shaders.DOT, data, instanced=False)
+        if len(data) and (largest := data[:, 2].max()) <= _LARGEST_DOT:
+            is_speck = largest <= _LARGEST_SPECK and not ring
+            self._use(shaders.SPECK if is_speck else shaders.DOT, data, instanced=False)
             gl.glDrawArrays(gl.GL_POINTS, 0, len(data))
         else:
             self._draw_quads(shaders.DISC, data)
@@ -135,11 +144,19 @@ class Painter:
 
     def rectangle(self, box: Box, colour: Colour) -> None:
         corners = self._pixels([complex(*box[:2]), complex(*box[2:])])
-        self._use(shaders.FLAT, corners.astype(np.float32), instanced=False)["colour"] = colour
-        if colour[3] == 1:
-            gl.glDisable(gl.GL_BLEND)  # which halves the cost of a floor without a GPU
-        self._cover(*corners.ravel())
-        gl.glEnable(gl.GL_BLEND)
+        if colour[3] < 1:
+            self._use(shaders.FLAT, corners.astype(np.float32), instanced=False)["colour"] = colour
+            self._cover(*corners.ravel())
+            return
+        # Without a GPU, clearing a floor is far quicker than painting it.
+        gl.glGetIntegerv(gl.GL_VIEWPORT, viewport := (gl.GLint * 4)())
+        shares = np.clip(corners / (self.camera.width, self.camera.height) + 0.5, 0, 1)
+        low, high = np.round(shares * viewport[2:]).astype(int).tolist()
+        gl.glEnable(gl.GL_SCISSOR_TEST)
+        gl.glScissor(low[0], low[1], high[0] - low[0], high[1] - low[1])
+        gl.glClearColor(*colour)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        gl.glDisable(gl.GL_SCISSOR_TEST)
 
     def image(self, pixels: Array, box: Box, smooth: bool = False) -> None:
         """RGBA bytes, bottom row first, stretched over `box`."""

@@ -57,9 +57,11 @@ def _draw_agents(painter: Painter, snapshot: Snapshot, selected: int | None) -> 
         snapshot.radii,
         1 / painter.camera.zoom,
     )
-    painter.discs(at, radii, palette.STATUSES[snapshot.statuses], facings=snapshot.facings)
+    painter.discs(
+        at, radii, palette.STATUSES.take(snapshot.statuses, axis=0), facings=snapshot.facings
+    )
     # Trouble is marked by a ring as well as by colour.
-    troubled = np.isin(snapshot.statuses, (Status.UNREACHABLE, Status.BLOCKED))
+    troubled = (snapshot.statuses == Status.UNREACHABLE) | (snapshot.statuses == Status.BLOCKED)
     painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
     painter.discs(at[ids == selected], radii[ids == selected] + 7 * pixel, palette.TEXT, ring=2)
     for index in np.flatnonzero(np.isin(ids, list(snapshot.names)))[:_MOST_NAMES]:

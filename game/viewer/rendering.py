@@ -66,7 +66,13 @@ def as_gif(frames: Iterable[Image.Image], milliseconds: int) -> bytes:
     samples = np.concatenate(
         [np.asarray(picture) for picture in pictures[:: 1 + len(pictures) // 6]]
     )
-    colours = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
+    # Half the palette is for the commonest colours, and half for small bright things.
+    methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
+    halves = [
+        Image.fromarray(samples).quantize(127, method).getpalette() or [] for method in methods
+    ]
+    colours = Image.new("P", (1, 1))
+    colours.putpalette(halves[0] + halves[1])
     first, *rest = (
         picture.quantize(palette=colours, dither=Image.Dither.NONE) for picture in pictures
     )

@@ -51,6 +51,26 @@ void main() {
     + "void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.0)); }",
 )
 
+# A dot too small to show which way it faces.
+SPECK = (
+    _HEAD
+    + """
+layout(location = 0) in vec4 disc;
+layout(location = 1) in vec4 paint;
+flat out vec4 colour;
+void main() {
+    colour = paint;
+    gl_PointSize = 2.0 * disc.z;
+    gl_Position = on_screen(disc.xy);
+}""",
+    """#version 330 core
+flat in vec4 colour; out vec4 pixel;
+void main() {
+    vec2 offset = gl_PointCoord - 0.5;
+    pixel = vec4(colour.rgb, colour.a * clamp(2.0 - 6.0 * dot(offset, offset), 0.0, 1.0));
+}""",
+)
+
 LINE = (
     _HEAD
     + """

@@ -1,0 +1,108 @@
+"""The parts of a Tiled file that matter here, named as in its JSON format."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+_FAR = 1e9  # pixels
+Pixels = Annotated[float, Meta(ge=-_FAR, le=_FAR)]
+Size = Annotated[float, Meta(ge=0, le=_FAR)]
+Count = Annotated[int, Meta(ge=0, le=1 << 31)]
+Cell = Annotated[int, Meta(ge=-(1 << 31), le=1 << 31)]
+Gid = Annotated[int, Meta(ge=0, lt=1 << 32)]
+
+
+class Property(Struct):
+    name: str
+    value: Any = ""
+
+
+class Described(Struct, kw_only=True):
+    name: str = ""
+    type: str = ""
+    class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
+    properties: list[Property] | dict[str, Any] = []
+
+    @property
+    def values(self) -> dict[str, Any]:
+        found = self.properties
+        return found if isinstance(found, dict) else {each.name: each.value for each in found}
+
+
+class Vertex(Struct):
+    x: Pixels = 0.0
+    y: Pixels = 0.0
+
+
+class Object(Described):
+    id: int = 0
+    x: Pixels = 0.0
+    y: Pixels = 0.0
+    width: Size | None = None
+    height: Size | None = None
+    rotation: Pixels | None = None
+    gid: Gid | None = None
+    ellipse: bool | None = None
+    capsule: bool | None = None
+    polygon: list[Vertex] | None = None
+    polyline: list[Vertex] | None = None
+    text: Any = None
+    template: str | None = None
+
+
+class Chunk(Struct):
+    x: Cell
+    y: Cell
+    width: Count
+    height: Count
+    data: list[Gid] | str = []
+
+
+class Layer(Described):
+    offsetx: Pixels = 0.0
+    offsety: Pixels = 0.0
+    width: Count | None = None
+    height: Count | None = None
+    encoding: str = "csv"
+    compression: str = ""
+    data: list[Gid] | str | None = None
+    chunks: list[Chunk] = []
+    objects: list[Object] = []
+    layers: list["Layer"] = []
+
+
+class Tile(Described):
+    id: Count = 0
+    width: Size = 0.0  # of the part of its image that it uses
+    height: Size = 0.0
+    imagewidth: Size = 0.0
+    imageheight: Size = 0.0
+    objectgroup: Layer | None = None
+
+
+class Tileset(Struct):
+    firstgid: Gid = 1
+    source: str | None = None
+    tilewidth: Size = 0.0
+    tileheight: Size = 0.0
+    tileoffset: Vertex | None = None
+    objectalignment: str = "unspecified"
+    tilerendersize: str = "tile"
+    tiles: list[Tile] = []
+
+
+class Template(Struct):
+    object: Object
+    tileset: Tileset | None = None
+
+
+class Map(Struct):
+    width: Count
+    height: Count
+    tilewidth: Annotated[float, Meta(ge=1, le=_FAR)]
+    tileheight: Annotated[float, Meta(ge=1, le=_FAR)]
+    orientation: str = "orthogonal"
+    infinite: bool = False
+    layers: list[Layer] = []
+    tilesets: list[Tileset] = []
