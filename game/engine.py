@@ -16,6 +16,7 @@ from footfall.game.pathfinder import Pathfinder
 from footfall.game.roster import Roster
 from footfall.game.scripting.scheduler import Scheduler
 from footfall.game.worlds import World
+from footfall.systems.crew import Crew
 from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.atlas import Atlas
@@ -38,7 +39,9 @@ _HASHED = {
 
 
 class Engine:
-    def __init__(self, atlas: Atlas, tick_rate: float, settings: SearchSettings, seed: int) -> None:
+    def __init__(
+        self, atlas: Atlas, tick_rate: float, settings: SearchSettings, seed: int, crew: Crew
+    ) -> None:
         self.rng = np.random.default_rng(seed)
         self.atlas, self.space = atlas, atlas.space
         self.clock, self.store, self.world = Clock(tick_rate), Store(), World()
@@ -52,9 +55,12 @@ class Engine:
             self.crowds,
             self.clock,
             Acoustics(self.space).carries,
+            crew,
         )
-        self.navigation = NavigationSystem(self.catch_up, self.store, atlas, self.clock, settings)
-        self.movement = MovementSystem(self.catch_up, self.store, self.space, self.crowds)
+        self.navigation = NavigationSystem(
+            self.catch_up, self.store, atlas, self.clock, settings, crew
+        )
+        self.movement = MovementSystem(self.catch_up, self.store, self.space, self.crowds, crew)
         self.itinerary = self.navigation.itinerary
         self.systems: dict[Phase, System] = {}
         self._late_systems: list[tuple[esper.Processor, int]] = []

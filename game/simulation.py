@@ -43,6 +43,7 @@ from footfall.game.roster import check_components
 from footfall.game.scripting.awaiting import Action, ConditionLike, must_be_awaited, waiting
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Script, misfit
+from footfall.systems.crew import MAX_THREADS, Crew, default_threads
 from footfall.systems.navigation.atlas import GraphKind
 from footfall.systems.navigation.queue import SearchSettings
 from footfall.systems.navigation.workspace import Answer
@@ -79,6 +80,7 @@ class Simulation:
         obstacle_cost: float = 1_000,
         *,
         heuristic_weight: float = 1.0,
+        threads: int | None = None,
     ) -> None:
         settings = SearchSettings(
             budget=whole(search_budget, "search_budget", least=1, most=1 << 62),
@@ -88,10 +90,19 @@ class Simulation:
             obstacle_cost=number(obstacle_cost, "obstacle_cost", least=0, most=1e12),
             weight=read_weight(heuristic_weight),
         )
+        crew = Crew(
+            default_threads()
+            if threads is None
+            else whole(threads, "threads", least=1, most=MAX_THREADS)
+        )
         self.seed = whole(seed, "seed")
         self.metrics: dict[str, Any] = {}
         self._engine = Engine(
-            atlas_of(level, graph, cell), positive(tick_rate, "tick_rate"), settings, self.seed
+            atlas_of(level, graph, cell),
+            positive(tick_rate, "tick_rate"),
+            settings,
+            self.seed,
+            crew,
         )
         self._directory = Directory(self._engine)
         self.rng = self._engine.rng

@@ -9,6 +9,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game.cli import options
+from footfall.game.cli.comparing import compare_graphs
 from footfall.game.cli.levels import open_level
 from footfall.game.cli.output import say, show_table
 from footfall.game.formats.movingai import read_queries
@@ -35,12 +36,13 @@ def path(
     ] = None,
     cell: options.Cell = None,
     partial: Annotated[bool, typer.Option("--partial", help="Get as near as possible.")] = False,
+    compare: Annotated[bool, typer.Option("--compare", help="Tabulate every graph kind.")] = False,
     scale: options.Scale = None,
     walls: options.Walls = None,
     name: options.Name = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find one path, or check the queries of a Moving AI benchmark."""
+    """Find one path, compare the graph kinds, or check the queries of a Moving AI benchmark."""
     if scen is not None:
         if any(value is not None for value in (start, goal, radius, cell, scale)) or graph not in (
             None,
@@ -51,12 +53,19 @@ def path(
             )
         _check_queries(Level.load(level), scen, as_json)
         return
-    if start is None or goal is None:
-        raise FootfallError("give both --from X,Y and --to X,Y, or --scen FILE")
+    if (start is None or goal is None) and not (compare and start is goal):
+        raise FootfallError("give both --from X,Y and --to X,Y, or --compare, or --scen FILE")
     loaded = open_level(level, scale, walls, name)
+    size = 0.3 if radius is None else radius
+    if start is None or goal is None:
+        compare_graphs(loaded, None, size, cell, as_json)
+        return
     origin = options.read_xy(start, "--from")
     place = goal if goal in loaded.markers else options.read_xy(goal, "--to")
-    finder = Pathfinder(loaded, graph or "auto", 0.3 if radius is None else radius, cell=cell)
+    if compare:
+        compare_graphs(loaded, [(origin, place)], size, cell, as_json)
+        return
+    finder = Pathfinder(loaded, graph or "auto", size, cell=cell)
     found = finder.find(origin, place, partial=partial)
     if as_json:
         print(json.dumps(plain({name: getattr(found, name) for name in found.__slots__})))

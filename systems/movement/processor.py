@@ -6,6 +6,7 @@ import numpy as np
 
 from footfall.components.records import grown
 from footfall.components.store import Store
+from footfall.systems.crew import Crew
 from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
 from footfall.systems.movement.shoving import shove_crates
@@ -15,17 +16,25 @@ from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import System
 
+_PLANS_PER_THREAD, _COPIES_PER_THREAD = 800, 10_000
+
 
 class MovementSystem(System):
     def __init__(
-        self, prepare: Callable[[], None], store: Store, space: Space, crowds: CrowdIndexer
+        self,
+        prepare: Callable[[], None],
+        store: Store,
+        space: Space,
+        crowds: CrowdIndexer,
+        crew: Crew,
     ) -> None:
         super().__init__(prepare)
         self._store, self._space, self._crowds = store, space, crowds
         self._movers, self._plans = np.zeros(0, MOVER), np.zeros(0, PLAN)
         self._neighbours = np.zeros((0, NEIGHBOURS), np.int32)
         self._contacts = np.zeros(0, CONTACT)
-        self._limits, self._gaps = new_limits(), np.zeros(NEIGHBOURS)
+        self._crew, self._limits = crew, new_limits()
+        self._scratch = [(new_limits(), np.zeros(8 * NEIGHBOURS)) for _ in range(crew.size)]
 
     def update(self, dt: float) -> None:
         count = self._store.count
@@ -34,10 +43,15 @@ class MovementSystem(System):
         scene = self._scene(count, dt)
         if self._space.obstacles.crates:
             scene = self._move_crates(scene)
-        gather(scene, 0, count)
-        plan_steps(scene, self._limits, self._gaps, 0, count)
+        share = self._crew.share
+        share(lambda _, *span: gather(scene, *span), count, _COPIES_PER_THREAD)
+        share(
+            lambda hand, *span: plan_steps(scene, *self._scratch[hand], *span),
+            count,
+            _PLANS_PER_THREAD,
+        )
         resolve_contacts(scene, self._contacts, self._limits)
-        take_steps(scene, 0, count)
+        share(lambda _, *span: take_steps(scene, *span), count, _COPIES_PER_THREAD)
         self._crowds.invalidate()
 
     def _scene(self, count: int, dt: float) -> Scene:

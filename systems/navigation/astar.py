@@ -10,7 +10,7 @@ from footfall.systems.compiled import inline, kernel
 from footfall.systems.navigation import graph_ops, heap
 from footfall.systems.navigation.corners import MAX_NODES_PER_CORNER, place_nodes, suits
 from footfall.systems.navigation.model import Graph, Ground
-from footfall.systems.navigation.workspace import CLOSED, FIRST_DETOUR, GOAL, START, Phase, Search
+from footfall.systems.navigation.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import length
@@ -25,10 +25,10 @@ def begin(graph: Graph, ground: Ground, search: Search) -> None:
     """Start a search from `state.start` to the nearest of `search.goals`."""
     state = search.state[0]
     state.stamp += 1
-    state.phase, state.heap_size = Phase.SEARCHING, 1
+    state.phase, state.heap_size = Phase.SEARCHING, 0
+    heap.admit(search, graph.size + START, 0.0, 0.0)
     visit = search.visits[graph.size + START]
-    visit.cost, visit.parent, visit.link, visit.stamp = 0.0, NOBODY, NOBODY, state.stamp
-    heap.promote(search, 0, graph.size + START, 0.0)
+    visit.parent, visit.link = NOBODY, NOBODY
 
 
 @kernel
@@ -73,7 +73,7 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     state.work += count // _EDGES_PER_WORK_UNIT
     for index in range(count):
         step = search.steps[index]
-        if _improves(search, step.to, spent + step.cost):
+        if heap.improves(search, step.to, spent + step.cost):
             there = graph_ops.position(graph, step.to)
             _walk(graph, ground, search, node, here, step.to, there, step.cost)
     _try_goals(graph, ground, search, node, here)
@@ -81,14 +81,6 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
         _try_links(graph, ground, search, node, here)
     if state.met_count and graph_ops.cell_size(graph) == 0.0:
         _try_detours(graph, ground, search, node, here)
-
-
-@inline
-def _improves(search: Search, node: int, cost: float) -> bool:
-    visit = search.visits[node]
-    if visit.stamp != search.state[0].stamp:
-        return cost < math.inf
-    return bool(cost < visit.cost and visit.slot != CLOSED)
 
 
 @kernel
@@ -110,7 +102,7 @@ def _walk(
         if obstacle != NOBODY:
             _meet(search, obstacle)
             cost += tolls * state.obstacle_cost
-            if not _improves(search, node, cost):
+            if not heap.improves(search, node, cost):
                 return False
     _reach(graph, ground, search, parent, NOBODY, node, there, cost)
     return True
@@ -127,26 +119,20 @@ def _reach(
     there: complex,
     cost: float,
 ) -> None:
-    state, visit = search.state[0], search.visits[node]
-    if visit.stamp != state.stamp:
-        visit.stamp, visit.slot = state.stamp, state.heap_size
-        state.heap_size += 1
-    visit.cost, visit.parent, visit.link = cost, parent, link
-    ahead = 0.0 if node == graph.size + GOAL else estimate(graph, ground, search, there)
-    heap.promote(search, visit.slot, node, cost + ahead * state.weight * _TIE_BREAK)
+    search.visits[node].parent, search.visits[node].link = parent, link
+    ahead = 0.0 if node == graph.size + GOAL else _estimate(graph, ground, search, node, there)
+    heap.admit(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
 
 
 @inline
-def estimate(graph: Graph, ground: Ground, search: Search, point: complex) -> float:
-    """The heuristic: the least that it can cost from `point` to a goal."""
-    distance = math.inf
+def _estimate(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
+    """The heuristic: the least that it can cost from `node`, at `point`, to a goal."""
+    least = math.inf
     for index in range(search.state[0].goal_count):
-        distance = min(
-            distance, graph_ops.least_distance(graph, search.goals[index].anchor - point)
-        )
+        least = min(least, graph_ops.least_cost(graph, ground, node, point, search.goals[index]))
     if len(ground.links):
-        return min(distance * ground.cheapest, cost_by_link(ground, search, point))
-    return distance * ground.cheapest
+        return min(least, cost_by_link(ground, search, point))
+    return least
 
 
 @kernel
@@ -200,13 +186,13 @@ def _try_line(
 ) -> bool:
     """Reach a point outside the graph in a straight line, if the way is clear."""
     state, spent = search.state[0], search.visits[parent].cost
-    if not _improves(search, node, spent + length(there - here) * ground.cheapest):
+    if not heap.improves(search, node, spent + length(there - here) * ground.cheapest):
         return False
     state.work += 1
     if not sweep_is_clear(ground.walls, here, there, state.radius):
         return False
     cost = price(ground.terrain, here, there)
-    return _improves(search, node, spent + cost) and _walk(
+    return heap.improves(search, node, spent + cost) and _walk(
         graph, ground, search, parent, here, node, there, cost
     )
 
@@ -219,7 +205,7 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
             link, there = ground.links[index], graph_ops.position(graph, landing)
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
-            if _improves(search, landing, cost):
+            if heap.improves(search, landing, cost):
                 _reach(graph, ground, search, node, index, landing, there, cost)
 
 

@@ -2,14 +2,15 @@
 
 import math
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
 from footfall.components.records import Array, as_points
-from footfall.systems.navigation import node_sources
+from footfall.systems.navigation import node_sources, partitions
 from footfall.systems.navigation.grids import LiveGrid, grid_frame
 from footfall.systems.navigation.model import LINK, Graph, Ground, bare_ground
-from footfall.systems.navigation.networks import LiveNetwork
+from footfall.systems.navigation.networks import LiveNetwork, Recipe
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -24,13 +25,9 @@ class GraphKind(StrEnum):
 
     AUTO = "auto"
     GRID = "grid"
+    QUADTREE = "quadtree"
     WAYPOINTS = "waypoints"
-
-
-_NODE_SOURCES = {
-    GraphKind.AUTO: node_sources.at_corners,
-    GraphKind.WAYPOINTS: node_sources.at_waypoints,
-}
+    ROOMS = "rooms"
 
 
 class Atlas:
@@ -101,12 +98,12 @@ class Atlas:
     def _build(self, radius: float) -> LiveGrid | LiveNetwork:
         if self.kind == GraphKind.GRID:
             return LiveGrid(self.space, radius, self._link_ends, self.cell)
-        is_complete = self.kind == GraphKind.AUTO
-        return LiveNetwork(
-            self.space,
-            radius,
-            self._link_ends,
-            _NODE_SOURCES[self.kind],
-            is_complete,
-            self._is_bare,
-        )
+        recipe = {
+            GraphKind.AUTO: Recipe(node_sources.at_corners, is_complete=True),
+            GraphKind.WAYPOINTS: Recipe(node_sources.at_waypoints),
+            GraphKind.ROOMS: Recipe(partitions.in_rooms, is_local=False),
+            GraphKind.QUADTREE: Recipe(
+                partial(partitions.in_quadtree, cell=self.cell), is_local=False, sector_limit=1
+            ),
+        }[self.kind]
+        return LiveNetwork(self.space, radius, self._link_ends, recipe, self._is_bare)

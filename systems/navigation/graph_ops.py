@@ -4,7 +4,7 @@ import math
 
 from footfall.components.records import NOBODY, Record
 from footfall.systems.compiled import by_type, inline
-from footfall.systems.navigation import grid_moves
+from footfall.systems.navigation import grid_moves, landmarks
 from footfall.systems.navigation.corners import suits
 from footfall.systems.navigation.lookout import look, look_all_round
 from footfall.systems.navigation.model import NO_LIMIT, Graph, Grid, Ground, Network
@@ -31,17 +31,24 @@ def area_of(graph: Graph, node: int) -> int:
     return int(graph.area[graph.patch[node]])
 
 
-def _straight_distance(network: Network, offset: complex) -> float:
-    return length(offset)
+def _by_straight_line(
+    network: Network, ground: Ground, node: int, at: complex, goal: Record
+) -> float:
+    return length(goal.anchor - at) * ground.cheapest
 
 
-def _octile_distance(grid: Grid, offset: complex) -> float:
-    east, north = abs(offset.real), abs(offset.imag)
-    return east + _DIAGONAL_EXTRA * north if east > north else north + _DIAGONAL_EXTRA * east
+def _by_octile_or_landmarks(
+    grid: Grid, ground: Ground, cell: int, at: complex, goal: Record
+) -> float:
+    east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
+    least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
+    if len(grid.landmarks) and goal.node != NOBODY:
+        return max(least, landmarks.least_cost(grid.landmarks, cell, goal.node))
+    return least
 
 
-# The shortest that a route over the graph's edges can be.
-least_distance = by_type({Network: _straight_distance, Grid: _octile_distance})
+# The least that a route over the graph's edges can cost, from a node to one goal.
+least_cost = by_type({Network: _by_straight_line, Grid: _by_octile_or_landmarks})
 
 
 def _nodes_in_view(

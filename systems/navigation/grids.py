@@ -7,9 +7,10 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import NOBODY, Array
 from footfall.systems.compiled import entry
+from footfall.systems.navigation import landmarks
 from footfall.systems.navigation.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
 from footfall.systems.navigation.linking import merge_labels
-from footfall.systems.navigation.model import Grid, Ground, bare_ground
+from footfall.systems.navigation.model import LANDMARKS, Grid, Ground, bare_ground
 from footfall.systems.navigation.raster import add_windings, block_cells, label_areas
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
@@ -24,13 +25,14 @@ _CELL_PER_RADIUS = 0.6
 _FINE_CELLS = 2_000_000  # a tile map that would need more gets one cell for each tile
 _CELLS_AT_RADIUS_0 = 512 * 512
 _JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expansion
+_NO_LANDMARKS = np.zeros((0, LANDMARKS))
 _NO_JUMPS = np.zeros((0, DIRECTIONS), np.int16)
 
 
 def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
     """The cells for a level, with a blocked border. Raises if there would be too many."""
     left, bottom, right, top = space.layout.bounds
-    cell = cell or _default_cell(space, radius)
+    cell = cell or default_cell(space, radius)
     columns, rows = (
         math.ceil(min(side / cell, 1e15) - 1e-9) for side in (right - left, top - bottom)
     )
@@ -42,7 +44,7 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
     return Frame(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
 
 
-def _default_cell(space: Space, radius: float) -> float:
+def default_cell(space: Space, radius: float) -> float:
     bounds, a, b = space.layout.bounds, space.segments["a"], space.segments["b"]
     is_square = (a.real == b.real) | (a.imag == b.imag)
     is_tiled = bool((is_square & (a == np.round(a))).all())
@@ -61,6 +63,7 @@ class LiveGrid:
     """
 
     graph: Grid
+    _survey: landmarks.Survey | None
     _jumps: Array
     _jumps_filled: int
 
@@ -71,7 +74,7 @@ class LiveGrid:
         if len(space.terrain_borders):
             self._cost = 1 + _windings(frame, space.terrain_borders).reshape(-1)
         self.rebuild()
-        self.catch_up(DIRECTIONS * self.graph.size)
+        self.catch_up(1 << 40)
 
     def rebuild(self) -> None:
         self._when_open = np.zeros(self._frame.rows * self._frame.columns, np.bool_)
@@ -84,7 +87,23 @@ class LiveGrid:
             self._redraw([change.box for change in changes if not change.is_door])
 
     def catch_up(self, budget: int) -> int:
-        """Spend up to `budget` on the jump table, and return what was spent."""
+        """Spend up to `budget` on whichever table suits this grid, and return what was spent."""
+        if len(self._link_ends):
+            return 0  # links undercut both
+        return self._survey_landmarks(budget) if len(self._cost) else self._fill_jumps(budget)
+
+    def _survey_landmarks(self, budget: int) -> int:
+        graph = self.graph
+        if len(graph.landmarks) or graph.size > landmarks.MAX_CELLS or budget <= 0:
+            return 0
+        # With every door open, the table is a true lower bound however they stand.
+        self._survey = self._survey or landmarks.Survey(graph._replace(free=self._when_open))
+        spent = self._survey.advance(budget)
+        if self._survey.is_complete:
+            self.graph, self._survey = graph._replace(landmarks=self._survey.table), None
+        return spent
+
+    def _fill_jumps(self, budget: int) -> int:
         graph, first = self.graph, self._jumps_filled
         last = min(first + budget * _JUMPS_PER_WORK_UNIT, self._jumps.size)
         if last <= first:
@@ -111,7 +130,10 @@ class LiveGrid:
         )
         area = np.zeros(patches + len(gated), np.int32)
         links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
-        self.graph = Grid(size, self._frame, free, self._cost, patch, area, _NO_JUMPS, links)
+        self.graph = Grid(
+            size, self._frame, free, self._cost, patch, area, _NO_JUMPS, _NO_LANDMARKS, links
+        )
+        self._survey = None
         self._switch(doors)
 
     def _switch(self, boxes: list[Box]) -> None:

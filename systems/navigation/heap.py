@@ -1,5 +1,7 @@
 """A*'s open list: a binary heap in which each node knows its slot, so none is in it twice."""
 
+import math
+
 from footfall.systems.compiled import inline
 from footfall.systems.navigation.workspace import CLOSED, Search
 
@@ -11,7 +13,7 @@ def _put(search: Search, slot: int, node: int, priority: float) -> None:
 
 
 @inline
-def promote(search: Search, slot: int, node: int, priority: float) -> None:
+def _promote(search: Search, slot: int, node: int, priority: float) -> None:
     """Give `node`, at `slot`, a priority no worse than before."""
     while slot > 0:
         above = search.heap[(slot - 1) >> 1]
@@ -40,3 +42,23 @@ def pop(search: Search) -> int:
     _put(search, slot, node, priority)
     search.visits[best].slot = CLOSED
     return int(best)
+
+
+@inline
+def improves(search: Search, node: int, cost: float) -> bool:
+    """Whether reaching `node` at `cost` would be news."""
+    visit = search.visits[node]
+    if visit.stamp != search.state[0].stamp:
+        return cost < math.inf
+    return bool(cost < visit.cost and visit.slot != CLOSED)
+
+
+@inline
+def admit(search: Search, node: int, cost: float, priority: float) -> None:
+    """Open `node`, or give it a better place if it is open already."""
+    state, visit = search.state[0], search.visits[node]
+    if visit.stamp != state.stamp:
+        visit.stamp, visit.slot = state.stamp, state.heap_size
+        state.heap_size += 1
+    visit.cost = cost
+    _promote(search, visit.slot, node, priority)

@@ -18,6 +18,7 @@ EDGE = record(cost=np.float64, to=np.int32)
 LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
 
 NO_LIMIT = 1 << 30
+LANDMARKS = 8
 _NO_TERRAIN = SpatialHash(
     frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
 )
@@ -64,6 +65,7 @@ class Grid(NamedTuple):
     patch: Array  # as in a network
     area: Array
     jumps: Array  # [cell, direction]; empty while there is no table that can be trusted
+    landmarks: Array  # [cell, landmark]: the cost between them; empty likewise
     link_nodes: Array
 
 

@@ -1,6 +1,7 @@
 """Builds a sparse graph from its nodes, and keeps it true to a changing world."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,7 +26,18 @@ _SECTOR_LIMIT = 4
 
 _EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
 _PAIRS_PER_BATCH = 1 << 17
+_NODES_PER_REPAIR = 50  # with fewer nodes than this for each change, starting again is quicker
 _NODE_SHIFT = 4.0  # radii: how far from a changed wall a node may appear, move or vanish
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What sets one kind of sparse graph apart."""
+
+    source: NodeSource
+    is_complete: bool = False
+    is_local: bool = True  # a change of walls affects only the nodes near it
+    sector_limit: int | None = None  # whatever the graph's size
 
 
 class LiveNetwork:
@@ -39,12 +51,11 @@ class LiveNetwork:
         space: Space,
         radius: float,
         link_ends: Array,
-        source: NodeSource,
-        is_complete: bool,
+        recipe: Recipe,
         is_bare: bool,
     ) -> None:
         self._space, self._radius, self._link_ends = space, radius, link_ends
-        self._source, self._is_complete = source, is_complete
+        self._recipe = recipe
         self._terrain = bare_ground(space).terrain if is_bare else space.terrain
         self._border_nodes = np.zeros(0, NODE) if is_bare else along_terrain(space)
         self.rebuild()
@@ -53,7 +64,8 @@ class LiveNetwork:
         self._open_walls = self._space.with_doors(shut=False)
         self._nodes = self._make_nodes(_EVERYWHERE)
         full = _FULL_NODES if self._radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
-        self._sector_limit = _SECTOR_LIMIT if len(self._nodes) > full else NO_LIMIT
+        usual = _SECTOR_LIMIT if len(self._nodes) > full else NO_LIMIT
+        self._sector_limit = self._recipe.sector_limit or usual
         self._index_nodes()
         # With no limit, every edge can be seen from both ends, so one end is enough.
         manner = linking.TAUT_UPWARD if self._sector_limit == NO_LIMIT else linking.TAUT
@@ -62,8 +74,8 @@ class LiveNetwork:
 
     def follow(self, changes: list[Change]) -> None:
         walls = [change for change in changes if not change.is_door]
-        frame = self._space.walls.frame
-        if walls and (frame != self.graph.node_hash.frame or 50 * len(walls) > len(self._nodes)):
+        can_mend = self._recipe.is_local and self._space.walls.frame == self.graph.node_hash.frame
+        if walls and not (can_mend and _NODES_PER_REPAIR * len(walls) <= len(self._nodes)):
             self.rebuild()
         elif walls:
             self._open_walls = self._space.with_doors(shut=False)
@@ -76,7 +88,7 @@ class LiveNetwork:
 
     def _make_nodes(self, box: Box) -> Array:
         space, radius = self._space, self._radius
-        parts = [self._source(space, radius, box), self._border_nodes, hubs(self._link_ends)]
+        parts = [self._recipe.source(space, radius, box), self._border_nodes, hubs(self._link_ends)]
         nodes = np.concatenate(parts, dtype=NODE)
         # A hub that is too near a wall for this body moves out until the body fits.
         is_hub = nodes["spread"] == 1.0
@@ -98,7 +110,7 @@ class LiveNetwork:
             area=none,
             link_nodes=self._link_nodes(),
             sector_limit=self._sector_limit,
-            is_complete=self._is_complete,
+            is_complete=self._recipe.is_complete,
         )
 
     def _link_nodes(self) -> Array:
@@ -159,7 +171,7 @@ class LiveNetwork:
         patch = np.arange(size, dtype=np.int32)
         _merge_ungated(patch, self._pairs)
         pairs = self._pairs
-        if self._is_complete:
+        if self._recipe.is_complete:
             # Taut edges can leave one room in several pieces. One node of each piece is joined
             # to whatever else it sees, so that a label means an area of ground.
             self.graph = self.graph._replace(patch=patch)

@@ -8,6 +8,7 @@ import numpy as np
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.travel import Stage, Status
+from footfall.systems.crew import Crew
 from footfall.systems.navigation import rechecking
 from footfall.systems.navigation.atlas import Atlas
 from footfall.systems.navigation.following import Walk, follow_routes
@@ -18,6 +19,7 @@ from footfall.systems.spatial.frames import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.system import Clock, System
 
+_WALKS_PER_THREAD = 2000
 _ANYTHING_NEW = np.array(
     [(0j, math.inf, rechecking.CLOSED), (0j, math.inf, rechecking.OBSTACLE)], NEWS
 )
@@ -31,6 +33,7 @@ class NavigationSystem(System):
         atlas: Atlas,
         clock: Clock,
         settings: SearchSettings,
+        crew: Crew,
     ) -> None:
         super().__init__(prepare)
         self._store, self._atlas, self._clock = store, atlas, clock
@@ -41,7 +44,7 @@ class NavigationSystem(System):
         self.endings = np.zeros(0, np.uint8)  # and how
         self.arrivals = 0
         self._version = atlas.space.version
-        self._limits = new_limits()
+        self._crew, self._limits = crew, [new_limits() for _ in range(crew.size)]
 
     def update(self, dt: float) -> None:
         store, itinerary = self._store, self.itinerary
@@ -62,7 +65,11 @@ class NavigationSystem(System):
             self._clock.tick,
             dt,
         )
-        follow_routes(walk, self._limits, 0, store.used)
+        self._crew.share(
+            lambda hand, *span: follow_routes(walk, self._limits[hand], *span),
+            store.used,
+            _WALKS_PER_THREAD,
+        )
         self.ended = np.flatnonzero(store.travel["ended"])
         self.endings = store.travel["status"][self.ended]
         store.travel["ended"][self.ended] = False

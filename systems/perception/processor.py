@@ -6,6 +6,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, grown
 from footfall.components.store import Store
+from footfall.systems.crew import Crew
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
@@ -15,6 +16,7 @@ from footfall.systems.system import Clock, System
 # tick allow, but no less often than the slowest rate.
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
+_LOOKS_PER_THREAD = 200
 _SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 
 
@@ -27,11 +29,12 @@ class PerceptionSystem(System):
         crowds: CrowdIndexer,
         clock: Clock,
         carries: Callable[[complex, Array, Array], Array],
+        crew: Crew,
     ) -> None:
         super().__init__(prepare)
         self._store, self._space, self._crowds, self._clock = store, space, crowds, clock
         self.sightings = np.zeros((0, 0), SIGHTING)
-        self._retina = new_retina(0)
+        self._crew, self._retinas = crew, [new_retina(0)]
         self.looked = np.zeros(0, np.int64)  # the rows that looked this tick
         self._carries = carries
         self.noises: list[tuple[complex, float]] = []  # to be heard at the next tick
@@ -41,7 +44,12 @@ class PerceptionSystem(System):
         self._turn_heads()
         self.looked = self._due()
         if len(self.looked):
-            look(self._view(self.looked), self._retina, self.looked, 0, len(self.looked))
+            view, rows = self._view(self.looked), self.looked
+            self._crew.share(
+                lambda hand, *span: look(view, self._retinas[hand], rows, *span),
+                len(rows),
+                _LOOKS_PER_THREAD,
+            )
         self.heard = self._listen() if self.noises else _SILENCE
 
     def known_to(self, row: int) -> Array:
@@ -93,7 +101,7 @@ class PerceptionSystem(System):
         else:
             slot = int(np.lexsort((known["tick"], known["pinned"]))[0])
             eyes["overwhelmed"] |= known["visible"][slot]
-        is_seen = eyes["overwhelmed"] and glance(view, self._retina, row, other_row)
+        is_seen = eyes["overwhelmed"] and glance(view, self._retinas[0], row, other_row)
         tick = max(self._clock.tick - 1, 0) if is_seen else NEVER
         self.sightings[row, slot] = (
             other["at"],
@@ -160,8 +168,8 @@ class PerceptionSystem(System):
             wider[:, : self.sightings.shape[1]] = self.sightings
             self.sightings = wider
         self.sightings = grown(self.sightings, int(rows[-1]) + 1)
-        if len(self._retina.stamps) < store.used:
-            self._retina = new_retina(2 * store.used)
+        if len(self._retinas[0].stamps) < store.used:
+            self._retinas = [new_retina(2 * store.used) for _ in range(self._crew.size)]
         return View(
             store.bodies,
             store.eyes,

@@ -18,6 +18,8 @@ def painted(stage, walls=()):
     for x in (2, 7, 13, 18):
         for y in (2, 5, 8):
             level.add_waypoint(stage(x, y))
+    for room in ((0, 0, 10, 5), (10, 0, 20, 5), (0, 5, 10, 10), (10, 5, 20, 10)):
+        level.add_room(stage.shape(room))
     return level
 
 
