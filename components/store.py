@@ -9,6 +9,7 @@ from footfall.components.travel import TRAVEL
 
 BODY = record(
     at=POINT,
+    entity=np.int64,
     velocity=POINT,  # m/s, as it really moved last tick
     push=POINT,  # m/s from outside; dies away
     facing=POINT,  # unit vector
@@ -16,7 +17,6 @@ BODY = record(
     speed=np.float64,
     acceleration=np.float64,  # m/s²; 0 means no limit
     walked=np.float64,  # m
-    entity=np.int64,
     tags=np.uint64,  # a bit for each filter of anyone's `Vision` that it passes
     aim=POINT,
     aim_entity=np.int64,
@@ -30,6 +30,8 @@ STEERING = record(
     avoiding=POINT,  # m/s: the wanted velocity, bent round other agents
     intent=POINT,  # unit vector: the way it is trying to go, backing off included
     authority=np.int64,  # right of way, its own or lent by the agent that it makes way for
+    bend=POINT,  # m/s that avoidance added to the wanted velocity when it last looked
+    elbow_room=np.float64,  # m that it can count on to the nearest rim until it next looks
     horizon=np.float64,  # m within which its nearest neighbours were found last tick
     hindered=np.float64,  # s for which avoidance has been getting it nowhere
     pressing=np.float64,  # s for which it will go on pressing ahead

@@ -60,7 +60,9 @@ class Engine:
         self.navigation = NavigationSystem(
             self.catch_up, self.store, atlas, self.clock, settings, crew
         )
-        self.movement = MovementSystem(self.catch_up, self.store, self.space, self.crowds, crew)
+        self.movement = MovementSystem(
+            self.catch_up, self.store, self.space, self.crowds, self.clock, crew
+        )
         self.itinerary = self.navigation.itinerary
         self.systems: dict[Phase, System] = {}
         self._late_systems: list[tuple[esper.Processor, int]] = []
@@ -118,6 +120,7 @@ class Engine:
         self.navigation.start_afresh(rows)
         self._find_footing(rows)
         store.bodies["displaced"][rows] = store.eyes["has_looked"][rows] = False
+        store.steering["elbow_room"][rows] = 0
         store.disturbed = False
         self.crowds.invalidate()
         self.note_statues()

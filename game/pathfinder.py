@@ -10,7 +10,7 @@ import numpy as np
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.records import Array, as_pairs
-from footfall.components.travel import REASON_TEXTS, Reason
+from footfall.components.travel import REASON_TEXTS
 from footfall.game.arguments import PointLike, read_choice, read_point, read_points
 from footfall.game.level import Level, space_of
 from footfall.game.places import Place, resolve
@@ -21,8 +21,10 @@ from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.workspace import REQUEST, Answer
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
-_REPLY = ["answer", "reason", "short", "first", "last", "expanded", "length", "cost"]
-_REPLY_AT = [(REQUEST.names or ()).index(name) for name in _REPLY]
+_FIRST_REPLY_FIELD = (REQUEST.names or ()).index("end")
+_NO_REPLY = (0,) * (len(REQUEST) - _FIRST_REPLY_FIELD)
+_FAILURES = frozenset({Answer.BY_AREA.value, Answer.EXHAUSTED.value})
+_REASONS = {reason.value: text for reason, text in REASON_TEXTS.items()}
 _FIRST_BARE_AREA = 1 << 31  # above any label that a graph gives
 
 
@@ -32,7 +34,7 @@ class PathStatus(StrEnum):
     UNREACHABLE = "unreachable"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Path:
     """The answer to one query. An unreachable one has no points, and infinite length and cost."""
 
@@ -72,6 +74,7 @@ class Pathfinder:
         self._space = atlas.space
         self._planner = Planner(atlas, self._radius, read_weight(weight), obstacle_cost)
         self._prepare: Callable[[], None] = lambda: None
+        self._one = new_requests(1)
         self._bare_areas: list[complex] = []
         atlas.graph(self._planner.size_class)
 
@@ -86,14 +89,24 @@ class Pathfinder:
         """The cheapest route. With `partial`, an unreachable goal gives way to the nearest
         reachable point. Without `smooth`, the route is the graph's own, with no shortcuts."""
         origin, target = read_point(start, "start"), resolve(goal, self._space)
-        requests, others = self._requests(1, partial, smooth), NO_OTHER_GOALS
+        others = NO_OTHER_GOALS
         if isinstance(target, Region):
-            others, requests["last_other"] = target.goals, len(target.goals)
-            nearest = np.array([origin])
+            others, nearest = target.goals, np.array([origin])
             nearest_in_place(pack([target]), 0, nearest)
             target = nearest[0]
-        requests["start"], requests["goal"] = origin, target
-        return self._answer(requests, others)[0]
+        slack = math.inf if partial else 0.0
+        self._one[0] = (
+            origin,
+            target,
+            self._radius,
+            slack,
+            math.inf,
+            0,
+            len(others),
+            smooth,
+            *_NO_REPLY,
+        )
+        return self._answer(self._one, others)[0]
 
     def find_many(
         self,
@@ -106,7 +119,9 @@ class Pathfinder:
         origins, targets = read_points(starts, "starts"), read_points(goals, "goals")
         if len(origins) != len(targets):
             raise FootfallError(f"there are {len(origins)} starts but {len(targets)} goals")
-        requests = self._requests(len(origins), partial, smooth)
+        requests = new_requests(len(origins))
+        requests["radius"], requests["smooth"] = self._radius, bool(smooth)
+        requests["slack"] = math.inf if partial else 0.0
         requests["start"], requests["goal"] = origins, targets
         return self._answer(requests, NO_OTHER_GOALS)
 
@@ -135,17 +150,10 @@ class Pathfinder:
             self._bare_areas.append(spot)
         return _FIRST_BARE_AREA + index
 
-    def _requests(self, count: int, partial: bool, smooth: bool) -> Array:
-        requests = new_requests(count)
-        requests["radius"], requests["smooth"] = self._radius, bool(smooth)
-        if partial:
-            requests["slack"] = math.inf
-        return requests
-
     def _answer(self, requests: Array, other_goals: Array) -> list[Path]:
         self._prepare()
-        points = self._planner.answer(requests, other_goals)["at"]
-        return [_path(points, *(reply[at] for at in _REPLY_AT)) for reply in requests.tolist()]
+        waypoints = self._planner.answer(requests, other_goals)
+        return [_path(waypoints, *reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
 
 
 def atlas_of(level: Level, graph: GraphKind | str, cell: float | None) -> Atlas:
@@ -159,7 +167,8 @@ def read_weight(weight: float) -> float:
 
 
 def _path(
-    points: Array,
+    waypoints: Array,
+    end: complex,
     answer: int,
     reason: int,
     short: bool,
@@ -169,8 +178,8 @@ def _path(
     length: float,
     cost: float,
 ) -> Path:
-    why = REASON_TEXTS[Reason(reason)]
-    if answer in (Answer.BY_AREA, Answer.EXHAUSTED):
+    why = _REASONS[reason]
+    if answer in _FAILURES:
         return Path(PathStatus.UNREACHABLE, np.zeros((0, 2)), math.inf, math.inf, expanded, why)
     status = PathStatus.PARTIAL if short else PathStatus.FOUND
-    return Path(status, as_pairs(points[first:last]), length, cost, expanded, why)
+    return Path(status, as_pairs(waypoints["at"][first:last]), length, cost, expanded, why)

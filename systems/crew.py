@@ -36,7 +36,7 @@ class Crew:
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
     def share(self, work: Callable[[int, int, int], object], count: int, least_each: int) -> None:
-        """Call `work(hand, first, last)` over `range(count)`. `hand` picks a thread's scratch space.
+        """Call `work(hand, first, last)` over `range(count)`. `hand` picks scratch space.
 
         Waking a thread costs more than it saves on fewer than `least_each` items.
         """

@@ -47,6 +47,8 @@ class Scene(NamedTuple):
     walls: SpatialHash
     obstacles: Obstacles
     dt: float
+    tick: int
+    period: int  # ticks between an agent's turns to look ahead
 
 
 @entry

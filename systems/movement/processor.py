@@ -14,8 +14,9 @@ from footfall.systems.movement.stepping import plan_steps, take_steps
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
-from footfall.systems.system import System
+from footfall.systems.system import Clock, System
 
+_LOOK_AHEAD_INTERVAL = 1 / 15  # s
 _PLANS_PER_THREAD, _COPIES_PER_THREAD = 800, 10_000
 
 
@@ -26,6 +27,7 @@ class MovementSystem(System):
         store: Store,
         space: Space,
         crowds: CrowdIndexer,
+        clock: Clock,
         crew: Crew,
     ) -> None:
         super().__init__(prepare)
@@ -33,6 +35,7 @@ class MovementSystem(System):
         self._movers, self._plans = np.zeros(0, MOVER), np.zeros(0, PLAN)
         self._neighbours = np.zeros((0, NEIGHBOURS), np.int32)
         self._contacts = np.zeros(0, CONTACT)
+        self._clock = clock
         self._crew, self._limits = crew, new_limits()
         self._scratch = [(new_limits(), np.zeros(8 * NEIGHBOURS)) for _ in range(crew.size)]
 
@@ -70,6 +73,8 @@ class MovementSystem(System):
             self._space.walls,
             self._space.obstacles.index(),
             dt,
+            self._clock.tick,
+            self._clock.ticks_in(_LOOK_AHEAD_INTERVAL),
         )
 
     def _move_crates(self, scene: Scene) -> Scene:

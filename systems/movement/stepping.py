@@ -15,7 +15,7 @@ from footfall.systems.spatial.vectors import capped, length, square, unit
 
 _PUSH_HALF_LIFE = 0.2  # s
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
-_HORIZON_GROWTH = 0.25  # m a tick by which the search for neighbours widens as a crowd thins
+_HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
 @entry
@@ -32,14 +32,17 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     plan.step, plan.count, plan.close, plan.in_contact = 0j, 0, 0, False
     if me.speed == 0.0:
         return
-    _look_round(scene, index, steering, (me.speed + length(body.push)) * dt, gaps)
-    settle_right_of_way(scene, index, gaps)
+    is_turn = (scene.tick + body.entity) % scene.period == 0 or steering.elbow_room == 0.0
+    _look_round(scene, index, steering, is_turn, (me.speed + length(body.push)) * dt, gaps)
+    settle_right_of_way(scene, index, gaps, is_turn)
     steering.goal_is_full = steering.by_settled and is_goal_full(scene, me)
     velocity = me.wanted
     if steering.yielding > 0.0:
         velocity = steering.intent * me.speed
-    elif me.is_walking and plan.count > 0 and steering.pressing <= 0.0:
-        velocity = avoid(scene, index, limits)
+    elif me.is_walking and steering.pressing <= 0.0:
+        if is_turn:
+            steering.bend = avoid(scene, index, limits) - me.wanted if plan.count else 0j
+        velocity = capped(me.wanted + steering.bend, me.speed) if steering.bend != 0j else me.wanted
     update_temper(me, steering, velocity, dt)
     if body.acceleration > 0.0:
         velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
@@ -50,15 +53,24 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
 
 
 @inline
-def _look_round(scene: Scene, index: int, steering: Record, stride: float, gaps: Array) -> None:
-    """Find the neighbours. In a dense crowd, look no further than it took to find enough."""
+def _look_round(
+    scene: Scene, index: int, steering: Record, is_turn: bool, stride: float, gaps: Array
+) -> None:
+    """Find the neighbours. Between its turns, an agent heeds only those that it may touch."""
     me, plan = scene.movers[index], scene.plans[index]
     touch = 2.0 * stride + MARGIN
-    reach = (
-        min(2.0 * me.speed * HORIZON, steering.horizon + _HORIZON_GROWTH) if me.is_walking else 0.0
-    )
-    plan.count = find_neighbours(scene, index, max(reach, touch, NEAR), gaps)
-    steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
+    reach = max(touch, NEAR)
+    if is_turn:
+        # In a dense crowd it looks no further than it took to find enough last time.
+        far = min(2.0 * me.speed * HORIZON, steering.horizon + _HORIZON_GROWTH)
+        reach = max(far, reach) if me.is_walking else reach + scene.period * touch
+    elif steering.elbow_room > reach + touch:
+        steering.elbow_room -= touch
+        return
+    plan.count = find_neighbours(scene, index, reach, gaps)
+    steering.elbow_room = max(gaps[0] if plan.count else reach, MARGIN)
+    if is_turn:
+        steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
     while plan.close < plan.count and gaps[plan.close] < touch:
         plan.close += 1
 

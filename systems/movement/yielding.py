@@ -44,7 +44,7 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
 
 
 @inline
-def settle_right_of_way(scene: Scene, index: int, gaps: Array) -> None:
+def settle_right_of_way(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
     """Set the agent's authority and intent, and note who it is up against."""
     me = scene.movers[index]
     steering = scene.steering[me.row]
@@ -52,7 +52,8 @@ def settle_right_of_way(scene: Scene, index: int, gaps: Array) -> None:
     if me.is_walking:
         entity = scene.bodies[me.row].entity % _ENTITIES
         own = -(scene.travel[me.row].seniority * _ENTITIES + entity) * _HOPS
-    steering.queuing = steering.crowded = steering.by_settled = steering.by_statue = False
+    steering.queuing &= not is_turn  # only on its turn does it look far enough to tell
+    steering.crowded = steering.by_settled = steering.by_statue = False
     superior, best, is_kin_behind = NOBODY, own, False
     for rank in range(scene.plans[index].count):
         other = scene.movers[scene.neighbours[index, rank]]

@@ -40,6 +40,7 @@ class Atlas:
         self.space, self.kind, self.cell = space, kind, cell
         self.radii: list[float] = []  # by class
         self._graphs: dict[int, LiveGrid | LiveNetwork] = {}
+        self._ground: Ground | None = None
         self._versions: dict[int, int] = {}
         ways = [(link.start, link.end, link.cost) for link in links]
         ways += [(link.end, link.start, link.cost) for link in links if not link.one_way]
@@ -80,12 +81,16 @@ class Atlas:
         return live.graph
 
     def ground(self) -> Ground:
-        space = self.space
+        """The same object for as long as nothing changes."""
+        space, known = self.space, self._ground
         if self._is_bare:
             return bare_ground(space)
-        return Ground(
-            space.walls, space.terrain, space.obstacles.index(), self._links, space.cheapest
-        )
+        walls, obstacles = space.walls, space.obstacles.index()
+        if known is None or known.walls is not walls or known.obstacles is not obstacles:
+            known = self._ground = Ground(
+                walls, space.terrain, obstacles, self._links, space.cheapest
+            )
+        return known
 
     def catch_up(self, budget: int) -> int:
         """Spend spare budget on tables that changes have spoiled. Returns what was spent."""

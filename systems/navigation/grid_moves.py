@@ -6,6 +6,8 @@ table of distances to them follows JPS+ (Rabin and Silva, Game AI Pro 2).
 
 import math
 
+import numpy as np
+
 from footfall.components.records import NOBODY, Array
 from footfall.systems.compiled import entry, inline, kernel
 from footfall.systems.navigation.model import Grid, Ground
@@ -15,18 +17,25 @@ from footfall.systems.spatial.vectors import square
 from footfall.systems.spatial.walls import sweep_is_clear
 
 DIRECTIONS = 8  # counter-clockwise from east; the odd ones are diagonal
-_EAST = (1, 1, 0, -1, -1, -1, 0, 1)
-_NORTH = (0, 1, 1, 1, 0, -1, -1, -1)
-_DIRECTION = (5, 6, 7, 4, NOBODY, 0, 3, 2, 1)  # by 3 * (north + 1) + (east + 1)
-_ROOT_2 = math.sqrt(2.0)
+# Arrays compile to a table look-up; tuples would compile to branches.
+_EAST = np.array([1, 1, 0, -1, -1, -1, 0, 1])
+_NORTH = np.array([0, 1, 1, 1, 0, -1, -1, -1])
+_LENGTH = np.sqrt(_EAST**2 + _NORTH**2)
+_DIRECTION = np.array([5, 6, 7, 4, 0, 0, 3, 2, 1])  # by 3 * (north + 1) + (east + 1)
 _LONGEST_JUMP = 32767  # cells; what the table's 16 bits hold
 _DOORSTEP_CELLS = 3  # how far a point looks for a cell that it can step to
 
 
 @inline
+def _row_and_column(grid: Grid, cell: int) -> tuple[int, int]:
+    row = int((cell + 0.5) / grid.frame.columns)  # quicker than integer division
+    return row, cell - row * grid.frame.columns
+
+
+@inline
 def cell_centre(grid: Grid, cell: int) -> complex:
-    row = cell // grid.frame.columns
-    return centre_of(grid.frame, cell - row * grid.frame.columns, row)
+    row, column = _row_and_column(grid, cell)
+    return centre_of(grid.frame, column, row)
 
 
 @kernel
@@ -65,7 +74,7 @@ def single_steps(grid: Grid, cell: int, steps: Array) -> int:
     for direction in range(DIRECTIONS):
         east, north = _EAST[direction], _NORTH[direction] * grid.frame.columns
         if _can_step(grid.free, cell, east, north):
-            cost = grid.frame.cell * (_ROOT_2 if direction & 1 else 1.0)
+            cost = grid.frame.cell * _LENGTH[direction]
             if len(grid.cost):
                 cost *= (grid.cost[cell] + grid.cost[cell + east + north]) / 2
             steps[count].to, steps[count].cost = cell + east + north, cost
@@ -79,46 +88,37 @@ def _sign(value: int) -> int:
 
 
 @inline
-def _cells_between(grid: Grid, cell: int, other: int) -> tuple[int, int]:
-    north = other // grid.frame.columns - cell // grid.frame.columns
-    return other - cell - north * grid.frame.columns, north
-
-
-@kernel
 def jump_steps(grid: Grid, cell: int, parent: int, goals: Array, steps: Array) -> int:
     """Jumps onward from `cell`: every way from the first cell, and otherwise only ahead."""
-    first, last = 0, DIRECTIONS
+    first, last, count = 0, DIRECTIONS, 0
+    row, column = _row_and_column(grid, cell)
     if parent < grid.size:
-        east, north = _cells_between(grid, parent, cell)
-        heading = _DIRECTION[3 * _sign(north) + _sign(east) + 4]
+        from_row, from_column = _row_and_column(grid, parent)
+        heading = _DIRECTION[3 * _sign(row - from_row) + _sign(column - from_column) + 4]
         turn = 1 if heading & 1 else 2
         first, last = heading - turn, heading + turn + 1
-    count = 0
     for way in range(first, last):
         direction = way & (DIRECTIONS - 1)
-        reach = grid.jumps[cell, direction]
-        distance = _stop_for_goals(grid, cell, direction, goals, abs(reach))
-        if distance == 0 and reach > 0:
-            distance = reach
-        if distance > 0:
-            stride = _EAST[direction] + _NORTH[direction] * grid.frame.columns
-            steps[count].to = cell + distance * stride
-            steps[count].cost = distance * grid.frame.cell * (_ROOT_2 if direction & 1 else 1.0)
-            count += 1
+        count = _add_jump(grid, cell, direction, grid.jumps[cell, direction], steps, count)
+    for index in range(len(goals)):
+        # Also stop where a goal comes level or in line, if that is short of the next jump or wall.
+        goal_row, goal_column = _row_and_column(grid, goals[index].node)
+        east, north = goal_column - column, goal_row - row
+        direction = _DIRECTION[3 * _sign(north) + _sign(east) + 4]
+        distance = min(abs(east), abs(north)) if direction & 1 else abs(east + north)
+        if goals[index].node != NOBODY and distance <= abs(grid.jumps[cell, direction]):
+            count = _add_jump(grid, cell, direction, distance, steps, count)
     return count
 
 
 @inline
-def _stop_for_goals(grid: Grid, cell: int, direction: int, goals: Array, reach: int) -> int:
-    """How many steps, up to `reach`, bring a goal level or in line. 0 if none do."""
-    stop = 0
-    for index in range(len(goals)):
-        east, north = _cells_between(grid, cell, goals[index].node)
-        if _sign(east) == _EAST[direction] and _sign(north) == _NORTH[direction]:
-            distance = min(abs(east), abs(north)) if direction & 1 else abs(east + north)
-            if distance <= reach:
-                stop = reach = distance
-    return stop
+def _add_jump(
+    grid: Grid, cell: int, direction: int, distance: int, steps: Array, count: int
+) -> int:
+    """Written either way and counted only if it goes anywhere, which spares a hard branch."""
+    steps[count].to = cell + distance * (_EAST[direction] + _NORTH[direction] * grid.frame.columns)
+    steps[count].cost = distance * grid.frame.cell * _LENGTH[direction]
+    return count + (distance > 0)
 
 
 @entry

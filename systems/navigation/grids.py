@@ -87,10 +87,11 @@ class LiveGrid:
             self._redraw([change.box for change in changes if not change.is_door])
 
     def catch_up(self, budget: int) -> int:
-        """Spend up to `budget` on whichever table suits this grid, and return what was spent."""
+        """Spend up to `budget` on the tables that speed a search up, and return what was spent."""
         if len(self._link_ends):
             return 0  # links undercut both
-        return self._survey_landmarks(budget) if len(self._cost) else self._fill_jumps(budget)
+        spent = self._fill_jumps(budget)
+        return spent + self._survey_landmarks(budget - spent)
 
     def _survey_landmarks(self, budget: int) -> int:
         graph = self.graph

@@ -1,4 +1,4 @@
-"""Landmarks: a sharper heuristic for grids with terrain (Goldberg and Harrelson, 2005).
+"""Landmarks: a sharper heuristic for grids (Goldberg and Harrelson, 2005).
 
 The cost from each of a few cells to every other is worked out beforehand. By the triangle
 inequality, two cells are at least as far apart as their costs from any landmark differ.
@@ -8,15 +8,17 @@ import math
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.navigation import heap
-from footfall.systems.navigation.grid_moves import single_steps
-from footfall.systems.navigation.model import LANDMARKS, Grid
-from footfall.systems.navigation.workspace import Search, new_search
+from footfall.components.records import Array, record
+from footfall.systems.compiled import entry, inline
+from footfall.systems.navigation.grid_moves import DIRECTIONS, single_steps
+from footfall.systems.navigation.model import EDGE, LANDMARKS, Grid
 from footfall.systems.references import by_reference
 
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
+
+_CELLS_PER_WORK_UNIT = 4
+_ROUNDING = 1e-9  # m; the same steps in another order are no improvement
+_QUEUE = record(head=np.int64, size=np.int64, visits=np.int64)
 
 
 class Survey:
@@ -25,53 +27,68 @@ class Survey:
     def __init__(self, grid: Grid) -> None:
         self.table = np.zeros((grid.size, LANDMARKS))
         self._grid, self._done = grid, -1  # the first flood only finds a far corner to begin at
-        self._nearest = np.full(grid.size, math.inf)
-        self._search = new_search(grid.size, 0.0, 0.0)
+        self._nearest, self._costs = np.full((2, grid.size), math.inf)
+        self._ring = np.zeros(1 << grid.size.bit_length(), np.int32)
+        self._is_queued = np.zeros(grid.size, np.bool_)
+        self._queue, self._steps = np.zeros(1, _QUEUE), np.zeros(DIRECTIONS, EDGE)
         cells = np.flatnonzero(grid.free)
         areas = grid.area[grid.patch[cells]]
-        self._source = (
-            int(cells[(areas == np.bincount(areas).argmax()).argmax()]) if len(cells) else NOBODY
-        )
+        if len(cells):
+            self._start_at(cells[(areas == np.bincount(areas).argmax()).argmax()])
 
     @property
     def is_complete(self) -> bool:
-        return self._done == LANDMARKS or self._source == NOBODY
+        return not self._queue["size"][0]
 
     def advance(self, budget: int) -> int:
         """Returns the work done."""
-        state, visits = self._search.state, self._search.visits[: self._grid.size]
-        state["work"] = 0
-        while not self.is_complete and _flood(self._grid, self._search, self._source, budget):
-            costs = np.where(visits["stamp"] == state["stamp"], visits["cost"], 0.0)
+        self._queue["visits"], most = 0, budget * _CELLS_PER_WORK_UNIT
+        arrays = self._costs, self._is_queued, self._ring, self._queue, self._steps
+        while not self.is_complete and _flood(self._grid, *arrays, most):
+            costs = np.where(self._costs < math.inf, self._costs, 0.0)
             if self._done >= 0:
                 self.table[:, self._done] = costs
                 costs = np.minimum(self._nearest, costs, out=self._nearest)
-            self._done, self._source = (
-                self._done + 1,
-                int(costs.argmax()) if costs.any() else self._source,
-            )
-        return int(state["work"][0])
+            self._done += 1
+            if self._done < LANDMARKS and costs.any():
+                self._start_at(int(costs.argmax()))
+        return math.ceil(self._queue["visits"][0] / _CELLS_PER_WORK_UNIT)
+
+    def _start_at(self, cell: int) -> None:
+        self._costs[:] = math.inf
+        self._costs[cell], self._ring[0], self._queue["head"], self._queue["size"] = 0.0, cell, 0, 1
 
 
 @entry
-def _flood(grid: Grid, search: Search, source: int, budget: int) -> bool:
-    """Dijkstra from `source` to everywhere, or as far as the budget goes. True once it is over."""
-    cells, scratch, state = by_reference(grid), by_reference(search), search.state[0]
-    if state.heap_size == 0:
-        state.stamp += 1
-        _offer(scratch, source, 0.0)
-    while state.heap_size > 0 and state.work < budget:
-        cell = heap.pop(scratch)
-        state.work += 1
-        for step in search.steps[: single_steps(cells, cell, search.steps)]:
-            _offer(scratch, step.to, search.visits[cell].cost + step.cost)
-    return bool(state.heap_size == 0)
+def _flood(
+    grid: Grid, costs: Array, is_queued: Array, ring: Array, state: Array, steps: Array, most: int
+) -> bool:
+    """Spread costs until none improves, or for `most` visits. True once it is over.
 
-
-@kernel
-def _offer(search: Search, cell: int, cost: float) -> None:
-    if heap.improves(search, cell, cost):
-        heap.admit(search, cell, cost, cost)
+    On a grid a plain queue, with cheap cells put at its front, visits few cells twice and is
+    several times quicker than a heap.
+    """
+    cells, queue, wrap = by_reference(grid), state[0], len(ring) - 1
+    while queue.size > 0 and queue.visits < most:
+        cell = ring[queue.head]
+        is_queued[cell] = False
+        queue.head, queue.size, queue.visits = (
+            (queue.head + 1) & wrap,
+            queue.size - 1,
+            queue.visits + 1,
+        )
+        for index in range(single_steps(cells, cell, steps)):
+            other, cost = steps[index].to, costs[cell] + steps[index].cost
+            if cost >= costs[other] - _ROUNDING:
+                continue
+            costs[other] = cost
+            if not is_queued[other]:
+                slot = queue.head + queue.size
+                if cost < costs[ring[queue.head]]:
+                    slot = queue.head = (queue.head - 1) & wrap
+                ring[slot & wrap], is_queued[other] = other, True
+                queue.size += 1
+    return bool(queue.size == 0)
 
 
 @inline

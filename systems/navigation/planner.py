@@ -6,6 +6,7 @@ from footfall.components.records import POINT, Array, grown
 from footfall.components.travel import WAYPOINT
 from footfall.systems.navigation.answering import answer_requests, find_area
 from footfall.systems.navigation.atlas import Atlas
+from footfall.systems.navigation.model import Graph, Ground
 from footfall.systems.navigation.workspace import REQUEST, fitted, new_search
 
 NO_OTHER_GOALS = np.zeros(0, POINT)
@@ -25,12 +26,13 @@ class Planner:
         self.atlas, self.size_class = atlas, atlas.class_for(radius)
         self._search = new_search(0, weight, obstacle_cost)
         self._waypoints = np.zeros(1024, WAYPOINT)
+        self._world: tuple[Graph, Ground] | None = None
 
     def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:
         """Fill in the replies. Returns their waypoints, which are valid until the next call."""
-        graph, ground = self.atlas.graph(self.size_class), self.atlas.ground()
-        search = self._search = fitted(self._search, graph, ground)
-        search.state["written"] = 0
+        graph, ground = self._graph_and_ground()
+        search = self._search
+        self._written[0] = 0
         while True:
             done, is_full = answer_requests(
                 graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
@@ -41,6 +43,12 @@ class Planner:
             requests = requests[done:]
 
     def area_at(self, point: complex, radius: float) -> int:
-        graph, ground = self.atlas.graph(self.size_class), self.atlas.ground()
-        self._search = fitted(self._search, graph, ground)
+        graph, ground = self._graph_and_ground()
         return find_area(graph, ground, self._search, point, radius)
+
+    def _graph_and_ground(self) -> tuple[Graph, Ground]:
+        graph, ground = self.atlas.graph(self.size_class), self.atlas.ground()
+        if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
+            self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
+            self._written = self._search.state["written"]
+        return self._world

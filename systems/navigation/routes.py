@@ -3,7 +3,7 @@
 import math
 
 from footfall.components.records import NOBODY, Array, Record
-from footfall.systems.compiled import kernel
+from footfall.systems.compiled import inline, kernel
 from footfall.systems.navigation import graph_ops
 from footfall.systems.navigation.astar import locate
 from footfall.systems.navigation.model import Graph, Ground
@@ -18,7 +18,7 @@ _SAME_POINT = 1e-9  # m
 _COST_SLACK = 1.0 + 1e-9
 
 
-@kernel
+@inline
 def append(route: Array, count: int, at: complex, jump: bool) -> int:
     """Add a waypoint unless it repeats the last. Returns the new count, or NO_ROOM."""
     if count == NO_ROOM or count == len(route):
@@ -78,6 +78,8 @@ def price_legs(ground: Ground, search: Search, route: Array) -> None:
         leg, behind = route[index], route[index - 1].at
         if leg.jump:
             leg.cost, leg.shove = _link_cost(ground.links, behind, leg.at), False
+        elif len(ground.obstacles.table) == 0:
+            leg.cost, leg.shove = price(ground.terrain, behind, leg.at), False
         else:
             tolls, obstacle = tolls_along(ground.obstacles, behind, leg.at, state.radius)
             leg.cost = price(ground.terrain, behind, leg.at) + tolls * state.obstacle_cost

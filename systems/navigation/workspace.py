@@ -56,7 +56,7 @@ REQUEST = record(
 )
 
 # A visit counts only if it bears this search's stamp, so nothing is cleared between searches.
-VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, stamp=np.int32)
+VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, stamp=np.int64)
 CLOSED = -1  # in place of a slot in the heap
 HEAP_ITEM = record(priority=np.float64, node=np.int32)
 TARGET = record(at=POINT, anchor=POINT, node=np.int32)  # on a grid, the anchor is its cell's centre
@@ -108,7 +108,7 @@ def new_search(size: int, weight: float, obstacle_cost: float) -> Search:
         visits=np.zeros(size, VISIT),
         heap=np.zeros(size, HEAP_ITEM),
         goals=np.zeros(MAX_GOALS, TARGET),
-        steps=np.zeros(size + 8, EDGE),
+        steps=np.zeros(size + MAX_GOALS + 16, EDGE),
         detours=np.zeros(size, NODE),
         detour_owners=np.zeros(size, np.int32),
         met=np.zeros(size, np.int32),
@@ -120,8 +120,8 @@ def new_search(size: int, weight: float, obstacle_cost: float) -> Search:
 
 
 def fitted(search: Search, graph: Graph, ground: Ground) -> Search:
-    """`search`, or a new one with the same settings if it is too small or has run out of stamps."""
+    """`search`, or a new one with the same settings if it is too small."""
     size, state = max(graph.size, len(graph.area)) + loose_count(ground), search.state[0]
-    if size <= len(search.visits) and state["stamp"] < 1 << 30:
+    if size <= len(search.visits):
         return search
     return new_search(size + size // 8, state["weight"], state["obstacle_cost"])

@@ -44,7 +44,11 @@ class PerceptionSystem(System):
         self._turn_heads()
         self.looked = self._due()
         if len(self.looked):
-            view, rows = self._view(self.looked), self.looked
+            view = self._view(self.looked)
+            # Neighbours look at much the same things, so taking them in turn is kind to the cache.
+            is_due = np.zeros(self._store.used, np.bool_)
+            is_due[self.looked] = True
+            rows = view.crowd.members["row"].compress(is_due.take(view.crowd.members["row"]))
             self._crew.share(
                 lambda hand, *span: look(view, self._retinas[hand], rows, *span),
                 len(rows),

@@ -9,7 +9,7 @@ from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.compiled import entry, inline, kernel
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.frames import rows_along
-from footfall.systems.spatial.hashing import ENTRY, SpatialHash, entries_along
+from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles, comes_within
 from footfall.systems.spatial.vectors import (
@@ -21,7 +21,7 @@ from footfall.systems.spatial.vectors import (
     offset_from_segment,
     square,
 )
-from footfall.systems.spatial.walls import obstructs, sweep_is_clear
+from footfall.systems.spatial.walls import sweep_is_clear
 
 # What an observer knows of one other agent.
 SIGHTING = record(
@@ -43,8 +43,9 @@ _GAZE = record(
     wall_count=np.int64,  # NOBODY if there are too many to list
     stamp=np.int64,
 )
+_WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockwise
 _RAY = POINT_RADIUS / 2  # a ray has some width, so that it cannot slip between walls that touch
-_LISTED_WALLS = 48  # beyond this, walking the hash for each ray is quicker than a list
+_LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
 _FIRST_RING = 4.0  # cells of the crowd's hash
 
 
@@ -65,10 +66,16 @@ class Retina(NamedTuple):
     gaze: Array
     walls: Array  # those that face the observer from within its range
     stamps: Array  # by row: the look that last found it among the sightings
+    strangers: Array
 
 
 def new_retina(rows: int) -> Retina:
-    return Retina(np.zeros(1, _GAZE), np.zeros(_LISTED_WALLS, ENTRY), np.zeros(rows, np.int64))
+    return Retina(
+        np.zeros(1, _GAZE),
+        np.zeros(_LISTED_WALLS, _WEDGE),
+        np.zeros(rows, np.int64),
+        np.zeros(rows + 1, np.int32),
+    )
 
 
 @entry
@@ -92,7 +99,7 @@ def glance(view: View, retina: Retina, row: int, other: int) -> bool:
     return _heeds(view.eyes[row], body) and _sees(shared, scratch, body.at)
 
 
-@kernel
+@inline
 def _open_eyes(view: View, retina: Retina, row: int) -> None:
     body, eyes, gaze, walls = view.bodies[row], view.eyes[row], retina.gaze[0], view.walls
     gaze.at, gaze.facing, gaze.range = body.at, body.facing, eyes.range
@@ -103,13 +110,14 @@ def _open_eyes(view: View, retina: Retina, row: int) -> None:
     for strip in range(*rows_along(walls.frame, body.at, body.at, eyes.range)):
         for index in range(*entries_along(walls, strip, body.at, body.at, eyes.range)):
             wall = walls.entries[index]
-            if wall.weight == 0.0 or cross(wall.b - wall.a, body.at - wall.a) < -TOLERANCE:
-                continue
-            if square(offset_from_segment(body.at, wall.a, wall.b)) <= eyes.range**2:
+            a, b = wall.a - body.at, wall.b - body.at
+            is_facing = (cross(a, b) > 0.0) & (wall.weight != 0.0)
+            if is_facing and square(offset_from_segment(0j, a, b)) <= eyes.range**2:
                 if gaze.wall_count == len(retina.walls):
                     gaze.wall_count = NOBODY
                     return
-                retina.walls[gaze.wall_count] = wall
+                wedge = retina.walls[gaze.wall_count]
+                wedge.a, wedge.b = a, b
                 gaze.wall_count += 1
 
 
@@ -127,11 +135,17 @@ def _sees(view: View, retina: Retina, point: complex) -> bool:
         return False
     if gaze.wall_count == NOBODY and not sweep_is_clear(view.walls, gaze.at, point, _RAY):
         return False
-    limit = _RAY - TOLERANCE
+    # Hidden means within a wall's wedge and beyond it. Guessing wrong at a branch would cost more
+    # than all the arithmetic, so there is none.
+    is_hidden, width = False, (_RAY - TOLERANCE) * distance
     for index in range(gaze.wall_count):
-        if obstructs(retina.walls[index], gaze.at, point, limit, limit * distance):
-            return False
-    return len(view.obstacles.table) == 0 or not _is_screened(view.obstacles, gaze.at, point)
+        wall = retina.walls[index]
+        past_a, short_of_b = cross(wall.a, offset), cross(offset, wall.b)
+        is_beyond = past_a + short_of_b >= cross(wall.a, wall.b)
+        is_hidden |= (past_a > -width) & (short_of_b > -width) & is_beyond
+    if len(view.obstacles.table) and not is_hidden:
+        return not _is_screened(view.obstacles, gaze.at, point)
+    return not is_hidden
 
 
 @kernel
@@ -179,17 +193,28 @@ def _scan(view: View, retina: Retina, row: int) -> bool:
     inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
     while inner < gaze.range * gaze.range:
         outer = outer if 2.0 * outer < gaze.range else gaze.range
-        for strip in range(*rows_around(crowd, gaze.at, outer)):
-            for index in range(*members_around(crowd, strip, gaze.at, outer)):
-                member = crowd.members[index]
-                if not inner < square(member.at - gaze.at) <= outer * outer:
-                    continue
-                is_new = retina.stamps[member.row] != gaze.stamp
-                is_new = is_new and (eyes.filter == 0 or _heeds(eyes, view.bodies[member.row]))
-                if is_new and _sees(view, retina, member.at) and not _spot(view, row, member.row):
-                    return False
+        for index in retina.strangers[: _list_strangers(crowd, retina, inner, outer)]:
+            member = crowd.members[index]
+            is_heeded = eyes.filter == 0 or _heeds(eyes, view.bodies[member.row])
+            if is_heeded and _sees(view, retina, member.at) and not _spot(view, row, member.row):
+                return False
         inner, outer = outer * outer, 2.0 * outer
     return True
+
+
+@inline
+def _list_strangers(crowd: Crowd, retina: Retina, inner: float, outer: float) -> int:
+    """The unknown members in a ring, whose inner radius is given squared."""
+    at, stamp, count = retina.gaze[0].at, retina.gaze[0].stamp, 0
+    for strip in range(*rows_around(crowd, at, outer)):
+        for index in range(*members_around(crowd, strip, at, outer)):
+            member = crowd.members[index]
+            extent = square(member.at - at)
+            retina.strangers[count] = index
+            count += (
+                (inner < extent) & (extent <= outer * outer) & (retina.stamps[member.row] != stamp)
+            )
+    return count
 
 
 @kernel

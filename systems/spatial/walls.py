@@ -37,13 +37,13 @@ def sweep_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) ->
         for step in range(last - first):
             # Nearest first, because most blocked sweeps are blocked early.
             wall = walls.entries[first + step if span.real >= 0.0 else last - 1 - step]
-            if wall.weight != 0.0 and obstructs(wall, a, b, limit, reach):
+            if wall.weight != 0.0 and _obstructs(wall, a, b, limit, reach):
                 return False
     return True
 
 
 @inline
-def obstructs(wall: Record, a: complex, b: complex, limit: float, reach: float) -> bool:
+def _obstructs(wall: Record, a: complex, b: complex, limit: float, reach: float) -> bool:
     """Whether `wall` comes within `limit` of the segment ab. `reach` is that times its length."""
     side_a, side_b = cross(b - a, wall.a - a), cross(b - a, wall.b - a)
     if (side_a > reach and side_b > reach) or (side_a < -reach and side_b < -reach):
