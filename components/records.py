@@ -36,5 +36,6 @@ def grown(array: Array, size: int) -> Array:
     if len(array) >= size:
         return array
     larger = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    # As bytes, since numpy copies records a field at a time.
+    larger.reshape(-1).view(np.uint8)[: array.nbytes] = array.reshape(-1).view(np.uint8)
     return larger

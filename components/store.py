@@ -108,7 +108,7 @@ class Store:
 
     def release(self, row: int) -> None:
         for table in self._tables.values():
-            table[row] = 0
+            table[row : row + 1].view(np.uint8).fill(0)  # far quicker than field by field
         heapq.heappush(self._free, row)
         self.count -= 1
 

@@ -62,7 +62,10 @@ class View:
         return view
 
     def _values(self) -> dict[str, float]:
-        return {column.column: getattr(self, column.name) for column in self.columns}
+        if self._store is None:
+            return dict(self._own)
+        held, row = self._store.columns, self._row
+        return {each.column: held[each.column].item(row) for each in self.columns}
 
     def _attach(self, store: Store, row: int) -> None:
         for column, value in self._values().items():

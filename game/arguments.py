@@ -68,7 +68,7 @@ def read_points(values: Any, name: str) -> Array:
 
 def read_numbers(values: ArrayLike, count: int, name: str, least: float, most: float) -> Array:
     """One number for everyone, or one each."""
-    if np.ndim(values) == 0:
+    if isinstance(values, int | float) or np.ndim(values) == 0:
         return np.full(count, number(values, name, least=least, most=most))
     try:
         numbers = np.array(values, np.float64)

@@ -127,7 +127,8 @@ class Engine:
 
     def note_statues(self) -> None:
         bodies = self.store.bodies
-        rows = np.flatnonzero((bodies["speed"] == 0) & bodies["alive"])
+        rows = np.flatnonzero(bodies["speed"] == 0)
+        rows = rows[bodies["alive"][rows]]
         newcomers = self.space.obstacles.set_statues(bodies["at"][rows], bodies["radius"][rows])
         self.space.disturbances += newcomers[["at", "reach"]].tolist()
 

@@ -75,7 +75,7 @@ class Simulation:
         tick_rate: float = 60,
         graph: GraphKind | str = "auto",
         cell: float | None = None,
-        search_budget: int = 20_000,
+        search_budget: int = 7_000,
         search_range: float | None = None,
         obstacle_cost: float = 1_000,
         *,

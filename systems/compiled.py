@@ -50,6 +50,15 @@ def entry(function: F) -> F:
         numba.config.CACHE_DIR = others_folder
 
 
+def specialised(function: F, *arguments: Any) -> F:
+    """An entry kernel that takes its arguments to be of the same types as these, unchecked.
+
+    Working out the types of several named tuples can take longer than a short search does.
+    """
+    dispatcher: Any = function
+    return cast(F, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
 def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
     """A kernel that is compiled as whichever version suits its first argument's class."""
 

@@ -47,7 +47,7 @@ class _EntryLibrary(_Library):
             if not function.is_declaration and function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
         # numba's extra first round of passes serves reference counting, which kernels lack.
-        passes, builder = self._codegen._module_pass_manager(opt=2, loop_vectorize=False)
+        passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
 

@@ -9,7 +9,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.cli import editing, levels, paths, running, viewing
+from footfall.game.cli import editing, levels, paths, running, viewing, warming
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.compiled import on_first_compile
@@ -64,7 +64,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
-    on_first_compile(
-        lambda: warn("Compiling kernels. This happens once, and takes up to half a minute.")
-    )
+    on_first_compile(warming.announce_and_help)
     sys.exit(execute(sys.argv[1:]))

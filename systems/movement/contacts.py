@@ -29,7 +29,7 @@ MARGIN = 0.01  # m
 _WALLS_PER_BODY = 4
 CONTACTS_PER_BODY = NEIGHBOURS + _WALLS_PER_BODY
 
-_ROUNDS = 30
+_ROUNDS = 12
 _GOOD_ENOUGH = 1e-3  # m of overlap
 _MOST_OVERLAP = 0.01  # m
 _MOST_SWERVE = 0.2  # m in one tick that a contact is expected to turn a step aside by

@@ -7,6 +7,8 @@ import numpy as np
 from footfall.components.records import POINT, Array, record
 from footfall.components.travel import Status
 from footfall.systems.compiled import entry, inline
+from footfall.systems.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.references import by_reference
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles
@@ -51,9 +53,19 @@ class Scene(NamedTuple):
     period: int  # ticks between an agent's turns to look ahead
 
 
+@inline
+def fetch_ahead(scene: Scene, index: int) -> None:
+    row = scene.crowd.members[min(index + LOOK_AHEAD, len(scene.movers) - 1)].row
+    prefetch(scene.bodies[row])
+    prefetch(scene.travel[row])
+    prefetch(scene.steering[row])
+
+
 @entry
 def gather(scene: Scene, first: int, last: int) -> None:
+    shared = by_reference(scene)
     for index in range(first, last):
+        fetch_ahead(shared, index)
         row, mover = scene.crowd.members[index].row, scene.movers[index]
         body, move, steering = scene.bodies[row], scene.travel[row], scene.steering[row]
         mover.at, mover.velocity, mover.wanted = body.at, body.velocity, move.wanted

@@ -6,7 +6,7 @@ from footfall.components.records import Array, Record
 from footfall.systems.compiled import entry, inline
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, find_neighbours
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_ahead, find_neighbours
 from footfall.systems.movement.settling import is_goal_full
 from footfall.systems.movement.solids import confine
 from footfall.systems.movement.yielding import NEAR, settle_right_of_way, update_temper
@@ -22,6 +22,7 @@ _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a
 def plan_steps(scene: Scene, limits: Array, gaps: Array, first: int, last: int) -> None:
     shared = by_reference(scene)
     for index in range(first, last):
+        fetch_ahead(shared, index)
         _plan(shared, index, limits, gaps)
 
 
@@ -80,6 +81,7 @@ def take_steps(scene: Scene, first: int, last: int) -> None:
     shared = by_reference(scene)
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for index in range(first, last):
+        fetch_ahead(shared, index)
         me, plan = shared.movers[index], shared.plans[index]
         body, move, steering = shared.bodies[me.row], shared.travel[me.row], shared.steering[me.row]
         step = plan.step

@@ -49,6 +49,8 @@ class Atlas:
 
     def classes_for(self, radii: Array) -> Array:
         """The class that serves each radius. Raises if one would need too large a grid."""
+        if len(radii) and (len(radii) == 1 or radii.min() == radii.max()):
+            return np.full(len(radii), self.class_for(radii.item(0)), np.int32)
         distinct, which = np.unique(np.maximum(radii, POINT_RADIUS), return_inverse=True)
         exact = len(distinct) <= _EXACT_RADII
         return np.array([self.class_for(radius, exact) for radius in distinct.tolist()], np.int32)[

@@ -18,6 +18,7 @@ from footfall.systems.navigation.orders import (
 from footfall.systems.navigation.progress import has_settled, watch_progress
 from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
 from footfall.systems.navigation.routes import is_shortcut
+from footfall.systems.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
@@ -47,6 +48,7 @@ class Walk(NamedTuple):
 def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
     shared = by_reference(walk)
     for row in range(first, last):
+        prefetch(shared.waypoints[shared.travel[min(row + LOOK_AHEAD, last - 1)].cursor])
         if is_active(shared.travel[row]):
             _follow(shared, limits, row)
         elif shared.travel[row].to_shape and shared.travel[row].status == Status.ARRIVED:

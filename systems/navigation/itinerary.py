@@ -50,12 +50,11 @@ class Itinerary:
 
     def retire(self, row: int) -> None:
         """Keep the outcome of the last move of an agent that is being removed."""
-        move = self._store.travel[row]
-        is_active = move["status"] in (Status.WAITING, Status.MOVING)
-        outcome = (
-            (Status.CANCELLED, Reason.REMOVED) if is_active else (move["status"], move["reason"])
-        )
-        self._outcomes[move["serial"]] = outcome
+        serial = self._store.travel["serial"].item(row)
+        status, reason = self.state_of(row, serial)
+        if status in (Status.WAITING, Status.MOVING):
+            status, reason = Status.CANCELLED.value, Reason.REMOVED.value
+        self._outcomes[serial] = status, reason
 
     def state_of(self, row: int, serial: int) -> tuple[int, int]:
         """The status and reason of a move."""

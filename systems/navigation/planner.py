@@ -1,15 +1,19 @@
 """Answers batches of path requests at once, with no budget."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from footfall.components.records import POINT, Array, grown
 from footfall.components.travel import WAYPOINT
+from footfall.systems.compiled import specialised
 from footfall.systems.navigation.answering import answer_requests, find_area
 from footfall.systems.navigation.atlas import Atlas
 from footfall.systems.navigation.model import Graph, Ground
 from footfall.systems.navigation.workspace import REQUEST, fitted, new_search
 
 NO_OTHER_GOALS = np.zeros(0, POINT)
+_ANSWERERS: dict[type, Callable[..., tuple[int, bool]]] = {}  # by form of graph
 _UNLIMITED = 1 << 62
 _BLANK_REQUEST = np.zeros(1, REQUEST)
 _BLANK_REQUEST["cost_limit"], _BLANK_REQUEST["smooth"] = np.inf, True
@@ -34,9 +38,10 @@ class Planner:
         search = self._search
         self._written[0] = 0
         while True:
-            done, is_full = answer_requests(
-                graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
-            )
+            arguments = graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
+            if type(graph) not in _ANSWERERS:
+                _ANSWERERS[type(graph)] = specialised(answer_requests, *arguments)
+            done, is_full = _ANSWERERS[type(graph)](*arguments)
             if not is_full:
                 return self._waypoints
             self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)

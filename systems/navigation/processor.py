@@ -50,7 +50,7 @@ class NavigationSystem(System):
         store, itinerary = self._store, self.itinerary
         store.travel["warping"] = False
         if len(news := self._gather_news()):
-            self._recheck(np.flatnonzero(store.travel["status"] == Status.MOVING), news)
+            self._recheck(np.flatnonzero(store.travel["status"] == Status.MOVING.value), news)
         self.queue.triage()
         stale = self.queue.serve(self.focus_point())
         if stale is not None:

@@ -63,7 +63,7 @@ class RequestQueue:
     def triage(self) -> None:
         """Answer new requests by area or by sight, and queue the rest. This takes no budget."""
         travel = self._store.travel
-        rows = np.flatnonzero(travel["stage"] == Stage.TRIAGE)
+        rows = np.flatnonzero(travel["stage"] == Stage.TRIAGE.value)
         classes = travel["graph"][rows]
         for size_class in np.unique(classes).tolist() if len(rows) else ():
             job = self._job(rows[classes == size_class])
@@ -90,13 +90,13 @@ class RequestQueue:
         if spent < budget:
             spent += self._atlas.catch_up(budget - spent)
         self.work, self._debt = min(spent, budget), max(spent - budget, 0)
-        self.queued = int(np.count_nonzero(travel["stage"] == Stage.QUEUED))
+        self.queued = int(np.count_nonzero(travel["stage"] == Stage.QUEUED.value))
         return stale
 
     def waiting(self, focus: complex | None) -> Array:
         """The rows that are due a search, in the order that they will get one."""
         travel, bodies = self._store.travel, self._store.bodies
-        rows = np.flatnonzero(travel["stage"] == Stage.QUEUED)
+        rows = np.flatnonzero(travel["stage"] == Stage.QUEUED.value)
         if not len(rows):
             return rows
         rank = (travel["asked"][rows] - self._clock.tick) / self._clock.rate * _AGEING

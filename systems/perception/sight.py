@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.senses import MAX_CAPACITY
 from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.prefetching import prefetch
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
@@ -14,7 +16,6 @@ from footfall.systems.spatial.neighbours import Crowd, members_around, rows_arou
 from footfall.systems.spatial.obstacles import Obstacles, comes_within
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
-    TOLERANCE,
     cross,
     dot,
     length,
@@ -45,6 +46,7 @@ _GAZE = record(
 )
 _WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockwise
 _RAY = POINT_RADIUS / 2  # a ray has some width, so that it cannot slip between walls that touch
+_GRAZE = 1e-7  # m²; the same for a wedge
 _LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
 _FIRST_RING = 4.0  # cells of the crowd's hash
 
@@ -66,15 +68,17 @@ class Retina(NamedTuple):
     gaze: Array
     walls: Array  # those that face the observer from within its range
     stamps: Array  # by row: the look that last found it among the sightings
-    strangers: Array
+    strangers: Array  # rows
+    xs: Array  # the points being looked at, from the eye
+    ys: Array
+    margins: Array
 
 
 def new_retina(rows: int) -> Retina:
+    size = rows + MAX_CAPACITY
+    gaze, walls = np.zeros(1, _GAZE), np.zeros(_LISTED_WALLS, _WEDGE)
     return Retina(
-        np.zeros(1, _GAZE),
-        np.zeros(_LISTED_WALLS, _WEDGE),
-        np.zeros(rows, np.int64),
-        np.zeros(rows + 1, np.int32),
+        gaze, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((3, size))
     )
 
 
@@ -82,12 +86,21 @@ def new_retina(rows: int) -> Retina:
 def look(view: View, retina: Retina, rows: Array, first: int, last: int) -> None:
     """Bring the sightings of `rows[first:last]` up to date."""
     shared, scratch = by_reference(view), by_reference(retina)
-    for row in rows[first:last]:
-        eyes = view.eyes[row]
+    for index in range(first, last):
+        row, eyes = rows[index], view.eyes[rows[index]]
+        _fetch_ahead(shared, rows[min(index + 1, last - 1)], rows[min(index + 2, last - 1)])
         _open_eyes(shared, scratch, row)
         eyes.has_looked, eyes.has_news, eyes.has_pinned_news = True, False, False
         _review(shared, scratch, row)
         eyes.overwhelmed = not _scan(shared, scratch, row)
+
+
+@inline
+def _fetch_ahead(view: View, next_row: int, row_after: int) -> None:
+    prefetch(view.eyes[row_after])
+    prefetch(view.bodies[row_after])
+    for slot in range(0, view.eyes[next_row].known, 2):
+        prefetch(view.sightings[next_row, slot])
 
 
 @entry
@@ -96,7 +109,9 @@ def glance(view: View, retina: Retina, row: int, other: int) -> bool:
     shared, scratch = by_reference(view), by_reference(retina)
     _open_eyes(shared, scratch, row)
     body = view.bodies[other]
-    return _heeds(view.eyes[row], body) and _sees(shared, scratch, body.at)
+    _aim(scratch, 0, body.at)
+    _see(shared, scratch, 1)
+    return _heeds(view.eyes[row], body) and bool(retina.margins[0] >= 0.0)
 
 
 @inline
@@ -127,25 +142,49 @@ def _heeds(eyes: Record, body: Record) -> bool:
 
 
 @inline
-def _sees(view: View, retina: Retina, point: complex) -> bool:
-    gaze = retina.gaze[0]
-    offset = point - gaze.at
-    distance = length(offset)
-    if distance > gaze.range or dot(offset, gaze.facing) < gaze.cosine * distance:
-        return False
+def _aim(retina: Retina, index: int, point: complex) -> None:
+    offset = point - retina.gaze[0].at
+    retina.xs[index], retina.ys[index] = offset.real, offset.imag
+
+
+@kernel
+def _see(view: View, retina: Retina, count: int) -> None:
+    """Fill `retina.margins` for the first `count` points aimed at: at least 0 means seen.
+
+    The loops are plain arithmetic over all the points, so that the processor does several at once.
+    """
+    gaze, xs, ys, margins = retina.gaze[0], retina.xs, retina.ys, retina.margins
+    facing, reach, cosine = gaze.facing, gaze.range, gaze.cosine
+    for index in range(count):
+        offset = complex(xs[index], ys[index])
+        distance = length(offset)
+        margins[index] = _lesser(reach - distance, dot(offset, facing) - cosine * distance)
+    for wall in retina.walls[: max(gaze.wall_count, 0)]:
+        a, b, area = wall.a, wall.b, cross(wall.a, wall.b)
+        for index in range(count):
+            offset = complex(xs[index], ys[index])
+            past_a, short_of_b = cross(a, offset), cross(offset, b)
+            # Hidden means within the wall's wedge, and beyond the wall.
+            depth = _lesser(_lesser(past_a, short_of_b) + _GRAZE, past_a + short_of_b - area)
+            margins[index] = _lesser(margins[index], -depth)
+    for index in range(count if gaze.wall_count == NOBODY or len(view.obstacles.table) else 0):
+        if margins[index] >= 0.0 and _is_cut_off(
+            view, gaze, gaze.at + complex(xs[index], ys[index])
+        ):
+            margins[index] = -1.0
+
+
+@inline
+def _lesser(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@kernel
+def _is_cut_off(view: View, gaze: Record, point: complex) -> bool:
+    """By what the list of walls does not cover."""
     if gaze.wall_count == NOBODY and not sweep_is_clear(view.walls, gaze.at, point, _RAY):
-        return False
-    # Hidden means within a wall's wedge and beyond it. Guessing wrong at a branch would cost more
-    # than all the arithmetic, so there is none.
-    is_hidden, width = False, (_RAY - TOLERANCE) * distance
-    for index in range(gaze.wall_count):
-        wall = retina.walls[index]
-        past_a, short_of_b = cross(wall.a, offset), cross(offset, wall.b)
-        is_beyond = past_a + short_of_b >= cross(wall.a, wall.b)
-        is_hidden |= (past_a > -width) & (short_of_b > -width) & is_beyond
-    if len(view.obstacles.table) and not is_hidden:
-        return not _is_screened(view.obstacles, gaze.at, point)
-    return not is_hidden
+        return True
+    return len(view.obstacles.table) > 0 and _is_screened(view.obstacles, gaze.at, point)
 
 
 @kernel
@@ -167,11 +206,15 @@ def _review(view: View, retina: Retina, row: int) -> None:
     """Look again for everyone it knows of, and forget those it has not seen for too long."""
     eyes, kept = view.eyes[row], 0
     oldest = view.tick - eyes.memory * view.tick_rate
-    for slot in range(min(eyes.known, int(eyes.capacity))):
+    count = min(eyes.known, int(eyes.capacity))
+    for slot in range(count):
+        _aim(retina, slot, view.bodies[view.sightings[row, slot].row].at)
+    _see(view, retina, count)
+    for slot in range(count):
         sighting = view.sightings[row, slot]
         body = view.bodies[sighting.row]
         exists = body.entity == sighting.entity
-        is_seen = exists and _heeds(eyes, body) and _sees(view, retina, body.at)
+        is_seen = exists & _heeds(eyes, body) & (retina.margins[slot] >= 0.0)
         sighting.changed, sighting.visible = is_seen != sighting.visible, is_seen
         eyes.has_news |= sighting.changed
         eyes.has_pinned_news |= sighting.changed and sighting.pinned
@@ -193,10 +236,12 @@ def _scan(view: View, retina: Retina, row: int) -> bool:
     inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
     while inner < gaze.range * gaze.range:
         outer = outer if 2.0 * outer < gaze.range else gaze.range
-        for index in retina.strangers[: _list_strangers(crowd, retina, inner, outer)]:
-            member = crowd.members[index]
-            is_heeded = eyes.filter == 0 or _heeds(eyes, view.bodies[member.row])
-            if is_heeded and _sees(view, retina, member.at) and not _spot(view, row, member.row):
+        count = _list_strangers(crowd, retina, inner, outer)
+        _see(view, retina, count)
+        for index in range(count):
+            other = retina.strangers[index]
+            is_seen = retina.margins[index] >= 0.0 and _heeds(eyes, view.bodies[other])
+            if is_seen and not _spot(view, row, other):
                 return False
         inner, outer = outer * outer, 2.0 * outer
     return True
@@ -210,7 +255,8 @@ def _list_strangers(crowd: Crowd, retina: Retina, inner: float, outer: float) ->
         for index in range(*members_around(crowd, strip, at, outer)):
             member = crowd.members[index]
             extent = square(member.at - at)
-            retina.strangers[count] = index
+            retina.strangers[count] = member.row
+            _aim(retina, count, member.at)
             count += (
                 (inner < extent) & (extent <= outer * outer) & (retina.stamps[member.row] != stamp)
             )

@@ -34,7 +34,7 @@ class Throng:
         return self
 
     def churn(self, spots):
-        for agent, spot in zip(self.sim.agents_near(spots[0], 20)[:10], spots, strict=True):
+        for agent, spot in zip(self.crowd[:10], spots, strict=True):
             self.sim.remove(agent)
             self.sim.spawn(spot, Vision(range=10)).go_to(self.goals[agent.entity % len(self.goals)])
         self.sim.step()

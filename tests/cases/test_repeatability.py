@@ -4,8 +4,11 @@ import os
 import subprocess
 import sys
 
+from footfall.components import Vision
+from footfall.game import Simulation
 from footfall.game.finding import find_scenario
 from footfall.game.runs import Run
+from tests.benchmarks.harness import pillars
 
 PRINT_HASHES = """
 from tests.cases.test_repeatability import hashes
@@ -43,3 +46,15 @@ def test_two_worlds_stepped_in_turn_match_their_solo_runs():
     together = [(step_and_hash(first), step_and_hash(second)) for _ in range(300)]
     assert together == list(zip(hashes(1), hashes(2), strict=True))
     assert together[-1][0] != together[-1][1]
+
+
+def test_any_number_of_threads_gives_the_same_run():
+    runs = []
+    for threads in (1, 2, 5):
+        sim = Simulation(pillars(100), threads=threads)
+        crowd = sim.spawn_many(sim.random_points(5000), Vision(range=5))
+        crowd.go_to(sim.random_points(5000))
+        runs.append(
+            [step_and_hash(sim) for _ in range(60)] + [[a.entity for a in crowd[7].in_sight]]
+        )
+    assert runs[0] == runs[1] == runs[2]

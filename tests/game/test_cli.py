@@ -106,3 +106,12 @@ def test_query_file(footfall, tmp_path):
 def test_list(footfall):
     status, out, _ = footfall("list")
     assert (status, "crowd" in out, "dungeon" in out) == (0, True, True)
+
+
+def test_compare(footfall, script):
+    status, out, _ = footfall("path", script.with_name("beside.json"), "--compare", "--json")
+    report = json.loads(out)
+    auto, *others = report["graphs"]
+    assert (status, list(report["skipped"])) == (0, ["waypoints", "rooms"])
+    assert all(auto["nodes"] < row["nodes"] and auto["length"] <= row["length"] for row in others)
+    assert "Route length" in footfall("path", script.with_name("beside.json"), "--compare")[1]

@@ -10,7 +10,7 @@ import shapely
 from footfall.game import Level, Pathfinder, Simulation
 from footfall.systems.navigation import networks
 from tests import oracles
-from tests.stage import Stage
+from tests.stage import TWO, Stage
 
 
 @pytest.mark.parametrize("bounded", [False, True])
@@ -173,3 +173,43 @@ def test_heuristic_weight_trades_length_for_work():
     assert work[0] > work[1] > work[math.inf]
     assert length[0] == pytest.approx(length[1])
     assert length[1] < length[math.inf]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_quadtree_reaches_whatever_has_room_to_spare(seed):
+    rng = np.random.default_rng(seed)
+    level = oracles.random_level(rng, walls=12 + seed)
+    points = oracles.free_points(rng, level, 10, 0.46)
+    roomy, finder = oracles.shortest_lengths(level, 0.45, points), Pathfinder(level, "quadtree")
+    assert finder.node_count < Pathfinder(level, "grid").node_count
+    for i, j in np.argwhere(np.isfinite(roomy) & (roomy > 0)):
+        path = finder.find(points[i], points[j])
+        assert path.length <= 1.1 * roomy[i, j]
+        assert oracles.clearance(level, path.points) >= 0.3 - 1e-6
+
+
+def test_rooms_are_joined_where_they_meet(stage):
+    level = stage.level(TWO)
+    level.add_wall(stage.shape((3, 3, 7, 6)))
+    for room in ((0, 0, 9.5, 10), (10.5, 0, 20, 10), (9.5, 7, 10.5, 9)):
+        level.add_room(stage.shape(room))
+    path = stage.path(level, (1, 4), (19, 5), graph="rooms")
+    assert 19 < path.length < 21
+    assert stage.back(path.points[len(path.points) // 2])[1] > 6
+    assert Pathfinder(level, "rooms").node_count < 25
+
+
+def test_tables_spoiled_by_a_change_are_rebuilt_within_the_budget():
+    level = Level(40, 40)
+    level.add_wall(shapely.box(19, 0, 21, 35))
+    sim = Simulation(level, graph="grid", cell=0.5, search_budget=300)
+    finder = sim.pathfinder()
+    quick = finder.find((2, 2), (38, 2), smooth=False)
+    sim.add_wall(shapely.box(1, 38, 2, 39))
+    slow = finder.find((2, 2), (38, 2), smooth=False)
+    for _ in range(100):
+        sim.step()
+        assert sim.stats.work <= 300
+    again = finder.find((2, 2), (38, 2), smooth=False)
+    assert (slow.length, again.length) == pytest.approx((quick.length, quick.length))
+    assert slow.expanded > 20 * again.expanded
