@@ -15,7 +15,7 @@ class Column:
 
     def __set_name__(self, owner: type["View"], name: str) -> None:
         self.name = name
-        owner.columns = (*owner.columns, self)
+        owner._columns = (*owner._columns, self)
 
     @overload
     def __get__(self, view: None, owner: type) -> Self: ...
@@ -45,7 +45,7 @@ class View:
     """
 
     __slots__ = ("_own", "_row", "_store")
-    columns: ClassVar[tuple[Column, ...]] = ()
+    _columns: ClassVar[tuple[Column, ...]] = ()
 
     def __init__(self, **values: float | None) -> None:
         self._store: Store | None = None
@@ -65,7 +65,7 @@ class View:
         if self._store is None:
             return dict(self._own)
         held, row = self._store.columns, self._row
-        return {each.column: held[each.column].item(row) for each in self.columns}
+        return {each.column: held[each.column].item(row) for each in self._columns}
 
     def _attach(self, store: Store, row: int) -> None:
         for column, value in self._values().items():
@@ -84,5 +84,5 @@ class View:
         return {"_store": None, "_row": 0, "_own": self._values()}
 
     def __repr__(self) -> str:
-        values = ", ".join(f"{c.name}={getattr(self, c.name):g}" for c in self.columns)
+        values = ", ".join(f"{c.name}={getattr(self, c.name):g}" for c in self._columns)
         return f"{type(self).__name__}({values})"

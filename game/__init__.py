@@ -12,6 +12,7 @@ from footfall.game.places import nearest
 from footfall.game.recording.reading import Recording
 from footfall.game.runs import run_scenario
 from footfall.game.simulation import Simulation
+from footfall.game.sweeps.sweeping import sweep
 from footfall.systems.navigation.atlas import GraphKind
 
 __all__ = [
@@ -31,4 +32,5 @@ __all__ = [
     "nearest",
     "run_scenario",
     "scenario",
+    "sweep",
 ]

@@ -176,7 +176,8 @@ class Engine:
         obstacles = self.space.obstacles.index().table
         digest.update(obstacles["at"][obstacles["pushable"]].tobytes())
         digest.update(bytes(self.space.door_is_open.values()))
-        return digest.hexdigest()
+        # It begins with a letter, so that no spreadsheet takes it for a number.
+        return f"{int.from_bytes(digest.digest()) | 0xC << 60:x}"
 
     def _wake_scripts(self) -> None:
         looked = self.perception.looked

@@ -21,8 +21,9 @@ from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.workspace import REQUEST, Answer
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
-_FIRST_REPLY_FIELD = (REQUEST.names or ()).index("end")
-_NO_REPLY = (0,) * (len(REQUEST) - _FIRST_REPLY_FIELD)
+_FIELDS = REQUEST.names or ()
+_FIRST_REPLY_FIELD = _FIELDS.index("end")
+_NO_REPLY = (0,) * (len(_FIELDS) - _FIRST_REPLY_FIELD)
 _FAILURES = frozenset({Answer.BY_AREA.value, Answer.EXHAUSTED.value})
 _REASONS = {reason.value: text for reason, text in REASON_TEXTS.items()}
 _FIRST_BARE_AREA = 1 << 31  # above any label that a graph gives

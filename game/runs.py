@@ -56,7 +56,7 @@ class Run:
         self.ticks = round(length * self.sim.tick_rate)
         self._tick_seconds = array("f")
         self._recorder: Recorder | None = None
-        self.command_words = _command_words(
+        self.command_words = command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
         with self.sim.active():
@@ -140,7 +140,7 @@ class Run:
         )
 
 
-def _command_words(
+def command_words(
     scenario: Scenario,
     values: Mapping[str, Any],
     seed: int,

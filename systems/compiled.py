@@ -45,7 +45,7 @@ def entry(function: F) -> F:
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)  # read only while decorating
     try:
-        return cast(F, decorate(function))
+        return cast(F, linkage.load_lightly(decorate(function)))
     finally:
         numba.config.CACHE_DIR = others_folder
 
@@ -67,6 +67,11 @@ def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
 
     linkage.teach(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
     return choose
+
+
+def is_compiling() -> bool:
+    """Whether any thread is compiling a kernel now."""
+    return linkage.EntryCompiler.running > 0
 
 
 def on_first_compile(announce: Callable[[], None]) -> None:

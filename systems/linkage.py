@@ -7,7 +7,9 @@ that it calls, so each level of calls repeats the work of the levels below: the 
 This leans on numba's internals, so `pyproject.toml` allows only versions it has been run on.
 """
 
+import contextlib
 import gc
+import pickle
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -54,17 +56,37 @@ class _EntryLibrary(_Library):
 class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
     """The pipeline for kernels that Python calls."""
 
+    running = 0
+
     def compile_extra(self, function: Function) -> Any:
         self.state.library = _EntryLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         # Compiling makes millions of objects that all stay alive, so collecting only wastes time.
         was_collecting = gc.isenabled()
         gc.disable()
+        EntryCompiler.running += 1
         try:
             return super().compile_extra(function)
         finally:
+            EntryCompiler.running -= 1
             if was_collecting:
                 gc.enable()
+
+
+def load_lightly(dispatcher: Any) -> Any:
+    """Have a cached kernel load without first importing all of numba's compiler, and SciPy with it.
+
+    Only code that allocates would need any of that.
+    """
+    stored = dispatcher._cache
+    if hasattr(stored, "_load_overload"):
+
+        def load(signature: Any, context: Any) -> Any:
+            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+                return stored._load_overload(signature, context)
+
+        stored.load_overload = load
+    return dispatcher
 
 
 def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:

@@ -1,5 +1,6 @@
 """The `footfall` command. It exits with 1 for a failed scenario, and 2 for bad input."""
 
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -9,7 +10,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.cli import editing, levels, paths, running, viewing, warming
+from footfall.game.cli import editing, levels, paths, running, sweeping, viewing, warming
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.compiled import on_first_compile
@@ -24,6 +25,7 @@ app.command("render")(viewing.render)
 app.command("edit")(editing.edit)
 app.command("info")(levels.info)
 app.command("path")(paths.path)
+app.command("sweep")(sweeping.sweep)
 app.command("list")(running.list_scenarios)
 app.command("new")(running.new)
 
@@ -61,6 +63,7 @@ def execute(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.freeze()  # spares the collector, above all at exit, the many objects that importing made
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name

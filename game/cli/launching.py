@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from footfall.components.errors import FootfallError
 from footfall.game.cli.levels import open_level
 from footfall.game.cli.options import read_settings
 from footfall.game.finding import find_scenario
+from footfall.game.level import Level
 from footfall.game.runs import Run
 
 
@@ -25,16 +27,11 @@ class Launch:
     def start(self, record: Path | None = None) -> Run:
         """Read the script and the level afresh, and set the scenario up."""
         found, values = find_scenario(self.scenario), read_settings(self.settings)
-        level = (
-            None
-            if self.level is None
-            else open_level(self.level, self.scale, self.walls, self.name)
-        )
         run = Run(
             found,
             values,
-            level=level,
-            level_words=self._level_words(),
+            level=self.other_level(),
+            level_words=self.level_words(),
             seconds=self.seconds,
             seed=self.seed,
             graph=self.graph,
@@ -44,7 +41,16 @@ class Launch:
             run.record(record)
         return run
 
-    def _level_words(self) -> list[str]:
+    def other_level(self) -> Level | None:
+        if self.level is None and (self.scale, self.walls, self.name) != (None, None, None):
+            raise FootfallError("--scale, --walls and --name go with --level FILE")
+        return (
+            None
+            if self.level is None
+            else open_level(self.level, self.scale, self.walls, self.name)
+        )
+
+    def level_words(self) -> list[str]:
         chosen = [("--level", self.level), ("--scale", self.scale), ("--name", self.name)]
         chosen += [("--walls", selector) for selector in self.walls or ()]
         return [str(word) for option in chosen if option[1] is not None for word in option]

@@ -29,7 +29,8 @@ MARGIN = 0.01  # m
 _WALLS_PER_BODY = 4
 CONTACTS_PER_BODY = NEIGHBOURS + _WALLS_PER_BODY
 
-_ROUNDS = 12
+_ROUNDS = 12, 60  # the least and the most; a small crush can afford many
+_RELAXATIONS = 100_000
 _GOOD_ENOUGH = 1e-3  # m of overlap
 _MOST_OVERLAP = 0.01  # m
 _MOST_SWERVE = 0.2  # m in one tick that a contact is expected to turn a step aside by
@@ -48,7 +49,7 @@ def resolve_contacts(scene: Scene, contacts: Array, limits: Array) -> None:
     for index in range(len(scene.movers)):
         if scene.plans[index].in_contact:
             count += _note_walls(shared, index, limits, contacts[count:])
-    for _ in range(_ROUNDS):
+    for _ in range(min(max(_RELAXATIONS // (count + 1), _ROUNDS[0]), _ROUNDS[1])):
         if _relax(shared, contacts[:count]) < _GOOD_ENOUGH:
             break
     for index in range(len(scene.movers)):

@@ -58,9 +58,11 @@ def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
 @kernel
 def _stay_inside(walk: Walk, body: Record, move: Record) -> None:
     """One that latecomers jostle out of its shape steps back in, unless that keeps failing."""
+    is_jostled = (body.velocity != 0j or move.wanted != 0j) and body.push == 0j
     move.wanted = 0j
-    is_jostled = body.velocity != 0j and body.push == 0j and move.nudging < _STAY_INSIDE_FOR
-    if is_jostled and nearest_in(walk.regions, walk.regions.table[move.place], body.at) != body.at:
+    if not is_jostled or move.nudging >= _STAY_INSIDE_FOR:
+        return
+    if nearest_in(walk.regions, walk.regions.table[move.place], body.at) != body.at:
         move.wanted = unit(move.goal - body.at) * body.speed
         move.nudging += walk.dt
 

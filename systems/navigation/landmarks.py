@@ -52,7 +52,7 @@ class Survey:
             self._done += 1
             if self._done < LANDMARKS and costs.any():
                 self._start_at(int(costs.argmax()))
-        return math.ceil(self._queue["visits"][0] / _CELLS_PER_WORK_UNIT)
+        return math.ceil(int(self._queue["visits"][0]) / _CELLS_PER_WORK_UNIT)
 
     def _start_at(self, cell: int) -> None:
         self._costs[:] = math.inf

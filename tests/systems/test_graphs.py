@@ -191,11 +191,11 @@ def test_quadtree_reaches_whatever_has_room_to_spare(seed):
 def test_rooms_are_joined_where_they_meet(stage):
     level = stage.level(TWO)
     level.add_wall(stage.shape((3, 3, 7, 6)))
-    for room in ((0, 0, 9.5, 10), (10.5, 0, 20, 10), (9.5, 7, 10.5, 9)):
+    for room in ((0, 0, 10, 10), (10, 0, 20, 10)):
         level.add_room(stage.shape(room))
     path = stage.path(level, (1, 4), (19, 5), graph="rooms")
-    assert 19 < path.length < 21
-    assert stage.back(path.points[len(path.points) // 2])[1] > 6
+    assert 1 <= path.length / stage.path(level, (1, 4), (19, 5)).length < 1.1
+    assert oracles.clearance(level, path.points) >= 0.3 - 1e-6
     assert Pathfinder(level, "rooms").node_count < 25
 
 

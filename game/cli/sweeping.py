@@ -1,0 +1,126 @@
+"""`footfall sweep`."""
+
+import math
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from footfall.game.cli import options
+from footfall.game.cli.launching import Launch
+from footfall.game.cli.output import progress, say, show_table, warn
+from footfall.game.finding import find_scenario
+from footfall.game.runs import command_words
+from footfall.game.sweeps.plans import make_plan
+from footfall.game.sweeps.plots import check_can_plot, plot
+from footfall.game.sweeps.summaries import Estimate, Summary, summarise
+from footfall.game.sweeps.sweeping import fill
+from footfall.game.sweeps.tables import FileTable
+from footfall.systems.crew import usable_cores
+
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
+
+
+def sweep(
+    scenario: options.ScenarioName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=A,B,C", help="Values to try. Repeatable."),
+    ] = None,
+    seeds: Annotated[
+        int, typer.Option(metavar="N", help="Run each setting with seeds 0 to N-1.")
+    ] = 1,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Local processes.  [default: one a core]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option("--timeout", "--time-limit", metavar="S", help="Wall-clock limit for a run."),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Do only the runs that FILE lacks.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    picture: Annotated[
+        Path | None, typer.Option("--plot", metavar="FILE", help="Draw the summary.")
+    ] = None,
+    level: options.OtherLevel = None,
+    scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
+    graph: options.Graph = None,
+    cell: options.Cell = None,
+    seconds: options.Seconds = None,
+) -> None:
+    """Run every combination of some parameters with several seeds, into one table."""
+    if picture is not None:
+        check_can_plot(picture)
+    launch = Launch(scenario, level, scale, walls, name, graph, cell, None, seconds, settings)
+    grid = {
+        key: [each.strip() for each in _COMMA_OUTSIDE_BRACKETS.split(text)]
+        for key, text in options.read_settings(settings).items()
+    }
+    given = {"graph": graph, "cell": cell, "seconds": seconds}
+    chosen = {key: value for key, value in given.items() if value is not None}
+    plan = make_plan(find_scenario(scenario), grid, seeds, launch.other_level(), chosen, timeout)
+    table = FileTable(plan, out, resume=resume, overwrite=overwrite)
+    try:
+        with progress(plan.scenario.name, len(plan) - len(table.outcomes)) as advance:
+            fill(
+                table,
+                usable_cores() if jobs is None and scheduler is None else jobs,
+                scheduler,
+                advance,
+            )
+    except KeyboardInterrupt:
+        warn(f"Stopped with {len(table.outcomes)} runs in {out}; --resume does the rest")
+        raise
+    summaries = summarise(table)
+    _show(summaries)
+    if picture is not None:
+        plot(summaries, plan.scenario.name, picture)
+    failed = sorted(index for index, outcome in table.outcomes.items() if not outcome["passed"])
+    setting, seed = divmod(failed[0] if failed else 0, len(plan.seeds))
+    words = command_words(
+        plan.scenario, plan.settings[setting], plan.seeds[seed], launch.level_words(), chosen
+    )
+    say(
+        f"\n{len(plan):,} runs in {out}"
+        + (f"; {len(failed):,} with an error or a failed expectation" if failed else "")
+    )
+    if error := next(
+        (table.outcomes[index]["error"] for index in failed if table.outcomes[index]["error"]), ""
+    ):
+        say(f"The first error: {error}")
+    command = shlex.join(["footfall", "watch", *words])
+    say(f"To watch {'the first of those' if failed else 'one'}: {command}")
+    if failed:
+        raise typer.Exit(1)
+
+
+def _show(summaries: list[Summary]) -> None:
+    metrics = list(dict.fromkeys(name for summary in summaries for name in summary.estimates))
+    rows = [
+        [
+            *each.setting.values(),
+            each.runs,
+            each.errors,
+            *(_interval(each.estimates.get(name), each.runs - each.errors) for name in metrics),
+        ]
+        for each in summaries
+    ]
+    say("Means, with 95% confidence intervals:")
+    show_table(rows, [*summaries[0].setting, "runs", "errors", *metrics])
+
+
+def _interval(found: Estimate | None, runs: int) -> str:
+    if found is None:
+        return "-"
+    interval = "" if math.isnan(found.low) else f" [{found.low:.4g}, {found.high:.4g}]"
+    return f"{found.mean:.4g}{interval}" + (f" of {found.count}" if found.count < runs else "")
