@@ -1,17 +1,15 @@
 """The parts of a simulation, wired together. `Simulation` and the handles are its public face."""
 
 import hashlib
-import math
 from collections.abc import Callable
 
 import esper
 import numpy as np
-import shapely
-from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.components.records import Array, as_pairs
+from footfall.components.records import Array
 from footfall.components.store import Store
+from footfall.game.displacing import find_footing
 from footfall.game.pathfinder import Pathfinder
 from footfall.game.roster import Roster
 from footfall.game.scripting.scheduler import Scheduler
@@ -24,9 +22,6 @@ from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
-from footfall.systems.spatial.crates import Crate
-from footfall.systems.spatial.eviction import nearest_fit, nearest_room
-from footfall.systems.spatial.frames import padded
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.system import Clock, System
 
@@ -118,7 +113,7 @@ class Engine:
             return
         rows = np.flatnonzero(store.bodies["displaced"])
         self.navigation.start_afresh(rows)
-        self._find_footing(rows)
+        find_footing(store, self.space, rows)
         store.bodies["displaced"][rows] = store.eyes["has_looked"][rows] = False
         store.steering["elbow_room"][rows] = 0
         store.disturbed = False
@@ -131,29 +126,6 @@ class Engine:
         rows = rows[bodies["alive"][rows]]
         newcomers = self.space.obstacles.set_statues(bodies["at"][rows], bodies["radius"][rows])
         self.space.disturbances += newcomers[["at", "reach"]].tolist()
-
-    def clear_out_of(self, shape: BaseGeometry) -> None:
-        """Move agents and crates off a wall or door that has just appeared."""
-        bodies = self.store.bodies
-        left, bottom, right, top = padded(shape.bounds, bodies["radius"].max(initial=0.0))
-        x, y = bodies["at"].real, bodies["at"].imag
-        rows = np.flatnonzero(
-            (x >= left) & (x <= right) & (y >= bottom) & (y <= top) & bodies["alive"]
-        )
-        points = shapely.points(as_pairs(bodies["at"][rows]))
-        for row in rows[shapely.distance(shape, points) <= bodies["radius"][rows]].tolist():
-            bodies["at"][row] = nearest_room(
-                self.space, bodies["at"][row], bodies["radius"][row], shape
-            )
-            self.store.displace(row)
-        for crate in self.space.obstacles.crates_near(shape.bounds):
-            outline = self.space.obstacles.shape(crate)
-            if outline.intersection(shape).area > 0 and (shift := nearest_fit(self.space, outline)):
-                self.place_crate(crate, self.space.obstacles.position(crate) + shift)
-
-    def place_crate(self, crate: Crate, at: complex) -> None:
-        self.space.obstacles.place(crate, at)
-        self.space.disturbances.append((at, crate.reach))
 
     def pathfinder(self, radius: float) -> Pathfinder:
         settings = self.navigation.queue.settings
@@ -188,15 +160,6 @@ class Engine:
     def _ring(self, topic: str, rows: Array) -> None:
         if len(rows) and self.scheduler.alarms.any_set:
             self.scheduler.alarms.ring(topic, self.store.bodies["entity"][rows].tolist())
-
-    def _find_footing(self, rows: Array) -> None:
-        """Bodies that were put too near a wall, or inside one, step out."""
-        bodies = self.store.bodies
-        spots = self.space.footing(bodies["at"][rows], bodies["radius"][rows])
-        for index in np.flatnonzero(spots.real == math.inf).tolist():
-            body = bodies[rows[index]]
-            spots[index] = nearest_room(self.space, body["at"], body["radius"])
-        bodies["at"][rows] = spots
 
     def _bid_farewell(self, entity: int, row: int) -> None:
         self.itinerary.retire(row)

@@ -1,4 +1,4 @@
-"""Finds scenarios: built-in ones by name, and users' own by file."""
+"""Scenarios on the command line: finding one by its name or file, and naming one."""
 
 import hashlib
 import importlib
@@ -6,12 +6,15 @@ import os
 import pkgutil
 import sys
 import types
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.arguments import unknown
 from footfall.game.definitions import Scenario
 from footfall.game.formats.files import read_text
+from footfall.game.results import plain
 
 BUILT_IN_PACKAGE = "footfall.scenarios"
 
@@ -38,12 +41,29 @@ def find_scenario(spec: Scenario | str | os.PathLike[str]) -> Scenario:
     return _pick(importlib.import_module(f"{BUILT_IN_PACKAGE}.{text}"), text, text)
 
 
-def spec_of(scenario: Scenario) -> str:
+def _spec_of(scenario: Scenario) -> str:
     """What to type on the command line to get this scenario."""
     if scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
         return scenario.name
     file, here = scenario.file, Path.cwd()
     return f"{file.relative_to(here) if file.is_relative_to(here) else file}:{scenario.name}"
+
+
+def command_words(
+    scenario: Scenario,
+    values: Mapping[str, Any],
+    seed: int,
+    level_words: Sequence[str],
+    options: Mapping[str, Any],
+) -> list[str]:
+    """What follows `footfall run` or `footfall watch` to get this same run."""
+    words = [_spec_of(scenario), "--seed", str(seed), *level_words]
+    for name in ("graph", "cell"):
+        words += [f"--{name}", str(options[name])] if name in options else []
+    for name, value in values.items():
+        if value is not scenario.parameters[name].default:
+            words += ["--set", f"{name}={plain(value)}"]
+    return words
 
 
 def load_script(path: Path) -> types.ModuleType:

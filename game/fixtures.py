@@ -6,6 +6,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, show
+from footfall.game.displacing import clear_out_of
 from footfall.game.engine import Engine
 from footfall.systems.spatial.crates import Crate
 
@@ -33,7 +34,7 @@ class Door:
         """Whoever and whatever is in the doorway is pushed clear."""
         if self.is_open:
             self._engine.space.set_door(self.name, False)
-            self._engine.clear_out_of(self.shape)
+            clear_out_of(self._engine.store, self._engine.space, self.shape)
 
     def toggle(self) -> None:
         (self.close if self.is_open else self.open)()
@@ -63,7 +64,7 @@ class Obstacle:
         if self._crate not in self._engine.space.obstacles.crates:
             raise FootfallError("this obstacle has been removed from the simulation")
         check_fits(self._engine, affinity.translate(self._crate.local_shape, at.real, at.imag))
-        self._engine.place_crate(self._crate, at)
+        self._engine.space.place_crate(self._crate, at)
 
     def __repr__(self) -> str:
         return "<Obstacle at ({:.2f}, {:.2f})>".format(*self.position)

@@ -1,13 +1,11 @@
 """One run of a scenario, and its result."""
 
 import inspect
-import math
 import os
 import shlex
 import time
 from array import array
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +13,14 @@ import numpy as np
 
 from footfall.components.errors import number
 from footfall.game.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
-from footfall.game.finding import find_scenario, spec_of
+from footfall.game.finding import command_words, find_scenario
 from footfall.game.formats.files import as_path
 from footfall.game.moves import STATUS_NAMES
 from footfall.game.parameters import settle
 from footfall.game.recording.writing import Recorder
+from footfall.game.results import Result, plain
 from footfall.game.scripting.expectations import Expectation, Verdict
 from footfall.game.simulation import Simulation
-
-
-class Result(dict[str, Any]):
-    """What `footfall run --json` prints. Its keys are attributes too."""
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
 
 
 class Run:
@@ -59,6 +48,7 @@ class Run:
         self.command_words = command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
+        self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
         with self.sim.active():
             if inspect.iscoroutine(story := scenario.function(self.sim, **self.values)):
                 self.sim._engine.scheduler.start(story, (), {}, None, "the simulation")
@@ -109,6 +99,10 @@ class Run:
             moment = ["--at", f"{expectation.time:.3f}"]
             report["detail"] = expectation.detail
             report["command"] = shlex.join(["footfall", "watch", *self.command_words, *moment])
+            if self._unflagged:
+                report["command"] += (
+                    f"  # once @scenario has this run's {', '.join(self._unflagged)}"
+                )
         return report
 
     def _result(self) -> Result:
@@ -138,38 +132,6 @@ class Run:
             passed=all(report.status != Verdict.FAILED for report in expectations),
             expectations=expectations,
         )
-
-
-def command_words(
-    scenario: Scenario,
-    values: Mapping[str, Any],
-    seed: int,
-    level_words: Sequence[str],
-    options: Mapping[str, Any],
-) -> list[str]:
-    """What follows `footfall run` or `footfall watch` to get this same run."""
-    words = [spec_of(scenario), "--seed", str(seed), *level_words]
-    for name in ("graph", "cell"):
-        words += [f"--{name}", str(options[name])] if name in options else []
-    for name, value in values.items():
-        if value is not scenario.parameters[name].default:
-            words += ["--set", f"{name}={plain(value)}"]
-    return words
-
-
-def plain(value: Any) -> Any:
-    """`value` in the types that JSON has. What is not a finite number becomes None."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Enum):
-        value = value.value
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int | str) else str(value)
 
 
 def run_scenario(

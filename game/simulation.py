@@ -31,6 +31,7 @@ from footfall.game.arguments import (
     read_points,
     unknown,
 )
+from footfall.game.displacing import clear_out_of
 from footfall.game.engine import Engine
 from footfall.game.events import EventKind, Listener
 from footfall.game.fixtures import Door, Obstacle, check_fits
@@ -243,14 +244,14 @@ class Simulation:
         check_fits(self._engine, area)
         crate = Crate(area, opaque=not see_through)
         self._engine.space.obstacles.add(crate)
-        self._engine.place_crate(crate, crate.at)
+        self._engine.space.place_crate(crate, crate.at)
         return Obstacle(self._engine, crate)
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Add a wall. Agents and crates under it are pushed clear."""
         wall = Wall(read_area(shape, "a wall"), bool(see_through))
         self._engine.space.add_wall(wall)
-        self._engine.clear_out_of(wall.shape)
+        clear_out_of(self._engine.store, self._engine.space, wall.shape)
         return wall
 
     def remove(self, thing: Agent | Group | Obstacle | Wall) -> None:

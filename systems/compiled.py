@@ -45,7 +45,7 @@ def entry(function: F) -> F:
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)  # read only while decorating
     try:
-        return cast(F, linkage.load_lightly(decorate(function)))
+        return cast(F, kernel_cache.load_lightly(decorate(function)))
     finally:
         numba.config.CACHE_DIR = others_folder
 

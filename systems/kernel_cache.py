@@ -5,12 +5,15 @@ where the package's folder is read-only. So each system gets a per-user folder t
 after every source file its kernels can reach.
 """
 
+import contextlib
 import getpass
 import hashlib
 import os
+import pickle
 import tempfile
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from footfall import components
 
@@ -28,6 +31,22 @@ def folder_for(system: Path) -> Path | None:
         for source in sorted(folder.glob("*.py")):
             digest.update(source.read_bytes())
     return root / f"{system.name}-{digest.hexdigest()[:16]}"
+
+
+def load_lightly(dispatcher: Any) -> Any:
+    """Have a cached kernel load without first importing all of numba's compiler, and SciPy with it.
+
+    Only code that allocates would need any of that.
+    """
+    stored = dispatcher._cache
+    if hasattr(stored, "_load_overload"):
+
+        def load(signature: Any, context: Any) -> Any:
+            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+                return stored._load_overload(signature, context)
+
+        stored.load_overload = load
+    return dispatcher
 
 
 @cache

@@ -1,15 +1,13 @@
 """Compiles a tree of small kernels as one unit.
 
 Left to itself, numba optimises and generates machine code for every function together with all
-that it calls, so each level of calls repeats the work of the levels below: the search alone took
-45 s. Here an inner kernel is only translated, and the entry kernel is optimised once, whole.
+that it calls, so each level of calls repeats the work of the levels below, which is several
+times slower. Here an inner kernel is only translated, and the entry kernel is optimised once, whole.
 
 This leans on numba's internals, so `pyproject.toml` allows only versions it has been run on.
 """
 
-import contextlib
 import gc
-import pickle
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -71,22 +69,6 @@ class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
             EntryCompiler.running -= 1
             if was_collecting:
                 gc.enable()
-
-
-def load_lightly(dispatcher: Any) -> Any:
-    """Have a cached kernel load without first importing all of numba's compiler, and SciPy with it.
-
-    Only code that allocates would need any of that.
-    """
-    stored = dispatcher._cache
-    if hasattr(stored, "_load_overload"):
-
-        def load(signature: Any, context: Any) -> Any:
-            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-                return stored._load_overload(signature, context)
-
-        stored.load_overload = load
-    return dispatcher
 
 
 def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:

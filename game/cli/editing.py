@@ -1,6 +1,5 @@
 """`footfall edit`. The window's code is imported only once OpenGL is ready."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,7 +30,11 @@ def edit(
     """Edit a level in a window, or start a new .json one. H lists the keys."""
     radius = number(radius, "--radius", least=0, most=MAX_RADIUS)
     if is_free(level):
-        document = _start(level, size, scale)
+        if (scale, walls, name) != (None, None, None):
+            raise FootfallError(
+                f"{level}: no such file; a new level takes no --scale, --walls or --name"
+            )
+        document = Document.new(level, NEW_SIZE if size is None else _read_size(size))
     elif size is not None:
         raise FootfallError(f"{level} exists already; --size is only for a new level")
     else:
@@ -47,13 +50,6 @@ def edit(
         raise
     if document.path != level:  # a save on closing leaves no status line to say so
         say(f"Saved to {document.path}; {level} is unchanged")
-
-
-def _start(path: Path, size: str | None, scale: float | None) -> Document:
-    document = Document.new(path, NEW_SIZE if size is None else _read_size(size))
-    if scale is not None:
-        raise FootfallError(f"{path}: no such file, and a new level takes no --scale")
-    return document
 
 
 def _read_size(text: str) -> tuple[float, float]:

@@ -19,10 +19,10 @@ OtherLevel = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Use this level instead of the scenario's own.")
 ]
 Graph = Annotated[str | None, typer.Option(metavar="KIND", help=f"One of: {', '.join(GraphKind)}.")]
-Cell = Annotated[float | None, typer.Option(metavar="M", help="The size of a grid's cells.")]
-Scale = Annotated[
-    float | None, typer.Option(metavar="M", help="Metres to a tile of the level file.")
+Cell = Annotated[
+    float | None, typer.Option(metavar="M", help="A grid's cell, or a quadtree's smallest.")
 ]
+Scale = Annotated[float | None, typer.Option(metavar="M", help="Metres to a tile or WKT unit.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same run.")]
 Seconds = Annotated[float | None, typer.Option(metavar="S", help="Run for this long instead.")]
 Settings = Annotated[

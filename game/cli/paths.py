@@ -15,7 +15,7 @@ from footfall.game.cli.output import say, show_table
 from footfall.game.formats.movingai import read_queries
 from footfall.game.level import Level
 from footfall.game.pathfinder import Pathfinder
-from footfall.game.runs import plain
+from footfall.game.results import plain
 
 _LINES_SHOWN = 10
 

@@ -16,7 +16,7 @@ from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
 from footfall.game.finding import built_in_names, find_scenario
-from footfall.game.runs import Result
+from footfall.game.results import Result
 
 
 def run(

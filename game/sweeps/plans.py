@@ -15,7 +15,7 @@ from footfall.game.definitions import LevelSource, Scenario
 from footfall.game.formats.native import level_json
 from footfall.game.level import Level
 from footfall.game.parameters import settle
-from footfall.game.runs import plain
+from footfall.game.results import plain
 from footfall.game.simulation import Simulation
 from footfall.game.sweeps.shipping import own_sources
 from footfall.game.sweeps.trials import Trial, one_line

@@ -10,8 +10,8 @@ from footfall.systems.navigation import linking
 from footfall.systems.navigation.linking import PAIR
 from footfall.systems.navigation.lookout import new_lookout
 from footfall.systems.navigation.model import EDGE, NO_LIMIT, NODE, Network, bare_ground
-from footfall.systems.navigation.node_sources import NodeSource, along_terrain, hubs, inside
-from footfall.systems.spatial.frames import Box, circle_round, padded
+from footfall.systems.navigation.node_sources import NodeSource, along_terrain, hubs
+from footfall.systems.spatial.frames import Box, circle_round, inside, padded
 from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.space import Change, Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -22,6 +22,7 @@ from footfall.systems.spatial.walls import check_lines
 # worth more edges.
 _FULL_NODES = 2_000
 _FULL_NODES_AT_RADIUS_0 = 12_000
+_FULL_BORDER_NODES = 600  # these have edges in every direction
 _SECTOR_LIMIT = 4
 
 _EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
@@ -64,7 +65,8 @@ class LiveNetwork:
         self._open_walls = self._space.with_doors(shut=False)
         self._nodes = self._make_nodes(_EVERYWHERE)
         full = _FULL_NODES if self._radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
-        usual = _SECTOR_LIMIT if len(self._nodes) > full else NO_LIMIT
+        is_large = len(self._nodes) > full or len(self._border_nodes) > _FULL_BORDER_NODES
+        usual = _SECTOR_LIMIT if is_large else NO_LIMIT
         self._sector_limit = self._recipe.sector_limit or usual
         self._index_nodes()
         # With no limit, every edge can be seen from both ends, so one end is enough.

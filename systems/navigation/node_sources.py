@@ -7,7 +7,7 @@ import numpy as np
 from footfall.components.records import POINT, Array, as_points
 from footfall.systems.navigation.corners import corner_nodes
 from footfall.systems.navigation.model import NODE
-from footfall.systems.spatial.frames import Box, padded
+from footfall.systems.spatial.frames import Box, inside, padded
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.terrain import read_costs
 
@@ -17,12 +17,6 @@ NodeSource = Callable[[Space, float, Box], Array]
 _BORDER_SPACING = 0.5  # m between nodes along a terrain border
 _MAX_BORDER_NODES = 2000  # beyond this the spacing widens; corners always get a node
 _BORDER_OFFSET = 1e-4  # m onto the cheaper side
-
-
-def inside(points: Array, box: Box) -> Array:
-    x, y = points.real, points.imag
-    mask: Array = (x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])
-    return mask
 
 
 def hubs(points: Array) -> Array:

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, grown
+from footfall.components.records import Array, grown
 from footfall.components.store import Store
 from footfall.systems.crew import Crew
+from footfall.systems.perception.facing import turn_heads
+from footfall.systems.perception.hearing import SILENCE, Carries, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
@@ -17,7 +19,6 @@ from footfall.systems.system import Clock, System
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
 _LOOKS_PER_THREAD = 200
-_SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 
 
 class PerceptionSystem(System):
@@ -28,7 +29,7 @@ class PerceptionSystem(System):
         space: Space,
         crowds: CrowdIndexer,
         clock: Clock,
-        carries: Callable[[complex, Array, Array], Array],
+        carries: Carries,
         crew: Crew,
     ) -> None:
         super().__init__(prepare)
@@ -38,10 +39,10 @@ class PerceptionSystem(System):
         self.looked = np.zeros(0, np.int64)  # the rows that looked this tick
         self._carries = carries
         self.noises: list[tuple[complex, float]] = []  # to be heard at the next tick
-        self.heard = _SILENCE  # the rows that heard something this tick, and where it came from
+        self.heard = SILENCE  # the rows that heard something this tick, and where it came from
 
     def update(self, dt: float) -> None:
-        self._turn_heads()
+        turn_heads(self._store.bodies)
         self.looked = self._due()
         if len(self.looked):
             view = self._view(self.looked)
@@ -54,7 +55,10 @@ class PerceptionSystem(System):
                 len(rows),
                 _LOOKS_PER_THREAD,
             )
-        self.heard = self._listen() if self.noises else _SILENCE
+        noises, self.noises = self.noises, []
+        self.heard = (
+            listen(self._store, noises, self._carries, self._clock.tick) if noises else SILENCE
+        )
 
     def known_to(self, row: int) -> Array:
         """An observer's sightings."""
@@ -118,38 +122,6 @@ class PerceptionSystem(System):
         )
         made: np.void = self.sightings[row, slot]
         return made
-
-    def _turn_heads(self) -> None:
-        bodies = self._store.bodies
-        rows = np.flatnonzero(bodies["aims"])
-        if len(rows):
-            targets = bodies["aim_row"][rows]
-            is_gone = (targets != NOBODY) & (
-                bodies["entity"][targets] != bodies["aim_entity"][rows]
-            )
-            offsets = (
-                np.where(targets == NOBODY, bodies["aim"][rows], bodies["at"][targets])
-                - bodies["at"][rows]
-            )
-            turns = ~is_gone & (offsets != 0)
-            bodies["facing"][rows[turns]] = offsets[turns] / np.abs(offsets[turns])
-            bodies["aims"][rows[is_gone]] = False
-
-    def _listen(self) -> tuple[Array, Array]:
-        ears, points, heard = self._store.ears, self._store.bodies["at"], [_SILENCE]
-        for origin, reach in self.noises:
-            ranges = reach * ears["acuity"]
-            rows = np.flatnonzero(ears["fitted"] & (np.abs(points - origin) <= ranges))
-            if len(rows):
-                rows = rows[self._carries(origin, points[rows], ranges[rows])]
-                ears["at"][rows], ears["tick"][rows], ears["has_heard"][rows] = (
-                    origin,
-                    self._clock.tick,
-                    True,
-                )
-                heard.append((rows, np.full(len(rows), origin)))
-        self.noises.clear()
-        return np.concatenate([rows for rows, _ in heard]), np.concatenate([at for _, at in heard])
 
     def _due(self) -> Array:
         eyes, clock = self._store.eyes, self._clock

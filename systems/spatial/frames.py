@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple, TypeAlias
 
+from footfall.components.records import Array
 from footfall.systems.compiled import inline
 
 Box: TypeAlias = tuple[float, float, float, float]  # left, bottom, right, top
@@ -30,6 +31,12 @@ def cell_for(box: Box, cells: float) -> float:
 
 def padded(box: Box, margin: float) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
+
+
+def inside(points: Array, box: Box) -> Array:
+    x, y = points.real, points.imag
+    mask: Array = (x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])
+    return mask
 
 
 def circle_round(box: Box) -> tuple[complex, float]:

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Layout, Wall
 from footfall.components.records import POINT, Array
-from footfall.systems.spatial.crates import ObstacleSet
+from footfall.systems.spatial.crates import Crate, ObstacleSet
 from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
@@ -104,6 +104,10 @@ class Space:
                 hashed.entries["weight"][hashed.entries["owner"] == number] = not is_open
         what = Happening.DOOR_OPENED if is_open else Happening.DOOR_SHUT
         self._log(what, self.layout.doors[name].shape)
+
+    def place_crate(self, crate: Crate, at: complex) -> None:
+        self.obstacles.place(crate, at)
+        self.disturbances.append((at, crate.reach))
 
     def changes_since(self, version: int) -> Sequence[Change] | None:
         """What has happened since then, or None if that is too long ago to say."""

@@ -55,6 +55,11 @@ def public_surface():
     for package in (game, components):
         for name in package.__all__:
             yield from members_of(f"{package.__name__}.{name}", getattr(package, name))
+    sim = Simulation(Level(5, 5))
+    for thing in (sim, sim.level, sim.spawn((1, 1)), Recording(HERE / "recording-1.rec")):
+        yield from (
+            f"{type(thing).__name__}().{name}" for name in vars(thing) if not name.startswith("_")
+        )
     for kind in reachable_classes():
         yield from members_of(kind.__name__, kind)
     for name, command in typer.main.get_command(app).commands.items():
