@@ -50,4 +50,8 @@ def crowd(sim: Simulation, agents: int | None = None, radius: float = 0.3) -> No
     walkers = sim.spawn_many(points, radius=radius, speed=sim.rng.uniform(1.1, 1.7, agents))
     sim.add_system(Errands(sim, walkers, radius), before="navigation")
     sim.metrics["walked"] = lambda: walkers.distances_walked.sum()
-    sim.expect.eventually(lambda: walkers.distances_walked.any() or not walkers)
+
+    def walkers_set_off() -> bool:
+        return bool(walkers.distances_walked.any()) or not walkers
+
+    sim.expect.eventually(walkers_set_off)

@@ -1,8 +1,8 @@
 """Compiles a tree of small kernels as one unit.
 
 Left to itself, numba optimises and generates machine code for every function together with all
-that it calls, so each level of calls repeats the work of the levels below, which is several
-times slower. Here an inner kernel is only translated, and the entry kernel is optimised once, whole.
+that it calls, so each level of calls repeats the work of the levels below. Here an inner kernel is
+only translated, and the entry kernel is optimised once, whole, which is several times quicker.
 
 This leans on numba's internals, so `pyproject.toml` allows only versions it has been run on.
 """

@@ -26,12 +26,14 @@ def sees(me: "Agent", other: "Agent") -> Condition:
 
 
 def loses(me: "Agent", other: "Agent", after: float) -> Condition:
-    clock = me._engine.clock
+    """One that it has never seen counts as last seen when the condition was made."""
+    clock, made = me._engine.clock, me._engine.clock.tick
 
     def deadline() -> int:
         sighting = me._sighting(other)
-        has_seen = sighting is not None and sighting["tick"] >= 0
-        return int(sighting["tick"]) + 1 + round(after * clock.rate) if sighting and has_seen else 0
+        if sighting is None or sighting["tick"] < 0:
+            return max(made, 1) + round(after * clock.rate)
+        return int(sighting["tick"]) + 1 + round(after * clock.rate)
 
     def alarms() -> list[Alarm]:
         is_counting = not me.can_see(other) and clock.tick < deadline()

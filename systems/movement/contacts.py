@@ -10,6 +10,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.movement.landing import GOLDEN_ANGLE
 from footfall.systems.movement.movers import NEIGHBOURS, Scene
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
 from footfall.systems.references import by_reference
@@ -33,10 +34,9 @@ _ROUNDS = 12, 60  # the least and the most; a small crush can afford many
 _RELAXATIONS = 100_000
 _GOOD_ENOUGH = 1e-3  # m of overlap
 _MOST_OVERLAP = 0.01  # m
-_MOST_SWERVE = 0.2  # m in one tick that a contact is expected to turn a step aside by
+_MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
 _JUNIOR_SHARE = 0.75
-_GOLDEN_ANGLE = 2.399963229728653  # radians; spreads agents that stand on one spot evenly
 
 
 @entry
@@ -72,7 +72,7 @@ def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
     passing = offset_from_segment(
         0j, offset, offset + scene.plans[this].step - scene.plans[that].step
     )
-    swerve = min((me.speed + other.speed) * scene.dt, _MOST_SWERVE)
+    swerve = min(scene.plans[this].longest + scene.plans[that].longest, _MOST_SWERVE)
     if square(passing) >= (span + MARGIN + swerve) ** 2:
         return 0
     contact.this, contact.that = this, that
@@ -88,8 +88,8 @@ def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
 @kernel
 def _any_direction(scene: Scene, me: Record, other: Record) -> complex:
     mine, theirs = (
-        _GOLDEN_ANGLE * scene.bodies[me.row].entity,
-        _GOLDEN_ANGLE * scene.bodies[other.row].entity,
+        GOLDEN_ANGLE * scene.bodies[me.row].entity,
+        GOLDEN_ANGLE * scene.bodies[other.row].entity,
     )
     return unit(complex(math.cos(mine) - math.cos(theirs), math.sin(mine) - math.sin(theirs)))
 
@@ -144,7 +144,7 @@ def _relax(scene: Scene, contacts: Array) -> float:
 def _shift(scene: Scene, index: int, correction: complex, overlap: float) -> None:
     """Being jostled makes nobody faster than they can walk, unless it is to end an overlap."""
     plan = scene.plans[index]
-    step, limit = plan.step + correction, max(scene.movers[index].speed * scene.dt, overlap)
+    step, limit = plan.step + correction, max(plan.longest, overlap)
     if square(step) > limit * limit:
         step = capped(step, max(limit, length(plan.step)))
     plan.step = step

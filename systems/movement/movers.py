@@ -32,6 +32,7 @@ MOVER = record(
 # Each agent writes only its own plan while reading the others' movers, so order cannot matter.
 PLAN = record(
     step=POINT,  # m to move by this tick
+    longest=np.float64,  # m that contacts may make that step
     count=np.int32,
     close=np.int32,  # how many of its neighbours, nearest first, it could touch this tick
     in_contact=np.bool_,

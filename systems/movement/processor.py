@@ -8,6 +8,7 @@ from footfall.components.records import grown
 from footfall.components.store import Store
 from footfall.systems.crew import Crew
 from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
+from footfall.systems.movement.landing import land
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
 from footfall.systems.movement.shoving import shove_crates
 from footfall.systems.movement.stepping import plan_steps, take_steps
@@ -55,6 +56,9 @@ class MovementSystem(System):
         )
         resolve_contacts(scene, self._contacts, self._limits)
         share(lambda _, *span: take_steps(scene, *span), count, _COPIES_PER_THREAD)
+        if self._space.layout.links and len(rows := np.flatnonzero(scene.travel["warping"])):
+            land(scene, rows)
+            scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
         self._crowds.invalidate()
 
     def _scene(self, count: int, dt: float) -> Scene:

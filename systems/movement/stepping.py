@@ -15,6 +15,7 @@ from footfall.systems.spatial.vectors import capped, length, square, unit
 
 _PUSH_HALF_LIFE = 0.2  # s
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
+_CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
 _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
@@ -30,7 +31,7 @@ def plan_steps(scene: Scene, limits: Array, gaps: Array, first: int, last: int) 
 def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
     body, steering = scene.bodies[me.row], scene.steering[me.row]
-    plan.step, plan.count, plan.close, plan.in_contact = 0j, 0, 0, False
+    plan.step, plan.longest, plan.count, plan.close, plan.in_contact = 0j, 0.0, 0, 0, False
     if me.speed == 0.0:
         return
     is_turn = (scene.tick + body.entity) % scene.period == 0 or steering.elbow_room == 0.0
@@ -48,7 +49,11 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     if body.acceleration > 0.0:
         velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
     steering.avoiding = velocity
-    step = (velocity + body.push) * dt
+    step, plan.longest = (velocity + body.push) * dt, me.speed * dt
+    if plan.close > 0:
+        # Contacts can sort out only so much in one tick, so among others long strides are cut.
+        safe = max(gaps[0] / 2.0, _CROWD_STRIDE * me.radius, _LEAST_CROWD_STRIDE)
+        step, plan.longest = capped(step, safe), min(plan.longest, safe)
     if step != 0j or len(scene.obstacles.table):
         plan.step = confine(scene, me, step, limits)
 
@@ -85,7 +90,7 @@ def take_steps(scene: Scene, first: int, last: int) -> None:
         me, plan = shared.movers[index], shared.plans[index]
         body, move, steering = shared.bodies[me.row], shared.travel[me.row], shared.steering[me.row]
         step = plan.step
-        body.at = move.warp_to if move.warping else body.at + step
+        body.at += step
         body.velocity = step * (1.0 / shared.dt)
         body.walked += length(step)
         body.push = body.push * fade if square(body.push) > _SLOWEST_PUSH**2 else 0j

@@ -90,7 +90,7 @@ def _triage(
     state.work += 1
     state.radius = max(request.radius, POINT_RADIUS)
     state.start = step_out(ground.walls, request.start, state.radius, search.limits)
-    may_cut = request.smooth or graph_ops.is_complete(graph)
+    may_cut = request.smooth or request.start == request.goal or graph_ops.is_complete(graph)
     state.may_go_direct = may_cut
     if state.start == NOWHERE:
         request.answer, request.reason = Answer.BY_AREA, Reason.NO_ROOM_AT_START

@@ -17,18 +17,18 @@ from footfall.systems.navigation.orders import (
 )
 from footfall.systems.navigation.progress import has_settled, watch_progress
 from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
+from footfall.systems.navigation.resting import keep_place, stopping_speed
 from footfall.systems.navigation.routes import is_shortcut
 from footfall.systems.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.references import by_reference
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
+from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 
 CONTACT = 0.02  # m between two bodies that counts as touching
 _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
 _DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
-_STAY_INSIDE_FOR = 5.0  # s
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
@@ -51,20 +51,9 @@ def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
         prefetch(shared.waypoints[shared.travel[min(row + LOOK_AHEAD, last - 1)].cursor])
         if is_active(shared.travel[row]):
             _follow(shared, limits, row)
-        elif shared.travel[row].to_shape and shared.travel[row].status == Status.ARRIVED:
-            _stay_inside(shared, shared.bodies[row], shared.travel[row])
-
-
-@kernel
-def _stay_inside(walk: Walk, body: Record, move: Record) -> None:
-    """One that latecomers jostle out of its shape steps back in, unless that keeps failing."""
-    is_jostled = (body.velocity != 0j or move.wanted != 0j) and body.push == 0j
-    move.wanted = 0j
-    if not is_jostled or move.nudging >= _STAY_INSIDE_FOR:
-        return
-    if nearest_in(walk.regions, walk.regions.table[move.place], body.at) != body.at:
-        move.wanted = unit(move.goal - body.at) * body.speed
-        move.nudging += walk.dt
+        elif shared.travel[row].keeps_place:
+            body, move, steering = shared.bodies[row], shared.travel[row], shared.steering[row]
+            keep_place(shared.ground, shared.regions, body, move, steering, shared.dt)
 
 
 @inline
@@ -96,6 +85,8 @@ def _finish(walk: Walk, body: Record, move: Record) -> None:
         end(move, Status.PARTIAL, move.reason)
         return
     end(move, Status.ARRIVED, Reason.NONE)
+    move.vantage = body.at
+    move.keeps_place = move.to_shape or length(move.goal - body.at) <= _THERE
     if move.to_shape:  # where to move over to, if others need room to get in
         move.goal = nearest_heart(walk.regions, walk.regions.table[move.place], body.at)
 
@@ -138,6 +129,8 @@ def _choose_waypoint(walk: Walk, body: Record, move: Record, is_looking: bool) -
         move.warping, move.warp_to = True, waypoints[move.cursor].at
         waypoints[move.cursor].jump = False
         move.first = move.cursor  # there is no going back
+        if move.cursor < move.last - 1 and not waypoints[move.cursor + 1].jump:
+            move.cursor += 1  # the landing spot may be taken, and need not be trodden on
     elif is_looking:
         _keep_in_view(walk, body.at, radius, move)
 
@@ -225,12 +218,5 @@ def _set_pace(walk: Walk, body: Record, move: Record) -> None:
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
         room = distance + min(beyond, 2.0 * body.radius)
-        speed = min(speed, _stopping_speed(body.acceleration, room, walk.dt))
+        speed = min(speed, stopping_speed(body.acceleration, room, walk.dt))
     move.wanted = offset * (speed / distance) if distance > 0.0 else 0j
-
-
-@kernel
-def _stopping_speed(acceleration: float, distance: float, dt: float) -> float:
-    """The most from which it can stop within `distance`, braking in whole ticks."""
-    half_step = acceleration * dt / 2
-    return math.sqrt(half_step * half_step + 2.0 * acceleration * distance) - half_step

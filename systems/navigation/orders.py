@@ -92,7 +92,7 @@ def _begin(move: Record, tick: int) -> None:
     drop_route(move)
     move.stage, move.reason, move.planned_goal = Stage.TRIAGE, Reason.NONE, move.goal
     move.seniority, move.second_thoughts, move.searching, move.short = tick, 0, False, False
-    move.to_shape = False
+    move.to_shape = move.keeps_place = False
     move.remaining, move.least_remaining = 0.0, math.inf
     move.stalled = move.frustration = move.nudging = 0.0
 

@@ -84,7 +84,7 @@ class NavigationSystem(System):
         """For agents that have been placed or resized: any route or search of theirs is void."""
         travel = self._store.travel
         travel["graph"][rows] = self._atlas.classes_for(self._store.bodies["radius"][rows])
-        travel["to_shape"][rows], travel["wanted"][rows] = False, 0
+        travel["keeps_place"][rows], travel["wanted"][rows] = False, 0
         rows = rows[np.isin(travel["status"][rows], (Status.WAITING, Status.MOVING))]
         for field in ("first", "cursor", "last", "searching", "shoving"):
             travel[field][rows] = 0

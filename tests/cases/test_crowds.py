@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+import shapely
 
 from tests.stage import NECK, Watch
 
@@ -147,3 +148,42 @@ def test_a_shove_is_stopped_by_walls(stage):
     agent.push(stage(5000, 0))
     Watch(sim).run(4)
     assert agent.position == pytest.approx(stage(9.7, 5), abs=1e-3)
+
+
+@pytest.mark.parametrize("speed", [3, 6, 20])
+def test_a_fast_crowd_at_a_low_tick_rate_stays_apart(stage, speed):
+    sim = stage.sim(tick_rate=10)
+    crowd = sim.spawn_many([stage(*point) for point in THIRTY], speed=speed)
+    watch = Watch(sim)
+    assert set(watch.finish(30, *crowd.go_to(stage(15, 5)))) == {"arrived"}
+    assert np.linalg.norm(crowd.positions - stage(15, 5), axis=1).max() < 3
+    assert watch.worst_overlap < 0.02
+
+
+def test_one_that_made_way_goes_back_to_its_place(stage):
+    sim = stage.sim(NECK)
+    sentry, _ = stage.walker(sim, (7.5, 5), (8, 5))
+    _, move = stage.walker(sim)
+    watch = Watch(sim).run(30)
+    assert (move.status, sentry.distance_walked > 8) == ("arrived", True)
+    assert math.dist(watch.track(sentry)[-1], stage(8, 5)) < 0.01
+
+
+@pytest.mark.parametrize("in_the_way", ["statue", "crate", "each other"])
+def test_a_link_lands_agents_on_free_ground(stage, in_the_way):
+    level = stage.level([(10, 0, 11, 10)])
+    level.add_link(stage(7, 5), stage(15, 5), cost=0, one_way=True)
+    sim = stage.sim(level)
+    crate = sim.add_obstacle(
+        stage.shape((14.5, 4.5, 15.5, 5.5) if in_the_way == "crate" else (1, 9, 2, 9.9))
+    )
+    sim.spawn(stage(15, 5) if in_the_way == "statue" else stage(19, 9), speed=0)
+    crowd = sim.spawn_many([stage(*point) for point in THIRTY[:12]])
+    moves = crowd.go_to(stage(15, 5) if in_the_way == "each other" else stage(18, 5))
+
+    def nobody_is_in_the_crate():
+        assert not shapely.contains_xy(crate.shape, *crowd.positions.T).any()
+
+    watch = Watch(sim)
+    assert set(watch.finish(40, *moves, each_tick=nobody_is_in_the_crate)) == {"arrived"}
+    assert watch.worst_overlap < 0.02

@@ -190,3 +190,8 @@ def test_a_far_request_is_not_starved_by_near_ones(stage):
         near[near.statuses != "waiting"].go_to(stage(18, 1 + sim.tick % 5))
         sim.step()
     assert far.status == "moving"
+
+
+@pytest.mark.parametrize("graph", GraphKind)
+def test_going_nowhere_has_no_length(graph):
+    assert Pathfinder(Level(9, 9), graph).find((2, 2), (2, 2), smooth=False).length == 0

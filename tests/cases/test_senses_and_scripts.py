@@ -42,8 +42,7 @@ def test_a_chase_ends_on_contact(stage):
     thief.go_to(stage(14, 1))
 
     async def hunt(me):
-        await me.sees(thief)
-        await me.chase(thief)
+        await me.chase(thief).until(me.loses(thief, after=5))
 
     script = guard.start(hunt)
     touched = []

@@ -1,0 +1,58 @@
+"""Puts an agent that takes a link down on free ground, at or near the far end."""
+
+import math
+
+from footfall.components.records import Array, Record
+from footfall.systems.compiled import entry, kernel
+from footfall.systems.movement.movers import Scene
+from footfall.systems.references import by_reference
+from footfall.systems.spatial.neighbours import members_around, rows_around
+from footfall.systems.spatial.obstacles import offset_from_obstacle
+from footfall.systems.spatial.vectors import POINT_RADIUS, length
+from footfall.systems.spatial.walls import sweep_is_clear
+
+GOLDEN_ANGLE = 2.399963229728653  # radians; successive turns by it never line up
+_TRIES = 400
+_SPIRAL_PITCH = 0.8  # radii; the nth try is this times √n from the link's end
+
+
+@entry
+def land(scene: Scene, rows: Array) -> None:
+    """`rows` are the agents taking links. With no room near, contacts have to make some."""
+    shared = by_reference(scene)
+    for done in range(len(rows)):
+        body, end = scene.bodies[rows[done]], scene.travel[rows[done]].warp_to
+        body.at = end
+        for attempt in range(_TRIES):
+            turn, reach = GOLDEN_ANGLE * attempt, _SPIRAL_PITCH * body.radius * math.sqrt(attempt)
+            spot = end + complex(math.cos(turn), math.sin(turn)) * reach
+            is_reachable = sweep_is_clear(shared.walls, end, spot, max(body.radius, POINT_RADIUS))
+            if is_reachable and _is_vacant(shared, body, spot, rows[:done]):
+                body.at = spot
+                break
+
+
+@kernel
+def _is_vacant(scene: Scene, body: Record, spot: complex, landed: Array) -> bool:
+    # The crowd's hash is from before this tick's steps, so the net is cast wide.
+    crowd, reach = scene.crowd, 2.0 * (body.radius + scene.crowd.largest)
+    for strip in range(*rows_around(crowd, spot, reach)):
+        for index in range(*members_around(crowd, strip, spot, reach)):
+            if _overlaps(body, spot, scene.bodies[crowd.members[index].row]):
+                return False
+    for row in landed:
+        if _overlaps(body, spot, scene.bodies[row]):
+            return False
+    for obstacle in scene.obstacles.table:
+        if obstacle.pushable and length(obstacle.at - spot) < obstacle.reach + body.radius:
+            away, inside = offset_from_obstacle(scene.obstacles.edges, obstacle, spot)
+            if inside or length(away) < body.radius:
+                return False
+    return True
+
+
+@kernel
+def _overlaps(body: Record, spot: complex, other: Record) -> bool:
+    return bool(
+        other.entity != body.entity and length(other.at - spot) < body.radius + other.radius
+    )
