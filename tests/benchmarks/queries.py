@@ -196,3 +196,24 @@ def any_angle():
     ):
         build, query = any_angle_times(larger, ends.reshape(-1, 2, 2).tolist())
         report(name, f"build {1000 * build:.0f} ms, query {1e6 * query:.0f} µs")
+
+
+@benchmark
+def other_any_angle_peer():
+    """The same 200 rectangles against extremitypathfinder, on 20 queries."""
+    from extremitypathfinder import PolygonEnvironment
+
+    level, peer, lengths = rectangles(200), PolygonEnvironment(), []
+    pairs = Simulation(level).random_points(40).reshape(-1, 2, 2).tolist()
+    floor = shapely.orient_polygons(level.walkable)
+    holes = [hole.coords[:-1] for hole in floor.interiors]
+    peer_build = seconds(lambda: peer.store(floor.exterior.coords[:-1], holes))
+    peer.find_shortest_path(*pairs[0])
+    peer_query = seconds(
+        lambda: lengths.extend(peer.find_shortest_path(*pair)[1] for pair in pairs)
+    )
+    build, query = any_angle_times(level, pairs)
+    ours = [Pathfinder(level, radius=0).find(*pair).length for pair in pairs]
+    np.testing.assert_allclose(ours, lengths, atol=1e-3)
+    report("build", f"{peer_build / build:,.0f}× as fast")
+    report("query", f"{peer_query / len(pairs) / query:,.0f}× as fast")
