@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from footfall.components.body import MAX_RADIUS, MAX_SPEED
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
-from footfall.components.travel import Reason, Status
+from footfall.components.travel import Reason
 from footfall.game.agents import Agent, Directory
 from footfall.game.arguments import PointLike, read_numbers, read_point, read_points
 from footfall.game.level import is_point
 from footfall.game.moves import STATUS_NAMES, Move, start_moves
 from footfall.game.placement import check_on_floor
 from footfall.game.places import Place
+from footfall.systems.statuses import is_under_way
 
 
 class Group:
@@ -110,7 +111,7 @@ class Group:
         """A mask of the members whose moves are waiting or moving."""
         rows = self._rows
         status = self._engine.store.travel["status"][rows]
-        mask: Array = (status == Status.WAITING) | (status == Status.MOVING)
+        mask: Array = is_under_way(status)
         return mask
 
     def go_to(

@@ -13,6 +13,7 @@ from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, square
+from footfall.systems.statuses import is_under_way
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
 
@@ -72,7 +73,7 @@ def gather(scene: Scene, first: int, last: int) -> None:
         mover.at, mover.velocity, mover.wanted = body.at, body.velocity, move.wanted
         mover.radius, mover.speed, mover.row = max(body.radius, POINT_RADIUS), body.speed, row
         mover.intent, mover.authority = steering.intent, steering.authority
-        mover.is_walking = move.status == Status.WAITING or move.status == Status.MOVING
+        mover.is_walking = is_under_way(move.status)
         if steering.was_walking and not mover.is_walking:
             steering.pressing = steering.yielding = 0.0
         steering.was_walking = mover.is_walking

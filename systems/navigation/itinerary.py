@@ -9,6 +9,7 @@ from footfall.components.store import Store
 from footfall.components.travel import WAYPOINT, Reason, Status
 from footfall.systems.navigation.orders import ORDER, OUTCOME, end_moves, give_orders
 from footfall.systems.navigation.regions import Region, pack
+from footfall.systems.statuses import is_under_way
 from footfall.systems.system import Clock
 
 _BLANK_ORDER = np.zeros(1, ORDER)
@@ -52,7 +53,7 @@ class Itinerary:
         """Keep the outcome of the last move of an agent that is being removed."""
         serial = self._store.travel["serial"].item(row)
         status, reason = self.state_of(row, serial)
-        if status in (Status.WAITING, Status.MOVING):
+        if is_under_way(status):
             status, reason = Status.CANCELLED.value, Reason.REMOVED.value
         self._outcomes[serial] = status, reason
 

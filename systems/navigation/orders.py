@@ -9,6 +9,7 @@ from footfall.components.travel import Reason, Stage, Status
 from footfall.systems.compiled import entry, inline, kernel
 from footfall.systems.navigation.workspace import Answer
 from footfall.systems.spatial.vectors import length
+from footfall.systems.statuses import is_under_way
 
 ORDER = record(
     goal=POINT,
@@ -29,7 +30,7 @@ _DRIFT_SHARE = 0.15  # of the way still to go, if that is more
 
 @inline
 def is_active(move: Record) -> bool:
-    return bool(move.status == Status.WAITING or move.status == Status.MOVING)
+    return bool(is_under_way(move.status))
 
 
 @inline

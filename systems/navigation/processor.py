@@ -17,6 +17,7 @@ from footfall.systems.navigation.queue import RequestQueue, SearchSettings
 from footfall.systems.navigation.rechecking import NEWS, recheck_routes
 from footfall.systems.spatial.frames import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.statuses import is_under_way
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 2000
@@ -85,7 +86,7 @@ class NavigationSystem(System):
         travel = self._store.travel
         travel["graph"][rows] = self._atlas.classes_for(self._store.bodies["radius"][rows])
         travel["keeps_place"][rows], travel["wanted"][rows] = False, 0
-        rows = rows[np.isin(travel["status"][rows], (Status.WAITING, Status.MOVING))]
+        rows = rows[is_under_way(travel["status"][rows])]
         for field in ("first", "cursor", "last", "searching", "shoving"):
             travel[field][rows] = 0
         travel["status"][rows], travel["stage"][rows] = Status.WAITING, Stage.TRIAGE
