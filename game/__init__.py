@@ -13,7 +13,7 @@ from footfall.game.recording.reading import Recording
 from footfall.game.runs import run_scenario
 from footfall.game.simulation import Simulation
 from footfall.game.sweeps.sweeping import sweep
-from footfall.systems.navigation.atlas import GraphKind
+from footfall.systems.navigation.graphs.cache import GraphKind
 
 __all__ = [
     "Agent",

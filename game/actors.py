@@ -10,7 +10,7 @@ from footfall.components.errors import FootfallError, brief, number, positive
 from footfall.components.records import NOBODY
 from footfall.game.arguments import Point, Shape, as_pair, read_area, read_choice
 from footfall.game.engine import Engine
-from footfall.game.events import EventKind, Herald, Listener
+from footfall.game.events import EventBus, EventKind, Listener
 from footfall.game.places import Place, spots_of
 from footfall.game.scripting import actions, conditions
 from footfall.game.scripting.awaiting import Action, Condition, must_be_awaited, waiting
@@ -30,7 +30,7 @@ class Memory:
 
 class Actor:
     _engine: Engine
-    _herald: Herald
+    _events: EventBus
     _patrols: dict[Hashable, int]  # the next stop of each route that it has patrolled
     entity: int
     name: str
@@ -59,7 +59,7 @@ class Actor:
         known = self._engine.perception.known_to(self._row_in(self._engine))
         entities = sorted(known["entity"][known["visible"]].tolist())
         return [
-            self._herald._directory.agent(entity)
+            self._events._directory.agent(entity)
             for entity in entities
             if entity in self._engine.roster.rows
         ]
@@ -82,7 +82,7 @@ class Actor:
 
     def on(self, kind: str, callback: Listener) -> Callable[[], None]:
         """Call `callback(event)` for this agent's events of one kind. Returns what stops that."""
-        return listen(self._herald, kind, self.entity, callback)
+        return listen(self._events, kind, self.entity, callback)
 
     # Conditions
 
@@ -132,7 +132,7 @@ class Actor:
     def next_event(self, kind: str) -> Action:
         """Waits for this agent's next event of one kind, and gives it."""
         return self._action(
-            self._herald.next_event, read_choice(kind, EventKind, "event"), self.entity
+            self._events.next_event, read_choice(kind, EventKind, "event"), self.entity
         )
 
     @must_be_awaited
@@ -223,9 +223,11 @@ def check_agent(engine: Engine, agent: object) -> None:
         raise FootfallError(f"{agent.name} belongs to another simulation")
 
 
-def listen(herald: Herald, kind: str, entity: int | None, callback: Listener) -> Callable[[], None]:
+def listen(
+    events: EventBus, kind: str, entity: int | None, callback: Listener
+) -> Callable[[], None]:
     if not callable(callback):
         raise FootfallError(
             f"a callback must be a function that takes the event, not {brief(callback)}"
         )
-    return herald.listen(read_choice(kind, EventKind, "event"), entity, callback)
+    return events.listen(read_choice(kind, EventKind, "event"), entity, callback)

@@ -16,7 +16,7 @@ from footfall.components.travel import Reason
 from footfall.game.actors import Actor, check_agent
 from footfall.game.arguments import Point, PointLike, as_pair, read_point
 from footfall.game.engine import Engine
-from footfall.game.events import Herald
+from footfall.game.events import EventBus
 from footfall.game.moves import Move, start_moves
 from footfall.game.placement import check_on_floor
 from footfall.game.places import Place
@@ -28,7 +28,7 @@ class Agent(Actor):
     """An entity with a body. Once removed it keeps its last position, and refuses commands."""
 
     def __init__(self, directory: "Directory", entity: int, name: str | None = None) -> None:
-        self._engine, self._herald, self.entity = directory.engine, directory.herald, entity
+        self._engine, self._events, self.entity = directory.engine, directory.events, entity
         self._patrols = {}
         self.name = name or f"agent {entity}"
         self._remains: np.void | None = None
@@ -70,7 +70,7 @@ class Agent(Actor):
 
     @radius.setter
     def radius(self, value: float) -> None:
-        self._engine.atlas.class_for(Body.radius.check(value, "radius"))
+        self._engine.graphs.class_for(Body.radius.check(value, "radius"))
         self.component(Body).radius = value
 
     @property
@@ -151,7 +151,7 @@ class Directory:
     """One handle for each agent, made when it is first asked for."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.herald = engine, Herald(engine, self)
+        self.engine, self.events = engine, EventBus(engine, self)
         self._agents: dict[int, Agent] = {}
         self.names: dict[int, str] = {}  # of living agents that were given one
         self._departed: WeakValueDictionary[int, Agent] = WeakValueDictionary()

@@ -14,12 +14,12 @@ from footfall.game.pathfinder import Pathfinder
 from footfall.game.roster import Roster
 from footfall.game.scripting.scheduler import Scheduler
 from footfall.game.worlds import World
-from footfall.systems.crew import Crew
+from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
-from footfall.systems.navigation.atlas import Atlas
+from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.navigation.queue import SearchSettings
+from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.spatial.neighbours import CrowdIndexer
@@ -35,10 +35,15 @@ _HASHED = {
 
 class Engine:
     def __init__(
-        self, atlas: Atlas, tick_rate: float, settings: SearchSettings, seed: int, crew: Crew
+        self,
+        graphs: GraphCache,
+        tick_rate: float,
+        settings: SearchSettings,
+        seed: int,
+        workers: WorkerPool,
     ) -> None:
         self.rng = np.random.default_rng(seed)
-        self.atlas, self.space = atlas, atlas.space
+        self.graphs, self.space = graphs, graphs.space
         self.clock, self.store, self.world = Clock(tick_rate), Store(), World()
         self.roster = Roster(self.world, self.store)
         self.roster.on_leaving.append(self._bid_farewell)
@@ -50,13 +55,13 @@ class Engine:
             self.crowds,
             self.clock,
             Acoustics(self.space).carries,
-            crew,
+            workers,
         )
         self.navigation = NavigationSystem(
-            self.catch_up, self.store, atlas, self.clock, settings, crew
+            self.catch_up, self.store, graphs, self.clock, settings, workers
         )
         self.movement = MovementSystem(
-            self.catch_up, self.store, self.space, self.crowds, self.clock, crew
+            self.catch_up, self.store, self.space, self.crowds, self.clock, workers
         )
         self.itinerary = self.navigation.itinerary
         self.systems: dict[Phase, System] = {}
@@ -130,7 +135,7 @@ class Engine:
     def pathfinder(self, radius: float) -> Pathfinder:
         settings = self.navigation.queue.settings
         return Pathfinder._sharing(
-            self.atlas, radius, settings.weight, settings.obstacle_cost, self._look_again
+            self.graphs, radius, settings.weight, settings.obstacle_cost, self._look_again
         )
 
     def _look_again(self) -> None:

@@ -52,7 +52,7 @@ _ENDINGS = {
 }
 
 
-class Herald:
+class EventBus:
     """Works out only the kinds of event that someone is listening for."""
 
     def __init__(self, engine: Engine, directory: "Directory") -> None:

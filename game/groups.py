@@ -82,7 +82,7 @@ class Group:
     @radii.setter
     def radii(self, values: ArrayLike) -> None:
         radii = read_numbers(values, len(self), "radius", 0, MAX_RADIUS)
-        self._engine.atlas.classes_for(radii)
+        self._engine.graphs.classes_for(radii)
         self._engine.store.write("radius", self._rows, radii)
 
     @property

@@ -14,11 +14,11 @@ from footfall.components.travel import REASON_TEXTS
 from footfall.game.arguments import PointLike, read_choice, read_point, read_points
 from footfall.game.level import Level, space_of
 from footfall.game.places import Place, resolve
-from footfall.systems.navigation.atlas import Atlas, GraphKind
-from footfall.systems.navigation.model import Grid
-from footfall.systems.navigation.planner import NO_OTHER_GOALS, Planner, new_requests
+from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
+from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
-from footfall.systems.navigation.workspace import REQUEST, Answer
+from footfall.systems.navigation.search.planner import NO_OTHER_GOALS, Planner, new_requests
+from footfall.systems.navigation.search.workspace import REQUEST, Answer
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _FIELDS = REQUEST.names or ()
@@ -59,29 +59,36 @@ class Pathfinder:
         cell: float | None = None,
         heuristic_weight: float = 1.0,
     ) -> None:
-        self._set_up(atlas_of(level, graph, cell), radius, heuristic_weight, obstacle_cost=0.0)
+        self._set_up(graphs_of(level, graph, cell), radius, heuristic_weight, obstacle_cost=0.0)
 
     @classmethod
     def _sharing(
-        cls, atlas: Atlas, radius: float, weight: float, toll: float, prepare: Callable[[], None]
+        cls,
+        graphs: GraphCache,
+        radius: float,
+        weight: float,
+        toll: float,
+        prepare: Callable[[], None],
     ) -> "Pathfinder":
         finder = object.__new__(cls)
-        finder._set_up(atlas, radius, weight, toll)
+        finder._set_up(graphs, radius, weight, toll)
         finder._prepare = prepare
         return finder
 
-    def _set_up(self, atlas: Atlas, radius: float, weight: float, obstacle_cost: float) -> None:
+    def _set_up(
+        self, graphs: GraphCache, radius: float, weight: float, obstacle_cost: float
+    ) -> None:
         self._radius = number(radius, "radius", least=0, most=MAX_RADIUS)
-        self._space = atlas.space
-        self._planner = Planner(atlas, self._radius, read_weight(weight), obstacle_cost)
+        self._space = graphs.space
+        self._planner = Planner(graphs, self._radius, read_weight(weight), obstacle_cost)
         self._prepare: Callable[[], None] = lambda: None
         self._one = new_requests(1)
         self._bare_areas: list[complex] = []
-        atlas.graph(self._planner.size_class)
+        graphs.graph(self._planner.size_class)
 
     @property
     def node_count(self) -> int:
-        graph = self._planner.atlas.graph(self._planner.size_class)
+        graph = self._planner.graphs.graph(self._planner.size_class)
         return int(np.count_nonzero(graph.free)) if isinstance(graph, Grid) else graph.size
 
     def find(
@@ -157,9 +164,9 @@ class Pathfinder:
         return [_path(waypoints, *reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
 
 
-def atlas_of(level: Level, graph: GraphKind | str, cell: float | None) -> Atlas:
+def graphs_of(level: Level, graph: GraphKind | str, cell: float | None) -> GraphCache:
     kind = read_choice(graph, GraphKind, "graph")
-    return Atlas(space_of(level), kind, None if cell is None else positive(cell, "cell"))
+    return GraphCache(space_of(level), kind, None if cell is None else positive(cell, "cell"))
 
 
 def read_weight(weight: float) -> float:

@@ -13,7 +13,7 @@ from footfall.components.records import POINT, Array, as_points
 from footfall.game.arguments import Point, PointLike, Shape, read_geometry, read_point, unknown
 from footfall.game.level import is_point
 from footfall.systems.navigation.regions import Region
-from footfall.systems.navigation.workspace import MAX_GOALS
+from footfall.systems.navigation.search.workspace import MAX_GOALS
 from footfall.systems.spatial.outlines import outline, polygons_of
 from footfall.systems.spatial.space import Space
 

@@ -37,17 +37,17 @@ from footfall.game.events import EventKind, Listener
 from footfall.game.fixtures import Door, Obstacle, check_fits
 from footfall.game.groups import Group, read_facings
 from footfall.game.level import Level
-from footfall.game.pathfinder import Pathfinder, atlas_of, read_weight
+from footfall.game.pathfinder import Pathfinder, graphs_of, read_weight
 from footfall.game.placement import Scatterer, check_on_floor
 from footfall.game.places import spots_of
 from footfall.game.roster import check_components
 from footfall.game.scripting.awaiting import Action, ConditionLike, must_be_awaited, waiting
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Script, misfit
-from footfall.systems.crew import MAX_THREADS, Crew, default_threads
-from footfall.systems.navigation.atlas import GraphKind
-from footfall.systems.navigation.queue import SearchSettings
-from footfall.systems.navigation.workspace import Answer
+from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
+from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.search.queue import SearchSettings
+from footfall.systems.navigation.search.workspace import Answer
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
 from footfall.systems.spatial.crates import Crate
 
@@ -91,7 +91,7 @@ class Simulation:
             obstacle_cost=number(obstacle_cost, "obstacle_cost", least=0, most=1e12),
             weight=read_weight(heuristic_weight),
         )
-        crew = Crew(
+        workers = WorkerPool(
             default_threads()
             if threads is None
             else whole(threads, "threads", least=1, most=MAX_THREADS)
@@ -99,16 +99,16 @@ class Simulation:
         self.seed = whole(seed, "seed")
         self.metrics: dict[str, Any] = {}
         self._engine = Engine(
-            atlas_of(level, graph, cell),
+            graphs_of(level, graph, cell),
             positive(tick_rate, "tick_rate"),
             settings,
             self.seed,
-            crew,
+            workers,
         )
         self._directory = Directory(self._engine)
         self.rng = self._engine.rng
         self.expect = Expectations(self._engine.clock)
-        self._engine.after_tick += [self._directory.herald.announce, self.expect._check]
+        self._engine.after_tick += [self._directory.events.announce, self.expect._check]
         self._level = level.copy()
         self._stopped = False
 
@@ -308,12 +308,12 @@ class Simulation:
     @must_be_awaited
     def next_event(self, kind: str) -> Action:
         """Waits for anyone's next event of one kind, and gives it."""
-        herald, chosen = self._directory.herald, read_choice(kind, EventKind, "event")
-        return Action(self._engine.clock, lambda: herald.next_event(chosen, None))
+        events, chosen = self._directory.events, read_choice(kind, EventKind, "event")
+        return Action(self._engine.clock, lambda: events.next_event(chosen, None))
 
     def on(self, kind: str, callback: Listener) -> Callable[[], None]:
         """Call `callback(event)` for every event of one kind. Returns what stops that."""
-        return listen(self._directory.herald, kind, None, callback)
+        return listen(self._directory.events, kind, None, callback)
 
     # esper
 
@@ -380,7 +380,7 @@ class Simulation:
                 acceleration, count, "acceleration", 1e-6, math.inf
             )
         check_on_floor(engine.space, points, "spawn")
-        engine.atlas.classes_for(columns["radius"])
+        engine.graphs.classes_for(columns["radius"])
         with engine.world:
             engine.roster.catch_up()
             rows = engine.store.take(count)

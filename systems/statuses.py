@@ -3,7 +3,7 @@
 from typing import Any
 
 from footfall.components.travel import Status
-from footfall.systems.compiled import inline
+from footfall.systems.jit.compiled import inline
 
 
 @inline

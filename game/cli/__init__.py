@@ -13,7 +13,7 @@ from footfall.game import tracebacks
 from footfall.game.cli import editing, levels, paths, running, sweeping, viewing, warming
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
-from footfall.systems.compiled import on_first_compile
+from footfall.systems.jit.compiled import on_first_compile
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

@@ -12,7 +12,7 @@ from footfall.game.cli.output import say, show_table
 from footfall.game.level import Level
 from footfall.game.pathfinder import Path, Pathfinder
 from footfall.game.simulation import Simulation
-from footfall.systems.navigation.atlas import GraphKind
+from footfall.systems.navigation.graphs.cache import GraphKind
 
 _RANDOM_QUERIES = 100
 _HEADINGS = ("Graph", "Nodes", "Build", "Memory", "Query", "Found", "Route length")
@@ -72,7 +72,7 @@ def _measure(
         "query_us": 1e6 * (time.perf_counter() - built) / len(queries),
         "build_ms": 1000 * (built - began),
         "nodes": finder.node_count,
-        "memory_mb": _bytes_in(finder._planner.atlas.graph(finder._planner.size_class)) / 1e6,
+        "memory_mb": _bytes_in(finder._planner.graphs.graph(finder._planner.size_class)) / 1e6,
         "found": sum(path.status == "found" for path in paths),
     }
     return row, paths

@@ -17,7 +17,7 @@ from footfall.game.sweeps.plots import check_can_plot, plot
 from footfall.game.sweeps.summaries import Estimate, Summary, summarise
 from footfall.game.sweeps.sweeping import fill
 from footfall.game.sweeps.tables import FileTable
-from footfall.systems.crew import usable_cores
+from footfall.systems.jit.workers import usable_cores
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
 

@@ -8,7 +8,7 @@ from footfall.components import Vision
 from footfall.game.cli.output import warn
 from footfall.game.level import Level
 from footfall.game.simulation import Simulation
-from footfall.systems.crew import usable_cores
+from footfall.systems.jit.workers import usable_cores
 
 
 def announce_and_help() -> None:

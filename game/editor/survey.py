@@ -7,9 +7,9 @@ from footfall.components.records import as_points
 from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.arguments import as_pair
 from footfall.game.level import Level
-from footfall.game.pathfinder import Path, Pathfinder, atlas_of
-from footfall.systems.navigation.atlas import GraphKind
-from footfall.systems.navigation.model import Graph, Network
+from footfall.game.pathfinder import Path, Pathfinder, graphs_of
+from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.model import Graph, Network
 
 
 class Survey:
@@ -19,12 +19,12 @@ class Survey:
         self.level, self.kind, self.problem = level, kind, ""
         self.graph: Graph | None = None
         self._last: tuple[tuple[complex, complex], Path] | None = None
-        atlas = atlas_of(level, kind, cell)
+        graphs = graphs_of(level, kind, cell)
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
-        self.fits = atlas.space.lines_are_clear(self.waypoints, self.waypoints, radius)
+        self.fits = graphs.space.lines_are_clear(self.waypoints, self.waypoints, radius)
         try:
-            self._finder = Pathfinder._sharing(atlas, radius, 1.0, 0.0, lambda: None)
-            self.graph = atlas.graph(atlas.class_for(radius))
+            self._finder = Pathfinder._sharing(graphs, radius, 1.0, 0.0, lambda: None)
+            self.graph = graphs.graph(graphs.class_for(radius))
         except FootfallError as error:
             self.problem = str(error)
 

@@ -8,7 +8,7 @@ from footfall.components.records import Array
 from footfall.game.viewer import palette
 from footfall.game.viewer.painter import Painter
 from footfall.game.viewer.palette import faded
-from footfall.systems.navigation.model import Graph, Grid, Network
+from footfall.systems.navigation.graphs.model import Graph, Grid, Network
 from footfall.systems.spatial.frames import Box, Frame, column_of, row_of
 
 _MOST_EDGES = 60_000

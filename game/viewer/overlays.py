@@ -16,7 +16,7 @@ from footfall.game.viewer.graphs import area_colours, cells_in_view, draw_graph,
 from footfall.game.viewer.painter import Figure, Painter
 from footfall.game.viewer.palette import faded
 from footfall.game.viewer.searches import SearchView
-from footfall.systems.navigation.atlas import Atlas, GraphKind
+from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
 from footfall.systems.spatial.frames import cell_for, frame_over
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
@@ -34,8 +34,8 @@ class LiveOverlays:
     def __init__(self, sim: Simulation) -> None:
         self._engine = engine = sim._engine
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
-        self._atlas = Atlas(engine.space, engine.atlas.kind, engine.atlas.cell)
-        self.search = SearchView(engine, self._atlas)
+        self._graph_cache = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
+        self.search = SearchView(engine, self._graph_cache)
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
@@ -54,7 +54,9 @@ class LiveOverlays:
         if Overlay.AREAS in overlays:
             self._draw_areas(painter, radius)
         if Overlay.GRAPH in overlays:
-            draw_graph(painter, self._atlas.graph(self._atlas.class_for(radius)), by_area=False)
+            draw_graph(
+                painter, self._graph_cache.graph(self._graph_cache.class_for(radius)), by_area=False
+            )
         if Overlay.VISION in overlays:
             draw_cones(painter, engine, rows, snapshot.agents.at)
         if Overlay.SEARCH in overlays and row is not None:
@@ -107,8 +109,10 @@ class LiveOverlays:
     def _draw_areas(self, painter: Painter, radius: float) -> None:
         """For `auto`, the ground that the body's centre can reach. Others show their own labels."""
         space = self._engine.space
-        if self._atlas.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
-            draw_graph(painter, self._atlas.graph(self._atlas.class_for(radius)), by_area=True)
+        if self._graph_cache.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
+            draw_graph(
+                painter, self._graph_cache.graph(self._graph_cache.class_for(radius)), by_area=True
+            )
             return
         if self._areas[0] != (space.version, radius):
             parts = polygons_of(

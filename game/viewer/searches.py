@@ -8,12 +8,18 @@ from footfall.game.engine import Engine
 from footfall.game.viewer import palette
 from footfall.game.viewer.lettering import Row
 from footfall.game.viewer.painter import Painter
-from footfall.systems.navigation.answering import answer_requests
-from footfall.systems.navigation.atlas import Atlas
-from footfall.systems.navigation.model import Graph, Grid
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import Graph, Grid
 from footfall.systems.navigation.orders import write_requests
-from footfall.systems.navigation.planner import new_requests
-from footfall.systems.navigation.workspace import CLOSED, FIRST_DETOUR, Search, fitted, new_search
+from footfall.systems.navigation.search.answering import answer_requests
+from footfall.systems.navigation.search.planner import new_requests
+from footfall.systems.navigation.search.workspace import (
+    CLOSED,
+    FIRST_DETOUR,
+    Search,
+    fitted,
+    new_search,
+)
 
 _SLICES = 60  # ticks over which a finished search is played again
 _HOVER = 10  # pixels
@@ -23,8 +29,8 @@ class SearchView:
     """A search under way is shown as it is. Most finish within a tick, too fast to see, so those
     are run again here, a slice for each tick."""
 
-    def __init__(self, engine: Engine, atlas: Atlas) -> None:
-        self._engine, self._atlas = engine, atlas
+    def __init__(self, engine: Engine, graphs: GraphCache) -> None:
+        self._engine, self._graph_cache = engine, graphs
         self._subject: tuple[int, int, int] | None = None
         self._points, self._g, self._h = np.zeros(0, POINT), np.zeros(0), np.zeros(0)
         self.at_once = False  # for a still picture
@@ -69,8 +75,10 @@ class SearchView:
         )
         if move["last"] > move["first"]:
             self._request["start"] = engine.itinerary.waypoints["at"][move["first"]]
-        self._graph = self._atlas.graph(self._atlas.class_for(float(self._request["radius"][0])))
-        self._ground = self._atlas.ground()
+        self._graph = self._graph_cache.graph(
+            self._graph_cache.class_for(float(self._request["radius"][0]))
+        )
+        self._ground = self._graph_cache.ground()
         self._search = fitted(
             new_search(0, settings.weight, settings.obstacle_cost), self._graph, self._ground
         )

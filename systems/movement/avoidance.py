@@ -8,7 +8,7 @@ braking is what leaves symmetric agents facing each other for good.
 import math
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.movement.settling import holds_my_goal
 from footfall.systems.movement.solids import solid_limits

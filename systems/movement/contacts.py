@@ -9,11 +9,11 @@ import math
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
-from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.landing import GOLDEN_ANGLE
 from footfall.systems.movement.movers import NEIGHBOURS, Scene
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
-from footfall.systems.references import by_reference
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
 # dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.

@@ -3,9 +3,9 @@
 import math
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import entry, kernel
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
-from footfall.systems.references import by_reference
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, length

@@ -6,9 +6,9 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, record
 from footfall.components.travel import Status
-from footfall.systems.compiled import entry, inline
-from footfall.systems.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles

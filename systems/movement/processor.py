@@ -6,7 +6,7 @@ import numpy as np
 
 from footfall.components.records import grown
 from footfall.components.store import Store
-from footfall.systems.crew import Crew
+from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
 from footfall.systems.movement.landing import land
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
@@ -29,7 +29,7 @@ class MovementSystem(System):
         space: Space,
         crowds: CrowdIndexer,
         clock: Clock,
-        crew: Crew,
+        workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
         self._store, self._space, self._crowds = store, space, crowds
@@ -37,8 +37,8 @@ class MovementSystem(System):
         self._neighbours = np.zeros((0, NEIGHBOURS), np.int32)
         self._contacts = np.zeros(0, CONTACT)
         self._clock = clock
-        self._crew, self._limits = crew, new_limits()
-        self._scratch = [(new_limits(), np.zeros(8 * NEIGHBOURS)) for _ in range(crew.size)]
+        self._workers, self._limits = workers, new_limits()
+        self._scratch = [(new_limits(), np.zeros(8 * NEIGHBOURS)) for _ in range(workers.size)]
 
     def update(self, dt: float) -> None:
         count = self._store.count
@@ -47,10 +47,10 @@ class MovementSystem(System):
         scene = self._scene(count, dt)
         if self._space.obstacles.crates:
             scene = self._move_crates(scene)
-        share = self._crew.share
+        share = self._workers.share
         share(lambda _, *span: gather(scene, *span), count, _COPIES_PER_THREAD)
         share(
-            lambda hand, *span: plan_steps(scene, *self._scratch[hand], *span),
+            lambda worker, *span: plan_steps(scene, *self._scratch[worker], *span),
             count,
             _PLANS_PER_THREAD,
         )

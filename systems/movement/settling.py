@@ -1,7 +1,7 @@
 """How a group comes to rest round a goal that they cannot all stand on."""
 
 from footfall.components.records import NOBODY, Record
-from footfall.systems.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import length, square

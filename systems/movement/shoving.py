@@ -1,9 +1,9 @@
 """Crates give way to agents whose routes go through them, as far as there is room."""
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import entry, kernel
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
-from footfall.systems.references import by_reference
 from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed

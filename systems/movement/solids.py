@@ -1,7 +1,7 @@
 """Keeps a step out of walls and crates."""
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed

@@ -3,14 +3,14 @@
 import math
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import entry, inline
+from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_ahead, find_neighbours
 from footfall.systems.movement.settling import is_goal_full
 from footfall.systems.movement.solids import confine
 from footfall.systems.movement.yielding import NEAR, settle_right_of_way, update_temper
-from footfall.systems.references import by_reference
 from footfall.systems.spatial.vectors import capped, length, square, unit
 
 _PUSH_HALF_LIFE = 0.2  # s

@@ -7,7 +7,7 @@ al.'s PIBT (2019), without a grid.
 """
 
 from footfall.components.records import NOBODY, Array, Record
-from footfall.systems.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.movement.settling import holds_my_goal
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit

@@ -3,8 +3,8 @@
 import numpy as np
 
 from footfall.components.records import Array
-from footfall.systems.navigation.atlas import Atlas, GraphKind
-from footfall.systems.navigation.planner import Planner, new_requests
+from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
+from footfall.systems.navigation.search.planner import Planner, new_requests
 from footfall.systems.spatial.eviction import nearest_room
 from footfall.systems.spatial.space import Space
 
@@ -12,7 +12,9 @@ from footfall.systems.spatial.space import Space
 class Acoustics:
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._planner = Planner(Atlas(space, GraphKind.AUTO, None, is_bare=True), 0.0, 1.0, 0.0)
+        self._planner = Planner(
+            GraphCache(space, GraphKind.AUTO, None, is_bare=True), 0.0, 1.0, 0.0
+        )
 
     def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
         """Which listeners are within their range of `origin`, by the shortest way."""

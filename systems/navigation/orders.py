@@ -6,8 +6,8 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.components.travel import Reason, Stage, Status
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.navigation.workspace import Answer
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.search.workspace import Answer
 from footfall.systems.spatial.vectors import length
 from footfall.systems.statuses import is_under_way
 

@@ -8,13 +8,13 @@ import numpy as np
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.travel import Stage, Status
-from footfall.systems.crew import Crew
-from footfall.systems.navigation import rechecking
-from footfall.systems.navigation.atlas import Atlas
-from footfall.systems.navigation.following import Walk, follow_routes
+from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.navigation.following import rechecking
+from footfall.systems.navigation.following.rechecking import NEWS, recheck_routes
+from footfall.systems.navigation.following.walking import Walk, follow_routes
+from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.itinerary import Itinerary
-from footfall.systems.navigation.queue import RequestQueue, SearchSettings
-from footfall.systems.navigation.rechecking import NEWS, recheck_routes
+from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
 from footfall.systems.spatial.frames import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.statuses import is_under_way
@@ -31,21 +31,21 @@ class NavigationSystem(System):
         self,
         prepare: Callable[[], None],
         store: Store,
-        atlas: Atlas,
+        graphs: GraphCache,
         clock: Clock,
         settings: SearchSettings,
-        crew: Crew,
+        workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
-        self._store, self._atlas, self._clock = store, atlas, clock
+        self._store, self._graph_cache, self._clock = store, graphs, clock
         self.itinerary = Itinerary(store, clock)
-        self.queue = RequestQueue(store, atlas, self.itinerary, clock, settings)
+        self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings)
         self.focus: int | complex | None = None  # a row, or a fixed point
         self.ended = np.zeros(0, np.int64)  # the rows whose moves ended this tick
         self.endings = np.zeros(0, np.uint8)  # and how
         self.arrivals = 0
-        self._version = atlas.space.version
-        self._crew, self._limits = crew, [new_limits() for _ in range(crew.size)]
+        self._version = graphs.space.version
+        self._workers, self._limits = workers, [new_limits() for _ in range(workers.size)]
 
     def update(self, dt: float) -> None:
         store, itinerary = self._store, self.itinerary
@@ -62,12 +62,12 @@ class NavigationSystem(System):
             store.steering,
             itinerary.waypoints,
             itinerary.regions,
-            self._atlas.ground(),
+            self._graph_cache.ground(),
             self._clock.tick,
             dt,
         )
-        self._crew.share(
-            lambda hand, *span: follow_routes(walk, self._limits[hand], *span),
+        self._workers.share(
+            lambda worker, *span: follow_routes(walk, self._limits[worker], *span),
             store.used,
             _WALKS_PER_THREAD,
         )
@@ -84,7 +84,7 @@ class NavigationSystem(System):
     def start_afresh(self, rows: Array) -> None:
         """For agents that have been placed or resized: any route or search of theirs is void."""
         travel = self._store.travel
-        travel["graph"][rows] = self._atlas.classes_for(self._store.bodies["radius"][rows])
+        travel["graph"][rows] = self._graph_cache.classes_for(self._store.bodies["radius"][rows])
         travel["keeps_place"][rows], travel["wanted"][rows] = False, 0
         rows = rows[is_under_way(travel["status"][rows])]
         for field in ("first", "cursor", "last", "searching", "shoving"):
@@ -92,7 +92,7 @@ class NavigationSystem(System):
         travel["status"][rows], travel["stage"][rows] = Status.WAITING, Stage.TRIAGE
 
     def _gather_news(self) -> Array:
-        space = self._atlas.space
+        space = self._graph_cache.space
         changes = space.changes_since(self._version)
         news = [(at, reach, rechecking.OBSTACLE) for at, reach in space.disturbances]
         space.disturbances.clear()
@@ -105,7 +105,7 @@ class NavigationSystem(System):
         return np.array(news, NEWS)
 
     def _recheck(self, rows: Array, news: Array) -> None:
-        store, waypoints, ground = self._store, self.itinerary.waypoints, self._atlas.ground()
+        store, waypoints, ground = self._store, self.itinerary.waypoints, self._graph_cache.ground()
         if len(rows):
             recheck_routes(
                 store.bodies, store.travel, waypoints, ground, rows, news, self._clock.tick

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, Record, record
-from footfall.systems.compiled import entry, kernel
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import square

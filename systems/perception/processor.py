@@ -6,7 +6,7 @@ import numpy as np
 
 from footfall.components.records import Array, grown
 from footfall.components.store import Store
-from footfall.systems.crew import Crew
+from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.perception.facing import turn_heads
 from footfall.systems.perception.hearing import SILENCE, Carries, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
@@ -30,12 +30,12 @@ class PerceptionSystem(System):
         crowds: CrowdIndexer,
         clock: Clock,
         carries: Carries,
-        crew: Crew,
+        workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
         self._store, self._space, self._crowds, self._clock = store, space, crowds, clock
         self.sightings = np.zeros((0, 0), SIGHTING)
-        self._crew, self._retinas = crew, [new_retina(0)]
+        self._workers, self._retinas = workers, [new_retina(0)]
         self.looked = np.zeros(0, np.int64)  # the rows that looked this tick
         self._carries = carries
         self.noises: list[tuple[complex, float]] = []  # to be heard at the next tick
@@ -50,8 +50,8 @@ class PerceptionSystem(System):
             is_due = np.zeros(self._store.used, np.bool_)
             is_due[self.looked] = True
             rows = view.crowd.members["row"].compress(is_due.take(view.crowd.members["row"]))
-            self._crew.share(
-                lambda hand, *span: look(view, self._retinas[hand], rows, *span),
+            self._workers.share(
+                lambda worker, *span: look(view, self._retinas[worker], rows, *span),
                 len(rows),
                 _LOOKS_PER_THREAD,
             )
@@ -145,7 +145,7 @@ class PerceptionSystem(System):
             self.sightings = wider
         self.sightings = grown(self.sightings, int(rows[-1]) + 1)
         if len(self._retinas[0].stamps) < store.used:
-            self._retinas = [new_retina(2 * store.used) for _ in range(self._crew.size)]
+            self._retinas = [new_retina(2 * store.used) for _ in range(self._workers.size)]
         return View(
             store.bodies,
             store.eyes,

@@ -7,9 +7,9 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.components.senses import MAX_CAPACITY
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.prefetching import prefetch
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.prefetching import prefetch
+from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around

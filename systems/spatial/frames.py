@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple, TypeAlias
 
 from footfall.components.records import Array
-from footfall.systems.compiled import inline
+from footfall.systems.jit.compiled import inline
 
 Box: TypeAlias = tuple[float, float, float, float]  # left, bottom, right, top
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from footfall.components.records import POINT, Array, record
-from footfall.systems.compiled import kernel
+from footfall.systems.jit.compiled import kernel
 from footfall.systems.spatial.vectors import capped, dot
 
 # A vector v obeys a limit when dot(normal, v) >= least.

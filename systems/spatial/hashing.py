@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, as_pairs, record
-from footfall.systems.compiled import entry, inline, kernel
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.frames import (
     Box,
     Frame,

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, grown, record
 from footfall.components.store import Store
-from footfall.systems.compiled import entry, inline
+from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.frames import (
     Frame,
     cell_for,

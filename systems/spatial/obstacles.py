@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
-from footfall.systems.compiled import kernel
+from footfall.systems.jit.compiled import kernel
 from footfall.systems.spatial.frames import Box, cell_for, frame_over, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_points
 from footfall.systems.spatial.vectors import (

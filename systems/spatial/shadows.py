@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from footfall.components.records import Array, record
-from footfall.systems.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 
 WINDOW = record(low=np.float64, high=np.float64)
 

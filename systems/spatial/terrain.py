@@ -7,8 +7,8 @@ import shapely
 
 from footfall.components.level_parts import Terrain
 from footfall.components.records import Array
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import cell_of, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.outlines import joined, outline

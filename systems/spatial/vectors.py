@@ -2,7 +2,7 @@
 
 import math
 
-from footfall.systems.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 
 TOLERANCE = 1e-7  # m by which a disc may overlap a wall and still count as clear of it
 POINT_RADIUS = 1e-6  # m; a body of radius 0 is this large, so it cannot pass where walls touch

@@ -6,8 +6,8 @@ Walls are directed segments with walkable ground on their left. An open door has
 import math
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along

@@ -8,7 +8,7 @@ from footfall.game.cli.editing import edit
 from footfall.game.editor.document import Document
 from footfall.game.level import Level
 from footfall.game.viewer import palette
-from footfall.systems.navigation.atlas import GraphKind
+from footfall.systems.navigation.graphs.cache import GraphKind
 
 
 @pytest.fixture

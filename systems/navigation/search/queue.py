@@ -8,13 +8,13 @@ import numpy as np
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.travel import Reason, Stage
-from footfall.systems.navigation.answering import NO_SEARCH, answer_requests
-from footfall.systems.navigation.atlas import Atlas
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.itinerary import Itinerary
-from footfall.systems.navigation.model import Graph, Ground
 from footfall.systems.navigation.orders import take_answers, write_requests
-from footfall.systems.navigation.planner import new_requests
-from footfall.systems.navigation.workspace import Answer, Phase, Search, fitted, new_search
+from footfall.systems.navigation.search.answering import NO_SEARCH, answer_requests
+from footfall.systems.navigation.search.planner import new_requests
+from footfall.systems.navigation.search.workspace import Answer, Phase, Search, fitted, new_search
 from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
@@ -46,12 +46,17 @@ class RequestQueue:
     def __init__(
         self,
         store: Store,
-        atlas: Atlas,
+        graphs: GraphCache,
         itinerary: Itinerary,
         clock: Clock,
         settings: SearchSettings,
     ) -> None:
-        self._store, self._atlas, self._itinerary, self._clock = store, atlas, itinerary, clock
+        self._store, self._graph_cache, self._itinerary, self._clock = (
+            store,
+            graphs,
+            itinerary,
+            clock,
+        )
         self.settings = settings
         self.search = new_search(0, settings.weight, settings.obstacle_cost)
         self._triage_search = new_search(0, settings.weight, settings.obstacle_cost)
@@ -88,7 +93,7 @@ class RequestQueue:
             self.search = fitted(self.search, job.graph, job.ground)
             spent, waiting = self._search(job, spent), waiting[count:]
         if spent < budget:
-            spent += self._atlas.catch_up(budget - spent)
+            spent += self._graph_cache.catch_up(budget - spent)
         self.work, self._debt = min(spent, budget), max(spent - budget, 0)
         self.queued = int(np.count_nonzero(travel["stage"] == Stage.QUEUED.value))
         return stale
@@ -115,9 +120,14 @@ class RequestQueue:
     def _job(self, rows: Array) -> Job:
         store, regions, requests = self._store, self._itinerary.regions, new_requests(len(rows))
         write_requests(store.bodies, store.travel, regions.table, rows, requests)
-        graph = self._atlas.graph(store.travel["graph"].item(rows[0]))
+        graph = self._graph_cache.graph(store.travel["graph"].item(rows[0]))
         return Job(
-            rows, requests, graph, self._atlas.ground(), regions.goals, self._atlas.space.version
+            rows,
+            requests,
+            graph,
+            self._graph_cache.ground(),
+            regions.goals,
+            self._graph_cache.space.version,
         )
 
     def _search(self, job: Job, spent: int) -> int:
@@ -156,7 +166,7 @@ class RequestQueue:
 
     def _deliver(self, job: Job, rows: Array, requests: Array) -> None:
         answers = requests["answer"]
-        if job.version != self._atlas.space.version and Answer.EXHAUSTED in answers:
+        if job.version != self._graph_cache.space.version and Answer.EXHAUSTED in answers:
             # Doors changed under the search, so its failure proves nothing. Start again.
             self._store.travel["stage"][rows], self._store.travel["searching"][rows] = (
                 Stage.TRIAGE,

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from footfall.components.records import Array, record
-from footfall.systems.compiled import entry, kernel
-from footfall.systems.navigation.lookout import Lookout, look, look_all_round
-from footfall.systems.navigation.model import NO_LIMIT, Network
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs.lookout import Lookout, look, look_all_round
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Network
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import offset_from_segment, square

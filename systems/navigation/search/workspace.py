@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, record
-from footfall.systems.navigation.corners import MAX_NODES_PER_CORNER
-from footfall.systems.navigation.lookout import Lookout, new_lookout
-from footfall.systems.navigation.model import EDGE, NODE, Graph, Ground
+from footfall.systems.navigation.graphs.corners import MAX_NODES_PER_CORNER
+from footfall.systems.navigation.graphs.lookout import Lookout, new_lookout
+from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Ground
 from footfall.systems.spatial.halfplanes import new_limits
 
 MAX_GOALS = 256

@@ -3,8 +3,8 @@
 import math
 
 from footfall.components.records import Record
-from footfall.systems.compiled import kernel
-from footfall.systems.navigation.model import Ground
+from footfall.systems.jit.compiled import kernel
+from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, unit
 from footfall.systems.spatial.walls import line_is_clear

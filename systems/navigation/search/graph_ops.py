@@ -3,12 +3,12 @@
 import math
 
 from footfall.components.records import NOBODY, Record
-from footfall.systems.compiled import by_type, inline
-from footfall.systems.navigation import grid_moves, landmarks
-from footfall.systems.navigation.corners import suits
-from footfall.systems.navigation.lookout import look, look_all_round
-from footfall.systems.navigation.model import NO_LIMIT, Graph, Grid, Ground, Network
-from footfall.systems.navigation.workspace import Search
+from footfall.systems.jit.compiled import by_type, inline
+from footfall.systems.navigation.graphs import grid_moves, landmarks
+from footfall.systems.navigation.graphs.corners import suits
+from footfall.systems.navigation.graphs.lookout import look, look_all_round
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, Grid, Ground, Network
+from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.vectors import length
 
 _DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0

@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from footfall.components.records import Array, Record
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.navigation.model import NODE
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.graphs.model import NODE
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, square, unit
 
 MAX_NODES_PER_CORNER = 6

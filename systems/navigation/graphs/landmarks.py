@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from footfall.components.records import Array, record
-from footfall.systems.compiled import entry, inline
-from footfall.systems.navigation.grid_moves import DIRECTIONS, single_steps
-from footfall.systems.navigation.model import EDGE, LANDMARKS, Grid
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs.grid_moves import DIRECTIONS, single_steps
+from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, Grid
 
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
 

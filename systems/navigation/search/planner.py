@@ -6,11 +6,11 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, grown
 from footfall.components.travel import WAYPOINT
-from footfall.systems.compiled import specialised
-from footfall.systems.navigation.answering import answer_requests, find_area
-from footfall.systems.navigation.atlas import Atlas
-from footfall.systems.navigation.model import Graph, Ground
-from footfall.systems.navigation.workspace import REQUEST, fitted, new_search
+from footfall.systems.jit.compiled import specialised
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.search.answering import answer_requests, find_area
+from footfall.systems.navigation.search.workspace import REQUEST, fitted, new_search
 
 NO_OTHER_GOALS = np.zeros(0, POINT)
 _ANSWERERS: dict[type, Callable[..., tuple[int, bool]]] = {}  # by form of graph
@@ -26,8 +26,10 @@ def new_requests(count: int) -> Array:
 class Planner:
     """The same search that the queue runs, for one size of body."""
 
-    def __init__(self, atlas: Atlas, radius: float, weight: float, obstacle_cost: float) -> None:
-        self.atlas, self.size_class = atlas, atlas.class_for(radius)
+    def __init__(
+        self, graphs: GraphCache, radius: float, weight: float, obstacle_cost: float
+    ) -> None:
+        self.graphs, self.size_class = graphs, graphs.class_for(radius)
         self._search = new_search(0, weight, obstacle_cost)
         self._waypoints = np.zeros(1024, WAYPOINT)
         self._world: tuple[Graph, Ground] | None = None
@@ -52,7 +54,7 @@ class Planner:
         return find_area(graph, ground, self._search, point, radius)
 
     def _graph_and_ground(self) -> tuple[Graph, Ground]:
-        graph, ground = self.atlas.graph(self.size_class), self.atlas.ground()
+        graph, ground = self.graphs.graph(self.size_class), self.graphs.ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
             self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
             self._written = self._search.state["written"]

@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason, Status
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.navigation.model import Ground
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.following.progress import has_settled, watch_progress
+from footfall.systems.navigation.following.resting import keep_place, stopping_speed
+from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.orders import (
     ask,
     drop_route,
@@ -15,12 +19,8 @@ from footfall.systems.navigation.orders import (
     has_route,
     is_active,
 )
-from footfall.systems.navigation.progress import has_settled, watch_progress
 from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
-from footfall.systems.navigation.resting import keep_place, stopping_speed
-from footfall.systems.navigation.routes import is_shortcut
-from footfall.systems.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.references import by_reference
+from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out

@@ -30,21 +30,21 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, size: int) -> None:
         self.size = size
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
     def share(self, work: Callable[[int, int, int], object], count: int, least_each: int) -> None:
-        """Call `work(hand, first, last)` over `range(count)`. `hand` picks scratch space.
+        """Call `work(worker, first, last)` over `range(count)`. `worker` picks scratch space.
 
         Waking a thread costs more than it saves on fewer than `least_each` items.
         """
-        hands = max(min(self.size, count // least_each), 1)
-        cuts = [count * hand // hands for hand in range(hands + 1)]
+        workers = max(min(self.size, count // least_each), 1)
+        cuts = [count * worker // workers for worker in range(workers + 1)]
         others = [
-            self._helpers().submit(work, hand, cuts[hand], cuts[hand + 1])
-            for hand in range(1, hands)
+            self._helpers().submit(work, worker, cuts[worker], cuts[worker + 1])
+            for worker in range(1, workers)
         ]
         try:
             work(0, 0, cuts[1])

@@ -2,8 +2,8 @@
 
 import math
 
-from footfall.systems.compiled import inline
-from footfall.systems.navigation.workspace import CLOSED, Search
+from footfall.systems.jit.compiled import inline
+from footfall.systems.navigation.search.workspace import CLOSED, Search
 
 
 @inline

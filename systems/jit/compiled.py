@@ -13,8 +13,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from footfall.systems import kernel_cache, linkage
-from footfall.systems.references import tuple_class
+from footfall.systems.jit import kernel_cache, linkage
+from footfall.systems.jit.references import tuple_class
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,7 +33,7 @@ def inline(function: F) -> F:
 
 def entry(function: F) -> F:
     """A kernel for Python to call: compiled on first use, cached on disk, free of the GIL."""
-    folder = kernel_cache.folder_for(Path(inspect.getfile(function)).parent)
+    folder = kernel_cache.folder_for(Path(inspect.getfile(function)))
     decorate = numba.njit(
         cache=folder is not None,
         nogil=True,

@@ -4,10 +4,10 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason
-from footfall.systems.compiled import kernel
-from footfall.systems.navigation import graph_ops
-from footfall.systems.navigation.model import Graph, Ground
-from footfall.systems.navigation.workspace import Search
+from footfall.systems.jit.compiled import kernel
+from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.search import graph_ops
+from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.halfplanes import nearest_allowed
 from footfall.systems.spatial.hashing import entries_along

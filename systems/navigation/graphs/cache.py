@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from footfall.components.records import Array, as_points
-from footfall.systems.navigation import node_sources, partitions
-from footfall.systems.navigation.grids import LiveGrid, grid_frame
-from footfall.systems.navigation.model import LINK, Graph, Ground, bare_ground
-from footfall.systems.navigation.networks import LiveNetwork, Recipe
+from footfall.systems.navigation.graphs import node_sources, partitions
+from footfall.systems.navigation.graphs.grids import LiveGrid, grid_frame
+from footfall.systems.navigation.graphs.model import LINK, Graph, Ground, bare_ground
+from footfall.systems.navigation.graphs.networks import LiveNetwork, Recipe
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -30,11 +30,11 @@ class GraphKind(StrEnum):
     ROOMS = "rooms"
 
 
-class Atlas:
+class GraphCache:
     def __init__(
         self, space: Space, kind: GraphKind, cell: float | None, is_bare: bool = False
     ) -> None:
-        """A bare atlas knows only walls and doors."""
+        """A bare cache knows only walls and doors."""
         self._is_bare = is_bare
         links = [] if is_bare else space.layout.links
         self.space, self.kind, self.cell = space, kind, cell

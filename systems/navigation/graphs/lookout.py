@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import Array, Record, record
-from footfall.systems.compiled import inline, kernel
-from footfall.systems.navigation.corners import NEARBY, suits
-from footfall.systems.navigation.model import NODE, Network
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.graphs.corners import NEARBY, suits
+from footfall.systems.navigation.graphs.model import NODE, Network
 from footfall.systems.spatial.frames import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.shadows import darken, new_windows, shadow_of

@@ -4,11 +4,11 @@ import math
 
 from footfall.components.records import Array, Record
 from footfall.components.travel import Reason
-from footfall.systems.compiled import entry, kernel
-from footfall.systems.navigation import astar, goals, graph_ops, routes
-from footfall.systems.navigation.model import Graph, Ground
-from footfall.systems.navigation.workspace import Answer, Phase, Search
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.search import astar, goals, graph_ops, routes
+from footfall.systems.navigation.search.workspace import Answer, Phase, Search
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
 

@@ -17,20 +17,25 @@ from typing import Any
 
 from footfall import components
 
-_SYSTEMS = Path(__file__).parent
+_SYSTEMS = Path(__file__).parent.parent
+_SHARED = Path(components.__file__).parent, _SYSTEMS / "jit", _SYSTEMS / "spatial"
+
+
+def folder_for(source: Path) -> Path | None:
+    """The cache folder for the kernels in a source file; None if nowhere is writable."""
+    return _folder_of(source.relative_to(_SYSTEMS).parts[0])
 
 
 @cache
-def folder_for(system: Path) -> Path | None:
-    """The cache folder for the kernels in the folder `system`; None if nowhere is writable."""
+def _folder_of(system: str) -> Path | None:
     root = _root()
     if root is None:
         return None
-    digest = hashlib.sha256()
-    for folder in (Path(components.__file__).parent, _SYSTEMS, _SYSTEMS / "spatial", system):
-        for source in sorted(folder.glob("*.py")):
-            digest.update(source.read_bytes())
-    return root / f"{system.name}-{digest.hexdigest()[:16]}"
+    sources = sorted(_SYSTEMS.glob("*.py"))
+    for folder in (*_SHARED, _SYSTEMS / system):
+        sources += sorted(folder.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
+    return root / f"{system}-{digest.hexdigest()[:16]}"
 
 
 def load_lightly(dispatcher: Any) -> Any:

@@ -6,11 +6,11 @@ Walls and doors are in the graph's edges. Terrain, links and obstacles are rules
 import math
 
 from footfall.components.records import NOBODY, Record
-from footfall.systems.compiled import inline, kernel
-from footfall.systems.navigation import graph_ops, heap
-from footfall.systems.navigation.corners import MAX_NODES_PER_CORNER, place_nodes, suits
-from footfall.systems.navigation.model import Graph, Ground
-from footfall.systems.navigation.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.graphs.corners import MAX_NODES_PER_CORNER, place_nodes, suits
+from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.search import graph_ops, heap
+from footfall.systems.navigation.search.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import length

@@ -3,11 +3,11 @@
 import math
 
 from footfall.components.records import NOBODY, Array, Record
-from footfall.systems.compiled import inline, kernel
-from footfall.systems.navigation import graph_ops
-from footfall.systems.navigation.astar import locate
-from footfall.systems.navigation.model import Graph, Ground
-from footfall.systems.navigation.workspace import GOAL, Search
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.search import graph_ops
+from footfall.systems.navigation.search.astar import locate
+from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, length, square

@@ -2,7 +2,7 @@
 
 from footfall.components.records import Record
 from footfall.components.travel import Reason, Status
-from footfall.systems.compiled import inline
+from footfall.systems.jit.compiled import inline
 from footfall.systems.navigation.orders import ask, end, has_route
 from footfall.systems.spatial.vectors import dot, length
 

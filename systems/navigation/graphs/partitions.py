@@ -5,9 +5,9 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import POINT, Array, as_pairs, as_points
-from footfall.systems.navigation.corners import corner_nodes
-from footfall.systems.navigation.grids import default_cell
-from footfall.systems.navigation.node_sources import hubs
+from footfall.systems.navigation.graphs.corners import corner_nodes
+from footfall.systems.navigation.graphs.grids import default_cell
+from footfall.systems.navigation.graphs.node_sources import hubs
 from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.outlines import outline, polygons_of
 from footfall.systems.spatial.space import Space, floor_of

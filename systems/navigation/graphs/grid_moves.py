@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from footfall.components.records import NOBODY, Array
-from footfall.systems.compiled import entry, inline, kernel
-from footfall.systems.navigation.model import Grid, Ground
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.graphs.model import Grid, Ground
 from footfall.systems.spatial.frames import centre_of, column_of, row_of
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import square

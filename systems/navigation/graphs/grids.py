@@ -6,13 +6,13 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import NOBODY, Array
-from footfall.systems.compiled import entry
-from footfall.systems.navigation import landmarks
-from footfall.systems.navigation.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
-from footfall.systems.navigation.linking import merge_labels
-from footfall.systems.navigation.model import LANDMARKS, Grid, Ground, bare_ground
-from footfall.systems.navigation.raster import add_windings, block_cells, label_areas
-from footfall.systems.references import by_reference
+from footfall.systems.jit.compiled import entry
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs import landmarks
+from footfall.systems.navigation.graphs.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
+from footfall.systems.navigation.graphs.linking import merge_labels
+from footfall.systems.navigation.graphs.model import LANDMARKS, Grid, Ground, bare_ground
+from footfall.systems.navigation.graphs.raster import add_windings, block_cells, label_areas
 from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Change, Space
 from footfall.systems.spatial.vectors import POINT_RADIUS

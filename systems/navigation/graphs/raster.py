@@ -3,7 +3,7 @@
 import math
 
 from footfall.components.records import NOBODY, Array, Record
-from footfall.systems.compiled import entry, kernel
+from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.spatial.frames import Frame, centre_of, columns_along, row_of, rows_along
 from footfall.systems.spatial.vectors import TOLERANCE, cross, offset_from_segment, square
 

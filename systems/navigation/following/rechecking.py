@@ -4,10 +4,10 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Record, record
 from footfall.components.travel import Stage
-from footfall.systems.compiled import entry, kernel
-from footfall.systems.navigation.model import Ground
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.orders import ask, drop_route, has_route
-from footfall.systems.references import by_reference
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
 from footfall.systems.spatial.walls import line_is_clear

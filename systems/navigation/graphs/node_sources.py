@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from footfall.components.records import POINT, Array, as_points
-from footfall.systems.navigation.corners import corner_nodes
-from footfall.systems.navigation.model import NODE
+from footfall.systems.navigation.graphs.corners import corner_nodes
+from footfall.systems.navigation.graphs.model import NODE
 from footfall.systems.spatial.frames import Box, inside, padded
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.terrain import read_costs

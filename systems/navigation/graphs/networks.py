@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from footfall.components.records import NOBODY, Array
-from footfall.systems.navigation import linking
-from footfall.systems.navigation.linking import PAIR
-from footfall.systems.navigation.lookout import new_lookout
-from footfall.systems.navigation.model import EDGE, NO_LIMIT, NODE, Network, bare_ground
-from footfall.systems.navigation.node_sources import NodeSource, along_terrain, hubs
+from footfall.systems.navigation.graphs import linking
+from footfall.systems.navigation.graphs.linking import PAIR
+from footfall.systems.navigation.graphs.lookout import new_lookout
+from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network, bare_ground
+from footfall.systems.navigation.graphs.node_sources import NodeSource, along_terrain, hubs
 from footfall.systems.spatial.frames import Box, circle_round, inside, padded
 from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.space import Change, Space

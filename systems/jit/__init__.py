@@ -1,0 +1,1 @@
+"""Compiling, caching, linking and threads: all that touches numba's internals."""

@@ -1,0 +1,1 @@
+"""Walking a route, making progress, and coming to rest."""

@@ -1,0 +1,1 @@
+"""Building and repairing each kind of graph."""

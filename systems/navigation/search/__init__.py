@@ -1,0 +1,1 @@
+"""A*, the queue, and the stages of a request."""
