@@ -1,16 +1,16 @@
 """Footfall's public interface. Importing it needs no display."""
 
 from footfall.components.errors import FootfallError
-from footfall.game.agents import Agent
-from footfall.game.definitions import scenario
-from footfall.game.events import Event
-from footfall.game.groups import Group
-from footfall.game.level import Level
-from footfall.game.moves import Move, MoveStatus
+from footfall.game.engine.events import Event
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.groups import Group
+from footfall.game.handles.moves import Move, MoveStatus
+from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
 from footfall.game.places import nearest
 from footfall.game.recording.reading import Recording
-from footfall.game.runs import run_scenario
+from footfall.game.runner.definitions import scenario
+from footfall.game.runner.runs import run_scenario
 from footfall.game.simulation import Simulation
 from footfall.game.sweeps.sweeping import sweep
 from footfall.systems.navigation.graphs.cache import GraphKind

@@ -12,7 +12,7 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.records import Array, as_pairs
 from footfall.components.travel import REASON_TEXTS
 from footfall.game.arguments import PointLike, read_choice, read_point, read_points
-from footfall.game.level import Level, space_of
+from footfall.game.levels.level import Level, space_of
 from footfall.game.places import Place, resolve
 from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
 from footfall.systems.navigation.graphs.model import Grid

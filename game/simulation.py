@@ -16,8 +16,6 @@ from footfall.components.errors import FootfallError, brief, number, positive, w
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.view import View
-from footfall.game.actors import listen
-from footfall.game.agents import Agent, Directory
 from footfall.game.arguments import (
     Point,
     PointLike,
@@ -31,16 +29,18 @@ from footfall.game.arguments import (
     read_points,
     unknown,
 )
-from footfall.game.displacing import clear_out_of
-from footfall.game.engine import Engine
-from footfall.game.events import EventKind, Listener
-from footfall.game.fixtures import Door, Obstacle, check_fits
-from footfall.game.groups import Group, read_facings
-from footfall.game.level import Level
+from footfall.game.engine.core import Engine
+from footfall.game.engine.displacing import clear_out_of
+from footfall.game.engine.events import EventKind, Listener
+from footfall.game.engine.placement import Scatterer, check_on_floor
+from footfall.game.engine.roster import check_components
+from footfall.game.handles.actors import listen
+from footfall.game.handles.agents import Agent, Directory
+from footfall.game.handles.fixtures import Door, Obstacle, check_fits
+from footfall.game.handles.groups import Group, read_facings
+from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder, graphs_of, read_weight
-from footfall.game.placement import Scatterer, check_on_floor
 from footfall.game.places import spots_of
-from footfall.game.roster import check_components
 from footfall.game.scripting.awaiting import Action, ConditionLike, must_be_awaited, waiting
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Script, misfit

@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.game.cli.output import say, show_table
-from footfall.game.level import Level
+from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder
 from footfall.game.simulation import Simulation
 from footfall.systems.navigation.graphs.cache import GraphKind

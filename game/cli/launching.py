@@ -6,9 +6,9 @@ from pathlib import Path
 from footfall.components.errors import FootfallError
 from footfall.game.cli.levels import open_level
 from footfall.game.cli.options import read_settings
-from footfall.game.finding import find_scenario
-from footfall.game.level import Level
-from footfall.game.runs import Run
+from footfall.game.levels.level import Level
+from footfall.game.runner.finding import find_scenario
+from footfall.game.runner.runs import Run
 
 
 @dataclass(frozen=True)

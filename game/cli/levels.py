@@ -6,7 +6,7 @@ from pathlib import Path
 
 from footfall.game.cli import options
 from footfall.game.cli.output import show_table, warn
-from footfall.game.level import Level, Source
+from footfall.game.levels.level import Level, Source
 from footfall.systems.spatial.outlines import polygons_of
 
 _MOST_NAMES = 12

@@ -12,10 +12,10 @@ from footfall.game.cli import options
 from footfall.game.cli.comparing import compare_graphs
 from footfall.game.cli.levels import open_level
 from footfall.game.cli.output import say, show_table
-from footfall.game.formats.movingai import read_queries
-from footfall.game.level import Level
+from footfall.game.levels.formats.movingai import read_queries
+from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder
-from footfall.game.results import plain
+from footfall.game.runner.results import plain
 
 _LINES_SHOWN = 10
 

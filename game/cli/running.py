@@ -15,8 +15,8 @@ from footfall.components.errors import FootfallError
 from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
-from footfall.game.finding import built_in_names, find_scenario
-from footfall.game.results import Result
+from footfall.game.runner.finding import built_in_names, find_scenario
+from footfall.game.runner.results import Result
 
 
 def run(

@@ -11,7 +11,7 @@ import typer
 from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
-from footfall.game.finding import command_words, find_scenario
+from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.sweeps.plans import make_plan
 from footfall.game.sweeps.plots import check_can_plot, plot
 from footfall.game.sweeps.summaries import Estimate, Summary, summarise

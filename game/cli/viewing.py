@@ -13,12 +13,12 @@ from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, warn
 from footfall.game.cli.running import conclude
-from footfall.game.formats.files import write_atomically
-from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay
+from footfall.game.files import write_atomically
 from footfall.game.recording.reading import Recording, is_recording
-from footfall.game.runs import Run
-from footfall.game.snapshots import Snapshot, snapshot_of
+from footfall.game.recording.snapshots import Snapshot, snapshot_of
+from footfall.game.runner.runs import Run
 from footfall.game.viewer import display
+from footfall.game.viewer.overlay_names import RECORDED_OVERLAYS, Overlay
 
 Overlays = Annotated[
     list[str] | None,
@@ -118,7 +118,7 @@ def render(
     chosen = _read_overlays(overlays, recorded)
     display.prepare(window=False)
     from footfall.game.viewer import rendering
-    from footfall.game.viewer.overlays import LiveOverlays
+    from footfall.game.viewer.overlays.live import LiveOverlays
     from footfall.game.viewer.picture import Picture
 
     take: Callable[[float], Snapshot]

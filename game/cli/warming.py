@@ -6,7 +6,7 @@ import sys
 
 from footfall.components import Vision
 from footfall.game.cli.output import warn
-from footfall.game.level import Level
+from footfall.game.levels.level import Level
 from footfall.game.simulation import Simulation
 from footfall.systems.jit.workers import usable_cores
 

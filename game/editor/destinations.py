@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from footfall.components.errors import FootfallError
-from footfall.game.formats.files import read_text
-from footfall.game.formats.native import FORMAT, parse_json
+from footfall.game.files import read_text
+from footfall.game.levels.formats.native import FORMAT, parse_json
 
 SUFFIX = ".json"
 

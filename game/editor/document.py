@@ -11,7 +11,7 @@ from footfall.game.arguments import Shape
 from footfall.game.editor import parts
 from footfall.game.editor.destinations import SUFFIX, free_sibling, is_free, is_native
 from footfall.game.editor.parts import Kind, Part
-from footfall.game.level import Level
+from footfall.game.levels.level import Level
 
 NEW_SIZE = 40.0, 25.0  # m
 MOST_UNDOS = 1000

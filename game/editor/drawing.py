@@ -9,11 +9,11 @@ from footfall.components.records import as_points
 from footfall.game.editor.parts import centre_of
 from footfall.game.editor.survey import Survey
 from footfall.game.pathfinder import Path
-from footfall.game.viewer import palette
-from footfall.game.viewer.graphs import draw_graph
-from footfall.game.viewer.painter import Figure, Painter
-from footfall.game.viewer.palette import faded
-from footfall.game.viewer.scenery import Scenery
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.painter import Figure, Painter
+from footfall.game.viewer.drawing.palette import faded
+from footfall.game.viewer.drawing.scenery import Scenery
+from footfall.game.viewer.overlays.graphs import draw_graph
 
 MARK, ROOM, ROUTE, TROUBLE = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
 _WAYPOINT_RING, _SELECTED_RING, _DOT = 7, 11, 5  # pixels

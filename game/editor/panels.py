@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Sequence
 
 from footfall.game.editor.drawing import MARK, TROUBLE
-from footfall.game.viewer import palette
-from footfall.game.viewer.lettering import Row
-from footfall.game.viewer.painter import Painter
-from footfall.game.viewer.palette import faded
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.lettering import Row
+from footfall.game.viewer.drawing.painter import Painter
+from footfall.game.viewer.drawing.palette import faded
 from footfall.game.viewer.window import STATUS_HEIGHT
 
 TOOLBAR_HEIGHT = 32

@@ -6,7 +6,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
 from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.arguments import as_pair
-from footfall.game.level import Level
+from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, graphs_of
 from footfall.systems.navigation.graphs.cache import GraphKind
 from footfall.systems.navigation.graphs.model import Graph, Network

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from footfall.game.editor import parts
 from footfall.game.editor.document import Document
 from footfall.game.editor.parts import Kind, Part
-from footfall.game.viewer.camera import Camera
+from footfall.game.viewer.drawing.camera import Camera
 
 SNAP_STEP = 0.25  # m
 TURN_STEP = 15.0  # degrees

@@ -14,9 +14,9 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.arguments import unknown
-from footfall.game.formats.files import as_path, blaming
-from footfall.game.formats.native import parse_wkt, read_level
-from footfall.game.moves import STATUS_NAMES
+from footfall.game.files import as_path, blaming
+from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.recording import container
 from footfall.game.recording.container import (
     DEGREE,
@@ -31,7 +31,7 @@ from footfall.game.recording.container import (
     X,
     Y,
 )
-from footfall.game.snapshots import Snapshot, Things
+from footfall.game.recording.snapshots import Snapshot, Things
 
 _NUMBERS = [("tick", np.int64), ("time", np.float64)]
 _TRACK = [

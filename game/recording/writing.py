@@ -8,8 +8,8 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.events import Event, EventKind
-from footfall.game.formats.native import exact_wkt, level_json
+from footfall.game.engine.events import Event, EventKind
+from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.recording import container
 from footfall.game.recording.container import (
     COLUMNS,
@@ -20,8 +20,8 @@ from footfall.game.recording.container import (
     Notes,
     Scene,
 )
+from footfall.game.recording.snapshots import Snapshot, snapshot_of
 from footfall.game.simulation import Simulation
-from footfall.game.snapshots import Snapshot, snapshot_of
 
 _CHUNK_TICKS = 120
 _CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes

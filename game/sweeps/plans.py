@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from footfall.components.errors import FootfallError, number, whole
-from footfall.game.definitions import LevelSource, Scenario
-from footfall.game.formats.native import level_json
-from footfall.game.level import Level
-from footfall.game.parameters import settle
-from footfall.game.results import plain
+from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.level import Level
+from footfall.game.runner.definitions import LevelSource, Scenario
+from footfall.game.runner.parameters import settle
+from footfall.game.runner.results import plain
 from footfall.game.simulation import Simulation
 from footfall.game.sweeps.shipping import own_sources
 from footfall.game.sweeps.trials import Trial, one_line

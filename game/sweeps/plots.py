@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from footfall.components.errors import FootfallError
-from footfall.game.formats.files import write_atomically
+from footfall.game.files import write_atomically
 from footfall.game.sweeps.summaries import Summary
 
 _FORMATS = (".png", ".svg", ".pdf")

@@ -10,7 +10,7 @@ from types import ModuleType
 import cloudpickle
 
 from footfall.components.errors import FootfallError
-from footfall.game.definitions import Scenario
+from footfall.game.runner.definitions import Scenario
 from footfall.game.sweeps.trials import Trial
 
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]

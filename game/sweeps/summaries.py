@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Any
 
-from footfall.game.results import plain
+from footfall.game.runner.results import plain
 from footfall.game.sweeps.tables import Table
 
 _Z = statistics.NormalDist().inv_cdf(0.975)

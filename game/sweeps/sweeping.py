@@ -7,9 +7,9 @@ from typing import Any
 
 from footfall.components.errors import FootfallError, whole
 from footfall.game.arguments import unknown
-from footfall.game.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
-from footfall.game.finding import find_scenario
-from footfall.game.formats.files import as_path
+from footfall.game.files import as_path
+from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
+from footfall.game.runner.finding import find_scenario
 from footfall.game.sweeps import engines
 from footfall.game.sweeps.plans import make_plan
 from footfall.game.sweeps.tables import FileTable, Row, Table

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
-from footfall.game.formats.files import write_atomically
+from footfall.game.files import write_atomically
 from footfall.game.sweeps.plans import Plan
 from footfall.game.sweeps.trials import Outcome
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from footfall.game import tracebacks
-from footfall.game.definitions import Scenario
-from footfall.game.level import Level
-from footfall.game.runs import Run
+from footfall.game.levels.level import Level
+from footfall.game.runner.definitions import Scenario
+from footfall.game.runner.runs import Run
 from footfall.game.sweeps.deadlines import TimeUp, deadline
 
 _COLLECT_EVERY = 1.0  # s

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from footfall.game.agents import Agent
+from footfall.game.handles.agents import Agent
 from footfall.game.simulation import Simulation
-from footfall.game.viewer.lettering import Row
+from footfall.game.viewer.drawing.lettering import Row
 
 _MOST_MEMORIES = 4
 

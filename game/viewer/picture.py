@@ -7,13 +7,13 @@ from shapely import affinity
 
 from footfall.components.level_parts import Wall
 from footfall.components.travel import Status
-from footfall.game.level import Level
-from footfall.game.overlay_names import Overlay
-from footfall.game.snapshots import Snapshot
-from footfall.game.viewer import palette
-from footfall.game.viewer.overlays import LiveOverlays, draw_density
-from footfall.game.viewer.painter import Figure, Painter
-from footfall.game.viewer.scenery import Scenery
+from footfall.game.levels.level import Level
+from footfall.game.recording.snapshots import Snapshot
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.painter import Figure, Painter
+from footfall.game.viewer.drawing.scenery import Scenery
+from footfall.game.viewer.overlay_names import Overlay
+from footfall.game.viewer.overlays.live import LiveOverlays, draw_density
 
 _MOST_NAMES = 30
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from pyglet.window import key
 
-from footfall.game.overlay_names import Overlay
+from footfall.game.viewer.overlay_names import Overlay
 from footfall.game.viewer.window import Screen
 from footfall.systems.spatial.frames import Box
 

@@ -8,9 +8,9 @@ import pyglet
 from PIL import Image
 from pyglet import gl
 
-from footfall.game.viewer.camera import Camera
 from footfall.game.viewer.display import explaining_failure
-from footfall.game.viewer.painter import Painter
+from footfall.game.viewer.drawing.camera import Camera
+from footfall.game.viewer.drawing.painter import Painter
 from footfall.systems.spatial.frames import Box
 
 _LEAST_SIDE = 64  # pixels

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from pyglet.window import key
 
-from footfall.game.moves import STATUS_NAMES
-from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay
+from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.recording.reading import Recording
-from footfall.game.viewer import palette
-from footfall.game.viewer.lettering import Row
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.lettering import Row
+from footfall.game.viewer.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.viewer.picture import Picture, agent_at
 from footfall.game.viewer.playback import PICK_PIXELS, Playback
 from footfall.game.viewer.window import STATUS_HEIGHT

@@ -9,15 +9,15 @@ from pyglet.window import key, mouse
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.agents import Agent
 from footfall.game.arguments import as_pair
-from footfall.game.overlay_names import Overlay
-from footfall.game.runs import Run
-from footfall.game.snapshots import Snapshot, snapshot_of
-from footfall.game.viewer import palette
+from footfall.game.handles.agents import Agent
+from footfall.game.recording.snapshots import Snapshot, snapshot_of
+from footfall.game.runner.runs import Run
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.lettering import Row
 from footfall.game.viewer.inspector import describe_agent, describe_systems
-from footfall.game.viewer.lettering import Row
-from footfall.game.viewer.overlays import LiveOverlays
+from footfall.game.viewer.overlay_names import Overlay
+from footfall.game.viewer.overlays.live import LiveOverlays
 from footfall.game.viewer.picture import Picture, agent_at
 from footfall.game.viewer.playback import PICK_PIXELS, Playback
 from footfall.game.viewer.window import STATUS_HEIGHT

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pyglet
 from pyglet.window import key, mouse
 
-from footfall.game.viewer import palette
-from footfall.game.viewer.camera import Camera
 from footfall.game.viewer.display import explaining_failure
-from footfall.game.viewer.lettering import Row
-from footfall.game.viewer.painter import Painter
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.camera import Camera
+from footfall.game.viewer.drawing.lettering import Row
+from footfall.game.viewer.drawing.painter import Painter
 from footfall.systems.spatial.frames import Box
 
 STATUS_HEIGHT = 30  # pixels

@@ -3,7 +3,7 @@
 import numpy as np
 
 from footfall.game import Level, Simulation
-from footfall.game.snapshots import snapshot_of
+from footfall.game.recording.snapshots import snapshot_of
 from footfall.game.viewer import display
 from tests.benchmarks.harness import benchmark, race, report
 

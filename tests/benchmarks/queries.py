@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
-from footfall.game.formats.movingai import read_queries
+from footfall.game.levels.formats.movingai import read_queries
 from footfall.systems.navigation.graphs import landmarks
 from tests.benchmarks.harness import GAME_MAPS, benchmark, data, race, rectangles, report, seconds
 

@@ -6,8 +6,8 @@ import sys
 
 from footfall.components import Vision
 from footfall.game import Simulation
-from footfall.game.finding import find_scenario
-from footfall.game.runs import Run
+from footfall.game.runner.finding import find_scenario
+from footfall.game.runner.runs import Run
 from tests.benchmarks.harness import pillars
 
 PRINT_HASHES = """

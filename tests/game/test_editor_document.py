@@ -11,8 +11,8 @@ from footfall.game.cli.editing import edit
 from footfall.game.editor import parts
 from footfall.game.editor.document import Document
 from footfall.game.editor.parts import Kind, Part
-from footfall.game.formats.native import level_json
-from footfall.game.level import Level
+from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.level import Level
 
 TILED = '{"type": "map", "width": 2, "height": 2, "layers": []}'
 GLASS = Part(Kind.WALL, 0)

@@ -1,7 +1,7 @@
 import pytest
 
 from footfall.game import run_scenario
-from footfall.game.finding import built_in_names
+from footfall.game.runner.finding import built_in_names
 
 
 @pytest.mark.parametrize("seed", range(4))

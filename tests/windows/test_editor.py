@@ -6,8 +6,8 @@ import shapely
 
 from footfall.game.cli.editing import edit
 from footfall.game.editor.document import Document
-from footfall.game.level import Level
-from footfall.game.viewer import palette
+from footfall.game.levels.level import Level
+from footfall.game.viewer.drawing import palette
 from footfall.systems.navigation.graphs.cache import GraphKind
 
 

@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from footfall.game import FootfallError, Level, Pathfinder, run_scenario
-from footfall.game.formats.movingai import read_queries
+from footfall.game.levels.formats.movingai import read_queries
 from tests.oracles import octile_costs
 
 

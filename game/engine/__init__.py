@@ -1,0 +1,1 @@
+"""The tick, and all that keeps esper and the store in step."""

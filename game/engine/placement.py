@@ -1,0 +1,137 @@
+"""Where agents may be put: checks on given points, and random free ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import POINT, Array, as_pairs, as_points
+from footfall.game.arguments import show
+from footfall.game.levels.level import within_bounds
+from footfall.systems.spatial.frames import Box, padded
+from footfall.systems.spatial.space import Space
+
+_ROUNDS = 40
+_MAX_BATCH = 500_000
+_SATURATED = 0.1
+_LATTICE_SLACKS = (1.4, 1.3, 1.2, 1.1, 1.05, 1.001)
+
+
+def check_on_floor(space: Space, points: Array, action: str) -> None:
+    """Raise, naming the wall, if a centre is inside one. Being too near one is allowed."""
+    bad = np.flatnonzero(~np.isfinite(space.footing(points, 0.0)))
+    if len(bad):
+        point = complex(points[bad[0]])
+        raise FootfallError(f"cannot {action} at {show(point)}: {_what_is_at(space, point)}")
+
+
+def _what_is_at(space: Space, point: complex) -> str:
+    if not within_bounds(space.layout.bounds, point):
+        return f"it is outside the level, which spans {_span(space.layout.bounds)}"
+    spot = shapely.Point(point.real, point.imag)
+    for name, door in space.layout.doors.items():
+        if not space.door_is_open[name] and door.shape.intersects(spot):
+            return f"it is inside the shut door {name!r}"
+    shapes = [wall.shape for wall in space.all_walls]
+    if not shapes:
+        return "it is on the level's edge"
+    number = int(shapely.distance(shapes, spot).argmin())
+    return f"it is inside wall {number}, which spans {_span(shapes[number].bounds)}"
+
+
+def _span(box: Box) -> str:
+    return f"{show(complex(box[0], box[1]))} to {show(complex(box[2], box[3]))}"
+
+
+@dataclass(frozen=True)
+class Scatterer:
+    """Random spots for discs, clear of walls, crates, the bodies in `taken` and each other."""
+
+    space: Space
+    rng: np.random.Generator
+    within: BaseGeometry | None
+    radius: float
+    taken: Array
+
+    def scatter(self, count: int) -> Array:
+        left, bottom, right, top = padded(self._box, self.radius)
+        if count * np.pi * self.radius**2 <= (right - left) * (top - bottom):
+            for method in (self._by_darts, self._by_lattice):
+                if len(spots := method(count)) >= count:
+                    return spots[:count]
+        raise FootfallError(
+            f"there is no room for {count} bodies of radius {self.radius:g} there; "
+            "ask for fewer, or for a smaller radius"
+        )
+
+    @property
+    def _box(self) -> Box:
+        if self.within is not None:
+            return self.within.bounds
+        return self.space.floor_bounds
+
+    def _by_darts(self, count: int) -> Array:
+        """Throws darts, until too many of those that hit free ground hit an earlier dart."""
+        found, hit_rate = np.zeros(0, POINT), 0.5
+        for _ in range(_ROUNDS):
+            missing = count - len(found)
+            if not missing:
+                break
+            throws = min(int(1.2 * missing / hit_rate) + 64, _MAX_BATCH)
+            hits = self._free(
+                as_points(self.rng.uniform(self._box[:2], self._box[2:], (throws, 2)))
+            )
+            hit_rate, hits = max(len(hits) / throws, hit_rate / 4), hits[: 2 * missing + 64]
+            fresh = _clear_of(hits, self.radius, found, np.full(len(found), self.radius))
+            found = np.concatenate([found, _apart(fresh, self.radius)[:missing]])
+            if len(fresh) < _SATURATED * len(hits) or (throws == _MAX_BATCH and not len(hits)):
+                break
+        return found
+
+    def _by_lattice(self, count: int) -> Array:
+        """Darts cover at most 55% of the ground. A shaken honeycomb gets to 90%."""
+        left, bottom, right, top = self._box
+        for slack in _LATTICE_SLACKS:
+            pitch = 2 * self.radius * slack
+            if (right - left) * (top - bottom) >= _MAX_BATCH * 4 * pitch**2:
+                break
+            rows = np.arange(bottom + pitch / 2, top, pitch * np.sqrt(0.75))
+            columns = np.arange(left + pitch / 2, right, pitch)
+            spots = (columns + (1j * rows + np.arange(len(rows)) % 2 * pitch / 2)[:, None]).ravel()
+            play = (pitch / 2 - self.radius) * self.rng.random(len(spots))
+            spots = self._free(spots + play * np.exp(2j * np.pi * self.rng.random(len(spots))))
+            if len(spots) >= count:
+                return self.rng.permutation(spots)
+        return np.zeros(0, POINT)
+
+    def _free(self, spots: Array) -> Array:
+        if self.within is not None:
+            spots = spots[shapely.contains_xy(self.within, spots.real, spots.imag)]
+        spots = spots[self.space.lines_are_clear(spots, spots, self.radius)]
+        spots = _clear_of(spots, self.radius, self.taken["at"], self.taken["radius"])
+        obstacles = self.space.obstacles
+        if not obstacles.crates:
+            return spots
+        crates = shapely.STRtree([obstacles.shape(crate) for crate in obstacles.crates])
+        return np.delete(
+            spots, crates.query(shapely.points(as_pairs(spots)), "dwithin", self.radius)[0]
+        )
+
+
+def _close_pairs(these: Array, those: Array, distance: float) -> Array:
+    tree = shapely.STRtree(np.asarray(shapely.points(as_pairs(those))))
+    return tree.query(shapely.points(as_pairs(these)), "dwithin", distance)
+
+
+def _clear_of(spots: Array, radius: float, others: Array, radii: Array) -> Array:
+    if not len(others):
+        return spots
+    spot, other = _close_pairs(spots, others, radius + radii.max())
+    return np.delete(spots, spot[np.abs(spots[spot] - others[other]) < radius + radii[other]])
+
+
+def _apart(spots: Array, radius: float) -> Array:
+    earlier, later = _close_pairs(spots, spots, 2 * radius)
+    return np.delete(spots, later[earlier < later])

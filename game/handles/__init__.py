@@ -1,0 +1,1 @@
+"""What users hold: agents, groups, moves, doors and crates."""

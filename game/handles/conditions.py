@@ -1,0 +1,128 @@
+"""The conditions that agents offer."""
+
+from typing import TYPE_CHECKING, Any
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import brief
+from footfall.components.records import NOBODY
+from footfall.game.arguments import show
+from footfall.game.places import Nearest, spots_of
+from footfall.game.scripting.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
+from footfall.game.scripting.awaiting import Condition
+from footfall.systems.spatial.frames import circle_round
+
+if TYPE_CHECKING:
+    from footfall.game.handles.agents import Agent
+
+TOUCH = 0.03  # m between rims; a little over the gap at which a move to an agent ends
+
+
+def sees(me: "Agent", other: "Agent") -> Condition:
+    return Condition(
+        lambda: me.can_see(other), f"{me.name} sees {other.name}", lambda: _on_sight(me, other)
+    )
+
+
+def loses(me: "Agent", other: "Agent", after: float) -> Condition:
+    """One that it has never seen counts as last seen when the condition was made."""
+    clock, made = me._engine.clock, me._engine.clock.tick
+
+    def deadline() -> int:
+        sighting = me._sighting(other)
+        if sighting is None or sighting["tick"] < 0:
+            return max(made, 1) + round(after * clock.rate)
+        return int(sighting["tick"]) + 1 + round(after * clock.rate)
+
+    def alarms() -> list[Alarm]:
+        is_counting = not me.can_see(other) and clock.tick < deadline()
+        return _on_sight(me, other) + ([AtTick(deadline())] if is_counting else [])
+
+    text = f"{me.name} loses {other.name}"
+    return Condition(lambda: not me.can_see(other) and clock.tick >= deadline(), text, alarms)
+
+
+def _on_sight(me: "Agent", other: "Agent") -> list[Alarm]:
+    rows = me._engine.roster.rows
+    if me.entity in rows and other.entity in rows:
+        me._engine.perception.pin(rows[me.entity], rows[other.entity])
+    return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
+
+
+def hears(me: "Agent", within: float) -> Condition:
+    clock = me._engine.clock
+
+    def expiry() -> int:
+        """The first tick at which the last noise is old news."""
+        noise = me.last_heard
+        return 0 if noise is None else round(noise.time * clock.rate) + 1 + clock.ticks_in(within)
+
+    def alarms() -> list[Alarm]:
+        return [Signal("noise", me.entity), *([AtTick(expiry())] if clock.tick < expiry() else [])]
+
+    return Condition(lambda: clock.tick < expiry(), f"{me.name} hears a noise", alarms)
+
+
+def near(me: "Agent", other: "Agent", gap: float, verb: str) -> Condition:
+    rows, bodies = me._engine.roster.rows, me._engine.store
+
+    def reach() -> float:
+        return me.radius + other.radius + gap
+
+    def test() -> bool:
+        if me.entity not in rows or other.entity not in rows:
+            return False
+        at = bodies.bodies["at"]
+        return bool(abs(at[rows[me.entity]] - at[rows[other.entity]]) <= reach())
+
+    def alarms() -> list[Alarm]:
+        if me.entity not in rows or other.entity not in rows:
+            return []
+        crossing = Crossing(rows[me.entity], 0j, rows[other.entity], reach(), test())
+        return [crossing, Signal("gone", me.entity), Signal("gone", other.entity)]
+
+    return Condition(test, f"{me.name} {verb} {other.name}", alarms)
+
+
+def at(me: "Agent", place: Any, within: float | None) -> Condition:
+    if isinstance(place, Nearest):
+        first, *rest = (at(me, option, within) for option in place.places)
+        for condition in rest:
+            first |= condition
+        return first
+    if hasattr(place, "_row_in"):
+        return near(me, place, TOUCH + (within or 0.0), "is at")
+    (spot,) = spots_of(place, me._engine.space.layout.markers)
+    if isinstance(spot, complex):
+        tolerance = max(me.radius, TOUCH) + 1e-3 if within is None else within + 1e-9
+        text = f"{me.name} is at {place if isinstance(place, str) else show(spot)}"
+        return _at_spot(me, None, spot, tolerance, text)
+    centre, reach = circle_round(spot.bounds)
+    tolerance = (0.0 if spot.area else me.radius) if within is None else within
+    text = f"{me.name} is in {place if isinstance(place, str) else brief(spot)}"
+    return _at_spot(me, (spot, tolerance), centre, reach + tolerance, text)
+
+
+def _at_spot(
+    me: "Agent", shape: tuple[BaseGeometry, float] | None, centre: complex, reach: float, text: str
+) -> Condition:
+    """In a circle, and if there is a shape and its tolerance, in that too."""
+
+    def in_circle() -> bool:
+        return abs(complex(*me.position) - centre) <= reach
+
+    def test() -> bool:
+        return in_circle() and (
+            shape is None or shape[0].dwithin(shapely.Point(me.position), shape[1])
+        )
+
+    def alarms() -> list[Alarm]:
+        row = me._engine.roster.rows.get(me.entity)
+        if row is None:
+            return []
+        if shape is not None and in_circle():
+            return [NEXT_TICK]
+        return [Crossing(row, centre, NOBODY, reach, in_circle()), Signal("gone", me.entity)]
+
+    return Condition(test, text, alarms)

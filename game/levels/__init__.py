@@ -1,0 +1,1 @@
+"""Levels, and the files that they are read from."""

@@ -1,0 +1,217 @@
+"""LDtk projects: IntGrid layers and entities."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import shapely
+from msgspec import Meta, Struct, field
+
+from footfall.components.errors import FootfallError
+from footfall.game.arguments import unknown
+from footfall.game.files import blaming, read_text, referred_file
+from footfall.game.levels.formats.furnishing import Furnisher
+from footfall.game.levels.formats.native import checked, parse_json
+from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, words_in
+from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
+from footfall.game.levels.level import Level
+
+_Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
+_Count = Annotated[int, Meta(ge=0, le=1 << 30)]
+_Size = Annotated[int, Meta(ge=1, le=1 << 30)]
+_Share = Annotated[float, Meta(ge=-100, le=100)]
+_PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
+
+
+class _Part(Struct, rename="camel", kw_only=True):
+    pass
+
+
+class _Field(_Part):
+    name: str = field(name="__identifier")
+    value: Any = field(name="__value", default=None)
+
+
+class _Cell(_Part):
+    cx: _Whole
+    cy: _Whole
+
+
+class _Entity(_Part):
+    kind: str = field(name="__identifier")
+    px: tuple[_Whole, _Whole]
+    pivot: tuple[_Share, _Share] = field(name="__pivot", default=(0.0, 0.0))
+    width: _Count = 0
+    height: _Count = 0
+    field_instances: list[_Field] = []
+
+
+class _Layer(_Part):
+    name: str = field(name="__identifier")
+    kind: str = field(name="__type")
+    columns: _Count = field(name="__cWid")
+    rows: _Count = field(name="__cHei")
+    cell: _Size = field(name="__gridSize")
+    left: _Whole = field(name="__pxTotalOffsetX", default=0)
+    top: _Whole = field(name="__pxTotalOffsetY", default=0)
+    int_grid_csv: list[_Count] = []
+    entity_instances: list[_Entity] = []
+
+
+class _Level(_Part):
+    identifier: str
+    px_wid: _Size
+    px_hei: _Size
+    layer_instances: list[_Layer] | None = None
+    external_rel_path: str | None = None
+
+
+class _World(_Part):
+    identifier: str = ""
+    levels: list[_Level] = []
+
+
+class _Value(_Part):
+    value: int | None = None
+    identifier: str | None = None
+
+
+class _LayerDefinition(_Part):
+    identifier: str
+    int_grid_values: list[_Value] = []
+
+
+class _Definitions(_Part):
+    layers: list[_LayerDefinition] = []
+
+
+class _Project(_World):
+    worlds: list[_World] = []
+    defs: _Definitions = field(default_factory=_Definitions)
+    default_grid_size: _Size = 16
+
+
+def read_project(
+    document: Any, folder: Path, name: str | None, scale: float, chooser: Chooser
+) -> Level:
+    """`document` is a project, or one of its external level files."""
+    is_one_level = isinstance(document, dict) and "layerInstances" in document
+    project = (
+        _Project(levels=[checked(document, _Level)])
+        if is_one_level
+        else checked(document, _Project)
+    )
+    level, note = _choose_level(project, name)
+    if level.layer_instances is None and level.external_rel_path:
+        file = referred_file(folder, level.external_rel_path, "level file")
+        with blaming(file.name):
+            level = checked(parse_json(read_text(file)), _Level)
+    layers = level.layer_instances or []
+    check_layer_total(sum(layer.columns * layer.rows for layer in layers))
+    values = [_value_labels(project, layer) for layer in layers]
+    # A metre is a cell of the walls' own grid.
+    cells = [
+        layer.cell
+        for layer, labels in zip(layers, values, strict=True)
+        if any(map(chooser.picks, labels))
+    ]
+    cell = cells[0] if cells else project.default_grid_size
+    furnisher = Furnisher((0, 0, level.px_wid, level.px_hei), cell, scale, chooser)
+    furnisher.notes += note
+    for layer, labels in zip(layers, values, strict=True):
+        furnisher.note_layer((layer.name,))
+        with blaming(f"level {level.identifier!r}, layer {layer.name!r}"):
+            if layer.kind == "IntGrid":
+                _add_grid(furnisher, layer, labels)
+            for entity in layer.entity_instances:
+                _add_entity(furnisher, layer, entity)
+    return furnisher.finish("LDtk")
+
+
+def _choose_level(project: _Project, name: str | None) -> tuple[_Level, list[str]]:
+    levels = [
+        (world.identifier, level) for world in (project, *project.worlds) for level in world.levels
+    ]
+    if not levels:
+        raise FootfallError("the project has no levels")
+    plain = [level.identifier for _, level in levels]
+    names = [
+        own if plain.count(own) == 1 else f"{world}/{own}"
+        for own, (world, _) in zip(plain, levels, strict=True)
+    ]
+    if name is None:
+        note = f"took the level {names[0]!r}; name= (--name) chooses among: {', '.join(names)}"
+        return levels[0][1], [note] * (len(levels) > 1)
+    for shown, (world, level) in zip(names, levels, strict=True):
+        if name in (shown, f"{world}/{level.identifier}"):
+            return level, []
+    raise unknown("level", name, names)
+
+
+def _value_labels(project: _Project, layer: _Layer) -> list[Labels]:
+    """For each IntGrid value that is defined or used. Definitions are not in order of value."""
+    definitions = [
+        each
+        for known in project.defs.layers
+        if known.identifier == layer.name
+        for each in known.int_grid_values
+    ]
+    names = {
+        each.value or index: each.identifier or "" for index, each in enumerate(definitions, 1)
+    }
+    has_named_walls = any(map(is_obvious, names.values()))
+    labels = []
+    for value in (
+        sorted((names.keys() | set(layer.int_grid_csv)) - {0}) if layer.kind == "IntGrid" else ()
+    ):
+        name = names.get(value, "")
+        is_doubtful = has_named_walls or not _PASSABLE.isdisjoint(words_in(name))
+        labels.append(Labels((layer.name,), name, value=value, is_doubtful=is_doubtful))
+    return labels
+
+
+def _add_grid(furnisher: Furnisher, layer: _Layer, labels: list[Labels]) -> None:
+    check_tile_count(layer.columns, layer.rows)
+    if len(layer.int_grid_csv) != layer.columns * layer.rows:
+        raise FootfallError(
+            f"{layer.columns} × {layer.rows} cells, but intGridCsv has {len(layer.int_grid_csv)}"
+        )
+    grid = np.array(layer.int_grid_csv).reshape(layer.rows, layer.columns)
+    by_role: dict[str, list[Labels]] = {}
+    for each in labels:
+        if role := furnisher.role_of(each):
+            by_role.setdefault(role, []).append(each)
+    for role, members in by_role.items():
+        mask = np.isin(grid, [each.value or 0 for each in members])
+        furnisher.add_tiles(
+            mask, (layer.left, layer.top), (layer.cell, layer.cell), members[0], role
+        )
+
+
+def _add_entity(furnisher: Furnisher, layer: _Layer, entity: _Entity) -> None:
+    fields = {each.name: each.value for each in entity.field_instances if each.value is not None}
+    labels = Labels((layer.name,), entity.kind, fields)
+    role, name = furnisher.role_of(labels) or "marker", str(fields.get("name") or entity.kind)
+    left = layer.left + entity.px[0] - entity.pivot[0] * entity.width
+    top = layer.top + entity.px[1] - entity.pivot[1] * entity.height
+    shape = shapely.multipoints([(left, top), (left + entity.width, top + entity.height)]).envelope
+    spots = [(key, spot) for key, value in fields.items() for spot in _points(layer, value)]
+    if role in ("waypoint", "link") and spots:
+        furnisher.add(
+            [shapely.LineString([shape.centroid, *(spot for _, spot in spots)])], labels, role, name
+        )
+        return
+    furnisher.add([shape], labels, role, name)
+    for key, spot in spots:
+        furnisher.add([spot], labels, "marker", f"{name}.{key}")
+
+
+def _points(layer: _Layer, value: Any) -> Iterator[shapely.Point]:
+    """Point fields are in cells."""
+    for each in value if isinstance(value, list) else [value]:
+        if isinstance(each, dict) and "cx" in each:
+            cell = checked(each, _Cell)
+            yield shapely.Point(
+                layer.left + (cell.cx + 0.5) * layer.cell, layer.top + (cell.cy + 0.5) * layer.cell
+            )

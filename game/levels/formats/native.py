@@ -1,0 +1,186 @@
+"""Footfall's own level file: versioned JSON, one part to a line."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.game.files import as_path, blaming, write_atomically
+from footfall.game.levels.level import Level
+
+T = TypeVar("T")
+
+FORMAT = "footfall-level"
+VERSION = 1
+MAX_NESTING = 100
+_WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
+
+_Pair = tuple[float, float]
+# A plain polygon is a list of points. Anything else, such as one with holes, is WKT.
+_Shape = list[_Pair] | str
+
+
+class _Part(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class _Wall(_Part):
+    shape: _Shape
+    see_through: bool = False
+
+
+class _Door(_Part):
+    name: str
+    shape: _Shape
+    open: bool = True
+
+
+class _Terrain(_Part):
+    shape: _Shape
+    cost: float
+
+
+class _Link(_Part):
+    start: _Pair
+    end: _Pair
+    cost: float | None = None
+    one_way: bool = False
+
+
+class _Marker(_Part):
+    name: str
+    point: _Pair | None = None
+    shape: _Shape | None = None
+
+
+class _File(_Part):
+    format: str
+    version: Annotated[int, msgspec.Meta(ge=1)]
+    width: float
+    height: float
+    origin: _Pair = (0.0, 0.0)
+    walls: list[_Wall] = []
+    doors: list[_Door] = []
+    terrain: list[_Terrain] = []
+    links: list[_Link] = []
+    waypoints: list[_Pair] = []
+    rooms: list[_Shape] = []
+    markers: list[_Marker] = []
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FootfallError(
+            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}"
+        ) from None
+    except (RecursionError, ValueError):
+        raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
+
+
+def checked(document: Any, kind: type[T]) -> T:
+    """Parsed JSON as a struct, or a complaint that says where it does not fit."""
+    try:
+        return msgspec.convert(document, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
+    except RecursionError:
+        raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
+
+
+def read_level(document: Any) -> Level:
+    """A level from parsed JSON."""
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FootfallError(f'not a Footfall level: it lacks "format": "{FORMAT}"')
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise FootfallError(
+            f"it is in format version {version}, and this Footfall reads up to {VERSION}; upgrade"
+        )
+    file = checked(document, _File)
+    level = Level(file.width, file.height, origin=file.origin)
+    for section, add in _ADDERS.items():
+        for index, part in enumerate(getattr(file, section)):
+            with blaming(f"{section}[{index}]"):
+                add(level, part)
+    return level
+
+
+_ADDERS: dict[str, Any] = {
+    "walls": lambda level, wall: level.add_wall(_geometry(wall.shape), wall.see_through),
+    "doors": lambda level, door: level.add_door(door.name, _geometry(door.shape), door.open),
+    "terrain": lambda level, patch: level.add_terrain(_geometry(patch.shape), patch.cost),
+    "links": lambda level, link: level.add_link(link.start, link.end, link.cost, link.one_way),
+    "waypoints": lambda level, point: level.add_waypoint(point),
+    "rooms": lambda level, shape: level.add_room(_geometry(shape)),
+    "markers": lambda level, mark: level.add_marker(mark.name, mark.point or _geometry(mark.shape)),
+}
+
+
+def _geometry(shape: _Shape | None) -> Any:
+    return parse_wkt(shape) if isinstance(shape, str) else shape
+
+
+def _stored(shape: BaseGeometry) -> _Shape:
+    if isinstance(shape, shapely.Polygon) and not shape.interiors:
+        return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
+    return exact_wkt(shape)
+
+
+def parse_wkt(text: str) -> Any:
+    # The parser recurses, and would overflow the stack.
+    brackets = np.frombuffer(re.sub(r"[^()]+", "", text).encode(), np.uint8)
+    if np.cumsum(np.where(brackets == ord("("), 1, -1)).max(initial=0) > MAX_NESTING:
+        raise FootfallError(f"its WKT nests more than {MAX_NESTING} deep")
+    try:
+        with np.errstate(all="ignore"):
+            return shapely.from_wkt(text)
+    except (shapely.errors.ShapelyError, NotImplementedError, UnicodeError) as error:
+        raise FootfallError(f"bad WKT: {' '.join(str(error).split())}") from None
+
+
+def exact_wkt(shape: BaseGeometry) -> str:
+    return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
+
+
+def level_json(level: Level) -> bytes:
+    file = _File(
+        FORMAT,
+        VERSION,
+        level.width,
+        level.height,
+        level.bounds[:2],
+        [_Wall(_stored(wall.shape), wall.see_through) for wall in level.walls],
+        [_Door(door.name, _stored(door.shape), door.open) for door in level.doors.values()],
+        [_Terrain(_stored(patch.shape), patch.cost) for patch in level.terrain],
+        [_Link(link.start, link.end, link.cost, link.one_way) for link in level.links],
+        list(level.waypoints),
+        [_stored(room) for room in level.rooms],
+        [
+            _Marker(name, point=place)
+            if isinstance(place, tuple)
+            else _Marker(name, shape=_stored(place))
+            for name, place in level.markers.items()
+        ],
+    )
+    return ("{\n" + ",\n".join(_sections(msgspec.to_builtins(file))) + "\n}\n").encode()
+
+
+def _sections(document: dict[str, Any]) -> Iterator[str]:
+    for key, value in document.items():
+        if key in _ADDERS:
+            parts = ",\n".join(f"    {json.dumps(part, ensure_ascii=False)}" for part in value)
+            yield f'  "{key}": [\n{parts}\n  ]'
+        else:
+            yield f'  "{key}": {json.dumps(value)}'
+
+
+def save_level(level: Level, path: object) -> None:
+    write_atomically(as_path(path), level_json(level))

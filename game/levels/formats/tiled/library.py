@@ -1,0 +1,84 @@
+"""The tilesets and templates that a map refers to."""
+
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from footfall.components.errors import FootfallError
+from footfall.game.files import blaming, read_text, referred_file
+from footfall.game.levels.formats.native import MAX_NESTING
+from footfall.game.levels.formats.tiled.model import Object, Template, Tile, Tileset
+from footfall.game.levels.formats.tiled.parsing import parse
+from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile
+
+T = TypeVar("T")
+_INHERITED = ("width", "height", "rotation", "ellipse", "capsule", "polygon", "polyline", "text")
+
+
+def _read(path: Path, kind: type[T]) -> T:
+    with blaming(path.name):
+        return parse(read_text(path), kind)
+
+
+class _Shelf:
+    """One tileset, read only when a tile of it is used."""
+
+    def __init__(self, reference: Tileset, folder: Path) -> None:
+        self.first_gid, self._reference, self._folder = reference.firstgid, reference, folder
+
+    @cached_property
+    def contents(self) -> tuple[Tileset, dict[int, Tile]]:
+        tileset = self._reference
+        if tileset.source is not None:
+            tileset = _read(referred_file(self._folder, tileset.source, "tileset"), Tileset)
+        return tileset, {tile.id: tile for tile in tileset.tiles}
+
+
+class Library:
+    """What gids and template names mean in one file."""
+
+    def __init__(self, tilesets: list[Tileset], folder: Path, trail: tuple[Path, ...] = ()) -> None:
+        self._shelves = sorted(
+            (_Shelf(each, folder) for each in tilesets), key=lambda shelf: -shelf.first_gid
+        )
+        self._folder, self._trail = folder, trail
+        self._template = cache(self._read_template)
+
+    def tile(self, gid: int) -> PlacedTile | None:
+        """None if the file names no tileset for it, which leaves a plain tile."""
+        number = gid & TILE_BITS
+        shelf = next((shelf for shelf in self._shelves if shelf.first_gid <= number), None)
+        if shelf is None:
+            return None
+        tileset, tiles = shelf.contents
+        return PlacedTile(tileset, tiles.get(number - shelf.first_gid) or Tile(), gid & ~TILE_BITS)
+
+    def resolve(self, thing: Object) -> tuple[Object, PlacedTile | None]:
+        """An object with its template filled in, and its tile if it has one."""
+        tile = None
+        if thing.gid:
+            tile = self.tile(thing.gid) or PlacedTile(Tileset(), Tile(), 0)
+        if thing.template is None:
+            return thing, tile
+        base, base_tile = self._template(thing.template)
+        inherited = {
+            name: getattr(base, name) for name in _INHERITED if getattr(thing, name) is None
+        }
+        merged = msgspec.structs.replace(
+            thing,
+            name=thing.name or base.name,
+            type=thing.type or thing.class_ or base.type or base.class_,
+            properties=base.values | thing.values,
+            **inherited,
+        )
+        return merged, tile or base_tile
+
+    def _read_template(self, name: str) -> tuple[Object, PlacedTile | None]:
+        path = referred_file(self._folder, name, "template").resolve()
+        if path in self._trail or len(self._trail) > MAX_NESTING // 4:
+            raise FootfallError(f"the template {name!r} is part of a cycle, or of too long a chain")
+        template = _read(path, Template)
+        tilesets = [template.tileset] if template.tileset else []
+        return Library(tilesets, path.parent, (*self._trail, path)).resolve(template.object)

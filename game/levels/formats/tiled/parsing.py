@@ -1,0 +1,105 @@
+"""Reads Tiled's XML into the shape of its JSON, so that one model serves both."""
+
+import base64
+import zlib
+from typing import Any, TypeVar
+from xml.etree.ElementTree import Element, ParseError
+
+import numpy as np
+import zstandard
+from defusedxml import DefusedXmlException, ElementTree
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import Array
+from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
+
+T = TypeVar("T")
+
+_LAYER_TYPES = {
+    "layer": "tilelayer",
+    "objectgroup": "objectgroup",
+    "group": "group",
+    "imagelayer": "imagelayer",
+}
+_LISTS = {"object": "objects", "chunk": "chunks", "tile": "tiles"}
+_ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS
+
+
+def parse(text: str, kind: type[T]) -> T:
+    return checked(_from_xml(text) if text.lstrip().startswith("<") else parse_json(text), kind)
+
+
+def _from_xml(text: str) -> dict[str, Any]:
+    try:
+        return _convert(ElementTree.fromstring(text.lstrip()), 0)
+    except DefusedXmlException:
+        raise FootfallError("it declares XML entities, which Tiled never writes") from None
+    except (ParseError, ValueError) as error:
+        if isinstance(error, FootfallError):
+            raise
+        raise FootfallError(f"bad XML: {error}") from None
+
+
+def _convert(element: Element, depth: int) -> dict[str, Any]:
+    if depth > MAX_NESTING:
+        raise FootfallError(f"it nests more than {MAX_NESTING} deep")
+    found: dict[str, Any] = dict(element.attrib)
+    if element.tag in _LAYER_TYPES:
+        found["type"] = _LAYER_TYPES[element.tag]
+    if element.tag in ("data", "chunk"):
+        gids = [tile.get("gid", 0) for tile in element.iterfind("tile")]
+        chunks = [_convert(chunk, depth + 1) for chunk in element.iterfind("chunk")]
+        return {**found, "data": gids or element.text or "", "chunks": chunks}
+    for child in element:
+        _adopt(found, element.tag, child, _convert(child, depth + 1))
+    return found
+
+
+def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]) -> None:
+    tag = child.tag
+    if tag == "properties":
+        found[tag] = {each.get("name", ""): each.get("value", each.text or "") for each in child}
+    elif tag == "data":
+        found.update(converted)
+    elif tag == "image":
+        found.update(imagewidth=child.get("width", 0), imageheight=child.get("height", 0))
+    elif tag in ("polygon", "polyline"):
+        pairs = (pair.partition(",") for pair in child.get("points", "").split())
+        found[tag] = [{"x": x, "y": y} for x, _, y in pairs]
+    elif tag in ("ellipse", "capsule", "text"):
+        found[tag] = True
+    elif parent in ("template", "tile") or tag == "tileoffset":
+        found[tag] = converted
+    elif key := "layers" if tag in _LAYER_TYPES else {**_LISTS, "tileset": "tilesets"}.get(tag):
+        if not isinstance(found.get(key), list):
+            found[key] = []
+        found[key].append(converted)
+
+
+def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: int) -> Array:
+    """Exactly `count` gids. Compressed data is never unpacked past that."""
+    try:
+        if isinstance(data, list):
+            gids = np.array(data, np.uint32)
+        elif encoding == "csv":
+            gids = np.array(data.replace(",", " ").split(), np.uint32)
+        elif encoding == "base64":
+            gids = np.frombuffer(_unpack(base64.b64decode(data), compression, 4 * count + 4), "<u4")
+        else:
+            raise ValueError(f"unknown encoding {encoding!r}")
+    except (ValueError, OverflowError, zlib.error, zstandard.ZstdError) as error:
+        raise FootfallError(f"bad tile data: {error}") from None
+    if len(gids) != count:
+        amount = "more" if len(gids) > count else f"{len(gids):,}"
+        raise FootfallError(f"its size calls for {count:,} tiles, but its data holds {amount}")
+    return gids
+
+
+def _unpack(data: bytes, compression: str, most: int) -> bytes:
+    if compression in ("zlib", "gzip"):
+        return zlib.decompressobj(_ANY_ZLIB_HEADER).decompress(data, most)
+    if compression == "zstd":
+        return zstandard.ZstdDecompressor().stream_reader(data).read(most)
+    if compression:
+        raise ValueError(f"unknown compression {compression!r}")
+    return data

@@ -1,0 +1,92 @@
+"""Scenarios: a function that sets a simulation up, with its level, length and parameters."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from footfall.components.errors import FootfallError, brief, number
+from footfall.game.arguments import unknown
+from footfall.game.levels.level import Level
+from footfall.game.runner.parameters import Parameter, parameters_of
+from footfall.game.simulation import Simulation
+
+LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
+
+SIMULATION_OPTIONS = tuple(
+    name for name in inspect.signature(Simulation).parameters if name != "level"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """What `@scenario` makes of a function. Calling it calls the function."""
+
+    function: Callable[..., Any]
+    level: LevelSource | None
+    seconds: float
+    options: Mapping[str, Any]
+    parameters: Mapping[str, Parameter]
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    @property
+    def file(self) -> Path:
+        return Path(self.function.__code__.co_filename).absolute()
+
+    def make_level(self, values: Mapping[str, Any], source: LevelSource | None = None) -> Level:
+        """The scenario's level for these parameter values, or the one from `source` instead."""
+        folder = self.file.parent if source is None else Path()
+        source = self.level if source is None else source
+        if source is None:
+            raise FootfallError(
+                f"scenario {self.name} has no level; give it level=, or use --level"
+            )
+        if callable(source):
+            wanted = inspect.signature(source).parameters
+            source = source(**{name: value for name, value in values.items() if name in wanted})
+        elif isinstance(source, str | os.PathLike):
+            source = Level.load(folder / source)
+        if not isinstance(source, Level):
+            raise FootfallError(
+                f"the level of scenario {self.name} is {brief(source)}, not a Level"
+            )
+        return source
+
+
+def scenario(
+    level: LevelSource | None = None, seconds: float = 60, **options: Any
+) -> Callable[[Callable[..., Any]], Scenario]:
+    """Make a scenario of a function that takes a simulation, and then any parameters.
+
+    `level` is a path relative to the script, a `Level`, or a function that takes some of the
+    parameters by name and returns one. `options` go to `Simulation`.
+    """
+    for option in options:
+        if option not in SIMULATION_OPTIONS:
+            raise unknown("simulation option", option, SIMULATION_OPTIONS)
+    length = number(seconds, "seconds", least=0)
+
+    def decorate(function: Callable[..., Any]) -> Scenario:
+        if isinstance(function, Simulation):
+            raise FootfallError("@scenario needs its level, as in @scenario(level='manor.json')")
+        parameters = parameters_of(function)
+        if "seed" in parameters:
+            raise FootfallError("a scenario cannot have a parameter named seed; read sim.seed")
+        for name, needed in inspect.signature(level).parameters.items() if callable(level) else ():
+            if name not in parameters and needed.default is needed.empty:
+                raise unknown("scenario parameter for its level", name, parameters)
+        return Scenario(function, level, length, options, parameters)
+
+    return decorate

@@ -1,0 +1,98 @@
+"""Scenarios on the command line: finding one by its name or file, and naming one."""
+
+import hashlib
+import importlib
+import os
+import pkgutil
+import sys
+import types
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from footfall.components.errors import FootfallError, brief
+from footfall.game.arguments import unknown
+from footfall.game.files import read_text
+from footfall.game.runner.definitions import Scenario
+from footfall.game.runner.results import plain
+
+BUILT_IN_PACKAGE = "footfall.scenarios"
+
+
+def built_in_names() -> list[str]:
+    modules = pkgutil.iter_modules(importlib.import_module(BUILT_IN_PACKAGE).__path__)
+    return sorted(module.name for module in modules if not module.name.startswith("_"))
+
+
+def find_scenario(spec: Scenario | str | os.PathLike[str]) -> Scenario:
+    """From a built-in name, `file.py` or `file.py:function`."""
+    if isinstance(spec, Scenario):
+        return spec
+    if not isinstance(spec, str | os.PathLike):
+        raise FootfallError(f"{brief(spec)} is not a scenario; decorate it with @scenario(...)")
+    text = os.fspath(spec)
+    file, _, name = text.rpartition(":")
+    if not file.lower().endswith(".py"):
+        file, name = text, ""
+    if file.lower().endswith(".py"):
+        return _pick(load_script(Path(file)), name, file)
+    if text not in built_in_names():
+        raise unknown("scenario", text, [*built_in_names(), "FILE.py"])
+    return _pick(importlib.import_module(f"{BUILT_IN_PACKAGE}.{text}"), text, text)
+
+
+def _spec_of(scenario: Scenario) -> str:
+    """What to type on the command line to get this scenario."""
+    if scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
+        return scenario.name
+    file, here = scenario.file, Path.cwd()
+    return f"{file.relative_to(here) if file.is_relative_to(here) else file}:{scenario.name}"
+
+
+def command_words(
+    scenario: Scenario,
+    values: Mapping[str, Any],
+    seed: int,
+    level_words: Sequence[str],
+    options: Mapping[str, Any],
+) -> list[str]:
+    """What follows `footfall run` or `footfall watch` to get this same run."""
+    words = [_spec_of(scenario), "--seed", str(seed), *level_words]
+    for name in ("graph", "cell"):
+        words += [f"--{name}", str(options[name])] if name in options else []
+    for name, value in values.items():
+        if value is not scenario.parameters[name].default:
+            words += ["--set", f"{name}={plain(value)}"]
+    return words
+
+
+def load_script(path: Path) -> types.ModuleType:
+    """Run a script afresh. As when Python runs one, it can import the modules beside it."""
+    source, file = read_text(path), path.absolute()
+    module = types.ModuleType(f"footfall_script_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
+    module.__file__ = str(file)
+    if str(file.parent) not in sys.path:
+        sys.path.insert(0, str(file.parent))
+    sys.modules[module.__name__] = module  # dataclasses look their module up here
+    exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _pick(module: types.ModuleType, name: str, where: str) -> Scenario:
+    found = {key: value for key, value in vars(module).items() if isinstance(value, Scenario)}
+    if name:
+        if name not in found:
+            raise unknown(f"scenario in {where}:", name, found)
+        return found[name]
+    own = {
+        key: value for key, value in found.items() if value.function.__module__ == module.__name__
+    }
+    choices = own or found
+    if not choices:
+        raise FootfallError(f"{where} has no scenario; decorate a function with @scenario(...)")
+    if len(choices) > 1:
+        first = next(iter(choices))
+        raise FootfallError(
+            f"{where} has several scenarios ({', '.join(choices)}); name one, as in {where}:{first}"
+        )
+    return next(iter(choices.values()))

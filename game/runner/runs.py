@@ -1,0 +1,157 @@
+"""One run of a scenario, and its result."""
+
+import inspect
+import os
+import shlex
+import time
+from array import array
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from footfall.components.errors import number
+from footfall.game.files import as_path
+from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.recording.writing import Recorder
+from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
+from footfall.game.runner.finding import command_words, find_scenario
+from footfall.game.runner.parameters import settle
+from footfall.game.runner.results import Result, plain
+from footfall.game.scripting.expectations import Expectation, Verdict
+from footfall.game.simulation import Simulation
+
+
+class Run:
+    """A scenario that has been set up, to be stepped by whoever is running or watching it."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        parameters: Mapping[str, Any],
+        *,
+        level: LevelSource | None = None,
+        seconds: float | None = None,
+        level_words: Sequence[str] = (),
+        **options: Any,
+    ) -> None:
+        self.scenario, self.values = scenario, settle(scenario.parameters, parameters)
+        length = scenario.seconds if seconds is None else number(seconds, "seconds", least=0)
+        options = {name: value for name, value in options.items() if value is not None}
+        self.sim = Simulation(
+            scenario.make_level(self.values, level), **{**scenario.options, **options}
+        )
+        self.ticks = round(length * self.sim.tick_rate)
+        self._tick_seconds = array("f")
+        self._recorder: Recorder | None = None
+        self.command_words = command_words(
+            scenario, self.values, self.sim.seed, level_words, options
+        )
+        self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
+        with self.sim.active():
+            if inspect.iscoroutine(story := scenario.function(self.sim, **self.values)):
+                self.sim._engine.scheduler.start(story, (), {}, None, "the simulation")
+
+    @property
+    def is_over(self) -> bool:
+        return self.sim.tick >= self.ticks or self.sim._stopped
+
+    def step(self) -> None:
+        began = time.perf_counter()
+        self.sim.step()
+        self._tick_seconds.append(time.perf_counter() - began)
+
+    def play(self, after_each: Callable[[], None] = lambda: None) -> Result:
+        """Run to the end."""
+        try:
+            while not self.is_over:
+                self.step()
+                after_each()
+        finally:
+            self.stop_recording()
+        return self.finish()
+
+    def record(self, path: Path) -> None:
+        self._recorder = Recorder(self.sim, path, self.scenario.name)
+
+    def stop_recording(self) -> None:
+        if self._recorder is not None:
+            self._recorder.close()
+
+    def finish(self) -> Result:
+        """End the run. If it was cut short, open expectations stay undecided."""
+        if self.sim._stopped or self.sim.tick >= round(self.scenario.seconds * self.sim.tick_rate):
+            self.sim.expect._close()
+        with self.sim.active():
+            result = self._result()
+            self.sim._engine.scheduler.end_all()
+        return result
+
+    def _report(self, expectation: Expectation) -> Result:
+        report = Result(
+            text=expectation.text,
+            status=expectation.verdict.value,
+            where=f"{expectation.file}:{expectation.line}",
+            time=expectation.time,
+        )
+        if expectation.verdict == Verdict.FAILED:
+            moment = ["--at", f"{expectation.time:.3f}"]
+            report["detail"] = expectation.detail
+            report["command"] = shlex.join(["footfall", "watch", *self.command_words, *moment])
+            if self._unflagged:
+                report["command"] += (
+                    f"  # once @scenario has this run's {', '.join(self._unflagged)}"
+                )
+        return report
+
+    def _result(self) -> Result:
+        sim, store = self.sim, self.sim._engine.store
+        expectations = [self._report(expectation) for expectation in sim.expect._all]
+        state_hash, stats = sim.state_hash(), sim.stats
+        counts = np.bincount(store.travel["status"][store.living()]).tolist()
+        p50, p99 = 1000 * np.percentile(self._tick_seconds or [0.0], (50, 99))
+        metrics = {
+            name: value() if callable(value) else value for name, value in sim.metrics.items()
+        }
+        return Result(
+            scenario=self.scenario.name,
+            seed=sim.seed,
+            parameters=plain(self.values),
+            ticks=sim.tick,
+            seconds=sim.time,
+            agents=store.count,
+            arrived=stats.arrived,
+            statuses={
+                str(STATUS_NAMES[status]): count for status, count in enumerate(counts) if count
+            },
+            requests=dict(stats.answers),
+            state_hash=state_hash,
+            tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
+            metrics=plain(metrics),
+            passed=all(report.status != Verdict.FAILED for report in expectations),
+            expectations=expectations,
+        )
+
+
+def run_scenario(
+    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
+) -> Result:
+    """Run a scenario to its end, headless.
+
+    `settings` are its parameters, or `level`, `seconds`, `record` or any `Simulation` option.
+    """
+    found = find_scenario(scenario)
+    record = None if "record" in found.parameters else settings.pop("record", None)
+    overrides = ("level", "seconds", *SIMULATION_OPTIONS)
+    options = {
+        name: settings.pop(name)
+        for name in overrides
+        if name in settings and name not in found.parameters
+    }
+    if isinstance(options.get("level"), str | os.PathLike):
+        options["level_words"] = ["--level", os.fspath(options["level"])]
+    run = Run(found, settings, seed=seed, **options)
+    if record is not None:
+        run.record(as_path(record))
+    return run.play()

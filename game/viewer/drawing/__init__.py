@@ -1,0 +1,1 @@
+"""Putting shapes and text on a screen."""

@@ -1,0 +1,79 @@
+"""Draws a level: ground, terrain, markers, links, walls and doors."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import shapely
+
+from footfall.components.level_parts import Wall
+from footfall.game.levels.level import Level
+from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.painter import Figure, Painter
+from footfall.game.viewer.drawing.palette import faded
+
+_MOST_LABELS = 30
+
+
+class Scenery:
+    """Make a new one when the level or its walls change. `walls` stands in for the level's own."""
+
+    def __init__(self, level: Level, walls: Sequence[Wall] | None = None) -> None:
+        self._level, frame = level, shapely.box(*level.bounds)
+        walls = level.walls if walls is None else walls
+        solid = [wall.shape for wall in walls if not wall.see_through]
+        # Walls are drawn as what the floor leaves over, so that overlapping ones share an outline.
+        is_usual = tuple(walls) == level.walls and len(solid) == len(walls)
+        self._floor = Figure(level.walkable if is_usual else frame - shapely.union_all(solid))
+        self._solid = np.concatenate([Figure(frame).triangles, self._floor.triangles[::-1]])
+        self._solid = self._solid if solid else self._solid[:0]
+        self._glass = Figure([wall.shape for wall in walls if wall.see_through])
+        self._terrain = [(Figure(patch.shape), patch.cost) for patch in level.terrain]
+        self._doors = {name: Figure(door.shape) for name, door in level.doors.items()}
+        places = {
+            name: shapely.Point(at) if isinstance(at, tuple) else at
+            for name, at in level.markers.items()
+        }
+        self._zones = Figure(
+            [place if place.area else place.buffer(0.02) for place in places.values()]
+        )
+        self._labels = {
+            name: complex(*place.point_on_surface().coords[0]) for name, place in places.items()
+        }
+        self._pins = [self._labels[name] for name, place in places.items() if not place.area]
+
+    def draw_ground(self, painter: Painter) -> None:
+        painter.rectangle(self._level.bounds, palette.FLOOR)
+        for figure, cost in self._terrain:
+            tint = palette.ORANGE if cost > 1 else palette.BLUE
+            painter.figure(
+                figure, faded(tint, min(0.08 + 0.05 * abs(np.log(cost)), 0.25)), faded(tint, 0.3)
+            )
+        painter.figure(self._zones, faded(palette.GREEN, 0.04), faded(palette.GREEN, 0.4), dash=4)
+
+    def draw_walls(self, painter: Painter, door_is_open: Mapping[str, bool]) -> None:
+        painter.fill(self._solid, palette.WALL)
+        # Zoomed far out, outlines would drown the walls that they belong to.
+        painter.figure(
+            self._floor, None, faded(palette.WALL_EDGE, min(0.2 + painter.camera.zoom / 10, 1))
+        )
+        painter.figure(self._glass, faded(palette.SKY, 0.18), faded(palette.SKY, 0.7))
+        for name, figure in self._doors.items():
+            is_open = door_is_open[name]
+            painter.figure(
+                figure,
+                faded(palette.PINK, 0.08 if is_open else 0.9),
+                palette.PINK,
+                dash=3 * is_open,
+            )
+        starts = [complex(*link.start) for link in self._level.links]
+        ends = [complex(*link.end) for link in self._level.links]
+        painter.lines(starts, ends, faded(palette.PINK, 0.5), dash=6)
+        painter.discs(starts + ends, 0.25, palette.PINK, least=4, ring=1.5)
+        entries = starts + [
+            end for end, link in zip(ends, self._level.links, strict=True) if not link.one_way
+        ]
+        painter.discs(entries, 0.12, palette.PINK, least=2)
+        painter.discs(self._pins, 0.0, palette.GREEN, least=5, ring=1.5)
+        for name, at in self._labels.items() if len(self._labels) <= _MOST_LABELS else ():
+            x, y = painter.camera.to_screen(at)
+            painter.text([name], x, y - 8, (0.5, 1), palette.GREEN)
