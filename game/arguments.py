@@ -36,6 +36,16 @@ def show(point: complex) -> str:
     return f"({point.real:.10g}, {point.imag:.10g})"
 
 
+def is_point(value: Any) -> bool:
+    """Whether `value` is meant as one point, rather than as a shape or a list of points."""
+    if isinstance(value, BaseGeometry):
+        return isinstance(value, shapely.Point)
+    try:
+        return np.isscalar(next(iter(value)))
+    except (TypeError, StopIteration):
+        return True  # it is neither, and `read_point` has the clearest complaint
+
+
 def read_point(value: Any, name: str) -> complex:
     try:
         x, y = value.coords[0] if isinstance(value, shapely.Point) else value

@@ -10,8 +10,15 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import POINT, Array, as_points
-from footfall.game.arguments import Point, PointLike, Shape, read_geometry, read_point, unknown
-from footfall.game.levels.level import is_point
+from footfall.game.arguments import (
+    Point,
+    PointLike,
+    Shape,
+    is_point,
+    read_geometry,
+    read_point,
+    unknown,
+)
 from footfall.systems.navigation.regions import Region
 from footfall.systems.navigation.search.workspace import MAX_GOALS
 from footfall.systems.spatial.outlines import outline, polygons_of

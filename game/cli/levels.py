@@ -6,7 +6,8 @@ from pathlib import Path
 
 from footfall.game.cli import options
 from footfall.game.cli.output import show_table, warn
-from footfall.game.levels.level import Level, Source
+from footfall.game.levels.blueprint import Source
+from footfall.game.levels.level import Level
 from footfall.systems.spatial.outlines import polygons_of
 
 _MOST_NAMES = 12

@@ -15,7 +15,8 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.game.arguments import Shape, as_pair, read_area, show
-from footfall.game.levels.level import Level, within_bounds
+from footfall.game.levels.blueprint import within_bounds
+from footfall.game.levels.level import Level
 
 
 class Kind(StrEnum):

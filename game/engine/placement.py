@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.game.arguments import show
-from footfall.game.levels.level import within_bounds
+from footfall.game.levels.blueprint import within_bounds
 from footfall.systems.spatial.frames import Box, padded
 from footfall.systems.spatial.space import Space
 

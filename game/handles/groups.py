@@ -10,11 +10,10 @@ from footfall.components.body import MAX_RADIUS, MAX_SPEED
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
 from footfall.components.travel import Reason
-from footfall.game.arguments import PointLike, read_numbers, read_point, read_points
+from footfall.game.arguments import PointLike, is_point, read_numbers, read_point, read_points
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent, Directory
 from footfall.game.handles.moves import STATUS_NAMES, Move, start_moves
-from footfall.game.levels.level import is_point
 from footfall.game.places import Place
 from footfall.systems.statuses import is_under_way
 

@@ -1,55 +1,17 @@
 """A level: the ground, and what stands on it."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-import shapely
-from shapely import affinity
-from shapely.geometry.base import BaseGeometry
-
-from footfall.components.body import MAX_COORDINATE
-from footfall.components.errors import FootfallError, number, positive
-from footfall.components.level_parts import Area, Door, Layout, Link, Pair, Terrain, Wall
-from footfall.game.arguments import (
-    PointLike,
-    Shape,
-    as_pair,
-    read_area,
-    read_geometry,
-    read_name,
-    read_point,
-    show,
-)
-from footfall.systems.spatial.space import Space, floor_of
-
-_MAX_COST = 1e9
+from footfall.components.errors import FootfallError
+from footfall.game.levels.blueprint import Blueprint
+from footfall.game.levels.formats import level_from_text, load_level
+from footfall.game.levels.formats.native import save_level
+from footfall.systems.spatial.space import Space
 
 
-@dataclass(frozen=True)
-class Source:
-    """How a level was read from its file."""
-
-    format: str
-    walls: tuple[str, ...] = ()  # the selectors that picked them
-    walls_were_guessed: bool = False
-    left_out: tuple[str, ...] = ()  # layers
-    notes: tuple[str, ...] = ()
-
-
-class Level:
+class Level(Blueprint):
     """A rectangle of ground from `origin`, `width` by `height` metres. Its edge is a wall."""
-
-    def __init__(self, width: float, height: float, *, origin: PointLike = (0, 0)) -> None:
-        left, bottom = as_pair(read_point(origin, "origin"))
-        width = positive(width, "width", most=MAX_COORDINATE)
-        height = positive(height, "height", most=MAX_COORDINATE)
-        self._layout = Layout((left, bottom, left + width, bottom + height))
-        self._floor: BaseGeometry | None = None
-        self.source: Source | None = None
 
     @staticmethod
     def load(
@@ -64,162 +26,33 @@ class Level:
         `scale` is metres to a tile or WKT unit. `walls` selects by layer name or glob, class,
         property or IntGrid value. `name` chooses a level of an LDtk project.
         """
-        from footfall.game.levels.formats import load_level  # the readers build Levels
-
         if isinstance(path, str) and "\n" in path:
             return Level.from_ascii(path, scale=1.0 if scale is None else scale, walls=walls)
-        return load_level(path, scale, walls, name)
+        return level_of(load_level(path, scale, walls, name))
 
     @staticmethod
     def from_ascii(
         text: str, *, scale: float = 1.0, walls: str | int | Sequence[str | int] | None = None
     ) -> "Level":
         """A level from a picture in text: `#` is a wall, `.` is floor, and a letter is a marker."""
-        from footfall.game.levels.formats import level_from_text
-
-        return level_from_text(text, scale, walls)
+        return level_of(level_from_text(text, scale, walls))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the level as JSON. The file is replaced whole or not at all."""
-        from footfall.game.levels.formats.native import save_level
-
         save_level(self, path)
 
     def copy(self) -> "Level":
-        twin = object.__new__(Level)
-        twin._layout, twin._floor, twin.source = self._layout.copy(), self._floor, self.source
-        return twin
+        """An independent level with the same contents."""
+        return level_of(self)
 
     __copy__ = copy
 
-    def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
-        """Walls may lie at any angle, overlap, touch, and reach past the level's edge."""
-        wall = Wall(read_area(shape, "a wall"), bool(see_through))
-        self._layout.walls.append(wall)
-        self._floor = None
-        return wall
 
-    def add_box(
-        self, center: PointLike, size: PointLike, angle: float = 0.0, see_through: bool = False
-    ) -> Wall:
-        """A rectangular wall, turned `angle` degrees counter-clockwise about its centre."""
-        x, y = as_pair(read_point(center, "center"))
-        width, height = (positive(side, "size") for side in as_pair(read_point(size, "size")))
-        box = shapely.box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-        return self.add_wall(affinity.rotate(box, number(angle, "angle"), (x, y)), see_through)
-
-    def add_waypoint(self, point: PointLike) -> None:
-        """Paint a node for the `waypoints` graph."""
-        self._layout.waypoints.append(self._point_inside(point, "a waypoint"))
-
-    def add_room(self, shape: Shape) -> None:
-        """Paint an area for the `rooms` graph."""
-        self._layout.rooms.append(read_area(shape, "a room"))
-
-    def add_door(self, name: str, shape: Shape, open: bool = True) -> None:
-        """A wall that a simulation can open and close by name."""
-        if read_name(name, "a door") in self._layout.doors:
-            raise FootfallError(
-                f"there is already a door named {name!r}; give this one another name"
-            )
-        self._layout.doors[name] = Door(name, read_area(shape, f"the door {name!r}"), bool(open))
-
-    def add_terrain(self, shape: Shape, cost: float) -> None:
-        """Ground that costs `cost` a metre; plain ground costs 1. Later patches lie on top."""
-        cost = positive(cost, "a terrain's cost", most=_MAX_COST)
-        self._layout.terrain.append(Terrain(read_area(shape, "a terrain patch"), cost))
-
-    def add_link(
-        self, start: PointLike, end: PointLike, cost: float | None = None, one_way: bool = False
-    ) -> None:
-        """An instant jump from `start` to `end`. It costs its length, unless `cost` is given."""
-        a, b = self._point_inside(start, "a link's start"), self._point_inside(end, "a link's end")
-        if cost is None:
-            cost = abs(complex(*b) - complex(*a))
-        cost = number(cost, "a link's cost", least=0, most=_MAX_COST)
-        self._layout.links.append(Link(a, b, cost, bool(one_way)))
-
-    def add_marker(self, name: str, place: PointLike | Shape) -> None:
-        """Name a point or a shape, for use as a place."""
-        if read_name(name, "a marker") in self._layout.markers:
-            raise FootfallError(
-                f"there is already a marker named {name!r}; give this one another name"
-            )
-        what = f"the marker {name!r}"
-        marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
-        self._layout.markers[name] = marker
-
-    @property
-    def bounds(self) -> tuple[float, float, float, float]:
-        """Left, bottom, right, top."""
-        return self._layout.bounds
-
-    @property
-    def width(self) -> float:
-        return self.bounds[2] - self.bounds[0]
-
-    @property
-    def height(self) -> float:
-        return self.bounds[3] - self.bounds[1]
-
-    @property
-    def walkable(self) -> BaseGeometry:
-        """The ground that is not wall. Doorways count as ground."""
-        if self._floor is None:
-            self._floor = floor_of(self.bounds, self._layout.walls)
-        return self._floor
-
-    @property
-    def walls(self) -> tuple[Wall, ...]:
-        return tuple(self._layout.walls)
-
-    @property
-    def doors(self) -> Mapping[str, Door]:
-        return MappingProxyType(self._layout.doors)
-
-    @property
-    def terrain(self) -> tuple[Terrain, ...]:
-        return tuple(self._layout.terrain)
-
-    @property
-    def links(self) -> tuple[Link, ...]:
-        return tuple(self._layout.links)
-
-    @property
-    def waypoints(self) -> tuple[Pair, ...]:
-        return tuple(self._layout.waypoints)
-
-    @property
-    def rooms(self) -> tuple[Area, ...]:
-        return tuple(self._layout.rooms)
-
-    @property
-    def markers(self) -> Mapping[str, Any]:
-        """Points and shapely geometries, by name."""
-        return MappingProxyType(self._layout.markers)
-
-    def __repr__(self) -> str:
-        return f"<Level {self.width:g} × {self.height:g} m, {len(self._layout.walls)} walls>"
-
-    def _point_inside(self, value: PointLike, what: str) -> Pair:
-        point = read_point(value, what)
-        if not within_bounds(self.bounds, point):
-            raise FootfallError(f"{what} at {show(point)} is outside the level")
-        return as_pair(point)
-
-
-def within_bounds(bounds: tuple[float, float, float, float], point: complex) -> bool:
-    return bounds[0] <= point.real <= bounds[2] and bounds[1] <= point.imag <= bounds[3]
-
-
-def is_point(value: Any) -> bool:
-    """Whether `value` is meant as one point, rather than as a shape or a list of points."""
-    if isinstance(value, BaseGeometry):
-        return isinstance(value, shapely.Point)
-    try:
-        return np.isscalar(next(iter(value)))
-    except (TypeError, StopIteration):
-        return True  # it is neither, and `read_point` has the clearest complaint
+def level_of(blueprint: Blueprint) -> Level:
+    level = object.__new__(Level)
+    level._layout, level._floor = blueprint._layout.copy(), blueprint._floor
+    level.source = blueprint.source
+    return level
 
 
 def space_of(level: Level) -> Space:

@@ -17,6 +17,7 @@ from footfall.game.arguments import unknown
 from footfall.game.files import as_path, blaming
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.levels.formats.native import parse_wkt, read_level
+from footfall.game.levels.level import level_of
 from footfall.game.recording import container
 from footfall.game.recording.container import (
     DEGREE,
@@ -65,7 +66,7 @@ class Recording:
                     f"it is in format version {version}, which needs a newer Footfall"
                 )
             header = msgspec.json.decode(text, type=container.Header)
-            self.level = read_level(header.level)
+            self.level = level_of(read_level(header.level))
             if len(blocks) == 1:
                 raise FootfallError("the recording was cut off before its first chunk")
         self.scenario, self.seed, self.tick_rate = header.scenario, header.seed, header.tick_rate

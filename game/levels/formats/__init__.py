@@ -5,10 +5,10 @@ from pathlib import Path
 
 from footfall.components.errors import FootfallError, positive
 from footfall.game.files import as_path, blaming, read_text
+from footfall.game.levels.blueprint import Blueprint, Source
 from footfall.game.levels.formats import floor_plans, ldtk, movingai, native, text_maps
 from footfall.game.levels.formats.selection import Chooser, Selectors, read_selectors
 from footfall.game.levels.formats.tiled import maps, model, parsing
-from footfall.game.levels.level import Level, Source
 
 NATIVE = "Footfall"
 _MOVING_AI_HEADER = re.compile(r"\s*(type|height|width)[ \t]+\w+\s*\n", re.IGNORECASE)
@@ -16,7 +16,7 @@ _MOVING_AI_HEADER = re.compile(r"\s*(type|height|width)[ \t]+\w+\s*\n", re.IGNOR
 
 def load_level(
     path: object, scale: float | None, walls: Selectors | None, name: str | None
-) -> Level:
+) -> Blueprint:
     file = as_path(path)
     metres, selectors = 1.0 if scale is None else positive(scale, "scale"), read_selectors(walls)
     with blaming(file):
@@ -35,7 +35,7 @@ def load_level(
         return level
 
 
-def level_from_text(text: str, scale: float, walls: Selectors | None) -> Level:
+def level_from_text(text: str, scale: float, walls: Selectors | None) -> Blueprint:
     if not isinstance(text, str):
         raise FootfallError(f"an ASCII map must be text, not a {type(text).__name__}")
     selectors = read_selectors(walls)
@@ -45,7 +45,7 @@ def level_from_text(text: str, scale: float, walls: Selectors | None) -> Level:
 
 def _read(
     file: Path, text: str, scale: float, selectors: list[str] | None, name: str | None
-) -> Level:
+) -> Blueprint:
     suffix, first = file.suffix.lower(), text.lstrip()[0]
     if first == "<" or (suffix == ".tmx" and first != "{"):
         return maps.read_map(parsing.parse(text, model.Map), file.parent, scale, Chooser(selectors))
@@ -65,7 +65,7 @@ def _read(
 
 def _read_json(
     file: Path, document: object, scale: float, chooser: Chooser, name: str | None
-) -> Level:
+) -> Blueprint:
     keys = document.keys() if isinstance(document, dict) else set()
     if keys & {"defs", "levels", "layerInstances"}:
         return ldtk.read_project(document, file.parent, name, scale, chooser)
@@ -76,6 +76,6 @@ def _read_json(
     return _marked(native.read_level(document), NATIVE)
 
 
-def _marked(level: Level, form: str) -> Level:
+def _marked(level: Blueprint, form: str) -> Blueprint:
     level.source = Source(form)
     return level

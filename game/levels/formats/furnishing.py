@@ -16,9 +16,9 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
+from footfall.game.levels.blueprint import Blueprint, Source, within_bounds
 from footfall.game.levels.formats.selection import Chooser, Labels, is_true, words_in
 from footfall.game.levels.formats.tiles import check_vertex_count, merged_tiles
-from footfall.game.levels.level import Level, Source, within_bounds
 from footfall.systems.spatial.outlines import polygons_of
 
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
@@ -35,7 +35,7 @@ class Furnisher:
         left, top, right, bottom = box
         self.chooser, self._metres, self._tile = chooser, scale / tile, tile
         self._corner = np.array([left, bottom])
-        self._level = Level((right - left) * scale / tile, (bottom - top) * scale / tile)
+        self._level = Blueprint((right - left) * scale / tile, (bottom - top) * scale / tile)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
         self._vertices = 0
         self.notes: list[str] = []
@@ -102,7 +102,7 @@ class Furnisher:
         for shape in self._in_metres(shapes):
             self._add_part(shape, role, name or labels.kind or role, dict(labels.properties))
 
-    def finish(self, form: str) -> Level:
+    def finish(self, form: str) -> Blueprint:
         level, chooser = self._level, self.chooser
         chooser.check(found_walls=bool(level.walls))
         if chooser.selectors and not level.walls:

@@ -11,11 +11,11 @@ from msgspec import Meta, Struct, field
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import unknown
 from footfall.game.files import blaming, read_text, referred_file
+from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.furnishing import Furnisher
 from footfall.game.levels.formats.native import checked, parse_json
 from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, words_in
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
-from footfall.game.levels.level import Level
 
 _Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
 _Count = Annotated[int, Meta(ge=0, le=1 << 30)]
@@ -94,7 +94,7 @@ class _Project(_World):
 
 def read_project(
     document: Any, folder: Path, name: str | None, scale: float, chooser: Chooser
-) -> Level:
+) -> Blueprint:
     """`document` is a project, or one of its external level files."""
     is_one_level = isinstance(document, dict) and "layerInstances" in document
     project = (

@@ -8,8 +8,8 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.files import blaming, read_text
+from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.tiles import check_tile_count, tile_level
-from footfall.game.levels.level import Level
 
 _WALKABLE = ".GS"
 _BLOCKED = "@OTW"
@@ -26,7 +26,7 @@ class Query:
     tolerance: float  # the published length is rounded
 
 
-def read_map(text: str, scale: float) -> Level:
+def read_map(text: str, scale: float) -> Blueprint:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line]
     body = next((index + 1 for index, (_, line) in enumerate(lines) if line.lower() == "map"), 0)

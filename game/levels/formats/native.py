@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import as_path, blaming, write_atomically
-from footfall.game.levels.level import Level
+from footfall.game.levels.blueprint import Blueprint
 
 T = TypeVar("T")
 
@@ -95,7 +95,7 @@ def checked(document: Any, kind: type[T]) -> T:
         raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
 
 
-def read_level(document: Any) -> Level:
+def read_level(document: Any) -> Blueprint:
     """A level from parsed JSON."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FootfallError(f'not a Footfall level: it lacks "format": "{FORMAT}"')
@@ -105,7 +105,7 @@ def read_level(document: Any) -> Level:
             f"it is in format version {version}, and this Footfall reads up to {VERSION}; upgrade"
         )
     file = checked(document, _File)
-    level = Level(file.width, file.height, origin=file.origin)
+    level = Blueprint(file.width, file.height, origin=file.origin)
     for section, add in _ADDERS.items():
         for index, part in enumerate(getattr(file, section)):
             with blaming(f"{section}[{index}]"):
@@ -150,7 +150,7 @@ def exact_wkt(shape: BaseGeometry) -> str:
     return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
 
 
-def level_json(level: Level) -> bytes:
+def level_json(level: Blueprint) -> bytes:
     file = _File(
         FORMAT,
         VERSION,
@@ -182,5 +182,5 @@ def _sections(document: dict[str, Any]) -> Iterator[str]:
             yield f'  "{key}": {json.dumps(value)}'
 
 
-def save_level(level: Level, path: object) -> None:
+def save_level(level: Blueprint, path: object) -> None:
     write_atomically(as_path(path), level_json(level))

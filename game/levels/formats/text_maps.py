@@ -8,15 +8,15 @@ import shapely
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
+from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.tiles import check_tile_count, merged_tiles, tile_level
-from footfall.game.levels.level import Level
 
 WALLS = "#█"
 _FLOOR, _DOOR, _WAYPOINT, _MUD = " .", "+", "*", "~"
 _MUD_COST = 5.0
 
 
-def read_text_map(text: str, scale: float, walls: str) -> Level:
+def read_text_map(text: str, scale: float, walls: str) -> Blueprint:
     lines = textwrap.dedent(unicodedata.normalize("NFC", text).replace("\r", "")).split("\n")
     rows = [(number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()]
     width = max((len(row) for _, row in rows), default=0)
@@ -38,7 +38,7 @@ def read_text_map(text: str, scale: float, walls: str) -> Level:
     return level
 
 
-def _add_tiles(level: Level, character: str, mask: Array, scale: float) -> None:
+def _add_tiles(level: Blueprint, character: str, mask: Array, scale: float) -> None:
     row, column = np.nonzero(mask)
     centres = scale * np.column_stack([column + 0.5, len(mask) - row - 0.5])
     if character == _WAYPOINT:

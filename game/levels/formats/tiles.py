@@ -6,7 +6,7 @@ import shapely
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.levels.level import Level
+from footfall.game.levels.blueprint import Blueprint
 
 MAX_TILES = 8192 * 4096
 MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
@@ -40,10 +40,10 @@ def merged_tiles(mask: Array, scale: float = 1.0) -> Array:
     return np.compress(is_marked, faces)
 
 
-def tile_level(blocked: Array, scale: float) -> Level:
+def tile_level(blocked: Array, scale: float) -> Blueprint:
     """A level from a boolean array of tiles, top row first."""
     rows, columns = blocked.shape
-    level = Level(columns * scale, rows * scale)
+    level = Blueprint(columns * scale, rows * scale)
     faces, is_wall = _faces(blocked[::-1], scale)
     # The faces are valid and do not overlap, so neither checks nor a union are needed.
     level._layout.walls.extend(Wall(face) for face in faces[is_wall])

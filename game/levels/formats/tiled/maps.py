@@ -12,6 +12,7 @@ from shapely import affinity
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import blaming
+from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.furnishing import Furnisher
 from footfall.game.levels.formats.native import MAX_NESTING
 from footfall.game.levels.formats.selection import Chooser, Labels, is_true
@@ -20,7 +21,6 @@ from footfall.game.levels.formats.tiled.model import Chunk, Layer, Map, Object
 from footfall.game.levels.formats.tiled.parsing import decode_tiles
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, place, plain_shape
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
-from footfall.game.levels.level import Level
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _Sheet:
         return Labels(self.path, kind, properties, has_shapes=bool(tile and tile.colliders))
 
 
-def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Level:
+def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Blueprint:
     if tiled.orientation != "orthogonal":
         raise FootfallError(f"{tiled.orientation} maps are not supported, only orthogonal ones")
     sheets = list(_flatten(tiled.layers, _Sheet(Layer(), (), 0j, {})))
