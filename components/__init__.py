@@ -1,6 +1,19 @@
-"""What things are: the built-in components. Data only."""
+"""What things are: the built-in components, and the base of your own array components."""
 
-from footfall.components.body import Body, Position, Velocity
+from footfall.components.body import Body, Intent, Position, Velocity
+from footfall.components.columns import Columns
+from footfall.components.fixtures import Crate, Doorway
 from footfall.components.senses import Hearing, Team, Vision
 
-__all__ = ["Body", "Hearing", "Position", "Team", "Velocity", "Vision"]
+__all__ = [
+    "Body",
+    "Columns",
+    "Crate",
+    "Doorway",
+    "Hearing",
+    "Intent",
+    "Position",
+    "Team",
+    "Velocity",
+    "Vision",
+]

@@ -1,62 +1,122 @@
-"""What every agent has: a place, a motion and a body."""
+"""What every agent has: a place, a motion, a wish and a body."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
+
+from footfall.components.columns import Columns, Field
 from footfall.components.errors import number, positive
-from footfall.components.view import Column, View
+from footfall.components.records import NOBODY, POINT, Array
+from footfall.components.tables import ENTITIES, Rows, column, table
 
 MAX_COORDINATE = 1e8  # m; beyond this a float is too coarse for the micrometre tolerances
 MAX_RADIUS = 1e4  # m
 MAX_SPEED = 1e6  # m/s
 
-
-def optional_positive(value: Any, name: str) -> float:
-    """A limit that may be left out. Its column holds 0 for "none"."""
-    return 0.0 if value is None else positive(value, name)
+_coordinate = partial(number, least=-MAX_COORDINATE, most=MAX_COORDINATE)
+_pace = partial(number, least=-MAX_SPEED, most=MAX_SPEED)
 
 
-class _Vector(View):
+class _Vector(Columns):
     __slots__ = ()
-    x: Column
-    y: Column
-
-    def __init__(self, x: float = 0.0, y: float = 0.0) -> None:
-        super().__init__(x=x, y=y)
 
     def __iter__(self) -> Iterator[float]:
-        return iter((self.x, self.y))
+        return iter([self._values()[name] for name in "xy"])
 
 
 class Position(_Vector):
-    """Where an agent's centre is, in metres. Writing to it teleports the agent."""
+    """Where an entity's centre is, in metres. Writing to an agent's teleports it."""
 
     __slots__ = ()
-    x = Column("x", partial(number, least=-MAX_COORDINATE, most=MAX_COORDINATE))
-    y = Column("y", x.check)
+    x: Field[float] = Field(float, 0.0, _coordinate)
+    y: Field[float] = Field(float, 0.0, _coordinate)
 
 
 class Velocity(_Vector):
     """How an agent moved last tick, in metres a second. Changing it gives the agent a shove."""
 
     __slots__ = ()
-    x = Column("vx", partial(number, least=-MAX_SPEED, most=MAX_SPEED))
-    y = Column("vy", x.check)
+    x: Field[float] = Field(float, 0.0, _pace)
+    y: Field[float] = Field(float, 0.0, _pace)
 
 
-class Body(View):
+class Intent(_Vector):
+    """The velocity that an agent wants, in metres a second.
+
+    Navigation writes it each tick, and movement caps it at the agent's speed and steers it round
+    others. A system placed between the two may replace it or add to it.
+    """
+
+    __slots__ = ()
+    x: Field[float] = Field(float, 0.0, _pace)
+    y: Field[float] = Field(float, 0.0, _pace)
+
+
+class Body(Columns, is_role=True):
     """A disc that walks. An entity with a `Body` and a `Position` is an agent.
 
     Speed 0 makes it immovable. `acceleration` is a limit in m/s², and reads as 0 without one.
     """
 
     __slots__ = ()
-    radius = Column("radius", partial(number, least=0, most=MAX_RADIUS))
-    speed = Column("speed", partial(number, least=0, most=MAX_SPEED))
-    acceleration = Column("acceleration", optional_positive)
+    radius: Field[float] = Field(float, 0.3, partial(number, least=0, most=MAX_RADIUS))
+    speed: Field[float] = Field(float, 1.4, partial(number, least=0, most=MAX_SPEED))
+    acceleration: Field[float] = Field(float, None, positive)
 
-    def __init__(
-        self, radius: float = 0.3, speed: float = 1.4, acceleration: float | None = None
-    ) -> None:
-        super().__init__(radius=radius, speed=speed, acceleration=acceleration)
+
+ESSENTIALS = Position, Body, Velocity, Intent
+
+# Movement writes these three.
+MOTION = table(
+    "motion",
+    push=POINT,  # m/s from outside; dies away
+    facing=(POINT, 1),  # unit vector
+    walked=np.float64,  # m
+    aims=np.bool_,  # it faces its aim rather than the way it walks
+)
+AIMS = table("aims", at=POINT, entity=np.int64, row=(np.int32, NOBODY))  # a point, or an agent
+STEERING = table(
+    "steering",
+    avoiding=POINT,  # m/s: the wanted velocity, bent round other agents
+    heading=POINT,  # unit vector: the way it is trying to go, backing off included
+    authority=np.int64,  # right of way, its own or lent by the agent that it makes way for
+    bend=POINT,  # m/s that avoidance added to the wanted velocity when it last looked
+    elbow_room=np.float64,  # m that it can count on to the nearest rim until it next looks
+    horizon=np.float64,  # m within which its nearest neighbours were found on its last turn
+    hindered=np.float64,  # s for which avoidance has been getting it nowhere
+    pressing=np.float64,  # s for which it will go on pressing ahead
+    yielding=np.float64,  # s for which it will go on making way
+    was_walking=np.bool_,
+    crowded=np.bool_,  # it is up against another agent
+    queuing=np.bool_,  # ... that is on the move
+    by_statue=np.bool_,  # ... that is immovable
+    by_settled=np.bool_,  # ... that has settled at the same goal
+    goal_is_full=np.bool_,  # ... and there is no room nearer to that goal
+)
+
+DISPLACED = column("displaced", np.bool_)  # moved or resized from outside since the systems ran
+
+
+class Bodies(NamedTuple):
+    """The tables that most kernels need, by row."""
+
+    entities: Array
+    at: Array
+    velocity: Array
+    intent: Array
+    build: Array  # the fields of `Body`
+    motion: Array
+
+
+def bodies_of(agents: Rows) -> Bodies:
+    return agents.bundle(_gather)
+
+
+def _gather(agents: Rows) -> Bodies:
+    at, velocity, intent = (
+        agents[kind.x.column[0]].view(POINT) for kind in (Position, Velocity, Intent)
+    )
+    build = agents[Body.radius.column[0]]
+    return Bodies(agents[ENTITIES], at, velocity, intent, build, agents[MOTION])

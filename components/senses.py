@@ -1,14 +1,19 @@
 """What an agent can perceive."""
 
+import inspect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-from footfall.components.body import optional_positive
+import numpy as np
+
+from footfall.components.columns import Columns, Field, signature_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
-from footfall.components.view import Column, View
+from footfall.components.fields import any_float
+from footfall.components.records import POINT
+from footfall.components.tables import column, table
 
 MAX_CAPACITY = 4096
 Filter: TypeAlias = str | type
@@ -16,10 +21,10 @@ Filter: TypeAlias = str | type
 
 def duration(value: Any, name: str) -> float:
     """Seconds; infinity means for good."""
-    return math.inf if value == math.inf else number(value, name, least=0)
+    return math.inf if any_float(value, name) == math.inf else number(value, name, least=0)
 
 
-class Vision(View):
+class Vision(Columns, is_role=True):
     """Sight out to `range` metres, in a cone `fov` degrees wide about the agent's facing.
 
     `rate` is looks a second; left out, it is every tick in a small crowd and ten a second in a
@@ -28,45 +33,42 @@ class Vision(View):
     `only` limits it to agents of the named teams, or with components of the given classes.
     """
 
-    __slots__ = ("_only",)
-    range = Column("range", partial(number, least=0))
-    fov = Column("fov", partial(positive, most=360))
-    rate = Column("rate", optional_positive)
-    memory = Column("memory", duration)
-    capacity = Column("capacity", partial(whole, least=1, most=MAX_CAPACITY))
+    __slots__ = ()
+    range: Field[float] = Field(float, 10.0, partial(number, least=0))
+    fov: Field[float] = Field(float, 360.0, partial(positive, most=360))
+    rate: Field[float] = Field(float, None, positive, keyword_only=True)
+    memory: Field[float] = Field(float, 60.0, duration, keyword_only=True)
+    capacity: Field[int] = Field(
+        int, 64, partial(whole, least=1, most=MAX_CAPACITY), keyword_only=True
+    )
 
-    def __init__(
-        self,
-        range: float = 10.0,
-        fov: float = 360.0,
-        *,
-        only: Filter | Sequence[Filter] = (),
-        rate: float | None = None,
-        memory: float = 60.0,
-        capacity: int = 64,
-    ) -> None:
-        super().__init__(range=range, fov=fov, rate=rate, memory=memory, capacity=capacity)
-        self._only = tuple(only) if isinstance(only, list | tuple) else (only,)
-        if not all(isinstance(each, str | type) for each in self._only):
+    def __init__(self, *values: Any, only: Filter | Sequence[Filter] = (), **named: Any) -> None:
+        super().__init__(*values, **named)
+        self._own["only"] = tuple(only) if isinstance(only, list | tuple) else (only,)
+        if not all(isinstance(each, str | type) for each in self.only):
             raise FootfallError(f"only= takes team names and component classes, not {brief(only)}")
 
     @property
     def only(self) -> tuple[Any, ...]:
-        return self._only
-
-    def _state(self) -> dict[str, Any]:
-        return {**super()._state(), "_only": self._only}
+        """The team names and component classes that it is limited to. Empty means everyone."""
+        return tuple(self._own.get("only", ()))
 
 
-class Hearing(View):
-    """Hears a noise if the way to it is within the noise's range, times `acuity`."""
+_ONLY = inspect.Parameter("only", inspect.Parameter.KEYWORD_ONLY, default=())
+Vision.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [*signature_of(Vision).parameters.values(), _ONLY]
+)
+
+
+class Hearing(Columns, is_role=True):
+    """Hears a noise if the way to it is within the noise's range, times `acuity`.
+
+    It remembers the last noise for `memory` seconds.
+    """
 
     __slots__ = ()
-    acuity = Column("acuity", partial(number, least=0))
-    memory = Column("noise_memory", duration)
-
-    def __init__(self, acuity: float = 1.0, *, memory: float = 60.0) -> None:
-        super().__init__(acuity=acuity, memory=memory)
+    acuity: Field[float] = Field(float, 1.0, partial(number, least=0))
+    memory: Field[float] = Field(float, 60.0, duration, keyword_only=True)
 
 
 @dataclass(frozen=True)
@@ -74,3 +76,19 @@ class Team:
     """A name for `Vision(only=...)` to go by. To change sides, add another `Team`."""
 
     name: str
+
+
+VISION = Vision.range.column[0]
+TAGS = column("tags", np.uint64)  # a bit for each filter of anyone's `Vision` that it passes
+
+# Perception writes these two.
+EYES = table(
+    "eyes",
+    filter=np.uint64,  # it sees only bodies with one of these tags; 0 means all
+    known=np.int32,  # how many sightings it holds
+    has_looked=np.bool_,
+    has_news=np.bool_,  # its last look spotted or lost someone ...
+    has_pinned_news=np.bool_,  # ... that a script is waiting on
+    overwhelmed=np.bool_,  # its last look ran out of room
+)
+EARS = table("ears", at=POINT, tick=np.int64, has_heard=np.bool_)  # of the last noise

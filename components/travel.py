@@ -1,10 +1,12 @@
 """Navigation state: what an agent was asked to do, and how far it has got."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, record
+from footfall.components.records import NOBODY, POINT, Array, record
+from footfall.components.tables import Rows, table
 
 
 class Status(IntEnum):
@@ -64,43 +66,54 @@ REASON_TEXTS = {
     Reason.OFF_GRAPH: "no node of the graph can be reached from the start or from the goal",
 }
 
-TRAVEL = record(
+# Navigation writes all four.
+ORDERS = table(
+    "orders",  # what it was told, and how that stands
     goal=POINT,
+    within=np.float64,  # m
+    serial=np.int64,  # which move this is
+    seniority=np.int64,  # the tick it counts its right of way from
+    target_entity=np.int64,
+    target=(np.int32, NOBODY),  # where that agent was; good while the row still holds it
+    place=(np.int32, NOBODY),  # the shape or set of points that it is going to
+    status=np.uint8,
+    reason=np.uint8,
+    partial=np.bool_,  # the nearest reachable point will do
+    to_shape=np.bool_,  # the route leads into a shape
+    ended=np.bool_,  # the move has ended and listeners have yet to hear of it
+)
+TICKETS = table(
+    "tickets",  # its place in the queue
+    clearance=np.float64,  # m: the radius of the graph that serves it
+    asked=np.int64,  # the tick it joined the queue
+    stage=np.uint8,
+    searching=np.bool_,  # the search under way is for this move
+)
+ROUTES = table(
+    "routes",  # the answer that it was given
     planned_goal=POINT,  # where the goal was when the route was asked for
     end_goal=POINT,  # the goal that the route's last point stands for
-    wanted=POINT,  # m/s: the velocity that follows the route, other agents aside
+    planned=np.int64,  # the tick of its last answer
+    first=np.int32,  # its route is waypoints[first:last] ...
+    cursor=np.int32,  # ... and it is heading for waypoints[cursor]
+    last=np.int32,
+    second_thoughts=np.uint8,  # replans made only because a shorter way may have opened
+    short=np.bool_,  # the route ends short of the goal
+    doubtful=np.bool_,  # an obstacle has come near the route
+)
+PROGRESS = table(
+    "progress",  # how the walk is going
+    wanted=POINT,  # m/s that follow the route: its `Intent`, before users' systems have their say
     vantage=POINT,  # the last spot from which the place that it keeps was in view
     warp_to=POINT,  # the far end of the link that it takes this tick
-    within=np.float64,  # m
     remaining=np.float64,  # m along the route
     least_remaining=np.float64,  # m: the mark to beat, to count as progress
     stalled=np.float64,  # s without progress
     frustration=np.float64,  # s without progress, discounted while it queues behind others
     nudging=np.float64,  # s without progress, up against agents that have settled at its goal
-    serial=np.int64,  # which move this is
-    seniority=np.int64,  # the tick it counts its right of way from
-    asked=np.int64,  # the tick it joined the queue
-    planned=np.int64,  # the tick of its last answer
-    target_entity=np.int64,
-    target=np.int32,  # the row of the agent that it is going to
-    place=np.int32,  # the shape or set of points that it is going to
-    graph=np.int32,  # which of the per-radius graphs serves it
-    first=np.int32,  # its route is waypoints[first:last] ...
-    cursor=np.int32,  # ... and it is heading for waypoints[cursor]
-    last=np.int32,
-    status=np.uint8,
-    stage=np.uint8,
-    reason=np.uint8,
-    second_thoughts=np.uint8,  # replans made only because a shorter way may have opened
-    partial=np.bool_,  # the nearest reachable point will do
-    to_shape=np.bool_,  # the route leads into a shape
     keeps_place=np.bool_,  # it has arrived, and goes back if it is jostled away
-    short=np.bool_,  # the route ends at that point
-    searching=np.bool_,  # the search under way is for this move
-    doubtful=np.bool_,  # an obstacle has come near the route
     shoving=np.bool_,
     warping=np.bool_,
-    ended=np.bool_,  # the move has ended and listeners have yet to hear of it
 )
 
 WAYPOINT = record(
@@ -110,3 +123,18 @@ WAYPOINT = record(
     jump=np.bool_,  # the leg that ends here is a link
     shove=np.bool_,  # the leg that ends here goes through an obstacle
 )
+
+
+class Travel(NamedTuple):
+    orders: Array
+    tickets: Array
+    routes: Array
+    progress: Array
+
+
+def travel_of(agents: Rows) -> Travel:
+    return agents.bundle(_gather)
+
+
+def _gather(agents: Rows) -> Travel:
+    return Travel(agents[ORDERS], agents[TICKETS], agents[ROUTES], agents[PROGRESS])

@@ -1,8 +1,7 @@
 """Footfall's public interface. Importing it needs no display."""
 
 from footfall.components.errors import FootfallError
-from footfall.game.engine.events import Event
-from footfall.game.handles.agents import Agent
+from footfall.game.handles.agents import Agent, Event
 from footfall.game.handles.groups import Group
 from footfall.game.handles.moves import Move, MoveStatus
 from footfall.game.levels.level import Level

@@ -1,6 +1,8 @@
 """Checks the points and shapes that users pass in, and converts them."""
 
+import cmath
 import difflib
+import math
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -12,6 +14,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, brief, number
+from footfall.components.fields import as_array, is_several, one_each
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
 from footfall.systems.spatial.outlines import polygons_of
@@ -76,19 +79,21 @@ def read_points(values: Any, name: str) -> Array:
     return as_points(pairs)
 
 
-def read_numbers(values: ArrayLike, count: int, name: str, least: float, most: float) -> Array:
-    """One number for everyone, or one each."""
-    if isinstance(values, int | float) or np.ndim(values) == 0:
-        return np.full(count, number(values, name, least=least, most=most))
+def read_facings(degrees: ArrayLike, count: int) -> Array:
+    """Unit vectors, from one angle for everyone or one each."""
+    if not is_several(degrees):
+        return np.full(count, cmath.rect(1, math.radians(number(degrees, "facing"))))
+    angles = one_each(as_array(degrees, float, "facing"), count, "facing")
+    number(np.abs(angles).max(initial=0.0).item(), "facing")
+    directions: Array = np.exp(1j * np.radians(angles))
+    return directions
+
+
+def read_flag(value: Any, name: str) -> bool:
     try:
-        numbers = np.array(values, np.float64)
-    except (TypeError, ValueError):
-        raise FootfallError(f"{name} must be numbers, not {brief(values)}") from None
-    if numbers.shape != (count,):
-        raise FootfallError(f"{name} must be one number or {count} of them, not {numbers.size}")
-    for extreme in (numbers.min(), numbers.max()) if count else ():
-        number(float(extreme), name, least=least, most=most)
-    return numbers
+        return bool(value)
+    except ValueError:  # an array
+        raise FootfallError(f"{name} must be True or False, not {brief(value)}") from None
 
 
 def read_geometry(value: Any, name: str) -> BaseGeometry:

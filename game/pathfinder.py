@@ -1,7 +1,7 @@
 """Paths without a simulation."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number, positive
+from footfall.components.fields import any_float
 from footfall.components.records import Array, as_pairs
 from footfall.components.travel import REASON_TEXTS
-from footfall.game.arguments import PointLike, read_choice, read_point, read_points
+from footfall.game.arguments import PointLike, read_choice, read_flag, read_point, read_points
 from footfall.game.levels.level import Level, space_of
 from footfall.game.places import Place, resolve
 from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
@@ -19,6 +20,7 @@ from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.search.planner import NO_OTHER_GOALS, Planner, new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
+from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _FIELDS = REQUEST.names or ()
@@ -59,36 +61,26 @@ class Pathfinder:
         cell: float | None = None,
         heuristic_weight: float = 1.0,
     ) -> None:
-        self._set_up(graphs_of(level, graph, cell), radius, heuristic_weight, obstacle_cost=0.0)
+        graphs, size = graphs_of(level, graph, cell), read_radius(radius)
+        planner = Planner(graphs.view(size), graphs.ground, read_weight(heuristic_weight), 0.0)
+        self._set_up(planner, graphs.space, size)
 
     @classmethod
-    def _sharing(
-        cls,
-        graphs: GraphCache,
-        radius: float,
-        weight: float,
-        toll: float,
-        prepare: Callable[[], None],
-    ) -> "Pathfinder":
+    def _using(cls, planner: Planner, space: Space, radius: float) -> "Pathfinder":
         finder = object.__new__(cls)
-        finder._set_up(graphs, radius, weight, toll)
-        finder._prepare = prepare
+        finder._set_up(planner, space, radius)
         return finder
 
-    def _set_up(
-        self, graphs: GraphCache, radius: float, weight: float, obstacle_cost: float
-    ) -> None:
-        self._radius = number(radius, "radius", least=0, most=MAX_RADIUS)
-        self._space = graphs.space
-        self._planner = Planner(graphs, self._radius, read_weight(weight), obstacle_cost)
-        self._prepare: Callable[[], None] = lambda: None
+    def _set_up(self, planner: Planner, space: Space, radius: float) -> None:
+        self._planner, self._space, self._radius = planner, space, radius
         self._one = new_requests(1)
         self._bare_areas: list[complex] = []
-        graphs.graph(self._planner.size_class)
+        planner.view.graph()
 
     @property
     def node_count(self) -> int:
-        graph = self._planner.graphs.graph(self._planner.size_class)
+        """The size of the graph."""
+        graph = self._planner.view.graph()
         return int(np.count_nonzero(graph.free)) if isinstance(graph, Grid) else graph.size
 
     def find(
@@ -102,7 +94,7 @@ class Pathfinder:
             others, nearest = target.goals, np.array([origin])
             nearest_in_place(pack([target]), 0, nearest)
             target = nearest[0]
-        slack = math.inf if partial else 0.0
+        slack = math.inf if read_flag(partial, "partial") else 0.0
         self._one[0] = (
             origin,
             target,
@@ -111,7 +103,7 @@ class Pathfinder:
             math.inf,
             0,
             len(others),
-            smooth,
+            read_flag(smooth, "smooth"),
             *_NO_REPLY,
         )
         return self._answer(self._one, others)[0]
@@ -128,8 +120,8 @@ class Pathfinder:
         if len(origins) != len(targets):
             raise FootfallError(f"there are {len(origins)} starts but {len(targets)} goals")
         requests = new_requests(len(origins))
-        requests["radius"], requests["smooth"] = self._radius, bool(smooth)
-        requests["slack"] = math.inf if partial else 0.0
+        requests["radius"], requests["smooth"] = self._radius, read_flag(smooth, "smooth")
+        requests["slack"] = math.inf if read_flag(partial, "partial") else 0.0
         requests["start"], requests["goal"] = origins, targets
         return self._answer(requests, NO_OTHER_GOALS)
 
@@ -159,7 +151,6 @@ class Pathfinder:
         return _FIRST_BARE_AREA + index
 
     def _answer(self, requests: Array, other_goals: Array) -> list[Path]:
-        self._prepare()
         waypoints = self._planner.answer(requests, other_goals)
         return [_path(waypoints, *reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
 
@@ -169,9 +160,13 @@ def graphs_of(level: Level, graph: GraphKind | str, cell: float | None) -> Graph
     return GraphCache(space_of(level), kind, None if cell is None else positive(cell, "cell"))
 
 
+def read_radius(radius: float) -> float:
+    return number(radius, "radius", least=0, most=MAX_RADIUS)
+
+
 def read_weight(weight: float) -> float:
     """Any weight this large is greedy best-first, infinity included."""
-    return min(1e9 if weight == math.inf else number(weight, "heuristic_weight", least=0), 1e9)
+    return number(min(any_float(weight, "heuristic_weight"), 1e9), "heuristic_weight", least=0)
 
 
 def _path(

@@ -62,6 +62,11 @@ def spots_of(place: Any, markers: Mapping[str, Any]) -> list[complex | BaseGeome
     return [read_point(place, "a place") if is_point(place) else read_geometry(place, "a place")]
 
 
+def centre_of(place: Any, markers: Mapping[str, Any]) -> complex:
+    spot = spots_of(place, markers)[0]
+    return spot if isinstance(spot, complex) else complex(*spot.centroid.coords[0])
+
+
 def resolve(place: Any, space: Space) -> complex | Region:
     """A place as navigation takes it: one point, or a region."""
     if type(place) in (tuple, Point) and len(place) == 2:

@@ -1,57 +1,62 @@
 """A running world."""
 
-import copy
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
-import esper
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components.body import MAX_RADIUS, MAX_SPEED
+from footfall.components import Body
+from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
-from footfall.components.view import View
+from footfall.components.tables import ENTITIES
 from footfall.game.arguments import (
     Point,
     PointLike,
     Shape,
     as_pair,
     read_area,
-    read_choice,
+    read_flag,
     read_name,
-    read_numbers,
     read_point,
     read_points,
     unknown,
 )
 from footfall.game.engine.core import Engine
-from footfall.game.engine.displacing import clear_out_of
-from footfall.game.engine.events import EventKind, Listener
-from footfall.game.engine.placement import Scatterer, check_on_floor
-from footfall.game.engine.roster import check_components
-from footfall.game.handles.actors import listen
-from footfall.game.handles.agents import Agent, Directory
-from footfall.game.handles.fixtures import Door, Obstacle, check_fits
-from footfall.game.handles.groups import Group, read_facings
+from footfall.game.engine.placement import free_spots
+from footfall.game.engine.schedule import SystemLike, as_processor, rank_of
+from footfall.game.handles.agents import Agent, Listener, listen, next_event
+from footfall.game.handles.blocks import Block
+from footfall.game.handles.directory import Directory, row_in
+from footfall.game.handles.entities import read_kinds
+from footfall.game.handles.fixtures import Door, Obstacle, add_crate
+from footfall.game.handles.groups import Group, group_of, live_group
+from footfall.game.handles.population import remove_things, spawn_agents
 from footfall.game.levels.level import Level
-from footfall.game.pathfinder import Pathfinder, graphs_of, read_weight
+from footfall.game.pathfinder import Pathfinder, graphs_of, read_radius, read_weight
 from footfall.game.places import spots_of
-from footfall.game.scripting.awaiting import Action, ConditionLike, must_be_awaited, waiting
+from footfall.game.scripting.awaiting import (
+    LONGEST_WAIT,
+    Action,
+    ConditionLike,
+    must_be_awaited,
+    waiting,
+)
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Script, misfit
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
 from footfall.systems.navigation.graphs.cache import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.navigation.search.workspace import Answer
-from footfall.systems.order import AFTER, BEFORE, Phase, priority
-from footfall.systems.spatial.crates import Crate
 
 MAX_AGENTS = 5_000_000
+Removable = Agent | Group | Obstacle | Wall
 
 
 @dataclass(frozen=True)
@@ -105,42 +110,50 @@ class Simulation:
             self.seed,
             workers,
         )
-        self._directory = Directory(self._engine)
+        self._directory = Directory(self._engine, Agent)
         self.rng = self._engine.rng
         self.expect = Expectations(self._engine.clock)
-        self._engine.after_tick += [self._directory.events.announce, self.expect._check]
+        self._engine.after_tick.append(self.expect._check)
         self._level = level.copy()
+        self._level._is_a_simulations = True
         self._stopped = False
 
     @property
     def level(self) -> Level:
-        """The level as it was at the start. Changing it does not change the simulation."""
+        """The level as it was at the start. Changing it changes nothing else, and warns."""
         return self._level
 
     # Time
 
     @property
     def tick(self) -> int:
+        """Ticks completed."""
         return self._engine.clock.tick
 
     @property
     def tick_rate(self) -> float:
+        """Ticks in a simulated second."""
         return self._engine.clock.rate
 
     @property
     def time(self) -> float:
+        """Simulated seconds so far."""
         return self.tick / self.tick_rate
 
     def step(self, n: int = 1) -> None:
         """Advance by `n` ticks, or until something calls `stop`."""
+        count = whole(n, "n")
+        if self._engine.is_ticking and count:
+            raise FootfallError("a system or script cannot step the simulation that is running it")
         self._stopped = False
-        for _ in range(whole(n, "n")):
+        for _ in range(count):
             self._engine.tick()
             if self._stopped:
                 break
 
     def run(self, seconds: float) -> None:
-        self.step(round(number(seconds, "seconds", least=0) * self.tick_rate))
+        """Advance by so many simulated seconds, or until something calls `stop`."""
+        self.step(round(number(seconds, "seconds", least=0, most=LONGEST_WAIT) * self.tick_rate))
 
     def stop(self) -> None:
         """End the run once this tick is over."""
@@ -162,8 +175,12 @@ class Simulation:
         point = np.array([read_point(position, "position")])
         if name is not None:
             read_name(name, "an agent")
-        entities, _ = self._spawn(point, [components], radius, speed, facing, acceleration)
-        return self._directory.agent(entities[0], name)
+        body = Body(radius, speed, acceleration)
+        (row,) = spawn_agents(self._engine, point, components, body, facing, copies=False)
+        entity = self._engine.agents[ENTITIES].item(row)
+        if name is not None:
+            self._directory.names[entity] = name
+        return self._directory.agent(entity)
 
     def spawn_many(
         self,
@@ -174,108 +191,94 @@ class Simulation:
         facing: ArrayLike = 0.0,
         acceleration: ArrayLike | None = None,
     ) -> Group:
-        """Add an agent at each point, each with its own copy of the components."""
-        spots = read_points(points, "points")
-        copiers = [copy.copy if isinstance(part, View) else copy.deepcopy for part in components]
-        extras = [
-            [copier(part) for copier, part in zip(copiers, components, strict=True)] for _ in spots
-        ]
-        entities, rows = self._spawn(spots, extras, radius, speed, facing, acceleration)
-        return Group(self._directory, np.array(entities, np.int64), rows)
+        """Add an agent at each point, each with its own copy of the components.
+
+        The options, and the fields of a `Columns`, take one value for all or one each.
+        """
+        spots, body = read_points(points, "points"), Body(radius, speed, acceleration)
+        rows = spawn_agents(self._engine, spots, components, body, facing, copies=True)
+        return group_of(self._directory, rows)
 
     def random_points(
         self, n: int, within: Shape | str | None = None, radius: float = 0.3
     ) -> Array:
         """An (n, 2) array of spots where bodies overlap no wall, crate, agent or each other."""
         engine, area = self._engine, None
-        count, radius = whole(n, "n", most=MAX_AGENTS), number(radius, "radius", least=0)
+        count, radius = whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         if within is not None:
             area = read_area(spots_of(within, self.level.markers)[0], "within")
         engine.refresh()
-        taken, state = engine.store.bodies[engine.store.living()], self.rng.bit_generator.state
-        try:
-            return as_pairs(Scatterer(engine.space, self.rng, area, radius, taken).scatter(count))
-        except FootfallError:
-            self.rng.bit_generator.state = state
-            raise
+        return as_pairs(free_spots(engine.space, self.rng, count, area, radius))
 
     @property
     def agents(self) -> list[Agent]:
         """Every living agent, in spawn order."""
-        self._engine.refresh()
-        return self._directory.in_rows(self._engine.store.living())
+        return list(self.group())
 
     def agents_near(self, point: PointLike, range: float) -> list[Agent]:
         """The agents whose centres are within `range` metres, in spawn order."""
         centre, reach = read_point(point, "point"), number(range, "range", least=0)
-        self._engine.refresh()
-        bodies = self._engine.store.bodies
-        rows = np.flatnonzero((np.abs(bodies["at"] - centre) <= reach) & bodies["alive"])
-        return self._directory.in_rows(rows[np.argsort(bodies["entity"][rows])])
+        rows = self.group()._rows
+        at = bodies_of(self._engine.agents).at[rows]
+        return self._directory.in_rows(rows[np.abs(at - centre) <= reach])
 
     def agent(self, entity: int) -> Agent:
-        """The handle for an esper entity."""
-        self._engine.refresh()
-        if entity not in self._engine.roster.rows:
-            raise FootfallError(f"entity {brief(entity)} is not an agent of this simulation")
-        return self._directory.agent(int(entity))
+        """The handle for an agent's esper entity."""
+        return self._directory.agent(self._among(self._engine.agents.row_of, entity, "an agent"))
+
+    def group(self, *kinds: type, without: type | Sequence[type] = ()) -> Group:
+        """A live `Group` of the agents that have all of `kinds`, and none of `without`."""
+        return live_group(self._directory, read_kinds(kinds), read_kinds(without))
 
     @property
     def focus(self) -> Agent | Point | None:
         """The player, or a point. Requests nearest to it are served first."""
-        focus = self._engine.navigation.focus
+        self._engine.refresh()
+        focus = self._engine.navigation.state.focus
         if isinstance(focus, int):
-            return self._directory.in_rows(np.array([focus]))[0]
+            return self._directory.agent(focus)
         return None if focus is None else as_pair(focus)
 
     @focus.setter
     def focus(self, value: Agent | PointLike | None) -> None:
-        navigation = self._engine.navigation
+        state = self._engine.navigation.state
         if isinstance(value, Agent):
-            navigation.focus = value._row_in(self._engine)
+            row_in(self._engine, value)
+            state.focus = value.entity
         else:
-            navigation.focus = None if value is None else read_point(value, "focus")
+            state.focus = None if value is None else read_point(value, "focus")
 
     # The world
 
     def add_obstacle(self, shape: Shape, see_through: bool = False) -> Obstacle:
         """Add a crate that agents walk round, or shove if they must."""
-        area = read_area(shape, "an obstacle")
-        check_fits(self._engine, area)
-        crate = Crate(area, opaque=not see_through)
-        self._engine.space.obstacles.add(crate)
-        self._engine.space.place_crate(crate, crate.at)
-        return Obstacle(self._engine, crate)
+        area, is_clear = read_area(shape, "an obstacle"), read_flag(see_through, "see_through")
+        return self.obstacle(add_crate(self._engine, area, opaque=not is_clear))
+
+    def obstacle(self, entity: int) -> Obstacle:
+        """The handle for a crate's esper entity."""
+        crates = self._engine.space.obstacles.crates
+        return Obstacle(self._engine, self._among(crates, entity, "an obstacle"))
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Add a wall. Agents and crates under it are pushed clear."""
-        wall = Wall(read_area(shape, "a wall"), bool(see_through))
+        wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
+        self._engine.refresh()
         self._engine.space.add_wall(wall)
-        clear_out_of(self._engine.store, self._engine.space, wall.shape)
+        self._engine.upsets.clear_out_of(wall.shape)
         return wall
 
-    def remove(self, thing: Agent | Group | Obstacle | Wall) -> None:
-        """Take out a wall, an obstacle, an agent or a group. An agent may be removed twice."""
-        engine = self._engine
-        if isinstance(thing, Group):
-            for agent in thing:
-                self.remove(agent)
-        elif isinstance(thing, Agent) and thing._engine is engine:
-            with engine.world:
-                for script in engine.scheduler.scripts_of(thing.entity):
-                    script.cancel()
-                if thing.alive:
-                    engine.roster.dismiss(thing.entity)
-        elif isinstance(thing, Obstacle) and thing._crate in engine.space.obstacles.crates:
-            engine.space.obstacles.remove(thing._crate)
-        elif isinstance(thing, Wall) and thing in engine.space.all_walls:
-            engine.space.remove_wall(thing)
-        else:
-            raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
+    def remove(self, thing: Removable | Iterable[Removable]) -> None:
+        """Take out an agent, a group, an obstacle or a wall, or a list of them.
+
+        An agent may be removed twice.
+        """
+        remove_things(self._engine, thing)
 
     def door(self, name: str) -> Door:
-        if name not in (doors := self._engine.space.door_is_open):
-            raise unknown("door", name, doors)
+        """The handle for one of the level's doors."""
+        if not isinstance(name, str) or name not in self._engine.doors:
+            raise unknown("door", name, self._engine.doors)
         return Door(self._engine, name)
 
     def pathfinder(self, radius: float = 0.3) -> Pathfinder:
@@ -284,7 +287,7 @@ class Simulation:
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""
-        self._engine.perception.noises.append(
+        self._engine.perception.state.noises.append(
             (read_point(point, "a noise"), number(range, "range", least=0))
         )
 
@@ -298,24 +301,24 @@ class Simulation:
 
     @must_be_awaited
     def wait(self, seconds: float) -> Action:
+        """Waits for so many simulated seconds."""
         return waiting(self._engine.clock, seconds)
 
     @must_be_awaited
     def wait_until(self, condition: ConditionLike, timeout: float | None = None) -> Action:
         """Waits for a condition or a plain function, and gives a result as `until` does."""
-        return waiting(self._engine.clock, 1e12).until(condition, timeout)
+        return waiting(self._engine.clock, LONGEST_WAIT).until(condition, timeout)
 
     @must_be_awaited
     def next_event(self, kind: str) -> Action:
         """Waits for anyone's next event of one kind, and gives it."""
-        events, chosen = self._directory.events, read_choice(kind, EventKind, "event")
-        return Action(self._engine.clock, lambda: events.next_event(chosen, None))
+        return next_event(self._directory, kind, None)
 
     def on(self, kind: str, callback: Listener) -> Callable[[], None]:
         """Call `callback(event)` for every event of one kind. Returns what stops that."""
-        return listen(self._directory.events, kind, None, callback)
+        return listen(self._directory, kind, None, callback)
 
-    # esper
+    # Components and systems
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -326,25 +329,35 @@ class Simulation:
             finally:
                 self._engine.roster.catch_up()
 
+    def columns(self, *kinds: type, without: type | Sequence[type] = ()) -> Block:
+        """Arrays over every entity that has all of `kinds`, and none of `without`, for `with`.
+
+        It gives one item for each class, with `entities` and an array for each field of a
+        `Columns`, all in entity order. Leaving the block applies the values that changed. After a
+        bad value or an exception, none is applied.
+        """
+        return Block.over(self._engine, read_kinds(kinds), read_kinds(without))
+
     def add_system(
-        self, system: esper.Processor, *, before: str | None = None, after: str | None = None
+        self, system: SystemLike, *, before: str | None = None, after: str | None = None
     ) -> None:
-        """Run `system.process(dt)` each tick, before or after a phase; by default, last."""
-        if not isinstance(system, esper.Processor):
-            raise FootfallError(
-                f"a system must be an esper.Processor instance, not {brief(system)}"
-            )
-        if before is not None and after is not None:
-            raise FootfallError("give before= or after=, not both")
-        phase = read_choice(before or after or Phase.MOVEMENT, Phase, "phase")
-        self._engine.add_processor(system, priority(phase, BEFORE if before else AFTER))
+        """Call `system(sim, dt)`, or an `esper.Processor`'s `process(dt)`, every tick.
+
+        It goes `before` or `after` a phase, and by default after movement.
+        """
+        self._engine.schedule.add(as_processor(system, self), rank_of(before, after))
+
+    def remove_system(self, system: SystemLike) -> None:
+        """Stop calling a system, from this moment."""
+        self._engine.schedule.remove(system)
 
     # Looking on
 
     @property
     def stats(self) -> Stats:
+        """What navigation did in the last tick, and totals since the start."""
         navigation = self._engine.navigation
-        queue, counts = navigation.queue, navigation.queue.answers
+        desk, counts = navigation.queue.desk, navigation.queue.desk.answers
         answers = {
             "by_area": counts[Answer.BY_AREA],
             "by_sight": counts[Answer.BY_SIGHT],
@@ -352,38 +365,16 @@ class Simulation:
             "through_obstacles": counts[Answer.THROUGH_OBSTACLES],
         }
         times = {phase.value: system.milliseconds for phase, system in self._engine.systems.items()}
-        return Stats(queue.expanded, queue.work, queue.queued, navigation.arrivals, answers, times)
+        return Stats(
+            desk.expanded, desk.work, desk.queued, navigation.state.arrivals, answers, times
+        )
 
     def state_hash(self) -> str:
-        """A digest of the built-in components, crates and doors."""
+        """16 hex digits, for checking that two runs of one release agree."""
         return self._engine.state_hash()
 
-    def _spawn(
-        self,
-        points: Array,
-        extras: Sequence[Sequence[Any]],
-        radius: ArrayLike,
-        speed: ArrayLike,
-        facing: ArrayLike,
-        acceleration: ArrayLike | None,
-    ) -> tuple[list[int], Array]:
-        engine, count = self._engine, len(points)
-        check_components(extras[0] if count else ())
-        columns = {
-            "at": points,
-            "radius": read_numbers(radius, count, "radius", 0, MAX_RADIUS),
-            "speed": read_numbers(speed, count, "speed", 0, MAX_SPEED),
-            "facing": read_facings(facing, count),
-        }
-        if acceleration is not None:
-            columns["acceleration"] = read_numbers(
-                acceleration, count, "acceleration", 1e-6, math.inf
-            )
-        check_on_floor(engine.space, points, "spawn")
-        engine.graphs.classes_for(columns["radius"])
-        with engine.world:
-            engine.roster.catch_up()
-            rows = engine.store.take(count)
-            for field, values in columns.items():
-                engine.store.bodies[field][rows] = values
-            return engine.roster.enlist(rows, extras), rows
+    def _among(self, entities: Mapping[int, object], entity: object, what: str) -> int:
+        self._engine.refresh()
+        if not isinstance(entity, Integral | float) or entity not in entities:
+            raise FootfallError(f"entity {brief(entity)} is not {what} of this simulation")
+        return int(entity)

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 
 import esper
 
+from footfall.components.store import State
+
+_FOREVER = 2.0**60  # ticks
+
 
 @dataclass
-class Clock:
+class Clock(State):
     """Simulated time. `tick` counts the ticks that have been completed."""
 
     rate: float
@@ -16,7 +20,7 @@ class Clock:
 
     def ticks_in(self, seconds: float) -> int:
         """The whole number of ticks nearest to a duration, and at least one."""
-        return max(1, round(seconds * self.rate))
+        return max(1, round(min(seconds * self.rate, _FOREVER)))
 
 
 class System(esper.Processor):

@@ -72,7 +72,7 @@ def _measure(
         "query_us": 1e6 * (time.perf_counter() - built) / len(queries),
         "build_ms": 1000 * (built - began),
         "nodes": finder.node_count,
-        "memory_mb": _bytes_in(finder._planner.graphs.graph(finder._planner.size_class)) / 1e6,
+        "memory_mb": _bytes_in(finder._planner.view.graph()) / 1e6,
         "found": sum(path.status == "found" for path in paths),
     }
     return row, paths

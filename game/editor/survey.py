@@ -10,6 +10,7 @@ from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, graphs_of
 from footfall.systems.navigation.graphs.cache import GraphKind
 from footfall.systems.navigation.graphs.model import Graph, Network
+from footfall.systems.navigation.search.planner import Planner
 
 
 class Survey:
@@ -23,8 +24,9 @@ class Survey:
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
         self.fits = graphs.space.lines_are_clear(self.waypoints, self.waypoints, radius)
         try:
-            self._finder = Pathfinder._sharing(graphs, radius, 1.0, 0.0, lambda: None)
-            self.graph = graphs.graph(graphs.class_for(radius))
+            planner = Planner(graphs.view(radius), graphs.ground, 1.0, 0.0)
+            self._finder = Pathfinder._using(planner, graphs.space, radius)
+            self.graph = planner.view.graph()
         except FootfallError as error:
             self.problem = str(error)
 

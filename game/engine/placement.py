@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.game.arguments import show
@@ -45,6 +46,20 @@ def _span(box: Box) -> str:
     return f"{show(complex(box[0], box[1]))} to {show(complex(box[2], box[3]))}"
 
 
+def free_spots(
+    space: Space, rng: np.random.Generator, count: int, within: BaseGeometry | None, radius: float
+) -> Array:
+    """If there is no room, it raises and leaves `rng` as it was."""
+    agents, state = space.store.agents, rng.bit_generator.state
+    bodies, rows = bodies_of(agents), agents.everyone().rows
+    scatterer = Scatterer(space, rng, within, radius, bodies.at[rows], bodies.build["radius"][rows])
+    try:
+        return scatterer.scatter(count)
+    except FootfallError:
+        rng.bit_generator.state = state
+        raise
+
+
 @dataclass(frozen=True)
 class Scatterer:
     """Random spots for discs, clear of walls, crates, the bodies in `taken` and each other."""
@@ -53,7 +68,8 @@ class Scatterer:
     rng: np.random.Generator
     within: BaseGeometry | None
     radius: float
-    taken: Array
+    taken: Array  # their centres ...
+    taken_radii: Array
 
     def scatter(self, count: int) -> Array:
         left, bottom, right, top = padded(self._box, self.radius)
@@ -110,7 +126,7 @@ class Scatterer:
         if self.within is not None:
             spots = spots[shapely.contains_xy(self.within, spots.real, spots.imag)]
         spots = spots[self.space.lines_are_clear(spots, spots, self.radius)]
-        spots = _clear_of(spots, self.radius, self.taken["at"], self.taken["radius"])
+        spots = _clear_of(spots, self.radius, self.taken, self.taken_radii)
         obstacles = self.space.obstacles
         if not obstacles.crates:
             return spots

@@ -1,149 +1,196 @@
-"""Keeps esper's entities and the store's rows in step."""
+"""Keeps the store in step with esper, at a cost that follows what has changed."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import esper
-import numpy as np
 
-from footfall.components import Body, Hearing, Position, Team, Velocity, Vision
+from footfall.components import Columns, Intent, Velocity, Vision
 from footfall.components.errors import FootfallError
-from footfall.components.records import Array
+from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
-from footfall.components.view import View
+from footfall.components.tables import Rows
+from footfall.game.engine.admission import Admission, make_an_agent, role_of, stored_as
+from footfall.game.engine.filters import Filters
 from footfall.game.engine.worlds import World
+from footfall.systems.navigation.graphs.cache import GraphCache
 
-# The views that an agent may do without, and the table that each switches on.
-_SENSES: dict[type[View], str] = {Vision: "eyes", Hearing: "ears"}
-_MAX_FILTERS = 64
-_ESSENTIALS: tuple[type[View], ...] = (Position, Body, Velocity)
+Hook = Callable[[int, int], None]  # takes an entity and its row
 
 
 class Roster:
-    """Its methods expect the world to be current."""
+    """Footfall's own commands make esper calls too, so every component comes in by `catch_up`."""
 
-    def __init__(self, world: World, store: Store) -> None:
+    def __init__(self, world: World, store: Store, graphs: GraphCache) -> None:
         self._world, self._store = world, store
-        self.rows: dict[int, int] = {}  # by entity
-        self._views: dict[int, dict[type[View], View]] = {}
-        self._filters: dict[object, int] = {}  # the tag bit for each team name or component class
-        self.version = 0  # counts changes to who exists and what components they have
-        self.on_leaving: list[Callable[[int, int], None]] = []  # called with entity and row
+        self._filters = store.register("filters", Filters())
+        self.admission = Admission(self._filters, graphs)
+        self._held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
+        self.on_leaving: list[Hook] = []  # before an agent stops being one
+        self.on_fitted: defaultdict[type, list[Hook]] = defaultdict(list)  # to an agent, by class
+        self.on_dropped: defaultdict[type, list[Hook]] = defaultdict(list)  # by any entity
 
-    def enlist(self, rows: Array, extras: Sequence[Sequence[Any]]) -> list[int]:
-        """Make entities for rows that already hold their bodies, each with its extra components."""
-        entities = []
-        for row, components in zip(rows.tolist(), extras, strict=True):
-            views = {kind: kind._onto(self._store, row) for kind in _ESSENTIALS}
-            entity = esper.create_entity(*views.values(), *components)
-            self.rows[entity], self._views[entity] = row, views
-            for component in components:
-                if type(component) in _SENSES:
-                    self._fit(entity, type(component), component)
-            self._tag(entity)
-            entities.append(entity)
-        self._store.bodies["entity"][rows] = entities
-        self._store.displace(rows)
-        self._note_own_change()
+    def components_of(self, entity: int) -> dict[type, Any]:
+        return self._held.get(entity, {})
+
+    def create(self, crews: Iterable[Sequence[Any]]) -> list[int]:
+        """Make an entity for each set of components, which have been checked."""
+        with self._world:
+            entities = [esper.create_entity(*components) for components in crews]
+            self._take_in(are_checked=True)
         return entities
 
-    def dismiss(self, entity: int) -> None:
-        self._release(entity)
-        self._world.delete(entity)
-        self._note_own_change()
+    def create_fixture(self, component: object) -> int:
+        with self._world:
+            entity = self._world.create_fixture(component)
+            self._take_in(are_checked=True)
+        return entity
+
+    def add(self, entities: Iterable[int], crews: Iterable[Sequence[Any]]) -> None:
+        with self._world:
+            for entity, components in zip(entities, crews, strict=True):
+                for component in components:
+                    esper.add_component(entity, component)
+            self._take_in(are_checked=True)
+
+    def discard(self, entities: Iterable[int], kinds: Sequence[type]) -> None:
+        with self._world:
+            for entity in entities:
+                for key in list(self._world.components_of(entity)):
+                    if key in kinds or role_of(key) in kinds:
+                        esper.remove_component(entity, key)
+            self._take_in(are_checked=True)
+
+    def delete(self, entities: Iterable[int]) -> None:
+        with self._world:
+            for entity in entities:
+                self._world.delete(entity)
+            self.catch_up()
 
     def catch_up(self) -> None:
-        """Take in whatever plain esper calls have changed."""
-        if not self._world.has_changed():
-            return
-        agents = sorted(entity for entity, _ in esper.get_components(Position, Body))
-        for entity in sorted(self.rows.keys() - set(agents)):
-            self._release(entity)
-        for entity in agents:
-            self._refit(entity)
-        self._note_own_change()
+        """Take in plain esper calls. A change that cannot stand is undone, and then raises."""
+        if self._world.changed:
+            with self._world:
+                self._take_in(are_checked=False)
 
-    def _note_own_change(self) -> None:
-        self.version += 1
-        self._world.take_note()
+    def _take_in(self, are_checked: bool) -> None:
+        world, objections = self._world, []
+        changed = sorted(map(int, world.changed))
+        staying = [entity for entity in changed if world.exists(entity)]
+        for entity in changed:  # first, so that newcomers can have their rows
+            if not world.exists(entity):
+                self._vacate(entity)
+                world.forget(entity)
+        filters = len(self._filters.bits)
+        if len(staying) > 1:
+            self._reserve_rows(staying)
+        for entity in staying:
+            try:
+                if not are_checked:
+                    self.admission.check_change(
+                        self.components_of(entity), world.components_of(entity)
+                    )
+            except FootfallError as objection:
+                objections.append(objection)
+                self._undo(entity)
+            self._refit(entity)
+        world.changed.clear()
+        if self._filters.bits:
+            self._tag(staying if len(self._filters.bits) == filters else self._store.agents.row_of)
+        if objections:
+            raise objections[0]
+
+    def _reserve_rows(self, entities: list[int]) -> None:
+        """Growing once is quicker than growing a row at a time."""
+        new = [entity for entity in entities if entity not in self._held]
+        agents = sum(make_an_agent(self._world.components_of(entity)) for entity in new)
+        self._store.agents.reserve(agents)
+        self._store.others.reserve(len(new) - agents)
+
+    def _undo(self, entity: int) -> None:
+        before = self.components_of(entity)
+        for key in self._world.components_of(entity).keys() - before.keys():
+            esper.remove_component(entity, key)
+        for key, component in before.items():
+            esper.add_component(entity, component, key)
 
     def _refit(self, entity: int) -> None:
-        if entity not in self.rows:
-            row = int(self._store.take(1)[0])
-            self.rows[entity], self._views[entity] = row, {}
-            self._store.bodies["entity"][row] = entity
-        views = self._views[entity]
-        for kind in (*_ESSENTIALS, *_SENSES):
-            view = esper.try_component(entity, kind)
-            if view is None and kind is Velocity:
-                esper.add_component(entity, view := Velocity())
-            if view is not views.get(kind):
-                self._fit(entity, kind, view)
-        self._tag(entity)
+        now, store = self._world.components_of(entity), self._store
+        home = store.agents if make_an_agent(now) else store.others
+        if entity not in home.row_of:
+            self._vacate(entity)
+            home.take(entity)
+            self._held[entity] = {}
+        held, row = self._held[entity], home.row_of[entity]
+        for kind in (Velocity, Intent) if home is store.agents else ():
+            if kind not in now:
+                esper.add_component(entity, kind._holding(kind._defaults.copy()))
+        for key in [key for key, component in held.items() if now.get(key) is not component]:
+            self._drop(home, entity, key)
+        for key in [key for key in now if key not in held]:
+            self._fit(home, entity, key, now[key])
+        if home is store.agents and (vision := _vision_in(held)) is not None:
+            home[EYES]["filter"][row] = self._filters.mask_of(vision.only)
 
-    def _tag(self, entity: int) -> None:
-        """Note which of the filters in use this agent passes."""
-        if self._filters:
-            team = esper.try_component(entity, Team)
-            traits = [team and team.name, *map(type, esper.components_for_entity(entity))]
-            self._store.bodies["tags"][self.rows[entity]] = sum(
-                {self._filters.get(each, 0) for each in traits}
-            )
+    def _fit(self, home: Rows, entity: int, key: type, component: Any) -> None:
+        held, row, role = self._held[entity], home.row_of[entity], role_of(key)
+        if isinstance(component, Columns):
+            kind = stored_as(key, component)
+            role = role_of(kind)
+            if home.has(role)[row]:  # by another name: the newer one takes its place
+                rival = next(other for other in held if role in _marks(other, held[other]))
+                self._drop(home, entity, rival)
+                esper.remove_component(entity, rival)
+            if component._home is not None:  # one object given to two entities: each needs its own
+                esper.add_component(entity, component := copy.copy(component), key)
+            component._attach(home, row, kind)
+        held[key] = component
+        for mark in _marks(key, component):
+            home.mark(mark, row, True)
+        for hook in self.on_fitted.get(role, ()) if home is self._store.agents else ():
+            hook(entity, row)
 
-    def filter_bits(self, vision: Vision) -> int:
-        new = [each for each in dict.fromkeys(vision.only) if each not in self._filters]
-        if len(self._filters) + len(new) > _MAX_FILTERS:
-            raise FootfallError(
-                f"a simulation can have {_MAX_FILTERS} different only= filters at most"
-            )
-        for each in new:
-            self._filters[each] = 1 << len(self._filters)
-        for entity in self.rows if new else ():
-            if esper.entity_exists(entity):
-                self._tag(entity)
-        return sum({self._filters[each] for each in vision.only})
+    def _drop(self, home: Rows, entity: int, key: type) -> None:
+        component, row = self._held[entity].pop(key), home.row_of[entity]
+        for mark in _marks(key, component):
+            for hook in self.on_dropped.get(mark, ()):
+                hook(entity, row)
+            home.mark(mark, row, False)
+        if isinstance(component, Columns):
+            component._detach()
+            for declared in stored_as(key, component)._tables:
+                home.clear(declared, row)
 
-    def _fit(self, entity: int, kind: type[View], view: View | None) -> None:
-        row, views, store = self.rows[entity], self._views[entity], self._store
-        if kind in views:
-            views.pop(kind)._detach()
-        if kind in _SENSES:
-            getattr(store, _SENSES[kind])[row] = 0
-            getattr(store, _SENSES[kind])["fitted"][row] = view is not None
-        elif kind is not Velocity:
-            store.displace(row)
-        if view is None:
+    def _vacate(self, entity: int) -> None:
+        if entity not in self._held:
             return
-        if view._store is not None:  # one object given to two agents: each needs its own
-            esper.add_component(entity, view := copy.copy(view))
-        view._attach(store, row)
-        views[kind] = view
-        if isinstance(view, Vision) and view.only:
-            store.eyes["filter"][row] = self.filter_bits(view)
-        if kind is Velocity:
-            store.bodies["push"][row] = store.bodies["velocity"][row]
+        home = self._store.home_of(entity)
+        row = home.row_of[entity]
+        for hook in self.on_leaving if home is self._store.agents else ():
+            hook(entity, row)
+        for key, component in self._held.pop(entity).items():
+            for hook in self.on_dropped.get(key, ()):
+                hook(entity, row)
+            if isinstance(component, Columns):
+                component._detach()
+        home.release(entity)
 
-    def _release(self, entity: int) -> None:
-        row = self.rows[entity]
-        for listener in self.on_leaving:
-            listener(entity, row)
-        del self.rows[entity]
-        for view in self._views.pop(entity).values():
-            view._detach()
-        self._store.release(row)
-        self._store.disturbed = True
+    def _tag(self, entities: Iterable[int]) -> None:
+        agents = self._store.agents
+        for entity in entities:
+            if (row := agents.row_of.get(entity)) is not None:
+                agents[TAGS][row] = self._filters.tags_of(self._held[entity].values())
 
 
-def check_components(components: Sequence[Any]) -> None:
-    for component in components:
-        if isinstance(component, type):
-            name = component.__name__
-            raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
-        if isinstance(component, _ESSENTIALS):
-            name = type(component).__name__
-            raise FootfallError(f"spawn makes the agent's {name} itself, from its other arguments")
-        if isinstance(component, int | float | str | np.number):
-            raise FootfallError(
-                f"{component!r} is not a component; give radius= and speed= by name"
-            )
+def _marks(key: type, component: object) -> tuple[type, ...]:
+    """The classes that queries find a component by."""
+    if not isinstance(component, Columns):
+        return (key,)
+    kind = stored_as(key, component)
+    return (key,) if kind is key and kind._role in (None, key) else (key, kind, role_of(kind))
+
+
+def _vision_in(components: dict[type, Any]) -> Vision | None:
+    return next((each for each in components.values() if isinstance(each, Vision)), None)

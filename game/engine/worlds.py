@@ -1,21 +1,23 @@
-"""Gives each simulation an esper world of its own.
+"""Gives each simulation an esper world of its own, and notes what is done to it.
 
-esper keeps its worlds in module globals and has no hooks for changes. This is the only module
-that uses its private names; `tests/game/test_worlds.py` pins what is assumed of them.
+esper keeps its worlds in module globals and has no hooks. So a world here is made of containers
+that watch what esper does to them. This is the only module that uses esper's private names;
+`tests/game/test_worlds.py` pins what is assumed of them.
 """
 
 import itertools
 import threading
+import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import esper
 
+# Crates and doors are numbered apart, so that agents count from 1 on any level.
+_FIRST_FIXTURE = 1_000_000_001
+
 _lock = threading.RLock()  # one world at a time is current for the whole process
 _numbers = itertools.count(1)
-
-
-class _NeverAttached:
-    pass
 
 
 class World:
@@ -26,10 +28,26 @@ class World:
     """
 
     def __init__(self) -> None:
+        self.changed: set[int] = set()  # entities whose components have come or gone
+        self.processors: list[esper.Processor] = []  # in the order that they run
+        self._entities: dict[int, dict[type, Any]] = {}
+        self._index = _Index(self.changed, itertools.count(1))
+        self._fixtures = itertools.count(_FIRST_FIXTURE)
         self._name = f"footfall-{next(_numbers)}"
-        self._contents: Any = None
         self._outer: list[str] = []
-        self._witness: object = None
+        self._contents: Any = (
+            self._index.counter,
+            self._index,
+            self._entities,
+            set(),  # dead entities
+            {},  # cached queries for one class ...
+            {},  # ... and for several
+            self.processors,
+            {},  # processors by class
+            False,  # whether the cached queries are stale
+            {},  # timings
+            _Registry(),
+        )
 
     def __enter__(self) -> None:
         _lock.acquire()
@@ -44,22 +62,111 @@ class World:
             self._contents = esper._context_map.pop(self._name)
         _lock.release()
 
-    def has_changed(self) -> bool:
-        """Whether entities or components have come or gone since `take_note`.
+    def components_of(self, entity: int) -> dict[type, Any]:
+        """By the class that esper files each under. Do not change it."""
+        return self._entities.get(entity, {})
 
-        Any such change drops every cached query, so an unchanged query is the very same list.
-        """
-        return esper.get_component(_NeverAttached) is not self._witness
+    def exists(self, entity: int) -> bool:
+        return entity in self._entities
 
-    def take_note(self) -> None:
-        self._witness = esper.get_component(_NeverAttached)
+    # The rest need the world to be current.
+
+    def create_fixture(self, component: object) -> int:
+        entity = next(self._fixtures)
+        self._entities[entity] = {}
+        esper.add_component(entity, component)
+        return entity
 
     def delete(self, entity: int) -> None:
         esper._dead_entities.discard(entity)
-        esper.delete_entity(entity, immediate=True)
+        if entity in self._entities:
+            esper.delete_entity(entity, immediate=True)
 
-    def forgive_late_deletes(self) -> None:
+    def forget(self, entity: int) -> None:
+        """Adding a component to an entity that is gone raises, but leaves it in the index."""
+        for members in self._index.values():
+            set.discard(members, entity)
+
+    def finish_deletes(self) -> None:
         """A deferred delete of an entity that is already gone would break every later tick."""
-        esper._dead_entities -= {
-            entity for entity in esper._dead_entities if entity not in esper._entities
-        }
+        if esper._dead_entities:
+            esper._dead_entities.intersection_update(
+                [entity for entity in esper._dead_entities if entity in self._entities]
+            )
+            esper.clear_dead_entities()
+
+    def remove_processor(self, processor: esper.Processor) -> None:
+        """esper can remove only the latest of a class."""
+        self.processors[:] = [each for each in self.processors if each is not processor]
+        esper._processors_dict.clear()
+        esper._processors_dict.update((type(each), each) for each in self.processors)
+
+
+class _Members(set[int]):
+    """The entities that have one class of component."""
+
+    __slots__ = ("changed",)
+    changed: set[int]
+
+    def add(self, entity: int) -> None:
+        self.changed.add(entity)
+        set.add(self, entity)
+
+    def discard(self, entity: Any) -> None:
+        self.changed.add(entity)
+        set.discard(self, entity)
+
+
+class _Index(dict[type, _Members]):
+    """Every change to an entity's components goes through here."""
+
+    def __init__(self, changed: set[int], counter: Any) -> None:
+        self.changed, self.counter = changed, counter
+
+    def __setitem__(self, kind: type, empty: set[int]) -> None:
+        super().__setitem__(kind, members := _Members())
+        members.changed = self.changed
+
+    def clear(self) -> None:
+        """`clear_database` would count from 1 again, and old handles would name new entities."""
+        self.changed.update(*self.values())
+        esper._entity_count = self.counter
+        super().clear()
+
+
+class _Handlers:
+    """The handlers of one esper event: weakly held, and called in the order that they were set.
+
+    esper's own references, when they die, clean up whichever world happens to be current.
+    """
+
+    def __init__(self) -> None:
+        self._references: list[weakref.ref[Any]] = []
+
+    def add(self, reference: weakref.ref[Any]) -> None:
+        if reference not in self:
+            self._references = [*self, type(reference)(reference())]
+
+    def remove(self, reference: weakref.ref[Any]) -> None:
+        self._references = [each for each in self if each() != reference()]
+        if reference() is None:  # a handler of the user's own world, that died during our tick
+            for *_, registry in esper._context_map.values():
+                for handlers in () if isinstance(registry, _Registry) else registry.values():
+                    handlers.discard(reference)
+
+    def __contains__(self, reference: weakref.ref[Any]) -> bool:
+        return any(each() == reference() for each in self)
+
+    def __iter__(self) -> Iterator[weakref.ref[Any]]:
+        return (each for each in self._references if each() is not None)
+
+    def __bool__(self) -> bool:
+        return any(True for _ in self)
+
+
+class _Registry(dict[str, _Handlers]):
+    def __setitem__(self, name: str, empty: object) -> None:
+        super().__setitem__(name, _Handlers())
+
+    def __missing__(self, name: str) -> _Handlers:
+        return self.setdefault(name, _Handlers())

@@ -3,21 +3,20 @@
 import cmath
 import math
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array, as_pairs
+from footfall.components.senses import EYES
 from footfall.game.arguments import as_pair
 from footfall.game.handles import conditions
 from footfall.game.handles.moves import Move, MoveStatus
-from footfall.game.places import spots_of
+from footfall.game.handles.observers import Observer
+from footfall.game.places import centre_of
 from footfall.game.scripting.awaiting import Steps, pause
-
-if TYPE_CHECKING:
-    from footfall.game.handles.agents import Agent
 
 _RETRY = 0.5  # s to wait after a move that failed, before trying the next thing
 _FOLLOW_SLACK = 0.5  # m that a leader may pull ahead before the follower sets off again
@@ -28,19 +27,22 @@ _GLANCES, _GLANCE_TIME = 4, 0.15  # a look round, in turns and seconds for each
 _TRIES = 24  # random points drawn to find one that can be reached
 
 
-def patrol(me: "Agent", route: Sequence[Any], key: Hashable, rest: float) -> Steps[None]:
+def patrol(
+    me: Observer, route: Sequence[Any], key: Hashable, stops: dict[Hashable, int], rest: float
+) -> Steps[None]:
+    """`stops` has the next stop of each route that it has patrolled."""
     while True:
-        stop = me._patrols.get(key, 0)
+        stop = stops.get(key, 0)
         move = yield from me.go_to(route[stop]).__await__()
-        me._patrols[key] = (stop + 1) % len(route)
+        stops[key] = (stop + 1) % len(route)
         if rest or move.status != MoveStatus.ARRIVED:
             yield from pause(me._engine.clock, rest or _RETRY)
 
 
-def chase(me: "Agent", target: "Agent") -> Steps[Move | None]:
+def chase(me: Observer, target: Observer) -> Steps[Move | None]:
     """While the target is in view it is followed. Otherwise only the memory of it is."""
     in_view, move = conditions.sees(me, target), None
-    if not me._engine.store.eyes["has_looked"][me._row_in(me._engine)]:
+    if not me._engine.agents[EYES]["has_looked"][me._row]:
         yield from pause(me._engine.clock, 0)
     while memory := me.last_seen(target):
         if in_view:
@@ -52,7 +54,7 @@ def chase(me: "Agent", target: "Agent") -> Steps[Move | None]:
     return move
 
 
-def follow(me: "Agent", leader: "Agent", distance: float) -> Steps[None]:
+def follow(me: Observer, leader: Observer, distance: float) -> Steps[None]:
     is_close = conditions.near(me, leader, distance + _FOLLOW_SLACK, "is near")
     while leader.alive:
         move = yield from me.go_to(leader, within=distance, partial=True).__await__()
@@ -62,7 +64,7 @@ def follow(me: "Agent", leader: "Agent", distance: float) -> Steps[None]:
             yield from pause(me._engine.clock, _RETRY)
 
 
-def flee(me: "Agent", threat: Any, distance: float) -> Steps[None]:
+def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
     while abs((here := complex(*me.position)) - (danger := _believed_at(me, threat))) < distance:
         refuge = _refuge(me, here, danger, distance)
         yield from me.go_to(as_pair(refuge), partial=True).until(timeout=_FLEE_RETHINK).__await__()
@@ -70,13 +72,13 @@ def flee(me: "Agent", threat: Any, distance: float) -> Steps[None]:
             yield from pause(me._engine.clock, _RETRY)
 
 
-def _believed_at(me: "Agent", threat: Any) -> complex:
-    if hasattr(threat, "_row_in") and (memory := me.last_seen(threat)):
+def _believed_at(me: Observer, threat: Any) -> complex:
+    if isinstance(threat, Observer) and (memory := me.last_seen(threat)):
         return complex(*memory.position)
-    return centre_of(me, threat)
+    return centre_of(threat, me._engine.space.layout.markers)
 
 
-def _refuge(me: "Agent", here: complex, danger: complex, distance: float) -> complex:
+def _refuge(me: Observer, here: complex, danger: complex, distance: float) -> complex:
     """Of the spots all round, the one far from danger whose route keeps clearest of it."""
     ring = here + distance * np.exp(2j * np.pi * np.arange(_FLEE_DIRECTIONS) / _FLEE_DIRECTIONS)
     finder, spot = me._engine.pathfinder(me.radius), shapely.Point(danger.real, danger.imag)
@@ -90,7 +92,7 @@ def _refuge(me: "Agent", here: complex, danger: complex, distance: float) -> com
     return best
 
 
-def wander(me: "Agent", area: BaseGeometry | None, radius: float, rest: float) -> Steps[None]:
+def wander(me: Observer, area: BaseGeometry | None, radius: float, rest: float) -> Steps[None]:
     home = complex(*me.position)
     while True:
         if area is None:
@@ -105,7 +107,7 @@ def wander(me: "Agent", area: BaseGeometry | None, radius: float, rest: float) -
         yield from pause(me._engine.clock, rest if spot is not None else _RETRY)
 
 
-def search(me: "Agent", place: Any, radius: float) -> Steps[None]:
+def search(me: Observer, place: Any, radius: float) -> Steps[None]:
     yield from me.go_to(place, partial=True).__await__()
     centre = complex(*me.position)
     for _ in range(_SEARCH_SPOTS):
@@ -116,19 +118,14 @@ def search(me: "Agent", place: Any, radius: float) -> Steps[None]:
             yield from me.go_to(spot).__await__()
 
 
-def centre_of(me: "Agent", place: Any) -> complex:
-    spot = spots_of(place, me._engine.space.layout.markers)[0]
-    return spot if isinstance(spot, complex) else complex(*spot.centroid.coords[0])
-
-
-def _stroll_from(me: "Agent", centre: complex, radius: float) -> Array | None:
+def _stroll_from(me: Observer, centre: complex, radius: float) -> Array | None:
     """A random spot within `radius` of `centre`, and not much further than that on foot."""
     size, turn = me._engine.rng.random((2, _TRIES))
     points = as_pairs(centre + radius * np.sqrt(size) * np.exp(1j * cmath.tau * turn))
     return _first_reachable(me, as_pair(centre), points, 2 * radius)
 
 
-def _first_reachable(me: "Agent", start: Any, points: Array, longest: float) -> Array | None:
+def _first_reachable(me: Observer, start: Any, points: Array, longest: float) -> Array | None:
     finder = me._engine.pathfinder(me.radius)
     for point in points:
         if longest == math.inf:  # area IDs are enough, and need no search

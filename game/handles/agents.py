@@ -1,182 +1,196 @@
-"""The handle on one agent."""
+"""The handle on one agent, with what its scripts use: conditions, actions and events."""
 
-import cmath
-import math
-from typing import TypeVar
-from weakref import WeakValueDictionary
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
 
-import esper
 import numpy as np
 
-from footfall.components import Body
-from footfall.components.errors import FootfallError, number
-from footfall.components.records import Array, as_pairs
-from footfall.components.store import BODY
-from footfall.components.travel import Reason
-from footfall.game.arguments import Point, PointLike, as_pair, read_point
-from footfall.game.engine.core import Engine
-from footfall.game.engine.events import EventBus
-from footfall.game.engine.placement import check_on_floor
-from footfall.game.handles.actors import Actor, check_agent
-from footfall.game.handles.moves import Move, start_moves
-from footfall.game.places import Place
+from footfall.components import Hearing, Vision
+from footfall.components.errors import FootfallError, brief, number, positive
+from footfall.game.arguments import Point, Shape, as_pair, read_area, read_choice
+from footfall.game.engine.happenings import TOUCH, EventKind, Happening
+from footfall.game.handles import actions, conditions
+from footfall.game.handles.directory import Directory, check_agent
+from footfall.game.handles.observers import Observer
+from footfall.game.places import Place, centre_of, spots_of
+from footfall.game.scripting.awaiting import (
+    LONGEST_WAIT,
+    Action,
+    Condition,
+    must_be_awaited,
+    waiting,
+)
+from footfall.game.scripting.scheduler import Script
 
-C = TypeVar("C")
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened to `agent`. `time` is the start of the tick in which it did.
+
+    `position` is that of what was seen or heard, and otherwise the agent's. `other` is who was
+    spotted, lost or touched, and `marker` is which was entered.
+    """
+
+    kind: EventKind
+    time: float
+    agent: "Agent"
+    position: Point
+    other: "Agent | None" = None
+    marker: str | None = None
 
 
-class Agent(Actor):
-    """An entity with a body. Once removed it keeps its last position, and refuses commands."""
+Listener = Callable[[Event], object]
 
-    def __init__(self, directory: "Directory", entity: int, name: str | None = None) -> None:
-        self._engine, self._events, self.entity = directory.engine, directory.events, entity
-        self._patrols = {}
-        self.name = name or f"agent {entity}"
-        self._remains: np.void | None = None
 
-    @property
-    def alive(self) -> bool:
-        self._engine.refresh()
-        return self._remains is None
+class Agent(Observer):
+    """An entity with a body. `entity` is its number in esper, and `name` is for messages."""
 
-    @property
-    def position(self) -> Point:
-        """Assign to teleport."""
-        return as_pair(self._read("at"))
-
-    @position.setter
-    def position(self, value: PointLike) -> None:
-        row, point = self._row_in(self._engine), read_point(value, "position")
-        check_on_floor(self._engine.space, np.array([point]), f"put {self.name}")
-        self._engine.store.bodies["at"][row] = point
-        self._engine.store.displace(row)
-
-    @property
-    def velocity(self) -> Point:
-        return as_pair(self._read("velocity"))
-
-    @property
-    def facing(self) -> float:
-        """Degrees counter-clockwise from +x. It follows the way the agent walks."""
-        return math.degrees(cmath.phase(self._read("facing")))
-
-    @facing.setter
-    def facing(self, degrees: float) -> None:
-        direction = cmath.rect(1, math.radians(number(degrees, "facing")))
-        self._engine.store.bodies["facing"][self._row_in(self._engine)] = direction
-
-    @property
-    def radius(self) -> float:
-        return self._read("radius").real
-
-    @radius.setter
-    def radius(self, value: float) -> None:
-        self._engine.graphs.class_for(Body.radius.check(value, "radius"))
-        self.component(Body).radius = value
-
-    @property
-    def speed(self) -> float:
-        """Its walking speed. 0 makes it immovable."""
-        return self._read("speed").real
-
-    @speed.setter
-    def speed(self, value: float) -> None:
-        self.component(Body).speed = value
-
-    @property
-    def distance_walked(self) -> float:
-        return self._read("walked").real
-
-    @property
-    def move(self) -> Move | None:
-        """Its latest move, if it has had one."""
-        row = self._row_in(self._engine)
-        serial = self._engine.store.travel["serial"].item(row)
-        return Move(self._engine, row, serial) if serial else None
-
-    @property
-    def route(self) -> Array:
-        """The (n, 2) waypoints still ahead of it."""
-        return as_pairs(self._engine.itinerary.route_of(self._row_in(self._engine))["at"])
-
-    def component(self, kind: type[C]) -> C:
-        """Its component of exactly this class."""
-        self._row_in(self._engine)
-        with self._engine.world:
-            found = esper.try_component(self.entity, kind)
-        if found is None:
-            raise FootfallError(f"{self.name} has no {kind.__name__} component")
-        return found
-
-    def go_to(self, place: Place, within: float | None = None, partial: bool = False) -> Move:
-        """Set off now, cancelling the last move.
-
-        It arrives at the place, or `within` metres of it. With `partial`, an unreachable place
-        gives way to the nearest reachable point.
-        """
-        rows = np.array([self._row_in(self._engine)])
-        return start_moves(self._engine, rows, place, within, partial)[0]
-
-    def stop(self) -> None:
-        """Cancel its move, if it has one."""
-        if self._remains is None:
-            self._engine.itinerary.cancel(np.array([self._row_in(self._engine)]), Reason.STOPPED)
-
-    def push(self, velocity: PointLike) -> None:
-        """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
-        shove = read_point(velocity, "a push")
-        self._engine.store.bodies["push"][self._row_in(self._engine)] += shove
+    def __init__(self, directory: Directory[Self], entity: int, name: str | None) -> None:
+        super().__init__(directory, entity, name)
+        self._patrols: dict[Hashable, int] = {}
 
     def __repr__(self) -> str:
-        where = (
-            "removed" if self._remains is not None else "at ({:.2f}, {:.2f})".format(*self.position)
-        )
+        where = "at ({:.2f}, {:.2f})".format(*self.position) if self.alive else "removed"
         return f"<Agent {self.name!r} {where}>"
 
-    def _read(self, field: str) -> complex:
-        if self._remains is not None:
-            return complex(self._remains[field])
-        value: complex = self._engine.store.bodies[field].item(
-            self._engine.roster.rows[self.entity]
+    def on(self, kind: str, callback: Listener) -> Callable[[], None]:
+        """Call `callback(event)` for this agent's events of one kind. Returns what stops that."""
+        return listen(self._directory, kind, self.entity, callback)
+
+    # Conditions
+
+    @must_be_awaited
+    def sees(self, other: Self) -> Condition:
+        """It can see `other`."""
+        self._check_sight(other)
+        return conditions.sees(self, other)
+
+    @must_be_awaited
+    def loses(self, other: Self, after: float = 0.0) -> Condition:
+        """It has not seen `other` for `after` seconds."""
+        self._check_sight(other)
+        return conditions.loses(self, other, number(after, "after", least=0, most=LONGEST_WAIT))
+
+    @must_be_awaited
+    def hears(self, within: float = 0.0) -> Condition:
+        """It heard a noise in the last tick, or in the last `within` seconds."""
+        self._require(Hearing)
+        return conditions.hears(self, number(within, "within", least=0))
+
+    @must_be_awaited
+    def touches(self, other: Self) -> Condition:
+        """Its rim is within 3 cm of that of `other`."""
+        check_agent(self._engine, other)
+        return conditions.near(self, other, TOUCH, "touches")
+
+    @must_be_awaited
+    def at(self, place: Place, within: float | None = None) -> Condition:
+        """Its body covers a point, or its centre is in a shape, or is `within` metres of either."""
+        return conditions.at(
+            self, place, None if within is None else number(within, "within", least=0)
         )
-        return value
 
-    def _row_in(self, engine: Engine) -> int:
-        check_agent(engine, self)
-        if self._remains is not None:
-            raise FootfallError(f"{self.name} has been removed from the simulation")
-        return engine.roster.rows[self.entity]
+    # Scripts and actions
+
+    def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
+        """Run `script(self, *arguments)` from the next tick, until it ends or the agent does."""
+        self._check_exists()
+        return self._engine.scheduler.start(
+            script, (self, *arguments), keywords, self.entity, self.name
+        )
+
+    @must_be_awaited
+    def wait(self, seconds: float) -> Action:
+        """Waits for so many simulated seconds."""
+        return waiting(self._engine.clock, seconds)
+
+    @must_be_awaited
+    def next_event(self, kind: str) -> Action:
+        """Waits for this agent's next event of one kind, and gives it."""
+        return next_event(self._directory, kind, self.entity)
+
+    @must_be_awaited
+    def patrol(self, route: Sequence[Place], pause: float = 0.0) -> Action:
+        """Go round the places for good. Patrolling the same route again resumes where it was."""
+        stops = [] if isinstance(route, str) or not np.iterable(route) else list(route)
+        if not stops:
+            raise FootfallError(f"a patrol needs a list of places, not {brief(route)}")
+        markers = self._engine.space.layout.markers
+        key = tuple(
+            stop if isinstance(stop, Agent) else tuple(spots_of(stop, markers)) for stop in stops
+        )
+        return self._action(
+            actions.patrol, self, stops, key, self._patrols, number(pause, "pause", least=0)
+        )
+
+    @must_be_awaited
+    def chase(self, target: Self) -> Action:
+        """Go after `target` by sight. Ends on contact, or where the target was last seen."""
+        self._check_sight(target)
+        return self._action(actions.chase, self, target)
+
+    @must_be_awaited
+    def flee(self, threat: Place, distance: float = 10.0) -> Action:
+        """Run until `distance` metres from a place, or from where it last saw an agent."""
+        centre_of(threat, self._engine.space.layout.markers)
+        return self._action(actions.flee, self, threat, positive(distance, "distance"))
+
+    @must_be_awaited
+    def follow(self, leader: Self, distance: float = 1.0) -> Action:
+        """Keep about `distance` metres from `leader`, in view or not, until that is removed."""
+        check_agent(self._engine, leader)
+        return self._action(actions.follow, self, leader, number(distance, "distance", least=0))
+
+    @must_be_awaited
+    def wander(
+        self, radius: float = 5.0, *, within: Shape | str | None = None, pause: float = 1.0
+    ) -> Action:
+        """Stroll for good between random spots within `radius` of here, or `within` a shape."""
+        markers = self._engine.space.layout.markers
+        area = None if within is None else read_area(spots_of(within, markers)[0], "within")
+        return self._action(
+            actions.wander, self, area, positive(radius, "radius"), number(pause, "pause", least=0)
+        )
+
+    @must_be_awaited
+    def search(self, place: Place, radius: float = 3.0) -> Action:
+        """Go to a place, then look round at it and at a few spots within `radius`."""
+        centre_of(place, self._engine.space.layout.markers)
+        return self._action(actions.search, self, place, number(radius, "radius", least=0))
+
+    def _action(self, steps: Callable[..., Any], *arguments: Any) -> Action:
+        return Action(self._engine.clock, lambda: steps(*arguments))
+
+    def _check_sight(self, other: Self) -> None:
+        check_agent(self._engine, other)
+        self._require(Vision)
 
 
-class Directory:
-    """One handle for each agent, made when it is first asked for."""
+def listen(
+    directory: Directory[Agent], kind: str, entity: int | None, callback: Listener
+) -> Callable[[], None]:
+    if not callable(callback):
+        raise FootfallError(
+            f"a callback must be a function that takes the event, not {brief(callback)}"
+        )
+    chosen = read_choice(kind, EventKind, "event")
+    directory.engine.refresh()
+    return directory.engine.events.listen(
+        chosen, entity, lambda happening: callback(_event(directory, chosen, happening))
+    )
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine, self.events = engine, EventBus(engine, self)
-        self._agents: dict[int, Agent] = {}
-        self.names: dict[int, str] = {}  # of living agents that were given one
-        self._departed: WeakValueDictionary[int, Agent] = WeakValueDictionary()
-        engine.roster.on_leaving.append(self._keep_remains)
 
-    def agent(self, entity: int, name: str | None = None) -> Agent:
-        if entity not in self.engine.roster.rows:
-            return self._departed.get(entity) or self._stranger(entity)
-        if entity not in self._agents:
-            self._agents[entity] = Agent(self, entity, name)
-            if name:
-                self.names[entity] = name
-        return self._agents[entity]
+def next_event(directory: Directory[Agent], kind: str, entity: int | None) -> Action:
+    engine, chosen = directory.engine, read_choice(kind, EventKind, "event")
+    describe = partial(_event, directory, chosen)
+    return Action(engine.clock, lambda: engine.events.next_one(chosen, entity, describe))
 
-    def _stranger(self, entity: int) -> Agent:
-        """A handle on a removed agent that nobody kept hold of."""
-        agent = Agent(self, entity)
-        agent._remains = np.zeros(1, BODY)[0]
-        return agent
 
-    def in_rows(self, rows: Array) -> list[Agent]:
-        return [self.agent(entity) for entity in self.engine.store.bodies["entity"][rows].tolist()]
-
-    def _keep_remains(self, entity: int, row: int) -> None:
-        self.names.pop(entity, None)
-        if agent := self._agents.pop(entity, None):
-            agent._remains = self.engine.store.bodies[row].copy()
-            self._departed[entity] = agent
+def _event(directory: Directory[Agent], kind: EventKind, happening: Happening) -> Event:
+    clock, (entity, other, at) = directory.engine.clock, happening
+    time, agent = (clock.tick - 1) / clock.rate, directory.agent(entity)
+    if isinstance(other, int):
+        return Event(kind, time, agent, as_pair(at), other=directory.agent(other))
+    return Event(kind, time, agent, as_pair(at), marker=other)

@@ -1,6 +1,6 @@
 """The conditions that agents offer."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -8,24 +8,22 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import brief
 from footfall.components.records import NOBODY
 from footfall.game.arguments import show
+from footfall.game.engine.happenings import TOUCH
+from footfall.game.handles.directory import check_agent
+from footfall.game.handles.observers import Observer
 from footfall.game.places import Nearest, spots_of
 from footfall.game.scripting.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
 from footfall.game.scripting.awaiting import Condition
 from footfall.systems.spatial.frames import circle_round
 
-if TYPE_CHECKING:
-    from footfall.game.handles.agents import Agent
 
-TOUCH = 0.03  # m between rims; a little over the gap at which a move to an agent ends
-
-
-def sees(me: "Agent", other: "Agent") -> Condition:
+def sees(me: Observer, other: Observer) -> Condition:
     return Condition(
         lambda: me.can_see(other), f"{me.name} sees {other.name}", lambda: _on_sight(me, other)
     )
 
 
-def loses(me: "Agent", other: "Agent", after: float) -> Condition:
+def loses(me: Observer, other: Observer, after: float) -> Condition:
     """One that it has never seen counts as last seen when the condition was made."""
     clock, made = me._engine.clock, me._engine.clock.tick
 
@@ -43,14 +41,12 @@ def loses(me: "Agent", other: "Agent", after: float) -> Condition:
     return Condition(lambda: not me.can_see(other) and clock.tick >= deadline(), text, alarms)
 
 
-def _on_sight(me: "Agent", other: "Agent") -> list[Alarm]:
-    rows = me._engine.roster.rows
-    if me.entity in rows and other.entity in rows:
-        me._engine.perception.pin(rows[me.entity], rows[other.entity])
+def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
+    me._engine.perception.pin(me.entity, other.entity)
     return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
 
 
-def hears(me: "Agent", within: float) -> Condition:
+def hears(me: Observer, within: float) -> Condition:
     clock = me._engine.clock
 
     def expiry() -> int:
@@ -64,20 +60,19 @@ def hears(me: "Agent", within: float) -> Condition:
     return Condition(lambda: clock.tick < expiry(), f"{me.name} hears a noise", alarms)
 
 
-def near(me: "Agent", other: "Agent", gap: float, verb: str) -> Condition:
-    rows, bodies = me._engine.roster.rows, me._engine.store
+def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
+    rows = me._engine.agents.row_of
 
     def reach() -> float:
         return me.radius + other.radius + gap
 
     def test() -> bool:
-        if me.entity not in rows or other.entity not in rows:
+        if not (me.alive and other.alive):
             return False
-        at = bodies.bodies["at"]
-        return bool(abs(at[rows[me.entity]] - at[rows[other.entity]]) <= reach())
+        return abs(complex(*me.position) - complex(*other.position)) <= reach()
 
     def alarms() -> list[Alarm]:
-        if me.entity not in rows or other.entity not in rows:
+        if not (me.alive and other.alive):
             return []
         crossing = Crossing(rows[me.entity], 0j, rows[other.entity], reach(), test())
         return [crossing, Signal("gone", me.entity), Signal("gone", other.entity)]
@@ -85,13 +80,14 @@ def near(me: "Agent", other: "Agent", gap: float, verb: str) -> Condition:
     return Condition(test, f"{me.name} {verb} {other.name}", alarms)
 
 
-def at(me: "Agent", place: Any, within: float | None) -> Condition:
+def at(me: Observer, place: Any, within: float | None) -> Condition:
     if isinstance(place, Nearest):
         first, *rest = (at(me, option, within) for option in place.places)
         for condition in rest:
             first |= condition
         return first
-    if hasattr(place, "_row_in"):
+    if isinstance(place, Observer):
+        check_agent(me._engine, place)
         return near(me, place, TOUCH + (within or 0.0), "is at")
     (spot,) = spots_of(place, me._engine.space.layout.markers)
     if isinstance(spot, complex):
@@ -105,7 +101,7 @@ def at(me: "Agent", place: Any, within: float | None) -> Condition:
 
 
 def _at_spot(
-    me: "Agent", shape: tuple[BaseGeometry, float] | None, centre: complex, reach: float, text: str
+    me: Observer, shape: tuple[BaseGeometry, float] | None, centre: complex, reach: float, text: str
 ) -> Condition:
     """In a circle, and if there is a shape and its tolerance, in that too."""
 
@@ -118,11 +114,10 @@ def _at_spot(
         )
 
     def alarms() -> list[Alarm]:
-        row = me._engine.roster.rows.get(me.entity)
-        if row is None:
+        if not me.alive:
             return []
         if shape is not None and in_circle():
             return [NEXT_TICK]
-        return [Crossing(row, centre, NOBODY, reach, in_circle()), Signal("gone", me.entity)]
+        return [Crossing(me._row, centre, NOBODY, reach, in_circle()), Signal("gone", me.entity)]
 
     return Condition(test, text, alarms)

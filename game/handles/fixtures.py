@@ -4,73 +4,112 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components import Crate
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, show
 from footfall.game.engine.core import Engine
-from footfall.game.engine.displacing import clear_out_of
-from footfall.systems.spatial.crates import Crate
+from footfall.game.handles.entities import Handle
 
 _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a crate only touches
 
 
-class Door:
-    """A door of a running simulation."""
+class Door(Handle):
+    """A door of a running simulation. Its `entity` has a `Doorway`.
+
+    The door is part of the level, so it goes on working if that entity is deleted.
+    """
 
     def __init__(self, engine: Engine, name: str) -> None:
-        self._engine, self.name = engine, name
+        super().__init__(engine, engine.doors[name])
+        self.name = name
 
     @property
     def shape(self) -> BaseGeometry:
+        """The ground that it blocks when shut."""
         return self._engine.space.layout.doors[self.name].shape
 
     @property
     def is_open(self) -> bool:
+        """Whether bodies, sight and sound can pass."""
         return self._engine.space.door_is_open[self.name]
 
     def open(self) -> None:
+        """Open it, if it is shut."""
         self._engine.space.set_door(self.name, True)
 
     def close(self) -> None:
-        """Whoever and whatever is in the doorway is pushed clear."""
+        """Shut it. Whoever and whatever is in the doorway is pushed clear."""
+        self._engine.refresh()
         if self.is_open:
             self._engine.space.set_door(self.name, False)
-            clear_out_of(self._engine.store, self._engine.space, self.shape)
+            self._engine.upsets.clear_out_of(self.shape)
 
     def toggle(self) -> None:
+        """Open it or shut it."""
         (self.close if self.is_open else self.open)()
 
     def __repr__(self) -> str:
         return f"<Door {self.name!r} {'open' if self.is_open else 'shut'}>"
 
+    @property
+    def _label(self) -> str:
+        return f"the entity of the door {self.name!r}"
 
-class Obstacle:
-    """A crate: routes go round it where they can, and shove it where they cannot."""
 
-    def __init__(self, engine: Engine, crate: Crate) -> None:
-        self._engine, self._crate = engine, crate
+class Obstacle(Handle):
+    """A crate: routes go round it where they can, and shove it where they cannot.
+
+    Its `entity` has a `Crate`. Deleting that entity removes it.
+    """
+
+    def __init__(self, engine: Engine, entity: int) -> None:
+        super().__init__(engine, entity)
+        self._crate: Crate = engine.roster.components_of(entity)[Crate]
+        self._outline = engine.space.obstacles.crates[entity].shape
 
     @property
     def shape(self) -> BaseGeometry:
-        return self._engine.space.obstacles.shape(self._crate)
+        """The ground that it covers now."""
+        return affinity.translate(self._outline, *self.position)
 
     @property
     def position(self) -> Point:
         """Its centroid. Assign to move it."""
-        return as_pair(self._engine.space.obstacles.position(self._crate))
+        return Point(self._crate.x, self._crate.y)
 
     @position.setter
     def position(self, value: PointLike) -> None:
         at = read_point(value, "position")
-        if self._crate not in self._engine.space.obstacles.crates:
-            raise FootfallError("this obstacle has been removed from the simulation")
-        check_fits(self._engine, affinity.translate(self._crate.local_shape, at.real, at.imag))
-        self._engine.space.place_crate(self._crate, at)
+        self._check_exists()
+        _check_fits(self._engine, affinity.translate(self._outline, *as_pair(at)))
+        self._engine.space.obstacles.place(self.entity, at)
 
     def __repr__(self) -> str:
         return "<Obstacle at ({:.2f}, {:.2f})>".format(*self.position)
 
+    @property
+    def _label(self) -> str:
+        return "this obstacle"
 
-def check_fits(engine: Engine, shape: BaseGeometry) -> None:
+    @property
+    def _is_there(self) -> bool:
+        self._engine.refresh()
+        return self.entity in self._engine.space.obstacles.crates
+
+    def _check_exists(self) -> None:
+        if not self._is_there:
+            raise FootfallError("this obstacle has been removed from the simulation")
+
+
+def add_crate(engine: Engine, shape: BaseGeometry, opaque: bool) -> int:
+    engine.refresh()
+    _check_fits(engine, shape)
+    entity = engine.roster.create_fixture(Crate())
+    engine.space.obstacles.add(entity, shape, opaque)
+    return entity
+
+
+def _check_fits(engine: Engine, shape: BaseGeometry) -> None:
     in_walls = shape.difference(engine.space.floor_within(shapely.box(*shape.bounds)))
     if in_walls.area > _OVERLAP_SHARE * shape.area:
         where = show(complex(*in_walls.point_on_surface().coords[0]))

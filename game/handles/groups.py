@@ -1,33 +1,38 @@
 """The handle on many agents, whose state reads and writes as arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components.body import MAX_RADIUS, MAX_SPEED
-from footfall.components.errors import FootfallError
+from footfall.components import Body
+from footfall.components.body import Bodies, bodies_of
+from footfall.components.columns import Field
+from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
-from footfall.components.travel import Reason
-from footfall.game.arguments import PointLike, is_point, read_numbers, read_point, read_points
+from footfall.components.tables import ENTITIES, Rows
+from footfall.components.travel import ORDERS, Reason
+from footfall.game.arguments import PointLike, is_point, read_facings, read_point, read_points
 from footfall.game.engine.placement import check_on_floor
-from footfall.game.handles.agents import Agent, Directory
-from footfall.game.handles.moves import STATUS_NAMES, Move, start_moves
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.directory import Directory
+from footfall.game.handles.entities import copies_of, read_discards
+from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
 from footfall.game.places import Place
-from footfall.systems.statuses import is_under_way
+from footfall.systems.agents import is_under_way
 
 
 class Group:
     """Agents in spawn order. Removed members drop out, and every array lines up with `entities`.
 
-    The arrays are copies: assign to the attribute to change the agents.
+    The arrays are copies: assign to the attribute to change the agents. `len` and iteration work.
+    An index gives an `Agent`, and a slice, a list of indices or a mask gives a `Group`.
     """
 
-    def __init__(self, directory: Directory, entities: Array, rows: Array) -> None:
+    def __init__(self, directory: Directory[Agent], members: Callable[[], Array]) -> None:
         self._directory, self._engine = directory, directory.engine
-        self._entities, self._member_rows = entities, rows
-        self._version = self._engine.roster.version
+        self._agents, self._members = directory.engine.agents, members
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -40,77 +45,91 @@ class Group:
     @overload
     def __getitem__(self, index: slice | Array | list[int] | list[bool]) -> "Group": ...
     def __getitem__(self, index: Any) -> "Agent | Group":
-        """One member, or a smaller group by slice, indices or mask."""
-        rows = self._rows[index]
-        if np.ndim(rows) == 0:
-            return self._directory.agent(int(self._entities[index]))
-        return Group(self._directory, self._entities[index], np.ascontiguousarray(rows))
+        rows = self._rows
+        try:
+            chosen = rows[index]
+        except (IndexError, TypeError, ValueError, OverflowError):
+            chosen = None
+        if chosen is None or chosen.ndim > 1:
+            raise _BadIndexError(f"a group of {len(rows)} agents has no member {brief(index)}")
+        if chosen.ndim == 0:
+            return self._directory.agent(self._agents[ENTITIES].item(chosen))
+        return group_of(self._directory, chosen)
 
     @property
     def entities(self) -> Array:
-        return self._column("entity")
+        """The members' esper entities."""
+        return self._read(lambda bodies: bodies.entities)
 
     @property
     def positions(self) -> Array:
-        return as_pairs(self._column("at"))
+        """An (n, 2) array. Assign to teleport them."""
+        return as_pairs(self._read(lambda bodies: bodies.at))
 
     @positions.setter
     def positions(self, values: Sequence[PointLike] | Array) -> None:
         points = self._one_each(values, "positions")
         check_on_floor(self._engine.space, points, "put an agent")
-        self._engine.store.bodies["at"][self._rows] = points
-        self._engine.store.displace(self._rows)
+        self._engine.upsets.teleport(self._rows, points)
 
     @property
     def velocities(self) -> Array:
-        return as_pairs(self._column("velocity"))
+        """How each moved in the last tick, as an (n, 2) array in m/s."""
+        return as_pairs(self._read(lambda bodies: bodies.velocity))
 
     @property
     def facings(self) -> Array:
-        degrees: Array = np.angle(self._column("facing"), deg=True)
+        """In degrees. This and the next three take one value for all, or one each."""
+        degrees: Array = np.angle(self._read(lambda bodies: bodies.motion["facing"]), deg=True)
         return degrees
 
     @facings.setter
     def facings(self, values: ArrayLike) -> None:
-        self._engine.store.bodies["facing"][self._rows] = read_facings(values, len(self))
+        rows = self._rows
+        bodies_of(self._agents).motion["facing"][rows] = read_facings(values, len(rows))
 
     @property
     def radii(self) -> Array:
-        return self._column("radius")
+        """In metres."""
+        return self._read(lambda bodies: bodies.build["radius"])
 
     @radii.setter
     def radii(self, values: ArrayLike) -> None:
-        radii = read_numbers(values, len(self), "radius", 0, MAX_RADIUS)
-        self._engine.graphs.classes_for(radii)
-        self._engine.store.write("radius", self._rows, radii)
+        self._write(Body.radius, values)
 
     @property
     def speeds(self) -> Array:
-        return self._column("speed")
+        """Walking speeds, in m/s."""
+        return self._read(lambda bodies: bodies.build["speed"])
 
     @speeds.setter
     def speeds(self, values: ArrayLike) -> None:
-        self._engine.store.write(
-            "speed", self._rows, read_numbers(values, len(self), "speed", 0, MAX_SPEED)
-        )
+        self._write(Body.speed, values)
+
+    @property
+    def accelerations(self) -> Array:
+        """Limits in m/s², with 0 for none. Assign None to lift them all."""
+        return self._read(lambda bodies: bodies.build["acceleration"])
+
+    @accelerations.setter
+    def accelerations(self, values: ArrayLike | None) -> None:
+        self._write(Body.acceleration, values)
 
     @property
     def distances_walked(self) -> Array:
-        return self._column("walked")
+        """Metres moved in all, pushes included."""
+        return self._read(lambda bodies: bodies.motion["walked"])
 
     @property
     def statuses(self) -> Array:
         """The status of each member's latest move, as text; "idle" before its first."""
-        rows = self._rows
-        names: Array = STATUS_NAMES[self._engine.store.travel["status"][rows]]
+        names: Array = STATUS_NAMES[self._status_codes]
         return names
 
     @property
     def busy(self) -> Array:
         """A mask of the members whose moves are waiting or moving."""
-        rows = self._rows
-        status = self._engine.store.travel["status"][rows]
-        mask: Array = is_under_way(status)
+        mask: Array = is_under_way(self._status_codes)
         return mask
 
     def go_to(
@@ -119,43 +138,62 @@ class Group:
         within: float | None = None,
         partial: bool = False,
     ) -> Sequence[Move]:
-        """Send everyone to one place, or each to its own point. A list of points always means
-        one each; to share a shape, pass it as a shapely geometry."""
-        is_list = isinstance(goals, list | tuple | np.ndarray) and not (
-            len(goals) and is_point(goals)
-        )
-        place = self._one_each(goals, "goals") if is_list else goals
+        """Send everyone to one place, or each to its own point, and give the moves.
+
+        A list of points always means one each; to share a shape, pass it as a shapely geometry.
+        """
+        is_list = isinstance(goals, list | tuple) or getattr(goals, "ndim", 0) > 0
+        is_each = is_list and not (len(goals) and is_point(goals))  # type: ignore[arg-type]
+        place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
         return start_moves(self._engine, self._rows, place, within, partial)
 
     def stop(self) -> None:
+        """Cancel their moves."""
         self._engine.itinerary.cancel(self._rows, Reason.STOPPED)
 
     def push(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """Shove everyone alike, or each its own way."""
+        rows = self._rows
+        is_one = is_point(velocities) and not (len(rows) == 0 == np.size(velocities))  # type: ignore[arg-type]
         shoves = (
-            read_point(velocities, "a push")
-            if is_point(velocities)
-            else self._one_each(velocities, "pushes")
+            read_point(velocities, "a push") if is_one else self._one_each(velocities, "pushes")
         )
-        self._engine.store.bodies["push"][self._rows] += shoves
+        bodies_of(self._agents).motion["push"][rows] += shoves
+
+    def add(self, *components: Any) -> None:
+        """Give each its own copy of the components. A `Columns` field may hold one value each."""
+        entities, roster = self.entities.tolist(), self._engine.roster
+        roster.admission.check(components)
+        roster.add(entities, copies_of(components, len(entities)))
+
+    def discard(self, *kinds: type) -> None:
+        """Take components of these classes away from those that have them."""
+        self._engine.roster.discard(self.entities.tolist(), read_discards(kinds))
 
     def __repr__(self) -> str:
         return f"<Group of {len(self)} agents>"
 
     @property
     def _rows(self) -> Array:
-        engine = self._engine
-        engine.refresh()
-        if self._version != engine.roster.version:
-            living = engine.store.bodies["entity"][self._member_rows] == self._entities
-            self._entities, self._member_rows = self._entities[living], self._member_rows[living]
-            self._version = engine.roster.version
-        return self._member_rows
+        """Tables may move in working these out, so get them first."""
+        self._engine.refresh()
+        return self._members()
 
-    def _column(self, field: str) -> Array:
-        rows = self._rows  # first, since catching up may move the columns
-        column: Array = self._engine.store.bodies[field][rows]
-        return column
+    @property
+    def _status_codes(self) -> Array:
+        rows = self._rows
+        return self._agents.column((ORDERS, "status")).take(rows)
+
+    def _read(self, column: Callable[[Bodies], Array]) -> Array:
+        rows = self._rows
+        values: Array = column(bodies_of(self._agents))[rows]
+        return values
+
+    def _write(self, field: Field[float], values: Any) -> None:
+        rows = self._rows
+        checked = field.check_each(values, len(rows))
+        self._agents.check(field.column, checked)
+        self._agents.write(field.column, rows, checked)
 
     def _one_each(self, values: Any, name: str) -> Array:
         points = read_points(values, name)
@@ -166,8 +204,31 @@ class Group:
         return points
 
 
-def read_facings(degrees: ArrayLike, count: int) -> Array:
-    directions: Array = np.exp(
-        1j * np.radians(read_numbers(degrees, count, "facing", -np.inf, np.inf))
-    )
-    return directions
+class _BadIndexError(FootfallError, IndexError):
+    """Python's own sequences raise an IndexError."""
+
+
+class _Survivors:
+    """The rows of those among some agents that are still there."""
+
+    def __init__(self, agents: Rows, rows: Array) -> None:
+        self._agents, self._version = agents, agents.version
+        self._rows, self._entities = np.ascontiguousarray(rows, np.int64), agents[ENTITIES][rows]
+
+    def __call__(self) -> Array:
+        if self._version != self._agents.version:
+            is_there = self._agents[ENTITIES][self._rows] == self._entities
+            self._entities, self._rows = self._entities[is_there], self._rows[is_there]
+            self._version = self._agents.version
+        return self._rows
+
+
+def group_of(directory: Directory[Agent], rows: Array) -> Group:
+    return Group(directory, _Survivors(directory.engine.agents, rows))
+
+
+def live_group(
+    directory: Directory[Agent], kinds: tuple[type, ...], without: tuple[type, ...]
+) -> Group:
+    agents = directory.engine.agents
+    return Group(directory, lambda: agents.select(kinds, without).rows)

@@ -2,23 +2,29 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from footfall.components.body import bodies_of
 from footfall.components.errors import number
 from footfall.components.records import Array
+from footfall.components.tables import ENTITIES
 from footfall.components.travel import REASON_TEXTS, Reason, Status
+from footfall.game.arguments import as_pair, read_flag
 from footfall.game.engine.core import Engine
+from footfall.game.handles.directory import AgentHandle, row_in
 from footfall.game.places import Nearest, resolve
 from footfall.game.scripting.alarms import NEXT_TICK, Signal
 from footfall.game.scripting.awaiting import Interruptible, Steps
-from footfall.systems.navigation.itinerary import new_orders
-from footfall.systems.navigation.regions import Region, nearest_in_place
+from footfall.systems.navigation.itinerary import Goal, Target
+from footfall.systems.navigation.outcomes import Claim
 from footfall.systems.system import Clock
 
 
 class MoveStatus(StrEnum):
+    """How a move stands. Each compares equal to its name in lower case."""
+
     WAITING = "waiting"
     MOVING = "moving"
     ARRIVED = "arrived"
@@ -35,42 +41,51 @@ _STATUSES = {Status[status.name].value: status for status in MoveStatus}
 class Move(Interruptible):
     """One agent's trip to one place. Awaiting it waits for its end, and gives the move."""
 
-    __slots__ = ("_engine", "_row", "_serial")
+    __slots__ = ("_claim", "_engine", "_entity", "_serial")
 
-    def __init__(self, engine: Engine, row: int, serial: int) -> None:
-        self._engine, self._row, self._serial = engine, row, serial
+    def __init__(self, engine: Engine, entity: int, serial: int) -> None:
+        self._engine, self._entity, self._serial = engine, entity, serial
+        self._claim = engine.itinerary.outcomes.claim(serial)
 
     @property
     def status(self) -> MoveStatus:
-        return _STATUSES[self._engine.itinerary.state_of(self._row, self._serial)[0]]
+        """How it stands. It keeps its outcome once the agent has moved on, or been removed."""
+        return _STATUSES[self._state[0]]
 
     @property
     def reason(self) -> str:
         """Why it has not arrived, in words; empty if nothing is amiss."""
-        status, reason = self._engine.itinerary.state_of(self._row, self._serial)
+        status, reason = self._state
         if status == Status.WAITING and reason == Reason.NONE:
             return "waiting for its turn in the search queue"
         return REASON_TEXTS[Reason(reason)]
 
     @property
     def done(self) -> bool:
+        """Whether it is neither waiting nor moving."""
         return self.status not in (MoveStatus.WAITING, MoveStatus.MOVING)
 
     def cancel(self) -> None:
         """Stop the agent and withdraw its request, unless this move is already over."""
         if not self.done:
-            self._engine.itinerary.cancel(np.array([self._row]), Reason.STOPPED)
+            row = self._engine.agents.row_of[self._entity]
+            self._engine.itinerary.cancel(np.array([row]), Reason.STOPPED)
 
     def __await__(self) -> Steps["Move"]:
-        entity, began = self._engine.store.bodies["entity"].item(self._row), self._clock.tick
+        began = self._clock.tick
         try:
             while not self.done:
-                yield [Signal("move", entity)]
+                yield [Signal("move", self._entity)]
             while self._clock.tick == began:
                 yield [NEXT_TICK]
         finally:
             self.cancel()
         return self
+
+    @property
+    def _state(self) -> tuple[int, int]:
+        self._engine.refresh()
+        return self._engine.itinerary.state_of(self._entity, self._serial)
 
     @property
     def _clock(self) -> Clock:
@@ -95,11 +110,11 @@ class Move(Interruptible):
 class Moves(Sequence[Move]):
     """The moves of a group, in its order. Each handle is made when it is asked for."""
 
-    def __init__(self, engine: Engine, rows: Array, first_serial: int) -> None:
-        self._engine, self._rows, self._first = engine, rows, first_serial
+    def __init__(self, engine: Engine, entities: Array, claim: Claim) -> None:
+        self._engine, self._entities, self._claim = engine, entities, claim
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._entities)
 
     @overload
     def __getitem__(self, index: int) -> Move: ...
@@ -109,50 +124,55 @@ class Moves(Sequence[Move]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[each] for each in chosen]
-        return Move(self._engine, int(self._rows[chosen]), self._first + chosen)
+        return Move(self._engine, self._entities.item(chosen), self._claim.first + chosen)
+
+
+class OnePointEach(NamedTuple):
+    points: Array
 
 
 def start_moves(
     engine: Engine, rows: Array, place: Any, within: float | None, partial: bool
 ) -> Moves:
-    """Send the agents in `rows` to one place, or each to its own of an array of complex points."""
-    orders = new_orders(rows)
-    orders["partial"] = bool(partial)
-    if within is not None:
-        orders["within"] = number(within, "within", least=0)
-    if isinstance(place, np.ndarray) and np.iscomplexobj(place):
-        orders["goal"] = place
-    elif hasattr(place, "_row_in"):
-        _aim_at_agent(engine, orders, place)
-    else:
-        _aim_at_place(engine, orders, place)
-    return Moves(engine, rows, engine.itinerary.give(orders))
+    """The place is worked out for everyone before anyone is told of it."""
+    itinerary, entities = engine.itinerary, engine.agents[ENTITIES][rows]
+    terms = (
+        0.0 if within is None else number(within, "within", least=0),
+        read_flag(partial, "partial"),
+    )
+    if not _is_choice_of_agents(place):
+        return Moves(engine, entities, itinerary.give(rows, _goal_of(engine, place), *terms))
+    # Agents move, so a choice that includes any is made now, and the winner is then followed.
+    options = [(option, _goal_of(engine, option)) for option in _options_of(place)]
+    goals = [_cheapest(engine, row, options) for row in rows.tolist()]
+    claim = itinerary.outcomes.claim(itinerary.plans.next_serial, len(rows))
+    for index, goal in enumerate(goals):
+        itinerary.give(rows[index : index + 1], goal, *terms)
+    return Moves(engine, entities, claim)
 
 
-def _aim_at_agent(engine: Engine, orders: Array, agent: Any) -> None:
-    row = agent._row_in(engine)
-    orders["target"], orders["target_entity"] = row, agent.entity
-    orders["goal"] = engine.store.bodies["at"][row]
+def _goal_of(engine: Engine, place: Any) -> Goal:
+    if isinstance(place, OnePointEach):
+        return place.points
+    if isinstance(place, AgentHandle):
+        row_in(engine, place)
+        return Target(place.entity)
+    return resolve(place, engine.space)
 
 
-def _aim_at_place(engine: Engine, orders: Array, place: Any) -> None:
-    if isinstance(place, Nearest) and any(hasattr(option, "_row_in") for option in place.places):
-        for index in range(len(orders)):
-            _aim_at_cheapest(engine, orders[index : index + 1], place)
-        return
-    goal = resolve(place, engine.space)
-    if isinstance(goal, Region):
-        index = orders["place"] = engine.itinerary.place_for(goal)
-        points = engine.store.bodies["at"][orders["row"]]
-        nearest_in_place(engine.itinerary.regions, index, points)
-        orders["goal"] = points
-    else:
-        orders["goal"] = goal
+def _is_choice_of_agents(place: Any) -> bool:
+    return isinstance(place, Nearest) and any(
+        isinstance(option, AgentHandle) for option in _options_of(place)
+    )
 
 
-def _aim_at_cheapest(engine: Engine, order: Array, choice: Nearest) -> None:
-    """Agents move, so a choice that includes any is made now, and the winner is then followed."""
-    body = engine.store.bodies[order["row"][0]]
-    finder, start = engine.pathfinder(body["radius"]), (body["at"].real, body["at"].imag)
-    best = min(choice.places, key=lambda option: finder.find(start, option).cost)
-    (_aim_at_agent if hasattr(best, "_row_in") else _aim_at_place)(engine, order, best)
+def _options_of(place: Any) -> list[Any]:
+    if not isinstance(place, Nearest):
+        return [place]
+    return [option for each in place.places for option in _options_of(each)]
+
+
+def _cheapest(engine: Engine, row: int, options: list[tuple[Any, Goal]]) -> Goal:
+    bodies = bodies_of(engine.agents)
+    finder, start = engine.pathfinder(bodies.build["radius"][row]), as_pair(bodies.at[row])
+    return min(options, key=lambda option: finder.find(start, option[0]).cost)[1]

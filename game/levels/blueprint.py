@@ -1,7 +1,11 @@
 """A level apart from its files. The readers build these, and `Level` adds loading and saving."""
 
+import sys
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
+from traceback import walk_stack
 from types import MappingProxyType
 from typing import Any
 
@@ -18,6 +22,7 @@ from footfall.game.arguments import (
     as_pair,
     is_point,
     read_area,
+    read_flag,
     read_geometry,
     read_name,
     read_point,
@@ -40,6 +45,8 @@ class Source:
 
 
 class Blueprint:
+    _is_a_simulations = False  # it is the record of how a simulation began
+
     def __init__(self, width: float, height: float, *, origin: PointLike = (0, 0)) -> None:
         left, bottom = as_pair(read_point(origin, "origin"))
         width = positive(width, "width", most=MAX_COORDINATE)
@@ -50,8 +57,8 @@ class Blueprint:
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Walls may lie at any angle, overlap, touch, and reach past the level's edge."""
-        wall = Wall(read_area(shape, "a wall"), bool(see_through))
-        self._layout.walls.append(wall)
+        wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
+        self._to_edit().walls.append(wall)
         self._floor = None
         return wall
 
@@ -66,11 +73,11 @@ class Blueprint:
 
     def add_waypoint(self, point: PointLike) -> None:
         """Paint a node for the `waypoints` graph."""
-        self._layout.waypoints.append(self._point_inside(point, "a waypoint"))
+        self._to_edit().waypoints.append(self._point_inside(point, "a waypoint"))
 
     def add_room(self, shape: Shape) -> None:
         """Paint an area for the `rooms` graph."""
-        self._layout.rooms.append(read_area(shape, "a room"))
+        self._to_edit().rooms.append(read_area(shape, "a room"))
 
     def add_door(self, name: str, shape: Shape, open: bool = True) -> None:
         """A wall that a simulation can open and close by name."""
@@ -78,12 +85,14 @@ class Blueprint:
             raise FootfallError(
                 f"there is already a door named {name!r}; give this one another name"
             )
-        self._layout.doors[name] = Door(name, read_area(shape, f"the door {name!r}"), bool(open))
+        self._to_edit().doors[name] = Door(
+            name, read_area(shape, f"the door {name!r}"), read_flag(open, "open")
+        )
 
     def add_terrain(self, shape: Shape, cost: float) -> None:
         """Ground that costs `cost` a metre; plain ground costs 1. Later patches lie on top."""
         cost = positive(cost, "a terrain's cost", most=_MAX_COST)
-        self._layout.terrain.append(Terrain(read_area(shape, "a terrain patch"), cost))
+        self._to_edit().terrain.append(Terrain(read_area(shape, "a terrain patch"), cost))
 
     def add_link(
         self, start: PointLike, end: PointLike, cost: float | None = None, one_way: bool = False
@@ -93,7 +102,7 @@ class Blueprint:
         if cost is None:
             cost = abs(complex(*b) - complex(*a))
         cost = number(cost, "a link's cost", least=0, most=_MAX_COST)
-        self._layout.links.append(Link(a, b, cost, bool(one_way)))
+        self._to_edit().links.append(Link(a, b, cost, read_flag(one_way, "one_way")))
 
     def add_marker(self, name: str, place: PointLike | Shape) -> None:
         """Name a point or a shape, for use as a place."""
@@ -103,7 +112,7 @@ class Blueprint:
             )
         what = f"the marker {name!r}"
         marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
-        self._layout.markers[name] = marker
+        self._to_edit().markers[name] = marker
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -112,10 +121,12 @@ class Blueprint:
 
     @property
     def width(self) -> float:
+        """In metres."""
         return self.bounds[2] - self.bounds[0]
 
     @property
     def height(self) -> float:
+        """In metres."""
         return self.bounds[3] - self.bounds[1]
 
     @property
@@ -127,26 +138,32 @@ class Blueprint:
 
     @property
     def walls(self) -> tuple[Wall, ...]:
+        """In the order that they were added. Each has a `shape`, and may be `see_through`."""
         return tuple(self._layout.walls)
 
     @property
     def doors(self) -> Mapping[str, Door]:
+        """By name. Each has a `shape`, and starts `open` or not."""
         return MappingProxyType(self._layout.doors)
 
     @property
     def terrain(self) -> tuple[Terrain, ...]:
+        """The patches, each with a `shape` and a `cost`."""
         return tuple(self._layout.terrain)
 
     @property
     def links(self) -> tuple[Link, ...]:
+        """Each has a `start`, an `end` and a `cost`, and may be `one_way`."""
         return tuple(self._layout.links)
 
     @property
     def waypoints(self) -> tuple[Pair, ...]:
+        """The nodes painted for the `waypoints` graph."""
         return tuple(self._layout.waypoints)
 
     @property
     def rooms(self) -> tuple[Area, ...]:
+        """The areas painted for the `rooms` graph."""
         return tuple(self._layout.rooms)
 
     @property
@@ -156,6 +173,18 @@ class Blueprint:
 
     def __repr__(self) -> str:
         return f"<Level {self.width:g} × {self.height:g} m, {len(self._layout.walls)} walls>"
+
+    def _to_edit(self) -> Layout:
+        if self._is_a_simulations:
+            frames = takewhile(
+                lambda pair: pair[0].f_globals is globals(), walk_stack(sys._getframe())
+            )
+            warnings.warn(
+                "sim.level is the level as it began, and changing it does not change the "
+                "simulation; use sim.add_wall, or finish the level before making the Simulation",
+                stacklevel=len(list(frames)) + 1,
+            )
+        return self._layout
 
     def _point_inside(self, value: PointLike, what: str) -> Pair:
         point = read_point(value, what)

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.body import bodies_of
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
+from footfall.components.travel import ORDERS
 from footfall.game.simulation import Simulation
 
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
@@ -58,14 +60,16 @@ class Snapshot:
 
 def snapshot_of(sim: Simulation) -> Snapshot:
     engine = sim._engine
-    rows, bodies, obstacles = engine.store.living(), engine.store.bodies, engine.space.obstacles
-    shapes = {crate.number: crate.local_shape for crate in obstacles.crates}
+    engine.refresh()
+    (rows, entities), bodies = engine.agents.everyone(), bodies_of(engine.agents)
+    obstacles = engine.space.obstacles
+    shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
     return Snapshot(
         tick=sim.tick,
-        agents=Things(bodies["entity"][rows], bodies["at"][rows]),
-        radii=bodies["radius"][rows],
-        facings=bodies["facing"][rows],
-        statuses=engine.store.travel["status"][rows],
+        agents=Things(entities, bodies.at[rows]),
+        radii=bodies.build["radius"][rows],
+        facings=bodies.motion["facing"][rows],
+        statuses=engine.agents[ORDERS]["status"][rows],
         names=sim._directory.names,
         crates=Things(
             np.array(list(shapes), np.int64), obstacles.index().table["at"][: len(shapes)].copy()

@@ -8,7 +8,8 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.engine.events import Event, EventKind
+from footfall.game.engine.happenings import EventKind
+from footfall.game.handles.agents import Event
 from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.recording import container
 from footfall.game.recording.container import (

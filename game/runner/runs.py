@@ -106,10 +106,10 @@ class Run:
         return report
 
     def _result(self) -> Result:
-        sim, store = self.sim, self.sim._engine.store
+        sim, everyone = self.sim, self.sim.group()
         expectations = [self._report(expectation) for expectation in sim.expect._all]
         state_hash, stats = sim.state_hash(), sim.stats
-        counts = np.bincount(store.travel["status"][store.living()]).tolist()
+        counts = np.bincount(everyone._status_codes).tolist()
         p50, p99 = 1000 * np.percentile(self._tick_seconds or [0.0], (50, 99))
         metrics = {
             name: value() if callable(value) else value for name, value in sim.metrics.items()
@@ -120,7 +120,7 @@ class Run:
             parameters=plain(self.values),
             ticks=sim.tick,
             seconds=sim.time,
-            agents=store.count,
+            agents=len(everyone),
             arrived=stats.arrived,
             statuses={
                 str(STATUS_NAMES[status]): count for status, count in enumerate(counts) if count

@@ -86,14 +86,14 @@ class Alarms:
         for subject in subjects:
             self._rung.update(self._sleepers.pop(Signal(topic, subject), ()))
 
-    def due(self, tick: int, bodies: Array) -> list[int]:
+    def due(self, tick: int, at: Array) -> list[int]:
         """The sleepers to wake now."""
         self._rung.update(self._sleepers.pop(AtTick(tick), ()))
         if self._slots:
             table = self._crossings[self._crossings["sleeper"] != NOBODY]
             others = table["other_row"]
-            centres = np.where(others == NOBODY, table["centre"], bodies["at"][others])
-            is_inside = np.abs(bodies["at"][table["row"]] - centres) <= table["radius"]
+            centres = np.where(others == NOBODY, table["centre"], at[others])
+            is_inside = np.abs(at[table["row"]] - centres) <= table["radius"]
             self._rung.update(table["sleeper"][is_inside != table["is_inside"]].tolist())
         return sorted(self._rung)
 

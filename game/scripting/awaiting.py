@@ -18,6 +18,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Steps: TypeAlias = Generator[list[Alarm], None, T]  # yields what should wake it next
 
+LONGEST_WAIT = 1e12  # s
+
 _PADDING, _DISCARD = dis.opmap["CACHE"], dis.opmap["POP_TOP"]
 
 
@@ -194,5 +196,5 @@ def pause(clock: Clock, seconds: float) -> Steps[None]:
 
 
 def waiting(clock: Clock, seconds: float) -> Action:
-    length = number(seconds, "seconds", least=0, most=1e12)
+    length = number(seconds, "seconds", least=0, most=LONGEST_WAIT)
     return Action(clock, lambda: pause(clock, length))

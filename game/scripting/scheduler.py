@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine
 from types import FrameType
 from typing import Any
 
+from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import Store
 from footfall.game.scripting.alarms import NEXT_TICK, Alarms, Signal
@@ -97,6 +98,7 @@ class Scheduler(System):
         """An agent is leaving. Its scripts end at the next point where users' code may run."""
         self._orphans += self.scripts_of(entity)
         self.alarms.ring("gone", [entity])
+        self.alarms.ring("move", [entity])
 
     def end(self, script: Script) -> None:
         if script.done:
@@ -117,7 +119,7 @@ class Scheduler(System):
 
     def update(self, dt: float) -> None:
         self._end_orphans()
-        for number in self.alarms.due(self._clock.tick, self._store.bodies):
+        for number in self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at):
             if number in self._scripts:
                 self._resume(self._scripts[number])
                 self._end_orphans()
@@ -169,4 +171,6 @@ def misfit(
         inspect.signature(function).bind(*arguments, **keywords)
     except TypeError as error:
         return str(error)
+    except ValueError:  # some built-in functions do not say what they take
+        pass
     return ""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from footfall.components.body import STEERING
+from footfall.components.travel import PROGRESS
 from footfall.game.handles.agents import Agent
 from footfall.game.simulation import Simulation
 from footfall.game.viewer.drawing.lettering import Row
@@ -14,15 +16,15 @@ _MOST_MEMORIES = 4
 
 def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
     move, engine = agent.move, sim._engine
-    row = engine.roster.rows[agent.entity]
-    travel, steering = engine.store.travel[row], engine.store.steering[row]
+    row = engine.agents.row_of[agent.entity]
+    progress, steering = engine.agents[PROGRESS][row], engine.agents[STEERING][row]
     rows: list[Row] = [agent.name, ("status", move.status if move else "idle")]
     if move and move.reason:
         rows.append(("because", move.reason))
     for is_so, doing in (
         (steering["yielding"] > 0, "making way for another agent"),
         (steering["pressing"] > 0, "pressing through a crowd"),
-        (travel["shoving"], "going through an obstacle"),
+        (progress["shoving"], "going through an obstacle"),
     ):
         rows += [("and", doing)] if is_so else []
     rows.append(
@@ -33,7 +35,7 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
     )
     if len(route := agent.route):
         way = "{:.1f} m to {:.1f}, {:.1f}; waypoints: {}"
-        rows.append(("route", way.format(travel["remaining"], *route[-1], len(route))))
+        rows.append(("route", way.format(progress["remaining"], *route[-1], len(route))))
     return rows + _memories(sim, agent, row) + _script_lines(sim, agent)
 
 

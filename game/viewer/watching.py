@@ -158,7 +158,7 @@ class Watcher(Playback):
         sim = self.run.sim
         return (
             sim.agent(self.selected)
-            if self.selected and self.selected in sim._engine.roster.rows
+            if self.selected and self.selected in sim._engine.agents.row_of
             else None
         )
 

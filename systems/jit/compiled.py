@@ -31,6 +31,11 @@ def inline(function: F) -> F:
     return function
 
 
+def spliced(function: F) -> F:
+    """A `kernel` that returns a tuple of records, which a real call would copy."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
 def entry(function: F) -> F:
     """A kernel for Python to call: compiled on first use, cached on disk, free of the GIL."""
     folder = kernel_cache.folder_for(Path(inspect.getfile(function)))
@@ -41,6 +46,7 @@ def entry(function: F) -> F:
         no_cfunc_wrapper=True,
         pipeline_class=linkage.EntryCompiler,
         _nrt=False,
+        boundscheck=linkage.IS_CHECKED,
     )
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)  # read only while decorating
@@ -55,6 +61,8 @@ def specialised(function: F, *arguments: Any) -> F:
 
     Working out the types of several named tuples can take longer than a short search does.
     """
+    if linkage.IS_CHECKED:
+        return function
     dispatcher: Any = function
     return cast(F, dispatcher.compile(tuple(map(numba.typeof, arguments))))
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from footfall import components
+from footfall.systems.jit.linkage import IS_CHECKED
 
 _SYSTEMS = Path(__file__).parent.parent
 _SHARED = Path(components.__file__).parent, _SYSTEMS / "jit", _SYSTEMS / "spatial"
@@ -35,7 +36,7 @@ def _folder_of(system: str) -> Path | None:
     for folder in (*_SHARED, _SYSTEMS / system):
         sources += sorted(folder.rglob("*.py"))
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
-    return root / f"{system}-{digest.hexdigest()[:16]}"
+    return root / f"{system}-{digest.hexdigest()[:16]}{'-checked' * IS_CHECKED}"
 
 
 def load_lightly(dispatcher: Any) -> Any:

@@ -8,6 +8,7 @@ This leans on numba's internals, so `pyproject.toml` allows only versions it has
 """
 
 import gc
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -20,6 +21,9 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 Function = Callable[..., Any]
+
+# With bounds checks, an overrun is an IndexError rather than a crash or a quiet wrong answer.
+IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
@@ -86,6 +90,8 @@ def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool
         kinds = signature.args
         callee = _translate(choose(kinds[0]), kinds, always_inline)
         context.add_linking_libs([callee.library])
+        if IS_CHECKED:
+            return context.call_internal(builder, callee.fndesc, signature, arguments)
         # Kernels neither raise nor check bounds, so there is no error status to pass on.
         return context.call_internal_no_propagate(builder, callee.fndesc, signature, arguments)[1]
 
@@ -103,6 +109,7 @@ def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) 
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
+    flags.boundscheck = IS_CHECKED
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _InnerLibrary(target.codegen(), function.__qualname__)
     return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library=library)

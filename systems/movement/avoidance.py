@@ -7,7 +7,7 @@ braking is what leaves symmetric agents facing each other for good.
 
 import math
 
-from footfall.components.records import Array, Record
+from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.movement.settling import holds_my_goal
@@ -25,13 +25,16 @@ _KEEP_RIGHT = 0.15  # of their joint radius, by which passing on the left has to
 def avoid(scene: Scene, index: int, limits: Array) -> complex:
     """The velocity nearest the wanted one that runs into nobody for a while."""
     me = scene.movers[index]
-    move = scene.travel[me.row]
-    # What lies beyond the goal is not in the way.
-    horizon = max(min(HORIZON, length(move.goal - me.at) / me.speed), scene.dt)
+    horizon, target = HORIZON, NOBODY
+    if me.has_move:
+        order = scene.travel.orders[me.row]
+        # What lies beyond the goal is not in the way.
+        horizon, target = min(HORIZON, length(order.goal - me.at) / me.speed), order.target
+    horizon = max(horizon, scene.dt)
     count, is_free = 0, True
     for rank in range(scene.plans[index].count):
         other = scene.movers[scene.neighbours[index, rank]]
-        if other.row != move.target and not holds_my_goal(scene, me, other):
+        if other.row != target and not holds_my_goal(scene, me, other):
             normal, least = _half_plane(me, other, horizon)
             limits[count].normal, limits[count].least = normal, least
             is_free &= dot(normal, me.wanted) >= least
@@ -44,9 +47,8 @@ def avoid(scene: Scene, index: int, limits: Array) -> complex:
 def _steer_round(scene: Scene, me: Record, limits: Array, agent_count: int) -> complex:
     """Walls go first in the list, since they are what must hold when not everything can."""
     solids, horizon = limits[agent_count:], max(_WALL_HORIZON, scene.dt)
-    count = (
-        0 if scene.travel[me.row].shoving else solid_limits(scene, me, me.speed * horizon, solids)
-    )
+    is_shoving = scene.travel.progress[me.row].shoving
+    count = 0 if is_shoving else solid_limits(scene, me, me.speed * horizon, solids)
     for index in range(count):
         solids[index].least = min(solids[index].least, 0.0) / horizon
     for index in range(agent_count):

@@ -88,8 +88,8 @@ def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
 @kernel
 def _any_direction(scene: Scene, me: Record, other: Record) -> complex:
     mine, theirs = (
-        GOLDEN_ANGLE * scene.bodies[me.row].entity,
-        GOLDEN_ANGLE * scene.bodies[other.row].entity,
+        GOLDEN_ANGLE * scene.bodies.entities[me.row],
+        GOLDEN_ANGLE * scene.bodies.entities[other.row],
     )
     return unit(complex(math.cos(mine) - math.cos(theirs), math.sin(mine) - math.sin(theirs)))
 

@@ -4,29 +4,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, record
-from footfall.components.travel import Status
+from footfall.components.body import Bodies
+from footfall.components.records import POINT, Array, Record, record
+from footfall.components.travel import Status, Travel
+from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles
-from footfall.systems.spatial.vectors import POINT_RADIUS, length, square
-from footfall.systems.statuses import is_under_way
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, length, square
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
+_ROUNDING = 1 + 1e-12
 
 MOVER = record(
     at=POINT,
     velocity=POINT,  # last tick's
     wanted=POINT,
-    intent=POINT,  # last tick's
+    heading=POINT,  # last tick's
     radius=np.float64,
     speed=np.float64,
     authority=np.int64,  # last tick's
     row=np.int32,
-    is_walking=np.bool_,
+    has_move=np.bool_,
+    is_walking=np.bool_,  # on that move, or steered by a user's system
     is_asserting=np.bool_,  # it is pressing ahead or making way, and expects room to do so
     is_settled=np.bool_,
 )
@@ -41,8 +44,8 @@ PLAN = record(
 
 
 class Scene(NamedTuple):
-    bodies: Array
-    travel: Array
+    bodies: Bodies
+    travel: Travel
     steering: Array
     crowd: Crowd
     movers: Array
@@ -58,8 +61,8 @@ class Scene(NamedTuple):
 @inline
 def fetch_ahead(scene: Scene, index: int) -> None:
     row = scene.crowd.members[min(index + LOOK_AHEAD, len(scene.movers) - 1)].row
-    prefetch(scene.bodies[row])
-    prefetch(scene.travel[row])
+    prefetch(scene.bodies.motion[row])
+    prefetch(scene.travel.orders[row])
     prefetch(scene.steering[row])
 
 
@@ -68,17 +71,27 @@ def gather(scene: Scene, first: int, last: int) -> None:
     shared = by_reference(scene)
     for index in range(first, last):
         fetch_ahead(shared, index)
-        row, mover = scene.crowd.members[index].row, scene.movers[index]
-        body, move, steering = scene.bodies[row], scene.travel[row], scene.steering[row]
-        mover.at, mover.velocity, mover.wanted = body.at, body.velocity, move.wanted
-        mover.radius, mover.speed, mover.row = max(body.radius, POINT_RADIUS), body.speed, row
-        mover.intent, mover.authority = steering.intent, steering.authority
-        mover.is_walking = is_under_way(move.status)
-        if steering.was_walking and not mover.is_walking:
-            steering.pressing = steering.yielding = 0.0
-        steering.was_walking = mover.is_walking
-        mover.is_asserting = steering.pressing > 0.0 or steering.yielding > 0.0
-        mover.is_settled = move.status == Status.ARRIVED or move.status == Status.PARTIAL
+        _describe(shared, scene.crowd.members[index], scene.movers[index])
+
+
+@inline
+def _describe(scene: Scene, member: Record, mover: Record) -> None:
+    row, bodies = member.row, scene.bodies
+    status, steering = scene.travel.orders[row].status, scene.steering[row]
+    intent, speed = bodies.intent[row], bodies.build[row].speed
+    mover.at, mover.velocity = member.at, bodies.velocity[row]
+    mover.wanted = capped(intent, speed) if square(intent) > _ROUNDING * speed**2 else intent
+    mover.radius, mover.speed, mover.row = max(member.radius, POINT_RADIUS), speed, row
+    mover.heading, mover.authority = steering.heading, steering.authority
+    mover.has_move = is_under_way(status)
+    mover.is_walking = mover.has_move or (
+        mover.wanted != 0j and intent != scene.travel.progress[row].wanted
+    )
+    if steering.was_walking and not mover.is_walking:
+        steering.pressing = steering.yielding = 0.0
+    steering.was_walking = mover.is_walking
+    mover.is_asserting = steering.pressing > 0.0 or steering.yielding > 0.0
+    mover.is_settled = status == Status.ARRIVED or status == Status.PARTIAL
 
 
 @inline

@@ -4,10 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from footfall.components.body import STEERING, bodies_of
 from footfall.components.records import grown
 from footfall.components.store import Store
+from footfall.components.travel import travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
+from footfall.systems.movement.facing import turn_heads
 from footfall.systems.movement.landing import land
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
 from footfall.systems.movement.shoving import shove_crates
@@ -32,7 +35,7 @@ class MovementSystem(System):
         workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
-        self._store, self._space, self._crowds = store, space, crowds
+        self._agents, self._space, self._crowds = store.agents, space, crowds
         self._movers, self._plans = np.zeros(0, MOVER), np.zeros(0, PLAN)
         self._neighbours = np.zeros((0, NEIGHBOURS), np.int32)
         self._contacts = np.zeros(0, CONTACT)
@@ -41,7 +44,7 @@ class MovementSystem(System):
         self._scratch = [(new_limits(), np.zeros(8 * NEIGHBOURS)) for _ in range(workers.size)]
 
     def update(self, dt: float) -> None:
-        count = self._store.count
+        count = len(self._agents)
         if count == 0:
             return
         scene = self._scene(count, dt)
@@ -56,20 +59,22 @@ class MovementSystem(System):
         )
         resolve_contacts(scene, self._contacts, self._limits)
         share(lambda _, *span: take_steps(scene, *span), count, _COPIES_PER_THREAD)
-        if self._space.layout.links and len(rows := np.flatnonzero(scene.travel["warping"])):
+        if self._space.layout.links and len(
+            rows := np.flatnonzero(scene.travel.progress["warping"])
+        ):
             land(scene, rows)
             scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
+        turn_heads(self._agents)
         self._crowds.invalidate()
 
     def _scene(self, count: int, dt: float) -> Scene:
         self._movers, self._plans = grown(self._movers, count), grown(self._plans, count)
         self._neighbours = grown(self._neighbours, count)
         self._contacts = grown(self._contacts, count * CONTACTS_PER_BODY + 1)
-        store = self._store
         return Scene(
-            store.bodies,
-            store.travel,
-            store.steering,
+            bodies_of(self._agents),
+            travel_of(self._agents),
+            self._agents[STEERING],
             self._crowds.index(),
             self._movers[:count],
             self._plans[:count],
@@ -82,14 +87,12 @@ class MovementSystem(System):
         )
 
     def _move_crates(self, scene: Scene) -> Scene:
-        rows, before = np.flatnonzero(scene.travel["shoving"]), scene.obstacles.table
+        rows, before = np.flatnonzero(scene.travel.progress["shoving"]), scene.obstacles.table
         if not len(rows) and not before["shove"].any():
             return scene
         table = before.copy()
         shove_crates(scene, table, rows, self._limits)
         if (table == before).all():
             return scene
-        moved = table[table["at"] != before["at"]]
-        self._space.disturbances += moved[["at", "reach"]].tolist()
-        self._space.obstacles.replace_table(table)
+        self._space.obstacles.take_moves(table)
         return scene._replace(obstacles=self._space.obstacles.index())

@@ -12,9 +12,9 @@ _FULL = 0.55  # share of the ground nearer the goal that resting bodies cover; t
 @inline
 def holds_my_goal(scene: Scene, me: Record, other: Record) -> bool:
     """Whether `other` has come to rest at the place that `me` is going to."""
-    if other.is_walking or not me.is_walking:
+    if other.is_walking or not me.has_move:
         return False
-    mine, theirs = scene.travel[me.row], scene.travel[other.row]
+    mine, theirs = scene.travel.orders[me.row], scene.travel.orders[other.row]
     if mine.target == other.row:
         return False
     room = (me.radius + other.radius) ** 2
@@ -31,13 +31,13 @@ def holds_my_goal(scene: Scene, me: Record, other: Record) -> bool:
 def is_goal_full(scene: Scene, me: Record) -> bool:
     """Whether the ground nearer its goal is taken. Until it is, a latecomer squeezes in, which
     keeps the group round rather than a tail."""
-    crowd, move = scene.crowd, scene.travel[me.row]
-    if move.to_shape:
+    crowd, order = scene.crowd, scene.travel.orders[me.row]
+    if order.to_shape:
         return False  # anywhere inside will do, so there is no spot to be near
-    distance, covered = length(move.goal - me.at), 0.0
-    for row in range(*rows_around(crowd, move.goal, distance)):
-        for index in range(*members_around(crowd, row, move.goal, distance)):
+    distance, covered = length(order.goal - me.at), 0.0
+    for row in range(*rows_around(crowd, order.goal, distance)):
+        for index in range(*members_around(crowd, row, order.goal, distance)):
             other = scene.movers[index]
-            if not other.is_walking and square(other.at - move.goal) < distance * distance:
+            if not other.is_walking and square(other.at - order.goal) < distance * distance:
                 covered += other.radius**2
     return bool(covered >= _FULL * (distance - me.radius) ** 2)

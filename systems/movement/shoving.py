@@ -1,6 +1,7 @@
 """Crates give way to agents whose routes go through them, as far as there is room."""
 
 from footfall.components.records import Array, Record
+from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
@@ -10,7 +11,7 @@ from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
-from footfall.systems.spatial.vectors import dot, length, separation, unit
+from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
 
 _PACE = 0.8  # of its own speed at which an agent pushes a crate
 _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
@@ -24,16 +25,16 @@ def shove_crates(scene: Scene, table: Array, rows: Array, limits: Array) -> None
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
     shared = by_reference(scene)
     for row in rows:
-        _lean_on_crates(
-            shared, table, scene.bodies[row], scene.travel[row].wanted * (_PACE * scene.dt)
-        )
+        body = disc_of(shared.bodies, row)
+        step = capped(scene.bodies.intent[row], body.speed) * (_PACE * scene.dt)
+        _lean_on_crates(shared, table, body, step)
     for index in range(len(table)):
         if table[index].shove != 0j:
             _slide(shared, table, index, limits)
 
 
 @kernel
-def _lean_on_crates(scene: Scene, table: Array, body: Record, step: complex) -> None:
+def _lean_on_crates(scene: Scene, table: Array, body: Disc, step: complex) -> None:
     centres = scene.obstacles.centres
     margin = scene.obstacles.reach + body.radius + length(step)
     for row in range(*rows_along(centres.frame, body.at, body.at, margin)):

@@ -3,6 +3,7 @@
 import math
 
 from footfall.components.records import Array, Record
+from footfall.systems.agents import disc_of
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
@@ -16,6 +17,7 @@ from footfall.systems.spatial.vectors import capped, length, square, unit
 _PUSH_HALF_LIFE = 0.2  # s
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
 _CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
+_FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
 _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
@@ -30,7 +32,7 @@ def plan_steps(scene: Scene, limits: Array, gaps: Array, first: int, last: int) 
 @inline
 def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
-    body, steering = scene.bodies[me.row], scene.steering[me.row]
+    body, steering = disc_of(scene.bodies, me.row), scene.steering[me.row]
     plan.step, plan.longest, plan.count, plan.close, plan.in_contact = 0j, 0.0, 0, 0, False
     if me.speed == 0.0:
         return
@@ -40,7 +42,7 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     steering.goal_is_full = steering.by_settled and is_goal_full(scene, me)
     velocity = me.wanted
     if steering.yielding > 0.0:
-        velocity = steering.intent * me.speed
+        velocity = steering.heading * me.speed
     elif me.is_walking and steering.pressing <= 0.0:
         if is_turn:
             steering.bend = avoid(scene, index, limits) - me.wanted if plan.count else 0j
@@ -87,21 +89,19 @@ def take_steps(scene: Scene, first: int, last: int) -> None:
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for index in range(first, last):
         fetch_ahead(shared, index)
-        me, plan = shared.movers[index], shared.plans[index]
-        body, move, steering = shared.bodies[me.row], shared.travel[me.row], shared.steering[me.row]
-        step = plan.step
-        body.at += step
-        body.velocity = step * (1.0 / shared.dt)
-        body.walked += length(step)
-        body.push = body.push * fade if square(body.push) > _SLOWEST_PUSH**2 else 0j
-        _come_to_terms(body, move, steering)
+        _take_step(shared, shared.movers[index], shared.plans[index].step, fade)
 
 
 @inline
-def _come_to_terms(body: Record, move: Record, steering: Record) -> None:
-    """Face the way it is walking, and keep no momentum that a wall or a crowd has stopped."""
-    if move.wanted != 0j and not body.aims and steering.yielding <= 0.0:
-        heading = body.velocity + move.wanted * 0.25
-        body.facing = unit(heading) if heading != 0j else body.facing
-    if body.acceleration > 0.0 and body.push == 0j:
-        steering.avoiding = capped(body.velocity, length(steering.avoiding))
+def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
+    bodies, steering = scene.bodies, scene.steering[me.row]
+    motion, velocity = bodies.motion[me.row], step * (1.0 / scene.dt)
+    bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
+    motion.walked += length(step)
+    motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j
+    if me.wanted != 0j and not motion.aims and steering.yielding <= 0.0:
+        direction = unit(velocity + me.wanted * _FACING_LEAD)
+        motion.facing = direction if direction != 0j else motion.facing
+    if bodies.build[me.row].acceleration > 0.0 and motion.push == 0j:
+        # It keeps no momentum that a wall or a crowd has stopped.
+        steering.avoiding = capped(velocity, length(steering.avoiding))

@@ -16,6 +16,7 @@ from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 _HOPS = 64
 _ENTITIES = 1 << 24
 NO_AUTHORITY = -(1 << 62)
+_STEERED = 1 << 31  # the seniority of an agent that walks with no move: newer than any
 
 NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
@@ -45,13 +46,14 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
 
 @inline
 def settle_right_of_way(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
-    """Set the agent's authority and intent, and note who it is up against."""
+    """Set the agent's authority and heading, and note who it is up against."""
     me = scene.movers[index]
     steering = scene.steering[me.row]
     own = NO_AUTHORITY
     if me.is_walking:
-        entity = scene.bodies[me.row].entity % _ENTITIES
-        own = -(scene.travel[me.row].seniority * _ENTITIES + entity) * _HOPS
+        entity = scene.bodies.entities[me.row] % _ENTITIES
+        seniority = scene.travel.orders[me.row].seniority if me.has_move else _STEERED
+        own = -(seniority * _ENTITIES + entity) * _HOPS
     steering.queuing &= not is_turn  # only on its turn does it look far enough to tell
     steering.crowded = steering.by_settled = steering.by_statue = False
     superior, best, is_kin_behind = NOBODY, own, False
@@ -67,41 +69,41 @@ def settle_right_of_way(scene: Scene, index: int, gaps: Array, is_turn: bool) ->
             superior, best = scene.neighbours[index, rank], other.authority - 1
         is_kin_behind |= gaps[rank] <= _TOUCHING and _crowds_into_my_shape(scene, me, other)
     if is_kin_behind:
-        heart = scene.travel[me.row].goal
-        steering.intent, steering.yielding = unit(heart - me.at), 1.5 * scene.dt
+        heart = scene.travel.orders[me.row].goal
+        steering.heading, steering.yielding = unit(heart - me.at), 1.5 * scene.dt
     elif superior != NOBODY:
         steering.authority = best
         _give_way(me, scene.movers[superior], steering, scene.dt)
     elif steering.yielding <= 0.0:
-        steering.authority, steering.intent = own, unit(me.wanted)
+        steering.authority, steering.heading = own, unit(me.wanted)
 
 
 @inline
 def _crowds_into_my_shape(scene: Scene, me: Record, other: Record) -> bool:
     """Those who have just got inside a shape move further in, to let the rest follow."""
-    move = scene.travel[me.row]
-    is_outside_me = dot(other.at - me.at, move.goal - me.at) < 0.0
-    return bool(move.to_shape and is_outside_me and holds_my_goal(scene, other, me))
+    order = scene.travel.orders[me.row]
+    is_outside_me = dot(other.at - me.at, order.goal - me.at) < 0.0
+    return bool(order.to_shape and is_outside_me and holds_my_goal(scene, other, me))
 
 
 @kernel
 def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
     offset = me.at - other.at
-    if -other.authority % _HOPS == _HOPS - 1 or dot(offset, other.intent) <= 0.0:
+    if -other.authority % _HOPS == _HOPS - 1 or dot(offset, other.heading) <= 0.0:
         return False
-    if holds_my_goal(scene, other, me) or scene.travel[other.row].target == me.row:
+    if holds_my_goal(scene, other, me) or scene.travel.orders[other.row].target == me.row:
         return False
-    return bool(abs(cross(other.intent, offset)) < me.radius + other.radius)
+    return bool(abs(cross(other.heading, offset)) < me.radius + other.radius)
 
 
 @kernel
 def _give_way(me: Record, other: Record, steering: Record, dt: float) -> None:
     heading, offset = unit(me.wanted), me.at - other.at
-    if dot(heading, other.intent) > _SAME_WAY and dot(heading, offset) > 0.0:
+    if dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0:
         # Carrying on is as good a way as any to clear off.
-        steering.intent, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
+        steering.heading, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
         return
-    side = 1.0 if cross(other.intent, offset) >= -0.01 * length(offset) else -1.0
-    steering.intent = unit(other.intent * complex(1.0, side * _SIDESTEP))
+    side = 1.0 if cross(other.heading, offset) >= -0.01 * length(offset) else -1.0
+    steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
     # One at rest moves no further than it must, or a passer-by would scatter a whole group.
     steering.yielding, steering.pressing = _YIELD_FOR if me.is_walking else 1.5 * dt, 0.0

@@ -1,5 +1,7 @@
 """How far sound has to travel: round walls and through open doors, heedless of the ground."""
 
+from functools import cached_property
+
 import numpy as np
 
 from footfall.components.records import Array
@@ -12,9 +14,11 @@ from footfall.systems.spatial.space import Space
 class Acoustics:
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._planner = Planner(
-            GraphCache(space, GraphKind.AUTO, None, is_bare=True), 0.0, 1.0, 0.0
-        )
+
+    @cached_property
+    def _planner(self) -> Planner:
+        graphs = GraphCache(self._space, GraphKind.AUTO, None, is_bare=True)
+        return Planner(graphs.view(0.0), graphs.ground, 1.0, 0.0)
 
     def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
         """Which listeners are within their range of `origin`, by the shortest way."""

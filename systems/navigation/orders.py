@@ -1,27 +1,26 @@
-"""Starting and ending moves, and taking on the planner's answers."""
+"""Starting and ending moves."""
 
 import math
 
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
-from footfall.components.travel import Reason, Stage, Status
+from footfall.components.travel import Reason, Stage, Status, Travel
+from footfall.systems.agents import Trip, is_under_way, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.search.workspace import Answer
+from footfall.systems.navigation.outcomes import Outcomes, note_outcome
 from footfall.systems.spatial.vectors import length
-from footfall.systems.statuses import is_under_way
 
-ORDER = record(
+# What a command says to one agent.
+COMMAND = record(
     goal=POINT,
     within=np.float64,
-    serial=np.int64,
     target_entity=np.int64,
     target=np.int32,
     place=np.int32,
     row=np.int32,
     partial=np.bool_,
 )
-OUTCOME = record(status=np.uint8, reason=np.uint8)  # by serial, of moves that have been replaced
 
 # A goal may drift this far from the one that was planned for before the route is planned again.
 _DRIFT = 0.5  # m
@@ -29,112 +28,113 @@ _DRIFT_SHARE = 0.15  # of the way still to go, if that is more
 
 
 @inline
-def is_active(move: Record) -> bool:
-    return bool(is_under_way(move.status))
+def is_active(trip: Trip) -> bool:
+    return bool(is_under_way(trip.order.status))
 
 
 @inline
-def has_route(move: Record) -> bool:
-    return bool(move.last > move.first)
+def has_route(trip: Trip) -> bool:
+    return bool(trip.route.last > trip.route.first)
 
 
 @inline
-def has_drifted(move: Record) -> bool:
-    return length(move.goal - move.planned_goal) > max(_DRIFT, _DRIFT_SHARE * move.remaining)
+def has_drifted(trip: Trip) -> bool:
+    return length(trip.order.goal - trip.route.planned_goal) > max(
+        _DRIFT, _DRIFT_SHARE * trip.progress.remaining
+    )
 
 
 @kernel
-def drop_route(move: Record) -> None:
-    move.first = move.cursor = move.last = 0
-    move.status, move.shoving, move.doubtful = Status.WAITING, False, False
+def drop_route(trip: Trip) -> None:
+    route = trip.route
+    route.first = route.cursor = route.last = 0
+    trip.order.status, trip.progress.shoving, route.doubtful = Status.WAITING, False, False
 
 
 @kernel
-def end(move: Record, status: int, reason: int) -> None:
-    drop_route(move)
-    move.status, move.reason, move.stage = status, reason, Stage.NOTHING
-    move.wanted, move.searching, move.ended = 0j, False, True
+def end(trip: Trip, status: int, reason: int) -> None:
+    order = trip.order
+    drop_route(trip)
+    order.status, order.reason, trip.ticket.stage = status, reason, Stage.NOTHING
+    trip.progress.wanted, trip.ticket.searching, order.ended = 0j, False, True
 
 
 @kernel
-def ask(move: Record, tick: int) -> None:
+def ask(trip: Trip, tick: int) -> None:
     """Ask for a new route, unless a request is in already."""
-    if move.stage == Stage.NOTHING:
-        move.stage, move.asked = Stage.TRIAGE, tick
+    ticket = trip.ticket
+    if ticket.stage == Stage.NOTHING:
+        ticket.stage, ticket.asked = Stage.TRIAGE, tick
 
 
 @entry
-def give_orders(travel: Array, orders: Array, outcomes: Array, tick: int) -> None:
-    for index in range(len(orders)):
-        order = orders[index]
-        move = travel[order.row]
-        outcome = outcomes[move.serial]
-        outcome.status, outcome.reason = move.status, move.reason
-        if is_active(move):
-            outcome.status, outcome.reason = Status.CANCELLED, Reason.REPLACED
-        is_alike = (
-            is_active(move)
-            and (move.place, move.target_entity) == (order.place, order.target_entity)
-            and (move.partial, move.within) == (order.partial, order.within)
-        )
-        move.serial, move.goal, move.within = order.serial, order.goal, order.within
-        move.place, move.partial, move.ended = order.place, order.partial, False
-        move.target, move.target_entity = order.target, order.target_entity
-        # Much the same order again keeps its route and its search, so that a goal that is set
-        # every tick neither dithers nor starves.
-        if not is_alike or (order.place == NOBODY and has_drifted(move)):
-            _begin(move, tick)
+def give_orders(
+    travel: Travel, commands: Array, first_serial: int, outcomes: Outcomes, tick: int
+) -> None:
+    for index in range(len(commands)):
+        trip = trip_of(travel, commands[index].row)
+        if is_active(trip):
+            note_outcome(outcomes, trip.order.serial, Status.CANCELLED, Reason.REPLACED)
+        elif trip.order.serial:
+            note_outcome(outcomes, trip.order.serial, trip.order.status, trip.order.reason)
+        trip.order.serial = first_serial + index
+        _obey(trip, commands[index], tick)
 
 
 @kernel
-def _begin(move: Record, tick: int) -> None:
-    if move.stage == Stage.NOTHING:
-        move.asked = tick  # one that is queued already keeps its place
-    drop_route(move)
-    move.stage, move.reason, move.planned_goal = Stage.TRIAGE, Reason.NONE, move.goal
-    move.seniority, move.second_thoughts, move.searching, move.short = tick, 0, False, False
-    move.to_shape = move.keeps_place = False
-    move.remaining, move.least_remaining = 0.0, math.inf
-    move.stalled = move.frustration = move.nudging = 0.0
+def _obey(trip: Trip, command: Record, tick: int) -> None:
+    order = trip.order
+    is_alike = (
+        is_active(trip)
+        and (order.place, order.target_entity) == (command.place, command.target_entity)
+        and (order.partial, order.within) == (command.partial, command.within)
+    )
+    order.goal, order.within, order.place = command.goal, command.within, command.place
+    order.target, order.target_entity = command.target, command.target_entity
+    order.partial, order.ended = command.partial, False
+    # Much the same order again keeps its route and its search, so that a goal that is set
+    # every tick neither dithers nor starves.
+    if not is_alike or (command.place == NOBODY and has_drifted(trip)):
+        _begin(trip, tick)
+
+
+@kernel
+def _begin(trip: Trip, tick: int) -> None:
+    order, ticket, route, progress = trip.order, trip.ticket, trip.route, trip.progress
+    if ticket.stage == Stage.NOTHING:
+        ticket.asked = tick  # one that is queued already keeps its place
+    drop_route(trip)
+    ticket.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
+    order.seniority, route.second_thoughts, ticket.searching, route.short = tick, 0, False, False
+    order.to_shape = progress.keeps_place = False
+    progress.remaining, progress.least_remaining = 0.0, math.inf
+    progress.stalled = progress.frustration = progress.nudging = 0.0
 
 
 @entry
-def end_moves(travel: Array, rows: Array, status: int, reason: int) -> None:
+def cancel_moves(travel: Travel, intents: Array, rows: Array, reason: int) -> None:
     for row in rows:
-        if is_active(travel[row]):
-            end(travel[row], status, reason)
+        trip = trip_of(travel, row)
+        if is_active(trip):
+            _halt(trip, intents, row)
+            end(trip, Status.CANCELLED, reason)
 
 
 @entry
-def write_requests(bodies: Array, travel: Array, regions: Array, rows: Array, out: Array) -> None:
-    for index in range(len(rows)):
-        body, move, request = bodies[rows[index]], travel[rows[index]], out[index]
-        request.start, request.goal, request.radius = body.at, move.goal, body.radius
-        request.slack = math.inf if move.partial else move.within
-        if move.target != NOBODY:
-            # A small target may stand where this body cannot, and still be within its reach.
-            request.slack += body.radius + bodies[move.target].radius
-        if move.place != NOBODY:
-            request.first_other = regions[move.place].first_goal
-            request.last_other = regions[move.place].last_goal
+def start_afresh(travel: Travel, intents: Array, rows: Array) -> None:
+    """For agents that have been placed or resized: any route or search of theirs is void."""
+    for row in rows:
+        trip = trip_of(travel, row)
+        _halt(trip, intents, row)
+        trip.progress.keeps_place = trip.progress.warping = False
+        if is_active(trip):
+            drop_route(trip)
+            trip.ticket.stage, trip.ticket.searching = Stage.TRIAGE, False
 
 
-@entry
-def take_answers(travel: Array, rows: Array, requests: Array, tick: int) -> None:
-    for index in range(len(rows)):
-        move, request = travel[rows[index]], requests[index]
-        move.planned_goal = move.end_goal = request.goal
-        if move.place != NOBODY and request.last > request.first and not request.short:
-            move.goal = move.planned_goal = move.end_goal = request.end  # the choice is made
-        move.searching = False
-        if request.answer == Answer.PENDING:
-            move.stage = Stage.QUEUED
-        elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
-            end(move, Status.UNREACHABLE, request.reason)
-        else:
-            # A longer route moves the mark to beat with it, so that walking it counts as progress.
-            move.least_remaining += max(request.length - move.remaining, 0.0)
-            move.remaining, move.short, move.reason = request.length, request.short, request.reason
-            move.first, move.cursor, move.last = request.first, request.first + 1, request.last
-            move.stage, move.status = Stage.NOTHING, Status.MOVING
-            move.planned, move.doubtful = tick, False
+@kernel
+def _halt(trip: Trip, intents: Array, row: int) -> None:
+    """Withdraw navigation's wish for this tick, unless a user's system has put in its own."""
+    if intents[row] == trip.progress.wanted:
+        intents[row] = 0j
+    trip.progress.wanted = 0j

@@ -52,6 +52,17 @@ def pack(regions: list[Region]) -> Regions:
     return Regions(table, **packed)
 
 
+def unpack(regions: Regions) -> list[Region]:
+    return [
+        Region(
+            regions.goals[each["first_goal"] : each["last_goal"]],
+            regions.edges[each["first"] : each["last"]],
+            regions.hearts[each["first_heart"] : each["last_heart"]],
+        )
+        for each in regions.table
+    ]
+
+
 @kernel
 def nearest_heart(regions: Regions, region: Record, point: complex) -> complex:
     best: complex = regions.hearts[region.first_heart]

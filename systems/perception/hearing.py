@@ -5,25 +5,28 @@ from typing import TypeAlias
 
 import numpy as np
 
+from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
-from footfall.components.store import Store
+from footfall.components.senses import EARS, Hearing
+from footfall.components.tables import Rows
 
 # Which listeners are within their ranges of an origin, by the shortest way round the walls.
 Carries: TypeAlias = Callable[[complex, Array, Array], Array]
 
+_FURTHEST = 1e100  # so that a range times an acuity cannot overflow
 SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 
 
 def listen(
-    store: Store, noises: Sequence[tuple[complex, float]], carries: Carries, tick: int
+    agents: Rows, noises: Sequence[tuple[complex, float]], carries: Carries, tick: int
 ) -> tuple[Array, Array]:
-    """Let each noise be heard. Returns the rows that heard one, and where it came from."""
-    ears, points, heard = store.ears, store.bodies["at"], [SILENCE]
+    """Let each noise be heard. Returns the entities that heard one, and where it came from."""
+    ears, bodies, heard = agents[EARS], bodies_of(agents), [SILENCE]
     for origin, reach in noises:
-        ranges = reach * ears["acuity"]
-        rows = np.flatnonzero(ears["fitted"] & (np.abs(points - origin) <= ranges))
+        ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)
+        rows = np.flatnonzero(agents.has(Hearing) & (np.abs(bodies.at - origin) <= ranges))
         if len(rows):
-            rows = rows[carries(origin, points[rows], ranges[rows])]
+            rows = rows[carries(origin, bodies.at[rows], ranges[rows])]
             ears["at"][rows], ears["tick"][rows], ears["has_heard"][rows] = origin, tick, True
-            heard.append((rows, np.full(len(rows), origin)))
-    return np.concatenate([rows for rows, _ in heard]), np.concatenate([at for _, at in heard])
+            heard.append((bodies.entities[rows], np.full(len(rows), origin)))
+    return np.concatenate([who for who, _ in heard]), np.concatenate([at for _, at in heard])

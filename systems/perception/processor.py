@@ -1,13 +1,16 @@
 """The perception system: who looks this tick, and what each agent knows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from footfall.components.body import bodies_of
 from footfall.components.records import Array, grown
-from footfall.components.store import Store
+from footfall.components.senses import EYES, TAGS, VISION, Vision
+from footfall.components.store import State, Store
+from footfall.components.tables import Rows
 from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.perception.facing import turn_heads
 from footfall.systems.perception.hearing import SILENCE, Carries, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.spatial.neighbours import CrowdIndexer
@@ -18,7 +21,21 @@ from footfall.systems.system import Clock, System
 # tick allow, but no less often than the slowest rate.
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
+_LONGEST_PERIOD = 1e9  # ticks
 _LOOKS_PER_THREAD = 200
+# Whether a sighting has been asked about makes no difference until the observer is full.
+_HASHED = [name for name in SIGHTING.names or () if name != "asked"]
+
+
+@dataclass
+class Impressions(State):
+    sightings: Array = field(default_factory=lambda: np.zeros((0, 0), SIGHTING))  # [row, slot]
+    noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
+
+    def in_use(self, agents: Rows) -> object:
+        known = agents[EYES]["known"][: len(self.sightings)]
+        held = self.sightings[: len(known)][np.arange(self.sightings.shape[1]) < known[:, None]]
+        return held[_HASHED], self.noises
 
 
 class PerceptionSystem(System):
@@ -33,21 +50,20 @@ class PerceptionSystem(System):
         workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
-        self._store, self._space, self._crowds, self._clock = store, space, crowds, clock
-        self.sightings = np.zeros((0, 0), SIGHTING)
+        self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
+        self.state = store.register("impressions", Impressions())
         self._workers, self._retinas = workers, [new_retina(0)]
-        self.looked = np.zeros(0, np.int64)  # the rows that looked this tick
         self._carries = carries
-        self.noises: list[tuple[complex, float]] = []  # to be heard at the next tick
-        self.heard = SILENCE  # the rows that heard something this tick, and where it came from
+        # The rows that looked this tick. One that changes hands meanwhile has no news.
+        self.looked = np.zeros(0, np.int64)
+        self.heard = SILENCE  # the entities that heard something this tick, and where it came from
 
     def update(self, dt: float) -> None:
-        turn_heads(self._store.bodies)
         self.looked = self._due()
         if len(self.looked):
             view = self._view(self.looked)
             # Neighbours look at much the same things, so taking them in turn is kind to the cache.
-            is_due = np.zeros(self._store.used, np.bool_)
+            is_due = np.zeros(self._agents.size, np.bool_)
             is_due[self.looked] = True
             rows = view.crowd.members["row"].compress(is_due.take(view.crowd.members["row"]))
             self._workers.share(
@@ -55,101 +71,95 @@ class PerceptionSystem(System):
                 len(rows),
                 _LOOKS_PER_THREAD,
             )
-        noises, self.noises = self.noises, []
+        noises, self.state.noises = self.state.noises, []
         self.heard = (
-            listen(self._store, noises, self._carries, self._clock.tick) if noises else SILENCE
+            listen(self._agents, noises, self._carries, self._clock.tick) if noises else SILENCE
         )
 
     def known_to(self, row: int) -> Array:
         """An observer's sightings."""
-        known = self._store.eyes["known"][row]
-        return self.sightings[row, :known] if known else np.zeros(0, SIGHTING)
+        known = self._agents.column((EYES, "known"))[row]
+        return self.state.sightings[row, :known] if known else np.zeros(0, SIGHTING)
 
-    def sighting(self, row: int, entity: int, other_row: int | None) -> np.void | None:
-        """What an observer knows of one agent. Asking makes it keep track of that agent."""
+    def sighting(self, row: int, entity: int) -> np.void | None:
+        """What an observer knows of one agent. Asking keeps that from being crowded out."""
         known = self.known_to(row)
         slots = np.flatnonzero(known["entity"] == entity)
         if len(slots):
             found: np.void = known[slots[0]]
-            found["pinned"] = True
+            found["asked"] = True
             return found
         # Only a look that ran out of room can have missed it.
-        if other_row is None or other_row == row or not self._store.eyes["overwhelmed"][row]:
+        other_row = self._agents.row_of.get(entity)
+        if other_row is None or other_row == row or not self._agents[EYES]["overwhelmed"][row]:
             return None
         return self._make_slot(row, other_row)
 
-    def pin(self, row: int, other_row: int) -> None:
+    def pin(self, observer: int, entity: int) -> None:
         """Make an observer keep track of one agent, even before it has seen it."""
-        entity = self._store.bodies["entity"].item(other_row)
-        if (
-            row != other_row
-            and self._store.eyes["fitted"][row]
-            and not self.sighting(row, entity, other_row)
-        ):
-            self._make_slot(row, other_row)
+        row, other_row = map(self._agents.row_of.get, (observer, entity))
+        if row is None or other_row is None or row == other_row:
+            return
+        if self._agents.has(Vision)[row]:
+            sighting = self.sighting(row, entity)
+            (self._make_slot(row, other_row) if sighting is None else sighting)["pinned"] = True
 
     def changes(self, *, visible: bool) -> tuple[Array, Array]:
         """The observers that spotted, or else lost, someone this tick, and those sightings."""
-        eyes = self._store.eyes
+        eyes = self._agents[EYES]
         rows = self.looked[eyes["has_news"][self.looked]]
-        table = self.sightings[rows]
+        table = self.state.sightings[rows]
         is_held = np.arange(table.shape[1]) < eyes["known"][rows, None]
         which, slots = np.nonzero(is_held & table["changed"] & (table["visible"] == visible))
-        return rows[which], table[which, slots]
+        return bodies_of(self._agents).entities[rows[which]], table[which, slots]
 
     def _make_slot(self, row: int, other_row: int) -> np.void:
-        eyes, other, known = (
-            self._store.eyes[row],
-            self._store.bodies[other_row],
-            self.known_to(row),
-        )
-        view, slot = self._view(np.array([row])), len(known)
-        if slot < eyes["capacity"]:
+        view = self._view(np.array([row]))
+        eyes, known = view.eyes[row], self.known_to(row)
+        slot = len(known)
+        if slot < view.vision["capacity"][row]:
             eyes["known"] += 1
         else:
-            slot = int(np.lexsort((known["tick"], known["pinned"]))[0])
+            slot = int(np.lexsort((known["tick"], known["asked"], known["pinned"]))[0])
             eyes["overwhelmed"] |= known["visible"][slot]
         is_seen = eyes["overwhelmed"] and glance(view, self._retinas[0], row, other_row)
         tick = max(self._clock.tick - 1, 0) if is_seen else NEVER
-        self.sightings[row, slot] = (
-            other["at"],
-            tick,
-            other["entity"],
-            other_row,
-            is_seen,
-            False,
-            True,
-        )
-        made: np.void = self.sightings[row, slot]
+        at, entity = view.bodies.at[other_row], view.bodies.entities[other_row]
+        view.sightings[row, slot] = at, tick, entity, other_row, is_seen, False, False, True
+        made: np.void = view.sightings[row, slot]
         return made
 
     def _due(self) -> Array:
-        eyes, clock = self._store.eyes, self._clock
-        rows = np.flatnonzero(eyes["fitted"])
+        agents, clock = self._agents, self._clock
+        rows = np.flatnonzero(agents.has(Vision))
         if not len(rows):
             return rows
         usual = min(-(-len(rows) // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
-        rates = eyes["rate"][rows]
+        rates = agents.column(Vision.rate.column)[rows]
         periods: Array | int = usual
         if rates.any():
-            own = np.clip(np.round(clock.rate / np.where(rates > 0, rates, 1)), 1, 1e9)
-            periods = np.where(rates > 0, own, usual).astype(np.int64)
-        due: Array = rows[((rows + clock.tick) % periods == 0) | ~eyes["has_looked"][rows]]
+            own = np.round(clock.rate / np.maximum(rates, clock.rate / _LONGEST_PERIOD))
+            periods = np.where(rates > 0, np.maximum(own, 1), usual).astype(np.int64)
+        has_looked = agents.column((EYES, "has_looked"))[rows]
+        due: Array = rows[((rows + clock.tick) % periods == 0) | ~has_looked]
         return due
 
     def _view(self, rows: Array) -> View:
-        store, width = self._store, int(self._store.eyes["capacity"][rows].max())
-        if width > self.sightings.shape[1]:
-            wider = np.zeros((len(self.sightings), width), SIGHTING)
-            wider[:, : self.sightings.shape[1]] = self.sightings
-            self.sightings = wider
-        self.sightings = grown(self.sightings, int(rows[-1]) + 1)
-        if len(self._retinas[0].stamps) < store.used:
-            self._retinas = [new_retina(2 * store.used) for _ in range(self._workers.size)]
+        agents, state = self._agents, self.state
+        width = int(agents.column(Vision.capacity.column)[rows].max())
+        if width > state.sightings.shape[1]:
+            wider = np.zeros((len(state.sightings), width), SIGHTING)
+            wider[:, : state.sightings.shape[1]] = state.sightings
+            state.sightings = wider
+        state.sightings = grown(state.sightings, int(rows[-1]) + 1)
+        if len(self._retinas[0].stamps) < agents.size:
+            self._retinas = [new_retina(2 * agents.size) for _ in range(self._workers.size)]
         return View(
-            store.bodies,
-            store.eyes,
-            self.sightings,
+            bodies_of(agents),
+            agents[TAGS],
+            agents[VISION],
+            agents[EYES],
+            state.sightings,
             self._crowds.index(),
             self._space.opaque,
             self._space.obstacles.index(),

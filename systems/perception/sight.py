@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.components.body import Bodies
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.components.senses import MAX_CAPACITY
 from footfall.systems.jit.compiled import entry, inline, kernel
@@ -32,7 +33,8 @@ SIGHTING = record(
     row=np.int32,
     visible=np.bool_,
     changed=np.bool_,  # the last look changed `visible`
-    pinned=np.bool_,  # someone has asked about it, so it is the last to be crowded out
+    pinned=np.bool_,  # a script waits on it, so it is kept for as long as it exists
+    asked=np.bool_,  # someone has asked about it, so it is not crowded out
 )
 NEVER = -1
 
@@ -52,7 +54,9 @@ _FIRST_RING = 4.0  # cells of the crowd's hash
 
 
 class View(NamedTuple):
-    bodies: Array
+    bodies: Bodies
+    tags: Array
+    vision: Array
     eyes: Array
     sightings: Array  # [observer's row, slot]
     crowd: Crowd
@@ -98,7 +102,8 @@ def look(view: View, retina: Retina, rows: Array, first: int, last: int) -> None
 @inline
 def _fetch_ahead(view: View, next_row: int, row_after: int) -> None:
     prefetch(view.eyes[row_after])
-    prefetch(view.bodies[row_after])
+    prefetch(view.vision[row_after])
+    prefetch(view.bodies.motion[row_after])
     for slot in range(0, view.eyes[next_row].known, 2):
         prefetch(view.sightings[next_row, slot])
 
@@ -108,26 +113,25 @@ def glance(view: View, retina: Retina, row: int, other: int) -> bool:
     """Whether one agent can see another right now."""
     shared, scratch = by_reference(view), by_reference(retina)
     _open_eyes(shared, scratch, row)
-    body = view.bodies[other]
-    _aim(scratch, 0, body.at)
+    _aim(scratch, 0, view.bodies.at[other])
     _see(shared, scratch, 1)
-    return _heeds(view.eyes[row], body) and bool(retina.margins[0] >= 0.0)
+    return _heeds(shared, view.eyes[row], other) and bool(retina.margins[0] >= 0.0)
 
 
 @inline
 def _open_eyes(view: View, retina: Retina, row: int) -> None:
-    body, eyes, gaze, walls = view.bodies[row], view.eyes[row], retina.gaze[0], view.walls
-    gaze.at, gaze.facing, gaze.range = body.at, body.facing, eyes.range
-    gaze.cosine = math.cos(math.radians(eyes.fov) / 2) - 1e-12
+    at, vision, gaze, walls = view.bodies.at[row], view.vision[row], retina.gaze[0], view.walls
+    gaze.at, gaze.facing, gaze.range = at, view.bodies.motion[row].facing, vision.range
+    gaze.cosine = math.cos(math.radians(vision.fov) / 2) - 1e-12
     gaze.stamp += 1
     retina.stamps[row] = gaze.stamp
     gaze.wall_count = 0
-    for strip in range(*rows_along(walls.frame, body.at, body.at, eyes.range)):
-        for index in range(*entries_along(walls, strip, body.at, body.at, eyes.range)):
+    for strip in range(*rows_along(walls.frame, at, at, vision.range)):
+        for index in range(*entries_along(walls, strip, at, at, vision.range)):
             wall = walls.entries[index]
-            a, b = wall.a - body.at, wall.b - body.at
+            a, b = wall.a - at, wall.b - at
             is_facing = (cross(a, b) > 0.0) & (wall.weight != 0.0)
-            if is_facing and square(offset_from_segment(0j, a, b)) <= eyes.range**2:
+            if is_facing and square(offset_from_segment(0j, a, b)) <= vision.range**2:
                 if gaze.wall_count == len(retina.walls):
                     gaze.wall_count = NOBODY
                     return
@@ -137,8 +141,8 @@ def _open_eyes(view: View, retina: Retina, row: int) -> None:
 
 
 @inline
-def _heeds(eyes: Record, body: Record) -> bool:
-    return bool(eyes.filter == 0 or eyes.filter & body.tags)
+def _heeds(view: View, eyes: Record, other: int) -> bool:
+    return bool(eyes.filter == 0 or eyes.filter & view.tags[other])
 
 
 @inline
@@ -204,22 +208,21 @@ def _is_screened(obstacles: Obstacles, a: complex, b: complex) -> bool:
 @inline
 def _review(view: View, retina: Retina, row: int) -> None:
     """Look again for everyone it knows of, and forget those it has not seen for too long."""
-    eyes, kept = view.eyes[row], 0
-    oldest = view.tick - eyes.memory * view.tick_rate
-    count = min(eyes.known, int(eyes.capacity))
+    eyes, vision, kept = view.eyes[row], view.vision[row], 0
+    oldest = view.tick - vision.memory * view.tick_rate
+    count = min(eyes.known, vision.capacity)
     for slot in range(count):
-        _aim(retina, slot, view.bodies[view.sightings[row, slot].row].at)
+        _aim(retina, slot, view.bodies.at[view.sightings[row, slot].row])
     _see(view, retina, count)
     for slot in range(count):
         sighting = view.sightings[row, slot]
-        body = view.bodies[sighting.row]
-        exists = body.entity == sighting.entity
-        is_seen = exists & _heeds(eyes, body) & (retina.margins[slot] >= 0.0)
+        exists = view.bodies.entities[sighting.row] == sighting.entity
+        is_seen = exists & _heeds(view, eyes, sighting.row) & (retina.margins[slot] >= 0.0)
         sighting.changed, sighting.visible = is_seen != sighting.visible, is_seen
         eyes.has_news |= sighting.changed
         eyes.has_pinned_news |= sighting.changed and sighting.pinned
         if is_seen:
-            sighting.at, sighting.tick = body.at, view.tick
+            sighting.at, sighting.tick = view.bodies.at[sighting.row], view.tick
         if sighting.changed or sighting.tick >= oldest or (sighting.pinned and exists):
             if exists:
                 retina.stamps[sighting.row] = retina.gaze[0].stamp
@@ -240,7 +243,7 @@ def _scan(view: View, retina: Retina, row: int) -> bool:
         _see(view, retina, count)
         for index in range(count):
             other = retina.strangers[index]
-            is_seen = retina.margins[index] >= 0.0 and _heeds(eyes, view.bodies[other])
+            is_seen = retina.margins[index] >= 0.0 and _heeds(view, eyes, other)
             if is_seen and not _spot(view, row, other):
                 return False
         inner, outer = outer * outer, 2.0 * outer
@@ -267,14 +270,15 @@ def _list_strangers(crowd: Crowd, retina: Retina, inner: float, outer: float) ->
 def _spot(view: View, row: int, other: int) -> bool:
     """Record a newcomer, if need be in place of the oldest memory. False if there is no room."""
     eyes, slot = view.eyes[row], NOBODY
-    if eyes.known < eyes.capacity:
+    if eyes.known < view.vision[row].capacity:
         slot = eyes.known
         eyes.known += 1
     else:
         oldest = view.tick + 1
         for index in range(eyes.known):
             memory = view.sightings[row, index]
-            if memory.tick < oldest and not (memory.visible or memory.changed or memory.pinned):
+            is_wanted = memory.visible or memory.changed or memory.pinned or memory.asked
+            if memory.tick < oldest and not is_wanted:
                 slot, oldest = index, memory.tick
         if slot == NOBODY:
             return False
@@ -285,11 +289,6 @@ def _spot(view: View, row: int, other: int) -> bool:
 
 @inline
 def _record(view: View, sighting: Record, other: int) -> None:
-    body = view.bodies[other]
-    sighting.at, sighting.tick, sighting.entity, sighting.row = (
-        body.at,
-        view.tick,
-        body.entity,
-        other,
-    )
-    sighting.visible, sighting.changed, sighting.pinned = True, True, False
+    sighting.at, sighting.tick = view.bodies.at[other], view.tick
+    sighting.entity, sighting.row = view.bodies.entities[other], other
+    sighting.visible, sighting.changed, sighting.pinned, sighting.asked = True, True, False, False

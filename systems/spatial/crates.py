@@ -1,11 +1,17 @@
 """The live set of dynamic obstacles."""
 
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.records import Array
+from footfall.components.fixtures import Crate
+from footfall.components.records import POINT, Array
+from footfall.components.store import State, Store
+from footfall.components.tables import table
 from footfall.systems.spatial.frames import Box, circle_round
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles, index_obstacles
 from footfall.systems.spatial.outlines import joined, outline
@@ -14,111 +20,136 @@ from footfall.systems.spatial.outlines import joined, outline
 # can touch a wall while the outline always has a direction away from it.
 CRATE_SKIN = 2e-4  # m
 
+LOADS = table("loads", shove=POINT, toll=(np.float64, 1.0))  # as in `OBSTACLE`
+
 _STATUE_TOLL = 1000.0  # shoving any crate beats walking into an agent that will never move
 _STATUE_SIDES = 12
 _STATUE_OUTLINE = outline(
     shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _STATUE_SIDES), quad_segs=_STATUE_SIDES // 4),
     solid=True,
 )
+_STATUE_REACH = abs(_STATUE_OUTLINE["a"][0])  # radii
 
 
-class Crate:
-    """One pushable obstacle. It slides, and does not turn."""
+class CrateForm(NamedTuple):
+    """What never changes about a crate. It slides, and does not turn."""
 
-    def __init__(self, shape: BaseGeometry, opaque: bool) -> None:
-        centre = shape.centroid
-        self.opaque = opaque
-        self.number = 0  # counts from 1 in the order that they were added
-        self.at = complex(centre.x, centre.y)  # out of date while it is in a table
-        self.local_shape = affinity.translate(shape, -centre.x, -centre.y)
-        self.edges = outline(self.local_shape.buffer(-CRATE_SKIN, join_style="mitre"), solid=True)
-        self.reach = float(np.abs(self.edges["a"]).max(initial=0.0))
+    number: int  # counts from 1 in the order that they were added
+    shape: BaseGeometry  # about its centroid
+    edges: Array
+    reach: float
+    opaque: bool
+
+
+@dataclass
+class Clutter(State):
+    crates: dict[int, CrateForm] = field(default_factory=dict)  # by entity
+    added: int = 0
+    statues: Array = field(default_factory=lambda: np.zeros(0, OBSTACLE))
+    # Discs where obstacles have turned up since navigation last looked.
+    disturbances: list[tuple[complex, float]] = field(default_factory=list)
 
 
 class ObstacleSet:
     """Crates and immovable agents, indexed for the kernels on demand."""
 
-    def __init__(self, bounds: Box) -> None:
-        self._bounds = bounds
-        self._slots: dict[Crate, int] = {}
-        self.crates: list[Crate] = []
-        self._added = 0
-        self._statues = np.zeros(0, OBSTACLE)
-        self._table = np.zeros(0, OBSTACLE)
-        self._edges = joined([])
+    def __init__(self, bounds: Box, store: Store) -> None:
+        self._bounds, self._others = bounds, store.others
+        self.state = store.register("clutter", Clutter())
         self._index: Obstacles | None = None
-        self._is_laid_out = True
 
-    def add(self, crate: Crate) -> None:
-        self._unpack()
-        self._added = crate.number = self._added + 1
-        self.crates.append(crate)
+    @property
+    def crates(self) -> dict[int, CrateForm]:
+        return self.state.crates
 
-    def remove(self, crate: Crate) -> None:
-        self._unpack()
-        self.crates.remove(crate)
+    def add(self, entity: int, shape: BaseGeometry, opaque: bool) -> None:
+        """Give a form to an entity that has a `Crate`, and put it where `shape` is."""
+        centre = shape.centroid
+        local = affinity.translate(shape, -centre.x, -centre.y)
+        edges = outline(local.buffer(-CRATE_SKIN, join_style="mitre"), solid=True)
+        reach = float(np.abs(edges["a"]).max(initial=0.0))
+        self.state.added += 1
+        self.crates[entity] = CrateForm(self.state.added, local, edges, reach, opaque)
+        self.place(entity, complex(centre.x, centre.y))
 
-    def set_statues(self, points: Array, radii: Array) -> Array:
-        """Replace the immovable agents. Returns those that were not there before."""
-        statues = np.zeros(len(points), OBSTACLE)
-        statues["at"], statues["toll"] = points, _STATUE_TOLL
-        statues["reach"] = radii * abs(_STATUE_OUTLINE["a"][0])
-        old = self._statues
-        if len(old) == len(statues) and (old == statues).all():
-            return statues[:0]
-        self._unpack()
-        self._statues = statues
-        return statues[~(np.isin(points, old["at"]) & np.isin(statues["reach"], old["reach"]))]
+    def remove(self, entity: int) -> None:
+        del self.crates[entity]
+        self._index = None
 
-    def position(self, crate: Crate) -> complex:
-        slot = self._slots.get(crate)
-        return crate.at if slot is None else complex(self._table["at"][slot])
+    def position(self, entity: int) -> complex:
+        return complex(self._positions[self._others.row_of[entity]])
 
-    def shape(self, crate: Crate) -> BaseGeometry:
-        at = self.position(crate)
-        return affinity.translate(crate.local_shape, at.real, at.imag)
+    def shape(self, entity: int) -> BaseGeometry:
+        at = self.position(entity)
+        return affinity.translate(self.crates[entity].shape, at.real, at.imag)
 
-    def crates_near(self, box: Box) -> list[Crate]:
-        """Those that may overlap `box`."""
-        (centre, reach), table = circle_round(box), self.index().table[: len(self.crates)]
-        return [
-            self.crates[n]
-            for n in np.flatnonzero(abs(table["at"] - centre) <= table["reach"] + reach)
-        ]
+    def crates_near(self, box: Box) -> list[int]:
+        """The entities of those that may overlap `box`."""
+        (centre, reach), crates = circle_round(box), self.index().table[: len(self.crates)]
+        is_near = abs(crates["at"] - centre) <= crates["reach"] + reach
+        return [entity for entity, near in zip(self.crates, is_near, strict=True) if near]
 
-    def place(self, crate: Crate, at: complex) -> None:
-        self._unpack()
-        crate.at = at
+    def place(self, entity: int, at: complex) -> None:
+        row = self._others.row_of[entity]
+        self._positions[row], self._index = at, None
+        self._others.clear(LOADS, row)
+        self.state.disturbances.append((at, self.crates[entity].reach))
 
-    def replace_table(self, table: Array) -> None:
-        """Adopt a copy of the table in which crates have moved. Searches keep the old one."""
-        self._table, self._index = table, None
+    def take_moves(self, moved: Array) -> None:
+        """Adopt a copy of the table in which crates have been shoved. Searches keep the old one."""
+        before, crates = self.index(), moved[: len(self.crates)]
+        self.state.disturbances += moved[moved["at"] != before.table["at"]][
+            ["at", "reach"]
+        ].tolist()
+        self._positions[self._rows] = crates["at"]
+        self._others[LOADS][self._rows] = crates[["shove", "toll"]]
+        self._index = index_obstacles(self._bounds, moved, before.edges)
+
+    def set_statues(self, points: Array, radii: Array) -> None:
+        old, new = self.state.statues, _statues(points, radii)
+        if not np.array_equal(old, new):
+            is_known = np.isin(points, old["at"]) & np.isin(new["reach"], old["reach"])
+            self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
+            self.state.statues, self._index = new, None
 
     def index(self) -> Obstacles:
         if self._index is None:
-            if not self._is_laid_out:
-                self._lay_out()
-            self._index = index_obstacles(self._bounds, self._table, self._edges)
+            self._index = self._lay_out(self.state.statues)
         return self._index
 
-    def _unpack(self) -> None:
-        for crate in self._slots:
-            crate.at = self.position(crate)
-        self._slots, self._index, self._is_laid_out = {}, None, False
+    def index_with(self, points: Array, radii: Array) -> Obstacles:
+        """What `index` would give after `set_statues`."""
+        statues = _statues(points, radii)
+        is_same = np.array_equal(statues, self.state.statues)
+        return self.index() if is_same else self._lay_out(statues)
 
-    def _lay_out(self) -> None:
-        crates = np.zeros(len(self.crates), OBSTACLE)
-        crates["toll"], crates["pushable"] = 1.0, True
-        for field in ("at", "reach", "opaque"):
-            crates[field] = [getattr(crate, field) for crate in self.crates]
-        statue_edges = np.tile(_STATUE_OUTLINE, len(self._statues))
-        scales = np.repeat(self._statues["reach"] / abs(_STATUE_OUTLINE["a"][0]), _STATUE_SIDES)
-        for field in ("a", "b", "before"):
-            statue_edges[field] *= scales
-        sizes = [len(crate.edges) for crate in self.crates] + [_STATUE_SIDES] * len(self._statues)
-        self._table = np.concatenate([crates, self._statues], dtype=OBSTACLE)
-        self._table["last"] = np.cumsum(sizes)
-        self._table["first"] = self._table["last"] - sizes
-        self._edges = joined([*(crate.edges for crate in self.crates), statue_edges])
-        self._slots = {crate: slot for slot, crate in enumerate(self.crates)}
-        self._is_laid_out = True
+    @property
+    def _positions(self) -> Array:
+        return self._others[Crate.x.column[0]].view(POINT)
+
+    @property
+    def _rows(self) -> Array:
+        """In the order of `crates`, since entities are numbered in the order they were added."""
+        return self._others.select((Crate,)).rows
+
+    def _lay_out(self, statues: Array) -> Obstacles:
+        forms, crates = self.crates.values(), np.zeros(len(self.crates), OBSTACLE)
+        crates[["shove", "toll"]] = self._others[LOADS][self._rows]
+        crates["at"], crates["pushable"] = self._positions[self._rows], True
+        for name in ("reach", "opaque"):
+            crates[name] = [getattr(form, name) for form in forms]
+        statue_edges = np.tile(_STATUE_OUTLINE, len(statues))
+        for name in ("a", "b", "before"):
+            statue_edges[name] *= np.repeat(statues["reach"] / _STATUE_REACH, _STATUE_SIDES)
+        sizes = [len(form.edges) for form in forms] + [_STATUE_SIDES] * len(statues)
+        both = np.concatenate([crates, statues], dtype=OBSTACLE)
+        both["last"] = np.cumsum(sizes)
+        both["first"] = both["last"] - sizes
+        edges = joined([*(form.edges for form in forms), statue_edges])
+        return index_obstacles(self._bounds, both, edges)
+
+
+def _statues(points: Array, radii: Array) -> Array:
+    statues = np.zeros(len(points), OBSTACLE)
+    statues["at"], statues["toll"], statues["reach"] = points, _STATUE_TOLL, radii * _STATUE_REACH
+    return statues

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.components.body import Bodies, bodies_of
 from footfall.components.records import POINT, Array, grown, record
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
@@ -37,7 +38,7 @@ class CrowdIndexer:
     """Keeps a `Crowd` of the store's bodies, reusing its memory whenever they have moved."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._agents = store.agents
         self._starts = np.zeros(0, np.int32)
         self._members = np.zeros(0, MEMBER)
         self._crowd: Crowd | None = None
@@ -47,17 +48,17 @@ class CrowdIndexer:
 
     def index(self) -> Crowd:
         if self._crowd is None:
-            self._crowd = self._build(self._store.bodies)
+            self._crowd = self._build(bodies_of(self._agents))
         return self._crowd
 
     def pairs_within(self, gap: float) -> tuple[Array, Array]:
         """The rows of every two bodies whose rims are within `gap`, both ways round."""
-        pairs = np.zeros((2, 8 * self._store.count), np.int64)
+        pairs = np.zeros((2, 8 * len(self._agents)), np.int64)
         while (count := _list_pairs(self.index(), gap, pairs)) > pairs.shape[1]:
             pairs = np.zeros((2, count), np.int64)
         return pairs[0, :count], pairs[1, :count]
 
-    def _build(self, bodies: Array) -> Crowd:
+    def _build(self, bodies: Bodies) -> Crowd:
         low, high, largest, count = _survey(bodies)
         box = padded((low.real, low.imag, high.real, high.imag), 1.0)
         self._members = grown(self._members, count)
@@ -74,15 +75,15 @@ class CrowdIndexer:
 
 
 @entry
-def _survey(bodies: Array) -> tuple[complex, complex, float, int]:
+def _survey(bodies: Bodies) -> tuple[complex, complex, float, int]:
     left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
     largest, count = 0.0, 0
-    for row in range(len(bodies)):
-        body = bodies[row]
-        if body.alive:
-            left, right = min(left, body.at.real), max(right, body.at.real)
-            bottom, top = min(bottom, body.at.imag), max(top, body.at.imag)
-            largest = max(largest, body.radius)
+    for row in range(len(bodies.at)):
+        if bodies.entities[row]:
+            at = bodies.at[row]
+            left, right = min(left, at.real), max(right, at.real)
+            bottom, top = min(bottom, at.imag), max(top, at.imag)
+            largest = max(largest, bodies.build[row].radius)
             count += 1
     if count == 0:
         return 0j, 0j, 0.0, 0
@@ -90,25 +91,24 @@ def _survey(bodies: Array) -> tuple[complex, complex, float, int]:
 
 
 @entry
-def _sort(bodies: Array, frame: Frame, starts: Array, members: Array) -> int:
+def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array) -> int:
     """A counting sort by cell. Returns the most bodies in any one."""
     for cell in range(len(starts)):
         starts[cell] = 0
-    for row in range(len(bodies)):
-        if bodies[row].alive:
-            starts[cell_of(frame, bodies[row].at)] += 1
+    for row in range(len(bodies.at)):
+        if bodies.entities[row]:
+            starts[cell_of(frame, bodies.at[row])] += 1
     fullest = total = 0
     for cell in range(len(starts)):
         fullest = max(fullest, int(starts[cell]))
         total += starts[cell]
         starts[cell] = total
-    for row in range(len(bodies) - 1, -1, -1):
-        body = bodies[row]
-        if body.alive:
-            cell = cell_of(frame, body.at)
+    for row in range(len(bodies.at) - 1, -1, -1):
+        if bodies.entities[row]:
+            cell = cell_of(frame, bodies.at[row])
             starts[cell] -= 1
             member = members[starts[cell]]
-            member.at, member.radius, member.row = body.at, body.radius, row
+            member.at, member.radius, member.row = bodies.at[row], bodies.build[row].radius, row
     return fullest
 
 

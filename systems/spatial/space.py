@@ -1,7 +1,7 @@
 """The live geometry of one world, which perception, navigation and movement all consult."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
@@ -11,7 +11,9 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Layout, Wall
 from footfall.components.records import POINT, Array
-from footfall.systems.spatial.crates import Crate, ObstacleSet
+from footfall.components.store import State, Store
+from footfall.components.tables import Rows
+from footfall.systems.spatial.crates import ObstacleSet
 from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
@@ -44,6 +46,20 @@ class Change:
         return self.what in (Happening.DOOR_SHUT, Happening.DOOR_OPENED)
 
 
+@dataclass
+class Works(State):
+    """How the walls and doors stand."""
+
+    standing: tuple[Wall, ...]  # of the level's own walls
+    door_is_open: dict[str, bool]
+    added: dict[Wall, Array] = field(default_factory=dict)  # and their outlines
+    version: int = 0  # counts changes
+    changes: list[Change] = field(default_factory=list)  # the latest
+
+    def in_use(self, agents: Rows) -> object:
+        return len(self.standing), self.door_is_open, self.added, self.version, self.changes
+
+
 def floor_of(bounds: Box, walls: Iterable[Wall]) -> BaseGeometry:
     """The ground inside `bounds` that is not wall."""
     shapes = [wall.shape for wall in walls]
@@ -58,13 +74,10 @@ class Space:
     """
 
     def __init__(self, layout: Layout, floor: BaseGeometry) -> None:
-        self.layout = layout
-        self.version = 0  # counts changes to walls and doors
-        self.door_is_open = {name: door.open for name, door in layout.doors.items()}
-        self.obstacles = ObstacleSet(layout.bounds)
-        self.disturbances: list[tuple[complex, float]] = []  # discs where obstacles have turned up
-        self._changes: list[Change] = []
-        self._added: dict[Wall, Array] = {}
+        self.layout, self.store = layout, Store()
+        doors = {name: door.open for name, door in layout.doors.items()}
+        self._state = self.store.register("works", Works(tuple(layout.walls), doors))
+        self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._door_edges = joined(
             [
                 outline(door.shape, solid=True, owner=n)
@@ -76,20 +89,32 @@ class Space:
         borders = self.terrain_borders = terrain_borders(layout.terrain)
         self.terrain = hash_segments(fitting_frame(layout.bounds, borders["a"]), borders)
         self.cheapest = min([1.0, *(patch.cost for patch in layout.terrain)])
+        # Judged once, so that a grid's cells keep their size whatever is built later.
+        a, b = self.segments["a"], self.segments["b"]
+        is_square = (a.real == b.real) | (a.imag == b.imag)
+        self.is_tiled = bool((is_square & (a == np.round(a))).all())
+
+    @property
+    def version(self) -> int:
+        return self._state.version
+
+    @property
+    def door_is_open(self) -> dict[str, bool]:
+        return self._state.door_is_open
 
     @cached_property
     def all_walls(self) -> tuple[Wall, ...]:
-        return *self.layout.walls, *self._added
+        return *self._state.standing, *self._state.added
 
     def add_wall(self, wall: Wall) -> None:
-        self._added[wall] = outline(wall.shape, solid=True)
+        self._state.added[wall] = outline(wall.shape, solid=True)
         self._rehash()
         self._log(Happening.WALL_ADDED, wall.shape)
 
     def remove_wall(self, wall: Wall) -> None:
-        if self._added.pop(wall, None) is None:
-            self.layout.walls.remove(wall)
-            self._lay_floor(floor_of(self.layout.bounds, self.layout.walls))
+        if self._state.added.pop(wall, None) is None:
+            self._state.standing = tuple(each for each in self._state.standing if each is not wall)
+            self._lay_floor(floor_of(self.layout.bounds, self._state.standing))
         else:
             self._rehash()
         self._log(Happening.WALL_REMOVED, wall.shape)
@@ -105,19 +130,19 @@ class Space:
         what = Happening.DOOR_OPENED if is_open else Happening.DOOR_SHUT
         self._log(what, self.layout.doors[name].shape)
 
-    def place_crate(self, crate: Crate, at: complex) -> None:
-        self.obstacles.place(crate, at)
-        self.disturbances.append((at, crate.reach))
-
     def changes_since(self, version: int) -> Sequence[Change] | None:
         """What has happened since then, or None if that is too long ago to say."""
         missed = self.version - version
-        return self._changes[len(self._changes) - missed :] if missed <= _CHANGES_KEPT else None
+        return (
+            self._state.changes[len(self._state.changes) - missed :]
+            if missed <= _CHANGES_KEPT
+            else None
+        )
 
     @cached_property
     def segments(self) -> Array:
         """Every edge of every wall and door."""
-        return joined([self._floor_edges, *self._added.values(), self._door_edges])
+        return joined([self._floor_edges, *self._state.added.values(), self._door_edges])
 
     def solid_segments(self) -> Array:
         """`segments` less the open doors."""
@@ -133,7 +158,7 @@ class Space:
         """What stops sight now."""
         if not any(wall.see_through for wall in self.all_walls):
             return self.walls
-        added = [edges for wall, edges in self._added.items() if not wall.see_through]
+        added = [edges for wall, edges in self._state.added.items() if not wall.see_through]
         return self._hash(joined([self._opaque_floor_edges, *added, self._door_edges]))
 
     def with_doors(self, *, shut: bool) -> SpatialHash:
@@ -164,14 +189,14 @@ class Space:
         doors = [
             self.layout.doors[name] for name, is_open in self.door_is_open.items() if not is_open
         ]
-        shapes = [wall.shape for wall in self._added] + [door.shape for door in doors]
+        shapes = [wall.shape for wall in self._state.added] + [door.shape for door in doors]
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
         return self._floor.intersection(region).difference(shapely.union_all(solids))
 
     @cached_property
     def _opaque_floor_edges(self) -> Array:
-        opaque = [wall for wall in self.layout.walls if not wall.see_through]
-        if len(opaque) == len(self.layout.walls):
+        opaque = [wall for wall in self._state.standing if not wall.see_through]
+        if len(opaque) == len(self._state.standing):
             return self._floor_edges
         return outline(floor_of(self.layout.bounds, opaque))
 
@@ -186,11 +211,13 @@ class Space:
     def _rehash(self) -> None:
         for name in ("all_walls", "segments", "walls", "opaque"):
             vars(self).pop(name, None)
+        # Fitted now rather than on demand, or the cells would depend on when someone asked.
+        count = sum(map(len, (self._floor_edges, *self._state.added.values(), self._door_edges)))
+        if count > 2 * self._fitted_to:
+            self._frame = fitting_frame(self.layout.bounds, self.segments["a"])
+            self._fitted_to = count
 
     def _hash(self, segments: Array) -> SpatialHash:
-        if len(self.segments) > 2 * self._fitted_to:
-            self._frame = fitting_frame(self.layout.bounds, self.segments["a"])
-            self._fitted_to = len(self.segments)
         hashed = hash_segments(self._frame, segments)
         hashed.entries["weight"] = self._solidity()[hashed.entries["owner"]]
         return hashed
@@ -200,5 +227,8 @@ class Space:
         return np.array([*(not is_open for is_open in self.door_is_open.values()), True])
 
     def _log(self, what: Happening, shape: BaseGeometry) -> None:
-        self._changes = [*self._changes[1 - _CHANGES_KEPT :], Change(what, shape.bounds)]
-        self.version += 1
+        self._state.changes = [
+            *self._state.changes[1 - _CHANGES_KEPT :],
+            Change(what, shape.bounds),
+        ]
+        self._state.version += 1

@@ -10,8 +10,9 @@ import esper
 import numpy as np
 import pytest
 
-from footfall.components import Body, Position, Velocity, Vision
+from footfall.components import Body, Crate, Position, Velocity, Vision
 from footfall.game import FootfallError, Level, Simulation
+from footfall.game.engine.worlds import World
 
 
 @dataclass
@@ -32,21 +33,32 @@ def sim():
     return Simulation(Level(20, 10))
 
 
-def test_esper_drops_its_cached_queries_on_every_structural_change(sim):
-    """Undocumented, and what the roster relies on to notice plain esper calls."""
+def test_every_structural_esper_call_is_noticed(sim):
+    """It rests on how esper keeps its index, which is undocumented."""
     world = sim._engine.world
     with world:
-        entity = esper.create_entity()
-        for change in (
-            esper.create_entity,
-            lambda: esper.add_component(entity, Health([])),
-            lambda: esper.remove_component(entity, Health),
-            lambda: esper.delete_entity(entity, immediate=True),
+        entity, bystander = (esper.create_entity(Health([])) for _ in range(2))
+        for change, touched in (
+            (lambda: esper.create_entity(Health([])), {3}),
+            (lambda: esper.add_component(entity, Position()), {entity}),
+            (lambda: esper.add_component(entity, Position(1, 1)), {entity}),
+            (lambda: esper.remove_component(entity, Position), {entity}),
+            (lambda: esper.try_remove_component(entity, Health), {entity}),
+            (lambda: esper.get_components(Health, Position), set()),
+            (lambda: esper.delete_entity(3, immediate=True), {3}),
+            (lambda: esper.delete_entity(bystander), set()),
+            (esper.clear_dead_entities, {bystander}),
+            (lambda: esper.create_entity(Health([])), {4}),
+            (esper.clear_database, {4}),
         ):
-            world.take_note()
-            assert not world.has_changed()
+            world.changed.clear()
             change()
-            assert world.has_changed()
+            assert world.changed == touched
+
+
+def test_a_world_has_the_parts_that_esper_gives_its_own():
+    ours, theirs = World()._contents, esper._context_map["default"]
+    assert all(isinstance(a, type(b)) for a, b in zip(ours, theirs, strict=True))
 
 
 def test_users_components_and_queries(sim):
@@ -134,16 +146,6 @@ def test_components_are_copied_for_each_agent(sim):
     )
 
 
-def test_systems_run_where_they_are_put(sim):
-    order = []
-    sim.add_system(Calls(lambda: order.append("last")))
-    for phase in ("movement", "navigation", "perception"):
-        sim.add_system(Calls(lambda phase=phase: order.append(phase)), before=phase)
-    sim.add_system(Calls(lambda: order.append("seen")), after="perception")
-    sim.step()
-    assert order == ["perception", "seen", "navigation", "movement", "last"]
-
-
 @pytest.mark.parametrize("phase", ["perception", "navigation", "movement"])
 def test_spawning_and_removing_inside_a_system(sim, phase):
     def churn():
@@ -205,3 +207,78 @@ def test_random_points_do_not_overlap_even_when_packed(sim, count):
     assert (gaps >= 0.6).all()
     assert (np.linalg.norm(points - (5, 5), axis=1) >= 2.3).all()
     assert (np.abs(points - (10, 5)) <= (9.7001, 4.7001)).all()
+
+
+def test_clearing_the_database_kills_every_handle(sim):
+    agent, crate = sim.spawn((2, 5)), sim.add_obstacle([(5, 4), (6, 4), (6, 6)])
+    move, group = agent.go_to((18, 5)), sim.spawn_many([(3, 3), (4, 8)])
+    with sim.active():
+        esper.clear_database()
+        newcomer = esper.create_entity(Position(2, 5), Body())
+    sim.agent(newcomer).go_to((9, 5))
+    sim.run(5.1)
+    assert (agent.alive, len(group), move.status) == (False, 0, "cancelled")
+    assert [each.position for each in sim.agents] == [pytest.approx((9, 5))]
+    for command in (lambda: agent.go_to((1, 1)), lambda: sim.remove(crate)):
+        with pytest.raises(FootfallError):
+            command()
+
+
+class Bell:
+    def __init__(self, rung, name):
+        self.rung, self.name = rung, name
+
+    def ring(self):
+        self.rung.append(self.name)
+
+
+def test_esper_handlers_run_in_order_and_go_with_their_owners(sim):
+    rung = []
+    bells = [Bell(rung, name) for name in range(20)]
+    with sim.active():
+        for index in range(20):
+            esper.set_handler("noon", bells[index].ring)
+        esper.set_handler("noon", bells[0].ring)
+        esper.remove_handler("noon", bells[1].ring)
+    del bells[2]  # while another world is current
+    with sim.active():
+        esper.dispatch_event("noon")
+    assert rung == [0, *range(3, 20)]
+
+
+def test_a_handler_of_the_users_own_world_may_die_during_a_tick(sim):
+    rung = []
+    bells = [Bell(rung, "kept"), Bell(rung, "lost")]
+    for index in range(2):
+        esper.set_handler("dusk", bells[index].ring)
+    sim.add_system(Calls(bells.pop))
+    sim.step()
+    esper.dispatch_event("dusk")
+    assert rung == ["kept"]
+
+
+def test_a_component_for_an_entity_that_is_gone_leaves_queries_working(sim):
+    agent = sim.spawn((2, 5))
+    sim.remove(agent)
+    with sim.active(), pytest.raises(KeyError):
+        esper.add_component(agent.entity, Health([]))
+    with sim.active():
+        assert esper.get_component(Health) == []
+
+
+@pytest.mark.parametrize(
+    ("component", "cause"),
+    [
+        (Vision(only=[str(n) for n in range(65)]), "64 different"),
+        (Vision(range=[1, 2]), "one value for each field"),
+        (Body(radius=1e-4), "too large"),
+        (Crate(), "only the simulation"),
+    ],
+)
+def test_a_plain_call_that_cannot_stand_is_undone(component, cause):
+    sim = Simulation(Level(20.5, 10), graph="grid")
+    agent = sim.spawn((2, 5), Vision(range=4))
+    before = sim.state_hash()
+    with pytest.raises(FootfallError, match=cause), sim.active():
+        esper.add_component(agent.entity, component)
+    assert (sim.state_hash(), agent.component(Vision).range, agent.radius) == (before, 4, 0.3)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from footfall.components.body import MOTION
 from footfall.components.records import POINT, Array
+from footfall.components.senses import VISION, Vision
 from footfall.game.engine.core import Engine
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.painter import Painter
@@ -13,12 +15,12 @@ _PAST_A_CORNER = 1e-4  # radians
 
 
 def draw_cones(painter: Painter, engine: Engine, rows: Array, at: Array) -> None:
-    eyes = engine.store.eyes
-    seeing = np.flatnonzero(eyes["fitted"][rows])
+    eyes = engine.agents[VISION]
+    seeing = np.flatnonzero(engine.agents.has(Vision)[rows])
     seeing = seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]
     a, b = _blockers(engine)
     for eye, row in zip(at[seeing], rows[seeing], strict=True):
-        facing = engine.store.bodies["facing"][row]
+        facing = engine.agents[MOTION]["facing"][row]
         rim = eye + facing * _outline(
             (a - eye) / facing, (b - eye) / facing, eyes[row]["range"], eyes[row]["fov"]
         )

@@ -5,8 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import shapely
 
+from footfall.components.body import bodies_of
 from footfall.components.records import Array
-from footfall.components.travel import Stage
+from footfall.components.travel import ROUTES
 from footfall.game.recording.snapshots import Snapshot
 from footfall.game.simulation import Simulation
 from footfall.game.viewer.drawing import palette
@@ -34,8 +35,8 @@ class LiveOverlays:
     def __init__(self, sim: Simulation) -> None:
         self._engine = engine = sim._engine
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
-        self._graph_cache = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
-        self.search = SearchView(engine, self._graph_cache)
+        self._graphs = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
+        self.search = SearchView(engine, self._graphs)
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
@@ -46,17 +47,15 @@ class LiveOverlays:
         selected: int | None,
     ) -> None:
         engine = self._engine
-        rows, row = engine.store.living(), engine.roster.rows.get(selected or 0)
-        radii = snapshot.radii if row is None else engine.store.bodies["radius"][row : row + 1]
+        rows, row = engine.agents.everyone().rows, engine.agents.row_of.get(selected or 0)
+        radii = snapshot.radii if row is None else snapshot.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
         if Overlay.HASH in overlays:
             self._draw_hash(painter)
         if Overlay.AREAS in overlays:
             self._draw_areas(painter, radius)
         if Overlay.GRAPH in overlays:
-            draw_graph(
-                painter, self._graph_cache.graph(self._graph_cache.class_for(radius)), by_area=False
-            )
+            draw_graph(painter, self._graphs.view(radius).graph(), by_area=False)
         if Overlay.VISION in overlays:
             draw_cones(painter, engine, rows, snapshot.agents.at)
         if Overlay.SEARCH in overlays and row is not None:
@@ -78,7 +77,7 @@ class LiveOverlays:
     ) -> None:
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
-        if (row := self._engine.roster.rows.get(selected or 0)) is not None:
+        if (row := self._engine.agents.row_of.get(selected or 0)) is not None:
             known = self._engine.perception.known_to(row)
             painter.discs(
                 known["at"][~known["visible"] & (known["tick"] >= 0)],
@@ -91,11 +90,11 @@ class LiveOverlays:
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
     ) -> None:
-        travel, waypoints = self._engine.store.travel, self._engine.itinerary.waypoints
-        sizes = travel["last"][rows] - travel["cursor"][rows]
+        routes, waypoints = self._engine.agents[ROUTES], self._engine.itinerary.plans.waypoints
+        sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         legs = waypoints[
-            np.arange(sizes.sum()) + np.repeat(travel["cursor"][rows] - ends + sizes, sizes)
+            np.arange(sizes.sum()) + np.repeat(routes["cursor"][rows] - ends + sizes, sizes)
         ]
         starts = np.roll(legs["at"], 1)
         starts[(ends - sizes)[sizes > 0]] = at[sizes > 0]
@@ -109,10 +108,8 @@ class LiveOverlays:
     def _draw_areas(self, painter: Painter, radius: float) -> None:
         """For `auto`, the ground that the body's centre can reach. Others show their own labels."""
         space = self._engine.space
-        if self._graph_cache.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
-            draw_graph(
-                painter, self._graph_cache.graph(self._graph_cache.class_for(radius)), by_area=True
-            )
+        if self._graphs.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
+            draw_graph(painter, self._graphs.view(radius).graph(), by_area=True)
             return
         if self._areas[0] != (space.version, radius):
             parts = polygons_of(
@@ -136,20 +133,17 @@ class LiveOverlays:
         rule_cells(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
-        navigation, store = self._engine.navigation, self._engine.store
-        queued, focus = (
-            np.flatnonzero(store.travel["stage"] == Stage.QUEUED),
-            navigation.focus_point(),
-        )
-        at = store.bodies["at"]
+        navigation, bodies = self._engine.navigation, bodies_of(self._engine.agents)
+        queued, focus = navigation.queue.queued(), navigation.focus_point()
+        at, radii = bodies.at, bodies.build["radius"]
         painter.discs(
             at[queued],
-            store.bodies["radius"][queued] + 4 / painter.camera.zoom,
+            radii[queued] + 4 / painter.camera.zoom,
             palette.YELLOW,
             ring=1.3,
         )
-        for rank, row in enumerate(navigation.queue.waiting(focus)[:_MOST_RANKS], 1):
-            x, y = painter.camera.to_screen(at[row] + store.bodies["radius"][row])
+        for rank, row in enumerate(navigation.queue.in_turn(queued, focus)[:_MOST_RANKS], 1):
+            x, y = painter.camera.to_screen(at[row] + radii[row])
             painter.text([str(rank)], x + 6, y, (0, 0.5), palette.YELLOW)
         if focus is not None:
             painter.discs([focus], 0.0, palette.YELLOW, least=20, ring=1)

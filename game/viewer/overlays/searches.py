@@ -2,17 +2,18 @@
 
 import numpy as np
 
+from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
-from footfall.components.travel import WAYPOINT
+from footfall.components.travel import ORDERS, ROUTES, WAYPOINT
 from footfall.game.engine.core import Engine
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.lettering import Row
 from footfall.game.viewer.drawing.painter import Painter
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
-from footfall.systems.navigation.orders import write_requests
 from footfall.systems.navigation.search.answering import answer_requests
 from footfall.systems.navigation.search.planner import new_requests
+from footfall.systems.navigation.search.requests import write_requests
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
     FIRST_DETOUR,
@@ -30,16 +31,16 @@ class SearchView:
     are run again here, a slice for each tick."""
 
     def __init__(self, engine: Engine, graphs: GraphCache) -> None:
-        self._engine, self._graph_cache = engine, graphs
+        self._engine, self._graphs = engine, graphs
         self._subject: tuple[int, int, int] | None = None
         self._points, self._g, self._h = np.zeros(0, POINT), np.zeros(0), np.zeros(0)
         self.at_once = False  # for a still picture
 
     def draw(self, painter: Painter, row: int) -> None:
-        queue = self._engine.navigation.queue
-        if queue.paused is not None and queue.paused.rows[0] == row:
-            self._draw_state(painter, queue.paused.graph, queue.search)
-        elif self._engine.store.travel["serial"][row]:
+        desk = self._engine.navigation.queue.desk
+        if desk.paused is not None and desk.paused.rows[0] == row:
+            self._draw_state(painter, desk.paused.graph, desk.search)
+        elif self._engine.itinerary.serial_of(row):
             self._replay(row)
             self._draw_state(painter, self._graph, self._search)
 
@@ -52,8 +53,8 @@ class SearchView:
         return [("F", f"{g + h:.2f}"), ("G", f"{g:.2f} so far"), ("H", f"{h:.2f} at least to go")]
 
     def _replay(self, row: int) -> None:
-        engine, move = self._engine, self._engine.store.travel[row]
-        if self._subject != (subject := (row, int(move["serial"]), int(move["planned"]))):
+        engine, planned = self._engine, int(self._engine.agents[ROUTES]["planned"][row])
+        if self._subject != (subject := (row, engine.itinerary.serial_of(row), planned)):
             self._subject = subject
             self._restart(row)
             self._advance(1 << 62)
@@ -64,21 +65,15 @@ class SearchView:
 
     def _restart(self, row: int) -> None:
         engine, settings = self._engine, self._engine.navigation.queue.settings
-        self._request, self._regions = new_requests(1), engine.itinerary.regions
-        move = engine.store.travel[row]
-        write_requests(
-            engine.store.bodies,
-            engine.store.travel,
-            self._regions.table,
-            np.array([row]),
-            self._request,
-        )
-        if move["last"] > move["first"]:
-            self._request["start"] = engine.itinerary.waypoints["at"][move["first"]]
-        self._graph = self._graph_cache.graph(
-            self._graph_cache.class_for(float(self._request["radius"][0]))
-        )
-        self._ground = self._graph_cache.ground()
+        plans, route = engine.itinerary.plans, engine.agents[ROUTES][row]
+        self._request, self._regions = new_requests(1), plans.regions
+        bodies, orders = bodies_of(engine.agents), engine.agents[ORDERS]
+        write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
+        if route["last"] > route["first"]:
+            self._request["start"] = plans.waypoints["at"][route["first"]]
+        clearance = engine.navigation.sizes.clearance_for(float(self._request["radius"][0]))
+        self._graph = self._graphs.view(clearance).graph()
+        self._ground = self._graphs.ground()
         self._search = fitted(
             new_search(0, settings.weight, settings.obstacle_cost), self._graph, self._ground
         )

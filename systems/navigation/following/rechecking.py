@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from footfall.components.body import Bodies
 from footfall.components.records import POINT, Array, Record, record
-from footfall.components.travel import Stage
+from footfall.components.travel import Stage, Travel
+from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.orders import ask, drop_route, has_route
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
-from footfall.systems.spatial.walls import line_is_clear
+from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
 # A disc in which something happened.
 NEWS = record(at=POINT, reach=np.float64, kind=np.uint8)
@@ -23,55 +25,61 @@ _SLIM = 0.9  # of a radius
 
 @entry
 def recheck_routes(
-    bodies: Array,
-    travel: Array,
+    bodies: Bodies,
+    travel: Travel,
     waypoints: Array,
     ground: Ground,
     rows: Array,
     news: Array,
     tick: int,
 ) -> None:
-    shared = by_reference(ground)
+    shared, discs = by_reference(ground), by_reference(bodies)
     for row in rows:
-        body, move = bodies[row], travel[row]
+        body, trip = disc_of(discs, row), trip_of(travel, row)
         for index in range(len(news)):
-            if not has_route(move):
+            if not has_route(trip):
                 break
             if news[index].kind == OPENED:
-                _consider_opening(body, move, news[index], tick)
+                _consider_opening(body, trip, news[index], tick)
             else:
-                _check_legs(shared, waypoints, body, move, news[index], tick)
+                _check_legs(shared, waypoints, body, trip, news[index], tick)
 
 
 @kernel
-def _consider_opening(body: Record, move: Record, news: Record, tick: int) -> None:
-    by_opening = length(news.at - body.at) + length(move.goal - news.at) - 2.0 * news.reach
-    may_gain = max(by_opening, length(move.goal - body.at)) < move.remaining - _WORTH_REPLANNING
-    is_free_to = move.second_thoughts < _SECOND_THOUGHTS and move.stage == Stage.NOTHING
-    if is_free_to and (may_gain or move.short or move.shoving):
-        move.second_thoughts += 1
-        ask(move, tick)
+def _consider_opening(body: Disc, trip: Trip, news: Record, tick: int) -> None:
+    route = trip.route
+    by_opening = length(news.at - body.at) + length(trip.order.goal - news.at) - 2.0 * news.reach
+    may_gain = (
+        max(by_opening, length(trip.order.goal - body.at))
+        < trip.progress.remaining - _WORTH_REPLANNING
+    )
+    is_free_to = route.second_thoughts < _SECOND_THOUGHTS and trip.ticket.stage == Stage.NOTHING
+    if is_free_to and (may_gain or route.short or trip.progress.shoving):
+        route.second_thoughts += 1
+        ask(trip, tick)
 
 
 @kernel
 def _check_legs(
-    ground: Ground, waypoints: Array, body: Record, move: Record, news: Record, tick: int
+    ground: Ground, waypoints: Array, body: Disc, trip: Trip, news: Record, tick: int
 ) -> None:
+    route = trip.route
     behind, radius = body.at, max(body.radius, POINT_RADIUS)
-    for index in range(move.cursor, move.last):
+    for index in range(route.cursor, route.last):
         leg = waypoints[index]
         if leg.jump:
             behind = leg.at  # only the landing spot matters
         if length(offset_from_segment(news.at, behind, leg.at)) <= news.reach + radius:
             if news.kind == CLOSED:
                 # A jostled agent brushes walls on its present leg without being any worse off.
-                width = max(_SLIM * radius, POINT_RADIUS) if index == move.cursor else radius
-                if not line_is_clear(ground.walls, behind, leg.at, width):
-                    drop_route(move)
-                    ask(move, tick)
+                width = max(_SLIM * radius, POINT_RADIUS) if index == route.cursor else radius
+                is_buried = leg.jump and not is_on_ground(ground.walls, leg.at)
+                if is_buried or not line_is_clear(ground.walls, behind, leg.at, width):
+                    drop_route(trip)
+                    ask(trip, tick)
                     return
             elif (
                 leg.shove or tolls_along(ground.obstacles, behind, leg.at, _SLIM * radius)[0] > 0.0
             ):
-                move.doubtful = True
+                route.doubtful = True
         behind = leg.at

@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
+from footfall.components.body import Bodies
 from footfall.components.records import NOBODY, Array, Record
-from footfall.components.travel import Reason, Status
+from footfall.components.travel import Reason, Status, Travel
+from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
@@ -34,8 +36,8 @@ _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be 
 
 
 class Walk(NamedTuple):
-    bodies: Array
-    travel: Array
+    bodies: Bodies
+    travel: Travel
     steering: Array
     waypoints: Array
     regions: Regions
@@ -48,91 +50,100 @@ class Walk(NamedTuple):
 def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
     shared = by_reference(walk)
     for row in range(first, last):
-        prefetch(shared.waypoints[shared.travel[min(row + LOOK_AHEAD, last - 1)].cursor])
-        if is_active(shared.travel[row]):
-            _follow(shared, limits, row)
-        elif shared.travel[row].keeps_place:
-            body, move, steering = shared.bodies[row], shared.travel[row], shared.steering[row]
-            keep_place(shared.ground, shared.regions, body, move, steering, shared.dt)
+        prefetch(shared.waypoints[shared.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
+        body, trip = disc_of(shared.bodies, row), trip_of(shared.travel, row)
+        trip.progress.warping = False
+        if is_active(trip):
+            _follow(shared, limits, body, trip, shared.steering[row])
+        elif trip.progress.keeps_place:
+            keep_place(shared.ground, shared.regions, body, trip, shared.steering[row], shared.dt)
+        shared.bodies.intent[row] = trip.progress.wanted
 
 
 @inline
-def _follow(walk: Walk, limits: Array, row: int) -> None:
-    body, move = walk.bodies[row], walk.travel[row]
+def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record) -> None:
+    route = trip.route
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
-    is_looking = (walk.tick + body.entity) % interval == 0 or move.planned == walk.tick
-    if not _track_goal(walk, move):
+    is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
+    if not _track_goal(walk, trip):
         return
-    if has_route(move) and move.goal != move.end_goal:
-        _bend_to_goal(walk, limits, body, move)
-    if has_route(move):
-        _choose_waypoint(walk, body, move, is_looking)
-    if _has_arrived(walk, body, move) or has_settled(move, walk.steering[row], walk.dt):
-        _finish(walk, body, move)
+    if has_route(trip) and trip.order.goal != route.end_goal:
+        _bend_to_goal(walk, limits, body, trip)
+    if has_route(trip):
+        _choose_waypoint(walk, body, trip, is_looking)
+    if _has_arrived(walk, body, trip) or has_settled(trip, steering, walk.dt):
+        _finish(walk, body, trip)
     elif body.speed == 0.0:
-        end(move, Status.BLOCKED, Reason.IMMOVABLE)
+        end(trip, Status.BLOCKED, Reason.IMMOVABLE)
     else:
-        _set_pace(walk, body, move)
-        if move.doubtful and (walk.tick - move.planned) * walk.dt >= _DOUBT_INTERVAL:
-            ask(move, walk.tick)
-        if has_route(move):
-            watch_progress(body, move, walk.steering[row], walk.tick, walk.dt)
+        _set_pace(walk, body, trip)
+        if route.doubtful and (walk.tick - route.planned) * walk.dt >= _DOUBT_INTERVAL:
+            ask(trip, walk.tick)
+        if has_route(trip):
+            watch_progress(body, trip, steering, walk.tick, walk.dt)
 
 
 @kernel
-def _finish(walk: Walk, body: Record, move: Record) -> None:
-    if move.short and move.partial and length(move.goal - body.at) > move.within + _THERE:
-        end(move, Status.PARTIAL, move.reason)
+def _finish(walk: Walk, body: Disc, trip: Trip) -> None:
+    order = trip.order
+    if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
+        end(trip, Status.PARTIAL, order.reason)
         return
-    end(move, Status.ARRIVED, Reason.NONE)
-    move.vantage = body.at
-    move.keeps_place = move.to_shape or length(move.goal - body.at) <= _THERE
-    if move.to_shape:  # where to move over to, if others need room to get in
-        move.goal = nearest_heart(walk.regions, walk.regions.table[move.place], body.at)
+    end(trip, Status.ARRIVED, Reason.NONE)
+    trip.progress.vantage = body.at
+    trip.progress.keeps_place = order.to_shape or length(order.goal - body.at) <= _THERE
+    if order.to_shape:  # where to move over to, if others need room to get in
+        order.goal = nearest_heart(walk.regions, walk.regions.table[order.place], body.at)
 
 
 @inline
-def _track_goal(walk: Walk, move: Record) -> bool:
+def _track_goal(walk: Walk, trip: Trip) -> bool:
     """Keep the goal on a target that moves. False if the target is gone."""
-    if move.target != NOBODY:
-        target = walk.bodies[move.target]
-        if target.entity != move.target_entity:
-            end(move, Status.UNREACHABLE, Reason.TARGET_GONE)
+    order = trip.order
+    if order.target != NOBODY:
+        if walk.bodies.entities[order.target] != order.target_entity:
+            end(trip, Status.UNREACHABLE, Reason.TARGET_GONE)
             return False
-        move.goal = target.at
+        order.goal = walk.bodies.at[order.target]
     return True
 
 
 @kernel
-def _bend_to_goal(walk: Walk, limits: Array, body: Record, move: Record) -> None:
+def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
     """Move the route's end to a goal that has shifted, or ask for a new route."""
-    ground, tip, radius = walk.ground, walk.waypoints[move.last - 1], max(body.radius, POINT_RADIUS)
-    behind = body.at if move.cursor == move.last - 1 else walk.waypoints[move.last - 2].at
-    goal = step_out(ground.walls, move.goal, radius, limits)
-    can_bend = goal != NOWHERE and not (move.short or tip.jump)
+    order, route = trip.order, trip.route
+    ground, tip, radius = (
+        walk.ground,
+        walk.waypoints[route.last - 1],
+        max(body.radius, POINT_RADIUS),
+    )
+    behind = body.at if route.cursor == route.last - 1 else walk.waypoints[route.last - 2].at
+    goal = step_out(ground.walls, order.goal, radius, limits)
+    can_bend = goal != NOWHERE and not (route.short or tip.jump)
     if can_bend and line_is_clear(ground.walls, behind, goal, radius):
-        tip.at, move.end_goal = goal, move.goal
-    if move.end_goal != move.goal and (walk.tick - move.planned) * walk.dt >= _LOOK_INTERVAL:
-        ask(move, walk.tick)
-    if has_drifted(move):
-        ask(move, walk.tick)
+        tip.at, route.end_goal = goal, order.goal
+    if route.end_goal != order.goal and (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL:
+        ask(trip, walk.tick)
+    if has_drifted(trip):
+        ask(trip, walk.tick)
 
 
 @inline
-def _choose_waypoint(walk: Walk, body: Record, move: Record, is_looking: bool) -> None:
+def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, is_looking: bool) -> None:
+    route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
-    while move.cursor < move.last - 1 and not waypoints[move.cursor].jump:
-        if not _may_pass(walk, body.at, radius, move.cursor, is_looking):
+    while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
+        if not _may_pass(walk, body.at, radius, route.cursor, is_looking):
             break
-        move.cursor += 1
-    if waypoints[move.cursor].jump:
-        move.warping, move.warp_to = True, waypoints[move.cursor].at
-        waypoints[move.cursor].jump = False
-        move.first = move.cursor  # there is no going back
-        if move.cursor < move.last - 1 and not waypoints[move.cursor + 1].jump:
-            move.cursor += 1  # the landing spot may be taken, and need not be trodden on
+        route.cursor += 1
+    if waypoints[route.cursor].jump:
+        trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
+        waypoints[route.cursor].jump = False
+        route.first = route.cursor  # there is no going back
+        if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].jump:
+            route.cursor += 1  # the landing spot may be taken, and need not be trodden on
     elif is_looking:
-        _keep_in_view(walk, body.at, radius, move)
+        _keep_in_view(walk, body.at, radius, trip)
 
 
 @inline
@@ -154,69 +165,72 @@ def _may_pass(walk: Walk, at: complex, radius: float, cursor: int, is_looking: b
 
 
 @kernel
-def _keep_in_view(walk: Walk, at: complex, radius: float, move: Record) -> None:
+def _keep_in_view(walk: Walk, at: complex, radius: float, trip: Trip) -> None:
     """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
+    route = trip.route
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
-    for cursor in range(move.cursor, max(move.first, move.cursor - 3) - 1, -1):
+    for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
-        is_worth_it = cursor == move.cursor or length(there - at) <= _STEP_BACK * radius
+        is_worth_it = cursor == route.cursor or length(there - at) <= _STEP_BACK * radius
         if is_worth_it and line_is_clear(walk.ground.walls, at, there, slim):
-            move.cursor = cursor
+            route.cursor = cursor
             break
     else:
-        drop_route(move)
-        ask(move, walk.tick)
+        drop_route(trip)
+        ask(trip, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
-    this, behind = walk.waypoints[move.cursor], walk.waypoints[max(move.cursor - 1, move.first)]
+    this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
     is_astray = length(offset_from_segment(at, behind.at, this.at)) > radius
     if is_astray and not (this.shove or is_shortcut(walk.ground, at, this.at, slim, math.inf)):
-        ask(move, walk.tick)
+        ask(trip, walk.tick)
 
 
 @inline
-def _has_arrived(walk: Walk, body: Record, move: Record) -> bool:
-    goal, within = move.goal, move.within
-    if move.target != NOBODY:
-        within += body.radius + walk.bodies[move.target].radius + CONTACT
-    elif move.place != NOBODY:
-        region = walk.regions.table[move.place]
-        move.to_shape = region.last > region.first
-        goal = nearest_in(walk.regions, region, body.at) if move.to_shape else goal
-    if length(goal - body.at) <= within and _is_in_reach(walk, body.at, goal, move):
+def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
+    order, route = trip.order, trip.route
+    goal, within = order.goal, order.within
+    if order.target != NOBODY:
+        within += body.radius + walk.bodies.build[order.target].radius + CONTACT
+    elif order.place != NOBODY:
+        region = walk.regions.table[order.place]
+        order.to_shape = region.last > region.first
+        goal = nearest_in(walk.regions, region, body.at) if order.to_shape else goal
+    if length(goal - body.at) <= within and _is_in_reach(walk, body.at, goal, trip):
         return True
-    if not has_route(move) or move.cursor < move.last - 1:
+    if not has_route(trip) or route.cursor < route.last - 1:
         return False
-    distance = length(walk.waypoints[move.cursor].at - body.at)
-    if move.goal == move.end_goal:
-        return distance <= max(_THERE, 0.0 if move.short else move.within)
+    distance = length(walk.waypoints[route.cursor].at - body.at)
+    if order.goal == route.end_goal:
+        return distance <= max(_THERE, 0.0 if route.short else order.within)
     if distance <= _THERE:
-        ask(move, walk.tick)
+        ask(trip, walk.tick)
     return False
 
 
 @kernel
-def _is_in_reach(walk: Walk, at: complex, goal: complex, move: Record) -> bool:
+def _is_in_reach(walk: Walk, at: complex, goal: complex, trip: Trip) -> bool:
     """Near the goal but behind a wall is not there, unless there is no way round."""
     return bool(
-        move.short or at == goal or line_is_clear(walk.ground.walls, at, goal, POINT_RADIUS)
+        trip.route.short or at == goal or line_is_clear(walk.ground.walls, at, goal, POINT_RADIUS)
     )
 
 
 @inline
-def _set_pace(walk: Walk, body: Record, move: Record) -> None:
+def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
     """Head for the waypoint, or with no route yet, straight for the goal."""
-    aim, beyond = move.goal, 0.0
-    if has_route(move):
-        waypoint = walk.waypoints[move.cursor]
-        aim, beyond, move.shoving = waypoint.at, waypoint.to_go, waypoint.shove
-    offset = 0j if move.warping else aim - body.at
+    progress = trip.progress
+    aim, beyond = trip.order.goal, 0.0
+    if has_route(trip):
+        waypoint = walk.waypoints[trip.route.cursor]
+        aim, beyond, progress.shoving = waypoint.at, waypoint.to_go, waypoint.shove
+    offset = 0j if progress.warping else aim - body.at
     distance = length(offset)
-    if has_route(move):
-        move.remaining = distance + beyond
+    if has_route(trip):
+        progress.remaining = distance + beyond
     speed = min(body.speed, distance / walk.dt)
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
         room = distance + min(beyond, 2.0 * body.radius)
         speed = min(speed, stopping_speed(body.acceleration, room, walk.dt))
-    move.wanted = offset * (speed / distance) if distance > 0.0 else 0j
+    progress.wanted = offset * (speed / distance) if distance > 0.0 else 0j

@@ -1,23 +1,23 @@
-"""The graphs of one world: one for each class of body size, made on demand and kept up to date."""
+"""The graphs of one world: one for each clearance, made on demand and kept up to date."""
 
-import math
+from collections import deque
 from enum import StrEnum
 from functools import partial
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from footfall.components.records import Array, as_points
 from footfall.systems.navigation.graphs import node_sources, partitions
 from footfall.systems.navigation.graphs.grids import LiveGrid, grid_frame
-from footfall.systems.navigation.graphs.model import LINK, Graph, Ground, bare_ground
+from footfall.systems.navigation.graphs.model import LINK, Graph, Ground, LiveGraph, bare_ground
 from footfall.systems.navigation.graphs.networks import LiveNetwork, Recipe
+from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
-# The first few radii get graphs of their own. Later ones round up to a ladder with rungs 3%
-# apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
-_EXACT_RADII = 6
-_RUNG = 1.03
+_VIEWS_KEPT = 6  # beyond those that someone holds
+_UPKEEP_PER_QUERY = 1000  # work units, towards the tables that speed up later queries
 
 
 class GraphKind(StrEnum):
@@ -31,6 +31,8 @@ class GraphKind(StrEnum):
 
 
 class GraphCache:
+    """The run takes its graphs from `graph`. Queries go through `view`, which leaves those be."""
+
     def __init__(
         self, space: Space, kind: GraphKind, cell: float | None, is_bare: bool = False
     ) -> None:
@@ -38,56 +40,41 @@ class GraphCache:
         self._is_bare = is_bare
         links = [] if is_bare else space.layout.links
         self.space, self.kind, self.cell = space, kind, cell
-        self.radii: list[float] = []  # by class
-        self._graphs: dict[int, LiveGrid | LiveNetwork] = {}
+        self.live: dict[float, LiveGraph] = {}  # the run's own, by clearance
+        self._views: WeakValueDictionary[float, GraphView] = WeakValueDictionary()
+        self._recent: deque[GraphView] = deque(maxlen=_VIEWS_KEPT)
         self._ground: Ground | None = None
-        self._versions: dict[int, int] = {}
         ways = [(link.start, link.end, link.cost) for link in links]
         ways += [(link.end, link.start, link.cost) for link in links if not link.one_way]
         self._links = np.array([(complex(*a), complex(*b), cost) for a, b, cost in ways], LINK)
         self._link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
 
-    def classes_for(self, radii: Array) -> Array:
-        """The class that serves each radius. Raises if one would need too large a grid."""
-        if len(radii) and (len(radii) == 1 or radii.min() == radii.max()):
-            return np.full(len(radii), self.class_for(radii.item(0)), np.int32)
-        distinct, which = np.unique(np.maximum(radii, POINT_RADIUS), return_inverse=True)
-        exact = len(distinct) <= _EXACT_RADII
-        return np.array([self.class_for(radius, exact) for radius in distinct.tolist()], np.int32)[
-            which
-        ]
+    def check(self, radii: Array | float) -> None:
+        """Raise if a body of any of these sizes would need too large a graph."""
+        if self.kind == GraphKind.GRID:
+            for radius in np.unique(radii).tolist():
+                grid_frame(self.space, max(radius, POINT_RADIUS), self.cell)
 
-    def class_for(self, radius: float, exact: bool = True) -> int:
-        radius = max(radius, POINT_RADIUS)
-        if radius not in self.radii and not (exact and len(self.radii) < _EXACT_RADII):
-            radius = (
-                _RUNG ** math.ceil(math.log(radius, _RUNG)) if radius > POINT_RADIUS else radius
-            )
-        if radius not in self.radii:
-            if self.kind == GraphKind.GRID:
-                grid_frame(self.space, radius, self.cell)
-            self.radii.append(radius)
-        return self.radii.index(radius)
+    def graph(self, clearance: float) -> Graph:
+        if clearance not in self.live:
+            view = self._views.get(clearance)
+            self.live[clearance] = (view and view.hand_over()) or self.build(clearance)
+        return self.live[clearance].up_to_date()
 
-    def graph(self, size_class: int) -> Graph:
-        live = self._graphs.get(size_class)
-        if live is None:
-            live = self._graphs[size_class] = self._build(self.radii[size_class])
-        elif self._versions[size_class] != self.space.version:
-            changes = self.space.changes_since(self._versions[size_class])
-            if changes is None:
-                live.rebuild()
-            else:
-                live.follow(list(changes))
-        self._versions[size_class] = self.space.version
-        return live.graph
+    def view(self, clearance: float) -> "GraphView":
+        clearance = max(clearance, POINT_RADIUS)
+        if (view := self._views.get(clearance)) is None:
+            self.check(clearance)
+            view = self._views[clearance] = GraphView(self, clearance)
+            self._recent.append(view)
+        return view
 
-    def ground(self) -> Ground:
+    def ground(self, obstacles: Obstacles | None = None) -> Ground:
         """The same object for as long as nothing changes."""
         space, known = self.space, self._ground
         if self._is_bare:
             return bare_ground(space)
-        walls, obstacles = space.walls, space.obstacles.index()
+        walls, obstacles = space.walls, obstacles or space.obstacles.index()
         if known is None or known.walls is not walls or known.obstacles is not obstacles:
             known = self._ground = Ground(
                 walls, space.terrain, obstacles, self._links, space.cheapest
@@ -97,12 +84,12 @@ class GraphCache:
     def catch_up(self, budget: int) -> int:
         """Spend spare budget on tables that changes have spoiled. Returns what was spent."""
         spent = 0
-        for size_class, live in self._graphs.items():
-            if isinstance(live, LiveGrid) and self._versions[size_class] == self.space.version:
+        for live in self.live.values():
+            if live.is_current:
                 spent += live.catch_up(budget - spent)
         return spent
 
-    def _build(self, radius: float) -> LiveGrid | LiveNetwork:
+    def build(self, radius: float) -> LiveGraph:
         if self.kind == GraphKind.GRID:
             return LiveGrid(self.space, radius, self._link_ends, self.cell)
         recipe = {
@@ -114,3 +101,29 @@ class GraphCache:
             ),
         }[self.kind]
         return LiveNetwork(self.space, radius, self._link_ends, recipe, self._is_bare)
+
+
+class GraphView:
+    """A graph for queries: the run's own while that is up to date, and otherwise a draft."""
+
+    def __init__(self, graphs: GraphCache, clearance: float) -> None:
+        self._graphs, self._clearance = graphs, clearance
+        self._draft: LiveGraph | None = None
+        self._built_at = -1  # the space's version, if the draft was built afresh
+
+    def graph(self) -> Graph:
+        live = self._graphs.live.get(self._clearance)
+        if live is not None and live.is_current:
+            self._draft = None
+            return live.graph
+        if self._draft is None:
+            self._draft = live.fork() if live else self._graphs.build(self._clearance)
+            self._built_at = -1 if live else self._draft.version
+        self._draft.up_to_date()
+        self._draft.catch_up(_UPKEEP_PER_QUERY)
+        return self._draft.graph
+
+    def hand_over(self) -> LiveGraph | None:
+        """The draft, if it is just what the run would build for itself."""
+        draft, self._draft = self._draft, None
+        return draft if self._built_at == self._graphs.space.version else None

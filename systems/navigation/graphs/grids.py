@@ -1,6 +1,8 @@
 """Builds the grid graph, and keeps it true to a changing world."""
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 
@@ -11,13 +13,14 @@ from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs import landmarks
 from footfall.systems.navigation.graphs.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.linking import merge_labels
-from footfall.systems.navigation.graphs.model import LANDMARKS, Grid, Ground, bare_ground
+from footfall.systems.navigation.graphs.model import LANDMARKS, Grid, Ground, LiveGraph, bare_ground
 from footfall.systems.navigation.graphs.raster import add_windings, block_cells, label_areas
 from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Change, Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # about 2 GB with its tables and a search that visits everything
+WIDEST_ON_TILES = 0.5  # m: the largest radius that cells of one tile can serve
 
 # A gap of 1.5 bodies leaves the centre a band 0.91 radii wide, once corners have their extra
 # margin. A band at any angle holds a chain of cells if it is √2 cells wide.
@@ -45,16 +48,15 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
 
 
 def default_cell(space: Space, radius: float) -> float:
-    bounds, a, b = space.layout.bounds, space.segments["a"], space.segments["b"]
-    is_square = (a.real == b.real) | (a.imag == b.imag)
-    is_tiled = bool((is_square & (a == np.round(a))).all())
+    bounds, is_tiled = space.layout.bounds, space.is_tiled
     if radius <= POINT_RADIUS:
         return 1.0 if is_tiled else cell_for(bounds, _CELLS_AT_RADIUS_0)
     fine = _CELL_PER_RADIUS * radius
-    return 1.0 if is_tiled and fine < cell_for(bounds, _FINE_CELLS) and radius <= 0.5 else fine
+    goes_by_tile = is_tiled and radius <= WIDEST_ON_TILES and fine < cell_for(bounds, _FINE_CELLS)
+    return 1.0 if goes_by_tile else fine
 
 
-class LiveGrid:
+class LiveGrid(LiveGraph):
     """A change redraws only the cells near it.
 
     Ground is labelled with every door shut, and each cell that a door can block gets a label of
@@ -68,7 +70,7 @@ class LiveGrid:
     _jumps_filled: int
 
     def __init__(self, space: Space, radius: float, link_ends: Array, cell: float | None) -> None:
-        self._space, self._radius, self._link_ends = space, radius, link_ends
+        super().__init__(space, radius, link_ends)
         self._frame = frame = grid_frame(space, radius, cell)
         self._cost = np.zeros(0, np.float64)
         if len(space.terrain_borders):
@@ -86,8 +88,16 @@ class LiveGrid:
         else:
             self._redraw([change.box for change in changes if not change.is_door])
 
+    def fork(self) -> Self:
+        twin, graph = copy.copy(self), self.graph
+        twin._when_open, twin._survey = self._when_open.copy(), None
+        twin._jumps, twin._jumps_filled = _NO_JUMPS, 0
+        twin.graph = graph._replace(
+            free=graph.free.copy(), area=graph.area.copy(), link_nodes=graph.link_nodes.copy()
+        )
+        return twin
+
     def catch_up(self, budget: int) -> int:
-        """Spend up to `budget` on the tables that speed a search up, and return what was spent."""
         if len(self._link_ends):
             return 0  # links undercut both
         spent = self._fill_jumps(budget)

@@ -1,6 +1,7 @@
 """What navigation kernels pass around: the two forms of graph, and the ground under them."""
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from footfall.systems.spatial.frames import Frame, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
-from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.space import Change, Space
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
@@ -70,3 +71,38 @@ class Grid(NamedTuple):
 
 
 Graph = Network | Grid
+
+
+class LiveGraph(ABC):
+    """Keeps a graph true to a changing world."""
+
+    graph: Graph
+
+    def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
+        self._space, self._radius, self._link_ends = space, radius, link_ends
+        self.version = space.version  # of the space that `graph` is true to
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == self._space.version
+
+    def up_to_date(self) -> Graph:
+        if not self.is_current:
+            changes = self._space.changes_since(self.version)
+            self.rebuild() if changes is None else self.follow(list(changes))
+            self.version = self._space.version
+        return self.graph
+
+    def catch_up(self, budget: int) -> int:
+        """Spend up to `budget` on tables that speed a search up, and return what was spent."""
+        return 0
+
+    @abstractmethod
+    def rebuild(self) -> None: ...
+
+    @abstractmethod
+    def follow(self, changes: list[Change]) -> None: ...
+
+    @abstractmethod
+    def fork(self) -> Self:
+        """A copy that can follow changes by itself. It shares the arrays that they leave alone."""

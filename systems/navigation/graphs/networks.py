@@ -1,7 +1,9 @@
 """Builds a sparse graph from its nodes, and keeps it true to a changing world."""
 
+import copy
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +11,14 @@ from footfall.components.records import NOBODY, Array
 from footfall.systems.navigation.graphs import linking
 from footfall.systems.navigation.graphs.linking import PAIR
 from footfall.systems.navigation.graphs.lookout import new_lookout
-from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network, bare_ground
+from footfall.systems.navigation.graphs.model import (
+    EDGE,
+    NO_LIMIT,
+    NODE,
+    LiveGraph,
+    Network,
+    bare_ground,
+)
 from footfall.systems.navigation.graphs.node_sources import NodeSource, along_terrain, hubs
 from footfall.systems.spatial.frames import Box, circle_round, inside, padded
 from footfall.systems.spatial.hashing import hash_points
@@ -41,11 +50,13 @@ class Recipe:
     sector_limit: int | None = None  # whatever the graph's size
 
 
-class LiveNetwork:
+class LiveNetwork(LiveGraph):
     """Edges are found with every door open, and those that a door can block are switched.
 
     A change of walls makes new arrays, so a search in flight goes on with the old ones.
     """
+
+    graph: Network
 
     def __init__(
         self,
@@ -55,7 +66,7 @@ class LiveNetwork:
         recipe: Recipe,
         is_bare: bool,
     ) -> None:
-        self._space, self._radius, self._link_ends = space, radius, link_ends
+        super().__init__(space, radius, link_ends)
         self._recipe = recipe
         self._terrain = bare_ground(space).terrain if is_bare else space.terrain
         self._border_nodes = np.zeros(0, NODE) if is_bare else along_terrain(space)
@@ -88,6 +99,14 @@ class LiveNetwork:
             for change in changes:
                 self._switch(*self._circle(change.box))
 
+    def fork(self) -> Self:
+        twin, graph = copy.copy(self), self.graph
+        twin._pairs, twin._gates = self._pairs.copy(), self._gates.copy()
+        twin.graph = graph._replace(
+            edges=graph.edges.copy(), area=graph.area.copy(), link_nodes=graph.link_nodes.copy()
+        )
+        return twin
+
     def _make_nodes(self, box: Box) -> Array:
         space, radius = self._space, self._radius
         parts = [self._recipe.source(space, radius, box), self._border_nodes, hubs(self._link_ends)]
@@ -110,19 +129,28 @@ class LiveNetwork:
             edges=np.zeros(0, EDGE),
             patch=none,
             area=none,
-            link_nodes=self._link_nodes(),
+            link_nodes=np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32),
             sector_limit=self._sector_limit,
             is_complete=self._recipe.is_complete,
         )
 
-    def _link_nodes(self) -> Array:
-        found = np.full(len(self._link_ends), NOBODY, np.int32)
-        candidates = np.flatnonzero(self._nodes["spread"] == 1.0) if len(found) else ()
-        for index, end in enumerate(self._link_ends if len(candidates) else ()):
-            distances = np.abs(self._nodes["at"][candidates] - end)
-            if distances.min() <= 2 * self._radius:
-                found[index] = candidates[distances.argmin()]
-        return found.reshape(-1, 2)
+    def _find_link_hubs(self) -> Array:
+        """The node that was made for each end of a link. An end inside a wall has none."""
+        if not len(self._link_ends):
+            return np.zeros(0, np.int32)
+        hubs = np.flatnonzero(self._nodes["spread"] == 1.0)
+        hub_at = dict(zip(self._nodes["at"][hubs].round(6).tolist(), hubs.tolist(), strict=True))
+        spots = self._space.footing(self._link_ends, self._radius, self._open_walls)
+        return np.array([hub_at.get(spot, NOBODY) for spot in spots.round(6).tolist()], np.int32)
+
+    def _switch_links(self) -> None:
+        """A link is out of use while a shut door is on either end of it."""
+        spots = self._space.footing(self._link_ends, self._radius)
+        usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
+        hubs = self._link_hubs[usable]
+        is_clear = self._space.lines_are_clear(spots[usable], self._nodes["at"][hubs], self._radius)
+        self.graph.link_nodes[:] = NOBODY
+        self.graph.link_nodes.flat[usable[is_clear]] = hubs[is_clear]
 
     def _join(self, sources: Array, manner: int) -> Array:
         lookout, batches = new_lookout(len(self._nodes)), [np.zeros(0, PAIR)]
@@ -188,6 +216,7 @@ class LiveNetwork:
         patch = np.cumsum(patch == np.arange(size), dtype=np.int32)[patch] - 1
         area = np.zeros(patch.max(initial=-1) + 1, np.int32)
         self.graph = self.graph._replace(first_edge=first_edge, edges=edges, patch=patch, area=area)
+        self._link_hubs = self._find_link_hubs()
         self._switch(0j, math.inf)
 
     def _switch(self, centre: complex, reach: float) -> None:
@@ -202,6 +231,8 @@ class LiveNetwork:
         graph.area[:] = np.arange(len(graph.area))
         u, v = gates["u"][passable], gates["v"][passable]
         linking.merge_labels(graph.area, graph.patch[u], graph.patch[v])
+        if len(self._link_ends):
+            self._switch_links()
 
 
 def _keys(pairs: Array) -> Array:

@@ -130,8 +130,8 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
 def _conclude(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
     """Reply with the outcome of the search. False if its route does not fit in `room`."""
     state = search.state[0]
-    if state.phase == Phase.IDLE:
-        request.answer, request.reason = Answer.EXHAUSTED, Reason.NO_ROUTE
+    if state.phase == Phase.IDLE or routes.takes_a_buried_link(graph, ground, search):
+        request.answer, request.reason, state.phase = Answer.EXHAUSTED, Reason.NO_ROUTE, Phase.IDLE
         return True
     every_cell = not request.smooth and graph_ops.cell_size(graph) > 0.0
     count = routes.trace_back(graph, ground, search, every_cell, room[:-1])

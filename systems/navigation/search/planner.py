@@ -7,7 +7,7 @@ import numpy as np
 from footfall.components.records import POINT, Array, grown
 from footfall.components.travel import WAYPOINT
 from footfall.systems.jit.compiled import specialised
-from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.cache import GraphView
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search.answering import answer_requests, find_area
 from footfall.systems.navigation.search.workspace import REQUEST, fitted, new_search
@@ -27,9 +27,9 @@ class Planner:
     """The same search that the queue runs, for one size of body."""
 
     def __init__(
-        self, graphs: GraphCache, radius: float, weight: float, obstacle_cost: float
+        self, view: GraphView, ground: Callable[[], Ground], weight: float, obstacle_cost: float
     ) -> None:
-        self.graphs, self.size_class = graphs, graphs.class_for(radius)
+        self.view, self._ground = view, ground
         self._search = new_search(0, weight, obstacle_cost)
         self._waypoints = np.zeros(1024, WAYPOINT)
         self._world: tuple[Graph, Ground] | None = None
@@ -54,7 +54,7 @@ class Planner:
         return find_area(graph, ground, self._search, point, radius)
 
     def _graph_and_ground(self) -> tuple[Graph, Ground]:
-        graph, ground = self.graphs.graph(self.size_class), self.graphs.ground()
+        graph, ground = self.view.graph(), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
             self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
             self._written = self._search.state["written"]

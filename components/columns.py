@@ -1,0 +1,245 @@
+"""Array components: ordinary esper components whose numbers live in a simulation's tables."""
+
+import copy
+import inspect
+from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
+
+import numpy as np
+
+from footfall.components import fields
+from footfall.components.errors import FootfallError, brief
+from footfall.components.records import Array
+from footfall.components.tables import Column, Rows, Table, table
+
+V = TypeVar("V", float, int, bool)
+
+_KINDS: dict[object, type] = {
+    name: kind for kind in fields.DTYPES for name in (kind, kind.__name__)
+}
+
+
+class Field(Generic[V]):
+    """One number of a `Columns`. A plain annotation makes one; built-in components say more.
+
+    One with the default None is a limit that may be left out, and its column then holds 0.
+    """
+
+    name: str
+    column: Column
+
+    def __init__(
+        self,
+        kind: type[V],
+        default: V | None,
+        check: fields.Check | None = None,
+        *,
+        keyword_only: bool = False,
+    ) -> None:
+        self.kind: type = kind
+        self.default: Any = default
+        self.keyword_only, self._is_optional = keyword_only, default is None
+        self._check = check or fields.USUAL_CHECKS[kind]
+
+    def check(self, value: Any) -> Any:
+        return 0.0 if value is None and self._is_optional else self._check(value, self.name)
+
+    def convert(self, values: Any) -> Array:
+        """One value or several as an array, whose range has yet to be checked."""
+        given = 0.0 if values is None and self._is_optional else values
+        return fields.as_array(given, self.kind, self.name)
+
+    def check_range(self, values: Array) -> Array:
+        tested = values[values != 0] if self._is_optional else values
+        for extreme in (tested.min(), tested.max()) if tested.size else ():
+            self._check(extreme.item(), self.name)
+        return values
+
+    def check_each(self, values: Any, count: int) -> Array:
+        """`count` values, from one for everyone or one each."""
+        if not fields.is_several(values):
+            return np.full(count, self.check(values))
+        return fields.one_each(self.check_range(self.convert(values)), count, self.name)
+
+    @overload
+    def __get__(self, component: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, component: "Columns", owner: type) -> V: ...
+    def __get__(self, component: "Columns | None", owner: type) -> Any:
+        if component is None:
+            return self
+        if component._home is not None and (stored := component._stored.get(self.name)):
+            return component._home.column(stored.column).item(component._row)
+        return component._own[self.name]
+
+    def __set__(self, component: "Columns", value: Any) -> None:
+        if component._home is not None and (stored := component._stored.get(self.name)):
+            checked, home = self.check(value), component._home
+            home.check(stored.column, checked)
+            home.write(stored.column, component._row, checked)
+        elif fields.is_several(value):
+            component._own[self.name] = self.check_range(self.convert(value))
+        elif not isinstance(value, Field):  # which `@dataclass` takes for the default
+            component._own[self.name] = self.check(value)
+
+
+@dataclass_transform(eq_default=False)
+class Columns:
+    """The base of array components. Annotate fields as `float`, `int` or `bool`, with defaults.
+
+    An instance is an ordinary esper component, and `Simulation.columns` gives each field as an
+    array over many entities. Given to many agents at once, a field may hold one value for each.
+    """
+
+    # It holds its own values until it is attached and takes them back when it is detached, so
+    # one that outlives its entity never shows the row's next tenant.
+    __slots__ = ("_home", "_own", "_row", "_stored")
+
+    _fields: ClassVar[dict[str, Field[Any]]] = {}
+    _defaults: ClassVar[dict[str, Any]] = {}
+    _tables: ClassVar[dict[Table, tuple[str, ...]]] = {}  # and the fields that each holds
+    _role: ClassVar["type[Columns] | None"] = None  # the built-in that a subclass stands in for
+
+    def __init_subclass__(cls, *, is_role: bool = False, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._fields = _fields_of(cls)
+        cls._defaults = {name: field.check(field.default) for name, field in cls._fields.items()}
+        cls._tables = _lay_out(cls)
+        cls._role = cls if is_role else cls._role
+        if cls.__init__ is Columns.__init__:
+            cls.__signature__ = signature_of(cls)  # type: ignore[attr-defined]
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        return cls._holding(cls._defaults.copy())
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        names = [name for name, field in self._fields.items() if not field.keyword_only]
+        given = dict(zip(names, values, strict=False))
+        if len(values) > len(names) or named.keys() - (self._fields.keys() - given.keys()):
+            raise _MisfitError(
+                f"{type(self).__name__} takes {', '.join(self._fields) or 'no fields'}, each once;"
+                f" it was given {brief([*values, *named])}"
+            )
+        for name, value in (given | named).items():
+            setattr(self, name, value)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={_shown(value)}" for name, value in self._values().items())
+        return f"{type(self).__name__}({values})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and pickles hold the values, not the simulation."""
+        return self._holding, (self._values(),), getattr(self, "__dict__", None) or None
+
+    @classmethod
+    def _holding(cls, values: dict[str, Any]) -> Self:
+        """One with values that have been checked."""
+        component = object.__new__(cls)
+        component._set_loose(values)
+        return component
+
+    def _set_loose(self, values: dict[str, Any]) -> None:
+        self._home: Rows | None = None
+        self._own = values
+
+    def _values(self) -> dict[str, Any]:
+        values = self._own.copy()
+        if (home := self._home) is not None:
+            for name, field in self._stored.items():
+                values[name] = home.column(field.column).item(self._row)
+        return values
+
+    def _copies(self, count: int) -> list[Self]:
+        """One for each of `count` entities. Raises if a field has another number of values."""
+        values, extras = self._values(), getattr(self, "__dict__", None)
+        several = {
+            name: fields.one_each(value, count, name).tolist()
+            for name, value in values.items()
+            if isinstance(value, np.ndarray)
+        }
+
+        twins = [self._holding(values.copy()) for _ in range(count)]
+        for name, each in several.items():
+            for twin, value in zip(twins, each, strict=True):
+                twin._own[name] = value
+        for twin in twins if extras else ():
+            vars(twin).update(copy.deepcopy(extras or {}))
+        return twins
+
+    def _attach(self, home: Rows, row: int, kind: "type[Columns]") -> None:
+        """Move its values into the tables of `kind`: its own class, or a base that is its alias."""
+        for declared, names in kind._tables.items():
+            home[declared][row] = tuple([self._own[name] for name in names])
+        self._home, self._row, self._stored = home, row, kind._fields
+
+    def _detach(self) -> None:
+        self._set_loose(self._values())
+
+
+class _MisfitError(FootfallError, TypeError):
+    """Wrong arguments, for which Python itself raises a TypeError."""
+
+
+def signature_of(kind: type[Columns]) -> inspect.Signature:
+    new = inspect.Parameter
+    parameters = [
+        new(
+            name,
+            new.KEYWORD_ONLY if f.keyword_only else new.POSITIONAL_OR_KEYWORD,
+            default=f.default,
+        )
+        for name, f in kind._fields.items()
+    ]
+    return inspect.Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+def _fields_of(kind: type[Columns]) -> dict[str, Field[Any]]:
+    """Each class gets fields of its own, so that it can have its own table and defaults."""
+    found: dict[str, Field[Any]] = {}
+    for base in reversed(kind.__mro__[1:]):
+        found |= vars(base).get("_fields", {})
+    declared = vars(kind)
+    for name, annotation in inspect.get_annotations(kind).items():
+        if isinstance(declared.get(name), Field):
+            found[name] = declared[name]
+        elif name not in found and _is_field(kind, name, annotation):
+            found[name] = Field(_KINDS[annotation], declared[name])
+    for name, inherited in found.items():
+        field = found[name] = copy.copy(inherited)
+        if not isinstance(default := declared.get(name, field), Field):
+            field.default = default
+        field.name = name
+        setattr(kind, name, field)
+    return found
+
+
+def _is_field(kind: type[Columns], name: str, annotation: object) -> bool:
+    if name.startswith("_") or "ClassVar" in str(annotation):
+        return False
+    if name == "entities":
+        problem = "cannot be so named, since the arrays of a query have an `entities` already"
+    elif annotation not in _KINDS:
+        problem = f"must be a float, int or bool, not {brief(annotation)}"
+    elif vars(kind).get(name) is None:
+        problem = "needs a default"
+    else:
+        return True
+    if any(base.__module__.startswith(f"{__package__}.") for base in kind.__mro__[1:-2]):
+        return False  # a subclass of a built-in component may have any other attributes
+    raise FootfallError(f"the field {kind.__name__}.{name} {problem}")
+
+
+def _lay_out(kind: type[Columns]) -> dict[Table, tuple[str, ...]]:
+    """A stand-in keeps its role's fields where the kernels look for them."""
+    tables = dict(kind._role._tables) if kind._role else {}
+    own = [field for name, field in kind._fields.items() if name not in sum(tables.values(), ())]
+    if own:
+        columns = {field.name: fields.DTYPES[field.kind] for field in own}
+        tables[table(kind.__qualname__, **columns)] = tuple(columns)
+    for declared, names in tables.items():
+        for name in names:
+            kind._fields[name].column = declared, name
+    return tables
+
+
+def _shown(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else brief(value)

@@ -1,0 +1,184 @@
+"""Tables with a row for each entity."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from footfall.components.records import Array, record
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Declares a table. A `Rows` makes the array when it is first asked for."""
+
+    name: str
+    blank: Array  # one element: what a free row holds
+    is_state: bool = True  # False if it only repeats what esper knows
+
+
+def table(name: str, /, **fields: Any) -> Table:
+    """A table of records. A field is a type, or a type and the value that it starts with."""
+    pairs = {key: kind if isinstance(kind, tuple) else (kind, 0) for key, kind in fields.items()}
+    blank = np.zeros(1, record(**{key: kind for key, (kind, _) in pairs.items()}))
+    blank[0] = tuple(start for _, start in pairs.values())
+    return Table(name, blank)
+
+
+def column(name: str, kind: Any, *, is_state: bool = True) -> Table:
+    """A table of plain numbers."""
+    return Table(name, np.zeros(1, kind), is_state)
+
+
+Column: TypeAlias = tuple[Table, str]  # one field of a table
+
+ENTITIES = column("entities", np.int64)  # 0 in a free row
+
+
+class Selection(NamedTuple):
+    """Some rows, in the order of their entities. The arrays are shared: do not write to them."""
+
+    rows: Array
+    entities: Array
+
+
+class Rows:
+    """A set of entities, each with the same row in every table. A freed row is used again."""
+
+    def __init__(self) -> None:
+        self.row_of: dict[int, int] = {}  # by entity
+        self.size = 0  # rows, free ones included
+        self.version = 0  # counts changes to who is here and what they have
+        # What a write from outside the systems has to pass, and then what else it does.
+        self.checks: dict[Column, Callable[[Any], None]] = {}
+        self.effects: dict[Column, Callable[[Any, Any], None]] = {}
+        self._capacity = 16
+        self._free: list[int] = []
+        self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
+        self._blanks: dict[Table, np.void] = {}
+        self._marks: dict[type, Table] = {}
+        self._views: dict[Any, Any] = {}
+        self._selections: dict[Any, Selection] = {}
+        self._everyone: Selection | None = None
+
+    def __len__(self) -> int:
+        return len(self.row_of)
+
+    def __getitem__(self, declared: Table) -> Array:
+        """The table itself. It moves when the tables grow, so do not keep it."""
+        found: Array | None = self._views.get(declared)
+        if found is None:
+            found = self._cells_of(declared)[: self.size].view(declared.blank.dtype)
+            self._views[declared] = found
+        return found
+
+    def column(self, which: Column) -> Array:
+        found: Array | None = self._views.get(which)
+        if found is None:
+            found = self._views[which] = self[which[0]][which[1]]
+        return found
+
+    def bundle(self, gather: Callable[["Rows"], T]) -> T:
+        """What `gather` makes of some tables, kept until they move."""
+        if gather not in self._views:
+            self._views[gather] = gather(self)
+        found: T = self._views[gather]
+        return found
+
+    def tables(self) -> Iterator[tuple[Table, Array]]:
+        return ((declared, self[declared]) for declared in list(self._cells))
+
+    def check(self, which: Column, values: Any) -> None:
+        if check := self.checks.get(which):
+            check(values)
+
+    def write(self, which: Column, rows: int | Array, values: Any) -> None:
+        """Set values that have been checked, from outside the systems."""
+        if effect := self.effects.get(which):
+            effect(rows, values)
+        self.column(which)[rows] = values
+
+    # Coming and going
+
+    def reserve(self, count: int) -> None:
+        """Make sure of `count` free rows."""
+        if (size := len(self) + count) <= self.size:
+            return
+        if size > self._capacity:
+            self._capacity = max(size, 2 * self._capacity)
+            old, self._cells = self._cells, {}
+            for declared, cells in old.items():
+                self._cells_of(declared)[: self.size] = cells[: self.size]
+        self._free.extend(range(self.size, size))  # larger than the rest, so still a heap
+        self.size = size
+        self._views.clear()
+
+    def take(self, entity: int) -> int:
+        """The lowest free row, so that the same history gives the same rows."""
+        self.reserve(1)
+        row = self.row_of[entity] = heapq.heappop(self._free)
+        self[ENTITIES][row], self._everyone = entity, None
+        self._note_change()
+        return row
+
+    def release(self, entity: int) -> None:
+        row, self._everyone = self.row_of.pop(entity), None
+        for declared, cells in self._cells.items():
+            cells[row] = self._blanks[declared]
+        heapq.heappush(self._free, row)
+        self._note_change()
+
+    def clear(self, declared: Table, row: int) -> None:
+        cells = self._cells_of(declared)
+        cells[row] = self._blanks[declared]
+
+    # Who has what
+
+    def has(self, kind: type) -> Array:
+        """A mask of the rows whose entities have a component of this class."""
+        if kind not in self._marks:
+            self._marks[kind] = column(
+                f"has {kind.__qualname__}", np.bool_, is_state=hasattr(kind, "_tables")
+            )
+        return self[self._marks[kind]]
+
+    def mark(self, kind: type, row: int, is_held: bool) -> None:
+        self.has(kind)[row] = is_held
+        self._note_change()
+
+    def everyone(self) -> Selection:
+        if self._everyone is None:
+            rows = np.flatnonzero(self[ENTITIES])
+            self._everyone = self._selection(rows[self[ENTITIES][rows].argsort(kind="stable")])
+        return self._everyone
+
+    def select(self, kinds: tuple[type, ...], without: tuple[type, ...] = ()) -> Selection:
+        found = self._selections.get((kinds, without))
+        if found is None:
+            matches = np.ones(self.size, np.bool_)
+            for kind in kinds:
+                matches &= self.has(kind)
+            for kind in without:
+                matches &= ~self.has(kind)
+            rows = self.everyone().rows if matches.any() else np.zeros(0, np.int64)
+            found = self._selections[kinds, without] = self._selection(rows[matches.take(rows)])
+        return found
+
+    def _selection(self, rows: Array) -> Selection:
+        entities = self[ENTITIES].take(rows)
+        entities.flags.writeable = False
+        return Selection(rows, entities)
+
+    def _note_change(self) -> None:
+        self.version += 1
+        self._selections.clear()
+
+    def _cells_of(self, declared: Table) -> Array:
+        if declared not in self._cells:
+            blank = declared.blank.view(f"V{declared.blank.itemsize}")
+            self._cells[declared], self._blanks[declared] = blank.repeat(self._capacity), blank[0]
+        return self._cells[declared]

@@ -1,0 +1,82 @@
+"""Which components an entity may be given. Nothing here changes anything."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from footfall.components import Body, Columns, Crate, Doorway, Position, Vision
+from footfall.components.errors import FootfallError, brief
+from footfall.game.engine.filters import Filters
+from footfall.systems.navigation.graphs.cache import GraphCache
+
+
+def stored_as(key: type, component: Columns) -> type[Columns]:
+    """The class in whose tables a component goes, if esper files it under `key`."""
+    return key if issubclass(key, Columns) and isinstance(component, key) else type(component)
+
+
+def role_of(kind: type) -> type:
+    """The built-in that a class stands in for; otherwise the class itself."""
+    return (kind._role if issubclass(kind, Columns) else None) or kind
+
+
+def make_an_agent(keys: Iterable[type]) -> bool:
+    roles = set(map(role_of, keys))
+    return Position in roles and Body in roles
+
+
+class Admission:
+    def __init__(self, filters: Filters, graphs: GraphCache) -> None:
+        self._filters, self._graphs = filters, graphs
+
+    def check(self, components: Sequence[Any]) -> None:
+        """For components that are about to be given to agents."""
+        for component in components:
+            _check_is_component(component)
+            if isinstance(component, Body):
+                self._graphs.check(component.radius)
+        self._filters.check(
+            each for vision in components if isinstance(vision, Vision) for each in vision.only
+        )
+
+    def check_change(self, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
+        """For what plain esper calls have made of one entity."""
+        new = {key: each for key, each in after.items() if before.get(key) is not each}
+        for key, component in new.items():
+            _check_is_not_a_fixture(component)
+            _check_fits_its_tables(key, component)
+        is_agent = make_an_agent(after)
+        if is_agent and (Crate in after or Doorway in after):
+            raise FootfallError("a crate or a door cannot be an agent too")
+        if is_agent:
+            joining = new if make_an_agent(before) else after
+            self.check([each for each in joining.values() if isinstance(each, Body | Vision)])
+        elif make_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
+            raise FootfallError("an agent needs a Position itself; a subclass is another component")
+
+
+def _check_is_component(component: object) -> None:
+    if isinstance(component, type):
+        name = component.__name__
+        raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
+    if isinstance(component, int | float | str | np.number):
+        raise FootfallError(
+            f"{brief(component)} is not a component; give radius= and speed= by name"
+        )
+    _check_is_not_a_fixture(component)
+
+
+def _check_is_not_a_fixture(component: object) -> None:
+    if isinstance(component, Crate | Doorway):
+        raise FootfallError(
+            f"only the simulation gives out a {type(component).__name__}; "
+            "use sim.add_obstacle or level.add_door"
+        )
+
+
+def _check_fits_its_tables(key: type, component: object) -> None:
+    if issubclass(key, Columns | Doorway) and not isinstance(component, key):
+        raise FootfallError(f"{brief(component)} is no {key.__name__}, so cannot be added as one")
+    if isinstance(component, Columns) and np.ndarray in map(type, component._own.values()):
+        raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")

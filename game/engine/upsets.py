@@ -1,0 +1,137 @@
+"""What follows when bodies, their components or the walls are changed from outside the systems."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components import Body, Crate, Hearing, Position, Velocity, Vision
+from footfall.components.body import DISPLACED, STEERING, bodies_of
+from footfall.components.errors import FootfallError
+from footfall.components.records import Array, as_pairs
+from footfall.components.senses import EARS, EYES
+from footfall.components.store import State, Store
+from footfall.components.tables import Table
+from footfall.game.engine.roster import Roster
+from footfall.systems.movement.facing import turn_heads
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.spatial.eviction import nearest_fit, nearest_room
+from footfall.systems.spatial.frames import inside, padded
+from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.obstacles import Obstacles
+
+
+@dataclass
+class _Pending(State):
+    is_upset: bool = False  # bodies have come, gone or been changed since `settle`
+
+
+class Upsets:
+    """A change is only noted when it is made. `settle` deals with it before the next phase."""
+
+    def __init__(
+        self, store: Store, graphs: GraphCache, navigation: NavigationSystem, crowds: CrowdIndexer
+    ) -> None:
+        self._agents, self._space = store.agents, graphs.space
+        self._navigation, self._crowds = navigation, crowds
+        self._pending = store.register("upsets", _Pending())
+        effects = store.agents.effects
+        for field in (Position.x, Position.y, Body.radius):
+            effects[field.column] = self.displace
+        effects[Body.speed.column] = self._note  # who is immovable may have changed
+        effects[Velocity.x.column] = partial(self._shove, 1)
+        effects[Velocity.y.column] = partial(self._shove, 1j)
+        store.agents.checks[Body.radius.column] = graphs.check
+        store.others.checks |= dict.fromkeys((Crate.x.column, Crate.y.column), _refuse_to_move)
+
+    def watch(self, roster: Roster) -> None:
+        roster.on_leaving.append(self._note)
+        for kind in (Position, Body):
+            roster.on_fitted[kind].append(lambda _, row: self.displace(row))
+        roster.on_fitted[Velocity].append(self._set_off)
+        roster.on_dropped[Vision].append(partial(self._forget, EYES))
+        roster.on_dropped[Hearing].append(partial(self._forget, EARS))
+        roster.on_dropped[Crate].append(lambda entity, _: self._space.obstacles.remove(entity))
+
+    def displace(self, rows: int | Array, *_: object) -> None:
+        self._agents[DISPLACED][rows] = True
+        self._note()
+
+    def teleport(self, rows: int | Array, points: complex | Array) -> None:
+        bodies_of(self._agents).at[rows] = points
+        self.displace(rows)
+
+    def clear_out_of(self, shape: BaseGeometry) -> None:
+        """Move agents and crates off a wall or door that has just appeared."""
+        bodies, space, obstacles = bodies_of(self._agents), self._space, self._space.obstacles
+        at, radii = bodies.at, bodies.build["radius"]
+        is_near = inside(at, padded(shape.bounds, radii.max(initial=0.0)))
+        rows = np.flatnonzero(is_near & (bodies.entities != 0))
+        gaps = shapely.distance(shape, shapely.points(as_pairs(at[rows])))
+        for row in rows[gaps <= radii[rows]].tolist():
+            self.teleport(row, nearest_room(space, at[row], radii[row], shape))
+        for crate in obstacles.crates_near(shape.bounds):
+            outline = obstacles.shape(crate)
+            if outline.intersection(shape).area > 0 and (shift := nearest_fit(space, outline)):
+                obstacles.place(crate, obstacles.position(crate) + shift)
+
+    def settle(self) -> None:
+        if not self._pending.is_upset:
+            return
+        agents = self._agents
+        if len(rows := np.flatnonzero(agents[DISPLACED])):
+            self._navigation.start_afresh(rows)
+            self._find_footing(rows)
+            agents[DISPLACED][rows] = agents[EYES]["has_looked"][rows] = False
+            agents[STEERING]["elbow_room"][rows] = 0
+            turn_heads(agents)
+            self._crowds.invalidate()
+        self._space.obstacles.set_statues(*self._statues())
+        self._pending.is_upset = False
+
+    def obstacles_once_settled(self) -> Obstacles:
+        """For queries, which see immovable agents at once but must not settle anything."""
+        obstacles = self._space.obstacles
+        return (
+            obstacles.index_with(*self._statues()) if self._pending.is_upset else obstacles.index()
+        )
+
+    def _note(self, *_: object) -> None:
+        self._pending.is_upset = True
+        self._crowds.invalidate()
+
+    def _shove(self, axis: complex, rows: int | Array, values: Any) -> None:
+        """Movement owns the velocity, so an outside change to it becomes a push."""
+        bodies = bodies_of(self._agents)
+        bodies.motion["push"][rows] += (values - (bodies.velocity[rows] / axis).real) * axis
+
+    def _set_off(self, entity: int, row: int) -> None:
+        bodies = bodies_of(self._agents)
+        bodies.motion["push"][row] = bodies.velocity[row]
+
+    def _forget(self, memory: Table, entity: int, row: int) -> None:
+        if entity in self._agents.row_of:
+            self._agents.clear(memory, row)
+
+    def _find_footing(self, rows: Array) -> None:
+        """Bodies that were put too near a wall, or inside one, step out."""
+        bodies = bodies_of(self._agents)
+        at, radii = bodies.at[rows], bodies.build["radius"][rows]
+        spots = self._space.footing(at, radii)
+        for index in np.flatnonzero(~np.isfinite(spots)).tolist():
+            spots[index] = nearest_room(self._space, at[index], radii[index])
+        bodies.at[rows] = spots
+
+    def _statues(self) -> tuple[Array, Array]:
+        bodies = bodies_of(self._agents)
+        rows = np.flatnonzero(bodies.build["speed"] == 0)
+        rows = rows[bodies.entities[rows] != 0]
+        return bodies.at[rows], bodies.build["radius"][rows]
+
+
+def _refuse_to_move(values: object) -> None:
+    raise FootfallError("a Crate is read only; to move it, assign to sim.obstacle(entity).position")

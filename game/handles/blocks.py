@@ -1,0 +1,150 @@
+"""Components as arrays, which a system reads and writes inside a `with` block."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from footfall.components import Columns
+from footfall.components.columns import Field
+from footfall.components.errors import FootfallError
+from footfall.components.fields import one_each
+from footfall.components.records import Array
+from footfall.components.tables import Column, Rows, Selection, Table
+from footfall.game.arguments import unknown
+from footfall.game.engine.core import Engine
+
+
+class _Write(NamedTuple):
+    home: Rows
+    column: Column
+    rows: Array
+    values: Array
+
+
+class _Matches:
+    """The entities that a query found, agents and others together."""
+
+    def __init__(self, engine: Engine, kinds: tuple[type, ...], without: tuple[type, ...]) -> None:
+        self.engine, self.is_open = engine, False
+        self._homes = engine.store.agents, engine.store.others
+        self._versions = [home.version for home in self._homes]
+        self._found = [home.select(kinds, without) for home in self._homes]
+        self.entities, self._order = self._found[0].entities, None
+        if len(self._found[1].rows):
+            both = np.concatenate([found.entities for found in self._found])
+            self._order = both.argsort(kind="stable")
+            self.entities = both[self._order]
+
+    def gather(self, declared: Table) -> Array:
+        agents = self._homes[0][declared].take(self._found[0].rows)
+        if self._order is None:
+            return agents
+        others = self._homes[1][declared].take(self._found[1].rows)
+        return np.concatenate([agents, others], dtype=agents.dtype).take(self._order)
+
+    def writes(self, kind: type, column: Column, changed: Array, values: Array) -> list[_Write]:
+        """Entities that have gone since, or no longer have the component, are passed over."""
+        agents = self._homes[0]
+        if self._order is None and self._versions[0] == agents.version:
+            return [_Write(agents, column, self._found[0].rows.take(changed), values)]
+        writes = []
+        for home in self._homes:
+            rows, is_there = _locate(home.select((kind,)), self.entities[changed])
+            writes += [_Write(home, column, rows, values[is_there])] if len(rows) else []
+        return writes
+
+
+def _locate(selection: Selection, entities: Array) -> tuple[Array, Array]:
+    is_there = np.isin(entities, selection.entities)
+    return selection.rows[selection.entities.searchsorted(entities[is_there])], is_there
+
+
+class Arrays:
+    """One class of component over many entities: `entities`, and an array for each field."""
+
+    _matches: _Matches
+    _kind: type
+    _fields: dict[str, Field[Any]]
+    _before: dict[Table, Array]
+
+    def __init__(self, matches: _Matches, kind: type) -> None:
+        fields, tables = (kind._fields, kind._tables) if issubclass(kind, Columns) else ({}, {})
+        before = {declared: matches.gather(declared) for declared in tables}
+        vars(self).update(_matches=matches, _kind=kind, _fields=fields, _before=before)
+
+    def __len__(self) -> int:
+        return len(self._matches.entities)
+
+    def __getattr__(self, name: str) -> Array:
+        """An array is copied when it is first used, so that the rest cost nothing to check."""
+        if name == "entities":
+            array = self._matches.entities.copy()
+        else:
+            array = self._before[self._field(name).column[0]][name].copy()
+        array.flags.writeable = self._matches.is_open
+        vars(self)[name] = array
+        return array
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        field, array = self._field(name), getattr(self, name)
+        if not self._matches.is_open:
+            raise FootfallError("these arrays can be changed only inside `with sim.columns(...)`")
+        if values is not array:  # as it is after `-=`
+            array[:] = one_each(field.convert(values), len(array), name)
+
+    def __repr__(self) -> str:
+        return f"<{self._kind.__name__} of {len(self)} entities>"
+
+    def _field(self, name: str) -> Field[Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self._fields:
+            raise _NoFieldError(
+                *unknown(f"field of {self._kind.__name__}", name, self._fields).args
+            )
+        return self._fields[name]
+
+    def _writes(self) -> list[_Write]:
+        writes = []
+        for name, field in self._fields.items():
+            if (array := vars(self).get(name)) is not None:
+                changed = np.flatnonzero(array != self._before[field.column[0]][name])
+                if len(changed):
+                    values = field.check_range(array.take(changed))
+                    writes += self._matches.writes(self._kind, field.column, changed, values)
+        return writes
+
+
+class _NoFieldError(FootfallError, AttributeError):
+    """`hasattr` needs an AttributeError."""
+
+
+class Block(tuple[Any, ...]):
+    """What `Simulation.columns` gives. Without `with`, its arrays are read only."""
+
+    _matches: _Matches
+
+    @classmethod
+    def over(cls, engine: Engine, kinds: tuple[type, ...], without: tuple[type, ...]) -> Self:
+        if not kinds:
+            raise FootfallError("columns() needs at least one component class")
+        engine.refresh()
+        matches = _Matches(engine, kinds, without)
+        block = cls(Arrays(matches, kind) for kind in kinds)
+        block._matches = matches
+        return block
+
+    def __enter__(self) -> Self:
+        self._matches.is_open = True
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._matches.is_open = False
+        if error is not None:
+            return
+        self._matches.engine.refresh()
+        writes = [write for arrays in self for write in arrays._writes()]
+        for write in writes:
+            write.home.check(write.column, write.values)
+        for write in writes:
+            write.home.write(write.column, write.rows, write.values)

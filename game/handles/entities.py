@@ -1,0 +1,106 @@
+"""What every handle on an entity can do: give out, take on and drop components."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from footfall.components import Body, Columns, Crate, Doorway, Position
+from footfall.components.body import ESSENTIALS
+from footfall.components.errors import FootfallError, brief
+from footfall.game.engine.admission import role_of
+from footfall.game.engine.core import Engine
+
+C = TypeVar("C")
+
+
+class Handle:
+    def __init__(self, engine: Engine, entity: int) -> None:
+        self._engine, self.entity = engine, entity
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Handle) and other._identity == self._identity
+
+    def __hash__(self) -> int:
+        return self.entity
+
+    def component(self, kind: type[C]) -> C:
+        """Its component of this class. Raises if it has none."""
+        held, _ = self._components(), read_kinds([kind])
+        key = kind if kind in held else next((key for key in held if role_of(key) is kind), None)
+        if key is not None:
+            found: C = held[key]
+            return found
+        raise FootfallError(f"{self._label} has no {kind.__name__} component")
+
+    def add(self, *components: Any) -> None:
+        """Give it components. Each replaces any of the same class."""
+        self._check_exists()
+        roster = self._engine.roster
+        roster.admission.check(components)
+        held = roster.components_of(self.entity)
+        roster.admission.check_change(held, held | {type(each): each for each in components})
+        roster.add([self.entity], [components])
+
+    def discard(self, *kinds: type) -> None:
+        """Take away its components of these classes, if it has them."""
+        self._check_exists()
+        self._engine.roster.discard([self.entity], self._discardable(kinds))
+
+    @property
+    def _identity(self) -> object:
+        return self._engine, self.entity
+
+    @property
+    def _label(self) -> str:
+        return f"entity {self.entity}"
+
+    def _components(self) -> dict[type, Any]:
+        self._check_exists()
+        return self._engine.roster.components_of(self.entity)
+
+    def _discardable(self, kinds: Sequence[type]) -> tuple[type, ...]:
+        return read_discards(kinds, (Crate, Doorway))
+
+    def _check_exists(self) -> None:
+        self._engine.refresh()
+        if not self._engine.world.exists(self.entity):
+            raise FootfallError(f"{self._label} has been removed from the simulation")
+
+
+def read_kinds(kinds: Any) -> tuple[type, ...]:
+    """One component class, or several."""
+    listed = tuple(kinds) if isinstance(kinds, list | tuple | set | frozenset) else (kinds,)
+    for kind in listed:
+        if not isinstance(kind, type):
+            raise FootfallError(f"expected a component class, not {brief(kind)}")
+    return listed
+
+
+def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type, ...]:
+    for kind in read_kinds(kinds):
+        if role_of(kind) in needed:
+            way_out = (
+                "; sim.remove takes out the whole"
+                if role_of(kind) in (Position, Body, Crate)
+                else ""
+            )
+            raise FootfallError(f"it cannot do without its {kind.__name__}{way_out}")
+    return read_kinds(kinds)
+
+
+def copies_of(components: Sequence[Any], count: int) -> list[Sequence[Any]]:
+    """A set of components for each of `count` entities. An array field gives each its own value."""
+    columns = [
+        each._copies(count) if isinstance(each, Columns) else _deep_copies(each, count)
+        for each in components
+    ]
+    return list(zip(*columns, strict=True)) if columns else [()] * count
+
+
+def _deep_copies(component: object, count: int) -> list[object]:
+    try:
+        return [copy.deepcopy(component) for _ in range(count)]
+    except (TypeError, copy.Error) as error:
+        raise FootfallError(
+            f"{brief(component)} cannot be copied for each agent: {error}"
+        ) from None

@@ -1,0 +1,84 @@
+"""Putting agents into a simulation, and taking things out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footfall.components import Body, Position
+from footfall.components.body import ESSENTIALS, MOTION
+from footfall.components.errors import FootfallError, brief
+from footfall.components.level_parts import Wall
+from footfall.components.records import Array
+from footfall.game.arguments import read_facings
+from footfall.game.engine.core import Engine
+from footfall.game.engine.placement import check_on_floor
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.entities import copies_of
+from footfall.game.handles.fixtures import Obstacle
+from footfall.game.handles.groups import Group
+
+
+def spawn_agents(
+    engine: Engine,
+    points: Array,
+    components: Sequence[Any],
+    body: Body,
+    facing: ArrayLike,
+    *,
+    copies: bool,
+) -> Array:
+    """Returns their rows. Without `copies`, the one agent gets the very components given."""
+    count, roster = len(points), engine.roster
+    engine.refresh()
+    roster.admission.check([body, *components])
+    for component in components:
+        if isinstance(component, ESSENTIALS):
+            name = type(component).__name__
+            raise FootfallError(f"spawn makes the agent's {name} itself, from its other arguments")
+    check_on_floor(engine.space, points, "spawn")
+    facings, bodies = read_facings(facing, count), body._copies(count)
+    if not copies:
+        roster.admission.check_change({}, {type(each): each for each in components})
+    extras = copies_of(components, count) if copies else [components]
+    # Nothing can go wrong from here on.
+    engine.navigation.sizes.enrol(np.broadcast_to(body.radius, count))
+    places = (Position._holding({"x": at.real, "y": at.imag}) for at in points.tolist())
+    entities = roster.create(
+        (place, own, *more) for place, own, more in zip(places, bodies, extras, strict=True)
+    )
+    rows = np.array([engine.agents.row_of[entity] for entity in entities], np.int64)
+    engine.agents[MOTION]["facing"][rows] = facings
+    return rows
+
+
+def remove_things(engine: Engine, things: object) -> None:
+    engine.refresh()
+    agents: list[int] = []
+    crates: list[int] = []
+    walls: list[Wall] = []
+    for thing in _listed(things):
+        is_ours = getattr(thing, "_engine", None) is engine
+        if isinstance(thing, Group) and is_ours:
+            agents += thing.entities.tolist()
+        elif isinstance(thing, Agent) and is_ours:
+            agents += [thing.entity] * thing.alive
+        elif isinstance(thing, Obstacle) and is_ours and thing._is_there:
+            crates.append(thing.entity)
+        elif isinstance(thing, Wall) and thing in engine.space.all_walls:
+            walls.append(thing)
+        else:
+            raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
+    for wall in dict.fromkeys(walls):
+        engine.space.remove_wall(wall)
+    with engine.world:
+        for entity in agents:  # while it is alive, since `finally` blocks may still command it
+            for script in engine.scheduler.scripts_of(entity):
+                script.cancel()
+        engine.roster.delete(agents + crates)
+
+
+def _listed(things: Any) -> list[object]:
+    is_one = isinstance(things, Group | str | bytes) or not np.iterable(things)
+    return [things] if is_one else list(things)

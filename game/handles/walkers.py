@@ -1,0 +1,135 @@
+"""The part of an agent's handle that deals with its body and its moves."""
+
+import cmath
+import math
+
+import numpy as np
+
+from footfall.components import Body
+from footfall.components.body import AIMS, MOTION
+from footfall.components.errors import number
+from footfall.components.records import NOBODY, Array, as_pairs
+from footfall.components.travel import Reason
+from footfall.game.arguments import Point, PointLike, as_pair, read_point
+from footfall.game.engine.placement import check_on_floor
+from footfall.game.handles.directory import AgentHandle, row_in
+from footfall.game.handles.moves import Move, start_moves
+from footfall.game.places import Place, centre_of
+from footfall.systems.movement.facing import turn_heads
+
+
+class Walker(AgentHandle):
+    @property
+    def position(self) -> Point:
+        """Its centre. Assign to teleport it, which makes it replan."""
+        bodies, row = self._body()
+        return as_pair(bodies.at.item(row))
+
+    @position.setter
+    def position(self, value: PointLike) -> None:
+        row, point = self._row, read_point(value, "position")
+        check_on_floor(self._engine.space, np.array([point]), f"put {self.name}")
+        self._engine.upsets.teleport(row, point)
+
+    @property
+    def velocity(self) -> Point:
+        """How it moved in the last tick, in m/s."""
+        bodies, row = self._body()
+        return as_pair(bodies.velocity.item(row))
+
+    @property
+    def facing(self) -> float:
+        """Degrees counter-clockwise from +x, from -180 to 180. It follows the way it walks."""
+        bodies, row = self._body()
+        return math.degrees(cmath.phase(bodies.motion["facing"].item(row)))
+
+    @facing.setter
+    def facing(self, degrees: float) -> None:
+        row, direction = self._row, cmath.rect(1, math.radians(number(degrees, "facing")))
+        self._engine.agents[MOTION]["facing"][row] = direction
+
+    @property
+    def radius(self) -> float:
+        """In metres. A new one makes it replan."""
+        return self._build("radius")
+
+    @radius.setter
+    def radius(self, value: float) -> None:
+        self._rebuild("radius", value)
+
+    @property
+    def speed(self) -> float:
+        """Its walking speed, in m/s. 0 makes it immovable."""
+        return self._build("speed")
+
+    @speed.setter
+    def speed(self, value: float) -> None:
+        self._rebuild("speed", value)
+
+    @property
+    def acceleration(self) -> float | None:
+        """The limit on how fast its velocity changes, in m/s², or None."""
+        return self._build("acceleration") or None
+
+    @acceleration.setter
+    def acceleration(self, value: float | None) -> None:
+        self._rebuild("acceleration", value)
+
+    @property
+    def distance_walked(self) -> float:
+        """Metres moved in all, pushes included."""
+        bodies, row = self._body()
+        return float(bodies.motion["walked"][row])
+
+    @property
+    def move(self) -> Move | None:
+        """Its latest move, if it has had one."""
+        row, itinerary = self._body()[1], self._engine.itinerary
+        if self._remains is not None:
+            serial = self._remains.move.first if self._remains.move else 0
+        else:
+            serial = itinerary.serial_of(row)
+        return Move(self._engine, self.entity, serial) if serial else None
+
+    @property
+    def route(self) -> Array:
+        """The (n, 2) waypoints still ahead of it."""
+        if not self.alive:
+            return np.zeros((0, 2))
+        return as_pairs(self._engine.itinerary.route_of(self._row)["at"])
+
+    def go_to(self, place: Place, within: float | None = None, partial: bool = False) -> Move:
+        """Set off now, cancelling the last move. It is safe to call every tick.
+
+        It arrives at the place, or `within` metres of it. With `partial`, an unreachable place
+        gives way to the nearest reachable point.
+        """
+        return start_moves(self._engine, np.array([self._row]), place, within, partial)[0]
+
+    def stop(self) -> None:
+        """Cancel its move, if it has one."""
+        if self.alive:
+            self._engine.itinerary.cancel(np.array([self._row]), Reason.STOPPED)
+
+    def push(self, velocity: PointLike) -> None:
+        """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
+        row, shove = self._row, read_point(velocity, "a push")
+        self._engine.agents[MOTION]["push"][row] += shove
+
+    def look_at(self, place: Place | None) -> None:
+        """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""
+        row, engine = self._row, self._engine
+        if isinstance(place, AgentHandle):
+            engine.agents[AIMS][row] = 0j, place.entity, row_in(engine, place)
+        elif place is not None:
+            engine.agents[AIMS][row] = centre_of(place, engine.space.layout.markers), 0, NOBODY
+        engine.agents[MOTION]["aims"][row] = place is not None
+        turn_heads(engine.agents, np.array([row]))
+
+    def _build(self, field: str) -> float:
+        bodies, row = self._body()
+        return float(bodies.build[field][row])
+
+    def _rebuild(self, field: str, value: float | None) -> None:
+        self._check_exists()
+        setattr(self.component(Body), field, value)

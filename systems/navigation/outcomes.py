@@ -1,0 +1,75 @@
+"""How past moves ended, kept for as long as anyone holds a handle on them.
+
+Nothing in the run reads this, so it is not part of the store.
+"""
+
+from typing import NamedTuple
+from weakref import WeakSet
+
+import numpy as np
+
+from footfall.components.records import Array, grown
+from footfall.systems.jit.compiled import kernel
+
+_LEAST_ROOM = 1024  # moves
+
+
+class Outcomes(NamedTuple):
+    serials: Array  # rising
+    endings: Array  # [move, 0 or 1]: its status and reason
+
+
+class Claim:
+    """While this exists, the outcomes of a run of moves are kept."""
+
+    __slots__ = ("__weakref__", "count", "first")
+
+    def __init__(self, first: int, count: int) -> None:
+        self.first, self.count = first, count
+
+
+class OutcomeBook:
+    def __init__(self) -> None:
+        self._room = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
+        self.table = self._room  # the part in use
+        self._claims: WeakSet[Claim] = WeakSet()
+
+    def claim(self, first: int, count: int = 1) -> Claim:
+        self._claims.add(claim := Claim(first, count))
+        return claim
+
+    def open(self, first: int, count: int, current: Array) -> Claim:
+        """Make entries for new moves. `current` is everyone's latest serial."""
+        if len(self.table.serials) + count > len(self._room.serials):
+            self._make_room(count, current)
+        size = len(self.table.serials) + count
+        self.table = Outcomes(self._room.serials[:size], self._room.endings[:size])
+        self.table.serials[size - count :] = np.arange(first, first + count)
+        return self.claim(first, count)
+
+    def __getitem__(self, serial: int) -> tuple[int, int]:
+        status, reason = self.table.endings[self.table.serials.searchsorted(serial)].tolist()
+        return status, reason
+
+    def __setitem__(self, serial: int, ending: tuple[int, int]) -> None:
+        self.table.endings[self.table.serials.searchsorted(serial)] = ending
+
+    def _make_room(self, count: int, current: Array) -> None:
+        """Forget the moves that are over and unclaimed."""
+        serials = self.table.serials
+        spans = [(claim.first, claim.first + claim.count) for claim in self._claims]
+        firsts, ends = np.sort(np.array(spans, np.int64).reshape(-1, 2), axis=0).T
+        is_claimed = firsts.searchsorted(serials, "right") > ends.searchsorted(serials, "right")
+        is_kept = is_claimed | np.isin(serials, current)
+        self.table = Outcomes(serials[is_kept], self.table.endings[is_kept])
+        room = 2 * (len(self.table.serials) + count) + _LEAST_ROOM
+        self._room = Outcomes(*(grown(array, room) for array in self.table))
+
+
+@kernel
+def note_outcome(outcomes: Outcomes, serial: int, status: int, reason: int) -> None:
+    low, high = 0, len(outcomes.serials) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if outcomes.serials[middle] < serial else (low, middle)
+    outcomes.endings[low, 0], outcomes.endings[low, 1] = status, reason

@@ -1,0 +1,53 @@
+"""Turns moves into path requests, and takes on the answers."""
+
+import math
+
+from footfall.components.body import Bodies
+from footfall.components.records import NOBODY, Array, Record
+from footfall.components.travel import Stage, Status, Travel
+from footfall.systems.agents import Trip, trip_of
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.navigation.orders import end
+from footfall.systems.navigation.search.workspace import Answer
+
+
+@entry
+def write_requests(bodies: Bodies, orders: Array, regions: Array, rows: Array, out: Array) -> None:
+    for index in range(len(rows)):
+        row, request = rows[index], out[index]
+        order, radius = orders[row], bodies.build[row].radius
+        request.start, request.goal, request.radius = bodies.at[row], order.goal, radius
+        request.slack = math.inf if order.partial else order.within
+        if order.target != NOBODY and bodies.entities[order.target] == order.target_entity:
+            # A small target may stand where this body cannot, and still be within its reach.
+            request.slack += radius + bodies.build[order.target].radius
+        if order.place != NOBODY:
+            request.first_other = regions[order.place].first_goal
+            request.last_other = regions[order.place].last_goal
+
+
+@entry
+def take_answers(travel: Travel, rows: Array, requests: Array, tick: int) -> None:
+    for index in range(len(rows)):
+        trip, request = trip_of(travel, rows[index]), requests[index]
+        trip.route.planned_goal = trip.route.end_goal = request.goal
+        trip.ticket.searching = False
+        if request.answer == Answer.PENDING:
+            trip.ticket.stage = Stage.QUEUED
+        elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
+            end(trip, Status.UNREACHABLE, request.reason)
+        else:
+            _take_route(trip, request, tick)
+
+
+@kernel
+def _take_route(trip: Trip, request: Record, tick: int) -> None:
+    order, route, progress = trip.order, trip.route, trip.progress
+    if order.place != NOBODY and not request.short:
+        order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
+    # A longer route moves the mark to beat with it, so that walking it counts as progress.
+    progress.least_remaining += max(request.length - progress.remaining, 0.0)
+    progress.remaining, route.short, order.reason = request.length, request.short, request.reason
+    route.first, route.cursor, route.last = request.first, request.first + 1, request.last
+    trip.ticket.stage, order.status = Stage.NOTHING, Status.MOVING
+    route.planned, route.doubtful = tick, False

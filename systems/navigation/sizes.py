@@ -1,0 +1,44 @@
+"""Classes of body size. All the bodies of a class are routed on one graph."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from footfall.components.records import Array
+from footfall.components.store import State
+from footfall.systems.navigation.graphs.grids import WIDEST_ON_TILES
+from footfall.systems.spatial.vectors import POINT_RADIUS
+
+# The first few radii get graphs of their own. Later ones round up to a ladder with rungs 3%
+# apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
+_EXACT_RADII = 6
+_RUNG = 1.03
+
+
+@dataclass
+class SizeClasses(State):
+    clearances: list[float] = field(default_factory=list)  # the radius that each is planned for
+
+    def clearance_for(self, radius: float, may_be_exact: bool = True) -> float:
+        """The class that a body would join. Asking founds none."""
+        radius = max(radius, POINT_RADIUS)
+        has_room = may_be_exact and len(self.clearances) < _EXACT_RADII
+        if has_room or radius == POINT_RADIUS or radius in self.clearances:
+            return radius
+        rung: float = _RUNG ** math.ceil(math.log(radius, _RUNG))
+        return min(rung, WIDEST_ON_TILES) if radius <= WIDEST_ON_TILES else rung
+
+    def enrol(self, radii: Array) -> Array:
+        """The clearance for each radius, founding classes as need be."""
+        if len(radii) and (len(radii) == 1 or radii.min() == radii.max()):
+            return np.full(len(radii), self._enrol(radii.item(0), True))
+        distinct, which = np.unique(radii, return_inverse=True)
+        are_few = len(distinct) <= _EXACT_RADII
+        return np.array([self._enrol(radius, are_few) for radius in distinct.tolist()])[which]
+
+    def _enrol(self, radius: float, may_be_exact: bool) -> float:
+        clearance = self.clearance_for(radius, may_be_exact)
+        if clearance not in self.clearances:
+            self.clearances.append(clearance)
+        return clearance
