@@ -65,11 +65,8 @@ def test_every_map_loads_or_says_why_not(data):
         except FootfallError as error:
             refusals[file] = str(error)
     assert len(refusals) < len(files) / 4
-    assert [
-        why
-        for why in refusals.values()
-        if "hexagonal maps" not in why and "it has no layers" not in why
-    ] == []
+    documented = "hexagonal maps", "isometric maps", "it has no layers"
+    assert [why for why in refusals.values() if not any(each in why for each in documented)] == []
 
 
 def test_the_office_is_the_same_from_xml_and_json(data):
