@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 
@@ -82,7 +82,6 @@ class Field(Generic[V]):
             component._own[self.name] = self.check(value)
 
 
-@dataclass_transform(eq_default=False)
 class Columns:
     """The base of array components. Annotate fields as `float`, `int` or `bool`, with defaults.
 

@@ -32,6 +32,8 @@ _FIRST_BARE_AREA = 1 << 31  # above any label that a graph gives
 
 
 class PathStatus(StrEnum):
+    """Whether a path reaches its goal. Each compares equal to its name in lower case."""
+
     FOUND = "found"
     PARTIAL = "partial"
     UNREACHABLE = "unreachable"

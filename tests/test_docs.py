@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests import api_reference
+
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -22,6 +24,11 @@ def code_of(page):
 
 def test_the_pages_have_examples():
     assert any(code_of(page) for page in PAGES)
+
+
+def test_the_api_reference_is_current():
+    written = api_reference.PAGE.read_text("utf-8")
+    assert written == api_reference.reference(), "run: python -m tests.api_reference"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,7 +1,8 @@
 """Which components an entity may be given. Nothing here changes anything."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -10,12 +11,33 @@ from footfall.components.errors import FootfallError, brief
 from footfall.game.engine.filters import Filters
 from footfall.systems.navigation.graphs.cache import GraphCache
 
-
-def stored_as(key: type, component: Columns) -> type[Columns]:
-    """The class in whose tables a component goes, if esper files it under `key`."""
-    return key if issubclass(key, Columns) and isinstance(component, key) else type(component)
+F = TypeVar("F", bound=Callable[..., Any])
+_CLASSES_KEPT = 1024
 
 
+def _remembered(function: F) -> F:
+    """`lru_cache`, whose own type does not take a class for hashable."""
+    return cast(F, lru_cache(_CLASSES_KEPT)(function))
+
+
+class Filing(NamedTuple):
+    """Where a component goes."""
+
+    kind: type[Columns] | None  # in whose tables, if it is an array component
+    role: type  # an entity has one component for each role
+    marks: tuple[type, ...]  # the classes that queries find it by
+
+
+@_remembered
+def filing_of(key: type, actual: type) -> Filing:
+    """For a component of the class `actual`, which esper files under `key`."""
+    if not issubclass(actual, Columns):
+        return Filing(None, key, (key,))
+    kind = key if issubclass(key, Columns) else actual
+    return Filing(kind, role_of(kind), tuple(dict.fromkeys([key, kind, role_of(kind)])))
+
+
+@_remembered
 def role_of(kind: type) -> type:
     """The built-in that a class stands in for; otherwise the class itself."""
     return (kind._role if issubclass(kind, Columns) else None) or kind

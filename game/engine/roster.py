@@ -12,7 +12,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
 from footfall.components.tables import Rows
-from footfall.game.engine.admission import Admission, make_an_agent, role_of, stored_as
+from footfall.game.engine.admission import Admission, filing_of, make_an_agent, role_of
 from footfall.game.engine.filters import Filters
 from footfall.game.engine.worlds import World
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -35,10 +35,10 @@ class Roster:
     def components_of(self, entity: int) -> dict[type, Any]:
         return self._held.get(entity, {})
 
-    def create(self, crews: Iterable[Sequence[Any]]) -> list[int]:
+    def create(self, kits: Iterable[Sequence[Any]]) -> list[int]:
         """Make an entity for each set of components, which have been checked."""
         with self._world:
-            entities = [esper.create_entity(*components) for components in crews]
+            entities = [esper.create_entity(*components) for components in kits]
             self._take_in(are_checked=True)
         return entities
 
@@ -48,9 +48,9 @@ class Roster:
             self._take_in(are_checked=True)
         return entity
 
-    def add(self, entities: Iterable[int], crews: Iterable[Sequence[Any]]) -> None:
+    def add(self, entities: Iterable[int], kits: Iterable[Sequence[Any]]) -> None:
         with self._world:
-            for entity, components in zip(entities, crews, strict=True):
+            for entity, components in zip(entities, kits, strict=True):
                 for component in components:
                     esper.add_component(entity, component)
             self._take_in(are_checked=True)
@@ -123,7 +123,7 @@ class Roster:
             self._vacate(entity)
             home.take(entity)
             self._held[entity] = {}
-        held, row = self._held[entity], home.row_of[entity]
+        held = self._held[entity]
         for kind in (Velocity, Intent) if home is store.agents else ():
             if kind not in now:
                 esper.add_component(entity, kind._holding(kind._defaults.copy()))
@@ -131,36 +131,36 @@ class Roster:
             self._drop(home, entity, key)
         for key in [key for key in now if key not in held]:
             self._fit(home, entity, key, now[key])
-        if home is store.agents and (vision := _vision_in(held)) is not None:
-            home[EYES]["filter"][row] = self._filters.mask_of(vision.only)
 
     def _fit(self, home: Rows, entity: int, key: type, component: Any) -> None:
-        held, row, role = self._held[entity], home.row_of[entity], role_of(key)
-        if isinstance(component, Columns):
-            kind = stored_as(key, component)
-            role = role_of(kind)
+        held, row = self._held[entity], home.row_of[entity]
+        kind, role, marks = filing_of(key, type(component))
+        if kind is not None:
             if home.has(role)[row]:  # by another name: the newer one takes its place
-                rival = next(other for other in held if role in _marks(other, held[other]))
+                rival = next(k for k, each in held.items() if filing_of(k, type(each)).role is role)
                 self._drop(home, entity, rival)
                 esper.remove_component(entity, rival)
             if component._home is not None:  # one object given to two entities: each needs its own
                 esper.add_component(entity, component := copy.copy(component), key)
             component._attach(home, row, kind)
         held[key] = component
-        for mark in _marks(key, component):
+        for mark in marks:
             home.mark(mark, row, True)
+        if role is Vision and home is self._store.agents and component.only:
+            home[EYES]["filter"][row] = self._filters.mask_of(component.only)
         for hook in self.on_fitted.get(role, ()) if home is self._store.agents else ():
             hook(entity, row)
 
     def _drop(self, home: Rows, entity: int, key: type) -> None:
         component, row = self._held[entity].pop(key), home.row_of[entity]
-        for mark in _marks(key, component):
+        kind, _, marks = filing_of(key, type(component))
+        for mark in marks:
             for hook in self.on_dropped.get(mark, ()):
                 hook(entity, row)
             home.mark(mark, row, False)
-        if isinstance(component, Columns):
+        if kind is not None:
             component._detach()
-            for declared in stored_as(key, component)._tables:
+            for declared in kind._tables:
                 home.clear(declared, row)
 
     def _vacate(self, entity: int) -> None:
@@ -182,15 +182,3 @@ class Roster:
         for entity in entities:
             if (row := agents.row_of.get(entity)) is not None:
                 agents[TAGS][row] = self._filters.tags_of(self._held[entity].values())
-
-
-def _marks(key: type, component: object) -> tuple[type, ...]:
-    """The classes that queries find a component by."""
-    if not isinstance(component, Columns):
-        return (key,)
-    kind = stored_as(key, component)
-    return (key,) if kind is key and kind._role in (None, key) else (key, kind, role_of(kind))
-
-
-def _vision_in(components: dict[type, Any]) -> Vision | None:
-    return next((each for each in components.values() if isinstance(each, Vision)), None)

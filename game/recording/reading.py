@@ -77,6 +77,7 @@ class Recording:
 
     @property
     def seconds(self) -> float:
+        """How long the run was, in simulated seconds."""
         return self.ticks / self.tick_rate
 
     @property

@@ -43,10 +43,12 @@ class Expectations:
         self._add(f"eventually {wanted}", [wanted], None, within)
 
     def always(self, condition: ConditionLike) -> None:
+        """It holds after every tick from now on."""
         wanted = as_condition(condition)
         self._add(f"always {wanted}", [], ~wanted, None)
 
     def never(self, condition: ConditionLike) -> None:
+        """It holds after no tick from now on."""
         unwanted = as_condition(condition)
         self._add(f"never {unwanted}", [], unwanted, None)
 

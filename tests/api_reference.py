@@ -1,0 +1,85 @@
+"""Writes docs/api.md from the docstrings: `python -m tests.api_reference`."""
+
+import enum
+import inspect
+from pathlib import Path
+
+from footfall import components, game
+from footfall.game.handles.fixtures import Door, Obstacle
+from footfall.game.handles.observers import Memory
+from footfall.game.scripting.awaiting import Action, Condition
+from footfall.game.scripting.expectations import Expectations
+from footfall.game.scripting.scheduler import Script
+from footfall.game.simulation import Stats
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
+HANDED_OUT = [Action, Condition, Door, Expectations, Memory, Obstacle, Script, Stats]
+MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
+
+
+def text_of(name, thing):
+    if not (text := inspect.getdoc(thing)) or text.startswith(f"{name}("):
+        raise ValueError(f"{name} is public, so it needs a docstring")
+    return [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
+
+
+def cell_of(name, thing):
+    return " ".join(text_of(name, thing)).replace("|", "\\|")
+
+
+def call_of(name, function):
+    """Without annotations, which would show internal aliases."""
+    signature = inspect.signature(function)
+    parameters = [
+        each.replace(annotation=each.empty)
+        for each in signature.parameters.values()
+        if each.name != "self"
+    ]
+    return f"`{name}{signature.replace(parameters=parameters, return_annotation=signature.empty)}`"
+
+
+def members_of(kind):
+    """Base classes first, and each in the order of its source."""
+    own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("footfall")]
+    for name in dict.fromkeys(name for base in own for name in vars(base) if name[0] != "_"):
+        member = getattr(kind, name)
+        if inspect.isroutine(member):
+            yield f"| {call_of(name, member)} | {cell_of(name, member)} |"
+        elif isinstance(member, property):
+            label = f"`{name}`{', assignable' if member.fset else ''}"
+            yield f"| {label} | {cell_of(name, member)} |"
+
+
+def section_on(thing):
+    name = thing.__name__
+    yield f"### {name}"
+    is_component = thing.__module__.startswith("footfall.components.") and name != "Columns"
+    if (
+        inspect.isfunction(thing)
+        or thing in MADE_BY_USERS
+        or (is_component and name != "FootfallError")
+    ):
+        yield call_of(name, thing)
+    yield from text_of(name, thing)
+    if isinstance(thing, enum.EnumMeta):
+        yield "Values: " + ", ".join(f'`"{member.value}"`' for member in thing) + "."
+    elif inspect.isclass(thing):
+        fields = [each for each in getattr(thing, "__dataclass_fields__", ()) if each[0] != "_"]
+        if fields and not is_component:
+            yield "Fields: " + ", ".join(f"`{field}`" for field in fields) + "."
+        if rows := list(members_of(thing)):
+            yield "\n".join(["| Member | Meaning |", "|---|---|", *rows])
+
+
+def reference():
+    parts = ["# API reference", "Generated from the docstrings by `python -m tests.api_reference`."]
+    for package in (game, components):
+        parts.append(f"## {package.__name__}")
+        parts += [part for name in package.__all__ for part in section_on(getattr(package, name))]
+    parts += ["## Objects that you are handed", "These are not imported or made by hand."]
+    parts += [part for kind in HANDED_OUT for part in section_on(kind)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), "utf-8")
