@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
-from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows
@@ -50,31 +50,39 @@ class Store:
 def _contents(rows: Rows) -> list[object]:
     """A blank table counts as absent, since a query may have made it."""
     taken = np.flatnonzero(rows[ENTITIES])
-    held = [(declared, array.take(taken)) for declared, array in rows.tables() if declared.is_state]
-    held.sort(key=lambda pair: pair[0].name)
-    return [taken, *((each.name, array) for each, array in held if (array != each.blank).any())]
+    contents: list[object] = [taken]
+    for declared, array in sorted(rows.tables(), key=lambda pair: pair[0].name):
+        held = _unpadded(array.take(taken)) if declared.is_state else b""
+        if held and held != _unpadded(declared.blank) * len(taken):
+            contents += declared.name, held
+    return contents
 
 
 def _as_bytes(value: object) -> Iterator[bytes]:
-    if isinstance(value, np.ndarray):
-        yield from _array_as_bytes(value)
+    if isinstance(value, np.ndarray | bytes):
+        data = value if isinstance(value, bytes) else _unpadded(value)
+        yield from (b"(%d" % len(data), data)
     elif isinstance(value, dict | list | tuple):
         yield b"[%d" % len(value)
         for item in value.items() if isinstance(value, dict) else value:
             yield from _as_bytes(item)
-    elif isinstance(value, BaseGeometry):
-        yield value.wkb
-    elif is_dataclass(value) and not isinstance(value, type):
-        yield from _as_bytes(vars(value))
     else:
         # A class goes by its own name, since that of a script's module depends on its path.
         yield repr(value.__qualname__ if isinstance(value, type) else value).encode() + b","
 
 
-def _array_as_bytes(array: Array) -> Iterator[bytes]:
-    """A field at a time, since the padding between fields holds anything."""
-    yield b"(%d" % array.size
-    for name in array.dtype.names or ():
-        yield array[name].tobytes()
+def _unpadded(array: Array) -> bytes:
+    """With zeros in the gaps between fields, which may hold anything."""
     if not array.dtype.names:
-        yield array.tobytes()
+        return array.tobytes()
+    mask = _field_bytes(array.dtype)
+    raw = np.ascontiguousarray(array).reshape(-1).view(np.uint8).reshape(-1, len(mask))
+    return bytes((raw & mask).tobytes())
+
+
+@lru_cache(1024)
+def _field_bytes(kind: np.dtype[np.void]) -> Array:
+    mask = np.zeros(kind.itemsize, np.uint8)
+    for field, offset, *_ in (kind.fields or {}).values():
+        mask[offset : offset + field.itemsize] = 0xFF
+    return mask

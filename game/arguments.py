@@ -2,8 +2,9 @@
 
 import cmath
 import difflib
+import inspect
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -137,6 +138,19 @@ def read_name(value: Any, what: str) -> str:
     if not isinstance(value, str) or not value or any("\ud800" <= c <= "\udfff" for c in value):
         raise FootfallError(f"the name of {what} must be some text, not {brief(value)}")
     return value
+
+
+def misfit(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> str:
+    """What is wrong with calling `function` this way; empty if nothing is."""
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError as error:
+        return str(error)
+    except ValueError:  # some built-in functions do not say what they take
+        pass
+    return ""
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> FootfallError:

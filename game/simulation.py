@@ -21,6 +21,7 @@ from footfall.game.arguments import (
     PointLike,
     Shape,
     as_pair,
+    misfit,
     read_area,
     read_flag,
     read_name,
@@ -49,7 +50,7 @@ from footfall.game.scripting.awaiting import (
     waiting,
 )
 from footfall.game.scripting.expectations import Expectations
-from footfall.game.scripting.scheduler import Script, misfit
+from footfall.game.scripting.scheduler import Script
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
 from footfall.systems.navigation.graphs.cache import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings

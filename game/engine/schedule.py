@@ -7,20 +7,24 @@ from typing import Any, TypeAlias
 import esper
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.arguments import read_choice
+from footfall.game.arguments import misfit, read_choice
 from footfall.game.engine.worlds import World
-from footfall.game.scripting.scheduler import misfit
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
 
 SystemLike: TypeAlias = esper.Processor | Callable[[Any, float], object]
 
 
-class FunctionSystem(esper.Processor):
-    def __init__(self, function: Callable[[Any, float], object], sim: object) -> None:
-        self.function, self.sim = function, sim
+class Proxy(esper.Processor):
+    """Runs a function, or a processor that is in the schedule already: each has one priority."""
+
+    def __init__(self, system: SystemLike, sim: object = None) -> None:
+        self.system, self.sim = system, sim
 
     def process(self, dt: float) -> None:
-        self.function(self.sim, dt)
+        if isinstance(self.system, esper.Processor):
+            self.system.process(dt)
+        else:
+            self.system(self.sim, dt)
 
 
 class Schedule:
@@ -30,8 +34,9 @@ class Schedule:
         self._world = world
 
     def add(self, processor: esper.Processor, rank: int) -> None:
+        is_known = any(each is processor for each in self._world.processors)
         with self._world:
-            esper.add_processor(processor, rank)
+            esper.add_processor(Proxy(processor) if is_known else processor, rank)
 
     def remove(self, system: SystemLike) -> None:
         found = [each for each in self._world.processors if _runs(each, system)]
@@ -62,7 +67,7 @@ def as_processor(system: SystemLike, sim: object) -> esper.Processor:
         )
     if problem := misfit(system, (sim, 0.0), {}):
         raise FootfallError(f"a system is called with (sim, dt), but {brief(system)}: {problem}")
-    return FunctionSystem(system, sim)
+    return Proxy(system, sim)
 
 
 def rank_of(before: str | None, after: str | None) -> int:
@@ -74,6 +79,6 @@ def rank_of(before: str | None, after: str | None) -> int:
 
 
 def _runs(processor: esper.Processor, system: SystemLike) -> bool:
-    """A bound method is a new object each time, so functions are compared by equality."""
-    is_call = isinstance(processor, FunctionSystem) and callable(system)
-    return processor is system or (is_call and vars(processor)["function"] == system)
+    """A bound method is a new object each time, so those are compared by equality."""
+    own = processor.system if isinstance(processor, Proxy) else processor
+    return own is system or (inspect.ismethod(own) and inspect.ismethod(system) and own == system)

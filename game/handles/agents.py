@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components import Hearing, Vision
 from footfall.components.errors import FootfallError, brief, number, positive
-from footfall.game.arguments import Point, Shape, as_pair, read_area, read_choice
+from footfall.game.arguments import Point, Shape, as_pair, misfit, read_area, read_choice
 from footfall.game.engine.happenings import TOUCH, EventKind, Happening
 from footfall.game.handles import actions, conditions
 from footfall.game.handles.directory import Directory, check_agent
@@ -171,7 +171,7 @@ class Agent(Observer):
 def listen(
     directory: Directory[Agent], kind: str, entity: int | None, callback: Listener
 ) -> Callable[[], None]:
-    if not callable(callback):
+    if not callable(callback) or misfit(callback, (None,), {}):
         raise FootfallError(
             f"a callback must be a function that takes the event, not {brief(callback)}"
         )

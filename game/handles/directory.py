@@ -1,6 +1,7 @@
 """One handle for each agent, and what is left of an agent once it has been removed."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -18,6 +19,7 @@ class Remains(NamedTuple):
     components: dict[type, Any]
     move: Claim | None
     name: str | None
+    tick: int
 
 
 class AgentHandle(Handle):
@@ -88,9 +90,9 @@ class Directory(Generic[A]):
         self.names: dict[int, str] = {}  # of living agents that were given one
         self._living: dict[int, A] = {}
         self._departed: WeakValueDictionary[int, A] = WeakValueDictionary()
-        self._just_left: dict[int, Remains] = {}  # for this tick's events
+        self._just_left: dict[int, Remains] = {}  # until every observer has lost sight of them
         engine.roster.on_leaving.append(self._keep_remains)
-        engine.after_tick.append(self._just_left.clear)
+        engine.after_tick.append(self._forget_remains)
 
     def agent(self, entity: int) -> A:
         if entity not in self.engine.agents.row_of:
@@ -111,14 +113,22 @@ class Directory(Generic[A]):
 
     def _keep_remains(self, entity: int, row: int) -> None:
         engine, serial = self.engine, self.engine.itinerary.serial_of(row)
+        self._just_left.pop(entity, None)  # so that they stay in order of leaving
         remains = self._just_left[entity] = Remains(
             Bodies(*[table[row : row + 1].copy() for table in bodies_of(engine.agents)]),
             engine.roster.components_of(entity),
             engine.itinerary.outcomes.claim(serial) if serial else None,
             self.names.pop(entity, None),
+            engine.clock.tick,
         )
         if agent := self._living.pop(entity, None):
             agent._remains, self._departed[entity] = remains, agent
+
+    def _forget_remains(self) -> None:
+        if left := self._just_left:
+            oldest = self.engine.clock.tick - self.engine.perception.longest_period - 1
+            for entity in list(takewhile(lambda entity: left[entity].tick < oldest, left)):
+                del left[entity]
 
 
 def _blank_body() -> Bodies:
@@ -127,4 +137,4 @@ def _blank_body() -> Bodies:
     return bodies_of(rows)
 
 
-_NOTHING_LEFT = Remains(_blank_body(), {}, None, None)
+_NOTHING_LEFT = Remains(_blank_body(), {}, None, None, 0)

@@ -11,6 +11,7 @@ from enum import StrEnum
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from footfall.components.errors import FootfallError, brief, number
+from footfall.game.arguments import misfit
 from footfall.game.scripting.alarms import NEXT_TICK, Alarm, AtTick
 from footfall.systems.system import Clock
 
@@ -98,7 +99,7 @@ ConditionLike: TypeAlias = Condition | Callable[[], object]
 def as_condition(value: object) -> Condition:
     if isinstance(value, Condition):
         return value
-    if not callable(value) or inspect.iscoroutinefunction(value):
+    if not callable(value) or inspect.iscoroutinefunction(value) or misfit(value, (), {}):
         raise FootfallError(
             f"expected a condition or a plain function without arguments, not {brief(value)}; "
             "to test a value afresh each tick, write `lambda: ...`"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from footfall.components.errors import FootfallError, number
-from footfall.game.scripting.awaiting import Condition, ConditionLike, as_condition
+from footfall.game.scripting.awaiting import LONGEST_WAIT, Condition, ConditionLike, as_condition
 from footfall.systems.system import Clock
 
 
@@ -65,7 +65,7 @@ class Expectations:
         deadline, caller = math.inf, sys._getframe(2)
         if within is not None:
             deadline = self._clock.tick + round(
-                number(within, "within", least=0) * self._clock.rate
+                number(within, "within", least=0, most=LONGEST_WAIT) * self._clock.rate
             )
             text += f" within {within:g} s"
         expectation = Expectation(

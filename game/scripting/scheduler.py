@@ -9,6 +9,7 @@ from typing import Any
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import Store
+from footfall.game.arguments import misfit
 from footfall.game.scripting.alarms import NEXT_TICK, Alarms, Signal
 from footfall.game.scripting.awaiting import ScriptError, Steps
 from footfall.systems.system import Clock, System
@@ -161,16 +162,3 @@ class Scheduler(System):
             f"(in the script {script._label}, at {self._clock.tick / self._clock.rate:.2f} s)"
         )
         return error
-
-
-def misfit(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> str:
-    """What is wrong with calling `function` this way; empty if nothing is."""
-    try:
-        inspect.signature(function).bind(*arguments, **keywords)
-    except TypeError as error:
-        return str(error)
-    except ValueError:  # some built-in functions do not say what they take
-        pass
-    return ""

@@ -56,6 +56,7 @@ class PerceptionSystem(System):
         self._carries = carries
         # The rows that looked this tick. One that changes hands meanwhile has no news.
         self.looked = np.zeros(0, np.int64)
+        self.longest_period = 1  # ticks between any observer's looks
         self.heard = SILENCE  # the entities that heard something this tick, and where it came from
 
     def update(self, dt: float) -> None:
@@ -140,6 +141,7 @@ class PerceptionSystem(System):
         if rates.any():
             own = np.round(clock.rate / np.maximum(rates, clock.rate / _LONGEST_PERIOD))
             periods = np.where(rates > 0, np.maximum(own, 1), usual).astype(np.int64)
+        self.longest_period = usual if isinstance(periods, int) else int(periods.max())
         has_looked = agents.column((EYES, "has_looked"))[rows]
         due: Array = rows[((rows + clock.tick) % periods == 0) | ~has_looked]
         return due

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.fixtures import Crate
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
-from footfall.components.tables import table
+from footfall.components.tables import Rows, table
 from footfall.systems.spatial.frames import Box, circle_round
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles, index_obstacles
 from footfall.systems.spatial.outlines import joined, outline
@@ -48,6 +48,10 @@ class Clutter(State):
     statues: Array = field(default_factory=lambda: np.zeros(0, OBSTACLE))
     # Discs where obstacles have turned up since navigation last looked.
     disturbances: list[tuple[complex, float]] = field(default_factory=list)
+
+    def in_use(self, agents: Rows) -> object:
+        forms = [(entity, form.edges, form.opaque) for entity, form in self.crates.items()]
+        return forms, self.added, self.statues, self.disturbances
 
 
 class ObstacleSet:

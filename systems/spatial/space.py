@@ -14,7 +14,7 @@ from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.systems.spatial.crates import ObstacleSet
-from footfall.systems.spatial.frames import Box
+from footfall.systems.spatial.frames import Box, padded
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
 from footfall.systems.spatial.outlines import joined, outline
@@ -22,6 +22,7 @@ from footfall.systems.spatial.terrain import terrain_borders
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 
+_OVERHANG = 100.0  # m
 _CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 
 
@@ -57,7 +58,9 @@ class Works(State):
     changes: list[Change] = field(default_factory=list)  # the latest
 
     def in_use(self, agents: Rows) -> object:
-        return len(self.standing), self.door_is_open, self.added, self.version, self.changes
+        added = [(wall.see_through, edges) for wall, edges in self.added.items()]
+        latest = [repr(change) for change in self.changes[-1:]]
+        return len(self.standing), self.door_is_open, added, self.version, latest
 
 
 def floor_of(bounds: Box, walls: Iterable[Wall]) -> BaseGeometry:
@@ -80,7 +83,7 @@ class Space:
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._door_edges = joined(
             [
-                outline(door.shape, solid=True, owner=n)
+                outline(self._trimmed(door.shape), solid=True, owner=n)
                 for n, door in enumerate(layout.doors.values())
             ]
         )
@@ -107,7 +110,7 @@ class Space:
         return *self._state.standing, *self._state.added
 
     def add_wall(self, wall: Wall) -> None:
-        self._state.added[wall] = outline(wall.shape, solid=True)
+        self._state.added[wall] = outline(self._trimmed(wall.shape), solid=True)
         self._rehash()
         self._log(Happening.WALL_ADDED, wall.shape)
 
@@ -199,6 +202,11 @@ class Space:
         if len(opaque) == len(self._state.standing):
             return self._floor_edges
         return outline(floor_of(self.layout.bounds, opaque))
+
+    def _trimmed(self, shape: BaseGeometry) -> BaseGeometry:
+        """Edges that run far beyond the level would cost precision within it."""
+        surroundings = shapely.box(*padded(self.layout.bounds, _OVERHANG))
+        return shape if surroundings.covers(shape) else shape.intersection(surroundings)
 
     def _lay_floor(self, floor: BaseGeometry) -> None:
         self._floor = floor

@@ -68,6 +68,25 @@ def test_events_of_an_agent_that_a_callback_removed_are_safe_to_read(sim):
     assert read == [("a", True, 5, None), ("b", False, 5, None)]
 
 
+def test_a_slow_observer_loses_a_removed_agent_by_name(sim):
+    lost = []
+    sim.spawn((2, 5), Vision(rate=1)).on("lost", lost.append)
+    sim.spawn((5, 5), name="Bo")
+    sim.step()
+    sim.remove(sim.agents[1])
+    sim.run(1)
+    assert [(event.other.name, event.other.position) for event in lost] == [("Bo", (5, 5))]
+
+
+def test_a_wall_that_reaches_far_beyond_the_level_holds_a_point():
+    sim = Simulation(Level(6, 5), tick_rate=10)
+    sim.add_wall(box(-1e6, 1, 1e6, 1.5))
+    agent = sim.spawn((2, 1.50001), radius=0)
+    agent.push((1, -1))
+    sim.step(3)
+    assert agent.position.y >= 1.5
+
+
 def test_the_first_move_to_a_shape_after_a_removal(sim):
     gone, agent = sim.spawn_many([(2, 2), (2, 5)])
     sim.remove(gone)

@@ -76,6 +76,22 @@ def test_systems_come_and_go_during_a_tick(sim):
         sim.remove_system(a)
 
 
+def test_a_processor_may_run_in_two_places(sim):
+    agent, seen = sim.spawn((2, 5)), []
+
+    class Note(esper.Processor):
+        def process(self, dt):
+            seen.append(agent.position.x > 2)
+
+    agent.go_to((9, 5))
+    sim.add_system(note := Note(), before="scripts")
+    sim.add_system(note)
+    sim.step()
+    sim.remove_system(note)
+    sim.step()
+    assert seen == [False, True]
+
+
 async def script(sim, dt):
     await sim.wait(1)
 
