@@ -44,6 +44,7 @@ class Selection(NamedTuple):
 
     rows: Array
     entities: Array
+    run: slice | None  # the same rows, if they follow one another
 
 
 class Rows:
@@ -81,6 +82,11 @@ class Rows:
         if found is None:
             found = self._views[which] = self[which[0]][which[1]]
         return found
+
+    def copy_of(self, declared: Table, chosen: Selection) -> Array:
+        cells = self._cells_of(declared)
+        copied = cells[chosen.run].copy() if chosen.run else cells.take(chosen.rows)
+        return copied.view(declared.blank.dtype)
 
     def bundle(self, gather: Callable[["Rows"], T]) -> T:
         """What `gather` makes of some tables, kept until they move."""
@@ -171,7 +177,8 @@ class Rows:
     def _selection(self, rows: Array) -> Selection:
         entities = self[ENTITIES].take(rows)
         entities.flags.writeable = False
-        return Selection(rows, entities)
+        is_run = len(rows) > 0 and (np.diff(rows) == 1).all()
+        return Selection(rows, entities, slice(rows[0], rows[-1] + 1) if is_run else None)
 
     def _note_change(self) -> None:
         self.version += 1

@@ -36,10 +36,10 @@ class _Matches:
             self.entities = both[self._order]
 
     def gather(self, declared: Table) -> Array:
-        agents = self._homes[0][declared].take(self._found[0].rows)
+        agents = self._homes[0].copy_of(declared, self._found[0])
         if self._order is None:
             return agents
-        others = self._homes[1][declared].take(self._found[1].rows)
+        others = self._homes[1].copy_of(declared, self._found[1])
         return np.concatenate([agents, others], dtype=agents.dtype).take(self._order)
 
     def writes(self, kind: type, column: Column, changed: Array, values: Array) -> list[_Write]:
@@ -65,12 +65,13 @@ class Arrays:
     _matches: _Matches
     _kind: type
     _fields: dict[str, Field[Any]]
-    _before: dict[Table, Array]
+    _tables: dict[Table, Array]  # as they were when it was made
+    _before: dict[str, Array]  # the same, for each field that has been used
 
     def __init__(self, matches: _Matches, kind: type) -> None:
         fields, tables = (kind._fields, kind._tables) if issubclass(kind, Columns) else ({}, {})
-        before = {declared: matches.gather(declared) for declared in tables}
-        vars(self).update(_matches=matches, _kind=kind, _fields=fields, _before=before)
+        copies = {declared: matches.gather(declared) for declared in tables}
+        vars(self).update(_matches=matches, _kind=kind, _fields=fields, _tables=copies, _before={})
 
     def __len__(self) -> int:
         return len(self._matches.entities)
@@ -80,7 +81,10 @@ class Arrays:
         if name == "entities":
             array = self._matches.entities.copy()
         else:
-            array = self._before[self._field(name).column[0]][name].copy()
+            self._before[name] = np.ascontiguousarray(
+                self._tables[self._field(name).column[0]][name]
+            )
+            array = self._before[name].copy()
         array.flags.writeable = self._matches.is_open
         vars(self)[name] = array
         return array
@@ -106,12 +110,11 @@ class Arrays:
 
     def _writes(self) -> list[_Write]:
         writes = []
-        for name, field in self._fields.items():
-            if (array := vars(self).get(name)) is not None:
-                changed = np.flatnonzero(array != self._before[field.column[0]][name])
-                if len(changed):
-                    values = field.check_range(array.take(changed))
-                    writes += self._matches.writes(self._kind, field.column, changed, values)
+        for name, before in self._before.items():
+            field, array = self._fields[name], vars(self)[name]
+            if len(changed := (array != before).nonzero()[0]):
+                values = field.check_range(array.take(changed))
+                writes += self._matches.writes(self._kind, field.column, changed, values)
         return writes
 
 

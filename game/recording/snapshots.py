@@ -61,7 +61,7 @@ class Snapshot:
 def snapshot_of(sim: Simulation) -> Snapshot:
     engine = sim._engine
     engine.refresh()
-    (rows, entities), bodies = engine.agents.everyone(), bodies_of(engine.agents)
+    (rows, entities, _), bodies = engine.agents.everyone(), bodies_of(engine.agents)
     obstacles = engine.space.obstacles
     shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
     return Snapshot(

@@ -13,15 +13,11 @@ from footfall.components.tables import Rows
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.perception.hearing import SILENCE, Carries, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
+from footfall.systems.perception.turns import list_due, usual_period
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
-# Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
-# tick allow, but no less often than the slowest rate.
-_LOOKS_PER_TICK = 256
-_SLOWEST_RATE = 10.0  # looks a second
-_LONGEST_PERIOD = 1e9  # ticks
 _LOOKS_PER_THREAD = 200
 # Whether a sighting has been asked about makes no difference until the observer is full.
 _HASHED = [name for name in SIGHTING.names or () if name != "asked"]
@@ -60,13 +56,10 @@ class PerceptionSystem(System):
         self.heard = SILENCE  # the entities that heard something this tick, and where it came from
 
     def update(self, dt: float) -> None:
-        self.looked = self._due()
-        if len(self.looked):
-            view = self._view(self.looked)
-            # Neighbours look at much the same things, so taking them in turn is kind to the cache.
-            is_due = np.zeros(self._agents.size, np.bool_)
-            is_due[self.looked] = True
-            rows = view.crowd.members["row"].compress(is_due.take(view.crowd.members["row"]))
+        rows, capacity = self._due()
+        self.looked = rows
+        if len(rows):
+            view = self._view(int(rows.max()), capacity)
             self._workers.share(
                 lambda worker, *span: look(view, self._retinas[worker], rows, *span),
                 len(rows),
@@ -115,7 +108,7 @@ class PerceptionSystem(System):
         return bodies_of(self._agents).entities[rows[which]], table[which, slots]
 
     def _make_slot(self, row: int, other_row: int) -> np.void:
-        view = self._view(np.array([row]))
+        view = self._view(row, self._agents.column(Vision.capacity.column).item(row))
         eyes, known = view.eyes[row], self.known_to(row)
         slot = len(known)
         if slot < view.vision["capacity"][row]:
@@ -130,30 +123,26 @@ class PerceptionSystem(System):
         made: np.void = view.sightings[row, slot]
         return made
 
-    def _due(self) -> Array:
+    def _due(self) -> tuple[Array, int]:
+        """The rows that look now, and the largest capacity among them."""
         agents, clock = self._agents, self._clock
-        rows = np.flatnonzero(agents.has(Vision))
-        if not len(rows):
-            return rows
-        usual = min(-(-len(rows) // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
-        rates = agents.column(Vision.rate.column)[rows]
-        periods: Array | int = usual
-        if rates.any():
-            own = np.round(clock.rate / np.maximum(rates, clock.rate / _LONGEST_PERIOD))
-            periods = np.where(rates > 0, np.maximum(own, 1), usual).astype(np.int64)
-        self.longest_period = usual if isinstance(periods, int) else int(periods.max())
-        has_looked = agents.column((EYES, "has_looked"))[rows]
-        due: Array = rows[((rows + clock.tick) % periods == 0) | ~has_looked]
-        return due
+        observers = int(np.count_nonzero(agents.has(Vision)))
+        due = np.empty(observers, np.int64)
+        if not observers:
+            return due, 0
+        members, usual = self._crowds.index().members, usual_period(observers, clock)
+        count, capacity, self.longest_period = list_due(
+            members, agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
+        )
+        return due[:count], capacity
 
-    def _view(self, rows: Array) -> View:
+    def _view(self, last_row: int, width: int) -> View:
         agents, state = self._agents, self.state
-        width = int(agents.column(Vision.capacity.column)[rows].max())
         if width > state.sightings.shape[1]:
             wider = np.zeros((len(state.sightings), width), SIGHTING)
             wider[:, : state.sightings.shape[1]] = state.sightings
             state.sightings = wider
-        state.sightings = grown(state.sightings, int(rows[-1]) + 1)
+        state.sightings = grown(state.sightings, last_row + 1)
         if len(self._retinas[0].stamps) < agents.size:
             self._retinas = [new_retina(2 * agents.size) for _ in range(self._workers.size)]
         return View(

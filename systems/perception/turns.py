@@ -1,0 +1,38 @@
+"""Whose turn it is to look."""
+
+from footfall.components.records import Array
+from footfall.systems.jit.compiled import entry
+from footfall.systems.system import Clock
+
+# Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
+# tick allow, but no less often than the slowest rate.
+_LOOKS_PER_TICK = 256
+_SLOWEST_RATE = 10.0  # looks a second
+_LONGEST_PERIOD = 1e9  # ticks
+
+
+def usual_period(observers: int, clock: Clock) -> int:
+    return min(-(-observers // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
+
+
+@entry
+def list_due(
+    members: Array, vision: Array, eyes: Array, tick: int, rate: float, usual: int, due: Array
+) -> tuple[int, int, int]:
+    """Fill `due` with rows. Returns their number, their largest capacity and the longest period.
+
+    They come in the crowd's order: neighbours look at much the same things, so taking them in
+    turn is kind to the cache.
+    """
+    count, capacity, longest = 0, 0, usual
+    for index in range(len(members)):
+        row, period = members[index].row, usual
+        if vision[row].capacity == 0:
+            continue  # it has no `Vision`
+        if vision[row].rate > 0.0:
+            period = max(round(min(rate / vision[row].rate, _LONGEST_PERIOD)), 1)
+            longest = max(longest, period)
+        if (row + tick) % period == 0 or not eyes[row].has_looked:
+            due[count], capacity = row, max(capacity, vision[row].capacity)
+            count += 1
+    return count, capacity, longest
