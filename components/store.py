@@ -1,10 +1,11 @@
 """The one store, which holds all that decides the future. Whatever is outside it is a cache."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
+from weakref import WeakMethod
 
 import numpy as np
 
@@ -30,6 +31,17 @@ class Store:
     def __init__(self) -> None:
         self.agents, self.others = Rows(), Rows()
         self.states: dict[str, State] = {}
+        self.agents.before_change = self.others.before_change = self.before_change
+        self._deferred: list[WeakMethod[Callable[[], None]]] = []
+
+    def defer(self, read: Callable[[], None]) -> None:
+        """Put off copying from the tables until they may change, by when it is seldom wanted."""
+        self._deferred.append(WeakMethod(read))
+
+    def before_change(self) -> None:
+        while self._deferred:
+            if read := self._deferred.pop()():
+                read()
 
     def register(self, name: str, state: S) -> S:
         self.states[name] = state

@@ -57,6 +57,7 @@ class Rows:
         # What a write from outside the systems has to pass, and then what else it does.
         self.checks: dict[Column, Callable[[Any], None]] = {}
         self.effects: dict[Column, Callable[[Any, Any], None]] = {}
+        self.before_change: Callable[[], None] = lambda: None
         self._capacity = 16
         self._free: list[int] = []
         self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
@@ -83,10 +84,9 @@ class Rows:
             found = self._views[which] = self[which[0]][which[1]]
         return found
 
-    def copy_of(self, declared: Table, chosen: Selection) -> Array:
-        cells = self._cells_of(declared)
-        copied = cells[chosen.run].copy() if chosen.run else cells.take(chosen.rows)
-        return copied.view(declared.blank.dtype)
+    def copy_of(self, which: Column, chosen: Selection) -> Array:
+        values = self.column(which)
+        return values[chosen.run].copy() if chosen.run else values[chosen.rows]
 
     def bundle(self, gather: Callable[["Rows"], T]) -> T:
         """What `gather` makes of some tables, kept until they move."""
@@ -104,6 +104,7 @@ class Rows:
 
     def write(self, which: Column, rows: int | Array, values: Any) -> None:
         """Set values that have been checked, from outside the systems."""
+        self.before_change()
         if effect := self.effects.get(which):
             effect(rows, values)
         self.column(which)[rows] = values

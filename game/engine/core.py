@@ -75,11 +75,12 @@ class Engine:
 
     def refresh(self) -> None:
         """Take in plain esper calls. Every command and query begins with this."""
+        self.store.before_change()
         self.roster.catch_up()
 
     def catch_up(self) -> None:
         """Take in everything that users' code has changed, before a phase."""
-        self.roster.catch_up()
+        self.refresh()
         self.upsets.settle()
 
     def pathfinder(self, radius: float) -> Pathfinder:

@@ -76,6 +76,7 @@ class Roster:
                 self._take_in(are_checked=False)
 
     def _take_in(self, are_checked: bool) -> None:
+        self._store.before_change()
         world, objections = self._world, []
         changed = sorted(map(int, world.changed))
         staying = [entity for entity in changed if world.exists(entity)]

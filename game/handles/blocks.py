@@ -9,7 +9,7 @@ from footfall.components.columns import Field
 from footfall.components.errors import FootfallError
 from footfall.components.fields import one_each
 from footfall.components.records import Array
-from footfall.components.tables import Column, Rows, Selection, Table
+from footfall.components.tables import Column, Rows, Selection
 from footfall.game.arguments import unknown
 from footfall.game.engine.core import Engine
 
@@ -25,33 +25,47 @@ class _Matches:
     """The entities that a query found, agents and others together."""
 
     def __init__(self, engine: Engine, kinds: tuple[type, ...], without: tuple[type, ...]) -> None:
-        self.engine, self.is_open = engine, False
-        self._homes = engine.store.agents, engine.store.others
-        self._versions = [home.version for home in self._homes]
-        self._found = [home.select(kinds, without) for home in self._homes]
+        self.engine, self.is_open, self._kinds = engine, False, kinds
+        agents, others = self._homes = engine.store.agents, engine.store.others
+        self._found = agents.select(kinds, without), others.select(kinds, without)
+        self._version = agents.version
+        self._originals: dict[Column, Array] = {}
         self.entities, self._order = self._found[0].entities, None
         if len(self._found[1].rows):
             both = np.concatenate([found.entities for found in self._found])
             self._order = both.argsort(kind="stable")
             self.entities = both[self._order]
+        engine.store.defer(self._read_all)
 
-    def gather(self, declared: Table) -> Array:
-        agents = self._homes[0].copy_of(declared, self._found[0])
-        if self._order is None:
-            return agents
-        others = self._homes[1].copy_of(declared, self._found[1])
-        return np.concatenate([agents, others], dtype=agents.dtype).take(self._order)
+    def original(self, column: Column) -> Array:
+        """The values as they were when the query was made."""
+        if column not in self._originals:
+            values = self._homes[0].copy_of(column, self._found[0])
+            if self._order is not None:
+                others = self._homes[1].copy_of(column, self._found[1])
+                values = np.concatenate([values, others]).take(self._order)
+            self._originals[column] = values
+        return self._originals[column]
+
+    def _read_all(self) -> None:
+        for kind in self._kinds:
+            for field in _fields_of(kind).values():
+                self.original(field.column)
 
     def writes(self, kind: type, column: Column, changed: Array, values: Array) -> list[_Write]:
         """Entities that have gone since, or no longer have the component, are passed over."""
         agents = self._homes[0]
-        if self._order is None and self._versions[0] == agents.version:
+        if self._order is None and self._version == agents.version:
             return [_Write(agents, column, self._found[0].rows.take(changed), values)]
         writes = []
         for home in self._homes:
             rows, is_there = _locate(home.select((kind,)), self.entities[changed])
             writes += [_Write(home, column, rows, values[is_there])] if len(rows) else []
         return writes
+
+
+def _fields_of(kind: type) -> dict[str, Field[Any]]:
+    return kind._fields if issubclass(kind, Columns) else {}
 
 
 def _locate(selection: Selection, entities: Array) -> tuple[Array, Array]:
@@ -65,13 +79,9 @@ class Arrays:
     _matches: _Matches
     _kind: type
     _fields: dict[str, Field[Any]]
-    _tables: dict[Table, Array]  # as they were when it was made
-    _before: dict[str, Array]  # the same, for each field that has been used
 
     def __init__(self, matches: _Matches, kind: type) -> None:
-        fields, tables = (kind._fields, kind._tables) if issubclass(kind, Columns) else ({}, {})
-        copies = {declared: matches.gather(declared) for declared in tables}
-        vars(self).update(_matches=matches, _kind=kind, _fields=fields, _tables=copies, _before={})
+        vars(self).update(_matches=matches, _kind=kind, _fields=_fields_of(kind))
 
     def __len__(self) -> int:
         return len(self._matches.entities)
@@ -81,10 +91,7 @@ class Arrays:
         if name == "entities":
             array = self._matches.entities.copy()
         else:
-            self._before[name] = np.ascontiguousarray(
-                self._tables[self._field(name).column[0]][name]
-            )
-            array = self._before[name].copy()
+            array = self._matches.original(self._field(name).column).copy()
         array.flags.writeable = self._matches.is_open
         vars(self)[name] = array
         return array
@@ -110,9 +117,10 @@ class Arrays:
 
     def _writes(self) -> list[_Write]:
         writes = []
-        for name, before in self._before.items():
-            field, array = self._fields[name], vars(self)[name]
-            if len(changed := (array != before).nonzero()[0]):
+        for name, field in self._fields.items():
+            if (array := vars(self).get(name)) is None:
+                continue
+            if len(changed := (array != self._matches.original(field.column)).nonzero()[0]):
                 values = field.check_range(array.take(changed))
                 writes += self._matches.writes(self._kind, field.column, changed, values)
         return writes
@@ -145,7 +153,7 @@ class Block(tuple[Any, ...]):
         self._matches.is_open = False
         if error is not None:
             return
-        self._matches.engine.refresh()
+        self._matches.engine.roster.catch_up()
         writes = [write for arrays in self for write in arrays._writes()]
         for write in writes:
             write.home.check(write.column, write.values)

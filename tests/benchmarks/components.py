@@ -1,5 +1,7 @@
 """What users' components and systems add to a tick."""
 
+import itertools
+from scipy.ndimage import median_filter
 from dataclasses import dataclass
 
 import esper
@@ -35,51 +37,50 @@ def bullets():
 
     def shoot(sim, dt):
         for entity in flying:
-            esper.delete_entity(entity)
+            esper.delete_entity(entity, immediate=True)
         flying[:] = [esper.create_entity(Bullet(), Position(1, 1)) for _ in range(10)]
 
     return shoot
 
 
-def poison(crowd, kind):
-    victims = list(crowd[::37])
+def lambda crowd: poison(crowd, kind):
+    victims, turns = list(crowd[::37]), itertools.count(step=10)
 
     def spread(sim, dt):
-        for index in range(10 * sim.tick, 10 * sim.tick + 10):
+        for index in next(turns) + np.arange(10):
             victims[(index - 10) % len(victims)].discard(kind)
             victims[index % len(victims)].add(kind())
 
     return spread
 
 
-def added_share(sim, system, rounds=40, each=6):
-    """Takes turns with and without the system, on the same crowd. Returns the share and the ms."""
-    times = []
-    for _ in range(rounds):
-        sim.add_system(system)
-        sim.step()
-        with_it = seconds(lambda: sim.step(each))
-        sim.remove_system(system)
-        sim.step()
-        times.append((with_it, seconds(lambda: sim.step(each))))
-    with_it, without = np.transpose(times)
-    return np.median(with_it / without) - 1, 1000 * np.median(without) / each
+def added_share(sim, system, ticks=800):
+    """Runs the system in a random half of the ticks. Returns the share that it adds, and the ms."""
+    is_on, times = np.random.default_rng(0).random(ticks) < 0.5, []
+
+    def sometimes(sim, dt):
+        if is_on[len(times)]:
+            system(sim, dt)
+
+    sim.add_system(sometimes)
+    for _ in range(ticks):
+        times.append(seconds(sim.step))
+    sim.remove_system(sometimes)
+    # Each tick is compared with its neighbours, since the machine's speed drifts.
+    relative = times / median_filter(times, 31)
+    return np.median(relative[is_on]) / np.median(relative[~is_on]) - 1, 1000 * np.median(times)
 
 
 @benchmark
 def components():
     """Users' systems on the 10,000 agents of `tick`."""
-    throng = Throng(10_000, 200).until_routed()
-    crowd, sim = throng.crowd, throng.sim
-    crowd.add(Stamina(seconds=1000))
-    for what, system, target in (
-        ("the fatigue system", fatigue, 0.05),
-        ("ten esper entities made and deleted", bullets(), 0.1),
-        ("a Columns added to ten and taken from ten", poison(crowd, Poisoned), 0.1),
-        ("the same with an ordinary class", poison(crowd, Bullet), 0.1),
+    for what, make_system, target in (
+        ("the fatigue system", lambda crowd: fatigue, 0.05),
+        ("ten esper entities made and deleted", lambda crowd: bullets(), 0.1),
+        ("a Columns added to ten and taken from ten", lambda crowd: poison(crowd, Poisoned), 0.1),
+        ("the same with an ordinary class", lambda crowd: poison(crowd, Bullet), 0.1),
     ):
-        share, tick = added_share(sim, system)
+        throng = Throng(10_000, 200).until_routed()
+        throng.crowd.add(Stamina())
+        share, tick = added_share(throng.sim, make_system(throng.crowd))
         report(what, f"adds {share:.1%} to {tick:.1f} ms", f"{target:.0%}", share < target)
-    crowd[::2].speeds = 2.5
-    share, tick = added_share(sim, fatigue)
-    report("fatigue, with every other agent running", f"adds {share:.1%} to {tick:.1f} ms")

@@ -125,6 +125,31 @@ def test_arrays_outside_a_block_are_read_only(sim, trio):
         stamina.seconds = 4
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda sim, agent: sim.step(),
+        lambda sim, agent: sim.remove(agent),
+        lambda sim, agent: setattr(agent, "position", (8, 8)),
+        lambda sim, agent: esper.add_component(agent.entity, Position(8, 8)),
+    ],
+)
+def test_arrays_hold_the_values_from_when_they_were_asked_for(sim, trio, change):
+    first, _ = trio[0], trio.go_to((9, 1))
+    (position,) = sim.columns(Position)
+    with sim.active():
+        change(sim, first)
+    assert position.x.tolist() == [2, 4, 6]
+
+
+def test_a_block_does_not_undo_what_was_written_inside_it_by_other_means(sim, trio):
+    own = trio[0].component(Stamina)
+    with sim.columns(Stamina) as (stamina,):
+        own.seconds = 7
+        stamina.seconds[1:] += stamina.seconds[0]
+    assert seconds_of(trio) == [7, 3, 4]
+
+
 def test_crates_and_doors_are_entities(sim):
     agent, crate, gate = (
         sim.spawn((2, 2), Score(1)),
