@@ -1,7 +1,8 @@
 """The one store, which holds all that decides the future. Whatever is outside it is a cache."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
@@ -54,8 +55,16 @@ class Store:
         """A hash of everything here, and of `more`."""
         states = {name: state.in_use(self.agents) for name, state in self.states.items()}
         digest = hashlib.sha256()
-        for part in _as_bytes([_contents(self.agents), _contents(self.others), states, more]):
-            digest.update(part)
+
+        def stand_in(value: object) -> object:
+            if isinstance(value, np.ndarray | bytes):
+                digest.update(value if isinstance(value, bytes) else _unpadded(value))
+                return len(value)
+            # A class goes by its own name, since that of a script's module depends on its path.
+            return value.__qualname__ if isinstance(value, type) else repr(value)
+
+        everything = _contents(self.agents), _contents(self.others), states, more
+        digest.update(json.dumps(everything, default=stand_in).encode())
         return digest.digest()
 
 
@@ -65,22 +74,9 @@ def _contents(rows: Rows) -> list[object]:
     contents: list[object] = [taken]
     for declared, array in sorted(rows.tables(), key=lambda pair: pair[0].name):
         held = _unpadded(array.take(taken)) if declared.is_state else b""
-        if held and held != _unpadded(declared.blank) * len(taken):
+        if held and held != declared.blank.tobytes() * len(taken):
             contents += declared.name, held
     return contents
-
-
-def _as_bytes(value: object) -> Iterator[bytes]:
-    if isinstance(value, np.ndarray | bytes):
-        data = value if isinstance(value, bytes) else _unpadded(value)
-        yield from (b"(%d" % len(data), data)
-    elif isinstance(value, dict | list | tuple):
-        yield b"[%d" % len(value)
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _as_bytes(item)
-    else:
-        # A class goes by its own name, since that of a script's module depends on its path.
-        yield repr(value.__qualname__ if isinstance(value, type) else value).encode() + b","
 
 
 def _unpadded(array: Array) -> bytes:

@@ -8,6 +8,7 @@ from footfall.components import Team
 from footfall.components.errors import FootfallError
 from footfall.components.senses import Filter
 from footfall.components.store import State
+from footfall.components.tables import Rows
 
 _MAX_FILTERS = 64
 
@@ -15,6 +16,9 @@ _MAX_FILTERS = 64
 @dataclass
 class Filters(State):
     bits: dict[Filter, int] = field(default_factory=dict)
+
+    def in_use(self, agents: Rows) -> object:
+        return list(self.bits)
 
     def check(self, only: Iterable[Filter]) -> None:
         if len(self.bits.keys() | only) > _MAX_FILTERS:

@@ -1,11 +1,11 @@
 """What users' components and systems add to a tick."""
 
 import itertools
-from scipy.ndimage import median_filter
 from dataclasses import dataclass
 
 import esper
 import numpy as np
+from scipy.ndimage import median_filter
 
 from footfall.components import Body, Columns, Position, Velocity
 from tests.benchmarks.harness import benchmark, report, seconds
@@ -43,7 +43,7 @@ def bullets():
     return shoot
 
 
-def lambda crowd: poison(crowd, kind):
+def poison(crowd, kind):
     victims, turns = list(crowd[::37]), itertools.count(step=10)
 
     def spread(sim, dt):
