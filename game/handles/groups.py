@@ -12,7 +12,7 @@ from footfall.components.columns import Field
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES, Rows
-from footfall.components.travel import ORDERS, Reason
+from footfall.components.travel import Reason
 from footfall.game.arguments import PointLike, is_point, read_facings, read_point, read_points
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
@@ -181,8 +181,7 @@ class Group:
 
     @property
     def _status_codes(self) -> Array:
-        rows = self._rows
-        return self._agents.column((ORDERS, "status")).take(rows)
+        return self._engine.itinerary.statuses(self._rows)
 
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows

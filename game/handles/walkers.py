@@ -107,7 +107,7 @@ class Walker(AgentHandle):
         return start_moves(self._engine, np.array([self._row]), place, within, partial)[0]
 
     def stop(self) -> None:
-        """Cancel its move, if it has one."""
+        """Cancel its move, if it has one. It no longer goes back to where it last arrived."""
         if self.alive:
             self._engine.itinerary.cancel(np.array([self._row]), Reason.STOPPED)
 

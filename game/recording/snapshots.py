@@ -9,7 +9,6 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import bodies_of
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.components.travel import ORDERS
 from footfall.game.simulation import Simulation
 
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
@@ -69,7 +68,7 @@ def snapshot_of(sim: Simulation) -> Snapshot:
         agents=Things(entities, bodies.at[rows]),
         radii=bodies.build["radius"][rows],
         facings=bodies.motion["facing"][rows],
-        statuses=engine.agents[ORDERS]["status"][rows],
+        statuses=engine.itinerary.statuses(rows),
         names=sim._directory.names,
         crates=Things(
             np.array(list(shapes), np.int64), obstacles.index().table["at"][: len(shapes)].copy()

@@ -22,7 +22,7 @@ _KEEP_RIGHT = 0.15  # of their joint radius, by which passing on the left has to
 
 
 @inline
-def avoid(scene: Scene, index: int, limits: Array) -> complex:
+def avoid(scene: Scene, index: int, wanted: complex, limits: Array) -> complex:
     """The velocity nearest the wanted one that runs into nobody for a while."""
     me = scene.movers[index]
     horizon, target = HORIZON, NOBODY
@@ -37,14 +37,15 @@ def avoid(scene: Scene, index: int, limits: Array) -> complex:
         if other.row != target and not holds_my_goal(scene, me, other):
             normal, least = _half_plane(me, other, horizon)
             limits[count].normal, limits[count].least = normal, least
-            is_free &= dot(normal, me.wanted) >= least
+            is_free &= dot(normal, wanted) >= least
             count += 1
-    wanted: complex = me.wanted
-    return wanted if is_free else _steer_round(scene, me, limits, count)
+    return wanted if is_free else _steer_round(scene, me, wanted, limits, count)
 
 
 @kernel
-def _steer_round(scene: Scene, me: Record, limits: Array, agent_count: int) -> complex:
+def _steer_round(
+    scene: Scene, me: Record, wanted: complex, limits: Array, agent_count: int
+) -> complex:
     """Walls go first in the list, since they are what must hold when not everything can."""
     solids, horizon = limits[agent_count:], max(_WALL_HORIZON, scene.dt)
     is_shoving = scene.travel.progress[me.row].shoving
@@ -53,7 +54,7 @@ def _steer_round(scene: Scene, me: Record, limits: Array, agent_count: int) -> c
         solids[index].least = min(solids[index].least, 0.0) / horizon
     for index in range(agent_count):
         count = add_limit(solids, count, limits[index].normal, limits[index].least)
-    return nearest_allowed(solids, count, me.wanted, me.speed)[0]
+    return nearest_allowed(solids, count, wanted, me.speed)[0]
 
 
 @inline

@@ -1,7 +1,8 @@
 """Keeps bodies out of each other, by adjusting their steps until every contact holds.
 
 Each contact is a half-plane on the two steps, taken where the bodies are now, so they cannot
-pass through each other at any speed. The one with less authority gives most of the ground.
+pass through each other at any speed. The one behind, or else the one with less authority,
+gives most of the ground.
 """
 
 import math
@@ -12,7 +13,7 @@ from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.landing import GOLDEN_ANGLE
-from footfall.systems.movement.movers import NEIGHBOURS, Scene
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
@@ -36,7 +37,7 @@ _GOOD_ENOUGH = 1e-3  # m of overlap
 _MOST_OVERLAP = 0.01  # m
 _MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
-_JUNIOR_SHARE = 0.75
+_JUNIOR_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
 
 
 @entry
@@ -99,8 +100,13 @@ def _share(scene: Scene, me: Record, other: Record) -> float:
     """How much of the correction falls on `me`."""
     if other.speed == 0.0:
         return 1.0
-    mine, theirs = scene.steering[me.row].authority, scene.steering[other.row].authority
-    return 0.5 if mine == theirs else _JUNIOR_SHARE if mine < theirs else 1.0 - _JUNIOR_SHARE
+    mine, theirs, lead = scene.steering[me.row], scene.steering[other.row], lead_over(me, other)
+    if lead != 0.0 and mine.yielding <= 0.0 and theirs.yielding <= 0.0:
+        # A queue that leans on those ahead wedges them in the doorway.
+        return _FOLLOWER_SHARE if lead < 0.0 else 1.0 - _FOLLOWER_SHARE
+    if mine.authority == theirs.authority:
+        return 0.5
+    return _JUNIOR_SHARE if mine.authority < theirs.authority else 1.0 - _JUNIOR_SHARE
 
 
 @kernel

@@ -1,42 +1,79 @@
-"""Puts an agent that takes a link down on free ground, at or near the far end."""
+"""Takes an agent through a link, once there is free ground at the far end."""
 
 import math
 
 from footfall.components.records import Array
-from footfall.systems.agents import Disc, disc_of
+from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
-from footfall.systems.spatial.vectors import POINT_RADIUS, length
-from footfall.systems.spatial.walls import is_free, sweep_is_clear
+from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
+from footfall.systems.spatial.walls import NOWHERE, is_free, sweep_is_clear
 
 GOLDEN_ANGLE = 2.399963229728653  # radians; successive turns by it never line up
 _TRIES = 400
-_SPIRAL_PITCH = 0.8  # radii; the nth try is this times √n from the link's end
+_SPIRAL_PITCH = 0.4  # radii; the nth try is this times √n from the link's end
+_LANDING_RANGE = 0.85  # m from the end, within which it lands unless that will never be free
+_LONGEST_WAIT = 5.0  # s for walkers there who are getting nowhere
 
 
 @entry
-def land(scene: Scene, rows: Array) -> None:
-    """`rows` are the agents taking links. With no room near, contacts have to make some."""
-    shared = by_reference(scene)
-    for done in range(len(rows)):
-        body, end = disc_of(shared.bodies, rows[done]), scene.travel.progress[rows[done]].warp_to
+def land(scene: Scene, rows: Array) -> int:
+    """`rows` are the agents that are ready to take links. Returns how many did."""
+    shared, count = by_reference(scene), 0
+    for row in rows:
+        body, end = disc_of(shared.bodies, row), scene.travel.progress[row].warp_to
         # A user's system may have walled the far end in since navigation looked.
         if is_free(shared.walls, end, max(body.radius, POINT_RADIUS)):
-            scene.bodies.at[rows[done]] = _landing_spot(shared, body, end, rows[:done])
+            spot = _landing_spot(shared, row, end, rows[:count])
+            if spot != NOWHERE:
+                scene.bodies.at[row], rows[count] = spot, row
+                scene.steering[row].has_landed, scene.steering[row].detained = True, 0.0
+                count += 1
+    return count
 
 
 @kernel
-def _landing_spot(scene: Scene, body: Disc, end: complex, landed: Array) -> complex:
+def _landing_spot(scene: Scene, row: int, end: complex, landed: Array) -> complex:
+    """The nearest free spot, or NOWHERE if it had better wait."""
+    body = disc_of(scene.bodies, row)
     for attempt in range(_TRIES):
         turn, reach = GOLDEN_ANGLE * attempt, _SPIRAL_PITCH * body.radius * math.sqrt(attempt)
+        was_in_range = (
+            _SPIRAL_PITCH * body.radius * math.sqrt(max(attempt - 1, 0)) <= _LANDING_RANGE
+        )
+        if reach > _LANDING_RANGE and was_in_range and _is_worth_waiting(scene, row, end, landed):
+            return NOWHERE
         spot = end + complex(math.cos(turn), math.sin(turn)) * reach
         is_reachable = sweep_is_clear(scene.walls, end, spot, max(body.radius, POINT_RADIUS))
         if is_reachable and _is_vacant(scene, body, spot, landed):
             return spot
-    return end
+    # With no room anywhere near, contacts have to make some.
+    return NOWHERE if _is_worth_waiting(scene, row, end, landed) else end
+
+
+@kernel
+def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bool:
+    """Whether the far end is taken by walkers, who can be expected to move on."""
+    crowd, steering, bodies = scene.crowd, scene.steering[row], scene.bodies
+    reach = _LANDING_RANGE + bodies.build[row].radius
+    has_walkers = is_flowing = False
+    for other in landed:
+        is_flowing |= length(bodies.at[other] - end) < reach
+    for strip in range(*rows_around(crowd, end, reach + crowd.largest)):
+        for index in range(*members_around(crowd, strip, end, reach + crowd.largest)):
+            mover = scene.movers[index]
+            is_near = mover.row != row and length(mover.at - end) < reach + mover.radius
+            if is_near and mover.is_walking and is_under_way(scene.travel.orders[mover.row].status):
+                has_walkers = True
+                is_flowing |= dot(mover.velocity, mover.wanted) > 0.25 * mover.speed**2
+    steering.detained = 0.0 if is_flowing else steering.detained + scene.dt
+    if is_flowing or has_walkers:
+        steering.queuing = True
+        steering.hope = scene.tick if is_flowing else steering.hope
+    return is_flowing or (has_walkers and steering.detained < _LONGEST_WAIT)
 
 
 @kernel

@@ -8,30 +8,37 @@ from footfall.components.body import Bodies
 from footfall.components.records import POINT, Array, Record, record
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
-from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles
-from footfall.systems.spatial.vectors import POINT_RADIUS, capped, length, square
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, length, square, unit
+from footfall.systems.spatial.walls import sweep_is_clear
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
+_HEMMED_IN = 0.3  # of its speed, below which one that is making way needs others to do so
+_NEARLY_THERE = 15.0  # radii from the end of a route
 _ROUNDING = 1 + 1e-12
-
 MOVER = record(
     at=POINT,
     velocity=POINT,  # last tick's
     wanted=POINT,
     heading=POINT,  # last tick's
+    course=POINT,  # unit vector: the way that it means to go on
     radius=np.float64,
     speed=np.float64,
     authority=np.int64,  # last tick's
+    hope=np.int64,
+    urge=np.float64,
     row=np.int32,
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
     is_asserting=np.bool_,  # it is pressing ahead or making way, and expects room to do so
     is_settled=np.bool_,
+    is_returning=np.bool_,
+    is_passing=np.bool_,  # it is walking through, rather than about to stop
 )
 # Each agent writes only its own plan while reading the others' movers, so order cannot matter.
 PLAN = record(
@@ -70,28 +77,54 @@ def fetch_ahead(scene: Scene, index: int) -> None:
 def gather(scene: Scene, first: int, last: int) -> None:
     shared = by_reference(scene)
     for index in range(first, last):
-        fetch_ahead(shared, index)
+        row = scene.crowd.members[min(index + LOOK_AHEAD, last - 1)].row
+        prefetch(scene.travel.orders[row])
+        prefetch(scene.travel.progress[row])
+        prefetch(scene.steering[row])
         _describe(shared, scene.crowd.members[index], scene.movers[index])
 
 
 @inline
 def _describe(scene: Scene, member: Record, mover: Record) -> None:
     row, bodies = member.row, scene.bodies
-    status, steering = scene.travel.orders[row].status, scene.steering[row]
+    order, progress = scene.travel.orders[row], scene.travel.progress[row]
+    status, steering = order.status, scene.steering[row]
     intent, speed = bodies.intent[row], bodies.build[row].speed
     mover.at, mover.velocity = member.at, bodies.velocity[row]
     mover.wanted = capped(intent, speed) if square(intent) > _ROUNDING * speed**2 else intent
     mover.radius, mover.speed, mover.row = max(member.radius, POINT_RADIUS), speed, row
     mover.heading, mover.authority = steering.heading, steering.authority
-    mover.has_move = is_under_way(status)
-    mover.is_walking = mover.has_move or (
-        mover.wanted != 0j and intent != scene.travel.progress[row].wanted
-    )
+    mover.has_move, mover.is_returning = is_under_way(status) and speed > 0.0, order.returning
+    is_steered = mover.wanted != 0j and intent != progress.wanted
+    mover.is_walking = mover.has_move or is_steered
+    has_far_to_go = progress.remaining > _NEARLY_THERE * member.radius and not order.returning
+    mover.is_passing = is_steered or (mover.has_move and has_far_to_go)
+    mover.course = unit(intent) if is_steered else progress.course
+    mover.hope, mover.urge = max(steering.hope, progress.advanced), steering.urge
+    steering.has_landed = False
     if steering.was_walking and not mover.is_walking:
-        steering.pressing = steering.yielding = 0.0
+        steering.pressing = steering.yielding = steering.urge = 0.0
     steering.was_walking = mover.is_walking
-    mover.is_asserting = steering.pressing > 0.0 or steering.yielding > 0.0
-    mover.is_settled = status == Status.ARRIVED or status == Status.PARTIAL
+    # If all who make way asked for room, a retreat would run through a crowd like a wave.
+    is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * speed
+    mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and is_hemmed_in)
+    mover.is_settled = (
+        status == Status.ARRIVED or status == Status.PARTIAL
+    ) and not progress.is_astray
+
+
+@inline
+def lead_over(me: Record, other: Record) -> float:
+    """How far `me` is ahead of a walker who is going the same way; 0 if they are no such pair."""
+    if me.is_walking and other.is_walking and dot(me.course, other.course) > 0.0:
+        return dot(me.at - other.at, me.course + other.course)
+    return 0.0
+
+
+@kernel
+def is_in_reach(scene: Scene, me: Record, other: Record) -> bool:
+    """Neighbours on the two sides of a thin wall have nothing to do with each other."""
+    return sweep_is_clear(scene.walls, me.at, other.at, POINT_RADIUS)
 
 
 @inline

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
-from footfall.components.records import grown
+from footfall.components.records import Array, grown
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
 from footfall.systems.jit.workers import WorkerPool
@@ -62,10 +62,15 @@ class MovementSystem(System):
         if self._space.layout.links and len(
             rows := np.flatnonzero(scene.travel.progress["warping"])
         ):
-            land(scene, rows)
-            scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
+            self._take_links(scene, rows)
         turn_heads(self._agents)
         self._crowds.invalidate()
+
+    def _take_links(self, scene: Scene, rows: Array) -> None:
+        """Whoever has waited longest goes first."""
+        turns = np.lexsort((scene.bodies.entities[rows], scene.travel.progress["advanced"][rows]))
+        if land(scene, rows[turns]):
+            scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
 
     def _scene(self, count: int, dt: float) -> Scene:
         self._movers, self._plans = grown(self._movers, count), grown(self._plans, count)

@@ -8,10 +8,16 @@ from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
+from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_ahead, find_neighbours
 from footfall.systems.movement.settling import is_goal_full
 from footfall.systems.movement.solids import confine
-from footfall.systems.movement.yielding import NEAR, settle_right_of_way, update_temper
+from footfall.systems.movement.yielding import (
+    NEAR,
+    note_company,
+    settle_right_of_way,
+    update_temper,
+)
 from footfall.systems.spatial.vectors import capped, length, square, unit
 
 _PUSH_HALF_LIFE = 0.2  # s
@@ -38,15 +44,9 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
         return
     is_turn = (scene.tick + body.entity) % scene.period == 0 or steering.elbow_room == 0.0
     _look_round(scene, index, steering, is_turn, (me.speed + length(body.push)) * dt, gaps)
-    settle_right_of_way(scene, index, gaps, is_turn)
+    note_company(scene, index, gaps, is_turn)
     steering.goal_is_full = steering.by_settled and is_goal_full(scene, me)
-    velocity = me.wanted
-    if steering.yielding > 0.0:
-        velocity = steering.heading * me.speed
-    elif me.is_walking and steering.pressing <= 0.0:
-        if is_turn:
-            steering.bend = avoid(scene, index, limits) - me.wanted if plan.count else 0j
-        velocity = capped(me.wanted + steering.bend, me.speed) if steering.bend != 0j else me.wanted
+    velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
     update_temper(me, steering, velocity, dt)
     if body.acceleration > 0.0:
         velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
@@ -58,6 +58,27 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
         step, plan.longest = capped(step, safe), min(plan.longest, safe)
     if step != 0j or len(scene.obstacles.table):
         plan.step = confine(scene, me, step, limits)
+
+
+@inline
+def _choose_velocity(
+    scene: Scene, index: int, limits: Array, gaps: Array, is_turn: bool
+) -> complex:
+    """Make way, press ahead, or steer round the others."""
+    me = scene.movers[index]
+    steering = scene.steering[me.row]
+    if is_turn and me.is_walking:
+        watch_for_oncoming(scene, index, gaps, steering)
+    wanted: complex = bearing_right(scene, me, steering.urge) if steering.urge > 0.0 else me.wanted
+    settle_right_of_way(scene, index, wanted, gaps)
+    if steering.yielding > 0.0:
+        return complex(steering.heading * me.speed)
+    if not me.is_walking or steering.pressing > 0.0:
+        return wanted
+    if is_turn:
+        has_company = scene.plans[index].count > 0
+        steering.bend = avoid(scene, index, wanted, limits) - wanted if has_company else 0j
+    return capped(wanted + steering.bend, me.speed) if steering.bend != 0j else wanted
 
 
 @inline

@@ -8,7 +8,7 @@ al.'s PIBT (2019), without a grid.
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.movers import Scene, is_in_reach, lead_over
 from footfall.systems.movement.settling import holds_my_goal
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 
@@ -16,7 +16,8 @@ from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 _HOPS = 64
 _ENTITIES = 1 << 24
 NO_AUTHORITY = -(1 << 62)
-_STEERED = 1 << 31  # the seniority of an agent that walks with no move: newer than any
+# In ticks: a walk with no move counts as newer than any move, and a walk back as newer still.
+_STEERED, _RETURNING = 1 << 30, 1 << 31
 
 NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
@@ -45,26 +46,35 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
 
 
 @inline
-def settle_right_of_way(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
-    """Set the agent's authority and heading, and note who it is up against."""
+def note_company(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
+    """Note who the agent is up against."""
     me = scene.movers[index]
     steering = scene.steering[me.row]
-    own = NO_AUTHORITY
-    if me.is_walking:
-        entity = scene.bodies.entities[me.row] % _ENTITIES
-        seniority = scene.travel.orders[me.row].seniority if me.has_move else _STEERED
-        own = -(seniority * _ENTITIES + entity) * _HOPS
-    steering.queuing &= not is_turn  # only on its turn does it look far enough to tell
+    if is_turn:  # only then does it look far enough to tell
+        steering.queuing = steering.in_traffic = False
     steering.crowded = steering.by_settled = steering.by_statue = False
-    superior, best, is_kin_behind = NOBODY, own, False
     for rank in range(scene.plans[index].count):
         other = scene.movers[scene.neighbours[index, rank]]
-        steering.queuing |= other.is_walking and gaps[rank] <= _QUEUE_GAP
+        if other.is_walking and gaps[rank] <= _QUEUE_GAP:
+            steering.queuing, steering.hope = True, max(steering.hope, other.hope)
+            steering.in_traffic |= not other.is_returning
+        if gaps[rank] <= NEAR:
+            steering.crowded = True
+            steering.by_statue |= other.speed == 0.0
+        if gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other):
+            steering.by_settled |= is_in_reach(scene, me, other)
+
+
+@inline
+def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) -> None:
+    """Set the agent's authority and heading."""
+    me = scene.movers[index]
+    steering, own = scene.steering[me.row], _own_authority(scene, me)
+    superior, best, is_kin_behind = NOBODY, own, False
+    for rank in range(scene.plans[index].count):
         if gaps[rank] > NEAR:
-            continue
-        steering.crowded = True
-        steering.by_statue |= other.speed == 0.0
-        steering.by_settled |= gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other)
+            break
+        other = scene.movers[scene.neighbours[index, rank]]
         if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
             superior, best = scene.neighbours[index, rank], other.authority - 1
         is_kin_behind |= gaps[rank] <= _TOUCHING and _crowds_into_my_shape(scene, me, other)
@@ -75,7 +85,16 @@ def settle_right_of_way(scene: Scene, index: int, gaps: Array, is_turn: bool) ->
         steering.authority = best
         _give_way(me, scene.movers[superior], steering, scene.dt)
     elif steering.yielding <= 0.0:
-        steering.authority, steering.heading = own, unit(me.wanted)
+        steering.authority, steering.heading = own, unit(wanted)
+
+
+@inline
+def _own_authority(scene: Scene, me: Record) -> int:
+    if not me.is_walking:
+        return NO_AUTHORITY
+    seniority = scene.travel.orders[me.row].seniority if me.has_move else _STEERED
+    seniority += _RETURNING * me.is_returning
+    return int(-(seniority * _ENTITIES + scene.bodies.entities[me.row] % _ENTITIES) * _HOPS)
 
 
 @inline
@@ -93,13 +112,15 @@ def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
         return False
     if holds_my_goal(scene, other, me) or scene.travel.orders[other.row].target == me.row:
         return False
-    return bool(abs(cross(other.heading, offset)) < me.radius + other.radius)
+    is_in_line = abs(cross(other.heading, offset)) < me.radius + other.radius
+    return is_in_line and is_in_reach(scene, me, other)
 
 
 @kernel
 def _give_way(me: Record, other: Record, steering: Record, dt: float) -> None:
     heading, offset = unit(me.wanted), me.at - other.at
-    if dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0:
+    is_leading = dot(other.heading, other.course) > 0.0 and lead_over(me, other) > 0.0
+    if is_leading or (dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0):
         # Carrying on is as good a way as any to clear off.
         steering.heading, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
         return

@@ -56,6 +56,7 @@ class Itinerary:
         """Start moves, replacing any in progress."""
         commands, first = _BLANK_COMMAND.repeat(len(rows)), self.plans.next_serial
         commands["row"], commands["within"], commands["partial"] = rows, within, partial
+        commands["is_immovable"] = bodies_of(self._agents).build["speed"][rows] == 0
         self._aim(commands, goal)
         travel = travel_of(self._agents)
         claim = self.outcomes.open(first, len(rows), travel.orders["serial"])
@@ -85,8 +86,15 @@ class Itinerary:
         row = agents.row_of.get(entity)
         if row is None or self.serial_of(row) != serial:
             return self.outcomes[serial]
+        if agents.column((ORDERS, "returning")).item(row):
+            return Status.ARRIVED.value, Reason.NONE.value
         status, reason = agents.column((ORDERS, "status")), agents.column((ORDERS, "reason"))
         return status.item(row), reason.item(row)
+
+    def statuses(self, rows: Array) -> Array:
+        """As users see them."""
+        orders = self._agents[ORDERS]
+        return np.where(orders["returning"][rows], Status.ARRIVED.value, orders["status"][rows])
 
     def route_of(self, row: int) -> Array:
         """The waypoints still ahead of an agent."""

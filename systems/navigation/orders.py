@@ -20,6 +20,7 @@ COMMAND = record(
     place=np.int32,
     row=np.int32,
     partial=np.bool_,
+    is_immovable=np.bool_,
 )
 
 # A goal may drift this far from the one that was planned for before the route is planned again.
@@ -57,6 +58,9 @@ def end(trip: Trip, status: int, reason: int) -> None:
     drop_route(trip)
     order.status, order.reason, trip.ticket.stage = status, reason, Stage.NOTHING
     trip.progress.wanted, trip.ticket.searching, order.ended = 0j, False, True
+    if order.returning:  # nobody hears of a walk back, however it ends
+        order.status, order.reason, order.ended = Status.ARRIVED, Reason.NONE, False
+        order.returning = False
 
 
 @kernel
@@ -73,6 +77,7 @@ def give_orders(
 ) -> None:
     for index in range(len(commands)):
         trip = trip_of(travel, commands[index].row)
+        give_up_place(trip)
         if is_active(trip):
             note_outcome(outcomes, trip.order.serial, Status.CANCELLED, Reason.REPLACED)
         elif trip.order.serial:
@@ -92,10 +97,27 @@ def _obey(trip: Trip, command: Record, tick: int) -> None:
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
     order.partial, order.ended = command.partial, False
+    order.began_immovable = command.is_immovable
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     if not is_alike or (command.place == NOBODY and has_drifted(trip)):
         _begin(trip, tick)
+        order.to_shape, trip.progress.tries = False, 0
+
+
+@kernel
+def begin_return(trip: Trip, tick: int) -> None:
+    """Walk back to the place where it arrived. To users, the move stays as it ended."""
+    _begin(trip, tick)
+    trip.order.returning, trip.order.began_immovable = True, False
+    trip.progress.tries += 1
+
+
+@kernel
+def give_up_place(trip: Trip) -> None:
+    if trip.order.returning:
+        end(trip, Status.ARRIVED, Reason.NONE)
+    trip.progress.keeps_place = trip.progress.is_astray = False
 
 
 @kernel
@@ -106,7 +128,7 @@ def _begin(trip: Trip, tick: int) -> None:
     drop_route(trip)
     ticket.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
     order.seniority, route.second_thoughts, ticket.searching, route.short = tick, 0, False, False
-    order.to_shape = progress.keeps_place = False
+    progress.keeps_place = progress.is_astray = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
     progress.stalled = progress.frustration = progress.nudging = 0.0
 
@@ -115,8 +137,9 @@ def _begin(trip: Trip, tick: int) -> None:
 def cancel_moves(travel: Travel, intents: Array, rows: Array, reason: int) -> None:
     for row in rows:
         trip = trip_of(travel, row)
+        _halt(trip, intents, row)
+        give_up_place(trip)
         if is_active(trip):
-            _halt(trip, intents, row)
             end(trip, Status.CANCELLED, reason)
 
 
@@ -126,7 +149,8 @@ def start_afresh(travel: Travel, intents: Array, rows: Array) -> None:
     for row in rows:
         trip = trip_of(travel, row)
         _halt(trip, intents, row)
-        trip.progress.keeps_place = trip.progress.warping = False
+        give_up_place(trip)
+        trip.progress.warping = False
         if is_active(trip):
             drop_route(trip)
             trip.ticket.stage, trip.ticket.searching = Stage.TRIAGE, False

@@ -54,7 +54,7 @@ def test_arrays_and_single_components_are_the_same_values(sim, trio):
 
 
 def test_writes_to_built_ins_have_their_usual_effects(sim, trio):
-    moves = trio.go_to((8, 8))
+    trio.go_to((8, 8))
     sim.step()
     with sim.columns(Position, Velocity, Body) as (position, velocity, body):
         position.x[0] = -5
@@ -63,7 +63,7 @@ def test_writes_to_built_ins_have_their_usual_effects(sim, trio):
     sim.step()
     assert trio[0].position.x == pytest.approx(0.3, abs=0.03), "moved clear of the edge"
     assert trio[1].velocity.y < -2, "pushed"
-    assert [move.status for move in moves] == ["moving", "moving", "blocked"]
+    assert trio[2].velocity == (0, 0), "immovable"
 
 
 def test_a_block_that_changes_nothing_leaves_the_run_alone(sim, trio):

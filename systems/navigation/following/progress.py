@@ -1,17 +1,23 @@
 """Notices when a move is getting nowhere, and ends it with a reason."""
 
+import math
+
 from footfall.components.records import Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
-from footfall.systems.jit.compiled import inline
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.orders import ask, end, has_route
 from footfall.systems.spatial.vectors import dot, length
 
 _PROGRESS = 0.2  # m nearer than ever before; for a slow agent, what it covers in _PROGRESS_TIME
 _PROGRESS_TIME = 0.25  # s
+_LONGEST_TICK = 0.25  # s that one tick counts for, since it may be spent on one short leg
 _REPLAN_AFTER = 1.5  # s of frustration, and again each time that much more has built up
 _GIVE_UP_AFTER = 10.0  # s of frustration
-_QUEUING_SHARE = 0.05  # of time spent queuing, or making up lost ground, that is frustrating
+# How much of its time is frustrating while it is among agents at rest, while it is among walkers
+# or making up lost ground, and while someone in the same jam is getting somewhere.
+_SQUEEZING_SHARE, _QUEUING_SHARE, _HOPEFUL_SHARE = 0.2, 0.05, 0.004
+_HOPE_LASTS = 10.0  # s
 _CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
 _LONGEST_NUDGE = 1.5  # s
 
@@ -20,24 +26,57 @@ _LONGEST_NUDGE = 1.5  # s
 def watch_progress(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
     progress = trip.progress
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
-        progress.least_remaining = progress.remaining
+        progress.least_remaining, progress.advanced = progress.remaining, tick
         progress.stalled = progress.frustration = progress.nudging = 0.0
-        return
+    else:
+        _bear_delay(body, trip, steering, tick, dt)
+
+
+@kernel
+def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+    progress, elapsed = trip.progress, min(dt, _LONGEST_TICK)
     # Whoever it is up against may be in a dead end, and only able to come out past it.
     is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yielding <= 0.0
-    progress.stalled = (
-        progress.stalled + dt if is_pressing_in_vain else max(progress.stalled - dt, 0.0)
-    )
+    progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
     if progress.stalled >= _CEDE_AFTER:
         trip.order.seniority, progress.stalled = tick, 0.0
-    replans = int(progress.frustration / _REPLAN_AFTER)
     is_regaining_ground = dot(body.velocity, progress.wanted) > 0.5 * body.speed**2
-    progress.frustration += dt * _QUEUING_SHARE if steering.queuing or is_regaining_ground else dt
-    if progress.frustration >= _GIVE_UP_AFTER:
-        is_crowded = steering.crowded and not steering.by_statue
+    share = _frustrating_share(steering, is_regaining_ground, (tick - steering.hope) * dt)
+    replans = int(progress.frustration / _REPLAN_AFTER)
+    progress.frustration += elapsed * share * _GIVE_UP_AFTER / _patience(body, progress)
+    if progress.frustration >= _GIVE_UP_AFTER * (1.0 + is_regaining_ground):
+        is_crowded = (steering.crowded or steering.queuing) and not steering.by_statue
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.frustration / _REPLAN_AFTER) > replans:
         ask(trip, tick)
+
+
+@inline
+def _frustrating_share(steering: Record, is_regaining_ground: bool, since_hope: float) -> float:
+    if steering.queuing and not steering.by_statue and since_hope < _HOPE_LASTS:
+        return _HOPEFUL_SHARE
+    if steering.queuing or is_regaining_ground:
+        return _QUEUING_SHARE
+    return _SQUEEZING_SHARE if steering.crowded and not steering.by_statue else 1.0
+
+
+@inline
+def _patience(body: Disc, progress: Record) -> float:
+    """In seconds. A body with inertia also needs time to stop, and to make up what it has lost."""
+    if body.acceleration == 0.0:
+        return _GIVE_UP_AFTER
+    behind = _PROGRESS + max(progress.remaining - progress.least_remaining, 0.0)
+    to_stop = length(body.velocity) / body.acceleration
+    return _GIVE_UP_AFTER + 4.0 * (math.sqrt(behind / body.acceleration) + to_stop)
+
+
+@kernel
+def wait_for_legs(trip: Trip, dt: float) -> None:
+    """For an agent with speed 0, which may only be stunned."""
+    trip.progress.wanted = 0j
+    trip.progress.frustration += dt
+    if trip.order.began_immovable or trip.progress.frustration >= _GIVE_UP_AFTER:
+        end(trip, Status.BLOCKED, Reason.IMMOVABLE)
 
 
 @inline

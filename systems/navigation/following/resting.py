@@ -1,56 +1,55 @@
-"""Coming to rest at a place, and going back to it after being jostled away."""
+"""Coming to rest at a place, and going back to it after making way for others."""
 
-import math
-
-from footfall.components.records import Record
+from footfall.components.records import NOBODY, Record
+from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
-from footfall.systems.jit.compiled import kernel
-from footfall.systems.navigation.graphs.model import Ground
-from footfall.systems.navigation.regions import Regions, nearest_in
-from footfall.systems.spatial.vectors import POINT_RADIUS, length, unit
-from footfall.systems.spatial.walls import line_is_clear
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.orders import begin_return, end
+from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
+from footfall.systems.spatial.vectors import length
 
-_KEEP_TRYING_FOR = 8.0  # s of walking back, in all; a busy doorway is no place to insist on
-
-
-@kernel
-def stopping_speed(acceleration: float, distance: float, dt: float) -> float:
-    """The most from which it can stop within `distance`, braking in whole ticks."""
-    half_step = acceleration * dt / 2
-    return math.sqrt(half_step * half_step + 2.0 * acceleration * distance) - half_step
+_OWN_SPOT_SLACK = 0.5  # radii off a spot of its own at which it goes back ...
+_MOST_OWN_SPOT_SLACK = 0.15  # m
+_HUDDLE_SLACK = 6.0  # ... and radii further out than it came to rest among others
+_CALM = 0.3  # s with no walker near before it goes back, and as much again for each failed try
+_LONGEST_CALM = 3.0  # s
+_MOST_TRIES = 30  # in a row; two places may be impossible to hold at once
+_FORGET_TRIES_AFTER = 10.0  # s in place
 
 
 @kernel
-def keep_place(
-    ground: Ground, regions: Regions, body: Disc, trip: Trip, steering: Record, dt: float
-) -> None:
-    """Step back into a shape at once, or walk back to a point once the way is free."""
+def arrive(regions: Regions, body: Disc, trip: Trip, is_on_the_spot: bool) -> None:
+    """End the move. Unless `is_on_the_spot`, it has only got as near as it can, or need."""
     order, progress = trip.order, trip.progress
-    was_returning, progress.wanted = progress.wanted != 0j, 0j
-    progress.keeps_place = body.push == 0j and progress.nudging < _KEEP_TRYING_FOR
-    offset = 0j
-    if order.to_shape:
-        is_jostled = was_returning or body.velocity != 0j
-        if is_jostled and nearest_in(regions, regions.table[order.place], body.at) != body.at:
-            offset = order.goal - body.at
-    elif length(order.goal - body.at) > body.radius * (0.01 if was_returning else 0.5) + 1e-3:
-        offset = _way_back(ground, body, trip) - body.at
-        offset = 0j if steering.crowded or steering.queuing else offset
-    if offset != 0j and progress.keeps_place:
-        speed = min(body.speed, length(offset) / dt)
-        if body.acceleration > 0.0:
-            speed = min(speed, stopping_speed(body.acceleration, length(offset), dt))
-        progress.wanted = unit(offset) * speed
-        progress.nudging += dt
+    end(trip, Status.ARRIVED, Reason.NONE)
+    progress.keeps_place, progress.calm = order.target == NOBODY, 0.0
+    if order.to_shape:  # where to move over to, if others need room to get in
+        order.goal = nearest_heart(regions, regions.table[order.place], body.at)
+    slack = _HUDDLE_SLACK * body.radius
+    if is_on_the_spot:
+        slack = 0.0 if order.to_shape else min(_OWN_SPOT_SLACK * body.radius, _MOST_OWN_SPOT_SLACK)
+    progress.leash = _distance_from_place(regions, body, order) + slack + 1e-3
+
+
+@inline
+def keep_place(
+    regions: Regions, body: Disc, trip: Trip, steering: Record, tick: int, dt: float
+) -> None:
+    """Set off back once those that it made way for have passed."""
+    order, progress = trip.order, trip.progress
+    if body.velocity != 0j:
+        progress.is_astray = _distance_from_place(regions, body, order) > progress.leash
+    progress.calm = 0.0 if steering.in_traffic else progress.calm + dt
+    if body.push != 0j or progress.tries >= _MOST_TRIES:
+        progress.keeps_place = progress.is_astray = False
+    elif not progress.is_astray:
+        progress.tries *= progress.calm < _FORGET_TRIES_AFTER
+    elif body.speed > 0.0 and progress.calm >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
+        begin_return(trip, tick)
 
 
 @kernel
-def _way_back(ground: Ground, body: Disc, trip: Trip) -> complex:
-    """The goal, or if it has been pushed round a corner, the last spot with the goal in view."""
-    progress = trip.progress
-    slim = max(body.radius / 2, POINT_RADIUS)
-    if line_is_clear(ground.walls, body.at, trip.order.goal, slim):
-        progress.vantage = body.at
-        return complex(trip.order.goal)
-    progress.keeps_place &= line_is_clear(ground.walls, body.at, progress.vantage, slim)
-    return complex(progress.vantage)
+def _distance_from_place(regions: Regions, body: Disc, order: Record) -> float:
+    if order.to_shape:
+        return length(nearest_in(regions, regions.table[order.place], body.at) - body.at)
+    return length(order.goal - body.at)

@@ -10,27 +10,33 @@ from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
-from footfall.systems.navigation.following.progress import has_settled, watch_progress
-from footfall.systems.navigation.following.resting import keep_place, stopping_speed
+from footfall.systems.navigation.following.progress import (
+    has_settled,
+    wait_for_legs,
+    watch_progress,
+)
+from footfall.systems.navigation.following.resting import arrive, keep_place
 from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.orders import (
     ask,
     drop_route,
     end,
+    give_up_place,
     has_drifted,
     has_route,
     is_active,
 )
-from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
+from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment
+from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 
 CONTACT = 0.02  # m between two bodies that counts as touching
 _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
 _DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
+_COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
@@ -53,10 +59,12 @@ def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
         prefetch(shared.waypoints[shared.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
         body, trip = disc_of(shared.bodies, row), trip_of(shared.travel, row)
         trip.progress.warping = False
+        if shared.bodies.intent[row] != trip.progress.wanted:
+            give_up_place(trip)  # a user's system is steering it
         if is_active(trip):
             _follow(shared, limits, body, trip, shared.steering[row])
         elif trip.progress.keeps_place:
-            keep_place(shared.ground, shared.regions, body, trip, shared.steering[row], shared.dt)
+            keep_place(shared.regions, body, trip, shared.steering[row], shared.tick, shared.dt)
         shared.bodies.intent[row] = trip.progress.wanted
 
 
@@ -70,12 +78,15 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record)
     if has_route(trip) and trip.order.goal != route.end_goal:
         _bend_to_goal(walk, limits, body, trip)
     if has_route(trip):
-        _choose_waypoint(walk, body, trip, is_looking)
-    if _has_arrived(walk, body, trip) or has_settled(trip, steering, walk.dt):
-        _finish(walk, body, trip)
+        _choose_waypoint(walk, body, trip, steering, is_looking)
+    is_there = _has_arrived(walk, body, trip)
+    if is_there or has_settled(trip, steering, walk.dt):
+        _finish(walk, body, trip, is_there)
     elif body.speed == 0.0:
-        end(trip, Status.BLOCKED, Reason.IMMOVABLE)
+        trip.progress.warping = False
+        wait_for_legs(trip, walk.dt)
     else:
+        trip.order.began_immovable = False
         _set_pace(walk, body, trip)
         if route.doubtful and (walk.tick - route.planned) * walk.dt >= _DOUBT_INTERVAL:
             ask(trip, walk.tick)
@@ -84,16 +95,12 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record)
 
 
 @kernel
-def _finish(walk: Walk, body: Disc, trip: Trip) -> None:
+def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool) -> None:
     order = trip.order
     if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
         end(trip, Status.PARTIAL, order.reason)
-        return
-    end(trip, Status.ARRIVED, Reason.NONE)
-    trip.progress.vantage = body.at
-    trip.progress.keeps_place = order.to_shape or length(order.goal - body.at) <= _THERE
-    if order.to_shape:  # where to move over to, if others need room to get in
-        order.goal = nearest_heart(walk.regions, walk.regions.table[order.place], body.at)
+    else:
+        arrive(walk.regions, body, trip, is_there and order.within == 0.0)
 
 
 @inline
@@ -129,21 +136,34 @@ def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
 
 
 @inline
-def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, is_looking: bool) -> None:
+def _choose_waypoint(
+    walk: Walk, body: Disc, trip: Trip, steering: Record, is_looking: bool
+) -> None:
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
+    if waypoints[route.cursor].jump:
+        _see_link_through(waypoints, body.at, radius, route, steering.has_landed)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
         if not _may_pass(walk, body.at, radius, route.cursor, is_looking):
             break
         route.cursor += 1
     if waypoints[route.cursor].jump:
         trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
+    elif is_looking:
+        _keep_in_view(walk, body.at, radius, trip)
+
+
+@kernel
+def _see_link_through(
+    waypoints: Array, at: complex, radius: float, route: Record, has_landed: bool
+) -> None:
+    if has_landed:
         waypoints[route.cursor].jump = False
         route.first = route.cursor  # there is no going back
         if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].jump:
             route.cursor += 1  # the landing spot may be taken, and need not be trodden on
-    elif is_looking:
-        _keep_in_view(walk, body.at, radius, trip)
+    elif length(waypoints[route.cursor - 1].at - at) > radius:
+        route.cursor -= 1  # it was jostled off the near end while it waited
 
 
 @inline
@@ -228,9 +248,32 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
     distance = length(offset)
     if has_route(trip):
         progress.remaining = distance + beyond
+    is_far = distance >= _COURSE_RADII * body.radius or not has_route(trip)
+    progress.course = unit(offset) if is_far else _course(walk.waypoints, body, trip.route)
     speed = min(body.speed, distance / walk.dt)
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
         room = distance + min(beyond, 2.0 * body.radius)
-        speed = min(speed, stopping_speed(body.acceleration, room, walk.dt))
+        speed = min(speed, _stopping_speed(body.acceleration, room, walk.dt))
     progress.wanted = offset * (speed / distance) if distance > 0.0 else 0j
+
+
+@kernel
+def _course(waypoints: Array, body: Disc, route: Record) -> complex:
+    """Towards the point a few radii on. Those who funnel into one doorway share a course."""
+    point, left = body.at, _COURSE_RADII * body.radius
+    for index in range(route.cursor, route.last):
+        if waypoints[index].jump:
+            break
+        leg = waypoints[index].at - point
+        if length(leg) >= left:
+            return unit(point + unit(leg) * left - body.at)
+        point, left = waypoints[index].at, left - length(leg)
+    return unit(point - body.at)
+
+
+@kernel
+def _stopping_speed(acceleration: float, distance: float, dt: float) -> float:
+    """The most from which it can stop within `distance`, braking in whole ticks."""
+    half_step = acceleration * dt / 2
+    return math.sqrt(half_step * half_step + 2.0 * acceleration * distance) - half_step

@@ -1,0 +1,1 @@
+"""Seeded random crowds on seeded random levels, judged by an independent oracle."""
