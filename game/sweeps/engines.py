@@ -4,6 +4,7 @@ Each engine yields (index, outcome) as runs finish, and repeats the runs of a wo
 """
 
 import itertools
+import os
 import signal
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -11,6 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
+from footfall.game.sweeps.lifelines import end_with
 from footfall.game.sweeps.plans import Plan
 from footfall.game.sweeps.shipping import own_modules, pack
 from footfall.game.sweeps.trials import Outcome, carry_out, carry_out_shipped, failure
@@ -19,7 +21,7 @@ Finished: TypeAlias = Generator[tuple[int, Outcome], None, None]
 
 _DEATHS = 3  # of workers that a run is given before it is blamed
 _DIED = "its worker process died every time that it was tried"
-_IDLE_SECONDS = 20  # after which a worker ends, should the sweep have been killed
+_IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
 _CONNECT_SECONDS = 10
 _DASK_BACKLOG = 256  # runs submitted beyond one for each worker thread
 
@@ -48,7 +50,10 @@ def _until_broken(
     import loky
 
     pool = loky.ProcessPoolExecutor(
-        min(jobs, len(waiting)), timeout=_IDLE_SECONDS, initializer=_leave_ctrl_c_to_the_sweep
+        min(jobs, len(waiting)),
+        timeout=_IDLE_SECONDS,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
     )
     modules = own_modules(plan.scenario)
     running: dict[Future[Outcome], int] = {}
@@ -69,8 +74,9 @@ def _until_broken(
     return []
 
 
-def _leave_ctrl_c_to_the_sweep() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start_worker(sweep: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to deal with
+    end_with(sweep)
 
 
 def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import numpy as np
 import pytest
@@ -27,6 +27,8 @@ def stroll(sim, speed: float = 1.0, fate: str = "fine"):
     time.sleep(float(os.environ.get("RUN_DELAY", 0)))
     while fate == "hang":
         pass
+    if fate == "hog":
+        sum(range(10**15))  # one call, which never lets go of the GIL
     if fate == "die":
         os._exit(1)
     crowd = sim.spawn_many(sim.random_points(helper_beside.count()), speed=speed)
@@ -180,6 +182,31 @@ def test_a_killed_sweep_resumes_with_only_what_is_missing(script, footfall, tmp_
     assert 0 < len(runs_begun()) - begun <= 16 - kept
     sweep(script, {"speed": [1, 2]}, seeds=8, out="whole.csv")
     assert read("t.csv") == read("whole.csv")
+
+
+def is_running(pid):
+    """One that has ended may linger until somebody collects it."""
+    with suppress(FileNotFoundError, ProcessLookupError), open(f"/proc/{pid}/stat") as status:
+        return status.read().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+def test_busy_workers_end_with_the_sweep(script, how):
+    arguments = "sweep", script, "--set", "fate=hang,hog", "--jobs", 2, "--out", "t.csv"
+    with ExitStack() as stack:
+        sweeper = launch(stack, "footfall.game", *arguments)
+        wait_until(lambda: len(runs_begun()) == 2)
+        time.sleep(0.2)
+        sweeper.send_signal(getattr(signal, how))
+        sweeper.wait(60)
+        limit = time.monotonic() + 5
+        while (left := list(filter(is_running, runs_begun()))) and time.monotonic() < limit:
+            time.sleep(0.02)
+        for pid in left:
+            os.kill(pid, signal.SIGKILL)
+    assert not left
 
 
 def test_results_are_not_overwritten_or_mixed(script, tmp_path):
