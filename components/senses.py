@@ -31,6 +31,7 @@ class Vision(Columns, is_role=True):
     large one. It remembers for `memory` seconds, and keeps track of `capacity` agents at once.
 
     `only` limits it to agents of the named teams, or with components of the given classes.
+    With `bodies=True` it sees an agent if any part of its disc is in view, not only its centre.
     """
 
     __slots__ = ()
@@ -41,6 +42,7 @@ class Vision(Columns, is_role=True):
     capacity: Field[int] = Field(
         int, 64, partial(whole, least=1, most=MAX_CAPACITY), keyword_only=True
     )
+    bodies: Field[bool] = Field(bool, False, keyword_only=True)
 
     def __init__(self, *values: Any, only: Filter | Sequence[Filter] = (), **named: Any) -> None:
         super().__init__(*values, **named)

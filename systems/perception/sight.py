@@ -11,12 +11,13 @@ from footfall.components.senses import MAX_CAPACITY
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import prefetch
 from footfall.systems.jit.references import by_reference
+from footfall.systems.perception.rays import RAY, is_screened
+from footfall.systems.perception.rims import sees_rim
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
-from footfall.systems.spatial.obstacles import Obstacles, comes_within
+from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import (
-    POINT_RADIUS,
     cross,
     dot,
     length,
@@ -47,8 +48,7 @@ _GAZE = record(
     stamp=np.int64,
 )
 _WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockwise
-_RAY = POINT_RADIUS / 2  # a ray has some width, so that it cannot slip between walls that touch
-_GRAZE = 1e-7  # m²; the same for a wedge
+_GRAZE = 1e-7  # m²; widens a wedge, so that sight cannot slip between walls that touch
 _LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
 _FIRST_RING = 4.0  # cells of the crowd's hash
 
@@ -115,6 +115,8 @@ def glance(view: View, retina: Retina, row: int, other: int) -> bool:
     _open_eyes(shared, scratch, row)
     _aim(scratch, 0, view.bodies.at[other])
     _see(shared, scratch, 1)
+    if view.vision[row].bodies:
+        _see_rim(shared, scratch, 0, other)
     return _heeds(shared, view.eyes[row], other) and bool(retina.margins[0] >= 0.0)
 
 
@@ -186,23 +188,18 @@ def _lesser(a: float, b: float) -> float:
 @kernel
 def _is_cut_off(view: View, gaze: Record, point: complex) -> bool:
     """By what the list of walls does not cover."""
-    if gaze.wall_count == NOBODY and not sweep_is_clear(view.walls, gaze.at, point, _RAY):
+    if gaze.wall_count == NOBODY and not sweep_is_clear(view.walls, gaze.at, point, RAY):
         return True
-    return len(view.obstacles.table) > 0 and _is_screened(view.obstacles, gaze.at, point)
+    return len(view.obstacles.table) > 0 and is_screened(view.obstacles, gaze.at, point)
 
 
 @kernel
-def _is_screened(obstacles: Obstacles, a: complex, b: complex) -> bool:
-    centres, margin = obstacles.centres, obstacles.reach
-    for row in range(*rows_along(centres.frame, a, b, margin)):
-        for index in range(*entries_along(centres, row, a, b, margin)):
-            obstacle = obstacles.table[centres.entries[index].owner]
-            is_near = (
-                obstacle.opaque and length(offset_from_segment(obstacle.at, a, b)) <= obstacle.reach
-            )
-            if is_near and comes_within(obstacles.edges, obstacle, a, b, _RAY):
-                return True
-    return False
+def _see_rim(view: View, retina: Retina, index: int, other: int) -> None:
+    """Amend the margin of a body whose centre is out of sight, if some of it shows."""
+    if retina.margins[index] < 0.0:
+        at, radius = view.bodies.at[other], view.bodies.build[other].radius
+        if sees_rim(view.walls, view.obstacles, retina.gaze[0], at, radius):
+            retina.margins[index] = 0.0
 
 
 @inline
@@ -214,6 +211,8 @@ def _review(view: View, retina: Retina, row: int) -> None:
     for slot in range(count):
         _aim(retina, slot, view.bodies.at[view.sightings[row, slot].row])
     _see(view, retina, count)
+    for slot in range(count if vision.bodies else 0):
+        _see_rim(view, retina, slot, view.sightings[row, slot].row)
     for slot in range(count):
         sighting = view.sightings[row, slot]
         exists = view.bodies.entities[sighting.row] == sighting.entity
@@ -237,10 +236,15 @@ def _scan(view: View, retina: Retina, row: int) -> bool:
     """Look for newcomers, in widening rings. False if it ran out of room to keep them."""
     crowd, gaze, eyes = view.crowd, retina.gaze[0], view.eyes[row]
     inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
-    while inner < gaze.range * gaze.range:
-        outer = outer if 2.0 * outer < gaze.range else gaze.range
+    sees_rims = view.vision[row].bodies
+    reach = gaze.range + crowd.largest if sees_rims else gaze.range
+    while inner < reach * reach:
+        outer = outer if 2.0 * outer < reach else reach
         count = _list_strangers(crowd, retina, inner, outer)
         _see(view, retina, count)
+        for index in range(count if sees_rims else 0):
+            if _heeds(view, eyes, retina.strangers[index]):
+                _see_rim(view, retina, index, retina.strangers[index])
         for index in range(count):
             other = retina.strangers[index]
             is_seen = retina.margins[index] >= 0.0 and _heeds(view, eyes, other)

@@ -275,6 +275,7 @@ def extra(driver, drawn):
             rate=dice.choice([None, None, 2]),
             memory=dice.choice([0, 1, math.inf]),
             capacity=dice.choice([1, 2, 64, 64, 200]),
+            bodies=dice.random() < 0.3,
         )
     stamina = Stamina(seconds=dice.choice([0, 2.5, math.inf]), laps=dice.randrange(3))
     return dice.choice([stamina, Marked(), Note(), Team(dice.choice(TEAMS)), Hearing(2, memory=1)])
