@@ -77,7 +77,7 @@ class GraphCache:
         walls, obstacles = space.walls, obstacles or space.obstacles.index()
         if known is None or known.walls is not walls or known.obstacles is not obstacles:
             known = self._ground = Ground(
-                walls, space.terrain, obstacles, self._links, space.cheapest
+                walls, space.terrain, obstacles, self._links, space.cheapest, space.opaque
             )
         return known
 

@@ -34,11 +34,12 @@ class Ground(NamedTuple):
     obstacles: Obstacles
     links: Array
     cheapest: float  # the least that a metre costs anywhere
+    opaque: SpatialHash  # the walls less those that are see-through
 
 
 def bare_ground(space: Space) -> Ground:
     """Only the walls: for what terrain, obstacles and links make no difference to."""
-    return Ground(space.walls, _NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0)
+    return Ground(space.walls, _NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0, space.walls)
 
 
 class Network(NamedTuple):

@@ -11,12 +11,22 @@ from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.halfplanes import nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
-from footfall.systems.spatial.vectors import TOLERANCE, dot, length, unit
-from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out, wall_limits
+from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, dot, length, unit
+from footfall.systems.spatial.walls import (
+    NOWHERE,
+    line_is_clear,
+    step_out,
+    sweep_is_clear,
+    wall_limits,
+)
 
 _FIRST_WINDOW = 2.0  # m round an unreachable goal in which to begin looking for a stand-in
 _TRIES_ALONG_A_WALL = 32
 _SLIDES = 3
+_WORTH_OF_A_VIEW = 15.0  # m further off that a stand-in may be, to have the goal in view
+_EYE_RADIUS = 1e-3  # m; a goal right on a wall's face is looked out from this far off it
+_RAYS = 128
+_NEXT_RAY = complex(0.9987954562051724, 0.049067674327418015)  # a turn by 1 / _RAYS of a circle
 
 
 @kernel
@@ -77,31 +87,77 @@ def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> b
 
 @kernel
 def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
-    """Make the reachable point nearest the goal the only goal, if it is within the slack.
+    """Make a reachable point near the goal the only goal, if there is one within the slack.
 
-    That point is against a wall, so this tries the walls in ever wider windows round the goal.
+    It is the nearest with the goal in view, so as to be on the goal's side of solid walls.
+    Failing that, it is the nearest of all.
     """
-    state, walls, wish = search.state[0], ground.walls, request.goal
-    best, best_distance = state.start, length(state.start - wish)
-    window = _FIRST_WINDOW
-    while True:
-        margin = min(window, best_distance, request.slack) + state.radius
-        for row in range(*rows_along(walls.frame, wish, wish, margin)):
-            for index in range(*entries_along(walls, row, wish, wish, margin)):
-                if walls.entries[index].weight != 0.0:
-                    best = _try_wall(graph, ground, search, walls.entries[index], wish, best)
-        best_distance = length(best - wish)
-        if min(best_distance, request.slack) <= window:
-            break
-        window *= 2.0
+    state, wish = search.state[0], request.goal
+    best = _nearest_spot(graph, ground, search, wish, NOWHERE, state.start, request.slack)
+    distance = length(best - wish)
+    eye = step_out(ground.opaque, wish, _EYE_RADIUS, search.limits)
+    if distance <= request.slack and eye != NOWHERE and not _is_in_view(ground, eye, best):
+        most = _depth_of_view(ground, eye, min(distance + _WORTH_OF_A_VIEW, request.slack))
+        too_far = wish + most + state.radius
+        first = state.start if _is_in_view(ground, eye, state.start) else too_far
+        spot = _nearest_spot(graph, ground, search, wish, eye, first, most)
+        best = spot if length(spot - wish) <= most else best
     state.goal_count = 0
-    if best_distance <= request.slack:
+    if distance <= request.slack:
         _add_goal(graph, ground, search, best)
 
 
 @kernel
+def _is_in_view(ground: Ground, eye: complex, spot: complex) -> bool:
+    return sweep_is_clear(ground.opaque, eye, spot, POINT_RADIUS / 2)
+
+
+@kernel
+def _depth_of_view(ground: Ground, eye: complex, most: float) -> float:
+    """Roughly how far can be seen from `eye`, up to `most`. It keeps a hunt inside a shut room."""
+    depth, direction = min(_FIRST_WINDOW, most), 1 + 0j
+    for _ in range(_RAYS):
+        while depth < most and _is_in_view(ground, eye, eye + direction * depth):
+            depth = min(2.0 * depth, most)
+        direction *= _NEXT_RAY
+    return depth
+
+
+@kernel
+def _nearest_spot(
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    wish: complex,
+    eye: complex,
+    best: complex,
+    most: float,
+) -> complex:
+    """`best`, or a reachable spot nearer to `wish`, in view of `eye` unless that is NOWHERE.
+
+    Such a spot is against a wall, so this tries the walls in ever wider windows, out to `most`.
+    """
+    walls, window = ground.walls, _FIRST_WINDOW
+    while True:
+        margin = min(window, length(best - wish), most) + search.state[0].radius
+        for row in range(*rows_along(walls.frame, wish, wish, margin)):
+            for index in range(*entries_along(walls, row, wish, wish, margin)):
+                if walls.entries[index].weight != 0.0:
+                    best = _try_wall(graph, ground, search, walls.entries[index], wish, eye, best)
+        if min(length(best - wish), most) <= window:
+            return best
+        window *= 2.0
+
+
+@kernel
 def _try_wall(
-    graph: Graph, ground: Ground, search: Search, wall: Record, wish: complex, best: complex
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    wall: Record,
+    wish: complex,
+    eye: complex,
+    best: complex,
 ) -> complex:
     """`best`, or a reachable spot against `wall` that is nearer to `wish`.
 
@@ -121,7 +177,8 @@ def _try_wall(
             spot = _nestle(ground, search, spot, wish, stride + state.radius)
             if spot != NOWHERE and length(spot - wish) >= length(best - wish):
                 break
-            if spot != NOWHERE and _add_goal(graph, ground, search, spot):
+            will_do = spot != NOWHERE and (eye == NOWHERE or _is_in_view(ground, eye, spot))
+            if will_do and _add_goal(graph, ground, search, spot):
                 best = spot
                 break
             offset += way
