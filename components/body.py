@@ -75,6 +75,8 @@ MOTION = table(
     facing=(POINT, 1),  # unit vector
     walked=np.float64,  # m
     aims=np.bool_,  # it faces its aim rather than the way it walks
+    is_conveyed=np.bool_,  # its `Velocity` has been written since it last moved
+    jolts=np.float32,  # m/s of other pushes since then
 )
 AIMS = table("aims", at=POINT, entity=np.int64, row=(np.int32, NOBODY))  # a point, or an agent
 STEERING = table(

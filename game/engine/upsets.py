@@ -9,12 +9,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components import Body, Crate, Hearing, Position, Velocity, Vision
-from footfall.components.body import DISPLACED, STEERING, bodies_of
+from footfall.components.body import DISPLACED, MOTION, STEERING, bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
 from footfall.components.senses import EARS, EYES
 from footfall.components.store import State, Store
-from footfall.components.tables import Table
+from footfall.components.tables import Table, column
 from footfall.game.engine.roster import Roster
 from footfall.systems.movement.facing import turn_heads
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -23,6 +23,8 @@ from footfall.systems.spatial.eviction import nearest_fit, nearest_room
 from footfall.systems.spatial.frames import inside, padded
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.obstacles import Obstacles
+
+_WEDGED = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
 
 
 @dataclass
@@ -40,8 +42,8 @@ class Upsets:
         self._navigation, self._crowds = navigation, crowds
         self._pending = store.register("upsets", _Pending())
         effects = store.agents.effects
-        for field in (Position.x, Position.y, Body.radius):
-            effects[field.column] = self.displace
+        effects[Position.x.column] = effects[Position.y.column] = self._uproot
+        effects[Body.radius.column] = self.displace
         effects[Body.speed.column] = self._note  # who is immovable may have changed
         effects[Velocity.x.column] = partial(self._shove, 1)
         effects[Velocity.y.column] = partial(self._shove, 1j)
@@ -52,6 +54,7 @@ class Upsets:
         roster.on_leaving.append(self._note)
         for kind in (Position, Body):
             roster.on_fitted[kind].append(lambda _, row: self.displace(row))
+        roster.on_dropped[Position].append(self._replace_position)
         roster.on_fitted[Velocity].append(self._set_off)
         roster.on_dropped[Vision].append(partial(self._forget, EYES))
         roster.on_dropped[Hearing].append(partial(self._forget, EARS))
@@ -63,7 +66,21 @@ class Upsets:
 
     def teleport(self, rows: int | Array, points: complex | Array) -> None:
         bodies_of(self._agents).at[rows] = points
-        self.displace(rows)
+        self._uproot(rows)
+
+    def push(self, rows: int | Array, velocities: complex | Array) -> None:
+        motion = self._agents[MOTION]
+        motion["push"][rows] += velocities
+        motion["jolts"][rows] += np.abs(velocities)
+
+    def free_the_wedged(self) -> None:
+        """After a wall has gone or a door has opened, bodies that had no room try again."""
+        agents = self._agents
+        if len(rows := np.flatnonzero(agents[_WEDGED] & ~agents[DISPLACED])):
+            at = bodies_of(agents).at
+            before = at[rows]
+            self._find_footing(rows)
+            self.displace(rows[at[rows] != before])
 
     def clear_out_of(self, shape: BaseGeometry) -> None:
         """Move agents and crates off a wall or door that has just appeared."""
@@ -73,7 +90,8 @@ class Upsets:
         rows = np.flatnonzero(is_near & (bodies.entities != 0))
         gaps = shapely.distance(shape, shapely.points(as_pairs(at[rows])))
         for row in rows[gaps <= radii[rows]].tolist():
-            self.teleport(row, nearest_room(space, at[row], radii[row], shape))
+            at[row] = nearest_room(space, at[row], radii[row], shape)
+            self.displace(row)
         for crate in obstacles.crates_near(shape.bounds):
             outline = obstacles.shape(crate)
             if outline.intersection(shape).area > 0 and (shift := nearest_fit(space, outline)):
@@ -104,14 +122,29 @@ class Upsets:
         self._pending.is_upset = True
         self._crowds.invalidate()
 
+    def _uproot(self, rows: int | Array, *_: object) -> None:
+        """A body that is put somewhere else leaves its pushes behind."""
+        self._clear_pushes(rows)
+        self.displace(rows)
+
+    def _replace_position(self, entity: int, row: int) -> None:
+        if entity in self._agents.row_of:
+            self._clear_pushes(row)
+
+    def _clear_pushes(self, rows: int | Array) -> None:
+        motion = self._agents[MOTION]
+        motion["push"][rows] = motion["jolts"][rows] = motion["is_conveyed"][rows] = 0
+
     def _shove(self, axis: complex, rows: int | Array, values: Any) -> None:
         """Movement owns the velocity, so an outside change to it becomes a push."""
         bodies = bodies_of(self._agents)
         bodies.motion["push"][rows] += (values - (bodies.velocity[rows] / axis).real) * axis
+        bodies.motion["is_conveyed"][rows] = True
 
     def _set_off(self, entity: int, row: int) -> None:
         bodies = bodies_of(self._agents)
         bodies.motion["push"][row] = bodies.velocity[row]
+        bodies.motion["is_conveyed"][row] = bodies.velocity[row] != 0
 
     def _forget(self, memory: Table, entity: int, row: int) -> None:
         if entity in self._agents.row_of:
@@ -122,9 +155,10 @@ class Upsets:
         bodies = bodies_of(self._agents)
         at, radii = bodies.at[rows], bodies.build["radius"][rows]
         spots = self._space.footing(at, radii)
-        for index in np.flatnonzero(~np.isfinite(spots)).tolist():
+        is_stuck = ~np.isfinite(spots)
+        for index in np.flatnonzero(is_stuck).tolist():
             spots[index] = nearest_room(self._space, at[index], radii[index])
-        bodies.at[rows] = spots
+        bodies.at[rows], self._agents[_WEDGED][rows] = spots, is_stuck & (spots == at)
 
     def _statues(self) -> tuple[Array, Array]:
         bodies = bodies_of(self._agents)

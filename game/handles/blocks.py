@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from footfall.components import Columns
+from footfall.components import Columns, Position
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError
 from footfall.components.fields import one_each
@@ -154,7 +154,9 @@ class Block(tuple[Any, ...]):
         if error is not None:
             return
         self._matches.engine.roster.catch_up()
-        writes = [write for arrays in self for write in arrays._writes()]
+        # A teleport clears pushes, so it goes before any that this block gives.
+        in_order = sorted(self, key=lambda arrays: not issubclass(arrays._kind, Position))
+        writes = [write for arrays in in_order for write in arrays._writes()]
         for write in writes:
             write.home.check(write.column, write.values)
         for write in writes:

@@ -9,6 +9,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, show
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import Handle
+from footfall.systems.spatial.crates import could_be_shoved_there
 
 _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a crate only touches
 
@@ -35,7 +36,10 @@ class Door(Handle):
 
     def open(self) -> None:
         """Open it, if it is shut."""
-        self._engine.space.set_door(self.name, True)
+        self._engine.refresh()
+        if not self.is_open:
+            self._engine.space.set_door(self.name, True)
+            self._engine.upsets.free_the_wedged()
 
     def close(self) -> None:
         """Shut it. Whoever and whatever is in the doorway is pushed clear."""
@@ -81,7 +85,8 @@ class Obstacle(Handle):
     def position(self, value: PointLike) -> None:
         at = read_point(value, "position")
         self._check_exists()
-        _check_fits(self._engine, affinity.translate(self._outline, *as_pair(at)))
+        if as_pair(at) != self.position:  # a new wall may have left it no room, even where it is
+            _check_fits(self._engine, affinity.translate(self._outline, *as_pair(at)))
         self._engine.space.obstacles.place(self.entity, at)
 
     def __repr__(self) -> str:
@@ -110,8 +115,9 @@ def add_crate(engine: Engine, shape: BaseGeometry, opaque: bool) -> int:
 
 
 def _check_fits(engine: Engine, shape: BaseGeometry) -> None:
-    in_walls = shape.difference(engine.space.floor_within(shapely.box(*shape.bounds)))
-    if in_walls.area > _OVERLAP_SHARE * shape.area:
+    floor = engine.space.floor_within(shapely.box(*shape.bounds))
+    in_walls = shape.difference(floor)
+    if in_walls.area > _OVERLAP_SHARE * shape.area and not could_be_shoved_there(shape, floor):
         where = show(complex(*in_walls.point_on_surface().coords[0]))
         raise FootfallError(
             f"an obstacle must be clear of walls, but this one is in a wall at {where}"

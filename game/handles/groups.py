@@ -158,7 +158,7 @@ class Group:
         shoves = (
             read_point(velocities, "a push") if is_one else self._one_each(velocities, "pushes")
         )
-        bodies_of(self._agents).motion["push"][rows] += shoves
+        self._engine.upsets.push(rows, shoves)
 
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""

@@ -72,6 +72,8 @@ def remove_things(engine: Engine, things: object) -> None:
             raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
     for wall in dict.fromkeys(walls):
         engine.space.remove_wall(wall)
+    if walls:
+        engine.upsets.free_the_wedged()
     with engine.world:
         for entity in agents:  # while it is alive, since `finally` blocks may still command it
             for script in engine.scheduler.scripts_of(entity):

@@ -114,7 +114,7 @@ class Walker(AgentHandle):
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
         row, shove = self._row, read_point(velocity, "a push")
-        self._engine.agents[MOTION]["push"][row] += shove
+        self._engine.upsets.push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
         """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""

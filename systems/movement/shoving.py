@@ -1,8 +1,8 @@
-"""Crates give way to agents whose routes go through them, as far as there is room."""
+"""Pushes on agents, and on crates, which give way to agents whose routes go through them."""
 
 from footfall.components.records import Array, Record
 from footfall.systems.agents import Disc, disc_of
-from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.crates import CRATE_SKIN
@@ -18,6 +18,35 @@ _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then push
 _JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
 _TOLL_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
 _JAMMED_TOLL = 500.0
+# Of a written speed. Reaching it exactly would make the next write look like no change.
+_NEARLY_ALL = 1 - 1e-9
+
+
+@inline
+def push_on(scene: Scene, me: Record, own: complex) -> complex:
+    """The push to add to an agent's `own` velocity.
+
+    A write to `Velocity` pushes by the difference, which walls and crowds can keep open for ever.
+    So the push is cut to what gives the written speed.
+    """
+    motion = scene.bodies.motion[me.row]
+    if motion.is_conveyed:
+        written, total = scene.bodies.velocity[me.row], own + motion.push
+        # An axis that was not written still holds last tick's jostling, which earns it no speed.
+        x, y = min(abs(written.real), abs(total.real)), min(abs(written.imag), abs(total.imag))
+        most = max(length(complex(x, y)) * _NEARLY_ALL + motion.jolts, length(own))
+        if length(total) > most:
+            motion.push = capped(total, most) - own
+    return complex(motion.push)
+
+
+@inline
+def spend_writes(scene: Scene, me: Record) -> None:
+    """A written velocity holds for one step."""
+    if me.speed == 0.0:
+        push_on(scene, me, 0j)  # it planned no step, but must not wind up either
+    motion = scene.bodies.motion[me.row]
+    motion.is_conveyed, motion.jolts = False, 0.0
 
 
 @entry

@@ -10,6 +10,7 @@ from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_ahead, find_neighbours
 from footfall.systems.movement.settling import is_goal_full
+from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine
 from footfall.systems.movement.yielding import NEAR, settle_right_of_way, update_temper
 from footfall.systems.spatial.vectors import capped, length, square, unit
@@ -51,7 +52,7 @@ def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
     if body.acceleration > 0.0:
         velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
     steering.avoiding = velocity
-    step, plan.longest = (velocity + body.push) * dt, me.speed * dt
+    step, plan.longest = (velocity + push_on(scene, me, velocity)) * dt, me.speed * dt
     if plan.close > 0:
         # Contacts can sort out only so much in one tick, so among others long strides are cut.
         safe = max(gaps[0] / 2.0, _CROWD_STRIDE * me.radius, _LEAST_CROWD_STRIDE)
@@ -96,6 +97,7 @@ def take_steps(scene: Scene, first: int, last: int) -> None:
 def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
     bodies, steering = scene.bodies, scene.steering[me.row]
     motion, velocity = bodies.motion[me.row], step * (1.0 / scene.dt)
+    spend_writes(scene, me)
     bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
     motion.walked += length(step)
     motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j

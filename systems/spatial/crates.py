@@ -70,7 +70,7 @@ class ObstacleSet:
         """Give a form to an entity that has a `Crate`, and put it where `shape` is."""
         centre = shape.centroid
         local = affinity.translate(shape, -centre.x, -centre.y)
-        edges = outline(local.buffer(-CRATE_SKIN, join_style="mitre"), solid=True)
+        edges = outline(_skinned(local), solid=True)
         reach = float(np.abs(edges["a"]).max(initial=0.0))
         self.state.added += 1
         self.crates[entity] = CrateForm(self.state.added, local, edges, reach, opaque)
@@ -151,6 +151,15 @@ class ObstacleSet:
         both["first"] = both["last"] - sizes
         edges = joined([*(form.edges for form in forms), statue_edges])
         return index_obstacles(self._bounds, both, edges)
+
+
+def could_be_shoved_there(shape: BaseGeometry, floor: BaseGeometry) -> bool:
+    """Shoving keeps only the outline off walls, so a crate's corners may go a hair into one."""
+    return bool(floor.covers(_skinned(shape).buffer(CRATE_SKIN / 2)))
+
+
+def _skinned(shape: BaseGeometry) -> BaseGeometry:
+    return shape.buffer(-CRATE_SKIN, join_style="mitre")
 
 
 def _statues(points: Array, radii: Array) -> Array:

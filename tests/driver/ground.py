@@ -12,13 +12,13 @@ ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside them
 class Ground:
     def __init__(self, world):
         self._world = world
-        self._solids = self._wedged = ()
+        self._solids = ()
         self.floor = shapely.box(*world.level.bounds)
         self.update()
 
     def update(self):
         """Follow a change of walls or doors."""
-        world, before = self._world, self.floor
+        world = self._world
         shut = [
             door for name, door in world.level.doors.items() if not world.sim.door(name).is_open
         ]
@@ -28,33 +28,18 @@ class Ground:
             self.floor = shapely.box(*world.level.bounds).difference(shapely.union_all(solids))
             self._edge = self.floor.boundary
             shapely.prepare(self.floor)
-            self._excuse_wedged_bodies(self._in_walls(), before)
 
     def check(self):
-        in_walls = self._in_walls()
-        self._excuse_wedged_bodies(in_walls, self.floor)
-        for entity, centre, radius, depth in in_walls:
+        for entity, centre, radius, depth in self._in_walls():
             detail = f"entity {entity} of radius {radius} at {centre} is {depth:.4f} m in"
-            require(entity in self._wedged, "a disc that has room is in a wall", detail)
+            require(not self._has_room(centre, radius), "a disc that has room is in a wall", detail)
 
-    def _excuse_wedged_bodies(self, in_walls, floor_before):
-        """A body without room is excused, and stays so until it is next clear of the walls.
-
-        Staying so covers a known fault: a wedged body does not move clear when its room comes back.
-        Once that is mended, drop `entity in self._wedged` here.
-        """
-        self._wedged = {
-            entity
-            for entity, centre, radius, _ in in_walls
-            if entity in self._wedged or not self._has_room(centre, radius, floor_before)
-        }
-
-    def _has_room(self, centre, radius, floor_before):
-        """Whether the disc fits on what is left of the piece of ground that it stood on."""
-        if self.floor.is_empty or floor_before.is_empty:
+    def _has_room(self, centre, radius):
+        """Whether the disc fits on the piece of ground that it stands on."""
+        if self.floor.is_empty:
             return False
-        pieces = shapely.get_parts(floor_before)
-        piece = pieces[shapely.distance(pieces, centre).argmin()].intersection(self.floor)
+        pieces = shapely.get_parts(self.floor)
+        piece = pieces[shapely.distance(pieces, centre).argmin()]
         return not piece.buffer(-radius * ARC_ALLOWANCE - TOLERANCE).is_empty
 
     def _in_walls(self):
