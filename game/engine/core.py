@@ -8,6 +8,7 @@ from footfall.components import Doorway
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
+from footfall.game.engine.crossings import StrideLog
 from footfall.game.engine.events import EventBus
 from footfall.game.engine.happenings import Happenings
 from footfall.game.engine.roster import Roster
@@ -45,6 +46,7 @@ class Engine:
         self.clock = self.store.register("clock", Clock(tick_rate))
         self.world, self.crowds = World(), CrowdIndexer(self.store)
         self.roster, self.schedule = Roster(self.world, self.store, graphs), Schedule(self.world)
+        self._strides = StrideLog(self.agents, self.clock)
         self._add_systems(settings, workers)
         self.itinerary = self.navigation.itinerary
         self.itinerary.on_interrupt = lambda rows: self._ring("move", self.agents[ENTITIES][rows])
@@ -52,7 +54,7 @@ class Engine:
         self.upsets.watch(self.roster)
         self.roster.on_leaving += [self.navigation.forget, self.scheduler.orphan]
         happenings = Happenings(
-            self.agents, self.space, self.crowds, self.perception, self.navigation
+            self.agents, self.space, self.crowds, self.perception, self.navigation, self._strides
         )
         self.events = EventBus(happenings, self.scheduler.alarms)
         self.after_tick: list[Callable[[], None]] = [self._wake_scripts, self.events.announce]
@@ -102,11 +104,18 @@ class Engine:
             prepare, store, space, self.crowds, clock, Acoustics(space).carries, workers
         )
         self.navigation = NavigationSystem(prepare, store, self.graphs, clock, settings, workers)
-        self.movement = MovementSystem(prepare, store, space, self.crowds, clock, workers)
+        self.movement = MovementSystem(
+            self._before_moving, store, space, self.crowds, clock, workers
+        )
+        self.movement.afterwards = self._strides.end
         built_in = self.scheduler, self.perception, self.navigation, self.movement
         self.systems: dict[Phase, System] = dict(zip(Phase, built_in, strict=True))
         for phase, system in self.systems.items():
             self.schedule.add(system, priority(phase))
+
+    def _before_moving(self) -> None:
+        self.catch_up()
+        self._strides.begin()
 
     def _ground_for_queries(self) -> Ground:
         self.refresh()

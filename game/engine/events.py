@@ -58,8 +58,8 @@ class EventBus:
                     each for each in happenings if None in audience or each.entity in audience
                 )
                 news += [(audience, each) for each in sorted(heeded, key=lambda each: each[:2])]
-            else:
-                self._hearers.pop(kind, None)
+            elif self._hearers.pop(kind, None) is not None:
+                self._happenings.let_go(kind)
         for audience, happening in news:
             hearers = audience.get(None, {}) | audience.get(happening.entity, {})
             for number in sorted(hearers):

@@ -6,12 +6,12 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.tables import Rows
 from footfall.components.travel import Status
+from footfall.game.engine.crossings import StrideLog, entries
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.spatial.neighbours import CrowdIndexer
@@ -54,7 +54,9 @@ class Happenings:
         crowds: CrowdIndexer,
         perception: PerceptionSystem,
         navigation: NavigationSystem,
+        strides: StrideLog,
     ) -> None:
+        self._strides = strides
         self._agents, self._space, self._crowds = agents, space, crowds
         self._perception, self._navigation = perception, navigation
         self._touching = np.zeros(0, np.int64)
@@ -62,8 +64,15 @@ class Happenings:
 
     def take_stock(self, kind: EventKind) -> None:
         """Note what holds already, which is not news."""
+        if kind == EventKind.ENTERED:
+            self._strides.is_kept = True
         if kind in (EventKind.TOUCHED, EventKind.ENTERED):
             list(self.of(kind))
+
+    def let_go(self, kind: EventKind) -> None:
+        """Nobody listens for it any more."""
+        if kind == EventKind.ENTERED:
+            self._strides.is_kept = False
 
     def of(self, kind: EventKind) -> Iterator[Happening]:
         if kind in (EventKind.SPOTTED, EventKind.LOST):
@@ -86,26 +95,24 @@ class Happenings:
     def _touches(self) -> Iterator[Happening]:
         bodies = bodies_of(self._agents)
         rows, others = self._crowds.pairs_within(TOUCH)
+        is_touch = are_unparted(self._space, bodies.at[rows], bodies.at[others])
+        rows, others = rows[is_touch], others[is_touch]
         keys = bodies.entities[rows] << 32 | bodies.entities[others]
         is_new, self._touching = ~np.isin(keys, self._touching), keys
         rows, others = rows[is_new], others[is_new]
         return _listed(bodies.entities[rows], bodies.entities[others], bodies.at[rows])
 
     def _entries(self) -> Iterator[Happening]:
-        """A centre enters a shape. A point or a line is entered by a body that covers it."""
-        bodies = bodies_of(self._agents)
-        at, radii = bodies.at, bodies.build["radius"]
+        bodies, strides = bodies_of(self._agents), self._strides.take()
         for name, marker in self._space.layout.markers.items():
-            if isinstance(marker, tuple):
-                is_in = np.abs(at - complex(*marker)) <= radii + 1e-3
-            elif marker.area:
-                is_in = shapely.intersects_xy(marker, at.real, at.imag)
-            else:
-                is_in = shapely.distance(marker, shapely.points(at.real, at.imag)) <= radii
-            rows = np.flatnonzero(is_in & (bodies.entities != 0))
-            before, self._inside[name] = self._inside.get(name, rows[:0]), bodies.entities[rows]
-            rows = rows[~np.isin(self._inside[name], before)]
-            yield from _listed(bodies.entities[rows], name, at[rows])
+            before = self._inside.get(name, bodies.entities[:0])
+            rows, self._inside[name] = entries(marker, bodies, strides, before)
+            yield from _listed(bodies.entities[rows], name, bodies.at[rows])
+
+
+def are_unparted(space: Space, these: Array, those: Array) -> Array:
+    """Whether no wall or shut door comes between bodies with these centres."""
+    return space.lines_are_clear(these, those, 0.0)
 
 
 def _listed(entities: Array, others: Array | str | None, points: Array) -> Iterator[Happening]:

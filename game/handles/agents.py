@@ -10,7 +10,7 @@ import numpy as np
 from footfall.components import Hearing, Vision
 from footfall.components.errors import FootfallError, brief, number, positive
 from footfall.game.arguments import Point, Shape, as_pair, misfit, read_area, read_choice
-from footfall.game.engine.happenings import TOUCH, EventKind, Happening
+from footfall.game.engine.happenings import EventKind, Happening
 from footfall.game.handles import actions, conditions
 from footfall.game.handles.directory import Directory, check_agent
 from footfall.game.handles.observers import Observer
@@ -81,9 +81,9 @@ class Agent(Observer):
 
     @must_be_awaited
     def touches(self, other: Self) -> Condition:
-        """Its rim is within 3 cm of that of `other`."""
+        """Its rim is within 3 cm of that of `other`, with no wall or shut door between them."""
         check_agent(self._engine, other)
-        return conditions.near(self, other, TOUCH, "touches")
+        return conditions.touches(self, other, "touches")
 
     @must_be_awaited
     def at(self, place: Place, within: float | None = None) -> Condition:

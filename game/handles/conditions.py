@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import brief
 from footfall.components.records import NOBODY
 from footfall.game.arguments import show
-from footfall.game.engine.happenings import TOUCH
+from footfall.game.engine.happenings import TOUCH, are_unparted
 from footfall.game.handles.directory import check_agent
 from footfall.game.handles.observers import Observer
 from footfall.game.places import Nearest, spots_of
@@ -60,6 +61,22 @@ def hears(me: Observer, within: float) -> Condition:
     return Condition(lambda: clock.tick < expiry(), f"{me.name} hears a noise", alarms)
 
 
+def touches(me: Observer, other: Observer, verb: str) -> Condition:
+    close = near(me, other, TOUCH, verb)
+
+    def test() -> bool:
+        if not close:
+            return False
+        here, there = (np.array([complex(*each.position)]) for each in (me, other))
+        return bool(are_unparted(me._engine.space, here, there)[0])
+
+    def alarms() -> list[Alarm]:
+        # Within reach, any step or any change of walls may settle it.
+        return [NEXT_TICK] if close else list(close._alarms())
+
+    return Condition(test, f"{me.name} {verb} {other.name}", alarms)
+
+
 def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
     rows = me._engine.agents.row_of
 
@@ -88,7 +105,7 @@ def at(me: Observer, place: Any, within: float | None) -> Condition:
         return first
     if isinstance(place, Observer):
         check_agent(me._engine, place)
-        return near(me, place, TOUCH + (within or 0.0), "is at")
+        return near(me, place, TOUCH + within, "is at") if within else touches(me, place, "is at")
     (spot,) = spots_of(place, me._engine.space.layout.markers)
     if isinstance(spot, complex):
         tolerance = max(me.radius, TOUCH) + 1e-3 if within is None else within + 1e-9
