@@ -77,7 +77,7 @@ class Pathfinder:
         self._planner, self._space, self._radius = planner, space, radius
         self._one = new_requests(1)
         self._bare_areas: list[complex] = []
-        planner.view.graph()
+        planner.prepare()
 
     @property
     def node_count(self) -> int:

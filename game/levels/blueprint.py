@@ -28,7 +28,7 @@ from footfall.game.arguments import (
     read_point,
     show,
 )
-from footfall.systems.spatial.space import floor_of
+from footfall.systems.spatial.masonry.floors import floor_of
 
 _MAX_COST = 1e9
 

@@ -60,6 +60,7 @@ class NavigationSystem(System):
         self.itinerary = Itinerary(store, clock)
         self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings)
         self.sizes = store.register("sizes", SizeClasses())
+        graphs.foresee = self.sizes.foresee
         self.state = store.register("bearings", Bearings())
         self.ended = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, POINT))
         self._workers, self._limits = workers, [new_limits() for _ in range(workers.size)]
@@ -71,8 +72,7 @@ class NavigationSystem(System):
             self._recheck(np.flatnonzero(travel.orders["status"] == Status.MOVING.value), news)
         self.queue.triage()
         stale = self.queue.serve(self.focus_point())
-        if stale is not None:
-            self._recheck(np.array([stale]), _ANYTHING_NEW)
+        self._recheck(stale, _ANYTHING_NEW)
         walk = Walk(
             bodies_of(agents),
             travel,
@@ -95,6 +95,12 @@ class NavigationSystem(System):
         if len(rows):
             travel.orders["ended"][rows] = False
             self.state.arrivals += int(np.sum(self.ended.statuses == Status.ARRIVED.value))
+
+    def drop_caches(self) -> None:
+        """Throw away the graphs and the paused search's memory. That changes no result."""
+        self._graphs.space.drop_caches()
+        self._graphs.drop_caches()
+        self.queue.drop_caches()
 
     def focus_point(self) -> complex | None:
         if isinstance(focus := self.state.focus, int):

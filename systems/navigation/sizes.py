@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.records import Array
 from footfall.components.store import State
-from footfall.systems.navigation.graphs.grids import WIDEST_ON_TILES
+from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 # The first few radii get graphs of their own. Later ones round up to a ladder with rungs 3%
@@ -36,6 +36,13 @@ class SizeClasses(State):
         distinct, which = np.unique(radii, return_inverse=True)
         are_few = len(distinct) <= _EXACT_RADII
         return np.array([self._enrol(radius, are_few) for radius in distinct.tolist()])[which]
+
+    def foresee(self, radii: Array) -> tuple[list[float], list[float]]:
+        """The clearances that there are, and those that `enrol` would add."""
+        trial = SizeClasses(self.clearances.copy())
+        if len(radii):
+            trial.enrol(radii)
+        return self.clearances, trial.clearances[len(self.clearances) :]
 
     def _enrol(self, radius: float, may_be_exact: bool) -> float:
         clearance = self.clearance_for(radius, may_be_exact)

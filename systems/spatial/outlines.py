@@ -7,6 +7,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
+from footfall.systems.spatial.frames import Box
 
 SEGMENT = record(
     a=POINT,
@@ -47,7 +48,14 @@ def outline(
 
 def joined(outlines: Sequence[Array]) -> Array:
     """Several outlines as one array."""
-    return np.concatenate([np.zeros(0, SEGMENT), *outlines], dtype=SEGMENT)
+    # As bytes, since numpy takes microseconds over each array of records.
+    raw = bytearray().join([edges.tobytes() for edges in outlines])
+    return np.frombuffer(raw, SEGMENT) if raw else np.zeros(0, SEGMENT)
+
+
+def box_round(points: Array) -> Box:
+    x, y = points.real, points.imag
+    return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
 
 def _previous_on_ring(ring_of: Array) -> Array:

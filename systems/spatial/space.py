@@ -1,9 +1,8 @@
 """The live geometry of one world, which perception, navigation and movement all consult."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 
 import numpy as np
 import shapely
@@ -14,15 +13,17 @@ from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.systems.spatial.crates import ObstacleSet
-from footfall.systems.spatial.frames import Box, padded
+from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
-from footfall.systems.spatial.outlines import joined, outline
+from footfall.systems.spatial.masonry.floors import floor_of
+from footfall.systems.spatial.masonry.geometry import Doors, Geometry, Mason, WallPlan
+from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.terrain import terrain_borders
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 
-_OVERHANG = 100.0  # m
+_FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the whole floor
 _CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 
 
@@ -51,49 +52,41 @@ class Change:
 class Works(State):
     """How the walls and doors stand."""
 
-    standing: tuple[Wall, ...]  # of the level's own walls
+    plan: WallPlan
     door_is_open: dict[str, bool]
-    added: dict[Wall, Array] = field(default_factory=dict)  # and their outlines
+    fitted_to: int  # how many edges there were when the plan's frame was chosen
     version: int = 0  # counts changes
     changes: list[Change] = field(default_factory=list)  # the latest
 
     def in_use(self, agents: Rows) -> object:
-        added = [(wall.see_through, edges) for wall, edges in self.added.items()]
-        latest = [repr(change) for change in self.changes[-1:]]
-        return len(self.standing), self.door_is_open, added, self.version, latest
-
-
-def floor_of(bounds: Box, walls: Iterable[Wall]) -> BaseGeometry:
-    """The ground inside `bounds` that is not wall."""
-    shapes = [wall.shape for wall in walls]
-    return shapely.box(*bounds).difference(shapely.disjoint_subset_union_all(shapes))
+        plan, latest = self.plan, [repr(change) for change in self.changes[-1:]]
+        added = [(wall.see_through, wall.shape.wkb) for wall in plan.added]
+        walls = plan.removed, added, plan.frame, plan.removals, self.fitted_to
+        return walls, self.door_is_open, self.version, latest
 
 
 class Space:
     """Walls, doors, terrain and obstacles, with a log of what has changed.
 
-    The level's walls are merged once. Walls added later and doors are outlines laid over them,
-    so a change needs no polygon arithmetic.
+    A change makes new arrays, so whoever holds the old ones has a world that stands still.
     """
 
     def __init__(self, layout: Layout, floor: BaseGeometry) -> None:
         self.layout, self.store = layout, Store()
+        self._mason = mason = Mason(layout, floor)
+        floor_edges = mason.floor.edges(())
+        edges = joined([floor_edges, mason.door_edges])
+        plan = WallPlan((), (), fitting_frame(layout.bounds, edges["a"]), 0)
         doors = {name: door.open for name, door in layout.doors.items()}
-        self._state = self.store.register("works", Works(tuple(layout.walls), doors))
+        self._state = self.store.register("works", Works(plan, doors, len(edges)))
+        self._geometry = Geometry(mason, plan, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
-        self._door_edges = joined(
-            [
-                outline(self._trimmed(door.shape), solid=True, owner=n)
-                for n, door in enumerate(layout.doors.values())
-            ]
-        )
         self._limits = new_limits()
-        self._lay_floor(floor)
         borders = self.terrain_borders = terrain_borders(layout.terrain)
         self.terrain = hash_segments(fitting_frame(layout.bounds, borders["a"]), borders)
         self.cheapest = min([1.0, *(patch.cost for patch in layout.terrain)])
         # Judged once, so that a grid's cells keep their size whatever is built later.
-        a, b = self.segments["a"], self.segments["b"]
+        a, b = edges["a"], edges["b"]
         is_square = (a.real == b.real) | (a.imag == b.imag)
         self.is_tiled = bool((is_square & (a == np.round(a))).all())
 
@@ -102,34 +95,62 @@ class Space:
         return self._state.version
 
     @property
+    def plan(self) -> WallPlan:
+        return self._state.plan
+
+    @property
     def door_is_open(self) -> dict[str, bool]:
         return self._state.door_is_open
 
-    @cached_property
+    @property
+    def doors(self) -> Doors:
+        return tuple(self._state.door_is_open.values())
+
+    @property
+    def geometry(self) -> Geometry:
+        """Of the walls as they stand."""
+        if self._geometry.plan is not self._state.plan:
+            self._geometry = self.geometry_of(self._state.plan)
+            self._geometry.plan = self._state.plan  # an equal one is slower to compare
+        return self._geometry
+
+    def geometry_of(self, plan: WallPlan) -> Geometry:
+        known = self._geometry
+        if known.plan == plan:
+            return known
+        has_same_floor = known.plan.removed == plan.removed
+        return Geometry(self._mason, plan, known.floor_edges if has_same_floor else None)
+
+    def drop_caches(self) -> None:
+        self._mason = Mason(self.layout, self._mason.shape)
+        self._geometry = Geometry(self._mason, self.plan)
+
+    @property
     def all_walls(self) -> tuple[Wall, ...]:
-        return *self._state.standing, *self._state.added
+        return self.geometry.all_walls
+
+    @property
+    def floor_bounds(self) -> Box:
+        return self.geometry.floor_bounds
 
     def add_wall(self, wall: Wall) -> None:
-        self._state.added[wall] = outline(self._trimmed(wall.shape), solid=True)
-        self._rehash()
+        self._adopt(self.plan._replace(added=(*self.plan.added, wall)))
         self._log(Happening.WALL_ADDED, wall.shape)
 
     def remove_wall(self, wall: Wall) -> None:
-        if self._state.added.pop(wall, None) is None:
-            self._state.standing = tuple(each for each in self._state.standing if each is not wall)
-            self._lay_floor(floor_of(self.layout.bounds, self._state.standing))
+        plan = self.plan._replace(removals=self.plan.removals + 1)
+        if wall in plan.added:
+            plan = plan._replace(added=tuple(each for each in plan.added if each is not wall))
         else:
-            self._rehash()
+            number = self.layout.walls.index(wall)
+            plan = plan._replace(removed=tuple(sorted((*plan.removed, number))))
+        self._adopt(plan)
         self._log(Happening.WALL_REMOVED, wall.shape)
 
     def set_door(self, name: str, is_open: bool) -> None:
         if self.door_is_open[name] == is_open:
             return
         self.door_is_open[name] = is_open
-        number = list(self.door_is_open).index(name)
-        for hashed in (vars(self).get("walls"), vars(self).get("opaque")):
-            if hashed is not None:
-                hashed.entries["weight"][hashed.entries["owner"] == number] = not is_open
         what = Happening.DOOR_OPENED if is_open else Happening.DOOR_SHUT
         self._log(what, self.layout.doors[name].shape)
 
@@ -142,35 +163,20 @@ class Space:
             else None
         )
 
-    @cached_property
+    @property
     def segments(self) -> Array:
         """Every edge of every wall and door."""
-        return joined([self._floor_edges, *self._state.added.values(), self._door_edges])
+        return self.geometry.segments
 
-    def solid_segments(self) -> Array:
-        """`segments` less the open doors."""
-        return self.segments.compress(self._solidity()[self.segments["owner"]])
-
-    @cached_property
+    @property
     def walls(self) -> SpatialHash:
         """What stops a body now."""
-        return self._hash(self.segments)
+        return self.geometry.solid.given(self.doors)
 
-    @cached_property
+    @property
     def opaque(self) -> SpatialHash:
         """What stops sight now."""
-        if not any(wall.see_through for wall in self.all_walls):
-            return self.walls
-        added = [edges for wall, edges in self._state.added.items() if not wall.see_through]
-        return self._hash(joined([self._opaque_floor_edges, *added, self._door_edges]))
-
-    def with_doors(self, *, shut: bool) -> SpatialHash:
-        """The walls as they would be with every door shut, or with every door open."""
-        if not self.layout.doors:
-            return self.walls
-        entries = self.walls.entries.copy()
-        entries["weight"][entries["owner"] >= 0] = shut
-        return self.walls._replace(entries=entries)
+        return self.geometry.opaque.given(self.doors)
 
     def lines_are_clear(self, starts: Array, ends: Array, radius: float) -> Array:
         clear = np.zeros(len(starts), np.bool_)
@@ -192,47 +198,22 @@ class Space:
         doors = [
             self.layout.doors[name] for name, is_open in self.door_is_open.items() if not is_open
         ]
-        shapes = [wall.shape for wall in self._state.added] + [door.shape for door in doors]
+        if region.is_empty:
+            return region
+        geometry, box = self.geometry, region.bounds
+        shapes = [wall.shape for wall in geometry.added_near(box)] + [door.shape for door in doors]
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
-        return self._floor.intersection(region).difference(shapely.union_all(solids))
+        near = geometry.standing_near(box)
+        is_few = len(near) <= _FEW_WALLS < len(self.layout.walls)
+        floor = floor_of(self.layout.bounds, near) if is_few else geometry.floor
+        return floor.intersection(region).difference(shapely.union_all(solids))
 
-    @cached_property
-    def _opaque_floor_edges(self) -> Array:
-        opaque = [wall for wall in self._state.standing if not wall.see_through]
-        if len(opaque) == len(self._state.standing):
-            return self._floor_edges
-        return outline(floor_of(self.layout.bounds, opaque))
-
-    def _trimmed(self, shape: BaseGeometry) -> BaseGeometry:
-        """Edges that run far beyond the level would cost precision within it."""
-        surroundings = shapely.box(*padded(self.layout.bounds, _OVERHANG))
-        return shape if surroundings.covers(shape) else shape.intersection(surroundings)
-
-    def _lay_floor(self, floor: BaseGeometry) -> None:
-        self._floor = floor
-        self.floor_bounds: Box = self.layout.bounds if floor.is_empty else floor.bounds
-        self._floor_edges = outline(floor)
-        self._fitted_to = -1
-        vars(self).pop("_opaque_floor_edges", None)
-        self._rehash()
-
-    def _rehash(self) -> None:
-        for name in ("all_walls", "segments", "walls", "opaque"):
-            vars(self).pop(name, None)
-        # Fitted now rather than on demand, or the cells would depend on when someone asked.
-        count = sum(map(len, (self._floor_edges, *self._state.added.values(), self._door_edges)))
-        if count > 2 * self._fitted_to:
-            self._frame = fitting_frame(self.layout.bounds, self.segments["a"])
-            self._fitted_to = count
-
-    def _hash(self, segments: Array) -> SpatialHash:
-        hashed = hash_segments(self._frame, segments)
-        hashed.entries["weight"] = self._solidity()[hashed.entries["owner"]]
-        return hashed
-
-    def _solidity(self) -> Array:
-        """By owner. Walls have owner -1, which picks the last."""
-        return np.array([*(not is_open for is_open in self.door_is_open.values()), True])
+    def _adopt(self, plan: WallPlan) -> None:
+        state = self._state
+        state.plan = plan
+        if len(self.segments) > 2 * state.fitted_to:
+            state.fitted_to = len(self.segments)
+            state.plan = plan._replace(frame=fitting_frame(self.layout.bounds, self.segments["a"]))
 
     def _log(self, what: Happening, shape: BaseGeometry) -> None:
         self._state.changes = [

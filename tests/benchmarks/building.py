@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 
 import numpy as np
 import shapely
@@ -76,6 +77,71 @@ def changes():
         report(
             f"{graph}: a wall removed", f"{1000 * removed:.1f} ms, {removed / full:.0%} of a build"
         )
+
+
+def building_site(graph):
+    """1,000 agents on the move among 1,000 walls, once the first rush for routes is over."""
+    level = rectangles(1000)
+    for x, y in np.argwhere(np.ones((16, 16))) * level.width / 16:
+        level.add_room(shapely.box(x, y, x + level.width / 16, y + level.width / 16))
+    for point in Simulation(level).random_points(3000):
+        level.add_waypoint(point)
+    sim = Simulation(level, graph=graph)
+    crowd = sim.spawn_many(sim.random_points(1000))
+    crowd.go_to(sim.random_points(1000))
+    sim.step(300)
+    return sim, list(crowd)
+
+
+def ticks_round_changes(graph, rounds, window):
+    """Seconds of this thread for quiet ticks, and for each sort of change: [round, tick]."""
+    (sim, agents), rng = building_site(graph), np.random.default_rng(0)
+    added, own = [], list(sim.level.walls)
+
+    def add():
+        x, y = rng.choice(agents).position  # on top of someone, who has to be moved clear
+        added.append(sim.add_wall(shapely.box(x - 2, y - 0.2, x + 3, y + 0.3)))
+
+    def tick(change=None):
+        asker, (goal,) = rng.choice(agents), sim.random_points(1)
+        began = time.thread_time()
+        if change:
+            change()
+        asker.go_to(goal)
+        sim.step()
+        return time.thread_time() - began, bool(sim._engine.graphs.behind())
+
+    changes = {
+        "a wall added": add,
+        "that wall removed": lambda: sim.remove(added.pop()),
+        "a level's wall removed": lambda: sim.remove(own.pop(rng.integers(len(own)))),
+    }
+    tick(add)  # loads the kernels
+    sim.step(window)
+    quiet, times = [], {name: [] for name in changes}
+    for _ in range(rounds):
+        for name, change in changes.items():
+            quiet += [tick()[0] for _ in range(10)]
+            times[name].append([tick(change)] + [tick() for _ in range(window)])
+    return quiet, {name: np.array(each) for name, each in times.items()}
+
+
+@benchmark
+def frames():
+    """The longest tick during a change and its repair: 1,000 walls, 1,000 walking agents."""
+    for graph in ("auto", "grid", "waypoints", "rooms", "quadtree"):
+        quiet, times = ticks_round_changes(graph, rounds=7, window=60)
+        usual = 1000 * np.median(quiet)
+        report(f"{graph}: the median tick", f"{usual:.1f} ms")
+        for name, rounds in times.items():
+            longest, behind = 1000 * rounds[..., 0].max(axis=1), rounds[..., 1].sum(axis=1)
+            figure = f"{np.median(longest):.1f} ms, at worst {longest.max():.1f}"
+            figure += f"; mended in {np.median(behind) + 1:.0f} ticks"
+            limit = 3 * usual + 2
+            target = (
+                (f"{limit:.1f} ms", longest.max() <= limit) if graph in ("auto", "grid") else ()
+            )
+            report(f"{graph}: {name}", figure, *target)
 
 
 @benchmark

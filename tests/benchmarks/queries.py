@@ -7,7 +7,7 @@ import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
 from footfall.game.levels.formats.movingai import read_queries
-from footfall.systems.navigation.graphs import landmarks
+from footfall.systems.navigation.graphs.grid import landmarks
 from tests.benchmarks.harness import GAME_MAPS, benchmark, data, race, rectangles, report, seconds
 
 GRID_MAPS = [*GAME_MAPS, "32room_000", "Berlin_0_256", "Boston_0_512"]

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
-from footfall.systems.navigation.graphs import networks
+from footfall.systems.navigation.graphs.network import networks
 from tests import oracles
 from tests.stage import TWO, Stage
 

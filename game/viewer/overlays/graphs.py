@@ -36,7 +36,7 @@ def _draw_network(painter: Painter, network: Network, by_area: bool) -> None:
     left, bottom, right, top = painter.camera.box
     in_view = (at.real >= left) & (at.real <= right) & (at.imag >= bottom) & (at.imag <= top)
     shown = np.flatnonzero(
-        (tails < heads) & np.isfinite(network.edges["cost"]) & (in_view[tails] | in_view[heads])
+        (tails < heads) & ~network.shut[network.edges["gate"]] & (in_view[tails] | in_view[heads])
     )
     shown = shown[:: 1 + len(shown) // _MOST_EDGES]
     colours = area_colours(network.area[network.patch] * by_area, 1.0)

@@ -37,9 +37,9 @@ class SearchView:
         self.at_once = False  # for a still picture
 
     def draw(self, painter: Painter, row: int) -> None:
-        desk = self._engine.navigation.queue.desk
-        if desk.paused is not None and desk.paused.rows[0] == row:
-            self._draw_state(painter, desk.paused.graph, desk.search)
+        queue = self._engine.navigation.queue
+        if queue.desk.paused is not None and queue.desk.paused.row == row:
+            self._draw_state(painter, queue.job_in_hand().graph, queue.search)
         elif self._engine.itinerary.serial_of(row):
             self._replay(row)
             self._draw_state(painter, self._graph, self._search)
@@ -75,7 +75,7 @@ class SearchView:
         self._graph = self._graphs.view(clearance).graph()
         self._ground = self._graphs.ground()
         self._search = fitted(
-            new_search(0, settings.weight, settings.obstacle_cost), self._graph, self._ground
+            new_search(settings.weight, settings.obstacle_cost), self._graph, self._ground
         )
         self._route = np.empty(len(self._search.visits) + 16, WAYPOINT)
         self._began = engine.clock.tick

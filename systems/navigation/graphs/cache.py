@@ -1,23 +1,51 @@
-"""The graphs of one world: one for each clearance, made on demand and kept up to date."""
+"""The graphs of one world: one for each clearance, made on demand and mended within the budget.
+
+All that the run's history decides is in `Ledger`. The charts follow from it, and may be dropped.
+"""
 
 from collections import deque
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from footfall.components.records import Array, as_points
-from footfall.systems.navigation.graphs import node_sources, partitions
-from footfall.systems.navigation.graphs.grids import LiveGrid, grid_frame
-from footfall.systems.navigation.graphs.model import LINK, Graph, Ground, LiveGraph, bare_ground
-from footfall.systems.navigation.graphs.networks import LiveNetwork, Recipe
+from footfall.components.store import State
+from footfall.components.tables import Rows
+from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, finish
+from footfall.systems.navigation.graphs.grid.grids import (
+    GridChart,
+    default_cell,
+    grid_frame,
+    grid_need,
+    grid_recipe,
+)
+from footfall.systems.navigation.graphs.memory import Need
+from footfall.systems.navigation.graphs.model import (
+    LINK,
+    NO_TERRAIN,
+    NODE,
+    Chart,
+    Graph,
+    Ground,
+    bare_ground,
+)
+from footfall.systems.navigation.graphs.network import node_sources, partitions
+from footfall.systems.navigation.graphs.network.networks import NetworkChart, Recipe
+from footfall.systems.navigation.graphs.network.sizing import network_need
+from footfall.systems.spatial.hashing import SpatialHash
+from footfall.systems.spatial.masonry.geometry import Doors, WallPlan
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
 _UPKEEP_PER_QUERY = 1000  # work units, towards the tables that speed up later queries
+_ALL_TABLES, _NO_TABLES = (IN_FULL, IN_FULL), (0, 0)
 
 
 class GraphKind(StrEnum):
@@ -30,8 +58,52 @@ class GraphKind(StrEnum):
     ROOMS = "rooms"
 
 
+class Edition(NamedTuple):
+    """With a clearance, this settles every array of a graph."""
+
+    plan: WallPlan
+    doors: Doors
+    tables: tuple[int, ...]  # work paid towards each of `Chart.tables`; IN_FULL once it is ready
+
+    def following(self, plan: WallPlan, doors: Doors) -> "Edition":
+        """For other walls or doors, without the tables that the difference spoils."""
+        if plan != self.plan:
+            return Edition(plan, doors, _NO_TABLES)
+        return self if doors == self.doors else Edition(plan, doors, (0, *self.tables[1:]))
+
+    def in_brief(self) -> object:
+        return self.plan.serial, self.doors, self.tables
+
+
+@dataclass
+class Account:
+    """How the run's graph for one clearance stands."""
+
+    edition: Edition
+    as_of: int  # a tick in which the edition's walls were the real ones
+    target: WallPlan | None = None  # what it is being mended to
+    target_as_of: int = 0
+    paid: int = 0  # work, towards that
+
+
+@dataclass
+class Ledger(State):
+    accounts: dict[float, Account] = field(default_factory=dict)  # by clearance
+
+    def in_use(self, agents: Rows) -> object:
+        return [
+            (clearance, it.edition.in_brief(), it.as_of, it.target and it.target.serial, it.paid)
+            for clearance, it in self.accounts.items()
+        ], [it.target_as_of for it in self.accounts.values()]
+
+
+class _Repair(NamedTuple):
+    plans: tuple[WallPlan, WallPlan]  # from, and to
+    chore: Chore[Chart]
+
+
 class GraphCache:
-    """The run takes its graphs from `graph`. Queries go through `view`, which leaves those be."""
+    """The run takes its graphs from `edition`. Queries go through `view`, which leaves those be."""
 
     def __init__(
         self, space: Space, kind: GraphKind, cell: float | None, is_bare: bool = False
@@ -40,7 +112,12 @@ class GraphCache:
         self._is_bare = is_bare
         links = [] if is_bare else space.layout.links
         self.space, self.kind, self.cell = space, kind, cell
-        self.live: dict[float, LiveGraph] = {}  # the run's own, by clearance
+        self.ledger = Ledger()
+        # The clearances that the run has, and those that bodies of these radii would add.
+        self.foresee: Callable[[Array], tuple[list[float], list[float]]] = lambda _: ([], [])
+        self._charts: dict[float, Chart] = {}
+        self._repairs: dict[float, _Repair] = {}
+        self._needs: dict[float, tuple[WallPlan, Need]] = {}
         self._views: WeakValueDictionary[float, GraphView] = WeakValueDictionary()
         self._recent: deque[GraphView] = deque(maxlen=_VIEWS_KEPT)
         self._ground: Ground | None = None
@@ -49,58 +126,186 @@ class GraphCache:
         self._links = np.array([(complex(*a), complex(*b), cost) for a, b, cost in ways], LINK)
         self._link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
 
+    def drop_caches(self) -> None:
+        """Throw away the run's graphs. They are made again as they are wanted."""
+        self._charts.clear()
+        self._repairs.clear()
+        self._ground = None
+
     def check(self, radii: Array | float) -> None:
-        """Raise if a body of any of these sizes would need too large a graph."""
+        """Raise if bodies of these sizes would need graphs that there is no memory for."""
+        known, new = self.foresee(np.atleast_1d(radii))
         if self.kind == GraphKind.GRID:
             for radius in np.unique(radii).tolist():
                 grid_frame(self.space, max(radius, POINT_RADIUS), self.cell)
-
-    def graph(self, clearance: float) -> Graph:
-        if clearance not in self.live:
-            view = self._views.get(clearance)
-            self.live[clearance] = (view and view.hand_over()) or self.build(clearance)
-        return self.live[clearance].up_to_date()
+        if new:
+            self._check_memory([*known, *new], new, 0.0)
 
     def view(self, clearance: float) -> "GraphView":
+        """Raises if there is no memory for its graph, and for one more search of that."""
         clearance = max(clearance, POINT_RADIUS)
+        known, _ = self.foresee(np.zeros(0))
+        self._check_memory([*known, clearance], [clearance], self._need(clearance).search)
         if (view := self._views.get(clearance)) is None:
-            self.check(clearance)
             view = self._views[clearance] = GraphView(self, clearance)
             self._recent.append(view)
         return view
+
+    def edition(self, clearance: float, tick: int) -> Edition:
+        """Of the run's graph: the doors as they stand, and the walls it was last mended to."""
+        space, account = self.space, self.ledger.accounts.get(clearance)
+        if account is None:
+            account = Account(Edition(space.plan, space.doors, _ALL_TABLES), tick)
+            self.ledger.accounts[clearance] = account
+        account.edition = account.edition.following(account.edition.plan, space.doors)
+        return account.edition
+
+    def graph(self, clearance: float, edition: Edition) -> Graph:
+        """Any edition will do, but one that the run's graph has left behind is slow to make."""
+        account = self.ledger.accounts[clearance]
+        chart = self._adapted(self._chart(clearance, account.edition), edition)
+        return chart.with_tables(edition.tables)
 
     def ground(self, obstacles: Obstacles | None = None) -> Ground:
         """The same object for as long as nothing changes."""
         space, known = self.space, self._ground
         if self._is_bare:
-            return bare_ground(space)
+            return bare_ground(space.walls)
         walls, obstacles = space.walls, obstacles or space.obstacles.index()
         if known is None or known.walls is not walls or known.obstacles is not obstacles:
-            known = self._ground = Ground(
-                walls, space.terrain, obstacles, self._links, space.cheapest
-            )
+            known = self._ground = self._ground_with(walls, obstacles)
         return known
 
-    def catch_up(self, budget: int) -> int:
-        """Spend spare budget on tables that changes have spoiled. Returns what was spent."""
-        spent = 0
-        for live in self.live.values():
-            if live.is_current:
-                spent += live.catch_up(budget - spent)
+    def ground_of(self, clearance: float, edition: Edition, obstacles: Obstacles) -> Ground:
+        """With the walls and doors that an edition's graph is true to."""
+        chart = self._charts.get(clearance)
+        is_at_hand = chart is not None and chart.geometry.plan == edition.plan
+        geometry = chart.geometry if chart and is_at_hand else self.space.geometry_of(edition.plan)
+        return self._ground_with(geometry.solid.given(edition.doors), obstacles)
+
+    def behind(self) -> dict[float, int]:
+        """The clearances whose graphs have old walls, and the tick that each is true to."""
+        plan, accounts = self.space.plan, self.ledger.accounts.items()
+        return {clearance: it.as_of for clearance, it in accounts if it.edition.plan != plan}
+
+    def mend(self, budget: int, tick: int, wanted: Container[float]) -> int:
+        """Spend up to `budget` on repairs, the wanted and oldest first. Returns what was spent.
+
+        A repair runs to its end whatever else changes meanwhile, so one always does end.
+        """
+        spent, behind = 0, self.behind()
+        for clearance in sorted(behind, key=lambda each: (each not in wanted, behind[each], each)):
+            account = self.ledger.accounts[clearance]
+            while spent < budget and account.edition.plan != self.space.plan:
+                spent += self._pay_for_repair(clearance, account, budget - spent, tick)
         return spent
 
-    def build(self, radius: float) -> LiveGraph:
+    def fill_tables(self, budget: int) -> int:
+        """Spend up to `budget` on tables that changes have spoiled. Returns what was spent."""
+        spent = 0
+        for clearance, account in self.ledger.accounts.items():
+            edition = account.edition
+            if edition.tables != _ALL_TABLES and self._is_current(edition):
+                chart = self._chart(clearance, edition)
+                account.edition, cost = _with_upkeep(chart, edition, budget - spent)
+                spent += cost
+        return spent
+
+    def _pay_for_repair(self, clearance: float, account: Account, budget: int, tick: int) -> int:
+        if account.target is None:
+            account.target, account.target_as_of, account.paid = self.space.plan, tick, 0
+        plans, repair = (account.edition.plan, account.target), self._repairs.get(clearance)
+        if repair is None or repair.plans != plans:
+            chart, geometry = self._chart(clearance, account.edition), self.space.geometry_of
+            chore = Chore(partial(chart.mended, geometry(account.target), self.space.doors))
+            repair = self._repairs[clearance] = _Repair(plans, chore)
+        account.paid, spent = repair.chore.pay(account.paid, budget)
+        if mended := repair.chore.result_for(account.paid):
+            self._charts[clearance] = mended
+            del self._repairs[clearance]
+            account.edition = account.edition.following(account.target, self.space.doors)
+            account.as_of, account.target, account.paid = account.target_as_of, None, 0
+        return spent
+
+    def _is_current(self, edition: Edition) -> bool:
+        return edition.plan == self.space.plan and edition.doors == self.space.doors
+
+    def _chart(self, clearance: float, edition: Edition) -> Chart:
+        """The run's own. A query's draft is as good to start from as any other."""
+        chart = self._charts.get(clearance) or self._draft_for(clearance)
+        chart = self._adapted(chart, edition) if chart else self._build(clearance, edition)
+        self._charts[clearance] = chart
+        return chart
+
+    def _draft_for(self, clearance: float) -> Chart | None:
+        view = self._views.get(clearance)
+        return view.draft if view else None
+
+    def _adapted(self, chart: Chart, edition: Edition) -> Chart:
+        if chart.geometry.plan != edition.plan:
+            return finish(chart.mended(self.space.geometry_of(edition.plan), edition.doors))
+        return chart if chart.doors == edition.doors else chart.with_doors(edition.doors)
+
+    def _build(self, radius: float, edition: Edition) -> Chart:
+        geometry = self.space.geometry_of(edition.plan)
         if self.kind == GraphKind.GRID:
-            return LiveGrid(self.space, radius, self._link_ends, self.cell)
-        recipe = {
-            GraphKind.AUTO: Recipe(node_sources.at_corners, is_complete=True),
-            GraphKind.WAYPOINTS: Recipe(node_sources.at_waypoints),
-            GraphKind.ROOMS: Recipe(partitions.in_rooms, is_local=False),
-            GraphKind.QUADTREE: Recipe(
-                partial(partitions.in_quadtree, cell=self.cell), is_local=False, sector_limit=1
-            ),
-        }[self.kind]
-        return LiveNetwork(self.space, radius, self._link_ends, recipe, self._is_bare)
+            recipe = grid_recipe(self.space, radius, self._link_ends, self.cell)
+            return finish(GridChart(recipe, geometry, edition.doors).draw())
+        return finish(NetworkChart(self._recipe(radius), geometry, edition.doors).draw())
+
+    def _recipe(self, radius: float) -> Recipe:
+        space, source = self.space, self._source(radius)
+        if self._is_bare:
+            return Recipe(space, source, NO_TERRAIN, np.zeros(0, NODE), self._link_ends)
+        borders = node_sources.along_terrain(space)
+        return Recipe(space, source, space.terrain, borders, self._link_ends)
+
+    def _source(self, radius: float) -> node_sources.NodeSource:
+        layout = self.space.layout
+        if self.kind == GraphKind.QUADTREE:
+            cell = self.cell or default_cell(self.space, radius)
+            return partitions.InQuadtree(radius, layout.bounds, cell)
+        if self.kind == GraphKind.ROOMS:
+            return partitions.InRooms(radius, layout)
+        if self.kind == GraphKind.WAYPOINTS:
+            return node_sources.AtWaypoints(radius)
+        return node_sources.AtCorners(radius)
+
+    def _ground_with(self, walls: SpatialHash, obstacles: Obstacles) -> Ground:
+        return Ground(walls, self.space.terrain, obstacles, self._links, self.space.cheapest)
+
+    def _is_built(self, clearance: float) -> bool:
+        return clearance in self._charts or self._draft_for(clearance) is not None
+
+    def _need(self, clearance: float) -> Need:
+        space, known = self.space, self._needs.get(clearance)
+        if known is not None and (known[0] == space.plan or self._is_built(clearance)):
+            return known[1]
+        if self.kind == GraphKind.GRID:
+            need = grid_need(space, clearance, self.cell)
+        else:
+            need = network_need(self._recipe(clearance), space.geometry, self.kind.value)
+        self._needs[clearance] = space.plan, need
+        return need
+
+    def _check_memory(self, clearances: Sequence[float], new: Sequence[float], more: float) -> None:
+        """Graphs that have been promised, but not yet built, count as well as the new ones."""
+        needs = {each: self._need(each) for each in clearances}
+        graphs = sum(need.graph for each, need in needs.items() if not self._is_built(each))
+        # The run has one search for all its sizes, which it makes room in when it first needs to.
+        unserved = clearances[:-1] if more else clearances
+        searches = [needs[each].search for each in unserved if each not in self.ledger.accounts]
+        largest = max((needs[each] for each in new), key=lambda need: need.graph)
+        largest.insist_on(graphs + max(searches, default=0.0) + more)
+
+
+def _with_upkeep(chart: Chart, edition: Edition, budget: int) -> tuple[Edition, int]:
+    """Pay up to `budget` towards the chart's tables, in turn. Also returns what was spent."""
+    tables, spent = list(_ALL_TABLES), 0
+    for index, chore in enumerate(chart.tables):
+        tables[index], cost = chore.pay(edition.tables[index], budget - spent)
+        spent += cost
+    return edition._replace(tables=tuple(tables)), spent
 
 
 class GraphView:
@@ -108,22 +313,27 @@ class GraphView:
 
     def __init__(self, graphs: GraphCache, clearance: float) -> None:
         self._graphs, self._clearance = graphs, clearance
-        self._draft: LiveGraph | None = None
-        self._built_at = -1  # the space's version, if the draft was built afresh
+        self.draft: Chart | None = None
+        self._edition: Edition | None = None  # of the draft
 
     def graph(self) -> Graph:
-        live = self._graphs.live.get(self._clearance)
-        if live is not None and live.is_current:
-            self._draft = None
-            return live.graph
-        if self._draft is None:
-            self._draft = live.fork() if live else self._graphs.build(self._clearance)
-            self._built_at = -1 if live else self._draft.version
-        self._draft.up_to_date()
-        self._draft.catch_up(_UPKEEP_PER_QUERY)
-        return self._draft.graph
-
-    def hand_over(self) -> LiveGraph | None:
-        """The draft, if it is just what the run would build for itself."""
-        draft, self._draft = self._draft, None
-        return draft if self._built_at == self._graphs.space.version else None
+        graphs, clearance = self._graphs, self._clearance
+        plan, doors = graphs.space.plan, graphs.space.doors
+        account = graphs.ledger.accounts.get(clearance)
+        if account and account.edition.plan == plan and account.edition.doors == doors:
+            chart = graphs._chart(clearance, account.edition)
+            self.draft = self._edition = None
+            return chart.with_tables(account.edition.tables)
+        if self.draft is not None and self._edition is not None:
+            edition = self._edition.following(plan, doors)
+            chart = self.draft if edition is self._edition else graphs._adapted(self.draft, edition)
+        elif account:
+            edition = account.edition.following(plan, doors)
+            chart = graphs._adapted(graphs._chart(clearance, account.edition), edition)
+        else:
+            edition = Edition(plan, doors, _ALL_TABLES)
+            chart = graphs._build(clearance, edition)
+        if edition.tables != _ALL_TABLES:
+            edition, _ = _with_upkeep(chart, edition, _UPKEEP_PER_QUERY)
+        self.draft, self._edition = chart, edition
+        return chart.with_tables(edition.tables)

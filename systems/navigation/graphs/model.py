@@ -1,29 +1,31 @@
 """What navigation kernels pass around: the two forms of graph, and the ground under them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from footfall.components.records import POINT, Array, record
+from footfall.systems.navigation.graphs.chores import Chore, Steps
 from footfall.systems.spatial.frames import Frame, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
+from footfall.systems.spatial.masonry.geometry import Doors, Geometry
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
-from footfall.systems.spatial.space import Change, Space
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
 NODE = record(at=POINT, normal=POINT, spread=np.float64)
-EDGE = record(cost=np.float64, to=np.int32)
+EDGE = record(cost=np.float64, to=np.int32, gate=np.int32)  # gate 0 is never shut
 LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
 
 NO_LIMIT = 1 << 30
 LANDMARKS = 8
-_NO_TERRAIN = SpatialHash(
+NO_TERRAIN = SpatialHash(
     frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
 )
-_NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), _NO_TERRAIN, 0.0)
+_NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), NO_TERRAIN, 0.0)
 
 
 class Ground(NamedTuple):
@@ -36,9 +38,9 @@ class Ground(NamedTuple):
     cheapest: float  # the least that a metre costs anywhere
 
 
-def bare_ground(space: Space) -> Ground:
+def bare_ground(walls: SpatialHash) -> Ground:
     """Only the walls: for what terrain, obstacles and links make no difference to."""
-    return Ground(space.walls, _NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0)
+    return Ground(walls, NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0)
 
 
 class Network(NamedTuple):
@@ -48,7 +50,8 @@ class Network(NamedTuple):
     nodes: Array
     node_hash: SpatialHash  # on the same frame as the walls
     first_edge: Array
-    edges: Array  # an edge through a shut door costs infinity
+    edges: Array
+    shut: Array  # by gate: whether a door blocks that edge now
     patch: Array  # by node: what it stays connected to with every door shut
     area: Array  # by patch: what it is connected to now
     link_nodes: Array  # [link, 0 or 1]: the nodes at its start and end
@@ -73,36 +76,28 @@ class Grid(NamedTuple):
 Graph = Network | Grid
 
 
-class LiveGraph(ABC):
-    """Keeps a graph true to a changing world."""
+class Chart(ABC):
+    """A graph for one geometry and one setting of the doors, with what is needed to mend it.
 
-    graph: Graph
+    It never changes, and its arrays are the same whether it was mended or built afresh.
+    """
 
-    def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
-        self._space, self._radius, self._link_ends = space, radius, link_ends
-        self.version = space.version  # of the space that `graph` is true to
+    geometry: Geometry
+    doors: Doors
+    graph: Graph  # with no tables
+
+    @abstractmethod
+    def mended(self, geometry: Geometry, doors: Doors) -> Steps[Self]:
+        """The chart for other walls. What that costs does not depend on any doors."""
+
+    @abstractmethod
+    def with_doors(self, doors: Doors) -> Self: ...
 
     @property
-    def is_current(self) -> bool:
-        return self.version == self._space.version
+    def tables(self) -> Sequence[Chore[Array]]:
+        """What speeds up a search: the table that a door spoils, then the one that it does not."""
+        return ()
 
-    def up_to_date(self) -> Graph:
-        if not self.is_current:
-            changes = self._space.changes_since(self.version)
-            self.rebuild() if changes is None else self.follow(list(changes))
-            self.version = self._space.version
+    def with_tables(self, paid: Sequence[int]) -> Graph:
+        """The graph, with those of its tables that this much work on each would have filled."""
         return self.graph
-
-    def catch_up(self, budget: int) -> int:
-        """Spend up to `budget` on tables that speed a search up, and return what was spent."""
-        return 0
-
-    @abstractmethod
-    def rebuild(self) -> None: ...
-
-    @abstractmethod
-    def follow(self, changes: list[Change]) -> None: ...
-
-    @abstractmethod
-    def fork(self) -> Self:
-        """A copy that can follow changes by itself. It shares the arrays that they leave alone."""

@@ -13,7 +13,7 @@ from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
 
 NO_SEARCH = -1  # as a budget: leave requests that need a search PENDING
-_SPARE_WAYPOINTS = 4
+SPARE_WAYPOINTS = 4
 
 
 @entry
@@ -55,7 +55,7 @@ def _answer_all(
     state = search.state[0]
     for done in range(len(requests)):
         request, room = requests[done], waypoints[state.written :]
-        if len(room) < _SPARE_WAYPOINTS:
+        if len(room) < SPARE_WAYPOINTS:
             return done, True
         if state.phase == Phase.IDLE:
             if 0 <= budget <= state.work:
@@ -87,6 +87,7 @@ def _triage(
 ) -> None:
     """Answer by area or by sight if possible; otherwise leave `search` ready to begin."""
     state = search.state[0]
+    state.begun_at = state.work
     state.work += 1
     state.radius = max(request.radius, POINT_RADIUS)
     state.start = step_out(ground.walls, request.start, state.radius, search.limits)
@@ -130,7 +131,7 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
 def _conclude(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
     """Reply with the outcome of the search. False if its route does not fit in `room`."""
     state = search.state[0]
-    if state.phase == Phase.IDLE or routes.takes_a_buried_link(graph, ground, search):
+    if state.phase == Phase.IDLE:
         request.answer, request.reason, state.phase = Answer.EXHAUSTED, Reason.NO_ROUTE, Phase.IDLE
         return True
     every_cell = not request.smooth and graph_ops.cell_size(graph) > 0.0

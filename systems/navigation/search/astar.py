@@ -7,8 +7,12 @@ import math
 
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.graphs.corners import MAX_NODES_PER_CORNER, place_nodes, suits
 from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.graphs.network.corners import (
+    MAX_NODES_PER_CORNER,
+    place_nodes,
+    suits,
+)
 from footfall.systems.navigation.search import graph_ops, heap
 from footfall.systems.navigation.search.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
 from footfall.systems.spatial.obstacles import tolls_along

@@ -4,10 +4,10 @@ import math
 
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import by_type, inline
-from footfall.systems.navigation.graphs import grid_moves, landmarks
-from footfall.systems.navigation.graphs.corners import suits
-from footfall.systems.navigation.graphs.lookout import look, look_all_round
+from footfall.systems.navigation.graphs.grid import grid_moves, landmarks
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, Grid, Ground, Network
+from footfall.systems.navigation.graphs.network.corners import suits
+from footfall.systems.navigation.graphs.network.lookout import look, look_all_round
 from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.vectors import length
 
@@ -76,7 +76,7 @@ def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> 
     count = network.first_edge[node + 1] - first
     for index in range(count):
         edge, step = network.edges[first + index], search.steps[index]
-        step.to, step.cost = edge.to, edge.cost
+        step.to, step.cost = edge.to, math.inf if network.shut[edge.gate] else edge.cost
     return int(count)
 
 

@@ -30,8 +30,9 @@ class Planner:
         self, view: GraphView, ground: Callable[[], Ground], weight: float, obstacle_cost: float
     ) -> None:
         self.view, self._ground = view, ground
-        self._search = new_search(0, weight, obstacle_cost)
+        self._search = new_search(weight, obstacle_cost)
         self._waypoints = np.zeros(1024, WAYPOINT)
+        self._written = self._search.state["written"]
         self._world: tuple[Graph, Ground] | None = None
 
     def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:
@@ -49,6 +50,10 @@ class Planner:
             self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)
             requests = requests[done:]
 
+    def prepare(self) -> None:
+        """Take the memory for the graph and for searching it now, rather than in a query."""
+        self._graph_and_ground()
+
     def area_at(self, point: complex, radius: float) -> int:
         graph, ground = self._graph_and_ground()
         return find_area(graph, ground, self._search, point, radius)
@@ -57,5 +62,4 @@ class Planner:
         graph, ground = self.view.graph(), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
             self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
-            self._written = self._search.state["written"]
         return self._world

@@ -1,6 +1,7 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,19 +9,23 @@ from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import TICKETS, Reason, Stage, travel_of
-from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.components.travel import TICKETS, WAYPOINT, Reason, Stage, travel_of
+from footfall.systems.navigation.graphs.cache import Edition, GraphCache
+from footfall.systems.navigation.graphs.model import Graph, Ground, Network
 from footfall.systems.navigation.itinerary import Itinerary
-from footfall.systems.navigation.search.answering import NO_SEARCH, answer_requests
+from footfall.systems.navigation.search.answering import NO_SEARCH, SPARE_WAYPOINTS, answer_requests
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.requests import take_answers, write_requests
 from footfall.systems.navigation.search.workspace import Answer, Phase, Search, fitted, new_search
+from footfall.systems.spatial.hashing import hash_points
+from footfall.systems.spatial.obstacles import index_obstacles
 from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
 _BATCH = 512
+_FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -31,24 +36,36 @@ class SearchSettings:
     weight: float
 
 
-@dataclass
-class Job:
+class Job(NamedTuple):
     """Requests of one size class, and the world as it was when they were taken up."""
 
     rows: Array
     requests: Array
+    other_goals: Array
+    clearance: float
+    edition: Edition
     graph: Graph
     ground: Ground
+
+
+class Paused(NamedTuple):
+    """A search under way. Its world stands still, so this is enough to do it again."""
+
+    row: int
+    request: Array  # just the one
     other_goals: Array
-    version: int
+    clearance: float
+    edition: Edition
+    obstacles: Array
+    obstacle_edges: Array
+    work: int  # so far
 
 
 @dataclass
 class Desk(State):
     """The search in hand. Who is waiting for one is in the agents' tickets."""
 
-    search: Search
-    paused: Job | None = None  # its one request is the search under way, while the ticket says so
+    paused: Paused | None = None  # it counts while its agent's ticket says so
     debt: int = 0  # work done past the budget, to be made up by doing less
     answers: list[int] = field(default_factory=lambda: [0] * len(Answer))  # in all, by kind
     expanded: int = 0  # these three are of the last tick
@@ -56,10 +73,11 @@ class Desk(State):
     queued: int = 0
 
     def in_use(self, agents: Rows) -> object:
-        if self.paused is None:
-            return self.debt, self.answers
-        open_nodes = self.search.heap[: self.search.state["heap_size"][0]]
-        return self.debt, self.answers, self.paused.rows, self.paused.requests, open_nodes
+        paused = self.paused and {
+            **self.paused._asdict(),
+            "edition": self.paused.edition.in_brief(),
+        }
+        return self.debt, self.answers, paused
 
 
 class RequestQueue:
@@ -73,42 +91,82 @@ class RequestQueue:
     ) -> None:
         self._agents, self._graphs = store.agents, graphs
         self._itinerary, self._clock, self.settings = itinerary, clock, settings
-        blank = new_search(0, settings.weight, settings.obstacle_cost)
-        self.desk = store.register("desk", Desk(blank))
-        self._triage_search = new_search(0, settings.weight, settings.obstacle_cost)
+        self.desk = store.register("desk", Desk())
+        store.register("graphs", graphs.ledger)
+        self.drop_caches()
+
+    def drop_caches(self) -> None:
+        weight, obstacle_cost = self.settings.weight, self.settings.obstacle_cost
+        self.search = new_search(weight, obstacle_cost)
+        self._triage_search = new_search(weight, obstacle_cost)
+        self._in_hand: tuple[Paused, Job] | None = None  # what `search` is part of the way through
 
     def triage(self) -> None:
-        """Answer new requests by area or by sight, and queue the rest. This takes no budget."""
+        """Mend graphs, then answer new requests by area or by sight and queue the rest.
+
+        Those answers take no budget. Repairs take up to half of it, before any search.
+        """
+        desk = self.desk
+        share = max(self.settings.budget - desk.debt, 0) // 2
+        desk.debt += max(self._mend(_FREE_REPAIRS + share) - _FREE_REPAIRS, 0)
         tickets = self._agents[TICKETS]
         rows = np.flatnonzero(tickets["stage"] == Stage.TRIAGE.value)
         clearances = tickets["clearance"][rows]
         for clearance in np.unique(clearances).tolist() if len(rows) else ():
             job = self._job(rows[clearances == clearance])
-            self._triage_search = fitted(self._triage_search, job.graph, job.ground)
+            if job.edition.plan != self._graphs.space.plan:
+                job = self._on_present_ground(job)
+            self._triage_search = fitted(self._triage_search, job.graph, job.ground, False)
             self._run(job, self._triage_search, NO_SEARCH)
 
-    def serve(self, focus: complex | None) -> int | None:
-        """Search until the budget is spent. Returns the row of a route from an older world."""
+    def serve(self, focus: complex | None) -> Array:
+        """Search until the budget is spent. Returns the rows of routes from an older world."""
         desk, budget, tickets = self.desk, self.settings.budget, self._agents[TICKETS]
-        desk.expanded, spent, stale = 0, desk.debt, None
-        if desk.paused is not None and not tickets["searching"][desk.paused.rows[0]]:
-            desk.paused, desk.search.state["phase"] = None, Phase.IDLE
+        desk.expanded, spent, stale = 0, desk.debt, [_NO_ROWS]
+        if desk.paused is not None and not tickets["searching"][desk.paused.row]:
+            desk.paused = self._in_hand = None
         if desk.paused is not None and spent < budget:
-            row = int(desk.paused.rows[0])
-            spent = self._search(desk.paused, spent)
-            stale = row if desk.paused is None else None
-        waiting = self._call_up(focus) if spent < budget else np.zeros(0, np.int64)
+            job = self.job_in_hand()
+            spent = self._search(job, spent, desk.paused.work)
+            stale += [job.rows] * (desk.paused is None)
+        waiting = self._call_up(focus) if spent < budget else _NO_ROWS
         while len(waiting) and spent < budget:
             clearances = tickets["clearance"][waiting[:_BATCH]]
             count = int((clearances != clearances[0]).argmax()) or len(clearances)
             job = self._job(waiting[:count])
-            desk.search = fitted(desk.search, job.graph, job.ground)
-            spent, waiting = self._search(job, spent), waiting[count:]
+            self._clear_search_for(job)
+            spent, waiting = self._search(job, spent, 0), waiting[count:]
+            if job.edition.plan != self._graphs.space.plan:
+                stale.append(job.rows[tickets["stage"][job.rows] == Stage.NOTHING.value])
         if spent < budget:
-            spent += self._graphs.catch_up(budget - spent)
+            spent += self._mend(budget - spent)
+        if spent < budget:
+            spent += self._graphs.fill_tables(budget - spent)
         desk.work, desk.debt = min(spent, budget), max(spent - budget, 0)
         desk.queued = int(np.count_nonzero(tickets["stage"] == Stage.QUEUED.value))
-        return stale
+        return np.concatenate(stale)
+
+    def job_in_hand(self) -> Job:
+        """That of the paused search, which is done again if `search` no longer holds it."""
+        paused, graphs = self.desk.paused, self._graphs
+        assert paused is not None
+        if self._in_hand is None or self._in_hand[0] is not paused:
+            clearance, edition, bounds = (
+                paused.clearance,
+                paused.edition,
+                graphs.space.layout.bounds,
+            )
+            graph = graphs.graph(clearance, edition)
+            obstacles = index_obstacles(bounds, paused.obstacles, paused.obstacle_edges)
+            ground = graphs.ground_of(clearance, edition, obstacles)
+            rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
+            job = Job(rows, request, goals, clearance, edition, graph, ground)
+            self._clear_search_for(job)
+            self.search.state["work"] = self.search.state["written"] = request["expanded"] = 0
+            room = np.zeros(SPARE_WAYPOINTS, WAYPOINT)
+            answer_requests(graph, ground, self.search, request, goals, room, paused.work)
+            self._in_hand = paused, job
+        return self._in_hand[1]
 
     def queued(self) -> Array:
         return np.flatnonzero(self._agents.column((TICKETS, "stage")) == Stage.QUEUED.value)
@@ -136,27 +194,74 @@ class RequestQueue:
         if focus is not None:
             distance = np.abs(bodies_of(self._agents).at[rows] - focus)
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
+        tickets = self._agents[TICKETS]
+        # Old walls will do for a request that is older still, or endless changes would starve it.
+        for clearance, as_of in self._graphs.behind().items():
+            rows = rows[
+                (tickets["clearance"][rows] != clearance) | (tickets["asked"][rows] <= as_of)
+            ]
         return self.in_turn(rows, focus)
+
+    def _mend(self, budget: int) -> int:
+        if not (behind := self._graphs.behind()):
+            return 0
+        travel = travel_of(self._agents)
+        stages, clearances = travel.tickets["stage"], travel.tickets["clearance"]
+        wanted = np.unique(clearances[stages != Stage.NOTHING.value]).tolist()
+        spent = self._graphs.mend(budget, self._clock.tick, wanted)
+        for clearance in behind.keys() - self._graphs.behind().keys():
+            # Those too far off for a search have yet to be answered by area.
+            is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
+            is_queued = (stages == Stage.QUEUED.value) & ~travel.tickets["searching"]
+            stages[is_far & is_queued & (clearances == clearance)] = Stage.TRIAGE
+        return spent
 
     def _job(self, rows: Array) -> Job:
         travel, graphs = travel_of(self._agents), self._graphs
         regions, requests = self._itinerary.plans.regions, new_requests(len(rows))
         write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
-        graph = graphs.graph(travel.tickets["clearance"].item(rows[0]))
-        return Job(rows, requests, graph, graphs.ground(), regions.goals, graphs.space.version)
+        clearance = travel.tickets["clearance"].item(rows[0])
+        edition = graphs.edition(clearance, self._clock.tick)
+        graph, ground = graphs.graph(clearance, edition), graphs.ground()
+        if edition.plan != graphs.space.plan:
+            ground = graphs.ground_of(clearance, edition, ground.obstacles)
+        return Job(rows, requests, regions.goals, clearance, edition, graph, ground)
 
-    def _search(self, job: Job, spent: int) -> int:
+    def _on_present_ground(self, job: Job) -> Job:
+        """For answers by sight, which owe nothing to the graph."""
+        graph, ground = job.graph, self._graphs.ground()
+        if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
+            graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
+        job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
+        return job._replace(graph=graph, ground=ground)
+
+    def _clear_search_for(self, job: Job) -> None:
+        self.search.state["phase"] = Phase.IDLE
+        self.search = fitted(self.search, job.graph, job.ground)
+
+    def _search(self, job: Job, spent: int, so_far: int) -> int:
+        """`so_far` is the work that the first request has had in earlier ticks."""
         desk, before = self.desk, int(job.requests["expanded"].sum())
-        state = desk.search.state
-        state["work"] = spent
-        done = self._run(job, desk.search, self.settings.budget)
+        state = self.search.state
+        state["work"], state["begun_at"] = spent, spent - so_far
+        desk.paused = self._in_hand = None
+        done = self._run(job, self.search, self.settings.budget)
         desk.expanded += int(job.requests["expanded"].sum()) - before
-        desk.paused = None
         if state["phase"][0] != Phase.IDLE:
-            job.rows, job.requests = job.rows[done : done + 1], job.requests[done : done + 1]
-            self._agents[TICKETS]["searching"][job.rows] = True
-            desk.paused = job
+            self._pause(job, done, int(state["work"][0] - state["begun_at"][0]))
         return int(state["work"][0])
+
+    def _pause(self, job: Job, index: int, work: int) -> None:
+        row, request = int(job.rows[index]), job.requests[index : index + 1].copy()
+        goals = job.other_goals[request["first_other"][0] : request["last_other"][0]].copy()
+        request["first_other"], request["last_other"] = 0, len(goals)
+        table, edges = job.ground.obstacles.table, job.ground.obstacles.edges
+        paused = Paused(row, request.copy(), goals, job.clearance, job.edition, table, edges, work)
+        self._agents[TICKETS]["searching"][row], self.desk.paused = True, paused
+        self._in_hand = (
+            paused,
+            job._replace(rows=np.array([row]), requests=request, other_goals=goals),
+        )
 
     def _run(self, job: Job, search: Search, budget: int) -> int:
         """Answer as many of a job's requests as the budget allows, and return how many."""
@@ -168,18 +273,35 @@ class RequestQueue:
                 job.graph, job.ground, search, requests, job.other_goals, plans.waypoints, budget
             )
             plans.written = int(search.state["written"][0])
-            self._deliver(job, job.rows[done : done + count], requests[:count])
+            self._deliver(job, job.rows[done : done + count], requests[:count], budget != NO_SEARCH)
             done += count
             if is_full:
                 self._itinerary.make_room()
         return done
 
-    def _deliver(self, job: Job, rows: Array, requests: Array) -> None:
+    def _deliver(self, job: Job, rows: Array, requests: Array, has_searched: bool) -> None:
         answers, travel = requests["answer"], travel_of(self._agents)
-        if job.version != self._graphs.space.version and Answer.EXHAUSTED in answers:
-            # Doors changed under the search, so its failure proves nothing. Start again.
-            travel.tickets["stage"][rows], travel.tickets["searching"][rows] = Stage.TRIAGE, False
-            return
+        if has_searched:
+            is_void = self._may_be_false(job.edition, requests)
+            tickets, again = travel.tickets, rows[is_void]
+            tickets["stage"][again], tickets["searching"][again] = Stage.TRIAGE, False
+            tickets["asked"][again] = self._clock.tick
+            rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
+        elif job.edition.plan != self._graphs.space.plan:
+            # Of several goals, old areas may have ruled out the nearest.
+            has_one_goal = requests["first_other"] == requests["last_other"]
+            answers[(answers != Answer.BY_SIGHT.value) | ~has_one_goal] = Answer.PENDING
         take_answers(travel, rows, requests, self._clock.tick)
         for answer, count in enumerate(np.bincount(answers).tolist()):
             self.desk.answers[answer] += count
+
+    def _may_be_false(self, edition: Edition, requests: Array) -> Array:
+        """Failures in a world where a way was closed that has since opened."""
+        space, answers = self._graphs.space, requests["answer"]
+        is_void: Array = np.zeros(len(requests), np.bool_)
+        if edition.plan.removals != space.plan.removals:
+            is_void |= (answers == Answer.BY_AREA.value) | requests["short"]
+        elif not any(now > then for then, now in zip(edition.doors, space.doors, strict=True)):
+            return is_void
+        is_void |= answers == Answer.EXHAUSTED.value
+        return is_void

@@ -11,7 +11,7 @@ from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, length, square
-from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
+from footfall.systems.spatial.walls import line_is_clear, step_out
 
 NO_ROOM = -1
 _SAME_POINT = 1e-9  # m
@@ -28,20 +28,6 @@ def append(route: Array, count: int, at: complex, jump: bool) -> int:
         return count
     route[count].at, route[count].jump = at, jump
     return count + 1
-
-
-@kernel
-def takes_a_buried_link(graph: Graph, ground: Ground, search: Search) -> bool:
-    """Whether a door has shut on a link of the found route, while the search was paused."""
-    node, radius = graph.size + GOAL, search.state[0].radius
-    while node != NOBODY and len(ground.links):
-        visit = search.visits[node]
-        if visit.link != NOBODY:
-            for end in (ground.links[visit.link].start, ground.links[visit.link].end):
-                if step_out(ground.walls, end, radius, search.limits) == NOWHERE:
-                    return True
-        node = visit.parent
-    return False
 
 
 @kernel

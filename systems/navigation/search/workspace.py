@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, record
-from footfall.systems.navigation.graphs.corners import MAX_NODES_PER_CORNER
-from footfall.systems.navigation.graphs.lookout import Lookout, new_lookout
-from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Ground
+from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground
+from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
+from footfall.systems.navigation.graphs.network.lookout import Lookout, new_lookout
 from footfall.systems.spatial.halfplanes import new_limits
 
 MAX_GOALS = 256
+_SPARE_STEPS = MAX_GOALS + 16  # a jump for each goal, and the cell's own
+_MOST_EDGES_TO_A_NODE = 2  # a taut one and a bridge
+_MOST_SPARE = 1 << 16
 
 # Points outside the graph are numbered after its nodes: these two, then the obstacles' corners.
 START, GOAL, FIRST_DETOUR = 0, 1, 2
@@ -69,6 +72,7 @@ STATE = record(
     obstacle_cost=np.float64,
     after_link=np.float64,  # the least that a route can cost from entering a link
     work=np.int64,
+    begun_at=np.int64,  # what `work` was when this request was taken up
     stamp=np.int64,
     mark=np.int64,  # a fresh number for each use of `area_marks` or `obstacle_marks`
     heap_size=np.int64,
@@ -99,29 +103,47 @@ def loose_count(ground: Ground) -> int:
     return FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
 
 
-def new_search(size: int, weight: float, obstacle_cost: float) -> Search:
-    """Room for `size` nodes. Pages that a search never touches take no memory."""
+def new_search(weight: float, obstacle_cost: float) -> Search:
+    """One with no room yet: see `fitted`."""
     state = np.zeros(1, STATE)
     state["weight"], state["obstacle_cost"] = weight, obstacle_cost
     return Search(
         state=state,
-        visits=np.zeros(size, VISIT),
-        heap=np.zeros(size, HEAP_ITEM),
+        visits=np.zeros(0, VISIT),
+        heap=np.zeros(0, HEAP_ITEM),
         goals=np.zeros(MAX_GOALS, TARGET),
-        steps=np.zeros(size + MAX_GOALS + 16, EDGE),
-        detours=np.zeros(size, NODE),
-        detour_owners=np.zeros(size, np.int32),
-        met=np.zeros(size, np.int32),
-        obstacle_marks=np.zeros(size, np.int64),
-        area_marks=np.zeros(size, np.int64),
+        steps=np.zeros(0, EDGE),
+        detours=np.zeros(0, NODE),
+        detour_owners=np.zeros(0, np.int32),
+        met=np.zeros(0, np.int32),
+        obstacle_marks=np.zeros(0, np.int64),
+        area_marks=np.zeros(0, np.int64),
         limits=new_limits(),
-        lookout=new_lookout(size),
+        lookout=new_lookout(0),
     )
 
 
-def fitted(search: Search, graph: Graph, ground: Ground) -> Search:
-    """`search`, or a new one with the same settings if it is too small."""
-    size, state = max(graph.size, len(graph.area)) + loose_count(ground), search.state[0]
-    if size <= len(search.visits):
-        return search
-    return new_search(size + size // 8, state["weight"], state["obstacle_cost"])
+def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True) -> Search:
+    """`search`, which must be idle, with room for this world. Triage alone needs little.
+
+    Pages that a search never touches take no memory.
+    """
+    loose = loose_count(ground)
+    nodes, in_view = (graph.size + loose) * may_search, 1 if isinstance(graph, Grid) else graph.size
+    return search._replace(
+        visits=_with_room(search.visits, nodes),
+        heap=_with_room(search.heap, nodes),
+        steps=_with_room(search.steps, _MOST_EDGES_TO_A_NODE * in_view + _SPARE_STEPS),
+        detours=_with_room(search.detours, loose),
+        detour_owners=_with_room(search.detour_owners, loose),
+        met=_with_room(search.met, loose),
+        obstacle_marks=_with_room(search.obstacle_marks, loose),
+        area_marks=_with_room(search.area_marks, len(graph.area)),
+        lookout=search.lookout._replace(found=_with_room(search.lookout.found, in_view)),
+    )
+
+
+def _with_room(array: Array, size: int) -> Array:
+    if size <= len(array):
+        return array
+    return np.zeros(size + min(size // 8, _MOST_SPARE), array.dtype)

@@ -11,15 +11,17 @@ import numpy as np
 
 from footfall.components.records import Array, Record, record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.graphs.corners import NEARBY, suits
 from footfall.systems.navigation.graphs.model import NODE, Network
+from footfall.systems.navigation.graphs.network.corners import NEARBY, suits
 from footfall.systems.spatial.frames import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.shadows import darken, new_windows, shadow_of
-from footfall.systems.spatial.vectors import square
+from footfall.systems.spatial.vectors import dot, length, square
 from footfall.systems.spatial.walls import sweep_is_clear
 
+QUARTERS = 4
 _SECTORS = 8  # in a quarter turn
+_DIAGONAL = math.sqrt(2.0)
 
 _LOOK = record(
     radius=np.float64,
@@ -28,6 +30,7 @@ _LOOK = record(
     enough=np.int64,  # stop after finding this many
     count=np.int64,
     work=np.int64,  # sweeps made, for the caller to collect
+    scanned=np.int64,  # strips, nodes and walls gone through, likewise
 )
 
 
@@ -37,6 +40,7 @@ class Lookout(NamedTuple):
     windows: Array
     sector_counts: Array
     found: Array
+    depths: Array  # m that the last look reached in each quarter
 
 
 def new_lookout(node_count: int) -> Lookout:
@@ -46,6 +50,7 @@ def new_lookout(node_count: int) -> Lookout:
         new_windows(),
         np.zeros(_SECTORS, np.int64),
         np.zeros(node_count, np.int32),
+        np.zeros(QUARTERS),
     )
 
 
@@ -63,7 +68,7 @@ def look(network: Network, walls: SpatialHash, lookout: Lookout) -> int:
     terms = lookout.terms[0]
     terms.count = 0
     _look_nearby(network, walls, lookout)
-    for quarter in range(4):
+    for quarter in range(QUARTERS):
         _look_across(network, walls, lookout, quarter // 2, 1 - 2 * (quarter % 2))
     return int(terms.count)
 
@@ -121,6 +126,21 @@ def _look_across(
                 count = darken(windows, count, *shadow_of(a, b, far))
         count = _close_full_sectors(lookout, count, network.sector_limit)
         strip, near = strip + sign, far
+        terms.scanned += 1 + walls.starts[layout, last] - walls.starts[layout, first]
+    lookout.depths[2 * layout + (sign < 0)] = near
+
+
+@kernel
+def may_have_seen(eye: Record, depths: Array, centre: complex, reach: float) -> bool:
+    """Whether anything in a disc can have swayed a taut look from `eye` that went these depths."""
+    offset = centre - eye.at
+    if abs(dot(offset, eye.normal)) > eye.spread * (length(offset) + reach) + reach:
+        return False
+    for quarter in range(QUARTERS):
+        seen = _in_view(offset, quarter // 2, 1 - 2 * (quarter % 2))
+        if abs(seen.real) - _DIAGONAL * reach <= seen.imag <= depths[quarter] + reach:
+            return True
+    return False
 
 
 @kernel
@@ -153,6 +173,7 @@ def _try_nodes(
     window_count: int,
 ) -> None:
     at, terms, nodes = lookout.eye[0].at, lookout.terms[0], network.node_hash
+    terms.scanned += nodes.starts[layout, last_cell] - nodes.starts[layout, first_cell]
     for index in range(nodes.starts[layout, first_cell], nodes.starts[layout, last_cell]):
         candidate = nodes.entries[index]
         if terms.taut_only and not suits(network.nodes[candidate.owner], at, 0.0):

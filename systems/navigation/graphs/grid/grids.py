@@ -1,0 +1,330 @@
+"""Builds the grid graph, and mends it when the world changes."""
+
+import copy
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from footfall.components.records import NOBODY, Array
+from footfall.systems.jit.compiled import entry
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps, spans
+from footfall.systems.navigation.graphs.grid import landmarks
+from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
+from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
+from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.systems.navigation.graphs.memory import SEARCH_BYTES_PER_NODE, Need
+from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
+from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
+from footfall.systems.spatial.masonry.geometry import Doors, Geometry
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.vectors import POINT_RADIUS
+
+MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
+WIDEST_ON_TILES = 0.5  # m: the largest radius that cells of one tile can serve
+
+# A gap of 1.5 bodies leaves the centre a band 0.91 radii wide, once corners have their extra
+# margin. A band at any angle holds a chain of cells if it is √2 cells wide.
+_CELL_PER_RADIUS = 0.6
+_FINE_CELLS = 2_000_000  # a tile map that would need more gets one cell for each tile
+_CELLS_AT_RADIUS_0 = 512 * 512
+_JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expansion
+_JUMPS_PER_STEP = 1 << 14
+_CELLS_PER_BAND = 1 << 15
+_DRAWN_PER_WORK_UNIT = 24  # cells
+_COPIED_PER_WORK_UNIT = 128  # cells
+_WORK_PER_BAND = 60
+_WORK_PER_EDGE = 4
+
+# Bytes for each cell. A repair makes new arrays while a paused search may hold on to the old.
+_CELL_BYTES = 3 * 6
+_JUMP_BYTES = 2 * 2 * DIRECTIONS
+_COST_BYTES = 8
+_LANDMARK_BYTES = 2 * 8 * LANDMARKS + 25
+
+_NO_CELLS = np.zeros(0, np.int64)
+_NO_LANDMARKS = np.zeros((0, LANDMARKS))
+_NO_JUMPS = np.zeros((0, DIRECTIONS), np.int16)
+
+
+def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
+    """The cells for a level, with a blocked border. Raises if there would be too many."""
+    left, bottom, right, top = space.layout.bounds
+    cell = cell or default_cell(space, radius)
+    columns, rows = (
+        math.ceil(min(side / cell, 1e15) - 1e-9) for side in (right - left, top - bottom)
+    )
+    if columns * rows > MAX_CELLS:
+        need = _need_of(space, columns, rows, cell)
+        raise need.refusal(need.graph + need.search, f"the limit is {MAX_CELLS:,} cells")
+    return Frame(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
+
+
+def grid_need(space: Space, radius: float, cell: float | None) -> Need:
+    frame = grid_frame(space, radius, cell)
+    return _need_of(space, frame.columns - 2, frame.rows - 2, frame.cell)
+
+
+def _need_of(space: Space, columns: int, rows: int, cell: float) -> Need:
+    size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain_borders) > 0
+    each = _CELL_BYTES + _COST_BYTES * has_terrain
+    if not space.layout.links:
+        each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (size <= landmarks.MAX_CELLS)
+    what = f"a grid of {columns:,} × {rows:,} cells of {cell:g} m"
+    return Need(
+        size * each, size * SEARCH_BYTES_PER_NODE, what, "use a larger cell, or graph 'auto'"
+    )
+
+
+def default_cell(space: Space, radius: float) -> float:
+    bounds, is_tiled = space.layout.bounds, space.is_tiled
+    if radius <= POINT_RADIUS:
+        return 1.0 if is_tiled else cell_for(bounds, _CELLS_AT_RADIUS_0)
+    fine = _CELL_PER_RADIUS * radius
+    goes_by_tile = is_tiled and radius <= WIDEST_ON_TILES and fine < cell_for(bounds, _FINE_CELLS)
+    return 1.0 if goes_by_tile else fine
+
+
+class GridRecipe(NamedTuple):
+    """What all the charts for one size of body share."""
+
+    space: Space  # only for what never changes
+    radius: float
+    frame: Frame
+    cost: Array
+    link_ends: Array
+    door_cells: list[Array]  # those that each door blocks
+    under_doors: Array  # all of those, in order
+
+
+def grid_recipe(space: Space, radius: float, link_ends: Array, cell: float | None) -> GridRecipe:
+    frame, cost, segments = grid_frame(space, radius, cell), np.zeros(0), space.segments
+    if len(space.terrain_borders):
+        cost = _windings(frame, space.terrain_borders).reshape(-1)
+        cost += 1
+    door_edges, door_cells = segments.compress(segments["owner"] != NOBODY), []
+    for number, door in enumerate(space.layout.doors.values()):
+        rows, columns = _cells_near(frame, door.shape.bounds, radius)
+        edges = door_edges.compress(door_edges["owner"] == number)
+        row, column = np.nonzero(~_drawn(frame, rows, columns, edges, radius, 1.0))
+        door_cells.append((rows.start + row) * frame.columns + columns.start + column)
+    under_doors = np.unique(np.concatenate([_NO_CELLS, *door_cells]))
+    return GridRecipe(space, radius, frame, cost, link_ends, door_cells, under_doors)
+
+
+class _Band(NamedTuple):
+    """Some rows of cells. Its patches are numbered together, those of its gated cells last."""
+
+    first: int
+    plain: int  # how many patches no door can block
+    gated: Array  # the free cells that a door can block
+
+
+class GridChart(Chart):
+    """Cells are drawn and labelled a band at a time, and a change redraws only its own bands.
+
+    Ground is labelled with every door shut, and each cell that a door can block gets a label of
+    its own, so a door only has to merge labels.
+    """
+
+    graph: Grid
+    _when_open: Array
+    _bands: list[_Band]
+    _gates: tuple[Array, Array]  # neighbouring cells, of which a door can block the first
+    _when_shut: Array  # the areas, by patch
+    _jumps: Chore[Array]
+    _landmarks: Chore[Array]
+    _tabled: dict[tuple[bool, ...], Grid]  # by which tables it has
+
+    def __init__(self, recipe: GridRecipe, geometry: Geometry, doors: Doors) -> None:
+        """It has no graph until `draw` is over."""
+        self._recipe, self.geometry, self.doors = recipe, geometry, doors
+
+    def mended(self, geometry: Geometry, doors: Doors) -> Steps[Self]:
+        return type(self)(self._recipe, geometry, doors).draw(self)
+
+    def with_doors(self, doors: Doors) -> Self:
+        twin = copy.copy(self)
+        twin.doors = doors
+        twin._switch(self._when_open if all(doors) else self._when_open.copy())
+        return twin
+
+    @property
+    def tables(self) -> Sequence[Chore[Array]]:
+        return self._jumps, self._landmarks
+
+    def with_tables(self, paid: Sequence[int]) -> Grid:
+        are_ready = paid[0] == IN_FULL, paid[1] == IN_FULL
+        if (graph := self._tabled.get(are_ready)) is None:
+            jumps = self._jumps.result_for(IN_FULL) if are_ready[0] else None
+            costs = self._landmarks.result_for(IN_FULL) if are_ready[1] else None
+            graph = self._tabled[are_ready] = self.graph._replace(
+                jumps=_NO_JUMPS if jumps is None else jumps,
+                landmarks=_NO_LANDMARKS if costs is None else costs,
+            )
+        return graph
+
+    def draw(self, old: Self | None = None) -> Steps[Self]:
+        """Make the graph, taking from `old` whatever still holds."""
+        recipe, frame = self._recipe, self._recipe.frame
+        size, none = frame.rows * frame.columns, np.zeros((0, 2), np.int32)
+        self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
+        free = self._when_open if all(self.doors) else np.zeros(size, np.bool_)
+        self.graph = Grid(
+            size, frame, free, recipe.cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none
+        )
+        seams = yield from self._fill_bands(old)
+        gated = np.concatenate([band.gated for band in self._bands])
+        yield len(gated) + len(self._bands)
+        steps = 1, -1, frame.columns, -frame.columns
+        self._gates = np.tile(gated, 4), np.concatenate([gated + step for step in steps])
+        last = self._bands[-1]
+        self._when_shut = np.arange(last.first + last.plain + len(last.gated), dtype=np.int32)
+        merge_labels(self._when_shut, *np.concatenate(seams, axis=1))
+        self._switch(free)
+        # With every door open, the table is a true lower bound however they stand.
+        when_open = self.graph._replace(free=self._when_open, area=self._areas(self._when_open))
+        self._landmarks = Chore(partial(_landmark_table, when_open))
+        return self
+
+    def _fill_bands(self, old: Self | None) -> Steps[list[Array]]:
+        """Returns the pairs of patches that meet where two bands do."""
+        frame, graph = self._recipe.frame, self.graph
+        is_changed = np.full(frame.rows, old is None)
+        for box in self.geometry.differences(old.geometry) if old else ():
+            is_changed[_cells_near(frame, box, self._recipe.radius)[0]] = True
+        self._bands, first, seams = [], 0, [np.zeros((2, 0), np.int32)]
+        for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
+            cells = slice(rows.start * frame.columns, rows.stop * frame.columns)
+            if old is None or is_changed[rows].any():
+                band = yield from self._draw_band(rows, cells)
+                patches = graph.patch[cells]
+            else:
+                yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
+                band, patches = old._bands[number], old.graph.patch[cells]
+                self._when_open[cells] = old._when_open[cells]
+            _renumber(patches, first - band.first, graph.patch[cells])
+            graph.free[cells] = self._when_open[cells]
+            self._bands.append(band._replace(first=first))
+            first += band.plain + len(band.gated)
+            if number:
+                seams.append(self._seam(cells.start))
+        return seams
+
+    def _draw_band(self, rows: slice, cells: slice) -> Steps[_Band]:
+        """Its patches are numbered from 0."""
+        recipe, frame, segments = self._recipe, self._recipe.frame, self.geometry.segments
+        inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
+        bottom = frame.origin.imag + (rows.start - 1) * frame.cell - recipe.radius
+        top = frame.origin.imag + (rows.stop + 1) * frame.cell + recipe.radius
+        a, b = segments["a"].imag, segments["b"].imag
+        is_near = (np.maximum(a, b) >= bottom) & (np.minimum(a, b) <= top)
+        near = segments.compress(is_near & (segments["owner"] == NOBODY))
+        yield (cells.stop - cells.start) // _DRAWN_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
+        drawn = _drawn(frame, inner, slice(1, frame.columns - 1), near, recipe.radius, 0.0)
+        self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = drawn
+        gated = recipe.under_doors[
+            slice(*recipe.under_doors.searchsorted([cells.start, cells.stop]))
+        ]
+        gated = gated[self._when_open[gated]]
+        # A blocked row on either side keeps the flood within the band.
+        free, within = np.pad(self._when_open[cells], frame.columns), frame.columns - cells.start
+        free[gated + within] = False
+        patches = np.empty(len(free), np.int32)
+        plain = label_areas(free, frame.columns, patches, np.empty(2 * len(free), np.int32))
+        patches[gated + within] = plain + np.arange(len(gated))
+        self.graph.patch[cells] = patches[frame.columns : -frame.columns]
+        return _Band(0, plain, gated)
+
+    def _seam(self, first_cell: int) -> Array:
+        """The plain patches that meet between the last two bands."""
+        columns, (below, above) = self._recipe.frame.columns, self._bands[-2:]
+        rows = self.graph.patch[first_cell - columns : first_cell + columns].reshape(2, -1)
+        meet = (rows[0] != NOBODY) & (rows[0] < below.first + below.plain)
+        meet &= (rows[1] != NOBODY) & (rows[1] < above.first + above.plain)
+        return rows.take(1 + np.flatnonzero(meet[1:] & ~meet[:-1]), axis=1)
+
+    def _switch(self, free: Array) -> None:
+        """Shut the doors on `free`, and bring all that hangs on them into line."""
+        recipe = self._recipe
+        for cells, is_open in zip(recipe.door_cells, self.doors, strict=True):
+            if not is_open:
+                free[cells] = False
+        links = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
+        self.graph = self.graph._replace(free=free, area=self._areas(free), link_nodes=links)
+        if len(links):
+            walls = self.geometry.solid.given(self.doors)
+            ends = recipe.space.footing(recipe.link_ends, recipe.radius, walls)
+            _attach(self.graph, bare_ground(walls), ends, recipe.radius)
+        self._jumps, self._tabled = Chore(partial(_jump_table, self.graph)), {}
+
+    def _areas(self, free: Array) -> Array:
+        area, passable = self._when_shut.copy(), free[self._gates[0]] & free[self._gates[1]]
+        merge_labels(area, *(self.graph.patch[cells[passable]] for cells in self._gates))
+        return area
+
+
+def _jump_table(grid: Grid) -> Steps[Array]:
+    """Jumps skip cells, so they suit only ground where one cell is as good as another."""
+    if len(grid.cost) or len(grid.link_nodes):
+        return _NO_JUMPS
+    jumps = np.zeros((grid.size, DIRECTIONS), np.int16)
+    for first in range(0, jumps.size, _JUMPS_PER_STEP):
+        last = min(first + _JUMPS_PER_STEP, jumps.size)
+        yield (last - first) // _JUMPS_PER_WORK_UNIT
+        fill_jumps(grid.free, grid.frame.columns, jumps, first, last)
+    return jumps
+
+
+def _landmark_table(grid: Grid) -> Steps[Array]:
+    if len(grid.link_nodes) or grid.size > landmarks.MAX_CELLS:  # links undercut it
+        return _NO_LANDMARKS
+    return (yield from landmarks.survey(grid))
+
+
+def _cells_near(frame: Frame, box: Box, radius: float) -> tuple[slice, slice]:
+    """The rows and columns, within the border, that a wall in `box` may block."""
+    left, bottom, right, top = padded(box, radius + frame.cell)
+    rows = max(row_of(frame, bottom), 1), min(row_of(frame, top) + 1, frame.rows - 1)
+    columns = max(column_of(frame, left), 1), min(column_of(frame, right) + 1, frame.columns - 1)
+    return slice(*rows), slice(*columns)
+
+
+def _drawn(
+    frame: Frame, rows: slice, columns: slice, segments: Array, radius: float, winding: float
+) -> Array:
+    """Which cells of a window are free. `winding` is that of the ground under the segments."""
+    width, height = columns.stop - columns.start, rows.stop - rows.start
+    if width <= 0 or height <= 0:
+        return np.zeros((max(height, 0), max(width, 0)), np.bool_)
+    origin = frame.origin + complex(columns.start, rows.start) * frame.cell
+    window = frame._replace(origin=origin, columns=width, rows=height)
+    free = _windings(window, segments) > 0.5 - winding
+    block_cells(window, segments, radius, free)
+    return free
+
+
+def _renumber(patches: Array, shift: int, out: Array) -> None:
+    out[:] = patches
+    if shift:
+        np.add(out, shift, out=out, where=out != NOBODY)
+
+
+def _windings(frame: Frame, segments: Array) -> Array:
+    steps = np.zeros((frame.rows, frame.columns))
+    add_windings(frame, segments, steps)
+    return np.cumsum(steps, axis=1, out=steps)
+
+
+@entry
+def _attach(grid: Grid, ground: Ground, ends: Array, radius: float) -> None:
+    cells, solid = by_reference(grid), by_reference(ground)
+    for index in range(len(ends)):
+        cells.link_nodes[index // 2, index % 2] = NOBODY
+        if math.isfinite(ends[index].real):
+            cells.link_nodes[index // 2, index % 2] = nearest_cell(
+                cells, solid, ends[index], radius
+            )

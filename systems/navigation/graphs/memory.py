@@ -1,0 +1,78 @@
+"""How much more memory this process can have, and the refusal of a graph that would need more."""
+
+import contextlib
+import math
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from footfall.components.errors import FootfallError
+
+SEARCH_BYTES_PER_NODE = 48  # a visit and a place in the heap
+
+_TRIFLING = 16 << 20  # bytes that are not worth asking the system about
+_HEADROOM = 256 << 20  # bytes, at most, for the compiler, threads' stacks and the agents
+_CGROUPS = Path("/sys/fs/cgroup")
+
+
+class Need(NamedTuple):
+    """What one size of body will take."""
+
+    graph: float  # bytes, with its tables and the copy that a repair makes
+    search: float  # bytes for each search that may visit all of it
+    what: str
+    way_out: str
+
+    def refusal(self, needed: float, limit: str) -> FootfallError:
+        return FootfallError(
+            f"{self.what} is too large for memory: it needs about {_in_words(needed)}, "
+            f"and {limit}; {self.way_out}"
+        )
+
+    def insist_on(self, needed: float) -> None:
+        """Raise unless the process can have this many more bytes."""
+        if needed > _TRIFLING:
+            spare = spare_memory()
+            spare -= min(_HEADROOM, needed)
+            if needed > spare:
+                raise self.refusal(needed, f"this process can have {_in_words(max(spare, 0))} more")
+
+
+def spare_memory() -> float:
+    """Bytes left under the tightest limit. What other processes use now is not counted."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    page = os.sysconf("SC_PAGE_SIZE")
+    mapped = resident = data = 0
+    with contextlib.suppress(OSError):
+        pages = Path("/proc/self/statm").read_text().split()
+        mapped, resident, data = (int(pages[index]) * page for index in (0, 1, 5))
+    spare = min(os.sysconf("SC_PHYS_PAGES") * page, _cgroup_limit()) - resident
+    for kind, used in ((resource.RLIMIT_AS, mapped), (resource.RLIMIT_DATA, data)):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            spare = min(spare, limit - used)
+    return spare
+
+
+def _cgroup_limit() -> float:
+    """The least of the limits on this process's group and those above it, in either version."""
+    groups, least = ["0::/", "0:memory:/"], math.inf
+    with contextlib.suppress(OSError):
+        groups += Path("/proc/self/cgroup").read_text().splitlines()
+    for _, controller, name in (line.split(":", 2) for line in groups):
+        if controller in ("", "memory"):
+            group = Path(name.lstrip("/"))
+            file = "memory.limit_in_bytes" if controller else "memory.max"
+            for folder in (group, *group.parents):
+                with contextlib.suppress(OSError, ValueError):  # absent, or "max"
+                    least = min(least, int((_CGROUPS / controller / folder / file).read_text()))
+    return least
+
+
+def _in_words(size: float) -> str:
+    if size < 1e9:
+        return f"{size / 1e6:.0f} MB"
+    return f"{size / 1e9:,.1f} GB" if size < 1e15 else f"{size / 1e9:.1e} GB"

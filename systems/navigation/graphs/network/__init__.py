@@ -1,0 +1,1 @@
+"""Every kind of graph that lists its nodes and edges."""

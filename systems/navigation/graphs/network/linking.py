@@ -1,0 +1,199 @@
+"""Kernels that join nodes with edges, and label what is connected to what."""
+
+import numpy as np
+
+from footfall.components.records import NOBODY, Array, Record, record
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.references import by_reference
+from footfall.systems.navigation.graphs.labels import unite
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Network
+from footfall.systems.navigation.graphs.network.lookout import (
+    QUARTERS,
+    Lookout,
+    look,
+    look_all_round,
+    may_have_seen,
+)
+from footfall.systems.spatial.hashing import SpatialHash
+from footfall.systems.spatial.terrain import price
+from footfall.systems.spatial.vectors import offset_from_segment, square
+from footfall.systems.spatial.walls import sweep_is_clear
+
+# Node u sees node v, which makes an edge in both directions.
+PAIR = record(
+    u=np.int32,
+    v=np.int32,
+    cost=np.float64,
+    gated=np.bool_,  # some door, when shut, blocks it
+    is_echo=np.bool_,  # v is the lower and sees u too, so that pair makes the edge
+)
+
+_SCANS_PER_WORK_UNIT = 10
+_WORK_PER_SWEEP = 2
+_WORK_PER_LOOK = 4
+
+# How `join_nodes` looks from each node.
+TAUT, TAUT_UPWARD, ANY = 0, 1, 2
+
+
+@entry
+def join_nodes(
+    network: Network,
+    walls: SpatialHash,
+    lookout: Lookout,
+    sources: Array,
+    radius: float,
+    manner: int,
+    pairs: Array,
+    depths: Array,
+    budget: int,
+) -> tuple[int, int, int]:
+    """Pair each source with the nodes in its view, and note in `depths` how far it looked.
+
+    Returns sources done, pairs written and work done.
+    """
+    graph, solid, scout = by_reference(network), by_reference(walls), by_reference(lookout)
+    count, work, terms = 0, 0, scout.terms[0]
+    for done in range(len(sources)):
+        source = sources[done]
+        look_all_round(scout, graph.nodes[source].at, radius, manner != ANY, NO_LIMIT)
+        if manner != ANY:
+            scout.eye[0] = graph.nodes[source]
+        if manner == TAUT_UPWARD:
+            terms.above = source
+        terms.work = terms.scanned = 0
+        if work >= budget:
+            return done, count, work
+        seen = look(graph, solid, scout)
+        if count + seen > len(pairs):
+            return done, count, work
+        work += (
+            _WORK_PER_LOOK + _WORK_PER_SWEEP * terms.work + terms.scanned // _SCANS_PER_WORK_UNIT
+        )
+        for quarter in range(QUARTERS):
+            depths[done, quarter] = scout.depths[quarter]
+        for index in range(seen):
+            other = scout.found[index]
+            if other != source and (manner != ANY or graph.patch[other] != graph.patch[source]):
+                pairs[count].u, pairs[count].v = source, other
+                count += 1
+    return len(sources), count, work
+
+
+@entry
+def price_pairs(terrain: SpatialHash, nodes: Array, pairs: Array) -> None:
+    borders = by_reference(terrain)
+    for index in range(len(pairs)):
+        pair = pairs[index]
+        pair.cost = price(borders, nodes[pair.u].at, nodes[pair.v].at)
+
+
+@entry
+def check_pairs(
+    walls: SpatialHash,
+    nodes: Array,
+    pairs: Array,
+    radius: float,
+    centre: complex,
+    reach: float,
+    blocked: Array,
+) -> None:
+    """Work out `blocked` afresh for the pairs that pass within `reach` of `centre`."""
+    solid = by_reference(walls)
+    for index in range(len(pairs)):
+        a, b = nodes[pairs[index].u].at, nodes[pairs[index].v].at
+        if square(offset_from_segment(centre, a, b)) <= reach * reach:
+            blocked[index] = not sweep_is_clear(solid, a, b, radius)
+
+
+@entry
+def mark_onlookers(nodes: Array, depths: Array, centre: complex, reach: float, out: Array) -> None:
+    """Mark the nodes whose view a change within a disc may alter."""
+    for node in range(len(nodes)):
+        out[node] |= may_have_seen(nodes[node], depths[node], centre, reach)
+
+
+@entry
+def carry_pairs(
+    old: Array, is_stale: Array, numbers: Array, fresh: Array, pairs: Array, first: int
+) -> tuple[int, int]:
+    """Write `old`, with its nodes' new numbers, from `pairs[first]` on. Those of stale nodes are
+    left out, and `fresh` is merged in. Returns where it stopped in `pairs` and in `fresh`."""
+    count, taken = first, 0
+    for index in range(len(old)):
+        u = numbers[old[index].u]
+        if u == NOBODY or is_stale[u]:
+            continue
+        while taken < len(fresh) and fresh[taken].u < u:
+            pairs[count] = fresh[taken]
+            count, taken = count + 1, taken + 1
+        pairs[count] = old[index]
+        pairs[count].u, pairs[count].v = u, numbers[old[index].v]
+        count += 1
+    return count, taken
+
+
+@entry
+def count_edges(
+    pairs: Array, everyone: Array, first_pair: Array, is_stale: Array, degrees: Array, patch: Array
+) -> None:
+    """Count each node's edges, and unite the patches that no door can part.
+
+    `everyone[first_pair[node]:first_pair[node + 1]]` are a node's own pairs.
+    """
+    for index in range(len(pairs)):
+        pair = pairs[index]
+        if pair.v < pair.u and (is_stale[pair.u] or is_stale[pair.v]):
+            pair.is_echo = False
+            for other in range(first_pair[pair.v], first_pair[pair.v + 1]):
+                if everyone[other].v == pair.u:
+                    pair.is_echo = True
+                    break
+        if not pair.is_echo:
+            degrees[pair.u] += 1
+            degrees[pair.v] += 1
+            if not pair.gated and patch[pair.u] != patch[pair.v]:
+                unite(patch, pair.u, pair.v)
+
+
+@entry
+def lay_out_edges(pairs: Array, ends: Array, edges: Array, gate_count: int) -> None:
+    """File both directions of each pair, filling each node's edges from its end. Gated pairs are
+    numbered on from `gate_count`."""
+    for index in range(len(pairs)):
+        pair = pairs[index]
+        if pair.is_echo:
+            continue
+        gate_count += pair.gated
+        for way in range(2):
+            tail, head = (pair.u, pair.v) if way == 0 else (pair.v, pair.u)
+            ends[tail] -= 1
+            edge = edges[ends[tail]]
+            edge.to, edge.cost, edge.gate = head, pair.cost, gate_count if pair.gated else 0
+
+
+@entry
+def match_nodes(old: Array, new: Array, numbers: Array, origins: Array) -> None:
+    """For the nodes that two sorted lists share, note each one's place in the other."""
+    there = 0
+    for here in range(len(old)):
+        while there < len(new) and _precedes(new[there], old[here]):
+            there += 1
+        if there < len(new) and not _precedes(old[here], new[there]):
+            numbers[here], origins[there] = there, here
+            there += 1
+
+
+@kernel
+def _precedes(this: Record, that: Record) -> bool:
+    if this.at != that.at:
+        return _is_before(this.at, that.at)
+    if this.spread != that.spread:
+        return bool(this.spread < that.spread)
+    return _is_before(this.normal, that.normal)
+
+
+@kernel
+def _is_before(this: complex, that: complex) -> bool:
+    """As numpy sorts complex numbers."""
+    return this.real < that.real or (this.real == that.real and this.imag < that.imag)

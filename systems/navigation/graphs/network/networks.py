@@ -1,0 +1,310 @@
+"""Builds a sparse graph from its nodes, and mends it when the world changes.
+
+Nodes are in order of position, and each keeps the list of those that it sees. Mending looks again
+only from the nodes whose view a change touches, so it gives the very arrays that a build would.
+"""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from footfall.components.records import NOBODY, Array
+from footfall.systems.navigation.graphs.chores import Steps, spans
+from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Chart, Network
+from footfall.systems.navigation.graphs.network import linking
+from footfall.systems.navigation.graphs.network.linking import PAIR
+from footfall.systems.navigation.graphs.network.lookout import QUARTERS, new_lookout
+from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NodeSource, hubs
+from footfall.systems.spatial.frames import Box, circle_round, inside, padded
+from footfall.systems.spatial.hashing import SpatialHash, hash_points
+from footfall.systems.spatial.masonry.geometry import Doors, Geometry
+from footfall.systems.spatial.outlines import box_round
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.walls import check_lines
+
+# Joining every pair of nodes in view is quadratic on open ground. Past these many nodes, a node
+# keeps only its nearest few edges in each direction. Routes for radius 0 are exact, which is
+# worth more edges.
+_FULL_NODES = 2_000
+_FULL_NODES_AT_RADIUS_0 = 12_000
+_FULL_BORDER_NODES = 600  # these have edges in every direction
+_SECTOR_LIMIT = 4
+
+_NODE_SHIFT = 6.0  # radii: how far from a changed wall a node may appear, move or vanish
+_HUB_SHIFT = 3.0  # radii; more than a hub moves to fit
+_MARGIN = 1e-3  # m, for rounding
+_MOST_BOXES = 32  # more changes than this are taken as one
+
+# A step takes a few tenths of a millisecond.
+_WORK_PER_STEP = 1200
+_PAIRS_PER_STEP = 1 << 14
+_PAIRS_PER_WORK_UNIT = 16
+_NODES_PER_STEP = 512  # when testing whether they fit
+_WORK_TO_FIT_A_NODE = 2
+_NODES_PER_WORK_UNIT = 8  # in one pass over them all
+
+_NO_NODES = np.zeros(0, np.int32)
+_NO_PAIRS = np.zeros(0, PAIR)
+
+
+class Recipe(NamedTuple):
+    """What all the charts for one size of body share."""
+
+    space: Space  # only for what never changes
+    source: NodeSource
+    terrain: SpatialHash
+    border_nodes: Array
+    link_ends: Array
+
+    def sector_limit(self, node_count: float) -> int:
+        full = _FULL_NODES if self.source.radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
+        is_large = node_count > full or len(self.border_nodes) > _FULL_BORDER_NODES
+        return self.source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
+
+
+class NetworkChart(Chart):
+    """Edges are found with every door open. Those that a door can block are gates."""
+
+    graph: Network
+    _pairs: Array  # in order of the node that sees
+    _first_pair: Array
+    _depths: Array  # [node, quarter]: how far it looked
+    _gates: Array  # the pairs of gates 1 and on
+    _link_hubs: Array
+
+    def __init__(self, recipe: Recipe, geometry: Geometry, doors: Doors) -> None:
+        """It has no graph until `draw` is over."""
+        self._recipe, self._radius = recipe, recipe.source.radius
+        self.geometry, self.doors = geometry, doors
+
+    def mended(self, geometry: Geometry, doors: Doors) -> Steps[Self]:
+        return type(self)(self._recipe, geometry, doors).draw(self)
+
+    def with_doors(self, doors: Doors) -> Self:
+        twin, shut = copy.copy(self), self.graph.shut.copy()
+        twin.doors, twin.graph = doors, self.graph._replace(shut=shut)
+        walls, nodes = self.geometry.solid.given(doors), self.graph.nodes
+        every_door = self.geometry.layout.doors.values()
+        for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
+            if was_open != is_open:
+                disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
+                linking.check_pairs(walls, nodes, self._gates, self._radius, *disc, shut[1:])
+        twin._label_areas()
+        return twin
+
+    def draw(self, old: Self | None = None) -> Steps[Self]:
+        """Make the graph, taking from `old` whatever still holds."""
+        if old is not None and old.geometry.plan.frame != self.geometry.plan.frame:
+            old = None  # looks go by the frame's cells
+        boxes = [EVERYWHERE] if old is None else self._changes_since(old)
+        nodes = yield from self._place_nodes(old, boxes)
+        yield len(nodes) // _NODES_PER_WORK_UNIT
+        self._index(nodes)
+        if old is not None and old.graph.sector_limit == self.graph.sector_limit:
+            is_stale = yield from self._look_again(old, boxes)
+        else:
+            is_stale = np.ones(len(nodes), np.bool_)
+            self._pairs, self._depths = yield from self._join(np.arange(len(nodes)), self._manner)
+            self._first_pair = _running_total(np.bincount(self._pairs["u"], minlength=len(nodes)))
+        yield from self._assemble(is_stale)
+        return self
+
+    @property
+    def _manner(self) -> int:
+        """With no limit, every edge can be seen from both ends, so one end is enough."""
+        return linking.TAUT_UPWARD if self.graph.sector_limit == NO_LIMIT else linking.TAUT
+
+    def _changes_since(self, old: Self) -> list[Box]:
+        boxes = self.geometry.differences(old.geometry)
+        if len(boxes) > _MOST_BOXES:
+            boxes = [box_round(np.array(boxes).view(np.complex128))]
+        return [padded(box, _NODE_SHIFT * self._radius + _MARGIN) for box in boxes]
+
+    def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
+        recipe, before = self._recipe, None if old is None else old.geometry
+        shift = _HUB_SHIFT * self._radius + _MARGIN
+        nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
+        # Where even a wall buried in others can matter, the source has the last word.
+        for change in boxes or [self.geometry.layout.bounds[:2] * 2]:
+            box = change
+            if before is not None:
+                box = padded(recipe.source.sway(before, self.geometry, change), shift)
+            made = yield from recipe.source.nodes(self.geometry, padded(box, shift), before)
+            made = _joined([made, recipe.border_nodes, hubs(recipe.link_ends)])
+            made = yield from self._fit(made.compress(inside(made["at"], padded(box, shift))), box)
+            yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
+            made = made.take(np.lexsort((made["normal"], made["spread"], made["at"])))
+            nodes = _joined([nodes.compress(~inside(nodes["at"], box)), made])
+            nodes = nodes.take(np.argsort(nodes["at"], kind="stable"))
+            if box == EVERYWHERE:
+                break
+        return nodes
+
+    def _fit(self, nodes: Array, box: Box) -> Steps[Array]:
+        """Those where the body can stand. A hub too near a wall moves out until it can."""
+        walls, fits = self.geometry.solid.all_open, np.zeros(len(nodes), np.bool_)
+        for span in spans(len(nodes), _NODES_PER_STEP):
+            yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
+            at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
+            if is_hub.any():
+                at[is_hub] = self._recipe.space.footing(at[is_hub], self._radius, walls)
+            is_placed = inside(at, box) & np.isfinite(at)
+            points, is_free = at[is_placed], np.zeros(np.count_nonzero(is_placed), np.bool_)
+            check_lines(walls, points, points, self._radius, is_free)
+            fits[span][is_placed] = is_free
+        return nodes.compress(fits)
+
+    def _index(self, nodes: Array) -> None:
+        self.graph = Network(
+            size=len(nodes),
+            nodes=nodes,
+            node_hash=hash_points(self.geometry.plan.frame, nodes["at"]),
+            first_edge=_NO_NODES,
+            edges=np.zeros(0, EDGE),
+            shut=np.zeros(1, np.bool_),
+            patch=_NO_NODES,
+            area=_NO_NODES,
+            link_nodes=np.zeros((0, 2), np.int32),
+            sector_limit=self._recipe.sector_limit(len(nodes)),
+            is_complete=self._recipe.source.is_complete,
+        )
+
+    def _look_again(self, old: Self, boxes: list[Box]) -> Steps[Array]:
+        """Take over the pairs of `old`, but for the stale nodes. Returns which those are."""
+        nodes, were = self.graph.nodes, old.graph.nodes
+        one_pass = len(nodes) // _NODES_PER_WORK_UNIT
+        yield one_pass
+        numbers, origins = np.full(len(were), NOBODY, np.int32), np.full(len(nodes), NOBODY)
+        linking.match_nodes(were, nodes, numbers, origins)
+        is_stale = origins == NOBODY
+        strays = np.concatenate([were["at"][numbers == NOBODY], nodes["at"][is_stale]])
+        for box in boxes:
+            strays = strays[~inside(strays, box)]
+        if len(strays):
+            boxes = [*boxes, padded(box_round(strays), _NODE_SHIFT * self._radius + _MARGIN)]
+        depths, counts = np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64)
+        if len(were):
+            depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
+        for box in boxes:
+            yield one_pass // 2
+            linking.mark_onlookers(nodes, depths, *circle_round(box), is_stale)
+        fresh, depths[is_stale] = yield from self._join(np.flatnonzero(is_stale), self._manner)
+        counts[is_stale] = np.bincount(fresh["u"], minlength=len(nodes))[is_stale]
+        self._depths, self._first_pair = depths, _running_total(counts)
+        self._pairs, written = np.empty(self._first_pair[-1], PAIR), 0
+        for span in spans(len(old._pairs), _PAIRS_PER_STEP):
+            yield (span.stop - span.start) // _PAIRS_PER_WORK_UNIT
+            written, taken = linking.carry_pairs(
+                old._pairs[span], is_stale, numbers, fresh, self._pairs, written
+            )
+            fresh = fresh[taken:]
+        self._pairs[written:] = fresh
+        stale: Array = is_stale
+        return stale
+
+    def _join(self, sources: Array, manner: int) -> Steps[tuple[Array, Array]]:
+        """What each source sees, and how far it looked."""
+        graph, solid, radius = self.graph, self.geometry.solid, self._radius
+        lookout, depths = new_lookout(graph.size), np.zeros((len(sources), QUARTERS))
+        room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
+        while done < len(sources):
+            arguments = sources[done:], radius, manner, room, depths[done:], _WORK_PER_STEP
+            looked, count, work = linking.join_nodes(graph, solid.all_open, lookout, *arguments)
+            pairs, done = _joined([room[:count]]), done + looked
+            linking.price_pairs(self._recipe.terrain, graph.nodes, pairs)
+            if self.doors:
+                pairs["gated"] = self._blocked(solid.all_shut, pairs)
+            batches.append(pairs)
+            yield work + count * bool(self.doors)
+        return _joined(batches), depths
+
+    def _blocked(self, walls: SpatialHash, pairs: Array) -> Array:
+        blocked = np.zeros(len(pairs), np.bool_)
+        linking.check_pairs(walls, self.graph.nodes, pairs, self._radius, 0j, math.inf, blocked)
+        return blocked
+
+    def _assemble(self, is_stale: Array) -> Steps[None]:
+        size, pairs = self.graph.size, self._pairs
+        own = np.arange(size, dtype=np.int32)
+        patch, ends = own.copy(), np.zeros(size + 1, np.int32)
+        batches = [pairs[span] for span in spans(len(pairs), _PAIRS_PER_STEP)]
+        for batch in batches:
+            yield len(batch) // _PAIRS_PER_WORK_UNIT
+            linking.count_edges(batch, pairs, self._first_pair, is_stale, ends, patch)
+        merge_labels(patch, _NO_NODES, _NO_NODES)
+        if self.graph.is_complete:
+            # Taut edges can leave one room in several pieces. One node of each piece is joined
+            # to whatever else it sees, so that a label means an area of ground.
+            self.graph = self.graph._replace(patch=patch)
+            roots = np.flatnonzero(patch == own)
+            bridges, _ = yield from self._join(roots, linking.ANY)
+            first_bridge = _running_total(np.bincount(bridges["u"], minlength=size))
+            linking.count_edges(bridges, bridges, first_bridge, patch == own, ends, patch)
+            merge_labels(patch, _NO_NODES, _NO_NODES)
+            batches.append(bridges)
+        np.cumsum(ends, out=ends)
+        yield from self._lay_out(batches, ends)
+        yield size // _NODES_PER_WORK_UNIT
+        patch = np.cumsum(patch == own, dtype=np.int32)[patch] - 1
+        self.graph, self._link_hubs = self.graph._replace(patch=patch), self._find_link_hubs()
+        self._label_areas()
+
+    def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
+        edges, gates, shut = np.empty(ends[-1], EDGE), [_NO_PAIRS], [self.graph.shut]
+        walls, gate_count = self.geometry.solid.given(self.doors), 0
+        for batch in batches:
+            yield len(batch) // _PAIRS_PER_WORK_UNIT
+            linking.lay_out_edges(batch, ends, edges, gate_count)
+            if self.doors:
+                gates.append(batch.compress(batch["gated"] & ~batch["is_echo"]))
+                gate_count += len(gates[-1])
+                yield len(gates[-1])
+                shut.append(self._blocked(walls, gates[-1]))
+        self._gates = _joined(gates)
+        self.graph = self.graph._replace(first_edge=ends, edges=edges, shut=np.concatenate(shut))
+
+    def _label_areas(self) -> None:
+        graph, passable = self.graph, ~self.graph.shut[1:]
+        area = np.arange(graph.patch.max(initial=-1) + 1, dtype=np.int32)
+        merge_labels(area, *(graph.patch[self._gates[end][passable]] for end in "uv"))
+        self.graph = graph._replace(area=area, link_nodes=self._usable_links())
+
+    def _find_link_hubs(self) -> Array:
+        """The node that was made for each end of a link. An end inside a wall has none."""
+        recipe, nodes = self._recipe, self.graph.nodes
+        if not len(recipe.link_ends):
+            return _NO_NODES
+        spots = recipe.space.footing(recipe.link_ends, self._radius, self.geometry.solid.all_open)
+        at = nodes["at"].copy()
+        # Hubs come last among the nodes at one point.
+        found = np.searchsorted(at, spots, "right") - 1
+        is_there = at[found] == spots if len(at) else False
+        return np.where(is_there, found, NOBODY).astype(np.int32)
+
+    def _usable_links(self) -> Array:
+        """A link is out of use while a shut door is on either end of it."""
+        recipe, walls = self._recipe, self.geometry.solid.given(self.doors)
+        link_nodes = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
+        if len(link_nodes):
+            spots = recipe.space.footing(recipe.link_ends, self._radius, walls)
+            usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
+            found, is_clear = self._link_hubs[usable], np.zeros(len(usable), np.bool_)
+            check_lines(walls, spots[usable], self.graph.nodes["at"][found], self._radius, is_clear)
+            link_nodes.flat[usable[is_clear]] = found[is_clear]
+        return link_nodes
+
+
+def _joined(parts: Sequence[Array]) -> Array:
+    """As bytes, which numpy copies several times faster than records."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def _running_total(counts: Array) -> Array:
+    totals = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=totals[1:])
+    return totals

@@ -1,0 +1,56 @@
+"""Works out the memory that a sparse graph will need, from a sample of its nodes."""
+
+import numpy as np
+
+from footfall.components.records import Array, as_pairs
+from footfall.systems.navigation.graphs.memory import SEARCH_BYTES_PER_NODE, Need
+from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT
+from footfall.systems.navigation.graphs.network.linking import PAIR
+from footfall.systems.navigation.graphs.network.networks import Recipe
+from footfall.systems.spatial.frames import Frame
+from footfall.systems.spatial.masonry.geometry import Geometry
+
+_MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
+_SECTORS = 32  # in a full turn
+_CELLS_IN_VIEW = 2.0  # of the hash, whose nodes are all tried before a sector can close
+_TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
+_MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
+_BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a second copy
+_BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
+_STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
+
+_WAYS_OUT = {
+    "auto": "use fewer walls or simpler outlines, fewer body sizes, or graph 'grid'",
+    "quadtree": "use a larger cell, or graph 'auto'",
+    "waypoints": "use fewer waypoints, or graph 'auto'",
+    "rooms": "use fewer rooms, or graph 'auto'",
+}
+
+
+def network_need(recipe: Recipe, geometry: Geometry, kind: str) -> Need:
+    """Raises if no memory could hold it."""
+    points, weights = recipe.source.sample(geometry)
+    points = np.concatenate([points, recipe.border_nodes["at"], recipe.link_ends])
+    weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
+    nodes = float(weights.sum())
+    if (limit := recipe.sector_limit(nodes)) == NO_LIMIT:
+        pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
+    else:
+        crowded = _CELLS_IN_VIEW * _pairs_within_cells(geometry.plan.frame, points, weights)
+        pairs = min(nodes * _SECTORS * limit + crowded, nodes * nodes)
+    pairs *= _TAUT_SHARE if recipe.source.is_complete else 1.0
+    need = Need(
+        pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
+        nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
+        f"graph '{kind}', with about {nodes:,.0f} nodes,",
+        _WAYS_OUT[kind],
+    )
+    if pairs > _MOST_PAIRS:
+        raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")
+    return need
+
+
+def _pairs_within_cells(frame: Frame, points: Array, weights: Array) -> float:
+    column, row = np.floor(as_pairs(points - frame.origin) * frame.per_metre).T
+    cells = np.unique(row * frame.columns + column, return_inverse=True)[1]
+    return float(np.square(np.bincount(cells, weights)).sum())

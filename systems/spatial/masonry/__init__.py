@@ -1,0 +1,1 @@
+"""The walls as they stood at one moment. Nothing here changes once it is made."""
