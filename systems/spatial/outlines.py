@@ -35,6 +35,8 @@ def outline(
 
     Either way, the walkable side of a wall is its left.
     """
+    if isinstance(geometry, shapely.Polygon) and not shapely.get_num_interior_rings(geometry):
+        return _outline_of_ring(geometry.exterior, solid, weight, owner)
     rings = shapely.get_rings(shapely.orient_polygons(polygons_of(geometry), exterior_cw=solid))
     coordinates, ring_of = shapely.get_coordinates(rings, return_index=True)
     points = as_points(coordinates)
@@ -42,6 +44,20 @@ def outline(
     segments = np.zeros(len(starts), SEGMENT)
     segments["a"], segments["b"] = points[starts], points[starts + 1]
     segments["before"] = points[starts[_previous_on_ring(ring_of[starts])]]
+    segments["weight"], segments["owner"] = weight, owner
+    return segments
+
+
+def _outline_of_ring(ring: shapely.LinearRing, solid: bool, weight: float, owner: int) -> Array:
+    """The usual case, several times quicker, which counts for a wall that is added in a frame."""
+    points = as_points(shapely.get_coordinates(ring))
+    if shapely.is_ccw(ring) == solid:
+        points = points[::-1]
+    has_length = points[:-1] != points[1:]
+    a = points[:-1][has_length]
+    segments = np.zeros(len(a), SEGMENT)
+    segments["a"], segments["b"] = a, points[1:][has_length]
+    segments["before"] = np.concatenate([a[-1:], a[:-1]])
     segments["weight"], segments["owner"] = weight, owner
     return segments
 

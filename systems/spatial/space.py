@@ -16,14 +16,12 @@ from footfall.systems.spatial.crates import ObstacleSet
 from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
-from footfall.systems.spatial.masonry.floors import floor_of
 from footfall.systems.spatial.masonry.geometry import Doors, Geometry, Mason, WallPlan
 from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.terrain import terrain_borders
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 
-_FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the whole floor
 _CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 
 
@@ -203,10 +201,7 @@ class Space:
         geometry, box = self.geometry, region.bounds
         shapes = [wall.shape for wall in geometry.added_near(box)] + [door.shape for door in doors]
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
-        near = geometry.standing_near(box)
-        is_few = len(near) <= _FEW_WALLS < len(self.layout.walls)
-        floor = floor_of(self.layout.bounds, near) if is_few else geometry.floor
-        return floor.intersection(region).difference(shapely.union_all(solids))
+        return geometry.floor_within(region).difference(shapely.union_all(solids))
 
     def _adopt(self, plan: WallPlan) -> None:
         state = self._state

@@ -156,6 +156,7 @@ class GraphCache:
         space, account = self.space, self.ledger.accounts.get(clearance)
         if account is None:
             account = Account(Edition(space.plan, space.doors, _ALL_TABLES), tick)
+            self._chart(clearance, account.edition).prepare_to_mend()
             self.ledger.accounts[clearance] = account
         account.edition = account.edition.following(account.edition.plan, space.doors)
         return account.edition
@@ -268,7 +269,7 @@ class GraphCache:
         if self.kind == GraphKind.ROOMS:
             return partitions.InRooms(radius, layout)
         if self.kind == GraphKind.WAYPOINTS:
-            return node_sources.AtWaypoints(radius)
+            return node_sources.AtWaypoints(radius, layout.waypoints)
         return node_sources.AtCorners(radius)
 
     def _ground_with(self, walls: SpatialHash, obstacles: Obstacles) -> Ground:

@@ -25,6 +25,8 @@ _AGEING = 20.0  # m nearer to the focus that a request counts as, for each secon
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
 _BATCH = 512
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
+_WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
+_PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
 _NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -66,6 +68,8 @@ class Desk(State):
     """The search in hand. Who is waiting for one is in the agents' tickets."""
 
     paused: Paused | None = None  # it counts while its agent's ticket says so
+    walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
+    changed_at: int = -2  # the last tick in which that was new
     debt: int = 0  # work done past the budget, to be made up by doing less
     answers: list[int] = field(default_factory=lambda: [0] * len(Answer))  # in all, by kind
     expanded: int = 0  # these three are of the last tick
@@ -77,7 +81,7 @@ class Desk(State):
             **self.paused._asdict(),
             "edition": self.paused.edition.in_brief(),
         }
-        return self.debt, self.answers, paused
+        return self.walls_seen, self.changed_at, self.debt, self.answers, paused
 
 
 class RequestQueue:
@@ -106,16 +110,16 @@ class RequestQueue:
 
         Those answers take no budget. Repairs take up to half of it, before any search.
         """
-        desk = self.desk
-        share = max(self.settings.budget - desk.debt, 0) // 2
-        desk.debt += max(self._mend(_FREE_REPAIRS + share) - _FREE_REPAIRS, 0)
+        desk, budget, space = self.desk, self.settings.budget, self._graphs.space
+        free = _FREE_REPAIRS if desk.walls_seen == space.plan.serial else self._charge_for_change()
+        desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
         tickets = self._agents[TICKETS]
         rows = np.flatnonzero(tickets["stage"] == Stage.TRIAGE.value)
         clearances = tickets["clearance"][rows]
         for clearance in np.unique(clearances).tolist() if len(rows) else ():
             job = self._job(rows[clearances == clearance])
-            if job.edition.plan != self._graphs.space.plan:
-                job = self._on_present_ground(job)
+            if job.edition.plan != space.plan:
+                job = self._only_by_sight(job)
             self._triage_search = fitted(self._triage_search, job.graph, job.ground, False)
             self._run(job, self._triage_search, NO_SEARCH)
 
@@ -194,13 +198,22 @@ class RequestQueue:
         if focus is not None:
             distance = np.abs(bodies_of(self._agents).at[rows] - focus)
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
-        tickets = self._agents[TICKETS]
+        tickets, long_ago = self._agents[TICKETS], self._clock.tick - _PATIENCE * self._clock.rate
         # Old walls will do for a request that is older still, or endless changes would starve it.
         for clearance, as_of in self._graphs.behind().items():
-            rows = rows[
-                (tickets["clearance"][rows] != clearance) | (tickets["asked"][rows] <= as_of)
-            ]
+            is_old = tickets["asked"][rows] <= max(as_of, long_ago)
+            rows = rows[is_old | (tickets["clearance"][rows] != clearance)]
         return self.in_turn(rows, focus)
+
+    def _charge_for_change(self) -> int:
+        """Every wall has been hashed again. Returns what that leaves of the free repairs."""
+        desk, space, budget = self.desk, self._graphs.space, self.settings.budget
+        left = _FREE_REPAIRS - int(_WORK_PER_EDGE * len(space.segments))
+        # Changes on every tick must leave something for the rest.
+        most = budget // 2 if desk.changed_at == self._clock.tick - 1 else budget
+        desk.walls_seen, desk.changed_at = space.plan.serial, self._clock.tick
+        desk.debt += min(max(-left, 0), most)
+        return max(left, 0)
 
     def _mend(self, budget: int) -> int:
         if not (behind := self._graphs.behind()):
@@ -227,9 +240,14 @@ class RequestQueue:
             ground = graphs.ground_of(clearance, edition, ground.obstacles)
         return Job(rows, requests, regions.goals, clearance, edition, graph, ground)
 
-    def _on_present_ground(self, job: Job) -> Job:
-        """For answers by sight, which owe nothing to the graph."""
-        graph, ground = job.graph, self._graphs.ground()
+    def _only_by_sight(self, job: Job) -> Job:
+        """Queue the requests that need the graph, and put the rest on the ground as it is now."""
+        graph, ground, requests = job.graph, self._graphs.ground(), job.requests
+        is_in_view = self._graphs.space.lines_are_clear(requests["start"], requests["goal"], 0.0)
+        # Of several goals, old areas might rule out the nearest.
+        is_in_view &= requests["first_other"] == requests["last_other"]
+        self._deliver(job, job.rows[~is_in_view], requests[~is_in_view], False)
+        job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
         if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
             graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
         job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
@@ -288,9 +306,7 @@ class RequestQueue:
             tickets["asked"][again] = self._clock.tick
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
         elif job.edition.plan != self._graphs.space.plan:
-            # Of several goals, old areas may have ruled out the nearest.
-            has_one_goal = requests["first_other"] == requests["last_other"]
-            answers[(answers != Answer.BY_SIGHT.value) | ~has_one_goal] = Answer.PENDING
+            answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
         take_answers(travel, rows, requests, self._clock.tick)
         for answer, count in enumerate(np.bincount(answers).tolist()):
             self.desk.answers[answer] += count

@@ -105,7 +105,8 @@ class Floor:
 
     def _cluster_round(self, number: int) -> _Cluster:
         inner = padded(self._bounds, -_TOUCHING)
-        on_rim = ((self._boxes[:, :2] <= inner[:2]) | (self._boxes[:, 2:] >= inner[2:])).any(axis=1)
+        reaches_out = (self._boxes[:, :2] <= inner[:2]) | (self._boxes[:, 2:] >= inner[2:])
+        on_rim = reaches_out[:, 0] | reaches_out[:, 1]
         is_member, newest = np.zeros(len(self._walls), np.bool_), np.array([number])
         while len(newest):
             is_member[newest] = True
@@ -124,7 +125,7 @@ class Floor:
         vertices, boxes = self._edges["a"][opens_ring], self._boxes[is_member]
         extent = (*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0))
         rings = np.flatnonzero(inside(vertices, padded(extent, _TOUCHING)))
-        points = shapely.points(as_pairs(vertices[rings]))
+        points = np.asarray(shapely.points(as_pairs(vertices[rings])))
         _, ring = shapely.STRtree(points).query(self._shapes[is_member], "dwithin", _TOUCHING / 4)
         is_ours = ~inside(vertices, padded(self._bounds, -_TOUCHING / 4)) & has_rim
         is_ours[rings[ring]] = True

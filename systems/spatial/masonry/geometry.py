@@ -18,6 +18,7 @@ from footfall.systems.spatial.outlines import box_round, joined, outline
 Doors: TypeAlias = tuple[bool, ...]  # whether each is open, in the level's order
 
 _OVERHANG = 100.0  # m
+_FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the whole floor
 
 
 class WallPlan(NamedTuple):
@@ -39,6 +40,7 @@ class Mason:
 
     def __init__(self, layout: Layout, shape: BaseGeometry) -> None:
         self.layout, self.shape = layout, shape
+        self._surroundings = shapely.box(*padded(layout.bounds, _OVERHANG))
         self.floor = Floor(layout.bounds, layout.walls, shape)
         self.door_edges = joined(
             [
@@ -69,7 +71,7 @@ class Mason:
 
     def _trimmed(self, shape: BaseGeometry) -> BaseGeometry:
         """Edges that run far beyond the level would cost precision within it."""
-        surroundings = shapely.box(*padded(self.layout.bounds, _OVERHANG))
+        surroundings = self._surroundings
         return shape if surroundings.covers(shape) else shape.intersection(surroundings)
 
 
@@ -108,6 +110,7 @@ class Geometry:
         self.floor_edges = mason.floor.edges(plan.removed) if floor_edges is None else floor_edges
         added = map(mason.outline_of, plan.added)
         self.segments = joined([self.floor_edges, *added, mason.door_edges])
+        self._last_cut: tuple[BaseGeometry, BaseGeometry] | None = None
 
     @cached_property
     def solid(self) -> Barriers:
@@ -141,6 +144,15 @@ class Geometry:
         """The ground that the level's own walls leave. It is slow to make again."""
         is_whole = not self.plan.removed
         return self._mason.shape if is_whole else floor_of(self.layout.bounds, self.standing)
+
+    def floor_within(self, region: BaseGeometry) -> BaseGeometry:
+        """The part of `region` that the level's own walls leave."""
+        if self._last_cut is None or self._last_cut[0] is not region:
+            near = self.standing_near(region.bounds)
+            is_few = len(near) <= _FEW_WALLS < len(self.layout.walls)
+            floor = floor_of(self.layout.bounds, near) if is_few else self.floor
+            self._last_cut = region, floor.intersection(region)
+        return self._last_cut[1]
 
     def standing_near(self, box: Box) -> list[Wall]:
         gone = set(self.plan.removed)

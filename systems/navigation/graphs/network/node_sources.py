@@ -1,9 +1,11 @@
 """Where each kind of sparse graph puts its nodes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
+from footfall.components.level_parts import Pair
 from footfall.components.records import POINT, Array, as_points
 from footfall.systems.navigation.graphs.chores import Steps
 from footfall.systems.navigation.graphs.model import NODE
@@ -16,7 +18,7 @@ from footfall.systems.spatial.terrain import read_costs
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
 
 _CORNER_REACH = 5.0  # radii from a corner to its farthest node
-_SEGMENTS_PER_WORK_UNIT = 16
+_POINTS_PER_WORK_UNIT = 16
 _BORDER_SPACING = 0.5  # m between nodes along a terrain border
 _MAX_BORDER_NODES = 2000  # beyond this the spacing widens; corners always get a node
 _BORDER_OFFSET = 1e-4  # m onto the cheaper side
@@ -55,7 +57,7 @@ class AtCorners(NodeSource):
 
     def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
         segments = geometry.segments
-        yield len(segments) // _SEGMENTS_PER_WORK_UNIT
+        yield len(segments) // _POINTS_PER_WORK_UNIT
         is_near = inside(segments["a"], padded(box, _CORNER_REACH * self.radius))
         return corner_nodes(segments.compress(is_near), self.radius)
 
@@ -65,13 +67,16 @@ class AtCorners(NodeSource):
 
 
 class AtWaypoints(NodeSource):
+    def __init__(self, radius: float, waypoints: Sequence[Pair]) -> None:
+        super().__init__(radius)
+        self._points = as_points(np.array(waypoints).reshape(-1, 2))
+
     def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
-        yield len(geometry.layout.waypoints)
-        return hubs(as_points(np.array(geometry.layout.waypoints).reshape(-1, 2)))
+        yield len(self._points) // _POINTS_PER_WORK_UNIT
+        return hubs(self._points[inside(self._points, box)])
 
     def sample(self, geometry: Geometry) -> tuple[Array, Array]:
-        points = as_points(np.array(geometry.layout.waypoints).reshape(-1, 2))
-        return points, np.ones(len(points))
+        return self._points, np.ones(len(self._points))
 
 
 def along_terrain(space: Space) -> Array:

@@ -12,7 +12,9 @@ from footfall.systems.spatial.masonry.geometry import Geometry
 
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
 _SECTORS = 32  # in a full turn
-_CELLS_IN_VIEW = 2.0  # of the hash, whose nodes are all tried before a sector can close
+# These shares were measured among scattered walls.
+_SECTORS_FILLED = 0.5
+_CELL_IN_VIEW = 0.4  # of the nodes in a cell of the hash, all tried before a sector can close
 _TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
 _MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
 _BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a second copy
@@ -36,8 +38,8 @@ def network_need(recipe: Recipe, geometry: Geometry, kind: str) -> Need:
     if (limit := recipe.sector_limit(nodes)) == NO_LIMIT:
         pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
     else:
-        crowded = _CELLS_IN_VIEW * _pairs_within_cells(geometry.plan.frame, points, weights)
-        pairs = min(nodes * _SECTORS * limit + crowded, nodes * nodes)
+        crowded = _CELL_IN_VIEW * _pairs_within_cells(geometry.plan.frame, points, weights)
+        pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
     pairs *= _TAUT_SHARE if recipe.source.is_complete else 1.0
     need = Need(
         pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
