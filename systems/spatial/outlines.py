@@ -7,6 +7,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
+from footfall.systems.spatial.frames import Box
 
 SEGMENT = record(
     a=POINT,
@@ -34,6 +35,8 @@ def outline(
 
     Either way, the walkable side of a wall is its left.
     """
+    if isinstance(geometry, shapely.Polygon) and not shapely.get_num_interior_rings(geometry):
+        return _outline_of_ring(geometry.exterior, solid, weight, owner)
     rings = shapely.get_rings(shapely.orient_polygons(polygons_of(geometry), exterior_cw=solid))
     coordinates, ring_of = shapely.get_coordinates(rings, return_index=True)
     points = as_points(coordinates)
@@ -45,9 +48,30 @@ def outline(
     return segments
 
 
+def _outline_of_ring(ring: shapely.LinearRing, solid: bool, weight: float, owner: int) -> Array:
+    """The usual case, several times quicker, which counts for a wall that is added in a frame."""
+    points = as_points(shapely.get_coordinates(ring))
+    if shapely.is_ccw(ring) == solid:
+        points = points[::-1]
+    has_length = points[:-1] != points[1:]
+    a = points[:-1][has_length]
+    segments = np.zeros(len(a), SEGMENT)
+    segments["a"], segments["b"] = a, points[1:][has_length]
+    segments["before"] = np.concatenate([a[-1:], a[:-1]])
+    segments["weight"], segments["owner"] = weight, owner
+    return segments
+
+
 def joined(outlines: Sequence[Array]) -> Array:
     """Several outlines as one array."""
-    return np.concatenate([np.zeros(0, SEGMENT), *outlines], dtype=SEGMENT)
+    # As bytes, since numpy takes microseconds over each array of records.
+    raw = bytearray().join([edges.tobytes() for edges in outlines])
+    return np.frombuffer(raw, SEGMENT) if raw else np.zeros(0, SEGMENT)
+
+
+def box_round(points: Array) -> Box:
+    x, y = points.real, points.imag
+    return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
 
 def _previous_on_ring(ring_of: Array) -> Array:
