@@ -103,6 +103,8 @@ STEERING = table(
     goal_is_full=np.bool_,  # ... and there is no room nearer to that goal
 )
 
+# A number for each agent that no other ever has, even if a restore hands its entity out again.
+LIVES = column("lives", np.int64, is_state=False)
 DISPLACED = column("displaced", np.bool_)  # moved or resized from outside since the systems ran
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from footfall.components import fields
 from footfall.components.errors import FootfallError, brief
-from footfall.components.records import Array
-from footfall.components.tables import Column, Rows, Table, table
+from footfall.components.records import Array, record
+from footfall.components.tables import Column, Rows, Table
 
 V = TypeVar("V", float, int, bool)
 
@@ -129,6 +129,14 @@ class Columns:
         """Copies and pickles hold the values, not the simulation."""
         return self._holding, (self._values(),), getattr(self, "__dict__", None) or None
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Within a snapshot of its own simulation, a reference to it stays one."""
+        if self._home is not None and memo.get(id(self._home)) is self._home:
+            return self
+        twin = memo[id(self)] = self._holding(copy.deepcopy(self._values(), memo))
+        getattr(twin, "__dict__", {}).update(copy.deepcopy(getattr(self, "__dict__", {}), memo))
+        return twin
+
     @classmethod
     def _holding(cls, values: dict[str, Any]) -> Self:
         """One with values that have been checked."""
@@ -168,6 +176,9 @@ class Columns:
         """Move its values into the tables of `kind`: its own class, or a base that is its alias."""
         for declared, names in kind._tables.items():
             home[declared][row] = tuple([self._own[name] for name in names])
+        self._bind(home, row, kind)
+
+    def _bind(self, home: Rows, row: int, kind: "type[Columns]") -> None:
         self._home, self._row, self._stored = home, row, kind._fields
 
     def _detach(self) -> None:
@@ -233,7 +244,7 @@ def _lay_out(kind: type[Columns]) -> dict[Table, tuple[str, ...]]:
     own = [field for name, field in kind._fields.items() if name not in sum(tables.values(), ())]
     if own:
         columns = {field.name: fields.DTYPES[field.kind] for field in own}
-        tables[table(kind.__qualname__, **columns)] = tuple(columns)
+        tables[Table(kind.__name__, np.zeros(1, record(**columns)))] = tuple(columns)
     for declared, names in tables.items():
         for name in names:
             kind._fields[name].column = declared, name

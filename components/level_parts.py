@@ -17,6 +17,10 @@ class Wall:
     shape: Area
     see_through: bool = False
 
+    def __deepcopy__(self, memo: object) -> "Wall":
+        """It never changes, and is known by its identity in a copy of a simulation too."""
+        return self
+
 
 @dataclass(frozen=True)
 class Door:

@@ -1,26 +1,45 @@
 """The one store, which holds all that decides the future. Whatever is outside it is a cache."""
 
+import copy
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, is_dataclass
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
 
+from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.components.tables import ENTITIES, Rows
+from footfall.components.tables import ENTITIES, Rows, RowsImage
 
 
 @dataclass
 class State:
-    """State that belongs to no entity: a dataclass of numbers, arrays, and collections of them."""
+    """State that belongs to no entity: a dataclass of numbers, arrays, and collections of them.
+
+    A tuple or a frozen dataclass in it is a value: replace it, and never change what it holds.
+    """
 
     def in_use(self, agents: Rows) -> object:
         """The part that counts. An array's spare room does not."""
         return vars(self)
+
+    def image(self) -> dict[str, Any]:
+        """A copy of its fields that later changes leave alone."""
+        return {name: _copied(value) for name, value in vars(self).items()}
+
+    def reinstate(self, image: dict[str, Any]) -> None:
+        for name, value in image.items():
+            setattr(self, name, _copied(value, getattr(self, name)))
+
+
+class Image(NamedTuple):
+    agents: RowsImage
+    others: RowsImage
+    states: dict[str, dict[str, Any]]
 
 
 S = TypeVar("S", bound=State)
@@ -33,6 +52,8 @@ class Store:
         self.agents, self.others = Rows(), Rows()
         self.states: dict[str, State] = {}
         self.agents.before_change = self.others.before_change = self.before_change
+        self.agents.before_command = self.others.before_command = self.before_command
+        self.locks = 0  # copies of this simulation that are in the middle of a tick
         self._deferred: list[WeakMethod[Callable[[], None]]] = []
 
     def defer(self, read: Callable[[], None]) -> None:
@@ -44,12 +65,30 @@ class Store:
             if read := self._deferred.pop()():
                 read()
 
+    def before_command(self) -> None:
+        if self.locks:
+            raise FootfallError(
+                "a system of a copy has commanded the original simulation; a function is shared "
+                "between the two, so it has to work through its `sim` argument"
+            )
+
     def register(self, name: str, state: S) -> S:
         self.states[name] = state
         return state
 
     def home_of(self, entity: int) -> Rows:
         return self.agents if entity in self.agents.row_of else self.others
+
+    def image(self) -> Image:
+        states = {name: state.image() for name, state in self.states.items()}
+        return Image(self.agents.image(), self.others.image(), states)
+
+    def reinstate(self, image: Image) -> None:
+        self.before_change()
+        self.agents.reinstate(image.agents)
+        self.others.reinstate(image.others)
+        for name, state in self.states.items():
+            state.reinstate(image.states[name])
 
     def digest(self, *more: object) -> bytes:
         """A hash of everything here, and of `more`."""
@@ -61,11 +100,42 @@ class Store:
                 digest.update(value if isinstance(value, bytes) else _unpadded(value))
                 return len(value)
             # A class goes by its own name, since that of a script's module depends on its path.
-            return value.__qualname__ if isinstance(value, type) else repr(value)
+            return value.__name__ if isinstance(value, type) else repr(value)
 
         everything = _contents(self.agents), _contents(self.others), states, more
         digest.update(json.dumps(everything, default=stand_in).encode())
         return digest.digest()
+
+
+def _copied(value: Any, spare: object = None) -> Any:
+    """`spare` is an array that may be written over, which is quicker than fresh memory."""
+    kind = type(value)
+    if kind is np.ndarray:
+        is_fit = isinstance(spare, np.ndarray) and (spare.shape, spare.dtype) == (
+            value.shape,
+            value.dtype,
+        )
+        twin: Any = spare if is_fit else np.empty(value.shape, value.dtype)
+        twin.view(f"V{value.itemsize}")[...] = value.view(f"V{value.itemsize}")
+        return twin
+    if kind is list:
+        return value.copy() if _holds_values(value) else [_copied(item) for item in value]
+    if kind is dict:
+        return (
+            value.copy()
+            if _holds_values(value.values())
+            else {key: _copied(item) for key, item in value.items()}
+        )
+    if is_dataclass(kind) and not kind.__dataclass_params__.frozen:  # type: ignore[attr-defined]
+        twin = copy.copy(value)
+        vars(twin).update({name: _copied(item) for name, item in vars(value).items()})
+        return twin
+    return value
+
+
+def _holds_values(items: Iterable[object]) -> bool:
+    """Going by the first, since a collection's items are all of one sort."""
+    return isinstance(next(iter(items), 0), int | float | str | tuple)
 
 
 def _contents(rows: Rows) -> list[object]:

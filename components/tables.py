@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,7 +19,10 @@ class Table:
 
     name: str
     blank: Array  # one element: what a free row holds
-    is_state: bool = True  # False if it only repeats what esper knows
+    is_state: bool = True  # False if only handles and queries read it
+
+
+DECLARED: dict[str, Table] = {}  # the built-in tables of state, by the names that files use
 
 
 def table(name: str, /, **fields: Any) -> Table:
@@ -26,17 +30,28 @@ def table(name: str, /, **fields: Any) -> Table:
     pairs = {key: kind if isinstance(kind, tuple) else (kind, 0) for key, kind in fields.items()}
     blank = np.zeros(1, record(**{key: kind for key, (kind, _) in pairs.items()}))
     blank[0] = tuple(start for _, start in pairs.values())
-    return Table(name, blank)
+    return DECLARED.setdefault(name, Table(name, blank))
 
 
 def column(name: str, kind: Any, *, is_state: bool = True) -> Table:
     """A table of plain numbers."""
-    return Table(name, np.zeros(1, kind), is_state)
+    declared = Table(name, np.zeros(1, kind), is_state)
+    return DECLARED.setdefault(name, declared) if is_state else declared
 
 
 Column: TypeAlias = tuple[Table, str]  # one field of a table
 
 ENTITIES = column("entities", np.int64)  # 0 in a free row
+
+
+_marks: WeakKeyDictionary[type, Table] = WeakKeyDictionary()  # who has each class of component
+
+
+class RowsImage(NamedTuple):
+    size: int
+    row_of: dict[int, int]
+    free: list[int]
+    cells: dict[Table, Array]
 
 
 class Selection(NamedTuple):
@@ -58,11 +73,11 @@ class Rows:
         self.checks: dict[Column, Callable[[Any], None]] = {}
         self.effects: dict[Column, Callable[[Any, Any], None]] = {}
         self.before_change: Callable[[], None] = lambda: None
+        self.before_command: Callable[[], None] = lambda: None
         self._capacity = 16
         self._free: list[int] = []
         self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
         self._blanks: dict[Table, np.void] = {}
-        self._marks: dict[type, Table] = {}
         self._views: dict[Any, Any] = {}
         self._selections: dict[Any, Selection] = {}
         self._everyone: Selection | None = None
@@ -99,6 +114,7 @@ class Rows:
         return ((declared, self[declared]) for declared in list(self._cells))
 
     def check(self, which: Column, values: Any) -> None:
+        self.before_command()
         if check := self.checks.get(which):
             check(values)
 
@@ -143,15 +159,46 @@ class Rows:
         cells = self._cells_of(declared)
         cells[row] = self._blanks[declared]
 
+    # Saving
+
+    def image(self) -> RowsImage:
+        cells = {declared: array[: self.size].copy() for declared, array in self._cells.items()}
+        return RowsImage(self.size, self.row_of.copy(), self._free.copy(), cells)
+
+    def reinstate(self, image: RowsImage) -> None:
+        self.reserve(image.size - len(self))
+        for declared in self._cells | image.cells:
+            cells, saved = self._cells_of(declared), image.cells.get(declared)
+            cells[: image.size] = self._blanks[declared] if saved is None else saved
+            if image.size < self.size:
+                cells[image.size : self.size] = self._blanks[declared]
+        if image.size != self.size:
+            self._views.clear()
+        if image.row_of != self.row_of:
+            self.row_of.clear()
+            self.row_of.update(image.row_of)
+            self._everyone = None
+        self.size, self._free = image.size, image.free.copy()
+        self._note_change()
+
+    def seat(self, size: int, rows: Array, entities: Array) -> None:
+        """Put entities into given rows, of a set that has none yet."""
+        self.reserve(size)
+        self[ENTITIES][rows] = entities
+        self.row_of.update(zip(entities.tolist(), rows.tolist(), strict=True))
+        self._free = np.flatnonzero(self[ENTITIES] == 0).tolist()
+
     # Who has what
 
     def has(self, kind: type) -> Array:
         """A mask of the rows whose entities have a component of this class."""
-        if kind not in self._marks:
-            self._marks[kind] = column(
-                f"has {kind.__qualname__}", np.bool_, is_state=hasattr(kind, "_tables")
-            )
-        return self[self._marks[kind]]
+        found: Array | None = self._views.get(kind)
+        if found is None:
+            if kind not in _marks:
+                is_columns = hasattr(kind, "_tables")
+                _marks[kind] = Table(f"has {kind.__name__}", np.zeros(1, np.bool_), is_columns)
+            found = self._views[kind] = self[_marks[kind]]
+        return found
 
     def mark(self, kind: type, row: int, is_held: bool) -> None:
         self.has(kind)[row] = is_held

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, record
-from footfall.components.tables import Rows, table
+from footfall.components.tables import Rows, column, table
 
 
 class Status(IntEnum):
@@ -47,6 +47,7 @@ class Reason(IntEnum):
     REMOVED = 11
     IMMOVABLE = 12
     OFF_GRAPH = 13
+    UNDONE = 14
 
 
 REASON_TEXTS = {
@@ -64,6 +65,7 @@ REASON_TEXTS = {
     Reason.REMOVED: "the agent has been removed",
     Reason.IMMOVABLE: "the agent has speed 0",
     Reason.OFF_GRAPH: "no node of the graph can be reached from the start or from the goal",
+    Reason.UNDONE: "the simulation was restored to a state without this move",
 }
 
 # Navigation writes all four.
@@ -71,7 +73,6 @@ ORDERS = table(
     "orders",  # what it was told, and how that stands
     goal=POINT,
     within=np.float64,  # m
-    serial=np.int64,  # which move this is
     seniority=np.int64,  # the tick it counts its right of way from
     target_entity=np.int64,
     target=(np.int32, NOBODY),  # where that agent was; good while the row still holds it
@@ -122,6 +123,9 @@ PROGRESS = table(
     shoving=np.bool_,
     warping=np.bool_,
 )
+
+# Which move it is. Handles go by this, so it never goes back, even when the rest is restored.
+SERIALS = column("serials", np.int64, is_state=False)
 
 WAYPOINT = record(
     at=POINT,

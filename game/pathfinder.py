@@ -1,9 +1,11 @@
 """Paths without a simulation."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -75,9 +77,14 @@ class Pathfinder:
 
     def _set_up(self, planner: Planner, space: Space, radius: float) -> None:
         self._planner, self._space, self._radius = planner, space, radius
+        self._again: Callable[[], Pathfinder] | None = None  # how its simulation made it
         self._one = new_requests(1)
         self._bare_areas: list[complex] = []
         planner.prepare()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Pathfinder":
+        """One on a level alone has nothing that changes."""
+        return self if self._again is None else copy.deepcopy(self._again, memo)()
 
     @property
     def node_count(self) -> int:

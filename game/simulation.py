@@ -1,11 +1,13 @@
 """A running world."""
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +34,7 @@ from footfall.game.arguments import (
 from footfall.game.engine.core import Engine
 from footfall.game.engine.placement import free_spots
 from footfall.game.engine.schedule import SystemLike, as_processor, rank_of
+from footfall.game.files import as_path
 from footfall.game.handles.agents import Agent, Listener, listen, next_event
 from footfall.game.handles.blocks import Block
 from footfall.game.handles.directory import Directory, row_in
@@ -42,6 +45,9 @@ from footfall.game.handles.population import remove_things, spawn_agents
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder, graphs_of, read_radius, read_weight
 from footfall.game.places import spots_of
+from footfall.game.saving import reading, snapshots, writing
+from footfall.game.saving.classes import Classes
+from footfall.game.saving.snapshots import SavedState
 from footfall.game.scripting.awaiting import (
     LONGEST_WAIT,
     Action,
@@ -50,7 +56,7 @@ from footfall.game.scripting.awaiting import (
     waiting,
 )
 from footfall.game.scripting.expectations import Expectations
-from footfall.game.scripting.scheduler import Script
+from footfall.game.scripting.scheduler import Recipe, Script
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
 from footfall.systems.navigation.graphs.cache import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings
@@ -102,6 +108,7 @@ class Simulation:
             if threads is None
             else whole(threads, "threads", least=1, most=MAX_THREADS)
         )
+        self._threads = workers.size
         self.seed = whole(seed, "seed")
         self.metrics: dict[str, Any] = {}
         self._engine = Engine(
@@ -110,12 +117,13 @@ class Simulation:
             settings,
             self.seed,
             workers,
+            self,
         )
         self._directory = Directory(self._engine, Agent)
         self.rng = self._engine.rng
         self.expect = Expectations(self._engine.clock)
         self._engine.after_tick.append(self.expect._check)
-        self._level = level.copy()
+        self._origin, self._level = level.copy(), level.copy()
         self._level._is_a_simulations = True
         self._stopped = False
 
@@ -144,6 +152,7 @@ class Simulation:
     def step(self, n: int = 1) -> None:
         """Advance by `n` ticks, or until something calls `stop`."""
         count = whole(n, "n")
+        self._engine.store.before_command()
         if self._engine.is_ticking and count:
             raise FootfallError("a system or script cannot step the simulation that is running it")
         self._stopped = False
@@ -158,6 +167,7 @@ class Simulation:
 
     def stop(self) -> None:
         """End the run once this tick is over."""
+        self._engine.store.before_command()
         self._stopped = True
 
     # Agents
@@ -180,7 +190,7 @@ class Simulation:
         (row,) = spawn_agents(self._engine, point, components, body, facing, copies=False)
         entity = self._engine.agents[ENTITIES].item(row)
         if name is not None:
-            self._directory.names[entity] = name
+            self._directory.register.names[entity] = name
         return self._directory.agent(entity)
 
     def spawn_many(
@@ -208,7 +218,7 @@ class Simulation:
         count, radius = whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         if within is not None:
             area = read_area(spots_of(within, self.level.markers)[0], "within")
-        engine.refresh()
+        engine.command()
         return as_pairs(free_spots(engine.space, self.rng, count, area, radius))
 
     @property
@@ -242,6 +252,7 @@ class Simulation:
 
     @focus.setter
     def focus(self, value: Agent | PointLike | None) -> None:
+        self._engine.command()
         state = self._engine.navigation.state
         if isinstance(value, Agent):
             row_in(self._engine, value)
@@ -264,7 +275,7 @@ class Simulation:
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Add a wall. Agents and crates under it are pushed clear."""
         wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
-        self._engine.refresh()
+        self._engine.command()
         self._engine.space.add_wall(wall)
         self._engine.upsets.clear_out_of(wall.shape)
         return wall
@@ -288,6 +299,7 @@ class Simulation:
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""
+        self._engine.command()
         self._engine.perception.state.noises.append(
             (read_point(point, "a noise"), number(range, "range", least=0))
         )
@@ -298,7 +310,10 @@ class Simulation:
         """Run a script that belongs to no agent. It is given the simulation first, if it asks."""
         if callable(script) and misfit(script, arguments, keywords):
             arguments = (self, *arguments)
-        return self._engine.scheduler.start(script, arguments, keywords, None, "the simulation")
+        self._engine.command()
+        return self._engine.scheduler.start(
+            Recipe(script, arguments, keywords, None, "the simulation")
+        )
 
     @must_be_awaited
     def wait(self, seconds: float) -> Action:
@@ -324,6 +339,7 @@ class Simulation:
     @contextmanager
     def active(self) -> Iterator[None]:
         """Within this, plain esper calls act on this simulation."""
+        self._engine.store.before_command()
         with self._engine.world:
             try:
                 yield
@@ -352,6 +368,54 @@ class Simulation:
         """Stop calling a system, from this moment."""
         self._engine.schedule.remove(system)
 
+    # Saving
+
+    def snapshot(self, *, scripts: str | None = None) -> SavedState:
+        """The whole state, in memory, for `restore`.
+
+        A running script cannot be copied, so this raises unless `scripts` is "drop" or "restart".
+        The same goes for `copy` and `save`.
+        """
+        return snapshots.take(self._directory, scripts)
+
+    def restore(self, state: SavedState) -> None:
+        """Go back to a snapshot. Handles on what lived then are good again; later ones are dead.
+
+        Running scripts are cancelled. Systems, listeners, metrics and expectations stay.
+        """
+        snapshots.restore(self._directory, state)
+
+    def copy(self, *, scripts: str | None = None) -> Self:
+        """An independent twin, with the same state and systems. `copy.deepcopy` gives one too."""
+        return self._twin(snapshots.scripts_to_keep(self._engine, scripts), {})
+
+    def save(self, path: str | os.PathLike[str], *, scripts: str | None = None) -> None:
+        """Write the state to a file, which is replaced whole or not at all."""
+        file, kept = as_path(path), snapshots.scripts_to_keep(self._engine, scripts)
+        writing.save(self._directory, self._origin, self._options, kept, file)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        components: Iterable[type] = (),
+        scripts: Iterable[Callable[..., Any]] = (),
+        threads: int | None = None,
+    ) -> Self:
+        """Read a saved simulation. It holds no code, so add its systems and listeners again.
+
+        `components` are the user's classes that it holds, and `scripts` the functions to restart.
+        """
+        classes, functions = Classes(components), Classes(scripts, "scripts")
+        return reading.load(as_path(path), classes, functions, partial(cls._blank, threads=threads))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self._twin(snapshots.scripts_to_keep(self._engine, None), memo)
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
     # Looking on
 
     @property
@@ -373,6 +437,39 @@ class Simulation:
     def state_hash(self) -> str:
         """16 hex digits, for checking that two runs of one release agree."""
         return self._engine.state_hash()
+
+    @classmethod
+    def _blank(cls, level: Level, **options: Any) -> Self:
+        """A subclass may take other arguments."""
+        sim = object.__new__(cls)
+        Simulation.__init__(sim, level, **options)
+        return sim
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """The arguments that make another like this one, threads aside."""
+        graphs, search = self._engine.graphs, self._engine.navigation.queue.settings
+        return {
+            "seed": self.seed,
+            "tick_rate": self.tick_rate,
+            "graph": graphs.kind.value,
+            "cell": graphs.cell,
+            "search_budget": search.budget,
+            "search_range": None if search.range == math.inf else search.range,
+            "obstacle_cost": search.obstacle_cost,
+            "heuristic_weight": search.weight,
+        }
+
+    @property
+    def _parts(self) -> tuple[object, ...]:
+        """What a user's processor may hold, and a copy has one of its own of."""
+        return self._directory, self._level, self.metrics, self.expect
+
+    def _twin(self, scripts: list[Recipe], memo: dict[int, Any]) -> Self:
+        twin = self._blank(self._origin, threads=self._threads, **self._options)
+        memo |= self._engine.memo_for(twin._engine)
+        snapshots.fill_twin(self._directory, twin._directory, scripts, memo)
+        return twin
 
     def _among(self, entities: Mapping[int, object], entity: object, what: str) -> int:
         self._engine.refresh()

@@ -1,12 +1,17 @@
 """The parts of a simulation, wired together. `Simulation` and the handles are its public face."""
 
+import copy
+import weakref
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from footfall.components import Doorway
 from footfall.components.records import Array
 from footfall.components.senses import EYES
+from footfall.components.store import Store
 from footfall.components.tables import ENTITIES
 from footfall.game.engine.crossings import StrideLog
 from footfall.game.engine.events import EventBus
@@ -14,7 +19,7 @@ from footfall.game.engine.happenings import Happenings
 from footfall.game.engine.roster import Roster
 from footfall.game.engine.schedule import Schedule
 from footfall.game.engine.upsets import Upsets
-from footfall.game.engine.worlds import World
+from footfall.game.engine.worlds import Numbering, World
 from footfall.game.pathfinder import Pathfinder, read_radius
 from footfall.game.scripting.scheduler import Scheduler
 from footfall.systems.jit.workers import WorkerPool
@@ -39,12 +44,18 @@ class Engine:
         settings: SearchSettings,
         seed: int,
         workers: WorkerPool,
+        owner: Any,
     ) -> None:
+        self.owner = owner  # the `Simulation`
+        self._originals: list[weakref.ref[Store]] = []  # what it is a copy of
         self.graphs, self.space, self.store = graphs, graphs.space, graphs.space.store
         self.agents = self.store.agents
         self.rng = np.random.default_rng(seed)
         self.clock = self.store.register("clock", Clock(tick_rate))
-        self.world, self.crowds = World(), CrowdIndexer(self.store)
+        self.world, self.crowds = (
+            World(self.store.register("numbering", Numbering())),
+            CrowdIndexer(self.store),
+        )
         self.roster, self.schedule = Roster(self.world, self.store, graphs), Schedule(self.world)
         self._strides = StrideLog(self.agents, self.clock)
         self._add_systems(settings, workers)
@@ -54,7 +65,7 @@ class Engine:
         self.upsets.watch(self.roster)
         self.roster.on_leaving += [self.navigation.forget, self.scheduler.orphan]
         happenings = Happenings(
-            self.agents, self.space, self.crowds, self.perception, self.navigation, self._strides
+            self.store, self.space, self.crowds, self.perception, self.navigation, self._strides
         )
         self.events = EventBus(happenings, self.scheduler.alarms)
         self.after_tick: list[Callable[[], None]] = [self._wake_scripts, self.events.announce]
@@ -64,8 +75,11 @@ class Engine:
         }
 
     def tick(self) -> None:
+        originals = [store for each in self._originals if (store := each())]
         with self.world:
             self.is_ticking = True
+            for store in originals:
+                store.locks += 1
             try:
                 self.schedule.run(1 / self.clock.rate)
                 self.catch_up()
@@ -74,11 +88,37 @@ class Engine:
                     observer()
             finally:
                 self.is_ticking = False
+                for store in originals:
+                    store.locks -= 1
 
     def refresh(self) -> None:
-        """Take in plain esper calls. Every command and query begins with this."""
+        """Take in plain esper calls. Every query begins with this."""
         self.store.before_change()
         self.roster.catch_up()
+
+    def command(self) -> None:
+        """Every command begins with this."""
+        self.store.before_command()
+        self.refresh()
+
+    def follow(self, original: "Engine") -> None:
+        """Become a copy of `original`, as far as what is outside the store goes."""
+        self._originals = [each for each in original._originals if each()]
+        self._originals.append(weakref.ref(original.store))
+        self.roster.lives = original.roster.lives
+        self.itinerary.outcomes.follow(original.itinerary.outcomes)
+
+    def memo_for(self, twin: "Engine") -> dict[int, Any]:
+        """With this, `copy.deepcopy` binds what it meets of this simulation to `twin`."""
+        parts = [
+            (it, it.agents, it.store.others, it.rng, it.owner, *it.owner._parts)
+            for it in (self, twin)
+        ]
+        return {id(ours): theirs for ours, theirs in zip(*parts, strict=True)}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
+        twin: Engine = copy.deepcopy(self.owner, memo)._engine
+        return twin
 
     def catch_up(self) -> None:
         """Take in everything that users' code has changed, before a phase."""
@@ -89,11 +129,15 @@ class Engine:
         size, settings = read_radius(radius), self.navigation.queue.settings
         view = self.graphs.view(self.navigation.sizes.clearance_for(size))
         planner = Planner(view, self._ground_for_queries, settings.weight, settings.obstacle_cost)
-        return Pathfinder._using(planner, self.space, size)
+        finder = Pathfinder._using(planner, self.space, size)
+        finder._again = partial(self.pathfinder, size)
+        return finder
 
     def state_hash(self) -> str:
         self.refresh()
-        digest = self.store.digest(self.rng.bit_generator.state)[:8]
+        digest = self.store.digest(
+            self.rng.bit_generator.state, sorted(filter(self.world.exists, self.world.doomed))
+        )[:8]
         # It begins with a letter, so that no spreadsheet takes it for a number.
         return f"{int.from_bytes(digest) | 0xC << 60:x}"
 

@@ -32,6 +32,11 @@ class EventBus:
 
         return stop
 
+    def take_stock(self) -> None:
+        """After a restore to a state in which nobody listened."""
+        for kind in self._hearers:
+            self._happenings.take_stock(kind)
+
     def next_one(self, kind: EventKind, entity: int | None, describe: Hearer) -> Steps[object]:
         caught: list[object] = []
         key = object()
@@ -58,8 +63,9 @@ class EventBus:
                     each for each in happenings if None in audience or each.entity in audience
                 )
                 news += [(audience, each) for each in sorted(heeded, key=lambda each: each[:2])]
-            elif self._hearers.pop(kind, None) is not None:
-                self._happenings.let_go(kind)
+            else:
+                self._hearers.pop(kind, None)
+        self._happenings.let_go(self._hearers)
         for audience, happening in news:
             hearers = audience.get(None, {}) | audience.get(happening.entity, {})
             for number in sorted(hearers):

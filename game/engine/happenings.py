@@ -1,14 +1,16 @@
 """Works out what happened in a tick, one kind of event at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import repeat
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
+from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import Status
 from footfall.game.engine.crossings import StrideLog, entries
@@ -46,10 +48,21 @@ _ENDINGS = {
 }
 
 
+@dataclass
+class Baselines(State):
+    """What held at the last tick, and so is not news. None while nobody listens for it."""
+
+    touching: Annotated[Array, np.int64] | None = None  # pairs of entities, packed
+    inside: dict[str, Annotated[Array, np.int64]] | None = None  # entities, by marker
+
+    def in_use(self, agents: Rows) -> object:
+        return None  # listening does not change the run
+
+
 class Happenings:
     def __init__(
         self,
-        agents: Rows,
+        store: Store,
         space: Space,
         crowds: CrowdIndexer,
         perception: PerceptionSystem,
@@ -57,22 +70,27 @@ class Happenings:
         strides: StrideLog,
     ) -> None:
         self._strides = strides
-        self._agents, self._space, self._crowds = agents, space, crowds
+        self._agents, self._space, self._crowds = store.agents, space, crowds
         self._perception, self._navigation = perception, navigation
-        self._touching = np.zeros(0, np.int64)
-        self._inside: dict[str, Array] = {}
+        self._before = store.register("baselines", Baselines())
 
     def take_stock(self, kind: EventKind) -> None:
         """Note what holds already, which is not news."""
         if kind == EventKind.ENTERED:
             self._strides.is_kept = True
-        if kind in (EventKind.TOUCHED, EventKind.ENTERED):
+        baselines = {
+            EventKind.TOUCHED: self._before.touching,
+            EventKind.ENTERED: self._before.inside,
+        }
+        if baselines.get(kind, ()) is None:
             list(self.of(kind))
 
-    def let_go(self, kind: EventKind) -> None:
-        """Nobody listens for it any more."""
-        if kind == EventKind.ENTERED:
-            self._strides.is_kept = False
+    def let_go(self, heeded: Container[EventKind]) -> None:
+        """Stop keeping track for the kinds that nobody listens for."""
+        if EventKind.TOUCHED not in heeded:
+            self._before.touching = None
+        if EventKind.ENTERED not in heeded:
+            self._before.inside, self._strides.is_kept = None, False
 
     def of(self, kind: EventKind) -> Iterator[Happening]:
         if kind in (EventKind.SPOTTED, EventKind.LOST):
@@ -98,15 +116,17 @@ class Happenings:
         is_touch = are_unparted(self._space, bodies.at[rows], bodies.at[others])
         rows, others = rows[is_touch], others[is_touch]
         keys = bodies.entities[rows] << 32 | bodies.entities[others]
-        is_new, self._touching = ~np.isin(keys, self._touching), keys
+        before, self._before.touching = self._before.touching, keys
+        is_new = ~np.isin(keys, keys if before is None else before)
         rows, others = rows[is_new], others[is_new]
         return _listed(bodies.entities[rows], bodies.entities[others], bodies.at[rows])
 
     def _entries(self) -> Iterator[Happening]:
         bodies, strides = bodies_of(self._agents), self._strides.take()
+        inside = self._before.inside = self._before.inside or {}
         for name, marker in self._space.layout.markers.items():
-            before = self._inside.get(name, bodies.entities[:0])
-            rows, self._inside[name] = entries(marker, bodies, strides, before)
+            before = inside.get(name, bodies.entities[:0])
+            rows, inside[name] = entries(marker, bodies, strides, before)
             yield from _listed(bodies.entities[rows], name, bodies.at[rows])
 
 

@@ -3,11 +3,13 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import esper
+import numpy as np
 
 from footfall.components import Columns, Intent, Velocity, Vision
+from footfall.components.body import LIVES
 from footfall.components.errors import FootfallError
 from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
@@ -20,6 +22,14 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 Hook = Callable[[int, int], None]  # takes an entity and its row
 
 
+class Cast(NamedTuple):
+    """Who has which components. An entity's dict is replaced when it changes, so it is shared."""
+
+    held: dict[int, dict[type, Any]]
+    doomed: frozenset[int]
+    stamp: object  # the same for as long as `held` is
+
+
 class Roster:
     """Footfall's own commands make esper calls too, so every component comes in by `catch_up`."""
 
@@ -28,6 +38,8 @@ class Roster:
         self._filters = store.register("filters", Filters())
         self.admission = Admission(self._filters, graphs)
         self._held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
+        self._stamp = object()
+        self.lives = 0  # the number of the newest agent
         self.on_leaving: list[Hook] = []  # before an agent stops being one
         self.on_fitted: defaultdict[type, list[Hook]] = defaultdict(list)  # to an agent, by class
         self.on_dropped: defaultdict[type, list[Hook]] = defaultdict(list)  # by any entity
@@ -55,6 +67,13 @@ class Roster:
                     esper.add_component(entity, component)
             self._take_in(are_checked=True)
 
+    def file(self, components: Iterable[tuple[int, type, Any]]) -> None:
+        """Give each entity a component, under a class."""
+        with self._world:
+            for entity, key, component in components:
+                esper.add_component(entity, component, key)
+            self._take_in(are_checked=True)
+
     def discard(self, entities: Iterable[int], kinds: Sequence[type]) -> None:
         with self._world:
             for entity in entities:
@@ -75,8 +94,48 @@ class Roster:
             with self._world:
                 self._take_in(are_checked=False)
 
+    def cast(self) -> Cast:
+        doomed = frozenset(entity for entity in self._world.doomed if entity in self._held)
+        return Cast(self._held.copy(), doomed, self._stamp)
+
+    def differences(self, cast: Cast) -> list[int]:
+        if cast.stamp is self._stamp:
+            return []
+        changed = [entity for entity, now in self._held.items() if cast.held.get(entity) is not now]
+        return sorted([*changed, *cast.held.keys() - self._held.keys()])
+
+    def let_go(self, entities: list[int]) -> None:
+        """Before the store is restored: their components take their values back."""
+        for entity in entities:
+            for component in self._held.pop(entity, {}).values():
+                if isinstance(component, Columns):
+                    component._detach()
+
+    def take_back(self, cast: Cast, entities: list[int]) -> None:
+        """After the store is restored: their components find their rows again."""
+        for entity in filter(cast.held.__contains__, entities):
+            home, held = self._store.home_of(entity), cast.held[entity]
+            for key, component in cast.held[entity].items():
+                if (kind := filing_of(key, type(component)).kind) is not None:
+                    if component._home is not None:  # it has since joined another simulation
+                        held = held | {key: copy.copy(component)}
+                    held[key]._bind(home, home.row_of[entity], kind)
+            self._held[entity] = held
+        if entities:
+            with self._world:
+                self._world.replace(entities, self._held)
+        self._world.doomed.clear()
+        self._world.doomed.update(cast.doomed)
+        self._stamp = cast.stamp
+
+    def number_lives(self, agents: Rows) -> None:
+        """For agents that have been read from a file."""
+        agents[LIVES][agents.everyone().rows] = self.lives + 1 + np.arange(len(agents))
+        self.lives += len(agents)
+
     def _take_in(self, are_checked: bool) -> None:
         self._store.before_change()
+        self._stamp = object()
         world, objections = self._world, []
         changed = sorted(map(int, world.changed))
         staying = [entity for entity in changed if world.exists(entity)]
@@ -123,8 +182,9 @@ class Roster:
         if entity not in home.row_of:
             self._vacate(entity)
             home.take(entity)
-            self._held[entity] = {}
-        held = self._held[entity]
+            if home is store.agents:
+                self.lives = home[LIVES][home.row_of[entity]] = self.lives + 1
+        held = self._held[entity] = self.components_of(entity).copy()
         for kind in (Velocity, Intent) if home is store.agents else ():
             if kind not in now:
                 esper.add_component(entity, kind._holding(kind._defaults.copy()))

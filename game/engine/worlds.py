@@ -8,16 +8,25 @@ that watch what esper does to them. This is the only module that uses esper's pr
 import itertools
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass
 from typing import Any
 
 import esper
 
+from footfall.components.store import State
+
 # Crates and doors are numbered apart, so that agents count from 1 on any level.
-_FIRST_FIXTURE = 1_000_000_001
+FIRST_FIXTURE = 1_000_000_001
 
 _lock = threading.RLock()  # one world at a time is current for the whole process
 _numbers = itertools.count(1)
+
+
+@dataclass
+class Numbering(State):
+    next_entity: int = 1
+    next_fixture: int = FIRST_FIXTURE
 
 
 class World:
@@ -27,19 +36,20 @@ class World:
     simulation, even when a user's processor or component refers back to it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, numbering: Numbering) -> None:
         self.changed: set[int] = set()  # entities whose components have come or gone
         self.processors: list[esper.Processor] = []  # in the order that they run
         self._entities: dict[int, dict[type, Any]] = {}
-        self._index = _Index(self.changed, itertools.count(1))
-        self._fixtures = itertools.count(_FIRST_FIXTURE)
+        self._index = _Index(self.changed, _Counter(numbering, self.changed))
+        self._numbering = numbering
+        self.doomed: set[int] = set()  # to be deleted at the next tick
         self._name = f"footfall-{next(_numbers)}"
         self._outer: list[str] = []
         self._contents: Any = (
             self._index.counter,
             self._index,
             self._entities,
-            set(),  # dead entities
+            self.doomed,
             {},  # cached queries for one class ...
             {},  # ... and for several
             self.processors,
@@ -69,10 +79,15 @@ class World:
     def exists(self, entity: int) -> bool:
         return entity in self._entities
 
+    def holders(self) -> Mapping[type, Set[int]]:
+        """The entities that have each class of component."""
+        return self._index
+
     # The rest need the world to be current.
 
     def create_fixture(self, component: object) -> int:
-        entity = next(self._fixtures)
+        entity = self._numbering.next_fixture
+        self._numbering.next_fixture += 1
         self._entities[entity] = {}
         esper.add_component(entity, component)
         return entity
@@ -81,6 +96,19 @@ class World:
         esper._dead_entities.discard(entity)
         if entity in self._entities:
             esper.delete_entity(entity, immediate=True)
+
+    def replace(self, entities: Iterable[int], held: Mapping[int, dict[type, Any]]) -> None:
+        """Give entities the components in `held`, or delete them, without noting it."""
+        for entity in entities:
+            self.delete(entity)
+            if entity in held:
+                self._entities[entity] = {}
+                for key, component in held[entity].items():
+                    esper.add_component(entity, component, key)
+        self.changed.clear()
+        in_order = sorted(self._entities.items())
+        self._entities.clear()
+        self._entities.update(in_order)
 
     def forget(self, entity: int) -> None:
         """Adding a component to an entity that is gone raises, but leaves it in the index."""
@@ -102,6 +130,17 @@ class World:
         esper._processors_dict.update((type(each), each) for each in self.processors)
 
 
+class _Counter:
+    def __init__(self, numbering: Numbering, changed: set[int]) -> None:
+        self._numbering, self._changed = numbering, changed
+
+    def __next__(self) -> int:
+        entity = self._numbering.next_entity
+        self._numbering.next_entity += 1
+        self._changed.add(entity)
+        return entity
+
+
 class _Members(set[int]):
     """The entities that have one class of component."""
 
@@ -111,6 +150,10 @@ class _Members(set[int]):
     def add(self, entity: int) -> None:
         self.changed.add(entity)
         set.add(self, entity)
+
+    def __iter__(self) -> Iterator[int]:
+        """A set's own order depends on its history, and would differ after a restore."""
+        return iter(sorted(set.__iter__(self)))
 
     def discard(self, entity: Any) -> None:
         self.changed.add(entity)
@@ -129,7 +172,7 @@ class _Index(dict[type, _Members]):
 
     def clear(self) -> None:
         """`clear_database` would count from 1 again, and old handles would name new entities."""
-        self.changed.update(*self.values())
+        self.changed.update(esper._entities)
         esper._entity_count = self.counter
         super().clear()
 

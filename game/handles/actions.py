@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,14 +27,13 @@ _GLANCES, _GLANCE_TIME = 4, 0.15  # a look round, in turns and seconds for each
 _TRIES = 24  # random points drawn to find one that can be reached
 
 
-def patrol(
-    me: Observer, route: Sequence[Any], key: Hashable, stops: dict[Hashable, int], rest: float
-) -> Steps[None]:
-    """`stops` has the next stop of each route that it has patrolled."""
+def patrol(me: Observer, route: Sequence[Any], key: str, rest: float) -> Steps[None]:
+    register = me._directory.register
     while True:
-        stop = stops.get(key, 0)
+        stop = register.patrols.get(me.entity, {}).get(key, 0) % len(route)
         move = yield from me.go_to(route[stop]).__await__()
-        stops[key] = (stop + 1) % len(route)
+        if me.alive:
+            register.patrols.setdefault(me.entity, {})[key] = (stop + 1) % len(route)
         if rest or move.status != MoveStatus.ARRIVED:
             yield from pause(me._engine.clock, rest or _RETRY)
 

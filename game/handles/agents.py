@@ -1,6 +1,7 @@
 """The handle on one agent, with what its scripts use: conditions, actions and events."""
 
-from collections.abc import Callable, Hashable, Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -22,7 +23,7 @@ from footfall.game.scripting.awaiting import (
     must_be_awaited,
     waiting,
 )
-from footfall.game.scripting.scheduler import Script
+from footfall.game.scripting.scheduler import Recipe, Script
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,13 @@ Listener = Callable[[Event], object]
 class Agent(Observer):
     """An entity with a body. `entity` is its number in esper, and `name` is for messages."""
 
-    def __init__(self, directory: Directory[Self], entity: int, name: str | None) -> None:
-        super().__init__(directory, entity, name)
-        self._patrols: dict[Hashable, int] = {}
-
     def __repr__(self) -> str:
         where = "at ({:.2f}, {:.2f})".format(*self.position) if self.alive else "removed"
         return f"<Agent {self.name!r} {where}>"
 
     def on(self, kind: str, callback: Listener) -> Callable[[], None]:
         """Call `callback(event)` for this agent's events of one kind. Returns what stops that."""
-        return listen(self._directory, kind, self.entity, callback)
+        return listen(self._directory, kind, self, callback)
 
     # Conditions
 
@@ -96,9 +93,9 @@ class Agent(Observer):
 
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
         """Run `script(self, *arguments)` from the next tick, until it ends or the agent does."""
-        self._check_exists()
+        self._command()
         return self._engine.scheduler.start(
-            script, (self, *arguments), keywords, self.entity, self.name
+            Recipe(script, (self, *arguments), keywords, self.entity, self.name)
         )
 
     @must_be_awaited
@@ -118,12 +115,8 @@ class Agent(Observer):
         if not stops:
             raise FootfallError(f"a patrol needs a list of places, not {brief(route)}")
         markers = self._engine.space.layout.markers
-        key = tuple(
-            stop if isinstance(stop, Agent) else tuple(spots_of(stop, markers)) for stop in stops
-        )
-        return self._action(
-            actions.patrol, self, stops, key, self._patrols, number(pause, "pause", least=0)
-        )
+        key = _name_of_route(stops, markers)
+        return self._action(actions.patrol, self, stops, key, number(pause, "pause", least=0))
 
     @must_be_awaited
     def chase(self, target: Self) -> Action:
@@ -168,8 +161,16 @@ class Agent(Observer):
         self._require(Vision)
 
 
+def _name_of_route(stops: list[Any], markers: Mapping[str, Any]) -> str:
+    spots = [
+        [stop.entity] if isinstance(stop, Agent) else spots_of(stop, markers) for stop in stops
+    ]
+    text = repr([[getattr(spot, "wkb", spot) for spot in each] for each in spots])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def listen(
-    directory: Directory[Agent], kind: str, entity: int | None, callback: Listener
+    directory: Directory[Agent], kind: str, agent: Agent | None, callback: Listener
 ) -> Callable[[], None]:
     if not callable(callback) or misfit(callback, (None,), {}):
         raise FootfallError(
@@ -177,9 +178,12 @@ def listen(
         )
     chosen = read_choice(kind, EventKind, "event")
     directory.engine.refresh()
-    return directory.engine.events.listen(
-        chosen, entity, lambda happening: callback(_event(directory, chosen, happening))
-    )
+
+    def hear(happening: Happening) -> None:
+        if agent is None or agent == directory.agent(happening.entity):  # a restore reuses entities
+            callback(_event(directory, chosen, happening))
+
+    return directory.engine.events.listen(chosen, None if agent is None else agent.entity, hear)
 
 
 def next_event(directory: Directory[Agent], kind: str, entity: int | None) -> Action:

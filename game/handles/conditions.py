@@ -43,7 +43,8 @@ def loses(me: Observer, other: Observer, after: float) -> Condition:
 
 
 def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
-    me._engine.perception.pin(me.entity, other.entity)
+    if me.alive and other.alive:
+        me._engine.perception.pin(me.entity, other.entity)
     return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
 
 

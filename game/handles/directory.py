@@ -1,13 +1,17 @@
 """One handle for each agent, and what is left of an agent once it has been removed."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 from weakref import WeakValueDictionary
 
-from footfall.components.body import Bodies, bodies_of
+from footfall.components.body import LIVES, Bodies, bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
+from footfall.components.store import State
 from footfall.components.tables import ENTITIES, Rows
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import Handle, read_discards
@@ -20,6 +24,16 @@ class Remains(NamedTuple):
     move: Claim | None
     name: str | None
     tick: int
+    life: int
+
+
+@dataclass
+class Register(State):
+    names: dict[int, str] = field(default_factory=dict)  # of living agents that were given one
+    patrols: dict[int, dict[str, int]] = field(default_factory=dict)  # the next stop of each route
+
+    def in_use(self, agents: Rows) -> object:
+        return self.patrols
 
 
 class AgentHandle(Handle):
@@ -30,6 +44,16 @@ class AgentHandle(Handle):
         self._directory = directory
         self.name = name or f"agent {entity}"
         self._remains: Remains | None = None
+        self._life = 0
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The same agent in a copy of the simulation."""
+        if copy.deepcopy(self._engine, memo) is self._engine:
+            return self
+        directory: Directory[Self] = memo[id(self._directory)]
+        if self.alive:
+            return directory.agent(self.entity)
+        return directory.stranger(self.entity, self.name, complex(self._body()[0].at[0]))
 
     @property
     def alive(self) -> bool:
@@ -38,14 +62,22 @@ class AgentHandle(Handle):
         return self._remains is None
 
     @property
+    def _identity(self) -> object:
+        return self._engine, self.entity, self._life
+
+    @property
     def _label(self) -> str:
         return self.name
 
     @property
     def _row(self) -> int:
-        """For a command. Tables may move in working it out, so get it before them."""
+        """Tables may move in working it out, so get it before them."""
         self._check_exists()
         return self._engine.agents.row_of[self.entity]
+
+    def _row_to_command(self) -> int:
+        self._engine.store.before_command()
+        return self._row
 
     def _body(self) -> tuple[Bodies, int]:
         """For a query: the tables that hold it, and its row there."""
@@ -87,45 +119,80 @@ class Directory(Generic[A]):
 
     def __init__(self, engine: Engine, make: Callable[[Any, int, str | None], A]) -> None:
         self.engine, self._make = engine, make
-        self.names: dict[int, str] = {}  # of living agents that were given one
+        self.register = engine.store.register("register", Register())
         self._living: dict[int, A] = {}
-        self._departed: WeakValueDictionary[int, A] = WeakValueDictionary()
-        self._just_left: dict[int, Remains] = {}  # until every observer has lost sight of them
+        self._departed: WeakValueDictionary[int, A] = WeakValueDictionary()  # by life
+        self.just_left: dict[int, Remains] = {}  # until every observer has lost sight of them
         engine.roster.on_leaving.append(self._keep_remains)
         engine.after_tick.append(self._forget_remains)
 
     def agent(self, entity: int) -> A:
         if entity not in self.engine.agents.row_of:
-            return self._departed.get(entity) or self._recall(entity)
+            return self._recall(entity)
         if entity not in self._living:
-            self._living[entity] = self._make(self, entity, self.names.get(entity))
+            agent = self._living[entity] = self._make(self, entity, self.register.names.get(entity))
+            agent._life = self._life_of(entity)
         return self._living[entity]
 
     def in_rows(self, rows: Array) -> list[A]:
         return [self.agent(entity) for entity in self.engine.agents[ENTITIES][rows].tolist()]
 
+    def stranger(self, entity: int, name: str, at: complex) -> A:
+        """A handle on an agent that was removed before the simulation was copied or saved."""
+        agent, bodies = self._make(self, entity, name), _blank_body()
+        bodies.at[0], agent._remains = at, _NOTHING_LEFT._replace(bodies=bodies)
+        return agent
+
+    def note_names(self) -> None:
+        """A handle's name can be assigned."""
+        for entity, agent in self._living.items():
+            if agent.name != f"agent {entity}" and isinstance(agent.name, str):
+                self.register.names[entity] = agent.name
+
+    @contextmanager
+    def rewinding(self, entities: list[int], just_left: dict[int, Remains]) -> Iterator[None]:
+        """Round a restore that changes `entities`: each handle ends up alive if its agent is."""
+        rows, handles = self.engine.agents.row_of, list(map(self._living.get, entities))
+        for agent in filter(None, handles):
+            self._keep_remains(agent.entity, rows[agent.entity])
+        yield
+        self.just_left = just_left.copy()
+        for entity in filter(rows.__contains__, entities):
+            if revived := self._departed.pop(self._life_of(entity), None):
+                self._living[entity], revived._remains = revived, None
+
+    def _life_of(self, entity: int) -> int:
+        agents = self.engine.agents
+        life: int = agents[LIVES].item(agents.row_of[entity])
+        return life
+
     def _recall(self, entity: int) -> A:
-        """A handle on a removed agent that nobody kept hold of."""
-        remains = self._just_left.get(entity, _NOTHING_LEFT)
-        agent = self._departed[entity] = self._make(self, entity, remains.name)
-        agent._remains = remains
+        """The handle on a removed agent, made afresh if nobody kept hold of one."""
+        remains = self.just_left.get(entity, _NOTHING_LEFT)
+        if (agent := self._departed.get(remains.life)) is None:
+            agent = self._make(self, entity, remains.name)
+            agent._remains, agent._life = remains, remains.life
+        if remains.life:
+            self._departed[remains.life] = agent
         return agent
 
     def _keep_remains(self, entity: int, row: int) -> None:
         engine, serial = self.engine, self.engine.itinerary.serial_of(row)
-        self._just_left.pop(entity, None)  # so that they stay in order of leaving
-        remains = self._just_left[entity] = Remains(
+        self.just_left.pop(entity, None)  # so that they stay in order of leaving
+        remains = self.just_left[entity] = Remains(
             Bodies(*[table[row : row + 1].copy() for table in bodies_of(engine.agents)]),
             engine.roster.components_of(entity),
             engine.itinerary.outcomes.claim(serial) if serial else None,
-            self.names.pop(entity, None),
+            self.register.names.pop(entity, None),
             engine.clock.tick,
+            engine.agents[LIVES].item(row),
         )
+        self.register.patrols.pop(entity, None)
         if agent := self._living.pop(entity, None):
-            agent._remains, self._departed[entity] = remains, agent
+            agent._remains, self._departed[remains.life] = remains, agent
 
     def _forget_remains(self) -> None:
-        if left := self._just_left:
+        if left := self.just_left:
             oldest = self.engine.clock.tick - self.engine.perception.longest_period - 1
             for entity in list(takewhile(lambda entity: left[entity].tick < oldest, left)):
                 del left[entity]
@@ -137,4 +204,4 @@ def _blank_body() -> Bodies:
     return bodies_of(rows)
 
 
-_NOTHING_LEFT = Remains(_blank_body(), {}, None, None, 0)
+_NOTHING_LEFT = Remains(_blank_body(), {}, None, None, 0, 0)

@@ -34,7 +34,7 @@ class Handle:
 
     def add(self, *components: Any) -> None:
         """Give it components. Each replaces any of the same class."""
-        self._check_exists()
+        self._command()
         roster = self._engine.roster
         roster.admission.check(components)
         held = roster.components_of(self.entity)
@@ -43,7 +43,7 @@ class Handle:
 
     def discard(self, *kinds: type) -> None:
         """Take away its components of these classes, if it has them."""
-        self._check_exists()
+        self._command()
         self._engine.roster.discard([self.entity], self._discardable(kinds))
 
     @property
@@ -60,6 +60,10 @@ class Handle:
 
     def _discardable(self, kinds: Sequence[type]) -> tuple[type, ...]:
         return read_discards(kinds, (Crate, Doorway))
+
+    def _command(self) -> None:
+        self._engine.command()
+        self._check_exists()
 
     def _check_exists(self) -> None:
         self._engine.refresh()
@@ -88,18 +92,20 @@ def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type
     return read_kinds(kinds)
 
 
-def copies_of(components: Sequence[Any], count: int) -> list[Sequence[Any]]:
+def copies_of(engine: Engine, components: Sequence[Any], count: int) -> list[Sequence[Any]]:
     """A set of components for each of `count` entities. An array field gives each its own value."""
     columns = [
-        each._copies(count) if isinstance(each, Columns) else _deep_copies(each, count)
+        each._copies(count) if isinstance(each, Columns) else _deep_copies(engine, each, count)
         for each in components
     ]
     return list(zip(*columns, strict=True)) if columns else [()] * count
 
 
-def _deep_copies(component: object, count: int) -> list[object]:
+def _deep_copies(engine: Engine, component: object, count: int) -> list[object]:
+    """Handles in it go on naming what they did."""
+    memo = engine.memo_for(engine)
     try:
-        return [copy.deepcopy(component) for _ in range(count)]
+        return [copy.deepcopy(component, memo.copy()) for _ in range(count)]
     except (TypeError, copy.Error) as error:
         raise FootfallError(
             f"{brief(component)} cannot be copied for each agent: {error}"

@@ -1,5 +1,8 @@
 """Handles on the things in a running world that are not agents: doors and obstacles."""
 
+import copy
+from typing import Any
+
 import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
@@ -36,14 +39,14 @@ class Door(Handle):
 
     def open(self) -> None:
         """Open it, if it is shut."""
-        self._engine.refresh()
+        self._engine.command()
         if not self.is_open:
             self._engine.space.set_door(self.name, True)
             self._engine.upsets.free_the_wedged()
 
     def close(self) -> None:
         """Shut it. Whoever and whatever is in the doorway is pushed clear."""
-        self._engine.refresh()
+        self._engine.command()
         if self.is_open:
             self._engine.space.set_door(self.name, False)
             self._engine.upsets.clear_out_of(self.shape)
@@ -51,6 +54,9 @@ class Door(Handle):
     def toggle(self) -> None:
         """Open it or shut it."""
         (self.close if self.is_open else self.open)()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Door":
+        return Door(copy.deepcopy(self._engine, memo), self.name)
 
     def __repr__(self) -> str:
         return f"<Door {self.name!r} {'open' if self.is_open else 'shut'}>"
@@ -84,10 +90,20 @@ class Obstacle(Handle):
     @position.setter
     def position(self, value: PointLike) -> None:
         at = read_point(value, "position")
-        self._check_exists()
+        self._command()
         if as_pair(at) != self.position:  # a new wall may have left it no room, even where it is
             _check_fits(self._engine, affinity.translate(self._outline, *as_pair(at)))
         self._engine.space.obstacles.place(self.entity, at)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Obstacle":
+        engine = copy.deepcopy(self._engine, memo)
+        if engine is self._engine:
+            return self
+        return (
+            Obstacle(engine, self.entity)
+            if self._is_there
+            else removed_crate(engine, self.entity, self.shape)
+        )
 
     def __repr__(self) -> str:
         return "<Obstacle at ({:.2f}, {:.2f})>".format(*self.position)
@@ -97,17 +113,29 @@ class Obstacle(Handle):
         return "this obstacle"
 
     @property
+    def _identity(self) -> object:
+        return self._engine, id(self._crate)
+
+    @property
     def _is_there(self) -> bool:
         self._engine.refresh()
-        return self.entity in self._engine.space.obstacles.crates
+        return self._engine.roster.components_of(self.entity).get(Crate) is self._crate
 
     def _check_exists(self) -> None:
         if not self._is_there:
             raise FootfallError("this obstacle has been removed from the simulation")
 
 
+def removed_crate(engine: Engine, entity: int, shape: BaseGeometry) -> Obstacle:
+    """A handle on a crate that was removed before the simulation was copied or saved."""
+    crate, (x, y) = object.__new__(Obstacle), shape.centroid.coords[0]
+    Handle.__init__(crate, engine, entity)
+    crate._crate, crate._outline = Crate(x, y), affinity.translate(shape, -x, -y)
+    return crate
+
+
 def add_crate(engine: Engine, shape: BaseGeometry, opaque: bool) -> int:
-    engine.refresh()
+    engine.command()
     _check_fits(engine, shape)
     entity = engine.roster.create_fixture(Crate())
     engine.space.obstacles.add(entity, shape, opaque)

@@ -1,13 +1,15 @@
 """The handle on many agents, whose state reads and writes as arrays."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from footfall.components import Body
-from footfall.components.body import Bodies, bodies_of
+from footfall.components.body import LIVES, Bodies, bodies_of
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
@@ -70,7 +72,7 @@ class Group:
     def positions(self, values: Sequence[PointLike] | Array) -> None:
         points = self._one_each(values, "positions")
         check_on_floor(self._engine.space, points, "put an agent")
-        self._engine.upsets.teleport(self._rows, points)
+        self._engine.upsets.teleport(self._rows_to_command(), points)
 
     @property
     def velocities(self) -> Array:
@@ -85,7 +87,7 @@ class Group:
 
     @facings.setter
     def facings(self, values: ArrayLike) -> None:
-        rows = self._rows
+        rows = self._rows_to_command()
         bodies_of(self._agents).motion["facing"][rows] = read_facings(values, len(rows))
 
     @property
@@ -145,15 +147,15 @@ class Group:
         is_list = isinstance(goals, list | tuple) or getattr(goals, "ndim", 0) > 0
         is_each = is_list and not (len(goals) and is_point(goals))  # type: ignore[arg-type]
         place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
-        return start_moves(self._engine, self._rows, place, within, partial)
+        return start_moves(self._engine, self._rows_to_command(), place, within, partial)
 
     def stop(self) -> None:
         """Cancel their moves."""
-        self._engine.itinerary.cancel(self._rows, Reason.STOPPED)
+        self._engine.itinerary.cancel(self._rows_to_command(), Reason.STOPPED)
 
     def push(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """Shove everyone alike, or each its own way."""
-        rows = self._rows
+        rows = self._rows_to_command()
         is_one = is_point(velocities) and not (len(rows) == 0 == np.size(velocities))  # type: ignore[arg-type]
         shoves = (
             read_point(velocities, "a push") if is_one else self._one_each(velocities, "pushes")
@@ -162,13 +164,20 @@ class Group:
 
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""
+        self._engine.command()
         entities, roster = self.entities.tolist(), self._engine.roster
         roster.admission.check(components)
-        roster.add(entities, copies_of(components, len(entities)))
+        roster.add(entities, copies_of(self._engine, components, len(entities)))
 
     def discard(self, *kinds: type) -> None:
         """Take components of these classes away from those that have them."""
+        self._engine.command()
         self._engine.roster.discard(self.entities.tolist(), read_discards(kinds))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Group":
+        """The same agents in a copy of the simulation."""
+        copy.deepcopy(self._engine, memo)
+        return Group(memo[id(self._directory)], copy.deepcopy(self._members, memo))
 
     def __repr__(self) -> str:
         return f"<Group of {len(self)} agents>"
@@ -177,6 +186,10 @@ class Group:
     def _rows(self) -> Array:
         """Tables may move in working these out, so get them first."""
         self._engine.refresh()
+        return self._members()
+
+    def _rows_to_command(self) -> Array:
+        self._engine.command()
         return self._members()
 
     @property
@@ -208,18 +221,34 @@ class _BadIndexError(FootfallError, IndexError):
 
 
 class _Survivors:
-    """The rows of those among some agents that are still there."""
+    """The rows of those among some agents that are there now. A restore may bring some back."""
 
     def __init__(self, agents: Rows, rows: Array) -> None:
-        self._agents, self._version = agents, agents.version
-        self._rows, self._entities = np.ascontiguousarray(rows, np.int64), agents[ENTITIES][rows]
+        self._agents, self._version = agents, -1
+        self._rows = self._present = np.ascontiguousarray(rows, np.int64)
+        self._lives = agents[LIVES][rows]
 
     def __call__(self) -> Array:
         if self._version != self._agents.version:
-            is_there = self._agents[ENTITIES][self._rows] == self._entities
-            self._entities, self._rows = self._entities[is_there], self._rows[is_there]
-            self._version = self._agents.version
-        return self._rows
+            lives, self._version = self._agents[LIVES], self._agents.version
+            is_there = lives.take(self._rows, mode="clip") == self._lives if len(lives) else False
+            self._present = self._rows[is_there & (self._rows < len(lives))]
+        return self._present
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Survivors":
+        twin = copy.copy(self)
+        twin._agents, twin._version = memo[id(self._agents)], -1
+        return twin
+
+
+@dataclass(frozen=True)
+class Query:
+    agents: Rows
+    kinds: tuple[type, ...]
+    without: tuple[type, ...]
+
+    def __call__(self) -> Array:
+        return self.agents.select(self.kinds, self.without).rows
 
 
 def group_of(directory: Directory[Agent], rows: Array) -> Group:
@@ -229,5 +258,4 @@ def group_of(directory: Directory[Agent], rows: Array) -> Group:
 def live_group(
     directory: Directory[Agent], kinds: tuple[type, ...], without: tuple[type, ...]
 ) -> Group:
-    agents = directory.engine.agents
-    return Group(directory, lambda: agents.select(kinds, without).rows)
+    return Group(directory, Query(directory.engine.agents, kinds, without))

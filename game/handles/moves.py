@@ -1,5 +1,6 @@
 """Moves: what `go_to` starts, and the handle that it returns."""
 
+import copy
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, overload
@@ -68,6 +69,7 @@ class Move(Interruptible):
     def cancel(self) -> None:
         """Stop the agent and withdraw its request, unless this move is already over."""
         if not self.done:
+            self._engine.command()
             row = self._engine.agents.row_of[self._entity]
             self._engine.itinerary.cancel(np.array([row]), Reason.STOPPED)
 
@@ -100,6 +102,9 @@ class Move(Interruptible):
             self._serial,
         )
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Move":
+        return Move(copy.deepcopy(self._engine, memo), self._entity, self._serial)
+
     def __hash__(self) -> int:
         return self._serial
 
@@ -112,6 +117,11 @@ class Moves(Sequence[Move]):
 
     def __init__(self, engine: Engine, entities: Array, claim: Claim) -> None:
         self._engine, self._entities, self._claim = engine, entities, claim
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Moves":
+        engine = copy.deepcopy(self._engine, memo)
+        claim = engine.itinerary.outcomes.claim(self._claim.first, self._claim.count)
+        return Moves(engine, self._entities, claim)
 
     def __len__(self) -> int:
         return len(self._entities)
@@ -145,7 +155,7 @@ def start_moves(
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
     options = [(option, _goal_of(engine, option)) for option in _options_of(place)]
     goals = [_cheapest(engine, row, options) for row in rows.tolist()]
-    claim = itinerary.outcomes.claim(itinerary.plans.next_serial, len(rows))
+    claim = itinerary.outcomes.claim(itinerary.outcomes.next_serial, len(rows))
     for index, goal in enumerate(goals):
         itinerary.give(rows[index : index + 1], goal, *terms)
     return Moves(engine, entities, claim)

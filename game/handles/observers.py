@@ -56,7 +56,10 @@ class Observer(Walker):
 
     def _sighting(self, other: Self) -> np.void | None:
         check_agent(self._engine, other)
-        return self._engine.perception.sighting(self._row, other.entity) if self.alive else None
+        # After a restore, a removed agent's entity may be someone else's.
+        if not self.alive or (not other.alive and other.entity in self._engine.agents.row_of):
+            return None
+        return self._engine.perception.sighting(self._row, other.entity)
 
     def _recall(
         self, sense: type[Vision | Hearing], at: complex, tick: int, is_fresh: bool

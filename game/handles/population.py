@@ -31,7 +31,7 @@ def spawn_agents(
 ) -> Array:
     """Returns their rows. Without `copies`, the one agent gets the very components given."""
     count, roster = len(points), engine.roster
-    engine.refresh()
+    engine.command()
     roster.admission.check([body, *components])
     for component in components:
         if isinstance(component, ESSENTIALS):
@@ -41,7 +41,7 @@ def spawn_agents(
     facings, bodies = read_facings(facing, count), body._copies(count)
     if not copies:
         roster.admission.check_change({}, {type(each): each for each in components})
-    extras = copies_of(components, count) if copies else [components]
+    extras = copies_of(engine, components, count) if copies else [components]
     # Nothing can go wrong from here on.
     engine.navigation.sizes.enrol(np.broadcast_to(body.radius, count))
     places = (Position._holding({"x": at.real, "y": at.imag}) for at in points.tolist())
@@ -54,7 +54,7 @@ def spawn_agents(
 
 
 def remove_things(engine: Engine, things: object) -> None:
-    engine.refresh()
+    engine.command()
     agents: list[int] = []
     crates: list[int] = []
     walls: list[Wall] = []

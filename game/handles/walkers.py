@@ -27,7 +27,7 @@ class Walker(AgentHandle):
 
     @position.setter
     def position(self, value: PointLike) -> None:
-        row, point = self._row, read_point(value, "position")
+        row, point = self._row_to_command(), read_point(value, "position")
         check_on_floor(self._engine.space, np.array([point]), f"put {self.name}")
         self._engine.upsets.teleport(row, point)
 
@@ -45,7 +45,10 @@ class Walker(AgentHandle):
 
     @facing.setter
     def facing(self, degrees: float) -> None:
-        row, direction = self._row, cmath.rect(1, math.radians(number(degrees, "facing")))
+        row, direction = (
+            self._row_to_command(),
+            cmath.rect(1, math.radians(number(degrees, "facing"))),
+        )
         self._engine.agents[MOTION]["facing"][row] = direction
 
     @property
@@ -104,21 +107,23 @@ class Walker(AgentHandle):
         It arrives at the place, or `within` metres of it. With `partial`, an unreachable place
         gives way to the nearest reachable point.
         """
-        return start_moves(self._engine, np.array([self._row]), place, within, partial)[0]
+        return start_moves(
+            self._engine, np.array([self._row_to_command()]), place, within, partial
+        )[0]
 
     def stop(self) -> None:
         """Cancel its move, if it has one. It no longer goes back to where it last arrived."""
         if self.alive:
-            self._engine.itinerary.cancel(np.array([self._row]), Reason.STOPPED)
+            self._engine.itinerary.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
 
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
-        row, shove = self._row, read_point(velocity, "a push")
+        row, shove = self._row_to_command(), read_point(velocity, "a push")
         self._engine.upsets.push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
         """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""
-        row, engine = self._row, self._engine
+        row, engine = self._row_to_command(), self._engine
         if isinstance(place, AgentHandle):
             engine.agents[AIMS][row] = 0j, place.entity, row_in(engine, place)
         elif place is not None:
@@ -131,5 +136,5 @@ class Walker(AgentHandle):
         return float(bodies.build[field][row])
 
     def _rebuild(self, field: str, value: float | None) -> None:
-        self._check_exists()
+        self._command()
         setattr(self.component(Body), field, value)

@@ -69,7 +69,7 @@ def snapshot_of(sim: Simulation) -> Snapshot:
         radii=bodies.build["radius"][rows],
         facings=bodies.motion["facing"][rows],
         statuses=engine.itinerary.statuses(rows),
-        names=sim._directory.names,
+        names=sim._directory.register.names,
         crates=Things(
             np.array(list(shapes), np.int64), obstacles.index().table["at"][: len(shapes)].copy()
         ),

@@ -20,6 +20,7 @@ from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.results import Result, plain
 from footfall.game.scripting.expectations import Expectation, Verdict
+from footfall.game.scripting.scheduler import Recipe
 from footfall.game.simulation import Simulation
 
 
@@ -51,7 +52,7 @@ class Run:
         self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
         with self.sim.active():
             if inspect.iscoroutine(story := scenario.function(self.sim, **self.values)):
-                self.sim._engine.scheduler.start(story, (), {}, None, "the simulation")
+                self.sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
 
     @property
     def is_over(self) -> bool:

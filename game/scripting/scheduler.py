@@ -1,10 +1,11 @@
 """Runs scripts, in the order that they were started, at the beginning of each tick."""
 
+import copy
 import inspect
 import itertools
 from collections.abc import Callable, Coroutine
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
@@ -20,19 +21,22 @@ _NOT_ASYNCIO = (
 )
 
 
+class Recipe(NamedTuple):
+    """What it takes to start a script."""
+
+    function: Any  # or a coroutine that has been made already
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    owner: int | None  # an agent's entity
+    whose: str
+
+
 class Script:
     """A running script. Await it to wait for it to end."""
 
-    def __init__(
-        self,
-        scheduler: "Scheduler",
-        number: int,
-        make: Callable[[], Any],
-        label: str,
-        owner: int | None,
-    ) -> None:
-        self._scheduler, self._number, self._make = scheduler, number, make
-        self._label, self._owner = label, owner
+    def __init__(self, scheduler: "Scheduler", number: int, recipe: Recipe, label: str) -> None:
+        self._scheduler, self._number, self._recipe = scheduler, number, recipe
+        self._label, self._owner = label, recipe.owner
         self._coroutine: Coroutine[Any, None, Any] | None = None
         self._result: Any = None
         self.done = False
@@ -49,6 +53,16 @@ class Script:
 
     def __repr__(self) -> str:
         return f"<Script {self._label}{', done' * self.done}>"
+
+    def __deepcopy__(self, memo: object) -> "Script":
+        """In a copy of a simulation, it is over."""
+        twin = copy.copy(self)
+        twin.done = True
+        return twin
+
+    def _make(self) -> Any:
+        function, arguments, keywords, *_ = self._recipe
+        return function(*arguments, **keywords) if callable(function) else function
 
     def _frame(self) -> FrameType | None:
         """The innermost of its own frames, which is where it is waiting."""
@@ -69,28 +83,22 @@ class Scheduler(System):
         self._orphans: list[Script] = []
         self._running: Script | None = None
 
-    def start(
-        self,
-        script: Any,
-        arguments: tuple[Any, ...],
-        keywords: dict[str, Any],
-        owner: int | None,
-        whose: str,
-    ) -> Script:
+    def start(self, recipe: Recipe) -> Script:
+        script, owner = recipe.function, recipe.owner
         name = getattr(script, "__name__", brief(script))
-        if inspect.iscoroutine(script):
-            make = lambda: script  # noqa: E731
-        elif inspect.iscoroutinefunction(script):
-            if problem := misfit(script, arguments, keywords):
+        if inspect.iscoroutinefunction(script):
+            if problem := misfit(script, recipe.arguments, recipe.keywords):
                 raise FootfallError(f"cannot start {name}: {problem}")
-            make = lambda: script(*arguments, **keywords)  # noqa: E731
-        else:
+        elif not inspect.iscoroutine(script):
             raise FootfallError(f"a script must be an `async def` function, which {name} is not")
-        started = Script(self, next(self._numbers), make, f"{name} of {whose}", owner)
+        started = Script(self, next(self._numbers), recipe, f"{name} of {recipe.whose}")
         self._scripts[started._number] = started
         self._by_owner.setdefault(owner, {})[started._number] = started
         self.alarms.arm(started._number, [NEXT_TICK], self._clock.tick)
         return started
+
+    def running(self) -> list[Script]:
+        return [script for script in self._scripts.values() if script not in self._orphans]
 
     def scripts_of(self, owner: int | None) -> list[Script]:
         return list(self._by_owner.get(owner, {}).values())
@@ -116,6 +124,8 @@ class Scheduler(System):
 
     def end_all(self) -> None:
         for script in list(self._scripts.values()):
+            self.end(script)
+        for script in list(self._scripts.values()):  # started by `finally` blocks, and not yet run
             self.end(script)
 
     def update(self, dt: float) -> None:

@@ -1,8 +1,9 @@
 """Everyone's moves and routes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, Array, grown
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import ORDERS, ROUTES, WAYPOINT, Reason, Status, travel_of
+from footfall.components.travel import ORDERS, ROUTES, SERIALS, WAYPOINT, Reason, Status, travel_of
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.orders import COMMAND, cancel_moves, give_orders
 from footfall.systems.navigation.outcomes import Claim, OutcomeBook
@@ -34,13 +35,24 @@ Goal: TypeAlias = complex | Array | Region | Target
 class Plans(State):
     """What the agents' orders and routes point into."""
 
-    waypoints: Array = field(default_factory=lambda: np.zeros(_LEAST_WAYPOINTS, WAYPOINT))
+    waypoints: Annotated[Array, WAYPOINT] = field(
+        default_factory=lambda: np.zeros(_LEAST_WAYPOINTS, WAYPOINT)
+    )
     written: int = 0
+    room: int = _LEAST_WAYPOINTS  # the array's length, which decides when it is next tidied
     regions: Regions = field(default_factory=lambda: pack([]))
-    next_serial: int = 1  # 0 is "no move yet"
 
     def in_use(self, agents: Rows) -> object:
-        return self.waypoints[: self.written], self.regions, self.next_serial
+        return self.waypoints[: self.written], self.regions
+
+    def image(self) -> dict[str, Any]:
+        return State.image(replace(self, waypoints=self.waypoints[: self.written]))
+
+    def reinstate(self, image: dict[str, Any]) -> None:
+        self.written, self.room, self.regions = image["written"], image["room"], image["regions"]
+        if len(self.waypoints) != self.room:
+            self.waypoints = np.zeros(self.room, WAYPOINT)
+        self.waypoints[: self.written].view(np.uint8)[:] = image["waypoints"].view(np.uint8)
 
 
 class Itinerary:
@@ -54,15 +66,14 @@ class Itinerary:
 
     def give(self, rows: Array, goal: Goal, within: float, partial: bool) -> Claim:
         """Start moves, replacing any in progress."""
-        commands, first = _BLANK_COMMAND.repeat(len(rows)), self.plans.next_serial
+        commands = _BLANK_COMMAND.repeat(len(rows))
         commands["row"], commands["within"], commands["partial"] = rows, within, partial
         commands["is_immovable"] = bodies_of(self._agents).build["speed"][rows] == 0
         self._aim(commands, goal)
-        travel = travel_of(self._agents)
-        claim = self.outcomes.open(first, len(rows), travel.orders["serial"])
-        self.plans.next_serial += len(rows)
+        travel, serials = travel_of(self._agents), self._agents[SERIALS]
+        claim = self.outcomes.open(len(rows), serials)
         self.on_interrupt(rows)
-        give_orders(travel, commands, first, self.outcomes.table, self._clock.tick)
+        give_orders(travel, serials, commands, claim.first, self.outcomes.table, self._clock.tick)
         return claim
 
     def cancel(self, rows: Array, reason: Reason) -> None:
@@ -76,8 +87,35 @@ class Itinerary:
             is_cut_short = is_under_way(ending[0])
             self.outcomes[serial] = (Status.CANCELLED, Reason.REMOVED) if is_cut_short else ending
 
+    @contextmanager
+    def rewinding(self) -> Iterator[None]:
+        """Round a restore, so that the moves that it undoes or brings back have outcomes."""
+        agents = self._agents
+        before = agents[SERIALS].copy()
+        orders = agents[ORDERS].view(f"V{ORDERS.blank.itemsize}").copy()  # quicker as bytes
+        yield
+        if not np.array_equal(before, agents[SERIALS]):
+            orders = orders[before > 0].view(ORDERS.blank.dtype)
+            endings = np.column_stack([orders["status"], orders["reason"]])
+            endings[is_under_way(orders["status"])] = Status.CANCELLED, Reason.UNDONE
+            endings[orders["returning"]] = Status.ARRIVED, Reason.NONE
+            self.outcomes[before[before > 0]] = endings
+            self.outcomes.reopen(agents[SERIALS])
+
+    def number_moves(self, agents: Rows) -> None:
+        """Give serials to the moves of agents that have been read from a file."""
+        rows = np.flatnonzero(agents[ORDERS]["status"] != Status.IDLE.value)
+        claim = self.outcomes.open(len(rows), agents[SERIALS])
+        agents[SERIALS][rows] = claim.first + np.arange(len(rows))
+
+    def past_move(self, status: Status, reason: Reason) -> Claim:
+        """A serial for a move that was over when it was saved."""
+        claim = self.outcomes.open(1, self._agents[SERIALS])
+        self.outcomes[claim.first] = status, reason
+        return claim
+
     def serial_of(self, row: int) -> int:
-        serial: int = self._agents.column((ORDERS, "serial")).item(row)
+        serial: int = self._agents[SERIALS].item(row)
         return serial
 
     def state_of(self, entity: int, serial: int) -> tuple[int, int]:
@@ -111,6 +149,7 @@ class Itinerary:
             routes[name] += shifts
         room = max(3 * len(live), 2 * (len(plans.waypoints) - plans.written), _LEAST_WAYPOINTS)
         plans.waypoints, plans.written = grown(live, len(live) + room), len(live)
+        plans.room = len(plans.waypoints)
 
     def _aim(self, commands: Array, goal: Goal) -> None:
         at = bodies_of(self._agents).at

@@ -73,16 +73,22 @@ def ask(trip: Trip, tick: int) -> None:
 
 @entry
 def give_orders(
-    travel: Travel, commands: Array, first_serial: int, outcomes: Outcomes, tick: int
+    travel: Travel,
+    serials: Array,
+    commands: Array,
+    first_serial: int,
+    outcomes: Outcomes,
+    tick: int,
 ) -> None:
     for index in range(len(commands)):
-        trip = trip_of(travel, commands[index].row)
+        row = commands[index].row
+        trip = trip_of(travel, row)
         give_up_place(trip)
         if is_active(trip):
-            note_outcome(outcomes, trip.order.serial, Status.CANCELLED, Reason.REPLACED)
-        elif trip.order.serial:
-            note_outcome(outcomes, trip.order.serial, trip.order.status, trip.order.reason)
-        trip.order.serial = first_serial + index
+            note_outcome(outcomes, serials[row], Status.CANCELLED, Reason.REPLACED)
+        elif serials[row]:
+            note_outcome(outcomes, serials[row], trip.order.status, trip.order.reason)
+        serials[row] = first_serial + index
         _obey(trip, commands[index], tick)
 
 

@@ -32,26 +32,39 @@ class OutcomeBook:
     def __init__(self) -> None:
         self._room = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
         self.table = self._room  # the part in use
+        self.next_serial = 1  # 0 is "no move yet"
         self._claims: WeakSet[Claim] = WeakSet()
 
     def claim(self, first: int, count: int = 1) -> Claim:
         self._claims.add(claim := Claim(first, count))
         return claim
 
-    def open(self, first: int, count: int, current: Array) -> Claim:
+    def open(self, count: int, current: Array) -> Claim:
         """Make entries for new moves. `current` is everyone's latest serial."""
         if len(self.table.serials) + count > len(self._room.serials):
             self._make_room(count, current)
+        first, self.next_serial = self.next_serial, self.next_serial + count
         size = len(self.table.serials) + count
         self.table = Outcomes(self._room.serials[:size], self._room.endings[:size])
         self.table.serials[size - count :] = np.arange(first, first + count)
         return self.claim(first, count)
 
+    def reopen(self, serials: Array) -> None:
+        """Make sure of entries for old moves that are current again."""
+        every = np.union1d(self.table.serials, serials[serials > 0])
+        endings = np.zeros((len(every), 2), np.uint8)
+        endings[every.searchsorted(self.table.serials)] = self.table.endings
+        self.table = self._room = Outcomes(every, endings)
+
+    def follow(self, other: "OutcomeBook") -> None:
+        self.table = self._room = Outcomes(*(array.copy() for array in other.table))
+        self.next_serial = other.next_serial
+
     def __getitem__(self, serial: int) -> tuple[int, int]:
         status, reason = self.table.endings[self.table.serials.searchsorted(serial)].tolist()
         return status, reason
 
-    def __setitem__(self, serial: int, ending: tuple[int, int]) -> None:
+    def __setitem__(self, serial: int | Array, ending: tuple[int, int] | Array) -> None:
         self.table.endings[self.table.serials.searchsorted(serial)] = ending
 
     def _make_room(self, count: int, current: Array) -> None:

@@ -1,7 +1,7 @@
 """Goals that are more than a point: a shape, or a choice of places."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -31,10 +31,10 @@ class Region(NamedTuple):
 
 
 class Regions(NamedTuple):
-    table: Array
-    goals: Array
-    edges: Array
-    hearts: Array
+    table: Annotated[Array, REGION]
+    goals: Annotated[Array, POINT]
+    edges: Annotated[Array, SEGMENT]
+    hearts: Annotated[Array, POINT]
 
 
 def pack(regions: list[Region]) -> Regions:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 
@@ -25,7 +26,9 @@ _HASHED = [name for name in SIGHTING.names or () if name != "asked"]
 
 @dataclass
 class Impressions(State):
-    sightings: Array = field(default_factory=lambda: np.zeros((0, 0), SIGHTING))  # [row, slot]
+    sightings: Annotated[Array, SIGHTING, 2] = field(
+        default_factory=lambda: np.zeros((0, 0), SIGHTING)
+    )  # [row, slot]
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
 
     def in_use(self, agents: Rows) -> object:

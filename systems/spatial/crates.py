@@ -1,7 +1,7 @@
 """The live set of dynamic obstacles."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import shapely
@@ -14,7 +14,7 @@ from footfall.components.store import State, Store
 from footfall.components.tables import Rows, table
 from footfall.systems.spatial.frames import Box, circle_round
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles, index_obstacles
-from footfall.systems.spatial.outlines import joined, outline
+from footfall.systems.spatial.outlines import SEGMENT, joined, outline
 
 # A crate's outline is drawn this far inside its shape and kept this far from walls. So the shape
 # can touch a wall while the outline always has a direction away from it.
@@ -36,7 +36,7 @@ class CrateForm(NamedTuple):
 
     number: int  # counts from 1 in the order that they were added
     shape: BaseGeometry  # about its centroid
-    edges: Array
+    edges: Annotated[Array, SEGMENT]
     reach: float
     opaque: bool
 
@@ -45,7 +45,7 @@ class CrateForm(NamedTuple):
 class Clutter(State):
     crates: dict[int, CrateForm] = field(default_factory=dict)  # by entity
     added: int = 0
-    statues: Array = field(default_factory=lambda: np.zeros(0, OBSTACLE))
+    statues: Annotated[Array, OBSTACLE] = field(default_factory=lambda: np.zeros(0, OBSTACLE))
     # Discs where obstacles have turned up since navigation last looked.
     disturbances: list[tuple[complex, float]] = field(default_factory=list)
 
@@ -120,6 +120,10 @@ class ObstacleSet:
         if self._index is None:
             self._index = self._lay_out(self.state.statues)
         return self._index
+
+    def reindex(self, known: Obstacles | None) -> None:
+        """After a restore. `known` is the index of the restored state, if that was kept."""
+        self._index = known
 
     def index_with(self, points: Array, radii: Array) -> Obstacles:
         """What `index` would give after `set_statues`."""

@@ -22,7 +22,7 @@ from footfall.systems.spatial.terrain import terrain_borders
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 
-_CHANGES_KEPT = 64  # a reader further behind than this starts afresh
+CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 
 
 class Happening(Enum):
@@ -157,7 +157,7 @@ class Space:
         missed = self.version - version
         return (
             self._state.changes[len(self._state.changes) - missed :]
-            if missed <= _CHANGES_KEPT
+            if missed <= CHANGES_KEPT
             else None
         )
 
@@ -212,7 +212,7 @@ class Space:
 
     def _log(self, what: Happening, shape: BaseGeometry) -> None:
         self._state.changes = [
-            *self._state.changes[1 - _CHANGES_KEPT :],
+            *self._state.changes[1 - CHANGES_KEPT :],
             Change(what, shape.bounds),
         ]
         self._state.version += 1

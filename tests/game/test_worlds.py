@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import itertools
 import pickle
 import weakref
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import pytest
 
 from footfall.components import Body, Crate, Position, Velocity, Vision
 from footfall.game import FootfallError, Level, Simulation
-from footfall.game.engine.worlds import World
+from footfall.game.engine.worlds import Numbering, World
 
 
 @dataclass
@@ -57,8 +58,9 @@ def test_every_structural_esper_call_is_noticed(sim):
 
 
 def test_a_world_has_the_parts_that_esper_gives_its_own():
-    ours, theirs = World()._contents, esper._context_map["default"]
-    assert all(isinstance(a, type(b)) for a, b in zip(ours, theirs, strict=True))
+    ours, theirs = World(Numbering())._contents, esper._context_map["default"]
+    assert all(isinstance(a, type(b)) for a, b in zip(ours[1:], theirs[1:], strict=True))
+    assert (next(ours[0]), type(theirs[0])) == (1, itertools.count)
 
 
 def test_users_components_and_queries(sim):

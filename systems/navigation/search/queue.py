@@ -1,12 +1,12 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import Array
+from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import TICKETS, WAYPOINT, Reason, Stage, travel_of
@@ -16,9 +16,17 @@ from footfall.systems.navigation.itinerary import Itinerary
 from footfall.systems.navigation.search.answering import NO_SEARCH, SPARE_WAYPOINTS, answer_requests
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.requests import take_answers, write_requests
-from footfall.systems.navigation.search.workspace import Answer, Phase, Search, fitted, new_search
+from footfall.systems.navigation.search.workspace import (
+    REQUEST,
+    Answer,
+    Phase,
+    Search,
+    fitted,
+    new_search,
+)
 from footfall.systems.spatial.hashing import hash_points
-from footfall.systems.spatial.obstacles import index_obstacles
+from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
+from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
@@ -54,12 +62,12 @@ class Paused(NamedTuple):
     """A search under way. Its world stands still, so this is enough to do it again."""
 
     row: int
-    request: Array  # just the one
-    other_goals: Array
+    request: Annotated[Array, REQUEST]  # just the one
+    other_goals: Annotated[Array, POINT]
     clearance: float
     edition: Edition
-    obstacles: Array
-    obstacle_edges: Array
+    obstacles: Annotated[Array, OBSTACLE]
+    obstacle_edges: Annotated[Array, SEGMENT]
     work: int  # so far
 
 

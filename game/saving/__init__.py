@@ -1,0 +1,1 @@
+"""Taking the state of a simulation: in memory, into a twin, or into a file."""

@@ -1,0 +1,37 @@
+"""Classes and script functions by name. A file can name only those that the program offers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from footfall import components
+from footfall.components.errors import FootfallError, brief
+
+_BUILT_IN = {f"footfall.{name}": getattr(components, name) for name in components.__all__}
+
+
+class Classes:
+    def __init__(self, offered: Any = (), argument: str = "components") -> None:
+        self._argument, self._by_name = argument, dict(_BUILT_IN)
+        self._names = {kind: name for name, kind in _BUILT_IN.items()}
+        listed = (
+            offered if isinstance(offered, Iterable) and not isinstance(offered, str) else [offered]
+        )
+        for each in listed:
+            if not isinstance(getattr(each, "__name__", None), str) or not callable(each):
+                raise FootfallError(f"{argument}= cannot take {brief(each)}")
+            self.name_of(each)
+
+    def name_of(self, thing: Any) -> str:
+        """Its own name alone, so that it may move to another module."""
+        if thing not in self._names:
+            if self._by_name.setdefault(thing.__name__, thing) is not thing:
+                raise FootfallError(
+                    f"two different {self._argument} are named {thing.__name__}; rename one"
+                )
+            self._names[thing] = thing.__name__
+        return self._names[thing]
+
+    def named(self, name: str) -> Any:
+        if name not in self._by_name:
+            raise FootfallError(f"it needs {brief(name)}; pass that in {self._argument}=[...]")
+        return self._by_name[name]

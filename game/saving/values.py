@@ -1,0 +1,167 @@
+"""Writes and reads what users' components and scripts hold: plain values, arrays and handles."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.components.level_parts import Wall
+from footfall.game.arguments import Point
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.directory import Directory
+from footfall.game.levels.formats.native import exact_wkt, parse_wkt
+from footfall.game.places import Nearest
+from footfall.game.saving import handles
+from footfall.game.saving.classes import Classes
+from footfall.game.saving.container import Shelf, require
+from footfall.game.saving.states import StateCodec
+
+_AS_THEY_ARE = type(None), bool, int, float, str
+_COLLECTIONS: dict[str, Callable[[Any], Any]] = {
+    "tuple": tuple,
+    "frozenset": frozenset,
+    "Point": Point._make,
+}
+
+
+class ValueCodec:
+    """A value that is not plain JSON becomes [tag, ...]. One that is met again becomes a link."""
+
+    def __init__(
+        self, directory: Directory[Agent], shelf: Shelf, classes: Classes, states: StateCodec
+    ) -> None:
+        self._directory, self._shelf = directory, shelf
+        self._classes, self._states = classes, states
+        self._numbers: dict[int, int] = {}
+        self._met: list[Any] = []
+
+    def encode(self, value: Any, where: str) -> Any:
+        """`where` names the component and field, for a complaint."""
+        kind = type(value)
+        if kind in _AS_THEY_ARE:
+            return value
+        if id(value) in self._numbers:
+            return ["again", self._numbers[id(value)]]
+        if kind in (tuple, frozenset, Point):
+            return [kind.__name__, [self.encode(item, where) for item in value]]
+        if data := self._encode_fixed(value, where):
+            return data
+        self._numbers[id(value)] = len(self._met)
+        self._met.append(value)
+        return self._encode_changeable(value, where)
+
+    def encode_attributes(self, thing: Any) -> dict[str, Any]:
+        names = (
+            [each.name for each in dataclasses.fields(thing)]
+            if dataclasses.is_dataclass(thing)
+            else []
+        )
+        values = {name: getattr(thing, name) for name in names if hasattr(thing, name)}
+        return self.encode_each(values | getattr(thing, "__dict__", {}), type(thing).__name__)
+
+    def encode_each(self, values: dict[str, Any], whose: str) -> dict[str, Any]:
+        return {name: self.encode(value, f"{whose}.{name}") for name, value in values.items()}
+
+    def decode(self, data: Any) -> Any:
+        if not isinstance(data, list):
+            require(type(data) in _AS_THEY_ARE, "a value is of no known kind")
+            return data
+        tag, *rest = data
+        if tag == "again":
+            return self._met[rest[0]]
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](map(self.decode, rest[0]))
+        if tag in ("list", "set", "dict", "array", "object"):
+            return self._decode_changeable(tag, *rest)
+        return self._decode_fixed(tag, *rest)
+
+    def set_attributes(self, thing: object, data: dict[str, Any]) -> None:
+        for name, item in data.items():
+            require(name.isidentifier() and not name.startswith("__"), "a field has a bad name")
+            value = self.decode(item)
+            try:
+                object.__setattr__(thing, name, value)
+            except AttributeError:
+                raise FootfallError(
+                    f"{type(thing).__name__} no longer has a field {name}"
+                ) from None
+
+    def _encode_fixed(self, value: Any, where: str) -> list[Any] | None:
+        if isinstance(value, np.number | np.bool_):
+            return ["number", self._shelf.put(np.asarray(value))]
+        if type(value) is complex:
+            return ["complex", value.real, value.imag]
+        if type(value) is bytes:
+            return ["bytes", value.hex()]
+        if isinstance(value, BaseGeometry):
+            return ["shape", exact_wkt(value)]
+        if isinstance(value, Wall):
+            return ["wall", self._states.wall_number(value)]
+        if isinstance(value, Nearest):
+            return ["nearest", self.encode(value.places, where)]
+        return handles.encode(value, self._directory, self._classes, where)
+
+    def _encode_changeable(self, value: Any, where: str) -> list[Any]:
+        kind = type(value)
+        if kind in (list, set):
+            return [kind.__name__, [self.encode(item, where) for item in value]]
+        if kind is dict:
+            return ["dict", [[self.encode(each, where) for each in pair] for pair in value.items()]]
+        if kind is np.ndarray and value.dtype.kind in "biufc":
+            return ["array", self._shelf.put(value)]
+        if _is_ordinary_dataclass(kind):
+            return ["object", self._classes.name_of(kind), self.encode_attributes(value)]
+        raise FootfallError(
+            f"cannot save {where}, which is a {kind.__name__}; a file holds Columns, and "
+            "dataclasses of plain values, arrays of numbers and handles"
+        )
+
+    def _decode_fixed(self, tag: str, *rest: Any) -> Any:
+        readers: dict[str, Callable[..., Any]] = {
+            "number": lambda label: self._shelf.get(label)[()],
+            "complex": complex,
+            "bytes": bytes.fromhex,
+            "shape": parse_wkt,
+            "wall": self._states.wall,
+            "nearest": lambda places: Nearest(self.decode(places)),
+        }
+        if tag in readers:
+            return readers[tag](*rest)
+        return handles.decode(tag, rest, self._directory, self._classes)
+
+    def _decode_changeable(self, tag: str, content: Any, attributes: Any = None) -> Any:
+        """It is noted before it is filled, since it may hold itself."""
+        if tag == "array":
+            self._met.append(self._shelf.get(content))
+            return self._met[-1]
+        if tag == "object":
+            return self._decode_object(self._classes.named(content), attributes)
+        value: Any = {"list": list, "set": set, "dict": dict}[tag]()
+        self._met.append(value)
+        if tag == "dict":
+            value.update((self.decode(key), self.decode(item)) for key, item in content)
+        else:
+            (value.extend if tag == "list" else value.update)(map(self.decode, content))
+        return value
+
+    def _decode_object(self, kind: Any, attributes: dict[str, Any]) -> object:
+        name = kind.__name__
+        if not _is_ordinary_dataclass(kind):
+            raise FootfallError(f"{name} was saved as an ordinary dataclass, but is none")
+        self._met.append(thing := object.__new__(kind))
+        for each in dataclasses.fields(kind):
+            if each.name not in attributes and each.default is not dataclasses.MISSING:
+                object.__setattr__(thing, each.name, each.default)
+            elif each.name not in attributes and each.default_factory is not dataclasses.MISSING:
+                object.__setattr__(thing, each.name, each.default_factory())
+            elif each.name not in attributes and each.init:
+                raise FootfallError(f"{name}.{each.name} is new, so it needs a default")
+        self.set_attributes(thing, attributes)
+        return thing
+
+
+def _is_ordinary_dataclass(kind: Any) -> bool:
+    return dataclasses.is_dataclass(kind) and not hasattr(kind, "_tables")
