@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from footfall.components import Body
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
 from footfall.systems.navigation.graphs import memory
 from footfall.systems.navigation.search.workspace import HEAP_ITEM, VISIT
@@ -106,7 +107,7 @@ def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
     before = sim.state_hash()
     for call in (
         lambda: sim.spawn((3, 3), radius=0.31),
-        lambda: setattr(agent, "radius", 0.31),
+        lambda: setattr(agent[Body], "radius", 0.31),
         lambda: sim.pathfinder(0.31),
         lambda: Pathfinder(sim.level, "grid", radius=0.2),
     ):
@@ -119,6 +120,7 @@ def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
 @pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
 def test_a_cgroup_limit_counts(file, tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_cgroup_limit", memory._cgroup_limit.__wrapped__)
     (tmp_path / "memory").mkdir()
     (tmp_path / file).write_text("max\n")
     assert memory.spare_memory() > 0

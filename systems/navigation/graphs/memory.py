@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import sys
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ def spare_memory() -> float:
     return spare
 
 
+@cache
 def _cgroup_limit() -> float:
     """The least of the limits on this process's group and those above it, in either version."""
     groups, least = ["0::/", "0:memory:/"], math.inf

@@ -15,6 +15,7 @@ from footfall.systems.navigation.search.workspace import REQUEST, fitted, new_se
 NO_OTHER_GOALS = np.zeros(0, POINT)
 _ANSWERERS: dict[type, Callable[..., tuple[int, bool]]] = {}  # by form of graph
 _UNLIMITED = 1 << 62
+_LARGE_GRAPH = 1_000_000  # nodes
 _BLANK_REQUEST = np.zeros(1, REQUEST)
 _BLANK_REQUEST["cost_limit"], _BLANK_REQUEST["smooth"] = np.inf, True
 
@@ -51,8 +52,9 @@ class Planner:
             requests = requests[done:]
 
     def prepare(self) -> None:
-        """Take the memory for the graph and for searching it now, rather than in a query."""
-        self._graph_and_ground()
+        """Build the graph. For a large one, take the memory to search it while that is there."""
+        if self.view.graph().size > _LARGE_GRAPH:
+            self._graph_and_ground()
 
     def area_at(self, point: complex, radius: float) -> int:
         graph, ground = self._graph_and_ground()

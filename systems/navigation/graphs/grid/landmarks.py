@@ -18,7 +18,7 @@ from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, Grid
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
 
 _CELLS_PER_WORK_UNIT = 4
-_CELLS_PER_STEP = 2048
+_CELLS_PER_STEP = 8192
 _COPIES_PER_WORK_UNIT = 16
 _COPIES_PER_STEP = 1 << 14
 _ROUNDING = 1e-9  # m; the same steps in another order are no improvement
