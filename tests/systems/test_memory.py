@@ -102,7 +102,7 @@ def test_a_graph_that_will_fit_runs(graph, level, cell, cap):
 
 def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
     monkeypatch.setattr(memory, "spare_memory", lambda: 800e6)
-    sim = Simulation(Level(400, 400), graph="grid")
+    sim = Simulation(Level(400.5, 400), graph="grid")
     agent = sim.spawn((1, 1))
     before = sim.state_hash()
     for call in (
