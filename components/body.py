@@ -75,6 +75,8 @@ MOTION = table(
     facing=(POINT, 1),  # unit vector
     walked=np.float64,  # m
     aims=np.bool_,  # it faces its aim rather than the way it walks
+    is_conveyed=np.bool_,  # its `Velocity` has been written since it last moved
+    jolts=np.float32,  # m/s of other pushes since then
 )
 AIMS = table("aims", at=POINT, entity=np.int64, row=(np.int32, NOBODY))  # a point, or an agent
 STEERING = table(
@@ -88,6 +90,11 @@ STEERING = table(
     hindered=np.float64,  # s for which avoidance has been getting it nowhere
     pressing=np.float64,  # s for which it will go on pressing ahead
     yielding=np.float64,  # s for which it will go on making way
+    urge=np.float64,  # from 0 to 1: to bear right, for oncoming traffic
+    detained=np.float64,  # s for which the far end of its link has been at a standstill
+    hope=np.int64,  # the last tick at which anyone in the same jam made progress
+    has_landed=np.bool_,  # it took a link in the last tick
+    in_traffic=np.bool_,  # someone near is on the way to somewhere
     was_walking=np.bool_,
     crowded=np.bool_,  # it is up against another agent
     queuing=np.bool_,  # ... that is on the move

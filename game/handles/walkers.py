@@ -107,14 +107,14 @@ class Walker(AgentHandle):
         return start_moves(self._engine, np.array([self._row]), place, within, partial)[0]
 
     def stop(self) -> None:
-        """Cancel its move, if it has one."""
+        """Cancel its move, if it has one. It no longer goes back to where it last arrived."""
         if self.alive:
             self._engine.itinerary.cancel(np.array([self._row]), Reason.STOPPED)
 
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
         row, shove = self._row, read_point(velocity, "a push")
-        self._engine.agents[MOTION]["push"][row] += shove
+        self._engine.upsets.push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
         """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""

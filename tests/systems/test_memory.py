@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from footfall.components import Body
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
 from footfall.systems.navigation.graphs import memory
 from footfall.systems.navigation.search.workspace import HEAP_ITEM, VISIT
@@ -107,7 +106,7 @@ def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
     before = sim.state_hash()
     for call in (
         lambda: sim.spawn((3, 3), radius=0.31),
-        lambda: setattr(agent[Body], "radius", 0.31),
+        lambda: setattr(agent, "radius", 0.31),
         lambda: sim.pathfinder(0.31),
         lambda: Pathfinder(sim.level, "grid", radius=0.2),
     ):

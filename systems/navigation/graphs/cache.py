@@ -37,8 +37,7 @@ from footfall.systems.navigation.graphs.model import (
 from footfall.systems.navigation.graphs.network import node_sources, partitions
 from footfall.systems.navigation.graphs.network.networks import NetworkChart, Recipe
 from footfall.systems.navigation.graphs.network.sizing import network_need
-from footfall.systems.spatial.hashing import SpatialHash
-from footfall.systems.spatial.masonry.geometry import Doors, WallPlan
+from footfall.systems.spatial.masonry.geometry import Doors, Geometry, WallPlan
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -174,7 +173,7 @@ class GraphCache:
             return bare_ground(space.walls)
         walls, obstacles = space.walls, obstacles or space.obstacles.index()
         if known is None or known.walls is not walls or known.obstacles is not obstacles:
-            known = self._ground = self._ground_with(walls, obstacles)
+            known = self._ground = self._ground_with(space.geometry, space.doors, obstacles)
         return known
 
     def ground_of(self, clearance: float, edition: Edition, obstacles: Obstacles) -> Ground:
@@ -182,7 +181,7 @@ class GraphCache:
         chart = self._charts.get(clearance)
         is_at_hand = chart is not None and chart.geometry.plan == edition.plan
         geometry = chart.geometry if chart and is_at_hand else self.space.geometry_of(edition.plan)
-        return self._ground_with(geometry.solid.given(edition.doors), obstacles)
+        return self._ground_with(geometry, edition.doors, obstacles)
 
     def behind(self) -> dict[float, int]:
         """The clearances whose graphs have old walls, and the tick that each is true to."""
@@ -272,8 +271,9 @@ class GraphCache:
             return node_sources.AtWaypoints(radius, layout.waypoints)
         return node_sources.AtCorners(radius)
 
-    def _ground_with(self, walls: SpatialHash, obstacles: Obstacles) -> Ground:
-        return Ground(walls, self.space.terrain, obstacles, self._links, self.space.cheapest)
+    def _ground_with(self, geometry: Geometry, doors: Doors, obstacles: Obstacles) -> Ground:
+        space, walls, opaque = self.space, geometry.solid.given(doors), geometry.opaque.given(doors)
+        return Ground(walls, space.terrain, obstacles, self._links, space.cheapest, opaque)
 
     def _is_built(self, clearance: float) -> bool:
         return clearance in self._charts or self._draft_for(clearance) is not None
