@@ -101,7 +101,7 @@ def test_a_graph_that_will_fit_runs(graph, level, cell, cap):
 
 def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
     monkeypatch.setattr(memory, "spare_memory", lambda: 800e6)
-    sim = Simulation(Level(400, 400), graph="grid")
+    sim = Simulation(Level(400.5, 400), graph="grid")
     agent = sim.spawn((1, 1))
     before = sim.state_hash()
     for call in (
@@ -119,6 +119,7 @@ def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
 @pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
 def test_a_cgroup_limit_counts(file, tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_cgroup_limit", memory._cgroup_limit.__wrapped__)
     (tmp_path / "memory").mkdir()
     (tmp_path / file).write_text("max\n")
     assert memory.spare_memory() > 0
