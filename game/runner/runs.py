@@ -6,6 +6,8 @@ import shlex
 import time
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ import numpy as np
 from footfall.components.errors import number
 from footfall.game.files import as_path
 from footfall.game.handles.moves import STATUS_NAMES
-from footfall.game.recording.writing import Recorder
+from footfall.game.recording.resuming import ResumableRecorder
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.parameters import settle
@@ -39,12 +41,20 @@ class Run:
         self.scenario, self.values = scenario, settle(scenario.parameters, parameters)
         length = scenario.seconds if seconds is None else number(seconds, "seconds", least=0)
         options = {name: value for name, value in options.items() if value is not None}
-        self.sim = Simulation(
-            scenario.make_level(self.values, level), **{**scenario.options, **options}
+        ground = scenario.make_level(self.values, level)
+        self.sim = Simulation(ground, **{**scenario.options, **options})
+        self._again = partial(
+            Run,
+            scenario,
+            dict(parameters),
+            level=ground.copy(),
+            seconds=seconds,
+            level_words=level_words,
+            **options,
         )
         self.ticks = round(length * self.sim.tick_rate)
         self._tick_seconds = array("f")
-        self._recorder: Recorder | None = None
+        self._recorder: ResumableRecorder | None = None
         self.command_words = command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
@@ -56,6 +66,14 @@ class Run:
     @property
     def is_over(self) -> bool:
         return self.sim.tick >= self.ticks or self.sim._stopped
+
+    @property
+    def is_recording(self) -> bool:
+        return self._recorder is not None
+
+    def again(self) -> "Run":
+        """The same run from its start, unrecorded. Neither script nor level is read again."""
+        return self._again()
 
     def step(self) -> None:
         began = time.perf_counter()
@@ -73,7 +91,12 @@ class Run:
         return self.finish()
 
     def record(self, path: Path) -> None:
-        self._recorder = Recorder(self.sim, path, self.scenario.name)
+        self._recorder = ResumableRecorder(self.sim, path, self.scenario.name)
+
+    def move_recording_to(self, other: "Run") -> None:
+        """Go on recording in a repeat that has caught up. It is still this run's to stop."""
+        if self._recorder is not None:
+            self._recorder.move_to(other.sim)
 
     def stop_recording(self) -> None:
         if self._recorder is not None:
@@ -87,6 +110,14 @@ class Run:
             result = self._result()
             self.sim._engine.scheduler.end_all()
         return result
+
+    def abandon(self) -> None:
+        """End every script, whatever goes wrong in them. Nobody wants this run's result."""
+        scheduler = self.sim._engine.scheduler
+        with suppress(Exception), self.sim.active():
+            for script in list(scheduler._scripts.values()):
+                with suppress(Exception):
+                    script.cancel()
 
     def _report(self, expectation: Expectation) -> Result:
         report = Result(
