@@ -1,0 +1,270 @@
+"""Going back through a watched run, without a window."""
+
+import gc
+
+import pytest
+
+from footfall.components.errors import FootfallError
+from footfall.game import Level, Recording, run_scenario
+from footfall.game.runner.finding import built_in_names, find_scenario
+from footfall.game.runner.runs import Run
+from footfall.game.viewer.history import album
+from footfall.game.viewer.history.actions import DropCrate, Send, SetFocus, Stop, ToggleDoor
+from footfall.game.viewer.history.seeking import History
+
+SCRIPT = """
+from shapely import box
+from footfall.game import Level, scenario
+
+level = Level(20, 10)
+level.add_wall(box(8, 0, 12, 7))
+level.add_door("gate", box(9, 7, 10, 10))
+runs = []
+
+async def errand(me, sim):
+    try:
+        await me.wait(1)
+        pass  # later
+        while True:
+            await me.go_to(sim.rng.uniform(1, 4, 2))
+    finally:
+        pass  # lastly
+
+@scenario(level=level, seconds=5)
+def story(sim):
+    runs.append(1)
+    sim.spawn((2, 2), name="ann").start(errand, sim)
+    sim.spawn((15, 8), name="bob").go_to((15, 5))
+    pass  # first
+"""
+
+
+@pytest.fixture
+def story(tmp_path):
+    def start(record=None, **lines):
+        text = SCRIPT
+        for place, line in lines.items():
+            text = text.replace(f"pass  # {place}", line)
+        (tmp_path / "story.py").write_text(text)
+        run = Run(find_scenario(tmp_path / "story.py"), {})
+        if record:
+            run.record(record)
+        return History(run)
+
+    return start
+
+
+def play(history, until, deeds=()):
+    """Returns the hash of each tick, as it was left."""
+    hashes = {}
+    while True:
+        for action in dict(deeds).get(history.tick, ()):
+            history.act(action)
+        hashes[history.tick] = history.run.sim.state_hash()
+        if history.tick == until or history.is_over:
+            return hashes
+        history.advance()
+
+
+def hash_at(history, tick):
+    history.seek(tick)
+    history.catch_up()
+    assert history.run.sim.tick == tick
+    return history.run.sim.state_hash()
+
+
+def entities(history):
+    return [agent.entity for agent in history.run.sim.agents]
+
+
+@pytest.mark.parametrize("name", built_in_names())
+def test_every_built_in_scenario_comes_back_the_same(name):
+    history = History(Run(find_scenario(name), {}, seed=3))
+    hashes = play(history, 90)
+    assert [hash_at(history, tick) for tick in (41, 90)] == [hashes[41], hashes[90]]
+    assert history.differs_at is None
+
+
+def test_what_the_user_did_is_done_again(story):
+    history = story()
+    ann, bob = entities(history)
+    deeds = {
+        0: [SetFocus(bob)],
+        10: [DropCrate(4 + 7j), ToggleDoor("gate")],
+        70: [Send(ann, 6 + 2j)],
+        90: [Stop(ann), SetFocus(None)],
+        120: [ToggleDoor("gate")],
+    }
+    hashes = play(history, 120, deeds)
+    for tick in (119, 120, 0, 9, 10, 95, 70, 69):
+        assert hash_at(history, tick) == hashes[tick]
+    assert play(history, 120).items() <= hashes.items()
+    assert (history.furthest, history.differs_at) == (120, None)
+
+
+def test_doing_something_in_the_past_drops_the_future_unless_it_is_refused(story):
+    history = story()
+    play(history, 100, {80: [ToggleDoor("gate")]})
+    hash_at(history, 50)
+    with pytest.raises(FootfallError, match="clear of walls"):
+        history.act(DropCrate(10 + 3j))
+    assert history.furthest == 100
+    history.seek(40)
+    history.act(DropCrate(4 + 7j))
+    history.advance()  # must not lose the crate
+    assert history.must_catch_up
+    history.catch_up()
+    assert (history.furthest, history.album.get(41)) == (40, None)
+    expected = play(story(), 100, {40: [DropCrate(4 + 7j)]})
+    assert play(history, 100)[100] == expected[100]
+    assert hash_at(history, 90) == expected[90]
+    assert history.differs_at is None
+
+
+def test_an_order_that_half_failed_is_repeated_as_it_went(story):
+    history = story(lastly="1 / 0")
+    hashes = play(history, 10)
+    with pytest.raises(ZeroDivisionError):
+        history.act(Send(entities(history)[0], 6 + 2j))
+    hashes |= play(history, 100)
+    assert [hash_at(history, tick) for tick in (5, 2, 99)] == [hashes[5], hashes[2], hashes[99]]
+
+
+def test_seeking_goes_in_slices_and_starts_again_only_to_go_back(story):
+    history = story()
+    hashes = play(history, 100)
+    history.seek(50)
+    for _ in range(11):
+        history.catch_up(0)
+    second = history.run
+    assert (history.simulated, history.is_live) == (10, False)
+    assert [hash_at(history, tick) for tick in (20, 80)] == [hashes[20], hashes[80]]
+    assert history.run is second
+    history.seek(1000)
+    assert history.tick == 100
+    history.seek(-5)
+    assert history.tick == 0
+
+
+def test_recent_ticks_need_no_simulating(story, monkeypatch):
+    monkeypatch.setattr(album, "MOST_TICKS", 20)
+    history = story(later="return sim.remove(me)")
+    first = history.run
+    history.run_to(70)
+    for tick in range(69, 50, -1):
+        history.seek(tick)
+        assert (history.must_catch_up, history.album.get(tick).tick) == (False, tick)
+    assert set(history.album.get(51).names.values()) == {"ann", "bob"}
+    for _ in range(20):
+        history.advance()
+    assert (history.run, history.tick, history.is_live) == (first, 71, True)
+    history.seek(30)
+    assert history.must_catch_up
+    history.catch_up()
+    history.seek(15)
+    assert not history.must_catch_up
+
+
+def test_neither_script_nor_level_is_read_again(tmp_path):
+    Level(20, 10).save(tmp_path / "yard.json")
+    (tmp_path / "story.py").write_text(SCRIPT.replace("level=level", "level='yard.json'"))
+    history = History(Run(find_scenario(tmp_path / "story.py"), {}))
+    hashes = play(history, 80)
+    (tmp_path / "story.py").write_text("oops(")
+    (tmp_path / "yard.json").unlink()
+    assert hash_at(history, 70) == hashes[70]
+
+
+def test_old_scripts_end_before_the_new_run_begins(story):
+    history = story(first="runs[:] = [1]", lastly="runs.append(1)", later="me.push((len(runs), 0))")
+    hashes = play(history, 80)
+    hash_at(history, 10)
+    gc.collect()
+    assert hash_at(history, 80) == hashes[80]
+
+
+def test_the_result_is_that_of_the_furthest_tick(story, tmp_path):
+    history = story(first="sim.expect.eventually(lambda: False)")
+    history.run_to(10_000)
+    assert (history.tick, history.is_over) == (300, True)
+    hash_at(history, 20)
+    assert not history.is_over
+    result, headless = history.finish(), run_scenario(tmp_path / "story.py")
+    assert (result.ticks, result.passed, result.state_hash) == (300, False, headless.state_hash)
+
+
+@pytest.mark.parametrize(
+    "fault", [{"later": "1 / 0"}, {"first": "sim.expect.never(lambda: sim.tick > 60 and 1 / 0)"}]
+)
+def test_going_back_from_a_crash(story, fault):
+    history = story(**fault)
+    hashes = play(history, 100)
+    last = history.furthest
+    assert (last, history.is_over) == (61, True)
+    assert hash_at(history, last - 1) == hashes[last - 1]
+    assert isinstance(history.crash, ZeroDivisionError)
+    history.advance()
+    assert (history.is_over, history.furthest, history.differs_at) == (True, last, None)
+    hash_at(history, 30)
+    history.act(ToggleDoor("gate"))
+    assert history.crash is None
+
+
+@pytest.mark.parametrize(
+    ("lines", "noticed", "reached"),
+    [
+        ({"first": "sim.spawn((5, len(runs)))"}, [0], 125),
+        ({"later": "me.push((len(runs), 0))"}, range(61, 121), 125),
+        ({"later": "assert len(runs) == 1"}, [61], 61),
+        ({"later": "len(runs) == 1 or sim.stop()"}, [61], 61),
+    ],
+)
+def test_a_scenario_that_does_not_repeat_is_noticed(story, lines, noticed, reached):
+    history = story(**lines)
+    history.run_to(130)
+    history.run_to(125)
+    assert history.differs_at in noticed
+    assert (history.tick, history.is_live) == (reached, True)
+
+
+def test_a_scenario_that_cannot_be_set_up_twice_says_so(story):
+    history = story(first="assert len(runs) == 1")
+    history.run_to(30)
+    history.run_to(10)
+    assert (history.tick, history.is_over) == (30, True)
+    assert "setting the scenario up again" in history.crash.__notes__[0]
+
+
+def contents(path):
+    recording = Recording(path)
+    snapshots = map(recording._snapshot, range(recording.ticks + 1))
+    return recording.events().tolist(), [
+        (each.agents.at.tolist(), each.crates.at.tolist(), each.doors, len(each.walls))
+        for each in snapshots
+    ]
+
+
+def test_a_recording_goes_on_unbroken_after_a_look_back(story, tmp_path):
+    for name, detours in (("plain.rec", ()), ("scrubbed.rec", (20, 130, 100))):
+        history = story(record=tmp_path / name)
+        first, bob = history.run, entities(history)[1]
+        play(history, 130, {50: [DropCrate(4 + 7j)], 130: [Send(bob, 15 + 6j)]})
+        written = (tmp_path / name).read_bytes()
+        for tick in detours:
+            hash_at(history, tick)
+        assert (tmp_path / name).read_bytes() == written
+        play(history, 300)
+        first.stop_recording()
+        assert (history.differs_at, history.recording_ended_at) == (None, None)
+    assert contents(tmp_path / "scrubbed.rec") == contents(tmp_path / "plain.rec")
+
+
+def test_a_recording_ends_when_the_past_is_changed(story, tmp_path):
+    history = story(record=tmp_path / "run.rec")
+    history.run_to(100)
+    history.run_to(20)
+    history.act(DropCrate(4 + 7j))
+    history.run_to(200)
+    run_scenario(tmp_path / "story.py", seconds=100 / 60, record=tmp_path / "plain.rec")
+    assert history.recording_ended_at == 100
+    assert (tmp_path / "run.rec").read_bytes() == (tmp_path / "plain.rec").read_bytes()
