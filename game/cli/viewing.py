@@ -57,18 +57,18 @@ def watch(
     from footfall.game.viewer.watching import Watcher
 
     with options.keeping_stdout_for_json(as_json):
+        start = number(at or 0, "--at", least=0)
         run = launch.start(record)
-        _run_to(run, at or 0)
-        watcher = Watcher(run, launch.start, chosen)
-        watcher.is_paused = at is not None
         try:
+            watcher = Watcher(run, launch.start, chosen, at=round(start * run.sim.tick_rate))
+            watcher.is_paused = at is not None
             watcher.show()
         finally:
             run.stop_recording()
         if watcher.crash is not None:
             warn(tracebacks.describe(watcher.crash))
             raise typer.Exit(1)
-        result = watcher.run.finish()
+        result = watcher.history.finish()
     conclude(result, as_json)
 
 

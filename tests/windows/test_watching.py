@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -54,6 +55,22 @@ def watch(hands_on):
 def play(hands, seconds):
     for _ in range(round(seconds * 10)):
         hands.screen.update(0.1)
+
+
+def finish_seeking(hands):
+    deadline = time.monotonic() + 60
+    while hands.screen.is_seeking:
+        assert time.monotonic() < deadline
+        hands.frame()
+
+
+def step_to(window, tick):
+    """Returns the hash of each tick on the way."""
+    hashes = {}
+    while window.history.tick < tick:
+        window.step()
+        hashes[window.history.tick] = window.run.sim.state_hash()
+    return hashes
 
 
 def test_pause_step_and_speed(watch, script):
@@ -163,6 +180,71 @@ def test_restart_rereads_the_script_and_survives_its_errors(watch, script):
     script.write_text(SCRIPT.replace("(2, 2)", "(3, 3)"))
     hands.press("r")
     assert (window.run.sim.agents[0].position, window.message) == ((3, 3), "")
+
+
+def test_stepping_back_simulates_again_only_for_what_a_picture_lacks(watch, script):
+    hands, window = watch(script)
+    hashes, first = step_to(window, 120), window.run
+    script.write_text("oops(")
+    hands.press("comma", "comma", "ctrl+Left", "period", "Left")
+    hands.frame(0.1)
+    assert (window.history.tick, window.history.furthest, window.is_seeking) == (59, 120, False)
+    assert (window.run, window._shown.tick) == (first, 59)
+    at = window._shown.agents.at[0]
+    hands.press("p")
+    hands.click((at.real, at.imag))
+    assert window.is_seeking
+    finish_seeking(hands)
+    assert (window.run.sim.state_hash(), window._agent().name) == (hashes[59], "ann")
+    plain = hands.frame()[60:]
+    hands.press("1")
+    assert (hands.frame()[60:] != plain).any()
+    hands.press("Left", "ctrl+Right")
+    finish_seeking(hands)
+    assert (window.run.sim.state_hash(), window.history.furthest) == (hashes[119], 120)
+
+
+def test_scrubbing_repeats_what_the_user_did_until_they_do_something_else(watch, script):
+    hands, window = watch(script)
+    hands.click((2, 2))
+    step_to(window, 100)
+    hands.click((5, 2), button=3)
+    hands.move_to((4, 7))
+    hands.press("c", "d")
+    hands.do("keydown", "Right")
+    step_to(window, 130)
+    hands.do("keyup", "Right")
+    hands.press("f")
+    hashes = step_to(window, 800)
+    hands.move_to_pixel(600, 42)
+    hands.do("mousedown", 1)
+    assert window.history.tick == 400
+    hands.move_to_pixel(16 + 1168 / 16, 42)
+    hands.do("mouseup", 1)
+    assert (window.history.tick, window.is_seeking) == (50, True)
+    finish_seeking(hands)
+    assert hands.shows((4, 7), palette.FLOOR)
+    hands.move_to_pixel(16 + 1168 / 4, 42)
+    hands.do("click", 1)
+    finish_seeking(hands)
+    assert hands.shows((4, 7), palette.CRATE)
+    assert (window.run.sim.state_hash(), window._notices()) == (hashes[200], [])
+    hands.press("comma", "d")
+    finish_seeking(hands)
+    assert (window.history.furthest, window.run.sim.door("gate").is_open) == (199, True)
+
+
+def test_going_back_from_a_crash_and_a_scenario_that_does_not_repeat(watch, script):
+    doomed = SCRIPT.replace("await me.go_to((18, 2))", "await me.wait(0.5); 1 / 0")
+    script.write_text(doomed + "    sim.spawn((5, spots.pop()))\nspots = [3, 4]\n")
+    hands, window = watch(script)
+    step_to(window, 31)
+    assert "Zero" in window.message
+    assert "crashed" in window.status()
+    hands.press("3", "comma")
+    finish_seeking(hands)
+    assert (window.run.sim.tick, "crashed" in window.status()) == (30, False)
+    assert "not repeatable" in window._notices()[0]
 
 
 def test_replay_scrubs_both_ways_without_the_script(hands_on, script, tmp_path):
