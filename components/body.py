@@ -95,12 +95,13 @@ STEERING = table(
     hope=np.int64,  # the last tick at which anyone in the same jam made progress
     has_landed=np.bool_,  # it took a link in the last tick
     in_traffic=np.bool_,  # someone near is on the way to somewhere
+    makes_room=np.bool_,  # it is moving further into the shape that it has got to
     was_walking=np.bool_,
     crowded=np.bool_,  # it is up against another agent
     queuing=np.bool_,  # ... that is on the move
     by_statue=np.bool_,  # ... that is immovable
     by_settled=np.bool_,  # ... that has settled at the same goal
-    goal_is_full=np.bool_,  # ... and there is no room nearer to that goal
+    may_settle=np.bool_,  # ... and it is as near to that goal as they allow
 )
 
 # A number for each agent that no other ever has, even if a restore hands its entity out again.

@@ -83,6 +83,7 @@ ORDERS = table(
     to_shape=np.bool_,  # the route leads into a shape
     began_immovable=np.bool_,  # it has had speed 0 since it was told
     returning=np.bool_,  # it has arrived, and the status is only that of its walk back
+    is_cornered=np.bool_,  # ... out of a corner, which it can leave only if others make way
     ended=np.bool_,  # the move has ended and listeners have yet to hear of it
 )
 TICKETS = table(
@@ -96,6 +97,7 @@ ROUTES = table(
     "routes",  # the answer that it was given
     planned_goal=POINT,  # where the goal was when the route was asked for
     end_goal=POINT,  # the goal that the route's last point stands for
+    terminus=POINT,  # that last point; kept only while it is up against those settled there
     planned=np.int64,  # the tick of its last answer
     first=np.int32,  # its route is waypoints[first:last] ...
     cursor=np.int32,  # ... and it is heading for waypoints[cursor]
@@ -119,6 +121,7 @@ PROGRESS = table(
     calm=np.float64,  # s since it was last in the way of a walker
     tries=np.uint8,  # at going back, since it last stayed in place for a while
     is_astray=np.bool_,
+    got_there=np.bool_,  # its move ended at the place itself, rather than in a huddle round it
     keeps_place=np.bool_,  # it has arrived, and goes back if it is jostled away
     shoving=np.bool_,
     warping=np.bool_,

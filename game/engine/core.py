@@ -52,12 +52,10 @@ class Engine:
         self.agents = self.store.agents
         self.rng = np.random.default_rng(seed)
         self.clock = self.store.register("clock", Clock(tick_rate))
-        self.world, self.crowds = (
-            World(self.store.register("numbering", Numbering())),
-            CrowdIndexer(self.store),
-        )
-        self.roster, self.schedule = Roster(self.world, self.store, graphs), Schedule(self.world)
-        self._strides = StrideLog(self.agents, self.clock)
+        self.world = World(self.store.register("numbering", Numbering()))
+        self.crowds, self.roster = CrowdIndexer(self.store), Roster(self.world, self.store, graphs)
+        self.schedule = Schedule(self.world, self.store)
+        self._strides = StrideLog(self.store, self.clock)
         self._add_systems(settings, workers)
         self.itinerary = self.navigation.itinerary
         self.itinerary.on_interrupt = lambda rows: self._ring("move", self.agents[ENTITIES][rows])
@@ -167,11 +165,11 @@ class Engine:
 
     def _wake_scripts(self) -> None:
         if self.scheduler.alarms.any_set:
-            looked = self.perception.looked
+            looked = self.perception.state.looked
             with_news = looked[self.agents[EYES]["has_pinned_news"][looked]]
-            self._ring("move", self.navigation.ended.entities)
+            self._ring("move", self.navigation.state.ended.entities)
             self._ring("sight", self.agents[ENTITIES][with_news])
-            self._ring("noise", self.perception.heard[0])
+            self._ring("noise", self.perception.state.heard[0])
 
     def _ring(self, topic: str, entities: Array) -> None:
         if self.scheduler.alarms.any_set:

@@ -1,13 +1,15 @@
 """Who has entered a marker, even if one stride took them in and out again."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import Bodies, bodies_of
-from footfall.components.records import Array, as_pairs
+from footfall.components.records import POINT, Array, as_pairs
+from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.systems.system import Clock
 
@@ -21,32 +23,39 @@ _LEAST_JUMP = 1e-6  # m; an agent this far from the end of its step has taken a 
 class Strides(NamedTuple):
     """The straight line that each row walked in one tick. Teleports and links are no part of it."""
 
-    entities: Array
-    starts: Array
-    ends: Array
+    entities: Annotated[Array, np.int64]
+    starts: Annotated[Array, POINT]
+    ends: Annotated[Array, POINT]
+
+
+@dataclass
+class Footprints(State):
+    strides: Strides | None = None  # from the movement phase until the events are told
+
+    def in_use(self, agents: Rows) -> object:
+        return None  # listening does not change the run
 
 
 class StrideLog:
-    """Watches the movement phase, while anyone listens. It holds nothing from tick to tick."""
+    """Watches the movement phase, while anyone listens."""
 
-    def __init__(self, agents: Rows, clock: Clock) -> None:
-        self._agents, self._clock = agents, clock
-        self.is_kept = False
-        self._strides: Strides | None = None
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._agents, self._clock = store.agents, clock
+        self._state, self.is_kept = store.register("footprints", Footprints()), False
 
     def begin(self) -> None:
-        self._strides = self._standing_still() if self.is_kept else None
+        self._state.strides = self._standing_still() if self.is_kept else None
 
     def end(self) -> None:
-        if self._strides is not None:
+        if (strides := self._state.strides) is not None:
             bodies = bodies_of(self._agents)
-            walked_to = self._strides.starts + bodies.velocity / self._clock.rate
+            walked_to = strides.starts + bodies.velocity / self._clock.rate
             has_jumped = np.abs(bodies.at - walked_to) > _LEAST_JUMP
-            self._strides.ends[:] = np.where(has_jumped, walked_to, bodies.at)
+            self._state.strides = strides._replace(ends=np.where(has_jumped, walked_to, bodies.at))
 
     def take(self) -> Strides:
         """This tick's strides, for the rows as they are now. Newcomers have stood still."""
-        now, walked, self._strides = self._standing_still(), self._strides, None
+        now, walked, self._state.strides = self._standing_still(), self._state.strides, None
         if walked is not None:
             rows = np.flatnonzero(walked.entities == now.entities[: len(walked.entities)])
             now.starts[rows], now.ends[rows] = walked.starts[rows], walked.ends[rows]

@@ -97,14 +97,14 @@ class Happenings:
             observers, sightings = self._perception.changes(visible=kind == EventKind.SPOTTED)
             return _listed(observers, sightings["entity"], sightings["at"])
         if kind == EventKind.HEARD:
-            listeners, origins = self._perception.heard
+            listeners, origins = self._perception.state.heard
             return _listed(listeners, None, origins)
         if kind in _ENDINGS:
             return self._endings(_ENDINGS[kind])
         return self._touches() if kind == EventKind.TOUCHED else self._entries()
 
     def _endings(self, status: Status) -> Iterator[Happening]:
-        ended, at = self._navigation.ended, bodies_of(self._agents).at
+        ended, at = self._navigation.state.ended, bodies_of(self._agents).at
         is_so = ended.statuses == status.value
         for each in _listed(ended.entities[is_so], None, ended.at[is_so]):
             row = self._agents.row_of.get(each.entity)

@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import esper
 
 from footfall.components.errors import FootfallError, brief
+from footfall.components.store import State, Store
 from footfall.game.arguments import misfit, read_choice
 from footfall.game.engine.worlds import World
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
@@ -27,11 +29,19 @@ class Proxy(esper.Processor):
             self.system(self.sim, dt)
 
 
+@dataclass
+class Bookmark(State):
+    """How far the tick has got, so that a state taken in the middle of one can finish it."""
+
+    rank: int | None = None  # of the latest system to begin; None between ticks
+    begun: int = 0  # systems of that rank
+
+
 class Schedule:
     """They are esper's processors. One added in a tick starts in the next; removal is at once."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, store: Store) -> None:
+        self._world, self._bookmark = world, store.register("bookmark", Bookmark())
 
     def add(self, processor: esper.Processor, rank: int) -> None:
         is_known = any(each is processor for each in self._world.processors)
@@ -48,12 +58,23 @@ class Schedule:
 
     def run(self, dt: float) -> None:
         """As `esper.process`, whose own loop skips or repeats a system when the list changes."""
-        self._world.finish_deletes()
-        current = self._world.processors
+        current, mark = self._world.processors, self._bookmark
+        if mark.rank is None:
+            self._world.finish_deletes()
         planned = current.copy()
-        for processor in planned:
-            if current == planned or any(each is processor for each in current):
-                processor.process(dt)
+        try:
+            for processor in planned if mark.rank is None else self._yet_to_run(mark.rank):
+                if current == planned or any(each is processor for each in current):
+                    rank = processor.priority
+                    mark.rank, mark.begun = rank, mark.begun + 1 if rank == mark.rank else 1
+                    processor.process(dt)
+        finally:
+            mark.rank, mark.begun = None, 0
+
+    def _yet_to_run(self, rank: int) -> list[esper.Processor]:
+        processors = self._world.processors
+        peers = [each for each in processors if each.priority == rank]
+        return peers[self._bookmark.begun :] + [each for each in processors if each.priority < rank]
 
 
 def as_processor(system: SystemLike, sim: object) -> esper.Processor:

@@ -47,17 +47,30 @@ class Recorder:
             container.VERSION, sim.tick_rate, scenario, sim.seed, json.loads(level_json(sim.level))
         )
         self._write(0, header, np.zeros((COLUMNS, 0), np.int64))
-        self._unsubscribers = [sim.on(kind, self._note_event) for kind in EventKind]
-        sim._engine.after_tick.append(self._capture)
+        self._follow(sim)
         self._capture()
+
+    def move_to(self, sim: Simulation) -> None:
+        """Go on in another simulation, which has come to the state that was recorded last."""
+        if not self._file.closed:
+            self._let_go()
+            self._follow(sim)
 
     def close(self) -> None:
         if not self._file.closed:
-            self._sim._engine.after_tick.remove(self._capture)
-            for unsubscribe in self._unsubscribers:
-                unsubscribe()
+            self._let_go()
             with self._file:
                 self._flush()
+
+    def _follow(self, sim: Simulation) -> None:
+        self._sim = sim
+        self._unsubscribers = [sim.on(kind, self._note_event) for kind in EventKind]
+        sim._engine.after_tick.append(self._capture)
+
+    def _let_go(self) -> None:
+        self._sim._engine.after_tick.remove(self._capture)
+        for unsubscribe in self._unsubscribers:
+            unsubscribe()
 
     def _note_event(self, event: Event) -> None:
         other, marker = event.other.entity if event.other else 0, event.marker or ""

@@ -16,7 +16,7 @@ import numpy as np
 from footfall.components.errors import number
 from footfall.game.files import as_path
 from footfall.game.handles.moves import STATUS_NAMES
-from footfall.game.recording.resuming import ResumableRecorder
+from footfall.game.recording.writing import Recorder
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.parameters import settle
@@ -55,7 +55,7 @@ class Run:
         )
         self.ticks = round(length * self.sim.tick_rate)
         self._tick_seconds = array("f")
-        self._recorder: ResumableRecorder | None = None
+        self._recorder: Recorder | None = None
         self.command_words = command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
@@ -92,7 +92,7 @@ class Run:
         return self.finish()
 
     def record(self, path: Path) -> None:
-        self._recorder = ResumableRecorder(self.sim, path, self.scenario.name)
+        self._recorder = Recorder(self.sim, path, self.scenario.name)
 
     def move_recording_to(self, other: "Run") -> None:
         """Go on recording in a repeat that has caught up. It is still this run's to stop."""

@@ -22,9 +22,7 @@ from footfall.systems.spatial.masonry.geometry import WallPlan
 from footfall.systems.spatial.space import CHANGES_KEPT
 
 MAX_ROWS = 5_000_000
-_MOST_NUMBER = (
-    1 << 31
-) - 1  # of an entity, a tick or a waypoint: sightings and routes hold 32 bits
+_MOST_NUMBER = 2**31 - 1  # of an entity, a tick or a waypoint: sightings and routes hold 32 bits
 _MOST_CELLS = 1 << 22  # in a spatial hash
 _LEAST_CLEARANCE, _MOST_CLEARANCE = 1e-6, 2e4  # m
 
@@ -36,6 +34,7 @@ def check_store(store: Store, engine: Engine) -> None:
     require(states["clock"].rate == engine.clock.rate, "its tick rates disagree")
     _check_entities(store, states)
     _check_sight(store.agents, states)
+    _check_news(store.agents, states)
     _check_regions(states["plans"].regions)
     _check_orders(store.agents, states)
     _check_routes(store.agents, states["plans"])
@@ -80,6 +79,16 @@ def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
     held = np.arange(sightings.shape[1]) < known[: len(sightings), None]
     _within(sightings["row"][: agents.size][held], 0, agents.size - 1, "a sighting")
     require(agents.has(Vision) | ~agents[EYES]["overwhelmed"], "an agent sees without eyes")
+
+
+def _check_news(agents: Rows, states: dict[str, Any]) -> None:
+    """What a state that was taken during a tick has yet to tell."""
+    seen, strides = states["impressions"], states["footprints"].strides
+    _within(seen.looked, 0, min(agents.size, len(seen.sightings)) - 1, "an observer")
+    for arrays in (seen.heard, states["bearings"].ended, strides or ()):
+        require(len(set(map(len, arrays))) <= 1, "its events disagree")
+    require(strides is None or len(strides.entities) <= agents.size, "a stride has no agent")
+    require(states["bookmark"].begun >= 0, "its place in the tick is wrong")
 
 
 def _check_regions(regions: Regions) -> None:
@@ -158,7 +167,7 @@ def _check_ground(store: Store, states: dict[str, Any], engine: Engine) -> None:
         min(reaches, default=0) >= 0 and not clutter.statues["pushable"].any(),
         "an obstacle is wrong",
     )
-    for marker, _ in (states["baselines"].inside or {}).items():
+    for marker in states["baselines"].inside or ():
         require(marker in engine.space.layout.markers, "a marker is missing")
 
 
@@ -197,6 +206,8 @@ def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
         require(clearance in clearances and account.paid >= 0, "a graph has no size class")
         _check_edition(account.edition, engine)
         _check_plan(account.target or account.edition.plan, engine)
+    for edition in states["graphs"].drafts.values():
+        _check_edition(edition, engine)
     engine.graphs.check(bodies_of(agents).build["radius"][agents.everyone().rows])
     for clearance in clearances:
         engine.graphs.view(clearance)  # raises if there is no memory for it

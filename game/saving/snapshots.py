@@ -85,7 +85,10 @@ def restore(directory: Directory[Agent], state: SavedState) -> None:
         raise FootfallError(f"restore takes a snapshot of this simulation, not {brief(state)}")
     engine.command()
     if engine.is_ticking:
-        raise FootfallError("a simulation cannot be restored during its own tick")
+        raise FootfallError(
+            "a simulation cannot be restored during its own tick; "
+            "call sim.stop(), and restore it once `step` or `run` has returned"
+        )
     with engine.world:
         engine.scheduler.end_all()
     engine.refresh()

@@ -101,6 +101,9 @@ def _share(scene: Scene, me: Record, other: Record) -> float:
     if other.speed == 0.0:
         return 1.0
     mine, theirs, lead = scene.steering[me.row], scene.steering[other.row], lead_over(me, other)
+    if me.is_walking != other.is_walking and (mine.makes_room or theirs.makes_room):
+        # A latecomer must not squeeze out one who is moving in to make room for it.
+        return _FOLLOWER_SHARE if me.is_walking else 1.0 - _FOLLOWER_SHARE
     if lead != 0.0 and mine.yielding <= 0.0 and theirs.yielding <= 0.0:
         # A queue that leans on those ahead wedges them in the doorway.
         return _FOLLOWER_SHARE if lead < 0.0 else 1.0 - _FOLLOWER_SHARE

@@ -37,6 +37,7 @@ MOVER = record(
     is_walking=np.bool_,  # on that move, or steered by a user's system
     is_asserting=np.bool_,  # it is pressing ahead or making way, and expects room to do so
     is_settled=np.bool_,
+    makes_room=np.bool_,
     is_returning=np.bool_,
     is_passing=np.bool_,  # it is walking through, rather than about to stop
 )
@@ -101,16 +102,14 @@ def _describe(scene: Scene, member: Record, mover: Record) -> None:
     mover.is_passing = is_steered or (mover.has_move and has_far_to_go)
     mover.course = unit(intent) if is_steered else progress.course
     mover.hope, mover.urge = max(steering.hope, progress.advanced), steering.urge
-    steering.has_landed = False
+    mover.makes_room, steering.has_landed = steering.makes_room, False
     if steering.was_walking and not mover.is_walking:
         steering.pressing = steering.yielding = steering.urge = 0.0
     steering.was_walking = mover.is_walking
     # If all who make way asked for room, a retreat would run through a crowd like a wave.
     is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * speed
     mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and is_hemmed_in)
-    mover.is_settled = (
-        status == Status.ARRIVED or status == Status.PARTIAL
-    ) and not progress.is_astray
+    mover.is_settled = status == Status.ARRIVED or status == Status.PARTIAL
 
 
 @inline

@@ -14,7 +14,7 @@ from footfall.systems.movement.facing import turn_heads
 from footfall.systems.movement.landing import land
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
 from footfall.systems.movement.shoving import shove_crates
-from footfall.systems.movement.stepping import plan_steps, take_steps
+from footfall.systems.movement.stepping import new_scratch, plan_steps, take_steps
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
@@ -41,7 +41,7 @@ class MovementSystem(System):
         self._contacts = np.zeros(0, CONTACT)
         self._clock = clock
         self._workers, self._limits = workers, new_limits()
-        self._scratch = [(new_limits(), np.zeros(8 * NEIGHBOURS)) for _ in range(workers.size)]
+        self._scratch = [new_scratch(0) for _ in range(workers.size)]
 
     def update(self, dt: float) -> None:
         count = len(self._agents)
@@ -53,7 +53,7 @@ class MovementSystem(System):
         share = self._workers.share
         share(lambda _, *span: gather(scene, *span), count, _COPIES_PER_THREAD)
         share(
-            lambda worker, *span: plan_steps(scene, *self._scratch[worker], *span),
+            lambda worker, *span: plan_steps(scene, self._scratch[worker], *span),
             count,
             _PLANS_PER_THREAD,
         )
@@ -73,6 +73,8 @@ class MovementSystem(System):
             scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
 
     def _scene(self, count: int, dt: float) -> Scene:
+        if len(self._scratch[0].trail.order) < count:
+            self._scratch = [new_scratch(2 * count) for _ in self._scratch]
         self._movers, self._plans = grown(self._movers, count), grown(self._plans, count)
         self._neighbours = grown(self._neighbours, count)
         self._contacts = grown(self._contacts, count * CONTACTS_PER_BODY + 1)

@@ -1,12 +1,24 @@
 """How a group comes to rest round a goal that they cannot all stand on."""
 
-from footfall.components.records import NOBODY, Record
+from typing import NamedTuple
+
+from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.movers import Scene, is_in_reach
 from footfall.systems.spatial.neighbours import members_around, rows_around
-from footfall.systems.spatial.vectors import length, square
+from footfall.systems.spatial.vectors import dot, length, square
 
 _FULL = 0.55  # share of the ground nearer the goal that resting bodies cover; the most is 0.91
+_LONGEST_NUDGE = 1.5  # s
+_THRESHOLD, _LONGEST_NUDGE_IN = 4.0, 5.0  # radii from a shape, where it nudges for so many s
+_HUDDLE_GAP, _LEAST_HUDDLE_GAP = 0.75, 0.2  # between the rims of two in one huddle: radii; m
+
+
+class Trail(NamedTuple):
+    """Scratch space for going through a huddle, with room for every mover."""
+
+    order: Array  # of the movers that have been found
+    is_found: Array  # by mover; all False between uses
 
 
 @inline
@@ -27,8 +39,85 @@ def holds_my_goal(scene: Scene, me: Record, other: Record) -> bool:
     return bool(mine.target != NOBODY or square(theirs.goal - mine.goal) < room)
 
 
+@inline
+def must_make_room(scene: Scene, me: Record, other: Record) -> bool:
+    """Those inside a shape move further in to let the rest follow, rather than be squeezed out."""
+    order = scene.travel.orders[me.row]
+    if not (me.is_settled and order.to_shape):
+        return False
+    if not other.is_settled:
+        return holds_my_goal(scene, other, me)
+    is_outside_me = dot(other.at - me.at, order.goal - me.at) < 0.0
+    is_pressed = (is_outside_me and other.makes_room) or scene.travel.progress[me.row].is_astray
+    return bool(is_pressed and scene.travel.orders[other.row].place == order.place)
+
+
 @kernel
-def is_goal_full(scene: Scene, me: Record) -> bool:
+def may_settle(scene: Scene, index: int, trail: Trail) -> bool:
+    """For one that is up against another who has settled at its goal."""
+    me = scene.movers[index]
+    order, progress = scene.travel.orders[me.row], scene.travel.progress[me.row]
+    is_at_threshold = order.to_shape and progress.remaining < _THRESHOLD * me.radius
+    longest = _LONGEST_NUDGE_IN if is_at_threshold else _LONGEST_NUDGE
+    has_tried = progress.nudging >= longest or (progress.nudging > 0.0 and _is_goal_full(scene, me))
+    return bool(has_tried and _huddle_reaches_goal(scene, index, trail))
+
+
+@kernel
+def _huddle_reaches_goal(scene: Scene, index: int, trail: Trail) -> bool:
+    """Passers-by break pieces off a huddle, and to stand by one of those is not to arrive."""
+    me = scene.movers[index]
+    trail.order[0], trail.is_found[index] = index, True
+    done, found, reaches = 0, 1, False
+    while done < found and not reaches:
+        member = scene.movers[trail.order[done]]
+        reaches, done = _is_at_my_goal(scene, me, member), done + 1
+        found = _find_resting_beside(scene, me, member, trail, done, found)
+    for place in range(found):
+        trail.is_found[trail.order[place]] = False
+    return reaches
+
+
+@kernel
+def _find_resting_beside(
+    scene: Scene, me: Record, member: Record, trail: Trail, done: int, found: int
+) -> int:
+    """Add them to the trail, with the one nearest to the goal next. Returns its new length."""
+    crowd, order, goal = scene.crowd, trail.order, scene.travel.routes[me.row].terminus
+    span = member.radius + _huddle_gap(me)
+    for row in range(*rows_around(crowd, member.at, span + crowd.largest)):
+        for index in range(*members_around(crowd, row, member.at, span + crowd.largest)):
+            other = scene.movers[index]
+            if trail.is_found[index] or (other.is_walking and not other.is_returning):
+                continue
+            is_beside = square(other.at - member.at) <= (span + other.radius) ** 2
+            if is_beside and is_in_reach(scene, member, other):
+                order[found], trail.is_found[index] = index, True
+                if square(other.at - goal) < square(scene.movers[order[done]].at - goal):
+                    order[found], order[done] = order[done], index
+                found += 1
+    return found
+
+
+@kernel
+def _is_at_my_goal(scene: Scene, me: Record, other: Record) -> bool:
+    order, terminus = scene.travel.orders[me.row], scene.travel.routes[me.row].terminus
+    theirs = scene.travel.progress[other.row]
+    reach = other.radius + _huddle_gap(me) + order.within
+    if order.target != NOBODY:  # who may have walked on since the others got to it
+        reach += scene.bodies.build[order.target].radius
+    elif theirs.got_there and not theirs.is_astray and holds_my_goal(scene, me, other):
+        return True
+    return bool(square(other.at - terminus) <= reach * reach)
+
+
+@inline
+def _huddle_gap(me: Record) -> float:
+    return float(max(_HUDDLE_GAP * me.radius, _LEAST_HUDDLE_GAP))
+
+
+@kernel
+def _is_goal_full(scene: Scene, me: Record) -> bool:
     """Whether the ground nearer its goal is taken. Until it is, a latecomer squeezes in, which
     keeps the group round rather than a tail."""
     crowd, order = scene.crowd, scene.travel.orders[me.row]

@@ -1,6 +1,9 @@
 """Plans each agent's step, and takes it once contacts have had their say."""
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from footfall.components.records import Array, Record
 from footfall.systems.agents import disc_of
@@ -10,7 +13,7 @@ from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_ahead, find_neighbours
-from footfall.systems.movement.settling import is_goal_full
+from footfall.systems.movement.settling import Trail, may_settle
 from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine
 from footfall.systems.movement.yielding import (
@@ -19,6 +22,7 @@ from footfall.systems.movement.yielding import (
     settle_right_of_way,
     update_temper,
 )
+from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.vectors import capped, length, square, unit
 
 _PUSH_HALF_LIFE = 0.2  # s
@@ -28,25 +32,39 @@ _FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the
 _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
+class Scratch(NamedTuple):
+    """One thread's working space."""
+
+    limits: Array
+    gaps: Array
+    trail: Trail
+
+
+def new_scratch(movers: int) -> Scratch:
+    trail = Trail(np.zeros(movers, np.int32), np.zeros(movers, np.bool_))
+    return Scratch(new_limits(), np.zeros(8 * NEIGHBOURS), trail)
+
+
 @entry
-def plan_steps(scene: Scene, limits: Array, gaps: Array, first: int, last: int) -> None:
+def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
     shared = by_reference(scene)
     for index in range(first, last):
         fetch_ahead(shared, index)
-        _plan(shared, index, limits, gaps)
+        _plan(shared, index, scratch.limits, scratch.gaps, scratch.trail)
 
 
 @inline
-def _plan(scene: Scene, index: int, limits: Array, gaps: Array) -> None:
+def _plan(scene: Scene, index: int, limits: Array, gaps: Array, trail: Trail) -> None:
     me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
     body, steering = disc_of(scene.bodies, me.row), scene.steering[me.row]
     plan.step, plan.longest, plan.count, plan.close, plan.in_contact = 0j, 0.0, 0, 0, False
     if me.speed == 0.0:
+        steering.makes_room = False
         return
     is_turn = (scene.tick + body.entity) % scene.period == 0 or steering.elbow_room == 0.0
     _look_round(scene, index, steering, is_turn, (me.speed + length(body.push)) * dt, gaps)
     note_company(scene, index, gaps, is_turn)
-    steering.goal_is_full = steering.by_settled and is_goal_full(scene, me)
+    steering.may_settle = is_turn and steering.by_settled and may_settle(scene, index, trail)
     velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
     update_temper(me, steering, velocity, dt)
     if body.acceleration > 0.0:
@@ -73,7 +91,9 @@ def _choose_velocity(
     wanted: complex = bearing_right(scene, me, steering.urge) if steering.urge > 0.0 else me.wanted
     settle_right_of_way(scene, index, wanted, gaps)
     if steering.yielding > 0.0:
-        return complex(steering.heading * me.speed)
+        # One at rest steps aside, and does not leap.
+        pace = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
+        return complex(steering.heading * pace)
     if not me.is_walking or steering.pressing > 0.0:
         return wanted
     if is_turn:

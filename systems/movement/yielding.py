@@ -9,8 +9,9 @@ al.'s PIBT (2019), without a grid.
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene, is_in_reach, lead_over
-from footfall.systems.movement.settling import holds_my_goal
+from footfall.systems.movement.settling import holds_my_goal, must_make_room
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
+from footfall.systems.spatial.walls import sweep_is_clear
 
 # Authority is -(seniority, entity, times it has been passed on), packed into one integer.
 _HOPS = 64
@@ -27,6 +28,7 @@ _PRESS_AFTER = 0.25  # s
 _PRESS_FOR = 0.75  # s
 _YIELD_FOR = 0.3  # s after it was last in the way
 _SAME_WAY = 0.3  # cosine of the angle between two agents that are not in conflict
+_BEND = 0.05  # sine of the angle between a heading and a course that is about to turn
 _SIDESTEP = 1.0  # sideways for each unit backwards
 
 
@@ -70,20 +72,20 @@ def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) 
     """Set the agent's authority and heading."""
     me = scene.movers[index]
     steering, own = scene.steering[me.row], _own_authority(scene, me)
-    superior, best, is_kin_behind = NOBODY, own, False
+    superior, best, steering.makes_room = NOBODY, own, False
     for rank in range(scene.plans[index].count):
         if gaps[rank] > NEAR:
             break
         other = scene.movers[scene.neighbours[index, rank]]
         if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
             superior, best = scene.neighbours[index, rank], other.authority - 1
-        is_kin_behind |= gaps[rank] <= _TOUCHING and _crowds_into_my_shape(scene, me, other)
-    if is_kin_behind:
+        steering.makes_room |= gaps[rank] <= _TOUCHING and must_make_room(scene, me, other)
+    if steering.makes_room:
         heart = scene.travel.orders[me.row].goal
         steering.heading, steering.yielding = unit(heart - me.at), 1.5 * scene.dt
     elif superior != NOBODY:
         steering.authority = best
-        _give_way(me, scene.movers[superior], steering, scene.dt)
+        _give_way(scene, me, scene.movers[superior])
     elif steering.yielding <= 0.0:
         steering.authority, steering.heading = own, unit(wanted)
 
@@ -92,17 +94,10 @@ def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) 
 def _own_authority(scene: Scene, me: Record) -> int:
     if not me.is_walking:
         return NO_AUTHORITY
-    seniority = scene.travel.orders[me.row].seniority if me.has_move else _STEERED
-    seniority += _RETURNING * me.is_returning
-    return int(-(seniority * _ENTITIES + scene.bodies.entities[me.row] % _ENTITIES) * _HOPS)
-
-
-@inline
-def _crowds_into_my_shape(scene: Scene, me: Record, other: Record) -> bool:
-    """Those who have just got inside a shape move further in, to let the rest follow."""
     order = scene.travel.orders[me.row]
-    is_outside_me = dot(other.at - me.at, order.goal - me.at) < 0.0
-    return bool(order.to_shape and is_outside_me and holds_my_goal(scene, other, me))
+    seniority = order.seniority if me.has_move else _STEERED
+    seniority += _RETURNING * (me.is_returning and not order.is_cornered)
+    return int(-(seniority * _ENTITIES + scene.bodies.entities[me.row] % _ENTITIES) * _HOPS)
 
 
 @kernel
@@ -117,14 +112,26 @@ def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
 
 
 @kernel
-def _give_way(me: Record, other: Record, steering: Record, dt: float) -> None:
-    heading, offset = unit(me.wanted), me.at - other.at
+def _give_way(scene: Scene, me: Record, other: Record) -> None:
+    steering, heading, offset = scene.steering[me.row], unit(me.wanted), me.at - other.at
     is_leading = dot(other.heading, other.course) > 0.0 and lead_over(me, other) > 0.0
     if is_leading or (dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0):
         # Carrying on is as good a way as any to clear off.
         steering.heading, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
         return
     side = 1.0 if cross(other.heading, offset) >= -0.01 * length(offset) else -1.0
+    if (me.is_returning or not me.is_walking) and _leads_into_a_corner(scene, me, other, side):
+        side = -side
     steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
     # One at rest moves no further than it must, or a passer-by would scatter a whole group.
-    steering.yielding, steering.pressing = _YIELD_FOR if me.is_walking else 1.5 * dt, 0.0
+    steering.yielding, steering.pressing = _YIELD_FOR if me.is_walking else 1.5 * scene.dt, 0.0
+
+
+@kernel
+def _leads_into_a_corner(scene: Scene, me: Record, other: Record, side: float) -> bool:
+    """Whether that side is the outside of a bend, with no room there to let `other` by."""
+    if side * cross(other.heading, other.course) > -_BEND:
+        return False
+    needed = me.radius + other.radius - abs(cross(other.heading, me.at - other.at))
+    clear_of_it = me.at + other.heading * complex(0.0, side * needed)
+    return not sweep_is_clear(scene.walls, me.at, clear_of_it, me.radius)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
+from footfall.components.tables import Rows
 from footfall.components.travel import Status, travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.following import rechecking
@@ -33,9 +34,12 @@ _ANYTHING_NEW = np.array(
 class Endings(NamedTuple):
     """The moves that ended in a tick."""
 
-    entities: Array
-    statuses: Array
-    at: Array
+    entities: Annotated[Array, np.int64]
+    statuses: Annotated[Array, np.uint8]
+    at: Annotated[Array, POINT]
+
+
+_NO_ENDINGS = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, POINT))
 
 
 @dataclass
@@ -43,6 +47,10 @@ class Bearings(State):
     focus: int | complex | None = None  # an agent's entity, or a fixed point
     arrivals: int = 0
     version: int = 0  # of the space, when routes were last checked against it
+    ended: Endings = field(default_factory=lambda: _NO_ENDINGS)
+
+    def in_use(self, agents: Rows) -> object:
+        return self.focus, self.arrivals, self.version
 
 
 class NavigationSystem(System):
@@ -62,7 +70,6 @@ class NavigationSystem(System):
         self.sizes = store.register("sizes", SizeClasses())
         graphs.foresee = self.sizes.foresee
         self.state = store.register("bearings", Bearings())
-        self.ended = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, POINT))
         self._workers, self._limits = workers, [new_limits() for _ in range(workers.size)]
 
     def update(self, dt: float) -> None:
@@ -89,12 +96,12 @@ class NavigationSystem(System):
             _WALKS_PER_THREAD,
         )
         rows = np.flatnonzero(travel.orders["ended"])
-        self.ended = Endings(
+        ended = self.state.ended = Endings(
             walk.bodies.entities[rows], travel.orders["status"][rows], walk.bodies.at[rows]
         )
         if len(rows):
             travel.orders["ended"][rows] = False
-            self.state.arrivals += int(np.sum(self.ended.statuses == Status.ARRIVED.value))
+            self.state.arrivals += int(np.sum(ended.statuses == Status.ARRIVED.value))
 
     def drop_caches(self) -> None:
         """Throw away the graphs and the paused search's memory. That changes no result."""

@@ -1,7 +1,7 @@
 """Who hears a noise."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from footfall.components.tables import Rows
 
 # Which listeners are within their ranges of an origin, by the shortest way round the walls.
 Carries: TypeAlias = Callable[[complex, Array, Array], Array]
+# The entities that heard something, and where it came from.
+Heard: TypeAlias = tuple[Annotated[Array, np.int64], Annotated[Array, POINT]]
 
 _FURTHEST = 1e100  # so that a range times an acuity cannot overflow
 SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
@@ -19,8 +21,8 @@ SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 
 def listen(
     agents: Rows, noises: Sequence[tuple[complex, float]], carries: Carries, tick: int
-) -> tuple[Array, Array]:
-    """Let each noise be heard. Returns the entities that heard one, and where it came from."""
+) -> Heard:
+    """Let each noise be heard."""
     ears, bodies, heard = agents[EARS], bodies_of(agents), [SILENCE]
     for origin, reach in noises:
         ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)

@@ -12,7 +12,7 @@ from footfall.components.senses import EYES, TAGS, VISION, Vision
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.perception.hearing import SILENCE, Carries, listen
+from footfall.systems.perception.hearing import SILENCE, Carries, Heard, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.perception.turns import list_due, usual_period
 from footfall.systems.spatial.neighbours import CrowdIndexer
@@ -30,6 +30,9 @@ class Impressions(State):
         default_factory=lambda: np.zeros((0, 0), SIGHTING)
     )  # [row, slot]
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
+    # The rows that looked this tick. One that changes hands meanwhile has no news.
+    looked: Annotated[Array, np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    heard: Heard = SILENCE  # this tick
 
     def in_use(self, agents: Rows) -> object:
         known = agents[EYES]["known"][: len(self.sightings)]
@@ -53,14 +56,11 @@ class PerceptionSystem(System):
         self.state = store.register("impressions", Impressions())
         self._workers, self._retinas = workers, [new_retina(0)]
         self._carries = carries
-        # The rows that looked this tick. One that changes hands meanwhile has no news.
-        self.looked = np.zeros(0, np.int64)
         self.longest_period = 1  # ticks between any observer's looks
-        self.heard = SILENCE  # the entities that heard something this tick, and where it came from
 
     def update(self, dt: float) -> None:
         rows, capacity = self._due()
-        self.looked = rows
+        self.state.looked = rows
         if len(rows):
             view = self._view(int(rows.max()), capacity)
             self._workers.share(
@@ -69,7 +69,7 @@ class PerceptionSystem(System):
                 _LOOKS_PER_THREAD,
             )
         noises, self.state.noises = self.state.noises, []
-        self.heard = (
+        self.state.heard = (
             listen(self._agents, noises, self._carries, self._clock.tick) if noises else SILENCE
         )
 
@@ -103,8 +103,8 @@ class PerceptionSystem(System):
 
     def changes(self, *, visible: bool) -> tuple[Array, Array]:
         """The observers that spotted, or else lost, someone this tick, and those sightings."""
-        eyes = self._agents[EYES]
-        rows = self.looked[eyes["has_news"][self.looked]]
+        eyes, looked = self._agents[EYES], self.state.looked
+        rows = looked[eyes["has_news"][looked]]
         table = self.state.sightings[rows]
         is_held = np.arange(table.shape[1]) < eyes["known"][rows, None]
         which, slots = np.nonzero(is_held & table["changed"] & (table["visible"] == visible))

@@ -48,10 +48,11 @@ def test_a_block_of_slots_fills_and_everyone_ends_on_their_own(stage, pitch, spe
     assert np.linalg.norm(crowd.positions - slots, axis=1).max() < 0.3
 
 
-def test_one_carried_round_a_corner_finds_its_way_back_and_stays_arrived(stage):
-    sim = stage.sim([(0, 0.85, 12, 10), (12.85, 0, 20, 7)])
-    sentry, post = stage.walker(sim, (8, 0.5), (9, 0.5))
-    _, through = stage.walker(sim, (1, 0.5), (19, 9))
+@pytest.mark.parametrize("width", [0.7, 0.85])
+def test_one_carried_round_a_corner_finds_its_way_back_and_stays_arrived(stage, width):
+    sim = stage.sim([(0, width, 12, 10), (12 + width, 0, 20, 7)])
+    sentry, post = stage.walker(sim, (8, 0.35), (9, 0.35))
+    _, through = stage.walker(sim, (1, 0.35), (19, 9))
     statuses = set()
     sim.run(1)
     watch = Watch(sim).run(
@@ -59,7 +60,7 @@ def test_one_carried_round_a_corner_finds_its_way_back_and_stays_arrived(stage):
     )
     assert max(stage.back(point)[1] for point in watch.track(sentry)) > 6
     assert (statuses, through.status) == ({"arrived"}, "arrived")
-    assert math.dist(sentry.position, stage(9, 0.5)) < 0.01
+    assert math.dist(sentry.position, stage(9, 0.35)) < 0.01
 
 
 @pytest.mark.parametrize("release", ["stop", "steer"])
@@ -166,7 +167,37 @@ def test_nobody_settles_against_those_beyond_a_thin_wall(stage):
     assert (set(crowd.statuses), plain(stage, crowd)[:, 0].min() > 10) == ({"arrived"}, True)
 
 
-@pytest.mark.parametrize("trial", [1, 2, 5, 6, 16, 22, 52])
+def test_one_driven_into_a_corner_gets_out_and_both_end_in_place(stage):
+    sim = stage.sim([(5, 0, 20, 10), (0, 1.3, 5, 10)], tick_rate=30)
+    sentry, _ = stage.walker(sim, (3, 0.65), (3.5, 0.65))
+    walker, move = stage.walker(sim, (0.5, 0.9), (4.4, 0.6))
+    sim.run(60)
+    assert move.status == "arrived"
+    assert math.dist(walker.position, stage(4.4, 0.6)) < 0.3
+    assert math.dist(sentry.position, stage(3.5, 0.65)) < 0.3
+
+
+def test_nobody_arrives_by_those_that_a_target_has_left_behind(stage):
+    sim = stage.sim([(0, 0, 14, 4.6), (0, 5.4, 14, 10)])
+    target = sim.spawn(stage(9, 5))
+    first, second = (sim.spawn(stage(x, 5), speed=1.5) for x in (7, 1))
+    Watch(sim).finish(5, first.go_to(target))
+    target.position = stage(18, 5)
+    assert Watch(sim).finish(60, second.go_to(target)) == ["arrived"]
+    assert math.dist(second.position, target.position) < 1.5
+
+
+def test_a_move_goes_all_the_way_once_the_wall_by_its_goal_has_gone(stage):
+    sim = stage.sim()
+    wall = sim.add_wall(stage.shape((18.05, 4, 19, 6)))
+    agent, move = stage.walker(sim)
+    sim.run(2)
+    sim.remove(wall)
+    assert Watch(sim).finish(15, move) == ["arrived"]
+    assert math.dist(agent.position, stage(18, 5)) < 0.01
+
+
+@pytest.mark.parametrize("trial", [1, 2, 6, 16, 22, 52, 170, 189])
 def test_a_few_trials_of_the_gauntlet(trial):
     counts = Judge(trial).run().counts
     assert counts["arrived"] == counts["possible"] > 0

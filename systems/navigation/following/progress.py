@@ -2,7 +2,7 @@
 
 import math
 
-from footfall.components.records import Record
+from footfall.components.records import Array, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
@@ -19,7 +19,6 @@ _GIVE_UP_AFTER = 10.0  # s of frustration
 _SQUEEZING_SHARE, _QUEUING_SHARE, _HOPEFUL_SHARE = 0.2, 0.05, 0.004
 _HOPE_LASTS = 10.0  # s
 _CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
-_LONGEST_NUDGE = 1.5  # s
 
 
 @inline
@@ -80,9 +79,11 @@ def wait_for_legs(trip: Trip, dt: float) -> None:
 
 
 @inline
-def has_settled(trip: Trip, steering: Record, dt: float) -> bool:
+def has_settled(waypoints: Array, trip: Trip, steering: Record, dt: float) -> bool:
     """Whether it is as near its goal as the agents already settled there allow."""
     if not (steering.by_settled and has_route(trip)):
         return False
+    is_about_this_move = trip.progress.nudging > 0.0
     trip.progress.nudging += dt
-    return bool(steering.goal_is_full or trip.progress.nudging >= _LONGEST_NUDGE)
+    trip.route.terminus = waypoints[trip.route.last - 1].at
+    return bool(is_about_this_move and steering.may_settle)

@@ -40,14 +40,17 @@ def recheck_routes(
             if not has_route(trip):
                 break
             if news[index].kind == OPENED:
-                _consider_opening(body, trip, news[index], tick)
+                _consider_opening(waypoints, body, trip, news[index], tick)
             else:
                 _check_legs(shared, waypoints, body, trip, news[index], tick)
 
 
 @kernel
-def _consider_opening(body: Disc, trip: Trip, news: Record, tick: int) -> None:
+def _consider_opening(waypoints: Array, body: Disc, trip: Trip, news: Record, tick: int) -> None:
     route = trip.route
+    is_by_goal = length(trip.order.goal - news.at) <= news.reach + body.radius
+    if is_by_goal and not route.short and waypoints[route.last - 1].at != trip.order.goal:
+        route.end_goal = waypoints[route.last - 1].at  # so that the end is bent to the goal again
     by_opening = length(news.at - body.at) + length(trip.order.goal - news.at) - 2.0 * news.reach
     may_gain = (
         max(by_opening, length(trip.order.goal - body.at))

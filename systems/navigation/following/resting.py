@@ -13,6 +13,8 @@ _MOST_OWN_SPOT_SLACK = 0.15  # m
 _HUDDLE_SLACK = 6.0  # ... and radii further out than it came to rest among others
 _CALM = 0.3  # s with no walker near before it goes back, and as much again for each failed try
 _LONGEST_CALM = 3.0  # s
+_CORNERED_AFTER = 5.0  # s of failing to make way
+_STANDSTILL = 0.05  # of its speed
 _MOST_TRIES = 30  # in a row; two places may be impossible to hold at once
 _FORGET_TRIES_AFTER = 10.0  # s in place
 
@@ -22,7 +24,7 @@ def arrive(regions: Regions, body: Disc, trip: Trip, is_on_the_spot: bool) -> No
     """End the move. Unless `is_on_the_spot`, it has only got as near as it can, or need."""
     order, progress = trip.order, trip.progress
     end(trip, Status.ARRIVED, Reason.NONE)
-    progress.keeps_place, progress.calm = order.target == NOBODY, 0.0
+    progress.keeps_place, progress.calm, progress.stalled = order.target == NOBODY, 0.0, 0.0
     if order.to_shape:  # where to move over to, if others need room to get in
         order.goal = nearest_heart(regions, regions.table[order.place], body.at)
     slack = _HUDDLE_SLACK * body.radius
@@ -44,8 +46,20 @@ def keep_place(
         progress.keeps_place = progress.is_astray = False
     elif not progress.is_astray:
         progress.tries *= progress.calm < _FORGET_TRIES_AFTER
-    elif body.speed > 0.0 and progress.calm >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
+    elif body.speed > 0.0:
+        _go_back_when_due(body, trip, steering, tick, dt)
+
+
+@kernel
+def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+    """One that has been driven into a corner cannot wait for calm, since it is in the way."""
+    progress = trip.progress
+    is_pinned = steering.yielding > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
+    progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)
+    is_cornered = progress.stalled >= _CORNERED_AFTER
+    if is_cornered or progress.calm >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
         begin_return(trip, tick)
+        trip.order.is_cornered = is_cornered
 
 
 @kernel

@@ -80,7 +80,7 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, steering, is_looking)
     is_there = _has_arrived(walk, body, trip)
-    if is_there or has_settled(trip, steering, walk.dt):
+    if is_there or has_settled(walk.waypoints, trip, steering, walk.dt):
         _finish(walk, body, trip, is_there)
     elif body.speed == 0.0:
         trip.progress.warping = False
@@ -96,7 +96,7 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record)
 
 @kernel
 def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool) -> None:
-    order = trip.order
+    order, trip.progress.got_there = trip.order, is_there
     if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
         end(trip, Status.PARTIAL, order.reason)
     else:

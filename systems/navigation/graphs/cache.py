@@ -43,6 +43,7 @@ from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
+_DRAFTS_KEPT = 64
 _UPKEEP_PER_QUERY = 1000  # work units, towards the tables that speed up later queries
 _ALL_TABLES, _NO_TABLES = (IN_FULL, IN_FULL), (0, 0)
 
@@ -88,6 +89,8 @@ class Account:
 @dataclass
 class Ledger(State):
     accounts: dict[float, Account] = field(default_factory=dict)  # by clearance
+    # Of the graphs for queries. The run never sees these, but tables decide between equal routes.
+    drafts: dict[float, Edition] = field(default_factory=dict)
 
     def in_use(self, agents: Rows) -> object:
         return [
@@ -273,7 +276,10 @@ class GraphCache:
 
     def _ground_with(self, geometry: Geometry, doors: Doors, obstacles: Obstacles) -> Ground:
         space, walls, opaque = self.space, geometry.solid.given(doors), geometry.opaque.given(doors)
-        return Ground(walls, space.terrain, obstacles, self._links, space.cheapest, opaque)
+        has_glass = geometry.opaque is not geometry.solid
+        return Ground(
+            walls, space.terrain, obstacles, self._links, space.cheapest, opaque, has_glass
+        )
 
     def _is_built(self, clearance: float) -> bool:
         return clearance in self._charts or self._draft_for(clearance) is not None
@@ -317,24 +323,37 @@ class GraphView:
         self.draft: Chart | None = None
         self._edition: Edition | None = None  # of the draft
 
-    def graph(self) -> Graph:
+    def graph(self, is_query: bool = False) -> Graph:
+        """Each query pays towards the tables of a draft. Merely looking at it does not."""
         graphs, clearance = self._graphs, self._clearance
-        plan, doors = graphs.space.plan, graphs.space.doors
-        account = graphs.ledger.accounts.get(clearance)
+        plan, doors, ledger = graphs.space.plan, graphs.space.doors, graphs.ledger
+        account, known = ledger.accounts.get(clearance), ledger.drafts.get(clearance)
         if account and account.edition.plan == plan and account.edition.doors == doors:
             chart = graphs._chart(clearance, account.edition)
             self.draft = self._edition = None
+            if known and is_query:
+                del ledger.drafts[clearance]
             return chart.with_tables(account.edition.tables)
-        if self.draft is not None and self._edition is not None:
-            edition = self._edition.following(plan, doors)
-            chart = self.draft if edition is self._edition else graphs._adapted(self.draft, edition)
-        elif account:
-            edition = account.edition.following(plan, doors)
-            chart = graphs._adapted(graphs._chart(clearance, account.edition), edition)
-        else:
-            edition = Edition(plan, doors, _ALL_TABLES)
-            chart = graphs._build(clearance, edition)
-        if edition.tables != _ALL_TABLES:
+        latest = known or (account.edition if account else Edition(plan, doors, _ALL_TABLES))
+        edition = latest.following(plan, doors)
+        chart = self.draft if self.draft and edition is self._edition else self._chart(edition)
+        if is_query and edition.tables != _ALL_TABLES:
             edition, _ = _with_upkeep(chart, edition, _UPKEEP_PER_QUERY)
+        if edition is not known and (is_query or not (known or account)):
+            self._note(edition)
         self.draft, self._edition = chart, edition
         return chart.with_tables(edition.tables)
+
+    def _chart(self, edition: Edition) -> Chart:
+        graphs, clearance = self._graphs, self._clearance
+        if self.draft is not None:
+            return graphs._adapted(self.draft, edition)
+        if account := graphs.ledger.accounts.get(clearance):
+            return graphs._adapted(graphs._chart(clearance, account.edition), edition)
+        return graphs._build(clearance, edition)
+
+    def _note(self, edition: Edition) -> None:
+        drafts = self._graphs.ledger.drafts
+        drafts[self._clearance] = edition
+        if len(drafts) > _DRAFTS_KEPT:
+            del drafts[next(iter(drafts))]

@@ -37,11 +37,12 @@ class Ground(NamedTuple):
     links: Array
     cheapest: float  # the least that a metre costs anywhere
     opaque: SpatialHash  # the walls less those that are see-through
+    has_glass: bool  # whether some wall stops bodies but not sight
 
 
 def bare_ground(walls: SpatialHash) -> Ground:
     """Only the walls: for what terrain, obstacles and links make no difference to."""
-    return Ground(walls, NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0, walls)
+    return Ground(walls, NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0, walls, False)
 
 
 class Network(NamedTuple):

@@ -89,22 +89,34 @@ def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> b
 def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
     """Make a reachable point near the goal the only goal, if there is one within the slack.
 
-    It is the nearest with the goal in view, so as to be on the goal's side of solid walls.
-    Failing that, it is the nearest of all.
+    It is the nearest, unless that is behind a solid wall and another is parted from the goal only
+    by see-through ones.
     """
     state, wish = search.state[0], request.goal
     best = _nearest_spot(graph, ground, search, wish, NOWHERE, state.start, request.slack)
-    distance = length(best - wish)
-    eye = step_out(ground.opaque, wish, _EYE_RADIUS, search.limits)
-    if distance <= request.slack and eye != NOWHERE and not _is_in_view(ground, eye, best):
-        most = _depth_of_view(ground, eye, min(distance + _WORTH_OF_A_VIEW, request.slack))
-        too_far = wish + most + state.radius
-        first = state.start if _is_in_view(ground, eye, state.start) else too_far
-        spot = _nearest_spot(graph, ground, search, wish, eye, first, most)
-        best = spot if length(spot - wish) <= most else best
+    is_near_enough = length(best - wish) <= request.slack
+    if is_near_enough and ground.has_glass:
+        best = _on_the_goals_side(graph, ground, search, request, best)
     state.goal_count = 0
-    if distance <= request.slack:
+    if is_near_enough:
         _add_goal(graph, ground, search, best)
+
+
+@kernel
+def _on_the_goals_side(
+    graph: Graph, ground: Ground, search: Search, request: Record, nearest: complex
+) -> complex:
+    state, wish = search.state[0], request.goal
+    eye = step_out(ground.opaque, wish, _EYE_RADIUS, search.limits)
+    if eye == NOWHERE or _is_in_view(ground, eye, nearest):
+        return nearest
+    most = _depth_of_view(
+        ground, eye, min(length(nearest - wish) + _WORTH_OF_A_VIEW, request.slack)
+    )
+    first = state.start if _is_in_view(ground, eye, state.start) else wish + most + state.radius
+    spot = _nearest_spot(graph, ground, search, wish, eye, first, most)
+    is_through_a_slit = sweep_is_clear(ground.walls, spot, eye, POINT_RADIUS / 2)
+    return nearest if is_through_a_slit or length(spot - wish) > most else spot
 
 
 @kernel

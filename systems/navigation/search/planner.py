@@ -38,7 +38,7 @@ class Planner:
 
     def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:
         """Fill in the replies. Returns their waypoints, which are valid until the next call."""
-        graph, ground = self._graph_and_ground()
+        graph, ground = self._graph_and_ground(is_query=True)
         search = self._search
         self._written[0] = 0
         while True:
@@ -60,8 +60,8 @@ class Planner:
         graph, ground = self._graph_and_ground()
         return find_area(graph, ground, self._search, point, radius)
 
-    def _graph_and_ground(self) -> tuple[Graph, Ground]:
-        graph, ground = self.view.graph(), self._ground()
+    def _graph_and_ground(self, is_query: bool = False) -> tuple[Graph, Ground]:
+        graph, ground = self.view.graph(is_query), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
             self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
         return self._world
