@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from footfall.components import Doorway
+from footfall.components import Doorway, Team
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.store import Store
@@ -133,11 +133,16 @@ class Engine:
 
     def state_hash(self) -> str:
         self.refresh()
-        digest = self.store.digest(
-            self.rng.bit_generator.state, sorted(filter(self.world.exists, self.world.doomed))
-        )[:8]
+        doomed = sorted(filter(self.world.exists, self.world.doomed))
+        digest = self.store.digest(self.rng.bit_generator.state, doomed, self._teams())[:8]
         # It begins with a letter, so that no spreadsheet takes it for a number.
         return f"{int.from_bytes(digest) | 0xC << 60:x}"
+
+    def _teams(self) -> list[tuple[int, str]]:
+        """The one built-in component whose value is outside the store."""
+        held, members = self.roster.components_of, self.world.holders().get(Team, ())
+        names = ((entity, getattr(held(entity)[Team], "name", None)) for entity in members)
+        return [(entity, name) for entity, name in names if isinstance(name, str)]
 
     def _add_systems(self, settings: SearchSettings, workers: WorkerPool) -> None:
         prepare, store, space, clock = self.catch_up, self.store, self.space, self.clock

@@ -5,8 +5,17 @@ from typing import Any
 
 from footfall import components
 from footfall.components.errors import FootfallError, brief
+from footfall.game.engine.happenings import EventKind
+from footfall.game.handles.agents import Event
+from footfall.game.handles.moves import MoveStatus
+from footfall.game.handles.observers import Memory
+from footfall.game.pathfinder import Path, PathStatus
 
-_BUILT_IN = {f"footfall.{name}": getattr(components, name) for name in components.__all__}
+_RESULTS = Event, EventKind, Memory, MoveStatus, Path, PathStatus  # which a component may keep
+_BUILT_IN = {
+    f"footfall.{kind.__name__}": kind
+    for kind in (*(getattr(components, name) for name in components.__all__), *_RESULTS)
+}
 
 
 class Classes:

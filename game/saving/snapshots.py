@@ -1,6 +1,8 @@
 """Snapshots in memory, and copies."""
 
 import copy
+import inspect
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -175,30 +177,44 @@ def _outside_part(component: Any) -> Any:
 
 def _with_attributes_put_back(engine: Engine, state: SavedState) -> Cast:
     """An object is changed in place where that is possible, so that references to it hold."""
-    memo, held = engine.memo_for(engine), state._cast.held
+    memo, cast = engine.memo_for(engine), state._cast
     memo |= {id(each.saved): each.original for each in state._kept if _is_plain(each.original)}
+    replaced: dict[int, dict[type, Any]] = {}
     for entity, key, original, saved in state._kept:
-        if isinstance(original, Columns) or _is_plain(original):
-            attributes = copy.deepcopy(
-                saved if isinstance(original, Columns) else vars(saved), memo
-            )
-            getattr(original, "__dict__", {}).clear()
-            getattr(original, "__dict__", {}).update(attributes)
+        if isinstance(original, Columns):
+            _set_attributes(original, copy.deepcopy(saved, memo), ())
+        elif _is_plain(original):
+            slots = _slots_of(type(original))
+            values = {name: getattr(saved, name) for name in slots if hasattr(saved, name)}
+            values |= getattr(saved, "__dict__", {})
+            _set_attributes(original, copy.deepcopy(values, memo), slots)
         elif saved is not original:
-            held = held.copy() if held is state._cast.held else held
-            held[entity] = held[entity] | {key: copy.deepcopy(saved, memo)}
-    return (
-        state._cast if held is state._cast.held else state._cast._replace(held=held, stamp=object())
-    )
+            replaced.setdefault(entity, cast.held[entity].copy())[key] = copy.deepcopy(saved, memo)
+    return cast._replace(held=cast.held | replaced, stamp=object()) if replaced else cast
+
+
+def _set_attributes(thing: object, values: dict[str, Any], slots: Iterable[str]) -> None:
+    getattr(thing, "__dict__", {}).clear()
+    for name in slots:
+        if name in values:
+            object.__setattr__(thing, name, values.pop(name))
+        elif hasattr(thing, name):
+            object.__delattr__(thing, name)
+    getattr(thing, "__dict__", {}).update(values)
 
 
 def _is_plain(component: object) -> bool:
-    """Whether its `__dict__` is all that there is to it."""
-    bases = type(component).__mro__[:-1]
-    is_special = hasattr(component, "__deepcopy__") or not hasattr(component, "__dict__")
-    return not is_special and all(
-        base.__module__ != "builtins" and "__slots__" not in vars(base) for base in bases
-    )
+    """Whether its attributes are all that there is to it."""
+    kind, bases = type(component), type(component).__mro__[:-1]
+    if hasattr(kind, "__deepcopy__") or kind.__reduce__ is not object.__reduce__:
+        return False
+    is_open = hasattr(component, "__dict__") or all("__slots__" in vars(base) for base in bases)
+    return is_open and all(base.__module__ != "builtins" for base in bases)
+
+
+def _slots_of(kind: type) -> list[str]:
+    members = (each for base in kind.__mro__ for each in vars(base).values())
+    return [each.__name__ for each in members if inspect.ismemberdescriptor(each)]
 
 
 def _blank_twin(component: Columns, memo: dict[int, Any]) -> Columns:

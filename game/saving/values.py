@@ -2,16 +2,18 @@
 
 import dataclasses
 from collections.abc import Callable
+from enum import Enum
 from typing import Any
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Wall
 from footfall.game.arguments import Point
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
+from footfall.game.handles.moves import Moves
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.places import Nearest
 from footfall.game.saving import handles
@@ -45,6 +47,8 @@ class ValueCodec:
             return value
         if id(value) in self._numbers:
             return ["again", self._numbers[id(value)]]
+        if kind is np.str_:
+            return str(value)
         if kind in (tuple, frozenset, Point):
             return [kind.__name__, [self.encode(item, where) for item in value]]
         if data := self._encode_fixed(value, where):
@@ -52,15 +56,6 @@ class ValueCodec:
         self._numbers[id(value)] = len(self._met)
         self._met.append(value)
         return self._encode_changeable(value, where)
-
-    def encode_attributes(self, thing: Any) -> dict[str, Any]:
-        names = (
-            [each.name for each in dataclasses.fields(thing)]
-            if dataclasses.is_dataclass(thing)
-            else []
-        )
-        values = {name: getattr(thing, name) for name in names if hasattr(thing, name)}
-        return self.encode_each(values | getattr(thing, "__dict__", {}), type(thing).__name__)
 
     def encode_each(self, values: dict[str, Any], whose: str) -> dict[str, Any]:
         return {name: self.encode(value, f"{whose}.{name}") for name, value in values.items()}
@@ -74,7 +69,7 @@ class ValueCodec:
             return self._met[rest[0]]
         if tag in _COLLECTIONS:
             return _COLLECTIONS[tag](map(self.decode, rest[0]))
-        if tag in ("list", "set", "dict", "array", "object"):
+        if tag in ("list", "set", "dict", "array", "texts", "object"):
             return self._decode_changeable(tag, *rest)
         return self._decode_fixed(tag, *rest)
 
@@ -92,6 +87,8 @@ class ValueCodec:
     def _encode_fixed(self, value: Any, where: str) -> list[Any] | None:
         if isinstance(value, np.number | np.bool_):
             return ["number", self._shelf.put(np.asarray(value))]
+        if isinstance(value, Enum):
+            return ["enum", self._classes.name_of(type(value)), self.encode(value.value, where)]
         if type(value) is complex:
             return ["complex", value.real, value.imag]
         if type(value) is bytes:
@@ -106,22 +103,32 @@ class ValueCodec:
 
     def _encode_changeable(self, value: Any, where: str) -> list[Any]:
         kind = type(value)
-        if kind in (list, set):
-            return [kind.__name__, [self.encode(item, where) for item in value]]
+        if kind in (list, set, Moves):
+            return ["set" if kind is set else "list", [self.encode(item, where) for item in value]]
         if kind is dict:
             return ["dict", [[self.encode(each, where) for each in pair] for pair in value.items()]]
         if kind is np.ndarray and value.dtype.kind in "biufc":
             return ["array", self._shelf.put(value)]
+        if kind is np.ndarray and value.dtype.kind == "U":
+            return ["texts", value.reshape(-1).tolist(), value.shape]
         if _is_ordinary_dataclass(kind):
-            return ["object", self._classes.name_of(kind), self.encode_attributes(value)]
+            return ["object", self._classes.name_of(kind), self._encode_attributes(value)]
         raise FootfallError(
             f"cannot save {where}, which is a {kind.__name__}; a file holds Columns, and "
-            "dataclasses of plain values, arrays of numbers and handles"
+            "dataclasses of plain values, arrays and handles"
         )
+
+    def _encode_attributes(self, thing: Any) -> list[dict[str, Any]]:
+        """A dataclass's fields, and whatever else has been set on it."""
+        names = [each.name for each in dataclasses.fields(thing) if hasattr(thing, each.name)]
+        fields = {name: getattr(thing, name) for name in names}
+        extras = {k: v for k, v in getattr(thing, "__dict__", {}).items() if k not in fields}
+        return [self.encode_each(part, type(thing).__name__) for part in (fields, extras)]
 
     def _decode_fixed(self, tag: str, *rest: Any) -> Any:
         readers: dict[str, Callable[..., Any]] = {
             "number": lambda label: self._shelf.get(label)[()],
+            "enum": self._decode_member,
             "complex": complex,
             "bytes": bytes.fromhex,
             "shape": parse_wkt,
@@ -132,13 +139,24 @@ class ValueCodec:
             return readers[tag](*rest)
         return handles.decode(tag, rest, self._directory, self._classes)
 
-    def _decode_changeable(self, tag: str, content: Any, attributes: Any = None) -> Any:
+    def _decode_member(self, name: str, value: Any) -> Enum:
+        kind, value = self._classes.named(name), self.decode(value)
+        require(issubclass(kind, Enum), f"{name} is no enum")
+        try:
+            return kind(value)  # type: ignore[no-any-return]
+        except ValueError:
+            raise FootfallError(f"{name} no longer has a member {brief(value)}") from None
+
+    def _decode_changeable(self, tag: str, content: Any, more: Any = None) -> Any:
         """It is noted before it is filled, since it may hold itself."""
-        if tag == "array":
-            self._met.append(self._shelf.get(content))
+        if tag in ("array", "texts"):
+            is_text = tag == "texts"
+            self._met.append(
+                np.array(content, str).reshape(more) if is_text else self._shelf.get(content)
+            )
             return self._met[-1]
         if tag == "object":
-            return self._decode_object(self._classes.named(content), attributes)
+            return self._decode_object(self._classes.named(content), *more)
         value: Any = {"list": list, "set": set, "dict": dict}[tag]()
         self._met.append(value)
         if tag == "dict":
@@ -147,19 +165,22 @@ class ValueCodec:
             (value.extend if tag == "list" else value.update)(map(self.decode, content))
         return value
 
-    def _decode_object(self, kind: Any, attributes: dict[str, Any]) -> object:
+    def _decode_object(self, kind: Any, fields: dict[str, Any], extras: dict[str, Any]) -> object:
         name = kind.__name__
         if not _is_ordinary_dataclass(kind):
             raise FootfallError(f"{name} was saved as an ordinary dataclass, but is none")
+        known = {each.name for each in dataclasses.fields(kind)}
+        if lost := set(fields) - known:
+            raise FootfallError(f"{name} no longer has a field {min(lost)}")
         self._met.append(thing := object.__new__(kind))
         for each in dataclasses.fields(kind):
-            if each.name not in attributes and each.default is not dataclasses.MISSING:
+            if each.name not in fields and each.default is not dataclasses.MISSING:
                 object.__setattr__(thing, each.name, each.default)
-            elif each.name not in attributes and each.default_factory is not dataclasses.MISSING:
+            elif each.name not in fields and each.default_factory is not dataclasses.MISSING:
                 object.__setattr__(thing, each.name, each.default_factory())
-            elif each.name not in attributes and each.init:
+            elif each.name not in fields and each.init:
                 raise FootfallError(f"{name}.{each.name} is new, so it needs a default")
-        self.set_attributes(thing, attributes)
+        self.set_attributes(thing, fields | extras)
         return thing
 
 

@@ -12,7 +12,7 @@ from tests.driver.world import Note, Stamina
 
 COMMAND, QUERY, READING, GLANCE, REFUSAL, SEQUENCE = Promise
 
-# Besides these, a call can use `sim`, `level`, and `meddler` for blocks of several lines.
+# Besides these, a call can use `sim`, `level`, and `meddler` and `brancher` for longer steps.
 NAMESPACE = {
     **{name: getattr(module, name) for module in (components, game) for name in module.__all__},
     **{"esper": esper, "Note": Note, "Stamina": Stamina},
@@ -282,7 +282,24 @@ ESPER = [
     ),
 ]
 
+(SNAPSHOT,) = rows(QUERY, 1.5, "state = sim.snapshot(scripts=policy)")
+(RESTORE,) = rows(SEQUENCE, 1.5, "sim.restore(state)")  # `finally` blocks of scripts come first
+SAVING = [
+    *rows(QUERY, 0.3, "brancher.check_twin(sim.copy(scripts=policy))"),
+    *rows(
+        QUERY, 0.3, "with brancher.file() as to: sim.save(to, scripts='drop'); brancher.load(to)"
+    ),
+    *rows(SEQUENCE, 0.3, "brancher.race()"),
+    *rows(
+        REFUSAL,
+        0.1,
+        "sim.restore(flag)",
+        "sim.save(None)",
+        "Simulation.load(name, components=kinds)",
+    ),
+]
+
 CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
-    *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER),
+    *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
 ]

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 
 from footfall.game import FootfallError
 from tests.driver import calls, rules
+from tests.driver.branching import Brancher
 from tests.driver.ground import Ground
 from tests.driver.meddling import Meddler, UsersOwnError
 from tests.driver.rules import require
@@ -26,8 +27,13 @@ class Driver:
         self.ground, self._sim = Ground(self.world), self.world.sim
         # Added first, so that it sees where movement left the bodies before any call disturbs them.
         self._sim.add_system(lambda sim, dt: self._check_tick(), after="movement")
-        self.meddler = Meddler(self)
-        self._names = {"sim": self._sim, "level": self.world.level, "meddler": self.meddler}
+        self.meddler, self.brancher = Meddler(self), Brancher(self)
+        self._names = {
+            "sim": self._sim,
+            "level": self.world.level,
+            "meddler": self.meddler,
+            "brancher": self.brancher,
+        }
         self._contexts = ["outside"]
         self._hash = None  # of the state now, if known; hashing is most of the driver's time
         self.made, self.tally, self.is_over = 0, Counter(), False
@@ -69,7 +75,11 @@ class Driver:
         self._log.add(self._sim.tick, self._contexts, text, {"value": value})
 
     def make_any(self):
-        if self.made < CALLS_A_SEED and len(self._contexts) <= DEEPEST:
+        if (
+            self.made < CALLS_A_SEED
+            and len(self._contexts) <= DEEPEST
+            and not self.brancher.is_quiet
+        ):
             self.make(self.dice.choices(calls.CALLS, cum_weights=self._weights)[0])
 
     def make(self, call, **given):
@@ -155,6 +165,11 @@ class Driver:
             world.count_agents()
         elif call in calls.TIME:
             rules.check_agreement(world)
+        elif call is calls.SNAPSHOT:
+            self.brancher.note(result)
+        elif call is calls.RESTORE:
+            self.brancher.follow_restore(values["state"])
+            rules.check_agreement(world)
         return result
 
     def _follow_walls(self, values, new_wall):
@@ -174,6 +189,8 @@ class Driver:
         self.is_unsettled = False
 
     def _check_tick(self):
+        if self.brancher.is_quiet:
+            return
         self._settle()
         self.world.count_agents()
         rules.check_state(self.world)

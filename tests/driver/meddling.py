@@ -44,6 +44,9 @@ class Meddler:
         for number, (side, phase) in enumerate(SLOTS):
             self.sim.add_system(self.system(f"{side} {phase}", number % 3 == 0), **{side: phase})
 
+    def __deepcopy__(self, memo):
+        return self  # a copy of the simulation restarts its scripts
+
     def make_calls(self, context):
         with self.driver.inside(context):
             for _ in range(self.dice.randint(1, 3)):
@@ -67,7 +70,7 @@ class Meddler:
     async def script(self, me):
         given = {} if me is self.sim else {"agent": me}
         try:
-            for _ in range(self.dice.randint(1, 6)):
+            for _ in range(0 if self.driver.brancher.is_quiet else self.dice.randint(1, 6)):
                 self._now_and_then("script", 0.5)
                 with self.driver.inside("script"):
                     awaitable = self._awaitable(given)
@@ -102,7 +105,9 @@ class Meddler:
         require(caught, "changing sim.level gave no warning")
 
     def _now_and_then(self, context, chance):
-        if self.dice.random() < chance and not self.driver.is_over:
+        if self.dice.random() < chance and not (
+            self.driver.is_over or self.driver.brancher.is_quiet
+        ):
             self.make_calls(context)
             if self.dice.random() < 0.01:
                 self.driver.upsets += 1

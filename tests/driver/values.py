@@ -108,6 +108,7 @@ one_of("name", [None, "Ada", "Bo"], junk.NAMES)
 one_of("graph", GRAPHS, junk.NAMES)
 one_of("event", EVENTS, junk.NAMES)
 one_of("phase", PHASES, junk.NAMES)
+one_of("policy", [None, "drop", "drop", "restart"], junk.NAMES)
 one_of("door_name", ["door 0", "door 1", "gate"], junk.NAMES)
 one_of("filters", [(), "red", Stamina, ["blue", Note, Hearing]], junk.NAMES)
 one_of(
@@ -213,6 +214,7 @@ one_each("velocities", "velocity", junk.POINTS)
 
 for handle in ("group", "move", "crate", "door", "finder", "script", "action", "unlisten", "view"):
     kept(handle)
+kept("state")
 kept("test", "condition")
 kept("old_system", bad=junk.COMPONENTS)
 

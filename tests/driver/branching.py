@@ -1,0 +1,77 @@
+"""Snapshots, copies and files at random moments, held to what they promise."""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import esper
+
+from footfall.game import FootfallError, Simulation
+from tests.driver.rules import require
+from tests.driver.world import EXTRAS
+
+TICKS = 3
+
+
+class Brancher:
+    def __init__(self, driver):
+        self._driver, self._world, self._sim = driver, driver.world, driver.world.sim
+        self._moments = WeakKeyDictionary()
+        self.is_quiet = False  # the meddler holds still, so that two runs can be compared
+
+    def note(self, state):
+        self._moments[state] = self._sim.state_hash(), self._world.walls.copy()
+
+    def follow_restore(self, state):
+        digest, self._world.walls = self._moments[state]
+        require(self._sim.state_hash() == digest, "a restore gives another state")
+        self._driver.ground.update()
+        self._world.count_agents()
+
+    def check_twin(self, twin):
+        require(twin.state_hash() == self._sim.state_hash(), "a copy has another state")
+        with self._quiet():
+            twin.step(TICKS)
+
+    @contextmanager
+    def file(self):
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder) / "slot.save"
+
+    def load(self, path):
+        with self._sim.active():
+            held = [type(c) for e in esper.get_entities() for c in esper.components_for_entity(e)]
+        try:
+            loaded = Simulation.load(path, components=[*EXTRAS, *held], threads=1)
+        except FootfallError as error:
+            require(False, "a file that was saved does not load", error)
+        self._driver.tally["Simulation.load"] += 1
+        require(loaded.state_hash() == self._sim.state_hash(), "a file holds another state")
+        return loaded
+
+    def race(self):
+        """The original, a copy, a loaded one and the original once more all go the same way."""
+        sim = self._sim
+        with self._quiet(), self.file() as path:
+            sim.restore(state := sim.snapshot(scripts="drop"))
+            sim.save(path)
+            rivals = [sim.copy(), self.load(path), sim]
+            hashes = {_hash_after_a_while(each) for each in rivals}
+            sim.restore(state)
+            require(hashes == {_hash_after_a_while(sim)}, "branches go different ways")
+            sim.restore(state)
+
+    @contextmanager
+    def _quiet(self):
+        was_quiet, self.is_quiet = self.is_quiet, True
+        try:
+            yield
+        finally:
+            self.is_quiet = was_quiet
+
+
+def _hash_after_a_while(sim):
+    for _ in range(TICKS):
+        sim.step()
+    return sim.state_hash()
