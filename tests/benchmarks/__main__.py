@@ -7,9 +7,9 @@ import sys
 from tests import benchmarks
 from tests.benchmarks.harness import BENCHMARKS, SkipError
 
-for module in pkgutil.iter_modules(benchmarks.__path__):
-    if module.name != "__main__":
-        importlib.import_module(f"{benchmarks.__name__}.{module.name}")
+for module in pkgutil.walk_packages(benchmarks.__path__, f"{benchmarks.__name__}."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if unknown := set(names) - set(BENCHMARKS):

@@ -6,13 +6,14 @@ from collections import Counter
 from contextlib import contextmanager, nullcontext
 
 from footfall.game import FootfallError
-from tests.driver import calls, rules
+from tests.driver import rules
 from tests.driver.branching import Brancher
 from tests.driver.ground import Ground
 from tests.driver.meddling import Meddler, UsersOwnError
 from tests.driver.rules import require
-from tests.driver.table import Promise
-from tests.driver.values import NoneToHandError, draw
+from tests.driver.vocabulary import calls
+from tests.driver.vocabulary.table import Promise
+from tests.driver.vocabulary.values import NoneToHandError, draw
 from tests.driver.world import World
 
 CALLS_A_SEED = 500

@@ -8,9 +8,9 @@ import esper
 
 from footfall.components import Crate
 from footfall.game import FootfallError
-from tests.driver import calls
 from tests.driver.rules import check_result, require
-from tests.driver.values import PHASES, draw
+from tests.driver.vocabulary import calls
+from tests.driver.vocabulary.values import PHASES, draw
 from tests.driver.world import FIELDS
 
 SLOTS = [(side, phase) for phase in PHASES for side in ("before", "after")]

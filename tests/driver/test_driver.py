@@ -5,11 +5,11 @@ from collections import Counter
 import pytest
 
 from footfall.game import Agent, Group, Move, Pathfinder, Simulation
-from tests.driver.calls import CALLS
 from tests.driver.campaign import campaign, faults_in
 from tests.driver.driver import CALLS_A_SEED
 from tests.driver.levels import GRAPHS
 from tests.driver.meddling import CONTEXTS
+from tests.driver.vocabulary.calls import CALLS
 
 
 def public_members():

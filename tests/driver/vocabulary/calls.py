@@ -7,7 +7,7 @@ assigned to a name is checked by `rules.check_result`, and kept for later calls 
 import esper
 
 from footfall import components, game
-from tests.driver.table import Promise, attributes, rows
+from tests.driver.vocabulary.table import Promise, attributes, rows
 from tests.driver.world import Note, Stamina
 
 COMMAND, QUERY, READING, GLANCE, REFUSAL, SEQUENCE = Promise

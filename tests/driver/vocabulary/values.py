@@ -22,8 +22,8 @@ from footfall.components import (
     Vision,
 )
 from footfall.game import nearest
-from tests.driver import junk
 from tests.driver.levels import GRAPHS, any_point, any_shape
+from tests.driver.vocabulary import junk
 from tests.driver.world import ESSENTIALS, EXTRAS, FIELDS, KINDS, KeenVision, Marked, Note, Stamina
 
 VALUES = {}

@@ -3,7 +3,7 @@
 import ast
 from enum import Enum, auto
 
-from tests.driver.values import VALUES
+from tests.driver.vocabulary.values import VALUES
 
 
 class Promise(Enum):

@@ -1,0 +1,1 @@
+"""Long runs that count faults rather than time."""

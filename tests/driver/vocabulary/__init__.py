@@ -1,0 +1,1 @@
+"""The calls that the driver can make, and the values that it makes them with."""
