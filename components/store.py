@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, is_dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
@@ -54,6 +54,7 @@ class Store:
         self.agents.before_change = self.others.before_change = self.before_change
         self.agents.before_command = self.others.before_command = self.before_command
         self.locks = 0  # copies of this simulation that are in the middle of a tick
+        self.restores = 0
         self._deferred: list[WeakMethod[Callable[[], None]]] = []
 
     def defer(self, read: Callable[[], None]) -> None:
@@ -67,10 +68,13 @@ class Store:
 
     def before_command(self) -> None:
         if self.locks:
-            raise FootfallError(
-                "a system of a copy has commanded the original simulation; a function is shared "
-                "between the two, so it has to work through its `sim` argument"
-            )
+            self.refuse_a_copy()
+
+    def refuse_a_copy(self) -> NoReturn:
+        raise FootfallError(
+            "a system or script of a copy has commanded the original simulation; a function is "
+            "shared between the two, so it has to work through its arguments"
+        )
 
     def register(self, name: str, state: S) -> S:
         self.states[name] = state
@@ -85,6 +89,7 @@ class Store:
 
     def reinstate(self, image: Image) -> None:
         self.before_change()
+        self.restores += 1
         self.agents.reinstate(image.agents)
         self.others.reinstate(image.others)
         for name, state in self.states.items():

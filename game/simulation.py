@@ -45,7 +45,7 @@ from footfall.game.handles.population import remove_things, spawn_agents
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder, graphs_of, read_radius, read_weight
 from footfall.game.places import spots_of
-from footfall.game.saving import reading, snapshots, writing
+from footfall.game.saving import reading, snapshots, twins, writing
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.snapshots import SavedState
 from footfall.game.scripting.awaiting import (
@@ -362,10 +362,12 @@ class Simulation:
 
         It goes `before` or `after` a phase, and by default after movement.
         """
+        self._engine.store.before_command()
         self._engine.schedule.add(as_processor(system, self), rank_of(before, after))
 
     def remove_system(self, system: SystemLike) -> None:
         """Stop calling a system, from this moment."""
+        self._engine.store.before_command()
         self._engine.schedule.remove(system)
 
     # Saving
@@ -467,8 +469,7 @@ class Simulation:
 
     def _twin(self, scripts: list[Recipe], memo: dict[int, Any]) -> Self:
         twin = self._blank(self._origin, threads=self._threads, **self._options)
-        memo |= self._engine.memo_for(twin._engine)
-        snapshots.fill_twin(self._directory, twin._directory, scripts, memo)
+        twins.fill(self._directory, twin._directory, scripts, memo)
         return twin
 
     def _among(self, entities: Mapping[int, object], entity: object, what: str) -> int:

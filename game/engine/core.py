@@ -1,7 +1,6 @@
 """The parts of a simulation, wired together. `Simulation` and the handles are its public face."""
 
 import copy
-import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,11 +10,11 @@ import numpy as np
 from footfall.components import Doorway, Team
 from footfall.components.records import Array
 from footfall.components.senses import EYES
-from footfall.components.store import Store
 from footfall.components.tables import ENTITIES
 from footfall.game.engine.crossings import StrideLog
 from footfall.game.engine.events import EventBus
 from footfall.game.engine.happenings import Happenings
+from footfall.game.engine.originals import Originals
 from footfall.game.engine.roster import Roster
 from footfall.game.engine.schedule import Schedule
 from footfall.game.engine.upsets import Upsets
@@ -47,7 +46,7 @@ class Engine:
         owner: Any,
     ) -> None:
         self.owner = owner  # the `Simulation`
-        self._originals: list[weakref.ref[Store]] = []  # what it is a copy of
+        self._originals: Originals | None = None
         self.graphs, self.space, self.store = graphs, graphs.space, graphs.space.store
         self.agents = self.store.agents
         self.rng = np.random.default_rng(seed)
@@ -65,7 +64,7 @@ class Engine:
         happenings = Happenings(
             self.store, self.space, self.crowds, self.perception, self.navigation, self._strides
         )
-        self.events = EventBus(happenings, self.scheduler.alarms)
+        self.events = EventBus(self.store, happenings, self.scheduler.alarms)
         self.after_tick: list[Callable[[], None]] = [self._wake_scripts, self.events.announce]
         self.is_ticking = False
         self.doors = {
@@ -73,21 +72,16 @@ class Engine:
         }
 
     def tick(self) -> None:
-        originals = [store for each in self._originals if (store := each())]
         with self.world:
             self.is_ticking = True
-            for store in originals:
-                store.locks += 1
             try:
-                self.schedule.run(1 / self.clock.rate)
-                self.catch_up()
-                self.clock.tick += 1
-                for observer in self.after_tick.copy():
-                    observer()
+                if self._originals is None:
+                    self._advance()
+                else:
+                    with self._originals.locked():
+                        self._advance()
             finally:
                 self.is_ticking = False
-                for store in originals:
-                    store.locks -= 1
 
     def refresh(self) -> None:
         """Take in plain esper calls. Every query begins with this."""
@@ -101,8 +95,7 @@ class Engine:
 
     def follow(self, original: "Engine") -> None:
         """Become a copy of `original`, as far as what is outside the store goes."""
-        self._originals = [each for each in original._originals if each()]
-        self._originals.append(weakref.ref(original.store))
+        self._originals = Originals(original, *(original._originals or ()))
         self.roster.lives = original.roster.lives
         self.itinerary.outcomes.follow(original.itinerary.outcomes)
 
@@ -137,6 +130,14 @@ class Engine:
         digest = self.store.digest(self.rng.bit_generator.state, doomed, self._teams())[:8]
         # It begins with a letter, so that no spreadsheet takes it for a number.
         return f"{int.from_bytes(digest) | 0xC << 60:x}"
+
+    def _advance(self) -> None:
+        self.events.tell()  # only a state that a callback took has any news left
+        self.schedule.run(1 / self.clock.rate)
+        self.catch_up()
+        self.clock.tick += 1
+        for observer in self.after_tick.copy():
+            observer()
 
     def _teams(self) -> list[tuple[int, str]]:
         """The one built-in component whose value is outside the store."""

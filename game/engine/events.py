@@ -2,7 +2,10 @@
 
 import itertools
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
+from footfall.components.store import State, Store
+from footfall.components.tables import Rows
 from footfall.game.engine.happenings import EventKind, Happening, Happenings
 from footfall.game.scripting.alarms import Alarms, Signal
 from footfall.game.scripting.awaiting import Steps
@@ -10,10 +13,19 @@ from footfall.game.scripting.awaiting import Steps
 Hearer = Callable[[Happening], object]
 
 
+@dataclass
+class Bulletin(State):
+    untold: list[tuple[EventKind, Happening]] = field(default_factory=list)  # the next one last
+
+    def in_use(self, agents: Rows) -> object:
+        return None  # listening does not change the run
+
+
 class EventBus:
     """Works out only the kinds of event that someone is listening for."""
 
-    def __init__(self, happenings: Happenings, alarms: Alarms) -> None:
+    def __init__(self, store: Store, happenings: Happenings, alarms: Alarms) -> None:
+        self._bulletin = store.register("bulletin", Bulletin())
         self._happenings, self._alarms = happenings, alarms
         self._hearers: dict[EventKind, dict[int | None, dict[int, Hearer]]] = {}
         self._numbers = itertools.count()
@@ -62,11 +74,22 @@ class EventBus:
                 heeded = (
                     each for each in happenings if None in audience or each.entity in audience
                 )
-                news += [(audience, each) for each in sorted(heeded, key=lambda each: each[:2])]
+                news += [(kind, each) for each in sorted(heeded, key=lambda each: each[:2])]
             else:
                 self._hearers.pop(kind, None)
         self._happenings.let_go(self._hearers)
-        for audience, happening in news:
-            hearers = audience.get(None, {}) | audience.get(happening.entity, {})
-            for number in sorted(hearers):
-                hearers[number](happening)
+        self._bulletin.untold = news[::-1]
+        self.tell()
+
+    def tell(self) -> None:
+        """An exception in a listener drops the rest of the tick's news."""
+        untold = self._bulletin.untold
+        try:
+            while untold:
+                kind, happening = untold.pop()
+                audience = self._hearers.get(kind, {})
+                hearers = audience.get(None, {}) | audience.get(happening.entity, {})
+                for number in sorted(hearers):
+                    hearers[number](happening)
+        finally:
+            untold.clear()

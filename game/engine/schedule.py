@@ -1,7 +1,9 @@
 """The systems of a simulation, in the order that they run."""
 
 import inspect
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -21,6 +23,7 @@ class Proxy(esper.Processor):
 
     def __init__(self, system: SystemLike, sim: object = None) -> None:
         self.system, self.sim = system, sim
+        self.name = str(getattr(system, "__name__", type(system).__name__))
 
     def process(self, dt: float) -> None:
         if isinstance(self.system, esper.Processor):
@@ -34,7 +37,7 @@ class Bookmark(State):
     """How far the tick has got, so that a state taken in the middle of one can finish it."""
 
     rank: int | None = None  # of the latest system to begin; None between ticks
-    begun: int = 0  # systems of that rank
+    begun: tuple[str, ...] = ()  # those of that rank, by name, since the list may have changed
 
 
 class Schedule:
@@ -42,14 +45,27 @@ class Schedule:
 
     def __init__(self, world: World, store: Store) -> None:
         self._world, self._bookmark = world, store.register("bookmark", Bookmark())
+        self._copies: list[tuple[esper.Processor, weakref.ref[Any]]] = []
 
     def add(self, processor: esper.Processor, rank: int) -> None:
         is_known = any(each is processor for each in self._world.processors)
         with self._world:
             esper.add_processor(Proxy(processor) if is_known else processor, rank)
 
+    def add_copy(self, processor: esper.Processor, original: SystemLike) -> None:
+        """In a copy of a simulation, a system can also be removed by naming its original."""
+        self.add(processor, processor.priority)
+        with suppress(TypeError):  # its class has slots
+            refer = weakref.WeakMethod if inspect.ismethod(original) else weakref.ref
+            self._copies.append((processor, refer(original)))
+
     def remove(self, system: SystemLike) -> None:
-        found = [each for each in self._world.processors if _runs(each, system)]
+        copies = [id(each) for each, original in self._copies if _is_same(original(), system)]
+        found = [
+            each
+            for each in self._world.processors
+            if id(each) in copies or _is_same(system_of(each), system)
+        ]
         if not found:
             raise FootfallError(f"cannot remove {brief(system)}: it is not one of the systems")
         with self._world:
@@ -65,16 +81,20 @@ class Schedule:
         try:
             for processor in planned if mark.rank is None else self._yet_to_run(mark.rank):
                 if current == planned or any(each is processor for each in current):
-                    rank = processor.priority
-                    mark.rank, mark.begun = rank, mark.begun + 1 if rank == mark.rank else 1
+                    earlier = mark.begun if processor.priority == mark.rank else ()
+                    mark.rank, mark.begun = processor.priority, (*earlier, _name_of(processor))
                     processor.process(dt)
         finally:
-            mark.rank, mark.begun = None, 0
+            mark.rank, mark.begun = None, ()
 
     def _yet_to_run(self, rank: int) -> list[esper.Processor]:
-        processors = self._world.processors
-        peers = [each for each in processors if each.priority == rank]
-        return peers[self._bookmark.begun :] + [each for each in processors if each.priority < rank]
+        begun, rest = list(self._bookmark.begun), []
+        for processor in self._world.processors:
+            if processor.priority == rank and _name_of(processor) in begun:
+                begun.remove(_name_of(processor))
+            elif processor.priority <= rank:
+                rest.append(processor)
+        return rest
 
 
 def as_processor(system: SystemLike, sim: object) -> esper.Processor:
@@ -99,7 +119,17 @@ def rank_of(before: str | None, after: str | None) -> int:
     return priority(Phase.MOVEMENT if after is None else read_choice(after, Phase, "phase"), AFTER)
 
 
-def _runs(processor: esper.Processor, system: SystemLike) -> bool:
+def system_of(processor: esper.Processor) -> SystemLike:
+    """As the user gave it."""
+    return processor.system if isinstance(processor, Proxy) else processor
+
+
+def _name_of(processor: esper.Processor) -> str:
+    return processor.name if type(processor) is Proxy else type(processor).__name__
+
+
+def _is_same(own: object, system: SystemLike) -> bool:
     """A bound method is a new object each time, so those are compared by equality."""
-    own = processor.system if isinstance(processor, Proxy) else processor
-    return own is system or (inspect.ismethod(own) and inspect.ismethod(system) and own == system)
+    if inspect.ismethod(own) and inspect.ismethod(system):
+        return own == system
+    return own is system is not None

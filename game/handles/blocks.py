@@ -28,7 +28,7 @@ class _Matches:
         self.engine, self.is_open, self._kinds = engine, False, kinds
         agents, others = self._homes = engine.store.agents, engine.store.others
         self._found = agents.select(kinds, without), others.select(kinds, without)
-        self._version = agents.version
+        self._version, self.restores = agents.version, engine.store.restores
         self._originals: dict[Column, Array] = {}
         self.entities, self._order = self._found[0].entities, None
         if len(self._found[1].rows):
@@ -151,7 +151,7 @@ class Block(tuple[Any, ...]):
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._matches.is_open = False
-        if error is not None:
+        if error is not None or self._matches.restores != self._matches.engine.store.restores:
             return
         self._matches.engine.roster.catch_up()
         # A teleport clears pushes, so it goes before any that this block gives.

@@ -53,7 +53,9 @@ class AgentHandle(Handle):
         directory: Directory[Self] = memo[id(self._directory)]
         if self.alive:
             return directory.agent(self.entity)
-        return directory.stranger(self.entity, self.name, complex(self._body()[0].at[0]))
+        twin = directory.stranger(self.entity, self.name, 0j)
+        twin._remains = _NOTHING_LEFT._replace(bodies=self._body()[0])
+        return twin
 
     @property
     def alive(self) -> bool:

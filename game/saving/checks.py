@@ -88,7 +88,6 @@ def _check_news(agents: Rows, states: dict[str, Any]) -> None:
     for arrays in (seen.heard, states["bearings"].ended, strides or ()):
         require(len(set(map(len, arrays))) <= 1, "its events disagree")
     require(strides is None or len(strides.entities) <= agents.size, "a stride has no agent")
-    require(states["bookmark"].begun >= 0, "its place in the tick is wrong")
 
 
 def _check_regions(regions: Regions) -> None:

@@ -10,8 +10,17 @@ from footfall.game.handles.agents import Event
 from footfall.game.handles.moves import MoveStatus
 from footfall.game.handles.observers import Memory
 from footfall.game.pathfinder import Path, PathStatus
+from footfall.systems.navigation.graphs.cache import GraphKind
 
-_RESULTS = Event, EventKind, Memory, MoveStatus, Path, PathStatus  # which a component may keep
+_RESULTS = (
+    Event,
+    EventKind,
+    GraphKind,
+    Memory,
+    MoveStatus,
+    Path,
+    PathStatus,
+)  # which a component may keep
 _BUILT_IN = {
     f"footfall.{kind.__name__}": kind
     for kind in (*(getattr(components, name) for name in components.__all__), *_RESULTS)
@@ -35,12 +44,20 @@ class Classes:
         if thing not in self._names:
             if self._by_name.setdefault(thing.__name__, thing) is not thing:
                 raise FootfallError(
-                    f"two different {self._argument} are named {thing.__name__}; rename one"
+                    f"two different {self._argument} are named {thing.__name__}, "
+                    "and a file knows them by name alone"
                 )
             self._names[thing] = thing.__name__
         return self._names[thing]
 
+    def names(self) -> list[str]:
+        """Those that the program has to offer."""
+        return sorted(self._by_name.keys() - _BUILT_IN.keys())
+
+    def require(self, names: Iterable[str]) -> None:
+        if missing := [brief(name) for name in names if name not in self._by_name]:
+            raise FootfallError(f"it needs {', '.join(missing)} in {self._argument}=[...]")
+
     def named(self, name: str) -> Any:
-        if name not in self._by_name:
-            raise FootfallError(f"it needs {brief(name)}; pass that in {self._argument}=[...]")
+        self.require([name])
         return self._by_name[name]

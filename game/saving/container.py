@@ -18,7 +18,8 @@ VERSION = 1
 MAX_BYTES = 2 << 30  # once unpacked
 
 _HEAD = struct.Struct("<IQQ")  # the version, and the unpacked bytes of the document and the arrays
-_NUMBER_KINDS = "biufc"
+PLAIN_KINDS = "biufcSU"  # numbers and text
+_LAST_CHARACTER = 0x10FFFF
 
 
 class DamageError(FootfallError):
@@ -49,9 +50,9 @@ class Shelf:
         return {"shape": array.shape, "type": kind.str, "at": at}
 
     def get(self, label: dict[str, Any]) -> Array:
-        """An array of plain numbers, of the type that it was saved in."""
+        """An array of the type that it was saved in."""
         kind, shape = np.dtype(str(label["type"])), _shape_in(label)
-        require(kind.kind in _NUMBER_KINDS, "an array is not of numbers")
+        require(kind.kind in PLAIN_KINDS and kind.itemsize, "an array is not of numbers or text")
         require(
             0 <= label["at"] <= len(self._data) - math.prod(shape) * kind.itemsize,
             "an array is cut",
@@ -59,6 +60,8 @@ class Shelf:
         stored = np.frombuffer(self._data, kind, math.prod(shape), label["at"]).reshape(shape)
         if kind.kind == "b":
             return np.array(stored.view(np.uint8) != 0)
+        if kind.kind == "U":
+            require(stored.reshape(-1).view("<u4") <= _LAST_CHARACTER, "a text is corrupt")
         return stored.astype(kind.newbyteorder("="))
 
     def get_like(self, label: dict[str, Any], blank: Array, name: str) -> Array:

@@ -1,6 +1,7 @@
 """Handles in a save file. Each is written as what finds it again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.travel import Reason, Status
 from footfall.game.arguments import read_area, read_point
+from footfall.game.engine.core import Engine
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
 from footfall.game.handles.fixtures import Door, Obstacle, removed_crate
@@ -31,58 +33,57 @@ def encode(
     if value._engine is not engine:
         raise FootfallError(f"cannot save {where}, which belongs to another simulation")
     if isinstance(value, Agent):
-        return ["agent", value.entity, *(() if value.alive else (value.name, value.position))]
+        gone = ["removed agent", value.entity, value.name, value.position]
+        return ["agent", value.entity] if value.alive else gone
     if isinstance(value, Group):
         return _encode_group(value, classes)
     if isinstance(value, Move):
-        row = engine.agents.row_of.get(value._entity)
-        is_latest = row is not None and engine.itinerary.serial_of(row) == value._serial
-        status, reason = value._state
-        return [
-            "move",
-            value._entity,
-            *(() if is_latest else (Status(status).name, Reason(reason).name)),
-        ]
+        return _encode_move(value)
     if isinstance(value, Door):
         return ["door", value.name]
-    return ["crate", value.entity, *(() if value._is_there else (exact_wkt(value.shape),))]
+    if value._is_there:
+        return ["crate", value.entity]
+    return ["removed crate", value.entity, exact_wkt(value.shape)]
 
 
 def decode(tag: str, parts: Sequence[Any], directory: Directory[Agent], classes: Classes) -> Any:
-    """One with more than its entity was over, or gone, when it was saved."""
-    engine = directory.engine
-    sim = engine.owner
-    if tag == "simulation":
-        return sim
-    if tag == "door":
-        return sim.door(*parts)
-    if tag == "query":
-        kinds, without = (tuple(map(classes.named, names)) for names in parts)
-        return live_group(directory, kinds, without)
-    if tag == "group":
-        return group_of(
-            directory, np.array([engine.agents.row_of[each] for each in parts[0]], np.int64)
-        )
-    entity, *rest = parts
-    require(type(entity) is int, "a handle has no entity")
-    if tag == "agent" and rest:
-        return directory.stranger(entity, str(rest[0]), read_point(rest[1], "a position"))
-    if tag == "agent":
-        return sim.agent(entity)
-    if tag == "crate":
-        return (
-            removed_crate(engine, entity, read_area(parse_wkt(*rest), "a crate"))
-            if rest
-            else sim.obstacle(entity)
-        )
-    require(tag == "move", "a value is of no known kind")
-    if not rest:
-        move = sim.agent(entity).move
-        require(move is not None, "a move is missing")
-        return move
-    status, reason = Status[rest[0]], Reason[rest[1]]
-    require(status != Status.IDLE and not is_under_way(status), "a past move has not ended")
-    return Move(engine, entity, engine.itinerary.past_move(status, reason).first)
+    engine, sim = directory.engine, directory.engine.owner
+    readers: dict[str, Callable[..., Any]] = {
+        "simulation": lambda: sim,
+        "agent": sim.agent,
+        "crate": sim.obstacle,
+        "door": sim.door,
+        "move": lambda entity: sim.agent(entity).move,
+        "past move": partial(_past_move, engine),
+        "removed agent": lambda entity, name, at: directory.stranger(
+            int(entity), str(name), read_point(at, "a position")
+        ),
+        "removed crate": lambda entity, shape: removed_crate(
+            engine, int(entity), read_area(parse_wkt(shape), "a crate")
+        ),
+        "group": lambda entities: group_of(
+            directory, np.array([engine.agents.row_of[each] for each in entities], np.int64)
+        ),
+        "query": lambda *lists: live_group(
+            directory, *(tuple(map(classes.named, names)) for names in lists)
+        ),
+    }
+    require(tag in readers, "a value is of no known kind")
+    return readers[tag](*parts)
+
+
+def _encode_move(move: Move) -> list[Any]:
+    row = move._engine.agents.row_of.get(move._entity)
+    if row is not None and move._engine.itinerary.serial_of(row) == move._serial:
+        return ["move", move._entity]
+    status, reason = move._state
+    return ["past move", move._entity, Status(status).name, Reason(reason).name]
+
+
+def _past_move(engine: Engine, entity: int, status: str, reason: str) -> Move:
+    ending = Status[status]
+    require(ending != Status.IDLE and not is_under_way(ending), "a past move has not ended")
+    return Move(engine, int(entity), engine.itinerary.past_move(ending, Reason[reason]).first)
 
 
 def _encode_group(group: Group, classes: Classes) -> list[Any]:

@@ -39,6 +39,7 @@ def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., S
     with blaming(path):
         try:
             document, shelf = read_file(path)
+            classes.require(document["classes"])
             sim = make(_level(document), **document["options"])
             _fill(vars(sim)["_directory"], document, shelf, classes, functions)
         except FootfallError:
@@ -85,7 +86,7 @@ def _fill(
     engine.itinerary.number_moves(store.agents)
     engine.roster.number_lives(store.agents)
     cast = Cast(held, frozenset(each for each in document["doomed"] if each in held), object())
-    reinstate(directory, SavedState(engine, store.image(), document["rng"], cast, []), cast)
+    reinstate(directory, SavedState(engine, store.image(), document["rng"], cast), cast)
     values = ValueCodec(directory, shelf, classes, states)
     _add_objects(directory, document["objects"], classes, values)
     for script in document["scripts"]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components import Columns
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Wall
 from footfall.game.arguments import Point
@@ -18,7 +19,7 @@ from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.places import Nearest
 from footfall.game.saving import handles
 from footfall.game.saving.classes import Classes
-from footfall.game.saving.container import Shelf, require
+from footfall.game.saving.container import PLAIN_KINDS, Shelf, require
 from footfall.game.saving.states import StateCodec
 
 _AS_THEY_ARE = type(None), bool, int, float, str
@@ -69,7 +70,7 @@ class ValueCodec:
             return self._met[rest[0]]
         if tag in _COLLECTIONS:
             return _COLLECTIONS[tag](map(self.decode, rest[0]))
-        if tag in ("list", "set", "dict", "array", "texts", "object"):
+        if tag in ("list", "set", "dict", "array", "object"):
             return self._decode_changeable(tag, *rest)
         return self._decode_fixed(tag, *rest)
 
@@ -107,16 +108,11 @@ class ValueCodec:
             return ["set" if kind is set else "list", [self.encode(item, where) for item in value]]
         if kind is dict:
             return ["dict", [[self.encode(each, where) for each in pair] for pair in value.items()]]
-        if kind is np.ndarray and value.dtype.kind in "biufc":
+        if kind is np.ndarray and value.dtype.kind in PLAIN_KINDS:
             return ["array", self._shelf.put(value)]
-        if kind is np.ndarray and value.dtype.kind == "U":
-            return ["texts", value.reshape(-1).tolist(), value.shape]
         if _is_ordinary_dataclass(kind):
             return ["object", self._classes.name_of(kind), self._encode_attributes(value)]
-        raise FootfallError(
-            f"cannot save {where}, which is a {kind.__name__}; a file holds Columns, and "
-            "dataclasses of plain values, arrays and handles"
-        )
+        raise FootfallError(f"cannot save {where}: {_why_not(value)}")
 
     def _encode_attributes(self, thing: Any) -> list[dict[str, Any]]:
         """A dataclass's fields, and whatever else has been set on it."""
@@ -149,11 +145,8 @@ class ValueCodec:
 
     def _decode_changeable(self, tag: str, content: Any, more: Any = None) -> Any:
         """It is noted before it is filled, since it may hold itself."""
-        if tag in ("array", "texts"):
-            is_text = tag == "texts"
-            self._met.append(
-                np.array(content, str).reshape(more) if is_text else self._shelf.get(content)
-            )
+        if tag == "array":
+            self._met.append(self._shelf.get(content))
             return self._met[-1]
         if tag == "object":
             return self._decode_object(self._classes.named(content), *more)
@@ -185,4 +178,16 @@ class ValueCodec:
 
 
 def _is_ordinary_dataclass(kind: Any) -> bool:
-    return dataclasses.is_dataclass(kind) and not hasattr(kind, "_tables")
+    return (
+        isinstance(kind, type) and dataclasses.is_dataclass(kind) and not issubclass(kind, Columns)
+    )
+
+
+def _why_not(value: object) -> str:
+    name = type(value).__name__
+    if isinstance(value, Columns):
+        return f"a {name} is saved as an entity's component, not within one; keep the agent instead"
+    if isinstance(value, np.ndarray):
+        return f"an array has to be a plain one of numbers or text, not {value.dtype} in {name}"
+    hint = "; make it a @dataclass" * (hasattr(value, "__dict__") and not callable(value))
+    return f"a file holds dataclasses of plain values, arrays and handles, and no {name}{hint}"

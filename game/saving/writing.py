@@ -55,6 +55,7 @@ def save(
         raise FootfallError("cannot save a component that nests so deeply") from None
     added = states.walls[len(level.walls) :]
     document["walls"] = [(exact_wkt(wall.shape), wall.see_through) for wall in added]
+    document["classes"] = classes.names()
     write_file(path, document, shelf)
 
 

@@ -43,7 +43,9 @@ class Script:
 
     def cancel(self) -> None:
         """End it now. Its action stops, and its `finally` blocks run."""
-        self._scheduler.end(self)
+        if not self.done:
+            self._scheduler._store.before_command()
+            self._scheduler.end(self)
 
     def __await__(self) -> Steps[Any]:
         yield [NEXT_TICK]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from footfall.game import Simulation
+from tests.benchmarks.components import Stamina
 from tests.benchmarks.harness import benchmark, report, seconds
 from tests.benchmarks.ticks import Throng
 
@@ -29,8 +30,9 @@ def report_in_ticks(what, time, tick, most):
 
 @benchmark
 def saving():
-    """Snapshots and files of the `tick` benchmark's crowd, and of four agents."""
+    """Snapshots and files of 10,000 agents that see and walk, with a `Columns`, and of 4."""
     sim = Throng(10_000, 200).until_routed().sim
+    sim.group().add(Stamina())
     tick, snapshot, restore = times_round_a_snapshot(sim, 30)
     report_in_ticks("snapshot of 10,000", snapshot, tick, 2)
     report_in_ticks("restore of 10,000", restore, tick, 2)
@@ -38,8 +40,8 @@ def saving():
         path = Path(folder) / "slot.save"
         steps = {
             "save": lambda: sim.save(path),
-            "load": lambda: Simulation.load(path),
-            "load, and the first tick": lambda: Simulation.load(path).step(),
+            "load": lambda: Simulation.load(path, components=[Stamina]),
+            "load, and the first tick": lambda: Simulation.load(path, components=[Stamina]).step(),
             "copy": sim.copy,
         }
         for what, step in steps.items():

@@ -86,10 +86,30 @@ def test_a_state_taken_during_a_tick_finishes_that_tick(side, phase, tmp_path):
     state, twin = taken
     loaded = Simulation.load(tmp_path / "slot.save", components=COMPONENTS)
     loaded.add_system(weather)
-    loaded.add_system(autosave, **{side: phase})
     sim.restore(state)
     assert [follow(each, 60) for each in (sim, twin, loaded)] == [expected] * 3
     assert len(taken) == 2, "the system that took it is not run again"
+
+
+def test_a_state_taken_by_a_callback_still_has_the_rest_of_the_ticks_news(tmp_path):
+    sim, states = Simulation(Level(9, 9)), []
+
+    def leave(event):
+        sim.remove(event.agent)
+        if not states:
+            states.append(sim.snapshot())
+            sim.save(tmp_path / "slot.save")
+
+    sim.spawn_many([(1, 1), (1, 3), (1, 5)]).go_to([(2, 1), (2, 3), (2, 5)])
+    sim.on("arrived", leave)
+    sim.step(60)
+    ending, loaded = sim.state_hash(), Simulation.load(tmp_path / "slot.save")
+    loaded.on("arrived", lambda event: loaded.remove(event.agent))
+    sim.restore(states[0])
+    for each in (sim, loaded):
+        assert len(each.agents) == 2
+        each.step(60 - each.tick)
+        assert (each.agents, each.state_hash()) == ([], ending)
 
 
 def test_queries_after_a_change_choose_alike_between_equal_routes(tmp_path):

@@ -59,7 +59,7 @@ def test_plain_values_come_back_with_their_types(sim, path):
         box(0, 0, 0.1, 1 / 3),
         Mood.CROSS,
     ]
-    values += [nearest((1, 2), "post"), np.eye(2, dtype=np.int8).T, np.array([["é", "ab"]])]
+    values += [nearest((1, 2), "post"), np.eye(2, dtype=np.int8).T, np.array([["é", "ab"]], "U9")]
     sim.spawn((1, 1), Diary(entries=values))
     assert repr(entries_of(reloaded(sim, path, Key, Mood))) == repr(values)
 
@@ -145,6 +145,7 @@ class Plain:
         print,
         Plain(),
         Plain,
+        Stamina(),
         np.array([None]),
         [{"deep": range(3)}],
         Simulation(Level(3, 3)).group(),
@@ -161,7 +162,7 @@ def test_what_cannot_be_saved_is_named_and_the_old_file_kept(sim, path, value):
 
 def test_a_component_that_is_no_dataclass_is_named(sim, path):
     sim.spawn((1, 1), Plain())
-    with pytest.raises(FootfallError, match="Plain"):
+    with pytest.raises(FootfallError, match=r"Plain.*@dataclass"):
         sim.save(path)
 
 

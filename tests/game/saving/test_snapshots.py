@@ -103,6 +103,26 @@ def test_a_component_with_slots_goes_back_in_place_too(sim):
     assert (purse.coins, sim.agents[0].component(Purse) is purse) == (3, True)
 
 
+def test_attributes_beside_the_fields_of_a_columns_go_back(sim):
+    first, second = (sim.spawn((x, 1), Stamina()).component(Stamina) for x in (1, 2))
+    first.splits = [1]
+    state = sim.snapshot()
+    first.splits.append(2)
+    second.splits = [3]
+    sim.restore(state)
+    assert (first.splits, hasattr(second, "splits")) == ([1], False)
+
+
+def test_a_restore_inside_a_block_voids_its_changes(sim):
+    state = sim.snapshot()
+    sim.spawn((1, 1), Stamina(1))
+    with sim.columns(Stamina) as (stamina,):
+        stamina.seconds[:] = 5
+        sim.restore(state)
+        heir = sim.spawn((2, 2), Stamina(2))
+    assert heir.component(Stamina).seconds == 2
+
+
 def test_code_stays_as_it_is(sim):
     agent, calls = sim.spawn((1, 1)), []
     state = sim.snapshot()
@@ -221,12 +241,51 @@ def test_a_processor_is_copied_with_its_handles_bound_to_the_twin(sim):
     assert sim.state_hash() == twin.state_hash()
 
 
+class Planner(esper.Processor):
+    def __init__(self, sim):
+        self.sim, self.foreseen = sim, []
+
+    def process(self, dt):
+        twin = self.sim.copy()
+        twin.remove_system(self)
+        twin.step()
+        self.foreseen.append(twin.state_hash())
+
+
+def test_a_system_can_look_ahead_on_a_copy_without_itself(sim):
+    def count_laps(sim, dt):
+        sim.agents[0].component(Stamina).laps += 1
+
+    sim.spawn((1, 1), Stamina()).go_to((1, 6))
+    sim.add_system(planner := Planner(sim))
+    sim.add_system(count_laps)
+    sim.step(3)
+    assert (planner.foreseen[-1], len(planner.foreseen)) == (sim.state_hash(), 3)
+
+
+class Game(Simulation):
+    def __init__(self):
+        super().__init__(Level(5, 5))
+        self.hero, self.scores = self.spawn((1, 1)), []
+        self.add_system(self.keep_score)
+
+    def keep_score(self, sim, dt):
+        self.scores.append(self.tick)
+
+
+def test_a_subclass_is_copied_with_its_attributes():
+    game = Game()
+    twin = game.copy()
+    twin.step(2)
+    assert (game.scores, twin.scores, twin.hero is twin.agents[0]) == ([], [0, 1], True)
+
+
 def test_deepcopy_binds_the_handles_that_are_copied_with_it(sim):
     agent, gone = sim.spawn((1, 1)), sim.spawn((2, 2), name="Bo")
     sim.remove(gone)
     same, departed, twin = copy.deepcopy((agent, gone, sim))
     assert same is twin.agent(agent.entity)
-    assert (departed.alive, departed.name, departed.position) == (False, "Bo", (2, 2))
+    assert (departed.alive, departed.name, departed.radius) == (False, "Bo", 0.3)
 
 
 COMMANDS = {
@@ -243,6 +302,8 @@ COMMANDS = {
     "spawn": lambda sim, agent: sim.spawn((2, 2)),
     "remove": lambda sim, agent: sim.remove(agent),
     "door": lambda sim, agent: sim.door("gate").open(),
+    "rng": lambda sim, agent: sim.rng.random(),
+    "system": lambda sim, agent: sim.add_system(print),
     "step": lambda sim, agent: sim.step(),
 }
 
