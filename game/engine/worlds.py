@@ -39,7 +39,7 @@ class World:
     def __init__(self, numbering: Numbering) -> None:
         self.changed: set[int] = set()  # entities whose components have come or gone
         self.processors: list[esper.Processor] = []  # in the order that they run
-        self._entities: dict[int, dict[type, Any]] = {}
+        self._entities = _Entities(self.changed)
         self._index = _Index(self.changed, _Counter(numbering, self.changed))
         self._numbering = numbering
         self.doomed: set[int] = set()  # to be deleted at the next tick
@@ -139,6 +139,17 @@ class _Counter:
         self._numbering.next_entity += 1
         self._changed.add(entity)
         return entity
+
+
+class _Entities(dict[int, dict[type, Any]]):
+    """An entity with no components is deleted without a word to the index."""
+
+    def __init__(self, changed: set[int]) -> None:
+        self._changed = changed
+
+    def __delitem__(self, entity: int) -> None:
+        super().__delitem__(entity)
+        self._changed.add(entity)
 
 
 class _Members(set[int]):

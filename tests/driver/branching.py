@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import esper
 
 from footfall.game import FootfallError, Simulation
-from tests.driver.rules import require
+from tests.driver.rules import may_be_at_capacity, require
 from tests.driver.world import EXTRAS
 
 TICKS = 3
@@ -56,11 +56,16 @@ class Brancher:
         with self._quiet(), self.file() as path:
             sim.restore(state := sim.snapshot(scripts="drop"))
             sim.save(path)
-            rivals = [sim.copy(), self.load(path), sim]
-            hashes = {_hash_after_a_while(each) for each in rivals}
-            sim.restore(state)
-            require(hashes == {_hash_after_a_while(sim)}, "branches go different ways")
-            sim.restore(state)
+            hashes = {_hash_after_a_while(each) for each in (sim.copy(), self.load(path))}
+            for _ in range(0 if self._expectations_may_meddle() else 2):
+                hashes.add(_hash_after_a_while(sim))
+                sim.restore(state)
+            require(len(hashes) == 1, "branches go different ways")
+
+    def _expectations_may_meddle(self):
+        """Only the original has them, and asking a full `Vision` changes whom it tracks."""
+        has_any = any(source.startswith("sim.expect") for source in self._driver.tally)
+        return has_any and may_be_at_capacity(self._world)
 
     @contextmanager
     def _quiet(self):

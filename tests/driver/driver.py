@@ -193,7 +193,7 @@ class Driver:
         if self.brancher.is_quiet:
             return
         self._settle()
-        self.world.count_agents()
+        rules.note_capacities(self.world)
         rules.check_state(self.world)
         self.ground.check()
         rules.check_agreement(self.world)

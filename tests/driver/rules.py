@@ -1,5 +1,7 @@
 """What must always hold, but for the rule about walls, which is in `ground.py`."""
 
+import math
+
 import esper
 import numpy as np
 
@@ -105,9 +107,17 @@ def check_agreement(world):
 
 def may_be_at_capacity(world, observer=None):
     """Whom an agent tracks is private, so any `Vision` smaller than the run's cast may be full."""
+    note_capacities(world)
+    entities = [observer.entity] if observer else world.least_capacity
+    return any(world.least_capacity.get(each, math.inf) <= world.entities_made for each in entities)
+
+
+def note_capacities(world):
+    """One that was full at its last look counts as full until the next."""
     world.count_agents()
-    visions = [_component(agent, Vision) for agent in ([observer] if observer else world.agents)]
-    return any(vision and vision.capacity <= world.entities_made for vision in visions)
+    with world.sim.columns(Vision) as (vision,):
+        for entity, capacity in zip(vision.entities, vision.capacity, strict=True):
+            world.least_capacity[entity] = min(capacity, world.least_capacity.get(entity, capacity))
 
 
 def _component(agent, kind):

@@ -64,6 +64,7 @@ class World:
         self.walls = list(self.sim.level.walls)  # those that stand now
         self.agents = []  # those that lived when last counted, or have been spawned since
         self.entities_made = 0  # so far as has been seen
+        self.least_capacity = {}  # of the `Vision` of each entity, at any time
         self.kept = defaultdict(lambda: deque(maxlen=12))  # the latest handles of each kind
         self.kept["wall"].extend(self.walls)
         self.kept["door"].extend(self.sim.door(name) for name in self.level.doors)

@@ -57,6 +57,16 @@ def test_every_structural_esper_call_is_noticed(sim):
             assert world.changed == touched
 
 
+@pytest.mark.parametrize("immediate", [True, False])
+def test_deleting_an_entity_with_no_components_frees_its_row(sim, immediate):
+    with sim.active():
+        entity = esper.create_entity()
+    with sim.active():
+        esper.delete_entity(entity, immediate)
+    sim.step()
+    assert entity not in sim._engine.store.others.row_of
+
+
 def test_a_world_has_the_parts_that_esper_gives_its_own():
     ours, theirs = World(Numbering())._contents, esper._context_map["default"]
     assert all(isinstance(a, type(b)) for a, b in zip(ours[1:], theirs[1:], strict=True))
