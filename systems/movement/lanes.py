@@ -15,6 +15,7 @@ from footfall.systems.spatial.walls import sweep_is_clear
 # A crowd is this many neighbours within so many radii. In less, avoidance does better alone.
 _CROWD, _CROWD_RADII = 5, 7.0
 _ALIGNED = 0.5  # cosine of the angle within which two courses are the same, or opposite
+_STREAMING = 0.7  # mean squared cosine with its neighbours' courses; any which way gives 0.5
 _WORD_CARRIES = 50.0  # radii
 _URGE_LASTS = 3.0  # s
 _HARDEST_TURN = 0.7  # sine of the angle by which it bears right
@@ -28,11 +29,24 @@ def watch_for_oncoming(scene: Scene, index: int, gaps: Array, steering: Record) 
     steering.urge = max(steering.urge - scene.period * scene.dt / _URGE_LASTS, 0.0)
     if not me.is_passing:
         steering.urge = 0.0  # those who gather at one place would circle it for good
-    elif count >= _CROWD and gaps[_CROWD - 1] < _CROWD_RADII * me.radius:
+    elif (
+        count >= _CROWD
+        and gaps[_CROWD - 1] < _CROWD_RADII * me.radius
+        and _is_in_a_stream(scene, index)
+    ):
         for rank in range(count):
             other = scene.movers[scene.neighbours[index, rank]]
             if other.is_passing and steering.urge < 1.0:
                 steering.urge = max(steering.urge, _urge_from(scene, me, other))
+
+
+@inline
+def _is_in_a_stream(scene: Scene, index: int) -> bool:
+    """Where people cross in all directions, as on a square, there are no lanes to form."""
+    course, count, total = scene.movers[index].course, scene.plans[index].count, 0.0
+    for rank in range(count):
+        total += dot(course, scene.movers[scene.neighbours[index, rank]].course) ** 2
+    return bool(total > _STREAMING * count)
 
 
 @inline

@@ -21,17 +21,19 @@ NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
 _HEMMED_IN = 0.3  # of its speed, below which one that is making way needs others to do so
 _NEARLY_THERE = 15.0  # radii from the end of a route
 _ROUNDING = 1 + 1e-12
+
+# Authority is -(seniority, entity, times it has been passed on), packed into one integer.
+HOPS = 64
+_ENTITIES = 1 << 24
+_NO_AUTHORITY = -(1 << 62)
+# In ticks: a walk with no move counts as newer than any move, and a walk back as newer still.
+_STEERED, _RETURNING = 1 << 30, 1 << 31
+
 MOVER = record(
     at=POINT,
     velocity=POINT,  # last tick's
     wanted=POINT,
-    heading=POINT,  # last tick's
-    course=POINT,  # unit vector: the way that it means to go on
     radius=np.float64,
-    speed=np.float64,
-    authority=np.int64,  # last tick's
-    hope=np.int64,
-    urge=np.float64,
     row=np.int32,
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
@@ -40,6 +42,16 @@ MOVER = record(
     makes_room=np.bool_,
     is_returning=np.bool_,
     is_passing=np.bool_,  # it is walking through, rather than about to stop
+    is_pushed=np.bool_,
+    has_turn=np.bool_,  # to look ahead
+    hope=np.int64,
+    speed=np.float64,
+    course=POINT,  # unit vector: the way that it means to go on
+    heading=POINT,  # last tick's
+    authority=np.int64,  # last tick's
+    own_authority=np.int64,
+    urge=np.float64,
+    acceleration=np.float64,
 )
 # Each agent writes only its own plan while reading the others' movers, so order cannot matter.
 PLAN = record(
@@ -66,50 +78,72 @@ class Scene(NamedTuple):
     period: int  # ticks between an agent's turns to look ahead
 
 
-@inline
-def fetch_ahead(scene: Scene, index: int) -> None:
-    row = scene.crowd.members[min(index + LOOK_AHEAD, len(scene.movers) - 1)].row
-    prefetch(scene.bodies.motion[row])
-    prefetch(scene.travel.orders[row])
-    prefetch(scene.steering[row])
-
-
 @entry
 def gather(scene: Scene, first: int, last: int) -> None:
-    shared = by_reference(scene)
-    for index in range(first, last):
-        row = scene.crowd.members[min(index + LOOK_AHEAD, last - 1)].row
-        prefetch(scene.travel.orders[row])
-        prefetch(scene.travel.progress[row])
-        prefetch(scene.steering[row])
-        _describe(shared, scene.crowd.members[index], scene.movers[index])
+    """Row by row: one scattered write costs less than a scattered read of each table."""
+    shared, places = by_reference(scene), scene.crowd.places
+    for row in range(first, last):
+        fetch_mover(shared, min(row + LOOK_AHEAD, last - 1))
+        if scene.bodies.entities[row]:
+            mover = scene.movers[places[row]]
+            _describe_body(shared, row, mover)
+            _describe_purpose(shared, row, mover)
+            _describe_temper(scene.steering[row], scene.travel.progress[row], mover)
 
 
 @inline
-def _describe(scene: Scene, member: Record, mover: Record) -> None:
-    row, bodies = member.row, scene.bodies
+def fetch_mover(scene: Scene, row: int) -> None:
+    if scene.bodies.entities[row]:
+        prefetch(scene.movers[scene.crowd.places[row]])
+
+
+@inline
+def _describe_body(scene: Scene, row: int, mover: Record) -> None:
+    bodies, build, motion = scene.bodies, scene.bodies.build[row], scene.bodies.motion[row]
+    mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
+    mover.radius, mover.speed = max(build.radius, POINT_RADIUS), build.speed
+    mover.acceleration, mover.is_pushed = (
+        build.acceleration,
+        motion.push != 0j or motion.is_conveyed,
+    )
+    mover.has_turn = (scene.tick + bodies.entities[row]) % scene.period == 0
+
+
+@inline
+def _describe_purpose(scene: Scene, row: int, mover: Record) -> None:
     order, progress = scene.travel.orders[row], scene.travel.progress[row]
-    status, steering = order.status, scene.steering[row]
-    intent, speed = bodies.intent[row], bodies.build[row].speed
-    mover.at, mover.velocity = member.at, bodies.velocity[row]
+    intent, speed = scene.bodies.intent[row], mover.speed
     mover.wanted = capped(intent, speed) if square(intent) > _ROUNDING * speed**2 else intent
-    mover.radius, mover.speed, mover.row = max(member.radius, POINT_RADIUS), speed, row
-    mover.heading, mover.authority = steering.heading, steering.authority
-    mover.has_move, mover.is_returning = is_under_way(status) and speed > 0.0, order.returning
+    mover.has_move, mover.is_returning = is_under_way(order.status) and speed > 0.0, order.returning
     is_steered = mover.wanted != 0j and intent != progress.wanted
     mover.is_walking = mover.has_move or is_steered
-    has_far_to_go = progress.remaining > _NEARLY_THERE * member.radius and not order.returning
+    has_far_to_go = progress.remaining > _NEARLY_THERE * mover.radius and not order.returning
     mover.is_passing = is_steered or (mover.has_move and has_far_to_go)
     mover.course = unit(intent) if is_steered else progress.course
+    mover.is_settled = order.status == Status.ARRIVED or order.status == Status.PARTIAL
+    mover.own_authority = _authority_of(mover, order, scene.bodies.entities[row])
+
+
+@inline
+def _authority_of(mover: Record, order: Record, entity: int) -> int:
+    if not mover.is_walking:
+        return _NO_AUTHORITY
+    seniority = order.seniority if mover.has_move else _STEERED
+    seniority += _RETURNING * (order.returning and not order.is_cornered)
+    return int(-(seniority * _ENTITIES + entity % _ENTITIES) * HOPS)
+
+
+@inline
+def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
+    mover.heading, mover.authority = steering.heading, steering.authority
     mover.hope, mover.urge = max(steering.hope, progress.advanced), steering.urge
     mover.makes_room, steering.has_landed = steering.makes_room, False
     if steering.was_walking and not mover.is_walking:
         steering.pressing = steering.yielding = steering.urge = 0.0
     steering.was_walking = mover.is_walking
     # If all who make way asked for room, a retreat would run through a crowd like a wave.
-    is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * speed
+    is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * mover.speed
     mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and is_hemmed_in)
-    mover.is_settled = status == Status.ARRIVED or status == Status.PARTIAL
 
 
 @inline

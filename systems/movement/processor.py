@@ -51,14 +51,14 @@ class MovementSystem(System):
         if self._space.obstacles.crates:
             scene = self._move_crates(scene)
         share = self._workers.share
-        share(lambda _, *span: gather(scene, *span), count, _COPIES_PER_THREAD)
+        share(lambda _, *span: gather(scene, *span), self._agents.size, _COPIES_PER_THREAD)
         share(
             lambda worker, *span: plan_steps(scene, self._scratch[worker], *span),
             count,
             _PLANS_PER_THREAD,
         )
         resolve_contacts(scene, self._contacts, self._limits)
-        share(lambda _, *span: take_steps(scene, *span), count, _COPIES_PER_THREAD)
+        share(lambda _, *span: take_steps(scene, *span), self._agents.size, _COPIES_PER_THREAD)
         if self._space.layout.links and len(
             rows := np.flatnonzero(scene.travel.progress["warping"])
         ):

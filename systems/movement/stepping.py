@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import Array, Record
-from footfall.systems.agents import disc_of
 from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import MARGIN
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_ahead, find_neighbours
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_mover, find_neighbours
 from footfall.systems.movement.settling import Trail, may_settle
 from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine
@@ -49,28 +49,33 @@ def new_scratch(movers: int) -> Scratch:
 def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
     shared = by_reference(scene)
     for index in range(first, last):
-        fetch_ahead(shared, index)
+        ahead = scene.movers[min(index + LOOK_AHEAD, last - 1)]
+        prefetch(scene.steering[ahead.row])
+        if ahead.has_turn:
+            prefetch(scene.travel.orders[ahead.row])
         _plan(shared, index, scratch.limits, scratch.gaps, scratch.trail)
 
 
 @inline
 def _plan(scene: Scene, index: int, limits: Array, gaps: Array, trail: Trail) -> None:
     me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
-    body, steering = disc_of(scene.bodies, me.row), scene.steering[me.row]
+    steering = scene.steering[me.row]
     plan.step, plan.longest, plan.count, plan.close, plan.in_contact = 0j, 0.0, 0, 0, False
     if me.speed == 0.0:
         steering.makes_room = False
         return
-    is_turn = (scene.tick + body.entity) % scene.period == 0 or steering.elbow_room == 0.0
-    _look_round(scene, index, steering, is_turn, (me.speed + length(body.push)) * dt, gaps)
+    is_turn = me.has_turn or steering.elbow_room == 0.0
+    fastest = me.speed + length(scene.bodies.motion[me.row].push) if me.is_pushed else me.speed
+    _look_round(scene, index, steering, is_turn, fastest * dt, gaps)
     note_company(scene, index, gaps, is_turn)
     steering.may_settle = is_turn and steering.by_settled and may_settle(scene, index, trail)
     velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
     update_temper(me, steering, velocity, dt)
-    if body.acceleration > 0.0:
-        velocity = steering.avoiding + capped(velocity - steering.avoiding, body.acceleration * dt)
+    if me.acceleration > 0.0:
+        velocity = steering.avoiding + capped(velocity - steering.avoiding, me.acceleration * dt)
     steering.avoiding = velocity
-    step, plan.longest = (velocity + push_on(scene, me, velocity)) * dt, me.speed * dt
+    push = push_on(scene, me, velocity) if me.is_pushed else 0j
+    step, plan.longest = (velocity + push) * dt, me.speed * dt
     if plan.close > 0:
         # Contacts can sort out only so much in one tick, so among others long strides are cut.
         safe = max(gaps[0] / 2.0, _CROWD_STRIDE * me.radius, _LEAST_CROWD_STRIDE)
@@ -129,9 +134,11 @@ def _look_round(
 def take_steps(scene: Scene, first: int, last: int) -> None:
     shared = by_reference(scene)
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
-    for index in range(first, last):
-        fetch_ahead(shared, index)
-        _take_step(shared, shared.movers[index], shared.plans[index].step, fade)
+    for row in range(first, last):
+        fetch_mover(shared, min(row + LOOK_AHEAD, last - 1))
+        if scene.bodies.entities[row]:
+            index = scene.crowd.places[row]
+            _take_step(shared, scene.movers[index], scene.plans[index].step, fade)
 
 
 @inline
@@ -145,6 +152,6 @@ def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
     if me.wanted != 0j and not motion.aims and steering.yielding <= 0.0:
         direction = unit(velocity + me.wanted * _FACING_LEAD)
         motion.facing = direction if direction != 0j else motion.facing
-    if bodies.build[me.row].acceleration > 0.0 and motion.push == 0j:
+    if me.acceleration > 0.0 and motion.push == 0j:
         # It keeps no momentum that a wall or a crowd has stopped.
         steering.avoiding = capped(velocity, length(steering.avoiding))

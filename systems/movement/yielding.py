@@ -8,17 +8,10 @@ al.'s PIBT (2019), without a grid.
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, is_in_reach, lead_over
+from footfall.systems.movement.movers import HOPS, Scene, is_in_reach, lead_over
 from footfall.systems.movement.settling import holds_my_goal, must_make_room
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
-
-# Authority is -(seniority, entity, times it has been passed on), packed into one integer.
-_HOPS = 64
-_ENTITIES = 1 << 24
-NO_AUTHORITY = -(1 << 62)
-# In ticks: a walk with no move counts as newer than any move, and a walk back as newer still.
-_STEERED, _RETURNING = 1 << 30, 1 << 31
 
 NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
@@ -71,7 +64,7 @@ def note_company(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
 def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) -> None:
     """Set the agent's authority and heading."""
     me = scene.movers[index]
-    steering, own = scene.steering[me.row], _own_authority(scene, me)
+    steering, own = scene.steering[me.row], me.own_authority
     superior, best, steering.makes_room = NOBODY, own, False
     for rank in range(scene.plans[index].count):
         if gaps[rank] > NEAR:
@@ -90,20 +83,10 @@ def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) 
         steering.authority, steering.heading = own, unit(wanted)
 
 
-@inline
-def _own_authority(scene: Scene, me: Record) -> int:
-    if not me.is_walking:
-        return NO_AUTHORITY
-    order = scene.travel.orders[me.row]
-    seniority = order.seniority if me.has_move else _STEERED
-    seniority += _RETURNING * (me.is_returning and not order.is_cornered)
-    return int(-(seniority * _ENTITIES + scene.bodies.entities[me.row] % _ENTITIES) * _HOPS)
-
-
 @kernel
 def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
     offset = me.at - other.at
-    if -other.authority % _HOPS == _HOPS - 1 or dot(offset, other.heading) <= 0.0:
+    if -other.authority % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
         return False
     if holds_my_goal(scene, other, me) or scene.travel.orders[other.row].target == me.row:
         return False

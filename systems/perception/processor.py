@@ -20,6 +20,7 @@ from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
 _LOOKS_PER_THREAD = 200
+_NOBODY_LOOKS = np.zeros(0, np.int64)
 # Whether a sighting has been asked about makes no difference until the observer is full.
 _HASHED = [name for name in SIGHTING.names or () if name != "asked"]
 
@@ -31,7 +32,7 @@ class Impressions(State):
     )  # [row, slot]
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
     # The rows that looked this tick. One that changes hands meanwhile has no news.
-    looked: Annotated[Array, np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    looked: Annotated[Array, np.int64] = field(default_factory=_NOBODY_LOOKS.copy)
     heard: Heard = SILENCE  # this tick
 
     def in_use(self, agents: Rows) -> object:
@@ -130,12 +131,11 @@ class PerceptionSystem(System):
         """The rows that look now, and the largest capacity among them."""
         agents, clock = self._agents, self._clock
         observers = int(np.count_nonzero(agents.has(Vision)))
-        due = np.empty(observers, np.int64)
         if not observers:
-            return due, 0
-        members, usual = self._crowds.index().members, usual_period(observers, clock)
+            return _NOBODY_LOOKS, 0
+        due, usual = np.empty(len(agents), np.int64), usual_period(observers, clock)
         count, capacity, self.longest_period = list_due(
-            members, agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
+            self._crowds.index(), agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
         )
         return due[:count], capacity
 

@@ -1,7 +1,8 @@
 """Whose turn it is to look."""
 
-from footfall.components.records import Array
+from footfall.components.records import NOBODY, Array
 from footfall.systems.jit.compiled import entry
+from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.system import Clock
 
 # Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
@@ -17,22 +18,26 @@ def usual_period(observers: int, clock: Clock) -> int:
 
 @entry
 def list_due(
-    members: Array, vision: Array, eyes: Array, tick: int, rate: float, usual: int, due: Array
+    crowd: Crowd, vision: Array, eyes: Array, tick: int, rate: float, usual: int, due: Array
 ) -> tuple[int, int, int]:
     """Fill `due` with rows. Returns their number, their largest capacity and the longest period.
 
-    They come in the crowd's order: neighbours look at much the same things, so taking them in
-    turn is kind to the cache.
+    It needs room for everyone. They come in the crowd's order: neighbours look at much the same
+    things, so taking them in turn is kind to the cache.
     """
     count, capacity, longest = 0, 0, usual
-    for index in range(len(members)):
-        row, period = members[index].row, usual
+    for index in range(len(crowd.members)):
+        due[index] = NOBODY
+    for row in range(len(vision)):
+        period = usual
         if vision[row].capacity == 0:
             continue  # it has no `Vision`
         if vision[row].rate > 0.0:
             period = max(round(min(rate / vision[row].rate, _LONGEST_PERIOD)), 1)
             longest = max(longest, period)
         if (row + tick) % period == 0 or not eyes[row].has_looked:
-            due[count], capacity = row, max(capacity, vision[row].capacity)
-            count += 1
+            due[crowd.places[row]], capacity = row, max(capacity, vision[row].capacity)
+    for index in range(len(crowd.members)):
+        due[count] = due[index]
+        count += due[index] != NOBODY
     return count, capacity, longest

@@ -31,6 +31,7 @@ class Crowd(NamedTuple):
     frame: Frame
     starts: Array  # where each cell's members begin
     members: Array  # sorted by cell, so that neighbours are near each other in memory too
+    places: Array  # by row: its index among the members
     largest: float  # radius
 
 
@@ -40,7 +41,7 @@ class CrowdIndexer:
     def __init__(self, store: Store) -> None:
         self._agents = store.agents
         self._starts = np.zeros(0, np.int32)
-        self._members = np.zeros(0, MEMBER)
+        self._members, self._places = np.zeros(0, MEMBER), np.zeros(0, np.int32)
         self._crowd: Crowd | None = None
 
     def invalidate(self) -> None:
@@ -62,16 +63,16 @@ class CrowdIndexer:
         low, high, largest, count = _survey(bodies)
         box = padded((low.real, low.imag, high.real, high.imag), 1.0)
         self._members = grown(self._members, count)
-        members = self._members[:count]
+        members, self._places = self._members[:count], grown(self._places, len(bodies.at))
         cells = 1 + count / _BODIES_PER_CELL
         while True:
             frame = frame_over(box, cell_for(box, cells))
             size = frame.columns * frame.rows + 1
             self._starts = grown(self._starts, size)
-            fullest = _sort(bodies, frame, self._starts[:size], members)
+            fullest = _sort(bodies, frame, self._starts[:size], members, self._places)
             cells *= 16
             if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
-                return Crowd(frame, self._starts[:size], members, largest)
+                return Crowd(frame, self._starts[:size], members, self._places, largest)
 
 
 @entry
@@ -91,7 +92,7 @@ def _survey(bodies: Bodies) -> tuple[complex, complex, float, int]:
 
 
 @entry
-def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array) -> int:
+def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array, places: Array) -> int:
     """A counting sort by cell. Returns the most bodies in any one."""
     for cell in range(len(starts)):
         starts[cell] = 0
@@ -107,7 +108,7 @@ def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array) -> int:
         if bodies.entities[row]:
             cell = cell_of(frame, bodies.at[row])
             starts[cell] -= 1
-            member = members[starts[cell]]
+            member, places[row] = members[starts[cell]], starts[cell]
             member.at, member.radius, member.row = bodies.at[row], bodies.build[row].radius, row
     return fullest
 
