@@ -13,9 +13,9 @@ from footfall.systems.spatial.vectors import cross, dot, length, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
 # A crowd is this many neighbours within so many radii. In less, avoidance does better alone.
-_CROWD, _CROWD_RADII = 5, 7.0
+_CROWD, _CROWD_RADII = 5, 4.5
 _ALIGNED = 0.5  # cosine of the angle within which two courses are the same, or opposite
-_STREAMING = 0.7  # mean squared cosine with its neighbours' courses; any which way gives 0.5
+_STREAMING = 0.8  # mean squared cosine with its neighbours' courses; any which way gives 0.5
 _WORD_CARRIES = 50.0  # radii
 _URGE_LASTS = 3.0  # s
 _HARDEST_TURN = 0.7  # sine of the angle by which it bears right

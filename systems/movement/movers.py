@@ -19,6 +19,7 @@ from footfall.systems.spatial.walls import sweep_is_clear
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
 _HEMMED_IN = 0.3  # of its speed, below which one that is making way needs others to do so
+_CRUSH = 2.0  # radii within which it has all the neighbours that it heeds
 _NEARLY_THERE = 15.0  # radii from the end of a route
 _ROUNDING = 1 + 1e-12
 
@@ -141,9 +142,10 @@ def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
     if steering.was_walking and not mover.is_walking:
         steering.pressing = steering.yielding = steering.urge = 0.0
     steering.was_walking = mover.is_walking
-    # If all who make way asked for room, a retreat would run through a crowd like a wave.
+    # If all who make way asked for room, a retreat would run through a crush like a wave.
     is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * mover.speed
-    mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and is_hemmed_in)
+    may_ask = is_hemmed_in or steering.horizon > _CRUSH * mover.radius
+    mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and may_ask)
 
 
 @inline

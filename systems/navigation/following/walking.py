@@ -249,7 +249,8 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
     if has_route(trip):
         progress.remaining = distance + beyond
     is_far = distance >= _COURSE_RADII * body.radius or not has_route(trip)
-    progress.course = unit(offset) if is_far else _course(walk.waypoints, body, trip.route)
+    way = offset * (1.0 / distance) if distance > 0.0 else 0j
+    progress.course = way if is_far else _course(walk.waypoints, body, trip.route)
     speed = min(body.speed, distance / walk.dt)
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
