@@ -12,9 +12,9 @@ from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.hashing import SpatialHash
-from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
+from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
-from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, length, square, unit
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
@@ -138,14 +138,21 @@ def _authority_of(mover: Record, order: Record, entity: int) -> int:
 def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
     mover.heading, mover.authority = steering.heading, steering.authority
     mover.hope, mover.urge = max(steering.hope, progress.advanced), steering.urge
-    mover.makes_room, steering.has_landed = steering.makes_room, False
-    if steering.was_walking and not mover.is_walking:
-        steering.pressing = steering.yielding = steering.urge = 0.0
-    steering.was_walking = mover.is_walking
+    mover.makes_room = steering.makes_room
+    if steering.has_landed or steering.was_walking != mover.is_walking:
+        _start_afresh(steering, mover.is_walking)
     # If all who make way asked for room, a retreat would run through a crush like a wave.
     is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * mover.speed
     may_ask = is_hemmed_in or steering.horizon > _CRUSH * mover.radius
     mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and may_ask)
+
+
+@kernel
+def _start_afresh(steering: Record, is_walking: bool) -> None:
+    """Seldom needed, and a write would take the record out of other threads' caches."""
+    if steering.was_walking and not is_walking:
+        steering.pressing = steering.yielding = steering.urge = 0.0
+    steering.was_walking, steering.has_landed = is_walking, False
 
 
 @inline
@@ -160,27 +167,3 @@ def lead_over(me: Record, other: Record) -> float:
 def is_in_reach(scene: Scene, me: Record, other: Record) -> bool:
     """Neighbours on the two sides of a thin wall have nothing to do with each other."""
     return sweep_is_clear(scene.walls, me.at, other.at, POINT_RADIUS)
-
-
-@inline
-def find_neighbours(scene: Scene, index: int, reach: float, gaps: Array) -> int:
-    """List the nearest movers whose rims are within `reach` of this one's, with those gaps."""
-    crowd, me, count = scene.crowd, scene.movers[index], 0
-    margin = me.radius + reach + crowd.largest
-    for row in range(*rows_around(crowd, me.at, margin)):
-        for other in range(*members_around(crowd, row, me.at, margin)):
-            member = crowd.members[other]
-            span = me.radius + member.radius
-            if square(member.at - me.at) >= (span + reach) ** 2 or other == index:
-                continue
-            gap = length(member.at - me.at) - span
-            count = min(count + 1, NEIGHBOURS)
-            slot = count - 1
-            while slot > 0 and gaps[slot - 1] > gap:
-                gaps[slot] = gaps[slot - 1]
-                scene.neighbours[index, slot] = scene.neighbours[index, slot - 1]
-                slot -= 1
-            gaps[slot], scene.neighbours[index, slot] = gap, other
-            if count == NEIGHBOURS:
-                reach = gaps[count - 1]
-    return count

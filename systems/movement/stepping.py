@@ -10,9 +10,10 @@ from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
+from footfall.systems.movement.company import Shortlist, find_neighbours, new_shortlist
 from footfall.systems.movement.contacts import MARGIN
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_mover, find_neighbours
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_mover
 from footfall.systems.movement.settling import Trail, may_settle
 from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine
@@ -36,39 +37,42 @@ class Scratch(NamedTuple):
     """One thread's working space."""
 
     limits: Array
-    gaps: Array
+    shortlist: Shortlist
+    gaps: Array  # to the neighbours of the mover in hand
     trail: Trail
 
 
 def new_scratch(movers: int) -> Scratch:
     trail = Trail(np.zeros(movers, np.int32), np.zeros(movers, np.bool_))
-    return Scratch(new_limits(), np.zeros(8 * NEIGHBOURS), trail)
+    return Scratch(new_limits(), new_shortlist(), np.zeros(NEIGHBOURS), trail)
 
 
 @entry
 def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
-    shared = by_reference(scene)
+    shared, space = by_reference(scene), by_reference(scratch)
     for index in range(first, last):
         ahead = scene.movers[min(index + LOOK_AHEAD, last - 1)]
         prefetch(scene.steering[ahead.row])
         if ahead.has_turn:
             prefetch(scene.travel.orders[ahead.row])
-        _plan(shared, index, scratch.limits, scratch.gaps, scratch.trail)
+        _plan(shared, index, space)
 
 
 @inline
-def _plan(scene: Scene, index: int, limits: Array, gaps: Array, trail: Trail) -> None:
+def _plan(scene: Scene, index: int, scratch: Scratch) -> None:
     me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
-    steering = scene.steering[me.row]
+    steering, limits, gaps = scene.steering[me.row], scratch.limits, scratch.gaps
     plan.step, plan.longest, plan.count, plan.close, plan.in_contact = 0j, 0.0, 0, 0, False
     if me.speed == 0.0:
         steering.makes_room = False
         return
     is_turn = me.has_turn or steering.elbow_room == 0.0
     fastest = me.speed + length(scene.bodies.motion[me.row].push) if me.is_pushed else me.speed
-    _look_round(scene, index, steering, is_turn, fastest * dt, gaps)
+    _look_round(scene, index, steering, is_turn, fastest * dt, scratch)
     note_company(scene, index, gaps, is_turn)
-    steering.may_settle = is_turn and steering.by_settled and may_settle(scene, index, trail)
+    steering.may_settle = (
+        is_turn and steering.by_settled and may_settle(scene, index, scratch.trail)
+    )
     velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
     update_temper(me, steering, velocity, dt)
     if me.acceleration > 0.0:
@@ -109,10 +113,10 @@ def _choose_velocity(
 
 @inline
 def _look_round(
-    scene: Scene, index: int, steering: Record, is_turn: bool, stride: float, gaps: Array
+    scene: Scene, index: int, steering: Record, is_turn: bool, stride: float, scratch: Scratch
 ) -> None:
     """Find the neighbours. Between its turns, an agent heeds only those that it may touch."""
-    me, plan = scene.movers[index], scene.plans[index]
+    me, plan, gaps = scene.movers[index], scene.plans[index], scratch.gaps
     touch = 2.0 * stride + MARGIN
     reach = max(touch, NEAR)
     if is_turn:
@@ -122,7 +126,7 @@ def _look_round(
     elif steering.elbow_room > reach + touch:
         steering.elbow_room -= touch
         return
-    plan.count = find_neighbours(scene, index, reach, gaps)
+    plan.count = find_neighbours(scene, index, reach, scratch.shortlist, gaps)
     steering.elbow_room = max(gaps[0] if plan.count else reach, MARGIN)
     if is_turn:
         steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach

@@ -12,6 +12,7 @@ from footfall.systems.spatial.vectors import dot, length
 _PROGRESS = 0.2  # m nearer than ever before; for a slow agent, what it covers in _PROGRESS_TIME
 _PROGRESS_TIME = 0.25  # s
 _LONGEST_TICK = 0.25  # s that one tick counts for, since it may be spent on one short leg
+_CAREFREE = 0.02  # s of frustration, within which one that walks at pace needs no closer look
 _REPLAN_AFTER = 1.5  # s of frustration, and again each time that much more has built up
 _GIVE_UP_AFTER = 10.0  # s of frustration
 # How much of its time is frustrating while it is among agents at rest, while it is among walkers
@@ -27,6 +28,8 @@ def watch_progress(body: Disc, trip: Trip, steering: Record, tick: int, dt: floa
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
         progress.least_remaining, progress.advanced = progress.remaining, tick
         progress.stalled = progress.frustration = progress.nudging = 0.0
+    elif progress.frustration < _CAREFREE and _is_regaining_ground(body, progress):
+        progress.frustration += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
     else:
         _bear_delay(body, trip, steering, tick, dt)
 
@@ -39,7 +42,7 @@ def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) 
     progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
     if progress.stalled >= _CEDE_AFTER:
         trip.order.seniority, progress.stalled = tick, 0.0
-    is_regaining_ground = dot(body.velocity, progress.wanted) > 0.5 * body.speed**2
+    is_regaining_ground = _is_regaining_ground(body, progress)
     share = _frustrating_share(steering, is_regaining_ground, (tick - steering.hope) * dt)
     replans = int(progress.frustration / _REPLAN_AFTER)
     progress.frustration += elapsed * share * _GIVE_UP_AFTER / _patience(body, progress)
@@ -48,6 +51,11 @@ def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) 
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.frustration / _REPLAN_AFTER) > replans:
         ask(trip, tick)
+
+
+@inline
+def _is_regaining_ground(body: Disc, progress: Record) -> bool:
+    return bool(dot(body.velocity, progress.wanted) > 0.5 * body.speed**2)
 
 
 @inline

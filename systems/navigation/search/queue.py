@@ -124,7 +124,7 @@ class RequestQueue:
         tickets = self._agents[TICKETS]
         rows = np.flatnonzero(tickets["stage"] == Stage.TRIAGE.value)
         clearances = tickets["clearance"][rows]
-        for clearance in np.unique(clearances).tolist() if len(rows) else ():
+        for clearance in _distinct(clearances):
             job = self._job(rows[clearances == clearance])
             if job.edition.plan != space.plan:
                 job = self._only_by_sight(job)
@@ -228,7 +228,7 @@ class RequestQueue:
             return 0
         travel = travel_of(self._agents)
         stages, clearances = travel.tickets["stage"], travel.tickets["clearance"]
-        wanted = np.unique(clearances[stages != Stage.NOTHING.value]).tolist()
+        wanted = _distinct(clearances[stages != Stage.NOTHING.value])
         spent = self._graphs.mend(budget, self._clock.tick, wanted)
         for clearance in behind.keys() - self._graphs.behind().keys():
             # Those too far off for a search have yet to be answered by area.
@@ -329,3 +329,8 @@ class RequestQueue:
             return is_void
         is_void |= answers == Answer.EXHAUSTED.value
         return is_void
+
+
+def _distinct(values: Array) -> list[float]:
+    """In order. `np.unique` is slow to start, and there are usually few."""
+    return sorted(set(values.tolist()))
