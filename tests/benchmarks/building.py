@@ -128,22 +128,28 @@ def ticks_round_changes(graph, rounds, window):
 
 @benchmark
 def frames():
-    """The longest tick during a change and its repair: 1,000 walls, 1,000 walking agents."""
+    """The tick of a change, call included, and the longest of its repair: 1,000 walls and agents."""
     window = 60  # ticks after each change
     for graph in ("auto", "grid", "waypoints", "rooms", "quadtree"):
         quiet, times = ticks_round_changes(graph, rounds=7, window=window)
         usual = 1000 * np.median(quiet)
         report(f"{graph}: the median tick", f"{usual:.1f} ms")
         for name, rounds in times.items():
-            longest, behind = 1000 * rounds[..., 0].max(axis=1), rounds[..., 1].sum(axis=1)
-            figure = f"{np.median(longest):.1f} ms, at worst {longest.max():.1f}"
-            ticks = np.median(behind) + 1
-            figure += f"; mended in {ticks:.0f} ticks" if ticks <= window else "; still mending"
-            limit = 3 * usual + 2
-            target = (
-                (f"{limit:.1f} ms", longest.max() <= limit) if graph in ("auto", "grid") else ()
+            own, later = 1000 * rounds[:, 0, 0], 1000 * rounds[:, 1:, 0].max(axis=1)
+            limit, ticks = 3 * usual + 2, np.median(rounds[..., 1].sum(axis=1)) + 1
+            target = (f"{limit:.1f} ms", own.max() <= limit) if graph in ("auto", "grid") else ()
+            report(f"{graph}: {name}", _spread(own), *target)
+            mended = f"mended in {ticks:.0f} ticks" if ticks <= window else "still mending"
+            report(
+                f"  the longest tick after it; {mended}",
+                _spread(later),
+                "a frame",
+                later.max() < 1000 / 60,
             )
-            report(f"{graph}: {name}", figure, *target)
+
+
+def _spread(times):
+    return f"{np.median(times):.1f} ms, at worst {times.max():.1f}"
 
 
 @benchmark
