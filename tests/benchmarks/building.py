@@ -128,7 +128,7 @@ def ticks_round_changes(graph, rounds, window):
 
 @benchmark
 def frames():
-    """The tick of a change, call included, and the longest of its repair: 1,000 walls and agents."""
+    """The tick of a change, call included, and the longest after it: 1,000 walls and agents."""
     window = 60  # ticks after each change
     for graph in ("auto", "grid", "waypoints", "rooms", "quadtree"):
         quiet, times = ticks_round_changes(graph, rounds=7, window=window)
