@@ -103,11 +103,12 @@ def _give_way(scene: Scene, me: Record, other: Record) -> None:
         steering.heading, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
         return
     side = 1.0 if cross(other.heading, offset) >= -0.01 * length(offset) else -1.0
-    if (me.is_returning or not me.is_walking) and _leads_into_a_corner(scene, me, other, side):
+    is_resident = me.is_returning or not me.is_walking
+    if is_resident and _leads_into_a_corner(scene, me, other, side):
         side = -side
     steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
-    # One at rest moves no further than it must, or a passer-by would scatter a whole group.
-    steering.yielding, steering.pressing = _YIELD_FOR if me.is_walking else 1.5 * scene.dt, 0.0
+    # It then moves no further than it must, or a passer-by would scatter a whole group.
+    steering.yielding, steering.pressing = 1.5 * scene.dt if is_resident else _YIELD_FOR, 0.0
 
 
 @kernel

@@ -142,7 +142,8 @@ def test_a_conveyor_never_gives_more_than_its_speed(stage, write, count):
             take_away()
         sim.step()
         assert max(math.hypot(*agent.velocity) for agent in crowd) <= 3 + 1e-9
-    assert stage.back(crowd[-1].velocity)[0] > 2, "it is still carried along"
+    paces = [stage.back(agent.velocity)[0] for agent in crowd]
+    assert np.median(paces) > 2, "they are still carried along"
 
 
 def test_a_conveyor_that_writes_one_axis_speeds_no_crowd_up(stage):

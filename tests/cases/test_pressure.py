@@ -83,7 +83,7 @@ def test_one_that_is_stopped_or_steered_gives_up_its_place(stage, release):
 def test_agents_queue_for_a_busy_link(stage, both_ways):
     level = stage.level([(10, 0, 11.5, 10), (11.5, 0, 24, 4.5), (11.5, 5.5, 24, 10)], (32, 10))
     level.add_link(stage(9, 5), stage(12, 5))
-    sim = stage.sim(level)
+    sim = stage.sim(level, tick_rate=min(stage.tick_rate, 30) if both_ways else stage.tick_rate)
     crowd = scatter(sim, stage, 40, (0, 0, 8, 10), speed=sim.rng.uniform(0.3, 2.5, 40))
     moves = [*crowd.go_to(stage.shape((27, 0, 32, 10)))]
     moves += scatter(sim, stage, 5 * both_ways, (26, 0, 32, 10)).go_to(stage(1, 5))

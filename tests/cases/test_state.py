@@ -262,7 +262,8 @@ def test_a_link_that_is_buried_at_any_moment_is_given_up(stage, graph, end, by_d
     level.add_link(stage(3, 9), stage(17, 3), cost=0)
     level.add_door("lid", stage.shape(end))
     for ticks in (0, 1, 2, 3, 5, 9, 15):
-        sim = stage.sim(level, graph=graph, search_budget=4 if graph == "auto" else 40)
+        budget = 4 if graph == "auto" else 40
+        sim = stage.sim(level, graph=graph, search_budget=budget, tick_rate=15)
         agent, move = stage.walker(sim, (2, 5), (18, 7))
         sim.step(ticks)
         sim.door("lid").close() if by_door else sim.add_wall(stage.shape(end))

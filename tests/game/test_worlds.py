@@ -50,7 +50,7 @@ def test_every_structural_esper_call_is_noticed(sim):
             (lambda: esper.delete_entity(bystander), set()),
             (esper.clear_dead_entities, {bystander}),
             (lambda: esper.create_entity(Health([])), {4}),
-            (esper.clear_database, {4}),
+            (esper.clear_database, {entity, 4}),
         ):
             world.changed.clear()
             change()

@@ -41,7 +41,9 @@ def keep_place(
     order, progress = trip.order, trip.progress
     if body.velocity != 0j:
         progress.is_astray = _distance_from_place(regions, body, order) > progress.leash
-    progress.calm = 0.0 if steering.in_traffic else progress.calm + dt
+    progress.calm += dt
+    if steering.in_traffic:  # tries count only against others who are going back
+        progress.calm, progress.tries = 0.0, min(progress.tries, 1)
     if body.push != 0j or progress.tries >= _MOST_TRIES:
         progress.keeps_place = progress.is_astray = False
     elif not progress.is_astray:
