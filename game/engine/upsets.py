@@ -25,6 +25,7 @@ from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.obstacles import Obstacles
 
 _WEDGED = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
+_EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a door, and no more
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Upsets:
         roster.on_dropped[Crate].append(lambda entity, _: self._space.obstacles.remove(entity))
 
     def displace(self, rows: int | Array, *_: object) -> None:
-        self._agents[DISPLACED][rows] = True
+        self._agents[DISPLACED][rows], self._agents[_EVICTED][rows] = True, False
         self._note()
 
     def teleport(self, rows: int | Array, points: complex | Array) -> None:
@@ -91,7 +92,9 @@ class Upsets:
         gaps = shapely.distance(shape, shapely.points(as_pairs(at[rows])))
         for row in rows[gaps <= radii[rows]].tolist():
             at[row] = nearest_room(space, at[row], radii[row], shape)
+            is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
             self.displace(row)
+            self._agents[_EVICTED][row] = is_only_cause
         for crate in obstacles.crates_near(shape.bounds):
             outline = obstacles.shape(crate)
             if outline.intersection(shape).area > 0 and (shift := nearest_fit(space, outline)):
@@ -102,9 +105,11 @@ class Upsets:
             return
         agents = self._agents
         if len(rows := np.flatnonzero(agents[DISPLACED])):
-            self._navigation.start_afresh(rows)
+            self._navigation.start_afresh(rows, agents[_EVICTED][rows])
             self._find_footing(rows)
-            agents[DISPLACED][rows] = agents[EYES]["has_looked"][rows] = False
+            agents[DISPLACED][rows] = agents[_EVICTED][rows] = agents[EYES]["has_looked"][rows] = (
+                False
+            )
             agents[STEERING]["elbow_room"][rows] = 0
             turn_heads(agents)
             self._crowds.invalidate()

@@ -114,11 +114,14 @@ class NavigationSystem(System):
             return complex(bodies_of(self._agents).at[self._agents.row_of[focus]])
         return focus
 
-    def start_afresh(self, rows: Array) -> None:
-        """For agents that have been placed or resized."""
+    def start_afresh(self, rows: Array, goes_back: Array) -> None:
+        """For agents that have been placed or resized. `goes_back` says who may keep a place."""
         bodies, travel = bodies_of(self._agents), travel_of(self._agents)
         travel.tickets["clearance"][rows] = self.sizes.enrol(bodies.build["radius"][rows])
+        has_place = travel.progress["keeps_place"][rows] | travel.orders["returning"][rows]
         start_afresh(travel, bodies.intent, rows)
+        keepers = rows[has_place & goes_back]
+        travel.progress["keeps_place"][keepers] = travel.progress["is_astray"][keepers] = True
 
     def forget(self, entity: int, row: int) -> None:
         """For an agent that is leaving."""

@@ -177,6 +177,19 @@ def test_one_driven_into_a_corner_gets_out_and_both_end_in_place(stage):
     assert math.dist(sentry.position, stage(3.5, 0.65)) < 0.3
 
 
+@pytest.mark.parametrize("is_teleported", [False, True])
+def test_one_moved_by_a_wall_goes_back_unless_it_was_teleported_too(stage, is_teleported):
+    sim = stage.sim()
+    sentry, _ = stage.walker(sim, (2, 5), (3, 5))
+    sim.run(1)
+    if is_teleported:
+        sentry.position = stage(3, 5.5)
+    sim.remove(sim.add_wall(stage.shape((2.8, 3, 3.4, 7))))
+    assert math.dist(sentry.position, stage(3, 5)) > 0.4
+    sim.run(3)
+    assert (math.dist(sentry.position, stage(3, 5)) < 0.01) != is_teleported
+
+
 def test_nobody_arrives_by_those_that_a_target_has_left_behind(stage):
     sim = stage.sim([(0, 0, 14, 4.6), (0, 5.4, 14, 10)])
     target = sim.spawn(stage(9, 5))
