@@ -2,10 +2,12 @@
 
 import cmath
 import math
+from collections import namedtuple
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from shapely import box
 
 from footfall.game import Level, Pathfinder, Simulation
@@ -80,16 +82,20 @@ class Watch:
     """Steps a simulation, checking what must always hold and keeping everyone's tracks."""
 
     def __init__(self, sim):
-        self.sim, self.tracks, self.worst_overlap = sim, {}, 0.0
-        self.walls = sim.level.walkable.boundary
-        shapely.prepare(self.walls)
+        self.sim, self.worst_overlap = sim, 0.0
+        self._everyone, self._frames = sim.group(), []
+        self._walls = sim.level.walkable.boundary
+        shapely.prepare(self._walls)
 
     def run(self, seconds, until=lambda: False, each_tick=lambda: None):
+        checked = len(self._frames)
         for _ in range(round(seconds * self.sim.tick_rate)):
             if until():
                 break
             each_tick()
             self._step()
+        if self._frames[checked:]:
+            self._check(_joined(self._frames[checked:]))
         return self
 
     def finish(self, seconds, *moves, **options):
@@ -97,23 +103,38 @@ class Watch:
         return [move.status for move in moves]
 
     def track(self, agent):
-        return np.array(self.tracks[agent])
+        steps = _joined(self._frames)
+        return steps.after[steps.entities == agent.entity]
 
     def _step(self):
-        agents = self.sim.agents
-        before = np.array([agent.position for agent in agents])
+        crowd = self._everyone
+        entities, before = crowd.entities, crowd.positions
         self.sim.step()
-        if not agents:
+        ticks = np.full(len(entities), self.sim.tick)
+        frame = _Steps(ticks, entities, before, crowd.positions, crowd.velocities, crowd.radii)
+        assert len(frame.after) == len(before), "agents may come and go between ticks only"
+        self._frames.append(frame)
+
+    def _check(self, steps):
+        """All ticks at once, since a check of one takes longer than the tick does."""
+        ticks, _, before, after, velocities, radii = steps
+        if not len(ticks):
             return
-        after = np.array([agent.position for agent in agents])
-        radii = np.array([agent.radius for agent in agents])
         assert np.isfinite(after).all()
-        walked = np.array([agent.velocity for agent in agents]) / self.sim.tick_rate
-        jumped = np.linalg.norm(after - before - walked, axis=1) > 1e-6
-        before[jumped] = after[jumped]
+        jumped = np.linalg.norm(after - before - velocities / self.sim.tick_rate, axis=1) > 1e-6
+        before = np.where(jumped[:, None], after, before)
         strides = shapely.linestrings(np.stack([before, after + 1e-12], axis=1))
-        assert not shapely.dwithin(self.walls, strides, radii - 1e-3).any(), "a disc is in a wall"
-        overlap = radii + radii[:, None] - np.linalg.norm(after - after[:, None], axis=2)
-        self.worst_overlap = max(self.worst_overlap, np.triu(overlap, 1).max())
-        for agent, position in zip(agents, after, strict=True):
-            self.tracks.setdefault(agent, []).append(position)
+        in_wall = shapely.dwithin(self._walls, strides, radii - 1e-3)
+        assert not in_wall.any(), f"a disc is in a wall at tick {ticks[in_wall][0]}"
+        reach = 2 * radii.max()
+        stacked = np.column_stack([after, ticks * (reach + 1)])  # no pair spans two ticks
+        one, other = KDTree(stacked).query_pairs(reach, output_type="ndarray").T
+        overlaps = radii[one] + radii[other] - np.linalg.norm(after[one] - after[other], axis=1)
+        self.worst_overlap = overlaps.max(initial=self.worst_overlap)
+
+
+_Steps = namedtuple("_Steps", "ticks entities before after velocities radii")
+
+
+def _joined(frames):
+    return _Steps(*map(np.concatenate, zip(*frames, strict=True)))
