@@ -71,6 +71,9 @@ def wait_until(condition):
 
 
 def launch(stack, *arguments, **options):
+    # Tests run as a background job ignore Ctrl-C, and the child would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    stack.callback(signal.signal, signal.SIGINT, before)
     process = subprocess.Popen(
         [sys.executable, "-m", *map(str, arguments)], start_new_session=True, **options
     )
