@@ -200,6 +200,13 @@ def test_rooms_are_joined_where_they_meet(stage):
     assert Pathfinder(level, "rooms").node_count == 2 + 2 + 3 * 12
 
 
+def test_rooms_too_small_to_stand_in_may_meet_in_both_an_area_and_a_line():
+    level = Level(30, 4)
+    level.add_room(shapely.box(0, 0, 4, 4))
+    level.add_room(shapely.box(4, 0, 6, 2) | shapely.box(4.5, 2, 6, 4))
+    assert Pathfinder(level, "rooms", radius=3).node_count == 0
+
+
 def test_tables_spoiled_by_a_change_are_rebuilt_within_the_budget():
     level = Level(40, 40)
     level.add_wall(shapely.box(19, 0, 21, 35))

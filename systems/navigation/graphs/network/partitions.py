@@ -199,7 +199,8 @@ def _meetings(rooms: list[_Room]) -> Array:
     reaches = np.concatenate([room.reaches for room in rooms])
     this, that = shapely.STRtree(reaches).query(rooms[0].reaches, "intersects")
     borders = shapely.intersection(reaches[this[this < that]], reaches[that[this < that]])
-    return _middles(borders, rooms[0].standing_room)
+    # GEOS cannot intersect a mixture of polygons and lines with an empty shape.
+    return _middles(polygons_of(borders), rooms[0].standing_room)
 
 
 def _middles(shapes: Array, standing_room: BaseGeometry) -> Array:
