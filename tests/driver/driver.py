@@ -36,6 +36,7 @@ class Driver:
             "brancher": self.brancher,
         }
         self._contexts = ["outside"]
+        self._unfinished = []  # the arguments of the calls that are under way
         self._hash = None  # of the state now, if known; hashing is most of the driver's time
         self.made, self.tally, self.is_over = 0, Counter(), False
 
@@ -66,6 +67,8 @@ class Driver:
     @contextmanager
     def inside(self, context):
         self._contexts.append(context)
+        if context == "finally":
+            self._follow_unfinished_removals()
         try:
             yield
         finally:
@@ -95,7 +98,9 @@ class Driver:
         upsets, self._hash = self.upsets, None
         entry = self._log.add(self._sim.tick, self._contexts, call.source, values)
         self.made += 1
+        self._unfinished.append(values)
         error = entry.error = self._execute(call, scope)
+        self._unfinished.pop()
         if before is not None and self.upsets == upsets:
             self._hold_to_promise(call, values, error, before)
         self.tally.update([self._contexts[-1], "rejected" if error else "accepted"])
@@ -160,7 +165,7 @@ class Driver:
             if result is not None:
                 world.kept[name].append(result)
         if call in calls.BUILDING:
-            self._follow_walls(values, result)
+            self._follow_walls(_things_in(values), result)
         elif call in calls.SPAWNING:
             self._settle()
             world.count_agents()
@@ -173,9 +178,14 @@ class Driver:
             rules.check_agreement(world)
         return result
 
-    def _follow_walls(self, values, new_wall):
-        things = [values.get("thing"), values.get("thing2")]
-        standing = [wall for wall in self.world.walls if not any(wall is each for each in things)]
+    def _follow_unfinished_removals(self):
+        """`remove` takes its walls down, and then ends its agents' scripts, before it returns."""
+        standing = self._sim._engine.space.all_walls
+        things = [thing for values in self._unfinished for thing in _things_in(values)]
+        self._follow_walls([each for each in things if not _is_among(each, standing)], None)
+
+    def _follow_walls(self, gone, new_wall):
+        standing = [wall for wall in self.world.walls if not _is_among(wall, gone)]
         self.world.walls = [*standing, new_wall] if new_wall else standing
         self.ground.update()
 
@@ -206,6 +216,14 @@ class Driver:
             self.make(calls.THIN_OUT)
             self._settle()
             self.world.count_agents()
+
+
+def _things_in(values):
+    return [values.get("thing"), values.get("thing2")]
+
+
+def _is_among(thing, others):
+    return any(thing is each for each in others)
 
 
 def _is_from_esper(error):
