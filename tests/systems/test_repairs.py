@@ -216,3 +216,17 @@ def test_caches_that_are_ahead_of_the_ledger_serve_it_all_the_same(graph, slow_r
         trails.append([(sim.step(), sim.stats.work) for _ in range(400)])
     assert trails[0] == trails[1]
     assert trails[0][0][1] > 0
+
+
+def test_a_look_while_a_door_is_swung_and_back_costs_no_table(monkeypatch):
+    sim = Simulation(furnished_level(np.random.default_rng(0), False), graph="grid")
+    finder, (start, goal), door = sim.pathfinder(), sim.random_points(2), sim.door("b")
+    fills, fill = [], grids.fill_jumps
+    monkeypatch.setattr(grids, "fill_jumps", lambda *span: fills.append(fill(*span)))
+    for _ in range(4):
+        door.toggle()
+        finder.area_at(start)
+    assert not fills
+    door.toggle()
+    finder.find(start, goal)
+    assert fills

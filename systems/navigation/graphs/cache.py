@@ -322,6 +322,8 @@ class GraphView:
         self._graphs, self._clearance = graphs, clearance
         self.draft: Chart | None = None
         self._edition: Edition | None = None  # of the draft
+        # That of the ledger's draft. Its tables are paid for, and count again if the doors return.
+        self._noted: Chart | None = None
 
     def graph(self, is_query: bool = False) -> Graph:
         """Each query pays towards the tables of a draft. Merely looking at it does not."""
@@ -330,7 +332,7 @@ class GraphView:
         account, known = ledger.accounts.get(clearance), ledger.drafts.get(clearance)
         if account and account.edition.plan == plan and account.edition.doors == doors:
             chart = graphs._chart(clearance, account.edition)
-            self.draft = self._edition = None
+            self.draft = self._edition = self._noted = None
             if known and is_query:
                 del ledger.drafts[clearance]
             return chart.with_tables(account.edition.tables)
@@ -341,11 +343,15 @@ class GraphView:
             edition, _ = _with_upkeep(chart, edition, _UPKEEP_PER_QUERY)
         if edition is not known and (is_query or not (known or account)):
             self._note(edition)
+        if edition is ledger.drafts.get(clearance):
+            self._noted = chart
         self.draft, self._edition = chart, edition
         return chart.with_tables(edition.tables)
 
     def _chart(self, edition: Edition) -> Chart:
-        graphs, clearance = self._graphs, self._clearance
+        graphs, clearance, noted = self._graphs, self._clearance, self._noted
+        if noted and noted.geometry.plan == edition.plan and noted.doors == edition.doors:
+            return noted
         if self.draft is not None:
             return graphs._adapted(self.draft, edition)
         if account := graphs.ledger.accounts.get(clearance):
