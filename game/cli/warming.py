@@ -12,7 +12,7 @@ from footfall.systems.jit.workers import usable_cores
 
 
 def announce_and_help() -> None:
-    warn("Compiling kernels. This happens once, and takes up to half a minute.")
+    warn("Compiling kernels. This happens once, and takes about half a minute.")
     if usable_cores() > 1:
         command = [sys.executable, "-c", f"import {__name__} as it; it.compile_the_tick()"]
         quiet = subprocess.DEVNULL
