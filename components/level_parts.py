@@ -8,6 +8,7 @@ from shapely.geometry.base import BaseGeometry
 
 Pair: TypeAlias = tuple[float, float]
 Area: TypeAlias = Polygon | MultiPolygon
+MAX_COST = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +25,28 @@ class Wall:
 
 @dataclass(frozen=True)
 class Door:
-    """A wall that can be switched off. `open` is how it starts."""
+    """A wall that can be switched off. `open` is how it starts. Shut, it admits its `key`."""
 
     name: str
     shape: Area
     open: bool = True
+    key: str | None = None
 
 
 @dataclass(frozen=True)
 class Terrain:
-    """Ground that costs `cost` a metre to cross. Plain ground costs 1."""
+    """Ground that costs `cost` a metre, and is crossed at `speed` times a body's own.
+
+    Both are 1 on plain ground.
+    """
 
     shape: Area
     cost: float
+    name: str | None = None
+    speed: float = 1.0
+
+    def __deepcopy__(self, memo: object) -> "Terrain":
+        return self
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Link:
     end: Pair
     cost: float
     one_way: bool
+    key: str | None = None
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A level apart from its files. The readers build these, and `Level` adds loading and saving."""
 
+import math
 import sys
 import warnings
 from collections.abc import Mapping
@@ -15,7 +16,8 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number, positive
-from footfall.components.level_parts import Area, Door, Layout, Link, Pair, Terrain, Wall
+from footfall.components.fields import any_float
+from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
 from footfall.game.arguments import (
     PointLike,
     Shape,
@@ -30,7 +32,7 @@ from footfall.game.arguments import (
 )
 from footfall.systems.spatial.masonry.floors import floor_of
 
-_MAX_COST = 1e9
+_SLOWEST, _FASTEST = 1e-3, 1e3  # times a body's own speed
 
 
 @dataclass(frozen=True)
@@ -79,30 +81,57 @@ class Blueprint:
         """Paint an area for the `rooms` graph."""
         self._to_edit().rooms.append(read_area(shape, "a room"))
 
-    def add_door(self, name: str, shape: Shape, open: bool = True) -> None:
-        """A wall that a simulation can open and close by name."""
+    def add_door(
+        self, name: str, shape: Shape, open: bool = True, *, key: str | None = None
+    ) -> None:
+        """A wall that a simulation can open and close by name.
+
+        Shut, it still lets through the agents whose `Access` has its `key`.
+        """
         if read_name(name, "a door") in self._layout.doors:
             raise FootfallError(
                 f"there is already a door named {name!r}; give this one another name"
             )
         self._to_edit().doors[name] = Door(
-            name, read_area(shape, f"the door {name!r}"), read_flag(open, "open")
+            name, read_area(shape, f"the door {name!r}"), read_flag(open, "open"), _read_key(key)
         )
 
-    def add_terrain(self, shape: Shape, cost: float) -> None:
-        """Ground that costs `cost` a metre; plain ground costs 1. Later patches lie on top."""
-        cost = positive(cost, "a terrain's cost", most=_MAX_COST)
-        self._to_edit().terrain.append(Terrain(read_area(shape, "a terrain patch"), cost))
+    def add_terrain(
+        self,
+        shape: Shape,
+        cost: float | None = None,
+        *,
+        name: str | None = None,
+        speed: float = 1.0,
+    ) -> None:
+        """Ground that costs `cost` a metre, and is crossed at `speed` times a body's own.
+
+        The cost defaults to 1 / speed. An `Access` can give its own for a `name`, and named
+        ground may cost `math.inf`, which keeps everyone else out. Later patches lie on top.
+        """
+        patch = read_terrain(shape, cost, name, speed)
+        self._to_edit().terrain.append(patch)
 
     def add_link(
-        self, start: PointLike, end: PointLike, cost: float | None = None, one_way: bool = False
+        self,
+        start: PointLike,
+        end: PointLike,
+        cost: float | None = None,
+        one_way: bool = False,
+        *,
+        key: str | None = None,
     ) -> None:
-        """An instant jump from `start` to `end`. It costs its length, unless `cost` is given."""
+        """An instant jump from `start` to `end`. It costs its length, unless `cost` is given.
+
+        With a `key`, only the agents whose `Access` has it may take the link.
+        """
         a, b = self._point_inside(start, "a link's start"), self._point_inside(end, "a link's end")
         if cost is None:
             cost = abs(complex(*b) - complex(*a))
-        cost = number(cost, "a link's cost", least=0, most=_MAX_COST)
-        self._to_edit().links.append(Link(a, b, cost, read_flag(one_way, "one_way")))
+        cost = number(cost, "a link's cost", least=0, most=MAX_COST)
+        self._to_edit().links.append(
+            Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
+        )
 
     def add_marker(self, name: str, place: PointLike | Shape) -> None:
         """Name a point or a shape, for use as a place."""
@@ -143,17 +172,17 @@ class Blueprint:
 
     @property
     def doors(self) -> Mapping[str, Door]:
-        """By name. Each has a `shape`, and starts `open` or not."""
+        """By name. Each has a `shape`, starts `open` or not, and may have a `key`."""
         return MappingProxyType(self._layout.doors)
 
     @property
     def terrain(self) -> tuple[Terrain, ...]:
-        """The patches, each with a `shape` and a `cost`."""
+        """The patches, each with a `shape`, a `cost` and a `speed`, and perhaps a `name`."""
         return tuple(self._layout.terrain)
 
     @property
     def links(self) -> tuple[Link, ...]:
-        """Each has a `start`, an `end` and a `cost`, and may be `one_way`."""
+        """Each has a `start`, an `end` and a `cost`, and may be `one_way` or have a `key`."""
         return tuple(self._layout.links)
 
     @property
@@ -191,6 +220,25 @@ class Blueprint:
         if not within_bounds(self.bounds, point):
             raise FootfallError(f"{what} at {show(point)} is outside the level")
         return as_pair(point)
+
+
+def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: float) -> Terrain:
+    speed = number(speed, "a terrain's speed", least=_SLOWEST, most=_FASTEST)
+    if cost is None:
+        cost = 1 / speed
+    elif any_float(cost, "a terrain's cost") != math.inf:
+        cost = positive(cost, "a terrain's cost", most=MAX_COST)
+    elif name is None:
+        raise FootfallError(
+            "a terrain's cost must be finite unless it has a name=, by which an Access can let "
+            "some in; ground that nobody may walk on is a wall with see_through=True"
+        )
+    label = None if name is None else read_name(name, "a terrain")
+    return Terrain(read_area(shape, "a terrain patch"), float(cost), label, speed)
+
+
+def _read_key(key: str | None) -> str | None:
+    return None if key is None else read_name(key, "a key")
 
 
 def within_bounds(bounds: tuple[float, float, float, float], point: complex) -> bool:
