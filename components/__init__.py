@@ -1,11 +1,13 @@
 """What things are: the built-in components, and the base of your own array components."""
 
+from footfall.components.access import Access
 from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
 from footfall.components.fixtures import Crate, Doorway
 from footfall.components.senses import Hearing, Team, Vision
 
 __all__ = [
+    "Access",
     "Body",
     "Columns",
     "Crate",

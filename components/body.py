@@ -1,22 +1,32 @@
 """What every agent has: a place, a motion, a wish and a body."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from footfall.components.columns import Columns, Field
-from footfall.components.errors import number, positive
+from footfall.components.errors import number, positive, whole
+from footfall.components.fields import any_float
 from footfall.components.records import NOBODY, POINT, Array
 from footfall.components.tables import ENTITIES, Rows, column, table
 
 MAX_COORDINATE = 1e8  # m; beyond this a float is too coarse for the micrometre tolerances
 MAX_RADIUS = 1e4  # m
 MAX_SPEED = 1e6  # m/s
+MAX_LAYER = 2**31 - 1
+_MOST_MASS = 1e100  # so that the ratio of two cannot overflow
 
 _coordinate = partial(number, least=-MAX_COORDINATE, most=MAX_COORDINATE)
 _pace = partial(number, least=-MAX_SPEED, most=MAX_SPEED)
+
+
+def _mass(value: Any, name: str) -> float:
+    if any_float(value, name) == math.inf:
+        return math.inf
+    return number(positive(value, name), name, least=1 / _MOST_MASS, most=_MOST_MASS)
 
 
 class _Vector(Columns):
@@ -57,13 +67,22 @@ class Intent(_Vector):
 class Body(Columns, is_role=True):
     """A disc that walks. An entity with a `Body` and a `Position` is an agent.
 
-    Speed 0 makes it immovable. `acceleration` is a limit in m/s², and reads as 0 without one.
+    Speed 0 makes it immovable. `acceleration` is a limit in m/s², and `turn_rate` one in degrees
+    a second. `mass` shares out contacts; left out, it is the disc's area. Those three read as 0
+    when they are left out. Bodies on different `layer`s neither avoid nor touch each other, and
+    one that never `avoids` leaves the steering to others.
     """
 
     __slots__ = ()
     radius: Field[float] = Field(float, 0.3, partial(number, least=0, most=MAX_RADIUS))
     speed: Field[float] = Field(float, 1.4, partial(number, least=0, most=MAX_SPEED))
     acceleration: Field[float] = Field(float, None, positive)
+    mass: Field[float] = Field(float, None, _mass, keyword_only=True)
+    turn_rate: Field[float] = Field(float, None, positive, keyword_only=True)
+    layer: Field[int] = Field(
+        int, 0, partial(whole, least=-MAX_LAYER, most=MAX_LAYER), keyword_only=True
+    )
+    avoids: Field[bool] = Field(bool, True, keyword_only=True)
 
 
 ESSENTIALS = Position, Body, Velocity, Intent
@@ -74,6 +93,9 @@ MOTION = table(
     push=POINT,  # m/s from outside; dies away
     facing=(POINT, 1),  # unit vector
     walked=np.float64,  # m
+    pace=(np.float64, 1),  # times its speed, on the terrain where it stands
+    rule=np.int32,  # the number of its `Access` in the rulebook
+    flies=np.bool_,
     aims=np.bool_,  # it faces its aim rather than the way it walks
     is_conveyed=np.bool_,  # its `Velocity` has been written since it last moved
     jolts=np.float32,  # m/s of other pushes since then

@@ -40,6 +40,13 @@ def whole(value: Any, name: str, *, least: int = 0, most: float = math.inf) -> i
     return int(value) if isinstance(value, Integral) else int(checked)
 
 
+def read_name(value: Any, what: str) -> str:
+    """Return `value` as a name that can be written to a file, or raise."""
+    if not isinstance(value, str) or not value or any("\ud800" <= c <= "\udfff" for c in value):
+        raise FootfallError(f"the name of {what} must be some text, not {brief(value)}")
+    return value
+
+
 def brief(value: object, width: int = 60) -> str:
     """A repr that fits in a one-line message."""
     text = " ".join(repr(value).split())

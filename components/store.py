@@ -51,6 +51,7 @@ class Store:
     def __init__(self) -> None:
         self.agents, self.others = Rows(), Rows()
         self.states: dict[str, State] = {}
+        self.agents.store = self.others.store = self
         self.agents.before_change = self.others.before_change = self.before_change
         self.agents.before_command = self.others.before_command = self.before_command
         self.locks = 0  # copies of this simulation that are in the middle of a tick

@@ -72,6 +72,7 @@ class Rows:
         # What a write from outside the systems has to pass, and then what else it does.
         self.checks: dict[Column, Callable[[Any], None]] = {}
         self.effects: dict[Column, Callable[[Any, Any], None]] = {}
+        self.store: Any = None  # that it is part of
         self.before_change: Callable[[], None] = lambda: None
         self.before_command: Callable[[], None] = lambda: None
         self._capacity = 16

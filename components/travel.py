@@ -48,6 +48,7 @@ class Reason(IntEnum):
     IMMOVABLE = 12
     OFF_GRAPH = 13
     UNDONE = 14
+    DRIVEN = 15
 
 
 REASON_TEXTS = {
@@ -66,6 +67,7 @@ REASON_TEXTS = {
     Reason.IMMOVABLE: "the agent has speed 0",
     Reason.OFF_GRAPH: "no node of the graph can be reached from the start or from the goal",
     Reason.UNDONE: "the simulation was restored to a state without this move",
+    Reason.DRIVEN: "it is being driven",
 }
 
 # Navigation writes all four.
@@ -84,6 +86,7 @@ ORDERS = table(
     began_immovable=np.bool_,  # it has had speed 0 since it was told
     returning=np.bool_,  # it has arrived, and the status is only that of its walk back
     is_cornered=np.bool_,  # ... out of a corner, which it can leave only if others make way
+    is_driven=np.bool_,  # it has no move, and goes on wanting the velocity that it was given
     ended=np.bool_,  # the move has ended and listeners have yet to hear of it
 )
 TICKETS = table(

@@ -12,7 +12,7 @@ from footfall.game.runner.definitions import scenario
 from footfall.game.runner.runs import run_scenario
 from footfall.game.simulation import Simulation
 from footfall.game.sweeps.sweeping import sweep
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 
 __all__ = [
     "Agent",

@@ -15,6 +15,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, brief, number
+from footfall.components.errors import read_name as read_name
 from footfall.components.fields import as_array, is_several, one_each
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
@@ -132,12 +133,6 @@ def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:
         return choices(value)
     except ValueError:
         raise unknown(name, value, choices) from None
-
-
-def read_name(value: Any, what: str) -> str:
-    if not isinstance(value, str) or not value or any("\ud800" <= c <= "\udfff" for c in value):
-        raise FootfallError(f"the name of {what} must be some text, not {brief(value)}")
-    return value
 
 
 def misfit(

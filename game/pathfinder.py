@@ -1,6 +1,7 @@
 """Paths without a simulation."""
 
 import copy
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from footfall.components.access import PLAIN, Access, Rule, rule_of
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
@@ -17,11 +19,14 @@ from footfall.components.travel import REASON_TEXTS
 from footfall.game.arguments import PointLike, read_choice, read_flag, read_point, read_points
 from footfall.game.levels.level import Level, space_of
 from footfall.game.places import Place, resolve
-from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.systems.navigation.graphs.grounds import Traveller
 from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.search.planner import NO_OTHER_GOALS, Planner, new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
+from footfall.systems.spatial.passage import in_effect
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -54,7 +59,7 @@ class Path:
 
 
 class Pathfinder:
-    """Finds routes on a copy of `level`, for a disc of the given radius."""
+    """Finds routes on a copy of `level`, for a disc of the given radius and `Access`."""
 
     def __init__(
         self,
@@ -64,19 +69,27 @@ class Pathfinder:
         *,
         cell: float | None = None,
         heuristic_weight: float = 1.0,
+        access: Access | None = None,
     ) -> None:
         graphs, size = graphs_of(level, graph, cell), read_radius(radius)
-        planner = Planner(graphs.view(size), graphs.ground, read_weight(heuristic_weight), 0.0)
-        self._set_up(planner, graphs.space, size)
+        rule, weight = (
+            in_effect(rule_of(access), graphs.space.layout),
+            read_weight(heuristic_weight),
+        )
+        ground = functools.partial(graphs.grounds.now, Traveller(rule))
+        planner = Planner(graphs.view(size, rule.gait), ground, weight, 0.0, rule.keys)
+        self._set_up(planner, graphs.space, size, rule)
 
     @classmethod
-    def _using(cls, planner: Planner, space: Space, radius: float) -> "Pathfinder":
+    def _using(
+        cls, planner: Planner, space: Space, radius: float, rule: Rule = PLAIN
+    ) -> "Pathfinder":
         finder = object.__new__(cls)
-        finder._set_up(planner, space, radius)
+        finder._set_up(planner, space, radius, rule)
         return finder
 
-    def _set_up(self, planner: Planner, space: Space, radius: float) -> None:
-        self._planner, self._space, self._radius = planner, space, radius
+    def _set_up(self, planner: Planner, space: Space, radius: float, rule: Rule) -> None:
+        self._planner, self._space, self._radius, self._rule = planner, space, radius, rule
         self._again: Callable[[], Pathfinder] | None = None  # how its simulation made it
         self._one = new_requests(1)
         self._bare_areas: list[complex] = []
@@ -97,7 +110,7 @@ class Pathfinder:
     ) -> Path:
         """The cheapest route. With `partial`, an unreachable goal gives way to the nearest
         reachable point. Without `smooth`, the route is the graph's own, with no shortcuts."""
-        origin, target = read_point(start, "start"), resolve(goal, self._space)
+        origin, target = read_point(start, "start"), resolve(goal, self._space, self._rule)
         others = NO_OTHER_GOALS
         if isinstance(target, Region):
             others, nearest = target.goals, np.array([origin])
@@ -139,21 +152,26 @@ class Pathfinder:
 
         None where the body cannot stand. Labels hold only until the world changes.
         """
-        spot = complex(self._space.footing(np.array([read_point(point, "point")]), self._radius)[0])
+        points, walls = np.array([read_point(point, "point")]), self._space.walls_for(self._rule)
+        spot = complex(self._space.footing(points, self._radius, walls)[0])
         if not math.isfinite(spot.real):
             return None
         area = self._planner.area_at(spot, max(self._radius, POINT_RADIUS))
         return area if area >= 0 else self._bare_area(spot)
 
     def line_is_clear(self, a: PointLike, b: PointLike) -> bool:
-        """Whether the body can slide straight from `a` to `b` past every wall and shut door."""
+        """Whether the body can slide straight from `a` to `b`, past all that it may not cross."""
         ends = np.array([read_point(a, "a"), read_point(b, "b")])
-        return bool(self._space.lines_are_clear(ends[:1], ends[1:], self._radius)[0])
+        return bool(self._are_clear(ends[:1], ends[1:])[0])
+
+    def _are_clear(self, starts: Array, ends: Array) -> Array:
+        walls = self._space.walls_for(self._rule)
+        return self._space.lines_are_clear(starts, ends, self._radius, walls)
 
     def _bare_area(self, spot: complex) -> int:
         """Ground with no node in view is told apart by the first point asked about in it."""
         known = np.array([*self._bare_areas, spot])
-        in_view = self._space.lines_are_clear(known, np.full(len(known), spot), self._radius)
+        in_view = self._are_clear(known, np.full(len(known), spot))
         index = int(in_view.argmax())
         if index == len(self._bare_areas):
             self._bare_areas.append(spot)

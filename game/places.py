@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.access import PLAIN, Rule
 from footfall.components.errors import FootfallError
 from footfall.components.records import POINT, Array, as_points
 from footfall.game.arguments import (
@@ -67,7 +68,7 @@ def centre_of(place: Any, markers: Mapping[str, Any]) -> complex:
     return spot if isinstance(spot, complex) else complex(*spot.centroid.coords[0])
 
 
-def resolve(place: Any, space: Space) -> complex | Region:
+def resolve(place: Any, space: Space, rule: Rule | None = PLAIN) -> complex | Region:
     """A place as navigation takes it: one point, or a region."""
     if type(place) in (tuple, Point) and len(place) == 2:
         return read_point(place, "a place")
@@ -77,7 +78,7 @@ def resolve(place: Any, space: Space) -> complex | Region:
     if len(spots) >= MAX_GOALS:
         raise FootfallError(f"nearest() takes up to {MAX_GOALS - 1} places, not {len(spots)}")
     each = min(_SAMPLES_PER_SHAPE, (MAX_GOALS - 1) // len(spots))
-    shapes = [_inner_part(spot, space) for spot in spots if not isinstance(spot, complex)]
+    shapes = [_inner_part(spot, space, rule) for spot in spots if not isinstance(spot, complex)]
     points = np.array([spot for spot in spots if isinstance(spot, complex)], POINT)
     samples = np.concatenate([points, *(_samples(shape, each) for shape in shapes)])
     area = shapely.union_all(polygons_of(shapes)) if shapes else shapely.Polygon()
@@ -85,9 +86,9 @@ def resolve(place: Any, space: Space) -> complex | Region:
     return Region(samples, outline(area), as_points(hearts))
 
 
-def _inner_part(shape: BaseGeometry, space: Space) -> BaseGeometry:
+def _inner_part(shape: BaseGeometry, space: Space, rule: Rule | None) -> BaseGeometry:
     """The walkable part of a shape, a little shrunk; or all that there is to go on."""
-    walkable = space.floor_within(shape)
+    walkable = space.floor_within(shape, rule or PLAIN, fenced=rule is not None)
     inner = walkable.buffer(-_INSET, join_style="mitre")
     return next(part for part in (inner, walkable, shape) if not part.is_empty)
 

@@ -12,10 +12,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components import Body
+from footfall.components import Access, Body
+from footfall.components.access import rule_of
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
 from footfall.game.arguments import (
@@ -31,6 +32,7 @@ from footfall.game.arguments import (
     read_points,
     unknown,
 )
+from footfall.game.engine.blocking import would_block
 from footfall.game.engine.core import Engine
 from footfall.game.engine.placement import free_spots
 from footfall.game.engine.schedule import SystemLike, as_processor, rank_of
@@ -42,9 +44,10 @@ from footfall.game.handles.entities import read_kinds
 from footfall.game.handles.fixtures import Door, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.population import remove_things, spawn_agents
+from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder, graphs_of, read_radius, read_weight
-from footfall.game.places import spots_of
+from footfall.game.places import Place, spots_of
 from footfall.game.saving import reading, snapshots, twins, writing
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.snapshots import SavedState
@@ -58,12 +61,12 @@ from footfall.game.scripting.awaiting import (
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Recipe, Script
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.navigation.search.workspace import Answer
 
 MAX_AGENTS = 5_000_000
-Removable = Agent | Group | Obstacle | Wall
+Removable = Agent | Group | Obstacle | Wall | Terrain
 
 
 @dataclass(frozen=True)
@@ -181,12 +184,18 @@ class Simulation:
         facing: float = 0.0,
         acceleration: float | None = None,
         name: str | None = None,
+        mass: float | None = None,
+        turn_rate: float | None = None,
+        layer: int = 0,
+        avoids: bool = True,
     ) -> Agent:
-        """Add an agent with the given extra components. Speed 0 makes it immovable."""
+        """Add an agent with the given extra components. The other options are those of `Body`."""
         point = np.array([read_point(position, "position")])
         if name is not None:
             read_name(name, "an agent")
-        body = Body(radius, speed, acceleration)
+        body = Body(
+            radius, speed, acceleration, mass=mass, turn_rate=turn_rate, layer=layer, avoids=avoids
+        )
         (row,) = spawn_agents(self._engine, point, components, body, facing, copies=False)
         entity = self._engine.agents[ENTITIES].item(row)
         if name is not None:
@@ -201,25 +210,40 @@ class Simulation:
         speed: ArrayLike = 1.4,
         facing: ArrayLike = 0.0,
         acceleration: ArrayLike | None = None,
+        mass: ArrayLike | None = None,
+        turn_rate: ArrayLike | None = None,
+        layer: ArrayLike = 0,
+        avoids: ArrayLike = True,
     ) -> Group:
         """Add an agent at each point, each with its own copy of the components.
 
         The options, and the fields of a `Columns`, take one value for all or one each.
         """
-        spots, body = read_points(points, "points"), Body(radius, speed, acceleration)
+        spots = read_points(points, "points")
+        body = Body(
+            radius, speed, acceleration, mass=mass, turn_rate=turn_rate, layer=layer, avoids=avoids
+        )
         rows = spawn_agents(self._engine, spots, components, body, facing, copies=True)
         return group_of(self._directory, rows)
 
     def random_points(
-        self, n: int, within: Shape | str | None = None, radius: float = 0.3
+        self,
+        n: int,
+        within: Shape | str | None = None,
+        radius: float = 0.3,
+        *,
+        access: Access | None = None,
     ) -> Array:
-        """An (n, 2) array of spots where bodies overlap no wall, crate, agent or each other."""
+        """An (n, 2) array of spots where bodies overlap no wall, crate, agent or each other.
+
+        None is on ground that one with this `Access` may not enter.
+        """
         engine, area = self._engine, None
         count, radius = whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         if within is not None:
             area = read_area(spots_of(within, self.level.markers)[0], "within")
         engine.command()
-        return as_pairs(free_spots(engine.space, self.rng, count, area, radius))
+        return as_pairs(free_spots(engine.space, self.rng, count, area, radius, rule_of(access)))
 
     @property
     def agents(self) -> list[Agent]:
@@ -280,8 +304,23 @@ class Simulation:
         self._engine.upsets.clear_out_of(wall.shape)
         return wall
 
+    def add_terrain(
+        self,
+        shape: Shape,
+        cost: float | None = None,
+        *,
+        name: str | None = None,
+        speed: float = 1.0,
+    ) -> Terrain:
+        """Lay a patch on top, as `Level.add_terrain` does. Routes that it affects are replanned."""
+        patch = read_terrain(shape, cost, name, speed)
+        self._engine.command()
+        self._engine.space.add_terrain(patch)
+        self._engine.upsets.take_in_terrain(patch.shape)
+        return patch
+
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
-        """Take out an agent, a group, an obstacle or a wall, or a list of them.
+        """Take out an agent, a group, an obstacle, a wall or a patch of terrain, or a list of them.
 
         An agent may be removed twice.
         """
@@ -293,9 +332,25 @@ class Simulation:
             raise unknown("door", name, self._engine.doors)
         return Door(self._engine, name)
 
-    def pathfinder(self, radius: float = 0.3) -> Pathfinder:
+    def pathfinder(self, radius: float = 0.3, *, access: Access | None = None) -> Pathfinder:
         """A `Pathfinder` on the world as it is, which keeps up as the world changes."""
-        return self._engine.pathfinder(radius)
+        return self._engine.pathfinder(radius, rule_of(access))
+
+    def would_block(
+        self,
+        shape: Shape,
+        start: Place,
+        goal: Place,
+        radius: float = 0.3,
+        *,
+        access: Access | None = None,
+    ) -> bool:
+        """Whether a wall there would cut the last way from `start` to `goal`, for such a body.
+
+        It is False if there is no way as it is. Crates and agents never block one.
+        """
+        wall, size, rule = Wall(read_area(shape, "a wall")), read_radius(radius), rule_of(access)
+        return would_block(self._engine, wall, start, goal, size, rule)
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""

@@ -16,8 +16,12 @@ class Disc(NamedTuple):
     velocity: complex
     push: complex
     radius: float
-    speed: float
+    speed: float  # on the terrain where it stands
     acceleration: float
+    turn_rate: float
+    layer: int
+    rule: int
+    flies: bool
 
 
 class Trip(NamedTuple):
@@ -31,15 +35,19 @@ class Trip(NamedTuple):
 
 @inline
 def disc_of(bodies: Bodies, row: int) -> Disc:
-    build = bodies.build[row]
+    build, motion = bodies.build[row], bodies.motion[row]
     return Disc(
         bodies.entities[row],
         bodies.at[row],
         bodies.velocity[row],
-        bodies.motion[row].push,
+        motion.push,
         build.radius,
-        build.speed,
+        build.speed * motion.pace,
         build.acceleration,
+        build.turn_rate,
+        build.layer,
+        motion.rule,
+        motion.flies,
     )
 
 

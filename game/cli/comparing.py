@@ -12,7 +12,7 @@ from footfall.game.cli.output import say, show_table
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder
 from footfall.game.simulation import Simulation
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 
 _RANDOM_QUERIES = 100
 _HEADINGS = ("Graph", "Nodes", "Build", "Memory", "Query", "Found", "Route length")

@@ -9,7 +9,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, as_pair, read_point
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A built-in name, file.py or file.py:function.")

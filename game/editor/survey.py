@@ -8,7 +8,7 @@ from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.arguments import as_pair
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, graphs_of
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.graphs.model import Graph, Network
 from footfall.systems.navigation.search.planner import Planner
 
@@ -24,7 +24,7 @@ class Survey:
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
         self.fits = graphs.space.lines_are_clear(self.waypoints, self.waypoints, radius)
         try:
-            planner = Planner(graphs.view(radius), graphs.ground, 1.0, 0.0)
+            planner = Planner(graphs.view(radius), graphs.grounds.now, 1.0, 0.0)
             self._finder = Pathfinder._using(planner, graphs.space, radius)
             self.graph = planner.view.graph()
         except FootfallError as error:

@@ -15,7 +15,7 @@ from footfall.game.editor.tools import POLYGON_HINT, TOOLS, Drag
 from footfall.game.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
 from footfall.game.pathfinder import Path
 from footfall.game.viewer.window import STATUS_HEIGHT, Screen
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 
 _DRAG_START = 4  # pixels from the press
 

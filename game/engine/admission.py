@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from footfall.components import Body, Columns, Crate, Doorway, Position, Vision
+from footfall.components import Access, Body, Columns, Crate, Doorway, Position, Vision
+from footfall.components.access import Rule, check_gait_count, rule_of
 from footfall.components.errors import FootfallError, brief
+from footfall.components.records import Array
 from footfall.game.engine.filters import Filters
 from footfall.systems.navigation.graphs.cache import GraphCache
 
@@ -58,8 +60,19 @@ class Admission:
             _check_is_component(component)
             if isinstance(component, Body):
                 self._graphs.check(component.radius)
+            if isinstance(component, Access):
+                radii = next((each.radius for each in components if isinstance(each, Body)), None)
+                self.check_rule(rule_of(component), radii)
         self._filters.check(
             each for vision in components if isinstance(vision, Vision) for each in vision.only
+        )
+
+    def check_rule(self, rule: Rule, radii: Array | float | None = None) -> None:
+        """For bodies of these radii; by default, of the sizes that there are."""
+        graphs = self._graphs
+        check_gait_count(graphs.space.store, rule)
+        graphs.check_gait(
+            rule.graph_gait, np.array(graphs.foresee(np.zeros(0))[0]) if radii is None else radii
         )
 
     def check_change(self, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
@@ -73,7 +86,9 @@ class Admission:
             raise FootfallError("a crate or a door cannot be an agent too")
         if is_agent:
             joining = new if make_an_agent(before) else after
-            self.check([each for each in joining.values() if isinstance(each, Body | Vision)])
+            self.check(
+                [each for each in joining.values() if isinstance(each, Access | Body | Vision)]
+            )
         elif make_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
             raise FootfallError("an agent needs a Position itself; a subclass is another component")
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from footfall.components import Doorway, Team
+from footfall.components.access import PLAIN, Rule
+from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
@@ -25,6 +27,7 @@ from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.grounds import Traveller
 from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.planner import Planner
@@ -32,6 +35,7 @@ from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.passage import in_effect
 from footfall.systems.system import Clock, System
 
 
@@ -116,13 +120,20 @@ class Engine:
         self.refresh()
         self.upsets.settle()
 
-    def pathfinder(self, radius: float) -> Pathfinder:
+    def pathfinder(self, radius: float, rule: Rule = PLAIN, layer: int = 0) -> Pathfinder:
         size, settings = read_radius(radius), self.navigation.queue.settings
-        view = self.graphs.view(self.navigation.sizes.clearance_for(size))
-        planner = Planner(view, self._ground_for_queries, settings.weight, settings.obstacle_cost)
-        finder = Pathfinder._using(planner, self.space, size)
-        finder._again = partial(self.pathfinder, size)
+        rule = in_effect(rule, self.space.layout)
+        view = self.graphs.view(self.navigation.sizes.clearance_for(size), rule.gait)
+        ground = partial(self._ground_for_queries, Traveller(rule, layer))
+        planner = Planner(view, ground, settings.weight, settings.obstacle_cost, rule.keys)
+        finder = Pathfinder._using(planner, self.space, size, rule)
+        finder._again = partial(self.pathfinder, size, rule, layer)
         return finder
+
+    def pathfinder_for(self, row: int) -> Pathfinder:
+        """One that finds what an agent would."""
+        build = bodies_of(self.agents).build[row]
+        return self.pathfinder(build["radius"], self.space.rule_at(row), int(build["layer"]))
 
     def state_hash(self) -> str:
         self.refresh()
@@ -165,9 +176,9 @@ class Engine:
         self.catch_up()
         self._strides.begin()
 
-    def _ground_for_queries(self) -> Ground:
+    def _ground_for_queries(self, traveller: Traveller) -> Ground:
         self.refresh()
-        return self.graphs.ground(self.upsets.obstacles_once_settled())
+        return self.graphs.grounds.now(traveller, self.upsets.obstacles_once_settled())
 
     def _wake_scripts(self) -> None:
         if self.scheduler.alarms.any_set:

@@ -113,7 +113,7 @@ class Happenings:
     def _touches(self) -> Iterator[Happening]:
         bodies = bodies_of(self._agents)
         rows, others = self._crowds.pairs_within(TOUCH)
-        is_touch = are_unparted(self._space, bodies.at[rows], bodies.at[others])
+        is_touch = are_unparted(self._space, rows, others)
         rows, others = rows[is_touch], others[is_touch]
         keys = bodies.entities[rows] << 32 | bodies.entities[others]
         before, self._before.touching = self._before.touching, keys
@@ -131,8 +131,15 @@ class Happenings:
 
 
 def are_unparted(space: Space, these: Array, those: Array) -> Array:
-    """Whether no wall or shut door comes between bodies with these centres."""
-    return space.lines_are_clear(these, those, 0.0)
+    """Whether no wall or shut door that stops both comes between the bodies in these rows."""
+    at = bodies_of(space.store.agents).at
+    is_clear = space.lines_are_clear(at[these], at[those], 0.0)
+    for rows in (these, those) if len(space.rules.rules) > 1 else ():
+        parted = np.flatnonzero(~is_clear)
+        for rule, some in space.by_rule(rows[parted]):
+            pairs, walls = parted[some], space.walls_for(rule, fenced=False)
+            is_clear[pairs] = space.lines_are_clear(at[these[pairs]], at[those[pairs]], 0.0, walls)
+    return is_clear
 
 
 def _listed(entities: Array, others: Array | str | None, points: Array) -> Iterator[Happening]:

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.access import Rule
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import POINT, Array, as_pairs, as_points
@@ -20,9 +21,14 @@ _SATURATED = 0.1
 _LATTICE_SLACKS = (1.4, 1.3, 1.2, 1.1, 1.05, 1.001)
 
 
-def check_on_floor(space: Space, points: Array, action: str) -> None:
-    """Raise, naming the wall, if a centre is inside one. Being too near one is allowed."""
-    bad = np.flatnonzero(~np.isfinite(space.footing(points, 0.0)))
+def check_on_floor(space: Space, points: Array, action: str, rule: Rule) -> None:
+    """Raise, naming the wall, if a centre is inside one that stops it.
+
+    Being too near one is allowed, and so is ground that it may not enter: it is moved clear.
+    """
+    bad = np.flatnonzero(
+        ~np.isfinite(space.footing(points, 0.0, space.walls_for(rule, fenced=False)))
+    )
     if len(bad):
         point = complex(points[bad[0]])
         raise FootfallError(f"cannot {action} at {show(point)}: {_what_is_at(space, point)}")
@@ -47,12 +53,19 @@ def _span(box: Box) -> str:
 
 
 def free_spots(
-    space: Space, rng: np.random.Generator, count: int, within: BaseGeometry | None, radius: float
+    space: Space,
+    rng: np.random.Generator,
+    count: int,
+    within: BaseGeometry | None,
+    radius: float,
+    rule: Rule,
 ) -> Array:
     """If there is no room, it raises and leaves `rng` as it was."""
     agents, state = space.store.agents, rng.bit_generator.state
     bodies, rows = bodies_of(agents), agents.everyone().rows
-    scatterer = Scatterer(space, rng, within, radius, bodies.at[rows], bodies.build["radius"][rows])
+    scatterer = Scatterer(
+        space, rng, within, radius, rule, bodies.at[rows], bodies.build["radius"][rows]
+    )
     try:
         return scatterer.scatter(count)
     except FootfallError:
@@ -68,6 +81,7 @@ class Scatterer:
     rng: np.random.Generator
     within: BaseGeometry | None
     radius: float
+    rule: Rule
     taken: Array  # their centres ...
     taken_radii: Array
 
@@ -125,7 +139,8 @@ class Scatterer:
     def _free(self, spots: Array) -> Array:
         if self.within is not None:
             spots = spots[shapely.contains_xy(self.within, spots.real, spots.imag)]
-        spots = spots[self.space.lines_are_clear(spots, spots, self.radius)]
+        walls = self.space.walls_for(self.rule)
+        spots = spots[self.space.lines_are_clear(spots, spots, self.radius, walls)]
         spots = _clear_of(spots, self.radius, self.taken, self.taken_radii)
         obstacles = self.space.obstacles
         if not obstacles.crates:

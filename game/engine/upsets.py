@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components import Body, Crate, Hearing, Position, Velocity, Vision
+from footfall.components import Access, Body, Crate, Hearing, Position, Velocity, Vision
+from footfall.components.access import RULE
 from footfall.components.body import DISPLACED, MOTION, STEERING, bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
@@ -17,6 +18,7 @@ from footfall.components.store import State, Store
 from footfall.components.tables import Table, column
 from footfall.game.engine.roster import Roster
 from footfall.systems.movement.facing import turn_heads
+from footfall.systems.movement.footing import feel_the_ground
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.spatial.eviction import nearest_fit, nearest_room
@@ -46,6 +48,7 @@ class Upsets:
         effects[Position.x.column] = effects[Position.y.column] = self._uproot
         effects[Body.radius.column] = self.displace
         effects[Body.speed.column] = self._note  # who is immovable may have changed
+        effects[RULE], effects[Body.layer.column] = self._note, self._change_layer
         effects[Velocity.x.column] = partial(self._shove, 1)
         effects[Velocity.y.column] = partial(self._shove, 1j)
         store.agents.checks[Body.radius.column] = graphs.check
@@ -55,6 +58,9 @@ class Upsets:
         roster.on_leaving.append(self._note)
         for kind in (Position, Body):
             roster.on_fitted[kind].append(lambda _, row: self.displace(row))
+        roster.on_fitted[Access].append(self._note)
+        roster.on_dropped[Access].append(self._note)
+        self._agents.checks[RULE] = roster.admission.check_rule
         roster.on_dropped[Position].append(self._replace_position)
         roster.on_fitted[Velocity].append(self._set_off)
         roster.on_dropped[Vision].append(partial(self._forget, EYES))
@@ -83,18 +89,16 @@ class Upsets:
             self._find_footing(rows)
             self.displace(rows[at[rows] != before])
 
+    def take_in_terrain(self, shape: BaseGeometry) -> None:
+        """After a patch has come or gone: either may bar ground, or open it."""
+        self._evict_from(shape)
+        self.free_the_wedged()
+        feel_the_ground(self._agents, self._space)
+
     def clear_out_of(self, shape: BaseGeometry) -> None:
         """Move agents and crates off a wall or door that has just appeared."""
-        bodies, space, obstacles = bodies_of(self._agents), self._space, self._space.obstacles
-        at, radii = bodies.at, bodies.build["radius"]
-        is_near = inside(at, padded(shape.bounds, radii.max(initial=0.0)))
-        rows = np.flatnonzero(is_near & (bodies.entities != 0))
-        gaps = shapely.distance(shape, shapely.points(as_pairs(at[rows])))
-        for row in rows[gaps <= radii[rows]].tolist():
-            at[row] = nearest_room(space, at[row], radii[row], shape)
-            is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
-            self.displace(row)
-            self._agents[_EVICTED][row] = is_only_cause
+        space, obstacles = self._space, self._space.obstacles
+        self._evict_from(shape)
         for crate in obstacles.crates_near(shape.bounds):
             outline = obstacles.shape(crate)
             if outline.intersection(shape).area > 0 and (shift := nearest_fit(space, outline)):
@@ -104,6 +108,8 @@ class Upsets:
         if not self._pending.is_upset:
             return
         agents = self._agents
+        if len(self._space.rules.rules) > 1:
+            self._adopt_rules()
         if len(rows := np.flatnonzero(agents[DISPLACED])):
             self._navigation.start_afresh(rows, agents[_EVICTED][rows])
             self._find_footing(rows)
@@ -113,6 +119,8 @@ class Upsets:
             agents[STEERING]["elbow_room"][rows] = 0
             turn_heads(agents)
             self._crowds.invalidate()
+            if self._space.has_paces:
+                feel_the_ground(agents, self._space)
         self._space.obstacles.set_statues(*self._statues())
         self._pending.is_upset = False
 
@@ -126,6 +134,36 @@ class Upsets:
     def _note(self, *_: object) -> None:
         self._pending.is_upset = True
         self._crowds.invalidate()
+
+    def _evict_from(self, shape: BaseGeometry) -> None:
+        """Move those on it who no longer have room there, each going by its own rule."""
+        bodies, space = bodies_of(self._agents), self._space
+        at, radii = bodies.at, bodies.build["radius"]
+        is_near = inside(at, padded(shape.bounds, radii.max(initial=0.0)))
+        rows = np.flatnonzero(is_near & (bodies.entities != 0))
+        rows = rows[shapely.distance(shape, shapely.points(as_pairs(at[rows]))) <= radii[rows]]
+        for rule, some in space.by_rule(rows) if len(rows) else ():
+            own = rows[some]
+            for row in own[
+                space.footing(at[own], radii[own], space.walls_for(rule)) != at[own]
+            ].tolist():
+                at[row] = nearest_room(space, at[row], radii[row], shape, rule)
+                is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
+                self.displace(row)
+                self._agents[_EVICTED][row] = is_only_cause
+
+    def _adopt_rules(self) -> None:
+        """A rule that changes nothing on this level, such as a key to no door, upsets no route."""
+        agents, rules = self._agents, self._space.rules
+        given, motion = agents.column(RULE), agents[MOTION]
+        rows = np.flatnonzero(given != motion["rule"])
+        changed = rows[rules.kin[given[rows]] != rules.kin[motion["rule"][rows]]]
+        agents[_EVICTED][changed[~agents[DISPLACED][changed]]] = agents[DISPLACED][changed] = True
+        motion["rule"][rows], motion["flies"][rows] = given[rows], rules.flies[given[rows]]
+
+    def _change_layer(self, rows: int | Array, *_: object) -> None:
+        self._agents[STEERING]["elbow_room"][rows] = 0  # it has new neighbours
+        self._note()
 
     def _uproot(self, rows: int | Array, *_: object) -> None:
         """A body that is put somewhere else leaves its pushes behind."""
@@ -159,17 +197,21 @@ class Upsets:
         """Bodies that were put too near a wall, or inside one, step out."""
         bodies = bodies_of(self._agents)
         at, radii = bodies.at[rows], bodies.build["radius"][rows]
-        spots = self._space.footing(at, radii)
+        space, spots = self._space, at.copy()
+        for rule, some in space.by_rule(rows):
+            spots[some] = space.footing(at[some], radii[some], space.walls_for(rule))
         is_stuck = ~np.isfinite(spots)
         for index in np.flatnonzero(is_stuck).tolist():
-            spots[index] = nearest_room(self._space, at[index], radii[index])
+            spots[index] = nearest_room(
+                space, at[index], radii[index], None, space.rule_at(rows[index])
+            )
         bodies.at[rows], self._agents[_WEDGED][rows] = spots, is_stuck & (spots == at)
 
-    def _statues(self) -> tuple[Array, Array]:
+    def _statues(self) -> tuple[Array, Array, Array]:
         bodies = bodies_of(self._agents)
         rows = np.flatnonzero(bodies.build["speed"] == 0)
         rows = rows[bodies.entities[rows] != 0]
-        return bodies.at[rows], bodies.build["radius"][rows]
+        return bodies.at[rows], bodies.build["radius"][rows], bodies.build["layer"][rows]
 
 
 def _refuse_to_move(values: object) -> None:

@@ -80,7 +80,7 @@ def _believed_at(me: Observer, threat: Any) -> complex:
 def _refuge(me: Observer, here: complex, danger: complex, distance: float) -> complex:
     """Of the spots all round, the one far from danger whose route keeps clearest of it."""
     ring = here + distance * np.exp(2j * np.pi * np.arange(_FLEE_DIRECTIONS) / _FLEE_DIRECTIONS)
-    finder, spot = me._engine.pathfinder(me.radius), shapely.Point(danger.real, danger.imag)
+    finder, spot = me._engine.pathfinder_for(me._row), shapely.Point(danger.real, danger.imag)
     best, best_score = here, 3 * abs(here - danger)
     for path in finder.find_many([me.position] * len(ring), as_pairs(ring), partial=True):
         if len(path.points):
@@ -111,10 +111,17 @@ def search(me: Observer, place: Any, radius: float) -> Steps[None]:
     centre = complex(*me.position)
     for _ in range(_SEARCH_SPOTS):
         for _ in range(_GLANCES):
-            me.facing += 360 / _GLANCES
+            yield from _turn(me, 360 / _GLANCES)
             yield from pause(me._engine.clock, _GLANCE_TIME)
         if (spot := _stroll_from(me, centre, radius)) is not None:
             yield from me.go_to(spot).__await__()
+
+
+def _turn(me: Observer, degrees: float) -> Steps[None]:
+    while me.turn_rate and degrees > (step := me.turn_rate / me._engine.clock.rate):
+        me.facing, degrees = me.facing + step, degrees - step
+        yield from pause(me._engine.clock, 0)
+    me.facing += degrees
 
 
 def _stroll_from(me: Observer, centre: complex, radius: float) -> Array | None:
@@ -125,7 +132,7 @@ def _stroll_from(me: Observer, centre: complex, radius: float) -> Array | None:
 
 
 def _first_reachable(me: Observer, start: Any, points: Array, longest: float) -> Array | None:
-    finder = me._engine.pathfinder(me.radius)
+    finder = me._engine.pathfinder_for(me._row)
     for point in points:
         if longest == math.inf:  # area IDs are enough, and need no search
             if finder.area_at(point) == finder.area_at(start):

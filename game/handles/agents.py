@@ -78,7 +78,7 @@ class Agent(Observer):
 
     @must_be_awaited
     def touches(self, other: Self) -> Condition:
-        """Its rim is within 3 cm of that of `other`, with no wall or shut door between them."""
+        """Its rim is within 3 cm of that of `other`, on its layer, with no wall between them."""
         check_agent(self._engine, other)
         return conditions.touches(self, other, "touches")
 

@@ -62,13 +62,13 @@ def hears(me: Observer, within: float) -> Condition:
     return Condition(lambda: clock.tick < expiry(), f"{me.name} hears a noise", alarms)
 
 
-def touches(me: Observer, other: Observer, verb: str) -> Condition:
+def touches(me: Observer, other: Observer, verb: str, on_any_layer: bool = False) -> Condition:
     close = near(me, other, TOUCH, verb)
 
     def test() -> bool:
-        if not close:
+        if not close or (me.layer != other.layer and not on_any_layer):
             return False
-        here, there = (np.array([complex(*each.position)]) for each in (me, other))
+        here, there = (np.array([each._row]) for each in (me, other))
         return bool(are_unparted(me._engine.space, here, there)[0])
 
     def alarms() -> list[Alarm]:
@@ -106,7 +106,11 @@ def at(me: Observer, place: Any, within: float | None) -> Condition:
         return first
     if isinstance(place, Observer):
         check_agent(me._engine, place)
-        return near(me, place, TOUCH + within, "is at") if within else touches(me, place, "is at")
+        return (
+            near(me, place, TOUCH + within, "is at")
+            if within
+            else touches(me, place, "is at", True)
+        )
     (spot,) = spots_of(place, me._engine.space.layout.markers)
     if isinstance(spot, complex):
         tolerance = max(me.radius, TOUCH) + 1e-3 if within is None else within + 1e-9

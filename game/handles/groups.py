@@ -71,8 +71,10 @@ class Group:
     @positions.setter
     def positions(self, values: Sequence[PointLike] | Array) -> None:
         points = self._one_each(values, "positions")
-        check_on_floor(self._engine.space, points, "put an agent")
-        self._engine.upsets.teleport(self._rows_to_command(), points)
+        rows, space = self._rows_to_command(), self._engine.space
+        for rule, some in space.by_rule(rows):
+            check_on_floor(space, points[some], "put an agent", rule)
+        self._engine.upsets.teleport(rows, points)
 
     @property
     def velocities(self) -> Array:
@@ -81,7 +83,7 @@ class Group:
 
     @property
     def facings(self) -> Array:
-        """In degrees. This and the next three take one value for all, or one each."""
+        """In degrees. This and the next seven take one value for all, or one each."""
         degrees: Array = np.angle(self._read(lambda bodies: bodies.motion["facing"]), deg=True)
         return degrees
 
@@ -118,6 +120,42 @@ class Group:
         self._write(Body.acceleration, values)
 
     @property
+    def masses(self) -> Array:
+        """With 0 where it follows the body's area."""
+        return self._read(lambda bodies: bodies.build["mass"])
+
+    @masses.setter
+    def masses(self, values: ArrayLike | None) -> None:
+        self._write(Body.mass, values)
+
+    @property
+    def turn_rates(self) -> Array:
+        """Limits in degrees a second, with 0 for none."""
+        return self._read(lambda bodies: bodies.build["turn_rate"])
+
+    @turn_rates.setter
+    def turn_rates(self, values: ArrayLike | None) -> None:
+        self._write(Body.turn_rate, values)
+
+    @property
+    def layers(self) -> Array:
+        """Bodies on different layers neither avoid nor touch each other."""
+        return self._read(lambda bodies: bodies.build["layer"])
+
+    @layers.setter
+    def layers(self, values: ArrayLike) -> None:
+        self._write(Body.layer, values)
+
+    @property
+    def avoids(self) -> Array:
+        """A mask of those that steer round others."""
+        return self._read(lambda bodies: bodies.build["avoids"])
+
+    @avoids.setter
+    def avoids(self, values: ArrayLike) -> None:
+        self._write(Body.avoids, values)
+
+    @property
     def distances_walked(self) -> Array:
         """Metres moved in all, pushes included."""
         return self._read(lambda bodies: bodies.motion["walked"])
@@ -149,18 +187,19 @@ class Group:
         place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
         return start_moves(self._engine, self._rows_to_command(), place, within, partial)
 
+    def drive(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
+        """As `Agent.drive`, with one velocity for all or one each."""
+        rows = self._rows_to_command()
+        self._engine.itinerary.drive(rows, self._vectors(velocities, "a velocity", "velocities"))
+
     def stop(self) -> None:
-        """Cancel their moves."""
+        """Cancel their moves, and stop driving them."""
         self._engine.itinerary.cancel(self._rows_to_command(), Reason.STOPPED)
 
     def push(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """Shove everyone alike, or each its own way."""
         rows = self._rows_to_command()
-        is_one = is_point(velocities) and not (len(rows) == 0 == np.size(velocities))  # type: ignore[arg-type]
-        shoves = (
-            read_point(velocities, "a push") if is_one else self._one_each(velocities, "pushes")
-        )
-        self._engine.upsets.push(rows, shoves)
+        self._engine.upsets.push(rows, self._vectors(velocities, "a push", "pushes"))
 
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""
@@ -201,11 +240,15 @@ class Group:
         values: Array = column(bodies_of(self._agents))[rows]
         return values
 
-    def _write(self, field: Field[float], values: Any) -> None:
+    def _write(self, field: Field[Any], values: Any) -> None:
         rows = self._rows
         checked = field.check_each(values, len(rows))
         self._agents.check(field.column, checked)
         self._agents.write(field.column, rows, checked)
+
+    def _vectors(self, values: Any, one: str, many: str) -> Array | complex:
+        is_one = is_point(values) and not (len(self) == 0 == np.size(values))
+        return read_point(values, one) if is_one else self._one_each(values, many)
 
     def _one_each(self, values: Any, name: str) -> Array:
         points = read_points(values, name)

@@ -151,9 +151,9 @@ def start_moves(
         read_flag(partial, "partial"),
     )
     if not _is_choice_of_agents(place):
-        return Moves(engine, entities, itinerary.give(rows, _goal_of(engine, place), *terms))
+        return Moves(engine, entities, itinerary.give(rows, _goal_of(engine, place, rows), *terms))
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
-    options = [(option, _goal_of(engine, option)) for option in _options_of(place)]
+    options = [(option, _goal_of(engine, option, rows)) for option in _options_of(place)]
     goals = [_cheapest(engine, row, options) for row in rows.tolist()]
     claim = itinerary.outcomes.claim(itinerary.outcomes.next_serial, len(rows))
     for index, goal in enumerate(goals):
@@ -161,13 +161,15 @@ def start_moves(
     return Moves(engine, entities, claim)
 
 
-def _goal_of(engine: Engine, place: Any) -> Goal:
+def _goal_of(engine: Engine, place: Any, rows: Array) -> Goal:
     if isinstance(place, OnePointEach):
         return place.points
     if isinstance(place, AgentHandle):
         row_in(engine, place)
         return Target(place.entity)
-    return resolve(place, engine.space)
+    # A group shares one region, so it can leave out only the ground that none of them may enter.
+    rules = [rule for rule, _ in engine.space.by_rule(rows)]
+    return resolve(place, engine.space, rules[0] if len(rules) == 1 else None)
 
 
 def _is_choice_of_agents(place: Any) -> bool:
@@ -184,5 +186,5 @@ def _options_of(place: Any) -> list[Any]:
 
 def _cheapest(engine: Engine, row: int, options: list[tuple[Any, Goal]]) -> Goal:
     bodies = bodies_of(engine.agents)
-    finder, start = engine.pathfinder(bodies.build["radius"][row]), as_pair(bodies.at[row])
+    finder, start = engine.pathfinder_for(row), as_pair(bodies.at[row])
     return min(options, key=lambda option: finder.find(start, option[0]).cost)[1]

@@ -1,15 +1,16 @@
 """Putting agents into a simulation, and taking things out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components import Body, Position
+from footfall.components import Access, Body, Position
+from footfall.components.access import rule_of
 from footfall.components.body import ESSENTIALS, MOTION
 from footfall.components.errors import FootfallError, brief
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_facings
 from footfall.game.engine.core import Engine
@@ -37,7 +38,8 @@ def spawn_agents(
         if isinstance(component, ESSENTIALS):
             name = type(component).__name__
             raise FootfallError(f"spawn makes the agent's {name} itself, from its other arguments")
-    check_on_floor(engine.space, points, "spawn")
+    access = next((each for each in reversed(components) if isinstance(each, Access)), None)
+    check_on_floor(engine.space, points, "spawn", rule_of(access))
     facings, bodies = read_facings(facing, count), body._copies(count)
     if not copies:
         roster.admission.check_change({}, {type(each): each for each in components})
@@ -58,6 +60,7 @@ def remove_things(engine: Engine, things: object) -> None:
     agents: list[int] = []
     crates: list[int] = []
     walls: list[Wall] = []
+    patches: dict[int, Terrain] = {}  # by identity, since two may be equal
     for thing in _listed(things):
         is_ours = getattr(thing, "_engine", None) is engine
         if isinstance(thing, Group) and is_ours:
@@ -68,17 +71,26 @@ def remove_things(engine: Engine, things: object) -> None:
             crates.append(thing.entity)
         elif isinstance(thing, Wall) and thing in engine.space.all_walls:
             walls.append(thing)
+        elif isinstance(thing, Terrain) and any(thing is each for each in engine.space.terrain):
+            patches[id(thing)] = thing
         else:
             raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
-    for wall in dict.fromkeys(walls):
-        engine.space.remove_wall(wall)
-    if walls:
-        engine.upsets.free_the_wedged()
+    _clear_ground(engine, walls, patches.values())
     with engine.world:
         for entity in agents:  # while it is alive, since `finally` blocks may still command it
             for script in engine.scheduler.scripts_of(entity):
                 script.cancel()
         engine.roster.delete(agents + crates)
+
+
+def _clear_ground(engine: Engine, walls: list[Wall], patches: Iterable[Terrain]) -> None:
+    for wall in dict.fromkeys(walls):
+        engine.space.remove_wall(wall)
+    if walls:
+        engine.upsets.free_the_wedged()
+    for patch in patches:
+        engine.space.remove_terrain(patch)
+        engine.upsets.take_in_terrain(patch.shape)
 
 
 def _listed(things: Any) -> list[object]:

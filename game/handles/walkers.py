@@ -28,7 +28,8 @@ class Walker(AgentHandle):
     @position.setter
     def position(self, value: PointLike) -> None:
         row, point = self._row_to_command(), read_point(value, "position")
-        check_on_floor(self._engine.space, np.array([point]), f"put {self.name}")
+        space = self._engine.space
+        check_on_floor(space, np.array([point]), f"put {self.name}", space.rule_at(row))
         self._engine.upsets.teleport(row, point)
 
     @property
@@ -79,6 +80,42 @@ class Walker(AgentHandle):
         self._rebuild("acceleration", value)
 
     @property
+    def mass(self) -> float | None:
+        """Shares out contacts. None means its disc's area; `math.inf` is never displaced."""
+        return self._build("mass") or None
+
+    @mass.setter
+    def mass(self, value: float | None) -> None:
+        self._rebuild("mass", value)
+
+    @property
+    def turn_rate(self) -> float | None:
+        """The limit on how fast it turns, in degrees a second, or None."""
+        return self._build("turn_rate") or None
+
+    @turn_rate.setter
+    def turn_rate(self, value: float | None) -> None:
+        self._rebuild("turn_rate", value)
+
+    @property
+    def layer(self) -> int:
+        """Bodies on different layers neither avoid nor touch each other."""
+        return int(self._build("layer"))
+
+    @layer.setter
+    def layer(self, value: int) -> None:
+        self._rebuild("layer", value)
+
+    @property
+    def avoids(self) -> bool:
+        """Whether it steers round others, rather than leave that to them."""
+        return bool(self._build("avoids"))
+
+    @avoids.setter
+    def avoids(self, value: bool) -> None:
+        self._rebuild("avoids", value)
+
+    @property
     def distance_walked(self) -> float:
         """Metres moved in all, pushes included."""
         bodies, row = self._body()
@@ -111,8 +148,16 @@ class Walker(AgentHandle):
             self._engine, np.array([self._row_to_command()]), place, within, partial
         )[0]
 
+    def drive(self, velocity: PointLike) -> None:
+        """Walk at this velocity, capped at its speed, until the next `drive`, `go_to` or `stop`.
+
+        It slides along walls and bodies and shoves crates, but is not steered round others.
+        """
+        row, wanted = self._row_to_command(), read_point(velocity, "a velocity")
+        self._engine.itinerary.drive(np.array([row]), wanted)
+
     def stop(self) -> None:
-        """Cancel its move, if it has one. It no longer goes back to where it last arrived."""
+        """Cancel its move, or stop driving it. It no longer goes back to where it last arrived."""
         if self.alive:
             self._engine.itinerary.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
 

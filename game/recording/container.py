@@ -36,12 +36,15 @@ class Header(msgspec.Struct):
 
 
 class Scene(msgspec.Struct):
-    """The doors and walls from one tick on."""
+    """The doors, walls and terrain from one tick on."""
 
     tick: int
     doors: dict[str, bool]
     added_walls: list[tuple[str, bool]]  # WKT, and whether it is see-through
     removed_walls: list[int]  # of the level's
+    # WKT, cost (None for infinity), name and speed
+    added_terrain: list[tuple[str, float | None, str | None, float]] = []
+    removed_terrain: list[int] = []
 
 
 class Notes(msgspec.Struct):

@@ -1,6 +1,7 @@
 """Reads a recording: as arrays for analysis, or a tick at a time for replay."""
 
 import bisect
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import unknown
 from footfall.game.files import as_path, blaming
@@ -74,6 +75,7 @@ class Recording:
         self.ticks = blocks[-1].first_tick + blocks[-1].ticks - 1
         self._held: dict[Block, tuple[Notes, Array]] = {}
         self._walls: tuple[object, tuple[Wall, ...]] = ([], []), self.level.walls
+        self._terrain: tuple[object, tuple[Terrain, ...]] = ([], []), self.level.terrain
 
     @property
     def seconds(self) -> float:
@@ -145,6 +147,7 @@ class Recording:
             crate_shapes={number: parse_wkt(text) for number, text in notes.crates.items()},
             doors=scene.doors,
             walls=self._walls_in(scene),
+            terrain=self._terrain_in(scene),
         )
 
     def _walls_in(self, scene: container.Scene) -> tuple[Wall, ...]:
@@ -159,6 +162,17 @@ class Recording:
                 (*kept, *(Wall(parse_wkt(text), clear) for text, clear in scene.added_walls)),
             )
         return self._walls[1]
+
+    def _terrain_in(self, scene: container.Scene) -> tuple[Terrain, ...]:
+        if self._terrain[0] != (key := (scene.added_terrain, scene.removed_terrain)):
+            own = enumerate(self.level.terrain)
+            kept = [patch for number, patch in own if number not in scene.removed_terrain]
+            laid = [
+                Terrain(parse_wkt(text), cost or math.inf, name, speed)
+                for text, cost, name, speed in scene.added_terrain
+            ]
+            self._terrain = key, (*kept, *laid)
+        return self._terrain[1]
 
     def _load(self, chunk: Block) -> tuple[Notes, Array]:
         """Two chunks are kept, since a frame may lie between them."""

@@ -7,7 +7,7 @@ import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import bodies_of
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.simulation import Simulation
 
@@ -45,6 +45,7 @@ class Snapshot:
     crate_shapes: Mapping[int, BaseGeometry]  # about their centres
     doors: Mapping[str, bool]
     walls: tuple[Wall, ...]  # the same object for as long as no wall changes
+    terrain: tuple[Terrain, ...]
 
     def between(self, earlier: "Snapshot", share: float) -> "Snapshot":
         """This, with everything moved back to `share` of the way from where it was."""
@@ -76,4 +77,5 @@ def snapshot_of(sim: Simulation) -> Snapshot:
         crate_shapes=shapes,
         doors=dict(engine.space.door_is_open),
         walls=engine.space.all_walls,
+        terrain=engine.space.geometry.surface.patches,
     )

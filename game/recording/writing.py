@@ -1,12 +1,12 @@
 """Streams a run to a file, a chunk at a time."""
 
 import json
+import math
 from pathlib import Path
 
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.engine.happenings import EventKind
 from footfall.game.handles.agents import Event
@@ -35,7 +35,7 @@ class Recorder:
         self._sim, self._path = sim, path
         self._tables: list[Array] = []
         self._notes, self._first_tick = Notes(), sim.tick
-        self._scenery: tuple[object, tuple[Wall, ...]] = None, ()
+        self._scenery: tuple[object, ...] = ()
         try:
             if path.is_file() and not _is_replaceable(path):
                 raise FootfallError(f"{path} exists and is not a recording; choose another name")
@@ -81,12 +81,9 @@ class Recorder:
 
     def _capture(self) -> None:
         snapshot, notes = snapshot_of(self._sim), self._notes
-        if (
-            not self._tables
-            or snapshot.doors != self._scenery[0]
-            or snapshot.walls is not self._scenery[1]
-        ):
-            self._scenery = snapshot.doors, snapshot.walls
+        scenery = snapshot.doors, snapshot.walls, snapshot.terrain
+        if not self._tables or scenery != self._scenery:
+            self._scenery = scenery
             notes.scenes.append(self._scene(snapshot))
         notes.names.update(snapshot.names)
         for number in sorted(snapshot.crate_shapes.keys() - notes.crates.keys()):
@@ -105,7 +102,12 @@ class Recorder:
             if wall not in at_first
         ]
         removed = [number for number, wall in enumerate(originals) if wall not in now]
-        return Scene(snapshot.tick, dict(snapshot.doors), added, removed)
+        plan = self._sim._engine.space.plan
+        laid = [
+            (exact_wkt(it.shape), None if it.cost == math.inf else it.cost, it.name, it.speed)
+            for it in plan.laid
+        ]
+        return Scene(snapshot.tick, dict(snapshot.doors), added, removed, laid, list(plan.cleared))
 
     def _flush(self) -> None:
         tables, notes, self._tables, self._notes = self._tables, self._notes, [], Notes()

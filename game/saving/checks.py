@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from footfall.components import Body, Crate, Position, Vision
+from footfall.components import Access, Body, Crate, Position, Vision
+from footfall.components.access import PLAIN, RULE, Gait, read_rule
 from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, bodies_of
 from footfall.components.records import NOBODY, Array
 from footfall.components.senses import EYES, MAX_CAPACITY
@@ -15,7 +16,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.engine.worlds import FIRST_FIXTURE
 from footfall.game.saving.container import require
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.graphs.cache import Edition
+from footfall.systems.navigation.graphs.ledger import Edition
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.spatial.masonry.geometry import WallPlan
@@ -33,6 +34,7 @@ def check_store(store: Store, engine: Engine) -> None:
     _within(states["clock"].tick, 0, _MOST_NUMBER, "the clock")
     require(states["clock"].rate == engine.clock.rate, "its tick rates disagree")
     _check_entities(store, states)
+    _check_rules(store, states)
     _check_sight(store.agents, states)
     _check_news(store.agents, states)
     _check_regions(states["plans"].regions)
@@ -67,6 +69,25 @@ def _check_entities(store: Store, states: dict[str, Any]) -> None:
     require(len(bits) <= 64 and bits == [1 << n for n in range(len(bits))], "a filter is wrong")
     stops = [stop for routes in states["register"].patrols.values() for stop in routes.values()]
     require(min(stops, default=0) >= 0, "a patrol is out of range")
+
+
+def _check_rules(store: Store, states: dict[str, Any]) -> None:
+    rules, motion = states["rulebook"].rules, bodies_of(store.agents).motion
+    require(rules[:1] == (PLAIN,), "the rulebook is wrong")
+    for rule in rules:
+        _check_gait(rule.gait)
+    for rows in (store.agents, store.others):
+        _within(rows.column(RULE), 0, (len(rules) - 1) * rows.has(Access), "a rule")
+    _within(motion["rule"], 0, len(rules) - 1, "a rule")
+    require(
+        motion["flies"] == np.array([rule.gait.flies for rule in rules])[motion["rule"]],
+        "a rule is wrong",
+    )
+    _within(motion["pace"], 1e-4, 1e4, "a pace")
+
+
+def _check_gait(gait: Gait) -> None:
+    require(read_rule((), dict(gait.costs), gait.flies).gait == gait, "a rule is wrong")
 
 
 def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
@@ -177,6 +198,14 @@ def _check_plan(plan: WallPlan, engine: Engine) -> None:
         "a wall is missing",
     )
     require(len({*plan.added, *walls}) == len(plan.added) + len(walls), "walls clash")
+    patches = engine.space.layout.terrain
+    require(
+        plan.cleared == tuple(sorted(set(plan.cleared) & set(range(len(patches))))),
+        "a patch is missing",
+    )
+    require(
+        len({*map(id, [*plan.laid, *patches])}) == len(plan.laid) + len(patches), "patches clash"
+    )
     require(
         min(frame.columns, frame.rows) > 0 and frame.columns * frame.rows <= _MOST_CELLS,
         "a hash is too large",
@@ -201,8 +230,9 @@ def _check_edition(edition: Edition, engine: Engine) -> None:
 def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     clearances = states["sizes"].clearances
     _within(np.array(clearances), _LEAST_CLEARANCE, _MOST_CLEARANCE, "a size class")
-    for clearance, account in states["graphs"].accounts.items():
-        require(clearance in clearances and account.paid >= 0, "a graph has no size class")
+    for key, account in states["graphs"].accounts.items():
+        _check_gait(key.gait)
+        require(key.clearance in clearances and account.paid >= 0, "a graph has no size class")
         _check_edition(account.edition, engine)
         _check_plan(account.target or account.edition.plan, engine)
     for edition in states["graphs"].drafts.values():
@@ -218,10 +248,9 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     if (paused := desk.paused) is None:
         return
     _within(paused.row, 0, agents.size - 1, "a search's row")
-    require(
-        paused.clearance in states["graphs"].accounts and paused.work > 0, "a search has no graph"
-    )
+    require(paused.key in states["graphs"].accounts and paused.work > 0, "a search has no graph")
     _check_edition(paused.edition, engine)
+    require(paused.traveller.rule.gait == paused.key.gait, "a search has the wrong rule")
     require(
         len(paused.request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal"
     )

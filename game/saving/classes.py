@@ -10,7 +10,7 @@ from footfall.game.handles.agents import Event
 from footfall.game.handles.moves import MoveStatus
 from footfall.game.handles.observers import Memory
 from footfall.game.pathfinder import Path, PathStatus
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 
 _RESULTS = (
     Event,

@@ -12,9 +12,10 @@ import zstandard
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import write_atomically
+from footfall.game.saving.migrations import migrated
 
 SIGNATURE = b"\x89footfall save\r\n\x1a\n"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2 << 30  # once unpacked
 
 _HEAD = struct.Struct("<IQQ")  # the version, and the unpacked bytes of the document and the arrays
@@ -99,7 +100,7 @@ def write_file(path: Path, document: object, shelf: Shelf) -> None:
 def read_file(path: Path) -> tuple[Any, Shelf]:
     try:
         with path.open("rb") as file:
-            text_size, size = _read_head(file.read(len(SIGNATURE) + _HEAD.size))
+            version, text_size, size = _read_head(file.read(len(SIGNATURE) + _HEAD.size))
             # Data that will not compress grows a little.
             packed = file.read(size + size // 100 + 1024)
     except FileNotFoundError:
@@ -111,10 +112,10 @@ def read_file(path: Path) -> tuple[Any, Shelf]:
         data = zstandard.ZstdDecompressor().decompress(packed, allow_extra_data=False)
     except zstandard.ZstdError:
         raise DamageError("it is cut short, or corrupt") from None
-    return json.loads(data[:text_size]), Shelf(memoryview(data)[text_size:])
+    return migrated(json.loads(data[:text_size]), version), Shelf(memoryview(data)[text_size:])
 
 
-def _read_head(head: bytes) -> tuple[int, int]:
+def _read_head(head: bytes) -> tuple[int, int, int]:
     if not head or not SIGNATURE.startswith(head[: len(SIGNATURE)]):
         raise FootfallError("not a saved Footfall simulation")
     require(len(head) == len(SIGNATURE) + _HEAD.size, "it is cut short")
@@ -126,4 +127,4 @@ def _read_head(head: bytes) -> tuple[int, int]:
     require(version > 0, "it has no version")
     if text_size + array_size > MAX_BYTES:
         raise FootfallError(f"too large; the limit is {MAX_BYTES >> 20} MB, once unpacked")
-    return text_size, text_size + array_size
+    return version, text_size, text_size + array_size

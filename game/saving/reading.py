@@ -19,6 +19,7 @@ from footfall.game.engine.roster import Cast
 from footfall.game.files import blaming
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
+from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.level import Level, level_of
 from footfall.game.saving.checks import MAX_ROWS, check_store
@@ -70,7 +71,9 @@ def _fill(
     added = [
         Wall(read_area(parse_wkt(text), "a wall"), bool(clear)) for text, clear in document["walls"]
     ]
-    states = StateCodec(shelf, classes, [*engine.space.layout.walls, *added])
+    laid = [read_terrain(parse_wkt(text), *rest) for text, *rest in document["terrain"]]
+    layout = engine.space.layout
+    states = StateCodec(shelf, classes, [*layout.walls, *added], [*layout.terrain, *laid])
     require(document["states"].keys() <= engine.store.states.keys(), "it has state that is unknown")
     for name, fresh in engine.store.states.items():
         data = document["states"].get(name)

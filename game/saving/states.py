@@ -5,30 +5,51 @@ So new state is saved with no new code. An array's annotation gives its type, as
 """
 
 import dataclasses
+from collections.abc import Iterable
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_area
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.container import Shelf, require
 
+T = TypeVar("T")
 _LARGEST_INT, _LARGEST_POINT = 1 << 62, 1e15
-_MAY_BE_INFINITE = {"least_remaining", "slack", "cost_limit"}
+_MAY_BE_INFINITE = {"least_remaining", "slack", "cost_limit", "costs"}
+
+
+class Catalogue(Generic[T]):
+    """Walls or patches of terrain, each known by its place. The level's own come first."""
+
+    def __init__(self, parts: Iterable[T]) -> None:
+        self.parts = list(parts)
+        self._numbers = {id(part): number for number, part in enumerate(self.parts)}
+
+    def number_of(self, part: T) -> int:
+        if id(part) not in self._numbers:
+            self._numbers[id(part)] = len(self.parts)
+            self.parts.append(part)
+        return self._numbers[id(part)]
+
+    def part(self, number: int) -> T:
+        require(0 <= number < len(self.parts), "a wall or a patch is missing")
+        return self.parts[number]
 
 
 class StateCodec:
-    def __init__(self, shelf: Shelf, classes: Classes, walls: list[Wall]) -> None:
-        """A wall is known by its place in `walls`, which begins with the level's and grows."""
-        self._shelf, self._classes, self.walls = shelf, classes, walls
-        self._numbers = {wall: number for number, wall in enumerate(walls)}
+    def __init__(
+        self, shelf: Shelf, classes: Classes, walls: Iterable[Wall], terrain: Iterable[Terrain]
+    ) -> None:
+        self._shelf, self._classes = shelf, classes
+        self.walls, self.terrain = Catalogue(walls), Catalogue(terrain)
 
     def encode_fields(self, kind: type, values: dict[str, Any]) -> dict[str, Any]:
         return {name: self.encode(values[name], hint) for name, hint in _hints(kind).items()}
@@ -69,19 +90,11 @@ class StateCodec:
             return origin(self.decode(item, each, name) for item, each in pairs)
         return self._decode_one(data, hint, name)
 
-    def wall_number(self, wall: Wall) -> int:
-        if wall not in self._numbers:
-            self._numbers[wall] = len(self.walls)
-            self.walls.append(wall)
-        return self._numbers[wall]
-
-    def wall(self, number: int) -> Wall:
-        require(0 <= number < len(self.walls), "a wall is missing")
-        return self.walls[number]
-
     def _encode_one(self, value: Any, hint: Any) -> Any:
         if hint is Wall:
-            return self.wall_number(value)
+            return self.walls.number_of(value)
+        if hint is Terrain:
+            return self.terrain.number_of(value)
         if hint is BaseGeometry:
             return exact_wkt(value)
         if hint is type:
@@ -96,7 +109,9 @@ class StateCodec:
 
     def _decode_one(self, data: Any, hint: Any, name: str) -> Any:
         if hint is Wall:
-            return self.wall(data)
+            return self.walls.part(data)
+        if hint is Terrain:
+            return self.terrain.part(data)
         if hint is BaseGeometry:
             return read_area(parse_wkt(data), "a shape")
         if hint is type:

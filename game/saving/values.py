@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components import Columns
 from footfall.components.errors import FootfallError, brief
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.game.arguments import Point
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
@@ -97,7 +97,9 @@ class ValueCodec:
         if isinstance(value, BaseGeometry):
             return ["shape", exact_wkt(value)]
         if isinstance(value, Wall):
-            return ["wall", self._states.wall_number(value)]
+            return ["wall", self._states.walls.number_of(value)]
+        if isinstance(value, Terrain):
+            return ["terrain", self._states.terrain.number_of(value)]
         if isinstance(value, Nearest):
             return ["nearest", self.encode(value.places, where)]
         return handles.encode(value, self._directory, self._classes, where)
@@ -128,7 +130,8 @@ class ValueCodec:
             "complex": complex,
             "bytes": bytes.fromhex,
             "shape": parse_wkt,
-            "wall": self._states.wall,
+            "wall": self._states.walls.part,
+            "terrain": self._states.terrain.part,
             "nearest": lambda places: Nearest(self.decode(places)),
         }
         if tag in readers:

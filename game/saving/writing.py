@@ -32,7 +32,7 @@ def save(
     path: Path,
 ) -> None:
     engine, shelf, classes, functions = directory.engine, Shelf(), Classes(), Classes((), "scripts")
-    states = StateCodec(shelf, classes, list(level.walls))
+    states = StateCodec(shelf, classes, level.walls, level.terrain)
     values = ValueCodec(directory, shelf, classes, states)
     directory.note_names()
     try:
@@ -53,8 +53,10 @@ def save(
         }
     except RecursionError:
         raise FootfallError("cannot save a component that nests so deeply") from None
-    added = states.walls[len(level.walls) :]
+    added = states.walls.parts[len(level.walls) :]
     document["walls"] = [(exact_wkt(wall.shape), wall.see_through) for wall in added]
+    laid = states.terrain.parts[len(level.terrain) :]
+    document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
     document["classes"] = classes.names()
     write_file(path, document, shelf)
 

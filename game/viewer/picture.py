@@ -32,7 +32,7 @@ class Picture:
     ) -> None:
         if snapshot.walls is not self._walls:
             self._walls, self._scenery = snapshot.walls, Scenery(self._level, snapshot.walls)
-        self._scenery.draw_ground(painter)
+        self._scenery.draw_ground(painter, snapshot.terrain)
         if Overlay.DENSITY in overlays:
             draw_density(painter, snapshot)
         if self.live:

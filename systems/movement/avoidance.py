@@ -9,7 +9,7 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.movers import Scene, outweighs
 from footfall.systems.movement.settling import holds_my_goal
 from footfall.systems.movement.solids import solid_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
@@ -34,7 +34,9 @@ def avoid(scene: Scene, index: int, wanted: complex, limits: Array) -> complex:
     count, is_free = 0, True
     for rank in range(scene.plans[index].count):
         other = scene.movers[scene.neighbours[index, rank]]
-        if other.row != target and not holds_my_goal(scene, me, other):
+        # Even one that leaves the steering to others goes round those that it could never shift.
+        is_heeded = me.avoids or (not other.is_walking and outweighs(other, me))
+        if is_heeded and other.row != target and not holds_my_goal(scene, me, other):
             normal, least = _half_plane(me, other, horizon)
             limits[count].normal, limits[count].least = normal, least
             is_free &= dot(normal, wanted) >= least
@@ -61,7 +63,7 @@ def _steer_round(
 def _half_plane(me: Record, other: Record, horizon: float) -> tuple[complex, float]:
     offset, closing = other.at - me.at, me.velocity - other.velocity
     span = me.radius + other.radius + _BERTH
-    share = 0.5 if other.is_walking else 1.0
+    share = 0.5 if other.is_walking and other.avoids else 1.0
     if square(offset) <= span * span:
         normal, edge = -unit(offset), 0.0
     else:

@@ -31,13 +31,14 @@ def find_neighbours(scene: Scene, index: int, reach: float, near: Shortlist, gap
     It counts rather than branches, since the processor cannot guess who will be near.
     """
     crowd, me, count = scene.crowd, scene.movers[index], 0
+    layer = crowd.members[index].layer
     margin = me.radius + reach + crowd.largest
     for row in range(*rows_around(crowd, me.at, margin)):
         for other in range(*members_around(crowd, row, me.at, margin)):
             member = crowd.members[other]
             gap = length(member.at - me.at) - (me.radius + member.radius)
             near.movers[count], near.gaps[count] = other, gap
-            count += (gap < reach) & (other != index)
+            count += (gap < reach) & (other != index) & (member.layer == layer)
             if count == _ROOM:
                 count, reach = NEIGHBOURS, _keep_nearest(scene, index, near, gaps)
     _rank(scene, index, near, count, gaps)

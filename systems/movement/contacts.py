@@ -2,7 +2,7 @@
 
 Each contact is a half-plane on the two steps, taken where the bodies are now, so they cannot
 pass through each other at any speed. The one behind, or else the one with less authority,
-gives most of the ground.
+gives most of the ground, unless it is the heavier.
 """
 
 import math
@@ -13,7 +13,7 @@ from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.landing import GOLDEN_ANGLE
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
@@ -79,8 +79,8 @@ def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
     contact.this, contact.that = this, that
     contact.normal = unit(offset) if offset != 0j else _any_direction(scene, me, other)
     contact.least = min(span - length(offset), EJECTION_SPEED * scene.dt)
-    contact.share = _share(scene, me, other)
     contact.is_guarded = length(offset) > span - 2.0 * _MOST_OVERLAP
+    contact.share = _share(scene, me, other, contact)
     scene.plans[this].in_contact = True
     scene.plans[that].in_contact = other.speed > 0.0
     return 1
@@ -96,10 +96,43 @@ def _any_direction(scene: Scene, me: Record, other: Record) -> complex:
 
 
 @inline
-def _share(scene: Scene, me: Record, other: Record) -> float:
+def _share(scene: Scene, me: Record, other: Record, contact: Record) -> float:
     """How much of the correction falls on `me`."""
-    if other.speed == 0.0:
+    if other.speed == 0.0 and me.mass < math.inf:
         return 1.0
+    if me.mass == math.inf or other.mass == math.inf:
+        return _share_with_a_colossus(scene, me, other, contact)
+    holds = _holds_ground(me, other)
+    if contact.is_guarded and holds != _holds_ground(other, me):
+        return 0.0 if holds else 1.0
+    share = _share_by_rank(scene, me, other)
+    if me.mass == other.mass:
+        return share
+    return float(share * other.mass / (share * other.mass + (1.0 - share) * me.mass))
+
+
+@inline
+def _holds_ground(me: Record, other: Record) -> bool:
+    """Or steady pressure would carry it off: that of a pursuer, or of one far lighter."""
+    is_leant_on = not (me.is_walking or me.is_pushed or other.is_pushed)
+    return bool(is_leant_on and (other.target == me.row or outweighs(me, other)))
+
+
+@kernel
+def _share_with_a_colossus(scene: Scene, me: Record, other: Record, contact: Record) -> float:
+    """Two that cannot be displaced each give up only their own advance on the other."""
+    if me.mass != other.mass and other.speed > 0.0:
+        return 1.0 if me.mass < other.mass else 0.0
+    mine = max(-dot(contact.normal, scene.plans[contact.this].step), 0.0)
+    theirs = max(dot(contact.normal, scene.plans[contact.that].step), 0.0)
+    contact.least = min(contact.least, 0.0)
+    if theirs > 0.0:
+        return mine / (mine + theirs)
+    return 1.0 if mine > 0.0 or other.speed == 0.0 else 0.0
+
+
+@inline
+def _share_by_rank(scene: Scene, me: Record, other: Record) -> float:
     mine, theirs, lead = scene.steering[me.row], scene.steering[other.row], lead_over(me, other)
     if me.is_walking != other.is_walking and (mine.makes_room or theirs.makes_room):
         # A latecomer must not squeeze out one who is moving in to make room for it.

@@ -1,14 +1,26 @@
-"""Keeps agents facing what they were told to look at."""
+"""Which way agents face: what they were told to look at, or the way that they turn to walk."""
+
+import math
 
 import numpy as np
 
 from footfall.components.body import AIMS, MOTION, bodies_of
-from footfall.components.records import NOBODY, Array
+from footfall.components.records import NOBODY, Array, Record
 from footfall.components.tables import Rows
+from footfall.systems.jit.compiled import kernel
+from footfall.systems.movement.movers import Scene
+from footfall.systems.spatial.vectors import cross, dot, unit
+
+# Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
+# full speed by the second.
+_SETS_OFF, _IN_LINE = math.cos(math.radians(30)), math.cos(math.radians(10))
 
 
-def turn_heads(agents: Rows, rows: Array | None = None) -> None:
-    """Turn those in `rows` that are aiming at something; by default, all that are."""
+def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None:
+    """Turn those in `rows` that are aiming at something; by default, all that are.
+
+    One with a turn rate turns only as far as it can in `dt`.
+    """
     is_aiming = agents.column((MOTION, "aims"))
     rows = np.flatnonzero(is_aiming) if rows is None else rows[is_aiming[rows]]
     if len(rows):
@@ -17,5 +29,37 @@ def turn_heads(agents: Rows, rows: Array | None = None) -> None:
         is_gone = follows & (bodies.entities[aims["row"]] != aims["entity"])
         offsets = np.where(follows, bodies.at[aims["row"]], aims["at"]) - bodies.at[rows]
         turns = ~is_gone & (offsets != 0)
-        bodies.motion["facing"][rows[turns]] = offsets[turns] / np.abs(offsets[turns])
         is_aiming[rows[is_gone]] = False
+        rows, ways, facings = (
+            rows[turns],
+            offsets[turns] / np.abs(offsets[turns]),
+            bodies.motion["facing"],
+        )
+        if (rates := bodies.build["turn_rate"][rows]).any():
+            angles, most = np.angle(ways / facings[rows]), np.radians(rates) * dt
+            lags = (rates > 0) & (np.abs(angles) > most)
+            ways[lags] = facings[rows[lags]] * np.exp(1j * np.copysign(most, angles)[lags])
+        facings[rows] = ways
+
+
+@kernel
+def turn_to_walk(scene: Scene, me: Record, velocity: complex) -> complex:
+    """Turn a body that has a turn rate, and give as much of `velocity` as its facing allows.
+
+    It goes straight where it means to or not at all, so it cannot orbit a goal. One that is
+    aiming, or making way, goes sideways or backwards instead.
+    """
+    motion, way = scene.bodies.motion[me.row], unit(velocity if velocity != 0j else me.wanted)
+    if way == 0j or motion.aims or scene.steering[me.row].yielding > 0.0:
+        return velocity
+    most = min(math.radians(scene.bodies.build[me.row].turn_rate) * scene.dt, math.pi)
+    sine = cross(motion.facing, way)
+    if abs(math.atan2(sine, dot(motion.facing, way))) <= most:
+        motion.facing = way
+        return velocity
+    motion.facing = unit(
+        motion.facing * complex(math.cos(most), math.copysign(math.sin(most), sine))
+    )
+    return velocity * min(
+        max((dot(motion.facing, way) - _SETS_OFF) / (_IN_LINE - _SETS_OFF), 0.0), 1.0
+    )

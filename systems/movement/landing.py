@@ -11,6 +11,7 @@ from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
 from footfall.systems.spatial.walls import NOWHERE, is_free, sweep_is_clear
+from footfall.systems.spatial.weights import Own
 
 GOLDEN_ANGLE = 2.399963229728653  # radians; successive turns by it never line up
 _TRIES = 400
@@ -26,7 +27,7 @@ def land(scene: Scene, rows: Array) -> int:
     for row in rows:
         body, end = disc_of(shared.bodies, row), scene.travel.progress[row].warp_to
         # A user's system may have walled the far end in since navigation looked.
-        if is_free(shared.walls, end, max(body.radius, POINT_RADIUS)):
+        if is_free(Own(shared.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
             spot = _landing_spot(shared, row, end, rows[:count])
             if spot != NOWHERE:
                 scene.bodies.at[row], rows[count] = spot, row
@@ -47,7 +48,9 @@ def _landing_spot(scene: Scene, row: int, end: complex, landed: Array) -> comple
         if reach > _LANDING_RANGE and was_in_range and _is_worth_waiting(scene, row, end, landed):
             return NOWHERE
         spot = end + complex(math.cos(turn), math.sin(turn)) * reach
-        is_reachable = sweep_is_clear(scene.walls, end, spot, max(body.radius, POINT_RADIUS))
+        is_reachable = sweep_is_clear(
+            Own(scene.walls, body.rule), end, spot, max(body.radius, POINT_RADIUS)
+        )
         if is_reachable and _is_vacant(scene, body, spot, landed):
             return spot
     # With no room anywhere near, contacts have to make some.
@@ -66,6 +69,7 @@ def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bo
         for index in range(*members_around(crowd, strip, end, reach + crowd.largest)):
             mover = scene.movers[index]
             is_near = mover.row != row and length(mover.at - end) < reach + mover.radius
+            is_near &= crowd.members[index].layer == bodies.build[row].layer
             if is_near and mover.is_walking and is_under_way(scene.travel.orders[mover.row].status):
                 has_walkers = True
                 is_flowing |= dot(mover.velocity, mover.wanted) > 0.25 * mover.speed**2
@@ -88,7 +92,11 @@ def _is_vacant(scene: Scene, body: Disc, spot: complex, landed: Array) -> bool:
         if _overlaps(body, spot, disc_of(scene.bodies, row)):
             return False
     for obstacle in scene.obstacles.table:
-        if obstacle.pushable and length(obstacle.at - spot) < obstacle.reach + body.radius:
+        if (
+            obstacle.pushable
+            and not body.flies
+            and length(obstacle.at - spot) < obstacle.reach + body.radius
+        ):
             away, inside = offset_from_obstacle(scene.obstacles.edges, obstacle, spot)
             if inside or length(away) < body.radius:
                 return False
@@ -98,5 +106,7 @@ def _is_vacant(scene: Scene, body: Disc, spot: complex, landed: Array) -> bool:
 @kernel
 def _overlaps(body: Disc, spot: complex, other: Disc) -> bool:
     return bool(
-        other.entity != body.entity and length(other.at - spot) < body.radius + other.radius
+        other.entity != body.entity
+        and other.layer == body.layer
+        and length(other.at - spot) < body.radius + other.radius
     )

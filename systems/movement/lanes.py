@@ -8,7 +8,7 @@ import math
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, is_in_reach
+from footfall.systems.movement.movers import Scene, is_in_reach, walls_of
 from footfall.systems.spatial.vectors import cross, dot, length, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
@@ -67,4 +67,8 @@ def bearing_right(scene: Scene, me: Record, urge: float) -> complex:
     aside = _HARDEST_TURN * urge
     turned: complex = me.wanted * complex(math.sqrt(1.0 - aside * aside), -aside)
     ahead = me.at + unit(turned) * (_ROOM_NEEDED * me.radius)
-    return turned if sweep_is_clear(scene.walls, me.at, ahead, _SLIM * me.radius) else me.wanted
+    return (
+        turned
+        if sweep_is_clear(walls_of(scene, me), me.at, ahead, _SLIM * me.radius)
+        else me.wanted
+    )

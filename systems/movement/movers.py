@@ -1,21 +1,22 @@
 """The movement system's working copy of each agent, in the crowd's order."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from footfall.components.body import Bodies
-from footfall.components.records import POINT, Array, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
-from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
+from footfall.systems.spatial.weights import Own, Shared
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
 _HEMMED_IN = 0.3  # of its speed, below which one that is making way needs others to do so
@@ -29,6 +30,10 @@ _ENTITIES = 1 << 24
 _NO_AUTHORITY = -(1 << 62)
 # In ticks: a walk with no move counts as newer than any move, and a walk back as newer still.
 _STEERED, _RETURNING = 1 << 30, 1 << 31
+# Those who will not steer or be shifted count as older than any who will, and a player as oldest.
+_UNBENDING, _DRIVEN = -(3 << 29), -(1 << 31)
+_LEAST_BULK = 1e-3  # m: the radius that a smaller body has the mass of
+_OUTWEIGHS = 8.0  # times another's mass, past which one at rest stands its ground
 
 MOVER = record(
     at=POINT,
@@ -36,6 +41,11 @@ MOVER = record(
     wanted=POINT,
     radius=np.float64,
     row=np.int32,
+    rule=np.int32,
+    flies=np.bool_,
+    avoids=np.bool_,  # it steers round others
+    is_driven=np.bool_,
+    turns=np.bool_,  # at a limited rate
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
     is_asserting=np.bool_,  # it is pressing ahead or making way, and expects room to do so
@@ -45,7 +55,9 @@ MOVER = record(
     is_passing=np.bool_,  # it is walking through, rather than about to stop
     is_pushed=np.bool_,
     has_turn=np.bool_,  # to look ahead
+    target=np.int32,  # the row of the agent that it is going to, or has got to
     hope=np.int64,
+    mass=np.float64,
     speed=np.float64,
     course=POINT,  # unit vector: the way that it means to go on
     heading=POINT,  # last tick's
@@ -72,7 +84,7 @@ class Scene(NamedTuple):
     movers: Array
     plans: Array
     neighbours: Array  # [mover, rank]: the nearest other movers
-    walls: SpatialHash
+    walls: Shared
     obstacles: Obstacles
     dt: float
     tick: int
@@ -102,7 +114,9 @@ def fetch_mover(scene: Scene, row: int) -> None:
 def _describe_body(scene: Scene, row: int, mover: Record) -> None:
     bodies, build, motion = scene.bodies, scene.bodies.build[row], scene.bodies.motion[row]
     mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
-    mover.radius, mover.speed = max(build.radius, POINT_RADIUS), build.speed
+    mover.radius, mover.speed = max(build.radius, POINT_RADIUS), build.speed * motion.pace
+    mover.rule, mover.flies, mover.turns = motion.rule, motion.flies, build.turn_rate > 0.0
+    mover.mass, mover.avoids = mass_of(build), build.avoids
     mover.acceleration, mover.is_pushed = (
         build.acceleration,
         motion.push != 0j or motion.is_conveyed,
@@ -111,12 +125,20 @@ def _describe_body(scene: Scene, row: int, mover: Record) -> None:
 
 
 @inline
+def mass_of(build: Record) -> float:
+    return float(build.mass if build.mass > 0.0 else math.pi * max(build.radius, _LEAST_BULK) ** 2)
+
+
+@inline
 def _describe_purpose(scene: Scene, row: int, mover: Record) -> None:
     order, progress = scene.travel.orders[row], scene.travel.progress[row]
     intent, speed = scene.bodies.intent[row], mover.speed
     mover.wanted = capped(intent, speed) if square(intent) > _ROUNDING * speed**2 else intent
     mover.has_move, mover.is_returning = is_under_way(order.status) and speed > 0.0, order.returning
-    is_steered = mover.wanted != 0j and intent != progress.wanted
+    is_steered = mover.wanted != 0j and (intent != progress.wanted or order.is_driven)
+    mover.is_driven, mover.avoids = order.is_driven, mover.avoids and not order.is_driven
+    is_aimed = order.target != NOBODY and scene.bodies.entities[order.target] == order.target_entity
+    mover.target = order.target if is_aimed else NOBODY
     mover.is_walking = mover.has_move or is_steered
     has_far_to_go = progress.remaining > _NEARLY_THERE * mover.radius and not order.returning
     mover.is_passing = is_steered or (mover.has_move and has_far_to_go)
@@ -131,6 +153,8 @@ def _authority_of(mover: Record, order: Record, entity: int) -> int:
         return _NO_AUTHORITY
     seniority = order.seniority if mover.has_move else _STEERED
     seniority += _RETURNING * (order.returning and not order.is_cornered)
+    if not mover.avoids or mover.mass == math.inf:
+        seniority = _DRIVEN if mover.is_driven else seniority + _UNBENDING
     return int(-(seniority * _ENTITIES + entity % _ENTITIES) * HOPS)
 
 
@@ -163,7 +187,27 @@ def lead_over(me: Record, other: Record) -> float:
     return 0.0
 
 
+@inline
+def walls_of(scene: Scene, me: Record) -> Own:
+    return Own(scene.walls, me.rule)
+
+
+@inline
+def meets_crates(scene: Scene, me: Record) -> bool:
+    return len(scene.obstacles.table) > 0 and not me.flies
+
+
+@inline
+def layer_of(scene: Scene, me: Record) -> int:
+    return int(scene.bodies.build[me.row].layer)
+
+
+@inline
+def outweighs(me: Record, other: Record) -> bool:
+    return bool(me.mass > _OUTWEIGHS * other.mass)
+
+
 @kernel
 def is_in_reach(scene: Scene, me: Record, other: Record) -> bool:
     """Neighbours on the two sides of a thin wall have nothing to do with each other."""
-    return sweep_is_clear(scene.walls, me.at, other.at, POINT_RADIUS)
+    return sweep_is_clear(walls_of(scene, me), me.at, other.at, POINT_RADIUS)

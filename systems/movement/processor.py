@@ -11,6 +11,7 @@ from footfall.components.travel import travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
 from footfall.systems.movement.facing import turn_heads
+from footfall.systems.movement.footing import feel_the_ground
 from footfall.systems.movement.landing import land
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
 from footfall.systems.movement.shoving import shove_crates
@@ -63,7 +64,9 @@ class MovementSystem(System):
             rows := np.flatnonzero(scene.travel.progress["warping"])
         ):
             self._take_links(scene, rows)
-        turn_heads(self._agents)
+        turn_heads(self._agents, dt=dt)
+        if self._space.has_paces:
+            feel_the_ground(self._agents, self._space)
         self._crowds.invalidate()
 
     def _take_links(self, scene: Scene, rows: Array) -> None:
@@ -78,6 +81,7 @@ class MovementSystem(System):
         self._movers, self._plans = grown(self._movers, count), grown(self._plans, count)
         self._neighbours = grown(self._neighbours, count)
         self._contacts = grown(self._contacts, count * CONTACTS_PER_BODY + 1)
+        passage = self._space.passage
         return Scene(
             bodies_of(self._agents),
             travel_of(self._agents),
@@ -86,15 +90,16 @@ class MovementSystem(System):
             self._movers[:count],
             self._plans[:count],
             self._neighbours,
-            self._space.walls,
-            self._space.obstacles.index(),
+            passage.walls,
+            passage.obstacles,
             dt,
             self._clock.tick,
             self._clock.ticks_in(_LOOK_AHEAD_INTERVAL),
         )
 
     def _move_crates(self, scene: Scene) -> Scene:
-        rows, before = np.flatnonzero(scene.travel.progress["shoving"]), scene.obstacles.table
+        is_shoving = scene.travel.progress["shoving"] | scene.travel.orders["is_driven"]
+        rows, before = np.flatnonzero(is_shoving), scene.obstacles.table
         if not len(rows) and not before["shove"].any():
             return scene
         table = before.copy()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, is_in_reach
+from footfall.systems.movement.movers import Scene, is_in_reach, layer_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import dot, length, square
 
@@ -84,13 +84,16 @@ def _find_resting_beside(
 ) -> int:
     """Add them to the trail, with the one nearest to the goal next. Returns its new length."""
     crowd, order, goal = scene.crowd, trail.order, scene.travel.routes[me.row].terminus
-    span = member.radius + _huddle_gap(me)
+    span, layer = member.radius + _huddle_gap(me), layer_of(scene, me)
     for row in range(*rows_around(crowd, member.at, span + crowd.largest)):
         for index in range(*members_around(crowd, row, member.at, span + crowd.largest)):
             other = scene.movers[index]
             if trail.is_found[index] or (other.is_walking and not other.is_returning):
                 continue
-            is_beside = square(other.at - member.at) <= (span + other.radius) ** 2
+            is_beside = (
+                crowd.members[index].layer == layer
+                and square(other.at - member.at) <= (span + other.radius) ** 2
+            )
             if is_beside and is_in_reach(scene, member, other):
                 order[found], trail.is_found[index] = index, True
                 if square(other.at - goal) < square(scene.movers[order[done]].at - goal):
@@ -127,6 +130,7 @@ def _is_goal_full(scene: Scene, me: Record) -> bool:
     for row in range(*rows_around(crowd, order.goal, distance)):
         for index in range(*members_around(crowd, row, order.goal, distance)):
             other = scene.movers[index]
-            if not other.is_walking and square(other.at - order.goal) < distance * distance:
+            is_resting = not other.is_walking and crowd.members[index].layer == layer_of(scene, me)
+            if is_resting and square(other.at - order.goal) < distance * distance:
                 covered += other.radius**2
     return bool(covered >= _FULL * (distance - me.radius) ** 2)

@@ -1,5 +1,7 @@
 """Pushes on agents, and on crates, which give way to agents whose routes go through them."""
 
+import math
+
 from footfall.components.records import Array, Record
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
@@ -12,6 +14,7 @@ from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
+from footfall.systems.spatial.weights import Own, weight_of
 
 _PACE = 0.8  # of its own speed at which an agent pushes a crate
 _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
@@ -30,7 +33,9 @@ def push_on(scene: Scene, me: Record, own: complex) -> complex:
     So the push is cut to what gives the written speed.
     """
     motion = scene.bodies.motion[me.row]
-    if motion.is_conveyed:
+    if me.mass == math.inf:
+        motion.push = 0j
+    elif motion.is_conveyed:
         written, total = scene.bodies.velocity[me.row], own + motion.push
         # An axis that was not written still holds last tick's jostling, which earns it no speed.
         x, y = min(abs(written.real), abs(total.real)), min(abs(written.imag), abs(total.imag))
@@ -56,7 +61,8 @@ def shove_crates(scene: Scene, table: Array, rows: Array, limits: Array) -> None
     for row in rows:
         body = disc_of(shared.bodies, row)
         step = capped(scene.bodies.intent[row], body.speed) * (_PACE * scene.dt)
-        _lean_on_crates(shared, table, body, step)
+        if not body.flies:
+            _lean_on_crates(shared, table, body, step)
     for index in range(len(table)):
         if table[index].shove != 0j:
             _slide(shared, table, index, limits)
@@ -104,11 +110,12 @@ def _slide(scene: Scene, table: Array, index: int, limits: Array) -> None:
 
 @kernel
 def _wall_limits(scene: Scene, crate: Record, reach: float, limits: Array) -> int:
-    walls, margin, count = scene.walls, crate.reach + reach + CRATE_SKIN, 0
+    walls, margin, count = scene.walls.edges, crate.reach + reach + CRATE_SKIN, 0
+    for_crates = Own(scene.walls, len(scene.walls.weights) - 1)
     for row in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
         for index in range(*entries_along(walls, row, crate.at, crate.at, margin)):
             wall = walls.entries[index]
-            if wall.weight != 0.0:
+            if weight_of(for_crates, wall) != 0.0:
                 count = _keep_off(scene, crate, wall.a, wall.b, limits, count)
     return count
 
@@ -140,13 +147,14 @@ def _add_neighbour(scene: Scene, crate: Record, other: Record, limits: Array, co
 
 @kernel
 def _add_bystanders(scene: Scene, crate: Record, limits: Array, count: int) -> int:
-    crowd, give = scene.crowd, _GIVE * scene.dt
+    crowd, bodies = scene.crowd, scene.bodies
     margin = crate.reach + crowd.largest + length(crate.shove)
     for row in range(*rows_around(crowd, crate.at, margin)):
         for index in range(*members_around(crowd, row, crate.at, margin)):
             member = crowd.members[index]
             away, inside = offset_from_obstacle(scene.obstacles.edges, crate, member.at)
+            give = 0.0 if bodies.build[member.row].mass == math.inf else _GIVE * scene.dt
             gap = length(away) - member.radius + give
-            if not inside and gap < length(crate.shove):
+            if not (inside or bodies.motion[member.row].flies) and gap < length(crate.shove):
                 count = add_limit(limits, count, -unit(away), min(-gap, 0.0))
     return count

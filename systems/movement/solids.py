@@ -2,7 +2,7 @@
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.movers import Scene, meets_crates, walls_of
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
@@ -16,8 +16,8 @@ EJECTION_SPEED = 3.0  # m/s at which a body leaves a crate or another body that 
 @inline
 def solid_limits(scene: Scene, me: Record, reach: float, limits: Array) -> int:
     """Write the half-planes of displacement for the walls and crates within `reach`."""
-    count = wall_limits(scene.walls, me.at, me.radius, reach, limits)
-    return _add_crates(scene, me, reach, limits, count) if len(scene.obstacles.table) else count
+    count = wall_limits(walls_of(scene, me), me.at, me.radius, reach, limits)
+    return _add_crates(scene, me, reach, limits, count) if meets_crates(scene, me) else count
 
 
 @kernel
@@ -46,13 +46,13 @@ def _add_crates(scene: Scene, me: Record, reach: float, limits: Array, count: in
 def confine(scene: Scene, me: Record, step: complex, limits: Array) -> complex:
     """As much of `step` as can be taken, sliding along whatever is in the way."""
     reach = length(step)
-    if len(scene.obstacles.table):
+    if meets_crates(scene, me):
         reach = max(reach, EJECTION_SPEED * scene.dt)
-    walls = wall_limits(scene.walls, me.at, me.radius, reach, limits)
-    count = _add_crates(scene, me, reach, limits, walls) if len(scene.obstacles.table) else walls
+    walls = wall_limits(walls_of(scene, me), me.at, me.radius, reach, limits)
+    count = _add_crates(scene, me, reach, limits, walls) if meets_crates(scene, me) else walls
     # The half-planes are too strict about a long step past a corner, which the sweep allows.
     if count == 0 or (
-        count == walls and sweep_is_clear(scene.walls, me.at, me.at + step, me.radius)
+        count == walls and sweep_is_clear(walls_of(scene, me), me.at, me.at + step, me.radius)
     ):
         return step
     for index in range(walls):

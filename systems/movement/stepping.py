@@ -12,6 +12,7 @@ from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.company import Shortlist, find_neighbours, new_shortlist
 from footfall.systems.movement.contacts import MARGIN
+from footfall.systems.movement.facing import turn_to_walk
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_mover
 from footfall.systems.movement.settling import Trail, may_settle
@@ -75,6 +76,8 @@ def _plan(scene: Scene, index: int, scratch: Scratch) -> None:
     )
     velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
     update_temper(me, steering, velocity, dt)
+    if me.turns:
+        velocity = turn_to_walk(scene, me, velocity)
     if me.acceleration > 0.0:
         velocity = steering.avoiding + capped(velocity - steering.avoiding, me.acceleration * dt)
     steering.avoiding = velocity
@@ -95,7 +98,9 @@ def _choose_velocity(
     """Make way, press ahead, or steer round the others."""
     me = scene.movers[index]
     steering = scene.steering[me.row]
-    if is_turn and me.is_walking:
+    if not me.avoids:
+        steering.urge = 0.0
+    elif is_turn and me.is_walking:
         watch_for_oncoming(scene, index, gaps, steering)
     wanted: complex = bearing_right(scene, me, steering.urge) if steering.urge > 0.0 else me.wanted
     settle_right_of_way(scene, index, wanted, gaps)
@@ -103,7 +108,7 @@ def _choose_velocity(
         # One at rest steps aside, and does not leap.
         pace = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
         return complex(steering.heading * pace)
-    if not me.is_walking or steering.pressing > 0.0:
+    if not me.is_walking or me.is_driven or steering.pressing > 0.0:
         return wanted
     if is_turn:
         has_company = scene.plans[index].count > 0
@@ -153,7 +158,7 @@ def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
     bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
     motion.walked += length(step)
     motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j
-    if me.wanted != 0j and not motion.aims and steering.yielding <= 0.0:
+    if me.wanted != 0j and not (motion.aims or me.turns) and steering.yielding <= 0.0:
         direction = unit(velocity + me.wanted * _FACING_LEAD)
         motion.facing = direction if direction != 0j else motion.facing
     if me.acceleration > 0.0 and motion.push == 0j:

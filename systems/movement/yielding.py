@@ -6,9 +6,18 @@ out of a corridor. The oldest move has the most. This is priority inheritance, a
 al.'s PIBT (2019), without a grid.
 """
 
+import math
+
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import HOPS, Scene, is_in_reach, lead_over
+from footfall.systems.movement.movers import (
+    HOPS,
+    Scene,
+    is_in_reach,
+    lead_over,
+    outweighs,
+    walls_of,
+)
 from footfall.systems.movement.settling import holds_my_goal, must_make_room
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
@@ -66,7 +75,7 @@ def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) 
     me = scene.movers[index]
     steering, own = scene.steering[me.row], me.own_authority
     superior, best, steering.makes_room = NOBODY, own, False
-    for rank in range(scene.plans[index].count):
+    for rank in range(0 if _stands_firm(me) else scene.plans[index].count):
         if gaps[rank] > NEAR:
             break
         other = scene.movers[scene.neighbours[index, rank]]
@@ -83,12 +92,18 @@ def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) 
         steering.authority, steering.heading = own, unit(wanted)
 
 
+@inline
+def _stands_firm(me: Record) -> bool:
+    """On a move, even two that do not steer give way, or they would stay face to face."""
+    return bool(me.is_driven or (not me.is_walking and (not me.avoids or me.mass == math.inf)))
+
+
 @kernel
 def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
     offset = me.at - other.at
     if -other.authority % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
         return False
-    if holds_my_goal(scene, other, me) or scene.travel.orders[other.row].target == me.row:
+    if holds_my_goal(scene, other, me) or other.target == me.row:
         return False
     is_in_line = abs(cross(other.heading, offset)) < me.radius + other.radius
     return is_in_line and is_in_reach(scene, me, other)
@@ -106,7 +121,8 @@ def _give_way(scene: Scene, me: Record, other: Record) -> None:
     is_resident = me.is_returning or not me.is_walking
     if is_resident and _leads_into_a_corner(scene, me, other, side):
         side = -side
-    steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
+    backwards = 0.0 if is_resident and outweighs(me, other) else 1.0
+    steering.heading = unit(other.heading * complex(backwards, side * _SIDESTEP))
     # It then moves no further than it must, or a passer-by would scatter a whole group.
     steering.yielding, steering.pressing = 1.5 * scene.dt if is_resident else _YIELD_FOR, 0.0
 
@@ -118,4 +134,4 @@ def _leads_into_a_corner(scene: Scene, me: Record, other: Record, side: float) -
         return False
     needed = me.radius + other.radius - abs(cross(other.heading, me.at - other.at))
     clear_of_it = me.at + other.heading * complex(0.0, side * needed)
-    return not sweep_is_clear(scene.walls, me.at, clear_of_it, me.radius)
+    return not sweep_is_clear(walls_of(scene, me), me.at, clear_of_it, me.radius)

@@ -5,7 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from footfall.components.records import Array
-from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.systems.navigation.graphs.model import bare_ground
 from footfall.systems.navigation.search.planner import Planner, new_requests
 from footfall.systems.spatial.eviction import nearest_room
 from footfall.systems.spatial.space import Space
@@ -18,7 +20,7 @@ class Acoustics:
     @cached_property
     def _planner(self) -> Planner:
         graphs = GraphCache(self._space, GraphKind.AUTO, None, is_bare=True)
-        return Planner(graphs.view(0.0), graphs.ground, 1.0, 0.0)
+        return Planner(graphs.view(0.0), lambda: bare_ground(self._space.walls), 1.0, 0.0)
 
     def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
         """Which listeners are within their range of `origin`, by the shortest way."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.body import bodies_of
+from footfall.components.body import MAX_SPEED, bodies_of
 from footfall.components.records import NOBODY, Array, grown
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
@@ -79,6 +79,15 @@ class Itinerary:
     def cancel(self, rows: Array, reason: Reason) -> None:
         self.on_interrupt(rows)
         cancel_moves(travel_of(self._agents), bodies_of(self._agents).intent, rows, int(reason))
+
+    def drive(self, rows: Array, velocities: Array | complex) -> None:
+        """End their moves, and have them want these velocities until they are told otherwise."""
+        self.cancel(rows, Reason.DRIVEN)
+        # Only its direction matters past the top speed, which is all that an `Intent` may hold.
+        velocities = velocities * (MAX_SPEED / np.maximum(np.abs(velocities) * 1.001, MAX_SPEED))
+        travel = travel_of(self._agents)
+        travel.orders["is_driven"][rows], travel.progress["warping"][rows] = True, False
+        travel.progress["wanted"][rows] = bodies_of(self._agents).intent[rows] = velocities
 
     def retire(self, entity: int, row: int) -> None:
         """Keep the outcome of the last move of an agent that is leaving."""

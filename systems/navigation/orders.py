@@ -102,7 +102,7 @@ def _obey(trip: Trip, command: Record, tick: int) -> None:
     )
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
-    order.partial, order.ended = command.partial, False
+    order.partial, order.ended, order.is_driven = command.partial, False, False
     order.began_immovable = command.is_immovable
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
@@ -143,6 +143,7 @@ def _begin(trip: Trip, tick: int) -> None:
 def cancel_moves(travel: Travel, intents: Array, rows: Array, reason: int) -> None:
     for row in rows:
         trip = trip_of(travel, row)
+        trip.order.is_driven = False
         _halt(trip, intents, row)
         give_up_place(trip)
         if is_active(trip):
@@ -154,7 +155,8 @@ def start_afresh(travel: Travel, intents: Array, rows: Array) -> None:
     """For agents that have been placed or resized: any route or search of theirs is void."""
     for row in rows:
         trip = trip_of(travel, row)
-        _halt(trip, intents, row)
+        if not trip.order.is_driven:
+            _halt(trip, intents, row)
         give_up_place(trip)
         trip.progress.warping = False
         if is_active(trip):

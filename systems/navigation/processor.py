@@ -14,7 +14,7 @@ from footfall.components.tables import Rows
 from footfall.components.travel import Status, travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.following import rechecking
-from footfall.systems.navigation.following.rechecking import NEWS, recheck_routes
+from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
 from footfall.systems.navigation.following.walking import Walk, follow_routes
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.itinerary import Itinerary
@@ -23,12 +23,21 @@ from footfall.systems.navigation.search.queue import RequestQueue, SearchSetting
 from footfall.systems.navigation.sizes import SizeClasses
 from footfall.systems.spatial.frames import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.spatial.space import Happening
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 2000
 _ANYTHING_NEW = np.array(
-    [(0j, math.inf, rechecking.CLOSED), (0j, math.inf, rechecking.OBSTACLE)], NEWS
+    [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], NEWS
 )
+_NEWS_OF = {
+    Happening.WALL_ADDED: [rechecking.CLOSED],
+    Happening.DOOR_SHUT: [rechecking.CLOSED],
+    Happening.WALL_REMOVED: [rechecking.OPENED],
+    Happening.DOOR_OPENED: [rechecking.OPENED],
+    Happening.TERRAIN_DEARER: [rechecking.CLOSED, rechecking.REPRICED],
+    Happening.TERRAIN_CHANGED: [rechecking.CLOSED, rechecking.REPRICED, rechecking.OPENED],
+}
 
 
 class Endings(NamedTuple):
@@ -86,7 +95,7 @@ class NavigationSystem(System):
             agents[STEERING],
             plans.waypoints,
             plans.regions,
-            self._graphs.ground(),
+            self._graphs.space.passage,
             self._clock.tick,
             dt,
         )
@@ -132,18 +141,22 @@ class NavigationSystem(System):
     def _gather_news(self) -> Array:
         space = self._graphs.space
         changes, discs = space.changes_since(self.state.version), space.obstacles.state.disturbances
-        news = [(at, reach, rechecking.OBSTACLE) for at, reach in discs]
+        news = [(at, reach, rechecking.OBSTACLE, ONLY_WALLS) for at, reach in discs]
         discs.clear()
         self.state.version = space.version
         if changes is None:
-            return _ANYTHING_NEW
+            repriced = [(0j, math.inf, rechecking.REPRICED, ONLY_WALLS)] * bool(space.terrain)
+            return np.array(_ANYTHING_NEW.tolist() + repriced, NEWS)
         for change in changes:
-            kind = rechecking.OPENED if change.opens else rechecking.CLOSED
-            news.append((*circle_round(change.box), kind))
+            is_terrain = rechecking.REPRICED in _NEWS_OF[change.what]
+            least_cost = space.weighing.least_cost if is_terrain else ONLY_WALLS
+            news += [
+                (*circle_round(change.box), kind, least_cost) for kind in _NEWS_OF[change.what]
+            ]
         return np.array(news, NEWS)
 
     def _recheck(self, rows: Array, news: Array) -> None:
         if len(rows):
             bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-            waypoints, ground = self.itinerary.plans.waypoints, self._graphs.ground()
-            recheck_routes(bodies, travel, waypoints, ground, rows, news, self._clock.tick)
+            waypoints, passage = self.itinerary.plans.waypoints, self._graphs.space.passage
+            recheck_routes(bodies, travel, waypoints, passage, rows, news, self._clock.tick)

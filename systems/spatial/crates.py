@@ -24,6 +24,7 @@ LOADS = table("loads", shove=POINT, toll=(np.float64, 1.0))  # as in `OBSTACLE`
 
 _STATUE_TOLL = 1000.0  # shoving any crate beats walking into an agent that will never move
 _STATUE_SIDES = 12
+_STANCE = ["at", "reach", "layer"]
 _STATUE_OUTLINE = outline(
     shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _STATUE_SIDES), quad_segs=_STATUE_SIDES // 4),
     solid=True,
@@ -109,10 +110,10 @@ class ObstacleSet:
         self._others[LOADS][self._rows] = crates[["shove", "toll"]]
         self._index = index_obstacles(self._bounds, moved, before.edges)
 
-    def set_statues(self, points: Array, radii: Array) -> None:
-        old, new = self.state.statues, _statues(points, radii)
+    def set_statues(self, points: Array, radii: Array, layers: Array) -> None:
+        old, new = self.state.statues, _statues(points, radii, layers)
         if not np.array_equal(old, new):
-            is_known = np.isin(points, old["at"]) & np.isin(new["reach"], old["reach"])
+            is_known = np.isin(new[_STANCE], old[_STANCE])
             self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
             self.state.statues, self._index = new, None
 
@@ -125,9 +126,9 @@ class ObstacleSet:
         """After a restore. `known` is the index of the restored state, if that was kept."""
         self._index = known
 
-    def index_with(self, points: Array, radii: Array) -> Obstacles:
+    def index_with(self, points: Array, radii: Array, layers: Array) -> Obstacles:
         """What `index` would give after `set_statues`."""
-        statues = _statues(points, radii)
+        statues = _statues(points, radii, layers)
         is_same = np.array_equal(statues, self.state.statues)
         return self.index() if is_same else self._lay_out(statues)
 
@@ -166,7 +167,8 @@ def _skinned(shape: BaseGeometry) -> BaseGeometry:
     return shape.buffer(-CRATE_SKIN, join_style="mitre")
 
 
-def _statues(points: Array, radii: Array) -> Array:
+def _statues(points: Array, radii: Array, layers: Array) -> Array:
     statues = np.zeros(len(points), OBSTACLE)
     statues["at"], statues["toll"], statues["reach"] = points, _STATUE_TOLL, radii * _STATUE_REACH
+    statues["layer"] = layers
     return statues

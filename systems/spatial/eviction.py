@@ -4,6 +4,7 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.access import PLAIN, Rule
 from footfall.systems.spatial.frames import padded
 from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.space import Space
@@ -13,21 +14,26 @@ _ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside the
 _SPARE = 1e-5  # m
 
 
-def nearest_room(space: Space, at: complex, radius: float, culprit: object = None) -> complex:
+def nearest_room(
+    space: Space, at: complex, radius: float, culprit: object = None, rule: Rule | None = None
+) -> complex:
     """The nearest point where a disc fits, or `at` if there is none.
 
     It is on ground that joined `at` before the shape `culprit` appeared, so that nobody is
-    pushed through some other wall.
+    pushed through some other wall. With no rule, terrain makes no difference.
     """
     point, reach = shapely.Point(at.real, at.imag), 4 * radius + 1.0
-    level = shapely.box(*space.layout.bounds)
+    level, fenced, rule = shapely.box(*space.layout.bounds), rule is not None, rule or PLAIN
     while True:
         window = shapely.box(*padded(point.bounds, reach))
-        floor = space.floor_within(window)
-        before = polygons_of(space.floor_within(window, but_for=culprit))
-        own = before[shapely.dwithin(before, point, _SPARE)]
-        if len(own):
-            floor = floor.intersection(shapely.union_all(own))
+        floor = space.floor_within(window, rule, fenced=fenced)
+        for was_fenced in (True, False) if fenced else (False,):
+            before = polygons_of(
+                space.floor_within(window, rule, fenced=was_fenced, but_for=culprit)
+            )
+            if len(own := before[shapely.dwithin(before, point, _SPARE)]):
+                floor = floor.intersection(shapely.union_all(own))
+                break
         room = floor.buffer(-radius * _ARC_ALLOWANCE - _SPARE, quad_segs=_ARC_STEPS)
         is_last_try = window.contains(level)
         if not room.is_empty and (is_last_try or room.distance(point) <= reach - radius):

@@ -20,7 +20,7 @@ from footfall.systems.spatial.frames import (
 )
 from footfall.systems.spatial.vectors import length
 
-MEMBER = record(at=POINT, radius=np.float64, row=np.int32)
+MEMBER = record(at=POINT, radius=np.float64, row=np.int32, layer=np.int32)
 
 _BODIES_PER_CELL = 0.5
 _CROWDED_CELL = 24  # bodies in one cell, above which a finer hash pays for its extra cells
@@ -53,7 +53,7 @@ class CrowdIndexer:
         return self._crowd
 
     def pairs_within(self, gap: float) -> tuple[Array, Array]:
-        """The rows of every two bodies whose rims are within `gap`, both ways round."""
+        """The rows of every two bodies of a layer whose rims are within `gap`, both ways round."""
         pairs = np.zeros((2, 8 * len(self._agents)), np.int64)
         while (count := _list_pairs(self.index(), gap, pairs)) > pairs.shape[1]:
             pairs = np.zeros((2, count), np.int64)
@@ -110,6 +110,7 @@ def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array, places: A
             starts[cell] -= 1
             member, places[row] = members[starts[cell]], starts[cell]
             member.at, member.radius, member.row = bodies.at[row], bodies.build[row].radius, row
+            member.layer = bodies.build[row].layer
     return fullest
 
 
@@ -123,6 +124,7 @@ def _list_pairs(crowd: Crowd, gap: float, pairs: Array) -> int:
                 other = crowd.members[index]
                 if (
                     other.row != me.row
+                    and other.layer == me.layer
                     and length(other.at - me.at) <= me.radius + other.radius + gap
                 ):
                     if count < pairs.shape[1]:

@@ -1,6 +1,6 @@
 """Dynamic obstacles: crates, and agents that cannot move. Routes pay a toll to go through one."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ OBSTACLE = record(
     toll=np.float64,  # in multiples of the obstacle cost
     first=np.int32,  # its outline, relative to `at`, is edges[first:last]
     last=np.int32,
+    layer=np.int32,  # of an agent; a crate is on all of them
     pushable=np.bool_,
     opaque=np.bool_,
 )
@@ -71,8 +72,12 @@ def comes_within(edges: Array, obstacle: Record, a: complex, b: complex, distanc
 
 
 @kernel
-def tolls_along(obstacles: Obstacles, a: complex, b: complex, radius: float) -> tuple[float, int]:
-    """The tolls of the obstacles that a disc runs into from `a` to `b`, and the first of them."""
+def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[float, int]:
+    """The tolls of the obstacles that a disc runs into from `a` to `b`, and the first of them.
+
+    `ground` has the `obstacles`, the disc's `layer`, and whether it `flies`.
+    """
+    obstacles = ground.obstacles
     total, first, first_distance = 0.0, NOBODY, np.inf
     centres, margin = obstacles.centres, obstacles.reach + radius
     if len(obstacles.table) == 0:
@@ -81,7 +86,8 @@ def tolls_along(obstacles: Obstacles, a: complex, b: complex, radius: float) -> 
         for index in range(*entries_along(centres, row, a, b, margin)):
             number = centres.entries[index].owner
             obstacle = obstacles.table[number]
-            if _runs_into(obstacles.edges, obstacle, a, b, radius):
+            is_met = not ground.flies if obstacle.pushable else obstacle.layer == ground.layer
+            if is_met and _runs_into(obstacles.edges, obstacle, a, b, radius):
                 total += obstacle.toll
                 if square(obstacle.at - a) < first_distance:
                     first, first_distance = number, square(obstacle.at - a)

@@ -1,6 +1,6 @@
 """The live geometry of one world, which perception, navigation and movement all consult."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -8,17 +8,19 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Layout, Wall
+from footfall.components.access import MAX_GAITS, ON_FOOT, PLAIN, RULE, Gait, Rule, Rulebook
+from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.systems.spatial.crates import ObstacleSet
 from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.halfplanes import new_limits
-from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
+from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
 from footfall.systems.spatial.masonry.geometry import Doors, Geometry, Mason, WallPlan
+from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.outlines import joined
-from footfall.systems.spatial.terrain import terrain_borders
+from footfall.systems.spatial.passage import Passage, RuleIndex, Weighing
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 
@@ -30,20 +32,14 @@ class Happening(Enum):
     WALL_REMOVED = auto()
     DOOR_SHUT = auto()
     DOOR_OPENED = auto()
+    TERRAIN_DEARER = auto()
+    TERRAIN_CHANGED = auto()  # it may be cheaper too, for some
 
 
 @dataclass(frozen=True)
 class Change:
     what: Happening
     box: Box
-
-    @property
-    def opens(self) -> bool:
-        return self.what in (Happening.WALL_REMOVED, Happening.DOOR_OPENED)
-
-    @property
-    def is_door(self) -> bool:
-        return self.what in (Happening.DOOR_SHUT, Happening.DOOR_OPENED)
 
 
 @dataclass
@@ -60,7 +56,8 @@ class Works(State):
         plan, latest = self.plan, [repr(change) for change in self.changes[-1:]]
         added = [(wall.see_through, wall.shape.wkb) for wall in plan.added]
         walls = plan.removed, added, plan.frame, plan.removals, self.fitted_to
-        return walls, self.door_is_open, self.version, latest
+        laid = [(patch.shape.wkb, patch.cost, patch.name, patch.speed) for patch in plan.laid]
+        return walls, plan.cleared, laid, self.door_is_open, self.version, latest
 
 
 class Space:
@@ -80,9 +77,11 @@ class Space:
         self._geometry = Geometry(mason, plan, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
-        borders = self.terrain_borders = terrain_borders(layout.terrain)
-        self.terrain = hash_segments(fitting_frame(layout.bounds, borders["a"]), borders)
-        self.cheapest = min([1.0, *(patch.cost for patch in layout.terrain)])
+        self._rulebook = self.store.register("rulebook", Rulebook())
+        self._rules = RuleIndex(self._rulebook.rules, layout, None)
+        self._territories: dict[Gait | None, Territory] = {}  # of `_geometry`
+        self._weighing: Weighing | None = None
+        self._passage: tuple[Weighing, Doors, Passage] | None = None
         # Judged once, so that a grid's cells keep their size whatever is built later.
         a, b = edges["a"], edges["b"]
         is_square = (a.real == b.real) | (a.imag == b.imag)
@@ -119,6 +118,16 @@ class Space:
         has_same_floor = known.plan.removed == plan.removed
         return Geometry(self._mason, plan, known.floor_edges if has_same_floor else None)
 
+    def territory(self, gait: Gait | None = ON_FOOT, plan: WallPlan | None = None) -> Territory:
+        geometry, known = self.geometry, self._territories.get(gait)
+        if plan is not None and plan != geometry.plan:
+            return Territory(self.geometry_of(plan), gait)
+        if known is None or known.geometry is not geometry:
+            if known is not None or len(self._territories) > 2 * MAX_GAITS:
+                self._territories.clear()
+            known = self._territories[gait] = Territory(geometry, gait)
+        return known
+
     def drop_caches(self) -> None:
         self._mason = Mason(self.layout, self._mason.shape)
         self._geometry = Geometry(self._mason, self.plan)
@@ -144,6 +153,30 @@ class Space:
             plan = plan._replace(removed=tuple(sorted((*plan.removed, number))))
         self._adopt(plan)
         self._log(Happening.WALL_REMOVED, wall.shape)
+
+    @property
+    def terrain(self) -> tuple[Terrain, ...]:
+        return self.plan.terrain(self.layout)
+
+    @property
+    def has_paces(self) -> bool:
+        """Whether any terrain changes walking speed."""
+        return len(self.geometry.surface.paces.borders) > 0
+
+    def add_terrain(self, patch: Terrain) -> None:
+        under = self.geometry.surface.patches
+        is_own_to_some = any(patch.name in dict(gait.costs) for gait in self.rules.gaits)
+        may_ease = patch.cost < 1 or is_own_to_some or _meets_any(patch, under)
+        self._resurface(self.plan._replace(laid=(*self.plan.laid, patch)), patch, may_ease)
+
+    def remove_terrain(self, patch: Terrain) -> None:
+        plan, laid = self.plan, self.plan.laid
+        own = [number for number, each in enumerate(self.layout.terrain) if each is patch]
+        plan = plan._replace(
+            cleared=tuple(sorted((*plan.cleared, *own))),
+            laid=tuple(each for each in laid if each is not patch),
+        )
+        self._resurface(plan, patch, True)
 
     def set_door(self, name: str, is_open: bool) -> None:
         if self.door_is_open[name] == is_open:
@@ -176,10 +209,65 @@ class Space:
         """What stops sight now."""
         return self.geometry.opaque.given(self.doors)
 
-    def lines_are_clear(self, starts: Array, ends: Array, radius: float) -> Array:
+    @property
+    def rules(self) -> RuleIndex:
+        if self._rules.given is not self._rulebook.rules:
+            self._rules = RuleIndex(self._rulebook.rules, self.layout, self._rules)
+        return self._rules
+
+    @property
+    def weighing(self) -> Weighing:
+        geometry, rules, known = self.geometry, self.rules, self._weighing
+        if known is None or known.geometry is not geometry or known.index is not rules:
+            known = self._weighing = Weighing(geometry, rules)
+        return known
+
+    @property
+    def passage(self) -> Passage:
+        """What stops each agent now, and what its steps cost."""
+        weighing, doors, obstacles = self.weighing, self.doors, self.obstacles.index()
+        if self._passage is None or self._passage[:2] != (weighing, doors):
+            made = Passage(weighing.walls(doors), weighing.terrain, obstacles)
+            self._passage = weighing, doors, made
+        elif self._passage[2].obstacles is not obstacles:
+            self._passage = weighing, doors, self._passage[2]._replace(obstacles=obstacles)
+        return self._passage[2]
+
+    def rule_at(self, row: int) -> Rule:
+        """What an agent has been given, less what makes no difference here."""
+        return self.rules.rules[int(self.store.agents.column(RULE).item(row))]
+
+    def by_rule(self, rows: Array) -> Iterator[tuple[Rule, Array | slice]]:
+        """Each rule that these agents have been given, and which of them have it."""
+        rules = self.rules
+        if len(rules.rules) == 1:
+            yield rules.rules[0], slice(None)
+            return
+        kin = rules.kin[self.store.agents.column(RULE)[rows]]
+        for number in np.unique(kin).tolist():
+            yield rules.rules[number], kin == number
+
+    def doors_for(self, keys: tuple[str, ...], doors: Doors) -> Doors:
+        """Which would let a holder of `keys` through."""
+        if not keys:
+            return doors
+        states = zip(doors, self.layout.doors.values(), strict=True)
+        return tuple(is_open or door.key in keys for is_open, door in states)
+
+    def walls_in(self, territory: Territory, keys: tuple[str, ...], doors: Doors) -> SpatialHash:
+        own = self.doors_for(keys, doors)
+        return territory.solid.given(doors) if own == doors else territory.solid.unlocked(own)
+
+    def walls_for(self, rule: Rule, *, fenced: bool = True) -> SpatialHash:
+        """What stops a body with this rule now. Unless `fenced`, no terrain does."""
+        return self.walls_in(self._territory_for(rule, fenced), rule.keys, self.doors)
+
+    def lines_are_clear(
+        self, starts: Array, ends: Array, radius: float, walls: SpatialHash | None = None
+    ) -> Array:
         clear = np.zeros(len(starts), np.bool_)
         starts, ends = np.array(starts, POINT), np.array(ends, POINT)
-        check_lines(self.walls, starts, ends, max(radius, POINT_RADIUS), clear)
+        check_lines(walls or self.walls, starts, ends, max(radius, POINT_RADIUS), clear)
         return clear
 
     def footing(
@@ -191,17 +279,26 @@ class Space:
         find_footing(walls or self.walls, spots, sizes, self._limits)
         return spots
 
-    def floor_within(self, region: BaseGeometry, *, but_for: object = None) -> BaseGeometry:
+    def floor_within(
+        self,
+        region: BaseGeometry,
+        rule: Rule = PLAIN,
+        *,
+        fenced: bool = False,
+        but_for: object = None,
+    ) -> BaseGeometry:
         """The walkable part of `region` now, were the shape `but_for` not in the way."""
-        doors = [
-            self.layout.doors[name] for name, is_open in self.door_is_open.items() if not is_open
-        ]
         if region.is_empty:
             return region
-        geometry, box = self.geometry, region.bounds
-        shapes = [wall.shape for wall in geometry.added_near(box)] + [door.shape for door in doors]
+        territory, passable = (
+            self._territory_for(rule, fenced),
+            self.doors_for(rule.keys, self.doors),
+        )
+        doors = zip(self.layout.doors.values(), passable, strict=True)
+        shapes = [wall.shape for wall in territory.overlays_near(region.bounds)]
+        shapes += [door.shape for door, is_open in doors if not is_open]
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
-        return geometry.floor_within(region).difference(shapely.union_all(solids))
+        return territory.floor_within(region).difference(shapely.union_all(solids))
 
     def _adopt(self, plan: WallPlan) -> None:
         state = self._state
@@ -210,9 +307,20 @@ class Space:
             state.fitted_to = len(self.segments)
             state.plan = plan._replace(frame=fitting_frame(self.layout.bounds, self.segments["a"]))
 
+    def _resurface(self, plan: WallPlan, patch: Terrain, may_ease: bool) -> None:
+        self._state.plan = plan._replace(removals=plan.removals + 1)
+        self._log(Happening.TERRAIN_CHANGED if may_ease else Happening.TERRAIN_DEARER, patch.shape)
+
+    def _territory_for(self, rule: Rule, fenced: bool) -> Territory:
+        return self.territory(rule.graph_gait if fenced or rule.gait.flies else None)
+
     def _log(self, what: Happening, shape: BaseGeometry) -> None:
         self._state.changes = [
             *self._state.changes[1 - CHANGES_KEPT :],
             Change(what, shape.bounds),
         ]
         self._state.version += 1
+
+
+def _meets_any(patch: Terrain, others: Sequence[Terrain]) -> bool:
+    return bool(shapely.intersects(patch.shape, [each.shape for each in others]).any())

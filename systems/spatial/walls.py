@@ -21,23 +21,24 @@ from footfall.systems.spatial.vectors import (
     square,
     unit,
 )
+from footfall.systems.spatial.weights import Outlines, hash_of, weight_of
 
 NOWHERE = complex(math.inf, math.inf)
 _STEP_OUT_REACH = 2.0  # radii; enough to back out of a 50° wedge
 
 
 @kernel
-def sweep_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
+def sweep_is_clear(walls: Outlines, a: complex, b: complex, radius: float) -> bool:
     """Whether a disc can slide from `a` to `b` without overlapping a wall."""
-    limit = radius - TOLERANCE
+    edges, limit = hash_of(walls), radius - TOLERANCE
     span = b - a
     reach = limit * length(span)
-    for row in range(*rows_along(walls.frame, a, b, radius)):
-        first, last = entries_along(walls, row, a, b, radius)
+    for row in range(*rows_along(edges.frame, a, b, radius)):
+        first, last = entries_along(edges, row, a, b, radius)
         for step in range(last - first):
             # Nearest first, because most blocked sweeps are blocked early.
-            wall = walls.entries[first + step if span.real >= 0.0 else last - 1 - step]
-            if wall.weight != 0.0 and _obstructs(wall, a, b, limit, reach):
+            wall = edges.entries[first + step if span.real >= 0.0 else last - 1 - step]
+            if weight_of(walls, wall) != 0.0 and _obstructs(wall, a, b, limit, reach):
                 return False
     return True
 
@@ -52,7 +53,7 @@ def _obstructs(wall: Record, a: complex, b: complex, limit: float, reach: float)
 
 
 @kernel
-def line_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
+def line_is_clear(walls: Outlines, a: complex, b: complex, radius: float) -> bool:
     """Like `sweep_is_clear`, but a body with no size may graze walls on one side of the line."""
     if sweep_is_clear(walls, a, b, radius):
         return True
@@ -66,53 +67,53 @@ def line_is_clear(walls: SpatialHash, a: complex, b: complex, radius: float) -> 
 
 
 @kernel
-def winding(outlines: SpatialHash, point: complex) -> float:
+def winding(outlines: Outlines, point: complex) -> float:
     """The summed weights of the outlines that wind round `point`, by a ray to the nearer side."""
-    frame = outlines.frame
+    edges = hash_of(outlines)
+    frame = edges.frame
     base, column = row_of(frame, point.imag) * frame.columns, column_of(frame, point.real)
     eastward = 2 * column >= frame.columns
     first, last = (column, frame.columns) if eastward else (0, column + 1)
     total = 0.0
-    for index in range(outlines.starts[BY_ROW, base + first], outlines.starts[BY_ROW, base + last]):
-        edge = outlines.entries[index]
+    for index in range(edges.starts[BY_ROW, base + first], edges.starts[BY_ROW, base + last]):
+        edge = edges.entries[index]
         if (edge.a.imag > point.imag) == (edge.b.imag > point.imag):
             continue
         span = edge.b - edge.a
         x = edge.a.real + span.real * (point.imag - edge.a.imag) / span.imag
         # An edge is filed under many cells; it counts in the one where the ray meets it.
         if (x > point.real) == eastward and cell_of(frame, complex(x, point.imag)) == edge.cell:
-            total += edge.weight if (span.imag > 0.0) == eastward else -edge.weight
+            weight = weight_of(outlines, edge)
+            total += weight if (span.imag > 0.0) == eastward else -weight
     return total
 
 
 @kernel
-def is_on_ground(walls: SpatialHash, point: complex) -> bool:
+def is_on_ground(walls: Outlines, point: complex) -> bool:
     """The level's floor winds once round a point; each wall or shut door over it takes one off."""
     return winding(walls, point) > 0.5
 
 
 @kernel
-def is_free(walls: SpatialHash, point: complex, radius: float) -> bool:
+def is_free(walls: Outlines, point: complex, radius: float) -> bool:
     """Whether a disc can stand at `point`."""
     return sweep_is_clear(walls, point, point, radius) and is_on_ground(walls, point)
 
 
 @kernel
-def wall_limits(
-    walls: SpatialHash, point: complex, radius: float, reach: float, limits: Array
-) -> int:
+def wall_limits(walls: Outlines, point: complex, radius: float, reach: float, limits: Array) -> int:
     """Write the half-planes of displacement that keep a disc out of the walls within `reach`.
 
     A segment lies wholly behind the tangent at its nearest point, so a move that obeys these
     is clear all the way, however long it is. Returns how many there are.
     """
     count = 0
-    margin = radius + reach
-    for row in range(*rows_along(walls.frame, point, point, margin)):
-        for index in range(*entries_along(walls, row, point, point, margin)):
-            wall = walls.entries[index]
+    edges, margin = hash_of(walls), radius + reach
+    for row in range(*rows_along(edges.frame, point, point, margin)):
+        for index in range(*entries_along(edges, row, point, point, margin)):
+            wall = edges.entries[index]
             away = offset_from_segment(point, wall.a, wall.b)
-            if wall.weight != 0.0 and square(away) < margin * margin:
+            if square(away) < margin * margin and weight_of(walls, wall) != 0.0:
                 distance = length(away)
                 normal = unit(away if distance > TOLERANCE else (wall.b - wall.a) * 1j)
                 count = add_limit(limits, count, normal, radius - distance)
@@ -120,7 +121,7 @@ def wall_limits(
 
 
 @kernel
-def step_out(walls: SpatialHash, point: complex, radius: float, limits: Array) -> complex:
+def step_out(walls: Outlines, point: complex, radius: float, limits: Array) -> complex:
     """The nearest spot where a disc fits, for a centre near a wall; NOWHERE for one inside it."""
     spot = point
     if not sweep_is_clear(walls, point, point, radius):

@@ -7,7 +7,8 @@ import pytest
 import shapely
 
 from footfall.game import Level, Simulation, nearest
-from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.graphs.grid import grids
 from footfall.systems.navigation.graphs.network import networks
 from footfall.systems.navigation.search import queue

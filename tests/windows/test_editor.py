@@ -8,7 +8,7 @@ from footfall.game.cli.editing import edit
 from footfall.game.editor.document import Document
 from footfall.game.levels.level import Level
 from footfall.game.viewer.drawing import palette
-from footfall.systems.navigation.graphs.cache import GraphKind
+from footfall.systems.navigation.graphs.drawing import GraphKind
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import shapely
 
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.game.levels.level import Level
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.painter import Figure, Painter
@@ -27,7 +27,7 @@ class Scenery:
         self._solid = np.concatenate([Figure(frame).triangles, self._floor.triangles[::-1]])
         self._solid = self._solid if solid else self._solid[:0]
         self._glass = Figure([wall.shape for wall in walls if wall.see_through])
-        self._terrain = [(Figure(patch.shape), patch.cost) for patch in level.terrain]
+        self._terrain: tuple[Sequence[Terrain], list[tuple[Figure, Terrain]]] = (), []
         self._doors = {name: Figure(door.shape) for name, door in level.doors.items()}
         places = {
             name: shapely.Point(at) if isinstance(at, tuple) else at
@@ -41,12 +41,19 @@ class Scenery:
         }
         self._pins = [self._labels[name] for name, place in places.items() if not place.area]
 
-    def draw_ground(self, painter: Painter) -> None:
+    def draw_ground(self, painter: Painter, terrain: Sequence[Terrain] | None = None) -> None:
+        """`terrain` stands in for the level's own."""
         painter.rectangle(self._level.bounds, palette.FLOOR)
-        for figure, cost in self._terrain:
-            tint = palette.ORANGE if cost > 1 else palette.BLUE
+        terrain = self._level.terrain if terrain is None else terrain
+        if self._terrain[0] != terrain:
+            self._terrain = terrain, [(Figure(patch.shape), patch) for patch in terrain]
+        for figure, patch in self._terrain[1]:
+            tint = palette.ORANGE if 1 < patch.cost < np.inf else palette.BLUE
+            painter.figure(figure, palette.FLOOR)  # later patches lie on top
             painter.figure(
-                figure, faded(tint, min(0.08 + 0.05 * abs(np.log(cost)), 0.25)), faded(tint, 0.3)
+                figure,
+                faded(tint, min(0.08 + 0.05 * abs(np.log(patch.cost)), 0.25)),
+                faded(tint, 0.3),
             )
         painter.figure(self._zones, faded(palette.GREEN, 0.04), faded(palette.GREEN, 0.4), dash=4)
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import shapely
 
+from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
@@ -17,7 +18,9 @@ from footfall.game.viewer.overlay_names import Overlay
 from footfall.game.viewer.overlays.cones import draw_cones
 from footfall.game.viewer.overlays.graphs import area_colours, cells_in_view, draw_graph, rule_cells
 from footfall.game.viewer.overlays.searches import SearchView
-from footfall.systems.navigation.graphs.cache import GraphCache, GraphKind
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.systems.navigation.graphs.model import Graph
 from footfall.systems.spatial.frames import cell_for, frame_over
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
@@ -50,12 +53,13 @@ class LiveOverlays:
         rows, row = engine.agents.everyone().rows, engine.agents.row_of.get(selected or 0)
         radii = snapshot.radii if row is None else snapshot.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
+        rule = PLAIN if row is None else engine.space.rule_at(row)
         if Overlay.HASH in overlays:
             self._draw_hash(painter)
         if Overlay.AREAS in overlays:
-            self._draw_areas(painter, radius)
+            self._draw_areas(painter, radius, rule)
         if Overlay.GRAPH in overlays:
-            draw_graph(painter, self._graphs.view(radius).graph(), by_area=False)
+            draw_graph(painter, self._graph_for(radius, rule), by_area=False)
         if Overlay.VISION in overlays:
             draw_cones(painter, engine, rows, snapshot.agents.at)
         if Overlay.SEARCH in overlays and row is not None:
@@ -105,19 +109,21 @@ class LiveOverlays:
         )
         painter.discs(legs["at"][ends[sizes > 0] - 1], 0.1, colour, least=2.5)
 
-    def _draw_areas(self, painter: Painter, radius: float) -> None:
+    def _graph_for(self, radius: float, rule: Rule) -> Graph:
+        return self._graphs.view(radius, rule.gait).graph(keys=rule.keys)
+
+    def _draw_areas(self, painter: Painter, radius: float, rule: Rule) -> None:
         """For `auto`, the ground that the body's centre can reach. Others show their own labels."""
         space = self._engine.space
         if self._graphs.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
-            draw_graph(painter, self._graphs.view(radius).graph(), by_area=True)
+            draw_graph(painter, self._graph_for(radius, rule), by_area=True)
             return
-        if self._areas[0] != (space.version, radius):
-            parts = polygons_of(
-                space.floor_within(shapely.box(*space.layout.bounds)).buffer(-radius, quad_segs=4)
-            )
+        if self._areas[0] != (space.version, radius, rule):
+            floor = space.floor_within(shapely.box(*space.layout.bounds), rule, fenced=True)
+            parts = polygons_of(floor.buffer(-radius, quad_segs=4))
             parts, hues = parts[np.argsort(-shapely.area(parts))], len(palette.AREAS)
             self._areas = (
-                (space.version, radius),
+                (space.version, radius, rule),
                 [Figure(list(parts[hue::hues])) for hue in range(hues)],
             )
         for figure, colour in zip(

@@ -12,6 +12,7 @@ from footfall.game.viewer.drawing.painter import Painter
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
 from footfall.systems.navigation.search.answering import answer_requests
+from footfall.systems.navigation.search.parties import Parties
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.requests import write_requests
 from footfall.systems.navigation.search.workspace import (
@@ -39,10 +40,11 @@ class SearchView:
     def draw(self, painter: Painter, row: int) -> None:
         queue = self._engine.navigation.queue
         if queue.desk.paused is not None and queue.desk.paused.row == row:
-            self._draw_state(painter, queue.job_in_hand().graph, queue.search)
+            job = queue.job_in_hand()
+            self._draw_state(painter, job.graph, queue.search, job.ground.cheapest)
         elif self._engine.itinerary.serial_of(row):
             self._replay(row)
-            self._draw_state(painter, self._graph, self._search)
+            self._draw_state(painter, self._graph, self._search, self._ground.cheapest)
 
     def describe(self, point: complex, zoom: float) -> list[Row]:
         """The costs of the node under the cursor."""
@@ -72,8 +74,9 @@ class SearchView:
         if route["last"] > route["first"]:
             self._request["start"] = plans.waypoints["at"][route["first"]]
         clearance = engine.navigation.sizes.clearance_for(float(self._request["radius"][0]))
-        self._graph = self._graphs.view(clearance).graph()
-        self._ground = self._graphs.ground()
+        key, traveller = Parties(engine.space).party_of(row)
+        self._graph = self._graphs.view(clearance, key.gait).graph(keys=traveller.rule.keys)
+        self._ground = self._graphs.grounds.now(traveller)
         self._search = fitted(
             new_search(settings.weight, settings.obstacle_cost), self._graph, self._ground
         )
@@ -92,7 +95,7 @@ class SearchView:
                 budget,
             )
 
-    def _draw_state(self, painter: Painter, graph: Graph, search: Search) -> None:
+    def _draw_state(self, painter: Painter, graph: Graph, search: Search, cheapest: float) -> None:
         state = search.state[0]
         nodes = np.flatnonzero(search.visits["stamp"] == (state["stamp"] or -1))
         visits, points = search.visits[nodes], _positions(graph, search, nodes)
@@ -105,7 +108,7 @@ class SearchView:
         if isinstance(graph, Grid):
             sides = np.abs(offsets.real), np.abs(offsets.imag)
             offsets = np.maximum(*sides) + (np.sqrt(2) - 1) * np.minimum(*sides)
-        ahead = np.abs(offsets).min(axis=1, initial=np.inf) * self._engine.space.cheapest
+        ahead = np.abs(offsets).min(axis=1, initial=np.inf) * cheapest
         self._points, self._g, self._h = points, visits["cost"], ahead
 
 

@@ -18,6 +18,7 @@ _GIVE_UP_AFTER = 10.0  # s of frustration
 # How much of its time is frustrating while it is among agents at rest, while it is among walkers
 # or making up lost ground, and while someone in the same jam is getting somewhere.
 _SQUEEZING_SHARE, _QUEUING_SHARE, _HOPEFUL_SHARE = 0.2, 0.05, 0.004
+_FULL_TURN = 360.0  # degrees
 _HOPE_LASTS = 10.0  # s
 _CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
 
@@ -69,12 +70,13 @@ def _frustrating_share(steering: Record, is_regaining_ground: bool, since_hope: 
 
 @inline
 def _patience(body: Disc, progress: Record) -> float:
-    """In seconds. A body with inertia also needs time to stop, and to make up what it has lost."""
+    """In seconds. A body also needs time to turn round, to stop, and to make up lost ground."""
+    patience = _GIVE_UP_AFTER + (_FULL_TURN / body.turn_rate if body.turn_rate > 0.0 else 0.0)
     if body.acceleration == 0.0:
-        return _GIVE_UP_AFTER
+        return patience
     behind = _PROGRESS + max(progress.remaining - progress.least_remaining, 0.0)
     to_stop = length(body.velocity) / body.acceleration
-    return _GIVE_UP_AFTER + 4.0 * (math.sqrt(behind / body.acceleration) + to_stop)
+    return patience + 4.0 * (math.sqrt(behind / body.acceleration) + to_stop)
 
 
 @kernel

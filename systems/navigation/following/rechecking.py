@@ -8,15 +8,16 @@ from footfall.components.travel import Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
-from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.orders import ask, drop_route, has_route
 from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.passage import OwnGround, Passage, ground_under
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
 # A disc in which something happened.
-NEWS = record(at=POINT, reach=np.float64, kind=np.uint8)
-CLOSED, OPENED, OBSTACLE = 0, 1, 2
+NEWS = record(at=POINT, reach=np.float64, kind=np.uint8, least_cost=np.float64)
+ONLY_WALLS = 0.0  # as the least cost of a metre, in news of an opening that is no change of terrain
+CLOSED, OPENED, OBSTACLE, REPRICED = range(4)
 
 _WORTH_REPLANNING = 1.0  # m that a new opening must be able to save
 _SECOND_THOUGHTS = 2  # for one move; any more, and a flapping door could turn it round for ever
@@ -28,12 +29,12 @@ def recheck_routes(
     bodies: Bodies,
     travel: Travel,
     waypoints: Array,
-    ground: Ground,
+    passage: Passage,
     rows: Array,
     news: Array,
     tick: int,
 ) -> None:
-    shared, discs = by_reference(ground), by_reference(bodies)
+    shared, discs = by_reference(passage), by_reference(bodies)
     for row in rows:
         body, trip = disc_of(discs, row), trip_of(travel, row)
         for index in range(len(news)):
@@ -42,7 +43,7 @@ def recheck_routes(
             if news[index].kind == OPENED:
                 _consider_opening(waypoints, body, trip, news[index], tick)
             else:
-                _check_legs(shared, waypoints, body, trip, news[index], tick)
+                _check_legs(ground_under(shared, body), waypoints, body, trip, news[index], tick)
 
 
 @kernel
@@ -52,10 +53,12 @@ def _consider_opening(waypoints: Array, body: Disc, trip: Trip, news: Record, ti
     if is_by_goal and not route.short and waypoints[route.last - 1].at != trip.order.goal:
         route.end_goal = waypoints[route.last - 1].at  # so that the end is bent to the goal again
     by_opening = length(news.at - body.at) + length(trip.order.goal - news.at) - 2.0 * news.reach
-    may_gain = (
-        max(by_opening, length(trip.order.goal - body.at))
-        < trip.progress.remaining - _WORTH_REPLANNING
-    )
+    least, planned = max(by_opening, length(trip.order.goal - body.at)), trip.progress.remaining
+    if news.least_cost != ONLY_WALLS:
+        least, planned = least * news.least_cost, 0.0
+        for leg in waypoints[route.cursor : route.last]:
+            planned += leg.cost
+    may_gain = least < planned - _WORTH_REPLANNING
     is_free_to = route.second_thoughts < _SECOND_THOUGHTS and trip.ticket.stage == Stage.NOTHING
     if is_free_to and (may_gain or route.short or trip.progress.shoving):
         route.second_thoughts += 1
@@ -64,7 +67,7 @@ def _consider_opening(waypoints: Array, body: Disc, trip: Trip, news: Record, ti
 
 @kernel
 def _check_legs(
-    ground: Ground, waypoints: Array, body: Disc, trip: Trip, news: Record, tick: int
+    ground: OwnGround, waypoints: Array, body: Disc, trip: Trip, news: Record, tick: int
 ) -> None:
     route = trip.route
     behind, radius = body.at, max(body.radius, POINT_RADIUS)
@@ -81,8 +84,8 @@ def _check_legs(
                     drop_route(trip)
                     ask(trip, tick)
                     return
-            elif (
-                leg.shove or tolls_along(ground.obstacles, behind, leg.at, _SLIM * radius)[0] > 0.0
-            ):
+            elif news.kind == REPRICED:
+                ask(trip, tick)
+            elif leg.shove or tolls_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
                 route.doubtful = True
         behind = leg.at

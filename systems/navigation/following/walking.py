@@ -16,7 +16,6 @@ from footfall.systems.navigation.following.progress import (
     watch_progress,
 )
 from footfall.systems.navigation.following.resting import arrive, keep_place
-from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.orders import (
     ask,
     drop_route,
@@ -28,6 +27,7 @@ from footfall.systems.navigation.orders import (
 )
 from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
+from footfall.systems.spatial.passage import Passage, ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
@@ -47,7 +47,7 @@ class Walk(NamedTuple):
     steering: Array
     waypoints: Array
     regions: Regions
-    ground: Ground
+    passage: Passage
     tick: int
     dt: float
 
@@ -120,7 +120,7 @@ def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
     """Move the route's end to a goal that has shifted, or ask for a new route."""
     order, route = trip.order, trip.route
     ground, tip, radius = (
-        walk.ground,
+        ground_under(walk.passage, body),
         walk.waypoints[route.last - 1],
         max(body.radius, POINT_RADIUS),
     )
@@ -144,13 +144,13 @@ def _choose_waypoint(
     if waypoints[route.cursor].jump:
         _see_link_through(waypoints, body.at, radius, route, steering.has_landed)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
-        if not _may_pass(walk, body.at, radius, route.cursor, is_looking):
+        if not _may_pass(walk, body, radius, route.cursor, is_looking):
             break
         route.cursor += 1
     if waypoints[route.cursor].jump:
         trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
     elif is_looking:
-        _keep_in_view(walk, body.at, radius, trip)
+        _keep_in_view(walk, body, radius, trip)
 
 
 @kernel
@@ -167,9 +167,9 @@ def _see_link_through(
 
 
 @inline
-def _may_pass(walk: Walk, at: complex, radius: float, cursor: int, is_looking: bool) -> bool:
+def _may_pass(walk: Walk, body: Disc, radius: float, cursor: int, is_looking: bool) -> bool:
     """Whether to leave the waypoint at `cursor` for the next."""
-    this, following = walk.waypoints[cursor], walk.waypoints[cursor + 1]
+    at, this, following = body.at, walk.waypoints[cursor], walk.waypoints[cursor + 1]
     distance = length(this.at - at)
     if distance <= 0.01 * radius:
         return True
@@ -180,19 +180,20 @@ def _may_pass(walk: Walk, at: complex, radius: float, cursor: int, is_looking: b
         return True
     if not (is_looking or distance <= 2.0 * radius):
         return False
-    planned = price(walk.ground.terrain, at, this.at) + following.cost
-    return is_shortcut(walk.ground, at, following.at, radius, planned)
+    ground = ground_under(walk.passage, body)
+    planned = price(ground.terrain, at, this.at) + following.cost
+    return is_shortcut(ground, at, following.at, radius, planned)
 
 
 @kernel
-def _keep_in_view(walk: Walk, at: complex, radius: float, trip: Trip) -> None:
+def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip) -> None:
     """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
-    route = trip.route
+    route, at, ground = trip.route, body.at, ground_under(walk.passage, body)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
         is_worth_it = cursor == route.cursor or length(there - at) <= _STEP_BACK * radius
-        if is_worth_it and line_is_clear(walk.ground.walls, at, there, slim):
+        if is_worth_it and line_is_clear(ground.walls, at, there, slim):
             route.cursor = cursor
             break
     else:
@@ -202,7 +203,7 @@ def _keep_in_view(walk: Walk, at: complex, radius: float, trip: Trip) -> None:
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
     is_astray = length(offset_from_segment(at, behind.at, this.at)) > radius
-    if is_astray and not (this.shove or is_shortcut(walk.ground, at, this.at, slim, math.inf)):
+    if is_astray and not (this.shove or is_shortcut(ground, at, this.at, slim, math.inf)):
         ask(trip, walk.tick)
 
 
@@ -216,7 +217,7 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
         region = walk.regions.table[order.place]
         order.to_shape = region.last > region.first
         goal = nearest_in(walk.regions, region, body.at) if order.to_shape else goal
-    if length(goal - body.at) <= within and _is_in_reach(walk, body.at, goal, trip):
+    if length(goal - body.at) <= within and _is_in_reach(walk, body, goal, trip):
         return True
     if not has_route(trip) or route.cursor < route.last - 1:
         return False
@@ -229,11 +230,10 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
 
 
 @kernel
-def _is_in_reach(walk: Walk, at: complex, goal: complex, trip: Trip) -> bool:
+def _is_in_reach(walk: Walk, body: Disc, goal: complex, trip: Trip) -> bool:
     """Near the goal but behind a wall is not there, unless there is no way round."""
-    return bool(
-        trip.route.short or at == goal or line_is_clear(walk.ground.walls, at, goal, POINT_RADIUS)
-    )
+    at, walls = body.at, ground_under(walk.passage, body).walls
+    return bool(trip.route.short or at == goal or line_is_clear(walls, at, goal, POINT_RADIUS))
 
 
 @inline

@@ -7,12 +7,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from footfall.components.records import POINT, Array, record
-from footfall.systems.navigation.graphs.chores import Chore, Steps
+from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps
 from footfall.systems.spatial.frames import Frame, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
-from footfall.systems.spatial.masonry.geometry import Doors, Geometry
+from footfall.systems.spatial.masonry.geometry import Doors
+from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.recent import Recent
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
@@ -25,7 +27,7 @@ LANDMARKS = 8
 NO_TERRAIN = SpatialHash(
     frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
 )
-_NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), NO_TERRAIN, 0.0)
+NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), NO_TERRAIN, 0.0)
 
 
 class Ground(NamedTuple):
@@ -34,15 +36,17 @@ class Ground(NamedTuple):
     walls: SpatialHash
     terrain: SpatialHash
     obstacles: Obstacles
-    links: Array
+    links: Array  # one that is locked costs infinity
     cheapest: float  # the least that a metre costs anywhere
     opaque: SpatialHash  # the walls less those that are see-through
     has_glass: bool  # whether some wall stops bodies but not sight
+    layer: int = 0  # these two say which obstacles count
+    flies: bool = False
 
 
 def bare_ground(walls: SpatialHash) -> Ground:
     """Only the walls: for what terrain, obstacles and links make no difference to."""
-    return Ground(walls, NO_TERRAIN, _NO_OBSTACLES, np.zeros(0, LINK), 1.0, walls, False)
+    return Ground(walls, NO_TERRAIN, NO_OBSTACLES, np.zeros(0, LINK), 1.0, walls, False)
 
 
 class Network(NamedTuple):
@@ -79,17 +83,22 @@ Graph = Network | Grid
 
 
 class Chart(ABC):
-    """A graph for one geometry and one setting of the doors, with what is needed to mend it.
+    """A graph for one territory and one setting of the doors, with what is needed to mend it.
 
     It never changes, and its arrays are the same whether it was mended or built afresh.
     """
 
-    geometry: Geometry
+    territory: Territory
     doors: Doors
     graph: Graph  # with no tables
 
+    def __init__(self, territory: Territory, doors: Doors) -> None:
+        """It has no graph until it has been drawn."""
+        self.territory, self.doors = territory, doors
+        self._unlocked: Recent[Graph] = Recent()  # shared with the charts for other doors
+
     @abstractmethod
-    def mended(self, geometry: Geometry, doors: Doors) -> Steps[Self]:
+    def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
         """The chart for other walls. What that costs does not depend on any doors."""
 
     @abstractmethod
@@ -107,3 +116,13 @@ class Chart(ABC):
     def with_tables(self, paid: Sequence[int]) -> Graph:
         """The graph, with those of its tables that this much work on each would have filled."""
         return self.graph
+
+    def unlocked(self, doors: Doors, paid: Sequence[int]) -> Graph:
+        """As `with_tables`, for one whose keys open more doors. Only the labels are its own."""
+        if doors == self.doors:
+            return self.with_tables(paid)
+        graph, tables = self.graph, (0, IN_FULL * (paid[1] == IN_FULL))
+        size = graph.area.nbytes + (graph.free if isinstance(graph, Grid) else graph.shut).nbytes
+        return self._unlocked.get(
+            (doors, tables), lambda: self.with_doors(doors).with_tables(tables), size
+        )

@@ -102,7 +102,7 @@ def _walk(
     state = search.state[0]
     cost += search.visits[parent].cost
     if len(ground.obstacles.table):
-        tolls, obstacle = tolls_along(ground.obstacles, here, there, state.radius)
+        tolls, obstacle = tolls_along(ground, here, there, state.radius)
         if obstacle != NOBODY:
             _meet(search, obstacle)
             cost += tolls * state.obstacle_cost
@@ -144,7 +144,8 @@ def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
     """The least that a route from `point` can cost if it takes any link."""
     distance = math.inf
     for index in range(len(ground.links)):
-        distance = min(distance, length(ground.links[index].start - point))
+        if ground.links[index].cost < math.inf:
+            distance = min(distance, length(ground.links[index].start - point))
     return float(distance * ground.cheapest + search.state[0].after_link)
 
 

@@ -60,7 +60,8 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
         spreading = False
         for link in range(len(ground.links)):
             start, end = graph.link_nodes[link, 0], graph.link_nodes[link, 1]
-            if min(start, end) != NOBODY and marks[graph_ops.area_of(graph, start)] == state.mark:
+            is_usable = min(start, end) != NOBODY and ground.links[link].cost < math.inf
+            if is_usable and marks[graph_ops.area_of(graph, start)] == state.mark:
                 spreading |= marks[graph_ops.area_of(graph, end)] != state.mark
                 marks[graph_ops.area_of(graph, end)] = state.mark
     return bool(count > 0)

@@ -9,8 +9,13 @@ from footfall.components.travel import WAYPOINT
 from footfall.systems.jit.compiled import specialised
 from footfall.systems.navigation.graphs.cache import GraphView
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search.answering import answer_requests, find_area
-from footfall.systems.navigation.search.workspace import REQUEST, fitted, new_search
+from footfall.systems.navigation.search.answering import (
+    NO_SEARCH,
+    SPARE_WAYPOINTS,
+    answer_requests,
+    find_area,
+)
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, fitted, new_search
 
 NO_OTHER_GOALS = np.zeros(0, POINT)
 _ANSWERERS: dict[type, Callable[..., tuple[int, bool]]] = {}  # by form of graph
@@ -24,13 +29,28 @@ def new_requests(count: int) -> Array:
     return _BLANK_REQUEST.repeat(count)
 
 
+def is_reachable(graph: Graph, ground: Ground, start: complex, goals: Array, radius: float) -> bool:
+    """Whether any of the goals is, going by area alone."""
+    request, search = new_requests(1), fitted(new_search(1.0, 0.0), graph, ground, False)
+    request["start"], request["goal"], request["radius"] = start, goals[0], radius
+    request["last_other"] = len(goals) - 1
+    room = np.zeros(2 * SPARE_WAYPOINTS, WAYPOINT)
+    answer_requests(graph, ground, search, request, goals[1:].copy(), room, NO_SEARCH)
+    return bool(request["answer"][0] != Answer.BY_AREA)
+
+
 class Planner:
     """The same search that the queue runs, for one size of body."""
 
     def __init__(
-        self, view: GraphView, ground: Callable[[], Ground], weight: float, obstacle_cost: float
+        self,
+        view: GraphView,
+        ground: Callable[[], Ground],
+        weight: float,
+        obstacle_cost: float,
+        keys: tuple[str, ...] = (),
     ) -> None:
-        self.view, self._ground = view, ground
+        self.view, self._ground, self._keys = view, ground, keys
         self._search = new_search(weight, obstacle_cost)
         self._waypoints = np.zeros(1024, WAYPOINT)
         self._written = self._search.state["written"]
@@ -61,7 +81,7 @@ class Planner:
         return find_area(graph, ground, self._search, point, radius)
 
     def _graph_and_ground(self, is_query: bool = False) -> tuple[Graph, Ground]:
-        graph, ground = self.view.graph(is_query), self._ground()
+        graph, ground = self.view.graph(is_query, self._keys), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
             self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
         return self._world

@@ -9,11 +9,14 @@ from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import TICKETS, WAYPOINT, Reason, Stage, travel_of
-from footfall.systems.navigation.graphs.cache import Edition, GraphCache
+from footfall.components.travel import TICKETS, WAYPOINT, Reason, Stage, Status, travel_of
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.grounds import ANYONE, Traveller
+from footfall.systems.navigation.graphs.ledger import Edition, GraphKey
 from footfall.systems.navigation.graphs.model import Graph, Ground, Network
 from footfall.systems.navigation.itinerary import Itinerary
 from footfall.systems.navigation.search.answering import NO_SEARCH, SPARE_WAYPOINTS, answer_requests
+from footfall.systems.navigation.search.parties import Parties
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.requests import take_answers, write_requests
 from footfall.systems.navigation.search.workspace import (
@@ -47,12 +50,13 @@ class SearchSettings:
 
 
 class Job(NamedTuple):
-    """Requests of one size class, and the world as it was when they were taken up."""
+    """Requests of one party, and the world as it was when they were taken up."""
 
     rows: Array
     requests: Array
     other_goals: Array
-    clearance: float
+    key: GraphKey
+    traveller: Traveller
     edition: Edition
     graph: Graph
     ground: Ground
@@ -64,11 +68,12 @@ class Paused(NamedTuple):
     row: int
     request: Annotated[Array, REQUEST]  # just the one
     other_goals: Annotated[Array, POINT]
-    clearance: float
+    key: GraphKey
     edition: Edition
     obstacles: Annotated[Array, OBSTACLE]
     obstacle_edges: Annotated[Array, SEGMENT]
     work: int  # so far
+    traveller: Traveller = ANYONE
 
 
 @dataclass
@@ -103,6 +108,7 @@ class RequestQueue:
     ) -> None:
         self._agents, self._graphs = store.agents, graphs
         self._itinerary, self._clock, self.settings = itinerary, clock, settings
+        self._parties = Parties(graphs.space)
         self.desk = store.register("desk", Desk())
         store.register("graphs", graphs.ledger)
         self.drop_caches()
@@ -121,11 +127,9 @@ class RequestQueue:
         desk, budget, space = self.desk, self.settings.budget, self._graphs.space
         free = _FREE_REPAIRS if desk.walls_seen == space.plan.serial else self._charge_for_change()
         desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
-        tickets = self._agents[TICKETS]
-        rows = np.flatnonzero(tickets["stage"] == Stage.TRIAGE.value)
-        clearances = tickets["clearance"][rows]
-        for clearance in _distinct(clearances):
-            job = self._job(rows[clearances == clearance])
+        new = np.flatnonzero(self._agents.column((TICKETS, "stage")) == Stage.TRIAGE.value)
+        for rows in self._parties.split(new):
+            job = self._job(rows)
             if job.edition.plan != space.plan:
                 job = self._only_by_sight(job)
             self._triage_search = fitted(self._triage_search, job.graph, job.ground, False)
@@ -137,19 +141,20 @@ class RequestQueue:
         desk.expanded, spent, stale = 0, desk.debt, [_NO_ROWS]
         if desk.paused is not None and not tickets["searching"][desk.paused.row]:
             desk.paused = self._in_hand = None
+        if len(self._graphs.space.rules.gaits) > 1:
+            self._graphs.close_accounts()
         if desk.paused is not None and spent < budget:
             job = self.job_in_hand()
             spent = self._search(job, spent, desk.paused.work)
             stale += [job.rows] * (desk.paused is None)
         waiting = self._call_up(focus) if spent < budget else _NO_ROWS
         while len(waiting) and spent < budget:
-            clearances = tickets["clearance"][waiting[:_BATCH]]
-            count = int((clearances != clearances[0]).argmax()) or len(clearances)
+            count = self._parties.count_leading(waiting[:_BATCH])
             job = self._job(waiting[:count])
             self._clear_search_for(job)
             spent, waiting = self._search(job, spent, 0), waiting[count:]
             if job.edition.plan != self._graphs.space.plan:
-                stale.append(job.rows[tickets["stage"][job.rows] == Stage.NOTHING.value])
+                stale.append(job.rows[tickets["stage"][job.rows] != Stage.QUEUED.value])
         if spent < budget:
             spent += self._mend(budget - spent)
         if spent < budget:
@@ -163,16 +168,13 @@ class RequestQueue:
         paused, graphs = self.desk.paused, self._graphs
         assert paused is not None
         if self._in_hand is None or self._in_hand[0] is not paused:
-            clearance, edition, bounds = (
-                paused.clearance,
-                paused.edition,
-                graphs.space.layout.bounds,
-            )
-            graph = graphs.graph(clearance, edition)
+            key, edition, traveller = paused.key, paused.edition, paused.traveller
+            bounds = graphs.space.layout.bounds
+            graph = graphs.graph(key, edition, traveller.rule.keys)
             obstacles = index_obstacles(bounds, paused.obstacles, paused.obstacle_edges)
-            ground = graphs.ground_of(clearance, edition, obstacles)
+            ground = graphs.ground_of(key, edition, traveller, obstacles)
             rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
-            job = Job(rows, request, goals, clearance, edition, graph, ground)
+            job = Job(rows, request, goals, key, traveller, edition, graph, ground)
             self._clear_search_for(job)
             self.search.state["work"] = self.search.state["written"] = request["expanded"] = 0
             room = np.zeros(SPARE_WAYPOINTS, WAYPOINT)
@@ -208,9 +210,9 @@ class RequestQueue:
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
         tickets, long_ago = self._agents[TICKETS], self._clock.tick - _PATIENCE * self._clock.rate
         # Old walls will do for a request that is older still, or endless changes would starve it.
-        for clearance, as_of in self._graphs.behind().items():
+        for key, as_of in self._graphs.behind().items():
             is_old = tickets["asked"][rows] <= max(as_of, long_ago)
-            rows = rows[is_old | (tickets["clearance"][rows] != clearance)]
+            rows = rows[is_old | ~self._parties.use(key, rows)]
         return self.in_turn(rows, focus)
 
     def _charge_for_change(self) -> int:
@@ -227,31 +229,37 @@ class RequestQueue:
         if not (behind := self._graphs.behind()):
             return 0
         travel = travel_of(self._agents)
-        stages, clearances = travel.tickets["stage"], travel.tickets["clearance"]
-        wanted = _distinct(clearances[stages != Stage.NOTHING.value])
+        stages = travel.tickets["stage"]
+        wanted = self._parties.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
         spent = self._graphs.mend(budget, self._clock.tick, wanted)
-        for clearance in behind.keys() - self._graphs.behind().keys():
+        for key in behind.keys() - self._graphs.behind().keys():
             # Those too far off for a search have yet to be answered by area.
             is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
             is_queued = (stages == Stage.QUEUED.value) & ~travel.tickets["searching"]
-            stages[is_far & is_queued & (clearances == clearance)] = Stage.TRIAGE
+            rows = np.flatnonzero(is_far & is_queued)
+            stages[rows[self._parties.use(key, rows)]] = Stage.TRIAGE
         return spent
 
     def _job(self, rows: Array) -> Job:
         travel, graphs = travel_of(self._agents), self._graphs
         regions, requests = self._itinerary.plans.regions, new_requests(len(rows))
         write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
-        clearance = travel.tickets["clearance"].item(rows[0])
-        edition = graphs.edition(clearance, self._clock.tick)
-        graph, ground = graphs.graph(clearance, edition), graphs.ground()
+        key, traveller = self._parties.party_of(rows[0])
+        edition = graphs.edition(key, self._clock.tick)
+        graph, ground = (
+            graphs.graph(key, edition, traveller.rule.keys),
+            graphs.grounds.now(traveller),
+        )
         if edition.plan != graphs.space.plan:
-            ground = graphs.ground_of(clearance, edition, ground.obstacles)
-        return Job(rows, requests, regions.goals, clearance, edition, graph, ground)
+            ground = graphs.ground_of(key, edition, traveller, ground.obstacles)
+        return Job(rows, requests, regions.goals, key, traveller, edition, graph, ground)
 
     def _only_by_sight(self, job: Job) -> Job:
         """Queue the requests that need the graph, and put the rest on the ground as it is now."""
-        graph, ground, requests = job.graph, self._graphs.ground(), job.requests
-        is_in_view = self._graphs.space.lines_are_clear(requests["start"], requests["goal"], 0.0)
+        graph, ground, requests = job.graph, self._graphs.grounds.now(job.traveller), job.requests
+        is_in_view = self._graphs.space.lines_are_clear(
+            requests["start"], requests["goal"], 0.0, ground.walls
+        )
         # Of several goals, old areas might rule out the nearest.
         is_in_view &= requests["first_other"] == requests["last_other"]
         self._deliver(job, job.rows[~is_in_view], requests[~is_in_view], False)
@@ -282,7 +290,9 @@ class RequestQueue:
         goals = job.other_goals[request["first_other"][0] : request["last_other"][0]].copy()
         request["first_other"], request["last_other"] = 0, len(goals)
         table, edges = job.ground.obstacles.table, job.ground.obstacles.edges
-        paused = Paused(row, request.copy(), goals, job.clearance, job.edition, table, edges, work)
+        paused = Paused(
+            row, request.copy(), goals, job.key, job.edition, table, edges, work, job.traveller
+        )
         self._agents[TICKETS]["searching"][row], self.desk.paused = True, paused
         self._in_hand = (
             paused,
@@ -316,6 +326,13 @@ class RequestQueue:
         elif job.edition.plan != self._graphs.space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
         take_answers(travel, rows, requests, self._clock.tick)
+        if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
+            # The route will do until there is one for the ground as it is now.
+            again = rows[travel.orders["status"][rows] == Status.MOVING.value]
+            travel.tickets["stage"][again], travel.tickets["asked"][again] = (
+                Stage.TRIAGE,
+                self._clock.tick,
+            )
         for answer, count in enumerate(np.bincount(answers).tolist()):
             self.desk.answers[answer] += count
 
@@ -329,8 +346,3 @@ class RequestQueue:
             return is_void
         is_void |= answers == Answer.EXHAUSTED.value
         return is_void
-
-
-def _distinct(values: Array) -> list[float]:
-    """In order. `np.unique` is slow to start, and there are usually few."""
-    return sorted(set(values.tolist()))

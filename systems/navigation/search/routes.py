@@ -9,9 +9,11 @@ from footfall.systems.navigation.search import graph_ops
 from footfall.systems.navigation.search.astar import locate
 from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.passage import OwnGround
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, length, square
 from footfall.systems.spatial.walls import line_is_clear, step_out
+from footfall.systems.spatial.weights import hash_of
 
 NO_ROOM = -1
 _SAME_POINT = 1e-9  # m
@@ -81,7 +83,7 @@ def price_legs(ground: Ground, search: Search, route: Array) -> None:
         elif len(ground.obstacles.table) == 0:
             leg.cost, leg.shove = price(ground.terrain, behind, leg.at), False
         else:
-            tolls, obstacle = tolls_along(ground.obstacles, behind, leg.at, state.radius)
+            tolls, obstacle = tolls_along(ground, behind, leg.at, state.radius)
             leg.cost = price(ground.terrain, behind, leg.at) + tolls * state.obstacle_cost
             leg.shove = obstacle != NOBODY
 
@@ -93,19 +95,25 @@ def _link_cost(links: Array, start: complex, end: complex) -> float:
     for index in range(len(links)):
         link = links[index]
         mismatch = length(link.start - start) + length(link.end - end)
-        if mismatch < best or (mismatch == best and link.cost < cost):
+        is_better = mismatch < best or (mismatch == best and link.cost < cost)
+        if is_better and link.cost < math.inf:
             best, cost = mismatch, link.cost
     return cost
 
 
 @kernel
-def is_shortcut(ground: Ground, a: complex, b: complex, radius: float, planned: float) -> bool:
+def is_shortcut(
+    ground: Ground | OwnGround, a: complex, b: complex, radius: float, planned: float
+) -> bool:
     """Whether the straight way meets no wall or obstacle, and costs no more than `planned`."""
     if not line_is_clear(ground.walls, a, b, radius):
         return False
-    if tolls_along(ground.obstacles, a, b, radius)[1] != NOBODY:
+    if tolls_along(ground, a, b, radius)[1] != NOBODY:
         return False
-    return len(ground.terrain.entries) == 0 or price(ground.terrain, a, b) <= planned * _COST_SLACK
+    return (
+        len(hash_of(ground.terrain).entries) == 0
+        or price(ground.terrain, a, b) <= planned * _COST_SLACK
+    )
 
 
 @kernel

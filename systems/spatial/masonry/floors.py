@@ -10,12 +10,13 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
 from footfall.systems.spatial.frames import Box, inside, padded
+from footfall.systems.spatial.masonry.surface import Showing
 from footfall.systems.spatial.outlines import joined, outline
 
 _TOUCHING = 1e-6  # m; well above the rounding of a vertex where two walls cross
 
 
-def floor_of(bounds: Box, walls: Iterable[Wall]) -> BaseGeometry:
+def floor_of(bounds: Box, walls: Iterable[Wall | Showing]) -> BaseGeometry:
     """The ground inside `bounds` that is not wall."""
     shapes = [wall.shape for wall in walls]
     return shapely.box(*bounds).difference(shapely.disjoint_subset_union_all(shapes))

@@ -1,5 +1,6 @@
 """A plan says which walls stand. Its geometry is all that follows from that."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
@@ -8,12 +9,14 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Layout, Wall
+from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import Array
 from footfall.systems.spatial.frames import Box, Frame, padded
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
 from footfall.systems.spatial.masonry.floors import Floor, floor_of
+from footfall.systems.spatial.masonry.surface import Surface
 from footfall.systems.spatial.outlines import box_round, joined, outline
+from footfall.systems.spatial.recent import Recent
 
 Doors: TypeAlias = tuple[bool, ...]  # whether each is open, in the level's order
 
@@ -22,17 +25,27 @@ _FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the 
 
 
 class WallPlan(NamedTuple):
-    """How the walls differ from the level's."""
+    """How the walls and terrain differ from the level's."""
 
     removed: tuple[int, ...]  # the numbers of the level's own walls that are gone
     added: tuple[Wall, ...]
     frame: Frame  # of the spatial hashes, which decides the order that kernels meet walls in
-    removals: int  # so far, of either sort
+    removals: int  # so far, of either sort of wall; any change of terrain counts as one
+    cleared: tuple[int, ...] = ()  # the numbers of the level's own patches that are gone
+    laid: tuple[Terrain, ...] = ()
 
     @property
     def serial(self) -> tuple[int, int]:
         """Tells apart the plans of one run."""
         return len(self.added), self.removals
+
+    def has_terrain_of(self, other: "WallPlan") -> bool:
+        return (self.cleared, self.laid) == (other.cleared, other.laid)
+
+    def terrain(self, layout: Layout) -> tuple[Terrain, ...]:
+        gone = set(self.cleared)
+        own = (patch for number, patch in enumerate(layout.terrain) if number not in gone)
+        return *own, *self.laid
 
 
 class Mason:
@@ -52,6 +65,7 @@ class Mason:
         opaque = [number for number, wall in enumerate(layout.walls) if not wall.see_through]
         self._opaque_numbers = {number: index for index, number in enumerate(opaque)}
         self.has_glass = len(opaque) < len(layout.walls)
+        self._surface: Surface | None = None  # the latest
 
     def outline_of(self, wall: Wall) -> Array:
         if (edges := self._outlines.get(wall)) is None:
@@ -59,8 +73,19 @@ class Mason:
         return edges
 
     def opaque_floor_edges(self, removed: tuple[int, ...]) -> Array:
-        numbers = self._opaque_numbers
-        return self._opaque_floor.edges(numbers[each] for each in removed if each in numbers)
+        return self._opaque_floor.edges(self._among_opaque(removed))
+
+    def opaque_differences(self, these: tuple[int, ...], those: tuple[int, ...]) -> Iterator[Array]:
+        return self._opaque_floor.differences(self._among_opaque(these), self._among_opaque(those))
+
+    def surface_of(self, plan: WallPlan) -> Surface:
+        patches, known = plan.terrain(self.layout), self._surface
+        if known is None or known.patches != patches:
+            known = self._surface = Surface(self.layout.bounds, patches, self._trimmed, known)
+        return known
+
+    def _among_opaque(self, walls: tuple[int, ...]) -> list[int]:
+        return [self._opaque_numbers[each] for each in walls if each in self._opaque_numbers]
 
     @cached_property
     def _opaque_floor(self) -> Floor:
@@ -82,6 +107,7 @@ class Barriers:
         self.all_shut = hash_segments(frame, segments)
         self._door_entries = np.flatnonzero(self.all_shut.entries["owner"] >= 0)
         self._latest: tuple[Doors, SpatialHash] | None = None
+        self._unlocked: Recent[SpatialHash] = Recent()
 
     @cached_property
     def all_open(self) -> SpatialHash:
@@ -89,10 +115,18 @@ class Barriers:
 
     def given(self, doors: Doors) -> SpatialHash:
         if self._latest is None or self._latest[0] != doors:
-            owners = self.all_shut.entries["owner"][self._door_entries]
-            is_shut = ~np.array(doors, np.bool_)[owners]
-            self._latest = doors, self._weighted(is_shut) if is_shut.any() else self.all_open
+            self._latest = doors, self._switched(doors)
         return self._latest[1]
+
+    def unlocked(self, doors: Doors) -> SpatialHash:
+        """As `given`, for the doors as someone with keys finds them. Several are kept."""
+        return self._unlocked.get(
+            doors, lambda: self._switched(doors), self.all_shut.entries.nbytes
+        )
+
+    def _switched(self, doors: Doors) -> SpatialHash:
+        is_shut = ~np.array(doors, np.bool_)[self.all_shut.entries["owner"][self._door_entries]]
+        return self._weighted(is_shut) if is_shut.any() else self.all_open
 
     def _weighted(self, weights: Array) -> SpatialHash:
         if weights.all():
@@ -117,13 +151,25 @@ class Geometry:
         return Barriers(self.plan.frame, self.segments)
 
     @cached_property
-    def opaque(self) -> Barriers:
+    def has_glass(self) -> bool:
+        """Whether a wall may stop bodies but not sight."""
+        return self._mason.has_glass or any(wall.see_through for wall in self.plan.added)
+
+    @cached_property
+    def opaque_segments(self) -> Array:
+        if not self.has_glass:
+            return self.segments
         mason, plan = self._mason, self.plan
         added = [mason.outline_of(wall) for wall in plan.added if not wall.see_through]
-        if not mason.has_glass and len(added) == len(plan.added):
-            return self.solid
-        floor = mason.opaque_floor_edges(plan.removed)
-        return Barriers(plan.frame, joined([floor, *added, mason.door_edges]))
+        return joined([mason.opaque_floor_edges(plan.removed), *added, mason.door_edges])
+
+    @cached_property
+    def opaque(self) -> Barriers:
+        return Barriers(self.plan.frame, self.opaque_segments) if self.has_glass else self.solid
+
+    @cached_property
+    def surface(self) -> Surface:
+        return self._mason.surface_of(self.plan)
 
     @cached_property
     def standing(self) -> tuple[Wall, ...]:
@@ -154,6 +200,9 @@ class Geometry:
             self._last_cut = region, floor.intersection(region)
         return self._last_cut[1]
 
+    def outline_of(self, wall: Wall) -> Array:
+        return self._mason.outline_of(wall)
+
     def standing_near(self, box: Box) -> list[Wall]:
         gone = set(self.plan.removed)
         return [self.layout.walls[each] for each in self._mason.floor.near(box) if each not in gone]
@@ -163,14 +212,15 @@ class Geometry:
         is_near = ((low <= box[2:]) & (high >= box[:2])).all(axis=1)
         return [self.plan.added[index] for index in np.flatnonzero(is_near)]
 
-    def differences(self, other: "Geometry") -> list[Box]:
+    def differences(self, other: "Geometry", only_opaque: bool) -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
         mason, ours, theirs = self._mason, self.plan, other.plan
         shared = set(ours.added) & set(theirs.added)
         odd = [wall for wall in (*ours.added, *theirs.added) if wall not in shared]
         points = [mason.outline_of(wall)["a"] for wall in odd]
         if ours.removed != theirs.removed:
-            points += mason.floor.differences(ours.removed, theirs.removed)
+            between = mason.opaque_differences if only_opaque else mason.floor.differences
+            points += between(ours.removed, theirs.removed)
         return [box_round(each) for each in points if len(each)]
 
     @cached_property

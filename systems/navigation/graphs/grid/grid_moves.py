@@ -53,7 +53,7 @@ def nearest_cell(grid: Grid, ground: Ground, point: complex, radius: float) -> i
             for x in range(max(column - ring, 0), min(column + ring + 1, frame.columns)):
                 centre, cell = centre_of(frame, x, y), y * frame.columns + x
                 if grid.free[cell] and sweep_is_clear(ground.walls, point, centre, radius):
-                    is_clear = tolls_along(ground.obstacles, point, centre, radius)[1] == NOBODY
+                    is_clear = tolls_along(ground, point, centre, radius)[1] == NOBODY
                     distance = square(centre - point) + (0.0 if is_clear else last_resort)
                     if distance < best_distance:
                         best, best_distance = cell, distance

@@ -19,7 +19,8 @@ from footfall.systems.navigation.graphs.labels import merge_labels
 from footfall.systems.navigation.graphs.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
 from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
-from footfall.systems.spatial.masonry.geometry import Doors, Geometry
+from footfall.systems.spatial.masonry.geometry import Doors
+from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -35,6 +36,7 @@ _JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expans
 _JUMPS_PER_STEP = 1 << 14
 _CELLS_PER_BAND = 1 << 15
 _DRAWN_PER_WORK_UNIT = 24  # cells
+_PRICED_PER_WORK_UNIT = 64  # cells
 _COPIED_PER_WORK_UNIT = 128  # cells
 _WORK_PER_BAND = 60
 _WORK_PER_EDGE = 4
@@ -69,7 +71,7 @@ def grid_need(space: Space, radius: float, cell: float | None) -> Need:
 
 
 def _need_of(space: Space, columns: int, rows: int, cell: float) -> Need:
-    size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain_borders) > 0
+    size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
     if not space.layout.links:
         each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (size <= landmarks.MAX_CELLS)
@@ -94,17 +96,13 @@ class GridRecipe(NamedTuple):
     space: Space  # only for what never changes
     radius: float
     frame: Frame
-    cost: Array
     link_ends: Array
     door_cells: list[Array]  # those that each door blocks
     under_doors: Array  # all of those, in order
 
 
 def grid_recipe(space: Space, radius: float, link_ends: Array, cell: float | None) -> GridRecipe:
-    frame, cost, segments = grid_frame(space, radius, cell), np.zeros(0), space.segments
-    if len(space.terrain_borders):
-        cost = _windings(frame, space.terrain_borders).reshape(-1)
-        cost += 1
+    frame, segments = grid_frame(space, radius, cell), space.segments
     door_edges, door_cells = segments.compress(segments["owner"] != NOBODY), []
     for number, door in enumerate(space.layout.doors.values()):
         rows, columns = _cells_near(frame, door.shape.bounds, radius)
@@ -112,7 +110,7 @@ def grid_recipe(space: Space, radius: float, link_ends: Array, cell: float | Non
         row, column = np.nonzero(~_drawn(frame, rows, columns, edges, radius, 1.0))
         door_cells.append((rows.start + row) * frame.columns + columns.start + column)
     under_doors = np.unique(np.concatenate([_NO_CELLS, *door_cells]))
-    return GridRecipe(space, radius, frame, cost, link_ends, door_cells, under_doors)
+    return GridRecipe(space, radius, frame, link_ends, door_cells, under_doors)
 
 
 class _Band(NamedTuple):
@@ -139,12 +137,12 @@ class GridChart(Chart):
     _landmarks: Chore[Array]
     _tabled: dict[tuple[bool, ...], Grid]  # by which tables it has
 
-    def __init__(self, recipe: GridRecipe, geometry: Geometry, doors: Doors) -> None:
-        """It has no graph until `draw` is over."""
-        self._recipe, self.geometry, self.doors = recipe, geometry, doors
+    def __init__(self, recipe: GridRecipe, territory: Territory, doors: Doors) -> None:
+        super().__init__(territory, doors)
+        self._recipe = recipe
 
-    def mended(self, geometry: Geometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, geometry, doors).draw(self)
+    def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
+        return type(self)(self._recipe, territory, doors).draw(self)
 
     def with_doors(self, doors: Doors) -> Self:
         twin = copy.copy(self)
@@ -169,13 +167,11 @@ class GridChart(Chart):
 
     def draw(self, old: Self | None = None) -> Steps[Self]:
         """Make the graph, taking from `old` whatever still holds."""
-        recipe, frame = self._recipe, self._recipe.frame
+        frame, cost = self._recipe.frame, (yield from self._price_cells(old))
         size, none = frame.rows * frame.columns, np.zeros((0, 2), np.int32)
         self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
         free = self._when_open if all(self.doors) else np.zeros(size, np.bool_)
-        self.graph = Grid(
-            size, frame, free, recipe.cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none
-        )
+        self.graph = Grid(size, frame, free, cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none)
         seams = yield from self._fill_bands(old)
         gated = np.concatenate([band.gated for band in self._bands])
         yield len(gated) + len(self._bands)
@@ -190,11 +186,22 @@ class GridChart(Chart):
         self._landmarks = Chore(partial(_landmark_table, when_open))
         return self
 
+    def _price_cells(self, old: Self | None) -> Steps[Array]:
+        frame, tariff = self._recipe.frame, self.territory.tariff
+        if old is not None and tariff.is_same_as(old.territory.tariff):
+            return old.graph.cost
+        if not len(tariff.borders):
+            return np.zeros(0)
+        yield frame.rows * frame.columns // _PRICED_PER_WORK_UNIT
+        cost = _windings(frame, tariff.borders).reshape(-1)
+        cost += 1
+        return cost
+
     def _fill_bands(self, old: Self | None) -> Steps[list[Array]]:
         """Returns the pairs of patches that meet where two bands do."""
         frame, graph = self._recipe.frame, self.graph
         is_changed = np.full(frame.rows, old is None)
-        for box in self.geometry.differences(old.geometry) if old else ():
+        for box in self.territory.differences(old.territory) if old else ():
             is_changed[_cells_near(frame, box, self._recipe.radius)[0]] = True
         self._bands, first, seams = [], 0, [np.zeros((2, 0), np.int32)]
         for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
@@ -216,7 +223,7 @@ class GridChart(Chart):
 
     def _draw_band(self, rows: slice, cells: slice) -> Steps[_Band]:
         """Its patches are numbered from 0."""
-        recipe, frame, segments = self._recipe, self._recipe.frame, self.geometry.segments
+        recipe, frame, segments = self._recipe, self._recipe.frame, self.territory.segments
         inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
         bottom = frame.origin.imag + (rows.start - 1) * frame.cell - recipe.radius
         top = frame.origin.imag + (rows.stop + 1) * frame.cell + recipe.radius
@@ -256,7 +263,7 @@ class GridChart(Chart):
         links = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
         self.graph = self.graph._replace(free=free, area=self._areas(free), link_nodes=links)
         if len(links):
-            walls = self.geometry.solid.given(self.doors)
+            walls = self.territory.solid.given(self.doors)
             ends = recipe.space.footing(recipe.link_ends, recipe.radius, walls)
             _attach(self.graph, bare_ground(walls), ends, recipe.radius)
         self._jumps, self._tabled = Chore(partial(_jump_table, self.graph)), {}

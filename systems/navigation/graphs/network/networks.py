@@ -18,10 +18,16 @@ from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Chart
 from footfall.systems.navigation.graphs.network import linking
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.lookout import QUARTERS, new_lookout
-from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NodeSource, hubs
+from footfall.systems.navigation.graphs.network.node_sources import (
+    EVERYWHERE,
+    NodeSource,
+    along_terrain,
+    hubs,
+)
 from footfall.systems.spatial.frames import Box, circle_round, inside, padded
 from footfall.systems.spatial.hashing import SpatialHash, hash_points
-from footfall.systems.spatial.masonry.geometry import Doors, Geometry
+from footfall.systems.spatial.masonry.geometry import Doors
+from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -44,6 +50,7 @@ _MOST_BOXES = 32  # more changes than this are taken as one
 _WORK_PER_STEP = 1200
 _PAIRS_PER_STEP = 1 << 14
 _PAIRS_PER_WORK_UNIT = 16
+_PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 12, 4
 _NODES_PER_STEP = 512  # when testing whether they fit
 _WORK_TO_FIT_A_NODE = 2
 _NODES_PER_WORK_UNIT = 8  # in one pass over them all
@@ -57,13 +64,11 @@ class Recipe(NamedTuple):
 
     space: Space  # only for what never changes
     source: NodeSource
-    terrain: SpatialHash
-    border_nodes: Array
     link_ends: Array
 
-    def sector_limit(self, node_count: float) -> int:
+    def sector_limit(self, node_count: float, border_count: int) -> int:
         full = _FULL_NODES if self.source.radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
-        is_large = node_count > full or len(self.border_nodes) > _FULL_BORDER_NODES
+        is_large = node_count > full or border_count > _FULL_BORDER_NODES
         return self.source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
 
 
@@ -76,14 +81,14 @@ class NetworkChart(Chart):
     _depths: Array  # [node, quarter]: how far it looked
     _gates: Array  # the pairs of gates 1 and on
     _link_hubs: Array
+    _border_nodes: Array
 
-    def __init__(self, recipe: Recipe, geometry: Geometry, doors: Doors) -> None:
-        """It has no graph until `draw` is over."""
+    def __init__(self, recipe: Recipe, territory: Territory, doors: Doors) -> None:
+        super().__init__(territory, doors)
         self._recipe, self._radius = recipe, recipe.source.radius
-        self.geometry, self.doors = geometry, doors
 
-    def mended(self, geometry: Geometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, geometry, doors).draw(self)
+    def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
+        return type(self)(self._recipe, territory, doors).draw(self)
 
     def prepare_to_mend(self) -> None:
         nodes, flags = self.graph.nodes[:0], np.zeros(0, np.bool_)
@@ -94,8 +99,8 @@ class NetworkChart(Chart):
     def with_doors(self, doors: Doors) -> Self:
         twin, shut = copy.copy(self), self.graph.shut.copy()
         twin.doors, twin.graph = doors, self.graph._replace(shut=shut)
-        walls, nodes = self.geometry.solid.given(doors), self.graph.nodes
-        every_door = self.geometry.layout.doors.values()
+        walls, nodes = self.territory.solid.given(doors), self.graph.nodes
+        every_door = self.territory.layout.doors.values()
         for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
             if was_open != is_open:
                 disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
@@ -105,14 +110,23 @@ class NetworkChart(Chart):
 
     def draw(self, old: Self | None = None) -> Steps[Self]:
         """Make the graph, taking from `old` whatever still holds."""
-        if old is not None and old.geometry.plan.frame != self.geometry.plan.frame:
+        if old is not None and old.territory.plan.frame != self.territory.plan.frame:
             old = None  # looks go by the frame's cells
+        tariff = self.territory.tariff
+        has_same_costs = old is not None and tariff.is_same_as(old.territory.tariff)
+        if old is not None and has_same_costs:
+            self._border_nodes = old._border_nodes
+        else:
+            self._border_nodes = along_terrain(tariff)
+            yield len(self._border_nodes)
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
         yield len(nodes) // _NODES_PER_WORK_UNIT
         self._index(nodes)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
             is_stale = yield from self._look_again(old, boxes)
+            if not has_same_costs:
+                yield from self._price_again()
         else:
             is_stale = np.ones(len(nodes), np.bool_)
             self._pairs, self._depths = yield from self._join(np.arange(len(nodes)), self._manner)
@@ -126,22 +140,25 @@ class NetworkChart(Chart):
         return linking.TAUT_UPWARD if self.graph.sector_limit == NO_LIMIT else linking.TAUT
 
     def _changes_since(self, old: Self) -> list[Box]:
-        boxes = self.geometry.differences(old.geometry)
+        boxes = self.territory.differences(old.territory)
+        if self._border_nodes is not old._border_nodes:
+            odd = np.setxor1d(self._border_nodes["at"], old._border_nodes["at"])
+            boxes += [box_round(odd)] if len(odd) else []
         if len(boxes) > _MOST_BOXES:
             boxes = [box_round(np.array(boxes).view(np.complex128))]
         return [padded(box, _NODE_SHIFT * self._radius + _MARGIN) for box in boxes]
 
     def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
-        recipe, before = self._recipe, None if old is None else old.geometry
+        recipe, before = self._recipe, None if old is None else old.territory
         shift = _HUB_SHIFT * self._radius + _MARGIN
         nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
         # Where even a wall buried in others can matter, the source has the last word.
-        for change in boxes or [self.geometry.layout.bounds[:2] * 2]:
+        for change in boxes or [self.territory.layout.bounds[:2] * 2]:
             box = change
             if before is not None:
-                box = padded(recipe.source.sway(before, self.geometry, change), shift)
-            made = yield from recipe.source.nodes(self.geometry, padded(box, shift), before)
-            made = _joined([made, recipe.border_nodes, hubs(recipe.link_ends)])
+                box = padded(recipe.source.sway(before, self.territory, change), shift)
+            made = yield from recipe.source.nodes(self.territory, padded(box, shift), before)
+            made = _joined([made, self._border_nodes, hubs(recipe.link_ends)])
             made = yield from self._fit(made.compress(inside(made["at"], padded(box, shift))), box)
             yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
             made = made.take(np.lexsort((made["normal"], made["spread"], made["at"])))
@@ -153,7 +170,7 @@ class NetworkChart(Chart):
 
     def _fit(self, nodes: Array, box: Box) -> Steps[Array]:
         """Those where the body can stand. A hub too near a wall moves out until it can."""
-        walls, fits = self.geometry.solid.all_open, np.zeros(len(nodes), np.bool_)
+        walls, fits = self.territory.solid.all_open, np.zeros(len(nodes), np.bool_)
         for span in spans(len(nodes), _NODES_PER_STEP):
             yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
             at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
@@ -169,14 +186,14 @@ class NetworkChart(Chart):
         self.graph = Network(
             size=len(nodes),
             nodes=nodes,
-            node_hash=hash_points(self.geometry.plan.frame, nodes["at"]),
+            node_hash=hash_points(self.territory.plan.frame, nodes["at"]),
             first_edge=_NO_NODES,
             edges=np.zeros(0, EDGE),
             shut=np.zeros(1, np.bool_),
             patch=_NO_NODES,
             area=_NO_NODES,
             link_nodes=np.zeros((0, 2), np.int32),
-            sector_limit=self._recipe.sector_limit(len(nodes)),
+            sector_limit=self._recipe.sector_limit(len(nodes), len(self._border_nodes)),
             is_complete=self._recipe.source.is_complete,
         )
 
@@ -213,16 +230,22 @@ class NetworkChart(Chart):
         stale: Array = is_stale
         return stale
 
+    def _price_again(self) -> Steps[None]:
+        """All of them, since any change of terrain may alter how a far-off price is rounded."""
+        for span in spans(len(self._pairs), _PRICES_PER_STEP):
+            yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
+            linking.price_pairs(self.territory.tariff.hashed, self.graph.nodes, self._pairs[span])
+
     def _join(self, sources: Array, manner: int) -> Steps[tuple[Array, Array]]:
         """What each source sees, and how far it looked."""
-        graph, solid, radius = self.graph, self.geometry.solid, self._radius
+        graph, solid, radius = self.graph, self.territory.solid, self._radius
         lookout, depths = new_lookout(graph.size), np.zeros((len(sources), QUARTERS))
         room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
         while done < len(sources):
             arguments = sources[done:], radius, manner, room, depths[done:], _WORK_PER_STEP
             looked, count, work = linking.join_nodes(graph, solid.all_open, lookout, *arguments)
             pairs, done = _joined([room[:count]]), done + looked
-            linking.price_pairs(self._recipe.terrain, graph.nodes, pairs)
+            linking.price_pairs(self.territory.tariff.hashed, graph.nodes, pairs)
             if self.doors:
                 pairs["gated"] = self._blocked(solid.all_shut, pairs)
             batches.append(pairs)
@@ -262,7 +285,7 @@ class NetworkChart(Chart):
 
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
         edges, gates, shut = np.empty(ends[-1], EDGE), [_NO_PAIRS], [self.graph.shut]
-        walls, gate_count = self.geometry.solid.given(self.doors), 0
+        walls, gate_count = self.territory.solid.given(self.doors), 0
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
             linking.lay_out_edges(batch, ends, edges, gate_count)
@@ -285,7 +308,7 @@ class NetworkChart(Chart):
         recipe, nodes = self._recipe, self.graph.nodes
         if not len(recipe.link_ends):
             return _NO_NODES
-        spots = recipe.space.footing(recipe.link_ends, self._radius, self.geometry.solid.all_open)
+        spots = recipe.space.footing(recipe.link_ends, self._radius, self.territory.solid.all_open)
         at = nodes["at"].copy()
         # Hubs come last among the nodes at one point.
         found = np.searchsorted(at, spots, "right") - 1
@@ -294,7 +317,7 @@ class NetworkChart(Chart):
 
     def _usable_links(self) -> Array:
         """A link is out of use while a shut door is on either end of it."""
-        recipe, walls = self._recipe, self.geometry.solid.given(self.doors)
+        recipe, walls = self._recipe, self.territory.solid.given(self.doors)
         link_nodes = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
             spots = recipe.space.footing(recipe.link_ends, self._radius, walls)

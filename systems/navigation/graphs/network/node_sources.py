@@ -11,9 +11,9 @@ from footfall.systems.navigation.graphs.chores import Steps
 from footfall.systems.navigation.graphs.model import NODE
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.spatial.frames import Box, inside, padded
-from footfall.systems.spatial.masonry.geometry import Geometry
-from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.terrain import read_costs
+from footfall.systems.spatial.masonry.surface import Tariff
+from footfall.systems.spatial.masonry.territory import Territory
+from footfall.systems.spatial.terrain import read_values
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
 
@@ -40,14 +40,14 @@ class NodeSource(ABC):
         self.radius = radius
 
     @abstractmethod
-    def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
-        """It may leave out those beyond the box. `before` is the geometry being mended, if any."""
+    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+        """It may leave out those beyond the box. `before` is the territory being mended, if any."""
 
     @abstractmethod
-    def sample(self, geometry: Geometry) -> tuple[Array, Array]:
+    def sample(self, territory: Territory) -> tuple[Array, Array]:
         """Roughly where they will be, found quickly: points, and how many each stands for."""
 
-    def sway(self, before: Geometry, after: Geometry, box: Box) -> Box:
+    def sway(self, before: Territory, after: Territory, box: Box) -> Box:
         """Where nodes may come or go, if walls have changed within `box`."""
         return box
 
@@ -55,14 +55,14 @@ class NodeSource(ABC):
 class AtCorners(NodeSource):
     is_complete = True
 
-    def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
-        segments = geometry.segments
+    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+        segments = territory.segments
         yield len(segments) // _POINTS_PER_WORK_UNIT
         is_near = inside(segments["a"], padded(box, _CORNER_REACH * self.radius))
         return corner_nodes(segments.compress(is_near), self.radius)
 
-    def sample(self, geometry: Geometry) -> tuple[Array, Array]:
-        points = corner_nodes(geometry.segments, self.radius)["at"]
+    def sample(self, territory: Territory) -> tuple[Array, Array]:
+        points = corner_nodes(territory.segments, self.radius)["at"]
         return points, np.ones(len(points))
 
 
@@ -71,17 +71,17 @@ class AtWaypoints(NodeSource):
         super().__init__(radius)
         self._points = as_points(np.array(waypoints).reshape(-1, 2))
 
-    def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
+    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
         yield len(self._points) // _POINTS_PER_WORK_UNIT
         return hubs(self._points[inside(self._points, box)])
 
-    def sample(self, geometry: Geometry) -> tuple[Array, Array]:
+    def sample(self, territory: Territory) -> tuple[Array, Array]:
         return self._points, np.ones(len(self._points))
 
 
-def along_terrain(space: Space) -> Array:
+def along_terrain(tariff: Tariff) -> Array:
     """Routes bend where the cost changes, with no corner to mark the spot."""
-    borders = space.terrain_borders
+    borders = tariff.borders
     if not len(borders):
         return hubs(np.zeros(0, POINT))
     spans = borders["b"] - borders["a"]
@@ -95,6 +95,6 @@ def along_terrain(space: Space) -> Array:
     along = (spans / lengths)[border] + (step == 0) * (arriving / np.abs(arriving))[border]
     aside = along * 1j * _BORDER_OFFSET
     left, right = np.zeros((2, len(points)))
-    read_costs(space.terrain, points + aside, left)
-    read_costs(space.terrain, points - aside, right)
+    read_values(tariff.hashed, points + aside, left)
+    read_values(tariff.hashed, points - aside, right)
     return hubs(points + np.where(left < right, aside, -aside))

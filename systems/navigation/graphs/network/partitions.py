@@ -17,7 +17,8 @@ from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, 
 from footfall.systems.spatial.frames import Box, inside, padded, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.masonry.floors import floor_of
-from footfall.systems.spatial.masonry.geometry import Geometry
+from footfall.systems.spatial.masonry.surface import Showing
+from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
@@ -52,24 +53,24 @@ class InQuadtree(NodeSource):
             self._halves.append(half)
             half /= 2
 
-    def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
+    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
         centres, leaves = self._root, []
         for half in self._halves:
             centres = centres[inside(centres, padded(box, half))]
             splits = np.zeros(len(centres), np.bool_)
             for span in spans(len(centres), _SQUARES_PER_STEP):
                 yield span.stop - span.start
-                splits[span] = self._splits(geometry, centres[span], half)
+                splits[span] = self._splits(territory, centres[span], half)
             leaves.append(centres[~splits])
             centres = _children(centres[splits], half)
         return hubs(np.concatenate([*leaves, centres]))
 
-    def sample(self, geometry: Geometry) -> tuple[Array, Array]:
+    def sample(self, territory: Territory) -> tuple[Array, Array]:
         centres, weight, leaves, weights = self._root, 1.0, [], []
         for half in self._halves:
             if weight > _HOPELESS:
                 break
-            splits = self._splits(geometry, centres, half)
+            splits = self._splits(territory, centres, half)
             leaves.append(centres[~splits])
             weights.append(np.full(len(leaves[-1]), weight))
             centres = _children(centres[splits], half)
@@ -79,7 +80,7 @@ class InQuadtree(NodeSource):
         weights.append(np.full(len(centres), weight))
         return np.concatenate([*leaves, centres]), np.concatenate(weights)
 
-    def sway(self, before: Geometry, after: Geometry, box: Box) -> Box:
+    def sway(self, before: Territory, after: Territory, box: Box) -> Box:
         """All of any square that the change splits, or leaves whole."""
         centres, corners = self._root, [np.array([complex(*box[:2]), complex(*box[2:])])]
         for half in self._halves:
@@ -95,9 +96,9 @@ class InQuadtree(NodeSource):
     def _reach(self, half: float) -> float:
         return half * math.sqrt(2) + self.radius
 
-    def _splits(self, geometry: Geometry, centres: Array, half: float) -> Array:
+    def _splits(self, territory: Territory, centres: Array, half: float) -> Array:
         splits = np.zeros(len(centres), np.bool_)
-        _find_splits(geometry.solid.all_shut, centres.copy(), self._reach(half), splits)
+        _find_splits(territory.solid.all_shut, centres.copy(), self._reach(half), splits)
         return splits
 
 
@@ -127,7 +128,7 @@ def _is_near_two_edges(walls: SpatialHash, at: complex, reach: float) -> bool:
 
 
 class _Room(NamedTuple):
-    walls: list[Wall]  # those near enough to matter
+    walls: list[Wall | Showing]  # those near enough to matter
     pieces: Array  # that the walls cut it into
     reaches: Array  # by piece
     standing_room: BaseGeometry
@@ -146,13 +147,13 @@ class InRooms(NodeSource):
         self._tree = shapely.STRtree([shapely.box(*window) for window in self._windows])
         # These only save time. The work charged is what it would be with `before` in them.
         self._rooms: dict[int, _Room] = {}
-        self._doorways: dict[int, tuple[list[list[Wall]], Array]] = {}
+        self._doorways: dict[int, tuple[list[list[Wall | Showing]], Array]] = {}
 
-    def nodes(self, geometry: Geometry, box: Box, before: Geometry | None) -> Steps[Array]:
+    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
         rooms, has_changed, points = [], [], [np.zeros(0, POINT)]
         for number, window in enumerate(self._windows):
-            walls = _walls_near(geometry, window)
-            has_changed.append(before is None or walls != _walls_near(before, window))
+            walls = territory.walls_near(window)
+            has_changed.append(before is None or walls != before.walls_near(window))
             yield _WORK_TO_CHECK_A_ROOM
             yield has_changed[-1] * (_WORK_PER_ROOM + _WORK_PER_WALL * len(walls))
             if number not in self._rooms or self._rooms[number].walls != walls:
@@ -168,18 +169,18 @@ class InRooms(NodeSource):
             points += room.points, self._doorways[number][1]
         return hubs(np.concatenate(points))
 
-    def sample(self, geometry: Geometry) -> tuple[Array, Array]:
+    def sample(self, territory: Territory) -> tuple[Array, Array]:
         rooms = np.array(self._layout.rooms, object)
-        points = corner_nodes(geometry.segments, self.radius)["at"]
+        points = corner_nodes(territory.segments, self.radius)["at"]
         indoors = shapely.STRtree(rooms).query(shapely.points(as_pairs(points)))[0]
         middles = as_points(shapely.get_coordinates(shapely.centroid(rooms)))
         points = np.concatenate([points[np.unique(indoors)], middles.repeat(_NODES_PER_ROOM)])
         return points, np.ones(len(points))
 
-    def sway(self, before: Geometry, after: Geometry, box: Box) -> Box:
+    def sway(self, before: Territory, after: Territory, box: Box) -> Box:
         return EVERYWHERE
 
-    def _furnish(self, number: int, walls: list[Wall]) -> _Room:
+    def _furnish(self, number: int, walls: list[Wall | Showing]) -> _Room:
         floor = floor_of(self._layout.bounds, walls)
         pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
         surroundings = floor.intersection(shapely.box(*self._windows[number]))
@@ -188,10 +189,6 @@ class InRooms(NodeSource):
         points = np.concatenate([_middles(pieces, standing_room), *corners])
         reaches = shapely.buffer(pieces, _ROOMS_MEET_WITHIN, join_style="mitre")
         return _Room(walls, pieces, reaches, standing_room, points)
-
-
-def _walls_near(geometry: Geometry, box: Box) -> list[Wall]:
-    return geometry.standing_near(box) + geometry.added_near(box)
 
 
 def _meetings(rooms: list[_Room]) -> Array:

@@ -7,8 +7,9 @@ from footfall.systems.navigation.graphs.memory import SEARCH_BYTES_PER_NODE, Nee
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.networks import Recipe
+from footfall.systems.navigation.graphs.network.node_sources import along_terrain
 from footfall.systems.spatial.frames import Frame
-from footfall.systems.spatial.masonry.geometry import Geometry
+from footfall.systems.spatial.masonry.territory import Territory
 
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
 _SECTORS = 32  # in a full turn
@@ -29,16 +30,17 @@ _WAYS_OUT = {
 }
 
 
-def network_need(recipe: Recipe, geometry: Geometry, kind: str) -> Need:
+def network_need(recipe: Recipe, territory: Territory, kind: str) -> Need:
     """Raises if no memory could hold it."""
-    points, weights = recipe.source.sample(geometry)
-    points = np.concatenate([points, recipe.border_nodes["at"], recipe.link_ends])
+    points, weights = recipe.source.sample(territory)
+    borders = along_terrain(territory.tariff)["at"]
+    points = np.concatenate([points, borders, recipe.link_ends])
     weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
     nodes = float(weights.sum())
-    if (limit := recipe.sector_limit(nodes)) == NO_LIMIT:
+    if (limit := recipe.sector_limit(nodes, len(borders))) == NO_LIMIT:
         pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
     else:
-        crowded = _CELL_IN_VIEW * _pairs_within_cells(geometry.plan.frame, points, weights)
+        crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
         pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
     pairs *= _TAUT_SHARE if recipe.source.is_complete else 1.0
     need = Need(

@@ -1,0 +1,200 @@
+"""What an agent may cross: its keys, its own costs for terrain, and whether it flies."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from footfall.components.body import MOTION
+from footfall.components.columns import Columns
+from footfall.components.errors import FootfallError, brief, positive, read_name
+from footfall.components.fields import any_bool, any_float
+from footfall.components.level_parts import MAX_COST, Terrain
+from footfall.components.records import Array
+from footfall.components.store import State, Store
+from footfall.components.tables import Rows, table
+
+MAX_GAITS = 256  # in use at once, since each needs graphs of its own
+_IDLE_RULES = 16  # kept when nobody has them, so that a rule that comes back finds its graph
+
+
+class Gait(NamedTuple):
+    """The part of a rule that changes the lie of the land, and so the graph."""
+
+    flies: bool = False
+    costs: tuple[tuple[str, float], ...] = ()  # by the name of a terrain, in order
+
+    def costs_of(self, patches: Iterable[Terrain]) -> tuple[float, ...]:
+        own: dict[str | None, float] = dict(self.costs)
+        return tuple(1.0 if self.flies else own.get(each.name, each.cost) for each in patches)
+
+
+ON_FOOT, IN_FLIGHT = Gait(), Gait(flies=True)
+
+
+class Rule(NamedTuple):
+    """The value of an `Access`."""
+
+    keys: tuple[str, ...] = ()  # in order
+    gait: Gait = ON_FOOT
+
+    @property
+    def graph_gait(self) -> Gait:
+        """All fliers are alike."""
+        return IN_FLIGHT if self.gait.flies else self.gait
+
+
+PLAIN = Rule()
+# Its number in the rulebook. Kernels go by the one in `MOTION`, which follows before each phase.
+RULE = table("rules", number=np.int32), "number"
+
+
+@dataclass
+class Rulebook(State):
+    """Each different rule, once. The first is that of agents with no `Access`."""
+
+    rules: tuple[Rule, ...] = (PLAIN,)
+
+
+class Access(Columns, is_role=True):
+    """What an agent may cross. Each part can be assigned, and takes effect in the next tick.
+
+    A shut door or a link with one of its `keys` lets it through. `terrain` gives its own cost
+    for terrain of each name, and it never enters ground that costs `math.inf`. One that `flies`
+    crosses see-through walls, crates and all terrain as plain ground.
+    """
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        keys: str | Iterable[str] = (),
+        terrain: Mapping[str, float] | None = None,
+        flies: bool = False,
+    ) -> None:
+        self._rule = read_rule(keys, terrain, flies)
+
+    @property
+    def keys(self) -> frozenset[str]:
+        """To give it another: `access.keys |= {"staff"}`."""
+        return frozenset(self._rule.keys)
+
+    @keys.setter
+    def keys(self, value: str | Iterable[str]) -> None:
+        self._rule = read_rule(value, self.terrain, self.flies)
+
+    @property
+    def terrain(self) -> Mapping[str, float]:
+        """To change one cost: `access.terrain = access.terrain | {"water": 2}`."""
+        return MappingProxyType(dict(self._rule.gait.costs))
+
+    @terrain.setter
+    def terrain(self, value: Mapping[str, float] | None) -> None:
+        self._rule = read_rule(self.keys, value, self.flies)
+
+    @property
+    def flies(self) -> bool:
+        """Solid walls and shut doors stop it all the same."""
+        return self._rule.gait.flies
+
+    @flies.setter
+    def flies(self, value: bool) -> None:
+        self._rule = read_rule(self.keys, self.terrain, value)
+
+    def __repr__(self) -> str:
+        keys, terrain = list(self._rule.keys), dict(self.terrain)
+        return f"{type(self).__name__}({keys=}, {terrain=}, flies={self.flies})"
+
+    @property
+    def _rule(self) -> Rule:
+        if (home := self._home) is None:
+            rule: Rule = self._own.get("rule", PLAIN)
+            return rule
+        return rule_in(home, self._row)
+
+    @_rule.setter
+    def _rule(self, rule: Rule) -> None:
+        if (home := self._home) is None:
+            self._own["rule"] = rule
+        else:
+            home.check(RULE, rule)
+            home.write(RULE, self._row, _number_for(home.store, rule))
+
+    def _values(self) -> dict[str, Any]:
+        return super()._values() | {"rule": self._rule}
+
+    def _attach(self, home: Rows, row: int, kind: type[Columns]) -> None:
+        home.column(RULE)[row] = _number_for(home.store, self._rule)
+        super()._attach(home, row, kind)
+
+    def _detach(self) -> None:
+        home = self._home
+        super()._detach()
+        if home is not None:
+            home.column(RULE)[self._row] = 0
+
+
+def read_rule(keys: Any, terrain: Any, flies: Any) -> Rule:
+    if not isinstance(keys, Iterable):
+        raise FootfallError(f"keys must be a name or a list of names, not {brief(keys)}")
+    names = {read_name(key, "a key") for key in ([keys] if isinstance(keys, str) else keys)}
+    if not isinstance(terrain, Mapping | None):
+        raise FootfallError(f"terrain must be a dict of names and costs, not {brief(terrain)}")
+    costs = [
+        (read_name(name, "a terrain"), _read_cost(cost, f"the cost of {name!r}"))
+        for name, cost in (terrain or {}).items()
+    ]
+    return Rule(tuple(sorted(names)), Gait(any_bool(flies, "flies"), tuple(sorted(costs))))
+
+
+def rule_of(access: object) -> Rule:
+    """From an `access=` argument."""
+    if not isinstance(access, Access | None):
+        raise FootfallError(f"access must be an Access, not {brief(access)}")
+    return PLAIN if access is None else access._rule
+
+
+def rule_in(home: Rows, row: int) -> Rule:
+    return rulebook_of(home.store).rules[int(home.column(RULE).item(row))]
+
+
+def rulebook_of(store: Store) -> Rulebook:
+    book: Any = store.states["rulebook"]
+    return book  # type: ignore[no-any-return]
+
+
+def check_gait_count(store: Store, rule: Rule) -> None:
+    rules = rulebook_of(store).rules
+    if len(rules) >= MAX_GAITS:
+        held = {rules[number].graph_gait for number in np.flatnonzero(_are_held(store))}
+        if len(held | {rule.graph_gait}) > MAX_GAITS:
+            raise FootfallError(
+                f"agents can have {MAX_GAITS} different Access.terrain tables at once, since each "
+                "needs its own graph; round the costs, so that they share"
+            )
+
+
+def _read_cost(value: Any, name: str) -> float:
+    return math.inf if any_float(value, name) == math.inf else positive(value, name, most=MAX_COST)
+
+
+def _number_for(store: Store, rule: Rule) -> int:
+    book = rulebook_of(store)
+    rules = book.rules
+    if rule in rules:
+        return rules.index(rule)
+    free = np.flatnonzero(~_are_held(store))
+    number = int(free[0]) if len(free) >= _IDLE_RULES else len(rules)
+    book.rules = (*rules[:number], rule, *rules[number + 1 :])
+    return number
+
+
+def _are_held(store: Store) -> Array:
+    """A mask of the rules."""
+    is_held = np.zeros(len(rulebook_of(store).rules), np.bool_)
+    is_held[0] = is_held[store.agents.column((MOTION, "rule"))] = True
+    is_held[store.agents.column(RULE)] = is_held[store.others.column(RULE)] = True
+    return is_held
