@@ -1,6 +1,7 @@
 """Footfall's own level file: versioned JSON, one part to a line."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
@@ -11,13 +12,14 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
+from footfall.components.level_parts import Terrain
 from footfall.game.files import as_path, blaming, write_atomically
 from footfall.game.levels.blueprint import Blueprint
 
 T = TypeVar("T")
 
 FORMAT = "footfall-level"
-VERSION = 1
+VERSION = 2
 MAX_NESTING = 100
 _WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
 
@@ -39,11 +41,14 @@ class _Door(_Part):
     name: str
     shape: _Shape
     open: bool = True
+    key: str | None = None
 
 
 class _Terrain(_Part):
     shape: _Shape
-    cost: float
+    cost: float | None = None
+    name: str | None = None
+    speed: float | None = None
 
 
 class _Link(_Part):
@@ -51,6 +56,7 @@ class _Link(_Part):
     end: _Pair
     cost: float | None = None
     one_way: bool = False
+    key: str | None = None
 
 
 class _Marker(_Part):
@@ -105,6 +111,8 @@ def read_level(document: Any) -> Blueprint:
             f"it is in format version {version}, and this Footfall reads up to {VERSION}; upgrade"
         )
     file = checked(document, _File)
+    if file.version == 1 and (novelty := next(_novelties(file), None)):
+        raise FootfallError(f'{novelty} needs "version": 2')
     level = Blueprint(file.width, file.height, origin=file.origin)
     for section, add in _ADDERS.items():
         for index, part in enumerate(getattr(file, section)):
@@ -113,11 +121,31 @@ def read_level(document: Any) -> Blueprint:
     return level
 
 
+def _novelties(file: _File) -> Iterator[str]:
+    """Whatever version 1 cannot say."""
+    for section, keys in (("doors", ["key"]), ("terrain", ["name", "speed"]), ("links", ["key"])):
+        for index, part in enumerate(getattr(file, section)):
+            given = (key for key in keys if getattr(part, key) is not None)
+            yield from (f"{section}[{index}]: a {key}" for key in given)
+    for index, patch in enumerate(file.terrain):
+        if patch.cost is None:
+            yield f"terrain[{index}]: leaving out the cost"
+
+
+def _add_terrain(level: Blueprint, patch: _Terrain) -> None:
+    speed = 1.0 if patch.speed is None else patch.speed
+    level.add_terrain(_geometry(patch.shape), patch.cost, name=patch.name, speed=speed)
+
+
 _ADDERS: dict[str, Any] = {
     "walls": lambda level, wall: level.add_wall(_geometry(wall.shape), wall.see_through),
-    "doors": lambda level, door: level.add_door(door.name, _geometry(door.shape), door.open),
-    "terrain": lambda level, patch: level.add_terrain(_geometry(patch.shape), patch.cost),
-    "links": lambda level, link: level.add_link(link.start, link.end, link.cost, link.one_way),
+    "doors": lambda level, door: level.add_door(
+        door.name, _geometry(door.shape), door.open, key=door.key
+    ),
+    "terrain": _add_terrain,
+    "links": lambda level, link: level.add_link(
+        link.start, link.end, link.cost, link.one_way, key=link.key
+    ),
     "waypoints": lambda level, point: level.add_waypoint(point),
     "rooms": lambda level, shape: level.add_room(_geometry(shape)),
     "markers": lambda level, mark: level.add_marker(mark.name, mark.point or _geometry(mark.shape)),
@@ -132,6 +160,12 @@ def _stored(shape: BaseGeometry) -> _Shape:
     if isinstance(shape, shapely.Polygon) and not shape.interiors:
         return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
     return exact_wkt(shape)
+
+
+def _stored_terrain(patch: Terrain) -> _Terrain:
+    cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
+    speed = None if patch.speed == 1 else patch.speed
+    return _Terrain(_stored(patch.shape), cost, patch.name, speed)
 
 
 def parse_wkt(text: str) -> Any:
@@ -158,9 +192,12 @@ def level_json(level: Blueprint) -> bytes:
         level.height,
         level.bounds[:2],
         [_Wall(_stored(wall.shape), wall.see_through) for wall in level.walls],
-        [_Door(door.name, _stored(door.shape), door.open) for door in level.doors.values()],
-        [_Terrain(_stored(patch.shape), patch.cost) for patch in level.terrain],
-        [_Link(link.start, link.end, link.cost, link.one_way) for link in level.links],
+        [
+            _Door(door.name, _stored(door.shape), door.open, door.key)
+            for door in level.doors.values()
+        ],
+        [_stored_terrain(patch) for patch in level.terrain],
+        [_Link(link.start, link.end, link.cost, link.one_way, link.key) for link in level.links],
         list(level.waypoints),
         [_stored(room) for room in level.rooms],
         [
@@ -170,6 +207,8 @@ def level_json(level: Blueprint) -> bytes:
             for name, place in level.markers.items()
         ],
     )
+    if not any(_novelties(file)):
+        file.version = 1  # so that older releases can still read it
     return ("{\n" + ",\n".join(_sections(msgspec.to_builtins(file))) + "\n}\n").encode()
 
 
