@@ -2,8 +2,10 @@
 
 import json
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
+from footfall.components.level_parts import Door, Link
 from footfall.game.cli import options
 from footfall.game.cli.output import show_table, warn
 from footfall.game.levels.blueprint import Source
@@ -42,6 +44,7 @@ def info(
     """Say what was read from a level file."""
     loaded = _load(level, scale, walls, name)
     source = loaded.source or Source("")
+    keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
     facts = {
         "format": source.format,
         "size": [loaded.width, loaded.height],
@@ -53,6 +56,9 @@ def info(
         "doors": list(loaded.doors),
         "markers": list(loaded.markers),
         **{part: len(getattr(loaded, part)) for part in ("terrain", "links", "waypoints", "rooms")},
+        "keys": _distinct(part.key for part in keyed),
+        "terrain_names": _distinct(patch.name for patch in loaded.terrain),
+        "objects": len(loaded.objects),
         "left_out": list(source.left_out),
         "notes": list(dict.fromkeys(source.notes)),
     }
@@ -76,6 +82,10 @@ def info(
         for key, value in shown.items()
         if value or key in always
     )
+
+
+def _distinct(names: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _listed(values: list[object]) -> str:

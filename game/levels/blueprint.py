@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from traceback import walk_stack
@@ -18,7 +18,9 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
+from footfall.components.records import Array
 from footfall.game.arguments import (
+    Point,
     PointLike,
     Shape,
     as_pair,
@@ -30,9 +32,11 @@ from footfall.game.arguments import (
     read_point,
     show,
 )
+from footfall.game.levels.objects import MapDetails, MapObject
+from footfall.game.levels.pixels import PixelFrame, convert_points
 from footfall.systems.spatial.masonry.floors import floor_of
 
-_SLOWEST, _FASTEST = 1e-3, 1e3  # times a body's own speed
+SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Source:
 
 class Blueprint:
     _is_a_simulations = False  # it is the record of how a simulation began
+    _map: MapDetails | None = None  # if it was read from Tiled or LDtk
 
     def __init__(self, width: float, height: float, *, origin: PointLike = (0, 0)) -> None:
         left, bottom = as_pair(read_point(origin, "origin"))
@@ -200,8 +205,32 @@ class Blueprint:
         """Points and shapely geometries, by name."""
         return MappingProxyType(self._layout.markers)
 
+    @property
+    def objects(self) -> tuple[MapObject, ...]:
+        """Every object of a Tiled map or entity of an LDtk level, whatever else it became."""
+        return self._map.objects if self._map else ()
+
+    def to_pixels(self, points: PointLike | Iterable[PointLike]) -> Point | Array:
+        """From metres to the pixels of the Tiled or LDtk map, in which y points down.
+
+        One point gives one point, and a list of them an (n, 2) array.
+        """
+        return convert_points(points, self._frame().to_pixels)
+
+    def from_pixels(self, points: PointLike | Iterable[PointLike]) -> Point | Array:
+        """The reverse of `to_pixels`."""
+        return convert_points(points, self._frame().to_metres)
+
     def __repr__(self) -> str:
         return f"<Level {self.width:g} × {self.height:g} m, {len(self._layout.walls)} walls>"
+
+    def _frame(self) -> PixelFrame:
+        if self._map is None:
+            raise FootfallError(
+                "this level has no pixels: only one that was loaded from a Tiled or LDtk map has, "
+                "and a Footfall level file does not keep them"
+            )
+        return self._map.frame
 
     def _to_edit(self) -> Layout:
         if self._is_a_simulations:
@@ -223,7 +252,7 @@ class Blueprint:
 
 
 def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: float) -> Terrain:
-    speed = number(speed, "a terrain's speed", least=_SLOWEST, most=_FASTEST)
+    speed = number(speed, "a terrain's speed", least=SLOWEST, most=FASTEST)
     if cost is None:
         cost = 1 / speed
     elif any_float(cost, "a terrain's cost") != math.inf:

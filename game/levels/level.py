@@ -51,7 +51,7 @@ class Level(Blueprint):
 def level_of(blueprint: Blueprint) -> Level:
     level = object.__new__(Level)
     level._layout, level._floor = blueprint._layout.copy(), blueprint._floor
-    level.source = blueprint.source
+    level.source, level._map = blueprint.source, blueprint._map
     return level
 
 

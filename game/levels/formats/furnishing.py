@@ -1,10 +1,8 @@
 """Builds a level from the things in a map, by the convention in `docs/levels.md`."""
 
 import itertools
-import math
 import warnings
 from collections.abc import Container, Iterable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,18 +10,20 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.errors import FootfallError, brief
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
 from footfall.game.levels.blueprint import Blueprint, Source, within_bounds
+from footfall.game.levels.formats.catalogue import Catalogue
+from footfall.game.levels.formats.properties import Properties
 from footfall.game.levels.formats.selection import Chooser, Labels, is_true, words_in
 from footfall.game.levels.formats.tiles import check_vertex_count, merged_tiles
+from footfall.game.levels.objects import MapDetails
+from footfall.game.levels.pixels import PixelFrame
 from footfall.systems.spatial.outlines import polygons_of
 
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
 _THIN_WALL = 0.05  # tiles; how thick a wall drawn as a line is
-_SNAP = 9  # decimals of a metre, so that edges that meet in pixels still meet after scaling
 
 
 class Furnisher:
@@ -33,12 +33,15 @@ class Furnisher:
         self, box: tuple[float, float, float, float], tile: float, scale: float, chooser: Chooser
     ) -> None:
         left, top, right, bottom = box
-        self.chooser, self._metres, self._tile = chooser, scale / tile, tile
-        self._corner = np.array([left, bottom])
+        self.chooser, self._tile = chooser, tile
+        self._frame = PixelFrame(left, bottom, scale / tile)
         self._level = Blueprint((right - left) * scale / tile, (bottom - top) * scale / tile)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
         self._vertices = 0
+        self._only_named: list[int] = []  # the terrain that has neither a cost nor a speed
+        self._warnings: list[str] = []
         self.notes: list[str] = []
+        self.catalogue = Catalogue(self._frame, self.notes)
 
     def note_layer(self, layers: tuple[str, ...]) -> None:
         self.chooser.picks(Labels(layers, is_doubtful=True))
@@ -99,15 +102,22 @@ class Furnisher:
                 Wall(shape, clear) for shape in polygons_of(self._in_metres(shapes))
             ]
             return
+        title = name or labels.kind or role
+        owner = f"{title!r} on the layer {'/'.join(labels.layers)!r}"
+        properties = Properties(labels.properties, name, owner, self._warnings)
         for shape in self._in_metres(shapes):
-            self._add_part(shape, role, name or labels.kind or role, dict(labels.properties))
+            self._add_part(shape, role, title, properties)
 
     def finish(self, form: str) -> Blueprint:
         level, chooser = self._level, self.chooser
         chooser.check(found_walls=bool(level.walls))
         if chooser.selectors and not level.walls:
-            self.notes.append("the level has no walls: what was selected is empty")
-            warnings.warn(self.notes[-1], stacklevel=2)
+            self._warnings.append("the level has no walls: what was selected is empty")
+        for warning in dict.fromkeys(self._warnings):
+            self.notes.append(warning)
+            warnings.warn(warning, stacklevel=2)
+        level._layout.terrain = _sunk(level._layout.terrain, self._only_named)
+        level._map = MapDetails(self._frame, tuple(self.catalogue.objects))
         left_out = tuple(name for name, is_used in self._layers.items() if not is_used)
         level.source = Source(
             form, tuple(chooser.used), chooser.selectors is None, left_out, tuple(self.notes)
@@ -116,9 +126,7 @@ class Furnisher:
 
     def _in_metres(self, shapes: Array) -> Array:
         def convert(pixels: Array) -> Array:
-            metres: Array = (
-                np.round((pixels - self._corner) * (self._metres, -self._metres), _SNAP) + 0.0
-            )
+            metres = self._frame.to_metres(pixels)
             read_points(metres, "a shape")
             return metres
 
@@ -127,9 +135,7 @@ class Furnisher:
         shapes[is_tangled] = shapely.make_valid(shapes[is_tangled])
         return shapes
 
-    def _add_part(
-        self, shape: BaseGeometry, role: str, name: str, properties: dict[str, Any]
-    ) -> None:
+    def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
         level = self._level
         points = shapely.get_coordinates(shape.centroid if shape.area else shape)
         if role in ("waypoint", "link") and not all(
@@ -141,25 +147,45 @@ class Furnisher:
             for point in points:
                 level.add_waypoint(point)
         elif role == "link" and len(points) > 1:
-            cost = _number(properties, "cost") if "cost" in properties else None
-            level.add_link(points[0], points[-1], cost, is_true(properties.get("one_way", False)))
+            cost, is_one_way = properties.cost(), properties.flag("one_way")
+            level.add_link(points[0], points[-1], cost, is_one_way, key=properties.key())
         elif role == "door" and shape.length:
-            leaf = shape if shape.area else shape.buffer(_THIN_WALL * self._tile * self._metres / 2)
-            is_open = is_true(properties.get("open", not is_true(properties.get("locked", False))))
-            level.add_door(_unused(name, level.doors), leaf, is_open)
-        elif role == "terrain" and shape.area and "cost" in properties:
-            level.add_terrain(shape, _number(properties, "cost"))
+            thickness = _THIN_WALL * self._tile * self._frame.metres
+            leaf = shape if shape.area else shape.buffer(thickness / 2)
+            is_open = properties.flag("open", not properties.flag("locked"))
+            level.add_door(_unused(name, level.doors), leaf, is_open, key=properties.key())
+        elif role == "terrain" and shape.area:
+            self._add_terrain(shape, name, properties)
         elif role == "room" and shape.area:
             level.add_room(shape)
         elif not shape.is_empty:
-            level.add_marker(_unused(name, level.markers, len(level.markers)), shape)
+            self._add_marker(shape, name)
+
+    def _add_terrain(self, shape: BaseGeometry, title: str, properties: Properties) -> None:
+        name, speed = properties.name(), properties.speed()
+        cost = properties.cost(may_be_infinite=name is not None)
+        if cost is None:
+            self._add_marker(shape, title)  # released programs find it among the markers
+        if cost is None and speed is None:
+            if name is None:
+                return
+            self._only_named.append(len(self._level._layout.terrain))
+        self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
+
+    def _add_marker(self, shape: BaseGeometry, name: str) -> None:
+        markers = self._level.markers
+        self._level.add_marker(_unused(name, markers, len(markers)), shape)
 
 
-def _number(properties: dict[str, Any], name: str) -> float:
-    with suppress(TypeError, ValueError, OverflowError):
-        if math.isfinite(value := float(properties[name])):
-            return value
-    raise FootfallError(f"its {name} must be a number, not {brief(properties[name])}")
+def _sunk(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
+    """A patch that only names the ground goes beneath any whose cost or speed it would hide."""
+    shapes = np.array([patch.shape for patch in terrain], object)
+    is_plain = np.isin(np.arange(len(terrain)), only_named)
+    upper, lower = shapely.STRtree(shapes).query(shapes[is_plain], "intersects")
+    upper = np.flatnonzero(is_plain)[upper]
+    hides = (lower < upper) & ~is_plain[lower] & ~shapely.touches(shapes[upper], shapes[lower])
+    sinking = set(upper[hides].tolist())
+    return [terrain[n] for n in sorted(range(len(terrain)), key=lambda n: n not in sinking)]
 
 
 def _unused(name: str, taken: Container[str], crowd: int = 0) -> str:

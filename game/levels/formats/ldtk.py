@@ -14,6 +14,7 @@ from footfall.game.files import blaming, read_text, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.furnishing import Furnisher
 from footfall.game.levels.formats.native import checked, parse_json
+from footfall.game.levels.formats.properties import typed
 from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, words_in
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
 
@@ -31,6 +32,14 @@ class _Part(Struct, rename="camel", kw_only=True):
 class _Field(_Part):
     name: str = field(name="__identifier")
     value: Any = field(name="__value", default=None)
+    kind: Any = field(name="__type", default="")
+
+    @property
+    def typed_value(self) -> Any:
+        """LDtk writes a whole Float as it does an Int."""
+        if self.kind == "Array<Float>" and isinstance(self.value, list):
+            return [typed(each, "float") for each in self.value]
+        return typed(self.value, "float") if self.kind == "Float" else self.value
 
 
 class _Cell(_Part):
@@ -196,6 +205,8 @@ def _add_entity(furnisher: Furnisher, layer: _Layer, entity: _Entity) -> None:
     left = layer.left + entity.px[0] - entity.pivot[0] * entity.width
     top = layer.top + entity.px[1] - entity.pivot[1] * entity.height
     shape = shapely.multipoints([(left, top), (left + entity.width, top + entity.height)]).envelope
+    properties = {each.name: each.typed_value for each in entity.field_instances}
+    furnisher.catalogue.add(name, entity.kind, layer.name, properties, lambda: [shape])
     spots = [(key, spot) for key, value in fields.items() for spot in _points(layer, value)]
     if role in ("waypoint", "link") and spots:
         furnisher.add(

@@ -2,6 +2,8 @@
 
 import json
 
+from footfall.game import Level
+
 TILESET = """<tileset name="t" tilewidth="32" tileheight="32" {attributes}>{extra}
  <tile id="1"><objectgroup><object id="1" x="0" y="0" width="16" height="8"/></objectgroup></tile>
  <tile id="2" type="Rock"><properties><property name="collides" value="true"/></properties></tile>
@@ -25,6 +27,33 @@ def tile_layer(name, gids, attributes=""):
 
 def objects(name, *things):
     return f'<objectgroup name="{name}">{"".join(things)}</objectgroup>'
+
+
+def thing(name="", x=0, size=32, inner="", **properties):
+    """A square Tiled object at the top of the map."""
+    types = {str: "string", int: "int", float: "float", bool: "bool"}
+    listed = "".join(
+        f'<property name="{key}" type="{types[type(value)]}" value="{str(value).lower()}"/>'
+        for key, value in properties.items()
+    )
+    place = f'x="{x}" y="0" width="{size}" height="{size}"'
+    return f'<object name="{name}" {place}><properties>{listed}</properties>{inner}</object>'
+
+
+def load(folder, text, walls=(), **options):
+    (folder / "map").write_text(text, "utf-8")
+    return Level.load(folder / "map", walls=None if "footfall-level" in text else walls, **options)
+
+
+def entity(kind, **fields):
+    listed = [{"__identifier": name, "__value": value} for name, value in fields.items()]
+    return {"__identifier": kind, "px": [8, 0], "width": 8, "height": 8, "fieldInstances": listed}
+
+
+def ldtk_of(*entities):
+    level = ldtk_level("Entrance", [0] * 6)
+    level["layerInstances"][0]["entityInstances"] = entities
+    return ldtk(level)
 
 
 def ldtk_level(name, grid):

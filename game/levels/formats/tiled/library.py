@@ -70,7 +70,7 @@ class Library:
             thing,
             name=thing.name or base.name,
             type=thing.type or thing.class_ or base.type or base.class_,
-            properties=base.values | thing.values,
+            properties=base.listed + thing.listed,
             **inherited,
         )
         return merged, tile or base_tile

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 from shapely import affinity
+from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
@@ -166,17 +168,23 @@ def _copies(shape: Any, offsets: Array) -> Array:
 def _add_object(
     furnisher: Furnisher, sheet: _Sheet, thing: Object, tile: PlacedTile | None
 ) -> None:
+    draw = cache(lambda: _shapes_of(thing, tile, sheet.offset))
+    sources = [tile.tile, thing] if tile else [thing]
+    kind = next(filter(None, (each.type or each.class_ for each in reversed(sources))), "")
+    properties = {each.name: each.typed_value for source in sources for each in source.listed}
+    furnisher.catalogue.add(thing.name, kind, sheet.layer.name, properties, draw)
     labels = sheet.labels(tile, thing)
     role = furnisher.role_of(labels) or ("marker" if thing.name else None)
     if role is None or thing.text is not None:
         return
-    shapes = tile.as_object(thing) if tile else [plain_shape(thing)]
-    shapes = [
-        affinity.translate(place(thing, shape), sheet.offset.real, sheet.offset.imag)
-        for shape in shapes
-    ]
+    shapes = draw()
     if role == "wall" and thing.name and not shapes[0].length:
         role = "marker"  # a named point cannot be a wall
     if role != "wall" and len(shapes) > 1:
         shapes = [shapely.union_all(shapely.make_valid(shapes))]
     furnisher.add(shapes, labels, role, thing.name)
+
+
+def _shapes_of(thing: Object, tile: PlacedTile | None, offset: complex) -> list[BaseGeometry]:
+    shapes = tile.as_object(thing) if tile else [plain_shape(thing)]
+    return [affinity.translate(place(thing, shape), offset.real, offset.imag) for shape in shapes]

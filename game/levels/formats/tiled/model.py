@@ -5,6 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from footfall.game.levels.formats.properties import typed
+
 _FAR = 1e9  # pixels
 Pixels = Annotated[float, Meta(ge=-_FAR, le=_FAR)]
 Size = Annotated[float, Meta(ge=0, le=_FAR)]
@@ -16,6 +18,12 @@ Gid = Annotated[int, Meta(ge=0, lt=1 << 32)]
 class Property(Struct):
     name: str
     value: Any = ""
+    type: Any = ""
+    members: Any = None  # of a class or a list in XML, whose `value` is blank
+
+    @property
+    def typed_value(self) -> Any:
+        return typed(self.value if self.members is None else self.members, self.type)
 
 
 class Described(Struct, kw_only=True):
@@ -25,9 +33,15 @@ class Described(Struct, kw_only=True):
     properties: list[Property] | dict[str, Any] = []
 
     @property
-    def values(self) -> dict[str, Any]:
+    def listed(self) -> list[Property]:
+        """Of namesakes, the last counts."""
         found = self.properties
-        return found if isinstance(found, dict) else {each.name: each.value for each in found}
+        return [Property(*pair) for pair in found.items()] if isinstance(found, dict) else found
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """As they are written, which is what selectors match."""
+        return {each.name: each.value for each in self.listed}
 
 
 class Vertex(Struct):

@@ -12,6 +12,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
+from footfall.game.levels.formats.properties import typed
 
 T = TypeVar("T")
 
@@ -58,7 +59,7 @@ def _convert(element: Element, depth: int) -> dict[str, Any]:
 def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]) -> None:
     tag = child.tag
     if tag == "properties":
-        found[tag] = {each.get("name", ""): each.get("value", each.text or "") for each in child}
+        found[tag] = [_property(each) for each in child]
     elif tag == "data":
         found.update(converted)
     elif tag == "image":
@@ -74,6 +75,30 @@ def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[s
         if not isinstance(found.get(key), list):
             found[key] = []
         found[key].append(converted)
+
+
+def _property(element: Element) -> dict[str, Any]:
+    return {"name": "", **element.attrib, "value": _text(element), "members": _members(element)}
+
+
+def _members(element: Element) -> Any:
+    """What a class or a list holds, as JSON would give its value."""
+    if element.get("type") == "list":
+        items = element.iterfind("item")
+        return [{"type": each.get("type"), "value": _content(each)} for each in items]
+    if element.get("type") == "class":
+        members = element.iterfind("properties/property")
+        return {each.get("name", ""): typed(_content(each), each.get("type")) for each in members}
+    return None
+
+
+def _content(element: Element) -> Any:
+    members = _members(element)
+    return _text(element) if members is None else members
+
+
+def _text(element: Element) -> str:
+    return element.get("value", element.text or "")  # several lines are not put in an attribute
 
 
 def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: int) -> Array:

@@ -1,0 +1,39 @@
+"""What a level keeps of the Tiled or LDtk map that it was read from."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from shapely.geometry.base import BaseGeometry
+
+from footfall.game.levels.pixels import PixelFrame
+
+
+@dataclass(frozen=True)
+class MapObject:
+    """An object of a Tiled map, or an entity of an LDtk level. `shape` is in the level's metres."""
+
+    name: str
+    kind: str
+    layer: str
+    shape: BaseGeometry
+    _json: str  # text cannot be changed, so every copy of a level can share the object
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        """Its custom properties or fields. Changing this dict does not change the level."""
+        properties: dict[str, Any] = json.loads(self._json)
+        return properties
+
+    def __repr__(self) -> str:
+        return f"<MapObject {self.name!r} of kind {self.kind!r} on the layer {self.layer!r}>"
+
+
+@dataclass(frozen=True)
+class MapDetails:
+    frame: PixelFrame
+    objects: tuple[MapObject, ...]
+
+    def __deepcopy__(self, memo: object) -> "MapDetails":
+        """It never changes, and may be large."""
+        return self

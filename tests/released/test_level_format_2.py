@@ -1,0 +1,32 @@
+"""Level format 2 keeps loading. Add to this file; never change or remove a line."""
+
+import math
+from pathlib import Path
+
+from shapely import box
+
+from footfall.game import Level
+from tests.game.formats.test_native_and_moving_ai import contents
+
+HERE = Path(__file__).parent
+
+
+def keyed():
+    level = Level(20, 10)
+    level.add_door("vault", box(1, 1, 2, 2), open=False, key="staff")
+    level.add_terrain(box(0, 7, 9, 8), math.inf, name="water")
+    level.add_terrain(box(3, 3, 4, 4), 3, name="mud", speed=0.5)
+    level.add_terrain(box(5, 3, 6, 4), 0.25, speed=4)
+    level.add_link((1, 5), (15, 5), key="climber")
+    return level
+
+
+def test_level_format_2():
+    assert contents(Level.load(HERE / "level-2.json")) == contents(keyed())
+
+
+def test_a_level_with_nothing_new_is_written_as_version_1(tmp_path):
+    Level.load(HERE / "level-1.json").save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text("utf-8") == (HERE / "level-1.json").read_text(
+        "utf-8"
+    )
