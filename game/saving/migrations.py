@@ -14,7 +14,7 @@ def migrated(document: Any, version: int) -> Any:
 
 def _from_1(document: Any) -> None:
     """A graph was known by its clearance alone."""
-    document["terrain"] = []
+    document["terrain"], document["map"] = [], None
     for entries in document["states"]["graphs"].values():
         for entry in entries:
             entry[0] = {"clearance": entry[0]}

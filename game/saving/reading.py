@@ -22,6 +22,7 @@ from footfall.game.handles.directory import Directory
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.level import Level, level_of
+from footfall.game.levels.map_data import restore_map
 from footfall.game.saving.checks import MAX_ROWS, check_store
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.container import DamageError, Shelf, read_file, require
@@ -57,6 +58,7 @@ def _level(document: dict[str, Any]) -> Level:
         np.allclose(level.bounds, (left, bottom, right, top), 1e-12, 1e-9), "its bounds disagree"
     )
     level._layout.bounds = left, bottom, right, top
+    restore_map(level, document["map"])
     return level
 
 

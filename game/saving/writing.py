@@ -17,6 +17,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
 from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.levels.level import Level
+from footfall.game.levels.map_data import map_data
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.container import Shelf, write_file
 from footfall.game.saving.states import StateCodec
@@ -40,6 +41,7 @@ def save(
             "options": options,
             "level": json.loads(level_json(level)),
             "bounds": level.bounds,  # which an origin and a size give only nearly
+            "map": map_data(level),
             "rng": engine.rng.bit_generator.state,
             "agents": _rows(engine.store.agents, shelf),
             "others": _rows(engine.store.others, shelf),

@@ -169,6 +169,8 @@ def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
     is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * mover.speed
     may_ask = is_hemmed_in or steering.horizon > _CRUSH * mover.radius
     mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and may_ask)
+    if not mover.avoids:  # a player only has its weight, and the rest never stop pressing
+        mover.is_asserting = mover.is_walking and not mover.is_driven
 
 
 @kernel

@@ -11,6 +11,7 @@ from footfall.systems.spatial.vectors import length, offset_from_segment, unit
 from footfall.systems.spatial.walls import sweep_is_clear, wall_limits
 
 EJECTION_SPEED = 3.0  # m/s at which a body leaves a crate or another body that it is inside
+_LEAST_STEP = 1e-8  # m; less is the solver's slack, by which a body would creep into a corner
 
 
 @inline
@@ -62,4 +63,4 @@ def confine(scene: Scene, me: Record, step: complex, limits: Array) -> complex:
         for index in range(count):
             limits[index].least = min(limits[index].least, 0.0)
         allowed, fits = nearest_allowed(limits, count, step, reach)
-    return allowed if fits else 0j
+    return allowed if fits and length(allowed) > _LEAST_STEP else 0j

@@ -24,6 +24,7 @@ from footfall.systems.spatial.walls import sweep_is_clear
 
 NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
+_LEAST_ROOM = 1e-3  # m
 _QUEUE_GAP = 1.0  # m
 _HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
 _PRESS_AFTER = 0.25  # s
@@ -121,10 +122,18 @@ def _give_way(scene: Scene, me: Record, other: Record) -> None:
     is_resident = me.is_returning or not me.is_walking
     if is_resident and _leads_into_a_corner(scene, me, other, side):
         side = -side
-    backwards = 0.0 if is_resident and outweighs(me, other) else 1.0
-    steering.heading = unit(other.heading * complex(backwards, side * _SIDESTEP))
+    steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
+    if is_resident and outweighs(me, other):
+        steering.heading = _aside_only(scene, me, other.heading * complex(0.0, side))
     # It then moves no further than it must, or a passer-by would scatter a whole group.
     steering.yielding, steering.pressing = 1.5 * scene.dt if is_resident else _YIELD_FOR, 0.0
+
+
+@kernel
+def _aside_only(scene: Scene, me: Record, way: complex) -> complex:
+    """It will not back off for one far lighter, nor be edged along a wall."""
+    has_room = sweep_is_clear(walls_of(scene, me), me.at, me.at + way * _LEAST_ROOM, me.radius)
+    return way if has_room else 0j
 
 
 @kernel

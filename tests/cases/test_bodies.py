@@ -46,7 +46,7 @@ def test_a_rat_gives_way_to_an_ogre(stage):
     sim = stage.sim(stage.level(CORRIDOR, (40, 10)))
     sim.spawn(stage(10, 5), radius=0.15, speed=1.5)
     _, move = stage.walker(sim, (5, 5), (20, 5), radius=0.75)
-    assert Watch(sim).finish(12, move) == ["arrived"]
+    assert Watch(sim).finish(14, move) == ["arrived"]
 
 
 def test_an_ogre_steps_aside_where_that_lets_a_rat_by(stage):

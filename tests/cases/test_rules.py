@@ -149,7 +149,7 @@ def test_one_swims_and_the_crowd_never_gets_wet(setting, is_level_dry):
     moves = [swimmer.go_to(stage(13, 2)), *crowd.go_to(stage.shape((15, 0, 20, 10)))]
     watch = Watch(sim).run(0.5, each_tick=lambda: crowd.push(stage(1, -0.3)))
     assert watch.finish(60, *moves) == ["arrived"] * 26
-    assert swimmer.distance_walked < 7
+    assert swimmer.distance_walked < 9  # by the bridge it is over 14
     assert clearance(stage, watch, crowd, box(8, 0, 12, 10) - box(7, 7.7, 13, 9.3)) > 0.299
 
 

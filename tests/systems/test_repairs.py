@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import shapely
 
+from footfall.components import Access
+from footfall.components.access import Gait
 from footfall.game import Level, Simulation, nearest
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.drawing import GraphKind
@@ -28,7 +30,7 @@ def plank(rng):
 def furnished_level(rng, with_extras):
     level = oracles.random_level(rng, 18, SIZE)
     for name in "abc":
-        level.add_door(name, plank(rng), open=name != "a")
+        level.add_door(name, plank(rng), open=name != "a", key=name)
     points = oracles.free_points(rng, level, 80, 0.1)
     for point in points:
         level.add_waypoint(point)
@@ -41,9 +43,12 @@ def furnished_level(rng, with_extras):
 
 
 def change_something(sim, rng, walls):
-    match rng.integers(3):
+    match rng.integers(4):
         case 0:
-            walls.append(sim.add_wall(plank(rng)))
+            walls.append(sim.add_wall(plank(rng), see_through=rng.random() < 0.3))
+        case 2:
+            cost = rng.choice([0.5, 4, np.inf])
+            walls.append(sim.add_terrain(plank(rng).buffer(0.5, 1), cost, name="water"))
         case 1 if walls:
             sim.remove(walls.pop(rng.integers(len(walls))))
         case _:
@@ -73,14 +78,15 @@ def test_a_mended_graph_has_the_arrays_of_a_fresh_one(graph, seed, bounded):
     rng, radius = np.random.default_rng(seed), (0.3, 0.0, 0.5)[seed % 3]
     level = furnished_level(rng, seed % 2)
     sim, walls = Simulation(level, graph=graph, cell=0.4), list(level.walls)
-    view = sim._engine.graphs.view(radius)
+    gait = Gait(flies=seed == 2)
+    view = sim._engine.graphs.view(radius, gait)
     for _ in range(15):
         view.graph()
         for _ in range(rng.integers(1, 4)):
             change_something(sim, rng, walls)
         view.graph()
         sim._engine.space.drop_caches()
-        fresh = GraphCache(sim._engine.space, GraphKind(graph), 0.4).view(radius)
+        fresh = GraphCache(sim._engine.space, GraphKind(graph), 0.4).view(radius, gait)
         fresh.graph()
         assert_same(view.draft.graph, fresh.draft.graph)
 
@@ -111,6 +117,8 @@ def hashes_of_a_run(graph, seed, meddle):
     walls, navigation = list(level.walls), sim._engine.navigation
     sim.add_obstacle(square(*sim.random_points(1, radius=0.8)[0], 0.8))
     agents = [sim.spawn(at, radius=rng.choice([0.2, 0.3])) for at in sim.random_points(12)]
+    agents[0].add(Access("a"))
+    agents[1].add(Access(terrain={"water": 1}))
     hashes, caught = [], set()
     for _ in range(100):
         if rng.random() < 0.15:
