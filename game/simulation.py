@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footfall.components import Body
-from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
@@ -45,6 +44,7 @@ from footfall.game.handles.population import remove_things, spawn_agents
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder, graphs_of, read_radius, read_weight
 from footfall.game.places import spots_of
+from footfall.game.questions import Questions
 from footfall.game.saving import reading, snapshots, twins, writing
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.snapshots import SavedState
@@ -78,7 +78,7 @@ class Stats:
     system_ms: Mapping[str, float]
 
 
-class Simulation:
+class Simulation(Questions):
     """Agents on a copy of a level, advanced in fixed ticks. The same seed gives the same run."""
 
     def __init__(
@@ -225,13 +225,6 @@ class Simulation:
     def agents(self) -> list[Agent]:
         """Every living agent, in spawn order."""
         return list(self.group())
-
-    def agents_near(self, point: PointLike, range: float) -> list[Agent]:
-        """The agents whose centres are within `range` metres, in spawn order."""
-        centre, reach = read_point(point, "point"), number(range, "range", least=0)
-        rows = self.group()._rows
-        at = bodies_of(self._engine.agents).at[rows]
-        return self._directory.in_rows(rows[np.abs(at - centre) <= reach])
 
     def agent(self, entity: int) -> Agent:
         """The handle for an agent's esper entity."""

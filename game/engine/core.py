@@ -31,6 +31,7 @@ from footfall.systems.navigation.search.planner import Planner
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.probing.prober import Prober
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.system import Clock, System
 
@@ -53,6 +54,7 @@ class Engine:
         self.clock = self.store.register("clock", Clock(tick_rate))
         self.world = World(self.store.register("numbering", Numbering()))
         self.crowds, self.roster = CrowdIndexer(self.store), Roster(self.world, self.store, graphs)
+        self.prober = Prober(self.space, self.crowds, workers)
         self.schedule = Schedule(self.world, self.store)
         self._strides = StrideLog(self.store, self.clock)
         self._add_systems(settings, workers)

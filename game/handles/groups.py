@@ -20,6 +20,7 @@ from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
 from footfall.game.handles.entities import copies_of, read_discards
+from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
 from footfall.game.places import Place
 from footfall.systems.agents import is_under_way
@@ -161,6 +162,14 @@ class Group:
             read_point(velocities, "a push") if is_one else self._one_each(velocities, "pushes")
         )
         self._engine.upsets.push(rows, shoves)
+
+    def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
+        """An (n, rays) array of metres from each centre to the first thing hit, or `range`.
+
+        All round, ray 0 is ahead and the rest go counter-clockwise. A smaller `fov` runs from its
+        right edge to its left.
+        """
+        return scan(self._engine, self._rows, rays, range, fov)
 
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""

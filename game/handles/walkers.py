@@ -13,6 +13,7 @@ from footfall.components.travel import Reason
 from footfall.game.arguments import Point, PointLike, as_pair, read_point
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.directory import AgentHandle, row_in
+from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_moves
 from footfall.game.places import Place, centre_of
 from footfall.systems.movement.facing import turn_heads
@@ -130,6 +131,10 @@ class Walker(AgentHandle):
             engine.agents[AIMS][row] = centre_of(place, engine.space.layout.markers), 0, NOBODY
         engine.agents[MOTION]["aims"][row] = place is not None
         turn_heads(engine.agents, np.array([row]))
+
+    def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
+        """Its own row of `Group.lidar`."""
+        return scan(self._engine, np.array([self._row]), rays, range, fov).ravel()
 
     def _build(self, field: str) -> float:
         bodies, row = self._body()

@@ -9,6 +9,7 @@ from footfall.game.engine.happenings import EventKind
 from footfall.game.handles.agents import Event
 from footfall.game.handles.moves import MoveStatus
 from footfall.game.handles.observers import Memory
+from footfall.game.handles.rays import Hit, Hits
 from footfall.game.pathfinder import Path, PathStatus
 from footfall.systems.navigation.graphs.cache import GraphKind
 
@@ -16,6 +17,8 @@ _RESULTS = (
     Event,
     EventKind,
     GraphKind,
+    Hit,
+    Hits,
     Memory,
     MoveStatus,
     Path,

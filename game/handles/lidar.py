@@ -1,0 +1,22 @@
+"""Lidar, for one agent or a group."""
+
+from footfall.components.body import MAX_COORDINATE
+from footfall.components.errors import FootfallError, number, positive, whole
+from footfall.components.records import Array
+from footfall.game.engine.core import Engine
+from footfall.systems.probing.bearings import fan_of
+
+MAX_RAYS = 4096  # for each agent
+MAX_READINGS = 20_000_000  # in one call, which is 160 MB
+
+
+def scan(engine: Engine, rows: Array, rays: int, reach: float, fov: float) -> Array:
+    count = whole(rays, "rays", least=1, most=MAX_RAYS)
+    reach = number(reach, "range", least=0, most=MAX_COORDINATE)
+    fov = positive(fov, "fov", most=360)
+    if len(rows) * count > MAX_READINGS:
+        raise FootfallError(
+            f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
+            f"{count:,} rays; ask for a slice of the group at a time"
+        )
+    return engine.prober.scan(rows, fan_of(count, reach, fov))

@@ -1,0 +1,149 @@
+"""Rays and swept discs: reads what users ask, and names what was hit."""
+
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from footfall.components.body import MAX_RADIUS
+from footfall.components.errors import FootfallError, brief, number
+from footfall.components.level_parts import Wall
+from footfall.components.records import NOBODY, Array, as_pairs
+from footfall.components.tables import ENTITIES
+from footfall.game.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
+from footfall.game.engine.core import Engine
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.directory import Directory
+from footfall.game.handles.fixtures import Door, Obstacle
+from footfall.game.handles.groups import Group
+from footfall.systems.probing.scene import Scene
+from footfall.systems.probing.solids import Solids
+
+Thing: TypeAlias = Agent | Obstacle | Door | Wall
+Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None
+
+
+@dataclass(frozen=True)
+class Hit:
+    """Where a ray, or the centre of a swept disc, stops, and the thing that stops it.
+
+    `distance` is from the start, and `normal` is a unit vector out of the thing.
+    """
+
+    position: Point
+    distance: float
+    normal: Point
+    thing: Thing
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Arrays with a row for each ray. `entity` is -1 for a wall or a miss.
+
+    A miss has an infinite `distance`, its own end as `position`, and a `normal` of (0, 0).
+    """
+
+    position: Array
+    distance: Array
+    normal: Array
+    entity: Array
+
+
+def cast_one(
+    directory: Directory[Agent], a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
+) -> Hit | None:
+    engine, start, end = directory.engine, read_point(a, "a"), read_point(b, "b")
+    size, scene = _read_size(radius), _scene(engine, ignore, agents)
+    at, distance, normal, thing = engine.prober.cast_one(scene, start, end, size)
+    if thing == NOBODY:
+        return None
+    return Hit(as_pair(at), distance, as_pair(normal), _handle_on(directory, thing))
+
+
+def cast_many(
+    engine: Engine, starts: Any, ends: Any, radius: float, ignore: Ignored, agents: bool
+) -> Hits:
+    froms, tos = _read_ends(starts, "starts"), _read_ends(ends, "ends")
+    if froms.ndim and tos.ndim and len(froms) != len(tos):
+        raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
+    froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
+    size, scene = _read_size(radius), _scene(engine, ignore, agents)
+    casts = engine.prober.cast_many(scene, froms, tos, size)
+    positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
+    return Hits(positions, casts["distance"].copy(), normals, _entities_of(engine, casts["thing"]))
+
+
+def _read_size(radius: float) -> float:
+    return number(radius, "radius", least=0, most=MAX_RADIUS)
+
+
+def _read_ends(value: Any, name: str) -> Array:
+    """One point for all the rays, which has no dimensions, or one for each."""
+    if isinstance(value, Iterator):
+        value = list(value)
+    is_empty = np.iterable(value) and isinstance(value, Sized) and len(value) == 0
+    if is_point(value) and not is_empty:
+        return np.array(read_point(value, name))
+    return read_points(value, name)
+
+
+def _scene(engine: Engine, ignore: Ignored, agents: bool) -> Scene:
+    with_bodies, things = read_flag(agents, "agents"), _read_ignored(engine, ignore)
+    engine.refresh()
+    if not things:
+        return engine.prober.scene(with_bodies=with_bodies)
+    solids = engine.prober.solids()
+    singles = [_number_of(thing, solids) for thing in things if not isinstance(thing, Group)]
+    numbers = np.array([each for each in singles if each is not None], np.int64)
+    if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
+        numbers = np.concatenate([numbers, *groups])
+    numbers.sort()
+    return engine.prober.scene(numbers, with_bodies=with_bodies)
+
+
+def _read_ignored(engine: Engine, ignore: Any) -> list[Thing | Group]:
+    if ignore is None:
+        return []
+    is_one = isinstance(ignore, Thing | Group | str) or not np.iterable(ignore)
+    things = [ignore] if is_one else list(ignore)
+    for thing in things:
+        if not isinstance(thing, Thing | Group):
+            raise FootfallError(
+                f"ignore takes agents, groups, obstacles, doors and walls, not {brief(thing)}"
+            )
+        if not isinstance(thing, Wall) and thing._engine is not engine:
+            raise FootfallError(f"cannot ignore {brief(thing)}: it belongs to another simulation")
+    return things
+
+
+def _number_of(thing: Thing, solids: Solids) -> int | None:
+    """None for what has been removed."""
+    if isinstance(thing, Agent):
+        return solids.count + thing._row if thing.alive else None
+    if isinstance(thing, Obstacle):
+        return solids.number_of(thing.entity) if thing._is_there else None
+    return solids.number_of(thing.name if isinstance(thing, Door) else thing)
+
+
+def _handle_on(directory: Directory[Agent], thing: int) -> Thing:
+    engine = directory.engine
+    solids = engine.prober.solids()
+    if thing >= solids.count:
+        return directory.agent(engine.agents[ENTITIES].item(thing - solids.count))
+    name = solids.named_by(thing)
+    if isinstance(name, Wall):
+        return name
+    return Door(engine, name) if isinstance(name, str) else Obstacle(engine, name)
+
+
+def _entities_of(engine: Engine, things: Array) -> Array:
+    solids, entities = engine.prober.solids(), np.full(len(things), NOBODY, np.int64)
+    for first, known in (
+        (solids.first_door, list(engine.doors.values())),
+        (solids.first_crate, solids.crates),
+        (solids.count, engine.agents[ENTITIES]),
+    ):
+        is_among = (things >= first) & (things < first + len(known))
+        entities[is_among] = np.asarray(known, np.int64)[things[is_among] - first]
+    return entities

@@ -1,0 +1,1 @@
+"""Rays, swept discs and lidar: questions that are no part of the tick."""

@@ -1,0 +1,121 @@
+"""Casts rays and discs, wherever they start: in the open, against a surface, or in a solid."""
+
+import cmath
+import math
+
+import numpy as np
+
+from footfall.components.records import NOBODY, POINT, Array, record
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.references import by_reference
+from footfall.systems.probing.meetings import Meeting
+from footfall.systems.probing.scene import Scene, layers_of
+from footfall.systems.probing.spots import (
+    ANYONE,
+    is_in_a_solid,
+    is_near_an_edge,
+    nearest_edge,
+    overlap,
+)
+from footfall.systems.probing.sweeping import Ray, Stop, no_stop, sweep_crowd, sweep_layer
+from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, length, unit
+
+# `end` becomes where it stops. The last three stay as in `BLANK` for a miss.
+CAST = record(start=POINT, end=POINT, distance=np.float64, normal=POINT, thing=np.int64)
+BLANK = math.inf, 0j, NOBODY
+
+_STEP_AHEAD = 100 * TOLERANCE  # m; enough to get clear of both sides of a 2° wedge
+_STEP_ASIDE = 3 * TOLERANCE  # m; from just inside a face to just clear of it
+_WAYS_OUT = 16
+_NEXT_WAY = cmath.rect(1, math.tau / _WAYS_OUT)
+
+
+@entry
+def cast_all(things: Scene, casts: Array, radius: float, first: int, last: int) -> None:
+    scene = by_reference(things)
+    for index in range(first, last):
+        cast = casts[index]
+        span = length(cast.end - cast.start)
+        way = unit(cast.end - cast.start) if span > TOLERANCE else 1 + 0j
+        if radius >= POINT_RADIUS:
+            stop = _cast_disc(scene, Ray(cast.start, way, radius, 0.0), span)
+        elif span > TOLERANCE:
+            stop = cast_thin(scene, Ray(cast.start, way, 0.0, 0.0), span, NOBODY)
+        else:
+            stop = _try_spot(scene, cast.start)
+        if stop.thing != NOBODY:
+            cast.distance, cast.thing = min(stop.meeting.distance, span), stop.thing
+            cast.end = cast.start + way * cast.distance
+            cast.normal = unit(stop.meeting.normal * way)
+
+
+@kernel
+def cast_thin(scene: Scene, ray: Ray, span: float, own_row: int) -> Stop:
+    """It stops at what it ends on, or else two rays end to end could pass through a corner."""
+    step = 0j
+    if is_near_an_edge(scene, ray.start, TOLERANCE):
+        step = _step_clear(scene, ray.start, ray.way)
+        if step == 0j:
+            return _stop_in(scene, ray, ray.start + ray.way * _STEP_AHEAD)
+    elif is_in_a_solid(scene, ray.start):
+        return _stop_in(scene, ray, ray.start)
+    onward = Ray(ray.start + ray.way * step, ray.way, 0.0, 0.0)
+    stop = no_stop(span + TOLERANCE - step.real)
+    for layer in layers_of(scene):
+        stop = sweep_layer(scene, layer, onward, stop)
+    order, distance, normal = stop.meeting
+    stop = Stop(Meeting(order + step.real, distance + step.real, normal), stop.thing)
+    return sweep_crowd(scene, ray, own_row, stop)
+
+
+@kernel
+def _cast_disc(scene: Scene, ray: Ray, span: float) -> Stop:
+    stop = _stop_in(scene, ray, ray.start)
+    if stop.thing != NOBODY:
+        return stop
+    stop = no_stop(max(span - TOLERANCE, 0.0))
+    for layer in layers_of(scene):
+        # One that rests a hair inside a surface is shrunk to fit, so that it can slide along.
+        fitting = nearest_edge(scene, layer, ray.start, ray.radius, ANYONE).gap
+        stop = sweep_layer(scene, layer, Ray(ray.start, ray.way, fitting, 0.0), stop)
+    return sweep_crowd(scene, ray, NOBODY, stop)
+
+
+@kernel
+def _try_spot(scene: Scene, spot: complex) -> Stop:
+    """A point on a surface is outside. One in the seam between two solids is not."""
+    ray = Ray(spot, 1 + 0j, 0.0, 0.0)
+    stop = _stop_in(scene, ray, spot)
+    if stop.thing != NOBODY and not _is_on_a_surface(scene, spot):
+        return stop
+    return sweep_crowd(scene, ray, NOBODY, no_stop(0.0))
+
+
+@kernel
+def _is_on_a_surface(scene: Scene, spot: complex) -> bool:
+    if not is_near_an_edge(scene, spot, TOLERANCE):
+        return False
+    way = 1 + 0j
+    for _ in range(_WAYS_OUT):
+        if _step_clear(scene, spot, way) != 0j:
+            return True
+        way *= _NEXT_WAY
+    return False
+
+
+@kernel
+def _step_clear(scene: Scene, spot: complex, way: complex) -> complex:
+    """A tiny step, ahead and to the left, from an edge into the open; 0 if there is none."""
+    for aside in (0.0, _STEP_ASIDE, -_STEP_ASIDE):
+        step = complex(_STEP_AHEAD, aside)
+        onward = spot + way * step
+        if not (is_near_an_edge(scene, onward, TOLERANCE) or is_in_a_solid(scene, onward)):
+            return step
+    return 0j
+
+
+@inline
+def _stop_in(scene: Scene, ray: Ray, spot: complex) -> Stop:
+    """At distance 0, in whatever solid is at `spot`."""
+    thing, way_out = overlap(scene, spot, ray.radius)
+    return Stop(Meeting(0.0, 0.0, way_out * ray.way.conjugate()), thing)

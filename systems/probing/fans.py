@@ -1,0 +1,158 @@
+"""Lidar: a fan of thin rays from the centre of each of many bodies.
+
+Each thing nearby is visited once, and tried only against the rays that point its way. Further
+out there are too many things for that, so the rays that get there are followed one by one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components.records import Array
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.references import by_reference
+from footfall.systems.probing.bearings import CRAMPED, Fan, rays_at_disc, rays_at_edge, wrapped
+from footfall.systems.probing.casting import cast_thin
+from footfall.systems.probing.meetings import SPARE, meet_body, meet_edge, seen_from
+from footfall.systems.probing.scene import Layer, Scene, layers_of
+from footfall.systems.probing.spots import is_in_a_solid, is_near_an_edge
+from footfall.systems.probing.sweeping import Ray, no_stop, sweep_crowd, sweep_layer
+from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.neighbours import members_around, rows_around
+from footfall.systems.spatial.vectors import TOLERANCE, cross, square
+
+# How far "nearby" goes, in cells, times the root of the number of rays.
+_NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
+_TRAY_SIZE = 256
+
+
+class Tray(NamedTuple):
+    """One thread's scratch space: bodies near an eye, and the rays that point at each."""
+
+    x: Array
+    y: Array
+    size: Array
+    first: Array
+    last: Array
+    struck: Array  # the slots of those that any ray points at
+
+
+class _Eye(NamedTuple):
+    row: int
+    at: complex
+    way: complex  # of its first ray
+
+
+def new_tray() -> Tray:
+    x, y, size, first, last = np.zeros((5, _TRAY_SIZE))
+    return Tray(x, y, size, first, last, np.zeros(_TRAY_SIZE, np.uint32))
+
+
+@entry
+def scan_all(
+    things: Scene, rays: Fan, rows: Array, facings: Array, turns: Array, scratch: Tray, out: Array
+) -> None:
+    """Fill the lines of `out` that `turns` lists. `rows` and `facings` line up with it."""
+    scene, fan, tray = by_reference(things), by_reference(rays), by_reference(scratch)
+    for index in turns:
+        at = scene.crowd.members[scene.crowd.places[rows[index]]].at
+        eye = _Eye(rows[index], at, facings[index] * fan.first_way)
+        _scan(scene, fan, eye, tray, out[index])
+
+
+@kernel
+def _scan(scene: Scene, fan: Fan, eye: _Eye, tray: Tray, out: Array) -> None:
+    if is_near_an_edge(scene, eye.at, CRAMPED):
+        for ray in range(len(out)):
+            stop = cast_thin(scene, _ray_of(fan, eye, ray, 0.0), fan.reach, eye.row)
+            out[ray] = min(stop.meeting.distance, fan.reach)
+        return
+    is_buried = is_in_a_solid(scene, eye.at)
+    for ray in range(len(out)):
+        out[ray] = 0.0 if is_buried else fan.reach
+    if is_buried:
+        return
+    near_bodies = _nearby(fan, _NEAR_BODIES * scene.crowd.frame.cell)
+    _scan_bodies(scene, fan, eye, near_bodies, tray, out)
+    for layer in layers_of(scene):
+        if len(layer.edges.entries):
+            _scan_layer(scene, layer, fan, eye, out)
+    for ray in range(len(out)):
+        if out[ray] > near_bodies:
+            onward = _ray_of(fan, eye, ray, near_bodies)
+            stop = sweep_crowd(scene, onward, eye.row, no_stop(out[ray]))
+            out[ray] = min(out[ray], stop.meeting.distance)
+
+
+@kernel
+def _scan_bodies(scene: Scene, fan: Fan, eye: _Eye, near: float, tray: Tray, out: Array) -> None:
+    crowd, count = scene.crowd, 0
+    reach = near + crowd.largest + SPARE
+    for row in range(*rows_around(crowd, eye.at, reach)):
+        for index in range(*members_around(crowd, row, eye.at, reach)):
+            body = crowd.members[index]
+            offset = body.at - eye.at
+            tray.x[count], tray.y[count], tray.size[count] = offset.real, offset.imag, body.radius
+            count += (square(offset) <= reach * reach) & (body.row != eye.row)
+            if count == _TRAY_SIZE:
+                _scan_tray(fan, eye, tray, count, out)
+                count = 0
+    _scan_tray(fan, eye, tray, count, out)
+
+
+@kernel
+def _scan_tray(rays: Fan, eye: _Eye, tray: Tray, count: int, out: Array) -> None:
+    """Most bodies fall between two rays, and branching on which would cost more than the rest."""
+    fan = Fan(rays.ways, rays.first_way, rays.per_radian, rays.reach)  # a copy stays in registers
+    x, y, size, first, last, struck = tray.x, tray.y, tray.size, tray.first, tray.last, tray.struck
+    for slot in range(count):
+        centre = seen_from(0j, eye.way, complex(x[slot], y[slot]))
+        first[slot], last[slot] = rays_at_disc(fan, centre, size[slot] + SPARE)
+    kept = 0
+    for slot in range(count):
+        struck[kept] = slot
+        kept += first[slot] < last[slot]
+    for slot in struck[:kept]:
+        centre = seen_from(0j, eye.way, complex(x[slot], y[slot]))
+        for number in range(int(first[slot]), int(last[slot])):
+            ray = wrapped(fan, number)
+            meeting = meet_body(centre * fan.ways[ray].conjugate(), size[slot], 0.0)
+            out[ray] = min(out[ray], meeting.distance)
+
+
+@kernel
+def _scan_layer(scene: Scene, layer: Layer, fan: Fan, eye: _Eye, out: Array) -> None:
+    edges = layer.edges
+    near = _nearby(fan, _NEAR_EDGES * edges.frame.cell)
+    for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
+        for index in range(*entries_along(edges, row, eye.at, eye.at, near + TOLERANCE)):
+            edge = edges.entries[index]
+            if cross(edge.a - eye.at, edge.b - eye.at) > 0.0 and layer.is_there[edge.owner]:
+                a, b = seen_from(eye.at, eye.way, edge.a), seen_from(eye.at, eye.way, edge.b)
+                _scan_edge(fan, a, b, out)
+    for ray in range(len(out)):
+        if out[ray] > near:
+            stop = sweep_layer(scene, layer, _ray_of(fan, eye, ray, near), no_stop(out[ray]))
+            out[ray] = min(out[ray], stop.meeting.distance)
+
+
+@inline
+def _scan_edge(fan: Fan, a: complex, b: complex, out: Array) -> None:
+    first, last = rays_at_edge(fan, a, b)
+    for count in range(int(first), int(last)):
+        ray = wrapped(fan, count)
+        turn = fan.ways[ray].conjugate()
+        out[ray] = min(out[ray], meet_edge(a * turn, b * turn, 0.0).distance)
+
+
+@inline
+def _nearby(fan: Fan, scale: float) -> float:
+    """The things within this go up in step with the rays that share the cost of visiting them."""
+    return min(fan.reach, scale * math.sqrt(len(fan.ways)))
+
+
+@inline
+def _ray_of(fan: Fan, eye: _Eye, ray: int, known_clear: float) -> Ray:
+    return Ray(eye.at, eye.way * fan.ways[ray], 0.0, known_clear)

@@ -1,0 +1,94 @@
+"""Where one ray meets one edge or one disc.
+
+Shapes are given as the ray sees them: it leaves 0 along the real axis. A thin ray stops at what
+it only grazes, which closes seams and corners. A disc has to overlap, so it can slide along walls.
+"""
+
+import math
+from typing import NamedTuple
+
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, dot, length, square, unit
+
+SPARE = 2 * POINT_RADIUS  # m to look further, for a thin ray's width, and a body of no size
+
+
+class Meeting(NamedTuple):
+    order: float  # the distance, give or take a hair that settles ties
+    distance: float
+    normal: complex  # of any length
+
+
+@inline
+def no_meeting(limit: float) -> Meeting:
+    """What any meeting short of `limit` comes before."""
+    return Meeting(limit, math.inf, 0j)
+
+
+@inline
+def seen_from(start: complex, way: complex, point: complex) -> complex:
+    """How far `point` is ahead of `start`, and how far to the left."""
+    return (point - start) * way.conjugate()
+
+
+@inline
+def meet_edge(a: complex, b: complex, radius: float) -> Meeting:
+    """For a ray that does not start in the solid, which is on the right of ab."""
+    half_width = _half_width(radius)
+    if a.imag >= b.imag or a.imag > half_width or b.imag < -half_width:
+        return no_meeting(math.inf)
+    return _thin_meets_edge(a, b) if radius == 0.0 else _disc_meets_edge(a, b, radius)
+
+
+@inline
+def meet_body(centre: complex, size: float, radius: float) -> Meeting:
+    size = max(size, POINT_RADIUS)
+    if abs(centre.imag) > size + _half_width(radius):
+        return no_meeting(math.inf)
+    reach = size + radius
+    if square(centre) < (reach - TOLERANCE) ** 2:
+        return Meeting(length(centre) - reach, 0.0, -centre if centre != 0j else -1 + 0j)
+    return _meet_circle(centre, reach)
+
+
+@inline
+def _half_width(radius: float) -> float:
+    return TOLERANCE if radius == 0.0 else radius - TOLERANCE
+
+
+@inline
+def _thin_meets_edge(a: complex, b: complex) -> Meeting:
+    """It goes by what the ray's whole width meets first, so no face within a seam can win."""
+    if a.imag >= -TOLERANCE and b.imag <= TOLERANCE:  # edge-on: the face before it stops the ray
+        return no_meeting(math.inf)
+    slope = (b.real - a.real) / (b.imag - a.imag)
+    distance = a.real + slope * (min(max(0.0, a.imag), b.imag) - a.imag)
+    if distance < 0.0:
+        return no_meeting(math.inf)
+    nearer_side = max(a.imag, -TOLERANCE) if slope > 0.0 else min(b.imag, TOLERANCE)
+    return Meeting(a.real + slope * (nearer_side - a.imag), distance, (b - a) * 1j)
+
+
+@kernel
+def _disc_meets_edge(a: complex, b: complex, radius: float) -> Meeting:
+    normal = unit(b - a) * 1j
+    leading_side = -normal.imag * radius  # of the point on the rim that meets the edge's line
+    if leading_side < a.imag:
+        return _meet_circle(a, radius)
+    if leading_side > b.imag:
+        return _meet_circle(b, radius)
+    gap = -dot(a, normal) - radius
+    if gap < -TOLERANCE:  # it is past the edge already
+        return no_meeting(math.inf)
+    distance = max(0.0, gap / -normal.real)
+    return Meeting(distance, distance, normal)
+
+
+@inline
+def _meet_circle(centre: complex, radius: float) -> Meeting:
+    """For a circle that the ray's line is known to meet, and that it does not start in."""
+    if centre.real <= TOLERANCE:
+        return no_meeting(math.inf)
+    half_chord = math.sqrt(max(0.0, radius * radius - centre.imag * centre.imag))
+    distance = max(0.0, centre.real - half_chord)
+    return Meeting(distance, distance, complex(-half_chord, -centre.imag))
