@@ -7,13 +7,14 @@ from pathlib import Path
 from footfall import components, game
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.observers import Memory
+from footfall.game.handles.rays import Hit, Hits
 from footfall.game.scripting.awaiting import Action, Condition
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Script
 from footfall.game.simulation import Stats
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
-HANDED_OUT = [Action, Condition, Door, Expectations, Memory, Obstacle, Script, Stats]
+HANDED_OUT = [Action, Condition, Door, Expectations, Hit, Hits, Memory, Obstacle, Script, Stats]
 MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
 
 

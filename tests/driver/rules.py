@@ -32,6 +32,8 @@ def check_result(name, result):
         check_move(result)
     elif name == "path":
         check_path(result)
+    elif name in ("hit", "hits") and result is not None:
+        check_hits(result)
     elif name in ("moves", "paths"):
         for each in result:
             check_result(name[:-1], each)
@@ -40,6 +42,12 @@ def check_result(name, result):
 def check_move(move):
     require(move.status in STATUSES, "a move has no named status", move.status)
     require(move.done == (move.status not in ("waiting", "moving")), "done and status differ", move)
+
+
+def check_hits(hits):
+    is_unit = np.isclose(np.linalg.norm(hits.normal, axis=-1), np.isfinite(hits.distance))
+    is_sound = is_unit & np.isfinite(hits.position).all(axis=-1) & (hits.distance >= 0)
+    require(is_sound.all(), "a hit is not sound", hits)
 
 
 def check_path(path):

@@ -21,7 +21,8 @@ def reachable_classes():
     level.add_door("d", [(0, 0), (1, 0), (1, 1)])
     sim = Simulation(level)
     things = sim.stats, sim.expect, sim.door("d"), sim.add_obstacle([(3, 3), (4, 3), (4, 4)])
-    return [type(thing) for thing in things]
+    hits = sim.raycast((2, 2), (9, 2)), sim.raycast_many([], [])
+    return [type(thing) for thing in (*things, *hits)]
 
 
 def arguments_of(name, function):

@@ -7,6 +7,7 @@ assigned to a name is checked by `rules.check_result`, and kept for later calls 
 import esper
 
 from footfall import components, game
+from tests.driver.vocabulary.questions import QUESTIONS
 from tests.driver.vocabulary.table import Promise, attributes, rows
 from tests.driver.world import Note, Stamina
 
@@ -302,4 +303,5 @@ SAVING = [
 CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
+    *QUESTIONS,
 ]
