@@ -129,13 +129,22 @@ def _scan_layer(scene: Scene, layer: Layer, fan: Fan, eye: _Eye, out: Array) -> 
     for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
         for index in range(*entries_along(edges, row, eye.at, eye.at, near + TOLERANCE)):
             edge = edges.entries[index]
-            if cross(edge.a - eye.at, edge.b - eye.at) > 0.0 and layer.is_there[edge.owner]:
+            is_in_view = _faces_from_within(edge.a - eye.at, edge.b - eye.at, near)
+            if is_in_view and layer.is_there[edge.owner]:
                 a, b = seen_from(eye.at, eye.way, edge.a), seen_from(eye.at, eye.way, edge.b)
                 _scan_edge(fan, a, b, out)
     for ray in range(len(out)):
         if out[ray] > near:
             stop = sweep_layer(scene, layer, _ray_of(fan, eye, ray, near), no_stop(out[ray]))
             out[ray] = min(out[ray], stop.meeting.distance)
+
+
+@inline
+def _faces_from_within(a: complex, b: complex, near: float) -> bool:
+    """Whether an edge faces 0, and its box comes that near. Cells reach a good deal further."""
+    across = max(min(a.real, b.real), -max(a.real, b.real), 0.0)
+    up = max(min(a.imag, b.imag), -max(a.imag, b.imag), 0.0)
+    return (cross(a, b) > 0.0) & (square(complex(across, up)) <= (near + SPARE) ** 2)
 
 
 @inline
