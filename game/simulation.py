@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from footfall.components import Access, Body
 from footfall.components.access import rule_of
-from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, as_pairs
@@ -32,7 +31,6 @@ from footfall.game.arguments import (
     read_points,
     unknown,
 )
-from footfall.game.engine.blocking import would_block
 from footfall.game.engine.core import Engine
 from footfall.game.engine.placement import free_spots
 from footfall.game.engine.schedule import SystemLike, as_processor, rank_of
@@ -46,8 +44,9 @@ from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.population import remove_things, spawn_agents
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
-from footfall.game.pathfinder import Pathfinder, graphs_of, read_radius, read_weight
-from footfall.game.places import Place, spots_of
+from footfall.game.pathfinder import graphs_of, read_radius, read_weight
+from footfall.game.places import spots_of
+from footfall.game.questions import Questions
 from footfall.game.saving import reading, snapshots, twins, writing
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.snapshots import SavedState
@@ -81,7 +80,7 @@ class Stats:
     system_ms: Mapping[str, float]
 
 
-class Simulation:
+class Simulation(Questions):
     """Agents on a copy of a level, advanced in fixed ticks. The same seed gives the same run."""
 
     def __init__(
@@ -250,13 +249,6 @@ class Simulation:
         """Every living agent, in spawn order."""
         return list(self.group())
 
-    def agents_near(self, point: PointLike, range: float) -> list[Agent]:
-        """The agents whose centres are within `range` metres, in spawn order."""
-        centre, reach = read_point(point, "point"), number(range, "range", least=0)
-        rows = self.group()._rows
-        at = bodies_of(self._engine.agents).at[rows]
-        return self._directory.in_rows(rows[np.abs(at - centre) <= reach])
-
     def agent(self, entity: int) -> Agent:
         """The handle for an agent's esper entity."""
         return self._directory.agent(self._among(self._engine.agents.row_of, entity, "an agent"))
@@ -331,26 +323,6 @@ class Simulation:
         if not isinstance(name, str) or name not in self._engine.doors:
             raise unknown("door", name, self._engine.doors)
         return Door(self._engine, name)
-
-    def pathfinder(self, radius: float = 0.3, *, access: Access | None = None) -> Pathfinder:
-        """A `Pathfinder` on the world as it is, which keeps up as the world changes."""
-        return self._engine.pathfinder(radius, rule_of(access))
-
-    def would_block(
-        self,
-        shape: Shape,
-        start: Place,
-        goal: Place,
-        radius: float = 0.3,
-        *,
-        access: Access | None = None,
-    ) -> bool:
-        """Whether a wall there would cut the last way from `start` to `goal`, for such a body.
-
-        It is False if there is no way as it is. Crates and agents never block one.
-        """
-        wall, size, rule = Wall(read_area(shape, "a wall")), read_radius(radius), rule_of(access)
-        return would_block(self._engine, wall, start, goal, size, rule)
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""

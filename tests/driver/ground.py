@@ -1,8 +1,11 @@
-"""No disc that has room enters a wall. The walls are worked out here, with shapely alone."""
+"""No disc that has room enters what it may not. That is worked out here, with shapely alone."""
+
+import math
 
 import numpy as np
 import shapely
 
+from footfall.components import Access
 from tests.driver.rules import require
 
 TOLERANCE = 1e-3  # m
@@ -11,43 +14,62 @@ ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside them
 
 class Ground:
     def __init__(self, world):
-        self._world = world
-        self._solids = ()
-        self.floor = shapely.box(*world.level.bounds)
+        self._world, self._parts, self._floors = world, None, {}
         self.update()
 
+    @property
+    def floor(self):
+        return self._floor_for(Access())
+
     def update(self):
-        """Follow a change of walls or doors."""
+        """Follow a change of walls, doors or terrain."""
         world = self._world
-        shut = [
-            door for name, door in world.level.doors.items() if not world.sim.door(name).is_open
-        ]
-        solids = [part.shape for part in (*world.walls, *shut)]
-        if solids != self._solids:
-            self._solids = solids
-            self.floor = shapely.box(*world.level.bounds).difference(shapely.union_all(solids))
-            self._edge = self.floor.boundary
-            shapely.prepare(self.floor)
+        doors = world.level.doors.items()
+        shut = [door for name, door in doors if not world.sim.door(name).is_open]
+        if (parts := (world.walls, shut, world.sim._engine.space.terrain)) != self._parts:
+            self._parts, self._floors = parts, {}
 
     def check(self):
-        for entity, centre, radius, depth in self._in_walls():
-            detail = f"entity {entity} of radius {radius} at {centre} is {depth:.4f} m in"
-            require(not self._has_room(centre, radius), "a disc that has room is in a wall", detail)
+        self.update()
+        sim, alike = self._world.sim, {}
+        for agent in sim.group(Access):
+            alike.setdefault(repr(agent.component(Access)), []).append(agent.entity)
+        self._check(sim.group(without=Access), Access())
+        for entities in alike.values():
+            group = sim.group()[np.isin(sim.group().entities, entities)]
+            self._check(group, group[0].component(Access))
 
-    def _has_room(self, centre, radius):
-        """Whether the disc fits on the piece of ground that it stands on."""
-        if self.floor.is_empty:
-            return False
-        pieces = shapely.get_parts(self.floor)
-        piece = pieces[shapely.distance(pieces, centre).argmin()]
-        return not piece.buffer(-radius * ARC_ALLOWANCE - TOLERANCE).is_empty
+    def _check(self, group, access):
+        floor = self._floor_for(access)
+        centres, radii = shapely.points(group.positions), group.radii
+        gaps = shapely.distance(floor.boundary, centres)
+        depths = radii - np.where(shapely.intersects(floor, centres), gaps, -gaps)
+        for index in np.flatnonzero(~(depths <= TOLERANCE)):
+            detail = (
+                f"{group[index]} of radius {radii[index]} is {depths[index]:.4f} m in, {access}"
+            )
+            has_room = _has_room(floor, centres[index], radii[index])
+            require(not has_room, "a disc that has room is in a wall", detail)
 
-    def _in_walls(self):
-        """The entity, centre, radius and depth of each body that is too far in."""
-        everyone = self._world.sim.group()
-        centres, radii = shapely.points(everyone.positions), everyone.radii
-        gaps = shapely.distance(self._edge, centres)
-        depths = radii - np.where(shapely.intersects(self.floor, centres), gaps, -gaps)
-        deep = ~(depths <= TOLERANCE)
-        columns = everyone.entities, centres, radii, depths
-        return list(zip(*(column[deep].tolist() for column in columns), strict=True))
+    def _floor_for(self, access):
+        if (key := repr(access)) not in self._floors:
+            walls, shut, terrain = self._parts
+            solids = [wall.shape for wall in walls if not (access.flies and wall.see_through)]
+            solids += [door.shape for door in shut if door.key not in access.keys]
+            barred = shapely.Polygon()
+            for patch in () if access.flies else terrain:
+                is_barred = access.terrain.get(patch.name, patch.cost) == math.inf
+                barred = barred | patch.shape if is_barred else barred - patch.shape
+            floor = shapely.box(*self._world.level.bounds) - shapely.union_all([*solids, barred])
+            self._floors[key] = floor
+            shapely.prepare(floor)
+        return self._floors[key]
+
+
+def _has_room(floor, centre, radius):
+    """Whether the disc fits on the piece of ground that it stands on."""
+    if floor.is_empty:
+        return False
+    pieces = shapely.get_parts(floor)
+    piece = pieces[shapely.distance(pieces, centre).argmin()]
+    return not piece.buffer(-radius * ARC_ALLOWANCE - TOLERANCE).is_empty

@@ -1,11 +1,14 @@
 """Small random levels, and random options to run them with."""
 
+import math
+
 import shapely
 from shapely import affinity
 
 from footfall.game import GraphKind, Level
 
 GRAPHS = [kind.value for kind in GraphKind]
+KEYS, GROUNDS = ["red", "blue"], ["water", "mud"]
 
 
 def any_point(dice, bounds):
@@ -38,12 +41,15 @@ def any_level(dice):
     if dice.random() < 0.5:
         _divide(dice, level)
     for number in range(dice.randint(1, 2)):
-        level.add_door(f"door {number}", any_shape(dice, bounds, 3), open=dice.random() < 0.6)
+        is_open, key = dice.random() < 0.6, dice.choice([None, *KEYS])
+        level.add_door(f"door {number}", any_shape(dice, bounds, 3), is_open, key=key)
     for _ in range(dice.choice([0, 0, 1, 3])):
-        level.add_terrain(any_shape(dice, bounds), dice.choice([0.2, 2, 10, 1e6]))
+        cost, speed = dice.choice([0.2, 2, 10, 1e6, math.inf]), dice.choice([1, 1, 0.5])
+        level.add_terrain(any_shape(dice, bounds), cost, name=dice.choice(GROUNDS), speed=speed)
     for _ in range(dice.choice([0, 0, 1, 3])):
         ends = _link_end(dice, level), _link_end(dice, level)
-        level.add_link(*ends, cost=dice.choice([None, 0, 0, 3]), one_way=dice.random() < 0.3)
+        cost, key = dice.choice([None, 0, 0, 3]), dice.choice([None, None, KEYS[0]])
+        level.add_link(*ends, cost, one_way=dice.random() < 0.3, key=key)
     level.add_marker("spot", any_point(dice, bounds))
     level.add_marker("zone", any_shape(dice, bounds))
     level.add_marker("line", shapely.LineString([bounds[:2], (bounds[2], bounds[3] - 1)]))
@@ -72,7 +78,7 @@ def _divide(dice, level):
     x, y = dice.uniform(left + 2, right - 2), dice.uniform(bottom, top - 2)
     doorway = shapely.box(x, y, x + 0.2, y + dice.uniform(0.5, 2))
     level.add_wall(shapely.box(x, bottom - 1, x + 0.2, top + 1).difference(doorway))
-    level.add_door("gate", doorway, open=dice.random() < 0.6)
+    level.add_door("gate", doorway, open=dice.random() < 0.6, key=KEYS[0])
 
 
 def _link_end(dice, level):

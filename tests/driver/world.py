@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import shapely
 
 from footfall.components import (
+    Access,
     Body,
     Columns,
     Crate,
@@ -42,12 +43,12 @@ class Note:
 
 ESSENTIALS = [Position, Body, Velocity, Intent]
 EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing]
-KINDS = [*ESSENTIALS, *EXTRAS, Crate, Doorway]
+KINDS = [*ESSENTIALS, *EXTRAS, Access, Crate, Doorway]
 FIELDS = {
     Position: ["x", "y"],
     Velocity: ["x", "y"],
     Intent: ["x", "y"],
-    Body: ["radius", "speed", "acceleration"],
+    Body: ["radius", "speed", "acceleration", "mass", "turn_rate", "layer", "avoids"],
     Vision: ["range", "fov", "rate", "memory", "capacity"],
     Hearing: ["acuity", "memory"],
     Stamina: ["seconds", "laps", "tired"],
@@ -67,6 +68,7 @@ class World:
         self.least_capacity = {}  # of the `Vision` of each entity, at any time
         self.kept = defaultdict(lambda: deque(maxlen=12))  # the latest handles of each kind
         self.kept["wall"].extend(self.walls)
+        self.kept["patch"].extend(self.sim.level.terrain)
         self.kept["door"].extend(self.sim.door(name) for name in self.level.doors)
         self.elsewhere, self.strangers = _another_simulation()
 

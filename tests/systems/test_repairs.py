@@ -148,7 +148,8 @@ def ask_a_question(sim):
 @pytest.mark.parametrize("graph", KINDS)
 @pytest.mark.parametrize("seed", range(2))
 def test_dropping_caches_or_asking_changes_nothing(graph, seed, bounded, monkeypatch):
-    monkeypatch.setattr(queue, "_FREE_REPAIRS", 10_000 if graph in ("quadtree", "rooms") else 600)
+    free = {"quadtree": 10_000, "rooms": 10_000, "grid": 250}.get(graph, 600)
+    monkeypatch.setattr(queue, "_FREE_REPAIRS", free)
     undisturbed, _ = hashes_of_a_run(graph, seed, None)
     dropped, caught = hashes_of_a_run(graph, seed, drop_everything)
     assert dropped == undisturbed

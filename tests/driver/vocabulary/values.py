@@ -215,6 +215,7 @@ one_each("velocities", "velocity", junk.POINTS)
 for handle in ("group", "move", "crate", "door", "finder", "script", "action", "unlisten", "view"):
     kept(handle)
 kept("state")
+kept("patch", bad=junk.COMPONENTS)
 kept("test", "condition")
 kept("old_system", bad=junk.COMPONENTS)
 
