@@ -25,7 +25,7 @@ def valley() -> Level:
 
 
 def muster(sim: Simulation, infantry: int, tanks: int, fliers: int) -> dict[str, Group]:
-    """Infantry can wade, at a price. Tanks need the bridge, but think nothing of mud."""
+    """Infantry wade. Tanks need the bridge, but think nothing of mud."""
     return {
         "tanks": sim.spawn_many(
             sim.random_points(tanks, "camp", 0.9),
@@ -38,7 +38,7 @@ def muster(sim: Simulation, infantry: int, tanks: int, fliers: int) -> dict[str,
             acceleration=2,
         ),
         "infantry": sim.spawn_many(
-            sim.random_points(infantry, "camp"), Team("infantry"), Access(terrain={"water": 4})
+            sim.random_points(infantry, "camp"), Team("infantry"), Access(terrain={"water": 1.5})
         ),
         "fliers": sim.spawn_many(
             sim.random_points(fliers, "camp", 0.4),

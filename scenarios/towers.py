@@ -72,6 +72,7 @@ async def builder(sim: Simulation, towers: list[Tower]) -> None:
 
 
 async def attack(sim: Simulation, waves: int, creeps: int) -> None:
+    await sim.wait(4)
     for wave in range(waves):
         spots = sim.random_points(creeps, "gate", CREEP_RADIUS)
         horde = sim.spawn_many(spots, Health(12.0 * (1 + wave)), radius=CREEP_RADIUS, speed=2.0)

@@ -46,7 +46,8 @@ class Scenery:
         painter.rectangle(self._level.bounds, palette.FLOOR)
         terrain = self._level.terrain if terrain is None else terrain
         if self._terrain[0] != terrain:
-            self._terrain = terrain, [(Figure(patch.shape), patch) for patch in terrain]
+            frame = shapely.box(*self._level.bounds)
+            self._terrain = terrain, [(Figure(patch.shape & frame), patch) for patch in terrain]
         for figure, patch in self._terrain[1]:
             tint = palette.ORANGE if 1 < patch.cost < np.inf else palette.BLUE
             painter.figure(figure, palette.FLOOR)  # later patches lie on top
