@@ -4,6 +4,7 @@ from footfall.components.access import Access
 from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
 from footfall.components.fixtures import Crate, Doorway
+from footfall.components.people import Pedestrian
 from footfall.components.senses import Hearing, Team, Vision
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Doorway",
     "Hearing",
     "Intent",
+    "Pedestrian",
     "Position",
     "Team",
     "Velocity",

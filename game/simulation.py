@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components import Access, Body
+from footfall.components import Access
 from footfall.components.access import rule_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.level_parts import Terrain, Wall
@@ -41,7 +41,7 @@ from footfall.game.handles.directory import Directory, row_in
 from footfall.game.handles.entities import read_kinds
 from footfall.game.handles.fixtures import Door, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
-from footfall.game.handles.population import remove_things, spawn_agents
+from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
@@ -178,8 +178,8 @@ class Simulation(Questions):
         self,
         position: PointLike,
         *components: Any,
-        radius: float = 0.3,
-        speed: float = 1.4,
+        radius: float = USUAL_RADIUS,
+        speed: float = USUAL_SPEED,
         facing: float = 0.0,
         acceleration: float | None = None,
         name: str | None = None,
@@ -192,10 +192,14 @@ class Simulation(Questions):
         point = np.array([read_point(position, "position")])
         if name is not None:
             read_name(name, "an agent")
-        body = Body(
-            radius, speed, acceleration, mass=mass, turn_rate=turn_rate, layer=layer, avoids=avoids
-        )
-        (row,) = spawn_agents(self._engine, point, components, body, facing, copies=False)
+        build: dict[str, Any] = {
+            "radius": radius,
+            "speed": speed,
+            "acceleration": acceleration,
+            "mass": mass,
+        }
+        build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
+        (row,) = spawn_agents(self._engine, point, components, build, facing, copies=False)
         entity = self._engine.agents[ENTITIES].item(row)
         if name is not None:
             self._directory.register.names[entity] = name
@@ -205,8 +209,8 @@ class Simulation(Questions):
         self,
         points: Sequence[PointLike] | Array,
         *components: Any,
-        radius: ArrayLike = 0.3,
-        speed: ArrayLike = 1.4,
+        radius: ArrayLike = USUAL_RADIUS,
+        speed: ArrayLike = USUAL_SPEED,
         facing: ArrayLike = 0.0,
         acceleration: ArrayLike | None = None,
         mass: ArrayLike | None = None,
@@ -219,10 +223,14 @@ class Simulation(Questions):
         The options, and the fields of a `Columns`, take one value for all or one each.
         """
         spots = read_points(points, "points")
-        body = Body(
-            radius, speed, acceleration, mass=mass, turn_rate=turn_rate, layer=layer, avoids=avoids
-        )
-        rows = spawn_agents(self._engine, spots, components, body, facing, copies=True)
+        build: dict[str, Any] = {
+            "radius": radius,
+            "speed": speed,
+            "acceleration": acceleration,
+            "mass": mass,
+        }
+        build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
+        rows = spawn_agents(self._engine, spots, components, build, facing, copies=True)
         return group_of(self._directory, rows)
 
     def random_points(

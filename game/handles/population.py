@@ -1,16 +1,17 @@
 """Putting agents into a simulation, and taking things out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components import Access, Body, Position
+from footfall.components import Access, Body, Pedestrian, Position
 from footfall.components.access import rule_of
 from footfall.components.body import ESSENTIALS, MOTION
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
+from footfall.components.people import BROADEST_ADULT, adult_radii, adult_speeds
 from footfall.components.records import Array
 from footfall.game.arguments import read_facings
 from footfall.game.engine.core import Engine
@@ -19,19 +20,34 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import copies_of
 from footfall.game.handles.fixtures import Obstacle
 from footfall.game.handles.groups import Group
+from footfall.systems.navigation.sizes import planned_radii
+
+
+class _Usual(float):
+    """A default that can be told from the same number given on purpose."""
+
+
+USUAL_RADIUS, USUAL_SPEED = _Usual(0.3), _Usual(1.4)
+_DRAWS = {"radius": adult_radii, "speed": adult_speeds}
 
 
 def spawn_agents(
     engine: Engine,
     points: Array,
     components: Sequence[Any],
-    body: Body,
+    build: Mapping[str, Any],
     facing: ArrayLike,
     *,
     copies: bool,
 ) -> Array:
-    """Returns their rows. Without `copies`, the one agent gets the very components given."""
-    count, roster = len(points), engine.roster
+    """Returns their rows. `build` is the arguments of their `Body`.
+
+    Without `copies`, the one agent gets the very components given.
+    """
+    count, roster, body = len(points), engine.roster, Body(**build)
+    draws = _draws_for(components, build)
+    if "radius" in draws:
+        body.radius = BROADEST_ADULT  # whose graph serves them all
     engine.command()
     roster.admission.check([body, *components])
     for component in components:
@@ -45,7 +61,11 @@ def spawn_agents(
         roster.admission.check_change({}, {type(each): each for each in components})
     extras = copies_of(engine, components, count) if copies else [components]
     # Nothing can go wrong from here on.
-    engine.navigation.sizes.enrol(np.broadcast_to(body.radius, count))
+    is_pedestrian = any(isinstance(each, Pedestrian) for each in components)
+    engine.navigation.sizes.enrol(planned_radii(np.broadcast_to(body.radius, count), is_pedestrian))
+    for name, draw in draws.items():
+        for own, value in zip(bodies, draw(engine.rng, count).tolist(), strict=True):
+            own._own[name] = value
     places = (Position._holding({"x": at.real, "y": at.imag}) for at in points.tolist())
     entities = roster.create(
         (place, own, *more) for place, own, more in zip(places, bodies, extras, strict=True)
@@ -53,6 +73,14 @@ def spawn_agents(
     rows = np.array([engine.agents.row_of[entity] for entity in entities], np.int64)
     engine.agents[MOTION]["facing"][rows] = facings
     return rows
+
+
+def _draws_for(components: Sequence[Any], build: Mapping[str, Any]) -> dict[str, Any]:
+    """What a pedestrian has not been given."""
+    if not any(isinstance(each, Pedestrian) for each in components):
+        return {}
+    left_out = [name for name in _DRAWS if isinstance(build.get(name, USUAL_SPEED), _Usual)]
+    return {name: _DRAWS[name] for name in left_out}
 
 
 def remove_things(engine: Engine, things: object) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from footfall.components import Access, Body, Crate, Position, Vision
+from footfall.components import Access, Body, Crate, Pedestrian, Position, Vision
 from footfall.components.access import PLAIN, RULE, Gait, read_rule
 from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, bodies_of
 from footfall.components.records import NOBODY, Array
@@ -19,6 +19,7 @@ from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.graphs.ledger import Edition
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
+from footfall.systems.navigation.sizes import planned_radii
 from footfall.systems.spatial.masonry.geometry import WallPlan
 from footfall.systems.spatial.space import CHANGES_KEPT
 
@@ -237,7 +238,8 @@ def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
         _check_plan(account.target or account.edition.plan, engine)
     for edition in states["graphs"].drafts.values():
         _check_edition(edition, engine)
-    engine.graphs.check(bodies_of(agents).build["radius"][agents.everyone().rows])
+    radii = planned_radii(bodies_of(agents).build["radius"], agents.has(Pedestrian))
+    engine.graphs.check(radii[agents.everyone().rows])
     for clearance in clearances:
         engine.graphs.view(clearance)  # raises if there is no memory for it
 

@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
+from footfall.components.people import Pedestrian
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
@@ -20,7 +21,7 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.itinerary import Itinerary
 from footfall.systems.navigation.orders import start_afresh
 from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
-from footfall.systems.navigation.sizes import SizeClasses
+from footfall.systems.navigation.sizes import SizeClasses, planned_radii
 from footfall.systems.spatial.frames import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.space import Happening
@@ -126,7 +127,8 @@ class NavigationSystem(System):
     def start_afresh(self, rows: Array, goes_back: Array) -> None:
         """For agents that have been placed or resized. `goes_back` says who may keep a place."""
         bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-        travel.tickets["clearance"][rows] = self.sizes.enrol(bodies.build["radius"][rows])
+        radii = planned_radii(bodies.build["radius"][rows], self._agents.has(Pedestrian)[rows])
+        travel.tickets["clearance"][rows] = self.sizes.enrol(radii)
         has_place = travel.progress["keeps_place"][rows] | travel.orders["returning"][rows]
         start_afresh(travel, bodies.intent, rows)
         keepers = rows[has_place & goes_back]

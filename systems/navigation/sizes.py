@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from footfall.components.people import BROADEST_ADULT, SLIMMEST_ADULT
 from footfall.components.records import Array
 from footfall.components.store import State
 from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES
@@ -14,6 +15,12 @@ from footfall.systems.spatial.vectors import POINT_RADIUS
 # apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
 _EXACT_RADII = 6
 _RUNG = 1.03
+
+
+def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
+    """Adults all share one graph, whatever their size."""
+    is_adult = is_pedestrian & (radii >= SLIMMEST_ADULT) & (radii <= BROADEST_ADULT)
+    return np.where(is_adult, BROADEST_ADULT, radii)
 
 
 @dataclass
