@@ -10,6 +10,7 @@ from footfall.components.records import Array
 
 # A disc that stands for an adult, who is wider than it at the shoulders and slimmer front to back.
 SLIMMEST_ADULT, BROADEST_ADULT = 0.16, 0.20  # m of radius
+SHOULDERS = 0.23  # m: half the width that people's routes allow for
 _MEAN_SPEED, _SPEED_SPREAD = 1.40, 0.20  # m/s, of a normal distribution
 _MOST_SPREADS = 2.5  # from the mean
 
@@ -23,9 +24,9 @@ class Pedestrian(Columns, is_role=True):
     """
 
     __slots__ = ()
-    time_gap: Field[float] = Field(float, 0.6, partial(number, least=0.01, most=10))
+    time_gap: Field[float] = Field(float, 0.8, partial(number, least=0.01, most=10))
     look_ahead: Field[float] = Field(float, 2.0, partial(number, least=0.1, most=20))
-    half_speed_density: Field[float] = Field(float, 2.0, partial(number, least=0.01, most=1000))
+    half_speed_density: Field[float] = Field(float, 1.9, partial(number, least=0.01, most=1000))
 
 
 PEDESTRIAN = Pedestrian.time_gap.column[0]  # all zeros for any other agent

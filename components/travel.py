@@ -70,7 +70,7 @@ REASON_TEXTS = {
     Reason.DRIVEN: "it is being driven",
 }
 
-# Navigation writes all four.
+# Navigation writes all five.
 ORDERS = table(
     "orders",  # what it was told, and how that stands
     goal=POINT,
@@ -95,6 +95,7 @@ TICKETS = table(
     asked=np.int64,  # the tick it joined the queue
     stage=np.uint8,
     searching=np.bool_,  # the search under way is for this move
+    is_optional=np.bool_,  # it has a route, and asks only in case another is quicker
 )
 ROUTES = table(
     "routes",  # the answer that it was given
@@ -105,6 +106,10 @@ ROUTES = table(
     first=np.int32,  # its route is waypoints[first:last] ...
     cursor=np.int32,  # ... and it is heading for waypoints[cursor]
     last=np.int32,
+    switched_at=np.float32,  # m that it had to go when it last changed route for a jam
+    switches=np.uint8,  # such changes, since it last got well on
+    skirts_jams=np.bool_,  # the route may go the long way on purpose
+    swings=np.bool_,  # it is heading wide of the next corner
     second_thoughts=np.uint8,  # replans made only because a shorter way may have opened
     short=np.bool_,  # the route ends short of the goal
     doubtful=np.bool_,  # an obstacle has come near the route
@@ -130,6 +135,14 @@ PROGRESS = table(
     warping=np.bool_,
 )
 
+MISGIVINGS = table(
+    "misgivings",  # what it makes of the jams
+    via=POINT,  # where it heads for while it swings wide
+    rounding=POINT,  # the waypoint that it does so for
+    share=(np.float64, 1),  # of its speed that it has been making
+    to_beat=np.float64,  # the cost that an optional search has to come in under
+    asked=np.int64,  # the tick at which it last asked for one
+)
 # Which move it is. Handles go by this, so it never goes back, even when the rest is restored.
 SERIALS = column("serials", np.int64, is_state=False)
 

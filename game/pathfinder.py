@@ -126,6 +126,7 @@ class Pathfinder:
             0,
             len(others),
             read_flag(smooth, "smooth"),
+            False,
             *_NO_REPLY,
         )
         return self._answer(self._one, others)[0]

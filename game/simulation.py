@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from footfall.components import Access
 from footfall.components.access import rule_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
+from footfall.components.fields import any_bool
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
@@ -96,6 +97,7 @@ class Simulation(Questions):
         *,
         heuristic_weight: float = 1.0,
         threads: int | None = None,
+        avoid_jams: bool | None = None,
     ) -> None:
         settings = SearchSettings(
             budget=whole(search_budget, "search_budget", least=1, most=1 << 62),
@@ -104,6 +106,7 @@ class Simulation(Questions):
             else number(search_range, "search_range", least=0),
             obstacle_cost=number(obstacle_cost, "obstacle_cost", least=0, most=1e12),
             weight=read_weight(heuristic_weight),
+            avoid_jams=None if avoid_jams is None else any_bool(avoid_jams, "avoid_jams"),
         )
         workers = WorkerPool(
             default_threads()
@@ -495,6 +498,7 @@ class Simulation(Questions):
             "search_range": None if search.range == math.inf else search.range,
             "obstacle_cost": search.obstacle_cost,
             "heuristic_weight": search.weight,
+            "avoid_jams": search.avoid_jams,
         }
 
     @property

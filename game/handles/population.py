@@ -11,7 +11,7 @@ from footfall.components.access import rule_of
 from footfall.components.body import ESSENTIALS, MOTION
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
-from footfall.components.people import BROADEST_ADULT, adult_radii, adult_speeds
+from footfall.components.people import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array
 from footfall.game.arguments import read_facings
 from footfall.game.engine.core import Engine
@@ -47,7 +47,7 @@ def spawn_agents(
     count, roster, body = len(points), engine.roster, Body(**build)
     draws = _draws_for(components, build)
     if "radius" in draws:
-        body.radius = BROADEST_ADULT  # whose graph serves them all
+        body.radius = SHOULDERS  # whose graph serves them all
     engine.command()
     roster.admission.check([body, *components])
     for component in components:

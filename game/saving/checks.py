@@ -20,6 +20,7 @@ from footfall.systems.navigation.graphs.ledger import Edition
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.sizes import planned_radii
+from footfall.systems.spatial.jams import Jams
 from footfall.systems.spatial.masonry.geometry import WallPlan
 from footfall.systems.spatial.space import CHANGES_KEPT
 
@@ -43,6 +44,7 @@ def check_store(store: Store, engine: Engine) -> None:
     _check_routes(store.agents, states["plans"])
     _check_ground(store, states, engine)
     _check_graphs(store.agents, states, engine)
+    _check_jams(states["traffic"].jams)
     _check_search(store.agents, states, engine)
 
 
@@ -244,6 +246,13 @@ def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
         engine.graphs.view(clearance)  # raises if there is no memory for it
 
 
+def _check_jams(jams: Jams) -> None:
+    frame = jams.frame
+    has_cells = min(frame.columns, frame.rows, frame.cell) > 0 and frame.per_metre == 1 / frame.cell
+    is_whole = len(jams.delays) in (0, frame.columns * frame.rows)
+    require(has_cells and is_whole and (jams.delays >= 0).all(), "the map of jams is wrong")
+
+
 def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     desk = states["desk"]
     require(len(desk.answers) == len(Answer) and desk.debt >= 0, "the queue is wrong")
@@ -252,6 +261,7 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     _within(paused.row, 0, agents.size - 1, "a search's row")
     require(paused.key in states["graphs"].accounts and paused.work > 0, "a search has no graph")
     _check_edition(paused.edition, engine)
+    _check_jams(paused.jams)
     require(paused.traveller.rule.gait == paused.key.gait, "a search has the wrong rule")
     require(
         len(paused.request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal"

@@ -45,6 +45,7 @@ MOVER = record(
     flies=np.bool_,
     avoids=np.bool_,  # it steers round others
     is_driven=np.bool_,
+    is_pedestrian=np.bool_,  # and it avoids
     turns=np.bool_,  # at a limited rate
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
@@ -80,6 +81,7 @@ class Scene(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Array
+    is_pedestrian: Array  # by row
     crowd: Crowd
     movers: Array
     plans: Array
@@ -137,6 +139,7 @@ def _describe_purpose(scene: Scene, row: int, mover: Record) -> None:
     mover.has_move, mover.is_returning = is_under_way(order.status) and speed > 0.0, order.returning
     is_steered = mover.wanted != 0j and (intent != progress.wanted or order.is_driven)
     mover.is_driven, mover.avoids = order.is_driven, mover.avoids and not order.is_driven
+    mover.is_pedestrian = mover.avoids and scene.is_pedestrian[row]
     is_aimed = order.target != NOBODY and scene.bodies.entities[order.target] == order.target_entity
     mover.target = order.target if is_aimed else NOBODY
     mover.is_walking = mover.has_move or is_steered

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
+from footfall.components.people import PEDESTRIAN, Pedestrian
 from footfall.components.records import Array, grown
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
@@ -14,6 +15,8 @@ from footfall.systems.movement.facing import turn_heads
 from footfall.systems.movement.footing import feel_the_ground
 from footfall.systems.movement.landing import land
 from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
+from footfall.systems.movement.outlooks import new_outlook
+from footfall.systems.movement.pedestrians import pick_ways
 from footfall.systems.movement.shoving import shove_crates
 from footfall.systems.movement.stepping import new_scratch, plan_steps, take_steps
 from footfall.systems.spatial.halfplanes import new_limits
@@ -43,6 +46,7 @@ class MovementSystem(System):
         self._clock = clock
         self._workers, self._limits = workers, new_limits()
         self._scratch = [new_scratch(0) for _ in range(workers.size)]
+        self._outlooks = [new_outlook() for _ in range(workers.size)]
 
     def update(self, dt: float) -> None:
         count = len(self._agents)
@@ -53,6 +57,13 @@ class MovementSystem(System):
             scene = self._move_crates(scene)
         share = self._workers.share
         share(lambda _, *span: gather(scene, *span), self._agents.size, _COPIES_PER_THREAD)
+        if len(self._agents.select((Pedestrian,)).rows):
+            manners = self._agents[PEDESTRIAN]
+            share(
+                lambda worker, *span: pick_ways(scene, manners, self._outlooks[worker], *span),
+                count,
+                _PLANS_PER_THREAD,
+            )
         share(
             lambda worker, *span: plan_steps(scene, self._scratch[worker], *span),
             count,
@@ -86,6 +97,7 @@ class MovementSystem(System):
             bodies_of(self._agents),
             travel_of(self._agents),
             self._agents[STEERING],
+            self._agents.has(Pedestrian),
             self._crowds.index(),
             self._movers[:count],
             self._plans[:count],

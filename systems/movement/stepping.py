@@ -20,14 +20,17 @@ from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine
 from footfall.systems.movement.yielding import (
     NEAR,
+    QUEUE_GAP,
     note_company,
     settle_right_of_way,
     update_temper,
+    wait_or_press,
 )
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.vectors import capped, length, square, unit
 
 _PUSH_HALF_LIFE = 0.2  # s
+_SHUFFLE = 0.5  # m/s at which a pedestrian makes way, or presses ahead
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
 _CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
 _FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
@@ -75,7 +78,10 @@ def _plan(scene: Scene, index: int, scratch: Scratch) -> None:
         is_turn and steering.by_settled and may_settle(scene, index, scratch.trail)
     )
     velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
-    update_temper(me, steering, velocity, dt)
+    if me.is_pedestrian:
+        wait_or_press(scene, index, gaps)
+    else:
+        update_temper(me, steering, velocity, dt)
     if me.turns:
         velocity = turn_to_walk(scene, me, velocity)
     if me.acceleration > 0.0:
@@ -98,7 +104,7 @@ def _choose_velocity(
     """Make way, press ahead, or steer round the others."""
     me = scene.movers[index]
     steering = scene.steering[me.row]
-    if not me.avoids:
+    if me.is_pedestrian or not me.avoids:
         steering.urge = 0.0
     elif is_turn and me.is_walking:
         watch_for_oncoming(scene, index, gaps, steering)
@@ -107,7 +113,11 @@ def _choose_velocity(
     if steering.yielding > 0.0:
         # One at rest steps aside, and does not leap.
         pace = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
-        return complex(steering.heading * pace)
+        return complex(steering.heading * (min(pace, _SHUFFLE) if me.is_pedestrian else pace))
+    if me.is_pedestrian:
+        return (
+            capped(wanted, _SHUFFLE) if steering.pressing > 0.0 else wanted * (1.0 + steering.bend)
+        )
     if not me.is_walking or me.is_driven or steering.pressing > 0.0:
         return wanted
     if is_turn:
@@ -127,6 +137,7 @@ def _look_round(
     if is_turn:
         # In a dense crowd it looks no further than it took to find enough last time.
         far = min(2.0 * me.speed * HORIZON, steering.horizon + _HORIZON_GROWTH)
+        far = min(far, QUEUE_GAP) if me.is_pedestrian else far
         reach = max(far, reach) if me.is_walking else reach + scene.period * touch
     elif steering.elbow_room > reach + touch:
         steering.elbow_room -= touch

@@ -25,8 +25,10 @@ from footfall.systems.spatial.walls import sweep_is_clear
 NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
 _LEAST_ROOM = 1e-3  # m
-_QUEUE_GAP = 1.0  # m
+QUEUE_GAP = 1.0  # m
 _HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
+_STOPPED_SHARE = 0.1  # the same, for a pedestrian
+_QUEUE_STALLS = 2.0  # s in which nobody in it has made progress
 _PRESS_AFTER = 0.25  # s
 _PRESS_FOR = 0.75  # s
 _YIELD_FOR = 0.3  # s after it was last in the way
@@ -51,6 +53,35 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
 
 
 @inline
+def wait_or_press(scene: Scene, index: int, gaps: Array) -> None:
+    """A pedestrian presses only from a standstill, and waits its turn while its queue moves."""
+    me, dt = scene.movers[index], scene.dt
+    steering = scene.steering[me.row]
+    steering.yielding = max(steering.yielding - dt, 0.0)
+    steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
+    is_stopped = dot(me.velocity, me.wanted) < _STOPPED_SHARE * square(me.wanted)
+    if steering.yielding <= 0.0 and is_stopped and _has_cause_to_press(scene, index, gaps):
+        steering.hindered += dt
+    else:
+        steering.hindered = max(steering.hindered - dt, 0.0)
+    if steering.hindered >= _PRESS_AFTER:
+        steering.hindered, steering.pressing = _PRESS_AFTER, _PRESS_FOR
+
+
+@kernel
+def _has_cause_to_press(scene: Scene, index: int, gaps: Array) -> bool:
+    me = scene.movers[index]
+    if (scene.tick - max(scene.steering[me.row].hope, me.hope)) * scene.dt > _QUEUE_STALLS:
+        return True
+    for rank in range(scene.plans[index].count):
+        other = scene.movers[scene.neighbours[index, rank]]
+        is_ahead = gaps[rank] <= NEAR and dot(other.at - me.at, me.wanted) > 0.0
+        if is_ahead and not (other.is_walking and dot(me.course, other.course) > -_SAME_WAY):
+            return True
+    return False
+
+
+@inline
 def note_company(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
     """Note who the agent is up against."""
     me = scene.movers[index]
@@ -60,7 +91,7 @@ def note_company(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
     steering.crowded = steering.by_settled = steering.by_statue = False
     for rank in range(scene.plans[index].count):
         other = scene.movers[scene.neighbours[index, rank]]
-        if other.is_walking and gaps[rank] <= _QUEUE_GAP:
+        if other.is_walking and gaps[rank] <= QUEUE_GAP:
             steering.queuing, steering.hope = True, max(steering.hope, other.hope)
             steering.in_traffic |= not other.is_returning
         if gaps[rank] <= NEAR:

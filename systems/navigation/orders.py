@@ -50,6 +50,7 @@ def drop_route(trip: Trip) -> None:
     route = trip.route
     route.first = route.cursor = route.last = 0
     trip.order.status, trip.progress.shoving, route.doubtful = Status.WAITING, False, False
+    route.swings = trip.ticket.is_optional = False
 
 
 @kernel
@@ -66,7 +67,7 @@ def end(trip: Trip, status: int, reason: int) -> None:
 @kernel
 def ask(trip: Trip, tick: int) -> None:
     """Ask for a new route, unless a request is in already."""
-    ticket = trip.ticket
+    ticket, trip.ticket.is_optional = trip.ticket, False
     if ticket.stage == Stage.NOTHING:
         ticket.stage, ticket.asked = Stage.TRIAGE, tick
 
@@ -134,6 +135,7 @@ def _begin(trip: Trip, tick: int) -> None:
     drop_route(trip)
     ticket.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
     order.seniority, route.second_thoughts, ticket.searching, route.short = tick, 0, False, False
+    route.switches = 0
     progress.keeps_place = progress.is_astray = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
     progress.stalled = progress.frustration = progress.nudging = 0.0

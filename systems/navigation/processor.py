@@ -14,6 +14,7 @@ from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import Status, travel_of
 from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
 from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
 from footfall.systems.navigation.following.walking import Walk, follow_routes
@@ -22,6 +23,7 @@ from footfall.systems.navigation.itinerary import Itinerary
 from footfall.systems.navigation.orders import start_afresh
 from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
 from footfall.systems.navigation.sizes import SizeClasses, planned_radii
+from footfall.systems.navigation.traffic import Traffic
 from footfall.systems.spatial.frames import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.space import Happening
@@ -76,7 +78,9 @@ class NavigationSystem(System):
         super().__init__(prepare)
         self._agents, self._graphs, self._clock = store.agents, graphs, clock
         self.itinerary = Itinerary(store, clock)
-        self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings)
+        traffic = Traffic(store, settings.avoid_jams)
+        self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings, traffic)
+        self._jam_watch = JamWatch(graphs.space, clock, traffic)
         self.sizes = store.register("sizes", SizeClasses())
         graphs.foresee = self.sizes.foresee
         self.state = store.register("bearings", Bearings())
@@ -87,6 +91,7 @@ class NavigationSystem(System):
         travel = travel_of(agents)
         if len(news := self._gather_news()):
             self._recheck(np.flatnonzero(travel.orders["status"] == Status.MOVING.value), news)
+        self._jam_watch.survey(plans)
         self.queue.triage()
         stale = self.queue.serve(self.focus_point())
         self._recheck(stale, _ANYTHING_NEW)
@@ -94,6 +99,7 @@ class NavigationSystem(System):
             bodies_of(agents),
             travel,
             agents[STEERING],
+            agents.has(Pedestrian),
             plans.waypoints,
             plans.regions,
             self._graphs.space.passage,
@@ -105,6 +111,7 @@ class NavigationSystem(System):
             agents.size,
             _WALKS_PER_THREAD,
         )
+        self._jam_watch.steer()
         rows = np.flatnonzero(travel.orders["ended"])
         ended = self.state.ended = Endings(
             walk.bodies.entities[rows], travel.orders["status"][rows], walk.bodies.at[rows]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from footfall.components.people import BROADEST_ADULT, SLIMMEST_ADULT
+from footfall.components.people import SHOULDERS, SLIMMEST_ADULT
 from footfall.components.records import Array
 from footfall.components.store import State
 from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES
@@ -18,9 +18,9 @@ _RUNG = 1.03
 
 
 def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
-    """Adults all share one graph, whatever their size."""
-    is_adult = is_pedestrian & (radii >= SLIMMEST_ADULT) & (radii <= BROADEST_ADULT)
-    return np.where(is_adult, BROADEST_ADULT, radii)
+    """Adults share one graph, which leaves out the gaps that they would have to turn sideways for."""
+    is_adult = is_pedestrian & (radii >= SLIMMEST_ADULT) & (radii <= SHOULDERS)
+    return np.where(is_adult, SHOULDERS, radii)
 
 
 @dataclass

@@ -51,7 +51,8 @@ def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) 
         is_crowded = (steering.crowded or steering.queuing) and not steering.by_statue
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.frustration / _REPLAN_AFTER) > replans:
-        ask(trip, tick)
+        if not (trip.route.skirts_jams and steering.queuing):  # it weighs other ways as it is
+            ask(trip, tick)
 
 
 @inline

@@ -36,6 +36,7 @@ CONTACT = 0.02  # m between two bodies that counts as touching
 _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
 _DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
+_MOST_SAVING = 1.0  # m; a shortcut that saves more would undo a detour round a jam
 _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
@@ -45,6 +46,7 @@ class Walk(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Array
+    is_pedestrian: Array
     waypoints: Array
     regions: Regions
     passage: Passage
@@ -62,15 +64,15 @@ def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
         if shared.bodies.intent[row] != trip.progress.wanted:
             give_up_place(trip)  # a user's system is steering it
         if is_active(trip):
-            _follow(shared, limits, body, trip, shared.steering[row])
+            _follow(shared, limits, body, trip, row)
         elif trip.progress.keeps_place:
             keep_place(shared.regions, body, trip, shared.steering[row], shared.tick, shared.dt)
         shared.bodies.intent[row] = trip.progress.wanted
 
 
 @inline
-def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record) -> None:
-    route = trip.route
+def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None:
+    route, steering = trip.route, walk.steering[row]
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
     is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
     if not _track_goal(walk, trip):
@@ -78,7 +80,7 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, steering: Record)
     if has_route(trip) and trip.order.goal != route.end_goal:
         _bend_to_goal(walk, limits, body, trip)
     if has_route(trip):
-        _choose_waypoint(walk, body, trip, steering, is_looking)
+        _choose_waypoint(walk, body, trip, row, is_looking)
     is_there = _has_arrived(walk, body, trip)
     if is_there or has_settled(walk.waypoints, trip, steering, walk.dt):
         _finish(walk, body, trip, is_there)
@@ -137,20 +139,20 @@ def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
 
 @inline
 def _choose_waypoint(
-    walk: Walk, body: Disc, trip: Trip, steering: Record, is_looking: bool
+    walk: Walk, body: Disc, trip: Trip, row: int, is_looking: bool
 ) -> None:
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:
-        _see_link_through(waypoints, body.at, radius, route, steering.has_landed)
+        _see_link_through(waypoints, body.at, radius, route, walk.steering[row].has_landed)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
-        if not _may_pass(walk, body, radius, route.cursor, is_looking):
+        if not _may_pass(walk, body, radius, route, is_looking):
             break
         route.cursor += 1
     if waypoints[route.cursor].jump:
         trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
     elif is_looking:
-        _keep_in_view(walk, body, radius, trip)
+        _keep_in_view(walk, body, radius, trip, walk.is_pedestrian[row])
 
 
 @kernel
@@ -167,9 +169,9 @@ def _see_link_through(
 
 
 @inline
-def _may_pass(walk: Walk, body: Disc, radius: float, cursor: int, is_looking: bool) -> bool:
-    """Whether to leave the waypoint at `cursor` for the next."""
-    at, this, following = body.at, walk.waypoints[cursor], walk.waypoints[cursor + 1]
+def _may_pass(walk: Walk, body: Disc, radius: float, route: Record, is_looking: bool) -> bool:
+    """Whether to leave the waypoint that it is heading for, for the next."""
+    at, this, following = body.at, walk.waypoints[route.cursor], walk.waypoints[route.cursor + 1]
     distance = length(this.at - at)
     if distance <= 0.01 * radius:
         return True
@@ -180,19 +182,24 @@ def _may_pass(walk: Walk, body: Disc, radius: float, cursor: int, is_looking: bo
         return True
     if not (is_looking or distance <= 2.0 * radius):
         return False
+    saving = distance + length(following.at - this.at) - length(following.at - at)
+    if route.skirts_jams and saving > _MOST_SAVING + 2.0 * radius:
+        return False
     ground = ground_under(walk.passage, body)
     planned = price(ground.terrain, at, this.at) + following.cost
     return is_shortcut(ground, at, following.at, radius, planned)
 
 
 @kernel
-def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip) -> None:
+def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestrian: bool) -> None:
     """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
     route, at, ground = trip.route, body.at, ground_under(walk.passage, body)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
         is_worth_it = cursor == route.cursor or length(there - at) <= _STEP_BACK * radius
+        if is_pedestrian:  # it would be turning against its own queue
+            is_worth_it &= dot(there - at, walk.waypoints[route.cursor].at - at) >= 0.0
         if is_worth_it and line_is_clear(ground.walls, at, there, slim):
             route.cursor = cursor
             break

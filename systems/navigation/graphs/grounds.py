@@ -21,6 +21,7 @@ class Traveller(NamedTuple):
 
     rule: Rule = PLAIN
     layer: int = 0
+    minds_jams: bool = False
 
 
 ANYONE = Traveller()

@@ -10,6 +10,7 @@ from footfall.components.records import POINT, Array, record
 from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps
 from footfall.systems.spatial.frames import Frame, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
+from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.masonry.geometry import Doors
 from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
@@ -42,6 +43,7 @@ class Ground(NamedTuple):
     has_glass: bool  # whether some wall stops bodies but not sight
     layer: int = 0  # these two say which obstacles count
     flies: bool = False
+    jams: Jams = NO_JAMS
 
 
 def bare_ground(walls: SpatialHash) -> Ground:
@@ -61,6 +63,7 @@ class Network(NamedTuple):
     patch: Array  # by node: what it stays connected to with every door shut
     area: Array  # by patch: what it is connected to now
     link_nodes: Array  # [link, 0 or 1]: the nodes at its start and end
+    clearance: float  # m: the radius that its nodes were placed for
     sector_limit: int  # how many edges a node may have in one direction
     is_complete: bool  # it has a route wherever a body has one
 

@@ -9,6 +9,7 @@ from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar, goals, graph_ops, routes
 from footfall.systems.navigation.search.workspace import Answer, Phase, Search
+from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
 
@@ -115,7 +116,7 @@ def _triage(
 
 @kernel
 def _straight_is_best(ground: Ground, search: Search) -> bool:
-    """Whether nothing could beat the straight line to the nearest goal: no road, and no link."""
+    """Whether no road, link or way round a jam could beat the line to the nearest goal."""
     state, distance = search.state[0], math.inf
     for index in range(state.goal_count):
         if length(search.goals[index].at - state.start) < distance:
@@ -123,6 +124,8 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
             distance = length(state.end - state.start)
     least = distance * ground.cheapest
     if astar.cost_by_link(ground, search, state.start) < least:
+        return False
+    if delay_along(ground.jams, state.start, state.end) > 0.0:
         return False
     return routes.is_shortcut(ground, state.start, state.end, state.radius, least)
 
@@ -151,7 +154,7 @@ def _finish(ground: Ground, search: Search, request: Record, room: Array, count:
     if request.smooth:
         count = routes.straighten(ground, search, room[:count])
     count = routes.pin_ends(request, room[: count + 1])
-    if routes.sum_up(request, room[:count]):
+    if routes.sum_up(ground.jams, request, room[:count]):
         request.answer = Answer.THROUGH_OBSTACLES
     request.end = room[count - 1].at
     request.first, request.last = state.written, state.written + count

@@ -1,6 +1,6 @@
 """The one A* (Hart, Nilsson and Raphael, 1968). It serves every graph kind, and can pause.
 
-Walls and doors are in the graph's edges. Terrain, links and obstacles are rules applied here.
+Walls and doors are in the graph's edges. Terrain, links, jams and obstacles are rules applied here.
 """
 
 import math
@@ -15,13 +15,15 @@ from footfall.systems.navigation.graphs.network.corners import (
 )
 from footfall.systems.navigation.search import graph_ops, heap
 from footfall.systems.navigation.search.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
+from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import length
+from footfall.systems.spatial.vectors import dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
 
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
+_ABOUT_TURN = 1e4  # m: a last resort
 
 
 @kernel
@@ -98,9 +100,14 @@ def _walk(
     there: complex,
     cost: float,
 ) -> bool:
-    """Reach `node` on foot, if that is still the best way once obstacles have taken their toll."""
+    """Reach `node` on foot, if that is still the best way after any delays and tolls."""
     state = search.state[0]
     cost += search.visits[parent].cost
+    if len(ground.jams.delays):
+        cost, state.work = cost + delay_along(ground.jams, here, there), state.work + 1
+        cost += _ABOUT_TURN if _turns_back(graph, search, parent, here, there) else 0.0
+        if not heap.improves(search, node, cost):
+            return False
     if len(ground.obstacles.table):
         tolls, obstacle = tolls_along(ground, here, there, state.radius)
         if obstacle != NOBODY:
@@ -110,6 +117,15 @@ def _walk(
                 return False
     _reach(graph, ground, search, parent, NOBODY, node, there, cost)
     return True
+
+
+@kernel
+def _turns_back(graph: Graph, search: Search, node: int, here: complex, there: complex) -> bool:
+    """Whether a route goes out to a corner only to come back, and so get round a queue's side."""
+    visit = search.visits[node]
+    if not graph_ops.is_complete(graph) or visit.parent == NOBODY or visit.link != NOBODY:
+        return False
+    return dot(here - locate(graph, search, visit.parent), there - here) < 0.0
 
 
 @inline

@@ -6,7 +6,7 @@ from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import by_type, inline
 from footfall.systems.navigation.graphs.grid import grid_moves, landmarks
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, Grid, Ground, Network
-from footfall.systems.navigation.graphs.network.corners import suits
+from footfall.systems.navigation.graphs.network.corners import suits_within
 from footfall.systems.navigation.graphs.network.lookout import look, look_all_round
 from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.vectors import length
@@ -81,7 +81,7 @@ def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> 
 
 
 def _moves_from(grid: Grid, ground: Ground, search: Search, cell: int) -> int:
-    if len(grid.jumps) and len(ground.obstacles.table) == 0:
+    if len(grid.jumps) and len(ground.obstacles.table) == 0 == len(ground.jams.delays):
         goals = search.goals[: search.state[0].goal_count]
         return grid_moves.jump_steps(grid, cell, search.visits[cell].parent, goals, search.steps)
     return grid_moves.single_steps(grid, cell, search.steps)
@@ -92,7 +92,7 @@ steps_from = by_type({Network: _edges_from, Grid: _moves_from})
 
 
 def _is_taut_to(network: Network, node: int, goal: Record, radius: float) -> bool:
-    return suits(network.nodes[node], goal.at, radius)
+    return suits_within(network.nodes[node], goal.at, radius, network.clearance - radius)
 
 
 def _is_goal_cell(grid: Grid, cell: int, goal: Record, radius: float) -> bool:

@@ -1,6 +1,6 @@
 """Sorts requests into parties: those that one graph and one ground can serve."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -16,13 +16,15 @@ _NO_STATUES = -MAX_LAYER - 1  # stands for every layer that has no immovable age
 
 
 class Parties:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, minds_jams: Callable[[Array], Array] | None = None) -> None:
+        self._minds_jams = minds_jams
         self._space, self._agents = space, space.store.agents
 
     def party_of(self, row: int) -> tuple[GraphKey, Traveller]:
         agents = self._agents
         rule = self._space.rules.rules[agents.column(_RULE).item(row)]
-        traveller = Traveller(rule, agents.column(Body.layer.column).item(row))
+        minds = self._minds_jams is not None and bool(self._minds_jams(np.array([row]))[0])
+        traveller = Traveller(rule, agents.column(Body.layer.column).item(row), minds)
         return GraphKey(agents.column(_CLEARANCE).item(row), rule.gait), traveller
 
     def split(self, rows: Array) -> Iterator[Array]:
@@ -50,19 +52,22 @@ class Parties:
         mask &= agents.column(_CLEARANCE)[rows] == key.clearance
         return mask
 
-    def _are_like_the_first(self, rows: Array) -> Array:
-        agents, kin, statues = (
-            self._agents,
-            self._space.rules.kin,
-            self._space.obstacles.state.statues,
-        )
+    def traits(self, rows: Array) -> list[Array]:
+        """What has to be equal within a party. What is the same for everyone is left out."""
+        agents, space = self._agents, self._space
         traits = [agents.column(_CLEARANCE)[rows]]
-        if len(kin) > 1:
+        if len(kin := space.rules.kin) > 1:
             traits.append(kin[agents.column(_RULE)[rows]])
-        if len(statues):
+        if self._minds_jams is not None:
+            traits.append(self._minds_jams(rows))
+        if len(statues := space.obstacles.state.statues):
             layers = agents.column(Body.layer.column)[rows]
             traits.append(np.where(np.isin(layers, statues["layer"]), layers, _NO_STATUES))
-        is_alike: Array = traits[0] == traits[0][0]
-        for trait in traits[1:]:
-            is_alike &= trait == trait[0]
-        return is_alike
+        return traits
+
+    def _are_like_the_first(self, rows: Array) -> Array:
+        first, *others = (trait == trait[0] for trait in self.traits(rows))
+        for is_alike in others:
+            first &= is_alike
+        mask: Array = first
+        return mask

@@ -9,7 +9,15 @@ from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import TICKETS, WAYPOINT, Reason, Stage, Status, travel_of
+from footfall.components.travel import (
+    MISGIVINGS,
+    TICKETS,
+    WAYPOINT,
+    Reason,
+    Stage,
+    Status,
+    travel_of,
+)
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import ANYONE, Traveller
 from footfall.systems.navigation.graphs.ledger import Edition, GraphKey
@@ -27,7 +35,9 @@ from footfall.systems.navigation.search.workspace import (
     fitted,
     new_search,
 )
+from footfall.systems.navigation.traffic import Traffic
 from footfall.systems.spatial.hashing import hash_points
+from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.system import Clock
@@ -47,6 +57,7 @@ class SearchSettings:
     range: float
     obstacle_cost: float
     weight: float
+    avoid_jams: bool | None = None  # None is for pedestrians alone
 
 
 class Job(NamedTuple):
@@ -74,6 +85,7 @@ class Paused(NamedTuple):
     obstacle_edges: Annotated[Array, SEGMENT]
     work: int  # so far
     traveller: Traveller = ANYONE
+    jams: Jams = NO_JAMS
 
 
 @dataclass
@@ -105,10 +117,12 @@ class RequestQueue:
         itinerary: Itinerary,
         clock: Clock,
         settings: SearchSettings,
+        traffic: Traffic,
     ) -> None:
         self._agents, self._graphs = store.agents, graphs
         self._itinerary, self._clock, self.settings = itinerary, clock, settings
-        self._parties = Parties(graphs.space)
+        self._parties = Parties(graphs.space, traffic.minds)
+        self._traffic = traffic
         self.desk = store.register("desk", Desk())
         store.register("graphs", graphs.ledger)
         self.drop_caches()
@@ -172,7 +186,7 @@ class RequestQueue:
             bounds = graphs.space.layout.bounds
             graph = graphs.graph(key, edition, traveller.rule.keys)
             obstacles = index_obstacles(bounds, paused.obstacles, paused.obstacle_edges)
-            ground = graphs.ground_of(key, edition, traveller, obstacles)
+            ground = graphs.ground_of(key, edition, traveller, obstacles)._replace(jams=paused.jams)
             rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
             job = Job(rows, request, goals, key, traveller, edition, graph, ground)
             self._clear_search_for(job)
@@ -196,7 +210,9 @@ class RequestQueue:
                 (routes["last"] == routes["first"]) | has_waited
             )
             rows, rank = rows[is_due], (rank + distance)[is_due]
-        ordered: Array = rows[np.lexsort((bodies.entities[rows], rank))]
+        ordered: Array = rows[
+            np.lexsort((bodies.entities[rows], *self._parties.traits(rows), rank))
+        ]
         return ordered
 
     def _call_up(self, focus: complex | None) -> Array:
@@ -252,6 +268,12 @@ class RequestQueue:
         )
         if edition.plan != graphs.space.plan:
             ground = graphs.ground_of(key, edition, traveller, ground.obstacles)
+        if traveller.minds_jams:
+            ground, requests["skirts_jams"] = ground._replace(jams=self._traffic.jams), True
+        if (is_optional := travel.tickets["is_optional"][rows]).any():
+            requests["cost_limit"][is_optional] = self._agents[MISGIVINGS]["to_beat"][
+                rows[is_optional]
+            ]
         return Job(rows, requests, regions.goals, key, traveller, edition, graph, ground)
 
     def _only_by_sight(self, job: Job) -> Job:
@@ -267,7 +289,7 @@ class RequestQueue:
         if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
             graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
         job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
-        return job._replace(graph=graph, ground=ground)
+        return job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
 
     def _clear_search_for(self, job: Job) -> None:
         self.search.state["phase"] = Phase.IDLE
@@ -291,7 +313,16 @@ class RequestQueue:
         request["first_other"], request["last_other"] = 0, len(goals)
         table, edges = job.ground.obstacles.table, job.ground.obstacles.edges
         paused = Paused(
-            row, request.copy(), goals, job.key, job.edition, table, edges, work, job.traveller
+            row,
+            request.copy(),
+            goals,
+            job.key,
+            job.edition,
+            table,
+            edges,
+            work,
+            job.traveller,
+            job.ground.jams,
         )
         self._agents[TICKETS]["searching"][row], self.desk.paused = True, paused
         self._in_hand = (
@@ -325,7 +356,7 @@ class RequestQueue:
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
         elif job.edition.plan != self._graphs.space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
-        take_answers(travel, rows, requests, self._clock.tick)
+        take_answers(travel, self._itinerary.plans.waypoints, rows, requests, self._clock.tick)
         if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
             # The route will do until there is one for the ground as it is now.
             again = rows[travel.orders["status"][rows] == Status.MOVING.value]

@@ -9,6 +9,9 @@ from footfall.systems.agents import Trip, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import end
 from footfall.systems.navigation.search.workspace import Answer
+from footfall.systems.spatial.vectors import dot, unit
+
+_SAME_WAY = 0.95  # cosine of the angle between two first legs
 
 
 @entry
@@ -27,17 +30,38 @@ def write_requests(bodies: Bodies, orders: Array, regions: Array, rows: Array, o
 
 
 @entry
-def take_answers(travel: Travel, rows: Array, requests: Array, tick: int) -> None:
+def take_answers(travel: Travel, waypoints: Array, rows: Array, requests: Array, tick: int) -> None:
     for index in range(len(rows)):
         trip, request = trip_of(travel, rows[index]), requests[index]
-        trip.route.planned_goal = trip.route.end_goal = request.goal
         trip.ticket.searching = False
+        if request.cost_limit < math.inf and not _is_improvement(waypoints, trip, request):
+            continue
+        trip.route.planned_goal = trip.route.end_goal = request.goal
         if request.answer == Answer.PENDING:
             trip.ticket.stage = Stage.QUEUED
         elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
             end(trip, Status.UNREACHABLE, request.reason)
         else:
             _take_route(trip, request, tick)
+
+
+@kernel
+def _is_improvement(waypoints: Array, trip: Trip, request: Record) -> bool:
+    """For an optional search. Unless it found a quicker way, the route stands."""
+    ticket, route = trip.ticket, trip.route
+    if request.answer == Answer.PENDING:
+        ticket.stage = Stage.QUEUED
+        return False
+    if request.last == request.first or request.short or request.cost > request.cost_limit:
+        # Meanwhile it may have come to need a route at any cost.
+        ticket.stage = Stage.NOTHING if ticket.is_optional else Stage.TRIAGE
+        ticket.is_optional = False
+        return False
+    before, after = waypoints[route.cursor].at, waypoints[request.first + 1].at
+    if dot(unit(before - request.start), unit(after - request.start)) < _SAME_WAY:
+        route.switches, route.switched_at = route.switches + 1, request.length
+    ticket.is_optional = False
+    return True
 
 
 @kernel
@@ -50,4 +74,5 @@ def _take_route(trip: Trip, request: Record, tick: int) -> None:
     progress.remaining, route.short, order.reason = request.length, request.short, request.reason
     route.first, route.cursor, route.last = request.first, request.first + 1, request.last
     trip.ticket.stage, order.status = Stage.NOTHING, Status.MOVING
-    route.planned, route.doubtful = tick, False
+    route.planned, route.doubtful, route.swings = tick, False, False
+    route.skirts_jams = request.skirts_jams

@@ -8,6 +8,7 @@ from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import graph_ops
 from footfall.systems.navigation.search.astar import locate
 from footfall.systems.navigation.search.workspace import GOAL, Search
+from footfall.systems.spatial.jams import Jams, delay_along
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.passage import OwnGround
 from footfall.systems.spatial.terrain import price
@@ -17,6 +18,7 @@ from footfall.systems.spatial.weights import hash_of
 
 NO_ROOM = -1
 _SAME_POINT = 1e-9  # m
+_ON_THE_WAY = 0.03, 0.1, 0.25, 0.5, 0.75  # shares of a leg
 _COST_SLACK = 1.0 + 1e-9
 
 
@@ -128,7 +130,7 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
                 last.at, last.cost, last.shove = leg.at, planned, last.shove or leg.shove
                 continue
             state.work += 1
-            if is_shortcut(ground, anchor, leg.at, state.radius, planned):
+            if _beats_the_bend(ground, anchor, last.at, leg.at, state.radius, planned):
                 last.at, last.cost, last.shove = (
                     leg.at,
                     price(ground.terrain, anchor, leg.at),
@@ -138,6 +140,20 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
         route[kept] = leg
         kept += 1
     return kept
+
+
+@inline
+def _beats_the_bend(
+    ground: Ground, a: complex, bend: complex, b: complex, radius: float, planned: float
+) -> bool:
+    """Among jams, a route may have gone round a wall on purpose. Other bends go."""
+    if not is_shortcut(ground, a, b, radius, planned):
+        return False
+    if len(ground.jams.delays):
+        for share in _ON_THE_WAY:
+            if not line_is_clear(ground.walls, a, bend + (b - bend) * share, radius):
+                return False
+    return True
 
 
 @kernel
@@ -165,7 +181,7 @@ def pin_ends(request: Record, route: Array) -> int:
 
 
 @kernel
-def sum_up(request: Record, route: Array) -> bool:
+def sum_up(jams: Jams, request: Record, route: Array) -> bool:
     """Fill in distances and totals. Returns whether the route goes through an obstacle."""
     request.length, request.cost, shoves = 0.0, 0.0, False
     for index in range(len(route) - 1, -1, -1):
@@ -175,4 +191,5 @@ def sum_up(request: Record, route: Array) -> bool:
         shoves |= leg.shove
         if index > 0 and not leg.jump:
             request.length += length(leg.at - route[index - 1].at)
+            request.cost += delay_along(jams, route[index - 1].at, leg.at)
     return shoves

@@ -46,6 +46,7 @@ REQUEST = record(
     first_other=np.int32,  # any of other_goals[first_other:last_other] will do as well
     last_other=np.int32,
     smooth=np.bool_,
+    skirts_jams=np.bool_,  # its ground has jams
     # The rest is the reply.
     end=POINT,
     answer=np.uint8,

@@ -13,7 +13,15 @@ import numpy as np
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import NODE
-from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, square, unit
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    cross,
+    dot,
+    length,
+    square,
+    unit,
+)
 
 MAX_NODES_PER_CORNER = 6
 # Nodes nearer each other than this many radii are joined whether or not the edge is taut. In a
@@ -66,4 +74,15 @@ def suits(node: Record, other: complex, radius: float) -> bool:
     outward, extent = dot(offset, node.normal), square(offset)
     return bool(
         outward * outward <= node.spread * node.spread * extent or extent <= (NEARBY * radius) ** 2
+    )
+
+
+@inline
+def suits_within(node: Record, other: complex, radius: float, spare: float) -> bool:
+    """As `suits`, for a body that may stand `spare` metres nearer to a wall than the nodes do."""
+    if suits(node, other, radius):
+        return True
+    offset = other - node.at
+    return bool(
+        spare > 0.0 and abs(dot(offset, node.normal)) <= node.spread * length(offset) + spare
     )

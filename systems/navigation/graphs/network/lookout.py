@@ -12,7 +12,7 @@ import numpy as np
 from footfall.components.records import Array, Record, record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import NODE, Network
-from footfall.systems.navigation.graphs.network.corners import NEARBY, suits
+from footfall.systems.navigation.graphs.network.corners import NEARBY, suits_within
 from footfall.systems.spatial.frames import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.shadows import darken, new_windows, shadow_of
@@ -173,10 +173,11 @@ def _try_nodes(
     window_count: int,
 ) -> None:
     at, terms, nodes = lookout.eye[0].at, lookout.terms[0], network.node_hash
+    spare = network.clearance - terms.radius
     terms.scanned += nodes.starts[layout, last_cell] - nodes.starts[layout, first_cell]
     for index in range(nodes.starts[layout, first_cell], nodes.starts[layout, last_cell]):
         candidate = nodes.entries[index]
-        if terms.taut_only and not suits(network.nodes[candidate.owner], at, 0.0):
+        if terms.taut_only and not suits_within(network.nodes[candidate.owner], at, 0.0, spare):
             continue
         seen = _in_view(candidate.a - at, layout, sign)
         depth, aside = seen.imag, abs(seen.real)

@@ -193,6 +193,7 @@ class NetworkChart(Chart):
             patch=_NO_NODES,
             area=_NO_NODES,
             link_nodes=np.zeros((0, 2), np.int32),
+            clearance=self._radius,
             sector_limit=self._recipe.sector_limit(len(nodes), len(self._border_nodes)),
             is_complete=self._recipe.source.is_complete,
         )

@@ -1,0 +1,109 @@
+"""How people walk: no faster than the density ahead allows, a time gap behind whoever is in
+front, and in whichever direction then gets them furthest.
+
+The time gap is as in the collision-free speed model (Tordeux, Chraibi and Seyfried, 2016).
+"""
+
+import math
+
+import numpy as np
+
+from footfall.components.records import Array, Record
+from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.references import by_reference
+from footfall.systems.movement.movers import Scene, walls_of
+from footfall.systems.movement.outlooks import Outlook, Sight, look_ahead
+from footfall.systems.spatial.vectors import dot, length, square, unit
+from footfall.systems.spatial.walls import wall_limits
+
+_VEERS = np.exp(1j * np.radians([0, -12, 12, -25, 25, -40, 40, -60, 60]))
+_TILT = 0.4  # of the difference between left and right, for each unit that a way leads sideways
+_KEEP_RIGHT, _STEADINESS = 0.05, 0.05  # shares of its speed that these are worth to it
+_HORIZON = 2.0  # s over which it judges how far a way will get it
+_SIDLING = 0.78  # of two bodies' joint radius, at which one can turn a shoulder and slip past
+_ONCOMING_BERTH = 0.15  # m
+_LONGEST_GUESS = 1.0  # s ahead that it foresees another's drift to the side
+_REACTION = 0.055  # s
+
+
+@entry
+def pick_ways(scene: Scene, manners: Array, outlook: Outlook, first: int, last: int) -> None:
+    """For each pedestrian whose turn it is, set how it turns and slows the velocity it wants."""
+    shared, space = by_reference(scene), by_reference(outlook)
+    for index in range(first, last):
+        me = scene.movers[index]
+        if me.is_pedestrian and me.has_turn and me.wanted != 0j:
+            _pick_way(shared, me, manners[me.row], space)
+
+
+@inline
+def _pick_way(scene: Scene, me: Record, manner: Record, outlook: Outlook) -> None:
+    """Its `bend` is what multiplies the wanted velocity, less 1."""
+    steering, depth = scene.steering[me.row], manner.look_ahead
+    walls = outlook.walls[: wall_limits(walls_of(scene, me), me.at, me.radius, depth, outlook.walls)]
+    sight, before = look_ahead(scene, me, depth, walls, outlook.passers), 1.0 + steering.bend
+    veer, speed = _best_way(me, manner, sight, walls, outlook.passers[: sight.passers], unit(before))
+    share, elapsed = min(speed / length(me.wanted), 1.0), scene.period * scene.dt
+    eased = before + (veer * share - before) * (elapsed / (elapsed + _REACTION))
+    steering.bend = (eased if square(eased) <= share * share else unit(eased) * share) - 1.0
+
+
+@inline
+def _best_way(
+    me: Record, manner: Record, sight: Sight, walls: Array, passers: Array, before: complex
+) -> tuple[complex, float]:
+    """A turn from the way that it wants to go, and the speed at which it can then walk."""
+    best, best_speed, best_score = 1.0 + 0j, 0.0, -math.inf
+    for veer in _VEERS:
+        if me.speed * (veer.real + _STEADINESS + _KEEP_RIGHT * abs(veer.imag)) <= best_score:
+            break
+        free = me.speed * _share_of_speed(sight.density + _TILT * sight.tilt * veer.imag, manner)
+        if veer.imag != 0.0:  # its route is clear of walls already
+            free = min(free, _room_to_walls(walls, unit(me.wanted) * veer) / manner.time_gap)
+        speed, prospect = _speeds_past(passers, veer, free, manner.time_gap)
+        liking = _STEADINESS * dot(veer, before) - _KEEP_RIGHT * veer.imag
+        score = prospect * veer.real + free * liking
+        if score > best_score:
+            best, best_speed, best_score = veer, speed, score
+    return best, best_speed
+
+
+@inline
+def _share_of_speed(density: float, manner: Record) -> float:
+    """It never reaches 0, so density alone locks up no crowd."""
+    crush = max(density, 0.0) / manner.half_speed_density
+    return float(1.0 / (1.0 + crush * crush * crush * math.sqrt(crush)))
+
+
+@inline
+def _room_to_walls(walls: Array, way: complex) -> float:
+    room = math.inf
+    for wall in walls:
+        facing = -dot(wall.normal, way)
+        if facing > 0.0:
+            room = min(room, max(-wall.least, 0.0) / facing)
+    return room
+
+
+@inline
+def _speeds_past(passers: Array, veer: complex, free: float, time_gap: float) -> tuple[float, float]:
+    """How fast it can walk that way now, and how fast it can hope to on average."""
+    speed = prospect = free
+    for passer in passers:
+        at, velocity = passer.at * veer.conjugate(), passer.velocity * veer.conjugate()
+        if at.real > 0.0:
+            span, closing = _SIDLING * passer.span, free - velocity.real
+            speed = min(speed, _gap(at.real, at.imag, span) / time_gap)
+            if closing > 0.0:
+                span += _ONCOMING_BERTH if passer.velocity.real < 0.0 else 0.0
+                aside = at.imag + velocity.imag * min(at.real / closing, _LONGEST_GUESS)
+                prospect = min(prospect, velocity.real + _gap(at.real, aside, span) / _HORIZON)
+    return speed, min(speed, prospect)
+
+
+@inline
+def _gap(ahead: float, aside: float, span: float) -> float:
+    """How far it can go before it meets another, whose centre is `span` from its own then."""
+    if abs(aside) >= span:
+        return math.inf
+    return max(ahead - math.sqrt(span * span - aside * aside), 0.0)

@@ -1,0 +1,1 @@
+"""Weighing the wait in a jam against another way."""
