@@ -39,7 +39,7 @@ from footfall.game.handles.agents import Agent, Listener, listen, next_event
 from footfall.game.handles.blocks import Block
 from footfall.game.handles.directory import Directory, row_in
 from footfall.game.handles.entities import read_kinds
-from footfall.game.handles.fixtures import Door, Obstacle, add_crate
+from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
 from footfall.game.levels.blueprint import read_terrain
@@ -59,13 +59,14 @@ from footfall.game.scripting.awaiting import (
 )
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Recipe, Script
+from footfall.game.traffic import Traffic
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
 from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.navigation.search.workspace import Answer
 
 MAX_AGENTS = 5_000_000
-Removable = Agent | Group | Obstacle | Wall | Terrain
+Removable = Agent | Group | Fixture | Wall | Terrain
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Stats:
     system_ms: Mapping[str, float]
 
 
-class Simulation(Questions):
+class Simulation(Questions, Traffic):
     """Agents on a copy of a level, advanced in fixed ticks. The same seed gives the same run."""
 
     def __init__(
@@ -320,9 +321,9 @@ class Simulation(Questions):
         return patch
 
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
-        """Take out an agent, a group, an obstacle, a wall or a patch of terrain, or a list of them.
+        """Take out an agent, group, obstacle, wall, patch of terrain, source, sink or counter.
 
-        An agent may be removed twice.
+        It also takes a list of them. An agent may be removed twice.
         """
         remove_things(self._engine, thing)
 

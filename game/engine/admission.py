@@ -11,6 +11,7 @@ from footfall.components.access import Rule, check_gait_count, rule_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.engine.filters import Filters
+from footfall.game.engine.stations import Station
 from footfall.systems.navigation.graphs.cache import GraphCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -57,7 +58,7 @@ class Admission:
     def check(self, components: Sequence[Any]) -> None:
         """For components that are about to be given to agents."""
         for component in components:
-            _check_is_component(component)
+            check_is_component(component)
             if isinstance(component, Body):
                 self._graphs.check(component.radius)
             if isinstance(component, Access):
@@ -84,6 +85,8 @@ class Admission:
         is_agent = make_an_agent(after)
         if is_agent and (Crate in after or Doorway in after):
             raise FootfallError("a crate or a door cannot be an agent too")
+        if is_agent and Station in after:
+            raise FootfallError("a source, a sink or a counter cannot be an agent too")
         if is_agent:
             joining = new if make_an_agent(before) else after
             self.check(
@@ -93,7 +96,7 @@ class Admission:
             raise FootfallError("an agent needs a Position itself; a subclass is another component")
 
 
-def _check_is_component(component: object) -> None:
+def check_is_component(component: object) -> None:
     if isinstance(component, type):
         name = component.__name__
         raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
@@ -105,6 +108,10 @@ def _check_is_component(component: object) -> None:
 
 
 def _check_is_not_a_fixture(component: object) -> None:
+    if isinstance(component, Station):
+        raise FootfallError(
+            "only the simulation gives out a Station, with a source, sink or counter"
+        )
     if isinstance(component, Crate | Doorway):
         raise FootfallError(
             f"only the simulation gives out a {type(component).__name__}; "
@@ -113,7 +120,7 @@ def _check_is_not_a_fixture(component: object) -> None:
 
 
 def _check_fits_its_tables(key: type, component: object) -> None:
-    if issubclass(key, Columns | Doorway) and not isinstance(component, key):
+    if issubclass(key, Columns | Doorway | Station) and not isinstance(component, key):
         raise FootfallError(f"{brief(component)} is no {key.__name__}, so cannot be added as one")
     if isinstance(component, Columns) and np.ndarray in map(type, component._own.values()):
         raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")

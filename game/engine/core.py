@@ -19,6 +19,7 @@ from footfall.game.engine.happenings import Happenings
 from footfall.game.engine.originals import Originals
 from footfall.game.engine.roster import Roster
 from footfall.game.engine.schedule import Schedule
+from footfall.game.engine.stations import Stations
 from footfall.game.engine.upsets import Upsets
 from footfall.game.engine.worlds import Numbering, World
 from footfall.game.pathfinder import Pathfinder, read_radius
@@ -73,6 +74,7 @@ class Engine:
         self.events = EventBus(self.store, happenings, self.scheduler.alarms)
         self.after_tick: list[Callable[[], None]] = [self._wake_scripts, self.events.announce]
         self.is_ticking = False
+        self._stations: Stations = owner._stations_for(self)
         self.doors = {
             name: self.roster.create_fixture(Doorway(name)) for name in self.space.layout.doors
         }
@@ -140,17 +142,21 @@ class Engine:
     def state_hash(self) -> str:
         self.refresh()
         doomed = sorted(filter(self.world.exists, self.world.doomed))
-        digest = self.store.digest(self.rng.bit_generator.state, doomed, self._teams())[:8]
+        outside = self.rng.bit_generator.state, doomed, self._teams(), self._stations.kits()
+        digest = self.store.digest(*outside)[:8]
         # It begins with a letter, so that no spreadsheet takes it for a number.
         return f"{int.from_bytes(digest) | 0xC << 60:x}"
 
     def _advance(self) -> None:
         self.events.tell()  # only a state that a callback took has any news left
+        self._stations.after_telling()
         self.schedule.run(1 / self.clock.rate)
         self.catch_up()
         self.clock.tick += 1
+        self._stations.before_telling()
         for observer in self.after_tick.copy():
             observer()
+        self._stations.after_telling()
 
     def _teams(self) -> list[tuple[int, str]]:
         """The one built-in component whose value is outside the store."""
@@ -168,7 +174,7 @@ class Engine:
         self.movement = MovementSystem(
             self._before_moving, store, space, self.crowds, clock, workers
         )
-        self.movement.afterwards = self._strides.end
+        self.movement.afterwards = self._after_moving
         built_in = self.scheduler, self.perception, self.navigation, self.movement
         self.systems: dict[Phase, System] = dict(zip(Phase, built_in, strict=True))
         for phase, system in self.systems.items():
@@ -177,6 +183,11 @@ class Engine:
     def _before_moving(self) -> None:
         self.catch_up()
         self._strides.begin()
+        self._stations.before_moving()
+
+    def _after_moving(self) -> None:
+        self._strides.end()
+        self._stations.after_moving()
 
     def _ground_for_queries(self, traveller: Traveller) -> Ground:
         self.refresh()

@@ -48,10 +48,8 @@ class StrideLog:
 
     def end(self) -> None:
         if (strides := self._state.strides) is not None:
-            bodies = bodies_of(self._agents)
-            walked_to = strides.starts + bodies.velocity / self._clock.rate
-            has_jumped = np.abs(bodies.at - walked_to) > _LEAST_JUMP
-            self._state.strides = strides._replace(ends=np.where(has_jumped, walked_to, bodies.at))
+            ends = ends_of_strides(strides.starts, bodies_of(self._agents), self._clock.rate)
+            self._state.strides = strides._replace(ends=ends)
 
     def take(self) -> Strides:
         """This tick's strides, for the rows as they are now. Newcomers have stood still."""
@@ -64,6 +62,12 @@ class StrideLog:
     def _standing_still(self) -> Strides:
         bodies = bodies_of(self._agents)
         return Strides(bodies.entities.copy(), bodies.at.copy(), bodies.at.copy())
+
+
+def ends_of_strides(starts: Array, bodies: Bodies, tick_rate: float) -> Array:
+    """Straight after the movement phase: where each row walked to, before it took any link."""
+    walked_to = starts + bodies.velocity / tick_rate
+    return np.where(np.abs(bodies.at - walked_to) > _LEAST_JUMP, walked_to, bodies.at)
 
 
 def entries(

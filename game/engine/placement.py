@@ -1,6 +1,7 @@
 """Where agents may be put: checks on given points, and random free ones."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import shapely
@@ -114,8 +115,8 @@ class Scatterer:
                 as_points(self.rng.uniform(self._box[:2], self._box[2:], (throws, 2)))
             )
             hit_rate, hits = max(len(hits) / throws, hit_rate / 4), hits[: 2 * missing + 64]
-            fresh = _clear_of(hits, self.radius, found, np.full(len(found), self.radius))
-            found = np.concatenate([found, _apart(fresh, self.radius)[:missing]])
+            fresh = clear_of(hits, self.radius, found, np.full(len(found), self.radius))
+            found = np.concatenate([found, apart(fresh, self.radius)[:missing]])
             if len(fresh) < _SATURATED * len(hits) or (throws == _MAX_BATCH and not len(hits)):
                 break
         return found
@@ -141,14 +142,22 @@ class Scatterer:
             spots = spots[shapely.contains_xy(self.within, spots.real, spots.imag)]
         walls = self.space.walls_for(self.rule)
         spots = spots[self.space.lines_are_clear(spots, spots, self.radius, walls)]
-        spots = _clear_of(spots, self.radius, self.taken, self.taken_radii)
-        obstacles = self.space.obstacles
-        if not obstacles.crates:
-            return spots
-        crates = shapely.STRtree([obstacles.shape(crate) for crate in obstacles.crates])
-        return np.delete(
-            spots, crates.query(shapely.points(as_pairs(spots)), "dwithin", self.radius)[0]
-        )
+        spots = clear_of(spots, self.radius, self.taken, self.taken_radii)
+        return clear_of_crates(self.space, spots, self.radius)
+
+
+def clear_of_crates(space: Space, spots: Array, radius: float) -> Array:
+    obstacles, pairs = space.obstacles, as_pairs(spots)
+    if not (obstacles.crates and len(spots)):
+        return spots
+    # Moving a shape into place is slow, so only those whose boxes come near are.
+    boxes = shapely.bounds([form.shape for form in obstacles.crates.values()])
+    at = as_pairs(obstacles.index().table["at"][: len(boxes)])
+    is_near = at + boxes[:, :2] <= pairs.max(axis=0) + radius
+    is_near &= at + boxes[:, 2:] >= pairs.min(axis=0) - radius
+    near = compress(obstacles.crates, is_near.all(axis=1))
+    crates = shapely.STRtree([obstacles.shape(crate) for crate in near])
+    return np.delete(spots, crates.query(shapely.points(pairs), "dwithin", radius)[0])
 
 
 def _close_pairs(these: Array, those: Array, distance: float) -> Array:
@@ -156,13 +165,13 @@ def _close_pairs(these: Array, those: Array, distance: float) -> Array:
     return tree.query(shapely.points(as_pairs(these)), "dwithin", distance)
 
 
-def _clear_of(spots: Array, radius: float, others: Array, radii: Array) -> Array:
+def clear_of(spots: Array, radius: float, others: Array, radii: Array) -> Array:
     if not len(others):
         return spots
     spot, other = _close_pairs(spots, others, radius + radii.max())
     return np.delete(spots, spot[np.abs(spots[spot] - others[other]) < radius + radii[other]])
 
 
-def _apart(spots: Array, radius: float) -> Array:
+def apart(spots: Array, radius: float) -> Array:
     earlier, later = _close_pairs(spots, spots, 2 * radius)
     return np.delete(spots, later[earlier < later])

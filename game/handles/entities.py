@@ -9,6 +9,7 @@ from footfall.components.body import ESSENTIALS
 from footfall.components.errors import FootfallError, brief
 from footfall.game.engine.admission import role_of
 from footfall.game.engine.core import Engine
+from footfall.game.engine.stations import Station
 
 C = TypeVar("C")
 
@@ -59,7 +60,7 @@ class Handle:
         return self._engine.roster.components_of(self.entity)
 
     def _discardable(self, kinds: Sequence[type]) -> tuple[type, ...]:
-        return read_discards(kinds, (Crate, Doorway))
+        return read_discards(kinds, (Crate, Doorway, Station))
 
     def _command(self) -> None:
         self._engine.command()
@@ -85,7 +86,7 @@ def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type
         if role_of(kind) in needed:
             way_out = (
                 "; sim.remove takes out the whole"
-                if role_of(kind) in (Position, Body, Crate)
+                if role_of(kind) in (Position, Body, Crate, Station)
                 else ""
             )
             raise FootfallError(f"it cannot do without its {kind.__name__}{way_out}")

@@ -66,7 +66,19 @@ class Door(Handle):
         return f"the entity of the door {self.name!r}"
 
 
-class Obstacle(Handle):
+class Fixture(Handle):
+    """Something that is removed by deleting its entity, whose number a restore may use again."""
+
+    @property
+    def _is_there(self) -> bool:
+        raise NotImplementedError
+
+    def _check_exists(self) -> None:
+        if not self._is_there:
+            raise FootfallError(f"{self._label} has been removed from the simulation")
+
+
+class Obstacle(Fixture):
     """A crate: routes go round it where they can, and shove it where they cannot.
 
     Its `entity` has a `Crate`. Deleting that entity removes it.
@@ -120,10 +132,6 @@ class Obstacle(Handle):
     def _is_there(self) -> bool:
         self._engine.refresh()
         return self._engine.roster.components_of(self.entity).get(Crate) is self._crate
-
-    def _check_exists(self) -> None:
-        if not self._is_there:
-            raise FootfallError("this obstacle has been removed from the simulation")
 
 
 def removed_crate(engine: Engine, entity: int, shape: BaseGeometry) -> Obstacle:

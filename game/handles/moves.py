@@ -153,7 +153,7 @@ def start_moves(
     if not _is_choice_of_agents(place):
         return Moves(engine, entities, itinerary.give(rows, _goal_of(engine, place, rows), *terms))
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
-    options = [(option, _goal_of(engine, option, rows)) for option in _options_of(place)]
+    options = [(option, _goal_of(engine, option, rows)) for option in options_of(place)]
     goals = [_cheapest(engine, row, options) for row in rows.tolist()]
     claim = itinerary.outcomes.claim(itinerary.outcomes.next_serial, len(rows))
     for index, goal in enumerate(goals):
@@ -174,14 +174,14 @@ def _goal_of(engine: Engine, place: Any, rows: Array) -> Goal:
 
 def _is_choice_of_agents(place: Any) -> bool:
     return isinstance(place, Nearest) and any(
-        isinstance(option, AgentHandle) for option in _options_of(place)
+        isinstance(option, AgentHandle) for option in options_of(place)
     )
 
 
-def _options_of(place: Any) -> list[Any]:
+def options_of(place: Any) -> list[Any]:
     if not isinstance(place, Nearest):
         return [place]
-    return [option for each in place.places for option in _options_of(each)]
+    return [option for each in place.places for option in options_of(each)]
 
 
 def _cheapest(engine: Engine, row: int, options: list[tuple[Any, Goal]]) -> Goal:

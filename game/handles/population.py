@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footfall.components import Access, Body, Pedestrian, Position
-from footfall.components.access import rule_of
+from footfall.components.access import Rule, rule_of
 from footfall.components.body import ESSENTIALS, MOTION
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
@@ -18,7 +18,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import copies_of
-from footfall.game.handles.fixtures import Obstacle
+from footfall.game.handles.fixtures import Fixture
 from footfall.game.handles.groups import Group
 from footfall.systems.navigation.sizes import planned_radii
 
@@ -44,18 +44,9 @@ def spawn_agents(
 
     Without `copies`, the one agent gets the very components given.
     """
-    count, roster, body = len(points), engine.roster, Body(**build)
+    count, roster, body = len(points), engine.roster, check_newcomers(engine, components, build)
     draws = _draws_for(components, build)
-    if "radius" in draws:
-        body.radius = BROADEST_ADULT  # whose graph serves them all
-    engine.command()
-    roster.admission.check([body, *components])
-    for component in components:
-        if isinstance(component, ESSENTIALS):
-            name = type(component).__name__
-            raise FootfallError(f"spawn makes the agent's {name} itself, from its other arguments")
-    access = next((each for each in reversed(components) if isinstance(each, Access)), None)
-    check_on_floor(engine.space, points, "spawn", rule_of(access))
+    check_on_floor(engine.space, points, "spawn", rule_among(components))
     facings, bodies = read_facings(facing, count), body._copies(count)
     if not copies:
         roster.admission.check_change({}, {type(each): each for each in components})
@@ -75,6 +66,28 @@ def spawn_agents(
     return rows
 
 
+def check_newcomers(engine: Engine, components: Sequence[Any], build: Mapping[str, Any]) -> Body:
+    """Gives their `Body`, at its broadest if the radius is to be drawn."""
+    body = Body(**build)
+    if "radius" in _draws_for(components, build):
+        body.radius = BROADEST_ADULT  # whose graph serves them all
+    engine.command()
+    engine.roster.admission.check([body, *components])
+    check_are_extras(components)
+    return body
+
+
+def check_are_extras(components: Sequence[Any]) -> None:
+    for component in components:
+        if isinstance(component, ESSENTIALS):
+            name = type(component).__name__
+            raise FootfallError(f"spawn makes the agent's {name} itself, from its other arguments")
+
+
+def rule_among(components: Sequence[Any]) -> Rule:
+    return rule_of(next((each for each in reversed(components) if isinstance(each, Access)), None))
+
+
 def _draws_for(components: Sequence[Any], build: Mapping[str, Any]) -> dict[str, Any]:
     """What a pedestrian has not been given."""
     if not any(isinstance(each, Pedestrian) for each in components):
@@ -86,7 +99,7 @@ def _draws_for(components: Sequence[Any], build: Mapping[str, Any]) -> dict[str,
 def remove_things(engine: Engine, things: object) -> None:
     engine.command()
     agents: list[int] = []
-    crates: list[int] = []
+    fixtures: list[int] = []
     walls: list[Wall] = []
     patches: dict[int, Terrain] = {}  # by identity, since two may be equal
     for thing in _listed(things):
@@ -95,8 +108,8 @@ def remove_things(engine: Engine, things: object) -> None:
             agents += thing.entities.tolist()
         elif isinstance(thing, Agent) and is_ours:
             agents += [thing.entity] * thing.alive
-        elif isinstance(thing, Obstacle) and is_ours and thing._is_there:
-            crates.append(thing.entity)
+        elif isinstance(thing, Fixture) and is_ours and thing._is_there:
+            fixtures.append(thing.entity)
         elif isinstance(thing, Wall) and thing in engine.space.all_walls:
             walls.append(thing)
         elif isinstance(thing, Terrain) and any(thing is each for each in engine.space.terrain):
@@ -104,11 +117,15 @@ def remove_things(engine: Engine, things: object) -> None:
         else:
             raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
     _clear_ground(engine, walls, patches.values())
+    remove_entities(engine, agents, fixtures)
+
+
+def remove_entities(engine: Engine, agents: Sequence[int], fixtures: Sequence[int] = ()) -> None:
     with engine.world:
         for entity in agents:  # while it is alive, since `finally` blocks may still command it
             for script in engine.scheduler.scripts_of(entity):
                 script.cancel()
-        engine.roster.delete(agents + crates)
+        engine.roster.delete([*agents, *fixtures])
 
 
 def _clear_ground(engine: Engine, walls: list[Wall], patches: Iterable[Terrain]) -> None:

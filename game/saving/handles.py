@@ -30,8 +30,7 @@ def encode(
         return ["simulation"]
     if not isinstance(value, Agent | Group | Move | Door | Obstacle):
         return None
-    if value._engine is not engine:
-        raise FootfallError(f"cannot save {where}, which belongs to another simulation")
+    check_is_ours(value._engine, engine, where)
     if isinstance(value, Agent):
         gone = ["removed agent", value.entity, value.name, value.position]
         return ["agent", value.entity] if value.alive else gone
@@ -44,6 +43,11 @@ def encode(
     if value._is_there:
         return ["crate", value.entity]
     return ["removed crate", value.entity, exact_wkt(value.shape)]
+
+
+def check_is_ours(its: Engine, ours: Engine, where: str) -> None:
+    if its is not ours:
+        raise FootfallError(f"cannot save {where}, which belongs to another simulation")
 
 
 def decode(tag: str, parts: Sequence[Any], directory: Directory[Agent], classes: Classes) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from footfall.components import Columns, Vision
+from footfall.components import Columns
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
@@ -26,8 +26,10 @@ from footfall.game.levels.map_data import restore_map
 from footfall.game.saving.checks import MAX_ROWS, check_store
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.container import DamageError, Shelf, read_file, require
+from footfall.game.saving.flows import check_flows
 from footfall.game.saving.snapshots import SavedState, reinstate
 from footfall.game.saving.states import StateCodec, check_numbers
+from footfall.game.saving.templates import check_no_field_is_lost, decode_filters
 from footfall.game.saving.values import ValueCodec
 from footfall.game.scripting.scheduler import Recipe
 
@@ -94,6 +96,7 @@ def _fill(
     reinstate(directory, SavedState(engine, store.image(), document["rng"], cast), cast)
     values = ValueCodec(directory, shelf, classes, states)
     _add_objects(directory, document["objects"], classes, values)
+    check_flows(engine)
     for script in document["scripts"]:
         _start(directory, script, functions, values)
 
@@ -131,8 +134,7 @@ def _add_columns(
     require(
         len(set(entities)) == len(entities) and not home.has(role)[rows].any(), "components clash"
     )
-    if lost := batch["fields"].keys() - actual._fields.keys():
-        raise FootfallError(f"{actual.__name__} no longer has a field {min(lost)}")
+    check_no_field_is_lost(actual, batch["fields"])
     values = {name: np.full(len(rows), default) for name, default in actual._defaults.items()}
     for name, label in batch["fields"].items():
         values[name] = actual._fields[name].check_each(shelf.get(label), len(rows))
@@ -140,21 +142,11 @@ def _add_columns(
         home.column(field.column)[rows] = values.pop(name)
     for mark in marks:
         home.has(mark)[rows] = True
-    own = actual._defaults | _only(actual, batch["only"], classes)
+    own = actual._defaults | decode_filters(actual, batch["only"], classes)
     for index, entity in enumerate(entities):
         held[entity][key] = actual._holding(
             own | {name: each.item(index) for name, each in values.items()}
         )
-
-
-def _only(kind: type[Columns], names: list[Any] | None, classes: Classes) -> dict[str, Any]:
-    if not names or not issubclass(kind, Vision):
-        return {}
-    return {
-        "only": tuple(
-            str(each[0]) if isinstance(each, list) else classes.named(each) for each in names
-        )
-    }
 
 
 def _add_objects(

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,18 @@ from footfall.components import Columns
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
 from footfall.game.arguments import Point
+from footfall.game.engine.stations import Station
+from footfall.game.flows.handles import StationHandle
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
 from footfall.game.handles.moves import Moves
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.places import Nearest
-from footfall.game.saving import handles
+from footfall.game.saving import flows, handles
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.container import PLAIN_KINDS, Shelf, require
 from footfall.game.saving.states import StateCodec
+from footfall.game.saving.templates import decode_template, encode_template
 
 _AS_THEY_ARE = type(None), bool, int, float, str
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
@@ -102,7 +106,29 @@ class ValueCodec:
             return ["terrain", self._states.terrain.number_of(value)]
         if isinstance(value, Nearest):
             return ["nearest", self.encode(value.places, where)]
+        return self._encode_own(value, where)
+
+    def _encode_own(self, value: Any, where: str) -> list[Any] | None:
+        """A part of the simulation."""
+        if isinstance(value, Station):
+            return ["kit", list(map(self._encode_in_kit, value.kit))]
+        if isinstance(value, StationHandle):
+            handles.check_is_ours(value._engine, self._directory.engine, where)
+            return flows.encode_handle(value, self._states)
         return handles.encode(value, self._directory, self._classes, where)
+
+    def _encode_in_kit(self, component: object) -> Any:
+        name = type(component).__name__
+        if not isinstance(component, Columns):
+            return self.encode(component, name)
+        attributes = self.encode_each(getattr(component, "__dict__", {}), name)
+        return encode_template(component, self._classes) | {"attributes": attributes}
+
+    def _decode_in_kit(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return self.decode(data)
+        self.set_attributes(component := decode_template(data, self._classes), data["attributes"])
+        return component
 
     def _encode_changeable(self, value: Any, where: str) -> list[Any]:
         kind = type(value)
@@ -133,6 +159,8 @@ class ValueCodec:
             "wall": self._states.walls.part,
             "terrain": self._states.terrain.part,
             "nearest": lambda places: Nearest(self.decode(places)),
+            "kit": lambda kit: Station(tuple(map(self._decode_in_kit, kit))),
+            "station": partial(flows.decode_handle, self._directory.engine, self._states),
         }
         if tag in readers:
             return readers[tag](*rest)

@@ -21,6 +21,7 @@ from footfall.game.levels.map_data import map_data
 from footfall.game.saving.classes import Classes
 from footfall.game.saving.container import Shelf, write_file
 from footfall.game.saving.states import StateCodec
+from footfall.game.saving.templates import encode_filters
 from footfall.game.saving.values import ValueCodec
 from footfall.game.scripting.scheduler import Recipe
 
@@ -121,7 +122,7 @@ def _columns(
     return {
         "key": classes.name_of(batch.key),
         "class": classes.name_of(batch.kind),
-        "only": [[each] if isinstance(each, str) else classes.name_of(each) for each in batch.only],
+        "only": encode_filters(batch.only, classes),
         "entities": shelf.put(batch.home[ENTITIES][rows]),
         "fields": {name: shelf.put(array) for name, array in fields.items()},
     }

@@ -1,0 +1,109 @@
+"""Runs a simulation's sources, sinks and counters, at their moments in the tick."""
+
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from footfall.components.body import LIVES, bodies_of
+from footfall.components.records import POINT
+from footfall.game.engine.core import Engine
+from footfall.game.engine.crossings import Strides, ends_of_strides
+from footfall.game.engine.stations import Station
+from footfall.game.flows.admitting import admit
+from footfall.game.flows.counting import count_crossings
+from footfall.game.flows.draining import end_moves_to, rows_entering
+from footfall.game.flows.kits import contents_of
+from footfall.game.flows.records import Books
+from footfall.game.flows.sites import site_of
+from footfall.game.handles.population import remove_entities
+
+
+class Flows:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.books = engine, engine.store.register("flows", Books())
+        self.handles: WeakValueDictionary[tuple[int, int], Any] = WeakValueDictionary()
+        self._starts = np.zeros(0, POINT)  # held only within the movement phase
+        engine.roster.on_dropped[Station].append(self._forget)
+
+    def found(self, kit: tuple[Any, ...] = ()) -> int:
+        """A new entity, for the caller to put in one of the books."""
+        roster, others = self._engine.roster, self._engine.store.others
+        entity = roster.create_fixture(Station(kit))
+        roster.lives = others[LIVES][others.row_of[entity]] = roster.lives + 1
+        return entity
+
+    def life_of(self, entity: int) -> int:
+        """Tells it from any other that a restore gives the same entity."""
+        others = self._engine.store.others
+        life: int = others[LIVES].item(others.row_of[entity])
+        return life
+
+    def kit_of(self, entity: int) -> tuple[Any, ...]:
+        station: Station = self._engine.roster.components_of(entity)[Station]
+        return station.kit
+
+    def kits(self) -> object:
+        return [contents_of(self.kit_of(entity)) for entity in self.books.sources]
+
+    def before_moving(self) -> None:
+        if self.books.sinks or self.books.counters:
+            self._starts = bodies_of(self._engine.agents).at.copy()
+
+    def after_moving(self) -> None:
+        if not (self.books.sinks or self.books.counters):
+            return
+        bodies, clock, starts = bodies_of(self._engine.agents), self._engine.clock, self._starts
+        strides = Strides(bodies.entities, starts, ends_of_strides(starts, bodies, clock.rate))
+        # A link leaves an agent far from its stride, and still it has to be looked at.
+        longest = max(np.abs(bodies.at - each).max(initial=0.0) for each in strides[1:])
+        for tally in self.books.counters.values():
+            count_crossings(tally, bodies, strides, longest, clock)
+        self._take(strides, longest, clock.tick + 1, may_arrive=True)
+
+    def before_telling(self) -> None:
+        self.books.is_telling = True
+        for entity, inlet in self.books.sources.items():
+            admit(self._engine.owner._directory, inlet, self.kit_of(entity))
+        if self.books.sinks:
+            self._take_those_put_there(may_arrive=True)
+
+    def after_telling(self) -> None:
+        books, engine = self.books, self._engine
+        # Callbacks, and the `finally` blocks of those who leave, may put yet others in a sink.
+        while books.is_telling and (books.sinks or books.taken):
+            engine.refresh()
+            self._take_those_put_there(may_arrive=False)  # it is too late for the event
+            if not books.taken:
+                break
+            remove_entities(engine, [each for each in books.taken if each in engine.agents.row_of])
+            books.taken = []
+        books.is_telling = False
+
+    def _take_those_put_there(self, *, may_arrive: bool) -> None:
+        bodies = bodies_of(self._engine.agents)
+        standing = Strides(bodies.entities, bodies.at, bodies.at)
+        self._take(standing, 0.0, self._engine.clock.tick, may_arrive=may_arrive)
+
+    def _take(self, strides: Strides, longest: float, tick: int, *, may_arrive: bool) -> None:
+        """Where sinks overlap, the one that was added first takes the agent."""
+        engine, taken, bodies = self._engine, self.books.taken, bodies_of(self._engine.agents)
+        for tally in self.books.sinks.values():
+            site = site_of(tally.site)
+            if len(rows := rows_entering(site, bodies, strides, longest, taken)):
+                tally.note(bodies.entities[rows], np.full(len(rows), tick / engine.clock.rate))
+                taken += sorted(bodies.entities[rows].tolist())
+                if may_arrive:
+                    end_moves_to(engine, site, rows)
+
+    def _forget(self, entity: int, row: int) -> None:
+        books, life = self.books, self._engine.store.others[LIVES].item(row)
+        for book in (books.sources, books.sinks, books.counters):
+            record = book.pop(entity, None)
+            if record is not None and (handle := self.handles.get((entity, life))):
+                handle._last = record
+
+
+def flows_of(engine: Engine) -> Flows:
+    flows: Flows = engine.owner._flows
+    return flows

@@ -1,0 +1,94 @@
+"""Where a source, a sink or a counter is."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.body import Bodies
+from footfall.components.errors import FootfallError, brief
+from footfall.components.records import Array, as_pairs, as_points
+from footfall.game.arguments import is_point, read_area, read_geometry, read_point, read_points
+from footfall.game.levels.formats.native import exact_wkt, parse_wkt
+from footfall.game.places import Nearest, spots_of
+from footfall.systems.spatial.frames import inside, padded
+
+POINTS, LINES, AREA = range(3)  # dimensions
+
+
+class Site:
+    """Points, lines or an area, with what a tick needs of it worked out once."""
+
+    def __init__(self, shape: BaseGeometry) -> None:
+        self.shape, self.bounds = shape, shape.bounds
+        self.dimension = int(shapely.get_dimensions(shape))
+
+    @cached_property
+    def segments(self) -> tuple[Array, Array]:
+        """The two ends of each straight piece of its lines."""
+        coordinates, line = shapely.get_coordinates(
+            shapely.get_parts(self.shape), return_index=True
+        )
+        points = as_points(coordinates)
+        firsts = np.flatnonzero((line[:-1] == line[1:]) & (points[:-1] != points[1:]))
+        return points[firsts], points[firsts + 1]
+
+    def rows_near(self, bodies: Bodies, margin: float) -> Array:
+        """By its bounding box, which spares most agents the exact tests."""
+        rows = np.flatnonzero(inside(bodies.at, padded(self.bounds, margin)))
+        return rows.compress(bodies.entities[rows] != 0)
+
+    def rows_inside(self, bodies: Bodies) -> Array:
+        """In the order of their entities."""
+        rows = self.rows_near(bodies, 0.0)
+        rows = rows[shapely.intersects_xy(self.shape, as_pairs(bodies.at[rows]))]
+        return rows.take(bodies.entities[rows].argsort())
+
+
+@lru_cache(4096)
+def site_of(text: str) -> Site:
+    return Site(read_geometry(parse_wkt(text), "a place"))
+
+
+def read_site(place: Any, markers: Mapping[str, Any], what: str) -> str:
+    """From a marker's name, a point, two points, or a shape."""
+    if isinstance(place, Nearest) or hasattr(place, "position"):
+        raise FootfallError(f"{what} is at a marker, shape, line or point, not {brief(place)}")
+    name = f"the place of {what}"
+    if isinstance(place, str):
+        (spot,) = spots_of(place, markers)
+    else:
+        spot = _read_spot(place, name)
+    text = spot_as_text(spot if isinstance(spot, complex) else of_one_dimension(spot, name))
+    site_of(text)  # raises now, rather than in a tick, if it is too small to be written down
+    return text
+
+
+def spot_as_text(spot: complex | BaseGeometry) -> str:
+    return exact_wkt(shapely.Point(spot.real, spot.imag) if isinstance(spot, complex) else spot)
+
+
+def of_one_dimension(shape: BaseGeometry, name: str) -> BaseGeometry:
+    """Of a mixed collection, the area; or failing that, the lines."""
+    if not isinstance(shape, shapely.GeometryCollection):
+        return shape
+    if shape.area:
+        return read_area(shape, name)
+    parts = shapely.get_parts(shapely.union_all(shape))
+    dimensions = shapely.get_dimensions(parts)
+    return shapely.union_all(parts[dimensions == dimensions.max()])
+
+
+def _read_spot(place: Any, name: str) -> complex | BaseGeometry:
+    if isinstance(place, Iterable) and iter(place) is place:
+        place = list(place)  # it is read more than once
+    if is_point(place):
+        return read_point(place, name)
+    if isinstance(place, BaseGeometry) or len(ends := read_points(place, name)) != 2:
+        return read_geometry(place, name)
+    if ends[0] == ends[1]:
+        raise FootfallError(f"{name} is a line, so it needs two different points")
+    return shapely.LineString(as_pairs(ends))

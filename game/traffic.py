@@ -1,0 +1,77 @@
+"""The part of a simulation's public face that lets people in, lets them out, and counts them."""
+
+from typing import Any
+
+from footfall.game.arguments import PointLike, Shape
+from footfall.game.engine.core import Engine
+from footfall.game.flows import founding
+from footfall.game.flows.handles import Counter, Sink, Source
+from footfall.game.flows.running import Flows
+from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED
+from footfall.game.places import Place
+
+
+class Traffic:
+    _engine: Engine
+
+    def add_source(
+        self,
+        place: PointLike | Shape | str,
+        *components: Any,
+        rate: float,
+        count: int | None = None,
+        to: Place | None = None,
+        radius: float = USUAL_RADIUS,
+        speed: float = USUAL_SPEED,
+        facing: float = 0.0,
+        acceleration: float | None = None,
+        name: str | None = None,
+        mass: float | None = None,
+        turn_rate: float | None = None,
+        layer: int = 0,
+        avoids: bool = True,
+    ) -> Source:
+        """Spawn `rate` agents a second, up to `count`, on free spots of a place, and send them `to`
+        another. Each has its own copy of the components. The other options are those of `spawn`.
+        """
+        build = {"radius": radius, "speed": speed, "layer": layer, "avoids": avoids}
+        limits = {"acceleration": acceleration, "mass": mass, "turn_rate": turn_rate}
+        return founding.add_source(
+            self._engine,
+            place,
+            components,
+            build | limits,
+            rate=rate,
+            count=count,
+            to=to,
+            facing=facing,
+            name=name,
+        )
+
+    def add_sink(self, place: PointLike | Shape | str) -> Sink:
+        """Remove whoever enters a marker, shape, line or point, at the end of that tick."""
+        return founding.add_sink(self._engine, place)
+
+    def add_counter(self, place: Shape | str) -> Counter:
+        """Count who crosses a line, which may be given as two points, or who is in an area."""
+        return founding.add_counter(self._engine, place)
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every source, in the order of adding."""
+        return Source._all(self._engine)
+
+    @property
+    def sinks(self) -> list[Sink]:
+        """Every sink, in the order of adding."""
+        return Sink._all(self._engine)
+
+    @property
+    def counters(self) -> list[Counter]:
+        """Every counter, in the order of adding."""
+        return Counter._all(self._engine)
+
+    def _stations_for(self, engine: Engine) -> Flows:
+        """The engine asks for this as it is built, since it cannot import what lies above it."""
+        self._flows = Flows(engine)
+        return self._flows
