@@ -2,12 +2,14 @@
 
 import codecs
 import os
+import re
 import secrets
 import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from footfall.components.errors import FootfallError, brief
 
@@ -19,6 +21,10 @@ _MARKS = (
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# What a spreadsheet would take for a formula, a number or a date.
+_NOT_LEFT_ALONE = re.compile(
+    r"\s*[=+\-@].*|[\t\r\n'].*|[\d\s.,:/%-]*\d[\d\s.,:/%-]*(e[+-]?\d+)?", re.DOTALL | re.IGNORECASE
 )
 
 
@@ -82,14 +88,25 @@ def blaming(where: object) -> Iterator[None]:
         raise FootfallError(f"{where}: {error}") from None
 
 
+def kept_as_text(text: str) -> str:
+    """For a cell of a CSV file."""
+    return f"'{text}" if _NOT_LEFT_ALONE.fullmatch(text) else text
+
+
 def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file whole, or leave it as it was. A link is followed, not replaced."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:
         try:
             with draft.open("xb") as file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             if target.is_file():

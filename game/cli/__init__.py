@@ -10,7 +10,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.cli import editing, levels, paths, running, sweeping, viewing, warming
+from footfall.game.cli import editing, exporting, levels, paths, running, sweeping, viewing, warming
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.jit.compiled import on_first_compile
@@ -22,6 +22,7 @@ app.command("run")(running.run)
 app.command("watch")(viewing.watch)
 app.command("replay")(viewing.replay)
 app.command("render")(viewing.render)
+app.command("export")(exporting.export)
 app.command("edit")(editing.edit)
 app.command("info")(levels.info)
 app.command("path")(paths.path)

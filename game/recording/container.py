@@ -14,6 +14,7 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
+from footfall.game.flows.signs import SignKind
 
 SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
 VERSION = 1
@@ -54,6 +55,9 @@ class Notes(msgspec.Struct):
     names: dict[int, str] = {}
     crates: dict[int, str] = {}  # WKT, about the centre
     events: list[tuple[int, str, int, int, str, float, float]] = []
+    sites: list[str] = []  # WKT, of sources, sinks and counters
+    # From a tick on, for each of those: its kind, its place in `sites`, its count, and who waits
+    signs: list[tuple[int, list[tuple[SignKind, int, int, int]]]] = []
 
 
 class Block(NamedTuple):

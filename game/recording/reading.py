@@ -16,6 +16,7 @@ from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import unknown
 from footfall.game.files import as_path, blaming
+from footfall.game.flows.signs import Sign
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.level import level_of
@@ -102,14 +103,7 @@ class Recording:
         table = np.concatenate(
             [t[:, t[ID] > 0 if agent is None else t[ID] == agent] for t in tables], axis=1
         )
-        columns = [
-            table[TICK],
-            table[TICK] / self.tick_rate,
-            table[ID],
-            *(table[[X, Y, RADIUS]] / METRE),
-        ]
-        columns += [table[FACING] / DEGREE, STATUS_NAMES[table[STATUS]]]
-        return np.rec.fromarrays(columns, dtype=[*_TRACK, ("status", STATUS_NAMES.dtype)])
+        return self._as_tracks(table)
 
     def events(self) -> Array:
         """A record array with the fields tick, time, kind, agent, other, marker, x and y.
@@ -126,6 +120,22 @@ class Recording:
         ]
         rows = [(tick, tick / self.tick_rate, *rest) for tick, *rest in events]
         return np.array(rows, [*_NUMBERS, *fields]).view(np.recarray)
+
+    def _tracks_by_chunk(self) -> Iterator[tuple[Array, dict[int, str]]]:
+        """Everyone's tracks, with the names of those in them."""
+        for chunk in self._chunks:
+            notes, table = self._load(chunk)
+            yield self._as_tracks(table[:, table[ID] > 0]), notes.names
+
+    def _as_tracks(self, table: Array) -> Array:
+        columns = [
+            table[TICK],
+            table[TICK] / self.tick_rate,
+            table[ID],
+            *(table[[X, Y, RADIUS]] / METRE),
+        ]
+        columns += [table[FACING] / DEGREE, STATUS_NAMES[table[STATUS]]]
+        return np.rec.fromarrays(columns, dtype=[*_TRACK, ("status", STATUS_NAMES.dtype)])
 
     def _snapshot(self, tick: int) -> Snapshot:
         index = bisect.bisect(self._chunks, tick, key=lambda chunk: chunk.first_tick) - 1
@@ -148,7 +158,15 @@ class Recording:
             doors=scene.doors,
             walls=self._walls_in(scene),
             terrain=self._terrain_in(scene),
+            signs=self._signs_in(notes, tick),
         )
+
+    def _signs_in(self, notes: Notes, tick: int) -> list[Sign]:
+        begun = bisect.bisect(notes.signs, tick, key=lambda signs: signs[0])
+        signs = notes.signs[begun - 1][1] if begun else []
+        if not all(0 <= site < len(notes.sites) for _, site, _, _ in signs):
+            raise FootfallError(f"{self._path}: it is damaged: a place is missing")
+        return [Sign(kind, notes.sites[site], *figures) for kind, site, *figures in signs]
 
     def _walls_in(self, scene: container.Scene) -> tuple[Wall, ...]:
         if self._walls[0] != (key := (scene.added_walls, scene.removed_walls)):

@@ -1,6 +1,6 @@
 """How a world looks at one tick. The viewer draws these, live or from a recording."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import bodies_of
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
+from footfall.game.flows.signs import Sign, signs_of
 from footfall.game.simulation import Simulation
 
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
@@ -46,6 +47,7 @@ class Snapshot:
     doors: Mapping[str, bool]
     walls: tuple[Wall, ...]  # the same object for as long as no wall changes
     terrain: tuple[Terrain, ...]
+    signs: Sequence[Sign]
 
     def between(self, earlier: "Snapshot", share: float) -> "Snapshot":
         """This, with everything moved back to `share` of the way from where it was."""
@@ -78,4 +80,5 @@ def snapshot_of(sim: Simulation) -> Snapshot:
         doors=dict(engine.space.door_is_open),
         walls=engine.space.all_walls,
         terrain=engine.space.geometry.surface.patches,
+        signs=signs_of(engine),
     )

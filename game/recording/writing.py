@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.engine.happenings import EventKind
+from footfall.game.flows.signs import Sign
 from footfall.game.handles.agents import Event
 from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.recording import container
@@ -86,6 +88,7 @@ class Recorder:
             self._scenery = scenery
             notes.scenes.append(self._scene(snapshot))
         notes.names.update(snapshot.names)
+        _note_signs(notes, snapshot.tick, snapshot.signs)
         for number in sorted(snapshot.crate_shapes.keys() - notes.crates.keys()):
             notes.crates[number] = exact_wkt(snapshot.crate_shapes[number])
         self._tables.append(_table(snapshot))
@@ -120,6 +123,14 @@ class Recorder:
         except OSError as error:
             raise FootfallError(f"{self._path}: cannot be written: {error.strerror}") from None
         self._first_tick += ticks
+
+
+def _note_signs(notes: Notes, tick: int, signs: Sequence[Sign]) -> None:
+    numbers = {site: number for number, site in enumerate(notes.sites)}
+    now = [(kind, numbers.setdefault(site, len(numbers)), a, b) for kind, site, a, b in signs]
+    if now != (notes.signs[-1][1] if notes.signs else []):
+        notes.sites = list(numbers)
+        notes.signs.append((tick, now))
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -7,13 +7,12 @@ It holds exact types and the fingerprint, which the CSV cannot, and is what `res
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import write_atomically
+from footfall.game.files import kept_as_text, write_atomically
 from footfall.game.sweeps.plans import Plan
 from footfall.game.sweeps.trials import Outcome
 
@@ -21,10 +20,6 @@ Row: TypeAlias = dict[str, Any]
 
 VERSION = 1
 _LAST_COLUMNS = ("state_hash", "passed", "error")
-# What a spreadsheet would take for a formula, a number or a date.
-_NOT_LEFT_ALONE = re.compile(
-    r"\s*[=+\-@].*|[\t\r\n'].*|[\d\s.,:/%-]*\d[\d\s.,:/%-]*(e[+-]?\d+)?", re.DOTALL | re.IGNORECASE
-)
 
 
 class Table:
@@ -148,4 +143,4 @@ def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
 
 def _cell(value: Any) -> Any:
     value = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-    return f"'{value}" if isinstance(value, str) and _NOT_LEFT_ALONE.fullmatch(value) else value
+    return kept_as_text(value) if isinstance(value, str) else value

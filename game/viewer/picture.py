@@ -12,6 +12,7 @@ from footfall.game.recording.snapshots import Snapshot
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.painter import Figure, Painter
 from footfall.game.viewer.drawing.scenery import Scenery
+from footfall.game.viewer.drawing.signage import draw_figures, draw_sites
 from footfall.game.viewer.overlay_names import Overlay
 from footfall.game.viewer.overlays.live import LiveOverlays, draw_density
 
@@ -38,6 +39,7 @@ class Picture:
         if self.live:
             self.live.draw_below(painter, snapshot, overlays, selected)
         self._scenery.draw_walls(painter, snapshot.doors)
+        draw_sites(painter, snapshot.signs)
         crates = zip(snapshot.crates.ids.tolist(), snapshot.crates.at, strict=True)
         shapes = [
             affinity.translate(snapshot.crate_shapes[number], at.real, at.imag)
@@ -46,6 +48,7 @@ class Picture:
         if shapes:
             painter.figure(Figure(shapes), palette.CRATE, palette.ORANGE)
         _draw_agents(painter, snapshot, selected)
+        draw_figures(painter, snapshot.signs)
         if self.live:
             self.live.draw_above(painter, snapshot, overlays, selected)
 
