@@ -5,6 +5,7 @@ import inspect
 from pathlib import Path
 
 from footfall import components, game
+from footfall.game.flows.handles import Counter, Sink, Source
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.observers import Memory
 from footfall.game.handles.rays import Hit, Hits
@@ -16,8 +17,8 @@ from footfall.game.simulation import Stats
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 HANDED_OUT = [
-    *(Action, Condition, Door, Expectations, Hit, Hits, MapObject, Memory, Obstacle),
-    *(Script, Stats),
+    *(Action, Condition, Counter, Door, Expectations, Hit, Hits, MapObject, Memory, Obstacle),
+    *(Script, Sink, Source, Stats),
 ]
 MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
 

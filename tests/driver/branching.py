@@ -9,7 +9,7 @@ import esper
 
 from footfall.game import FootfallError, Simulation
 from tests.driver.rules import may_be_at_capacity, require
-from tests.driver.world import EXTRAS
+from tests.driver.world import EXTRAS, KeenVision
 
 TICKS = 3
 
@@ -43,7 +43,7 @@ class Brancher:
         with self._sim.active():
             held = [type(c) for e in esper.get_entities() for c in esper.components_for_entity(e)]
         try:
-            loaded = Simulation.load(path, components=[*EXTRAS, *held], threads=1)
+            loaded = Simulation.load(path, components=[*EXTRAS, KeenVision, *held], threads=1)
         except FootfallError as error:
             require(False, "a file that was saved does not load", error)
         self._driver.tally["Simulation.load"] += 1
