@@ -15,7 +15,7 @@ ON_THE_LINE = 1e-6  # m; rounding may leave someone who was sent there this far 
 def count_crossings(
     tally: Tally, bodies: Bodies, strides: Strides, longest: float, clock: Clock
 ) -> None:
-    """`longest` is the furthest that anyone has come in this tick."""
+    """`longest` is the furthest that anyone has come in this tick, on either axis."""
     site = site_of(tally.site)
     if site.dimension != LINES or not len(rows := site.rows_near(bodies, longest + ON_THE_LINE)):
         return

@@ -19,7 +19,7 @@ _SLACK = 2e-3  # m; more than `entries` allows round a point
 def rows_entering(
     site: Site, bodies: Bodies, strides: Strides, longest: float, taken: list[int]
 ) -> Array:
-    """As `entered` events have it. `longest` is the furthest that anyone has come."""
+    """As `entered` events have it. `longest` is the furthest that anyone has come on an axis."""
     reach = 0.0 if site.dimension == AREA else bodies.build["radius"].max(initial=0.0)
     rows = site.rows_near(bodies, longest + reach + _SLACK)
     if taken and len(rows):

@@ -56,7 +56,8 @@ class Flows:
         bodies, clock, starts = bodies_of(self._engine.agents), self._engine.clock, self._starts
         strides = Strides(bodies.entities, starts, ends_of_strides(starts, bodies, clock.rate))
         # A link leaves an agent far from its stride, and still it has to be looked at.
-        longest = max(np.abs(bodies.at - each).max(initial=0.0) for each in strides[1:])
+        offsets = ((bodies.at - each).view(np.float64) for each in (starts, strides.ends))
+        longest = max(np.abs(each).max(initial=0.0) for each in offsets)
         for tally in self.books.counters.values():
             count_crossings(tally, bodies, strides, longest, clock)
         self._take(strides, longest, clock.tick + 1, may_arrive=True)

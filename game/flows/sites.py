@@ -14,7 +14,7 @@ from footfall.components.records import Array, as_pairs, as_points
 from footfall.game.arguments import is_point, read_area, read_geometry, read_point, read_points
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.places import Nearest, spots_of
-from footfall.systems.spatial.frames import inside, padded
+from footfall.systems.spatial.frames import padded
 
 POINTS, LINES, AREA = range(3)  # dimensions
 
@@ -38,8 +38,12 @@ class Site:
 
     def rows_near(self, bodies: Bodies, margin: float) -> Array:
         """By its bounding box, which spares most agents the exact tests."""
-        rows = np.flatnonzero(inside(bodies.at, padded(self.bounds, margin)))
-        return rows.compress(bodies.entities[rows] != 0)
+        (left, bottom, right, top), xs = padded(self.bounds, margin), bodies.at.real.copy()
+        rows = ((xs >= left) & (xs <= right)).nonzero()[0]
+        if not len(rows):
+            return rows
+        ys = bodies.at.imag[rows]
+        return rows.compress((ys >= bottom) & (ys <= top) & (bodies.entities[rows] != 0))
 
     def rows_inside(self, bodies: Bodies) -> Array:
         """In the order of their entities."""
