@@ -1,8 +1,15 @@
-"""How door width changes the time to clear a hall. Sweep `door` to see."""
+"""How door width changes the time to clear a hall. Sweep `door` to see, or try your own level."""
 
+import numpy as np
+import shapely
 from shapely import box
+from shapely.geometry.base import BaseGeometry
 
-from footfall.game import Group, Level, Simulation, nearest, scenario
+from footfall.components import Pedestrian
+from footfall.game import FootfallError, Level, Simulation, nearest, scenario
+
+SHOULDERS = 0.23  # m of radius
+TRIES = 20  # at finding places from which there is a way out
 
 
 def hall(door: float) -> Level:
@@ -15,25 +22,70 @@ def hall(door: float) -> Level:
             level.add_box((x, y), (1, 1), angle=45)
     level.add_marker("west exit", box(0, 0, 2, 18))
     level.add_marker("east exit", box(30, 0, 32, 18))
+    level.add_marker("start", box(5, 0, 27, 18))
     return level
 
 
-async def warden(sim: Simulation, people: Group) -> None:
-    await sim.wait_until(lambda: not people)
-    sim.metrics["evacuation_time"] = sim.time
-    sim.stop()
+def exits_of(level: Level) -> dict[str, BaseGeometry]:
+    """One that nobody could stand in, such as a point or a line on a wall, is widened."""
+    standing_room, exits = level.walkable.buffer(-SHOULDERS), {}
+    for name, marker in level.markers.items():
+        if "exit" in name.casefold():
+            shape = shapely.Point(marker) if isinstance(marker, tuple) else marker
+            exits[name] = shape if (shape & standing_room).area else shape.buffer(2 * SHOULDERS)
+    if not exits:
+        raise FootfallError("evacuation needs a level with markers that have 'exit' in their names")
+    return exits
 
 
-@scenario(level=hall, seconds=240)
-def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2) -> None:
-    """A full hall empties through whichever of two doors is nearer."""
-    points = sim.random_points(agents, within=box(5, 0, 27, 18))
-    people = sim.spawn_many(
-        points,
-        radius=sim.rng.choice([0.22, 0.25, 0.3], agents),
-        speed=sim.rng.uniform(1, 1.6, agents),
-    )
-    people.go_to(nearest("west exit", "east exit"))
-    sim.on("arrived", lambda event: sim.remove(event.agent))
-    sim.start(warden, people)
-    sim.expect.eventually(lambda: not people)
+def indoors(level: Level, exits: dict[str, BaseGeometry]) -> BaseGeometry:
+    """The marker named `start`, if that is an area, or else everywhere."""
+    start = level.markers.get("start")
+    ground = start if start is not None and getattr(start, "area", 0) else level.walkable
+    return ground - shapely.union_all(list(exits.values()))
+
+
+def fill(sim: Simulation, count: int, ground: BaseGeometry, exits: list[BaseGeometry]) -> None:
+    """Nobody is put in a sealed room."""
+    finder, way_out = sim.pathfinder(SHOULDERS), nearest(*exits)
+    has_way_out: dict[int | None, bool] = {}
+    for _ in range(TRIES):
+        points = sim.random_points(count - len(sim.group()), ground, SHOULDERS)
+        areas = [finder.area_at(point) for point in points]
+        for area, point in dict(zip(areas, points, strict=True)).items():
+            if area not in has_way_out:
+                has_way_out[area] = finder.find(point, way_out).status == "found"
+        sim.spawn_many(points[[has_way_out[area] for area in areas]], Pedestrian()).go_to(way_out)
+        if len(sim.group()) == count:
+            return
+    raise FootfallError(f"too little of the level has a way to an exit to hold {count} people")
+
+
+def flow_of(times: np.ndarray) -> float:
+    """People a second, from the first to leave until the last."""
+    return float((len(times) - 1) / np.ptp(times)) if len(set(times)) > 1 else 0.0
+
+
+@scenario(level=hall, seconds=600)
+def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2, latecomers: int = 0) -> None:
+    """People leave by whichever exit is quickest, queues included."""
+    exits = exits_of(sim.level)
+    ground = indoors(sim.level, exits)
+    sinks = {name: sim.add_sink(shape) for name, shape in exits.items()}
+    fill(sim, agents, ground, list(exits.values()))
+    if latecomers:
+        sim.add_source(ground, Pedestrian(), rate=1, count=latecomers, to=nearest(*exits.values()))
+    sim.add_counter(ground)
+
+    def is_clear() -> bool:
+        return sum(sink.count for sink in sinks.values()) == agents + latecomers
+
+    async def warden() -> None:
+        await sim.wait_until(is_clear)
+        sim.metrics["evacuation_time"] = sim.time
+        for name, sink in sinks.items():
+            sim.metrics |= {f"{name} count": sink.count, f"{name} flow": flow_of(sink.times)}
+        sim.stop()
+
+    sim.start(warden)
+    sim.expect.eventually(is_clear)

@@ -50,7 +50,9 @@ def look_ahead(scene: Scene, me: Record, depth: float, walls: Array, passers: Ar
             member, other = crowd.members[index], scene.movers[index]
             at = (member.at - me.at) * way.conjugate()
             is_near = at.real > -me.radius and square(member.at - middle) <= reach * reach
-            if not (is_near and member.layer == layer and _is_noticed(scene, me, other, len(walls))):
+            if not (
+                is_near and member.layer == layer and _is_noticed(scene, me, other, len(walls))
+            ):
                 continue
             weight = _weight_at(at, half)
             left, right = left + weight * (at.imag > 0.0), right + weight * (at.imag <= 0.0)

@@ -40,9 +40,13 @@ def pick_ways(scene: Scene, manners: Array, outlook: Outlook, first: int, last: 
 def _pick_way(scene: Scene, me: Record, manner: Record, outlook: Outlook) -> None:
     """Its `bend` is what multiplies the wanted velocity, less 1."""
     steering, depth = scene.steering[me.row], manner.look_ahead
-    walls = outlook.walls[: wall_limits(walls_of(scene, me), me.at, me.radius, depth, outlook.walls)]
+    walls = outlook.walls[
+        : wall_limits(walls_of(scene, me), me.at, me.radius, depth, outlook.walls)
+    ]
     sight, before = look_ahead(scene, me, depth, walls, outlook.passers), 1.0 + steering.bend
-    veer, speed = _best_way(me, manner, sight, walls, outlook.passers[: sight.passers], unit(before))
+    veer, speed = _best_way(
+        me, manner, sight, walls, outlook.passers[: sight.passers], unit(before)
+    )
     share, elapsed = min(speed / length(me.wanted), 1.0), scene.period * scene.dt
     eased = before + (veer * share - before) * (elapsed / (elapsed + _REACTION))
     steering.bend = (eased if square(eased) <= share * share else unit(eased) * share) - 1.0
@@ -86,7 +90,9 @@ def _room_to_walls(walls: Array, way: complex) -> float:
 
 
 @inline
-def _speeds_past(passers: Array, veer: complex, free: float, time_gap: float) -> tuple[float, float]:
+def _speeds_past(
+    passers: Array, veer: complex, free: float, time_gap: float
+) -> tuple[float, float]:
     """How fast it can walk that way now, and how fast it can hope to on average."""
     speed = prospect = free
     for passer in passers:

@@ -13,7 +13,7 @@ from tests.benchmarks.harness import benchmark, in_fresh_process, pillars, repor
 class Throng:
     """Agents among pillars who see 10 m all round, each with its own goal far away."""
 
-    def __init__(self, count, side):
+    def __init__(self, count, side, *kit):
         self.sim = sim = Simulation(pillars(side))
         self.build_time = seconds(sim.pathfinder)
         starts, goals = sim.random_points(count), sim.random_points(count)
@@ -24,7 +24,7 @@ class Throng:
         ]
         self.goals = np.empty_like(goals)
         self.goals[order[0]] = goals[order[1]]
-        self.crowd = sim.spawn_many(starts, Vision(range=10))
+        self.crowd = sim.spawn_many(starts, Vision(range=10), *kit)
         self.crowd.go_to(self.goals)
 
     def until_routed(self):

@@ -68,6 +68,7 @@ def any_options(dice, seed):
         "search_range": dice.choice([None, None, 0, 5]),
         "obstacle_cost": dice.choice([0, 2, 1_000]),
         "heuristic_weight": dice.choice([0, 1, 1, 3]),
+        "avoid_jams": dice.choice([None, True, False]),
         "threads": dice.choice([1, 2]),
     }
 

@@ -13,6 +13,7 @@ from footfall.components import (
     Doorway,
     Hearing,
     Intent,
+    Pedestrian,
     Position,
     Team,
     Velocity,
@@ -42,7 +43,7 @@ class Note:
 
 
 ESSENTIALS = [Position, Body, Velocity, Intent]
-EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing]
+EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing, Pedestrian]
 KINDS = [*ESSENTIALS, *EXTRAS, Access, Crate, Doorway]
 FIELDS = {
     Position: ["x", "y"],
@@ -51,6 +52,7 @@ FIELDS = {
     Body: ["radius", "speed", "acceleration", "mass", "turn_rate", "layer", "avoids"],
     Vision: ["range", "fov", "rate", "memory", "capacity"],
     Hearing: ["acuity", "memory"],
+    Pedestrian: ["time_gap", "look_ahead", "half_speed_density"],
     Stamina: ["seconds", "laps", "tired"],
     Crate: ["x", "y"],
 }

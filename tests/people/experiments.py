@@ -1,12 +1,12 @@
 """The experiments that `Pedestrian` is held to. Each runs once, and gives what was measured."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from shapely import box
 
-from footfall.components import Pedestrian
+from footfall.components import Body, Pedestrian
 from footfall.game import Level, Simulation, nearest
 
 ROOM = 0.2  # m: the radius of the free spots that people start on
@@ -24,13 +24,20 @@ def level_of(ground):
 class Trial:
     seed: int = 0
     tick_rate: int = 20
-    manner: dict = field(default_factory=dict)  # of `Pedestrian`, where not its defaults
+    moved: str = ""  # a default to multiply by `factor`: a field of `Pedestrian`, speed or radius
+    factor: float = 1.0
 
     def sim(self, ground, **options):
         return Simulation(level_of(ground), self.seed, self.tick_rate, threads=1, **options)
 
-    def people(self, sim, points, **options):
-        return sim.spawn_many(points, Pedestrian(**self.manner), **options)
+    def people(self, sim, points, **given):
+        people = sim.spawn_many(points, Pedestrian(), **given)
+        if self.moved and self.moved not in given:
+            with sim.columns(Body if self.moved in ("speed", "radius") else Pedestrian) as (
+                arrays,
+            ):
+                setattr(arrays, self.moved, getattr(arrays, self.moved) * self.factor)
+        return people
 
     def scatter(self, sim, count, area):
         return self.people(sim, sim.random_points(count, area, ROOM))
@@ -77,9 +84,16 @@ def gate_ground(width=0.5):
     return box(-2.8, 0, 2.8, 6.7) | mouth | box(-half, -1.1, half, 0) | box(-3.5, -3, 3.5, -1.1)
 
 
-def gate(trial, width=0.5, ground=None, starts=None):
+def real_gate(data):
+    """The ground, and where each of the 75 stood."""
+    starts = np.loadtxt(data / "crowds" / "gate.csv", delimiter=",", skiprows=1)[:, :2]
+    return shapely.from_wkt((data / "crowds" / "gate.wkt").read_text()), starts
+
+
+def gate(trial, data=None, width=0.5):
     """When the last of 75 is through, and the most that any walked for each metre of its route."""
-    sim = trial.sim(ground or gate_ground(width))
+    ground, starts = real_gate(data) if data else (gate_ground(width), None)
+    sim = trial.sim(ground)
     if starts is None:
         starts = sim.random_points(75, box(-2.8, 0.1, 2.8, 5), ROOM)
     people, goal = trial.people(sim, starts), box(-3, -2, 3, -1.5)
@@ -108,7 +122,7 @@ def two_way_speed(trial, density=1.0, width=4.0):
 
 
 def round_a_corner(trial, width=20.0, count=500):
-    """RiMEA 15: the times to clear straight corridors as long as its inner edge, it, and its outer."""
+    """Where its time to clear lies between those of straight corridors as long as its edges."""
     leg, times = max(22.0, count / width / 2 + 8), []
     for length in (2 * leg, None, 2 * leg + 2 * width):
         if length is None:
@@ -123,7 +137,8 @@ def round_a_corner(trial, width=20.0, count=500):
         times.append(
             times_out(sim, people, lambda x, y, near=near: shapely.contains_xy(near, x, y))[-1]
         )
-    return times
+    inner, corner, outer = times
+    return (corner - inner) / (outer - inner)
 
 
 def second_door(trial, as_pedestrians=True, graph="auto"):
@@ -133,8 +148,11 @@ def second_door(trial, as_pedestrians=True, graph="auto"):
         box(0, 0, 30, 20) - walls, graph=graph, avoid_jams=None if as_pedestrians else True
     )
     starts = sim.random_points(120, box(2, 4, 12, 14), 0.25)
-    kit = [Pedestrian(**trial.manner)] * as_pedestrians
-    crowd = sim.spawn_many(starts, *kit, radius=0.25)
+    crowd = (
+        trial.people(sim, starts, radius=0.25)
+        if as_pedestrians
+        else sim.spawn_many(starts, radius=0.25)
+    )
     crowd.go_to((28, 10))
     choices = {agent.entity: [] for agent in crowd}
 
@@ -152,16 +170,16 @@ def second_door(trial, as_pedestrians=True, graph="auto"):
         far.extend(y[x > 15.3] > 12)
         return x > 15.3
 
-    times = times_out(sim, crowd, is_out, each=lambda: sim.tick % sim.tick_rate or note_choices())
-    return np.mean(far), max(map(len, choices.values())) - 1, times[-1]
+    times_out(sim, crowd, is_out, each=lambda: sim.tick % sim.tick_rate or note_choices())
+    return np.mean(far), max(map(len, choices.values())) - 1
 
 
-def leave_a_hall(trial, doors, count=1000):
+def leave_a_hall(trial, doors, count, start=None):
     """From 30 × 20 m by 1 m doors, given as (x, y) on its long walls. Also how many took each."""
     ways = [box(x - 0.5, y - 0.3, x + 0.5, y + 0.3) for x, y in doors]
     yards = box(-2, -4, 32, -0.3) | box(-2, 20.3, 32, 24)
     sim = trial.sim(shapely.union_all([box(0, 0, 30, 20), yards, *ways]))
-    people = trial.scatter(sim, count, box(0, 0, 30, 20))
+    people = trial.scatter(sim, count, start or box(0, 0, 30, 20))
     people.go_to(
         nearest(*(box(x - 1, y + (2 if y else -3), x + 1, y + (3 if y else -2)) for x, y in doors))
     )
@@ -173,3 +191,55 @@ def leave_a_hall(trial, doors, count=1000):
         return out
 
     return times_out(sim, people, is_out)[-1], taken
+
+
+def half_the_exits(trial, count=1000):
+    doors = [(7.5, 0), (22.5, 0), (7.5, 20), (22.5, 20)]
+    return leave_a_hall(trial, doors[:2], count)[0] / leave_a_hall(trial, doors, count)[0]
+
+
+def near_and_far_exits(trial, count=1000):
+    """The further is nearer for hardly anyone."""
+    return leave_a_hall(trial, [(24, 20), (29, 20)], count, start=box(0, 0, 24, 20))[1][1] / count
+
+
+def forty_metres(trial):
+    sim = trial.sim(box(0, 0, 42, 2))
+    walker = trial.people(sim, [(0.5, 1)], speed=1.33)
+    walker.go_to((41.5, 1))
+    return times_out(sim, walker, lambda x, y: x > 40.5)[0]
+
+
+def right_angle(trial):
+    """How far anyone gets into a wall. Infinite unless they all get round."""
+    ground = box(0, 0, 12, 2) | box(10, 0, 12, 12)
+    sim, depths = trial.sim(ground), [-np.inf]
+    people = trial.scatter(sim, 20, box(0, 0, 6, 2))
+    people.go_to(box(10, 11, 12, 12))
+
+    def note_depths():
+        depths.extend(
+            people.radii - shapely.distance(ground.boundary, shapely.points(people.positions))
+        )
+
+    return (
+        max(depths)
+        if times_out(sim, people, lambda x, y: y > 10.5, 60, note_depths)[-1] < np.inf
+        else np.inf
+    )
+
+
+def two_bottlenecks(trial):
+    """The greatest density, over 5 s, in front of the corridor and in front of the door."""
+    rooms = box(0, 0, 10, 10) | box(15, 0, 25, 10) | box(25.2, 0, 30, 10)
+    sim = trial.sim(rooms | box(10, 4.5, 15, 5.5) | box(25, 4.5, 25.2, 5.5))
+    people = trial.scatter(sim, 150, box(0, 0, 5, 10))
+    people.go_to(box(28, 0, 30, 10))
+    counters, series = [sim.add_counter(box(x - 2, 4, x, 6)) for x in (10, 25)], []
+    times_out(
+        sim,
+        people,
+        lambda x, y: x > 27,
+        each=lambda: series.append([it.density for it in counters]),
+    )
+    return np.lib.stride_tricks.sliding_window_view(series, 50, axis=0).mean(axis=2).max(axis=0)

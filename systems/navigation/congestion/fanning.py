@@ -84,7 +84,10 @@ def _choose_vias(scales: Scales, rows: Array, bends: Array) -> None:
         if (bend.corner, bend.band) != (before.corner, before.band):
             berth = 0.0
         node = shared.waypoints[route.cursor].at
-        if route.swings and length(node - shared.misgivings[row].rounding) > _CORNER_RADII * body.radius:
+        if (
+            route.swings
+            and length(node - shared.misgivings[row].rounding) > _CORNER_RADII * body.radius
+        ):
             continue  # it sees its way on, but to turn now would cut across those inside it
         route.swings, shared.misgivings[row].rounding = False, node
         if bend.outward != 0j:

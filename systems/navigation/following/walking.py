@@ -138,9 +138,7 @@ def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
 
 
 @inline
-def _choose_waypoint(
-    walk: Walk, body: Disc, trip: Trip, row: int, is_looking: bool
-) -> None:
+def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:

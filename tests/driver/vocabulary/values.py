@@ -16,6 +16,7 @@ from footfall.components import (
     Doorway,
     Hearing,
     Intent,
+    Pedestrian,
     Position,
     Team,
     Velocity,
@@ -279,6 +280,10 @@ def extra(driver, drawn):
             memory=dice.choice([0, 1, math.inf]),
             capacity=dice.choice([1, 2, 64, 64, 200]),
             bodies=dice.random() < 0.3,
+        )
+    if dice.random() < 0.3:
+        return Pedestrian(
+            time_gap=dice.choice([0.01, 0.8, 10]), look_ahead=dice.choice([0.1, 2, 20])
         )
     stamina = Stamina(seconds=dice.choice([0, 2.5, math.inf]), laps=dice.randrange(3))
     return dice.choice([stamina, Marked(), Note(), Team(dice.choice(TEAMS)), Hearing(2, memory=1)])

@@ -31,7 +31,7 @@ def unpack(path):
     return json.loads(whole[:text_size]), bytearray(whole[text_size:])
 
 
-def pack(path, document, arrays, version=1):
+def pack(path, document, arrays, version=2):
     text = json.dumps(document).encode()
     head = HEAD.pack(version, len(text), len(arrays))
     path.write_bytes(SIGNATURE + head + zstandard.compress(text + arrays))

@@ -226,8 +226,8 @@ def test_every_cut_and_every_flipped_bit_is_refused(path):
 def test_newer_oversized_foreign_and_missing_files_say_so(sim, path):
     sim.save(path)
     document, arrays = tampering.unpack(path)
-    tampering.pack(path, document, arrays, version=2)
-    with pytest.raises(FootfallError, match=r"version 2.*upgrade"):
+    tampering.pack(path, document, arrays, version=3)
+    with pytest.raises(FootfallError, match=r"version 3.*upgrade"):
         Simulation.load(path)
     path.write_bytes(tampering.SIGNATURE + tampering.HEAD.pack(1, 10, 1 << 40))
     with pytest.raises(FootfallError, match="too large; the limit is"):
