@@ -1,5 +1,7 @@
 """How door width changes the time to clear a hall. Sweep `door` to see, or try your own level."""
 
+from typing import Any
+
 import numpy as np
 import shapely
 from shapely import box
@@ -41,13 +43,13 @@ def exits_of(level: Level) -> dict[str, BaseGeometry]:
 def indoors(level: Level, exits: dict[str, BaseGeometry]) -> BaseGeometry:
     """The marker named `start`, if that is an area, or else everywhere."""
     start = level.markers.get("start")
-    ground = start if start is not None and getattr(start, "area", 0) else level.walkable
+    ground = start if isinstance(start, BaseGeometry) and start.area else level.walkable
     return ground - shapely.union_all(list(exits.values()))
 
 
-def fill(sim: Simulation, count: int, ground: BaseGeometry, exits: list[BaseGeometry]) -> None:
+def fill(sim: Simulation, count: int, ground: BaseGeometry, way_out: Any) -> None:
     """Nobody is put in a sealed room."""
-    finder, way_out = sim.pathfinder(SHOULDERS), nearest(*exits)
+    finder = sim.pathfinder(SHOULDERS)
     has_way_out: dict[int | None, bool] = {}
     for _ in range(TRIES):
         points = sim.random_points(count - len(sim.group()), ground, SHOULDERS)
@@ -72,9 +74,12 @@ def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2, latecomers
     exits = exits_of(sim.level)
     ground = indoors(sim.level, exits)
     sinks = {name: sim.add_sink(shape) for name, shape in exits.items()}
-    fill(sim, agents, ground, list(exits.values()))
+    standing_room = sim.level.walkable.buffer(-SHOULDERS)
+    goals = [part for shape in exits.values() if (part := shape & standing_room).area]
+    way_out = nearest(*goals or exits.values())
+    fill(sim, agents, ground, way_out)
     if latecomers:
-        sim.add_source(ground, Pedestrian(), rate=1, count=latecomers, to=nearest(*exits.values()))
+        sim.add_source(ground, Pedestrian(), rate=1, count=latecomers, to=way_out)
     sim.add_counter(ground)
 
     def is_clear() -> bool:

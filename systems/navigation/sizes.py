@@ -18,7 +18,7 @@ _RUNG = 1.03
 
 
 def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
-    """Adults share one graph, which leaves out the gaps that they would have to turn sideways for."""
+    """Adults share one graph, without the gaps that they would have to turn sideways for."""
     is_adult = is_pedestrian & (radii >= SLIMMEST_ADULT) & (radii <= SHOULDERS)
     return np.where(is_adult, SHOULDERS, radii)
 

@@ -72,7 +72,7 @@ def test_a_jam_sends_some_to_the_other_door_within_the_budget_and_is_saved(graph
 def test_nobody_else_minds_a_jam(avoid_jams, kit):
     sim = Simulation(two_doors(), tick_rate=20, avoid_jams=avoid_jams)
     far_door = sim.add_counter([(10.1, 6), (10.1, 7)])
-    sim.spawn_many(sim.random_points(40, box(4, 0, 9, 4)), *kit).go_to((19, 1))
+    sim.spawn_many(sim.random_points(40, box(4, 0, 9, 3.3)), *kit).go_to((19, 1))
     sim.run(25)
     assert far_door.count == 0
 

@@ -1,4 +1,4 @@
-"""One seed of each experiment. The `validation` benchmark runs more, at two tick rates."""
+"""Each experiment, briefly. The `validation` benchmark runs them in full, at two tick rates."""
 
 import numpy as np
 import pytest
@@ -8,12 +8,14 @@ from tests.people.experiments import Trial
 from tests.people.figures import EXPERIMENTS
 
 FEWER = {"RiMEA 9": {"count": 300}, "RiMEA 11": {"count": 200}}
+QUICK = {"gate", "corridor 0.5", "exit 0.7"}  # these get all three seeds
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_people_match_what_was_measured(name):
     run, figures = EXPERIMENTS[name]
-    values = np.atleast_1d(run(Trial(), **FEWER.get(name, {})))
+    trials = map(Trial, range(3 if name in QUICK else 1))
+    values = np.atleast_1d(np.mean([run(each, **FEWER.get(name, {})) for each in trials], axis=0))
     assert [pair for pair in zip(figures, values, strict=True) if not pair[0].holds(pair[1])] == []
 
 

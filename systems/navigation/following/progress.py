@@ -45,14 +45,14 @@ def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) 
         trip.order.seniority, progress.stalled = tick, 0.0
     is_regaining_ground = _is_regaining_ground(body, progress)
     share = _frustrating_share(steering, is_regaining_ground, (tick - steering.hope) * dt)
+    weighs_other_ways = trip.route.skirts_jams and steering.queuing
     replans = int(progress.frustration / _REPLAN_AFTER)
     progress.frustration += elapsed * share * _GIVE_UP_AFTER / _patience(body, progress)
     if progress.frustration >= _GIVE_UP_AFTER * (1.0 + is_regaining_ground):
         is_crowded = (steering.crowded or steering.queuing) and not steering.by_statue
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
-    elif int(progress.frustration / _REPLAN_AFTER) > replans:
-        if not (trip.route.skirts_jams and steering.queuing):  # it weighs other ways as it is
-            ask(trip, tick)
+    elif int(progress.frustration / _REPLAN_AFTER) > replans and not weighs_other_ways:
+        ask(trip, tick)
 
 
 @inline
