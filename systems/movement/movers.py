@@ -20,6 +20,7 @@ from footfall.systems.spatial.weights import Own, Shared
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
 _HEMMED_IN = 0.3  # of its speed, below which one that is making way needs others to do so
+_FED_UP = 5.0  # s of frustration; avoidance and inertia can keep a body circling at full speed
 _CRUSH = 2.0  # radii within which it has all the neighbours that it heeds
 _NEARLY_THERE = 15.0  # radii from the end of a route
 _ROUNDING = 1 + 1e-12
@@ -54,6 +55,7 @@ MOVER = record(
     makes_room=np.bool_,
     is_returning=np.bool_,
     is_passing=np.bool_,  # it is walking through, rather than about to stop
+    is_frustrated=np.bool_,
     is_pushed=np.bool_,
     has_turn=np.bool_,  # to look ahead
     target=np.int32,  # the row of the agent that it is going to, or has got to
@@ -165,7 +167,7 @@ def _authority_of(mover: Record, order: Record, entity: int) -> int:
 def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
     mover.heading, mover.authority = steering.heading, steering.authority
     mover.hope, mover.urge = max(steering.hope, progress.advanced), steering.urge
-    mover.makes_room = steering.makes_room
+    mover.makes_room, mover.is_frustrated = steering.makes_room, progress.frustration > _FED_UP
     if steering.has_landed or steering.was_walking != mover.is_walking:
         _start_afresh(steering, mover.is_walking)
     # If all who make way asked for room, a retreat would run through a crush like a wave.

@@ -44,6 +44,7 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
     steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
     enough = _HINDERED_SHARE * square(me.wanted)
     is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
+    is_held_up |= me.is_frustrated and me.has_move
     if steering.yielding <= 0.0 and (is_held_up or dot(planned, me.wanted) < enough):
         steering.hindered += dt
     else:

@@ -18,7 +18,7 @@ _MEMORY = 1.5  # s over which a walker's pace is averaged
 
 # In surveys. If many thought again at once, they would all rush to the same other way.
 _FAN_EVERY, _RETHINK_EVERY = 4, 12
-_MOST_RETHINKS = 128  # asked for at one survey
+_ALLOWANCE = 1000.0  # m of routes that may be searched again at one survey
 
 
 class JamWatch:
@@ -70,4 +70,4 @@ class JamWatch:
         if not (travel.tickets["stage"] == Stage.QUEUED.value).any():
             rows = rows[(bodies.entities[rows] + survey) % _RETHINK_EVERY == 0]
             rows = rows[np.lexsort((bodies.entities[rows], misgivings["asked"][rows]))]
-            weigh_up(scales, rows, _MOST_RETHINKS)
+            weigh_up(scales, rows, _ALLOWANCE)

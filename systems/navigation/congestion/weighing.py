@@ -19,6 +19,7 @@ _LEAST_SAVING = 0.5  # s
 # Of the delay ahead, that another way has to save. People differ, so they do not all go at once.
 _LEAST_MARGIN, _MOST_MARGIN = 0.15, 0.45
 _RELUCTANCE = 0.35  # more of it, for each time that it has changed its mind
+_LEAST_CHARGE = 5.0  # m
 _GOLDEN_SHARE = 0.6180339887498949
 _MOST_SWITCHES = 2  # until it has got ...
 _FRESH_START = 20.0  # m further than it was at the last
@@ -37,33 +38,34 @@ class Scales(NamedTuple):
 
 
 @entry
-def weigh_up(scales: Scales, rows: Array, most_rethinks: int) -> None:
+def weigh_up(scales: Scales, rows: Array, allowance: float) -> None:
+    """`allowance` is in metres of route, since a long search costs more."""
     shared = by_reference(scales)
     for row in rows:
-        if most_rethinks > 0:
+        if allowance > 0.0:
             body, trip = disc_of(shared.bodies, row), trip_of(shared.travel, row)
-            most_rethinks -= _think_again(shared, body, trip, shared.misgivings[row])
+            allowance -= _think_again(shared, body, trip, shared.misgivings[row])
 
 
 @kernel
-def _think_again(scales: Scales, body: Disc, trip: Trip, misgivings: Record) -> int:
-    """Returns how many searches it asked for."""
+def _think_again(scales: Scales, body: Disc, trip: Trip, misgivings: Record) -> float:
+    """Returns how much of the allowance that takes."""
     route = trip.route
     if trip.progress.remaining < route.switched_at - _FRESH_START:
         route.switches = 0
     is_settling = route.switches > 0 and scales.tick - route.planned < _SETTLING_TIME * scales.rate
     is_free_to = route.switches < _MOST_SWITCHES and trip.ticket.stage == Stage.NOTHING
     if not is_free_to or is_settling or route.short:
-        return 0
+        return 0.0
     cost, delay = _price_route(scales, body, route)
     margin = _LEAST_MARGIN + (_MOST_MARGIN - _LEAST_MARGIN) * (body.entity * _GOLDEN_SHARE % 1.0)
     saving = _LEAST_SAVING * body.speed + (margin + _RELUCTANCE * route.switches) * delay
     if saving >= delay:
-        return 0
+        return 0.0
     ask(trip, scales.tick)
     trip.ticket.is_optional, misgivings.to_beat = True, cost + delay - saving
     misgivings.asked = scales.tick
-    return 1
+    return float(_LEAST_CHARGE + trip.progress.remaining)
 
 
 @inline
