@@ -19,6 +19,7 @@ from footfall.systems.spatial.vectors import dot, length, square, unit
 PASSER = record(at=POINT, velocity=POINT, span=np.float64)
 _MOST_PASSERS = 64
 _OVERHANG = 0.15  # m past a wall that counts as ground, since arms and shoulders use it
+_WALL_SLACK = 1e-5  # m
 _ALONGSIDE = 0.7  # cosine of the angle between a wall's normal and the walker's side
 
 
@@ -50,9 +51,7 @@ def look_ahead(scene: Scene, me: Record, depth: float, walls: Array, passers: Ar
             member, other = crowd.members[index], scene.movers[index]
             at = (member.at - me.at) * way.conjugate()
             is_near = at.real > -me.radius and square(member.at - middle) <= reach * reach
-            if not (
-                is_near and member.layer == layer and _is_noticed(scene, me, other, len(walls))
-            ):
+            if not (is_near and member.layer == layer and _is_noticed(scene, me, other, walls)):
                 continue
             weight = _weight_at(at, half)
             left, right = left + weight * (at.imag > 0.0), right + weight * (at.imag <= 0.0)
@@ -67,10 +66,13 @@ def look_ahead(scene: Scene, me: Record, depth: float, walls: Array, passers: Ar
 
 
 @inline
-def _is_noticed(scene: Scene, me: Record, other: Record, wall_count: int) -> bool:
+def _is_noticed(scene: Scene, me: Record, other: Record, walls: Array) -> bool:
     if other.row == me.row or other.row == me.target:
         return False
-    return wall_count == 0 or is_in_reach(scene, me, other)
+    for wall in walls:
+        if dot(wall.normal, other.at - me.at) <= wall.least - me.radius + _WALL_SLACK:
+            return is_in_reach(scene, me, other)  # only then can that wall be between them
+    return True
 
 
 @inline
