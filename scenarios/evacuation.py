@@ -47,17 +47,21 @@ def indoors(level: Level, exits: dict[str, BaseGeometry]) -> BaseGeometry:
     return ground - shapely.union_all(list(exits.values()))
 
 
+def free_spots(sim: Simulation, count: int, ground: BaseGeometry, way_out: Any) -> np.ndarray:
+    """Up to `count` of them, and none in a sealed room."""
+    finder, points = sim.pathfinder(SHOULDERS), sim.random_points(count, ground, SHOULDERS)
+    areas = [finder.area_at(point) for point in points]
+    has_way_out = {
+        area: finder.find(point, way_out).status == "found"
+        for area, point in dict(zip(areas, points, strict=True)).items()
+    }
+    return points.compress([has_way_out[area] for area in areas], axis=0)
+
+
 def fill(sim: Simulation, count: int, ground: BaseGeometry, way_out: Any) -> None:
-    """Nobody is put in a sealed room."""
-    finder = sim.pathfinder(SHOULDERS)
-    has_way_out: dict[int | None, bool] = {}
     for _ in range(TRIES):
-        points = sim.random_points(count - len(sim.group()), ground, SHOULDERS)
-        areas = [finder.area_at(point) for point in points]
-        for area, point in dict(zip(areas, points, strict=True)).items():
-            if area not in has_way_out:
-                has_way_out[area] = finder.find(point, way_out).status == "found"
-        sim.spawn_many(points[[has_way_out[area] for area in areas]], Pedestrian()).go_to(way_out)
+        points = free_spots(sim, count - len(sim.group()), ground, way_out)
+        sim.spawn_many(points, Pedestrian()).go_to(way_out)
         if len(sim.group()) == count:
             return
     raise FootfallError(f"too little of the level has a way to an exit to hold {count} people")
@@ -77,9 +81,14 @@ def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2, latecomers
     standing_room = sim.level.walkable.buffer(-SHOULDERS)
     goals = [part for shape in exits.values() if (part := shape & standing_room).area]
     way_out = nearest(*goals or exits.values())
-    fill(sim, agents, ground, way_out)
     if latecomers:
-        sim.add_source(ground, Pedestrian(), rate=1, count=latecomers, to=way_out)
+        spots = np.vstack([free_spots(sim, 5, ground, way_out) for _ in range(TRIES)])
+        if not len(spots):
+            raise FootfallError("too little of the level has a way to an exit to let anyone in")
+        sim.add_source(
+            shapely.MultiPoint(spots), Pedestrian(), rate=1, count=latecomers, to=way_out
+        )
+    fill(sim, agents, ground, way_out)
     sim.add_counter(ground)
 
     def is_clear() -> bool:

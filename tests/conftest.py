@@ -1,4 +1,5 @@
 import os
+import zlib
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-stage", action="store_true", help="run each case on all four stages")
+
+
+def pytest_collection_modifyitems(config, items):
+    """To save time, each case runs on one upright stage and one turned; which, goes by its name."""
+    if not config.getoption("--every-stage"):
+        config.hook.pytest_deselected(items=[item for item in items if not _is_its_turn(item)])
+        items[:] = filter(_is_its_turn, items)
+
+
+def _is_its_turn(item):
+    stage = item.callspec.params.get("stage") if hasattr(item, "callspec") else None
+    if stage not in STAGES:
+        return True
+    case = item.name.replace(str(stage), "", 1)
+    return (STAGES.index(stage) + zlib.crc32(case.encode())) % 2 == 0
 
 
 @pytest.fixture(params=STAGES, ids=str)

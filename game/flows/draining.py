@@ -14,6 +14,7 @@ from footfall.systems.navigation.processor import Endings
 from footfall.systems.navigation.regions import nearest_in_place
 
 _SLACK = 2e-3  # m; more than `entries` allows round a point
+_IN_A_CORNER = 1.42  # radii from a centre to the corner that its body stands in
 
 
 def rows_entering(
@@ -36,6 +37,19 @@ def rows_entering(
     return rows.take(entering)
 
 
+def rows_arrived_beside(engine: Engine, site: Site, taken: list[int]) -> Array:
+    """Those who were sent into it, and have got as near as the walls let them."""
+    ended, bodies = engine.navigation.state.ended, bodies_of(engine.agents)
+    if not len(arrivals := ended.entities[ended.statuses == Status.ARRIVED.value]):
+        return np.zeros(0, np.int64)
+    reach = _IN_A_CORNER * bodies.build["radius"] + _SLACK
+    rows = site.rows_near(bodies, reach.max(initial=0.0))
+    rows = rows[np.isin(bodies.entities[rows], arrivals) & ~np.isin(bodies.entities[rows], taken)]
+    rows = rows[engine.agents[ORDERS]["status"][rows] == Status.ARRIVED.value]
+    rows = rows[_gaps(site, bodies.at[rows]) <= reach[rows]]
+    return np.compress(_are_bound_for(engine, site, rows, exactly=True), rows)
+
+
 def end_moves_to(engine: Engine, site: Site, rows: Array) -> None:
     """Navigation would find that they had arrived only in the next tick, when they are gone."""
     orders, bodies = engine.agents[ORDERS], bodies_of(engine.agents)
@@ -51,8 +65,11 @@ def end_moves_to(engine: Engine, site: Site, rows: Array) -> None:
     state.arrivals += len(rows)
 
 
-def _are_bound_for(engine: Engine, site: Site, rows: Array) -> Array:
-    """Whether one who got to the goal, or to some part of it, would be in the sink."""
+def _are_bound_for(engine: Engine, site: Site, rows: Array, exactly: bool = False) -> Array:
+    """Whether one who got to the goal, or to some part of it, would be in the sink.
+
+    With `exactly`, the goal itself has to be in it, and the agent meant to get right there.
+    """
     orders, bodies = engine.agents[ORDERS][rows], bodies_of(engine.agents)
     regions, goals = engine.itinerary.plans.regions, orders["goal"].copy()
     gaps = np.full(len(rows), np.inf)
@@ -65,8 +82,8 @@ def _are_bound_for(engine: Engine, site: Site, rows: Array) -> Array:
         nearest_in_place(regions, place, nearest)
         goals[is_there] = nearest
     reach = orders["within"] + bodies.build["radius"][rows] * (site.dimension != AREA) + _SLACK
-    are_bound: Array = np.minimum(gaps, _gaps(site, goals)) <= reach
-    return are_bound
+    are_bound: Array = np.minimum(gaps, _gaps(site, goals)) <= (_SLACK if exactly else reach)
+    return are_bound & (orders["within"] == 0) if exactly else are_bound
 
 
 def _gaps(site: Site, points: Array) -> Array:

@@ -12,7 +12,7 @@ from footfall.game.engine.crossings import Strides, ends_of_strides
 from footfall.game.engine.stations import Station
 from footfall.game.flows.admitting import admit
 from footfall.game.flows.counting import count_crossings
-from footfall.game.flows.draining import end_moves_to, rows_entering
+from footfall.game.flows.draining import end_moves_to, rows_arrived_beside, rows_entering
 from footfall.game.flows.kits import contents_of
 from footfall.game.flows.records import Books
 from footfall.game.flows.sites import site_of
@@ -91,7 +91,10 @@ class Flows:
         engine, taken, bodies = self._engine, self.books.taken, bodies_of(self._engine.agents)
         for tally in self.books.sinks.values():
             site = site_of(tally.site)
-            if len(rows := rows_entering(site, bodies, strides, longest, taken)):
+            rows = rows_entering(site, bodies, strides, longest, taken)
+            if may_arrive and len(beside := rows_arrived_beside(engine, site, taken)):
+                rows = np.union1d(rows, beside)
+            if len(rows):
                 tally.note(bodies.entities[rows], np.full(len(rows), tick / engine.clock.rate))
                 taken += sorted(bodies.entities[rows].tolist())
                 if may_arrive:

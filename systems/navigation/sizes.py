@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from footfall.components.people import SHOULDERS, SLIMMEST_ADULT
+from footfall.components.people import SHOULDERS
 from footfall.components.records import Array
 from footfall.components.store import State
 from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES
@@ -15,11 +15,12 @@ from footfall.systems.spatial.vectors import POINT_RADIUS
 # apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
 _EXACT_RADII = 6
 _RUNG = 1.03
+_SLIMMEST_GROWN = 0.15  # m of radius; a smaller pedestrian is a child, and may use smaller gaps
 
 
 def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
     """Adults share one graph, without the gaps that they would have to turn sideways for."""
-    is_adult = is_pedestrian & (radii >= SLIMMEST_ADULT) & (radii <= SHOULDERS)
+    is_adult = is_pedestrian & (radii >= _SLIMMEST_GROWN) & (radii <= SHOULDERS)
     return np.where(is_adult, SHOULDERS, radii)
 
 

@@ -92,3 +92,25 @@ def test_evacuation_takes_any_level_with_exits():
     assert 0.5 < result.metrics["EXIT north flow"] < 4
     with pytest.raises(FootfallError, match="'exit' in their names"):
         run_scenario("evacuation", level=Level(5, 5))
+
+
+@pytest.mark.parametrize("inset", [0, 0.05])
+def test_a_shut_door_nearby_cuts_nobody_off_from_their_own_side(inset):
+    level = Level(24, 12)
+    level.add_wall(box(12, 0, 12.3, 12) - box(11, 5, 13, 6))
+    level.add_door("door", box(12 + inset, 5, 12.3 - inset, 6), open=False)
+    level.add_wall(box(16, 0, 18, 7))
+    sim = Simulation(level)
+    people = sim.spawn_many(sim.random_points(40, box(12.3, 1, 16, 8)), Pedestrian())
+    people[0].position, people[0].radius = (13.22, 4.515), 0.16
+    people.go_to((23, 5))
+    sim.step(5)
+    assert set(people.statuses) == {"moving"}
+
+
+def test_latecomers_to_an_evacuation_are_not_put_in_a_sealed_room():
+    level = Level(20, 10)
+    level.add_wall(box(10, 0, 10.2, 10))
+    level.add_marker("Exit", box(0, 0, 1, 10))
+    result = run_scenario("evacuation", level=level, agents=5, latecomers=10)
+    assert result.metrics["Exit count"] == 15

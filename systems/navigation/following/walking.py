@@ -12,6 +12,7 @@ from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.following.progress import (
     has_settled,
+    is_jostled_at_its_end,
     wait_for_legs,
     watch_progress,
 )
@@ -81,7 +82,9 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
         _bend_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
-    is_there = _has_arrived(walk, body, trip)
+    is_there = _has_arrived(walk, body, trip) or is_jostled_at_its_end(
+        walk.waypoints, body, trip, steering, walk.tick, walk.dt
+    )
     if is_there or has_settled(walk.waypoints, trip, steering, walk.dt):
         _finish(walk, body, trip, is_there)
     elif body.speed == 0.0:

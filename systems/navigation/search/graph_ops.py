@@ -54,9 +54,15 @@ least_cost = by_type({Network: _by_straight_line, Grid: _by_octile_or_landmarks}
 def _nodes_in_view(
     network: Network, ground: Ground, search: Search, at: complex, to_leave: bool
 ) -> int:
-    # On a complete graph all the nodes in view share an area, so one is enough to name it.
-    most = 1 if network.is_complete and not to_leave else NO_LIMIT
-    look_all_round(search.lookout, at, search.state[0].radius, to_leave, most)
+    radius = search.state[0].radius
+    if network.is_complete and not to_leave:
+        # The nodes in view share an area, so one names it; but a body slimmer than the graph's
+        # can also step into pockets of other areas.
+        look_all_round(search.lookout, at, max(radius, network.clearance), False, 1)
+        count = look(network, ground.walls, search.lookout)
+        if count or radius >= network.clearance:
+            return count
+    look_all_round(search.lookout, at, radius, to_leave, NO_LIMIT)
     return look(network, ground.walls, search.lookout)
 
 

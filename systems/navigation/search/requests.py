@@ -7,11 +7,12 @@ from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Stage, Status, Travel
 from footfall.systems.agents import Trip, trip_of
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.navigation.orders import end
+from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.search.workspace import Answer
 from footfall.systems.spatial.vectors import dot, unit
 
 _SAME_WAY = 0.95  # cosine of the angle between two first legs
+_MANY = 100  # switches; the count must fit in a byte
 
 
 @entry
@@ -34,7 +35,7 @@ def take_answers(travel: Travel, waypoints: Array, rows: Array, requests: Array,
     for index in range(len(rows)):
         trip, request = trip_of(travel, rows[index]), requests[index]
         trip.ticket.searching = False
-        if request.cost_limit < math.inf and not _is_improvement(waypoints, trip, request):
+        if request.cost_limit < math.inf and not _is_improvement(trip, request):
             continue
         trip.route.planned_goal = trip.route.end_goal = request.goal
         if request.answer == Answer.PENDING:
@@ -42,13 +43,14 @@ def take_answers(travel: Travel, waypoints: Array, rows: Array, requests: Array,
         elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
             end(trip, Status.UNREACHABLE, request.reason)
         else:
+            _count_switch(waypoints, trip, request)
             _take_route(trip, request, tick)
 
 
 @kernel
-def _is_improvement(waypoints: Array, trip: Trip, request: Record) -> bool:
+def _is_improvement(trip: Trip, request: Record) -> bool:
     """For an optional search. Unless it found a quicker way, the route stands."""
-    ticket, route = trip.ticket, trip.route
+    ticket = trip.ticket
     if request.answer == Answer.PENDING:
         ticket.stage = Stage.QUEUED
         return False
@@ -57,11 +59,18 @@ def _is_improvement(waypoints: Array, trip: Trip, request: Record) -> bool:
         ticket.stage = Stage.NOTHING if ticket.is_optional else Stage.TRIAGE
         ticket.is_optional = False
         return False
-    before, after = waypoints[route.cursor].at, waypoints[request.first + 1].at
-    if dot(unit(before - request.start), unit(after - request.start)) < _SAME_WAY:
-        route.switches, route.switched_at = route.switches + 1, request.length
     ticket.is_optional = False
     return True
+
+
+@kernel
+def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
+    """Any search among jams can change its mind, whyever it was asked for."""
+    route = trip.route
+    if request.skirts_jams and has_route(trip):
+        before, after = waypoints[route.cursor].at, waypoints[request.first + 1].at
+        if dot(unit(before - request.start), unit(after - request.start)) < _SAME_WAY:
+            route.switches, route.switched_at = min(route.switches + 1, _MANY), request.length
 
 
 @kernel

@@ -120,3 +120,21 @@ def test_an_area_is_as_it_is_now():
             getattr(counter, member)
     with pytest.raises(FootfallError, match="not a point"):
         sim.add_counter((1, 1))
+
+
+@pytest.mark.parametrize(
+    "place", [LineString([(20, 2), (20, 8)]), box(19.75, 2, 20, 8), (20, 10)], ids=str
+)
+def test_a_sink_with_no_room_to_stand_in_takes_those_sent_to_it(place):
+    sim = Simulation(Level(20, 10), tick_rate=20)
+    sink, crowd = sim.add_sink(place), sim.spawn_many(sim.random_points(20, box(10, 0, 15, 10)))
+    crowd.go_to(place)
+    sim.run(25)
+    assert sink.count == sim.stats.arrived == 20
+
+
+def test_one_sent_to_stand_beside_a_sink_stays():
+    sim = Simulation(Level(20, 10))
+    sink, move = sim.add_sink(box(10, 0, 12, 10)), sim.spawn((5, 5)).go_to((9.9, 5))
+    sim.run(6)
+    assert (move.status, sink.count) == ("arrived", 0)
