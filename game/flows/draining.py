@@ -43,10 +43,10 @@ def rows_arrived_beside(engine: Engine, site: Site, taken: list[int]) -> Array:
     if not len(arrivals := ended.entities[ended.statuses == Status.ARRIVED.value]):
         return np.zeros(0, np.int64)
     reach = _IN_A_CORNER * bodies.build["radius"] + _SLACK
-    rows = site.rows_near(bodies, reach.max(initial=0.0))
+    rows = site.rows_near(bodies, 2 * reach.max(initial=0.0))
     rows = rows[np.isin(bodies.entities[rows], arrivals) & ~np.isin(bodies.entities[rows], taken)]
     rows = rows[engine.agents[ORDERS]["status"][rows] == Status.ARRIVED.value]
-    rows = rows[_gaps(site, bodies.at[rows]) <= reach[rows]]
+    rows = rows[_gaps(site, engine.agents[ORDERS]["goal"][rows]) <= reach[rows]]
     return np.compress(_are_bound_for(engine, site, rows, exactly=True), rows)
 
 

@@ -21,8 +21,8 @@ _SQUEEZING_SHARE, _QUEUING_SHARE, _HOPEFUL_SHARE = 0.2, 0.05, 0.004
 _FULL_TURN = 360.0  # degrees
 _HOPE_LASTS = 10.0  # s
 _CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
-_JOSTLED_FOR = 2.0  # s, after which it makes do with being ...
-_NEAR_RADII, _NEAR = 0.4, 0.12  # ... this near the end of its route: in radii, and at most in m
+_JOSTLED_FOR = 2.0  # s, after which it makes do with being near the end of its route ...
+_SLACKENING = 0.05  # ... by so many m for each s without progress, up to its radius
 
 
 @inline
@@ -97,10 +97,11 @@ def is_jostled_at_its_end(
 ) -> bool:
     """Walkers whose goals overlap could keep each other off the very spot for good."""
     route, progress = trip.route, trip.progress
-    is_stale = (tick - progress.advanced) * dt > _JOSTLED_FOR and progress.frustration > 0.0
+    waited = (tick - progress.advanced) * dt
+    is_stale = waited > _JOSTLED_FOR and progress.frustration > 0.0
     if not (is_stale and steering.crowded and has_route(trip) and route.cursor == route.last - 1):
         return False
-    is_near = length(waypoints[route.cursor].at - body.at) <= min(_NEAR_RADII * body.radius, _NEAR)
+    is_near = length(waypoints[route.cursor].at - body.at) <= min(_SLACKENING * waited, body.radius)
     return bool(is_near and trip.order.goal == route.end_goal)
 
 
