@@ -20,8 +20,11 @@ _FORGET_TRIES_AFTER = 10.0  # s in place
 
 
 @kernel
-def arrive(regions: Regions, body: Disc, trip: Trip, is_on_the_spot: bool) -> None:
-    """End the move. Unless `is_on_the_spot`, it has only got as near as it can, or need."""
+def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_spot: bool) -> None:
+    """End the move. Unless `is_on_the_spot`, it has only got as near as it can, or need.
+
+    One that has been jostled off `spot` steps onto it once it is left in peace.
+    """
     order, progress = trip.order, trip.progress
     end(trip, Status.ARRIVED, Reason.NONE)
     progress.keeps_place, progress.calm, progress.stalled = order.target == NOBODY, 0.0, 0.0
@@ -30,7 +33,8 @@ def arrive(regions: Regions, body: Disc, trip: Trip, is_on_the_spot: bool) -> No
     slack = _HUDDLE_SLACK * body.radius
     if is_on_the_spot:
         slack = 0.0 if order.to_shape else min(_OWN_SPOT_SLACK * body.radius, _MOST_OWN_SPOT_SLACK)
-    progress.leash = _distance_from_place(regions, body, order) + slack + 1e-3
+    progress.leash = _distance_from_place(regions, spot, order) + slack + 1e-3
+    progress.is_astray = _distance_from_place(regions, body.at, order) > progress.leash
 
 
 @inline
@@ -40,7 +44,7 @@ def keep_place(
     """Set off back once those that it made way for have passed."""
     order, progress = trip.order, trip.progress
     if body.velocity != 0j:
-        progress.is_astray = _distance_from_place(regions, body, order) > progress.leash
+        progress.is_astray = _distance_from_place(regions, body.at, order) > progress.leash
     progress.calm += dt
     if steering.in_traffic:  # tries count only against others who are going back
         progress.calm, progress.tries = 0.0, min(progress.tries, 1)
@@ -65,7 +69,7 @@ def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: f
 
 
 @kernel
-def _distance_from_place(regions: Regions, body: Disc, order: Record) -> float:
+def _distance_from_place(regions: Regions, at: complex, order: Record) -> float:
     if order.to_shape:
-        return length(nearest_in(regions, regions.table[order.place], body.at) - body.at)
-    return length(order.goal - body.at)
+        return length(nearest_in(regions, regions.table[order.place], at) - at)
+    return length(order.goal - at)

@@ -82,11 +82,13 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
         _bend_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
-    is_there = _has_arrived(walk, body, trip) or is_jostled_at_its_end(
+    is_there = _has_arrived(walk, body, trip)
+    if not is_there and is_jostled_at_its_end(
         walk.waypoints, body, trip, steering, walk.tick, walk.dt
-    )
-    if is_there or has_settled(walk.waypoints, trip, steering, walk.dt):
-        _finish(walk, body, trip, is_there)
+    ):
+        _finish(walk, body, trip, True, walk.waypoints[route.cursor].at)
+    elif is_there or has_settled(walk.waypoints, trip, steering, walk.dt):
+        _finish(walk, body, trip, is_there, body.at)
     elif body.speed == 0.0:
         trip.progress.warping = False
         wait_for_legs(trip, walk.dt)
@@ -100,12 +102,12 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
 
 
 @kernel
-def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool) -> None:
+def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
     order, trip.progress.got_there = trip.order, is_there
     if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
         end(trip, Status.PARTIAL, order.reason)
     else:
-        arrive(walk.regions, body, trip, is_there and order.within == 0.0)
+        arrive(walk.regions, body, trip, spot, is_there and order.within == 0.0)
 
 
 @inline
