@@ -22,7 +22,7 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
     One with a turn rate turns only as far as it can in `dt`.
     """
     is_aiming = agents.column((MOTION, "aims"))
-    rows = np.flatnonzero(is_aiming) if rows is None else rows[is_aiming[rows]]
+    rows = is_aiming.nonzero()[0] if rows is None else rows[is_aiming[rows]]
     if len(rows):
         bodies, aims = bodies_of(agents), agents[AIMS][rows]
         follows = aims["row"] != NOBODY

@@ -12,7 +12,7 @@ from footfall.components.people import Pedestrian
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import Status, travel_of
+from footfall.components.travel import ORDERS, Status, travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
@@ -30,6 +30,7 @@ from footfall.systems.spatial.space import Happening
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 2000
+_NO_NEWS = np.zeros(0, NEWS)
 _ANYTHING_NEW = np.array(
     [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], NEWS
 )
@@ -112,13 +113,7 @@ class NavigationSystem(System):
             _WALKS_PER_THREAD,
         )
         self._jam_watch.steer()
-        rows = np.flatnonzero(travel.orders["ended"])
-        ended = self.state.ended = Endings(
-            walk.bodies.entities[rows], travel.orders["status"][rows], walk.bodies.at[rows]
-        )
-        if len(rows):
-            travel.orders["ended"][rows] = False
-            self.state.arrivals += int(np.sum(ended.statuses == Status.ARRIVED.value))
+        self._collect_endings()
 
     def drop_caches(self) -> None:
         """Throw away the graphs and the paused search's memory. That changes no result."""
@@ -147,9 +142,21 @@ class NavigationSystem(System):
         if isinstance(self.state.focus, int) and self.state.focus == entity:
             self.state.focus = None
 
+    def _collect_endings(self) -> None:
+        has_ended = self._agents.column((ORDERS, "ended"))
+        self.state.ended = _NO_ENDINGS
+        if len(rows := has_ended.nonzero()[0]):
+            bodies, statuses = bodies_of(self._agents), self._agents[ORDERS]["status"][rows]
+            self.state.ended = Endings(bodies.entities[rows], statuses, bodies.at[rows])
+            self.state.arrivals += int(np.sum(statuses == Status.ARRIVED.value))
+            has_ended[rows] = False
+
     def _gather_news(self) -> Array:
         space = self._graphs.space
-        changes, discs = space.changes_since(self.state.version), space.obstacles.state.disturbances
+        discs = space.obstacles.state.disturbances
+        if not discs and self.state.version == space.version:
+            return _NO_NEWS
+        changes = space.changes_since(self.state.version)
         news = [(at, reach, rechecking.OBSTACLE, ONLY_WALLS) for at, reach in discs]
         discs.clear()
         self.state.version = space.version

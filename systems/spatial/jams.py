@@ -16,6 +16,7 @@ _MOST_CELLS = 1 << 16
 
 _FREE_FLOW = 0.85  # of their speed, above which walkers count as not held up
 _STANDSTILL = 0.03  # likewise; it bounds what a cell can cost
+_FEWEST = 6  # held up in a cell and those round it; fewer are only passing each other
 _SAMPLES_PER_CELL = 2
 
 
@@ -44,7 +45,17 @@ def map_jams(at: Array, radii: Array, shares: Array) -> Jams:
     delays = np.maximum(
         counts / np.maximum(totals, _STANDSTILL * (counts + (counts == 0))) - 1 / _FREE_FLOW, 0
     )
+    held_up = np.bincount(cells[is_held_up[is_in]], minlength=size)
+    delays[_with_neighbours(held_up.reshape(frame.rows, frame.columns)).ravel() < _FEWEST] = 0.0
     return Jams(frame, delays) if delays.any() else NO_JAMS
+
+
+def _with_neighbours(counts: Array) -> Array:
+    """The sum over each cell and the eight round it."""
+    wide = np.pad(counts, 1)
+    rows = wide[:-2] + wide[1:-1] + wide[2:]
+    total: Array = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+    return total
 
 
 @kernel

@@ -62,22 +62,22 @@ def plot_speed_against_density(pool):
     axes.figure.savefig(PLOT, dpi=110)
 
 
-def jupedsim_at_the_gate(seconds_allowed=300):
-    """Its collision-free speed model, with every default of its own."""
+def jupedsim_at_the_gate(radius=0.2, seconds_allowed=300, **tuned):
+    """Its collision-free speed model, with its own defaults unless given others."""
     import jupedsim
 
     ground, starts = experiments.real_gate(data())
     # It refuses bodies that overlap, as some in the real crowd would at its default 0.2 m.
     gaps = np.linalg.norm(starts[:, None] - starts, axis=2) + np.eye(len(starts))
     to_walls = shapely.distance(ground.boundary, shapely.points(starts))
-    radii = np.minimum(0.2, 0.99 * np.minimum(gaps.min(axis=1) / 2, to_walls))
+    radii = np.minimum(radius, 0.99 * np.minimum(gaps.min(axis=1) / 2, to_walls))
     sim = jupedsim.Simulation(model=jupedsim.CollisionFreeSpeedModel(), geometry=ground)
     stage = sim.add_exit_stage(shapely.box(-3, -1.99, 3, -1.5))
     journey = sim.add_journey(jupedsim.JourneyDescription([stage]))
     for start, radius in zip(starts.tolist(), radii, strict=True):
         sim.add_agent(
             jupedsim.CollisionFreeSpeedModelAgentParameters(
-                position=tuple(start), radius=radius, journey_id=journey, stage_id=stage
+                position=tuple(start), radius=radius, journey_id=journey, stage_id=stage, **tuned
             )
         )
     while sim.elapsed_time() < seconds_allowed:
@@ -98,6 +98,8 @@ def validation():
     for name, run in (
         ("Footfall", lambda: f"{ours()[0]:.1f} s"),
         ("JuPedSim", jupedsim_at_the_gate),
+        ("JuPedSim, radius 0.18", partial(jupedsim_at_the_gate, 0.18)),
+        ("JuPedSim, radius 0.15, time gap 0.8", partial(jupedsim_at_the_gate, 0.15, time_gap=0.8)),
     ):
         results = []
         took = seconds(lambda: results.append(run()))  # noqa: B023

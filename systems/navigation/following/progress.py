@@ -98,8 +98,9 @@ def is_jostled_at_its_end(
     """Walkers whose goals overlap could keep each other off the very spot for good."""
     route, progress = trip.route, trip.progress
     waited = (tick - progress.advanced) * dt
-    is_stale = waited > _JOSTLED_FOR and progress.frustration > 0.0
-    if not (is_stale and steering.crowded and has_route(trip) and route.cursor == route.last - 1):
+    if waited <= _JOSTLED_FOR or progress.frustration == 0.0 or not steering.crowded:
+        return False
+    if not has_route(trip) or route.cursor < route.last - 1:
         return False
     is_near = length(waypoints[route.cursor].at - body.at) <= min(_SLACKENING * waited, body.radius)
     return bool(is_near and trip.order.goal == route.end_goal)

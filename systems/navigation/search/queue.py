@@ -141,8 +141,7 @@ class RequestQueue:
         desk, budget, space = self.desk, self.settings.budget, self._graphs.space
         free = _FREE_REPAIRS if desk.walls_seen == space.plan.serial else self._charge_for_change()
         desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
-        new = np.flatnonzero(self._agents.column((TICKETS, "stage")) == Stage.TRIAGE.value)
-        for rows in self._parties.split(new):
+        for rows in self._parties.split(self._at_stage(Stage.TRIAGE)):
             job = self._job(rows)
             if job.edition.plan != space.plan:
                 job = self._only_by_sight(job)
@@ -152,7 +151,7 @@ class RequestQueue:
     def serve(self, focus: complex | None) -> Array:
         """Search until the budget is spent. Returns the rows of routes from an older world."""
         desk, budget, tickets = self.desk, self.settings.budget, self._agents[TICKETS]
-        desk.expanded, spent, stale = 0, desk.debt, [_NO_ROWS]
+        desk.expanded, spent, stale = 0, desk.debt, list[Array]()
         if desk.paused is not None and not tickets["searching"][desk.paused.row]:
             desk.paused = self._in_hand = None
         if len(self._graphs.space.rules.gaits) > 1:
@@ -174,8 +173,8 @@ class RequestQueue:
         if spent < budget:
             spent += self._graphs.fill_tables(budget - spent)
         desk.work, desk.debt = min(spent, budget), max(spent - budget, 0)
-        desk.queued = int(np.count_nonzero(tickets["stage"] == Stage.QUEUED.value))
-        return np.concatenate(stale)
+        desk.queued = len(self.queued())
+        return np.concatenate(stale) if stale else _NO_ROWS
 
     def job_in_hand(self) -> Job:
         """That of the paused search, which is done again if `search` no longer holds it."""
@@ -197,7 +196,7 @@ class RequestQueue:
         return self._in_hand[1]
 
     def queued(self) -> Array:
-        return np.flatnonzero(self._agents.column((TICKETS, "stage")) == Stage.QUEUED.value)
+        return self._at_stage(Stage.QUEUED)
 
     def in_turn(self, rows: Array, focus: complex | None) -> Array:
         """Those of the queued rows that are due a search, in the order that they will get one."""
@@ -214,6 +213,10 @@ class RequestQueue:
             np.lexsort((bodies.entities[rows], *self._parties.traits(rows), rank))
         ]
         return ordered
+
+    def _at_stage(self, stage: Stage) -> Array:
+        rows: Array = (self._agents.column((TICKETS, "stage")) == int(stage)).nonzero()[0]
+        return rows
 
     def _call_up(self, focus: complex | None) -> Array:
         """`in_turn`, and tell the rest why not."""
