@@ -4,6 +4,7 @@ from footfall.components.access import Access
 from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
 from footfall.components.fixtures import Crate, Doorway
+from footfall.components.looks import Look
 from footfall.components.people import Pedestrian
 from footfall.components.senses import Hearing, Team, Vision
 
@@ -15,6 +16,7 @@ __all__ = [
     "Doorway",
     "Hearing",
     "Intent",
+    "Look",
     "Pedestrian",
     "Position",
     "Team",

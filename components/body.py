@@ -97,6 +97,7 @@ MOTION = table(
     rule=np.int32,  # the number of its `Access` in the rulebook
     flies=np.bool_,
     aims=np.bool_,  # it faces its aim rather than the way it walks
+    watches=np.bool_,  # it faces the agent that it is going to, or has got to
     is_conveyed=np.bool_,  # its `Velocity` has been written since it last moved
     jolts=np.float32,  # m/s of other pushes since then
 )

@@ -70,7 +70,7 @@ REASON_TEXTS = {
     Reason.DRIVEN: "it is being driven",
 }
 
-# Navigation writes all five.
+# Navigation writes all six.
 ORDERS = table(
     "orders",  # what it was told, and how that stands
     goal=POINT,
@@ -86,6 +86,8 @@ ORDERS = table(
     began_immovable=np.bool_,  # it has had speed 0 since it was told
     returning=np.bool_,  # it has arrived, and the status is only that of its walk back
     is_cornered=np.bool_,  # ... out of a corner, which it can leave only if others make way
+    trails=np.bool_,  # it keeps pace with its target, and arrives only when that has stopped
+    marches=np.bool_,  # its goal is a slot in a formation
     is_driven=np.bool_,  # it has no move, and goes on wanting the velocity that it was given
     ended=np.bool_,  # the move has ended and listeners have yet to hear of it
 )
@@ -126,7 +128,7 @@ PROGRESS = table(
     frustration=np.float64,  # s without progress, discounted while it queues behind others
     nudging=np.float64,  # s without progress, up against agents that have settled at its goal
     leash=np.float64,  # m from the place that it keeps, beyond which it is astray
-    calm=np.float64,  # s since it was last in the way of a walker
+    calm=np.float64,  # s since it was last in the way of a walker, or the one it trails moved
     tries=np.uint8,  # at going back, since it last stayed in place for a while
     is_astray=np.bool_,
     got_there=np.bool_,  # its move ended at the place itself, rather than in a huddle round it
@@ -142,6 +144,12 @@ MISGIVINGS = table(
     share=(np.float64, 1),  # of its speed that it has been making
     to_beat=np.float64,  # the cost that an optional search has to come in under
     asked=np.int64,  # the tick at which it last asked for one
+)
+RANKS = table(
+    "ranks",  # its part in a formation
+    facing=(POINT, 1),  # unit vector: the formation's
+    squad=np.int64,  # the same for all who were sent together
+    is_dressed=np.bool_,  # it has turned that way since it last walked
 )
 # Which move it is. Handles go by this, so it never goes back, even when the rest is restored.
 SERIALS = column("serials", np.int64, is_state=False)

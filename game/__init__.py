@@ -12,6 +12,7 @@ from footfall.game.runner.definitions import scenario
 from footfall.game.runner.runs import run_scenario
 from footfall.game.simulation import Simulation
 from footfall.game.sweeps.sweeping import sweep
+from footfall.game.viewer.opening import watch
 from footfall.systems.navigation.graphs.drawing import GraphKind
 
 __all__ = [
@@ -32,4 +33,5 @@ __all__ = [
     "run_scenario",
     "scenario",
     "sweep",
+    "watch",
 ]

@@ -38,7 +38,8 @@ def as_pair(point: complex) -> Point:
 
 
 def show(point: complex) -> str:
-    return f"({point.real:.10g}, {point.imag:.10g})"
+    """To the millimetre."""
+    return f"({round(point.real, 3) + 0:.12g}, {round(point.imag, 3) + 0:.12g})"
 
 
 def is_point(value: Any) -> bool:

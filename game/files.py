@@ -1,19 +1,25 @@
 """Reading text as people save it, and writing without ever leaving half a file."""
 
 import codecs
+import io
 import os
 import re
 import secrets
 import shutil
 import unicodedata
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from footfall.components.errors import FootfallError, brief
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 MAX_FILE_BYTES = 256 << 20
+MAX_PIXELS = 8192 * 8192
 
 # UTF-32's little-endian mark begins with UTF-16's, so it has to be tried first.
 _MARKS = (
@@ -47,6 +53,28 @@ def read_text(path: Path) -> str:
     if too_large or len(data) > MAX_FILE_BYTES:
         raise FootfallError(f"{path}: too large; the limit is {MAX_FILE_BYTES >> 20} MB")
     return _decode(data).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def read_image(source: Path | BinaryIO) -> "Image":
+    """As RGBA. A complaint lacks its subject, which the caller names."""
+    import PIL.Image  # slow to import, and most runs have no pictures
+
+    try:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(source) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise PIL.Image.DecompressionBombError
+            return image.convert("RGBA")
+    except PIL.Image.DecompressionBombError:
+        raise FootfallError(f"is past the limit of {MAX_PIXELS:,} pixels") from None
+    except PIL.UnidentifiedImageError:
+        raise FootfallError("is no picture of a kind that Pillow reads") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise FootfallError(f"cannot be read: {error}") from None
+
+
+def as_png(image: "Image") -> bytes:
+    image.save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
 
 
 def referred_file(folder: Path, name: str, what: str) -> Path:

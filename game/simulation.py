@@ -43,6 +43,7 @@ from footfall.game.handles.entities import read_kinds
 from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
+from footfall.game.handles.setbacks import Setbacks
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
@@ -60,6 +61,7 @@ from footfall.game.scripting.awaiting import (
 )
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Recipe, Script
+from footfall.game.showing import Showing
 from footfall.game.traffic import Traffic
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
 from footfall.systems.navigation.graphs.drawing import GraphKind
@@ -82,7 +84,7 @@ class Stats:
     system_ms: Mapping[str, float]
 
 
-class Simulation(Questions, Traffic):
+class Simulation(Questions, Showing, Traffic):
     """Agents on a copy of a level, advanced in fixed ticks. The same seed gives the same run."""
 
     def __init__(
@@ -126,8 +128,9 @@ class Simulation(Questions, Traffic):
             self,
         )
         self._directory = Directory(self._engine, Agent)
+        self._set_the_stage()
         self.rng = self._engine.rng
-        self.expect = Expectations(self._engine.clock)
+        self.expect = Expectations(self._engine.clock, Setbacks(self._directory))
         self._engine.after_tick.append(self.expect._check)
         self._origin, self._level = level.copy(), level.copy()
         self._level._is_a_simulations = True
@@ -163,7 +166,7 @@ class Simulation(Questions, Traffic):
             raise FootfallError("a system or script cannot step the simulation that is running it")
         self._stopped = False
         for _ in range(count):
-            self._engine.tick()
+            self._tick()
             if self._stopped:
                 break
 
@@ -505,7 +508,7 @@ class Simulation(Questions, Traffic):
     @property
     def _parts(self) -> tuple[object, ...]:
         """What a user's processor may hold, and a copy has one of its own of."""
-        return self._directory, self._level, self.metrics, self.expect
+        return self._directory, self._level, self.metrics, self.expect, self._input, self._drawing
 
     def _twin(self, scripts: list[Recipe], memo: dict[int, Any]) -> Self:
         twin = self._blank(self._origin, threads=self._threads, **self._options)

@@ -36,7 +36,7 @@ async def adventurer(me: Agent, sim: Simulation) -> None:
     sim.metrics["seconds_to_treasure"] = sim.time
 
 
-@scenario(level=vaults, seconds=45)
+@scenario(level=vaults, seconds=45, overlays=["vision"])
 def dungeon(sim: Simulation, monsters: int = 6) -> None:
     """A player runs for the treasure, and monsters hunt it on sight."""
     player = sim.focus = sim.spawn((2, 2), Team("heroes"), speed=2.4, name="player")
@@ -44,7 +44,9 @@ def dungeon(sim: Simulation, monsters: int = 6) -> None:
     spared = sim.add_obstacle(box(13.1, 4.5, 13.9, 5.5))  # there is another doorway to take
     shoved = sim.add_obstacle(box(27.1, 11.6, 27.9, 12.4))  # there is not, here
     lairs = sim.random_points(monsters, within="hall")
-    for hunter in sim.spawn_many(lairs, Vision(range=9, fov=140, only="heroes"), speed=1.2):
+    for hunter in sim.spawn_many(
+        lairs, Vision(range=9, fov=140, only="heroes"), Team("monsters"), speed=1.2
+    ):
         hunter.start(monster, player)
     escape = sim.spawn((3, 20), name="prisoner").go_to("treasure")
 

@@ -1,22 +1,35 @@
-"""A guard patrols, spots a thief, gives chase, loses him, searches, and goes back to his round."""
+"""A guard patrols, spots a thief, gives chase, loses him, searches, and goes back to his round.
 
+With `play`, you are the thief.
+"""
+
+import numpy as np
 from shapely import box
 
-from footfall.components import Vision
+from footfall.components import Access, Hearing, Look, Team, Vision
 from footfall.game import Agent, Level, Simulation, scenario
 
 ROUND = [(3, 3), (3, 13), (9, 13), (9, 3)]
+CORRIDOR = [(19.7, 14), (19.7, 4), (14.7, 4), (14.7, 9)]
+GUARD, THIEF = "tomato", "skyblue"
+SNEAK, RUN = 1.7, 3.6  # m/s
+EARSHOT, FOOTFALL = 7.0, 0.4  # m that running carries; s between its noises
 
 
-def manor() -> Level:
+def manor(play: bool = False) -> Level:
     level = Level(30, 16)
     level.add_wall(box(5, 5.5, 7, 10.5))
     level.add_wall(box(12, 0, 12.4, 11))
     level.add_wall(box(17, 5, 17.4, 16))
     level.add_wall(box(22, 0, 22.4, 11))
     level.add_box((26, 9), (3, 1), angle=-30)
-    level.add_marker("jewels", (14.5, 13.5))
+    level.add_marker("jewels", (14.7, 1.1) if play else (14.5, 13.5))
     level.add_marker("way out", (28, 2))
+    if play:
+        vault, doorway = box(12, 0, 17.4, 2.6) - box(12.4, 0, 17, 2.2), box(13.9, 2.2, 15.5, 2.6)
+        level.add_wall(vault - doorway)
+        level.add_door("vault", doorway, open=False, key="brass")
+        level.add_marker("key", (1.2, 8))
     return level
 
 
@@ -34,11 +47,73 @@ async def burglar(me: Agent, guard: Agent, nerve: float) -> None:
     await me.go_to("way out")
 
 
-@scenario(level=manor, seconds=60)
-def heist(sim: Simulation, sight: float = 8.0, thief_speed: float = 3.0) -> None:
+async def sentry(me: Agent, thief: Agent, beat: list[tuple[float, float]]) -> None:
+    """A watchman who also goes to see about noises, and shows what he is thinking."""
+    look, alarm = me.component(Look), me.sees(thief) | me.hears()
+    while True:
+        look.label, me.speed = "guard", 1.3
+        await me.patrol(beat).until(alarm)
+        while alarm:
+            look.label, me.speed, trail = "?", 2.3, me.last_heard
+            if me.can_see(thief):
+                look.label = "!"
+                await me.chase(thief).until(me.loses(thief, after=1.0))
+                trail = me.last_seen(thief)
+            if trail:
+                look.label = "?"
+                await me.search(trail.position, radius=2).until(me.sees(thief), timeout=7)
+
+
+def set_up_the_game(sim: Simulation, sight: float) -> None:
+    thief = sim.spawn((28, 2), Team("thieves"), Access(), Look(THIEF), speed=RUN, name="thief")
+    eyes = Vision(range=0.75 * sight, fov=100, only="thieves")
+    guards = sim.spawn_many([ROUND[0], CORRIDOR[0]], eyes, Hearing(), Look(GUARD))
+    for guard, beat in zip(guards, (ROUND, CORRIDOR), strict=True):
+        guard.start(sentry, thief, beat)
+    sim.metrics.update(key=False, jewels=False, won=False, caught=False)
+
+    def steer(sim: Simulation, dt: float) -> None:
+        is_running = sim.input.held("shift")
+        thief.drive(np.multiply(sim.input.direction, RUN if is_running else SNEAK))
+        if is_running and np.hypot(*thief.velocity) > SNEAK:
+            ticks = max(round(FOOTFALL / dt), 1)
+            sim.draw.circle(thief.position, EARSHOT * (sim.tick % ticks + 1) / ticks, color="#fff4")
+            if sim.tick % ticks == 0:
+                sim.noise(thief.position, EARSHOT)
+
+    def referee(sim: Simulation, dt: float) -> None:
+        done = sim.metrics
+        if not done["key"] and thief.at("key", within=0.7):
+            done["key"], thief.component(Access).keys = True, "brass"
+        done["jewels"] |= bool(thief.at("jewels", within=0.7))
+        done["caught"] = any(guard.touches(thief) for guard in guards)
+        done["won"] = done["jewels"] and not done["caught"] and bool(thief.at("way out", within=1))
+        if done["won"] or done["caught"]:
+            sim.draw.caption(
+                "You got away with the jewels!" if done["won"] else "Caught!", color="gold"
+            )
+            sim.stop()
+            return
+        goal = "way out" if done["jewels"] else "jewels" if done["key"] else "key"
+        sim.draw.caption(f"Get to the {goal}", color="gold")
+        sim.draw.caption("WASD or the arrows to sneak. Shift runs, but the guards can hear it.")
+        sim.draw.circle(sim.level.markers[goal], 0.5, color="gold")
+
+    sim.add_system(steer, before="navigation")
+    sim.add_system(referee)
+
+
+@scenario(level=manor, seconds=lambda play: 600 if play else 60, overlays=["vision"])
+def heist(
+    sim: Simulation, sight: float = 8.0, thief_speed: float = 3.0, play: bool = False
+) -> None:
     """A guard patrols, spots a thief, gives chase, loses him, searches, and resumes."""
-    guard = sim.spawn(ROUND[0], Vision(range=sight, fov=100), speed=1.8, name="guard")
-    thief = sim.spawn((28, 2), speed=thief_speed * sim.rng.uniform(0.9, 1.1), name="thief")
+    if play:
+        set_up_the_game(sim, sight)
+        return
+    guard = sim.spawn(ROUND[0], Vision(range=sight, fov=100), Look(GUARD), speed=1.8, name="guard")
+    pace = thief_speed * sim.rng.uniform(0.9, 1.1)
+    thief = sim.spawn((28, 2), Look(THIEF), speed=pace, name="thief")
     guard.start(watchman, thief)
     thief.start(burglar, guard, nerve=sim.rng.uniform(2, 3))
 

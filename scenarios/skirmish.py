@@ -1,7 +1,9 @@
-"""Three kinds of unit cross a river, each in its own way."""
+"""Three kinds of unit cross a river, each in its own way. With `play`, you command them."""
 
+import itertools
 import math
 
+import numpy as np
 import shapely
 from shapely import box
 
@@ -10,6 +12,7 @@ from footfall.game import Group, Level, Simulation, scenario
 
 RIVER = shapely.LineString([(21, -2), (19, 8), (22, 16), (20, 26)]).buffer(2.2)
 BRIDGE = box(16, 17.5, 26, 21)
+FORMATIONS = "box", "line", "wedge", "column"
 
 
 def valley() -> Level:
@@ -51,10 +54,58 @@ def muster(sim: Simulation, infantry: int, tanks: int, fliers: int) -> dict[str,
     }
 
 
-@scenario(level=valley, seconds=70, tick_rate=30)
-def skirmish(sim: Simulation, infantry: int = 24, tanks: int = 4, fliers: int = 5) -> None:
+class Commander:
+    """A drag selects, and a click sends the selection there in formation."""
+
+    def __init__(self, army: dict[str, Group]) -> None:
+        self.army, self.chosen = army, army["infantry"][:0]
+        self.formations = itertools.cycle(FORMATIONS)
+        self.formation = next(self.formations)
+
+    def __call__(self, sim: Simulation, dt: float) -> None:
+        if sim.input.pressed("f"):
+            self.formation = next(self.formations)
+        for start, end in sim.input.drags:
+            area = box(*start, *end)
+            self.chosen = sim.group()[shapely.contains_xy(area, sim.group().positions)]
+        for click in sim.input.clicks:
+            self.obey(click)
+        self.show(sim)
+
+    def obey(self, click: tuple[float, float]) -> None:
+        for units in self.army.values():
+            is_hit = np.linalg.norm(units.positions - click, axis=1) <= units.radii
+            if is_hit.any() and not len(self.chosen):
+                self.chosen = units
+                return
+        self.chosen.go_to(click, partial=True, formation=self.formation)
+
+    def show(self, sim: Simulation) -> None:
+        if (drag := sim.input.dragging) and (area := box(*drag[0], *drag[1])).area:
+            sim.draw.shape(area)
+        for position, radius in zip(self.chosen.positions, self.chosen.radii, strict=True):
+            sim.draw.circle(position, radius + 0.15)
+        there, everyone = len(sim.agents_in("hill")), len(sim.group())
+        sim.metrics["won"] = there == everyone
+        if there == everyone:
+            sim.draw.caption(f"The hill is yours, in {sim.time:.0f} s!", color="gold")
+            sim.stop()
+        else:
+            sim.draw.caption(f"Get everyone to the hill: {there} of {everyone}", color="gold")
+            sim.draw.caption(
+                f"Drag to select. Click to send. F changes formation: {self.formation}"
+            )
+
+
+@scenario(level=valley, seconds=lambda play: 1800 if play else 70, tick_rate=30)
+def skirmish(
+    sim: Simulation, infantry: int = 24, tanks: int = 4, fliers: int = 5, play: bool = False
+) -> None:
     """Infantry, heavy tanks that turn, and fliers cross a river with one bridge."""
     army, water = muster(sim, infantry, tanks, fliers), RIVER - BRIDGE
+    if play:
+        sim.add_system(Commander(army))
+        return
     for units in army.values():
         units.go_to("hill")
 

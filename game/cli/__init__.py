@@ -10,7 +10,17 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
-from footfall.game.cli import editing, exporting, levels, paths, running, sweeping, viewing, warming
+from footfall.game.cli import (
+    editing,
+    exporting,
+    levels,
+    paths,
+    rendering,
+    running,
+    sweeping,
+    viewing,
+    warming,
+)
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
 from footfall.systems.jit.compiled import on_first_compile
@@ -21,7 +31,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("run")(running.run)
 app.command("watch")(viewing.watch)
 app.command("replay")(viewing.replay)
-app.command("render")(viewing.render)
+app.command("render")(rendering.render)
 app.command("export")(exporting.export)
 app.command("edit")(editing.edit)
 app.command("info")(levels.info)

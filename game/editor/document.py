@@ -10,6 +10,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.arguments import Shape
 from footfall.game.editor import parts
 from footfall.game.editor.destinations import SUFFIX, free_sibling, is_free, is_native
+from footfall.game.editor.forms import Form
 from footfall.game.editor.parts import Kind, Part
 from footfall.game.levels.level import Level
 
@@ -55,9 +56,13 @@ class Document:
             self._reshape("move", part, parts.moved(parts.shape_of(self.level, part), offset))
 
     def rotate(self, part: Part, degrees: float) -> None:
-        """Counter-clockwise. A waypoint has no direction, so it stays as it is."""
-        if degrees % 360 and part.kind != Kind.WAYPOINT:
+        """Counter-clockwise. A point has no direction, so it stays as it is."""
+        if degrees % 360 and parts.shape_of(self.level, part).length:
             self._reshape("rotate", part, parts.turned(parts.shape_of(self.level, part), degrees))
+
+    def fill_in(self, form: Form) -> None:
+        if form.is_changed:
+            self._change(f"change a {form.part.kind}", form.applied_to(self.level))
 
     def delete(self, part: Part) -> None:
         self._change(f"delete a {part.kind}", parts.without(self.level, part))

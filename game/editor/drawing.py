@@ -2,33 +2,40 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import as_points
 from footfall.game.editor.parts import centre_of
 from footfall.game.editor.survey import Survey
+from footfall.game.levels.artwork import Artwork
 from footfall.game.pathfinder import Path
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.painter import Figure, Painter
 from footfall.game.viewer.drawing.palette import faded
 from footfall.game.viewer.drawing.scenery import Scenery
 from footfall.game.viewer.overlays.graphs import draw_graph
+from footfall.systems.spatial.frames import Box
 
 MARK, ROOM, ROUTE, TROUBLE = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
 _WAYPOINT_RING, _SELECTED_RING, _DOT = 7, 11, 5  # pixels
+_GRID_STEPS = 0.25, *(times * 10.0**power for power in range(10) for times in (1, 5))  # m
+_GRID_GAP = 14  # pixels between lines, at least
 
 
 class LevelPicture:
     """Make a new one for each survey."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, art: Artwork | None) -> None:
         self.survey = survey
-        self._scenery, self._rooms = Scenery(survey.level), Figure(survey.level.rooms)
+        self._scenery, self._rooms = Scenery(survey.level, art=art), Figure(survey.level.rooms)
 
-    def draw(self, painter: Painter, with_graph: bool) -> None:
+    def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
         survey = self.survey
         self._scenery.draw_ground(painter)
+        if with_lines:
+            _draw_grid_lines(painter, survey.level.bounds)
         painter.figure(self._rooms, faded(ROOM, 0.14))
         if with_graph and survey.graph is not None:
             draw_graph(painter, survey.graph, by_area=True)
@@ -38,6 +45,25 @@ class LevelPicture:
         painter.figure(self._rooms, None, ROOM, dash=8)
         for chosen, colour in ((survey.fits, palette.DIM_TEXT), (~survey.fits, TROUBLE)):
             painter.discs(survey.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
+
+
+def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
+    """At round numbers of metres, with heavier lines at rounder ones."""
+    view = painter.camera.box
+    (left, bottom), (right, top) = (
+        np.maximum(bounds[:2], view[:2]),
+        np.minimum(bounds[2:], view[2:]),
+    )
+    fine = next(i for i, step in enumerate(_GRID_STEPS) if step * painter.camera.zoom >= _GRID_GAP)
+    for step, alpha in zip(_GRID_STEPS[fine:], (0.16, 0.3), strict=False):
+        xs, ys = (
+            np.arange(np.ceil(a / step), b / step) * step for a, b in ((left, right), (bottom, top))
+        )
+        starts, ends = (
+            np.r_[xs + 1j * bottom, left + 1j * ys],
+            np.r_[xs + 1j * top, right + 1j * ys],
+        )
+        painter.lines(starts, ends, faded(palette.WALL_EDGE, alpha))
 
 
 def draw_selection(painter: Painter, shape: BaseGeometry, handle: complex | None) -> None:
@@ -73,5 +99,9 @@ def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radi
 def _highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
     if isinstance(shape, shapely.Point):
         painter.discs([centre_of(shape)], 0.0, MARK, least=_SELECTED_RING, ring=2)
+    elif not shape.area:
+        for line in shapely.get_parts(shape):
+            points = as_points(shapely.get_coordinates(line))
+            painter.lines(points[:-1], points[1:], MARK, 2.5, dash)
     else:
         painter.figure(Figure(shape), faded(MARK, alpha), MARK, dash)

@@ -1,38 +1,51 @@
 """The toolbar, the complaint and the question. All measures are in pixels."""
 
-import textwrap
 from collections.abc import Sequence
 
 from footfall.game.editor.drawing import MARK, TROUBLE
+from footfall.game.editor.forms import Form
 from footfall.game.viewer.drawing import palette
-from footfall.game.viewer.drawing.lettering import Row
+from footfall.game.viewer.drawing.lettering import Row, shortened
 from footfall.game.viewer.drawing.painter import Painter
 from footfall.game.viewer.drawing.palette import faded
 from footfall.game.viewer.window import STATUS_HEIGHT
 
-TOOLBAR_HEIGHT = 32
+TOOLBAR_HEIGHT, SUMMARY_HEIGHT = 32, 24
 _BUTTON_WIDTH = 108
 _MARGIN = 12
-_WRAP = 80  # characters
 
 
 def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: str) -> None:
     width, top = painter.camera.width, painter.camera.height
     bottom, middle = top - TOOLBAR_HEIGHT, top - TOOLBAR_HEIGHT / 2
-    left, right = chosen * _BUTTON_WIDTH, (chosen + 1) * _BUTTON_WIDTH
+    button = _button_width(width, len(names))
+    left, right = chosen * button, (chosen + 1) * button
     with painter.in_pixels():
-        painter.rectangle((0, bottom, width, top), palette.PANEL)
+        painter.rectangle((0, bottom - SUMMARY_HEIGHT, width, top), palette.PANEL)
         painter.rectangle((left, bottom, right, top), palette.FLOOR)
         painter.rectangle((left, bottom, right, bottom + 2), MARK)
     for index, name in enumerate(names):
         colour = palette.TEXT if index == chosen else palette.DIM_TEXT
-        x = (index + 0.5) * _BUTTON_WIDTH
-        painter.text([f"{index + 1}  {name}"], x, middle, (0.5, 0.5), colour)
-    painter.text([summary], len(names) * _BUTTON_WIDTH + 2 * _MARGIN, middle, (0, 0.5))
+        text = shortened(f"{index + 1} {name}", int(button) - 4)
+        painter.text([text], (index + 0.5) * button, middle, (0.5, 0.5), colour)
+    painter.text([shortened(summary, width - 2 * _MARGIN)], _MARGIN, bottom - 3, (0, 1))
 
 
-def button_at(x: float) -> int:
-    return int(x // _BUTTON_WIDTH)
+def button_at(x: float, width: float, count: int) -> int:
+    return int(x // _button_width(width, count))
+
+
+def _button_width(width: float, count: int) -> float:
+    return min(_BUTTON_WIDTH, width / count)
+
+
+def draw_form(painter: Painter, form: Form) -> None:
+    rows: list[Row] = [f"This {form.part.kind}", ""]
+    for name, text in form.texts.items():
+        shown = text if name != form.field else f"[{text}]" if form.is_fresh else f"{text}|"
+        rows.append((name.replace("_", " "), shown))
+    rows += ["", form.hint, "Tab goes on. Enter keeps the changes, and Esc drops them."]
+    painter.text(rows, painter.camera.width / 2, painter.camera.height / 2, (0.5, 0.5), panel=True)
 
 
 def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palette.Colour) -> None:
@@ -48,7 +61,7 @@ def draw_question(painter: Painter, name: str) -> None:
     with painter.in_pixels():
         painter.rectangle((0, STATUS_HEIGHT, width, height), faded(palette.WALL, 0.55))
     rows: list[Row] = [
-        *textwrap.wrap(f"{name} has unsaved changes.", _WRAP),
+        f"{name} has unsaved changes.",
         "",
         ("S", "save and close"),
         ("D", "discard them and close"),
@@ -58,6 +71,5 @@ def draw_question(painter: Painter, name: str) -> None:
 
 
 def draw_complaint(painter: Painter, text: str) -> None:
-    """Wrapped, since the status line would cut a long one short of its reason."""
     x, y = painter.camera.width / 2, STATUS_HEIGHT + 2 * _MARGIN
-    painter.text(textwrap.wrap(text, _WRAP), x, y, (0.5, 0), TROUBLE, panel=True)
+    painter.text([text], x, y, (0.5, 0), TROUBLE, panel=True)

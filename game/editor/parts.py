@@ -3,6 +3,9 @@
 No function here changes the level that it is given, so old levels can serve as the undo history.
 """
 
+import itertools
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -13,8 +16,8 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Wall
-from footfall.game.arguments import Shape, as_pair, read_area, show
+from footfall.components.level_parts import Door, Link, Terrain, Wall
+from footfall.game.arguments import Point, Shape, as_pair, read_area, read_geometry, show
 from footfall.game.levels.blueprint import within_bounds
 from footfall.game.levels.level import Level
 
@@ -23,8 +26,17 @@ class Kind(StrEnum):
     """In order of who wins a click: rooms cover walls, and would otherwise hide them."""
 
     WAYPOINT = "waypoint"
+    MARKER = "marker"
+    LINK = "link"
+    DOOR = "door"
     WALL = "wall"
+    TERRAIN = "terrain"
     ROOM = "room"
+
+
+_SHELVES = {kind: "terrain" if kind == Kind.TERRAIN else f"{kind}s" for kind in Kind}
+_NAMED = Kind.DOOR, Kind.MARKER
+_NEW_SPEED = 0.5  # on new terrain
 
 
 class Part(NamedTuple):
@@ -32,41 +44,74 @@ class Part(NamedTuple):
     number: int  # among the level's parts of that kind
 
 
+class Marker(NamedTuple):
+    name: str
+    place: Point | BaseGeometry
+
+
 def count(level: Level, kind: Kind) -> int:
     return len(_stored(level, kind))
 
 
+def item_of(level: Level, part: Part) -> Any:
+    """As the level stores it."""
+    return _stored(level, part.kind)[part.number]
+
+
 def shape_of(level: Level, part: Part) -> BaseGeometry:
-    return _shape(_stored(level, part.kind)[part.number])
+    return _shape(item_of(level, part))
 
 
 def part_at(level: Level, point: complex, reach: float, kinds: tuple[Kind, ...]) -> Part | None:
     """The nearest part within `reach`. Of several under the point, the smallest."""
+    spot, under = shapely.Point(as_pair(point)), None
     for kind in kinds:
         shapes = np.array([_shape(item) for item in _stored(level, kind)], object)
-        gaps = shapely.distance(shapes, shapely.Point(as_pair(point)))
+        gaps = shapely.distance(shapes, spot)
         if len(gaps) and gaps.min() <= reach:
-            return Part(kind, int(np.lexsort((shapely.area(shapes), gaps))[0]))
-    return None
+            part = Part(kind, int(np.lexsort((shapely.area(shapes), gaps))[0]))
+            if kind != Kind.MARKER or not shapes[part.number].area:
+                return part
+            under = part  # a zone must not hide the walls that stand in it
+    return under
 
 
 def with_added(level: Level, kind: Kind, shape: Shape) -> Level:
-    changed, item = _draft(level, kind), _checked(level, kind, shape)
-    _stored(changed, kind).append(Wall(item) if kind == Kind.WALL else item)
-    return changed
+    place, items = _checked(level, kind, shape), _stored(level, kind)
+    names = {getattr(item, "name", None) for item in items}
+    name = next(it for n in itertools.count(1) if (it := f"{kind} {n}") not in names)
+    makers: dict[Kind, Callable[[], object]] = {
+        Kind.WALL: lambda: Wall(place),
+        Kind.DOOR: lambda: Door(name, place, open=False),
+        Kind.MARKER: lambda: Marker(name, place),
+        Kind.TERRAIN: lambda: Terrain(place, 1 / _NEW_SPEED, None, _NEW_SPEED),
+        Kind.LINK: lambda: Link(place[0], place[1], math.dist(*place), one_way=False),
+    }
+    return _with(level, kind, [*items, makers[kind]() if kind in makers else place])
 
 
 def with_reshaped(level: Level, part: Part, shape: BaseGeometry) -> Level:
-    changed, item = _draft(level, part.kind), _checked(level, part.kind, shape)
-    items = _stored(changed, part.kind)
-    items[part.number] = replace(items[part.number], shape=item) if part.kind == Kind.WALL else item
-    return changed
+    item, place = item_of(level, part), _checked(level, part.kind, shape)
+    if isinstance(item, Link):
+        return with_replaced(level, part, replace(item, start=place[0], end=place[1]))
+    if isinstance(item, Marker):
+        return with_replaced(level, part, item._replace(place=place))
+    has_shape = isinstance(item, Wall | Door | Terrain)
+    return with_replaced(level, part, replace(item, shape=place) if has_shape else place)
+
+
+def with_replaced(level: Level, part: Part, item: Any) -> Level:
+    items = _stored(level, part.kind)
+    items[part.number] = item
+    if part.kind in _NAMED and sum(each.name == item.name for each in items) > 1:
+        raise FootfallError(f"there is already a {part.kind} named {item.name!r}")
+    return _with(level, part.kind, items)
 
 
 def without(level: Level, part: Part) -> Level:
-    changed = _draft(level, part.kind)
-    del _stored(changed, part.kind)[part.number]
-    return changed
+    items = _stored(level, part.kind)
+    del items[part.number]
+    return _with(level, part.kind, items)
 
 
 def centre_of(shape: BaseGeometry) -> complex:
@@ -84,34 +129,43 @@ def turned(shape: BaseGeometry, degrees: float) -> BaseGeometry:
 
 def _checked(level: Level, kind: Kind, shape: Any) -> Any:
     """`shape` in the form that a level stores."""
-    if kind == Kind.WAYPOINT:
-        point = centre_of(shape)
-        if not within_bounds(level.bounds, point):
-            raise FootfallError(f"a waypoint at {show(point)} is outside the level")
-        return as_pair(point)
-    area = read_area(shape, f"the {kind}")
+    if kind == Kind.LINK:
+        return tuple(_inside(level, kind, complex(*end)) for end in shape.coords)
+    if isinstance(shape, shapely.Point):
+        return _inside(level, kind, centre_of(shape))
+    area = (read_geometry if kind == Kind.MARKER else read_area)(shape, f"the {kind}")
     if not area.intersects(shapely.box(*level.bounds)):
         raise FootfallError(f"the {kind} would be wholly outside the level")
     return area
 
 
+def _inside(level: Level, kind: Kind, point: complex) -> Point:
+    if not within_bounds(level.bounds, point):
+        raise FootfallError(f"a {kind} at {show(point)} is outside the level")
+    return as_pair(point)
+
+
 def _shape(item: Any) -> BaseGeometry:
-    if isinstance(item, tuple):
-        return shapely.Point(item)
-    shape: BaseGeometry = item.shape if isinstance(item, Wall) else item
+    if isinstance(item, Link):
+        return shapely.LineString([item.start, item.end])
+    place = item.place if isinstance(item, Marker) else getattr(item, "shape", item)
+    shape: BaseGeometry = shapely.Point(place) if isinstance(place, tuple) else place
     return shape
 
 
-def _draft(level: Level, kind: Kind) -> Level:
-    """A copy, not a rebuild, so that parts which the editor knows nothing of come along."""
-    draft = level.copy()
-    if kind == Kind.WALL:
-        draft._floor = None
-    return draft
-
-
 def _stored(level: Level, kind: Kind) -> list[Any]:
-    layout = level._layout
+    """A new list."""
+    held = getattr(level._layout, _SHELVES[kind])
+    if kind == Kind.MARKER:
+        return [Marker(*pair) for pair in held.items()]
+    return list(held.values() if kind == Kind.DOOR else held)
+
+
+def _with(level: Level, kind: Kind, items: list[Any]) -> Level:
+    """A copy, not a rebuild, so that whatever the editor knows nothing of comes along."""
+    changed = level.copy()
+    by_name = {it.name: getattr(it, "place", it) for it in items if kind in _NAMED}
+    setattr(changed._layout, _SHELVES[kind], by_name if kind in _NAMED else items)
     if kind == Kind.WALL:
-        return layout.walls
-    return layout.rooms if kind == Kind.ROOM else layout.waypoints
+        changed._floor = None
+    return changed

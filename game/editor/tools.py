@@ -79,6 +79,21 @@ class _Boxing:
 
 
 @dataclass
+class _Linking:
+    bench: Workbench
+    start: complex
+
+    def preview(self, at: complex) -> tuple[shapely.LineString, str]:
+        a, b = self.bench.snapped(self.start), self.bench.snapped(at)
+        return shapely.LineString([as_pair(a), as_pair(b)]), f"{abs(b - a):.2f} m"
+
+    def drop(self, at: complex) -> None:
+        if not (line := self.preview(at)[0]).length:
+            raise FootfallError("the link has no length; drag from its start to its end")
+        self.bench.selected = self.bench.document.add(Kind.LINK, line)
+
+
+@dataclass
 class _Routing:
     bench: Workbench
     start: complex
@@ -131,7 +146,7 @@ class Tool:
 
 class Select(Tool):
     name = "Select"
-    hint = "Drag to move. Drag the handle, or press Q or E, to rotate. Delete removes."
+    hint = "Drag to move. Drag the handle, or press Q or E, to rotate. Enter edits properties."
     kinds = tuple(Kind)
 
     def click(self, at: complex) -> None:
@@ -145,7 +160,7 @@ class Select(Tool):
 
     def handle(self) -> complex | None:
         part = self.bench.selected
-        if part is None or part.kind == Kind.WAYPOINT:
+        if part is None or not parts.shape_of(self.bench.document.level, part).length:
             return None
         shape, gap = parts.shape_of(self.bench.document.level, part), _HANDLE_GAP
         centre, camera = parts.centre_of(shape), self.bench.camera
@@ -193,20 +208,59 @@ class Rooms(_Outline):
     graph = "rooms"
 
 
-class Waypoints(Tool):
+class Doors(_Outline):
+    name = "Doors"
+    hint = "Drag a box, or click each corner. Enter then sets its name, its key and if it is open."
+    kinds = (Kind.DOOR,)
+
+
+class Ground(_Outline):
+    name = "Terrain"
+    hint = "Drag a box, or click each corner. Enter then sets its name, speed and cost."
+    kinds = (Kind.TERRAIN,)
+
+
+class _Pin(Tool):
+    def click(self, at: complex) -> None:
+        bench, spot = self.bench, self.bench.snapped(at)
+        bench.selected = self._pin_at(at) or self._pin_at(spot)
+        if bench.selected is None:
+            bench.selected = bench.document.add(self.kinds[0], shapely.Point(as_pair(spot)))
+
+    def _pin_at(self, at: complex) -> Part | None:
+        part = self.bench.part_at(at, self.kinds)
+        return None if part and parts.shape_of(self.bench.document.level, part).area else part
+
+
+class Waypoints(_Pin):
     name = "Waypoints"
     hint = "Click to paint a waypoint. Drag one to move it. A right click deletes."
     kinds = (Kind.WAYPOINT,)
     graph = "waypoints"
 
-    def click(self, at: complex) -> None:
-        bench, spot = self.bench, self.bench.snapped(at)
-        bench.selected = bench.part_at(at, self.kinds) or bench.part_at(spot, self.kinds)
-        if bench.selected is None:
-            bench.selected = bench.document.add(Kind.WAYPOINT, shapely.Point(as_pair(spot)))
-
     def grab(self, at: complex) -> Drag | None:
         return self._move_from(at)
+
+
+class Markers(_Pin):
+    name = "Markers"
+    hint = "Click for a point, or drag a box for an area. Enter then names it."
+    kinds = (Kind.MARKER,)
+
+    def grab(self, at: complex) -> Drag | None:
+        return self._move_from(at) if self._pin_at(at) else _Boxing(self.bench, Kind.MARKER, at)
+
+
+class Links(Tool):
+    name = "Links"
+    hint = "Drag from its start to its end. Enter then sets its cost, its key and if it is one way."
+    kinds = (Kind.LINK,)
+
+    def click(self, at: complex) -> None:
+        self.bench.selected = self.bench.part_at(at, self.kinds)
+
+    def grab(self, at: complex) -> Drag:
+        return _Linking(self.bench, at)
 
 
 class Route(Tool):
@@ -220,4 +274,4 @@ class Route(Tool):
         return _Routing(self.bench, at)
 
 
-TOOLS = Select, Walls, Waypoints, Rooms, Route
+TOOLS = Select, Walls, Waypoints, Rooms, Route, Doors, Markers, Ground, Links

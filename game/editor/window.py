@@ -10,9 +10,11 @@ from pyglet.window import key, mouse
 from footfall.components.errors import FootfallError
 from footfall.game.editor import drawing, panels, parts
 from footfall.game.editor.document import Document
+from footfall.game.editor.forms import Form
 from footfall.game.editor.survey import Survey
 from footfall.game.editor.tools import POLYGON_HINT, TOOLS, Drag
 from footfall.game.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
+from footfall.game.levels.artwork import artwork_of
 from footfall.game.pathfinder import Path
 from footfall.game.viewer.window import STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.drawing import GraphKind
@@ -25,12 +27,17 @@ class Editor(Screen):
         self.document, self._radius, self._cell = document, radius, cell
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
         # Before the window opens, since the first survey may have kernels to compile.
-        self._picture = drawing.LevelPicture(Survey(document.level, self.graph, radius, cell))
+        survey, self._art = (
+            Survey(document.level, self.graph, radius, cell),
+            artwork_of(document.level),
+        )
+        self._picture = drawing.LevelPicture(survey, self._art)
         super().__init__(self._title(), document.level.bounds)
         self.bench = Workbench(document, self.camera)
         self.tools = [tool(self.bench) for tool in TOOLS]
         self.tool = self.tools[0]
-        self.is_asking, self.shows_graph = False, True
+        self.is_asking, self.shows_graph, self.shows_lines = False, True, True
+        self.form: Form | None = None
         self.complaint = ""
         self.notice = "Imported. Saving makes a new file beside it." * document.is_imported
         self._pressed: complex | None = None  # where the left button went down, until it drags
@@ -44,7 +51,7 @@ class Editor(Screen):
         level, survey = self.document.level, self._picture.survey
         if survey.level is not level or survey.kind != self.graph:
             self._picture = drawing.LevelPicture(
-                Survey(level, self.graph, self._radius, self._cell)
+                Survey(level, self.graph, self._radius, self._cell), self._art
             )
         return self._picture.survey
 
@@ -54,8 +61,8 @@ class Editor(Screen):
 
     def fit(self) -> None:
         super().fit()
-        self.camera.fit(self.bounds, below=STATUS_HEIGHT + panels.TOOLBAR_HEIGHT)
-        self.camera.pan(0, -panels.TOOLBAR_HEIGHT)
+        above = panels.TOOLBAR_HEIGHT + panels.SUMMARY_HEIGHT
+        self.camera.fit(self.bounds, below=STATUS_HEIGHT, above=above)
 
     def update(self, dt: float) -> None:
         if self.window.context and self.window.caption != self._title():
@@ -66,11 +73,13 @@ class Editor(Screen):
 
     def paint(self) -> None:
         painter, problem = self.painter, self.survey.problem
-        self._picture.draw(painter, self.shows_graph)
+        self._picture.draw(painter, self.shows_graph, self.shows_lines)
         self._paint_tool()
         self._paint_path()
         names = [tool.name for tool in self.tools]
         panels.draw_toolbar(painter, names, self.tools.index(self.tool), self._summary())
+        if self.form:
+            panels.draw_form(painter, self.form)
         if self.is_asking:
             panels.draw_question(painter, self.document.path.name)
         if self.complaint or problem:
@@ -78,7 +87,7 @@ class Editor(Screen):
 
     def on_close(self) -> bool:
         self._let_go()
-        self.is_asking, self.shows_help = self.document.is_modified, False
+        self.is_asking, self.shows_help, self.form = self.document.is_modified, False, None
         if not self.is_asking:
             self.window.close()
         return True  # or pyglet would close the window regardless
@@ -93,20 +102,32 @@ class Editor(Screen):
         with self._reporting():
             if self.is_asking:
                 self._answer(symbol)
+            elif self.form:
+                self._fill_in(self.form, symbol, modifiers)
             elif symbol == key.Z and modifiers & key.MOD_SHIFT and modifiers & key.MOD_ACCEL:
                 self._redo()
             else:
                 super().on_key_press(symbol, modifiers)
         return True
 
+    def on_text(self, text: str) -> None:
+        if self.form:
+            self.form.type(text)
+
+    def on_text_motion(self, motion: int) -> None:
+        """Unlike a key's press, this repeats."""
+        if self.form and motion == key.MOTION_BACKSPACE:
+            self.form.rub_out()
+
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
         self._let_go()
-        if self.is_asking:
+        if self.is_asking or self.form:
             return
         if y >= self.camera.height - panels.TOOLBAR_HEIGHT:
-            if button == mouse.LEFT and panels.button_at(x) < len(self.tools):
-                self._choose(panels.button_at(x))
+            index = panels.button_at(x, self.camera.width, len(self.tools))
+            if button == mouse.LEFT and index < len(self.tools):
+                self._choose(index)
         elif y > STATUS_HEIGHT:
             self._pressed, self._pans = self.pointer, button != mouse.LEFT
 
@@ -144,7 +165,9 @@ class Editor(Screen):
         for index, tool in enumerate(self.tools):
             choose = partial(self._choose, index)
             self.bind(str(index + 1), f"tool: {tool.name.lower()}", choose, key._1 + index)
-        self.bind("Enter", "finish a polygon", lambda: self.tool.finish(), key.ENTER, key.NUM_ENTER)
+        self.bind(
+            "Enter", "finish a polygon, or edit properties", self._enter, key.ENTER, key.NUM_ENTER
+        )
         self.bind("Esc", "drop the polygon, drag or selection", self._escape, key.ESCAPE)
         self.bind("Q", f"rotate {TURN_STEP:g}° left", partial(self._rotate, TURN_STEP), key.Q)
         self.bind("E", f"rotate {TURN_STEP:g}° right", partial(self._rotate, -TURN_STEP), key.E)
@@ -153,6 +176,7 @@ class Editor(Screen):
         )
         self.bind("G", "next kind of graph", self._next_graph, key.G)
         self.bind("V", "show or hide the graph", self._toggle_graph, key.V)
+        self.bind("L", "show or hide the grid lines", self._toggle_lines, key.L)
         self.bind("N", "snapping on or off", self._toggle_snapping, key.N)
         self.bind("Ctrl+Z", "undo", self._undo, key.Z, ctrl=True)
         self.bind("Ctrl+Y", "redo", self._redo, key.Y, ctrl=True)
@@ -176,6 +200,23 @@ class Editor(Screen):
         self.tool, self.notice, self.complaint = self.tools[index], "", ""
         self.graph = next((kind for kind in GraphKind if kind == self.tool.graph), self.graph)
 
+    def _enter(self) -> None:
+        if self.tool.corners:
+            self.tool.finish()
+        elif self.bench.selected is not None:
+            self.form = Form(self.document.level, self.bench.selected)
+
+    def _fill_in(self, form: Form, symbol: int, modifiers: int) -> None:
+        if symbol in (key.TAB, key.DOWN, key.UP):
+            form.move(-1 if symbol == key.UP or modifiers & key.MOD_SHIFT else 1)
+        elif symbol in (key.ENTER, key.NUM_ENTER):
+            self.document.fill_in(form)  # a bad value raises, and leaves the form open
+        if symbol in (key.ENTER, key.NUM_ENTER, key.ESCAPE):
+            self.form = None
+
+    def _toggle_lines(self) -> None:
+        self.shows_lines = not self.shows_lines
+
     def _escape(self) -> None:
         if self.shows_help:
             self.shows_help = False
@@ -184,7 +225,7 @@ class Editor(Screen):
 
     def _rotate(self, degrees: float) -> None:
         if self.bench.selected is None:
-            self.notice = "Select a wall or a room first."
+            self.notice = "Select a shape first."
         else:
             self.document.rotate(self.bench.selected, degrees)
 

@@ -10,6 +10,7 @@ import numpy as np
 from footfall.components import Doorway, Team
 from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
+from footfall.components.looks import Phrasebook
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
@@ -57,6 +58,7 @@ class Engine:
         self.agents = self.store.agents
         self.rng = np.random.default_rng(seed)
         self.clock = self.store.register("clock", Clock(tick_rate))
+        self.store.register("phrasebook", Phrasebook())
         self.world = World(self.store.register("numbering", Numbering()))
         self.crowds, self.roster = CrowdIndexer(self.store), Roster(self.world, self.store, graphs)
         self.prober = Prober(self.space, self.crowds, workers)

@@ -6,6 +6,7 @@ from typing import Any
 from footfall.components import Body, Columns, Team
 from footfall.components.access import PLAIN
 from footfall.components.errors import FootfallError
+from footfall.components.looks import PARTS
 from footfall.game.engine.admission import check_is_component
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import copies_of
@@ -62,4 +63,10 @@ def contents_of(kit: Sequence[Any]) -> list[object]:
 def _values_of(component: Columns) -> object:
     own = component._own
     fields = [own[name] for name in component._fields]
-    return type(component), fields, own.get("only", ()), own.get("rule", PLAIN)
+    return (
+        type(component),
+        fields,
+        own.get("only", ()),
+        own.get("rule", PLAIN),
+        [*map(own.get, PARTS)],
+    )

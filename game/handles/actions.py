@@ -1,7 +1,6 @@
 """The actions that agents offer, as generators of what they wait for."""
 
 import cmath
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,17 +12,15 @@ from footfall.components.records import Array, as_pairs
 from footfall.components.senses import EYES
 from footfall.game.arguments import as_pair
 from footfall.game.handles import conditions
-from footfall.game.handles.moves import Move, MoveStatus
+from footfall.game.handles.moves import Leader, Move, MoveStatus, start_moves
 from footfall.game.handles.observers import Observer
-from footfall.game.places import centre_of
 from footfall.game.scripting.awaiting import Steps, pause
 
 _RETRY = 0.5  # s to wait after a move that failed, before trying the next thing
-_FOLLOW_SLACK = 0.5  # m that a leader may pull ahead before the follower sets off again
-_FLEE_RETHINK = 1.0  # s
-_FLEE_DIRECTIONS = 12
+_FOLLOW_SLACK = 0.25  # m that a leader may pull ahead before the follower sets off again
 _SEARCH_SPOTS = 5
 _GLANCES, _GLANCE_TIME = 4, 0.15  # a look round, in turns and seconds for each
+_ON_THE_EDGE = 1e-6  # m
 _TRIES = 24  # random points drawn to find one that can be reached
 
 
@@ -56,51 +53,19 @@ def chase(me: Observer, target: Observer) -> Steps[Move | None]:
 def follow(me: Observer, leader: Observer, distance: float) -> Steps[None]:
     is_close = conditions.near(me, leader, distance + _FOLLOW_SLACK, "is near")
     while leader.alive:
-        move = yield from me.go_to(leader, within=distance, partial=True).__await__()
+        rows = np.array([me._row_to_command()])
+        move = start_moves(me._engine, rows, Leader(leader), distance, True)[0]
+        yield from move.__await__()
         if move.status == MoveStatus.ARRIVED:
             yield from (~is_close).__await__()
         else:
             yield from pause(me._engine.clock, _RETRY)
 
 
-def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
-    while abs((here := complex(*me.position)) - (danger := _believed_at(me, threat))) < distance:
-        refuge = _refuge(me, here, danger, distance)
-        yield from me.go_to(as_pair(refuge), partial=True).until(timeout=_FLEE_RETHINK).__await__()
-        if abs(refuge - here) < me.radius + 0.1:  # cornered
-            yield from pause(me._engine.clock, _RETRY)
-
-
-def _believed_at(me: Observer, threat: Any) -> complex:
-    if isinstance(threat, Observer) and (memory := me.last_seen(threat)):
-        return complex(*memory.position)
-    return centre_of(threat, me._engine.space.layout.markers)
-
-
-def _refuge(me: Observer, here: complex, danger: complex, distance: float) -> complex:
-    """Of the spots all round, the one far from danger whose route keeps clearest of it."""
-    ring = here + distance * np.exp(2j * np.pi * np.arange(_FLEE_DIRECTIONS) / _FLEE_DIRECTIONS)
-    finder, spot = me._engine.pathfinder_for(me._row), shapely.Point(danger.real, danger.imag)
-    best, best_score = here, 3 * abs(here - danger)
-    for path in finder.find_many([me.position] * len(ring), as_pairs(ring), partial=True):
-        if len(path.points):
-            end = complex(*path.points[-1])
-            score = abs(end - danger) + 2 * shapely.LineString(path.points).distance(spot)
-            if score > best_score:
-                best, best_score = end, score
-    return best
-
-
 def wander(me: Observer, area: BaseGeometry | None, radius: float, rest: float) -> Steps[None]:
     home = complex(*me.position)
     while True:
-        if area is None:
-            spot = _stroll_from(me, home, radius)
-        else:
-            points = me._engine.rng.uniform(area.bounds[:2], area.bounds[2:], (_TRIES, 2))
-            spot = _first_reachable(
-                me, me.position, points[shapely.contains_xy(area, *points.T)], math.inf
-            )
+        spot = _stroll_from(me, home, radius) if area is None else _stroll_in(me, area)
         if spot is not None:
             yield from me.go_to(spot).__await__()
         yield from pause(me._engine.clock, rest if spot is not None else _RETRY)
@@ -128,15 +93,22 @@ def _stroll_from(me: Observer, centre: complex, radius: float) -> Array | None:
     """A random spot within `radius` of `centre`, and not much further than that on foot."""
     size, turn = me._engine.rng.random((2, _TRIES))
     points = as_pairs(centre + radius * np.sqrt(size) * np.exp(1j * cmath.tau * turn))
-    return _first_reachable(me, as_pair(centre), points, 2 * radius)
-
-
-def _first_reachable(me: Observer, start: Any, points: Array, longest: float) -> Array | None:
     finder = me._engine.pathfinder_for(me._row)
-    for point in points:
-        if longest == math.inf:  # area IDs are enough, and need no search
-            if finder.area_at(point) == finder.area_at(start):
-                return np.array(point)
-        elif finder.find(start, point).length <= longest:
-            return np.array(point)
-    return None
+    return next(
+        (it for it in points if finder.find(as_pair(centre), it).length <= 2 * radius), None
+    )
+
+
+def _stroll_in(me: Observer, area: BaseGeometry) -> Array | None:
+    """A random spot that it can walk to without leaving `area`. From outside, a near one."""
+    points = me._engine.rng.uniform(area.bounds[:2], area.bounds[2:], (_TRIES, 2))
+    finder, inside = me._engine.pathfinder_for(me._row), area.buffer(_ON_THE_EDGE)
+    paths = (
+        (it, finder.find(me.position, it)) for it in points[shapely.contains_xy(area, *points.T)]
+    )
+    found = ((spot, path) for spot, path in paths if len(path.points) > 1)
+    if not shapely.contains_xy(inside, *me.position):
+        return min(found, key=lambda pair: pair[1].length, default=(None,))[0]
+    return next(
+        (spot for spot, path in found if inside.covers(shapely.LineString(path.points))), None
+    )

@@ -12,7 +12,7 @@ from footfall.components import Hearing, Vision
 from footfall.components.errors import FootfallError, brief, number, positive
 from footfall.game.arguments import Point, Shape, as_pair, misfit, read_area, read_choice
 from footfall.game.engine.happenings import EventKind, Happening
-from footfall.game.handles import actions, conditions
+from footfall.game.handles import actions, conditions, fleeing
 from footfall.game.handles.directory import Directory, check_agent
 from footfall.game.handles.observers import Observer
 from footfall.game.places import Place, centre_of, spots_of
@@ -128,7 +128,7 @@ class Agent(Observer):
     def flee(self, threat: Place, distance: float = 10.0) -> Action:
         """Run until `distance` metres from a place, or from where it last saw an agent."""
         centre_of(threat, self._engine.space.layout.markers)
-        return self._action(actions.flee, self, threat, positive(distance, "distance"))
+        return self._action(fleeing.flee, self, threat, positive(distance, "distance"))
 
     @must_be_awaited
     def follow(self, leader: Self, distance: float = 1.0) -> Action:

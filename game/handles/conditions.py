@@ -20,7 +20,10 @@ from footfall.systems.spatial.frames import circle_round
 
 def sees(me: Observer, other: Observer) -> Condition:
     return Condition(
-        lambda: me.can_see(other), f"{me.name} sees {other.name}", lambda: _on_sight(me, other)
+        lambda: me.can_see(other),
+        f"{me.name} sees {other.name}",
+        lambda: _on_sight(me, other),
+        (me.entity, other.entity),
     )
 
 
@@ -39,7 +42,12 @@ def loses(me: Observer, other: Observer, after: float) -> Condition:
         return _on_sight(me, other) + ([AtTick(deadline())] if is_counting else [])
 
     text = f"{me.name} loses {other.name}"
-    return Condition(lambda: not me.can_see(other) and clock.tick >= deadline(), text, alarms)
+    return Condition(
+        lambda: not me.can_see(other) and clock.tick >= deadline(),
+        text,
+        alarms,
+        (me.entity, other.entity),
+    )
 
 
 def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
@@ -59,7 +67,9 @@ def hears(me: Observer, within: float) -> Condition:
     def alarms() -> list[Alarm]:
         return [Signal("noise", me.entity), *([AtTick(expiry())] if clock.tick < expiry() else [])]
 
-    return Condition(lambda: clock.tick < expiry(), f"{me.name} hears a noise", alarms)
+    return Condition(
+        lambda: clock.tick < expiry(), f"{me.name} hears a noise", alarms, (me.entity,)
+    )
 
 
 def touches(me: Observer, other: Observer, verb: str, on_any_layer: bool = False) -> Condition:
@@ -75,7 +85,7 @@ def touches(me: Observer, other: Observer, verb: str, on_any_layer: bool = False
         # Within reach, any step or any change of walls may settle it.
         return [NEXT_TICK] if close else list(close._alarms())
 
-    return Condition(test, f"{me.name} {verb} {other.name}", alarms)
+    return Condition(test, f"{me.name} {verb} {other.name}", alarms, (me.entity, other.entity))
 
 
 def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
@@ -95,7 +105,7 @@ def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
         crossing = Crossing(rows[me.entity], 0j, rows[other.entity], reach(), test())
         return [crossing, Signal("gone", me.entity), Signal("gone", other.entity)]
 
-    return Condition(test, f"{me.name} {verb} {other.name}", alarms)
+    return Condition(test, f"{me.name} {verb} {other.name}", alarms, (me.entity, other.entity))
 
 
 def at(me: Observer, place: Any, within: float | None) -> Condition:
@@ -142,4 +152,4 @@ def _at_spot(
             return [NEXT_TICK]
         return [Crossing(me._row, centre, NOBODY, reach, in_circle()), Signal("gone", me.entity)]
 
-    return Condition(test, text, alarms)
+    return Condition(test, text, alarms, (me.entity,))

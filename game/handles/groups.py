@@ -20,10 +20,12 @@ from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
 from footfall.game.handles.entities import copies_of, read_discards
+from footfall.game.handles.formations import form_up
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
 from footfall.game.places import Place
 from footfall.systems.agents import is_under_way
+from footfall.systems.movement.facing import set_facings
 
 
 class Group:
@@ -91,7 +93,7 @@ class Group:
     @facings.setter
     def facings(self, values: ArrayLike) -> None:
         rows = self._rows_to_command()
-        bodies_of(self._agents).motion["facing"][rows] = read_facings(values, len(rows))
+        set_facings(self._agents, rows, read_facings(values, len(rows)))
 
     @property
     def radii(self) -> Array:
@@ -178,15 +180,30 @@ class Group:
         goals: Place | Sequence[PointLike] | Array,
         within: float | None = None,
         partial: bool = False,
+        *,
+        formation: str | Sequence[PointLike] | Array | None = None,
+        spacing: float | None = None,
+        facing: float | None = None,
     ) -> Sequence[Move]:
         """Send everyone to one place, or each to its own point, and give the moves.
 
         A list of points always means one each; to share a shape, pass it as a shapely geometry.
+
+        A `formation` is "line", "column", "box", "wedge", or an offset for each member, in metres
+        ahead and to the left. It is centred on the place, with slots `spacing` apart: by default
+        1 m, or more for wide bodies. `facing` is in degrees, and defaults to the way they came.
         """
         is_list = isinstance(goals, list | tuple) or getattr(goals, "ndim", 0) > 0
         is_each = is_list and not (len(goals) and is_point(goals))  # type: ignore[arg-type]
-        place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
-        return start_moves(self._engine, self._rows_to_command(), place, within, partial)
+        if formation is None:
+            if spacing is not None or facing is not None:
+                raise FootfallError("spacing and facing need a formation, such as formation='line'")
+            place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
+            return start_moves(self._engine, self._rows_to_command(), place, within, partial)
+        if is_each:
+            raise FootfallError("a formation goes to one place, not to a list of points")
+        rows = self._rows_to_command()
+        return form_up(self._engine, rows, goals, (within, partial), formation, spacing, facing)
 
     def drive(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """As `Agent.drive`, with one velocity for all or one each."""

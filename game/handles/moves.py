@@ -141,6 +141,12 @@ class OnePointEach(NamedTuple):
     points: Array
 
 
+class Leader(NamedTuple):
+    """An agent to keep pace with."""
+
+    agent: AgentHandle
+
+
 def start_moves(
     engine: Engine, rows: Array, place: Any, within: float | None, partial: bool
 ) -> Moves:
@@ -164,6 +170,8 @@ def start_moves(
 def _goal_of(engine: Engine, place: Any, rows: Array) -> Goal:
     if isinstance(place, OnePointEach):
         return place.points
+    if isinstance(place, Leader):
+        return Target(place.agent.entity, is_trailed=True)
     if isinstance(place, AgentHandle):
         row_in(engine, place)
         return Target(place.entity)

@@ -16,7 +16,7 @@ from footfall.game.handles.directory import AgentHandle, row_in
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_moves
 from footfall.game.places import Place, centre_of
-from footfall.systems.movement.facing import turn_heads
+from footfall.systems.movement.facing import set_facings, turn_heads
 
 
 class Walker(AgentHandle):
@@ -51,7 +51,7 @@ class Walker(AgentHandle):
             self._row_to_command(),
             cmath.rect(1, math.radians(number(degrees, "facing"))),
         )
-        self._engine.agents[MOTION]["facing"][row] = direction
+        set_facings(self._engine.agents, row, direction)
 
     @property
     def radius(self) -> float:

@@ -47,6 +47,11 @@ class Level(Blueprint):
 
     __copy__ = copy
 
+    def _repr_png_(self) -> bytes | None:
+        from footfall.game.viewer.stills import for_a_notebook
+
+        return for_a_notebook(self)
+
 
 def level_of(blueprint: Blueprint) -> Level:
     level = object.__new__(Level)

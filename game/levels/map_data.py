@@ -27,6 +27,8 @@ class _Map(msgspec.Struct, forbid_unknown_fields=True):
     bottom: float
     metres: float
     objects: list[_Object]
+    file: str | None = None
+    name: str | None = None
 
 
 def map_data(level: Blueprint) -> dict[str, Any] | None:
@@ -39,7 +41,7 @@ def map_data(level: Blueprint) -> dict[str, Any] | None:
     ]
     frame = level._map.frame
     data: dict[str, Any] = msgspec.to_builtins(
-        _Map(frame.left, frame.bottom, frame.metres, objects)
+        _Map(frame.left, frame.bottom, frame.metres, objects, level._map.file, level._map.name)
     )
     return data
 
@@ -60,7 +62,7 @@ def _details(stored: _Map) -> MapDetails:
     for index, each in enumerate(stored.objects):
         with blaming(f"objects[{index}]"):
             objects.append(_object(each))
-    return MapDetails(frame, tuple(objects))
+    return MapDetails(frame, tuple(objects), stored.file, stored.name)
 
 
 def _object(stored: _Object) -> MapObject:

@@ -33,6 +33,8 @@ class MapObject:
 class MapDetails:
     frame: PixelFrame
     objects: tuple[MapObject, ...]
+    file: str | None = None  # which its tile art is read from, if it is ever drawn
+    name: str | None = None  # of the level in that file
 
     def __deepcopy__(self, memo: object) -> "MapDetails":
         """It never changes, and may be large."""

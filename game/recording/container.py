@@ -15,6 +15,7 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.flows.signs import SignKind
+from footfall.game.play.marks import Mark
 
 SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
 VERSION = 1
@@ -34,6 +35,8 @@ class Header(msgspec.Struct):
     scenario: str
     seed: int
     level: dict[str, Any]
+    overlays: list[str] = []
+    art: tuple[bytes, tuple[float, float, float, float]] | None = None  # a PNG, and its bounds
 
 
 class Scene(msgspec.Struct):
@@ -48,6 +51,18 @@ class Scene(msgspec.Struct):
     removed_terrain: list[int] = []
 
 
+class Change(msgspec.Struct, array_like=True):
+    """The guises of some agents from a tick on. The first three lists hold numbers of phrases."""
+
+    tick: int
+    entities: list[int]
+    color: list[int]
+    image: list[int]
+    label: list[int]
+    range: list[float]
+    fov: list[float]
+
+
 class Notes(msgspec.Struct):
     """What a chunk holds beside its table. It needs no other chunk to be understood."""
 
@@ -58,6 +73,11 @@ class Notes(msgspec.Struct):
     sites: list[str] = []  # WKT, of sources, sinks and counters
     # From a tick on, for each of those: its kind, its place in `sites`, its count, and who waits
     signs: list[tuple[int, list[tuple[SignKind, int, int, int]]]] = []
+    clear_crates: list[int] = []
+    guises: list[Change] = []
+    phrases: dict[int, str] = {}
+    images: dict[str, bytes] = {}  # PNGs, by the path that a `Look` gave
+    marks: list[tuple[int, list[Mark]]] = []  # from a tick on
 
 
 class Block(NamedTuple):

@@ -1,6 +1,7 @@
 """Reads a recording: as arrays for analysis, or a tick at a time for replay."""
 
 import bisect
+import io
 import math
 import os
 from collections.abc import Iterator
@@ -15,11 +16,14 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import unknown
-from footfall.game.files import as_path, blaming
+from footfall.game.files import as_path, blaming, read_image
 from footfall.game.flows.signs import Sign
 from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.levels.artwork import Artwork
 from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.level import level_of
+from footfall.game.play.marks import check_marks
+from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.container import (
     DEGREE,
@@ -34,8 +38,11 @@ from footfall.game.recording.container import (
     X,
     Y,
 )
+from footfall.game.recording.costumes import Costumes
 from footfall.game.recording.snapshots import Snapshot, Things
+from footfall.game.recording.sprites import Sprites
 
+_AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
 _NUMBERS = [("tick", np.int64), ("time", np.float64)]
 _TRACK = [
     *_NUMBERS,
@@ -72,7 +79,10 @@ class Recording:
             if len(blocks) == 1:
                 raise FootfallError("the recording was cut off before its first chunk")
         self.scenario, self.seed, self.tick_rate = header.scenario, header.seed, header.tick_rate
-        self._chunks = blocks[1:]
+        self._chunks, self._art, self._sprites = blocks[1:], header.art, Sprites()
+        self._overlays = [each for each in RECORDED_OVERLAYS if each in header.overlays]
+        self._costumes: dict[Block, Costumes] = {}
+        self._thinned: dict[Block, Array] = {}
         self.ticks = blocks[-1].first_tick + blocks[-1].ticks - 1
         self._held: dict[Block, tuple[Notes, Array]] = {}
         self._walls: tuple[object, tuple[Wall, ...]] = ([], []), self.level.walls
@@ -138,8 +148,8 @@ class Recording:
         return np.rec.fromarrays(columns, dtype=[*_TRACK, ("status", STATUS_NAMES.dtype)])
 
     def _snapshot(self, tick: int) -> Snapshot:
-        index = bisect.bisect(self._chunks, tick, key=lambda chunk: chunk.first_tick) - 1
-        notes, table = self._load(self._chunks[max(index, 0)])
+        chunk = self._chunks[self._chunk_at(tick)]
+        notes, table = self._load(chunk)
         first, last = np.searchsorted(table[TICK], (tick, tick + 1))
         rows = table[:, first:last]
         agents, crates = rows[:, rows[ID] > 0], rows[:, rows[ID] < 0][:, ::-1]
@@ -159,7 +169,30 @@ class Recording:
             walls=self._walls_in(scene),
             terrain=self._terrain_in(scene),
             signs=self._signs_in(notes, tick),
+            clear_crates=notes.clear_crates,
+            guises=self._costumes[chunk].at(tick, agents[ID]),
+            marks=next((marks for since, marks in notes.marks[::-1] if since <= tick), ()),
         )
+
+    def _chunk_at(self, tick: int) -> int:
+        return max(bisect.bisect(self._chunks, tick, key=lambda chunk: chunk.first_tick) - 1, 0)
+
+    def _artwork(self) -> Artwork | None:
+        with blaming(f"{self._path}: its map's picture"):
+            return self._art and Artwork(read_image(io.BytesIO(self._art[0])), self._art[1])
+
+    def _tracks_ahead(self, tick: int) -> tuple[Array, Array]:
+        """Entities and points, in order of time, of where everyone goes in the next few seconds."""
+        last, stride = tick + round(_AHEAD * self.tick_rate), math.ceil(_STRIDE * self.tick_rate)
+        known, self._thinned = self._thinned, {}
+        for chunk in self._chunks[self._chunk_at(tick) : self._chunk_at(last) + 1]:
+            if (table := known.get(chunk)) is None:
+                table = self._load(chunk)[1]
+                table = table[:, (table[ID] > 0) & (table[TICK] % stride == 0)]
+            self._thinned[chunk] = table
+        table = np.concatenate(list(self._thinned.values()), axis=1)
+        table = table[:, (table[TICK] > tick) & (table[TICK] <= last)]
+        return table[ID], (table[X] + 1j * table[Y]) / METRE
 
     def _signs_in(self, notes: Notes, tick: int) -> list[Sign]:
         begun = bisect.bisect(notes.signs, tick, key=lambda signs: signs[0])
@@ -201,7 +234,12 @@ class Recording:
                     msgspec.json.decode(text, type=Notes),
                     table[:, np.argsort(table[TICK], kind="stable")],
                 )
+                costumes = Costumes(loaded[0])
+                for _, marks in loaded[0].marks:
+                    check_marks(marks)
             self._held = {**dict(list(self._held.items())[-1:]), chunk: loaded}
+            self._costumes = {it: self._costumes.get(it, costumes) for it in self._held}
+            self._sprites.given |= loaded[0].images
         return self._held[chunk]
 
     @contextmanager

@@ -1,6 +1,6 @@
 """How a world looks at one tick. The viewer draws these, live or from a recording."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,8 @@ from footfall.components.body import bodies_of
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.flows.signs import Sign, signs_of
+from footfall.game.play.guises import Guises
+from footfall.game.play.marks import Mark
 from footfall.game.simulation import Simulation
 
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
@@ -48,6 +50,9 @@ class Snapshot:
     walls: tuple[Wall, ...]  # the same object for as long as no wall changes
     terrain: tuple[Terrain, ...]
     signs: Sequence[Sign]
+    clear_crates: Collection[int] = ()  # which can be seen through
+    guises: Guises | None = None
+    marks: Sequence[Mark] = ()
 
     def between(self, earlier: "Snapshot", share: float) -> "Snapshot":
         """This, with everything moved back to `share` of the way from where it was."""
@@ -66,6 +71,7 @@ def snapshot_of(sim: Simulation) -> Snapshot:
     (rows, entities, _), bodies = engine.agents.everyone(), bodies_of(engine.agents)
     obstacles = engine.space.obstacles
     shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
+    table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
     return Snapshot(
         tick=sim.tick,
         agents=Things(entities, bodies.at[rows]),
@@ -73,12 +79,13 @@ def snapshot_of(sim: Simulation) -> Snapshot:
         facings=bodies.motion["facing"][rows],
         statuses=engine.itinerary.statuses(rows),
         names=sim._directory.register.names,
-        crates=Things(
-            np.array(list(shapes), np.int64), obstacles.index().table["at"][: len(shapes)].copy()
-        ),
+        crates=Things(numbers, table["at"].copy()),
         crate_shapes=shapes,
         doors=dict(engine.space.door_is_open),
         walls=engine.space.all_walls,
         terrain=engine.space.geometry.surface.patches,
         signs=signs_of(engine),
+        clear_crates=numbers[~table["opaque"]].tolist(),
+        guises=sim._wardrobe.guises(),
+        marks=tuple(sim.draw._marks),
     )

@@ -10,9 +10,12 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.engine.happenings import EventKind
+from footfall.game.files import as_png
 from footfall.game.flows.signs import Sign
 from footfall.game.handles.agents import Event
+from footfall.game.levels.artwork import artwork_of
 from footfall.game.levels.formats.native import exact_wkt, level_json
+from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.container import (
     COLUMNS,
@@ -23,7 +26,9 @@ from footfall.game.recording.container import (
     Notes,
     Scene,
 )
+from footfall.game.recording.costumes import note_guises
 from footfall.game.recording.snapshots import Snapshot, snapshot_of
+from footfall.game.recording.sprites import Sprites
 from footfall.game.simulation import Simulation
 
 _CHUNK_TICKS = 120
@@ -33,8 +38,17 @@ _CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes
 class Recorder:
     """Records the simulation as it is now, and after every tick until closed."""
 
-    def __init__(self, sim: Simulation, path: Path, scenario: str) -> None:
+    def __init__(
+        self,
+        sim: Simulation,
+        path: Path,
+        scenario: str,
+        overlays: Sequence[str] = (),
+        folder: Path = Path(),
+    ) -> None:
         self._sim, self._path = sim, path
+        self._sprites = Sprites(folder, Path())
+        self._last: Snapshot | None = None
         self._tables: list[Array] = []
         self._notes, self._first_tick = Notes(), sim.tick
         self._scenery: tuple[object, ...] = ()
@@ -45,9 +59,10 @@ class Recorder:
         except OSError as error:
             raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None
         self._file.write(SIGNATURE)
-        header = Header(
-            container.VERSION, sim.tick_rate, scenario, sim.seed, json.loads(level_json(sim.level))
-        )
+        level, art = json.loads(level_json(sim.level)), artwork_of(sim.level)
+        header = Header(container.VERSION, sim.tick_rate, scenario, sim.seed, level)
+        header.overlays = [str(each) for each in overlays if each in RECORDED_OVERLAYS]
+        header.art = art and (as_png(art.image), art.bounds)
         self._write(0, header, np.zeros((COLUMNS, 0), np.int64))
         self._follow(sim)
         self._capture()
@@ -89,8 +104,13 @@ class Recorder:
             notes.scenes.append(self._scene(snapshot))
         notes.names.update(snapshot.names)
         _note_signs(notes, snapshot.tick, snapshot.signs)
+        note_guises(notes, snapshot, self._last if self._tables else None, self._sprites)
+        self._last = snapshot
+        if list(snapshot.marks) != (notes.marks[-1][1] if notes.marks else []):
+            notes.marks.append((snapshot.tick, list(snapshot.marks)))
         for number in sorted(snapshot.crate_shapes.keys() - notes.crates.keys()):
             notes.crates[number] = exact_wkt(snapshot.crate_shapes[number])
+            notes.clear_crates += [number] * (number in snapshot.clear_crates)
         self._tables.append(_table(snapshot))
         rows = sum(table.shape[1] for table in self._tables) + len(notes.events)
         if len(self._tables) >= _CHUNK_TICKS or rows >= _CHUNK_ROWS:

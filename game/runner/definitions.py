@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from footfall.components.errors import FootfallError, brief, number
 from footfall.game.arguments import unknown
 from footfall.game.levels.level import Level
+from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
 from footfall.game.simulation import Simulation
 
@@ -26,9 +27,10 @@ class Scenario:
 
     function: Callable[..., Any]
     level: LevelSource | None
-    seconds: float
+    seconds: float | Callable[..., float]
     options: Mapping[str, Any]
     parameters: Mapping[str, Parameter]
+    overlays: tuple[Overlay, ...] = ()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
@@ -45,6 +47,11 @@ class Scenario:
     def file(self) -> Path:
         return Path(self.function.__code__.co_filename).absolute()
 
+    def length(self, values: Mapping[str, Any]) -> float:
+        """In seconds, for these parameter values."""
+        seconds = _called_with(self.seconds, values) if callable(self.seconds) else self.seconds
+        return number(seconds, "seconds", least=0)
+
     def make_level(self, values: Mapping[str, Any], source: LevelSource | None = None) -> Level:
         """The scenario's level for these parameter values, or the one from `source` instead."""
         folder = self.file.parent if source is None else Path()
@@ -54,8 +61,7 @@ class Scenario:
                 f"scenario {self.name} has no level; give it level=, or use --level"
             )
         if callable(source):
-            wanted = inspect.signature(source).parameters
-            source = source(**{name: value for name, value in values.items() if name in wanted})
+            source = _called_with(source, values)
         elif isinstance(source, str | os.PathLike):
             source = Level.load(folder / source)
         if not isinstance(source, Level):
@@ -65,18 +71,29 @@ class Scenario:
         return source
 
 
+def _called_with(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+    wanted = inspect.signature(function).parameters
+    return function(**{name: value for name, value in values.items() if name in wanted})
+
+
 def scenario(
-    level: LevelSource | None = None, seconds: float = 60, **options: Any
+    level: LevelSource | None = None,
+    seconds: float | Callable[..., float] = 60,
+    *,
+    overlays: Iterable[str] = (),
+    **options: Any,
 ) -> Callable[[Callable[..., Any]], Scenario]:
     """Make a scenario of a function that takes a simulation, and then any parameters.
 
     `level` is a path relative to the script, a `Level`, or a function that takes some of the
-    parameters by name and returns one. `options` go to `Simulation`.
+    parameters by name and returns one. `seconds` may be such a function too. `overlays` are those
+    that its window and its pictures begin with. `options` go to `Simulation`.
     """
     for option in options:
         if option not in SIMULATION_OPTIONS:
             raise unknown("simulation option", option, SIMULATION_OPTIONS)
-    length = number(seconds, "seconds", least=0)
+    length = seconds if callable(seconds) else number(seconds, "seconds", least=0)
+    shown = read_overlays(overlays)
 
     def decorate(function: Callable[..., Any]) -> Scenario:
         if isinstance(function, Simulation):
@@ -84,9 +101,10 @@ def scenario(
         parameters = parameters_of(function)
         if "seed" in parameters:
             raise FootfallError("a scenario cannot have a parameter named seed; read sim.seed")
-        for name, needed in inspect.signature(level).parameters.items() if callable(level) else ():
-            if name not in parameters and needed.default is needed.empty:
-                raise unknown("scenario parameter for its level", name, parameters)
-        return Scenario(function, level, length, options, parameters)
+        for what, maker in (("level", level), ("seconds", seconds)):
+            for name, it in inspect.signature(maker).parameters.items() if callable(maker) else ():
+                if name not in parameters and it.default is it.empty:
+                    raise unknown(f"scenario parameter for its {what}", name, parameters)
+        return Scenario(function, level, length, options, parameters, shown)
 
     return decorate

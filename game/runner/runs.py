@@ -40,7 +40,8 @@ class Run:
         **options: Any,
     ) -> None:
         self.scenario, self.values = scenario, settle(scenario.parameters, parameters)
-        length = scenario.seconds if seconds is None else number(seconds, "seconds", least=0)
+        own_length = scenario.length(self.values)
+        length = own_length if seconds is None else number(seconds, "seconds", least=0)
         options = {name: value for name, value in options.items() if value is not None}
         ground = scenario.make_level(self.values, level)
         self.sim = Simulation(ground, **{**scenario.options, **options})
@@ -54,15 +55,27 @@ class Run:
             **options,
         )
         self.ticks = round(length * self.sim.tick_rate)
+        self._own_ticks = round(own_length * self.sim.tick_rate)
         self._tick_seconds = array("f")
         self._recorder: Recorder | None = None
         self.command_words = command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
+        if self.ticks > self._own_ticks:
+            self.command_words += ["--seconds", f"{length:.12g}"]
         self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
         with self.sim.active():
             if inspect.iscoroutine(story := scenario.function(self.sim, **self.values)):
                 self.sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
+
+    @property
+    def name(self) -> str:
+        return self.scenario.name
+
+    @property
+    def folder(self) -> Path:
+        """Where its pictures are looked for first."""
+        return self.scenario.file.parent
 
     @property
     def is_over(self) -> bool:
@@ -80,6 +93,8 @@ class Run:
         began = time.perf_counter()
         self.sim.step()
         self._tick_seconds.append(time.perf_counter() - began)
+        if self.is_over:
+            self._decide_expectations()
 
     def play(self, after_each: Callable[[], None] = lambda: None) -> Result:
         """Run to the end."""
@@ -92,7 +107,7 @@ class Run:
         return self.finish()
 
     def record(self, path: Path) -> None:
-        self._recorder = Recorder(self.sim, path, self.scenario.name)
+        self._recorder = Recorder(self.sim, path, self.name, self.scenario.overlays, self.folder)
 
     def move_recording_to(self, other: "Run") -> None:
         """Go on recording in a repeat that has caught up. It is still this run's to stop."""
@@ -105,8 +120,7 @@ class Run:
 
     def finish(self) -> Result:
         """End the run. If it was cut short, open expectations stay undecided."""
-        if self.sim._stopped or self.sim.tick >= round(self.scenario.seconds * self.sim.tick_rate):
-            self.sim.expect._close()
+        self._decide_expectations()
         with self.sim.active():
             result = self._result()
             self.sim._engine.scheduler.end_all()
@@ -119,6 +133,10 @@ class Run:
             for script in list(scheduler._scripts.values()):
                 with suppress(Exception):
                     script.cancel()
+
+    def _decide_expectations(self) -> None:
+        if self.sim._stopped or self.sim.tick >= self._own_ticks:
+            self.sim.expect._close()
 
     def _report(self, expectation: Expectation) -> Result:
         report = Result(

@@ -7,6 +7,7 @@ import numpy as np
 from footfall.components import Access, Body, Crate, Pedestrian, Position, Vision
 from footfall.components.access import PLAIN, RULE, Gait, read_rule
 from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, bodies_of
+from footfall.components.looks import LOOKS, is_color
 from footfall.components.records import NOBODY, Array
 from footfall.components.senses import EYES, MAX_CAPACITY
 from footfall.components.store import Store
@@ -37,6 +38,7 @@ def check_store(store: Store, engine: Engine) -> None:
     require(states["clock"].rate == engine.clock.rate, "its tick rates disagree")
     _check_entities(store, states)
     _check_rules(store, states)
+    _check_looks(store, states["phrasebook"].phrases)
     _check_sight(store.agents, states)
     _check_news(store.agents, states)
     _check_regions(states["plans"].regions)
@@ -93,6 +95,13 @@ def _check_gait(gait: Gait) -> None:
     require(read_rule((), dict(gait.costs), gait.flies).gait == gait, "a rule is wrong")
 
 
+def _check_looks(store: Store, phrases: dict[int, str]) -> None:
+    for rows in (store.agents, store.others):
+        require(np.isin(rows[LOOKS].view(np.int64), [0, *phrases]), "a look is missing")
+        for number in set(rows[LOOKS]["color"].tolist()) - {0}:
+            require(is_color(phrases[number]), "a color is wrong")
+
+
 def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
     sightings, known = states["impressions"].sightings, agents[EYES]["known"]
     room = np.where(
@@ -137,6 +146,7 @@ def _check_orders(agents: Rows, states: dict[str, Any]) -> None:
     _within(orders["reason"], 0, max(Reason), "a reason")
     _within(tickets["stage"], 0, max(Stage), "a request")
     _within(orders["target"], NOBODY, agents.size - 1, "a target")
+    require(~orders["trails"] | (orders["target"] != NOBODY), "a follower has no leader")
     _within(orders["place"], NOBODY, len(regions) - 1, "a place")
     places = orders["place"][orders["to_shape"]]
     _within(places, 0, len(regions) - 1, "a place")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from footfall.components import Access, Columns, Vision
+from footfall.components import Access, Columns, Look, Vision
 from footfall.components.access import read_rule
 from footfall.components.errors import FootfallError
 from footfall.components.senses import Filter
@@ -21,6 +21,8 @@ def encode_template(component: Columns, classes: Classes) -> dict[str, Any]:
     }
     if isinstance(component, Access):
         data["rule"] = sorted(component.keys), dict(component.terrain), component.flies
+    if isinstance(component, Look):
+        data["look"] = component.color, component.image, component.label
     return data
 
 
@@ -34,6 +36,8 @@ def decode_template(data: dict[str, Any], classes: Classes) -> Columns:
         own[name] = kind._fields[name].check_each(np.array([value]), 1).item(0)
     if issubclass(kind, Access):
         own["rule"] = read_rule(*data["rule"])
+    if issubclass(kind, Look):
+        own |= Look(*data["look"])._own
     component: Columns = kind._holding(own)
     return component
 

@@ -58,8 +58,10 @@ class Condition:
         test: Callable[[], object],
         text: str,
         alarms: Callable[[], list[Alarm]] = lambda: [NEXT_TICK],
+        about: tuple[int, ...] = (),
     ) -> None:
         self._test, self._text, self._alarms = test, text, alarms
+        self._about = about  # the entities that it speaks of
 
     def __bool__(self) -> bool:
         return bool(self._test())
@@ -80,7 +82,7 @@ class Condition:
     __rand__, __ror__ = __and__, __or__
 
     def __invert__(self) -> "Condition":
-        return Condition(lambda: not self, f"not {self}", self._alarms)
+        return Condition(lambda: not self, f"not {self}", self._alarms, self._about)
 
     def __repr__(self) -> str:
         return self._text
@@ -90,6 +92,7 @@ class Condition:
             lambda: rule((self, other)),
             f"({self} {word} {other})",
             lambda: self._alarms() + other._alarms(),
+            tuple(dict.fromkeys(self._about + other._about)),
         )
 
 

@@ -2,8 +2,10 @@
 
 import math
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Protocol
 
 from footfall.components.errors import FootfallError, number
 from footfall.game.scripting.awaiting import LONGEST_WAIT, Condition, ConditionLike, as_condition
@@ -29,11 +31,19 @@ class Expectation:
     detail: str = ""
 
 
+class Witness(Protocol):
+    """Knows of things that went wrong for agents."""
+
+    def note(self) -> None: ...
+
+    def describe(self, entities: Collection[int]) -> list[str]: ...
+
+
 class Expectations:
     """`sim.expect`. A failure is recorded, and the run goes on."""
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, clock: Clock, witness: Witness) -> None:
+        self._clock, self._witness = clock, witness
         self._all: list[Expectation] = []
         self._open: list[Expectation] = []
 
@@ -75,6 +85,9 @@ class Expectations:
         self._open.append(expectation)
 
     def _check(self) -> None:
+        if not self._open:
+            return
+        self._witness.note()
         for each in self._open:
             if each.forbidden is not None:
                 if each.forbidden:
@@ -97,4 +110,6 @@ class Expectations:
     def _decide(self, expectation: Expectation, verdict: Verdict) -> None:
         expectation.verdict, expectation.time = verdict, self._clock.tick / self._clock.rate
         if expectation.awaited:
-            expectation.detail = f"still waiting for: {expectation.awaited[0]}"
+            awaited = expectation.awaited[0]
+            causes = self._witness.describe(awaited._about)
+            expectation.detail = "; ".join([f"still waiting for: {awaited}", *causes])

@@ -1,28 +1,46 @@
 """Draws a snapshot. Windows, replays and rendered files all come through here."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from pathlib import Path
 
 import numpy as np
 from shapely import affinity
 
 from footfall.components.level_parts import Wall
-from footfall.components.travel import Status
+from footfall.components.records import Array
+from footfall.game.levels.artwork import Artwork, artwork_of
 from footfall.game.levels.level import Level
+from footfall.game.play.overlay_names import Overlay
+from footfall.game.recording.reading import Recording
 from footfall.game.recording.snapshots import Snapshot
+from footfall.game.recording.sprites import Sprites
 from footfall.game.viewer.drawing import palette
+from footfall.game.viewer.drawing.cast import draw_agents
+from footfall.game.viewer.drawing.marks import draw_fills, draw_strokes
 from footfall.game.viewer.drawing.painter import Figure, Painter
 from footfall.game.viewer.drawing.scenery import Scenery
 from footfall.game.viewer.drawing.signage import draw_figures, draw_sites
-from footfall.game.viewer.overlay_names import Overlay
-from footfall.game.viewer.overlays.live import LiveOverlays, draw_density
-
-_MOST_NAMES = 30
+from footfall.game.viewer.overlays.cones import draw_cones
+from footfall.game.viewer.overlays.live import LiveOverlays, draw_density, draw_tracks
 
 
 class Picture:
-    def __init__(self, level: Level, live: LiveOverlays | None = None) -> None:
+    def __init__(
+        self, level: Level, live: LiveOverlays | None = None, folder: Path = Path()
+    ) -> None:
+        """Agents' images are looked for in `folder`, and then in the current one."""
         self._level, self.live = level, live
+        self._art: Artwork | None = artwork_of(level)
+        self.sprites = Sprites(folder, Path())
+        self._tracks_ahead: Callable[[int], tuple[Array, Array]] | None = None
         self._walls: tuple[Wall, ...] | None = None
+
+    @classmethod
+    def of_recording(cls, recording: Recording) -> "Picture":
+        picture = cls(recording.level)
+        picture._art, picture.sprites = recording._artwork(), recording._sprites
+        picture._tracks_ahead = recording._tracks_ahead
+        return picture
 
     def draw(
         self,
@@ -32,44 +50,51 @@ class Picture:
         selected: int | None = None,
     ) -> None:
         if snapshot.walls is not self._walls:
-            self._walls, self._scenery = snapshot.walls, Scenery(self._level, snapshot.walls)
+            self._walls = snapshot.walls
+            self._scenery = Scenery(self._level, snapshot.walls, self._art)
         self._scenery.draw_ground(painter, snapshot.terrain)
-        if Overlay.DENSITY in overlays:
-            draw_density(painter, snapshot)
-        if self.live:
-            self.live.draw_below(painter, snapshot, overlays, selected)
+        self._draw_overlays(painter, snapshot, overlays, selected)
         self._scenery.draw_walls(painter, snapshot.doors)
         draw_sites(painter, snapshot.signs)
-        crates = zip(snapshot.crates.ids.tolist(), snapshot.crates.at, strict=True)
-        shapes = [
-            affinity.translate(snapshot.crate_shapes[number], at.real, at.imag)
-            for number, at in crates
-        ]
-        if shapes:
-            painter.figure(Figure(shapes), palette.CRATE, palette.ORANGE)
-        _draw_agents(painter, snapshot, selected)
+        if snapshot.crate_shapes:
+            painter.figure(_crates(snapshot), palette.CRATE, palette.ORANGE)
+        draw_fills(painter, snapshot.marks)
+        draw_agents(painter, snapshot, self.sprites, selected)
         draw_figures(painter, snapshot.signs)
+        draw_strokes(painter, snapshot.marks)
         if self.live:
             self.live.draw_above(painter, snapshot, overlays, selected)
 
+    def _draw_overlays(
+        self,
+        painter: Painter,
+        snapshot: Snapshot,
+        overlays: Collection[Overlay],
+        selected: int | None,
+    ) -> None:
+        if Overlay.DENSITY in overlays:
+            draw_density(painter, snapshot)
+        if Overlay.VISION in overlays:
+            (a, b), crates = (
+                self._scenery.blockers(snapshot.doors),
+                _crates(snapshot, snapshot.clear_crates),
+            )
+            draw_cones(painter, snapshot, np.r_[a, crates.a], np.r_[b, crates.b])
+        if self.live:
+            self.live.draw_below(painter, snapshot, overlays, selected)
+        elif Overlay.PATHS in overlays and self._tracks_ahead:
+            draw_tracks(painter, snapshot, *self._tracks_ahead(snapshot.tick))
 
-def _draw_agents(painter: Painter, snapshot: Snapshot, selected: int | None) -> None:
-    ids, at, radii, pixel = (
-        snapshot.agents.ids,
-        snapshot.agents.at,
-        snapshot.radii,
-        1 / painter.camera.zoom,
+
+def _crates(snapshot: Snapshot, but_for: Collection[int] = ()) -> Figure:
+    crates = zip(snapshot.crates.ids.tolist(), snapshot.crates.at, strict=True)
+    return Figure(
+        [
+            affinity.translate(snapshot.crate_shapes[number], at.real, at.imag)
+            for number, at in crates
+            if number not in but_for
+        ]
     )
-    painter.discs(
-        at, radii, palette.STATUSES.take(snapshot.statuses, axis=0), facings=snapshot.facings
-    )
-    # Trouble is marked by a ring as well as by colour.
-    troubled = (snapshot.statuses == Status.UNREACHABLE) | (snapshot.statuses == Status.BLOCKED)
-    painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
-    painter.discs(at[ids == selected], radii[ids == selected] + 7 * pixel, palette.TEXT, ring=2)
-    for index in np.flatnonzero(np.isin(ids, list(snapshot.names)))[:_MOST_NAMES]:
-        x, y = painter.camera.to_screen(at[index] + 1j * radii[index])
-        painter.text([snapshot.names[ids[index]]], x, y + 5, (0.5, 0))
 
 
 def agent_at(snapshot: Snapshot, point: complex, tolerance: float) -> int | None:

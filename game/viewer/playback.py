@@ -5,8 +5,8 @@ from functools import partial
 
 from pyglet.window import key
 
+from footfall.game.play.overlay_names import Overlay
 from footfall.game.viewer import timeline
-from footfall.game.viewer.overlay_names import Overlay
 from footfall.game.viewer.window import Screen
 from footfall.systems.spatial.frames import Box
 
@@ -49,7 +49,7 @@ class Playback(Screen):
         raise NotImplementedError
 
     def describe(self, name: str, seconds: float, agents: int) -> str:
-        pace = "paused" if self.is_paused else f"{self.speed:g}x"
+        pace = f"{self.speed:g}x{', paused' * self.is_paused}"
         shown = ", ".join(overlay for overlay in Overlay if overlay in self.overlays)
         return "     ".join([name, f"{seconds:.2f} s", pace, f"{agents:,} agents", shown])
 

@@ -2,12 +2,17 @@
 
 import io
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 import numpy as np
 import pyglet
 from PIL import Image
 from pyglet import gl
 
+from footfall.components.errors import FootfallError
 from footfall.game.viewer.display import explaining_failure
 from footfall.game.viewer.drawing.camera import Camera
 from footfall.game.viewer.drawing.painter import Painter
@@ -17,47 +22,86 @@ _LEAST_SIDE = 64  # pixels
 
 
 class Canvas:
-    """An off-screen frame of at most `size` pixels a side, shaped to show all of `bounds`."""
+    """An off-screen frame that shows all of `bounds`. Draw in it within `with`.
 
-    def __init__(self, bounds: Box, size: int) -> None:
-        sides = bounds[2] - bounds[0], bounds[3] - bounds[1]
-        width, height = (max(round(size * side / max(sides)), _LEAST_SIDE) for side in sides)
-        camera = Camera(width, height)
-        camera.fit(bounds, margin=6)
+    `size` is its width and height, or the longer of them if it is to take the shape of `bounds`.
+    """
+
+    def __init__(self, bounds: Box, size: int | tuple[int, int]) -> None:
+        if isinstance(size, int):
+            across, up = bounds[2] - bounds[0], bounds[3] - bounds[1]
+            scale = size / max(across, up)
+            size = max(round(across * scale), _LEAST_SIDE), max(round(up * scale), _LEAST_SIDE)
+        self._camera = Camera(*size)
+        self._camera.fit(bounds, margin=6)
+        self._frame, self._buffers = gl.GLuint(), (gl.GLuint * 2)()
+
+    def __enter__(self) -> Self:
+        self._before = gl.current_context  # the program may have a window of its own
         with explaining_failure():
-            self._window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
-            _bind_framebuffer(width, height)
-            self.painter = Painter(camera)
+            self.window, self.painter = _studio()
+            self.window.switch_to()
+            self.painter.camera = self._camera
+            self._bind_frame(self._camera.width, self._camera.height)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        gl.glDeleteFramebuffers(1, self._frame)
+        gl.glDeleteRenderbuffers(2, self._buffers)
+        if self._before is not None and self._before.canvas is not None:
+            self._before.set_current()
 
     def read(self) -> Image.Image:
-        width, height = self.painter.camera.width, self.painter.camera.height
+        width, height = self._camera.width, self._camera.height
         pixels = np.zeros((height, width, 4), np.uint8)  # reading RGB is hundreds of times slower
         gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         return Image.fromarray(pixels[::-1, :, :3])
 
-    def close(self) -> None:
-        self._window.close()
+    def _bind_frame(self, width: int, height: int) -> None:
+        gl.glGenFramebuffers(1, self._frame)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._frame)
+        gl.glGenRenderbuffers(2, self._buffers)
+        for buffer, form, use in (
+            (self._buffers[0], gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0),
+            (self._buffers[1], gl.GL_DEPTH24_STENCIL8, gl.GL_DEPTH_STENCIL_ATTACHMENT),
+        ):
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
+            gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, form, width, height)
+            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, use, gl.GL_RENDERBUFFER, buffer)
+        gl.glViewport(0, 0, width, height)
 
 
-def _bind_framebuffer(width: int, height: int) -> None:
-    framebuffer = gl.GLuint()
-    gl.glGenFramebuffers(1, framebuffer)
-    gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
-    for form, use in (
-        (gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0),
-        (gl.GL_DEPTH24_STENCIL8, gl.GL_DEPTH_STENCIL_ATTACHMENT),
-    ):
-        buffer = gl.GLuint()
-        gl.glGenRenderbuffers(1, buffer)
-        gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
-        gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, form, width, height)
-        gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, use, gl.GL_RENDERBUFFER, buffer)
-    gl.glViewport(0, 0, width, height)
+@cache
+def _studio() -> tuple[Any, Painter]:
+    """One hidden window serves every picture, since its shaders are slow to compile."""
+    window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
+    pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close
+    return window, Painter(Camera(_LEAST_SIDE, _LEAST_SIDE))
 
 
-def as_png(frame: Image.Image) -> bytes:
-    frame.save(data := io.BytesIO(), "PNG")
-    return data.getvalue()
+def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
+    """H.264. Frames are encoded as they come, so a long film needs little memory."""
+    try:
+        import imageio_ffmpeg
+    except ImportError:
+        raise FootfallError(
+            "an .mp4 needs imageio-ffmpeg; install Footfall's video extra, or write a .gif"
+        ) from None
+    with TemporaryDirectory() as folder:
+        file, writer = Path(folder) / "film.mp4", None
+        try:
+            for frame in frames:
+                size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
+                if writer is None:
+                    writer = imageio_ffmpeg.write_frames(
+                        str(file), size, fps=rate, quality=7, macro_block_size=2
+                    )
+                    writer.send(None)
+                writer.send(frame.crop((0, 0, *size)).tobytes())
+        finally:
+            if writer is not None:
+                writer.close()
+        return file.read_bytes()
 
 
 def as_gif(frames: Iterable[Image.Image], milliseconds: int) -> bytes:

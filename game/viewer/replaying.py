@@ -8,10 +8,10 @@ import numpy as np
 from pyglet.window import key
 
 from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.recording.reading import Recording
 from footfall.game.viewer import timeline
 from footfall.game.viewer.drawing.lettering import Row
-from footfall.game.viewer.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.viewer.picture import Picture, agent_at
 from footfall.game.viewer.playback import PICK_PIXELS, Playback
 
@@ -21,7 +21,7 @@ class Replayer(Playback):
         super().__init__(
             f"Footfall: {recording.scenario}", recording.level.bounds, overlays, RECORDED_OVERLAYS
         )
-        self.recording, self._picture = recording, Picture(recording.level)
+        self.recording, self._picture = recording, Picture.of_recording(recording)
         self.position = 0.0  # in ticks
         self._shown = recording._snapshot(0)
         self.bind("Left", "a second back", partial(self.skip, -1), key.LEFT)

@@ -3,14 +3,16 @@
 import linecache
 import time
 from collections.abc import Callable, Collection
+from functools import partial
 
 import shapely
 from pyglet.window import key, mouse
 
 from footfall.components.errors import FootfallError
-from footfall.game import tracebacks
 from footfall.game.arguments import as_pair
 from footfall.game.handles.agents import Agent
+from footfall.game.play.input import CLICKS, DRAGS, RIGHT_CLICKS
+from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.snapshots import snapshot_of
 from footfall.game.runner.runs import Run
 from footfall.game.viewer import timeline
@@ -19,7 +21,9 @@ from footfall.game.viewer.drawing.lettering import Row
 from footfall.game.viewer.history import actions
 from footfall.game.viewer.history.seeking import History
 from footfall.game.viewer.inspector import describe_agent, describe_systems
-from footfall.game.viewer.overlay_names import RECORDED_OVERLAYS, Overlay
+from footfall.game.viewer.joystick import Joystick
+from footfall.game.viewer.notices import Message, explain, troubles_in
+from footfall.game.viewer.overlays.lessons import Lesson
 from footfall.game.viewer.overlays.live import LiveOverlays
 from footfall.game.viewer.picture import Picture, agent_at
 from footfall.game.viewer.playback import PICK_PIXELS, Playback
@@ -30,29 +34,36 @@ _SEEK_SLICE = 0.03  # s of a frame spent on seeking
 # Seconds to wait for another seek before starting again: with a picture to show, and without.
 _PATIENCE, _SHORT_PATIENCE = 0.3, 0.1
 _PANEL_REFRESH = 0.25  # s, so that timings can be read
-_ERROR_LINES = 12
 _ARROWS = {key.RIGHT: 1, key.UP: 1j, key.LEFT: -1, key.DOWN: -1j}
 
 
 class Watcher(Playback):
-    free_above = 150  # for the panels
+    free_above = 110  # for the panels and captions
     _picture: Picture
     _live: LiveOverlays
     _overlaid: Run  # the run that `_live` looks at
 
     def __init__(
-        self, run: Run, restart: Callable[[], Run], overlays: Collection[Overlay], at: int = 0
+        self,
+        run: Run | History,
+        restart: Callable[[], Run] | None,
+        overlays: Collection[Overlay],
+        at: int = 0,
     ) -> None:
-        history = History(run)
+        history = run if isinstance(run, History) else History(run)
         history.run_to(at)  # before there is a window to freeze
-        super().__init__(
-            f"Footfall: {run.scenario.name}", run.sim.level.bounds, overlays, list(Overlay)
-        )
+        title, bounds = f"Footfall: {history.run.name}", history.run.sim.level.bounds
+        super().__init__(title, bounds, overlays, list(Overlay))
         self._start_again = restart
-        self.shows_systems = True
+        self.shows_systems, self._message = False, Message()
         self._systems: tuple[float, list[Row]] = 0.0, []
         self._arrows: list[int] = []
-        self.bind("R", "reread the script and restart", self.restart, key.R)
+        if restart is not None:
+            self.bind("R", "reread the script and restart", self.restart, key.R)
+        self.bind(
+            "]", "the next step of A*, on a grid", partial(self._turn_lesson, 1), key.BRACKETRIGHT
+        )
+        self.bind("[", "the step before", partial(self._turn_lesson, -1), key.BRACKETLEFT)
         self.bind("C", "drop a crate at the cursor", self._drop_crate, key.C)
         self.bind(
             "D", "open or shut the nearest door", lambda: self._attempt(self._toggle_door), key.D
@@ -74,18 +85,24 @@ class Watcher(Playback):
         return self.history.crash
 
     @property
+    def message(self) -> str:
+        return self._message.text
+
+    @property
     def is_seeking(self) -> bool:
         """A kept picture is not enough for the inspector, most overlays, or steering."""
         needs_more = (
             self.selected is not None
-            or not self.overlays.issubset(RECORDED_OVERLAYS)
+            or not self.overlays.issubset(SNAPSHOT_OVERLAYS)
             or (bool(self._arrows) and not self.is_paused)
         )
-        return self.history.must_catch_up or (needs_more and not self.history.is_live)
+        history = self.history
+        return history.must_catch_up or (needs_more and history.can_rewind and not history.is_live)
 
     def restart(self) -> None:
         linecache.clearcache()
-        self._attempt(lambda: self._adopt(History(self._start_again())))
+        if start := self._start_again:
+            self._attempt(lambda: self._adopt(History(start())))
 
     def seek(self, tick: int) -> None:
         if tick != self.history.tick:
@@ -140,27 +157,59 @@ class Watcher(Playback):
 
     def status(self) -> str:
         history, sim = self.history, self.run.sim
-        name = f"{self.run.scenario.name}, seed {sim.seed}"
+        name = f"{self.run.name}, seed {sim.seed}"
         if history.is_over:
-            name += f" ({'crashed' if self.crash else 'over'}; R restarts)"
+            again = f"; {self.label_for('R', key.R)} restarts" if self._start_again else ""
+            name += f" ({'crashed' if self.crash else 'over'}{again})"
         elif history.tick < history.furthest:
             name += f", {history.furthest / sim.tick_rate:.2f} s so far"
         return self.describe(name, history.tick / sim.tick_rate, len(self._shown.radii))
 
+    def label_for(self, label: str, symbol: int) -> str:
+        return f"Ctrl+{label}" if self._joystick.takes_key(symbol) else label
+
     def clicked(self, button: int) -> None:
-        self.message = ""
-        if button == mouse.LEFT:
+        if not self.crash:
+            self._message.say("")
+        if button == mouse.LEFT and self._joystick.takes(CLICKS):
+            self._act(actions.Click(self.pointer, "left"))
+        elif button == mouse.RIGHT and self._joystick.takes(RIGHT_CLICKS):
+            self._act(actions.Click(self.pointer, "right"))
+        elif button == mouse.RIGHT:
+            if entity := self._chosen():
+                self._act(actions.Send(entity, self.pointer))
+        else:
             self.selected = agent_at(self._shown, self.pointer, PICK_PIXELS / self.camera.zoom)
-        elif button == mouse.RIGHT and (entity := self._chosen()):
-            self._act(actions.Send(entity, self.pointer))
+
+    def dragged(self, buttons: int, start: complex, offset: complex) -> None:
+        if buttons & mouse.LEFT and self._joystick.takes(DRAGS):
+            self._joystick.dragged_from = start
+        else:
+            super().dragged(buttons, start, offset)
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        super().on_mouse_release(x, y, button, modifiers)
+        if (start := self._joystick.dragged_from) is not None and button == mouse.LEFT:
+            self._joystick.dragged_from = None
+            self._act(actions.Drag(start, self.pointer))
+
+    def on_deactivate(self) -> None:
+        self._joystick.let_go()  # their releases will go to another window
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        if (action := self._joystick.press(symbol, modifiers)) is not None:
+            if not self.history.is_over:
+                self._act(action)
+            return True
+        if symbol == key.ESCAPE:
+            self._message.say("")
         is_plain = not modifiers & (key.MOD_CTRL | key.MOD_COMMAND)
         if is_plain and symbol in _ARROWS and symbol not in self._arrows:
             self._arrows.append(symbol)
         return super().on_key_press(symbol, modifiers)
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._joystick.release(symbol)
         if symbol not in self._arrows:
             return
         self._arrows.remove(symbol)
@@ -174,11 +223,13 @@ class Watcher(Playback):
     def _adopt(self, history: History) -> None:
         self.history, sim = history, history.run.sim
         self._overlaid, self._live = history.run, LiveOverlays(sim)
-        self._picture = Picture(sim.level, self._live)
+        self._picture = Picture(sim.level, self._live, history.run.folder)
+        self._joystick, self._told = Joystick(), 0
+        self._joystick.learn(sim)
         self._shown = snapshot_of(sim)
         self._owed = 1.0  # how far the picture is from the last tick but one to the last
         self._sought, self._is_steering = 0.0, False
-        self.message = _explain(history.crash) if history.crash else ""
+        self._tell_of_crash()
         if self.bounds != sim.level.bounds:
             self.bounds = sim.level.bounds
             self.fit()
@@ -189,7 +240,14 @@ class Watcher(Playback):
             goal = complex(*driver.position) + heading * driver.speed * _STEER_AHEAD
             self.history.act(actions.Send(driver.entity, goal))
             self._is_steering = True
-        self.history.advance()
+        history = self.history
+        if history.is_live and history.tick == history.furthest and not history.is_over:
+            for action in self._joystick.news(
+                self.run.sim, self.pointer if self.has_pointed else None
+            ):
+                history.act(action)
+        history.advance()
+        self._joystick.learn(self.run.sim)
 
     def _seek_on(self) -> None:
         history = self.history
@@ -206,9 +264,12 @@ class Watcher(Playback):
         try:
             action()
         except Exception as error:
-            self.message = _explain(error)
+            self._message.say(explain(error), stays=not isinstance(error, FootfallError))
         if self.crash is not known:
-            self.message = _explain(self.crash) if self.crash else ""
+            self._tell_of_crash()
+
+    def _tell_of_crash(self) -> None:
+        self._message.say(explain(self.crash) if self.crash else "", stays=True)
 
     def _paint_panels(self) -> None:
         sim, painter, top = self.run.sim, self.painter, self.camera.height - 10
@@ -233,22 +294,32 @@ class Watcher(Playback):
             painter.text([label], middle, self.camera.height - 10, (0.5, 1), panel=True)
         timeline.draw(painter, wanted / span, done / span)
 
-    def _notices(self) -> list[Row]:
-        history, rate = self.history, self.run.sim.tick_rate
-        failed = [
-            each
-            for each in self.run.sim.expect._all
-            if each.verdict == "failed" and (each.time or 0) <= history.tick / rate
-        ]
-        lines = [f"failed at {each.time:.2f} s: {each.text}" for each in failed[:3]]
-        if history.differs_at is not None:
-            lines += [
-                f"not repeatable: the second time, it differs at {history.differs_at / rate:.2f} s",
-                "draw random numbers from sim.rng, and keep no state outside the scenario function",
-            ]
-        if (tick := history.recording_ended_at) is not None:
-            lines.append(f"the recording holds the earlier run, and ends at {tick / rate:.2f} s")
-        return [*lines, *self.message.splitlines()[-_ERROR_LINES:]]
+    def _notices(self) -> list[str]:
+        problems = list(self._picture.sprites.problems.values())
+        if len(problems) > self._told:
+            self._message.say("\n".join(problems[self._told :]))
+            self._told = len(problems)
+        return [*troubles_in(self.history), *self._advice(), *self._message.lines]
+
+    def _advice(self) -> list[str]:
+        if Overlay.SEARCH not in self.overlays:
+            return []
+        if (agent := self._agent()) is None:
+            return ["Click an agent to see its search."] * (self._chosen() is None)
+        if agent.move is None:
+            return ["It has not been sent anywhere. Right-click a goal to see its search."]
+        if isinstance(self._live.search, Lesson):
+            return [
+                "] takes a step of A*, and [ takes one back. Zoom in for F, G and H."
+            ] * self.is_paused
+        return [
+            "Each tick shows more of the search. For plain A*, use --graph grid."
+        ] * self.is_paused
+
+    def _turn_lesson(self, steps: int) -> None:
+        if Overlay.SEARCH in self.overlays and isinstance(self._live.search, Lesson):
+            self.is_paused = True
+            self._live.search.turn(steps)
 
     def _chosen(self) -> int | None:
         """The selected entity, if it is there at this tick."""
@@ -278,8 +349,3 @@ class Watcher(Playback):
 
     def _toggle_systems(self) -> None:
         self.shows_systems = not self.shows_systems
-
-
-def _explain(error: Exception) -> str:
-    is_plain = isinstance(error, FootfallError) and not tracebacks.users_frames(error)
-    return str(error) if is_plain else tracebacks.describe(error)

@@ -9,7 +9,8 @@ from pyglet.window import key, mouse
 from footfall.game.viewer.display import explaining_failure
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.camera import Camera
-from footfall.game.viewer.drawing.lettering import Row
+from footfall.game.viewer.drawing.help_sheet import draw_help
+from footfall.game.viewer.drawing.lettering import Row, shortened
 from footfall.game.viewer.drawing.painter import Painter
 from footfall.systems.spatial.frames import Box
 
@@ -42,10 +43,12 @@ class Screen:
             self.painter = Painter(self.camera)
         self.window.set_minimum_size(320, 240)
         self.bounds, self.cursor = bounds, (0.0, 0.0)  # the cursor is in pixels
-        self.shows_help = False
+        self.has_pointed = False
+        self._help_page = 0  # from 1, while it is shown
+        self._help_pages = 1
         self.mouse_help: list[Row] = [("wheel", "zoom"), ("drag", "pan")]
         self._bindings: dict[tuple[int, bool], Binding] = {}
-        self._dragged = 0.0
+        self._dragged, self._pressed_at = 0.0, 0j
         self.fit()
         self.bind("H", "list these keys", self._toggle_help, key.H, key.F1, key.QUESTION)
         self.bind("Home", "show the whole level", self.fit, key.HOME)
@@ -69,6 +72,18 @@ class Screen:
         self._is_fitted = True
 
     @property
+    def shows_help(self) -> bool:
+        return self._help_page > 0
+
+    @shows_help.setter
+    def shows_help(self, value: bool) -> None:
+        self._help_page = int(value)
+
+    def label_for(self, label: str, symbol: int) -> str:
+        """What the user has to press for a key of the window's own."""
+        return label
+
+    @property
     def pointer(self) -> complex:
         """Where the cursor is in the world."""
         return self.camera.to_world(*self.cursor)
@@ -85,21 +100,26 @@ class Screen:
     def clicked(self, button: int) -> None:
         """A press and release with no drag between, at `pointer`."""
 
+    def dragged(self, buttons: int, start: complex, offset: complex) -> None:
+        """A drag from `start`, in the world, has gone on by `offset`, in pixels."""
+        self.camera.pan(offset.real, offset.imag)
+        self._is_fitted = False
+
     def on_draw(self) -> None:
         painter, width = self.painter, self.camera.width
         painter.clear()
         self.paint()
         with painter.in_pixels():
             painter.rectangle((0, 0, width, STATUS_HEIGHT), palette.PANEL)
-        painter.text([self.status()], 12, 6)
-        painter.text(["H: keys"], width - 12, 6, (1, 0), palette.DIM_TEXT)
+        hint = f"{self.label_for('H', key.H)}: keys"
+        left = painter.text([hint], width - 12, 6, (1, 0), palette.DIM_TEXT)[0]
+        painter.text([shortened(self.status(), int(left) - 24)], 12, 6)
         if self.shows_help:
-            keys: list[Row] = [
-                (each.label, each.does) for each in dict.fromkeys(self._bindings.values())
-            ]
-            painter.text(
-                keys + self.mouse_help, width / 2, self.camera.height / 2, (0.5, 0.5), panel=True
-            )
+            labels: dict[Binding, str] = {}
+            for (symbol, ctrl), each in self._bindings.items():
+                labels.setdefault(each, each.label if ctrl else self.label_for(each.label, symbol))
+            keys: list[Row] = [(label, each.does) for each, label in labels.items()]
+            self._help_pages = draw_help(painter, keys + self.mouse_help, self._help_page)
 
     def on_resize(self, width: int, height: int) -> None:
         self.camera.width, self.camera.height = max(width, 1), max(height, 1)
@@ -107,7 +127,10 @@ class Screen:
             self.fit()
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        binding = self._bindings.get((symbol, bool(modifiers & (key.MOD_CTRL | key.MOD_COMMAND))))
+        has_ctrl = bool(modifiers & (key.MOD_CTRL | key.MOD_COMMAND))
+        binding = self._bindings.get((symbol, has_ctrl))
+        if binding is None and has_ctrl and self.label_for("", symbol):
+            binding = self._bindings.get((symbol, False))
         if binding is not None:
             binding.action()
         elif symbol == key.ESCAPE:
@@ -115,17 +138,17 @@ class Screen:
         return True  # or pyglet would close the window on Escape
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
-        self.cursor = x, y
+        self.cursor, self.has_pointed = (x, y), True
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self.cursor, self._dragged = (x, y), 0.0
+        self.cursor, self._dragged, self.has_pointed = (x, y), 0.0, True
+        self._pressed_at = self.pointer
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         dx, dy = x - int(self.cursor[0]), y - int(self.cursor[1])
         self.cursor, self._dragged = (x, y), self._dragged + abs(dx) + abs(dy)
         if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self._dragged > _CLICK_SLOP:
-            self.camera.pan(dx, dy)
-            self._is_fitted = False
+            self.dragged(buttons, self._pressed_at, complex(dx, dy))
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         self.cursor = x, y
@@ -137,4 +160,4 @@ class Screen:
         self._is_fitted = False
 
     def _toggle_help(self) -> None:
-        self.shows_help = not self.shows_help
+        self._help_page = (self._help_page + 1) % (self._help_pages + 1)

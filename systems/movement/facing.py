@@ -7,13 +7,19 @@ import numpy as np
 from footfall.components.body import AIMS, MOTION, bodies_of
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.tables import Rows
-from footfall.systems.jit.compiled import kernel
-from footfall.systems.movement.movers import Scene
-from footfall.systems.spatial.vectors import cross, dot, unit
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement.movers import Scene, is_in_reach
+from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
 # full speed by the second.
 _SETS_OFF, _IN_LINE = math.cos(math.radians(30)), math.cos(math.radians(10))
+_AT_HAND = 12.0  # radii
+_FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
+
+
+def set_facings(agents: Rows, rows: int | Array, facings: complex | Array) -> None:
+    agents[MOTION]["facing"][rows], agents[MOTION]["watches"][rows] = facings, False
 
 
 def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None:
@@ -42,6 +48,29 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
         facings[rows] = ways
 
 
+@inline
+def face_the_way(scene: Scene, me: Record, velocity: complex) -> None:
+    """One that is closing on an agent faces that, however it is jostled."""
+    motion, direction = scene.bodies.motion[me.row], 0j
+    motion.watches = me.target != NOBODY and _is_watching(scene, me, motion.watches)
+    if motion.watches:
+        direction = unit(scene.movers[scene.crowd.places[me.target]].at - me.at)
+    elif me.wanted != 0j and scene.steering[me.row].yielding <= 0.0:
+        direction = unit(velocity + me.wanted * _FACING_LEAD)
+    if direction != 0j:
+        motion.facing = direction
+
+
+@kernel
+def _is_watching(scene: Scene, me: Record, was_watching: bool) -> bool:
+    target, route = scene.movers[scene.crowd.places[me.target]], scene.travel.routes[me.row]
+    if me.has_move and route.cursor >= route.last - 1:
+        return True
+    is_near = length(target.at - me.at) <= target.radius + _AT_HAND * me.radius
+    is_minded_to = me.has_move or (was_watching and me.is_settled and not me.is_walking)
+    return bool(is_near and is_minded_to and is_in_reach(scene, me, target))
+
+
 @kernel
 def turn_to_walk(scene: Scene, me: Record, velocity: complex) -> complex:
     """Turn a body that has a turn rate, and give as much of `velocity` as its facing allows.
@@ -52,14 +81,8 @@ def turn_to_walk(scene: Scene, me: Record, velocity: complex) -> complex:
     motion, way = scene.bodies.motion[me.row], unit(velocity if velocity != 0j else me.wanted)
     if way == 0j or motion.aims or scene.steering[me.row].yielding > 0.0:
         return velocity
-    most = min(math.radians(scene.bodies.build[me.row].turn_rate) * scene.dt, math.pi)
-    sine = cross(motion.facing, way)
-    if abs(math.atan2(sine, dot(motion.facing, way))) <= most:
-        motion.facing = way
-        return velocity
-    motion.facing = unit(
-        motion.facing * complex(math.cos(most), math.copysign(math.sin(most), sine))
-    )
+    most = math.radians(scene.bodies.build[me.row].turn_rate) * scene.dt
+    motion.facing = turned_towards(motion.facing, way, most)
     return velocity * min(
         max((dot(motion.facing, way) - _SETS_OFF) / (_IN_LINE - _SETS_OFF), 0.0), 1.0
     )

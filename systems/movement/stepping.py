@@ -12,7 +12,7 @@ from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.company import Shortlist, find_neighbours, new_shortlist
 from footfall.systems.movement.contacts import MARGIN
-from footfall.systems.movement.facing import turn_to_walk
+from footfall.systems.movement.facing import face_the_way, turn_to_walk
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_mover
 from footfall.systems.movement.settling import Trail, may_settle
@@ -27,13 +27,12 @@ from footfall.systems.movement.yielding import (
     wait_or_press,
 )
 from footfall.systems.spatial.halfplanes import new_limits
-from footfall.systems.spatial.vectors import capped, length, square, unit
+from footfall.systems.spatial.vectors import capped, length, square
 
 _PUSH_HALF_LIFE = 0.2  # s
 _SHUFFLE = 0.5  # m/s at which a pedestrian makes way, or presses ahead
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
 _CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
-_FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
 _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
@@ -169,9 +168,8 @@ def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
     bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
     motion.walked += length(step)
     motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j
-    if me.wanted != 0j and not (motion.aims or me.turns) and steering.yielding <= 0.0:
-        direction = unit(velocity + me.wanted * _FACING_LEAD)
-        motion.facing = direction if direction != 0j else motion.facing
+    if (me.wanted != 0j or motion.watches) and not (motion.aims or me.turns):
+        face_the_way(scene, me, velocity)
     if me.acceleration > 0.0 and motion.push == 0j:
         # It keeps no momentum that a wall or a crowd has stopped.
         steering.avoiding = capped(velocity, length(steering.avoiding))

@@ -25,6 +25,7 @@ _LEAST_WAYPOINTS = 1024
 
 class Target(NamedTuple):
     entity: int
+    is_trailed: bool = False
 
 
 # Where a move goes: one point, a point for each agent, a region, or another agent.
@@ -165,6 +166,7 @@ class Itinerary:
         if isinstance(goal, Target):
             row = commands["target"] = self._agents.row_of[goal.entity]
             commands["goal"], commands["target_entity"] = at[row], goal.entity
+            commands["trails"] = goal.is_trailed
         elif isinstance(goal, Region):
             place = commands["place"] = self._place_for(goal)
             points = at[commands["row"]]

@@ -20,6 +20,7 @@ COMMAND = record(
     place=np.int32,
     row=np.int32,
     partial=np.bool_,
+    trails=np.bool_,
     is_immovable=np.bool_,
 )
 
@@ -104,7 +105,7 @@ def _obey(trip: Trip, command: Record, tick: int) -> None:
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
     order.partial, order.ended, order.is_driven = command.partial, False, False
-    order.began_immovable = command.is_immovable
+    order.began_immovable, order.trails, order.marches = command.is_immovable, command.trails, False
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     if not is_alike or (command.place == NOBODY and has_drifted(trip)):
@@ -138,14 +139,14 @@ def _begin(trip: Trip, tick: int) -> None:
     route.switches = 0
     progress.keeps_place = progress.is_astray = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
-    progress.stalled = progress.frustration = progress.nudging = 0.0
+    progress.stalled = progress.frustration = progress.nudging = progress.calm = 0.0
 
 
 @entry
 def cancel_moves(travel: Travel, intents: Array, rows: Array, reason: int) -> None:
     for row in rows:
         trip = trip_of(travel, row)
-        trip.order.is_driven = False
+        trip.order.is_driven = trip.order.marches = False
         _halt(trip, intents, row)
         give_up_place(trip)
         if is_active(trip):

@@ -16,6 +16,7 @@ from footfall.components.travel import ORDERS, Status, travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
+from footfall.systems.navigation.following.marching import Drill
 from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
 from footfall.systems.navigation.following.walking import Walk, follow_routes
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -82,6 +83,7 @@ class NavigationSystem(System):
         traffic = Traffic(store, settings.avoid_jams)
         self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings, traffic)
         self._jam_watch = JamWatch(graphs.space, clock, traffic)
+        self.drill = Drill(store, graphs.space)
         self.sizes = store.register("sizes", SizeClasses())
         graphs.foresee = self.sizes.foresee
         self.state = store.register("bearings", Bearings())
@@ -113,6 +115,7 @@ class NavigationSystem(System):
             _WALKS_PER_THREAD,
         )
         self._jam_watch.steer()
+        self.drill.steer(plans.waypoints, dt)
         self._collect_endings()
 
     def drop_caches(self) -> None:

@@ -74,3 +74,12 @@ def separation(a: complex, b: complex, c: complex, d: complex) -> complex:
         if square(other) < square(best):
             best = other
     return best
+
+
+@inline
+def turned_towards(facing: complex, way: complex, most: float) -> complex:
+    """By at most so many radians."""
+    sine, most = cross(facing, way), min(most, math.pi)
+    if abs(math.atan2(sine, dot(facing, way))) <= most:
+        return way
+    return unit(facing * complex(math.cos(most), math.copysign(math.sin(most), sine)))

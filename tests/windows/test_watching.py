@@ -8,10 +8,10 @@ import time
 import pytest
 
 from footfall.game import Recording, run_scenario
+from footfall.game.play.overlay_names import Overlay
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.viewer.drawing import palette
-from footfall.game.viewer.overlay_names import Overlay
 
 SCRIPT = """
 from shapely import box

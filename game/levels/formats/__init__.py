@@ -1,6 +1,7 @@
 """Level files, told apart by their content."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from footfall.components.errors import FootfallError, positive
@@ -32,6 +33,8 @@ def load_level(
         ):
             if is_given and form not in forms:
                 raise FootfallError(f"{option} means nothing to a {form} level; leave it out")
+        if level._map is not None:
+            level._map = replace(level._map, file=str(file.absolute()), name=name)
         return level
 
 
@@ -67,7 +70,7 @@ def _read_json(
     file: Path, document: object, scale: float, chooser: Chooser, name: str | None
 ) -> Blueprint:
     keys = document.keys() if isinstance(document, dict) else set()
-    if keys & {"defs", "levels", "layerInstances"}:
+    if ldtk.is_ldtk(document):
         return ldtk.read_project(document, file.parent, name, scale, chooser)
     if keys & {"layers", "tilesets", "orientation"}:
         return maps.read_map(native.checked(document, model.Map), file.parent, scale, chooser)

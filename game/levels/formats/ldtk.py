@@ -56,7 +56,7 @@ class _Entity(_Part):
     field_instances: list[_Field] = []
 
 
-class _Layer(_Part):
+class Layer(_Part):
     name: str = field(name="__identifier")
     kind: str = field(name="__type")
     columns: _Count = field(name="__cWid")
@@ -66,13 +66,19 @@ class _Layer(_Part):
     top: _Whole = field(name="__pxTotalOffsetY", default=0)
     int_grid_csv: list[_Count] = []
     entity_instances: list[_Entity] = []
+    # What only the tile art needs is not checked, so that a fault in it never costs the level.
+    visible: Any = True
+    opacity: Any = field(name="__opacity", default=1)
+    image: Any = field(name="__tilesetRelPath", default=None)
+    grid_tiles: Any = ()
+    auto_layer_tiles: Any = ()
 
 
 class _Level(_Part):
     identifier: str
     px_wid: _Size
     px_hei: _Size
-    layer_instances: list[_Layer] | None = None
+    layer_instances: list[Layer] | None = None
     external_rel_path: str | None = None
 
 
@@ -105,17 +111,7 @@ def read_project(
     document: Any, folder: Path, name: str | None, scale: float, chooser: Chooser
 ) -> Blueprint:
     """`document` is a project, or one of its external level files."""
-    is_one_level = isinstance(document, dict) and "layerInstances" in document
-    project = (
-        _Project(levels=[checked(document, _Level)])
-        if is_one_level
-        else checked(document, _Project)
-    )
-    level, note = _choose_level(project, name)
-    if level.layer_instances is None and level.external_rel_path:
-        file = referred_file(folder, level.external_rel_path, "level file")
-        with blaming(file.name):
-            level = checked(parse_json(read_text(file)), _Level)
+    project, level, note = _open(document, folder, name)
     layers = level.layer_instances or []
     check_layer_total(sum(layer.columns * layer.rows for layer in layers))
     values = [_value_labels(project, layer) for layer in layers]
@@ -138,6 +134,32 @@ def read_project(
     return furnisher.finish("LDtk")
 
 
+def is_ldtk(document: object) -> bool:
+    return isinstance(document, dict) and bool(
+        document.keys() & {"defs", "levels", "layerInstances"}
+    )
+
+
+def layers_of(document: Any, folder: Path, name: str | None) -> list[Layer]:
+    """From the top down."""
+    return _open(document, folder, name)[1].layer_instances or []
+
+
+def _open(document: Any, folder: Path, name: str | None) -> tuple[_Project, _Level, list[str]]:
+    is_one_level = isinstance(document, dict) and "layerInstances" in document
+    project = (
+        _Project(levels=[checked(document, _Level)])
+        if is_one_level
+        else checked(document, _Project)
+    )
+    level, note = _choose_level(project, name)
+    if level.layer_instances is None and level.external_rel_path:
+        file = referred_file(folder, level.external_rel_path, "level file")
+        with blaming(file.name):
+            level = checked(parse_json(read_text(file)), _Level)
+    return project, level, note
+
+
 def _choose_level(project: _Project, name: str | None) -> tuple[_Level, list[str]]:
     levels = [
         (world.identifier, level) for world in (project, *project.worlds) for level in world.levels
@@ -158,7 +180,7 @@ def _choose_level(project: _Project, name: str | None) -> tuple[_Level, list[str
     raise unknown("level", name, names)
 
 
-def _value_labels(project: _Project, layer: _Layer) -> list[Labels]:
+def _value_labels(project: _Project, layer: Layer) -> list[Labels]:
     """For each IntGrid value that is defined or used. Definitions are not in order of value."""
     definitions = [
         each
@@ -180,7 +202,7 @@ def _value_labels(project: _Project, layer: _Layer) -> list[Labels]:
     return labels
 
 
-def _add_grid(furnisher: Furnisher, layer: _Layer, labels: list[Labels]) -> None:
+def _add_grid(furnisher: Furnisher, layer: Layer, labels: list[Labels]) -> None:
     check_tile_count(layer.columns, layer.rows)
     if len(layer.int_grid_csv) != layer.columns * layer.rows:
         raise FootfallError(
@@ -198,7 +220,7 @@ def _add_grid(furnisher: Furnisher, layer: _Layer, labels: list[Labels]) -> None
         )
 
 
-def _add_entity(furnisher: Furnisher, layer: _Layer, entity: _Entity) -> None:
+def _add_entity(furnisher: Furnisher, layer: Layer, entity: _Entity) -> None:
     fields = {each.name: each.value for each in entity.field_instances if each.value is not None}
     labels = Labels((layer.name,), entity.kind, fields)
     role, name = furnisher.role_of(labels) or "marker", str(fields.get("name") or entity.kind)
@@ -218,7 +240,7 @@ def _add_entity(furnisher: Furnisher, layer: _Layer, entity: _Entity) -> None:
         furnisher.add([spot], labels, "marker", f"{name}.{key}")
 
 
-def _points(layer: _Layer, value: Any) -> Iterator[shapely.Point]:
+def _points(layer: Layer, value: Any) -> Iterator[shapely.Point]:
     """Point fields are in cells."""
     for each in value if isinstance(value, list) else [value]:
         if isinstance(each, dict) and "cx" in each:

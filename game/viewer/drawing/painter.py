@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from PIL.Image import Image
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 from shapely.geometry.base import BaseGeometry
@@ -20,12 +21,15 @@ from footfall.game.viewer.drawing import palette, shaders
 from footfall.game.viewer.drawing.camera import Camera
 from footfall.game.viewer.drawing.lettering import Row, set_text
 from footfall.game.viewer.drawing.palette import Colour
+from footfall.game.viewer.drawing.textures import Textures
 from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.outlines import polygons_of
 
+MOST_IMAGES = 256  # that OpenGL 3.3 is sure to hold in one texture
 _LARGEST_DOT = 8  # pixels of radius
+_LEAST_RADIUS = 1.5
 _LARGEST_SPECK = 2
-_PADDING = 8  # pixels inside a panel
+_PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
 
 
 class Figure:
@@ -55,19 +59,22 @@ class Painter:
                 shaders.LINE,
                 shaders.FLAT,
                 shaders.IMAGE,
+                shaders.SPRITE,
+                shaders.SPRITE_DOT,
             )
         }
         self._layout, self._buffer, self._texture = gl.GLuint(), gl.GLuint(), gl.GLuint()
         gl.glGenVertexArrays(1, self._layout)
         gl.glGenBuffers(1, self._buffer)
         gl.glGenTextures(1, self._texture)
+        self._textures = Textures()
 
     def clear(self) -> None:
         gl.glClearColor(*palette.BACKDROP)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
         gl.glEnable(gl.GL_BLEND)
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
-        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+        _blend(gl.GL_SRC_ALPHA)
 
     @contextmanager
     def in_pixels(self) -> Iterator[None]:
@@ -84,7 +91,7 @@ class Painter:
         radii: Array | float,
         colours: Array | Colour,
         *,
-        least: float = 1.5,
+        least: float = _LEAST_RADIUS,
         ring: float = 0.0,
         facings: Array | None = None,
     ) -> None:
@@ -100,6 +107,25 @@ class Painter:
             gl.glDrawArrays(gl.GL_POINTS, 0, len(data))
         else:
             self._draw_quads(shaders.DISC, data)
+
+    def sprites(
+        self, images: Sequence[Image], which: Array, centres: Array, radii: Array, facings: Array
+    ) -> None:
+        """Each is `images[which]`, fitted to its disc and turned. At most `MOST_IMAGES`."""
+        data = np.zeros((len(centres), 8), np.float32)
+        data[:, :2], data[:, 3], data[:, 4:6] = self._pixels(centres), which, as_pairs(facings)
+        data[:, 2] = np.maximum(radii * self.camera.zoom, _LEAST_RADIUS)
+        is_small = data[:, 2].max() <= _LARGEST_DOT
+        source = shaders.SPRITE_DOT if is_small else shaders.SPRITE
+        self._use(source, data, instanced=not is_small)["side"] = self._textures.bind_sprites(
+            images
+        )
+        _blend(gl.GL_ONE)
+        if is_small:
+            gl.glDrawArrays(gl.GL_POINTS, 0, len(data))
+        else:
+            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data))
+        _blend(gl.GL_SRC_ALPHA)
 
     def lines(
         self,
@@ -168,8 +194,12 @@ class Painter:
             gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, gl.GL_CLAMP_TO_EDGE)
         form = (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, width, height, 0, *form)
-        corners = self._pixels([complex(*box[:2]), complex(*box[2:])])
-        self._draw_quads(shaders.IMAGE, corners.astype(np.float32).reshape(1, 4))
+        self._stretch(box)
+
+    def artwork(self, image: Image, box: Box) -> None:
+        """A large picture that never changes."""
+        self._textures.bind_picture(image)
+        self._stretch(box)
 
     def text(
         self,
@@ -179,10 +209,12 @@ class Painter:
         anchor: tuple[float, float] = (0, 0),
         colour: Colour = palette.TEXT,
         panel: bool = False,
+        width: float | None = None,
     ) -> Box:
         """Lines of text at a pixel. `anchor` is which part of them goes there: (1, 1) is the top
-        right. Returns the pixels covered."""
-        pixels, pad = set_text(rows, colour), _PADDING * panel
+        right. They are wrapped to `width`, or else to the screen. Returns the pixels covered."""
+        pad, room = _PADDING * panel, (width or self.camera.width - 2 * _MARGIN)
+        pixels = set_text(rows, colour, int(room) - 2 * pad)
         width, height = pixels.shape[1] + 2 * pad, pixels.shape[0] + 2 * pad
         left, bottom = round(x - anchor[0] * width), round(y - anchor[1] * height)
         with self.in_pixels():
@@ -192,6 +224,23 @@ class Painter:
                 pixels, (left + pad, bottom + pad, left + width - pad, bottom + height - pad)
             )
         return left, bottom, left + width, bottom + height
+
+    def label(
+        self, text: str, at: complex, colour: Colour, anchor: tuple[float, float], rise: float = 0
+    ) -> None:
+        """Text at a point of the world, if that is in view, kept clear of the picture's edges."""
+        (x, y), camera = self.camera.to_screen(at), self.camera
+        if text.strip() and 0 <= x <= camera.width and 0 <= y <= camera.height:
+            pixels = set_text(text.splitlines(), colour, camera.width)
+            height, width = pixels.shape[:2]
+            left = round(min(max(x - anchor[0] * width, 0), camera.width - width))
+            bottom = round(min(max(y + rise - anchor[1] * height, 0), camera.height - height))
+            with self.in_pixels():
+                self.image(pixels, (left, bottom, left + width, bottom + height))
+
+    def _stretch(self, box: Box) -> None:
+        corners = self._pixels([complex(*box[:2]), complex(*box[2:])])
+        self._draw_quads(shaders.IMAGE, corners.astype(np.float32).reshape(1, 4))
 
     def _pixels(self, points: Array | Sequence[complex]) -> Array:
         return as_pairs((np.asarray(points, POINT) - self.camera.centre) * self.camera.zoom)
@@ -225,3 +274,7 @@ class Painter:
             )
             gl.glVertexAttribDivisor(attribute, instanced)
         return program
+
+
+def _blend(weight: int) -> None:
+    gl.glBlendFuncSeparate(weight, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)

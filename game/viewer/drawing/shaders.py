@@ -118,3 +118,46 @@ void main() {
 uniform sampler2D picture; in vec2 spot; out vec4 pixel;
 void main() { pixel = texture(picture, spot); }""",
 )
+
+_SPRITE_INPUT = """
+layout(location = 0) in vec4 disc;  // centre, radius, layer of the picture
+layout(location = 1) in vec4 heading;
+flat out vec4 form;
+"""
+_SPRITE_SHADING = """#version 330 core
+uniform sampler2DArray pictures; uniform float side; flat in vec4 form; out vec4 pixel;
+void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
+    pixel = textureLod(pictures, vec3(offset + 0.5, form.y), log2(side / (2.0 * form.x)));
+    pixel *= step(max(abs(offset.x), abs(offset.y)), 0.5);
+}
+"""
+
+SPRITE = (
+    _HEAD
+    + _SPRITE_INPUT
+    + """out vec2 offset;
+void main() {
+    offset = quad_corner() * 0.5;
+    form = vec4(disc.zw, heading.xy);
+    mat2 turn = mat2(heading.xy, -heading.y, heading.x);
+    gl_Position = on_screen(disc.xy + turn * offset * 2.0 * disc.z);
+}""",
+    _SPRITE_SHADING + "in vec2 offset; void main() { shade(offset); }",
+)
+
+# A small sprite as a point, for the same reason as a DOT. Turned, it loses the tips of its corners.
+SPRITE_DOT = (
+    _HEAD
+    + _SPRITE_INPUT
+    + """
+void main() {
+    form = vec4(disc.zw, heading.xy);
+    gl_PointSize = 2.0 * disc.z + 1.0;
+    gl_Position = on_screen(disc.xy);
+}""",
+    _SPRITE_SHADING
+    + """void main() {
+    vec2 offset = (gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (1.0 + 0.5 / form.x);
+    shade(offset * mat2(form.zw, -form.w, form.z));
+}""",
+)

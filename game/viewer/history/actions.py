@@ -59,3 +59,39 @@ class SetFocus:
 
     def apply(self, sim: Simulation) -> None:
         sim.focus = None if self.entity is None else sim.agent(self.entity)
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    is_down: bool
+
+    def apply(self, sim: Simulation) -> None:
+        (sim.input.press if self.is_down else sim.input.release)(self.name)
+
+
+@dataclass(frozen=True)
+class Click:
+    at: complex
+    button: str
+
+    def apply(self, sim: Simulation) -> None:
+        sim.input.click(as_pair(self.at), button=self.button)
+
+
+@dataclass(frozen=True)
+class Drag:
+    start: complex
+    end: complex
+
+    def apply(self, sim: Simulation) -> None:
+        sim.input.drag(as_pair(self.start), as_pair(self.end))
+
+
+@dataclass(frozen=True)
+class Point:
+    at: complex
+    dragged_from: complex | None
+
+    def apply(self, sim: Simulation) -> None:
+        sim.input._point(self.at, self.dragged_from)

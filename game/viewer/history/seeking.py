@@ -18,6 +18,8 @@ from footfall.game.viewer.history.hashes import Hashes
 class History:
     """The world at a tick includes what the user did at that tick. A tick that crashed counts."""
 
+    can_rewind = True
+
     def __init__(self, run: Run) -> None:
         """`run` has been set up, and not yet stepped."""
         self.run = run
@@ -170,8 +172,11 @@ class History:
                 self._outcome = error
         self.run.abandon()
 
-    def _step(self) -> None:
+    def _note_hash(self) -> None:
         self._hashes.note(self.run.sim, self.simulated, insist=self.simulated == self.first)
+
+    def _step(self) -> None:
+        self._note_hash()
         crash = None
         try:
             self.run.step()

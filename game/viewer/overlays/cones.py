@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from footfall.components.body import MOTION
 from footfall.components.records import POINT, Array
-from footfall.components.senses import VISION, Vision
-from footfall.game.engine.core import Engine
+from footfall.game.recording.snapshots import Snapshot
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.painter import Painter
 
@@ -14,30 +12,18 @@ _RAYS = 48
 _PAST_A_CORNER = 1e-4  # radians
 
 
-def draw_cones(painter: Painter, engine: Engine, rows: Array, at: Array) -> None:
-    eyes = engine.agents[VISION]
-    seeing = np.flatnonzero(engine.agents.has(Vision)[rows])
-    seeing = seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]
-    a, b = _blockers(engine)
-    for eye, row in zip(at[seeing], rows[seeing], strict=True):
-        facing = engine.agents[MOTION]["facing"][row]
-        rim = eye + facing * _outline(
-            (a - eye) / facing, (b - eye) / facing, eyes[row]["range"], eyes[row]["fov"]
-        )
+def draw_cones(painter: Painter, snapshot: Snapshot, a: Array, b: Array) -> None:
+    """`a` and `b` are the ends of the edges that stop sight."""
+    if snapshot.guises is None:
+        return
+    eyes, at = snapshot.guises.table, snapshot.agents.at
+    seeing = np.flatnonzero(eyes["fov"])
+    for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
+        eye, facing = at[index], snapshot.facings[index]
+        cone = float(eyes["range"][index]), float(eyes["fov"][index])
+        rim = eye + facing * _outline((a - eye) / facing, (b - eye) / facing, *cone)
         fan = np.column_stack([np.full(len(rim) - 1, eye), rim[:-1], rim[1:]])
         painter.fill(fan.ravel(), palette.faded(palette.YELLOW, 0.11))
-
-
-def _blockers(engine: Engine) -> tuple[Array, Array]:
-    walls, obstacles = engine.space.opaque, engine.space.obstacles.index()
-    entries = walls.entries[: walls.starts[0, -1]]
-    entries, table = entries[entries["weight"] != 0], obstacles.table
-    owners = np.repeat(np.arange(len(table)), table["last"] - table["first"])
-    edges, offsets = (
-        obstacles.edges[table["opaque"][owners]],
-        table["at"][owners][table["opaque"][owners]],
-    )
-    return np.r_[entries["a"], edges["a"] + offsets], np.r_[entries["b"], edges["b"] + offsets]
 
 
 def _outline(a: Array, b: Array, reach: float, fov: float) -> Array:

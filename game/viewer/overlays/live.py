@@ -9,14 +9,14 @@ from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
+from footfall.game.play.overlay_names import Overlay
 from footfall.game.recording.snapshots import Snapshot
 from footfall.game.simulation import Simulation
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.painter import Figure, Painter
 from footfall.game.viewer.drawing.palette import faded
-from footfall.game.viewer.overlay_names import Overlay
-from footfall.game.viewer.overlays.cones import draw_cones
 from footfall.game.viewer.overlays.graphs import area_colours, cells_in_view, draw_graph, rule_cells
+from footfall.game.viewer.overlays.lessons import Lesson
 from footfall.game.viewer.overlays.searches import SearchView
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.drawing import GraphKind
@@ -39,7 +39,8 @@ class LiveOverlays:
         self._engine = engine = sim._engine
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
         self._graphs = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
-        self.search = SearchView(engine, self._graphs)
+        view = Lesson if engine.graphs.kind == GraphKind.GRID else SearchView
+        self.search: Lesson | SearchView = view(engine, self._graphs)
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
@@ -60,13 +61,10 @@ class LiveOverlays:
             self._draw_areas(painter, radius, rule)
         if Overlay.GRAPH in overlays:
             draw_graph(painter, self._graph_for(radius, rule), by_area=False)
-        if Overlay.VISION in overlays:
-            draw_cones(painter, engine, rows, snapshot.agents.at)
         if Overlay.SEARCH in overlays and row is not None:
             self.search.draw(painter, row)
         if Overlay.PATHS in overlays:
-            alpha = float(np.clip(4 / np.sqrt(len(rows) + 1), 0.12, 0.7))
-            self._draw_routes(painter, rows, snapshot.agents.at, faded(palette.SKY, alpha))
+            self._draw_routes(painter, rows, snapshot.agents.at, _route_colour(len(rows)))
         if row is not None:
             self._draw_routes(
                 painter, rows[rows == row], snapshot.agents.at[rows == row], palette.TEXT
@@ -82,6 +80,8 @@ class LiveOverlays:
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
         if (row := self._engine.agents.row_of.get(selected or 0)) is not None:
+            if Overlay.SEARCH in overlays and isinstance(self.search, Lesson):
+                self.search.draw_lists(painter)
             known = self._engine.perception.known_to(row)
             painter.discs(
                 known["at"][~known["visible"] & (known["tick"] >= 0)],
@@ -192,3 +192,20 @@ def _tinted(colour: palette.Colour, alphas: Array) -> Array:
     pixels = np.empty((*alphas.shape, 4))
     pixels[..., :3], pixels[..., 3] = colour[:3], alphas
     return 255 * pixels
+
+
+def draw_tracks(painter: Painter, snapshot: Snapshot, ids: Array, points: Array) -> None:
+    """For a recording, which has no routes: where each agent in fact goes next."""
+    is_here = np.isin(ids, snapshot.agents.ids)
+    ids, points = (
+        np.r_[snapshot.agents.ids, ids[is_here]],
+        np.r_[snapshot.agents.at, points[is_here]],
+    )
+    order = np.argsort(ids, kind="stable")
+    legs, points = np.flatnonzero(np.diff(ids[order]) == 0), points[order]
+    legs = legs[points[legs] != points[legs + 1]]
+    painter.lines(points[legs], points[legs + 1], _route_colour(len(snapshot.radii)), 1.5)
+
+
+def _route_colour(agents: int) -> palette.Colour:
+    return faded(palette.SKY, float(np.clip(4 / np.sqrt(agents + 1), 0.12, 0.7)))

@@ -16,6 +16,7 @@ from footfall.systems.navigation.following.progress import (
     wait_for_legs,
     watch_progress,
 )
+from footfall.systems.navigation.following.pursuit import has_leader_halted, intercept, trail
 from footfall.systems.navigation.following.resting import arrive, keep_place
 from footfall.systems.navigation.orders import (
     ask,
@@ -82,12 +83,15 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
         _bend_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
-    is_there = _has_arrived(walk, body, trip)
+    may_end = not trip.order.trails or has_leader_halted(
+        trip.progress, walk.bodies.velocity[trip.order.target], walk.dt
+    )
+    is_there = may_end and _has_arrived(walk, body, trip)
     if not is_there and is_jostled_at_its_end(
         walk.waypoints, body, trip, steering, walk.tick, walk.dt
     ):
         _finish(walk, body, trip, True, walk.waypoints[route.cursor].at)
-    elif is_there or has_settled(walk.waypoints, trip, steering, walk.dt):
+    elif is_there or (may_end and has_settled(walk.waypoints, trip, steering, walk.dt)):
         _finish(walk, body, trip, is_there, body.at)
     elif body.speed == 0.0:
         trip.progress.warping = False
@@ -222,7 +226,7 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
     order, route = trip.order, trip.route
     goal, within = order.goal, order.within
     if order.target != NOBODY:
-        within += body.radius + walk.bodies.build[order.target].radius + CONTACT
+        within = _reach_to_target(walk, body, order)
     elif order.place != NOBODY:
         region = walk.regions.table[order.place]
         order.to_shape = region.last > region.first
@@ -237,6 +241,12 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
     if distance <= _THERE:
         ask(trip, walk.tick)
     return False
+
+
+@inline
+def _reach_to_target(walk: Walk, body: Disc, order: Record) -> float:
+    """Between centres."""
+    return float(order.within + body.radius + walk.bodies.build[order.target].radius + CONTACT)
 
 
 @kernel
@@ -261,12 +271,32 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
     is_far = distance >= _COURSE_RADII * body.radius or not has_route(trip)
     way = offset * (1.0 / distance) if distance > 0.0 else 0j
     progress.course = way if is_far else _course(walk.waypoints, body, trip.route)
-    speed = min(body.speed, distance / walk.dt)
+    top = distance / walk.dt
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
         room = distance + min(beyond, 2.0 * body.radius)
-        speed = min(speed, _stopping_speed(body.acceleration, room, walk.dt))
-    progress.wanted = offset * (speed / distance) if distance > 0.0 else 0j
+        top = min(top, _stopping_speed(body.acceleration, room, walk.dt))
+    wanted = offset * (min(body.speed, top) / distance) if distance > 0.0 else 0j
+    if trip.order.target != NOBODY and distance > 0.0:
+        wanted = _pursue(walk, body, trip, wanted, offset, top)
+    progress.wanted = wanted
+
+
+@kernel
+def _pursue(
+    walk: Walk, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
+) -> complex:
+    """Allow for the way that its target is moving."""
+    order, route, quarry = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
+    if order.trails and not route.short:
+        to_go = trip.progress.remaining if has_route(trip) else length(offset)
+        return trail(
+            body, trip, wanted, to_go - _reach_to_target(walk, body, order), quarry, walk.dt
+        )
+    is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
+    if quarry != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
+        return intercept(ground_under(walk.passage, body), body, offset, quarry, top)
+    return wanted
 
 
 @kernel

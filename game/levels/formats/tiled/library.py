@@ -29,11 +29,12 @@ class _Shelf:
         self.first_gid, self._reference, self._folder = reference.firstgid, reference, folder
 
     @cached_property
-    def contents(self) -> tuple[Tileset, dict[int, Tile]]:
-        tileset = self._reference
+    def contents(self) -> tuple[Tileset, dict[int, Tile], Path]:
+        tileset, folder = self._reference, self._folder
         if tileset.source is not None:
-            tileset = _read(referred_file(self._folder, tileset.source, "tileset"), Tileset)
-        return tileset, {tile.id: tile for tile in tileset.tiles}
+            file = referred_file(folder, tileset.source, "tileset")
+            tileset, folder = _read(file, Tileset), file.parent
+        return tileset, {tile.id: tile for tile in tileset.tiles}, folder
 
 
 class Library:
@@ -52,8 +53,8 @@ class Library:
         shelf = next((shelf for shelf in self._shelves if shelf.first_gid <= number), None)
         if shelf is None:
             return None
-        tileset, tiles = shelf.contents
-        return PlacedTile(tileset, tiles.get(number - shelf.first_gid) or Tile(), gid & ~TILE_BITS)
+        (tileset, tiles, folder), own = shelf.contents, number - shelf.first_gid
+        return PlacedTile(tileset, tiles.get(own) or Tile(id=own), gid & ~TILE_BITS, folder)
 
     def resolve(self, thing: Object) -> tuple[Object, PlacedTile | None]:
         """An object with its template filled in, and its tile if it has one."""

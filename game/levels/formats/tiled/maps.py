@@ -1,6 +1,6 @@
 """Turns a Tiled map into a level."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -48,7 +48,7 @@ def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Bluepr
     if tiled.orientation != "orthogonal":
         raise FootfallError(f"{tiled.orientation} maps are not supported, only orthogonal ones")
     sheets = list(_flatten(tiled.layers, _Sheet(Layer(), (), 0j, {})))
-    left, top, right, bottom = extent = _extent(tiled, sheets)
+    left, top, right, bottom = extent = extent_of(tiled, (it.layer for it in sheets))
     check_tile_count(right - left, bottom - top)
     areas = [
         chunk.width * chunk.height for sheet in sheets for chunk in _chunks(tiled, sheet.layer)
@@ -69,7 +69,7 @@ def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Bluepr
                     furnisher,
                     library,
                     sheet,
-                    _gids(tiled, sheet.layer, extent),
+                    gids_of(tiled, sheet.layer, extent),
                     origin,
                     (width, height),
                 )
@@ -94,16 +94,16 @@ def _chunks(tiled: Map, layer: Layer) -> list[Chunk]:
     return [Chunk(0, 0, layer.width or tiled.width, layer.height or tiled.height, layer.data or [])]
 
 
-def _extent(tiled: Map, sheets: list[_Sheet]) -> tuple[int, int, int, int]:
+def extent_of(tiled: Map, layers: Iterable[Layer]) -> tuple[int, int, int, int]:
     """In tiles. An infinite map reaches as far as its chunks do."""
-    chunks = [chunk for sheet in sheets for chunk in sheet.layer.chunks]
+    chunks = [chunk for layer in layers for chunk in layer.chunks]
     if not chunks:
         return 0, 0, tiled.width, tiled.height
     right, bottom = max(c.x + c.width for c in chunks), max(c.y + c.height for c in chunks)
     return min(c.x for c in chunks), min(c.y for c in chunks), right, bottom
 
 
-def _gids(tiled: Map, layer: Layer, extent: tuple[int, int, int, int]) -> Array:
+def gids_of(tiled: Map, layer: Layer, extent: tuple[int, int, int, int]) -> Array:
     left, top, right, bottom = extent
     gids = np.zeros((bottom - top, right - left), np.uint32)
     for chunk in _chunks(tiled, layer):

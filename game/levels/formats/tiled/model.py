@@ -31,6 +31,11 @@ class Described(Struct, kw_only=True):
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
     properties: list[Property] | dict[str, Any] = []
+    # What only the tile art needs is not checked, so that a fault in it never costs the level.
+    visible: Any = True
+    opacity: Any = 1
+    image: Any = None
+    transparentcolor: Any = ""
 
     @property
     def listed(self) -> list[Property]:
@@ -90,6 +95,8 @@ class Tile(Described):
     id: Count = 0
     width: Size = 0.0  # of the part of its image that it uses
     height: Size = 0.0
+    x: Any = 0
+    y: Any = 0
     imagewidth: Size = 0.0
     imageheight: Size = 0.0
     objectgroup: Layer | None = None
@@ -104,6 +111,10 @@ class Tileset(Struct):
     objectalignment: str = "unspecified"
     tilerendersize: str = "tile"
     tiles: list[Tile] = []
+    image: Any = None
+    transparentcolor: Any = ""
+    margin: Any = 0
+    spacing: Any = 0
 
 
 class Template(Struct):

@@ -64,6 +64,7 @@ def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[s
         found.update(converted)
     elif tag == "image":
         found.update(imagewidth=child.get("width", 0), imageheight=child.get("height", 0))
+        found.update(image=child.get("source"), transparentcolor=child.get("trans", ""))
     elif tag in ("polygon", "polyline"):
         pairs = (pair.partition(",") for pair in child.get("points", "").split())
         found[tag] = [{"x": x, "y": y} for x, _, y in pairs]

@@ -1,6 +1,7 @@
 """Where Tiled draws things, in pixels with y down."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -20,6 +21,7 @@ class PlacedTile:
     tileset: Tileset
     tile: Tile
     flips: int
+    folder: Path = Path()  # of its tileset's file
 
     @property
     def size(self) -> tuple[float, float]:
@@ -69,13 +71,17 @@ class PlacedTile:
 
     def as_object(self, thing: Object) -> list[BaseGeometry]:
         """Relative to the object's position, before it is turned."""
+        return self.stretched_over(*self.box_as_object(thing))
+
+    def box_as_object(self, thing: Object) -> tuple[float, float, float, float]:
+        """Its left, top, width and height, likewise."""
         width, height = thing.width or self.size[0], thing.height or self.size[1]
         anchor = self.tileset.objectalignment.replace("unspecified", "bottomleft")
         across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
         down = 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
         left = width * (self.offset.x / self.size[0] - across)
         top = height * (self.offset.y / self.size[1] - down)
-        return self.stretched_over(left, top, width, height)
+        return left, top, width, height
 
 
 def plain_shape(thing: Object) -> BaseGeometry:

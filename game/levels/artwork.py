@@ -1,0 +1,43 @@
+"""A map's own tile art. It is read only when the level is drawn."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from footfall.components.errors import FootfallError
+from footfall.game.files import read_text
+from footfall.game.levels.blueprint import Blueprint
+from footfall.game.levels.formats.ldtk import is_ldtk
+from footfall.game.levels.formats.native import parse_json
+from footfall.systems.spatial.frames import Box
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class Artwork(NamedTuple):
+    image: "Image"
+    bounds: Box
+
+
+def artwork_of(level: Blueprint) -> Artwork | None:
+    """None unless the level is from a map whose file and images are still there."""
+    if level._map is None or level._map.file is None:
+        return None
+    # These import Pillow, which a headless run has no use for.
+    from footfall.game.levels.formats import easel, ldtk_art
+    from footfall.game.levels.formats.tiled import art
+
+    file, (left, bottom, right, top) = Path(level._map.file), level.bounds
+    corners = level._map.frame.to_pixels(np.array([(left, top), (right, bottom)]))
+    try:
+        text, board = read_text(file), easel.Easel(*(complex(*each) for each in corners))
+        document = None if text.lstrip().startswith("<") else parse_json(text)
+        if is_ldtk(document):
+            ldtk_art.paint(board, document, file.parent, level._map.name)
+        else:
+            art.paint(board, text, file.parent)
+    except FootfallError:
+        return None
+    return Artwork(board.image, level.bounds) if board.image.getbbox() else None

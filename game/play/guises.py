@@ -1,0 +1,74 @@
+"""How each agent looks at one tick: its colour, picture and label, and its cone of sight."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components import Look, Team, Vision
+from footfall.components.looks import LOOKS, PARTS, is_color, number_of, phrasebook_of
+from footfall.components.records import Array, record
+from footfall.components.senses import VISION
+from footfall.game.engine.core import Engine
+
+GUISE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
+
+# After Okabe and Ito, and then Tol, whose hues stay distinct under colour blindness.
+_TEAM_COLOURS = {
+    **{"blue": "#56b4e9", "orange": "#e69f00", "green": "#1fbf92", "pink": "#cc79a7"},
+    **{"yellow": "#f0e442", "red": "#f0502e", "purple": "#9a7fe0", "white": "#e8ecf2"},
+    **{"olive": "#aaaa33", "teal": "#2f9c9c", "brown": "#b07a50", "navy": "#4466cc"},
+}
+_GOLDEN_ANGLE = 137.508  # degrees of hue between any more
+
+
+class Guises(NamedTuple):
+    table: Array  # in the order of the agents' entities
+    phrases: Mapping[int, str]
+
+
+class Wardrobe:
+    """A team keeps the colour that it was first shown in."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._colours: dict[str, str] = {}
+        self._uniforms: tuple[object, Array] = None, np.zeros(0, np.int64)  # by row
+
+    def guises(self) -> Guises | None:
+        """None if there is nothing to tell."""
+        agents = self._engine.agents
+        has_looks, has_teams, has_eyes = (agents.has(kind).any() for kind in (Look, Team, Vision))
+        if not (has_looks or has_teams or has_eyes):
+            return None
+        everyone, phrases = agents.everyone(), phrasebook_of(self._engine.store).phrases
+        table = np.zeros(len(agents), GUISE)
+        for part in PARTS if has_looks else ():
+            table[part] = agents.copy_of((LOOKS, part), everyone)
+        for part in ("range", "fov") if has_eyes else ():
+            table[part] = np.minimum(agents.copy_of((VISION, part), everyone), 1e9)
+        if has_teams:
+            uniforms = self._uniforms_by_row()[everyone.rows]
+            table["color"] = np.where(table["color"] == 0, uniforms, table["color"])
+            phrases = phrases | {number_of(it): it for it in self._colours.values()}
+        return Guises(table, phrases)
+
+    def _uniforms_by_row(self) -> Array:
+        agents = self._engine.agents
+        if self._uniforms[0] != agents.version:
+            members, held = agents.select((Team,)), self._engine.roster.components_of
+            names = [str(held(entity)[Team].name) for entity in members.entities.tolist()]
+            # Those named after a colour choose first.
+            for name in sorted(dict.fromkeys(names), key=lambda name: not is_color(name)):
+                if name not in self._colours:
+                    self._colours[name] = self._colour_for(name)
+            numbers = np.zeros(agents.size, np.int64)
+            numbers[members.rows] = [number_of(self._colours[name]) for name in names]
+            self._uniforms = agents.version, numbers
+        return self._uniforms[1]
+
+    def _colour_for(self, name: str) -> str:
+        own = [_TEAM_COLOURS.get(name.lower(), name)] if name.isalpha() and is_color(name) else []
+        spare = f"hsl({len(self._colours) * _GOLDEN_ANGLE % 360:.1f}, 65%, 62%)"
+        choices = (*own, *_TEAM_COLOURS.values())
+        return next((it for it in choices if it not in self._colours.values()), spare)

@@ -1,0 +1,151 @@
+"""The keyboard and the mouse, as a simulation sees them."""
+
+import string
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from footfall.components.errors import FootfallError, brief
+from footfall.components.store import State
+from footfall.game.arguments import Point, PointLike, as_pair, read_point, unknown
+from footfall.game.engine.core import Engine
+
+KEYS = (
+    *("space", "enter", "escape", "tab", "backspace", "delete", "shift", "ctrl", "alt"),
+    *("left", "right", "up", "down", "home", "end", "pageup", "pagedown"),
+    *(f"f{number}" for number in range(1, 13)),
+    *string.ascii_lowercase,
+    *string.digits,
+    *",./;'[]\\-=`",
+)
+# What else a program may claim from the viewer.
+MOUSE, CLICKS, RIGHT_CLICKS, DRAGS = "mouse", "clicks", "right clicks", "drags"
+_ALIASES = {" ": "space", "return": "enter", "esc": "escape", "control": "ctrl"}
+_WAYS = {1: ("d", "right"), 1j: ("w", "up"), -1: ("a", "left"), -1j: ("s", "down")}
+
+
+class Happenings(NamedTuple):
+    """What one tick gets to hear of."""
+
+    presses: tuple[str, ...] = ()
+    clicks: tuple[complex, ...] = ()
+    right_clicks: tuple[complex, ...] = ()
+    drags: tuple[tuple[complex, complex], ...] = ()
+
+
+_NOTHING = Happenings()
+
+
+@dataclass
+class Controls(State):
+    held: tuple[str, ...] = ()  # in order
+    mouse: complex = 0j
+    dragged_from: complex | None = None
+    now: Happenings = field(default_factory=Happenings)
+    later: Happenings = field(default_factory=Happenings)  # done in a tick, for all of the next
+
+
+class Input:
+    """`sim.input`: the player's keys and mouse. Points are in metres.
+
+    Whatever a program reads here is no longer the viewer's. Presses, clicks and drags last for
+    one tick. Keys are letters, digits, or names such as "space", "shift", "left" and "f1".
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._state = engine, engine.store.register("controls", Controls())
+        self._claims: set[str] = set()  # for the viewer; they make no difference to the run
+
+    @property
+    def direction(self) -> Point:
+        """Where WASD or the arrows point: a vector of length 1, or (0, 0)."""
+        way = complex(sum(way for way, keys in _WAYS.items() if sum(map(self.held, keys))))
+        return as_pair(way / (abs(way) or 1))
+
+    def held(self, key: str) -> bool:
+        """Whether a key is down."""
+        return self._claim(read_key(key)) in self._state.held
+
+    def pressed(self, key: str) -> bool:
+        """Whether a key has gone down since the last tick."""
+        return self._claim(read_key(key)) in self._state.now.presses
+
+    @property
+    def mouse(self) -> Point:
+        """Where the pointer is; (0, 0) until it has moved."""
+        self._claim(MOUSE)
+        return as_pair(self._state.mouse)
+
+    @property
+    def clicks(self) -> list[Point]:
+        """Where the left button has been clicked since the last tick."""
+        self._claim(CLICKS)
+        return list(map(as_pair, self._state.now.clicks))
+
+    @property
+    def right_clicks(self) -> list[Point]:
+        """The same for the right button."""
+        self._claim(RIGHT_CLICKS)
+        return list(map(as_pair, self._state.now.right_clicks))
+
+    @property
+    def drags(self) -> list[tuple[Point, Point]]:
+        """The start and end of each drag of the left button that has ended since the last tick."""
+        self._claim(DRAGS)
+        return [(as_pair(start), as_pair(end)) for start, end in self._state.now.drags]
+
+    @property
+    def dragging(self) -> tuple[Point, Point] | None:
+        """The start of the drag under way, and where it has got to."""
+        self._claim(DRAGS)
+        start, mouse = self._state.dragged_from, self.mouse
+        return None if start is None else (as_pair(start), mouse)
+
+    def press(self, key: str) -> None:
+        """Put a key down, as a player would. It is held until `release`."""
+        name = read_key(key)
+        self._note(Happenings(presses=(name,)))
+        self._state.held = tuple(sorted({*self._state.held, name}))
+
+    def release(self, key: str) -> None:
+        """Let a key go."""
+        name = read_key(key)
+        self._engine.command()
+        self._state.held = tuple(each for each in self._state.held if each != name)
+
+    def click(self, point: PointLike, *, button: str = "left") -> None:
+        """Move the pointer to a point, and click the "left" or the "right" button."""
+        at = read_point(point, "a click")
+        if not isinstance(button, str) or button not in ("left", "right"):
+            raise unknown("button", button, ("left", "right"))
+        self._note(Happenings(clicks=(at,)) if button == "left" else Happenings(right_clicks=(at,)))
+        self._point(at)
+
+    def drag(self, start: PointLike, end: PointLike) -> None:
+        """Drag the pointer with the left button down, and let go."""
+        ends = read_point(start, "a drag's start"), read_point(end, "a drag's end")
+        self._note(Happenings(drags=(ends,)))
+        self._point(ends[1])
+
+    def _point(self, at: complex, dragged_from: complex | None = None) -> None:
+        self._state.mouse, self._state.dragged_from = at, dragged_from
+
+    def _claim(self, name: str) -> str:
+        self._claims.add(name)
+        return name
+
+    def _note(self, more: Happenings) -> None:
+        self._engine.command()
+        when = "later" if self._engine.is_ticking else "now"
+        pairs = zip(getattr(self._state, when), more, strict=True)
+        setattr(self._state, when, Happenings._make(old + new for old, new in pairs))
+
+    def _end_tick(self) -> None:
+        self._state.now, self._state.later = self._state.later, _NOTHING
+
+
+def read_key(key: object) -> str:
+    if not isinstance(key, str):
+        raise FootfallError(f"a key must be a name such as 'space' or 'e', not {brief(key)}")
+    if (name := _ALIASES.get(key.lower(), key.lower())) not in KEYS:
+        raise unknown("key", key, KEYS)
+    return name

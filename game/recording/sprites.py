@@ -1,0 +1,47 @@
+"""Finds the pictures that agents' looks name: in files, or in a recording."""
+
+import io
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from footfall.components.errors import FootfallError
+from footfall.game.files import as_png, read_image
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LARGEST = 256  # pixels a side; a larger picture is scaled down
+
+
+class Sprites:
+    def __init__(self, *folders: Path) -> None:
+        """A path is tried in each of the folders."""
+        self._folders = folders
+        self.given: dict[str, bytes] = {}  # files' contents, which come first
+        self.problems: dict[str, str] = {}  # with those that are drawn as discs instead
+        self._images: dict[str, Image | None] = {}
+        self._pngs: dict[str, bytes] = {}
+
+    def image(self, name: str) -> "Image | None":
+        if name not in self._images:
+            try:
+                image = self._images[name] = read_image(self._source_of(name))
+                image.thumbnail((LARGEST, LARGEST))
+            except FootfallError as error:
+                self._images[name], self.problems[name] = None, f"the image {name!r} {error}"
+        return self._images[name]
+
+    def png(self, name: str) -> bytes | None:
+        if name not in self._pngs and (image := self.image(name)):
+            self._pngs[name] = as_png(image)
+        return self._pngs.get(name)
+
+    def _source_of(self, name: str) -> Path | io.BytesIO:
+        if name in self.given:
+            return io.BytesIO(self.given[name])
+        for folder in self._folders:
+            if os.path.isfile(folder / name):
+                return folder / name
+        places = " or ".join(dict.fromkeys(str(folder.absolute()) for folder in self._folders))
+        raise FootfallError(f"is not in {places or 'the recording'}")

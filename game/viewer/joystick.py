@@ -1,0 +1,74 @@
+"""Hands a program the keys and buttons that it reads. The rest stay the viewer's."""
+
+from pyglet.window import key
+
+from footfall.game.play.input import DRAGS, KEYS, MOUSE
+from footfall.game.simulation import Simulation
+from footfall.game.viewer.history import actions
+from footfall.game.viewer.history.actions import Action
+
+_NAMES = {
+    **{ord(name): name for name in KEYS if len(name) == 1},  # pyglet's symbols are ASCII
+    **{
+        getattr(key, name.upper()): name
+        for name in KEYS
+        if len(name) > 1 and name.upper() in vars(key)
+    },
+    **{
+        getattr(key, side + name.upper()): name
+        for name in ("shift", "ctrl", "alt")
+        for side in "LR"
+    },
+    key.NUM_ENTER: "enter",
+}
+
+
+class Joystick:
+    def __init__(self) -> None:
+        self._claims: set[str] = (
+            set()
+        )  # by any run of the program, since going back makes a new one
+        self._down: set[int] = set()  # symbols, whether or not they have been claimed
+        self._touched: set[str] = set()  # the claimed keys that the player has ever had down
+        self.dragged_from: complex | None = None
+
+    def learn(self, sim: Simulation) -> None:
+        self._claims |= sim.input._claims
+
+    def takes(self, name: str) -> bool:
+        return name in self._claims
+
+    def takes_key(self, symbol: int, modifiers: int = 0) -> bool:
+        """With Ctrl, a key still reaches the viewer, unless the program reads Ctrl too."""
+        is_escaped = modifiers & (key.MOD_CTRL | key.MOD_COMMAND) and not self.takes("ctrl")
+        return _NAMES.get(symbol) in self._claims and not is_escaped
+
+    def press(self, symbol: int, modifiers: int) -> Action | None:
+        if not modifiers & key.MOD_CTRL or self.takes_key(symbol, modifiers):
+            self._down.add(symbol)
+        if not self.takes_key(symbol, modifiers):
+            return None
+        self._touched.add(_NAMES[symbol])
+        return actions.Key(_NAMES[symbol], True)
+
+    def release(self, symbol: int) -> None:
+        self._down.discard(symbol)
+
+    def let_go(self) -> None:
+        self._down.clear()
+        self.dragged_from = None
+
+    def news(self, sim: Simulation, pointer: complex | None) -> list[Action]:
+        """What brings the program's idea of the keys and the mouse up to date."""
+        state = sim.input._state
+        down = {_NAMES[symbol] for symbol in self._down if self.takes_key(symbol)}
+        # What the program has pressed for itself is its own to release.
+        news: list[Action] = [
+            actions.Key(name, False) for name in state.held if name in self._touched - down
+        ]
+        news += [actions.Key(name, True) for name in sorted(down - set(state.held))]
+        self._touched |= down
+        if pointer is not None and (self.takes(MOUSE) or self.takes(DRAGS)):
+            is_stale = (state.mouse, state.dragged_from) != (pointer, self.dragged_from)
+            news += [actions.Point(pointer, self.dragged_from)] * is_stale
+        return news
