@@ -10,7 +10,7 @@ from footfall.components import Access, Hearing, Look, Team, Vision
 from footfall.game import Agent, Level, Simulation, scenario
 
 ROUND = [(3, 3), (3, 13), (9, 13), (9, 3)]
-CORRIDOR = [(19.7, 14), (19.7, 4), (14.7, 4), (14.7, 9)]
+CORRIDOR = [(18.3, 13), (18.3, 5.5), (21.1, 5.5), (21.1, 13)]
 GUARD, THIEF = "tomato", "skyblue"
 SNEAK, RUN = 1.7, 3.6  # m/s
 EARSHOT, FOOTFALL = 7.0, 0.4  # m that running carries; s between its noises
@@ -29,6 +29,8 @@ def manor(play: bool = False) -> Level:
         vault, doorway = box(12, 0, 17.4, 2.6) - box(12.4, 0, 17, 2.2), box(13.9, 2.2, 15.5, 2.6)
         level.add_wall(vault - doorway)
         level.add_door("vault", doorway, open=False, key="brass")
+        level.add_wall(box(19.3, 6.5, 20.1, 11.5))
+        level.add_wall(box(14.2, 7, 15.2, 11))
         level.add_marker("key", (1.2, 8))
     return level
 
@@ -54,7 +56,7 @@ async def sentry(me: Agent, thief: Agent, beat: list[tuple[float, float]]) -> No
         look.label, me.speed = "guard", 1.3
         await me.patrol(beat).until(alarm)
         while alarm:
-            look.label, me.speed, trail = "?", 2.3, me.last_heard
+            look.label, me.speed, trail = "?", 2.1, me.last_heard
             if me.can_see(thief):
                 look.label = "!"
                 await me.chase(thief).until(me.loses(thief, after=1.0))

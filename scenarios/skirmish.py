@@ -15,7 +15,7 @@ BRIDGE = box(16, 17.5, 26, 21)
 FORMATIONS = "box", "line", "wedge", "column"
 
 
-def valley() -> Level:
+def valley(play: bool = False) -> Level:
     level = Level(44, 24)
     level.add_terrain(RIVER, math.inf, name="water", speed=0.35)
     level.add_terrain(BRIDGE, name="bridge")
@@ -23,7 +23,7 @@ def valley() -> Level:
     level.add_box((12, 10), (0.5, 9), angle=10, see_through=True)
     level.add_box((29, 5), (3, 3), angle=20)
     level.add_marker("camp", box(1, 2, 9, 14))
-    level.add_marker("hill", box(35, 3, 43, 14))
+    level.add_marker("hill", box(33.5, 1, 43.5, 16) if play else box(35, 3, 43, 14))
     return level
 
 

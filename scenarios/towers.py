@@ -14,7 +14,7 @@ from footfall.game import Level, Simulation, scenario
 
 SIDE, REACH, DAMAGE = 2.0, 5.0, 4.0  # m; m; hit points a second
 CREEP_RADIUS = 0.3  # m
-GOLD, PRICE, BOUNTY, LIVES = 50, 10, 2, 10
+GOLD, PRICE, BOUNTY, LIVES = 100, 10, 4, 10
 # Fences across the field, each built from alternate sides. The last of each would seal it.
 PLOTS = [(x, y if x % 12 == 7 else 14 - y) for x in (7, 13, 19) for y in range(1, 14, 2)]
 

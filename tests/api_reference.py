@@ -10,6 +10,8 @@ from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.observers import Memory
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.levels.objects import MapObject
+from footfall.game.play.input import Input
+from footfall.game.play.marks import Drawing
 from footfall.game.scripting.awaiting import Action, Condition
 from footfall.game.scripting.expectations import Expectations
 from footfall.game.scripting.scheduler import Script
@@ -17,8 +19,8 @@ from footfall.game.simulation import Stats
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 HANDED_OUT = [
-    *(Action, Condition, Counter, Door, Expectations, Hit, Hits, MapObject, Memory, Obstacle),
-    *(Script, Sink, Source, Stats),
+    *(Action, Condition, Counter, Door, Drawing, Expectations, Hit, Hits, Input, MapObject),
+    *(Memory, Obstacle, Script, Sink, Source, Stats),
 ]
 MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
 

@@ -112,7 +112,8 @@ def _refuge(me: Observer, hunter: Observer | None, danger: complex, distance: fl
     onward = (points[:, 2] - here) / walked[:, 2] * complex(*me.velocity).conjugate()
     scores = np.minimum(lead, distance) - _CLOSE_SHAVE * shave**2 + _WAY_OUT * distance * room
     scores += _OPENNESS * distance * _openness(finder, ends, danger - ends, distance)
-    scores += _SAME_WAY * distance * onward.real / (me.speed or 1)
+    urgency = distance / max(abs(here - danger), berth, _STILL)  # at close quarters, to dither is fatal
+    scores += _SAME_WAY * distance * urgency * onward.real / (me.speed or 1)
     return complex(ends[scores.argmax()])
 
 

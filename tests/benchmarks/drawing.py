@@ -1,11 +1,38 @@
 """Drawing a crowd."""
 
-import numpy as np
+from tempfile import TemporaryDirectory
 
+import numpy as np
+from PIL import Image
+
+from footfall.components import Look
 from footfall.game import Level, Simulation
 from footfall.game.recording.snapshots import snapshot_of
 from footfall.game.viewer import display
 from tests.benchmarks.harness import benchmark, race, report
+
+
+def two_ticks(*kit):
+    sim = Simulation(Level(200, 200))
+    sim.spawn_many(sim.random_points(10_000), *kit).go_to(sim.random_points(10_000))
+    before = snapshot_of(sim)
+    sim.step()
+    return sim, before
+
+
+def frame_of(canvas, sim, before):
+    from pyglet import gl
+
+    from footfall.game.viewer.picture import Picture
+
+    picture = Picture(sim.level)
+
+    def draw():
+        canvas.painter.clear()
+        picture.draw(canvas.painter, snapshot_of(sim).between(before, np.random.random()), [])
+        gl.glFinish()
+
+    return draw
 
 
 @benchmark
@@ -14,34 +41,41 @@ def drawing():
     display.prepare(window=False)
     import pyglet
 
-    from footfall.game.viewer.picture import Picture
     from footfall.game.viewer.rendering import Canvas
 
-    sim = Simulation(Level(200, 200))
-    sim.spawn_many(sim.random_points(10_000)).go_to(sim.random_points(10_000))
-    before = snapshot_of(sim)
-    sim.step()
-    canvas, picture, batch = (
-        Canvas(sim.level.bounds, 760),
-        Picture(sim.level),
-        pyglet.graphics.Batch(),
-    )
-    zoom = canvas.painter.camera.zoom
-    canvas._window.projection = pyglet.math.Mat4.orthogonal_projection(0, 760, 0, 760, -1, 1)
-    circles = [pyglet.shapes.Circle(0, 0, 1.5, batch=batch) for _ in range(10_000)]
+    sim, before = two_ticks()
+    with Canvas(sim.level.bounds, 760) as canvas:
+        zoom, batch = canvas.painter.camera.zoom, pyglet.graphics.Batch()
+        canvas.window.projection = pyglet.math.Mat4.orthogonal_projection(0, 760, 0, 760, -1, 1)
+        circles = [pyglet.shapes.Circle(0, 0, 1.5, batch=batch) for _ in range(10_000)]
 
-    def ours():
-        canvas.painter.clear()
-        picture.draw(canvas.painter, snapshot_of(sim).between(before, np.random.random()), [])
-        pyglet.gl.glFinish()
+        def theirs():
+            canvas.painter.clear()
+            at = zoom * snapshot_of(sim).between(before, np.random.random()).agents.at
+            for circle, point in zip(circles, at.tolist(), strict=True):
+                circle.position = point.real, point.imag
+            batch.draw()
+            pyglet.gl.glFinish()
 
-    def theirs():
-        canvas.painter.clear()
-        at = zoom * snapshot_of(sim).between(before, np.random.random()).agents.at
-        for circle, point in zip(circles, at.tolist(), strict=True):
-            circle.position = point.real, point.imag
-        batch.draw()
-        pyglet.gl.glFinish()
-
-    mine, peer = race(ours, theirs, rounds=15)
+        mine, peer = race(frame_of(canvas, sim, before), theirs, rounds=15)
     report("a frame", f"{1000 * mine:.1f} ms, {peer / mine:.1f}× as fast", "8×", peer / mine >= 8)
+
+
+@benchmark
+def sprites():
+    """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
+    display.prepare(window=False)
+    from footfall.game.viewer.rendering import Canvas
+
+    discs, (sim, before) = two_ticks(), two_ticks(Look())
+    with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:
+        for number in range(4):
+            pixels = np.random.default_rng(number).integers(0, 256, (64, 64, 4), np.uint8)
+            Image.fromarray(pixels).save(f"{folder}/{number}.png")
+        for agent in sim.agents:
+            agent.component(Look).image = f"{folder}/{agent.entity % 4}.png"
+        for zoom in (canvas.painter.camera.zoom, 16, 64):
+            canvas.painter.camera.zoom = zoom
+            mine, base = race(frame_of(canvas, sim, before), frame_of(canvas, *discs), rounds=25)
+            figure = f"{1000 * mine:.1f} ms against {1000 * base:.1f} ms, {mine / base:.2f}×"
+            report(f"{max(0.6 * zoom, 3):.0f} pixels across", figure, "2×", mine <= 2 * base)

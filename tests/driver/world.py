@@ -13,6 +13,7 @@ from footfall.components import (
     Doorway,
     Hearing,
     Intent,
+    Look,
     Pedestrian,
     Position,
     Team,
@@ -44,7 +45,7 @@ class Note:
 
 ESSENTIALS = [Position, Body, Velocity, Intent]
 EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing, Pedestrian]
-KINDS = [*ESSENTIALS, *EXTRAS, Access, Crate, Doorway]
+KINDS = [*ESSENTIALS, *EXTRAS, Access, Crate, Doorway, Look]
 FIELDS = {
     Position: ["x", "y"],
     Velocity: ["x", "y"],

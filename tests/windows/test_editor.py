@@ -17,6 +17,7 @@ def open_editor(hands_on):
 
     def start(document):
         editor = Editor(document)
+        editor.shows_lines = False  # the tests look at pixels on round coordinates
         return editor, hands_on(editor)
 
     return start
@@ -191,3 +192,59 @@ def test_an_interrupt_rescues_unsaved_work(hands_on, tmp_path, monkeypatch, caps
         edit(tmp_path / "new.json", size="8,6")
     assert "new.footfall.json" in capsys.readouterr().err
     assert Level.load(tmp_path / "new.footfall.json").waypoints == ((3, 3),)
+
+
+def test_doors_markers_terrain_and_links_are_made_named_and_saved(halves):
+    editor, hands = halves
+
+    def fill_in(*fields):
+        hands.press("Return")
+        for text in fields:
+            hands.do("type", text)
+            hands.press("Tab")
+        hands.press("Return")
+
+    hands.press("6")
+    hands.drag((9.5, 9), (10.5, 12))
+    fill_in("gate 2", " ", "staff")
+    hands.press("7")
+    hands.click((2, 2))
+    fill_in("start")
+    hands.drag((16, 1), (19, 4))
+    fill_in("start")
+    assert "already a marker" in editor.complaint
+    hands.press("Escape", "8")
+    hands.drag((2, 5), (6, 8))
+    fill_in("mud", "slow")
+    assert "speed must be a number" in editor.complaint
+    hands.press("Up", "BackSpace")
+    hands.do("type", "0.25")
+    hands.press("Return", "9")
+    hands.drag((7, 1), (13, 1))
+    fill_in("2", "y")
+    hands.press("1")
+    hands.drag((8, 1), (8, 3))
+    hands.press("ctrl+s")
+    level = Level.load(editor.document.path)
+    (door,), (mud,), (link,) = level.doors.values(), level.terrain, level.links
+    assert (door.name, door.open, door.key, door.shape.bounds) == (
+        "gate 2",
+        True,
+        "staff",
+        (9.5, 9, 10.5, 12),
+    )
+    assert (level.markers["start"], level.markers["marker 1"].bounds) == ((2, 2), (16, 1, 19, 4))
+    assert (mud.name, mud.speed, mud.cost) == ("mud", 0.25, 4)
+    assert (link.start, link.end, link.cost, link.one_way) == ((7, 3), (13, 3), 2, True)
+    hands.click((4, 6), button=3)
+    assert editor.document.level.terrain == ()
+    hands.press("ctrl+z")
+    assert editor.document.level.terrain == level.terrain
+
+
+def test_a_key_switches_the_grid_lines(halves):
+    _, hands = halves
+    hands.press("v")
+    plain = hands.frame()
+    hands.press("l")
+    assert 0.01 < (hands.frame() != plain).any(axis=2).mean() < 0.3

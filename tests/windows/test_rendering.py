@@ -55,3 +55,23 @@ def test_no_display_or_no_opengl_is_one_line(arguments, environment):
 def test_importing_needs_no_opengl():
     check = "import sys, footfall.game.cli; sys.exit('pyglet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+@pytest.mark.usefixtures("virtual_screen")
+def test_a_recording_makes_an_mp4_with_cones_and_paths(tmp_path):
+    import imageio_ffmpeg
+
+    run_scenario("heist", seconds=2, record=tmp_path / "a.rec")
+    options = "--size", 301, "--overlay", "vision,paths", "--out", tmp_path / "a.mp4"
+    assert footfall("render", tmp_path / "a.rec", *options).returncode == 0
+    details, *frames = imageio_ffmpeg.read_frames(str(tmp_path / "a.mp4"))
+    assert (details["size"], details["fps"], len(frames)) == ((300, 160), 30, 61)
+    assert frames[0] != frames[-1]
+
+
+@pytest.mark.usefixtures("virtual_screen")
+def test_a_level_is_drawn_by_itself(tmp_path):
+    (tmp_path / "a.txt").write_text("##..\n##..\n")
+    assert footfall("render", tmp_path / "a.txt", "--out", tmp_path / "a.png").returncode == 0
+    with Image.open(tmp_path / "a.png") as picture:
+        assert sum(picture.getpixel((300, 300))) > sum(picture.getpixel((900, 300))) + 50

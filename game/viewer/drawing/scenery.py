@@ -123,7 +123,7 @@ class Scenery:
         ):
             shown = [it for it in labels if left < it[1].real < right and bottom < it[1].imag < top]
             for text, at in shown if len(shown) <= _MOST_LABELS else ():
-                painter.label(text, at, colour, (0.5, anchor), rise)
+                painter.label(text, at, palette.TEXT if self._art else colour, (0.5, anchor), rise)
 
 
 def _heart_of(shape: BaseGeometry) -> complex:

@@ -61,7 +61,10 @@ class Lesson:
         rows += [
             self._row(*it) for it in itertools.islice(reversed(search.closed.items()), _LISTED)
         ]
-        painter.text(rows, painter.camera.width - 10, _PANEL_BOTTOM, (1, 0), panel=True)
+        middle = self._centres(np.array([self._ends[0], self._ends[1][0]])).mean()
+        is_right = middle.real < painter.camera.centre.real  # on the side away from the search
+        x = painter.camera.width - 10 if is_right else 10
+        painter.text(rows, x, _PANEL_BOTTOM, (float(is_right), 0), panel=True)
 
     def describe(self, point: complex, zoom: float) -> list[Row]:
         """The cell under the cursor."""

@@ -58,7 +58,7 @@ class Squad(NamedTuple):
     at: complex  # their middle
     to_go: complex  # the mean of the lines to their slots
     way: complex  # unit vector
-    pace: float  # m/s: that of the slowest
+    pace: float  # m/s: that of the slowest, on plain ground
     step: float  # m/s for one in its place, at which those behind theirs can catch up
 
 
@@ -115,7 +115,8 @@ def _survey(parade: Parade, rows: Array) -> Squad:
         body, trip = disc_of(parade.bodies, row), trip_of(parade.travel, row)
         if _is_on_the_march(trip):
             at, to_go = at + body.at, to_go + trip.order.goal - body.at
-            way, pace, count = way + unit(trip.progress.wanted), min(pace, body.speed), count + 1
+            way, count = way + unit(trip.progress.wanted), count + 1
+            pace = min(pace, parade.bodies.build[row].speed)
     share, step = 1.0 / max(count, 1), pace
     for row in rows:
         body, trip = disc_of(parade.bodies, row), trip_of(parade.travel, row)

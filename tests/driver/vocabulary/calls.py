@@ -9,6 +9,7 @@ import esper
 from footfall import components, game
 from tests.driver.vocabulary.bodies import BODIES
 from tests.driver.vocabulary.flows import FLOWS
+from tests.driver.vocabulary.play import PLAY
 from tests.driver.vocabulary.questions import QUESTIONS
 from tests.driver.vocabulary.table import Promise, attributes, rows
 from tests.driver.world import Note, Stamina
@@ -305,5 +306,5 @@ SAVING = [
 CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
-    *(*QUESTIONS, *BODIES, *FLOWS),
+    *(*QUESTIONS, *BODIES, *FLOWS, *PLAY),
 ]
