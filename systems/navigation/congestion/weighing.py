@@ -14,7 +14,7 @@ from footfall.systems.spatial.jams import Jams, delay_along
 from footfall.systems.spatial.passage import Passage, ground_under
 from footfall.systems.spatial.terrain import price
 
-_SETTLING_TIME = 5.0  # s after a change of route, in which it does not think again
+_SETTLING_TIME = 30.0  # s after a change of route, in which it does not think again
 _LEAST_SAVING = 0.5  # s
 # Of the delay ahead, that another way has to save. People differ, so they do not all go at once.
 _LEAST_MARGIN, _MOST_MARGIN = 0.15, 0.45

@@ -9,9 +9,11 @@ from footfall.systems.agents import Trip, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.search.workspace import Answer
-from footfall.systems.spatial.vectors import dot, unit
+from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
 
 _SAME_WAY = 0.95  # cosine of the angle between two first legs
+_OTHER_WAY = 1.5  # m between routes
+_CORNERS_COMPARED = 4
 _MANY = 100  # switches; the count must fit in a byte
 
 
@@ -68,9 +70,23 @@ def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
     """Any search among jams can change its mind, whyever it was asked for."""
     route = trip.route
     if request.skirts_jams and has_route(trip):
-        before, after = waypoints[route.cursor].at, waypoints[request.first + 1].at
-        if dot(unit(before - request.start), unit(after - request.start)) < _SAME_WAY:
+        old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
+        turns = dot(unit(old[0].at - request.start), unit(new[0].at - request.start)) < _SAME_WAY
+        if turns or _parts_company(request.start, old, new):
             route.switches, route.switched_at = min(route.switches + 1, _MANY), request.length
+
+
+@kernel
+def _parts_company(start: complex, old: Array, new: Array) -> bool:
+    """Whether a new route soon goes well away from the old one."""
+    for corner in new[:_CORNERS_COMPARED]:
+        behind, nearest = start, math.inf
+        for waypoint in old:
+            nearest = min(nearest, length(offset_from_segment(corner.at, behind, waypoint.at)))
+            behind = waypoint.at
+        if nearest > _OTHER_WAY:
+            return True
+    return False
 
 
 @kernel
