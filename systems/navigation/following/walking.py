@@ -38,6 +38,7 @@ _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
 _DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
 _MOST_SAVING = 1.0  # m; a shortcut that saves more would undo a detour round a jam
+_LOYAL_FOR = 8.0  # s without progress
 _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
@@ -154,8 +155,16 @@ def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: b
         route.cursor += 1
     if waypoints[route.cursor].jump:
         trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
-    elif is_looking:
+    elif is_looking and not _sticks_to_its_queue(walk, trip, walk.steering[row]):
         _keep_in_view(walk, body, radius, trip, walk.is_pedestrian[row])
+
+
+@inline
+def _sticks_to_its_queue(walk: Walk, trip: Trip, steering: Record) -> bool:
+    """Between two jams, each new route might choose the other. So it feels its way for a while."""
+    if trip.route.switches == 0 or not steering.queuing:
+        return False
+    return bool((walk.tick - trip.progress.advanced) * walk.dt < _LOYAL_FOR)
 
 
 @kernel
@@ -207,6 +216,8 @@ def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestri
             route.cursor = cursor
             break
     else:
+        if route.skirts_jams and route.switches == 0:  # its next route may go another way
+            route.switches, route.switched_at = 1, trip.progress.remaining
         drop_route(trip)
         ask(trip, walk.tick)
         return
