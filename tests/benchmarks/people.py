@@ -56,7 +56,8 @@ def plot_speed_against_density(pool):
         runs = (partial(experiments.corridor_speed, density=it, width=width) for it in densities)
         speeds = [means(pool, run, [(20,)]).item() for run in runs]
         axes.plot(densities, speeds, style, color="C0", label=f"Footfall, {width} m wide")
-    axes.errorbar(SPEEDS, SPEEDS.values(), 0.15, fmt="ko", label="Measured, 1.8 m wide, ± 0.15")
+    measured = np.transpose(list(SPEEDS.items()))
+    axes.errorbar(*measured, 0.15, fmt="ko", label="Measured, 1.8 m wide, ± 0.15")
     axes.set(xlabel="People per m²", ylabel="Speed, m/s", ylim=0, xlim=0)
     axes.legend()
     axes.figure.savefig(PLOT, dpi=110)

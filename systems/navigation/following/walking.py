@@ -155,14 +155,14 @@ def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: b
         route.cursor += 1
     if waypoints[route.cursor].jump:
         trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
-    elif is_looking and not _sticks_to_its_queue(walk, trip, walk.steering[row]):
+    elif is_looking and not _sticks_to_its_queue(walk, trip, row):
         _keep_in_view(walk, body, radius, trip, walk.is_pedestrian[row])
 
 
 @inline
-def _sticks_to_its_queue(walk: Walk, trip: Trip, steering: Record) -> bool:
-    """Between two jams, each new route might choose the other. So it feels its way for a while."""
-    if trip.route.switches == 0 or not steering.queuing:
+def _sticks_to_its_queue(walk: Walk, trip: Trip, row: int) -> bool:
+    """A pedestrian will not step back, and between two jams each new route may choose the other."""
+    if trip.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
         return False
     return bool((walk.tick - trip.progress.advanced) * walk.dt < _LOYAL_FOR)
 
@@ -216,7 +216,7 @@ def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestri
             route.cursor = cursor
             break
     else:
-        if route.skirts_jams and route.switches == 0:  # its next route may go another way
+        if is_pedestrian and route.skirts_jams and route.switches == 0:  # this may be one
             route.switches, route.switched_at = 1, trip.progress.remaining
         drop_route(trip)
         ask(trip, walk.tick)
