@@ -22,7 +22,8 @@ _FULL_TURN = 360.0  # degrees
 _HOPE_LASTS = 10.0  # s
 _CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
 _JOSTLED_FOR = 2.0  # s, after which it makes do with being near the end of its route ...
-_SLACKENING = 0.05  # ... by so many m for each s without progress, up to its radius
+_SLACKENING = 0.05  # ... by so many m for each s without progress, up to its radius ...
+_MOST_SLACK = 0.25  # ... or so many m
 
 
 @inline
@@ -102,7 +103,8 @@ def is_jostled_at_its_end(
         return False
     if not has_route(trip) or route.cursor < route.last - 1:
         return False
-    is_near = length(waypoints[route.cursor].at - body.at) <= min(_SLACKENING * waited, body.radius)
+    slack = min(_SLACKENING * waited, body.radius, _MOST_SLACK)
+    is_near = length(waypoints[route.cursor].at - body.at) <= slack
     return bool(is_near and trip.order.goal == route.end_goal)
 
 
