@@ -39,6 +39,7 @@ _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
 _DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
 _MOST_SAVING = 1.0  # m; a shortcut that saves more would undo a detour round a jam
+_LOYAL_FOR = 8.0  # s without progress
 _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
@@ -158,8 +159,16 @@ def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: b
         route.cursor += 1
     if waypoints[route.cursor].jump:
         trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
-    elif is_looking:
+    elif is_looking and not _sticks_to_its_queue(walk, trip, row):
         _keep_in_view(walk, body, radius, trip, walk.is_pedestrian[row])
+
+
+@inline
+def _sticks_to_its_queue(walk: Walk, trip: Trip, row: int) -> bool:
+    """A pedestrian will not step back, and between two jams each new route may choose the other."""
+    if trip.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
+        return False
+    return bool((walk.tick - trip.progress.advanced) * walk.dt < _LOYAL_FOR)
 
 
 @kernel
@@ -211,6 +220,8 @@ def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestri
             route.cursor = cursor
             break
     else:
+        if is_pedestrian and route.skirts_jams and route.switches == 0:  # this may be one
+            route.switches, route.switched_at = 1, trip.progress.remaining
         drop_route(trip)
         ask(trip, walk.tick)
         return
