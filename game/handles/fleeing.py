@@ -21,7 +21,7 @@ _LONGEST_LOOK = 0.5  # s that it waits for its eyes
 _MOST_GLANCES = 8  # in a look all round
 _HARMLESS_AFTER = 1.0  # s for which a threat has been still
 _STILL = 0.05  # m
-_ROUND = np.exp(2j * np.pi * np.arange(12) / 12)
+_ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 _PROBES = np.array([0.25, 0.5, 1.0])  # of the distance to keep
 _ACROSS = 1j * np.linspace(-1, 1, 17)[np.arange(17) != 8]
 _DODGING_ROOM = 14.0  # radii
@@ -32,8 +32,9 @@ _BARRED = 0.5  # cosine of the angle from a threat's bearing within which there 
 _BERTH = 1.0  # m between rims, under which a pass is a close shave
 # What a metre nearer than that costs, squared, in metres of lead over the threat.
 _CLOSE_SHAVE = 15.0
+_GRAB, _CAUGHT = 0.2, 100.0  # m between rims that counts as caught; what a metre less costs
 # What each is worth, as a share of the distance to keep.
-_WAY_OUT, _OPENNESS, _SAME_WAY = 2.5, 0.3, 0.25
+_WAY_OUT, _OPENNESS, _SAME_WAY = 3.0, 0.3, 0.12
 
 
 def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
@@ -107,12 +108,20 @@ def _refuge(me: Observer, hunter: Observer | None, danger: complex, distance: fl
     berth = min(me.radius + hunter.radius + _BERTH, abs(here - danger))
     # The threat keeps coming, so a short run into a corner gains no time.
     lead = gaps[:, -1] - ratio * np.maximum(walked[:, -1], distance)
-    shave = np.minimum((gaps - ratio * walked).min(axis=1) - berth, 0)
+    least = (gaps - ratio * walked).min(axis=1)
+    shave, caught = np.maximum(berth - least, 0), np.maximum(berth - _BERTH + _GRAB - least, 0)
     room = _room_to_dodge(finder, points[:, -4::3], ends - points[:, -3])
     onward = (points[:, 2] - here) / walked[:, 2] * complex(*me.velocity).conjugate()
-    scores = np.minimum(lead, distance) - _CLOSE_SHAVE * shave**2 + _WAY_OUT * distance * room
+    scores = (
+        np.minimum(lead, distance)
+        - _CLOSE_SHAVE * shave**2
+        - _CAUGHT * caught
+        + _WAY_OUT * distance * room
+    )
     scores += _OPENNESS * distance * _openness(finder, ends, danger - ends, distance)
-    urgency = distance / max(abs(here - danger), berth, _STILL)  # at close quarters, to dither is fatal
+    urgency = distance / max(
+        abs(here - danger), berth, _STILL
+    )  # at close quarters, to dither is fatal
     scores += _SAME_WAY * distance * urgency * onward.real / (me.speed or 1)
     return complex(ends[scores.argmax()])
 

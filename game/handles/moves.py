@@ -1,6 +1,7 @@
 """Moves: what `go_to` starts, and the handle that it returns."""
 
 import copy
+import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, overload
@@ -68,7 +69,7 @@ class Move(Interruptible):
 
     def cancel(self) -> None:
         """Stop the agent and withdraw its request, unless this move is already over."""
-        if not self.done:
+        if not (sys.is_finalizing() or self.done):  # at exit, numba can no longer be called
             self._engine.command()
             row = self._engine.agents.row_of[self._entity]
             self._engine.itinerary.cancel(np.array([row]), Reason.STOPPED)
