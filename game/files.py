@@ -63,7 +63,8 @@ def read_image(source: Path | BinaryIO) -> "Image":
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(source) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise PIL.Image.DecompressionBombError
-            return image.convert("RGBA")
+            converted: Image = image.convert("RGBA")
+            return converted
     except PIL.Image.DecompressionBombError:
         raise FootfallError(f"is past the limit of {MAX_PIXELS:,} pixels") from None
     except PIL.UnidentifiedImageError:

@@ -10,7 +10,8 @@ import pytest
 from tests import api_reference
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OWN_LOOPS = ROOT / "docs" / "embedding.md"  # whose programs need windows, and are tested with them
+PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {OWN_LOOPS})]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 

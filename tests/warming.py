@@ -18,6 +18,8 @@ def use_every_kernel():
         sim.run(2)
         sim.add_wall([(2, 2), (3, 2), (3, 3)])
         sim.run(1)
+    crowd[:4].go_to((5, 5), formation="line")
+    sim.step(2)
     crowd.lidar()
     sim.raycast((1, 1), (19, 1))
 

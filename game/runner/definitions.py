@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -79,21 +79,19 @@ def _called_with(function: Callable[..., Any], values: Mapping[str, Any]) -> Any
 def scenario(
     level: LevelSource | None = None,
     seconds: float | Callable[..., float] = 60,
-    *,
-    overlays: Iterable[str] = (),
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Scenario]:
     """Make a scenario of a function that takes a simulation, and then any parameters.
 
     `level` is a path relative to the script, a `Level`, or a function that takes some of the
-    parameters by name and returns one. `seconds` may be such a function too. `overlays` are those
-    that its window and its pictures begin with. `options` go to `Simulation`.
+    parameters by name and returns one. `seconds` may be such a function too. The option `overlays`
+    names those that its window and its pictures begin with. Other `options` go to `Simulation`.
     """
+    shown = read_overlays(options.pop("overlays", ()))
     for option in options:
         if option not in SIMULATION_OPTIONS:
             raise unknown("simulation option", option, SIMULATION_OPTIONS)
     length = seconds if callable(seconds) else number(seconds, "seconds", least=0)
-    shown = read_overlays(overlays)
 
     def decorate(function: Callable[..., Any]) -> Scenario:
         if isinstance(function, Simulation):

@@ -14,6 +14,7 @@ one_of(
     ["", "reed", (300, 0, 0), (1,), 7, {}],
 )
 one_of("words", [None, "", "7 hp", "guard.png", "näme\n"], [7, b"x", "x" * 2000])
+one_of("overlays", [(), ["vision", "paths", "density"], ["search", "queue"]], [["cones"], 7])
 one_of("button", ["w", "Space", "left", "shift"], ["", "spacebar", 32, None])
 
 
@@ -41,6 +42,7 @@ PLAY = [
         "sim.input.click(spot)",
         "sim.input.drag(spot, spot2)",
     ),
+    *rows(Promise.QUERY, 0.06, "sim.render(64, overlays)"),
     *rows(
         Promise.QUERY,
         0.15,
