@@ -87,6 +87,8 @@ def set_up_the_game(sim: Simulation, sight: float) -> None:
         done = sim.metrics
         if not done["key"] and thief.at("key", within=0.7):
             done["key"], thief.component(Access).keys = True, "brass"
+        if done["key"] and thief.at(sim.level.doors["vault"].shape, within=1):
+            sim.door("vault").open()
         done["jewels"] |= bool(thief.at("jewels", within=0.7))
         done["caught"] = any(guard.touches(thief) for guard in guards)
         done["won"] = done["jewels"] and not done["caught"] and bool(thief.at("way out", within=1))
@@ -98,7 +100,8 @@ def set_up_the_game(sim: Simulation, sight: float) -> None:
             return
         goal = "way out" if done["jewels"] else "jewels" if done["key"] else "key"
         sim.draw.caption(f"Get to the {goal}", color="gold")
-        sim.draw.caption("WASD or the arrows to sneak. Shift runs, but the guards can hear it.")
+        if thief.distance_walked < 3:
+            sim.draw.caption("WASD or the arrows to sneak. Shift runs, but the guards can hear it.")
         sim.draw.circle(sim.level.markers[goal], 0.5, color="gold")
 
     sim.add_system(steer, before="navigation")
