@@ -114,7 +114,7 @@ def blaming(where: object) -> Iterator[None]:
     except FootfallError as error:
         if str(error).startswith(f"{where}:"):
             raise
-        raise FootfallError(f"{where}: {error}") from None
+        raise type(error)(f"{where}: {error}") from None
 
 
 def kept_as_text(text: str) -> str:

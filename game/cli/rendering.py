@@ -16,6 +16,8 @@ from footfall.game.cli.output import progress, say, warn
 from footfall.game.cli.running import conclude
 from footfall.game.cli.viewing import At, Overlays, overlays_for
 from footfall.game.files import as_png, write_atomically
+from footfall.game.levels.formats.selection import NoObviousWallsError
+from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.recording.reading import Recording, is_recording
 from footfall.game.recording.snapshots import Snapshot, snapshot_of
@@ -111,7 +113,7 @@ def _open(launch: Launch, overlays: list[str] | None, is_still: bool) -> _Subjec
             lambda moment: recording._snapshot(round(moment * recording.tick_rate)),
         )
     if _is_a_level(launch.scenario):
-        ground = open_level(file, launch.scale, launch.walls, launch.name)
+        ground = _level_to_draw(file, launch)
         sim = Simulation(ground, graph=launch.graph or "auto", cell=launch.cell)
         picture = Picture(ground, LiveOverlays(sim))
         return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: snapshot_of(sim))
@@ -126,6 +128,14 @@ def _open(launch: Launch, overlays: list[str] | None, is_still: bool) -> _Subjec
         lambda moment: snapshot_of(_run_to(run, moment).sim),
         run,
     )
+
+
+def _level_to_draw(file: Path, launch: Launch) -> Level:
+    try:
+        return open_level(file, launch.scale, launch.walls, launch.name)
+    except NoObviousWallsError as error:
+        warn(f"drawing it with no walls, since {error}")
+        return open_level(file, launch.scale, ["none"], launch.name)
 
 
 def _is_a_level(source: str) -> bool:

@@ -21,6 +21,7 @@ _FOLLOW_SLACK = 0.25  # m that a leader may pull ahead before the follower sets 
 _SEARCH_SPOTS = 5
 _GLANCES, _GLANCE_TIME = 4, 0.15  # a look round, in turns and seconds for each
 _ON_THE_EDGE = 1e-6  # m
+_MARGINS, _LEAST_CORE = (3.0, 1.0), 0.25  # radii; of a wanderer's area
 _TRIES = 24  # random points drawn to find one that can be reached
 
 
@@ -101,10 +102,13 @@ def _stroll_from(me: Observer, centre: complex, radius: float) -> Array | None:
 
 def _stroll_in(me: Observer, area: BaseGeometry) -> Array | None:
     """A random spot that it can walk to without leaving `area`. From outside, a near one."""
-    points = me._engine.rng.uniform(area.bounds[:2], area.bounds[2:], (_TRIES, 2))
+    # Clear of the edge if there is room, since getting round others takes it off its line.
+    inner = (area.buffer(-share * me.radius) for share in _MARGINS)
+    core = next((each for each in inner if each.area > _LEAST_CORE * area.area), area)
+    points = me._engine.rng.uniform(core.bounds[:2], core.bounds[2:], (_TRIES, 2))
     finder, inside = me._engine.pathfinder_for(me._row), area.buffer(_ON_THE_EDGE)
     paths = (
-        (it, finder.find(me.position, it)) for it in points[shapely.contains_xy(area, *points.T)]
+        (it, finder.find(me.position, it)) for it in points[shapely.contains_xy(core, *points.T)]
     )
     found = ((spot, path) for spot, path in paths if len(path.points) > 1)
     if not shapely.contains_xy(inside, *me.position):

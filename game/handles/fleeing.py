@@ -25,6 +25,7 @@ _ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 _PROBES = np.array([0.25, 0.5, 1.0])  # of the distance to keep
 _ACROSS = 1j * np.linspace(-1, 1, 17)[np.arange(17) != 8]
 _DODGING_ROOM = 14.0  # radii
+_FORESIGHT = 20.0  # radii: the shortest run that it weighs up, or it could not see a trap
 _LEAST_BULK = 0.2  # m of radius
 _ALONG = np.linspace(0.1, 1, 10)  # shares of a route at which it is judged
 _FASTEST_THREAT = 0.8  # of its own speed; from a faster one, no way would seem any good
@@ -42,7 +43,7 @@ def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
     was_at, still_since = complex(math.inf), clock.tick
     try:
         while True:
-            yield from _look_for(me, threat, move)
+            yield from _look_for(me, threat, move, distance)
             here, danger = complex(*me.position), _believed_at(me, threat)
             if abs(here - danger) >= distance:
                 return
@@ -50,7 +51,8 @@ def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
                 was_at, still_since = danger, clock.tick
             is_hunted = isinstance(threat, Observer) and threat.alive
             is_hunted &= clock.tick - still_since < _HARMLESS_AFTER * clock.rate
-            refuge = _refuge(me, threat if is_hunted else None, danger, distance)
+            reach = max(distance, _FORESIGHT * me.radius * is_hunted)
+            refuge = _refuge(me, threat if is_hunted else None, danger, reach)
             move = me.go_to(as_pair(refuge), partial=True)
             yield from pause(clock, min(_RETHINK, abs(refuge - here) / (me.speed or 1) or _RETHINK))
     finally:
@@ -64,15 +66,20 @@ def _believed_at(me: Observer, threat: Any) -> complex:
     return centre_of(threat, me._engine.space.layout.markers)
 
 
-def _look_for(me: Observer, threat: Any, move: Move | None) -> Steps[None]:
+def _look_for(me: Observer, threat: Any, move: Move | None, distance: float) -> Steps[None]:
     """Glance back at where it was. One that is standing, and does not see it there, looks round."""
     agents, is_running = me._engine.agents, move is not None and not move.done
     if not (isinstance(threat, Observer) and threat.alive and agents.has(Vision)[me._row]):
         return
-    if agents[MOTION]["aims"][me._row] or (is_running and me.turn_rate):
-        return
+    offset = _believed_at(me, threat) - complex(*me.position)
+    is_near = abs(offset) < distance
+    if agents[MOTION]["aims"][me._row] or (me.turn_rate and is_near):
+        return  # it has to face where it was told to, or has no time to turn
+    if me.turn_rate and move is not None:
+        move.cancel()
+        is_running = False
     glances = min(math.ceil(360 / me.component(Vision).fov), _MOST_GLANCES)
-    bearing = math.degrees(cmath.phase(_believed_at(me, threat) - complex(*me.position)))
+    bearing = math.degrees(cmath.phase(offset))
     for glance in range(0 if glances == 1 else 1 if is_running else glances):
         if me.can_see(threat):
             return
@@ -106,6 +113,9 @@ def _refuge(me: Observer, hunter: Observer | None, danger: complex, distance: fl
         return complex(ends[scores.argmax()]) if scores.max() > 3 * abs(here - danger) else here
     ratio = min(hunter.speed / (me.speed or 1), _FASTEST_THREAT)
     berth = min(me.radius + hunter.radius + _BERTH, abs(here - danger))
+    if me.turn_rate:
+        turns = np.angle((points[:, 0] - here) / cmath.rect(1, math.radians(me.facing)), deg=True)
+        walked = walked + (np.abs(turns) / me.turn_rate * me.speed)[:, None]
     # The threat keeps coming, so a short run into a corner gains no time.
     lead = gaps[:, -1] - ratio * np.maximum(walked[:, -1], distance)
     least = (gaps - ratio * walked).min(axis=1)

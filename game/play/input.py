@@ -18,7 +18,7 @@ KEYS = (
     *",./;'[]\\-=`",
 )
 # What else a program may claim from the viewer.
-MOUSE, CLICKS, RIGHT_CLICKS, DRAGS = "mouse", "clicks", "right clicks", "drags"
+_MOUSE, CLICKS, RIGHT_CLICKS, DRAGS = "mouse", "clicks", "right clicks", "drags"
 _ALIASES = {" ": "space", "return": "enter", "esc": "escape", "control": "ctrl"}
 _WAYS = {1: ("d", "right"), 1j: ("w", "up"), -1: ("a", "left"), -1j: ("s", "down")}
 
@@ -72,7 +72,7 @@ class Input:
     @property
     def mouse(self) -> Point:
         """Where the pointer is; (0, 0) until it has moved."""
-        self._claim(MOUSE)
+        self._claim(_MOUSE)
         return as_pair(self._state.mouse)
 
     @property

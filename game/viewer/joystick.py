@@ -2,7 +2,7 @@
 
 from pyglet.window import key
 
-from footfall.game.play.input import DRAGS, KEYS, MOUSE
+from footfall.game.play.input import KEYS
 from footfall.game.simulation import Simulation
 from footfall.game.viewer.history import actions
 from footfall.game.viewer.history.actions import Action
@@ -68,7 +68,8 @@ class Joystick:
         ]
         news += [actions.Key(name, True) for name in sorted(down - set(state.held))]
         self._touched |= down
-        if pointer is not None and (self.takes(MOUSE) or self.takes(DRAGS)):
+        # A program that reads any input may want the pointer at its next key, for the first time.
+        if pointer is not None and self._claims:
             is_stale = (state.mouse, state.dragged_from) != (pointer, self.dragged_from)
             news += [actions.Point(pointer, self.dragged_from)] * is_stale
         return news

@@ -24,6 +24,9 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
     from footfall.game.viewer.watching import Watcher
 
     watcher = Watcher(Onward(sim, str(title)), None, shown)
-    watcher.show()
+    try:
+        watcher.show()
+    finally:
+        watcher.hand_back()
     if watcher.crash is not None:
         raise watcher.crash

@@ -15,7 +15,7 @@ _SPEEDS = 1 / 16, 64
 
 
 class Playback(Screen):
-    free_below = timeline.TOP
+    free_below, free_above = timeline.TOP, 110  # for the timeline; for panels and captions
 
     def __init__(
         self, title: str, bounds: Box, overlays: Collection[Overlay], offered: Collection[Overlay]
@@ -51,7 +51,9 @@ class Playback(Screen):
     def describe(self, name: str, seconds: float, agents: int) -> str:
         pace = f"{self.speed:g}x{', paused' * self.is_paused}"
         shown = ", ".join(overlay for overlay in Overlay if overlay in self.overlays)
-        return "     ".join([name, f"{seconds:.2f} s", pace, f"{agents:,} agents", shown])
+        return "     ".join(
+            [name, f"{seconds:.2f} s", pace, f"{agents:,} agent{'s' * (agents != 1)}", shown]
+        )
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)

@@ -63,7 +63,8 @@ class Replayer(Playback):
 
     def status(self) -> str:
         recording = self.recording
-        name = f"{recording.scenario}, seed {recording.seed}, {recording.seconds:g} s recorded"
+        length = round(recording.seconds, 2)
+        name = f"{recording.scenario}, seed {recording.seed}, {length:g} s recorded"
         return self.describe(name, self.position / recording.tick_rate, len(self._shown.radii))
 
     def clicked(self, button: int) -> None:

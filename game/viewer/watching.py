@@ -38,7 +38,6 @@ _ARROWS = {key.RIGHT: 1, key.UP: 1j, key.LEFT: -1, key.DOWN: -1j}
 
 
 class Watcher(Playback):
-    free_above = 110  # for the panels and captions
     _picture: Picture
     _live: LiveOverlays
     _overlaid: Run  # the run that `_live` looks at
@@ -98,6 +97,12 @@ class Watcher(Playback):
         )
         history = self.history
         return history.must_catch_up or (needs_more and history.can_rewind and not history.is_live)
+
+    def hand_back(self) -> None:
+        """Release whatever the player had down, for a simulation that outlives its window."""
+        self._joystick.let_go()
+        for action in self._joystick.news(self.run.sim, self.run.sim.input._state.mouse):
+            action.apply(self.run.sim)
 
     def restart(self) -> None:
         linecache.clearcache()

@@ -62,8 +62,20 @@ class Screen:
 
     def show(self) -> None:
         """Run until the window is closed."""
-        pyglet.clock.schedule_interval(self.update, _FRAME_TIME)
-        pyglet.app.run(_FRAME_TIME)
+        pyglet.clock.schedule_interval(self._frame, _FRAME_TIME)
+        try:
+            pyglet.app.run(None)  # which would leave a callback of its own behind
+        finally:
+            pyglet.clock.unschedule(self._frame)
+            self.window.close()
+
+    def _frame(self, dt: float) -> None:
+        if self.window.context is None:  # it has been closed
+            pyglet.app.exit()
+        else:
+            self.update(dt)
+        if self.window.context is not None:
+            self.window.draw(dt)
 
     def fit(self) -> None:
         self.camera.fit(

@@ -38,7 +38,7 @@ def nearest_it_comes(stage, level, threat_at, fleer_at, *kit, seconds=30, **body
     return min(gaps)
 
 
-@pytest.mark.parametrize("body", [{}, {"turn_rate": 360}, {"acceleration": 4}], ids=str)
+@pytest.mark.parametrize("body", [{}, {"turn_rate": 120}, {"acceleration": 4}], ids=str)
 def test_one_with_a_narrow_cone_looks_back_as_it_flees(stage, body):
     field = stage.level(size=(40, 20))
     assert nearest_it_comes(stage, field, (10, 10), (13, 10), Vision(fov=90), **body) > 0.7

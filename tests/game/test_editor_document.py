@@ -83,11 +83,12 @@ def test_everything_else_survives(document):
 
 def test_a_click_finds_the_smallest_part(document):
     pillar = document.add(Kind.WALL, shapely.box(4.8, 4.8, 5.2, 5.2))
+    others = Kind.WAYPOINT, Kind.LINK, Kind.TERRAIN, Kind.ROOM
     found = [
         parts.part_at(document.level, at, 0.1, tuple(Kind))
-        for at in (5 + 5j, 6 + 5j, 2 + 8j, 1 + 1j, 17 + 5j)
+        for at in (5 + 5j, 6 + 5j, 2 + 8j, 1 + 1j, 1 + 2j, 1 + 6j, 17 + 5j)
     ]
-    assert found == [pillar, GLASS, Part(Kind.WAYPOINT, 0), Part(Kind.ROOM, 0), None]
+    assert found == [pillar, GLASS, *(Part(kind, 0) for kind in others), None]
 
 
 @pytest.mark.parametrize(

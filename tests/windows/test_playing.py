@@ -60,31 +60,64 @@ def test_a_key_that_the_program_reads_is_no_longer_the_viewers(window_on):
     assert (sim.metrics["jumps"], sim.input.direction) == (1, (0, 0))
 
 
-@pytest.mark.usefixtures("virtual_screen")
-def test_watch_runs_any_simulation_and_raises_what_it_raised(monkeypatch):
+@pytest.fixture
+def user(virtual_screen, monkeypatch):
+    """Give it a function of `Hands`, and it is called at the next window's second frame."""
     from footfall.game.viewer.watching import Watcher
 
+    plans, update = [], Watcher.update
+
+    def interrupted(window, dt):
+        update(window, dt)
+        if plans and window.history.tick > window.history.first:
+            window.is_paused = True
+            plans.pop()(Hands(window))
+            window.window.close()
+
+    monkeypatch.setattr(Watcher, "update", interrupted)
+    return plans.append
+
+
+def test_watch_runs_any_simulation_and_raises_what_it_raised(user):
     sim = Simulation(yard())
     jumper(sim)
     sim.step(5)
-    sim.add_system(lambda sim, dt: 1 / (sim.tick - 30))
+    sim.add_system(lambda sim, dt: 1 / (sim.tick - 100))
 
-    def user(window):
-        hands = Hands(window)
+    @user
+    def play(hands):
+        window, began = hands.screen, sim.tick
         hands.do("keydown", "w")
         window.step(10)
         hands.do("keyup", "w")
         hands.press("comma", "comma", "r", "6", "3")
         hands.frame()
-        assert (window.history.tick, sim.tick, window.is_seeking) == (13, 15, False)
-        window.step(40)
+        assert (window.history.tick, sim.tick, window.is_seeking) == (began + 8, began + 10, False)
+        window.step(100)
         assert "ZeroDivisionError" in window.message
-        hands.press("q")
 
-    monkeypatch.setattr(Watcher, "show", user)
     with pytest.raises(ZeroDivisionError):
         watch(sim)
     assert sim.agents[0].position.y == pytest.approx(2 + 1.4 * 10 / 60, abs=0.03)
+
+
+def test_a_closed_window_leaves_its_simulation_alone(user):
+    first, second, shots = Simulation(yard()), Simulation(yard()), []
+    first.add_system(lambda sim, dt: sim.input.pressed("e") and shots.append(sim.input.mouse))
+
+    @user
+    def shoot(hands):
+        hands.move_to((5, 5))
+        hands.do("keydown", "e")
+        hands.screen.step()
+        hands.screen.is_paused = False
+
+    watch(first)
+    assert (shots, first.input.held("e")) == ([pytest.approx((5, 5), abs=0.05)], False)
+    ended = first.tick
+    user(lambda hands: hands.do("keyup", "e"))
+    watch(second)
+    assert (first.tick, second.tick > 0) == (ended, True)
 
 
 @pytest.mark.usefixtures("virtual_screen")

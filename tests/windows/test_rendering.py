@@ -75,3 +75,11 @@ def test_a_level_is_drawn_by_itself(tmp_path):
     assert footfall("render", tmp_path / "a.txt", "--out", tmp_path / "a.png").returncode == 0
     with Image.open(tmp_path / "a.png") as picture:
         assert sum(picture.getpixel((300, 300))) > sum(picture.getpixel((900, 300))) + 50
+
+
+@pytest.mark.usefixtures("virtual_screen")
+def test_a_map_is_drawn_with_its_art_even_if_its_walls_are_not_obvious(data, tmp_path):
+    town = data / "tiled" / "examples" / "orthogonal-outside.tmx"
+    done = footfall("render", town, "--size", 200, "--out", tmp_path / "a.png")
+    assert (done.returncode, "with no walls" in done.stderr) == (0, True)
+    assert np.asarray(Image.open(tmp_path / "a.png")).mean(axis=(0, 1)).argmax() == 1  # grass

@@ -19,6 +19,10 @@ _NEGATIONS = {"no", "non", "not"}
 _MOST_LISTED = 30
 
 
+class NoObviousWallsError(FootfallError):
+    """The user has to choose them."""
+
+
 @dataclass(frozen=True)
 class Labels:
     """All that a selector can go by, for one thing in a map."""
@@ -112,7 +116,9 @@ class Chooser:
                 ", ..." if len(names) > _MOST_LISTED else ""
             )
             choice = f"choose with walls= (--walls) from {listed}" if names else "it has no layers"
-            raise FootfallError(f"{problem}; {choice}; for none, give walls=[] (--walls none)")
+            raise (FootfallError if unmatched else NoObviousWallsError)(
+                f"{problem}; {choice}; for none, give walls=[] (--walls none)"
+            )
 
 
 def _matches(selector: str, name: str) -> bool:
