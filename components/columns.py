@@ -67,12 +67,12 @@ class Field(Generic[V]):
     def __get__(self, component: "Columns | None", owner: type) -> Any:
         if component is None:
             return self
-        if component._home is not None and (stored := component._stored.get(self.name)):
+        if component._home is not None and (stored := component._kind._fields.get(self.name)):
             return component._home.column(stored.column).item(component._row)
         return component._own[self.name]
 
     def __set__(self, component: "Columns", value: Any) -> None:
-        if component._home is not None and (stored := component._stored.get(self.name)):
+        if component._home is not None and (stored := component._kind._fields.get(self.name)):
             checked, home = self.check(value), component._home
             home.check(stored.column, checked)
             home.write(stored.column, component._row, checked)
@@ -91,10 +91,15 @@ class Columns:
 
     # It holds its own values until it is attached and takes them back when it is detached, so
     # one that outlives its entity never shows the row's next tenant.
-    __slots__ = ("_home", "_own", "_row", "_stored")
+    __slots__ = ("__weakref__", "_home", "_kind", "_own", "_row")
+    _home: Rows | None
+    _kind: "type[Columns]"  # whose tables it is in
+    _own: dict[str, Any]
+    _row: int
 
     _fields: ClassVar[dict[str, Field[Any]]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
+    _positional: ClassVar[tuple[str, ...]] = ()
     _tables: ClassVar[dict[Table, tuple[str, ...]]] = {}  # and the fields that each holds
     _role: ClassVar["type[Columns] | None"] = None  # the built-in that a subclass stands in for
 
@@ -102,6 +107,7 @@ class Columns:
         super().__init_subclass__(**options)
         cls._fields = _fields_of(cls)
         cls._defaults = {name: field.check(field.default) for name, field in cls._fields.items()}
+        cls._positional = tuple(name for name, it in cls._fields.items() if not it.keyword_only)
         cls._tables = _lay_out(cls)
         cls._role = cls if is_role else cls._role
         if cls.__init__ is Columns.__init__:
@@ -111,14 +117,13 @@ class Columns:
         return cls._holding(cls._defaults.copy())
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        names = [name for name, field in self._fields.items() if not field.keyword_only]
-        given = dict(zip(names, values, strict=False))
-        if len(values) > len(names) or named.keys() - (self._fields.keys() - given.keys()):
+        given = dict(zip(self._positional, values, strict=False)) | named if values else named
+        if len(given) != len(values) + len(named) or not given.keys() <= self._fields.keys():
             raise _MisfitError(
                 f"{type(self).__name__} takes {', '.join(self._fields) or 'no fields'}, each once;"
                 f" it was given {brief([*values, *named])}"
             )
-        for name, value in (given | named).items():
+        for name, value in given.items():
             setattr(self, name, value)
 
     def __repr__(self) -> str:
@@ -141,18 +146,22 @@ class Columns:
     def _holding(cls, values: dict[str, Any]) -> Self:
         """One with values that have been checked."""
         component = object.__new__(cls)
-        component._set_loose(values)
+        component._home, component._own = None, values
         return component
 
-    def _set_loose(self, values: dict[str, Any]) -> None:
-        self._home: Rows | None = None
-        self._own = values
+    @classmethod
+    def _showing(cls, home: Rows, row: int) -> Self:
+        """One that is attached already, and has whatever values its row holds."""
+        component = object.__new__(cls)
+        component._home, component._row, component._kind = home, row, cls
+        component._own = cls._defaults  # never written while it is attached, so it can be shared
+        return component
 
     def _values(self) -> dict[str, Any]:
         values = self._own.copy()
         if (home := self._home) is not None:
-            for name, field in self._stored.items():
-                values[name] = home.column(field.column).item(self._row)
+            for declared, names in self._kind._tables.items():
+                values.update(zip(names, home[declared].item(self._row), strict=True))
         return values
 
     def _copies(self, count: int) -> list[Self]:
@@ -175,14 +184,14 @@ class Columns:
     def _attach(self, home: Rows, row: int, kind: "type[Columns]") -> None:
         """Move its values into the tables of `kind`: its own class, or a base that is its alias."""
         for declared, names in kind._tables.items():
-            home[declared][row] = tuple([self._own[name] for name in names])
+            home[declared][row] = tuple(map(self._own.__getitem__, names))
         self._bind(home, row, kind)
 
     def _bind(self, home: Rows, row: int, kind: "type[Columns]") -> None:
-        self._home, self._row, self._stored = home, row, kind._fields
+        self._home, self._row, self._kind = home, row, kind
 
     def _detach(self) -> None:
-        self._set_loose(self._values())
+        self._own, self._home = self._values(), None
 
 
 class _MisfitError(FootfallError, TypeError):

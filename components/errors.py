@@ -4,6 +4,8 @@ import math
 from numbers import Integral
 from typing import Any
 
+_TEXT = str, bytes
+
 
 class FootfallError(ValueError):
     """Bad input. The message names the cause, and nothing has been changed."""
@@ -12,7 +14,7 @@ class FootfallError(ValueError):
 def number(value: Any, name: str, *, least: float = -math.inf, most: float = math.inf) -> float:
     """Return `value` as a finite float within the limits, or raise."""
     try:
-        result = math.nan if isinstance(value, str | bytes) else float(value)
+        result = math.nan if isinstance(value, _TEXT) else float(value)
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not math.isfinite(result):
@@ -37,7 +39,7 @@ def whole(value: Any, name: str, *, least: int = 0, most: float = math.inf) -> i
     checked = number(value, name, least=least, most=most)
     if not checked.is_integer():
         raise FootfallError(f"{name} must be a whole number, not {checked:g}")
-    return int(value) if isinstance(value, Integral) else int(checked)
+    return int(value) if type(value) is int or isinstance(value, Integral) else int(checked)
 
 
 def read_name(value: Any, what: str) -> str:

@@ -13,6 +13,7 @@ from footfall.components.records import Array
 Check: TypeAlias = Callable[[Any, str], Any]
 
 DTYPES = {float: np.float64, int: np.int64, bool: np.bool_}
+_SEQUENCES = list, tuple, range
 _MOST = np.iinfo(np.int64).max
 
 
@@ -40,7 +41,7 @@ USUAL_CHECKS: dict[type, Check] = {float: any_float, int: any_int, bool: any_boo
 
 
 def is_several(value: object) -> bool:
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, _SEQUENCES) or getattr(value, "ndim", 0) > 0
 
 
 def as_array(values: Any, kind: type, name: str) -> Array:

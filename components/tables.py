@@ -62,6 +62,17 @@ class Selection(NamedTuple):
     run: slice | None  # the same rows, if they follow one another
 
 
+_NO_ONE = Selection(np.zeros(0, np.int64), np.frombuffer(b"", np.int64), None)
+
+
+class _Eraser(NamedTuple):
+    """For blanking a row of one table, which a memoryview does quicker than numpy."""
+
+    raw: memoryview
+    blank: bytes
+    width: int
+
+
 class Rows:
     """A set of entities, each with the same row in every table. A freed row is used again."""
 
@@ -79,6 +90,7 @@ class Rows:
         self._free: list[int] = []
         self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
         self._blanks: dict[Table, np.void] = {}
+        self._erasers: dict[Table, _Eraser] = {}
         self._views: dict[Any, Any] = {}
         self._selections: dict[Any, Selection] = {}
         self._everyone: Selection | None = None
@@ -130,7 +142,7 @@ class Rows:
 
     def reserve(self, count: int) -> None:
         """Make sure of `count` free rows."""
-        if (size := len(self) + count) <= self.size:
+        if (size := len(self.row_of) + count) <= self.size:
             return
         if size > self._capacity:
             self._capacity = max(size, 2 * self._capacity)
@@ -141,9 +153,15 @@ class Rows:
         self.size = size
         self._views.clear()
 
+    @property
+    def next_row(self) -> int:
+        """The one that `take` will give, once there is a free one."""
+        return self._free[0]
+
     def take(self, entity: int) -> int:
         """The lowest free row, so that the same history gives the same rows."""
-        self.reserve(1)
+        if not self._free:
+            self.reserve(1)
         row = self.row_of[entity] = heapq.heappop(self._free)
         self[ENTITIES][row], self._everyone = entity, None
         self._note_change()
@@ -151,10 +169,20 @@ class Rows:
 
     def release(self, entity: int) -> None:
         row, self._everyone = self.row_of.pop(entity), None
-        for declared, cells in self._cells.items():
-            cells[row] = self._blanks[declared]
+        for raw, blank, width in self._erasers.values():
+            raw[row * width : (row + 1) * width] = blank
         heapq.heappush(self._free, row)
         self._note_change()
+
+    def release_all(self) -> None:
+        """The rows stay, so that the next to come find the tables where they were."""
+        if self.row_of:
+            size = self.size
+            for raw, blank, width in self._erasers.values():
+                raw[: size * width] = blank * size
+            self.row_of.clear()
+            self._free, self._everyone = list(range(size)), None
+            self._note_change()
 
     def clear(self, declared: Table, row: int) -> None:
         cells = self._cells_of(declared)
@@ -201,32 +229,43 @@ class Rows:
             found = self._views[kind] = self[_marks[kind]]
         return found
 
-    def mark(self, kind: type, row: int, is_held: bool) -> None:
-        self.has(kind)[row] = is_held
+    def mark(self, kind: type, rows: int | Array, is_held: bool) -> None:
+        self.has(kind)[rows] = is_held
         self._note_change()
 
     def everyone(self) -> Selection:
         if self._everyone is None:
-            rows = np.flatnonzero(self[ENTITIES])
-            self._everyone = self._selection(rows[self[ENTITIES][rows].argsort(kind="stable")])
+            self._everyone = self._in_order(self[ENTITIES].nonzero()[0])
         return self._everyone
 
     def select(self, kinds: tuple[type, ...], without: tuple[type, ...] = ()) -> Selection:
         found = self._selections.get((kinds, without))
         if found is None:
-            matches = np.ones(self.size, np.bool_)
-            for kind in kinds:
-                matches &= self.has(kind)
-            for kind in without:
-                matches &= ~self.has(kind)
-            rows = self.everyone().rows if matches.any() else np.zeros(0, np.int64)
-            found = self._selections[kinds, without] = self._selection(rows[matches.take(rows)])
+            found = self._selections[kinds, without] = self._matching(kinds, without)
         return found
 
-    def _selection(self, rows: Array) -> Selection:
+    def _matching(self, kinds: tuple[type, ...], without: tuple[type, ...]) -> Selection:
+        if not (kinds or without):
+            return self.everyone()
+        matches = self.has(kinds[0]) if kinds else self[ENTITIES] != 0
+        for kind in kinds[1:]:
+            matches = matches & self.has(kind)
+        for kind in without:
+            matches = matches & ~self.has(kind)
+        rows = matches.nonzero()[0]
+        if not len(rows):
+            return _NO_ONE
+        return self.everyone() if len(rows) == len(self.row_of) else self._in_order(rows)
+
+    def _in_order(self, rows: Array) -> Selection:
+        """`rows` are rising."""
         entities = self[ENTITIES].take(rows)
-        entities.flags.writeable = False
-        is_run = len(rows) > 0 and (np.diff(rows) == 1).all()
+        is_sorted = not np.count_nonzero(entities[1:] < entities[:-1])
+        if not is_sorted:
+            order = entities.argsort(kind="stable")
+            rows, entities = rows.take(order), entities.take(order)
+        entities.setflags(write=False)
+        is_run = is_sorted and len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
         return Selection(rows, entities, slice(rows[0], rows[-1] + 1) if is_run else None)
 
     def _note_change(self) -> None:
@@ -237,4 +276,6 @@ class Rows:
         if declared not in self._cells:
             blank = declared.blank.view(f"V{declared.blank.itemsize}")
             self._cells[declared], self._blanks[declared] = blank.repeat(self._capacity), blank[0]
+            raw = self._cells[declared].view(np.uint8).data
+            self._erasers[declared] = _Eraser(raw, blank.tobytes(), blank.itemsize)
         return self._cells[declared]

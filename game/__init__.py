@@ -4,6 +4,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.handles.agents import Agent, Event
 from footfall.game.handles.groups import Group
 from footfall.game.handles.moves import Move, MoveStatus
+from footfall.game.learning.opening import learning_env
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
 from footfall.game.places import nearest
@@ -29,6 +30,7 @@ __all__ = [
     "Pathfinder",
     "Recording",
     "Simulation",
+    "learning_env",
     "nearest",
     "run_scenario",
     "scenario",

@@ -52,10 +52,21 @@ def is_point(value: Any) -> bool:
         return True  # it is neither, and `read_point` has the clearest complaint
 
 
+def is_plain_pair(value: Any) -> bool:
+    """A quick test for the usual ways of giving one point. It may miss others."""
+    kind = type(value)
+    return (kind in (tuple, Point) and len(value) == 2) or (
+        kind is np.ndarray and value.shape == (2,) and value.dtype.kind != "O"
+    )
+
+
 def read_point(value: Any, name: str) -> complex:
     try:
-        x, y = value.coords[0] if isinstance(value, shapely.Point) else value
-        if not isinstance(value, str | bytes):
+        if type(value) is np.ndarray and value.ndim == 1:
+            x, y = value.tolist()
+        else:
+            x, y = value.coords[0] if isinstance(value, shapely.Point) else value
+        if not isinstance(value, (str, bytes)):
             point = complex(x, y)
             if abs(point.real) <= MAX_COORDINATE and abs(point.imag) <= MAX_COORDINATE:
                 return point
@@ -76,16 +87,17 @@ def read_points(values: Any, name: str) -> Array:
     if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
         raise FootfallError(f"{name} must be a sequence of (x, y) points, not {brief(values)}")
     pairs = pairs.reshape(-1, 2)
-    bad = np.flatnonzero(~(np.abs(pairs) <= MAX_COORDINATE).all(axis=1))
-    if len(bad):
-        raise _out_of_range(f"point {bad[0]} of {name}", tuple(pairs[bad[0]].tolist()))
+    is_in_range = np.abs(pairs) <= MAX_COORDINATE
+    if np.count_nonzero(is_in_range) < pairs.size:
+        bad = is_in_range.all(axis=1).argmin()
+        raise _out_of_range(f"point {bad} of {name}", tuple(pairs[bad].tolist()))
     return as_points(pairs)
 
 
-def read_facings(degrees: ArrayLike, count: int) -> Array:
-    """Unit vectors, from one angle for everyone or one each."""
+def read_facings(degrees: ArrayLike, count: int) -> Array | complex:
+    """One unit vector for everyone, or one each."""
     if not is_several(degrees):
-        return np.full(count, cmath.rect(1, math.radians(number(degrees, "facing"))))
+        return cmath.rect(1, math.radians(number(degrees, "facing")))
     angles = one_each(as_array(degrees, float, "facing"), count, "facing")
     number(np.abs(angles).max(initial=0.0).item(), "facing")
     directions: Array = np.exp(1j * np.radians(angles))

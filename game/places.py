@@ -10,12 +10,14 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.errors import FootfallError
+from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
 from footfall.game.arguments import (
     Point,
     PointLike,
     Shape,
     is_point,
+    read_area,
     read_geometry,
     read_point,
     unknown,
@@ -61,6 +63,13 @@ def spots_of(place: Any, markers: Mapping[str, Any]) -> list[complex | BaseGeome
     elif hasattr(place, "position"):
         place = place.position
     return [read_point(place, "a place") if is_point(place) else read_geometry(place, "a place")]
+
+
+def area_of(place: Any, markers: Mapping[str, Any], name: str) -> Area:
+    marker = markers.get(place) if isinstance(place, str) else None
+    if isinstance(marker, shapely.Polygon):  # it was checked when it was added
+        return marker
+    return read_area(spots_of(place, markers)[0], name)
 
 
 def centre_of(place: Any, markers: Mapping[str, Any]) -> complex:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -47,7 +47,7 @@ from footfall.game.handles.setbacks import Setbacks
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
-from footfall.game.places import spots_of
+from footfall.game.places import area_of
 from footfall.game.questions import Questions
 from footfall.game.saving import reading, snapshots, twins, writing
 from footfall.game.saving.classes import Classes
@@ -118,7 +118,6 @@ class Simulation(Questions, Showing, Traffic):
         )
         self._threads = workers.size
         self.seed = whole(seed, "seed")
-        self.metrics: dict[str, Any] = {}
         self._engine = Engine(
             graphs_of(level, graph, cell),
             positive(tick_rate, "tick_rate"),
@@ -129,17 +128,27 @@ class Simulation(Questions, Showing, Traffic):
         )
         self._directory = Directory(self._engine, Agent)
         self._set_the_stage()
+        self._origin = level.copy()
+        self._begin()
+
+    def _begin(self) -> None:
+        """What is outside the engine, and starts afresh with each run."""
         self.rng = self._engine.rng
+        self.metrics: dict[str, Any] = {}
         self.expect = Expectations(self._engine.clock, Setbacks(self._directory))
         self._engine.after_tick.append(self.expect._check)
-        self._origin, self._level = level.copy(), level.copy()
-        self._level._is_a_simulations = True
         self._stopped = False
 
     @property
     def level(self) -> Level:
         """The level as it was at the start. Changing it changes nothing else, and warns."""
         return self._level
+
+    @cached_property
+    def _level(self) -> Level:
+        level = self._origin.copy()
+        level._is_a_simulations = True
+        return level
 
     # Time
 
@@ -206,8 +215,8 @@ class Simulation(Questions, Showing, Traffic):
             "mass": mass,
         }
         build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
-        (row,) = spawn_agents(self._engine, point, components, build, facing, copies=False)
-        entity = self._engine.agents[ENTITIES].item(row)
+        rows = spawn_agents(self._engine, point, components, build, facing, copies=False)
+        entity = self._engine.agents[ENTITIES].item(rows.item())
         if name is not None:
             self._directory.register.names[entity] = name
         return self._directory.agent(entity)
@@ -255,7 +264,7 @@ class Simulation(Questions, Showing, Traffic):
         engine, area = self._engine, None
         count, radius = whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         if within is not None:
-            area = read_area(spots_of(within, self.level.markers)[0], "within")
+            area = area_of(within, self.level.markers, "within")
         engine.command()
         return as_pairs(free_spots(engine.space, self.rng, count, area, radius, rule_of(access)))
 

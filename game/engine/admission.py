@@ -10,12 +10,16 @@ from footfall.components import Access, Body, Columns, Crate, Doorway, Position,
 from footfall.components.access import Rule, check_gait_count, rule_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
+from footfall.components.senses import Filter
 from footfall.game.engine.filters import Filters
 from footfall.game.engine.stations import Station
 from footfall.systems.navigation.graphs.cache import GraphCache
 
 F = TypeVar("F", bound=Callable[..., Any])
-_CLASSES_KEPT = 1024
+_CLASSES_KEPT, _RADII_KEPT = 1024, 16
+_NO_RADII = np.zeros(0)
+_SIMPLE_VALUES = int, float, str, np.number
+_FIXTURES = Crate, Doorway
 
 
 def _remembered(function: F) -> F:
@@ -54,26 +58,29 @@ def make_an_agent(keys: Iterable[type]) -> bool:
 class Admission:
     def __init__(self, filters: Filters, graphs: GraphCache) -> None:
         self._filters, self._graphs = filters, graphs
+        self._passed: set[tuple[object, ...]] = set()  # radii, each with what it was judged on
 
     def check(self, components: Sequence[Any]) -> None:
         """For components that are about to be given to agents."""
+        only: list[Filter] = []
         for component in components:
             check_is_component(component)
             if isinstance(component, Body):
-                self._graphs.check(component.radius)
-            if isinstance(component, Access):
+                self._check_radius(component.radius)
+            elif isinstance(component, Access):
                 radii = next((each.radius for each in components if isinstance(each, Body)), None)
                 self.check_rule(rule_of(component), radii)
-        self._filters.check(
-            each for vision in components if isinstance(vision, Vision) for each in vision.only
-        )
+            elif isinstance(component, Vision):
+                only += component.only
+        if only:
+            self._filters.check(only)
 
     def check_rule(self, rule: Rule, radii: Array | float | None = None) -> None:
         """For bodies of these radii; by default, of the sizes that there are."""
         graphs = self._graphs
         check_gait_count(graphs.space.store, rule)
         graphs.check_gait(
-            rule.graph_gait, np.array(graphs.foresee(np.zeros(0))[0]) if radii is None else radii
+            rule.graph_gait, np.array(graphs.foresee(_NO_RADII)[0]) if radii is None else radii
         )
 
     def check_change(self, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
@@ -95,12 +102,24 @@ class Admission:
         elif make_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
             raise FootfallError("an agent needs a Position itself; a subclass is another component")
 
+    def _check_radius(self, radius: Array | float) -> None:
+        graphs = self._graphs
+        if isinstance(radius, np.ndarray):
+            graphs.check(radius)
+            return
+        case = radius, graphs.space.plan, *graphs.foresee(_NO_RADII)[0]
+        if case not in self._passed:
+            graphs.check(radius)
+            if len(self._passed) == _RADII_KEPT:
+                self._passed.clear()
+            self._passed.add(case)
+
 
 def check_is_component(component: object) -> None:
     if isinstance(component, type):
         name = component.__name__
         raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
-    if isinstance(component, int | float | str | np.number):
+    if isinstance(component, _SIMPLE_VALUES):
         raise FootfallError(
             f"{brief(component)} is not a component; give radius= and speed= by name"
         )
@@ -112,7 +131,7 @@ def _check_is_not_a_fixture(component: object) -> None:
         raise FootfallError(
             "only the simulation gives out a Station, with a source, sink or counter"
         )
-    if isinstance(component, Crate | Doorway):
+    if isinstance(component, _FIXTURES):
         raise FootfallError(
             f"only the simulation gives out a {type(component).__name__}; "
             "use sim.add_obstacle or level.add_door"
@@ -122,5 +141,9 @@ def _check_is_not_a_fixture(component: object) -> None:
 def _check_fits_its_tables(key: type, component: object) -> None:
     if issubclass(key, Columns | Doorway | Station) and not isinstance(component, key):
         raise FootfallError(f"{brief(component)} is no {key.__name__}, so cannot be added as one")
+    check_has_single_values(component)
+
+
+def check_has_single_values(component: object) -> None:
     if isinstance(component, Columns) and np.ndarray in map(type, component._own.values()):
         raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")

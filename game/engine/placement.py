@@ -1,16 +1,16 @@
 """Where agents may be put: checks on given points, and random free ones."""
 
-from dataclasses import dataclass
-from itertools import compress
+from itertools import combinations, compress
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import Rule
-from footfall.components.body import bodies_of
+from footfall.components.body import Body, bodies_of
 from footfall.components.errors import FootfallError
-from footfall.components.records import POINT, Array, as_pairs, as_points
+from footfall.components.records import POINT, Array, as_pairs
 from footfall.game.arguments import show
 from footfall.game.levels.blueprint import within_bounds
 from footfall.systems.spatial.frames import Box, padded
@@ -19,6 +19,8 @@ from footfall.systems.spatial.space import Space
 _ROUNDS = 40
 _MAX_BATCH = 500_000
 _SATURATED = 0.1
+_FEW_PAIRS = 10_000  # trying them all is quicker than building a tree
+_HANDFUL = 12
 _LATTICE_SLACKS = (1.4, 1.3, 1.2, 1.1, 1.05, 1.001)
 
 
@@ -27,11 +29,9 @@ def check_on_floor(space: Space, points: Array, action: str, rule: Rule) -> None
 
     Being too near one is allowed, and so is ground that it may not enter: it is moved clear.
     """
-    bad = np.flatnonzero(
-        ~np.isfinite(space.footing(points, 0.0, space.walls_for(rule, fenced=False)))
-    )
-    if len(bad):
-        point = complex(points[bad[0]])
+    is_on_floor = np.isfinite(space.footing(points, 0.0, space.walls_for(rule, fenced=False)))
+    if np.count_nonzero(is_on_floor) < len(points):
+        point = complex(points[is_on_floor.argmin()])
         raise FootfallError(f"cannot {action} at {show(point)}: {_what_is_at(space, point)}")
 
 
@@ -63,10 +63,13 @@ def free_spots(
 ) -> Array:
     """If there is no room, it raises and leaves `rng` as it was."""
     agents, state = space.store.agents, rng.bit_generator.state
-    bodies, rows = bodies_of(agents), agents.everyone().rows
-    scatterer = Scatterer(
-        space, rng, within, radius, rule, bodies.at[rows], bodies.build["radius"][rows]
+    bodies = bodies_of(agents)
+    rows, box = (
+        bodies.entities.nonzero()[0],
+        space.floor_bounds if within is None else within.bounds,
     )
+    taken = bodies.at[rows], agents.column(Body.radius.column)[rows]
+    scatterer = Scatterer(space, rng, within, box, radius, rule, *taken)
     try:
         return scatterer.scatter(count)
     except FootfallError:
@@ -74,20 +77,20 @@ def free_spots(
         raise
 
 
-@dataclass(frozen=True)
-class Scatterer:
+class Scatterer(NamedTuple):
     """Random spots for discs, clear of walls, crates, the bodies in `taken` and each other."""
 
     space: Space
     rng: np.random.Generator
     within: BaseGeometry | None
+    box: Box  # round all the ground that may be free
     radius: float
     rule: Rule
     taken: Array  # their centres ...
     taken_radii: Array
 
     def scatter(self, count: int) -> Array:
-        left, bottom, right, top = padded(self._box, self.radius)
+        left, bottom, right, top = padded(self.box, self.radius)
         if count * np.pi * self.radius**2 <= (right - left) * (top - bottom):
             for method in (self._by_darts, self._by_lattice):
                 if len(spots := method(count)) >= count:
@@ -97,12 +100,6 @@ class Scatterer:
             "ask for fewer, or for a smaller radius"
         )
 
-    @property
-    def _box(self) -> Box:
-        if self.within is not None:
-            return self.within.bounds
-        return self.space.floor_bounds
-
     def _by_darts(self, count: int) -> Array:
         """Throws darts, until too many of those that hit free ground hit an earlier dart."""
         found, hit_rate = np.zeros(0, POINT), 0.5
@@ -111,19 +108,26 @@ class Scatterer:
             if not missing:
                 break
             throws = min(int(1.2 * missing / hit_rate) + 64, _MAX_BATCH)
-            hits = self._free(
-                as_points(self.rng.uniform(self._box[:2], self._box[2:], (throws, 2)))
-            )
+            hits = self._free(self._darts(throws))
             hit_rate, hits = max(len(hits) / throws, hit_rate / 4), hits[: 2 * missing + 64]
-            fresh = clear_of(hits, self.radius, found, np.full(len(found), self.radius))
-            found = np.concatenate([found, apart(fresh, self.radius)[:missing]])
+            fresh = hits
+            if len(found):
+                fresh = clear_of(hits, self.radius, found, np.full(len(found), self.radius))
+            found = np.concatenate([found, _first_apart(fresh, self.radius, missing)])
             if len(fresh) < _SATURATED * len(hits) or (throws == _MAX_BATCH and not len(hits)):
                 break
         return found
 
+    def _darts(self, count: int) -> Array:
+        """What `rng.uniform` would give, without its slow checks on the limits."""
+        left, bottom, right, top = self.box
+        shares = self.rng.random((count, 2))
+        shares *= right - left, top - bottom
+        return shares.view(POINT).ravel() + complex(left, bottom)
+
     def _by_lattice(self, count: int) -> Array:
         """Darts cover at most 55% of the ground. A shaken honeycomb gets to 90%."""
-        left, bottom, right, top = self._box
+        left, bottom, right, top = self.box
         for slack in _LATTICE_SLACKS:
             pitch = 2 * self.radius * slack
             if (right - left) * (top - bottom) >= _MAX_BATCH * 4 * pitch**2:
@@ -147,9 +151,10 @@ class Scatterer:
 
 
 def clear_of_crates(space: Space, spots: Array, radius: float) -> Array:
-    obstacles, pairs = space.obstacles, as_pairs(spots)
+    obstacles = space.obstacles
     if not (obstacles.crates and len(spots)):
         return spots
+    pairs = as_pairs(spots)
     # Moving a shape into place is slow, so only those whose boxes come near are.
     boxes = shapely.bounds([form.shape for form in obstacles.crates.values()])
     at = as_pairs(obstacles.index().table["at"][: len(boxes)])
@@ -168,10 +173,27 @@ def _close_pairs(these: Array, those: Array, distance: float) -> Array:
 def clear_of(spots: Array, radius: float, others: Array, radii: Array) -> Array:
     if not len(others):
         return spots
+    if len(spots) * len(others) <= _FEW_PAIRS:
+        clear: Array = spots[~(np.abs(spots - others[:, None]) < radius + radii[:, None]).any(0)]
+        return clear
     spot, other = _close_pairs(spots, others, radius + radii.max())
     return np.delete(spots, spot[np.abs(spots[spot] - others[other]) < radius + radii[other]])
 
 
 def apart(spots: Array, radius: float) -> Array:
+    """Those that touch no earlier one."""
+    if 0 < len(spots) ** 2 <= _FEW_PAIRS:
+        first_touched = (np.abs(spots[:, None] - spots) <= 2 * radius).argmax(axis=1)
+        kept: Array = spots[first_touched == np.arange(len(spots))]
+        return kept
     earlier, later = _close_pairs(spots, spots, 2 * radius)
     return np.delete(spots, later[earlier < later])
+
+
+def _first_apart(spots: Array, radius: float, count: int) -> Array:
+    """A handful are seldom near each other, and then the rest need no look."""
+    if count <= _HANDFUL:
+        pairs = combinations(spots[:count].tolist(), 2)
+        if all(abs(one - other) > 2 * radius for one, other in pairs):
+            return spots[:count]
+    return apart(spots, radius)[:count]

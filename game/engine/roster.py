@@ -4,13 +4,15 @@ import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
+from weakref import ref
 
 import esper
 import numpy as np
 
-from footfall.components import Columns, Intent, Velocity, Vision
-from footfall.components.body import LIVES
+from footfall.components import Body, Columns, Intent, Position, Velocity, Vision
+from footfall.components.body import ESSENTIALS, LIVES
 from footfall.components.errors import FootfallError
+from footfall.components.records import Array
 from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
 from footfall.components.tables import Rows
@@ -31,7 +33,7 @@ class Cast(NamedTuple):
 
 
 class Roster:
-    """Footfall's own commands make esper calls too, so every component comes in by `catch_up`."""
+    """Footfall's own commands make esper calls too, and are taken in as anyone else's are."""
 
     def __init__(self, world: World, store: Store, graphs: GraphCache) -> None:
         self._world, self._store = world, store
@@ -47,12 +49,23 @@ class Roster:
     def components_of(self, entity: int) -> dict[type, Any]:
         return self._held.get(entity, {})
 
-    def create(self, kits: Iterable[Sequence[Any]]) -> list[int]:
-        """Make an entity for each set of components, which have been checked."""
+    def enlist(self, kits: Sequence[Sequence[Any]]) -> Array:
+        """Make an agent for each set of extra components, which have been checked.
+
+        Returns their rows, for the caller to fill in each `Position` and `Body` and displace them.
+        """
+        self.catch_up()
+        self._store.before_change()
+        agents, filters, self._stamp = self._store.agents, len(self._filters.bits), object()
+        agents.reserve(len(kits))
         with self._world:
-            entities = [esper.create_entity(*components) for components in kits]
-            self._take_in(are_checked=True)
-        return entities
+            entities = [self._enlist(agents, extras) for extras in kits]
+        self._world.changed.clear()
+        rows = np.array([*map(agents.row_of.__getitem__, entities)], np.int64)
+        for kind in ESSENTIALS:
+            agents.mark(kind, rows, True)
+        self._retag(entities, filters)
+        return rows
 
     def create_fixture(self, component: object) -> int:
         with self._world:
@@ -87,6 +100,25 @@ class Roster:
             for entity in entities:
                 self._world.delete(entity)
             self.catch_up()
+
+    def dismiss_all(self) -> None:
+        """Delete every entity and call no hook, for when the whole store is about to be reset."""
+        arrays = [
+            ref(component)
+            for held in self._held.values()
+            for component in held.values()
+            if isinstance(component, Columns)
+        ]
+        self._held.clear()
+        self._stamp = object()
+        with self._world:
+            esper.clear_database()
+        self._world.changed.clear()
+        for reference in arrays:
+            if (component := reference()) is not None:  # someone else holds it
+                component._detach()
+        self._store.agents.release_all()
+        self._store.others.release_all()
 
     def catch_up(self) -> None:
         """Take in plain esper calls. A change that cannot stand is undone, and then raises."""
@@ -157,10 +189,23 @@ class Roster:
                 self._undo(entity)
             self._refit(entity)
         world.changed.clear()
-        if self._filters.bits:
-            self._tag(staying if len(self._filters.bits) == filters else self._store.agents.row_of)
+        self._retag(staying, filters)
         if objections:
             raise objections[0]
+
+    def _enlist(self, agents: Rows, extras: Sequence[Any]) -> int:
+        """`_refit` would do, but most of its work is in finding out what is known here."""
+        row = agents.next_row
+        place, body = Position._showing(agents, row), Body._showing(agents, row)
+        velocity, intent = Velocity._showing(agents, row), Intent._showing(agents, row)
+        entity: int = esper.create_entity(place, body, *extras, velocity, intent)
+        agents.take(entity)
+        self.lives = agents[LIVES][row] = self.lives + 1
+        held = self._held[entity] = {Position: place, Body: body}
+        for key in dict.fromkeys(map(type, extras)):
+            self._fit(agents, entity, key, self._world.components_of(entity)[key])
+        held[Velocity], held[Intent] = velocity, intent
+        return entity
 
     def _reserve_rows(self, entities: list[int]) -> None:
         """Growing once is quicker than growing a row at a time."""
@@ -238,8 +283,10 @@ class Roster:
                 component._detach()
         home.release(entity)
 
-    def _tag(self, entities: Iterable[int]) -> None:
-        agents = self._store.agents
-        for entity in entities:
-            if (row := agents.row_of.get(entity)) is not None:
-                agents[TAGS][row] = self._filters.tags_of(self._held[entity].values())
+    def _retag(self, changed: Iterable[int], filters_before: int) -> None:
+        """A new filter may apply to anyone."""
+        agents, filters = self._store.agents, self._filters
+        if filters.bits:
+            for entity in changed if len(filters.bits) == filters_before else agents.row_of:
+                if (row := agents.row_of.get(entity)) is not None:
+                    agents[TAGS][row] = filters.tags_of(self._held[entity].values())

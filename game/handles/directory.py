@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Generic, NamedTuple, Self, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
+
+import numpy as np
 
 from footfall.components.body import LIVES, Bodies, bodies_of
 from footfall.components.errors import FootfallError, brief
@@ -163,6 +165,16 @@ class Directory(Generic[A]):
             if revived := self._departed.pop(self._life_of(entity), None):
                 self._living[entity], revived._remains = revived, None
 
+    def dismiss_all(self) -> None:
+        """Before every agent goes at once: the handles that anyone holds become dead ones."""
+        handles, rows = list(map(ref, self._living.values())), self.engine.agents.row_of
+        self._living.clear()
+        for handle in handles:
+            if (agent := handle()) is not None:
+                self._living[agent.entity] = agent
+                self._keep_remains(agent.entity, rows[agent.entity])
+        self.just_left.clear()
+
     def _life_of(self, entity: int) -> int:
         agents = self.engine.agents
         life: int = agents[LIVES].item(agents.row_of[entity])
@@ -180,9 +192,10 @@ class Directory(Generic[A]):
 
     def _keep_remains(self, entity: int, row: int) -> None:
         engine, serial = self.engine, self.engine.itinerary.serial_of(row)
+        rows = np.array([row])
         self.just_left.pop(entity, None)  # so that they stay in order of leaving
         remains = self.just_left[entity] = Remains(
-            Bodies(*[table[row : row + 1].copy() for table in bodies_of(engine.agents)]),
+            Bodies._make([table.take(rows) for table in bodies_of(engine.agents)]),
             engine.roster.components_of(entity),
             engine.itinerary.outcomes.claim(serial) if serial else None,
             self.register.names.pop(entity, None),

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from footfall.components import Body, Columns, Crate, Doorway, Position
+from footfall.components import Body, Columns, Crate, Doorway, Position, Team
 from footfall.components.body import ESSENTIALS
 from footfall.components.errors import FootfallError, brief
 from footfall.game.engine.admission import role_of
@@ -95,15 +95,16 @@ def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type
 
 def copies_of(engine: Engine, components: Sequence[Any], count: int) -> list[Sequence[Any]]:
     """A set of components for each of `count` entities. An array field gives each its own value."""
-    columns = [
-        each._copies(count) if isinstance(each, Columns) else _deep_copies(engine, each, count)
-        for each in components
-    ]
+    columns = [_copies(engine, component, count) for component in components]
     return list(zip(*columns, strict=True)) if columns else [()] * count
 
 
-def _deep_copies(engine: Engine, component: object, count: int) -> list[object]:
+def _copies(engine: Engine, component: object, count: int) -> Sequence[object]:
     """Handles in it go on naming what they did."""
+    if isinstance(component, Columns):
+        return component._copies(count)
+    if type(component) is Team and type(component.name) is str:
+        return [component] * count  # it is frozen
     memo = engine.memo_for(engine)
     try:
         return [copy.deepcopy(component, memo.copy()) for _ in range(count)]

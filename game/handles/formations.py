@@ -46,7 +46,7 @@ def form_up(
     radii, starts = bodies.build["radius"][rows], bodies.at[rows]
     gap = _read_spacing(spacing, 2 * radii.max(initial=0.0))
     offsets, options = _offsets(formation, len(rows), gap), _points_of(engine, place)
-    way = None if facing is None else complex(read_facings(facing, 1)[0])
+    way = None if facing is None else complex(np.ravel(read_facings(facing, 1))[0])
     if not len(rows):
         return start_moves(engine, rows, OnePointEach(starts), *terms)
     # The slots have to suit whoever is hardest to place.

@@ -1,5 +1,7 @@
 """Lidar, for one agent or a group."""
 
+from functools import lru_cache
+
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.components.records import Array
@@ -8,6 +10,8 @@ from footfall.systems.probing.bearings import fan_of
 
 MAX_RAYS = 4096  # for each agent
 MAX_READINGS = 20_000_000  # in one call, which is 160 MB
+
+_kept_fan = lru_cache(16)(fan_of)
 
 
 def scan(engine: Engine, rows: Array, rays: int, reach: float, fov: float) -> Array:
@@ -19,4 +23,4 @@ def scan(engine: Engine, rows: Array, rays: int, reach: float, fov: float) -> Ar
             f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
             f"{count:,} rays; ask for a slice of the group at a time"
         )
-    return engine.prober.scan(rows, fan_of(count, reach, fov))
+    return engine.prober.scan(rows, _kept_fan(count, reach, fov))

@@ -13,7 +13,7 @@ from footfall.components.errors import number
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES
 from footfall.components.travel import REASON_TEXTS, Reason, Status
-from footfall.game.arguments import as_pair, read_flag
+from footfall.game.arguments import as_pair, is_plain_pair, read_flag, read_point
 from footfall.game.engine.core import Engine
 from footfall.game.handles.directory import AgentHandle, row_in
 from footfall.game.places import Nearest, resolve
@@ -45,9 +45,11 @@ class Move(Interruptible):
 
     __slots__ = ("_claim", "_engine", "_entity", "_serial")
 
-    def __init__(self, engine: Engine, entity: int, serial: int) -> None:
+    def __init__(
+        self, engine: Engine, entity: int, serial: int, claim: Claim | None = None
+    ) -> None:
         self._engine, self._entity, self._serial = engine, entity, serial
-        self._claim = engine.itinerary.outcomes.claim(serial)
+        self._claim = claim or engine.itinerary.outcomes.claim(serial)
 
     @property
     def status(self) -> MoveStatus:
@@ -148,15 +150,20 @@ class Leader(NamedTuple):
     agent: AgentHandle
 
 
+def start_move(engine: Engine, row: int, place: Any, within: float | None, partial: bool) -> Move:
+    if not is_plain_pair(place):
+        return start_moves(engine, np.array([row]), place, within, partial)[0]
+    terms = _read_terms(within, partial)
+    claim = engine.itinerary.send(row, read_point(place, "a place"), *terms)
+    return Move(engine, engine.agents[ENTITIES].item(row), claim.first, claim)
+
+
 def start_moves(
     engine: Engine, rows: Array, place: Any, within: float | None, partial: bool
 ) -> Moves:
     """The place is worked out for everyone before anyone is told of it."""
     itinerary, entities = engine.itinerary, engine.agents[ENTITIES][rows]
-    terms = (
-        0.0 if within is None else number(within, "within", least=0),
-        read_flag(partial, "partial"),
-    )
+    terms = _read_terms(within, partial)
     if not _is_choice_of_agents(place):
         return Moves(engine, entities, itinerary.give(rows, _goal_of(engine, place, rows), *terms))
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
@@ -166,6 +173,11 @@ def start_moves(
     for index, goal in enumerate(goals):
         itinerary.give(rows[index : index + 1], goal, *terms)
     return Moves(engine, entities, claim)
+
+
+def _read_terms(within: float | None, partial: bool) -> tuple[float, bool]:
+    distance = 0.0 if within is None else number(within, "within", least=0)
+    return distance, read_flag(partial, "partial")
 
 
 def _goal_of(engine: Engine, place: Any, rows: Array) -> Goal:

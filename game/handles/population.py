@@ -1,33 +1,39 @@
 """Putting agents into a simulation, and taking things out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components import Access, Body, Pedestrian, Position
-from footfall.components.access import Rule, rule_of
-from footfall.components.body import ESSENTIALS, MOTION
+from footfall.components import Access, Body, Pedestrian
+from footfall.components.access import PLAIN, Rule, rule_of
+from footfall.components.body import ESSENTIALS, MOTION, bodies_of
 from footfall.components.errors import FootfallError, brief
+from footfall.components.fields import one_each
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.people import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array
 from footfall.game.arguments import read_facings
+from footfall.game.engine.admission import check_has_single_values
 from footfall.game.engine.core import Engine
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import copies_of
 from footfall.game.handles.fixtures import Fixture
 from footfall.game.handles.groups import Group
-from footfall.systems.navigation.sizes import planned_radii
+from footfall.systems.navigation.sizes import SizeClasses, planned_radii
 
 
 class _Usual(float):
     """A default that can be told from the same number given on purpose."""
 
 
-USUAL_RADIUS, USUAL_SPEED = _Usual(0.3), _Usual(1.4)
+USUAL_RADIUS, USUAL_SPEED = _Usual(Body.radius.default), _Usual(Body.speed.default)
+# The arguments of `spawn` as they are when left out, which need no checking.
+_USUAL = {name: field.default for name, field in Body._fields.items()}
+_USUAL |= {"radius": USUAL_RADIUS, "speed": USUAL_SPEED}
 _DRAWS = {"radius": adult_radii, "speed": adult_speeds}
 
 
@@ -44,32 +50,30 @@ def spawn_agents(
 
     Without `copies`, the one agent gets the very components given.
     """
-    count, roster, body = len(points), engine.roster, check_newcomers(engine, components, build)
-    draws = _draws_for(components, build)
+    count, body = len(points), check_newcomers(engine, components, build)
+    is_pedestrian = _has_pedestrian(components)
     check_on_floor(engine.space, points, "spawn", rule_among(components))
-    facings, bodies = read_facings(facing, count), body._copies(count)
-    if not copies:
-        roster.admission.check_change({}, {type(each): each for each in components})
+    facings, figures = read_facings(facing, count), _figures_of(body, count)
+    for component in () if copies else components:
+        check_has_single_values(component)
     extras = copies_of(engine, components, count) if copies else [components]
     # Nothing can go wrong from here on.
-    is_pedestrian = any(isinstance(each, Pedestrian) for each in components)
-    engine.navigation.sizes.enrol(planned_radii(np.broadcast_to(body.radius, count), is_pedestrian))
-    for name, draw in draws.items():
-        for own, value in zip(bodies, draw(engine.rng, count).tolist(), strict=True):
-            own._own[name] = value
-    places = (Position._holding({"x": at.real, "y": at.imag}) for at in points.tolist())
-    entities = roster.create(
-        (place, own, *more) for place, own, more in zip(places, bodies, extras, strict=True)
-    )
-    rows = np.array([engine.agents.row_of[entity] for entity in entities], np.int64)
-    engine.agents[MOTION]["facing"][rows] = facings
+    _enrol(engine.navigation.sizes, figures["radius"], count, is_pedestrian)
+    if is_pedestrian:
+        figures |= {name: draw(engine.rng, count) for name, draw in _draws_for(build).items()}
+    rows, agents = engine.roster.enlist(extras), engine.agents
+    for name, values in figures.items():
+        agents.column(Body._fields[name].column)[rows] = values
+    bodies_of(agents).at[rows], agents.column((MOTION, "facing"))[rows] = points, facings
+    if count:
+        engine.upsets.displace(rows)
     return rows
 
 
 def check_newcomers(engine: Engine, components: Sequence[Any], build: Mapping[str, Any]) -> Body:
     """Gives their `Body`, at its broadest if the radius is to be drawn."""
-    body = Body(**build)
-    if "radius" in _draws_for(components, build):
+    body = Body(**{name: value for name, value in build.items() if value is not _USUAL[name]})
+    if _has_pedestrian(components) and "radius" in _draws_for(build):
         body.radius = SHOULDERS  # whose graph serves them all
     engine.command()
     engine.roster.admission.check([body, *components])
@@ -85,19 +89,43 @@ def check_are_extras(components: Sequence[Any]) -> None:
 
 
 def rule_among(components: Sequence[Any]) -> Rule:
-    return rule_of(next((each for each in reversed(components) if isinstance(each, Access)), None))
+    for component in reversed(components):
+        if isinstance(component, Access):
+            return rule_of(component)
+    return PLAIN
 
 
-def _draws_for(components: Sequence[Any], build: Mapping[str, Any]) -> dict[str, Any]:
+def _has_pedestrian(components: Sequence[Any]) -> bool:
+    return any(map(isinstance, components, repeat(Pedestrian)))
+
+
+def _draws_for(build: Mapping[str, Any]) -> dict[str, Any]:
     """What a pedestrian has not been given."""
-    if not any(isinstance(each, Pedestrian) for each in components):
-        return {}
     left_out = [name for name in _DRAWS if isinstance(build.get(name, USUAL_SPEED), _Usual)]
     return {name: _DRAWS[name] for name in left_out}
 
 
+def _figures_of(body: Body, count: int) -> dict[str, Any]:
+    """The fields that a blank row does not hold already, each with one value or `count`."""
+    return {
+        name: one_each(value, count, name) if type(value) is np.ndarray else value
+        for name, value in body._own.items()
+        if type(value) is np.ndarray or value or name == "radius"
+    }
+
+
+def _enrol(sizes: SizeClasses, radii: Array | float, count: int, is_pedestrian: bool) -> None:
+    if isinstance(radii, np.ndarray):
+        sizes.enrol(planned_radii(radii, is_pedestrian))
+    elif count:
+        sizes.enrol_alike(radii, is_pedestrian)
+
+
 def remove_things(engine: Engine, things: object) -> None:
     engine.command()
+    if isinstance(things, Agent) and things._engine is engine:
+        remove_entities(engine, [things.entity] * things.alive)
+        return
     agents: list[int] = []
     fixtures: list[int] = []
     walls: list[Wall] = []

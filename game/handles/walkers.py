@@ -14,7 +14,7 @@ from footfall.game.arguments import Point, PointLike, as_pair, read_point
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.directory import AgentHandle, row_in
 from footfall.game.handles.lidar import scan
-from footfall.game.handles.moves import Move, start_moves
+from footfall.game.handles.moves import Move, start_move
 from footfall.game.places import Place, centre_of
 from footfall.systems.movement.facing import set_facings, turn_heads
 
@@ -145,9 +145,7 @@ class Walker(AgentHandle):
         It arrives at the place, or `within` metres of it. With `partial`, an unreachable place
         gives way to the nearest reachable point.
         """
-        return start_moves(
-            self._engine, np.array([self._row_to_command()]), place, within, partial
-        )[0]
+        return start_move(self._engine, self._row_to_command(), place, within, partial)
 
     def drive(self, velocity: PointLike) -> None:
         """Walk at this velocity, capped at its speed, until the next `drive`, `go_to` or `stop`.

@@ -12,6 +12,7 @@ from footfall.game.arguments import unknown
 from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
+from footfall.game.scripting.scheduler import Recipe
 from footfall.game.simulation import Simulation
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
@@ -69,6 +70,20 @@ class Scenario:
                 f"the level of scenario {self.name} is {brief(source)}, not a Level"
             )
         return source
+
+    def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> None:
+        """In the simulation's own esper world. An `async` scenario starts with the first tick."""
+        if inspect.iscoroutine(story := self.function(sim, **values)):
+            sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
+
+
+def take_overrides(scenario: Scenario, settings: dict[str, Any]) -> dict[str, Any]:
+    """Move the level, the length and the options of `Simulation` out of `settings`."""
+    return {
+        name: settings.pop(name)
+        for name in ("level", "seconds", *SIMULATION_OPTIONS)
+        if name in settings and name not in scenario.parameters
+    }
 
 
 def _called_with(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:

@@ -1,6 +1,5 @@
 """One run of a scenario, and its result."""
 
-import inspect
 import os
 import shlex
 import time
@@ -17,12 +16,11 @@ from footfall.components.errors import number
 from footfall.game.files import as_path
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.recording.writing import Recorder
-from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
+from footfall.game.runner.definitions import LevelSource, Scenario, take_overrides
 from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.results import Result, plain
 from footfall.game.scripting.expectations import Expectation, Verdict
-from footfall.game.scripting.scheduler import Recipe
 from footfall.game.simulation import Simulation
 
 
@@ -65,8 +63,7 @@ class Run:
             self.command_words += ["--seconds", f"{length:.12g}"]
         self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
         with self.sim.active():
-            if inspect.iscoroutine(story := scenario.function(self.sim, **self.values)):
-                self.sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
+            scenario.set_up(self.sim, self.values)
 
     @property
     def name(self) -> str:
@@ -193,12 +190,7 @@ def run_scenario(
     """
     found = find_scenario(scenario)
     record = None if "record" in found.parameters else settings.pop("record", None)
-    overrides = ("level", "seconds", *SIMULATION_OPTIONS)
-    options = {
-        name: settings.pop(name)
-        for name in overrides
-        if name in settings and name not in found.parameters
-    }
+    options = take_overrides(found, settings)
     if isinstance(options.get("level"), str | os.PathLike):
         options["level_words"] = ["--level", os.fspath(options["level"])]
     run = Run(found, settings, seed=seed, **options)

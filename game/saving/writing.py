@@ -112,7 +112,7 @@ def _every_component(engine: Engine) -> Iterator[tuple[Rows, int, type, Any]]:
 def _columns(
     batch: _Batch, members: list[Columns], shelf: Shelf, classes: Classes
 ) -> dict[str, Any]:
-    rows, stored = np.array([each._row for each in members]), members[0]._stored
+    rows, stored = np.array([each._row for each in members]), members[0]._kind._fields
     fields = {
         name: batch.home.column(stored[name].column)[rows]
         if name in stored

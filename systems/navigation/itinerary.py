@@ -7,11 +7,20 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.body import MAX_SPEED, bodies_of
+from footfall.components.body import MAX_SPEED, Body, bodies_of
 from footfall.components.records import NOBODY, Array, grown
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import ORDERS, ROUTES, SERIALS, WAYPOINT, Reason, Status, travel_of
+from footfall.components.travel import (
+    ORDERS,
+    PROGRESS,
+    ROUTES,
+    SERIALS,
+    WAYPOINT,
+    Reason,
+    Status,
+    travel_of,
+)
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.orders import COMMAND, cancel_moves, give_orders
 from footfall.systems.navigation.outcomes import Claim, OutcomeBook
@@ -21,6 +30,7 @@ from footfall.systems.system import Clock
 _BLANK_COMMAND = np.zeros(1, COMMAND)
 _BLANK_COMMAND["target"] = _BLANK_COMMAND["place"] = NOBODY
 _LEAST_WAYPOINTS = 1024
+_SPEED = Body.speed.column
 
 
 class Target(NamedTuple):
@@ -64,6 +74,7 @@ class Itinerary:
         self.plans = store.register("plans", Plans())
         self.outcomes = OutcomeBook()
         self.on_interrupt: Callable[[Array], None] = lambda rows: None
+        self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
 
     def give(self, rows: Array, goal: Goal, within: float, partial: bool) -> Claim:
         """Start moves, replacing any in progress."""
@@ -71,11 +82,15 @@ class Itinerary:
         commands["row"], commands["within"], commands["partial"] = rows, within, partial
         commands["is_immovable"] = bodies_of(self._agents).build["speed"][rows] == 0
         self._aim(commands, goal)
-        travel, serials = travel_of(self._agents), self._agents[SERIALS]
-        claim = self.outcomes.open(len(rows), serials)
-        self.on_interrupt(rows)
-        give_orders(travel, serials, commands, claim.first, self.outcomes.table, self._clock.tick)
-        return claim
+        return self._issue(rows, commands)
+
+    def send(self, row: int, goal: complex, within: float, partial: bool) -> Claim:
+        """As `give`, for one agent and a point, without the cost of making arrays."""
+        command = self._one_command[0]
+        command["row"] = self._one_row[0] = row
+        command["goal"], command["within"], command["partial"] = goal, within, partial
+        command["is_immovable"] = self._agents.column(_SPEED).item(row) == 0
+        return self._issue(self._one_row, self._one_command)
 
     def cancel(self, rows: Array, reason: Reason) -> None:
         self.on_interrupt(rows)
@@ -83,12 +98,15 @@ class Itinerary:
 
     def drive(self, rows: Array, velocities: Array | complex) -> None:
         """End their moves, and have them want these velocities until they are told otherwise."""
-        self.cancel(rows, Reason.DRIVEN)
+        agents = self._agents
+        is_driven = agents.column((ORDERS, "is_driven"))
+        if np.count_nonzero(is_driven[rows]) < len(rows):  # the driven have no move to end
+            self.cancel(rows, Reason.DRIVEN)
+            is_driven[rows] = True
         # Only its direction matters past the top speed, which is all that an `Intent` may hold.
         velocities = velocities * (MAX_SPEED / np.maximum(np.abs(velocities) * 1.001, MAX_SPEED))
-        travel = travel_of(self._agents)
-        travel.orders["is_driven"][rows], travel.progress["warping"][rows] = True, False
-        travel.progress["wanted"][rows] = bodies_of(self._agents).intent[rows] = velocities
+        agents.column((PROGRESS, "warping"))[rows] = False
+        agents.column((PROGRESS, "wanted"))[rows] = bodies_of(agents).intent[rows] = velocities
 
     def retire(self, entity: int, row: int) -> None:
         """Keep the outcome of the last move of an agent that is leaving."""
@@ -160,6 +178,13 @@ class Itinerary:
         room = max(3 * len(live), 2 * (len(plans.waypoints) - plans.written), _LEAST_WAYPOINTS)
         plans.waypoints, plans.written = grown(live, len(live) + room), len(live)
         plans.room = len(plans.waypoints)
+
+    def _issue(self, rows: Array, commands: Array) -> Claim:
+        travel, serials = travel_of(self._agents), self._agents[SERIALS]
+        claim = self.outcomes.open(len(rows), serials)
+        self.on_interrupt(rows)
+        give_orders(travel, serials, commands, claim.first, self.outcomes.table, self._clock.tick)
+        return claim
 
     def _aim(self, commands: Array, goal: Goal) -> None:
         at = bodies_of(self._agents).at

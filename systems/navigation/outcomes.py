@@ -4,7 +4,7 @@ Nothing in the run reads this, so it is not part of the store.
 """
 
 from typing import NamedTuple
-from weakref import WeakSet
+from weakref import ref
 
 import numpy as np
 
@@ -33,10 +33,11 @@ class OutcomeBook:
         self._room = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
         self.table = self._room  # the part in use
         self.next_serial = 1  # 0 is "no move yet"
-        self._claims: WeakSet[Claim] = WeakSet()
+        self._claims: set[ref[Claim]] = set()  # a `WeakSet` is slower to add to
 
     def claim(self, first: int, count: int = 1) -> Claim:
-        self._claims.add(claim := Claim(first, count))
+        claim = Claim(first, count)
+        self._claims.add(ref(claim, self._claims.discard))
         return claim
 
     def open(self, count: int, current: Array) -> Claim:
@@ -70,7 +71,8 @@ class OutcomeBook:
     def _make_room(self, count: int, current: Array) -> None:
         """Forget the moves that are over and unclaimed."""
         serials = self.table.serials
-        spans = [(claim.first, claim.first + claim.count) for claim in self._claims]
+        claims = filter(None, [each() for each in self._claims.copy()])
+        spans = [(claim.first, claim.first + claim.count) for claim in claims]
         firsts, ends = np.sort(np.array(spans, np.int64).reshape(-1, 2), axis=0).T
         is_claimed = firsts.searchsorted(serials, "right") > ends.searchsorted(serials, "right")
         is_kept = is_claimed | np.isin(serials, current)

@@ -45,6 +45,11 @@ class SizeClasses(State):
         are_few = len(distinct) <= _EXACT_RADII
         return np.array([self._enrol(radius, are_few) for radius in distinct.tolist()])[which]
 
+    def enrol_alike(self, radius: float, is_pedestrian: bool) -> None:
+        """Found the class of newcomers who are all of one size."""
+        is_adult = is_pedestrian and _SLIMMEST_GROWN <= radius <= SHOULDERS
+        self._enrol(SHOULDERS if is_adult else radius, True)
+
     def foresee(self, radii: Array) -> tuple[list[float], list[float]]:
         """The clearances that there are, and those that `enrol` would add."""
         trial = SizeClasses(self.clearances.copy())

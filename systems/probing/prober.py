@@ -12,7 +12,7 @@ from footfall.systems.jit.compiled import specialised
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.probing.bearings import Fan, fan_of
 from footfall.systems.probing.casting import BLANK, CAST, cast_all
-from footfall.systems.probing.fans import new_tray, scan_all
+from footfall.systems.probing.fans import Tray, new_tray, scan_all
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
 from footfall.systems.spatial.neighbours import Crowd, CrowdIndexer
@@ -25,10 +25,15 @@ _NOTHING = np.zeros(0, np.int64)
 class Prober:
     def __init__(self, space: Space, crowds: CrowdIndexer, workers: WorkerPool) -> None:
         self._space, self._crowds, self._workers = space, crowds, workers
+        self._seen: tuple[object, object, object] = None, None, None  # by `_solids`
 
     def solids(self) -> Solids:
         """As they stand now. Bodies are numbered on from their `count`."""
-        self._solids.catch_up()
+        space, seen = self._space, self._seen
+        plan, obstacles, doors = space.plan, space.obstacles.index(), space.doors
+        if plan is not seen[0] or obstacles is not seen[1] or doors != seen[2]:
+            self._solids.catch_up()
+            self._seen = plan, obstacles, doors
         return self._solids
 
     def scene(self, ignored: Array = _NOTHING, *, with_bodies: bool = True) -> Scene:
@@ -57,16 +62,23 @@ class Prober:
     def scan(self, rows: Array, fan: Fan) -> Array:
         """A line of distances for each of the agents in `rows`."""
         scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
-        facings = self._space.store.agents[MOTION]["facing"][rows]
+        facings = self._space.store.agents.column((MOTION, "facing"))[rows]
         turns = scene.crowd.places[rows].argsort()  # neighbours read the same memory
         arguments = scene, fan, np.array(rows, np.int64), facings
-        scan = self._scan
+        scan, trays = self._scan, self._trays
+        if out.size < _FAN_RAYS_PER_THREAD:
+            scan(*arguments, turns, trays[0], out)
+            return out
         self._workers.share(
-            lambda _, first, last: scan(*arguments, turns[first:last], new_tray(), out),
+            lambda worker, first, last: scan(*arguments, turns[first:last], trays[worker], out),
             len(rows),
             1 + _FAN_RAYS_PER_THREAD // len(fan.ways),
         )
         return out
+
+    @cached_property
+    def _trays(self) -> list[Tray]:
+        return [new_tray() for _ in range(self._workers.size)]
 
     @cached_property
     def _solids(self) -> Solids:

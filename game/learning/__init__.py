@@ -1,0 +1,1 @@
+"""Scenarios as environments for reinforcement learning."""
