@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from footfall.components.columns import Columns, Field
 from footfall.components.errors import number, positive, whole
 from footfall.components.fields import any_float
-from footfall.components.records import NOBODY, POINT, Array
+from footfall.components.records import NOBODY, POINT, Array, Ints, Points
 from footfall.components.tables import ENTITIES, Rows, column, table
 
 MAX_COORDINATE = 1e8  # m; beyond this a float is too coarse for the micrometre tolerances
@@ -86,6 +86,7 @@ class Body(Columns, is_role=True):
 
 
 ESSENTIALS = Position, Body, Velocity, Intent
+BUILD = Body.radius.column[0]
 
 # Movement writes these three.
 MOTION = table(
@@ -135,12 +136,12 @@ DISPLACED = column("displaced", np.bool_)  # moved or resized from outside since
 class Bodies(NamedTuple):
     """The tables that most kernels need, by row."""
 
-    entities: Array
-    at: Array
-    velocity: Array
-    intent: Array
-    build: Array  # the fields of `Body`
-    motion: Array
+    entities: Ints
+    at: Points
+    velocity: Points
+    intent: Points
+    build: Annotated[Array, BUILD]  # the fields of `Body`
+    motion: Annotated[Array, MOTION]
 
 
 def bodies_of(agents: Rows) -> Bodies:
@@ -151,5 +152,4 @@ def _gather(agents: Rows) -> Bodies:
     at, velocity, intent = (
         agents[kind.x.column[0]].view(POINT) for kind in (Position, Velocity, Intent)
     )
-    build = agents[Body.radius.column[0]]
-    return Bodies(agents[ENTITIES], at, velocity, intent, build, agents[MOTION])
+    return Bodies(agents[ENTITIES], at, velocity, intent, agents[BUILD], agents[MOTION])

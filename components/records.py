@@ -4,7 +4,7 @@ A point or vector is a complex number, x + yj: it adds and scales in one operato
 array of them is an (n, 2) array of floats in memory.
 """
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,14 @@ Record: TypeAlias = Any  # one element of a record array; kernels use its fields
 
 POINT = np.complex128
 NOBODY = -1  # in a field that holds a row, a node or another index
+
+# An array that is saved, or passed to a kernel, says what it holds: `Annotated[Array, kind]`, and
+# then its number of dimensions if that is not one. These are the usual ones.
+Points: TypeAlias = Annotated[Array, POINT]
+Floats: TypeAlias = Annotated[Array, np.float64]
+Flags: TypeAlias = Annotated[Array, np.bool_]
+Ints: TypeAlias = Annotated[Array, np.int64]
+SmallInts: TypeAlias = Annotated[Array, np.int32]
 
 
 def record(**fields: Any) -> np.dtype[np.void]:

@@ -1,7 +1,7 @@
 """Navigation state: what an agent was asked to do, and how far it has got."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -164,10 +164,10 @@ WAYPOINT = record(
 
 
 class Travel(NamedTuple):
-    orders: Array
-    tickets: Array
-    routes: Array
-    progress: Array
+    orders: Annotated[Array, ORDERS]
+    tickets: Annotated[Array, TICKETS]
+    routes: Annotated[Array, ROUTES]
+    progress: Annotated[Array, PROGRESS]
 
 
 def travel_of(agents: Rows) -> Travel:

@@ -11,6 +11,7 @@ import typer
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
 from footfall.game.cli import (
+    compiling,
     editing,
     exporting,
     levels,
@@ -19,11 +20,10 @@ from footfall.game.cli import (
     running,
     sweeping,
     viewing,
-    warming,
 )
 from footfall.game.cli.output import say, warn
 from footfall.game.scripting.awaiting import ScriptError
-from footfall.systems.jit.compiled import on_first_compile
+from footfall.systems.jit.waiting import tell_even_a_pipe
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -39,6 +39,7 @@ app.command("path")(paths.path)
 app.command("sweep")(sweeping.sweep)
 app.command("list")(running.list_scenarios)
 app.command("new")(running.new)
+app.command("compile")(compiling.compile_kernels)
 
 
 @app.callback(invoke_without_command=True)
@@ -78,5 +79,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
-    on_first_compile(warming.announce_and_help)
+    tell_even_a_pipe()
     sys.exit(execute(sys.argv[1:]))

@@ -1,7 +1,6 @@
 """`footfall path --compare`: the same queries on every kind of graph."""
 
 import json
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from footfall.game.cli.output import say, show_table
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder
 from footfall.game.simulation import Simulation
+from footfall.systems.jit.waiting import working_time
 from footfall.systems.navigation.graphs.drawing import GraphKind
 
 _RANDOM_QUERIES = 100
@@ -63,13 +63,13 @@ def _measure(
     if kind in (GraphKind.WAYPOINTS, GraphKind.ROOMS) and not getattr(level, kind):
         raise FootfallError("none are painted on this level; `footfall edit` paints them")
     Pathfinder(Level(2, 2), kind).find((1, 1), (1, 1))  # loading kernels is no part of the times
-    began = time.perf_counter()
+    began = working_time()
     finder = Pathfinder(level, kind, radius, cell=cell)
-    built = time.perf_counter()
+    built = working_time()
     paths = [finder.find(start, goal) for start, goal in queries]
     row = {
         "graph": kind.value,
-        "query_us": 1e6 * (time.perf_counter() - built) / len(queries),
+        "query_us": 1e6 * (working_time() - built) / len(queries),
         "build_ms": 1000 * (built - began),
         "nodes": finder.node_count,
         "memory_mb": _bytes_in(finder._planner.view.graph()) / 1e6,

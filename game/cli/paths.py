@@ -1,7 +1,6 @@
 """`footfall path`."""
 
 import json
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +15,7 @@ from footfall.game.levels.formats.movingai import read_queries
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder
 from footfall.game.runner.results import plain
+from footfall.systems.jit.waiting import working_time
 
 _LINES_SHOWN = 10
 
@@ -97,9 +97,9 @@ def _check_queries(level: Level, file: Path, as_json: bool) -> None:
     valid = [query for query, keep in zip(queries, is_valid, strict=True) if keep]
     skipped = [query.line for query, keep in zip(queries, is_valid, strict=True) if not keep]
     finder.find_many([], [])  # loads the kernel, which is no part of the time for a query
-    began = time.perf_counter()
+    began = working_time()
     paths = finder.find_many([q.start for q in valid], [q.goal for q in valid], smooth=False)
-    microseconds = 1e6 * (time.perf_counter() - began) / max(len(valid), 1)
+    microseconds = 1e6 * (working_time() - began) / max(len(valid), 1)
     wrong = [
         (q, p)
         for q, p in zip(valid, paths, strict=True)

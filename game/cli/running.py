@@ -3,7 +3,6 @@
 import json
 import linecache
 import shlex
-import time
 from collections import Counter
 from importlib import resources
 from pathlib import Path
@@ -17,6 +16,7 @@ from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.results import Result
+from footfall.systems.jit.waiting import working_time
 
 
 def run(
@@ -36,11 +36,11 @@ def run(
     """Run a scenario headless, and summarise it."""
     launch = Launch(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
     with options.keeping_stdout_for_json(as_json):
-        current, began = launch.start(record), time.perf_counter()
+        current, began = launch.start(record), working_time()
         with progress(current.scenario.name, current.ticks) as advance:
             result = current.play(advance)
     if not as_json:
-        _summarise(result, time.perf_counter() - began)
+        _summarise(result, working_time() - began)
     conclude(result, as_json)
 
 

@@ -18,6 +18,7 @@ from footfall.game.engine.crossings import StrideLog
 from footfall.game.engine.events import EventBus
 from footfall.game.engine.happenings import Happenings
 from footfall.game.engine.originals import Originals
+from footfall.game.engine.readiness import get_ready_for
 from footfall.game.engine.roster import Roster
 from footfall.game.engine.schedule import Schedule
 from footfall.game.engine.stations import Stations
@@ -52,6 +53,7 @@ class Engine:
         workers: WorkerPool,
         owner: Any,
     ) -> None:
+        get_ready_for(graphs.kind)
         self.owner = owner  # the `Simulation`
         self._originals: Originals | None = None
         self.graphs, self.space, self.store = graphs, graphs.space, graphs.space.store

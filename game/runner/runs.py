@@ -3,7 +3,6 @@
 import inspect
 import os
 import shlex
-import time
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -24,6 +23,7 @@ from footfall.game.runner.results import Result, plain
 from footfall.game.scripting.expectations import Expectation, Verdict
 from footfall.game.scripting.scheduler import Recipe
 from footfall.game.simulation import Simulation
+from footfall.systems.jit.waiting import working_time
 
 
 class Run:
@@ -90,9 +90,9 @@ class Run:
         return self._again()
 
     def step(self) -> None:
-        began = time.perf_counter()
+        began = working_time()
         self.sim.step()
-        self._tick_seconds.append(time.perf_counter() - began)
+        self._tick_seconds.append(working_time() - began)
         if self.is_over:
             self._decide_expectations()
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from footfall.systems.jit.compiled import is_compiling
+from footfall.systems.jit.waiting import is_compiling
 
 _POLL = 0.02  # s
 

@@ -1,8 +1,8 @@
 """Where compiled kernels are kept between runs.
 
-numba's own cache goes stale without notice when a callee in another file changes, and raises
-where the package's folder is read-only. So each system gets a per-user folder that is named
-after every source file its kernels can reach.
+numba's own cache goes stale without notice when a callee in another file changes, and serves only
+the install that filled it. Here each system gets a folder that is named after every source file
+that its kernels can reach, and after the compiler and the processor; but after no path or date.
 """
 
 import contextlib
@@ -10,10 +10,17 @@ import getpass
 import hashlib
 import os
 import pickle
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import llvmlite
+import numba
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
 
 from footfall import components
 from footfall.systems.jit.linkage import IS_CHECKED
@@ -22,49 +29,63 @@ _SYSTEMS = Path(__file__).parent.parent
 _SHARED = Path(components.__file__).parent, _SYSTEMS / "jit", _SYSTEMS / "spatial"
 
 
-def folder_for(source: Path) -> Path | None:
-    """The cache folder for the kernels in a source file; None if nowhere is writable."""
-    return _folder_of(source.relative_to(_SYSTEMS).parts[0])
+def load(name: str) -> Any:
+    """None if it is not there, or is damaged. Any of the folders will do, writable or not."""
+    for root in _roots():
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            stored = pickle.loads((root / _place_of(name)).read_bytes())
+            return CompileResult._rebuild(cpu_target.target_context, *stored)
+    return None
+
+
+def holds(name: str) -> bool:
+    return any((root / _place_of(name)).is_file() for root in _roots())
+
+
+def save(name: str, result: Any) -> None:
+    """Whole or not at all. A full disk only means compiling again."""
+    if (root := writable_root()) is not None:
+        path = root / _place_of(name)
+        draft = path.with_name(f"{path.name}.{os.getpid()}")
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
+            draft.write_bytes(serialize.dumps(result._reduce()))
+            draft.replace(path)
+
+
+def _place_of(name: str) -> Path:
+    system, *rest = name.removeprefix("footfall.systems.").split(".")
+    return Path(_folder_of(system), ".".join(rest))
 
 
 @cache
-def _folder_of(system: str) -> Path | None:
-    root = _root()
-    if root is None:
-        return None
+def _folder_of(system: str) -> str:
     sources = sorted(_SYSTEMS.glob("*.py"))
     for folder in (*_SHARED, _SYSTEMS / system):
         sources += sorted(folder.rglob("*.py"))
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
-    return root / f"{system}-{digest.hexdigest()[:16]}{'-checked' * IS_CHECKED}"
-
-
-def load_lightly(dispatcher: Any) -> Any:
-    """Have a cached kernel load without first importing all of numba's compiler, and SciPy with it.
-
-    Only code that allocates would need any of that.
-    """
-    stored = dispatcher._cache
-    if hasattr(stored, "_load_overload"):
-
-        def load(signature: Any, context: Any) -> Any:
-            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-                return stored._load_overload(signature, context)
-
-        stored.load_overload = load
-    return dispatcher
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+    digest = hashlib.sha256(repr((processor, tools)).encode())
+    digest.update(b"".join(source.read_bytes() for source in sources))
+    return f"{system}-{digest.hexdigest()[:16]}{'-checked' * IS_CHECKED}"
 
 
 @cache
-def _root() -> Path | None:
+def writable_root() -> Path | None:
+    return next(filter(_is_writable, _roots()), None)
+
+
+@cache
+def _roots() -> list[Path]:
+    """Those to read from: up to the first that is writable."""
+    roots = []
     for locate in (_chosen_folder, _user_folder, _temporary_folder):
-        try:
-            folder = locate()
-            if folder is not None and _is_usable(folder):
-                return folder
-        except (OSError, RuntimeError, KeyError):  # no home, no user name, or read-only
-            continue
-    return None
+        with contextlib.suppress(OSError, RuntimeError, KeyError):  # no home, or no user name
+            if (folder := locate()) is not None:
+                roots.append(folder)
+                if _is_writable(folder):
+                    break
+    return roots
 
 
 def _chosen_folder() -> Path | None:
@@ -85,7 +106,10 @@ def _temporary_folder() -> Path | None:
     return None if foreign else folder
 
 
-def _is_usable(folder: Path) -> bool:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=folder):
-        return True
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return True
+    except OSError:
+        return False

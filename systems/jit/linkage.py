@@ -14,11 +14,14 @@ from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core import compiler
+from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
+
+from footfall.systems.jit.lowering import EntryLowering, KernelLowering
 
 Function = Callable[..., Any]
 
@@ -55,24 +58,54 @@ class _EntryLibrary(_Library):
         passes.run(self._final_module, builder)
 
 
-class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
-    """The pipeline for kernels that Python calls."""
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Lower(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "footfall_kernel_lowering"
+    lowering_class = KernelLowering
 
-    running = 0
 
-    def compile_extra(self, function: Function) -> Any:
-        self.state.library = _EntryLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        # Compiling makes millions of objects that all stay alive, so collecting only wastes time.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        EntryCompiler.running += 1
-        try:
-            return super().compile_extra(function)
-        finally:
-            EntryCompiler.running -= 1
-            if was_collecting:
-                gc.enable()
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _LowerEntry(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "footfall_entry_lowering"
+    lowering_class = EntryLowering
+
+
+class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+    """Only the passes that kernels need: they have no closures, `with` or array expressions."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = PassManager("kernel")
+        for each in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.GenericRewrites,
+            untyped_passes.InlineInlinables,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            _Lower if self.state.flags.no_compile else _LowerEntry,
+            typed_passes.NoPythonBackend,
+        ):
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
+
+
+def compile_entry(function: Function, kinds: tuple[Any, ...]) -> Any:
+    """Machine code that Python can call."""
+    flags = _flags()
+    flags.release_gil = True
+    library = _EntryLibrary(cpu_target.target_context.codegen(), function.__qualname__)
+    library.enable_object_caching()
+    # Compiling makes millions of objects that all stay alive, so collecting only wastes time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _compile(function, kinds, flags, library)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:
@@ -106,10 +139,20 @@ def _widened(kind: Any) -> Any:
 
 @cache
 def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) -> Any:
+    flags = _flags()
+    flags.no_compile = flags.no_cpython_wrapper = True
+    flags.forceinline = always_inline
+    library = _InnerLibrary(cpu_target.target_context.codegen(), function.__qualname__)
+    return _compile(function, kinds, flags, library)
+
+
+def _flags() -> Any:
     flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
-    flags.boundscheck = IS_CHECKED
-    typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _InnerLibrary(target.codegen(), function.__qualname__)
-    return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library=library)
+    flags.nrt, flags.error_model, flags.boundscheck = False, "numpy", IS_CHECKED
+    flags.no_cfunc_wrapper = True
+    return flags
+
+
+def _compile(function: Function, kinds: tuple[Any, ...], flags: Any, library: Any) -> Any:
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(*contexts, function, kinds, None, flags, {}, library, _Compiler)

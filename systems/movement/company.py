@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array
+from footfall.components.records import Array, Floats, SmallInts
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import NEIGHBOURS, Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
@@ -16,8 +16,8 @@ _ROOM = 3 * NEIGHBOURS
 class Shortlist(NamedTuple):
     """Scratch space for the movers that are in reach, in the order that they are met."""
 
-    movers: Array
-    gaps: Array
+    movers: SmallInts
+    gaps: Floats
 
 
 def new_shortlist() -> Shortlist:

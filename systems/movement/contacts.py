@@ -6,6 +6,7 @@ gives most of the ground, unless it is the heavier.
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.landing import GOLDEN_ANGLE
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
+from footfall.systems.spatial.halfplanes import LIMIT
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
 # dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.
@@ -41,7 +43,9 @@ _JUNIOR_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
 
 
 @entry
-def resolve_contacts(scene: Scene, contacts: Array, limits: Array) -> None:
+def resolve_contacts(
+    scene: Scene, contacts: Annotated[Array, CONTACT], limits: Annotated[Array, LIMIT]
+) -> None:
     shared = by_reference(scene)
     count = 0
     for index in range(len(scene.movers)):

@@ -2,7 +2,7 @@
 
 import math
 
-from footfall.components.records import Array
+from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
@@ -21,7 +21,7 @@ _LONGEST_WAIT = 5.0  # s for walkers there who are getting nowhere
 
 
 @entry
-def land(scene: Scene, rows: Array) -> int:
+def land(scene: Scene, rows: Ints) -> int:
     """`rows` are the agents that are ready to take links. Returns how many did."""
     shared, count = by_reference(scene), 0
     for row in rows:

@@ -1,12 +1,12 @@
 """The movement system's working copy of each agent, in the crowd's order."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.body import Bodies
-from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.body import STEERING, Bodies
+from footfall.components.records import NOBODY, POINT, Array, Flags, Record, record
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import entry, inline, kernel
@@ -82,12 +82,12 @@ PLAN = record(
 class Scene(NamedTuple):
     bodies: Bodies
     travel: Travel
-    steering: Array
-    is_pedestrian: Array  # by row
+    steering: Annotated[Array, STEERING]
+    is_pedestrian: Flags  # by row
     crowd: Crowd
-    movers: Array
-    plans: Array
-    neighbours: Array  # [mover, rank]: the nearest other movers
+    movers: Annotated[Array, MOVER]
+    plans: Annotated[Array, PLAN]
+    neighbours: Annotated[Array, np.int32, 2]  # [mover, rank]: the nearest other movers
     walls: Shared
     obstacles: Obstacles
     dt: float

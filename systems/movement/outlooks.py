@@ -4,7 +4,7 @@ It is all in the walker's own frame, in which x is the way that it wants to go a
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from footfall.components.records import POINT, Array, Record, record
 from footfall.systems.jit.compiled import inline
 from footfall.systems.movement.movers import Scene, is_in_reach, lead_over
 from footfall.systems.movement.settling import holds_my_goal
-from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import dot, length, square, unit
 
@@ -26,8 +26,8 @@ _ALONGSIDE = 0.7  # cosine of the angle between a wall's normal and the walker's
 class Outlook(NamedTuple):
     """One thread's working space."""
 
-    passers: Array
-    walls: Array
+    passers: Annotated[Array, PASSER]
+    walls: Annotated[Array, LIMIT]
 
 
 class Sight(NamedTuple):

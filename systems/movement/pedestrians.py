@@ -5,9 +5,11 @@ The time gap is as in the collision-free speed model (Tordeux, Chraibi and Seyfr
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
+from footfall.components.people import PEDESTRIAN
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
@@ -28,7 +30,9 @@ _REACTION = 0.055  # s
 
 
 @entry
-def pick_ways(scene: Scene, manners: Array, outlook: Outlook, first: int, last: int) -> None:
+def pick_ways(
+    scene: Scene, manners: Annotated[Array, PEDESTRIAN], outlook: Outlook, first: int, last: int
+) -> None:
     """For each pedestrian whose turn it is, set how it turns and slows the velocity it wants."""
     shared, space = by_reference(scene), by_reference(outlook)
     for index in range(first, last):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from footfall.components.records import NOBODY, Array, Record
+from footfall.components.records import NOBODY, Flags, Record, SmallInts
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene, is_in_reach, layer_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
@@ -17,8 +17,8 @@ _HUDDLE_GAP, _LEAST_HUDDLE_GAP = 0.75, 0.2  # between the rims of two in one hud
 class Trail(NamedTuple):
     """Scratch space for going through a huddle, with room for every mover."""
 
-    order: Array  # of the movers that have been found
-    is_found: Array  # by mover; all False between uses
+    order: SmallInts  # of the movers that have been found
+    is_found: Flags  # by mover; all False between uses
 
 
 @inline

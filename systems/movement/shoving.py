@@ -1,18 +1,19 @@
 """Pushes on agents, and on crates, which give way to agents whose routes go through them."""
 
 import math
+from typing import Annotated
 
-from footfall.components.records import Array, Record
+from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.frames import rows_along
-from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
+from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around
-from footfall.systems.spatial.obstacles import offset_from_obstacle
+from footfall.systems.spatial.obstacles import OBSTACLE, offset_from_obstacle
 from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
 from footfall.systems.spatial.weights import Own, weight_of
 
@@ -55,7 +56,9 @@ def spend_writes(scene: Scene, me: Record) -> None:
 
 
 @entry
-def shove_crates(scene: Scene, table: Array, rows: Array, limits: Array) -> None:
+def shove_crates(
+    scene: Scene, table: Annotated[Array, OBSTACLE], rows: Ints, limits: Annotated[Array, LIMIT]
+) -> None:
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
     shared = by_reference(scene)
     for row in rows:

@@ -1,11 +1,11 @@
 """Plans each agent's step, and takes it once contacts have had their say."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, Record
+from footfall.components.records import Array, Floats, Record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.jit.references import by_reference
@@ -26,7 +26,7 @@ from footfall.systems.movement.yielding import (
     update_temper,
     wait_or_press,
 )
-from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import capped, length, square
 
 _PUSH_HALF_LIFE = 0.2  # s
@@ -39,9 +39,9 @@ _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a
 class Scratch(NamedTuple):
     """One thread's working space."""
 
-    limits: Array
+    limits: Annotated[Array, LIMIT]
     shortlist: Shortlist
-    gaps: Array  # to the neighbours of the mover in hand
+    gaps: Floats  # to the neighbours of the mover in hand
     trail: Trail
 
 

@@ -1,10 +1,11 @@
 """Starting and ending moves."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Ints, Points, Record, record
 from footfall.components.travel import Reason, Stage, Status, Travel
 from footfall.systems.agents import Trip, is_under_way, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
@@ -76,8 +77,8 @@ def ask(trip: Trip, tick: int) -> None:
 @entry
 def give_orders(
     travel: Travel,
-    serials: Array,
-    commands: Array,
+    serials: Ints,
+    commands: Annotated[Array, COMMAND],
     first_serial: int,
     outcomes: Outcomes,
     tick: int,
@@ -143,7 +144,7 @@ def _begin(trip: Trip, tick: int) -> None:
 
 
 @entry
-def cancel_moves(travel: Travel, intents: Array, rows: Array, reason: int) -> None:
+def cancel_moves(travel: Travel, intents: Points, rows: Ints, reason: int) -> None:
     for row in rows:
         trip = trip_of(travel, row)
         trip.order.is_driven = trip.order.marches = False
@@ -154,7 +155,7 @@ def cancel_moves(travel: Travel, intents: Array, rows: Array, reason: int) -> No
 
 
 @entry
-def start_afresh(travel: Travel, intents: Array, rows: Array) -> None:
+def start_afresh(travel: Travel, intents: Points, rows: Ints) -> None:
     """For agents that have been placed or resized: any route or search of theirs is void."""
     for row in rows:
         trip = trip_of(travel, row)

@@ -3,20 +3,20 @@
 Nothing in the run reads this, so it is not part of the store.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from weakref import WeakSet
 
 import numpy as np
 
-from footfall.components.records import Array, grown
+from footfall.components.records import Array, Ints, grown
 from footfall.systems.jit.compiled import kernel
 
 _LEAST_ROOM = 1024  # moves
 
 
 class Outcomes(NamedTuple):
-    serials: Array  # rising
-    endings: Array  # [move, 0 or 1]: its status and reason
+    serials: Ints  # rising
+    endings: Annotated[Array, np.uint8, 2]  # [move, 0 or 1]: its status and reason
 
 
 class Claim:

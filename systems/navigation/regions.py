@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, Record, record
+from footfall.components.records import POINT, Array, Points, Record, record
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.obstacles import offset_from_obstacle
@@ -82,7 +82,7 @@ def nearest_in(regions: Regions, region: Record, point: complex) -> complex:
 
 
 @entry
-def nearest_in_place(regions: Regions, place: int, points: Array) -> None:
+def nearest_in_place(regions: Regions, place: int, points: Points) -> None:
     """Replace each point with the nearest one of a region."""
     shared = by_reference(regions)
     for index in range(len(points)):

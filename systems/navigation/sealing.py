@@ -6,16 +6,16 @@ finds the rings, carrying those parities as one bit for each goal.
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, Record
+from footfall.components.records import Array, Ints, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import Frame, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_segments
-from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.outlines import SEGMENT, joined
 from footfall.systems.spatial.vectors import TOLERANCE, cross, dot, offset_from_segment, square
 
 _GOALS_AT_ONCE = 62  # bits
@@ -29,12 +29,12 @@ class Seal(NamedTuple):
 
 
 class _Rings(NamedTuple):
-    segments: Array
+    segments: Annotated[Array, SEGMENT]
     hashed: SpatialHash  # an entry's owner is its segment's number
-    parents: Array
-    parities: Array  # of a way from each segment's start to its parent's
+    parents: Ints
+    parities: Ints  # of a way from each segment's start to its parent's
     start: complex
-    goals: Array
+    goals: Points
     gap: float  # m that a body needs
 
 

@@ -1,13 +1,22 @@
 """Who can see whom: centre to centre, within range and cone, past no wall or opaque obstacle."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import Bodies
-from footfall.components.records import NOBODY, POINT, Array, Record, record
-from footfall.components.senses import MAX_CAPACITY
+from footfall.components.records import (
+    NOBODY,
+    POINT,
+    Array,
+    Floats,
+    Ints,
+    Record,
+    SmallInts,
+    record,
+)
+from footfall.components.senses import EYES, MAX_CAPACITY, VISION
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import prefetch
 from footfall.systems.jit.references import by_reference
@@ -55,10 +64,10 @@ _FIRST_RING = 4.0  # cells of the crowd's hash
 
 class View(NamedTuple):
     bodies: Bodies
-    tags: Array
-    vision: Array
-    eyes: Array
-    sightings: Array  # [observer's row, slot]
+    tags: Annotated[Array, np.uint64]
+    vision: Annotated[Array, VISION]
+    eyes: Annotated[Array, EYES]
+    sightings: Annotated[Array, SIGHTING, 2]  # [observer's row, slot]
     crowd: Crowd
     walls: SpatialHash
     obstacles: Obstacles
@@ -69,13 +78,13 @@ class View(NamedTuple):
 class Retina(NamedTuple):
     """Scratch space for one look."""
 
-    gaze: Array
-    walls: Array  # those that face the observer from within its range
-    stamps: Array  # by row: the look that last found it among the sightings
-    strangers: Array  # rows
-    xs: Array  # the points being looked at, from the eye
-    ys: Array
-    margins: Array
+    gaze: Annotated[Array, _GAZE]
+    walls: Annotated[Array, _WEDGE]  # those that face the observer from within its range
+    stamps: Ints  # by row: the look that last found it among the sightings
+    strangers: SmallInts  # rows
+    xs: Floats  # the points being looked at, from the eye
+    ys: Floats
+    margins: Floats
 
 
 def new_retina(rows: int) -> Retina:
@@ -87,7 +96,7 @@ def new_retina(rows: int) -> Retina:
 
 
 @entry
-def look(view: View, retina: Retina, rows: Array, first: int, last: int) -> None:
+def look(view: View, retina: Retina, rows: Ints, first: int, last: int) -> None:
     """Bring the sightings of `rows[first:last]` up to date."""
     shared, scratch = by_reference(view), by_reference(retina)
     for index in range(first, last):

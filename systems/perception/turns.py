@@ -1,6 +1,9 @@
 """Whose turn it is to look."""
 
-from footfall.components.records import NOBODY, Array
+from typing import Annotated
+
+from footfall.components.records import NOBODY, Array, Ints
+from footfall.components.senses import EYES, VISION
 from footfall.systems.jit.compiled import entry
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.system import Clock
@@ -18,7 +21,13 @@ def usual_period(observers: int, clock: Clock) -> int:
 
 @entry
 def list_due(
-    crowd: Crowd, vision: Array, eyes: Array, tick: int, rate: float, usual: int, due: Array
+    crowd: Crowd,
+    vision: Annotated[Array, VISION],
+    eyes: Annotated[Array, EYES],
+    tick: int,
+    rate: float,
+    usual: int,
+    due: Ints,
 ) -> tuple[int, int, int]:
     """Fill `due` with rows. Returns their number, their largest capacity and the longest period.
 

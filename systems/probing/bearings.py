@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array
+from footfall.components.records import Points
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.vectors import length
 
@@ -22,7 +22,7 @@ _TINY = 1e-300  # m; keeps 0 / 0 away
 
 
 class Fan(NamedTuple):
-    ways: Array  # unit vectors, counter-clockwise from the first, which is 1
+    ways: Points  # unit vectors, counter-clockwise from the first, which is 1
     first_way: complex  # for a body that faces 1
     per_radian: float  # rays
     reach: float  # m

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from typing import Annotated
 
 import numpy as np
 
@@ -31,7 +32,9 @@ _NEXT_WAY = cmath.rect(1, math.tau / _WAYS_OUT)
 
 
 @entry
-def cast_all(things: Scene, casts: Array, radius: float, first: int, last: int) -> None:
+def cast_all(
+    things: Scene, casts: Annotated[Array, CAST], radius: float, first: int, last: int
+) -> None:
     scene = by_reference(things)
     for index in range(first, last):
         cast = casts[index]

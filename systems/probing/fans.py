@@ -5,11 +5,11 @@ out there are too many things for that, so the rays that get there are followed 
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array
+from footfall.components.records import Array, Floats, Ints, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.probing.bearings import CRAMPED, Fan, rays_at_disc, rays_at_edge, wrapped
@@ -31,12 +31,12 @@ _TRAY_SIZE = 256
 class Tray(NamedTuple):
     """One thread's scratch space: bodies near an eye, and the rays that point at each."""
 
-    x: Array
-    y: Array
-    size: Array
-    first: Array
-    last: Array
-    struck: Array  # the slots of those that any ray points at
+    x: Floats
+    y: Floats
+    size: Floats
+    first: Floats
+    last: Floats
+    struck: Annotated[Array, np.uint32]  # the slots of those that any ray points at
 
 
 class _Eye(NamedTuple):
@@ -52,7 +52,13 @@ def new_tray() -> Tray:
 
 @entry
 def scan_all(
-    things: Scene, rays: Fan, rows: Array, facings: Array, turns: Array, scratch: Tray, out: Array
+    things: Scene,
+    rays: Fan,
+    rows: Ints,
+    facings: Points,
+    turns: Ints,
+    scratch: Tray,
+    out: Annotated[Array, np.float64, 2],
 ) -> None:
     """Fill the lines of `out` that `turns` lists. `rows` and `facings` line up with it."""
     scene, fan, tray = by_reference(things), by_reference(rays), by_reference(scratch)

@@ -1,16 +1,14 @@
 """Runs rays and fans against the world as it is. It writes nothing that the run can see."""
 
-from collections.abc import Callable
 from functools import cache, cached_property
 
 import numpy as np
 
 from footfall.components.body import MOTION
-from footfall.components.records import POINT, Array
+from footfall.components.records import Array
 from footfall.components.store import Store
-from footfall.systems.jit.compiled import specialised
 from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.probing.bearings import Fan, fan_of
+from footfall.systems.probing.bearings import Fan
 from footfall.systems.probing.casting import BLANK, CAST, cast_all
 from footfall.systems.probing.fans import new_tray, scan_all
 from footfall.systems.probing.scene import Scene
@@ -40,17 +38,17 @@ class Prober:
     ) -> tuple[complex, float, complex, int]:
         """Where it stops, how far that is, the normal and the thing."""
         casts = np.array([(start, end, *BLANK)], CAST)
-        self._cast(scene, casts, radius, 0, 1)
+        cast_all(scene, casts, radius, 0, 1)
         _, at, distance, normal, thing = casts.tolist()[0]
         return at, distance, normal, thing
 
     def cast_many(self, scene: Scene, starts: Array, ends: Array, radius: float) -> Array:
         """A `CAST` for each."""
-        casts, cast = np.empty(len(starts), CAST), self._cast
+        casts = np.empty(len(starts), CAST)
         for name, values in zip(CAST.names or (), (starts, ends, *BLANK), strict=True):
             casts[name] = values
         self._workers.share(
-            lambda _, *span: cast(scene, casts, radius, *span), len(casts), _CASTS_PER_THREAD
+            lambda _, *span: cast_all(scene, casts, radius, *span), len(casts), _CASTS_PER_THREAD
         )
         return casts
 
@@ -60,9 +58,8 @@ class Prober:
         facings = self._space.store.agents[MOTION]["facing"][rows]
         turns = scene.crowd.places[rows].argsort()  # neighbours read the same memory
         arguments = scene, fan, np.array(rows, np.int64), facings
-        scan = self._scan
         self._workers.share(
-            lambda _, first, last: scan(*arguments, turns[first:last], new_tray(), out),
+            lambda _, first, last: scan_all(*arguments, turns[first:last], new_tray(), out),
             len(rows),
             1 + _FAN_RAYS_PER_THREAD // len(fan.ways),
         )
@@ -71,16 +68,6 @@ class Prober:
     @cached_property
     def _solids(self) -> Solids:
         return Solids(self._space)
-
-    @cached_property
-    def _cast(self) -> Callable[..., None]:
-        return specialised(cast_all, self.scene(with_bodies=False), np.zeros(0, CAST), 0.0, 0, 0)
-
-    @cached_property
-    def _scan(self) -> Callable[..., None]:
-        scene, fan = self.scene(with_bodies=False), fan_of(1, 0.0, 360.0)
-        rows, facings, out = _NOTHING, np.zeros(0, POINT), np.zeros((0, 1))
-        return specialised(scan_all, scene, fan, rows, facings, rows, new_tray(), out)
 
 
 @cache

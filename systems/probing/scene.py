@@ -5,7 +5,7 @@ Every thing has a number: first the solids of each layer in turn, and then the b
 
 from typing import NamedTuple
 
-from footfall.components.records import Array
+from footfall.components.records import Flags, Ints
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.neighbours import Crowd
@@ -15,7 +15,7 @@ class Layer(NamedTuple):
     """Solids that change at the same times. Their outlines are not merged, so each has an owner."""
 
     edges: SpatialHash
-    is_there: Array  # by owner; an open door is not, nor is a wall that has been removed
+    is_there: Flags  # by owner; an open door is not, nor is a wall that has been removed
     first: int  # the number of owner 0
     give: float  # m by which a disc may start in one of them, and be only touching it
 
@@ -26,7 +26,7 @@ class Scene(NamedTuple):
     crates: Layer
     crowd: Crowd
     first_body: int
-    ignored: Array  # numbers, sorted
+    ignored: Ints  # numbers, sorted
 
 
 @inline

@@ -4,7 +4,7 @@ Entries are sorted by cell, so any run of cells in a row is one slice and empty 
 nothing to cross. A second copy, sorted by column, does the same for looking east or west.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -34,8 +34,10 @@ _MIN_CELLS = 256
 
 class SpatialHash(NamedTuple):
     frame: Frame
-    starts: Array  # [BY_ROW or BY_COLUMN, cell]: where that cell's entries begin
-    entries: Array
+    starts: Annotated[
+        Array, np.int32, 2
+    ]  # [BY_ROW or BY_COLUMN, cell]: where that cell's entries begin
+    entries: Annotated[Array, ENTRY]
 
 
 def fitting_frame(box: Box, points: Array) -> Frame:
@@ -71,7 +73,13 @@ def hash_points(frame: Frame, points: Array) -> SpatialHash:
 
 
 @entry
-def _file(frame: Frame, segments: Array, margin: float, starts: Array, entries: Array) -> None:
+def _file(
+    frame: Frame,
+    segments: Annotated[Array, SEGMENT],
+    margin: float,
+    starts: Annotated[Array, np.int32, 2],
+    entries: Annotated[Array, ENTRY],
+) -> None:
     """A counting sort: with no `entries` it counts, and with them it fills from each cell's end."""
     for layout in range(2):
         view = frame if layout == BY_ROW else transposed(frame)

@@ -1,12 +1,12 @@
 """A spatial hash of bodies, made afresh whenever they have moved."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import Bodies, bodies_of
-from footfall.components.records import POINT, Array, grown, record
+from footfall.components.records import POINT, Array, SmallInts, grown, record
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.frames import (
@@ -29,9 +29,11 @@ _MAX_CELLS = 1 << 20
 
 class Crowd(NamedTuple):
     frame: Frame
-    starts: Array  # where each cell's members begin
-    members: Array  # sorted by cell, so that neighbours are near each other in memory too
-    places: Array  # by row: its index among the members
+    starts: SmallInts  # where each cell's members begin
+    members: Annotated[
+        Array, MEMBER
+    ]  # sorted by cell, so that neighbours are near each other in memory too
+    places: SmallInts  # by row: its index among the members
     largest: float  # radius
 
 
@@ -92,7 +94,13 @@ def _survey(bodies: Bodies) -> tuple[complex, complex, float, int]:
 
 
 @entry
-def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array, places: Array) -> int:
+def _sort(
+    bodies: Bodies,
+    frame: Frame,
+    starts: SmallInts,
+    members: Annotated[Array, MEMBER],
+    places: SmallInts,
+) -> int:
     """A counting sort by cell. Returns the most bodies in any one."""
     for cell in range(len(starts)):
         starts[cell] = 0
@@ -115,7 +123,7 @@ def _sort(bodies: Bodies, frame: Frame, starts: Array, members: Array, places: A
 
 
 @entry
-def _list_pairs(crowd: Crowd, gap: float, pairs: Array) -> int:
+def _list_pairs(crowd: Crowd, gap: float, pairs: Annotated[Array, np.int64, 2]) -> int:
     count = 0
     for me in crowd.members:
         reach = me.radius + crowd.largest + gap

@@ -1,6 +1,6 @@
 """Dynamic obstacles: crates, and agents that cannot move. Routes pay a toll to go through one."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.jit.compiled import kernel
 from footfall.systems.spatial.frames import Box, cell_for, frame_over, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_points
+from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import (
     TOLERANCE,
     cross,
@@ -34,8 +35,8 @@ _ALREADY_IN = 0.9  # of a radius; a disc nearer than this has paid on an earlier
 
 
 class Obstacles(NamedTuple):
-    table: Array
-    edges: Array
+    table: Annotated[Array, OBSTACLE]
+    edges: Annotated[Array, SEGMENT]
     centres: SpatialHash
     reach: float  # the largest of any obstacle
 

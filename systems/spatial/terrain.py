@@ -1,6 +1,6 @@
 """What it costs to walk over the ground."""
 
-from footfall.components.records import Array
+from footfall.components.records import Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import cell_of, rows_along
@@ -41,7 +41,7 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
 
 
 @entry
-def read_values(terrain: SpatialHash, points: Array, out: Array) -> None:
+def read_values(terrain: SpatialHash, points: Points, out: Floats) -> None:
     """A tariff's value at each point."""
     borders = by_reference(terrain)
     for index in range(len(points)):

@@ -4,12 +4,13 @@ Walls are directed segments with walkable ground on their left. An open door has
 """
 
 import math
+from typing import Annotated
 
-from footfall.components.records import Array, Record
+from footfall.components.records import Array, Flags, Floats, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import cell_of, column_of, row_of, rows_along
-from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
+from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
@@ -138,7 +139,9 @@ def step_out(walls: Outlines, point: complex, radius: float, limits: Array) -> c
 
 
 @entry
-def find_footing(walls: SpatialHash, points: Array, radii: Array, limits: Array) -> None:
+def find_footing(
+    walls: SpatialHash, points: Points, radii: Floats, limits: Annotated[Array, LIMIT]
+) -> None:
     """Replace each point with the spot that `step_out` gives it."""
     solid = by_reference(walls)
     for index in range(len(points)):
@@ -146,7 +149,9 @@ def find_footing(walls: SpatialHash, points: Array, radii: Array, limits: Array)
 
 
 @entry
-def check_lines(walls: SpatialHash, starts: Array, ends: Array, radius: float, out: Array) -> None:
+def check_lines(
+    walls: SpatialHash, starts: Points, ends: Points, radius: float, out: Flags
+) -> None:
     """Whether a disc fits all along each line. A line of no length asks about one spot."""
     solid = by_reference(walls)
     for index in range(len(starts)):

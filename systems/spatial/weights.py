@@ -4,7 +4,9 @@ One hash serves every rule. A kernel that reads it through `hash_of` and `weight
 a plain `SpatialHash` or one rule's view of a shared one.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import by_type
@@ -13,7 +15,9 @@ from footfall.systems.spatial.hashing import SpatialHash
 
 class Shared(NamedTuple):
     edges: SpatialHash
-    weights: Array  # [rule, owner]; an edge with no owner has its own weight for everyone
+    weights: Annotated[
+        Array, np.float64, 2
+    ]  # [rule, owner]; an edge with no owner has its own weight for everyone
 
 
 class Own(NamedTuple):

@@ -5,12 +5,13 @@ nearest. Either way an agent heads for a point off its route, which stays as it 
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from footfall.components.body import Bodies
-from footfall.components.records import POINT, Array, Record, record
-from footfall.components.travel import Travel
+from footfall.components.records import POINT, Array, Ints, Record, record
+from footfall.components.travel import MISGIVINGS, Travel
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
@@ -47,7 +48,7 @@ def fan_out(scales: Scales, rows: Array) -> None:
 
 
 @entry
-def _find_bends(scales: Scales, rows: Array, bends: Array) -> None:
+def _find_bends(scales: Scales, rows: Ints, bends: Annotated[Array, BEND]) -> None:
     for index in range(len(rows)):
         row, bend = rows[index], bends[index]
         route, at = scales.travel.routes[row], scales.bodies.at[row]
@@ -75,7 +76,7 @@ def _further_on(waypoints: Array, route: Record) -> complex:
 
 
 @entry
-def _choose_vias(scales: Scales, rows: Array, bends: Array) -> None:
+def _choose_vias(scales: Scales, rows: Ints, bends: Annotated[Array, BEND]) -> None:
     """`bends` are in order: by corner, by band, and then from the inside out."""
     shared, berth = by_reference(scales), 0.0
     for index in range(len(rows)):
@@ -131,7 +132,7 @@ def _enter_where_nearest(scales: Scales, body: Disc, row: int) -> None:
 
 
 @entry
-def swing_wide(bodies: Bodies, travel: Travel, misgivings: Array) -> None:
+def swing_wide(bodies: Bodies, travel: Travel, misgivings: Annotated[Array, MISGIVINGS]) -> None:
     """Turn the wanted velocity of those who are heading for a point off their routes."""
     for row in range(len(misgivings)):
         route, progress = travel.routes[row], travel.progress[row]

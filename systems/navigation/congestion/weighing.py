@@ -1,10 +1,10 @@
 """A walker with jams on its route asks for a search, which has to beat that route by a margin."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from footfall.components.body import Bodies
-from footfall.components.records import Array, Record
-from footfall.components.travel import Stage, Travel
+from footfall.components.records import Array, Ints, Record
+from footfall.components.travel import MISGIVINGS, WAYPOINT, Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
@@ -28,8 +28,8 @@ _FRESH_START = 20.0  # m further than it was at the last
 class Scales(NamedTuple):
     bodies: Bodies
     travel: Travel
-    misgivings: Array
-    waypoints: Array
+    misgivings: Annotated[Array, MISGIVINGS]
+    waypoints: Annotated[Array, WAYPOINT]
     regions: Regions
     passage: Passage
     jams: Jams
@@ -38,7 +38,7 @@ class Scales(NamedTuple):
 
 
 @entry
-def weigh_up(scales: Scales, rows: Array, allowance: float) -> None:
+def weigh_up(scales: Scales, rows: Ints, allowance: float) -> None:
     """`allowance` is in metres of route, since a long search costs more."""
     shared = by_reference(scales)
     for row in rows:

@@ -6,14 +6,14 @@ changes pace and edges sideways until it has as far to go, in the same direction
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import Bodies, bodies_of
-from footfall.components.records import Array, Record
+from footfall.components.records import Array, Ints, Record
 from footfall.components.store import State, Store
-from footfall.components.travel import ORDERS, RANKS, Status, Travel, travel_of
+from footfall.components.travel import ORDERS, RANKS, WAYPOINT, Status, Travel, travel_of
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.references import by_reference
@@ -46,8 +46,8 @@ _ROUGH_GOING = 1.05  # times the cost of its own way, above which it keeps to th
 class Parade(NamedTuple):
     bodies: Bodies
     travel: Travel
-    ranks: Array
-    waypoints: Array
+    ranks: Annotated[Array, RANKS]
+    waypoints: Annotated[Array, WAYPOINT]
     passage: Passage
     dt: float
 
@@ -91,7 +91,7 @@ class Drill:
 
 
 @entry
-def march(parade: Parade, rows: Array) -> None:
+def march(parade: Parade, rows: Ints) -> None:
     """`rows` are in the order of their squads."""
     shared, first = by_reference(parade), 0
     for last in range(1, len(rows) + 1):

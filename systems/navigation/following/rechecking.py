@@ -1,10 +1,12 @@
 """Works out which routes a change to the world affects. The rest are left alone."""
 
+from typing import Annotated
+
 import numpy as np
 
 from footfall.components.body import Bodies
-from footfall.components.records import POINT, Array, Record, record
-from footfall.components.travel import Stage, Travel
+from footfall.components.records import POINT, Array, Ints, Record, record
+from footfall.components.travel import WAYPOINT, Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
@@ -28,10 +30,10 @@ _SLIM = 0.9  # of a radius
 def recheck_routes(
     bodies: Bodies,
     travel: Travel,
-    waypoints: Array,
+    waypoints: Annotated[Array, WAYPOINT],
     passage: Passage,
-    rows: Array,
-    news: Array,
+    rows: Ints,
+    news: Annotated[Array, NEWS],
     tick: int,
 ) -> None:
     shared, discs = by_reference(passage), by_reference(bodies)

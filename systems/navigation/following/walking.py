@@ -1,11 +1,11 @@
 """Walking a route: which waypoint to head for, how fast, and when the move is over."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from footfall.components.body import Bodies
-from footfall.components.records import NOBODY, Array, Record
-from footfall.components.travel import Reason, Status, Travel
+from footfall.components.body import STEERING, Bodies
+from footfall.components.records import NOBODY, Array, Flags, Record
+from footfall.components.travel import WAYPOINT, Reason, Status, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
@@ -29,6 +29,7 @@ from footfall.systems.navigation.orders import (
 )
 from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
+from footfall.systems.spatial.halfplanes import LIMIT
 from footfall.systems.spatial.passage import Passage, ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
@@ -48,9 +49,9 @@ _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be 
 class Walk(NamedTuple):
     bodies: Bodies
     travel: Travel
-    steering: Array
-    is_pedestrian: Array
-    waypoints: Array
+    steering: Annotated[Array, STEERING]
+    is_pedestrian: Flags
+    waypoints: Annotated[Array, WAYPOINT]
     regions: Regions
     passage: Passage
     tick: int
@@ -58,7 +59,7 @@ class Walk(NamedTuple):
 
 
 @entry
-def follow_routes(walk: Walk, limits: Array, first: int, last: int) -> None:
+def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
     shared = by_reference(walk)
     for row in range(first, last):
         prefetch(shared.waypoints[shared.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])

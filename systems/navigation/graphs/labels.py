@@ -1,11 +1,11 @@
 """Union-find over labels. A group's label is its lowest member."""
 
-from footfall.components.records import Array
+from footfall.components.records import Array, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
 
 
 @entry
-def merge_labels(labels: Array, these: Array, those: Array) -> None:
+def merge_labels(labels: SmallInts, these: SmallInts, those: SmallInts) -> None:
     """Join each of `these` with its partner, and leave every member with its group's label."""
     for index in range(len(these)):
         unite(labels, these[index], those[index])

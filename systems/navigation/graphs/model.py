@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, record
+from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, record
 from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps
 from footfall.systems.spatial.frames import Frame, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
@@ -37,7 +37,7 @@ class Ground(NamedTuple):
     walls: SpatialHash
     terrain: SpatialHash
     obstacles: Obstacles
-    links: Array  # one that is locked costs infinity
+    links: Annotated[Array, LINK]  # one that is locked costs infinity
     cheapest: float  # the least that a metre costs anywhere
     opaque: SpatialHash  # the walls less those that are see-through
     has_glass: bool  # whether some wall stops bodies but not sight
@@ -55,14 +55,14 @@ class Network(NamedTuple):
     """A graph with listed nodes and edges: every kind but the grid."""
 
     size: int
-    nodes: Array
+    nodes: Annotated[Array, NODE]
     node_hash: SpatialHash  # on the same frame as the walls
-    first_edge: Array
-    edges: Array
-    shut: Array  # by gate: whether a door blocks that edge now
-    patch: Array  # by node: what it stays connected to with every door shut
-    area: Array  # by patch: what it is connected to now
-    link_nodes: Array  # [link, 0 or 1]: the nodes at its start and end
+    first_edge: SmallInts
+    edges: Annotated[Array, EDGE]
+    shut: Flags  # by gate: whether a door blocks that edge now
+    patch: SmallInts  # by node: what it stays connected to with every door shut
+    area: SmallInts  # by patch: what it is connected to now
+    link_nodes: Annotated[Array, np.int32, 2]  # [link, 0 or 1]: the nodes at its start and end
     clearance: float  # m: the radius that its nodes were placed for
     sector_limit: int  # how many edges a node may have in one direction
     is_complete: bool  # it has a route wherever a body has one
@@ -73,13 +73,17 @@ class Grid(NamedTuple):
 
     size: int
     frame: Frame
-    free: Array
-    cost: Array  # by cell, for a metre; empty on plain ground
-    patch: Array  # as in a network
-    area: Array
-    jumps: Array  # [cell, direction]; empty while there is no table that can be trusted
-    landmarks: Array  # [cell, landmark]: the cost between them; empty likewise
-    link_nodes: Array
+    free: Flags
+    cost: Floats  # by cell, for a metre; empty on plain ground
+    patch: SmallInts  # as in a network
+    area: SmallInts
+    jumps: Annotated[
+        Array, np.int16, 2
+    ]  # [cell, direction]; empty while there is no table that can be trusted
+    landmarks: Annotated[
+        Array, np.float64, 2
+    ]  # [cell, landmark]: the cost between them; empty likewise
+    link_nodes: Annotated[Array, np.int32, 2]
 
 
 Graph = Network | Grid

@@ -1,14 +1,15 @@
 """Takes path requests through their stages, cheapest first: area IDs, line of sight, search."""
 
 import math
+from typing import Annotated
 
-from footfall.components.records import Array, Record
-from footfall.components.travel import Reason
+from footfall.components.records import Array, Points, Record
+from footfall.components.travel import WAYPOINT, Reason
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar, goals, graph_ops, routes
-from footfall.systems.navigation.search.workspace import Answer, Phase, Search
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Phase, Search
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
@@ -22,9 +23,9 @@ def answer_requests(
     graph: Graph,
     ground: Ground,
     search: Search,
-    requests: Array,
-    other_goals: Array,
-    waypoints: Array,
+    requests: Annotated[Array, REQUEST],
+    other_goals: Points,
+    waypoints: Annotated[Array, WAYPOINT],
     budget: int,
 ) -> tuple[int, bool]:
     """Answer requests in order, writing routes from `waypoints[state.written]` on.

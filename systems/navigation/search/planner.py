@@ -6,7 +6,6 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, grown
 from footfall.components.travel import WAYPOINT
-from footfall.systems.jit.compiled import specialised
 from footfall.systems.navigation.graphs.cache import GraphView
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search.answering import (
@@ -18,7 +17,6 @@ from footfall.systems.navigation.search.answering import (
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, fitted, new_search
 
 NO_OTHER_GOALS = np.zeros(0, POINT)
-_ANSWERERS: dict[type, Callable[..., tuple[int, bool]]] = {}  # by form of graph
 _UNLIMITED = 1 << 62
 _LARGE_GRAPH = 1_000_000  # nodes
 _BLANK_REQUEST = np.zeros(1, REQUEST)
@@ -62,10 +60,9 @@ class Planner:
         search = self._search
         self._written[0] = 0
         while True:
-            arguments = graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
-            if type(graph) not in _ANSWERERS:
-                _ANSWERERS[type(graph)] = specialised(answer_requests, *arguments)
-            done, is_full = _ANSWERERS[type(graph)](*arguments)
+            done, is_full = answer_requests(
+                graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
+            )
             if not is_full:
                 return self._waypoints
             self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)

@@ -1,14 +1,16 @@
 """Turns moves into path requests, and takes on the answers."""
 
 import math
+from typing import Annotated
 
 from footfall.components.body import Bodies
-from footfall.components.records import NOBODY, Array, Record
-from footfall.components.travel import Stage, Status, Travel
+from footfall.components.records import NOBODY, Array, Ints, Record
+from footfall.components.travel import ORDERS, WAYPOINT, Stage, Status, Travel
 from footfall.systems.agents import Trip, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import end, has_route
-from footfall.systems.navigation.search.workspace import Answer
+from footfall.systems.navigation.regions import REGION
+from footfall.systems.navigation.search.workspace import REQUEST, Answer
 from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
 
 _SAME_WAY = 0.95  # cosine of the angle between two first legs
@@ -18,7 +20,13 @@ _MANY = 100  # switches; the count must fit in a byte
 
 
 @entry
-def write_requests(bodies: Bodies, orders: Array, regions: Array, rows: Array, out: Array) -> None:
+def write_requests(
+    bodies: Bodies,
+    orders: Annotated[Array, ORDERS],
+    regions: Annotated[Array, REGION],
+    rows: Ints,
+    out: Annotated[Array, REQUEST],
+) -> None:
     for index in range(len(rows)):
         row, request = rows[index], out[index]
         order, radius = orders[row], bodies.build[row].radius
@@ -33,7 +41,13 @@ def write_requests(bodies: Bodies, orders: Array, regions: Array, rows: Array, o
 
 
 @entry
-def take_answers(travel: Travel, waypoints: Array, rows: Array, requests: Array, tick: int) -> None:
+def take_answers(
+    travel: Travel,
+    waypoints: Annotated[Array, WAYPOINT],
+    rows: Ints,
+    requests: Annotated[Array, REQUEST],
+    tick: int,
+) -> None:
     for index in range(len(rows)):
         trip, request = trip_of(travel, rows[index]), requests[index]
         trip.ticket.searching = False

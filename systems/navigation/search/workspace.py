@@ -1,15 +1,15 @@
 """The memory of one search. All of its state is here, so it can pause and go on next tick."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, record
+from footfall.components.records import POINT, Array, Ints, SmallInts, record
 from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
 from footfall.systems.navigation.graphs.network.lookout import Lookout, new_lookout
-from footfall.systems.spatial.halfplanes import new_limits
+from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 
 MAX_GOALS = 256
 _SPARE_STEPS = MAX_GOALS + 16  # a jump for each goal, and the cell's own
@@ -86,17 +86,17 @@ STATE = record(
 
 
 class Search(NamedTuple):
-    state: Array
-    visits: Array
-    heap: Array
-    goals: Array
-    steps: Array  # the ways on from the node being expanded
-    detours: Array  # nodes round obstacles, placed when first needed
-    detour_owners: Array
-    met: Array  # obstacles in the way of the node being expanded
-    obstacle_marks: Array
-    area_marks: Array
-    limits: Array
+    state: Annotated[Array, STATE]
+    visits: Annotated[Array, VISIT]
+    heap: Annotated[Array, HEAP_ITEM]
+    goals: Annotated[Array, TARGET]
+    steps: Annotated[Array, EDGE]  # the ways on from the node being expanded
+    detours: Annotated[Array, NODE]  # nodes round obstacles, placed when first needed
+    detour_owners: SmallInts
+    met: SmallInts  # obstacles in the way of the node being expanded
+    obstacle_marks: Ints
+    area_marks: Ints
+    limits: Annotated[Array, LIMIT]
     lookout: Lookout
 
 

@@ -5,10 +5,11 @@ table of distances to them follows JPS+ (Rabin and Silva, Game AI Pro 2).
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array
+from footfall.components.records import NOBODY, Array, Flags
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import Grid, Ground
 from footfall.systems.spatial.frames import centre_of, column_of, row_of
@@ -122,7 +123,9 @@ def _add_jump(
 
 
 @entry
-def fill_jumps(free: Array, columns: int, jumps: Array, first: int, last: int) -> None:
+def fill_jumps(
+    free: Flags, columns: int, jumps: Annotated[Array, np.int16, 2], first: int, last: int
+) -> None:
     """Fill part of the table: the distance to the next jump point, or minus that to a wall.
 
     Entries are numbered so that each comes after those that it is worked out from, which lets

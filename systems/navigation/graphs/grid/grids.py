@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array
+from footfall.components.records import NOBODY, Array, Points
 from footfall.systems.jit.compiled import entry
 from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps, spans
@@ -327,7 +327,7 @@ def _windings(frame: Frame, segments: Array) -> Array:
 
 
 @entry
-def _attach(grid: Grid, ground: Ground, ends: Array, radius: float) -> None:
+def _attach(grid: Grid, ground: Ground, ends: Points, radius: float) -> None:
     cells, solid = by_reference(grid), by_reference(ground)
     for index in range(len(ends)):
         cells.link_nodes[index // 2, index % 2] = NOBODY

@@ -5,10 +5,11 @@ inequality, two cells are at least as far apart as their costs from any landmark
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, record
+from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.chores import Steps, spans
@@ -70,7 +71,13 @@ def _cell_in_largest_area(grid: Grid) -> Steps[int]:
 
 @entry
 def _flood(
-    grid: Grid, costs: Array, is_queued: Array, ring: Array, state: Array, steps: Array, most: int
+    grid: Grid,
+    costs: Floats,
+    is_queued: Flags,
+    ring: SmallInts,
+    state: Annotated[Array, _QUEUE],
+    steps: Annotated[Array, EDGE],
+    most: int,
 ) -> None:
     """Spread costs until none improves, or for `most` visits.
 

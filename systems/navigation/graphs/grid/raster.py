@@ -1,15 +1,21 @@
 """Kernels that test grid cells against the walls, and label the areas that the free ones form."""
 
 import math
+from typing import Annotated
 
-from footfall.components.records import NOBODY, Array, Record
+import numpy as np
+
+from footfall.components.records import NOBODY, Array, Flags, Record, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.spatial.frames import Frame, centre_of, columns_along, row_of, rows_along
+from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import TOLERANCE, cross, offset_from_segment, square
 
 
 @entry
-def add_windings(frame: Frame, segments: Array, steps: Array) -> None:
+def add_windings(
+    frame: Frame, segments: Annotated[Array, SEGMENT], steps: Annotated[Array, np.float64, 2]
+) -> None:
     """Note where each segment crosses the centre line of a row. Summing along a row of `steps`
     then gives the winding number at each cell's centre."""
     for index in range(len(segments)):
@@ -26,7 +32,12 @@ def add_windings(frame: Frame, segments: Array, steps: Array) -> None:
 
 
 @entry
-def block_cells(frame: Frame, segments: Array, radius: float, free: Array) -> None:
+def block_cells(
+    frame: Frame,
+    segments: Annotated[Array, SEGMENT],
+    radius: float,
+    free: Annotated[Array, np.bool_, 2],
+) -> None:
     """Clear `free` for the cells that a wall cuts, or that leave the body too little room."""
     margin = radius + frame.cell
     for index in range(len(segments)):
@@ -61,7 +72,7 @@ def _cuts(a: complex, b: complex, half: float) -> bool:
 
 
 @entry
-def label_areas(free: Array, columns: int, area: Array, stack: Array) -> int:
+def label_areas(free: Flags, columns: int, area: SmallInts, stack: SmallInts) -> int:
     """Flood-fill the free cells a run at a time, and return how many areas there are.
 
     Diagonal steps join nothing that the others do not.

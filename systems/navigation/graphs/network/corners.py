@@ -7,12 +7,14 @@ than 1.8% wider than the body.
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import NODE
+from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
     TOLERANCE,
@@ -41,7 +43,9 @@ def corner_nodes(segments: Array, radius: float) -> Array:
 
 
 @entry
-def _place_all(segments: Array, radius: float, nodes: Array) -> int:
+def _place_all(
+    segments: Annotated[Array, SEGMENT], radius: float, nodes: Annotated[Array, NODE]
+) -> int:
     count = 0
     for index in range(len(segments)):
         count += place_nodes(segments[index], radius, nodes, count)

@@ -1,12 +1,14 @@
 """Kernels that join nodes with edges, and label what is connected to what."""
 
+from typing import Annotated
+
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, Record, record
+from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.labels import unite
-from footfall.systems.navigation.graphs.model import NO_LIMIT, Network
+from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network
 from footfall.systems.navigation.graphs.network.lookout import (
     QUARTERS,
     Lookout,
@@ -41,11 +43,11 @@ def join_nodes(
     network: Network,
     walls: SpatialHash,
     lookout: Lookout,
-    sources: Array,
+    sources: Ints,
     radius: float,
     manner: int,
-    pairs: Array,
-    depths: Array,
+    pairs: Annotated[Array, PAIR],
+    depths: Annotated[Array, np.float64, 2],
     budget: int,
 ) -> tuple[int, int, int]:
     """Pair each source with the nodes in its view, and note in `depths` how far it looked.
@@ -81,7 +83,9 @@ def join_nodes(
 
 
 @entry
-def price_pairs(terrain: SpatialHash, nodes: Array, pairs: Array) -> None:
+def price_pairs(
+    terrain: SpatialHash, nodes: Annotated[Array, NODE], pairs: Annotated[Array, PAIR]
+) -> None:
     borders = by_reference(terrain)
     for index in range(len(pairs)):
         pair = pairs[index]
@@ -91,12 +95,12 @@ def price_pairs(terrain: SpatialHash, nodes: Array, pairs: Array) -> None:
 @entry
 def check_pairs(
     walls: SpatialHash,
-    nodes: Array,
-    pairs: Array,
+    nodes: Annotated[Array, NODE],
+    pairs: Annotated[Array, PAIR],
     radius: float,
     centre: complex,
     reach: float,
-    blocked: Array,
+    blocked: Flags,
 ) -> None:
     """Work out `blocked` afresh for the pairs that pass within `reach` of `centre`."""
     solid = by_reference(walls)
@@ -107,7 +111,13 @@ def check_pairs(
 
 
 @entry
-def mark_onlookers(nodes: Array, depths: Array, centre: complex, reach: float, out: Array) -> None:
+def mark_onlookers(
+    nodes: Annotated[Array, NODE],
+    depths: Annotated[Array, np.float64, 2],
+    centre: complex,
+    reach: float,
+    out: Flags,
+) -> None:
     """Mark the nodes whose view a change within a disc may alter."""
     for node in range(len(nodes)):
         out[node] |= may_have_seen(nodes[node], depths[node], centre, reach)
@@ -115,7 +125,12 @@ def mark_onlookers(nodes: Array, depths: Array, centre: complex, reach: float, o
 
 @entry
 def carry_pairs(
-    old: Array, is_stale: Array, numbers: Array, fresh: Array, pairs: Array, first: int
+    old: Annotated[Array, PAIR],
+    is_stale: Flags,
+    numbers: SmallInts,
+    fresh: Annotated[Array, PAIR],
+    pairs: Annotated[Array, PAIR],
+    first: int,
 ) -> tuple[int, int]:
     """Write `old`, with its nodes' new numbers, from `pairs[first]` on. Those of stale nodes are
     left out, and `fresh` is merged in. Returns where it stopped in `pairs` and in `fresh`."""
@@ -135,7 +150,12 @@ def carry_pairs(
 
 @entry
 def count_edges(
-    pairs: Array, everyone: Array, first_pair: Array, is_stale: Array, degrees: Array, patch: Array
+    pairs: Annotated[Array, PAIR],
+    everyone: Annotated[Array, PAIR],
+    first_pair: Ints,
+    is_stale: Flags,
+    degrees: SmallInts,
+    patch: SmallInts,
 ) -> None:
     """Count each node's edges, and unite the patches that no door can part.
 
@@ -157,7 +177,9 @@ def count_edges(
 
 
 @entry
-def lay_out_edges(pairs: Array, ends: Array, edges: Array, gate_count: int) -> None:
+def lay_out_edges(
+    pairs: Annotated[Array, PAIR], ends: SmallInts, edges: Annotated[Array, EDGE], gate_count: int
+) -> None:
     """File both directions of each pair, filling each node's edges from its end. Gated pairs are
     numbered on from `gate_count`."""
     for index in range(len(pairs)):
@@ -173,7 +195,9 @@ def lay_out_edges(pairs: Array, ends: Array, edges: Array, gate_count: int) -> N
 
 
 @entry
-def match_nodes(old: Array, new: Array, numbers: Array, origins: Array) -> None:
+def match_nodes(
+    old: Annotated[Array, NODE], new: Annotated[Array, NODE], numbers: SmallInts, origins: Ints
+) -> None:
     """For the nodes that two sorted lists share, note each one's place in the other."""
     there = 0
     for here in range(len(old)):

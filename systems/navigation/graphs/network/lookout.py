@@ -5,17 +5,17 @@ closed every direction. So the work follows what is in view, not the size of the
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, Record, record
+from footfall.components.records import Array, Floats, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import NODE, Network
 from footfall.systems.navigation.graphs.network.corners import NEARBY, suits_within
 from footfall.systems.spatial.frames import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
-from footfall.systems.spatial.shadows import darken, new_windows, shadow_of
+from footfall.systems.spatial.shadows import WINDOW, darken, new_windows, shadow_of
 from footfall.systems.spatial.vectors import dot, length, square
 from footfall.systems.spatial.walls import sweep_is_clear
 
@@ -35,12 +35,12 @@ _LOOK = record(
 
 
 class Lookout(NamedTuple):
-    eye: Array  # one NODE: where to look from, and in which directions
-    terms: Array  # one _LOOK
-    windows: Array
-    sector_counts: Array
-    found: Array
-    depths: Array  # m that the last look reached in each quarter
+    eye: Annotated[Array, NODE]  # one NODE: where to look from, and in which directions
+    terms: Annotated[Array, _LOOK]  # one _LOOK
+    windows: Annotated[Array, WINDOW]
+    sector_counts: Ints
+    found: SmallInts
+    depths: Floats  # m that the last look reached in each quarter
 
 
 def new_lookout(node_count: int) -> Lookout:

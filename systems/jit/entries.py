@@ -1,0 +1,69 @@
+"""The kernels that Python calls: each is loaded from the cache, or else compiled."""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any
+
+from numba.core.compiler_lock import global_compiler_lock
+
+from footfall.systems.jit import kernel_cache, linkage, signatures, waiting
+
+Function = Callable[..., Any]
+
+
+class Build:
+    """An entry's machine code for one set of argument types."""
+
+    def __init__(self, function: Function, form: type | None) -> None:
+        self._function, self.form, self.module = function, form, function.__module__
+        self.name = f"{self.module}.{function.__name__}" + (f"-{form.__name__}" if form else "")
+        self.call: Function = self._first_call
+        self.is_ready = False
+
+    def load(self) -> bool:
+        """Whether it is ready, once the cache has been tried."""
+        with global_compiler_lock:
+            if not self.is_ready and (found := kernel_cache.load(self.name)):
+                self._adopt(found)
+        return self.is_ready
+
+    def prepare(self) -> None:
+        with global_compiler_lock:
+            if not self.load():
+                with waiting.compiling():
+                    result = linkage.compile_entry(self._function, self._signature)
+                kernel_cache.save(self.name, result)
+                self._adopt(result)
+
+    @cached_property
+    def _signature(self) -> tuple[Any, ...]:
+        return signatures.signature_of(self._function, self.form)
+
+    def _adopt(self, result: Any) -> None:
+        self._result, self.is_ready = result, True
+        self.call = self._checked_call if linkage.IS_CHECKED else result.entry_point
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.prepare()
+        return self.call(*arguments)
+
+    def _checked_call(self, *arguments: Any) -> Any:
+        signatures.check_arguments(self.name, self._signature, arguments)
+        return self._result.entry_point(*arguments)
+
+
+BUILDS: list[Build] = []  # of every entry that has been imported
+
+
+def declare(function: Function) -> Function:
+    """numba's own dispatcher is not used: finding the types of the arguments takes it longer
+    than most kernels run in a small world."""
+    forms = signatures.forms_of(function)
+    builds = {form: Build(function, form) for form in forms or [None]}
+    BUILDS.extend(builds.values())
+    only = builds.get(None)
+
+    def call(*arguments: Any) -> Any:
+        return (only or builds[type(arguments[0])]).call(*arguments)
+
+    return update_wrapper(call, function)

@@ -1,0 +1,72 @@
+"""Gets many kernels ready at once. numba compiles on one thread, so other processes help."""
+
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from footfall.systems.jit import kernel_cache, waiting
+from footfall.systems.jit.entries import BUILDS, Build
+from footfall.systems.jit.workers import usable_cores
+
+_MOST_PROCESSES = 4  # each takes about 500 MB
+_BUILDS_PER_PROCESS = 4
+
+
+def prepare(builds: Iterable[Build]) -> int:
+    """Returns how many were not in the cache."""
+    # Kernels of one package share callees, which each process has to translate only once.
+    missing = sorted((each for each in builds if not each.load()), key=lambda each: each.name)
+    if missing:
+        with waiting.compiling():
+            with suppress(OSError):  # no help is to be had
+                _share_out(missing)
+            for build in missing:
+                build.prepare()
+    return len(missing)
+
+
+def _share_out(builds: list[Build]) -> None:
+    count = min(usable_cores(), _MOST_PROCESSES, len(builds) // _BUILDS_PER_PROCESS)
+    if count < 2 or kernel_cache.writable_root() is None or getattr(sys, "frozen", False):
+        return
+    with tempfile.TemporaryDirectory() as claims, ExitStack() as stack:
+        helpers = []
+        for number in range(1, count):
+            last = len(builds) * (number + 1) // count
+            helpers.append(stack.enter_context(_start(claims, builds[last:] + builds[:last])))
+            stack.callback(helpers[-1].kill)  # the cache is written whole, so this loses nothing
+        _work_through(claims, builds)
+        for helper in helpers:
+            helper.wait()
+
+
+def _start(claims: str, builds: list[Build]) -> "subprocess.Popen[bytes]":
+    """A helper that works from the other end."""
+    command = [sys.executable, "-m", __name__, claims, *(each.name for each in reversed(builds))]
+    paths = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
+    folder, quiet = {"FOOTFALL_CACHE_DIR": str(kernel_cache.writable_root())}, subprocess.DEVNULL
+    environment = os.environ | paths | folder
+    return subprocess.Popen(command, env=environment, stdin=quiet, stdout=quiet, stderr=quiet)
+
+
+def _work_through(claims: str, builds: Sequence[Build]) -> None:
+    for build in builds:
+        with suppress(FileExistsError):  # another process has begun on it
+            Path(claims, build.name).touch(exist_ok=False)
+            build.prepare()
+
+
+def _help(claims: str, *names: str) -> None:
+    for name in names:
+        importlib.import_module(name.rpartition(".")[0])
+    by_name = {build.name: build for build in BUILDS}
+    _work_through(claims, [by_name[name] for name in names])
+
+
+if __name__ == "__main__":
+    _help(*sys.argv[1:])

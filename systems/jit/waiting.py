@@ -1,0 +1,48 @@
+"""Says why a program is waiting for the compiler, and keeps count of how long it has."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+_NOTICE = "Compiling kernels. This happens once, and takes up to half a minute."
+
+
+@dataclass
+class _Account:
+    depth: int = 0
+    seconds: float = 0.0
+    has_told: bool = False
+    tells_pipes: bool = False
+
+
+_account = _Account()
+
+
+def tell_even_a_pipe() -> None:
+    """A library writes only to a terminal. A command may write wherever its errors go."""
+    _account.tells_pipes = True
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    if not _account.has_told and sys.stderr and (_account.tells_pipes or sys.stderr.isatty()):
+        print(_NOTICE, file=sys.stderr, flush=True)
+    _account.has_told, began = True, time.perf_counter()
+    _account.depth += 1
+    try:
+        yield
+    finally:
+        _account.depth -= 1
+        _account.seconds += 0.0 if _account.depth else time.perf_counter() - began
+
+
+def is_compiling() -> bool:
+    """Whether any thread is waiting for a kernel now."""
+    return _account.depth > 0
+
+
+def working_time() -> float:
+    """A clock in seconds, for display only, that leaves out compiling."""
+    return time.perf_counter() - _account.seconds
