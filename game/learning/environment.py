@@ -112,7 +112,13 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """cloudpickle takes the lambdas that pickle would refuse."""
-        return _unpickled, (cloudpickle.dumps((self._task, *self._essence())),)
+        contents = self._task, *self._essence()
+        try:
+            return _unpickled, (cloudpickle.dumps(contents),)
+        except (TypeError, pickle.PicklingError) as error:
+            raise FootfallError(
+                f"the scenario or a callback refers to something that cannot be pickled: {error}"
+            ) from None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "LearningEnv":
         return _replayed(self._task, *self._essence())
