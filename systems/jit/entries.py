@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core.compiler_lock import global_compiler_lock
 
-from footfall.systems.jit import kernel_cache, linkage, signatures, waiting
+from footfall.systems.jit import gateway, kernel_cache, linkage, signatures, waiting
 
 Function = Callable[..., Any]
 
@@ -31,25 +31,25 @@ class Build:
         with global_compiler_lock:
             if not self.load():
                 with waiting.compiling():
-                    result = linkage.compile_entry(self._function, self._signature)
-                kernel_cache.save(self.name, result)
-                self._adopt(result)
+                    code = linkage.compile_entry(self.name, self._function, self._signature)
+                kernel_cache.save(self.name, code)
+                self._adopt(code)
 
     @cached_property
     def _signature(self) -> tuple[Any, ...]:
         return signatures.signature_of(self._function, self.form)
 
-    def _adopt(self, result: Any) -> None:
-        self._result, self.is_ready = result, True
-        self.call = self._checked_call if linkage.IS_CHECKED else result.entry_point
+    def _adopt(self, code: bytes) -> None:
+        self._compiled, self.is_ready = gateway.load(self.name, code), True
+        self.call = self._checked_call if linkage.IS_CHECKED else self._compiled
 
-    def _first_call(self, *arguments: Any) -> Any:
+    def _first_call(self, arguments: tuple[Any, ...]) -> Any:
         self.prepare()
-        return self.call(*arguments)
+        return self.call(arguments)
 
-    def _checked_call(self, *arguments: Any) -> Any:
+    def _checked_call(self, arguments: tuple[Any, ...]) -> Any:
         signatures.check_arguments(self.name, self._signature, arguments)
-        return self._result.entry_point(*arguments)
+        return self._compiled(arguments)
 
 
 BUILDS: list[Build] = []  # of every entry that has been imported
@@ -64,6 +64,6 @@ def declare(function: Function) -> Function:
     only = builds.get(None)
 
     def call(*arguments: Any) -> Any:
-        return (only or builds[type(arguments[0])]).call(*arguments)
+        return (only or builds[type(arguments[0])]).call(arguments)
 
     return update_wrapper(call, function)

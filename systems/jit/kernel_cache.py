@@ -9,17 +9,14 @@ import contextlib
 import getpass
 import hashlib
 import os
-import pickle
 import sys
 import tempfile
+import zlib
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import llvmlite
 import numba
-from numba.core import serialize
-from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
 
 from footfall import components
@@ -29,12 +26,11 @@ _SYSTEMS = Path(__file__).parent.parent
 _SHARED = Path(components.__file__).parent, _SYSTEMS / "jit", _SYSTEMS / "spatial"
 
 
-def load(name: str) -> Any:
+def load(name: str) -> bytes | None:
     """None if it is not there, or is damaged. Any of the folders will do, writable or not."""
     for root in _roots():
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            stored = pickle.loads((root / _place_of(name)).read_bytes())
-            return CompileResult._rebuild(cpu_target.target_context, *stored)
+        with contextlib.suppress(OSError, zlib.error):
+            return zlib.decompress((root / _place_of(name)).read_bytes())
     return None
 
 
@@ -42,14 +38,14 @@ def holds(name: str) -> bool:
     return any((root / _place_of(name)).is_file() for root in _roots())
 
 
-def save(name: str, result: Any) -> None:
+def save(name: str, code: bytes) -> None:
     """Whole or not at all. A full disk only means compiling again."""
     if (root := writable_root()) is not None:
         path = root / _place_of(name)
         draft = path.with_name(f"{path.name}.{os.getpid()}")
         with contextlib.suppress(OSError):
             path.parent.mkdir(exist_ok=True)
-            draft.write_bytes(serialize.dumps(result._reduce()))
+            draft.write_bytes(zlib.compress(code))  # for its checksum
             draft.replace(path)
 
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from llvmlite import binding
 from numba import types
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
@@ -21,7 +22,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from footfall.systems.jit.lowering import EntryLowering, KernelLowering
+from footfall.systems.jit import gateway
+from footfall.systems.jit.lowering import KernelLowering
 
 Function = Callable[..., Any]
 
@@ -29,45 +31,20 @@ Function = Callable[..., Any]
 IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-
-class _InnerLibrary(_Library):
+class _Translation(JITCodeLibrary):  # type: ignore[misc]
     """Holds one function's code and a list of those it calls. Only an entry links them."""
 
     def finalize(self) -> None:
         self._finalized = True
 
-
-class _EntryLibrary(_Library):
-    def add_linking_library(self, library: Any) -> None:
-        if library not in self._linking_libraries:
-            super().add_linking_library(library)
-            for callee in library._linking_libraries if isinstance(library, _InnerLibrary) else ():
-                self.add_linking_library(callee)
-
-    def _optimize_final_module(self) -> None:
-        # Private functions can be merged into their only caller, and dropped afterwards.
-        for function in self._final_module.functions:
-            if not function.is_declaration and function.linkage.name == "linkonce_odr":
-                function.linkage = "internal"
-        # numba's extra first round of passes serves reference counting, which kernels lack.
-        passes, builder = self._codegen._module_pass_manager(opt=2)
-        passes.run(self._final_module, builder)
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _Lower(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "footfall_kernel_lowering"
     lowering_class = KernelLowering
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _LowerEntry(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "footfall_entry_lowering"
-    lowering_class = EntryLowering
 
 
 class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
@@ -84,7 +61,7 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            _Lower if self.state.flags.no_compile else _LowerEntry,
+            _Lower,
             typed_passes.NoPythonBackend,
         ):
             passes.add_pass(each)
@@ -92,20 +69,43 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
         return [passes]
 
 
-def compile_entry(function: Function, kinds: tuple[Any, ...]) -> Any:
-    """Machine code that Python can call."""
-    flags = _flags()
-    flags.release_gil = True
-    library = _EntryLibrary(cpu_target.target_context.codegen(), function.__qualname__)
-    library.enable_object_caching()
+def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
+    """Object code, for `gateway.load`."""
     # Compiling makes millions of objects that all stay alive, so collecting only wastes time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return _compile(function, kinds, flags, library)
+        callee = _translate(function, kinds, False)
+        module = binding.parse_assembly(str(gateway.build(name, callee)))
     finally:
         if was_collecting:
             gc.enable()
+    for library in _needed_by(callee.library, {}):
+        module.link_in(_module_of(library), preserve=True)
+    # Private functions can be merged into their only caller, and dropped afterwards.
+    for each in (*module.functions, *module.global_variables):
+        if not each.is_declaration and each.name != name:
+            each.linkage = "internal"
+    machine, tuning = callee.library.codegen._tm, binding.create_pipeline_tuning_options(2)
+    tuning.loop_unrolling = False
+    builder = binding.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    code: bytes = machine.emit_object(module)
+    return code
+
+
+def _needed_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:
+    """numba's own libraries have linked what they need already."""
+    if library not in found:
+        found[library] = None
+        for callee in library._linking_libraries if isinstance(library, _Translation) else ():
+            _needed_by(callee, found)
+    return found
+
+
+def _module_of(library: Any) -> Any:
+    is_ours = isinstance(library, _Translation)
+    return library._final_module if is_ours else library._get_module_for_linking()
 
 
 def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:
@@ -139,20 +139,12 @@ def _widened(kind: Any) -> Any:
 
 @cache
 def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) -> Any:
-    flags = _flags()
-    flags.no_compile = flags.no_cpython_wrapper = True
-    flags.forceinline = always_inline
-    library = _InnerLibrary(cpu_target.target_context.codegen(), function.__qualname__)
-    return _compile(function, kinds, flags, library)
-
-
-def _flags() -> Any:
     flags = compiler.Flags()
-    flags.nrt, flags.error_model, flags.boundscheck = False, "numpy", IS_CHECKED
-    flags.no_cfunc_wrapper = True
-    return flags
-
-
-def _compile(function: Function, kinds: tuple[Any, ...], flags: Any, library: Any) -> Any:
-    contexts = cpu_target.typing_context, cpu_target.target_context
-    return compiler.compile_extra(*contexts, function, kinds, None, flags, {}, library, _Compiler)
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
+    flags.boundscheck = IS_CHECKED
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    library = _Translation(target.codegen(), function.__qualname__)
+    return compiler.compile_extra(
+        typing, target, function, kinds, None, flags, {}, library, _Compiler
+    )

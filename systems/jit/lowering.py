@@ -4,14 +4,22 @@ That makes compiling quicker as well as running.
 """
 
 import operator
-from collections.abc import Iterator
 from typing import Any
 
 from numba import types
 from numba.core import cgutils, lowering
 
+from footfall.systems.jit.references import Reference
+
 
 class KernelLowering(lowering.Lower):  # type: ignore[misc]
+    def pre_lower(self) -> None:
+        """Nothing writes to a tuple, so what is read from one holds across other writes."""
+        super().pre_lower()
+        for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
+            if isinstance(kind, Reference) and not self.flags.forceinline:
+                value.attributes.add("noalias")
+
     def delvar(self, name: str) -> None:
         """Nothing is reference counted, so nothing needs releasing."""
 
@@ -66,34 +74,3 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
                 cgutils.do_boundscheck(context, builder, step, size, axis)
             offset = step if offset is None else builder.add(builder.mul(offset, size), step)
         return builder.gep(model.get(builder, held, "data"), [offset], inbounds=True)
-
-
-class EntryLowering(KernelLowering):
-    def pre_lower(self) -> None:
-        """Refuse an array with gaps between its items, which would be misread in silence."""
-        super().pre_lower()
-        builder, has_gaps = self.builder, cgutils.false_bit
-        for kind, array in self._arrays_among(self.fndesc.argtypes, self.fnargs):
-            model = self.context.data_model_manager[kind]
-            shape, strides, stride = (
-                model.get(builder, array, part) for part in ("shape", "strides", "itemsize")
-            )
-            for axis in reversed(range(kind.ndim)):
-                size = builder.extract_value(shape, axis)
-                differs = builder.icmp_signed("!=", builder.extract_value(strides, axis), stride)
-                stride = builder.mul(stride, size)
-                matters = builder.and_(
-                    builder.icmp_signed(">", size, size.type(1)),
-                    builder.icmp_signed(">", model.get(builder, array, "nitems"), size.type(0)),
-                )
-                has_gaps = builder.or_(has_gaps, builder.and_(differs, matters))
-        with cgutils.if_unlikely(builder, has_gaps):
-            message = f"{self.fndesc.qualname} takes only contiguous arrays"
-            self.call_conv.return_user_exc(builder, TypeError, (message,))
-
-    def _arrays_among(self, kinds: Any, values: Any) -> Iterator[tuple[Any, Any]]:
-        for kind, value in zip(kinds, values, strict=True):
-            if isinstance(kind, types.Array):
-                yield kind, value
-            elif isinstance(kind, types.BaseNamedTuple):
-                yield from self._arrays_among(kind, cgutils.unpack_tuple(self.builder, value))

@@ -1,37 +1,35 @@
-"""Lets kernels pass named tuples of arrays by address.
+"""Passes named tuples of arrays by address.
 
 numba flattens a tuple into its scalars at every call, seven or more for each array. A search
 hands some thirty arrays down through a dozen small functions, which makes both compiling and
-calling them slow. An entry kernel therefore wraps such tuples with `by_reference`; the result
-has the same attributes, and is valid until that kernel returns.
+calling them slow. So an entry copies each such tuple once, and its kernels share the address.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
-    lower_builtin,
     lower_getattr_generic,
     models,
     register_model,
-    type_callable,
 )
-
-T = TypeVar("T")
-
-
-def by_reference(value: T) -> T:
-    """The same named tuple, but cheap to pass between kernels."""
-    return value
 
 
 def tuple_class(numba_type: Any) -> type:
     """The Python class of a named tuple's numba type, or of a reference to one."""
     found: type = getattr(numba_type, "target", numba_type).instance_class
     return found
+
+
+def as_passed(kind: Any) -> Any:
+    """A reference, if it is a named tuple that holds arrays."""
+    is_named = isinstance(kind, types.BaseNamedTuple)
+    if is_named and any(isinstance(as_passed(each), types.Array | Reference) for each in kind):
+        return Reference(kind)
+    return kind
 
 
 class Reference(types.Type):  # type: ignore[misc]
@@ -44,10 +42,7 @@ class Reference(types.Type):  # type: ignore[misc]
         return self.target
 
     def member(self, name: str) -> Any:
-        """The type of an attribute. Nested tuples that hold arrays stay by reference."""
-        kind = self.target[self.target.fields.index(name)]
-        nested = isinstance(kind, types.BaseNamedTuple)
-        return Reference(kind) if nested and any(isinstance(k, types.Array) for k in kind) else kind
+        return as_passed(self.target[self.target.fields.index(name)])
 
 
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
@@ -67,12 +62,6 @@ def _read_attribute(context: Any, builder: Any, kind: Reference, address: Any, n
     return member if isinstance(kind.member(name), Reference) else builder.load(member)
 
 
-def _take_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return cgutils.alloca_once_value(builder, arguments[0])
-
-
 register_model(Reference)(_Model)
 infer_getattr(_Attributes)
 lower_getattr_generic(Reference)(_read_attribute)
-type_callable(by_reference)(lambda context: lambda value: Reference(value))
-lower_builtin(by_reference, types.BaseNamedTuple)(_take_address)

@@ -1,6 +1,5 @@
 """Reads an entry's argument types from its annotations, so that it can be compiled uncalled."""
 
-import itertools
 from collections.abc import Callable
 from functools import cache
 from types import UnionType
@@ -11,6 +10,7 @@ import numpy as np
 from numba import types
 
 from footfall.components.tables import Table
+from footfall.systems.jit.references import as_passed
 
 _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64, complex: types.complex128}
 
@@ -23,12 +23,13 @@ def forms_of(function: Callable[..., Any]) -> tuple[type, ...]:
 
 def signature_of(function: Callable[..., Any], form: type | None) -> tuple[Any, ...]:
     hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
-    return tuple(map(_type_of, [form or hints[0], *hints[1:]]))
+    return tuple(as_passed(_type_of(hint)) for hint in (form or hints[0], *hints[1:]))
 
 
 def check_arguments(name: str, signature: tuple[Any, ...], arguments: tuple[Any, ...]) -> None:
-    """Compiled code tells arrays apart only by their shape and the size of an item."""
-    for kind, value in itertools.zip_longest(signature, arguments):
+    """Compiled code tells arrays apart only by the size of an item."""
+    for passed, value in zip(signature, arguments, strict=True):
+        kind = getattr(passed, "target", passed)
         if isinstance(kind, types.BaseNamedTuple) and isinstance(value, kind.instance_class):
             check_arguments(name, tuple(kind), value)
         elif isinstance(kind, types.Array | types.BaseNamedTuple) and not _holds(value, kind):
@@ -36,7 +37,8 @@ def check_arguments(name: str, signature: tuple[Any, ...], arguments: tuple[Any,
 
 
 def _holds(value: Any, kind: Any) -> bool:
-    return isinstance(value, np.ndarray) and _item_type(value.dtype) is getattr(kind, "dtype", None)
+    is_array = isinstance(value, np.ndarray) and isinstance(kind, types.Array)
+    return is_array and (_item_type(value.dtype), value.ndim) == (kind.dtype, kind.ndim)
 
 
 _item_type = cache(numba.from_dtype)

@@ -12,7 +12,6 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.landing import GOLDEN_ANGLE
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
@@ -46,23 +45,22 @@ _JUNIOR_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
 def resolve_contacts(
     scene: Scene, contacts: Annotated[Array, CONTACT], limits: Annotated[Array, LIMIT]
 ) -> None:
-    shared = by_reference(scene)
     count = 0
     for index in range(len(scene.movers)):
         for rank in range(scene.plans[index].close):
-            count += _note_pair(shared, index, scene.neighbours[index, rank], contacts[count])
+            count += _note_pair(scene, index, scene.neighbours[index, rank], contacts[count])
     for index in range(len(scene.movers)):
         if scene.plans[index].in_contact:
-            count += _note_walls(shared, index, limits, contacts[count:])
+            count += _note_walls(scene, index, limits, contacts[count:])
     for _ in range(min(max(_RELAXATIONS // (count + 1), _ROUNDS[0]), _ROUNDS[1])):
-        if _relax(shared, contacts[:count]) < _GOOD_ENOUGH:
+        if _relax(scene, contacts[:count]) < _GOOD_ENOUGH:
             break
     for index in range(len(scene.movers)):
         plan = scene.plans[index]
         if plan.in_contact:
-            plan.step = confine(shared, scene.movers[index], plan.step, limits)
+            plan.step = confine(scene, scene.movers[index], plan.step, limits)
     share = 0.5
-    while _hold_back(shared, contacts[:count], share):
+    while _hold_back(scene, contacts[:count], share):
         share = max(share - 0.125, 0.0)
 
 

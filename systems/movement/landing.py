@@ -5,7 +5,6 @@ import math
 from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
@@ -23,12 +22,12 @@ _LONGEST_WAIT = 5.0  # s for walkers there who are getting nowhere
 @entry
 def land(scene: Scene, rows: Ints) -> int:
     """`rows` are the agents that are ready to take links. Returns how many did."""
-    shared, count = by_reference(scene), 0
+    count = 0
     for row in rows:
-        body, end = disc_of(shared.bodies, row), scene.travel.progress[row].warp_to
+        body, end = disc_of(scene.bodies, row), scene.travel.progress[row].warp_to
         # A user's system may have walled the far end in since navigation looked.
-        if is_free(Own(shared.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
-            spot = _landing_spot(shared, row, end, rows[:count])
+        if is_free(Own(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
+            spot = _landing_spot(scene, row, end, rows[:count])
             if spot != NOWHERE:
                 scene.bodies.at[row], rows[count] = spot, row
                 scene.steering[row].has_landed, scene.steering[row].detained = True, 0.0

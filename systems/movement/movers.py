@@ -11,7 +11,6 @@ from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
@@ -98,13 +97,13 @@ class Scene(NamedTuple):
 @entry
 def gather(scene: Scene, first: int, last: int) -> None:
     """Row by row: one scattered write costs less than a scattered read of each table."""
-    shared, places = by_reference(scene), scene.crowd.places
+    places = scene.crowd.places
     for row in range(first, last):
-        fetch_mover(shared, min(row + LOOK_AHEAD, last - 1))
+        fetch_mover(scene, min(row + LOOK_AHEAD, last - 1))
         if scene.bodies.entities[row]:
             mover = scene.movers[places[row]]
-            _describe_body(shared, row, mover)
-            _describe_purpose(shared, row, mover)
+            _describe_body(scene, row, mover)
+            _describe_purpose(scene, row, mover)
             _describe_temper(scene.steering[row], scene.travel.progress[row], mover)
 
 

@@ -13,7 +13,6 @@ from footfall.components.people import PEDESTRIAN
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene, walls_of
 from footfall.systems.movement.outlooks import Outlook, Sight, look_ahead
 from footfall.systems.spatial.vectors import dot, length, square, unit
@@ -34,7 +33,6 @@ def pick_ways(
     scene: Scene, manners: Annotated[Array, PEDESTRIAN], outlook: Outlook, first: int, last: int
 ) -> None:
     """For each pedestrian whose turn it is, set how it turns and slows the velocity it wants."""
-    shared, space = by_reference(scene), by_reference(outlook)
     for index in range(first, last):
         me, ahead = scene.movers[index], scene.movers[min(index + 2 * LOOK_AHEAD, last - 1)]
         if ahead.has_turn:
@@ -43,7 +41,7 @@ def pick_ways(
             prefetch(scene.bodies.build[ahead.row])
             prefetch(manners[ahead.row])
         if me.is_pedestrian and me.has_turn and me.wanted != 0j:
-            _pick_way(shared, me, manners[me.row], space)
+            _pick_way(scene, me, manners[me.row], outlook)
 
 
 @inline

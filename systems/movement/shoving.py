@@ -6,7 +6,6 @@ from typing import Annotated
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.frames import rows_along
@@ -60,15 +59,14 @@ def shove_crates(
     scene: Scene, table: Annotated[Array, OBSTACLE], rows: Ints, limits: Annotated[Array, LIMIT]
 ) -> None:
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
-    shared = by_reference(scene)
     for row in rows:
-        body = disc_of(shared.bodies, row)
+        body = disc_of(scene.bodies, row)
         step = capped(scene.bodies.intent[row], body.speed) * (_PACE * scene.dt)
         if not body.flies:
-            _lean_on_crates(shared, table, body, step)
+            _lean_on_crates(scene, table, body, step)
     for index in range(len(table)):
         if table[index].shove != 0j:
-            _slide(shared, table, index, limits)
+            _slide(scene, table, index, limits)
 
 
 @kernel

@@ -8,7 +8,6 @@ import numpy as np
 from footfall.components.records import Array, Floats, Record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.jit.references import by_reference
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.company import Shortlist, find_neighbours, new_shortlist
 from footfall.systems.movement.contacts import MARGIN
@@ -52,13 +51,12 @@ def new_scratch(movers: int) -> Scratch:
 
 @entry
 def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
-    shared, space = by_reference(scene), by_reference(scratch)
     for index in range(first, last):
         ahead = scene.movers[min(index + LOOK_AHEAD, last - 1)]
         prefetch(scene.steering[ahead.row])
         if ahead.has_turn:
             prefetch(scene.travel.orders[ahead.row])
-        _plan(shared, index, space)
+        _plan(scene, index, scratch)
 
 
 @inline
@@ -151,13 +149,12 @@ def _look_round(
 
 @entry
 def take_steps(scene: Scene, first: int, last: int) -> None:
-    shared = by_reference(scene)
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for row in range(first, last):
-        fetch_mover(shared, min(row + LOOK_AHEAD, last - 1))
+        fetch_mover(scene, min(row + LOOK_AHEAD, last - 1))
         if scene.bodies.entities[row]:
             index = scene.crowd.places[row]
-            _take_step(shared, scene.movers[index], scene.plans[index].step, fade)
+            _take_step(scene, scene.movers[index], scene.plans[index].step, fade)
 
 
 @inline

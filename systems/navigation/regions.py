@@ -7,7 +7,6 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Points, Record, record
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import square
@@ -84,6 +83,5 @@ def nearest_in(regions: Regions, region: Record, point: complex) -> complex:
 @entry
 def nearest_in_place(regions: Regions, place: int, points: Points) -> None:
     """Replace each point with the nearest one of a region."""
-    shared = by_reference(regions)
     for index in range(len(points)):
-        points[index] = nearest_in(shared, regions.table[place], points[index])
+        points[index] = nearest_in(regions, regions.table[place], points[index])

@@ -12,7 +12,6 @@ import numpy as np
 
 from footfall.components.records import Array, Ints, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import Frame, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_segments
 from footfall.systems.spatial.outlines import SEGMENT, joined
@@ -63,14 +62,14 @@ class SealFinder:
 @entry
 def _join_edges(rings: _Rings, first: int, last: int) -> int:
     """Join each of these edges to the earlier ones near it. Returns the goals thus cut off."""
-    shared, cut = by_reference(rings), 0
+    cut = 0
     for number in range(first, last):
-        edge = shared.segments[number]
-        for row in range(*rows_along(shared.hashed.frame, edge.a, edge.b, shared.gap)):
-            for index in range(*entries_along(shared.hashed, row, edge.a, edge.b, shared.gap)):
-                other = shared.hashed.entries[index]
-                if other.owner < number and _boxes_are_near(edge, other, shared.gap):
-                    cut |= _join(shared, edge, other)
+        edge = rings.segments[number]
+        for row in range(*rows_along(rings.hashed.frame, edge.a, edge.b, rings.gap)):
+            for index in range(*entries_along(rings.hashed, row, edge.a, edge.b, rings.gap)):
+                other = rings.hashed.entries[index]
+                if other.owner < number and _boxes_are_near(edge, other, rings.gap):
+                    cut |= _join(rings, edge, other)
     return cut
 
 

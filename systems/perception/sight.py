@@ -19,7 +19,6 @@ from footfall.components.records import (
 from footfall.components.senses import EYES, MAX_CAPACITY, VISION
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import prefetch
-from footfall.systems.jit.references import by_reference
 from footfall.systems.perception.rays import RAY, is_screened
 from footfall.systems.perception.rims import sees_rim
 from footfall.systems.spatial.frames import rows_along
@@ -98,14 +97,13 @@ def new_retina(rows: int) -> Retina:
 @entry
 def look(view: View, retina: Retina, rows: Ints, first: int, last: int) -> None:
     """Bring the sightings of `rows[first:last]` up to date."""
-    shared, scratch = by_reference(view), by_reference(retina)
     for index in range(first, last):
         row, eyes = rows[index], view.eyes[rows[index]]
-        _fetch_ahead(shared, rows[min(index + 1, last - 1)], rows[min(index + 2, last - 1)])
-        _open_eyes(shared, scratch, row)
+        _fetch_ahead(view, rows[min(index + 1, last - 1)], rows[min(index + 2, last - 1)])
+        _open_eyes(view, retina, row)
         eyes.has_looked, eyes.has_news, eyes.has_pinned_news = True, False, False
-        _review(shared, scratch, row)
-        eyes.overwhelmed = not _scan(shared, scratch, row)
+        _review(view, retina, row)
+        eyes.overwhelmed = not _scan(view, retina, row)
 
 
 @inline
@@ -120,13 +118,12 @@ def _fetch_ahead(view: View, next_row: int, row_after: int) -> None:
 @entry
 def glance(view: View, retina: Retina, row: int, other: int) -> bool:
     """Whether one agent can see another right now."""
-    shared, scratch = by_reference(view), by_reference(retina)
-    _open_eyes(shared, scratch, row)
-    _aim(scratch, 0, view.bodies.at[other])
-    _see(shared, scratch, 1)
+    _open_eyes(view, retina, row)
+    _aim(retina, 0, view.bodies.at[other])
+    _see(view, retina, 1)
     if view.vision[row].bodies:
-        _see_rim(shared, scratch, 0, other)
-    return _heeds(shared, view.eyes[row], other) and bool(retina.margins[0] >= 0.0)
+        _see_rim(view, retina, 0, other)
+    return _heeds(view, view.eyes[row], other) and bool(retina.margins[0] >= 0.0)
 
 
 @inline

@@ -8,7 +8,6 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.probing.meetings import Meeting
 from footfall.systems.probing.scene import Scene, layers_of
 from footfall.systems.probing.spots import (
@@ -33,9 +32,8 @@ _NEXT_WAY = cmath.rect(1, math.tau / _WAYS_OUT)
 
 @entry
 def cast_all(
-    things: Scene, casts: Annotated[Array, CAST], radius: float, first: int, last: int
+    scene: Scene, casts: Annotated[Array, CAST], radius: float, first: int, last: int
 ) -> None:
-    scene = by_reference(things)
     for index in range(first, last):
         cast = casts[index]
         span = length(cast.end - cast.start)

@@ -11,7 +11,6 @@ import numpy as np
 
 from footfall.components.records import Array, Floats, Ints, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.probing.bearings import CRAMPED, Fan, rays_at_disc, rays_at_edge, wrapped
 from footfall.systems.probing.casting import cast_thin
 from footfall.systems.probing.meetings import SPARE, meet_body, meet_edge, seen_from
@@ -52,16 +51,15 @@ def new_tray() -> Tray:
 
 @entry
 def scan_all(
-    things: Scene,
-    rays: Fan,
+    scene: Scene,
+    fan: Fan,
     rows: Ints,
     facings: Points,
     turns: Ints,
-    scratch: Tray,
+    tray: Tray,
     out: Annotated[Array, np.float64, 2],
 ) -> None:
     """Fill the lines of `out` that `turns` lists. `rows` and `facings` line up with it."""
-    scene, fan, tray = by_reference(things), by_reference(rays), by_reference(scratch)
     for index in turns:
         at = scene.crowd.members[scene.crowd.places[rows[index]]].at
         eye = _Eye(rows[index], at, facings[index] * fan.first_way)

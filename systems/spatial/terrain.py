@@ -2,7 +2,6 @@
 
 from footfall.components.records import Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import cell_of, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length
@@ -43,6 +42,5 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
 @entry
 def read_values(terrain: SpatialHash, points: Points, out: Floats) -> None:
     """A tariff's value at each point."""
-    borders = by_reference(terrain)
     for index in range(len(points)):
-        out[index] = 1.0 + winding(borders, points[index] + _ASKEW)
+        out[index] = 1.0 + winding(terrain, points[index] + _ASKEW)

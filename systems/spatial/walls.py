@@ -8,7 +8,6 @@ from typing import Annotated
 
 from footfall.components.records import Array, Flags, Floats, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.spatial.frames import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
@@ -143,9 +142,8 @@ def find_footing(
     walls: SpatialHash, points: Points, radii: Floats, limits: Annotated[Array, LIMIT]
 ) -> None:
     """Replace each point with the spot that `step_out` gives it."""
-    solid = by_reference(walls)
     for index in range(len(points)):
-        points[index] = step_out(solid, points[index], radii[index], limits)
+        points[index] = step_out(walls, points[index], radii[index], limits)
 
 
 @entry
@@ -153,13 +151,12 @@ def check_lines(
     walls: SpatialHash, starts: Points, ends: Points, radius: float, out: Flags
 ) -> None:
     """Whether a disc fits all along each line. A line of no length asks about one spot."""
-    solid = by_reference(walls)
     for index in range(len(starts)):
         a, b = starts[index], ends[index]
-        if sweep_is_clear(solid, a, b, radius):
-            out[index] = is_on_ground(solid, a)
+        if sweep_is_clear(walls, a, b, radius):
+            out[index] = is_on_ground(walls, a)
         else:
-            out[index] = _grazes(solid, a, b, radius)
+            out[index] = _grazes(walls, a, b, radius)
 
 
 @kernel

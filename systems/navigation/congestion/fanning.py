@@ -14,7 +14,6 @@ from footfall.components.records import POINT, Array, Ints, Record, record
 from footfall.components.travel import MISGIVINGS, Travel
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.congestion.weighing import Scales
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
@@ -78,24 +77,24 @@ def _further_on(waypoints: Array, route: Record) -> complex:
 @entry
 def _choose_vias(scales: Scales, rows: Ints, bends: Annotated[Array, BEND]) -> None:
     """`bends` are in order: by corner, by band, and then from the inside out."""
-    shared, berth = by_reference(scales), 0.0
+    berth = 0.0
     for index in range(len(rows)):
         row, bend, before = rows[index], bends[index], bends[max(index - 1, 0)]
-        body, route = disc_of(shared.bodies, row), shared.travel.routes[row]
+        body, route = disc_of(scales.bodies, row), scales.travel.routes[row]
         if (bend.corner, bend.band) != (before.corner, before.band):
             berth = 0.0
-        node = shared.waypoints[route.cursor].at
+        node = scales.waypoints[route.cursor].at
         if (
             route.swings
-            and length(node - shared.misgivings[row].rounding) > _CORNER_RADII * body.radius
+            and length(node - scales.misgivings[row].rounding) > _CORNER_RADII * body.radius
         ):
             continue  # it sees its way on, but to turn now would cut across those inside it
-        route.swings, shared.misgivings[row].rounding = False, node
+        route.swings, scales.misgivings[row].rounding = False, node
         if bend.outward != 0j:
-            _pass_wide(shared, body, row, bend, berth)
+            _pass_wide(scales, body, row, bend, berth)
             berth += _ROOM_EACH * body.radius**2 / _BAND
-        elif route.cursor == route.last - 1 and shared.travel.orders[row].to_shape:
-            _enter_where_nearest(shared, body, row)
+        elif route.cursor == route.last - 1 and scales.travel.orders[row].to_shape:
+            _enter_where_nearest(scales, body, row)
 
 
 @kernel

@@ -7,7 +7,6 @@ from footfall.components.records import Array, Ints, Record
 from footfall.components.travel import MISGIVINGS, WAYPOINT, Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.orders import ask
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.spatial.jams import Jams, delay_along
@@ -40,11 +39,10 @@ class Scales(NamedTuple):
 @entry
 def weigh_up(scales: Scales, rows: Ints, allowance: float) -> None:
     """`allowance` is in metres of route, since a long search costs more."""
-    shared = by_reference(scales)
     for row in rows:
         if allowance > 0.0:
-            body, trip = disc_of(shared.bodies, row), trip_of(shared.travel, row)
-            allowance -= _think_again(shared, body, trip, shared.misgivings[row])
+            body, trip = disc_of(scales.bodies, row), trip_of(scales.travel, row)
+            allowance -= _think_again(scales, body, trip, scales.misgivings[row])
 
 
 @kernel

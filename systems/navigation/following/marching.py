@@ -16,7 +16,6 @@ from footfall.components.store import State, Store
 from footfall.components.travel import ORDERS, RANKS, WAYPOINT, Status, Travel, travel_of
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.orders import is_active
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.passage import OwnGround, Passage, ground_under
@@ -93,12 +92,12 @@ class Drill:
 @entry
 def march(parade: Parade, rows: Ints) -> None:
     """`rows` are in the order of their squads."""
-    shared, first = by_reference(parade), 0
+    first = 0
     for last in range(1, len(rows) + 1):
         if last == len(rows) or parade.ranks[rows[last]].squad != parade.ranks[rows[first]].squad:
-            squad = _survey(shared, rows[first:last])
+            squad = _survey(parade, rows[first:last])
             for row in rows[first:last]:
-                _drill(shared, squad, row)
+                _drill(parade, squad, row)
             first = last
 
 

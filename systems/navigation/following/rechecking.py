@@ -9,7 +9,6 @@ from footfall.components.records import POINT, Array, Ints, Record, record
 from footfall.components.travel import WAYPOINT, Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.orders import ask, drop_route, has_route
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.passage import OwnGround, Passage, ground_under
@@ -36,16 +35,15 @@ def recheck_routes(
     news: Annotated[Array, NEWS],
     tick: int,
 ) -> None:
-    shared, discs = by_reference(passage), by_reference(bodies)
     for row in rows:
-        body, trip = disc_of(discs, row), trip_of(travel, row)
+        body, trip = disc_of(bodies, row), trip_of(travel, row)
         for index in range(len(news)):
             if not has_route(trip):
                 break
             if news[index].kind == OPENED:
                 _consider_opening(waypoints, body, trip, news[index], tick)
             else:
-                _check_legs(ground_under(shared, body), waypoints, body, trip, news[index], tick)
+                _check_legs(ground_under(passage, body), waypoints, body, trip, news[index], tick)
 
 
 @kernel

@@ -9,7 +9,6 @@ from footfall.components.travel import WAYPOINT, Reason, Status, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.following.progress import (
     has_settled,
     is_jostled_at_its_end,
@@ -60,18 +59,17 @@ class Walk(NamedTuple):
 
 @entry
 def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
-    shared = by_reference(walk)
     for row in range(first, last):
-        prefetch(shared.waypoints[shared.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
-        body, trip = disc_of(shared.bodies, row), trip_of(shared.travel, row)
+        prefetch(walk.waypoints[walk.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
+        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
         trip.progress.warping = False
-        if shared.bodies.intent[row] != trip.progress.wanted:
+        if walk.bodies.intent[row] != trip.progress.wanted:
             give_up_place(trip)  # a user's system is steering it
         if is_active(trip):
-            _follow(shared, limits, body, trip, row)
+            _follow(walk, limits, body, trip, row)
         elif trip.progress.keeps_place:
-            keep_place(shared.regions, body, trip, shared.steering[row], shared.tick, shared.dt)
-        shared.bodies.intent[row] = trip.progress.wanted
+            keep_place(walk.regions, body, trip, walk.steering[row], walk.tick, walk.dt)
+        walk.bodies.intent[row] = trip.progress.wanted
 
 
 @inline

@@ -6,7 +6,6 @@ from typing import Annotated
 from footfall.components.records import Array, Points, Record
 from footfall.components.travel import WAYPOINT, Reason
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar, goals, graph_ops, routes
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Phase, Search
@@ -33,27 +32,6 @@ def answer_requests(
     Returns how many are done, and whether it stopped for want of waypoints rather than budget.
     A search that is under way belongs to the first request.
     """
-    return _answer_all(
-        by_reference(graph),
-        by_reference(ground),
-        by_reference(search),
-        requests,
-        other_goals,
-        waypoints,
-        budget,
-    )
-
-
-@kernel
-def _answer_all(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    requests: Array,
-    other_goals: Array,
-    waypoints: Array,
-    budget: int,
-) -> tuple[int, bool]:
     state = search.state[0]
     for done in range(len(requests)):
         request, room = requests[done], waypoints[state.written :]
@@ -165,12 +143,11 @@ def _finish(ground: Ground, search: Search, request: Record, room: Array, count:
 @entry
 def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radius: float) -> int:
     """The area of the nearest node that a body at `point` can step to; -1 if there is none."""
-    nodes, scratch = by_reference(graph), by_reference(search)
-    scratch.state[0].radius = radius
+    search.state[0].radius = radius
     area, nearest = -1, math.inf
-    for index in range(graph_ops.doorsteps(nodes, by_reference(ground), scratch, point, False)):
-        node = scratch.lookout.found[index]
-        distance = length(graph_ops.position(nodes, node) - point)
+    for index in range(graph_ops.doorsteps(graph, ground, search, point, False)):
+        node = search.lookout.found[index]
+        distance = length(graph_ops.position(graph, node) - point)
         if distance < nearest:
-            area, nearest = graph_ops.area_of(nodes, node), distance
+            area, nearest = graph_ops.area_of(graph, node), distance
     return area

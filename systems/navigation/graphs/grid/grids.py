@@ -10,7 +10,6 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Points
 from footfall.systems.jit.compiled import entry
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps, spans
 from footfall.systems.navigation.graphs.grid import landmarks
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
@@ -328,10 +327,7 @@ def _windings(frame: Frame, segments: Array) -> Array:
 
 @entry
 def _attach(grid: Grid, ground: Ground, ends: Points, radius: float) -> None:
-    cells, solid = by_reference(grid), by_reference(ground)
     for index in range(len(ends)):
-        cells.link_nodes[index // 2, index % 2] = NOBODY
+        grid.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):
-            cells.link_nodes[index // 2, index % 2] = nearest_cell(
-                cells, solid, ends[index], radius
-            )
+            grid.link_nodes[index // 2, index % 2] = nearest_cell(grid, ground, ends[index], radius)

@@ -11,7 +11,6 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.chores import Steps, spans
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, single_steps
 from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, Grid
@@ -81,10 +80,10 @@ def _flood(
 ) -> None:
     """Spread costs until none improves, or for `most` visits.
 
-    On a grid a plain queue, with cheap cells put at its front, visits few cells twice and is
+    On a grid a plain queue, with cheap grid put at its front, visits few grid twice and is
     several times quicker than a heap.
     """
-    cells, queue, wrap = by_reference(grid), state[0], len(ring) - 1
+    queue, wrap = state[0], len(ring) - 1
     while queue.size > 0 and queue.visits < most:
         cell = ring[queue.head]
         is_queued[cell] = False
@@ -93,7 +92,7 @@ def _flood(
             queue.size - 1,
             queue.visits + 1,
         )
-        for index in range(single_steps(cells, cell, steps)):
+        for index in range(single_steps(grid, cell, steps)):
             other, cost = steps[index].to, costs[cell] + steps[index].cost
             if cost >= costs[other] - _ROUNDING:
                 continue

@@ -6,7 +6,6 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.labels import unite
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network
 from footfall.systems.navigation.graphs.network.lookout import (
@@ -54,29 +53,28 @@ def join_nodes(
 
     Returns sources done, pairs written and work done.
     """
-    graph, solid, scout = by_reference(network), by_reference(walls), by_reference(lookout)
-    count, work, terms = 0, 0, scout.terms[0]
+    count, work, terms = 0, 0, lookout.terms[0]
     for done in range(len(sources)):
         source = sources[done]
-        look_all_round(scout, graph.nodes[source].at, radius, manner != ANY, NO_LIMIT)
+        look_all_round(lookout, network.nodes[source].at, radius, manner != ANY, NO_LIMIT)
         if manner != ANY:
-            scout.eye[0] = graph.nodes[source]
+            lookout.eye[0] = network.nodes[source]
         if manner == TAUT_UPWARD:
             terms.above = source
         terms.work = terms.scanned = 0
         if work >= budget:
             return done, count, work
-        seen = look(graph, solid, scout)
+        seen = look(network, walls, lookout)
         if count + seen > len(pairs):
             return done, count, work
         work += (
             _WORK_PER_LOOK + _WORK_PER_SWEEP * terms.work + terms.scanned // _SCANS_PER_WORK_UNIT
         )
         for quarter in range(QUARTERS):
-            depths[done, quarter] = scout.depths[quarter]
+            depths[done, quarter] = lookout.depths[quarter]
         for index in range(seen):
-            other = scout.found[index]
-            if other != source and (manner != ANY or graph.patch[other] != graph.patch[source]):
+            other = lookout.found[index]
+            if other != source and (manner != ANY or network.patch[other] != network.patch[source]):
                 pairs[count].u, pairs[count].v = source, other
                 count += 1
     return len(sources), count, work
@@ -86,10 +84,9 @@ def join_nodes(
 def price_pairs(
     terrain: SpatialHash, nodes: Annotated[Array, NODE], pairs: Annotated[Array, PAIR]
 ) -> None:
-    borders = by_reference(terrain)
     for index in range(len(pairs)):
         pair = pairs[index]
-        pair.cost = price(borders, nodes[pair.u].at, nodes[pair.v].at)
+        pair.cost = price(terrain, nodes[pair.u].at, nodes[pair.v].at)
 
 
 @entry
@@ -103,11 +100,10 @@ def check_pairs(
     blocked: Flags,
 ) -> None:
     """Work out `blocked` afresh for the pairs that pass within `reach` of `centre`."""
-    solid = by_reference(walls)
     for index in range(len(pairs)):
         a, b = nodes[pairs[index].u].at, nodes[pairs[index].v].at
         if square(offset_from_segment(centre, a, b)) <= reach * reach:
-            blocked[index] = not sweep_is_clear(solid, a, b, radius)
+            blocked[index] = not sweep_is_clear(walls, a, b, radius)
 
 
 @entry

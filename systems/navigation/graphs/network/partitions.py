@@ -10,7 +10,6 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.level_parts import Layout, Wall
 from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.jit.references import by_reference
 from footfall.systems.navigation.graphs.chores import Steps, spans
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NodeSource, hubs
@@ -109,9 +108,8 @@ def _children(centres: Array, half: float) -> Array:
 
 @entry
 def _find_splits(walls: SpatialHash, centres: Points, reach: float, splits: Flags) -> None:
-    solid = by_reference(walls)
     for index in range(len(centres)):
-        splits[index] = _is_near_two_edges(solid, centres[index], reach)
+        splits[index] = _is_near_two_edges(walls, centres[index], reach)
 
 
 @kernel
