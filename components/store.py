@@ -56,6 +56,7 @@ class Store:
         self.agents.before_command = self.others.before_command = self.before_command
         self.locks = 0  # copies of this simulation that are in the middle of a tick
         self.restores = 0
+        self.commands = 0  # so far, whether or not they changed anything
         self._deferred: list[WeakMethod[Callable[[], None]]] = []
 
     def defer(self, read: Callable[[], None]) -> None:
@@ -68,6 +69,7 @@ class Store:
                 read()
 
     def before_command(self) -> None:
+        self.commands += 1
         if self.locks:
             self.refuse_a_copy()
 

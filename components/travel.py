@@ -133,6 +133,7 @@ PROGRESS = table(
     is_astray=np.bool_,
     got_there=np.bool_,  # its move ended at the place itself, rather than in a huddle round it
     keeps_place=np.bool_,  # it has arrived, and goes back if it is jostled away
+    is_at_ease=np.bool_,  # ... and has been calm there for as long as makes any difference
     shoving=np.bool_,
     warping=np.bool_,
 )

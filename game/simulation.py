@@ -170,7 +170,8 @@ class Simulation(Questions, Showing, Traffic):
     def step(self, n: int = 1) -> None:
         """Advance by `n` ticks, or until something calls `stop`."""
         count = whole(n, "n")
-        self._engine.store.before_command()
+        if self._engine.store.locks:
+            self._engine.store.refuse_a_copy()
         if self._engine.is_ticking and count:
             raise FootfallError("a system or script cannot step the simulation that is running it")
         self._stopped = False

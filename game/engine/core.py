@@ -26,6 +26,7 @@ from footfall.game.engine.upsets import Upsets
 from footfall.game.engine.worlds import Numbering, World
 from footfall.game.pathfinder import Pathfinder, read_radius
 from footfall.game.scripting.scheduler import Scheduler
+from footfall.systems.dozers import Dozers
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
@@ -170,13 +171,16 @@ class Engine:
 
     def _add_systems(self, settings: SearchSettings, workers: WorkerPool) -> None:
         prepare, store, space, clock = self.catch_up, self.store, self.space, self.clock
+        dozers = Dozers(store)
         self.scheduler = Scheduler(prepare, store, clock)
         self.perception = PerceptionSystem(
             prepare, store, space, self.crowds, clock, Acoustics(space).carries, workers
         )
-        self.navigation = NavigationSystem(prepare, store, self.graphs, clock, settings, workers)
+        self.navigation = NavigationSystem(
+            prepare, store, self.graphs, clock, settings, workers, dozers
+        )
         self.movement = MovementSystem(
-            self._before_moving, store, space, self.crowds, clock, workers
+            self._before_moving, store, space, self.crowds, clock, workers, dozers
         )
         self.movement.afterwards = self._after_moving
         built_in = self.scheduler, self.perception, self.navigation, self.movement

@@ -7,8 +7,12 @@ any number of threads. numba's own `parallel=True` is not used: on OpenMP it kil
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
 
 from footfall.components.errors import whole
+from footfall.components.records import Array
 
 MAX_THREADS = 64
 _USUAL_THREADS = 8
@@ -30,27 +34,62 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class PerWorker(dict[int, Any]):
+    """Scratch space for each thread, made when that first wants it."""
+
+    def __init__(self, make: Callable[[], object]) -> None:
+        self._make = make
+
+    def __missing__(self, worker: int) -> Any:
+        return self.setdefault(worker, self._make())
+
+
 class WorkerPool:
     def __init__(self, size: int) -> None:
         self.size = size
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
-    def share(self, work: Callable[[int, int, int], object], count: int, least_each: int) -> None:
-        """Call `work(worker, first, last)` over `range(count)`. `worker` picks scratch space.
+    def share(
+        self,
+        kernel: Callable[..., object],
+        arguments: tuple[Any, ...],
+        count: int,
+        least_each: int,
+        skipped: Array | None = None,
+        scratch: PerWorker | None = None,
+    ) -> None:
+        """Call `kernel(*arguments, [scratch,] first, last)` over `range(count)`.
 
-        Waking a thread costs more than it saves on fewer than `least_each` items.
+        Waking a thread costs more than it saves on fewer than `least_each` items. Those in the
+        mask `skipped` take the kernel no time.
         """
-        workers = max(min(self.size, count // least_each), 1)
-        cuts = [count * worker // workers for worker in range(workers + 1)]
-        others = [
-            self._helpers().submit(work, worker, cuts[worker], cuts[worker + 1])
-            for worker in range(1, workers)
-        ]
+        if count < 2 * least_each or self.size == 1:
+            kernel(*arguments, *(() if scratch is None else (scratch[0],)), 0, count)
+            return
+        cuts = self._cuts(count, least_each, skipped)
+
+        def work(worker: int) -> None:
+            own = () if scratch is None else (scratch[worker],)
+            kernel(*arguments, *own, cuts[worker], cuts[worker + 1])
+
+        self.each(work, len(cuts) - 1)
+
+    def each(self, work: Callable[[int], object], workers: int) -> None:
+        """Call `work(worker)` on so many threads, this one among them."""
+        others = [self._helpers().submit(work, worker) for worker in range(1, workers)]
         try:
-            work(0, 0, cuts[1])
+            work(0)
         finally:
             for other in others:
                 other.result()
+
+    def _cuts(self, count: int, least_each: int, skipped: Array | None) -> list[int]:
+        busy = count if skipped is None else count - int(np.count_nonzero(skipped))
+        workers = max(min(self.size, busy // least_each), 1)
+        cuts = [busy * worker // workers for worker in range(1, workers)]
+        if skipped is not None and busy < count and cuts:
+            cuts = np.flatnonzero(~skipped)[cuts].tolist()
+        return [0, *cuts, count]
 
     def _helpers(self) -> ThreadPoolExecutor:
         if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork

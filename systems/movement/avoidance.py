@@ -22,9 +22,9 @@ _KEEP_RIGHT = 0.15  # of their joint radius, by which passing on the left has to
 
 
 @inline
-def avoid(scene: Scene, index: int, wanted: complex, limits: Array) -> complex:
+def avoid(scene: Scene, row: int, wanted: complex, limits: Array) -> complex:
     """The velocity nearest the wanted one that runs into nobody for a while."""
-    me = scene.movers[index]
+    me = scene.movers[row]
     horizon, target = HORIZON, NOBODY
     if me.has_move:
         order = scene.travel.orders[me.row]
@@ -32,8 +32,8 @@ def avoid(scene: Scene, index: int, wanted: complex, limits: Array) -> complex:
         horizon, target = min(HORIZON, length(order.goal - me.at) / me.speed), order.target
     horizon = max(horizon, scene.dt)
     count, is_free = 0, True
-    for rank in range(scene.plans[index].count):
-        other = scene.movers[scene.neighbours[index, rank]]
+    for rank in range(scene.plans[row].count):
+        other = scene.movers[scene.neighbours[row, rank]]
         # Even one that leaves the steering to others goes round those that it could never shift.
         is_heeded = me.avoids or (not other.is_walking and outweighs(other, me))
         if is_heeded and other.row != target and not holds_my_goal(scene, me, other):

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, Floats, SmallInts
+from footfall.components.records import Floats, SmallInts
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import NEIGHBOURS, Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import length
 
+MARGIN = 0.01  # m beyond what two steps can close, within which bodies may touch
 _ROOM = 3 * NEIGHBOURS
 
 
@@ -18,47 +19,62 @@ class Shortlist(NamedTuple):
 
     movers: SmallInts
     gaps: Floats
+    nearest: Floats  # the gaps to the neighbours that were kept, in order
 
 
 def new_shortlist() -> Shortlist:
-    return Shortlist(np.zeros(_ROOM, np.int32), np.zeros(_ROOM))
+    return Shortlist(np.zeros(_ROOM, np.int32), np.zeros(_ROOM), np.zeros(NEIGHBOURS))
 
 
 @inline
-def find_neighbours(scene: Scene, index: int, reach: float, near: Shortlist, gaps: Array) -> int:
+def touching_gap(stride: float) -> float:
+    return 2.0 * stride + MARGIN
+
+
+@inline
+def count_within(near: Shortlist, count: int, gap: float) -> int:
+    within = 0
+    while within < count and near.nearest[within] < gap:
+        within += 1
+    return within
+
+
+@inline
+def find_neighbours(scene: Scene, row: int, reach: float, near: Shortlist) -> int:
     """List the nearest movers whose rims are within `reach` of this one's, with those gaps.
 
     It counts rather than branches, since the processor cannot guess who will be near.
     """
-    crowd, me, count = scene.crowd, scene.movers[index], 0
-    layer = crowd.members[index].layer
+    crowd, me, count = scene.crowd, scene.movers[row], 0
+    place = crowd.places[row]
+    layer = crowd.members[place].layer
     margin = me.radius + reach + crowd.largest
-    for row in range(*rows_around(crowd, me.at, margin)):
-        for other in range(*members_around(crowd, row, me.at, margin)):
+    for strip in range(*rows_around(crowd, me.at, margin)):
+        for other in range(*members_around(crowd, strip, me.at, margin)):
             member = crowd.members[other]
             gap = length(member.at - me.at) - (me.radius + member.radius)
-            near.movers[count], near.gaps[count] = other, gap
-            count += (gap < reach) & (other != index) & (member.layer == layer)
+            near.movers[count], near.gaps[count] = member.row, gap
+            count += (gap < reach) & (other != place) & (member.layer == layer)
             if count == _ROOM:
-                count, reach = NEIGHBOURS, _keep_nearest(scene, index, near, gaps)
-    _rank(scene, index, near, count, gaps)
+                count, reach = NEIGHBOURS, _keep_nearest(scene, row, near)
+    _rank(scene, row, near, count)
     return min(count, NEIGHBOURS)
 
 
 @inline
-def _rank(scene: Scene, index: int, near: Shortlist, count: int, gaps: Array) -> None:
+def _rank(scene: Scene, row: int, near: Shortlist, count: int) -> None:
     for this in range(count):
         gap, rank = near.gaps[this], 0
         for that in range(count):
             rank += (near.gaps[that] < gap) | ((near.gaps[that] == gap) & (that < this))
         if rank < NEIGHBOURS:
-            scene.neighbours[index, rank], gaps[rank] = near.movers[this], gap
+            scene.neighbours[row, rank], near.nearest[rank] = near.movers[this], gap
 
 
 @kernel
-def _keep_nearest(scene: Scene, index: int, near: Shortlist, gaps: Array) -> float:
+def _keep_nearest(scene: Scene, row: int, near: Shortlist) -> float:
     """Make room in a full shortlist. Returns the gap that a newcomer has to beat."""
-    _rank(scene, index, near, _ROOM, gaps)
+    _rank(scene, row, near, _ROOM)
     for rank in range(NEIGHBOURS):
-        near.movers[rank], near.gaps[rank] = scene.neighbours[index, rank], gaps[rank]
-    return float(gaps[NEIGHBOURS - 1])
+        near.movers[rank], near.gaps[rank] = scene.neighbours[row, rank], near.nearest[rank]
+    return float(near.nearest[NEIGHBOURS - 1])

@@ -6,16 +6,24 @@ gives most of the ground, unless it is the heavier.
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.movement.company import (
+    MARGIN,
+    Shortlist,
+    find_neighbours,
+    new_shortlist,
+    touching_gap,
+)
 from footfall.systems.movement.landing import GOLDEN_ANGLE
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs, stand_still
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
-from footfall.systems.spatial.halfplanes import LIMIT
+from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
 # dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.
@@ -28,7 +36,6 @@ CONTACT = record(
     is_guarded=np.bool_,
 )
 
-MARGIN = 0.01  # m
 _WALLS_PER_BODY = 4
 CONTACTS_PER_BODY = NEIGHBOURS + _WALLS_PER_BODY
 
@@ -38,35 +45,99 @@ _GOOD_ENOUGH = 1e-3  # m of overlap
 _MOST_OVERLAP = 0.01  # m
 _MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
+_CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
 _JUNIOR_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
 
 
+class Crush(NamedTuple):
+    """Scratch space."""
+
+    contacts: Annotated[Array, CONTACT]
+    roll: SmallInts  # the rows that are near others, in the crowd's order
+    limits: Annotated[Array, LIMIT]
+    shortlist: Shortlist
+
+
+def new_crush(rows: int) -> Crush:
+    contacts = np.zeros(rows * CONTACTS_PER_BODY + 1, CONTACT)
+    return Crush(contacts, np.zeros(rows + 1, np.int32), new_limits(), new_shortlist())
+
+
+@inline
+def safe_stride(me: Record, gap: float) -> float:
+    """Contacts can sort out only so much in one tick, so among others long strides are cut."""
+    return float(max(gap / 2.0, _CROWD_STRIDE * me.radius, _LEAST_CROWD_STRIDE))
+
+
 @entry
-def resolve_contacts(
-    scene: Scene, contacts: Annotated[Array, CONTACT], limits: Annotated[Array, LIMIT]
-) -> None:
-    count = 0
-    for index in range(len(scene.movers)):
-        for rank in range(scene.plans[index].close):
-            count += _note_pair(scene, index, scene.neighbours[index, rank], contacts[count])
-    for index in range(len(scene.movers)):
-        if scene.plans[index].in_contact:
-            count += _note_walls(scene, index, limits, contacts[count:])
+def resolve_contacts(scene: Scene, crush: Crush, awake: int) -> None:
+    contacts, limits = crush.contacts, crush.limits
+    enrolled, count = _note_pairs(scene, crush, awake)
+    for row in crush.roll[:enrolled]:
+        if scene.plans[row].in_contact:
+            count += _note_walls(scene, row, limits, contacts[count:])
     for _ in range(min(max(_RELAXATIONS // (count + 1), _ROUNDS[0]), _ROUNDS[1])):
         if _relax(scene, contacts[:count]) < _GOOD_ENOUGH:
             break
-    for index in range(len(scene.movers)):
-        plan = scene.plans[index]
+    for row in crush.roll[:enrolled]:
+        plan = scene.plans[row]
         if plan.in_contact:
-            plan.step = confine(scene, scene.movers[index], plan.step, limits)
+            plan.step = confine(scene, scene.movers[row], plan.step, limits)
     share = 0.5
     while _hold_back(scene, contacts[:count], share):
         share = max(share - 0.125, 0.0)
 
 
 @inline
+def _note_pairs(scene: Scene, crush: Crush, awake: int) -> tuple[int, int]:
+    """Returns the length of the roll, and the number of contacts.
+
+    Whoever is touched joins the roll, so a push runs through a dozing group in one tick.
+    """
+    roll, enrolled, done, count = crush.roll, 0, 0, 0
+    for row in scene.awake[:awake]:
+        roll[enrolled] = row
+        enrolled += scene.is_enrolled[row]
+    while done < enrolled:
+        _fetch(scene, roll[min(done + LOOK_AHEAD, enrolled - 1)])
+        this, done = roll[done], done + 1
+        for rank in range(scene.plans[this].near):
+            that = scene.neighbours[this, rank]
+            if scene.movers[this].is_restless and not scene.movers[that].is_restless:
+                scene.steering[that].elbow_room = 0.0  # it looks round in the next tick
+            is_close = rank < scene.plans[this].close
+            if scene.is_dozing[that] and (is_close or scene.movers[this].is_restless):
+                _wake(scene, that, crush.shortlist)
+            if is_close:
+                roll[enrolled] = that
+                enrolled += not scene.is_enrolled[that]
+                scene.is_enrolled[that] = True
+                count += _note_pair(scene, this, that, crush.contacts[count])
+    return enrolled, count
+
+
+@inline
+def _fetch(scene: Scene, row: int) -> None:
+    prefetch(scene.movers[row])
+    prefetch(scene.plans[row])
+    prefetch(scene.steering[row])
+
+
+@kernel
+def _wake(scene: Scene, row: int, near: Shortlist) -> None:
+    """Give one that is dozing the plan that it would have made."""
+    me, plan = scene.movers[row], scene.plans[row]
+    stand_still(plan)
+    if me.speed > 0.0:
+        plan.count = find_neighbours(scene, row, touching_gap(me.speed * scene.dt), near)
+        plan.close = plan.near = plan.count
+        plan.longest = min(me.speed * scene.dt, safe_stride(me, near.nearest[0] * (plan.count > 0)))
+    scene.is_dozing[row] = False
+
+
+@inline
 def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
-    if that < this:
+    if scene.crowd.places[that] < scene.crowd.places[this]:
         for rank in range(scene.plans[that].close):
             if scene.neighbours[that, rank] == this:
                 return 0  # noted from the other side

@@ -14,6 +14,7 @@ from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
 # full speed by the second.
 _SETS_OFF, _IN_LINE = math.cos(math.radians(30)), math.cos(math.radians(10))
+_AIMS = MOTION, "aims"
 _AT_HAND = 12.0  # radii
 _FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
 
@@ -27,7 +28,9 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
 
     One with a turn rate turns only as far as it can in `dt`.
     """
-    is_aiming = agents.column((MOTION, "aims"))
+    is_aiming = agents.column(_AIMS)
+    if not np.count_nonzero(is_aiming):
+        return
     rows = is_aiming.nonzero()[0] if rows is None else rows[is_aiming[rows]]
     if len(rows):
         bodies, aims = bodies_of(agents), agents[AIMS][rows]
@@ -54,7 +57,7 @@ def face_the_way(scene: Scene, me: Record, velocity: complex) -> None:
     motion, direction = scene.bodies.motion[me.row], 0j
     motion.watches = me.target != NOBODY and _is_watching(scene, me, motion.watches)
     if motion.watches:
-        direction = unit(scene.movers[scene.crowd.places[me.target]].at - me.at)
+        direction = unit(scene.movers[me.target].at - me.at)
     elif me.wanted != 0j and scene.steering[me.row].yielding <= 0.0:
         direction = unit(velocity + me.wanted * _FACING_LEAD)
     if direction != 0j:
@@ -63,7 +66,7 @@ def face_the_way(scene: Scene, me: Record, velocity: complex) -> None:
 
 @kernel
 def _is_watching(scene: Scene, me: Record, was_watching: bool) -> bool:
-    target, route = scene.movers[scene.crowd.places[me.target]], scene.travel.routes[me.row]
+    target, route = scene.movers[me.target], scene.travel.routes[me.row]
     if me.has_move and route.cursor >= route.last - 1:
         return True
     is_near = length(target.at - me.at) <= target.radius + _AT_HAND * me.radius

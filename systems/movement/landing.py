@@ -66,7 +66,7 @@ def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bo
         is_flowing |= length(bodies.at[other] - end) < reach
     for strip in range(*rows_around(crowd, end, reach + crowd.largest)):
         for index in range(*members_around(crowd, strip, end, reach + crowd.largest)):
-            mover = scene.movers[index]
+            mover = scene.movers[crowd.members[index].row]
             is_near = mover.row != row and length(mover.at - end) < reach + mover.radius
             is_near &= crowd.members[index].layer == bodies.build[row].layer
             if is_near and mover.is_walking and is_under_way(scene.travel.orders[mover.row].status):

@@ -24,28 +24,28 @@ _SLIM = 0.9  # of a radius, so that a wall that it walks beside does not count
 
 
 @inline
-def watch_for_oncoming(scene: Scene, index: int, gaps: Array, steering: Record) -> None:
-    me, count = scene.movers[index], scene.plans[index].count
+def watch_for_oncoming(scene: Scene, row: int, gaps: Array, steering: Record) -> None:
+    me, count = scene.movers[row], scene.plans[row].count
     steering.urge = max(steering.urge - scene.period * scene.dt / _URGE_LASTS, 0.0)
     if not me.is_passing:
         steering.urge = 0.0  # those who gather at one place would circle it for good
     elif (
         count >= _CROWD
         and gaps[_CROWD - 1] < _CROWD_RADII * me.radius
-        and _is_in_a_stream(scene, index)
+        and _is_in_a_stream(scene, row)
     ):
         for rank in range(count):
-            other = scene.movers[scene.neighbours[index, rank]]
+            other = scene.movers[scene.neighbours[row, rank]]
             if other.is_passing and steering.urge < 1.0:
                 steering.urge = max(steering.urge, _urge_from(scene, me, other))
 
 
 @inline
-def _is_in_a_stream(scene: Scene, index: int) -> bool:
+def _is_in_a_stream(scene: Scene, row: int) -> bool:
     """Where people cross in all directions, as on a square, there are no lanes to form."""
-    course, count, total = scene.movers[index].course, scene.plans[index].count, 0.0
+    course, count, total = scene.movers[row].course, scene.plans[row].count, 0.0
     for rank in range(count):
-        total += dot(course, scene.movers[scene.neighbours[index, rank]].course) ** 2
+        total += dot(course, scene.movers[scene.neighbours[row, rank]].course) ** 2
     return bool(total > _STREAMING * count)
 
 

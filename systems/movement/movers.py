@@ -1,4 +1,4 @@
-"""The movement system's working copy of each agent, in the crowd's order."""
+"""The movement system's working copy of each agent."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -6,11 +6,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import STEERING, Bodies
-from footfall.components.records import NOBODY, POINT, Array, Flags, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Flags, Record, SmallInts, record
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
-from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
@@ -57,6 +56,7 @@ MOVER = record(
     is_frustrated=np.bool_,
     is_pushed=np.bool_,
     has_turn=np.bool_,  # to look ahead
+    is_restless=np.bool_,  # it is moving, or means to
     target=np.int32,  # the row of the agent that it is going to, or has got to
     hope=np.int64,
     mass=np.float64,
@@ -72,8 +72,9 @@ MOVER = record(
 PLAN = record(
     step=POINT,  # m to move by this tick
     longest=np.float64,  # m that contacts may make that step
-    count=np.int32,
-    close=np.int32,  # how many of its neighbours, nearest first, it could touch this tick
+    count=np.int8,
+    close=np.int8,  # how many of its neighbours, nearest first, it could touch this tick ...
+    near=np.int8,  # ... or be in the way of
     in_contact=np.bool_,
 )
 
@@ -82,11 +83,14 @@ class Scene(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
-    is_pedestrian: Flags  # by row
+    is_pedestrian: Flags
+    is_dozing: Flags  # free rows too
+    is_enrolled: Flags  # for contacts to look at
+    awake: SmallInts  # the other rows, in the crowd's order
     crowd: Crowd
     movers: Annotated[Array, MOVER]
     plans: Annotated[Array, PLAN]
-    neighbours: Annotated[Array, np.int32, 2]  # [mover, rank]: the nearest other movers
+    neighbours: Annotated[Array, np.int32, 2]  # [row, rank]: the rows of the nearest others
     walls: Shared
     obstacles: Obstacles
     dt: float
@@ -94,23 +98,12 @@ class Scene(NamedTuple):
     period: int  # ticks between an agent's turns to look ahead
 
 
-@entry
-def gather(scene: Scene, first: int, last: int) -> None:
-    """Row by row: one scattered write costs less than a scattered read of each table."""
-    places = scene.crowd.places
-    for row in range(first, last):
-        fetch_mover(scene, min(row + LOOK_AHEAD, last - 1))
-        if scene.bodies.entities[row]:
-            mover = scene.movers[places[row]]
-            _describe_body(scene, row, mover)
-            _describe_purpose(scene, row, mover)
-            _describe_temper(scene.steering[row], scene.travel.progress[row], mover)
-
-
 @inline
-def fetch_mover(scene: Scene, row: int) -> None:
-    if scene.bodies.entities[row]:
-        prefetch(scene.movers[scene.crowd.places[row]])
+def describe(scene: Scene, row: int) -> None:
+    mover = scene.movers[row]
+    _describe_body(scene, row, mover)
+    _describe_purpose(scene, row, mover)
+    _describe_temper(scene.steering[row], scene.travel.progress[row], mover)
 
 
 @inline
@@ -175,6 +168,8 @@ def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
     mover.is_asserting = steering.pressing > 0.0 or (steering.yielding > 0.0 and may_ask)
     if not mover.avoids:  # a player only has its weight, and the rest never stop pressing
         mover.is_asserting = mover.is_walking and not mover.is_driven
+    is_roused = steering.yielding > 0.0 or mover.is_pushed
+    mover.is_restless = mover.is_walking or mover.velocity != 0j or is_roused
 
 
 @kernel
@@ -183,6 +178,12 @@ def _start_afresh(steering: Record, is_walking: bool) -> None:
     if steering.was_walking and not is_walking:
         steering.pressing = steering.yielding = steering.urge = 0.0
     steering.was_walking, steering.has_landed = is_walking, False
+
+
+@inline
+def stand_still(plan: Record) -> None:
+    plan.step, plan.longest, plan.in_contact = 0j, 0.0, False
+    plan.count = plan.close = plan.near = 0
 
 
 @inline

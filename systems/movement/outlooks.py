@@ -48,7 +48,8 @@ def look_ahead(scene: Scene, me: Record, depth: float, walls: Array, passers: Ar
     layer, count, left, right = scene.bodies.build[me.row].layer, 0, 0.0, 0.0
     for row in range(*rows_around(crowd, middle, reach)):
         for index in range(*members_around(crowd, row, middle, reach)):
-            member, other = crowd.members[index], scene.movers[index]
+            member = crowd.members[index]
+            other = scene.movers[member.row]
             at = (member.at - me.at) * way.conjugate()
             is_near = at.real > -me.radius and square(member.at - middle) <= reach * reach
             if not (is_near and member.layer == layer and _is_noticed(scene, me, other, walls)):

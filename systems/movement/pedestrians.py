@@ -34,12 +34,13 @@ def pick_ways(
 ) -> None:
     """For each pedestrian whose turn it is, set how it turns and slows the velocity it wants."""
     for index in range(first, last):
-        me, ahead = scene.movers[index], scene.movers[min(index + 2 * LOOK_AHEAD, last - 1)]
-        if ahead.has_turn:
-            prefetch(scene.steering[ahead.row])
-            prefetch(scene.travel.orders[ahead.row])
-            prefetch(scene.bodies.build[ahead.row])
-            prefetch(manners[ahead.row])
+        prefetch(scene.movers[scene.awake[min(index + 4 * LOOK_AHEAD, last - 1)]])
+        me, ahead = scene.movers[scene.awake[index]], scene.awake[min(index + LOOK_AHEAD, last - 1)]
+        if scene.movers[ahead].has_turn:
+            prefetch(scene.steering[ahead])
+            prefetch(scene.travel.orders[ahead])
+            prefetch(scene.bodies.build[ahead])
+            prefetch(manners[ahead])
         if me.is_pedestrian and me.has_turn and me.wanted != 0j:
             _pick_way(scene, me, manners[me.row], outlook)
 

@@ -1,31 +1,34 @@
 """The movement system: from a wanted velocity to a new position."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
 from footfall.components.people import PEDESTRIAN, Pedestrian
-from footfall.components.records import Array, grown
+from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
-from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.movement.contacts import CONTACT, CONTACTS_PER_BODY, resolve_contacts
+from footfall.systems.dozers import Dozers
+from footfall.systems.jit.workers import PerWorker, WorkerPool
+from footfall.systems.movement.contacts import new_crush, resolve_contacts
+from footfall.systems.movement.dozing import gather, list_awake
 from footfall.systems.movement.facing import turn_heads
 from footfall.systems.movement.footing import feel_the_ground
 from footfall.systems.movement.landing import land
-from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene, gather
+from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene
 from footfall.systems.movement.outlooks import new_outlook
 from footfall.systems.movement.pedestrians import pick_ways
 from footfall.systems.movement.shoving import shove_crates
 from footfall.systems.movement.stepping import new_scratch, plan_steps, take_steps
-from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
 _LOOK_AHEAD_INTERVAL = 1 / 15  # s
-_PLANS_PER_THREAD, _COPIES_PER_THREAD = 800, 10_000
+_PLANS_PER_THREAD, _COPIES_PER_THREAD = 400, 4000
 
 
 class MovementSystem(System):
@@ -37,47 +40,35 @@ class MovementSystem(System):
         crowds: CrowdIndexer,
         clock: Clock,
         workers: WorkerPool,
+        dozers: Dozers,
     ) -> None:
         super().__init__(prepare)
         self._agents, self._space, self._crowds = store.agents, space, crowds
-        self._movers, self._plans = np.zeros(0, MOVER), np.zeros(0, PLAN)
-        self._neighbours = np.zeros((0, NEIGHBOURS), np.int32)
-        self._contacts = np.zeros(0, CONTACT)
-        self._clock = clock
-        self._workers, self._limits = workers, new_limits()
-        self._scratch = [new_scratch(0) for _ in range(workers.size)]
-        self._outlooks = [new_outlook() for _ in range(workers.size)]
+        self._clock, self._workers, self._dozers = clock, workers, dozers
+        self._period = clock.ticks_in(_LOOK_AHEAD_INTERVAL)
+        self._crates_seen: Obstacles | None = None
+        self._make_room(0)
 
     def update(self, dt: float) -> None:
-        count = len(self._agents)
-        if count == 0:
+        agents, space, share = self._agents, self._space, self._workers.share
+        if not agents.row_of:
             return
-        scene = self._scene(count, dt)
-        if self._space.obstacles.crates:
-            scene = self._move_crates(scene)
-        share = self._workers.share
-        share(lambda _, *span: gather(scene, *span), self._agents.size, _COPIES_PER_THREAD)
-        if len(self._agents.select((Pedestrian,)).rows):
-            manners = self._agents[PEDESTRIAN]
-            share(
-                lambda worker, *span: pick_ways(scene, manners, self._outlooks[worker], *span),
-                count,
-                _PLANS_PER_THREAD,
-            )
-        share(
-            lambda worker, *span: plan_steps(scene, self._scratch[worker], *span),
-            count,
-            _PLANS_PER_THREAD,
-        )
-        resolve_contacts(scene, self._contacts, self._limits)
-        share(lambda _, *span: take_steps(scene, *span), self._agents.size, _COPIES_PER_THREAD)
-        if self._space.layout.links and len(
-            rows := np.flatnonzero(scene.travel.progress["warping"])
-        ):
-            self._take_links(scene, rows)
-        turn_heads(self._agents, dt=dt)
-        if self._space.has_paces:
-            feel_the_ground(self._agents, self._space)
+        if space.obstacles.state.crates:
+            self._move_crates(dt)
+        scene, rows = self._scene(dt), agents.size
+        share(gather, (scene,), rows, _COPIES_PER_THREAD, scene.is_dozing)
+        awake = list_awake(scene.crowd, scene.is_dozing, scene.awake)
+        if np.count_nonzero(scene.is_pedestrian):
+            manners = scene, agents[PEDESTRIAN]
+            share(pick_ways, manners, awake, _PLANS_PER_THREAD, None, self._outlooks)
+        share(plan_steps, (scene,), awake, _PLANS_PER_THREAD, None, self._scratch)
+        resolve_contacts(scene, self._crush, awake)
+        share(take_steps, (scene,), rows, _COPIES_PER_THREAD, scene.is_dozing)
+        if space.layout.links and len(ready := np.flatnonzero(scene.travel.progress["warping"])):
+            self._take_links(scene, ready)
+        turn_heads(agents, dt=dt)
+        if space.has_paces:
+            feel_the_ground(agents, space)
         self._crowds.invalidate()
 
     def _take_links(self, scene: Scene, rows: Array) -> None:
@@ -85,38 +76,48 @@ class MovementSystem(System):
         turns = np.lexsort((scene.bodies.entities[rows], scene.travel.progress["advanced"][rows]))
         if land(scene, rows[turns]):
             scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
+            self._dozers.forget()
 
-    def _scene(self, count: int, dt: float) -> Scene:
-        if len(self._scratch[0].trail.order) < count:
-            self._scratch = [new_scratch(2 * count) for _ in self._scratch]
-        self._movers, self._plans = grown(self._movers, count), grown(self._plans, count)
-        self._neighbours = grown(self._neighbours, count)
-        self._contacts = grown(self._contacts, count * CONTACTS_PER_BODY + 1)
-        passage = self._space.passage
+    def _make_room(self, rows: int) -> None:
+        self._movers, self._plans = np.zeros(rows, MOVER), np.zeros(rows, PLAN)
+        self._neighbours = np.zeros((rows, NEIGHBOURS), np.int32)
+        self._is_enrolled, self._crush = np.zeros(rows, np.bool_), new_crush(rows)
+        self._awake = np.zeros(rows, np.int32)
+        self._scratch = PerWorker(partial(new_scratch, rows))
+        self._outlooks = PerWorker(new_outlook)
+        self._dozers.forget()
+
+    def _scene(self, dt: float) -> Scene:
+        agents, passage = self._agents, self._space.passage
+        if len(self._movers) < agents.size:
+            self._make_room(agents.size + agents.size // 2)
+        if passage.obstacles is not self._crates_seen:
+            self._crates_seen = passage.obstacles
+            self._dozers.forget()
         return Scene(
-            bodies_of(self._agents),
-            travel_of(self._agents),
-            self._agents[STEERING],
-            self._agents.has(Pedestrian),
+            bodies_of(agents),
+            travel_of(agents),
+            agents[STEERING],
+            agents.has(Pedestrian),
+            self._dozers.mask(),
+            self._is_enrolled,
+            self._awake,
             self._crowds.index(),
-            self._movers[:count],
-            self._plans[:count],
+            self._movers,
+            self._plans,
             self._neighbours,
             passage.walls,
             passage.obstacles,
             dt,
             self._clock.tick,
-            self._clock.ticks_in(_LOOK_AHEAD_INTERVAL),
+            self._period,
         )
 
-    def _move_crates(self, scene: Scene) -> Scene:
-        is_shoving = scene.travel.progress["shoving"] | scene.travel.orders["is_driven"]
-        rows, before = np.flatnonzero(is_shoving), scene.obstacles.table
-        if not len(rows) and not before["shove"].any():
-            return scene
-        table = before.copy()
-        shove_crates(scene, table, rows, self._limits)
-        if (table == before).all():
-            return scene
-        self._space.obstacles.take_moves(table)
-        return scene._replace(obstacles=self._space.obstacles.index())
+    def _move_crates(self, dt: float) -> None:
+        travel, before = travel_of(self._agents), self._space.obstacles.index().table
+        rows = np.flatnonzero(travel.progress["shoving"] | travel.orders["is_driven"])
+        if len(rows) or before["shove"].any():
+            table = before.copy()
+            shove_crates(self._scene(dt), table, rows, self._crush.limits)
+            if not (table == before).all():
+                self._space.obstacles.take_moves(table)

@@ -87,17 +87,17 @@ def _find_resting_beside(
     span, layer = member.radius + _huddle_gap(me), layer_of(scene, me)
     for row in range(*rows_around(crowd, member.at, span + crowd.largest)):
         for index in range(*members_around(crowd, row, member.at, span + crowd.largest)):
-            other = scene.movers[index]
-            if trail.is_found[index] or (other.is_walking and not other.is_returning):
+            other = scene.movers[crowd.members[index].row]
+            if trail.is_found[other.row] or (other.is_walking and not other.is_returning):
                 continue
             is_beside = (
                 crowd.members[index].layer == layer
                 and square(other.at - member.at) <= (span + other.radius) ** 2
             )
             if is_beside and is_in_reach(scene, member, other):
-                order[found], trail.is_found[index] = index, True
+                order[found], trail.is_found[other.row] = other.row, True
                 if square(other.at - goal) < square(scene.movers[order[done]].at - goal):
-                    order[found], order[done] = order[done], index
+                    order[found], order[done] = order[done], other.row
                 found += 1
     return found
 
@@ -129,7 +129,7 @@ def _is_goal_full(scene: Scene, me: Record) -> bool:
     distance, covered = length(order.goal - me.at), 0.0
     for row in range(*rows_around(crowd, order.goal, distance)):
         for index in range(*members_around(crowd, row, order.goal, distance)):
-            other = scene.movers[index]
+            other = scene.movers[crowd.members[index].row]
             is_resting = not other.is_walking and crowd.members[index].layer == layer_of(scene, me)
             if is_resting and square(other.at - order.goal) < distance * distance:
                 covered += other.radius**2

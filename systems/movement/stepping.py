@@ -5,15 +5,22 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, Floats, Record
+from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.avoidance import HORIZON, avoid
-from footfall.systems.movement.company import Shortlist, find_neighbours, new_shortlist
-from footfall.systems.movement.contacts import MARGIN
+from footfall.systems.movement.company import (
+    MARGIN,
+    Shortlist,
+    count_within,
+    find_neighbours,
+    new_shortlist,
+    touching_gap,
+)
+from footfall.systems.movement.contacts import safe_stride
 from footfall.systems.movement.facing import face_the_way, turn_to_walk
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, fetch_mover
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, stand_still
 from footfall.systems.movement.settling import Trail, may_settle
 from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine
@@ -28,10 +35,10 @@ from footfall.systems.movement.yielding import (
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import capped, length, square
 
+_FAR_AHEAD = 256  # agents: a few strips of the crowd, so that their neighbours are at hand too
 _PUSH_HALF_LIFE = 0.2  # s
 _SHUFFLE = 0.5  # m/s at which a pedestrian makes way, or presses ahead
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
-_CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
 _HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
@@ -40,43 +47,43 @@ class Scratch(NamedTuple):
 
     limits: Annotated[Array, LIMIT]
     shortlist: Shortlist
-    gaps: Floats  # to the neighbours of the mover in hand
     trail: Trail
 
 
 def new_scratch(movers: int) -> Scratch:
     trail = Trail(np.zeros(movers, np.int32), np.zeros(movers, np.bool_))
-    return Scratch(new_limits(), new_shortlist(), np.zeros(NEIGHBOURS), trail)
+    return Scratch(new_limits(), new_shortlist(), trail)
 
 
 @entry
 def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
     for index in range(first, last):
-        ahead = scene.movers[min(index + LOOK_AHEAD, last - 1)]
-        prefetch(scene.steering[ahead.row])
-        if ahead.has_turn:
-            prefetch(scene.travel.orders[ahead.row])
-        _plan(scene, index, scratch)
+        row, ahead = scene.awake[index], scene.awake[min(index + LOOK_AHEAD, last - 1)]
+        prefetch(scene.movers[scene.awake[min(index + _FAR_AHEAD, last - 1)]])
+        prefetch(scene.steering[ahead])
+        prefetch(scene.plans[ahead])
+        if scene.movers[ahead].has_turn:
+            prefetch(scene.travel.orders[ahead])
+        _plan(scene, row, scratch)
+        scene.is_enrolled[row] = scene.plans[row].near > 0
 
 
 @inline
-def _plan(scene: Scene, index: int, scratch: Scratch) -> None:
-    me, plan, dt = scene.movers[index], scene.plans[index], scene.dt
-    steering, limits, gaps = scene.steering[me.row], scratch.limits, scratch.gaps
-    plan.step, plan.longest, plan.count, plan.close, plan.in_contact = 0j, 0.0, 0, 0, False
+def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
+    me, plan, dt = scene.movers[row], scene.plans[row], scene.dt
+    steering, limits, gaps = scene.steering[me.row], scratch.limits, scratch.shortlist.nearest
+    stand_still(plan)
     if me.speed == 0.0:
         steering.makes_room = False
         return
     is_turn = me.has_turn or steering.elbow_room == 0.0
     fastest = me.speed + length(scene.bodies.motion[me.row].push) if me.is_pushed else me.speed
-    _look_round(scene, index, steering, is_turn, fastest * dt, scratch)
-    note_company(scene, index, gaps, is_turn)
-    steering.may_settle = (
-        is_turn and steering.by_settled and may_settle(scene, index, scratch.trail)
-    )
-    velocity = _choose_velocity(scene, index, limits, gaps, is_turn)
+    _look_round(scene, row, steering, is_turn, fastest * dt, scratch)
+    note_company(scene, row, gaps, is_turn)
+    steering.may_settle = is_turn and steering.by_settled and may_settle(scene, row, scratch.trail)
+    velocity = _choose_velocity(scene, row, limits, gaps, is_turn)
     if me.is_pedestrian:
-        wait_or_press(scene, index, gaps)
+        wait_or_press(scene, row, gaps)
     else:
         update_temper(me, steering, velocity, dt)
     if me.turns:
@@ -87,26 +94,23 @@ def _plan(scene: Scene, index: int, scratch: Scratch) -> None:
     push = push_on(scene, me, velocity) if me.is_pushed else 0j
     step, plan.longest = (velocity + push) * dt, me.speed * dt
     if plan.close > 0:
-        # Contacts can sort out only so much in one tick, so among others long strides are cut.
-        safe = max(gaps[0] / 2.0, _CROWD_STRIDE * me.radius, _LEAST_CROWD_STRIDE)
+        safe = safe_stride(me, gaps[0])
         step, plan.longest = capped(step, safe), min(plan.longest, safe)
     if step != 0j or len(scene.obstacles.table):
         plan.step = confine(scene, me, step, limits)
 
 
 @inline
-def _choose_velocity(
-    scene: Scene, index: int, limits: Array, gaps: Array, is_turn: bool
-) -> complex:
+def _choose_velocity(scene: Scene, row: int, limits: Array, gaps: Array, is_turn: bool) -> complex:
     """Make way, press ahead, or steer round the others."""
-    me = scene.movers[index]
+    me = scene.movers[row]
     steering = scene.steering[me.row]
     if me.is_pedestrian or not me.avoids:
         steering.urge = 0.0
     elif is_turn and me.is_walking:
-        watch_for_oncoming(scene, index, gaps, steering)
+        watch_for_oncoming(scene, row, gaps, steering)
     wanted: complex = bearing_right(scene, me, steering.urge) if steering.urge > 0.0 else me.wanted
-    settle_right_of_way(scene, index, wanted, gaps)
+    settle_right_of_way(scene, row, wanted, gaps)
     if steering.yielding > 0.0:
         # One at rest steps aside, and does not leap.
         pace = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
@@ -118,18 +122,18 @@ def _choose_velocity(
     if not me.is_walking or me.is_driven or steering.pressing > 0.0:
         return wanted
     if is_turn:
-        has_company = scene.plans[index].count > 0
-        steering.bend = avoid(scene, index, wanted, limits) - wanted if has_company else 0j
+        has_company = scene.plans[row].count > 0
+        steering.bend = avoid(scene, row, wanted, limits) - wanted if has_company else 0j
     return capped(wanted + steering.bend, me.speed) if steering.bend != 0j else wanted
 
 
 @inline
 def _look_round(
-    scene: Scene, index: int, steering: Record, is_turn: bool, stride: float, scratch: Scratch
+    scene: Scene, row: int, steering: Record, is_turn: bool, stride: float, scratch: Scratch
 ) -> None:
     """Find the neighbours. Between its turns, an agent heeds only those that it may touch."""
-    me, plan, gaps = scene.movers[index], scene.plans[index], scratch.gaps
-    touch = 2.0 * stride + MARGIN
+    me, plan, gaps = scene.movers[row], scene.plans[row], scratch.shortlist.nearest
+    touch = touching_gap(stride)
     reach = max(touch, NEAR)
     if is_turn:
         # In a dense crowd it looks no further than it took to find enough last time.
@@ -139,22 +143,22 @@ def _look_round(
     elif steering.elbow_room > reach + touch:
         steering.elbow_room -= touch
         return
-    plan.count = find_neighbours(scene, index, reach, scratch.shortlist, gaps)
+    plan.count = find_neighbours(scene, row, reach, scratch.shortlist)
     steering.elbow_room = max(gaps[0] if plan.count else reach, MARGIN)
     if is_turn:
         steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
-    while plan.close < plan.count and gaps[plan.close] < touch:
-        plan.close += 1
+    if plan.count and gaps[0] < -MARGIN and not me.is_restless:
+        steering.elbow_room = 0.0  # one that is inside another must not doze off
+    plan.close = count_within(scratch.shortlist, plan.count, touch)
+    plan.near = count_within(scratch.shortlist, plan.count, max(touch, NEAR))
 
 
 @entry
 def take_steps(scene: Scene, first: int, last: int) -> None:
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for row in range(first, last):
-        fetch_mover(scene, min(row + LOOK_AHEAD, last - 1))
-        if scene.bodies.entities[row]:
-            index = scene.crowd.places[row]
-            _take_step(scene, scene.movers[index], scene.plans[index].step, fade)
+        if not scene.is_dozing[row]:
+            _take_step(scene, scene.movers[row], scene.plans[row].step, fade)
 
 
 @inline

@@ -54,14 +54,14 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
 
 
 @inline
-def wait_or_press(scene: Scene, index: int, gaps: Array) -> None:
+def wait_or_press(scene: Scene, row: int, gaps: Array) -> None:
     """A pedestrian presses only from a standstill, and waits its turn while its queue moves."""
-    me, dt = scene.movers[index], scene.dt
+    me, dt = scene.movers[row], scene.dt
     steering = scene.steering[me.row]
     steering.yielding = max(steering.yielding - dt, 0.0)
     steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
     is_stopped = dot(me.velocity, me.wanted) < _STOPPED_SHARE * square(me.wanted)
-    if steering.yielding <= 0.0 and is_stopped and _has_cause_to_press(scene, index, gaps):
+    if steering.yielding <= 0.0 and is_stopped and _has_cause_to_press(scene, row, gaps):
         steering.hindered += dt
     else:
         steering.hindered = max(steering.hindered - dt, 0.0)
@@ -70,12 +70,12 @@ def wait_or_press(scene: Scene, index: int, gaps: Array) -> None:
 
 
 @kernel
-def _has_cause_to_press(scene: Scene, index: int, gaps: Array) -> bool:
-    me = scene.movers[index]
+def _has_cause_to_press(scene: Scene, row: int, gaps: Array) -> bool:
+    me = scene.movers[row]
     if (scene.tick - max(scene.steering[me.row].hope, me.hope)) * scene.dt > _QUEUE_STALLS:
         return True
-    for rank in range(scene.plans[index].count):
-        other = scene.movers[scene.neighbours[index, rank]]
+    for rank in range(scene.plans[row].count):
+        other = scene.movers[scene.neighbours[row, rank]]
         is_ahead = gaps[rank] <= NEAR and dot(other.at - me.at, me.wanted) > 0.0
         if is_ahead and not (other.is_walking and dot(me.course, other.course) > -_SAME_WAY):
             return True
@@ -83,15 +83,15 @@ def _has_cause_to_press(scene: Scene, index: int, gaps: Array) -> bool:
 
 
 @inline
-def note_company(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
+def note_company(scene: Scene, row: int, gaps: Array, is_turn: bool) -> None:
     """Note who the agent is up against."""
-    me = scene.movers[index]
+    me = scene.movers[row]
     steering = scene.steering[me.row]
     if is_turn:  # only then does it look far enough to tell
         steering.queuing = steering.in_traffic = False
     steering.crowded = steering.by_settled = steering.by_statue = False
-    for rank in range(scene.plans[index].count):
-        other = scene.movers[scene.neighbours[index, rank]]
+    for rank in range(scene.plans[row].count):
+        other = scene.movers[scene.neighbours[row, rank]]
         if other.is_walking and gaps[rank] <= QUEUE_GAP:
             steering.queuing, steering.hope = True, max(steering.hope, other.hope)
             steering.in_traffic |= not other.is_returning
@@ -103,17 +103,17 @@ def note_company(scene: Scene, index: int, gaps: Array, is_turn: bool) -> None:
 
 
 @inline
-def settle_right_of_way(scene: Scene, index: int, wanted: complex, gaps: Array) -> None:
+def settle_right_of_way(scene: Scene, row: int, wanted: complex, gaps: Array) -> None:
     """Set the agent's authority and heading."""
-    me = scene.movers[index]
+    me = scene.movers[row]
     steering, own = scene.steering[me.row], me.own_authority
     superior, best, steering.makes_room = NOBODY, own, False
-    for rank in range(0 if _stands_firm(me) else scene.plans[index].count):
+    for rank in range(0 if _stands_firm(me) else scene.plans[row].count):
         if gaps[rank] > NEAR:
             break
-        other = scene.movers[scene.neighbours[index, rank]]
+        other = scene.movers[scene.neighbours[row, rank]]
         if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
-            superior, best = scene.neighbours[index, rank], other.authority - 1
+            superior, best = scene.neighbours[row, rank], other.authority - 1
         steering.makes_room |= gaps[rank] <= _TOUCHING and must_make_room(scene, me, other)
     if steering.makes_room:
         heart = scene.travel.orders[me.row].goal

@@ -13,7 +13,8 @@ from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
-from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.dozers import Dozers
+from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
 from footfall.systems.navigation.following.marching import Drill
@@ -76,9 +77,11 @@ class NavigationSystem(System):
         clock: Clock,
         settings: SearchSettings,
         workers: WorkerPool,
+        dozers: Dozers,
     ) -> None:
         super().__init__(prepare)
         self._agents, self._graphs, self._clock = store.agents, graphs, clock
+        self._dozers = dozers
         self.itinerary = Itinerary(store, clock)
         traffic = Traffic(store, settings.avoid_jams)
         self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings, traffic)
@@ -87,7 +90,7 @@ class NavigationSystem(System):
         self.sizes = store.register("sizes", SizeClasses())
         graphs.foresee = self.sizes.foresee
         self.state = store.register("bearings", Bearings())
-        self._workers, self._limits = workers, [new_limits() for _ in range(workers.size)]
+        self._workers, self._limits = workers, PerWorker(new_limits)
 
     def update(self, dt: float) -> None:
         agents, plans = self._agents, self.itinerary.plans
@@ -103,6 +106,7 @@ class NavigationSystem(System):
             travel,
             agents[STEERING],
             agents.has(Pedestrian),
+            self._dozers.mask(),
             plans.waypoints,
             plans.regions,
             self._graphs.space.passage,
@@ -110,9 +114,7 @@ class NavigationSystem(System):
             dt,
         )
         self._workers.share(
-            lambda worker, *span: follow_routes(walk, self._limits[worker], *span),
-            agents.size,
-            _WALKS_PER_THREAD,
+            follow_routes, (walk,), agents.size, _WALKS_PER_THREAD, walk.is_dozing, self._limits
         )
         self._jam_watch.steer()
         self.drill.steer(plans.waypoints, dt)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +12,7 @@ from footfall.components.records import Array, grown
 from footfall.components.senses import EYES, TAGS, VISION, Vision
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
-from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.perception.hearing import SILENCE, Carries, Heard, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.perception.turns import list_due, usual_period
@@ -19,7 +20,7 @@ from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
-_LOOKS_PER_THREAD = 200
+_LOOKS_PER_THREAD = 100
 _NOBODY_LOOKS = np.zeros(0, np.int64)
 # Whether a sighting has been asked about makes no difference until the observer is full.
 _HASHED = [name for name in SIGHTING.names or () if name != "asked"]
@@ -55,24 +56,23 @@ class PerceptionSystem(System):
         super().__init__(prepare)
         self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
         self.state = store.register("impressions", Impressions())
-        self._workers, self._retinas = workers, [new_retina(0)]
+        self._workers, self._retinas = workers, PerWorker(partial(new_retina, 0))
+        self._retina_size = 0
         self._carries = carries
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
-        rows, capacity = self._due()
-        self.state.looked = rows
-        if len(rows):
-            view = self._view(int(rows.max()), capacity)
-            self._workers.share(
-                lambda worker, *span: look(view, self._retinas[worker], rows, *span),
-                len(rows),
-                _LOOKS_PER_THREAD,
-            )
-        noises, self.state.noises = self.state.noises, []
-        self.state.heard = (
-            listen(self._agents, noises, self._carries, self._clock.tick) if noises else SILENCE
-        )
+        state, observers = self.state, int(np.count_nonzero(self._agents.has(Vision)))
+        state.looked, state.heard = self._look(observers) if observers else _NOBODY_LOOKS, SILENCE
+        if noises := state.noises:
+            state.noises = []
+            state.heard = listen(self._agents, noises, self._carries, self._clock.tick)
+
+    def make_room(self) -> None:
+        """For every observer's sightings. Done when they are spawned, it spares the next tick."""
+        capacities = self._agents.column(Vision.capacity.column)
+        if len(rows := np.flatnonzero(capacities)):
+            self._view(int(rows[-1]), int(capacities.max()))
 
     def known_to(self, row: int) -> Array:
         """An observer's sightings."""
@@ -127,17 +127,16 @@ class PerceptionSystem(System):
         made: np.void = view.sightings[row, slot]
         return made
 
-    def _due(self) -> tuple[Array, int]:
-        """The rows that look now, and the largest capacity among them."""
+    def _look(self, observers: int) -> Array:
+        """Returns the rows whose turn it was."""
         agents, clock = self._agents, self._clock
-        observers = int(np.count_nonzero(agents.has(Vision)))
-        if not observers:
-            return _NOBODY_LOOKS, 0
-        due, usual = np.empty(len(agents), np.int64), usual_period(observers, clock)
-        count, capacity, self.longest_period = list_due(
+        due, usual = np.empty(len(agents.row_of), np.int64), usual_period(observers, clock)
+        count, last_row, capacity, self.longest_period = list_due(
             self._crowds.index(), agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
         )
-        return due[:count], capacity
+        arguments = self._view(last_row, capacity), due
+        self._workers.share(look, arguments, count, _LOOKS_PER_THREAD, None, self._retinas)
+        return due[:count]
 
     def _view(self, last_row: int, width: int) -> View:
         agents, state = self._agents, self.state
@@ -146,8 +145,9 @@ class PerceptionSystem(System):
             wider[:, : state.sightings.shape[1]] = state.sightings
             state.sightings = wider
         state.sightings = grown(state.sightings, last_row + 1)
-        if len(self._retinas[0].stamps) < agents.size:
-            self._retinas = [new_retina(2 * agents.size) for _ in range(self._workers.size)]
+        if self._retina_size < agents.size:
+            self._retina_size = 2 * agents.size
+            self._retinas = PerWorker(partial(new_retina, self._retina_size))
         return View(
             bodies_of(agents),
             agents[TAGS],

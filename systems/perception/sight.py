@@ -28,8 +28,11 @@ from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import (
     cross,
     dot,
+    greater,
     length,
-    offset_from_segment,
+    lesser,
+    offset_from_box,
+    pick,
     square,
 )
 from footfall.systems.spatial.walls import sweep_is_clear
@@ -58,7 +61,8 @@ _GAZE = record(
 _WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockwise
 _GRAZE = 1e-7  # m²; widens a wedge, so that sight cannot slip between walls that touch
 _LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
-_FIRST_RING = 4.0  # cells of the crowd's hash
+_LANES = 8  # points that the processor takes at once; a shorter remainder would go one by one
+_FIRST_RING = 3.0  # cells of the crowd's hash
 
 
 class View(NamedTuple):
@@ -79,116 +83,117 @@ class Retina(NamedTuple):
 
     gaze: Annotated[Array, _GAZE]
     walls: Annotated[Array, _WEDGE]  # those that face the observer from within its range
-    stamps: Ints  # by row: the look that last found it among the sightings
-    strangers: SmallInts  # rows
-    xs: Floats  # the points being looked at, from the eye
+    stamps: Ints  # by place in the crowd: the look that last found it among the sightings
+    places: SmallInts  # of the bodies being looked at ...
+    xs: Floats  # ... and where they are, from the eye
     ys: Floats
     margins: Floats
 
 
 def new_retina(rows: int) -> Retina:
-    size = rows + MAX_CAPACITY
-    gaze, walls = np.zeros(1, _GAZE), np.zeros(_LISTED_WALLS, _WEDGE)
+    size = rows + MAX_CAPACITY + _LANES
+    gaze, walls = np.zeros(1, _GAZE), np.zeros(_LISTED_WALLS + 1, _WEDGE)
     return Retina(
         gaze, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((3, size))
     )
 
 
 @entry
-def look(view: View, retina: Retina, rows: Ints, first: int, last: int) -> None:
+def look(view: View, rows: Ints, retina: Retina, first: int, last: int) -> None:
     """Bring the sightings of `rows[first:last]` up to date."""
     for index in range(first, last):
         row, eyes = rows[index], view.eyes[rows[index]]
-        _fetch_ahead(view, rows[min(index + 1, last - 1)], rows[min(index + 2, last - 1)])
+        _fetch_eyes(view, rows[min(index + 2, last - 1)])
         _open_eyes(view, retina, row)
-        eyes.has_looked, eyes.has_news, eyes.has_pinned_news = True, False, False
-        _review(view, retina, row)
-        eyes.overwhelmed = not _scan(view, retina, row)
+        _review(view, retina, row, rows[min(index + 1, last - 1)])
+        eyes.has_looked, eyes.overwhelmed = True, not _scan(view, retina, row)
 
 
 @inline
-def _fetch_ahead(view: View, next_row: int, row_after: int) -> None:
-    prefetch(view.eyes[row_after])
-    prefetch(view.vision[row_after])
-    prefetch(view.bodies.motion[row_after])
-    for slot in range(0, view.eyes[next_row].known, 2):
-        prefetch(view.sightings[next_row, slot])
+def _fetch_eyes(view: View, row: int) -> None:
+    prefetch(view.eyes[row])
+    prefetch(view.vision[row])
+    prefetch(view.bodies.motion[row])
 
 
 @entry
 def glance(view: View, retina: Retina, row: int, other: int) -> bool:
     """Whether one agent can see another right now."""
     _open_eyes(view, retina, row)
-    _aim(retina, 0, view.bodies.at[other])
-    _see(view, retina, 1)
-    if view.vision[row].bodies:
-        _see_rim(view, retina, 0, other)
-    return _heeds(view, view.eyes[row], other) and bool(retina.margins[0] >= 0.0)
+    _aim(retina, 0, view.crowd.places[other], view.bodies.at[other] - retina.gaze[0].at)
+    _see(view, retina, view.vision[row].bodies, 1)
+    return _heeds(view, view.eyes[row].filter, other) and bool(retina.margins[0] >= 0.0)
 
 
 @inline
 def _open_eyes(view: View, retina: Retina, row: int) -> None:
-    at, vision, gaze, walls = view.bodies.at[row], view.vision[row], retina.gaze[0], view.walls
+    at, vision, gaze = view.bodies.at[row], view.vision[row], retina.gaze[0]
     gaze.at, gaze.facing, gaze.range = at, view.bodies.motion[row].facing, vision.range
-    gaze.cosine = math.cos(math.radians(vision.fov) / 2) - 1e-12
+    gaze.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
     gaze.stamp += 1
-    retina.stamps[row] = gaze.stamp
-    gaze.wall_count = 0
-    for strip in range(*rows_along(walls.frame, at, at, vision.range)):
-        for index in range(*entries_along(walls, strip, at, at, vision.range)):
-            wall = walls.entries[index]
-            a, b = wall.a - at, wall.b - at
-            is_facing = (cross(a, b) > 0.0) & (wall.weight != 0.0)
-            if is_facing and square(offset_from_segment(0j, a, b)) <= vision.range**2:
-                if gaze.wall_count == len(retina.walls):
-                    gaze.wall_count = NOBODY
-                    return
-                wedge = retina.walls[gaze.wall_count]
-                wedge.a, wedge.b = a, b
-                gaze.wall_count += 1
+    retina.stamps[view.crowd.places[row]] = gaze.stamp
+    gaze.wall_count = _list_walls(view.walls, at, vision.range, retina.walls)
 
 
 @inline
-def _heeds(view: View, eyes: Record, other: int) -> bool:
-    return bool(eyes.filter == 0 or eyes.filter & view.tags[other])
+def _list_walls(walls: SpatialHash, at: complex, reach: float, wedges: Array) -> int:
+    """Those that face the eye, and may be within `reach`. NOBODY if there are too many."""
+    count = 0
+    for strip in range(*rows_along(walls.frame, at, at, reach)):
+        for index in range(*entries_along(walls, strip, at, at, reach)):
+            wall, wedge = walls.entries[index], wedges[count]
+            wedge.a, wedge.b = a, b = wall.a - at, wall.b - at
+            is_near = square(offset_from_box(a, b)) <= reach * reach
+            count += (cross(a, b) > 0.0) & (wall.weight != 0.0) & is_near
+            if count > _LISTED_WALLS:
+                return NOBODY
+    return count
 
 
 @inline
-def _aim(retina: Retina, index: int, point: complex) -> None:
-    offset = point - retina.gaze[0].at
-    retina.xs[index], retina.ys[index] = offset.real, offset.imag
+def _heeds(view: View, tags: int, other: int) -> bool:
+    return bool(tags == 0 or tags & view.tags[other])
+
+
+@inline
+def _aim(retina: Retina, index: int, place: int, offset: complex) -> None:
+    retina.places[index], retina.xs[index], retina.ys[index] = place, offset.real, offset.imag
 
 
 @kernel
-def _see(view: View, retina: Retina, count: int) -> None:
-    """Fill `retina.margins` for the first `count` points aimed at: at least 0 means seen.
+def _see(view: View, retina: Retina, sees_rims: bool, count: int) -> None:
+    """Fill `retina.margins` for the first `count` bodies aimed at: below 0 means unseen.
 
     The loops are plain arithmetic over all the points, so that the processor does several at once.
     """
     gaze, xs, ys, margins = retina.gaze[0], retina.xs, retina.ys, retina.margins
     facing, reach, cosine = gaze.facing, gaze.range, gaze.cosine
-    for index in range(count):
+    padded = (count + _LANES - 1) & -_LANES
+    for index in range(padded):
         offset = complex(xs[index], ys[index])
         distance = length(offset)
-        margins[index] = _lesser(reach - distance, dot(offset, facing) - cosine * distance)
+        to_spare = lesser(reach - distance, dot(offset, facing) - cosine * distance)
+        margins[index] = lesser(to_spare, 0.0)
     for wall in retina.walls[: max(gaze.wall_count, 0)]:
         a, b, area = wall.a, wall.b, cross(wall.a, wall.b)
-        for index in range(count):
+        for index in range(padded):
             offset = complex(xs[index], ys[index])
             past_a, short_of_b = cross(a, offset), cross(offset, b)
             # Hidden means within the wall's wedge, and beyond the wall.
-            depth = _lesser(_lesser(past_a, short_of_b) + _GRAZE, past_a + short_of_b - area)
-            margins[index] = _lesser(margins[index], -depth)
+            depth = lesser(lesser(past_a, short_of_b) + _GRAZE, past_a + short_of_b - area)
+            # A minimum here would compile to a masked store, which is slow on some processors.
+            margins[index] -= greater(depth, 0.0)
     for index in range(count if gaze.wall_count == NOBODY or len(view.obstacles.table) else 0):
         if margins[index] >= 0.0 and _is_cut_off(
             view, gaze, gaze.at + complex(xs[index], ys[index])
         ):
             margins[index] = -1.0
-
-
-@inline
-def _lesser(a: float, b: float) -> float:
-    return a if a < b else b
+    for index in range(count if sees_rims else 0):
+        body = view.crowd.members[retina.places[index]]
+        if margins[index] < 0.0 and sees_rim(
+            view.walls, view.obstacles, gaze, body.at, body.radius
+        ):
+            margins[index] = 0.0
 
 
 @kernel
@@ -199,85 +204,88 @@ def _is_cut_off(view: View, gaze: Record, point: complex) -> bool:
     return len(view.obstacles.table) > 0 and is_screened(view.obstacles, gaze.at, point)
 
 
-@kernel
-def _see_rim(view: View, retina: Retina, index: int, other: int) -> None:
-    """Amend the margin of a body whose centre is out of sight, if some of it shows."""
-    if retina.margins[index] < 0.0:
-        at, radius = view.bodies.at[other], view.bodies.build[other].radius
-        if sees_rim(view.walls, view.obstacles, retina.gaze[0], at, radius):
-            retina.margins[index] = 0.0
-
-
 @inline
-def _review(view: View, retina: Retina, row: int) -> None:
+def _review(view: View, retina: Retina, row: int, next_row: int) -> None:
     """Look again for everyone it knows of, and forget those it has not seen for too long."""
-    eyes, vision, kept = view.eyes[row], view.vision[row], 0
-    oldest = view.tick - vision.memory * view.tick_rate
+    eyes, vision, crowd, eye = view.eyes[row], view.vision[row], view.crowd, retina.gaze[0].at
     count = min(eyes.known, vision.capacity)
     for slot in range(count):
-        _aim(retina, slot, view.bodies.at[view.sightings[row, slot].row])
-    _see(view, retina, count)
-    for slot in range(count if vision.bodies else 0):
-        _see_rim(view, retina, slot, view.sightings[row, slot].row)
+        place = crowd.places[view.sightings[row, slot].row]
+        _aim(retina, slot, place, crowd.members[place].at - eye)
+    _see(view, retina, vision.bodies, count)
+    oldest, tags, stamp = (
+        view.tick - vision.memory * view.tick_rate,
+        eyes.filter,
+        retina.gaze[0].stamp,
+    )
+    kept, has_news, has_pinned_news = 0, False, False
     for slot in range(count):
-        sighting = view.sightings[row, slot]
-        exists = view.bodies.entities[sighting.row] == sighting.entity
-        is_seen = exists & _heeds(view, eyes, sighting.row) & (retina.margins[slot] >= 0.0)
-        sighting.changed, sighting.visible = is_seen != sighting.visible, is_seen
-        eyes.has_news |= sighting.changed
-        eyes.has_pinned_news |= sighting.changed and sighting.pinned
-        if is_seen:
-            sighting.at, sighting.tick = view.bodies.at[sighting.row], view.tick
-        if sighting.changed or sighting.tick >= oldest or (sighting.pinned and exists):
+        prefetch(view.sightings[next_row, slot])
+        sighting, place = view.sightings[row, slot], retina.places[slot]
+        exists = crowd.entities[place] == sighting.entity
+        is_seen = exists & _heeds(view, tags, sighting.row) & (retina.margins[slot] >= 0.0)
+        has_changed = _update(sighting, is_seen, crowd.members[place].at, view.tick)
+        has_news, has_pinned_news = (
+            has_news | has_changed,
+            has_pinned_news | (has_changed & sighting.pinned),
+        )
+        if has_changed | (sighting.tick >= oldest) | (sighting.pinned & exists):
             if exists:
-                retina.stamps[sighting.row] = retina.gaze[0].stamp
+                retina.stamps[place] = stamp
             if kept != slot:
                 view.sightings[row, kept] = sighting
             kept += 1
-    eyes.known = kept
+    eyes.known, eyes.has_news, eyes.has_pinned_news = kept, has_news, has_pinned_news
+
+
+@inline
+def _update(sighting: Record, is_seen: bool, at: complex, tick: int) -> bool:
+    """Returns whether that is news. It has no branch, since the processor could not guess."""
+    was_at, has_changed = sighting.at, is_seen != sighting.visible
+    sighting.at = complex(pick(is_seen, at.real, was_at.real), pick(is_seen, at.imag, was_at.imag))
+    sighting.tick += is_seen * (tick - sighting.tick)
+    sighting.changed, sighting.visible = has_changed, is_seen
+    return bool(has_changed)
 
 
 @inline
 def _scan(view: View, retina: Retina, row: int) -> bool:
     """Look for newcomers, in widening rings. False if it ran out of room to keep them."""
-    crowd, gaze, eyes = view.crowd, retina.gaze[0], view.eyes[row]
+    crowd, gaze, tags = view.crowd, retina.gaze[0], view.eyes[row].filter
     inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
     sees_rims = view.vision[row].bodies
     reach = gaze.range + crowd.largest if sees_rims else gaze.range
     while inner < reach * reach:
         outer = outer if 2.0 * outer < reach else reach
-        count = _list_strangers(crowd, retina, inner, outer)
-        _see(view, retina, count)
-        for index in range(count if sees_rims else 0):
-            if _heeds(view, eyes, retina.strangers[index]):
-                _see_rim(view, retina, index, retina.strangers[index])
+        count = _list_strangers(view, retina, tags, inner, outer)
+        _see(view, retina, sees_rims, count)
         for index in range(count):
-            other = retina.strangers[index]
-            is_seen = retina.margins[index] >= 0.0 and _heeds(view, eyes, other)
-            if is_seen and not _spot(view, row, other):
+            if retina.margins[index] >= 0.0 and not _spot(view, row, retina.places[index]):
                 return False
         inner, outer = outer * outer, 2.0 * outer
     return True
 
 
 @inline
-def _list_strangers(crowd: Crowd, retina: Retina, inner: float, outer: float) -> int:
-    """The unknown members in a ring, whose inner radius is given squared."""
-    at, stamp, count = retina.gaze[0].at, retina.gaze[0].stamp, 0
+def _list_strangers(view: View, retina: Retina, tags: int, inner: float, outer: float) -> int:
+    """Aim at the unknown members in a ring, whose inner radius is given squared."""
+    crowd, at, stamp, unknown = view.crowd, retina.gaze[0].at, retina.gaze[0].stamp, 0
     for strip in range(*rows_around(crowd, at, outer)):
-        for index in range(*members_around(crowd, strip, at, outer)):
-            member = crowd.members[index]
-            extent = square(member.at - at)
-            retina.strangers[count] = member.row
-            _aim(retina, count, member.at)
-            count += (
-                (inner < extent) & (extent <= outer * outer) & (retina.stamps[member.row] != stamp)
-            )
+        for place in range(*members_around(crowd, strip, at, outer)):
+            retina.places[unknown] = place
+            unknown += retina.stamps[place] != stamp
+    count = 0
+    for place in retina.places[:unknown]:
+        member = crowd.members[place]
+        offset = member.at - at
+        _aim(retina, count, place, offset)
+        is_in_ring = (inner < square(offset)) & (square(offset) <= outer * outer)
+        count += is_in_ring & _heeds(view, tags, member.row)
     return count
 
 
 @kernel
-def _spot(view: View, row: int, other: int) -> bool:
+def _spot(view: View, row: int, place: int) -> bool:
     """Record a newcomer, if need be in place of the oldest memory. False if there is no room."""
     eyes, slot = view.eyes[row], NOBODY
     if eyes.known < view.vision[row].capacity:
@@ -287,18 +295,19 @@ def _spot(view: View, row: int, other: int) -> bool:
         oldest = view.tick + 1
         for index in range(eyes.known):
             memory = view.sightings[row, index]
-            is_wanted = memory.visible or memory.changed or memory.pinned or memory.asked
-            if memory.tick < oldest and not is_wanted:
-                slot, oldest = index, memory.tick
+            is_wanted = memory.visible | memory.changed | memory.pinned | memory.asked
+            is_older = (memory.tick < oldest) & ~is_wanted
+            slot, oldest = pick(is_older, index, slot), pick(is_older, memory.tick + 0, oldest)
         if slot == NOBODY:
             return False
-    _record(view, view.sightings[row, slot], other)
+    _record(view, view.sightings[row, slot], place)
     eyes.has_news = True
     return True
 
 
 @inline
-def _record(view: View, sighting: Record, other: int) -> None:
-    sighting.at, sighting.tick = view.bodies.at[other], view.tick
-    sighting.entity, sighting.row = view.bodies.entities[other], other
+def _record(view: View, sighting: Record, place: int) -> None:
+    member = view.crowd.members[place]
+    sighting.at, sighting.tick = member.at, view.tick
+    sighting.entity, sighting.row = view.crowd.entities[place], member.row
     sighting.visible, sighting.changed, sighting.pinned, sighting.asked = True, True, False, False

@@ -12,10 +12,13 @@ from footfall.systems.system import Clock
 # tick allow, but no less often than the slowest rate.
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
+_FIRST_LOOKS_PER_TICK = 2048  # out of turn; more newcomers than this wait a tick or a few
 _LONGEST_PERIOD = 1e9  # ticks
 
 
 def usual_period(observers: int, clock: Clock) -> int:
+    if observers <= _LOOKS_PER_TICK:
+        return 1
     return min(-(-observers // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
 
 
@@ -28,13 +31,13 @@ def list_due(
     rate: float,
     usual: int,
     due: Ints,
-) -> tuple[int, int, int]:
-    """Fill `due` with rows. Returns their number, their largest capacity and the longest period.
+) -> tuple[int, int, int, int]:
+    """Fill `due`, which has room for everyone, with rows in the crowd's order: neighbours look at
+    much the same things, so taking them in turn is kind to the cache.
 
-    It needs room for everyone. They come in the crowd's order: neighbours look at much the same
-    things, so taking them in turn is kind to the cache.
+    Returns their number, the highest, their largest capacity, and anyone's longest period.
     """
-    count, capacity, longest = 0, 0, usual
+    count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
     for index in range(len(crowd.members)):
         due[index] = NOBODY
     for row in range(len(vision)):
@@ -44,9 +47,15 @@ def list_due(
         if vision[row].rate > 0.0:
             period = max(round(min(rate / vision[row].rate, _LONGEST_PERIOD)), 1)
             longest = max(longest, period)
-        if (row + tick) % period == 0 or not eyes[row].has_looked:
-            due[crowd.places[row]], capacity = row, max(capacity, vision[row].capacity)
+        is_due = (row + tick) % period == 0
+        if not (is_due or eyes[row].has_looked):
+            newcomers += 1
+            # Until it has looked, asking it about someone takes a glance.
+            is_due, eyes[row].overwhelmed = newcomers <= _FIRST_LOOKS_PER_TICK, True
+        if is_due:
+            due[crowd.places[row]], last = row, row
+            capacity = max(capacity, vision[row].capacity)
     for index in range(len(crowd.members)):
         due[count] = due[index]
         count += due[index] != NOBODY
-    return count, capacity, longest
+    return count, last, capacity, longest

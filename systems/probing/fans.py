@@ -56,11 +56,13 @@ def scan_all(
     rows: Ints,
     facings: Points,
     turns: Ints,
-    tray: Tray,
     out: Annotated[Array, np.float64, 2],
+    tray: Tray,
+    first: int,
+    last: int,
 ) -> None:
     """Fill the lines of `out` that `turns` lists. `rows` and `facings` line up with it."""
-    for index in turns:
+    for index in turns[first:last]:
         at = scene.crowd.members[scene.crowd.places[rows[index]]].at
         eye = _Eye(rows[index], at, facings[index] * fan.first_way)
         _scan(scene, fan, eye, tray, out[index])

@@ -7,10 +7,10 @@ import numpy as np
 from footfall.components.body import MOTION
 from footfall.components.records import Array
 from footfall.components.store import Store
-from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.probing.bearings import Fan
 from footfall.systems.probing.casting import BLANK, CAST, cast_all
-from footfall.systems.probing.fans import Tray, new_tray, scan_all
+from footfall.systems.probing.fans import new_tray, scan_all
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
 from footfall.systems.spatial.neighbours import Crowd, CrowdIndexer
@@ -52,9 +52,7 @@ class Prober:
         casts = np.empty(len(starts), CAST)
         for name, values in zip(CAST.names or (), (starts, ends, *BLANK), strict=True):
             casts[name] = values
-        self._workers.share(
-            lambda _, *span: cast_all(scene, casts, radius, *span), len(casts), _CASTS_PER_THREAD
-        )
+        self._workers.share(cast_all, (scene, casts, radius), len(casts), _CASTS_PER_THREAD)
         return casts
 
     def scan(self, rows: Array, fan: Fan) -> Array:
@@ -62,21 +60,14 @@ class Prober:
         scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
         facings = self._space.store.agents.column((MOTION, "facing"))[rows]
         turns = scene.crowd.places[rows].argsort()  # neighbours read the same memory
-        arguments = scene, fan, np.array(rows, np.int64), facings
-        trays = self._trays
-        if out.size < _FAN_RAYS_PER_THREAD:
-            scan_all(*arguments, turns, trays[0], out)
-            return out
-        self._workers.share(
-            lambda worker, first, last: scan_all(*arguments, turns[first:last], trays[worker], out),
-            len(rows),
-            1 + _FAN_RAYS_PER_THREAD // len(fan.ways),
-        )
+        arguments = scene, fan, np.array(rows, np.int64), facings, turns, out
+        least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
+        self._workers.share(scan_all, arguments, len(rows), least, scratch=self._trays)
         return out
 
     @cached_property
-    def _trays(self) -> list[Tray]:
-        return [new_tray() for _ in range(self._workers.size)]
+    def _trays(self) -> PerWorker:
+        return PerWorker(new_tray)
 
     @cached_property
     def _solids(self) -> Solids:

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple, TypeAlias
 
 from footfall.components.records import Array
-from footfall.systems.jit.compiled import inline
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.spatial.vectors import greater, lesser
 
 Box: TypeAlias = tuple[float, float, float, float]  # left, bottom, right, top
 
@@ -17,18 +18,22 @@ class Frame(NamedTuple):
     rows: int
 
 
+@kernel
 def frame_over(box: Box, cell: float) -> Frame:
     left, bottom, right, top = box
-    columns, rows = (max(1, math.ceil(side / cell)) for side in (right - left, top - bottom))
+    columns = max(1, math.ceil((right - left) / cell))
+    rows = max(1, math.ceil((top - bottom) / cell))
     return Frame(complex(left, bottom), float(cell), 1.0 / cell, columns, rows)
 
 
+@kernel
 def cell_for(box: Box, cells: float) -> float:
     """The cell size that covers `box` with about this many cells, however thin the box is."""
     width, height = box[2] - box[0], box[3] - box[1]
     return max(math.sqrt(width * height / cells), max(width, height) / cells)
 
 
+@kernel
 def padded(box: Box, margin: float) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
 
@@ -47,9 +52,7 @@ def circle_round(box: Box) -> tuple[complex, float]:
 
 @inline
 def _clamped(position: float, count: int) -> int:
-    if position <= 0.0:
-        return 0
-    return int(position) if position < count else count - 1
+    return int(lesser(greater(position, 0.0), count - 1.0))
 
 
 @inline
@@ -99,7 +102,7 @@ def columns_along(frame: Frame, row: int, a: complex, b: complex, margin: float)
 
 @inline
 def _fraction(value: float) -> float:
-    return 0.0 if value < 0.0 else 1.0 if value > 1.0 else value
+    return lesser(greater(value, 0.0), 1.0)
 
 
 @inline

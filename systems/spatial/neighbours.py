@@ -18,11 +18,11 @@ from footfall.systems.spatial.frames import (
     padded,
     row_of,
 )
-from footfall.systems.spatial.vectors import length
+from footfall.systems.spatial.vectors import greater, length, lesser
 
 MEMBER = record(at=POINT, radius=np.float64, row=np.int32, layer=np.int32)
 
-_BODIES_PER_CELL = 0.5
+_BODIES_PER_CELL = 1.0
 _CROWDED_CELL = 24  # bodies in one cell, above which a finer hash pays for its extra cells
 _MAX_CELLS = 1 << 20
 
@@ -33,7 +33,8 @@ class Crowd(NamedTuple):
     members: Annotated[
         Array, MEMBER
     ]  # sorted by cell, so that neighbours are near each other in memory too
-    places: SmallInts  # by row: its index among the members
+    places: SmallInts  # by row: its index among the members; 0 in a free row
+    entities: SmallInts  # of the members
     largest: float  # radius
 
 
@@ -42,8 +43,8 @@ class CrowdIndexer:
 
     def __init__(self, store: Store) -> None:
         self._agents = store.agents
-        self._starts = np.zeros(0, np.int32)
-        self._members, self._places = np.zeros(0, MEMBER), np.zeros(0, np.int32)
+        self._starts = self._places = self._entities = np.zeros(0, np.int32)
+        self._members = np.zeros(0, MEMBER)
         self._crowd: Crowd | None = None
 
     def invalidate(self) -> None:
@@ -62,64 +63,82 @@ class CrowdIndexer:
         return pairs[0, :count], pairs[1, :count]
 
     def _build(self, bodies: Bodies) -> Crowd:
-        low, high, largest, count = _survey(bodies)
-        box = padded((low.real, low.imag, high.real, high.imag), 1.0)
-        self._members = grown(self._members, count)
-        members, self._places = self._members[:count], grown(self._places, len(bodies.at))
-        cells = 1 + count / _BODIES_PER_CELL
+        count, rows = len(self._agents.row_of), self._agents.size
+        if len(self._members) != count or len(self._places) != rows:
+            self._members, self._entities = np.empty(count, MEMBER), np.empty(count, np.int32)
+            self._places = np.empty(rows, np.int32)
         while True:
-            frame = frame_over(box, cell_for(box, cells))
-            size = frame.columns * frame.rows + 1
-            self._starts = grown(self._starts, size)
-            fullest = _sort(bodies, frame, self._starts[:size], members, self._places)
-            cells *= 16
-            if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
-                return Crowd(frame, self._starts[:size], members, self._places, largest)
+            sorted_into = self._starts, self._members, self._places, self._entities
+            origin, cell, columns, strips, largest = _index(bodies, *sorted_into)
+            if columns * strips < len(self._starts):
+                return Crowd(
+                    Frame(origin, cell, 1.0 / cell, columns, strips), *sorted_into, largest
+                )
+            self._starts = grown(self._starts, columns * strips + 1)
 
 
 @entry
-def _survey(bodies: Bodies) -> tuple[complex, complex, float, int]:
-    left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
-    largest, count = 0.0, 0
-    for row in range(len(bodies.at)):
-        if bodies.entities[row]:
-            at = bodies.at[row]
-            left, right = min(left, at.real), max(right, at.real)
-            bottom, top = min(bottom, at.imag), max(top, at.imag)
-            largest = max(largest, bodies.build[row].radius)
-            count += 1
-    if count == 0:
-        return 0j, 0j, 0.0, 0
-    return complex(left, bottom), complex(right, top), largest, count
-
-
-@entry
-def _sort(
+def _index(
     bodies: Bodies,
-    frame: Frame,
     starts: SmallInts,
     members: Annotated[Array, MEMBER],
     places: SmallInts,
-) -> int:
-    """A counting sort by cell. Returns the most bodies in any one."""
-    for cell in range(len(starts)):
-        starts[cell] = 0
+    entities: SmallInts,
+) -> tuple[complex, float, int, int, float]:
+    """Returns the frame and the largest radius; early, if `starts` is too short for that frame."""
+    low, high, largest = _survey(bodies) if len(members) else (0j, 0j, 0.0)
+    box = padded((low.real, low.imag, high.real, high.imag), 1.0)
+    cells = 1.0 + len(members) / _BODIES_PER_CELL
+    while True:
+        frame = frame_over(box, cell_for(box, cells))
+        size, cells = frame.columns * frame.rows + 1, 16.0 * cells
+        if size > len(starts):
+            break
+        fullest = _count(bodies, frame, starts[:size], places)
+        if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
+            _deal(bodies, starts, members, places, entities)
+            break
+    return frame.origin, frame.cell, frame.columns, frame.rows, largest
+
+
+@inline
+def _survey(bodies: Bodies) -> tuple[complex, complex, float]:
+    left, bottom, right, top, largest = math.inf, math.inf, -math.inf, -math.inf, 0.0
     for row in range(len(bodies.at)):
         if bodies.entities[row]:
-            starts[cell_of(frame, bodies.at[row])] += 1
+            at = bodies.at[row]
+            left, right = lesser(left, at.real), greater(right, at.real)
+            bottom, top = lesser(bottom, at.imag), greater(top, at.imag)
+            largest = greater(largest, bodies.build[row].radius)
+    return complex(left, bottom), complex(right, top), largest
+
+
+@inline
+def _count(bodies: Bodies, frame: Frame, ends: Array, cells: Array) -> int:
+    """The first half of a counting sort. Returns the most bodies in any one cell."""
+    for cell in range(len(ends)):
+        ends[cell] = 0
+    for row in range(len(bodies.at)):
+        cells[row] = cell = cell_of(frame, bodies.at[row])
+        ends[cell] += bodies.entities[row] != 0
     fullest = total = 0
-    for cell in range(len(starts)):
-        fullest = max(fullest, int(starts[cell]))
-        total += starts[cell]
-        starts[cell] = total
-    for row in range(len(bodies.at) - 1, -1, -1):
-        if bodies.entities[row]:
-            cell = cell_of(frame, bodies.at[row])
-            starts[cell] -= 1
-            member, places[row] = members[starts[cell]], starts[cell]
-            member.at, member.radius, member.row = bodies.at[row], bodies.build[row].radius, row
-            member.layer = bodies.build[row].layer
+    for cell in range(len(ends)):
+        fullest = max(fullest, int(ends[cell]))
+        total += ends[cell]
+        ends[cell] = total
     return fullest
+
+
+@inline
+def _deal(bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array) -> None:
+    """`places` comes in holding each row's cell."""
+    for row in range(len(bodies.at) - 1, -1, -1):
+        cell, places[row] = places[row], 0
+        if bodies.entities[row]:
+            ends[cell] = places[row] = place = ends[cell] - 1
+            member, build, entities[place] = members[place], bodies.build[row], bodies.entities[row]
+            member.at, member.radius, member.row = bodies.at[row], build.radius, row
+            member.layer = build.layer
 
 
 @entry

@@ -1,11 +1,31 @@
 """Plane geometry on points held as complex numbers. Multiplying by 1j turns a vector left."""
 
 import math
+from typing import TypeVar
 
 from footfall.systems.jit.compiled import inline, kernel
 
+T = TypeVar("T")
+
 TOLERANCE = 1e-7  # m by which a disc may overlap a wall and still count as clear of it
 POINT_RADIUS = 1e-6  # m; a body of radius 0 is this large, so it cannot pass where walls touch
+
+
+@inline
+def lesser(a: float, b: float) -> float:
+    """One instruction, where `min` takes several to look out for NaN."""
+    return a if a < b else b
+
+
+@inline
+def greater(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@inline
+def pick(condition: bool, this: T, that: T) -> T:
+    """Both are worked out first, so the compiler needs no branch."""
+    return this if condition else that
 
 
 @inline
@@ -55,6 +75,14 @@ def offset_from_segment(point: complex, a: complex, b: complex) -> complex:
     if along >= extent:
         return point - b
     return offset - span * (along / extent)
+
+
+@inline
+def offset_from_box(a: complex, b: complex) -> complex:
+    """How far the origin is outside the box round ab, along each axis. It has no branch."""
+    across = greater(lesser(a.real, b.real), -greater(a.real, b.real))
+    up = greater(lesser(a.imag, b.imag), -greater(a.imag, b.imag))
+    return complex(greater(across, 0.0), greater(up, 0.0))
 
 
 @kernel

@@ -16,6 +16,7 @@ from footfall.systems.spatial.vectors import (
     TOLERANCE,
     cross,
     length,
+    offset_from_box,
     offset_from_segment,
     separation,
     square,
@@ -112,6 +113,8 @@ def wall_limits(walls: Outlines, point: complex, radius: float, reach: float, li
     for row in range(*rows_along(edges.frame, point, point, margin)):
         for index in range(*entries_along(edges, row, point, point, margin)):
             wall = edges.entries[index]
+            if square(offset_from_box(wall.a - point, wall.b - point)) >= margin * margin:
+                continue
             away = offset_from_segment(point, wall.a, wall.b)
             if square(away) < margin * margin and weight_of(walls, wall) != 0.0:
                 distance = length(away)

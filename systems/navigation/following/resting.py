@@ -28,6 +28,7 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
     order, progress = trip.order, trip.progress
     end(trip, Status.ARRIVED, Reason.NONE)
     progress.keeps_place, progress.calm, progress.stalled = order.target == NOBODY, 0.0, 0.0
+    progress.is_at_ease = False
     if order.to_shape:  # where to move over to, if others need room to get in
         order.goal = nearest_heart(regions, regions.table[order.place], body.at)
     slack = _HUDDLE_SLACK * body.radius
@@ -45,7 +46,7 @@ def keep_place(
     order, progress = trip.order, trip.progress
     if body.velocity != 0j:
         progress.is_astray = _distance_from_place(regions, body.at, order) > progress.leash
-    progress.calm += dt
+    progress.calm += 0.0 if progress.is_at_ease else dt
     if steering.in_traffic:  # tries count only against others who are going back
         progress.calm, progress.tries = 0.0, min(progress.tries, 1)
     if body.push != 0j or progress.tries >= _MOST_TRIES:
@@ -54,6 +55,7 @@ def keep_place(
         progress.tries *= progress.calm < _FORGET_TRIES_AFTER
     elif body.speed > 0.0:
         _go_back_when_due(body, trip, steering, tick, dt)
+    progress.is_at_ease = progress.calm >= _CALM and not (progress.tries or progress.is_astray)
 
 
 @kernel

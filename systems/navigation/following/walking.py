@@ -50,6 +50,7 @@ class Walk(NamedTuple):
     travel: Travel
     steering: Annotated[Array, STEERING]
     is_pedestrian: Flags
+    is_dozing: Flags
     waypoints: Annotated[Array, WAYPOINT]
     regions: Regions
     passage: Passage
@@ -60,6 +61,8 @@ class Walk(NamedTuple):
 @entry
 def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
     for row in range(first, last):
+        if walk.is_dozing[row]:
+            continue
         prefetch(walk.waypoints[walk.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
         body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
         trip.progress.warping = False
