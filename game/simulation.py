@@ -94,7 +94,7 @@ class Simulation(Questions, Showing, Traffic):
         tick_rate: float = 60,
         graph: GraphKind | str = "auto",
         cell: float | None = None,
-        search_budget: int = 7_000,
+        search_budget: int | None = None,
         search_range: float | None = None,
         obstacle_cost: float = 1_000,
         *,
@@ -103,7 +103,9 @@ class Simulation(Questions, Showing, Traffic):
         avoid_jams: bool | None = None,
     ) -> None:
         settings = SearchSettings(
-            budget=whole(search_budget, "search_budget", least=1, most=1 << 62),
+            budget=None
+            if search_budget is None
+            else whole(search_budget, "search_budget", least=1, most=1 << 62),
             range=math.inf
             if search_range is None
             else number(search_range, "search_range", least=0),

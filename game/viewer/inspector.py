@@ -72,7 +72,7 @@ def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
 
 
 def describe_systems(sim: Simulation) -> list[Row]:
-    stats, budget = sim.stats, sim._engine.navigation.queue.settings.budget
+    stats, budget = sim.stats, sim._engine.navigation.queue.budget
     rows: list[Row] = [(name, f"{time:.2f} ms") for name, time in stats.system_ms.items()]
     return [
         *rows,

@@ -167,15 +167,17 @@ class Itinerary:
         route = self._agents[ROUTES][row]
         return self.plans.waypoints[route["cursor"] : route["last"]]
 
-    def make_room(self) -> None:
-        """Close the gaps that finished routes have left, and leave more room than there was."""
+    def make_room(self, count: int) -> None:
+        """For so many more waypoints: if need be, close the gaps that finished routes have left."""
         routes, plans = self._agents[ROUTES], self.plans
+        if plans.written + count < len(plans.waypoints):
+            return
         sizes = routes["last"] - routes["first"]
         shifts = np.cumsum(sizes, dtype=np.int32) - sizes - routes["first"]
         live = plans.waypoints.take(np.arange(sizes.sum()) - np.repeat(shifts, sizes))
         for name in ("first", "cursor", "last"):
             routes[name] += shifts
-        room = max(3 * len(live), 2 * (len(plans.waypoints) - plans.written), _LEAST_WAYPOINTS)
+        room = max(3 * len(live), 2 * count, _LEAST_WAYPOINTS)
         plans.waypoints, plans.written = grown(live, len(live) + room), len(live)
         plans.room = len(plans.waypoints)
 

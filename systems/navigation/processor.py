@@ -84,7 +84,7 @@ class NavigationSystem(System):
         self._dozers = dozers
         self.itinerary = Itinerary(store, clock)
         traffic = Traffic(store, settings.avoid_jams)
-        self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings, traffic)
+        self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings, traffic, workers)
         self._jam_watch = JamWatch(graphs.space, clock, traffic)
         self.drill = Drill(store, graphs.space)
         self.sizes = store.register("sizes", SizeClasses())
@@ -98,9 +98,8 @@ class NavigationSystem(System):
         if len(news := self._gather_news()):
             self._recheck(np.flatnonzero(travel.orders["status"] == Status.MOVING.value), news)
         self._jam_watch.survey(plans)
-        self.queue.triage()
-        stale = self.queue.serve(self.focus_point())
-        self._recheck(stale, _ANYTHING_NEW)
+        if len(stale := self.queue.attend(self.focus_point())):
+            self._recheck(stale, _ANYTHING_NEW)
         walk = Walk(
             bodies_of(agents),
             travel,

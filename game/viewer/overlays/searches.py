@@ -41,7 +41,7 @@ class SearchView:
         queue = self._engine.navigation.queue
         if queue.desk.paused is not None and queue.desk.paused.row == row:
             job = queue.job_in_hand()
-            self._draw_state(painter, job.graph, queue.search, job.ground.cheapest)
+            self._draw_state(painter, job.graph, queue.searcher.search, job.ground.cheapest)
         elif self._engine.itinerary.serial_of(row):
             self._replay(row)
             self._draw_state(painter, self._graph, self._search, self._ground.cheapest)

@@ -126,6 +126,14 @@ class GraphCache:
         plan, accounts = self.space.plan, self.ledger.accounts.items()
         return {key: it.as_of for key, it in accounts if it.edition.plan != plan}
 
+    def needs_no_upkeep(self) -> bool:
+        plan = self.space.plan
+        for account in self.ledger.accounts.values():
+            edition = account.edition
+            if edition.plan != plan or (edition.tables != ALL_TABLES and self._is_current(edition)):
+                return False
+        return True
+
     def mend(self, budget: int, tick: int, wanted: Container[GraphKey]) -> int:
         """Spend up to `budget` on repairs, the wanted and oldest first. Returns what was spent.
 

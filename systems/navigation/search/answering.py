@@ -3,11 +3,11 @@
 import math
 from typing import Annotated
 
-from footfall.components.records import Array, Points, Record
+from footfall.components.records import NOBODY, Array, Points, Record
 from footfall.components.travel import WAYPOINT, Reason
-from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search import astar, goals, graph_ops, routes
+from footfall.systems.navigation.search import astar, goals, graph_ops, guiding, routes
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Phase, Search
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
@@ -33,6 +33,7 @@ def answer_requests(
     A search that is under way belongs to the first request.
     """
     state = search.state[0]
+    state.known_first = NOBODY
     for done in range(len(requests)):
         request, room = requests[done], waypoints[state.written :]
         if len(room) < SPARE_WAYPOINTS:
@@ -50,15 +51,30 @@ def answer_requests(
                 )
                 _finish(ground, search, request, room, 2)
             if request.answer != Answer.PENDING or budget == NO_SEARCH:
+                request.work = state.work
                 continue
-            astar.begin(graph, ground, search)
+            _set_out(graph, ground, search, request)
         if state.phase == Phase.SEARCHING:
             astar.advance(graph, ground, search, request, budget)
         if state.phase == Phase.SEARCHING:
             return done, False
         if not _conclude(graph, ground, search, request, room):
             return done, True
+        request.work = state.work
     return len(requests), False
+
+
+@inline
+def _set_out(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
+    state = search.state[0]
+    if request.guide and not request.short:
+        before = state.work
+        astar.begin(graph, ground, search)
+        if guiding.follow(graph, ground, search, search.guides[request.guide - 1]):
+            return
+        state.begun_at += state.work - before  # a search that is done again has no guide
+    request.guide = 0
+    astar.begin(graph, ground, search)
 
 
 @kernel

@@ -82,7 +82,7 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
         if heap.improves(search, step.to, spent + step.cost):
             there = graph_ops.position(graph, step.to)
             _walk(graph, ground, search, node, here, step.to, there, step.cost)
-    _try_goals(graph, ground, search, node, here)
+    try_goals(graph, ground, search, node, here)
     if len(ground.links):
         _try_links(graph, ground, search, node, here)
     if state.met_count and graph_ops.cell_size(graph) == 0.0:
@@ -182,8 +182,8 @@ def _steps_onto_graph(
     return count
 
 
-@inline
-def _try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+@kernel
+def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
     state = search.state[0]
     for index in range(state.goal_count):
         goal = search.goals[index]

@@ -4,7 +4,7 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason
-from footfall.systems.jit.compiled import kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import graph_ops
 from footfall.systems.navigation.search.workspace import Search
@@ -38,13 +38,39 @@ def choose_goals(
     state.goal_count = 0
     on_graph = _mark_reachable_areas(graph, ground, search)
     request.reason = Reason.GOAL_IN_WALL
-    for index in range(request.first_other - 1, request.last_other):
-        wish = request.goal if index < request.first_other else others[index]
-        # A goal too near a wall to stand on is reached by standing as near as the body can.
-        goal = step_out(ground.walls, wish, state.radius, search.limits)
-        if goal != NOWHERE and not _add_goal(graph, ground, search, goal):
+    _learn_goals(graph, ground, search, request, others)
+    for index in range(-1, request.last_other - request.first_other):
+        if index < 0:
+            # A goal too near a wall to stand on is reached by standing as near as the body can.
+            goal, node = step_out(ground.walls, request.goal, state.radius, search.limits), NOBODY
+        else:
+            goal, node = search.known_goals[index].at, search.known_goals[index].node
+        if node != NOBODY and search.area_marks[graph_ops.area_of(graph, node)] == state.mark:
+            _note_goal(graph, search, goal, node)
+        elif goal != NOWHERE and not _add_goal(graph, ground, search, goal):
             is_known = on_graph or graph_ops.is_complete(graph)
             request.reason = Reason.OTHER_AREA if is_known else Reason.OFF_GRAPH
+
+
+@inline
+def _learn_goals(
+    graph: Graph, ground: Ground, search: Search, request: Record, others: Array
+) -> None:
+    """A crowd that is sent to a shape asks about the same few hundred points again and again."""
+    state, wishes = search.state[0], others[request.first_other : request.last_other]
+    if len(wishes) and (state.known_first, state.known_radius) != (
+        request.first_other,
+        state.radius,
+    ):
+        state.known_first, state.known_radius = request.first_other, state.radius
+        for index in range(len(wishes)):
+            known = search.known_goals[index]
+            known.at = step_out(ground.walls, wishes[index], state.radius, search.limits)
+            is_placed = known.at != NOWHERE
+            is_placed = (
+                is_placed and graph_ops.doorsteps(graph, ground, search, known.at, False) > 0
+            )
+            known.node = search.lookout.found[0] if is_placed else NOBODY
 
 
 @kernel
@@ -78,12 +104,18 @@ def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> b
         if not line_is_clear(ground.walls, state.start, point, state.radius):
             return False
         state.may_go_direct = True
+    _note_goal(graph, search, point, node)
+    return True
+
+
+@inline
+def _note_goal(graph: Graph, search: Search, point: complex, node: int) -> None:
+    state = search.state[0]
     goal = search.goals[state.goal_count]
     goal.at, goal.anchor, goal.node = point, point, node
     if node != NOBODY and graph_ops.cell_size(graph) > 0.0:
         goal.anchor = graph_ops.position(graph, node)
     state.goal_count += 1
-    return True
 
 
 @kernel

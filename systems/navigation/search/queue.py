@@ -1,12 +1,11 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import POINT, Array
+from footfall.components.records import Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import (
@@ -18,74 +17,47 @@ from footfall.components.travel import (
     Status,
     travel_of,
 )
+from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grounds import ANYONE, Traveller
-from footfall.systems.navigation.graphs.ledger import Edition, GraphKey
-from footfall.systems.navigation.graphs.model import Graph, Ground, Network
+from footfall.systems.navigation.graphs.ledger import Edition
+from footfall.systems.navigation.graphs.model import Network
 from footfall.systems.navigation.itinerary import Itinerary
-from footfall.systems.navigation.search.answering import NO_SEARCH, SPARE_WAYPOINTS, answer_requests
+from footfall.systems.navigation.search.guidebook import LEAST_CROWD, Guidebook
+from footfall.systems.navigation.search.jobs import Job, Paused
 from footfall.systems.navigation.search.parties import Parties
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.requests import take_answers, write_requests
+from footfall.systems.navigation.search.searchers import Searcher, Searchers
 from footfall.systems.navigation.search.workspace import (
-    REQUEST,
     Answer,
     Phase,
-    Search,
-    fitted,
-    new_search,
 )
 from footfall.systems.navigation.traffic import Traffic
 from footfall.systems.spatial.hashing import hash_points
-from footfall.systems.spatial.jams import NO_JAMS, Jams
-from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
-from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.spatial.obstacles import index_obstacles
 from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
-_BATCH = 512
+_BATCH = 2048
+# By default the budget is a unit for each agent, or more while a crowd waits to go to one place.
+_LEAST_BUDGET, _WORK_PER_GUIDED_AGENT = 7000, 3
+_TRIAGES_PER_TICK, _TICKS_TO_TRIAGE_ALL = 2048, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
 _PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
+_STAGE = TICKETS, "stage"
+_NO_ROUTES = np.zeros(0, WAYPOINT)
 _NO_ROWS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
 class SearchSettings:
-    budget: int
+    budget: int | None  # None grows with the crowd
     range: float
     obstacle_cost: float
     weight: float
     avoid_jams: bool | None = None  # None is for pedestrians alone
-
-
-class Job(NamedTuple):
-    """Requests of one party, and the world as it was when they were taken up."""
-
-    rows: Array
-    requests: Array
-    other_goals: Array
-    key: GraphKey
-    traveller: Traveller
-    edition: Edition
-    graph: Graph
-    ground: Ground
-
-
-class Paused(NamedTuple):
-    """A search under way. Its world stands still, so this is enough to do it again."""
-
-    row: int
-    request: Annotated[Array, REQUEST]  # just the one
-    other_goals: Annotated[Array, POINT]
-    key: GraphKey
-    edition: Edition
-    obstacles: Annotated[Array, OBSTACLE]
-    obstacle_edges: Annotated[Array, SEGMENT]
-    work: int  # so far
-    traveller: Traveller = ANYONE
-    jams: Jams = NO_JAMS
 
 
 @dataclass
@@ -118,39 +90,76 @@ class RequestQueue:
         clock: Clock,
         settings: SearchSettings,
         traffic: Traffic,
+        workers: WorkerPool,
     ) -> None:
         self._agents, self._graphs = store.agents, graphs
         self._itinerary, self._clock, self.settings = itinerary, clock, settings
         self._parties = Parties(graphs.space, traffic.minds)
-        self._traffic = traffic
+        self._traffic, self._workers = traffic, workers
+        self._guidebook = Guidebook(store, graphs, itinerary.plans)
         self.desk = store.register("desk", Desk())
         store.register("graphs", graphs.ledger)
         self.drop_caches()
 
     def drop_caches(self) -> None:
         weight, obstacle_cost = self.settings.weight, self.settings.obstacle_cost
-        self.search = new_search(weight, obstacle_cost)
-        self._triage_search = new_search(weight, obstacle_cost)
-        self._in_hand: tuple[Paused, Job] | None = None  # what `search` is part of the way through
+        self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
+        self._searchers = Searchers(self._workers, weight, obstacle_cost)
+        self._guidebook.drop_caches()
+        self._in_hand: tuple[Paused, Job] | None = (
+            None  # what `searcher` is part of the way through
+        )
 
-    def triage(self) -> None:
+    @property
+    def budget(self) -> int:
+        return self.settings.budget or self._usual_budget
+
+    @property
+    def _usual_budget(self) -> int:
+        each = _WORK_PER_GUIDED_AGENT if self._guidebook.shelf.guides else 1
+        return max(_LEAST_BUDGET, each * len(self._agents.row_of))
+
+    def attend(self, focus: complex | None) -> Array:
+        """One tick's work. Returns the rows of routes from an older world."""
+        desk = self.desk
+        if self._is_idle():
+            desk.expanded = desk.work = desk.queued = 0
+            self._guidebook.clear()
+            return _NO_ROWS
+        budget = self.budget
+        self._triage(budget)
+        return self._serve(focus, budget)
+
+    def _is_idle(self) -> bool:
+        desk, space = self.desk, self._graphs.space
+        if desk.debt or desk.paused or np.count_nonzero(self._agents.column(_STAGE)):
+            return False
+        is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
+        return is_plain and self._graphs.needs_no_upkeep()
+
+    def _triage(self, budget: int) -> None:
         """Mend graphs, then answer new requests by area or by sight and queue the rest.
 
-        Those answers take no budget. Repairs take up to half of it, before any search.
+        Those answers take no budget, unless there are too many for one tick. Repairs take up to
+        half of it, before any search.
         """
-        desk, budget, space = self.desk, self.settings.budget, self._graphs.space
+        desk, space = self.desk, self._graphs.space
         free = _FREE_REPAIRS if desk.walls_seen == space.plan.serial else self._charge_for_change()
         desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
-        for rows in self._parties.split(self._at_stage(Stage.TRIAGE)):
+        new, most = self._at_stage(Stage.TRIAGE), len(self._agents) // _TICKS_TO_TRIAGE_ALL
+        if len(new) > (most := max(most, _TRIAGES_PER_TICK)):
+            asked = self._agents.column((TICKETS, "asked"))[new]
+            new = new[np.argsort(asked, kind="stable")[:most]]
+            desk.debt = max(desk.debt, min(budget, self._usual_budget) * 7 // 8)
+        for rows in self._parties.split(new):
             job = self._job(rows)
             if job.edition.plan != space.plan:
                 job = self._only_by_sight(job)
-            self._triage_search = fitted(self._triage_search, job.graph, job.ground, False)
-            self._run(job, self._triage_search, NO_SEARCH)
+            self._deliver(job, job.rows, job.requests, self._searchers.triage(job), False)
 
-    def serve(self, focus: complex | None) -> Array:
-        """Search until the budget is spent. Returns the rows of routes from an older world."""
-        desk, budget, tickets = self.desk, self.settings.budget, self._agents[TICKETS]
+    def _serve(self, focus: complex | None, budget: int) -> Array:
+        """Search until the budget is spent."""
+        desk, tickets = self.desk, self._agents[TICKETS]
         desk.expanded, spent, stale = 0, desk.debt, list[Array]()
         if desk.paused is not None and not tickets["searching"][desk.paused.row]:
             desk.paused = self._in_hand = None
@@ -158,14 +167,19 @@ class RequestQueue:
             self._graphs.close_accounts()
         if desk.paused is not None and spent < budget:
             job = self.job_in_hand()
-            spent = self._search(job, spent, desk.paused.work)
+            spent = self._search(job, budget, spent, desk.paused.work)
             stale += [job.rows] * (desk.paused is None)
         waiting = self._call_up(focus) if spent < budget else _NO_ROWS
+        is_first = True
         while len(waiting) and spent < budget:
-            count = self._parties.count_leading(waiting[:_BATCH])
+            count = self._parties.count_leading(waiting[: min(_BATCH, budget // 16 + 16)])
             job = self._job(waiting[:count])
-            self._clear_search_for(job)
-            spent, waiting = self._search(job, spent, 0), waiting[count:]
+            if is_first and (len(waiting) >= LEAST_CROWD or self._guidebook.shelf.guides):
+                # Some is left for searches, in case doors never let a guide be finished.
+                peers = next(self._parties.split(waiting))
+                spent += self._guidebook.review(job, peers, (budget - spent) * 7 // 8)
+            spent = self._work_through(self._guidebook.equip(job), budget, spent)
+            waiting, is_first = waiting[count:], False
             if job.edition.plan != self._graphs.space.plan:
                 stale.append(job.rows[tickets["stage"][job.rows] != Stage.QUEUED.value])
         if spent < budget:
@@ -177,7 +191,7 @@ class RequestQueue:
         return np.concatenate(stale) if stale else _NO_ROWS
 
     def job_in_hand(self) -> Job:
-        """That of the paused search, which is done again if `search` no longer holds it."""
+        """That of the paused search, which is done again if `searcher` no longer holds it."""
         paused, graphs = self.desk.paused, self._graphs
         assert paused is not None
         if self._in_hand is None or self._in_hand[0] is not paused:
@@ -188,10 +202,9 @@ class RequestQueue:
             ground = graphs.ground_of(key, edition, traveller, obstacles)._replace(jams=paused.jams)
             rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
             job = Job(rows, request, goals, key, traveller, edition, graph, ground)
-            self._clear_search_for(job)
-            self.search.state["work"] = self.search.state["written"] = request["expanded"] = 0
-            room = np.zeros(SPARE_WAYPOINTS, WAYPOINT)
-            answer_requests(graph, ground, self.search, request, goals, room, paused.work)
+            self.searcher.clear_for(job)
+            self.searcher.search.state["work"] = request["expanded"] = 0
+            self.searcher.answer(job, request, paused.work)
             self._in_hand = paused, job
         return self._in_hand[1]
 
@@ -215,7 +228,7 @@ class RequestQueue:
         return ordered
 
     def _at_stage(self, stage: Stage) -> Array:
-        rows: Array = (self._agents.column((TICKETS, "stage")) == int(stage)).nonzero()[0]
+        rows: Array = (self._agents.column(_STAGE) == int(stage)).nonzero()[0]
         return rows
 
     def _call_up(self, focus: complex | None) -> Array:
@@ -236,7 +249,7 @@ class RequestQueue:
 
     def _charge_for_change(self) -> int:
         """Every wall has been hashed again. Returns what that leaves of the free repairs."""
-        desk, space, budget = self.desk, self._graphs.space, self.settings.budget
+        desk, space, budget = self.desk, self._graphs.space, self.budget
         left = _FREE_REPAIRS - int(_WORK_PER_EDGE * len(space.segments))
         # Changes on every tick must leave something for the rest.
         most = budget // 2 if desk.changed_at == self._clock.tick - 1 else budget
@@ -287,28 +300,50 @@ class RequestQueue:
         )
         # Of several goals, old areas might rule out the nearest.
         is_in_view &= requests["first_other"] == requests["last_other"]
-        self._deliver(job, job.rows[~is_in_view], requests[~is_in_view], False)
+        self._deliver(job, job.rows[~is_in_view], requests[~is_in_view], _NO_ROUTES, False)
         job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
         if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
             graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
         job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
         return job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
 
-    def _clear_search_for(self, job: Job) -> None:
-        self.search.state["phase"] = Phase.IDLE
-        self.search = fitted(self.search, job.graph, job.ground)
+    def _work_through(self, job: Job, budget: int, spent: int) -> int:
+        """Other threads do what they can, and this one the rest, which may include a pause."""
+        done, work, routes = self._searchers.run_ahead(job, budget - spent)
+        self.desk.expanded += int(job.requests["expanded"][:done].sum())
+        self.searcher.clear_for(job)
+        return self._search(job, budget, spent + work, 0, done, routes)
 
-    def _search(self, job: Job, spent: int, so_far: int) -> int:
-        """`so_far` is the work that the first request has had in earlier ticks."""
-        desk, before = self.desk, int(job.requests["expanded"].sum())
-        state = self.search.state
+    def _search(
+        self,
+        job: Job,
+        budget: int,
+        spent: int,
+        so_far: int,
+        first: int = 0,
+        earlier: Array = _NO_ROUTES,
+    ) -> int:
+        """From the request `first` on, which has had the work `so_far` in earlier ticks.
+
+        Those before it have their routes in `earlier`.
+        """
+        desk, requests, state = self.desk, job.requests[first:], self.searcher.search.state
+        before = int(requests["expanded"].sum())
         state["work"], state["begun_at"] = spent, spent - so_far
         desk.paused = self._in_hand = None
-        done = self._run(job, self.search, self.settings.budget)
-        desk.expanded += int(job.requests["expanded"].sum()) - before
+        count, routes = self.searcher.answer(job, requests, budget)
+        desk.expanded += int(requests["expanded"].sum()) - before
+        if first:
+            requests["first"][:count] += len(earlier)
+            requests["last"][:count] += len(earlier)
+            routes = np.concatenate([earlier.view(np.uint8), routes.view(np.uint8)]).view(WAYPOINT)
+        done, work = first + count, int(state["work"][0])
+        self._deliver(job, job.rows[:done], job.requests[:done], routes, True)
         if state["phase"][0] != Phase.IDLE:
-            self._pause(job, done, int(state["work"][0] - state["begun_at"][0]))
-        return int(state["work"][0])
+            self._pause(job, done, work - int(state["begun_at"][0]))
+        if not (so_far or first):
+            self._searchers.note_effort(work - spent, count)
+        return work
 
     def _pause(self, job: Job, index: int, work: int) -> None:
         row, request = int(job.rows[index]), job.requests[index : index + 1].copy()
@@ -333,23 +368,9 @@ class RequestQueue:
             job._replace(rows=np.array([row]), requests=request, other_goals=goals),
         )
 
-    def _run(self, job: Job, search: Search, budget: int) -> int:
-        """Answer as many of a job's requests as the budget allows, and return how many."""
-        plans, done, is_full = self._itinerary.plans, 0, True
-        while is_full:
-            search.state["written"] = plans.written
-            requests = job.requests[done:]
-            count, is_full = answer_requests(
-                job.graph, job.ground, search, requests, job.other_goals, plans.waypoints, budget
-            )
-            plans.written = int(search.state["written"][0])
-            self._deliver(job, job.rows[done : done + count], requests[:count], budget != NO_SEARCH)
-            done += count
-            if is_full:
-                self._itinerary.make_room()
-        return done
-
-    def _deliver(self, job: Job, rows: Array, requests: Array, has_searched: bool) -> None:
+    def _deliver(
+        self, job: Job, rows: Array, requests: Array, routes: Array, has_searched: bool
+    ) -> None:
         answers, travel = requests["answer"], travel_of(self._agents)
         if has_searched:
             is_void = self._may_be_false(job.edition, requests)
@@ -359,7 +380,11 @@ class RequestQueue:
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
         elif job.edition.plan != self._graphs.space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
-        take_answers(travel, self._itinerary.plans.waypoints, rows, requests, self._clock.tick)
+        plans = self._itinerary.plans
+        self._itinerary.make_room(int((requests["last"] - requests["first"]).sum()))
+        plans.written = take_answers(
+            travel, plans.waypoints, plans.written, rows, requests, routes, self._clock.tick
+        )
         if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
             # The route will do until there is one for the ground as it is now.
             again = rows[travel.orders["status"][rows] == Status.MOVING.value]

@@ -44,10 +44,13 @@ def write_requests(
 def take_answers(
     travel: Travel,
     waypoints: Annotated[Array, WAYPOINT],
+    written: int,
     rows: Ints,
     requests: Annotated[Array, REQUEST],
+    found: Annotated[Array, WAYPOINT],
     tick: int,
-) -> None:
+) -> int:
+    """Routes are copied from `found` to `waypoints[written:]`. Returns how far that then goes."""
     for index in range(len(rows)):
         trip, request = trip_of(travel, rows[index]), requests[index]
         trip.ticket.searching = False
@@ -59,8 +62,14 @@ def take_answers(
         elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
             end(trip, Status.UNREACHABLE, request.reason)
         else:
+            route = found[request.first : request.last]
+            request.first, request.last = written, written + len(route)
+            for offset in range(len(route)):
+                waypoints[written + offset] = route[offset]
+            written += len(route)
             _count_switch(waypoints, trip, request)
             _take_route(trip, request, tick)
+    return written
 
 
 @kernel

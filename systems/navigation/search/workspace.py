@@ -45,6 +45,7 @@ REQUEST = record(
     cost_limit=np.float64,  # give up on routes that cost more
     first_other=np.int32,  # any of other_goals[first_other:last_other] will do as well
     last_other=np.int32,
+    guide=np.int32,  # counting from 1, the guide to its goals; 0 for none
     smooth=np.bool_,
     skirts_jams=np.bool_,  # its ground has jams
     # The rest is the reply.
@@ -55,6 +56,7 @@ REQUEST = record(
     first=np.int32,  # the route is waypoints[first:last]
     last=np.int32,
     expanded=np.int64,
+    work=np.int64,  # what `state.work` had come to when it was answered
     length=np.float64,
     cost=np.float64,
 )
@@ -64,6 +66,9 @@ VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, s
 CLOSED = -1  # in place of a slot in the heap
 HEAP_ITEM = record(priority=np.float64, node=np.int32)
 TARGET = record(at=POINT, anchor=POINT, node=np.int32)  # on a grid, the anchor is its cell's centre
+# How a guide says to go on from a node. With no `onward`, a goal is in view.
+SIGNPOST = record(cost=np.float64, onward=np.int32, link=np.int32)
+NO_GUIDES = np.zeros((0, 0), SIGNPOST)
 
 STATE = record(
     start=POINT,
@@ -80,6 +85,8 @@ STATE = record(
     goal_count=np.int64,
     met_count=np.int64,
     written=np.int64,  # waypoints in use
+    known_radius=np.float64,  # `known_goals` are for a body of this size ...
+    known_first=np.int64,  # ... and the other goals from this one on
     phase=np.uint8,
     may_go_direct=np.bool_,
 )
@@ -90,6 +97,8 @@ class Search(NamedTuple):
     visits: Annotated[Array, VISIT]
     heap: Annotated[Array, HEAP_ITEM]
     goals: Annotated[Array, TARGET]
+    known_goals: Annotated[Array, TARGET]  # where the last request's other goals turned out to be
+    guides: Annotated[Array, SIGNPOST, 2]  # [guide, node]
     steps: Annotated[Array, EDGE]  # the ways on from the node being expanded
     detours: Annotated[Array, NODE]  # nodes round obstacles, placed when first needed
     detour_owners: SmallInts
@@ -113,6 +122,8 @@ def new_search(weight: float, obstacle_cost: float) -> Search:
         visits=np.zeros(0, VISIT),
         heap=np.zeros(0, HEAP_ITEM),
         goals=np.zeros(MAX_GOALS, TARGET),
+        known_goals=np.zeros(MAX_GOALS, TARGET),
+        guides=NO_GUIDES,
         steps=np.zeros(0, EDGE),
         detours=np.zeros(0, NODE),
         detour_owners=np.zeros(0, np.int32),

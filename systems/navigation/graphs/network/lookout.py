@@ -26,6 +26,7 @@ _DIAGONAL = math.sqrt(2.0)
 _LOOK = record(
     radius=np.float64,
     taut_only=np.bool_,  # skip nodes that no shortest route from here would use
+    is_hasty=np.bool_,  # list nodes that are in view, and leave it to the caller to sweep the way
     above=np.int64,  # skip nodes numbered up to this
     enough=np.int64,  # stop after finding this many
     count=np.int64,
@@ -88,8 +89,8 @@ def _try(walls: SpatialHash, lookout: Lookout, candidate: Record) -> bool:
     terms = lookout.terms[0]
     if candidate.owner <= terms.above or terms.count >= terms.enough:
         return False
-    terms.work += 1
-    if not sweep_is_clear(walls, lookout.eye[0].at, candidate.a, terms.radius):
+    terms.work += not terms.is_hasty
+    if not (terms.is_hasty or sweep_is_clear(walls, lookout.eye[0].at, candidate.a, terms.radius)):
         return False
     lookout.found[terms.count] = candidate.owner
     terms.count += 1

@@ -1,0 +1,112 @@
+"""Answers a batch of requests on several threads, just as one thread would have."""
+
+from functools import partial
+
+import numpy as np
+
+from footfall.components.records import Array, grown
+from footfall.components.travel import WAYPOINT
+from footfall.systems.jit.workers import PerWorker, WorkerPool
+from footfall.systems.navigation.search.answering import NO_SEARCH, answer_requests
+from footfall.systems.navigation.search.jobs import Job
+from footfall.systems.navigation.search.workspace import Phase, Search, fitted, new_search
+
+_TRIAGES_PER_THREAD, _SEARCHES_PER_THREAD = 128, 3
+_MOST_NODES = 1_000_000  # a larger graph has the memory for only one search
+_FIRST_ROOM = 256  # waypoints
+
+
+class Searcher:
+    """One search's memory, and the routes that it has written."""
+
+    def __init__(self, weight: float, obstacle_cost: float) -> None:
+        self.search: Search = new_search(weight, obstacle_cost)
+        self._waypoints = np.zeros(_FIRST_ROOM, WAYPOINT)
+
+    def clear_for(self, job: Job, may_search: bool = True) -> None:
+        self.search.state["phase"] = Phase.IDLE
+        self.search = fitted(self.search, job.graph, job.ground, may_search)
+        if self.search.guides is not job.guides:
+            self.search = self.search._replace(guides=job.guides)
+
+    def answer(self, job: Job, requests: Array, budget: int) -> tuple[int, Array]:
+        """How many the budget was enough for, and their routes, valid until the next call."""
+        search, done = self.search, 0
+        search.state["written"] = 0
+        while True:
+            count, is_full = answer_requests(
+                job.graph,
+                job.ground,
+                search,
+                requests[done:],
+                job.other_goals,
+                self._waypoints,
+                budget,
+            )
+            done += count
+            if not is_full:
+                return done, self._waypoints[: search.state["written"].item()]
+            self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)
+
+
+class Searchers:
+    """Each thread takes every nth request. What is kept is the run of answers from the first on
+    that the budget pays for, so how the work was shared makes no difference."""
+
+    def __init__(self, workers: WorkerPool, weight: float, obstacle_cost: float) -> None:
+        self._workers = workers
+        self._searchers = PerWorker(partial(Searcher, weight, obstacle_cost))
+        self._usual_work = 0.0  # of a search, lately; it decides only whether to use threads
+
+    def triage(self, job: Job) -> Array:
+        """Fill in every reply. Returns the routes."""
+        threads = min(self._workers.size, len(job.requests) // _TRIAGES_PER_THREAD)
+        if threads > 1:
+            return self._share(job, threads, NO_SEARCH)[1]
+        searcher: Searcher = self._searchers[0]
+        searcher.clear_for(job, may_search=False)
+        return searcher.answer(job, job.requests, NO_SEARCH)[1]
+
+    def run_ahead(self, job: Job, budget: int) -> tuple[int, int, Array]:
+        """Answer leading requests for less than `budget`, if there are enough to share out.
+
+        Returns how many, their work and their routes.
+        """
+        likely = min(len(job.requests), int(budget / max(self._usual_work, 1.0)))
+        threads = min(self._workers.size, likely // _SEARCHES_PER_THREAD)
+        if threads < 2 or job.graph.size > _MOST_NODES:
+            return 0, 0, np.zeros(0, WAYPOINT)
+        before = job.requests.copy()
+        answered, routes = self._share(job, threads, budget // threads)
+        totals = np.cumsum(job.requests["work"][:answered])
+        done = int(np.searchsorted(totals, budget))
+        job.requests[done:] = before[done:]
+        self.note_effort(int(totals[answered - 1]) if answered else budget, answered)
+        return done, int(totals[done - 1]) if done else 0, routes
+
+    def note_effort(self, work: int, searches: int) -> None:
+        self._usual_work = work / max(searches, 1)
+
+    def _share(self, job: Job, threads: int, budget: int) -> tuple[int, Array]:
+        """Returns how many were answered before the first that was not, and all the routes."""
+        lots = [job.requests[worker::threads].copy() for worker in range(threads)]
+        searchers = [self._searchers[worker] for worker in range(threads)]
+        results: dict[int, tuple[int, Array]] = {}
+        for searcher in searchers:
+            searcher.clear_for(job, may_search=budget != NO_SEARCH)
+            searcher.search.state["work"] = 0
+
+        def work(worker: int) -> None:
+            results[worker] = searchers[worker].answer(job, lots[worker], budget)
+
+        self._workers.each(work, threads)
+        answered, written = len(job.requests), 0
+        for worker, lot in enumerate(lots):
+            done, routes = results[worker]
+            lot["first"] += written
+            lot["last"] += written
+            lot["work"][1:] -= lot["work"][:-1].copy()
+            job.requests[worker::threads] = lot
+            answered, written = min(answered, worker + done * threads), written + len(routes)
+        parts = [results[worker][1].view(np.uint8) for worker in range(threads)]
+        return answered, np.concatenate(parts).view(WAYPOINT)
