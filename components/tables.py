@@ -65,14 +65,6 @@ class Selection(NamedTuple):
 _NO_ONE = Selection(np.zeros(0, np.int64), np.frombuffer(b"", np.int64), None)
 
 
-class _Eraser(NamedTuple):
-    """For blanking a row of one table, which a memoryview does quicker than numpy."""
-
-    raw: memoryview
-    blank: bytes
-    width: int
-
-
 class Rows:
     """A set of entities, each with the same row in every table. A freed row is used again."""
 
@@ -90,7 +82,7 @@ class Rows:
         self._free: list[int] = []
         self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
         self._blanks: dict[Table, np.void] = {}
-        self._erasers: dict[Table, _Eraser] = {}
+        self._bytes: dict[Table, tuple[memoryview, bytes]] = {}  # quicker still, for a slice
         self._views: dict[Any, Any] = {}
         self._selections: dict[Any, Selection] = {}
         self._everyone: Selection | None = None
@@ -169,8 +161,8 @@ class Rows:
 
     def release(self, entity: int) -> None:
         row, self._everyone = self.row_of.pop(entity), None
-        for raw, blank, width in self._erasers.values():
-            raw[row * width : (row + 1) * width] = blank
+        for declared, cells in self._cells.items():
+            cells[row] = self._blanks[declared]
         heapq.heappush(self._free, row)
         self._note_change()
 
@@ -178,8 +170,8 @@ class Rows:
         """The rows stay, so that the next to come find the tables where they were."""
         if self.row_of:
             size = self.size
-            for raw, blank, width in self._erasers.values():
-                raw[: size * width] = blank * size
+            for raw, blank in self._bytes.values():
+                raw[: size * len(blank)] = blank * size
             self.row_of.clear()
             self._free, self._everyone = list(range(size)), None
             self._note_change()
@@ -229,8 +221,8 @@ class Rows:
             found = self._views[kind] = self[_marks[kind]]
         return found
 
-    def mark(self, kind: type, rows: int | Array, is_held: bool) -> None:
-        self.has(kind)[rows] = is_held
+    def mark(self, kind: type, row: int, is_held: bool) -> None:
+        self.has(kind)[row] = is_held
         self._note_change()
 
     def everyone(self) -> Selection:
@@ -277,5 +269,5 @@ class Rows:
             blank = declared.blank.view(f"V{declared.blank.itemsize}")
             self._cells[declared], self._blanks[declared] = blank.repeat(self._capacity), blank[0]
             raw = self._cells[declared].view(np.uint8).data
-            self._erasers[declared] = _Eraser(raw, blank.tobytes(), blank.itemsize)
+            self._bytes[declared] = raw, blank.tobytes()
         return self._cells[declared]

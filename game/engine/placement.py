@@ -113,7 +113,8 @@ class Scatterer(NamedTuple):
             fresh = hits
             if len(found):
                 fresh = clear_of(hits, self.radius, found, np.full(len(found), self.radius))
-            found = np.concatenate([found, _first_apart(fresh, self.radius, missing)])
+            more = _first_apart(fresh, self.radius, missing)
+            found = np.concatenate([found, more]) if len(found) else more
             if len(fresh) < _SATURATED * len(hits) or (throws == _MAX_BATCH and not len(hits)):
                 break
         return found

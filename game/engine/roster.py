@@ -49,7 +49,7 @@ class Roster:
     def components_of(self, entity: int) -> dict[type, Any]:
         return self._held.get(entity, {})
 
-    def enlist(self, kits: Sequence[Sequence[Any]]) -> Array:
+    def enlist(self, kits: Sequence[Sequence[Any]]) -> list[int]:
         """Make an agent for each set of extra components, which have been checked.
 
         Returns their rows, for the caller to fill in each `Position` and `Body` and displace them.
@@ -59,12 +59,9 @@ class Roster:
         agents, filters, self._stamp = self._store.agents, len(self._filters.bits), object()
         agents.reserve(len(kits))
         with self._world:
-            entities = [self._enlist(agents, extras) for extras in kits]
+            rows = [self._enlist(agents, extras) for extras in kits]
+        self._retag(self._world.changed, filters)
         self._world.changed.clear()
-        rows = np.array([*map(agents.row_of.__getitem__, entities)], np.int64)
-        for kind in ESSENTIALS:
-            agents.mark(kind, rows, True)
-        self._retag(entities, filters)
         return rows
 
     def create_fixture(self, component: object) -> int:
@@ -96,13 +93,24 @@ class Roster:
             self._take_in(are_checked=True)
 
     def delete(self, entities: Iterable[int]) -> None:
-        with self._world:
-            for entity in entities:
-                self._world.delete(entity)
+        """The world has to be current."""
+        world, is_up_to_date = self._world, not self._world.changed
+        for entity in entities:
+            world.delete(entity)
+        if not is_up_to_date:
             self.catch_up()
+        elif world.changed:  # by nothing but this, so there is nothing to look for
+            self._store.before_change()
+            self._stamp = object()
+            for entity in sorted(world.changed):
+                self._vacate(entity)
+            world.changed.clear()
 
     def dismiss_all(self) -> None:
-        """Delete every entity and call no hook, for when the whole store is about to be reset."""
+        """Delete every entity and call no hook, since the whole store is about to be reset.
+
+        The world has to be current.
+        """
         arrays = [
             ref(component)
             for held in self._held.values()
@@ -111,8 +119,7 @@ class Roster:
         ]
         self._held.clear()
         self._stamp = object()
-        with self._world:
-            esper.clear_database()
+        esper.clear_database()
         self._world.changed.clear()
         for reference in arrays:
             if (component := reference()) is not None:  # someone else holds it
@@ -198,14 +205,16 @@ class Roster:
         row = agents.next_row
         place, body = Position._showing(agents, row), Body._showing(agents, row)
         velocity, intent = Velocity._showing(agents, row), Intent._showing(agents, row)
-        entity: int = esper.create_entity(place, body, *extras, velocity, intent)
+        entity = esper.create_entity(place, body, *extras, velocity, intent)
         agents.take(entity)
         self.lives = agents[LIVES][row] = self.lives + 1
+        for has_essential in agents.bundle(_marks_of_essentials):
+            has_essential[row] = True
         held = self._held[entity] = {Position: place, Body: body}
-        for key in dict.fromkeys(map(type, extras)):
-            self._fit(agents, entity, key, self._world.components_of(entity)[key])
+        for key, component in {type(each): each for each in extras}.items():
+            self._fit(agents, entity, key, component)
         held[Velocity], held[Intent] = velocity, intent
-        return entity
+        return row
 
     def _reserve_rows(self, entities: list[int]) -> None:
         """Growing once is quicker than growing a row at a time."""
@@ -290,3 +299,7 @@ class Roster:
             for entity in changed if len(filters.bits) == filters_before else agents.row_of:
                 if (row := agents.row_of.get(entity)) is not None:
                     agents[TAGS][row] = filters.tags_of(self._held[entity].values())
+
+
+def _marks_of_essentials(agents: Rows) -> list[Array]:
+    return [agents.has(kind) for kind in ESSENTIALS]

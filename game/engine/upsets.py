@@ -44,10 +44,12 @@ class Upsets:
         self._agents, self._space = store.agents, graphs.space
         self._navigation, self._crowds = navigation, crowds
         self._pending = store.register("upsets", _Pending())
+        self._store = store
+        self._statues_found: int | None = None  # after which restore; None once a speed changes
         effects = store.agents.effects
         effects[Position.x.column] = effects[Position.y.column] = self._uproot
         effects[Body.radius.column] = self.displace
-        effects[Body.speed.column] = self._note  # who is immovable may have changed
+        effects[Body.speed.column] = self._change_speed
         effects[RULE], effects[Body.layer.column] = self._note, self._change_layer
         effects[Velocity.x.column] = partial(self._shove, 1)
         effects[Velocity.y.column] = partial(self._shove, 1j)
@@ -110,7 +112,7 @@ class Upsets:
         agents = self._agents
         if len(self._space.rules.rules) > 1:
             self._adopt_rules()
-        if len(rows := np.flatnonzero(agents[DISPLACED])):
+        if len(rows := agents[DISPLACED].nonzero()[0]):
             self._navigation.start_afresh(rows, agents[_EVICTED][rows])
             self._find_footing(rows)
             agents[DISPLACED][rows] = agents[_EVICTED][rows] = agents[EYES]["has_looked"][rows] = (
@@ -121,7 +123,9 @@ class Upsets:
             self._crowds.invalidate()
             if self._space.has_paces:
                 feel_the_ground(agents, self._space)
-        self._space.obstacles.set_statues(*self._statues())
+        if self._may_have_statues(rows):
+            self._space.obstacles.set_statues(*self._statues())
+            self._statues_found = self._store.restores
         self._pending.is_upset = False
 
     def obstacles_once_settled(self) -> Obstacles:
@@ -160,6 +164,10 @@ class Upsets:
         changed = rows[rules.kin[given[rows]] != rules.kin[motion["rule"][rows]]]
         agents[_EVICTED][changed[~agents[DISPLACED][changed]]] = agents[DISPLACED][changed] = True
         motion["rule"][rows], motion["flies"][rows] = given[rows], rules.flies[given[rows]]
+
+    def _change_speed(self, *_: object) -> None:
+        self._statues_found = None
+        self._note()
 
     def _change_layer(self, rows: int | Array, *_: object) -> None:
         self._agents[STEERING]["elbow_room"][rows] = 0  # it has new neighbours
@@ -201,11 +209,19 @@ class Upsets:
         for rule, some in space.by_rule(rows):
             spots[some] = space.footing(at[some], radii[some], space.walls_for(rule))
         is_stuck = ~np.isfinite(spots)
-        for index in np.flatnonzero(is_stuck).tolist():
+        for index in is_stuck.nonzero()[0].tolist():
             spots[index] = nearest_room(
                 space, at[index], radii[index], None, space.rule_at(rows[index])
             )
         bodies.at[rows], self._agents[_WEDGED][rows] = spots, is_stuck & (spots == at)
+
+    def _may_have_statues(self, displaced: Array) -> bool:
+        """Usually there were none and none has come, which spares a look at everyone."""
+        return bool(
+            self._statues_found != self._store.restores
+            or len(self._space.obstacles.state.statues) > 0
+            or np.count_nonzero(self._agents.column(Body.speed.column)[displaced]) < len(displaced)
+        )
 
     def _statues(self) -> tuple[Array, Array, Array]:
         bodies = bodies_of(self._agents)

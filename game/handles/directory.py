@@ -21,12 +21,17 @@ from footfall.systems.navigation.outcomes import Claim
 
 
 class Remains(NamedTuple):
-    bodies: Bodies  # of one row
+    body: list[bytes]  # its row of each table of `Bodies`, which is seldom read
     components: dict[type, Any]
     move: Claim | None
     name: str | None
     tick: int
     life: int
+
+    @property
+    def bodies(self) -> Bodies:
+        """Of one row."""
+        return Bodies._make(map(np.frombuffer, self.body, _KINDS_OF_BODIES))
 
 
 @dataclass
@@ -56,7 +61,7 @@ class AgentHandle(Handle):
         if self.alive:
             return directory.agent(self.entity)
         twin = directory.stranger(self.entity, self.name, 0j)
-        twin._remains = _NOTHING_LEFT._replace(bodies=self._body()[0])
+        twin._remains = _NOTHING_LEFT._replace(body=_packed(*self._body()))
         return twin
 
     @property
@@ -144,7 +149,8 @@ class Directory(Generic[A]):
     def stranger(self, entity: int, name: str, at: complex) -> A:
         """A handle on an agent that was removed before the simulation was copied or saved."""
         agent, bodies = self._make(self, entity, name), _blank_body()
-        bodies.at[0], agent._remains = at, _NOTHING_LEFT._replace(bodies=bodies)
+        bodies.at[0] = at
+        agent._remains = _NOTHING_LEFT._replace(body=_packed(bodies, 0))
         return agent
 
     def note_names(self) -> None:
@@ -192,10 +198,9 @@ class Directory(Generic[A]):
 
     def _keep_remains(self, entity: int, row: int) -> None:
         engine, serial = self.engine, self.engine.itinerary.serial_of(row)
-        rows = np.array([row])
         self.just_left.pop(entity, None)  # so that they stay in order of leaving
         remains = self.just_left[entity] = Remains(
-            Bodies._make([table.take(rows) for table in bodies_of(engine.agents)]),
+            _packed(bodies_of(engine.agents), row),
             engine.roster.components_of(entity),
             engine.itinerary.outcomes.claim(serial) if serial else None,
             self.register.names.pop(entity, None),
@@ -219,4 +224,9 @@ def _blank_body() -> Bodies:
     return bodies_of(rows)
 
 
-_NOTHING_LEFT = Remains(_blank_body(), {}, None, None, 0, 0)
+def _packed(bodies: Bodies, row: int) -> list[bytes]:
+    return [table[row : row + 1].tobytes() for table in bodies]
+
+
+_KINDS_OF_BODIES = [table.dtype for table in _blank_body()]
+_NOTHING_LEFT = Remains(_packed(_blank_body(), 0), {}, None, None, 0, 0)

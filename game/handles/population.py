@@ -34,6 +34,7 @@ USUAL_RADIUS, USUAL_SPEED = _Usual(Body.radius.default), _Usual(Body.speed.defau
 # The arguments of `spawn` as they are when left out, which need no checking.
 _USUAL = {name: field.default for name, field in Body._fields.items()}
 _USUAL |= {"radius": USUAL_RADIUS, "speed": USUAL_SPEED}
+_BUILD, _FACING = {name: field.column for name, field in Body._fields.items()}, (MOTION, "facing")
 _DRAWS = {"radius": adult_radii, "speed": adult_speeds}
 
 
@@ -61,12 +62,12 @@ def spawn_agents(
     _enrol(engine.navigation.sizes, figures["radius"], count, is_pedestrian)
     if is_pedestrian:
         figures |= {name: draw(engine.rng, count) for name, draw in _draws_for(build).items()}
-    rows, agents = engine.roster.enlist(extras), engine.agents
-    for name, values in figures.items():
-        agents.column(Body._fields[name].column)[rows] = values
-    bodies_of(agents).at[rows], agents.column((MOTION, "facing"))[rows] = points, facings
-    if count:
-        engine.upsets.displace(rows)
+    rows = np.array(engine.roster.enlist(extras), np.int64)
+    if count == 1 and np.ndarray not in map(type, (facings, *figures.values())):
+        # numpy is several times as quick with a plain index.
+        _fill_in(engine, rows.item(), points.item(), facings, figures)
+    elif count:
+        _fill_in(engine, rows, points, facings, figures)
     return rows
 
 
@@ -112,6 +113,16 @@ def _figures_of(body: Body, count: int) -> dict[str, Any]:
         for name, value in body._own.items()
         if type(value) is np.ndarray or value or name == "radius"
     }
+
+
+def _fill_in(
+    engine: Engine, rows: Array | int, points: Any, facings: Any, figures: Mapping[str, Any]
+) -> None:
+    bodies = bodies_of(engine.agents)
+    for name, values in figures.items():
+        engine.agents.column(_BUILD[name])[rows] = values
+    bodies.at[rows], engine.agents.column(_FACING)[rows] = points, facings
+    engine.upsets.displace(rows)
 
 
 def _enrol(sizes: SizeClasses, radii: Array | float, count: int, is_pedestrian: bool) -> None:

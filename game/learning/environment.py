@@ -75,8 +75,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         self._episode = Episode(self._task, self.sim, self._shape)
         self._name_learners(count := len(self._episode))
         names = self.agents = self.possible_agents[:count]
-        observations = dict(zip(names, self._episode.observations.copy(), strict=True))
-        return observations, {name: {} for name in names}
+        return _by_name(names, self._episode.observations.copy()), {name: {} for name in names}
 
     def step(self, actions: Mapping[str, Array]) -> Step:
         names = self.agents
@@ -93,7 +92,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
             self.agents = [name for name in names if not terminations[name]]
         report = {} if self.agents else self._episode.report()
         return (
-            dict(zip(names, observations, strict=True)),
+            _by_name(names, observations),
             dict(zip(names, rewards, strict=True)),
             terminations,
             truncations,
@@ -142,6 +141,11 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         # A push can take a body past its own speed.
         low = np.array([-np.inf] * 2 + [0.0] * RAYS, np.float32)
         return Box(low, np.array([np.inf] * 2 + [RANGE] * RAYS, np.float32), dtype=np.float32)
+
+
+def _by_name(names: list[str], rows: Array) -> dict[str, Array]:
+    """Running off the end of an array is slow, so this does not iterate over it."""
+    return {name: rows[index] for index, name in enumerate(names)}
 
 
 def _space_of(agent: str, spaces: Mapping[str, Space[Array]]) -> Space[Array]:

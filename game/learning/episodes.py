@@ -8,7 +8,7 @@ from footfall.components import Body, Team
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.components.tables import ENTITIES
+from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
 from footfall.game.arguments import unknown
 from footfall.game.handles.groups import group_of
@@ -105,7 +105,8 @@ class Episode:
         rows = self._group._rows_to_command()
         if (places := self._places(rows)) is not None:
             rows, shares = rows[places[places >= 0]], shares[places >= 0]
-        self._engine.itinerary.drive(rows, shares * self._engine.agents.column(_SPEED)[rows])
+        speeds = self._engine.agents.column(_SPEED)[rows]
+        self._engine.itinerary.drive_within_limits(rows, shares * speeds)
 
     def _judge(self) -> tuple[Array, list[float], list[bool]]:
         """One that has been removed is done, with no reward and the observation that it had."""
@@ -127,10 +128,10 @@ class Episode:
     def _observe(self, rows: Array) -> Array:
         if (observe := self._task.observe) is not None:
             return read_observations(observe(self._sim, self._group), len(rows), self._shape)
-        engine, seen = self._engine, np.empty((len(rows), 2 + RAYS), np.float32)
-        seen[:, :2] = bodies_of(engine.agents).velocity[rows, None].view(np.float64)
-        seen[:, 2:] = engine.prober.scan(rows, _FAN)
-        return seen
+        velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
+        return np.concatenate((velocities, self._engine.prober.scan(rows, _FAN)), 1).astype(
+            np.float32
+        )
 
     def _retire(self, endings: list[bool]) -> None:
         rows = self._group._rows_to_command()
@@ -139,3 +140,7 @@ class Episode:
         self._engine.itinerary.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
         self._acting = [each for each, ends in zip(self._acting, endings, strict=True) if not ends]
         self.observations = self.observations[np.logical_not(endings)]
+
+
+def _velocities(agents: Rows) -> Array:
+    return bodies_of(agents).velocity.view(np.float64).reshape(-1, 2)

@@ -1,5 +1,6 @@
 """Checks and converts what passes between a policy and the world."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -19,14 +20,7 @@ def read_actions(actions: Any, acting: Sequence[str], known: Collection[str]) ->
         raise FootfallError(f"actions must be a dict by agent, not {brief(actions)}")
     if len(actions) != len(acting) or not all(map(actions.__contains__, acting)):
         _check_names(actions, acting, known)
-    shares = _as_numbers([actions[name] for name in acting])
-    if shares is None or shares.shape != (len(acting), 2) or not _is_finite(shares):
-        name = next(name for name in acting if not _is_an_action(actions[name]))
-        raise FootfallError(
-            f"the action of {name} must be two finite numbers, not {brief(actions[name])}"
-        )
-    clipped: Array = np.minimum(np.maximum(shares, -1.0, dtype=np.float64), 1.0)
-    return clipped.view(POINT).ravel()
+    return np.array([_read_action(actions[name], name) for name in acting], POINT)
 
 
 def read_observations(given: Any, count: int, shape: tuple[int, ...] | None) -> Array:
@@ -46,15 +40,14 @@ def read_observations(given: Any, count: int, shape: tuple[int, ...] | None) -> 
 
 
 def read_rewards(given: Any, count: int) -> list[float]:
-    values = _one_each(given, count, "reward")
-    if not _is_finite(values):
+    rewards = list(map(float, _one_each(given, count, "reward")))
+    if not all(map(math.isfinite, rewards)):
         raise FootfallError(f"reward must give finite numbers, not {brief(given)}")
-    rewards: list[float] = values.astype(np.float64).tolist()
     return rewards
 
 
 def read_endings(given: Any, count: int) -> list[bool]:
-    values = _one_each(given, count, "done").tolist()
+    values = _one_each(given, count, "done")
     if not {0, 1}.issuperset(values):
         raise FootfallError(f"done must give True or False for each member, not {brief(given)}")
     return list(map(bool, values))
@@ -69,18 +62,26 @@ def _check_names(actions: Mapping[Any, Any], acting: Sequence[str], known: Colle
             raise FootfallError(f"there is no action for {name}; each of env.agents needs one")
 
 
-def _is_an_action(action: Any) -> bool:
-    pair = _as_numbers(action)
-    return pair is not None and pair.shape == (2,) and _is_finite(pair)
+def _read_action(action: Any, name: str) -> complex:
+    """In plain Python, since numpy is slower on two numbers."""
+    pair = action if type(action) is np.ndarray else _as_numbers(action)
+    if pair is not None and pair.shape == (2,) and pair.dtype.kind in _NUMERIC:
+        x, y = pair.tolist()
+        if -1.0 <= x <= 1.0 and -1.0 <= y <= 1.0:
+            return complex(x, y)
+        if math.isfinite(x) and math.isfinite(y):
+            return complex(min(max(x, -1.0), 1.0), min(max(y, -1.0), 1.0))
+    raise FootfallError(f"the action of {name} must be two finite numbers, not {brief(action)}")
 
 
-def _one_each(given: Any, count: int, whose: str) -> Array:
+def _one_each(given: Any, count: int, whose: str) -> list[Any]:
     values = _read_numbers(given, whose)
     if values.ndim == 0:
-        return values.repeat(count)
+        return [values.item()] * count
     if values.shape not in ((count,), (count, 1)):
         raise _wrong_shape(whose, "one value", values, count)
-    return values.ravel()
+    listed: list[Any] = values.ravel().tolist()
+    return listed
 
 
 def _read_numbers(given: Any, whose: str) -> Array:
@@ -95,10 +96,6 @@ def _as_numbers(given: Any) -> Array | None:
     except (TypeError, ValueError):
         return None
     return values if values.dtype.kind in _NUMERIC else None
-
-
-def _is_finite(values: Array) -> bool:
-    return bool(np.count_nonzero(np.isfinite(values)) == values.size)  # quicker than `all`
 
 
 def _wrong_shape(whose: str, wanted: str, values: Array, count: int) -> FootfallError:

@@ -108,8 +108,9 @@ class Scheduler(System):
     def orphan(self, entity: int, row: int) -> None:
         """An agent is leaving. Its scripts end at the next point where users' code may run."""
         self._orphans += self.scripts_of(entity)
-        self.alarms.ring("gone", [entity])
-        self.alarms.ring("move", [entity])
+        if self.alarms.any_set:
+            self.alarms.ring("gone", [entity])
+            self.alarms.ring("move", [entity])
 
     def end(self, script: Script) -> None:
         if script.done:

@@ -31,6 +31,8 @@ _BLANK_COMMAND = np.zeros(1, COMMAND)
 _BLANK_COMMAND["target"] = _BLANK_COMMAND["place"] = NOBODY
 _LEAST_WAYPOINTS = 1024
 _SPEED = Body.speed.column
+_UNDER_WAY = {status.value for status in Status if is_under_way(status)}
+_CUT_SHORT = np.array([Status.CANCELLED, Reason.REMOVED], np.uint8)
 
 
 class Target(NamedTuple):
@@ -63,7 +65,8 @@ class Plans(State):
         self.written, self.room, self.regions = image["written"], image["room"], image["regions"]
         if len(self.waypoints) != self.room:
             self.waypoints = np.zeros(self.room, WAYPOINT)
-        self.waypoints[: self.written].view(np.uint8)[:] = image["waypoints"].view(np.uint8)
+        if self.written:
+            self.waypoints[: self.written].view(np.uint8)[:] = image["waypoints"].view(np.uint8)
 
 
 class Itinerary:
@@ -75,6 +78,9 @@ class Itinerary:
         self.outcomes = OutcomeBook()
         self.on_interrupt: Callable[[Array], None] = lambda rows: None
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
+        self._one_commands_fields = [
+            self._one_command[name] for name in ("row", "goal", "within", "partial", "is_immovable")
+        ]
 
     def give(self, rows: Array, goal: Goal, within: float, partial: bool) -> Claim:
         """Start moves, replacing any in progress."""
@@ -86,10 +92,10 @@ class Itinerary:
 
     def send(self, row: int, goal: complex, within: float, partial: bool) -> Claim:
         """As `give`, for one agent and a point, without the cost of making arrays."""
-        command = self._one_command[0]
-        command["row"] = self._one_row[0] = row
-        command["goal"], command["within"], command["partial"] = goal, within, partial
-        command["is_immovable"] = self._agents.column(_SPEED).item(row) == 0
+        rows, goals, distances, partials, are_immovable = self._one_commands_fields
+        rows[0] = self._one_row[0] = row
+        goals[0], distances[0], partials[0] = goal, within, partial
+        are_immovable[0] = self._agents.column(_SPEED).item(row) == 0
         return self._issue(self._one_row, self._one_command)
 
     def cancel(self, rows: Array, reason: Reason) -> None:
@@ -98,22 +104,24 @@ class Itinerary:
 
     def drive(self, rows: Array, velocities: Array | complex) -> None:
         """End their moves, and have them want these velocities until they are told otherwise."""
-        agents = self._agents
-        is_driven = agents.column((ORDERS, "is_driven"))
+        # Only its direction matters past the top speed, which is all that an `Intent` may hold.
+        cap = MAX_SPEED / np.maximum(np.abs(velocities) * 1.001, MAX_SPEED)
+        self.drive_within_limits(rows, velocities * cap)
+
+    def drive_within_limits(self, rows: Array, velocities: Array | complex) -> None:
+        """As `drive`, for velocities that an `Intent` may hold."""
+        is_driven, warping, wanted, intent = self._agents.bundle(_controls)
         if np.count_nonzero(is_driven[rows]) < len(rows):  # the driven have no move to end
             self.cancel(rows, Reason.DRIVEN)
             is_driven[rows] = True
-        # Only its direction matters past the top speed, which is all that an `Intent` may hold.
-        velocities = velocities * (MAX_SPEED / np.maximum(np.abs(velocities) * 1.001, MAX_SPEED))
-        agents.column((PROGRESS, "warping"))[rows] = False
-        agents.column((PROGRESS, "wanted"))[rows] = bodies_of(agents).intent[rows] = velocities
+        warping[rows] = False
+        wanted[rows] = intent[rows] = velocities
 
     def retire(self, entity: int, row: int) -> None:
         """Keep the outcome of the last move of an agent that is leaving."""
         if serial := self.serial_of(row):
             ending = self.state_of(entity, serial)
-            is_cut_short = is_under_way(ending[0])
-            self.outcomes[serial] = (Status.CANCELLED, Reason.REMOVED) if is_cut_short else ending
+            self.outcomes[serial] = _CUT_SHORT if ending[0] in _UNDER_WAY else ending
 
     @contextmanager
     def rewinding(self) -> Iterator[None]:
@@ -210,3 +218,8 @@ class Itinerary:
         regions[place : place + 1] = [region]
         self.plans.regions = pack(regions)
         return place
+
+
+def _controls(agents: Rows) -> tuple[Array, Array, Array, Array]:
+    orders, progress = agents[ORDERS], agents[PROGRESS]
+    return orders["is_driven"], progress["warping"], progress["wanted"], bodies_of(agents).intent

@@ -8,7 +8,7 @@ from weakref import ref
 
 import numpy as np
 
-from footfall.components.records import Array, Ints, grown
+from footfall.components.records import Array, Ints
 from footfall.systems.jit.compiled import kernel
 
 _LEAST_ROOM = 1024  # moves
@@ -30,9 +30,10 @@ class Claim:
 
 class OutcomeBook:
     def __init__(self) -> None:
-        self._room = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
-        self.table = self._room  # the part in use
+        # It ends with entries for the moves to come, so that starting one writes nothing.
+        self.table = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
         self.next_serial = 1  # 0 is "no move yet"
+        self._end = 1  # the first serial that has no entry
         self._claims: set[ref[Claim]] = set()  # a `WeakSet` is slower to add to
 
     def claim(self, first: int, count: int = 1) -> Claim:
@@ -42,12 +43,9 @@ class OutcomeBook:
 
     def open(self, count: int, current: Array) -> Claim:
         """Make entries for new moves. `current` is everyone's latest serial."""
-        if len(self.table.serials) + count > len(self._room.serials):
+        if self.next_serial + count > self._end:
             self._make_room(count, current)
         first, self.next_serial = self.next_serial, self.next_serial + count
-        size = len(self.table.serials) + count
-        self.table = Outcomes(self._room.serials[:size], self._room.endings[:size])
-        self.table.serials[size - count :] = np.arange(first, first + count)
         return self.claim(first, count)
 
     def reopen(self, serials: Array) -> None:
@@ -55,11 +53,11 @@ class OutcomeBook:
         every = np.union1d(self.table.serials, serials[serials > 0])
         endings = np.zeros((len(every), 2), np.uint8)
         endings[every.searchsorted(self.table.serials)] = self.table.endings
-        self.table = self._room = Outcomes(every, endings)
+        self.table = Outcomes(every, endings)
 
     def follow(self, other: "OutcomeBook") -> None:
-        self.table = self._room = Outcomes(*(array.copy() for array in other.table))
-        self.next_serial = other.next_serial
+        self.table = Outcomes(*(array.copy() for array in other.table))
+        self.next_serial, self._end = other.next_serial, other._end
 
     def __getitem__(self, serial: int) -> tuple[int, int]:
         status, reason = self.table.endings[self.table.serials.searchsorted(serial)].tolist()
@@ -75,10 +73,13 @@ class OutcomeBook:
         spans = [(claim.first, claim.first + claim.count) for claim in claims]
         firsts, ends = np.sort(np.array(spans, np.int64).reshape(-1, 2), axis=0).T
         is_claimed = firsts.searchsorted(serials, "right") > ends.searchsorted(serials, "right")
-        is_kept = is_claimed | np.isin(serials, current)
-        self.table = Outcomes(serials[is_kept], self.table.endings[is_kept])
-        room = 2 * (len(self.table.serials) + count) + _LEAST_ROOM
-        self._room = Outcomes(*(grown(array, room) for array in self.table))
+        is_kept = (is_claimed | np.isin(serials, current)) & (serials < self.next_serial)
+        room = int(np.count_nonzero(is_kept)) + 2 * count + _LEAST_ROOM
+        self._end = self.next_serial + room
+        self.table = Outcomes(
+            np.concatenate([serials[is_kept], np.arange(self.next_serial, self._end)]),
+            np.concatenate([self.table.endings[is_kept], np.zeros((room, 2), np.uint8)]),
+        )
 
 
 @kernel

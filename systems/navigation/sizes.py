@@ -39,7 +39,7 @@ class SizeClasses(State):
 
     def enrol(self, radii: Array) -> Array:
         """The clearance for each radius, founding classes as need be."""
-        if len(radii) and (len(radii) == 1 or radii.min() == radii.max()):
+        if len(radii) and (len(radii) == 1 or not np.count_nonzero(radii != radii[0])):
             return np.full(len(radii), self._enrol(radii.item(0), True))
         distinct, which = np.unique(radii, return_inverse=True)
         are_few = len(distinct) <= _EXACT_RADII

@@ -17,6 +17,7 @@ from footfall.systems.spatial.neighbours import Crowd, CrowdIndexer
 from footfall.systems.spatial.space import Space
 
 _CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
+_A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
 _NOTHING = np.zeros(0, np.int64)
 
 
@@ -61,12 +62,11 @@ class Prober:
         """A line of distances for each of the agents in `rows`."""
         scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
         facings = self._space.store.agents.column((MOTION, "facing"))[rows]
-        turns = scene.crowd.places[rows].argsort()  # neighbours read the same memory
-        arguments = scene, fan, np.array(rows, np.int64), facings
-        trays = self._trays
-        if out.size < _FAN_RAYS_PER_THREAD:
-            scan_all(*arguments, turns, trays[0], out)
+        arguments, trays = (scene, fan, np.ascontiguousarray(rows, np.int64), facings), self._trays
+        if len(rows) <= len(_A_FEW):
+            scan_all(*arguments, _A_FEW[: len(rows)], trays[0], out)
             return out
+        turns = scene.crowd.places[rows].argsort()  # neighbours read the same memory
         self._workers.share(
             lambda worker, first, last: scan_all(*arguments, turns[first:last], trays[worker], out),
             len(rows),

@@ -61,15 +61,17 @@ def bustle(sim):
     def on_alarm():
         sim.metrics["alarms"] = sim.metrics.get("alarms", 0) + 1
 
+    chase = guard.go_to(seekers[0])
+
     async def story():
-        await guard.go_to(seekers[0]).until(lambda: sim.time > 0.3)
+        await chase.until(lambda: sim.time > 0.3)
         sim.door("gate").close()
         sim.add_wall(box(8, 7, 9, 8 + sim.rng.random()))
         sim.add_terrain(box(0, 5, 3, 7), speed=0.5)
         sim.noise((5, 5), 10)
         esper.dispatch_event("alarm")
         esper.create_entity(Position(1, 1))
-        await guard.wander()
+        await sim.wait(60)
 
     sim.on_alarm = on_alarm  # esper holds them weakly
     esper.set_handler("alarm", on_alarm)
@@ -148,8 +150,8 @@ def test_a_built_in_scenario_leaves_nothing_behind(name):
 
 
 def test_a_built_in_scenario_can_be_named():
-    env = started("skirmish", learners="tanks", seconds=0.2)
-    assert env.agents[0] == "tanks_0"
+    env = started("skirmish", learners="infantry", seconds=0.2)
+    assert env.agents[0] == "infantry_0"
     assert len(play_out(env)) == 3
 
 
