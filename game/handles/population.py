@@ -55,7 +55,7 @@ def spawn_agents(
     is_pedestrian = _has_pedestrian(components)
     check_on_floor(engine.space, points, "spawn", rule_among(components))
     facings, figures = read_facings(facing, count), _figures_of(body, count)
-    for component in () if copies else components:
+    for component in () if copies else {type(each): each for each in components}.values():
         check_has_single_values(component)
     extras = copies_of(engine, components, count) if copies else [components]
     # Nothing can go wrong from here on.

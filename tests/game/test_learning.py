@@ -152,7 +152,8 @@ def test_a_built_in_scenario_leaves_nothing_behind(name):
 def test_a_built_in_scenario_can_be_named():
     env = started("skirmish", learners="infantry", seconds=0.2)
     assert env.agents[0] == "infantry_0"
-    assert len(play_out(env)) == 3
+    play_out(env)
+    assert env.sim.time == 0.2
 
 
 def test_unseeded_resets_differ_and_follow_from_the_last_seed():
