@@ -32,6 +32,19 @@ def test_a_recording_renders_as_its_scenario_does(tmp_path):
 
 
 @pytest.mark.usefixtures("virtual_screen")
+def test_a_learning_environment_gives_its_picture_as_an_array(tmp_path):
+    code = (
+        "import numpy as np; from footfall.game import learning_env\n"
+        "env = learning_env('dungeon', 'heroes', lambda sim, group: 0, render_mode='rgb_array')\n"
+        "env.reset(); np.save('picture.npy', env.render())"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    picture = np.load(tmp_path / "picture.npy")
+    assert (picture.shape[1:], picture.dtype) == ((640, 3), np.uint8)
+    assert picture.std() > 10
+
+
+@pytest.mark.usefixtures("virtual_screen")
 def test_gif(tmp_path):
     options = "--seconds", 3, "--size", 200, "--overlay", "vision"
     assert footfall("render", "heist", *options, "--out", tmp_path / "a.gif").returncode == 0
