@@ -17,6 +17,7 @@ from footfall.systems.spatial.neighbours import Crowd, CrowdIndexer
 from footfall.systems.spatial.space import Space
 
 _CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
+_A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
 _NOTHING = np.zeros(0, np.int64)
 
 
@@ -59,8 +60,10 @@ class Prober:
         """A line of distances for each of the agents in `rows`."""
         scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
         facings = self._space.store.agents.column((MOTION, "facing"))[rows]
-        turns = scene.crowd.places[rows].argsort()  # neighbours read the same memory
-        arguments = scene, fan, np.array(rows, np.int64), facings, turns, out
+        # Neighbours read the same memory, so they take their turns together.
+        is_few = len(rows) <= len(_A_FEW)
+        turns = _A_FEW if is_few else scene.crowd.places[rows].argsort()
+        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, turns, out
         least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
         self._workers.share(scan_all, arguments, len(rows), least, scratch=self._trays)
         return out
