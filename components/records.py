@@ -13,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a record array; kernels use its fields as attributes
 
 POINT = np.complex128
+_PAGE = 4096  # bytes
 NOBODY = -1  # in a field that holds a row, a node or another index
 
 # An array that is saved, or passed to a kernel, says what it holds: `Annotated[Array, kind]`, and
@@ -37,6 +38,12 @@ def as_pairs(points: Array) -> Array:
 def as_points(pairs: Array) -> Array:
     """A fresh array of points from an (n, 2) array of coordinates."""
     return np.array(pairs, dtype=np.float64, order="C").view(POINT).reshape(-1)
+
+
+def touch(*arrays: Array) -> None:
+    """Have the system hand over their memory now, rather than a page at a time when it is used."""
+    for array in arrays:
+        array.reshape(-1).view(np.uint8)[::_PAGE] += 0
 
 
 def grown(array: Array, size: int) -> Array:

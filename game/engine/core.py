@@ -32,6 +32,7 @@ from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller
+from footfall.systems.navigation.graphs.ledger import GraphKey
 from footfall.systems.navigation.graphs.model import Ground
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.planner import Planner
@@ -42,6 +43,8 @@ from footfall.systems.probing.prober import Prober
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.passage import in_effect
 from footfall.systems.system import Clock, System
+
+_GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
 
 
 class Engine:
@@ -128,6 +131,17 @@ class Engine:
         """Take in everything that users' code has changed, before a phase."""
         self.refresh()
         self.upsets.settle()
+
+    def limber_up(self, rule: Rule) -> None:
+        """Do now what cannot be sliced, and would make a crowd's first tick a long one.
+
+        It only fills caches and takes memory, so the run is the same without it.
+        """
+        gait = in_effect(rule, self.space.layout).gait
+        for clearance in self.navigation.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
+            self.graphs.build_ahead(GraphKey(clearance, gait))
+        self.perception.make_room()
+        self.movement.make_room()
 
     def pathfinder(self, radius: float, rule: Rule = PLAIN, layer: int = 0) -> Pathfinder:
         size, settings = read_radius(radius), self.navigation.queue.settings

@@ -35,6 +35,7 @@ USUAL_RADIUS, USUAL_SPEED = _Usual(Body.radius.default), _Usual(Body.speed.defau
 _USUAL = {name: field.default for name, field in Body._fields.items()}
 _USUAL |= {"radius": USUAL_RADIUS, "speed": USUAL_SPEED}
 _BUILD, _FACING = {name: field.column for name, field in Body._fields.items()}, (MOTION, "facing")
+_CROWD = 256  # agents; each time that so many more have come, the next tick is prepared for
 _DRAWS = {"radius": adult_radii, "speed": adult_speeds}
 
 
@@ -68,6 +69,8 @@ def spawn_agents(
         _fill_in(engine, rows.item(), points.item(), facings, figures)
     elif count:
         _fill_in(engine, rows, points, facings, figures)
+    if len(engine.agents) % _CROWD < count:
+        engine.limber_up(rule_among(components))
     return rows
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
 from footfall.components.people import PEDESTRIAN, Pedestrian
-from footfall.components.records import Array
+from footfall.components.records import Array, touch
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
 from footfall.systems.dozers import Dozers
@@ -47,7 +47,7 @@ class MovementSystem(System):
         self._clock, self._workers, self._dozers = clock, workers, dozers
         self._period = clock.ticks_in(_LOOK_AHEAD_INTERVAL)
         self._crates_seen: Obstacles | None = None
-        self._make_room(0)
+        self._allocate(0)
 
     def update(self, dt: float) -> None:
         agents, space, share = self._agents, self._space, self._workers.share
@@ -71,6 +71,12 @@ class MovementSystem(System):
             feel_the_ground(agents, space)
         self._crowds.invalidate()
 
+    def make_room(self) -> None:
+        """For everyone there is. Done when they are spawned, it spares the next tick."""
+        if len(self._movers) < self._agents.size:
+            self._scene(0.0)
+            touch(self._movers, self._plans, self._neighbours)
+
     def _take_links(self, scene: Scene, rows: Array) -> None:
         """Whoever has waited longest goes first."""
         turns = np.lexsort((scene.bodies.entities[rows], scene.travel.progress["advanced"][rows]))
@@ -78,7 +84,7 @@ class MovementSystem(System):
             scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
             self._dozers.forget()
 
-    def _make_room(self, rows: int) -> None:
+    def _allocate(self, rows: int) -> None:
         self._movers, self._plans = np.zeros(rows, MOVER), np.zeros(rows, PLAN)
         self._neighbours = np.zeros((rows, NEIGHBOURS), np.int32)
         self._is_enrolled, self._crush = np.zeros(rows, np.bool_), new_crush(rows)
@@ -90,7 +96,7 @@ class MovementSystem(System):
     def _scene(self, dt: float) -> Scene:
         agents, passage = self._agents, self._space.passage
         if len(self._movers) < agents.size:
-            self._make_room(agents.size + agents.size // 2)
+            self._allocate(agents.size + agents.size // 2)
         if passage.obstacles is not self._crates_seen:
             self._crates_seen = passage.obstacles
             self._dozers.forget()

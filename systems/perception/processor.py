@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import Array, grown
+from footfall.components.records import Array, grown, touch
 from footfall.components.senses import EYES, TAGS, VISION, Vision
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
@@ -72,7 +72,9 @@ class PerceptionSystem(System):
         """For every observer's sightings. Done when they are spawned, it spares the next tick."""
         capacities = self._agents.column(Vision.capacity.column)
         if len(rows := np.flatnonzero(capacities)):
-            self._view(int(rows[-1]), int(capacities.max()))
+            before = self.state.sightings
+            if self._view(int(rows[-1]), int(capacities.max())).sightings is not before:
+                touch(self.state.sightings)
 
     def known_to(self, row: int) -> Array:
         """An observer's sightings."""

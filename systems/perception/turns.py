@@ -35,7 +35,7 @@ def list_due(
     """Fill `due`, which has room for everyone, with rows in the crowd's order: neighbours look at
     much the same things, so taking them in turn is kind to the cache.
 
-    Returns their number, the highest, their largest capacity, and anyone's longest period.
+    Returns their number, and of all observers the last row, largest capacity and longest period.
     """
     count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
     for index in range(len(crowd.members)):
@@ -53,8 +53,8 @@ def list_due(
             # Until it has looked, asking it about someone takes a glance.
             is_due, eyes[row].overwhelmed = newcomers <= _FIRST_LOOKS_PER_TICK, True
         if is_due:
-            due[crowd.places[row]], last = row, row
-            capacity = max(capacity, vision[row].capacity)
+            due[crowd.places[row]] = row
+        last, capacity = row, max(capacity, vision[row].capacity)
     for index in range(len(crowd.members)):
         due[count] = due[index]
         count += due[index] != NOBODY

@@ -97,12 +97,18 @@ class GraphCache:
             self._recent.append(view)
         return view
 
+    def build_ahead(self, key: GraphKey) -> None:
+        """So that no tick has to."""
+        if key not in self._charts and key not in self.ledger.accounts:
+            edition = Edition(self.space.plan, self.space.doors, ALL_TABLES)
+            self._chart(key, edition).with_tables(edition.tables)
+
     def edition(self, key: GraphKey, tick: int) -> Edition:
         """Of the run's graph: the doors as they stand, and the walls it was last mended to."""
         space, account = self.space, self.ledger.accounts.get(key)
         if account is None:
             account = Account(Edition(space.plan, space.doors, ALL_TABLES), tick)
-            self._chart(key, account.edition).prepare_to_mend()
+            self._chart(key, account.edition)
             self.ledger.accounts[key] = account
         account.edition = account.edition.following(account.edition.plan, space.doors)
         return account.edition

@@ -111,10 +111,6 @@ class Chart(ABC):
     @abstractmethod
     def with_doors(self, doors: Doors) -> Self: ...
 
-    def prepare_to_mend(self) -> None:
-        """Load the kernels that only mending uses, so that the first change does not have to."""
-        return
-
     @property
     def tables(self) -> Sequence[Chore[Array]]:
         """What speeds up a search: the table that a door spoils, then the one that it does not."""

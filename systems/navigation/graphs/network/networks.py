@@ -90,12 +90,6 @@ class NetworkChart(Chart):
     def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
         return type(self)(self._recipe, territory, doors).draw(self)
 
-    def prepare_to_mend(self) -> None:
-        nodes, flags = self.graph.nodes[:0], np.zeros(0, np.bool_)
-        linking.match_nodes(nodes, nodes, _NO_NODES, np.zeros(0, np.int64))
-        linking.mark_onlookers(nodes, self._depths, 0j, 0.0, flags)
-        linking.carry_pairs(_NO_PAIRS, flags, _NO_NODES, _NO_PAIRS, _NO_PAIRS, 0)
-
     def with_doors(self, doors: Doors) -> Self:
         twin, shut = copy.copy(self), self.graph.shut.copy()
         twin.doors, twin.graph = doors, self.graph._replace(shut=shut)
