@@ -57,15 +57,15 @@ class Store:
         self.locks = 0  # copies of this simulation that are in the middle of a tick
         self.restores = 0
         self.commands = 0  # so far, whether or not they changed anything
-        self._deferred: list[WeakMethod[Callable[[], None]]] = []
+        self.deferred: list[WeakMethod[Callable[[], None]]] = []
 
     def defer(self, read: Callable[[], None]) -> None:
         """Put off copying from the tables until they may change, by when it is seldom wanted."""
-        self._deferred.append(WeakMethod(read))
+        self.deferred.append(WeakMethod(read))
 
     def before_change(self) -> None:
-        while self._deferred:
-            if read := self._deferred.pop()():
+        while self.deferred:
+            if read := self.deferred.pop()():
                 read()
 
     def before_command(self) -> None:

@@ -110,9 +110,9 @@ class Rows:
 
     def bundle(self, gather: Callable[["Rows"], T]) -> T:
         """What `gather` makes of some tables, kept until they move."""
-        if gather not in self._views:
-            self._views[gather] = gather(self)
-        found: T = self._views[gather]
+        found: T | None = self._views.get(gather)
+        if found is None:
+            found = self._views[gather] = gather(self)
         return found
 
     def tables(self) -> Iterator[tuple[Table, Array]]:

@@ -171,7 +171,7 @@ class Simulation(Questions, Showing, Traffic):
 
     def step(self, n: int = 1) -> None:
         """Advance by `n` ticks, or until something calls `stop`."""
-        count = whole(n, "n")
+        count = n if type(n) is int and n == 1 else whole(n, "n")
         if self._engine.store.locks:
             self._engine.store.refuse_a_copy()
         if self._engine.is_ticking and count:

@@ -2,9 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from footfall.components.body import Bodies
-from footfall.components.records import Record
-from footfall.components.travel import Status, Travel
+from footfall.components.body import STEERING, Bodies, bodies_of
+from footfall.components.people import Pedestrian
+from footfall.components.records import Array, Record
+from footfall.components.tables import Rows
+from footfall.components.travel import Status, Travel, travel_of
 from footfall.systems.jit.compiled import inline, spliced
 
 
@@ -31,6 +33,11 @@ class Trip(NamedTuple):
     ticket: Record
     route: Record
     progress: Record
+
+
+def walkers_of(agents: Rows) -> tuple[Bodies, Travel, Array, Array]:
+    """What following a route and moving both go by, for `Rows.bundle`."""
+    return bodies_of(agents), travel_of(agents), agents[STEERING], agents.has(Pedestrian)
 
 
 @inline

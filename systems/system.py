@@ -28,14 +28,15 @@ class System(esper.Processor):
 
     def __init__(self, prepare: Callable[[], None]) -> None:
         self._prepare = prepare
-        self.afterwards: Callable[[], None] = lambda: None  # before any user's code sees the result
+        self.afterwards: Callable[[], None] | None = None  # before any user's code sees the result
         self.milliseconds = 0.0  # for display only: the clock never reaches the simulation
 
     def process(self, dt: float) -> None:
         began = time.perf_counter()
         self._prepare()
         self.update(dt)
-        self.afterwards()
+        if self.afterwards:
+            self.afterwards()
         self.milliseconds = 1000 * (time.perf_counter() - began)
 
     def update(self, dt: float) -> None:

@@ -44,6 +44,7 @@ from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.passage import in_effect
 from footfall.systems.system import Clock, System
 
+_WORTH_THREADS = 1000  # agents
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
 
 
@@ -58,6 +59,7 @@ class Engine:
         owner: Any,
     ) -> None:
         get_ready_for(graphs.kind)
+        self._workers = workers
         self.owner = owner  # the `Simulation`
         self._originals: Originals | None = None
         self.graphs, self.space, self.store = graphs, graphs.space, graphs.space.store
@@ -129,8 +131,9 @@ class Engine:
 
     def catch_up(self) -> None:
         """Take in everything that users' code has changed, before a phase."""
-        self.refresh()
-        self.upsets.settle()
+        if self.store.deferred or self.world.changed or self.upsets.pending.is_upset:
+            self.refresh()
+            self.upsets.settle()
 
     def limber_up(self, rule: Rule) -> None:
         """Do now what cannot be sliced, and would make a crowd's first tick a long one.
@@ -142,6 +145,8 @@ class Engine:
             self.graphs.build_ahead(GraphKey(clearance, gait))
         self.perception.make_room()
         self.movement.make_room()
+        if len(self.agents) > _WORTH_THREADS:
+            self._workers.start()
 
     def pathfinder(self, radius: float, rule: Rule = PLAIN, layer: int = 0) -> Pathfinder:
         size, settings = read_radius(radius), self.navigation.queue.settings
@@ -167,7 +172,8 @@ class Engine:
         return f"{int.from_bytes(digest) | 0xC << 60:x}"
 
     def _advance(self) -> None:
-        self.events.tell()  # only a state that a callback took has any news left
+        if self.events.bulletin.untold:  # only in a state that a callback took
+            self.events.tell()
         self._stations.after_telling()
         self.schedule.run(1 / self.clock.rate)
         self.catch_up()

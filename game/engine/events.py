@@ -25,7 +25,7 @@ class EventBus:
     """Works out only the kinds of event that someone is listening for."""
 
     def __init__(self, store: Store, happenings: Happenings, alarms: Alarms) -> None:
-        self._bulletin = store.register("bulletin", Bulletin())
+        self.bulletin = store.register("bulletin", Bulletin())
         self._happenings, self._alarms = happenings, alarms
         self._hearers: dict[EventKind, dict[int | None, dict[int, Hearer]]] = {}
         self._numbers = itertools.count()
@@ -67,8 +67,11 @@ class EventBus:
 
     def announce(self) -> None:
         """Everything is gathered first, so what a listener does changes nobody else's news."""
+        if not self._hearers:
+            self._happenings.let_go(())
+            return
         news = []
-        for kind in EventKind if self._hearers else ():
+        for kind in EventKind:
             if audience := self._hearers.get(kind):
                 happenings = self._happenings.of(kind)
                 heeded = (
@@ -78,12 +81,12 @@ class EventBus:
             else:
                 self._hearers.pop(kind, None)
         self._happenings.let_go(self._hearers)
-        self._bulletin.untold = news[::-1]
+        self.bulletin.untold = news[::-1]
         self.tell()
 
     def tell(self) -> None:
         """An exception in a listener drops the rest of the tick's news."""
-        untold = self._bulletin.untold
+        untold = self.bulletin.untold
         try:
             while untold:
                 kind, happening = untold.pop()

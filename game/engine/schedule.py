@@ -81,8 +81,8 @@ class Schedule:
         try:
             for processor in planned if mark.rank is None else self._yet_to_run(mark.rank):
                 if current == planned or any(each is processor for each in current):
-                    earlier = mark.begun if processor.priority == mark.rank else ()
-                    mark.rank, mark.begun = processor.priority, (*earlier, _name_of(processor))
+                    rank, names = processor.priority, (_name_of(processor),)
+                    mark.rank, mark.begun = rank, mark.begun + names if rank == mark.rank else names
                     processor.process(dt)
         finally:
             mark.rank, mark.begun = None, ()

@@ -43,7 +43,7 @@ class Upsets:
     ) -> None:
         self._agents, self._space = store.agents, graphs.space
         self._navigation, self._crowds = navigation, crowds
-        self._pending = store.register("upsets", _Pending())
+        self.pending = store.register("upsets", _Pending())
         self._store = store
         self._statues_found: int | None = None  # after which restore; None once a speed changes
         effects = store.agents.effects
@@ -107,7 +107,7 @@ class Upsets:
                 obstacles.place(crate, obstacles.position(crate) + shift)
 
     def settle(self) -> None:
-        if not self._pending.is_upset:
+        if not self.pending.is_upset:
             return
         agents = self._agents
         if len(self._space.rules.rules) > 1:
@@ -126,17 +126,17 @@ class Upsets:
         if self._may_have_statues(rows):
             self._space.obstacles.set_statues(*self._statues())
             self._statues_found = self._store.restores
-        self._pending.is_upset = False
+        self.pending.is_upset = False
 
     def obstacles_once_settled(self) -> Obstacles:
         """For queries, which see immovable agents at once but must not settle anything."""
         obstacles = self._space.obstacles
         return (
-            obstacles.index_with(*self._statues()) if self._pending.is_upset else obstacles.index()
+            obstacles.index_with(*self._statues()) if self.pending.is_upset else obstacles.index()
         )
 
     def _note(self, *_: object) -> None:
-        self._pending.is_upset = True
+        self.pending.is_upset = True
         self._crowds.invalidate()
 
     def _evict_from(self, shape: BaseGeometry) -> None:

@@ -132,6 +132,8 @@ class Scheduler(System):
             self.end(script)
 
     def update(self, dt: float) -> None:
+        if not (self._scripts or self._orphans):
+            return
         self._end_orphans()
         for number in self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at):
             if number in self._scripts:

@@ -83,6 +83,9 @@ class WorkerPool:
             for other in others:
                 other.result()
 
+    def start(self) -> None:
+        self.each(lambda _: None, self.size)
+
     def _cuts(self, count: int, least_each: int, skipped: Array | None) -> list[int]:
         busy = count if skipped is None else count - int(np.count_nonzero(skipped))
         workers = max(min(self.size, busy // least_each), 1)

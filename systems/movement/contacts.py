@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, SmallInts, record
-from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.company import (
     MARGIN,
@@ -69,7 +69,7 @@ def safe_stride(me: Record, gap: float) -> float:
     return float(max(gap / 2.0, _CROWD_STRIDE * me.radius, _LEAST_CROWD_STRIDE))
 
 
-@entry
+@kernel
 def resolve_contacts(scene: Scene, crush: Crush, awake: int) -> None:
     contacts, limits = crush.contacts, crush.limits
     enrolled, count = _note_pairs(scene, crush, awake)

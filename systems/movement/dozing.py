@@ -1,17 +1,16 @@
 """Agents at rest doze: they plan nothing until someone comes near, or they are told to move."""
 
-from footfall.components.records import Flags, Record, SmallInts
+from footfall.components.records import Record
 from footfall.systems.agents import is_under_way
-from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.movers import Scene, describe, meets_crates
 from footfall.systems.movement.solids import EJECTION_SPEED
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.hashing import entries_along
-from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.vectors import length
 
 
-@entry
+@kernel
 def gather(scene: Scene, first: int, last: int) -> None:
     """Bring the movers up to date. That of one who was dozing already is."""
     for row in range(first, last):
@@ -24,13 +23,13 @@ def gather(scene: Scene, first: int, last: int) -> None:
             scene.is_dozing[row] = not me.is_restless and _may_doze(scene, me)
 
 
-@entry
-def list_awake(crowd: Crowd, is_dozing: Flags, awake: SmallInts) -> int:
+@kernel
+def list_awake(scene: Scene) -> int:
     """Neighbours read much the same memory, so they are best planned one after another."""
     count = 0
-    for member in crowd.members:
-        awake[count] = member.row
-        count += not is_dozing[member.row]
+    for member in scene.crowd.members:
+        scene.awake[count] = member.row
+        count += not scene.is_dozing[member.row]
     return count
 
 

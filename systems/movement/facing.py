@@ -29,8 +29,6 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
     One with a turn rate turns only as far as it can in `dt`.
     """
     is_aiming = agents.column(_AIMS)
-    if not np.count_nonzero(is_aiming):
-        return
     rows = is_aiming.nonzero()[0] if rows is None else rows[is_aiming[rows]]
     if len(rows):
         bodies, aims = bodies_of(agents), agents[AIMS][rows]

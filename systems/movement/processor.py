@@ -5,15 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from footfall.components.body import STEERING, bodies_of
-from footfall.components.people import PEDESTRIAN, Pedestrian
+from footfall.components.people import PEDESTRIAN
 from footfall.components.records import Array, touch
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
+from footfall.systems.agents import walkers_of
 from footfall.systems.dozers import Dozers
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.movement.contacts import new_crush, resolve_contacts
-from footfall.systems.movement.dozing import gather, list_awake
+from footfall.systems.movement.contacts import new_crush
 from footfall.systems.movement.facing import turn_heads
 from footfall.systems.movement.footing import feel_the_ground
 from footfall.systems.movement.landing import land
@@ -21,13 +20,15 @@ from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene
 from footfall.systems.movement.outlooks import new_outlook
 from footfall.systems.movement.pedestrians import pick_ways
 from footfall.systems.movement.shoving import shove_crates
-from footfall.systems.movement.stepping import new_scratch, plan_steps, take_steps
+from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP, move
+from footfall.systems.movement.stepping import new_scratch
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
 _LOOK_AHEAD_INTERVAL = 1 / 15  # s
+_EVERY_STAGE = GATHER | LIST | CHOOSE | RESOLVE | STEP
 _PLANS_PER_THREAD, _COPIES_PER_THREAD = 400, 4000
 
 
@@ -50,26 +51,39 @@ class MovementSystem(System):
         self._allocate(0)
 
     def update(self, dt: float) -> None:
-        agents, space, share = self._agents, self._space, self._workers.share
+        agents, space = self._agents, self._space
         if not agents.row_of:
             return
         if space.obstacles.state.crates:
             self._move_crates(dt)
-        scene, rows = self._scene(dt), agents.size
-        share(gather, (scene,), rows, _COPIES_PER_THREAD, scene.is_dozing)
-        awake = list_awake(scene.crowd, scene.is_dozing, scene.awake)
-        if np.count_nonzero(scene.is_pedestrian):
-            manners = scene, agents[PEDESTRIAN]
-            share(pick_ways, manners, awake, _PLANS_PER_THREAD, None, self._outlooks)
-        share(plan_steps, (scene,), awake, _PLANS_PER_THREAD, None, self._scratch)
-        resolve_contacts(scene, self._crush, awake)
-        share(take_steps, (scene,), rows, _COPIES_PER_THREAD, scene.is_dozing)
+        scene = self._scene(dt)
+        has_pedestrians = len(scene.is_pedestrian.nonzero()[0]) > 0
+        if has_pedestrians or agents.size >= 2 * _PLANS_PER_THREAD:
+            self._move_in_stages(scene, has_pedestrians)
+        else:
+            move(scene, self._crush, _EVERY_STAGE, self._scratch[0], 0, agents.size)
         if space.layout.links and len(ready := np.flatnonzero(scene.travel.progress["warping"])):
             self._take_links(scene, ready)
         turn_heads(agents, dt=dt)
         if space.has_paces:
             feel_the_ground(agents, space)
         self._crowds.invalidate()
+
+    def _move_in_stages(self, scene: Scene, has_pedestrians: bool) -> None:
+        share, rows, crush, scratch = (
+            self._workers.share,
+            self._agents.size,
+            self._crush,
+            self._scratch,
+        )
+        share(move, (scene, crush, GATHER), rows, _COPIES_PER_THREAD, scene.is_dozing, scratch)
+        awake = move(scene, crush, LIST, scratch[0], 0, rows)
+        if has_pedestrians:
+            manners = scene, self._agents[PEDESTRIAN]
+            share(pick_ways, manners, awake, _PLANS_PER_THREAD, None, self._outlooks)
+        share(move, (scene, crush, CHOOSE), awake, _PLANS_PER_THREAD, None, scratch)
+        move(scene, crush, RESOLVE, scratch[0], 0, awake)
+        share(move, (scene, crush, STEP), rows, _COPIES_PER_THREAD, scene.is_dozing, scratch)
 
     def make_room(self) -> None:
         """For everyone there is. Done when they are spawned, it spares the next tick."""
@@ -101,10 +115,7 @@ class MovementSystem(System):
             self._crates_seen = passage.obstacles
             self._dozers.forget()
         return Scene(
-            bodies_of(agents),
-            travel_of(agents),
-            agents[STEERING],
-            agents.has(Pedestrian),
+            *agents.bundle(walkers_of),
             self._dozers.mask(),
             self._is_enrolled,
             self._awake,

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.records import Array, Record
-from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.company import (
@@ -55,7 +55,7 @@ def new_scratch(movers: int) -> Scratch:
     return Scratch(new_limits(), new_shortlist(), trail)
 
 
-@entry
+@kernel
 def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
     for index in range(first, last):
         row, ahead = scene.awake[index], scene.awake[min(index + LOOK_AHEAD, last - 1)]
@@ -153,7 +153,7 @@ def _look_round(
     plan.near = count_within(scratch.shortlist, plan.count, max(touch, NEAR))
 
 
-@entry
+@kernel
 def take_steps(scene: Scene, first: int, last: int) -> None:
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for row in range(first, last):

@@ -7,12 +7,13 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.body import STEERING, bodies_of
+from footfall.components.body import bodies_of
 from footfall.components.people import Pedestrian
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
+from footfall.systems.agents import walkers_of
 from footfall.systems.dozers import Dozers
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
@@ -94,17 +95,13 @@ class NavigationSystem(System):
 
     def update(self, dt: float) -> None:
         agents, plans = self._agents, self.itinerary.plans
-        travel = travel_of(agents)
         if len(news := self._gather_news()):
-            self._recheck(np.flatnonzero(travel.orders["status"] == Status.MOVING.value), news)
+            self._recheck(np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value), news)
         self._jam_watch.survey(plans)
         if len(stale := self.queue.attend(self.focus_point())):
             self._recheck(stale, _ANYTHING_NEW)
         walk = Walk(
-            bodies_of(agents),
-            travel,
-            agents[STEERING],
-            agents.has(Pedestrian),
+            *agents.bundle(walkers_of),
             self._dozers.mask(),
             plans.waypoints,
             plans.regions,

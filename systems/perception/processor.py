@@ -62,7 +62,7 @@ class PerceptionSystem(System):
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
-        state, observers = self.state, int(np.count_nonzero(self._agents.has(Vision)))
+        state, observers = self.state, len(self._agents.has(Vision).nonzero()[0])
         state.looked, state.heard = self._look(observers) if observers else _NOBODY_LOOKS, SILENCE
         if noises := state.noises:
             state.noises = []

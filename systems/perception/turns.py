@@ -12,7 +12,8 @@ from footfall.systems.system import Clock
 # tick allow, but no less often than the slowest rate.
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
-_FIRST_LOOKS_PER_TICK = 2048  # out of turn; more newcomers than this wait a tick or a few
+# Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
+_MOST_FIRST_LOOKS, _FIRST_LOOKS_IN_A_RUSH = 2048, 512
 _LONGEST_PERIOD = 1e9  # ticks
 
 
@@ -38,6 +39,9 @@ def list_due(
     Returns their number, and of all observers the last row, largest capacity and longest period.
     """
     count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
+    for row in range(len(vision)):
+        newcomers += (vision[row].capacity != 0) & (not eyes[row].has_looked)
+    allowed = newcomers if newcomers <= _MOST_FIRST_LOOKS else _FIRST_LOOKS_IN_A_RUSH
     for index in range(len(crowd.members)):
         due[index] = NOBODY
     for row in range(len(vision)):
@@ -49,9 +53,8 @@ def list_due(
             longest = max(longest, period)
         is_due = (row + tick) % period == 0
         if not (is_due or eyes[row].has_looked):
-            newcomers += 1
             # Until it has looked, asking it about someone takes a glance.
-            is_due, eyes[row].overwhelmed = newcomers <= _FIRST_LOOKS_PER_TICK, True
+            is_due, allowed, eyes[row].overwhelmed = allowed > 0, allowed - 1, True
         if is_due:
             due[crowd.places[row]] = row
         last, capacity = row, max(capacity, vision[row].capacity)

@@ -81,7 +81,7 @@ class Space:
         self._rules = RuleIndex(self._rulebook.rules, layout, None)
         self._territories: dict[Gait | None, Territory] = {}  # of `_geometry`
         self._weighing: Weighing | None = None
-        self._passage: tuple[Weighing, Doors, Passage] | None = None
+        self._passage: tuple[object, Passage] | None = None
         # Judged once, so that a grid's cells keep their size whatever is built later.
         a, b = edges["a"], edges["b"]
         is_square = (a.real == b.real) | (a.imag == b.imag)
@@ -90,6 +90,11 @@ class Space:
     @property
     def version(self) -> int:
         return self._state.version
+
+    @property
+    def stamp(self) -> object:
+        """Quick to compare, and equal for as long as walls, doors, terrain and rules are."""
+        return self._state.version, self.store.restores, self._rulebook.rules
 
     @property
     def plan(self) -> WallPlan:
@@ -130,7 +135,7 @@ class Space:
 
     def drop_caches(self) -> None:
         self._mason = Mason(self.layout, self._mason.shape)
-        self._geometry = Geometry(self._mason, self.plan)
+        self._geometry, self._passage = Geometry(self._mason, self.plan), None
 
     @property
     def all_walls(self) -> tuple[Wall, ...]:
@@ -225,13 +230,13 @@ class Space:
     @property
     def passage(self) -> Passage:
         """What stops each agent now, and what its steps cost."""
-        weighing, doors, obstacles = self.weighing, self.doors, self.obstacles.index()
-        if self._passage is None or self._passage[:2] != (weighing, doors):
-            made = Passage(weighing.walls(doors), weighing.terrain, obstacles)
-            self._passage = weighing, doors, made
-        elif self._passage[2].obstacles is not obstacles:
-            self._passage = weighing, doors, self._passage[2]._replace(obstacles=obstacles)
-        return self._passage[2]
+        stamp, obstacles = self.stamp, self.obstacles.index()
+        if self._passage is None or self._passage[0] != stamp:
+            weighing = self.weighing
+            self._passage = stamp, Passage(weighing.walls(self.doors), weighing.terrain, obstacles)
+        elif self._passage[1].obstacles is not obstacles:
+            self._passage = stamp, self._passage[1]._replace(obstacles=obstacles)
+        return self._passage[1]
 
     def rule_at(self, row: int) -> Rule:
         """What an agent has been given, less what makes no difference here."""

@@ -59,9 +59,8 @@ class Guidebook:
 
     def clear(self) -> None:
         """When nobody is waiting."""
-        if self.shelf.guides:
-            self.shelf.guides = []
-            self.drop_caches()
+        self.shelf.guides = []
+        self.drop_caches()
 
     def review(self, job: Job, peers: Array, budget: int) -> int:
         """Spend up to `budget` on guides for a job's party, of whom `peers` are all who wait.

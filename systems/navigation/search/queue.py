@@ -40,9 +40,11 @@ from footfall.systems.system import Clock
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
 _BATCH = 2048
-# By default the budget is a unit for each agent, or more while a crowd waits to go to one place.
-_LEAST_BUDGET, _WORK_PER_GUIDED_AGENT = 7000, 3
-_TRIAGES_PER_TICK, _TICKS_TO_TRIAGE_ALL = 2048, 12
+# The default budget. In a larger crowd, routes are longer as well as more.
+_LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
+_WORK_PER_GUIDED_AGENT = 3  # while a crowd waits to go to one place
+_MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at a time:
+_LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
 _PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
@@ -106,6 +108,7 @@ class RequestQueue:
         self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
         self._searchers = Searchers(self._workers, weight, obstacle_cost)
         self._guidebook.drop_caches()
+        self._idle_since: object = None
         self._in_hand: tuple[Paused, Job] | None = (
             None  # what `searcher` is part of the way through
         )
@@ -116,26 +119,30 @@ class RequestQueue:
 
     @property
     def _usual_budget(self) -> int:
-        each = _WORK_PER_GUIDED_AGENT if self._guidebook.shelf.guides else 1
-        return max(_LEAST_BUDGET, each * len(self._agents.row_of))
+        agents = len(self._agents.row_of)
+        budget = _LEAST_BUDGET + int(_WORK_PER_EXTRA_AGENT * max(agents - _USUAL_CROWD, 0))
+        return max(budget, _WORK_PER_GUIDED_AGENT * agents * bool(self._guidebook.shelf.guides))
 
     def attend(self, focus: complex | None) -> Array:
         """One tick's work. Returns the rows of routes from an older world."""
         desk = self.desk
         if self._is_idle():
             desk.expanded = desk.work = desk.queued = 0
-            self._guidebook.clear()
+            if self._guidebook.shelf.guides:
+                self._guidebook.clear()
             return _NO_ROWS
-        budget = self.budget
+        budget, self._idle_since = self.budget, None
         self._triage(budget)
         return self._serve(focus, budget)
 
     def _is_idle(self) -> bool:
         desk, space = self.desk, self._graphs.space
-        if desk.debt or desk.paused or np.count_nonzero(self._agents.column(_STAGE)):
+        if desk.debt or desk.paused or len(self._agents.column(_STAGE).nonzero()[0]):
             return False
-        is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
-        return is_plain and self._graphs.needs_no_upkeep()
+        if self._idle_since != (stamp := space.stamp):
+            is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
+            self._idle_since = stamp if is_plain and self._graphs.needs_no_upkeep() else None
+        return self._idle_since is not None
 
     def _triage(self, budget: int) -> None:
         """Mend graphs, then answer new requests by area or by sight and queue the rest.
@@ -146,8 +153,8 @@ class RequestQueue:
         desk, space = self.desk, self._graphs.space
         free = _FREE_REPAIRS if desk.walls_seen == space.plan.serial else self._charge_for_change()
         desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
-        new, most = self._at_stage(Stage.TRIAGE), len(self._agents) // _TICKS_TO_TRIAGE_ALL
-        if len(new) > (most := max(most, _TRIAGES_PER_TICK)):
+        if len(new := self._at_stage(Stage.TRIAGE)) > _MOST_TRIAGED_AT_ONCE:
+            most = max(len(self._agents) // _MOST_SLICES, _LEAST_SLICE)
             asked = self._agents.column((TICKETS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
             desk.debt = max(desk.debt, min(budget, self._usual_budget) * 7 // 8)
