@@ -125,6 +125,7 @@ class Pathfinder:
             math.inf,
             0,
             len(others),
+            0,
             read_flag(smooth, "smooth"),
             False,
             *_NO_REPLY,

@@ -138,7 +138,7 @@ class Simulation(Questions, Showing, Traffic):
         self.rng = self._engine.rng
         self.metrics: dict[str, Any] = {}
         self.expect = Expectations(self._engine.clock, Setbacks(self._directory))
-        self._engine.after_tick.append(self.expect._check)
+        self._engine.after_tick[self.expect._check] = self.expect._open
         self._stopped = False
 
     @property

@@ -1,8 +1,9 @@
 """The parts of a simulation, wired together. `Simulation` and the handles are its public face."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,8 @@ class Engine:
             self.store, self.space, self.crowds, self.perception, self.navigation, self._strides
         )
         self.events = EventBus(self.store, happenings, self.scheduler.alarms)
-        self.after_tick: list[Callable[[], None]] = [self._wake_scripts, self.events.announce]
+        # Each is called last in a tick, while there is anything in the collection beside it.
+        self.after_tick: dict[Callable[[], None], Sized] = {}
         self.is_ticking = False
         self._stations: Stations = owner._stations_for(self)
         self.doors = {
@@ -90,6 +92,9 @@ class Engine:
         }
 
     def tick(self) -> None:
+        if self._is_unattended():
+            self._coast()
+            return
         with self.world:
             self.is_ticking = True
             try:
@@ -171,6 +176,27 @@ class Engine:
         # It begins with a letter, so that no spreadsheet takes it for a number.
         return f"{int.from_bytes(digest) | 0xC << 60:x}"
 
+    def _is_unattended(self) -> bool:
+        """Whether the next tick has no changes to take in, and no user's code to run."""
+        world, events = self.world, self.events
+        if world.changed or world.doomed or self.store.deferred or self.upsets.pending.is_upset:
+            return False
+        if events.is_busy or self._strides.is_kept or any(self.after_tick.values()):
+            return False
+        return not (self.scheduler.is_busy or self._stations.are_busy) and self.schedule.is_plain
+
+    def _coast(self) -> None:
+        """All that is left of `_advance` then. In a small world, the rest is most of the time."""
+        dt, began = 1 / self.clock.rate, perf_counter()
+        self.is_ticking, self.scheduler.milliseconds = True, 0.0
+        try:
+            for system in (self.perception, self.navigation, self.movement):
+                system.update(dt)
+                began, system.milliseconds = (now := perf_counter()), 1000 * (now - began)
+            self.clock.tick += 1
+        finally:
+            self.is_ticking = False
+
     def _advance(self) -> None:
         if self.events.bulletin.untold:  # only in a state that a callback took
             self.events.tell()
@@ -179,8 +205,11 @@ class Engine:
         self.catch_up()
         self.clock.tick += 1
         self._stations.before_telling()
-        for observer in self.after_tick.copy():
-            observer()
+        self._wake_scripts()
+        self.events.announce()
+        for observer, concerns in self.after_tick.copy().items():
+            if concerns:
+                observer()
         self._stations.after_telling()
 
     def _teams(self) -> list[tuple[int, str]]:
@@ -207,6 +236,7 @@ class Engine:
         self.systems: dict[Phase, System] = dict(zip(Phase, built_in, strict=True))
         for phase, system in self.systems.items():
             self.schedule.add(system, priority(phase))
+        self.schedule.built_in = list(built_in)
 
     def _before_moving(self) -> None:
         self.catch_up()

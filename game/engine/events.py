@@ -30,6 +30,10 @@ class EventBus:
         self._hearers: dict[EventKind, dict[int | None, dict[int, Hearer]]] = {}
         self._numbers = itertools.count()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._hearers or self.bulletin.untold)
+
     def listen(self, kind: EventKind, entity: int | None, hearer: Hearer) -> Callable[[], None]:
         """To one entity's events, or everyone's. Returns the function that stops listening."""
         if kind not in self._hearers:

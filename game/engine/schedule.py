@@ -46,6 +46,12 @@ class Schedule:
     def __init__(self, world: World, store: Store) -> None:
         self._world, self._bookmark = world, store.register("bookmark", Bookmark())
         self._copies: list[tuple[esper.Processor, weakref.ref[Any]]] = []
+        self.built_in: list[esper.Processor] = []
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a whole tick of only the built-in systems is next."""
+        return self._bookmark.rank is None and self._world.processors == self.built_in
 
     def add(self, processor: esper.Processor, rank: int) -> None:
         is_known = any(each is processor for each in self._world.processors)

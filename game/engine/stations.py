@@ -14,6 +14,9 @@ class Station:
 class Stations(Protocol):
     """The moments of a tick at which they act."""
 
+    @property
+    def are_busy(self) -> bool: ...
+
     def before_moving(self) -> None: ...
 
     def after_moving(self) -> None: ...

@@ -26,6 +26,13 @@ class Flows:
         self._starts = np.zeros(0, POINT)  # held only within the movement phase
         engine.roster.on_dropped[Station].append(self._forget)
 
+    @property
+    def are_busy(self) -> bool:
+        books = self.books
+        return bool(
+            books.sources or books.sinks or books.counters or books.is_telling or books.taken
+        )
+
     def found(self, kit: tuple[Any, ...] = ()) -> int:
         """A new entity, for the caller to put in one of the books."""
         roster, others = self._engine.roster, self._engine.store.others

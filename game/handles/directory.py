@@ -133,7 +133,7 @@ class Directory(Generic[A]):
         self._departed: WeakValueDictionary[int, A] = WeakValueDictionary()  # by life
         self.just_left: dict[int, Remains] = {}  # until every observer has lost sight of them
         engine.roster.on_leaving.append(self._keep_remains)
-        engine.after_tick.append(self._forget_remains)
+        engine.after_tick[self._forget_remains] = self.just_left
 
     def agent(self, entity: int) -> A:
         if entity not in self.engine.agents.row_of:
@@ -166,7 +166,8 @@ class Directory(Generic[A]):
         for agent in filter(None, handles):
             self._keep_remains(agent.entity, rows[agent.entity])
         yield
-        self.just_left = just_left.copy()
+        self.just_left.clear()  # in place, since the engine watches it
+        self.just_left.update(just_left)
         for entity in filter(rows.__contains__, entities):
             if revived := self._departed.pop(self._life_of(entity), None):
                 self._living[entity], revived._remains = revived, None

@@ -28,7 +28,8 @@ class Slate:
         self._states = _FirstStates(list(engine.store.states.values()))
         self._obstacles = engine.space.obstacles.index()
         self._processors = engine.world.processors.copy()
-        self._observers = [each for each in engine.after_tick if each != sim.expect._check]
+        self._observers = engine.after_tick.copy()
+        del self._observers[sim.expect._check]
 
     def wipe(self, seed: int) -> None:
         """Afterwards it runs as a new one with this seed would. Old agents' handles are dead."""
@@ -56,7 +57,7 @@ class Slate:
                 engine.world.remove_processor(processor)
             for processor in self._processors:
                 esper.add_processor(processor, processor.priority)
-        engine.after_tick[:] = self._observers
+        engine.after_tick = self._observers.copy()
         engine.events._hearers.clear()
         esper.event_registry.clear()
 

@@ -82,10 +82,10 @@ class Recorder:
     def _follow(self, sim: Simulation) -> None:
         self._sim = sim
         self._unsubscribers = [sim.on(kind, self._note_event) for kind in EventKind]
-        sim._engine.after_tick.append(self._capture)
+        sim._engine.after_tick[self._capture] = (self,)
 
     def _let_go(self) -> None:
-        self._sim._engine.after_tick.remove(self._capture)
+        del self._sim._engine.after_tick[self._capture]
         for unsubscribe in self._unsubscribers:
             unsubscribe()
 

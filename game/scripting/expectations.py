@@ -99,13 +99,13 @@ class Expectations:
                 self._decide(each, Verdict.HELD)
             elif self._clock.tick >= each.deadline:
                 self._decide(each, Verdict.FAILED)
-        self._open = [each for each in self._open if each.verdict == Verdict.UNDECIDED]
+        self._open[:] = [each for each in self._open if each.verdict == Verdict.UNDECIDED]
 
     def _close(self) -> None:
         """The run has gone its full length, so what has not happened never will."""
         for each in self._open:
             self._decide(each, Verdict.FAILED if each.awaited else Verdict.HELD)
-        self._open = []
+        self._open.clear()
 
     def _decide(self, expectation: Expectation, verdict: Verdict) -> None:
         expectation.verdict, expectation.time = verdict, self._clock.tick / self._clock.rate

@@ -85,6 +85,10 @@ class Scheduler(System):
         self._orphans: list[Script] = []
         self._running: Script | None = None
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._scripts or self._orphans)
+
     def start(self, recipe: Recipe) -> Script:
         script, owner = recipe.function, recipe.owner
         name = getattr(script, "__name__", brief(script))
@@ -132,7 +136,7 @@ class Scheduler(System):
             self.end(script)
 
     def update(self, dt: float) -> None:
-        if not (self._scripts or self._orphans):
+        if not self.is_busy:
             return
         self._end_orphans()
         for number in self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at):

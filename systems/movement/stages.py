@@ -1,6 +1,5 @@
 """The stages of movement, behind one entry, so that a small world takes them all in one call."""
 
-
 from footfall.systems.jit.compiled import entry
 from footfall.systems.movement.contacts import Crush, resolve_contacts
 from footfall.systems.movement.dozing import gather, list_awake
