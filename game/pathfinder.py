@@ -32,7 +32,7 @@ from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _FIELDS = REQUEST.names or ()
 _FIRST_REPLY_FIELD = _FIELDS.index("end")
-_NO_REPLY = (0,) * (len(_FIELDS) - _FIRST_REPLY_FIELD)
+_LEFT_BLANK = (0,) * (len(_FIELDS) - _FIELDS.index("smooth") - 1)
 _FAILURES = frozenset({Answer.BY_AREA.value, Answer.EXHAUSTED.value})
 _REASONS = {reason.value: text for reason, text in REASON_TEXTS.items()}
 _FIRST_BARE_AREA = 1 << 31  # above any label that a graph gives
@@ -125,10 +125,8 @@ class Pathfinder:
             math.inf,
             0,
             len(others),
-            0,
             read_flag(smooth, "smooth"),
-            False,
-            *_NO_REPLY,
+            *_LEFT_BLANK,
         )
         return self._answer(self._one, others)[0]
 

@@ -45,9 +45,10 @@ REQUEST = record(
     cost_limit=np.float64,  # give up on routes that cost more
     first_other=np.int32,  # any of other_goals[first_other:last_other] will do as well
     last_other=np.int32,
-    guide=np.int32,  # counting from 1, the guide to its goals; 0 for none
     smooth=np.bool_,
     skirts_jams=np.bool_,  # its ground has jams
+    guide=np.int32,  # counting from 1, the guide to its goals; 0 for none
+    work=np.int64,  # what `state.work` had come to when it was answered
     # The rest is the reply.
     end=POINT,
     answer=np.uint8,
@@ -56,7 +57,6 @@ REQUEST = record(
     first=np.int32,  # the route is waypoints[first:last]
     last=np.int32,
     expanded=np.int64,
-    work=np.int64,  # what `state.work` had come to when it was answered
     length=np.float64,
     cost=np.float64,
 )
