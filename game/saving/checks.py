@@ -6,7 +6,7 @@ import numpy as np
 
 from footfall.components import Access, Body, Crate, Pedestrian, Position, Vision
 from footfall.components.access import PLAIN, RULE, Gait, read_rule
-from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, bodies_of
+from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, MAX_COORDINATE, bodies_of
 from footfall.components.looks import LOOKS, is_color
 from footfall.components.records import NOBODY, Array
 from footfall.components.senses import EYES, MAX_CAPACITY
@@ -266,6 +266,11 @@ def _check_jams(jams: Jams) -> None:
 def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     desk = states["desk"]
     require(len(desk.answers) == len(Answer) and desk.debt >= 0, "the queue is wrong")
+    for guide in states["guides"].guides:
+        _check_edition(guide.edition, engine)
+        require(guide.paid >= 0 and guide.rule.gait == guide.key.gait, "a guide is wrong")
+        require(0 < len(guide.goals) < MAX_GOALS, "a guide has no goal")
+        _within(guide.goals.view(np.float64), -MAX_COORDINATE, MAX_COORDINATE, "a guide's goal")
     if (paused := desk.paused) is None:
         return
     _within(paused.row, 0, agents.size - 1, "a search's row")
@@ -280,6 +285,7 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     _check_spans(request["first_other"], request["last_other"], len(paused.other_goals), "a goal")
     _within(request["radius"], 0, _MOST_CLEARANCE, "a search's radius")
     require(request["answer"] == Answer.PENDING, "a search is over")
+    require(request["guide"] == 0, "a paused search has a guide")
     _within(request["reason"], 0, max(Reason), "a reason")
     table = paused.obstacles
     _check_spans(table["first"], table["last"], len(paused.obstacle_edges), "an obstacle")

@@ -39,7 +39,8 @@ from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
-_BATCH = 2048
+_BATCH, _LEAST_WORK = 2048, 24  # requests; and units that one is likely to take
+_NEARLY_ALL = 0.875
 # The default budget. In a larger crowd, routes are longer as well as more.
 _LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
 _WORK_PER_GUIDED_AGENT = 3  # while a crowd waits to go to one place
@@ -108,7 +109,6 @@ class RequestQueue:
         self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
         self._searchers = Searchers(self._workers, weight, obstacle_cost)
         self._guidebook.drop_caches()
-        self._idle_since: object = None
         self._in_hand: tuple[Paused, Job] | None = (
             None  # what `searcher` is part of the way through
         )
@@ -128,21 +128,19 @@ class RequestQueue:
         desk = self.desk
         if self._is_idle():
             desk.expanded = desk.work = desk.queued = 0
-            if self._guidebook.shelf.guides:
-                self._guidebook.clear()
             return _NO_ROWS
-        budget, self._idle_since = self.budget, None
+        budget = self.budget
         self._triage(budget)
         return self._serve(focus, budget)
 
     def _is_idle(self) -> bool:
         desk, space = self.desk, self._graphs.space
-        if desk.debt or desk.paused or len(self._agents.column(_STAGE).nonzero()[0]):
+        if desk.debt or desk.paused or self._guidebook.shelf.guides:
             return False
-        if self._idle_since != (stamp := space.stamp):
-            is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
-            self._idle_since = stamp if is_plain and self._graphs.needs_no_upkeep() else None
-        return self._idle_since is not None
+        if len(self._agents.column(_STAGE).nonzero()[0]):
+            return False
+        is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
+        return is_plain and self._graphs.needs_no_upkeep()
 
     def _triage(self, budget: int) -> None:
         """Mend graphs, then answer new requests by area or by sight and queue the rest.
@@ -157,7 +155,7 @@ class RequestQueue:
             most = max(len(self._agents) // _MOST_SLICES, _LEAST_SLICE)
             asked = self._agents.column((TICKETS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
-            desk.debt = max(desk.debt, min(budget, self._usual_budget) * 7 // 8)
+            desk.debt = max(desk.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
         for rows in self._parties.split(new):
             job = self._job(rows)
             if job.edition.plan != space.plan:
@@ -177,25 +175,32 @@ class RequestQueue:
             spent = self._search(job, budget, spent, desk.paused.work)
             stale += [job.rows] * (desk.paused is None)
         waiting = self._call_up(focus) if spent < budget else _NO_ROWS
-        is_first = True
-        while len(waiting) and spent < budget:
-            count = self._parties.count_leading(waiting[: min(_BATCH, budget // 16 + 16)])
-            job = self._job(waiting[:count])
-            if is_first and (len(waiting) >= LEAST_CROWD or self._guidebook.shelf.guides):
-                # Some is left for searches, in case doors never let a guide be finished.
-                peers = next(self._parties.split(waiting))
-                spent += self._guidebook.review(job, peers, (budget - spent) * 7 // 8)
-            spent = self._work_through(self._guidebook.equip(job), budget, spent)
-            waiting, is_first = waiting[count:], False
-            if job.edition.plan != self._graphs.space.plan:
-                stale.append(job.rows[tickets["stage"][job.rows] != Stage.QUEUED.value])
+        spent = self._serve_in_turn(waiting, budget, spent, stale)
         if spent < budget:
             spent += self._mend(budget - spent)
         if spent < budget:
             spent += self._graphs.fill_tables(budget - spent)
         desk.work, desk.debt = min(spent, budget), max(spent - budget, 0)
         desk.queued = len(self.queued())
+        if self._guidebook.shelf.guides and not (desk.queued or len(self._at_stage(Stage.TRIAGE))):
+            self._guidebook.clear()
         return np.concatenate(stale) if stale else _NO_ROWS
+
+    def _serve_in_turn(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
+        guidebook, stages = self._guidebook, self._agents.column(_STAGE)
+        is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
+        while len(waiting) and spent < budget:
+            count = self._parties.count_leading(waiting[:batch])
+            job = self._job(waiting[:count])
+            if is_first and (len(waiting) >= LEAST_CROWD or guidebook.shelf.guides):
+                # Some is left for searches, in case doors never let a guide be finished.
+                peers = next(self._parties.split(waiting))
+                spent += guidebook.review(job, peers, int((budget - spent) * _NEARLY_ALL))
+            spent = self._work_through(guidebook.equip(job), budget, spent)
+            waiting, is_first = waiting[count:], False
+            if job.edition.plan != self._graphs.space.plan:
+                stale.append(job.rows[stages[job.rows] != Stage.QUEUED.value])
+        return spent
 
     def job_in_hand(self) -> Job:
         """That of the paused search, which is done again if `searcher` no longer holds it."""

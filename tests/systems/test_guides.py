@@ -1,0 +1,155 @@
+"""A crowd that shares a goal is served by one search, and any queue by several threads."""
+
+import numpy as np
+import pytest
+import shapely
+
+from footfall.components import Access
+from footfall.game import Level, Simulation, nearest
+
+CROWD = 320
+EXITS = (58, 2), (58, 38), (30, 39)
+PLACES = {
+    "point": EXITS[0],
+    "points": nearest(*EXITS),
+    "shapes": nearest(*(shapely.Point(each).buffer(0.9) for each in EXITS)),
+}
+
+
+def warren(seed=0, extras=True):
+    rng, level = np.random.default_rng(seed), Level(60, 40)
+    for x in range(8, 56, 8):
+        for y in range(5, 36, 7):
+            level.add_box(
+                rng.uniform(-1, 1, 2) + np.array([x, y]), rng.uniform(1, 4.5, 2), rng.uniform(0, 90)
+            )
+            level.add_waypoint((x - 4, y + 3.5))
+            level.add_waypoint((x + 4, y - 3.5))
+    level.add_box((53, 10), (0.4, 16))
+    level.add_door("gate", shapely.box(52.8, 0, 53.2, 2), open=False, key="brass")
+    level.add_room(shapely.box(0, 0, 60, 40))
+    if extras:
+        level.add_terrain(shapely.box(18, 0, 22, 30), 3)
+        level.add_link((4, 20), (44, 8.5), cost=2, one_way=True)
+    return level
+
+
+def send(level, place, *kit, **options):
+    """They barely move, so that a route can be compared with a query from the same spot."""
+    sim = Simulation(level, seed=1, **options)
+    starts = sim.random_points(CROWD, shapely.box(1, 1, 26, 39), radius=0.4)
+    crowd = sim.spawn_many(starts, *kit, speed=1e-6)
+    crowd.go_to(place)
+    return sim, crowd
+
+
+def until_routed(sim, crowd):
+    """Returns the work."""
+    work = 0
+    while (crowd.statuses == "waiting").any():
+        sim.step()
+        work += sim.stats.work
+        assert sim.tick < 2000
+    return work
+
+
+def cost_of_route(sim, agent):
+    return sim._engine.itinerary.route_of(sim._engine.agents.row_of[agent.entity])["cost"].sum()
+
+
+def guides(sim):
+    return sim._engine.store.states["guides"].guides
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("graph", ["auto", "grid", "quadtree", "waypoints", "rooms"])
+def test_guided_routes_cost_what_a_search_of_their_own_would(graph, place):
+    sim, crowd = send(warren(), PLACES[place], graph=graph, cell=0.5 if graph == "grid" else None)
+    expanded = 0
+    while (crowd.statuses == "waiting").any():
+        sim.step()
+        expanded += sim.stats.expanded
+    finder, agents = sim.pathfinder(0.3), list(crowd)[::8]
+    paths = [finder.find(agent.position, PLACES[place]) for agent in agents]
+    ratios = [
+        cost_of_route(sim, agent) / path.cost for agent, path in zip(agents, paths, strict=True)
+    ]
+    # Straightening can take equally good routes on the other kinds to slightly different ends.
+    assert np.allclose(ratios, 1, atol=0.01 if graph == "auto" else 0.05)
+    assert expanded < CROWD * np.mean([path.expanded for path in paths]) / 3
+
+
+def test_a_guided_route_goes_round_crates_and_through_the_doors_that_it_has_keys_to():
+    key = Access(keys=["brass"])
+    sim, crowd = send(warren(extras=False), EXITS[0], key)
+    for y in range(1, 20, 4):
+        sim.add_obstacle(shapely.box(35, y, 36, y + 1.5))
+    until_routed(sim, crowd)
+    finder = sim.pathfinder(0.3, access=key)
+    for agent in list(crowd)[::8]:
+        assert cost_of_route(sim, agent) == pytest.approx(
+            finder.find(agent.position, EXITS[0]).cost, rel=1e-3
+        )
+    assert sim.stats.answers["through_obstacles"] == 0
+
+
+def test_a_door_that_never_lets_a_guide_be_finished_starves_nobody():
+    sim, crowd = send(warren(), EXITS[1], search_budget=400)
+    sim.add_system(
+        lambda sim, dt: sim.door("gate").open() if sim.tick % 2 else sim.door("gate").close()
+    )
+    until_routed(sim, crowd)
+    assert (crowd.statuses == "moving").all()
+
+
+def test_a_guide_keeps_to_the_budget_and_goes_when_the_queue_is_empty():
+    sim, crowd = send(warren(), EXITS[0], search_budget=150)
+    had_guide = False
+    while (crowd.statuses == "waiting").any():
+        sim.step()
+        had_guide |= bool(guides(sim))
+        assert sim.stats.work <= 150
+    assert had_guide
+    assert not guides(sim)
+
+
+@pytest.mark.parametrize("budget", [60, 900])
+def test_a_run_with_a_guide_goes_on_the_same_from_a_file_a_copy_or_no_caches(budget, tmp_path):
+    sim, _ = send(warren(), PLACES["shapes"], search_budget=budget)
+    sim.add_obstacle(shapely.box(35, 8, 36, 10))
+    sim.step(3)
+    assert guides(sim)
+    sim.save(tmp_path / "run.save")
+    twins = [Simulation.load(tmp_path / "run.save"), sim.copy(), sim.copy()]
+    for _ in range(25):
+        twins[-1]._engine.navigation.drop_caches() if sim.tick % 8 == 0 else None
+        for each in (sim, *twins):
+            each.step()
+        assert {each.state_hash() for each in twins} == {sim.state_hash()}
+
+
+@pytest.mark.parametrize("graph", ["auto", "grid"])
+@pytest.mark.parametrize("budget", [700, None])
+def test_any_number_of_threads_answers_the_same_requests_in_the_same_ticks(graph, budget):
+    histories = []
+    for threads in (1, 2, 5):
+        options = {"graph": graph, "search_budget": budget, "threads": threads}
+        sim = Simulation(warren(extras=False), **options)
+        sim.spawn_many(sim.random_points(900)).go_to(sim.random_points(900))
+        sim.group()[:300].go_to(EXITS[1])
+        histories.append([(sim.step(), sim.stats.expanded, sim.state_hash()) for _ in range(12)])
+    assert histories[0] == histories[1] == histories[2]
+
+
+def test_a_flood_of_requests_is_spread_over_ticks_oldest_first():
+    sim = Simulation(Level(100, 100))
+    crowd = sim.spawn_many(sim.random_points(5000))
+    early, late = crowd[2500:], crowd[:2500]
+    early.go_to(sim.random_points(2500))
+    sim.step()
+    assert 0 < (early.statuses == "waiting").sum() < 2500
+    late.go_to(sim.random_points(2500))
+    sim.step()
+    assert (late.statuses == "waiting").all()
+    sim.step(3)
+    assert sim.stats.answers["by_sight"] == 5000
