@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Record, SmallInts, record
+from footfall.components.records import NOBODY, POINT, Array, Points, Record, SmallInts, record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.company import (
@@ -44,6 +44,7 @@ _RELAXATIONS = 100_000
 _GOOD_ENOUGH = 1e-3  # m of overlap
 _MOST_OVERLAP = 0.01  # m
 _MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
+_HELD = 0.05  # of its planned step
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
 _CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
 _JUNIOR_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
@@ -54,13 +55,15 @@ class Crush(NamedTuple):
 
     contacts: Annotated[Array, CONTACT]
     roll: SmallInts  # the rows that are near others, in the crowd's order
+    planned: Points  # by row: the step before contacts had their say
     limits: Annotated[Array, LIMIT]
     shortlist: Shortlist
 
 
 def new_crush(rows: int) -> Crush:
     contacts = np.zeros(rows * CONTACTS_PER_BODY + 1, CONTACT)
-    return Crush(contacts, np.zeros(rows + 1, np.int32), new_limits(), new_shortlist())
+    roll, planned = np.zeros(rows + 1, np.int32), np.zeros(rows, POINT)
+    return Crush(contacts, roll, planned, new_limits(), new_shortlist())
 
 
 @inline
@@ -74,6 +77,7 @@ def resolve_contacts(scene: Scene, crush: Crush, awake: int) -> None:
     contacts, limits = crush.contacts, crush.limits
     enrolled, count = _note_pairs(scene, crush, awake)
     for row in crush.roll[:enrolled]:
+        crush.planned[row] = scene.plans[row].step
         if scene.plans[row].in_contact:
             count += _note_walls(scene, row, limits, contacts[count:])
     for _ in range(min(max(_RELAXATIONS // (count + 1), _ROUNDS[0]), _ROUNDS[1])):
@@ -86,6 +90,8 @@ def resolve_contacts(scene: Scene, crush: Crush, awake: int) -> None:
     share = 0.5
     while _hold_back(scene, contacts[:count], share):
         share = max(share - 0.125, 0.0)
+    if share < 0.5:
+        _release(scene, contacts[:count], crush.roll[:enrolled], crush.planned)
 
 
 @inline
@@ -283,3 +289,29 @@ def _hold_back(scene: Scene, contacts: Array, share: float) -> bool:
                 that.step *= share if theirs < 0.0 else 1.0
                 any_cut = True
     return any_cut
+
+
+@kernel
+def _release(scene: Scene, contacts: Array, roll: Array, planned: Array) -> None:
+    """Give back its own step to one that was held, if that closes on nobody.
+
+    The front of a wedge is pushed into its neighbours from behind, and so is held too. It would
+    stand there for good, with a free way ahead.
+    """
+    for row in roll:
+        is_held = square(scene.plans[row].step) < _HELD * _HELD * square(planned[row])
+        planned[row] = planned[row] if is_held else 0j
+    for contact in contacts:
+        if contact.that != NOBODY:
+            _forbid(scene, planned, contact.this, contact.normal)
+            _forbid(scene, planned, contact.that, -contact.normal)
+    for row in roll:
+        if planned[row] != 0j:
+            scene.plans[row].step = planned[row]
+
+
+@inline
+def _forbid(scene: Scene, planned: Array, row: int, away: complex) -> None:
+    """The other's step counts on this one's, so it may give no less ground than it does now."""
+    if dot(away, planned[row]) < dot(away, scene.plans[row].step):
+        planned[row] = 0j
