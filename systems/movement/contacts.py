@@ -106,13 +106,15 @@ def _note_pairs(scene: Scene, crush: Crush, awake: int) -> tuple[int, int]:
         enrolled += scene.is_enrolled[row]
     while done < enrolled:
         _fetch(scene, roll[min(done + LOOK_AHEAD, enrolled - 1)])
+        _fetch(scene, scene.neighbours[roll[min(done + LOOK_AHEAD // 2, enrolled - 1)], 0])
         this, done = roll[done], done + 1
         for rank in range(scene.plans[this].near):
             that = scene.neighbours[this, rank]
-            if scene.movers[this].is_restless and not scene.movers[that].is_restless:
+            is_roused = _rouses(scene.movers[this], scene.movers[that])
+            if is_roused:
                 scene.steering[that].elbow_room = 0.0  # it looks round in the next tick
             is_close = rank < scene.plans[this].close
-            if scene.is_dozing[that] and (is_close or scene.movers[this].is_restless):
+            if scene.is_dozing[that] and (is_close or is_roused):
                 _wake(scene, that, crush.shortlist)
             if is_close:
                 roll[enrolled] = that
@@ -120,6 +122,13 @@ def _note_pairs(scene: Scene, crush: Crush, awake: int) -> tuple[int, int]:
                 scene.is_enrolled[that] = True
                 count += _note_pair(scene, this, that, crush.contacts[count])
     return enrolled, count
+
+
+@inline
+def _rouses(me: Record, other: Record) -> bool:
+    """One at rest may have to make way, or to make room at the place that it has got to."""
+    is_asked = me.is_asserting or other.is_settled
+    return bool(me.is_restless and is_asked and not other.is_restless)
 
 
 @inline

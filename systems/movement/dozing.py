@@ -49,7 +49,7 @@ def _may_doze(scene: Scene, me: Record) -> bool:
 
 @inline
 def _is_composed(me: Record, steering: Record) -> bool:
-    if steering.elbow_room == 0.0 or steering.queuing or steering.makes_room:
+    if steering.elbow_room == 0.0 or steering.makes_room:
         return False
     has_let_go = steering.authority == me.own_authority and steering.heading == 0j
     is_spent = steering.avoiding == 0j and steering.hindered == 0.0 and steering.pressing == 0.0

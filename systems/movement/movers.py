@@ -74,7 +74,7 @@ PLAN = record(
     longest=np.float64,  # m that contacts may make that step
     count=np.int8,
     close=np.int8,  # how many of its neighbours, nearest first, it could touch this tick ...
-    near=np.int8,  # ... or be in the way of
+    near=np.int8,  # ... or expects to make way for it
     in_contact=np.bool_,
 )
 

@@ -150,7 +150,9 @@ def _look_round(
     if plan.count and gaps[0] < -MARGIN and not me.is_restless:
         steering.elbow_room = 0.0  # one that is inside another must not doze off
     plan.close = count_within(scratch.shortlist, plan.count, touch)
-    plan.near = count_within(scratch.shortlist, plan.count, max(touch, NEAR))
+    plan.near = plan.close
+    if me.is_asserting:
+        plan.near = count_within(scratch.shortlist, plan.count, max(touch, NEAR))
 
 
 @kernel

@@ -10,6 +10,7 @@ from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import (
     MISGIVINGS,
+    PROGRESS,
     TICKETS,
     WAYPOINT,
     Reason,
@@ -40,6 +41,7 @@ from footfall.systems.system import Clock
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
 _BATCH, _LEAST_WORK = 2048, 24  # requests; and units that one is likely to take
+_BATCHING_CROWD, _MOST_BATCHED, _BATCH_INTERVAL = 2048, 32, 1 / 15  # agents; requests; s
 _NEARLY_ALL = 0.875
 # The default budget. In a larger crowd, routes are longer as well as more.
 _LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
@@ -50,6 +52,7 @@ _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small on
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
 _PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
 _STAGE = TICKETS, "stage"
+_BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
 _NO_ROUTES = np.zeros(0, WAYPOINT)
 _NO_ROWS = np.zeros(0, np.int64)
 
@@ -137,10 +140,19 @@ class RequestQueue:
         desk, space = self.desk, self._graphs.space
         if desk.debt or desk.paused or self._guidebook.shelf.guides:
             return False
-        if len(self._agents.column(_STAGE).nonzero()[0]):
+        if len(asking := self._agents.column(_STAGE).nonzero()[0]) and not self._can_wait(asking):
             return False
         is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
         return is_plain and self._graphs.needs_no_upkeep()
+
+    def _can_wait(self, rows: Array) -> bool:
+        """In a crowd, a few want their routes renewed in every tick. Serving those in batches
+        costs little more than serving one."""
+        agents, clock = self._agents, self._clock
+        if len(agents) < _BATCHING_CROWD or len(rows) > _MOST_BATCHED or self.desk.queued:
+            return False
+        is_due = clock.tick % clock.ticks_in(_BATCH_INTERVAL) == 0
+        return not is_due and bool(np.isfinite(agents.column(_BEST_SO_FAR)[rows]).all())
 
     def _triage(self, budget: int) -> None:
         """Mend graphs, then answer new requests by area or by sight and queue the rest.
