@@ -115,6 +115,10 @@ class Rows:
             found = self._views[gather] = gather(self)
         return found
 
+    def has_made(self, declared: Table) -> bool:
+        """If not, every row of it is blank."""
+        return declared in self._cells
+
     def tables(self) -> Iterator[tuple[Table, Array]]:
         return ((declared, self[declared]) for declared in list(self._cells))
 

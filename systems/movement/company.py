@@ -6,6 +6,7 @@ import numpy as np
 
 from footfall.components.records import Floats, SmallInts
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.jit.prefetching import prefetch
 from footfall.systems.movement.movers import NEIGHBOURS, Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import length
@@ -57,6 +58,8 @@ def find_neighbours(scene: Scene, row: int, reach: float, near: Shortlist) -> in
             count += (gap < reach) & (other != place) & (member.layer == layer)
             if count == _ROOM:
                 count, reach = NEIGHBOURS, _keep_nearest(scene, row, near)
+    for mover in near.movers[: count if me.has_turn else 0]:
+        prefetch(scene.movers[mover])
     _rank(scene, row, near, count)
     return min(count, NEIGHBOURS)
 

@@ -28,6 +28,8 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
 
     One with a turn rate turns only as far as it can in `dt`.
     """
+    if not agents.has_made(AIMS):
+        return
     is_aiming = agents.column(_AIMS)
     rows = is_aiming.nonzero()[0] if rows is None else rows[is_aiming[rows]]
     if len(rows):

@@ -29,7 +29,7 @@ from footfall.systems.system import Clock, System
 
 _LOOK_AHEAD_INTERVAL = 1 / 15  # s
 _EVERY_STAGE = GATHER | LIST | CHOOSE | RESOLVE | STEP
-_PLANS_PER_THREAD, _COPIES_PER_THREAD = 400, 4000
+_PLANS_PER_THREAD, _COPIES_PER_THREAD = 300, 2500
 
 
 class MovementSystem(System):

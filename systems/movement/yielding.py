@@ -91,8 +91,10 @@ def note_company(scene: Scene, row: int, gaps: Array, is_turn: bool) -> None:
         steering.queuing = steering.in_traffic = False
     steering.crowded = steering.by_settled = steering.by_statue = False
     for rank in range(scene.plans[row].count):
+        if gaps[rank] > QUEUE_GAP:
+            break
         other = scene.movers[scene.neighbours[row, rank]]
-        if other.is_walking and gaps[rank] <= QUEUE_GAP:
+        if other.is_walking:
             steering.queuing, steering.hope = True, max(steering.hope, other.hope)
             steering.in_traffic |= not other.is_returning
         if gaps[rank] <= NEAR:

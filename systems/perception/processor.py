@@ -62,8 +62,11 @@ class PerceptionSystem(System):
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
-        state, observers = self.state, len(self._agents.has(Vision).nonzero()[0])
-        state.looked, state.heard = self._look(observers) if observers else _NOBODY_LOOKS, SILENCE
+        state, observers = self.state, self._agents.has(Vision).nonzero()[0]
+        state.looked, state.heard = (
+            self._look(observers) if len(observers) else _NOBODY_LOOKS,
+            SILENCE,
+        )
         if noises := state.noises:
             state.noises = []
             state.heard = listen(self._agents, noises, self._carries, self._clock.tick)
@@ -129,12 +132,19 @@ class PerceptionSystem(System):
         made: np.void = view.sightings[row, slot]
         return made
 
-    def _look(self, observers: int) -> Array:
+    def _look(self, observers: Array) -> Array:
         """Returns the rows whose turn it was."""
         agents, clock = self._agents, self._clock
-        due, usual = np.empty(len(agents.row_of), np.int64), usual_period(observers, clock)
+        due, usual = np.empty(len(agents.row_of), np.int64), usual_period(len(observers), clock)
         count, last_row, capacity, self.longest_period = list_due(
-            self._crowds.index(), agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
+            self._crowds.index(),
+            observers,
+            agents[VISION],
+            agents[EYES],
+            clock.tick,
+            clock.rate,
+            usual,
+            due,
         )
         arguments = self._view(last_row, capacity), due
         self._workers.share(look, arguments, count, _LOOKS_PER_THREAD, None, self._retinas)

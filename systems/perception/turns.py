@@ -26,6 +26,7 @@ def usual_period(observers: int, clock: Clock) -> int:
 @entry
 def list_due(
     crowd: Crowd,
+    observers: Ints,
     vision: Annotated[Array, VISION],
     eyes: Annotated[Array, EYES],
     tick: int,
@@ -39,15 +40,13 @@ def list_due(
     Returns their number, and of all observers the last row, largest capacity and longest period.
     """
     count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
-    for row in range(len(vision)):
-        newcomers += (vision[row].capacity != 0) & (not eyes[row].has_looked)
+    for row in observers:
+        newcomers += not eyes[row].has_looked
     allowed = newcomers if newcomers <= _MOST_FIRST_LOOKS else _FIRST_LOOKS_IN_A_RUSH
     for index in range(len(crowd.members)):
         due[index] = NOBODY
-    for row in range(len(vision)):
+    for row in observers:
         period = usual
-        if vision[row].capacity == 0:
-            continue  # it has no `Vision`
         if vision[row].rate > 0.0:
             period = max(round(min(rate / vision[row].rate, _LONGEST_PERIOD)), 1)
             longest = max(longest, period)

@@ -1,6 +1,5 @@
 """Whole ticks for large crowds."""
 
-
 import numpy as np
 import shapely
 

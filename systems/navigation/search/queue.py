@@ -140,7 +140,8 @@ class RequestQueue:
         desk, space = self.desk, self._graphs.space
         if desk.debt or desk.paused or self._guidebook.shelf.guides:
             return False
-        if len(asking := self._agents.column(_STAGE).nonzero()[0]) and not self._can_wait(asking):
+        asking = self._agents.column(_STAGE).view(np.bool_).nonzero()[0]  # quicker than as numbers
+        if len(asking) and not self._can_wait(asking):
             return False
         is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
         return is_plain and self._graphs.needs_no_upkeep()
