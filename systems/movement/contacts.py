@@ -127,8 +127,8 @@ def _note_pairs(scene: Scene, crush: Crush, awake: int) -> tuple[int, int]:
 @inline
 def _rouses(me: Record, other: Record) -> bool:
     """One at rest may have to make way, or to make room at the place that it has got to."""
-    is_asked = me.is_asserting or other.is_settled
-    return bool(me.is_restless and is_asked and not other.is_restless)
+    is_asked = me.is_restless and (me.is_asserting or other.is_settled)
+    return bool((is_asked or me.speed == 0.0) and other.speed > 0.0 and not other.is_restless)
 
 
 @inline

@@ -77,6 +77,8 @@ PLAN = record(
     near=np.int8,  # ... or expects to make way for it
     in_contact=np.bool_,
 )
+# A disc with no wall in it for one rule. It only saves asking again.
+CLEARING = record(centre=POINT, radius=np.float64, rule=np.int64)
 
 
 class Scene(NamedTuple):
@@ -91,6 +93,7 @@ class Scene(NamedTuple):
     movers: Annotated[Array, MOVER]
     plans: Annotated[Array, PLAN]
     neighbours: Annotated[Array, np.int32, 2]  # [row, rank]: the rows of the nearest others
+    clearings: Annotated[Array, CLEARING]
     walls: Shared
     obstacles: Obstacles
     dt: float

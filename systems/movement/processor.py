@@ -16,7 +16,7 @@ from footfall.systems.movement.contacts import new_crush
 from footfall.systems.movement.facing import turn_heads
 from footfall.systems.movement.footing import feel_the_ground
 from footfall.systems.movement.landing import land
-from footfall.systems.movement.movers import MOVER, NEIGHBOURS, PLAN, Scene
+from footfall.systems.movement.movers import CLEARING, MOVER, NEIGHBOURS, PLAN, Scene
 from footfall.systems.movement.outlooks import new_outlook
 from footfall.systems.movement.pedestrians import pick_ways
 from footfall.systems.movement.shoving import shove_crates
@@ -25,6 +25,7 @@ from footfall.systems.movement.stepping import new_scratch
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.weights import Shared
 from footfall.systems.system import Clock, System
 
 _LOOK_AHEAD_INTERVAL = 1 / 15  # s
@@ -47,6 +48,7 @@ class MovementSystem(System):
         self._agents, self._space, self._crowds = store.agents, space, crowds
         self._clock, self._workers, self._dozers = clock, workers, dozers
         self._period = clock.ticks_in(_LOOK_AHEAD_INTERVAL)
+        self._walls_seen: Shared | None = None
         self._crates_seen: Obstacles | None = None
         self._allocate(0)
 
@@ -102,6 +104,7 @@ class MovementSystem(System):
         self._movers, self._plans = np.zeros(rows, MOVER), np.zeros(rows, PLAN)
         self._neighbours = np.zeros((rows, NEIGHBOURS), np.int32)
         self._is_enrolled, self._crush = np.zeros(rows, np.bool_), new_crush(rows)
+        self._clearings = np.zeros(rows, CLEARING)
         self._awake = np.zeros(rows, np.int32)
         self._scratch = PerWorker(partial(new_scratch, rows))
         self._outlooks = PerWorker(new_outlook)
@@ -111,6 +114,8 @@ class MovementSystem(System):
         agents, passage = self._agents, self._space.passage
         if len(self._movers) < agents.size:
             self._allocate(agents.size + agents.size // 2)
+        if passage.walls is not self._walls_seen:
+            self._walls_seen, self._clearings["radius"] = passage.walls, 0.0
         if passage.obstacles is not self._crates_seen:
             self._crates_seen = passage.obstacles
             self._dozers.forget()
@@ -123,6 +128,7 @@ class MovementSystem(System):
             self._movers,
             self._plans,
             self._neighbours,
+            self._clearings,
             passage.walls,
             passage.obstacles,
             dt,

@@ -8,17 +8,31 @@ from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import length, offset_from_segment, unit
-from footfall.systems.spatial.walls import sweep_is_clear, wall_limits
+from footfall.systems.spatial.walls import room_round, sweep_is_clear, wall_limits
 
 EJECTION_SPEED = 3.0  # m/s at which a body leaves a crate or another body that it is inside
+_LOOK_BEYOND, _ROUNDING = 2.0, 1e-6  # m
 _LEAST_STEP = 1e-8  # m; less is the solver's slack, by which a body would creep into a corner
 
 
 @inline
 def solid_limits(scene: Scene, me: Record, reach: float, limits: Array) -> int:
     """Write the half-planes of displacement for the walls and crates within `reach`."""
-    count = wall_limits(walls_of(scene, me), me.at, me.radius, reach, limits)
+    count = _near_walls(scene, me, reach, limits)
     return _add_crates(scene, me, reach, limits, count) if meets_crates(scene, me) else count
+
+
+@inline
+def _near_walls(scene: Scene, me: Record, reach: float, limits: Array) -> int:
+    """As `wall_limits`. Most agents are still in the clearing that they last found."""
+    clearing, needed = scene.clearings[me.row], me.radius + reach + _ROUNDING
+    if clearing.rule == me.rule and length(me.at - clearing.centre) + needed < clearing.radius:
+        return 0
+    walls = walls_of(scene, me)
+    if me.has_turn:
+        clearing.centre, clearing.rule = me.at, me.rule
+        clearing.radius = room_round(walls, me.at, needed + _LOOK_BEYOND)
+    return wall_limits(walls, me.at, me.radius, reach, limits)
 
 
 @kernel
@@ -49,7 +63,7 @@ def confine(scene: Scene, me: Record, step: complex, limits: Array) -> complex:
     reach = length(step)
     if meets_crates(scene, me):
         reach = max(reach, EJECTION_SPEED * scene.dt)
-    walls = wall_limits(walls_of(scene, me), me.at, me.radius, reach, limits)
+    walls = _near_walls(scene, me, reach, limits)
     count = _add_crates(scene, me, reach, limits, walls) if meets_crates(scene, me) else walls
     # The half-planes are too strict about a long step past a corner, which the sweep allows.
     if count == 0 or (

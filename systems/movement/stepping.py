@@ -62,6 +62,7 @@ def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
         prefetch(scene.movers[scene.awake[min(index + _FAR_AHEAD, last - 1)]])
         prefetch(scene.steering[ahead])
         prefetch(scene.plans[ahead])
+        prefetch(scene.clearings[ahead])
         if scene.movers[ahead].has_turn:
             prefetch(scene.travel.orders[ahead])
         _plan(scene, row, scratch)
@@ -75,6 +76,8 @@ def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
     stand_still(plan)
     if me.speed == 0.0:
         steering.makes_room = False
+        if steering.elbow_room == 0.0:  # it may have been put down on one that is dozing
+            _find_those_under(scene, row, scratch.shortlist)
         return
     is_turn = me.has_turn or steering.elbow_room == 0.0
     fastest = me.speed + length(scene.bodies.motion[me.row].push) if me.is_pushed else me.speed
@@ -98,6 +101,13 @@ def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
         step, plan.longest = capped(step, safe), min(plan.longest, safe)
     if step != 0j or len(scene.obstacles.table):
         plan.step = confine(scene, me, step, limits)
+
+
+@kernel
+def _find_those_under(scene: Scene, row: int, near: Shortlist) -> None:
+    scene.plans[row].near = count = find_neighbours(scene, row, 0.0, near)
+    is_inside_another = count > 0 and near.nearest[0] < -MARGIN
+    scene.steering[row].elbow_room = 0.0 if is_inside_another else MARGIN
 
 
 @inline

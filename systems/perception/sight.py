@@ -23,7 +23,7 @@ from footfall.systems.perception.rays import RAY, is_screened
 from footfall.systems.perception.rims import sees_rim
 from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
-from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
+from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import (
     cross,
@@ -271,7 +271,7 @@ def _list_strangers(view: View, retina: Retina, tags: int, inner: float, outer: 
     """Aim at the unknown members in a ring, whose inner radius is given squared."""
     crowd, at, stamp, unknown = view.crowd, retina.gaze[0].at, retina.gaze[0].stamp, 0
     for strip in range(*rows_around(crowd, at, outer)):
-        for place in range(*members_around(crowd, strip, at, outer)):
+        for place in range(*members_around(crowd, strip, at, half_chord(crowd, strip, at, outer))):
             retina.places[unknown] = place
             unknown += retina.stamps[place] != stamp
     count = 0

@@ -22,8 +22,9 @@ from footfall.systems.spatial.vectors import greater, length, lesser
 
 MEMBER = record(at=POINT, radius=np.float64, row=np.int32, layer=np.int32)
 
-_BODIES_PER_CELL = 1.0
+_SPARE_CELLS = 1024  # beyond one for each body; more take longer to clear than they save
 _CROWDED_CELL = 24  # bodies in one cell, above which a finer hash pays for its extra cells
+_HAIR = 1e-6  # cells
 _MAX_CELLS = 1 << 20
 
 
@@ -88,7 +89,7 @@ def _index(
     """Returns the frame and the largest radius; early, if `starts` is too short for that frame."""
     low, high, largest = _survey(bodies) if len(members) else (0j, 0j, 0.0)
     box = padded((low.real, low.imag, high.real, high.imag), 1.0)
-    cells = 1.0 + len(members) / _BODIES_PER_CELL
+    cells = 1.0 + len(members) + min(len(members), _SPARE_CELLS)
     while True:
         frame = frame_over(box, cell_for(box, cells))
         size, cells = frame.columns * frame.rows + 1, 16.0 * cells
@@ -164,6 +165,15 @@ def _list_pairs(crowd: Crowd, gap: float, pairs: Annotated[Array, np.int64, 2]) 
 def rows_around(crowd: Crowd, point: complex, reach: float) -> tuple[int, int]:
     """`range` arguments for the rows of cells within `reach` of `point`."""
     return row_of(crowd.frame, point.imag - reach), row_of(crowd.frame, point.imag + reach) + 1
+
+
+@inline
+def half_chord(crowd: Crowd, row: int, point: complex, reach: float) -> float:
+    """How far to either side a circle reaches within one row of cells, or a hair more."""
+    frame = crowd.frame
+    below = frame.origin.imag + row * frame.cell - point.imag
+    gap = greater(greater(below, -below - frame.cell) - _HAIR * frame.cell, 0.0)
+    return math.sqrt(greater(reach * reach - gap * gap, 0.0)) + _HAIR * frame.cell
 
 
 @inline

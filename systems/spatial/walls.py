@@ -16,6 +16,7 @@ from footfall.systems.spatial.vectors import (
     TOLERANCE,
     cross,
     length,
+    lesser,
     offset_from_box,
     offset_from_segment,
     separation,
@@ -121,6 +122,18 @@ def wall_limits(walls: Outlines, point: complex, radius: float, reach: float, li
                 normal = unit(away if distance > TOLERANCE else (wall.b - wall.a) * 1j)
                 count = add_limit(limits, count, normal, radius - distance)
     return count
+
+
+@kernel
+def room_round(walls: Outlines, point: complex, most: float) -> float:
+    """A distance, up to `most`, within which there is surely no wall."""
+    edges, extent = hash_of(walls), most * most
+    for row in range(*rows_along(edges.frame, point, point, most)):
+        for index in range(*entries_along(edges, row, point, point, most)):
+            wall = edges.entries[index]
+            if weight_of(walls, wall) != 0.0:
+                extent = lesser(extent, square(offset_from_segment(point, wall.a, wall.b)))
+    return math.sqrt(extent)
 
 
 @kernel

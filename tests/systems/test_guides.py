@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 from footfall.components import Access
+from footfall.components.travel import ROUTES
 from footfall.game import Level, Simulation, nearest
 
 CROWD = 320
@@ -54,7 +55,9 @@ def until_routed(sim, crowd):
 
 
 def cost_of_route(sim, agent):
-    return sim._engine.itinerary.route_of(sim._engine.agents.row_of[agent.entity])["cost"].sum()
+    engine = sim._engine
+    route = engine.agents[ROUTES][engine.agents.row_of[agent.entity]]
+    return engine.itinerary.plans.waypoints[route["first"] : route["last"]]["cost"].sum()
 
 
 def guides(sim):
@@ -70,12 +73,13 @@ def test_guided_routes_cost_what_a_search_of_their_own_would(graph, place):
         sim.step()
         expanded += sim.stats.expanded
     finder, agents = sim.pathfinder(0.3), list(crowd)[::8]
-    paths = [finder.find(agent.position, PLACES[place]) for agent in agents]
-    ratios = [
-        cost_of_route(sim, agent) / path.cost for agent, path in zip(agents, paths, strict=True)
-    ]
-    # Straightening can take equally good routes on the other kinds to slightly different ends.
-    assert np.allclose(ratios, 1, atol=0.01 if graph == "auto" else 0.05)
+    costs = np.array([cost_of_route(sim, agent) for agent in agents])
+    # Unstraightened, since two equally cheap routes over a grid may straighten very differently.
+    paths = [finder.find(agent.position, PLACES[place], smooth=False) for agent in agents]
+    ratios = costs / [path.cost for path in paths]
+    # A guide knows a shape only by its samples, and a quadtree's goal only its nearest nodes.
+    assert ratios.max() < (1.005 if place == "shapes" or graph == "quadtree" else 1.00001)
+    assert graph != "auto" or ratios.min() > 0.99
     assert expanded < CROWD * np.mean([path.expanded for path in paths]) / 3
 
 
