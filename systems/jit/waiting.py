@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-_NOTICE = "Compiling kernels. This happens once, and takes up to half a minute."
+_NOTICE = "Compiling kernels. This happens once, and takes about half a minute."
 
 
 @dataclass
