@@ -9,7 +9,8 @@ This leans on numba's internals, so `pyproject.toml` allows only versions it has
 
 import gc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,7 @@ Function = Callable[..., Any]
 
 # With bounds checks, an overrun is an IndexError rather than a crash or a quiet wrong answer.
 IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
+_SIGNATURES: dict[tuple[Any, ...], Any] = {}
 
 
 class _Translation(JITCodeLibrary):  # type: ignore[misc]
@@ -38,7 +40,15 @@ class _Translation(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
     def _optimize_functions(self, module: Any) -> None:
+        """Tidied once here, rather than in every entry that it is linked into."""
         module.data_layout = self._codegen._data_layout
+        passes, tuning = (
+            binding.create_new_module_pass_manager(),
+            binding.create_pipeline_tuning_options(0),
+        )
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, binding.create_pass_builder(self._codegen._tm, tuning))
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -71,15 +81,9 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
 
 def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
     """Object code, for `gateway.load`."""
-    # Compiling makes millions of objects that all stay alive, so collecting only wastes time.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with _in_a_hurry():
         callee = _translate(function, kinds, False)
         module = binding.parse_assembly(str(gateway.build(name, callee)))
-    finally:
-        if was_collecting:
-            gc.enable()
     for library in _needed_by(callee.library, {}):
         module.link_in(_module_of(library), preserve=True)
     # Private functions can be merged into their only caller, and dropped afterwards.
@@ -92,6 +96,30 @@ def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> byte
     builder.getModulePassManager().run(module, builder)
     code: bytes = machine.emit_object(module)
     return code
+
+
+@contextmanager
+def _in_a_hurry() -> Iterator[None]:
+    """Compiling makes millions of objects that all stay alive, so collecting only wastes time.
+    And inference asks what the same few sums give, again and again."""
+    typing, was_collecting = cpu_target.typing_context, gc.isenabled()
+    resolve = typing.resolve_function_type
+
+    def recall(function: Any, kinds: Any, keywords: Any) -> Any:
+        if keywords or not isinstance(function, types.Function):
+            return resolve(function, kinds, keywords)
+        if (key := (function, *kinds)) not in _SIGNATURES:
+            _SIGNATURES[key] = resolve(function, kinds, keywords)
+        return _SIGNATURES[key]
+
+    gc.disable()
+    typing.resolve_function_type = recall
+    try:
+        yield
+    finally:
+        del typing.resolve_function_type
+        if was_collecting:
+            gc.enable()
 
 
 def _needed_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:

@@ -11,6 +11,8 @@ from numba.core import cgutils, lowering
 
 from footfall.systems.jit.references import Reference
 
+_PRODUCTS = operator.mul, operator.imul
+
 
 class KernelLowering(lowering.Lower):  # type: ignore[misc]
     def pre_lower(self) -> None:
@@ -39,13 +41,19 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
 
     def lower_binop(self, kind: Any, expr: Any, operation: Any) -> Any:
         """Scaling a vector takes two products, where a complex product takes four."""
-        is_scaling = (
-            operation in (operator.mul, operator.imul)
-            and self.typeof(expr.lhs.name) == types.complex128
-            and isinstance(self.typeof(expr.rhs.name), types.Float)
-        )
-        if not is_scaling:
+        left, right = self.typeof(expr.lhs.name), self.typeof(expr.rhs.name)
+        if operation in _PRODUCTS and left == types.complex128 and isinstance(right, types.Float):
+            return self._scaled(expr)
+        if operation is operator.pow:  # the one that has a quicker form for a constant
             return super().lower_binop(kind, expr, operation)
+        context, signature = self.context, self.fndesc.calltypes[expr]
+        operands = tuple(map(self._cast_var, (expr.lhs, expr.rhs), signature.args))
+        function = context.typing_context.resolve_value_type(operation)
+        exact = context.typing_context.resolve_function_type(function, signature.args, {})
+        result = context.get_function(function, exact)(self.builder, operands)
+        return context.cast(self.builder, result, signature.return_type, kind)
+
+    def _scaled(self, expr: Any) -> Any:
         builder, vector = self.builder, self.loadvar(expr.lhs.name)
         factor = self._cast_var(expr.rhs, types.float64)
         for axis in range(2):
