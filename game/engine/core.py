@@ -59,7 +59,7 @@ class Engine:
         workers: WorkerPool,
         owner: Any,
     ) -> None:
-        get_ready_for(graphs.kind)
+        get_ready_for(graphs.kind, bool(graphs.space.layout.links))
         self._workers = workers
         self.owner = owner  # the `Simulation`
         self._originals: Originals | None = None

@@ -3,22 +3,26 @@
 from functools import cache
 
 from footfall.systems import probing
-from footfall.systems.jit.entries import BUILDS, Build
+from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.preparing import prepare
+from footfall.systems.movement import landing
 from footfall.systems.navigation import sealing
 from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.graphs.network import partitions
+from footfall.systems.navigation.search import answering
 
-_OPTIONAL_QUERIES = probing.__name__, sealing.__name__
+_OPTIONAL_QUERIES = probing.__name__, sealing.__name__, f"{answering.__name__}.find_area"
 
 
 @cache
-def get_ready_for(kind: GraphKind) -> None:
-    """Sound travels over a network, so even a simulation on a grid needs those kernels."""
-    needed = [each for each in BUILDS if not each.module.startswith(_OPTIONAL_QUERIES)]
-    prepare(each for each in needed if kind == GraphKind.GRID or not _is_for_grids(each))
-
-
-def _is_for_grids(build: Build) -> bool:
-    return build.form is Grid or build.module.startswith(grid.__name__)
+def get_ready_for(kind: GraphKind, has_links: bool) -> None:
+    """Only what cannot change in a run rules a kernel out. Sound travels over a network, so a
+    simulation on a grid needs those kernels too."""
+    unused = [*_OPTIONAL_QUERIES]
+    unused += [grid.__name__] * (kind != GraphKind.GRID)
+    unused += [partitions.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
+    unused += [landing.__name__] * (not has_links)
+    builds = (each for each in BUILDS if each.form is not Grid or kind == GraphKind.GRID)
+    prepare(each for each in builds if not each.name.startswith(tuple(unused)))

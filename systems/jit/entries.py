@@ -15,8 +15,10 @@ class Build:
     """An entry's machine code for one set of argument types."""
 
     def __init__(self, function: Function, form: type | None) -> None:
-        self._function, self.form, self.module = function, form, function.__module__
-        self.name = f"{self.module}.{function.__name__}" + (f"-{form.__name__}" if form else "")
+        self._function, self.form = function, form
+        self.name = f"{function.__module__}.{function.__name__}" + (
+            f"-{form.__name__}" if form else ""
+        )
         self.call: Function = self._first_call
         self.is_ready = False
 

@@ -7,7 +7,6 @@ only translated, and the entry kernel is optimised once, whole, which is several
 This leans on numba's internals, so `pyproject.toml` allows only versions it has been run on.
 """
 
-import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -81,7 +80,7 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
 
 def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
     """Object code, for `gateway.load`."""
-    with _in_a_hurry():
+    with _remembering_signatures():
         callee = _translate(function, kinds, False)
         module = binding.parse_assembly(str(gateway.build(name, callee)))
     for library in _needed_by(callee.library, {}):
@@ -99,10 +98,9 @@ def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> byte
 
 
 @contextmanager
-def _in_a_hurry() -> Iterator[None]:
-    """Compiling makes millions of objects that all stay alive, so collecting only wastes time.
-    And inference asks what the same few sums give, again and again."""
-    typing, was_collecting = cpu_target.typing_context, gc.isenabled()
+def _remembering_signatures() -> Iterator[None]:
+    """Inference asks what the same few sums give, again and again."""
+    typing = cpu_target.typing_context
     resolve = typing.resolve_function_type
 
     def recall(function: Any, kinds: Any, keywords: Any) -> Any:
@@ -112,14 +110,11 @@ def _in_a_hurry() -> Iterator[None]:
             _SIGNATURES[key] = resolve(function, kinds, keywords)
         return _SIGNATURES[key]
 
-    gc.disable()
     typing.resolve_function_type = recall
     try:
         yield
     finally:
         del typing.resolve_function_type
-        if was_collecting:
-            gc.enable()
 
 
 def _needed_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:

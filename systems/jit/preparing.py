@@ -65,7 +65,9 @@ def _help(claims: str, *names: str) -> None:
     for name in names:
         importlib.import_module(name.rpartition(".")[0])
     by_name = {build.name: build for build in BUILDS}
-    _work_through(claims, [by_name[name] for name in names])
+    with waiting.compiling():
+        _work_through(claims, [by_name[name] for name in names])
+        os._exit(0)  # someone is waiting, and freeing all that memory takes a second
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Says why a program is waiting for the compiler, and keeps count of how long it has."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -31,9 +32,14 @@ def compiling() -> Iterator[None]:
         print(_NOTICE, file=sys.stderr, flush=True)
     _account.has_told, began = True, time.perf_counter()
     _account.depth += 1
+    # Compiling makes millions of objects that all stay alive, so collecting only wastes time.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
+        if was_collecting:
+            gc.enable()
         _account.depth -= 1
         _account.seconds += 0.0 if _account.depth else time.perf_counter() - began
 
