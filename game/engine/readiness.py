@@ -11,9 +11,8 @@ from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.graphs.network import partitions
-from footfall.systems.navigation.search import answering
 
-_OPTIONAL_QUERIES = probing.__name__, sealing.__name__, f"{answering.__name__}.find_area"
+_OPTIONAL_QUERIES = probing.__name__, sealing.__name__
 
 
 @cache

@@ -22,9 +22,10 @@ from footfall.systems.movement.company import (
 )
 from footfall.systems.movement.landing import GOLDEN_ANGLE
 from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs, stand_still
+from footfall.systems.movement.relaxing import MOST_OVERLAP, hold_back, relax, release
 from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
-from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
+from footfall.systems.spatial.vectors import dot, length, offset_from_segment, square, unit
 
 # dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.
 CONTACT = record(
@@ -42,10 +43,7 @@ CONTACTS_PER_BODY = NEIGHBOURS + _WALLS_PER_BODY
 _ROUNDS = 12, 60  # the least and the most; a small crush can afford many
 _RELAXATIONS = 100_000
 _GOOD_ENOUGH = 1e-3  # m of overlap
-_MOST_OVERLAP = 0.01  # m
 _MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
-_HELD = 0.05  # of its planned step
-_AT_REST = 1e-6  # m of overlap that is not worth moving for
 _CROWD_STRIDE, _LEAST_CROWD_STRIDE = 0.6, 0.12  # radii; m
 _JUNIOR_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
 
@@ -81,17 +79,17 @@ def resolve_contacts(scene: Scene, crush: Crush, awake: int) -> None:
         if scene.plans[row].in_contact:
             count += _note_walls(scene, row, limits, contacts[count:])
     for _ in range(min(max(_RELAXATIONS // (count + 1), _ROUNDS[0]), _ROUNDS[1])):
-        if _relax(scene, contacts[:count]) < _GOOD_ENOUGH:
+        if relax(scene, contacts[:count]) < _GOOD_ENOUGH:
             break
     for row in crush.roll[:enrolled]:
         plan = scene.plans[row]
         if plan.in_contact:
             plan.step = confine(scene, scene.movers[row], plan.step, limits)
     share = 0.5
-    while _hold_back(scene, contacts[:count], share):
+    while hold_back(scene, contacts[:count], share):
         share = max(share - 0.125, 0.0)
     if share < 0.5:
-        _release(scene, contacts[:count], crush.roll[:enrolled], crush.planned)
+        release(scene, contacts[:count], crush.roll[:enrolled], crush.planned)
 
 
 @inline
@@ -167,7 +165,7 @@ def _note_pair(scene: Scene, this: int, that: int, contact: Record) -> int:
     contact.this, contact.that = this, that
     contact.normal = unit(offset) if offset != 0j else _any_direction(scene, me, other)
     contact.least = min(span - length(offset), EJECTION_SPEED * scene.dt)
-    contact.is_guarded = length(offset) > span - 2.0 * _MOST_OVERLAP
+    contact.is_guarded = length(offset) > span - 2.0 * MOST_OVERLAP
     contact.share = _share(scene, me, other, contact)
     scene.plans[this].in_contact = True
     scene.plans[that].in_contact = other.speed > 0.0
@@ -247,80 +245,3 @@ def _note_walls(scene: Scene, index: int, limits: Array, contacts: Array) -> int
             contact.normal, contact.least = limit.normal, limit.least
             noted += 1
     return noted
-
-
-@inline
-def _relax(scene: Scene, contacts: Array) -> float:
-    """One round of Gauss-Seidel. Returns the worst overlap that it met."""
-    worst = 0.0
-    for index in range(len(contacts)):
-        contact = contacts[index]
-        this = scene.plans[contact.this]
-        lack = contact.least - dot(contact.normal, this.step)
-        if contact.that != NOBODY:
-            lack += dot(contact.normal, scene.plans[contact.that].step)
-        if lack <= _AT_REST:
-            continue
-        worst = max(worst, lack)
-        _shift(scene, contact.this, contact.normal * (lack * contact.share), contact.least)
-        if contact.share < 1.0:
-            _shift(
-                scene, contact.that, contact.normal * (lack * (contact.share - 1.0)), contact.least
-            )
-    return worst
-
-
-@inline
-def _shift(scene: Scene, index: int, correction: complex, overlap: float) -> None:
-    """Being jostled makes nobody faster than they can walk, unless it is to end an overlap."""
-    plan = scene.plans[index]
-    step, limit = plan.step + correction, max(plan.longest, overlap)
-    if square(step) > limit * limit:
-        step = capped(step, max(limit, length(plan.step)))
-    plan.step = step
-
-
-@kernel
-def _hold_back(scene: Scene, contacts: Array, share: float) -> bool:
-    """Cut to `share` the steps that still run too deep into someone. Returns whether any did.
-
-    A crush can be too much for the rounds above. Standing still always works, so this ends.
-    """
-    any_cut = False
-    for index in range(len(contacts)):
-        contact = contacts[index]
-        # Bodies that were put inside each other need freedom to untangle.
-        if contact.that != NOBODY and contact.is_guarded:
-            this, that = scene.plans[contact.this], scene.plans[contact.that]
-            mine, theirs = dot(contact.normal, this.step), -dot(contact.normal, that.step)
-            if mine + theirs < min(contact.least - _MOST_OVERLAP, -_AT_REST):
-                this.step *= share if mine < 0.0 else 1.0
-                that.step *= share if theirs < 0.0 else 1.0
-                any_cut = True
-    return any_cut
-
-
-@kernel
-def _release(scene: Scene, contacts: Array, roll: Array, planned: Array) -> None:
-    """Give back its own step to one that was held, if that closes on nobody.
-
-    The front of a wedge is pushed into its neighbours from behind, and so is held too. It would
-    stand there for good, with a free way ahead.
-    """
-    for row in roll:
-        is_held = square(scene.plans[row].step) < _HELD * _HELD * square(planned[row])
-        planned[row] = planned[row] if is_held else 0j
-    for contact in contacts:
-        if contact.that != NOBODY:
-            _forbid(scene, planned, contact.this, contact.normal)
-            _forbid(scene, planned, contact.that, -contact.normal)
-    for row in roll:
-        if planned[row] != 0j:
-            scene.plans[row].step = planned[row]
-
-
-@inline
-def _forbid(scene: Scene, planned: Array, row: int, away: complex) -> None:
-    """The other's step counts on this one's, so it may give no less ground than it does now."""
-    if dot(away, planned[row]) < dot(away, scene.plans[row].step):
-        planned[row] = 0j

@@ -44,7 +44,7 @@ class Shelf(State):
     guides: list[Guide] = field(default_factory=list)
 
     def in_use(self, agents: Rows) -> object:
-        return [each._replace(edition=each.edition.in_brief()) for each in self.guides]  # type: ignore[arg-type]
+        return [{**each._asdict(), "edition": each.edition.in_brief()} for each in self.guides]
 
 
 class Guidebook:

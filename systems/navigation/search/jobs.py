@@ -1,12 +1,15 @@
 """Requests with the world that they are answered in."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
 from footfall.components.records import POINT, Array
+from footfall.components.store import State
+from footfall.components.tables import Rows
 from footfall.systems.navigation.graphs.grounds import ANYONE, Traveller
 from footfall.systems.navigation.graphs.ledger import Edition, GraphKey
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search.workspace import NO_GUIDES, REQUEST
+from footfall.systems.navigation.search.workspace import NO_GUIDES, REQUEST, Answer
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE
 from footfall.systems.spatial.outlines import SEGMENT
@@ -39,3 +42,24 @@ class Paused(NamedTuple):
     work: int  # so far
     traveller: Traveller = ANYONE
     jams: Jams = NO_JAMS
+
+
+@dataclass
+class Desk(State):
+    """The search in hand. Who is waiting for one is in the agents' tickets."""
+
+    paused: Paused | None = None  # it counts while its agent's ticket says so
+    walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
+    changed_at: int = -2  # the last tick in which that was new
+    debt: int = 0  # work done past the budget, to be made up by doing less
+    answers: list[int] = field(default_factory=lambda: [0] * len(Answer))  # in all, by kind
+    expanded: int = 0  # these three are of the last tick
+    work: int = 0
+    queued: int = 0
+
+    def in_use(self, agents: Rows) -> object:
+        paused = self.paused and {
+            **self.paused._asdict(),
+            "edition": self.paused.edition.in_brief(),
+        }
+        return self.walls_seen, self.changed_at, self.debt, self.answers, paused

@@ -1,40 +1,32 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
-from footfall.components.store import State, Store
-from footfall.components.tables import Rows
+from footfall.components.store import Store
 from footfall.components.travel import (
-    MISGIVINGS,
     PROGRESS,
     TICKETS,
     WAYPOINT,
     Reason,
     Stage,
-    Status,
     travel_of,
 )
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.ledger import Edition
-from footfall.systems.navigation.graphs.model import Network
 from footfall.systems.navigation.itinerary import Itinerary
+from footfall.systems.navigation.search.clerk import NO_ROUTES, Clerk
 from footfall.systems.navigation.search.guidebook import LEAST_CROWD, Guidebook
-from footfall.systems.navigation.search.jobs import Job, Paused
+from footfall.systems.navigation.search.jobs import Desk, Job, Paused
 from footfall.systems.navigation.search.parties import Parties
-from footfall.systems.navigation.search.planner import new_requests
-from footfall.systems.navigation.search.requests import take_answers, write_requests
 from footfall.systems.navigation.search.searchers import Searcher, Searchers
 from footfall.systems.navigation.search.workspace import (
-    Answer,
     Phase,
 )
 from footfall.systems.navigation.traffic import Traffic
-from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.obstacles import index_obstacles
 from footfall.systems.system import Clock
 
@@ -53,7 +45,6 @@ _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of
 _PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
 _STAGE = TICKETS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
-_NO_ROUTES = np.zeros(0, WAYPOINT)
 _NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -64,27 +55,6 @@ class SearchSettings:
     obstacle_cost: float
     weight: float
     avoid_jams: bool | None = None  # None is for pedestrians alone
-
-
-@dataclass
-class Desk(State):
-    """The search in hand. Who is waiting for one is in the agents' tickets."""
-
-    paused: Paused | None = None  # it counts while its agent's ticket says so
-    walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
-    changed_at: int = -2  # the last tick in which that was new
-    debt: int = 0  # work done past the budget, to be made up by doing less
-    answers: list[int] = field(default_factory=lambda: [0] * len(Answer))  # in all, by kind
-    expanded: int = 0  # these three are of the last tick
-    work: int = 0
-    queued: int = 0
-
-    def in_use(self, agents: Rows) -> object:
-        paused = self.paused and {
-            **self.paused._asdict(),
-            "edition": self.paused.edition.in_brief(),
-        }
-        return self.walls_seen, self.changed_at, self.debt, self.answers, paused
 
 
 class RequestQueue:
@@ -101,9 +71,12 @@ class RequestQueue:
         self._agents, self._graphs = store.agents, graphs
         self._itinerary, self._clock, self.settings = itinerary, clock, settings
         self._parties = Parties(graphs.space, traffic.minds)
-        self._traffic, self._workers = traffic, workers
+        self._workers = workers
         self._guidebook = Guidebook(store, graphs, itinerary.plans)
         self.desk = store.register("desk", Desk())
+        self._clerk = Clerk(
+            store.agents, graphs, itinerary, clock, self._parties, traffic, self.desk
+        )
         store.register("graphs", graphs.ledger)
         self.drop_caches()
 
@@ -170,10 +143,10 @@ class RequestQueue:
             new = new[np.argsort(asked, kind="stable")[:most]]
             desk.debt = max(desk.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
         for rows in self._parties.split(new):
-            job = self._job(rows)
+            job = self._clerk.job_for(rows)
             if job.edition.plan != space.plan:
-                job = self._only_by_sight(job)
-            self._deliver(job, job.rows, job.requests, self._searchers.triage(job), False)
+                job = self._clerk.only_by_sight(job)
+            self._clerk.deliver(job, job.rows, job.requests, self._searchers.triage(job), False)
 
     def _serve(self, focus: complex | None, budget: int) -> Array:
         """Search until the budget is spent."""
@@ -204,7 +177,7 @@ class RequestQueue:
         is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
         while len(waiting) and spent < budget:
             count = self._parties.count_leading(waiting[:batch])
-            job = self._job(waiting[:count])
+            job = self._clerk.job_for(waiting[:count])
             if is_first and (len(waiting) >= LEAST_CROWD or guidebook.shelf.guides):
                 # Some is left for searches, in case doors never let a guide be finished.
                 peers = next(self._parties.split(waiting))
@@ -297,41 +270,6 @@ class RequestQueue:
             stages[rows[self._parties.use(key, rows)]] = Stage.TRIAGE
         return spent
 
-    def _job(self, rows: Array) -> Job:
-        travel, graphs = travel_of(self._agents), self._graphs
-        regions, requests = self._itinerary.plans.regions, new_requests(len(rows))
-        write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
-        key, traveller = self._parties.party_of(rows[0])
-        edition = graphs.edition(key, self._clock.tick)
-        graph, ground = (
-            graphs.graph(key, edition, traveller.rule.keys),
-            graphs.grounds.now(traveller),
-        )
-        if edition.plan != graphs.space.plan:
-            ground = graphs.ground_of(key, edition, traveller, ground.obstacles)
-        if traveller.minds_jams:
-            ground, requests["skirts_jams"] = ground._replace(jams=self._traffic.jams), True
-        if (is_optional := travel.tickets["is_optional"][rows]).any():
-            requests["cost_limit"][is_optional] = self._agents[MISGIVINGS]["to_beat"][
-                rows[is_optional]
-            ]
-        return Job(rows, requests, regions.goals, key, traveller, edition, graph, ground)
-
-    def _only_by_sight(self, job: Job) -> Job:
-        """Queue the requests that need the graph, and put the rest on the ground as it is now."""
-        graph, ground, requests = job.graph, self._graphs.grounds.now(job.traveller), job.requests
-        is_in_view = self._graphs.space.lines_are_clear(
-            requests["start"], requests["goal"], 0.0, ground.walls
-        )
-        # Of several goals, old areas might rule out the nearest.
-        is_in_view &= requests["first_other"] == requests["last_other"]
-        self._deliver(job, job.rows[~is_in_view], requests[~is_in_view], _NO_ROUTES, False)
-        job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
-        if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
-            graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
-        job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
-        return job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
-
     def _work_through(self, job: Job, budget: int, spent: int) -> int:
         """Other threads do what they can, and this one the rest, which may include a pause."""
         done, work, routes = self._searchers.run_ahead(job, budget - spent)
@@ -346,7 +284,7 @@ class RequestQueue:
         spent: int,
         so_far: int,
         first: int = 0,
-        earlier: Array = _NO_ROUTES,
+        earlier: Array = NO_ROUTES,
     ) -> int:
         """From the request `first` on, which has had the work `so_far` in earlier ticks.
 
@@ -363,7 +301,7 @@ class RequestQueue:
             requests["last"][:count] += len(earlier)
             routes = np.concatenate([earlier.view(np.uint8), routes.view(np.uint8)]).view(WAYPOINT)
         done, work = first + count, int(state["work"][0])
-        self._deliver(job, job.rows[:done], job.requests[:done], routes, True)
+        self._clerk.deliver(job, job.rows[:done], job.requests[:done], routes, True)
         if state["phase"][0] != Phase.IDLE:
             self._pause(job, done, work - int(state["begun_at"][0]))
         if not (so_far or first):
@@ -392,41 +330,3 @@ class RequestQueue:
             paused,
             job._replace(rows=np.array([row]), requests=request, other_goals=goals),
         )
-
-    def _deliver(
-        self, job: Job, rows: Array, requests: Array, routes: Array, has_searched: bool
-    ) -> None:
-        answers, travel = requests["answer"], travel_of(self._agents)
-        if has_searched:
-            is_void = self._may_be_false(job.edition, requests)
-            tickets, again = travel.tickets, rows[is_void]
-            tickets["stage"][again], tickets["searching"][again] = Stage.TRIAGE, False
-            tickets["asked"][again] = self._clock.tick
-            rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
-        elif job.edition.plan != self._graphs.space.plan:
-            answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
-        plans = self._itinerary.plans
-        self._itinerary.make_room(int((requests["last"] - requests["first"]).sum()))
-        plans.written = take_answers(
-            travel, plans.waypoints, plans.written, rows, requests, routes, self._clock.tick
-        )
-        if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
-            # The route will do until there is one for the ground as it is now.
-            again = rows[travel.orders["status"][rows] == Status.MOVING.value]
-            travel.tickets["stage"][again], travel.tickets["asked"][again] = (
-                Stage.TRIAGE,
-                self._clock.tick,
-            )
-        for answer, count in enumerate(np.bincount(answers).tolist()):
-            self.desk.answers[answer] += count
-
-    def _may_be_false(self, edition: Edition, requests: Array) -> Array:
-        """Failures in a world where a way was closed that has since opened."""
-        space, answers = self._graphs.space, requests["answer"]
-        is_void: Array = np.zeros(len(requests), np.bool_)
-        if edition.plan.removals != space.plan.removals:
-            is_void |= (answers == Answer.BY_AREA.value) | requests["short"]
-        elif not any(now > then for then, now in zip(edition.doors, space.doors, strict=True)):
-            return is_void
-        is_void |= answers == Answer.EXHAUSTED.value
-        return is_void
