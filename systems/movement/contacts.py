@@ -104,7 +104,9 @@ def _note_pairs(scene: Scene, crush: Crush, awake: int) -> tuple[int, int]:
         enrolled += scene.is_enrolled[row]
     while done < enrolled:
         _fetch(scene, roll[min(done + LOOK_AHEAD, enrolled - 1)])
-        _fetch(scene, scene.neighbours[roll[min(done + LOOK_AHEAD // 2, enrolled - 1)], 0])
+        soon = roll[min(done + LOOK_AHEAD // 2, enrolled - 1)]
+        if scene.plans[soon].near:
+            _fetch(scene, scene.neighbours[soon, 0])
         this, done = roll[done], done + 1
         for rank in range(scene.plans[this].near):
             that = scene.neighbours[this, rank]
