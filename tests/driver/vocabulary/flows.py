@@ -63,6 +63,6 @@ FLOWS = [
         "station.add(component)",
         "station.discard(kind)",
         "move = agent.go_to(sink.shape)",
-        "esper.delete_entity(station.entity, immediate=flag)",
+        "esper.delete_entity(station.entity, immediate=flag is True)",
     ),
 ]
