@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from footfall.components.atomic import atomic_members
 from footfall.components.body import MOTION
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief, positive, read_name
@@ -59,6 +60,7 @@ class Rulebook(State):
     rules: tuple[Rule, ...] = (PLAIN,)
 
 
+@atomic_members
 class Access(Columns, is_role=True):
     """What an agent may cross. Each part can be assigned, and takes effect in the next tick.
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns, Field
 from footfall.components.errors import number, positive, whole
 from footfall.components.fields import any_float
@@ -29,6 +30,7 @@ def _mass(value: Any, name: str) -> float:
     return number(positive(value, name), name, least=1 / _MOST_MASS, most=_MOST_MASS)
 
 
+@atomic_members
 class _Vector(Columns):
     __slots__ = ()
 

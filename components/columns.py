@@ -7,6 +7,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 import numpy as np
 
 from footfall.components import fields
+from footfall.components.atomic import SIMULATIONS, atomic, atomic_members
+from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, record
 from footfall.components.tables import Column, Rows, Table
@@ -67,11 +69,20 @@ class Field(Generic[V]):
     def __get__(self, component: "Columns | None", owner: type) -> Any:
         if component is None:
             return self
+        if component._home is None:
+            return component._own[self.name]
+        return self._read(component) if SIMULATIONS.is_mine() else self._read_atomically(component)
+
+    def __set__(self, component: "Columns", value: Any) -> None:
+        is_shared = component._home is not None and not SIMULATIONS.is_mine()
+        (self._write_atomically if is_shared else self._write)(component, value)
+
+    def _read(self, component: "Columns") -> Any:
         if component._home is not None and (stored := component._kind._fields.get(self.name)):
             return component._home.column(stored.column).item(component._row)
         return component._own[self.name]
 
-    def __set__(self, component: "Columns", value: Any) -> None:
+    def _write(self, component: "Columns", value: Any) -> None:
         if component._home is not None and (stored := component._kind._fields.get(self.name)):
             checked, home = self.check(value), component._home
             home.check(stored.column, checked)
@@ -81,7 +92,10 @@ class Field(Generic[V]):
         elif not isinstance(value, Field):  # which `@dataclass` takes for the default
             component._own[self.name] = self.check(value)
 
+    _read_atomically, _write_atomically = atomic(_read), atomic(_write)
 
+
+@atomic_members
 class Columns:
     """The base of array components. Annotate fields as `float`, `int` or `bool`, with defaults.
 
@@ -132,14 +146,17 @@ class Columns:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and pickles hold the values, not the simulation."""
-        return self._holding, (self._values(),), getattr(self, "__dict__", None) or None
+        return self._holding, (self._values(),), attributes_of(self) or None
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        replace_attributes(self, attributes)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Within a snapshot of its own simulation, a reference to it stays one."""
         if self._home is not None and memo.get(id(self._home)) is self._home:
             return self
         twin = memo[id(self)] = self._holding(copy.deepcopy(self._values(), memo))
-        getattr(twin, "__dict__", {}).update(copy.deepcopy(getattr(self, "__dict__", {}), memo))
+        replace_attributes(twin, copy.deepcopy(attributes_of(self), memo))
         return twin
 
     @classmethod
@@ -165,8 +182,8 @@ class Columns:
         return values
 
     def _copies(self, count: int) -> list[Self]:
-        """One for each of `count` entities. Raises if a field has another number of values."""
-        values, extras = self._values(), getattr(self, "__dict__", None)
+        """Its fields alone, for each of `count` entities. Raises if one has another length."""
+        values = self._values()
         several = {
             name: fields.one_each(value, count, name).tolist()
             for name, value in values.items()
@@ -177,8 +194,6 @@ class Columns:
         for name, each in several.items():
             for twin, value in zip(twins, each, strict=True):
                 twin._own[name] = value
-        for twin in twins if extras else ():
-            vars(twin).update(copy.deepcopy(extras or {}))
         return twins
 
     def _attach(self, home: Rows, row: int, kind: "type[Columns]") -> None:

@@ -11,6 +11,10 @@ class FootfallError(ValueError):
     """Bad input. The message names the cause, and nothing has been changed."""
 
 
+class OutOfMemoryError(FootfallError, MemoryError):
+    """The process cannot have the memory that a call needs."""
+
+
 def number(value: Any, name: str, *, least: float = -math.inf, most: float = math.inf) -> float:
     """Return `value` as a finite float within the limits, or raise."""
     try:

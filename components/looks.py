@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import State, Store
@@ -35,6 +36,7 @@ class Phrasebook(State):
         return None  # the numbers in `LOOKS` stand for it
 
 
+@atomic_members
 class Look(Columns, is_role=True):
     """How an agent is drawn. Each part is optional, and can be assigned.
 

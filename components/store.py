@@ -11,6 +11,7 @@ from weakref import WeakMethod
 
 import numpy as np
 
+from footfall.components.atomic import SIMULATIONS
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows, RowsImage
@@ -56,6 +57,7 @@ class Store:
         self.agents.before_command = self.others.before_command = self.before_command
         self.locks = 0  # copies of this simulation that are in the middle of a tick
         self.restores = 0
+        self.damage = ""  # what left it half written, if anything has
         self.commands = 0  # so far, whether or not they changed anything
         self.deferred: list[WeakMethod[Callable[[], None]]] = []
 
@@ -72,6 +74,15 @@ class Store:
         self.commands += 1
         if self.locks:
             self.refuse_a_copy()
+        SIMULATIONS.note_command(self)
+
+    def check_is_whole(self) -> None:
+        """Raise if it was left half written, when no kernel may read it."""
+        if self.damage:
+            raise FootfallError(
+                f"this simulation is damaged, since {self.damage}; "
+                "restore a snapshot of it, or load a save"
+            )
 
     def refuse_a_copy(self) -> NoReturn:
         raise FootfallError(

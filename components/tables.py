@@ -137,17 +137,20 @@ class Rows:
     # Coming and going
 
     def reserve(self, count: int) -> None:
-        """Make sure of `count` free rows."""
+        """Make sure of `count` free rows. If memory runs out, nothing has changed."""
         if (size := len(self.row_of) + count) <= self.size:
             return
+        new_rows = list(range(self.size, size))
         if size > self._capacity:
-            self._capacity = max(size, 2 * self._capacity)
-            old, self._cells = self._cells, {}
-            for declared, cells in old.items():
-                self._cells_of(declared)[: self.size] = cells[: self.size]
-        self._free.extend(range(self.size, size))  # larger than the rest, so still a heap
-        self.size = size
+            capacity = max(size, 2 * self._capacity)
+            larger = {declared: _blank_cells(declared, capacity) for declared in self._cells}
+            for declared, cells in larger.items():
+                cells[: self.size] = self._cells[declared][: self.size]
+                self._adopt(declared, cells)
+            self._capacity = capacity
         self._views.clear()
+        self._free += new_rows  # larger than the rest, so still a heap
+        self.size = size
 
     @property
     def next_row(self) -> int:
@@ -270,8 +273,13 @@ class Rows:
 
     def _cells_of(self, declared: Table) -> Array:
         if declared not in self._cells:
-            blank = declared.blank.view(f"V{declared.blank.itemsize}")
-            self._cells[declared], self._blanks[declared] = blank.repeat(self._capacity), blank[0]
-            raw = self._cells[declared].view(np.uint8).data
-            self._bytes[declared] = raw, blank.tobytes()
+            self._adopt(declared, _blank_cells(declared, self._capacity))
         return self._cells[declared]
+
+    def _adopt(self, declared: Table, cells: Array) -> None:
+        self._cells[declared], self._blanks[declared] = cells, _blank_cells(declared, 1)[0]
+        self._bytes[declared] = cells.view(np.uint8).data, declared.blank.tobytes()
+
+
+def _blank_cells(declared: Table, count: int) -> Array:
+    return declared.blank.view(f"V{declared.blank.itemsize}").repeat(count)

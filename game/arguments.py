@@ -54,15 +54,14 @@ def is_point(value: Any) -> bool:
 
 def is_plain_pair(value: Any) -> bool:
     """A quick test for the usual ways of giving one point. It may miss others."""
-    kind = type(value)
-    return (kind in (tuple, Point) and len(value) == 2) or (
-        kind is np.ndarray and value.shape == (2,) and value.dtype.kind != "O"
+    return (type(value) in (tuple, Point) and len(value) == 2) or (
+        isinstance(value, np.ndarray) and value.shape == (2,) and value.dtype.kind != "O"
     )
 
 
 def read_point(value: Any, name: str) -> complex:
     try:
-        if type(value) is np.ndarray and value.ndim == 1:
+        if isinstance(value, np.ndarray) and value.ndim == 1:
             x, y = value.tolist()
         else:
             x, y = value.coords[0] if isinstance(value, shapely.Point) else value

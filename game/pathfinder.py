@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from footfall.components.access import PLAIN, Access, Rule, rule_of
+from footfall.components.atomic import SIMULATIONS, CallLock, atomic_members
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
@@ -58,8 +59,11 @@ class Path:
     reason: str  # why it does not reach the goal; empty if it does
 
 
+@atomic_members
 class Pathfinder:
     """Finds routes on a copy of `level`, for a disc of the given radius and `Access`."""
+
+    _lock: CallLock = SIMULATIONS  # for one that reads a simulation's graphs
 
     def __init__(
         self,
@@ -71,6 +75,7 @@ class Pathfinder:
         heuristic_weight: float = 1.0,
         access: Access | None = None,
     ) -> None:
+        self._lock = CallLock()
         graphs, size = graphs_of(level, graph, cell), read_radius(radius)
         rule, weight = (
             in_effect(rule_of(access), graphs.space.layout),

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from footfall.components.access import Access, rule_of
+from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, number
 from footfall.components.level_parts import Wall
@@ -22,6 +23,7 @@ from footfall.game.places import Place, spots_of
 from footfall.systems.spatial.frames import inside
 
 
+@atomic_members
 class Questions:
     _engine: Engine
     _directory: Directory[Agent]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from footfall.components.atomic import atomic_members
 from footfall.game.engine.core import Engine
 from footfall.game.play.guises import Wardrobe
 from footfall.game.play.input import Input
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
+@atomic_members
 class Showing:
     _engine: Engine
 
@@ -45,9 +47,8 @@ class Showing:
         engine = self._engine
         self._input, self._drawing, self._wardrobe = Input(engine), Drawing(), Wardrobe(engine)
 
-    def _tick(self) -> None:
+    def _begin_tick(self) -> None:
         self._drawing._marks.clear()
-        try:
-            self._engine.tick()
-        finally:
-            self._input._end_tick()
+
+    def _end_tick(self) -> None:
+        self._input._end_tick()

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from footfall.components import Access
 from footfall.components.access import rule_of
+from footfall.components.atomic import atomic, atomic_members, takes_lock_itself
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.fields import any_bool
 from footfall.components.level_parts import Terrain, Wall
@@ -84,6 +85,7 @@ class Stats:
     system_ms: Mapping[str, float]
 
 
+@atomic_members
 class Simulation(Questions, Showing, Traffic):
     """Agents on a copy of a level, advanced in fixed ticks. The same seed gives the same run."""
 
@@ -137,8 +139,9 @@ class Simulation(Questions, Showing, Traffic):
         """What is outside the engine, and starts afresh with each run."""
         self.rng = self._engine.rng
         self.metrics: dict[str, Any] = {}
-        self.expect = Expectations(self._engine.clock, Setbacks(self._directory))
-        self._engine.after_tick[self.expect._check] = self.expect._open
+        engine, setbacks = self._engine, Setbacks(self._directory)
+        self.expect = Expectations(engine.clock, setbacks, engine.calls.put_first)
+        engine.after_tick[self.expect._check] = self.expect._open
         self._stopped = False
 
     @property
@@ -169,22 +172,23 @@ class Simulation(Questions, Showing, Traffic):
         """Simulated seconds so far."""
         return self.tick / self.tick_rate
 
+    @takes_lock_itself
     def step(self, n: int = 1) -> None:
-        """Advance by `n` ticks, or until something calls `stop`."""
-        count = n if type(n) is int and n == 1 else whole(n, "n")
-        if self._engine.store.locks:
-            self._engine.store.refuse_a_copy()
-        if self._engine.is_ticking and count:
-            raise FootfallError("a system or script cannot step the simulation that is running it")
-        self._stopped = False
-        for _ in range(count):
-            self._tick()
-            if self._stopped:
+        """Advance by `n` ticks, or until something calls `stop`.
+
+        If an exception has cut a tick short, that tick is finished first.
+        """
+        for index in range(n if type(n) is int and n == 1 else whole(n, "n")):
+            if not self._tick(index == 0):
                 break
 
+    @takes_lock_itself
     def run(self, seconds: float) -> None:
-        """Advance by so many simulated seconds, or until something calls `stop`."""
-        self.step(round(number(seconds, "seconds", least=0, most=LONGEST_WAIT) * self.tick_rate))
+        """Advance by so many simulated seconds, or until something calls `stop`.
+
+        A fraction of a tick is carried over to the next call, so a frame's length will do.
+        """
+        self.step(self._take_ticks(number(seconds, "seconds", least=0, most=LONGEST_WAIT)))
 
     def stop(self) -> None:
         """End the run once this tick is over."""
@@ -390,11 +394,12 @@ class Simulation(Questions, Showing, Traffic):
 
     # Components and systems
 
+    @takes_lock_itself
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Within this, plain esper calls act on this simulation."""
-        self._engine.store.before_command()
+        """Within this, plain esper calls act on this simulation, and other threads' calls wait."""
         with self._engine.world:
+            self._engine.store.before_command()
             try:
                 yield
             finally:
@@ -446,9 +451,10 @@ class Simulation(Questions, Showing, Traffic):
         return self._twin(snapshots.scripts_to_keep(self._engine, scripts), {})
 
     def save(self, path: str | os.PathLike[str], *, scripts: str | None = None) -> None:
-        """Write the state to a file, which is replaced whole or not at all."""
+        """Write the state to a file, which is replaced whole, by one that loads, or not at all."""
         file, kept = as_path(path), snapshots.scripts_to_keep(self._engine, scripts)
-        writing.save(self._directory, self._origin, self._options, kept, file)
+        trial = partial(Simulation._blank, threads=1)
+        writing.save(self._directory, self._origin, self._options, kept, file, trial)
 
     @classmethod
     def load(
@@ -493,6 +499,31 @@ class Simulation(Questions, Showing, Traffic):
     def state_hash(self) -> str:
         """16 hex digits, for checking that two runs of one release agree."""
         return self._engine.state_hash()
+
+    @atomic
+    def _tick(self, is_first: bool) -> bool:
+        """Run one tick of a call to `step`. Returns whether that may go on."""
+        engine = self._engine
+        if engine.is_ticking or engine.store.locks or engine.store.damage:
+            self._check_may_step()
+        if is_first and not engine.was_cut_short:
+            self._stopped = False
+        engine.tick()
+        return not self._stopped
+
+    @atomic
+    def _take_ticks(self, seconds: float) -> int:
+        if seconds:
+            self._check_may_step()
+        return self._engine.clock.take_ticks(seconds)
+
+    def _check_may_step(self) -> None:
+        store = self._engine.store
+        if store.locks:
+            store.refuse_a_copy()
+        store.check_is_whole()
+        if self._engine.is_ticking:
+            raise FootfallError("a system or script cannot step the simulation that is running it")
 
     @classmethod
     def _blank(cls, level: Level, **options: Any) -> Self:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from footfall.components.atomic import atomic_members
 from footfall.game.arguments import PointLike, Shape
 from footfall.game.engine.core import Engine
 from footfall.game.flows import founding
@@ -11,6 +12,7 @@ from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED
 from footfall.game.places import Place
 
 
+@atomic_members
 class Traffic:
     _engine: Engine
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import esper
 
 from footfall.components.store import State
+from footfall.components.tables import Rows
 
 _FOREVER = 2.0**60  # ticks
+_ROUNDING = 1e-9  # ticks
 
 
 @dataclass
@@ -17,6 +19,21 @@ class Clock(State):
 
     rate: float
     tick: int = 0
+    remainder: float = 0.0  # ticks that `run` has been asked for and has not run; -0.5 to 0.5
+
+    def in_use(self, agents: Rows) -> object:
+        return {"rate": self.rate, "tick": self.tick}  # the rest changes no tick
+
+    def take_ticks(self, seconds: float) -> int:
+        """The ticks to run for a duration. The fraction that is left counts towards the next."""
+        exact = seconds * self.rate
+        ticks = round(exact)
+        if abs(exact - ticks) <= _ROUNDING:
+            return ticks
+        remainder = self.remainder + exact - ticks
+        extra = round(remainder) if abs(remainder) > 0.5 + _ROUNDING else 0
+        self.remainder = remainder - extra
+        return ticks + extra
 
     def ticks_in(self, seconds: float) -> int:
         """The whole number of ticks nearest to a duration, and at least one."""

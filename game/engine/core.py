@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sized
+from contextlib import nullcontext
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -10,11 +11,15 @@ import numpy as np
 
 from footfall.components import Doorway, Team
 from footfall.components.access import PLAIN, Rule
+from footfall.components.atomic import SIMULATIONS
 from footfall.components.body import bodies_of
+from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import came_from_user_code
 from footfall.components.looks import Phrasebook
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
+from footfall.game.engine.call_queue import CallQueue
 from footfall.game.engine.crossings import StrideLog
 from footfall.game.engine.events import EventBus
 from footfall.game.engine.happenings import Happenings
@@ -47,6 +52,7 @@ from footfall.systems.system import Clock, System
 
 _WORTH_THREADS = 1000  # agents
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
+_NOTHING = nullcontext()
 
 
 class Engine:
@@ -82,29 +88,47 @@ class Engine:
         happenings = Happenings(
             self.store, self.space, self.crowds, self.perception, self.navigation, self._strides
         )
-        self.events = EventBus(self.store, happenings, self.scheduler.alarms)
+        self.calls = CallQueue()  # what is left of a tick once its systems have run
+        self.events = EventBus(self.store, happenings, self.scheduler.alarms, self.calls)
         # Each is called last in a tick, while there is anything in the collection beside it.
         self.after_tick: dict[Callable[[], None], Sized] = {}
         self.is_ticking = False
+        self.was_cut_short = False  # the last tick, by an exception
         self._stations: Stations = owner._stations_for(self)
         self.doors = {
             name: self.roster.create_fixture(Doorway(name)) for name in self.space.layout.doors
         }
 
+    @property
+    def is_in_a_tick(self) -> bool:
+        """Whether a tick has begun and not ended, though it may not be running now."""
+        return self.is_ticking or self.schedule.has_begun or self._stations.is_telling
+
     def tick(self) -> None:
-        if self._is_unattended():
-            self._coast()
-            return
-        with self.world:
-            self.is_ticking = True
-            try:
-                if self._originals is None:
+        """Run until the clock has advanced, going on from wherever a tick was cut short."""
+        self.is_ticking, self.was_cut_short = True, False
+        SIMULATIONS.note_command(self.store)
+        try:
+            if self._is_unattended():
+                self._coast()
+            else:
+                with self.world, self._originals.locked() if self._originals else _NOTHING:
                     self._advance()
-                else:
-                    with self._originals.locked():
-                        self._advance()
-            finally:
-                self.is_ticking = False
+        except BaseException as error:
+            self.was_cut_short = True
+            if not (isinstance(error, FootfallError) or came_from_user_code(error)):
+                self.store.damage = f"{brief(error)} was raised in the middle of a tick"
+            raise
+        finally:
+            self.is_ticking = False
+
+    def forget_unfinished_calls(self) -> None:
+        """After the store has been replaced: only that now says how far a tick had got."""
+        self.schedule.left = self.scheduler.due = None
+        self.calls.clear()
+        if self._stations.is_telling:
+            self.calls.append(self.events.tell)
+        self.was_cut_short, self.store.damage = False, ""
 
     def refresh(self) -> None:
         """Take in plain esper calls. Every query begins with this."""
@@ -187,30 +211,41 @@ class Engine:
 
     def _coast(self) -> None:
         """All that is left of `_advance` then. In a small world, the rest is most of the time."""
-        dt, began = 1 / self.clock.rate, perf_counter()
-        self.is_ticking, self.scheduler.milliseconds = True, 0.0
-        try:
-            for system in (self.perception, self.navigation, self.movement):
-                system.update(dt)
-                began, system.milliseconds = (now := perf_counter()), 1000 * (now - began)
-            self.clock.tick += 1
-        finally:
-            self.is_ticking = False
+        dt, began, self.scheduler.milliseconds = 1 / self.clock.rate, perf_counter(), 0.0
+        self.owner._begin_tick()
+        for system in (self.perception, self.navigation, self.movement):
+            system.update(dt)
+            began, system.milliseconds = (now := perf_counter()), 1000 * (now - began)
+        self.clock.tick += 1
+        self.owner._end_tick()
 
     def _advance(self) -> None:
-        if self.events.bulletin.untold:  # only in a state that a callback took
-            self.events.tell()
-        self._stations.after_telling()
+        if self._stations.is_telling:  # after an exception, or in a state that a callback took
+            self._end_tick()
+            if self.owner._stopped:
+                return
+        if not self.schedule.has_begun:
+            self.owner._begin_tick()
         self.schedule.run(1 / self.clock.rate)
         self.catch_up()
+        self.schedule.end_tick()
         self.clock.tick += 1
+        self.calls += self._wake_scripts, self.events.announce, self._queue_observers
         self._stations.before_telling()
-        self._wake_scripts()
-        self.events.announce()
-        for observer, concerns in self.after_tick.copy().items():
-            if concerns:
-                observer()
+        self._end_tick()
+
+    def _queue_observers(self) -> None:
+        due = [observer for observer, concerns in self.after_tick.items() if concerns]
+        self.calls += [partial(self._observe, observer) for observer in due]
+
+    def _observe(self, observer: Callable[[], None]) -> None:
+        if observer in self.after_tick:  # a recording may have been closed after an exception
+            observer()
+
+    def _end_tick(self) -> None:
+        self.calls.run()
         self._stations.after_telling()
+        self.owner._end_tick()
 
     def _teams(self) -> list[tuple[int, str]]:
         """The one built-in component whose value is outside the store."""

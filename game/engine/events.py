@@ -3,9 +3,12 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
+from footfall.components.atomic import atomic
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
+from footfall.game.engine.call_queue import CallQueue
 from footfall.game.engine.happenings import EventKind, Happening, Happenings
 from footfall.game.scripting.alarms import Alarms, Signal
 from footfall.game.scripting.awaiting import Steps
@@ -24,9 +27,11 @@ class Bulletin(State):
 class EventBus:
     """Works out only the kinds of event that someone is listening for."""
 
-    def __init__(self, store: Store, happenings: Happenings, alarms: Alarms) -> None:
+    def __init__(
+        self, store: Store, happenings: Happenings, alarms: Alarms, calls: CallQueue
+    ) -> None:
         self.bulletin = store.register("bulletin", Bulletin())
-        self._happenings, self._alarms = happenings, alarms
+        self._happenings, self._alarms, self._calls = happenings, alarms, calls
         self._hearers: dict[EventKind, dict[int | None, dict[int, Hearer]]] = {}
         self._numbers = itertools.count()
 
@@ -46,7 +51,7 @@ class EventBus:
             if audience.get(entity, {}).pop(number, None) and not audience[entity]:
                 del audience[entity]
 
-        return stop
+        return atomic(stop)
 
     def take_stock(self) -> None:
         """After a restore to a state in which nobody listened."""
@@ -89,14 +94,10 @@ class EventBus:
         self.tell()
 
     def tell(self) -> None:
-        """An exception in a listener drops the rest of the tick's news."""
-        untold = self.bulletin.untold
-        try:
-            while untold:
-                kind, happening = untold.pop()
-                audience = self._hearers.get(kind, {})
-                hearers = audience.get(None, {}) | audience.get(happening.entity, {})
-                for number in sorted(hearers):
-                    hearers[number](happening)
-        finally:
-            untold.clear()
+        """Queue a call for each listener to the next event, and then one for the events after."""
+        if untold := self.bulletin.untold:
+            kind, happening = untold.pop()
+            audience = self._hearers.get(kind, {})
+            hearers = audience.get(None, {}) | audience.get(happening.entity, {})
+            calls = (partial(hearers[number], happening) for number in sorted(hearers))
+            self._calls.put_first(*calls, self.tell)

@@ -9,14 +9,16 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import Rule
 from footfall.components.body import Body, bodies_of
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.records import POINT, Array, as_pairs
 from footfall.game.arguments import show
 from footfall.game.levels.blueprint import within_bounds
+from footfall.systems.navigation.graphs.memory import Need
 from footfall.systems.spatial.frames import Box, padded
 from footfall.systems.spatial.space import Space
 
 _ROUNDS = 40
+_SPOT_BYTES = 1200  # at most, for each while they are being found
 _MAX_BATCH = 500_000
 _SATURATED = 0.1
 _FEW_PAIRS = 10_000  # trying them all is quicker than building a tree
@@ -62,6 +64,7 @@ def free_spots(
     rule: Rule,
 ) -> Array:
     """If there is no room, it raises and leaves `rng` as it was."""
+    Need(0, 0, f"a search for {count:,} spots", "ask for fewer").insist_on(count * _SPOT_BYTES)
     agents, state = space.store.agents, rng.bit_generator.state
     bodies = bodies_of(agents)
     rows, box = (
@@ -75,6 +78,9 @@ def free_spots(
     except FootfallError:
         rng.bit_generator.state = state
         raise
+    except MemoryError:
+        rng.bit_generator.state = state
+        raise OutOfMemoryError(f"there is not enough memory to find {count:,} spots") from None
 
 
 class Scatterer(NamedTuple):

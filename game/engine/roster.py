@@ -10,6 +10,7 @@ import esper
 import numpy as np
 
 from footfall.components import Body, Columns, Intent, Position, Velocity, Vision
+from footfall.components.atomic import SIMULATIONS, atomic
 from footfall.components.body import ESSENTIALS, LIVES
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
@@ -50,14 +51,13 @@ class Roster:
         return self._held.get(entity, {})
 
     def enlist(self, kits: Sequence[Sequence[Any]]) -> list[int]:
-        """Make an agent for each set of extra components, which have been checked.
+        """Make an agent for each set of extra components, which have been checked and have rows.
 
         Returns their rows, for the caller to fill in each `Position` and `Body` and displace them.
         """
         self.catch_up()
         self._store.before_change()
         agents, filters, self._stamp = self._store.agents, len(self._filters.bits), object()
-        agents.reserve(len(kits))
         with self._world:
             rows = [self._enlist(agents, extras) for extras in kits]
         self._retag(self._world.changed, filters)
@@ -130,8 +130,7 @@ class Roster:
     def catch_up(self) -> None:
         """Take in plain esper calls. A change that cannot stand is undone, and then raises."""
         if self._world.changed:
-            with self._world:
-                self._take_in(are_checked=False)
+            self._take_in_unchecked()
 
     def cast(self) -> Cast:
         doomed = frozenset(entity for entity in self._world.doomed if entity in self._held)
@@ -171,6 +170,12 @@ class Roster:
         """For agents that have been read from a file."""
         agents[LIVES][agents.everyone().rows] = self.lives + 1 + np.arange(len(agents))
         self.lives += len(agents)
+
+    @atomic
+    def _take_in_unchecked(self) -> None:
+        SIMULATIONS.note_command(self._store)
+        with self._world:
+            self._take_in(are_checked=False)
 
     def _take_in(self, are_checked: bool) -> None:
         self._store.before_change()

@@ -2,6 +2,7 @@
 
 import inspect
 import weakref
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from typing import Any, TypeAlias
 import esper
 
 from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import call_user_code
 from footfall.components.store import State, Store
 from footfall.game.arguments import misfit, read_choice
 from footfall.game.engine.worlds import World
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
+from footfall.systems.system import System
 
 SystemLike: TypeAlias = esper.Processor | Callable[[Any, float], object]
 
@@ -47,6 +50,13 @@ class Schedule:
         self._world, self._bookmark = world, store.register("bookmark", Bookmark())
         self._copies: list[tuple[esper.Processor, weakref.ref[Any]]] = []
         self.built_in: list[esper.Processor] = []
+        self.left: deque[esper.Processor] | None = None  # in this tick; None between ticks
+        self._planned: list[esper.Processor] = []  # all that there were when it began
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether a tick's systems are under way, or were when it was cut short."""
+        return self._bookmark.rank is not None
 
     @property
     def is_plain(self) -> bool:
@@ -79,19 +89,37 @@ class Schedule:
                 self._world.remove_processor(processor)
 
     def run(self, dt: float) -> None:
-        """As `esper.process`, whose own loop skips or repeats a system when the list changes."""
+        """Run the systems that this tick has left. One of the user's that raises counts as run.
+
+        `esper.process` would skip or repeat a system when the list changes.
+        """
         current, mark = self._world.processors, self._bookmark
-        if mark.rank is None:
-            self._world.finish_deletes()
-        planned = current.copy()
+        if self.left is None:
+            if mark.rank is None:
+                self._world.finish_deletes()
+            self.left = deque(current if mark.rank is None else self._yet_to_run(mark.rank))
+            self._planned = current.copy()
+        while self.left:
+            processor = self.left.popleft()
+            if current == self._planned or any(each is processor for each in current):
+                self._run_one(processor, self.left, dt)
+
+    def end_tick(self) -> None:
+        """The next `run` starts from the top."""
+        self.left, self._bookmark.rank, self._bookmark.begun = None, None, ()
+
+    def _run_one(self, processor: esper.Processor, left: deque[esper.Processor], dt: float) -> None:
+        mark, rank, names = self._bookmark, processor.priority, (_name_of(processor),)
+        mark.rank, mark.begun = rank, mark.begun + names if rank == mark.rank else names
+        if not isinstance(processor, System):
+            call_user_code(processor.process, dt)
+            return
         try:
-            for processor in planned if mark.rank is None else self._yet_to_run(mark.rank):
-                if current == planned or any(each is processor for each in current):
-                    rank, names = processor.priority, (_name_of(processor),)
-                    mark.rank, mark.begun = rank, mark.begun + names if rank == mark.rank else names
-                    processor.process(dt)
-        finally:
-            mark.rank, mark.begun = None, ()
+            processor.process(dt)
+        except BaseException:  # from one script, or from a change that the phase had to take in
+            left.appendleft(processor)
+            mark.begun = mark.begun[:-1]
+            raise
 
     def _yet_to_run(self, rank: int) -> list[esper.Processor]:
         begun, rest = list(self._bookmark.begun), []

@@ -17,6 +17,10 @@ class Stations(Protocol):
     @property
     def are_busy(self) -> bool: ...
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether `before_telling` has been called since `after_telling` last finished."""
+
     def before_moving(self) -> None: ...
 
     def after_moving(self) -> None: ...
@@ -25,7 +29,7 @@ class Stations(Protocol):
         """The clock has advanced, and the tick's events have yet to be worked out."""
 
     def after_telling(self) -> None:
-        """Does nothing unless `before_telling` has been called since it last finished."""
+        """The events have been told. After an exception, it is called again."""
 
     def kits(self) -> object:
         """For the hash: the part of their state that is outside the store."""

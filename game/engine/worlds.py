@@ -6,7 +6,6 @@ that watch what esper does to them. This is the only module that uses esper's pr
 """
 
 import itertools
-import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
@@ -14,12 +13,12 @@ from typing import Any
 
 import esper
 
+from footfall.components.atomic import SIMULATIONS
 from footfall.components.store import State
 
 # Crates and doors are numbered apart, so that agents count from 1 on any level.
 FIRST_FIXTURE = 1_000_000_001
 
-_lock = threading.RLock()  # one world at a time is current for the whole process
 _numbers = itertools.count(1)
 
 
@@ -60,7 +59,7 @@ class World:
         )
 
     def __enter__(self) -> None:
-        _lock.acquire()
+        SIMULATIONS.__enter__()
         if self._contents is not None:
             esper._context_map[self._name], self._contents = self._contents, None
         self._outer.append(esper.current_world)
@@ -70,7 +69,7 @@ class World:
         esper.switch_world(self._outer.pop())
         if not self._outer:
             self._contents = esper._context_map.pop(self._name)
-        _lock.release()
+        SIMULATIONS.__exit__()
 
     def components_of(self, entity: int) -> dict[type, Any]:
         """By the class that esper files each under. Do not change it."""

@@ -6,6 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
@@ -19,6 +20,7 @@ R = TypeVar("R", Inlet, Tally)
 _NO_LIFE = -1
 
 
+@atomic_members
 class StationHandle(Fixture, Generic[R]):
     """Once it has been removed, it can still be read."""
 
@@ -82,6 +84,7 @@ class StationHandle(Fixture, Generic[R]):
         return f"this {type(self).__name__.lower()}"
 
 
+@atomic_members
 class Source(StationHandle[Inlet]):
     """Lets agents in at a steady rate. Deleting its `entity` removes it."""
 
@@ -103,6 +106,7 @@ class Source(StationHandle[Inlet]):
         return books.sources
 
 
+@atomic_members
 class Sink(StationHandle[Tally]):
     """Removes whoever enters it. Deleting its `entity` removes it."""
 
@@ -129,6 +133,7 @@ class Sink(StationHandle[Tally]):
         return books.sinks
 
 
+@atomic_members
 class Counter(StationHandle[Tally]):
     """Counts who crosses a line, or who is in an area. Deleting its `entity` removes it."""
 

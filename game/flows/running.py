@@ -33,6 +33,10 @@ class Flows:
             books.sources or books.sinks or books.counters or books.is_telling or books.taken
         )
 
+    @property
+    def is_telling(self) -> bool:
+        return self.books.is_telling
+
     def found(self, kit: tuple[Any, ...] = ()) -> int:
         """A new entity, for the caller to put in one of the books."""
         roster, others = self._engine.roster, self._engine.store.others
@@ -79,7 +83,7 @@ class Flows:
     def after_telling(self) -> None:
         books, engine = self.books, self._engine
         # Callbacks, and the `finally` blocks of those who leave, may put yet others in a sink.
-        while books.is_telling and (books.sinks or books.taken):
+        while books.sinks or books.taken:
             engine.refresh()
             self._take_those_put_there(may_arrive=False)  # it is too late for the event
             if not books.taken:

@@ -9,7 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from footfall.components import Hearing, Vision
+from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
+from footfall.components.interrupts import call_user_code
 from footfall.game.arguments import Point, Shape, as_pair, misfit, read_area, read_choice
 from footfall.game.engine.happenings import EventKind, Happening
 from footfall.game.handles import actions, conditions, fleeing
@@ -45,6 +47,7 @@ class Event:
 Listener = Callable[[Event], object]
 
 
+@atomic_members
 class Agent(Observer):
     """An entity with a body. `entity` is its number in esper, and `name` is for messages."""
 
@@ -181,7 +184,7 @@ def listen(
 
     def hear(happening: Happening) -> None:
         if agent is None or agent == directory.agent(happening.entity):  # a restore reuses entities
-            callback(_event(directory, chosen, happening))
+            call_user_code(callback, _event(directory, chosen, happening))
 
     return directory.engine.events.listen(chosen, None if agent is None else agent.entity, hear)
 

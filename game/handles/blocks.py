@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from footfall.components import Columns, Position
+from footfall.components.atomic import atomic_members
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError
 from footfall.components.fields import one_each
@@ -12,6 +13,9 @@ from footfall.components.records import Array
 from footfall.components.tables import Column, Rows, Selection
 from footfall.game.arguments import unknown
 from footfall.game.engine.core import Engine
+from footfall.game.handles.checked_arrays import ExactArray, ReadOnlyCopy
+
+_ONLY_IN_A_BLOCK = "these arrays can be changed only inside `with sim.columns(...)`"
 
 
 class _Write(NamedTuple):
@@ -73,6 +77,7 @@ def _locate(selection: Selection, entities: Array) -> tuple[Array, Array]:
     return selection.rows[selection.entities.searchsorted(entities[is_there])], is_there
 
 
+@atomic_members
 class Arrays:
     """One class of component over many entities: `entities`, and an array for each field."""
 
@@ -92,14 +97,17 @@ class Arrays:
             array = self._matches.entities.copy()
         else:
             array = self._matches.original(self._field(name).column).copy()
-        array.flags.writeable = self._matches.is_open
+        if not self._matches.is_open:
+            array = _read_only(array)
+        elif name != "entities" and array.dtype.kind != "f":
+            array = ExactArray.of(array, f"{self._kind.__name__}.{name}")
         vars(self)[name] = array
         return array
 
     def __setattr__(self, name: str, values: Any) -> None:
         field, array = self._field(name), getattr(self, name)
         if not self._matches.is_open:
-            raise FootfallError("these arrays can be changed only inside `with sim.columns(...)`")
+            raise FootfallError(_ONLY_IN_A_BLOCK)
         if values is not array:  # as it is after `-=`
             array[:] = one_each(field.convert(values), len(array), name)
 
@@ -118,18 +126,29 @@ class Arrays:
     def _writes(self) -> list[_Write]:
         writes = []
         for name, field in self._fields.items():
-            if (array := vars(self).get(name)) is None:
+            if name not in vars(self):
                 continue
+            array = np.asarray(vars(self)[name])
             if len(changed := (array != self._matches.original(field.column)).nonzero()[0]):
                 values = field.check_range(array.take(changed))
                 writes += self._matches.writes(self._kind, field.column, changed, values)
         return writes
+
+    def _close(self) -> None:
+        """From now on a write would be lost, so it raises."""
+        for name in self._fields.keys() & vars(self).keys():
+            vars(self)[name] = _read_only(np.asarray(vars(self)[name]))
+
+
+def _read_only(array: Array) -> Array:
+    return ReadOnlyCopy.of(array, _ONLY_IN_A_BLOCK, has_operators=False)
 
 
 class _NoFieldError(FootfallError, AttributeError):
     """`hasattr` needs an AttributeError."""
 
 
+@atomic_members
 class Block(tuple[Any, ...]):
     """What `Simulation.columns` gives. Without `with`, its arrays are read only."""
 
@@ -151,8 +170,14 @@ class Block(tuple[Any, ...]):
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._matches.is_open = False
-        if error is not None or self._matches.restores != self._matches.engine.store.restores:
-            return
+        try:
+            if error is None and self._matches.restores == self._matches.engine.store.restores:
+                self._apply()
+        finally:
+            for arrays in self:
+                arrays._close()
+
+    def _apply(self) -> None:
         self._matches.engine.roster.catch_up()
         # A teleport clears pushes, so it goes before any that this block gives.
         in_order = sorted(self, key=lambda arrays: not issubclass(arrays._kind, Position))

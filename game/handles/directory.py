@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary, ref
 
 import numpy as np
 
+from footfall.components.atomic import atomic_members
 from footfall.components.body import LIVES, Bodies, bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
@@ -43,6 +44,7 @@ class Register(State):
         return self.patrols
 
 
+@atomic_members
 class AgentHandle(Handle):
     """The part of `Agent` that knows where its state is."""
 

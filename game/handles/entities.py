@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from footfall.components import Body, Columns, Crate, Doorway, Position, Team
+from footfall.components.atomic import atomic_members
+from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.components.body import ESSENTIALS
 from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import call_user_code
 from footfall.game.engine.admission import role_of
 from footfall.game.engine.core import Engine
 from footfall.game.engine.stations import Station
@@ -14,6 +17,7 @@ from footfall.game.engine.stations import Station
 C = TypeVar("C")
 
 
+@atomic_members
 class Handle:
     def __init__(self, engine: Engine, entity: int) -> None:
         self._engine, self.entity = engine, entity
@@ -94,21 +98,38 @@ def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type
 
 
 def copies_of(engine: Engine, components: Sequence[Any], count: int) -> list[Sequence[Any]]:
-    """A set of components for each of `count` entities. An array field gives each its own value."""
-    columns = [_copies(engine, component, count) for component in components]
-    return list(zip(*columns, strict=True)) if columns else [()] * count
+    """A set of components for each of `count` entities. An array field gives each its own value.
 
-
-def _copies(engine: Engine, component: object, count: int) -> Sequence[object]:
-    """Handles in it go on naming what they did."""
-    if isinstance(component, Columns):
-        return component._copies(count)
-    if type(component) is Team and type(component.name) is str:
-        return [component] * count  # it is frozen
+    Handles in them go on naming what they did, and what two components share, each set shares.
+    """
+    columns = [
+        each._copies(count) if isinstance(each, Columns) else [each] * count for each in components
+    ]
+    kits: list[Sequence[Any]] = list(zip(*columns, strict=True)) if columns else [()] * count
+    if not any(map(_needs_deep_copy, components)):
+        return kits
     memo = engine.memo_for(engine)
-    try:
-        return [copy.deepcopy(component, memo.copy()) for _ in range(count)]
-    except (TypeError, copy.Error) as error:
-        raise FootfallError(
-            f"{brief(component)} cannot be copied for each agent: {error}"
-        ) from None
+    return [_deep_copies(components, kit, memo.copy()) for kit in kits]
+
+
+def _needs_deep_copy(component: object) -> bool:
+    if isinstance(component, Columns):
+        return bool(attributes_of(component))
+    return not (type(component) is Team and type(component.name) is str)  # which is frozen
+
+
+def _deep_copies(components: Sequence[Any], kit: Sequence[Any], memo: dict[int, Any]) -> list[Any]:
+    """Complete a kit, in which only the fields of array components have been copied."""
+    copies = list(kit)
+    for index, component in enumerate(components):
+        try:
+            if isinstance(component, Columns):
+                attributes = call_user_code(copy.deepcopy, attributes_of(component), memo)
+                replace_attributes(copies[index], attributes)
+            elif _needs_deep_copy(component):
+                copies[index] = call_user_code(copy.deepcopy, component, memo)
+        except (TypeError, copy.Error) as error:
+            raise FootfallError(
+                f"{brief(component)} cannot be copied for each agent: {error}"
+            ) from None
+    return copies

@@ -8,6 +8,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components import Crate
+from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, show
 from footfall.game.engine.core import Engine
@@ -17,6 +18,7 @@ from footfall.systems.spatial.crates import could_be_shoved_there
 _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a crate only touches
 
 
+@atomic_members
 class Door(Handle):
     """A door of a running simulation. Its `entity` has a `Doorway`.
 
@@ -78,6 +80,7 @@ class Fixture(Handle):
             raise FootfallError(f"{self._label} has been removed from the simulation")
 
 
+@atomic_members
 class Obstacle(Fixture):
     """A crate: routes go round it where they can, and shove it where they cannot.
 

@@ -3,12 +3,14 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, wraps
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from footfall.components import Body
+from footfall.components.atomic import atomic_members
 from footfall.components.body import LIVES, Bodies, bodies_of
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError, brief
@@ -16,8 +18,10 @@ from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
 from footfall.game.arguments import PointLike, is_point, read_facings, read_point, read_points
+from footfall.game.engine.memory_estimates import checking_memory
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.directory import Directory
 from footfall.game.handles.entities import copies_of, read_discards
 from footfall.game.handles.formations import form_up
@@ -28,11 +32,27 @@ from footfall.systems.agents import is_under_way
 from footfall.systems.movement.facing import set_facings
 
 
+def _read_only(getter: Callable[["Group"], Array]) -> Callable[["Group"], Array]:
+    """Make a property's array refuse writes, which would change only the copy."""
+    name = getter.__name__
+    return wraps(getter)(lambda group: ReadOnlyCopy.of(getter(group), _complaint_about(name)))
+
+
+@cache
+def _complaint_about(name: str) -> str:
+    way_out = f"edit `values = group.{name}.copy()`"
+    if getattr(Group, name).fset:
+        way_out += f", and then assign `group.{name} = values`"
+    return f"group.{name} is a copy, so writing to it would change no agent; {way_out}"
+
+
+@atomic_members
 class Group:
     """Agents in spawn order. Removed members drop out, and every array lines up with `entities`.
 
-    The arrays are copies: assign to the attribute to change the agents. `len` and iteration work.
-    An index gives an `Agent`, and a slice, a list of indices or a mask gives a `Group`.
+    The arrays are read-only copies: assign to the attribute to change the agents. `len` and
+    iteration work. An index gives an `Agent`, and a slice, a list of indices or a mask gives a
+    `Group`.
     """
 
     def __init__(self, directory: Directory[Agent], members: Callable[[], Array]) -> None:
@@ -62,11 +82,13 @@ class Group:
         return group_of(self._directory, chosen)
 
     @property
+    @_read_only
     def entities(self) -> Array:
         """The members' esper entities."""
         return self._read(lambda bodies: bodies.entities)
 
     @property
+    @_read_only
     def positions(self) -> Array:
         """An (n, 2) array. Assign to teleport them."""
         return as_pairs(self._read(lambda bodies: bodies.at))
@@ -80,11 +102,13 @@ class Group:
         self._engine.upsets.teleport(rows, points)
 
     @property
+    @_read_only
     def velocities(self) -> Array:
         """How each moved in the last tick, as an (n, 2) array in m/s."""
         return as_pairs(self._read(lambda bodies: bodies.velocity))
 
     @property
+    @_read_only
     def facings(self) -> Array:
         """In degrees. This and the next seven take one value for all, or one each."""
         degrees: Array = np.angle(self._read(lambda bodies: bodies.motion["facing"]), deg=True)
@@ -96,6 +120,7 @@ class Group:
         set_facings(self._agents, rows, read_facings(values, len(rows)))
 
     @property
+    @_read_only
     def radii(self) -> Array:
         """In metres."""
         return self._read(lambda bodies: bodies.build["radius"])
@@ -105,6 +130,7 @@ class Group:
         self._write(Body.radius, values)
 
     @property
+    @_read_only
     def speeds(self) -> Array:
         """Walking speeds, in m/s."""
         return self._read(lambda bodies: bodies.build["speed"])
@@ -114,6 +140,7 @@ class Group:
         self._write(Body.speed, values)
 
     @property
+    @_read_only
     def accelerations(self) -> Array:
         """Limits in m/s², with 0 for none. Assign None to lift them all."""
         return self._read(lambda bodies: bodies.build["acceleration"])
@@ -123,6 +150,7 @@ class Group:
         self._write(Body.acceleration, values)
 
     @property
+    @_read_only
     def masses(self) -> Array:
         """With 0 where it follows the body's area."""
         return self._read(lambda bodies: bodies.build["mass"])
@@ -132,6 +160,7 @@ class Group:
         self._write(Body.mass, values)
 
     @property
+    @_read_only
     def turn_rates(self) -> Array:
         """Limits in degrees a second, with 0 for none."""
         return self._read(lambda bodies: bodies.build["turn_rate"])
@@ -141,6 +170,7 @@ class Group:
         self._write(Body.turn_rate, values)
 
     @property
+    @_read_only
     def layers(self) -> Array:
         """Bodies on different layers neither avoid nor touch each other."""
         return self._read(lambda bodies: bodies.build["layer"])
@@ -150,6 +180,7 @@ class Group:
         self._write(Body.layer, values)
 
     @property
+    @_read_only
     def avoids(self) -> Array:
         """A mask of those that steer round others."""
         return self._read(lambda bodies: bodies.build["avoids"])
@@ -159,17 +190,20 @@ class Group:
         self._write(Body.avoids, values)
 
     @property
+    @_read_only
     def distances_walked(self) -> Array:
         """Metres moved in all, pushes included."""
         return self._read(lambda bodies: bodies.motion["walked"])
 
     @property
+    @_read_only
     def statuses(self) -> Array:
         """The status of each member's latest move, as text; "idle" before its first."""
         names: Array = STATUS_NAMES[self._status_codes]
         return names
 
     @property
+    @_read_only
     def busy(self) -> Array:
         """A mask of the members whose moves are waiting or moving."""
         mask: Array = is_under_way(self._status_codes)
@@ -232,7 +266,9 @@ class Group:
         self._engine.command()
         entities, roster = self.entities.tolist(), self._engine.roster
         roster.admission.check(components)
-        roster.add(entities, copies_of(self._engine, components, len(entities)))
+        with checking_memory(self._engine, len(entities), components, are_new=False):
+            kits = copies_of(self._engine, components, len(entities))
+        roster.add(entities, kits)
 
     def discard(self, *kinds: type) -> None:
         """Take components of these classes away from those that have them."""

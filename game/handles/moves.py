@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
 from footfall.components.errors import number
 from footfall.components.records import Array
@@ -40,6 +41,7 @@ STATUS_NAMES = np.array([status.name.lower() for status in Status])
 _STATUSES = {Status[status.name].value: status for status in MoveStatus}
 
 
+@atomic_members
 class Move(Interruptible):
     """One agent's trip to one place. Awaiting it waits for its end, and gives the move."""
 
@@ -115,6 +117,7 @@ class Move(Interruptible):
         return f"<Move {self.status}{': ' + self.reason if self.reason else ''}>"
 
 
+@atomic_members
 class Moves(Sequence[Move]):
     """The moves of a group, in its order. Each handle is made when it is asked for."""
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from footfall.components import Hearing, Vision
+from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
 from footfall.components.senses import EARS
 from footfall.game.arguments import Point, as_pair
@@ -21,6 +22,7 @@ class Memory:
     time: float
 
 
+@atomic_members
 class Observer(Walker):
     def can_see(self, other: Self) -> bool:
         """Whether it saw `other` at its last look."""

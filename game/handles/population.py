@@ -1,6 +1,7 @@
 """Putting agents into a simulation, and taking things out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
@@ -18,6 +19,7 @@ from footfall.components.records import Array
 from footfall.game.arguments import read_facings
 from footfall.game.engine.admission import check_has_single_values
 from footfall.game.engine.core import Engine
+from footfall.game.engine.memory_estimates import checking_memory
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import copies_of
@@ -58,7 +60,9 @@ def spawn_agents(
     facings, figures = read_facings(facing, count), _figures_of(body, count)
     for component in () if copies else {type(each): each for each in components}.values():
         check_has_single_values(component)
-    extras = copies_of(engine, components, count) if copies else [components]
+    with checking_memory(engine, count, components, are_new=True):
+        extras = copies_of(engine, components, count) if copies else [components]
+        engine.agents.reserve(count)
     # Nothing can go wrong from here on.
     _enrol(engine.navigation.sizes, figures["radius"], count, is_pedestrian)
     if is_pedestrian:
@@ -70,7 +74,8 @@ def spawn_agents(
     elif count:
         _fill_in(engine, rows, points, facings, figures)
     if len(engine.agents) % _CROWD < count:
-        engine.limber_up(rule_among(components))
+        with suppress(MemoryError):  # they are there, and the next tick may find the memory
+            engine.limber_up(rule_among(components))
     return rows
 
 
@@ -163,11 +168,20 @@ def remove_things(engine: Engine, things: object) -> None:
 
 
 def remove_entities(engine: Engine, agents: Sequence[int], fixtures: Sequence[int] = ()) -> None:
+    """Delete entities, even if a `finally` block of one of their scripts raises."""
+    errors: list[BaseException] = []
     with engine.world:
         for entity in agents:  # while it is alive, since `finally` blocks may still command it
             for script in engine.scheduler.scripts_of(entity):
-                script.cancel()
+                try:
+                    script.cancel()
+                except Exception as error:
+                    errors.append(error)
         engine.roster.delete([*agents, *fixtures])
+    for other in errors[1:]:
+        errors[0].add_note(f"(another script raised too: {other!r})")
+    if errors:
+        raise errors[0]
 
 
 def _clear_ground(engine: Engine, walls: list[Wall], patches: Iterable[Terrain]) -> None:

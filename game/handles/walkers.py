@@ -6,19 +6,26 @@ import math
 import numpy as np
 
 from footfall.components import Body
+from footfall.components.atomic import atomic_members
 from footfall.components.body import AIMS, MOTION
 from footfall.components.errors import number
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.travel import Reason
 from footfall.game.arguments import Point, PointLike, as_pair, read_point
 from footfall.game.engine.placement import check_on_floor
+from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.directory import AgentHandle, row_in
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_move
 from footfall.game.places import Place, centre_of
 from footfall.systems.movement.facing import set_facings, turn_heads
 
+_ROUTE_IS_A_COPY = (
+    "agent.route is a copy, so changing it would change no route; edit a `.copy()`, or use go_to"
+)
 
+
+@atomic_members
 class Walker(AgentHandle):
     @property
     def position(self) -> Point:
@@ -135,9 +142,8 @@ class Walker(AgentHandle):
     @property
     def route(self) -> Array:
         """The (n, 2) waypoints still ahead of it."""
-        if not self.alive:
-            return np.zeros((0, 2))
-        return as_pairs(self._engine.itinerary.route_of(self._row)["at"])
+        ahead = self._engine.itinerary.route_of(self._row)["at"] if self.alive else np.zeros(0)
+        return ReadOnlyCopy.of(as_pairs(ahead), _ROUTE_IS_A_COPY)
 
     def go_to(self, place: Place, within: float | None = None, partial: bool = False) -> Move:
         """Set off now, cancelling the last move. It is safe to call every tick.

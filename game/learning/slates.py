@@ -12,6 +12,7 @@ import esper
 import numpy as np
 
 from footfall.components import Doorway
+from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError
 from footfall.components.store import State
 from footfall.game.engine.core import Engine
@@ -31,6 +32,7 @@ class Slate:
         self._observers = engine.after_tick.copy()
         del self._observers[sim.expect._check]
 
+    @atomic
     def wipe(self, seed: int) -> None:
         """Afterwards it runs as a new one with this seed would. Old agents' handles are dead."""
         sim, engine = self._sim, self._sim._engine
@@ -45,6 +47,7 @@ class Slate:
         engine.store.restores += 1
         engine.space.obstacles.reindex(self._obstacles)
         engine.crowds.invalidate()
+        engine.forget_unfinished_calls()
         engine.rng = np.random.Generator(np.random.PCG64(seed))
         vars(sim).clear()
         vars(sim).update(self._attributes, seed=seed)

@@ -4,6 +4,7 @@ import string
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import State
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, unknown
@@ -44,6 +45,7 @@ class Controls(State):
     later: Happenings = field(default_factory=Happenings)  # done in a tick, for all of the next
 
 
+@atomic_members
 class Input:
     """`sim.input`: the player's keys and mouse. Points are in metres.
 
@@ -135,7 +137,7 @@ class Input:
 
     def _note(self, more: Happenings) -> None:
         self._engine.command()
-        when = "later" if self._engine.is_ticking else "now"
+        when = "later" if self._engine.is_in_a_tick else "now"
         pairs = zip(getattr(self._state, when), more, strict=True)
         setattr(self._state, when, Happenings._make(old + new for old, new in pairs))
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import shapely
 
+from footfall.components.atomic import atomic_members
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number
 from footfall.components.looks import ColorLike, is_color, read_color, read_words
@@ -22,6 +23,7 @@ class Mark(NamedTuple):
     words: str = ""  # text, or WKT
 
 
+@atomic_members
 class Drawing:
     """`sim.draw`: marks that show in windows, pictures and recordings until the next tick.
 

@@ -1,12 +1,12 @@
 """The part of a snapshot that is outside the store: the attributes of users' components."""
 
 import copy
-import inspect
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from footfall.components import Columns, Doorway, Team
+from footfall.components.attributes import attributes_of, can_have_attributes, replace_attributes
 from footfall.components.errors import FootfallError
 from footfall.game.engine.core import Engine
 from footfall.game.engine.roster import Cast
@@ -22,13 +22,13 @@ class Kept(NamedTuple):
 def keep(engine: Engine) -> Kept:
     opened, closed = [], []
     for entity, key, component in _with_attributes(engine):
-        if _slots_of(component) is None:
+        if not _can_be_opened(component.__class__):
             closed.append((entity, key, component))
         else:
             opened.append(component)
     memo = _memo(engine, opened)
     return Kept(
-        [(each, _copied(_attributes_of(each), memo, each)) for each in opened],
+        [(each, _copied(attributes_of(each), memo, each)) for each in opened],
         [(entity, key, deep_copy(each, memo, each)) for entity, key, each in closed],
     )
 
@@ -37,10 +37,10 @@ def put_back(engine: Engine, kept: Kept, cast: Cast) -> Cast:
     """An object is changed in place where that is possible, so that references to it hold."""
     for entity, key, component in _with_attributes(engine):
         if isinstance(component, Columns) and cast.held.get(entity, {}).get(key) is component:
-            vars(component).clear()  # it may have had none then
+            replace_attributes(component, {})  # it may have had none then
     memo = _memo(engine, [component for component, _ in kept.opened])
     for component, attributes in kept.opened:
-        _set_attributes(component, _copied(attributes, memo, component))
+        replace_attributes(component, _copied(attributes, memo, component))
     replaced: dict[int, dict[type, Any]] = {}
     for entity, key, saved in kept.whole:
         if saved is not cast.held[entity][key]:
@@ -61,11 +61,11 @@ def _with_attributes(engine: Engine) -> Iterator[tuple[int, type, Any]]:
     """The components that may change without the store knowing."""
     for key, entities in engine.world.holders().items():
         is_array = issubclass(key, Columns)
-        if key in (Team, Doorway) or (is_array and not key.__dictoffset__):
+        if key in (Team, Doorway) or (is_array and not can_have_attributes(key)):
             continue
         for entity in entities:
             component = engine.roster.components_of(entity)[key]
-            if not is_array or getattr(component, "__dict__", None):
+            if not is_array or attributes_of(component):
                 yield entity, key, component
 
 
@@ -80,37 +80,14 @@ def _copied(attributes: dict[str, Any], memo: dict[int, Any], whose: object) -> 
     return {name: deep_copy(value, memo, whose) for name, value in attributes.items()}
 
 
-def _attributes_of(component: object) -> dict[str, Any]:
-    slots = [name for name in _slots_of(component) or () if hasattr(component, name)]
-    return {name: getattr(component, name) for name in slots} | getattr(component, "__dict__", {})
-
-
-def _set_attributes(component: object, attributes: dict[str, Any]) -> None:
-    for name in _slots_of(component) or ():
-        if name in attributes:
-            object.__setattr__(component, name, attributes.pop(name))
-        elif hasattr(component, name):
-            object.__delattr__(component, name)
-    if hasattr(component, "__dict__"):
-        vars(component).clear()
-        vars(component).update(attributes)
-
-
-def _slots_of(component: Any) -> tuple[str, ...] | None:
-    """None if there is more to it than its attributes, as there is to a list."""
-    return _slots_of_class(component.__class__)
-
-
 @lru_cache(1024)
-def _slots_of_class(kind: type) -> tuple[str, ...] | None:
+def _can_be_opened(kind: type) -> bool:
+    """False if there is more to one than its attributes, as there is to a list."""
     if issubclass(kind, Columns):
-        return ()  # its slots only say where its row is
+        return True
     bases = kind.__mro__[:-1]
     copies_itself = hasattr(kind, "__deepcopy__") or kind.__reduce__ is not object.__reduce__
     is_written_in_c = any(base.__module__ == "builtins" for base in bases) or not (
         kind.__dictoffset__ or all("__slots__" in vars(base) for base in bases)
     )
-    if copies_itself or is_written_in_c:
-        return None
-    members = (each for base in bases for each in vars(base).values())
-    return tuple(each.__name__ for each in members if inspect.ismemberdescriptor(each))
+    return not (copies_itself or is_written_in_c)

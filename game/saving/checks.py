@@ -35,6 +35,7 @@ def check_store(store: Store, engine: Engine) -> None:
     """`engine` is a new one on the same level."""
     states: dict[str, Any] = store.states
     _within(states["clock"].tick, 0, _MOST_NUMBER, "the clock")
+    _within(states["clock"].remainder, -0.6, 0.6, "the clock")
     require(states["clock"].rate == engine.clock.rate, "its tick rates disagree")
     _check_entities(store, states)
     _check_rules(store, states)

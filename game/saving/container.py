@@ -11,7 +11,6 @@ import zstandard
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import write_atomically
 from footfall.game.saving.migrations import migrated
 
 SIGNATURE = b"\x89footfall save\r\n\x1a\n"
@@ -23,14 +22,13 @@ PLAIN_KINDS = "biufcSU"  # numbers and text
 _LAST_CHARACTER = 0x10FFFF
 
 
-class DamageError(FootfallError):
-    def __init__(self, what: str) -> None:
-        super().__init__(f"the saved simulation is damaged: {what}")
+def damaged(what: str) -> FootfallError:
+    return FootfallError(f"the saved simulation is damaged: {what}")
 
 
 def require(holds: object, what: str) -> None:
     if not np.all(holds):  # type: ignore[call-overload]
-        raise DamageError(what)
+        raise damaged(what)
 
 
 class Shelf:
@@ -88,13 +86,14 @@ def _shape_in(label: dict[str, Any]) -> tuple[int, ...]:
     return shape
 
 
-def write_file(path: Path, document: object, shelf: Shelf) -> None:
-    text = json.dumps(document, separators=(",", ":")).encode()
-    if len(text) + shelf.size > MAX_BYTES:
-        raise FootfallError(f"{path}: the state is too large; the limit is {MAX_BYTES >> 20} MB")
-    packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
-    packed = packer.compress(b"".join([text, *shelf.parts]))
-    write_atomically(path, SIGNATURE + _HEAD.pack(VERSION, len(text), shelf.size) + packed)
+def packed(text: bytes, arrays: bytes) -> bytes:
+    """A file's bytes, from those of its document and its arrays."""
+    size = len(text) + len(arrays)
+    if size > MAX_BYTES:
+        raise FootfallError(f"the state is too large; the limit is {MAX_BYTES >> 20} MB")
+    packer = zstandard.ZstdCompressor(level=1, write_checksum=True).compressobj(size)
+    head = SIGNATURE + _HEAD.pack(VERSION, len(text), len(arrays))
+    return b"".join([head, packer.compress(text), packer.compress(arrays), packer.flush()])
 
 
 def read_file(path: Path) -> tuple[Any, Shelf]:
@@ -102,16 +101,16 @@ def read_file(path: Path) -> tuple[Any, Shelf]:
         with path.open("rb") as file:
             version, text_size, size = _read_head(file.read(len(SIGNATURE) + _HEAD.size))
             # Data that will not compress grows a little.
-            packed = file.read(size + size // 100 + 1024)
+            frame = file.read(size + size // 100 + 1024)
     except FileNotFoundError:
         raise FootfallError("no such file") from None
     except OSError as error:
         raise FootfallError(f"cannot be read: {error.strerror}") from None
     try:
-        require(zstandard.frame_content_size(packed) == size, "its sizes disagree")
-        data = zstandard.ZstdDecompressor().decompress(packed, allow_extra_data=False)
+        require(zstandard.frame_content_size(frame) == size, "its sizes disagree")
+        data = zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
     except zstandard.ZstdError:
-        raise DamageError("it is cut short, or corrupt") from None
+        raise damaged("it is cut short, or corrupt") from None
     return migrated(json.loads(data[:text_size]), version), Shelf(memoryview(data)[text_size:])
 
 

@@ -1,7 +1,8 @@
 """Makes a simulation from a file. Nothing reaches a kernel until `checks.py` has passed it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,7 +26,7 @@ from footfall.game.levels.level import Level, level_of
 from footfall.game.levels.map_data import restore_map
 from footfall.game.saving.checks import MAX_ROWS, check_store
 from footfall.game.saving.classes import Classes
-from footfall.game.saving.container import DamageError, Shelf, read_file, require
+from footfall.game.saving.container import Shelf, damaged, read_file, require
 from footfall.game.saving.flows import check_flows
 from footfall.game.saving.snapshots import SavedState, reinstate
 from footfall.game.saving.states import StateCodec, check_numbers
@@ -40,17 +41,29 @@ _MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeErr
 
 def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., S]) -> S:
     """`make` takes a level and options, and gives a new simulation."""
-    with blaming(path):
-        try:
-            document, shelf = read_file(path)
-            classes.require(document["classes"])
-            sim = make(_level(document), **document["options"])
-            _fill(vars(sim)["_directory"], document, shelf, classes, functions)
-        except FootfallError:
-            raise
-        except _MALFORMED as error:
-            raise DamageError(f"{type(error).__name__}: {error}") from None
+    with blaming(path), _refusing_malformed():
+        return build(*read_file(path), classes, functions, make)
+
+
+def build(
+    document: Any, shelf: Shelf, classes: Classes, functions: Classes, make: Callable[..., S]
+) -> S:
+    """The simulation that a file's document and arrays describe."""
+    with _refusing_malformed():
+        classes.require(document["classes"])
+        sim = make(_level(document), **document["options"])
+        _fill(vars(sim)["_directory"], document, shelf, classes, functions)
     return sim
+
+
+@contextmanager
+def _refusing_malformed() -> Iterator[None]:
+    try:
+        yield
+    except FootfallError:
+        raise
+    except _MALFORMED as error:
+        raise damaged(f"{type(error).__name__}: {error}") from None
 
 
 def _level(document: dict[str, Any]) -> Level:

@@ -43,6 +43,7 @@ class SavedState:
 
 def scripts_to_keep(engine: Engine, policy: str | None) -> list[Recipe]:
     chosen = None if policy is None else read_choice(policy, ScriptPolicy, "scripts= value")
+    engine.store.check_is_whole()
     engine.refresh()
     scripts = [] if chosen == ScriptPolicy.DROP else engine.scheduler.running()
     for script in scripts:
@@ -94,6 +95,7 @@ def reinstate(directory: Directory[Agent], state: SavedState, cast: Cast) -> Non
     engine.space.obstacles.reindex(state._obstacles)
     engine.crowds.invalidate()
     engine.events.take_stock()
+    engine.forget_unfinished_calls()
 
 
 def bare_state(directory: Directory[Agent]) -> SavedState:

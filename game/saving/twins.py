@@ -3,6 +3,7 @@
 from typing import Any
 
 from footfall.components import Columns
+from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.game.engine.core import Engine
 from footfall.game.engine.roster import Cast
 from footfall.game.engine.schedule import system_of
@@ -48,8 +49,8 @@ def _copy_other_components(cast: Cast, twin: Engine, memo: dict[int, Any]) -> No
         for key, each in components.items():
             if not isinstance(each, Columns):
                 ordinary.append((entity, key, deep_copy(each, memo, each)))
-            elif attributes := getattr(each, "__dict__", None):
-                vars(memo[id(each)]).update(deep_copy(attributes, memo, each))
+            elif attributes := attributes_of(each):
+                replace_attributes(memo[id(each)], deep_copy(attributes, memo, each))
     twin.roster.file(ordinary)
 
 

@@ -4,18 +4,22 @@ import dataclasses
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
+from inspect import isbuiltin
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components import Columns
+from footfall.components.attributes import attributes_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
 from footfall.game.arguments import Point
 from footfall.game.engine.stations import Station
 from footfall.game.flows.handles import StationHandle
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.checked_arrays import CheckedArray
 from footfall.game.handles.directory import Directory
 from footfall.game.handles.moves import Moves
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
@@ -65,6 +69,12 @@ class ValueCodec:
     def encode_each(self, values: dict[str, Any], whose: str) -> dict[str, Any]:
         return {name: self.encode(value, f"{whose}.{name}") for name, value in values.items()}
 
+    def encode_attributes(self, attributes: dict[str, Any], whose: str) -> dict[str, Any]:
+        """For `set_attributes`."""
+        for name in filterfalse(_is_plain_name, attributes):
+            raise FootfallError(f"cannot save {whose}.{name}: a file holds no attribute so named")
+        return self.encode_each(attributes, whose)
+
     def decode(self, data: Any) -> Any:
         if not isinstance(data, list):
             require(type(data) in _AS_THEY_ARE, "a value is of no known kind")
@@ -80,7 +90,7 @@ class ValueCodec:
 
     def set_attributes(self, thing: object, data: dict[str, Any]) -> None:
         for name, item in data.items():
-            require(name.isidentifier() and not name.startswith("__"), "a field has a bad name")
+            require(_is_plain_name(name), "a field has a bad name")
             value = self.decode(item)
             try:
                 object.__setattr__(thing, name, value)
@@ -121,7 +131,7 @@ class ValueCodec:
         name = type(component).__name__
         if not isinstance(component, Columns):
             return self.encode(component, name)
-        attributes = self.encode_each(getattr(component, "__dict__", {}), name)
+        attributes = self.encode_attributes(attributes_of(component), name)
         return encode_template(component, self._classes) | {"attributes": attributes}
 
     def _decode_in_kit(self, data: Any) -> Any:
@@ -136,18 +146,20 @@ class ValueCodec:
             return ["set" if kind is set else "list", [self.encode(item, where) for item in value]]
         if kind is dict:
             return ["dict", [[self.encode(each, where) for each in pair] for pair in value.items()]]
-        if kind is np.ndarray and value.dtype.kind in PLAIN_KINDS:
+        if (
+            kind is np.ndarray or isinstance(value, CheckedArray)
+        ) and value.dtype.kind in PLAIN_KINDS:
             return ["array", self._shelf.put(value)]
         if _is_ordinary_dataclass(kind):
-            return ["object", self._classes.name_of(kind), self._encode_attributes(value)]
+            return ["object", self._classes.name_of(kind), self._encode_object(value)]
         raise FootfallError(f"cannot save {where}: {_why_not(value)}")
 
-    def _encode_attributes(self, thing: Any) -> list[dict[str, Any]]:
+    def _encode_object(self, thing: Any) -> list[dict[str, Any]]:
         """A dataclass's fields, and whatever else has been set on it."""
         names = [each.name for each in dataclasses.fields(thing) if hasattr(thing, each.name)]
         fields = {name: getattr(thing, name) for name in names}
-        extras = {k: v for k, v in getattr(thing, "__dict__", {}).items() if k not in fields}
-        return [self.encode_each(part, type(thing).__name__) for part in (fields, extras)]
+        extras = {k: v for k, v in attributes_of(thing).items() if k not in fields}
+        return [self.encode_attributes(part, type(thing).__name__) for part in (fields, extras)]
 
     def _decode_fixed(self, tag: str, *rest: Any) -> Any:
         readers: dict[str, Callable[..., Any]] = {
@@ -209,9 +221,18 @@ class ValueCodec:
 
 
 def _is_ordinary_dataclass(kind: Any) -> bool:
-    return (
-        isinstance(kind, type) and dataclasses.is_dataclass(kind) and not issubclass(kind, Columns)
-    )
+    """One with nothing to it but attributes, unlike a `Columns` or a subclass of `list`."""
+    is_dataclass = isinstance(kind, type) and dataclasses.is_dataclass(kind)
+    return is_dataclass and not issubclass(kind, Columns) and _built_in_base(kind) is object
+
+
+def _built_in_base(kind: type) -> type:
+    """The nearest class that makes its instances in C."""
+    return next(base for base in kind.__mro__ if isbuiltin(vars(base).get("__new__")))
+
+
+def _is_plain_name(name: object) -> bool:
+    return isinstance(name, str) and name.isidentifier() and not name.startswith("__")
 
 
 def _why_not(value: object) -> str:
@@ -220,5 +241,8 @@ def _why_not(value: object) -> str:
         return f"a {name} is saved as an entity's component, not within one; keep the agent instead"
     if isinstance(value, np.ndarray):
         return f"an array has to be a plain one of numbers or text, not {value.dtype} in {name}"
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        base = _built_in_base(type(value)).__name__
+        return f"{name} is a {base} as well as a dataclass; keep the {base} in a field instead"
     hint = "; make it a @dataclass" * (hasattr(value, "__dict__") and not callable(value))
     return f"a file holds dataclasses of plain values, arrays and handles, and no {name}{hint}"

@@ -2,24 +2,28 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from footfall.components import Columns
+from footfall.components.attributes import attributes_of
 from footfall.components.errors import FootfallError
 from footfall.components.senses import Filter
 from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.engine.core import Engine
+from footfall.game.files import blaming, write_atomically
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.directory import Directory
 from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.levels.level import Level
 from footfall.game.levels.map_data import map_data
 from footfall.game.saving.classes import Classes
-from footfall.game.saving.container import Shelf, write_file
+from footfall.game.saving.container import Shelf, packed
+from footfall.game.saving.reading import build
 from footfall.game.saving.states import StateCodec
 from footfall.game.saving.templates import encode_filters
 from footfall.game.saving.values import ValueCodec
@@ -32,7 +36,9 @@ def save(
     options: dict[str, Any],
     scripts: list[Recipe],
     path: Path,
+    make: Callable[..., object],
 ) -> None:
+    """Write a file, once it is known to load. `make` is as for `reading.load`."""
     engine, shelf, classes, functions = directory.engine, Shelf(), Classes(), Classes((), "scripts")
     states = StateCodec(shelf, classes, level.walls, level.terrain)
     values = ValueCodec(directory, shelf, classes, states)
@@ -61,7 +67,23 @@ def save(
     laid = states.terrain.parts[len(level.terrain) :]
     document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
     document["classes"] = classes.names()
-    write_file(path, document, shelf)
+    with blaming(path):
+        text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(shelf.parts)
+        shelf.parts.clear()
+        data = packed(text, arrays)
+        _check_loads(text, arrays, classes, functions, make)
+    write_atomically(path, data)
+
+
+def _check_loads(
+    text: bytes, arrays: bytes, classes: Classes, functions: Classes, make: Callable[..., object]
+) -> None:
+    """Only the reader knows all that it refuses, so it is given the state on trial."""
+    try:
+        with suppress(MemoryError):  # no fault of the state, and no reason to lose it
+            build(json.loads(text), Shelf(arrays), classes, functions, make)
+    except FootfallError as error:
+        raise FootfallError(f"was left as it is, since the save would not load: {error}") from None
 
 
 def _rows(rows: Rows, shelf: Shelf) -> dict[str, Any]:
@@ -95,8 +117,8 @@ def _components(
             objects.append((entity, classes.name_of(key), values.encode(each, kind.__name__)))
             continue
         batches[_Batch(home, key, kind, each._own.get("only", ()))].append(each)
-        if attributes := getattr(each, "__dict__", None):
-            data = values.encode_each(attributes, kind.__name__)
+        if attributes := attributes_of(each):
+            data = values.encode_attributes(attributes, kind.__name__)
             objects.append((entity, classes.name_of(key), data))
     columns = [_columns(batch, members, shelf, classes) for batch, members in batches.items()]
     return {"columns": columns, "objects": objects}

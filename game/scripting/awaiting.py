@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
+from footfall.components.atomic import atomic, atomic_members
 from footfall.components.errors import FootfallError, brief, number
+from footfall.components.interrupts import call_user_code
 from footfall.game.arguments import misfit
 from footfall.game.scripting.alarms import NEXT_TICK, Alarm, AtTick
 from footfall.systems.system import Clock
@@ -34,6 +36,8 @@ def must_be_awaited(method: Callable[P, T]) -> Callable[P, T]:
     Waiting for the result to be collected would not do: `while True: me.wait(1)` never yields.
     """
 
+    method = atomic(method)  # here, so that `checked` is called straight from the user's code
+
     @functools.wraps(method)
     def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
         result, caller = method(*arguments, **keywords), sys._getframe(1)
@@ -50,6 +54,7 @@ def must_be_awaited(method: Callable[P, T]) -> Callable[P, T]:
     return checked
 
 
+@atomic_members
 class Condition:
     """A test of the present state. Combine with `&`, `|` and `~`; await to wait until it holds."""
 
@@ -108,7 +113,8 @@ def as_condition(value: object) -> Condition:
             "to test a value afresh each tick, write `lambda: ...`"
         )
     name = getattr(value, "__name__", "<lambda>")
-    return Condition(value, "the condition" if name == "<lambda>" else name)
+    test = functools.partial(call_user_code, value)
+    return Condition(test, "the condition" if name == "<lambda>" else name)
 
 
 class Ending(StrEnum):

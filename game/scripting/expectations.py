@@ -2,11 +2,13 @@
 
 import math
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Protocol
 
+from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, number
 from footfall.game.scripting.awaiting import LONGEST_WAIT, Condition, ConditionLike, as_condition
 from footfall.systems.system import Clock
@@ -39,11 +41,13 @@ class Witness(Protocol):
     def describe(self, entities: Collection[int]) -> list[str]: ...
 
 
+@atomic_members
 class Expectations:
     """`sim.expect`. A failure is recorded, and the run goes on."""
 
-    def __init__(self, clock: Clock, witness: Witness) -> None:
-        self._clock, self._witness = clock, witness
+    def __init__(self, clock: Clock, witness: Witness, queue: Callable[..., None]) -> None:
+        """`queue` takes calls to be made next, so that a condition that raises stops no other."""
+        self._clock, self._witness, self._queue = clock, witness, queue
         self._all: list[Expectation] = []
         self._open: list[Expectation] = []
 
@@ -72,7 +76,7 @@ class Expectations:
     def _add(
         self, text: str, awaited: list[Condition], forbidden: Condition | None, within: float | None
     ) -> None:
-        deadline, caller = math.inf, sys._getframe(2)
+        deadline, caller = math.inf, sys._getframe(3)
         if within is not None:
             deadline = self._clock.tick + round(
                 number(within, "within", least=0, most=LONGEST_WAIT) * self._clock.rate
@@ -85,24 +89,29 @@ class Expectations:
         self._open.append(expectation)
 
     def _check(self) -> None:
-        if not self._open:
-            return
         self._witness.note()
-        for each in self._open:
-            if each.forbidden is not None:
-                if each.forbidden:
-                    self._decide(each, Verdict.FAILED)
-                continue
-            if each.awaited[0]:
-                del each.awaited[0]
-            if not each.awaited:
-                self._decide(each, Verdict.HELD)
-            elif self._clock.tick >= each.deadline:
+        self._queue(*(partial(self._check_one, each) for each in self._open), self._drop_decided)
+
+    def _check_one(self, each: Expectation) -> None:
+        if each.verdict != Verdict.UNDECIDED:
+            return
+        if each.forbidden is not None:
+            if each.forbidden:
                 self._decide(each, Verdict.FAILED)
+            return
+        if each.awaited[0]:
+            del each.awaited[0]
+        if not each.awaited:
+            self._decide(each, Verdict.HELD)
+        elif self._clock.tick >= each.deadline:
+            self._decide(each, Verdict.FAILED)
+
+    def _drop_decided(self) -> None:
         self._open[:] = [each for each in self._open if each.verdict == Verdict.UNDECIDED]
 
     def _close(self) -> None:
         """The run has gone its full length, so what has not happened never will."""
+        self._drop_decided()
         for each in self._open:
             self._decide(each, Verdict.FAILED if each.awaited else Verdict.HELD)
         self._open.clear()

@@ -3,12 +3,15 @@
 import copy
 import inspect
 import itertools
+from collections import deque
 from collections.abc import Callable, Coroutine
 from types import FrameType
 from typing import Any, NamedTuple
 
+from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import call_user_code
 from footfall.components.store import Store
 from footfall.game.arguments import misfit
 from footfall.game.scripting.alarms import NEXT_TICK, Alarms, Signal
@@ -31,6 +34,7 @@ class Recipe(NamedTuple):
     whose: str
 
 
+@atomic_members
 class Script:
     """A running script. Await it to wait for it to end."""
 
@@ -84,6 +88,7 @@ class Scheduler(System):
         self._by_owner: dict[int | None, dict[int, Script]] = {}
         self._orphans: list[Script] = []
         self._running: Script | None = None
+        self.due: deque[int] | None = None  # yet to be resumed in this tick; None between ticks
 
     @property
     def is_busy(self) -> bool:
@@ -125,7 +130,7 @@ class Scheduler(System):
         self._forget(script)
         try:
             if script._coroutine is not None:
-                script._coroutine.close()
+                call_user_code(script._coroutine.close)
         except Exception as error:
             raise self._explained(error, script) from error.__cause__
 
@@ -136,13 +141,18 @@ class Scheduler(System):
             self.end(script)
 
     def update(self, dt: float) -> None:
-        if not self.is_busy:
-            return
-        self._end_orphans()
-        for number in self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at):
-            if number in self._scripts:
-                self._resume(self._scripts[number])
-                self._end_orphans()
+        """Resume the scripts that are due. After an exception, it goes on with the next of them."""
+        if self.is_busy:
+            self._end_orphans()
+            if self.due is None:
+                self.due = deque(
+                    self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at)
+                )
+            while self.due:
+                if script := self._scripts.get(self.due.popleft()):
+                    self._resume(script)
+                    self._end_orphans()
+        self.due = None
 
     def _end_orphans(self) -> None:
         while self._orphans:
@@ -153,9 +163,9 @@ class Scheduler(System):
         self._running = script
         try:
             script._coroutine = script._coroutine or script._make()
-            alarms = script._coroutine.send(None)
+            alarms = call_user_code(script._coroutine.send, None)
             while not isinstance(alarms, list):
-                alarms = script._coroutine.throw(ScriptError(_NOT_ASYNCIO))
+                alarms = call_user_code(script._coroutine.throw, ScriptError(_NOT_ASYNCIO))
             self.alarms.arm(script._number, alarms, self._clock.tick)
         except StopIteration as finished:
             script._result = finished.value
@@ -163,6 +173,9 @@ class Scheduler(System):
         except Exception as error:
             self._forget(script)
             raise self._explained(error, script) from error.__cause__
+        except BaseException:  # such as the Ctrl-C that ends an endless loop
+            self._forget(script)
+            raise
         finally:
             self._running = None
 

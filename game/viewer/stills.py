@@ -39,7 +39,7 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
         picture.draw(canvas.painter, snapshot, shown, searcher)
         image = canvas.read()
     for problem in picture.sprites.problems.values():
-        warnings.warn(problem, stacklevel=3)
+        warnings.warn(problem, stacklevel=4)
     return image
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from footfall.components.atomic import mark_worker_thread
 from footfall.components.errors import whole
 from footfall.components.records import Array
 
@@ -96,5 +97,6 @@ class WorkerPool:
 
     def _helpers(self) -> ThreadPoolExecutor:
         if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
-            self._pool = os.getpid(), ThreadPoolExecutor(self.size - 1, "footfall")
+            threads = ThreadPoolExecutor(self.size - 1, "footfall", mark_worker_thread)
+            self._pool = os.getpid(), threads
         return self._pool[1]

@@ -101,7 +101,7 @@ class MovementSystem(System):
             self._dozers.forget()
 
     def _allocate(self, rows: int) -> None:
-        self._movers, self._plans = np.zeros(rows, MOVER), np.zeros(rows, PLAN)
+        self._plans = np.zeros(rows, PLAN)
         self._neighbours = np.zeros((rows, NEIGHBOURS), np.int32)
         self._is_enrolled, self._crush = np.zeros(rows, np.bool_), new_crush(rows)
         self._clearings = np.zeros(rows, CLEARING)
@@ -109,6 +109,7 @@ class MovementSystem(System):
         self._scratch = PerWorker(partial(new_scratch, rows))
         self._outlooks = PerWorker(new_outlook)
         self._dozers.forget()
+        self._movers = np.zeros(rows, MOVER)  # last, since its length stands for them all
 
     def _scene(self, dt: float) -> Scene:
         agents, passage = self._agents, self._space.passage

@@ -158,8 +158,8 @@ class PerceptionSystem(System):
             state.sightings = wider
         state.sightings = grown(state.sightings, last_row + 1)
         if self._retina_size < agents.size:
+            self._retinas = PerWorker(partial(new_retina, 2 * agents.size))
             self._retina_size = 2 * agents.size
-            self._retinas = PerWorker(partial(new_retina, self._retina_size))
         return View(
             bodies_of(agents),
             agents[TAGS],

@@ -66,8 +66,8 @@ class CrowdIndexer:
     def _build(self, bodies: Bodies) -> Crowd:
         count, rows = len(self._agents.row_of), self._agents.size
         if len(self._members) != count or len(self._places) != rows:
-            self._members, self._entities = np.empty(count, MEMBER), np.empty(count, np.int32)
-            self._places = np.empty(rows, np.int32)
+            fresh = np.empty(count, MEMBER), np.empty(count, np.int32), np.empty(rows, np.int32)
+            self._members, self._entities, self._places = fresh
         while True:
             sorted_into = self._starts, self._members, self._places, self._entities
             origin, cell, columns, strips, largest = _index(bodies, *sorted_into)

@@ -1,4 +1,4 @@
-"""How much more memory this process can have, and the refusal of a graph that would need more."""
+"""How much more memory this process can have, and the refusal of what would need more."""
 
 import contextlib
 import math
@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, OutOfMemoryError
 
 SEARCH_BYTES_PER_NODE = 48  # a visit and a place in the heap
 
@@ -18,7 +18,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 class Need(NamedTuple):
-    """What one size of body will take."""
+    """What one size of body, or a crowd, will take."""
 
     graph: float  # bytes, with its tables and the copy that a repair makes
     search: float  # bytes for each search that may visit all of it
@@ -37,7 +37,8 @@ class Need(NamedTuple):
             spare = spare_memory()
             spare -= min(_HEADROOM, needed)
             if needed > spare:
-                raise self.refusal(needed, f"this process can have {_in_words(max(spare, 0))} more")
+                limit = f"this process can have {_in_words(max(spare, 0))} more"
+                raise OutOfMemoryError(*self.refusal(needed, limit).args)
 
 
 def spare_memory() -> float:

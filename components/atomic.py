@@ -1,0 +1,203 @@
+"""Makes each public call atomic: no other thread's call, and no Ctrl-C, lands in the middle.
+
+Kernels trust every index, so either would otherwise end in a crash or a wrong result.
+"""
+
+import functools
+import inspect
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Protocol, TypeVar, cast
+from weakref import WeakSet
+
+from footfall.components.errors import FootfallError, OutOfMemoryError
+from footfall.components.interrupts import DEFERRAL, came_from_user_code
+
+F = TypeVar("F", bound=Callable[..., Any])
+C = TypeVar("C", bound=type)
+
+_HANDOVER = 1e-4  # s of pause after a call, in which a waiting thread can take the lock
+_FORK_PATIENCE = 1.0  # s that a fork waits for another thread's call to end
+_PUBLIC_DUNDERS = frozenset(
+    {
+        *("__bool__", "__getitem__", "__iter__", "__len__", "__repr__", "__enter__", "__exit__"),
+        *("__copy__", "__deepcopy__", "__reduce__", "__getattr__", "__setattr__"),
+    }
+)
+
+_this_thread = threading.local()
+
+
+class Damageable(Protocol):
+    damage: str
+
+
+class CallLock:
+    """A re-entrant lock that threads get in turn, and that defers signals while it is held."""
+
+    def __init__(self) -> None:
+        self.commands = 0  # that have begun under it
+        self.commanded: Damageable | None = None  # the store of the latest
+        self._depth = 0
+        self._renew()
+        _locks.add(self)
+
+    def __enter__(self) -> None:
+        if self.is_mine():
+            self._depth += 1
+            return
+        try:
+            if self._lock.acquire(False) or self._wait():
+                self._depth = 1
+                DEFERRAL.hold(self)
+        except BaseException:  # a signal came before it could be deferred
+            if self.is_mine():
+                self._depth = 1
+                self.__exit__()
+            raise
+
+    def __exit__(self, *error: object) -> None:
+        if not self.is_mine():
+            return
+        self._depth -= 1
+        if not self._depth:
+            self.commanded = None
+            self._lock.release()
+            if self._waiting:  # Python's locks are not fair: a loop would take it straight back
+                time.sleep(_HANDOVER)
+            DEFERRAL.release(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of what holds it gets a lock of its own."""
+        return CallLock, ()
+
+    def note_command(self, store: Damageable) -> None:
+        """Note that the call in hand may write to this store from now on."""
+        self.commands, self.commanded = self.commands + 1, store
+
+    def _wait(self) -> bool:
+        """Returns False for a finalizer that would wait for ever, and so goes without the lock."""
+        if sys.is_finalizing() or hasattr(_this_thread, "is_worker"):
+            return False
+        try:
+            self._waiting.add(threading.get_ident())
+            return self._lock.acquire()
+        finally:
+            self._waiting.discard(threading.get_ident())
+
+    def _renew(self) -> None:
+        self._lock = threading.RLock()
+        self.is_mine: Callable[[], bool] = self._lock._is_owned  # type: ignore[attr-defined]
+        self._waiting: set[int] = set()
+
+    def _before_fork(self) -> None:
+        self._waiting.add(threading.get_ident())
+        self._lock.acquire(timeout=_FORK_PATIENCE)
+        self._waiting.discard(threading.get_ident())
+
+    def _after_fork(self) -> None:
+        if self.is_mine():
+            self._lock.release()
+
+    def _after_fork_in_child(self) -> None:
+        """Only the thread that forked is left, so a call of any other will never end."""
+        self._waiting.clear()
+        if not self.is_mine():
+            if self.commanded is not None:
+                self.commanded.damage = "the process was forked during another thread's call"
+            self._renew()
+
+
+_locks: WeakSet[CallLock] = WeakSet()
+# One for all simulations, since esper has one current world for the whole process.
+SIMULATIONS = CallLock()
+
+
+def mark_worker_thread() -> None:
+    """Say that this thread works for whoever holds the lock, and so must never wait for it.
+
+    The garbage collector runs the `finally` blocks of dropped scripts on any thread.
+    """
+    _this_thread.is_worker = True
+
+
+def atomic(function: F, lock_of: Callable[[Any], CallLock] | None = None) -> F:
+    """Make a function hold `SIMULATIONS`, or the lock that `lock_of` finds on its first argument.
+
+    It also turns a `MemoryError` into a `FootfallError`.
+    """
+
+    def atomic_call(*arguments: Any, **keywords: Any) -> Any:
+        lock = lock_of(arguments[0]) if lock_of else SIMULATIONS
+        if is_outermost := not lock.is_mine():
+            lock.__enter__()
+        commands = lock.commands
+        try:
+            result = function(*arguments, **keywords)
+        except MemoryError as error:
+            raise _explained(error, function, lock, commands) from None
+        finally:
+            if is_outermost:
+                lock.__exit__()
+        if DEFERRAL.pending:  # the caller may be an endless loop that is seldom in its own code
+            DEFERRAL.deliver_if_safe(sys._getframe(1))
+        return result
+
+    DEFERRAL.atomic_code.add(atomic_call.__code__)
+    return takes_lock_itself(cast(F, functools.update_wrapper(atomic_call, function)))
+
+
+def takes_lock_itself(function: F) -> F:
+    """Keep `atomic_members` off a method, such as one that lets others in between its steps."""
+    vars(function)["is_atomic"] = True
+    return function
+
+
+def atomic_members(kind: C) -> C:
+    """Make a class's own public methods and properties atomic.
+
+    If it declares a `_lock`, each instance uses that one.
+    """
+    lock_of = attrgetter("_lock") if "_lock" in inspect.get_annotations(kind) else None
+
+    def wrapped(function: Any) -> Any:
+        is_due = inspect.isfunction(function) and not hasattr(function, "is_atomic")
+        return atomic(function, lock_of) if is_due else function
+
+    for name, member in list(vars(kind).items()):
+        if name in _PUBLIC_DUNDERS or not name.startswith("_"):
+            if isinstance(member, property):
+                setattr(kind, name, property(wrapped(member.fget), wrapped(member.fset)))
+            elif inspect.isfunction(member):
+                setattr(kind, name, wrapped(member))
+    return kind
+
+
+def _explained(
+    error: MemoryError, function: Callable[..., Any], lock: CallLock, commands: int
+) -> MemoryError:
+    """The error to raise. A command that had begun may have left its store half written."""
+    if isinstance(error, FootfallError) or came_from_user_code(error):
+        return error
+    cause = f"the process ran out of memory in {function.__name__.strip('_')}"
+    if lock.commands != commands and lock.commanded is not None:
+        lock.commanded.damage = cause
+    return OutOfMemoryError(cause).with_traceback(error.__traceback__)
+
+
+def _after_fork_in_child() -> None:
+    for lock in _locks:
+        lock._after_fork_in_child()
+    SIMULATIONS._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=SIMULATIONS._before_fork,
+        after_in_parent=SIMULATIONS._after_fork,
+        after_in_child=_after_fork_in_child,
+    )

@@ -1,0 +1,51 @@
+"""Refuses agents and components that will not fit in memory, before any is added."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from footfall.components import Vision
+from footfall.components.errors import OutOfMemoryError
+from footfall.game.engine.core import Engine
+from footfall.systems.navigation.graphs.memory import Need
+
+# Bytes of address space, measured through the first tick and rounded up by a fifth.
+_AGENT_BYTES = 3500  # its rows, its four components in esper, and the kernels' scratch space
+_COMPONENT_BYTES = 1000  # for each other component, without what that holds
+_REGROWTH_BYTES = 2500  # for each agent there is already, as its tables move to larger ones
+_FEW = 100  # agents, which are not worth asking the system about
+
+
+@contextmanager
+def checking_memory(
+    engine: Engine, count: int, components: Sequence[Any], *, are_new: bool
+) -> Iterator[None]:
+    """Raise unless `count` agents, new or not, can have these components.
+
+    The block copies the components and must change nothing, so it may run out of memory too.
+    """
+    what = f"a group of {count:,} agents" + " with these components" * (not are_new)
+    need = Need(0, 0, what, "use fewer agents, or give the process more memory")
+    size = _bytes_for(engine, count, components, are_new) if count > _FEW else 0
+    need.insist_on(size)  # a container's limit raises nothing: it kills the process
+    try:
+        yield
+    except MemoryError:
+        raise OutOfMemoryError(f"{what} is too large for memory; {need.way_out}") from None
+    if components:  # which may have been far larger than usual
+        need.insist_on(size - count * len(components) * _COMPONENT_BYTES // 2)
+
+
+def _bytes_for(engine: Engine, count: int, components: Sequence[Any], are_new: bool) -> int:
+    rows, sightings = engine.agents.size, engine.perception.state.sightings
+    size = count * len(components) * _COMPONENT_BYTES
+    if are_new:
+        size += count * _AGENT_BYTES + rows * _REGROWTH_BYTES
+        rows = max(len(engine.agents) + count, rows)
+    for vision in (each for each in components if isinstance(each, Vision)):
+        width = max(int(np.max(vision.capacity)), sightings.shape[1])
+        if rows > len(sightings) or width > sightings.shape[1]:
+            size += max(rows, 2 * len(sightings)) * width * sightings.itemsize
+    return size
