@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import esper
 
 from footfall.game import FootfallError, Simulation
+from tests.driver.disturbing import check_disturbed
 from tests.driver.rules import may_be_at_capacity, require
 from tests.driver.world import EXTRAS, KeenVision
 
@@ -26,6 +27,7 @@ class Brancher:
     def follow_restore(self, state):
         digest, self._world.walls = self._moments[state]
         require(self._sim.state_hash() == digest, "a restore gives another state")
+        self._driver.meddler.last_ticks.clear()
         self._driver.ground.update()
         self._world.count_agents()
 
@@ -60,7 +62,15 @@ class Brancher:
             for _ in range(0 if self._expectations_may_meddle() else 2):
                 hashes.add(_hash_after_a_while(sim))
                 sim.restore(state)
+            self._driver.meddler.last_ticks.clear()
             require(len(hashes) == 1, "branches go different ways")
+
+    def disturb(self, disturbance):
+        """Within a tick or a block, Ctrl-C and other threads would wait for the end of that."""
+        if self._driver.is_outside:
+            with self._quiet():
+                check_disturbed(self._sim, disturbance, self._driver.dice.random())
+            self._driver.tally[disturbance.__name__] += 1
 
     def _expectations_may_meddle(self):
         """Only the original has them, and asking a full `Vision` changes whom it tracks."""

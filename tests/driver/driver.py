@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import contextmanager, nullcontext
 
 from footfall.game import FootfallError
-from tests.driver import rules
+from tests.driver import disturbing, rules
 from tests.driver.branching import Brancher
 from tests.driver.ground import Ground
 from tests.driver.meddling import Meddler, UsersOwnError
@@ -34,6 +34,7 @@ class Driver:
             "level": self.world.level,
             "meddler": self.meddler,
             "brancher": self.brancher,
+            "disturbing": disturbing,
         }
         self._contexts = ["outside"]
         self._unfinished = []  # the arguments of the calls that are under way
@@ -63,6 +64,10 @@ class Driver:
             return self._sim.state_hash()
         finally:
             self.is_over = True
+
+    @property
+    def is_outside(self):
+        return len(self._contexts) == 1
 
     @contextmanager
     def inside(self, context):

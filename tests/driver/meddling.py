@@ -41,6 +41,7 @@ class Meddler:
     def __init__(self, driver):
         self.driver, self.dice, self.sim = driver, driver.dice, driver.world.sim
         self.eagerness = self.dice.choice([0.02, 0.05, 0.15])
+        self.last_ticks = {}  # in which each of its first systems was called, since any restore
         for number, (side, phase) in enumerate(SLOTS):
             self.sim.add_system(self.system(f"{side} {phase}", number % 3 == 0), **{side: phase})
 
@@ -54,6 +55,10 @@ class Meddler:
 
     def system(self, context, as_processor):
         def system(sim, dt):
+            if context != "added system" and not self.driver.brancher.is_quiet:
+                tick, last = self.sim.tick, self.last_ticks.get(context)
+                require(last in (None, tick - 1), "a system missed a tick, or ran twice", context)
+                self.last_ticks[context] = tick
             self._now_and_then(context, self.eagerness)
 
         return Hook(system) if as_processor else system

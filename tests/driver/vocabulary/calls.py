@@ -295,6 +295,13 @@ SAVING = [
     ),
     *rows(SEQUENCE, 0.3, "brancher.race()"),
     *rows(
+        QUERY,
+        0.4,
+        "brancher.disturb(disturbing.with_interrupts)",
+        "brancher.disturb(disturbing.with_exceptions)",
+        "brancher.disturb(disturbing.with_a_second_thread)",
+    ),
+    *rows(
         REFUSAL,
         0.1,
         "sim.restore(flag)",
