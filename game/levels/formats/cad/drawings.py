@@ -12,23 +12,17 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import ground
-from footfall.game.levels.formats.cad import figures
+from footfall.game.levels.formats.cad import figures, layer_names
 from footfall.game.levels.formats.cad.figures import Figures, figures_of
 from footfall.game.levels.formats.cad.strokes import Drawing, Stroke, drawing_in
 from footfall.game.levels.formats.remarks import Remarks, unused_name
-from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, words_in
+from footfall.game.levels.formats.selection import Chooser, Labels
 
 _START = r"(?:\s*999[ \t]*[\r\n]+[^\r\n]*)*\s*0[ \t]*[\r\n]+SECTION"
 SIGNATURE = re.compile(
     rb"AutoCAD Binary DXF|(?! *[\r\n])(?![^\n]*\r[^\n])" + _START.encode() + rb"[\r\n]"
 )
 LOOKS_LIKE_DXF = re.compile(_START, re.IGNORECASE)  # saved again by a text editor
-_GROUND = re.compile(r"walkable", re.IGNORECASE)
-_NOT_GROUND = re.compile(r"(\b|_)(un|non?|not)[\W_]*walkable", re.IGNORECASE)
-_WALL = re.compile(r"wall(?!paper|et|ow)|obstacle", re.IGNORECASE)
-_NOT_WALL = re.compile(r"(\b|_)(non?|not|without)[\W_]*(wall|obstacle)", re.IGNORECASE)
-_LETTERED = {"text", "anno", "dim", "dims", "iden", "tag", "tags", "label", "labels"}
-_OBSTACLE = re.compile(r"obstacle|walkable", re.IGNORECASE)
 _LETTERING = {"TEXT", "MTEXT", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "POINT"}
 _CRAMPED, _VAST = 2.0, 2000.0  # m; a plan's unit is likely wrong if it is not between these across
 
@@ -65,30 +59,25 @@ def _sorted_layers(drawing: Drawing, chooser: Chooser) -> tuple[_Layers, _Layers
     for layer, strokes in drawing.strokes.items():
         is_picked, is_shown = chooser.picks(Labels((layer,))), layer not in drawing.hidden
         if chooser.selectors is None:
-            is_picked = is_shown and _is_wall(layer)
+            is_picked = is_shown and layer_names.is_wall(layer)
         if is_picked:
             walls[layer] = strokes
         elif is_shown:
-            is_floor = _GROUND.search(layer) and not _NOT_GROUND.search(layer)
-            (floors if is_floor else others)[layer] = strokes
+            (floors if layer_names.is_ground(layer) else others)[layer] = strokes
     chooser.check(found_walls=bool(floors or walls))
     return floors, walls, others
 
 
-def _is_wall(layer: str) -> bool:
-    if _GROUND.search(layer):
-        return bool(_NOT_GROUND.search(layer))
-    is_named = is_obvious(layer) or (_WALL.search(layer) and not _NOT_WALL.search(layer))
-    return bool(is_named) and _LETTERED.isdisjoint(words_in(layer))
+def _is_structural(layer: str) -> bool:
+    return layer_names.is_wall(layer) or layer_names.is_ground(layer)
 
 
 def _floor(layers: _Layers, remarks: Remarks) -> BaseGeometry | None:
     areas = []
     for layer, strokes in layers.items():
-        drawn = figures_of(strokes)
-        loops, loose = figures.joined(drawn.lines)
-        area = [*drawn.fills, figures.alternating(np.concatenate([drawn.loops, loops]))]
-        if len(loose):
+        drawn = figures_of(strokes, figures.joined)
+        area = [*drawn.fills, figures.alternating(figures.all_of([drawn.loops, drawn.joins]))]
+        if len(loose := drawn.lines):
             x, y = shapely.get_coordinates(shapely.line_merge(shapely.union_all(loose)))[0]
             complaint = f"a line on the layer {layer!r} is not closed: it ends at ({x:g}, {y:g}) m"
             if not shapely.area(area).any():
@@ -110,19 +99,30 @@ def _check_storeys(layers: _Layers) -> None:
 
 
 def _lines_on(layers: _Layers) -> list[Array]:
-    return [line for strokes in layers.values() for stroke in strokes for line in stroke.lines]
+    return [
+        line
+        for strokes in layers.values()
+        for stroke in strokes
+        for line in stroke.lines
+        if stroke.clip is None or stroke.clip.intersects(shapely.LineString(line).convex_hull)
+    ]
 
 
 def _marks(strokes: list[Stroke]) -> Array:
-    drawn = figures_of(strokes)
-    closed = [drawn.loops, drawn.fills, figures.chained(drawn.lines)]
-    return figures.distinct(np.concatenate(closed))
+    drawn = figures_of(strokes, figures.chained)
+    closed = np.concatenate([drawn.loops.shown, drawn.fills, drawn.joins.shown])
+    return np.take(closed, figures.distinct(closed))
 
 
 def _walled(
     floor: BaseGeometry | None, layers: _Layers, marks: Array, chooser: Chooser, remarks: Remarks
 ) -> Blueprint:
-    drawn = {layer: figures_of(strokes, has_bands=True) for layer, strokes in layers.items()}
+    drawn = {
+        layer: figures_of(
+            strokes, figures.joined if layer_names.is_obstacle(layer) else None, has_bands=True
+        )
+        for layer, strokes in layers.items()
+    }
     everything = np.concatenate([[], *(each.everything for each in drawn.values())])
     if floor is not None:
         level = ground.level_round(whole := floor)
@@ -158,16 +158,14 @@ def _wall_shapes(
     shapes, loops, lines = [], [], []
     for layer, drawn in layers.items():
         shapes += [*drawn.fills, *drawn.bands]
-        if _OBSTACLE.search(layer):  # which is never a room
-            closed, loose = figures.joined(drawn.lines)
-            shapes += [*drawn.loops, *drawn.rings, *closed]
-            lines += list(loose)
+        lines += list(drawn.lines)
+        if layer_names.is_obstacle(layer):  # which is never a room
+            shapes += [*drawn.loops.shown, *drawn.rings, *drawn.joins.shown]
         else:
-            lines += list(drawn.lines)
-            loops += list(drawn.loops)
+            loops.append(drawn.loops)
     shapes += list(ground.thickened(np.array(lines, object)))
     contents = np.array([*shapes, *marks], object)
-    built = figures.masonry_of(np.array(loops, object), contents, whole, has_ground)
+    built = figures.masonry_of(figures.all_of(loops), contents, whole, has_ground)
     if thin := len(lines) + len(built.outlines):
         remarks.notes.append(f"took open lines, and outlines of rooms, as thin walls: {thin}")
     if len(built.blocks):
@@ -198,7 +196,7 @@ def _check_size(level: Blueprint, unit: str | None, scale: float | None, remarks
 def _report_unread(drawing: Drawing, structural: set[str], remarks: Remarks) -> None:
     harmless: Counter[str] = Counter()
     for (layer, kind), count in drawing.unread.items():
-        is_structural = layer in structural or _is_wall(layer) or _GROUND.search(layer)
+        is_structural = layer in structural or _is_structural(layer)
         if is_structural and kind not in _LETTERING and layer not in drawing.hidden:
             remarks.warnings.append(
                 f"left out {count} × {kind} on the layer {layer!r}; explode it into lines"
@@ -209,6 +207,5 @@ def _report_unread(drawing: Drawing, structural: set[str], remarks: Remarks) -> 
         remarks.notes.append("left out " + ", ".join(f"{n} × {it}" for it, n in harmless.items()))
     hidden = [layer for layer in drawing.strokes if layer in drawing.hidden - structural]
     for layer in hidden:
-        is_structural = _is_wall(layer) or _GROUND.search(layer)
-        listed = remarks.warnings if is_structural else remarks.notes
+        listed = remarks.warnings if _is_structural(layer) else remarks.notes
         listed.append(f"left out the layer {layer!r}, which is off or frozen")

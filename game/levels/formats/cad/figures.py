@@ -1,5 +1,6 @@
 """The shapes that a layer's strokes make. A drawing does not say which side of a line is solid."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,9 +8,9 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.body import MAX_COORDINATE
-from footfall.components.errors import number
 from footfall.components.records import Array
+from footfall.game.levels.formats.cad.clipping import clipped_areas, clipped_lines
+from footfall.game.levels.formats.cad.rounding import without_slivers
 from footfall.game.levels.formats.cad.strokes import Stroke
 from footfall.game.levels.formats.ground import THIN_WALL, thickened
 from footfall.systems.spatial.outlines import polygons_of
@@ -20,39 +21,103 @@ _THICKEST_WALL = 0.8  # m, on average
 _SMALLEST_ROOM = 9.0  # m²
 
 
+class Loops(NamedTuple):
+    """What closed lines enclose. A clip changes what shows of each, but not what it is."""
+
+    whole: Array
+    shown: Array
+
+    def where(self, chosen: Array) -> "Loops":
+        return Loops(self.whole[chosen], self.shown[chosen])
+
+
+def all_of(loops: Iterable[Loops]) -> Loops:
+    none = np.array([], object)
+    return Loops(*map(np.concatenate, zip(Loops(none, none), *loops, strict=True)))
+
+
 @dataclass(frozen=True)
 class Figures:
     fills: Array  # hatches and the like
-    loops: Array  # what each closed line encloses
     lines: Array  # the open ones
     bands: Array  # what the polylines that have a width cover
     rings: Array  # what the closed ones of those enclose
+    loops: Loops  # of closed lines
+    joins: Loops  # of separate lines that meet
 
     @property
     def everything(self) -> Array:
-        return np.concatenate([self.fills, self.loops, self.lines, self.bands])
+        shown = self.loops.shown, self.joins.shown
+        return np.concatenate([self.fills, *shown, self.lines, self.bands])
 
 
-def figures_of(strokes: list[Stroke], *, has_bands: bool = False) -> Figures:
+Joiner = Callable[[Array], tuple[Array, Array]]  # from lines to loops, and the lines that are left
+
+
+def figures_of(strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = False) -> Figures:
+    by_clip: dict[int, list[Stroke]] = {}
+    for stroke in strokes:
+        by_clip.setdefault(id(stroke.clip), []).append(stroke)
+    parts = [_clipped_alike(each, join, has_bands) for each in by_clip.values()]
+    shapes = zip(*((it.fills, it.lines, it.bands, it.rings) for it in parts), strict=True)
+    fills, lines, bands, rings = map(np.concatenate, shapes)
+    loops, joins = all_of(it.loops for it in parts), all_of(it.joins for it in parts)
+    return Figures(fills, lines, bands, rings, loops, joins)
+
+
+def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> Figures:
     fills, loops, lines, bands, rings = (list[BaseGeometry]() for _ in range(5))
     for stroke in strokes:
         if stroke.is_filled:
-            rims = np.array([_enclosed(line) for line in stroke.lines if len(line) > 2], object)
-            fills += (filled := list(polygons_of(alternating(rims, is_a_hatch=True))))
+            fills += (filled := list(polygons_of(_fill(stroke))))
             if not filled:  # such as an upright face, seen from above
                 hulls = (_flat(line).convex_hull for line in stroke.lines)
                 lines += [hull for hull in hulls if isinstance(hull, shapely.LineString)]
-            continue
-        for line in stroke.lines:
-            if has_bands and stroke.width:
-                width = number(stroke.width, "a polyline's width", most=MAX_COORDINATE)
-                bands.append(_flat(line).buffer(width / 2, cap_style="flat", join_style="mitre"))
-                rings += [_enclosed(line)] if _is_closed(line) else []
-            elif _is_closed(line) and (area := _enclosed(line)).area:
-                loops.append(area)
-            elif np.ptp(line[:, :2], axis=0).any():
-                lines.append(_flat(line))
-    return Figures(*(np.array(each, object) for each in (fills, loops, lines, bands, rings)))
+        elif has_bands and stroke.band is not None:
+            bands.append(stroke.band)
+            lines += map(_flat, stroke.thin)
+            rings += map(_enclosed, filter(_is_closed, stroke.lines))
+        else:
+            for line in stroke.lines:
+                if _is_closed(line) and (area := _enclosed(line)).area:
+                    loops.append(area)
+                elif np.ptp(line[:, :2], axis=0).any():
+                    lines.append(_flat(line))
+    clip, loose = strokes[0].clip, np.array(lines, object)
+    joins, loose = join(loose) if join else (loose[:0], loose)
+    return Figures(
+        _clipped(fills, clip).shown,
+        clipped_lines(loose, clip),
+        _clipped(bands, clip).shown,
+        _clipped(rings, clip).shown,
+        _clipped(loops, clip),
+        _clipped(joins, clip),
+    )
+
+
+def _clipped(areas: Any, clip: BaseGeometry | None) -> Loops:
+    """Without those of which nothing shows."""
+    whole = np.array(areas, object)
+    shown = clipped_areas(whole, clip)
+    return Loops(whole, shown).where(~shapely.is_empty(shown))
+
+
+def _fill(stroke: Stroke) -> BaseGeometry:
+    """Loops nest by where they lie. ezdxf goes by their boxes, or by flags that are often unset."""
+    rims = np.array([_enclosed(line) for line in stroke.lines if len(line) > 2], object)
+    if len(rims) < 2:
+        return shapely.union_all(rims)
+    rims = rims[distinct(rims)]
+    # A hole may touch the edge, and then the chords of a curve cross it.
+    outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MOST_JOINED), "contains")
+    is_within = shapely.area(rims[inner]) < shapely.area(rims[outer])
+    outer, inner = outer[is_within], inner[is_within]
+    depths = np.bincount(inner, minlength=len(rims))
+    counts = depths <= (len(rims) if stroke.deepest is None else stroke.deepest)
+    area = _by_depth(rims[counts], depths[counts])
+    edges = shapely.boundary(rims)
+    touches = shapely.dwithin(edges[outer], edges[inner], _MOST_JOINED).any()
+    return without_slivers(area, _MOST_JOINED) if touches else area
 
 
 def _flat(line: Array) -> BaseGeometry:
@@ -83,14 +148,14 @@ def joined(lines: Array) -> tuple[Array, Array]:
     return np.asarray(rims, object), shapely.get_parts(np.array([cuts, dangles], object))
 
 
-def chained(lines: Array) -> Array:
+def chained(lines: Array) -> tuple[Array, Array]:
     """Only the loops of lines that run end to end, which a grid or a pattern has none of."""
     if not len(lines):
-        return lines
+        return lines, lines
     chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(_with_ends_met(lines))))
     closed = (shapely.get_coordinates(chain) for chain in chains[shapely.is_closed(chains)])
     areas = np.array([_enclosed(line) for line in closed if len(line) > 3], object)
-    return np.compress(shapely.area(areas) > 0, areas)
+    return np.compress(shapely.area(areas) > 0, areas), chains[~shapely.is_closed(chains)]
 
 
 def _with_ends_met(lines: Array) -> Array:
@@ -104,37 +169,45 @@ def _with_ends_met(lines: Array) -> Array:
 
 
 def distinct(shapes: Array) -> Array:
-    """Drawings often have one shape twice, such as a hatch and its boundary."""
+    """Which to keep. Drawings often have one shape twice, such as a hatch and its boundary."""
     if len(shapes) < 2:
-        return shapes
+        return np.arange(len(shapes))
     one, other = shapely.STRtree(shapes).query(shapes, "intersects")
     one, other = one[one < other], other[one < other]
     areas = shapely.area(shapes)
     is_alike = np.isclose(areas[one], areas[other], rtol=_JOINED * 10, atol=0)
     one, other = one[is_alike], other[is_alike]
     shared = shapely.area(shapely.intersection(shapes[one], shapes[other]))
-    return np.delete(shapes, other[shared > areas[other] * (1 - _JOINED * 10)])
+    return np.delete(np.arange(len(shapes)), other[shared > areas[other] * (1 - _JOINED * 10)])
 
 
-def _nesting(loops: Array, may_share_edges: bool = False) -> tuple[Array, Array, Array]:
+def _nesting(loops: Array) -> tuple[Array, Array, Array]:
     """Each pair of an outer and an inner loop, and how many loops each loop is in."""
     outer, inner = shapely.STRtree(loops).query(loops, "contains")
     outer, inner = outer[outer != inner], inner[outer != inner]
-    if not may_share_edges:
-        rims = shapely.boundary(loops)
-        is_apart = shapely.length(shapely.intersection(rims[outer], rims[inner])) == 0
-        outer, inner = outer[is_apart], inner[is_apart]
+    rims = shapely.boundary(loops)
+    is_apart = shapely.length(shapely.intersection(rims[outer], rims[inner])) == 0
+    outer, inner = outer[is_apart], inner[is_apart]
     return outer, inner, np.bincount(inner, minlength=len(loops))
 
 
-def alternating(loops: Array, *, is_a_hatch: bool = False) -> BaseGeometry:
+def alternating(loops: Loops) -> BaseGeometry:
     """A loop within a loop is a hole, and one within that is an island. Others are merged."""
-    loops = distinct(loops)
-    depths, area = _nesting(loops, is_a_hatch)[2], shapely.union_all([])
+    loops = loops.where(distinct(loops.shown))
+    area = _by_depth(loops.shown, _nesting(loops.whole)[2])
+    return without_slivers(area) if _are_cut(loops).any() else area
+
+
+def _by_depth(loops: Array, depths: Array) -> BaseGeometry:
+    area = shapely.union_all([])
     for depth in np.unique(depths).tolist():
         layer = shapely.union_all(loops[depths == depth])
         area = area.difference(layer) if depth % 2 else area.union(layer)
     return area
+
+
+def _are_cut(loops: Loops) -> Array:
+    return np.asarray(~shapely.equals_exact(loops.whole, loops.shown))
 
 
 class Masonry(NamedTuple):
@@ -145,35 +218,44 @@ class Masonry(NamedTuple):
     outlines: Array  # thin walls round rooms
 
 
-def masonry_of(loops: Array, contents: Array, whole: BaseGeometry, has_ground: bool) -> Masonry:
+def masonry_of(drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: bool) -> Masonry:
     """A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
 
     With no ground drawn, the walls are the plan, so any roomy loop at its rim is a room too.
     """
-    loops = distinct(loops)
+    loops, shown = drawn = drawn.where(distinct(drawn.shown))
     outer, inner, depths = _nesting(loops)
     is_roomy = (shapely.area(loops) >= _SMALLEST_ROOM) & ~_is_thin(loops)
     holder, held = shapely.STRtree(shapely.point_on_surface(contents)).query(loops, "contains")
     is_room = np.zeros(len(loops), np.bool_)
     is_room[holder[shapely.area(contents[held]) < shapely.area(loops[holder]) / 2]] = True
     if not has_ground:
-        is_room |= shapely.dwithin(loops, whole.boundary, THIN_WALL)
+        is_room |= shapely.dwithin(shown, whole.boundary, THIN_WALL)
     is_room &= is_roomy
-    is_room |= shapely.covers(shapely.buffer(shapely.envelope(loops), THIN_WALL), whole)
+    is_room |= shapely.covers(shapely.buffer(shapely.envelope(shown), THIN_WALL), whole)
     is_room[outer] = True
     is_face, between = np.zeros(len(loops), np.bool_), []
     for loop in sorted(set(outer.tolist()), key=lambda each: (depths[each], each)):
         faces = inner[(outer == loop) & (depths[inner] == depths[loop] + 1)]
-        wall = loops[loop].difference(shapely.union_all(loops[faces]))
-        if not is_face[loop] and _is_thin(wall):
-            between.append(wall)
+        inside = shapely.union_all(loops[faces])
+        if not is_face[loop] and _is_thin(loops[loop].difference(inside)):
+            between.append(shown[loop].difference(inside))
             is_face[[loop, *faces]] = True
     is_solid = ~is_room & ~is_face
     return Masonry(
-        np.array([*between, *loops[is_solid & ~is_roomy]], object),
-        loops[is_solid & is_roomy],
-        thickened(shapely.boundary(loops[is_room & ~is_face])),
+        np.array([*between, *shown[is_solid & ~is_roomy]], object),
+        shown[is_solid & is_roomy],
+        thickened(_outlines(drawn.where(is_room & ~is_face))),
     )
+
+
+def _outlines(loops: Loops) -> Array:
+    """Where a clip cuts across a room there is no wall."""
+    rims = shapely.boundary(loops.whole)
+    for index in np.flatnonzero(_are_cut(loops)):
+        pieces = clipped_lines(rims[index : index + 1], loops.shown[index])
+        rims[index] = shapely.line_merge(shapely.MultiLineString(list(pieces)))
+    return np.compress(~shapely.is_empty(rims), rims)
 
 
 def _is_thin(areas: Any) -> Any:

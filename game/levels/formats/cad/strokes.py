@@ -1,4 +1,4 @@
-"""What a DXF file draws, as lines in metres. Only this module needs ezdxf."""
+"""What a DXF file draws, as lines in metres. ezdxf is imported only once one is read."""
 
 import io
 from collections import Counter
@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
+from footfall.game.levels.formats.cad.clipping import clip_of
+from footfall.game.levels.formats.cad.widths import band_of
 from footfall.game.levels.formats.native import MAX_NESTING
 from footfall.game.levels.formats.tiles import check_vertex_count
 
@@ -43,13 +47,17 @@ _UNITS = {  # by $INSUNITS, with the metres to each
 _FILLED = {"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"}
 _LINED = {"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}
 _INHERITS = "0"  # in a block, this layer stands for the one that the block is put on
+_DEEPEST_LOOP = {1: 1, 2: 0}  # that counts in a hatch of the style "outermost" or "ignore"
 
 
 @dataclass(frozen=True)
 class Stroke:
     lines: list[Array]  # each (n, 3). A filled one has a line for each of its loops
     is_filled: bool
-    width: float
+    clip: BaseGeometry | None  # where it shows, if not everywhere
+    deepest: int | None = None  # a loop that lies within more loops than this is no edge of a fill
+    band: BaseGeometry | None = None  # what the segments that have a width cover
+    thin: list[Array] = field(default_factory=list)  # the other segments, if it has a band
 
 
 @dataclass
@@ -101,7 +109,7 @@ class _Reader:
         entities = self._document.modelspace()
         if self._count(entities, ()) > MAX_ENTITIES:
             raise FootfallError(f"it draws more entities than the limit of {MAX_ENTITIES:,}")
-        self._draw(entities, Matrix44.scale(metres), None)
+        self._draw(entities, Matrix44.scale(metres), None, None)
         return self._drawing
 
     def _count(self, entities: Iterable[Any], trail: tuple[str, ...]) -> int:
@@ -120,7 +128,13 @@ class _Reader:
             total += self._sizes[name] * copies
         return total
 
-    def _draw(self, entities: Iterable[Any], matrix: Any, outer_layer: str | None) -> None:
+    def _draw(
+        self,
+        entities: Iterable[Any],
+        matrix: Any,
+        clip: BaseGeometry | None,
+        outer_layer: str | None,
+    ) -> None:
         is_frozen = outer_layer in self._frozen  # which hides all of a block, on whatever layer
         for entity in entities:
             if not entity.dxf.is_supported("layer"):
@@ -128,31 +142,36 @@ class _Reader:
             elif not entity.dxf.invisible:
                 layer = self._layer_named(entity.dxf.layer)
                 inherits = is_frozen or layer == _INHERITS
-                self._add(entity, matrix, (outer_layer or layer) if inherits else layer)
+                self._add(entity, matrix, clip, (outer_layer or layer) if inherits else layer)
 
-    def _add(self, entity: Any, matrix: Any, layer: str) -> None:
+    def _add(self, entity: Any, matrix: Any, clip: BaseGeometry | None, layer: str) -> None:
         kind = entity.dxftype()
         is_mesh = kind == "POLYLINE" and (entity.is_polygon_mesh or entity.is_poly_face_mesh)
         if kind == "INSERT":
-            self._insert(entity, matrix, layer)
+            self._insert(entity, matrix, clip, layer)
         elif kind == "MLINE":
-            self._draw(entity.virtual_entities(), matrix, layer)
+            self._draw(entity.virtual_entities(), matrix, clip, layer)
         elif kind in _FILLED | _LINED and not is_mesh:
-            lines = list(_lines(entity, matrix))
-            self._vertices += sum(map(len, lines))
-            check_vertex_count(self._vertices)
-            stroke = Stroke(lines, kind in _FILLED, _width(entity) * matrix.ux.magnitude)
+            stroke = _stroke(entity, matrix, clip)
+            self._count_vertices(sum(map(len, stroke.lines)), stroke.band)
             self._drawing.strokes.setdefault(layer, []).append(stroke)
         else:
             self._drawing.unread[layer, "mesh" if is_mesh else kind] += 1
 
-    def _insert(self, entity: Any, matrix: Any, layer: str) -> None:
+    def _insert(self, entity: Any, matrix: Any, clip: BaseGeometry | None, layer: str) -> None:
         block = entity.block()
         if block is None or block.block.is_xref:
             self._drawing.unread[layer, f"the external block {entity.dxf.name!r}"] += 1
         else:
             for each in entity.multi_insert() if entity.mcount > 1 else [entity]:
-                self._draw(block, each.matrix44() @ matrix, layer)
+                placed = each.matrix44() @ matrix
+                if (inner := clip_of(entity, placed, clip)) is not clip:
+                    self._count_vertices(0, inner)
+                self._draw(block, placed, inner, layer)
+
+    def _count_vertices(self, count: int, shape: BaseGeometry | None) -> None:
+        self._vertices += count + int(shapely.get_num_coordinates(shape))
+        check_vertex_count(self._vertices)
 
     def _find_layer(self, written: str) -> str:
         """Its name as it is first spelt, since case does not matter in DXF."""
@@ -170,27 +189,50 @@ class _Reader:
         return name
 
 
-def _lines(entity: Any, matrix: Any) -> Iterator[Array]:
+def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None) -> Stroke:
     from ezdxf.path import make_path
 
-    for path in make_path(entity, segments=4).transform(matrix).sub_paths():
+    kind = entity.dxftype()
+    _drop_undrawn(entity)
+    lines = list(_lines(make_path(entity, segments=4).transform(matrix), kind))
+    if kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
+        band, paths = band_of(entity, matrix, _sag(lines[0]))
+        if band.area:  # it has none if it is seen edge on
+            thin = [line for path in paths for line in _lines(path, kind)]
+            return Stroke(lines, False, clip, band=band, thin=thin)
+    deepest = _DEEPEST_LOOP.get(entity.dxf.hatch_style) if kind == "HATCH" else None
+    return Stroke(lines, kind in _FILLED, clip, deepest)
+
+
+def _drop_undrawn(entity: Any) -> None:
+    """The frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
+    from ezdxf.lldxf.const import BOUNDARY_PATH_TEXTBOX, VTX_SPLINE_FRAME_CONTROL_POINT
+
+    if entity.dxftype() == "POLYLINE":
+        drawn = [it for it in entity.vertices if not it.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
+        entity.vertices[:] = drawn or entity.vertices
+    elif entity.dxftype() == "HATCH":
+        paths = entity.paths
+        paths.paths = [it for it in paths if not it.path_type_flags & BOUNDARY_PATH_TEXTBOX]
+
+
+def _has_width(polyline: Any) -> bool:
+    """ezdxf's own test overlooks the widths of vertices where the constant width is stated as 0."""
+    is_light = polyline.dxftype() == "LWPOLYLINE"
+    return bool(polyline.has_width or (is_light and np.any(polyline.get_points("se"))))
+
+
+def _lines(paths: Any, kind: str) -> Iterator[Array]:
+    for path in paths.sub_paths():
         if not len(path):
             continue
         points = np.array([each.xyz for each in path.control_vertices()])
-        read_points(points[:, :2], f"a {entity.dxftype()}")
+        read_points(points[:, :2], f"a {kind}")
         points[:, 2] = np.nan_to_num(points[:, 2], posinf=0, neginf=0)
         if path.has_curves:
-            sag = max(_SAG, _SAG_OF_SIZE * np.ptp(points, axis=0).max())
-            points = np.array([each.xyz for each in path.flattening(sag, segments=2)])
+            points = np.array([each.xyz for each in path.flattening(_sag(points), segments=2)])
         yield points
 
 
-def _width(entity: Any) -> float:
-    """Of a polyline, at its widest."""
-    widths = [0.0]
-    if entity.dxftype() == "LWPOLYLINE":
-        widths += [entity.dxf.const_width, *map(max, entity.get_points("se"))]
-    elif entity.dxftype() == "POLYLINE":
-        widths += [entity.dxf.default_start_width, entity.dxf.default_end_width]
-        widths += [each.dxf.start_width for each in entity.vertices]
-    return float(max(widths))
+def _sag(points: Array) -> float:
+    return max(_SAG, _SAG_OF_SIZE * float(np.ptp(points, axis=0).max()))

@@ -1,0 +1,151 @@
+"""What a polyline with widths covers. Each segment has its own, and may taper."""
+
+import cmath
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.body import MAX_COORDINATE
+from footfall.components.errors import number
+from footfall.components.records import Array
+from footfall.game.arguments import read_points
+from footfall.game.levels.formats.cad.rounding import without_cracks
+from footfall.systems.spatial.outlines import polygons_of
+
+_LEAST_BULGE = 1e-6  # ezdxf takes less for straight
+_SHARPEST_MITRE = math.radians(157)  # a turn whose mitre is five widths long
+
+
+class _Segment(NamedTuple):
+    start: complex
+    end: complex
+    start_width: float
+    end_width: float
+    bulge: float
+
+    @property
+    def is_wide(self) -> bool:
+        return bool(self.start_width or self.end_width)
+
+
+def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[Any]]:
+    """The area of its wide segments once transformed, and ezdxf's paths of the others.
+
+    It is traced before it is transformed, since a block may be stretched more one way.
+    """
+    from ezdxf.entities.lwpolyline import LWPolyline
+    from ezdxf.math import Matrix44, Vec3
+    from ezdxf.path import make_path
+
+    ocs, elevation = polyline.ocs(), polyline.dxf.elevation
+    height = elevation.z if isinstance(elevation, Vec3) else elevation
+    matrix = Matrix44.ucs(ocs.ux, ocs.uy, ocs.uz, ocs.uz * height) @ matrix
+    own_sag = sag / (max(matrix.ux.magnitude, matrix.uy.magnitude) or 1.0)
+    areas, paths = [], []
+    for run in _runs(_segments(polyline)):
+        if not run[0].is_wide:
+            thin = LWPolyline.new()
+            ends = [*((it.start, it.bulge) for it in run), (run[-1].end, 0.0)]
+            thin.set_points([(*_xy(at), bulge) for at, bulge in ends], "xyb")
+            paths.append(make_path(thin, segments=4).transform(matrix))
+            continue
+        outline = _trace(run, own_sag).polygon()
+        points = np.array([at.xyz[:2] for at in matrix.transform_vertices(outline)])
+        read_points(points, "a polyline's outline")
+        if len(points) > 2:
+            areas += list(polygons_of(_filled(points)))
+    return areas[0] if len(areas) == 1 else without_cracks(areas), paths
+
+
+def _segments(polyline: Any) -> list[_Segment]:
+    """Not by `TraceBuilder.from_polyline`, which drops the vertices that curve fitting adds."""
+    dxf = polyline.dxf
+    if polyline.dxftype() == "LWPOLYLINE":
+        rows = [
+            (complex(x, y), dxf.const_width or start, dxf.const_width or end, bulge)
+            for x, y, start, end, bulge in polyline.get_points()
+        ]
+    else:
+        rows = [
+            (
+                complex(*each.dxf.location.xyz[:2]),
+                each.dxf.get("start_width", dxf.default_start_width),
+                each.dxf.get("end_width", dxf.default_end_width),
+                each.dxf.bulge,
+            )
+            for each in polyline.vertices
+        ]
+    pairs = itertools.pairwise(rows + rows[:1] if polyline.is_closed else rows)
+    return [
+        _Segment(at, to, _width(start), _width(end), bulge if abs(bulge) >= _LEAST_BULGE else 0.0)
+        for (at, start, end, bulge), (to, *_) in pairs
+        if not cmath.isclose(at, to, abs_tol=1e-12)
+    ]
+
+
+def _width(stated: float) -> float:
+    return max(number(stated, "a polyline's width", most=MAX_COORDINATE), 0.0)
+
+
+def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
+    """Stretches that have no width, or are one arc, or are straight with mitred corners."""
+    if not segments:
+        return
+    is_closed = segments[0].start == segments[-1].end
+    starts = [
+        index
+        for index, segment in enumerate(segments)
+        if not ((index or is_closed) and _continues(segments[index - 1], segment))
+    ]
+    if not starts:
+        yield segments
+    for start, end in itertools.pairwise(starts + [at + len(segments) for at in starts[:1]]):
+        run = [segments[index % len(segments)] for index in range(start, end)]
+        # ezdxf would mitre the corner at which a run meets itself.
+        yield from [run[:-1], run[1:]] if run[0].start == run[-1].end else [run]
+
+
+def _continues(one: _Segment, other: _Segment) -> bool:
+    """ezdxf mitres any corner, however far off the edges meet, so runs end where that is far."""
+    if not (one.is_wide and other.is_wide):
+        return one.is_wide == other.is_wide
+    if one.bulge or other.bulge:
+        return False
+    turn = abs(cmath.phase((other.end - other.start) / (one.end - one.start)))
+    if math.isclose(one.end_width, other.start_width, rel_tol=1e-3):
+        return turn < _SHARPEST_MITRE
+    return math.pi / 4 < turn < 3 * math.pi / 4
+
+
+def _trace(run: Sequence[_Segment], sag: float) -> Any:
+    from ezdxf.math import ConstructionArc, bulge_to_arc
+    from ezdxf.render.trace import CurvedTrace, LinearTrace
+
+    if (first := run[0]).bulge:
+        centre, start, end, radius = bulge_to_arc(_xy(first.start), _xy(first.end), first.bulge)
+        arc = ConstructionArc(centre, radius, math.degrees(start), math.degrees(end))
+        widths = first.start_width, first.end_width
+        outer = radius + max(widths) / 2
+        chords = math.ceil(math.pi * math.sqrt(outer / (2 * max(sag, max(widths) * 1e-5))))
+        # The arc is anticlockwise, whichever way the polyline runs.
+        at_start, at_end = widths if first.bulge > 0 else widths[::-1]
+        return CurvedTrace.from_arc(arc, at_start, at_end, max(chords, 16))
+    trace = LinearTrace()
+    for segment in run:
+        trace.add_station(_xy(segment.start), segment.start_width, segment.end_width)
+    trace.add_station(_xy(run[-1].end), 0.0)
+    return trace
+
+
+def _filled(outline: Array) -> BaseGeometry:
+    """Where a band crosses itself it is still solid."""
+    return shapely.make_valid(shapely.Polygon(outline), method="structure")
+
+
+def _xy(point: complex) -> tuple[float, float]:
+    return point.real, point.imag
