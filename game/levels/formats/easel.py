@@ -10,7 +10,8 @@ from PIL import Image
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import read_image, referred_file
+from footfall.game.files import referred_file
+from footfall.game.levels.images import read_image
 
 LARGEST = 4096  # pixels a side; a larger map is scaled down
 

@@ -8,18 +8,20 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import read_image
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.tiles import MAX_TILES
 from footfall.game.levels.formats.tracing import traced_level
+from footfall.game.levels.images import TIFF_SIGNATURE, read_image
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _NETPBM = r"P[%s](?:\s|#[^\r\n]*[\r\n])+\d+(?:\s|#[^\r\n]*[\r\n])+\d+"
 SIGNATURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|"
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP|"
+    + TIFF_SIGNATURE
+    + b"|"
     + (_NETPBM % "1-6").encode(),
     re.DOTALL,
 )

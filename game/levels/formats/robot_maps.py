@@ -66,7 +66,7 @@ def _parse(text: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise FootfallError(f"a ROS map's YAML may have {MAX_CHARACTERS:,} characters at most")
     try:
-        document = yaml.safe_load(text)
+        document = yaml.safe_load(text.expandtabs())  # ROS allows tabs, and PyYAML does not
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise FootfallError(f"bad YAML: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict):
