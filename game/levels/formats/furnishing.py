@@ -166,7 +166,7 @@ class Furnisher:
     def _add_walls(self, shapes: Array, labels: Labels) -> None:
         is_line = shapely.get_dimensions(shapes) == 1
         shapes[is_line] = thickened(shapes[is_line], THIN_WALL * self._tile)
-        walls = [Wall(shape, is_clear(labels)) for shape in polygons_of(self._in_metres(shapes))]
+        walls = [Wall(shape, _is_clear(labels)) for shape in polygons_of(self._in_metres(shapes))]
         self._level._layout.walls += walls
         if self.chooser.selectors is None:
             self._walls_by_name.setdefault(labels.obvious_name() or "", []).extend(walls)
@@ -224,7 +224,12 @@ class Furnisher:
         self._level.add_marker(unused_name(name, markers, len(markers)), shape)
 
 
-def is_clear(labels: Labels) -> bool:
+def wall_kind(labels: Labels) -> tuple[bool, str | None]:
+    """Walls for which this is the same can be merged."""
+    return _is_clear(labels), labels.obvious_name()
+
+
+def _is_clear(labels: Labels) -> bool:
     return is_true(by_plain_name(labels.properties).get("seethrough", False))
 
 

@@ -1,124 +1,22 @@
-"""LDtk projects: IntGrid layers and entities."""
+"""LDtk projects: IntGrid layers, tiles and entities."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import shapely
-from msgspec import Meta, Struct, field
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import unknown
 from footfall.game.files import blaming, read_text, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.furnishing import Furnisher
+from footfall.game.levels.formats.ldtk_model import Cell, Definitions, Entity, Layer, Level, Project
+from footfall.game.levels.formats.ldtk_tiles import WallTiles, add_wall_tiles, wall_tiles
 from footfall.game.levels.formats.native import checked, parse_json
-from footfall.game.levels.formats.properties import typed
-from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, words_in
+from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, is_passable
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
-
-_Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
-_Count = Annotated[int, Meta(ge=0, le=1 << 30)]
-_Size = Annotated[int, Meta(ge=1, le=1 << 30)]
-_Share = Annotated[float, Meta(ge=-100, le=100)]
-_PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
-
-
-class _Part(Struct, rename="camel", kw_only=True):
-    pass
-
-
-class _Field(_Part):
-    name: str = field(name="__identifier")
-    value: Any = field(name="__value", default=None)
-    kind: Any = field(name="__type", default="")
-
-    @property
-    def typed_value(self) -> Any:
-        """LDtk writes a whole Float as it does an Int."""
-        if self.kind == "Array<Float>" and isinstance(self.value, list):
-            return [typed(each, "float") for each in self.value]
-        return typed(self.value, "float") if self.kind == "Float" else self.value
-
-
-class _Cell(_Part):
-    cx: _Whole
-    cy: _Whole
-
-
-class _Entity(_Part):
-    kind: str = field(name="__identifier")
-    px: tuple[_Whole, _Whole]
-    pivot: tuple[_Share, _Share] = field(name="__pivot", default=(0.0, 0.0))
-    width: _Count = 0
-    height: _Count = 0
-    field_instances: list[_Field] = []
-    tags: list[str] = field(name="__tags", default=[])
-
-
-class Layer(_Part):
-    name: str = field(name="__identifier")
-    kind: str = field(name="__type")
-    columns: _Count = field(name="__cWid")
-    rows: _Count = field(name="__cHei")
-    cell: _Size = field(name="__gridSize")
-    left: _Whole = field(name="__pxTotalOffsetX", default=0)
-    top: _Whole = field(name="__pxTotalOffsetY", default=0)
-    int_grid_csv: list[_Count] = []
-    entity_instances: list[_Entity] = []
-    # What only the tile art needs is not checked, so that a fault in it never costs the level.
-    visible: Any = True
-    opacity: Any = field(name="__opacity", default=1)
-    image: Any = field(name="__tilesetRelPath", default=None)
-    grid_tiles: Any = ()
-    auto_layer_tiles: Any = ()
-
-
-class _Level(_Part):
-    identifier: str
-    px_wid: _Size
-    px_hei: _Size
-    layer_instances: list[Layer] | None = None
-    external_rel_path: str | None = None
-
-
-class _World(_Part):
-    identifier: str = ""
-    levels: list[_Level] = []
-
-
-class _Value(_Part):
-    value: int | None = None
-    identifier: str | None = None
-    group_uid: int | None = None
-
-
-class _Group(_Part):
-    uid: int
-    identifier: str | None = None
-
-
-class _LayerDefinition(_Part):
-    identifier: str
-    int_grid_values: list[_Value] = []
-    int_grid_values_groups: list[_Group] = []
-
-
-class _EntityDefinition(_Part):
-    identifier: str
-    tags: list[str] = []
-
-
-class _Definitions(_Part):
-    layers: list[_LayerDefinition] = []
-    entities: list[_EntityDefinition] = []
-
-
-class _Project(_World):
-    worlds: list[_World] = []
-    defs: _Definitions = field(default_factory=_Definitions)
-    default_grid_size: _Size = 16
 
 
 def read_project(
@@ -135,15 +33,19 @@ def read_project(
         for layer, labels in zip(layers, values, strict=True)
         if any(map(chooser.picks, labels))
     ]
+    defined = project.defs if "defs" in document else _definitions_near(folder, note)
+    tiles = _wall_tiles(defined, level, values, chooser)
+    cells += [layer.cell for layer, groups in zip(layers, tiles, strict=True) if groups]
     cell = cells[0] if cells else project.default_grid_size
     furnisher = Furnisher((0, 0, level.px_wid, level.px_hei), cell, scale, chooser)
     furnisher.remarks.notes += note
     tags = {each.identifier: each.tags for each in project.defs.entities}
-    for layer, labels in zip(layers, values, strict=True):
+    for layer, labels, groups in zip(layers, values, tiles, strict=True):
         furnisher.note_layer((layer.name,))
         with blaming(f"level {level.identifier!r}, layer {layer.name!r}"):
             if layer.kind == "IntGrid":
                 _add_grid(furnisher, layer, labels)
+            add_wall_tiles(furnisher, layer, groups)
             for entity in layer.entity_instances:
                 _add_entity(furnisher, layer, entity, entity.tags or tags.get(entity.kind, []))
     return furnisher.finish("LDtk")
@@ -160,22 +62,31 @@ def layers_of(document: Any, folder: Path, name: str | None) -> list[Layer]:
     return _open(document, folder, name)[1].layer_instances or []
 
 
-def _open(document: Any, folder: Path, name: str | None) -> tuple[_Project, _Level, list[str]]:
+def _open(document: Any, folder: Path, name: str | None) -> tuple[Project, Level, list[str]]:
     is_one_level = isinstance(document, dict) and "layerInstances" in document
     project = (
-        _Project(levels=[checked(document, _Level)])
-        if is_one_level
-        else checked(document, _Project)
+        Project(levels=[checked(document, Level)]) if is_one_level else checked(document, Project)
     )
     level, note = _choose_level(project, name)
     if level.layer_instances is None and level.external_rel_path:
         file = referred_file(folder, level.external_rel_path, "level file")
         with blaming(file.name):
-            level = checked(parse_json(read_text(file)), _Level)
+            level = checked(parse_json(read_text(file)), Level)
     return project, level, note
 
 
-def _choose_level(project: _Project, name: str | None) -> tuple[_Level, list[str]]:
+def _definitions_near(folder: Path, notes: list[str]) -> Definitions:
+    """For a level's own file, which lies in a folder that is named after its project."""
+    folder = folder.resolve()
+    if (file := folder.parent / f"{folder.name}.ldtk").is_file():
+        try:
+            return checked(parse_json(read_text(file)), Project).defs
+        except FootfallError as error:
+            notes.append(f"left out the tags of tiles in {file.name}: {error}")
+    return Definitions()
+
+
+def _choose_level(project: Project, name: str | None) -> tuple[Level, list[str]]:
     levels = [
         (world.identifier, level) for world in (project, *project.worlds) for level in world.levels
     ]
@@ -195,12 +106,11 @@ def _choose_level(project: _Project, name: str | None) -> tuple[_Level, list[str
     raise unknown("level", name, names)
 
 
-def _value_labels(project: _Project, layer: Layer) -> list[Labels]:
+def _value_labels(project: Project, layer: Layer) -> list[Labels]:
     """For each IntGrid value that is defined or used. Definitions are not in order of value."""
     if layer.kind != "IntGrid":
         return []
-    defined = next((each for each in project.defs.layers if each.identifier == layer.name), None)
-    defined = defined or _LayerDefinition(identifier=layer.name)
+    defined = project.defs.of_layer(layer)
     groups = {
         each.uid: (each.identifier,) for each in defined.int_grid_values_groups if each.identifier
     }
@@ -212,11 +122,27 @@ def _value_labels(project: _Project, layer: Layer) -> list[Labels]:
     labels = []
     for value in sorted((named.keys() | set(layer.int_grid_csv)) - {0}):
         name, group = named.get(value, ("", ()))
-        is_doubtful = has_named_walls or not _PASSABLE.isdisjoint(words_in(name))
+        is_doubtful = has_named_walls or is_passable(name)
         labels.append(
             Labels((layer.name,), name, value=value, is_doubtful=is_doubtful, classes=group)
         )
     return labels
+
+
+def _wall_tiles(
+    defined: Definitions, level: Level, values: list[list[Labels]], chooser: Chooser
+) -> list[list[WallTiles]]:
+    """For each layer."""
+    layers, found = level.layer_instances or [], []
+    has_grid_walls = any(
+        labels.obvious_name() and labels.value in layer.int_grid_csv
+        for layer, each in zip(layers, values, strict=True)
+        for labels in each
+    )
+    for layer in layers:
+        with blaming(f"level {level.identifier!r}, layer {layer.name!r}"):
+            found.append(list(wall_tiles(defined, layer, chooser, has_grid_walls)))
+    return found
 
 
 def _add_grid(furnisher: Furnisher, layer: Layer, labels: list[Labels]) -> None:
@@ -239,7 +165,7 @@ def _add_grid(furnisher: Furnisher, layer: Layer, labels: list[Labels]) -> None:
         furnisher.add_tiles(mask, *place, members[0], role)
 
 
-def _add_entity(furnisher: Furnisher, layer: Layer, entity: _Entity, tags: list[str]) -> None:
+def _add_entity(furnisher: Furnisher, layer: Layer, entity: Entity, tags: list[str]) -> None:
     fields = {each.name: each.value for each in entity.field_instances if each.value is not None}
     # LDtk capitalises a field unless told not to, so `Cost` on a small thing is likely a price.
     is_item = "Cost" in fields and max(entity.width, entity.height) <= layer.cell
@@ -265,7 +191,7 @@ def _points(layer: Layer, value: Any) -> Iterator[shapely.Point]:
     """Point fields are in cells."""
     for each in value if isinstance(value, list) else [value]:
         if isinstance(each, dict) and "cx" in each:
-            cell = checked(each, _Cell)
+            cell = checked(each, Cell)
             yield shapely.Point(
                 layer.left + (cell.cx + 0.5) * layer.cell, layer.top + (cell.cy + 0.5) * layer.cell
             )

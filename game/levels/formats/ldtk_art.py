@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from footfall.game.levels.formats.easel import Easel, cut, flipped
 from footfall.game.levels.formats.ldtk import layers_of
+from footfall.game.levels.formats.ldtk_model import FLIP_X, FLIP_Y, Tile
 from footfall.game.levels.formats.native import checked
 
 _Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
-_FLIP_X, _FLIP_Y = 1, 2
 
 
-class _Tile(Struct):
-    px: tuple[_Whole, _Whole]
+class _Tile(Tile, kw_only=True):
     src: tuple[_Whole, _Whole]
-    f: int = 0  # flips
     a: _Share = 1.0  # opacity
 
 
@@ -33,5 +31,5 @@ def paint(easel: Easel, document: Any, folder: Path, name: str | None) -> None:
         for listed in (layer.auto_layer_tiles, layer.grid_tiles):
             for tile in checked(listed, list[_Tile]):
                 image = cut(sheet, *tile.src, layer.cell, layer.cell)
-                image = flipped(image, tile.f & _FLIP_X, tile.f & _FLIP_Y)
+                image = flipped(image, tile.f & FLIP_X, tile.f & FLIP_Y)
                 easel.stamp(image, origin + complex(*tile.px), opacity=opacity * tile.a)

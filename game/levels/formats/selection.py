@@ -23,6 +23,7 @@ _DECORATION = re.compile(r"deco|decors?|decorations?|decorative|decals?|ornament
 _JOINERS = {"and", "with"}
 _SAYS_SOLID = re.compile(rf"(is|has|can)?({_OBVIOUS.pattern})")  # as the whole of a plain name
 _SAYS_OPEN = re.compile(r"(is)?(walkable|passable)")
+_PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
 _MOST_LISTED = 30
 
@@ -100,6 +101,10 @@ def words_in(name: str) -> list[str]:
 
 def is_obvious(name: str) -> bool:
     return any(map(_OBVIOUS.fullmatch, words_in(name))) and not is_set_aside(name)
+
+
+def is_passable(name: str) -> bool:
+    return not _PASSABLE.isdisjoint(words_in(name))
 
 
 def is_set_aside(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Turns the tiles and objects of one Tiled layer into parts of a level."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,13 +11,14 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.furnishing import AREA_ROLES, Furnisher, is_clear
+from footfall.game.levels.formats.furnishing import AREA_ROLES, Furnisher, wall_kind
 from footfall.game.levels.formats.properties import by_plain_name, overlaid
 from footfall.game.levels.formats.selection import Labels, says_open
 from footfall.game.levels.formats.tiled.classes import Classes
 from footfall.game.levels.formats.tiled.library import Library
 from footfall.game.levels.formats.tiled.model import Described, Layer, Object
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, plain_shape
+from footfall.game.levels.formats.tiled.terrain_sets import TerrainSets
 from footfall.game.levels.formats.tiled.views import Orthogonal
 
 
@@ -45,7 +47,7 @@ class LayerReader:
         self._stated = overlaid(*map(classes.stated, sheet.lineage))
         self._has_cost = "cost" in by_plain_name(self._defaults | self._stated)
 
-    def add_tiles(self, gids: Array, corner: complex) -> None:
+    def add_tiles(self, gids: Array, corner: complex, terrains: TerrainSets) -> None:
         """Tiles that fill their cells are merged with their like. The rest go one by one."""
         cell = self._view.cell
         origin = (
@@ -54,15 +56,10 @@ class LayerReader:
         )
         whole_cell = shapely.box(0, 0, *cell)
         alike: dict[object, tuple[Labels, str, list[int]]] = {}
-        for gid in np.unique(gids).tolist():
-            if not gid & TILE_BITS:
-                continue
-            labels = self._labels(tile := self._library.tile(gid))
-            if (role := self._furnisher.role_of(labels)) is None:
-                continue
-            shapes = self._tile_shapes(tile, role) or [whole_cell]
+        for gid, labels, role, drawn in self._uses(gids, terrains):
+            shapes = drawn or [whole_cell]
             if len(shapes) == 1 and shapes[0].is_valid and shapes[0].equals(whole_cell):
-                key = (is_clear(labels), labels.obvious_name()) if role == "wall" else repr(labels)
+                key = wall_kind(labels) if role == "wall" else repr(labels)
                 alike.setdefault(key, (labels, role, []))[2].append(gid)
             else:
                 self._stamp(shapes, np.argwhere(gids == gid)[:, ::-1] * cell + origin, labels, role)
@@ -87,6 +84,20 @@ class LayerReader:
         if role != "wall" and len(shapes) > 1:
             shapes = [shapely.union_all(shapely.make_valid(shapes))]
         furnisher.add(shapes, labels, role, thing.name)
+
+    def _uses(
+        self, gids: Array, terrains: TerrainSets
+    ) -> Iterator[tuple[int, Labels, str, list[BaseGeometry]]]:
+        """What each kind of tile becomes. One that is partly wall may be something else too."""
+        for gid in np.unique(gids).tolist():
+            if not gid & TILE_BITS:
+                continue
+            labels = self._labels(tile := self._library.tile(gid))
+            if role := self._furnisher.role_of(labels):
+                yield gid, labels, role, self._tile_shapes(tile, role)
+            if tile and (part := terrains.chosen_part(tile)) and role != "wall":
+                shapes = self._tile_shapes(tile, "wall") if tile.colliders else []
+                yield gid, labels, "wall", shapes or [self._view.tile_part(tile, part)]
 
     def _labels(self, tile: PlacedTile | None, thing: Object | None = None) -> Labels:
         kind, sources = _described(tile, thing)

@@ -35,7 +35,7 @@ class _Shelf:
         if tileset.source is not None:
             file = referred_file(folder, tileset.source, "tileset")
             tileset, folder = _read(file, Tileset), file.parent
-        return tileset, {tile.id: tile for tile in tileset.tiles}, folder
+        return tileset, {tile.id: tile for tile in tileset.listed_tiles}, folder
 
 
 class Library:

@@ -17,6 +17,7 @@ from footfall.game.levels.formats.tiled.layers import LayerReader, Sheet
 from footfall.game.levels.formats.tiled.library import Library
 from footfall.game.levels.formats.tiled.model import Chunk, Layer, Map, Pixels
 from footfall.game.levels.formats.tiled.parsing import decode_tiles
+from footfall.game.levels.formats.tiled.terrain_sets import TerrainSets
 from footfall.game.levels.formats.tiled.views import view_of
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
 
@@ -35,13 +36,14 @@ def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Bluepr
     box = left * width, top * height, right * width, bottom * height
     furnisher = Furnisher(box, width, scale, chooser, view.slant)
     library, classes = Library(tiled.tilesets, folder), classes_near(folder, furnisher.remarks)
+    terrains = TerrainSets(chooser, furnisher.remarks)
     for sheet in sheets:
         furnisher.note_layer(sheet.path)
         reader = LayerReader(sheet, furnisher, library, classes, view)
         with blaming(f"layer {'/'.join(sheet.path)!r}"):
             if sheet.layer.type == "tilelayer":
                 corner = complex(left, top) + layer_shift(sheet.layer)
-                reader.add_tiles(gids_of(tiled, sheet.layer, extent), corner)
+                reader.add_tiles(gids_of(tiled, sheet.layer, extent), corner, terrains)
             for thing in sheet.layer.objects:
                 with blaming(f"object {thing.id}"):
                     reader.add_object(*library.resolve(thing), may_grow=tiled.infinite)

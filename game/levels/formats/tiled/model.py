@@ -27,11 +27,20 @@ class Property(Struct):
         return typed(self.value if self.members is None else self.members, self.type)
 
 
+def _listed(
+    properties: list[Property] | dict[str, Any] | None, types: dict[str, Any] | None
+) -> list[Property]:
+    if isinstance(properties, dict):
+        return [Property(name, it, (types or {}).get(name, "")) for name, it in properties.items()]
+    return properties or []
+
+
 class Described(Struct, kw_only=True):
     name: str = ""
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
-    properties: list[Property] | dict[str, Any] = []
+    properties: list[Property] | dict[str, Any] | None = None  # by name before Tiled 1.2
+    propertytypes: dict[str, Any] | None = None  # beside those
     # What only the tile art needs is not checked, so that a fault in it never costs the level.
     visible: Any = True
     opacity: Any = 1
@@ -41,8 +50,7 @@ class Described(Struct, kw_only=True):
     @property
     def listed(self) -> list[Property]:
         """Of namesakes, the last counts."""
-        found = self.properties
-        return [Property(*pair) for pair in found.items()] if isinstance(found, dict) else found
+        return _listed(self.properties, self.propertytypes)
 
     @property
     def kind(self) -> str:
@@ -103,6 +111,22 @@ class Tile(Described):
     imagewidth: Size = 0.0
     imageheight: Size = 0.0
     objectgroup: Layer | None = None
+    terrain: Any = None
+
+
+class WangTile(Struct):
+    tileid: Count
+    wangid: list[Count] | str
+    hflip: bool = False
+    vflip: bool = False
+    dflip: bool = False
+
+
+class WangSet(Described):
+    colors: list[Described] = []
+    edgecolors: list[Described] = []  # before Tiled 1.5, these two were numbered apart
+    cornercolors: list[Described] = []
+    wangtiles: list[WangTile] = []
 
 
 class Grid(Struct):
@@ -123,11 +147,27 @@ class Tileset(Struct):
     tilerendersize: str = "tile"
     fillmode: str = "stretch"
     grid: Grid | None = None
-    tiles: list[Tile] = []
+    tiles: list[Tile] | dict[Count, Tile] | None = None  # by id before Tiled 1.2
+    tileproperties: dict[Count, dict[str, Any]] | None = None  # beside those
+    tilepropertytypes: dict[Count, dict[str, Any]] | None = None
+    wangsets: Any = None  # these two are checked when they are read
+    terrains: Any = None  # before Tiled 1.5
     image: Any = None
     transparentcolor: Any = ""
     margin: Any = 0
     spacing: Any = 0
+
+    @property
+    def listed_tiles(self) -> list[Tile]:
+        """Each with its id and all its properties, wherever an older Tiled put them."""
+        stated, types = self.tileproperties or {}, self.tilepropertytypes or {}
+        found = self.tiles if isinstance(self.tiles, dict) else {t.id: t for t in self.tiles or ()}
+        listed = []
+        for number, tile in (dict.fromkeys(stated, Tile()) | found).items():
+            properties = tile.objectgroup.listed if tile.objectgroup else []
+            properties = properties + _listed(stated.get(number), types.get(number)) + tile.listed
+            listed.append(msgspec.structs.replace(tile, id=number, properties=properties))
+        return listed
 
 
 class Template(Struct):

@@ -22,7 +22,18 @@ _LAYER_TYPES = {
     "group": "group",
     "imagelayer": "imagelayer",
 }
-_LISTS = {"object": "objects", "chunk": "chunks", "tile": "tiles"}
+_LISTS = {
+    "object": "objects",
+    "chunk": "chunks",
+    "tile": "tiles",
+    "tileset": "tilesets",
+    "wangset": "wangsets",
+    "wangtile": "wangtiles",
+    "wangcolor": "colors",
+    "wangedgecolor": "edgecolors",
+    "wangcornercolor": "cornercolors",
+    "terrain": "terrains",
+}
 _ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS
 
 
@@ -60,7 +71,7 @@ def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[s
     tag = child.tag
     if tag == "properties":
         found[tag] = [_property(each) for each in child]
-    elif tag == "data":
+    elif tag in ("data", "wangsets", "terraintypes"):
         found.update(converted)
     elif tag == "image":
         found.update(imagewidth=child.get("width", 0), imageheight=child.get("height", 0))
@@ -72,7 +83,7 @@ def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[s
         found[tag] = True
     elif parent in ("template", "tile") or tag in ("tileoffset", "grid"):
         found[tag] = converted
-    elif key := "layers" if tag in _LAYER_TYPES else {**_LISTS, "tileset": "tilesets"}.get(tag):
+    elif key := "layers" if tag in _LAYER_TYPES else _LISTS.get(tag):
         if not isinstance(found.get(key), list):
             found[key] = []
         found[key].append(converted)

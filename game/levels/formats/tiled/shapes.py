@@ -45,15 +45,15 @@ class PlacedTile:
 
     def outlined_in(self, box: Rectangle) -> list[BaseGeometry]:
         """Its collision shapes, or else its whole rectangle, when it is drawn in `box`."""
-
-        def fit(points: np.ndarray) -> np.ndarray:
-            shares = points / self.size
-            shares = shares[:, ::-1] if self.flips & FLIP_DIAGONAL else shares
-            flipped = np.where([self.flips & FLIP_X, self.flips & FLIP_Y], 1 - shares, shares)
-            return np.asarray(flipped * box[2:] + box[:2])
-
         shapes = [self._on_image(each) for each in self.colliders]
-        return [shapely.transform(it, fit) for it in shapes or [shapely.box(0, 0, *self.size)]]
+        shapes = shapes or [shapely.box(0, 0, *self.size)]
+        return [shapely.transform(it, lambda at: self.fitted(at / self.size, box)) for it in shapes]
+
+    def fitted(self, shares: np.ndarray, box: Rectangle) -> np.ndarray:
+        """Where points of its image, as shares of its size, are when it is drawn in `box`."""
+        shares = shares[:, ::-1] if self.flips & FLIP_DIAGONAL else shares
+        flipped = np.where([self.flips & FLIP_X, self.flips & FLIP_Y], 1 - shares, shares)
+        return np.asarray(flipped * box[2:] + box[:2])
 
     def box_in_cell(self, cell: tuple[float, float]) -> Rectangle:
         """On a tile layer, relative to the cell's top left. A large tile rises from the bottom."""

@@ -30,6 +30,11 @@ class Orthogonal:
     def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
         return tile.outlined_in(tile.box_in_cell(self.cell))
 
+    def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
+        """`part` is of a square of side 1, which stands for all that the tile covers."""
+        box = tile.box_in_cell(self.cell) if tile.tileset.tilewidth else (0, 0, *self.cell)
+        return shapely.transform(part, lambda at: tile.fitted(at, box))
+
     def object_shapes(self, thing: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
         drawn = tile.outlined_in(tile.box_as_object(thing)) if tile else [shapes.plain_shape(thing)]
         return [shapes.place(thing, each) for each in drawn]
@@ -62,6 +67,12 @@ class Isometric(Orthogonal):
         flatten = Slant(self.slant.aspect, self.drawn_cell[0] / 2).flatten
         drawn = tile.outlined_in(tile.box_in_cell(self.drawn_cell))
         return [shapely.transform(each, flatten) for each in drawn]
+
+    def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
+        """It is the picture of a tile that is flipped, and not its ground."""
+        diamond = Slant(1, 0.5)  # in a picture of side 1
+        drawn = shapely.transform(part, lambda at: tile.fitted(diamond.project(at), (0, 0, 1, 1)))
+        return shapely.transform(drawn, lambda at: diamond.flatten(at) * self.cell)
 
     def object_shapes(self, thing: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
         if tile is None and not thing.rotation:

@@ -1,0 +1,113 @@
+"""Tiled's terrain sets, which say what each corner and edge of a tile shows, such as water."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.game.levels.formats.native import checked
+from footfall.game.levels.formats.remarks import Remarks
+from footfall.game.levels.formats.selection import Chooser, Labels
+from footfall.game.levels.formats.tiled.model import Count, Described, Tileset, WangSet
+from footfall.game.levels.formats.tiled.shapes import PlacedTile
+
+# In the order of a Wang ID, clockwise from the top: an edge's half of a tile, a corner's quarter.
+_PARTS = (
+    (0, 0, 1, 0.5),
+    (0.5, 0, 1, 0.5),
+    (0.5, 0, 1, 1),
+    (0.5, 0.5, 1, 1),
+    (0, 0.5, 1, 1),
+    (0, 0.5, 0.5, 1),
+    (0, 0, 0.5, 1),
+    (0, 0, 0.5, 0.5),
+)
+_OLD_CORNERS = (7, 1, 5, 3)  # the parts that a tile's `terrain` lists
+
+_Selectors = tuple[str, ...]
+_Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks that part
+
+
+class TerrainSets:
+    """Terrains are for painting, so none is an obvious wall, and a bad set costs no level."""
+
+    def __init__(self, chooser: Chooser, remarks: Remarks) -> None:
+        self._chooser, self._remarks = chooser, remarks
+        self._tilesets: dict[int, dict[int, list[_Entry]]] = {}
+
+    def chosen_part(self, placed: PlacedTile) -> BaseGeometry | None:
+        """Of a square of side 1 with y down, before the tile is flipped."""
+        if id(placed.tileset) not in self._tilesets:
+            self._tilesets[id(placed.tileset)] = self._by_tile(placed.tileset)
+        entries = self._tilesets[id(placed.tileset)].get(placed.tile.id, ())
+        parts = {part for _, part, names in entries if self._chooser.picks(Labels((), tags=names))}
+        return _area(frozenset(parts)) if parts else None
+
+    def _by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
+        found: dict[int, list[_Entry]] = {}
+        try:
+            for entry in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
+                found.setdefault(entry[0], []).append(entry)
+        except FootfallError as error:
+            self._remarks.warnings.append(f"left out the terrain sets of a tileset: {error}")
+        return found
+
+
+def _from_wang_sets(tileset: Tileset) -> Iterator[_Entry]:
+    for each in checked(tileset.wangsets or [], list[WangSet]):
+        edges, corners = (
+            [_selectors(each, colour) for colour in each.colors or old]
+            for old in (each.edgecolors, each.cornercolors)
+        )
+        for tile in each.wangtiles:
+            if tile.hflip or tile.vflip or tile.dflip:  # which repeats the plain tile's entry
+                continue
+            for part, number in enumerate(_wang_id(tile.wangid)):
+                if number:
+                    yield tile.tileid, part, _terrain(corners if part % 2 else edges, number - 1)
+
+
+def _wang_id(written: list[int] | str) -> list[int]:
+    """Before Tiled 1.5, XML had a hexadecimal digit for each part, the first one last."""
+    numbers: Any = written
+    if isinstance(written, str) and "," in written:
+        numbers = [each.strip() for each in written.split(",")]
+    elif isinstance(written, str):
+        digits = written.lower().removeprefix("0x").zfill(len(_PARTS))
+        numbers = ["0123456789abcdef".find(digit) for digit in reversed(digits)]
+    if len(numbers) != len(_PARTS):
+        raise FootfallError(f"a Wang ID has {len(numbers)} numbers, not {len(_PARTS)}")
+    return checked(numbers, list[Count])
+
+
+def _from_old_terrains(tileset: Tileset) -> Iterator[_Entry]:
+    terrains = checked(tileset.terrains or [], list[Described])
+    names = [_selectors(Described(), each) for each in terrains]
+    for tile in tileset.listed_tiles if terrains else ():
+        listed = tile.terrain or []
+        if isinstance(listed, str):
+            listed = [each.strip() or -1 for each in listed.split(",")]
+        for part, number in zip(_OLD_CORNERS, checked(listed, list[int]), strict=False):
+            if number >= 0:
+                yield tile.id, part, _terrain(names, number)
+
+
+def _terrain(terrains: Sequence[_Selectors], index: int) -> _Selectors:
+    if index >= len(terrains):
+        raise FootfallError("a tile has a terrain that its set lacks")
+    return terrains[index]
+
+
+def _selectors(owner: Described, terrain: Described) -> _Selectors:
+    path = tuple(filter(None, (owner.name, terrain.name)))
+    properties = {each.name: each.value for each in (*owner.listed, *terrain.listed)}
+    classes = tuple(filter(None, (owner.class_, terrain.class_)))
+    return tuple(Labels(path, properties=properties, classes=classes).names())
+
+
+@cache
+def _area(parts: frozenset[int]) -> BaseGeometry:
+    return shapely.union_all([shapely.box(*_PARTS[part]) for part in sorted(parts)]).simplify(0)
