@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 from footfall.game import FootfallError, Level, Pathfinder, run_scenario
+from footfall.game.levels.artwork import artwork_of
 from footfall.game.levels.formats.movingai import read_queries
 from tests.oracles import octile_costs
 
@@ -128,3 +129,12 @@ def test_the_office_is_cleared_by_its_own_exits(data):
 def test_a_plan_in_the_wrong_unit_says_so(data):
     with pytest.raises(FootfallError, match=r"turns.dxf: .*millimetres.*scale="):
         Level.load(data / "dxf" / "turns.dxf")
+
+
+def test_the_water_of_a_terrain_set_is_where_the_map_is_blue(data):
+    level = Level.load(data / "tiled" / "examples" / "orthogonal-outside.tmx", walls="Water")
+    red, green, blue, _ = np.moveaxis(np.asarray(artwork_of(level).image), 2, 0)
+    rows, columns = np.indices(blue.shape)[:, ::4, ::4].reshape(2, -1)
+    points = level.from_pixels(np.column_stack([columns, rows]) + 0.5)
+    is_blue = ((blue > red) & (blue > green))[rows, columns]
+    assert np.mean(shapely.contains_xy(level.walkable, *points.T) != is_blue) > 0.9

@@ -100,6 +100,12 @@ def test_what_selects_a_terrain(tmp_path, walls, area):
         load(tmp_path, text, None)
 
 
+def test_the_name_of_a_layer_selects_no_terrain(tmp_path):
+    layers = tile_layer("Ground", {(0, 0): FIRST + 2}) + tile_layer("water", {(5, 5): 1})
+    text = tmx(layers, extra=wang_xml())
+    assert [wall_of(load(tmp_path, text, it)).area for it in ("Water", "Land/Water")] == [1, 0.25]
+
+
 @pytest.mark.parametrize(("tag", "spell"), [("wangcolor", commas), ("wangedgecolor", hexadecimal)])
 def test_an_edge_is_its_half_of_a_tile(tmp_path, tag, spell):
     fence = wang_xml(tag, spell, [[0, 0, 2, 0, 0, 0, 0, 0], [0, 0, 2, 0, 0, 0, 2, 0]])

@@ -36,7 +36,8 @@ def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Bluepr
     box = left * width, top * height, right * width, bottom * height
     furnisher = Furnisher(box, width, scale, chooser, view.slant)
     library, classes = Library(tiled.tilesets, folder), classes_near(folder, furnisher.remarks)
-    terrains = TerrainSets(chooser, furnisher.remarks)
+    names = (name for sheet in sheets for name in sheet.path)
+    terrains = TerrainSets(chooser, furnisher.remarks, names)
     for sheet in sheets:
         furnisher.note_layer(sheet.path)
         reader = LayerReader(sheet, furnisher, library, classes, view)

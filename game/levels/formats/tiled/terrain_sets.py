@@ -1,6 +1,6 @@
 """Tiled's terrain sets, which say what each corner and edge of a tile shows, such as water."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -25,6 +25,7 @@ _PARTS = (
     (0, 0, 0.5, 1),
     (0, 0, 0.5, 0.5),
 )
+_OLD_SET = Described(name="Terrains")  # as Tiled names it
 _OLD_CORNERS = (7, 1, 5, 3)  # the parts that a tile's `terrain` lists
 
 _Selectors = tuple[str, ...]
@@ -34,8 +35,9 @@ _Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks tha
 class TerrainSets:
     """Terrains are for painting, so none is an obvious wall, and a bad set costs no level."""
 
-    def __init__(self, chooser: Chooser, remarks: Remarks) -> None:
+    def __init__(self, chooser: Chooser, remarks: Remarks, layers: Iterable[str]) -> None:
         self._chooser, self._remarks = chooser, remarks
+        self._layers = {name.casefold() for name in layers}  # a layer's name means only the layer
         self._tilesets: dict[int, dict[int, list[_Entry]]] = {}
 
     def chosen_part(self, placed: PlacedTile) -> BaseGeometry | None:
@@ -49,8 +51,9 @@ class TerrainSets:
     def _by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
         found: dict[int, list[_Entry]] = {}
         try:
-            for entry in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
-                found.setdefault(entry[0], []).append(entry)
+            for tile, part, names in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
+                own = tuple(name for name in names if name.casefold() not in self._layers)
+                found.setdefault(tile, []).append((tile, part, own))
         except FootfallError as error:
             self._remarks.warnings.append(f"left out the terrain sets of a tileset: {error}")
         return found
@@ -85,7 +88,7 @@ def _wang_id(written: list[int] | str) -> list[int]:
 
 def _from_old_terrains(tileset: Tileset) -> Iterator[_Entry]:
     terrains = checked(tileset.terrains or [], list[Described])
-    names = [_selectors(Described(), each) for each in terrains]
+    names = [_selectors(_OLD_SET, each) for each in terrains]
     for tile in tileset.listed_tiles if terrains else ():
         listed = tile.terrain or []
         if isinstance(listed, str):
