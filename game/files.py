@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import secrets
 import shutil
 import unicodedata
@@ -21,10 +20,6 @@ MAX_FILE_BYTES = 256 << 20
 MAX_PIXELS = 8192 * 8192
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# What a spreadsheet would take for a formula, a number or a date.
-_NOT_LEFT_ALONE = re.compile(
-    r"\s*[=+\-@].*|[\t\r\n'].*|[\d\s.,:/%-]*\d[\d\s.,:/%-]*(e[+-]?\d+)?", re.DOTALL | re.IGNORECASE
-)
 
 
 def as_path(path: object) -> Path:
@@ -114,11 +109,6 @@ def blaming(where: object) -> Iterator[None]:
         if str(error).startswith(f"{where}:"):
             raise
         raise type(error)(f"{where}: {error}") from None
-
-
-def kept_as_text(text: str) -> str:
-    """For a cell of a CSV file."""
-    return f"'{text}" if _NOT_LEFT_ALONE.fullmatch(text) else text
 
 
 def write_atomically(path: Path, data: bytes) -> None:

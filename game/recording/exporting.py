@@ -8,8 +8,9 @@ from pathlib import Path
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import kept_as_text, replacing
+from footfall.game.files import replacing
 from footfall.game.recording.reading import Recording, is_recording
+from footfall.game.spreadsheets import kept_as_text
 
 _CSV_COLUMNS = "tick", "time", "entity", "name", "x", "y", "radius", "facing", "status"
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import kept_as_text, write_atomically
+from footfall.game.files import write_atomically
+from footfall.game.spreadsheets import kept_as_text
 from footfall.game.sweeps.plans import Plan
 from footfall.game.sweeps.trials import Outcome
 
