@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from footfall.components.errors import FootfallError, brief
+from footfall.game.outputs import check_writable, unwritable
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -116,9 +117,19 @@ def write_atomically(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def append(path: Path, data: bytes) -> None:
+    check_writable(path)
+    try:
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise unwritable(path, error.strerror) from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file whole, or leave it as it was. A link is followed, not replaced."""
+    check_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:
@@ -133,4 +144,4 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None
+        raise unwritable(path, error.strerror) from None
