@@ -9,6 +9,7 @@ from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import level_from_text, load_level
 from footfall.game.levels.formats.ground import level_round
 from footfall.game.levels.formats.native import save_level
+from footfall.game.levels.references import note_references
 from footfall.systems.spatial.space import Space
 
 
@@ -30,7 +31,9 @@ class Level(Blueprint):
         """
         if isinstance(path, str) and "\n" in path:
             return Level.from_ascii(path, scale=1.0 if scale is None else scale, walls=walls)
-        return level_of(load_level(path, scale, walls, name))
+        level = level_of(load_level(path, scale, walls, name))
+        note_references(level)
+        return level
 
     @staticmethod
     def from_ascii(
