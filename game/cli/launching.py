@@ -7,6 +7,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.cli.levels import open_level
 from footfall.game.cli.options import read_settings
 from footfall.game.levels.level import Level
+from footfall.game.outputs import Outputs
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 
@@ -26,8 +27,15 @@ class Launch:
 
     def start(self, record: Path | None = None) -> Run:
         """Read the script and the level afresh, and set the scenario up."""
+        with Outputs(record):
+            run = self._set_up()
+        if record is not None:
+            run.record(record)
+        return run
+
+    def _set_up(self) -> Run:
         found, values = find_scenario(self.scenario), read_settings(self.settings)
-        run = Run(
+        return Run(
             found,
             values,
             level=self.other_level(),
@@ -37,9 +45,6 @@ class Launch:
             graph=self.graph,
             cell=self.cell,
         )
-        if record is not None:
-            run.record(record)
-        return run
 
     def other_level(self) -> Level | None:
         if self.level is None and (self.scale, self.walls, self.name) != (None, None, None):

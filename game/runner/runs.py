@@ -13,6 +13,7 @@ import numpy as np
 from footfall.components.errors import number
 from footfall.game.files import as_path
 from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
 from footfall.game.runner.definitions import LevelSource, Scenario, take_overrides
 from footfall.game.runner.finding import command_words, find_scenario
@@ -193,7 +194,8 @@ def run_scenario(
     options = take_overrides(found, settings)
     if isinstance(options.get("level"), str | os.PathLike):
         options["level_words"] = ["--level", os.fspath(options["level"])]
-    run = Run(found, settings, seed=seed, **options)
+    with Outputs(None if record is None else as_path(record)):
+        run = Run(found, settings, seed=seed, **options)
     if record is not None:
         run.record(as_path(record))
     return run.play()
