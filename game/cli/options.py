@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import re
 import sys
-from contextlib import AbstractContextManager, redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,9 @@ Walls = Annotated[
 Name = Annotated[str | None, typer.Option(metavar="LEVEL", help="Which level of an LDtk project.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Record the run to this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file that Footfall did not make.")
+]
 
 
 def read_settings(settings: list[str] | None) -> dict[str, str]:
@@ -56,6 +60,14 @@ def read_xy(text: str, option: str) -> Point:
     except ValueError:
         raise FootfallError(f"{option} takes X,Y, such as 2,5.5, not {text!r}") from None
     return as_pair(read_point((x, y), option))
+
+
+def read_sides(text: str, example: str, counts: tuple[int, ...] = (2,)) -> list[float]:
+    """The numbers of a `--size`, as in 40,25 or 40x25."""
+    with suppress(ValueError):
+        if len(sides := [float(part) for part in re.split("[,xX×]", text)]) in counts:
+            return sides
+    raise FootfallError(f"--size takes {example}, not {text!r}")
 
 
 def keeping_stdout_for_json(as_json: bool) -> AbstractContextManager[object]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
@@ -15,12 +15,14 @@ from footfall.game.cli.levels import open_level
 from footfall.game.cli.output import progress, say, warn
 from footfall.game.cli.running import conclude
 from footfall.game.cli.viewing import At, Overlays, overlays_for
-from footfall.game.files import as_png, write_atomically
+from footfall.game.files import write_atomically
 from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
+from footfall.game.outputs import REMEDY, Outputs, check_replaceable
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.recording.reading import Recording, is_recording
 from footfall.game.recording.snapshots import Snapshot, snapshot_of
+from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation
 from footfall.game.viewer import display
@@ -37,6 +39,8 @@ _GIF_PIXELS = 1 << 30  # in all frames together
 _MP4_RATE = 30  # frames a second
 _MOST_FRAMES = 1_000_000
 _SIZES = {".png": 1200, ".gif": 640, ".mp4": 1280}
+
+_Size: TypeAlias = int | tuple[int, int]  # the longer side, or both
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ def render(
         str | None, typer.Option(metavar="NAME", help="The agent whose route and search to show.")
     ] = None,
     size: Annotated[
-        int | None, typer.Option(metavar="PIXELS", help="The picture's longer side.")
+        str | None,
+        typer.Option(metavar="PIXELS", help="The longer side, or both, as in 900x520."),
     ] = None,
     speed: Annotated[float, typer.Option(metavar="X", help="How much faster a film plays.")] = 1.0,
     level: options.OtherLevel = None,
@@ -70,32 +75,48 @@ def render(
     seed: options.Seed = None,
     seconds: options.Seconds = None,
     settings: options.Settings = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Make a picture or a film, with no display."""
     kind = out.suffix.lower()
     if kind not in _SIZES:
         raise FootfallError(f"{out}: the name must end in .png, .gif or .mp4")
-    pixels = whole(_SIZES[kind] if size is None else size, "--size", least=64, most=8192)
+    pixels = _SIZES[kind] if size is None else _read_size(size)
     read_overlays(overlays or ())
     display.prepare(window=False)
-    from footfall.game.viewer import rendering
+    from footfall.game.viewer import encoding
 
+    if kind == ".mp4":
+        encoding.check_ffmpeg()
     launch = Launch(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
-    subject = _open(launch, overlays, is_still=kind == ".png")
+    file = out.absolute()  # a script may change the current folder
+    with Outputs(out) as outputs:
+        subject = _open(launch, overlays, is_still=kind == ".png")
+    refusal = f"Footfall did not draw it; {REMEDY}"
+    check_replaceable(file, encoding.is_rendered, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
     frames = _frames(subject, moments, select, pixels)
-    if kind == ".png":
-        data = as_png(*frames)
-    elif kind == ".gif":
-        data = rendering.as_gif(frames, _GIF_FRAME)
-    else:
-        data = rendering.as_mp4(frames, _MP4_RATE)
-    write_atomically(out, data)
+    with outputs:
+        if kind == ".png":
+            data = encoding.as_still(*frames)
+        elif kind == ".gif":
+            data = encoding.as_gif(frames, _GIF_FRAME)
+        else:
+            data = encoding.as_mp4(frames, _MP4_RATE)
+        if subject.run:
+            note_images(subject.run.sim, subject.run.folder)
+    write_atomically(file, data)
     for problem in subject.picture.sprites.problems.values():
         warn(problem)
     say(f"Wrote {out}")
     if subject.run:
         conclude(subject.run.finish(), as_json=False)
+
+
+def _read_size(text: str) -> _Size:
+    sides = options.read_sides(text, "the longer side, such as 900, or 900x520", (1, 2))
+    width, *height = (whole(side, "--size", least=64, most=8192) for side in sides)
+    return (width, height[0]) if height else width
 
 
 def _open(launch: Launch, overlays: list[str] | None, is_still: bool) -> _Subject:
@@ -118,6 +139,7 @@ def _open(launch: Launch, overlays: list[str] | None, is_still: bool) -> _Subjec
         picture = Picture(ground, LiveOverlays(sim))
         return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: snapshot_of(sim))
     run = launch.start()
+    note_images(run.sim, run.folder)
     live = LiveOverlays(run.sim)
     live.search.at_once = is_still
     return _Subject(
@@ -144,7 +166,7 @@ def _is_a_level(source: str) -> bool:
 
 
 def _frames(
-    subject: _Subject, moments: list[float], select: str | None, pixels: int
+    subject: _Subject, moments: list[float], select: str | None, pixels: _Size
 ) -> Iterator["Image"]:
     from footfall.game.viewer.rendering import Canvas
 
@@ -160,7 +182,7 @@ def _frames(
 
 
 def _moments(
-    kind: str, at: float | None, seconds: float | None, length: float, speed: float, size: int
+    kind: str, at: float | None, seconds: float | None, length: float, speed: float, size: _Size
 ) -> list[float]:
     """The times to draw. A picture shows `--at`, or else `--seconds`; an animation spans them."""
     end = length if seconds is None else min(number(seconds, "--seconds", least=0), length)
@@ -172,7 +194,8 @@ def _moments(
     start, step = at or 0.0, speed * (_GIF_FRAME / 1000 if is_gif else 1 / _MP4_RATE)
     end = min(end, start + _GIF_SECONDS * speed) if is_gif and seconds is None else end
     count = 1 + int(min(max((end - start) / step, 0), 1e15))
-    if count > _MOST_FRAMES or (is_gif and count * size**2 > _GIF_PIXELS):
+    area = size**2 if isinstance(size, int) else size[0] * size[1]
+    if count > _MOST_FRAMES or (is_gif and count * area > _GIF_PIXELS):
         raise FootfallError(
             f"a {kind} of {count:,} frames is too large; raise --speed, or lower --size"
         )

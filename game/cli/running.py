@@ -13,6 +13,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
+from footfall.game.outputs import unwritable
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.runner.results import Result
@@ -123,5 +124,5 @@ def new(
     except FileExistsError:
         raise FootfallError(f"{file} exists already; choose another name") from None
     except OSError as error:
-        raise FootfallError(f"{file}: cannot be written: {error.strerror}") from None
+        raise unwritable(file, error.strerror) from None
     say(f"Wrote {file}. Try: {footfall_command('run', str(file))}")

@@ -10,8 +10,10 @@ import typer
 from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import progress, say, show_table, warn
+from footfall.game.outputs import Outputs
 from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.quoting import footfall_command
+from footfall.game.sweeps.journals import journal_of
 from footfall.game.sweeps.plans import make_plan
 from footfall.game.sweeps.plots import check_can_plot, plot
 from footfall.game.sweeps.summaries import Estimate, Summary, summarise
@@ -45,7 +47,9 @@ def sweep(
     resume: Annotated[
         bool, typer.Option("--resume", help="Do only the runs that FILE lacks.")
     ] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace FILE, and any plot.")
+    ] = False,
     picture: Annotated[
         Path | None, typer.Option("--plot", metavar="FILE", help="Draw the summary.")
     ] = None,
@@ -58,8 +62,6 @@ def sweep(
     seconds: options.Seconds = None,
 ) -> None:
     """Run every combination of some parameters with several seeds, into one table."""
-    if picture is not None:
-        check_can_plot(picture)
     launch = Launch(scenario, level, scale, walls, name, graph, cell, None, seconds, settings)
     grid = {
         key: [each.strip() for each in _COMMA_OUTSIDE_BRACKETS.split(text)]
@@ -67,8 +69,14 @@ def sweep(
     }
     given = {"graph": graph, "cell": cell, "seconds": seconds}
     chosen = {key: value for key, value in given.items() if value is not None}
-    plan = make_plan(find_scenario(scenario), grid, seeds, launch.other_level(), chosen, timeout)
-    table = FileTable(plan, out, resume=resume, overwrite=overwrite)
+    # A script may change the current folder.
+    file, picture = out.absolute(), picture and picture.absolute()
+    with Outputs(file, journal_of(file), picture) as outputs:
+        found = find_scenario(scenario)
+        plan = make_plan(found, grid, seeds, launch.other_level(), chosen, timeout, outputs)
+    if picture is not None:
+        check_can_plot(picture, resume=resume, overwrite=overwrite)
+    table = FileTable(plan, file, resume=resume, overwrite=overwrite)
     try:
         with progress(plan.scenario.name, len(plan) - len(table.outcomes)) as advance:
             fill(

@@ -2,36 +2,52 @@
 
 import csv
 import io
-import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import replacing
+from footfall.game.outputs import REMEDY, check_replaceable, check_writable, excerpt, unwritable
 from footfall.game.recording.reading import Recording, is_recording
 from footfall.game.spreadsheets import kept_as_text
 
 _CSV_COLUMNS = "tick", "time", "entity", "name", "x", "y", "radius", "facing", "status"
+_CSV_HEADING, _PEDPY_HEADING = ",".join(_CSV_COLUMNS) + "\r\n", "# Footfall tracks\n"
 
 
-def export_tracks(recording: Recording, path: Path) -> None:
+def export_tracks(recording: Recording, path: Path, *, overwrite: bool = False) -> None:
     if (pieces := _FORMATS.get(path.suffix.lower())) is None:
         raise FootfallError(f"{path}: the name must end in .csv, or in .txt for PedPy")
-    if os.path.isfile(path) and is_recording(path):
+    if pieces is _for_pedpy and not any(len(it) for it, _ in recording._tracks_by_chunk()):
+        raise FootfallError("the recording has no agents, and PedPy opens no file without any")
+    check_writable(path)
+    if is_recording(path):
         raise FootfallError(f"{path} is a recording; choose another name")
+    _check_not_locked(path)
+    check_replaceable(path, _is_an_export, f"is no export of tracks; {REMEDY}", overwrite=overwrite)
+    with replacing(path) as file:
+        for text in pieces(recording):
+            file.write(text.encode())
+
+
+def _check_not_locked(path: Path) -> None:
     try:
-        with replacing(path) as file:
-            for text in pieces(recording):
-                file.write(text.encode())
-    except FootfallError as error:
-        if isinstance(error.__context__, PermissionError) and os.path.isfile(path):
-            raise FootfallError(f"{error}; if it is open, as in Excel, close it first") from None
-        raise
+        if path.exists():
+            path.open("ab").close()
+    except OSError as error:
+        why = f"{error.strerror}; if it is open, as in Excel, close it first"
+        raise unwritable(path, why) from None
+
+
+def _is_an_export(path: Path) -> bool:
+    """By its heading, so that one to which somebody has added a column is theirs."""
+    heading = excerpt(path).partition(b"\n")[0].decode("utf-8-sig", errors="replace")
+    return heading.strip() in (_CSV_HEADING.strip(), _PEDPY_HEADING.strip())
 
 
 def _as_csv(recording: Recording) -> Iterator[str]:
-    yield ",".join(_CSV_COLUMNS) + "\r\n"
+    yield _CSV_HEADING
     for tracks, names in recording._tracks_by_chunk():
         columns = (
             _names_of(tracks["entity"], names) if name == "name" else tracks[name].tolist()
@@ -48,14 +64,10 @@ def _names_of(entities: Array, names: Mapping[int, str]) -> list[str]:
 
 def _for_pedpy(recording: Recording) -> Iterator[str]:
     """PedPy searches every comment for a rate and a unit, so none holds a user's words."""
-    yield f"# Footfall tracks\n# framerate: {recording.tick_rate!r}\n# id frame x/m y/m z/m\n"
-    rows = 0
+    yield f"{_PEDPY_HEADING}# framerate: {recording.tick_rate!r}\n# id frame x/m y/m z/m\n"
     for tracks, _ in recording._tracks_by_chunk():
         columns = (tracks[name].tolist() for name in ("entity", "tick", "x", "y"))
         yield "".join(map("{}\t{}\t{:.4f}\t{:.4f}\t0\n".format, *columns))
-        rows += len(tracks)
-    if not rows:
-        raise FootfallError("the recording has no agents, and PedPy opens no file without any")
 
 
 _FORMATS: dict[str, Callable[[Recording], Iterator[str]]] = {".csv": _as_csv, ".txt": _for_pedpy}

@@ -6,12 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from footfall.components.errors import FootfallError
+from footfall.components.looks import phrasebook_of
 from footfall.game.files import as_png, read_image
+from footfall.game.outputs import is_guarding, note_input
+from footfall.game.simulation import Simulation
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 LARGEST = 256  # pixels a side; a larger picture is scaled down
+
+
+def note_images(sim: Simulation, folder: Path) -> None:
+    """Count the pictures that looks have named among the inputs, even if none is drawn."""
+    for phrase in phrasebook_of(sim._engine.store).phrases.values() if is_guarding() else ():
+        note_input(folder / phrase)
+        note_input(phrase)
 
 
 class Sprites:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.engine.happenings import EventKind
 from footfall.game.files import as_png
@@ -15,6 +14,7 @@ from footfall.game.flows.signs import Sign
 from footfall.game.handles.agents import Event
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.levels.formats.native import exact_wkt, level_json
+from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.container import (
@@ -27,6 +27,7 @@ from footfall.game.recording.container import (
     Scene,
 )
 from footfall.game.recording.costumes import note_guises
+from footfall.game.recording.reading import is_recording
 from footfall.game.recording.snapshots import Snapshot, snapshot_of
 from footfall.game.recording.sprites import Sprites
 from footfall.game.simulation import Simulation
@@ -52,17 +53,17 @@ class Recorder:
         self._tables: list[Array] = []
         self._notes, self._first_tick = Notes(), sim.tick
         self._scenery: tuple[object, ...] = ()
-        try:
-            if path.is_file() and not _is_replaceable(path):
-                raise FootfallError(f"{path} exists and is not a recording; choose another name")
-            self._file = path.open("wb")
-        except OSError as error:
-            raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None
-        self._file.write(SIGNATURE)
+        if not (path.is_char_device() or path.is_fifo()):  # a stream has nothing to lose
+            check_replaceable(path, is_recording, "is not a recording; choose another name")
         level, art = json.loads(level_json(sim.level)), artwork_of(sim.level)
         header = Header(container.VERSION, sim.tick_rate, scenario, sim.seed, level)
         header.overlays = [str(each) for each in overlays if each in RECORDED_OVERLAYS]
         header.art = art and (as_png(art.image), art.bounds)
+        try:
+            self._file = path.open("wb")
+        except OSError as error:
+            raise unwritable(path, error.strerror) from None
+        self._file.write(SIGNATURE)
         self._write(0, header, np.zeros((COLUMNS, 0), np.int64))
         self._follow(sim)
         self._capture()
@@ -141,7 +142,7 @@ class Recorder:
         try:
             container.write_block(self._file, self._first_tick, ticks, notes, table)
         except OSError as error:
-            raise FootfallError(f"{self._path}: cannot be written: {error.strerror}") from None
+            raise unwritable(self._path, error.strerror) from None
         self._first_tick += ticks
 
 
@@ -151,11 +152,6 @@ def _note_signs(notes: Notes, tick: int, signs: Sequence[Sign]) -> None:
     if now != (notes.signs[-1][1] if notes.signs else []):
         notes.sites = list(numbers)
         notes.signs.append((tick, now))
-
-
-def _is_replaceable(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(SIGNATURE)) in (b"", SIGNATURE)
 
 
 def _table(snapshot: Snapshot) -> Array:

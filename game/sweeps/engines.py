@@ -12,6 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
+from footfall.game.outputs import OutputIsInputError
 from footfall.game.sweeps.lifelines import end_with
 from footfall.game.sweeps.plans import Plan
 from footfall.game.sweeps.shipping import own_modules, pack
@@ -116,6 +117,8 @@ def _outcome_of(future: Any, killed: type[Exception]) -> Outcome:
         outcome: Outcome = future.result()
     except killed:
         return failure(_DIED)
+    except OutputIsInputError:
+        raise
     except Exception as error:  # a run's own errors come back as outcomes, so this is the cluster's
         raise FootfallError(
             f"the cluster failed ({type(error).__name__}: {' '.join(str(error).split())}); "

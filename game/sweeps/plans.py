@@ -13,11 +13,12 @@ import numpy as np
 from footfall.components.errors import FootfallError, number, whole
 from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.level import Level
+from footfall.game.outputs import Outputs, note_input
 from footfall.game.runner.definitions import LevelSource, Scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.results import plain
 from footfall.game.simulation import Simulation
-from footfall.game.sweeps.shipping import own_sources
+from footfall.game.sweeps.shipping import own_modules, own_sources
 from footfall.game.sweeps.trials import Trial, one_line
 
 MAX_RUNS = 10_000_000
@@ -33,6 +34,7 @@ class Plan:
     seeds: list[int]
     options: dict[str, Any]
     timeout: float | None
+    outputs: Outputs
 
     def __len__(self) -> int:
         return len(self.settings) * len(self.seeds)
@@ -46,7 +48,8 @@ class Plan:
         setting, seed = divmod(index, len(self.seeds))
         options = {"threads": 1, **self.options, "seed": self.seeds[seed]}
         bare = replace(self.scenario, level=None)
-        return Trial(bare, self.settings[setting], self.levels[setting], options, self.timeout)
+        level = self.levels[setting]
+        return Trial(bare, self.settings[setting], level, options, self.timeout, self.outputs)
 
     def fingerprint(self) -> dict[str, str]:
         """Digests of everything that decides the table, by what to call each in a message."""
@@ -84,6 +87,7 @@ def make_plan(
     level: LevelSource | None,
     options: dict[str, Any],
     timeout: float | None,
+    outputs: Outputs,
 ) -> Plan:
     if not isinstance(grid, Mapping):
         raise FootfallError('give the parameters as a dict of lists, such as {"sight": [4, 8]}')
@@ -110,9 +114,10 @@ def make_plan(
     else:
         levels = [scenario.make_level({}, level)] * len(settings)
     limit = None if timeout is None else number(timeout, "timeout", least=0.001)
-    return Plan(
-        scenario, settings, levels, [whole(seed, "a seed") for seed in listed], options, limit
-    )
+    for module in own_modules(scenario):  # they may have been imported long ago
+        note_input(getattr(module, "__file__", None))
+    checked_seeds = [whole(seed, "a seed") for seed in listed]
+    return Plan(scenario, settings, levels, checked_seeds, options, limit, outputs)
 
 
 def _check_options(scenario: Scenario, options: dict[str, Any]) -> None:

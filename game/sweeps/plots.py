@@ -7,6 +7,7 @@ from typing import Any
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import write_atomically
+from footfall.game.outputs import REMEDY, STAMP, check_replaceable, excerpt, is_stamped
 from footfall.game.sweeps.summaries import Summary
 
 _FORMATS = (".png", ".svg", ".pdf")
@@ -14,7 +15,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  #
 _COLUMNS = 3
 
 
-def check_can_plot(path: Path) -> None:
+def check_can_plot(path: Path, *, resume: bool, overwrite: bool) -> None:
     """For before the sweep, rather than after it."""
     if path.suffix.lower() not in _FORMATS:
         raise FootfallError(f"{path}: a plot's name must end in one of {', '.join(_FORMATS)}")
@@ -22,6 +23,13 @@ def check_can_plot(path: Path) -> None:
         raise FootfallError(
             '--plot needs matplotlib; install the extra, as in pip install ".[plot]"'
         )
+    check_replaceable(
+        path,
+        # The sweep that is being resumed may have drawn its plot without a stamp.
+        lambda it: is_stamped(it) or (resume and b"Matplotlib" in excerpt(it)),
+        f"Footfall did not draw it; {'choose another name' if resume else REMEDY}",
+        overwrite=overwrite,
+    )
 
 
 def plot(summaries: list[Summary], title: str, path: Path) -> None:
@@ -35,7 +43,8 @@ def plot(summaries: list[Summary], title: str, path: Path) -> None:
         figure.suptitle(f"{title}: means and 95% confidence intervals")
         for number, metric in enumerate(metrics, 1):
             _draw_panel(figure.add_subplot(rows, columns, number), summaries, metric)
-        figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower(), dpi=130)
+        form, picture = path.suffix[1:].lower(), io.BytesIO()
+        figure.savefig(picture, format=form, dpi=130, metadata={"Creator": STAMP})
     write_atomically(path, picture.getvalue())
 
 

@@ -8,9 +8,11 @@ from typing import Any
 from footfall.components.errors import FootfallError, whole
 from footfall.game.arguments import unknown
 from footfall.game.files import as_path
+from footfall.game.outputs import OutputIsInputError, Outputs
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.runner.finding import find_scenario
 from footfall.game.sweeps import engines
+from footfall.game.sweeps.journals import journal_of
 from footfall.game.sweeps.plans import make_plan
 from footfall.game.sweeps.tables import FileTable, Row, Table
 
@@ -43,11 +45,12 @@ def sweep(
             raise unknown("option", name, _OPTIONS)
     if resume and out is None:
         raise FootfallError("resume needs the out= file of the sweep to resume")
-    plan = make_plan(find_scenario(scenario), parameters or {}, seeds, level, options, timeout)
+    file = None if out is None else as_path(out).absolute()
+    with Outputs(file, file and journal_of(file)) as outputs:
+        found = find_scenario(scenario)
+        plan = make_plan(found, parameters or {}, seeds, level, options, timeout, outputs)
     table = (
-        Table(plan)
-        if out is None
-        else FileTable(plan, as_path(out), resume=resume, overwrite=overwrite)
+        Table(plan) if file is None else FileTable(plan, file, resume=resume, overwrite=overwrite)
     )
     fill(table, jobs, scheduler)
     return table.rows()
@@ -71,6 +74,10 @@ def fill(
     else:
         finished = engines.in_this_process(plan, todo)
     with closing(table), closing(finished):
-        for index, outcome in finished:
-            table.add(index, outcome)
-            after_each()
+        try:
+            for index, outcome in finished:
+                table.add(index, outcome)
+                after_each()
+        except OutputIsInputError:
+            table.abandon()
+            raise

@@ -1,26 +1,26 @@
-"""A sweep's rows, and the files that keep them.
-
-Beside the CSV is a journal: a line of JSON for what was asked, and then one for each finished run.
-It holds exact types and the fingerprint, which the CSV cannot, and is what `resume` reads.
-"""
+"""A sweep's rows, and the CSV file that keeps them."""
 
 import csv
+import hashlib
 import io
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import write_atomically
+from footfall.game.files import append, write_atomically
+from footfall.game.outputs import REMEDY, check_replaceable, excerpt
 from footfall.game.spreadsheets import kept_as_text
+from footfall.game.sweeps.journals import Journal, is_journal
 from footfall.game.sweeps.plans import Plan
 from footfall.game.sweeps.trials import Outcome
 
 Row: TypeAlias = dict[str, Any]
 
-VERSION = 1
 _LAST_COLUMNS = ("state_hash", "passed", "error")
+_END_OF_HEADING = re.compile(rb'state_hash\W+passed\W+error"?[\r\n]')
 
 
 class Table:
@@ -32,6 +32,9 @@ class Table:
 
     def add(self, index: int, outcome: Outcome) -> None:
         self.outcomes[index] = outcome
+
+    def abandon(self) -> None:
+        """Leave the file as it is."""
 
     def close(self) -> None:
         pass
@@ -66,57 +69,63 @@ class FileTable(Table):
 
     def __init__(self, plan: Plan, path: Path, *, resume: bool, overwrite: bool) -> None:
         super().__init__(plan)
-        self._path, self._journal = path, path.with_name(path.name + ".journal")
+        self._path, self._journal = path, Journal(plan, path)
         self._metrics: list[str] = []
         self._is_behind = False  # whether the last write to the CSV failed
-        self._head = {"format": "footfall-sweep", "version": VERSION, **plan.fingerprint()}
+        # Nothing is written before the first run is in, so a sweep that cannot start loses nothing.
+        self._is_started = self._is_abandoned = False
         if resume and overwrite:
             raise FootfallError("give --resume or --overwrite, not both")
-        if path.is_dir():
-            raise FootfallError(f"{path} is a folder")
-        if resume and (path.exists() or self._journal.exists()):
-            self._recall()
-        elif path.exists() and not overwrite:
-            raise FootfallError(
-                f"{path} exists already; give --resume to finish it, or --overwrite"
-            )
-        # Nothing is written before the first run is in, so a sweep that cannot start loses nothing.
-        self._is_started = False
-        if not path.resolve().parent.is_dir():
-            raise FootfallError(f"{path}: cannot be written: there is no such folder")
+        if resume and (path.exists() or self._journal.path.exists()):
+            self.outcomes = self._journal.read()
+            refusal = "is not this sweep's table; move it, and --resume writes the table afresh"
+            check_replaceable(path, self._is_own, refusal)
+        else:
+            refusal = "would be lost; give --resume to finish its sweep, or --overwrite"
+            check_replaceable(path, lambda _: False, refusal, overwrite=overwrite)
+        refusal = f"is no sweep's journal; {REMEDY}"
+        check_replaceable(self._journal.path, is_journal, refusal, overwrite=overwrite)
+        # Any run might turn out to read somebody else's file, so that is replaced only at the end.
+        is_foreign = excerpt(path) and not _is_a_table(path)
+        self._journal.replaces = _digest_of(path) if is_foreign else None
 
     def add(self, index: int, outcome: Outcome) -> None:
         super().add(index, outcome)
-        if not self._is_started:
-            lines = [self._head, *self.outcomes.items()]
-            write_atomically(
-                self._journal, "".join(json.dumps(line) + "\n" for line in lines).encode()
-            )
+        if self._is_started:
+            self._journal.add(index, outcome)
         else:
-            _append(self._journal, json.dumps([index, outcome]) + "\n")
+            self._journal.start(self.outcomes)
         try:
-            self._show(index)
+            if not self._journal.replaces:
+                self._show(index)
         except FootfallError:
             self._is_behind = True  # Excel locks a file while it is open, so the sweep goes on
         self._is_started = True
 
+    def abandon(self) -> None:
+        self._is_abandoned = True
+
     def close(self) -> None:
         try:
-            self._rewrite()
+            if not self._is_abandoned:
+                self._rewrite()
         except FootfallError as error:
             raise FootfallError(
-                f"{error}. The finished runs are kept in {self._journal.name}: close any program "
-                "that has the table open, such as Excel, then repeat the sweep with --resume "
-                "and without --overwrite"
+                f"{error}. The finished runs are kept in {self._journal.path.name}: close any "
+                "program that has the table open, such as Excel, then repeat the sweep with "
+                "--resume and without --overwrite"
             ) from None
+
+    def _is_own(self, path: Path) -> bool:
+        return _is_a_table(path) or _digest_of(path) == self._journal.replaces
 
     def _show(self, index: int) -> None:
         has_columns = set(self.outcomes[index]["metrics"]) <= set(self._metrics)
         if self._is_behind:
-            _append(self._path, "")  # a cheap way to fail while it is still locked
+            append(self._path, b"")  # a cheap way to fail while it is still locked
             self._rewrite()
         elif self._is_started and has_columns:
-            _append(self._path, _as_csv([self._row(index, self._metrics).values()]))
+            append(self._path, _as_csv([self._row(index, self._metrics).values()]))
         else:
             self._rewrite()
 
@@ -124,45 +133,22 @@ class FileTable(Table):
         """Write the whole table afresh, in order."""
         if rows := self.rows():
             self._metrics = self.metric_names()
-            write_atomically(
-                self._path,
-                _as_csv([rows[0], *(row.values() for row in rows)]).encode(errors="replace"),
-            )
+            write_atomically(self._path, _as_csv([rows[0], *(row.values() for row in rows)]))
         self._is_behind = False
 
-    def _recall(self) -> None:
-        try:
-            head, *lines = self._journal.read_text("utf-8", errors="replace").split("\n")
-            recorded = dict(json.loads(head))
-        except (OSError, ValueError, TypeError):
-            raise FootfallError(
-                f"cannot resume {self._path}: its {self._journal.name} is missing or damaged"
-            ) from None
-        recorded.setdefault("objects", self._head["objects"])  # the first journals had no digest
-        for part, digest in self._head.items():
-            if recorded.get(part) != digest:
-                raise FootfallError(
-                    f"cannot resume {self._path}: the {part} changed; --overwrite starts again"
-                )
-        for line in lines:
-            try:
-                index, outcome = json.loads(line)
-            except (ValueError, TypeError):
-                continue  # cut off by a crash; that run is done again
-            self.outcomes[index] = outcome
+
+def _is_a_table(path: Path) -> bool:
+    """A sweep's, even if a spreadsheet has saved it with other separators."""
+    return bool(_END_OF_HEADING.search(excerpt(path)))
 
 
-def _append(path: Path, text: str) -> None:
-    try:
-        with path.open("ab") as file:
-            file.write(text.encode(errors="replace"))
-    except OSError as error:
-        raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None
+def _digest_of(path: Path) -> str:
+    return hashlib.sha256(excerpt(path)).hexdigest()
 
 
-def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
     csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    return text.getvalue().encode(errors="replace")
 
 
 def _cell(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""One run of a sweep, wherever it is carried out. Whatever happens, it gives an outcome."""
+"""One run of a sweep, wherever it is carried out. Its own errors become its outcome."""
 
 import gc
 import pickle
@@ -10,6 +10,8 @@ from typing import Any, TypedDict
 
 from footfall.game import tracebacks
 from footfall.game.levels.level import Level
+from footfall.game.outputs import Outputs
+from footfall.game.recording.sprites import note_images
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.runs import Run
 from footfall.game.sweeps.deadlines import TimeUp, deadline
@@ -36,6 +38,7 @@ class Trial:
     level: Level | str
     options: dict[str, Any]
     timeout: float | None
+    outputs: Outputs
 
 
 def failure(why: str) -> Outcome:
@@ -45,12 +48,12 @@ def failure(why: str) -> Outcome:
 def carry_out(trial: Trial) -> Outcome:
     if isinstance(trial.level, str):
         return failure(trial.level)
-    with _one_at_a_time:
+    with _one_at_a_time, trial.outputs:
         try:
             with deadline(trial.timeout):
-                result = Run(
-                    trial.scenario, trial.values, level=trial.level, **trial.options
-                ).play()
+                run = Run(trial.scenario, trial.values, level=trial.level, **trial.options)
+                result = run.play()
+            note_images(run.sim, run.folder)
         except TimeUp:
             return failure(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:

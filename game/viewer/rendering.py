@@ -1,10 +1,6 @@
 """Draws into pictures instead of a window."""
 
-import io
-from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +8,6 @@ import pyglet
 from PIL import Image
 from pyglet import gl
 
-from footfall.components.errors import FootfallError
 from footfall.game.viewer.display import explaining_failure
 from footfall.game.viewer.drawing.camera import Camera
 from footfall.game.viewer.drawing.painter import Painter
@@ -77,55 +72,3 @@ def _studio() -> tuple[Any, Painter]:
     window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
     pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close
     return window, Painter(Camera(_LEAST_SIDE, _LEAST_SIDE))
-
-
-def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
-    """H.264. Frames are encoded as they come, so a long film needs little memory."""
-    try:
-        import imageio_ffmpeg
-    except ImportError:
-        raise FootfallError(
-            "an .mp4 needs imageio-ffmpeg; install Footfall's video extra, or write a .gif"
-        ) from None
-    with TemporaryDirectory() as folder:
-        file, writer = Path(folder) / "film.mp4", None
-        try:
-            for frame in frames:
-                size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
-                if writer is None:
-                    writer = imageio_ffmpeg.write_frames(
-                        str(file), size, fps=rate, quality=7, macro_block_size=2
-                    )
-                    writer.send(None)
-                writer.send(frame.crop((0, 0, *size)).tobytes())
-        finally:
-            if writer is not None:
-                writer.close()
-        return file.read_bytes()
-
-
-def as_gif(frames: Iterable[Image.Image], milliseconds: int) -> bytes:
-    """Every frame shares one palette, so still parts do not flicker and are stored only once."""
-    pictures = list(frames)
-    samples = np.concatenate(
-        [np.asarray(picture) for picture in pictures[:: 1 + len(pictures) // 6]]
-    )
-    # Half the palette is for the commonest colours, and half for small bright things.
-    methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
-    halves = [
-        Image.fromarray(samples).quantize(127, method).getpalette() or [] for method in methods
-    ]
-    colours = Image.new("P", (1, 1))
-    colours.putpalette(halves[0] + halves[1])
-    first, *rest = (
-        picture.quantize(palette=colours, dither=Image.Dither.NONE) for picture in pictures
-    )
-    first.save(
-        data := io.BytesIO(),
-        "GIF",
-        save_all=True,
-        append_images=rest,
-        duration=milliseconds,
-        loop=0,
-    )
-    return data.getvalue()

@@ -1,0 +1,129 @@
+"""Turns frames into the bytes of a PNG, a GIF or an MP4. Importing it needs no OpenGL."""
+
+import io
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from footfall.components.errors import FootfallError
+from footfall.game.files import read_image
+from footfall.game.outputs import STAMP, excerpt, is_stamped
+from footfall.game.viewer.drawing import palette
+
+_FFMPEG_VARIABLE = "IMAGEIO_FFMPEG_EXE"
+_H264_SETTINGS = b" rc=crf mbtree=1 crf=15.0 "  # as x264 notes `as_mp4`'s quality in a film
+_PALETTE_ERROR = 3  # of 255; how far a GIF's palette may move the backdrop
+
+
+def is_rendered(path: Path) -> bool:
+    """Whether Footfall drew it. One with no stamp, as from `sim.render`, is known by its margin."""
+    if is_stamped(path) or _H264_SETTINGS in excerpt(path):
+        return True
+    try:
+        pixels = np.asarray(read_image(path))
+    except FootfallError:
+        return False
+    edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    errors = np.abs(edge - np.multiply(palette.BACKDROP, 255)).max(axis=1)
+    return bool(np.median(errors) <= _PALETTE_ERROR)
+
+
+def as_still(frame: Image.Image) -> bytes:
+    (notes := PngInfo()).add_text("Comment", STAMP)
+    frame.save(data := io.BytesIO(), "PNG", pnginfo=notes)
+    return data.getvalue()
+
+
+def check_ffmpeg() -> None:
+    """For before the run, rather than at its first frame."""
+    as_mp4([Image.new("RGB", (64, 64))], 1)
+
+
+def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
+    """H.264. Frames are encoded as they come, so a long film needs little memory."""
+    try:
+        import imageio_ffmpeg
+    except ImportError:
+        raise FootfallError(
+            "an .mp4 needs imageio-ffmpeg; install Footfall's video extra, or write a .gif"
+        ) from None
+    with TemporaryDirectory() as folder:
+        file, writer = Path(folder) / "film.mp4", None
+        try:
+            for frame in frames:
+                size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
+                with _blaming_ffmpeg():
+                    writer = writer or _start_ffmpeg(imageio_ffmpeg, file, size, rate)
+                    writer.send(frame.crop((0, 0, *size)).tobytes())
+        finally:
+            if writer is not None:
+                writer.close()
+        if not is_stamped(file):  # ffmpeg writes the metadata last
+            raise _ffmpeg_error("it did not finish the film")
+        return file.read_bytes()
+
+
+def _start_ffmpeg(library: Any, file: Path, size: tuple[int, int], rate: int) -> Any:
+    stamp = ["-metadata", f"comment={STAMP}"]
+    writer = library.write_frames(
+        str(file), size, fps=rate, quality=7, macro_block_size=2, output_params=stamp
+    )
+    writer.send(None)
+    return writer
+
+
+@contextmanager
+def _blaming_ffmpeg() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _ffmpeg_error(error.strerror or "it stopped taking frames") from None
+    except RuntimeError as error:
+        raise _ffmpeg_error(str(error)) from None
+    except (LookupError, ValueError, subprocess.SubprocessError):  # from reading its encoders
+        raise _ffmpeg_error("that program is not ffmpeg") from None
+
+
+def _ffmpeg_error(why: str) -> FootfallError:
+    if program := os.environ.get(_FFMPEG_VARIABLE):
+        return FootfallError(
+            f"cannot make an .mp4 with {program!r}, which {_FFMPEG_VARIABLE} names: {why}; "
+            "set it to ffmpeg's path, or unset it"
+        )
+    return FootfallError(f"cannot make an .mp4 with ffmpeg: {why}")
+
+
+def as_gif(frames: Iterable[Image.Image], milliseconds: int) -> bytes:
+    """Every frame shares one palette, so still parts do not flicker and are stored only once."""
+    pictures = list(frames)
+    samples = np.concatenate(
+        [np.asarray(picture) for picture in pictures[:: 1 + len(pictures) // 6]]
+    )
+    # Half the palette is for the commonest colours, and half for small bright things.
+    methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
+    halves = [
+        Image.fromarray(samples).quantize(127, method).getpalette() or [] for method in methods
+    ]
+    colours = Image.new("P", (1, 1))
+    colours.putpalette(halves[0] + halves[1])
+    first, *rest = (
+        picture.quantize(palette=colours, dither=Image.Dither.NONE) for picture in pictures
+    )
+    first.save(
+        data := io.BytesIO(),
+        "GIF",
+        save_all=True,
+        append_images=rest,
+        duration=milliseconds,
+        loop=0,
+        comment=STAMP,
+    )
+    return data.getvalue()
