@@ -53,8 +53,5 @@ def edit(
 
 
 def _read_size(text: str) -> tuple[float, float]:
-    try:
-        width, height = (float(part) for part in text.split(","))
-    except ValueError:
-        raise FootfallError(f"--size takes W,H, such as 40,25, not {text!r}") from None
+    width, height = options.read_sides(text, "W,H, such as 40,25")
     return width, height
