@@ -3,12 +3,12 @@
 Each engine yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
 """
 
-import itertools
 import os
 import signal
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from functools import partial
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
@@ -19,6 +19,8 @@ from footfall.game.sweeps.shipping import own_modules, pack
 from footfall.game.sweeps.trials import Outcome, carry_out, carry_out_shipped, failure
 
 Finished: TypeAlias = Generator[tuple[int, Outcome], None, None]
+_Attempt: TypeAlias = Generator[tuple[int, Outcome], None, list[int]]  # returns the runs it lost
+_Work: TypeAlias = Callable[[deque[int]], _Attempt]
 
 _DEATHS = 3  # of workers that a run is given before it is blamed
 _DIED = "its worker process died every time that it was tried"
@@ -32,21 +34,23 @@ def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
         yield index, carry_out(plan.trial(index))
 
 
-def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
+def _with_suspects_alone(work: _Work, todo: Sequence[int], tries: int) -> Finished:
+    """A death takes every run that the worker or its pool held, so each is then tried by itself."""
     waiting = deque(todo)
     while waiting:
-        # A death breaks the whole pool, so the runs that were in it are tried one by one.
-        for suspect in (yield from _until_broken(plan, waiting, jobs)):
-            for _ in range(_DEATHS):
-                if not (yield from _until_broken(plan, deque([suspect]), 1)):
+        for suspect in (yield from work(waiting)):
+            for _ in range(tries):
+                if not (yield from work(deque([suspect]))):
                     break
             else:
                 yield suspect, failure(_DIED)
 
 
-def _until_broken(
-    plan: Plan, waiting: deque[int], jobs: int
-) -> Generator[tuple[int, Outcome], None, list[int]]:
+def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
+    return _with_suspects_alone(partial(_until_broken, plan, jobs), todo, _DEATHS)
+
+
+def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
     """Work through `waiting` on one pool. Returns the runs that were lost with it."""
     import loky
 
@@ -95,28 +99,39 @@ def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
             f"cannot reach a Dask scheduler at {address}: {' '.join(str(error).split())}"
         ) from None
     with client:
-        modules, waiting, indices = own_modules(plan.scenario), iter(todo), {}
-        finishing = dask.as_completed(loop=client.loop)
-
-        def submit(count: int) -> None:
-            for index in itertools.islice(waiting, count):
-                future = client.submit(
-                    carry_out_shipped, pack(plan.trial(index), modules), pure=False
-                )
-                indices[future.key] = index
-                finishing.add(future)
-
-        submit(sum(client.nthreads().values()) + _DASK_BACKLOG)
-        for future in finishing:
-            yield indices.pop(future.key), _outcome_of(future, dask.KilledWorker)
-            submit(1)
+        # Dask gives up on a run only after several deaths of its own counting.
+        yield from _with_suspects_alone(partial(_through_cluster, plan, dask, client), todo, 1)
 
 
-def _outcome_of(future: Any, killed: type[Exception]) -> Outcome:
+def _through_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
+    """Work through `waiting`. Returns the runs that Dask gave up on, for their workers' deaths."""
+    modules, indices, lost = own_modules(plan.scenario), {}, []
+    finishing = dask.as_completed(loop=client.loop)
+
+    def submit(count: int) -> None:
+        for _ in range(min(count, len(waiting))):
+            parcel = pack(plan.trial(index := waiting.popleft()), modules)
+            future = client.submit(carry_out_shipped, parcel, pure=False)
+            indices[future.key] = index
+            finishing.add(future)
+
+    submit(sum(client.nthreads().values()) + _DASK_BACKLOG)
+    for future in finishing:
+        index, outcome = indices.pop(future.key), _outcome_of(future, dask.KilledWorker)
+        future.release()  # or the next death would have it run again
+        if outcome is None:
+            lost.append(index)
+        else:
+            yield index, outcome
+        submit(1)
+    return sorted(lost)
+
+
+def _outcome_of(future: Any, killed: type[Exception]) -> Outcome | None:
     try:
         outcome: Outcome = future.result()
     except killed:
-        return failure(_DIED)
+        return None
     except OutputIsInputError:
         raise
     except Exception as error:  # a run's own errors come back as outcomes, so this is the cluster's

@@ -170,6 +170,26 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_table(script, tmp_pat
     assert [row["error"][:9] for row in hung] == ["timed out", ""]
 
 
+def test_only_the_run_that_kills_a_local_worker_is_blamed(script):
+    rows = sweep(script, {"fate": ["die", *"abcde"]}, jobs=1)
+    assert ["died" in row["error"] for row in rows] == [True] + [False] * 5
+
+
+def test_only_the_run_that_kills_a_dask_worker_is_blamed(script):
+    distributed = pytest.importorskip("distributed")
+    import dask
+
+    settings = {"distributed.scheduler.allowed-failures": 0}  # since a worker is slow to restart
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set(settings),
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **place) as cluster,
+    ):
+        rows = sweep(script, {"fate": ["die", *"abcde"]}, scheduler=cluster.scheduler_address)
+    assert ["died" in row["error"] for row in rows] == [True] + [False] * 5
+    assert all(row["passed"] for row in rows[1:])
+
+
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_sweep_resumes_with_only_what_is_missing(script, footfall, tmp_path, how):
     arguments = "sweep", script, *GRID, "--jobs", 2, "--out", "t.csv"
