@@ -178,6 +178,7 @@ class Run:
             tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
             metrics=plain(metrics),
             passed=all(report.status != Verdict.FAILED for report in expectations),
+            undecided=sum(report.status == Verdict.UNDECIDED for report in expectations),
             expectations=expectations,
         )
 
