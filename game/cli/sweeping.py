@@ -13,6 +13,7 @@ from footfall.game.cli.output import progress, say, show_table, warn
 from footfall.game.outputs import Outputs
 from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.quoting import footfall_command
+from footfall.game.scripting.expectations import Verdict
 from footfall.game.sweeps.journals import journal_of
 from footfall.game.sweeps.plans import make_plan
 from footfall.game.sweeps.plots import check_can_plot, plot
@@ -101,6 +102,7 @@ def sweep(
         f"\n{len(plan):,} runs in {out}"
         + (f"; {len(failed):,} with an error or a failed expectation" if failed else "")
     )
+    _tell_of_undecided(table)
     if error := next(
         (table.outcomes[index]["error"] for index in failed if table.outcomes[index]["error"]), ""
     ):
@@ -109,6 +111,15 @@ def sweep(
     say(f"To watch {'the first of those' if failed else 'one'}: {command}")
     if failed:
         raise typer.Exit(1)
+
+
+def _tell_of_undecided(table: FileTable) -> None:
+    runs = [it for index, it in table.outcomes.items() if table.verdict(index) == Verdict.UNDECIDED]
+    unknown = sum("undecided" not in outcome for outcome in runs)
+    if known := len(runs) - unknown:
+        say(f"{known:,} undecided: --seconds ended them with an expectation still open")
+    if unknown:
+        say(f"{unknown:,} taken as undecided, as the journal does not say; --overwrite finds out")
 
 
 def _show(summaries: list[Summary]) -> None:

@@ -51,6 +51,11 @@ class Plan:
         level = self.levels[setting]
         return Trial(bare, self.settings[setting], level, options, self.timeout, self.outputs)
 
+    def is_cut_short(self, index: int) -> bool:
+        """Whether `seconds` ends this run before its scenario would."""
+        setting = self.settings[index // len(self.seeds)]
+        return "seconds" in self.options and self.options["seconds"] < self.scenario.length(setting)
+
     def fingerprint(self) -> dict[str, str]:
         """Digests of everything that decides the table, by what to call each in a message."""
         distinct = dict.fromkeys(self.levels)

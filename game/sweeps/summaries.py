@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from footfall.game.runner.results import plain
+from footfall.game.scripting.expectations import Verdict
 from footfall.game.sweeps.tables import Table
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
@@ -35,13 +36,16 @@ def summarise(table: Table) -> list[Summary]:
     varied = [
         name for name in settings[0] if any(each[name] != settings[0][name] for each in settings)
     ]
+    verdicts = {index: table.verdict(index) for index in table.outcomes}
+    shown = [Verdict.HELD] + [Verdict.UNDECIDED] * (Verdict.UNDECIDED in verdicts.values())
     summaries = []
     for number, setting in enumerate(settings):
         indices = range(number * len(plan.seeds), (number + 1) * len(plan.seeds))
         outcomes = [table.outcomes[index] for index in indices if index in table.outcomes]
         sound = [outcome for outcome in outcomes if not outcome["error"]]
         columns = {name: [outcome["metrics"].get(name) for outcome in sound] for name in names}
-        columns["expectations held"] = [outcome["passed"] for outcome in sound]
+        judged = [verdict for index in indices if (verdict := verdicts.get(index))]
+        columns |= {f"expectations {kind}": [it == kind for it in judged] for kind in shown}
         numbers = {
             name: [v for v in values if isinstance(v, int | float)]
             for name, values in columns.items()

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from footfall.components.errors import FootfallError
 from footfall.game.files import append, write_atomically
 from footfall.game.outputs import REMEDY, check_replaceable, excerpt
+from footfall.game.scripting.expectations import Verdict
 from footfall.game.spreadsheets import kept_as_text
 from footfall.game.sweeps.journals import Journal, is_journal
 from footfall.game.sweeps.plans import Plan
@@ -20,7 +21,7 @@ from footfall.game.sweeps.trials import Outcome
 Row: TypeAlias = dict[str, Any]
 
 _LAST_COLUMNS = ("state_hash", "passed", "error")
-_END_OF_HEADING = re.compile(rb'state_hash\W+passed\W+error"?[\r\n]')
+_END_OF_HEADING = re.compile(rb'state_hash\W+passed\W+error(\W+undecided)?"?[\r\n]')
 
 
 class Table:
@@ -29,6 +30,8 @@ class Table:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.outcomes: dict[int, Outcome] = {}
+        # Only a run that is cut short can leave an expectation undecided.
+        self._last_columns = _LAST_COLUMNS + ("undecided",) * ("seconds" in plan.options)
 
     def add(self, index: int, outcome: Outcome) -> None:
         self.outcomes[index] = outcome
@@ -38,6 +41,17 @@ class Table:
 
     def close(self) -> None:
         pass
+
+    def verdict(self, index: int) -> Verdict | None:
+        """On a run's expectations together. None after an error, or if it ended before any."""
+        outcome = self.outcomes[index]
+        if not outcome["passed"]:
+            return None if outcome["error"] else Verdict.FAILED
+        if not self.plan.is_cut_short(index):
+            return Verdict.HELD
+        if outcome.get("undecided") != 0:  # or the journal does not say
+            return Verdict.UNDECIDED
+        return Verdict.HELD if outcome.get("expectations") else None
 
     def metric_names(self) -> list[str]:
         return list(
@@ -52,16 +66,15 @@ class Table:
 
     def _row(self, index: int, metrics: list[str]) -> Row:
         """A name that two columns would share gets a prefix."""
-        outcome: Any = self.outcomes[index]
+        outcome, last = self.outcomes[index], self._last_columns
         row = {
-            f"parameter.{name}" if name in _LAST_COLUMNS else name: value
+            f"parameter.{name}" if name in last else name: value
             for name, value in self.plan.key(index).items()
         }
         for name in metrics:
-            row[f"metric.{name}" if name in row or name in _LAST_COLUMNS else name] = outcome[
-                "metrics"
-            ].get(name)
-        return row | {name: outcome[name] for name in _LAST_COLUMNS}
+            column = f"metric.{name}" if name in row or name in last else name
+            row[column] = outcome["metrics"].get(name)
+        return row | {name: outcome.get(name) for name in last}
 
 
 class FileTable(Table):

@@ -6,7 +6,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from footfall.game import tracebacks
 from footfall.game.levels.level import Level
@@ -29,6 +29,9 @@ class Outcome(TypedDict):
     state_hash: str
     passed: bool
     error: str
+    # How many. A run with an error has neither, and a journal need not.
+    expectations: NotRequired[int]
+    undecided: NotRequired[int]
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,12 @@ def carry_out(trial: Trial) -> Outcome:
         finally:
             _tidy_up()
     return Outcome(
-        metrics=result.metrics, state_hash=result.state_hash, passed=result.passed, error=""
+        metrics=result.metrics,
+        state_hash=result.state_hash,
+        passed=result.passed,
+        error="",
+        expectations=len(result.expectations),
+        undecided=result.undecided,
     )
 
 
