@@ -7,8 +7,8 @@ import typer
 
 from footfall.game.cli import options
 from footfall.game.cli.output import say
+from footfall.game.cli.recordings import open_recording
 from footfall.game.recording.exporting import export_tracks
-from footfall.game.recording.reading import Recording
 
 
 def export(
@@ -17,7 +17,8 @@ def export(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, or a .txt for PedPy.")],
     overwrite: options.Overwrite = False,
+    salvage: options.Salvage = False,
 ) -> None:
     """Write a recording's tracks as a table."""
-    export_tracks(Recording(recording), out, overwrite=overwrite)
+    export_tracks(open_recording(recording, salvage), out, overwrite=overwrite)
     say(f"Wrote {out}")

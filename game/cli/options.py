@@ -37,6 +37,9 @@ Walls = Annotated[
 Name = Annotated[str | None, typer.Option(metavar="LEVEL", help="Which level of an LDtk project.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Record the run to this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Salvage = Annotated[
+    bool, typer.Option("--salvage", help="Read what can be read of a damaged recording.")
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a file that Footfall did not make.")
 ]

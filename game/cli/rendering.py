@@ -13,6 +13,7 @@ from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.levels import open_level
 from footfall.game.cli.output import progress, say, warn
+from footfall.game.cli.recordings import open_recording
 from footfall.game.cli.running import conclude
 from footfall.game.cli.viewing import At, Overlays, overlays_for
 from footfall.game.files import write_atomically
@@ -20,7 +21,7 @@ from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable
 from footfall.game.play.overlay_names import Overlay, read_overlays
-from footfall.game.recording.reading import Recording, is_recording
+from footfall.game.recording.reading import is_recording
 from footfall.game.recording.snapshots import Snapshot, snapshot_of
 from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
@@ -76,6 +77,7 @@ def render(
     seconds: options.Seconds = None,
     settings: options.Settings = None,
     overwrite: options.Overwrite = False,
+    salvage: options.Salvage = False,
 ) -> None:
     """Make a picture or a film, with no display."""
     kind = out.suffix.lower()
@@ -91,7 +93,7 @@ def render(
     launch = Launch(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open(launch, overlays, is_still=kind == ".png")
+        subject = _open(launch, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, encoding.is_rendered, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
@@ -119,13 +121,13 @@ def _read_size(text: str) -> _Size:
     return (width, height[0]) if height else width
 
 
-def _open(launch: Launch, overlays: list[str] | None, is_still: bool) -> _Subject:
+def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: bool) -> _Subject:
     from footfall.game.viewer.overlays.live import LiveOverlays
     from footfall.game.viewer.picture import Picture
 
     file, chosen = Path(launch.scenario), read_overlays(overlays or ())
     if is_recording(file):
-        recording = Recording(file)
+        recording = open_recording(file, salvage)
         return _Subject(
             Picture.of_recording(recording),
             recording.level.bounds,

@@ -4,9 +4,9 @@ A file is a signature and then blocks, each with its own length and checksum, so
 cut off anywhere still opens up to its last whole block.
 """
 
+import operator
 import struct
 import zlib
-from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
@@ -19,13 +19,14 @@ from footfall.game.play.marks import Mark
 
 SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
 VERSION = 1
+CHUNK_TICKS = 120  # at most
 
 # The columns of a chunk's table, which has a row for each agent and crate at each tick.
 ID, TICK, X, Y, RADIUS, FACING, STATUS = range(7)
 COLUMNS = 7
 METRE, DEGREE = 10_000, 10  # table units; a crate's id is negative
 
-_HEAD = struct.Struct("<IIIII")  # first tick, ticks, bytes of notes, bytes of table, CRC-32
+HEAD = struct.Struct("<IIIII")  # first tick, ticks, bytes of notes, bytes of table, CRC-32
 _MAX_BLOCK_BYTES = 1 << 30  # once unpacked
 
 
@@ -78,12 +79,16 @@ class Notes(msgspec.Struct):
     phrases: dict[int, str] = {}
     images: dict[str, bytes] = {}  # PNGs, by the path that a `Look` gave
     marks: list[tuple[int, list[Mark]]] = []  # from a tick on
+    span: tuple[int, int] | None = None  # the head's first tick and ticks, under the checksum
 
 
 class Block(NamedTuple):
     offset: int
+    end: int
+    checksum: int
     first_tick: int
     ticks: int
+    flipped_bit: int | None = None  # of what follows its head; reading puts it right
 
 
 def write_block(file: BinaryIO, first_tick: int, ticks: int, notes: object, table: Array) -> None:
@@ -94,39 +99,35 @@ def write_block(file: BinaryIO, first_tick: int, ticks: int, notes: object, tabl
     planes = steps.view(np.uint8).reshape(COLUMNS, -1, 8).transpose(0, 2, 1)
     parts = zlib.compress(msgspec.json.encode(notes)), zlib.compress(planes.tobytes(), 3)
     body = b"".join(parts)
-    file.write(_HEAD.pack(first_tick, ticks, *map(len, parts), zlib.crc32(body)) + body)
+    file.write(HEAD.pack(first_tick, ticks, *map(len, parts), zlib.crc32(body)) + body)
     file.flush()
 
 
-def scan_blocks(file: BinaryIO) -> Iterator[Block]:
-    if file.read(len(SIGNATURE)) != SIGNATURE:
-        raise FootfallError("not a Footfall recording")
-    offset, size = file.tell(), file.seek(0, 2)
-    while offset + _HEAD.size <= size:
-        file.seek(offset)
-        first_tick, ticks, notes, table, checksum = _HEAD.unpack(file.read(_HEAD.size))
-        end = offset + _HEAD.size + notes + table
-        if end > size or not notes or zlib.crc32(file.read(notes + table)) != checksum:
-            return
-        yield Block(offset, first_tick, ticks)
-        offset = end
+def has_signature(start: bytes) -> bool:
+    """A byte of it may be damaged."""
+    return len(start) >= len(SIGNATURE) and sum(map(operator.ne, start, SIGNATURE)) <= 1
 
 
 def read_block(file: BinaryIO, block: Block) -> tuple[bytes, Array]:
     """A block's notes as JSON, and its table."""
-    file.seek(block.offset)
+    body = bytearray(file.read(block.end - file.seek(block.offset + HEAD.size)))
     try:
-        _, _, notes_size, table_size, _ = _HEAD.unpack(file.read(_HEAD.size))
-        notes, packed = _unpack(file.read(notes_size)), _unpack(file.read(table_size))
-        planes = np.frombuffer(packed, np.uint8).reshape(COLUMNS, 8, -1).transpose(0, 2, 1)
-    except (struct.error, zlib.error, ValueError) as error:
-        raise FootfallError(f"it is damaged at byte {block.offset}: {error}") from None
-    return notes, np.cumsum(np.ascontiguousarray(planes).view("<i8")[..., 0], axis=1)
+        if block.flipped_bit is not None:
+            body[block.flipped_bit // 8] ^= 1 << block.flipped_bit % 8
+        if zlib.crc32(body) != block.checksum:
+            raise ValueError("it has changed since it was opened")
+        notes, rest = _unpack(body)
+        planes = np.frombuffer(_unpack(rest)[0], np.uint8).reshape(COLUMNS, 8, -1)
+    except (zlib.error, ValueError, IndexError) as error:
+        raise FootfallError(f"it is damaged at byte {block.offset:,}: {error}") from None
+    steps = np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[..., 0]
+    return notes, np.cumsum(steps, axis=1)
 
 
-def _unpack(data: bytes) -> bytes:
+def _unpack(data: bytes | bytearray) -> tuple[bytes, bytes]:
+    """Also returns what follows the compressed part."""
     unpacker = zlib.decompressobj()
     unpacked = unpacker.decompress(data, _MAX_BLOCK_BYTES)
     if not unpacker.eof:
         raise ValueError("a block is incomplete or too large")
-    return unpacked
+    return unpacked, unpacker.unused_data

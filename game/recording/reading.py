@@ -4,7 +4,8 @@ import bisect
 import io
 import math
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -22,9 +23,10 @@ from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.levels.artwork import Artwork
 from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.level import level_of
+from footfall.game.outputs import excerpt
 from footfall.game.play.marks import check_marks
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
-from footfall.game.recording import container
+from footfall.game.recording import container, scanning
 from footfall.game.recording.container import (
     DEGREE,
     FACING,
@@ -42,6 +44,7 @@ from footfall.game.recording.costumes import Costumes
 from footfall.game.recording.snapshots import Snapshot, Things
 from footfall.game.recording.sprites import Sprites
 
+_MOST_FAULTS = 6  # in a message
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
 _NUMBERS = [("tick", np.int64), ("time", np.float64)]
 _TRACK = [
@@ -52,23 +55,37 @@ _TRACK = [
 
 
 def is_recording(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(container.SIGNATURE)) == container.SIGNATURE
-    except OSError:
-        return False
+    return container.has_signature(excerpt(path))
+
+
+def _check_usable(contents: scanning.Contents, salvage: bool) -> None:
+    if not (contents.chunks or contents.damage):
+        raise FootfallError("the recording was cut short before its first chunk")
+    if not contents.chunks:
+        raise FootfallError(f"{_describe(contents.damage)}; no chunk is left")
+    if contents.damage and not salvage:
+        raise FootfallError(
+            f"{_describe(contents.damage)}; salvage=True (--salvage) reads all that can be read"
+        )
+
+
+def _describe(damage: Sequence[str]) -> str:
+    more = [f"and {len(damage) - _MOST_FAULTS:,} more"] * (len(damage) > _MOST_FAULTS)
+    return f"it is damaged: {'; '.join([*damage[:_MOST_FAULTS], *more])}"
 
 
 class Recording:
-    """A file made by `--record`. It holds the world before the first tick and after each."""
+    """A file made by `--record`. It holds the world before the first tick and after each.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    A damaged file is refused, unless `salvage` is set: then it is repaired where it can be, and
+    lacks the ticks that are lost. That gives a warning, as does a file that was cut short.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, salvage: bool = False) -> None:
         self._path = as_path(path)
         with self._opened() as file:
-            blocks = list(container.scan_blocks(file))
-            if not blocks:
-                raise FootfallError("the recording was cut off before its first chunk")
-            text = container.read_block(file, blocks[0])[0]
+            contents = scanning.scan(file)
+            text = container.read_block(file, contents.header)[0]
             version = msgspec.json.decode(text, type=dict[str, Any]).get("version")
             if version != container.VERSION:
                 raise FootfallError(
@@ -76,17 +93,33 @@ class Recording:
                 )
             header = msgspec.json.decode(text, type=container.Header)
             self.level = level_of(read_level(header.level))
-            if len(blocks) == 1:
-                raise FootfallError("the recording was cut off before its first chunk")
+            scanning.check_ticks(file, contents)
+            _check_usable(contents, salvage)
+        self._damage, self._is_cut_short = tuple(contents.damage), contents.is_cut_short
         self.scenario, self.seed, self.tick_rate = header.scenario, header.seed, header.tick_rate
-        self._chunks, self._art, self._sprites = blocks[1:], header.art, Sprites()
+        self._chunks, self._art, self._sprites = contents.chunks, header.art, Sprites()
         self._overlays = [each for each in RECORDED_OVERLAYS if each in header.overlays]
         self._costumes: dict[Block, Costumes] = {}
         self._thinned: dict[Block, Array] = {}
-        self.ticks = blocks[-1].first_tick + blocks[-1].ticks - 1
+        self.ticks = self._chunks[-1].first_tick + self._chunks[-1].ticks - 1
         self._held: dict[Block, tuple[Notes, Array]] = {}
         self._walls: tuple[object, tuple[Wall, ...]] = ([], []), self.level.walls
         self._terrain: tuple[object, tuple[Terrain, ...]] = ([], []), self.level.terrain
+        if self._damage:
+            warnings.warn(f"{self._path}: {_describe(self._damage)}", stacklevel=2)
+        if self._is_cut_short:
+            end = f"tick {self.ticks:,}, at {self.seconds:.2f} s"
+            warnings.warn(f"{self._path}: it was cut short after {end}", stacklevel=2)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the file lacks its end, as when the run was killed or a copy broke off."""
+        return self._is_cut_short
+
+    @property
+    def damage(self) -> tuple[str, ...]:
+        """What `salvage` found wrong, and which ticks are lost. Empty for a sound file."""
+        return self._damage
 
     @property
     def seconds(self) -> float:
@@ -173,6 +206,10 @@ class Recording:
             guises=self._costumes[chunk].at(tick, agents[ID]),
             marks=next((marks for since, marks in notes.marks[::-1] if since <= tick), ()),
         )
+
+    def _is_lost(self, tick: int) -> bool:
+        chunk = self._chunks[self._chunk_at(tick)]
+        return bool(self._damage) and not 0 <= tick - chunk.first_tick < chunk.ticks
 
     def _chunk_at(self, tick: int) -> int:
         return max(bisect.bisect(self._chunks, tick, key=lambda chunk: chunk.first_tick) - 1, 0)

@@ -18,6 +18,7 @@ from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.container import (
+    CHUNK_TICKS,
     COLUMNS,
     DEGREE,
     METRE,
@@ -32,8 +33,8 @@ from footfall.game.recording.snapshots import Snapshot, snapshot_of
 from footfall.game.recording.sprites import Sprites
 from footfall.game.simulation import Simulation
 
-_CHUNK_TICKS = 120
 _CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes
+_NO_ROWS = np.zeros((COLUMNS, 0), np.int64)
 
 
 class Recorder:
@@ -64,7 +65,7 @@ class Recorder:
         except OSError as error:
             raise unwritable(path, error.strerror) from None
         self._file.write(SIGNATURE)
-        self._write(0, header, np.zeros((COLUMNS, 0), np.int64))
+        self._write(0, header, _NO_ROWS)
         self._follow(sim)
         self._capture()
 
@@ -79,6 +80,7 @@ class Recorder:
             self._let_go()
             with self._file:
                 self._flush()
+                self._write(0, Notes(span=(self._first_tick, 0)), _NO_ROWS)  # marks the end
 
     def _follow(self, sim: Simulation) -> None:
         self._sim = sim
@@ -114,7 +116,7 @@ class Recorder:
             notes.clear_crates += [number] * (number in snapshot.clear_crates)
         self._tables.append(_table(snapshot))
         rows = sum(table.shape[1] for table in self._tables) + len(notes.events)
-        if len(self._tables) >= _CHUNK_TICKS or rows >= _CHUNK_ROWS:
+        if len(self._tables) >= CHUNK_TICKS or rows >= _CHUNK_ROWS:
             self._flush()
 
     def _scene(self, snapshot: Snapshot) -> Scene:
@@ -136,6 +138,7 @@ class Recorder:
     def _flush(self) -> None:
         tables, notes, self._tables, self._notes = self._tables, self._notes, [], Notes()
         if tables:
+            notes.span = self._first_tick, len(tables)
             self._write(len(tables), notes, np.concatenate(tables, axis=1))
 
     def _write(self, ticks: int, notes: object, table: Array) -> None:

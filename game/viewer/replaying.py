@@ -65,6 +65,8 @@ class Replayer(Playback):
         recording = self.recording
         length = round(recording.seconds, 2)
         name = f"{recording.scenario}, seed {recording.seed}, {length:g} s recorded"
+        name += ", cut short" * recording.is_cut_short
+        name += ", lost here" * recording._is_lost(math.ceil(self.position))
         return self.describe(name, self.position / recording.tick_rate, len(self._shown.radii))
 
     def clicked(self, button: int) -> None:

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from footfall.game import Level, Simulation, run_scenario
+from tests.game.test_damaged_recordings import flipped, without_chunk
 from tests.game.test_outputs import WALK, check_refused, lay_out
 
 
@@ -102,3 +103,28 @@ def test_a_wrong_ffmpeg_is_one_line(program, cause):
     assert (done.returncode, done.stderr.count("\n"), Path("a.mp4").exists()) == (2, 1, False)
     assert cause in done.stderr
     assert "IMAGEIO_FFMPEG_EXE" in done.stderr
+
+
+def test_a_damaged_recording_is_drawn_and_replayed_only_if_asked(footfall, monkeypatch):
+    from footfall.game.viewer.replaying import Replayer
+
+    def play(replayer):
+        for tick in (0, 119.5, 130, 239.5, 300):
+            replayer.seek(tick)
+            replayer.window.switch_to()
+            replayer.on_draw()
+            lost.append("lost here" in replayer.status())
+        replayer.window.close()
+
+    lost = []
+    monkeypatch.setattr(Replayer, "show", play)
+    run_scenario(WALK, seconds=6, record="run.rec")
+    Path("run.rec").write_bytes(flipped(without_chunk(Path("run.rec").read_bytes(), 2), 3))
+    for line in (
+        "render run.rec --size 64 --speed 9 --overlay paths --out a.gif",
+        "replay run.rec",
+    ):
+        check_refused(footfall, line, "ticks 120 to 239 are lost")
+        status, _, notice = footfall(*line.split(), "--salvage")
+        assert (status, "ticks 120 to 239 are lost" in notice) == (0, True)
+    assert lost == [False, True, True, False, False]
