@@ -11,6 +11,7 @@ from footfall.game import tracebacks
 from footfall.game.cli import options
 from footfall.game.cli.launching import Launch
 from footfall.game.cli.output import warn
+from footfall.game.cli.recordings import open_recording
 from footfall.game.cli.running import conclude
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
 from footfall.game.recording.reading import Recording
@@ -70,9 +71,10 @@ def replay(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file made by --record.")],
     overlays: Overlays = None,
     at: At = None,
+    salvage: options.Salvage = False,
 ) -> None:
     """Play a recording, with a timeline."""
-    recording = Recording(file)
+    recording = open_recording(file, salvage)
     chosen = overlays_for(recording, overlays)
     display.prepare(window=True)
     from footfall.game.viewer.replaying import Replayer
