@@ -55,8 +55,10 @@ def carry_out(trial: Trial) -> Outcome:
         try:
             with deadline(trial.timeout):
                 run = Run(trial.scenario, trial.values, level=trial.level, **trial.options)
-                result = run.play()
-            note_images(run.sim, run.folder)
+                try:
+                    result = run.play()
+                finally:
+                    note_images(run.sim, run.folder)
         except TimeUp:
             return failure(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:
