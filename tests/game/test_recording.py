@@ -67,6 +67,7 @@ def test_it_reads_back_what_happened(tmp_path):
     ]
 
 
+@pytest.mark.filterwarnings("ignore:.*cut short")
 def test_a_file_cut_off_or_damaged_anywhere_opens_up_to_there(tmp_path):
     run_scenario(busy, record=(file := tmp_path / "run.rec"))
     data, lengths = file.read_bytes(), set()
@@ -99,7 +100,8 @@ def test_a_killed_run_leaves_a_file_that_opens(tmp_path):
         while process.poll() is None and not (file.exists() and file.stat().st_size > 200_000):
             time.sleep(0.05)
         process.kill()
-    recording = Recording(file)
+    with pytest.warns(UserWarning, match="cut short"):
+        recording = Recording(file)
     assert recording.ticks > 100
     assert file.stat().st_size < 5 * len(recording.tracks())
 

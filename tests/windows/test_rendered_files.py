@@ -120,10 +120,7 @@ def test_a_damaged_recording_is_drawn_and_replayed_only_if_asked(footfall, monke
     monkeypatch.setattr(Replayer, "show", play)
     run_scenario(WALK, seconds=6, record="run.rec")
     Path("run.rec").write_bytes(flipped(without_chunk(Path("run.rec").read_bytes(), 2), 3))
-    for line in (
-        "render run.rec --size 64 --speed 9 --overlay paths --out a.gif",
-        "replay run.rec",
-    ):
+    for line in ("render run.rec --speed 9 --overlay paths --out a.gif", "replay run.rec"):
         check_refused(footfall, line, "ticks 120 to 239 are lost")
         status, _, notice = footfall(*line.split(), "--salvage")
         assert (status, "ticks 120 to 239 are lost" in notice) == (0, True)
