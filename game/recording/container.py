@@ -1,7 +1,7 @@
 """The recording format. `docs/recordings.md` describes it.
 
-A file is a signature and then blocks, each with its own length and checksum, so one that was
-cut off anywhere still opens up to its last whole block.
+A file is a signature and then blocks, each with its own length and checksum, so a cut or a fault
+costs only the blocks that it touches.
 """
 
 import operator
