@@ -23,3 +23,9 @@ def test_a_recording_of_a_game():
     last = recording._snapshot(recording.ticks)
     assert [(sign.kind, sign.people) for sign in last.signs] == [("source", 2), ("sink", 0)]
     assert (sorted(last.guises.phrases.values()), last.marks[0].words) == (["Hero", "tomato"], "Go")
+
+
+def test_a_recording_with_spans_and_a_marked_end():
+    recording = Recording(HERE / "recording-1-spans.rec")
+    assert (recording.seconds, recording.is_cut_short, recording.damage) == (13, False, ())
+    assert recording.tracks().x[[0, -1]].round(1).tolist() == [1, 2]

@@ -125,3 +125,15 @@ def test_a_damaged_recording_is_drawn_and_replayed_only_if_asked(footfall, monke
         status, _, notice = footfall(*line.split(), "--salvage")
         assert (status, "ticks 120 to 239 are lost" in notice) == (0, True)
     assert lost == [False, True, True, False, False]
+
+
+def test_the_editor_reads_a_size_the_same_way(footfall, monkeypatch):
+    from footfall.game.editor.window import Editor
+
+    def save_and_close(editor):
+        editor.document.save()
+        editor.window.close()
+
+    monkeypatch.setattr(Editor, "show", save_and_close)
+    assert footfall("edit", "new.json", "--size", "30x20")[0] == 0
+    assert Level.load("new.json").bounds == (0, 0, 30, 20)
