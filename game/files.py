@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import secrets
 import shutil
 import unicodedata
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from footfall.components.errors import FootfallError, brief
+from footfall.game.outputs import check_writable, unwritable
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,10 +21,6 @@ MAX_FILE_BYTES = 256 << 20
 MAX_PIXELS = 8192 * 8192
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# What a spreadsheet would take for a formula, a number or a date.
-_NOT_LEFT_ALONE = re.compile(
-    r"\s*[=+\-@].*|[\t\r\n'].*|[\d\s.,:/%-]*\d[\d\s.,:/%-]*(e[+-]?\d+)?", re.DOTALL | re.IGNORECASE
-)
 
 
 def as_path(path: object) -> Path:
@@ -116,19 +112,24 @@ def blaming(where: object) -> Iterator[None]:
         raise type(error)(f"{where}: {error}") from None
 
 
-def kept_as_text(text: str) -> str:
-    """For a cell of a CSV file."""
-    return f"'{text}" if _NOT_LEFT_ALONE.fullmatch(text) else text
-
-
 def write_atomically(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
 
 
+def append(path: Path, data: bytes) -> None:
+    check_writable(path)
+    try:
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise unwritable(path, error.strerror) from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file whole, or leave it as it was. A link is followed, not replaced."""
+    check_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:
@@ -143,4 +144,4 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise FootfallError(f"{path}: cannot be written: {error.strerror}") from None
+        raise unwritable(path, error.strerror) from None

@@ -1,4 +1,4 @@
-"""One run of a sweep, wherever it is carried out. Whatever happens, it gives an outcome."""
+"""One run of a sweep, wherever it is carried out. Its own errors become its outcome."""
 
 import gc
 import pickle
@@ -6,10 +6,12 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from footfall.game import tracebacks
 from footfall.game.levels.level import Level
+from footfall.game.outputs import Outputs
+from footfall.game.recording.sprites import note_images
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.runs import Run
 from footfall.game.sweeps.deadlines import TimeUp, deadline
@@ -27,6 +29,9 @@ class Outcome(TypedDict):
     state_hash: str
     passed: bool
     error: str
+    # How many. A run with an error has neither, and a journal need not.
+    expectations: NotRequired[int]
+    undecided: NotRequired[int]
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Trial:
     level: Level | str
     options: dict[str, Any]
     timeout: float | None
+    outputs: Outputs
 
 
 def failure(why: str) -> Outcome:
@@ -45,12 +51,14 @@ def failure(why: str) -> Outcome:
 def carry_out(trial: Trial) -> Outcome:
     if isinstance(trial.level, str):
         return failure(trial.level)
-    with _one_at_a_time:
+    with _one_at_a_time, trial.outputs:
         try:
             with deadline(trial.timeout):
-                result = Run(
-                    trial.scenario, trial.values, level=trial.level, **trial.options
-                ).play()
+                run = Run(trial.scenario, trial.values, level=trial.level, **trial.options)
+                try:
+                    result = run.play()
+                finally:
+                    note_images(run.sim, run.folder)
         except TimeUp:
             return failure(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:
@@ -58,7 +66,12 @@ def carry_out(trial: Trial) -> Outcome:
         finally:
             _tidy_up()
     return Outcome(
-        metrics=result.metrics, state_hash=result.state_hash, passed=result.passed, error=""
+        metrics=result.metrics,
+        state_hash=result.state_hash,
+        passed=result.passed,
+        error="",
+        expectations=len(result.expectations),
+        undecided=result.undecided,
     )
 
 
