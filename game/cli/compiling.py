@@ -10,7 +10,7 @@ from footfall.systems.jit.preparing import prepare
 def compile_kernels() -> None:
     """Compile every kernel into the cache, so that no later run has to."""
     compiled = prepare(BUILDS) if kernel_cache.writable_root() else None
-    if not all(kernel_cache.holds(build.name) for build in BUILDS):
+    if not all(kernel_cache.file_of(build.name) for build in BUILDS):
         raise FootfallError(
             "cannot write to the kernel cache; set FOOTFALL_CACHE_DIR to a folder that has room"
         )

@@ -6,7 +6,8 @@ from typing import Any
 
 from numba.core.compiler_lock import global_compiler_lock
 
-from footfall.systems.jit import gateway, kernel_cache, linkage, signatures, waiting
+from footfall.components.errors import FootfallError
+from footfall.systems.jit import gateway, kernel_cache, linkage, settings, signatures, waiting
 
 Function = Callable[..., Any]
 
@@ -21,21 +22,26 @@ class Build:
         )
         self.call: Function = self._first_call
         self.is_ready = False
+        kernel_cache.fix_key(self.name)
 
     def load(self) -> bool:
         """Whether it is ready, once the cache has been tried."""
         with global_compiler_lock:
             if not self.is_ready and (found := kernel_cache.load(self.name)):
-                self._adopt(found)
+                try:
+                    self._adopt(found)
+                except FootfallError as error:
+                    where = kernel_cache.file_of(self.name)
+                    raise FootfallError(f"{error}; delete {where} to compile it again") from None
         return self.is_ready
 
     def prepare(self) -> None:
         with global_compiler_lock:
             if not self.load():
-                with waiting.compiling():
+                with settings.as_on_import(), waiting.compiling():
                     code = linkage.compile_entry(self.name, self._function, self._signature)
-                kernel_cache.save(self.name, code)
                 self._adopt(code)
+                kernel_cache.save(self.name, code)
 
     @property
     def breadth(self) -> int:

@@ -13,6 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
+from footfall.components.errors import FootfallError
 from footfall.systems.jit.references import Reference
 
 _TAKES_ONE_OBJECT = 0x0008  # METH_O
@@ -64,9 +65,12 @@ def load(name: str, code: bytes) -> Callable[[tuple[Any, ...]], Any]:
     """The function that `build` made, from its object code."""
     engine = cpu_target.target_context.codegen()._engine._ee
     if not (address := engine.get_function_address(name)):
-        engine.add_object_file(binding.ObjectFileRef.from_data(code))
-        engine.finalize_object()
+        if parsed := binding.ObjectFileRef.from_data(code):  # null, if it is not object code
+            engine.add_object_file(parsed)
+            engine.finalize_object()
         address = engine.get_function_address(name)
+    if not address:  # calling it would crash the process
+        raise FootfallError(f"the kernel {name} cannot be loaded: its object code is damaged")
     _DEFINITIONS.append(definition := _MethodDef(name.encode(), address, _TAKES_ONE_OBJECT, None))
     function: Callable[..., Any] = _new_function(ctypes.addressof(definition), None, None)
     return function

@@ -1,29 +1,14 @@
-"""Where compiled kernels are kept between runs.
-
-numba's own cache goes stale without notice when a callee in another file changes, and serves only
-the install that filled it. Here each system gets a folder that is named after every source file
-that its kernels can reach, and after the compiler and the processor; but after no path or date.
-"""
+"""Where compiled kernels are kept between runs."""
 
 import contextlib
 import getpass
-import hashlib
 import os
-import sys
 import tempfile
 import zlib
 from functools import cache
 from pathlib import Path
 
-import llvmlite
-import numba
-from numba.core.registry import cpu_target
-
-from footfall import components
-from footfall.systems.jit.linkage import IS_CHECKED
-
-_SYSTEMS = Path(__file__).parent.parent
-_SHARED = Path(components.__file__).parent, _SYSTEMS / "jit", _SYSTEMS / "spatial"
+from footfall.systems.jit.cache_keys import folder_of
 
 
 def load(name: str) -> bytes | None:
@@ -34,8 +19,8 @@ def load(name: str) -> bytes | None:
     return None
 
 
-def holds(name: str) -> bool:
-    return any((root / _place_of(name)).is_file() for root in _roots())
+def file_of(name: str) -> Path | None:
+    return next(filter(Path.is_file, (root / _place_of(name) for root in _roots())), None)
 
 
 def save(name: str, code: bytes) -> None:
@@ -49,21 +34,14 @@ def save(name: str, code: bytes) -> None:
             draft.replace(path)
 
 
+def fix_key(name: str) -> None:
+    """From the files as they are now, so that a later edit or upgrade gets none of the old code."""
+    _place_of(name)
+
+
 def _place_of(name: str) -> Path:
     system, *rest = name.removeprefix("footfall.systems.").split(".")
-    return Path(_folder_of(system), ".".join(rest))
-
-
-@cache
-def _folder_of(system: str) -> str:
-    sources = sorted(_SYSTEMS.glob("*.py"))
-    for folder in (*_SHARED, _SYSTEMS / system):
-        sources += sorted(folder.rglob("*.py"))
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
-    digest = hashlib.sha256(repr((processor, tools)).encode())
-    digest.update(b"".join(source.read_bytes() for source in sources))
-    return f"{system}-{digest.hexdigest()[:16]}{'-checked' * IS_CHECKED}"
+    return Path(folder_of(system), ".".join(rest))
 
 
 @cache

@@ -147,7 +147,7 @@ def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool
         kinds = signature.args
         callee = _translate(choose(kinds[0]), kinds, always_inline)
         context.add_linking_libs([callee.library])
-        if IS_CHECKED:
+        if context.enable_boundscheck:  # which NUMBA_BOUNDSCHECK can decide too
             return context.call_internal(builder, callee.fndesc, signature, arguments)
         # Kernels neither raise nor check bounds, so there is no error status to pass on.
         return context.call_internal_no_propagate(builder, callee.fndesc, signature, arguments)[1]

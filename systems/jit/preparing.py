@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from footfall.systems.jit import kernel_cache, waiting
+from footfall.systems.jit import kernel_cache, settings, waiting
 from footfall.systems.jit.entries import BUILDS, Build
 from footfall.systems.jit.workers import usable_cores
 
@@ -23,6 +23,7 @@ def prepare(builds: Iterable[Build]) -> int:
     # Kernels of one package share callees, which each process has to translate only once.
     missing = sorted((each for each in builds if not each.load()), key=lambda each: each.name)
     if missing:
+        settings.require_jit()
         with waiting.compiling():
             with suppress(OSError):  # no help is to be had
                 _share_out(missing)
