@@ -24,6 +24,7 @@ from footfall.systems.jit.linkage import IS_CHECKED
 
 _SHARED = "jit", "spatial"
 _PLAIN_MARSHAL = 2  # later versions also write which objects happen to be shared
+_DIGESTS: dict[str, bytes] = {}
 
 
 @cache
@@ -31,10 +32,8 @@ def folder_of(system: str) -> str:
     """To be asked first while the system is imported, since its files may change later."""
     digest = hashlib.sha256(_describe_tools().encode() + _digest_of(components.__spec__))
     for spec in _modules_in(systems.__spec__):
-        if spec.submodule_search_locations is None or spec.name.split(".")[-1] in (
-            *_SHARED,
-            system,
-        ):
+        is_package = spec.submodule_search_locations is not None
+        if not is_package or spec.name.rpartition(".")[2] in (*_SHARED, system):
             digest.update(_digest_of(spec))
     return f"{system}-{digest.hexdigest()[:16]}{'-checked' * IS_CHECKED}"
 
@@ -52,9 +51,6 @@ def _own_version() -> str | None:
         return metadata.version("footfall")
     except metadata.PackageNotFoundError:  # it was copied or bundled, rather than installed
         return None
-
-
-_DIGESTS: dict[str, bytes] = {}
 
 
 def _digest_of(spec: Any) -> bytes:
