@@ -19,6 +19,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.game.arguments import unknown
 from footfall.game.files import read_text
 from footfall.game.runner.definitions import Scenario
+from footfall.game.runner.imports import import_from
 from footfall.game.runner.results import plain
 
 BUILT_IN_PACKAGE = "footfall.scenarios"
@@ -77,8 +78,7 @@ def load_script(path: Path) -> types.ModuleType:
     source, file = _read_source(path), path.absolute()
     module = types.ModuleType(f"footfall_script_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
     module.__file__ = str(file)
-    if str(file.parent) not in sys.path:
-        sys.path.insert(0, str(file.parent))
+    import_from(file.parent)
     sys.modules[module.__name__] = module  # dataclasses look their module up here
     exec(_compile(source, str(file)), vars(module))
     return module

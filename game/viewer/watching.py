@@ -1,6 +1,5 @@
 """The window of `footfall watch`."""
 
-import linecache
 import time
 from collections.abc import Callable, Collection
 from functools import partial
@@ -14,6 +13,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.play.input import CLICKS, DRAGS, RIGHT_CLICKS
 from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.snapshots import snapshot_of
+from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
 from footfall.game.viewer import timeline
 from footfall.game.viewer.drawing import palette
@@ -105,9 +105,8 @@ class Watcher(Playback):
             action.apply(self.run.sim)
 
     def restart(self) -> None:
-        linecache.clearcache()
         if start := self._start_again:
-            self._attempt(lambda: self._adopt(History(start())))
+            self._attempt(lambda: self._restart_with(start))
 
     def seek(self, tick: int) -> None:
         if tick != self.history.tick:
@@ -224,6 +223,14 @@ class Watcher(Playback):
             if counts and (driver := self._driver()):
                 self._act(actions.Stop(driver.entity))
             self._is_steering = False
+
+    def _restart_with(self, start: Callable[[], Run]) -> None:
+        try:
+            with importing_afresh():
+                run = start()
+        except SystemExit as error:
+            raise FootfallError(f"the script called sys.exit({error.code!r})") from None
+        self._adopt(History(run))
 
     def _adopt(self, history: History) -> None:
         self.history, sim = history, history.run.sim
