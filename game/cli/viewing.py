@@ -15,6 +15,7 @@ from footfall.game.cli.running import conclude
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
 from footfall.game.recording.reading import Recording
 from footfall.game.viewer import display
+from footfall.game.viewer.history.seeking import History
 
 Overlays = Annotated[
     list[str] | None,
@@ -52,13 +53,16 @@ def watch(
     with options.keeping_stdout_for_json(as_json):
         start = number(at or 0, "--at", least=0)
         run = launch.start(record)
+        history = History(run)
         try:
             shown = chosen if overlays else run.scenario.overlays
-            watcher = Watcher(run, launch.start, shown, at=round(start * run.sim.tick_rate))
+            watcher = Watcher(history, launch.start, shown, at=round(start * run.sim.tick_rate))
             watcher.is_paused = at is not None
             watcher.show()
         finally:
-            run.stop_recording()
+            run.stop_recording()  # if the window never opened
+            if len(files := history.recordings.files) > 1:
+                warn("\n".join([f"{len(files)} runs were recorded:", *map(str, files)]))
         if watcher.crash is not None:
             warn(tracebacks.describe(watcher.crash))
             raise typer.Exit(1)

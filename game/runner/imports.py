@@ -111,7 +111,7 @@ def _library_folders(search_path: tuple[str, ...]) -> tuple[str, ...]:
     """Python's own, and those that packages have been installed into, wherever they lie."""
     others = {Path(os.path.abspath(each)) for each in search_path} - _script_folders
     filled = [it for it in others if it.name.endswith("-packages") or any(it.glob("*.dist-info"))]
-    return tuple(os.path.join(each, "") for each in (sysconfig.get_path("stdlib"), *filled))
+    return tuple(os.path.join(each, "") for each in (Path(sysconfig.get_path("stdlib")), *filled))
 
 
 def _file_of(name: str) -> str:

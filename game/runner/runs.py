@@ -56,6 +56,7 @@ class Run:
         self._own_ticks = round(own_length * self.sim.tick_rate)
         self._tick_seconds = array("f")
         self._recorder: Recorder | None = None
+        self.recording: Path | None = None
         self.command_words = command_words(
             scenario, self.values, self.sim.seed, level_words, options
         )
@@ -77,10 +78,6 @@ class Run:
     @property
     def is_over(self) -> bool:
         return self.sim.tick >= self.ticks or self.sim._stopped
-
-    @property
-    def is_recording(self) -> bool:
-        return self._recorder is not None
 
     def again(self) -> "Run":
         """The same run from its start, unrecorded. Neither script nor level is read again."""
@@ -105,11 +102,13 @@ class Run:
 
     def record(self, path: Path) -> None:
         self._recorder = Recorder(self.sim, path, self.name, self.scenario.overlays, self.folder)
+        self.recording = path.absolute()
 
     def move_recording_to(self, other: "Run") -> None:
-        """Go on recording in a repeat that has caught up. It is still this run's to stop."""
+        """Go on recording in a repeat that has caught up. Either run can then stop it."""
         if self._recorder is not None:
             self._recorder.move_to(other.sim)
+            other._recorder, other.recording = self._recorder, self.recording
 
     def stop_recording(self) -> None:
         if self._recorder is not None:

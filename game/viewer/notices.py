@@ -49,6 +49,18 @@ def troubles_in(history: History) -> list[str]:
             f"not repeatable: the second time, it differs at {history.differs_at / rate:.2f} s",
             "draw random numbers from sim.rng, and keep no state outside the scenario function",
         ]
-    if (tick := history.recording_ended_at) is not None:
-        lines.append(f"the recording holds the earlier run, and ends at {tick / rate:.2f} s")
-    return lines
+    return lines + _whereabouts_of_recordings(history)
+
+
+def _whereabouts_of_recordings(history: History) -> list[str]:
+    """Nothing while there is only the file that the user named."""
+    current, tick = history.recordings.current, history.recording_ended_at
+    if not (earlier := [file for file in history.recordings.files if file != current]):
+        return []
+    until = "" if tick is None else f", up to {tick / history.run.sim.tick_rate:.2f} s"
+    return [
+        f"the earlier run is recorded in {earlier[-1].name}{until}",
+        f"this one is being recorded in {current.name}"
+        if current
+        else f"this one is not being recorded: {history.recordings.problem}",
+    ]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
+from contextlib import closing
 from functools import partial
 
 import shapely
@@ -97,6 +98,10 @@ class Watcher(Playback):
         )
         history = self.history
         return history.must_catch_up or (needs_more and history.can_rewind and not history.is_live)
+
+    def show(self) -> None:
+        with closing(self.history.recordings):
+            super().show()
 
     def hand_back(self) -> None:
         """Release whatever the player had down, for a simulation that outlives its window."""
@@ -225,12 +230,13 @@ class Watcher(Playback):
             self._is_steering = False
 
     def _restart_with(self, start: Callable[[], Run]) -> None:
+        recordings = self.history.recordings
         try:
             with importing_afresh():
-                run = start()
+                recordings.restart(run := start())
         except SystemExit as error:
             raise FootfallError(f"the script called sys.exit({error.code!r})") from None
-        self._adopt(History(run))
+        self._adopt(History(run, recordings))
 
     def _adopt(self, history: History) -> None:
         self.history, sim = history, history.run.sim

@@ -11,6 +11,7 @@ from footfall.game.runner.runs import Run
 from footfall.game.viewer.history import album
 from footfall.game.viewer.history.actions import DropCrate, Send, SetFocus, Stop, ToggleDoor
 from footfall.game.viewer.history.seeking import History
+from footfall.game.viewer.notices import troubles_in
 
 SCRIPT = """
 from shapely import box
@@ -268,3 +269,67 @@ def test_a_recording_ends_when_the_past_is_changed(story, tmp_path):
     run_scenario(tmp_path / "story.py", seconds=100 / 60, record=tmp_path / "plain.rec")
     assert history.recording_ended_at == 100
     assert (tmp_path / "run.rec").read_bytes() == (tmp_path / "plain.rec").read_bytes()
+
+
+def files_of(history, folder):
+    history.recordings.close()
+    return sorted(file.name for file in folder.glob("*.rec"))
+
+
+def test_a_changed_past_is_recorded_whole_in_a_file_that_was_free(story, tmp_path):
+    deeds = {10: [DropCrate(15 + 2j)], 20: [DropCrate(4 + 7j)]}
+    (tmp_path / "run-2.rec").write_text("someone's")
+    history = story(record=tmp_path / "run.rec")
+    play(history, 150, {10: deeds[10]})
+    history.seek(20)
+    history.act(*deeds[20])
+    history.catch_up()
+    play(history, 130)
+    hash_at(history, 5)
+    play(history, 200)
+    assert troubles_in(history) == [
+        "the earlier run is recorded in run.rec, up to 2.50 s",
+        "this one is being recorded in run-3.rec",
+    ]
+    assert files_of(history, tmp_path) == ["run-2.rec", "run-3.rec", "run.rec"]
+    play(straight := story(record=tmp_path / "straight.rec"), 200, deeds)
+    straight.recordings.close()
+    assert contents(tmp_path / "run-3.rec") == contents(tmp_path / "straight.rec")
+    assert Recording(tmp_path / "run.rec").ticks == 150
+    assert (tmp_path / "run-2.rec").read_text() == "someone's"
+
+
+@pytest.mark.parametrize("ends_at", [20, 100, 140])
+def test_looking_back_leaves_no_other_file(story, tmp_path, ends_at):
+    history = story(record=tmp_path / "run.rec")
+    for tick in (100, 50, 10, ends_at):
+        history.run_to(tick)
+    assert (files_of(history, tmp_path), troubles_in(history)) == (["run.rec"], [])
+    assert Recording(tmp_path / "run.rec").ticks == max(ends_at, 100)
+
+
+def test_a_run_that_did_not_repeat_has_an_unbroken_file_of_its_own(story, tmp_path):
+    history = story(record=tmp_path / "run.rec", first="sim.spawn((5, 3 + min(len(runs), 2)))")
+    for tick in (100, 30, 10, 130):
+        history.run_to(tick)
+    assert files_of(history, tmp_path) == ["run-2.rec", "run.rec"]
+    assert Recording(tmp_path / "run.rec").ticks == 100
+    straight = story(record=tmp_path / "straight.rec", first="sim.spawn((5, 5))")
+    straight.run_to(130)
+    straight.recordings.close()
+    assert contents(tmp_path / "run-2.rec") == contents(tmp_path / "straight.rec")
+
+
+def test_a_changed_past_that_cannot_be_recorded_says_so_and_is_tried_again(story, tmp_path):
+    (folder := tmp_path / "films").mkdir()
+    history = story(record=folder / "run.rec")
+    history.run_to(100)
+    folder.rename(tmp_path / "moved")
+    history.run_to(20)
+    history.act(DropCrate(4 + 7j))
+    history.run_to(40)
+    assert "this one is not being recorded" in troubles_in(history)[-1]
+    (tmp_path / "moved").rename(folder)
+    history.run_to(0)
+    history.run_to(50)
+    assert [Recording(folder / name).ticks for name in files_of(history, folder)] == [50, 100]

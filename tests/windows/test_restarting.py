@@ -1,4 +1,4 @@
-"""`R` in the window of `footfall watch`: the code that it runs."""
+"""`R` in the window of `footfall watch`: the code that it runs, and the files it records to."""
 
 import os
 import py_compile
@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from footfall.game import run_scenario
+from footfall.game import Recording, run_scenario
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 
@@ -142,3 +142,33 @@ def test_a_program_goes_on_sharing_a_module_with_the_script_that_it_runs(write):
     run_scenario(script, seconds=0)
     sys.modules["brain"].X = 5
     assert run_scenario(script, seconds=0).metrics["x"] == 5
+
+
+def test_each_restart_is_recorded_in_a_file_of_its_own(
+    virtual_screen, write, footfall, tmp_path, monkeypatch
+):
+    from footfall.game.viewer.watching import Watcher
+
+    script, told = write("main.py", MAIN.format(top="from brain import X", inside="")), []
+    write("brain.py", "X = 2")
+
+    def play(window, dt):
+        for ticks, edit in ((10, "X = ("), (10, "X = 3"), (30, "X = 4")):
+            window.step(ticks)
+            write("brain.py", edit)
+            window.restart()
+            told.append(" ".join(window._notices()))
+        window.step(5)
+        window.window.close()
+
+    monkeypatch.setattr(Watcher, "update", play)
+    status, _, complaint = footfall("watch", script, "--record", tmp_path / "run.rec")
+    files = [tmp_path / name for name in ("run.rec", "run-2.rec", "run-3.rec")]
+    recorded = [(each.ticks, each.tracks().x[0]) for each in map(Recording, files)]
+    assert (status, recorded) == (0, [(20, 2), (30, 3), (5, 4)])
+    assert [[file.name in text for file in files] for text in told] == [
+        [False, False, False],
+        [True, True, False],
+        [False, True, True],
+    ]
+    assert complaint.splitlines()[-3:] == list(map(str, files))

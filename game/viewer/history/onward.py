@@ -14,7 +14,7 @@ from footfall.game.viewer.stills import programs_folder
 class _OpenRun:
     """As much of a `Run` as going forward needs."""
 
-    is_recording = False
+    recording = None
 
     def __init__(self, sim: Simulation, name: str, folder: Path) -> None:
         self.sim, self.name, self.folder = sim, name, folder

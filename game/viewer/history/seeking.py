@@ -13,6 +13,7 @@ from footfall.game.runner.runs import Run
 from footfall.game.viewer.history.actions import Action
 from footfall.game.viewer.history.album import Album
 from footfall.game.viewer.history.hashes import Hashes
+from footfall.game.viewer.history.recordings import Recordings
 
 
 class History:
@@ -20,19 +21,19 @@ class History:
 
     can_rewind = True
 
-    def __init__(self, run: Run) -> None:
-        """`run` has been set up, and not yet stepped."""
+    def __init__(self, run: Run, recordings: Recordings | None = None) -> None:
+        """`run` has been set up, and not yet stepped. `recordings` go on from earlier runs."""
         self.run = run
         self.first = self.furthest = run.sim.tick
         self.tick = self.first  # where the user is
         self.simulated = self.first  # where `run` is
         self.crash: Exception | None = None  # what ended the furthest tick
         self.differs_at: int | None = None  # where the scenario was first seen not to repeat
-        self.recording_ended_at: int | None = None  # if that was before the run did
+        self.recording_ended_at: int | None = None  # that of the run before it was changed
         self.album, self._hashes = Album(), Hashes()
         self._done: dict[int, list[Action]] = {}
         self._waiting: list[Action] = []  # for the simulation to reach `tick`
-        self._recorded = run if run.is_recording else None
+        self.recordings = recordings or Recordings(run)
         self._outcome: Result | Exception | None = None  # of the run that got furthest
         self.album.keep(run.sim, self.first, self.tick)
 
@@ -135,18 +136,16 @@ class History:
     def _drop_future(self) -> None:
         now = self.simulated
         if now < self.furthest:
-            self._end_recording()
+            self._record_apart()
             self._done = {tick: done for tick, done in self._done.items() if tick <= now}
             self._hashes.drop_from(now + 1)
             self.album.drop_after(now)
             self.furthest, self.crash, self._outcome = now, None, None
             self.tick = min(self.tick, now)
 
-    def _end_recording(self) -> None:
-        """A recording holds one unbroken run, and is never rewritten."""
-        if recorded := self._recorded:
-            self._recorded, self.recording_ended_at = None, self.furthest
-            recorded.stop_recording()
+    def _record_apart(self) -> None:
+        if (tick := self.recordings.keep_repeat()) is not None:
+            self.recording_ended_at = tick
 
     def _rewind(self) -> None:
         if not self._has_crashed:
@@ -161,6 +160,7 @@ class History:
             self.tick, self.crash, self._waiting = self.simulated, error, []
             return
         self.simulated = self.first
+        self.recordings.begin_repeat(self.run)
         self._repeat(None)
         self._keep_picture()
 
@@ -185,6 +185,7 @@ class History:
         self.simulated += 1
         if self.simulated > self.furthest:
             self.furthest, self.crash = self.simulated, crash
+            self._record_apart()  # if a repeat has got here without joining the recording
         else:
             self._repeat(crash)
         self._keep_picture()
@@ -192,18 +193,20 @@ class History:
     def _repeat(self, crash: Exception | None) -> None:
         """At a tick that has been seen before, do what the user did, and compare."""
         sim, now, is_last = self.run.sim, self.simulated, self.simulated == self.furthest
-        if is_last and self._recorded:
-            self._recorded.move_recording_to(self.run)
+        may_join = self.recordings.has_caught_up
         for action in self._done.get(now, ()):
             with suppress(Exception):  # it failed the first time too, or else the hash will tell
                 action.apply(sim)
         ends_early = not is_last and (crash is not None or self.run.is_over)
+        insist = is_last or may_join or now in (self.first, self.tick)
         if (
             ends_early
             or (crash is not None) != self._has_crashed
-            or self._hashes.differs(sim, now, insist=is_last or now in (self.first, self.tick))
+            or self._hashes.differs(sim, now, insist)
         ):
             self._note_difference()
+        elif may_join:
+            self.recordings.join_repeat()
         if ends_early:
             self._waiting = []
             self._drop_future()
@@ -214,7 +217,7 @@ class History:
         """Go on with the new run. What was kept of the old one would only mislead."""
         if self.differs_at is None:
             self.differs_at = self.simulated
-        self._end_recording()
+        self._record_apart()
         self.album, self._hashes = Album(), Hashes()
 
     def _keep_picture(self) -> None:

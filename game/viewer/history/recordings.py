@@ -1,0 +1,88 @@
+"""The files of `watch --record`. Each holds one unbroken run, and none is ever rewritten."""
+
+import itertools
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from footfall.components.errors import FootfallError
+from footfall.game.runner.runs import Run
+
+
+class Recordings:
+    """A restart, or a change to the past, goes on in another file that is named after the first.
+
+    Whether a repeat will be changed is not known until it is. So each is recorded from its start,
+    and its file is removed if it turns out to be the same run.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self.files = [run.recording] if run.recording else []  # in order
+        self.problem = ""  # why a repeat could not be recorded
+        self._recorded = run
+        self._repeat: Run | None = None
+
+    @property
+    def current(self) -> Path | None:
+        """None without --record, or after a `problem`."""
+        return self._recorded.recording
+
+    def restart(self, run: Run) -> None:
+        """Go on with a new run. If its file cannot be made, the old run keeps its own."""
+        if self.files:
+            self._drop_repeat()
+            run.record(self._free_name())
+            self._switch_to(run)
+
+    def begin_repeat(self, run: Run) -> None:
+        """A look back is allowed even if it cannot be recorded."""
+        if self.files:
+            self._drop_repeat()
+            self._repeat = run
+            try:
+                run.record(self._free_name())
+            except FootfallError as error:
+                self.problem = str(error)
+
+    @property
+    def has_caught_up(self) -> bool:
+        """Whether a repeat is at the tick that was recorded last."""
+        return bool(self._repeat and self._repeat.sim.tick == self._recorded.sim.tick)
+
+    def join_repeat(self) -> None:
+        """It has caught up and is the same run, so it goes on in the same file."""
+        if (run := self._repeat) and self.current:
+            self._drop_repeat()
+            self._recorded.move_recording_to(run)
+            self._recorded = run
+
+    def keep_repeat(self) -> int | None:
+        """It has become another run. Returns the tick at which the earlier file ends, if any."""
+        if self._repeat is None:
+            return None
+        run, self._repeat = self._repeat, None
+        ended_at = self._recorded.sim.tick if self.current else None
+        self._switch_to(run)
+        return ended_at
+
+    def close(self) -> None:
+        self._drop_repeat()
+        self._recorded.stop_recording()
+
+    def _free_name(self) -> Path:
+        first = self.files[0]
+        names = (first.with_name(f"{first.stem}-{n}{first.suffix}") for n in itertools.count(2))
+        return next(name for name in names if not os.path.lexists(name))
+
+    def _switch_to(self, run: Run) -> None:
+        earlier, self._recorded = self._recorded, run
+        self.files += [run.recording] if run.recording else []
+        earlier.stop_recording()
+
+    def _drop_repeat(self) -> None:
+        run, self._repeat = self._repeat, None
+        if run and (file := run.recording):
+            with suppress(FootfallError, OSError):
+                run.stop_recording()
+            with suppress(OSError):
+                file.unlink()
