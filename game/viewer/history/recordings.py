@@ -66,8 +66,9 @@ class Recordings:
         return ended_at
 
     def close(self) -> None:
-        self._drop_repeat()
-        self._recorded.stop_recording()
+        if self.files:
+            self._drop_repeat()
+            self._recorded.stop_recording()
 
     def _free_name(self) -> Path:
         first = self.files[0]
