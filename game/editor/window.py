@@ -16,10 +16,11 @@ from footfall.game.editor.tools import POLYGON_HINT, TOOLS, Drag
 from footfall.game.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.pathfinder import Path
-from footfall.game.viewer.window import STATUS_HEIGHT, Screen
+from footfall.game.viewer.window import CTRL, STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.drawing import GraphKind
 
 _DRAG_START = 4  # pixels from the press
+_MODIFIER_KEYS = *range(key.LSHIFT, key.ROPTION + 1), key.FUNCTION
 
 
 class Editor(Screen):
@@ -93,7 +94,7 @@ class Editor(Screen):
         return True  # or pyglet would close the window regardless
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if key.LSHIFT <= symbol <= key.ROPTION:
+        if symbol in _MODIFIER_KEYS:
             return True  # a modifier alone is not yet a command
         if self._drag is not None:
             self._let_go()  # the key might remove the very part that is being dragged
@@ -104,7 +105,7 @@ class Editor(Screen):
                 self._answer(symbol)
             elif self.form:
                 self._fill_in(self.form, symbol, modifiers)
-            elif symbol == key.Z and modifiers & key.MOD_SHIFT and modifiers & key.MOD_ACCEL:
+            elif symbol == key.Z and modifiers & key.MOD_SHIFT and modifiers & CTRL:
                 self._redo()
             else:
                 super().on_key_press(symbol, modifiers)

@@ -19,7 +19,7 @@ KEYS = (
 )
 # What else a program may claim from the viewer.
 _MOUSE, CLICKS, RIGHT_CLICKS, DRAGS = "mouse", "clicks", "right clicks", "drags"
-_ALIASES = {" ": "space", "return": "enter", "esc": "escape", "control": "ctrl"}
+_ALIASES = {" ": "space", "return": "enter", "esc": "escape", "control": "ctrl", "option": "alt"}
 _WAYS = {1: ("d", "right"), 1j: ("w", "up"), -1: ("a", "left"), -1j: ("s", "down")}
 
 

@@ -22,6 +22,8 @@ def prepare(*, window: bool) -> None:
     """Choose between a real window and none. pyglet fixes this on its first use of OpenGL."""
     import pyglet
 
+    from footfall.game.viewer import event_loop
+
     is_linux = sys.platform.startswith("linux")
     if window and is_linux and not os.environ.get("DISPLAY"):
         raise FootfallError(_NO_DISPLAY)
@@ -29,7 +31,8 @@ def prepare(*, window: bool) -> None:
         pyglet.options.shadow_window = False
         pyglet.options.debug_gl = False
         pyglet.options.headless = is_linux and not window  # elsewhere, a hidden window serves
-    with explaining_failure():
+    with explaining_failure(), event_loop.keeping_signals():
+        import pyglet.app
         import pyglet.gl
         import pyglet.window
 

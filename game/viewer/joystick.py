@@ -6,7 +6,9 @@ from footfall.game.play.input import KEYS
 from footfall.game.simulation import Simulation
 from footfall.game.viewer.history import actions
 from footfall.game.viewer.history.actions import Action
+from footfall.game.viewer.window import CTRL
 
+_MODIFIERS = "shift", "ctrl", "alt"
 _NAMES = {
     **{ord(name): name for name in KEYS if len(name) == 1},  # pyglet's symbols are ASCII
     **{
@@ -14,13 +16,13 @@ _NAMES = {
         for name in KEYS
         if len(name) > 1 and name.upper() in vars(key)
     },
-    **{
-        getattr(key, side + name.upper()): name
-        for name in ("shift", "ctrl", "alt")
-        for side in "LR"
-    },
+    **{getattr(key, side + name.upper()): name for name in _MODIFIERS for side in "LR"},
+    key.LOPTION: "alt",
+    key.ROPTION: "alt",
     key.NUM_ENTER: "enter",
 }
+# While one of these is down, macOS reports the release of no key but a modifier.
+COMMAND_KEYS = key.LCOMMAND, key.RCOMMAND
 
 
 class Joystick:
@@ -39,12 +41,12 @@ class Joystick:
         return name in self._claims
 
     def takes_key(self, symbol: int, modifiers: int = 0) -> bool:
-        """With Ctrl, a key still reaches the viewer, unless the program reads Ctrl too."""
-        is_escaped = modifiers & (key.MOD_CTRL | key.MOD_COMMAND) and not self.takes("ctrl")
+        """With Cmd a key still reaches the viewer; and with Ctrl, unless the program reads that."""
+        is_escaped = modifiers & (key.MOD_COMMAND if self.takes("ctrl") else CTRL)
         return _NAMES.get(symbol) in self._claims and not is_escaped
 
     def press(self, symbol: int, modifiers: int) -> Action | None:
-        if not modifiers & key.MOD_CTRL or self.takes_key(symbol, modifiers):
+        if not modifiers & CTRL or self.takes_key(symbol, modifiers):
             self._down.add(symbol)
         if not self.takes_key(symbol, modifiers):
             return None
@@ -53,6 +55,8 @@ class Joystick:
 
     def release(self, symbol: int) -> None:
         self._down.discard(symbol)
+        if symbol in COMMAND_KEYS:
+            self._down = {each for each in self._down if _NAMES.get(each) in _MODIFIERS}
 
     def let_go(self) -> None:
         self._down.clear()

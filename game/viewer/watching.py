@@ -22,12 +22,13 @@ from footfall.game.viewer.drawing.lettering import Row
 from footfall.game.viewer.history import actions
 from footfall.game.viewer.history.seeking import History
 from footfall.game.viewer.inspector import describe_agent, describe_systems
-from footfall.game.viewer.joystick import Joystick
+from footfall.game.viewer.joystick import COMMAND_KEYS, Joystick
 from footfall.game.viewer.notices import Message, explain, troubles_in
 from footfall.game.viewer.overlays.lessons import Lesson
 from footfall.game.viewer.overlays.live import LiveOverlays
 from footfall.game.viewer.picture import Picture, agent_at
 from footfall.game.viewer.playback import PICK_PIXELS, Playback
+from footfall.game.viewer.window import CTRL
 
 _STEER_AHEAD = 0.5  # s of walking
 _LONGEST_CATCH_UP = 0.05  # s of a frame spent on ticks; a slow scenario slows down instead
@@ -204,6 +205,7 @@ class Watcher(Playback):
 
     def on_deactivate(self) -> None:
         self._joystick.let_go()  # their releases will go to another window
+        self._release_arrows(_ARROWS)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         if (action := self._joystick.press(symbol, modifiers)) is not None:
@@ -212,17 +214,18 @@ class Watcher(Playback):
             return True
         if symbol == key.ESCAPE:
             self._message.say("")
-        is_plain = not modifiers & (key.MOD_CTRL | key.MOD_COMMAND)
+        is_plain = not modifiers & CTRL
         if is_plain and symbol in _ARROWS and symbol not in self._arrows:
             self._arrows.append(symbol)
         return super().on_key_press(symbol, modifiers)
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         self._joystick.release(symbol)
-        if symbol not in self._arrows:
-            return
-        self._arrows.remove(symbol)
-        if not self._arrows:
+        self._release_arrows(_ARROWS if symbol in COMMAND_KEYS else [symbol])
+
+    def _release_arrows(self, symbols: Collection[int]) -> None:
+        was_down, self._arrows = self._arrows, [it for it in self._arrows if it not in symbols]
+        if was_down and not self._arrows:
             # In the past, a tap that steered nobody must not cost the future.
             counts = self._is_steering or self.history.tick == self.history.furthest
             if counts and (driver := self._driver()):

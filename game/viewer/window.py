@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyglet
 from pyglet.window import key, mouse
 
+from footfall.game.viewer import event_loop
 from footfall.game.viewer.display import explaining_failure
 from footfall.game.viewer.drawing import palette
 from footfall.game.viewer.drawing.camera import Camera
@@ -16,6 +17,7 @@ from footfall.game.viewer.drawing.painter import Painter
 from footfall.systems.spatial.frames import Box
 
 STATUS_HEIGHT = 30  # pixels
+CTRL = key.MOD_CTRL | key.MOD_COMMAND  # either serves for a shortcut
 _IS_MAC = sys.platform == "darwin"
 _SIZE = 1200, 760
 _ZOOM_STEP = 1.2
@@ -69,7 +71,7 @@ class Screen:
         """Run until the window is closed."""
         pyglet.clock.schedule_interval(self._frame, _FRAME_TIME)
         try:
-            pyglet.app.run(None)  # which would leave a callback of its own behind
+            event_loop.run(self.window)
         finally:
             pyglet.clock.unschedule(self._frame)
             self.window.close()
@@ -144,7 +146,7 @@ class Screen:
             self.fit()
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        has_ctrl = bool(modifiers & (key.MOD_CTRL | key.MOD_COMMAND))
+        has_ctrl = bool(modifiers & CTRL)
         binding = self._bindings.get((symbol, has_ctrl))
         if binding is None and has_ctrl and self.label_for("", symbol):
             binding = self._bindings.get((symbol, False))
