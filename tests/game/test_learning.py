@@ -192,7 +192,7 @@ def test_it_is_truncated_at_the_scenarios_last_tick():
     assert (set(terminations.values()), set(truncations.values())) == ({False}, {True})
     assert infos["seekers_0"] == {"metrics": {"set_ups": 1, "alarms": 1}, "passed": True}
     with pytest.raises(FootfallError, match="reset"):
-        env.step({})
+        env.step({"seekers_0": EAST})
 
 
 def test_stopping_the_simulation_terminates_everyone():
