@@ -14,7 +14,7 @@ from pettingzoo import ParallelEnv
 from footfall.components.errors import FootfallError, whole
 from footfall.components.records import Array, as_pairs
 from footfall.game.arguments import unknown
-from footfall.game.learning.episodes import RANGE, RAYS, Episode
+from footfall.game.learning.episodes import Episode
 from footfall.game.learning.signals import read_actions
 from footfall.game.learning.slates import Slate, end_scripts
 from footfall.game.learning.tasks import RENDER_MODES, Task
@@ -25,6 +25,10 @@ Step: TypeAlias = tuple[dict[str, Array], dict[str, float], dict[str, bool], dic
 
 _SEED_BYTES = 6  # so that a seed is exact as a float, in JSON or a spreadsheet
 _PICTURE_SIDE = 640  # pixels; the longer one
+_COPIED = (
+    *("render_mode", "possible_agents", "observation_spaces", "action_spaces", "np_random"),
+    *("_next_seed", "_is_over"),
+)
 
 
 class _Progress(NamedTuple):
@@ -36,12 +40,16 @@ class _Progress(NamedTuple):
 
 
 class LearningEnv(ParallelEnv):  # type: ignore[misc]
-    """`sim` is the one simulation that every episode is played in."""
+    """`sim` is the one simulation that every episode is played in.
+
+    `np_random` is for wrappers. It follows the episode's seed, and draws nothing from `sim.rng`.
+    """
 
     def __init__(self, task: Task, render_mode: str | None) -> None:
         self._task, self.render_mode = task, render_mode
         self.sim = Simulation(task.level, **task.options)
         self._slate, self._next_seed = Slate(self.sim), self.sim.seed
+        self.np_random, self._is_over = _wrappers_generator(self.sim.seed), False
         self.metadata = {
             "name": f"footfall_{task.scenario.name}",
             "render_modes": list(RENDER_MODES),
@@ -55,7 +63,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         self._shares: list[Array] = []
         # Only the scenario can tell how many learners there are, and `observe` what they see.
         self._episode = Episode(task, self.sim, None)
-        self._shape = self._episode.observations.shape[1:]
+        self._bounds = self._episode.find_bounds()
         self._name_learners(len(self._episode))
         end_scripts(self.sim._engine)
 
@@ -72,7 +80,8 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         seed = self._next_seed if seed is None else whole(seed, "seed")
         self._slate.wipe(seed)
         self.agents, self._shares, self._next_seed = [], [], _seed_after(seed)
-        self._episode = Episode(self._task, self.sim, self._shape)
+        self.np_random, self._is_over = _wrappers_generator(seed), False
+        self._episode = Episode(self._task, self.sim, self._bounds)
         self._name_learners(count := len(self._episode))
         names = self.agents = self.possible_agents[:count]
         return _by_name(names, self._episode.observations.copy()), {name: {} for name in names}
@@ -80,6 +89,8 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     def step(self, actions: Mapping[str, Array]) -> Step:
         names = self.agents
         if not names:
+            if self._is_over and isinstance(actions, Mapping) and not actions:
+                return {}, {}, {}, {}, {}  # some wrappers take one more step to learn of the end
             raise FootfallError("no episode is under way; call env.reset()")
         shares = read_actions(actions, names, self.action_spaces)
         observations, rewards, endings, is_late = self._episode.step(shares)
@@ -90,7 +101,8 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
             self.agents, truncations = [], {name: not terminations[name] for name in names}
         elif True in endings:
             self.agents = [name for name in names if not terminations[name]]
-        report = {} if self.agents else self._episode.report()
+        self._is_over = not self.agents
+        report = self._episode.report() if self._is_over else {}
         return (
             _by_name(names, observations),
             dict(zip(names, rewards, strict=True)),
@@ -123,24 +135,16 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         return _replayed(self._task, *self._essence())
 
     def _essence(self) -> tuple[dict[str, Any], _Progress | None]:
-        kept = "render_mode", "possible_agents", "observation_spaces", "action_spaces", "_next_seed"
         progress = None
         if self.agents:
             progress = _Progress(self.sim.seed, self._shares, self.sim.state_hash())
-        return copy.deepcopy({name: getattr(self, name) for name in kept}), progress
+        return copy.deepcopy({name: getattr(self, name) for name in _COPIED}), progress
 
     def _name_learners(self, count: int) -> None:
         for number in range(len(self.possible_agents), count):
             self.possible_agents.append(name := f"{self._task.team}_{number}")
             self.action_spaces[name] = Box(-1.0, 1.0, (2,), np.float32)
-            self.observation_spaces[name] = self._new_observation_space()
-
-    def _new_observation_space(self) -> Box:
-        if self._task.observe is not None:
-            return Box(-np.inf, np.inf, self._shape, np.float32)
-        # A push can take a body past its own speed.
-        low = np.array([-np.inf] * 2 + [0.0] * RAYS, np.float32)
-        return Box(low, np.array([np.inf] * 2 + [RANGE] * RAYS, np.float32), dtype=np.float32)
+            self.observation_spaces[name] = Box(*self._bounds, dtype=np.float32)
 
 
 def _by_name(names: list[str], rows: Array) -> dict[str, Array]:
@@ -157,6 +161,10 @@ def _space_of(agent: str, spaces: Mapping[str, Space[Array]]) -> Space[Array]:
 def _seed_after(seed: int) -> int:
     """Not the next number, or workers seeded 0, 1, 2 would play each other's episodes."""
     return int.from_bytes(hashlib.blake2s(b"%x" % seed, digest_size=_SEED_BYTES).digest())
+
+
+def _wrappers_generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0]))
 
 
 def _unpickled(packed: bytes) -> LearningEnv:

@@ -12,6 +12,7 @@ from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
 from footfall.game.arguments import unknown
 from footfall.game.handles.groups import group_of
+from footfall.game.learning.bounds import RANGE, RAYS, Bounds, default_bounds, read_bounds
 from footfall.game.learning.signals import read_endings, read_observations, read_rewards
 from footfall.game.learning.tasks import Task
 from footfall.game.runner.results import plain
@@ -19,7 +20,6 @@ from footfall.game.scripting.expectations import Verdict
 from footfall.game.simulation import Simulation
 from footfall.systems.probing.bearings import fan_of
 
-RAYS, RANGE = 16, 10.0  # of the default observation; m
 _FAN = fan_of(RAYS, RANGE, 360.0)
 _SPEED = Body.speed.column
 
@@ -34,9 +34,9 @@ class Outcome(NamedTuple):
 
 
 class Episode:
-    def __init__(self, task: Task, sim: Simulation, shape: tuple[int, ...] | None) -> None:
-        """`sim` is blank. `shape` is that of an observation, once it is known."""
-        self._task, self._sim, self._engine, self._shape = task, sim, sim._engine, shape
+    def __init__(self, task: Task, sim: Simulation, bounds: Bounds | None) -> None:
+        """`sim` is blank. Without `bounds`, this is the trial that is to find them."""
+        self._task, self._sim, self._engine, self._bounds = task, sim, sim._engine, bounds
         self._last_tick = round(task.seconds * sim.tick_rate)
         with self._engine.world:
             task.scenario.set_up(sim, task.values)
@@ -47,6 +47,16 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self._entities)
+
+    def find_bounds(self) -> Bounds:
+        """Nothing can be known of the range of a user's `observe`, unless they say."""
+        if (given := self._task.observation_bounds) is None:
+            given = (
+                (-np.inf, np.inf)
+                if self._task.observe
+                else default_bounds(self._group.speeds.max())
+            )
+        return read_bounds(given, self.observations.shape[1:])
 
     def step(self, shares: Array) -> Outcome:
         """`shares` are the velocities of those still acting, as shares of their speeds."""
@@ -126,12 +136,15 @@ class Episode:
         return seen.copy(), rewards, endings
 
     def _observe(self, rows: Array) -> Array:
+        bounds = self._bounds
         if (observe := self._task.observe) is not None:
-            return read_observations(observe(self._sim, self._group), len(rows), self._shape)
-        velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
-        return np.concatenate((velocities, self._engine.prober.scan(rows, _FAN)), 1).astype(
-            np.float32
-        )
+            shape = None if bounds is None else bounds.low.shape
+            seen = read_observations(observe(self._sim, self._group), len(rows), shape)
+        else:
+            velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
+            seen = np.concatenate((velocities, self._engine.prober.scan(rows, _FAN)), 1)
+            seen = seen.astype(np.float32)
+        return seen if bounds is None else bounds.clip(seen)
 
     def _retire(self, endings: list[bool]) -> None:
         rows = self._group._rows_to_command()

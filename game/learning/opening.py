@@ -32,7 +32,8 @@ def learning_env(
     """A PettingZoo `ParallelEnv`, in which actions drive the team named `learners`.
 
     `reward`, `observe` and `done` take `(sim, group)`, and give a row for each member. `settings`
-    are the scenario's parameters, or `level`, `seconds` or any `Simulation` option.
+    are the scenario's parameters, or `level`, `seconds`, `observation_bounds` or any `Simulation`
+    option.
     """
     try:
         from footfall.game.learning.environment import LearningEnv
@@ -47,6 +48,8 @@ def learning_env(
         if callback is not None:
             _check_callback(name, callback)
     found = _as_scenario(scenario)
+    is_parameter = "observation_bounds" in found.parameters
+    bounds = None if is_parameter else settings.pop("observation_bounds", None)
     options = {name: it for name, it in take_overrides(found, settings).items() if it is not None}
     values = settle(found.parameters, settings)
     task = Task(
@@ -58,6 +61,7 @@ def learning_env(
         team=read_name(learners, "the team of learners"),
         reward=reward,
         observe=observe,
+        observation_bounds=bounds,
         done=done,
         ticks_per_step=whole(ticks_per_step, "ticks_per_step", least=1),
     )

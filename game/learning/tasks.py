@@ -1,4 +1,4 @@
-"""What is to be learned: all that `learning_env` was given, once it has been checked."""
+"""What is to be learned: all that `learning_env` was given."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -26,5 +26,6 @@ class Task:
     team: str
     reward: Callback
     observe: Callback | None
+    observation_bounds: Any  # checked once the shape of an observation is known
     done: Callback | None
     ticks_per_step: int
