@@ -50,12 +50,11 @@ class Episode:
 
     def find_bounds(self) -> Bounds:
         """Nothing can be known of the range of a user's `observe`, unless they say."""
-        if (given := self._task.observation_bounds) is None:
-            given = (
-                (-np.inf, np.inf)
-                if self._task.observe
-                else default_bounds(self._group.speeds.max())
-            )
+        given = self._task.observation_bounds
+        if given is None and self._task.observe is None:
+            given = default_bounds(self._group.speeds.max())
+        elif given is None:
+            given = -np.inf, np.inf
         return read_bounds(given, self.observations.shape[1:])
 
     def step(self, shares: Array) -> Outcome:

@@ -26,6 +26,6 @@ class Task:
     team: str
     reward: Callback
     observe: Callback | None
-    observation_bounds: Any  # checked once the shape of an observation is known
     done: Callback | None
     ticks_per_step: int
+    observation_bounds: Any = None  # checked once the shape of an observation is known
