@@ -99,3 +99,18 @@ print(*labels)
 def test_a_kernel_refuses_what_it_would_misread(labels):
     with pytest.raises(TypeError, match="takes"):
         merge_labels(labels, np.int32([0]), np.int32([1]))
+
+
+def test_numbas_own_bounds_checks_reach_the_caller_from_an_inner_kernel(tmp_path):
+    code = """
+import numpy as np, pytest
+from footfall.components.records import Ints
+from footfall.systems.jit.compiled import entry, kernel
+item = kernel(lambda values, index: values[index])
+@entry
+def read(values: Ints, index: int) -> int:
+    return item(values, index)
+print(pytest.raises(IndexError, read, np.arange(3), 3).typename)
+"""
+    done = python(code, NUMBA_BOUNDSCHECK="1", FOOTFALL_CACHE_DIR=str(tmp_path))
+    assert done.stdout == "IndexError\n"
