@@ -333,3 +333,16 @@ def test_a_changed_past_that_cannot_be_recorded_says_so_and_is_tried_again(story
     history.run_to(0)
     history.run_to(50)
     assert [Recording(folder / name).ticks for name in files_of(history, folder)] == [50, 100]
+
+
+def test_a_restart_that_cannot_be_recorded_is_refused_and_the_old_run_goes_on(story, tmp_path):
+    (folder := tmp_path / "films").mkdir()
+    history = story(record=folder / "run.rec")
+    history.run_to(100)
+    history.run_to(20)
+    folder.rename(tmp_path / "moved")
+    with pytest.raises(FootfallError, match="cannot be written"):
+        history.recordings.restart(history.run.again())
+    history.run_to(130)
+    history.recordings.close()
+    assert Recording(tmp_path / "moved" / "run.rec").ticks == 130

@@ -30,8 +30,13 @@ class Recordings:
     def restart(self, run: Run) -> None:
         """Go on with a new run. If its file cannot be made, the old run keeps its own."""
         if self.files:
+            repeat = self._repeat
             self._drop_repeat()
-            run.record(self._free_name())
+            try:
+                run.record(self._free_name())
+            except FootfallError as error:
+                self._repeat, self.problem = repeat, str(error)
+                raise
             self._switch_to(run)
 
     def begin_repeat(self, run: Run) -> None:
@@ -83,6 +88,7 @@ class Recordings:
     def _drop_repeat(self) -> None:
         run, self._repeat = self._repeat, None
         if run and (file := run.recording):
+            run.recording = None
             with suppress(FootfallError, OSError):
                 run.stop_recording()
             with suppress(OSError):
