@@ -266,6 +266,7 @@ def test_a_recording_ends_when_the_past_is_changed(story, tmp_path):
     history.run_to(20)
     history.act(DropCrate(4 + 7j))
     history.run_to(200)
+    history.recordings.close()
     run_scenario(tmp_path / "story.py", seconds=100 / 60, record=tmp_path / "plain.rec")
     assert history.recording_ended_at == 100
     assert (tmp_path / "run.rec").read_bytes() == (tmp_path / "plain.rec").read_bytes()
