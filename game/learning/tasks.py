@@ -1,4 +1,4 @@
-"""What is to be learned: all that `learning_env` was given, once it has been checked."""
+"""What is to be learned: all that `learning_env` was given."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -28,3 +28,4 @@ class Task:
     observe: Callback | None
     done: Callback | None
     ticks_per_step: int
+    observation_bounds: Any = None  # checked once the shape of an observation is known

@@ -1,8 +1,8 @@
 """The window of `footfall watch`."""
 
-import linecache
 import time
 from collections.abc import Callable, Collection
+from contextlib import closing
 from functools import partial
 
 import shapely
@@ -14,6 +14,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.play.input import CLICKS, DRAGS, RIGHT_CLICKS
 from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.snapshots import snapshot_of
+from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
 from footfall.game.viewer import timeline
 from footfall.game.viewer.drawing import palette
@@ -21,12 +22,13 @@ from footfall.game.viewer.drawing.lettering import Row
 from footfall.game.viewer.history import actions
 from footfall.game.viewer.history.seeking import History
 from footfall.game.viewer.inspector import describe_agent, describe_systems
-from footfall.game.viewer.joystick import Joystick
+from footfall.game.viewer.joystick import COMMAND_KEYS, Joystick
 from footfall.game.viewer.notices import Message, explain, troubles_in
 from footfall.game.viewer.overlays.lessons import Lesson
 from footfall.game.viewer.overlays.live import LiveOverlays
 from footfall.game.viewer.picture import Picture, agent_at
 from footfall.game.viewer.playback import PICK_PIXELS, Playback
+from footfall.game.viewer.window import CTRL
 
 _STEER_AHEAD = 0.5  # s of walking
 _LONGEST_CATCH_UP = 0.05  # s of a frame spent on ticks; a slow scenario slows down instead
@@ -98,6 +100,10 @@ class Watcher(Playback):
         history = self.history
         return history.must_catch_up or (needs_more and history.can_rewind and not history.is_live)
 
+    def show(self) -> None:
+        with closing(self.history.recordings):
+            super().show()
+
     def hand_back(self) -> None:
         """Release whatever the player had down, for a simulation that outlives its window."""
         self._joystick.let_go()
@@ -105,9 +111,8 @@ class Watcher(Playback):
             action.apply(self.run.sim)
 
     def restart(self) -> None:
-        linecache.clearcache()
         if start := self._start_again:
-            self._attempt(lambda: self._adopt(History(start())))
+            self._attempt(lambda: self._restart_with(start))
 
     def seek(self, tick: int) -> None:
         if tick != self.history.tick:
@@ -200,6 +205,7 @@ class Watcher(Playback):
 
     def on_deactivate(self) -> None:
         self._joystick.let_go()  # their releases will go to another window
+        self._release_arrows(_ARROWS)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         if (action := self._joystick.press(symbol, modifiers)) is not None:
@@ -208,22 +214,32 @@ class Watcher(Playback):
             return True
         if symbol == key.ESCAPE:
             self._message.say("")
-        is_plain = not modifiers & (key.MOD_CTRL | key.MOD_COMMAND)
+        is_plain = not modifiers & CTRL
         if is_plain and symbol in _ARROWS and symbol not in self._arrows:
             self._arrows.append(symbol)
         return super().on_key_press(symbol, modifiers)
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         self._joystick.release(symbol)
-        if symbol not in self._arrows:
-            return
-        self._arrows.remove(symbol)
-        if not self._arrows:
+        self._release_arrows(_ARROWS if symbol in COMMAND_KEYS else [symbol])
+
+    def _release_arrows(self, symbols: Collection[int]) -> None:
+        was_down, self._arrows = self._arrows, [it for it in self._arrows if it not in symbols]
+        if was_down and not self._arrows:
             # In the past, a tap that steered nobody must not cost the future.
             counts = self._is_steering or self.history.tick == self.history.furthest
             if counts and (driver := self._driver()):
                 self._act(actions.Stop(driver.entity))
             self._is_steering = False
+
+    def _restart_with(self, start: Callable[[], Run]) -> None:
+        recordings = self.history.recordings
+        try:
+            with importing_afresh():
+                recordings.restart(run := start())
+        except SystemExit as error:
+            raise FootfallError(f"the script called sys.exit({error.code!r})") from None
+        self._adopt(History(run, recordings))
 
     def _adopt(self, history: History) -> None:
         self.history, sim = history, history.run.sim
