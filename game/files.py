@@ -5,7 +5,6 @@ import os
 import secrets
 import shutil
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_FILE_BYTES = 256 << 20
-MAX_PIXELS = 8192 * 8192
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
@@ -55,29 +53,6 @@ def as_text(data: bytes) -> str:
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
     text = data.decode(found["encoding"] or "utf-8", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-
-
-def read_image(source: Path | BinaryIO, most_pixels: int = MAX_PIXELS) -> "Image":
-    """As RGBA. A complaint lacks its subject, which the caller names."""
-    import PIL.Image  # slow to import, and most runs have no pictures
-    import PIL.ImageOps
-
-    try:
-        with warnings.catch_warnings(action="ignore"), PIL.Image.open(source) as image:
-            if image.width * image.height > most_pixels:
-                raise PIL.Image.DecompressionBombError
-            PIL.ImageOps.exif_transpose(image, in_place=True)
-            # Pillow would clip 16-bit greys to white, rather than scale them.
-            is_deep = image.mode.startswith("I")
-            shallow = image.convert("I").point(lambda grey: grey / 257) if is_deep else image
-            converted: Image = shallow.convert("RGBA")
-            return converted
-    except PIL.Image.DecompressionBombError:
-        raise FootfallError(f"is past the limit of {most_pixels:,} pixels") from None
-    except PIL.UnidentifiedImageError:
-        raise FootfallError("is no picture of a kind that Pillow reads") from None
-    except (OSError, ValueError, SyntaxError, TypeError) as error:
-        raise FootfallError(f"cannot be read: {error}") from None
 
 
 def as_png(image: "Image") -> bytes:

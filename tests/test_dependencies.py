@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
     ("name", "versions"),
     [
         ("defusedxml", ["0.7.0"]),
-        ("ezdxf", ["1.3.0"]),
+        ("ezdxf", ["1.3.0", "1.4.3"]),
         ("matplotlib", ["3.7.0", "3.7.5", "3.8.3"]),
         ("pyglet", ["2.1.2", "2.1.3", "2.1.4"]),
         ("typer", ["0.16.0", "0.16.1", "0.17.0"]),

@@ -17,11 +17,12 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import unknown
-from footfall.game.files import as_path, blaming, read_image
+from footfall.game.files import as_path, blaming
 from footfall.game.flows.signs import Sign
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.levels.artwork import Artwork
 from footfall.game.levels.formats.native import parse_wkt, read_level
+from footfall.game.levels.images import read_image
 from footfall.game.levels.level import level_of
 from footfall.game.outputs import excerpt
 from footfall.game.play.marks import check_marks

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from footfall.components.errors import FootfallError
 from footfall.components.looks import phrasebook_of
-from footfall.game.files import as_png, read_image
+from footfall.game.files import as_png
+from footfall.game.levels.images import read_image
 from footfall.game.outputs import is_guarding, note_input
 from footfall.game.simulation import Simulation
 

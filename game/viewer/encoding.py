@@ -14,7 +14,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import read_image
+from footfall.game.levels.images import read_image
 from footfall.game.outputs import STAMP, excerpt, is_stamped
 from footfall.game.viewer.drawing import palette
 
