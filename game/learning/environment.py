@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.spaces import Box, Space
 from pettingzoo import ParallelEnv
 
+from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError, whole
 from footfall.components.records import Array, as_pairs
 from footfall.game.arguments import unknown
@@ -73,6 +74,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     def action_space(self, agent: str) -> Space[Array]:
         return _space_of(agent, self.action_spaces)
 
+    @atomic
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], Infos]:
@@ -86,6 +88,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         names = self.agents = self.possible_agents[:count]
         return _by_name(names, self._episode.observations.copy()), {name: {} for name in names}
 
+    @atomic
     def step(self, actions: Mapping[str, Array]) -> Step:
         names = self.agents
         if not names:
@@ -117,6 +120,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         picture = self.sim.render(_PICTURE_SIDE, self._task.scenario.overlays)
         return np.array(picture.convert("RGB"))
 
+    @atomic
     def close(self) -> None:
         self.agents = []
         end_scripts(self.sim._engine)

@@ -7,6 +7,7 @@ import numpy as np
 from footfall.components import Body, Team
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
+from footfall.components.interrupts import call_user_code
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
@@ -39,7 +40,7 @@ class Episode:
         self._task, self._sim, self._engine, self._bounds = task, sim, sim._engine, bounds
         self._last_tick = round(task.seconds * sim.tick_rate)
         with self._engine.world:
-            task.scenario.set_up(sim, task.values)
+            call_user_code(task.scenario.set_up, sim, task.values)
             self._entities, rows = self._find_learners()
             self._group = group_of(sim._directory, rows)
             self._acting = list(range(len(rows)))
@@ -74,10 +75,12 @@ class Episode:
     def report(self) -> dict[str, Any]:
         """For the end. If it was cut short, open expectations stay undecided."""
         sim = self._sim
-        if sim._stopped or sim.tick >= self._last_tick:
+        if sim._stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
             sim.expect._close()
         with self._engine.world:
-            metrics = {name: it() if callable(it) else it for name, it in sim.metrics.items()}
+            metrics = {
+                name: call_user_code(it) if callable(it) else it for name, it in sim.metrics.items()
+            }
         has_passed = all(each.verdict != Verdict.FAILED for each in sim.expect._all)
         return {"metrics": plain(metrics), "passed": has_passed}
 
@@ -124,8 +127,10 @@ class Episode:
         if not count:
             return self.observations.copy(), [0.0] * len(self._acting), [True] * len(self._acting)
         seen = self._observe(rows)
-        rewards = read_rewards(task.reward(sim, group), count)
-        endings = read_endings(task.done(sim, group), count) if task.done else [False] * count
+        rewards = read_rewards(call_user_code(task.reward, sim, group), count)
+        endings = [False] * count
+        if task.done:
+            endings = read_endings(call_user_code(task.done, sim, group), count)
         if places is not None:
             seen = seen[places]
             seen[places < 0] = self.observations[places < 0]
@@ -138,7 +143,8 @@ class Episode:
         bounds = self._bounds
         if (observe := self._task.observe) is not None:
             shape = None if bounds is None else bounds.low.shape
-            seen = read_observations(observe(self._sim, self._group), len(rows), shape)
+            given = call_user_code(observe, self._sim, self._group)
+            seen = read_observations(given, len(rows), shape)
         else:
             velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
             seen = np.concatenate((velocities, self._engine.prober.scan(rows, _FAN)), 1)

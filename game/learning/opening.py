@@ -52,11 +52,13 @@ def learning_env(
     bounds = None if is_parameter else settings.pop("observation_bounds", None)
     options = {name: it for name, it in take_overrides(found, settings).items() if it is not None}
     values = settle(found.parameters, settings)
+    length = found.length(values)
     task = Task(
         scenario=found,
         values=values,
         level=found.make_level(values, options.pop("level", None)).copy(),
-        seconds=number(options.pop("seconds", found.length(values)), "seconds", least=0),
+        seconds=number(options.pop("seconds", length), "seconds", least=0),
+        own_seconds=length,
         options={**found.options, **options},
         team=read_name(learners, "the team of learners"),
         reward=reward,

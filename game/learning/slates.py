@@ -12,7 +12,6 @@ import esper
 import numpy as np
 
 from footfall.components import Doorway
-from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError
 from footfall.components.store import State
 from footfall.game.engine.core import Engine
@@ -32,7 +31,6 @@ class Slate:
         self._observers = engine.after_tick.copy()
         del self._observers[sim.expect._check]
 
-    @atomic
     def wipe(self, seed: int) -> None:
         """Afterwards it runs as a new one with this seed would. Old agents' handles are dead."""
         sim, engine = self._sim, self._sim._engine

@@ -22,6 +22,7 @@ class Task:
     values: Mapping[str, Any]  # of its parameters
     level: Level
     seconds: float
+    own_seconds: float  # the scenario's length, before which open expectations stay undecided
     options: Mapping[str, Any]  # of the simulation
     team: str
     reward: Callback

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
@@ -65,6 +66,7 @@ class Snapshot:
         return replace(self, agents=agents, crates=crates)
 
 
+@atomic
 def snapshot_of(sim: Simulation) -> Snapshot:
     engine = sim._engine
     engine.refresh()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from footfall.components.interrupts import signal_main_thread
 from footfall.systems.jit.waiting import is_compiling
 
 _POLL = 0.02  # s
@@ -50,8 +51,7 @@ def deadline(seconds: float | None) -> Iterator[None]:
 @contextmanager
 def _by_signal() -> Iterator[Callable[[], object]]:
     """Windows has no SIGALRM, and only SIGINT ends a sleep there. Ctrl-C keeps its own effect."""
-    number = getattr(signal, "SIGALRM", signal.SIGINT)
-    thread, is_due = threading.get_ident(), False
+    number, is_due = getattr(signal, "SIGALRM", signal.SIGINT), False
 
     def handle(received: int, frame: FrameType | None) -> None:
         nonlocal is_due
@@ -64,10 +64,7 @@ def _by_signal() -> Iterator[Callable[[], object]]:
     def interrupt() -> None:
         nonlocal is_due
         is_due = True
-        if hasattr(signal, "pthread_kill"):
-            signal.pthread_kill(thread, number)
-        else:
-            signal.raise_signal(number)
+        signal_main_thread(number)
 
     previous = signal.signal(number, handle)
     try:

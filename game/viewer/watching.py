@@ -8,6 +8,7 @@ from functools import partial
 import shapely
 from pyglet.window import key, mouse
 
+from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import as_pair
 from footfall.game.handles.agents import Agent
@@ -149,6 +150,7 @@ class Watcher(Playback):
                 self._owed = 1.0 if self.history.is_over else self._owed - 1
             self._owed = min(self._owed, 1.0)
 
+    @atomic  # it reads the tables, which a program's other thread may be changing
     def paint(self) -> None:
         history, painter = self.history, self.painter
         # With no picture of the tick that is sought, the last one stays up.

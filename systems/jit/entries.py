@@ -1,5 +1,6 @@
 """The kernels that Python calls: each is loaded from the cache, or else compiled."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from typing import Any
@@ -10,6 +11,13 @@ from footfall.components.errors import FootfallError
 from footfall.systems.jit import gateway, kernel_cache, linkage, settings, signatures, waiting
 
 Function = Callable[..., Any]
+
+if hasattr(os, "register_at_fork"):  # a child would wait for ever on a thread that was compiling
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 class Build:
