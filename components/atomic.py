@@ -42,34 +42,39 @@ class CallLock:
     def __init__(self) -> None:
         self.commands = 0  # that have begun under it
         self.commanded: Damageable | None = None  # the store of the latest
-        self._depth = 0
         self._renew()
         _locks.add(self)
 
     def __enter__(self) -> None:
         if self.is_mine():
             self._depth += 1
-            return
-        try:
-            if self._lock.acquire(False) or self._wait():
-                self._depth = 1
-                DEFERRAL.hold(self)
-        except BaseException:  # a signal came before it could be deferred
-            if self.is_mine():
-                self._depth = 1
-                self.__exit__()
-            raise
+        else:
+            self.take()
 
     def __exit__(self, *error: object) -> None:
+        self.give_back()
+
+    def take(self) -> None:
+        """Acquire it, for a thread that does not have it."""
+        try:
+            if self._lock.acquire(False) or self._wait():
+                DEFERRAL.hold(self)
+        except BaseException:  # a signal came before it could be deferred
+            self.give_back()
+            raise
+
+    def give_back(self) -> None:
+        """Undo the latest `take` or `__enter__`."""
         if not self.is_mine():
             return
-        self._depth -= 1
-        if not self._depth:
-            self.commanded = None
-            self._lock.release()
-            if self._waiting:  # Python's locks are not fair: a loop would take it straight back
-                time.sleep(_HANDOVER)
-            DEFERRAL.release(self)
+        if self._depth:
+            self._depth -= 1
+            return
+        self.commanded = None
+        self._lock.release()
+        if self._waiting:  # Python's locks are not fair: a loop would take it straight back
+            time.sleep(_HANDOVER)
+        DEFERRAL.release(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of what holds it gets a lock of its own."""
@@ -90,7 +95,7 @@ class CallLock:
             self._waiting.discard(threading.get_ident())
 
     def _renew(self) -> None:
-        self._lock = threading.RLock()
+        self._lock, self._depth = threading.RLock(), 0  # of the blocks within the outermost
         self.is_mine: Callable[[], bool] = self._lock._is_owned  # type: ignore[attr-defined]
         self._waiting: set[int] = set()
 
@@ -134,7 +139,7 @@ def atomic(function: F, lock_of: Callable[[Any], CallLock] | None = None) -> F:
     def atomic_call(*arguments: Any, **keywords: Any) -> Any:
         lock = lock_of(arguments[0]) if lock_of else SIMULATIONS
         if is_outermost := not lock.is_mine():
-            lock.__enter__()
+            lock.take()
         commands = lock.commands
         try:
             result = function(*arguments, **keywords)
@@ -142,7 +147,7 @@ def atomic(function: F, lock_of: Callable[[Any], CallLock] | None = None) -> F:
             raise _explained(error, function, lock, commands) from None
         finally:
             if is_outermost:
-                lock.__exit__()
+                lock.give_back()
         if DEFERRAL.pending:  # the caller may be an endless loop that is seldom in its own code
             DEFERRAL.deliver_if_safe(sys._getframe(1))
         return result

@@ -1,16 +1,19 @@
 """Defers Ctrl-C, and the other signals that end work, until the call in hand has finished.
 
 Python runs a signal's handler between any two lines, so its exception would leave the tables half
-written. The program's own handlers are set aside during a call, and are put back afterwards.
+written. The program's own handlers are set aside during a call, and are put back afterwards. That
+uses `_signal`, since the functions of `signal` spend 3 µs a call on making enums.
 """
 
-import _signal  # type: ignore[import-not-found]  # `signal` adds 3 µs a call to make enums
 import os
 import signal
 import threading
 import time
+from _signal import getsignal  # type: ignore[import-not-found]
+from _signal import signal as set_handler
 from collections.abc import Callable
 from functools import partial
+from threading import get_ident
 from traceback import walk_stack, walk_tb
 from types import CodeType, FrameType
 from typing import Any, TypeVar
@@ -20,9 +23,8 @@ Handler = Callable[[int, FrameType | None], object]
 
 GRACE = 1.0  # s that one call of the user's code may go on after a signal, before it is stopped
 _RETRY = 0.02  # s between attempts after that
-_SIGNALS = [
-    int(getattr(signal, name)) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)
-]
+_CTRL_C, _TERMINATE = int(signal.SIGINT), int(signal.SIGTERM)
+_ALARM = int(getattr(signal, "SIGALRM", _CTRL_C))  # Windows has none
 # Modules in whose own lines a handler never runs. They hold locks or change esper's index.
 _FRAGILE = "footfall.components", "footfall.game", "footfall.systems", "esper", "contextlib"
 
@@ -55,7 +57,8 @@ class SignalDeferral:
         self.pending: dict[int, Handler] = {}  # by signal
         self.atomic_code: set[CodeType] = set()  # no handler runs in what these functions call
         self._holder: object = None
-        self._swapped: list[tuple[int, Handler, Handler]] = []  # a signal, its handler, and ours
+        self._found: tuple[object, ...] = ()  # the program's handlers, when last looked at
+        self._swaps: list[tuple[int, Handler, Handler]] = []  # a signal, its handler, and ours
         self._user_calls: dict[FrameType, float] = {}  # and when a signal first found each running
         self._repeater: _Repeater | None = None
         self._main_thread = threading.main_thread().ident
@@ -64,25 +67,24 @@ class SignalDeferral:
 
     def hold(self, holder: object) -> None:
         """Start deferring, unless another holder has already."""
-        if self._holder is None and threading.get_ident() == self._main_thread:
+        if self._holder is None and get_ident() == self._main_thread:
+            found = getsignal(_CTRL_C), getsignal(_TERMINATE), getsignal(_ALARM)
+            if found != self._found:
+                self._plan_swaps(found)
             self._holder = holder
-            for number in _SIGNALS:
-                if callable(handler := _signal.getsignal(number)):
-                    self._swapped.append((number, handler, ours := partial(self._defer, handler)))
-                    _signal.signal(number, ours)
+            for number, _, ours in self._swaps:
+                set_handler(number, ours)
 
     def release(self, holder: object) -> None:
         """Put the handlers back, and call those whose signals came meanwhile."""
-        if self._holder is not holder or threading.get_ident() != self._main_thread:
+        if self._holder is not holder or get_ident() != self._main_thread:
             return
-        swapped = self._swapped
         try:
             if self._repeater:
                 self._repeater.stop()
-            while swapped:  # Ctrl-C's goes back last
-                number, handler, ours = swapped.pop()
-                if _signal.getsignal(number) is ours:  # or the user's code has set another
-                    _signal.signal(number, handler)
+            for number, handler, ours in self._swaps:
+                if (latest := set_handler(number, handler)) is not ours:
+                    set_handler(number, latest)  # the user's code has set it meanwhile
         finally:
             self._holder = None
             if pending := self.pending:  # no call comes between, at which a handler could run
@@ -91,8 +93,13 @@ class SignalDeferral:
 
     def deliver_if_safe(self, frame: FrameType | None) -> None:
         """Call the pending handlers now, if an exception in this frame would damage nothing."""
-        if threading.get_ident() == self._main_thread and self._is_safe(frame):
+        if get_ident() == self._main_thread and self._is_safe(frame):
             self._deliver(frame)
+
+    def _plan_swaps(self, found: tuple[Any, ...]) -> None:
+        pairs = dict(zip((_CTRL_C, _TERMINATE, _ALARM), found, strict=True)).items()
+        self._swaps = [(key, it, partial(self._defer, it)) for key, it in pairs if callable(it)]
+        self._found = found
 
     def _defer(self, handler: Handler, number: int, frame: FrameType | None) -> None:
         if self._holder is None:  # the user's code found it in place, and has put it back
@@ -125,8 +132,8 @@ class SignalDeferral:
     def _adopt_this_thread(self) -> None:
         """After a fork, the thread that forked is the main one, and no signal is its own."""
         self.pending, self._user_calls, self._repeater = {}, {}, None
-        holder, has_changed = self._holder, threading.get_ident() != self._main_thread
-        self._main_thread = threading.get_ident()
+        holder, has_changed = self._holder, get_ident() != self._main_thread
+        self._main_thread = get_ident()
         if has_changed and holder is not None:
             self.release(holder)
 

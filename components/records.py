@@ -4,7 +4,7 @@ A point or vector is a complex number, x + yj: it adds and scales in one operato
 array of them is an (n, 2) array of floats in memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -24,6 +24,10 @@ Floats: TypeAlias = Annotated[Array, np.float64]
 Flags: TypeAlias = Annotated[Array, np.bool_]
 Ints: TypeAlias = Annotated[Array, np.int64]
 SmallInts: TypeAlias = Annotated[Array, np.int32]
+
+
+# Makes a named tuple from all its fields, in a third of the time that calling its class takes.
+packed: Callable[[type[Any], tuple[Any, ...]], Any] = tuple.__new__
 
 
 def record(**fields: Any) -> np.dtype[np.void]:

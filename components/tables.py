@@ -85,6 +85,7 @@ class Rows:
         self._bytes: dict[Table, tuple[memoryview, bytes]] = {}  # quicker still, for a slice
         self._views: dict[Any, Any] = {}
         self._selections: dict[Any, Selection] = {}
+        self._is_held: dict[type, bool] = {}
         self._everyone: Selection | None = None
 
     def __len__(self) -> int:
@@ -228,6 +229,13 @@ class Rows:
             found = self._views[kind] = self[_marks[kind]]
         return found
 
+    def has_any(self, kind: type) -> bool:
+        """Whether any entity has a component of this class."""
+        found = self._is_held.get(kind)
+        if found is None:
+            found = self._is_held[kind] = bool(self.has(kind).any())
+        return found
+
     def mark(self, kind: type, row: int, is_held: bool) -> None:
         self.has(kind)[row] = is_held
         self._note_change()
@@ -270,6 +278,7 @@ class Rows:
     def _note_change(self) -> None:
         self.version += 1
         self._selections.clear()
+        self._is_held.clear()
 
     def _cells_of(self, declared: Table) -> Array:
         if declared not in self._cells:

@@ -46,9 +46,4 @@ class Showing:
     def _set_the_stage(self) -> None:
         engine = self._engine
         self._input, self._drawing, self._wardrobe = Input(engine), Drawing(), Wardrobe(engine)
-
-    def _begin_tick(self) -> None:
-        self._drawing._marks.clear()
-
-    def _end_tick(self) -> None:
-        self._input._end_tick()
+        engine.marks, engine.on_tick_ended = self._drawing._marks, self._input._end_tick

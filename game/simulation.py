@@ -142,7 +142,7 @@ class Simulation(Questions, Showing, Traffic):
         engine, setbacks = self._engine, Setbacks(self._directory)
         self.expect = Expectations(engine.clock, setbacks, engine.calls.put_first)
         engine.after_tick[self.expect._check] = self.expect._open
-        self._stopped = False
+        engine.is_stopped = False
 
     @property
     def level(self) -> Level:
@@ -178,8 +178,11 @@ class Simulation(Questions, Showing, Traffic):
 
         If an exception has cut a tick short, that tick is finished first.
         """
-        for index in range(n if type(n) is int and n == 1 else whole(n, "n")):
-            if not self._tick(index == 0):
+        if type(n) is int and n == 1:
+            self._engine.tick(True)
+            return
+        for index in range(whole(n, "n")):
+            if not self._engine.tick(index == 0):
                 break
 
     @takes_lock_itself
@@ -193,7 +196,7 @@ class Simulation(Questions, Showing, Traffic):
     def stop(self) -> None:
         """End the run once this tick is over."""
         self._engine.store.before_command()
-        self._stopped = True
+        self._engine.is_stopped = True
 
     # Agents
 
@@ -491,7 +494,7 @@ class Simulation(Questions, Showing, Traffic):
             "by_search": counts[Answer.BY_SEARCH] + counts[Answer.EXHAUSTED],
             "through_obstacles": counts[Answer.THROUGH_OBSTACLES],
         }
-        times = {phase.value: system.milliseconds for phase, system in self._engine.systems.items()}
+        times = {phase.value: 1000 * each.seconds for phase, each in self._engine.systems.items()}
         return Stats(
             desk.expanded, desk.work, desk.queued, navigation.state.arrivals, answers, times
         )
@@ -501,29 +504,10 @@ class Simulation(Questions, Showing, Traffic):
         return self._engine.state_hash()
 
     @atomic
-    def _tick(self, is_first: bool) -> bool:
-        """Run one tick of a call to `step`. Returns whether that may go on."""
-        engine = self._engine
-        if engine.is_ticking or engine.store.locks or engine.store.damage:
-            self._check_may_step()
-        if is_first and not engine.was_cut_short:
-            self._stopped = False
-        engine.tick()
-        return not self._stopped
-
-    @atomic
     def _take_ticks(self, seconds: float) -> int:
         if seconds:
-            self._check_may_step()
+            self._engine.check_may_step()
         return self._engine.clock.take_ticks(seconds)
-
-    def _check_may_step(self) -> None:
-        store = self._engine.store
-        if store.locks:
-            store.refuse_a_copy()
-        store.check_is_whole()
-        if self._engine.is_ticking:
-            raise FootfallError("a system or script cannot step the simulation that is running it")
 
     @classmethod
     def _blank(cls, level: Level, **options: Any) -> Self:

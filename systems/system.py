@@ -46,7 +46,7 @@ class System(esper.Processor):
     def __init__(self, prepare: Callable[[], None]) -> None:
         self._prepare = prepare
         self.afterwards: Callable[[], None] | None = None  # before any user's code sees the result
-        self.milliseconds = 0.0  # for display only: the clock never reaches the simulation
+        self.seconds = 0.0  # that it last took, for display only; it never reaches the run
 
     def process(self, dt: float) -> None:
         began = time.perf_counter()
@@ -54,7 +54,7 @@ class System(esper.Processor):
         self.update(dt)
         if self.afterwards:
             self.afterwards()
-        self.milliseconds = 1000 * (time.perf_counter() - began)
+        self.seconds = time.perf_counter() - began
 
     def update(self, dt: float) -> None:
         raise NotImplementedError

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Sized
-from contextlib import nullcontext
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 from footfall.components import Doorway, Team
 from footfall.components.access import PLAIN, Rule
-from footfall.components.atomic import SIMULATIONS
+from footfall.components.atomic import SIMULATIONS, atomic
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import came_from_user_code
@@ -52,7 +51,6 @@ from footfall.systems.system import Clock, System
 
 _WORTH_THREADS = 1000  # agents
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
-_NOTHING = nullcontext()
 
 
 class Engine:
@@ -92,8 +90,10 @@ class Engine:
         self.events = EventBus(self.store, happenings, self.scheduler.alarms, self.calls)
         # Each is called last in a tick, while there is anything in the collection beside it.
         self.after_tick: dict[Callable[[], None], Sized] = {}
-        self.is_ticking = False
-        self.was_cut_short = False  # the last tick, by an exception
+        self.is_ticking = self.is_stopped = False
+        self.marks: list[Any] = []  # what is drawn in a tick, which lasts until the next begins
+        self.on_tick_ended: Callable[[], None] = lambda: None
+        self._was_cut_short = False  # the last tick, by an exception
         self._stations: Stations = owner._stations_for(self)
         self.doors = {
             name: self.roster.create_fixture(Doorway(name)) for name in self.space.layout.doors
@@ -104,23 +104,42 @@ class Engine:
         """Whether a tick has begun and not ended, though it may not be running now."""
         return self.is_ticking or self.schedule.has_begun or self._stations.is_telling
 
-    def tick(self) -> None:
-        """Run until the clock has advanced, going on from wherever a tick was cut short."""
-        self.is_ticking, self.was_cut_short = True, False
-        SIMULATIONS.note_command(self.store)
+    @atomic
+    def tick(self, is_first: bool) -> bool:
+        """Run until the clock has advanced, going on from wherever a tick was cut short.
+
+        It is one tick of a call to `step`, and returns whether that may go on.
+        """
+        if self.is_ticking or self.store.locks or self.store.damage:
+            self.check_may_step()
+        if is_first and not self._was_cut_short:
+            self.is_stopped = False
+        self.is_ticking, self._was_cut_short = True, False
+        SIMULATIONS.commanded = self.store
         try:
             if self._is_unattended():
                 self._coast()
+            elif self._originals is None:
+                with self.world:
+                    self._advance()
             else:
-                with self.world, self._originals.locked() if self._originals else _NOTHING:
+                with self.world, self._originals.locked():
                     self._advance()
         except BaseException as error:
-            self.was_cut_short = True
+            self._was_cut_short = True
             if not (isinstance(error, FootfallError) or came_from_user_code(error)):
                 self.store.damage = f"{brief(error)} was raised in the middle of a tick"
             raise
         finally:
             self.is_ticking = False
+        return not self.is_stopped
+
+    def check_may_step(self) -> None:
+        if self.store.locks:
+            self.store.refuse_a_copy()
+        self.store.check_is_whole()
+        if self.is_ticking:
+            raise FootfallError("a system or script cannot step the simulation that is running it")
 
     def forget_unfinished_calls(self) -> None:
         """After the store has been replaced: only that now says how far a tick had got."""
@@ -128,7 +147,7 @@ class Engine:
         self.calls.clear()
         if self._stations.is_telling:
             self.calls.append(self.events.tell)
-        self.was_cut_short, self.store.damage = False, ""
+        self._was_cut_short, self.store.damage = False, ""
 
     def refresh(self) -> None:
         """Take in plain esper calls. Every query begins with this."""
@@ -203,35 +222,47 @@ class Engine:
     def _is_unattended(self) -> bool:
         """Whether the next tick has no changes to take in, and no user's code to run."""
         world, events = self.world, self.events
+        if not self.schedule.is_plain:
+            return False
         if world.changed or world.doomed or self.store.deferred or self.upsets.pending.is_upset:
             return False
         if events.is_busy or self._strides.is_kept or any(self.after_tick.values()):
             return False
-        return not (self.scheduler.is_busy or self._stations.are_busy) and self.schedule.is_plain
+        return not (self.scheduler.is_busy or self._stations.are_busy)
 
     def _coast(self) -> None:
         """All that is left of `_advance` then. In a small world, the rest is most of the time."""
-        dt, began, self.scheduler.milliseconds = 1 / self.clock.rate, perf_counter(), 0.0
-        self.owner._begin_tick()
-        for system in (self.perception, self.navigation, self.movement):
-            system.update(dt)
-            began, system.milliseconds = (now := perf_counter()), 1000 * (now - began)
+        dt, began = 1 / self.clock.rate, perf_counter()
+        self.marks.clear()
+        self.perception.update(dt)
+        perceived = perf_counter()
+        self.navigation.update(dt)
+        navigated = perf_counter()
+        self.movement.update(dt)
+        self.movement.seconds = perf_counter() - navigated
+        self.navigation.seconds = navigated - perceived
+        self.perception.seconds, self.scheduler.seconds = perceived - began, 0.0
         self.clock.tick += 1
-        self.owner._end_tick()
+        self.on_tick_ended()
 
     def _advance(self) -> None:
         if self._stations.is_telling:  # after an exception, or in a state that a callback took
             self._end_tick()
-            if self.owner._stopped:
+            if self.is_stopped:
                 return
         if not self.schedule.has_begun:
-            self.owner._begin_tick()
+            self.marks.clear()
         self.schedule.run(1 / self.clock.rate)
         self.catch_up()
         self.schedule.end_tick()
         self.clock.tick += 1
-        self.calls += self._wake_scripts, self.events.announce, self._queue_observers
-        self._stations.before_telling()
+        try:
+            self._stations.before_telling()
+        finally:  # a source may have failed to copy a user's component
+            self._wake_scripts()
+            self.events.announce()
+            if self.calls or any(self.after_tick.values()):
+                self.calls.append(self._queue_observers)
         self._end_tick()
 
     def _queue_observers(self) -> None:
@@ -243,9 +274,10 @@ class Engine:
             observer()
 
     def _end_tick(self) -> None:
-        self.calls.run()
+        if self.calls:
+            self.calls.run()
         self._stations.after_telling()
-        self.owner._end_tick()
+        self.on_tick_ended()
 
     def _teams(self) -> list[tuple[int, str]]:
         """The one built-in component whose value is outside the store."""

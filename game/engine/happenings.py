@@ -87,9 +87,9 @@ class Happenings:
 
     def let_go(self, heeded: Container[EventKind]) -> None:
         """Stop keeping track for the kinds that nobody listens for."""
-        if EventKind.TOUCHED not in heeded:
+        if not heeded or EventKind.TOUCHED not in heeded:
             self._before.touching = None
-        if EventKind.ENTERED not in heeded:
+        if not heeded or EventKind.ENTERED not in heeded:
             self._before.inside, self._strides.is_kept = None, False
 
     def of(self, kind: EventKind) -> Iterator[Happening]:

@@ -95,31 +95,31 @@ class Schedule:
         """
         current, mark = self._world.processors, self._bookmark
         if self.left is None:
-            if mark.rank is None:
+            if mark.rank is None and self._world.doomed:
                 self._world.finish_deletes()
             self.left = deque(current if mark.rank is None else self._yet_to_run(mark.rank))
             self._planned = current.copy()
-        while self.left:
-            processor = self.left.popleft()
-            if current == self._planned or any(each is processor for each in current):
-                self._run_one(processor, self.left, dt)
+        left, planned = self.left, self._planned
+        while left:
+            processor = left.popleft()
+            if current != planned and not any(each is processor for each in current):
+                continue
+            is_phase, rank = isinstance(processor, System), processor.priority
+            name = type(processor).__name__ if is_phase else _name_of(processor)
+            mark.rank, mark.begun = rank, (*mark.begun, name) if rank == mark.rank else (name,)
+            if not is_phase:
+                call_user_code(processor.process, dt)
+                continue
+            try:
+                processor.process(dt)
+            except BaseException:  # from one script, or a change that the phase had to take in
+                left.appendleft(processor)
+                mark.begun = mark.begun[:-1]
+                raise
 
     def end_tick(self) -> None:
         """The next `run` starts from the top."""
         self.left, self._bookmark.rank, self._bookmark.begun = None, None, ()
-
-    def _run_one(self, processor: esper.Processor, left: deque[esper.Processor], dt: float) -> None:
-        mark, rank, names = self._bookmark, processor.priority, (_name_of(processor),)
-        mark.rank, mark.begun = rank, mark.begun + names if rank == mark.rank else names
-        if not isinstance(processor, System):
-            call_user_code(processor.process, dt)
-            return
-        try:
-            processor.process(dt)
-        except BaseException:  # from one script, or from a change that the phase had to take in
-            left.appendleft(processor)
-            mark.begun = mark.begun[:-1]
-            raise
 
     def _yet_to_run(self, rank: int) -> list[esper.Processor]:
         begun, rest = list(self._bookmark.begun), []

@@ -69,7 +69,7 @@ class World:
         esper.switch_world(self._outer.pop())
         if not self._outer:
             self._contents = esper._context_map.pop(self._name)
-        SIMULATIONS.__exit__()
+        SIMULATIONS.give_back()
 
     def components_of(self, entity: int) -> dict[type, Any]:
         """By the class that esper files each under. Do not change it."""
@@ -116,11 +116,10 @@ class World:
 
     def finish_deletes(self) -> None:
         """A deferred delete of an entity that is already gone would break every later tick."""
-        if esper._dead_entities:
-            esper._dead_entities.intersection_update(
-                [entity for entity in esper._dead_entities if entity in self._entities]
-            )
-            esper.clear_dead_entities()
+        esper._dead_entities.intersection_update(
+            [entity for entity in esper._dead_entities if entity in self._entities]
+        )
+        esper.clear_dead_entities()
 
     def remove_processor(self, processor: esper.Processor) -> None:
         """esper can remove only the latest of a class."""

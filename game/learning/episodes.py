@@ -63,10 +63,10 @@ class Episode:
         sim, engine = self._sim, self._engine
         with engine.world:
             self._drive(shares)
-            if not sim._stopped:
+            if not sim._engine.is_stopped:
                 sim.step(max(min(self._task.ticks_per_step, self._last_tick - sim.tick), 0))
             observations, rewards, endings = self._judge()
-            if sim._stopped:
+            if sim._engine.is_stopped:
                 endings = [True] * len(endings)
             if True in endings:
                 self._retire(endings)
@@ -75,7 +75,7 @@ class Episode:
     def report(self) -> dict[str, Any]:
         """For the end. If it was cut short, open expectations stay undecided."""
         sim = self._sim
-        if sim._stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
+        if sim._engine.is_stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
             sim.expect._close()
         with self._engine.world:
             metrics = {

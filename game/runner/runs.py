@@ -78,7 +78,7 @@ class Run:
 
     @property
     def is_over(self) -> bool:
-        return self.sim.tick >= self.ticks or self.sim._stopped
+        return self.sim.tick >= self.ticks or self.sim._engine.is_stopped
 
     def again(self) -> "Run":
         """The same run from its start, unrecorded. Neither script nor level is read again."""
@@ -132,7 +132,7 @@ class Run:
                     script.cancel()
 
     def _decide_expectations(self) -> None:
-        if self.sim._stopped or self.sim.tick >= self._own_ticks:
+        if self.sim._engine.is_stopped or self.sim.tick >= self._own_ticks:
             self.sim.expect._close()
 
     def _report(self, expectation: Expectation) -> Result:

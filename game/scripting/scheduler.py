@@ -142,7 +142,7 @@ class Scheduler(System):
 
     def update(self, dt: float) -> None:
         """Resume the scripts that are due. After an exception, it goes on with the next of them."""
-        if self.is_busy:
+        if self._scripts or self._orphans:
             self._end_orphans()
             if self.due is None:
                 self.due = deque(

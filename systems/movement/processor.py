@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from footfall.components import Pedestrian
 from footfall.components.people import PEDESTRIAN
-from footfall.components.records import Array, touch
+from footfall.components.records import Array, packed, touch
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
 from footfall.systems.agents import walkers_of
@@ -59,7 +60,7 @@ class MovementSystem(System):
         if space.obstacles.state.crates:
             self._move_crates(dt)
         scene = self._scene(dt)
-        has_pedestrians = len(scene.is_pedestrian.nonzero()[0]) > 0
+        has_pedestrians = agents.has_any(Pedestrian)
         if has_pedestrians or agents.size >= 2 * _PLANS_PER_THREAD:
             self._move_in_stages(scene, has_pedestrians)
         else:
@@ -120,7 +121,7 @@ class MovementSystem(System):
         if passage.obstacles is not self._crates_seen:
             self._crates_seen = passage.obstacles
             self._dozers.forget()
-        return Scene(
+        fields = (
             *agents.bundle(walkers_of),
             self._dozers.mask(),
             self._is_enrolled,
@@ -136,6 +137,8 @@ class MovementSystem(System):
             self._clock.tick,
             self._period,
         )
+        scene: Scene = packed(Scene, fields)
+        return scene
 
     def _move_crates(self, dt: float) -> None:
         travel, before = travel_of(self._agents), self._space.obstacles.index().table

@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.people import Pedestrian
-from footfall.components.records import POINT, Array
+from footfall.components.records import POINT, Array, packed
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
@@ -33,7 +33,6 @@ from footfall.systems.spatial.space import Happening
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 400
-_NO_NEWS = np.zeros(0, NEWS)
 _ANYTHING_NEW = np.array(
     [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], NEWS
 )
@@ -95,24 +94,28 @@ class NavigationSystem(System):
 
     def update(self, dt: float) -> None:
         agents, plans = self._agents, self.itinerary.plans
-        if len(news := self._gather_news()):
-            self._recheck(np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value), news)
-        self._jam_watch.survey(plans)
-        if len(stale := self.queue.attend(self.focus_point())):
+        space = self._graphs.space
+        if space.obstacles.state.disturbances or self.state.version != space.version:
+            moving = np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value)
+            self._recheck(moving, self._gather_news())
+        has_jams = self._jam_watch.survey(plans)
+        if len(stale := self.queue.attend(self.focus_point)):
             self._recheck(stale, _ANYTHING_NEW)
-        walk = Walk(
+        fields = (
             *agents.bundle(walkers_of),
             self._dozers.mask(),
             plans.waypoints,
             plans.regions,
-            self._graphs.space.passage,
+            space.passage,
             self._clock.tick,
             dt,
         )
+        walk: Walk = packed(Walk, fields)
         self._workers.share(
             follow_routes, (walk,), agents.size, _WALKS_PER_THREAD, walk.is_dozing, self._limits
         )
-        self._jam_watch.steer()
+        if has_jams:
+            self._jam_watch.steer()
         self.drill.steer(plans.waypoints, dt)
         self._collect_endings()
 
@@ -155,8 +158,6 @@ class NavigationSystem(System):
     def _gather_news(self) -> Array:
         space = self._graphs.space
         discs = space.obstacles.state.disturbances
-        if not discs and self.state.version == space.version:
-            return _NO_NEWS
         changes = space.changes_since(self.state.version)
         news = [(at, reach, rechecking.OBSTACLE, ONLY_WALLS) for at, reach in discs]
         discs.clear()
@@ -173,7 +174,7 @@ class NavigationSystem(System):
         return np.array(news, NEWS)
 
     def _recheck(self, rows: Array, news: Array) -> None:
-        if len(rows):
+        if len(rows) and len(news):
             bodies, travel = bodies_of(self._agents), travel_of(self._agents)
             waypoints, passage = self.itinerary.plans.waypoints, self._graphs.space.passage
             recheck_routes(bodies, travel, waypoints, passage, rows, news, self._clock.tick)

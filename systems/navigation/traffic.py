@@ -36,7 +36,7 @@ class Traffic:
     @property
     def is_minded(self) -> bool:
         if self._avoid_jams is None:
-            return len(self._agents.select((Pedestrian,)).rows) > 0
+            return self._agents.has_any(Pedestrian)
         return self._avoid_jams
 
     def minds(self, rows: Array) -> Array:

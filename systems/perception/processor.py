@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import Array, grown, touch
+from footfall.components.records import Array, grown, packed, touch
 from footfall.components.senses import EYES, TAGS, VISION, Vision
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
@@ -62,11 +62,9 @@ class PerceptionSystem(System):
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
-        state, observers = self.state, self._agents.has(Vision).nonzero()[0]
-        state.looked, state.heard = (
-            self._look(observers) if len(observers) else _NOBODY_LOOKS,
-            SILENCE,
-        )
+        state = self.state
+        state.looked = self._look() if self._agents.has_any(Vision) else _NOBODY_LOOKS
+        state.heard = SILENCE
         if noises := state.noises:
             state.noises = []
             state.heard = listen(self._agents, noises, self._carries, self._clock.tick)
@@ -132,9 +130,10 @@ class PerceptionSystem(System):
         made: np.void = view.sightings[row, slot]
         return made
 
-    def _look(self, observers: Array) -> Array:
+    def _look(self) -> Array:
         """Returns the rows whose turn it was."""
         agents, clock = self._agents, self._clock
+        observers = agents.has(Vision).nonzero()[0]
         due, usual = np.empty(len(agents.row_of), np.int64), usual_period(len(observers), clock)
         count, last_row, capacity, self.longest_period = list_due(
             self._crowds.index(),
@@ -160,7 +159,7 @@ class PerceptionSystem(System):
         if self._retina_size < agents.size:
             self._retinas = PerWorker(partial(new_retina, 2 * agents.size))
             self._retina_size = 2 * agents.size
-        return View(
+        fields = (
             bodies_of(agents),
             agents[TAGS],
             agents[VISION],
@@ -172,3 +171,5 @@ class PerceptionSystem(System):
             self._clock.tick,
             self._clock.rate,
         )
+        view: View = packed(View, fields)
+        return view

@@ -92,11 +92,6 @@ class Space:
         return self._state.version
 
     @property
-    def stamp(self) -> object:
-        """Quick to compare, and equal for as long as walls, doors, terrain and rules are."""
-        return self._state.version, self.store.restores, self._rulebook.rules
-
-    @property
     def plan(self) -> WallPlan:
         return self._state.plan
 
@@ -230,7 +225,8 @@ class Space:
     @property
     def passage(self) -> Passage:
         """What stops each agent now, and what its steps cost."""
-        stamp, obstacles = self.stamp, self.obstacles.index()
+        stamp = self._state.version, self.store.restores, self._rulebook.rules  # quick to compare
+        obstacles = self.obstacles.index()
         if self._passage is None or self._passage[0] != stamp:
             weighing = self.weighing
             self._passage = stamp, Passage(weighing.walls(self.doors), weighing.terrain, obstacles)

@@ -26,20 +26,21 @@ class JamWatch:
         self._space, self._agents = space, space.store.agents
         self._clock, self._traffic = clock, traffic
 
-    def survey(self, plans: Plans) -> None:
-        """Before requests are served."""
+    def survey(self, plans: Plans) -> bool:
+        """Before requests are served. Returns whether there are jams."""
         if not self._traffic.is_minded:
             self._traffic.jams = NO_JAMS
-        elif self._clock.tick % (period := self._clock.ticks_in(_SURVEY_INTERVAL)) == 0:
+            return False
+        if self._clock.tick % (period := self._clock.ticks_in(_SURVEY_INTERVAL)) == 0:
             rows = self._time_walkers(period / self._clock.rate)
             if len(rows := rows[self._traffic.minds(rows)]):
                 self._react(rows, plans, self._clock.tick // period)
+        return self._traffic.has_jams
 
     def steer(self) -> None:
-        """After routes have been followed."""
-        if self._traffic.has_jams:
-            agents = self._agents
-            swing_wide(bodies_of(agents), travel_of(agents), agents[MISGIVINGS])
+        """After routes have been followed, if there are jams."""
+        agents = self._agents
+        swing_wide(bodies_of(agents), travel_of(agents), agents[MISGIVINGS])
 
     def _time_walkers(self, elapsed: float) -> Array:
         """Returns their rows."""

@@ -1,5 +1,6 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import Array, joined
 from footfall.components.store import Store
+from footfall.components.tables import Rows
 from footfall.components.travel import (
     PROGRESS,
     TICKETS,
@@ -98,13 +100,13 @@ class RequestQueue:
         budget = _LEAST_BUDGET + int(_WORK_PER_EXTRA_AGENT * max(agents - _USUAL_CROWD, 0))
         return max(budget, _WORK_PER_GUIDED_AGENT * agents * bool(self._guidebook.shelf.guides))
 
-    def attend(self, focus: complex | None) -> Array:
+    def attend(self, find_focus: Callable[[], complex | None]) -> Array:
         """One tick's work. Returns the rows of routes from an older world."""
         desk = self.desk
         if self._is_idle():
             desk.expanded = desk.work = desk.queued = 0
             return _NO_ROWS
-        budget = self.budget
+        focus, budget = find_focus(), self.budget
         self._triage(budget)
         return self._serve(focus, budget)
 
@@ -112,7 +114,7 @@ class RequestQueue:
         desk, space = self.desk, self._graphs.space
         if desk.debt or desk.paused or self._guidebook.shelf.guides:
             return False
-        asking = self._agents.column(_STAGE).view(np.bool_).nonzero()[0]  # quicker than as numbers
+        asking = self._agents.bundle(_stages_as_flags).nonzero()[0]
         if len(asking) and not self._can_wait(asking):
             return False
         is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
@@ -329,3 +331,8 @@ class RequestQueue:
             paused,
             job._replace(rows=np.array([row]), requests=request, other_goals=goals),
         )
+
+
+def _stages_as_flags(agents: Rows) -> Array:
+    """Whether each agent has a request. Flags are quicker to search than numbers."""
+    return agents.column(_STAGE).view(np.bool_)
