@@ -89,7 +89,7 @@ COMMANDS = [
 
 
 def play(seed, has_scripts, interrupt=None, slot=None):
-    """Returns how the run ended, and how many interrupts it had.
+    """Returns how the run ended, and how many interrupts landed in its calls.
 
     `interrupt(dice)` is a context that may press Ctrl-C. With a `slot`, the run then goes on from
     a file.
@@ -101,16 +101,17 @@ def play(seed, has_scripts, interrupt=None, slot=None):
         if interrupt is None:
             call(sim)
             return True
+        has_returned = False
         try:
             with interrupt(dice):
                 call(sim)
+                has_returned = True
         except KeyboardInterrupt:
-            count += 1
+            count += not has_returned
             if slot is not None:
                 sim.save(slot)
                 sim = add_code(Simulation.load(slot, components=[Log]))
-            return False
-        return True
+        return has_returned
 
     for command, end in zip(itertools.cycle(COMMANDS), range(10, TICKS + 1, 10)):
         while sim.tick < end:
