@@ -19,7 +19,7 @@ from footfall.game.cli.viewing import At, Overlays, overlays_for
 from footfall.game.files import write_atomically
 from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
-from footfall.game.outputs import REMEDY, Outputs, check_replaceable
+from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.recording.reading import is_recording
 from footfall.game.recording.snapshots import Snapshot, snapshot_of
@@ -95,7 +95,7 @@ def render(
     with Outputs(out) as outputs:
         subject = _open(launch, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
-    check_replaceable(file, encoding.is_rendered, refusal, overwrite=overwrite)
+    check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
     frames = _frames(subject, moments, select, pixels)
     with outputs:

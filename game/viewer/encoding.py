@@ -14,26 +14,9 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.images import read_image
-from footfall.game.outputs import STAMP, excerpt, is_stamped
-from footfall.game.viewer.drawing import palette
+from footfall.game.outputs import STAMP, is_stamped
 
 _FFMPEG_VARIABLE = "IMAGEIO_FFMPEG_EXE"
-_H264_SETTINGS = b" rc=crf mbtree=1 crf=15.0 "  # as x264 notes `as_mp4`'s quality in a film
-_PALETTE_ERROR = 3  # of 255; how far a GIF's palette may move the backdrop
-
-
-def is_rendered(path: Path) -> bool:
-    """Whether Footfall drew it. One with no stamp, as from `sim.render`, is known by its margin."""
-    if is_stamped(path) or _H264_SETTINGS in excerpt(path):
-        return True
-    try:
-        pixels = np.asarray(read_image(path))
-    except FootfallError:
-        return False
-    edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    errors = np.abs(edge - np.multiply(palette.BACKDROP, 255)).max(axis=1)
-    return bool(np.median(errors) <= _PALETTE_ERROR)
 
 
 def as_still(frame: Image.Image) -> bytes:

@@ -61,9 +61,9 @@ def test_it_replaces_only_its_own_pictures_unless_told_to(footfall, name):
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.gif"])
-def test_it_knows_its_own_pictures_without_their_metadata(footfall, name):
+def test_a_picture_that_only_looks_like_its_own_is_left_alone(footfall, name):
     Simulation(Level(5, 5)).render(size=100).save(name)
-    assert footfall("render", WALK, "--size", 64, "--out", name)[0] == 0
+    check_refused(footfall, f"render {WALK} --size 64 --out {name}", "--overwrite")
 
 
 @pytest.mark.parametrize("size", ["900x520", "900X520", "900×520", "900,520"])
