@@ -38,6 +38,7 @@ _WORDS_OF_A_VALUE = re.compile(
             rf"^{_WEEKDAY}(?=.*({_MONTH}|\d[/.-]\d))",
             rf"(?<=\d)(st|nd|rd|th)(?=[\s,-]*({_MONTH}|\d{{4}}$))",
             r"(?<=\d)(\s?[ap]\.?m\b|\s[ap]$)|(?<=:\d\d)([ap]|z)$",
+            r"(?<=\d)[年月日]",
             r"(?<=\d)t(?=\d\d?:)",
             r"(?<=[\d.])e(?=[+-]?\d+\W*$)",
             r"^(r|us)(?=\$)|^(chf|kr)\b|\b(chf|kr|zł|kč)\.?$",

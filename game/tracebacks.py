@@ -1,6 +1,7 @@
 """Shows users their own code in an error, and none of Footfall's."""
 
 import traceback
+from concurrent import futures
 from itertools import dropwhile
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from footfall import components, systems
 _OWN_FOLDERS = tuple(
     Path(file).parent for file in (__file__, components.__file__, systems.__file__, esper.__file__)
 )
+_PYTHONS_FOLDERS = tuple(Path(module.__file__ or "").parent for module in (traceback, futures))
 
 
 def is_users(filename: str) -> bool:
@@ -18,9 +20,7 @@ def is_users(filename: str) -> bool:
     is_plumbing = any(
         part in ("typer", "click", "pyglet", "asyncio") for part in Path(filename).parts[-4:-1]
     )
-    is_python = (
-        filename.startswith("<frozen") or Path(filename).parent == Path(traceback.__file__).parent
-    )
+    is_python = filename.startswith("<frozen") or Path(filename).parent in _PYTHONS_FOLDERS
     return not (is_plumbing or is_python or any(folder in parents for folder in _OWN_FOLDERS))
 
 

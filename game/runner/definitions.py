@@ -12,7 +12,7 @@ from footfall.game.arguments import unknown
 from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
-from footfall.game.scripting.scheduler import Recipe
+from footfall.game.scripting.scheduler import Recipe, Script
 from footfall.game.simulation import Simulation
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
@@ -71,10 +71,11 @@ class Scenario:
             )
         return source
 
-    def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> None:
-        """In the simulation's own esper world. An `async` scenario starts with the first tick."""
+    def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
+        """In the simulation's own esper world. An `async` scenario gives its script."""
         if inspect.iscoroutine(story := self.function(sim, **values)):
-            sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
+            return sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
+        return None
 
 
 def take_overrides(scenario: Scenario, settings: dict[str, Any]) -> dict[str, Any]:

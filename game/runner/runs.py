@@ -65,7 +65,7 @@ class Run:
             self.command_words += ["--seconds", f"{length:.12g}"]
         self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
         with self.sim.active():
-            scenario.set_up(self.sim, self.values)
+            self._story = scenario.set_up(self.sim, self.values)
 
     @property
     def name(self) -> str:
@@ -132,8 +132,18 @@ class Run:
                     script.cancel()
 
     def _decide_expectations(self) -> None:
-        if self.sim._engine.is_stopped or self.sim.tick >= self._own_ticks:
+        if self._has_gone_its_length:
             self.sim.expect._close()
+
+    @property
+    def _has_gone_its_length(self) -> bool:
+        return self.sim._engine.is_stopped or self.sim.tick >= self._own_ticks
+
+    def _count_undecided(self) -> int:
+        """At least one, if the scenario's own script was cut off before it could expect more."""
+        verdicts = [each.verdict for each in self.sim.expect._all]
+        is_cut_off = self._story is not None and not (self._story.done or self._has_gone_its_length)
+        return max(verdicts.count(Verdict.UNDECIDED), int(is_cut_off and bool(verdicts)))
 
     def _report(self, expectation: Expectation) -> Result:
         report = Result(
@@ -177,7 +187,7 @@ class Run:
             tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
             metrics=plain(metrics),
             passed=all(report.status != Verdict.FAILED for report in expectations),
-            undecided=sum(report.status == Verdict.UNDECIDED for report in expectations),
+            undecided=self._count_undecided(),
             expectations=expectations,
         )
 

@@ -209,6 +209,16 @@ def test_stopping_the_simulation_terminates_everyone():
     assert not infos["seekers_0"]["passed"]
 
 
+def test_a_shortened_episode_leaves_open_expectations_undecided():
+    @scenario(level=yard, seconds=1)
+    def hopeless(sim):
+        sim.spawn((1, 1), Team("seekers"))
+        sim.expect.eventually(lambda: False)
+
+    infos = [play_out(started(hopeless, seconds=seconds))[-1][4] for seconds in (0.5, 1)]
+    assert [each["seekers_0"]["passed"] for each in infos] == [True, False]
+
+
 def test_a_learner_that_is_done_stops_and_the_rest_go_on():
     env = started(in_lanes, done=lambda sim, group: group.positions[:, 0] > 1.5, seconds=5)
     endings = [name for step in play_out(env) for name, ends in step[2].items() if ends]

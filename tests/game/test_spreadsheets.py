@@ -7,7 +7,7 @@ from footfall.game import Level, run_scenario, scenario, sweep
 CHANGED = [
     *("Mar-1", "1 Jan", "SEPT2", "MARC1", "oct4", "1-Dec-20", "May 2020", "March 3rd, 2020"),
     *("Mon, 2 Feb 2026", "1. Okt", "3 août", "2020-01-31T10:00:00Z", "1/2", " 1 jan "),
-    *("1 PM", "9am", "9 a", "9:30p", "12:30", "1/2/20 3:04 PM"),
+    *("1月2日", "1 PM", "9am", "9 a", "9:30p", "12:30", "1/2/20 3:04 PM"),
     *("007", "1e5", "1.E-3", "(5)", "1 1/2", "5%", "1'000", "\N{MINUS SIGN}5"),
     *("$5", "5 €", "(£1,000.50)", "R$ 5", "5 kr", "¥1e3"),
     *("TRUE", "false", "Wahr", "#N/A", "#DIV/0!", "#NAME?", "#ref!", "Err:502"),

@@ -22,6 +22,12 @@ def story(sim, due: float = 1, fails: float = 99):
 async def late(sim):
     await sim.wait(5)
     sim.expect.always(lambda: False)
+
+@scenario(level=Level(5, 5), seconds=8, tick_rate=10)
+async def in_parts(sim, pause: float = 4.5):
+    sim.expect.eventually(lambda: True)
+    await sim.wait(pause)
+    sim.expect.eventually(lambda: pause < 4, within=0.5)
 """
 SWEEP = "sweep", "story.py:story", "--jobs", 1, "--out", "t.csv"
 
@@ -56,6 +62,14 @@ def test_a_sweep_counts_them_in_its_summary_table_and_plot(footfall):
 def test_a_run_that_ends_before_it_expects_anything_has_held_nothing(footfall):
     status, out, _ = footfall("sweep", "story.py:late", *SWEEP[2:], "--seconds", 4)
     assert (status, "held" in out) == (0, False)
+
+
+def test_a_story_that_has_more_to_tell_is_undecided(footfall):
+    _, out, _ = footfall(
+        "sweep", "story.py:in_parts", *SWEEP[2:], "--set", "pause=1,4.5", "--seconds", 4
+    )
+    assert means(out, "expectations held") == ["1", "0"]
+    assert cells("undecided") == ["0", "1"]
 
 
 def test_one_run_counts_them(footfall):
