@@ -11,16 +11,23 @@ import threading
 import time
 from collections.abc import Callable
 from operator import attrgetter
+from threading import get_ident
 from typing import Any, Protocol, TypeVar, cast
 from weakref import WeakSet
 
 from footfall.components.errors import FootfallError, OutOfMemoryError
-from footfall.components.interrupts import DEFERRAL, came_from_user_code
+from footfall.components.interrupts import (
+    ATOMIC_CODE,
+    DEFERRAL,
+    came_from_user_code,
+    innermost_call,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
 
 _HANDOVER = 1e-4  # s of pause after a call, in which a waiting thread can take the lock
+DEADLOCK_PATIENCE = 10.0  # s that a call waits for users' code that does not move
 _FORK_PATIENCE = 1.0  # s that a fork waits for another thread's call to end
 _PUBLIC_DUNDERS = frozenset(
     {
@@ -42,6 +49,8 @@ class CallLock:
     def __init__(self) -> None:
         self.commands = 0  # that have begun under it
         self.commanded: Damageable | None = None  # the store of the latest
+        self._owner = 0  # thread
+        self._stall: tuple[object, float] = None, 0.0  # where that was seen, and since when
         self._renew()
         _locks.add(self)
 
@@ -58,6 +67,7 @@ class CallLock:
         """Acquire it, for a thread that does not have it."""
         try:
             if self._lock.acquire(False) or self._wait():
+                self._owner = get_ident()
                 DEFERRAL.hold(self)
         except BaseException:  # a signal came before it could be deferred
             self.give_back()
@@ -73,6 +83,7 @@ class CallLock:
         self.commanded = None
         self._lock.release()
         if self._waiting:  # Python's locks are not fair: a loop would take it straight back
+            self._stall = None, 0.0
             time.sleep(_HANDOVER)
         DEFERRAL.release(self)
 
@@ -89,10 +100,28 @@ class CallLock:
         if sys.is_finalizing() or hasattr(_this_thread, "is_worker"):
             return False
         try:
-            self._waiting.add(threading.get_ident())
-            return self._lock.acquire()
+            self._waiting.add(get_ident())
+            while not self._lock.acquire(timeout=DEADLOCK_PATIENCE / 100):
+                self._check_for_deadlock()
+            return True
         finally:
-            self._waiting.discard(threading.get_ident())
+            self._waiting.discard(get_ident())
+
+    def _check_for_deadlock(self) -> None:
+        """Raise if the owner has long stood at one place in users' code, perhaps waiting for us."""
+        frame, now = sys._current_frames().get(self._owner), time.monotonic()
+        call = innermost_call(frame)
+        is_ours = call is not None and call.f_code in ATOMIC_CODE
+        place = None if is_ours or frame is None else (frame, frame.f_lasti)
+        known, since = self._stall
+        if place is None or place != known:
+            self._stall = place, now
+        elif now - since >= DEADLOCK_PATIENCE:
+            raise FootfallError(
+                "this call has to wait for another thread's tick or `with sim.active()`, whose own "
+                f"code has not moved for {DEADLOCK_PATIENCE:g} s; if that is waiting for this "
+                "thread, make the calls there, and pass their results"
+            )
 
     def _renew(self) -> None:
         self._lock, self._depth = threading.RLock(), 0  # of the blocks within the outermost
@@ -100,26 +129,32 @@ class CallLock:
         self._waiting: set[int] = set()
 
     def _before_fork(self) -> None:
-        self._waiting.add(threading.get_ident())
+        self._waiting.add(get_ident())
         self._lock.acquire(timeout=_FORK_PATIENCE)
-        self._waiting.discard(threading.get_ident())
+        self._waiting.discard(get_ident())
 
     def _after_fork(self) -> None:
         if self.is_mine():
             self._lock.release()
 
     def _after_fork_in_child(self) -> None:
-        """Only the thread that forked is left, so a call of any other will never end."""
-        self._waiting.clear()
-        if not self.is_mine():
-            if self.commanded is not None:
-                self.commanded.damage = "the process was forked during another thread's call"
-            self._renew()
+        """The parent's call does not go on here, so it must not keep the lock."""
+        if self.commanded is not None and not self.is_mine():
+            self.commanded.damage = "the process was forked during another thread's call"
+        self.commanded = None
+        self._renew()
+
+
+class _NoLock(CallLock):
+    def _renew(self) -> None:
+        super()._renew()
+        self.is_mine = lambda: True
 
 
 _locks: WeakSet[CallLock] = WeakSet()
 # One for all simulations, since esper has one current world for the whole process.
 SIMULATIONS = CallLock()
+NO_LOCK: CallLock = _NoLock()  # for what belongs to no simulation
 
 
 def mark_worker_thread() -> None:
@@ -152,12 +187,12 @@ def atomic(function: F, lock_of: Callable[[Any], CallLock] | None = None) -> F:
             DEFERRAL.deliver_if_safe(sys._getframe(1))
         return result
 
-    DEFERRAL.atomic_code.add(atomic_call.__code__)
-    return takes_lock_itself(cast(F, functools.update_wrapper(atomic_call, function)))
+    ATOMIC_CODE.add(atomic_call.__code__)
+    return left_unwrapped(cast(F, functools.update_wrapper(atomic_call, function)))
 
 
-def takes_lock_itself(function: F) -> F:
-    """Keep `atomic_members` off a method, such as one that lets others in between its steps."""
+def left_unwrapped(function: F) -> F:
+    """Keep `atomic_members` off a method that needs no lock, or lets others in between steps."""
     vars(function)["is_atomic"] = True
     return function
 
@@ -165,9 +200,9 @@ def takes_lock_itself(function: F) -> F:
 def atomic_members(kind: C) -> C:
     """Make a class's own public methods and properties atomic.
 
-    If it declares a `_lock`, each instance uses that one.
+    If it has a `_call_lock`, each instance uses that one.
     """
-    lock_of = attrgetter("_lock") if "_lock" in inspect.get_annotations(kind) else None
+    lock_of = attrgetter("_call_lock") if hasattr(kind, "_call_lock") else None
 
     def wrapped(function: Any) -> Any:
         is_due = inspect.isfunction(function) and not hasattr(function, "is_atomic")
@@ -197,7 +232,6 @@ def _explained(
 def _after_fork_in_child() -> None:
     for lock in _locks:
         lock._after_fork_in_child()
-    SIMULATIONS._after_fork()
 
 
 if hasattr(os, "register_at_fork"):

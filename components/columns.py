@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 import numpy as np
 
 from footfall.components import fields
-from footfall.components.atomic import SIMULATIONS, atomic, atomic_members
+from footfall.components.atomic import NO_LOCK, SIMULATIONS, CallLock, atomic, atomic_members
 from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, record
@@ -158,6 +158,10 @@ class Columns:
         twin = memo[id(self)] = self._holding(copy.deepcopy(self._values(), memo))
         replace_attributes(twin, copy.deepcopy(attributes_of(self), memo))
         return twin
+
+    @property
+    def _call_lock(self) -> CallLock:
+        return NO_LOCK if self._home is None else SIMULATIONS
 
     @classmethod
     def _holding(cls, values: dict[str, Any]) -> Self:

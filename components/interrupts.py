@@ -1,20 +1,23 @@
 """Defers Ctrl-C, and the other signals that end work, until the call in hand has finished.
 
 Python runs a signal's handler between any two lines, so its exception would leave the tables half
-written. The program's own handlers are set aside during a call, and are put back afterwards. That
-uses `_signal`, since the functions of `signal` spend 3 µs a call on making enums.
+written. The program's own handlers are set aside during a call, and are put back afterwards.
+
+A handler can interrupt this module too. So it calls only functions written in C: `_signal` and
+`_thread` rather than their wrappers, which also take several times as long.
 """
 
 import os
 import signal
+import sys
 import threading
 import time
 from _signal import getsignal  # type: ignore[import-not-found]
 from _signal import signal as set_handler
+from _thread import allocate_lock, get_ident, start_new_thread
 from collections.abc import Callable
 from functools import partial
-from threading import get_ident
-from traceback import walk_stack, walk_tb
+from traceback import walk_tb
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
@@ -22,9 +25,9 @@ T = TypeVar("T")
 Handler = Callable[[int, FrameType | None], object]
 
 GRACE = 1.0  # s that one call of the user's code may go on after a signal, before it is stopped
-_RETRY = 0.02  # s between attempts after that
-_CTRL_C, _TERMINATE = int(signal.SIGINT), int(signal.SIGTERM)
-_ALARM = int(getattr(signal, "SIGALRM", _CTRL_C))  # Windows has none
+_POLL = 0.02  # s between looks at whether it has
+_NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGUSR1", "SIGUSR2"
+_SIGNALS = [int(getattr(signal, name)) for name in _NAMES if hasattr(signal, name)]
 # Modules in whose own lines a handler never runs. They hold locks or change esper's index.
 _FRAGILE = "footfall.components", "footfall.game", "footfall.systems", "esper", "contextlib"
 
@@ -40,6 +43,14 @@ def came_from_user_code(error: BaseException) -> bool:
 
 
 _USER_CALL = call_user_code.__code__
+ATOMIC_CODE: set[CodeType] = set()  # no handler runs in what these functions call
+
+
+def innermost_call(frame: FrameType | None) -> FrameType | None:
+    """The nearest frame, from this one outwards, of an atomic call or of `call_user_code`."""
+    while frame and frame.f_code is not _USER_CALL and frame.f_code not in ATOMIC_CODE:
+        frame = frame.f_back
+    return frame
 
 
 def signal_main_thread(number: int) -> None:
@@ -54,22 +65,20 @@ class SignalDeferral:
     """Keeps signals from `hold` until `release`. Only the main thread has any to keep."""
 
     def __init__(self) -> None:
-        self.pending: dict[int, Handler] = {}  # by signal
-        self.atomic_code: set[CodeType] = set()  # no handler runs in what these functions call
         self._holder: object = None
-        self._found: tuple[object, ...] = ()  # the program's handlers, when last looked at
+        self._found: list[object] = []  # the program's handlers, when last looked at
         self._swaps: list[tuple[int, Handler, Handler]] = []  # a signal, its handler, and ours
-        self._user_calls: dict[FrameType, float] = {}  # and when a signal first found each running
-        self._repeater: _Repeater | None = None
-        self._main_thread = threading.main_thread().ident
+        self.pending: dict[int, Handler] = {}  # by signal
+        self._user_calls: dict[FrameType, float] = {}  # and when each was first found running
+        self._repeating: object = None  # names the thread that may repeat a signal
+        self._main_thread, self._sending = threading.main_thread().ident or 0, allocate_lock()
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._adopt_this_thread)
+            os.register_at_fork(after_in_child=self._after_fork)
 
     def hold(self, holder: object) -> None:
         """Start deferring, unless another holder has already."""
         if self._holder is None and get_ident() == self._main_thread:
-            found = getsignal(_CTRL_C), getsignal(_TERMINATE), getsignal(_ALARM)
-            if found != self._found:
+            if (found := [*map(getsignal, _SIGNALS)]) != self._found:
                 self._plan_swaps(found)
             self._holder = holder
             for number, _, ours in self._swaps:
@@ -80,24 +89,26 @@ class SignalDeferral:
         if self._holder is not holder or get_ident() != self._main_thread:
             return
         try:
-            if self._repeater:
-                self._repeater.stop()
+            if self.pending:
+                self._stop_repeating()
             for number, handler, ours in self._swaps:
                 if (latest := set_handler(number, handler)) is not ours:
                     set_handler(number, latest)  # the user's code has set it meanwhile
         finally:
             self._holder = None
             if pending := self.pending:  # no call comes between, at which a handler could run
-                self.pending, self._user_calls, self._repeater = {}, {}, None
+                self.pending, self._user_calls, self._repeating = {}, {}, None
                 _call_each(pending, None)
 
     def deliver_if_safe(self, frame: FrameType | None) -> None:
         """Call the pending handlers now, if an exception in this frame would damage nothing."""
         if get_ident() == self._main_thread and self._is_safe(frame):
-            self._deliver(frame)
+            self._stop_repeating()
+            pending, self.pending, self._user_calls, self._repeating = self.pending, {}, {}, None
+            _call_each(pending, frame)
 
-    def _plan_swaps(self, found: tuple[Any, ...]) -> None:
-        pairs = dict(zip((_CTRL_C, _TERMINATE, _ALARM), found, strict=True)).items()
+    def _plan_swaps(self, found: list[Any]) -> None:
+        pairs = zip(_SIGNALS, found, strict=True)
         self._swaps = [(key, it, partial(self._defer, it)) for key, it in pairs if callable(it)]
         self._found = found
 
@@ -105,37 +116,48 @@ class SignalDeferral:
         if self._holder is None:  # the user's code found it in place, and has put it back
             handler(number, frame)
             return
-        self.pending[number] = handler
-        module = str(frame.f_globals.get("__name__")) if frame else ""
-        if self._is_safe(frame) and not module.startswith(_FRAGILE):
-            self._deliver(frame)
-        elif self._repeater is None:
-            self._repeater = _Repeater(number, self)
-            self._repeater.start()
+        is_first, self.pending[number] = not self.pending, handler
+        if not _is_fragile(frame):
+            self.deliver_if_safe(frame)
+        if is_first and self.pending:
+            self._repeating = token = object()
+            try:  # noqa: SIM105
+                start_new_thread(self._repeat, (token, number))
+            except (RuntimeError, MemoryError):
+                pass  # a loop that is stuck then needs Ctrl-C again
 
     def _is_safe(self, frame: FrameType | None) -> bool:
         """Outside every atomic call it is; and in the user's code, once that has had its grace."""
-        for each, _ in walk_stack(frame) if frame else ():
-            if each.f_code in self.atomic_code:
-                return False
-            if each.f_code is _USER_CALL:
-                now = time.monotonic()
-                return now - self._user_calls.setdefault(each, now) >= GRACE
-        return True
+        if (call := innermost_call(frame)) is None:
+            return True
+        now = time.monotonic()
+        return call.f_code is _USER_CALL and now - self._user_calls.setdefault(call, now) >= GRACE
 
-    def _deliver(self, frame: FrameType | None) -> None:
-        if self._repeater:
-            self._repeater.stop()
-        pending, self.pending, self._user_calls, self._repeater = self.pending, {}, {}, None
-        _call_each(pending, frame)
+    def _repeat(self, token: object, number: int) -> None:
+        """On a thread: send the signal again once it is safe, since stuck code never asks."""
+        while self._repeating is token:
+            time.sleep(_POLL)
+            with self._sending:
+                frame = sys._current_frames().get(self._main_thread)
+                if self._repeating is token and self._is_safe(frame):
+                    signal_main_thread(number)
 
-    def _adopt_this_thread(self) -> None:
-        """After a fork, the thread that forked is the main one, and no signal is its own."""
-        self.pending, self._user_calls, self._repeater = {}, {}, None
-        holder, has_changed = self._holder, get_ident() != self._main_thread
-        self._main_thread = get_ident()
-        if has_changed and holder is not None:
-            self.release(holder)
+    def _stop_repeating(self) -> None:
+        """Returns once the last repeat has arrived, so that no signal counts twice."""
+        with self._sending:
+            self._repeating = None
+        time.sleep(0)
+
+    def _after_fork(self) -> None:
+        """The thread that forked is now the main one, and the parent's call is not its own."""
+        self.pending, self._user_calls, self._repeating = {}, {}, None
+        self._main_thread, self._sending = get_ident(), allocate_lock()
+        if self._holder is not None:
+            self.release(self._holder)
+
+
+def _is_fragile(frame: FrameType | None) -> bool:
+    return frame is not None and str(frame.f_globals.get("__name__")).startswith(_FRAGILE)
 
 
 def _call_each(handlers: dict[int, Handler], frame: FrameType | None) -> None:
@@ -146,26 +168,6 @@ def _call_each(handlers: dict[int, Handler], frame: FrameType | None) -> None:
             handler(number, frame)
         finally:
             _call_each(handlers, frame)
-
-
-class _Repeater(threading.Thread):
-    """Sends a deferred signal again, since code that is stuck never asks whether one came."""
-
-    def __init__(self, number: int, deferral: SignalDeferral) -> None:
-        super().__init__(name="footfall-signal", daemon=True)
-        self._number, self._deferral, self._is_over = number, deferral, threading.Event()
-
-    def run(self) -> None:
-        delay = GRACE
-        while not self._is_over.wait(delay) and self._deferral._repeater is self:
-            signal_main_thread(self._number)
-            delay = _RETRY
-
-    def stop(self) -> None:
-        """Returns once the last signal that it sent has arrived, so that none counts twice."""
-        self._is_over.set()
-        self.join()
-        time.sleep(0)
 
 
 DEFERRAL = SignalDeferral()

@@ -12,7 +12,8 @@ from weakref import WeakMethod
 import numpy as np
 
 from footfall.components.atomic import SIMULATIONS
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import came_from_user_code
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows, RowsImage
 
@@ -75,6 +76,11 @@ class Store:
         if self.locks:
             self.refuse_a_copy()
         SIMULATIONS.note_command(self)
+
+    def note_failure(self, error: BaseException) -> None:
+        """For an exception from a built-in phase. An unforeseen one may have left it half done."""
+        if not (isinstance(error, FootfallError) or came_from_user_code(error)):
+            self.damage = f"{brief(error)} was raised in the middle of a tick"
 
     def check_is_whole(self) -> None:
         """Raise if it was left half written, when no kernel may read it."""

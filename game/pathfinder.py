@@ -63,7 +63,7 @@ class Path:
 class Pathfinder:
     """Finds routes on a copy of `level`, for a disc of the given radius and `Access`."""
 
-    _lock: CallLock = SIMULATIONS  # for one that reads a simulation's graphs
+    _call_lock: CallLock = SIMULATIONS  # for one that reads a simulation's graphs
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Pathfinder:
         heuristic_weight: float = 1.0,
         access: Access | None = None,
     ) -> None:
-        self._lock = CallLock()
+        self._call_lock = CallLock()
         graphs, size = graphs_of(level, graph, cell), read_radius(radius)
         rule, weight = (
             in_effect(rule_of(access), graphs.space.layout),

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from footfall.components import Access
 from footfall.components.access import rule_of
-from footfall.components.atomic import atomic, atomic_members, takes_lock_itself
+from footfall.components.atomic import atomic, atomic_members, left_unwrapped
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.fields import any_bool
 from footfall.components.level_parts import Terrain, Wall
@@ -158,21 +158,24 @@ class Simulation(Questions, Showing, Traffic):
     # Time
 
     @property
+    @left_unwrapped
     def tick(self) -> int:
         """Ticks completed."""
         return self._engine.clock.tick
 
     @property
+    @left_unwrapped
     def tick_rate(self) -> float:
         """Ticks in a simulated second."""
         return self._engine.clock.rate
 
     @property
+    @left_unwrapped
     def time(self) -> float:
         """Simulated seconds so far."""
         return self.tick / self.tick_rate
 
-    @takes_lock_itself
+    @left_unwrapped
     def step(self, n: int = 1) -> None:
         """Advance by `n` ticks, or until something calls `stop`.
 
@@ -185,7 +188,7 @@ class Simulation(Questions, Showing, Traffic):
             if not self._engine.tick(index == 0):
                 break
 
-    @takes_lock_itself
+    @left_unwrapped
     def run(self, seconds: float) -> None:
         """Advance by so many simulated seconds, or until something calls `stop`.
 
@@ -397,7 +400,7 @@ class Simulation(Questions, Showing, Traffic):
 
     # Components and systems
 
-    @takes_lock_itself
+    @left_unwrapped
     @contextmanager
     def active(self) -> Iterator[None]:
         """Within this, plain esper calls act on this simulation, and other threads' calls wait."""

@@ -12,8 +12,7 @@ from footfall.components import Doorway, Team
 from footfall.components.access import PLAIN, Rule
 from footfall.components.atomic import SIMULATIONS, atomic
 from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError, brief
-from footfall.components.interrupts import came_from_user_code
+from footfall.components.errors import FootfallError
 from footfall.components.looks import Phrasebook
 from footfall.components.records import Array
 from footfall.components.senses import EYES
@@ -115,7 +114,7 @@ class Engine:
         if is_first and not self._was_cut_short:
             self.is_stopped = False
         self.is_ticking, self._was_cut_short = True, False
-        SIMULATIONS.commanded = self.store
+        SIMULATIONS.note_command(self.store)
         try:
             if self._is_unattended():
                 self._coast()
@@ -125,10 +124,8 @@ class Engine:
             else:
                 with self.world, self._originals.locked():
                     self._advance()
-        except BaseException as error:
+        except BaseException:
             self._was_cut_short = True
-            if not (isinstance(error, FootfallError) or came_from_user_code(error)):
-                self.store.damage = f"{brief(error)} was raised in the middle of a tick"
             raise
         finally:
             self.is_ticking = False
@@ -234,11 +231,15 @@ class Engine:
         """All that is left of `_advance` then. In a small world, the rest is most of the time."""
         dt, began = 1 / self.clock.rate, perf_counter()
         self.marks.clear()
-        self.perception.update(dt)
-        perceived = perf_counter()
-        self.navigation.update(dt)
-        navigated = perf_counter()
-        self.movement.update(dt)
+        try:
+            self.perception.update(dt)
+            perceived = perf_counter()
+            self.navigation.update(dt)
+            navigated = perf_counter()
+            self.movement.update(dt)
+        except BaseException as error:
+            self.store.note_failure(error)
+            raise
         self.movement.seconds = perf_counter() - navigated
         self.navigation.seconds = navigated - perceived
         self.perception.seconds, self.scheduler.seconds = perceived - began, 0.0

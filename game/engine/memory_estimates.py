@@ -26,7 +26,8 @@ def checking_memory(
 
     The block copies the components and must change nothing, so it may run out of memory too.
     """
-    what = f"a group of {count:,} agents" + " with these components" * (not are_new)
+    what = "one more agent" if count == 1 else f"a group of {count:,} agents"
+    what += " with these components" * (not are_new)
     need = Need(0, 0, what, "use fewer agents, or give the process more memory")
     size = _bytes_for(engine, count, components, are_new) if count > _FEW else 0
     need.insist_on(size)  # a container's limit raises nothing: it kills the process

@@ -48,10 +48,10 @@ class Schedule:
 
     def __init__(self, world: World, store: Store) -> None:
         self._world, self._bookmark = world, store.register("bookmark", Bookmark())
+        self._store = store
         self._copies: list[tuple[esper.Processor, weakref.ref[Any]]] = []
         self.built_in: list[esper.Processor] = []
         self.left: deque[esper.Processor] | None = None  # in this tick; None between ticks
-        self._planned: list[esper.Processor] = []  # all that there were when it began
 
     @property
     def has_begun(self) -> bool:
@@ -98,11 +98,10 @@ class Schedule:
             if mark.rank is None and self._world.doomed:
                 self._world.finish_deletes()
             self.left = deque(current if mark.rank is None else self._yet_to_run(mark.rank))
-            self._planned = current.copy()
-        left, planned = self.left, self._planned
+        left = self.left
         while left:
             processor = left.popleft()
-            if current != planned and not any(each is processor for each in current):
+            if id(processor) not in map(id, current):  # `==` would be the user's code
                 continue
             is_phase, rank = isinstance(processor, System), processor.priority
             name = type(processor).__name__ if is_phase else _name_of(processor)
@@ -112,7 +111,8 @@ class Schedule:
                 continue
             try:
                 processor.process(dt)
-            except BaseException:  # from one script, or a change that the phase had to take in
+            except BaseException as error:  # usually a script's, or a refused esper call's
+                self._store.note_failure(error)
                 left.appendleft(processor)
                 mark.begun = mark.begun[:-1]
                 raise

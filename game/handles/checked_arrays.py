@@ -9,7 +9,10 @@ from footfall.components.errors import FootfallError
 from footfall.components.fields import USUAL_CHECKS
 from footfall.components.records import Array
 
-_IN_PLACE = "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "matmul"
+_IN_PLACE = (
+    *("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow"),
+    *("and", "or", "xor", "lshift", "rshift"),
+)
 _EXACT_KINDS = {"i": int, "b": bool}  # of dtype, into which numpy would round
 
 
@@ -85,7 +88,8 @@ class ExactArray(CheckedArray):
             for value in given[is_changed][:1].tolist():
                 USUAL_CHECKS[kind](value, self._label)
         except FootfallError as error:
-            raise FootfallError(f"{error}; round it, or make the field a float") from None
+            way_out = "round it, or make the field a float" if kind is int else "compare it first"
+            raise FootfallError(f"{error}; {way_out}") from None
 
     def _check_ufunc(
         self, ufunc: np.ufunc, method: str, inputs: list[Any], options: dict[str, Any]

@@ -2,8 +2,10 @@
 
 import random
 from contextlib import suppress
+from dataclasses import dataclass
 
 import esper
+import numpy as np
 import pytest
 from shapely import box
 
@@ -158,6 +160,31 @@ def test_a_refused_esper_call_skips_no_phase():
             sim.step()
     alone.step(5)
     assert sim.state_hash() == alone.state_hash()
+
+
+def test_a_condition_with_no_truth_value_does_no_damage():
+    sim = walker()
+    sim.expect.always(lambda: sim.tick > 1 or np.ones(2))
+    with pytest.raises(ValueError, match="truth value"):
+        sim.step()
+    sim.step()
+    assert sim.tick == 2
+
+
+def test_processors_are_never_compared():
+    @dataclass
+    class Field(esper.Processor):
+        cells: object
+
+        def process(self, dt):
+            sim.remove_system(self)
+            sim.add_system(Field(self.cells + 1), before="scripts")
+            seen.append(self.cells[0])
+
+    sim, seen = walker(), []
+    sim.add_system(Field(np.zeros(2)), before="scripts")
+    sim.step(3)
+    assert seen == [0, 1, 2]
 
 
 def test_a_key_pressed_after_an_exception_is_for_all_of_the_next_tick():

@@ -87,7 +87,7 @@ def test_the_tick_ends_first_and_no_other_begins(sim):
     assert (sim.tick, done) == (1, ["first", "last"])
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGALRM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGALRM", "SIGHUP", "SIGUSR1"])
 def test_a_programs_own_handler_is_called_once_between_ticks_and_stays(sim, name, tmp_path):
     number, ticks = getattr(signal, name, signal.SIGINT), []
 
@@ -103,6 +103,18 @@ def test_a_programs_own_handler_is_called_once_between_ticks_and_stays(sim, name
     finally:
         signal.signal(number, usual)
     assert (ticks, sim.tick, Simulation.load(tmp_path / "slot.save").tick) == ([3], 5, 3)
+
+
+def test_it_needs_no_thread_of_its_own(sim, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(interrupts, "start_new_thread", refuse)
+    sim.add_system(lambda sim, dt: sim.tick or ctrl_c(), before="movement")
+    with pytest.raises(KeyboardInterrupt):
+        sim.step(5)
+    sim.step()
+    assert (sim.tick, signal.getsignal(signal.SIGINT)) == (2, signal.default_int_handler)
 
 
 def test_a_handler_that_a_system_sets_is_kept(sim):

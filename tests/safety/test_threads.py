@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from footfall.components import Vision
+from footfall.components import Look, Vision, atomic
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
 from tests.game.saving.scenes import yard
 from tests.safety.interrupting import busy_world, log_of
@@ -117,6 +118,29 @@ def test_threads_may_share_a_pathfinder_and_a_tick_may_wait_for_them():
     assert lengths == list(map(length, pairs))
 
 
+def test_a_system_may_wait_for_a_thread_that_reads_the_clock_or_a_loose_component():
+    sim, seen = Simulation(Level(5, 5)), []
+
+    def read():
+        return sim.tick, sim.time, pickle.loads(pickle.dumps(Look("red"))).color
+
+    with ThreadPoolExecutor(1) as pool:
+        sim.add_system(lambda sim, dt: seen.append(pool.submit(read).result(PATIENCE)))
+        sim.step()
+    assert seen == [(0, 0, "red")]
+
+
+def test_a_system_that_waits_for_another_threads_call_gets_an_error_rather_than_a_hang(monkeypatch):
+    monkeypatch.setattr(atomic, "DEADLOCK_PATIENCE", 0.1)
+    sim = Simulation(Level(5, 5))
+    with ThreadPoolExecutor(1) as pool:
+        sim.add_system(lambda sim, dt: sim.tick or pool.submit(sim.state_hash).result(PATIENCE))
+        with pytest.raises(FootfallError, match="if that is waiting for this thread"):
+            sim.step()
+    sim.step(2)
+    assert sim.tick == 2
+
+
 def test_a_dropped_script_may_be_collected_on_a_worker_thread():
     ended = []
 
@@ -186,3 +210,15 @@ def test_a_fork_while_a_tick_is_stuck_can_make_its_own_simulation():
         code = in_a_fork(child)
         is_over.set()
     assert (code, sim.tick) == (0, 1)
+
+
+@forks
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_fork_in_a_system_can_use_threads_of_its_own():
+    def child():
+        ThreadPoolExecutor(1).submit(make_and_run).result(PATIENCE)
+
+    sim, codes = Simulation(Level(5, 5)), []
+    sim.add_system(lambda sim, dt: codes.append(in_a_fork(child)))
+    sim.step()
+    assert codes == [0]
