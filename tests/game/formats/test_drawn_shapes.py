@@ -283,17 +283,19 @@ def can_be_left(level):
         *("S-STEM-WALL", "S-FNDN-WALL", "S-WALL-FTNG", "s_foundation_wall", "SB-WALL"),
         *("A-WALL-HEAD", "A-WALL-OVHD", "A-ROOF-WALL", "A-WALL-CNTR", "A-ELEV-WALL"),
         *("A-WALL-DEMO", "A-WALL-FULL-D", "AD-WALL", "E-LITE-WALL", "A-WALL-BELOW2"),
+        "Foundation walls",
     ],
 )
 def test_aia_layers_that_are_not_on_the_floor_are_no_walls(tmp_path, layer):
     plan = house(tmp_path, layer)
-    assert plan.load().source.walls == ("A-WALL",)
+    with pytest.warns(UserWarning, match=rf"left out.*walls=\['A-WALL', '{layer}'\]"):
+        assert plan.load().source.walls == ("A-WALL",)
     assert plan.load(walls=layer).source.walls == (layer,)
 
 
 @pytest.mark.parametrize(
     "layer",
-    ["S-WALL", "A-WALL-PRHT", "A-WALL-FULL-E", "I-WALL-MOVE", "A-WALL-PATT", "Foundation walls"],
+    ["S-WALL", "A-WALL-PRHT", "A-WALL-FULL-E", "I-WALL-MOVE", "A-WALL-PATT"],
 )
 def test_other_wall_layers_are_walls(tmp_path, layer):
     assert house(tmp_path, layer).load().source.walls == ("A-WALL", layer)
@@ -303,7 +305,8 @@ def test_other_wall_layers_are_walls(tmp_path, layer):
 def test_a_house_is_not_sealed_by_its_foundation_or_the_name_of_its_file(tmp_path, prefix):
     plan = house(tmp_path, "S-STEM-WALL", prefix)
     plan.space.add_line((4, 0), (6, 0), **on(f"{prefix}A-DOOR"))
-    assert can_be_left(plan.load())
+    with pytest.warns(UserWarning, match="left out.*S-STEM-WALL"):
+        assert can_be_left(plan.load())
     assert not can_be_left(plan.load(walls="*-WALL"))
 
 
