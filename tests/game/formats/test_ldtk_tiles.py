@@ -77,7 +77,7 @@ def test_the_art_of_an_int_grids_walls_adds_none(load):
     grid = layer("Collisions", [(0, 1, 1)], "IntGrid")
     tops, painted = layer("Wall_tops", [(0, 2, 1)], "AutoLayer"), layer("Walls", [(0, 3, 0)])
     document = project(grid, tops, painted, layer("Props", [(5, 0, 1)]))
-    assert wall_of(load(document)).equals(cells((0, 0), (5, 0)))
+    assert wall_of(load(document)).equals(cells((0, 0)))
     assert wall_of(load(document, "Collisions")).equals(cells((0, 0)))
 
 
