@@ -1,5 +1,6 @@
 """Pictures of more than 8 bits. The TIFFs are written here, since Pillow writes few kinds."""
 
+import re
 import struct
 import zlib
 
@@ -42,15 +43,26 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     ("kind", "black", "white"),
     [
-        *[(kind, 0, white) for kind in ("<f4", ">f4") for white in (1, 1.1, 100, 255, 65535)],
-        *[("<u2", 0, white) for white in (255, 4095, 65535)],
+        *[(kind, 0, white) for kind in ("<f4", ">f4") for white in (1, 1.1, 255, 65535)],
+        *[("<u2", 0, white) for white in (255, 65535)],
         *[(kind, 0, white) for kind in ("<i4", ">i4", "<u4") for white in (255, 65535, 2**31 - 1)],
-        *[(">u2", 0, 65535), ("<u4", 0, 2**32 - 1), ("<i2", 0, 32767), ("<f4", -1, 1)],
-        *[("i1", -128, 127), ("<i2", -32768, 32767), ("<i4", -(2**31), 2**31 - 1)],
+        *[(">u2", 0, 65535), ("<u4", 0, 2**32 - 1), ("<i2", 0, 32767)],
     ],
 )
 def test_dark_is_wall_at_any_depth(load, kind, black, white):
     assert load(tiff(black + SHARES * (white - black), kind)).walkable.equals(GROUND)
+
+
+@pytest.mark.parametrize(
+    ("kind", "black", "white"),
+    [
+        *[("<f4", 0, 100), (">f4", 0, 100), ("<f4", 0, 0.4), ("<u2", 0, 4095), ("<u2", 0, 20_000)],
+        *[("i1", -128, 127), ("<i2", -32768, 32767), ("<i4", -(2**31), 2**31 - 1), ("<f4", -1, 1)],
+    ],
+)
+def test_an_unusual_range_is_read_and_stated(load, kind, black, white):
+    with pytest.warns(UserWarning, match=re.escape(f"run from {black:g} to {white:g},")):
+        assert load(tiff(black + SHARES * (white - black), kind)).walkable.equals(GROUND)
 
 
 @pytest.mark.parametrize("kind", ["u1", "<u2", "<i4", "<f4"])
@@ -67,7 +79,8 @@ def test_white_may_be_zero(load, kind, black):
 
 
 def test_values_far_out_of_range_do_not_shift_the_rest(load):
-    assert load(tiff([[-9999, 1, np.inf], [0.4, 0.6, 1]], "<f4")).walkable.equals(GROUND)
+    with pytest.warns(UserWarning, match="from -9999 to inf"):
+        assert load(tiff([[-9999, 1, np.inf], [0.4, 0.6, 1]], "<f4")).walkable.equals(GROUND)
 
 
 def test_a_deep_png_has_its_transparent_grey(tmp_path, load):
@@ -82,10 +95,8 @@ def test_a_deep_png_has_its_transparent_grey(tmp_path, load):
         (tiff([[0, 1, 3e38]], "<f4"), r"values up to 3e\+38"),
         (tiff(SHARES, "<f8"), "TIFF.*64 bits"),
         (tiff(GREYS, ">i2", is_zipped=True), "compressed big-endian"),
-        (tiff(SHARES * 0.4, "<f4"), "dark all over"),
-        (tiff(SHARES * 20_000, "<u2"), "dark all over"),
     ],
-    ids=range(6),
+    ids=range(4),
 )
 def test_refusals_give_the_cause(load, data, cause):
     with pytest.raises(FootfallError, match=cause):

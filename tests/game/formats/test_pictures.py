@@ -144,7 +144,7 @@ def test_a_vast_picture_is_refused_before_it_is_decoded(tmp_path):
 @pytest.mark.parametrize("form", ["PNG", "BMP", "PPM", "GIF", "TIFF"])
 def test_a_damaged_picture_gives_a_level_or_one_line(tmp_path, form):
     Image.fromarray(GREYS).save(data := io.BytesIO(), form)
-    warnings.filterwarnings("ignore", "it has no walls")
+    warnings.filterwarnings("ignore", "it has no walls|the picture's range is unclear")
     rng, file, refusals = random.Random(form), tmp_path / "plan", []
     for _ in range(60):
         damaged = bytearray(data.getvalue()[: rng.choice([None, None, 30])])
