@@ -9,9 +9,11 @@ import pytest
 import shapely
 from ezdxf.math import Matrix44, Vec2
 from ezdxf.xclip import XClip
+from scipy.interpolate import BSpline
 from shapely import box
 
 from footfall.game import FootfallError, Pathfinder
+from footfall.game.levels.formats.cad.strokes import drawing_in
 from tests.game.formats.test_drawings import Plan, corners, on
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -283,7 +285,8 @@ def can_be_left(level):
         *("S-STEM-WALL", "S-FNDN-WALL", "S-WALL-FTNG", "s_foundation_wall", "SB-WALL"),
         *("A-WALL-HEAD", "A-WALL-OVHD", "A-ROOF-WALL", "A-WALL-CNTR", "A-ELEV-WALL"),
         *("A-WALL-DEMO", "A-WALL-FULL-D", "AD-WALL", "E-LITE-WALL", "A-WALL-BELOW2"),
-        "Foundation walls",
+        *("Foundation walls", "FOUNDATION-WALL", "S-FNDNWALL", "01_S-STEM-WALL", "S-STEMWALL"),
+        *("plan_S-STEM-WALL", "S-GRADE-BEAM-WALL", "S-FNDN-WALL-CONC", "plan_A-WALL-DEMO"),
     ],
 )
 def test_aia_layers_that_are_not_on_the_floor_are_no_walls(tmp_path, layer):
@@ -295,7 +298,13 @@ def test_aia_layers_that_are_not_on_the_floor_are_no_walls(tmp_path, layer):
 
 @pytest.mark.parametrize(
     "layer",
-    ["S-WALL", "A-WALL-PRHT", "A-WALL-FULL-E", "I-WALL-MOVE", "A-WALL-PATT"],
+    [
+        *("S-WALL", "A-WALL-PRHT", "A-WALL-FULL-E", "I-WALL-MOVE", "A-WALL-PATT", "A-WALL-1F"),
+        *("A-WALL-TYPE-D", "A-WALL-BLOCK-D", "S-WALL-ABOVE-GRADE", "A-WALL-ELEV-SHAFT", "ID-WALL"),
+        *("A-WALL-DATA-CENTER", "A-WALLS-DOORS", "my_hidden_walls", "my_grid_walls", "demo_walls"),
+        *("lv_obstacles_furn", "MY-WALLS-AND-DOORS", "Walls & footings", "SYSTEM-WALL"),
+        *("A-WALL-STEM-LAB", "A-WALL-HEAD-OFFICE"),
+    ],
 )
 def test_other_wall_layers_are_walls(tmp_path, layer):
     assert house(tmp_path, layer).load().source.walls == ("A-WALL", layer)
@@ -326,3 +335,79 @@ def test_a_door_in_a_curved_hatch_is_open(site):
             edges.add_line(Vec2.from_deg_angle(angle, 4), Vec2.from_deg_angle(angle, 5))
     assert len(site.load().walls) == 2
     assert site.has_area(9 * math.pi * 163 / 360, 0.003)
+
+
+@pytest.mark.parametrize("layer", ["S-FNDN-WALL", "walls$0$Layer1"])
+def test_a_doubtful_layer_is_taken_if_no_other_has_walls(tmp_path, layer):
+    plan = Plan(tmp_path)
+    plan.box(layer, 0, 0, 20, 10), plan.box("obstacles", 1, 1, 2, 2)
+    with pytest.warns(UserWarning, match="for want of others, took"):
+        assert plan.load().source.walls == (layer, "obstacles")
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3, 4])
+@pytest.mark.parametrize("weights", [(1, 1), (1, 3)])
+@pytest.mark.parametrize("is_hatch", [False, True])
+def test_a_periodic_spline(tmp_path, degree, weights, is_hatch):
+    site, points = Site(tmp_path, PLACES["mirrored"]), on_a_circle(3, 16)
+    points, weights = points + points[:degree], np.resize(weights, 16 + degree)
+    knots = np.arange(17 + 2 * degree) - 2.0
+    stated = weights.tolist() if weights.max() > 1 else []
+    if is_hatch:
+        edges = site.part.add_hatch().paths.add_edge_path()
+        edges.add_spline(None, points, knots.tolist(), stated, degree, periodic=1)
+    else:
+        spline = site.part.add_spline()
+        spline.set_closed([(x, y, 0) for x, y in points[:16]], degree)
+        spline.weights = stated
+    curve = BSpline(knots, np.column_stack([points, [1] * len(points)]) * weights[:, None], degree)
+    along = curve(np.linspace(knots[degree], knots[-1 - degree], 1601))
+    assert site.has_area(shapely.Polygon(along[:, :2] / along[:, 2:]).area, 0.003)
+
+
+def test_a_closed_spline_need_not_repeat_its_first_fit_point(site):
+    site.part.add_spline(on_a_circle(3, 16)).closed = True
+    assert site.has_area(9 * math.pi, 0.002)
+
+
+@pytest.mark.parametrize("is_hatch", [False, True])
+def test_a_thin_wall_round_a_large_site(site, is_hatch):
+    squares = corners(0, 0, 250, 250), corners(0.1, 0.1, 249.95, 249.95)
+    paths = site.part.add_hatch().paths if is_hatch else None
+    for square in squares:
+        paths.add_polyline_path(square) if is_hatch else site.part.add_lwpolyline(
+            square, close=True
+        )
+    assert site.has_area(250**2 - 249.85**2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_hatch_fills_what_an_odd_number_of_loops_cover(site, seed):
+    paths, is_odd = site.part.add_hatch().paths, np.zeros((20, 20), bool)
+    site.part[0].dxf.hatch_style = 0
+    for side, (x, y) in enumerate(np.random.default_rng(seed).integers(0, 10, (6, 2)).tolist(), 3):
+        paths.add_polyline_path(corners(x, y, x + side, y + side))
+        is_odd[x : x + side, y : y + side] ^= True
+    assert site.has_area(is_odd.sum())
+
+
+@pytest.mark.parametrize("side", [2, 6])
+def test_one_wide_edge_does_not_hollow_a_loop(site, polyline, side):
+    polyline([(0, 0, 0.2, 0.2), (side, 0), (side, side), (0, side)], close=True)
+    assert site.has_area(side**2 + 0.1 * side)
+
+
+def test_one_thin_edge_does_not_fill_a_room(site, polyline):
+    polyline([(0, 0, 0.2, 0.2), (9, 0, 0.2, 0.2), (9, 9, 0.2, 0.2), (0, 9)], close=True)
+    assert site.has_area(27 * 0.2 + 8.8 * THIN, 0.002)
+
+
+def test_widths_are_traced_only_on_the_layers_that_want_them(tmp_path):
+    plan = Plan(tmp_path)
+    for layer in "walls", "lights":
+        plan.space.add_lwpolyline([(0, 0, 1, 1), (5, 0)], **on(layer))
+    plan.document.saveas(tmp_path / "wide.dxf")
+    strokes = drawing_in(tmp_path / "wide.dxf", 1, "walls".__eq__).strokes
+    assert (strokes["walls"][0].band.area, strokes["lights"][0].band) == (5, None)
+    plan.box("walkable", -9, -9, 9, 9)
+    assert plan.load(walls="lights").walkable.area == pytest.approx(18**2 - 5)

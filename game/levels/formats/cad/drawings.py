@@ -30,8 +30,14 @@ _Layers = dict[str, list[Stroke]]
 
 
 def read_drawing(source: Path | str, scale: float | None, chooser: Chooser) -> Blueprint:
-    drawing, remarks = drawing_in(source, scale), Remarks()
+    def may_be_wall(layer: str) -> bool:
+        is_picked = chooser.picks(Labels((layer,)))
+        return layer_names.may_be_wall(layer) if chooser.selectors is None else is_picked
+
+    drawing, remarks = drawing_in(source, scale, may_be_wall), Remarks()
     floors, walls, others = _sorted_layers(drawing, chooser)
+    if chooser.selectors is None:
+        _report_doubtful(list(walls), list(others), remarks)
     floor = _floor(floors, remarks)
     marks = {layer: _marks(strokes) for layer, strokes in others.items()}
     level = _walled(floor, walls, np.concatenate([[], *marks.values()]), chooser, remarks)
@@ -56,16 +62,28 @@ def _sorted_layers(drawing: Drawing, chooser: Chooser) -> tuple[_Layers, _Layers
     floors: _Layers = {}
     walls: _Layers = {}
     others: _Layers = {}
+    obvious = set(layer_names.walls_among(it for it in drawing.strokes if it not in drawing.hidden))
     for layer, strokes in drawing.strokes.items():
-        is_picked, is_shown = chooser.picks(Labels((layer,))), layer not in drawing.hidden
-        if chooser.selectors is None:
-            is_picked = is_shown and layer_names.is_wall(layer)
-        if is_picked:
+        if layer in obvious if chooser.selectors is None else chooser.picks(Labels((layer,))):
             walls[layer] = strokes
-        elif is_shown:
+        elif layer not in drawing.hidden:
             (floors if layer_names.is_ground(layer) else others)[layer] = strokes
     chooser.check(found_walls=bool(floors or walls))
     return floors, walls, others
+
+
+def _report_doubtful(walls: list[str], others: list[str], remarks: Remarks) -> None:
+    doubt = "by name may be no walls of this floor"
+    if left := list(filter(layer_names.may_be_wall, others)):
+        remarks.warnings.append(
+            f"left out layers that {doubt}: {', '.join(map(repr, left))}; "
+            f"walls={walls + left!r} (--walls) takes them, and walls={walls!r} does not"
+        )
+    if taken := [layer for layer in walls if not layer_names.is_wall(layer)]:
+        remarks.warnings.append(
+            f"for want of others, took layers that {doubt}: {', '.join(map(repr, taken))}; "
+            "walls= (--walls) chooses"
+        )
 
 
 def _is_structural(layer: str) -> bool:
@@ -174,7 +192,9 @@ def _wall_shapes(
             f"took large empty loops as solid, not as rooms: {len(built.blocks)}, such as at "
             f"({spot.x:g}, {spot.y:g}) m"
         )
-    return np.concatenate([np.array(shapes, object), *built])
+    return np.concatenate(
+        [np.array(shapes, object), *built, *(it.edgings for it in layers.values())]
+    )
 
 
 def _check_size(level: Blueprint, unit: str | None, scale: float | None, remarks: Remarks) -> None:
@@ -208,4 +228,5 @@ def _report_unread(drawing: Drawing, structural: set[str], remarks: Remarks) -> 
     hidden = [layer for layer in drawing.strokes if layer in drawing.hidden - structural]
     for layer in hidden:
         listed = remarks.warnings if _is_structural(layer) else remarks.notes
-        listed.append(f"left out the layer {layer!r}, which is off or frozen")
+        way_out = "; walls= (--walls) can take it" if layer_names.may_be_wall(layer) else ""
+        listed.append(f"left out the layer {layer!r}, which is off or frozen{way_out}")

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
 from footfall.game.levels.formats.cad.clipping import clipped_areas, clipped_lines
-from footfall.game.levels.formats.cad.rounding import without_slivers
+from footfall.game.levels.formats.cad.rounding import without_cracks, without_slivers
 from footfall.game.levels.formats.cad.strokes import Stroke
 from footfall.game.levels.formats.ground import THIN_WALL, thickened
 from footfall.systems.spatial.outlines import polygons_of
@@ -42,13 +42,14 @@ class Figures:
     lines: Array  # the open ones
     bands: Array  # what the polylines that have a width cover
     rings: Array  # what the closed ones of those enclose
+    edgings: Array  # the bands along parts of `loops`, which are not things within them
     loops: Loops  # of closed lines
     joins: Loops  # of separate lines that meet
 
     @property
     def everything(self) -> Array:
         shown = self.loops.shown, self.joins.shown
-        return np.concatenate([self.fills, *shown, self.lines, self.bands])
+        return np.concatenate([self.fills, *shown, self.lines, self.bands, self.edgings])
 
 
 Joiner = Callable[[Array], tuple[Array, Array]]  # from lines to loops, and the lines that are left
@@ -59,14 +60,16 @@ def figures_of(strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = 
     for stroke in strokes:
         by_clip.setdefault(id(stroke.clip), []).append(stroke)
     parts = [_clipped_alike(each, join, has_bands) for each in by_clip.values()]
-    shapes = zip(*((it.fills, it.lines, it.bands, it.rings) for it in parts), strict=True)
-    fills, lines, bands, rings = map(np.concatenate, shapes)
+    shapes = zip(
+        *((it.fills, it.lines, it.bands, it.rings, it.edgings) for it in parts), strict=True
+    )
+    fills, lines, bands, rings, edgings = map(np.concatenate, shapes)
     loops, joins = all_of(it.loops for it in parts), all_of(it.joins for it in parts)
-    return Figures(fills, lines, bands, rings, loops, joins)
+    return Figures(fills, lines, bands, rings, edgings, loops, joins)
 
 
 def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> Figures:
-    fills, loops, lines, bands, rings = (list[BaseGeometry]() for _ in range(5))
+    fills, loops, lines, bands, rings, edgings = (list[BaseGeometry]() for _ in range(6))
     for stroke in strokes:
         if stroke.is_filled:
             fills += (filled := list(polygons_of(_fill(stroke))))
@@ -74,9 +77,14 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
                 hulls = (_flat(line).convex_hull for line in stroke.lines)
                 lines += [hull for hull in hulls if isinstance(hull, shapely.LineString)]
         elif has_bands and stroke.band is not None:
-            bands.append(stroke.band)
-            lines += map(_flat, stroke.thin)
-            rings += map(_enclosed, filter(_is_closed, stroke.lines))
+            inside = [_enclosed(line) for line in stroke.lines if _is_closed(line)]
+            if inside and _is_edged_loop(inside[0], stroke.thin):
+                loops += inside
+                edgings.append(stroke.band)
+            else:
+                bands.append(stroke.band)
+                lines += map(_flat, stroke.thin)
+                rings += inside
         else:
             for line in stroke.lines:
                 if _is_closed(line) and (area := _enclosed(line)).area:
@@ -90,9 +98,17 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
         clipped_lines(loose, clip),
         _clipped(bands, clip).shown,
         _clipped(rings, clip).shown,
+        _clipped(edgings, clip).shown,
         _clipped(loops, clip),
         _clipped(joins, clip),
     )
+
+
+def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
+    """Of a closed polyline with widths: whether it is a plain loop with some heavy edges."""
+    if not (thin and area.area):
+        return False
+    return not _is_roomy(area) or sum(_flat(line).length for line in thin) > area.length / 2
 
 
 def _clipped(areas: Any, clip: BaseGeometry | None) -> Loops:
@@ -108,16 +124,29 @@ def _fill(stroke: Stroke) -> BaseGeometry:
     if len(rims) < 2:
         return shapely.union_all(rims)
     rims = rims[distinct(rims)]
-    # A hole may touch the edge, and then the chords of a curve cross it.
+    if stroke.deepest is not None:
+        rims = rims[_depths(rims) <= stroke.deepest]
+    area = shapely.union_all(rims) if stroke.deepest == 0 else _even_odd(rims)
+    edges = shapely.boundary(rims)
+    one, other = shapely.STRtree(edges).query(edges, "dwithin", _MOST_JOINED)
+    if (one == other).all():
+        return area
+    tidied: BaseGeometry = without_slivers(without_cracks([area]), _MOST_JOINED)
+    return area if tidied.is_empty else tidied
+
+
+def _depths(rims: Array) -> Array:
+    """How many each is in. A hole may touch the edge, and then the chords of a curve cross it."""
     outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MOST_JOINED), "contains")
     is_within = shapely.area(rims[inner]) < shapely.area(rims[outer])
-    outer, inner = outer[is_within], inner[is_within]
-    depths = np.bincount(inner, minlength=len(rims))
-    counts = depths <= (len(rims) if stroke.deepest is None else stroke.deepest)
-    area = _by_depth(rims[counts], depths[counts])
-    edges = shapely.boundary(rims)
-    touches = shapely.dwithin(edges[outer], edges[inner], _MOST_JOINED).any()
-    return without_slivers(area, _MOST_JOINED) if touches else area
+    return np.bincount(inner[is_within], minlength=len(rims))
+
+
+def _even_odd(areas: Array) -> BaseGeometry:
+    """What an odd number of them cover. By halves, since a hatch may have thousands of islands."""
+    if len(areas) == 1:
+        return shapely.union_all(areas)
+    return _even_odd(areas[: len(areas) // 2]) ^ _even_odd(areas[len(areas) // 2 :])
 
 
 def _flat(line: Array) -> BaseGeometry:
@@ -175,10 +204,12 @@ def distinct(shapes: Array) -> Array:
     one, other = shapely.STRtree(shapes).query(shapes, "intersects")
     one, other = one[one < other], other[one < other]
     areas = shapely.area(shapes)
-    is_alike = np.isclose(areas[one], areas[other], rtol=_JOINED * 10, atol=0)
+    # Not by area alone, or the two faces of a thin wall round a large site would be one.
+    slack = np.minimum(areas * _JOINED * 10, shapely.length(shapes) * _MOST_JOINED)
+    is_alike = np.abs(areas[one] - areas[other]) <= slack[other]
     one, other = one[is_alike], other[is_alike]
     shared = shapely.area(shapely.intersection(shapes[one], shapes[other]))
-    return np.delete(np.arange(len(shapes)), other[shared > areas[other] * (1 - _JOINED * 10)])
+    return np.delete(np.arange(len(shapes)), other[shared > (areas - slack)[other]])
 
 
 def _nesting(loops: Array) -> tuple[Array, Array, Array]:
@@ -194,16 +225,11 @@ def _nesting(loops: Array) -> tuple[Array, Array, Array]:
 def alternating(loops: Loops) -> BaseGeometry:
     """A loop within a loop is a hole, and one within that is an island. Others are merged."""
     loops = loops.where(distinct(loops.shown))
-    area = _by_depth(loops.shown, _nesting(loops.whole)[2])
-    return without_slivers(area) if _are_cut(loops).any() else area
-
-
-def _by_depth(loops: Array, depths: Array) -> BaseGeometry:
-    area = shapely.union_all([])
+    area, depths = shapely.union_all([]), _nesting(loops.whole)[2]
     for depth in np.unique(depths).tolist():
-        layer = shapely.union_all(loops[depths == depth])
+        layer = shapely.union_all(loops.shown[depths == depth])
         area = area.difference(layer) if depth % 2 else area.union(layer)
-    return area
+    return without_slivers(area) if _are_cut(loops).any() else area
 
 
 def _are_cut(loops: Loops) -> Array:
@@ -225,7 +251,7 @@ def masonry_of(drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: b
     """
     loops, shown = drawn = drawn.where(distinct(drawn.shown))
     outer, inner, depths = _nesting(loops)
-    is_roomy = (shapely.area(loops) >= _SMALLEST_ROOM) & ~_is_thin(loops)
+    is_roomy = _is_roomy(loops)
     holder, held = shapely.STRtree(shapely.point_on_surface(contents)).query(loops, "contains")
     is_room = np.zeros(len(loops), np.bool_)
     is_room[holder[shapely.area(contents[held]) < shapely.area(loops[holder]) / 2]] = True
@@ -256,6 +282,10 @@ def _outlines(loops: Loops) -> Array:
         pieces = clipped_lines(rims[index : index + 1], loops.shown[index])
         rims[index] = shapely.line_merge(shapely.MultiLineString(list(pieces)))
     return np.compress(~shapely.is_empty(rims), rims)
+
+
+def _is_roomy(areas: Any) -> Any:
+    return (shapely.area(areas) >= _SMALLEST_ROOM) & ~_is_thin(areas)
 
 
 def _is_thin(areas: Any) -> Any:

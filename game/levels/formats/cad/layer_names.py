@@ -1,6 +1,7 @@
 """What a layer's name says is on it."""
 
 import re
+from collections.abc import Iterable
 
 from footfall.game.levels.formats.selection import is_obvious, words_in
 
@@ -12,23 +13,19 @@ _NOT_WALL = re.compile(r"(\b|_)(non?|not|without)[\W_]*(wall|obstacle)", re.IGNO
 _OBSTACLE = re.compile(r"obstacle|walkable", re.IGNORECASE)
 _LETTERED = {"text", "anno", "dim", "dims", "iden", "tag", "tags", "label", "labels"}
 
-# The AIA scheme: a discipline, groups such as WALL and HEAD, and perhaps a letter for the status.
-_AIA = re.compile(r"(?P<discipline>[A-Z]{1,2})[-_ ]+(?P<fields>.+)")
-_NOT_ON_THE_FLOOR = re.compile(
-    # Beneath it
-    r"FNDN?|FDN|FOUND(ATIONS?)?|FTNG|FTGS?|FOOT(ERS?|INGS?)?|STEM(WALLS?)?|FROST|PILES?|GRBM"
-    r"|BELOW|BELW|BLOW|BLW"
-    # Above it
-    r"|HEAD(ERS?)?|HDR|LINTELS?|LNTL|OVHD|OVERHEAD|ABOVE?|ABV|CLNG|CEILING|SOFF(ITS?)?|ROOF"
-    # Not built, or not there
-    r"|DEMO(LISH(ED)?|LITION)?|FUTR|FUTURE|OPNG|OPENINGS?|DOORS?"
-    # Other views, and drafting aids
-    r"|ELEV|SECT|DETL|CNTR|CENT(ER|RE)(LINES?)?|GRID|HID[DN]|HIDDEN|HDLN|NPLT|NOTES?|SYMB|KEYN"
-    # Fixed to a wall, or within it
-    r"|LITE|POWR|HVAC|COMM|DATA|ALRM|SPRN|FIXT|FURN|EQPM|CASE|SIGN|RBAR|REBAR"
+# These two are of a name's words, in lower case and joined by hyphens.
+_FOUNDATION = re.compile(
+    r"\b(fndn|ftng|grbm|(fdn|fnd|foundations?|footings?|grade-?beams?)(wall|\b)|stem-?wall)"
+    r"|wall(fndn|ftng|-stem$)"
 )
-_OTHER_DISCIPLINES = {"AD", "CD", "ID", "LD", "SD", "SB"}  # demolition, and substructure
-_OTHER_STATUSES = {"D", "F"}  # to be demolished, and future work
+# The AIA scheme: a discipline, a major group, minor groups, and perhaps a letter for the status.
+_OTHER_AIA = re.compile(
+    r"^(ad|sb)-wall\b"  # demolition, and substructure
+    r"|\b[a-z]-(demo|roof|clng|elev|sect|detl|lite|powr|hvac)-wall\b"
+    r"|\b[a-z]-wall(-full|-prht)?-(demo|futr|head|ovhd|above|below|opng|cntr)(-[a-z])?$"
+    r"|\b[a-z]-wall-(full|prht)-d$"
+)
+_BESIDES = {"and", "with", "above", "over", "on"}  # as in `Walls above foundation`
 
 
 def is_ground(layer: str) -> bool:
@@ -38,10 +35,19 @@ def is_ground(layer: str) -> bool:
 
 def is_wall(layer: str) -> bool:
     name = _own(layer)
-    if _GROUND.search(name):
-        return not is_ground(layer)
-    is_named = is_obvious(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
-    return bool(is_named) and _LETTERED.isdisjoint(words_in(name)) and not _is_elsewhere(name)
+    return _says_wall(name) and not _is_elsewhere(name)
+
+
+def may_be_wall(layer: str) -> bool:
+    """Also of a foundation or the like, and where only an external reference's name says so."""
+    return _says_wall(_own(layer)) or (_says_wall(layer) and not is_ground(layer))
+
+
+def walls_among(layers: Iterable[str]) -> list[str]:
+    """Doubtful layers are walls if no other is, as in the plan of a basement."""
+    named = list(filter(may_be_wall, layers))
+    clear = list(filter(is_wall, named))
+    return named if all(map(is_obstacle, clear)) else clear
 
 
 def is_obstacle(layer: str) -> bool:
@@ -53,13 +59,16 @@ def _own(layer: str) -> str:
     return layer[prefix.end() :] if (prefix := _XREF.match(layer)) else layer
 
 
+def _says_wall(name: str) -> bool:
+    if _GROUND.search(name):
+        return bool(_NOT_GROUND.search(name))
+    is_named = is_obvious(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
+    return bool(is_named) and _LETTERED.isdisjoint(words_in(name))
+
+
 def _is_elsewhere(name: str) -> bool:
-    """Whether an AIA name is of something that does not stand on this floor, as footings do not."""
-    if not (parts := _AIA.fullmatch(name.upper())):
-        return False
-    fields = re.findall(r"[A-Z]+", parts["fields"])
-    return (
-        parts["discipline"] in _OTHER_DISCIPLINES
-        or not _OTHER_STATUSES.isdisjoint(fields[-1:])
-        or any(map(_NOT_ON_THE_FLOOR.fullmatch, fields))
-    )
+    """Whether it clearly does not stand on this floor. To lose a real wall is the worse error."""
+    words = words_in(re.sub(r"[&+]", " and ", name))
+    joined = "-".join(words)
+    is_foundation = _FOUNDATION.search(joined) and _BESIDES.isdisjoint(words)
+    return bool(is_foundation or _OTHER_AIA.search(joined))

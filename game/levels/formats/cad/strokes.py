@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
+from footfall.game.levels.formats.cad import splines
 from footfall.game.levels.formats.cad.clipping import clip_of
 from footfall.game.levels.formats.cad.widths import band_of
 from footfall.game.levels.formats.native import MAX_NESTING
@@ -68,8 +69,13 @@ class Drawing:
     unread: Counter[tuple[str, str]] = field(default_factory=Counter)  # by layer and kind
 
 
-def drawing_in(source: Path | str, scale: float | None) -> Drawing:
-    """`source` is a file or its text. `scale` overrides the unit that it states."""
+def drawing_in(
+    source: Path | str, scale: float | None, has_bands: Callable[[str], bool]
+) -> Drawing:
+    """`source` is a file or its text. `scale` overrides the unit that it states.
+
+    Widths are slow to trace, so `has_bands` says on which layers they are wanted.
+    """
     try:
         import ezdxf
         from ezdxf.filemanagement import read, readfile
@@ -79,7 +85,7 @@ def drawing_in(source: Path | str, scale: float | None) -> Drawing:
         is_text = isinstance(source, str)
         document = read(_tidied(str(source))) if is_text else readfile(source)
         unit, metres = _UNITS.get(document.units, (None, 1.0))
-        return _Reader(document, Drawing(unit)).read(scale or metres)
+        return _Reader(document, Drawing(unit), has_bands).read(scale or metres)
     except FootfallError:
         raise
     # ezdxf checks a file's structure, and leaves bad values to fail wherever they are used.
@@ -96,10 +102,11 @@ def _tidied(text: str) -> io.StringIO:
 
 
 class _Reader:
-    def __init__(self, document: Any, drawing: Drawing) -> None:
+    def __init__(self, document: Any, drawing: Drawing, has_bands: Callable[[str], bool]) -> None:
         self._document, self._drawing, self._vertices = document, drawing, 0
         self._sizes: dict[str, int] = {}
         self._layer_named = cache(self._find_layer)
+        self._has_bands = cache(has_bands)
         self._spellings: dict[str, str] = {}
         self._frozen: set[str] = set()
 
@@ -152,7 +159,7 @@ class _Reader:
         elif kind == "MLINE":
             self._draw(entity.virtual_entities(), matrix, clip, layer)
         elif kind in _FILLED | _LINED and not is_mesh:
-            stroke = _stroke(entity, matrix, clip)
+            stroke = _stroke(entity, matrix, clip, self._has_bands(layer))
             self._count_vertices(sum(map(len, stroke.lines)), stroke.band)
             self._drawing.strokes.setdefault(layer, []).append(stroke)
         else:
@@ -189,13 +196,14 @@ class _Reader:
         return name
 
 
-def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None) -> Stroke:
+def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool) -> Stroke:
     from ezdxf.path import make_path
 
     kind = entity.dxftype()
     _drop_undrawn(entity)
+    splines.normalise(entity)
     lines = list(_lines(make_path(entity, segments=4).transform(matrix), kind))
-    if kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
+    if has_band and kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
         band, paths = band_of(entity, matrix, _sag(lines[0]))
         if band.area:  # it has none if it is seen edge on
             thin = [line for path in paths for line in _lines(path, kind)]
