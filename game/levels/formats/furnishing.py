@@ -62,8 +62,12 @@ class Furnisher:
         if max(right - left, top - bottom) <= MAX_COORDINATE:
             self._level._layout.bounds = left, bottom, right, top
 
-    def note_layer(self, layers: tuple[str, ...]) -> None:
-        self.chooser.picks(Labels(layers, is_doubtful=True))
+    @property
+    def has_walls(self) -> bool:
+        return bool(self._level._layout.walls)
+
+    def note_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
+        self.chooser.picks(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
         self._layers.setdefault("/".join(layers), False)
 
     def count_vertices(self, count: int, ahead: int = 0) -> None:

@@ -1,6 +1,7 @@
 """LDtk projects: IntGrid layers, tiles and entities."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from footfall.game.files import blaming, read_text, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.furnishing import Furnisher
 from footfall.game.levels.formats.ldtk_model import Cell, Definitions, Entity, Layer, Level, Project
-from footfall.game.levels.formats.ldtk_tiles import WallTiles, add_wall_tiles, wall_tiles
+from footfall.game.levels.formats.ldtk_tiles import add_wall_tiles, wall_tiles
 from footfall.game.levels.formats.native import checked, parse_json
 from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, is_passable
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
@@ -33,22 +34,47 @@ def read_project(
         for layer, labels in zip(layers, values, strict=True)
         if any(map(chooser.picks, labels))
     ]
-    defined = project.defs if "defs" in document else _definitions_near(folder, note)
-    tiles = _wall_tiles(defined, level, values, chooser)
-    cells += [layer.cell for layer, groups in zip(layers, tiles, strict=True) if groups]
     cell = cells[0] if cells else project.default_grid_size
+    furnisher = _furnished(project, level, values, cell, scale, chooser)
+    if chooser.needs_fallback(furnisher.has_walls):
+        defined = project.defs if "defs" in document else _definitions_near(folder, note)
+        tiles = []
+        for layer in layers:
+            with _blaming(level, layer):
+                if groups := list(wall_tiles(defined, layer, chooser)):
+                    tiles.append((layer, groups))
+        if tiles and not (cells or furnisher.has_walls):
+            furnisher = _furnished(project, level, values, tiles[0][0].cell, scale, chooser)
+        for layer, groups in tiles:
+            with _blaming(level, layer):
+                add_wall_tiles(furnisher, layer, groups)
+    furnisher.remarks.notes[:0] = note
+    return furnisher.finish("LDtk")
+
+
+def _furnished(
+    project: Project,
+    level: Level,
+    values: list[list[Labels]],
+    cell: int,
+    scale: float,
+    chooser: Chooser,
+) -> Furnisher:
+    """With its IntGrids and entities."""
     furnisher = Furnisher((0, 0, level.px_wid, level.px_hei), cell, scale, chooser)
-    furnisher.remarks.notes += note
     tags = {each.identifier: each.tags for each in project.defs.entities}
-    for layer, labels, groups in zip(layers, values, tiles, strict=True):
-        furnisher.note_layer((layer.name,))
-        with blaming(f"level {level.identifier!r}, layer {layer.name!r}"):
+    for layer, labels in zip(level.layer_instances or [], values, strict=True):
+        furnisher.note_layer((layer.name,), is_fallback=layer.kind in ("Tiles", "AutoLayer"))
+        with _blaming(level, layer):
             if layer.kind == "IntGrid":
                 _add_grid(furnisher, layer, labels)
-            add_wall_tiles(furnisher, layer, groups)
             for entity in layer.entity_instances:
                 _add_entity(furnisher, layer, entity, entity.tags or tags.get(entity.kind, []))
-    return furnisher.finish("LDtk")
+    return furnisher
+
+
+def _blaming(level: Level, layer: Layer) -> AbstractContextManager[None]:
+    return blaming(f"level {level.identifier!r}, layer {layer.name!r}")
 
 
 def is_ldtk(document: object) -> bool:
@@ -127,22 +153,6 @@ def _value_labels(project: Project, layer: Layer) -> list[Labels]:
             Labels((layer.name,), name, value=value, is_doubtful=is_doubtful, classes=group)
         )
     return labels
-
-
-def _wall_tiles(
-    defined: Definitions, level: Level, values: list[list[Labels]], chooser: Chooser
-) -> list[list[WallTiles]]:
-    """For each layer."""
-    layers, found = level.layer_instances or [], []
-    has_grid_walls = any(
-        labels.obvious_name() and labels.value in layer.int_grid_csv
-        for layer, each in zip(layers, values, strict=True)
-        for labels in each
-    )
-    for layer in layers:
-        with blaming(f"level {level.identifier!r}, layer {layer.name!r}"):
-            found.append(list(wall_tiles(defined, layer, chooser, has_grid_walls)))
-    return found
 
 
 def _add_grid(furnisher: Furnisher, layer: Layer, labels: list[Labels]) -> None:

@@ -30,12 +30,9 @@ class WallTiles:
     side: int
 
 
-def wall_tiles(
-    defined: Definitions, layer: Layer, chooser: Chooser, has_grid_walls: bool
-) -> Iterator[WallTiles]:
-    """Beside an IntGrid's walls, tiles are obvious only if they are tagged and placed by hand."""
-    is_only_art = has_grid_walls and chooser.selectors is None and not layer.grid_tiles
-    if is_only_art or not (placed := layer.grid_tiles or layer.auto_layer_tiles):
+def wall_tiles(defined: Definitions, layer: Layer, chooser: Chooser) -> Iterator[WallTiles]:
+    """Tiles are mostly the art of other walls, so they are a fallback."""
+    if not (placed := layer.grid_tiles or layer.auto_layer_tiles):
         return
     tileset = next((it for it in defined.tilesets if it.uid == layer.tileset), Tileset())
     tags: dict[int, tuple[str, ...]] = {}
@@ -45,8 +42,9 @@ def wall_tiles(
     # The name of an IntGrid layer stands for its values, not for the tiles that show them.
     path, picked = () if layer.kind == "IntGrid" else (layer.name,), {}
     for names in dict.fromkeys([(), *tags.values()]):
-        is_doubtful = has_grid_walls or not path or any(map(is_passable, names))
-        labels = Labels(path, properties=dict.fromkeys(names, True), is_doubtful=is_doubtful)
+        flags = dict.fromkeys(names, True)
+        is_doubtful = not path or any(map(is_passable, names))
+        labels = Labels(path, properties=flags, is_doubtful=is_doubtful, is_fallback=True)
         if chooser.picks(labels):
             picked[names] = replace(labels, layers=(layer.name,))
     tiles: dict[tuple[str, ...], list[Tile]] = {}

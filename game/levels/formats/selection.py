@@ -45,6 +45,7 @@ class Labels:
     classes: tuple[str, ...] = ()  # of its layer and groups, or its IntGrid value's group
     tags: tuple[str, ...] = ()  # these never make it an obvious wall: a torch may be tagged `wall`
     is_an_item: bool = False  # its `cost` is a price
+    is_fallback: bool = False  # it is only for selectors that match nothing else, so ask last
 
     def names(self) -> Iterator[str]:
         """The selectors that pick it."""
@@ -148,6 +149,7 @@ class Chooser:
         self.selectors = selectors
         self.used: dict[str, None] = {}  # the selectors or obvious names that picked something
         self._candidates: dict[str, None] = {}
+        self._settled: set[str] = set()  # those of `used` that need no fallback
 
     def picks(self, labels: Labels) -> bool:
         names = list(labels.names())
@@ -158,8 +160,18 @@ class Chooser:
             picked = [
                 each for each in self.selectors if any(_matches(each, name) for name in names)
             ]
+            if labels.is_fallback:
+                picked = [each for each in picked if each not in self._settled]
+            else:
+                self._settled.update(picked)
         self.used.update(dict.fromkeys(picked))
         return bool(picked)
+
+    def needs_fallback(self, found_walls: bool) -> bool:
+        """Whether a selector, or the default, has found nothing but what is mostly art."""
+        if self.selectors is None:
+            return not found_walls
+        return not self._settled.issuperset(self.selectors)
 
     def check(self, found_walls: bool) -> None:
         """Raise if a selector matched nothing, or if nothing was asked for and nothing found."""

@@ -105,3 +105,22 @@ def test_bad_tiles_matter_only_if_they_are_chosen(load):
     assert load(document, []).walkable.area == 6
     with pytest.raises(FootfallError, match=r"layer 'Art'.*px"):
         load(document, "Art")
+
+
+@pytest.mark.parametrize("walls", [None, "wall", "wall*"])
+def test_art_changes_neither_the_walls_nor_the_scale_that_entities_give(load, walls):
+    block = {"__identifier": "Wall", "px": [0, 0], "width": 32, "height": 16}
+    things = layer("Things", [], "Entities", entityInstances=[block])
+    level = load(project(layer("Wall_tops", [(5, 3, 0), (4, 3, 1)]), things), walls)
+    assert (level.width, wall_of(level).bounds) == (3, (0, 1, 2, 2))
+
+
+def test_tiles_count_only_for_a_selector_that_matches_nothing_else(load):
+    art = layer("Walls", [(1, 1, 0), (2, 2, 1)], "AutoLayer")
+    document = project(art, layer("Trees", [(3, 3, 0)]), layer("Grid", [], "IntGrid"))
+    values = [{"value": 1, "identifier": "walls"}]
+    document["defs"]["layers"] = [{"identifier": "Grid", "intGridValues": values}]
+    for walls in "walls", "wall*", "*":
+        assert wall_of(load(document, walls)).equals(cells((0, 0)))
+    assert wall_of(load(document, ["walls", "trees"])).equals(cells((0, 0), (3, 3)))
+    assert wall_of(load(document, ["walls", "wall=true"])).equals(cells((0, 0), (2, 2)))

@@ -9,7 +9,7 @@ import shapely
 from shapely import box
 
 from footfall.game import FootfallError
-from tests.game.formats.samples import load, tile_layer, tmx
+from tests.game.formats.samples import load, objects, thing, tile_layer, tmx
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAMES = ["Grass", "Water"]
@@ -151,3 +151,23 @@ def test_json_from_tiled_1_1(tmp_path, is_external):
     assert [(patch.cost, patch.shape.bounds) for patch in level.terrain] == [(3, (4, 9, 5, 10))]
     (listed,) = level.objects
     assert (listed.kind, repr(listed.properties)) == ("Chest", "{'gold': 5, 'mass': 2.0}")
+
+
+@pytest.mark.parametrize(("walls", "area"), [("wat*", 1), ("Watery", 1), (["wat*", "Water"], 1.25)])
+def test_a_terrain_counts_only_for_a_selector_that_matches_nothing_else(tmp_path, walls, area):
+    pond = objects("Things", thing(x=160, watery=True))
+    text = tmx(tile_layer("Ground", {(0, 0): FIRST + 2}) + pond, extra=wang_xml())
+    assert wall_of(load(tmp_path, text, walls)).area == area
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [
+        {"tilepropertytypes": []},
+        {"tilepropertytypes": {"0": []}},
+        {"tileproperties": [], "tiles": {"0": {"properties": {"solid": 1}, "propertytypes": []}}},
+    ],
+)
+def test_an_empty_table_may_be_an_empty_list(tmp_path, empty):
+    text = json_map({"tileproperties": {"0": {"solid": True}}} | empty, {(0, 0): 1, (1, 0): 2})
+    assert wall_of(load(tmp_path, text, None)).equals(box(0, 9, 1, 10))

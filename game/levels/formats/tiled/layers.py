@@ -1,6 +1,6 @@
 """Turns the tiles and objects of one Tiled layer into parts of a level."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -20,6 +20,8 @@ from footfall.game.levels.formats.tiled.model import Described, Layer, Object
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, plain_shape
 from footfall.game.levels.formats.tiled.terrain_sets import TerrainSets
 from footfall.game.levels.formats.tiled.views import Orthogonal
+
+_Use = tuple[int, Labels, str, list[BaseGeometry]]  # a kind of tile, its role and its shapes
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,26 @@ class LayerReader:
         self._defaults = overlaid(*(classes.defaults(layer.class_) for layer in sheet.lineage))
         self._stated = overlaid(*map(classes.stated, sheet.lineage))
         self._has_cost = "cost" in by_plain_name(self._defaults | self._stated)
+        self._roles: dict[int, str | None] = {}  # of each kind of tile on the layer
 
-    def add_tiles(self, gids: Array, corner: complex, terrains: TerrainSets) -> None:
+    def uses(self, gids: Array) -> Iterator[_Use]:
+        """What each kind of tile becomes."""
+        for gid in np.unique(gids).tolist():
+            if gid & TILE_BITS:
+                labels = self._labels(tile := self._library.tile(gid))
+                role = self._roles[gid] = self._furnisher.role_of(labels)
+                if role:
+                    yield gid, labels, role, self._tile_shapes(tile, role)
+
+    def terrain_uses(self, terrains: TerrainSets) -> Iterator[_Use]:
+        """After `uses`. A tile that is partly wall by its terrain may be something else too."""
+        for gid, role in self._roles.items():
+            tile = self._library.tile(gid)
+            if tile and (part := terrains.chosen_part(tile)) and role != "wall":
+                shapes = self._tile_shapes(tile, "wall") if tile.colliders else []
+                yield gid, self._labels(tile), "wall", shapes or [self._view.tile_part(tile, part)]
+
+    def add_tiles(self, gids: Array, corner: complex, uses: Iterable[_Use]) -> None:
         """Tiles that fill their cells are merged with their like. The rest go one by one."""
         cell = self._view.cell
         origin = (
@@ -56,7 +76,7 @@ class LayerReader:
         )
         whole_cell = shapely.box(0, 0, *cell)
         alike: dict[object, tuple[Labels, str, list[int]]] = {}
-        for gid, labels, role, drawn in self._uses(gids, terrains):
+        for gid, labels, role, drawn in uses:
             shapes = drawn or [whole_cell]
             if len(shapes) == 1 and shapes[0].is_valid and shapes[0].equals(whole_cell):
                 key = wall_kind(labels) if role == "wall" else repr(labels)
@@ -84,20 +104,6 @@ class LayerReader:
         if role != "wall" and len(shapes) > 1:
             shapes = [shapely.union_all(shapely.make_valid(shapes))]
         furnisher.add(shapes, labels, role, thing.name)
-
-    def _uses(
-        self, gids: Array, terrains: TerrainSets
-    ) -> Iterator[tuple[int, Labels, str, list[BaseGeometry]]]:
-        """What each kind of tile becomes. One that is partly wall may be something else too."""
-        for gid in np.unique(gids).tolist():
-            if not gid & TILE_BITS:
-                continue
-            labels = self._labels(tile := self._library.tile(gid))
-            if role := self._furnisher.role_of(labels):
-                yield gid, labels, role, self._tile_shapes(tile, role)
-            if tile and (part := terrains.chosen_part(tile)) and role != "wall":
-                shapes = self._tile_shapes(tile, "wall") if tile.colliders else []
-                yield gid, labels, "wall", shapes or [self._view.tile_part(tile, part)]
 
     def _labels(self, tile: PlacedTile | None, thing: Object | None = None) -> Labels:
         kind, sources = _described(tile, thing)

@@ -36,18 +36,24 @@ def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Bluepr
     box = left * width, top * height, right * width, bottom * height
     furnisher = Furnisher(box, width, scale, chooser, view.slant)
     library, classes = Library(tiled.tilesets, folder), classes_near(folder, furnisher.remarks)
-    names = (name for sheet in sheets for name in sheet.path)
-    terrains = TerrainSets(chooser, furnisher.remarks, names)
+    tile_layers = []
     for sheet in sheets:
         furnisher.note_layer(sheet.path)
         reader = LayerReader(sheet, furnisher, library, classes, view)
         with blaming(f"layer {'/'.join(sheet.path)!r}"):
             if sheet.layer.type == "tilelayer":
                 corner = complex(left, top) + layer_shift(sheet.layer)
-                reader.add_tiles(gids_of(tiled, sheet.layer, extent), corner, terrains)
+                gids = gids_of(tiled, sheet.layer, extent)
+                reader.add_tiles(gids, corner, reader.uses(gids))
+                tile_layers.append((sheet, reader, corner))
             for thing in sheet.layer.objects:
                 with blaming(f"object {thing.id}"):
                     reader.add_object(*library.resolve(thing), may_grow=tiled.infinite)
+    terrains = TerrainSets(chooser, furnisher.remarks)
+    for sheet, reader, corner in tile_layers:
+        with blaming(f"layer {'/'.join(sheet.path)!r}"):
+            if uses := list(reader.terrain_uses(terrains)):
+                reader.add_tiles(gids_of(tiled, sheet.layer, extent), corner, uses)
     return furnisher.finish("Tiled")
 
 

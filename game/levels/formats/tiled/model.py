@@ -13,6 +13,8 @@ Size = Annotated[float, Meta(ge=0, le=_FAR)]
 Count = Annotated[int, Meta(ge=0, le=1 << 31)]
 Cell = Annotated[int, Meta(ge=-(1 << 31), le=1 << 31)]
 Gid = Annotated[int, Meta(ge=0, lt=1 << 32)]
+_Empty = Annotated[list[None], Meta(max_length=0)]  # how some writers spell an empty object
+_ByName = dict[str, Any] | _Empty | None
 
 
 class Property(Struct):
@@ -27,12 +29,14 @@ class Property(Struct):
         return typed(self.value if self.members is None else self.members, self.type)
 
 
-def _listed(
-    properties: list[Property] | dict[str, Any] | None, types: dict[str, Any] | None
-) -> list[Property]:
+def _listed(properties: list[Property] | dict[str, Any] | None, types: _ByName) -> list[Property]:
     if isinstance(properties, dict):
-        return [Property(name, it, (types or {}).get(name, "")) for name, it in properties.items()]
+        return [Property(name, it, _entry(types, name) or "") for name, it in properties.items()]
     return properties or []
+
+
+def _entry(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
+    return table.get(key) if isinstance(table, dict) else None
 
 
 class Described(Struct, kw_only=True):
@@ -40,7 +44,7 @@ class Described(Struct, kw_only=True):
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
     properties: list[Property] | dict[str, Any] | None = None  # by name before Tiled 1.2
-    propertytypes: dict[str, Any] | None = None  # beside those
+    propertytypes: _ByName = None  # beside those
     # What only the tile art needs is not checked, so that a fault in it never costs the level.
     visible: Any = True
     opacity: Any = 1
@@ -148,8 +152,8 @@ class Tileset(Struct):
     fillmode: str = "stretch"
     grid: Grid | None = None
     tiles: list[Tile] | dict[Count, Tile] | None = None  # by id before Tiled 1.2
-    tileproperties: dict[Count, dict[str, Any]] | None = None  # beside those
-    tilepropertytypes: dict[Count, dict[str, Any]] | None = None
+    tileproperties: dict[Count, _ByName] | _Empty | None = None  # beside those
+    tilepropertytypes: dict[Count, _ByName] | _Empty | None = None
     wangsets: Any = None  # these two are checked when they are read
     terrains: Any = None  # before Tiled 1.5
     image: Any = None
@@ -160,12 +164,13 @@ class Tileset(Struct):
     @property
     def listed_tiles(self) -> list[Tile]:
         """Each with its id and all its properties, wherever an older Tiled put them."""
-        stated, types = self.tileproperties or {}, self.tilepropertytypes or {}
+        stated = self.tileproperties if isinstance(self.tileproperties, dict) else {}
         found = self.tiles if isinstance(self.tiles, dict) else {t.id: t for t in self.tiles or ()}
         listed = []
         for number, tile in (dict.fromkeys(stated, Tile()) | found).items():
             properties = tile.objectgroup.listed if tile.objectgroup else []
-            properties = properties + _listed(stated.get(number), types.get(number)) + tile.listed
+            older = _listed(_entry(stated, number), _entry(self.tilepropertytypes, number))
+            properties = properties + older + tile.listed
             listed.append(msgspec.structs.replace(tile, id=number, properties=properties))
         return listed
 

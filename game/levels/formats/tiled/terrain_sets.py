@@ -1,6 +1,6 @@
 """Tiled's terrain sets, which say what each corner and edge of a tile shows, such as water."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -33,11 +33,10 @@ _Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks tha
 
 
 class TerrainSets:
-    """Terrains are for painting, so none is an obvious wall, and a bad set costs no level."""
+    """Terrains are for painting, so they are a fallback, never obvious, and may be faulty."""
 
-    def __init__(self, chooser: Chooser, remarks: Remarks, layers: Iterable[str]) -> None:
+    def __init__(self, chooser: Chooser, remarks: Remarks) -> None:
         self._chooser, self._remarks = chooser, remarks
-        self._layers = {name.casefold() for name in layers}  # a layer's name means only the layer
         self._tilesets: dict[int, dict[int, list[_Entry]]] = {}
 
     def chosen_part(self, placed: PlacedTile) -> BaseGeometry | None:
@@ -45,15 +44,18 @@ class TerrainSets:
         if id(placed.tileset) not in self._tilesets:
             self._tilesets[id(placed.tileset)] = self._by_tile(placed.tileset)
         entries = self._tilesets[id(placed.tileset)].get(placed.tile.id, ())
-        parts = {part for _, part, names in entries if self._chooser.picks(Labels((), tags=names))}
+        parts = {
+            part
+            for _, part, names in entries
+            if self._chooser.picks(Labels((), tags=names, is_fallback=True))
+        }
         return _area(frozenset(parts)) if parts else None
 
     def _by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
         found: dict[int, list[_Entry]] = {}
         try:
             for tile, part, names in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
-                own = tuple(name for name in names if name.casefold() not in self._layers)
-                found.setdefault(tile, []).append((tile, part, own))
+                found.setdefault(tile, []).append((tile, part, names))
         except FootfallError as error:
             self._remarks.warnings.append(f"left out the terrain sets of a tileset: {error}")
         return found
