@@ -2,8 +2,9 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -19,11 +20,23 @@ TIFF_SIGNATURE = rb"II[*+]\0|MM\0[*+]"  # `+` is BigTIFF
 _BITS, _COMPRESSION, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 259, 262, 339  # TIFF's tags
 _WHITE_IS_ZERO, _SIGNED = 0, 2
 _WHITES = (1, 2**8 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1)
-_OVERSHOOT = 1.25  # resampling leaves values a little past white
+_OVERSHOOT = 0.25  # of white; resampling leaves values a little out of range
+_OUTLIERS = 0.01  # the share of pixels that have no say in the range
+
+
+class Picture(NamedTuple):
+    image: "Image"  # RGBA
+    reading: str  # the range of its values, and what was taken as black and white
+    is_doubtful: bool = False  # whether another reading is likely too
 
 
 def read_image(source: Path | BinaryIO, most_pixels: int = MAX_PIXELS) -> "Image":
     """As RGBA. A complaint lacks its subject, which the caller names."""
+    return decode(source, most_pixels).image
+
+
+def decode(source: Path | BinaryIO, most_pixels: int, *, may_brighten: bool = False) -> Picture:
+    """With `may_brighten`, one that is dark all over has its lightest pixels made white."""
     import PIL.Image  # slow to import, and most runs have no pictures
     import PIL.ImageOps
 
@@ -31,9 +44,11 @@ def read_image(source: Path | BinaryIO, most_pixels: int = MAX_PIXELS) -> "Image
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(source) as image:
             if image.width * image.height > most_pixels:
                 raise PIL.Image.DecompressionBombError
+            is_cut = bool(re.search(";16[BLN]", str(image.tile)))  # by its raw mode
             PIL.ImageOps.exif_transpose(image, in_place=True)
-            converted: Image = _in_8_bits(image).convert("RGBA")
-            return converted
+            if image.mode[0] in "IF" or _is_signed(image):
+                return _from_deep(image, may_brighten)
+            return _from_8_bits(image.convert("RGBA"), may_brighten, is_cut)
     except FootfallError:
         raise
     except PIL.Image.DecompressionBombError:
@@ -55,44 +70,74 @@ def _why_unread(source: Path | BinaryIO) -> str:
     )
 
 
-def _in_8_bits(image: "Image") -> "Image":
+def _is_signed(image: "Image") -> bool:
+    return bool(getattr(image, "tag_v2", {}).get(_SAMPLE_FORMAT, (1,))[0] == _SIGNED)
+
+
+def _from_8_bits(image: "Image", may_brighten: bool, is_cut: bool) -> Picture:
+    greys = np.asarray(image.convert("L"))
+    picture = Picture(image, f"its greys run from {greys.min()} to {greys.max()}, of 255")
+    if may_brighten and greys.max() < 128 and np.asarray(image.getchannel("A")).min() == 255:
+        picture = _scaled(greys, (255,), may_brighten)
+    if is_cut:
+        cause = "Pillow keeps only the top 8 bits of 16-bit colours, so save it as greys"
+        return picture._replace(reading=f"{picture.reading} ({cause})")
+    return picture
+
+
+def _from_deep(image: "Image", may_brighten: bool) -> Picture:
     """Pillow would clip deep greys, rather than scale them."""
     import PIL.Image
 
     tags: Any = getattr(image, "tag_v2", {})
-    is_signed = tags.get(_SAMPLE_FORMAT, (1,))[0] == _SIGNED
-    if not (image.mode[0] in "IF" or is_signed):
-        return image
     if image.mode in ("I", "F") and tags.get(_COMPRESSION, 1) != 1 and tags.prefix == b"MM":
         raise FootfallError(
             "is a compressed big-endian TIFF of signed numbers or floats, whose bytes Pillow "
             "swaps; save it uncompressed, or as a PNG"
         )
-    values = np.asarray(image)
-    if tags and values.dtype.kind != "f":  # Pillow takes 8 bits as unsigned, and 32 as signed
-        values = values.view(re.sub("[iu]", "i" if is_signed else "u", values.dtype.str))
-    is_short = image.mode.startswith("I;16") or not (tags or image.mode == "F")
-    black, white = _range_of(values, 2 ** tags.get(_BITS, (16,))[0] - 1 if is_short else None)
-    shares = (values.astype(np.float32).clip(black, white) - black) / (white - black)
-    if tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO:
-        shares = 1 - shares
-    grey = PIL.Image.fromarray(np.rint(shares * 255).astype(np.uint8))
-    if (clear := image.info.get("transparency")) is not None:
-        grey.putalpha(PIL.Image.fromarray(values != clear))
-    return grey
-
-
-def _range_of(values: Array, stated_white: int | None) -> tuple[float, float]:
-    """Black and white. Files seldom fill the range of their type, and floats have none."""
+    values, whites, is_signed = np.asarray(image), list(_WHITES), _is_signed(image)
     if np.isnan(values).any():
         raise FootfallError("has pixels that are NaN, so neither dark nor light; give them values")
-    is_finite = np.isfinite(values)
-    least, most = (float(end(values, initial=0, where=is_finite)) for end in (np.min, np.max))
-    if stated_white is not None and most > stated_white / 16:  # any less looks black
-        return 0, stated_white
-    if most > _WHITES[-1]:
+    if tags and values.dtype.kind != "f":  # Pillow takes 8 bits as unsigned, and 32 as signed
+        values = values.view(re.sub("[iu]", "i" if is_signed else "u", values.dtype.str))
+        top = 2 ** (tags[_BITS][0] - is_signed) - 1
+        whites = [*(white for white in whites if white < top), top]
+    picture = _scaled(values, whites, may_brighten, tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO)
+    if (clear := image.info.get("transparency")) is not None:
+        picture.image.putalpha(PIL.Image.fromarray(values != clear))
+    return picture
+
+
+def _scaled(
+    values: Array, whites: Sequence[int], may_brighten: bool, is_inverted: bool = False
+) -> Picture:
+    """Files seldom fill the range of their type, so white is the first of `whites` that fits."""
+    import PIL.Image
+
+    least, most = float(values.min()), float(values.max())
+    lightest = _highest(values[values > 0])
+    white: float = next((it for it in whites if lightest <= it * (1 + _OVERSHOOT)), 0)
+    if not white:
         raise FootfallError(f"has values up to {most:g}, which is no grey; save it as a PNG")
-    usual = next(white for white in _WHITES if most <= white * _OVERSHOOT)
-    white = usual if most > usual / 2 or usual == 1 else most
-    # Signed values may lie either side of mid-grey. Any that are further down stand for no data.
-    return -white if white / 2 < -least <= white * _OVERSHOOT else 0, white
+    slack = white * _OVERSHOOT if values.dtype.kind == "f" else 0
+    is_doubtful = least < -slack or most > white + slack or 0 < lightest <= white / 2
+    # As in a mask of 0 and 1 with much of 255 for no data.
+    is_doubtful |= values.max(initial=0, where=values <= white / 2) in whites
+    if may_brighten and most <= white / 2 and least < lightest / 2 and lightest:
+        white = lightest
+    # Signed values may lie either side of mid-grey. Among zeros, they stand for no data.
+    is_centred = least < 0 and values.all() and (values < 0).mean() > _OUTLIERS
+    black: float = -white if is_centred and white / 2 < -least <= white * (1 + _OVERSHOOT) else 0
+    shares = (values.astype(np.float32).clip(black, white) - black) / (white - black)
+    if is_inverted:
+        shares, black, white = 1 - shares, white, black
+    grey = PIL.Image.fromarray(np.rint(shares * 255).astype(np.uint8))
+    found = f"its values run from {least:g} to {most:g}"
+    reading = f"{found}, and {black:g} was taken as black and {white:g} as white"
+    return Picture(grey.convert("RGBA"), reading, is_doubtful)
+
+
+def _highest(values: Array) -> float:
+    """But for outliers."""
+    values = values[np.isfinite(values)]
+    return float(np.quantile(values, 1 - _OUTLIERS, method="inverted_cdf")) if len(values) else 0.0

@@ -12,7 +12,7 @@ from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.tiles import MAX_TILES
 from footfall.game.levels.formats.tracing import traced_level
-from footfall.game.levels.images import TIFF_SIGNATURE, read_image
+from footfall.game.levels.images import TIFF_SIGNATURE, Picture, decode
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,9 +32,12 @@ _WHITE, _HALF = 255, 128
 
 def read_picture(source: BinaryIO, scale: float | None, file: Path) -> Blueprint:
     remarks = Remarks()
-    is_ground = _is_ground(source)
+    picture = picture_in(source, remarks, may_brighten=True)
+    is_ground = _is_ground(picture.image)
     if not is_ground.any():
-        raise FootfallError("it is dark all over, so there is no ground; dark is wall")
+        raise FootfallError(
+            f"it is dark all over, so there is no ground; dark is wall, and {picture.reading}"
+        )
     if is_ground.all():
         remarks.warnings.append("it has no walls: no pixel is darker than mid-grey")
     if scale is None:
@@ -46,15 +49,21 @@ def read_picture(source: BinaryIO, scale: float | None, file: Path) -> Blueprint
     return level
 
 
-def _is_ground(source: BinaryIO) -> Array:
+def _is_ground(image: "Image") -> Array:
     """As the picture looks on white paper."""
-    grey, alpha = np.moveaxis(np.asarray(pixels_of(source).convert("LA")), 2, 0)
+    grey, alpha = np.moveaxis(np.asarray(image.convert("LA")), 2, 0)
     darkness = (_WHITE - grey).astype(np.uint16) * alpha
     return np.asarray(darkness < _HALF * _WHITE)
 
 
-def pixels_of(source: BinaryIO | Path) -> "Image":
+def picture_in(source: BinaryIO, remarks: Remarks, *, may_brighten: bool = False) -> Picture:
     try:
-        return read_image(source, MAX_TILES)
+        picture = decode(source, MAX_TILES, may_brighten=may_brighten)
     except FootfallError as error:
         raise FootfallError(f"the picture {error}") from None
+    if picture.is_doubtful:
+        remarks.warnings.append(
+            f"the picture's range is unclear: {picture.reading}; if that is wrong, save it in "
+            "8 bits, with 0 for black and 255 for white"
+        )
+    return picture

@@ -17,7 +17,7 @@ from footfall.game.files import blaming, read_bytes, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.ground import level_round
 from footfall.game.levels.formats.native import checked
-from footfall.game.levels.formats.pictures import pixels_of
+from footfall.game.levels.formats.pictures import picture_in
 from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.tracing import traced_level
 
@@ -45,10 +45,13 @@ def read_map(text: str, folder: Path) -> Blueprint:
     remarks, described = Remarks(), checked(_parse(text), _Description)
     file = _image_file(folder, described.image)
     with blaming(file.name):
-        pixels = np.asarray(pixels_of(io.BytesIO(read_bytes(file))))
-    is_free = _free_cells(pixels, described, remarks)
+        picture = picture_in(io.BytesIO(read_bytes(file)), remarks)
+    is_free = _free_cells(np.asarray(picture.image), described, remarks)
     if not is_free.any():
-        raise FootfallError("no cell is free, so there is no ground; check negate and free_thresh")
+        raise FootfallError(
+            "no cell is free, so there is no ground; check negate, free_thresh and the image: "
+            + picture.reading
+        )
     x, y, yaw, *_ = *described.origin, 0.0, 0.0, 0.0
     level = traced_level(is_free, described.resolution, complex(x, y), remarks)
     if not math.isfinite(yaw):  # as some versions of map_saver write it

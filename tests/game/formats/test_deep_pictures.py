@@ -14,6 +14,8 @@ from tests.game.formats.test_pictures import GREYS, GROUND, YAML
 
 pytestmark = pytest.mark.filterwarnings("error")
 SHARES = GREYS / 255
+MASK = np.pad(np.zeros((10, 20)), 10, constant_values=1)
+ROUND_THE_BLOCK = box(0, 0, 40, 30) - box(10, 10, 30, 20)
 
 
 def tiff(values, kind, *, is_big=False, white_is_zero=False, is_zipped=False):
@@ -110,3 +112,68 @@ def test_a_robot_map_may_have_tabs_and_floats(tmp_path, old, new):
     (tmp_path / "map.tif").write_bytes(tiff(np.array([[0, 205, 254]]) / 255, "<f4"))
     (tmp_path / "map.yaml").write_text(YAML.replace("pgm", "tif").replace(old, new))
     assert Level.load(tmp_path / "map.yaml").walkable.equals(box(0, 2, 0.5, 2.5))
+
+
+@pytest.mark.parametrize(
+    ("kind", "white", "outlier"),
+    [
+        *[("<f4", 255, 600), ("<f4", 255, -128), ("<f4", 1, -1), ("<f4", 1, 3), ("<f4", 1, 3e38)],
+        *[("<u2", 255, 65535), ("<i2", 1, -1), ("<i4", 255, 2**31 - 1)],
+    ],
+)
+def test_an_outlier_has_no_say_in_the_range(load, kind, white, outlier):
+    values = MASK * white
+    values[(0, 0) if outlier > 0 else (15, 15)] = outlier
+    with pytest.warns(UserWarning, match=f"0 was taken as black and {white} as white"):
+        assert load(tiff(values, kind)).walkable.equals(ROUND_THE_BLOCK)
+
+
+def colour_png(values):
+    """Of 16 bits, which Pillow cannot write."""
+    rows = b"".join(b"\0" + row.repeat(3).astype(">u2").tobytes() for row in values)
+    head = struct.pack(">IIBBBBB", *values.shape[::-1], 16, 2, 0, 0, 0)
+    chunks = b"IHDR" + head, b"IDAT" + zlib.compress(rows), b"IEND"
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(it) - 4) + it + struct.pack(">I", zlib.crc32(it)) for it in chunks
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(tiff(MASK * white, "<u2") for white in (4096, 10_000, 16_383)),
+        *(tiff(MASK, "u1"), tiff(MASK * 0.4, "<f4"), colour_png(MASK * 4095)),
+    ],
+    ids=range(6),
+)
+def test_the_lightest_of_a_dark_picture_is_white(load, data):
+    with pytest.warns(UserWarning, match="range is unclear"):
+        assert load(data).walkable.equals(ROUND_THE_BLOCK)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (colour_png(MASK * 255), "from 0 to 0.*top 8 bits"),
+        (tiff(MASK * 0, "<f4"), "from 0 to 0"),
+        (tiff(MASK * 10 + 100, "u1"), "from 100 to 110"),
+    ],
+    ids=range(3),
+)
+def test_a_dark_picture_without_contrast_is_refused_with_its_range(load, data, cause):
+    with pytest.raises(FootfallError, match=f"dark all over.*{cause}"):
+        load(data)
+
+
+@pytest.mark.parametrize(("kind", "grey"), [("u1", 100), ("<u2", 10_000), ("<f4", 0.4)])
+def test_a_robot_map_is_never_brightened(tmp_path, kind, grey):
+    (tmp_path / "map.tif").write_bytes(tiff(MASK * grey, kind))
+    (tmp_path / "map.yaml").write_text(YAML.replace("pgm", "tif"))
+    with pytest.raises(FootfallError, match=f"no cell is free.*from 0 to {grey}"):
+        Level.load(tmp_path / "map.yaml")
+
+
+@pytest.mark.parametrize(("kind", "white", "no_data"), [("<f4", 1, 255), ("<u2", 255, 65535)])
+def test_two_likely_whites_give_a_warning(load, kind, white, no_data):
+    with pytest.warns(UserWarning, match=f"{no_data} as white"):
+        load(tiff(np.pad(MASK * white, 5, constant_values=no_data), kind))
