@@ -32,7 +32,7 @@ _FORK_PATIENCE = 1.0  # s that a fork waits for another thread's call to end
 _PUBLIC_DUNDERS = frozenset(
     {
         *("__bool__", "__getitem__", "__iter__", "__len__", "__repr__", "__enter__", "__exit__"),
-        *("__copy__", "__deepcopy__", "__reduce__", "__getattr__", "__setattr__"),
+        *("__copy__", "__deepcopy__", "__getattr__", "__setattr__"),
     }
 )
 

@@ -69,18 +69,15 @@ class Field(Generic[V]):
     def __get__(self, component: "Columns | None", owner: type) -> Any:
         if component is None:
             return self
-        if component._home is None:
-            return component._own[self.name]
-        return self._read(component) if SIMULATIONS.is_mine() else self._read_atomically(component)
+        if (home := component._home) is not None and (
+            stored := component._kind._fields.get(self.name)
+        ):
+            return home.column(stored.column).item(component._row)  # one number needs no lock
+        return component._own[self.name]
 
     def __set__(self, component: "Columns", value: Any) -> None:
         is_shared = component._home is not None and not SIMULATIONS.is_mine()
         (self._write_atomically if is_shared else self._write)(component, value)
-
-    def _read(self, component: "Columns") -> Any:
-        if component._home is not None and (stored := component._kind._fields.get(self.name)):
-            return component._home.column(stored.column).item(component._row)
-        return component._own[self.name]
 
     def _write(self, component: "Columns", value: Any) -> None:
         if component._home is not None and (stored := component._kind._fields.get(self.name)):
@@ -92,7 +89,7 @@ class Field(Generic[V]):
         elif not isinstance(value, Field):  # which `@dataclass` takes for the default
             component._own[self.name] = self.check(value)
 
-    _read_atomically, _write_atomically = atomic(_read), atomic(_write)
+    _write_atomically = atomic(_write)
 
 
 @atomic_members

@@ -83,6 +83,7 @@ class Rows:
         self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
         self._blanks: dict[Table, np.void] = {}
         self._bytes: dict[Table, tuple[memoryview, bytes]] = {}  # quicker still, for a slice
+        # Replaced when the tables move, so that a read from another thread caches nothing stale.
         self._views: dict[Any, Any] = {}
         self._selections: dict[Any, Selection] = {}
         self._is_held: dict[type, bool] = {}
@@ -93,16 +94,16 @@ class Rows:
 
     def __getitem__(self, declared: Table) -> Array:
         """The table itself. It moves when the tables grow, so do not keep it."""
-        found: Array | None = self._views.get(declared)
+        found: Array | None = (views := self._views).get(declared)
         if found is None:
             found = self._cells_of(declared)[: self.size].view(declared.blank.dtype)
-            self._views[declared] = found
+            views[declared] = found
         return found
 
     def column(self, which: Column) -> Array:
-        found: Array | None = self._views.get(which)
+        found: Array | None = (views := self._views).get(which)
         if found is None:
-            found = self._views[which] = self[which[0]][which[1]]
+            found = views[which] = self[which[0]][which[1]]
         return found
 
     def copy_of(self, which: Column, chosen: Selection) -> Array:
@@ -149,9 +150,11 @@ class Rows:
                 cells[: self.size] = self._cells[declared][: self.size]
                 self._adopt(declared, cells)
             self._capacity = capacity
-        self._views.clear()
-        self._free += new_rows  # larger than the rest, so still a heap
-        self.size = size
+        try:
+            self._free += new_rows  # larger than the rest, so still a heap
+            self.size = size
+        finally:
+            self._views = {}
 
     @property
     def next_row(self) -> int:
@@ -202,12 +205,12 @@ class Rows:
             if image.size < self.size:
                 cells[image.size : self.size] = self._blanks[declared]
         if image.size != self.size:
-            self._views.clear()
+            self.size, self._views = image.size, {}
         if image.row_of != self.row_of:
             self.row_of.clear()
             self.row_of.update(image.row_of)
             self._everyone = None
-        self.size, self._free = image.size, image.free.copy()
+        self._free = image.free.copy()
         self._note_change()
 
     def seat(self, size: int, rows: Array, entities: Array) -> None:

@@ -101,9 +101,9 @@ class Schedule:
         left = self.left
         while left:
             processor = left.popleft()
-            if id(processor) not in map(id, current):  # `==` would be the user's code
-                continue
             is_phase, rank = isinstance(processor, System), processor.priority
+            if not is_phase and id(processor) not in map(id, current):  # `==` is the user's code
+                continue
             name = type(processor).__name__ if is_phase else _name_of(processor)
             mark.rank, mark.begun = rank, (*mark.begun, name) if rank == mark.rank else (name,)
             if not is_phase:

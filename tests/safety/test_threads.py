@@ -118,16 +118,23 @@ def test_threads_may_share_a_pathfinder_and_a_tick_may_wait_for_them():
     assert lengths == list(map(length, pairs))
 
 
-def test_a_system_may_wait_for_a_thread_that_reads_the_clock_or_a_loose_component():
+def test_a_system_may_wait_for_a_thread_that_reads_the_clock_or_a_component():
     sim, seen = Simulation(Level(5, 5)), []
+    eyes = sim.spawn((1, 1), Vision(range=3)).component(Vision)
 
     def read():
-        return sim.tick, sim.time, pickle.loads(pickle.dumps(Look("red"))).color
+        return (
+            sim.tick,
+            sim.time,
+            Look("red").color,
+            eyes.range,
+            pickle.loads(pickle.dumps(eyes)).range,
+        )
 
     with ThreadPoolExecutor(1) as pool:
         sim.add_system(lambda sim, dt: seen.append(pool.submit(read).result(PATIENCE)))
         sim.step()
-    assert seen == [(0, 0, "red")]
+    assert seen == [(0, 0, "red", 3, 3)]
 
 
 def test_a_system_that_waits_for_another_threads_call_gets_an_error_rather_than_a_hang(monkeypatch):
