@@ -1,8 +1,8 @@
 """What the built-in processors have in common."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from time import perf_counter
 
 import esper
 
@@ -49,12 +49,12 @@ class System(esper.Processor):
         self.seconds = 0.0  # that it last took, for display only; it never reaches the run
 
     def process(self, dt: float) -> None:
-        began = time.perf_counter()
+        began = perf_counter()
         self._prepare()
         self.update(dt)
         if self.afterwards:
             self.afterwards()
-        self.seconds = time.perf_counter() - began
+        self.seconds = perf_counter() - began
 
     def update(self, dt: float) -> None:
         raise NotImplementedError

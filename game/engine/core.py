@@ -114,7 +114,6 @@ class Engine:
         if is_first and not self._was_cut_short:
             self.is_stopped = False
         self.is_ticking, self._was_cut_short = True, False
-        SIMULATIONS.note_command(self.store)
         try:
             if self._is_unattended():
                 self._coast()
@@ -247,6 +246,7 @@ class Engine:
         self.on_tick_ended()
 
     def _advance(self) -> None:
+        SIMULATIONS.note_command(self.store)
         if self._stations.is_telling:  # after an exception, or in a state that a callback took
             self._end_tick()
             if self.is_stopped:

@@ -67,7 +67,7 @@ class MovementSystem(System):
             move(scene, self._crush, _EVERY_STAGE, self._scratch[0], 0, agents.size)
         if space.layout.links and len(ready := np.flatnonzero(scene.travel.progress["warping"])):
             self._take_links(scene, ready)
-        turn_heads(agents, dt=dt)
+        turn_heads(agents, None, dt)
         if space.has_paces:
             feel_the_ground(agents, space)
         self._crowds.invalidate()

@@ -111,9 +111,11 @@ class NavigationSystem(System):
             dt,
         )
         walk: Walk = packed(Walk, fields)
-        self._workers.share(
-            follow_routes, (walk,), agents.size, _WALKS_PER_THREAD, walk.is_dozing, self._limits
-        )
+        if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
+            follow_routes(walk, self._limits[0], 0, rows)
+        else:
+            share = self._workers.share
+            share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_dozing, self._limits)
         if has_jams:
             self._jam_watch.steer()
         self.drill.steer(plans.waypoints, dt)

@@ -132,8 +132,7 @@ class GraphCache:
         plan, accounts = self.space.plan, self.ledger.accounts.items()
         return {key: it.as_of for key, it in accounts if it.edition.plan != plan}
 
-    def needs_no_upkeep(self) -> bool:
-        plan = self.space.plan
+    def needs_no_upkeep(self, plan: WallPlan) -> bool:
         for account in self.ledger.accounts.values():
             edition = account.edition
             if edition.plan != plan or (edition.tables != ALL_TABLES and self._is_current(edition)):

@@ -117,8 +117,9 @@ class RequestQueue:
         asking = self._agents.bundle(_stages_as_flags).nonzero()[0]
         if len(asking) and not self._can_wait(asking):
             return False
-        is_plain = desk.walls_seen == space.plan.serial and len(space.rules.gaits) == 1
-        return is_plain and self._graphs.needs_no_upkeep()
+        plan = space.plan
+        is_plain = desk.walls_seen == plan.serial and len(space.rules.gaits) == 1
+        return is_plain and self._graphs.needs_no_upkeep(plan)
 
     def _can_wait(self, rows: Array) -> bool:
         """In a crowd, a few want their routes renewed in every tick. Serving those in batches
