@@ -11,8 +11,10 @@ from footfall.systems.jit import kernel_cache
 from tests.systems.test_compiling import ROOT, SMALL, python
 
 IMPORT = """
-import sys
-sys.meta_path[:] = [each for each in sys.meta_path if "editable" not in repr(each)]
+import os, sys
+if copy := os.environ.get("COPY"):
+    sys.meta_path[:] = [each for each in sys.meta_path if "editable" not in repr(each)]
+    sys.path.insert(0, copy)
 import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.systems.jit import kernel_cache
@@ -81,14 +83,14 @@ def test_installs_without_sources_are_told_apart_by_their_code(tmp_path, zipped)
         for source in folder.rglob("*.py"):
             source.unlink()
         place = shutil.make_archive(folder, "zip", folder) if zipped else str(folder)
-        keys.add(key(tmp_path, PYTHONPATH=place))
+        keys.add(key(tmp_path, COPY=place))
     assert len(keys) == 2
 
 
 def test_the_key_is_that_of_the_code_that_was_imported(tmp_path):
     edit = f"open({str(EDITED)!r}, 'a').write('LIMIT = 2')\n"
-    done = python(IMPORT + edit + PRINT_KEY, install(tmp_path), PYTHONPATH=str(tmp_path))
-    assert done.stdout.strip() == usual_key() != key(tmp_path, PYTHONPATH=str(tmp_path))
+    done = python(IMPORT + edit + PRINT_KEY, install(tmp_path), COPY=str(tmp_path))
+    assert done.stdout.strip() == usual_key() != key(tmp_path, COPY=str(tmp_path))
 
 
 def test_a_setting_changed_after_import_puts_no_other_code_under_the_key(tmp_path):
