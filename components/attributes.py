@@ -30,10 +30,6 @@ def replace_attributes(thing: object, attributes: Mapping[str, Any]) -> None:
         vars(thing).update(rest)
 
 
-def can_have_attributes(kind: type) -> bool:
-    return bool(kind.__dictoffset__ or slots_of(kind))
-
-
 @lru_cache(1024)
 def slots_of(kind: type) -> tuple[str, ...]:
     """Without those of `Columns`, which only say where its row is."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from footfall.components import Columns, Doorway, Team
-from footfall.components.attributes import attributes_of, can_have_attributes, replace_attributes
+from footfall.components.attributes import attributes_of, replace_attributes, slots_of
 from footfall.components.errors import FootfallError
 from footfall.game.engine.core import Engine
 from footfall.game.engine.roster import Cast
@@ -61,11 +61,12 @@ def _with_attributes(engine: Engine) -> Iterator[tuple[int, type, Any]]:
     """The components that may change without the store knowing."""
     for key, entities in engine.world.holders().items():
         is_array = issubclass(key, Columns)
-        if key in (Team, Doorway) or (is_array and not can_have_attributes(key)):
+        has_slots = is_array and bool(slots_of(key))
+        if key in (Team, Doorway) or (is_array and not (key.__dictoffset__ or has_slots)):
             continue
         for entity in entities:
             component = engine.roster.components_of(entity)[key]
-            if not is_array or attributes_of(component):
+            if not is_array or has_slots or getattr(component, "__dict__", None):
                 yield entity, key, component
 
 
