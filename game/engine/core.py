@@ -141,7 +141,7 @@ class Engine:
         """After the store has been replaced: only that now says how far a tick had got."""
         self.schedule.left = self.scheduler.due = None
         self.calls.clear()
-        if self._stations.is_telling:
+        if self.events.bulletin.untold:
             self.calls.append(self.events.tell)
         self._was_cut_short, self.store.damage = False, ""
 
@@ -247,7 +247,7 @@ class Engine:
 
     def _advance(self) -> None:
         SIMULATIONS.note_command(self.store)
-        if self._stations.is_telling:  # after an exception, or in a state that a callback took
+        if self.calls or self._stations.is_telling:  # an exception, or a callback's state, left it
             self._end_tick()
             if self.is_stopped:
                 return

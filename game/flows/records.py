@@ -43,7 +43,7 @@ class Tally:
 
     def note(self, entities: Array, times: Array) -> None:
         first, order = self.count, np.lexsort((entities, times))
-        latest = self.times[first - 1] if first else 0.0  # rounding must not put any before it
+        latest = self.times[first - 1] if first else 0.0  # the times have to stay in order
         self.count += len(entities)
         self.entities, self.times = grown(self.entities, self.count), grown(self.times, self.count)
         self.entities[first : self.count] = entities[order]
