@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from footfall.game.cli import execute
+from tests.safety.interrupting import stop_ignoring_ctrl_c
 from tests.stage import STAGES
 
 settings.register_profile(
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 
 # With everything that the tests import, a full collection is slow. By default there are hundreds.
 gc.set_threshold(20_000)
+stop_ignoring_ctrl_c()
 
 
 def pytest_addoption(parser):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from footfall.game import FootfallError
 from tests.driver.meddling import SLOTS, UsersOwnError
 from tests.driver.rules import require
-from tests.safety.interrupting import ctrl_c_after
+from tests.safety.interrupting import ctrl_c_after, stop_ignoring_ctrl_c
 
 TICKS = 4
 EVENTS = "spotted", "lost", "heard", "arrived", "touched", "entered"
@@ -45,6 +45,7 @@ class Branch:
 
 
 def with_interrupts(branch, dice):
+    stop_ignoring_ctrl_c()
     while branch.sim.tick < branch.end:
         with suppress(KeyboardInterrupt), ctrl_c_after(int(10 ** dice.uniform(0, 3.7))):
             branch.sim.step(branch.end - branch.sim.tick)

@@ -16,6 +16,11 @@ from tests.game.saving.scenes import GRAPHS, yard
 TICKS = 90
 
 
+def stop_ignoring_ctrl_c():
+    """A shell starts its background jobs with the signal ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 @contextmanager
 def ctrl_c_after(calls):
     """Python calls and returns are counted, so that the moment is the same in every run."""

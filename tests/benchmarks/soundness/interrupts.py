@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.benchmarks.harness import benchmark, report
-from tests.safety.interrupting import play
+from tests.safety.interrupting import play, stop_ignoring_ctrl_c
 
 INTERRUPTS = 2000
 # Another process, since a thread could send a signal only when this one lets go of the GIL.
@@ -25,6 +25,7 @@ for delay in sys.stdin:
 @benchmark
 def interrupts():
     """Real signals at random moments of runs with sources, scripts and changing walls."""
+    stop_ignoring_ctrl_c()
     command, totals = [sys.executable, "-c", SENDER], {}
     with (
         subprocess.Popen(command, stdin=subprocess.PIPE, text=True, bufsize=1) as sender,
