@@ -27,7 +27,7 @@ SmallInts: TypeAlias = Annotated[Array, np.int32]
 
 
 # Makes a named tuple from all its fields, in a third of the time that calling its class takes.
-packed: Callable[[type[Any], tuple[Any, ...]], Any] = tuple.__new__
+new_named_tuple: Callable[[type[Any], tuple[Any, ...]], Any] = tuple.__new__
 
 
 def record(**fields: Any) -> np.dtype[np.void]:

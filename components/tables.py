@@ -153,7 +153,7 @@ class Rows:
         try:
             self._free += new_rows  # larger than the rest, so still a heap
             self.size = size
-        finally:
+        finally:  # the tables may have moved, even if that ran out of memory
             self._views = {}
 
     @property

@@ -9,13 +9,14 @@ import numpy as np
 from footfall.components import Vision
 from footfall.components.errors import OutOfMemoryError
 from footfall.game.engine.core import Engine
-from footfall.systems.navigation.graphs.memory import Need
+from footfall.systems.navigation.graphs.memory import require_memory
 
 # Bytes of address space, measured through the first tick and rounded up by a fifth.
 _AGENT_BYTES = 3500  # its rows, its four components in esper, and the kernels' scratch space
 _COMPONENT_BYTES = 1000  # for each other component, without what that holds
 _REGROWTH_BYTES = 2500  # for each agent there is already, as its tables move to larger ones
 _FEW = 100  # agents, which are not worth asking the system about
+_WAY_OUT = "use fewer agents, or give the process more memory"
 
 
 @contextmanager
@@ -28,15 +29,14 @@ def checking_memory(
     """
     what = "one more agent" if count == 1 else f"a group of {count:,} agents"
     what += " with these components" * (not are_new)
-    need = Need(0, 0, what, "use fewer agents, or give the process more memory")
     size = _bytes_for(engine, count, components, are_new) if count > _FEW else 0
-    need.insist_on(size)  # a container's limit raises nothing: it kills the process
+    require_memory(size, what, _WAY_OUT)  # a container's limit raises nothing: it kills the process
     try:
         yield
     except MemoryError:
-        raise OutOfMemoryError(f"{what} is too large for memory; {need.way_out}") from None
+        raise OutOfMemoryError(f"{what} is too large for memory; {_WAY_OUT}") from None
     if components:  # which may have been far larger than usual
-        need.insist_on(size - count * len(components) * _COMPONENT_BYTES // 2)
+        require_memory(size - count * len(components) * _COMPONENT_BYTES // 2, what, _WAY_OUT)
 
 
 def _bytes_for(engine: Engine, count: int, components: Sequence[Any], are_new: bool) -> int:

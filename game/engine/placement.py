@@ -13,7 +13,7 @@ from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.records import POINT, Array, as_pairs
 from footfall.game.arguments import show
 from footfall.game.levels.blueprint import within_bounds
-from footfall.systems.navigation.graphs.memory import Need
+from footfall.systems.navigation.graphs.memory import require_memory
 from footfall.systems.spatial.frames import Box, padded
 from footfall.systems.spatial.space import Space
 
@@ -64,7 +64,7 @@ def free_spots(
     rule: Rule,
 ) -> Array:
     """If there is no room, it raises and leaves `rng` as it was."""
-    Need(0, 0, f"a search for {count:,} spots", "ask for fewer").insist_on(count * _SPOT_BYTES)
+    require_memory(count * _SPOT_BYTES, f"a search for {count:,} spots", "ask for fewer")
     agents, state = space.store.agents, rng.bit_generator.state
     bodies = bodies_of(agents)
     rows, box = (

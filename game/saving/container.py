@@ -86,7 +86,7 @@ def _shape_in(label: dict[str, Any]) -> tuple[int, ...]:
     return shape
 
 
-def packed(text: bytes, arrays: bytes) -> bytes:
+def file_bytes(text: bytes, arrays: bytes) -> bytes:
     """A file's bytes, from those of its document and its arrays."""
     size = len(text) + len(arrays)
     if size > MAX_BYTES:

@@ -22,7 +22,7 @@ from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.levels.level import Level
 from footfall.game.levels.map_data import map_data
 from footfall.game.saving.classes import Classes
-from footfall.game.saving.container import Shelf, packed
+from footfall.game.saving.container import Shelf, file_bytes
 from footfall.game.saving.reading import build
 from footfall.game.saving.states import StateCodec
 from footfall.game.saving.templates import encode_filters
@@ -70,7 +70,7 @@ def save(
     with blaming(path):
         text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(shelf.parts)
         shelf.parts.clear()
-        data = packed(text, arrays)
+        data = file_bytes(text, arrays)
         _check_loads(text, arrays, classes, functions, make)
     write_atomically(path, data)
 

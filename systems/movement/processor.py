@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components import Pedestrian
 from footfall.components.people import PEDESTRIAN
-from footfall.components.records import Array, packed, touch
+from footfall.components.records import Array, new_named_tuple, touch
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
 from footfall.systems.agents import walkers_of
@@ -137,7 +137,7 @@ class MovementSystem(System):
             self._clock.tick,
             self._period,
         )
-        scene: Scene = packed(Scene, fields)
+        scene: Scene = new_named_tuple(Scene, fields)
         return scene
 
     def _move_crates(self, dt: float) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.people import Pedestrian
-from footfall.components.records import POINT, Array, packed
+from footfall.components.records import POINT, Array, new_named_tuple
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
@@ -110,7 +110,7 @@ class NavigationSystem(System):
             self._clock.tick,
             dt,
         )
-        walk: Walk = packed(Walk, fields)
+        walk: Walk = new_named_tuple(Walk, fields)
         if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
             follow_routes(walk, self._limits[0], 0, rows)
         else:

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import Array, grown, packed, touch
+from footfall.components.records import Array, grown, new_named_tuple, touch
 from footfall.components.senses import EYES, TAGS, VISION, Vision
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
@@ -171,5 +171,5 @@ class PerceptionSystem(System):
             self._clock.tick,
             self._clock.rate,
         )
-        view: View = packed(View, fields)
+        view: View = new_named_tuple(View, fields)
         return view

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import Bodies, bodies_of
-from footfall.components.records import POINT, Array, SmallInts, grown, packed, record
+from footfall.components.records import POINT, Array, SmallInts, grown, new_named_tuple, record
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.frames import (
@@ -72,8 +72,8 @@ class CrowdIndexer:
             sorted_into = self._starts, self._members, self._places, self._entities
             origin, cell, columns, strips, largest = _index(bodies, *sorted_into)
             if columns * strips < len(self._starts):
-                frame = packed(Frame, (origin, cell, 1.0 / cell, columns, strips))
-                crowd: Crowd = packed(Crowd, (frame, *sorted_into, largest))
+                frame = new_named_tuple(Frame, (origin, cell, 1.0 / cell, columns, strips))
+                crowd: Crowd = new_named_tuple(Crowd, (frame, *sorted_into, largest))
                 return crowd
             self._starts = grown(self._starts, columns * strips + 1)
 

@@ -18,7 +18,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 class Need(NamedTuple):
-    """What one size of body, or a crowd, will take."""
+    """What one size of body will take."""
 
     graph: float  # bytes, with its tables and the copy that a repair makes
     search: float  # bytes for each search that may visit all of it
@@ -26,19 +26,25 @@ class Need(NamedTuple):
     way_out: str
 
     def refusal(self, needed: float, limit: str) -> FootfallError:
-        return FootfallError(
-            f"{self.what} is too large for memory: it needs about {_in_words(needed)}, "
-            f"and {limit}; {self.way_out}"
-        )
+        return FootfallError(_too_large(self.what, needed, limit, self.way_out))
 
     def insist_on(self, needed: float) -> None:
         """Raise unless the process can have this many more bytes."""
-        if needed > _TRIFLING:
-            spare = spare_memory()
-            spare -= min(_HEADROOM, needed)
-            if needed > spare:
-                limit = f"this process can have {_in_words(max(spare, 0))} more"
-                raise OutOfMemoryError(*self.refusal(needed, limit).args)
+        require_memory(needed, self.what, self.way_out)
+
+
+def require_memory(needed: float, what: str, way_out: str) -> None:
+    """Raise unless the process can have this many more bytes for `what`."""
+    if needed > _TRIFLING:
+        spare = spare_memory() - min(_HEADROOM, needed)
+        if needed > spare:
+            limit = f"this process can have {_in_words(max(spare, 0))} more"
+            raise OutOfMemoryError(_too_large(what, needed, limit, way_out))
+
+
+def _too_large(what: str, needed: float, limit: str, way_out: str) -> str:
+    size = _in_words(needed)
+    return f"{what} is too large for memory: it needs about {size}, and {limit}; {way_out}"
 
 
 def spare_memory() -> float:
