@@ -4,7 +4,6 @@ from footfall.components.errors import FootfallError
 from footfall.game.handles.agents import Agent, Event
 from footfall.game.handles.groups import Group
 from footfall.game.handles.moves import Move, MoveStatus
-from footfall.game.learning.opening import learning_env
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
 from footfall.game.places import nearest
@@ -12,9 +11,10 @@ from footfall.game.recording.reading import Recording
 from footfall.game.runner.definitions import scenario
 from footfall.game.runner.runs import run_scenario
 from footfall.game.simulation import Simulation
-from footfall.game.sweeps.sweeping import sweep
-from footfall.game.viewer.opening import watch
-from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.game.tools.learning.opening import learning_env
+from footfall.game.tools.sweeps.sweeping import sweep
+from footfall.game.tools.viewer.opening import watch
+from footfall.systems.navigation.graphs.build import GraphKind
 
 __all__ = [
     "Agent",

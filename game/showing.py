@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from footfall.components.atomic import atomic_members
 from footfall.game.engine.core import Engine
-from footfall.game.play.guises import Wardrobe
+from footfall.game.play.appearance import Wardrobe
 from footfall.game.play.input import Input
 from footfall.game.play.marks import Drawing
 
@@ -34,12 +34,12 @@ class Showing:
 
         `size` is the width and height in pixels, or one number for the longer side.
         """
-        from footfall.game.viewer.stills import picture_of
+        from footfall.game.tools.viewer.stills import picture_of
 
         return picture_of(self, size, overlays)
 
     def _repr_png_(self) -> bytes | None:
-        from footfall.game.viewer.stills import for_a_notebook
+        from footfall.game.tools.viewer.stills import for_a_notebook
 
         return for_a_notebook(self)
 

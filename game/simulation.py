@@ -38,34 +38,34 @@ from footfall.game.engine.placement import free_spots
 from footfall.game.engine.schedule import SystemLike, as_processor, rank_of
 from footfall.game.files import as_path
 from footfall.game.handles.agents import Agent, Listener, listen, next_event
-from footfall.game.handles.blocks import Block
-from footfall.game.handles.directory import Directory, row_in
+from footfall.game.handles.column_query import Block
 from footfall.game.handles.entities import read_kinds
+from footfall.game.handles.failed_moves import Setbacks
 from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
-from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
-from footfall.game.handles.setbacks import Setbacks
+from footfall.game.handles.handle_cache import Directory, row_in
+from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
 from footfall.game.places import area_of
-from footfall.game.questions import Questions
-from footfall.game.saving import reading, snapshots, twins, writing
-from footfall.game.saving.classes import Classes
-from footfall.game.saving.snapshots import SavedState
-from footfall.game.scripting.awaiting import (
+from footfall.game.queries import Questions
+from footfall.game.scripts.awaiting import (
     LONGEST_WAIT,
     Action,
     ConditionLike,
     must_be_awaited,
     waiting,
 )
-from footfall.game.scripting.expectations import Expectations
-from footfall.game.scripting.scheduler import Recipe, Script
+from footfall.game.scripts.expectations import Expectations
+from footfall.game.scripts.scheduler import Recipe, Script
 from footfall.game.showing import Showing
+from footfall.game.state import clone, reading, snapshots, writing
+from footfall.game.state.classes import Classes
+from footfall.game.state.snapshots import SavedState
 from footfall.game.traffic import Traffic
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
-from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.navigation.search.workspace import Answer
 
@@ -542,7 +542,7 @@ class Simulation(Questions, Showing, Traffic):
 
     def _twin(self, scripts: list[Recipe], memo: dict[int, Any]) -> Self:
         twin = self._blank(self._origin, threads=self._threads, **self._options)
-        twins.fill(self._directory, twin._directory, scripts, memo)
+        clone.fill(self._directory, twin._directory, scripts, memo)
         return twin
 
     def _among(self, entities: Mapping[int, object], entity: object, what: str) -> int:

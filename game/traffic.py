@@ -8,7 +8,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.flows import founding
 from footfall.game.flows.handles import Counter, Sink, Source
 from footfall.game.flows.running import Flows
-from footfall.game.handles.population import USUAL_RADIUS, USUAL_SPEED
+from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED
 from footfall.game.places import Place
 
 

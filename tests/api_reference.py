@@ -12,9 +12,9 @@ from footfall.game.handles.rays import Hit, Hits
 from footfall.game.levels.objects import MapObject
 from footfall.game.play.input import Input
 from footfall.game.play.marks import Drawing
-from footfall.game.scripting.awaiting import Action, Condition
-from footfall.game.scripting.expectations import Expectations
-from footfall.game.scripting.scheduler import Script
+from footfall.game.scripts.awaiting import Action, Condition
+from footfall.game.scripts.expectations import Expectations
+from footfall.game.scripts.scheduler import Script
 from footfall.game.simulation import Stats
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from footfall.game.cli import execute
+from footfall.game.tools.cli import execute
 from tests.safety.interrupting import stop_ignoring_ctrl_c
 from tests.stage import STAGES
 

@@ -19,33 +19,33 @@ from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
 from footfall.game.engine.call_queue import CallQueue
 from footfall.game.engine.crossings import StrideLog
+from footfall.game.engine.esper_sync import Roster
+from footfall.game.engine.esper_world import Numbering, World
 from footfall.game.engine.events import EventBus
+from footfall.game.engine.external_changes import Upsets
 from footfall.game.engine.happenings import Happenings
 from footfall.game.engine.originals import Originals
 from footfall.game.engine.readiness import get_ready_for
-from footfall.game.engine.roster import Roster
 from footfall.game.engine.schedule import Schedule
 from footfall.game.engine.stations import Stations
-from footfall.game.engine.upsets import Upsets
-from footfall.game.engine.worlds import Numbering, World
 from footfall.game.pathfinder import Pathfinder, read_radius
-from footfall.game.scripting.scheduler import Scheduler
-from footfall.systems.dozers import Dozers
+from footfall.game.scripts.scheduler import Scheduler
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.ledger import GraphKey
 from footfall.systems.navigation.graphs.model import Ground
+from footfall.systems.navigation.graphs.versions import GraphKey
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.planner import Planner
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.probing.prober import Prober
+from footfall.systems.sleep_mask import Dozers
 from footfall.systems.spatial.neighbours import CrowdIndexer
-from footfall.systems.spatial.passage import in_effect
+from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.system import Clock, System
 
 _WORTH_THREADS = 1000  # agents

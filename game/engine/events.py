@@ -10,8 +10,8 @@ from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.game.engine.call_queue import CallQueue
 from footfall.game.engine.happenings import EventKind, Happening, Happenings
-from footfall.game.scripting.alarms import Alarms, Signal
-from footfall.game.scripting.awaiting import Steps
+from footfall.game.scripts.alarms import Alarms, Signal
+from footfall.game.scripts.awaiting import Steps
 
 Hearer = Callable[[Happening], object]
 

@@ -9,7 +9,7 @@ import numpy as np
 from footfall.components import Vision
 from footfall.components.errors import OutOfMemoryError
 from footfall.game.engine.core import Engine
-from footfall.systems.navigation.graphs.memory import require_memory
+from footfall.systems.memory import require_memory
 
 # Bytes of address space, measured through the first tick and rounded up by a fifth.
 _AGENT_BYTES = 3500  # its rows, its four components in esper, and the kernels' scratch space

@@ -5,14 +5,14 @@ from functools import cache
 from footfall.systems import probing
 from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.preparing import prepare
-from footfall.systems.movement import landing
-from footfall.systems.navigation import sealing
+from footfall.systems.movement import link_traversal
+from footfall.systems.navigation import cut_test
 from footfall.systems.navigation.graphs import grid
-from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.graphs.network import partitions
 
-_OPTIONAL_QUERIES = probing.__name__, sealing.__name__
+_OPTIONAL_QUERIES = probing.__name__, cut_test.__name__
 
 
 @cache
@@ -22,6 +22,6 @@ def get_ready_for(kind: GraphKind, has_links: bool) -> None:
     unused = [*_OPTIONAL_QUERIES]
     unused += [grid.__name__] * (kind != GraphKind.GRID)
     unused += [partitions.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
-    unused += [landing.__name__] * (not has_links)
+    unused += [link_traversal.__name__] * (not has_links)
     builds = (each for each in BUILDS if each.form is not Grid or kind == GraphKind.GRID)
     prepare(each for each in builds if not each.name.startswith(tuple(unused)))

@@ -14,7 +14,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import State, Store
 from footfall.game.arguments import misfit, read_choice
-from footfall.game.engine.worlds import World
+from footfall.game.engine.esper_world import World
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
 from footfall.systems.system import System
 

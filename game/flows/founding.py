@@ -5,14 +5,14 @@ from typing import Any
 
 from footfall.components.errors import FootfallError, number, positive, read_name, whole
 from footfall.game.engine.core import Engine
-from footfall.game.flows.admitting import read_goals
 from footfall.game.flows.handles import Counter, Sink, Source
 from footfall.game.flows.kits import left_out_of, read_kit
 from footfall.game.flows.records import MAX_COUNT, MAX_RATE, Inlet, Tally
 from footfall.game.flows.running import flows_of
-from footfall.game.flows.seating import check_has_ground
 from footfall.game.flows.sites import AREA, POINTS, read_site, site_of
-from footfall.game.handles.population import rule_among
+from footfall.game.flows.sources import read_goals
+from footfall.game.flows.spawn_points import check_has_ground
+from footfall.game.handles.spawning import rule_among
 
 
 def add_source(

@@ -7,10 +7,10 @@ from footfall.components import Body, Columns, Team
 from footfall.components.access import PLAIN
 from footfall.components.errors import FootfallError
 from footfall.components.looks import PARTS
-from footfall.game.engine.admission import check_is_component
+from footfall.game.engine.component_checks import check_is_component
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import copies_of
-from footfall.game.handles.population import (
+from footfall.game.handles.spawning import (
     USUAL_RADIUS,
     USUAL_SPEED,
     check_are_extras,

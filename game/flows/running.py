@@ -10,13 +10,13 @@ from footfall.components.records import POINT
 from footfall.game.engine.core import Engine
 from footfall.game.engine.crossings import Strides, ends_of_strides
 from footfall.game.engine.stations import Station
-from footfall.game.flows.admitting import admit
-from footfall.game.flows.counting import count_crossings
-from footfall.game.flows.draining import end_moves_to, rows_arrived_beside, rows_entering
+from footfall.game.flows.counters import count_crossings
 from footfall.game.flows.kits import contents_of
 from footfall.game.flows.records import Books
+from footfall.game.flows.sinks import end_moves_to, rows_arrived_beside, rows_entering
 from footfall.game.flows.sites import site_of
-from footfall.game.handles.population import remove_entities
+from footfall.game.flows.sources import admit
+from footfall.game.handles.spawning import remove_entities
 
 
 class Flows:

@@ -14,7 +14,7 @@ from footfall.game.arguments import as_pair
 from footfall.game.handles import conditions
 from footfall.game.handles.moves import Leader, Move, MoveStatus, start_moves
 from footfall.game.handles.observers import Observer
-from footfall.game.scripting.awaiting import Steps, pause
+from footfall.game.scripts.awaiting import Steps, pause
 
 _RETRY = 0.5  # s to wait after a move that failed, before trying the next thing
 _FOLLOW_SLACK = 0.25  # m that a leader may pull ahead before the follower sets off again

@@ -15,17 +15,17 @@ from footfall.components.interrupts import call_user_code
 from footfall.game.arguments import Point, Shape, as_pair, misfit, read_area, read_choice
 from footfall.game.engine.happenings import EventKind, Happening
 from footfall.game.handles import actions, conditions, fleeing
-from footfall.game.handles.directory import Directory, check_agent
+from footfall.game.handles.handle_cache import Directory, check_agent
 from footfall.game.handles.observers import Observer
 from footfall.game.places import Place, centre_of, spots_of
-from footfall.game.scripting.awaiting import (
+from footfall.game.scripts.awaiting import (
     LONGEST_WAIT,
     Action,
     Condition,
     must_be_awaited,
     waiting,
 )
-from footfall.game.scripting.scheduler import Recipe, Script
+from footfall.game.scripts.scheduler import Recipe, Script
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from footfall.components.errors import brief
 from footfall.components.records import NOBODY
 from footfall.game.arguments import show
 from footfall.game.engine.happenings import TOUCH, are_unparted
-from footfall.game.handles.directory import check_agent
+from footfall.game.handles.handle_cache import check_agent
 from footfall.game.handles.observers import Observer
 from footfall.game.places import Nearest, spots_of
-from footfall.game.scripting.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
-from footfall.game.scripting.awaiting import Condition
-from footfall.systems.spatial.frames import circle_round
+from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
+from footfall.game.scripts.awaiting import Condition
+from footfall.systems.spatial.cell_grid import circle_round
 
 
 def sees(me: Observer, other: Observer) -> Condition:

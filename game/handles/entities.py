@@ -10,7 +10,7 @@ from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.components.body import ESSENTIALS
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.game.engine.admission import role_of
+from footfall.game.engine.component_checks import role_of
 from footfall.game.engine.core import Engine
 from footfall.game.engine.stations import Station
 

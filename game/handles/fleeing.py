@@ -14,7 +14,7 @@ from footfall.game.handles.moves import Move
 from footfall.game.handles.observers import Observer
 from footfall.game.pathfinder import Pathfinder
 from footfall.game.places import centre_of
-from footfall.game.scripting.awaiting import Steps, pause
+from footfall.game.scripts.awaiting import Steps, pause
 
 _RETHINK = 0.5  # s
 _LONGEST_LOOK = 0.5  # s that it waits for its eyes

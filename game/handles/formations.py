@@ -11,7 +11,7 @@ from footfall.components.errors import FootfallError, positive
 from footfall.components.records import Array, as_points
 from footfall.game.arguments import as_pair, read_choice, read_facings, read_points
 from footfall.game.engine.core import Engine
-from footfall.game.handles.directory import AgentHandle, row_in
+from footfall.game.handles.handle_cache import AgentHandle, row_in
 from footfall.game.handles.moves import Moves, OnePointEach, options_of, start_moves
 from footfall.game.handles.slots import fitted
 from footfall.game.pathfinder import Pathfinder

@@ -22,9 +22,9 @@ from footfall.game.engine.memory_estimates import checking_memory
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
-from footfall.game.handles.directory import Directory
 from footfall.game.handles.entities import copies_of, read_discards
 from footfall.game.handles.formations import form_up
+from footfall.game.handles.handle_cache import Directory
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
 from footfall.game.places import Place

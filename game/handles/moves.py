@@ -16,11 +16,11 @@ from footfall.components.tables import ENTITIES
 from footfall.components.travel import REASON_TEXTS, Reason, Status
 from footfall.game.arguments import as_pair, is_plain_pair, read_flag, read_point
 from footfall.game.engine.core import Engine
-from footfall.game.handles.directory import AgentHandle, row_in
+from footfall.game.handles.handle_cache import AgentHandle, row_in
 from footfall.game.places import Nearest, resolve
-from footfall.game.scripting.alarms import NEXT_TICK, Signal
-from footfall.game.scripting.awaiting import Interruptible, Steps
-from footfall.systems.navigation.itinerary import Goal, Target
+from footfall.game.scripts.alarms import NEXT_TICK, Signal
+from footfall.game.scripts.awaiting import Interruptible, Steps
+from footfall.systems.navigation.moves import Goal, Target
 from footfall.systems.navigation.outcomes import Claim
 from footfall.systems.system import Clock
 

@@ -10,7 +10,7 @@ from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
 from footfall.components.senses import EARS
 from footfall.game.arguments import Point, as_pair
-from footfall.game.handles.directory import check_agent
+from footfall.game.handles.handle_cache import check_agent
 from footfall.game.handles.walkers import Walker
 
 

@@ -14,9 +14,9 @@ from footfall.components.tables import ENTITIES
 from footfall.game.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
 from footfall.game.engine.core import Engine
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.directory import Directory
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
+from footfall.game.handles.handle_cache import Directory
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
 

@@ -14,7 +14,7 @@ from footfall.components.travel import Reason
 from footfall.game.arguments import Point, PointLike, as_pair, read_point
 from footfall.game.engine.placement import check_on_floor
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
-from footfall.game.handles.directory import AgentHandle, row_in
+from footfall.game.handles.handle_cache import AgentHandle, row_in
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_move
 from footfall.game.places import Place, centre_of

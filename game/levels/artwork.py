@@ -10,7 +10,7 @@ from footfall.game.files import read_text
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.ldtk import is_ldtk
 from footfall.game.levels.formats.native import parse_json
-from footfall.systems.spatial.frames import Box
+from footfall.systems.spatial.cell_grid import Box
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -26,7 +26,7 @@ def artwork_of(level: Blueprint) -> Artwork | None:
     if level._map is None or level._map.file is None:
         return None
     # These import Pillow, which a headless run has no use for.
-    from footfall.game.levels.formats import easel, ldtk_art
+    from footfall.game.levels.formats import ldtk_art, tile_canvas
     from footfall.game.levels.formats.tiled import art
 
     file, (left, bottom, right, top) = Path(level._map.file), level.bounds
@@ -35,7 +35,7 @@ def artwork_of(level: Blueprint) -> Artwork | None:
     )
     box = complex(*corners.min(axis=0)), complex(*corners.max(axis=0))
     try:
-        text, board = read_text(file), easel.Easel(*box)
+        text, board = read_text(file), tile_canvas.Easel(*box)
         document = None if text.lstrip().startswith("<") else parse_json(text)
         if is_ldtk(document):
             ldtk_art.paint(board, document, file.parent, level._map.name)

@@ -34,7 +34,7 @@ from footfall.game.arguments import (
 )
 from footfall.game.levels.objects import MapDetails, MapObject
 from footfall.game.levels.pixels import PixelFrame, convert_points
-from footfall.systems.spatial.masonry.floors import floor_of
+from footfall.systems.spatial.static_geometry.floors import floor_of
 
 SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
 

@@ -28,6 +28,7 @@ from footfall.game.outputs import excerpt
 from footfall.game.play.marks import check_marks
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container, scanning
+from footfall.game.recording.appearance_codec import Costumes
 from footfall.game.recording.container import (
     DEGREE,
     FACING,
@@ -41,8 +42,7 @@ from footfall.game.recording.container import (
     X,
     Y,
 )
-from footfall.game.recording.costumes import Costumes
-from footfall.game.recording.snapshots import Snapshot, Things
+from footfall.game.recording.frames import Snapshot, Things
 from footfall.game.recording.sprites import Sprites
 
 _MOST_FAULTS = 6  # in a message

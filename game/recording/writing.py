@@ -17,6 +17,7 @@ from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
+from footfall.game.recording.appearance_codec import note_guises
 from footfall.game.recording.container import (
     CHUNK_TICKS,
     COLUMNS,
@@ -27,9 +28,8 @@ from footfall.game.recording.container import (
     Notes,
     Scene,
 )
-from footfall.game.recording.costumes import note_guises
+from footfall.game.recording.frames import Snapshot, snapshot_of
 from footfall.game.recording.reading import is_recording
-from footfall.game.recording.snapshots import Snapshot, snapshot_of
 from footfall.game.recording.sprites import Sprites
 from footfall.game.simulation import Simulation
 

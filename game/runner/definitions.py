@@ -12,7 +12,7 @@ from footfall.game.arguments import unknown
 from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
-from footfall.game.scripting.scheduler import Recipe, Script
+from footfall.game.scripts.scheduler import Recipe, Script
 from footfall.game.simulation import Simulation
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]

@@ -20,7 +20,7 @@ from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.runner.results import Result, plain
-from footfall.game.scripting.expectations import Expectation, Verdict
+from footfall.game.scripts.expectations import Expectation, Verdict
 from footfall.game.simulation import Simulation
 from footfall.systems.jit.waiting import working_time
 

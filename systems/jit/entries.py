@@ -8,7 +8,7 @@ from typing import Any
 from numba.core.compiler_lock import global_compiler_lock
 
 from footfall.components.errors import FootfallError
-from footfall.systems.jit import gateway, kernel_cache, linkage, settings, signatures, waiting
+from footfall.systems.jit import c_wrapper, kernel_cache, linkage, settings, signatures, waiting
 
 Function = Callable[..., Any]
 
@@ -61,7 +61,7 @@ class Build:
         return signatures.signature_of(self._function, self.form)
 
     def _adopt(self, code: bytes) -> None:
-        self._compiled, self.is_ready = gateway.load(self.name, code), True
+        self._compiled, self.is_ready = c_wrapper.load(self.name, code), True
         self.call = self._checked_call if linkage.IS_CHECKED else self._compiled
 
     def _first_call(self, arguments: tuple[Any, ...]) -> Any:

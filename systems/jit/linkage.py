@@ -22,7 +22,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from footfall.systems.jit import gateway
+from footfall.systems.jit import c_wrapper
 from footfall.systems.jit.lowering import KernelLowering
 
 Function = Callable[..., Any]
@@ -82,7 +82,7 @@ def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> byte
     """Object code, for `gateway.load`."""
     with _remembering_signatures():
         callee = _translate(function, kinds, False)
-        module = binding.parse_assembly(str(gateway.build(name, callee)))
+        module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
     for library in _needed_by(callee.library, {}):
         module.link_in(_module_of(library), preserve=True)
     # Private functions can be merged into their only caller, and dropped afterwards.

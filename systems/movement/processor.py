@@ -11,18 +11,18 @@ from footfall.components.records import Array, new_named_tuple, touch
 from footfall.components.store import Store
 from footfall.components.travel import travel_of
 from footfall.systems.agents import walkers_of
-from footfall.systems.dozers import Dozers
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.movement.contacts import new_crush
 from footfall.systems.movement.facing import turn_heads
-from footfall.systems.movement.footing import feel_the_ground
-from footfall.systems.movement.landing import land
+from footfall.systems.movement.link_traversal import land
+from footfall.systems.movement.local_density import new_outlook
 from footfall.systems.movement.movers import CLEARING, MOVER, NEIGHBOURS, PLAN, Scene
-from footfall.systems.movement.outlooks import new_outlook
 from footfall.systems.movement.pedestrians import pick_ways
 from footfall.systems.movement.shoving import shove_crates
 from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP, move
 from footfall.systems.movement.stepping import new_scratch
+from footfall.systems.movement.terrain_speed import feel_the_ground
+from footfall.systems.sleep_mask import Dozers
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space

@@ -7,8 +7,8 @@ from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.movement.movers import Scene
+from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.crates import CRATE_SKIN
-from footfall.systems.spatial.frames import rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around

@@ -2,8 +2,8 @@
 
 from footfall.systems.jit.compiled import entry
 from footfall.systems.movement.contacts import Crush, resolve_contacts
-from footfall.systems.movement.dozing import gather, list_awake
 from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.sleep import gather, list_awake
 from footfall.systems.movement.stepping import Scratch, plan_steps, take_steps
 
 GATHER, LIST, CHOOSE, RESOLVE, STEP = (1 << stage for stage in range(5))

@@ -9,7 +9,11 @@ from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.avoidance import HORIZON, avoid
-from footfall.systems.movement.company import (
+from footfall.systems.movement.contacts import safe_stride
+from footfall.systems.movement.facing import face_the_way, turn_to_walk
+from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
+from footfall.systems.movement.movers import NEIGHBOURS, Scene, stand_still
+from footfall.systems.movement.neighbours import (
     MARGIN,
     Shortlist,
     count_within,
@@ -17,10 +21,6 @@ from footfall.systems.movement.company import (
     new_shortlist,
     touching_gap,
 )
-from footfall.systems.movement.contacts import safe_stride
-from footfall.systems.movement.facing import face_the_way, turn_to_walk
-from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, stand_still
 from footfall.systems.movement.settling import Trail, may_settle
 from footfall.systems.movement.shoving import push_on, spend_writes
 from footfall.systems.movement.solids import confine

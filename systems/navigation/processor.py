@@ -14,20 +14,20 @@ from footfall.components.store import State, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
 from footfall.systems.agents import walkers_of
-from footfall.systems.dozers import Dozers
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
-from footfall.systems.navigation.following.marching import Drill
+from footfall.systems.navigation.following.formation import Drill
 from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
 from footfall.systems.navigation.following.walking import Walk, follow_routes
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.itinerary import Itinerary
+from footfall.systems.navigation.moves import Itinerary
 from footfall.systems.navigation.orders import start_afresh
 from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
 from footfall.systems.navigation.sizes import SizeClasses, planned_radii
 from footfall.systems.navigation.traffic import Traffic
-from footfall.systems.spatial.frames import circle_round
+from footfall.systems.sleep_mask import Dozers
+from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.space import Happening
 from footfall.systems.system import Clock, System

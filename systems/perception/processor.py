@@ -15,7 +15,7 @@ from footfall.components.tables import Rows
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.perception.hearing import SILENCE, Carries, Heard, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
-from footfall.systems.perception.turns import list_due, usual_period
+from footfall.systems.perception.stagger import list_due, usual_period
 from footfall.systems.spatial.neighbours import CrowdIndexer
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System

@@ -1,7 +1,7 @@
 """Single lines of sight."""
 
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.obstacles import Obstacles, comes_within
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment

@@ -9,7 +9,7 @@ import math
 from footfall.components.records import Record
 from footfall.systems.jit.compiled import kernel
 from footfall.systems.perception.rays import RAY, is_screened
-from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import cross, dot, length, unit

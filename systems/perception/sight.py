@@ -21,7 +21,7 @@ from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import prefetch
 from footfall.systems.perception.rays import RAY, is_screened
 from footfall.systems.perception.rims import sees_rim
-from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
 from footfall.systems.spatial.obstacles import Obstacles

@@ -8,7 +8,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.probing.meetings import Meeting
+from footfall.systems.probing.intersect import Meeting
 from footfall.systems.probing.scene import Scene, layers_of
 from footfall.systems.probing.spots import (
     ANYONE,

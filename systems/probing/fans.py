@@ -11,13 +11,13 @@ import numpy as np
 
 from footfall.components.records import Array, Floats, Ints, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.probing.bearings import CRAMPED, Fan, rays_at_disc, rays_at_edge, wrapped
 from footfall.systems.probing.casting import cast_thin
-from footfall.systems.probing.meetings import SPARE, meet_body, meet_edge, seen_from
+from footfall.systems.probing.intersect import SPARE, meet_body, meet_edge, seen_from
+from footfall.systems.probing.ray_fan import CRAMPED, Fan, rays_at_disc, rays_at_edge, wrapped
 from footfall.systems.probing.scene import Layer, Scene, layers_of
 from footfall.systems.probing.spots import is_in_a_solid, is_near_an_edge
 from footfall.systems.probing.sweeping import Ray, no_stop, sweep_crowd, sweep_layer
-from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import TOLERANCE, cross, square

@@ -8,9 +8,9 @@ from footfall.components.body import MOTION
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.probing.bearings import Fan
 from footfall.systems.probing.casting import BLANK, CAST, cast_all
 from footfall.systems.probing.fans import new_tray, scan_all
+from footfall.systems.probing.ray_fan import Fan
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
 from footfall.systems.spatial.neighbours import Crowd, CrowdIndexer

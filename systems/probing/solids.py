@@ -13,8 +13,8 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.level_parts import Area, Wall
 from footfall.components.records import Array, as_points
 from footfall.systems.probing.scene import Layer
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.crates import CRATE_SKIN
-from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.outlines import SEGMENT

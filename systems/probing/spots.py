@@ -5,7 +5,7 @@ from typing import NamedTuple
 from footfall.components.records import NOBODY
 from footfall.systems.jit.compiled import kernel
 from footfall.systems.probing.scene import Layer, Scene, is_solid, layers_of
-from footfall.systems.spatial.frames import column_of, row_of, rows_along
+from footfall.systems.spatial.cell_grid import column_of, row_of, rows_along
 from footfall.systems.spatial.hashing import BY_ROW, entries_along
 from footfall.systems.spatial.vectors import TOLERANCE, length, offset_from_segment
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from footfall.components.records import NOBODY
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.probing.meetings import (
+from footfall.systems.probing.intersect import (
     SPARE,
     Meeting,
     meet_body,
@@ -16,7 +16,7 @@ from footfall.systems.probing.meetings import (
     seen_from,
 )
 from footfall.systems.probing.scene import Layer, Scene, is_ignored, is_solid
-from footfall.systems.spatial.frames import columns_along, rows_along
+from footfall.systems.spatial.cell_grid import columns_along, rows_along
 from footfall.systems.spatial.hashing import entries_along
 
 _FIRST_STRETCH = 4.0  # cells

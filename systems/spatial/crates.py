@@ -12,7 +12,7 @@ from footfall.components.fixtures import Crate
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows, table
-from footfall.systems.spatial.frames import Box, circle_round
+from footfall.systems.spatial.cell_grid import Box, circle_round
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles, index_obstacles
 from footfall.systems.spatial.outlines import SEGMENT, joined, outline
 

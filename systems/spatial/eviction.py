@@ -5,7 +5,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import PLAIN, Rule
-from footfall.systems.spatial.frames import padded
+from footfall.systems.spatial.cell_grid import padded
 from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.space import Space
 

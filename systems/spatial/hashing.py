@@ -10,7 +10,7 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, as_pairs, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.frames import (
+from footfall.systems.spatial.cell_grid import (
     Box,
     Frame,
     cell_for,

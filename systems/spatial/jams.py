@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.spatial.frames import Frame, cell_for, cell_of, frame_over, inside, padded
+from footfall.systems.spatial.cell_grid import Frame, cell_for, cell_of, frame_over, inside, padded
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.vectors import length
 

@@ -9,7 +9,7 @@ from footfall.components.body import Bodies, bodies_of
 from footfall.components.records import POINT, Array, SmallInts, grown, new_named_tuple, record
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
-from footfall.systems.spatial.frames import (
+from footfall.systems.spatial.cell_grid import (
     Frame,
     cell_for,
     cell_of,

@@ -6,7 +6,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.spatial.frames import Box, cell_for, frame_over, rows_along
+from footfall.systems.spatial.cell_grid import Box, cell_for, frame_over, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_points
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import (

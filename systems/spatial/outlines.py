@@ -7,7 +7,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
-from footfall.systems.spatial.frames import Box
+from footfall.systems.spatial.cell_grid import Box
 
 SEGMENT = record(
     a=POINT,

@@ -13,14 +13,14 @@ from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import POINT, Array
 from footfall.components.store import State, Store
 from footfall.components.tables import Rows
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.crates import ObstacleSet
-from footfall.systems.spatial.frames import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
-from footfall.systems.spatial.masonry.geometry import Doors, Geometry, Mason, WallPlan
-from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.outlines import joined
-from footfall.systems.spatial.passage import Passage, RuleIndex, Weighing
+from footfall.systems.spatial.per_agent_geometry import Passage, RuleIndex, Weighing
+from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry, Mason, WallPlan
+from footfall.systems.spatial.static_geometry.territory import Territory
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 

@@ -2,7 +2,7 @@
 
 from footfall.components.records import Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.frames import cell_of, rows_along
+from footfall.systems.spatial.cell_grid import cell_of, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length
 from footfall.systems.spatial.walls import winding

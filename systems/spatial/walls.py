@@ -8,7 +8,7 @@ from typing import Annotated
 
 from footfall.components.records import Array, Flags, Floats, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.frames import cell_of, column_of, row_of, rows_along
+from footfall.systems.spatial.cell_grid import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.vectors import (

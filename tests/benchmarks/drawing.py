@@ -7,8 +7,8 @@ from PIL import Image
 
 from footfall.components import Look
 from footfall.game import Level, Simulation
-from footfall.game.recording.snapshots import snapshot_of
-from footfall.game.viewer import display
+from footfall.game.recording.frames import snapshot_of
+from footfall.game.tools.viewer import display
 from tests.benchmarks.harness import benchmark, race, report
 
 
@@ -23,7 +23,7 @@ def two_ticks(*kit):
 def frame_of(canvas, sim, before):
     from pyglet import gl
 
-    from footfall.game.viewer.picture import Picture
+    from footfall.game.tools.viewer.picture import Picture
 
     picture = Picture(sim.level)
 
@@ -41,7 +41,7 @@ def drawing():
     display.prepare(window=False)
     import pyglet
 
-    from footfall.game.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.rendering import Canvas
 
     sim, before = two_ticks()
     with Canvas(sim.level.bounds, 760) as canvas:
@@ -65,7 +65,7 @@ def drawing():
 def sprites():
     """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
     display.prepare(window=False)
-    from footfall.game.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.rendering import Canvas
 
     discs, (sim, before) = two_ticks(), two_ticks(Look())
     with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:

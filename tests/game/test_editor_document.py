@@ -7,12 +7,12 @@ import shapely
 import typer
 
 from footfall.components.errors import FootfallError
-from footfall.game.cli.editing import edit
-from footfall.game.editor import parts
-from footfall.game.editor.document import Document
-from footfall.game.editor.parts import Kind, Part
 from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.level import Level
+from footfall.game.tools.cli.editing import edit
+from footfall.game.tools.editor import parts
+from footfall.game.tools.editor.document import Document
+from footfall.game.tools.editor.parts import Kind, Part
 
 TILED = '{"type": "map", "width": 2, "height": 2, "layers": []}'
 GLASS = Part(Kind.WALL, 0)

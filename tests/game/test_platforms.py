@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from footfall.game import FootfallError, Level, run_scenario, scenario, sweep
 from footfall.game.runner import quoting
-from footfall.game.sweeps.deadlines import TimeUp, deadline
+from footfall.game.tools.sweeps.deadlines import TimeUp, deadline
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 from footfall.game import FootfallError, Level, run_scenario, scenario, sweep
-from footfall.game.sweeps.summaries import estimate
+from footfall.game.tools.sweeps.summaries import estimate
 
 SCRIPT = """
 import os, time

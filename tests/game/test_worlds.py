@@ -13,7 +13,7 @@ import pytest
 
 from footfall.components import Body, Crate, Position, Velocity, Vision
 from footfall.game import FootfallError, Level, Simulation
-from footfall.game.engine.worlds import Numbering, World
+from footfall.game.engine.esper_world import Numbering, World
 
 
 @dataclass

@@ -9,7 +9,7 @@ import typer
 
 from footfall import components, game
 from footfall.game import Level, Recording, Simulation
-from footfall.game.cli import app
+from footfall.game.tools.cli import app
 from tests.game.formats.test_native_and_moving_ai import contents, furnished
 
 HERE = Path(__file__).parent

@@ -11,7 +11,7 @@ from shapely import box
 
 from footfall.components import Vision
 from footfall.game import Simulation
-from tests.game.saving.scenes import GRAPHS, yard
+from tests.game.state.scenes import GRAPHS, yard
 
 TICKS = 90
 

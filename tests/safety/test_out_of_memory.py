@@ -8,7 +8,7 @@ import pytest
 
 from footfall.components import Vision, tables
 from footfall.game import FootfallError, Level, Simulation
-from footfall.systems.navigation.graphs import memory
+from footfall.systems import memory
 
 CAPPED = """
 import resource, sys

@@ -13,7 +13,7 @@ import pytest
 
 from footfall.components import Look, Vision, atomic
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
-from tests.game.saving.scenes import yard
+from tests.game.state.scenes import yard
 from tests.safety.interrupting import busy_world, log_of
 
 PATIENCE = 120  # s, after which a thread or a process is taken to hang

@@ -104,7 +104,7 @@ def test_a_setting_changed_after_import_puts_no_other_code_under_the_key(tmp_pat
 
 def test_disabling_the_jit_is_named_as_the_cause_if_anything_has_to_be_compiled(tmp_path):
     cache = {"FOOTFALL_CACHE_DIR": str(tmp_path)}
-    command = "from footfall.game.cli import execute; assert execute(['run', 'heist']) == 2\n"
+    command = "from footfall.game.tools.cli import execute; assert execute(['run', 'heist']) == 2\n"
     refused = python(command + IMPORT + CALL, NUMBA_DISABLE_JIT="1", **cache)
     assert refused.stderr.startswith("error: NUMBA_DISABLE_JIT is set")
     assert refused.stdout.startswith("NUMBA_DISABLE_JIT is set")

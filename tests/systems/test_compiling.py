@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from footfall.game.cli import execute
+from footfall.game.tools.cli import execute
 from footfall.systems.jit import kernel_cache
 from footfall.systems.navigation.graphs.labels import merge_labels
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
-from footfall.systems.navigation.graphs import memory
+from footfall.systems import memory
 from footfall.systems.navigation.search.workspace import HEAP_ITEM, VISIT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the limits are Linux's")

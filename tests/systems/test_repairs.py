@@ -9,12 +9,12 @@ import shapely
 from footfall.components import Access
 from footfall.components.access import Gait
 from footfall.game import Level, Simulation, nearest
+from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.drawing import GraphKind
 from footfall.systems.navigation.graphs.grid import grids
 from footfall.systems.navigation.graphs.network import networks
 from footfall.systems.navigation.search import queue
-from footfall.systems.spatial.masonry.floors import floor_of
+from footfall.systems.spatial.static_geometry.floors import floor_of
 from tests import oracles
 from tests.stage import square
 

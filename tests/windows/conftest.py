@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from footfall.game.viewer import display
+from footfall.game.tools.viewer import display
 
 
 @pytest.fixture(scope="session")

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import shapely
 
-from footfall.game.cli.editing import edit
-from footfall.game.editor.document import Document
 from footfall.game.levels.level import Level
-from footfall.game.viewer.drawing import palette
-from footfall.systems.navigation.graphs.drawing import GraphKind
+from footfall.game.tools.cli.editing import edit
+from footfall.game.tools.editor.document import Document
+from footfall.game.tools.viewer.drawing import palette
+from footfall.systems.navigation.graphs.build import GraphKind
 
 
 @pytest.fixture
 def open_editor(hands_on):
-    from footfall.game.editor.window import Editor
+    from footfall.game.tools.editor.window import Editor
 
     def start(document):
         editor = Editor(document)
@@ -187,7 +187,7 @@ def test_an_interrupt_rescues_unsaved_work(hands_on, tmp_path, monkeypatch, caps
         hands.click((3, 3))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("footfall.game.editor.window.Editor.show", paint_and_interrupt)
+    monkeypatch.setattr("footfall.game.tools.editor.window.Editor.show", paint_and_interrupt)
     with pytest.raises(KeyboardInterrupt):
         edit(tmp_path / "new.json", size="8,6")
     assert "new.footfall.json" in capsys.readouterr().err

@@ -3,8 +3,8 @@
 import pytest
 
 from footfall.game import Level, Recording, Simulation
-from footfall.game.editor.document import Document
-from footfall.game.viewer.history.onward import Onward
+from footfall.game.tools.editor.document import Document
+from footfall.game.tools.viewer.history.forward_only import Onward
 from tests.systems.test_compiling import ROOT, python
 
 ON_A_MAC = """
@@ -15,8 +15,8 @@ from tests.windows import cocoa
 cocoa.imitate(LOOP)
 import pyglet
 from footfall.game import Level, Simulation, watch
-from footfall.game.cli import execute
-from footfall.game.viewer import display
+from footfall.game.tools.cli import execute
+from footfall.game.tools.viewer import display
 
 def ctrl_c():
     signal.raise_signal(signal.SIGINT)
@@ -48,7 +48,7 @@ def test_quitting_the_editor_asks_and_ctrl_c_or_a_fault_rescues_the_work(on_a_ma
 display.prepare(window=True)
 from pyglet.window import key
 from shapely import box
-from footfall.game.editor.window import Editor
+from footfall.game.tools.editor.window import Editor
 
 def draw(editor):
     editor.document._change("add a wall", walled)
@@ -80,7 +80,7 @@ def test_quitting_and_ctrl_c_end_a_recording_and_the_program_goes_on(on_a_mac, t
     program = """
 import pyglet.app
 display.prepare(window=True)
-from footfall.game.viewer.watching import Watcher
+from footfall.game.tools.viewer.watching import Watcher
 
 for name, end in (("quit", cocoa.press_cmd_q), ("interrupted", ctrl_c)):
     in_turn(Watcher, lambda watcher: watcher.step(7), lambda _: end())
@@ -106,7 +106,7 @@ print(outcome(lambda: pyglet.app.run(None)))
 @pytest.fixture
 def game(hands_on):
     """A window on a program that reads some keys, and what was held at its last tick."""
-    from footfall.game.viewer.watching import Watcher
+    from footfall.game.tools.viewer.watching import Watcher
 
     sim, held = Simulation(Level(20, 10)), []
     sim.focus = sim.spawn((5, 5))
@@ -163,7 +163,7 @@ def test_steering_ends_when_another_window_takes_the_keys(game):
 def test_the_editor_takes_a_key_without_a_symbol_and_redoes_with_cmd_or_ctrl(hands_on, tmp_path):
     from pyglet.window import key
 
-    from footfall.game.editor.window import Editor
+    from footfall.game.tools.editor.window import Editor
 
     hands = hands_on(editor := Editor(Document(Level(20, 12), tmp_path / "a.json")))
     hands.press("3")

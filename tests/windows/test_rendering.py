@@ -66,7 +66,7 @@ def test_no_display_or_no_opengl_is_one_line(arguments, environment):
 
 
 def test_importing_needs_no_opengl():
-    check = "import sys, footfall.game.cli; sys.exit('pyglet' in sys.modules)"
+    check = "import sys, footfall.game.tools.cli; sys.exit('pyglet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from footfall.game import Level, Simulation
-from footfall.game.editor.document import Document
-from footfall.game.viewer.drawing import palette
+from footfall.game.tools.editor.document import Document
+from footfall.game.tools.viewer.drawing import palette
 
 WHITE = 1.0, 1.0, 1.0, 1.0
 
@@ -16,7 +16,7 @@ def retina(virtual_screen, monkeypatch):
     """pyglet on X11 can give a window twice as many pixels as points, as it does on a Mac."""
     import pyglet
 
-    from footfall.game.viewer import window
+    from footfall.game.tools.viewer import window
 
     monkeypatch.setattr(
         type(pyglet.display.get_display().get_default_screen()), "get_dpi", lambda _: 192
@@ -27,7 +27,7 @@ def retina(virtual_screen, monkeypatch):
 
 
 def blank_screen():
-    from footfall.game.viewer.window import Screen
+    from footfall.game.tools.viewer.window import Screen
 
     class Blank(Screen):
         def paint(self):
@@ -70,7 +70,7 @@ def test_on_a_retina_screen_everything_covers_four_times_the_pixels(hands_on):
 
 @pytest.mark.usefixtures("retina")
 def test_on_a_retina_screen_the_editor_is_clicked_where_it_is_drawn(hands_on, tmp_path):
-    from footfall.game.editor.window import Editor
+    from footfall.game.tools.editor.window import Editor
 
     hands = hands_on(editor := Editor(Document(Level(20, 12), tmp_path / "a.json")))
     hands.press("3")
@@ -95,7 +95,7 @@ def test_a_drag_in_half_points_pans_by_as_much_as_the_mouse_moves(hands_on):
 def test_a_picture_is_the_same_on_a_retina_screen(virtual_screen, request):
     import pyglet
 
-    from footfall.game.viewer import rendering
+    from footfall.game.tools.viewer import rendering
 
     sim = Simulation(Level(20, 10))
     sim.spawn((5, 5))

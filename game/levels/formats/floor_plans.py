@@ -12,8 +12,8 @@ from footfall.game.arguments import read_geometry, read_points
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import ground
+from footfall.game.levels.formats.load_warnings import Remarks
 from footfall.game.levels.formats.native import parse_wkt
-from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.tiles import check_vertex_count
 
 _KINDS = r"(?:(?:MULTI)?(?:POLYGON|LINESTRING|POINT)|LINEARRING|GEOMETRYCOLLECTION)"

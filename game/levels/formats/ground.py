@@ -10,7 +10,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.levels.blueprint import Blueprint
-from footfall.systems.spatial.frames import Box
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
 THIN_WALL = 0.05  # m, or tiles; how thick a wall drawn as a line is

@@ -12,10 +12,10 @@ from footfall.components.errors import FootfallError
 from footfall.game.arguments import unknown
 from footfall.game.files import blaming, read_text, referred_file
 from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.furnishing import Furnisher
 from footfall.game.levels.formats.ldtk_model import Cell, Definitions, Entity, Layer, Level, Project
 from footfall.game.levels.formats.ldtk_tiles import add_wall_tiles, wall_tiles
 from footfall.game.levels.formats.native import checked, parse_json
+from footfall.game.levels.formats.object_import import Furnisher
 from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, is_passable
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
 

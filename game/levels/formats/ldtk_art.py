@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from footfall.game.levels.formats.easel import Easel, cut, flipped
 from footfall.game.levels.formats.ldtk import layers_of
 from footfall.game.levels.formats.ldtk_model import FLIP_X, FLIP_Y, Tile
 from footfall.game.levels.formats.native import checked
+from footfall.game.levels.formats.tile_canvas import Easel, cut, flipped
 
 _Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
 _Share = Annotated[float, Meta(ge=0, le=1)]

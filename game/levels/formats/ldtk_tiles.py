@@ -7,7 +7,6 @@ import numpy as np
 import shapely
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.furnishing import Furnisher, wall_kind
 from footfall.game.levels.formats.ldtk_model import (
     FLIP_X,
     FLIP_Y,
@@ -17,6 +16,7 @@ from footfall.game.levels.formats.ldtk_model import (
     Tileset,
 )
 from footfall.game.levels.formats.native import checked
+from footfall.game.levels.formats.object_import import Furnisher, wall_kind
 from footfall.game.levels.formats.selection import Chooser, Labels, is_passable
 from footfall.game.levels.formats.tiles import check_tile_count
 

@@ -16,9 +16,9 @@ from footfall.components.records import Array
 from footfall.game.files import blaming, read_bytes, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.ground import level_round
+from footfall.game.levels.formats.load_warnings import Remarks
 from footfall.game.levels.formats.native import checked
 from footfall.game.levels.formats.pictures import picture_in
-from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.tracing import traced_level
 
 SUFFIXES = (".yaml", ".yml")

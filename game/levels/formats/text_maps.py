@@ -10,7 +10,7 @@ import shapely
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.remarks import MOST_TITLE_LINES, Remarks
+from footfall.game.levels.formats.load_warnings import MOST_TITLE_LINES, Remarks
 from footfall.game.levels.formats.tiles import check_tile_count, merged_tiles, tile_level
 
 WALLS = "#█"

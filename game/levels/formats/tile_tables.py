@@ -11,7 +11,7 @@ import numpy as np
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.remarks import Remarks
+from footfall.game.levels.formats.load_warnings import Remarks
 from footfall.game.levels.formats.selection import Chooser, Labels
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS
 from footfall.game.levels.formats.tiles import check_tile_count, tile_level

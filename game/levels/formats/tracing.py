@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.records import Array
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.ground import wall_off
-from footfall.game.levels.formats.remarks import Remarks
+from footfall.game.levels.formats.load_warnings import Remarks
 from footfall.game.levels.formats.straightening import straightened
 from footfall.game.levels.formats.tiles import check_vertex_count, tile_level
 from footfall.game.levels.objects import MapDetails

@@ -5,9 +5,9 @@ import numpy as np
 from footfall.components.body import STEERING, bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import MISGIVINGS, Stage, Status, travel_of
-from footfall.systems.navigation.congestion.fanning import fan_out, swing_wide
-from footfall.systems.navigation.congestion.weighing import Scales, weigh_up
-from footfall.systems.navigation.itinerary import Plans
+from footfall.systems.navigation.congestion.corner_spread import fan_out, swing_wide
+from footfall.systems.navigation.congestion.reroute import Scales, weigh_up
+from footfall.systems.navigation.moves import Plans
 from footfall.systems.navigation.traffic import Traffic
 from footfall.systems.spatial.jams import NO_JAMS, map_jams
 from footfall.systems.spatial.space import Space

@@ -6,7 +6,7 @@ from footfall.components.records import Record
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.search.routes import is_shortcut
-from footfall.systems.spatial.passage import OwnGround
+from footfall.systems.spatial.per_agent_geometry import OwnGround
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, length, square, unit
 

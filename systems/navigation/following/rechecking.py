@@ -11,7 +11,7 @@ from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import ask, drop_route, has_route
 from footfall.systems.spatial.obstacles import tolls_along
-from footfall.systems.spatial.passage import OwnGround, Passage, ground_under
+from footfall.systems.spatial.per_agent_geometry import OwnGround, Passage, ground_under
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 

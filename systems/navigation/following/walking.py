@@ -29,7 +29,7 @@ from footfall.systems.navigation.orders import (
 from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.halfplanes import LIMIT
-from footfall.systems.spatial.passage import Passage, ground_under
+from footfall.systems.spatial.per_agent_geometry import Passage, ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out

@@ -13,17 +13,23 @@ import numpy as np
 
 from footfall.components.access import ON_FOOT, Gait
 from footfall.components.records import Array
-from footfall.systems.navigation.graphs.chores import Chore, finish
-from footfall.systems.navigation.graphs.drawing import ChartMaker, GraphKind
+from footfall.systems.memory import Need
+from footfall.systems.navigation.graphs.build import ChartMaker, GraphKind
 from footfall.systems.navigation.graphs.grid.grids import grid_frame
 from footfall.systems.navigation.graphs.grounds import Grounds, Traveller
-from footfall.systems.navigation.graphs.ledger import ALL_TABLES, Account, Edition, GraphKey, Ledger
-from footfall.systems.navigation.graphs.memory import Need
 from footfall.systems.navigation.graphs.model import Chart, Graph, Ground
-from footfall.systems.spatial.masonry.geometry import WallPlan
-from footfall.systems.spatial.masonry.territory import Territory
+from footfall.systems.navigation.graphs.sliced_task import Chore, finish
+from footfall.systems.navigation.graphs.versions import (
+    ALL_TABLES,
+    Account,
+    Edition,
+    GraphKey,
+    Ledger,
+)
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.static_geometry.geometry import WallPlan
+from footfall.systems.spatial.static_geometry.territory import Territory
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds

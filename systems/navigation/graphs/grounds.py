@@ -10,10 +10,10 @@ from footfall.components.access import PLAIN, Rule
 from footfall.components.level_parts import Link
 from footfall.components.records import as_points
 from footfall.systems.navigation.graphs.model import LINK, Ground
-from footfall.systems.spatial.masonry.geometry import Doors
-from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.static_geometry.geometry import Doors
+from footfall.systems.spatial.static_geometry.territory import Territory
 
 
 class Traveller(NamedTuple):

@@ -7,15 +7,15 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, record
-from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps
-from footfall.systems.spatial.frames import Frame, frame_over
+from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
+from footfall.systems.spatial.cell_grid import Frame, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.jams import NO_JAMS, Jams
-from footfall.systems.spatial.masonry.geometry import Doors
-from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.recent import Recent
+from footfall.systems.spatial.static_geometry.geometry import Doors
+from footfall.systems.spatial.static_geometry.territory import Territory
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.

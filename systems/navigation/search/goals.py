@@ -8,7 +8,7 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import graph_ops
 from footfall.systems.navigation.search.workspace import Search
-from footfall.systems.spatial.frames import rows_along
+from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, dot, length, unit

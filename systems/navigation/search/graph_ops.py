@@ -7,7 +7,7 @@ from footfall.systems.jit.compiled import by_type, inline
 from footfall.systems.navigation.graphs.grid import grid_moves, landmarks
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, Grid, Ground, Network
 from footfall.systems.navigation.graphs.network.corners import suits_within
-from footfall.systems.navigation.graphs.network.lookout import look, look_all_round
+from footfall.systems.navigation.graphs.network.visible_nodes import look, look_all_round
 from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.vectors import length
 

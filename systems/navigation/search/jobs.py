@@ -7,8 +7,8 @@ from footfall.components.records import POINT, Array
 from footfall.components.store import State
 from footfall.components.tables import Rows
 from footfall.systems.navigation.graphs.grounds import ANYONE, Traveller
-from footfall.systems.navigation.graphs.ledger import Edition, GraphKey
 from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.graphs.versions import Edition, GraphKey
 from footfall.systems.navigation.search.workspace import NO_GUIDES, REQUEST, Answer
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE

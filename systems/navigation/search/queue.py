@@ -18,11 +18,11 @@ from footfall.components.travel import (
 )
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.itinerary import Itinerary
-from footfall.systems.navigation.search.clerk import NO_ROUTES, Clerk
-from footfall.systems.navigation.search.guidebook import LEAST_CROWD, Guidebook
+from footfall.systems.navigation.moves import Itinerary
+from footfall.systems.navigation.search.flow_field_cache import LEAST_CROWD, Guidebook
 from footfall.systems.navigation.search.jobs import Desk, Job, Paused
-from footfall.systems.navigation.search.parties import Parties
+from footfall.systems.navigation.search.request_batch import NO_ROUTES, Clerk
+from footfall.systems.navigation.search.request_groups import Parties
 from footfall.systems.navigation.search.searchers import Searcher, Searchers
 from footfall.systems.navigation.search.workspace import (
     Phase,

@@ -8,7 +8,7 @@ import numpy as np
 from footfall.components.records import POINT, Array, Ints, SmallInts, record
 from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
-from footfall.systems.navigation.graphs.network.lookout import Lookout, new_lookout
+from footfall.systems.navigation.graphs.network.visible_nodes import Lookout, new_lookout
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 
 MAX_GOALS = 256

@@ -7,7 +7,7 @@ import pytest
 from shapely import box
 
 from footfall.game import Level, Recording, run_scenario, scenario
-from footfall.game.cli import execute
+from footfall.game.tools.cli import execute
 
 LINE = [(5, 0), (5, 4)]
 NAME = '=SUM(1,"é")'

@@ -9,7 +9,7 @@ from shapely import box
 
 from footfall.components import Access, Columns, Pedestrian, Team, Vision
 from footfall.game import FootfallError, Level, Simulation, nearest
-from tests.game.saving.tampering import pack, unpack
+from tests.game.state.tampering import pack, unpack
 
 
 class Fare(Columns):

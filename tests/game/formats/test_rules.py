@@ -8,8 +8,8 @@ import pytest
 import shapely
 
 from footfall.game import FootfallError, Level
-from footfall.game.editor.document import Document
-from footfall.game.editor.parts import Kind
+from footfall.game.tools.editor.document import Document
+from footfall.game.tools.editor.parts import Kind
 from tests.game.formats.samples import entity, ldtk_of, load, objects, thing, tile_layer, tmx
 from tests.game.formats.test_native_and_moving_ai import contents
 from tests.released.test_level_format_2 import keyed

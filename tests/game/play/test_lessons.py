@@ -5,8 +5,8 @@ import pytest
 from shapely import box
 
 from footfall.game import Level, Pathfinder, run_scenario, scenario
-from footfall.game.viewer.overlays.plain_astar import PlainAStar
-from footfall.systems.spatial.frames import cell_of
+from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar
+from footfall.systems.spatial.cell_grid import cell_of
 
 
 @pytest.mark.parametrize("seed", range(10))

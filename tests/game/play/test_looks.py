@@ -10,7 +10,7 @@ from PIL import Image
 from footfall.components import Look, Team, Vision
 from footfall.components.looks import phrasebook_of, rgba
 from footfall.game import FootfallError, Level, Recording, Simulation
-from footfall.game.recording.snapshots import snapshot_of
+from footfall.game.recording.frames import snapshot_of
 from footfall.game.recording.writing import Recorder
 
 

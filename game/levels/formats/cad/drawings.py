@@ -15,7 +15,7 @@ from footfall.game.levels.formats import ground
 from footfall.game.levels.formats.cad import figures, layer_names
 from footfall.game.levels.formats.cad.figures import Figures, figures_of
 from footfall.game.levels.formats.cad.strokes import Drawing, Stroke, drawing_in
-from footfall.game.levels.formats.remarks import Remarks, unused_name
+from footfall.game.levels.formats.load_warnings import Remarks, unused_name
 from footfall.game.levels.formats.selection import Chooser, Labels
 
 _START = r"(?:\s*999[ \t]*[\r\n]+[^\r\n]*)*\s*0[ \t]*[\r\n]+SECTION"

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.easel import Easel, cut, flipped
 from footfall.game.levels.formats.native import MAX_NESTING, checked
+from footfall.game.levels.formats.tile_canvas import Easel, cut, flipped
 from footfall.game.levels.formats.tiled.library import Library
 from footfall.game.levels.formats.tiled.maps import extent_of, gids_of, layer_shift
 from footfall.game.levels.formats.tiled.model import (

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
+from footfall.game.levels.formats.load_warnings import Remarks
 from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
 from footfall.game.levels.formats.properties import is_a_cost, overlaid, typed
-from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.selection import plain
 from footfall.game.levels.formats.tiled.model import Described, Property
 

@@ -11,7 +11,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.furnishing import AREA_ROLES, Furnisher, wall_kind
+from footfall.game.levels.formats.object_import import AREA_ROLES, Furnisher, wall_kind
 from footfall.game.levels.formats.properties import by_plain_name, overlaid
 from footfall.game.levels.formats.selection import Labels, says_open
 from footfall.game.levels.formats.tiled.classes import Classes

@@ -9,8 +9,8 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.furnishing import Furnisher
 from footfall.game.levels.formats.native import MAX_NESTING, checked
+from footfall.game.levels.formats.object_import import Furnisher
 from footfall.game.levels.formats.selection import Chooser
 from footfall.game.levels.formats.tiled.classes import classes_near
 from footfall.game.levels.formats.tiled.layers import LayerReader, Sheet

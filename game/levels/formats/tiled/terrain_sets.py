@@ -8,8 +8,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
+from footfall.game.levels.formats.load_warnings import Remarks
 from footfall.game.levels.formats.native import checked
-from footfall.game.levels.formats.remarks import Remarks
 from footfall.game.levels.formats.selection import Chooser, Labels
 from footfall.game.levels.formats.tiled.model import Count, Described, Tileset, WangSet
 from footfall.game.levels.formats.tiled.shapes import PlacedTile

@@ -12,7 +12,7 @@ import numpy as np
 from footfall.components.records import NOBODY, Array, Flags
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import Grid, Ground
-from footfall.systems.spatial.frames import centre_of, column_of, row_of
+from footfall.systems.spatial.cell_grid import centre_of, column_of, row_of
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import square
 from footfall.systems.spatial.walls import sweep_is_clear

@@ -10,17 +10,17 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Points
 from footfall.systems.jit.compiled import entry
-from footfall.systems.navigation.graphs.chores import IN_FULL, Chore, Steps, spans
+from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.grid import landmarks
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
 from footfall.systems.navigation.graphs.labels import merge_labels
-from footfall.systems.navigation.graphs.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
-from footfall.systems.spatial.frames import Box, Frame, cell_for, column_of, padded, row_of
-from footfall.systems.spatial.masonry.geometry import Doors
-from footfall.systems.spatial.masonry.territory import Territory
+from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps, spans
+from footfall.systems.spatial.cell_grid import Box, Frame, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.static_geometry.geometry import Doors
+from footfall.systems.spatial.static_geometry.territory import Territory
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute

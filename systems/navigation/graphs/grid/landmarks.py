@@ -11,9 +11,9 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
-from footfall.systems.navigation.graphs.chores import Steps, spans
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, single_steps
 from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, Grid
+from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
 

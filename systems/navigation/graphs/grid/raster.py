@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Record, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.spatial.frames import Frame, centre_of, columns_along, row_of, rows_along
+from footfall.systems.spatial.cell_grid import Frame, centre_of, columns_along, row_of, rows_along
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import TOLERANCE, cross, offset_from_segment, square
 

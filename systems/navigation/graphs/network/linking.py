@@ -8,7 +8,7 @@ from footfall.components.records import NOBODY, Array, Flags, Ints, Record, Smal
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.graphs.labels import unite
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network
-from footfall.systems.navigation.graphs.network.lookout import (
+from footfall.systems.navigation.graphs.network.visible_nodes import (
     QUARTERS,
     Lookout,
     look,

@@ -11,24 +11,24 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, joined
-from footfall.systems.navigation.graphs.chores import Steps, spans
 from footfall.systems.navigation.graphs.labels import merge_labels
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Chart, Network
 from footfall.systems.navigation.graphs.network import linking
 from footfall.systems.navigation.graphs.network.linking import PAIR
-from footfall.systems.navigation.graphs.network.lookout import QUARTERS, new_lookout
 from footfall.systems.navigation.graphs.network.node_sources import (
     EVERYWHERE,
     NodeSource,
     along_terrain,
     hubs,
 )
-from footfall.systems.spatial.frames import Box, circle_round, inside, padded
+from footfall.systems.navigation.graphs.network.visible_nodes import QUARTERS, new_lookout
+from footfall.systems.navigation.graphs.sliced_task import Steps, spans
+from footfall.systems.spatial.cell_grid import Box, circle_round, inside, padded
 from footfall.systems.spatial.hashing import SpatialHash, hash_points
-from footfall.systems.spatial.masonry.geometry import Doors
-from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.static_geometry.geometry import Doors
+from footfall.systems.spatial.static_geometry.territory import Territory
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
 

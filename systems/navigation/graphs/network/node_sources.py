@@ -7,12 +7,12 @@ import numpy as np
 
 from footfall.components.level_parts import Pair
 from footfall.components.records import POINT, Array, as_points
-from footfall.systems.navigation.graphs.chores import Steps
 from footfall.systems.navigation.graphs.model import NODE
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
-from footfall.systems.spatial.frames import Box, inside, padded
-from footfall.systems.spatial.masonry.surface import Tariff
-from footfall.systems.spatial.masonry.territory import Territory
+from footfall.systems.navigation.graphs.sliced_task import Steps
+from footfall.systems.spatial.cell_grid import Box, inside, padded
+from footfall.systems.spatial.static_geometry.surface import Tariff
+from footfall.systems.spatial.static_geometry.territory import Territory
 from footfall.systems.spatial.terrain import read_values
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)

@@ -10,15 +10,15 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.level_parts import Layout, Wall
 from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.navigation.graphs.chores import Steps, spans
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NodeSource, hubs
-from footfall.systems.spatial.frames import Box, inside, padded, rows_along
+from footfall.systems.navigation.graphs.sliced_task import Steps, spans
+from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
-from footfall.systems.spatial.masonry.floors import floor_of
-from footfall.systems.spatial.masonry.surface import Showing
-from footfall.systems.spatial.masonry.territory import Territory
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
+from footfall.systems.spatial.static_geometry.floors import floor_of
+from footfall.systems.spatial.static_geometry.surface import Showing
+from footfall.systems.spatial.static_geometry.territory import Territory
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
 _QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])

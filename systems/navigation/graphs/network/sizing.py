@@ -3,13 +3,13 @@
 import numpy as np
 
 from footfall.components.records import Array, as_pairs
-from footfall.systems.navigation.graphs.memory import SEARCH_BYTES_PER_NODE, Need
+from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.networks import Recipe
 from footfall.systems.navigation.graphs.network.node_sources import along_terrain
-from footfall.systems.spatial.frames import Frame
-from footfall.systems.spatial.masonry.territory import Territory
+from footfall.systems.spatial.cell_grid import Frame
+from footfall.systems.spatial.static_geometry.territory import Territory
 
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
 _SECTORS = 32  # in a full turn

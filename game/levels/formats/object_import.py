@@ -1,0 +1,253 @@
+"""Builds a level from the things in a map, by the convention in `docs/levels.md`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely import affinity
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.body import MAX_COORDINATE
+from footfall.components.level_parts import Terrain, Wall
+from footfall.components.records import Array
+from footfall.game.arguments import read_points
+from footfall.game.levels.blueprint import Blueprint, within_bounds
+from footfall.game.levels.formats.catalogue import Catalogue
+from footfall.game.levels.formats.ground import THIN_WALL, thickened
+from footfall.game.levels.formats.load_warnings import Remarks, unused_name
+from footfall.game.levels.formats.properties import Properties, by_plain_name, is_a_cost
+from footfall.game.levels.formats.selection import Chooser, Labels, is_true, words_in
+from footfall.game.levels.formats.tiles import check_vertex_count, merged_tiles
+from footfall.game.levels.formats.wall_layer_check import disagreement
+from footfall.game.levels.objects import MapDetails
+from footfall.game.levels.pixels import PixelFrame, Slant
+from footfall.systems.spatial.outlines import polygons_of
+
+AREA_ROLES = ("wall", "terrain", "door", "room")
+_ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
+_OUTWARD = np.array([-1, -1, 1, 1])
+
+
+class Furnisher:
+    """Takes shapes in a map's pixels, y down, within the box `(left, top, right, bottom)`."""
+
+    def __init__(
+        self,
+        box: tuple[float, float, float, float],
+        tile: float,
+        scale: float,
+        chooser: Chooser,
+        slant: Slant | None = None,
+    ) -> None:
+        left, top, right, bottom = box
+        self.chooser, self._tile, self._slant = chooser, tile, slant
+        self._frame = PixelFrame(left, bottom, scale / tile)
+        self._level = Blueprint((right - left) * scale / tile, (bottom - top) * scale / tile)
+        self._layers: dict[str, bool] = {}  # whether anything on each was used
+        self._vertices = 0
+        self._only_named: list[int] = []  # the terrain that has neither a cost nor a speed
+        self._walls_by_name: dict[str, list[Wall]] = {}  # by the obvious name that picked them
+        self.remarks = Remarks()
+        self.catalogue = Catalogue(self._frame, self.remarks.notes)
+
+    def grow_round(self, shape: BaseGeometry) -> None:
+        """By whole tiles, so that `shape` is within the level. Nothing in it moves."""
+        tile, bounds = self._tile * self._frame.metres, np.array(self._level.bounds)
+        reach = np.array(shape.bounds)
+        is_beyond = (reach - bounds) * _OUTWARD > 0
+        room = 0 if shape.area else 0.5  # tiles; to stand on a point
+        grown = np.ceil(np.round(reach * _OUTWARD / tile + room, 6)) * tile * _OUTWARD + 0.0
+        left, bottom, right, top = np.where(is_beyond, grown, bounds).tolist()
+        if max(right - left, top - bottom) <= MAX_COORDINATE:
+            self._level._layout.bounds = left, bottom, right, top
+
+    @property
+    def has_walls(self) -> bool:
+        return bool(self._level._layout.walls)
+
+    def note_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
+        self.chooser.picks(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
+        self._layers.setdefault("/".join(layers), False)
+
+    def count_vertices(self, count: int, ahead: int = 0) -> None:
+        """Keep within the limit, with `ahead` more about to be made."""
+        self._vertices += count
+        check_vertex_count(self._vertices + ahead)
+
+    def role_of(self, labels: Labels) -> str | None:
+        """What a thing becomes: "wall", one of the other roles, or None."""
+        names = (labels.kind, *reversed(labels.classes), *reversed(labels.layers))
+        roles = ("".join(words_in(name)).removesuffix("s") for name in names)
+        role = next((role for role in roles if role in _ROLES), None)
+        is_wall = self.chooser.picks(labels)
+        # A door on the walls' layer is still a door, unless it was asked for by its own class.
+        if is_wall and (
+            role is None or self.chooser.picks(Labels((), labels.kind)) or not labels.kind
+        ):
+            return "wall"
+        values = by_plain_name(labels.properties)
+        if role is not None or "cost" not in values:
+            return role
+        # A `Cost` of "50 gold" is the game's own, but a bad `cost` is reported.
+        is_ours = "cost" in labels.properties or is_a_cost(values["cost"])
+        return "marker" if labels.is_an_item else "terrain" if is_ours else None
+
+    def add_tiles(
+        self,
+        mask: Array,
+        origin: tuple[float, float],
+        size: tuple[float, float],
+        labels: Labels,
+        role: str,
+    ) -> None:
+        """Whole tiles, top row first, all of which have the same role."""
+        if role in AREA_ROLES:
+            self.add(_merged(mask, origin, size), labels, role)
+        else:
+            row, column = np.nonzero(mask)
+            self.add(
+                shapely.points(
+                    origin[0] + (column + 0.5) * size[0], origin[1] + (row + 0.5) * size[1]
+                ),
+                labels,
+                role,
+            )
+
+    def name_ground(
+        self,
+        mask: Array,
+        origin: tuple[float, float],
+        size: tuple[float, float],
+        labels: Labels,
+        name: str,
+    ) -> None:
+        """Tiles that are plain ground with a name. They lie beneath all that came before."""
+        if mask.any():
+            shapes = self._take(_merged(mask, origin, size), labels)
+            area = shapely.MultiPolygon(list(self._in_metres(shapes)))
+            self._level._layout.terrain.insert(0, Terrain(area, 1.0, name, 1.0))
+            self._only_named = [number + 1 for number in self._only_named]
+
+    def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
+        shapes, values = self._take(shapes, labels), by_plain_name(labels.properties)
+        if role == "wall":
+            self._add_walls(shapes, labels)
+            return
+        title = name or labels.kind or role
+        owner = f"{title!r} on the layer {'/'.join(labels.layers)!r}"
+        properties = Properties(values, name, owner, self.remarks.warnings)
+        for shape in self._in_metres(shapes):
+            self._add_part(shape, role, title, properties)
+
+    def finish(self, form: str) -> Blueprint:
+        level, chooser, warnings = self._level, self.chooser, self.remarks.warnings
+        # Many isometric games keep their walls in their code, and the map is only the ground.
+        is_open = self._slant is not None and chooser.selectors is None and not level.walls
+        chooser.check(found_walls=bool(level.walls) or is_open)
+        if is_open:
+            warnings.append(f"it is all ground, since {chooser.complaint()}")
+        elif chooser.selectors and not level.walls:
+            warnings.append("the level has no walls: what was selected is empty")
+        warnings += disagreement(level.bounds, self._walls_by_name)
+        level._layout.terrain = _sunk(level._layout.terrain, self._only_named)
+        frame = replace(self._frame, slant=self._slant)
+        level._map = MapDetails(frame, tuple(self.catalogue.objects))
+        level.source = self.remarks.source(
+            form,
+            chooser.used,
+            guessed=chooser.selectors is None and not is_open,
+            left_out=(name for name, is_used in self._layers.items() if not is_used),
+        )
+        return level
+
+    def _take(self, shapes: Any, labels: Labels) -> Array:
+        taken = np.array(shapes, object)
+        self.count_vertices(int(shapely.get_num_coordinates(taken).sum()))
+        self._layers["/".join(labels.layers)] = True
+        return taken
+
+    def _add_walls(self, shapes: Array, labels: Labels) -> None:
+        is_line = shapely.get_dimensions(shapes) == 1
+        shapes[is_line] = thickened(shapes[is_line], THIN_WALL * self._tile)
+        walls = [Wall(shape, _is_clear(labels)) for shape in polygons_of(self._in_metres(shapes))]
+        self._level._layout.walls += walls
+        if self.chooser.selectors is None:
+            self._walls_by_name.setdefault(labels.obvious_name() or "", []).extend(walls)
+
+    def _in_metres(self, shapes: Array) -> Array:
+        def convert(pixels: Array) -> Array:
+            metres = self._frame.to_metres(pixels)
+            read_points(metres, "a shape")
+            return metres
+
+        shapes = shapely.transform(shapes, convert)
+        is_tangled = ~shapely.is_valid(shapes)  # editors let outlines cross themselves
+        shapes[is_tangled] = shapely.make_valid(shapes[is_tangled])
+        return shapes
+
+    def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
+        level = self._level
+        points = shapely.get_coordinates(shape.centroid if shape.area else shape)
+        if role in ("waypoint", "link") and not all(
+            within_bounds(level.bounds, complex(*at)) for at in points
+        ):
+            self.remarks.notes.append(f"left out: {role} points beyond the map's edge")
+            points = np.array([at for at in points if within_bounds(level.bounds, complex(*at))])
+        if role == "waypoint":
+            for point in points:
+                level.add_waypoint(point)
+        elif role == "link" and len(points) > 1:
+            cost, is_one_way = properties.cost(), properties.flag("one_way")
+            level.add_link(points[0], points[-1], cost, is_one_way, key=properties.key())
+        elif role == "door" and shape.length:
+            thickness = THIN_WALL * self._tile * self._frame.metres
+            leaf = shape if shape.area else shape.buffer(thickness / 2)
+            is_open = properties.flag("open", not properties.flag("locked"))
+            level.add_door(unused_name(name, level.doors), leaf, is_open, key=properties.key())
+        elif role == "terrain" and shape.area:
+            self._add_terrain(shape, name, properties)
+        elif role == "room" and shape.area:
+            level.add_room(shape)
+        elif not shape.is_empty:
+            self._add_marker(shape, name)
+
+    def _add_terrain(self, shape: BaseGeometry, title: str, properties: Properties) -> None:
+        name, speed = properties.name(), properties.speed()
+        cost = properties.cost(may_be_infinite=name is not None)
+        if cost is None:
+            self._add_marker(shape, title)  # released programs find it among the markers
+        if cost is None and speed is None:
+            if name is None:
+                return
+            self._only_named.append(len(self._level._layout.terrain))
+        self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
+
+    def _add_marker(self, shape: BaseGeometry, name: str) -> None:
+        markers = self._level.markers
+        self._level.add_marker(unused_name(name, markers, len(markers)), shape)
+
+
+def wall_kind(labels: Labels) -> tuple[bool, str | None]:
+    """Walls for which this is the same can be merged."""
+    return _is_clear(labels), labels.obvious_name()
+
+
+def _is_clear(labels: Labels) -> bool:
+    return is_true(by_plain_name(labels.properties).get("seethrough", False))
+
+
+def _merged(mask: Array, origin: tuple[float, float], size: tuple[float, float]) -> list[Any]:
+    matrix = (size[0], 0, 0, -size[1], origin[0], origin[1] + len(mask) * size[1])
+    return [affinity.affine_transform(part, matrix) for part in merged_tiles(mask)]
+
+
+def _sunk(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
+    """A patch that only names the ground goes beneath any whose cost or speed it would hide."""
+    shapes = np.array([patch.shape for patch in terrain], object)
+    is_plain = np.isin(np.arange(len(terrain)), only_named)
+    upper, lower = shapely.STRtree(shapes).query(shapes[is_plain], "intersects")
+    upper = np.flatnonzero(is_plain)[upper]
+    hides = (lower < upper) & ~is_plain[lower] & ~shapely.touches(shapes[upper], shapes[lower])
+    sinking = set(upper[hides].tolist())
+    return [terrain[n] for n in sorted(range(len(terrain)), key=lambda n: n not in sinking)]

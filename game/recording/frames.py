@@ -1,0 +1,93 @@
+"""How a world looks at one tick. The viewer draws these, live or from a recording."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.atomic import atomic
+from footfall.components.body import bodies_of
+from footfall.components.level_parts import Terrain, Wall
+from footfall.components.records import Array
+from footfall.game.flows.signs import Sign, signs_of
+from footfall.game.play.appearance import Guises
+from footfall.game.play.marks import Mark
+from footfall.game.simulation import Simulation
+
+_LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
+
+
+@dataclass(frozen=True)
+class Things:
+    """Agents or crates, in rising order of id."""
+
+    ids: Array
+    at: Array
+
+    def between(self, earlier: "Things", share: float) -> "Things":
+        now: Array | slice = slice(None)
+        then = now
+        if not np.array_equal(self.ids, earlier.ids):
+            _, now, then = np.intersect1d(
+                self.ids, earlier.ids, assume_unique=True, return_indices=True
+            )
+        at, stride = self.at.copy(), self.at[now] - earlier.at[then]
+        at[now] -= (1 - share) * stride * (np.abs(stride) <= _LONGEST_STRIDE)
+        return Things(self.ids, at)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tick: int
+    agents: Things
+    radii: Array
+    facings: Array
+    statuses: Array
+    names: Mapping[int, str]  # of the agents that were given one
+    crates: Things
+    crate_shapes: Mapping[int, BaseGeometry]  # about their centres
+    doors: Mapping[str, bool]
+    walls: tuple[Wall, ...]  # the same object for as long as no wall changes
+    terrain: tuple[Terrain, ...]
+    signs: Sequence[Sign]
+    clear_crates: Collection[int] = ()  # which can be seen through
+    guises: Guises | None = None
+    marks: Sequence[Mark] = ()
+
+    def between(self, earlier: "Snapshot", share: float) -> "Snapshot":
+        """This, with everything moved back to `share` of the way from where it was."""
+        if share >= 1:
+            return self
+        agents, crates = (
+            self.agents.between(earlier.agents, share),
+            self.crates.between(earlier.crates, share),
+        )
+        return replace(self, agents=agents, crates=crates)
+
+
+@atomic
+def snapshot_of(sim: Simulation) -> Snapshot:
+    engine = sim._engine
+    engine.refresh()
+    (rows, entities, _), bodies = engine.agents.everyone(), bodies_of(engine.agents)
+    obstacles = engine.space.obstacles
+    shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
+    table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
+    return Snapshot(
+        tick=sim.tick,
+        agents=Things(entities, bodies.at[rows]),
+        radii=bodies.build["radius"][rows],
+        facings=bodies.motion["facing"][rows],
+        statuses=engine.itinerary.statuses(rows),
+        names=sim._directory.register.names,
+        crates=Things(numbers, table["at"].copy()),
+        crate_shapes=shapes,
+        doors=dict(engine.space.door_is_open),
+        walls=engine.space.all_walls,
+        terrain=engine.space.geometry.surface.patches,
+        signs=signs_of(engine),
+        clear_crates=numbers[~table["opaque"]].tolist(),
+        guises=sim._wardrobe.guises(),
+        marks=tuple(sim.draw._marks),
+    )

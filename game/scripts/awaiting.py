@@ -1,0 +1,210 @@
+"""The things that a script can await: actions and conditions."""
+
+import dis
+import functools
+import inspect
+import math
+import sys
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+from footfall.components.atomic import atomic, atomic_members
+from footfall.components.errors import FootfallError, brief, number
+from footfall.components.interrupts import call_user_code
+from footfall.game.arguments import misfit
+from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick
+from footfall.systems.system import Clock
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Steps: TypeAlias = Generator[list[Alarm], None, T]  # yields what should wake it next
+
+LONGEST_WAIT = 1e12  # s
+
+_PADDING, _DISCARD = dis.opmap["CACHE"], dis.opmap["POP_TOP"]
+
+
+class ScriptError(FootfallError):
+    """A script misused `await`."""
+
+
+def must_be_awaited(method: Callable[P, T]) -> Callable[P, T]:
+    """Raise at the call if its result is thrown away, since it then does nothing at all.
+
+    Waiting for the result to be collected would not do: `while True: me.wait(1)` never yields.
+    """
+
+    method = atomic(method)  # here, so that `checked` is called straight from the user's code
+
+    @functools.wraps(method)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+        result, caller = method(*arguments, **keywords), sys._getframe(1)
+        code, index = caller.f_code.co_code, caller.f_lasti + 2
+        while code[index] == _PADDING:
+            index += 2
+        if code[index] == _DISCARD:
+            raise ScriptError(
+                f"{method.__name__}(...) does nothing unless it is awaited; "
+                "put `await` in front of it, inside an `async def` script"
+            )
+        return result
+
+    return checked
+
+
+@atomic_members
+class Condition:
+    """A test of the present state. Combine with `&`, `|` and `~`; await to wait until it holds."""
+
+    def __init__(
+        self,
+        test: Callable[[], object],
+        text: str,
+        alarms: Callable[[], list[Alarm]] = lambda: [NEXT_TICK],
+        about: tuple[int, ...] = (),
+    ) -> None:
+        self._test, self._text, self._alarms = test, text, alarms
+        self._about = about  # the entities that it speaks of
+
+    def __bool__(self) -> bool:
+        return bool(self._test())
+
+    def __await__(self) -> Steps[None]:
+        if self:
+            yield [NEXT_TICK]
+            return
+        while not self:
+            yield self._alarms()
+
+    def __and__(self, other: "ConditionLike") -> "Condition":
+        return self._combined(all, "and", as_condition(other))
+
+    def __or__(self, other: "ConditionLike") -> "Condition":
+        return self._combined(any, "or", as_condition(other))
+
+    __rand__, __ror__ = __and__, __or__
+
+    def __invert__(self) -> "Condition":
+        return Condition(lambda: not self, f"not {self}", self._alarms, self._about)
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _combined(self, rule: Callable[[Any], bool], word: str, other: "Condition") -> "Condition":
+        return Condition(
+            lambda: rule((self, other)),
+            f"({self} {word} {other})",
+            lambda: self._alarms() + other._alarms(),
+            tuple(dict.fromkeys(self._about + other._about)),
+        )
+
+
+ConditionLike: TypeAlias = Condition | Callable[[], object]
+
+
+def as_condition(value: object) -> Condition:
+    if isinstance(value, Condition):
+        return value
+    if not callable(value) or inspect.iscoroutinefunction(value) or misfit(value, (), {}):
+        raise FootfallError(
+            f"expected a condition or a plain function without arguments, not {brief(value)}; "
+            "to test a value afresh each tick, write `lambda: ...`"
+        )
+    name = getattr(value, "__name__", "<lambda>")
+    test = functools.partial(call_user_code, value)
+    return Condition(test, "the condition" if name == "<lambda>" else name)
+
+
+class Ending(StrEnum):
+    DONE = "done"
+    CONDITION = "condition"
+    TIMEOUT = "timeout"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What ended an `until`."""
+
+    reason: Ending
+
+
+class Interruptible:
+    """Something that takes time, and can be cut short."""
+
+    __slots__ = ()
+
+    @property
+    def _clock(self) -> Clock:
+        raise NotImplementedError
+
+    def __await__(self) -> Steps[Any]:
+        raise NotImplementedError
+
+    def _forgo(self) -> None:
+        """Undo whatever began before it was awaited."""
+
+    @must_be_awaited
+    def until(
+        self, condition: ConditionLike | None = None, timeout: float | None = None
+    ) -> "Action":
+        """The same, but cancelled once `condition` holds or `timeout` seconds have passed.
+
+        Awaiting it gives a result whose `reason` is "done", "condition" or "timeout".
+        """
+        stop = (
+            Condition(lambda: False, "never", list)
+            if condition is None
+            else as_condition(condition)
+        )
+        seconds = math.inf if timeout is None else number(timeout, "timeout", least=0)
+        return Action(self._clock, lambda: self._race(stop, seconds))
+
+    def _race(self, stop: Condition, seconds: float) -> Steps[Outcome]:
+        clock, steps = self._clock, self.__await__()
+        timers = [AtTick(clock.tick + clock.ticks_in(seconds))] if seconds < math.inf else []
+        try:
+            while not stop:
+                try:
+                    alarms = next(steps)
+                except StopIteration:
+                    return Outcome(Ending.DONE)
+                if timers and clock.tick >= timers[0].tick:
+                    return Outcome(Ending.TIMEOUT)
+                yield [*alarms, *stop._alarms(), *timers]
+            return Outcome(Ending.CONDITION)
+        finally:
+            steps.close()
+            self._forgo()
+
+
+class Action(Interruptible):
+    """Does nothing until it is awaited, and then takes at least a tick."""
+
+    __slots__ = ("_steps", "_timer")
+
+    def __init__(self, clock: Clock, steps: Callable[[], Steps[Any]]) -> None:
+        self._timer, self._steps = clock, steps
+
+    @property
+    def _clock(self) -> Clock:
+        return self._timer
+
+    def __await__(self) -> Steps[Any]:
+        began = self._clock.tick
+        result = yield from self._steps()
+        while self._clock.tick == began:
+            yield [NEXT_TICK]
+        return result
+
+
+def pause(clock: Clock, seconds: float) -> Steps[None]:
+    end = clock.tick + clock.ticks_in(seconds)
+    while clock.tick < end:
+        yield [AtTick(end)]
+
+
+def waiting(clock: Clock, seconds: float) -> Action:
+    length = number(seconds, "seconds", least=0, most=LONGEST_WAIT)
+    return Action(clock, lambda: pause(clock, length))

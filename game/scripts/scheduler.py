@@ -1,0 +1,196 @@
+"""Runs scripts, in the order that they were started, at the beginning of each tick."""
+
+import copy
+import inspect
+import itertools
+from collections import deque
+from collections.abc import Callable, Coroutine
+from types import FrameType
+from typing import Any, NamedTuple
+
+from footfall.components.atomic import atomic_members
+from footfall.components.body import bodies_of
+from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import call_user_code
+from footfall.components.store import Store
+from footfall.game.arguments import misfit
+from footfall.game.scripts.alarms import NEXT_TICK, Alarms, Signal
+from footfall.game.scripts.awaiting import ScriptError, Steps
+from footfall.systems.system import Clock, System
+
+_NOT_ASYNCIO = (
+    "scripts run on the simulation's clock and cannot await anything of asyncio's; "
+    "use `await sim.wait(seconds)` or `await me.wait(seconds)`"
+)
+
+
+class Recipe(NamedTuple):
+    """What it takes to start a script."""
+
+    function: Any  # or a coroutine that has been made already
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    owner: int | None  # an agent's entity
+    whose: str
+
+
+@atomic_members
+class Script:
+    """A running script. Await it to wait for it to end."""
+
+    def __init__(self, scheduler: "Scheduler", number: int, recipe: Recipe, label: str) -> None:
+        self._scheduler, self._number, self._recipe = scheduler, number, recipe
+        self._label, self._owner = label, recipe.owner
+        self._coroutine: Coroutine[Any, None, Any] | None = None
+        self._result: Any = None
+        self.done = False
+
+    def cancel(self) -> None:
+        """End it now. Its action stops, and its `finally` blocks run."""
+        if not self.done:
+            self._scheduler._store.before_command()
+            self._scheduler.end(self)
+
+    def __await__(self) -> Steps[Any]:
+        yield [NEXT_TICK]
+        while not self.done:
+            yield [Signal("script", self._number)]
+        return self._result
+
+    def __repr__(self) -> str:
+        return f"<Script {self._label}{', done' * self.done}>"
+
+    def __deepcopy__(self, memo: object) -> "Script":
+        """In a copy of a simulation, it is over."""
+        twin = copy.copy(self)
+        twin.done = True
+        return twin
+
+    def _make(self) -> Any:
+        function, arguments, keywords, *_ = self._recipe
+        return function(*arguments, **keywords) if callable(function) else function
+
+    def _frame(self) -> FrameType | None:
+        """The innermost of its own frames, which is where it is waiting."""
+        inner: Any = self._coroutine
+        while inspect.iscoroutine(getattr(inner, "cr_await", None)):
+            inner = inner.cr_await
+        return getattr(inner, "cr_frame", None)
+
+
+class Scheduler(System):
+    def __init__(self, prepare: Callable[[], None], store: Store, clock: Clock) -> None:
+        super().__init__(prepare)
+        self._store, self._clock = store, clock
+        self.alarms = Alarms()
+        self._numbers = itertools.count()
+        self._scripts: dict[int, Script] = {}
+        self._by_owner: dict[int | None, dict[int, Script]] = {}
+        self._orphans: list[Script] = []
+        self._running: Script | None = None
+        self.due: deque[int] | None = None  # yet to be resumed in this tick; None between ticks
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._scripts or self._orphans)
+
+    def start(self, recipe: Recipe) -> Script:
+        script, owner = recipe.function, recipe.owner
+        name = getattr(script, "__name__", brief(script))
+        if inspect.iscoroutinefunction(script):
+            if problem := misfit(script, recipe.arguments, recipe.keywords):
+                raise FootfallError(f"cannot start {name}: {problem}")
+        elif not inspect.iscoroutine(script):
+            raise FootfallError(f"a script must be an `async def` function, which {name} is not")
+        started = Script(self, next(self._numbers), recipe, f"{name} of {recipe.whose}")
+        self._scripts[started._number] = started
+        self._by_owner.setdefault(owner, {})[started._number] = started
+        self.alarms.arm(started._number, [NEXT_TICK], self._clock.tick)
+        return started
+
+    def running(self) -> list[Script]:
+        return [script for script in self._scripts.values() if script not in self._orphans]
+
+    def scripts_of(self, owner: int | None) -> list[Script]:
+        return list(self._by_owner.get(owner, {}).values())
+
+    def orphan(self, entity: int, row: int) -> None:
+        """An agent is leaving. Its scripts end at the next point where users' code may run."""
+        self._orphans += self.scripts_of(entity)
+        if self.alarms.any_set:
+            self.alarms.ring("gone", [entity])
+            self.alarms.ring("move", [entity])
+
+    def end(self, script: Script) -> None:
+        if script.done:
+            return
+        if script is self._running:
+            self._orphans.append(script)  # it ends at its next await
+            return
+        self._forget(script)
+        try:
+            if script._coroutine is not None:
+                call_user_code(script._coroutine.close)
+        except Exception as error:
+            raise self._explained(error, script) from error.__cause__
+
+    def end_all(self) -> None:
+        for script in list(self._scripts.values()):
+            self.end(script)
+        for script in list(self._scripts.values()):  # started by `finally` blocks, and not yet run
+            self.end(script)
+
+    def update(self, dt: float) -> None:
+        """Resume the scripts that are due. After an exception, it goes on with the next of them."""
+        if self._scripts or self._orphans:
+            self._end_orphans()
+            if self.due is None:
+                self.due = deque(
+                    self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at)
+                )
+            while self.due:
+                if script := self._scripts.get(self.due.popleft()):
+                    self._resume(script)
+                    self._end_orphans()
+        self.due = None
+
+    def _end_orphans(self) -> None:
+        while self._orphans:
+            self.end(self._orphans.pop(0))
+
+    def _resume(self, script: Script) -> None:
+        self.alarms.clear(script._number)
+        self._running = script
+        try:
+            script._coroutine = script._coroutine or script._make()
+            alarms = call_user_code(script._coroutine.send, None)
+            while not isinstance(alarms, list):
+                alarms = call_user_code(script._coroutine.throw, ScriptError(_NOT_ASYNCIO))
+            self.alarms.arm(script._number, alarms, self._clock.tick)
+        except StopIteration as finished:
+            script._result = finished.value
+            self._forget(script)
+        except Exception as error:
+            self._forget(script)
+            raise self._explained(error, script) from error.__cause__
+        except BaseException:  # such as the Ctrl-C that ends an endless loop
+            self._forget(script)
+            raise
+        finally:
+            self._running = None
+
+    def _forget(self, script: Script) -> None:
+        script.done = True
+        del self._scripts[script._number], self._by_owner[script._owner][script._number]
+        if not self._by_owner[script._owner]:
+            del self._by_owner[script._owner]
+        self.alarms.clear(script._number)
+        self.alarms.ring("script", [script._number])
+
+    def _explained(self, error: Exception, script: Script) -> Exception:
+        if isinstance(error, RuntimeError) and "event loop" in str(error):
+            error = ScriptError(_NOT_ASYNCIO).with_traceback(error.__traceback__)
+        error.add_note(
+            f"(in the script {script._label}, at {self._clock.tick / self._clock.rate:.2f} s)"
+        )
+        return error

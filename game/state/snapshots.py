@@ -1,0 +1,106 @@
+"""Snapshots in memory."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from footfall.components.errors import FootfallError, brief
+from footfall.components.store import Image
+from footfall.game.arguments import read_choice
+from footfall.game.engine.core import Engine
+from footfall.game.engine.esper_sync import Cast
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.handle_cache import Directory, Remains
+from footfall.game.scripts.scheduler import Recipe
+from footfall.game.state.attributes import Kept, keep, put_back
+from footfall.systems.spatial.obstacles import Obstacles
+
+
+class ScriptPolicy(StrEnum):
+    DROP = "drop"
+    RESTART = "restart"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedState:
+    """What `Simulation.snapshot` gives. It can be restored many times."""
+
+    _engine: Engine
+    _image: Image
+    _rng: Any
+    _cast: Cast
+    _scripts: list[Recipe] = field(default_factory=list)
+    _kept: Kept = field(default_factory=lambda: Kept([], []))
+    _remains: dict[int, Remains] = field(default_factory=dict)
+    _obstacles: Obstacles | None = None  # only to save indexing them again
+
+    def __repr__(self) -> str:
+        return f"<SavedState at tick {self._image.states['clock']['tick']}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "SavedState":
+        return self
+
+
+def scripts_to_keep(engine: Engine, policy: str | None) -> list[Recipe]:
+    chosen = None if policy is None else read_choice(policy, ScriptPolicy, "scripts= value")
+    engine.store.check_is_whole()
+    engine.refresh()
+    scripts = [] if chosen == ScriptPolicy.DROP else engine.scheduler.running()
+    for script in scripts:
+        if chosen is None:
+            raise FootfallError(
+                f"the script {script._label} is running, and cannot be copied; "
+                'pass scripts="drop" or scripts="restart"'
+            )
+        if not callable(script._recipe.function):
+            raise FootfallError(
+                f"the script {script._label} cannot be restarted, since it is a scenario's own "
+                'function or was given as a coroutine; pass scripts="drop", or move its work '
+                "into a function for `sim.start`"
+            )
+    return [script._recipe for script in scripts]
+
+
+def take(directory: Directory[Agent], policy: str | None) -> SavedState:
+    scripts = scripts_to_keep(directory.engine, policy)
+    return replace(bare_state(directory), _scripts=scripts, _kept=keep(directory.engine))
+
+
+def restore(directory: Directory[Agent], state: SavedState) -> None:
+    engine = directory.engine
+    if not isinstance(state, SavedState) or state._engine is not engine:
+        raise FootfallError(f"restore takes a snapshot of this simulation, not {brief(state)}")
+    engine.command()
+    if engine.is_ticking:
+        raise FootfallError(
+            "a simulation cannot be restored during its own tick; "
+            "call sim.stop(), and restore it once `step` or `run` has returned"
+        )
+    with engine.world:
+        engine.scheduler.end_all()
+    engine.refresh()
+    reinstate(directory, state, put_back(engine, state._kept, state._cast))
+    for recipe in state._scripts:
+        engine.scheduler.start(recipe)
+
+
+def reinstate(directory: Directory[Agent], state: SavedState, cast: Cast) -> None:
+    engine = directory.engine
+    changed = engine.roster.differences(cast)
+    with directory.rewinding(changed, state._remains), engine.itinerary.rewinding():
+        engine.roster.let_go(changed)
+        engine.store.reinstate(state._image)
+        engine.roster.take_back(cast, changed)
+    engine.rng.bit_generator.state = state._rng
+    engine.space.obstacles.reindex(state._obstacles)
+    engine.crowds.invalidate()
+    engine.events.take_stock()
+    engine.forget_unfinished_calls()
+
+
+def bare_state(directory: Directory[Agent]) -> SavedState:
+    """Without scripts, or the attributes of users' components."""
+    engine = directory.engine
+    image, rng, cast = engine.store.image(), engine.rng.bit_generator.state, engine.roster.cast()
+    remains, obstacles = directory.just_left.copy(), engine.space.obstacles.index()
+    return SavedState(engine, image, rng, cast, _remains=remains, _obstacles=obstacles)

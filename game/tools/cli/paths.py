@@ -1,0 +1,124 @@
+"""`footfall path`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from footfall.components.errors import FootfallError
+from footfall.game.levels.formats.movingai import read_queries
+from footfall.game.levels.level import Level
+from footfall.game.pathfinder import Pathfinder
+from footfall.game.runner.results import plain
+from footfall.game.tools.cli import options
+from footfall.game.tools.cli.comparing import compare_graphs
+from footfall.game.tools.cli.levels import open_level
+from footfall.game.tools.cli.output import say, show_table
+from footfall.systems.jit.waiting import working_time
+
+_LINES_SHOWN = 10
+
+
+def path(
+    level: options.LevelFile,
+    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="The start.")] = None,
+    goal: Annotated[
+        str | None,
+        typer.Option("--to", metavar="X,Y", help="The goal: a point, or a marker's name."),
+    ] = None,
+    scen: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check a Moving AI query file.")
+    ] = None,
+    graph: options.Graph = None,
+    radius: Annotated[
+        float | None, typer.Option(metavar="M", help="The body's radius.  [default: 0.3]")
+    ] = None,
+    cell: options.Cell = None,
+    partial: Annotated[bool, typer.Option("--partial", help="Get as near as possible.")] = False,
+    compare: Annotated[bool, typer.Option("--compare", help="Tabulate every graph kind.")] = False,
+    scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find one path, compare the graph kinds, or check the queries of a Moving AI benchmark."""
+    if scen is not None:
+        if any(value is not None for value in (start, goal, radius, cell, scale)) or graph not in (
+            None,
+            "grid",
+        ):
+            raise FootfallError(
+                "--scen checks its own queries on the grid at radius 0; drop the other options"
+            )
+        _check_queries(Level.load(level), scen, as_json)
+        return
+    if (start is None or goal is None) and not (compare and start is goal):
+        raise FootfallError("give both --from X,Y and --to X,Y, or --compare, or --scen FILE")
+    loaded = open_level(level, scale, walls, name)
+    size = 0.3 if radius is None else radius
+    if start is None or goal is None:
+        compare_graphs(loaded, None, size, cell, as_json)
+        return
+    origin = options.read_xy(start, "--from")
+    place = goal if goal in loaded.markers else options.read_xy(goal, "--to")
+    if compare:
+        compare_graphs(loaded, [(origin, place)], size, cell, as_json)
+        return
+    finder = Pathfinder(loaded, graph or "auto", size, cell=cell)
+    found = finder.find(origin, place, partial=partial)
+    if as_json:
+        print(json.dumps(plain({name: getattr(found, name) for name in found.__slots__})))
+        return
+    rows = [("Status", found.status + (f": {found.reason}" if found.reason else ""))]
+    if len(found.points):
+        points = " ".join(f"{x:.3f},{y:.3f}" for x, y in found.points)
+        rows += [
+            ("Length", f"{found.length:.3f} m"),
+            ("Cost", f"{found.cost:.3f}"),
+            ("Points", points),
+        ]
+    show_table([*rows, ("Expanded", f"{found.expanded:,} of {finder.node_count:,} nodes")])
+
+
+def _check_queries(level: Level, file: Path, as_json: bool) -> None:
+    queries = read_queries(file)
+    for query in queries:
+        if query.map_size != (level.width, level.height):
+            raise FootfallError(
+                "{}: line {}: the query is for a {} × {} map, but this one is {:g} × {:g}".format(
+                    file, query.line, *query.map_size, level.width, level.height
+                )
+            )
+    finder = Pathfinder(level, "grid", radius=0, cell=1)
+    is_valid = [
+        None not in (finder.area_at(query.start), finder.area_at(query.goal)) for query in queries
+    ]
+    valid = [query for query, keep in zip(queries, is_valid, strict=True) if keep]
+    skipped = [query.line for query, keep in zip(queries, is_valid, strict=True) if not keep]
+    finder.find_many([], [])  # loads the kernel, which is no part of the time for a query
+    began = working_time()
+    paths = finder.find_many([q.start for q in valid], [q.goal for q in valid], smooth=False)
+    microseconds = 1e6 * (working_time() - began) / max(len(valid), 1)
+    wrong = [
+        (q, p)
+        for q, p in zip(valid, paths, strict=True)
+        if not abs(p.length - q.length) <= q.tolerance
+    ]
+    matched = len(valid) - len(wrong)
+    if as_json:
+        print(json.dumps({"queries": len(queries), "matched": matched, "skipped": len(skipped)}))
+    else:
+        say(
+            f"{matched} of {len(valid)} valid queries match the published length "
+            f"({microseconds:.0f} µs each)"
+        )
+        if skipped:
+            lines = ", ".join(map(str, skipped[:_LINES_SHOWN])) + (
+                ", ..." if len(skipped) > _LINES_SHOWN else ""
+            )
+            say(f"{len(skipped)} skipped, for starting or ending on a blocked cell: lines {lines}")
+        for query, found in wrong[:_LINES_SHOWN]:
+            say(f"line {query.line}: found {found.length:.4f}, but {query.length:.4f} is published")
+    if wrong:
+        raise typer.Exit(1)

@@ -1,0 +1,107 @@
+"""Draws the level being edited, and the marks that the tools make on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.records import as_points
+from footfall.game.levels.artwork import Artwork
+from footfall.game.pathfinder import Path
+from footfall.game.tools.editor.parts import centre_of
+from footfall.game.tools.editor.survey import Survey
+from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.painter import Figure, Painter
+from footfall.game.tools.viewer.drawing.palette import faded
+from footfall.game.tools.viewer.drawing.scenery import Scenery
+from footfall.game.tools.viewer.overlays.graphs import draw_graph
+from footfall.systems.spatial.cell_grid import Box
+
+MARK, ROOM, ROUTE, TROUBLE = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
+_WAYPOINT_RING, _SELECTED_RING, _DOT = 7, 11, 5  # pixels
+_GRID_STEPS = 0.25, *(times * 10.0**power for power in range(10) for times in (1, 5))  # m
+_GRID_GAP = 14  # pixels between lines, at least
+
+
+class LevelPicture:
+    """Make a new one for each survey."""
+
+    def __init__(self, survey: Survey, art: Artwork | None) -> None:
+        self.survey = survey
+        self._scenery, self._rooms = Scenery(survey.level, art=art), Figure(survey.level.rooms)
+
+    def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
+        survey = self.survey
+        self._scenery.draw_ground(painter)
+        if with_lines:
+            _draw_grid_lines(painter, survey.level.bounds)
+        painter.figure(self._rooms, faded(ROOM, 0.14))
+        if with_graph and survey.graph is not None:
+            draw_graph(painter, survey.graph, by_area=True)
+        doors = survey.level.doors
+        self._scenery.draw_walls(painter, {name: door.open for name, door in doors.items()})
+        # Over the walls, so that whatever strays into one can still be seen and moved.
+        painter.figure(self._rooms, None, ROOM, dash=8)
+        for chosen, colour in ((survey.fits, palette.DIM_TEXT), (~survey.fits, TROUBLE)):
+            painter.discs(survey.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
+
+
+def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
+    """At round numbers of metres, with heavier lines at rounder ones."""
+    view = painter.camera.box
+    (left, bottom), (right, top) = (
+        np.maximum(bounds[:2], view[:2]),
+        np.minimum(bounds[2:], view[2:]),
+    )
+    fine = next(i for i, step in enumerate(_GRID_STEPS) if step * painter.camera.zoom >= _GRID_GAP)
+    for step, alpha in zip(_GRID_STEPS[fine:], (0.16, 0.3), strict=False):
+        xs, ys = (
+            np.arange(np.ceil(a / step), b / step) * step for a, b in ((left, right), (bottom, top))
+        )
+        starts, ends = (
+            np.r_[xs + 1j * bottom, left + 1j * ys],
+            np.r_[xs + 1j * top, right + 1j * ys],
+        )
+        painter.lines(starts, ends, faded(palette.WALL_EDGE, alpha))
+
+
+def draw_selection(painter: Painter, shape: BaseGeometry, handle: complex | None) -> None:
+    _highlight(painter, shape, 0.12, dash=0)
+    if handle is not None:
+        painter.lines([centre_of(shape)], [handle], faded(MARK, 0.6), dash=3)
+        painter.discs([handle], 0.0, MARK, least=_DOT)
+
+
+def draw_preview(painter: Painter, shape: BaseGeometry) -> None:
+    _highlight(painter, shape, 0.3, dash=5)
+
+
+def draw_corners(painter: Painter, corners: Sequence[complex], pointer: complex) -> None:
+    if corners:
+        painter.lines(corners[:-1], corners[1:], MARK, width=2)
+        painter.lines([corners[-1], pointer], [pointer, corners[0]], faded(MARK, 0.5), dash=5)
+        painter.discs(corners, 0.0, MARK, least=3)
+        painter.discs(corners[:1], 0.0, MARK, least=_WAYPOINT_RING, ring=1.5)
+
+
+def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radius: float) -> None:
+    colour = ROUTE if len(path.points) else TROUBLE
+    if len(path.points):
+        points = as_points(path.points)
+        painter.lines(points[:-1], points[1:], colour, width=3)
+    else:
+        painter.lines(ends[:1], ends[1:], colour, width=2, dash=6)
+    painter.discs(ends[:1], radius, colour, least=_DOT)
+    painter.discs(ends[1:], radius, colour, least=_DOT, ring=2)
+
+
+def _highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
+    if isinstance(shape, shapely.Point):
+        painter.discs([centre_of(shape)], 0.0, MARK, least=_SELECTED_RING, ring=2)
+    elif not shape.area:
+        for line in shapely.get_parts(shape):
+            points = as_points(shapely.get_coordinates(line))
+            painter.lines(points[:-1], points[1:], MARK, 2.5, dash)
+    else:
+        painter.figure(Figure(shape), faded(MARK, alpha), MARK, dash)

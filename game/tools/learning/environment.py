@@ -1,0 +1,193 @@
+"""The PettingZoo face of a scenario. Only this module imports PettingZoo and Gymnasium."""
+
+import copy
+import hashlib
+import pickle
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import cloudpickle
+import numpy as np
+from gymnasium.spaces import Box, Space
+from pettingzoo import ParallelEnv
+
+from footfall.components.atomic import atomic
+from footfall.components.errors import FootfallError, whole
+from footfall.components.records import Array, as_pairs
+from footfall.game.arguments import unknown
+from footfall.game.simulation import Simulation
+from footfall.game.tools.learning.episodes import Episode
+from footfall.game.tools.learning.reset import Slate, end_scripts
+from footfall.game.tools.learning.signals import read_actions
+from footfall.game.tools.learning.tasks import RENDER_MODES, Task
+
+Infos: TypeAlias = dict[str, dict[str, Any]]
+Step: TypeAlias = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]
+
+_SEED_BYTES = 6  # so that a seed is exact as a float, in JSON or a spreadsheet
+_PICTURE_SIDE = 640  # pixels; the longer one
+_COPIED = (
+    *("render_mode", "possible_agents", "observation_spaces", "action_spaces", "np_random"),
+    *("_next_seed", "_is_over"),
+)
+
+
+class _Progress(NamedTuple):
+    """Enough to play the episode again up to where it is."""
+
+    seed: int
+    shares: list[Array]
+    state_hash: str
+
+
+class LearningEnv(ParallelEnv):  # type: ignore[misc]
+    """`sim` is the one simulation that every episode is played in.
+
+    `np_random` is for wrappers. It follows the episode's seed, and draws nothing from `sim.rng`.
+    """
+
+    def __init__(self, task: Task, render_mode: str | None) -> None:
+        self._task, self.render_mode = task, render_mode
+        self.sim = Simulation(task.level, **task.options)
+        self._slate, self._next_seed = Slate(self.sim), self.sim.seed
+        self.np_random, self._is_over = _wrappers_generator(self.sim.seed), False
+        self.metadata = {
+            "name": f"footfall_{task.scenario.name}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": self.sim.tick_rate / task.ticks_per_step,
+            "is_parallelizable": True,
+        }
+        self.agents: list[str] = []
+        self.possible_agents: list[str] = []
+        self.observation_spaces: dict[str, Space[Array]] = {}
+        self.action_spaces: dict[str, Space[Array]] = {}
+        self._shares: list[Array] = []
+        # Only the scenario can tell how many learners there are, and `observe` what they see.
+        self._episode = Episode(task, self.sim, None)
+        self._bounds = self._episode.find_bounds()
+        self._name_learners(len(self._episode))
+        end_scripts(self.sim._engine)
+
+    def observation_space(self, agent: str) -> Space[Array]:
+        return _space_of(agent, self.observation_spaces)
+
+    def action_space(self, agent: str) -> Space[Array]:
+        return _space_of(agent, self.action_spaces)
+
+    @atomic
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Array], Infos]:
+        """Without a seed, it takes one that follows from the last. There are no `options`."""
+        seed = self._next_seed if seed is None else whole(seed, "seed")
+        self._slate.wipe(seed)
+        self.agents, self._shares, self._next_seed = [], [], _seed_after(seed)
+        self.np_random, self._is_over = _wrappers_generator(seed), False
+        self._episode = Episode(self._task, self.sim, self._bounds)
+        self._name_learners(count := len(self._episode))
+        names = self.agents = self.possible_agents[:count]
+        return _by_name(names, self._episode.observations.copy()), {name: {} for name in names}
+
+    @atomic
+    def step(self, actions: Mapping[str, Array]) -> Step:
+        names = self.agents
+        if not names:
+            if self._is_over and isinstance(actions, Mapping) and not actions:
+                return {}, {}, {}, {}, {}  # some wrappers take one more step to learn of the end
+            raise FootfallError("no episode is under way; call env.reset()")
+        shares = read_actions(actions, names, self.action_spaces)
+        observations, rewards, endings, is_late = self._episode.step(shares)
+        self._shares.append(shares)
+        terminations = dict(zip(names, endings, strict=True))
+        truncations = dict.fromkeys(names, False)
+        if is_late:
+            self.agents, truncations = [], {name: not terminations[name] for name in names}
+        elif True in endings:
+            self.agents = [name for name in names if not terminations[name]]
+        self._is_over = not self.agents
+        report = self._episode.report() if self._is_over else {}
+        return (
+            _by_name(names, observations),
+            dict(zip(names, rewards, strict=True)),
+            terminations,
+            truncations,
+            {name: report.copy() for name in names},
+        )
+
+    def render(self) -> Array | None:
+        if self.render_mode is None:
+            return None
+        picture = self.sim.render(_PICTURE_SIDE, self._task.scenario.overlays)
+        return np.array(picture.convert("RGB"))
+
+    @atomic
+    def close(self) -> None:
+        self.agents = []
+        end_scripts(self.sim._engine)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle takes the lambdas that pickle would refuse."""
+        contents = self._task, *self._essence()
+        try:
+            return _unpickled, (cloudpickle.dumps(contents),)
+        except (TypeError, pickle.PicklingError) as error:
+            raise FootfallError(
+                f"the scenario or a callback refers to something that cannot be pickled: {error}"
+            ) from None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "LearningEnv":
+        return _replayed(self._task, *self._essence())
+
+    def _essence(self) -> tuple[dict[str, Any], _Progress | None]:
+        progress = None
+        if self.agents:
+            progress = _Progress(self.sim.seed, self._shares, self.sim.state_hash())
+        return copy.deepcopy({name: getattr(self, name) for name in _COPIED}), progress
+
+    def _name_learners(self, count: int) -> None:
+        for number in range(len(self.possible_agents), count):
+            self.possible_agents.append(name := f"{self._task.team}_{number}")
+            self.action_spaces[name] = Box(-1.0, 1.0, (2,), np.float32)
+            self.observation_spaces[name] = Box(*self._bounds, dtype=np.float32)
+
+
+def _by_name(names: list[str], rows: Array) -> dict[str, Array]:
+    """Running off the end of an array is slow, so this does not iterate over it."""
+    return {name: rows[index] for index, name in enumerate(names)}
+
+
+def _space_of(agent: str, spaces: Mapping[str, Space[Array]]) -> Space[Array]:
+    if not isinstance(agent, str) or agent not in spaces:
+        raise unknown("agent", agent, spaces)
+    return spaces[agent]
+
+
+def _seed_after(seed: int) -> int:
+    """Not the next number, or workers seeded 0, 1, 2 would play each other's episodes."""
+    return int.from_bytes(hashlib.blake2s(b"%x" % seed, digest_size=_SEED_BYTES).digest())
+
+
+def _wrappers_generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0]))
+
+
+def _unpickled(packed: bytes) -> LearningEnv:
+    return _replayed(*pickle.loads(packed))
+
+
+def _replayed(task: Task, attributes: dict[str, Any], progress: _Progress | None) -> LearningEnv:
+    """A running script cannot be copied, but it can be brought to the same point."""
+    env = LearningEnv(task, None)
+    if progress is not None:
+        env.reset(progress.seed)
+        for shares in progress.shares:
+            if len(shares) == len(env.agents):
+                env.step(dict(zip(env.agents, as_pairs(shares), strict=True)))
+        if env.sim.state_hash() != progress.state_hash:
+            raise FootfallError(
+                "this episode cannot be copied, since its seed and actions do not repeat it; "
+                "something else has changed env.sim, or chance was not drawn from sim.rng"
+            )
+    for name, value in attributes.items():
+        setattr(env, name, value)
+    return env

@@ -1,0 +1,164 @@
+"""One run of a scenario, in which the learners are driven. They are known by number."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from footfall.components import Body, Team
+from footfall.components.body import bodies_of
+from footfall.components.errors import FootfallError
+from footfall.components.interrupts import call_user_code
+from footfall.components.records import Array
+from footfall.components.tables import ENTITIES, Rows
+from footfall.components.travel import Reason
+from footfall.game.arguments import unknown
+from footfall.game.handles.groups import group_of
+from footfall.game.runner.results import plain
+from footfall.game.scripts.expectations import Verdict
+from footfall.game.simulation import Simulation
+from footfall.game.tools.learning.bounds import RANGE, RAYS, Bounds, default_bounds, read_bounds
+from footfall.game.tools.learning.signals import read_endings, read_observations, read_rewards
+from footfall.game.tools.learning.tasks import Task
+from footfall.systems.probing.ray_fan import fan_of
+
+_FAN = fan_of(RAYS, RANGE, 360.0)
+_SPEED = Body.speed.column
+
+
+class Outcome(NamedTuple):
+    """Of a step, for each learner that acted in it."""
+
+    observations: Array
+    rewards: list[float]
+    terminations: list[bool]
+    is_out_of_time: bool
+
+
+class Episode:
+    def __init__(self, task: Task, sim: Simulation, bounds: Bounds | None) -> None:
+        """`sim` is blank. Without `bounds`, this is the trial that is to find them."""
+        self._task, self._sim, self._engine, self._bounds = task, sim, sim._engine, bounds
+        self._last_tick = round(task.seconds * sim.tick_rate)
+        with self._engine.world:
+            call_user_code(task.scenario.set_up, sim, task.values)
+            self._entities, rows = self._find_learners()
+            self._group = group_of(sim._directory, rows)
+            self._acting = list(range(len(rows)))
+            self.observations = self._observe(rows)  # the latest, of those that were acting
+
+    def __len__(self) -> int:
+        return len(self._entities)
+
+    def find_bounds(self) -> Bounds:
+        """Nothing can be known of the range of a user's `observe`, unless they say."""
+        given = self._task.observation_bounds
+        if given is None and self._task.observe is None:
+            given = default_bounds(self._group.speeds.max())
+        elif given is None:
+            given = -np.inf, np.inf
+        return read_bounds(given, self.observations.shape[1:])
+
+    def step(self, shares: Array) -> Outcome:
+        """`shares` are the velocities of those still acting, as shares of their speeds."""
+        sim, engine = self._sim, self._engine
+        with engine.world:
+            self._drive(shares)
+            if not sim._engine.is_stopped:
+                sim.step(max(min(self._task.ticks_per_step, self._last_tick - sim.tick), 0))
+            observations, rewards, endings = self._judge()
+            if sim._engine.is_stopped:
+                endings = [True] * len(endings)
+            if True in endings:
+                self._retire(endings)
+        return Outcome(observations, rewards, endings, sim.tick >= self._last_tick)
+
+    def report(self) -> dict[str, Any]:
+        """For the end. If it was cut short, open expectations stay undecided."""
+        sim = self._sim
+        if sim._engine.is_stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
+            sim.expect._close()
+        with self._engine.world:
+            metrics = {
+                name: call_user_code(it) if callable(it) else it for name, it in sim.metrics.items()
+            }
+        has_passed = all(each.verdict != Verdict.FAILED for each in sim.expect._all)
+        return {"metrics": plain(metrics), "passed": has_passed}
+
+    def _find_learners(self) -> tuple[list[int], Array]:
+        team, teams = self._task.team, self._teams()
+        if team not in teams:
+            self._sim.step()  # since scripts and sources spawn nobody before the first tick
+            teams = self._teams()
+        if team not in teams:
+            problem = unknown("team", team, sorted(teams))
+            raise FootfallError(f"{problem}. The scenario has to spawn agents with Team({team!r})")
+        row_of = self._engine.agents.row_of
+        return teams[team], np.array([row_of[entity] for entity in teams[team]], np.int64)
+
+    def _teams(self) -> dict[str, list[int]]:
+        engine = self._engine
+        teams: dict[str, list[int]] = {}
+        engine.refresh()
+        for entity in engine.world.holders().get(Team, ()):
+            name = getattr(engine.roster.components_of(entity)[Team], "name", None)
+            if isinstance(name, str) and entity in engine.agents.row_of:
+                teams.setdefault(name, []).append(entity)
+        return teams
+
+    def _places(self, rows: Array) -> Array | None:
+        """Where each acting learner is in the group, or -1. None if the two are the same."""
+        if len(rows) == len(self._acting) == len(self._entities):
+            return None
+        entities = self._engine.agents[ENTITIES][rows].tolist()
+        place_of = dict(zip(entities, range(len(rows)), strict=True))
+        return np.array([place_of.get(self._entities[each], -1) for each in self._acting])
+
+    def _drive(self, shares: Array) -> None:
+        rows = self._group._rows_to_command()
+        if (places := self._places(rows)) is not None:
+            rows, shares = rows[places[places >= 0]], shares[places >= 0]
+        speeds = self._engine.agents.column(_SPEED)[rows]
+        self._engine.itinerary.drive_within_limits(rows, shares * speeds)
+
+    def _judge(self) -> tuple[Array, list[float], list[bool]]:
+        """One that has been removed is done, with no reward and the observation that it had."""
+        task, sim, group, rows = self._task, self._sim, self._group, self._group._rows
+        count, places = len(rows), self._places(rows)
+        if not count:
+            return self.observations.copy(), [0.0] * len(self._acting), [True] * len(self._acting)
+        seen = self._observe(rows)
+        rewards = read_rewards(call_user_code(task.reward, sim, group), count)
+        endings = [False] * count
+        if task.done:
+            endings = read_endings(call_user_code(task.done, sim, group), count)
+        if places is not None:
+            seen = seen[places]
+            seen[places < 0] = self.observations[places < 0]
+            rewards = [rewards[place] if place >= 0 else 0.0 for place in places.tolist()]
+            endings = [place < 0 or endings[place] for place in places.tolist()]
+        self.observations = seen
+        return seen.copy(), rewards, endings
+
+    def _observe(self, rows: Array) -> Array:
+        bounds = self._bounds
+        if (observe := self._task.observe) is not None:
+            shape = None if bounds is None else bounds.low.shape
+            given = call_user_code(observe, self._sim, self._group)
+            seen = read_observations(given, len(rows), shape)
+        else:
+            velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
+            seen = np.concatenate((velocities, self._engine.prober.scan(rows, _FAN)), 1)
+            seen = seen.astype(np.float32)
+        return seen if bounds is None else bounds.clip(seen)
+
+    def _retire(self, endings: list[bool]) -> None:
+        rows = self._group._rows_to_command()
+        places = self._places(rows)
+        finished = np.flatnonzero(endings) if places is None else places[endings]
+        self._engine.itinerary.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
+        self._acting = [each for each, ends in zip(self._acting, endings, strict=True) if not ends]
+        self.observations = self.observations[np.logical_not(endings)]
+
+
+def _velocities(agents: Rows) -> Array:
+    return bodies_of(agents).velocity.view(np.float64).reshape(-1, 2)

@@ -1,0 +1,142 @@
+"""Where runs happen: here, in local processes, or on a Dask cluster.
+
+Each engine yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
+"""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from functools import partial
+from typing import Any, TypeAlias
+
+from footfall.components.errors import FootfallError
+from footfall.game.outputs import OutputIsInputError
+from footfall.game.tools.sweeps.parent_watch import end_with
+from footfall.game.tools.sweeps.pickling import own_modules, pack
+from footfall.game.tools.sweeps.plans import Plan
+from footfall.game.tools.sweeps.trials import Outcome, carry_out, carry_out_shipped, failure
+
+Finished: TypeAlias = Generator[tuple[int, Outcome], None, None]
+_Attempt: TypeAlias = Generator[tuple[int, Outcome], None, list[int]]  # returns the runs it lost
+_Work: TypeAlias = Callable[[deque[int]], _Attempt]
+
+_DEATHS = 3  # of workers that a run is given before it is blamed
+_DIED = "its worker process died every time that it was tried"
+_IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
+_CONNECT_SECONDS = 10
+_DASK_BACKLOG = 256  # runs submitted beyond one for each worker thread
+
+
+def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
+    for index in todo:
+        yield index, carry_out(plan.trial(index))
+
+
+def _with_suspects_alone(work: _Work, todo: Sequence[int], tries: int) -> Finished:
+    """A death takes every run that the worker or its pool held, so each is then tried by itself."""
+    waiting = deque(todo)
+    while waiting:
+        for suspect in (yield from work(waiting)):
+            for _ in range(tries):
+                if not (yield from work(deque([suspect]))):
+                    break
+            else:
+                yield suspect, failure(_DIED)
+
+
+def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
+    return _with_suspects_alone(partial(_until_broken, plan, jobs), todo, _DEATHS)
+
+
+def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
+    """Work through `waiting` on one pool. Returns the runs that were lost with it."""
+    import loky
+
+    pool = loky.ProcessPoolExecutor(
+        min(jobs, len(waiting)),
+        timeout=_IDLE_SECONDS,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
+    )
+    modules = own_modules(plan.scenario)
+    running: dict[Future[Outcome], int] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) <= jobs:
+                running[pool.submit(carry_out_shipped, pack(plan.trial(waiting[0]), modules))] = (
+                    waiting[0]
+                )
+                waiting.popleft()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running[future], future.result()
+                del running[future]
+    except BrokenExecutor:
+        return sorted(running.values())
+    finally:
+        pool.shutdown(kill_workers=bool(running))
+    return []
+
+
+def _start_worker(sweep: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to deal with
+    end_with(sweep)
+
+
+def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
+    try:
+        import distributed
+    except ImportError:
+        raise FootfallError(
+            'a cluster needs Dask; install the extra, as in pip install ".[dask]"'
+        ) from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FootfallError(
+            f"cannot reach a Dask scheduler at {address}: {' '.join(str(error).split())}"
+        ) from None
+    with client:
+        # Dask gives up on a run only after several deaths of its own counting.
+        yield from _with_suspects_alone(partial(_through_cluster, plan, dask, client), todo, 1)
+
+
+def _through_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
+    """Work through `waiting`. Returns the runs that Dask gave up on, for their workers' deaths."""
+    modules, indices, lost = own_modules(plan.scenario), {}, []
+    finishing = dask.as_completed(loop=client.loop)
+
+    def submit(count: int) -> None:
+        for _ in range(min(count, len(waiting))):
+            parcel = pack(plan.trial(index := waiting.popleft()), modules)
+            future = client.submit(carry_out_shipped, parcel, pure=False)
+            indices[future.key] = index
+            finishing.add(future)
+
+    submit(sum(client.nthreads().values()) + _DASK_BACKLOG)
+    for future in finishing:
+        index, outcome = indices.pop(future.key), _outcome_of(future, dask.KilledWorker)
+        future.release()  # or the next death would have it run again
+        if outcome is None:
+            lost.append(index)
+        else:
+            yield index, outcome
+        submit(1)
+    return sorted(lost)
+
+
+def _outcome_of(future: Any, killed: type[Exception]) -> Outcome | None:
+    try:
+        outcome: Outcome = future.result()
+    except killed:
+        return None
+    except OutputIsInputError:
+        raise
+    except Exception as error:  # a run's own errors come back as outcomes, so this is the cluster's
+        raise FootfallError(
+            f"the cluster failed ({type(error).__name__}: {' '.join(str(error).split())}); "
+            "its workers need the same Footfall and Python. Finished runs are kept, for --resume"
+        ) from None
+    return outcome

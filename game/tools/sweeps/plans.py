@@ -1,0 +1,141 @@
+"""What a sweep has to run, checked before anything starts."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from footfall.components.errors import FootfallError, number, whole
+from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.level import Level
+from footfall.game.outputs import Outputs, note_input
+from footfall.game.runner.definitions import LevelSource, Scenario
+from footfall.game.runner.parameters import settle
+from footfall.game.runner.results import plain
+from footfall.game.simulation import Simulation
+from footfall.game.tools.sweeps.pickling import own_modules, own_sources
+from footfall.game.tools.sweeps.trials import Trial, one_line
+
+MAX_RUNS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Runs are numbered by setting, and then by seed."""
+
+    scenario: Scenario
+    settings: list[dict[str, Any]]
+    levels: list[Level | str]  # for each setting; text is why it could not be made
+    seeds: list[int]
+    options: dict[str, Any]
+    timeout: float | None
+    outputs: Outputs
+
+    def __len__(self) -> int:
+        return len(self.settings) * len(self.seeds)
+
+    def key(self, index: int) -> dict[str, Any]:
+        """The columns that say which run this is."""
+        setting, seed = divmod(index, len(self.seeds))
+        return {**plain(self.settings[setting]), "seed": self.seeds[seed]}
+
+    def trial(self, index: int) -> Trial:
+        setting, seed = divmod(index, len(self.seeds))
+        options = {"threads": 1, **self.options, "seed": self.seeds[seed]}
+        bare = replace(self.scenario, level=None)
+        level = self.levels[setting]
+        return Trial(bare, self.settings[setting], level, options, self.timeout, self.outputs)
+
+    def is_cut_short(self, index: int) -> bool:
+        """Whether `seconds` ends this run before its scenario would."""
+        setting = self.settings[index // len(self.seeds)]
+        return "seconds" in self.options and self.options["seconds"] < self.scenario.length(setting)
+
+    def fingerprint(self) -> dict[str, str]:
+        """Digests of everything that decides the table, by what to call each in a message."""
+        distinct = dict.fromkeys(self.levels)
+        levels = [
+            level_json(level).decode() if isinstance(level, Level) else level for level in distinct
+        ]
+        parts = {
+            "script": [self.scenario.name, own_sources(self.scenario)],
+            "settings": [plain(self.settings), self.seeds, plain(self.options), self.timeout],
+            "level": levels,
+            "objects": [_objects_of(level) for level in distinct if isinstance(level, Level)],
+        }
+        return {
+            name: hashlib.sha256(json.dumps(part).encode()).hexdigest()
+            for name, part in parts.items()
+        }
+
+
+def _objects_of(level: Level) -> list[Any]:
+    """What a script can read of a Tiled or LDtk map, and a level's own file leaves out."""
+    if level._map is None:
+        return []
+    objects = [
+        [each.name, each.kind, each.layer, each.shape.wkb_hex, each.properties]
+        for each in level.objects
+    ]
+    return [astuple(level._map.frame), *objects]
+
+
+def make_plan(
+    scenario: Scenario,
+    grid: Mapping[str, Any],
+    seeds: int | Iterable[int],
+    level: LevelSource | None,
+    options: dict[str, Any],
+    timeout: float | None,
+    outputs: Outputs,
+) -> Plan:
+    if not isinstance(grid, Mapping):
+        raise FootfallError('give the parameters as a dict of lists, such as {"sight": [4, 8]}')
+    axes = {
+        name: [each] if isinstance(each, str) or not np.iterable(each) else list(each)
+        for name, each in grid.items()
+    }
+    listed = (
+        list(seeds)
+        if isinstance(seeds, Iterable)
+        else range(whole(seeds, "seeds", least=1, most=MAX_RUNS))
+    )
+    runs = len(listed) * math.prod(map(len, axes.values()))
+    if not 0 < runs <= MAX_RUNS:
+        raise FootfallError(f"that is {runs:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
+    settings = [
+        settle(scenario.parameters, dict(zip(axes, values, strict=True)))
+        for values in itertools.product(*axes.values())
+    ]
+    _check_options(scenario, options)
+    source = scenario.level if level is None else level
+    if callable(source):
+        levels = [_level_or_why_not(scenario, setting, level) for setting in settings]
+    else:
+        levels = [scenario.make_level({}, level)] * len(settings)
+    limit = None if timeout is None else number(timeout, "timeout", least=0.001)
+    for module in own_modules(scenario):  # they may have been imported long ago
+        note_input(getattr(module, "__file__", None))
+    checked_seeds = [whole(seed, "a seed") for seed in listed]
+    return Plan(scenario, settings, levels, checked_seeds, options, limit, outputs)
+
+
+def _check_options(scenario: Scenario, options: dict[str, Any]) -> None:
+    simulation = {name: value for name, value in options.items() if name != "seconds"}
+    Simulation(Level(1, 1), **{**scenario.options, **simulation})
+    number(options.get("seconds", 0), "seconds", least=0)
+
+
+def _level_or_why_not(
+    scenario: Scenario, setting: dict[str, Any], source: LevelSource | None
+) -> Level | str:
+    """Levels are made here rather than by workers, which may not have the files that they read."""
+    try:
+        return scenario.make_level(setting, source)
+    except Exception as error:
+        return one_line(error)

@@ -1,0 +1,169 @@
+"""A sweep's rows, and the CSV file that keeps them."""
+
+import csv
+import hashlib
+import io
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from footfall.components.errors import FootfallError
+from footfall.game.files import append, write_atomically
+from footfall.game.outputs import REMEDY, check_replaceable, excerpt
+from footfall.game.scripts.expectations import Verdict
+from footfall.game.spreadsheets import kept_as_text
+from footfall.game.tools.sweeps.journals import Journal, is_journal
+from footfall.game.tools.sweeps.plans import Plan
+from footfall.game.tools.sweeps.trials import Outcome
+
+Row: TypeAlias = dict[str, Any]
+
+_LAST_COLUMNS = ("state_hash", "passed", "error")
+_END_OF_HEADING = re.compile(rb'state_hash\W+passed\W+error(\W+undecided)?"?[\r\n]')
+
+
+class Table:
+    """Rows in memory, in the plan's order whatever order they finish in."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.outcomes: dict[int, Outcome] = {}
+        # Only a run that is cut short can leave an expectation undecided.
+        self._last_columns = _LAST_COLUMNS + ("undecided",) * ("seconds" in plan.options)
+
+    def add(self, index: int, outcome: Outcome) -> None:
+        self.outcomes[index] = outcome
+
+    def abandon(self) -> None:
+        """Leave the file as it is."""
+
+    def close(self) -> None:
+        pass
+
+    def verdict(self, index: int) -> Verdict | None:
+        """On a run's expectations together. None after an error, or if it ended before any."""
+        outcome = self.outcomes[index]
+        if not outcome["passed"]:
+            return None if outcome["error"] else Verdict.FAILED
+        if not self.plan.is_cut_short(index):
+            return Verdict.HELD
+        if outcome.get("undecided") != 0:  # or the journal does not say
+            return Verdict.UNDECIDED
+        return Verdict.HELD if outcome.get("expectations") else None
+
+    def metric_names(self) -> list[str]:
+        return list(
+            dict.fromkeys(
+                name for index in sorted(self.outcomes) for name in self.outcomes[index]["metrics"]
+            )
+        )
+
+    def rows(self) -> list[Row]:
+        metrics = self.metric_names()
+        return [self._row(index, metrics) for index in sorted(self.outcomes)]
+
+    def _row(self, index: int, metrics: list[str]) -> Row:
+        """A name that two columns would share gets a prefix."""
+        outcome, last = self.outcomes[index], self._last_columns
+        row = {
+            f"parameter.{name}" if name in last else name: value
+            for name, value in self.plan.key(index).items()
+        }
+        for name in metrics:
+            column = f"metric.{name}" if name in row or name in last else name
+            row[column] = outcome["metrics"].get(name)
+        return row | {name: outcome.get(name) for name in last}
+
+
+class FileTable(Table):
+    """Each row is in the journal as soon as it is added, and in the CSV unless that is locked."""
+
+    def __init__(self, plan: Plan, path: Path, *, resume: bool, overwrite: bool) -> None:
+        super().__init__(plan)
+        self._path, self._journal = path, Journal(plan, path)
+        self._metrics: list[str] = []
+        self._is_behind = False  # whether the last write to the CSV failed
+        # Nothing is written before the first run is in, so a sweep that cannot start loses nothing.
+        self._is_started = self._is_abandoned = False
+        if resume and overwrite:
+            raise FootfallError("give --resume or --overwrite, not both")
+        if resume and (path.exists() or self._journal.path.exists()):
+            self.outcomes = self._journal.read()
+            refusal = "is not this sweep's table; move it, and --resume writes the table afresh"
+            check_replaceable(path, self._is_own, refusal)
+        else:
+            refusal = "would be lost; give --resume to finish its sweep, or --overwrite"
+            check_replaceable(path, lambda _: False, refusal, overwrite=overwrite)
+        refusal = f"is no sweep's journal; {REMEDY}"
+        check_replaceable(self._journal.path, is_journal, refusal, overwrite=overwrite)
+        # Any run might turn out to read somebody else's file, so that is replaced only at the end.
+        is_foreign = excerpt(path) and not _is_a_table(path)
+        self._journal.replaces = _digest_of(path) if is_foreign else None
+
+    def add(self, index: int, outcome: Outcome) -> None:
+        super().add(index, outcome)
+        if self._is_started:
+            self._journal.add(index, outcome)
+        else:
+            self._journal.start(self.outcomes)
+        try:
+            if not self._journal.replaces:
+                self._show(index)
+        except FootfallError:
+            self._is_behind = True  # Excel locks a file while it is open, so the sweep goes on
+        self._is_started = True
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+
+    def close(self) -> None:
+        try:
+            if not self._is_abandoned:
+                self._rewrite()
+        except FootfallError as error:
+            raise FootfallError(
+                f"{error}. The finished runs are kept in {self._journal.path.name}: close any "
+                "program that has the table open, such as Excel, then repeat the sweep with "
+                "--resume and without --overwrite"
+            ) from None
+
+    def _is_own(self, path: Path) -> bool:
+        return _is_a_table(path) or _digest_of(path) == self._journal.replaces
+
+    def _show(self, index: int) -> None:
+        has_columns = set(self.outcomes[index]["metrics"]) <= set(self._metrics)
+        if self._is_behind:
+            append(self._path, b"")  # a cheap way to fail while it is still locked
+            self._rewrite()
+        elif self._is_started and has_columns:
+            append(self._path, _as_csv([self._row(index, self._metrics).values()]))
+        else:
+            self._rewrite()
+
+    def _rewrite(self) -> None:
+        """Write the whole table afresh, in order."""
+        if rows := self.rows():
+            self._metrics = self.metric_names()
+            write_atomically(self._path, _as_csv([rows[0], *(row.values() for row in rows)]))
+        self._is_behind = False
+
+
+def _is_a_table(path: Path) -> bool:
+    """A sweep's, even if a spreadsheet has saved it with other separators."""
+    return bool(_END_OF_HEADING.search(excerpt(path)))
+
+
+def _digest_of(path: Path) -> str:
+    return hashlib.sha256(excerpt(path)).hexdigest()
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode(errors="replace")
+
+
+def _cell(value: Any) -> Any:
+    value = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+    return kept_as_text(value) if isinstance(value, str) else value

@@ -1,0 +1,79 @@
+"""Hands a program the keys and buttons that it reads. The rest stay the viewer's."""
+
+from pyglet.window import key
+
+from footfall.game.play.input import KEYS
+from footfall.game.simulation import Simulation
+from footfall.game.tools.viewer.history import actions
+from footfall.game.tools.viewer.history.actions import Action
+from footfall.game.tools.viewer.window import CTRL
+
+_MODIFIERS = "shift", "ctrl", "alt"
+_NAMES = {
+    **{ord(name): name for name in KEYS if len(name) == 1},  # pyglet's symbols are ASCII
+    **{
+        getattr(key, name.upper()): name
+        for name in KEYS
+        if len(name) > 1 and name.upper() in vars(key)
+    },
+    **{getattr(key, side + name.upper()): name for name in _MODIFIERS for side in "LR"},
+    key.LOPTION: "alt",
+    key.ROPTION: "alt",
+    key.NUM_ENTER: "enter",
+}
+# While one of these is down, macOS reports the release of no key but a modifier.
+COMMAND_KEYS = key.LCOMMAND, key.RCOMMAND
+
+
+class Joystick:
+    def __init__(self) -> None:
+        self._claims: set[str] = (
+            set()
+        )  # by any run of the program, since going back makes a new one
+        self._down: set[int] = set()  # symbols, whether or not they have been claimed
+        self._touched: set[str] = set()  # the claimed keys that the player has ever had down
+        self.dragged_from: complex | None = None
+
+    def learn(self, sim: Simulation) -> None:
+        self._claims |= sim.input._claims
+
+    def takes(self, name: str) -> bool:
+        return name in self._claims
+
+    def takes_key(self, symbol: int, modifiers: int = 0) -> bool:
+        """With Cmd a key still reaches the viewer; and with Ctrl, unless the program reads that."""
+        is_escaped = modifiers & (key.MOD_COMMAND if self.takes("ctrl") else CTRL)
+        return _NAMES.get(symbol) in self._claims and not is_escaped
+
+    def press(self, symbol: int, modifiers: int) -> Action | None:
+        if not modifiers & CTRL or self.takes_key(symbol, modifiers):
+            self._down.add(symbol)
+        if not self.takes_key(symbol, modifiers):
+            return None
+        self._touched.add(_NAMES[symbol])
+        return actions.Key(_NAMES[symbol], True)
+
+    def release(self, symbol: int) -> None:
+        self._down.discard(symbol)
+        if symbol in COMMAND_KEYS:
+            self._down = {each for each in self._down if _NAMES.get(each) in _MODIFIERS}
+
+    def let_go(self) -> None:
+        self._down.clear()
+        self.dragged_from = None
+
+    def news(self, sim: Simulation, pointer: complex | None) -> list[Action]:
+        """What brings the program's idea of the keys and the mouse up to date."""
+        state = sim.input._state
+        down = {_NAMES[symbol] for symbol in self._down if self.takes_key(symbol)}
+        # What the program has pressed for itself is its own to release.
+        news: list[Action] = [
+            actions.Key(name, False) for name in state.held if name in self._touched - down
+        ]
+        news += [actions.Key(name, True) for name in sorted(down - set(state.held))]
+        self._touched |= down
+        # A program that reads any input may want the pointer at its next key, for the first time.
+        if pointer is not None and self._claims:
+            is_stale = (state.mouse, state.dragged_from) != (pointer, self.dragged_from)
+            news += [actions.Point(pointer, self.dragged_from)] * is_stale
+        return news

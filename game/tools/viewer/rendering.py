@@ -1,0 +1,74 @@
+"""Draws into pictures instead of a window."""
+
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+import pyglet
+from PIL import Image
+from pyglet import gl
+
+from footfall.game.tools.viewer.display import explaining_failure
+from footfall.game.tools.viewer.drawing.camera import Camera
+from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.systems.spatial.cell_grid import Box
+
+_LEAST_SIDE = 64  # pixels
+
+
+class Canvas:
+    """An off-screen frame that shows all of `bounds`. Draw in it within `with`.
+
+    `size` is its width and height, or the longer of them if it is to take the shape of `bounds`.
+    """
+
+    def __init__(self, bounds: Box, size: int | tuple[int, int]) -> None:
+        if isinstance(size, int):
+            across, up = bounds[2] - bounds[0], bounds[3] - bounds[1]
+            scale = size / max(across, up)
+            size = max(round(across * scale), _LEAST_SIDE), max(round(up * scale), _LEAST_SIDE)
+        self._camera = Camera(*size)
+        self._camera.fit(bounds, margin=6)
+        self._frame, self._buffers = gl.GLuint(), (gl.GLuint * 2)()
+
+    def __enter__(self) -> Self:
+        self._before = gl.current_context  # the program may have a window of its own
+        with explaining_failure():
+            self.window, self.painter = _studio()
+            self.window.switch_to()
+            self.painter.camera = self._camera
+            self._bind_frame(self._camera.width, self._camera.height)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        gl.glDeleteFramebuffers(1, self._frame)
+        gl.glDeleteRenderbuffers(2, self._buffers)
+        if self._before is not None and self._before.canvas is not None:
+            self._before.set_current()
+
+    def read(self) -> Image.Image:
+        width, height = self._camera.width, self._camera.height
+        pixels = np.zeros((height, width, 4), np.uint8)  # reading RGB is hundreds of times slower
+        gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+        return Image.fromarray(pixels[::-1, :, :3])
+
+    def _bind_frame(self, width: int, height: int) -> None:
+        gl.glGenFramebuffers(1, self._frame)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._frame)
+        gl.glGenRenderbuffers(2, self._buffers)
+        for buffer, form, use in (
+            (self._buffers[0], gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0),
+            (self._buffers[1], gl.GL_DEPTH24_STENCIL8, gl.GL_DEPTH_STENCIL_ATTACHMENT),
+        ):
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
+            gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, form, width, height)
+            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, use, gl.GL_RENDERBUFFER, buffer)
+        gl.glViewport(0, 0, width, height)
+
+
+@cache
+def _studio() -> tuple[Any, Painter]:
+    """One hidden window serves every picture, since its shaders are slow to compile."""
+    window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
+    pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close
+    return window, Painter(Camera(_LEAST_SIDE, _LEAST_SIDE))

@@ -1,0 +1,73 @@
+"""The window of `footfall replay`."""
+
+import math
+from collections.abc import Collection
+from functools import partial
+
+import numpy as np
+from pyglet.window import key
+
+from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay
+from footfall.game.recording.reading import Recording
+from footfall.game.tools.viewer import timeline
+from footfall.game.tools.viewer.drawing.lettering import Row
+from footfall.game.tools.viewer.picture import Picture, agent_at
+from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback
+
+
+class Replayer(Playback):
+    def __init__(self, recording: Recording, overlays: Collection[Overlay]) -> None:
+        super().__init__(
+            f"Footfall: {recording.scenario}", recording.level.bounds, overlays, RECORDED_OVERLAYS
+        )
+        self.recording, self._picture = recording, Picture.of_recording(recording)
+        self.position = 0.0  # in ticks
+        self._shown = recording._snapshot(0)
+        self.bind("Left", "a second back", partial(self.skip, -1), key.LEFT)
+        self.bind("Right", "a second on", partial(self.skip, 1), key.RIGHT)
+        self.bind("R", "back to the start", partial(self.seek, 0), key.R)
+
+    def seek(self, tick: float) -> None:
+        self.position = min(max(tick, 0), self.recording.ticks)
+
+    def step(self, ticks: int = 1) -> None:
+        self.is_paused = True
+        self.seek(round(self.position) + ticks)
+
+    def skip(self, seconds: float) -> None:
+        self.seek(self.position + seconds * self.recording.tick_rate)
+
+    def scrub(self, share: float) -> None:
+        self.seek(share * self.recording.ticks)
+
+    def update(self, dt: float) -> None:
+        if not (self.is_paused or self.is_scrubbing):
+            self.seek(self.position + dt * self.speed * self.recording.tick_rate)
+
+    def paint(self) -> None:
+        tick, recording = math.ceil(self.position), self.recording
+        before = recording._snapshot(max(tick - 1, 0))
+        self._shown = shown = recording._snapshot(tick).between(before, 1 + self.position - tick)
+        self._picture.draw(self.painter, shown, self.overlays, self.selected)
+        for index in np.flatnonzero(shown.agents.ids == self.selected):
+            entity, at = int(shown.agents.ids[index]), shown.agents.at[index]
+            rows: list[Row] = [shown.names.get(entity, f"agent {entity}")]
+            rows += [
+                ("status", STATUS_NAMES[shown.statuses[index]]),
+                ("at", f"{at.real:.1f}, {at.imag:.1f}"),
+            ]
+            self.painter.text(rows, 10, self.camera.height - 10, (0, 1), panel=True)
+        share = self.position / max(recording.ticks, 1)
+        timeline.draw(self.painter, share, share)
+
+    def status(self) -> str:
+        recording = self.recording
+        length = round(recording.seconds, 2)
+        name = f"{recording.scenario}, seed {recording.seed}, {length:g} s recorded"
+        name += ", cut short" * recording.is_cut_short
+        name += ", lost here" * recording._is_lost(math.ceil(self.position))
+        return self.describe(name, self.position / recording.tick_rate, len(self._shown.radii))
+
+    def clicked(self, button: int) -> None:
+        self.selected = agent_at(self._shown, self.pointer, PICK_PIXELS / self.camera.zoom)

@@ -1,0 +1,65 @@
+"""Pictures of a simulation or a level, for programs and notebooks. Importing it needs no OpenGL."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from footfall.components.errors import FootfallError, brief, whole
+from footfall.game.files import as_png
+from footfall.game.levels.level import Level
+from footfall.game.play.overlay_names import Overlay, read_overlays
+from footfall.game.recording.frames import snapshot_of
+from footfall.game.simulation import Simulation
+from footfall.game.tools.viewer import display
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LEAST_SIDE, MOST_SIDE = 16, 8192  # pixels
+_IN_A_NOTEBOOK = 640  # pixels
+
+
+def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
+    sides, shown = _read_size(size), read_overlays(overlays)
+    # With a display, a hidden window leaves the program free to open a real one later.
+    display.prepare(window=bool(os.environ.get("DISPLAY")))
+    from footfall.game.tools.viewer.overlays.live import LiveOverlays
+    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.rendering import Canvas
+
+    snapshot, live = snapshot_of(sim), LiveOverlays(sim)
+    live.search.at_once = True
+    picture, ids = Picture(sim._origin, live, programs_folder()), snapshot.agents.ids
+    searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None
+    with Canvas(sim.level.bounds, sides) as canvas:
+        canvas.painter.clear()
+        picture.draw(canvas.painter, snapshot, shown, searcher)
+        image = canvas.read()
+    for problem in picture.sprites.problems.values():
+        warnings.warn(problem, stacklevel=4)
+    return image
+
+
+def for_a_notebook(subject: Any) -> bytes | None:
+    """None where there is no OpenGL, which leaves the notebook to show text."""
+    try:
+        sim = Simulation(subject, threads=1) if isinstance(subject, Level) else subject
+        return as_png(picture_of(sim, _IN_A_NOTEBOOK, ()))
+    except FootfallError:
+        return None
+
+
+def programs_folder() -> Path:
+    return Path(getattr(sys.modules.get("__main__"), "__file__", None) or "").parent
+
+
+def _read_size(size: Any) -> int | tuple[int, int]:
+    if not isinstance(size, tuple | list):
+        return whole(size, "size", least=LEAST_SIDE, most=MOST_SIDE)
+    if len(size) != 2:
+        raise FootfallError(f"size must be a width and a height in pixels, not {brief(size)}")
+    width, height = (whole(side, "size", least=LEAST_SIDE, most=MOST_SIDE) for side in size)
+    return width, height

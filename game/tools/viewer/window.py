@@ -1,0 +1,182 @@
+"""What every Footfall window does: pan, zoom, resize, a status line, and a key that lists keys."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pyglet
+from pyglet.window import key, mouse
+
+from footfall.game.tools.viewer import event_loop
+from footfall.game.tools.viewer.display import explaining_failure
+from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.camera import Camera
+from footfall.game.tools.viewer.drawing.help_sheet import draw_help
+from footfall.game.tools.viewer.drawing.lettering import Row, shortened
+from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.systems.spatial.cell_grid import Box
+
+STATUS_HEIGHT = 30  # pixels
+CTRL = key.MOD_CTRL | key.MOD_COMMAND  # either serves for a shortcut
+_IS_MAC = sys.platform == "darwin"
+_SIZE = 1200, 760
+_ZOOM_STEP = 1.2
+_CLICK_SLOP = 4  # pixels that the mouse may move during a click
+_FRAME_TIME = 1 / 60
+
+
+@dataclass(frozen=True)
+class Binding:
+    label: str
+    does: str
+    action: Callable[[], object]
+
+
+class Screen:
+    """A window. Subclasses draw in `paint`, and add pyglet's `on_...` handlers as they need."""
+
+    free_below, free_above = STATUS_HEIGHT, 0  # pixels that a fitted level keeps clear of
+
+    def __init__(self, title: str, bounds: Box) -> None:
+        if _IS_MAC:
+            # Sizes and the mouse are then in points, so that text is not halved on a Retina screen.
+            pyglet.options.dpi_scaling = "stretch"
+        with explaining_failure():
+            config = pyglet.gl.Config(  # type: ignore[abstract]
+                double_buffer=True, stencil_size=8, major_version=3, minor_version=3
+            )
+            self.window = pyglet.window.Window(*_SIZE, caption=title, resizable=True, config=config)
+            self.camera = Camera(*self.window.get_size())
+            self.painter = Painter(self.camera)
+        self.window.set_minimum_size(320, 240)
+        self.bounds, self.cursor = bounds, (0.0, 0.0)  # the cursor is in pixels
+        self.has_pointed = False
+        self._help_page = 0  # from 1, while it is shown
+        self._help_pages = 1
+        self.mouse_help: list[Row] = [("wheel", "zoom"), ("drag", "pan")]
+        self._bindings: dict[tuple[int, bool], Binding] = {}
+        self._dragged, self._pressed_at = 0.0, 0j
+        self.fit()
+        self.bind("H", "list these keys", self._toggle_help, key.H, key.F1, key.QUESTION)
+        self.bind("Home", "show the whole level", self.fit, key.HOME)
+        self.window.push_handlers(self)
+
+    def bind(
+        self, label: str, does: str, action: Callable[[], object], *symbols: int, ctrl: bool = False
+    ) -> None:
+        binding = Binding(label, does, action)
+        self._bindings.update({(symbol, ctrl): binding for symbol in symbols})
+
+    def show(self) -> None:
+        """Run until the window is closed."""
+        pyglet.clock.schedule_interval(self._frame, _FRAME_TIME)
+        try:
+            event_loop.run(self.window)
+        finally:
+            pyglet.clock.unschedule(self._frame)
+            self.window.close()
+
+    def _frame(self, dt: float) -> None:
+        if self.window.context is None:  # it has been closed
+            pyglet.app.exit()
+        else:
+            self.update(dt)
+        if self.window.context is not None:
+            self.window.draw(dt)
+
+    def fit(self) -> None:
+        self.camera.fit(
+            self.bounds, below=self.free_below, above=min(self.free_above, self.camera.height / 4)
+        )
+        self._is_fitted = True
+
+    @property
+    def shows_help(self) -> bool:
+        return self._help_page > 0
+
+    @shows_help.setter
+    def shows_help(self, value: bool) -> None:
+        self._help_page = int(value)
+
+    def label_for(self, label: str, symbol: int) -> str:
+        """What the user has to press for a key of the window's own."""
+        return label
+
+    @property
+    def pointer(self) -> complex:
+        """Where the cursor is in the world."""
+        return self.camera.to_world(*self.cursor)
+
+    def update(self, dt: float) -> None:
+        """Called before each frame."""
+
+    def paint(self) -> None:
+        raise NotImplementedError
+
+    def status(self) -> str:
+        raise NotImplementedError
+
+    def clicked(self, button: int) -> None:
+        """A press and release with no drag between, at `pointer`."""
+
+    def dragged(self, buttons: int, start: complex, offset: complex) -> None:
+        """A drag from `start`, in the world, has gone on by `offset`, in pixels."""
+        self.camera.pan(offset.real, offset.imag)
+        self._is_fitted = False
+
+    def on_draw(self) -> None:
+        painter, width = self.painter, self.camera.width
+        painter.clear()
+        self.paint()
+        with painter.in_pixels():
+            painter.rectangle((0, 0, width, STATUS_HEIGHT), palette.PANEL)
+        hint = f"{self.label_for('H', key.H)}: keys"
+        left = painter.text([hint], width - 12, 6, (1, 0), palette.DIM_TEXT)[0]
+        painter.text([shortened(self.status(), int(left) - 24)], 12, 6)
+        if self.shows_help:
+            labels: dict[Binding, str] = {}
+            for (symbol, ctrl), each in self._bindings.items():
+                labels.setdefault(each, each.label if ctrl else self.label_for(each.label, symbol))
+            keys: list[Row] = [(label, each.does) for each, label in labels.items()]
+            self._help_pages = draw_help(painter, keys + self.mouse_help, self._help_page)
+
+    def on_resize(self, width: int, height: int) -> None:
+        self.camera.width, self.camera.height = max(width, 1), max(height, 1)
+        if self._is_fitted:
+            self.fit()
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        has_ctrl = bool(modifiers & CTRL)
+        binding = self._bindings.get((symbol, has_ctrl))
+        if binding is None and has_ctrl and self.label_for("", symbol):
+            binding = self._bindings.get((symbol, False))
+        if binding is not None:
+            binding.action()
+        elif symbol == key.ESCAPE:
+            self.shows_help = False
+        return True  # or pyglet would close the window on Escape
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        self.cursor, self.has_pointed = (x, y), True
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self.cursor, self._dragged, self.has_pointed = (x, y), 0.0, True
+        self._pressed_at = self.pointer
+
+    def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
+        offset = complex(x, y) - complex(*self.cursor)
+        self.cursor, self._dragged = (x, y), self._dragged + abs(offset.real) + abs(offset.imag)
+        if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self._dragged > _CLICK_SLOP:
+            self.dragged(buttons, self._pressed_at, offset)
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self.cursor = x, y
+        if self._dragged <= _CLICK_SLOP:
+            self.clicked(button)
+
+    def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
+        self.camera.zoom_about(x, y, _ZOOM_STEP**scroll_y)
+        self._is_fitted = False
+
+    def _toggle_help(self) -> None:
+        self._help_page = (self._help_page + 1) % (self._help_pages + 1)

@@ -1,0 +1,70 @@
+"""Agents at rest doze: they plan nothing until someone comes near, or they are told to move."""
+
+from footfall.components.records import Record
+from footfall.systems.agents import is_under_way
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement.movers import Scene, describe, meets_crates
+from footfall.systems.movement.solids import EJECTION_SPEED
+from footfall.systems.spatial.cell_grid import rows_along
+from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.vectors import length
+
+
+@kernel
+def gather(scene: Scene, first: int, last: int) -> None:
+    """Bring the movers up to date. That of one who was dozing already is."""
+    for row in range(first, last):
+        if scene.is_dozing[row]:
+            continue
+        scene.is_dozing[row], scene.is_enrolled[row] = True, False
+        if scene.bodies.entities[row]:
+            describe(scene, row)
+            me = scene.movers[row]
+            scene.is_dozing[row] = not me.is_restless and _may_doze(scene, me)
+
+
+@kernel
+def list_awake(scene: Scene) -> int:
+    """Neighbours read much the same memory, so they are best planned one after another."""
+    count = 0
+    for member in scene.crowd.members:
+        scene.awake[count] = member.row
+        count += not scene.is_dozing[member.row]
+    return count
+
+
+@kernel
+def _may_doze(scene: Scene, me: Record) -> bool:
+    """Whether following its route, planning and stepping would all leave it as it is."""
+    row = me.row
+    progress, motion = scene.travel.progress[row], scene.bodies.motion[row]
+    if is_under_way(scene.travel.orders[row].status) or motion.watches or motion.jolts != 0.0:
+        return False
+    if scene.bodies.intent[row] != 0j or progress.wanted != 0j:
+        return False
+    if progress.keeps_place and not progress.is_at_ease:
+        return False
+    return _is_composed(me, scene.steering[row]) and not _is_by_a_crate(scene, me)
+
+
+@inline
+def _is_composed(me: Record, steering: Record) -> bool:
+    if steering.elbow_room == 0.0 or steering.makes_room:
+        return False
+    has_let_go = steering.authority == me.own_authority and steering.heading == 0j
+    is_spent = steering.avoiding == 0j and steering.hindered == 0.0 and steering.pressing == 0.0
+    return bool(has_let_go and is_spent)
+
+
+@inline
+def _is_by_a_crate(scene: Scene, me: Record) -> bool:
+    if not meets_crates(scene, me):
+        return False
+    centres, reach = scene.obstacles.centres, me.radius + EJECTION_SPEED * scene.dt
+    margin = scene.obstacles.reach + reach
+    for strip in range(*rows_along(centres.frame, me.at, me.at, margin)):
+        for index in range(*entries_along(centres, strip, me.at, me.at, margin)):
+            crate = scene.obstacles.table[centres.entries[index].owner]
+            if crate.pushable and length(crate.at - me.at) <= crate.reach + reach:
+                return True
+    return False

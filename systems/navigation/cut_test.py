@@ -1,0 +1,141 @@
+"""Whether walls cut a start off from its goals, judged from the geometry alone.
+
+Join every two edges that a body cannot pass between. The start is cut off from a goal just if some
+ring of edges and joins crosses the straight line between them an odd number of times. Union-find
+finds the rings, carrying those parities as one bit for each goal.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from footfall.components.records import Array, Ints, Points, Record
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.spatial.cell_grid import Frame, rows_along
+from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_segments
+from footfall.systems.spatial.outlines import SEGMENT, joined
+from footfall.systems.spatial.vectors import TOLERANCE, cross, dot, offset_from_segment, square
+
+_GOALS_AT_ONCE = 62  # bits
+
+
+class Seal(NamedTuple):
+    """Whether every goal is cut off."""
+
+    before: bool
+    after: bool
+
+
+class _Rings(NamedTuple):
+    segments: Annotated[Array, SEGMENT]
+    hashed: SpatialHash  # an entry's owner is its segment's number
+    parents: Ints
+    parities: Ints  # of a way from each segment's start to its parent's
+    start: complex
+    goals: Points
+    gap: float  # m that a body needs
+
+
+class SealFinder:
+    def __init__(self, frame: Frame, standing: Array, added: Array) -> None:
+        self._segments, self._count = joined([standing, added]), len(standing)
+        self._segments["owner"] = np.arange(len(self._segments))
+        self._hashed = hash_segments(frame, self._segments)
+
+    def judge(self, start: complex, goals: Array, radius: float) -> Seal:
+        """Before and after the added edges. None of the points may lie on an edge."""
+        size, before, after = len(self._segments), True, True
+        for first in range(0, len(goals), _GOALS_AT_ONCE):
+            some, gap = goals[first : first + _GOALS_AT_ONCE], 2 * (radius - TOLERANCE)
+            sets = np.arange(size), np.zeros(size, np.int64)
+            rings, every = (
+                _Rings(self._segments, self._hashed, *sets, start, some, gap),
+                2 ** len(some) - 1,
+            )
+            cut = _join_edges(rings, 0, self._count)
+            before &= cut == every
+            after &= cut | _join_edges(rings, self._count, size) == every
+        return Seal(before, after)
+
+
+@entry
+def _join_edges(rings: _Rings, first: int, last: int) -> int:
+    """Join each of these edges to the earlier ones near it. Returns the goals thus cut off."""
+    cut = 0
+    for number in range(first, last):
+        edge = rings.segments[number]
+        for row in range(*rows_along(rings.hashed.frame, edge.a, edge.b, rings.gap)):
+            for index in range(*entries_along(rings.hashed, row, edge.a, edge.b, rings.gap)):
+                other = rings.hashed.entries[index]
+                if other.owner < number and _boxes_are_near(edge, other, rings.gap):
+                    cut |= _join(rings, edge, other)
+    return cut
+
+
+@inline
+def _boxes_are_near(one: Record, other: Record, gap: float) -> bool:
+    # Twice the distance between their centres, and twice their joint reach.
+    apart, mine, theirs = one.a + one.b - other.a - other.b, one.b - one.a, other.b - other.a
+    return bool(
+        abs(apart.real) < abs(mine.real) + abs(theirs.real) + 2.0 * gap
+        and abs(apart.imag) < abs(mine.imag) + abs(theirs.imag) + 2.0 * gap
+    )
+
+
+@kernel
+def _join(rings: _Rings, edge: Record, other: Record) -> int:
+    """If a body cannot pass between the two. Returns the parities of the ring that this closes."""
+    here, there = _nearest_points(edge.a, edge.b, other.a, other.b)
+    if square(here - there) >= rings.gap**2:
+        return 0
+    (root, up), (other_root, down) = _root_of(rings, edge.owner), _root_of(rings, other.owner)
+    parity = up ^ down ^ _crossings(rings, edge.a, here) ^ _crossings(rings, here, there)
+    parity ^= _crossings(rings, there, other.a)
+    if root == other_root:
+        return parity
+    younger = max(root, other_root)
+    rings.parents[younger], rings.parities[younger] = min(root, other_root), parity
+    return 0
+
+
+@inline
+def _root_of(rings: _Rings, number: int) -> tuple[int, int]:
+    parents, parities, parity = rings.parents, rings.parities, 0
+    while parents[number] != number:
+        parent = parents[number]
+        parents[number], parities[number] = parents[parent], parities[number] ^ parities[parent]
+        number, parity = parents[number], parity ^ parities[number]
+    return number, parity
+
+
+@inline
+def _crossings(rings: _Rings, a: complex, b: complex) -> int:
+    """A bit for each goal whose line from the start the segment ab crosses."""
+    bits, a, b = 0, a - rings.start, b - rings.start
+    for index in range(len(rings.goals)):
+        way = rings.goals[index] - rings.start
+        side_a, side_b = cross(way, a), cross(way, b)
+        if (side_a > 0.0) != (side_b > 0.0):
+            along = dot(a + (b - a) * (side_a / (side_a - side_b)), way)
+            bits |= int(0.0 < along < square(way)) << index
+    return bits
+
+
+@kernel
+def _nearest_points(a: complex, b: complex, c: complex, d: complex) -> tuple[complex, complex]:
+    """Of the segment ab to the segment cd, and the reverse."""
+    side_a, side_b = cross(d - c, a - c), cross(d - c, b - c)
+    if side_a * side_b < 0.0 and cross(b - a, c - a) * cross(b - a, d - a) < 0.0:
+        meeting = a + (b - a) * (side_a / (side_a - side_b))
+        return meeting, meeting
+    best, least = (a, c), math.inf
+    for pair in (
+        (a, a - offset_from_segment(a, c, d)),
+        (b, b - offset_from_segment(b, c, d)),
+        (c - offset_from_segment(c, a, b), c),
+        (d - offset_from_segment(d, a, b), d),
+    ):
+        if square(pair[0] - pair[1]) < least:
+            best, least = pair, square(pair[0] - pair[1])
+    return best

@@ -1,0 +1,64 @@
+"""All that the run's history decides about its graphs. The graphs themselves follow from it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from footfall.components.access import ON_FOOT, Gait
+from footfall.components.store import State
+from footfall.components.tables import Rows
+from footfall.systems.navigation.graphs.sliced_task import IN_FULL
+from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
+
+ALL_TABLES, _NO_TABLES = (IN_FULL, IN_FULL), (0, 0)
+
+
+class GraphKey(NamedTuple):
+    """Who a graph is for. Keys and layers make no difference to it."""
+
+    clearance: float
+    gait: Gait = ON_FOOT
+
+
+class Edition(NamedTuple):
+    """With a `GraphKey`, this settles every array of a graph."""
+
+    plan: WallPlan
+    doors: Doors
+    tables: tuple[int, ...]  # work paid towards each of `Chart.tables`; IN_FULL once it is ready
+
+    def following(self, plan: WallPlan, doors: Doors) -> "Edition":
+        """For other walls or doors, without the tables that the difference spoils."""
+        if plan != self.plan:
+            return Edition(plan, doors, _NO_TABLES)
+        return self if doors == self.doors else Edition(plan, doors, (0, *self.tables[1:]))
+
+    def has_ground_of(self, other: "Edition") -> bool:
+        """Whether they differ only in their tables."""
+        return self.plan == other.plan and self.doors == other.doors
+
+    def in_brief(self) -> object:
+        return self.plan.serial, self.doors, self.tables
+
+
+@dataclass
+class Account:
+    """How the run's graph for one key stands."""
+
+    edition: Edition
+    as_of: int  # a tick in which the edition's walls were the real ones
+    target: WallPlan | None = None  # what it is being mended to
+    target_as_of: int = 0
+    paid: int = 0  # work, towards that
+
+
+@dataclass
+class Ledger(State):
+    accounts: dict[GraphKey, Account] = field(default_factory=dict)
+    # Of the graphs for queries. The run never sees these, but tables decide between equal routes.
+    drafts: dict[GraphKey, Edition] = field(default_factory=dict)
+
+    def in_use(self, agents: Rows) -> object:
+        return [
+            (key, it.edition.in_brief(), it.as_of, it.target and it.target.serial, it.paid)
+            for key, it in self.accounts.items()
+        ], [it.target_as_of for it in self.accounts.values()]

@@ -1,0 +1,140 @@
+"""The ground under all the rules at once, for kernels that go through every agent.
+
+Searches use a `Territory` instead. Both are made of the same edges, so walking agrees with
+planning.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.components.access import ON_FOOT, Rule
+from footfall.components.level_parts import Layout
+from footfall.components.records import NOBODY, Array
+from footfall.systems.agents import Disc
+from footfall.systems.jit.compiled import inline
+from footfall.systems.spatial.hashing import SpatialHash, hash_segments
+from footfall.systems.spatial.obstacles import Obstacles
+from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
+from footfall.systems.spatial.static_geometry.surface import labelled
+from footfall.systems.spatial.weights import Own, Shared
+
+
+class Passage(NamedTuple):
+    walls: Shared  # its last rule is for crates, which only real walls and shut doors stop
+    terrain: Shared
+    obstacles: Obstacles
+
+
+class OwnGround(NamedTuple):
+    """One agent's view of a `Passage`."""
+
+    walls: Own
+    terrain: Own
+    obstacles: Obstacles
+    layer: int
+    flies: bool
+
+
+@inline
+def ground_under(passage: Passage, body: Disc) -> OwnGround:
+    walls, terrain = Own(passage.walls, body.rule), Own(passage.terrain, body.rule)
+    return OwnGround(walls, terrain, passage.obstacles, body.layer, body.flies)
+
+
+def in_effect(rule: Rule, layout: Layout) -> Rule:
+    """Without what makes no difference on this level."""
+    if not rule.keys:
+        return Rule((), rule.graph_gait)
+    locks = {each.key for each in layout.doors.values()} | {each.key for each in layout.links}
+    return Rule(tuple(key for key in rule.keys if key in locks), rule.graph_gait)
+
+
+class RuleIndex:
+    """What follows from one state of the rulebook."""
+
+    def __init__(
+        self, rules: tuple[Rule, ...], layout: Layout, earlier: "RuleIndex | None"
+    ) -> None:
+        known = dict(zip(earlier.given, earlier.rules, strict=True)) if earlier else {}
+        self.given: tuple[Rule, ...] = rules
+        self.rules: list[Rule] = [known.get(rule) or in_effect(rule, layout) for rule in rules]
+        first: dict[Rule, int] = {}
+        # By rule: the first that has the same effect.
+        self.kin = np.array([first.setdefault(rule, n) for n, rule in enumerate(self.rules)])
+        self.gaits = list(dict.fromkeys(rule.gait for rule in self.rules))
+        numbers = {gait: number for number, gait in enumerate(self.gaits)}
+        self.gait_numbers = np.array([numbers[rule.gait] for rule in self.rules])
+        self.flies = np.array([rule.gait.flies for rule in self.rules])
+        self._door_keys = [door.key for door in layout.doors.values()]
+
+    @cached_property
+    def is_locked_out(self) -> Array:
+        """[rule, door], with a last row for crates."""
+        doors_by_key: dict[str | None, list[int]] = {}
+        for door, key in enumerate(self._door_keys):
+            doors_by_key.setdefault(key, []).append(door)
+        table = np.ones((len(self.rules) + 1, len(self._door_keys)), np.bool_)
+        for number, rule in enumerate(self.rules):
+            for key in rule.keys:
+                table[number, doors_by_key.get(key, [])] = False
+        return table
+
+
+class Weighing:
+    """The shared hashes for one geometry and one rulebook.
+
+    The owners of wall edges are the doors, then the walls of walkers and of fliers where those
+    differ, then each sort of terrain that someone may not enter.
+    """
+
+    def __init__(self, geometry: Geometry, index: RuleIndex) -> None:
+        self.geometry, self.index, patches = geometry, index, geometry.surface.patches
+        samples = {(patch.name, patch.cost): patch for patch in patches}
+        numbers = {sort: number for number, sort in enumerate(samples)}
+        self._sorts = [numbers[patch.name, patch.cost] for patch in patches]
+        by_gait = np.array([gait.costs_of(samples.values()) for gait in index.gaits])
+        costs = by_gait[index.gait_numbers]  # [rule, sort]
+        is_barred: Array = costs == math.inf
+        self.least_cost = float(costs.min(initial=1.0))
+        self.terrain = self._shared_terrain(np.where(is_barred, 0.0, costs - 1))
+        self._edges = self._wall_edges(is_barred.sum(axis=0) > 0)
+        stops = np.column_stack([~index.flies, index.flies, is_barred])
+        self._stops = np.vstack([stops, np.arange(stops.shape[1]) == 0])
+
+    def walls(self, doors: Doors) -> Shared:
+        is_shut = self.index.is_locked_out & ~np.array(doors, np.bool_)
+        return Shared(self._edges, np.hstack([is_shut, self._stops], dtype=np.float64))
+
+    def _shared_terrain(self, weights: Array) -> Shared:
+        surface = self.geometry.surface
+        if (weights == weights[0]).all():
+            return Shared(surface.tariff(ON_FOOT.costs_of(surface.patches)).hashed, weights)
+        counted = self._patches_of(np.abs(weights).sum(axis=0) > 0)
+        borders = labelled(
+            [surface.showing[number].edges for number in counted],
+            owners=[self._sorts[number] for number in counted],
+        )
+        return Shared(surface.hashed(borders), weights)
+
+    def _wall_edges(self, is_fenced: Array) -> SpatialHash:
+        geometry, first = self.geometry, len(self.geometry.layout.doors)
+        fenced, walls = self._patches_of(is_fenced), geometry.segments
+        if self.index.flies.any() and geometry.has_glass:
+            both = [each[each["owner"] == NOBODY] for each in (walls, geometry.opaque_segments)]
+            doors = walls[walls["owner"] != NOBODY]
+            walls = joined([labelled(both, owners=[first, first + 1]), doors])
+        elif not fenced:
+            return geometry.solid.all_shut
+        fences = labelled(
+            [geometry.surface.showing[number].fence for number in fenced],
+            owners=[first + 2 + self._sorts[number] for number in fenced],
+        )
+        return hash_segments(geometry.plan.frame, joined([walls, fences]))
+
+    def _patches_of(self, is_chosen: Array) -> Sequence[int]:
+        return [number for number, sort in enumerate(self._sorts) if is_chosen[sort]]

@@ -1,0 +1,110 @@
+"""The terrain at one moment. Later patches lie on top."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.level_parts import Terrain
+from footfall.components.records import NOBODY, Array
+from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
+from footfall.systems.spatial.outlines import joined, outline
+from footfall.systems.spatial.recent import Recent
+
+
+@dataclass(frozen=True)
+class Showing:
+    """The part of a patch that no later one covers. To those who may not enter, it is a wall."""
+
+    shape: BaseGeometry
+
+    @cached_property
+    def edges(self) -> Array:
+        return outline(self.shape)
+
+    @cached_property
+    def fence(self) -> Array:
+        return outline(self.shape, solid=True)
+
+
+class Tariff(NamedTuple):
+    """Outlines whose winding number is some value, such as the cost, less that on plain ground."""
+
+    borders: Array
+    hashed: SpatialHash
+    least: float  # of the values, plain ground's included
+
+    def is_same_as(self, other: "Tariff") -> bool:
+        return self is other or np.array_equal(self.borders, other.borders)
+
+
+class Surface:
+    def __init__(
+        self,
+        bounds: Box,
+        patches: tuple[Terrain, ...],
+        trim: Callable[[BaseGeometry], BaseGeometry],
+        earlier: "Surface | None",
+    ) -> None:
+        self._bounds, self.patches = bounds, patches
+        self._tariffs: Recent[Tariff] = Recent()
+        # By the identities of a patch and those over it, which `patches` keeps alive.
+        self._known: dict[tuple[int, ...], Showing] = {}
+        self.showing: list[Showing] = []
+        for patch, covers in zip(patches, _covers(patches), strict=True):
+            key = id(patch), *map(id, covers)
+            if (part := earlier._known.get(key) if earlier else None) is None:
+                over = shapely.union_all([each.shape for each in covers])
+                part = Showing(trim(patch.shape).difference(over))
+            self._known[key] = part
+            self.showing.append(part)
+
+    @cached_property
+    def paces(self) -> Tariff:
+        return self.tariff(tuple(patch.speed for patch in self.patches))
+
+    def tariff(self, values: tuple[float, ...]) -> Tariff:
+        """For a value on each patch. An infinite one has no border, since nobody crosses it."""
+        return self._tariffs.get(values, lambda: self._tariff(values), 1000 * len(values))
+
+    def hashed(self, borders: Array) -> SpatialHash:
+        return hash_segments(fitting_frame(self._bounds, borders["a"]), borders)
+
+    def _tariff(self, values: tuple[float, ...]) -> Tariff:
+        counted = [number for number, value in enumerate(values) if value not in (1, math.inf)]
+        borders = labelled(
+            [self.showing[number].edges for number in counted],
+            weights=[values[number] - 1 for number in counted],
+        )
+        return Tariff(borders, self.hashed(borders), min([1.0, *values]))
+
+
+def labelled(
+    outlines: Sequence[Array],
+    *,
+    weights: Sequence[float] | None = None,
+    owners: Sequence[int] | None = None,
+) -> Array:
+    """Several outlines as one array, with a weight or an owner for each."""
+    segments, sizes = joined(outlines), [len(each) for each in outlines]
+    if outlines:
+        segments["weight"] = 1.0 if weights is None else np.repeat(weights, sizes)
+        segments["owner"] = NOBODY if owners is None else np.repeat(owners, sizes)
+    return segments
+
+
+def _covers(patches: Sequence[Terrain]) -> list[list[Terrain]]:
+    """For each patch, the later ones whose bounds meet its own."""
+    covers: list[list[Terrain]] = [[] for _ in patches]
+    if len(patches) > 1:
+        shapes = [patch.shape for patch in patches]
+        for lower, upper in sorted(shapely.STRtree(shapes).query(shapes).T.tolist()):
+            if upper > lower:
+                covers[lower].append(patches[upper])
+    return covers
