@@ -15,14 +15,14 @@ from footfall.components.errors import FootfallError, brief, positive, read_name
 from footfall.components.fields import any_bool, any_float
 from footfall.components.level_parts import MAX_COST, Terrain
 from footfall.components.records import Array
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 
-MAX_GAITS = 256  # in use at once, since each needs graphs of its own
+MAX_PROFILES = 256  # in use at once, since each needs graphs of its own
 _IDLE_RULES = 16  # kept when nobody has them, so that a rule that comes back finds its graph
 
 
-class Gait(NamedTuple):
+class TerrainProfile(NamedTuple):
     """The part of a rule that changes the lie of the land, and so the graph."""
 
     flies: bool = False
@@ -33,19 +33,19 @@ class Gait(NamedTuple):
         return tuple(1.0 if self.flies else own.get(each.name, each.cost) for each in patches)
 
 
-ON_FOOT, IN_FLIGHT = Gait(), Gait(flies=True)
+ON_FOOT, IN_FLIGHT = TerrainProfile(), TerrainProfile(flies=True)
 
 
 class Rule(NamedTuple):
     """The value of an `Access`."""
 
     keys: tuple[str, ...] = ()  # in order
-    gait: Gait = ON_FOOT
+    profile: TerrainProfile = ON_FOOT
 
     @property
-    def graph_gait(self) -> Gait:
+    def graph_profile(self) -> TerrainProfile:
         """All fliers are alike."""
-        return IN_FLIGHT if self.gait.flies else self.gait
+        return IN_FLIGHT if self.profile.flies else self.profile
 
 
 PLAIN = Rule()
@@ -54,7 +54,7 @@ RULE = table("rules", number=np.int32), "number"
 
 
 @dataclass
-class Rulebook(State):
+class AccessRules(Resource):
     """Each different rule, once. The first is that of agents with no `Access`."""
 
     rules: tuple[Rule, ...] = (PLAIN,)
@@ -91,7 +91,7 @@ class Access(Columns, is_role=True):
     @property
     def terrain(self) -> Mapping[str, float]:
         """To change one cost: `access.terrain = access.terrain | {"water": 2}`."""
-        return MappingProxyType(dict(self._rule.gait.costs))
+        return MappingProxyType(dict(self._rule.profile.costs))
 
     @terrain.setter
     def terrain(self, value: Mapping[str, float] | None) -> None:
@@ -100,7 +100,7 @@ class Access(Columns, is_role=True):
     @property
     def flies(self) -> bool:
         """Solid walls and shut doors stop it all the same."""
-        return self._rule.gait.flies
+        return self._rule.profile.flies
 
     @flies.setter
     def flies(self, value: bool) -> None:
@@ -149,7 +149,9 @@ def read_rule(keys: Any, terrain: Any, flies: Any) -> Rule:
         (read_name(name, "a terrain"), _read_cost(cost, f"the cost of {name!r}"))
         for name, cost in (terrain or {}).items()
     ]
-    return Rule(tuple(sorted(names)), Gait(any_bool(flies, "flies"), tuple(sorted(costs))))
+    return Rule(
+        tuple(sorted(names)), TerrainProfile(any_bool(flies, "flies"), tuple(sorted(costs)))
+    )
 
 
 def rule_of(access: object) -> Rule:
@@ -160,22 +162,22 @@ def rule_of(access: object) -> Rule:
 
 
 def rule_in(home: Rows, row: int) -> Rule:
-    return rulebook_of(home.store).rules[int(home.column(RULE).item(row))]
+    return access_rules_of(home.store).rules[int(home.column(RULE).item(row))]
 
 
-def rulebook_of(store: Store) -> Rulebook:
-    book: Any = store.states["rulebook"]
+def access_rules_of(store: Store) -> AccessRules:
+    book: Any = store.states["access_rules"]
     return book  # type: ignore[no-any-return]
 
 
-def check_gait_count(store: Store, rule: Rule) -> None:
-    rules = rulebook_of(store).rules
-    if len(rules) >= MAX_GAITS:
-        held = {rules[number].graph_gait for number in np.flatnonzero(_are_held(store))}
-        if len(held | {rule.graph_gait}) > MAX_GAITS:
+def check_profile_count(store: Store, rule: Rule) -> None:
+    rules = access_rules_of(store).rules
+    if len(rules) >= MAX_PROFILES:
+        held = {rules[number].graph_profile for number in np.flatnonzero(_are_held(store))}
+        if len(held | {rule.graph_profile}) > MAX_PROFILES:
             raise FootfallError(
-                f"agents can have {MAX_GAITS} different Access.terrain tables at once, since each "
-                "needs its own graph; round the costs, so that they share"
+                f"agents can have {MAX_PROFILES} different Access.terrain tables at once, since "
+                "each needs its own graph; round the costs, so that they share"
             )
 
 
@@ -184,7 +186,7 @@ def _read_cost(value: Any, name: str) -> float:
 
 
 def _number_for(store: Store, rule: Rule) -> int:
-    book = rulebook_of(store)
+    book = access_rules_of(store)
     rules = book.rules
     if rule in rules:
         return rules.index(rule)
@@ -196,7 +198,7 @@ def _number_for(store: Store, rule: Rule) -> int:
 
 def _are_held(store: Store) -> Array:
     """A mask of the rules."""
-    is_held = np.zeros(len(rulebook_of(store).rules), np.bool_)
+    is_held = np.zeros(len(access_rules_of(store).rules), np.bool_)
     is_held[0] = is_held[store.agents.column((MOTION, "rule"))] = True
     is_held[store.agents.column(RULE)] = is_held[store.others.column(RULE)] = True
     return is_held

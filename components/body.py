@@ -88,7 +88,7 @@ class Body(Columns, is_role=True):
 
 
 ESSENTIALS = Position, Body, Velocity, Intent
-BUILD = Body.radius.column[0]
+BODY = Body.radius.column[0]
 
 # Movement writes these three.
 MOTION = table(
@@ -96,42 +96,42 @@ MOTION = table(
     push=POINT,  # m/s from outside; dies away
     facing=(POINT, 1),  # unit vector
     walked=np.float64,  # m
-    pace=(np.float64, 1),  # times its speed, on the terrain where it stands
+    terrain_speed=(np.float64, 1),  # times its speed, on the terrain where it stands
     rule=np.int32,  # the number of its `Access` in the rulebook
     flies=np.bool_,
-    aims=np.bool_,  # it faces its aim rather than the way it walks
-    watches=np.bool_,  # it faces the agent that it is going to, or has got to
-    is_conveyed=np.bool_,  # its `Velocity` has been written since it last moved
-    jolts=np.float32,  # m/s of other pushes since then
+    faces_aim=np.bool_,  # it faces its aim rather than the way it walks
+    faces_target=np.bool_,  # it faces the agent that it is going to, or has got to
+    has_written_velocity=np.bool_,  # its `Velocity` has been written since it last moved
+    push_total=np.float32,  # m/s of other pushes since then
 )
 AIMS = table("aims", at=POINT, entity=np.int64, row=(np.int32, NOBODY))  # a point, or an agent
 STEERING = table(
     "steering",
-    avoiding=POINT,  # m/s: the wanted velocity, bent round other agents
+    avoidance_velocity=POINT,  # m/s: the wanted velocity, bent round other agents
     heading=POINT,  # unit vector: the way it is trying to go, backing off included
-    authority=np.int64,  # right of way, its own or lent by the agent that it makes way for
+    right_of_way=np.int64,  # right of way, its own or lent by the agent that it makes way for
     bend=POINT,  # m/s that avoidance added to the wanted velocity when it last looked
-    elbow_room=np.float64,  # m that it can count on to the nearest rim until it next looks
+    nearest_gap=np.float64,  # m that it can count on to the nearest rim until it next looks
     horizon=np.float64,  # m within which its nearest neighbours were found on its last turn
-    hindered=np.float64,  # s for which avoidance has been getting it nowhere
+    hindered_time=np.float64,  # s for which avoidance has been getting it nowhere
     pressing=np.float64,  # s for which it will go on pressing ahead
     yielding=np.float64,  # s for which it will go on making way
-    urge=np.float64,  # from 0 to 1: to bear right, for oncoming traffic
-    detained=np.float64,  # s for which the far end of its link has been at a standstill
-    hope=np.int64,  # the last tick at which anyone in the same jam made progress
-    has_landed=np.bool_,  # it took a link in the last tick
+    keep_right=np.float64,  # from 0 to 1: to bear right, for oncoming traffic
+    link_wait=np.float64,  # s for which the far end of its link has been at a standstill
+    group_progress_tick=np.int64,  # the last tick at which anyone in the same jam made progress
+    took_link=np.bool_,  # it took a link in the last tick
     in_traffic=np.bool_,  # someone near is on the way to somewhere
     makes_room=np.bool_,  # it is moving further into the shape that it has got to
     was_walking=np.bool_,
     crowded=np.bool_,  # it is up against another agent
     queuing=np.bool_,  # ... that is on the move
-    by_statue=np.bool_,  # ... that is immovable
+    by_immovable=np.bool_,  # ... that is immovable
     by_settled=np.bool_,  # ... that has settled at the same goal
     may_settle=np.bool_,  # ... and it is as near to that goal as they allow
 )
 
 # A number for each agent that no other ever has, even if a restore hands its entity out again.
-LIVES = column("lives", np.int64, is_state=False)
+GENERATIONS = column("generations", np.int64, is_state=False)
 DISPLACED = column("displaced", np.bool_)  # moved or resized from outside since the systems ran
 
 
@@ -142,7 +142,7 @@ class Bodies(NamedTuple):
     at: Points
     velocity: Points
     intent: Points
-    build: Annotated[Array, BUILD]  # the fields of `Body`
+    body: Annotated[Array, BODY]  # the fields of `Body`
     motion: Annotated[Array, MOTION]
 
 
@@ -154,4 +154,4 @@ def _gather(agents: Rows) -> Bodies:
     at, velocity, intent = (
         agents[kind.x.column[0]].view(POINT) for kind in (Position, Velocity, Intent)
     )
-    return Bodies(agents[ENTITIES], at, velocity, intent, agents[BUILD], agents[MOTION])
+    return Bodies(agents[ENTITIES], at, velocity, intent, agents[BODY], agents[MOTION])

@@ -13,7 +13,7 @@ import numpy as np
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 
 ColorLike: TypeAlias = str | tuple[float, ...] | list[float]
@@ -26,7 +26,7 @@ _SPARE_PHRASES = 256  # that nobody has, before they are cleared out
 
 
 @dataclass
-class Phrasebook(State):
+class StringTable(Resource):
     """Texts by their hashes. Clearing it out makes a new dict, so old pictures keep theirs."""
 
     phrases: dict[int, str] = field(default_factory=dict)
@@ -91,7 +91,7 @@ class Look(Columns, is_role=True):
     def _phrase(self, part: str) -> str | None:
         if (home := self._home) is None:
             return self._own.get(part)
-        return phrasebook_of(home.store).phrases.get(home.column((LOOKS, part)).item(self._row))
+        return string_table_of(home.store).phrases.get(home.column((LOOKS, part)).item(self._row))
 
     def _say(self, part: str, phrase: str | None) -> None:
         if (home := self._home) is None:
@@ -166,16 +166,16 @@ def number_of(phrase: str) -> int:
     return int.from_bytes(hashlib.blake2b(phrase.encode(), digest_size=8).digest()) >> 11 | 1
 
 
-def phrasebook_of(store: Store) -> Phrasebook:
-    book = store.states["phrasebook"]
-    assert isinstance(book, Phrasebook)
+def string_table_of(store: Store) -> StringTable:
+    book = store.states["strings"]
+    assert isinstance(book, StringTable)
     return book
 
 
 def _entered(store: Store, phrase: str | None) -> int:
     if phrase is None:
         return 0
-    book, number = phrasebook_of(store), number_of(phrase)
+    book, number = string_table_of(store), number_of(phrase)
     if len(book.phrases) > 2 * book.kept + _SPARE_PHRASES:
         held = np.concatenate([rows[LOOKS].view(np.int64) for rows in (store.agents, store.others)])
         book.phrases = {it: book.phrases[it] for it in np.unique(held[held != 0]).tolist()}

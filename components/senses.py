@@ -91,6 +91,6 @@ EYES = table(
     has_looked=np.bool_,
     has_news=np.bool_,  # its last look spotted or lost someone ...
     has_pinned_news=np.bool_,  # ... that a script is waiting on
-    overwhelmed=np.bool_,  # its last look ran out of room
+    overflowed=np.bool_,  # its last look ran out of room
 )
 EARS = table("ears", at=POINT, tick=np.int64, has_heard=np.bool_)  # of the last noise

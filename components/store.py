@@ -19,7 +19,7 @@ from footfall.components.tables import ENTITIES, Rows, RowsImage
 
 
 @dataclass
-class State:
+class Resource:
     """State that belongs to no entity: a dataclass of numbers, arrays, and collections of them.
 
     A tuple or a frozen dataclass in it is a value: replace it, and never change what it holds.
@@ -44,7 +44,7 @@ class Image(NamedTuple):
     states: dict[str, dict[str, Any]]
 
 
-S = TypeVar("S", bound=State)
+S = TypeVar("S", bound=Resource)
 
 
 class Store:
@@ -52,7 +52,7 @@ class Store:
 
     def __init__(self) -> None:
         self.agents, self.others = Rows(), Rows()
-        self.states: dict[str, State] = {}
+        self.states: dict[str, Resource] = {}
         self.agents.store = self.others.store = self
         self.agents.before_change = self.others.before_change = self.before_change
         self.agents.before_command = self.others.before_command = self.before_command

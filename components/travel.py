@@ -75,7 +75,7 @@ ORDERS = table(
     "orders",  # what it was told, and how that stands
     goal=POINT,
     within=np.float64,  # m
-    seniority=np.int64,  # the tick it counts its right of way from
+    priority_tick=np.int64,  # the tick it counts its right of way from
     target_entity=np.int64,
     target=(np.int32, NOBODY),  # where that agent was; good while the row still holds it
     place=(np.int32, NOBODY),  # the shape or set of points that it is going to
@@ -86,13 +86,13 @@ ORDERS = table(
     began_immovable=np.bool_,  # it has had speed 0 since it was told
     returning=np.bool_,  # it has arrived, and the status is only that of its walk back
     is_cornered=np.bool_,  # ... out of a corner, which it can leave only if others make way
-    trails=np.bool_,  # it keeps pace with its target, and arrives only when that has stopped
-    marches=np.bool_,  # its goal is a slot in a formation
+    keeps_pace=np.bool_,  # it keeps pace with its target, and arrives only when that has stopped
+    in_formation=np.bool_,  # its goal is a slot in a formation
     is_driven=np.bool_,  # it has no move, and goes on wanting the velocity that it was given
     ended=np.bool_,  # the move has ended and listeners have yet to hear of it
 )
-TICKETS = table(
-    "tickets",  # its place in the queue
+PATH_REQUESTS = table(
+    "path_requests",  # its place in the queue
     clearance=np.float64,  # m: the radius of the graph that serves it
     asked=np.int64,  # the tick it joined the queue
     stage=np.uint8,
@@ -103,54 +103,54 @@ ROUTES = table(
     "routes",  # the answer that it was given
     planned_goal=POINT,  # where the goal was when the route was asked for
     end_goal=POINT,  # the goal that the route's last point stands for
-    terminus=POINT,  # that last point; kept only while it is up against those settled there
+    end_point=POINT,  # that last point; kept only while it is up against those settled there
     planned=np.int64,  # the tick of its last answer
     first=np.int32,  # its route is waypoints[first:last] ...
     cursor=np.int32,  # ... and it is heading for waypoints[cursor]
     last=np.int32,
     switched_at=np.float32,  # m that it had to go when it last changed route for a jam
     switches=np.uint8,  # such changes, since it last got well on
-    skirts_jams=np.bool_,  # the route may go the long way on purpose
-    swings=np.bool_,  # it is heading wide of the next corner
-    second_thoughts=np.uint8,  # replans made only because a shorter way may have opened
+    avoids_jams=np.bool_,  # the route may go the long way on purpose
+    rounds_wide=np.bool_,  # it is heading wide of the next corner
+    optional_replans=np.uint8,  # replans made only because a shorter way may have opened
     short=np.bool_,  # the route ends short of the goal
-    doubtful=np.bool_,  # an obstacle has come near the route
+    needs_recheck=np.bool_,  # an obstacle has come near the route
 )
 PROGRESS = table(
     "progress",  # how the walk is going
     wanted=POINT,  # m/s that follow the route: its `Intent`, before users' systems have their say
     course=POINT,  # unit vector: the way that its route goes on, beyond the nearest corners
     advanced=np.int64,  # the tick of its last progress
-    warp_to=POINT,  # the far end of the link that it is ready to take
+    link_end=POINT,  # the far end of the link that it is ready to take
     remaining=np.float64,  # m along the route
     least_remaining=np.float64,  # m: the mark to beat, to count as progress
     stalled=np.float64,  # s without progress
-    frustration=np.float64,  # s without progress, discounted while it queues behind others
-    nudging=np.float64,  # s without progress, up against agents that have settled at its goal
-    leash=np.float64,  # m from the place that it keeps, beyond which it is astray
-    calm=np.float64,  # s since it was last in the way of a walker, or the one it trails moved
+    blocked_time=np.float64,  # s without progress, discounted while it queues behind others
+    settle_time=np.float64,  # s without progress, up against agents that have settled at its goal
+    hold_radius=np.float64,  # m from the place that it keeps, beyond which it is astray
+    calm_time=np.float64,  # s since it was last in the way of a walker, or the one it trails moved
     tries=np.uint8,  # at going back, since it last stayed in place for a while
-    is_astray=np.bool_,
+    is_displaced=np.bool_,
     got_there=np.bool_,  # its move ended at the place itself, rather than in a huddle round it
     keeps_place=np.bool_,  # it has arrived, and goes back if it is jostled away
-    is_at_ease=np.bool_,  # ... and has been calm there for as long as makes any difference
+    is_settled=np.bool_,  # ... and has been calm there for as long as makes any difference
     shoving=np.bool_,
-    warping=np.bool_,
+    at_link=np.bool_,
 )
 
-MISGIVINGS = table(
-    "misgivings",  # what it makes of the jams
+REROUTES = table(
+    "reroutes",  # what it makes of the jams
     via=POINT,  # where it heads for while it swings wide
     rounding=POINT,  # the waypoint that it does so for
     share=(np.float64, 1),  # of its speed that it has been making
     to_beat=np.float64,  # the cost that an optional search has to come in under
     asked=np.int64,  # the tick at which it last asked for one
 )
-RANKS = table(
-    "ranks",  # its part in a formation
+FORMATION_SLOTS = table(
+    "formation_slots",  # its part in a formation
     facing=(POINT, 1),  # unit vector: the formation's
-    squad=np.int64,  # the same for all who were sent together
-    is_dressed=np.bool_,  # it has turned that way since it last walked
+    formation_id=np.int64,  # the same for all who were sent together
+    has_final_facing=np.bool_,  # it has turned that way since it last walked
 )
 # Which move it is. Handles go by this, so it never goes back, even when the rest is restored.
 SERIALS = column("serials", np.int64, is_state=False)
@@ -166,7 +166,7 @@ WAYPOINT = record(
 
 class Travel(NamedTuple):
     orders: Annotated[Array, ORDERS]
-    tickets: Annotated[Array, TICKETS]
+    path_requests: Annotated[Array, PATH_REQUESTS]
     routes: Annotated[Array, ROUTES]
     progress: Annotated[Array, PROGRESS]
 
@@ -176,4 +176,4 @@ def travel_of(agents: Rows) -> Travel:
 
 
 def _gather(agents: Rows) -> Travel:
-    return Travel(agents[ORDERS], agents[TICKETS], agents[ROUTES], agents[PROGRESS])
+    return Travel(agents[ORDERS], agents[PATH_REQUESTS], agents[ROUTES], agents[PROGRESS])

@@ -147,7 +147,7 @@ def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:
         raise unknown(name, value, choices) from None
 
 
-def misfit(
+def call_error(
     function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> str:
     """What is wrong with calling `function` this way; empty if nothing is."""

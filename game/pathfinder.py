@@ -82,7 +82,7 @@ class Pathfinder:
             read_weight(heuristic_weight),
         )
         ground = functools.partial(graphs.grounds.now, Traveller(rule))
-        planner = Planner(graphs.view(size, rule.gait), ground, weight, 0.0, rule.keys)
+        planner = Planner(graphs.view(size, rule.profile), ground, weight, 0.0, rule.keys)
         self._set_up(planner, graphs.space, size, rule)
 
     @classmethod
@@ -158,7 +158,7 @@ class Pathfinder:
         None where the body cannot stand. Labels hold only until the world changes.
         """
         points, walls = np.array([read_point(point, "point")]), self._space.walls_for(self._rule)
-        spot = complex(self._space.footing(points, self._radius, walls)[0])
+        spot = complex(self._space.depenetrate(points, self._radius, walls)[0])
         if not math.isfinite(spot.real):
             return None
         area = self._planner.area_at(spot, max(self._radius, POINT_RADIUS))

@@ -16,7 +16,7 @@ from footfall.game.engine.blocking import would_block
 from footfall.game.engine.core import Engine
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.groups import Group, group_of
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.pathfinder import Pathfinder, read_radius
 from footfall.game.places import Place, spots_of
@@ -26,7 +26,7 @@ from footfall.systems.spatial.cell_grid import inside
 @atomic_members
 class Questions:
     _engine: Engine
-    _directory: Directory[Agent]
+    _directory: HandleCache[Agent]
 
     def raycast(
         self,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from footfall.components.atomic import atomic_members
 from footfall.game.engine.core import Engine
-from footfall.game.play.appearance import Wardrobe
+from footfall.game.play.appearance import AppearanceCache
 from footfall.game.play.input import Input
 from footfall.game.play.marks import Drawing
 
@@ -45,5 +45,9 @@ class Showing:
 
     def _set_the_stage(self) -> None:
         engine = self._engine
-        self._input, self._drawing, self._wardrobe = Input(engine), Drawing(), Wardrobe(engine)
+        self._input, self._drawing, self._appearances = (
+            Input(engine),
+            Drawing(),
+            AppearanceCache(engine),
+        )
         engine.marks, engine.on_tick_ended = self._drawing._marks, self._input._end_tick

@@ -25,7 +25,7 @@ from footfall.game.arguments import (
     PointLike,
     Shape,
     as_pair,
-    misfit,
+    call_error,
     read_area,
     read_flag,
     read_name,
@@ -40,10 +40,10 @@ from footfall.game.files import as_path
 from footfall.game.handles.agents import Agent, Listener, listen, next_event
 from footfall.game.handles.column_query import Block
 from footfall.game.handles.entities import read_kinds
-from footfall.game.handles.failed_moves import Setbacks
+from footfall.game.handles.failed_moves import FailedMoves
 from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
-from footfall.game.handles.handle_cache import Directory, row_in
+from footfall.game.handles.handle_cache import HandleCache, row_in
 from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
@@ -58,7 +58,7 @@ from footfall.game.scripts.awaiting import (
     waiting,
 )
 from footfall.game.scripts.expectations import Expectations
-from footfall.game.scripts.scheduler import Recipe, Script
+from footfall.game.scripts.scheduler import Script, ScriptCall
 from footfall.game.showing import Showing
 from footfall.game.state import clone, reading, snapshots, writing
 from footfall.game.state.classes import Classes
@@ -130,7 +130,7 @@ class Simulation(Questions, Showing, Traffic):
             workers,
             self,
         )
-        self._directory = Directory(self._engine, Agent)
+        self._directory = HandleCache(self._engine, Agent)
         self._set_the_stage()
         self._origin = level.copy()
         self._begin()
@@ -139,7 +139,7 @@ class Simulation(Questions, Showing, Traffic):
         """What is outside the engine, and starts afresh with each run."""
         self.rng = self._engine.rng
         self.metrics: dict[str, Any] = {}
-        engine, setbacks = self._engine, Setbacks(self._directory)
+        engine, setbacks = self._engine, FailedMoves(self._directory)
         self.expect = Expectations(engine.clock, setbacks, engine.calls.put_first)
         engine.after_tick[self.expect._check] = self.expect._open
         engine.is_stopped = False
@@ -330,7 +330,7 @@ class Simulation(Questions, Showing, Traffic):
         wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
         self._engine.command()
         self._engine.space.add_wall(wall)
-        self._engine.upsets.clear_out_of(wall.shape)
+        self._engine.external_changes.clear_out_of(wall.shape)
         return wall
 
     def add_terrain(
@@ -345,7 +345,7 @@ class Simulation(Questions, Showing, Traffic):
         patch = read_terrain(shape, cost, name, speed)
         self._engine.command()
         self._engine.space.add_terrain(patch)
-        self._engine.upsets.take_in_terrain(patch.shape)
+        self._engine.external_changes.take_in_terrain(patch.shape)
         return patch
 
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
@@ -372,11 +372,11 @@ class Simulation(Questions, Showing, Traffic):
 
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
         """Run a script that belongs to no agent. It is given the simulation first, if it asks."""
-        if callable(script) and misfit(script, arguments, keywords):
+        if callable(script) and call_error(script, arguments, keywords):
             arguments = (self, *arguments)
         self._engine.command()
         return self._engine.scheduler.start(
-            Recipe(script, arguments, keywords, None, "the simulation")
+            ScriptCall(script, arguments, keywords, None, "the simulation")
         )
 
     @must_be_awaited
@@ -409,7 +409,7 @@ class Simulation(Questions, Showing, Traffic):
             try:
                 yield
             finally:
-                self._engine.roster.catch_up()
+                self._engine.esper_sync.catch_up()
 
     def columns(self, *kinds: type, without: type | Sequence[type] = ()) -> Block:
         """Arrays over every entity that has all of `kinds`, and none of `without`, for `with`.
@@ -540,7 +540,7 @@ class Simulation(Questions, Showing, Traffic):
         """What a user's processor may hold, and a copy has one of its own of."""
         return self._directory, self._level, self.metrics, self.expect, self._input, self._drawing
 
-    def _twin(self, scripts: list[Recipe], memo: dict[int, Any]) -> Self:
+    def _twin(self, scripts: list[ScriptCall], memo: dict[int, Any]) -> Self:
         twin = self._blank(self._origin, threads=self._threads, **self._options)
         clone.fill(self._directory, twin._directory, scripts, memo)
         return twin

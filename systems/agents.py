@@ -30,7 +30,7 @@ class Trip(NamedTuple):
     """An agent's own records in the tables of `Travel`. Writing to them writes to the tables."""
 
     order: Record
-    ticket: Record
+    path_request: Record
     route: Record
     progress: Record
 
@@ -42,14 +42,14 @@ def walkers_of(agents: Rows) -> tuple[Bodies, Travel, Array, Array]:
 
 @inline
 def disc_of(bodies: Bodies, row: int) -> Disc:
-    build, motion = bodies.build[row], bodies.motion[row]
+    build, motion = bodies.body[row], bodies.motion[row]
     return Disc(
         bodies.entities[row],
         bodies.at[row],
         bodies.velocity[row],
         motion.push,
         build.radius,
-        build.speed * motion.pace,
+        build.speed * motion.terrain_speed,
         build.acceleration,
         build.turn_rate,
         build.layer,
@@ -60,7 +60,9 @@ def disc_of(bodies: Bodies, row: int) -> Disc:
 
 @spliced
 def trip_of(travel: Travel, row: int) -> Trip:
-    return Trip(travel.orders[row], travel.tickets[row], travel.routes[row], travel.progress[row])
+    return Trip(
+        travel.orders[row], travel.path_requests[row], travel.routes[row], travel.progress[row]
+    )
 
 
 @inline

@@ -6,7 +6,7 @@ from footfall.components.records import Array
 from footfall.components.store import Store
 
 
-class Dozers:
+class SleepMask:
     """Movement finds them from the state alone. This only saves finding them again each tick, so
     it is forgotten whenever anything may have been changed from outside."""
 

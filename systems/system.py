@@ -6,7 +6,7 @@ from time import perf_counter
 
 import esper
 
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 
 _FOREVER = 2.0**60  # ticks
@@ -14,7 +14,7 @@ _ROUNDING = 1e-9  # ticks
 
 
 @dataclass
-class Clock(State):
+class Clock(Resource):
     """Simulated time. `tick` counts the ticks that have been completed."""
 
     rate: float

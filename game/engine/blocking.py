@@ -44,7 +44,9 @@ class _Proposal:
 
     def blocks(self, start: complex, goals: Array) -> bool:
         space = self._space
-        spots = space.footing(np.append(goals, start), self._radius, space.walls_for(self._rule))
+        spots = space.depenetrate(
+            np.append(goals, start), self._radius, space.walls_for(self._rule)
+        )
         start, goals = spots[-1], spots[:-1][np.isfinite(spots[:-1])]
         if not (np.isfinite(start) and len(goals)):
             return False
@@ -74,13 +76,13 @@ class _Proposal:
 
     def _seal_finder(self) -> SealFinder:
         space, rule = self._space, self._rule
-        segments = space.territory(rule.gait).segments
+        segments = space.territory(rule.profile).segments
         if passable := np.flatnonzero(space.doors_for(rule.keys, space.doors)).tolist():
             segments = segments.compress(~np.isin(segments["owner"], passable))
         return SealFinder(space.plan.frame, segments, space.geometry.outline_of(self._wall))
 
     def _reaches(self, plan: WallPlan, start: complex, goals: Array) -> bool:
         graphs, space, rule = self._graphs, self._space, self._rule
-        graph, territory = graphs.view(self._clearance, rule.gait).trial(plan, rule.keys)
+        graph, territory = graphs.view(self._clearance, rule.profile).trial(plan, rule.keys)
         ground = graphs.grounds.on(territory, space.doors, Traveller(rule), NO_OBSTACLES)
         return is_reachable(graph, ground, start, goals, self._radius)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from footfall.components import Access, Body, Columns, Crate, Doorway, Position, Vision
-from footfall.components.access import Rule, check_gait_count, rule_of
+from footfall.components.access import Rule, check_profile_count, rule_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.components.senses import Filter
@@ -27,7 +27,7 @@ def _remembered(function: F) -> F:
     return cast(F, lru_cache(_CLASSES_KEPT)(function))
 
 
-class Filing(NamedTuple):
+class ComponentKey(NamedTuple):
     """Where a component goes."""
 
     kind: type[Columns] | None  # in whose tables, if it is an array component
@@ -36,12 +36,12 @@ class Filing(NamedTuple):
 
 
 @_remembered
-def filing_of(key: type, actual: type) -> Filing:
+def component_key(key: type, actual: type) -> ComponentKey:
     """For a component of the class `actual`, which esper files under `key`."""
     if not issubclass(actual, Columns):
-        return Filing(None, key, (key,))
+        return ComponentKey(None, key, (key,))
     kind = key if issubclass(key, Columns) else actual
-    return Filing(kind, role_of(kind), tuple(dict.fromkeys([key, kind, role_of(kind)])))
+    return ComponentKey(kind, role_of(kind), tuple(dict.fromkeys([key, kind, role_of(kind)])))
 
 
 @_remembered
@@ -55,7 +55,7 @@ def make_an_agent(keys: Iterable[type]) -> bool:
     return Position in roles and Body in roles
 
 
-class Admission:
+class ComponentChecks:
     def __init__(self, filters: Filters, graphs: GraphCache) -> None:
         self._filters, self._graphs = filters, graphs
         self._passed: set[tuple[object, ...]] = set()  # radii, each with what it was judged on
@@ -78,9 +78,9 @@ class Admission:
     def check_rule(self, rule: Rule, radii: Array | float | None = None) -> None:
         """For bodies of these radii; by default, of the sizes that there are."""
         graphs = self._graphs
-        check_gait_count(graphs.space.store, rule)
-        graphs.check_gait(
-            rule.graph_gait, np.array(graphs.foresee(_NO_RADII)[0]) if radii is None else radii
+        check_profile_count(graphs.space.store, rule)
+        graphs.check_profile(
+            rule.graph_profile, np.array(graphs.foresee(_NO_RADII)[0]) if radii is None else radii
         )
 
     def check_change(self, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:

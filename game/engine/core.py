@@ -13,16 +13,16 @@ from footfall.components.access import PLAIN, Rule
 from footfall.components.atomic import SIMULATIONS, atomic
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
-from footfall.components.looks import Phrasebook
+from footfall.components.looks import StringTable
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
 from footfall.game.engine.call_queue import CallQueue
-from footfall.game.engine.crossings import StrideLog
-from footfall.game.engine.esper_sync import Roster
+from footfall.game.engine.crossings import StepLog
+from footfall.game.engine.esper_sync import EsperSync
 from footfall.game.engine.esper_world import Numbering, World
 from footfall.game.engine.events import EventBus
-from footfall.game.engine.external_changes import Upsets
+from footfall.game.engine.external_changes import ExternalChanges
 from footfall.game.engine.happenings import Happenings
 from footfall.game.engine.originals import Originals
 from footfall.game.engine.readiness import get_ready_for
@@ -42,9 +42,9 @@ from footfall.systems.navigation.search.planner import Planner
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
-from footfall.systems.probing.prober import Prober
-from footfall.systems.sleep_mask import Dozers
-from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.probing.ray_caster import RayCaster
+from footfall.systems.sleep_mask import SleepMask
+from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.system import Clock, System
 
@@ -70,18 +70,21 @@ class Engine:
         self.agents = self.store.agents
         self.rng = np.random.default_rng(seed)
         self.clock = self.store.register("clock", Clock(tick_rate))
-        self.store.register("phrasebook", Phrasebook())
+        self.store.register("strings", StringTable())
         self.world = World(self.store.register("numbering", Numbering()))
-        self.crowds, self.roster = CrowdIndexer(self.store), Roster(self.world, self.store, graphs)
-        self.prober = Prober(self.space, self.crowds, workers)
+        self.crowds, self.esper_sync = (
+            NeighbourIndex(self.store),
+            EsperSync(self.world, self.store, graphs),
+        )
+        self.ray_caster = RayCaster(self.space, self.crowds, workers)
         self.schedule = Schedule(self.world, self.store)
-        self._strides = StrideLog(self.store, self.clock)
+        self._strides = StepLog(self.store, self.clock)
         self._add_systems(settings, workers)
-        self.itinerary = self.navigation.itinerary
-        self.itinerary.on_interrupt = lambda rows: self._ring("move", self.agents[ENTITIES][rows])
-        self.upsets = Upsets(self.store, graphs, self.navigation, self.crowds)
-        self.upsets.watch(self.roster)
-        self.roster.on_leaving += [self.navigation.forget, self.scheduler.orphan]
+        self.move_table = self.navigation.move_table
+        self.move_table.on_interrupt = lambda rows: self._ring("move", self.agents[ENTITIES][rows])
+        self.external_changes = ExternalChanges(self.store, graphs, self.navigation, self.crowds)
+        self.external_changes.watch(self.esper_sync)
+        self.esper_sync.on_leaving += [self.navigation.forget, self.scheduler.orphan]
         happenings = Happenings(
             self.store, self.space, self.crowds, self.perception, self.navigation, self._strides
         )
@@ -95,7 +98,7 @@ class Engine:
         self._was_cut_short = False  # the last tick, by an exception
         self._stations: Stations = owner._stations_for(self)
         self.doors = {
-            name: self.roster.create_fixture(Doorway(name)) for name in self.space.layout.doors
+            name: self.esper_sync.create_fixture(Doorway(name)) for name in self.space.layout.doors
         }
 
     @property
@@ -148,7 +151,7 @@ class Engine:
     def refresh(self) -> None:
         """Take in plain esper calls. Every query begins with this."""
         self.store.before_change()
-        self.roster.catch_up()
+        self.esper_sync.catch_up()
 
     def command(self) -> None:
         """Every command begins with this."""
@@ -158,8 +161,8 @@ class Engine:
     def follow(self, original: "Engine") -> None:
         """Become a copy of `original`, as far as what is outside the store goes."""
         self._originals = Originals(original, *(original._originals or ()))
-        self.roster.lives = original.roster.lives
-        self.itinerary.outcomes.follow(original.itinerary.outcomes)
+        self.esper_sync.lives = original.esper_sync.lives
+        self.move_table.outcomes.follow(original.move_table.outcomes)
 
     def memo_for(self, twin: "Engine") -> dict[int, Any]:
         """With this, `copy.deepcopy` binds what it meets of this simulation to `twin`."""
@@ -175,18 +178,18 @@ class Engine:
 
     def catch_up(self) -> None:
         """Take in everything that users' code has changed, before a phase."""
-        if self.store.deferred or self.world.changed or self.upsets.pending.is_upset:
+        if self.store.deferred or self.world.changed or self.external_changes.pending.is_upset:
             self.refresh()
-            self.upsets.settle()
+            self.external_changes.settle()
 
-    def limber_up(self, rule: Rule) -> None:
+    def prewarm(self, rule: Rule) -> None:
         """Do now what cannot be sliced, and would make a crowd's first tick a long one.
 
         It only fills caches and takes memory, so the run is the same without it.
         """
-        gait = in_effect(rule, self.space.layout).gait
+        profile = in_effect(rule, self.space.layout).profile
         for clearance in self.navigation.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
-            self.graphs.build_ahead(GraphKey(clearance, gait))
+            self.graphs.build_ahead(GraphKey(clearance, profile))
         self.perception.make_room()
         self.movement.make_room()
         if len(self.agents) > _WORTH_THREADS:
@@ -195,7 +198,7 @@ class Engine:
     def pathfinder(self, radius: float, rule: Rule = PLAIN, layer: int = 0) -> Pathfinder:
         size, settings = read_radius(radius), self.navigation.queue.settings
         rule = in_effect(rule, self.space.layout)
-        view = self.graphs.view(self.navigation.sizes.clearance_for(size), rule.gait)
+        view = self.graphs.view(self.navigation.sizes.clearance_for(size), rule.profile)
         ground = partial(self._ground_for_queries, Traveller(rule, layer))
         planner = Planner(view, ground, settings.weight, settings.obstacle_cost, rule.keys)
         finder = Pathfinder._using(planner, self.space, size, rule)
@@ -204,7 +207,7 @@ class Engine:
 
     def pathfinder_for(self, row: int) -> Pathfinder:
         """One that finds what an agent would."""
-        build = bodies_of(self.agents).build[row]
+        build = bodies_of(self.agents).body[row]
         return self.pathfinder(build["radius"], self.space.rule_at(row), int(build["layer"]))
 
     def state_hash(self) -> str:
@@ -220,7 +223,12 @@ class Engine:
         world, events = self.world, self.events
         if not self.schedule.is_plain:
             return False
-        if world.changed or world.doomed or self.store.deferred or self.upsets.pending.is_upset:
+        if (
+            world.changed
+            or world.doomed
+            or self.store.deferred
+            or self.external_changes.pending.is_upset
+        ):
             return False
         if events.is_busy or self._strides.is_kept or any(self.after_tick.values()):
             return False
@@ -282,22 +290,22 @@ class Engine:
 
     def _teams(self) -> list[tuple[int, str]]:
         """The one built-in component whose value is outside the store."""
-        held, members = self.roster.components_of, self.world.holders().get(Team, ())
+        held, members = self.esper_sync.components_of, self.world.holders().get(Team, ())
         names = ((entity, getattr(held(entity)[Team], "name", None)) for entity in members)
         return [(entity, name) for entity, name in names if isinstance(name, str)]
 
     def _add_systems(self, settings: SearchSettings, workers: WorkerPool) -> None:
         prepare, store, space, clock = self.catch_up, self.store, self.space, self.clock
-        dozers = Dozers(store)
+        sleep_mask = SleepMask(store)
         self.scheduler = Scheduler(prepare, store, clock)
         self.perception = PerceptionSystem(
             prepare, store, space, self.crowds, clock, Acoustics(space).carries, workers
         )
         self.navigation = NavigationSystem(
-            prepare, store, self.graphs, clock, settings, workers, dozers
+            prepare, store, self.graphs, clock, settings, workers, sleep_mask
         )
         self.movement = MovementSystem(
-            self._before_moving, store, space, self.crowds, clock, workers, dozers
+            self._before_moving, store, space, self.crowds, clock, workers, sleep_mask
         )
         self.movement.afterwards = self._after_moving
         built_in = self.scheduler, self.perception, self.navigation, self.movement
@@ -317,7 +325,7 @@ class Engine:
 
     def _ground_for_queries(self, traveller: Traveller) -> Ground:
         self.refresh()
-        return self.graphs.grounds.now(traveller, self.upsets.obstacles_once_settled())
+        return self.graphs.grounds.now(traveller, self.external_changes.obstacles_once_settled())
 
     def _wake_scripts(self) -> None:
         if self.scheduler.alarms.any_set:

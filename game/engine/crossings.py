@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import Bodies, bodies_of
 from footfall.components.records import POINT, Array, as_pairs
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.system import Clock
 
@@ -20,7 +20,7 @@ _ROUNDING = 1e-9  # m
 _LEAST_JUMP = 1e-6  # m; an agent this far from the end of its step has taken a link
 
 
-class Strides(NamedTuple):
+class Segments(NamedTuple):
     """The straight line that each row walked in one tick. Teleports and links are no part of it."""
 
     entities: Annotated[Array, np.int64]
@@ -29,19 +29,19 @@ class Strides(NamedTuple):
 
 
 @dataclass
-class Footprints(State):
-    strides: Strides | None = None  # from the movement phase until the events are told
+class StepState(Resource):
+    strides: Segments | None = None  # from the movement phase until the events are told
 
     def in_use(self, agents: Rows) -> object:
         return None  # listening does not change the run
 
 
-class StrideLog:
+class StepLog:
     """Watches the movement phase, while anyone listens."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._agents, self._clock = store.agents, clock
-        self._state, self.is_kept = store.register("footprints", Footprints()), False
+        self._state, self.is_kept = store.register("steps", StepState()), False
 
     def begin(self) -> None:
         self._state.strides = self._standing_still() if self.is_kept else None
@@ -51,7 +51,7 @@ class StrideLog:
             ends = ends_of_strides(strides.starts, bodies_of(self._agents), self._clock.rate)
             self._state.strides = strides._replace(ends=ends)
 
-    def take(self) -> Strides:
+    def take(self) -> Segments:
         """This tick's strides, for the rows as they are now. Newcomers have stood still."""
         now, walked, self._state.strides = self._standing_still(), self._state.strides, None
         if walked is not None:
@@ -59,9 +59,9 @@ class StrideLog:
             now.starts[rows], now.ends[rows] = walked.starts[rows], walked.ends[rows]
         return now
 
-    def _standing_still(self) -> Strides:
+    def _standing_still(self) -> Segments:
         bodies = bodies_of(self._agents)
-        return Strides(bodies.entities.copy(), bodies.at.copy(), bodies.at.copy())
+        return Segments(bodies.entities.copy(), bodies.at.copy(), bodies.at.copy())
 
 
 def ends_of_strides(starts: Array, bodies: Bodies, tick_rate: float) -> Array:
@@ -71,14 +71,14 @@ def ends_of_strides(starts: Array, bodies: Bodies, tick_rate: float) -> Array:
 
 
 def entries(
-    marker: BaseGeometry | tuple[float, float], bodies: Bodies, strides: Strides, before: Array
+    marker: BaseGeometry | tuple[float, float], bodies: Bodies, strides: Segments, before: Array
 ) -> tuple[Array, Array]:
     """The rows that have entered, and the entities yet to leave. `before` is those of last time.
 
     A centre enters a shape. A point or a line is entered by a body that covers it.
     """
     shape = shapely.Point(marker) if isinstance(marker, tuple) else marker
-    reach = np.zeros(len(bodies.at)) if shape.area else bodies.build["radius"]
+    reach = np.zeros(len(bodies.at)) if shape.area else bodies.body["radius"]
     if isinstance(marker, tuple):
         reach = reach + _POINT_SIZE
     track, leash = np.stack([strides.starts, strides.ends, bodies.at]), reach * _LEASH

@@ -11,13 +11,18 @@ import numpy as np
 
 from footfall.components import Body, Columns, Intent, Position, Velocity, Vision
 from footfall.components.atomic import SIMULATIONS, atomic
-from footfall.components.body import ESSENTIALS, LIVES
+from footfall.components.body import ESSENTIALS, GENERATIONS
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
 from footfall.components.tables import Rows
-from footfall.game.engine.component_checks import Admission, filing_of, make_an_agent, role_of
+from footfall.game.engine.component_checks import (
+    ComponentChecks,
+    component_key,
+    make_an_agent,
+    role_of,
+)
 from footfall.game.engine.esper_world import World
 from footfall.game.engine.filters import Filters
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -25,7 +30,7 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 Hook = Callable[[int, int], None]  # takes an entity and its row
 
 
-class Cast(NamedTuple):
+class ComponentMap(NamedTuple):
     """Who has which components. An entity's dict is replaced when it changes, so it is shared."""
 
     held: dict[int, dict[type, Any]]
@@ -33,13 +38,13 @@ class Cast(NamedTuple):
     stamp: object  # the same for as long as `held` is
 
 
-class Roster:
+class EsperSync:
     """Footfall's own commands make esper calls too, and are taken in as anyone else's are."""
 
     def __init__(self, world: World, store: Store, graphs: GraphCache) -> None:
         self._world, self._store = world, store
         self._filters = store.register("filters", Filters())
-        self.admission = Admission(self._filters, graphs)
+        self.admission = ComponentChecks(self._filters, graphs)
         self._held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
         self._stamp = object()
         self.lives = 0  # the number of the newest agent
@@ -132,11 +137,11 @@ class Roster:
         if self._world.changed:
             self._take_in_unchecked()
 
-    def cast(self) -> Cast:
+    def cast(self) -> ComponentMap:
         doomed = frozenset(entity for entity in self._world.doomed if entity in self._held)
-        return Cast(self._held.copy(), doomed, self._stamp)
+        return ComponentMap(self._held.copy(), doomed, self._stamp)
 
-    def differences(self, cast: Cast) -> list[int]:
+    def differences(self, cast: ComponentMap) -> list[int]:
         if cast.stamp is self._stamp:
             return []
         changed = [entity for entity, now in self._held.items() if cast.held.get(entity) is not now]
@@ -149,12 +154,12 @@ class Roster:
                 if isinstance(component, Columns):
                     component._detach()
 
-    def take_back(self, cast: Cast, entities: list[int]) -> None:
+    def take_back(self, cast: ComponentMap, entities: list[int]) -> None:
         """After the store is restored: their components find their rows again."""
         for entity in filter(cast.held.__contains__, entities):
             home, held = self._store.home_of(entity), cast.held[entity]
             for key, component in cast.held[entity].items():
-                if (kind := filing_of(key, type(component)).kind) is not None:
+                if (kind := component_key(key, type(component)).kind) is not None:
                     if component._home is not None:  # it has since joined another simulation
                         held = held | {key: copy.copy(component)}
                     held[key]._bind(home, home.row_of[entity], kind)
@@ -168,7 +173,7 @@ class Roster:
 
     def number_lives(self, agents: Rows) -> None:
         """For agents that have been read from a file."""
-        agents[LIVES][agents.everyone().rows] = self.lives + 1 + np.arange(len(agents))
+        agents[GENERATIONS][agents.everyone().rows] = self.lives + 1 + np.arange(len(agents))
         self.lives += len(agents)
 
     @atomic
@@ -212,7 +217,7 @@ class Roster:
         velocity, intent = Velocity._showing(agents, row), Intent._showing(agents, row)
         entity = esper.create_entity(place, body, *extras, velocity, intent)
         agents.take(entity)
-        self.lives = agents[LIVES][row] = self.lives + 1
+        self.lives = agents[GENERATIONS][row] = self.lives + 1
         for has_essential in agents.bundle(_marks_of_essentials):
             has_essential[row] = True
         held = self._held[entity] = {Position: place, Body: body}
@@ -242,7 +247,7 @@ class Roster:
             self._vacate(entity)
             home.take(entity)
             if home is store.agents:
-                self.lives = home[LIVES][home.row_of[entity]] = self.lives + 1
+                self.lives = home[GENERATIONS][home.row_of[entity]] = self.lives + 1
         held = self._held[entity] = self.components_of(entity).copy()
         for kind in (Velocity, Intent) if home is store.agents else ():
             if kind not in now:
@@ -254,10 +259,12 @@ class Roster:
 
     def _fit(self, home: Rows, entity: int, key: type, component: Any) -> None:
         held, row = self._held[entity], home.row_of[entity]
-        kind, role, marks = filing_of(key, type(component))
+        kind, role, marks = component_key(key, type(component))
         if kind is not None:
             if home.has(role)[row]:  # by another name: the newer one takes its place
-                rival = next(k for k, each in held.items() if filing_of(k, type(each)).role is role)
+                rival = next(
+                    k for k, each in held.items() if component_key(k, type(each)).role is role
+                )
                 self._drop(home, entity, rival)
                 esper.remove_component(entity, rival)
             if component._home is not None:  # one object given to two entities: each needs its own
@@ -273,7 +280,7 @@ class Roster:
 
     def _drop(self, home: Rows, entity: int, key: type) -> None:
         component, row = self._held[entity].pop(key), home.row_of[entity]
-        kind, _, marks = filing_of(key, type(component))
+        kind, _, marks = component_key(key, type(component))
         for mark in marks:
             for hook in self.on_dropped.get(mark, ()):
                 hook(entity, row)

@@ -14,7 +14,7 @@ from typing import Any
 import esper
 
 from footfall.components.atomic import SIMULATIONS
-from footfall.components.store import State
+from footfall.components.store import Resource
 
 # Crates and doors are numbered apart, so that agents count from 1 on any level.
 FIRST_FIXTURE = 1_000_000_001
@@ -23,7 +23,7 @@ _numbers = itertools.count(1)
 
 
 @dataclass
-class Numbering(State):
+class Numbering(Resource):
     next_entity: int = 1
     next_fixture: int = FIRST_FIXTURE
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from footfall.components.atomic import atomic
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.game.engine.call_queue import CallQueue
 from footfall.game.engine.happenings import EventKind, Happening, Happenings
@@ -17,7 +17,7 @@ Hearer = Callable[[Happening], object]
 
 
 @dataclass
-class Bulletin(State):
+class UntoldEvents(Resource):
     untold: list[tuple[EventKind, Happening]] = field(default_factory=list)  # the next one last
 
     def in_use(self, agents: Rows) -> object:
@@ -30,7 +30,7 @@ class EventBus:
     def __init__(
         self, store: Store, happenings: Happenings, alarms: Alarms, calls: CallQueue
     ) -> None:
-        self.bulletin = store.register("bulletin", Bulletin())
+        self.bulletin = store.register("events", UntoldEvents())
         self._happenings, self._alarms, self._calls = happenings, alarms, calls
         self._hearers: dict[EventKind, dict[int | None, dict[int, Hearer]]] = {}
         self._numbers = itertools.count()

@@ -14,16 +14,16 @@ from footfall.components.body import DISPLACED, MOTION, STEERING, bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
 from footfall.components.senses import EARS, EYES
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Table, column
-from footfall.game.engine.esper_sync import Roster
-from footfall.systems.movement.facing import turn_heads
-from footfall.systems.movement.terrain_speed import feel_the_ground
+from footfall.game.engine.esper_sync import EsperSync
+from footfall.systems.movement.facing import update_facing
+from footfall.systems.movement.terrain_speed import update_terrain_speed
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.spatial.cell_grid import inside, padded
 from footfall.systems.spatial.eviction import nearest_fit, nearest_room
-from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 
 _WEDGED = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
@@ -31,23 +31,23 @@ _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a do
 
 
 @dataclass
-class _Pending(State):
+class _Pending(Resource):
     is_upset: bool = False  # bodies have come, gone or been changed since `settle`
 
 
-class Upsets:
+class ExternalChanges:
     """A change is only noted when it is made. `settle` deals with it before the next phase."""
 
     def __init__(
-        self, store: Store, graphs: GraphCache, navigation: NavigationSystem, crowds: CrowdIndexer
+        self, store: Store, graphs: GraphCache, navigation: NavigationSystem, crowds: NeighbourIndex
     ) -> None:
         self._agents, self._space = store.agents, graphs.space
         self._navigation, self._crowds = navigation, crowds
-        self.pending = store.register("upsets", _Pending())
+        self.pending = store.register("external_changes", _Pending())
         self._store = store
         self._statues_found: int | None = None  # after which restore; None once a speed changes
         effects = store.agents.effects
-        effects[Position.x.column] = effects[Position.y.column] = self._uproot
+        effects[Position.x.column] = effects[Position.y.column] = self._on_teleport
         effects[Body.radius.column] = self.displace
         effects[Body.speed.column] = self._change_speed
         effects[RULE], effects[Body.layer.column] = self._note, self._change_layer
@@ -56,18 +56,18 @@ class Upsets:
         store.agents.checks[Body.radius.column] = graphs.check
         store.others.checks |= dict.fromkeys((Crate.x.column, Crate.y.column), _refuse_to_move)
 
-    def watch(self, roster: Roster) -> None:
-        roster.on_leaving.append(self._note)
+    def watch(self, esper_sync: EsperSync) -> None:
+        esper_sync.on_leaving.append(self._note)
         for kind in (Position, Body):
-            roster.on_fitted[kind].append(lambda _, row: self.displace(row))
-        roster.on_fitted[Access].append(self._note)
-        roster.on_dropped[Access].append(self._note)
-        self._agents.checks[RULE] = roster.admission.check_rule
-        roster.on_dropped[Position].append(self._replace_position)
-        roster.on_fitted[Velocity].append(self._set_off)
-        roster.on_dropped[Vision].append(partial(self._forget, EYES))
-        roster.on_dropped[Hearing].append(partial(self._forget, EARS))
-        roster.on_dropped[Crate].append(lambda entity, _: self._space.obstacles.remove(entity))
+            esper_sync.on_fitted[kind].append(lambda _, row: self.displace(row))
+        esper_sync.on_fitted[Access].append(self._note)
+        esper_sync.on_dropped[Access].append(self._note)
+        self._agents.checks[RULE] = esper_sync.admission.check_rule
+        esper_sync.on_dropped[Position].append(self._replace_position)
+        esper_sync.on_fitted[Velocity].append(self._set_off)
+        esper_sync.on_dropped[Vision].append(partial(self._forget, EYES))
+        esper_sync.on_dropped[Hearing].append(partial(self._forget, EARS))
+        esper_sync.on_dropped[Crate].append(lambda entity, _: self._space.obstacles.remove(entity))
 
     def displace(self, rows: int | Array, *_: object) -> None:
         self._agents[DISPLACED][rows], self._agents[_EVICTED][rows] = True, False
@@ -75,27 +75,27 @@ class Upsets:
 
     def teleport(self, rows: int | Array, points: complex | Array) -> None:
         bodies_of(self._agents).at[rows] = points
-        self._uproot(rows)
+        self._on_teleport(rows)
 
     def push(self, rows: int | Array, velocities: complex | Array) -> None:
         motion = self._agents[MOTION]
         motion["push"][rows] += velocities
-        motion["jolts"][rows] += np.abs(velocities)
+        motion["push_total"][rows] += np.abs(velocities)
 
-    def free_the_wedged(self) -> None:
+    def retry_depenetration(self) -> None:
         """After a wall has gone or a door has opened, bodies that had no room try again."""
         agents = self._agents
         if len(rows := np.flatnonzero(agents[_WEDGED] & ~agents[DISPLACED])):
             at = bodies_of(agents).at
             before = at[rows]
-            self._find_footing(rows)
+            self._depenetrate(rows)
             self.displace(rows[at[rows] != before])
 
     def take_in_terrain(self, shape: BaseGeometry) -> None:
         """After a patch has come or gone: either may bar ground, or open it."""
         self._evict_from(shape)
-        self.free_the_wedged()
-        feel_the_ground(self._agents, self._space)
+        self.retry_depenetration()
+        update_terrain_speed(self._agents, self._space)
 
     def clear_out_of(self, shape: BaseGeometry) -> None:
         """Move agents and crates off a wall or door that has just appeared."""
@@ -113,18 +113,18 @@ class Upsets:
         if len(self._space.rules.rules) > 1:
             self._adopt_rules()
         if len(rows := agents[DISPLACED].nonzero()[0]):
-            self._navigation.start_afresh(rows, agents[_EVICTED][rows])
-            self._find_footing(rows)
+            self._navigation.restart_routes(rows, agents[_EVICTED][rows])
+            self._depenetrate(rows)
             agents[DISPLACED][rows] = agents[_EVICTED][rows] = agents[EYES]["has_looked"][rows] = (
                 False
             )
-            agents[STEERING]["elbow_room"][rows] = 0
-            turn_heads(agents)
+            agents[STEERING]["nearest_gap"][rows] = 0
+            update_facing(agents)
             self._crowds.invalidate()
-            if self._space.has_paces:
-                feel_the_ground(agents, self._space)
+            if self._space.has_terrain_speeds:
+                update_terrain_speed(agents, self._space)
         if self._may_have_statues(rows):
-            self._space.obstacles.set_statues(*self._statues())
+            self._space.obstacles.set_immovables(*self._statues())
             self._statues_found = self._store.restores
         self.pending.is_upset = False
 
@@ -142,14 +142,14 @@ class Upsets:
     def _evict_from(self, shape: BaseGeometry) -> None:
         """Move those on it who no longer have room there, each going by its own rule."""
         bodies, space = bodies_of(self._agents), self._space
-        at, radii = bodies.at, bodies.build["radius"]
+        at, radii = bodies.at, bodies.body["radius"]
         is_near = inside(at, padded(shape.bounds, radii.max(initial=0.0)))
         rows = np.flatnonzero(is_near & (bodies.entities != 0))
         rows = rows[shapely.distance(shape, shapely.points(as_pairs(at[rows]))) <= radii[rows]]
         for rule, some in space.by_rule(rows) if len(rows) else ():
             own = rows[some]
             for row in own[
-                space.footing(at[own], radii[own], space.walls_for(rule)) != at[own]
+                space.depenetrate(at[own], radii[own], space.walls_for(rule)) != at[own]
             ].tolist():
                 at[row] = nearest_room(space, at[row], radii[row], shape, rule)
                 is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
@@ -170,10 +170,10 @@ class Upsets:
         self._note()
 
     def _change_layer(self, rows: int | Array, *_: object) -> None:
-        self._agents[STEERING]["elbow_room"][rows] = 0  # it has new neighbours
+        self._agents[STEERING]["nearest_gap"][rows] = 0  # it has new neighbours
         self._note()
 
-    def _uproot(self, rows: int | Array, *_: object) -> None:
+    def _on_teleport(self, rows: int | Array, *_: object) -> None:
         """A body that is put somewhere else leaves its pushes behind."""
         self._clear_pushes(rows)
         self.displace(rows)
@@ -184,30 +184,30 @@ class Upsets:
 
     def _clear_pushes(self, rows: int | Array) -> None:
         motion = self._agents[MOTION]
-        motion["push"][rows] = motion["jolts"][rows] = motion["is_conveyed"][rows] = 0
+        motion["push"][rows] = motion["push_total"][rows] = motion["has_written_velocity"][rows] = 0
 
     def _shove(self, axis: complex, rows: int | Array, values: Any) -> None:
         """Movement owns the velocity, so an outside change to it becomes a push."""
         bodies = bodies_of(self._agents)
         bodies.motion["push"][rows] += (values - (bodies.velocity[rows] / axis).real) * axis
-        bodies.motion["is_conveyed"][rows] = True
+        bodies.motion["has_written_velocity"][rows] = True
 
     def _set_off(self, entity: int, row: int) -> None:
         bodies = bodies_of(self._agents)
         bodies.motion["push"][row] = bodies.velocity[row]
-        bodies.motion["is_conveyed"][row] = bodies.velocity[row] != 0
+        bodies.motion["has_written_velocity"][row] = bodies.velocity[row] != 0
 
     def _forget(self, memory: Table, entity: int, row: int) -> None:
         if entity in self._agents.row_of:
             self._agents.clear(memory, row)
 
-    def _find_footing(self, rows: Array) -> None:
+    def _depenetrate(self, rows: Array) -> None:
         """Bodies that were put too near a wall, or inside one, step out."""
         bodies = bodies_of(self._agents)
-        at, radii = bodies.at[rows], bodies.build["radius"][rows]
+        at, radii = bodies.at[rows], bodies.body["radius"][rows]
         space, spots = self._space, at.copy()
         for rule, some in space.by_rule(rows):
-            spots[some] = space.footing(at[some], radii[some], space.walls_for(rule))
+            spots[some] = space.depenetrate(at[some], radii[some], space.walls_for(rule))
         is_stuck = ~np.isfinite(spots)
         for index in is_stuck.nonzero()[0].tolist():
             spots[index] = nearest_room(
@@ -219,15 +219,15 @@ class Upsets:
         """Usually there were none and none has come, which spares a look at everyone."""
         return bool(
             self._statues_found != self._store.restores
-            or len(self._space.obstacles.state.statues) > 0
+            or len(self._space.obstacles.state.immovables) > 0
             or np.count_nonzero(self._agents.column(Body.speed.column)[displaced]) < len(displaced)
         )
 
     def _statues(self) -> tuple[Array, Array, Array]:
         bodies = bodies_of(self._agents)
-        rows = np.flatnonzero(bodies.build["speed"] == 0)
+        rows = np.flatnonzero(bodies.body["speed"] == 0)
         rows = rows[bodies.entities[rows] != 0]
-        return bodies.at[rows], bodies.build["radius"][rows], bodies.build["layer"][rows]
+        return bodies.at[rows], bodies.body["radius"][rows], bodies.body["layer"][rows]
 
 
 def _refuse_to_move(values: object) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 from footfall.components import Team
 from footfall.components.errors import FootfallError
 from footfall.components.senses import Filter
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 
 _MAX_FILTERS = 64
 
 
 @dataclass
-class Filters(State):
+class Filters(Resource):
     bits: dict[Filter, int] = field(default_factory=dict)
 
     def in_use(self, agents: Rows) -> object:

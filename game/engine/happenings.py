@@ -10,13 +10,13 @@ import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import Status
-from footfall.game.engine.crossings import StrideLog, entries
+from footfall.game.engine.crossings import StepLog, entries
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.perception.processor import PerceptionSystem
-from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.space import Space
 
 TOUCH = 0.03  # m between rims; a little over the gap at which a move to an agent ends
@@ -49,7 +49,7 @@ _ENDINGS = {
 
 
 @dataclass
-class Baselines(State):
+class Baselines(Resource):
     """What held at the last tick, and so is not news. None while nobody listens for it."""
 
     touching: Annotated[Array, np.int64] | None = None  # pairs of entities, packed
@@ -64,10 +64,10 @@ class Happenings:
         self,
         store: Store,
         space: Space,
-        crowds: CrowdIndexer,
+        crowds: NeighbourIndex,
         perception: PerceptionSystem,
         navigation: NavigationSystem,
-        strides: StrideLog,
+        strides: StepLog,
     ) -> None:
         self._strides = strides
         self._agents, self._space, self._crowds = store.agents, space, crowds

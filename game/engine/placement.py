@@ -31,7 +31,7 @@ def check_on_floor(space: Space, points: Array, action: str, rule: Rule) -> None
 
     Being too near one is allowed, and so is ground that it may not enter: it is moved clear.
     """
-    is_on_floor = np.isfinite(space.footing(points, 0.0, space.walls_for(rule, fenced=False)))
+    is_on_floor = np.isfinite(space.depenetrate(points, 0.0, space.walls_for(rule, fenced=False)))
     if np.count_nonzero(is_on_floor) < len(points):
         point = complex(points[is_on_floor.argmin()])
         raise FootfallError(f"cannot {action} at {show(point)}: {_what_is_at(space, point)}")

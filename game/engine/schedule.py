@@ -12,8 +12,8 @@ import esper
 
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.components.store import State, Store
-from footfall.game.arguments import misfit, read_choice
+from footfall.components.store import Resource, Store
+from footfall.game.arguments import call_error, read_choice
 from footfall.game.engine.esper_world import World
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
 from footfall.systems.system import System
@@ -36,7 +36,7 @@ class Proxy(esper.Processor):
 
 
 @dataclass
-class Bookmark(State):
+class ScheduleCursor(Resource):
     """How far the tick has got, so that a state taken in the middle of one can finish it."""
 
     rank: int | None = None  # of the latest system to begin; None between ticks
@@ -47,7 +47,7 @@ class Schedule:
     """They are esper's processors. One added in a tick starts in the next; removal is at once."""
 
     def __init__(self, world: World, store: Store) -> None:
-        self._world, self._bookmark = world, store.register("bookmark", Bookmark())
+        self._world, self._bookmark = world, store.register("schedule", ScheduleCursor())
         self._store = store
         self._copies: list[tuple[esper.Processor, weakref.ref[Any]]] = []
         self.built_in: list[esper.Processor] = []
@@ -140,7 +140,7 @@ def as_processor(system: SystemLike, sim: object) -> esper.Processor:
             "a system must be a plain function of (sim, dt) or an esper.Processor instance, "
             f"not {brief(system)}"
         )
-    if problem := misfit(system, (sim, 0.0), {}):
+    if problem := call_error(system, (sim, 0.0), {}):
         raise FootfallError(f"a system is called with (sim, dt), but {brief(system)}: {problem}")
     return Proxy(system, sim)
 

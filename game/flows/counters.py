@@ -4,8 +4,8 @@ import numpy as np
 
 from footfall.components.body import Bodies
 from footfall.components.records import Array
-from footfall.game.engine.crossings import Strides
-from footfall.game.flows.records import Tally
+from footfall.game.engine.crossings import Segments
+from footfall.game.flows.records import CounterState
 from footfall.game.flows.sites import LINES, site_of
 from footfall.systems.system import Clock
 
@@ -13,7 +13,7 @@ ON_THE_LINE = 1e-6  # m; rounding may leave someone who was sent there this far 
 
 
 def count_crossings(
-    tally: Tally, bodies: Bodies, strides: Strides, longest: float, clock: Clock
+    tally: CounterState, bodies: Bodies, strides: Segments, longest: float, clock: Clock
 ) -> None:
     """`longest` is the furthest that anyone has come in this tick, on either axis."""
     site = site_of(tally.site)

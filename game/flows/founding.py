@@ -7,7 +7,7 @@ from footfall.components.errors import FootfallError, number, positive, read_nam
 from footfall.game.engine.core import Engine
 from footfall.game.flows.handles import Counter, Sink, Source
 from footfall.game.flows.kits import left_out_of, read_kit
-from footfall.game.flows.records import MAX_COUNT, MAX_RATE, Inlet, Tally
+from footfall.game.flows.records import MAX_COUNT, MAX_RATE, CounterState, SourceState
 from footfall.game.flows.running import flows_of
 from footfall.game.flows.sites import AREA, POINTS, read_site, site_of
 from footfall.game.flows.sources import read_goals
@@ -29,7 +29,7 @@ def add_source(
 ) -> Source:
     site = read_site(place, engine.space.layout.markers, "a source")
     kit, rule = read_kit(engine, components, build), rule_among(components)
-    inlet = Inlet(
+    inlet = SourceState(
         site,
         positive(rate, "rate", most=MAX_RATE),
         MAX_COUNT if count is None else whole(count, "count", most=MAX_COUNT - 1),
@@ -46,7 +46,10 @@ def add_source(
 
 
 def add_sink(engine: Engine, place: object) -> Sink:
-    tally, flows = Tally(read_site(place, engine.space.layout.markers, "a sink")), flows_of(engine)
+    tally, flows = (
+        CounterState(read_site(place, engine.space.layout.markers, "a sink")),
+        flows_of(engine),
+    )
     engine.command()
     flows.books.sinks[entity := flows.found()] = tally
     return Sink._on(engine, entity)
@@ -56,7 +59,7 @@ def add_counter(engine: Engine, place: object) -> Counter:
     site, flows = read_site(place, engine.space.layout.markers, "a counter"), flows_of(engine)
     check_can_count(site)
     engine.command()
-    flows.books.counters[entity := flows.found()] = Tally(site)
+    flows.books.counters[entity := flows.found()] = CounterState(site)
     return Counter._on(engine, entity)
 
 

@@ -11,12 +11,12 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.engine.core import Engine
-from footfall.game.flows.records import Books, Inlet, Tally
+from footfall.game.flows.records import CounterState, FlowState, SourceState
 from footfall.game.flows.running import flows_of
 from footfall.game.flows.sites import AREA, site_of
 from footfall.game.handles.fixtures import Fixture
 
-R = TypeVar("R", Inlet, Tally)
+R = TypeVar("R", SourceState, CounterState)
 _NO_LIFE = -1
 
 
@@ -60,7 +60,7 @@ class StationHandle(Fixture, Generic[R]):
         return cls(engine, entity, _NO_LIFE, record)
 
     @staticmethod
-    def _book(books: Books) -> dict[int, R]:
+    def _book(books: FlowState) -> dict[int, R]:
         raise NotImplementedError
 
     @property
@@ -85,7 +85,7 @@ class StationHandle(Fixture, Generic[R]):
 
 
 @atomic_members
-class Source(StationHandle[Inlet]):
+class Source(StationHandle[SourceState]):
     """Lets agents in at a steady rate. Deleting its `entity` removes it."""
 
     @property
@@ -102,12 +102,12 @@ class Source(StationHandle[Inlet]):
         return f"<Source: {self.spawned} spawned, {self.waiting} waiting>"
 
     @staticmethod
-    def _book(books: Books) -> dict[int, Inlet]:
+    def _book(books: FlowState) -> dict[int, SourceState]:
         return books.sources
 
 
 @atomic_members
-class Sink(StationHandle[Tally]):
+class Sink(StationHandle[CounterState]):
     """Removes whoever enters it. Deleting its `entity` removes it."""
 
     @property
@@ -129,12 +129,12 @@ class Sink(StationHandle[Tally]):
         return f"<Sink: {self.count} taken>"
 
     @staticmethod
-    def _book(books: Books) -> dict[int, Tally]:
+    def _book(books: FlowState) -> dict[int, CounterState]:
         return books.sinks
 
 
 @atomic_members
-class Counter(StationHandle[Tally]):
+class Counter(StationHandle[CounterState]):
     """Counts who crosses a line, or who is in an area. Deleting its `entity` removes it."""
 
     @property
@@ -168,14 +168,14 @@ class Counter(StationHandle[Tally]):
         return f"<Counter: {self.count} {'inside' if self._is_area else 'across'}>"
 
     @staticmethod
-    def _book(books: Books) -> dict[int, Tally]:
+    def _book(books: FlowState) -> dict[int, CounterState]:
         return books.counters
 
     @property
     def _is_area(self) -> bool:
         return site_of(self._record.site).dimension == AREA
 
-    def _crossings(self, asked: str) -> Tally:
+    def _crossings(self, asked: str) -> CounterState:
         if self._is_area:
             raise FootfallError(
                 f"this counter is an area, which has a count, density and speed but no {asked}; "

@@ -25,7 +25,7 @@ def read_kit(
 ) -> tuple[Any, ...]:
     """Copies, so that what the caller goes on to do with the originals changes nothing."""
     body = check_newcomers(engine, components, build)
-    engine.roster.admission.check_change({}, {type(each): each for each in (body, *components)})
+    engine.esper_sync.admission.check_change({}, {type(each): each for each in (body, *components)})
     return body, *copies_of(engine, components, 1)[0]
 
 

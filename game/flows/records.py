@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from footfall.components.records import Array, grown
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 
 MAX_RATE = 1e9  # people a second
@@ -14,7 +14,7 @@ MAX_COUNT = 1 << 53
 
 
 @dataclass
-class Inlet:
+class SourceState:
     """A source. The components that it hands out are in the `Station` of its entity."""
 
     site: str
@@ -30,7 +30,7 @@ class Inlet:
 
 
 @dataclass
-class Tally:
+class CounterState:
     """A sink or a counter. The arrays have room to spare."""
 
     site: str
@@ -51,12 +51,12 @@ class Tally:
 
 
 @dataclass
-class Books(State):
+class FlowState(Resource):
     """Each is by entity, and so in the order of adding."""
 
-    sources: dict[int, Inlet] = field(default_factory=dict)
-    sinks: dict[int, Tally] = field(default_factory=dict)
-    counters: dict[int, Tally] = field(default_factory=dict)
+    sources: dict[int, SourceState] = field(default_factory=dict)
+    sinks: dict[int, CounterState] = field(default_factory=dict)
+    counters: dict[int, CounterState] = field(default_factory=dict)
     taken: list[int] = field(default_factory=list)  # agents that sinks have yet to remove
     is_telling: bool = False  # the tick is over, but for its events and those removals
 

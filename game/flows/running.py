@@ -5,14 +5,14 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from footfall.components.body import LIVES, bodies_of
+from footfall.components.body import GENERATIONS, bodies_of
 from footfall.components.records import POINT
 from footfall.game.engine.core import Engine
-from footfall.game.engine.crossings import Strides, ends_of_strides
+from footfall.game.engine.crossings import Segments, ends_of_strides
 from footfall.game.engine.stations import Station
 from footfall.game.flows.counters import count_crossings
 from footfall.game.flows.kits import contents_of
-from footfall.game.flows.records import Books
+from footfall.game.flows.records import FlowState
 from footfall.game.flows.sinks import end_moves_to, rows_arrived_beside, rows_entering
 from footfall.game.flows.sites import site_of
 from footfall.game.flows.sources import admit
@@ -21,10 +21,10 @@ from footfall.game.handles.spawning import remove_entities
 
 class Flows:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self.books = engine, engine.store.register("flows", Books())
+        self._engine, self.books = engine, engine.store.register("flows", FlowState())
         self.handles: WeakValueDictionary[tuple[int, int], Any] = WeakValueDictionary()
         self._starts = np.zeros(0, POINT)  # held only within the movement phase
-        engine.roster.on_dropped[Station].append(self._forget)
+        engine.esper_sync.on_dropped[Station].append(self._forget)
 
     @property
     def are_busy(self) -> bool:
@@ -39,19 +39,19 @@ class Flows:
 
     def found(self, kit: tuple[Any, ...] = ()) -> int:
         """A new entity, for the caller to put in one of the books."""
-        roster, others = self._engine.roster, self._engine.store.others
-        entity = roster.create_fixture(Station(kit))
-        roster.lives = others[LIVES][others.row_of[entity]] = roster.lives + 1
+        esper_sync, others = self._engine.esper_sync, self._engine.store.others
+        entity = esper_sync.create_fixture(Station(kit))
+        esper_sync.lives = others[GENERATIONS][others.row_of[entity]] = esper_sync.lives + 1
         return entity
 
     def life_of(self, entity: int) -> int:
         """Tells it from any other that a restore gives the same entity."""
         others = self._engine.store.others
-        life: int = others[LIVES].item(others.row_of[entity])
+        life: int = others[GENERATIONS].item(others.row_of[entity])
         return life
 
     def kit_of(self, entity: int) -> tuple[Any, ...]:
-        station: Station = self._engine.roster.components_of(entity)[Station]
+        station: Station = self._engine.esper_sync.components_of(entity)[Station]
         return station.kit
 
     def kits(self) -> object:
@@ -65,7 +65,7 @@ class Flows:
         if not (self.books.sinks or self.books.counters):
             return
         bodies, clock, starts = bodies_of(self._engine.agents), self._engine.clock, self._starts
-        strides = Strides(bodies.entities, starts, ends_of_strides(starts, bodies, clock.rate))
+        strides = Segments(bodies.entities, starts, ends_of_strides(starts, bodies, clock.rate))
         # A link leaves an agent far from its stride, and still it has to be looked at.
         offsets = ((bodies.at - each).view(np.float64) for each in (starts, strides.ends))
         longest = max(np.abs(each).max(initial=0.0) for each in offsets)
@@ -94,10 +94,10 @@ class Flows:
 
     def _take_those_put_there(self, *, may_arrive: bool) -> None:
         bodies = bodies_of(self._engine.agents)
-        standing = Strides(bodies.entities, bodies.at, bodies.at)
+        standing = Segments(bodies.entities, bodies.at, bodies.at)
         self._take(standing, 0.0, self._engine.clock.tick, may_arrive=may_arrive)
 
-    def _take(self, strides: Strides, longest: float, tick: int, *, may_arrive: bool) -> None:
+    def _take(self, strides: Segments, longest: float, tick: int, *, may_arrive: bool) -> None:
         """Where sinks overlap, the one that was added first takes the agent."""
         engine, taken, bodies = self._engine, self.books.taken, bodies_of(self._engine.agents)
         for tally in self.books.sinks.values():
@@ -112,7 +112,7 @@ class Flows:
                     end_moves_to(engine, site, rows)
 
     def _forget(self, entity: int, row: int) -> None:
-        books, life = self.books, self._engine.store.others[LIVES].item(row)
+        books, life = self.books, self._engine.store.others[GENERATIONS].item(row)
         for book in (books.sources, books.sinks, books.counters):
             record = book.pop(entity, None)
             if record is not None and (handle := self.handles.get((entity, life))):

@@ -11,11 +11,11 @@ from footfall.components.records import Array
 from footfall.components.tables import ENTITIES
 from footfall.game.engine.core import Engine
 from footfall.game.flows.kits import build_of
-from footfall.game.flows.records import Inlet
+from footfall.game.flows.records import SourceState
 from footfall.game.flows.sites import site_of, spot_as_text
 from footfall.game.flows.spawn_points import find_seats
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import Directory, row_in
+from footfall.game.handles.handle_cache import HandleCache, row_in
 from footfall.game.handles.moves import options_of, start_moves
 from footfall.game.handles.spawning import rule_among, spawn_agents
 from footfall.game.places import Nearest, resolve, spots_of
@@ -41,11 +41,11 @@ def check_goals(engine: Engine, goals: Sequence[str | int], rule: Rule) -> None:
         resolve(Nearest(tuple(shapes)), engine.space, rule)
 
 
-def due_by(inlet: Inlet, tick: int, tick_rate: float) -> int:
+def due_by(inlet: SourceState, tick: int, tick_rate: float) -> int:
     return math.floor(min(inlet.rate * (tick - inlet.began) / tick_rate * _ROUNDING, inlet.count))
 
 
-def admit(directory: Directory[Agent], inlet: Inlet, kit: Sequence[Any]) -> None:
+def admit(directory: HandleCache[Agent], inlet: SourceState, kit: Sequence[Any]) -> None:
     clock = directory.engine.clock
     inlet.waiting = due_by(inlet, clock.tick, clock.rate) - inlet.spawned
     if inlet.waiting:
@@ -54,7 +54,7 @@ def admit(directory: Directory[Agent], inlet: Inlet, kit: Sequence[Any]) -> None
             _let_in(directory, inlet, kit)
 
 
-def _let_in(directory: Directory[Agent], inlet: Inlet, kit: Sequence[Any]) -> None:
+def _let_in(directory: HandleCache[Agent], inlet: SourceState, kit: Sequence[Any]) -> None:
     engine, (body, *components) = directory.engine, kit
     rule = rule_among(components)
     seats = find_seats(engine, inlet.site, inlet.waiting, body.radius, body.layer, rule)
@@ -69,7 +69,7 @@ def _let_in(directory: Directory[Agent], inlet: Inlet, kit: Sequence[Any]) -> No
     _send(directory, rows, inlet.goals)
 
 
-def _send(directory: Directory[Agent], rows: Array, goals: Sequence[str | int]) -> None:
+def _send(directory: HandleCache[Agent], rows: Array, goals: Sequence[str | int]) -> None:
     engine = directory.engine
     places = [
         site_of(each).shape if isinstance(each, str) else directory.agent(each)

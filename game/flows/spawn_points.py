@@ -24,7 +24,7 @@ _LEAST_CELL = 0.5  # m
 _AROUND = np.array([complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 
 
-class Dartboard:
+class SpawnSampler:
     """The part of a site that is in the level, as triangles, segments or points."""
 
     def __init__(self, site: Site) -> None:
@@ -52,13 +52,13 @@ class Dartboard:
 
 
 @lru_cache(1024)
-def dartboard_of(text: str, bounds: Box) -> Dartboard:
+def dartboard_of(text: str, bounds: Box) -> SpawnSampler:
     shape, level = site_of(text).shape, shapely.box(*bounds)
     try:
         part = shape if level.covers(shape) else shape.intersection(level)
         if part.is_empty:
             raise FootfallError("the place of a source is outside the level")
-        return Dartboard(Site(of_one_dimension(part, "the place of a source")))
+        return SpawnSampler(Site(of_one_dimension(part, "the place of a source")))
     except shapely.errors.GEOSException as error:
         raise FootfallError(f"the shape of a source cannot be used: {error}") from None
 
@@ -96,7 +96,7 @@ def find_seats(
 
 def _off_walls(
     space: Space,
-    board: Dartboard,
+    board: SpawnSampler,
     rng: np.random.Generator,
     throws: int,
     radius: float,
@@ -105,19 +105,19 @@ def _off_walls(
     """Where no body fits, as on a line along a wall, they step clear as those spawned there do."""
     for count in (throws, _MANY_DARTS):
         darts = board.throw(rng, count)
-        if len(fitting := darts.compress(space.footing(darts, radius, walls) == darts)):
+        if len(fitting := darts.compress(space.depenetrate(darts, radius, walls) == darts)):
             return fitting
     shaken = darts + as_points(rng.uniform(-_JITTER, _JITTER, (len(darts), 2)))
-    spots = space.footing(shaken, radius, walls)
+    spots = space.depenetrate(shaken, radius, walls)
     return spots.compress(np.isfinite(spots))[:throws]
 
 
 def _bodies_by(engine: Engine, site: Site, radius: float, layer: int) -> tuple[Array, Array]:
     bodies = bodies_of(engine.agents)
-    radii = bodies.build["radius"]
+    radii = bodies.body["radius"]
     # Stepping clear of walls may take a newcomer some radii out of the site.
     rows = site.rows_near(bodies, 8 * radius + radii.max(initial=0.0))
-    rows = rows[bodies.build["layer"][rows] == layer]
+    rows = rows[bodies.body["layer"][rows] == layer]
     return bodies.at[rows], radii[rows]
 
 

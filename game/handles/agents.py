@@ -12,10 +12,10 @@ from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
 from footfall.components.interrupts import call_user_code
-from footfall.game.arguments import Point, Shape, as_pair, misfit, read_area, read_choice
+from footfall.game.arguments import Point, Shape, as_pair, call_error, read_area, read_choice
 from footfall.game.engine.happenings import EventKind, Happening
 from footfall.game.handles import actions, conditions, fleeing
-from footfall.game.handles.handle_cache import Directory, check_agent
+from footfall.game.handles.handle_cache import HandleCache, check_agent
 from footfall.game.handles.observers import Observer
 from footfall.game.places import Place, centre_of, spots_of
 from footfall.game.scripts.awaiting import (
@@ -25,7 +25,7 @@ from footfall.game.scripts.awaiting import (
     must_be_awaited,
     waiting,
 )
-from footfall.game.scripts.scheduler import Recipe, Script
+from footfall.game.scripts.scheduler import Script, ScriptCall
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Agent(Observer):
         """Run `script(self, *arguments)` from the next tick, until it ends or the agent does."""
         self._command()
         return self._engine.scheduler.start(
-            Recipe(script, (self, *arguments), keywords, self.entity, self.name)
+            ScriptCall(script, (self, *arguments), keywords, self.entity, self.name)
         )
 
     @must_be_awaited
@@ -173,9 +173,9 @@ def _name_of_route(stops: list[Any], markers: Mapping[str, Any]) -> str:
 
 
 def listen(
-    directory: Directory[Agent], kind: str, agent: Agent | None, callback: Listener
+    directory: HandleCache[Agent], kind: str, agent: Agent | None, callback: Listener
 ) -> Callable[[], None]:
-    if not callable(callback) or misfit(callback, (None,), {}):
+    if not callable(callback) or call_error(callback, (None,), {}):
         raise FootfallError(
             f"a callback must be a function that takes the event, not {brief(callback)}"
         )
@@ -189,13 +189,13 @@ def listen(
     return directory.engine.events.listen(chosen, None if agent is None else agent.entity, hear)
 
 
-def next_event(directory: Directory[Agent], kind: str, entity: int | None) -> Action:
+def next_event(directory: HandleCache[Agent], kind: str, entity: int | None) -> Action:
     engine, chosen = directory.engine, read_choice(kind, EventKind, "event")
     describe = partial(_event, directory, chosen)
     return Action(engine.clock, lambda: engine.events.next_one(chosen, entity, describe))
 
 
-def _event(directory: Directory[Agent], kind: EventKind, happening: Happening) -> Event:
+def _event(directory: HandleCache[Agent], kind: EventKind, happening: Happening) -> Event:
     clock, (entity, other, at) = directory.engine.clock, happening
     time, agent = (clock.tick - 1) / clock.rate, directory.agent(entity)
     if isinstance(other, int):

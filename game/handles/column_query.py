@@ -178,7 +178,7 @@ class Block(tuple[Any, ...]):
                 arrays._close()
 
     def _apply(self) -> None:
-        self._matches.engine.roster.catch_up()
+        self._matches.engine.esper_sync.catch_up()
         # A teleport clears pushes, so it goes before any that this block gives.
         in_order = sorted(self, key=lambda arrays: not issubclass(arrays._kind, Position))
         writes = [write for arrays in in_order for write in arrays._writes()]

@@ -40,16 +40,16 @@ class Handle:
     def add(self, *components: Any) -> None:
         """Give it components. Each replaces any of the same class."""
         self._command()
-        roster = self._engine.roster
-        roster.admission.check(components)
-        held = roster.components_of(self.entity)
-        roster.admission.check_change(held, held | {type(each): each for each in components})
-        roster.add([self.entity], [components])
+        esper_sync = self._engine.esper_sync
+        esper_sync.admission.check(components)
+        held = esper_sync.components_of(self.entity)
+        esper_sync.admission.check_change(held, held | {type(each): each for each in components})
+        esper_sync.add([self.entity], [components])
 
     def discard(self, *kinds: type) -> None:
         """Take away its components of these classes, if it has them."""
         self._command()
-        self._engine.roster.discard([self.entity], self._discardable(kinds))
+        self._engine.esper_sync.discard([self.entity], self._discardable(kinds))
 
     @property
     def _identity(self) -> object:
@@ -61,7 +61,7 @@ class Handle:
 
     def _components(self) -> dict[type, Any]:
         self._check_exists()
-        return self._engine.roster.components_of(self.entity)
+        return self._engine.esper_sync.components_of(self.entity)
 
     def _discardable(self, kinds: Sequence[type]) -> tuple[type, ...]:
         return read_discards(kinds, (Crate, Doorway, Station))

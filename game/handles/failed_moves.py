@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from footfall.components.travel import ORDERS, REASON_TEXTS, Reason, Status
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 
 _MOST_KEPT = 10_000
 _MOST_TOLD = 2
 
 
-class Setbacks:
-    def __init__(self, directory: Directory[Agent]) -> None:
+class FailedMoves:
+    def __init__(self, directory: HandleCache[Agent]) -> None:
         self._directory, self._engine = directory, directory.engine
         self._last: dict[int, tuple[Status, int, int]] = {}  # by entity: status, reason and tick
 

@@ -44,14 +44,14 @@ class Door(Handle):
         self._engine.command()
         if not self.is_open:
             self._engine.space.set_door(self.name, True)
-            self._engine.upsets.free_the_wedged()
+            self._engine.external_changes.retry_depenetration()
 
     def close(self) -> None:
         """Shut it. Whoever and whatever is in the doorway is pushed clear."""
         self._engine.command()
         if self.is_open:
             self._engine.space.set_door(self.name, False)
-            self._engine.upsets.clear_out_of(self.shape)
+            self._engine.external_changes.clear_out_of(self.shape)
 
     def toggle(self) -> None:
         """Open it or shut it."""
@@ -89,7 +89,7 @@ class Obstacle(Fixture):
 
     def __init__(self, engine: Engine, entity: int) -> None:
         super().__init__(engine, entity)
-        self._crate: Crate = engine.roster.components_of(entity)[Crate]
+        self._crate: Crate = engine.esper_sync.components_of(entity)[Crate]
         self._outline = engine.space.obstacles.crates[entity].shape
 
     @property
@@ -134,7 +134,7 @@ class Obstacle(Fixture):
     @property
     def _is_there(self) -> bool:
         self._engine.refresh()
-        return self._engine.roster.components_of(self.entity).get(Crate) is self._crate
+        return self._engine.esper_sync.components_of(self.entity).get(Crate) is self._crate
 
 
 def removed_crate(engine: Engine, entity: int, shape: BaseGeometry) -> Obstacle:
@@ -148,7 +148,7 @@ def removed_crate(engine: Engine, entity: int, shape: BaseGeometry) -> Obstacle:
 def add_crate(engine: Engine, shape: BaseGeometry, opaque: bool) -> int:
     engine.command()
     _check_fits(engine, shape)
-    entity = engine.roster.create_fixture(Crate())
+    entity = engine.esper_sync.create_fixture(Crate())
     engine.space.obstacles.add(entity, shape, opaque)
     return entity
 

@@ -73,7 +73,7 @@ def _look_for(me: Observer, threat: Any, move: Move | None, distance: float) -> 
         return
     offset = _believed_at(me, threat) - complex(*me.position)
     is_near = abs(offset) < distance
-    if agents[MOTION]["aims"][me._row] or (me.turn_rate and is_near):
+    if agents[MOTION]["faces_aim"][me._row] or (me.turn_rate and is_near):
         return  # it has to face where it was told to, or has no time to turn
     if me.turn_rate and move is not None:
         move.cancel()

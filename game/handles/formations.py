@@ -43,7 +43,7 @@ def form_up(
     if len(rows) > MOST_MEMBERS:
         raise FootfallError(f"a formation takes up to {MOST_MEMBERS:,} agents, not {len(rows):,}")
     bodies = bodies_of(engine.agents)
-    radii, starts = bodies.build["radius"][rows], bodies.at[rows]
+    radii, starts = bodies.body["radius"][rows], bodies.at[rows]
     gap = _read_spacing(spacing, 2 * radii.max(initial=0.0))
     offsets, options = _offsets(formation, len(rows), gap), _points_of(engine, place)
     way = None if facing is None else complex(np.ravel(read_facings(facing, 1))[0])
@@ -60,7 +60,7 @@ def form_up(
         way = complex(came / abs(came))
     slots = fitted(finder, centre + offsets * way, centre, guide, gap)
     moves = start_moves(engine, rows, OnePointEach(_shared_out(slots, starts)), *terms)
-    engine.navigation.drill.enlist(rows, way)
+    engine.navigation.formations.enlist(rows, way)
     return moves
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from footfall.components import Body
 from footfall.components.atomic import atomic_members
-from footfall.components.body import LIVES, Bodies, bodies_of
+from footfall.components.body import GENERATIONS, Bodies, bodies_of
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
@@ -24,7 +24,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.entities import copies_of, read_discards
 from footfall.game.handles.formations import form_up
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
 from footfall.game.places import Place
@@ -55,7 +55,7 @@ class Group:
     `Group`.
     """
 
-    def __init__(self, directory: Directory[Agent], members: Callable[[], Array]) -> None:
+    def __init__(self, directory: HandleCache[Agent], members: Callable[[], Array]) -> None:
         self._directory, self._engine = directory, directory.engine
         self._agents, self._members = directory.engine.agents, members
 
@@ -99,7 +99,7 @@ class Group:
         rows, space = self._rows_to_command(), self._engine.space
         for rule, some in space.by_rule(rows):
             check_on_floor(space, points[some], "put an agent", rule)
-        self._engine.upsets.teleport(rows, points)
+        self._engine.external_changes.teleport(rows, points)
 
     @property
     @_read_only
@@ -123,7 +123,7 @@ class Group:
     @_read_only
     def radii(self) -> Array:
         """In metres."""
-        return self._read(lambda bodies: bodies.build["radius"])
+        return self._read(lambda bodies: bodies.body["radius"])
 
     @radii.setter
     def radii(self, values: ArrayLike) -> None:
@@ -133,7 +133,7 @@ class Group:
     @_read_only
     def speeds(self) -> Array:
         """Walking speeds, in m/s."""
-        return self._read(lambda bodies: bodies.build["speed"])
+        return self._read(lambda bodies: bodies.body["speed"])
 
     @speeds.setter
     def speeds(self, values: ArrayLike) -> None:
@@ -143,7 +143,7 @@ class Group:
     @_read_only
     def accelerations(self) -> Array:
         """Limits in m/s², with 0 for none. Assign None to lift them all."""
-        return self._read(lambda bodies: bodies.build["acceleration"])
+        return self._read(lambda bodies: bodies.body["acceleration"])
 
     @accelerations.setter
     def accelerations(self, values: ArrayLike | None) -> None:
@@ -153,7 +153,7 @@ class Group:
     @_read_only
     def masses(self) -> Array:
         """With 0 where it follows the body's area."""
-        return self._read(lambda bodies: bodies.build["mass"])
+        return self._read(lambda bodies: bodies.body["mass"])
 
     @masses.setter
     def masses(self, values: ArrayLike | None) -> None:
@@ -163,7 +163,7 @@ class Group:
     @_read_only
     def turn_rates(self) -> Array:
         """Limits in degrees a second, with 0 for none."""
-        return self._read(lambda bodies: bodies.build["turn_rate"])
+        return self._read(lambda bodies: bodies.body["turn_rate"])
 
     @turn_rates.setter
     def turn_rates(self, values: ArrayLike | None) -> None:
@@ -173,7 +173,7 @@ class Group:
     @_read_only
     def layers(self) -> Array:
         """Bodies on different layers neither avoid nor touch each other."""
-        return self._read(lambda bodies: bodies.build["layer"])
+        return self._read(lambda bodies: bodies.body["layer"])
 
     @layers.setter
     def layers(self, values: ArrayLike) -> None:
@@ -183,7 +183,7 @@ class Group:
     @_read_only
     def avoids(self) -> Array:
         """A mask of those that steer round others."""
-        return self._read(lambda bodies: bodies.build["avoids"])
+        return self._read(lambda bodies: bodies.body["avoids"])
 
     @avoids.setter
     def avoids(self, values: ArrayLike) -> None:
@@ -242,16 +242,16 @@ class Group:
     def drive(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """As `Agent.drive`, with one velocity for all or one each."""
         rows = self._rows_to_command()
-        self._engine.itinerary.drive(rows, self._vectors(velocities, "a velocity", "velocities"))
+        self._engine.move_table.drive(rows, self._vectors(velocities, "a velocity", "velocities"))
 
     def stop(self) -> None:
         """Cancel their moves, and stop driving them."""
-        self._engine.itinerary.cancel(self._rows_to_command(), Reason.STOPPED)
+        self._engine.move_table.cancel(self._rows_to_command(), Reason.STOPPED)
 
     def push(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """Shove everyone alike, or each its own way."""
         rows = self._rows_to_command()
-        self._engine.upsets.push(rows, self._vectors(velocities, "a push", "pushes"))
+        self._engine.external_changes.push(rows, self._vectors(velocities, "a push", "pushes"))
 
     def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
         """An (n, rays) array of metres from each centre to the first thing hit, or `range`.
@@ -264,16 +264,16 @@ class Group:
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""
         self._engine.command()
-        entities, roster = self.entities.tolist(), self._engine.roster
-        roster.admission.check(components)
+        entities, esper_sync = self.entities.tolist(), self._engine.esper_sync
+        esper_sync.admission.check(components)
         with checking_memory(self._engine, len(entities), components, are_new=False):
             kits = copies_of(self._engine, components, len(entities))
-        roster.add(entities, kits)
+        esper_sync.add(entities, kits)
 
     def discard(self, *kinds: type) -> None:
         """Take components of these classes away from those that have them."""
         self._engine.command()
-        self._engine.roster.discard(self.entities.tolist(), read_discards(kinds))
+        self._engine.esper_sync.discard(self.entities.tolist(), read_discards(kinds))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Group":
         """The same agents in a copy of the simulation."""
@@ -295,7 +295,7 @@ class Group:
 
     @property
     def _status_codes(self) -> Array:
-        return self._engine.itinerary.statuses(self._rows)
+        return self._engine.move_table.statuses(self._rows)
 
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows
@@ -331,11 +331,11 @@ class _Survivors:
     def __init__(self, agents: Rows, rows: Array) -> None:
         self._agents, self._version = agents, -1
         self._rows = self._present = np.ascontiguousarray(rows, np.int64)
-        self._lives = agents[LIVES][rows]
+        self._lives = agents[GENERATIONS][rows]
 
     def __call__(self) -> Array:
         if self._version != self._agents.version:
-            lives, self._version = self._agents[LIVES], self._agents.version
+            lives, self._version = self._agents[GENERATIONS], self._agents.version
             is_there = lives.take(self._rows, mode="clip") == self._lives if len(lives) else False
             self._present = self._rows[is_there & (self._rows < len(lives))]
         return self._present
@@ -356,11 +356,11 @@ class Query:
         return self.agents.select(self.kinds, self.without).rows
 
 
-def group_of(directory: Directory[Agent], rows: Array) -> Group:
+def group_of(directory: HandleCache[Agent], rows: Array) -> Group:
     return Group(directory, _Survivors(directory.engine.agents, rows))
 
 
 def live_group(
-    directory: Directory[Agent], kinds: tuple[type, ...], without: tuple[type, ...]
+    directory: HandleCache[Agent], kinds: tuple[type, ...], without: tuple[type, ...]
 ) -> Group:
     return Group(directory, Query(directory.engine.agents, kinds, without))

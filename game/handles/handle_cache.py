@@ -11,17 +11,17 @@ from weakref import WeakValueDictionary, ref
 import numpy as np
 
 from footfall.components.atomic import atomic_members
-from footfall.components.body import LIVES, Bodies, bodies_of
+from footfall.components.body import GENERATIONS, Bodies, bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import Handle, read_discards
 from footfall.systems.navigation.outcomes import Claim
 
 
-class Remains(NamedTuple):
+class RemovedAgent(NamedTuple):
     body: list[bytes]  # its row of each table of `Bodies`, which is seldom read
     components: dict[type, Any]
     move: Claim | None
@@ -36,7 +36,7 @@ class Remains(NamedTuple):
 
 
 @dataclass
-class Register(State):
+class Register(Resource):
     names: dict[int, str] = field(default_factory=dict)  # of living agents that were given one
     patrols: dict[int, dict[str, int]] = field(default_factory=dict)  # the next stop of each route
 
@@ -48,18 +48,18 @@ class Register(State):
 class AgentHandle(Handle):
     """The part of `Agent` that knows where its state is."""
 
-    def __init__(self, directory: "Directory[Self]", entity: int, name: str | None) -> None:
+    def __init__(self, directory: "HandleCache[Self]", entity: int, name: str | None) -> None:
         super().__init__(directory.engine, entity)
         self._directory = directory
         self.name = name or f"agent {entity}"
-        self._remains: Remains | None = None
+        self._remains: RemovedAgent | None = None
         self._life = 0
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The same agent in a copy of the simulation."""
         if copy.deepcopy(self._engine, memo) is self._engine:
             return self
-        directory: Directory[Self] = memo[id(self._directory)]
+        directory: HandleCache[Self] = memo[id(self._directory)]
         if self.alive:
             return directory.agent(self.entity)
         twin = directory.stranger(self.entity, self.name, 0j)
@@ -125,16 +125,16 @@ def row_in(engine: Engine, agent: AgentHandle) -> int:
 A = TypeVar("A", bound=AgentHandle, covariant=True)
 
 
-class Directory(Generic[A]):
+class HandleCache(Generic[A]):
     """A handle is made when it is first asked for."""
 
     def __init__(self, engine: Engine, make: Callable[[Any, int, str | None], A]) -> None:
         self.engine, self._make = engine, make
-        self.register = engine.store.register("register", Register())
+        self.register = engine.store.register("agents", Register())
         self._living: dict[int, A] = {}
         self._departed: WeakValueDictionary[int, A] = WeakValueDictionary()  # by life
-        self.just_left: dict[int, Remains] = {}  # until every observer has lost sight of them
-        engine.roster.on_leaving.append(self._keep_remains)
+        self.just_left: dict[int, RemovedAgent] = {}  # until every observer has lost sight of them
+        engine.esper_sync.on_leaving.append(self._keep_remains)
         engine.after_tick[self._forget_remains] = self.just_left
 
     def agent(self, entity: int) -> A:
@@ -162,7 +162,7 @@ class Directory(Generic[A]):
                 self.register.names[entity] = agent.name
 
     @contextmanager
-    def rewinding(self, entities: list[int], just_left: dict[int, Remains]) -> Iterator[None]:
+    def rewinding(self, entities: list[int], just_left: dict[int, RemovedAgent]) -> Iterator[None]:
         """Round a restore that changes `entities`: each handle ends up alive if its agent is."""
         rows, handles = self.engine.agents.row_of, list(map(self._living.get, entities))
         for agent in filter(None, handles):
@@ -186,7 +186,7 @@ class Directory(Generic[A]):
 
     def _life_of(self, entity: int) -> int:
         agents = self.engine.agents
-        life: int = agents[LIVES].item(agents.row_of[entity])
+        life: int = agents[GENERATIONS].item(agents.row_of[entity])
         return life
 
     def _recall(self, entity: int) -> A:
@@ -200,15 +200,15 @@ class Directory(Generic[A]):
         return agent
 
     def _keep_remains(self, entity: int, row: int) -> None:
-        engine, serial = self.engine, self.engine.itinerary.serial_of(row)
+        engine, serial = self.engine, self.engine.move_table.serial_of(row)
         self.just_left.pop(entity, None)  # so that they stay in order of leaving
-        remains = self.just_left[entity] = Remains(
+        remains = self.just_left[entity] = RemovedAgent(
             _packed(bodies_of(engine.agents), row),
-            engine.roster.components_of(entity),
-            engine.itinerary.outcomes.claim(serial) if serial else None,
+            engine.esper_sync.components_of(entity),
+            engine.move_table.outcomes.claim(serial) if serial else None,
             self.register.names.pop(entity, None),
             engine.clock.tick,
-            engine.agents[LIVES].item(row),
+            engine.agents[GENERATIONS].item(row),
         )
         self.register.patrols.pop(entity, None)
         if agent := self._living.pop(entity, None):
@@ -232,4 +232,4 @@ def _packed(bodies: Bodies, row: int) -> list[bytes]:
 
 
 _KINDS_OF_BODIES = [table.dtype for table in _blank_body()]
-_NOTHING_LEFT = Remains(_packed(_blank_body(), 0), {}, None, None, 0, 0)
+_NOTHING_LEFT = RemovedAgent(_packed(_blank_body(), 0), {}, None, None, 0, 0)

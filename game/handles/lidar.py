@@ -23,4 +23,4 @@ def scan(engine: Engine, rows: Array, rays: int, reach: float, fov: float) -> Ar
             f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
             f"{count:,} rays; ask for a slice of the group at a time"
         )
-    return engine.prober.scan(rows, _kept_fan(count, reach, fov))
+    return engine.ray_caster.scan(rows, _kept_fan(count, reach, fov))

@@ -51,7 +51,7 @@ class Move(Interruptible):
         self, engine: Engine, entity: int, serial: int, claim: Claim | None = None
     ) -> None:
         self._engine, self._entity, self._serial = engine, entity, serial
-        self._claim = claim or engine.itinerary.outcomes.claim(serial)
+        self._claim = claim or engine.move_table.outcomes.claim(serial)
 
     @property
     def status(self) -> MoveStatus:
@@ -76,7 +76,7 @@ class Move(Interruptible):
         if not (sys.is_finalizing() or self.done):  # at exit, numba can no longer be called
             self._engine.command()
             row = self._engine.agents.row_of[self._entity]
-            self._engine.itinerary.cancel(np.array([row]), Reason.STOPPED)
+            self._engine.move_table.cancel(np.array([row]), Reason.STOPPED)
 
     def __await__(self) -> Steps["Move"]:
         began = self._clock.tick
@@ -92,7 +92,7 @@ class Move(Interruptible):
     @property
     def _state(self) -> tuple[int, int]:
         self._engine.refresh()
-        return self._engine.itinerary.state_of(self._entity, self._serial)
+        return self._engine.move_table.state_of(self._entity, self._serial)
 
     @property
     def _clock(self) -> Clock:
@@ -126,7 +126,7 @@ class Moves(Sequence[Move]):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Moves":
         engine = copy.deepcopy(self._engine, memo)
-        claim = engine.itinerary.outcomes.claim(self._claim.first, self._claim.count)
+        claim = engine.move_table.outcomes.claim(self._claim.first, self._claim.count)
         return Moves(engine, self._entities, claim)
 
     def __len__(self) -> int:
@@ -157,7 +157,7 @@ def start_move(engine: Engine, row: int, place: Any, within: float | None, parti
     if not is_plain_pair(place):
         return start_moves(engine, np.array([row]), place, within, partial)[0]
     terms = _read_terms(within, partial)
-    claim = engine.itinerary.send(row, read_point(place, "a place"), *terms)
+    claim = engine.move_table.send(row, read_point(place, "a place"), *terms)
     return Move(engine, engine.agents[ENTITIES].item(row), claim.first, claim)
 
 
@@ -165,16 +165,16 @@ def start_moves(
     engine: Engine, rows: Array, place: Any, within: float | None, partial: bool
 ) -> Moves:
     """The place is worked out for everyone before anyone is told of it."""
-    itinerary, entities = engine.itinerary, engine.agents[ENTITIES][rows]
+    move_table, entities = engine.move_table, engine.agents[ENTITIES][rows]
     terms = _read_terms(within, partial)
     if not _is_choice_of_agents(place):
-        return Moves(engine, entities, itinerary.give(rows, _goal_of(engine, place, rows), *terms))
+        return Moves(engine, entities, move_table.give(rows, _goal_of(engine, place, rows), *terms))
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
     options = [(option, _goal_of(engine, option, rows)) for option in options_of(place)]
     goals = [_cheapest(engine, row, options) for row in rows.tolist()]
-    claim = itinerary.outcomes.claim(itinerary.outcomes.next_serial, len(rows))
+    claim = move_table.outcomes.claim(move_table.outcomes.next_serial, len(rows))
     for index, goal in enumerate(goals):
-        itinerary.give(rows[index : index + 1], goal, *terms)
+        move_table.give(rows[index : index + 1], goal, *terms)
     return Moves(engine, entities, claim)
 
 

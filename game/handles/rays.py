@@ -16,7 +16,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
 
@@ -51,11 +51,11 @@ class Hits:
 
 
 def cast_one(
-    directory: Directory[Agent], a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
+    directory: HandleCache[Agent], a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
 ) -> Hit | None:
     engine, start, end = directory.engine, read_point(a, "a"), read_point(b, "b")
     size, scene = _read_size(radius), _scene(engine, ignore, agents)
-    at, distance, normal, thing = engine.prober.cast_one(scene, start, end, size)
+    at, distance, normal, thing = engine.ray_caster.cast_one(scene, start, end, size)
     if thing == NOBODY:
         return None
     return Hit(as_pair(at), distance, as_pair(normal), _handle_on(directory, thing))
@@ -69,7 +69,7 @@ def cast_many(
         raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
     froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
     size, scene = _read_size(radius), _scene(engine, ignore, agents)
-    casts = engine.prober.cast_many(scene, froms, tos, size)
+    casts = engine.ray_caster.cast_many(scene, froms, tos, size)
     positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
     return Hits(positions, casts["distance"].copy(), normals, _entities_of(engine, casts["thing"]))
 
@@ -92,14 +92,14 @@ def _scene(engine: Engine, ignore: Ignored, agents: bool) -> Scene:
     with_bodies, things = read_flag(agents, "agents"), _read_ignored(engine, ignore)
     engine.refresh()
     if not things:
-        return engine.prober.scene(with_bodies=with_bodies)
-    solids = engine.prober.solids()
+        return engine.ray_caster.scene(with_bodies=with_bodies)
+    solids = engine.ray_caster.solids()
     singles = [_number_of(thing, solids) for thing in things if not isinstance(thing, Group)]
     numbers = np.array([each for each in singles if each is not None], np.int64)
     if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
         numbers = np.concatenate([numbers, *groups])
     numbers.sort()
-    return engine.prober.scene(numbers, with_bodies=with_bodies)
+    return engine.ray_caster.scene(numbers, with_bodies=with_bodies)
 
 
 def _read_ignored(engine: Engine, ignore: Any) -> list[Thing | Group]:
@@ -126,9 +126,9 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
     return solids.number_of(thing.name if isinstance(thing, Door) else thing)
 
 
-def _handle_on(directory: Directory[Agent], thing: int) -> Thing:
+def _handle_on(directory: HandleCache[Agent], thing: int) -> Thing:
     engine = directory.engine
-    solids = engine.prober.solids()
+    solids = engine.ray_caster.solids()
     if thing >= solids.count:
         return directory.agent(engine.agents[ENTITIES].item(thing - solids.count))
     name = solids.named_by(thing)
@@ -138,7 +138,7 @@ def _handle_on(directory: Directory[Agent], thing: int) -> Thing:
 
 
 def _entities_of(engine: Engine, things: Array) -> Array:
-    solids, entities = engine.prober.solids(), np.full(len(things), NOBODY, np.int64)
+    solids, entities = engine.ray_caster.solids(), np.full(len(things), NOBODY, np.int64)
     for first, known in (
         (solids.first_door, list(engine.doors.values())),
         (solids.first_crate, solids.crates),

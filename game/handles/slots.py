@@ -63,7 +63,7 @@ class _Room:
 
 def _footing(finder: Pathfinder, points: Array) -> Array:
     space = finder._space
-    return space.footing(points, finder._radius, space.walls_for(finder._rule))
+    return space.depenetrate(points, finder._radius, space.walls_for(finder._rule))
 
 
 def _are_beside(finder: Pathfinder, hub: complex, slots: Array, gap: float) -> Array:

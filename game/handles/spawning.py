@@ -67,7 +67,7 @@ def spawn_agents(
     _enrol(engine.navigation.sizes, figures["radius"], count, is_pedestrian)
     if is_pedestrian:
         figures |= {name: draw(engine.rng, count) for name, draw in _draws_for(build).items()}
-    rows = np.array(engine.roster.enlist(extras), np.int64)
+    rows = np.array(engine.esper_sync.enlist(extras), np.int64)
     if count == 1 and np.ndarray not in map(type, (facings, *figures.values())):
         # numpy is several times as quick with a plain index.
         _fill_in(engine, rows.item(), points.item(), facings, figures)
@@ -75,7 +75,7 @@ def spawn_agents(
         _fill_in(engine, rows, points, facings, figures)
     if len(engine.agents) % _CROWD < count:
         with suppress(MemoryError):  # they are there, and the next tick may find the memory
-            engine.limber_up(rule_among(components))
+            engine.prewarm(rule_among(components))
     return rows
 
 
@@ -85,7 +85,7 @@ def check_newcomers(engine: Engine, components: Sequence[Any], build: Mapping[st
     if _has_pedestrian(components) and "radius" in _draws_for(build):
         body.radius = SHOULDERS  # whose graph serves them all
     engine.command()
-    engine.roster.admission.check([body, *components])
+    engine.esper_sync.admission.check([body, *components])
     check_are_extras(components)
     return body
 
@@ -130,7 +130,7 @@ def _fill_in(
     for name, values in figures.items():
         engine.agents.column(_BUILD[name])[rows] = values
     bodies.at[rows], engine.agents.column(_FACING)[rows] = points, facings
-    engine.upsets.displace(rows)
+    engine.external_changes.displace(rows)
 
 
 def _enrol(sizes: SizeClasses, radii: Array | float, count: int, is_pedestrian: bool) -> None:
@@ -177,7 +177,7 @@ def remove_entities(engine: Engine, agents: Sequence[int], fixtures: Sequence[in
                     script.cancel()
                 except Exception as error:
                     errors.append(error)
-        engine.roster.delete([*agents, *fixtures])
+        engine.esper_sync.delete([*agents, *fixtures])
     for other in errors[1:]:
         errors[0].add_note(f"(another script raised too: {other!r})")
     if errors:
@@ -188,10 +188,10 @@ def _clear_ground(engine: Engine, walls: list[Wall], patches: Iterable[Terrain])
     for wall in dict.fromkeys(walls):
         engine.space.remove_wall(wall)
     if walls:
-        engine.upsets.free_the_wedged()
+        engine.external_changes.retry_depenetration()
     for patch in patches:
         engine.space.remove_terrain(patch)
-        engine.upsets.take_in_terrain(patch.shape)
+        engine.external_changes.take_in_terrain(patch.shape)
 
 
 def _listed(things: Any) -> list[object]:

@@ -18,7 +18,7 @@ from footfall.game.handles.handle_cache import AgentHandle, row_in
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_move
 from footfall.game.places import Place, centre_of
-from footfall.systems.movement.facing import set_facings, turn_heads
+from footfall.systems.movement.facing import set_facings, update_facing
 
 _ROUTE_IS_A_COPY = (
     "agent.route is a copy, so changing it would change no route; edit a `.copy()`, or use go_to"
@@ -38,7 +38,7 @@ class Walker(AgentHandle):
         row, point = self._row_to_command(), read_point(value, "position")
         space = self._engine.space
         check_on_floor(space, np.array([point]), f"put {self.name}", space.rule_at(row))
-        self._engine.upsets.teleport(row, point)
+        self._engine.external_changes.teleport(row, point)
 
     @property
     def velocity(self) -> Point:
@@ -132,17 +132,17 @@ class Walker(AgentHandle):
     @property
     def move(self) -> Move | None:
         """Its latest move, if it has had one."""
-        row, itinerary = self._body()[1], self._engine.itinerary
+        row, move_table = self._body()[1], self._engine.move_table
         if self._remains is not None:
             serial = self._remains.move.first if self._remains.move else 0
         else:
-            serial = itinerary.serial_of(row)
+            serial = move_table.serial_of(row)
         return Move(self._engine, self.entity, serial) if serial else None
 
     @property
     def route(self) -> Array:
         """The (n, 2) waypoints still ahead of it."""
-        ahead = self._engine.itinerary.route_of(self._row)["at"] if self.alive else np.zeros(0)
+        ahead = self._engine.move_table.route_of(self._row)["at"] if self.alive else np.zeros(0)
         return ReadOnlyCopy.of(as_pairs(ahead), _ROUTE_IS_A_COPY)
 
     def go_to(self, place: Place, within: float | None = None, partial: bool = False) -> Move:
@@ -159,17 +159,17 @@ class Walker(AgentHandle):
         It slides along walls and bodies and shoves crates, but is not steered round others.
         """
         row, wanted = self._row_to_command(), read_point(velocity, "a velocity")
-        self._engine.itinerary.drive(np.array([row]), wanted)
+        self._engine.move_table.drive(np.array([row]), wanted)
 
     def stop(self) -> None:
         """Cancel its move, or stop driving it. It no longer goes back to where it last arrived."""
         if self.alive:
-            self._engine.itinerary.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
+            self._engine.move_table.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
 
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
         row, shove = self._row_to_command(), read_point(velocity, "a push")
-        self._engine.upsets.push(row, shove)
+        self._engine.external_changes.push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
         """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""
@@ -178,8 +178,8 @@ class Walker(AgentHandle):
             engine.agents[AIMS][row] = 0j, place.entity, row_in(engine, place)
         elif place is not None:
             engine.agents[AIMS][row] = centre_of(place, engine.space.layout.markers), 0, NOBODY
-        engine.agents[MOTION]["aims"][row] = place is not None
-        turn_heads(engine.agents, np.array([row]))
+        engine.agents[MOTION]["faces_aim"][row] = place is not None
+        update_facing(engine.agents, np.array([row]))
 
     def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
         """Its own row of `Group.lidar`."""
@@ -187,7 +187,7 @@ class Walker(AgentHandle):
 
     def _build(self, field: str) -> float:
         bodies, row = self._body()
-        return float(bodies.build[field][row])
+        return float(bodies.body[field][row])
 
     def _rebuild(self, field: str, value: float | None) -> None:
         self._command()

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components import Look, Team, Vision
-from footfall.components.looks import LOOKS, PARTS, is_color, number_of, phrasebook_of
+from footfall.components.looks import LOOKS, PARTS, is_color, number_of, string_table_of
 from footfall.components.records import Array, record
 from footfall.components.senses import VISION
 from footfall.game.engine.core import Engine
 
-GUISE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
+APPEARANCE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
 
 # After Okabe and Ito, and then Tol, whose hues stay distinct under colour blindness.
 _TEAM_COLOURS = {
@@ -22,12 +22,12 @@ _TEAM_COLOURS = {
 _GOLDEN_ANGLE = 137.508  # degrees of hue between any more
 
 
-class Guises(NamedTuple):
+class Appearances(NamedTuple):
     table: Array  # in the order of the agents' entities
     phrases: Mapping[int, str]
 
 
-class Wardrobe:
+class AppearanceCache:
     """A team keeps the colour that it was first shown in."""
 
     def __init__(self, engine: Engine) -> None:
@@ -35,14 +35,14 @@ class Wardrobe:
         self._colours: dict[str, str] = {}
         self._uniforms: tuple[object, Array] = None, np.zeros(0, np.int64)  # by row
 
-    def guises(self) -> Guises | None:
+    def appearances(self) -> Appearances | None:
         """None if there is nothing to tell."""
         agents = self._engine.agents
         has_looks, has_teams, has_eyes = (agents.has(kind).any() for kind in (Look, Team, Vision))
         if not (has_looks or has_teams or has_eyes):
             return None
-        everyone, phrases = agents.everyone(), phrasebook_of(self._engine.store).phrases
-        table = np.zeros(len(agents), GUISE)
+        everyone, phrases = agents.everyone(), string_table_of(self._engine.store).phrases
+        table = np.zeros(len(agents), APPEARANCE)
         for part in PARTS if has_looks else ():
             table[part] = agents.copy_of((LOOKS, part), everyone)
         for part in ("range", "fov") if has_eyes else ():
@@ -51,12 +51,12 @@ class Wardrobe:
             uniforms = self._uniforms_by_row()[everyone.rows]
             table["color"] = np.where(table["color"] == 0, uniforms, table["color"])
             phrases = phrases | {number_of(it): it for it in self._colours.values()}
-        return Guises(table, phrases)
+        return Appearances(table, phrases)
 
     def _uniforms_by_row(self) -> Array:
         agents = self._engine.agents
         if self._uniforms[0] != agents.version:
-            members, held = agents.select((Team,)), self._engine.roster.components_of
+            members, held = agents.select((Team,)), self._engine.esper_sync.components_of
             names = [str(held(entity)[Team].name) for entity in members.entities.tolist()]
             # Those named after a colour choose first.
             for name in sorted(dict.fromkeys(names), key=lambda name: not is_color(name)):

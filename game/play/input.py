@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, unknown
 from footfall.game.engine.core import Engine
 
@@ -37,7 +37,7 @@ _NOTHING = Happenings()
 
 
 @dataclass
-class Controls(State):
+class Controls(Resource):
     held: tuple[str, ...] = ()  # in order
     mouse: complex = 0j
     dragged_from: complex | None = None
@@ -54,7 +54,7 @@ class Input:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._state = engine, engine.store.register("controls", Controls())
+        self._engine, self._state = engine, engine.store.register("input", Controls())
         self._claims: set[str] = set()  # for the viewer; they make no difference to the run
 
     @property

@@ -5,20 +5,20 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.looks import PARTS, is_color
 from footfall.components.records import Array
-from footfall.game.play.appearance import GUISE, Guises
+from footfall.game.play.appearance import APPEARANCE, Appearances
 from footfall.game.recording.container import Change, Notes
-from footfall.game.recording.frames import Snapshot
+from footfall.game.recording.frames import Frame
 from footfall.game.recording.sprites import Sprites
 
-_FIELDS = GUISE.names or ()
+_FIELDS = APPEARANCE.names or ()
 
 
-def note_guises(notes: Notes, now: Snapshot, before: Snapshot | None, sprites: Sprites) -> None:
+def note_appearances(notes: Notes, now: Frame, before: Frame | None, sprites: Sprites) -> None:
     """`before` is the tick before in the same chunk."""
-    ids, known = now.agents.ids, before and before.guises
-    if now.guises is None and known is None:
+    ids, known = now.agents.ids, before and before.appearances
+    if now.appearances is None and known is None:
         return
-    table, phrases = now.guises or (np.zeros(len(ids), GUISE), {})
+    table, phrases = now.appearances or (np.zeros(len(ids), APPEARANCE), {})
     old = (
         _looked_up(ids, before.agents.ids, known.table)
         if before and known
@@ -27,7 +27,7 @@ def note_guises(notes: Notes, now: Snapshot, before: Snapshot | None, sprites: S
     if not (is_new := table != old).any():
         return
     changed = table[is_new]
-    notes.guises.append(
+    notes.appearances.append(
         Change(now.tick, ids[is_new].tolist(), *(changed[name].tolist() for name in _FIELDS))
     )
     for part in PARTS:
@@ -37,13 +37,13 @@ def note_guises(notes: Notes, now: Snapshot, before: Snapshot | None, sprites: S
                 notes.images[phrase] = png
 
 
-class Costumes:
+class AppearanceCodec:
     """The guises of one chunk, to be looked up at any of its ticks."""
 
     def __init__(self, notes: Notes) -> None:
-        changes, self._phrases = notes.guises, notes.phrases
+        changes, self._phrases = notes.appearances, notes.phrases
         sizes = [len(change.entities) for change in changes]
-        self._table = np.zeros(sum(sizes), GUISE)
+        self._table = np.zeros(sum(sizes), APPEARANCE)
         try:
             self._ticks = np.repeat(np.array([change.tick for change in changes], np.int64), sizes)
             self._ids = np.array([it for change in changes for it in change.entities], np.int64)
@@ -56,19 +56,19 @@ class Costumes:
         if not (is_sound and all(is_color(self._phrases[it]) for it in numbers["color"])):
             raise FootfallError("it is damaged: an agent's look is wrong")
 
-    def at(self, tick: int, ids: Array) -> Guises | None:
+    def at(self, tick: int, ids: Array) -> Appearances | None:
         so_far = np.flatnonzero(self._ticks <= tick)
         if not len(so_far):
             return None
         order = so_far[np.argsort(self._ids[so_far], kind="stable")]
-        return Guises(_looked_up(ids, self._ids[order], self._table[order]), self._phrases)
+        return Appearances(_looked_up(ids, self._ids[order], self._table[order]), self._phrases)
 
 
 def _looked_up(ids: Array, known: Array, table: Array) -> Array:
     """The last entry for each id, or a blank one. `known` is in rising order."""
     if np.array_equal(ids, known):
         return table
-    found, places = np.zeros(len(ids), GUISE), np.searchsorted(known, ids, side="right") - 1
+    found, places = np.zeros(len(ids), APPEARANCE), np.searchsorted(known, ids, side="right") - 1
     if len(known):
         is_there = known[places] == ids
         found[is_there] = table[places[is_there]]

@@ -75,7 +75,7 @@ class Notes(msgspec.Struct):
     # From a tick on, for each of those: its kind, its place in `sites`, its count, and who waits
     signs: list[tuple[int, list[tuple[SignKind, int, int, int]]]] = []
     clear_crates: list[int] = []
-    guises: list[Change] = []
+    appearances: list[Change] = msgspec.field(default=[], name="guises")
     phrases: dict[int, str] = {}
     images: dict[str, bytes] = {}  # PNGs, by the path that a `Look` gave
     marks: list[tuple[int, list[Mark]]] = []  # from a tick on

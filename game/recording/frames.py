@@ -11,7 +11,7 @@ from footfall.components.body import bodies_of
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.flows.signs import Sign, signs_of
-from footfall.game.play.appearance import Guises
+from footfall.game.play.appearance import Appearances
 from footfall.game.play.marks import Mark
 from footfall.game.simulation import Simulation
 
@@ -38,7 +38,7 @@ class Things:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Frame:
     tick: int
     agents: Things
     radii: Array
@@ -52,10 +52,10 @@ class Snapshot:
     terrain: tuple[Terrain, ...]
     signs: Sequence[Sign]
     clear_crates: Collection[int] = ()  # which can be seen through
-    guises: Guises | None = None
+    appearances: Appearances | None = None
     marks: Sequence[Mark] = ()
 
-    def between(self, earlier: "Snapshot", share: float) -> "Snapshot":
+    def between(self, earlier: "Frame", share: float) -> "Frame":
         """This, with everything moved back to `share` of the way from where it was."""
         if share >= 1:
             return self
@@ -67,19 +67,19 @@ class Snapshot:
 
 
 @atomic
-def snapshot_of(sim: Simulation) -> Snapshot:
+def frame_of(sim: Simulation) -> Frame:
     engine = sim._engine
     engine.refresh()
     (rows, entities, _), bodies = engine.agents.everyone(), bodies_of(engine.agents)
     obstacles = engine.space.obstacles
     shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
     table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
-    return Snapshot(
+    return Frame(
         tick=sim.tick,
         agents=Things(entities, bodies.at[rows]),
-        radii=bodies.build["radius"][rows],
+        radii=bodies.body["radius"][rows],
         facings=bodies.motion["facing"][rows],
-        statuses=engine.itinerary.statuses(rows),
+        statuses=engine.move_table.statuses(rows),
         names=sim._directory.register.names,
         crates=Things(numbers, table["at"].copy()),
         crate_shapes=shapes,
@@ -88,6 +88,6 @@ def snapshot_of(sim: Simulation) -> Snapshot:
         terrain=engine.space.geometry.surface.patches,
         signs=signs_of(engine),
         clear_crates=numbers[~table["opaque"]].tolist(),
-        guises=sim._wardrobe.guises(),
+        appearances=sim._appearances.appearances(),
         marks=tuple(sim.draw._marks),
     )

@@ -28,7 +28,7 @@ from footfall.game.outputs import excerpt
 from footfall.game.play.marks import check_marks
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container, scanning
-from footfall.game.recording.appearance_codec import Costumes
+from footfall.game.recording.appearance_codec import AppearanceCodec
 from footfall.game.recording.container import (
     DEGREE,
     FACING,
@@ -42,7 +42,7 @@ from footfall.game.recording.container import (
     X,
     Y,
 )
-from footfall.game.recording.frames import Snapshot, Things
+from footfall.game.recording.frames import Frame, Things
 from footfall.game.recording.sprites import Sprites
 
 _MOST_FAULTS = 6  # in a message
@@ -100,7 +100,7 @@ class Recording:
         self.scenario, self.seed, self.tick_rate = header.scenario, header.seed, header.tick_rate
         self._chunks, self._art, self._sprites = contents.chunks, header.art, Sprites()
         self._overlays = [each for each in RECORDED_OVERLAYS if each in header.overlays]
-        self._costumes: dict[Block, Costumes] = {}
+        self._costumes: dict[Block, AppearanceCodec] = {}
         self._thinned: dict[Block, Array] = {}
         self.ticks = self._chunks[-1].first_tick + self._chunks[-1].ticks - 1
         self._held: dict[Block, tuple[Notes, Array]] = {}
@@ -181,7 +181,7 @@ class Recording:
         columns += [table[FACING] / DEGREE, STATUS_NAMES[table[STATUS]]]
         return np.rec.fromarrays(columns, dtype=[*_TRACK, ("status", STATUS_NAMES.dtype)])
 
-    def _snapshot(self, tick: int) -> Snapshot:
+    def _snapshot(self, tick: int) -> Frame:
         chunk = self._chunks[self._chunk_at(tick)]
         notes, table = self._load(chunk)
         first, last = np.searchsorted(table[TICK], (tick, tick + 1))
@@ -190,7 +190,7 @@ class Recording:
         scene = notes.scenes[
             max(bisect.bisect(notes.scenes, tick, key=lambda scene: scene.tick) - 1, 0)
         ]
-        return Snapshot(
+        return Frame(
             tick=tick,
             agents=Things(agents[ID], (agents[X] + 1j * agents[Y]) / METRE),
             radii=agents[RADIUS] / METRE,
@@ -204,7 +204,7 @@ class Recording:
             terrain=self._terrain_in(scene),
             signs=self._signs_in(notes, tick),
             clear_crates=notes.clear_crates,
-            guises=self._costumes[chunk].at(tick, agents[ID]),
+            appearances=self._costumes[chunk].at(tick, agents[ID]),
             marks=next((marks for since, marks in notes.marks[::-1] if since <= tick), ()),
         )
 
@@ -272,7 +272,7 @@ class Recording:
                     msgspec.json.decode(text, type=Notes),
                     table[:, np.argsort(table[TICK], kind="stable")],
                 )
-                costumes = Costumes(loaded[0])
+                costumes = AppearanceCodec(loaded[0])
                 for _, marks in loaded[0].marks:
                     check_marks(marks)
             self._held = {**dict(list(self._held.items())[-1:]), chunk: loaded}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from footfall.components.errors import FootfallError
-from footfall.components.looks import phrasebook_of
+from footfall.components.looks import string_table_of
 from footfall.game.files import as_png
 from footfall.game.levels.images import read_image
 from footfall.game.outputs import is_guarding, note_input
@@ -20,7 +20,7 @@ LARGEST = 256  # pixels a side; a larger picture is scaled down
 
 def note_images(sim: Simulation, folder: Path) -> None:
     """Count the pictures that looks have named among the inputs, even if none is drawn."""
-    for phrase in phrasebook_of(sim._engine.store).phrases.values() if is_guarding() else ():
+    for phrase in string_table_of(sim._engine.store).phrases.values() if is_guarding() else ():
         note_input(folder / phrase)
         note_input(phrase)
 

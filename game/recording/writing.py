@@ -17,7 +17,7 @@ from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
-from footfall.game.recording.appearance_codec import note_guises
+from footfall.game.recording.appearance_codec import note_appearances
 from footfall.game.recording.container import (
     CHUNK_TICKS,
     COLUMNS,
@@ -28,7 +28,7 @@ from footfall.game.recording.container import (
     Notes,
     Scene,
 )
-from footfall.game.recording.frames import Snapshot, snapshot_of
+from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.recording.reading import is_recording
 from footfall.game.recording.sprites import Sprites
 from footfall.game.simulation import Simulation
@@ -50,7 +50,7 @@ class Recorder:
     ) -> None:
         self._sim, self._path = sim, path
         self._sprites = Sprites(folder, Path())
-        self._last: Snapshot | None = None
+        self._last: Frame | None = None
         self._tables: list[Array] = []
         self._notes, self._first_tick = Notes(), sim.tick
         self._scenery: tuple[object, ...] = ()
@@ -100,14 +100,14 @@ class Recorder:
         )
 
     def _capture(self) -> None:
-        snapshot, notes = snapshot_of(self._sim), self._notes
+        snapshot, notes = frame_of(self._sim), self._notes
         scenery = snapshot.doors, snapshot.walls, snapshot.terrain
         if not self._tables or scenery != self._scenery:
             self._scenery = scenery
             notes.scenes.append(self._scene(snapshot))
         notes.names.update(snapshot.names)
         _note_signs(notes, snapshot.tick, snapshot.signs)
-        note_guises(notes, snapshot, self._last if self._tables else None, self._sprites)
+        note_appearances(notes, snapshot, self._last if self._tables else None, self._sprites)
         self._last = snapshot
         if list(snapshot.marks) != (notes.marks[-1][1] if notes.marks else []):
             notes.marks.append((snapshot.tick, list(snapshot.marks)))
@@ -119,7 +119,7 @@ class Recorder:
         if len(self._tables) >= CHUNK_TICKS or rows >= _CHUNK_ROWS:
             self._flush()
 
-    def _scene(self, snapshot: Snapshot) -> Scene:
+    def _scene(self, snapshot: Frame) -> Scene:
         originals = self._sim.level.walls
         at_first, now = set(originals), set(snapshot.walls)
         added = [
@@ -157,7 +157,7 @@ def _note_signs(notes: Notes, tick: int, signs: Sequence[Sign]) -> None:
         notes.signs.append((tick, now))
 
 
-def _table(snapshot: Snapshot) -> Array:
+def _table(snapshot: Frame) -> Array:
     count, at = len(snapshot.radii), np.concatenate([snapshot.agents.at, snapshot.crates.at])
     table = np.zeros((COLUMNS, len(at)), np.int64)
     table[container.ID] = np.concatenate([snapshot.agents.ids, -snapshot.crates.ids])

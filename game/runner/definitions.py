@@ -12,7 +12,7 @@ from footfall.game.arguments import unknown
 from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
-from footfall.game.scripts.scheduler import Recipe, Script
+from footfall.game.scripts.scheduler import Script, ScriptCall
 from footfall.game.simulation import Simulation
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
@@ -74,7 +74,7 @@ class Scenario:
     def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
         """In the simulation's own esper world. An `async` scenario gives its script."""
         if inspect.iscoroutine(story := self.function(sim, **values)):
-            return sim._engine.scheduler.start(Recipe(story, (), {}, None, "the simulation"))
+            return sim._engine.scheduler.start(ScriptCall(story, (), {}, None, "the simulation"))
         return None
 
 

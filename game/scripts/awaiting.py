@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 from footfall.components.atomic import atomic, atomic_members
 from footfall.components.errors import FootfallError, brief, number
 from footfall.components.interrupts import call_user_code
-from footfall.game.arguments import misfit
+from footfall.game.arguments import call_error
 from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick
 from footfall.systems.system import Clock
 
@@ -107,7 +107,7 @@ ConditionLike: TypeAlias = Condition | Callable[[], object]
 def as_condition(value: object) -> Condition:
     if isinstance(value, Condition):
         return value
-    if not callable(value) or inspect.iscoroutinefunction(value) or misfit(value, (), {}):
+    if not callable(value) or inspect.iscoroutinefunction(value) or call_error(value, (), {}):
         raise FootfallError(
             f"expected a condition or a plain function without arguments, not {brief(value)}; "
             "to test a value afresh each tick, write `lambda: ...`"

@@ -13,7 +13,7 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Store
-from footfall.game.arguments import misfit
+from footfall.game.arguments import call_error
 from footfall.game.scripts.alarms import NEXT_TICK, Alarms, Signal
 from footfall.game.scripts.awaiting import ScriptError, Steps
 from footfall.systems.system import Clock, System
@@ -24,7 +24,7 @@ _NOT_ASYNCIO = (
 )
 
 
-class Recipe(NamedTuple):
+class ScriptCall(NamedTuple):
     """What it takes to start a script."""
 
     function: Any  # or a coroutine that has been made already
@@ -38,7 +38,7 @@ class Recipe(NamedTuple):
 class Script:
     """A running script. Await it to wait for it to end."""
 
-    def __init__(self, scheduler: "Scheduler", number: int, recipe: Recipe, label: str) -> None:
+    def __init__(self, scheduler: "Scheduler", number: int, recipe: ScriptCall, label: str) -> None:
         self._scheduler, self._number, self._recipe = scheduler, number, recipe
         self._label, self._owner = label, recipe.owner
         self._coroutine: Coroutine[Any, None, Any] | None = None
@@ -94,11 +94,11 @@ class Scheduler(System):
     def is_busy(self) -> bool:
         return bool(self._scripts or self._orphans)
 
-    def start(self, recipe: Recipe) -> Script:
+    def start(self, recipe: ScriptCall) -> Script:
         script, owner = recipe.function, recipe.owner
         name = getattr(script, "__name__", brief(script))
         if inspect.iscoroutinefunction(script):
-            if problem := misfit(script, recipe.arguments, recipe.keywords):
+            if problem := call_error(script, recipe.arguments, recipe.keywords):
                 raise FootfallError(f"cannot start {name}: {problem}")
         elif not inspect.iscoroutine(script):
             raise FootfallError(f"a script must be an `async def` function, which {name} is not")

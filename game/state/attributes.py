@@ -9,7 +9,7 @@ from footfall.components import Columns, Doorway, Team
 from footfall.components.attributes import attributes_of, replace_attributes, slots_of
 from footfall.components.errors import FootfallError
 from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_sync import Cast
+from footfall.game.engine.esper_sync import ComponentMap
 
 _UNCHANGING = frozenset({type(None), bool, int, float, complex, str, bytes})
 
@@ -33,7 +33,7 @@ def keep(engine: Engine) -> Kept:
     )
 
 
-def put_back(engine: Engine, kept: Kept, cast: Cast) -> Cast:
+def put_back(engine: Engine, kept: Kept, cast: ComponentMap) -> ComponentMap:
     """An object is changed in place where that is possible, so that references to it hold."""
     for entity, key, component in _with_attributes(engine):
         if isinstance(component, Columns) and cast.held.get(entity, {}).get(key) is component:
@@ -65,7 +65,7 @@ def _with_attributes(engine: Engine) -> Iterator[tuple[int, type, Any]]:
         if key in (Team, Doorway) or (is_array and not (key.__dictoffset__ or has_slots)):
             continue
         for entity in entities:
-            component = engine.roster.components_of(entity)[key]
+            component = engine.esper_sync.components_of(entity)[key]
             if not is_array or has_slots or getattr(component, "__dict__", None):
                 yield entity, key, component
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from footfall.components import Access, Body, Crate, Pedestrian, Position, Vision
-from footfall.components.access import PLAIN, RULE, Gait, read_rule
+from footfall.components.access import PLAIN, RULE, TerrainProfile, read_rule
 from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, MAX_COORDINATE, bodies_of
 from footfall.components.looks import LOOKS, is_color
 from footfall.components.records import NOBODY, Array
@@ -17,7 +17,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.engine.esper_world import FIRST_FIXTURE
 from footfall.game.state.container import require
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.graphs.versions import Edition
+from footfall.systems.navigation.graphs.versions import GraphVersion
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.sizes import planned_radii
@@ -39,15 +39,15 @@ def check_store(store: Store, engine: Engine) -> None:
     require(states["clock"].rate == engine.clock.rate, "its tick rates disagree")
     _check_entities(store, states)
     _check_rules(store, states)
-    _check_looks(store, states["phrasebook"].phrases)
+    _check_looks(store, states["strings"].phrases)
     _check_sight(store.agents, states)
     _check_news(store.agents, states)
-    _check_regions(states["plans"].regions)
+    _check_regions(states["routes"].regions)
     _check_orders(store.agents, states)
-    _check_routes(store.agents, states["plans"])
+    _check_routes(store.agents, states["routes"])
     _check_ground(store, states, engine)
     _check_graphs(store.agents, states, engine)
-    _check_jams(states["traffic"].jams)
+    _check_jams(states["jams"].jams)
     _check_search(store.agents, states, engine)
 
 
@@ -69,31 +69,31 @@ def _check_entities(store: Store, states: dict[str, Any]) -> None:
     require(len(agents.select(ESSENTIALS, (Crate,)).rows) == len(agents), "an agent is incomplete")
     require(not len(others.select((Position, Body)).rows), "an agent is misplaced")
     _within(agents[AIMS]["row"], NOBODY, agents.size - 1, "an aim")
-    focus = states["bearings"].focus
+    focus = states["navigation"].focus
     require(not isinstance(focus, int) or focus in agents.row_of, "the focus is missing")
     bits = list(states["filters"].bits.values())
     require(len(bits) <= 64 and bits == [1 << n for n in range(len(bits))], "a filter is wrong")
-    stops = [stop for routes in states["register"].patrols.values() for stop in routes.values()]
+    stops = [stop for routes in states["agents"].patrols.values() for stop in routes.values()]
     require(min(stops, default=0) >= 0, "a patrol is out of range")
 
 
 def _check_rules(store: Store, states: dict[str, Any]) -> None:
-    rules, motion = states["rulebook"].rules, bodies_of(store.agents).motion
+    rules, motion = states["access_rules"].rules, bodies_of(store.agents).motion
     require(rules[:1] == (PLAIN,), "the rulebook is wrong")
     for rule in rules:
-        _check_gait(rule.gait)
+        _check_gait(rule.profile)
     for rows in (store.agents, store.others):
         _within(rows.column(RULE), 0, (len(rules) - 1) * rows.has(Access), "a rule")
     _within(motion["rule"], 0, len(rules) - 1, "a rule")
     require(
-        motion["flies"] == np.array([rule.gait.flies for rule in rules])[motion["rule"]],
+        motion["flies"] == np.array([rule.profile.flies for rule in rules])[motion["rule"]],
         "a rule is wrong",
     )
-    _within(motion["pace"], 1e-4, 1e4, "a pace")
+    _within(motion["terrain_speed"], 1e-4, 1e4, "a pace")
 
 
-def _check_gait(gait: Gait) -> None:
-    require(read_rule((), dict(gait.costs), gait.flies).gait == gait, "a rule is wrong")
+def _check_gait(profile: TerrainProfile) -> None:
+    require(read_rule((), dict(profile.costs), profile.flies).profile == profile, "a rule is wrong")
 
 
 def _check_looks(store: Store, phrases: dict[int, str]) -> None:
@@ -104,7 +104,7 @@ def _check_looks(store: Store, phrases: dict[int, str]) -> None:
 
 
 def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
-    sightings, known = states["impressions"].sightings, agents[EYES]["known"]
+    sightings, known = states["perception"].sightings, agents[EYES]["known"]
     room = np.where(
         (np.arange(agents.size) < len(sightings)) & agents.has(Vision), sightings.shape[1], 0
     )
@@ -112,14 +112,14 @@ def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
     _within(known, 0, room, "a memory")
     held = np.arange(sightings.shape[1]) < known[: len(sightings), None]
     _within(sightings["row"][: agents.size][held], 0, agents.size - 1, "a sighting")
-    require(agents.has(Vision) | ~agents[EYES]["overwhelmed"], "an agent sees without eyes")
+    require(agents.has(Vision) | ~agents[EYES]["overflowed"], "an agent sees without eyes")
 
 
 def _check_news(agents: Rows, states: dict[str, Any]) -> None:
     """What a state that was taken during a tick has yet to tell."""
-    seen, strides = states["impressions"], states["footprints"].strides
+    seen, strides = states["perception"], states["steps"].strides
     _within(seen.looked, 0, min(agents.size, len(seen.sightings)) - 1, "an observer")
-    for arrays in (seen.heard, states["bearings"].ended, strides or ()):
+    for arrays in (seen.heard, states["navigation"].ended, strides or ()):
         require(len(set(map(len, arrays))) <= 1, "its events disagree")
     require(strides is None or len(strides.entities) <= agents.size, "a stride has no agent")
 
@@ -141,28 +141,30 @@ def _check_spans(firsts: Array, lasts: Array, size: int, name: str) -> None:
 
 
 def _check_orders(agents: Rows, states: dict[str, Any]) -> None:
-    orders, tickets, _, progress = travel_of(agents)
-    regions = states["plans"].regions.table
+    orders, path_requests, _, progress = travel_of(agents)
+    regions = states["routes"].regions.table
     _within(orders["status"], 0, max(Status), "a status")
     _within(orders["reason"], 0, max(Reason), "a reason")
-    _within(tickets["stage"], 0, max(Stage), "a request")
+    _within(path_requests["stage"], 0, max(Stage), "a request")
     _within(orders["target"], NOBODY, agents.size - 1, "a target")
-    require(~orders["trails"] | (orders["target"] != NOBODY), "a follower has no leader")
+    require(~orders["keeps_pace"] | (orders["target"] != NOBODY), "a follower has no leader")
     _within(orders["place"], NOBODY, len(regions) - 1, "a place")
     places = orders["place"][orders["to_shape"]]
     _within(places, 0, len(regions) - 1, "a place")
     require(regions["last"][places] > regions["first"][places], "a place is no shape")
     is_active = is_under_way(orders["status"])
     require(
-        is_active | ((tickets["stage"] == Stage.NOTHING) & ~orders["returning"]),
+        is_active | ((path_requests["stage"] == Stage.NOTHING) & ~orders["returning"]),
         "a request has no move",
     )
     require(
         ~progress["keeps_place"] | (orders["status"] == Status.ARRIVED), "a place was never reached"
     )
-    is_sized = np.isin(tickets["clearance"], states["sizes"].clearances) | agents[DISPLACED]
+    is_sized = np.isin(path_requests["clearance"], states["sizes"].clearances) | agents[DISPLACED]
     require(is_sized | (agents[ENTITIES] == 0), "an agent has no size class")
-    require(states["upsets"].is_upset or not agents[DISPLACED].any(), "a change has been lost")
+    require(
+        states["external_changes"].is_upset or not agents[DISPLACED].any(), "a change has been lost"
+    )
 
 
 def _check_routes(agents: Rows, plans: Any) -> None:
@@ -187,18 +189,18 @@ def _check_routes(agents: Rows, plans: Any) -> None:
 
 
 def _check_ground(store: Store, states: dict[str, Any], engine: Engine) -> None:
-    works, clutter = states["works"], states["clutter"]
+    works, clutter = states["walls"], states["obstacles"]
     require(list(works.door_is_open) == list(engine.doors), "its doors disagree")
     _check_plan(works.plan, engine)
-    _within(states["bearings"].version, 0, works.version, "a version")
+    _within(states["navigation"].version, 0, works.version, "a version")
     require(len(works.changes) == min(works.version, CHANGES_KEPT), "changes are missing")
     require(
         list(clutter.crates) == store.others.select((Crate,)).entities.tolist(),
         "its crates disagree",
     )
-    reaches = [*(form.reach for form in clutter.crates.values()), *clutter.statues["reach"]]
+    reaches = [*(form.reach for form in clutter.crates.values()), *clutter.immovables["reach"]]
     require(
-        min(reaches, default=0) >= 0 and not clutter.statues["pushable"].any(),
+        min(reaches, default=0) >= 0 and not clutter.immovables["pushable"].any(),
         "an obstacle is wrong",
     )
     for marker in states["baselines"].inside or ():
@@ -235,7 +237,7 @@ def _check_plan(plan: WallPlan, engine: Engine) -> None:
     require(is_over, "a hash misses the level")
 
 
-def _check_edition(edition: Edition, engine: Engine) -> None:
+def _check_edition(edition: GraphVersion, engine: Engine) -> None:
     _check_plan(edition.plan, engine)
     require(len(edition.doors) == len(engine.doors), "its doors disagree")
     require(len(edition.tables) == 2 and min(edition.tables) >= 0, "a graph's tables are wrong")
@@ -245,13 +247,13 @@ def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     clearances = states["sizes"].clearances
     _within(np.array(clearances), _LEAST_CLEARANCE, _MOST_CLEARANCE, "a size class")
     for key, account in states["graphs"].accounts.items():
-        _check_gait(key.gait)
+        _check_gait(key.profile)
         require(key.clearance in clearances and account.paid >= 0, "a graph has no size class")
         _check_edition(account.edition, engine)
         _check_plan(account.target or account.edition.plan, engine)
     for edition in states["graphs"].drafts.values():
         _check_edition(edition, engine)
-    radii = planned_radii(bodies_of(agents).build["radius"], agents.has(Pedestrian))
+    radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
     engine.graphs.check(radii[agents.everyone().rows])
     for clearance in clearances:
         engine.graphs.view(clearance)  # raises if there is no memory for it
@@ -265,11 +267,11 @@ def _check_jams(jams: Jams) -> None:
 
 
 def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
-    desk = states["desk"]
+    desk = states["request_queue"]
     require(len(desk.answers) == len(Answer) and desk.debt >= 0, "the queue is wrong")
-    for guide in states["guides"].guides:
+    for guide in states["flow_fields"].guides:
         _check_edition(guide.edition, engine)
-        require(guide.paid >= 0 and guide.rule.gait == guide.key.gait, "a guide is wrong")
+        require(guide.paid >= 0 and guide.rule.profile == guide.key.profile, "a guide is wrong")
         require(0 < len(guide.goals) < MAX_GOALS, "a guide has no goal")
         _within(guide.goals.view(np.float64), -MAX_COORDINATE, MAX_COORDINATE, "a guide's goal")
     if (paused := desk.paused) is None:
@@ -278,7 +280,7 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     require(paused.key in states["graphs"].accounts and paused.work > 0, "a search has no graph")
     _check_edition(paused.edition, engine)
     _check_jams(paused.jams)
-    require(paused.traveller.rule.gait == paused.key.gait, "a search has the wrong rule")
+    require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
     require(
         len(paused.request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal"
     )

@@ -5,17 +5,20 @@ from typing import Any
 from footfall.components import Columns
 from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_sync import Cast
+from footfall.game.engine.esper_sync import ComponentMap
 from footfall.game.engine.schedule import system_of
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import Directory
-from footfall.game.scripts.scheduler import Recipe
+from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.attributes import deep_copy
 from footfall.game.state.snapshots import bare_state, reinstate
 
 
 def fill(
-    ours: Directory[Agent], theirs: Directory[Agent], scripts: list[Recipe], memo: dict[int, Any]
+    ours: HandleCache[Agent],
+    theirs: HandleCache[Agent],
+    scripts: list[ScriptCall],
+    memo: dict[int, Any],
 ) -> None:
     """`memo` is that of a deep copy, and is taught to bind handles to the twin."""
     engine, twin = ours.engine, theirs.engine
@@ -33,7 +36,7 @@ def fill(
         twin.scheduler.start(deep_copy(recipe, memo, recipe.function))
 
 
-def _with_blank_columns(cast: Cast, memo: dict[int, Any]) -> Cast:
+def _with_blank_columns(cast: ComponentMap, memo: dict[int, Any]) -> ComponentMap:
     """Their values come with the tables."""
     held: dict[int, dict[type, Any]] = {entity: {} for entity in cast.held}
     for entity, components in cast.held.items():
@@ -43,7 +46,7 @@ def _with_blank_columns(cast: Cast, memo: dict[int, Any]) -> Cast:
     return cast._replace(held=held, stamp=object())
 
 
-def _copy_other_components(cast: Cast, twin: Engine, memo: dict[int, Any]) -> None:
+def _copy_other_components(cast: ComponentMap, twin: Engine, memo: dict[int, Any]) -> None:
     ordinary = []
     for entity, components in cast.held.items():
         for key, each in components.items():
@@ -51,7 +54,7 @@ def _copy_other_components(cast: Cast, twin: Engine, memo: dict[int, Any]) -> No
                 ordinary.append((entity, key, deep_copy(each, memo, each)))
             elif attributes := attributes_of(each):
                 replace_attributes(memo[id(each)], deep_copy(attributes, memo, each))
-    twin.roster.file(ordinary)
+    twin.esper_sync.file(ordinary)
 
 
 def _copy_systems(engine: Engine, twin: Engine, memo: dict[int, Any]) -> None:

@@ -14,7 +14,7 @@ from footfall.components.records import Array
 from footfall.game.state.migrations import migrated
 
 SIGNATURE = b"\x89footfall save\r\n\x1a\n"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 2 << 30  # once unpacked
 
 _HEAD = struct.Struct("<IQQ")  # the version, and the unpacked bytes of the document and the arrays
@@ -31,7 +31,7 @@ def require(holds: object, what: str) -> None:
         raise damaged(what)
 
 
-class Shelf:
+class ArrayBuffer:
     """The arrays of one file. A record array is kept field by field, so its layout may change."""
 
     def __init__(self, data: bytes | memoryview = b"") -> None:
@@ -96,7 +96,7 @@ def file_bytes(text: bytes, arrays: bytes) -> bytes:
     return b"".join([head, packer.compress(text), packer.compress(arrays), packer.flush()])
 
 
-def read_file(path: Path) -> tuple[Any, Shelf]:
+def read_file(path: Path) -> tuple[Any, ArrayBuffer]:
     try:
         with path.open("rb") as file:
             version, text_size, size = _read_head(file.read(len(SIGNATURE) + _HEAD.size))
@@ -111,7 +111,9 @@ def read_file(path: Path) -> tuple[Any, Shelf]:
         data = zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
     except zstandard.ZstdError:
         raise damaged("it is cut short, or corrupt") from None
-    return migrated(json.loads(data[:text_size]), version), Shelf(memoryview(data)[text_size:])
+    return migrated(json.loads(data[:text_size]), version), ArrayBuffer(
+        memoryview(data)[text_size:]
+    )
 
 
 def _read_head(head: bytes) -> tuple[int, int, int]:

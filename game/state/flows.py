@@ -11,7 +11,7 @@ from footfall.game.engine.stations import Station
 from footfall.game.flows.founding import check_can_count
 from footfall.game.flows.handles import Counter, Sink, Source, StationHandle
 from footfall.game.flows.kits import USUAL, check_kit
-from footfall.game.flows.records import MAX_COUNT, MAX_RATE, Inlet, Tally
+from footfall.game.flows.records import MAX_COUNT, MAX_RATE, CounterState, SourceState
 from footfall.game.flows.running import flows_of
 from footfall.game.flows.sites import site_of
 from footfall.game.flows.sources import check_goals, due_by
@@ -34,7 +34,7 @@ def decode_handle(engine: Engine, states: StateCodec, name: str, entity: int, la
     require(type(entity) is int, "an entity is no number")
     if last is None:
         return kind._on(engine, entity)
-    record = states.decode_fields(Inlet if kind is Source else Tally, last)
+    record = states.decode_fields(SourceState if kind is Source else CounterState, last)
     _check_record(record, is_counter=kind is Counter)
     return kind._removed(engine, entity, record)
 
@@ -51,7 +51,9 @@ def check_flows(engine: Engine) -> None:
     require(
         sorted(entities) == list(engine.world.holders().get(Station, ()))
         and all(each in engine.store.others.row_of for each in entities)
-        and all(type(engine.roster.components_of(each)[Station]) is Station for each in entities),
+        and all(
+            type(engine.esper_sync.components_of(each)[Station]) is Station for each in entities
+        ),
         "its sources, sinks or counters disagree",
     )
     require(min(books.taken, default=1) > 0, "a sink has taken nobody")
@@ -62,13 +64,13 @@ def check_flows(engine: Engine) -> None:
         require(tally.in_use()[2] <= latest, "a time is in the future")
 
 
-def _check_record(record: Inlet | Tally, *, is_counter: bool) -> None:
+def _check_record(record: SourceState | CounterState, *, is_counter: bool) -> None:
     require(
         not isinstance(site_of(record.site).shape, shapely.GeometryCollection), "a place is mixed"
     )
     if is_counter:
         check_can_count(record.site)
-    if isinstance(record, Inlet):
+    if isinstance(record, SourceState):
         positive(record.rate, "the rate of a source", most=MAX_RATE)
         require(min(record.spawned, record.waiting) >= 0, "a source's figures are out of range")
         require(0 <= record.count <= MAX_COUNT, "a source's count is out of range")
@@ -79,7 +81,7 @@ def _check_record(record: Inlet | Tally, *, is_counter: bool) -> None:
     require(len(np.unique(entities[entities > 0])) == record.count, "someone is counted twice")
 
 
-def _check_source(engine: Engine, inlet: Inlet, kit: tuple[Any, ...]) -> None:
+def _check_source(engine: Engine, inlet: SourceState, kit: tuple[Any, ...]) -> None:
     clock = engine.clock
     require(0 <= inlet.began <= clock.tick, "a source has yet to begin")
     require(

@@ -13,7 +13,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.fixtures import Door, Obstacle, removed_crate
 from footfall.game.handles.groups import Group, Query, group_of, live_group
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.moves import Move
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.state.classes import Classes
@@ -22,7 +22,7 @@ from footfall.systems.agents import is_under_way
 
 
 def encode(
-    value: Any, directory: Directory[Agent], classes: Classes, where: str
+    value: Any, directory: HandleCache[Agent], classes: Classes, where: str
 ) -> list[Any] | None:
     """None if it is no handle."""
     engine = directory.engine
@@ -50,7 +50,7 @@ def check_is_ours(its: Engine, ours: Engine, where: str) -> None:
         raise FootfallError(f"cannot save {where}, which belongs to another simulation")
 
 
-def decode(tag: str, parts: Sequence[Any], directory: Directory[Agent], classes: Classes) -> Any:
+def decode(tag: str, parts: Sequence[Any], directory: HandleCache[Agent], classes: Classes) -> Any:
     engine, sim = directory.engine, directory.engine.owner
     readers: dict[str, Callable[..., Any]] = {
         "simulation": lambda: sim,
@@ -78,7 +78,7 @@ def decode(tag: str, parts: Sequence[Any], directory: Directory[Agent], classes:
 
 def _encode_move(move: Move) -> list[Any]:
     row = move._engine.agents.row_of.get(move._entity)
-    if row is not None and move._engine.itinerary.serial_of(row) == move._serial:
+    if row is not None and move._engine.move_table.serial_of(row) == move._serial:
         return ["move", move._entity]
     status, reason = move._state
     return ["past move", move._entity, Status(status).name, Reason(reason).name]
@@ -87,7 +87,7 @@ def _encode_move(move: Move) -> list[Any]:
 def _past_move(engine: Engine, entity: int, status: str, reason: str) -> Move:
     ending = Status[status]
     require(ending != Status.IDLE and not is_under_way(ending), "a past move has not ended")
-    return Move(engine, int(entity), engine.itinerary.past_move(ending, Reason[reason]).first)
+    return Move(engine, int(entity), engine.move_table.past_move(ending, Reason[reason]).first)
 
 
 def _encode_group(group: Group, classes: Classes) -> list[Any]:

@@ -22,4 +22,71 @@ def _from_1(document: Any) -> None:
         paused["key"] = {"clearance": paused.pop("clearance")}
 
 
-_STEPS = (_from_1,)
+def _from_2(document: Any) -> None:
+    """Tables, resources and their fields had other names."""
+    for rows in (document["agents"], document["others"]):
+        rows["tables"] = _renamed(rows["tables"], _TABLES_2)
+    document["states"] = _renamed(document["states"], _RESOURCES_2)
+
+
+def _renamed(parts: dict[str, Any], renames: dict[str, str]) -> dict[str, Any]:
+    """`renames` has, for a part's old name, its new one and then `old=new` for names within it."""
+    result = {}
+    for old, part in parts.items():
+        new, *pairs = renames.get(old, old).split()
+        names = dict(pair.split("=") for pair in pairs)
+        result[new] = _with_names(part, names) if names else part
+    return result
+
+
+def _with_names(data: Any, names: dict[str, str]) -> Any:
+    """Replace the names of fields, and those of the classes that tag a union's value."""
+    if isinstance(data, dict):
+        return {names.get(key, key): _with_names(item, names) for key, item in data.items()}
+    if not isinstance(data, list):
+        return data
+    if [*map(type, data)] == [str, dict] and data[0][:1].isupper():
+        data = [names.get(data[0], data[0]), data[1]]
+    return [_with_names(item, names) for item in data]
+
+
+_STEPS = _from_1, _from_2
+_TABLES_2 = {
+    "motion": """motion pace=terrain_speed aims=faces_aim watches=faces_target jolts=push_total
+        is_conveyed=has_written_velocity""",
+    "steering": """steering avoiding=avoidance_velocity authority=right_of_way urge=keep_right
+        elbow_room=nearest_gap hindered=hindered_time detained=link_wait has_landed=took_link
+        hope=group_progress_tick by_statue=by_immovable""",
+    "eyes": "eyes overwhelmed=overflowed",
+    "orders": "orders seniority=priority_tick trails=keeps_pace marches=in_formation",
+    "tickets": "path_requests",
+    "routes": """routes terminus=end_point skirts_jams=avoids_jams swings=rounds_wide
+        second_thoughts=optional_replans doubtful=needs_recheck""",
+    "progress": """progress warp_to=link_end frustration=blocked_time nudging=settle_time
+        leash=hold_radius calm=calm_time is_astray=is_displaced is_at_ease=is_settled
+        warping=at_link""",
+    "misgivings": "reroutes",
+    "ranks": "formation_slots squad=formation_id is_dressed=has_final_facing",
+}
+_RESOURCES_2 = {
+    "bookmark": "schedule",
+    "bulletin": "events",
+    "controls": "input",
+    "footprints": "steps Strides=Segments",
+    "phrasebook": "strings",
+    "register": "agents",
+    "rulebook": "access_rules gait=profile",
+    "upsets": "external_changes",
+    # Space and perception
+    "clutter": "obstacles statues=immovables",
+    "works": "walls",
+    "impressions": "perception",
+    # Navigation
+    "bearings": "navigation",
+    "desk": "request_queue gait=profile",
+    "graphs": "graphs gait=profile",
+    "guides": "flow_fields gait=profile",
+    "muster": "formations",
+    "plans": "routes",
+    "traffic": "jams",
+}

@@ -15,19 +15,19 @@ from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.arguments import read_area
-from footfall.game.engine.component_checks import filing_of
-from footfall.game.engine.esper_sync import Cast
+from footfall.game.engine.component_checks import component_key
+from footfall.game.engine.esper_sync import ComponentMap
 from footfall.game.files import blaming
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.level import Level, level_of
 from footfall.game.levels.map_data import restore_map
-from footfall.game.scripts.scheduler import Recipe
+from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.checks import MAX_ROWS, check_store
 from footfall.game.state.classes import Classes
-from footfall.game.state.container import Shelf, damaged, read_file, require
+from footfall.game.state.container import ArrayBuffer, damaged, read_file, require
 from footfall.game.state.flows import check_flows
 from footfall.game.state.snapshots import SavedState, reinstate
 from footfall.game.state.states import StateCodec, check_numbers
@@ -46,13 +46,13 @@ def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., S
 
 
 def build(
-    document: Any, shelf: Shelf, classes: Classes, functions: Classes, make: Callable[..., S]
+    document: Any, buffer: ArrayBuffer, classes: Classes, functions: Classes, make: Callable[..., S]
 ) -> S:
     """The simulation that a file's document and arrays describe."""
     with _refusing_malformed():
         classes.require(document["classes"])
         sim = make(_level(document), **document["options"])
-        _fill(vars(sim)["_directory"], document, shelf, classes, functions)
+        _fill(vars(sim)["_directory"], document, buffer, classes, functions)
     return sim
 
 
@@ -78,9 +78,9 @@ def _level(document: dict[str, Any]) -> Level:
 
 
 def _fill(
-    directory: Directory[Agent],
+    directory: HandleCache[Agent],
     document: dict[str, Any],
-    shelf: Shelf,
+    buffer: ArrayBuffer,
     classes: Classes,
     functions: Classes,
 ) -> None:
@@ -90,42 +90,44 @@ def _fill(
     ]
     laid = [read_terrain(parse_wkt(text), *rest) for text, *rest in document["terrain"]]
     layout = engine.space.layout
-    states = StateCodec(shelf, classes, [*layout.walls, *added], [*layout.terrain, *laid])
+    states = StateCodec(buffer, classes, [*layout.walls, *added], [*layout.terrain, *laid])
     require(document["states"].keys() <= engine.store.states.keys(), "it has state that is unknown")
     for name, fresh in engine.store.states.items():
         data = document["states"].get(name)
         store.register(name, fresh if data is None else states.decode_fields(type(fresh), data))
-    _lay_out(store.agents, document["agents"], shelf)
-    _lay_out(store.others, document["others"], shelf)
+    _lay_out(store.agents, document["agents"], buffer)
+    _lay_out(store.others, document["others"], buffer)
     held: dict[int, dict[type, Any]] = {
         each: {} for each in sorted([*store.agents.row_of, *store.others.row_of])
     }
     for batch in document["columns"]:
-        _add_columns(store, held, batch, shelf, classes)
+        _add_columns(store, held, batch, buffer, classes)
     check_store(store, engine)
-    engine.itinerary.number_moves(store.agents)
-    engine.roster.number_lives(store.agents)
-    cast = Cast(held, frozenset(each for each in document["doomed"] if each in held), object())
+    engine.move_table.number_moves(store.agents)
+    engine.esper_sync.number_lives(store.agents)
+    cast = ComponentMap(
+        held, frozenset(each for each in document["doomed"] if each in held), object()
+    )
     reinstate(directory, SavedState(engine, store.image(), document["rng"], cast), cast)
-    values = ValueCodec(directory, shelf, classes, states)
+    values = ValueCodec(directory, buffer, classes, states)
     _add_objects(directory, document["objects"], classes, values)
     check_flows(engine)
     for script in document["scripts"]:
         _start(directory, script, functions, values)
 
 
-def _lay_out(rows: Rows, data: dict[str, Any], shelf: Shelf) -> None:
-    size, taken = data["size"], _integers(shelf, data["rows"])
+def _lay_out(rows: Rows, data: dict[str, Any], buffer: ArrayBuffer) -> None:
+    size, taken = data["size"], _integers(buffer, data["rows"])
     require(type(size) is int and 0 <= size <= MAX_ROWS, "it has too many rows")
     require(
         (taken >= 0) & (taken < size) & (np.diff(taken, prepend=-1) > 0), "a row is out of range"
     )
-    entities = _integers(shelf, data["tables"][ENTITIES.name])
+    entities = _integers(buffer, data["tables"][ENTITIES.name])
     require(len(np.unique(entities[entities > 0])) == len(entities) == len(taken), "entities clash")
     rows.seat(size, taken, entities)
     for name, label in data["tables"].items():
         require(name in DECLARED, f"it has an unknown table, {name}")
-        array = shelf.get_like(label, DECLARED[name].blank, name)
+        array = buffer.get_like(label, DECLARED[name].blank, name)
         require(array.shape == taken.shape, f"the table {name} has the wrong length")
         rows[DECLARED[name]][taken] = check_numbers(array, name)
 
@@ -134,14 +136,14 @@ def _add_columns(
     store: Store,
     held: dict[int, dict[type, Any]],
     batch: dict[str, Any],
-    shelf: Shelf,
+    buffer: ArrayBuffer,
     classes: Classes,
 ) -> None:
     key, actual = classes.named(batch["key"]), classes.named(batch["class"])
-    kind, role, marks = filing_of(key, actual)
+    kind, role, marks = component_key(key, actual)
     if kind is None or not issubclass(actual, kind):
         raise FootfallError(f"{actual.__name__} was saved as a Columns, but is none")
-    entities = _integers(shelf, batch["entities"]).tolist()
+    entities = _integers(buffer, batch["entities"]).tolist()
     home = store.home_of(entities[0])
     rows = np.array([home.row_of[entity] for entity in entities])
     require(
@@ -150,7 +152,7 @@ def _add_columns(
     check_no_field_is_lost(actual, batch["fields"])
     values = {name: np.full(len(rows), default) for name, default in actual._defaults.items()}
     for name, label in batch["fields"].items():
-        values[name] = actual._fields[name].check_each(shelf.get(label), len(rows))
+        values[name] = actual._fields[name].check_each(buffer.get(label), len(rows))
     for name, field in kind._fields.items():
         home.column(field.column)[rows] = values.pop(name)
     for mark in marks:
@@ -163,23 +165,23 @@ def _add_columns(
 
 
 def _add_objects(
-    directory: Directory[Agent], objects: list[Any], classes: Classes, values: ValueCodec
+    directory: HandleCache[Agent], objects: list[Any], classes: Classes, values: ValueCodec
 ) -> None:
-    roster, plain = directory.engine.roster, []
+    esper_sync, plain = directory.engine.esper_sync, []
     for entity, name, data in objects:
         key = classes.named(name)
         require(directory.engine.world.exists(entity), "a component has no entity")
         if isinstance(data, dict):
-            values.set_attributes(roster.components_of(entity)[key], data)
+            values.set_attributes(esper_sync.components_of(entity)[key], data)
         elif issubclass(key, Columns):
             raise FootfallError(f"{name} was saved as an ordinary dataclass, but is a Columns")
         else:
             plain.append((entity, key, values.decode(data)))
-    roster.file(plain)
+    esper_sync.file(plain)
 
 
 def _start(
-    directory: Directory[Agent], data: dict[str, Any], functions: Classes, values: ValueCodec
+    directory: HandleCache[Agent], data: dict[str, Any], functions: Classes, values: ValueCodec
 ) -> None:
     function, owner = functions.named(data["function"]), data["owner"]
     require(owner is None or owner in directory.engine.agents.row_of, "a script has no agent")
@@ -190,11 +192,11 @@ def _start(
     arguments = tuple(values.decode(data["arguments"]))
     keywords = {name: values.decode(item) for name, item in data["keywords"].items()}
     directory.engine.scheduler.start(
-        Recipe(function, arguments, keywords, owner, str(data["whose"]))
+        ScriptCall(function, arguments, keywords, owner, str(data["whose"]))
     )
 
 
-def _integers(shelf: Shelf, label: dict[str, Any]) -> Array:
-    array = shelf.get_like(label, np.zeros(1, np.int64), "an index")
+def _integers(buffer: ArrayBuffer, label: dict[str, Any]) -> Array:
+    array = buffer.get_like(label, np.zeros(1, np.int64), "an index")
     require(array.ndim == 1, "an index has the wrong shape")
     return array

@@ -8,10 +8,10 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.store import Image
 from footfall.game.arguments import read_choice
 from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_sync import Cast
+from footfall.game.engine.esper_sync import ComponentMap
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import Directory, Remains
-from footfall.game.scripts.scheduler import Recipe
+from footfall.game.handles.handle_cache import HandleCache, RemovedAgent
+from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.attributes import Kept, keep, put_back
 from footfall.systems.spatial.obstacles import Obstacles
 
@@ -28,10 +28,10 @@ class SavedState:
     _engine: Engine
     _image: Image
     _rng: Any
-    _cast: Cast
-    _scripts: list[Recipe] = field(default_factory=list)
+    _cast: ComponentMap
+    _scripts: list[ScriptCall] = field(default_factory=list)
     _kept: Kept = field(default_factory=lambda: Kept([], []))
-    _remains: dict[int, Remains] = field(default_factory=dict)
+    _remains: dict[int, RemovedAgent] = field(default_factory=dict)
     _obstacles: Obstacles | None = None  # only to save indexing them again
 
     def __repr__(self) -> str:
@@ -41,7 +41,7 @@ class SavedState:
         return self
 
 
-def scripts_to_keep(engine: Engine, policy: str | None) -> list[Recipe]:
+def scripts_to_keep(engine: Engine, policy: str | None) -> list[ScriptCall]:
     chosen = None if policy is None else read_choice(policy, ScriptPolicy, "scripts= value")
     engine.store.check_is_whole()
     engine.refresh()
@@ -61,12 +61,12 @@ def scripts_to_keep(engine: Engine, policy: str | None) -> list[Recipe]:
     return [script._recipe for script in scripts]
 
 
-def take(directory: Directory[Agent], policy: str | None) -> SavedState:
+def take(directory: HandleCache[Agent], policy: str | None) -> SavedState:
     scripts = scripts_to_keep(directory.engine, policy)
     return replace(bare_state(directory), _scripts=scripts, _kept=keep(directory.engine))
 
 
-def restore(directory: Directory[Agent], state: SavedState) -> None:
+def restore(directory: HandleCache[Agent], state: SavedState) -> None:
     engine = directory.engine
     if not isinstance(state, SavedState) or state._engine is not engine:
         raise FootfallError(f"restore takes a snapshot of this simulation, not {brief(state)}")
@@ -84,13 +84,13 @@ def restore(directory: Directory[Agent], state: SavedState) -> None:
         engine.scheduler.start(recipe)
 
 
-def reinstate(directory: Directory[Agent], state: SavedState, cast: Cast) -> None:
+def reinstate(directory: HandleCache[Agent], state: SavedState, cast: ComponentMap) -> None:
     engine = directory.engine
-    changed = engine.roster.differences(cast)
-    with directory.rewinding(changed, state._remains), engine.itinerary.rewinding():
-        engine.roster.let_go(changed)
+    changed = engine.esper_sync.differences(cast)
+    with directory.rewinding(changed, state._remains), engine.move_table.rewinding():
+        engine.esper_sync.let_go(changed)
         engine.store.reinstate(state._image)
-        engine.roster.take_back(cast, changed)
+        engine.esper_sync.take_back(cast, changed)
     engine.rng.bit_generator.state = state._rng
     engine.space.obstacles.reindex(state._obstacles)
     engine.crowds.invalidate()
@@ -98,9 +98,13 @@ def reinstate(directory: Directory[Agent], state: SavedState, cast: Cast) -> Non
     engine.forget_unfinished_calls()
 
 
-def bare_state(directory: Directory[Agent]) -> SavedState:
+def bare_state(directory: HandleCache[Agent]) -> SavedState:
     """Without scripts, or the attributes of users' components."""
     engine = directory.engine
-    image, rng, cast = engine.store.image(), engine.rng.bit_generator.state, engine.roster.cast()
+    image, rng, cast = (
+        engine.store.image(),
+        engine.rng.bit_generator.state,
+        engine.esper_sync.cast(),
+    )
     remains, obstacles = directory.just_left.copy(), engine.space.obstacles.index()
     return SavedState(engine, image, rng, cast, _remains=remains, _obstacles=obstacles)

@@ -1,4 +1,4 @@
-"""Writes and reads the store's `State` objects, going by their type annotations.
+"""Writes and reads the store's `Resource` objects, going by their type annotations.
 
 So new state is saved with no new code. An array's annotation gives its type, as in
 `Annotated[Array, WAYPOINT]`, and then its number of dimensions if that is not one.
@@ -19,7 +19,7 @@ from footfall.components.records import Array
 from footfall.game.arguments import read_area
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.state.classes import Classes
-from footfall.game.state.container import Shelf, require
+from footfall.game.state.container import ArrayBuffer, require
 
 T = TypeVar("T")
 _LARGEST_INT, _LARGEST_POINT = 1 << 62, 1e15
@@ -46,9 +46,13 @@ class Catalogue(Generic[T]):
 
 class StateCodec:
     def __init__(
-        self, shelf: Shelf, classes: Classes, walls: Iterable[Wall], terrain: Iterable[Terrain]
+        self,
+        buffer: ArrayBuffer,
+        classes: Classes,
+        walls: Iterable[Wall],
+        terrain: Iterable[Terrain],
     ) -> None:
-        self._shelf, self._classes = shelf, classes
+        self._buffer, self._classes = buffer, classes
         self.walls, self.terrain = Catalogue(walls), Catalogue(terrain)
 
     def encode_fields(self, kind: type, values: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +67,7 @@ class StateCodec:
     def encode(self, value: Any, hint: Any) -> Any:
         origin, parts = get_origin(hint), get_args(hint)
         if origin is Annotated:
-            return self._shelf.put(value)
+            return self._buffer.put(value)
         if origin in (Union, UnionType):
             option = next(each for each in parts if isinstance(value, _class_of(each)))
             return [_class_of(option).__name__, self.encode(value, option)]
@@ -76,7 +80,7 @@ class StateCodec:
     def decode(self, data: Any, hint: Any, name: str) -> Any:
         origin, parts = get_origin(hint), get_args(hint)
         if origin is Annotated:
-            array = self._shelf.get_like(data, np.zeros(1, parts[1]), name)
+            array = self._buffer.get_like(data, np.zeros(1, parts[1]), name)
             require(array.ndim == (*parts, 1)[2], f"{name} has the wrong shape")
             return check_numbers(array, name)
         if origin in (Union, UnionType):

@@ -20,13 +20,13 @@ from footfall.game.engine.stations import Station
 from footfall.game.flows.handles import StationHandle
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.checked_arrays import CheckedArray
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.moves import Moves
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.places import Nearest
 from footfall.game.state import flows, handles
 from footfall.game.state.classes import Classes
-from footfall.game.state.container import PLAIN_KINDS, Shelf, require
+from footfall.game.state.container import PLAIN_KINDS, ArrayBuffer, require
 from footfall.game.state.states import StateCodec
 from footfall.game.state.templates import decode_template, encode_template
 
@@ -42,9 +42,13 @@ class ValueCodec:
     """A value that is not plain JSON becomes [tag, ...]. One that is met again becomes a link."""
 
     def __init__(
-        self, directory: Directory[Agent], shelf: Shelf, classes: Classes, states: StateCodec
+        self,
+        directory: HandleCache[Agent],
+        buffer: ArrayBuffer,
+        classes: Classes,
+        states: StateCodec,
     ) -> None:
-        self._directory, self._shelf = directory, shelf
+        self._directory, self._buffer = directory, buffer
         self._classes, self._states = classes, states
         self._numbers: dict[int, int] = {}
         self._met: list[Any] = []
@@ -101,7 +105,7 @@ class ValueCodec:
 
     def _encode_fixed(self, value: Any, where: str) -> list[Any] | None:
         if isinstance(value, np.number | np.bool_):
-            return ["number", self._shelf.put(np.asarray(value))]
+            return ["number", self._buffer.put(np.asarray(value))]
         if isinstance(value, Enum):
             return ["enum", self._classes.name_of(type(value)), self.encode(value.value, where)]
         if type(value) is complex:
@@ -149,7 +153,7 @@ class ValueCodec:
         if (
             kind is np.ndarray or isinstance(value, CheckedArray)
         ) and value.dtype.kind in PLAIN_KINDS:
-            return ["array", self._shelf.put(value)]
+            return ["array", self._buffer.put(value)]
         if _is_ordinary_dataclass(kind):
             return ["object", self._classes.name_of(kind), self._encode_object(value)]
         raise FootfallError(f"cannot save {where}: {_why_not(value)}")
@@ -163,7 +167,7 @@ class ValueCodec:
 
     def _decode_fixed(self, tag: str, *rest: Any) -> Any:
         readers: dict[str, Callable[..., Any]] = {
-            "number": lambda label: self._shelf.get(label)[()],
+            "number": lambda label: self._buffer.get(label)[()],
             "enum": self._decode_member,
             "complex": complex,
             "bytes": bytes.fromhex,
@@ -189,7 +193,7 @@ class ValueCodec:
     def _decode_changeable(self, tag: str, content: Any, more: Any = None) -> Any:
         """It is noted before it is filled, since it may hold itself."""
         if tag == "array":
-            self._met.append(self._shelf.get(content))
+            self._met.append(self._buffer.get(content))
             return self._met[-1]
         if tag == "object":
             return self._decode_object(self._classes.named(content), *more)

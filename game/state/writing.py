@@ -17,13 +17,13 @@ from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.engine.core import Engine
 from footfall.game.files import blaming, write_atomically
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import Directory
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.levels.level import Level
 from footfall.game.levels.map_data import map_data
-from footfall.game.scripts.scheduler import Recipe
+from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.classes import Classes
-from footfall.game.state.container import Shelf, file_bytes
+from footfall.game.state.container import ArrayBuffer, file_bytes
 from footfall.game.state.reading import build
 from footfall.game.state.states import StateCodec
 from footfall.game.state.templates import encode_filters
@@ -31,17 +31,22 @@ from footfall.game.state.values import ValueCodec
 
 
 def save(
-    directory: Directory[Agent],
+    directory: HandleCache[Agent],
     level: Level,
     options: dict[str, Any],
-    scripts: list[Recipe],
+    scripts: list[ScriptCall],
     path: Path,
     make: Callable[..., object],
 ) -> None:
     """Write a file, once it is known to load. `make` is as for `reading.load`."""
-    engine, shelf, classes, functions = directory.engine, Shelf(), Classes(), Classes((), "scripts")
-    states = StateCodec(shelf, classes, level.walls, level.terrain)
-    values = ValueCodec(directory, shelf, classes, states)
+    engine, buffer, classes, functions = (
+        directory.engine,
+        ArrayBuffer(),
+        Classes(),
+        Classes((), "scripts"),
+    )
+    states = StateCodec(buffer, classes, level.walls, level.terrain)
+    values = ValueCodec(directory, buffer, classes, states)
     directory.note_names()
     try:
         document = {
@@ -50,14 +55,14 @@ def save(
             "bounds": level.bounds,  # which an origin and a size give only nearly
             "map": map_data(level),
             "rng": engine.rng.bit_generator.state,
-            "agents": _rows(engine.store.agents, shelf),
-            "others": _rows(engine.store.others, shelf),
-            "doomed": sorted(engine.roster.cast().doomed),
+            "agents": _rows(engine.store.agents, buffer),
+            "others": _rows(engine.store.others, buffer),
+            "doomed": sorted(engine.esper_sync.cast().doomed),
             "states": {
                 name: states.encode_fields(type(state), state.image())
                 for name, state in engine.store.states.items()
             },
-            **_components(directory, shelf, classes, values),
+            **_components(directory, buffer, classes, values),
             "scripts": [_script(recipe, functions, values) for recipe in scripts],
         }
     except RecursionError:
@@ -68,8 +73,8 @@ def save(
     document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
     document["classes"] = classes.names()
     with blaming(path):
-        text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(shelf.parts)
-        shelf.parts.clear()
+        text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(buffer.parts)
+        buffer.parts.clear()
         data = file_bytes(text, arrays)
         _check_loads(text, arrays, classes, functions, make)
     write_atomically(path, data)
@@ -81,19 +86,19 @@ def _check_loads(
     """Only the reader knows all that it refuses, so it is given the state on trial."""
     try:
         with suppress(MemoryError):  # no fault of the state, and no reason to lose it
-            build(json.loads(text), Shelf(arrays), classes, functions, make)
+            build(json.loads(text), ArrayBuffer(arrays), classes, functions, make)
     except FootfallError as error:
         raise FootfallError(f"was left as it is, since the save would not load: {error}") from None
 
 
-def _rows(rows: Rows, shelf: Shelf) -> dict[str, Any]:
+def _rows(rows: Rows, buffer: ArrayBuffer) -> dict[str, Any]:
     taken = np.flatnonzero(rows[ENTITIES])
     tables = {
-        declared.name: shelf.put(array.take(taken))
+        declared.name: buffer.put(array.take(taken))
         for declared, array in sorted(rows.tables(), key=lambda pair: pair[0].name)
         if DECLARED.get(declared.name) is declared
     }
-    return {"size": rows.size, "rows": shelf.put(taken), "tables": tables}
+    return {"size": rows.size, "rows": buffer.put(taken), "tables": tables}
 
 
 class _Batch(NamedTuple):
@@ -106,7 +111,7 @@ class _Batch(NamedTuple):
 
 
 def _components(
-    directory: Directory[Agent], shelf: Shelf, classes: Classes, values: ValueCodec
+    directory: HandleCache[Agent], buffer: ArrayBuffer, classes: Classes, values: ValueCodec
 ) -> dict[str, Any]:
     """Array components go in batches, and the rest one by one."""
     batches: defaultdict[_Batch, list[Columns]] = defaultdict(list)
@@ -120,19 +125,19 @@ def _components(
         if attributes := attributes_of(each):
             data = values.encode_attributes(attributes, kind.__name__)
             objects.append((entity, classes.name_of(key), data))
-    columns = [_columns(batch, members, shelf, classes) for batch, members in batches.items()]
+    columns = [_columns(batch, members, buffer, classes) for batch, members in batches.items()]
     return {"columns": columns, "objects": objects}
 
 
 def _every_component(engine: Engine) -> Iterator[tuple[Rows, int, type, Any]]:
     for home in (engine.store.agents, engine.store.others):
         for entity in home.everyone().entities.tolist():
-            for key, component in engine.roster.components_of(entity).items():
+            for key, component in engine.esper_sync.components_of(entity).items():
                 yield home, entity, key, component
 
 
 def _columns(
-    batch: _Batch, members: list[Columns], shelf: Shelf, classes: Classes
+    batch: _Batch, members: list[Columns], buffer: ArrayBuffer, classes: Classes
 ) -> dict[str, Any]:
     rows, stored = np.array([each._row for each in members]), members[0]._kind._fields
     fields = {
@@ -145,12 +150,12 @@ def _columns(
         "key": classes.name_of(batch.key),
         "class": classes.name_of(batch.kind),
         "only": encode_filters(batch.only, classes),
-        "entities": shelf.put(batch.home[ENTITIES][rows]),
-        "fields": {name: shelf.put(array) for name, array in fields.items()},
+        "entities": buffer.put(batch.home[ENTITIES][rows]),
+        "fields": {name: buffer.put(array) for name, array in fields.items()},
     }
 
 
-def _script(recipe: Recipe, functions: Classes, values: ValueCodec) -> dict[str, Any]:
+def _script(recipe: ScriptCall, functions: Classes, values: ValueCodec) -> dict[str, Any]:
     if not hasattr(recipe.function, "__name__") or hasattr(recipe.function, "__self__"):
         raise FootfallError(f"cannot save the script of {recipe.whose}: it is not a plain function")
     name = functions.name_of(recipe.function)

@@ -112,9 +112,9 @@ def _note_pairs(scene: Scene, crush: Crush, awake: int) -> tuple[int, int]:
             that = scene.neighbours[this, rank]
             is_roused = _rouses(scene.movers[this], scene.movers[that])
             if is_roused:
-                scene.steering[that].elbow_room = 0.0  # it looks round in the next tick
+                scene.steering[that].nearest_gap = 0.0  # it looks round in the next tick
             is_close = rank < scene.plans[this].close
-            if scene.is_dozing[that] and (is_close or is_roused):
+            if scene.is_asleep[that] and (is_close or is_roused):
                 _wake(scene, that, crush.shortlist)
             if is_close:
                 roll[enrolled] = that
@@ -147,7 +147,7 @@ def _wake(scene: Scene, row: int, near: Shortlist) -> None:
         plan.count = find_neighbours(scene, row, touching_gap(me.speed * scene.dt), near)
         plan.close = plan.near = plan.count
         plan.longest = min(me.speed * scene.dt, safe_stride(me, near.nearest[0] * (plan.count > 0)))
-    scene.is_dozing[row] = False
+    scene.is_asleep[row] = False
 
 
 @inline
@@ -228,9 +228,9 @@ def _share_by_rank(scene: Scene, me: Record, other: Record) -> float:
     if lead != 0.0 and mine.yielding <= 0.0 and theirs.yielding <= 0.0:
         # A queue that leans on those ahead wedges them in the doorway.
         return _FOLLOWER_SHARE if lead < 0.0 else 1.0 - _FOLLOWER_SHARE
-    if mine.authority == theirs.authority:
+    if mine.right_of_way == theirs.right_of_way:
         return 0.5
-    return _JUNIOR_SHARE if mine.authority < theirs.authority else 1.0 - _JUNIOR_SHARE
+    return _JUNIOR_SHARE if mine.right_of_way < theirs.right_of_way else 1.0 - _JUNIOR_SHARE
 
 
 @kernel

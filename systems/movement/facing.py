@@ -14,16 +14,16 @@ from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
 # full speed by the second.
 _SETS_OFF, _IN_LINE = math.cos(math.radians(30)), math.cos(math.radians(10))
-_AIMS = MOTION, "aims"
+_AIMS = MOTION, "faces_aim"
 _AT_HAND = 12.0  # radii
 _FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
 
 
 def set_facings(agents: Rows, rows: int | Array, facings: complex | Array) -> None:
-    agents[MOTION]["facing"][rows], agents[MOTION]["watches"][rows] = facings, False
+    agents[MOTION]["facing"][rows], agents[MOTION]["faces_target"][rows] = facings, False
 
 
-def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None:
+def update_facing(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None:
     """Turn those in `rows` that are aiming at something; by default, all that are.
 
     One with a turn rate turns only as far as it can in `dt`.
@@ -44,7 +44,7 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
             offsets[turns] / np.abs(offsets[turns]),
             bodies.motion["facing"],
         )
-        if (rates := bodies.build["turn_rate"][rows]).any():
+        if (rates := bodies.body["turn_rate"][rows]).any():
             angles, most = np.angle(ways / facings[rows]), np.radians(rates) * dt
             lags = (rates > 0) & (np.abs(angles) > most)
             ways[lags] = facings[rows[lags]] * np.exp(1j * np.copysign(most, angles)[lags])
@@ -55,8 +55,8 @@ def turn_heads(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> None
 def face_the_way(scene: Scene, me: Record, velocity: complex) -> None:
     """One that is closing on an agent faces that, however it is jostled."""
     motion, direction = scene.bodies.motion[me.row], 0j
-    motion.watches = me.target != NOBODY and _is_watching(scene, me, motion.watches)
-    if motion.watches:
+    motion.faces_target = me.target != NOBODY and _is_watching(scene, me, motion.faces_target)
+    if motion.faces_target:
         direction = unit(scene.movers[me.target].at - me.at)
     elif me.wanted != 0j and scene.steering[me.row].yielding <= 0.0:
         direction = unit(velocity + me.wanted * _FACING_LEAD)
@@ -82,9 +82,9 @@ def turn_to_walk(scene: Scene, me: Record, velocity: complex) -> complex:
     aiming, or making way, goes sideways or backwards instead.
     """
     motion, way = scene.bodies.motion[me.row], unit(velocity if velocity != 0j else me.wanted)
-    if way == 0j or motion.aims or scene.steering[me.row].yielding > 0.0:
+    if way == 0j or motion.faces_aim or scene.steering[me.row].yielding > 0.0:
         return velocity
-    most = math.radians(scene.bodies.build[me.row].turn_rate) * scene.dt
+    most = math.radians(scene.bodies.body[me.row].turn_rate) * scene.dt
     motion.facing = turned_towards(motion.facing, way, most)
     return velocity * min(
         max((dot(motion.facing, way) - _SETS_OFF) / (_IN_LINE - _SETS_OFF), 0.0), 1.0

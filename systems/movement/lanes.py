@@ -26,9 +26,9 @@ _SLIM = 0.9  # of a radius, so that a wall that it walks beside does not count
 @inline
 def watch_for_oncoming(scene: Scene, row: int, gaps: Array, steering: Record) -> None:
     me, count = scene.movers[row], scene.plans[row].count
-    steering.urge = max(steering.urge - scene.period * scene.dt / _URGE_LASTS, 0.0)
+    steering.keep_right = max(steering.keep_right - scene.period * scene.dt / _URGE_LASTS, 0.0)
     if not me.is_passing:
-        steering.urge = 0.0  # those who gather at one place would circle it for good
+        steering.keep_right = 0.0  # those who gather at one place would circle it for good
     elif (
         count >= _CROWD
         and gaps[_CROWD - 1] < _CROWD_RADII * me.radius
@@ -36,8 +36,8 @@ def watch_for_oncoming(scene: Scene, row: int, gaps: Array, steering: Record) ->
     ):
         for rank in range(count):
             other = scene.movers[scene.neighbours[row, rank]]
-            if other.is_passing and steering.urge < 1.0:
-                steering.urge = max(steering.urge, _urge_from(scene, me, other))
+            if other.is_passing and steering.keep_right < 1.0:
+                steering.keep_right = max(steering.keep_right, _urge_from(scene, me, other))
 
 
 @inline
@@ -55,16 +55,16 @@ def _urge_from(scene: Scene, me: Record, other: Record) -> float:
     if dot(offset, me.course) < 0.0:
         return 0.0
     if alignment > _ALIGNED:
-        return float(other.urge - length(offset) / (_WORD_CARRIES * me.radius))
+        return float(other.keep_right - length(offset) / (_WORD_CARRIES * me.radius))
     is_clear_on_my_left = cross(me.course, offset) >= me.radius + other.radius
     is_oncoming = alignment < -_ALIGNED and not is_clear_on_my_left
     return 1.0 if is_oncoming and is_in_reach(scene, me, other) else 0.0
 
 
 @kernel
-def bearing_right(scene: Scene, me: Record, urge: float) -> complex:
+def bearing_right(scene: Scene, me: Record, keep_right: float) -> complex:
     """The wanted velocity, turned; but not into a wall, or it would miss a doorway."""
-    aside = _HARDEST_TURN * urge
+    aside = _HARDEST_TURN * keep_right
     turned: complex = me.wanted * complex(math.sqrt(1.0 - aside * aside), -aside)
     ahead = me.at + unit(turned) * (_ROOM_NEEDED * me.radius)
     return (

@@ -24,13 +24,13 @@ def land(scene: Scene, rows: Ints) -> int:
     """`rows` are the agents that are ready to take links. Returns how many did."""
     count = 0
     for row in rows:
-        body, end = disc_of(scene.bodies, row), scene.travel.progress[row].warp_to
+        body, end = disc_of(scene.bodies, row), scene.travel.progress[row].link_end
         # A user's system may have walled the far end in since navigation looked.
         if is_free(Own(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
             spot = _landing_spot(scene, row, end, rows[:count])
             if spot != NOWHERE:
                 scene.bodies.at[row], rows[count] = spot, row
-                scene.steering[row].has_landed, scene.steering[row].detained = True, 0.0
+                scene.steering[row].took_link, scene.steering[row].link_wait = True, 0.0
                 count += 1
     return count
 
@@ -60,7 +60,7 @@ def _landing_spot(scene: Scene, row: int, end: complex, landed: Array) -> comple
 def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bool:
     """Whether the far end is taken by walkers, who can be expected to move on."""
     crowd, steering, bodies = scene.crowd, scene.steering[row], scene.bodies
-    reach = _LANDING_RANGE + bodies.build[row].radius
+    reach = _LANDING_RANGE + bodies.body[row].radius
     has_walkers = is_flowing = False
     for other in landed:
         is_flowing |= length(bodies.at[other] - end) < reach
@@ -68,15 +68,15 @@ def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bo
         for index in range(*members_around(crowd, strip, end, reach + crowd.largest)):
             mover = scene.movers[crowd.members[index].row]
             is_near = mover.row != row and length(mover.at - end) < reach + mover.radius
-            is_near &= crowd.members[index].layer == bodies.build[row].layer
+            is_near &= crowd.members[index].layer == bodies.body[row].layer
             if is_near and mover.is_walking and is_under_way(scene.travel.orders[mover.row].status):
                 has_walkers = True
                 is_flowing |= dot(mover.velocity, mover.wanted) > 0.25 * mover.speed**2
-    steering.detained = 0.0 if is_flowing else steering.detained + scene.dt
+    steering.link_wait = 0.0 if is_flowing else steering.link_wait + scene.dt
     if is_flowing or has_walkers:
         steering.queuing = True
-        steering.hope = scene.tick if is_flowing else steering.hope
-    return is_flowing or (has_walkers and steering.detained < _LONGEST_WAIT)
+        steering.group_progress_tick = scene.tick if is_flowing else steering.group_progress_tick
+    return is_flowing or (has_walkers and steering.link_wait < _LONGEST_WAIT)
 
 
 @kernel

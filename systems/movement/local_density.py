@@ -45,7 +45,7 @@ def look_ahead(scene: Scene, me: Record, depth: float, walls: Array, passers: Ar
     """Over a square `depth` metres a side. `walls` are the limits of those within that."""
     crowd, way, half = scene.crowd, unit(me.wanted), 0.5 * depth
     middle, reach = me.at + way * half, half + me.radius + crowd.largest
-    layer, count, left, right = scene.bodies.build[me.row].layer, 0, 0.0, 0.0
+    layer, count, left, right = scene.bodies.body[me.row].layer, 0, 0.0, 0.0
     for row in range(*rows_around(crowd, middle, reach)):
         for index in range(*members_around(crowd, row, middle, reach)):
             member = crowd.members[index]

@@ -58,14 +58,14 @@ MOVER = record(
     has_turn=np.bool_,  # to look ahead
     is_restless=np.bool_,  # it is moving, or means to
     target=np.int32,  # the row of the agent that it is going to, or has got to
-    hope=np.int64,
+    group_progress_tick=np.int64,
     mass=np.float64,
     speed=np.float64,
     course=POINT,  # unit vector: the way that it means to go on
     heading=POINT,  # last tick's
-    authority=np.int64,  # last tick's
+    right_of_way=np.int64,  # last tick's
     own_authority=np.int64,
-    urge=np.float64,
+    keep_right=np.float64,
     acceleration=np.float64,
 )
 # Each agent writes only its own plan while reading the others' movers, so order cannot matter.
@@ -86,7 +86,7 @@ class Scene(NamedTuple):
     travel: Travel
     steering: Annotated[Array, STEERING]
     is_pedestrian: Flags
-    is_dozing: Flags  # free rows too
+    is_asleep: Flags  # free rows too
     is_enrolled: Flags  # for contacts to look at
     awake: SmallInts  # the other rows, in the crowd's order
     crowd: Crowd
@@ -111,14 +111,14 @@ def describe(scene: Scene, row: int) -> None:
 
 @inline
 def _describe_body(scene: Scene, row: int, mover: Record) -> None:
-    bodies, build, motion = scene.bodies, scene.bodies.build[row], scene.bodies.motion[row]
+    bodies, build, motion = scene.bodies, scene.bodies.body[row], scene.bodies.motion[row]
     mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
-    mover.radius, mover.speed = max(build.radius, POINT_RADIUS), build.speed * motion.pace
+    mover.radius, mover.speed = max(build.radius, POINT_RADIUS), build.speed * motion.terrain_speed
     mover.rule, mover.flies, mover.turns = motion.rule, motion.flies, build.turn_rate > 0.0
     mover.mass, mover.avoids = mass_of(build), build.avoids
     mover.acceleration, mover.is_pushed = (
         build.acceleration,
-        motion.push != 0j or motion.is_conveyed,
+        motion.push != 0j or motion.has_written_velocity,
     )
     mover.has_turn = (scene.tick + bodies.entities[row]) % scene.period == 0
 
@@ -151,19 +151,22 @@ def _describe_purpose(scene: Scene, row: int, mover: Record) -> None:
 def _authority_of(mover: Record, order: Record, entity: int) -> int:
     if not mover.is_walking:
         return _NO_AUTHORITY
-    seniority = order.seniority if mover.has_move else _STEERED
-    seniority += _RETURNING * (order.returning and not order.is_cornered)
+    priority_tick = order.priority_tick if mover.has_move else _STEERED
+    priority_tick += _RETURNING * (order.returning and not order.is_cornered)
     if not mover.avoids or mover.mass == math.inf:
-        seniority = _DRIVEN if mover.is_driven else seniority + _UNBENDING
-    return int(-(seniority * _ENTITIES + entity % _ENTITIES) * HOPS)
+        priority_tick = _DRIVEN if mover.is_driven else priority_tick + _UNBENDING
+    return int(-(priority_tick * _ENTITIES + entity % _ENTITIES) * HOPS)
 
 
 @inline
 def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
-    mover.heading, mover.authority = steering.heading, steering.authority
-    mover.hope, mover.urge = max(steering.hope, progress.advanced), steering.urge
-    mover.makes_room, mover.is_frustrated = steering.makes_room, progress.frustration > _FED_UP
-    if steering.has_landed or steering.was_walking != mover.is_walking:
+    mover.heading, mover.right_of_way = steering.heading, steering.right_of_way
+    mover.group_progress_tick, mover.keep_right = (
+        max(steering.group_progress_tick, progress.advanced),
+        steering.keep_right,
+    )
+    mover.makes_room, mover.is_frustrated = steering.makes_room, progress.blocked_time > _FED_UP
+    if steering.took_link or steering.was_walking != mover.is_walking:
         _start_afresh(steering, mover.is_walking)
     # If all who make way asked for room, a retreat would run through a crush like a wave.
     is_hemmed_in = dot(mover.velocity, steering.heading) < _HEMMED_IN * mover.speed
@@ -179,8 +182,8 @@ def _describe_temper(steering: Record, progress: Record, mover: Record) -> None:
 def _start_afresh(steering: Record, is_walking: bool) -> None:
     """Seldom needed, and a write would take the record out of other threads' caches."""
     if steering.was_walking and not is_walking:
-        steering.pressing = steering.yielding = steering.urge = 0.0
-    steering.was_walking, steering.has_landed = is_walking, False
+        steering.pressing = steering.yielding = steering.keep_right = 0.0
+    steering.was_walking, steering.took_link = is_walking, False
 
 
 @inline
@@ -209,7 +212,7 @@ def meets_crates(scene: Scene, me: Record) -> bool:
 
 @inline
 def layer_of(scene: Scene, me: Record) -> int:
-    return int(scene.bodies.build[me.row].layer)
+    return int(scene.bodies.body[me.row].layer)
 
 
 @inline

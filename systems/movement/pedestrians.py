@@ -39,7 +39,7 @@ def pick_ways(
         if scene.movers[ahead].has_turn:
             prefetch(scene.steering[ahead])
             prefetch(scene.travel.orders[ahead])
-            prefetch(scene.bodies.build[ahead])
+            prefetch(scene.bodies.body[ahead])
             prefetch(manners[ahead])
         if me.is_pedestrian and me.has_turn and me.wanted != 0j:
             _pick_way(scene, me, manners[me.row], outlook)

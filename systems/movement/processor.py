@@ -13,7 +13,7 @@ from footfall.components.travel import travel_of
 from footfall.systems.agents import walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.movement.contacts import new_crush
-from footfall.systems.movement.facing import turn_heads
+from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.link_traversal import land
 from footfall.systems.movement.local_density import new_outlook
 from footfall.systems.movement.movers import CLEARING, MOVER, NEIGHBOURS, PLAN, Scene
@@ -21,9 +21,9 @@ from footfall.systems.movement.pedestrians import pick_ways
 from footfall.systems.movement.shoving import shove_crates
 from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP, move
 from footfall.systems.movement.stepping import new_scratch
-from footfall.systems.movement.terrain_speed import feel_the_ground
-from footfall.systems.sleep_mask import Dozers
-from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.movement.terrain_speed import update_terrain_speed
+from footfall.systems.sleep_mask import SleepMask
+from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.weights import Shared
@@ -40,14 +40,14 @@ class MovementSystem(System):
         prepare: Callable[[], None],
         store: Store,
         space: Space,
-        crowds: CrowdIndexer,
+        crowds: NeighbourIndex,
         clock: Clock,
         workers: WorkerPool,
-        dozers: Dozers,
+        sleep_mask: SleepMask,
     ) -> None:
         super().__init__(prepare)
         self._agents, self._space, self._crowds = store.agents, space, crowds
-        self._clock, self._workers, self._dozers = clock, workers, dozers
+        self._clock, self._workers, self._sleep_mask = clock, workers, sleep_mask
         self._period = clock.ticks_in(_LOOK_AHEAD_INTERVAL)
         self._walls_seen: Shared | None = None
         self._crates_seen: Obstacles | None = None
@@ -65,11 +65,11 @@ class MovementSystem(System):
             self._move_in_stages(scene, has_pedestrians)
         else:
             move(scene, self._crush, _EVERY_STAGE, self._scratch[0], 0, agents.size)
-        if space.layout.links and len(ready := np.flatnonzero(scene.travel.progress["warping"])):
+        if space.layout.links and len(ready := np.flatnonzero(scene.travel.progress["at_link"])):
             self._take_links(scene, ready)
-        turn_heads(agents, None, dt)
-        if space.has_paces:
-            feel_the_ground(agents, space)
+        update_facing(agents, None, dt)
+        if space.has_terrain_speeds:
+            update_terrain_speed(agents, space)
         self._crowds.invalidate()
 
     def _move_in_stages(self, scene: Scene, has_pedestrians: bool) -> None:
@@ -79,14 +79,14 @@ class MovementSystem(System):
             self._crush,
             self._scratch,
         )
-        share(move, (scene, crush, GATHER), rows, _COPIES_PER_THREAD, scene.is_dozing, scratch)
+        share(move, (scene, crush, GATHER), rows, _COPIES_PER_THREAD, scene.is_asleep, scratch)
         awake = move(scene, crush, LIST, scratch[0], 0, rows)
         if has_pedestrians:
             manners = scene, self._agents[PEDESTRIAN]
             share(pick_ways, manners, awake, _PLANS_PER_THREAD, None, self._outlooks)
         share(move, (scene, crush, CHOOSE), awake, _PLANS_PER_THREAD, None, scratch)
         move(scene, crush, RESOLVE, scratch[0], 0, awake)
-        share(move, (scene, crush, STEP), rows, _COPIES_PER_THREAD, scene.is_dozing, scratch)
+        share(move, (scene, crush, STEP), rows, _COPIES_PER_THREAD, scene.is_asleep, scratch)
 
     def make_room(self) -> None:
         """For everyone there is. Done when they are spawned, it spares the next tick."""
@@ -98,8 +98,8 @@ class MovementSystem(System):
         """Whoever has waited longest goes first."""
         turns = np.lexsort((scene.bodies.entities[rows], scene.travel.progress["advanced"][rows]))
         if land(scene, rows[turns]):
-            scene.steering["elbow_room"] = 0  # anyone may have a new neighbour
-            self._dozers.forget()
+            scene.steering["nearest_gap"] = 0  # anyone may have a new neighbour
+            self._sleep_mask.forget()
 
     def _allocate(self, rows: int) -> None:
         self._plans = np.zeros(rows, PLAN)
@@ -109,7 +109,7 @@ class MovementSystem(System):
         self._awake = np.zeros(rows, np.int32)
         self._scratch = PerWorker(partial(new_scratch, rows))
         self._outlooks = PerWorker(new_outlook)
-        self._dozers.forget()
+        self._sleep_mask.forget()
         self._movers = np.zeros(rows, MOVER)  # last, since its length stands for them all
 
     def _scene(self, dt: float) -> Scene:
@@ -120,10 +120,10 @@ class MovementSystem(System):
             self._walls_seen, self._clearings["radius"] = passage.walls, 0.0
         if passage.obstacles is not self._crates_seen:
             self._crates_seen = passage.obstacles
-            self._dozers.forget()
+            self._sleep_mask.forget()
         fields = (
             *agents.bundle(walkers_of),
-            self._dozers.mask(),
+            self._sleep_mask.mask(),
             self._is_enrolled,
             self._awake,
             self._crowds.index(),

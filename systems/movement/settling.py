@@ -48,7 +48,7 @@ def must_make_room(scene: Scene, me: Record, other: Record) -> bool:
     if not other.is_settled:
         return holds_my_goal(scene, other, me)
     is_outside_me = dot(other.at - me.at, order.goal - me.at) < 0.0
-    is_pressed = (is_outside_me and other.makes_room) or scene.travel.progress[me.row].is_astray
+    is_pressed = (is_outside_me and other.makes_room) or scene.travel.progress[me.row].is_displaced
     return bool(is_pressed and scene.travel.orders[other.row].place == order.place)
 
 
@@ -59,7 +59,9 @@ def may_settle(scene: Scene, index: int, trail: Trail) -> bool:
     order, progress = scene.travel.orders[me.row], scene.travel.progress[me.row]
     is_at_threshold = order.to_shape and progress.remaining < _THRESHOLD * me.radius
     longest = _LONGEST_NUDGE_IN if is_at_threshold else _LONGEST_NUDGE
-    has_tried = progress.nudging >= longest or (progress.nudging > 0.0 and _is_goal_full(scene, me))
+    has_tried = progress.settle_time >= longest or (
+        progress.settle_time > 0.0 and _is_goal_full(scene, me)
+    )
     return bool(has_tried and _huddle_reaches_goal(scene, index, trail))
 
 
@@ -83,7 +85,7 @@ def _find_resting_beside(
     scene: Scene, me: Record, member: Record, trail: Trail, done: int, found: int
 ) -> int:
     """Add them to the trail, with the one nearest to the goal next. Returns its new length."""
-    crowd, order, goal = scene.crowd, trail.order, scene.travel.routes[me.row].terminus
+    crowd, order, goal = scene.crowd, trail.order, scene.travel.routes[me.row].end_point
     span, layer = member.radius + _huddle_gap(me), layer_of(scene, me)
     for row in range(*rows_around(crowd, member.at, span + crowd.largest)):
         for index in range(*members_around(crowd, row, member.at, span + crowd.largest)):
@@ -104,14 +106,14 @@ def _find_resting_beside(
 
 @kernel
 def _is_at_my_goal(scene: Scene, me: Record, other: Record) -> bool:
-    order, terminus = scene.travel.orders[me.row], scene.travel.routes[me.row].terminus
+    order, end_point = scene.travel.orders[me.row], scene.travel.routes[me.row].end_point
     theirs = scene.travel.progress[other.row]
     reach = other.radius + _huddle_gap(me) + order.within
     if order.target != NOBODY:  # who may have walked on since the others got to it
-        reach += scene.bodies.build[order.target].radius
-    elif theirs.got_there and not theirs.is_astray and holds_my_goal(scene, me, other):
+        reach += scene.bodies.body[order.target].radius
+    elif theirs.got_there and not theirs.is_displaced and holds_my_goal(scene, me, other):
         return True
-    return bool(square(other.at - terminus) <= reach * reach)
+    return bool(square(other.at - end_point) <= reach * reach)
 
 
 @inline

@@ -35,11 +35,11 @@ def push_on(scene: Scene, me: Record, own: complex) -> complex:
     motion = scene.bodies.motion[me.row]
     if me.mass == math.inf:
         motion.push = 0j
-    elif motion.is_conveyed:
+    elif motion.has_written_velocity:
         written, total = scene.bodies.velocity[me.row], own + motion.push
         # An axis that was not written still holds last tick's jostling, which earns it no speed.
         x, y = min(abs(written.real), abs(total.real)), min(abs(written.imag), abs(total.imag))
-        most = max(length(complex(x, y)) * _NEARLY_ALL + motion.jolts, length(own))
+        most = max(length(complex(x, y)) * _NEARLY_ALL + motion.push_total, length(own))
         if length(total) > most:
             motion.push = capped(total, most) - own
     return complex(motion.push)
@@ -51,7 +51,7 @@ def spend_writes(scene: Scene, me: Record) -> None:
     if me.speed == 0.0:
         push_on(scene, me, 0j)  # it planned no step, but must not wind up either
     motion = scene.bodies.motion[me.row]
-    motion.is_conveyed, motion.jolts = False, 0.0
+    motion.has_written_velocity, motion.push_total = False, 0.0
 
 
 @entry
@@ -154,7 +154,7 @@ def _add_bystanders(scene: Scene, crate: Record, limits: Array, count: int) -> i
         for index in range(*members_around(crowd, row, crate.at, margin)):
             member = crowd.members[index]
             away, inside = offset_from_obstacle(scene.obstacles.edges, crate, member.at)
-            give = 0.0 if bodies.build[member.row].mass == math.inf else _GIVE * scene.dt
+            give = 0.0 if bodies.body[member.row].mass == math.inf else _GIVE * scene.dt
             gap = length(away) - member.radius + give
             if not (inside or bodies.motion[member.row].flies) and gap < length(crate.shove):
                 count = add_limit(limits, count, -unit(away), min(-gap, 0.0))

@@ -14,13 +14,13 @@ from footfall.systems.spatial.vectors import length
 def gather(scene: Scene, first: int, last: int) -> None:
     """Bring the movers up to date. That of one who was dozing already is."""
     for row in range(first, last):
-        if scene.is_dozing[row]:
+        if scene.is_asleep[row]:
             continue
-        scene.is_dozing[row], scene.is_enrolled[row] = True, False
+        scene.is_asleep[row], scene.is_enrolled[row] = True, False
         if scene.bodies.entities[row]:
             describe(scene, row)
             me = scene.movers[row]
-            scene.is_dozing[row] = not me.is_restless and _may_doze(scene, me)
+            scene.is_asleep[row] = not me.is_restless and _may_doze(scene, me)
 
 
 @kernel
@@ -29,7 +29,7 @@ def list_awake(scene: Scene) -> int:
     count = 0
     for member in scene.crowd.members:
         scene.awake[count] = member.row
-        count += not scene.is_dozing[member.row]
+        count += not scene.is_asleep[member.row]
     return count
 
 
@@ -38,21 +38,29 @@ def _may_doze(scene: Scene, me: Record) -> bool:
     """Whether following its route, planning and stepping would all leave it as it is."""
     row = me.row
     progress, motion = scene.travel.progress[row], scene.bodies.motion[row]
-    if is_under_way(scene.travel.orders[row].status) or motion.watches or motion.jolts != 0.0:
+    if (
+        is_under_way(scene.travel.orders[row].status)
+        or motion.faces_target
+        or motion.push_total != 0.0
+    ):
         return False
     if scene.bodies.intent[row] != 0j or progress.wanted != 0j:
         return False
-    if progress.keeps_place and not progress.is_at_ease:
+    if progress.keeps_place and not progress.is_settled:
         return False
     return _is_composed(me, scene.steering[row]) and not _is_by_a_crate(scene, me)
 
 
 @inline
 def _is_composed(me: Record, steering: Record) -> bool:
-    if steering.elbow_room == 0.0 or steering.makes_room:
+    if steering.nearest_gap == 0.0 or steering.makes_room:
         return False
-    has_let_go = steering.authority == me.own_authority and steering.heading == 0j
-    is_spent = steering.avoiding == 0j and steering.hindered == 0.0 and steering.pressing == 0.0
+    has_let_go = steering.right_of_way == me.own_authority and steering.heading == 0j
+    is_spent = (
+        steering.avoidance_velocity == 0j
+        and steering.hindered_time == 0.0
+        and steering.pressing == 0.0
+    )
     return bool(has_let_go and is_spent)
 
 

@@ -76,10 +76,10 @@ def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
     stand_still(plan)
     if me.speed == 0.0:
         steering.makes_room = False
-        if steering.elbow_room == 0.0:  # it may have been put down on one that is dozing
+        if steering.nearest_gap == 0.0:  # it may have been put down on one that is dozing
             _find_those_under(scene, row, scratch.shortlist)
         return
-    is_turn = me.has_turn or steering.elbow_room == 0.0
+    is_turn = me.has_turn or steering.nearest_gap == 0.0
     fastest = me.speed + length(scene.bodies.motion[me.row].push) if me.is_pushed else me.speed
     _look_round(scene, row, steering, is_turn, fastest * dt, scratch)
     note_company(scene, row, gaps, is_turn)
@@ -92,8 +92,10 @@ def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
     if me.turns:
         velocity = turn_to_walk(scene, me, velocity)
     if me.acceleration > 0.0:
-        velocity = steering.avoiding + capped(velocity - steering.avoiding, me.acceleration * dt)
-    steering.avoiding = velocity
+        velocity = steering.avoidance_velocity + capped(
+            velocity - steering.avoidance_velocity, me.acceleration * dt
+        )
+    steering.avoidance_velocity = velocity
     push = push_on(scene, me, velocity) if me.is_pushed else 0j
     step, plan.longest = (velocity + push) * dt, me.speed * dt
     if plan.close > 0:
@@ -107,7 +109,7 @@ def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
 def _find_those_under(scene: Scene, row: int, near: Shortlist) -> None:
     scene.plans[row].near = count = find_neighbours(scene, row, 0.0, near)
     is_inside_another = count > 0 and near.nearest[0] < -MARGIN
-    scene.steering[row].elbow_room = 0.0 if is_inside_another else MARGIN
+    scene.steering[row].nearest_gap = 0.0 if is_inside_another else MARGIN
 
 
 @inline
@@ -116,10 +118,12 @@ def _choose_velocity(scene: Scene, row: int, limits: Array, gaps: Array, is_turn
     me = scene.movers[row]
     steering = scene.steering[me.row]
     if me.is_pedestrian or not me.avoids:
-        steering.urge = 0.0
+        steering.keep_right = 0.0
     elif is_turn and me.is_walking:
         watch_for_oncoming(scene, row, gaps, steering)
-    wanted: complex = bearing_right(scene, me, steering.urge) if steering.urge > 0.0 else me.wanted
+    wanted: complex = (
+        bearing_right(scene, me, steering.keep_right) if steering.keep_right > 0.0 else me.wanted
+    )
     settle_right_of_way(scene, row, wanted, gaps)
     if steering.yielding > 0.0:
         # One at rest steps aside, and does not leap.
@@ -150,15 +154,15 @@ def _look_round(
         far = min(2.0 * me.speed * HORIZON, steering.horizon + _HORIZON_GROWTH)
         far = min(far, QUEUE_GAP) if me.is_pedestrian else far
         reach = max(far, reach) if me.is_walking else reach + scene.period * touch
-    elif steering.elbow_room > reach + touch:
-        steering.elbow_room -= touch
+    elif steering.nearest_gap > reach + touch:
+        steering.nearest_gap -= touch
         return
     plan.count = find_neighbours(scene, row, reach, scratch.shortlist)
-    steering.elbow_room = max(gaps[0] if plan.count else reach, MARGIN)
+    steering.nearest_gap = max(gaps[0] if plan.count else reach, MARGIN)
     if is_turn:
         steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
     if plan.count and gaps[0] < -MARGIN and not me.is_restless:
-        steering.elbow_room = 0.0  # one that is inside another must not doze off
+        steering.nearest_gap = 0.0  # one that is inside another must not doze off
     plan.close = count_within(scratch.shortlist, plan.count, touch)
     plan.near = plan.close
     if me.is_asserting:
@@ -169,7 +173,7 @@ def _look_round(
 def take_steps(scene: Scene, first: int, last: int) -> None:
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for row in range(first, last):
-        if not scene.is_dozing[row]:
+        if not scene.is_asleep[row]:
             _take_step(scene, scene.movers[row], scene.plans[row].step, fade)
 
 
@@ -181,8 +185,8 @@ def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
     bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
     motion.walked += length(step)
     motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j
-    if (me.wanted != 0j or motion.watches) and not (motion.aims or me.turns):
+    if (me.wanted != 0j or motion.faces_target) and not (motion.faces_aim or me.turns):
         face_the_way(scene, me, velocity)
     if me.acceleration > 0.0 and motion.push == 0j:
         # It keeps no momentum that a wall or a crowd has stopped.
-        steering.avoiding = capped(velocity, length(steering.avoiding))
+        steering.avoidance_velocity = capped(velocity, length(steering.avoidance_velocity))

@@ -8,10 +8,10 @@ from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.terrain import read_values
 
 
-def feel_the_ground(agents: Rows, space: Space) -> None:
+def update_terrain_speed(agents: Rows, space: Space) -> None:
     """Set everyone's pace for where they stand."""
-    bodies, paces = bodies_of(agents), np.ones(agents.size)
-    if space.has_paces:
-        read_values(space.geometry.surface.paces.hashed, bodies.at, paces)
-        paces[bodies.motion["flies"] | (bodies.entities == 0)] = 1.0
-    bodies.motion["pace"] = paces
+    bodies, terrain_speeds = bodies_of(agents), np.ones(agents.size)
+    if space.has_terrain_speeds:
+        read_values(space.geometry.surface.terrain_speeds.hashed, bodies.at, terrain_speeds)
+        terrain_speeds[bodies.motion["flies"] | (bodies.entities == 0)] = 1.0
+    bodies.motion["terrain_speed"] = terrain_speeds

@@ -46,11 +46,11 @@ def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> 
     is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
     is_held_up |= me.is_frustrated and me.has_move
     if steering.yielding <= 0.0 and (is_held_up or dot(planned, me.wanted) < enough):
-        steering.hindered += dt
+        steering.hindered_time += dt
     else:
-        steering.hindered = max(steering.hindered - dt, 0.0)
-    if steering.hindered >= _PRESS_AFTER:
-        steering.hindered, steering.pressing = _PRESS_AFTER, _PRESS_FOR
+        steering.hindered_time = max(steering.hindered_time - dt, 0.0)
+    if steering.hindered_time >= _PRESS_AFTER:
+        steering.hindered_time, steering.pressing = _PRESS_AFTER, _PRESS_FOR
 
 
 @inline
@@ -62,17 +62,19 @@ def wait_or_press(scene: Scene, row: int, gaps: Array) -> None:
     steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
     is_stopped = dot(me.velocity, me.wanted) < _STOPPED_SHARE * square(me.wanted)
     if steering.yielding <= 0.0 and is_stopped and _has_cause_to_press(scene, row, gaps):
-        steering.hindered += dt
+        steering.hindered_time += dt
     else:
-        steering.hindered = max(steering.hindered - dt, 0.0)
-    if steering.hindered >= _PRESS_AFTER:
-        steering.hindered, steering.pressing = _PRESS_AFTER, _PRESS_FOR
+        steering.hindered_time = max(steering.hindered_time - dt, 0.0)
+    if steering.hindered_time >= _PRESS_AFTER:
+        steering.hindered_time, steering.pressing = _PRESS_AFTER, _PRESS_FOR
 
 
 @kernel
 def _has_cause_to_press(scene: Scene, row: int, gaps: Array) -> bool:
     me = scene.movers[row]
-    if (scene.tick - max(scene.steering[me.row].hope, me.hope)) * scene.dt > _QUEUE_STALLS:
+    if (
+        scene.tick - max(scene.steering[me.row].group_progress_tick, me.group_progress_tick)
+    ) * scene.dt > _QUEUE_STALLS:
         return True
     for rank in range(scene.plans[row].count):
         other = scene.movers[scene.neighbours[row, rank]]
@@ -89,17 +91,20 @@ def note_company(scene: Scene, row: int, gaps: Array, is_turn: bool) -> None:
     steering = scene.steering[me.row]
     if is_turn:  # only then does it look far enough to tell
         steering.queuing = steering.in_traffic = False
-    steering.crowded = steering.by_settled = steering.by_statue = False
+    steering.crowded = steering.by_settled = steering.by_immovable = False
     for rank in range(scene.plans[row].count):
         if gaps[rank] > QUEUE_GAP:
             break
         other = scene.movers[scene.neighbours[row, rank]]
         if other.is_walking:
-            steering.queuing, steering.hope = True, max(steering.hope, other.hope)
+            steering.queuing, steering.group_progress_tick = (
+                True,
+                max(steering.group_progress_tick, other.group_progress_tick),
+            )
             steering.in_traffic |= not other.is_returning
         if gaps[rank] <= NEAR:
             steering.crowded = True
-            steering.by_statue |= other.speed == 0.0
+            steering.by_immovable |= other.speed == 0.0
         if gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other):
             steering.by_settled |= is_in_reach(scene, me, other)
 
@@ -114,17 +119,17 @@ def settle_right_of_way(scene: Scene, row: int, wanted: complex, gaps: Array) ->
         if gaps[rank] > NEAR:
             break
         other = scene.movers[scene.neighbours[row, rank]]
-        if other.is_asserting and other.authority - 1 > best and _is_in_way(scene, me, other):
-            superior, best = scene.neighbours[row, rank], other.authority - 1
+        if other.is_asserting and other.right_of_way - 1 > best and _is_in_way(scene, me, other):
+            superior, best = scene.neighbours[row, rank], other.right_of_way - 1
         steering.makes_room |= gaps[rank] <= _TOUCHING and must_make_room(scene, me, other)
     if steering.makes_room:
         heart = scene.travel.orders[me.row].goal
         steering.heading, steering.yielding = unit(heart - me.at), 1.5 * scene.dt
     elif superior != NOBODY:
-        steering.authority = best
+        steering.right_of_way = best
         _give_way(scene, me, scene.movers[superior])
     elif steering.yielding <= 0.0:
-        steering.authority, steering.heading = own, unit(wanted)
+        steering.right_of_way, steering.heading = own, unit(wanted)
 
 
 @inline
@@ -136,7 +141,7 @@ def _stands_firm(me: Record) -> bool:
 @kernel
 def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
     offset = me.at - other.at
-    if -other.authority % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
+    if -other.right_of_way % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
         return False
     if holds_my_goal(scene, other, me) or other.target == me.row:
         return False

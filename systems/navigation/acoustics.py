@@ -24,7 +24,7 @@ class Acoustics:
 
     def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
         """Which listeners are within their range of `origin`, by the shortest way."""
-        if not np.isfinite(self._space.footing(np.array([origin]), 0.0)[0]):
+        if not np.isfinite(self._space.depenetrate(np.array([origin]), 0.0)[0]):
             origin = nearest_room(self._space, origin, 0.0)  # a slammed door is heard from its face
         requests = new_requests(len(listeners))
         requests["start"], requests["goal"], requests["cost_limit"] = (

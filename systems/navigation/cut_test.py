@@ -12,7 +12,7 @@ import numpy as np
 
 from footfall.components.records import Array, Ints, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.cell_grid import Frame, rows_along
+from footfall.systems.spatial.cell_grid import CellGrid, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_segments
 from footfall.systems.spatial.outlines import SEGMENT, joined
 from footfall.systems.spatial.vectors import TOLERANCE, cross, dot, offset_from_segment, square
@@ -38,7 +38,7 @@ class _Rings(NamedTuple):
 
 
 class SealFinder:
-    def __init__(self, frame: Frame, standing: Array, added: Array) -> None:
+    def __init__(self, frame: CellGrid, standing: Array, added: Array) -> None:
         self._segments, self._count = joined([standing, added]), len(standing)
         self._segments["owner"] = np.arange(len(self._segments))
         self._hashed = hash_segments(frame, self._segments)

@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components.body import MAX_SPEED, Body, bodies_of
 from footfall.components.records import NOBODY, Array, grown
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import (
     ORDERS,
@@ -23,7 +23,7 @@ from footfall.components.travel import (
 )
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.orders import COMMAND, cancel_moves, give_orders
-from footfall.systems.navigation.outcomes import Claim, OutcomeBook
+from footfall.systems.navigation.outcomes import Claim, MoveOutcomes
 from footfall.systems.navigation.regions import Region, Regions, nearest_in_place, pack, unpack
 from footfall.systems.system import Clock
 
@@ -45,7 +45,7 @@ Goal: TypeAlias = complex | Array | Region | Target
 
 
 @dataclass
-class Plans(State):
+class RouteBuffer(Resource):
     """What the agents' orders and routes point into."""
 
     waypoints: Annotated[Array, WAYPOINT] = field(
@@ -59,7 +59,7 @@ class Plans(State):
         return self.waypoints[: self.written], self.regions
 
     def image(self) -> dict[str, Any]:
-        return State.image(replace(self, waypoints=self.waypoints[: self.written]))
+        return Resource.image(replace(self, waypoints=self.waypoints[: self.written]))
 
     def reinstate(self, image: dict[str, Any]) -> None:
         self.written, self.room, self.regions = image["written"], image["room"], image["regions"]
@@ -69,13 +69,13 @@ class Plans(State):
             self.waypoints[: self.written].view(np.uint8)[:] = image["waypoints"].view(np.uint8)
 
 
-class Itinerary:
+class MoveTable:
     """A move is known by its serial number."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._agents, self._clock = store.agents, clock
-        self.plans = store.register("plans", Plans())
-        self.outcomes = OutcomeBook()
+        self.plans = store.register("routes", RouteBuffer())
+        self.outcomes = MoveOutcomes()
         self.on_interrupt: Callable[[Array], None] = lambda rows: None
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
         self._one_commands_fields = [
@@ -86,7 +86,7 @@ class Itinerary:
         """Start moves, replacing any in progress."""
         commands = _BLANK_COMMAND.repeat(len(rows))
         commands["row"], commands["within"], commands["partial"] = rows, within, partial
-        commands["is_immovable"] = bodies_of(self._agents).build["speed"][rows] == 0
+        commands["is_immovable"] = bodies_of(self._agents).body["speed"][rows] == 0
         self._aim(commands, goal)
         return self._issue(rows, commands)
 
@@ -110,11 +110,11 @@ class Itinerary:
 
     def drive_within_limits(self, rows: Array, velocities: Array | complex) -> None:
         """As `drive`, for velocities that an `Intent` may hold."""
-        is_driven, warping, wanted, intent = self._agents.bundle(_controls)
+        is_driven, at_link, wanted, intent = self._agents.bundle(_controls)
         if np.count_nonzero(is_driven[rows]) < len(rows):  # the driven have no move to end
             self.cancel(rows, Reason.DRIVEN)
             is_driven[rows] = True
-        warping[rows] = False
+        at_link[rows] = False
         wanted[rows] = intent[rows] = velocities
 
     def retire(self, entity: int, row: int) -> None:
@@ -201,7 +201,7 @@ class Itinerary:
         if isinstance(goal, Target):
             row = commands["target"] = self._agents.row_of[goal.entity]
             commands["goal"], commands["target_entity"] = at[row], goal.entity
-            commands["trails"] = goal.is_trailed
+            commands["keeps_pace"] = goal.is_trailed
         elif isinstance(goal, Region):
             place = commands["place"] = self._place_for(goal)
             points = at[commands["row"]]
@@ -224,4 +224,4 @@ class Itinerary:
 
 def _controls(agents: Rows) -> tuple[Array, Array, Array, Array]:
     orders, progress = agents[ORDERS], agents[PROGRESS]
-    return orders["is_driven"], progress["warping"], progress["wanted"], bodies_of(agents).intent
+    return orders["is_driven"], progress["at_link"], progress["wanted"], bodies_of(agents).intent

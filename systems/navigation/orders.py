@@ -21,7 +21,7 @@ COMMAND = record(
     place=np.int32,
     row=np.int32,
     partial=np.bool_,
-    trails=np.bool_,
+    keeps_pace=np.bool_,
     is_immovable=np.bool_,
 )
 
@@ -51,16 +51,16 @@ def has_drifted(trip: Trip) -> bool:
 def drop_route(trip: Trip) -> None:
     route = trip.route
     route.first = route.cursor = route.last = 0
-    trip.order.status, trip.progress.shoving, route.doubtful = Status.WAITING, False, False
-    route.swings = trip.ticket.is_optional = False
+    trip.order.status, trip.progress.shoving, route.needs_recheck = Status.WAITING, False, False
+    route.rounds_wide = trip.path_request.is_optional = False
 
 
 @kernel
 def end(trip: Trip, status: int, reason: int) -> None:
     order = trip.order
     drop_route(trip)
-    order.status, order.reason, trip.ticket.stage = status, reason, Stage.NOTHING
-    trip.progress.wanted, trip.ticket.searching, order.ended = 0j, False, True
+    order.status, order.reason, trip.path_request.stage = status, reason, Stage.NOTHING
+    trip.progress.wanted, trip.path_request.searching, order.ended = 0j, False, True
     if order.returning:  # nobody hears of a walk back, however it ends
         order.status, order.reason, order.ended = Status.ARRIVED, Reason.NONE, False
         order.returning = False
@@ -69,9 +69,9 @@ def end(trip: Trip, status: int, reason: int) -> None:
 @kernel
 def ask(trip: Trip, tick: int) -> None:
     """Ask for a new route, unless a request is in already."""
-    ticket, trip.ticket.is_optional = trip.ticket, False
-    if ticket.stage == Stage.NOTHING:
-        ticket.stage, ticket.asked = Stage.TRIAGE, tick
+    path_request, trip.path_request.is_optional = trip.path_request, False
+    if path_request.stage == Stage.NOTHING:
+        path_request.stage, path_request.asked = Stage.TRIAGE, tick
 
 
 @entry
@@ -106,7 +106,11 @@ def _obey(trip: Trip, command: Record, tick: int) -> None:
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
     order.partial, order.ended, order.is_driven = command.partial, False, False
-    order.began_immovable, order.trails, order.marches = command.is_immovable, command.trails, False
+    order.began_immovable, order.keeps_pace, order.in_formation = (
+        command.is_immovable,
+        command.keeps_pace,
+        False,
+    )
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     if not is_alike or (command.place == NOBODY and has_drifted(trip)):
@@ -126,28 +130,33 @@ def begin_return(trip: Trip, tick: int) -> None:
 def give_up_place(trip: Trip) -> None:
     if trip.order.returning:
         end(trip, Status.ARRIVED, Reason.NONE)
-    trip.progress.keeps_place = trip.progress.is_astray = False
+    trip.progress.keeps_place = trip.progress.is_displaced = False
 
 
 @kernel
 def _begin(trip: Trip, tick: int) -> None:
-    order, ticket, route, progress = trip.order, trip.ticket, trip.route, trip.progress
-    if ticket.stage == Stage.NOTHING:
-        ticket.asked = tick  # one that is queued already keeps its place
+    order, path_request, route, progress = trip.order, trip.path_request, trip.route, trip.progress
+    if path_request.stage == Stage.NOTHING:
+        path_request.asked = tick  # one that is queued already keeps its place
     drop_route(trip)
-    ticket.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
-    order.seniority, route.second_thoughts, ticket.searching, route.short = tick, 0, False, False
+    path_request.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
+    order.priority_tick, route.optional_replans, path_request.searching, route.short = (
+        tick,
+        0,
+        False,
+        False,
+    )
     route.switches = 0
-    progress.keeps_place = progress.is_astray = False
+    progress.keeps_place = progress.is_displaced = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
-    progress.stalled = progress.frustration = progress.nudging = progress.calm = 0.0
+    progress.stalled = progress.blocked_time = progress.settle_time = progress.calm_time = 0.0
 
 
 @entry
 def cancel_moves(travel: Travel, intents: Points, rows: Ints, reason: int) -> None:
     for row in rows:
         trip = trip_of(travel, row)
-        trip.order.is_driven = trip.order.marches = False
+        trip.order.is_driven = trip.order.in_formation = False
         _halt(trip, intents, row)
         give_up_place(trip)
         if is_active(trip):
@@ -155,17 +164,17 @@ def cancel_moves(travel: Travel, intents: Points, rows: Ints, reason: int) -> No
 
 
 @entry
-def start_afresh(travel: Travel, intents: Points, rows: Ints) -> None:
+def restart_routes(travel: Travel, intents: Points, rows: Ints) -> None:
     """For agents that have been placed or resized: any route or search of theirs is void."""
     for row in rows:
         trip = trip_of(travel, row)
         if not trip.order.is_driven:
             _halt(trip, intents, row)
         give_up_place(trip)
-        trip.progress.warping = False
+        trip.progress.at_link = False
         if is_active(trip):
             drop_route(trip)
-            trip.ticket.stage, trip.ticket.searching = Stage.TRIAGE, False
+            trip.path_request.stage, trip.path_request.searching = Stage.TRIAGE, False
 
 
 @kernel

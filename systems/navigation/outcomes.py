@@ -28,7 +28,7 @@ class Claim:
         self.first, self.count = first, count
 
 
-class OutcomeBook:
+class MoveOutcomes:
     def __init__(self) -> None:
         # It ends with entries for the moves to come, so that starting one writes nothing.
         self.table = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
@@ -55,7 +55,7 @@ class OutcomeBook:
         endings[every.searchsorted(self.table.serials)] = self.table.endings
         self.table = Outcomes(every, endings)
 
-    def follow(self, other: "OutcomeBook") -> None:
+    def follow(self, other: "MoveOutcomes") -> None:
         self.table = Outcomes(*(array.copy() for array in other.table))
         self.next_serial, self._end = other.next_serial, other._end
 

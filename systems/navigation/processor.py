@@ -10,26 +10,26 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.people import Pedestrian
 from footfall.components.records import POINT, Array, new_named_tuple
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
 from footfall.systems.agents import walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
-from footfall.systems.navigation.following.formation import Drill
+from footfall.systems.navigation.following.formation import FormationSystem
 from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
 from footfall.systems.navigation.following.walking import Walk, follow_routes
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.moves import Itinerary
-from footfall.systems.navigation.orders import start_afresh
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.orders import restart_routes
 from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
 from footfall.systems.navigation.sizes import SizeClasses, planned_radii
 from footfall.systems.navigation.traffic import Traffic
-from footfall.systems.sleep_mask import Dozers
+from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
-from footfall.systems.spatial.space import Happening
+from footfall.systems.spatial.space import ChangeKind
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 400
@@ -37,12 +37,12 @@ _ANYTHING_NEW = np.array(
     [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], NEWS
 )
 _NEWS_OF = {
-    Happening.WALL_ADDED: [rechecking.CLOSED],
-    Happening.DOOR_SHUT: [rechecking.CLOSED],
-    Happening.WALL_REMOVED: [rechecking.OPENED],
-    Happening.DOOR_OPENED: [rechecking.OPENED],
-    Happening.TERRAIN_DEARER: [rechecking.CLOSED, rechecking.REPRICED],
-    Happening.TERRAIN_CHANGED: [rechecking.CLOSED, rechecking.REPRICED, rechecking.OPENED],
+    ChangeKind.WALL_ADDED: [rechecking.CLOSED],
+    ChangeKind.DOOR_SHUT: [rechecking.CLOSED],
+    ChangeKind.WALL_REMOVED: [rechecking.OPENED],
+    ChangeKind.DOOR_OPENED: [rechecking.OPENED],
+    ChangeKind.TERRAIN_DEARER: [rechecking.CLOSED, rechecking.REPRICED],
+    ChangeKind.TERRAIN_CHANGED: [rechecking.CLOSED, rechecking.REPRICED, rechecking.OPENED],
 }
 
 
@@ -58,7 +58,7 @@ _NO_ENDINGS = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, 
 
 
 @dataclass
-class Bearings(State):
+class NavigationState(Resource):
     focus: int | complex | None = None  # an agent's entity, or a fixed point
     arrivals: int = 0
     version: int = 0  # of the space, when routes were last checked against it
@@ -77,23 +77,23 @@ class NavigationSystem(System):
         clock: Clock,
         settings: SearchSettings,
         workers: WorkerPool,
-        dozers: Dozers,
+        sleep_mask: SleepMask,
     ) -> None:
         super().__init__(prepare)
         self._agents, self._graphs, self._clock = store.agents, graphs, clock
-        self._dozers = dozers
-        self.itinerary = Itinerary(store, clock)
+        self._sleep_mask = sleep_mask
+        self.move_table = MoveTable(store, clock)
         traffic = Traffic(store, settings.avoid_jams)
-        self.queue = RequestQueue(store, graphs, self.itinerary, clock, settings, traffic, workers)
+        self.queue = RequestQueue(store, graphs, self.move_table, clock, settings, traffic, workers)
         self._jam_watch = JamWatch(graphs.space, clock, traffic)
-        self.drill = Drill(store, graphs.space)
+        self.formations = FormationSystem(store, graphs.space)
         self.sizes = store.register("sizes", SizeClasses())
         graphs.foresee = self.sizes.foresee
-        self.state = store.register("bearings", Bearings())
+        self.state = store.register("navigation", NavigationState())
         self._workers, self._limits = workers, PerWorker(new_limits)
 
     def update(self, dt: float) -> None:
-        agents, plans = self._agents, self.itinerary.plans
+        agents, plans = self._agents, self.move_table.plans
         space = self._graphs.space
         if space.obstacles.state.disturbances or self.state.version != space.version:
             moving = np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value)
@@ -103,7 +103,7 @@ class NavigationSystem(System):
             self._recheck(stale, _ANYTHING_NEW)
         fields = (
             *agents.bundle(walkers_of),
-            self._dozers.mask(),
+            self._sleep_mask.mask(),
             plans.waypoints,
             plans.regions,
             space.passage,
@@ -115,10 +115,10 @@ class NavigationSystem(System):
             follow_routes(walk, self._limits[0], 0, rows)
         else:
             share = self._workers.share
-            share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_dozing, self._limits)
+            share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_asleep, self._limits)
         if has_jams:
             self._jam_watch.steer()
-        self.drill.steer(plans.waypoints, dt)
+        self.formations.steer(plans.waypoints, dt)
         self._collect_endings()
 
     def drop_caches(self) -> None:
@@ -132,19 +132,19 @@ class NavigationSystem(System):
             return complex(bodies_of(self._agents).at[self._agents.row_of[focus]])
         return focus
 
-    def start_afresh(self, rows: Array, goes_back: Array) -> None:
+    def restart_routes(self, rows: Array, goes_back: Array) -> None:
         """For agents that have been placed or resized. `goes_back` says who may keep a place."""
         bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-        radii = planned_radii(bodies.build["radius"][rows], self._agents.has(Pedestrian)[rows])
-        travel.tickets["clearance"][rows] = self.sizes.enrol(radii)
+        radii = planned_radii(bodies.body["radius"][rows], self._agents.has(Pedestrian)[rows])
+        travel.path_requests["clearance"][rows] = self.sizes.enrol(radii)
         has_place = travel.progress["keeps_place"][rows] | travel.orders["returning"][rows]
-        start_afresh(travel, bodies.intent, rows)
+        restart_routes(travel, bodies.intent, rows)
         keepers = rows[has_place & goes_back]
-        travel.progress["keeps_place"][keepers] = travel.progress["is_astray"][keepers] = True
+        travel.progress["keeps_place"][keepers] = travel.progress["is_displaced"][keepers] = True
 
     def forget(self, entity: int, row: int) -> None:
         """For an agent that is leaving."""
-        self.itinerary.retire(entity, row)
+        self.move_table.retire(entity, row)
         if isinstance(self.state.focus, int) and self.state.focus == entity:
             self.state.focus = None
 
@@ -178,5 +178,5 @@ class NavigationSystem(System):
     def _recheck(self, rows: Array, news: Array) -> None:
         if len(rows) and len(news):
             bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-            waypoints, passage = self.itinerary.plans.waypoints, self._graphs.space.passage
+            waypoints, passage = self.move_table.plans.waypoints, self._graphs.space.passage
             recheck_routes(bodies, travel, waypoints, passage, rows, news, self._clock.tick)

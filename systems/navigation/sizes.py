@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.people import SHOULDERS
 from footfall.components.records import Array
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -28,7 +28,7 @@ def _is_adult(radius: Array | float, is_pedestrian: Array | bool) -> Array | boo
 
 
 @dataclass
-class SizeClasses(State):
+class SizeClasses(Resource):
     clearances: list[float] = field(default_factory=list)  # the radius that each is planned for
 
     def clearance_for(self, radius: float, may_be_exact: bool = True) -> float:

@@ -6,12 +6,12 @@ import numpy as np
 
 from footfall.components.people import Pedestrian
 from footfall.components.records import Array
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 
 
 @dataclass
-class _Survey(State):
+class JamState(Resource):
     jams: Jams = NO_JAMS
 
 
@@ -19,7 +19,7 @@ class Traffic:
     def __init__(self, store: Store, avoid_jams: bool | None) -> None:
         """With None, only pedestrians mind jams."""
         self._agents, self._avoid_jams = store.agents, avoid_jams
-        self._survey = store.register("traffic", _Survey())
+        self._survey = store.register("jams", JamState())
 
     @property
     def jams(self) -> Jams:

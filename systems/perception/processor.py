@@ -10,13 +10,13 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import Array, grown, new_named_tuple, touch
 from footfall.components.senses import EYES, TAGS, VISION, Vision
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.perception.hearing import SILENCE, Carries, Heard, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.perception.stagger import list_due, usual_period
-from footfall.systems.spatial.neighbours import CrowdIndexer
+from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
@@ -27,7 +27,7 @@ _HASHED = [name for name in SIGHTING.names or () if name != "asked"]
 
 
 @dataclass
-class Impressions(State):
+class PerceptionState(Resource):
     sightings: Annotated[Array, SIGHTING, 2] = field(
         default_factory=lambda: np.zeros((0, 0), SIGHTING)
     )  # [row, slot]
@@ -48,14 +48,14 @@ class PerceptionSystem(System):
         prepare: Callable[[], None],
         store: Store,
         space: Space,
-        crowds: CrowdIndexer,
+        crowds: NeighbourIndex,
         clock: Clock,
         carries: Carries,
         workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
         self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
-        self.state = store.register("impressions", Impressions())
+        self.state = store.register("perception", PerceptionState())
         self._workers, self._retinas = workers, PerWorker(partial(new_retina, 0))
         self._retina_size = 0
         self._carries = carries
@@ -92,7 +92,7 @@ class PerceptionSystem(System):
             return found
         # Only a look that ran out of room can have missed it.
         other_row = self._agents.row_of.get(entity)
-        if other_row is None or other_row == row or not self._agents[EYES]["overwhelmed"][row]:
+        if other_row is None or other_row == row or not self._agents[EYES]["overflowed"][row]:
             return None
         return self._make_slot(row, other_row)
 
@@ -122,8 +122,8 @@ class PerceptionSystem(System):
             eyes["known"] += 1
         else:
             slot = int(np.lexsort((known["tick"], known["asked"], known["pinned"]))[0])
-            eyes["overwhelmed"] |= known["visible"][slot]
-        is_seen = eyes["overwhelmed"] and glance(view, self._retinas[0], row, other_row)
+            eyes["overflowed"] |= known["visible"][slot]
+        is_seen = eyes["overflowed"] and glance(view, self._retinas[0], row, other_row)
         tick = max(self._clock.tick - 1, 0) if is_seen else NEVER
         at, entity = view.bodies.at[other_row], view.bodies.entities[other_row]
         view.sightings[row, slot] = at, tick, entity, other_row, is_seen, False, False, True

@@ -106,7 +106,7 @@ def look(view: View, rows: Ints, retina: Retina, first: int, last: int) -> None:
         _fetch_eyes(view, rows[min(index + 2, last - 1)])
         _open_eyes(view, retina, row)
         _review(view, retina, row, rows[min(index + 1, last - 1)])
-        eyes.has_looked, eyes.overwhelmed = True, not _scan(view, retina, row)
+        eyes.has_looked, eyes.overflowed = True, not _scan(view, retina, row)
 
 
 @inline

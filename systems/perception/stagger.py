@@ -51,7 +51,7 @@ def list_due(
         is_due = (row + tick) % period == 0
         if not (is_due or eyes[row].has_looked):
             # Until it has looked, asking it about someone takes a glance.
-            is_due, allowed, eyes[row].overwhelmed = allowed > 0, allowed - 1, True
+            is_due, allowed, eyes[row].overflowed = allowed > 0, allowed - 1, True
         if is_due:
             due[crowd.places[row]] = row
         last, capacity = row, max(capacity, vision[row].capacity)

@@ -10,7 +10,7 @@ from footfall.systems.spatial.vectors import greater, lesser
 Box: TypeAlias = tuple[float, float, float, float]  # left, bottom, right, top
 
 
-class Frame(NamedTuple):
+class CellGrid(NamedTuple):
     origin: complex
     cell: float  # m
     per_metre: float  # 1 / cell
@@ -19,11 +19,11 @@ class Frame(NamedTuple):
 
 
 @kernel
-def frame_over(box: Box, cell: float) -> Frame:
+def frame_over(box: Box, cell: float) -> CellGrid:
     left, bottom, right, top = box
     columns = max(1, math.ceil((right - left) / cell))
     rows = max(1, math.ceil((top - bottom) / cell))
-    return Frame(complex(left, bottom), float(cell), 1.0 / cell, columns, rows)
+    return CellGrid(complex(left, bottom), float(cell), 1.0 / cell, columns, rows)
 
 
 @kernel
@@ -56,28 +56,28 @@ def _clamped(position: float, count: int) -> int:
 
 
 @inline
-def column_of(frame: Frame, x: float) -> int:
+def column_of(frame: CellGrid, x: float) -> int:
     """The column at `x`. Everything beyond the frame belongs to its outermost cells."""
     return _clamped((x - frame.origin.real) * frame.per_metre, frame.columns)
 
 
 @inline
-def row_of(frame: Frame, y: float) -> int:
+def row_of(frame: CellGrid, y: float) -> int:
     return _clamped((y - frame.origin.imag) * frame.per_metre, frame.rows)
 
 
 @inline
-def cell_of(frame: Frame, point: complex) -> int:
+def cell_of(frame: CellGrid, point: complex) -> int:
     return row_of(frame, point.imag) * frame.columns + column_of(frame, point.real)
 
 
 @inline
-def centre_of(frame: Frame, column: int, row: int) -> complex:
+def centre_of(frame: CellGrid, column: int, row: int) -> complex:
     return frame.origin + complex((column + 0.5) * frame.cell, (row + 0.5) * frame.cell)
 
 
 @inline
-def rows_along(frame: Frame, a: complex, b: complex, margin: float) -> tuple[int, int, int]:
+def rows_along(frame: CellGrid, a: complex, b: complex, margin: float) -> tuple[int, int, int]:
     """`range` arguments for the rows within `margin` of the segment ab, from `a` to `b`."""
     if a.imag <= b.imag:
         return row_of(frame, a.imag - margin), row_of(frame, b.imag + margin) + 1, 1
@@ -85,7 +85,9 @@ def rows_along(frame: Frame, a: complex, b: complex, margin: float) -> tuple[int
 
 
 @inline
-def columns_along(frame: Frame, row: int, a: complex, b: complex, margin: float) -> tuple[int, int]:
+def columns_along(
+    frame: CellGrid, row: int, a: complex, b: complex, margin: float
+) -> tuple[int, int]:
     """`range` arguments for the columns of `row` within `margin` of the segment ab."""
     left, right = a.real, b.real
     rise = b.imag - a.imag
@@ -111,6 +113,6 @@ def swapped(point: complex) -> complex:
 
 
 @inline
-def transposed(frame: Frame) -> Frame:
+def transposed(frame: CellGrid) -> CellGrid:
     """The same cells with x and y exchanged, so that code for rows serves for columns."""
-    return Frame(swapped(frame.origin), frame.cell, frame.per_metre, frame.rows, frame.columns)
+    return CellGrid(swapped(frame.origin), frame.cell, frame.per_metre, frame.rows, frame.columns)

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.fixtures import Crate
 from footfall.components.records import POINT, Array
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 from footfall.systems.spatial.cell_grid import Box, circle_round
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles, index_obstacles
@@ -43,16 +43,16 @@ class CrateForm(NamedTuple):
 
 
 @dataclass
-class Clutter(State):
+class ObstacleState(Resource):
     crates: dict[int, CrateForm] = field(default_factory=dict)  # by entity
     added: int = 0
-    statues: Annotated[Array, OBSTACLE] = field(default_factory=lambda: np.zeros(0, OBSTACLE))
+    immovables: Annotated[Array, OBSTACLE] = field(default_factory=lambda: np.zeros(0, OBSTACLE))
     # Discs where obstacles have turned up since navigation last looked.
     disturbances: list[tuple[complex, float]] = field(default_factory=list)
 
     def in_use(self, agents: Rows) -> object:
         forms = [(entity, form.edges, form.opaque) for entity, form in self.crates.items()]
-        return forms, self.added, self.statues, self.disturbances
+        return forms, self.added, self.immovables, self.disturbances
 
 
 class ObstacleSet:
@@ -60,7 +60,7 @@ class ObstacleSet:
 
     def __init__(self, bounds: Box, store: Store) -> None:
         self._bounds, self._others = bounds, store.others
-        self.state = store.register("clutter", Clutter())
+        self.state = store.register("obstacles", ObstacleState())
         self._index: Obstacles | None = None
 
     @property
@@ -110,16 +110,16 @@ class ObstacleSet:
         self._others[LOADS][self._rows] = crates[["shove", "toll"]]
         self._index = index_obstacles(self._bounds, moved, before.edges)
 
-    def set_statues(self, points: Array, radii: Array, layers: Array) -> None:
-        old, new = self.state.statues, _statues(points, radii, layers)
+    def set_immovables(self, points: Array, radii: Array, layers: Array) -> None:
+        old, new = self.state.immovables, _statues(points, radii, layers)
         if not np.array_equal(old, new):
             is_known = np.isin(new[_STANCE], old[_STANCE])
             self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
-            self.state.statues, self._index = new, None
+            self.state.immovables, self._index = new, None
 
     def index(self) -> Obstacles:
         if self._index is None:
-            self._index = self._lay_out(self.state.statues)
+            self._index = self._lay_out(self.state.immovables)
         return self._index
 
     def reindex(self, known: Obstacles | None) -> None:
@@ -127,10 +127,10 @@ class ObstacleSet:
         self._index = known
 
     def index_with(self, points: Array, radii: Array, layers: Array) -> Obstacles:
-        """What `index` would give after `set_statues`."""
-        statues = _statues(points, radii, layers)
-        is_same = np.array_equal(statues, self.state.statues)
-        return self.index() if is_same else self._lay_out(statues)
+        """What `index` would give after `set_immovables`."""
+        immovables = _statues(points, radii, layers)
+        is_same = np.array_equal(immovables, self.state.immovables)
+        return self.index() if is_same else self._lay_out(immovables)
 
     @property
     def _positions(self) -> Array:
@@ -141,17 +141,17 @@ class ObstacleSet:
         """In the order of `crates`, since entities are numbered in the order they were added."""
         return self._others.select((Crate,)).rows
 
-    def _lay_out(self, statues: Array) -> Obstacles:
+    def _lay_out(self, immovables: Array) -> Obstacles:
         forms, crates = self.crates.values(), np.zeros(len(self.crates), OBSTACLE)
         crates[["shove", "toll"]] = self._others[LOADS][self._rows]
         crates["at"], crates["pushable"] = self._positions[self._rows], True
         for name in ("reach", "opaque"):
             crates[name] = [getattr(form, name) for form in forms]
-        statue_edges = np.tile(_STATUE_OUTLINE, len(statues))
+        statue_edges = np.tile(_STATUE_OUTLINE, len(immovables))
         for name in ("a", "b", "before"):
-            statue_edges[name] *= np.repeat(statues["reach"] / _STATUE_REACH, _STATUE_SIDES)
-        sizes = [len(form.edges) for form in forms] + [_STATUE_SIDES] * len(statues)
-        both = np.concatenate([crates, statues], dtype=OBSTACLE)
+            statue_edges[name] *= np.repeat(immovables["reach"] / _STATUE_REACH, _STATUE_SIDES)
+        sizes = [len(form.edges) for form in forms] + [_STATUE_SIDES] * len(immovables)
+        both = np.concatenate([crates, immovables], dtype=OBSTACLE)
         both["last"] = np.cumsum(sizes)
         both["first"] = both["last"] - sizes
         edges = joined([*(form.edges for form in forms), statue_edges])
@@ -168,7 +168,11 @@ def _skinned(shape: BaseGeometry) -> BaseGeometry:
 
 
 def _statues(points: Array, radii: Array, layers: Array) -> Array:
-    statues = np.zeros(len(points), OBSTACLE)
-    statues["at"], statues["toll"], statues["reach"] = points, _STATUE_TOLL, radii * _STATUE_REACH
-    statues["layer"] = layers
-    return statues
+    immovables = np.zeros(len(points), OBSTACLE)
+    immovables["at"], immovables["toll"], immovables["reach"] = (
+        points,
+        _STATUE_TOLL,
+        radii * _STATUE_REACH,
+    )
+    immovables["layer"] = layers
+    return immovables

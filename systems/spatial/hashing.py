@@ -12,7 +12,7 @@ from footfall.components.records import POINT, Array, as_pairs, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import (
     Box,
-    Frame,
+    CellGrid,
     cell_for,
     columns_along,
     frame_over,
@@ -33,14 +33,14 @@ _MIN_CELLS = 256
 
 
 class SpatialHash(NamedTuple):
-    frame: Frame
+    frame: CellGrid
     starts: Annotated[
         Array, np.int32, 2
     ]  # [BY_ROW or BY_COLUMN, cell]: where that cell's entries begin
     entries: Annotated[Array, ENTRY]
 
 
-def fitting_frame(box: Box, points: Array) -> Frame:
+def fitting_frame(box: Box, points: Array) -> CellGrid:
     """A frame whose cells suit things at `points`, even if those huddle in a corner of `box`."""
     frame = frame_over(box, cell_for(box, max(len(points) / _SEGMENTS_PER_CELL, _MIN_CELLS)))
     offsets = as_pairs(points - frame.origin)
@@ -53,7 +53,7 @@ def fitting_frame(box: Box, points: Array) -> Frame:
     return frame
 
 
-def hash_segments(frame: Frame, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
+def hash_segments(frame: CellGrid, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
     """File each segment under every cell that it comes within `margin` of."""
     starts = np.zeros((2, frame.columns * frame.rows + 1), np.int32)
     _file(frame, segments, margin, starts, np.zeros(0, ENTRY))
@@ -64,7 +64,7 @@ def hash_segments(frame: Frame, segments: Array, margin: float = TOLERANCE) -> S
     return SpatialHash(frame, starts, entries)
 
 
-def hash_points(frame: Frame, points: Array) -> SpatialHash:
+def hash_points(frame: CellGrid, points: Array) -> SpatialHash:
     """File each point under exactly one cell, with its index as the entry's owner."""
     segments = np.zeros(len(points), SEGMENT)
     segments["a"] = segments["b"] = points
@@ -74,7 +74,7 @@ def hash_points(frame: Frame, points: Array) -> SpatialHash:
 
 @entry
 def _file(
-    frame: Frame,
+    frame: CellGrid,
     segments: Annotated[Array, SEGMENT],
     margin: float,
     starts: Annotated[Array, np.int32, 2],
@@ -89,7 +89,13 @@ def _file(
 
 @kernel
 def _file_one(
-    frame: Frame, segments: Array, index: int, margin: float, layout: int, starts: Array, out: Array
+    frame: CellGrid,
+    segments: Array,
+    index: int,
+    margin: float,
+    layout: int,
+    starts: Array,
+    out: Array,
 ) -> None:
     segment = segments[index]
     a, b = segment.a, segment.b

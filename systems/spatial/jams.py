@@ -7,7 +7,14 @@ import numpy as np
 
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.spatial.cell_grid import Frame, cell_for, cell_of, frame_over, inside, padded
+from footfall.systems.spatial.cell_grid import (
+    CellGrid,
+    cell_for,
+    cell_of,
+    frame_over,
+    inside,
+    padded,
+)
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.vectors import length
 
@@ -21,7 +28,7 @@ _SAMPLES_PER_CELL = 2
 
 
 class Jams(NamedTuple):
-    frame: Frame  # over those who are held up
+    frame: CellGrid  # over those who are held up
     delays: Annotated[Array, np.float64]  # by cell: the m of walking that a metre there adds
 
 

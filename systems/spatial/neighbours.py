@@ -10,7 +10,7 @@ from footfall.components.records import POINT, Array, SmallInts, grown, new_name
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.cell_grid import (
-    Frame,
+    CellGrid,
     cell_for,
     cell_of,
     column_of,
@@ -29,7 +29,7 @@ _MAX_CELLS = 1 << 20
 
 
 class Crowd(NamedTuple):
-    frame: Frame
+    frame: CellGrid
     starts: SmallInts  # where each cell's members begin
     members: Annotated[
         Array, MEMBER
@@ -39,7 +39,7 @@ class Crowd(NamedTuple):
     largest: float  # radius
 
 
-class CrowdIndexer:
+class NeighbourIndex:
     """Keeps a `Crowd` of the store's bodies, reusing its memory whenever they have moved."""
 
     def __init__(self, store: Store) -> None:
@@ -72,7 +72,7 @@ class CrowdIndexer:
             sorted_into = self._starts, self._members, self._places, self._entities
             origin, cell, columns, strips, largest = _index(bodies, *sorted_into)
             if columns * strips < len(self._starts):
-                frame = new_named_tuple(Frame, (origin, cell, 1.0 / cell, columns, strips))
+                frame = new_named_tuple(CellGrid, (origin, cell, 1.0 / cell, columns, strips))
                 crowd: Crowd = new_named_tuple(Crowd, (frame, *sorted_into, largest))
                 return crowd
             self._starts = grown(self._starts, columns * strips + 1)
@@ -110,12 +110,12 @@ def _survey(bodies: Bodies) -> tuple[complex, complex, float]:
             at = bodies.at[row]
             left, right = lesser(left, at.real), greater(right, at.real)
             bottom, top = lesser(bottom, at.imag), greater(top, at.imag)
-            largest = greater(largest, bodies.build[row].radius)
+            largest = greater(largest, bodies.body[row].radius)
     return complex(left, bottom), complex(right, top), largest
 
 
 @inline
-def _count(bodies: Bodies, frame: Frame, ends: Array, cells: Array) -> int:
+def _count(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
     """The first half of a counting sort. Returns the most bodies in any one cell."""
     for cell in range(len(ends)):
         ends[cell] = 0
@@ -137,7 +137,7 @@ def _deal(bodies: Bodies, ends: Array, members: Array, places: Array, entities: 
         cell, places[row] = places[row], 0
         if bodies.entities[row]:
             ends[cell] = places[row] = place = ends[cell] - 1
-            member, build, entities[place] = members[place], bodies.build[row], bodies.entities[row]
+            member, build, entities[place] = members[place], bodies.body[row], bodies.entities[row]
             member.at, member.radius, member.row = bodies.at[row], build.radius, row
             member.layer = build.layer
 

@@ -1,6 +1,6 @@
 """The ground under all the rules at once, for kernels that go through every agent.
 
-Searches use a `Territory` instead. Both are made of the same edges, so walking agrees with
+Searches use a `ProfileGeometry` instead. Both are made of the same edges, so walking agrees with
 planning.
 """
 
@@ -24,14 +24,14 @@ from footfall.systems.spatial.static_geometry.surface import labelled
 from footfall.systems.spatial.weights import Own, Shared
 
 
-class Passage(NamedTuple):
+class CollisionWorld(NamedTuple):
     walls: Shared  # its last rule is for crates, which only real walls and shut doors stop
     terrain: Shared
     obstacles: Obstacles
 
 
 class OwnGround(NamedTuple):
-    """One agent's view of a `Passage`."""
+    """One agent's view of a `CollisionWorld`."""
 
     walls: Own
     terrain: Own
@@ -41,7 +41,7 @@ class OwnGround(NamedTuple):
 
 
 @inline
-def ground_under(passage: Passage, body: Disc) -> OwnGround:
+def ground_under(passage: CollisionWorld, body: Disc) -> OwnGround:
     walls, terrain = Own(passage.walls, body.rule), Own(passage.terrain, body.rule)
     return OwnGround(walls, terrain, passage.obstacles, body.layer, body.flies)
 
@@ -49,9 +49,9 @@ def ground_under(passage: Passage, body: Disc) -> OwnGround:
 def in_effect(rule: Rule, layout: Layout) -> Rule:
     """Without what makes no difference on this level."""
     if not rule.keys:
-        return Rule((), rule.graph_gait)
+        return Rule((), rule.graph_profile)
     locks = {each.key for each in layout.doors.values()} | {each.key for each in layout.links}
-    return Rule(tuple(key for key in rule.keys if key in locks), rule.graph_gait)
+    return Rule(tuple(key for key in rule.keys if key in locks), rule.graph_profile)
 
 
 class RuleIndex:
@@ -66,10 +66,10 @@ class RuleIndex:
         first: dict[Rule, int] = {}
         # By rule: the first that has the same effect.
         self.kin = np.array([first.setdefault(rule, n) for n, rule in enumerate(self.rules)])
-        self.gaits = list(dict.fromkeys(rule.gait for rule in self.rules))
-        numbers = {gait: number for number, gait in enumerate(self.gaits)}
-        self.gait_numbers = np.array([numbers[rule.gait] for rule in self.rules])
-        self.flies = np.array([rule.gait.flies for rule in self.rules])
+        self.profiles = list(dict.fromkeys(rule.profile for rule in self.rules))
+        numbers = {profile: number for number, profile in enumerate(self.profiles)}
+        self.gait_numbers = np.array([numbers[rule.profile] for rule in self.rules])
+        self.flies = np.array([rule.profile.flies for rule in self.rules])
         self._door_keys = [door.key for door in layout.doors.values()]
 
     @cached_property
@@ -85,7 +85,7 @@ class RuleIndex:
         return table
 
 
-class Weighing:
+class RuleGeometry:
     """The shared hashes for one geometry and one rulebook.
 
     The owners of wall edges are the doors, then the walls of walkers and of fliers where those
@@ -97,7 +97,7 @@ class Weighing:
         samples = {(patch.name, patch.cost): patch for patch in patches}
         numbers = {sort: number for number, sort in enumerate(samples)}
         self._sorts = [numbers[patch.name, patch.cost] for patch in patches]
-        by_gait = np.array([gait.costs_of(samples.values()) for gait in index.gaits])
+        by_gait = np.array([profile.costs_of(samples.values()) for profile in index.profiles])
         costs = by_gait[index.gait_numbers]  # [rule, sort]
         is_barred: Array = costs == math.inf
         self.least_cost = float(costs.min(initial=1.0))

@@ -8,26 +8,39 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.access import MAX_GAITS, ON_FOOT, PLAIN, RULE, Gait, Rule, Rulebook
+from footfall.components.access import (
+    MAX_PROFILES,
+    ON_FOOT,
+    PLAIN,
+    RULE,
+    AccessRules,
+    Rule,
+    TerrainProfile,
+)
 from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import POINT, Array
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.crates import ObstacleSet
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
 from footfall.systems.spatial.outlines import joined
-from footfall.systems.spatial.per_agent_geometry import Passage, RuleIndex, Weighing
-from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry, Mason, WallPlan
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
+from footfall.systems.spatial.static_geometry.geometry import (
+    Doors,
+    Geometry,
+    GeometryBuilder,
+    WallPlan,
+)
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 
 CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 
 
-class Happening(Enum):
+class ChangeKind(Enum):
     WALL_ADDED = auto()
     WALL_REMOVED = auto()
     DOOR_SHUT = auto()
@@ -38,12 +51,12 @@ class Happening(Enum):
 
 @dataclass(frozen=True)
 class Change:
-    what: Happening
+    what: ChangeKind
     box: Box
 
 
 @dataclass
-class Works(State):
+class WallState(Resource):
     """How the walls and doors stand."""
 
     plan: WallPlan
@@ -68,20 +81,20 @@ class Space:
 
     def __init__(self, layout: Layout, floor: BaseGeometry) -> None:
         self.layout, self.store = layout, Store()
-        self._mason = mason = Mason(layout, floor)
+        self._mason = mason = GeometryBuilder(layout, floor)
         floor_edges = mason.floor.edges(())
         edges = joined([floor_edges, mason.door_edges])
         plan = WallPlan((), (), fitting_frame(layout.bounds, edges["a"]), 0)
         doors = {name: door.open for name, door in layout.doors.items()}
-        self._state = self.store.register("works", Works(plan, doors, len(edges)))
+        self._state = self.store.register("walls", WallState(plan, doors, len(edges)))
         self._geometry = Geometry(mason, plan, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
-        self._rulebook = self.store.register("rulebook", Rulebook())
-        self._rules = RuleIndex(self._rulebook.rules, layout, None)
-        self._territories: dict[Gait | None, Territory] = {}  # of `_geometry`
-        self._weighing: Weighing | None = None
-        self._passage: tuple[object, Passage] | None = None
+        self._access_rules = self.store.register("access_rules", AccessRules())
+        self._rules = RuleIndex(self._access_rules.rules, layout, None)
+        self._territories: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
+        self._weighing: RuleGeometry | None = None
+        self._passage: tuple[object, CollisionWorld] | None = None
         # Judged once, so that a grid's cells keep their size whatever is built later.
         a, b = edges["a"], edges["b"]
         is_square = (a.real == b.real) | (a.imag == b.imag)
@@ -118,18 +131,20 @@ class Space:
         has_same_floor = known.plan.removed == plan.removed
         return Geometry(self._mason, plan, known.floor_edges if has_same_floor else None)
 
-    def territory(self, gait: Gait | None = ON_FOOT, plan: WallPlan | None = None) -> Territory:
-        geometry, known = self.geometry, self._territories.get(gait)
+    def territory(
+        self, profile: TerrainProfile | None = ON_FOOT, plan: WallPlan | None = None
+    ) -> ProfileGeometry:
+        geometry, known = self.geometry, self._territories.get(profile)
         if plan is not None and plan != geometry.plan:
-            return Territory(self.geometry_of(plan), gait)
+            return ProfileGeometry(self.geometry_of(plan), profile)
         if known is None or known.geometry is not geometry:
-            if known is not None or len(self._territories) > 2 * MAX_GAITS:
+            if known is not None or len(self._territories) > 2 * MAX_PROFILES:
                 self._territories.clear()
-            known = self._territories[gait] = Territory(geometry, gait)
+            known = self._territories[profile] = ProfileGeometry(geometry, profile)
         return known
 
     def drop_caches(self) -> None:
-        self._mason = Mason(self.layout, self._mason.shape)
+        self._mason = GeometryBuilder(self.layout, self._mason.shape)
         self._geometry, self._passage = Geometry(self._mason, self.plan), None
 
     @property
@@ -142,7 +157,7 @@ class Space:
 
     def add_wall(self, wall: Wall) -> None:
         self._adopt(self.plan._replace(added=(*self.plan.added, wall)))
-        self._log(Happening.WALL_ADDED, wall.shape)
+        self._log(ChangeKind.WALL_ADDED, wall.shape)
 
     def remove_wall(self, wall: Wall) -> None:
         plan = self.plan._replace(removals=self.plan.removals + 1)
@@ -152,20 +167,20 @@ class Space:
             number = self.layout.walls.index(wall)
             plan = plan._replace(removed=tuple(sorted((*plan.removed, number))))
         self._adopt(plan)
-        self._log(Happening.WALL_REMOVED, wall.shape)
+        self._log(ChangeKind.WALL_REMOVED, wall.shape)
 
     @property
     def terrain(self) -> tuple[Terrain, ...]:
         return self.plan.terrain(self.layout)
 
     @property
-    def has_paces(self) -> bool:
+    def has_terrain_speeds(self) -> bool:
         """Whether any terrain changes walking speed."""
-        return len(self.geometry.surface.paces.borders) > 0
+        return len(self.geometry.surface.terrain_speeds.borders) > 0
 
     def add_terrain(self, patch: Terrain) -> None:
         under = self.geometry.surface.patches
-        is_own_to_some = any(patch.name in dict(gait.costs) for gait in self.rules.gaits)
+        is_own_to_some = any(patch.name in dict(profile.costs) for profile in self.rules.profiles)
         may_ease = patch.cost < 1 or is_own_to_some or _meets_any(patch, under)
         self._resurface(self.plan._replace(laid=(*self.plan.laid, patch)), patch, may_ease)
 
@@ -182,7 +197,7 @@ class Space:
         if self.door_is_open[name] == is_open:
             return
         self.door_is_open[name] = is_open
-        what = Happening.DOOR_OPENED if is_open else Happening.DOOR_SHUT
+        what = ChangeKind.DOOR_OPENED if is_open else ChangeKind.DOOR_SHUT
         self._log(what, self.layout.doors[name].shape)
 
     def changes_since(self, version: int) -> Sequence[Change] | None:
@@ -211,25 +226,32 @@ class Space:
 
     @property
     def rules(self) -> RuleIndex:
-        if self._rules.given is not self._rulebook.rules:
-            self._rules = RuleIndex(self._rulebook.rules, self.layout, self._rules)
+        if self._rules.given is not self._access_rules.rules:
+            self._rules = RuleIndex(self._access_rules.rules, self.layout, self._rules)
         return self._rules
 
     @property
-    def weighing(self) -> Weighing:
+    def weighing(self) -> RuleGeometry:
         geometry, rules, known = self.geometry, self.rules, self._weighing
         if known is None or known.geometry is not geometry or known.index is not rules:
-            known = self._weighing = Weighing(geometry, rules)
+            known = self._weighing = RuleGeometry(geometry, rules)
         return known
 
     @property
-    def passage(self) -> Passage:
+    def passage(self) -> CollisionWorld:
         """What stops each agent now, and what its steps cost."""
-        stamp = self._state.version, self.store.restores, self._rulebook.rules  # quick to compare
+        stamp = (
+            self._state.version,
+            self.store.restores,
+            self._access_rules.rules,
+        )  # quick to compare
         obstacles = self.obstacles.index()
         if self._passage is None or self._passage[0] != stamp:
             weighing = self.weighing
-            self._passage = stamp, Passage(weighing.walls(self.doors), weighing.terrain, obstacles)
+            self._passage = (
+                stamp,
+                CollisionWorld(weighing.walls(self.doors), weighing.terrain, obstacles),
+            )
         elif self._passage[1].obstacles is not obstacles:
             self._passage = stamp, self._passage[1]._replace(obstacles=obstacles)
         return self._passage[1]
@@ -255,7 +277,9 @@ class Space:
         states = zip(doors, self.layout.doors.values(), strict=True)
         return tuple(is_open or door.key in keys for is_open, door in states)
 
-    def walls_in(self, territory: Territory, keys: tuple[str, ...], doors: Doors) -> SpatialHash:
+    def walls_in(
+        self, territory: ProfileGeometry, keys: tuple[str, ...], doors: Doors
+    ) -> SpatialHash:
         own = self.doors_for(keys, doors)
         return territory.solid.given(doors) if own == doors else territory.solid.unlocked(own)
 
@@ -271,7 +295,7 @@ class Space:
         check_lines(walls or self.walls, starts, ends, max(radius, POINT_RADIUS), clear)
         return clear
 
-    def footing(
+    def depenetrate(
         self, points: Array, radii: Array | float, walls: SpatialHash | None = None
     ) -> Array:
         """The nearest spots where discs fit; infinite for centres in walls or in narrow slits."""
@@ -310,12 +334,14 @@ class Space:
 
     def _resurface(self, plan: WallPlan, patch: Terrain, may_ease: bool) -> None:
         self._state.plan = plan._replace(removals=plan.removals + 1)
-        self._log(Happening.TERRAIN_CHANGED if may_ease else Happening.TERRAIN_DEARER, patch.shape)
+        self._log(
+            ChangeKind.TERRAIN_CHANGED if may_ease else ChangeKind.TERRAIN_DEARER, patch.shape
+        )
 
-    def _territory_for(self, rule: Rule, fenced: bool) -> Territory:
-        return self.territory(rule.graph_gait if fenced or rule.gait.flies else None)
+    def _territory_for(self, rule: Rule, fenced: bool) -> ProfileGeometry:
+        return self.territory(rule.graph_profile if fenced or rule.profile.flies else None)
 
-    def _log(self, what: Happening, shape: BaseGeometry) -> None:
+    def _log(self, what: ChangeKind, shape: BaseGeometry) -> None:
         self._state.changes = [
             *self._state.changes[1 - CHANGES_KEPT :],
             Change(what, shape.bounds),

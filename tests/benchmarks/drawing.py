@@ -7,7 +7,7 @@ from PIL import Image
 
 from footfall.components import Look
 from footfall.game import Level, Simulation
-from footfall.game.recording.frames import snapshot_of
+from footfall.game.recording.frames import frame_of
 from footfall.game.tools.viewer import display
 from tests.benchmarks.harness import benchmark, race, report
 
@@ -15,12 +15,12 @@ from tests.benchmarks.harness import benchmark, race, report
 def two_ticks(*kit):
     sim = Simulation(Level(200, 200))
     sim.spawn_many(sim.random_points(10_000), *kit).go_to(sim.random_points(10_000))
-    before = snapshot_of(sim)
+    before = frame_of(sim)
     sim.step()
     return sim, before
 
 
-def frame_of(canvas, sim, before):
+def drawer(canvas, sim, before):
     from pyglet import gl
 
     from footfall.game.tools.viewer.picture import Picture
@@ -29,7 +29,7 @@ def frame_of(canvas, sim, before):
 
     def draw():
         canvas.painter.clear()
-        picture.draw(canvas.painter, snapshot_of(sim).between(before, np.random.random()), [])
+        picture.draw(canvas.painter, frame_of(sim).between(before, np.random.random()), [])
         gl.glFinish()
 
     return draw
@@ -51,13 +51,13 @@ def drawing():
 
         def theirs():
             canvas.painter.clear()
-            at = zoom * snapshot_of(sim).between(before, np.random.random()).agents.at
+            at = zoom * frame_of(sim).between(before, np.random.random()).agents.at
             for circle, point in zip(circles, at.tolist(), strict=True):
                 circle.position = point.real, point.imag
             batch.draw()
             pyglet.gl.glFinish()
 
-        mine, peer = race(frame_of(canvas, sim, before), theirs, rounds=15)
+        mine, peer = race(drawer(canvas, sim, before), theirs, rounds=15)
     report("a frame", f"{1000 * mine:.1f} ms, {peer / mine:.1f}× as fast", "8×", peer / mine >= 8)
 
 
@@ -76,6 +76,6 @@ def sprites():
             agent.component(Look).image = f"{folder}/{agent.entity % 4}.png"
         for zoom in (canvas.painter.camera.zoom, 16, 64):
             canvas.painter.camera.zoom = zoom
-            mine, base = race(frame_of(canvas, sim, before), frame_of(canvas, *discs), rounds=25)
+            mine, base = race(drawer(canvas, sim, before), drawer(canvas, *discs), rounds=25)
             figure = f"{1000 * mine:.1f} ms against {1000 * base:.1f} ms, {mine / base:.2f}×"
             report(f"{max(0.6 * zoom, 3):.0f} pixels across", figure, "2×", mine <= 2 * base)

@@ -80,12 +80,12 @@ def test_gathering(stage):
 def test_statues_count_as_obstacles(stage, graph):
     sim = stage.sim([(9.5, 0, 10.5, 0.9), (9.5, 3.1, 10.5, 7), (9.5, 9, 10.5, 10)], graph=graph)
     spots = np.array([stage(10, y) for y in (1.3, 2, 2.7)])
-    statues = sim.spawn_many(spots, speed=0)
+    immovables = sim.spawn_many(spots, speed=0)
     agent, move = stage.walker(sim, (2, 2), (18, 2))
     watch = Watch(sim)
     assert watch.finish(35, move) == ["arrived"]
     assert max(stage.back(point)[1] for point in watch.track(agent)) > 7
-    assert (statues.positions == spots).all()
+    assert (immovables.positions == spots).all()
 
 
 @pytest.mark.parametrize("acceleration", [None, 4])

@@ -22,7 +22,10 @@ def test_a_recording_of_a_game():
     assert len(set(recording.tracks().entity.tolist())) == 3
     last = recording._snapshot(recording.ticks)
     assert [(sign.kind, sign.people) for sign in last.signs] == [("source", 2), ("sink", 0)]
-    assert (sorted(last.guises.phrases.values()), last.marks[0].words) == (["Hero", "tomato"], "Go")
+    assert (sorted(last.appearances.phrases.values()), last.marks[0].words) == (
+        ["Hero", "tomato"],
+        "Go",
+    )
 
 
 def test_a_recording_with_spans_and_a_marked_end():

@@ -57,11 +57,11 @@ def until_routed(sim, crowd):
 def cost_of_route(sim, agent):
     engine = sim._engine
     route = engine.agents[ROUTES][engine.agents.row_of[agent.entity]]
-    return engine.itinerary.plans.waypoints[route["first"] : route["last"]]["cost"].sum()
+    return engine.move_table.plans.waypoints[route["first"] : route["last"]]["cost"].sum()
 
 
 def guides(sim):
-    return sim._engine.store.states["guides"].guides
+    return sim._engine.store.states["flow_fields"].guides
 
 
 @pytest.mark.parametrize("place", PLACES)

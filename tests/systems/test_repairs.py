@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from footfall.components import Access
-from footfall.components.access import Gait
+from footfall.components.access import TerrainProfile
 from footfall.game import Level, Simulation, nearest
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -78,15 +78,15 @@ def test_a_mended_graph_has_the_arrays_of_a_fresh_one(graph, seed, bounded):
     rng, radius = np.random.default_rng(seed), (0.3, 0.0, 0.5)[seed % 3]
     level = furnished_level(rng, seed % 2)
     sim, walls = Simulation(level, graph=graph, cell=0.4), list(level.walls)
-    gait = Gait(flies=seed == 2)
-    view = sim._engine.graphs.view(radius, gait)
+    profile = TerrainProfile(flies=seed == 2)
+    view = sim._engine.graphs.view(radius, profile)
     for _ in range(15):
         view.graph()
         for _ in range(rng.integers(1, 4)):
             change_something(sim, rng, walls)
         view.graph()
         sim._engine.space.drop_caches()
-        fresh = GraphCache(sim._engine.space, GraphKind(graph), 0.4).view(radius, gait)
+        fresh = GraphCache(sim._engine.space, GraphKind(graph), 0.4).view(radius, profile)
         fresh.graph()
         assert_same(view.draft.graph, fresh.draft.graph)
 
@@ -128,7 +128,7 @@ def hashes_of_a_run(graph, seed, meddle):
             place = nearest(*spots) if rng.random() < 0.2 else spots[0]
             agents[rng.integers(len(agents))].go_to(place, partial=bool(rng.integers(2)))
         if meddle and whim.random() < 0.15:
-            accounts = sim._engine.graphs.ledger.accounts.values()
+            accounts = sim._engine.graphs.versions.accounts.values()
             caught |= {"repair" for account in accounts if account.paid}
             caught |= {"search"} if navigation.queue.desk.paused else set()
             meddle(sim)
@@ -219,13 +219,13 @@ def test_caches_that_are_ahead_of_the_ledger_serve_it_all_the_same(graph, slow_r
     sim = halls(graph, search_budget=30)
     sim.add_wall(square(5, 15, 1))
     sim.step()
-    ledger, trails = sim._engine.graphs.ledger, []
-    saved = ledger.accounts
+    versions, keeps_pace = sim._engine.graphs.versions, []
+    saved = versions.accounts
     for _ in range(2):
-        ledger.accounts = {clearance: copy.copy(account) for clearance, account in saved.items()}
-        trails.append([(sim.step(), sim.stats.work) for _ in range(400)])
-    assert trails[0] == trails[1]
-    assert trails[0][0][1] > 0
+        versions.accounts = {clearance: copy.copy(account) for clearance, account in saved.items()}
+        keeps_pace.append([(sim.step(), sim.stats.work) for _ in range(400)])
+    assert keeps_pace[0] == keeps_pace[1]
+    assert keeps_pace[0][0][1] > 0
 
 
 def test_a_look_while_a_door_is_swung_and_back_costs_no_table(monkeypatch):

@@ -9,7 +9,7 @@ from footfall.game import Level, Simulation
 
 
 def dozing(sim):
-    return int(sim._engine.movement._dozers.mask().sum())
+    return int(sim._engine.movement._sleep_mask.mask().sum())
 
 
 def plaza(seed):
@@ -32,7 +32,9 @@ def plaza(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_remembering_who_dozes_and_skipping_the_schedule_change_nothing(seed):
     brisk, thorough, most = plaza(seed), plaza(seed), 0
-    thorough.add_system(lambda sim, dt: sim._engine.movement._dozers.forget(), before="navigation")
+    thorough.add_system(
+        lambda sim, dt: sim._engine.movement._sleep_mask.forget(), before="navigation"
+    )
     for _ in range(30):
         brisk.run(0.5)
         thorough.run(0.5)

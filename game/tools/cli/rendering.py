@@ -14,7 +14,7 @@ from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.play.overlay_names import Overlay, read_overlays
-from footfall.game.recording.frames import Snapshot, snapshot_of
+from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.recording.reading import is_recording
 from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
@@ -50,7 +50,7 @@ class _Subject:
     bounds: Box
     length: float  # s
     overlays: Sequence[Overlay]
-    take: Callable[[float], Snapshot]
+    take: Callable[[float], Frame]
     run: Run | None = None
 
 
@@ -139,7 +139,7 @@ def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: b
         ground = _level_to_draw(file, launch)
         sim = Simulation(ground, graph=launch.graph or "auto", cell=launch.cell)
         picture = Picture(ground, LiveOverlays(sim))
-        return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: snapshot_of(sim))
+        return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: frame_of(sim))
     run = launch.start()
     note_images(run.sim, run.folder)
     live = LiveOverlays(run.sim)
@@ -149,7 +149,7 @@ def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: b
         run.sim.level.bounds,
         run.ticks / run.sim.tick_rate,
         chosen if overlays else run.scenario.overlays,
-        lambda moment: snapshot_of(_run_to(run, moment).sim),
+        lambda moment: frame_of(_run_to(run, moment).sim),
         run,
     )
 
@@ -204,7 +204,7 @@ def _moments(
     return [min(start + step * frame, length) for frame in range(count)]
 
 
-def _selected(snapshot: Snapshot, name: str | None, overlays: Sequence[Overlay]) -> int | None:
+def _selected(snapshot: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
     if name is None:
         return (
             int(snapshot.agents.ids[0])

@@ -17,7 +17,7 @@ from footfall.components.records import Array, as_pairs
 from footfall.game.arguments import unknown
 from footfall.game.simulation import Simulation
 from footfall.game.tools.learning.episodes import Episode
-from footfall.game.tools.learning.reset import Slate, end_scripts
+from footfall.game.tools.learning.reset import Resetter, end_scripts
 from footfall.game.tools.learning.signals import read_actions
 from footfall.game.tools.learning.tasks import RENDER_MODES, Task
 
@@ -49,7 +49,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     def __init__(self, task: Task, render_mode: str | None) -> None:
         self._task, self.render_mode = task, render_mode
         self.sim = Simulation(task.level, **task.options)
-        self._slate, self._next_seed = Slate(self.sim), self.sim.seed
+        self._slate, self._next_seed = Resetter(self.sim), self.sim.seed
         self.np_random, self._is_over = _wrappers_generator(self.sim.seed), False
         self.metadata = {
             "name": f"footfall_{task.scenario.name}",

@@ -100,7 +100,7 @@ class Episode:
         teams: dict[str, list[int]] = {}
         engine.refresh()
         for entity in engine.world.holders().get(Team, ()):
-            name = getattr(engine.roster.components_of(entity)[Team], "name", None)
+            name = getattr(engine.esper_sync.components_of(entity)[Team], "name", None)
             if isinstance(name, str) and entity in engine.agents.row_of:
                 teams.setdefault(name, []).append(entity)
         return teams
@@ -118,7 +118,7 @@ class Episode:
         if (places := self._places(rows)) is not None:
             rows, shares = rows[places[places >= 0]], shares[places >= 0]
         speeds = self._engine.agents.column(_SPEED)[rows]
-        self._engine.itinerary.drive_within_limits(rows, shares * speeds)
+        self._engine.move_table.drive_within_limits(rows, shares * speeds)
 
     def _judge(self) -> tuple[Array, list[float], list[bool]]:
         """One that has been removed is done, with no reward and the observation that it had."""
@@ -147,7 +147,7 @@ class Episode:
             seen = read_observations(given, len(rows), shape)
         else:
             velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
-            seen = np.concatenate((velocities, self._engine.prober.scan(rows, _FAN)), 1)
+            seen = np.concatenate((velocities, self._engine.ray_caster.scan(rows, _FAN)), 1)
             seen = seen.astype(np.float32)
         return seen if bounds is None else bounds.clip(seen)
 
@@ -155,7 +155,7 @@ class Episode:
         rows = self._group._rows_to_command()
         places = self._places(rows)
         finished = np.flatnonzero(endings) if places is None else places[endings]
-        self._engine.itinerary.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
+        self._engine.move_table.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
         self._acting = [each for each, ends in zip(self._acting, endings, strict=True) if not ends]
         self.observations = self.observations[np.logical_not(endings)]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from footfall.components.errors import FootfallError, brief, number, whole
-from footfall.game.arguments import misfit, read_name, unknown
+from footfall.game.arguments import call_error, read_name, unknown
 from footfall.game.runner import definitions
 from footfall.game.runner.definitions import Scenario, take_overrides
 from footfall.game.runner.finding import find_scenario
@@ -76,5 +76,5 @@ def _as_scenario(given: Any) -> Scenario:
 
 def _check_callback(name: str, callback: Any) -> None:
     is_plain = callable(callback) and not inspect.iscoroutinefunction(callback)
-    if not is_plain or misfit(callback, (None, None), {}):
+    if not is_plain or call_error(callback, (None, None), {}):
         raise FootfallError(f"{name} must be a function of (sim, group), not {brief(callback)}")

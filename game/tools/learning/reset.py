@@ -13,13 +13,13 @@ import numpy as np
 
 from footfall.components import Doorway
 from footfall.components.errors import FootfallError
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.game.engine.core import Engine
 from footfall.game.engine.esper_world import FIRST_FIXTURE
 from footfall.game.simulation import Simulation
 
 
-class Slate:
+class Resetter:
     """Remembers a simulation that nothing has been done to yet."""
 
     def __init__(self, sim: Simulation) -> None:
@@ -78,30 +78,30 @@ def _drop_entities(sim: Simulation) -> None:
     engine = sim._engine
     with suppress(FootfallError):  # a plain esper call that cannot stand no longer matters
         engine.refresh()
-    if engine.itinerary.outcomes.next_serial > 1:
+    if engine.move_table.outcomes.next_serial > 1:
         for entity, row in engine.agents.row_of.items():
-            engine.itinerary.retire(entity, row)
+            engine.move_table.retire(entity, row)
     sim._directory.dismiss_all()
-    engine.roster.dismiss_all()
+    engine.esper_sync.dismiss_all()
 
 
 def _hang_doors(engine: Engine) -> None:
     numbering: Any = engine.store.states["numbering"]
     numbering.next_fixture = FIRST_FIXTURE
     for name in engine.doors:
-        engine.roster.create_fixture(Doorway(name))
+        engine.esper_sync.create_fixture(Doorway(name))
 
 
 class _FirstStates:
-    """What `State.reinstate` does, with each field's sort worked out beforehand."""
+    """What `Resource.reinstate` does, with each field's sort worked out beforehand."""
 
-    def __init__(self, states: list[State]) -> None:
+    def __init__(self, states: list[Resource]) -> None:
         self._values: list[tuple[dict[str, Any], dict[str, Any]]] = []
         self._collections: list[tuple[dict[str, Any], str, Any]] = []
-        self._others: list[tuple[State, dict[str, Any]]] = []
+        self._others: list[tuple[Resource, dict[str, Any]]] = []
         for state in states:
             image = state.image()
-            if type(state).reinstate is State.reinstate:
+            if type(state).reinstate is Resource.reinstate:
                 image = self._sort(vars(state), image)
             if image:
                 self._others.append((state, image))

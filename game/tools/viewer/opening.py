@@ -20,10 +20,10 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
         raise FootfallError("a system or script cannot watch the simulation that is running it")
     shown = read_overlays(overlays)
     display.prepare(window=True)
-    from footfall.game.tools.viewer.history.forward_only import Onward
+    from footfall.game.tools.viewer.history.forward_only import ForwardOnlyHistory
     from footfall.game.tools.viewer.watching import Watcher
 
-    watcher = Watcher(Onward(sim, str(title)), None, shown)
+    watcher = Watcher(ForwardOnlyHistory(sim, str(title)), None, shown)
     try:
         watcher.show()
     finally:

@@ -11,7 +11,7 @@ from footfall.components.records import Array
 from footfall.game.levels.artwork import Artwork, artwork_of
 from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay
-from footfall.game.recording.frames import Snapshot
+from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import Recording
 from footfall.game.recording.sprites import Sprites
 from footfall.game.tools.viewer.drawing import palette
@@ -45,7 +45,7 @@ class Picture:
     def draw(
         self,
         painter: Painter,
-        snapshot: Snapshot,
+        snapshot: Frame,
         overlays: Collection[Overlay],
         selected: int | None = None,
     ) -> None:
@@ -68,7 +68,7 @@ class Picture:
     def _draw_overlays(
         self,
         painter: Painter,
-        snapshot: Snapshot,
+        snapshot: Frame,
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
@@ -86,7 +86,7 @@ class Picture:
             draw_tracks(painter, snapshot, *self._tracks_ahead(snapshot.tick))
 
 
-def _crates(snapshot: Snapshot, but_for: Collection[int] = ()) -> Figure:
+def _crates(snapshot: Frame, but_for: Collection[int] = ()) -> Figure:
     crates = zip(snapshot.crates.ids.tolist(), snapshot.crates.at, strict=True)
     return Figure(
         [
@@ -97,7 +97,7 @@ def _crates(snapshot: Snapshot, but_for: Collection[int] = ()) -> Figure:
     )
 
 
-def agent_at(snapshot: Snapshot, point: complex, tolerance: float) -> int | None:
+def agent_at(snapshot: Frame, point: complex, tolerance: float) -> int | None:
     """The entity whose body is nearest to `point`, if it is within `tolerance` metres."""
     gaps = np.abs(snapshot.agents.at - point) - snapshot.radii
     return (

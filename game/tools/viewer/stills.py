@@ -11,7 +11,7 @@ from footfall.components.errors import FootfallError, brief, whole
 from footfall.game.files import as_png
 from footfall.game.levels.level import Level
 from footfall.game.play.overlay_names import Overlay, read_overlays
-from footfall.game.recording.frames import snapshot_of
+from footfall.game.recording.frames import frame_of
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer import display
 
@@ -30,7 +30,7 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     from footfall.game.tools.viewer.picture import Picture
     from footfall.game.tools.viewer.rendering import Canvas
 
-    snapshot, live = snapshot_of(sim), LiveOverlays(sim)
+    snapshot, live = frame_of(sim), LiveOverlays(sim)
     live.search.at_once = True
     picture, ids = Picture(sim._origin, live, programs_folder()), snapshot.agents.ids
     searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None

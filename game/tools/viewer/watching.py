@@ -14,7 +14,7 @@ from footfall.game.arguments import as_pair
 from footfall.game.handles.agents import Agent
 from footfall.game.play.input import CLICKS, DRAGS, RIGHT_CLICKS
 from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
-from footfall.game.recording.frames import snapshot_of
+from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer import timeline
@@ -154,7 +154,7 @@ class Watcher(Playback):
     def paint(self) -> None:
         history, painter = self.history, self.painter
         # With no picture of the tick that is sought, the last one stays up.
-        now = snapshot_of(self.run.sim) if history.is_live else history.album.get(history.tick)
+        now = frame_of(self.run.sim) if history.is_live else history.album.get(history.tick)
         if now is not None:
             self._shown = now.between(history.album.get(history.tick - 1) or now, self._owed)
         if history.is_live and self._overlaid is not self.run:
@@ -249,7 +249,7 @@ class Watcher(Playback):
         self._picture = Picture(sim.level, self._live, history.run.folder)
         self._joystick, self._told = Joystick(), 0
         self._joystick.learn(sim)
-        self._shown = snapshot_of(sim)
+        self._shown = frame_of(sim)
         self._owed = 1.0  # how far the picture is from the last tick but one to the last
         self._sought, self._is_steering = 0.0, False
         self._tell_of_crash()

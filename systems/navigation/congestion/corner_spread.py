@@ -11,7 +11,7 @@ import numpy as np
 
 from footfall.components.body import Bodies
 from footfall.components.records import POINT, Array, Ints, Record, record
-from footfall.components.travel import MISGIVINGS, Travel
+from footfall.components.travel import REROUTES, Travel
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.congestion.reroute import Scales
@@ -56,7 +56,7 @@ def _find_bends(scales: Scales, rows: Ints, bends: Annotated[Array, BEND]) -> No
         if not (node.jump or node.shove or bend.beyond == node.at):
             arriving, leaving = unit(node.at - at), unit(bend.beyond - node.at)
             bend.outward, bend.sharpness = unit(arriving - leaving), dot(arriving, leaving)
-            vertex = node.at - bend.outward * scales.bodies.build[row].radius + _LATTICE
+            vertex = node.at - bend.outward * scales.bodies.body[row].radius + _LATTICE
             bend.corner = complex(math.floor(vertex.real), math.floor(vertex.imag))
             band = 1 + int(length(node.at - at) / _BAND)
             bend.band = band if cross(arriving, leaving) > 0.0 else -band
@@ -85,11 +85,11 @@ def _choose_vias(scales: Scales, rows: Ints, bends: Annotated[Array, BEND]) -> N
             berth = 0.0
         node = scales.waypoints[route.cursor].at
         if (
-            route.swings
-            and length(node - scales.misgivings[row].rounding) > _CORNER_RADII * body.radius
+            route.rounds_wide
+            and length(node - scales.reroutes[row].rounding) > _CORNER_RADII * body.radius
         ):
             continue  # it sees its way on, but to turn now would cut across those inside it
-        route.swings, scales.misgivings[row].rounding = False, node
+        route.rounds_wide, scales.reroutes[row].rounding = False, node
         if bend.outward != 0j:
             _pass_wide(scales, body, row, bend, berth)
             berth += _ROOM_EACH * body.radius**2 / _BAND
@@ -113,7 +113,7 @@ def _pass_wide(scales: Scales, body: Disc, row: int, bend: Record, berth: float)
         if is_shortcut(ground, body.at, via, radius, most_in) and is_shortcut(
             ground, via, bend.beyond, radius, most_out
         ):
-            scales.misgivings[row].via, route.swings = via, True
+            scales.reroutes[row].via, route.rounds_wide = via, True
             return
         berth *= _NARROWING
 
@@ -127,17 +127,19 @@ def _enter_where_nearest(scales: Scales, body: Disc, row: int) -> None:
     is_no_slower = delay_along(scales.jams, body.at, rim) <= delay_along(scales.jams, body.at, end)
     planned, radius = price(ground.terrain, body.at, end), max(body.radius, POINT_RADIUS)
     if is_no_slower and not route.short and is_shortcut(ground, body.at, rim, radius, planned):
-        scales.misgivings[row].via, route.swings = via, length(end - rim) > _NEARLY_THERE
+        scales.reroutes[row].via, route.rounds_wide = via, length(end - rim) > _NEARLY_THERE
 
 
 @entry
-def swing_wide(bodies: Bodies, travel: Travel, misgivings: Annotated[Array, MISGIVINGS]) -> None:
+def swing_wide(bodies: Bodies, travel: Travel, reroutes: Annotated[Array, REROUTES]) -> None:
     """Turn the wanted velocity of those who are heading for a point off their routes."""
-    for row in range(len(misgivings)):
+    for row in range(len(reroutes)):
         route, progress = travel.routes[row], travel.progress[row]
-        if route.swings:
-            offset = misgivings[row].via - bodies.at[row]
-            route.swings = length(offset) > _NEARLY_THERE and dot(offset, progress.wanted) > 0.0
-        if route.swings:
-            progress.course = unit(misgivings[row].via - bodies.at[row])
+        if route.rounds_wide:
+            offset = reroutes[row].via - bodies.at[row]
+            route.rounds_wide = (
+                length(offset) > _NEARLY_THERE and dot(offset, progress.wanted) > 0.0
+            )
+        if route.rounds_wide:
+            progress.course = unit(reroutes[row].via - bodies.at[row])
             bodies.intent[row] = progress.wanted = progress.course * length(progress.wanted)

@@ -4,13 +4,13 @@ from typing import Annotated, NamedTuple
 
 from footfall.components.body import Bodies
 from footfall.components.records import Array, Ints, Record
-from footfall.components.travel import MISGIVINGS, WAYPOINT, Stage, Travel
+from footfall.components.travel import REROUTES, WAYPOINT, Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.orders import ask
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.spatial.jams import Jams, delay_along
-from footfall.systems.spatial.per_agent_geometry import Passage, ground_under
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld, ground_under
 from footfall.systems.spatial.terrain import price
 
 _SETTLING_TIME = 30.0  # s after a change of route, in which it does not think again
@@ -27,10 +27,10 @@ _FRESH_START = 20.0  # m further than it was at the last
 class Scales(NamedTuple):
     bodies: Bodies
     travel: Travel
-    misgivings: Annotated[Array, MISGIVINGS]
+    reroutes: Annotated[Array, REROUTES]
     waypoints: Annotated[Array, WAYPOINT]
     regions: Regions
-    passage: Passage
+    passage: CollisionWorld
     jams: Jams
     tick: int
     rate: float
@@ -42,17 +42,17 @@ def weigh_up(scales: Scales, rows: Ints, allowance: float) -> None:
     for row in rows:
         if allowance > 0.0:
             body, trip = disc_of(scales.bodies, row), trip_of(scales.travel, row)
-            allowance -= _think_again(scales, body, trip, scales.misgivings[row])
+            allowance -= _think_again(scales, body, trip, scales.reroutes[row])
 
 
 @kernel
-def _think_again(scales: Scales, body: Disc, trip: Trip, misgivings: Record) -> float:
+def _think_again(scales: Scales, body: Disc, trip: Trip, reroutes: Record) -> float:
     """Returns how much of the allowance that takes."""
     route = trip.route
     if trip.progress.remaining < route.switched_at - _FRESH_START:
         route.switches = 0
     is_settling = route.switches > 0 and scales.tick - route.planned < _SETTLING_TIME * scales.rate
-    is_free_to = route.switches < _MOST_SWITCHES and trip.ticket.stage == Stage.NOTHING
+    is_free_to = route.switches < _MOST_SWITCHES and trip.path_request.stage == Stage.NOTHING
     if not is_free_to or is_settling or route.short:
         return 0.0
     cost, delay = _price_route(scales, body, route)
@@ -61,8 +61,8 @@ def _think_again(scales: Scales, body: Disc, trip: Trip, misgivings: Record) -> 
     if saving >= delay:
         return 0.0
     ask(trip, scales.tick)
-    trip.ticket.is_optional, misgivings.to_beat = True, cost + delay - saving
-    misgivings.asked = scales.tick
+    trip.path_request.is_optional, reroutes.to_beat = True, cost + delay - saving
+    reroutes.asked = scales.tick
     return float(_LEAST_CHARGE + trip.progress.remaining)
 
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from footfall.components.body import STEERING, bodies_of
 from footfall.components.records import Array
-from footfall.components.travel import MISGIVINGS, Stage, Status, travel_of
+from footfall.components.travel import REROUTES, Stage, Status, travel_of
 from footfall.systems.navigation.congestion.corner_spread import fan_out, swing_wide
 from footfall.systems.navigation.congestion.reroute import Scales, weigh_up
-from footfall.systems.navigation.moves import Plans
+from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.traffic import Traffic
 from footfall.systems.spatial.jams import NO_JAMS, map_jams
 from footfall.systems.spatial.space import Space
@@ -26,7 +26,7 @@ class JamWatch:
         self._space, self._agents = space, space.store.agents
         self._clock, self._traffic = clock, traffic
 
-    def survey(self, plans: Plans) -> bool:
+    def survey(self, plans: RouteBuffer) -> bool:
         """Before requests are served. Returns whether there are jams."""
         if not self._traffic.is_minded:
             self._traffic.jams = NO_JAMS
@@ -40,12 +40,12 @@ class JamWatch:
     def steer(self) -> None:
         """After routes have been followed, if there are jams."""
         agents = self._agents
-        swing_wide(bodies_of(agents), travel_of(agents), agents[MISGIVINGS])
+        swing_wide(bodies_of(agents), travel_of(agents), agents[REROUTES])
 
     def _time_walkers(self, elapsed: float) -> Array:
         """Returns their rows."""
         agents = self._agents
-        bodies, travel, shares = bodies_of(agents), travel_of(agents), agents[MISGIVINGS]["share"]
+        bodies, travel, shares = bodies_of(agents), travel_of(agents), agents[REROUTES]["share"]
         is_walking = (travel.orders["status"] == Status.MOVING.value) & (
             travel.progress["wanted"] != 0
         )
@@ -54,21 +54,21 @@ class JamWatch:
         made[~agents[STEERING]["queuing"][rows]] = 1.0  # whatever slows it, it is not a crowd
         shares[rows] += (made - shares[rows]) * min(elapsed / _MEMORY, 1.0)
         shares[~is_walking] = 1.0
-        self._traffic.jams = map_jams(bodies.at[rows], bodies.build["radius"][rows], shares[rows])
+        self._traffic.jams = map_jams(bodies.at[rows], bodies.body["radius"][rows], shares[rows])
         if not self._traffic.has_jams:
-            travel.routes["swings"] = False
+            travel.routes["rounds_wide"] = False
         return rows
 
-    def _react(self, rows: Array, plans: Plans, survey: int) -> None:
+    def _react(self, rows: Array, plans: RouteBuffer, survey: int) -> None:
         agents, clock = self._agents, self._clock
-        bodies, travel, misgivings = bodies_of(agents), travel_of(agents), agents[MISGIVINGS]
+        bodies, travel, reroutes = bodies_of(agents), travel_of(agents), agents[REROUTES]
         ground = self._space.passage, self._traffic.jams
         routes = plans.waypoints, plans.regions
-        scales = Scales(bodies, travel, misgivings, *routes, *ground, clock.tick, clock.rate)
+        scales = Scales(bodies, travel, reroutes, *routes, *ground, clock.tick, clock.rate)
         if survey % _FAN_EVERY == 0:
             fan_out(scales, rows)
         # Second thoughts can wait for an empty queue, and the longest put off come first.
-        if not (travel.tickets["stage"] == Stage.QUEUED.value).any():
+        if not (travel.path_requests["stage"] == Stage.QUEUED.value).any():
             rows = rows[(bodies.entities[rows] + survey) % _RETHINK_EVERY == 0]
-            rows = rows[np.lexsort((bodies.entities[rows], misgivings["asked"][rows]))]
+            rows = rows[np.lexsort((bodies.entities[rows], reroutes["asked"][rows]))]
             weigh_up(scales, rows, _ALLOWANCE)

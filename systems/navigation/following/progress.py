@@ -31,9 +31,9 @@ def watch_progress(body: Disc, trip: Trip, steering: Record, tick: int, dt: floa
     progress = trip.progress
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
         progress.least_remaining, progress.advanced = progress.remaining, tick
-        progress.stalled = progress.frustration = progress.nudging = 0.0
-    elif progress.frustration < _CAREFREE and _is_regaining_ground(body, progress):
-        progress.frustration += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
+        progress.stalled = progress.blocked_time = progress.settle_time = 0.0
+    elif progress.blocked_time < _CAREFREE and _is_regaining_ground(body, progress):
+        progress.blocked_time += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
     else:
         _bear_delay(body, trip, steering, tick, dt)
 
@@ -45,16 +45,18 @@ def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) 
     is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yielding <= 0.0
     progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
     if progress.stalled >= _CEDE_AFTER:
-        trip.order.seniority, progress.stalled = tick, 0.0
+        trip.order.priority_tick, progress.stalled = tick, 0.0
     is_regaining_ground = _is_regaining_ground(body, progress)
-    share = _frustrating_share(steering, is_regaining_ground, (tick - steering.hope) * dt)
-    weighs_other_ways = trip.route.skirts_jams and steering.queuing
-    replans = int(progress.frustration / _REPLAN_AFTER)
-    progress.frustration += elapsed * share * _GIVE_UP_AFTER / _patience(body, progress)
-    if progress.frustration >= _GIVE_UP_AFTER * (1.0 + is_regaining_ground):
-        is_crowded = (steering.crowded or steering.queuing) and not steering.by_statue
+    share = _frustrating_share(
+        steering, is_regaining_ground, (tick - steering.group_progress_tick) * dt
+    )
+    weighs_other_ways = trip.route.avoids_jams and steering.queuing
+    replans = int(progress.blocked_time / _REPLAN_AFTER)
+    progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _patience(body, progress)
+    if progress.blocked_time >= _GIVE_UP_AFTER * (1.0 + is_regaining_ground):
+        is_crowded = (steering.crowded or steering.queuing) and not steering.by_immovable
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
-    elif int(progress.frustration / _REPLAN_AFTER) > replans and not weighs_other_ways:
+    elif int(progress.blocked_time / _REPLAN_AFTER) > replans and not weighs_other_ways:
         ask(trip, tick)
 
 
@@ -65,11 +67,11 @@ def _is_regaining_ground(body: Disc, progress: Record) -> bool:
 
 @inline
 def _frustrating_share(steering: Record, is_regaining_ground: bool, since_hope: float) -> float:
-    if steering.queuing and not steering.by_statue and since_hope < _HOPE_LASTS:
+    if steering.queuing and not steering.by_immovable and since_hope < _HOPE_LASTS:
         return _HOPEFUL_SHARE
     if steering.queuing or is_regaining_ground:
         return _QUEUING_SHARE
-    return _SQUEEZING_SHARE if steering.crowded and not steering.by_statue else 1.0
+    return _SQUEEZING_SHARE if steering.crowded and not steering.by_immovable else 1.0
 
 
 @inline
@@ -87,8 +89,8 @@ def _patience(body: Disc, progress: Record) -> float:
 def wait_for_legs(trip: Trip, dt: float) -> None:
     """For an agent with speed 0, which may only be stunned."""
     trip.progress.wanted = 0j
-    trip.progress.frustration += dt
-    if trip.order.began_immovable or trip.progress.frustration >= _GIVE_UP_AFTER:
+    trip.progress.blocked_time += dt
+    if trip.order.began_immovable or trip.progress.blocked_time >= _GIVE_UP_AFTER:
         end(trip, Status.BLOCKED, Reason.IMMOVABLE)
 
 
@@ -99,7 +101,7 @@ def is_jostled_at_its_end(
     """Walkers whose goals overlap could keep each other off the very spot for good."""
     route, progress = trip.route, trip.progress
     waited = (tick - progress.advanced) * dt
-    if waited <= _JOSTLED_FOR or progress.frustration == 0.0 or not steering.crowded:
+    if waited <= _JOSTLED_FOR or progress.blocked_time == 0.0 or not steering.crowded:
         return False
     if not has_route(trip) or route.cursor < route.last - 1:
         return False
@@ -113,7 +115,7 @@ def has_settled(waypoints: Array, trip: Trip, steering: Record, dt: float) -> bo
     """Whether it is as near its goal as the agents already settled there allow."""
     if not (steering.by_settled and has_route(trip)):
         return False
-    is_about_this_move = trip.progress.nudging > 0.0
-    trip.progress.nudging += dt
-    trip.route.terminus = waypoints[trip.route.last - 1].at
+    is_about_this_move = trip.progress.settle_time > 0.0
+    trip.progress.settle_time += dt
+    trip.route.end_point = waypoints[trip.route.last - 1].at
     return bool(is_about_this_move and steering.may_settle)

@@ -47,8 +47,8 @@ def intercept(
 @inline
 def has_leader_halted(progress: Record, leader: complex, dt: float) -> bool:
     """`leader` is its velocity."""
-    progress.calm = progress.calm + dt if length(leader) < _STILL else 0.0
-    return bool(progress.calm >= _HALT_AFTER)
+    progress.calm_time = progress.calm_time + dt if length(leader) < _STILL else 0.0
+    return bool(progress.calm_time >= _HALT_AFTER)
 
 
 @kernel
@@ -63,10 +63,10 @@ def trail(
     if body.acceleration > 0.0 and lag > 0.0:
         extra = min(extra, math.sqrt(body.acceleration * lag))
     coasting = length(progress.wanted) * _SLOWING_TIME / (_SLOWING_TIME + dt)
-    pace = min(max(lead + extra, least, coasting), length(wanted))
+    terrain_speed = min(max(lead + extra, least, coasting), length(wanted))
     if lag < _IN_PLACE:
         progress.least_remaining = math.inf  # so this counts as progress
     if lag < 0.0 and dot(leader, way) < -_HEAD_ON * lead:  # the leader has turned back
         aside = unit(leader) * 1j
-        return aside * (pace if dot(aside, way) < 0.0 else -pace)
-    return way * pace
+        return aside * (terrain_speed if dot(aside, way) < 0.0 else -terrain_speed)
+    return way * terrain_speed

@@ -11,7 +11,7 @@ from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import ask, drop_route, has_route
 from footfall.systems.spatial.obstacles import tolls_along
-from footfall.systems.spatial.per_agent_geometry import OwnGround, Passage, ground_under
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld, OwnGround, ground_under
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
@@ -30,7 +30,7 @@ def recheck_routes(
     bodies: Bodies,
     travel: Travel,
     waypoints: Annotated[Array, WAYPOINT],
-    passage: Passage,
+    passage: CollisionWorld,
     rows: Ints,
     news: Annotated[Array, NEWS],
     tick: int,
@@ -59,9 +59,11 @@ def _consider_opening(waypoints: Array, body: Disc, trip: Trip, news: Record, ti
         for leg in waypoints[route.cursor : route.last]:
             planned += leg.cost
     may_gain = least < planned - _WORTH_REPLANNING
-    is_free_to = route.second_thoughts < _SECOND_THOUGHTS and trip.ticket.stage == Stage.NOTHING
+    is_free_to = (
+        route.optional_replans < _SECOND_THOUGHTS and trip.path_request.stage == Stage.NOTHING
+    )
     if is_free_to and (may_gain or route.short or trip.progress.shoving):
-        route.second_thoughts += 1
+        route.optional_replans += 1
         ask(trip, tick)
 
 
@@ -87,5 +89,5 @@ def _check_legs(
             elif news.kind == REPRICED:
                 ask(trip, tick)
             elif leg.shove or tolls_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
-                route.doubtful = True
+                route.needs_recheck = True
         behind = leg.at

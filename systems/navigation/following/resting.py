@@ -27,15 +27,15 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
     """
     order, progress = trip.order, trip.progress
     end(trip, Status.ARRIVED, Reason.NONE)
-    progress.keeps_place, progress.calm, progress.stalled = order.target == NOBODY, 0.0, 0.0
-    progress.is_at_ease = False
+    progress.keeps_place, progress.calm_time, progress.stalled = order.target == NOBODY, 0.0, 0.0
+    progress.is_settled = False
     if order.to_shape:  # where to move over to, if others need room to get in
         order.goal = nearest_heart(regions, regions.table[order.place], body.at)
     slack = _HUDDLE_SLACK * body.radius
     if is_on_the_spot:
         slack = 0.0 if order.to_shape else min(_OWN_SPOT_SLACK * body.radius, _MOST_OWN_SPOT_SLACK)
-    progress.leash = _distance_from_place(regions, spot, order) + slack + 1e-3
-    progress.is_astray = _distance_from_place(regions, body.at, order) > progress.leash
+    progress.hold_radius = _distance_from_place(regions, spot, order) + slack + 1e-3
+    progress.is_displaced = _distance_from_place(regions, body.at, order) > progress.hold_radius
 
 
 @inline
@@ -45,17 +45,19 @@ def keep_place(
     """Set off back once those that it made way for have passed."""
     order, progress = trip.order, trip.progress
     if body.velocity != 0j:
-        progress.is_astray = _distance_from_place(regions, body.at, order) > progress.leash
-    progress.calm += 0.0 if progress.is_at_ease else dt
+        progress.is_displaced = _distance_from_place(regions, body.at, order) > progress.hold_radius
+    progress.calm_time += 0.0 if progress.is_settled else dt
     if steering.in_traffic:  # tries count only against others who are going back
-        progress.calm, progress.tries = 0.0, min(progress.tries, 1)
+        progress.calm_time, progress.tries = 0.0, min(progress.tries, 1)
     if body.push != 0j or progress.tries >= _MOST_TRIES:
-        progress.keeps_place = progress.is_astray = False
-    elif not progress.is_astray:
-        progress.tries *= progress.calm < _FORGET_TRIES_AFTER
+        progress.keeps_place = progress.is_displaced = False
+    elif not progress.is_displaced:
+        progress.tries *= progress.calm_time < _FORGET_TRIES_AFTER
     elif body.speed > 0.0:
         _go_back_when_due(body, trip, steering, tick, dt)
-    progress.is_at_ease = progress.calm >= _CALM and not (progress.tries or progress.is_astray)
+    progress.is_settled = progress.calm_time >= _CALM and not (
+        progress.tries or progress.is_displaced
+    )
 
 
 @kernel
@@ -65,7 +67,7 @@ def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: f
     is_pinned = steering.yielding > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
     progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)
     is_cornered = progress.stalled >= _CORNERED_AFTER
-    if is_cornered or progress.calm >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
+    if is_cornered or progress.calm_time >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
         begin_return(trip, tick)
         trip.order.is_cornered = is_cornered
 

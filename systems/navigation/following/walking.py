@@ -29,7 +29,7 @@ from footfall.systems.navigation.orders import (
 from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.halfplanes import LIMIT
-from footfall.systems.spatial.per_agent_geometry import Passage, ground_under
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld, ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
@@ -50,10 +50,10 @@ class Walk(NamedTuple):
     travel: Travel
     steering: Annotated[Array, STEERING]
     is_pedestrian: Flags
-    is_dozing: Flags
+    is_asleep: Flags
     waypoints: Annotated[Array, WAYPOINT]
     regions: Regions
-    passage: Passage
+    passage: CollisionWorld
     tick: int
     dt: float
 
@@ -61,11 +61,11 @@ class Walk(NamedTuple):
 @entry
 def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
     for row in range(first, last):
-        if walk.is_dozing[row]:
+        if walk.is_asleep[row]:
             continue
         prefetch(walk.waypoints[walk.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
         body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
-        trip.progress.warping = False
+        trip.progress.at_link = False
         if walk.bodies.intent[row] != trip.progress.wanted:
             give_up_place(trip)  # a user's system is steering it
         if is_active(trip):
@@ -86,7 +86,7 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
         _bend_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
-    may_end = not trip.order.trails or has_leader_halted(
+    may_end = not trip.order.keeps_pace or has_leader_halted(
         trip.progress, walk.bodies.velocity[trip.order.target], walk.dt
     )
     is_there = may_end and _has_arrived(walk, body, trip)
@@ -97,12 +97,12 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
     elif is_there or (may_end and has_settled(walk.waypoints, trip, steering, walk.dt)):
         _finish(walk, body, trip, is_there, body.at)
     elif body.speed == 0.0:
-        trip.progress.warping = False
+        trip.progress.at_link = False
         wait_for_legs(trip, walk.dt)
     else:
         trip.order.began_immovable = False
         _set_pace(walk, body, trip)
-        if route.doubtful and (walk.tick - route.planned) * walk.dt >= _DOUBT_INTERVAL:
+        if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _DOUBT_INTERVAL:
             ask(trip, walk.tick)
         if has_route(trip):
             watch_progress(body, trip, steering, walk.tick, walk.dt)
@@ -154,13 +154,13 @@ def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: b
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:
-        _see_link_through(waypoints, body.at, radius, route, walk.steering[row].has_landed)
+        _see_link_through(waypoints, body.at, radius, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
         if not _may_pass(walk, body, radius, route, is_looking):
             break
         route.cursor += 1
     if waypoints[route.cursor].jump:
-        trip.progress.warping, trip.progress.warp_to = True, waypoints[route.cursor].at
+        trip.progress.at_link, trip.progress.link_end = True, waypoints[route.cursor].at
     elif is_looking and not _sticks_to_its_queue(walk, trip, row):
         _keep_in_view(walk, body, radius, trip, walk.is_pedestrian[row])
 
@@ -175,9 +175,9 @@ def _sticks_to_its_queue(walk: Walk, trip: Trip, row: int) -> bool:
 
 @kernel
 def _see_link_through(
-    waypoints: Array, at: complex, radius: float, route: Record, has_landed: bool
+    waypoints: Array, at: complex, radius: float, route: Record, took_link: bool
 ) -> None:
-    if has_landed:
+    if took_link:
         waypoints[route.cursor].jump = False
         route.first = route.cursor  # there is no going back
         if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].jump:
@@ -201,7 +201,7 @@ def _may_pass(walk: Walk, body: Disc, radius: float, route: Record, is_looking: 
     if not (is_looking or distance <= 2.0 * radius):
         return False
     saving = distance + length(following.at - this.at) - length(following.at - at)
-    if route.skirts_jams and saving > _MOST_SAVING + 2.0 * radius:
+    if route.avoids_jams and saving > _MOST_SAVING + 2.0 * radius:
         return False
     ground = ground_under(walk.passage, body)
     planned = price(ground.terrain, at, this.at) + following.cost
@@ -222,15 +222,15 @@ def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestri
             route.cursor = cursor
             break
     else:
-        if is_pedestrian and route.skirts_jams and route.switches == 0:  # this may be one
+        if is_pedestrian and route.avoids_jams and route.switches == 0:  # this may be one
             route.switches, route.switched_at = 1, trip.progress.remaining
         drop_route(trip)
         ask(trip, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
-    is_astray = length(offset_from_segment(at, behind.at, this.at)) > radius
-    if is_astray and not (this.shove or is_shortcut(ground, at, this.at, slim, math.inf)):
+    is_displaced = length(offset_from_segment(at, behind.at, this.at)) > radius
+    if is_displaced and not (this.shove or is_shortcut(ground, at, this.at, slim, math.inf)):
         ask(trip, walk.tick)
 
 
@@ -259,7 +259,7 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
 @inline
 def _reach_to_target(walk: Walk, body: Disc, order: Record) -> float:
     """Between centres."""
-    return float(order.within + body.radius + walk.bodies.build[order.target].radius + CONTACT)
+    return float(order.within + body.radius + walk.bodies.body[order.target].radius + CONTACT)
 
 
 @kernel
@@ -277,7 +277,7 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
     if has_route(trip):
         waypoint = walk.waypoints[trip.route.cursor]
         aim, beyond, progress.shoving = waypoint.at, waypoint.to_go, waypoint.shove
-    offset = 0j if progress.warping else aim - body.at
+    offset = 0j if progress.at_link else aim - body.at
     distance = length(offset)
     if has_route(trip):
         progress.remaining = distance + beyond
@@ -301,7 +301,7 @@ def _pursue(
 ) -> complex:
     """Allow for the way that its target is moving."""
     order, route, quarry = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
-    if order.trails and not route.short:
+    if order.keeps_pace and not route.short:
         to_go = trip.progress.remaining if has_route(trip) else length(offset)
         return trail(
             body, trip, wanted, to_go - _reach_to_target(walk, body, order), quarry, walk.dt

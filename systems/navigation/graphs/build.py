@@ -12,12 +12,12 @@ from footfall.systems.navigation.graphs.grid.grids import (
 )
 from footfall.systems.navigation.graphs.model import Chart
 from footfall.systems.navigation.graphs.network import node_sources, partitions
-from footfall.systems.navigation.graphs.network.networks import NetworkChart, Recipe
+from footfall.systems.navigation.graphs.network.networks import NetworkChart, ScriptCall
 from footfall.systems.navigation.graphs.network.sizing import network_need
 from footfall.systems.navigation.graphs.sliced_task import finish
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 
 
 class GraphKind(StrEnum):
@@ -34,7 +34,7 @@ class ChartMaker:
     def __init__(self, space: Space, kind: GraphKind, cell: float | None, link_ends: Array) -> None:
         self.space, self.kind, self.cell, self._link_ends = space, kind, cell, link_ends
 
-    def draw(self, radius: float, territory: Territory, doors: Doors) -> Chart:
+    def draw(self, radius: float, territory: ProfileGeometry, doors: Doors) -> Chart:
         if self.kind == GraphKind.GRID:
             recipe = grid_recipe(self.space, radius, self._link_ends, self.cell)
             return finish(GridChart(recipe, territory, doors).draw())
@@ -45,8 +45,8 @@ class ChartMaker:
             return grid_need(self.space, radius, self.cell)
         return network_need(self._recipe(radius), self.space.territory(), self.kind.value)
 
-    def _recipe(self, radius: float) -> Recipe:
-        return Recipe(self.space, self._source(radius), self._link_ends)
+    def _recipe(self, radius: float) -> ScriptCall:
+        return ScriptCall(self.space, self._source(radius), self._link_ends)
 
     def _source(self, radius: float) -> node_sources.NodeSource:
         layout = self.space.layout

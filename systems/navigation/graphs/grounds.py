@@ -13,7 +13,7 @@ from footfall.systems.navigation.graphs.model import LINK, Ground
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 
 
 class Traveller(NamedTuple):
@@ -42,14 +42,14 @@ class Grounds:
     def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
         """The same object for as long as nothing changes."""
         space, known = self._space, self._latest
-        territory, doors = space.territory(traveller.rule.gait), space.doors
+        territory, doors = space.territory(traveller.rule.profile), space.doors
         terms, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
         if known is None or known[0] != terms or known[1].obstacles is not obstacles:
             known = self._latest = terms, self.on(territory, doors, traveller, obstacles)
         return known[1]
 
     def on(
-        self, territory: Territory, doors: Doors, traveller: Traveller, obstacles: Obstacles
+        self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
         keys, opaque, links = traveller.rule.keys, territory.geometry.opaque, self._links.copy()
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
@@ -62,5 +62,5 @@ class Grounds:
             opaque.given(doors),
             opaque is not territory.solid,
             traveller.layer,
-            traveller.rule.gait.flies,
+            traveller.rule.profile.flies,
         )

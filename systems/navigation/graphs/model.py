@@ -8,14 +8,14 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, record
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
-from footfall.systems.spatial.cell_grid import Frame, frame_over
+from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.recent import Recent
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
@@ -72,7 +72,7 @@ class Grid(NamedTuple):
     """A graph of cells, each joined to its eight neighbours. Its outermost cells are blocked."""
 
     size: int
-    frame: Frame
+    frame: CellGrid
     free: Flags
     cost: Floats  # by cell, for a metre; empty on plain ground
     patch: SmallInts  # as in a network
@@ -95,17 +95,17 @@ class Chart(ABC):
     It never changes, and its arrays are the same whether it was mended or built afresh.
     """
 
-    territory: Territory
+    territory: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
 
-    def __init__(self, territory: Territory, doors: Doors) -> None:
+    def __init__(self, territory: ProfileGeometry, doors: Doors) -> None:
         """It has no graph until it has been drawn."""
         self.territory, self.doors = territory, doors
         self._unlocked: Recent[Graph] = Recent()  # shared with the charts for other doors
 
     @abstractmethod
-    def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
+    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
         """The chart for other walls. What that costs does not depend on any doors."""
 
     @abstractmethod

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from footfall.components.access import ON_FOOT, Gait
-from footfall.components.store import State
+from footfall.components.access import ON_FOOT, TerrainProfile
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL
 from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
@@ -16,23 +16,23 @@ class GraphKey(NamedTuple):
     """Who a graph is for. Keys and layers make no difference to it."""
 
     clearance: float
-    gait: Gait = ON_FOOT
+    profile: TerrainProfile = ON_FOOT
 
 
-class Edition(NamedTuple):
+class GraphVersion(NamedTuple):
     """With a `GraphKey`, this settles every array of a graph."""
 
     plan: WallPlan
     doors: Doors
     tables: tuple[int, ...]  # work paid towards each of `Chart.tables`; IN_FULL once it is ready
 
-    def following(self, plan: WallPlan, doors: Doors) -> "Edition":
+    def following(self, plan: WallPlan, doors: Doors) -> "GraphVersion":
         """For other walls or doors, without the tables that the difference spoils."""
         if plan != self.plan:
-            return Edition(plan, doors, _NO_TABLES)
-        return self if doors == self.doors else Edition(plan, doors, (0, *self.tables[1:]))
+            return GraphVersion(plan, doors, _NO_TABLES)
+        return self if doors == self.doors else GraphVersion(plan, doors, (0, *self.tables[1:]))
 
-    def has_ground_of(self, other: "Edition") -> bool:
+    def has_ground_of(self, other: "GraphVersion") -> bool:
         """Whether they differ only in their tables."""
         return self.plan == other.plan and self.doors == other.doors
 
@@ -41,10 +41,10 @@ class Edition(NamedTuple):
 
 
 @dataclass
-class Account:
+class RepairProgress:
     """How the run's graph for one key stands."""
 
-    edition: Edition
+    edition: GraphVersion
     as_of: int  # a tick in which the edition's walls were the real ones
     target: WallPlan | None = None  # what it is being mended to
     target_as_of: int = 0
@@ -52,10 +52,10 @@ class Account:
 
 
 @dataclass
-class Ledger(State):
-    accounts: dict[GraphKey, Account] = field(default_factory=dict)
+class GraphVersions(Resource):
+    accounts: dict[GraphKey, RepairProgress] = field(default_factory=dict)
     # Of the graphs for queries. The run never sees these, but tables decide between equal routes.
-    drafts: dict[GraphKey, Edition] = field(default_factory=dict)
+    drafts: dict[GraphKey, GraphVersion] = field(default_factory=dict)
 
     def in_use(self, agents: Rows) -> object:
         return [

@@ -8,15 +8,15 @@ import numpy as np
 
 from footfall.components.access import Rule
 from footfall.components.records import NOBODY, Array, Points
-from footfall.components.store import State, Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, ROUTES
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller
 from footfall.systems.navigation.graphs.model import NO_OBSTACLES
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore
-from footfall.systems.navigation.graphs.versions import Edition, GraphKey
-from footfall.systems.navigation.moves import Plans
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
+from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.search import flow_field
 from footfall.systems.navigation.search.jobs import Job
 from footfall.systems.navigation.search.workspace import LARGE_GRAPH, NO_GUIDES
@@ -29,7 +29,7 @@ _MOST_GUIDES = 8
 class Guide(NamedTuple):
     key: GraphKey
     rule: Rule
-    edition: Edition  # its tables make no difference
+    edition: GraphVersion  # its tables make no difference
     goals: Points
     paid: int = 0
 
@@ -39,7 +39,7 @@ class Guide(NamedTuple):
 
 
 @dataclass
-class Shelf(State):
+class FlowFields(Resource):
     guides: list[Guide] = field(default_factory=list)
 
     def in_use(self, agents: Rows) -> object:
@@ -47,9 +47,9 @@ class Shelf(State):
 
 
 class Guidebook:
-    def __init__(self, store: Store, graphs: GraphCache, plans: Plans) -> None:
+    def __init__(self, store: Store, graphs: GraphCache, plans: RouteBuffer) -> None:
         self._agents, self._graphs, self._plans = store.agents, graphs, plans
-        self.shelf = store.register("guides", Shelf())
+        self.shelf = store.register("flow_fields", FlowFields())
         self.drop_caches()
 
     def drop_caches(self) -> None:

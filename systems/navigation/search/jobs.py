@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
 from footfall.components.records import POINT, Array
-from footfall.components.store import State
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.systems.navigation.graphs.grounds import ANYONE, Traveller
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.graphs.versions import Edition, GraphKey
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.search.workspace import NO_GUIDES, REQUEST, Answer
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE
@@ -23,7 +23,7 @@ class Job(NamedTuple):
     other_goals: Array
     key: GraphKey
     traveller: Traveller
-    edition: Edition
+    edition: GraphVersion
     graph: Graph
     ground: Ground
     guides: Array = NO_GUIDES
@@ -36,7 +36,7 @@ class Paused(NamedTuple):
     request: Annotated[Array, REQUEST]  # just the one
     other_goals: Annotated[Array, POINT]
     key: GraphKey
-    edition: Edition
+    edition: GraphVersion
     obstacles: Annotated[Array, OBSTACLE]
     obstacle_edges: Annotated[Array, SEGMENT]
     work: int  # so far
@@ -45,7 +45,7 @@ class Paused(NamedTuple):
 
 
 @dataclass
-class Desk(State):
+class QueueState(Resource):
     """The search in hand. Who is waiting for one is in the agents' tickets."""
 
     paused: Paused | None = None  # it counts while its agent's ticket says so

@@ -10,17 +10,17 @@ from footfall.components.records import Array, joined
 from footfall.components.store import Store
 from footfall.components.tables import Rows
 from footfall.components.travel import (
+    PATH_REQUESTS,
     PROGRESS,
-    TICKETS,
     Reason,
     Stage,
     travel_of,
 )
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.moves import Itinerary
+from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.search.flow_field_cache import LEAST_CROWD, Guidebook
-from footfall.systems.navigation.search.jobs import Desk, Job, Paused
+from footfall.systems.navigation.search.jobs import Job, Paused, QueueState
 from footfall.systems.navigation.search.request_batch import NO_ROUTES, Clerk
 from footfall.systems.navigation.search.request_groups import Parties
 from footfall.systems.navigation.search.searchers import Searcher, Searchers
@@ -44,7 +44,7 @@ _LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
 _PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
-_STAGE = TICKETS, "stage"
+_STAGE = PATH_REQUESTS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
 _NO_ROWS = np.zeros(0, np.int64)
 
@@ -63,22 +63,22 @@ class RequestQueue:
         self,
         store: Store,
         graphs: GraphCache,
-        itinerary: Itinerary,
+        move_table: MoveTable,
         clock: Clock,
         settings: SearchSettings,
         traffic: Traffic,
         workers: WorkerPool,
     ) -> None:
         self._agents, self._graphs = store.agents, graphs
-        self._itinerary, self._clock, self.settings = itinerary, clock, settings
+        self._itinerary, self._clock, self.settings = move_table, clock, settings
         self._parties = Parties(graphs.space, traffic.minds)
         self._workers = workers
-        self._guidebook = Guidebook(store, graphs, itinerary.plans)
-        self.desk = store.register("desk", Desk())
+        self._guidebook = Guidebook(store, graphs, move_table.plans)
+        self.desk = store.register("request_queue", QueueState())
         self._clerk = Clerk(
-            store.agents, graphs, itinerary, clock, self._parties, traffic, self.desk
+            store.agents, graphs, move_table, clock, self._parties, traffic, self.desk
         )
-        store.register("graphs", graphs.ledger)
+        store.register("graphs", graphs.versions)
         self.drop_caches()
 
     def drop_caches(self) -> None:
@@ -118,7 +118,7 @@ class RequestQueue:
         if len(asking) and not self._can_wait(asking):
             return False
         plan = space.plan
-        is_plain = desk.walls_seen == plan.serial and len(space.rules.gaits) == 1
+        is_plain = desk.walls_seen == plan.serial and len(space.rules.profiles) == 1
         return is_plain and self._graphs.needs_no_upkeep(plan)
 
     def _can_wait(self, rows: Array) -> bool:
@@ -141,7 +141,7 @@ class RequestQueue:
         desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
         if len(new := self._at_stage(Stage.TRIAGE)) > _MOST_TRIAGED_AT_ONCE:
             most = max(len(self._agents) // _MOST_SLICES, _LEAST_SLICE)
-            asked = self._agents.column((TICKETS, "asked"))[new]
+            asked = self._agents.column((PATH_REQUESTS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
             desk.debt = max(desk.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
         for rows in self._parties.split(new):
@@ -152,11 +152,11 @@ class RequestQueue:
 
     def _serve(self, focus: complex | None, budget: int) -> Array:
         """Search until the budget is spent."""
-        desk, tickets = self.desk, self._agents[TICKETS]
+        desk, path_requests = self.desk, self._agents[PATH_REQUESTS]
         desk.expanded, spent, stale = 0, desk.debt, list[Array]()
-        if desk.paused is not None and not tickets["searching"][desk.paused.row]:
+        if desk.paused is not None and not path_requests["searching"][desk.paused.row]:
             desk.paused = self._in_hand = None
-        if len(self._graphs.space.rules.gaits) > 1:
+        if len(self._graphs.space.rules.profiles) > 1:
             self._graphs.close_accounts()
         if desk.paused is not None and spent < budget:
             job = self.job_in_hand()
@@ -214,7 +214,7 @@ class RequestQueue:
     def in_turn(self, rows: Array, focus: complex | None) -> Array:
         """Those of the queued rows that are due a search, in the order that they will get one."""
         travel, bodies, clock = travel_of(self._agents), bodies_of(self._agents), self._clock
-        rank = (travel.tickets["asked"][rows] - clock.tick) / clock.rate * _AGEING
+        rank = (travel.path_requests["asked"][rows] - clock.tick) / clock.rate * _AGEING
         if focus is not None:
             distance, routes = np.abs(bodies.at[rows] - focus), travel.routes[rows]
             has_waited = (clock.tick - routes["planned"]) / clock.rate >= distance * _REPLAN_DELAY
@@ -240,10 +240,13 @@ class RequestQueue:
         if focus is not None:
             distance = np.abs(bodies_of(self._agents).at[rows] - focus)
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
-        tickets, long_ago = self._agents[TICKETS], self._clock.tick - _PATIENCE * self._clock.rate
+        path_requests, long_ago = (
+            self._agents[PATH_REQUESTS],
+            self._clock.tick - _PATIENCE * self._clock.rate,
+        )
         # Old walls will do for a request that is older still, or endless changes would starve it.
         for key, as_of in self._graphs.behind().items():
-            is_old = tickets["asked"][rows] <= max(as_of, long_ago)
+            is_old = path_requests["asked"][rows] <= max(as_of, long_ago)
             rows = rows[is_old | ~self._parties.use(key, rows)]
         return self.in_turn(rows, focus)
 
@@ -261,13 +264,13 @@ class RequestQueue:
         if not (behind := self._graphs.behind()):
             return 0
         travel = travel_of(self._agents)
-        stages = travel.tickets["stage"]
+        stages = travel.path_requests["stage"]
         wanted = self._parties.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
         spent = self._graphs.mend(budget, self._clock.tick, wanted)
         for key in behind.keys() - self._graphs.behind().keys():
             # Those too far off for a search have yet to be answered by area.
             is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
-            is_queued = (stages == Stage.QUEUED.value) & ~travel.tickets["searching"]
+            is_queued = (stages == Stage.QUEUED.value) & ~travel.path_requests["searching"]
             rows = np.flatnonzero(is_far & is_queued)
             stages[rows[self._parties.use(key, rows)]] = Stage.TRIAGE
         return spent
@@ -327,7 +330,7 @@ class RequestQueue:
             job.traveller,
             job.ground.jams,
         )
-        self._agents[TICKETS]["searching"][row], self.desk.paused = True, paused
+        self._agents[PATH_REQUESTS]["searching"][row], self.desk.paused = True, paused
         self._in_hand = (
             paused,
             job._replace(rows=np.array([row]), requests=request, other_goals=goals),

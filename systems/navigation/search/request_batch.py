@@ -8,7 +8,7 @@ from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.tables import Rows
 from footfall.components.travel import (
-    MISGIVINGS,
+    REROUTES,
     WAYPOINT,
     Stage,
     Status,
@@ -16,9 +16,9 @@ from footfall.components.travel import (
 )
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Network
-from footfall.systems.navigation.graphs.versions import Edition
-from footfall.systems.navigation.moves import Itinerary
-from footfall.systems.navigation.search.jobs import Desk, Job
+from footfall.systems.navigation.graphs.versions import GraphVersion
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.search.jobs import Job, QueueState
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.request_groups import Parties
 from footfall.systems.navigation.search.requests import take_answers, write_requests
@@ -34,11 +34,11 @@ NO_ROUTES = np.zeros(0, WAYPOINT)
 class Clerk:
     _agents: Rows
     _graphs: GraphCache
-    _itinerary: Itinerary
+    _itinerary: MoveTable
     _clock: Clock
     _parties: Parties
     _traffic: Traffic
-    _desk: Desk
+    _desk: QueueState
 
     def job_for(self, rows: Array) -> Job:
         travel, graphs = travel_of(self._agents), self._graphs
@@ -53,9 +53,9 @@ class Clerk:
         if edition.plan != graphs.space.plan:
             ground = graphs.ground_of(key, edition, traveller, ground.obstacles)
         if traveller.minds_jams:
-            ground, requests["skirts_jams"] = ground._replace(jams=self._traffic.jams), True
-        if (is_optional := travel.tickets["is_optional"][rows]).any():
-            requests["cost_limit"][is_optional] = self._agents[MISGIVINGS]["to_beat"][
+            ground, requests["avoids_jams"] = ground._replace(jams=self._traffic.jams), True
+        if (is_optional := travel.path_requests["is_optional"][rows]).any():
+            requests["cost_limit"][is_optional] = self._agents[REROUTES]["to_beat"][
                 rows[is_optional]
             ]
         return Job(rows, requests, regions.goals, key, traveller, edition, graph, ground)
@@ -81,9 +81,9 @@ class Clerk:
         answers, travel = requests["answer"], travel_of(self._agents)
         if has_searched:
             is_void = self._may_be_false(job.edition, requests)
-            tickets, again = travel.tickets, rows[is_void]
-            tickets["stage"][again], tickets["searching"][again] = Stage.TRIAGE, False
-            tickets["asked"][again] = self._clock.tick
+            path_requests, again = travel.path_requests, rows[is_void]
+            path_requests["stage"][again], path_requests["searching"][again] = Stage.TRIAGE, False
+            path_requests["asked"][again] = self._clock.tick
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
         elif job.edition.plan != self._graphs.space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
@@ -95,14 +95,14 @@ class Clerk:
         if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
             # The route will do until there is one for the ground as it is now.
             again = rows[travel.orders["status"][rows] == Status.MOVING.value]
-            travel.tickets["stage"][again], travel.tickets["asked"][again] = (
+            travel.path_requests["stage"][again], travel.path_requests["asked"][again] = (
                 Stage.TRIAGE,
                 self._clock.tick,
             )
         for answer, count in enumerate(np.bincount(answers).tolist()):
             self._desk.answers[answer] += count
 
-    def _may_be_false(self, edition: Edition, requests: Array) -> Array:
+    def _may_be_false(self, edition: GraphVersion, requests: Array) -> Array:
         """Failures in a world where a way was closed that has since opened."""
         space, answers = self._graphs.space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)

@@ -6,12 +6,12 @@ import numpy as np
 
 from footfall.components.body import MAX_LAYER, MOTION, Body
 from footfall.components.records import Array
-from footfall.components.travel import TICKETS
+from footfall.components.travel import PATH_REQUESTS
 from footfall.systems.navigation.graphs.grounds import Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey
 from footfall.systems.spatial.space import Space
 
-_CLEARANCE, _RULE = (TICKETS, "clearance"), (MOTION, "rule")
+_CLEARANCE, _RULE = (PATH_REQUESTS, "clearance"), (MOTION, "rule")
 _NO_STATUES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
 
 
@@ -25,7 +25,7 @@ class Parties:
         rule = self._space.rules.rules[agents.column(_RULE).item(row)]
         minds = self._minds_jams is not None and bool(self._minds_jams(np.array([row]))[0])
         traveller = Traveller(rule, agents.column(Body.layer.column).item(row), minds)
-        return GraphKey(agents.column(_CLEARANCE).item(row), rule.gait), traveller
+        return GraphKey(agents.column(_CLEARANCE).item(row), rule.profile), traveller
 
     def split(self, rows: Array) -> Iterator[Array]:
         while len(rows):
@@ -42,12 +42,14 @@ class Parties:
         pairs = zip(
             *(agents.column(each)[rows].tolist() for each in (_CLEARANCE, _RULE)), strict=True
         )
-        return {GraphKey(clearance, rules[number].gait) for clearance, number in set(pairs)}
+        return {GraphKey(clearance, rules[number].profile) for clearance, number in set(pairs)}
 
     def use(self, key: GraphKey, rows: Array) -> Array:
         """A mask of those that one graph serves."""
         rules, agents = self._space.rules, self._agents
-        has_gait = np.array([gait == key.gait for gait in rules.gaits])[rules.gait_numbers]
+        has_gait = np.array([profile == key.profile for profile in rules.profiles])[
+            rules.gait_numbers
+        ]
         mask: Array = has_gait[agents.column(_RULE)[rows]]
         mask &= agents.column(_CLEARANCE)[rows] == key.clearance
         return mask
@@ -60,9 +62,9 @@ class Parties:
             traits.append(kin[agents.column(_RULE)[rows]])
         if self._minds_jams is not None:
             traits.append(self._minds_jams(rows))
-        if len(statues := space.obstacles.state.statues):
+        if len(immovables := space.obstacles.state.immovables):
             layers = agents.column(Body.layer.column)[rows]
-            traits.append(np.where(np.isin(layers, statues["layer"]), layers, _NO_STATUES))
+            traits.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_STATUES))
         return traits
 
     def _are_like_the_first(self, rows: Array) -> Array:

@@ -29,12 +29,12 @@ def write_requests(
 ) -> None:
     for index in range(len(rows)):
         row, request = rows[index], out[index]
-        order, radius = orders[row], bodies.build[row].radius
+        order, radius = orders[row], bodies.body[row].radius
         request.start, request.goal, request.radius = bodies.at[row], order.goal, radius
         request.slack = math.inf if order.partial else order.within
         if order.target != NOBODY and bodies.entities[order.target] == order.target_entity:
             # A small target may stand where this body cannot, and still be within its reach.
-            request.slack += radius + bodies.build[order.target].radius
+            request.slack += radius + bodies.body[order.target].radius
         if order.place != NOBODY:
             request.first_other = regions[order.place].first_goal
             request.last_other = regions[order.place].last_goal
@@ -53,12 +53,12 @@ def take_answers(
     """Routes are copied from `found` to `waypoints[written:]`. Returns how far that then goes."""
     for index in range(len(rows)):
         trip, request = trip_of(travel, rows[index]), requests[index]
-        trip.ticket.searching = False
+        trip.path_request.searching = False
         if request.cost_limit < math.inf and not _is_improvement(trip, request):
             continue
         trip.route.planned_goal = trip.route.end_goal = request.goal
         if request.answer == Answer.PENDING:
-            trip.ticket.stage = Stage.QUEUED
+            trip.path_request.stage = Stage.QUEUED
         elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
             end(trip, Status.UNREACHABLE, request.reason)
         else:
@@ -75,16 +75,16 @@ def take_answers(
 @kernel
 def _is_improvement(trip: Trip, request: Record) -> bool:
     """For an optional search. Unless it found a quicker way, the route stands."""
-    ticket = trip.ticket
+    path_request = trip.path_request
     if request.answer == Answer.PENDING:
-        ticket.stage = Stage.QUEUED
+        path_request.stage = Stage.QUEUED
         return False
     if request.last == request.first or request.short or request.cost > request.cost_limit:
         # Meanwhile it may have come to need a route at any cost.
-        ticket.stage = Stage.NOTHING if ticket.is_optional else Stage.TRIAGE
-        ticket.is_optional = False
+        path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
+        path_request.is_optional = False
         return False
-    ticket.is_optional = False
+    path_request.is_optional = False
     return True
 
 
@@ -92,7 +92,7 @@ def _is_improvement(trip: Trip, request: Record) -> bool:
 def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
     """Any search among jams can change its mind, whyever it was asked for."""
     route = trip.route
-    if request.skirts_jams and has_route(trip):
+    if request.avoids_jams and has_route(trip):
         old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
         turns = dot(unit(old[0].at - request.start), unit(new[0].at - request.start)) < _SAME_WAY
         if turns or _parts_company(request.start, old, new):
@@ -121,6 +121,6 @@ def _take_route(trip: Trip, request: Record, tick: int) -> None:
     progress.least_remaining += max(request.length - progress.remaining, 0.0)
     progress.remaining, route.short, order.reason = request.length, request.short, request.reason
     route.first, route.cursor, route.last = request.first, request.first + 1, request.last
-    trip.ticket.stage, order.status = Stage.NOTHING, Status.MOVING
-    route.planned, route.doubtful, route.swings = tick, False, False
-    route.skirts_jams = request.skirts_jams
+    trip.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
+    route.planned, route.needs_recheck, route.rounds_wide = tick, False, False
+    route.avoids_jams = request.avoids_jams

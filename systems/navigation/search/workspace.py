@@ -46,7 +46,7 @@ REQUEST = record(
     first_other=np.int32,  # any of other_goals[first_other:last_other] will do as well
     last_other=np.int32,
     smooth=np.bool_,
-    skirts_jams=np.bool_,  # its ground has jams
+    avoids_jams=np.bool_,  # its ground has jams
     guide=np.int32,  # counting from 1, the guide to its goals; 0 for none
     work=np.int64,  # what `state.work` had come to when it was answered
     # The rest is the reply.

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import Array
-from footfall.systems.spatial.cell_grid import Box, Frame, padded
+from footfall.systems.spatial.cell_grid import Box, CellGrid, padded
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
 from footfall.systems.spatial.outlines import box_round, joined, outline
 from footfall.systems.spatial.recent import Recent
@@ -29,7 +29,7 @@ class WallPlan(NamedTuple):
 
     removed: tuple[int, ...]  # the numbers of the level's own walls that are gone
     added: tuple[Wall, ...]
-    frame: Frame  # of the spatial hashes, which decides the order that kernels meet walls in
+    frame: CellGrid  # of the spatial hashes, which decides the order that kernels meet walls in
     removals: int  # so far, of either sort of wall; any change of terrain counts as one
     cleared: tuple[int, ...] = ()  # the numbers of the level's own patches that are gone
     laid: tuple[Terrain, ...] = ()
@@ -48,7 +48,7 @@ class WallPlan(NamedTuple):
         return *own, *self.laid
 
 
-class Mason:
+class GeometryBuilder:
     """Holds what the geometries of one level share."""
 
     def __init__(self, layout: Layout, shape: BaseGeometry) -> None:
@@ -103,7 +103,7 @@ class Mason:
 class Barriers:
     """A hash of walls and doors. Doors are switched on a copy, which no earlier reader sees."""
 
-    def __init__(self, frame: Frame, segments: Array) -> None:
+    def __init__(self, frame: CellGrid, segments: Array) -> None:
         self.all_shut = hash_segments(frame, segments)
         self._door_entries = np.flatnonzero(self.all_shut.entries["owner"] >= 0)
         self._latest: tuple[Doors, SpatialHash] | None = None
@@ -139,7 +139,9 @@ class Barriers:
 class Geometry:
     """The level's walls are merged. Walls added later and doors are outlines laid over them."""
 
-    def __init__(self, mason: Mason, plan: WallPlan, floor_edges: Array | None = None) -> None:
+    def __init__(
+        self, mason: GeometryBuilder, plan: WallPlan, floor_edges: Array | None = None
+    ) -> None:
         self._mason, self.plan, self.layout = mason, plan, mason.layout
         self.floor_edges = mason.floor.edges(plan.removed) if floor_edges is None else floor_edges
         added = map(mason.outline_of, plan.added)

@@ -66,7 +66,7 @@ class Surface:
             self.showing.append(part)
 
     @cached_property
-    def paces(self) -> Tariff:
+    def terrain_speeds(self) -> Tariff:
         return self.tariff(tuple(patch.speed for patch in self.patches))
 
     def tariff(self, values: tuple[float, ...]) -> Tariff:

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.access import IN_FLIGHT, Gait
+from footfall.components.access import IN_FLIGHT, TerrainProfile
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.systems.spatial.cell_grid import Box
@@ -17,16 +17,16 @@ from footfall.systems.spatial.static_geometry.geometry import Barriers, Geometry
 from footfall.systems.spatial.static_geometry.surface import Showing
 
 
-class Territory:
+class ProfileGeometry:
     """Ground of infinite cost is fenced off like a wall, and fliers have only the opaque walls.
 
     With no gait, there are the real walls and no terrain, as there are for crates and sound.
     """
 
-    def __init__(self, geometry: Geometry, gait: Gait | None) -> None:
+    def __init__(self, geometry: Geometry, profile: TerrainProfile | None) -> None:
         self.geometry, self.layout, surface = geometry, geometry.layout, geometry.surface
-        self._flies = gait is not None and gait.flies
-        costs = (gait or IN_FLIGHT).costs_of(surface.patches)
+        self._flies = profile is not None and profile.flies
+        costs = (profile or IN_FLIGHT).costs_of(surface.patches)
         self.tariff = surface.tariff(costs)
         self.fences = [
             part for part, cost in zip(surface.showing, costs, strict=True) if cost == math.inf
@@ -64,7 +64,7 @@ class Territory:
         walls = self._stopping(self.geometry.standing_near(region.bounds))
         return floor_of(self.layout.bounds, walls).intersection(region)
 
-    def differences(self, other: "Territory") -> list[Box]:
+    def differences(self, other: "ProfileGeometry") -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
         shared = set(self.fences) & set(other.fences)
         odd = [part.fence["a"] for part in (*self.fences, *other.fences) if part not in shared]

@@ -86,18 +86,18 @@ def test_a_point_lets_in_one_at_a_time_and_a_line_may_lie_along_a_wall():
 
 def test_each_has_its_own_components_and_the_options_of_spawn():
     sim = hall()
-    boss, ticket = sim.spawn((15, 8)), Ticket(5)
-    kit = ticket, Bag(boss), Team("red"), Vision(only="blue"), Access("staff")
+    boss, path_request = sim.spawn((15, 8)), Ticket(5)
+    kit = path_request, Bag(boss), Team("red"), Vision(only="blue"), Access("staff")
     sim.add_source("in", *kit, rate=60, count=2, mass=3, layer=2, facing=90, name="guest")
-    ticket.price = 9
+    path_request.price = 9
     sim.step(2)
     _, one, two = sim.agents
     one.component(Bag).things.append("hat")
     assert (two.component(Bag), two.component(Ticket).price) == (Bag(boss), 5)
     assert (two.component(Vision).only, two.component(Access).keys) == (("blue",), {"staff"})
     assert (two.name, two.mass, two.layer, two.facing, two.turn_rate) == ("guest", 3, 2, 90, None)
-    with sim.columns(Ticket) as (tickets,):
-        assert tickets.entities.tolist() == [one.entity, two.entity]
+    with sim.columns(Ticket) as (path_requests,):
+        assert path_requests.entities.tolist() == [one.entity, two.entity]
 
 
 def test_pedestrians_are_drawn_in_what_is_left_out():

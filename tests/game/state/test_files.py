@@ -196,7 +196,7 @@ def test_a_field_or_table_that_a_file_lacks_takes_its_default(sim, path):
     sim.save(path)
     document, arrays = tampering.unpack(path)
     tables = document["agents"]["tables"]
-    del tables["steering"], tables["motion"]["fields"]["walked"], document["states"]["bookmark"]
+    del tables["steering"], tables["motion"]["fields"]["walked"], document["states"]["schedule"]
     tables["orders"]["fields"] = dict(reversed(tables["orders"]["fields"].items()))
     tampering.pack(path, document, arrays)
     loaded = Simulation.load(path)
@@ -226,8 +226,8 @@ def test_every_cut_and_every_flipped_bit_is_refused(path):
 def test_newer_oversized_foreign_and_missing_files_say_so(sim, path):
     sim.save(path)
     document, arrays = tampering.unpack(path)
-    tampering.pack(path, document, arrays, version=3)
-    with pytest.raises(FootfallError, match=r"version 3.*upgrade"):
+    tampering.pack(path, document, arrays, version=4)
+    with pytest.raises(FootfallError, match=r"version 4.*upgrade"):
         Simulation.load(path)
     path.write_bytes(tampering.SIGNATURE + tampering.HEAD.pack(1, 10, 1 << 40))
     with pytest.raises(FootfallError, match="too large; the limit is"):

@@ -25,7 +25,7 @@ class _OpenRun:
         self.is_over = self.sim._engine.is_stopped
 
 
-class Onward(History):
+class ForwardOnlyHistory(History):
     can_rewind = False
 
     def __init__(self, sim: Simulation, name: str) -> None:

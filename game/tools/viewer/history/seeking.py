@@ -11,7 +11,7 @@ from contextlib import suppress
 from footfall.game.runner.results import Result
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer.history.actions import Action
-from footfall.game.tools.viewer.history.frame_cache import Album
+from footfall.game.tools.viewer.history.frame_cache import FrameCache
 from footfall.game.tools.viewer.history.hashes import Hashes
 from footfall.game.tools.viewer.history.recordings import Recordings
 
@@ -30,7 +30,7 @@ class History:
         self.crash: Exception | None = None  # what ended the furthest tick
         self.differs_at: int | None = None  # where the scenario was first seen not to repeat
         self.recording_ended_at: int | None = None  # that of the run before it was changed
-        self.album, self._hashes = Album(), Hashes()
+        self.album, self._hashes = FrameCache(), Hashes()
         self._done: dict[int, list[Action]] = {}
         self._waiting: list[Action] = []  # for the simulation to reach `tick`
         self.recordings = recordings or Recordings(run)
@@ -218,7 +218,7 @@ class History:
         if self.differs_at is None:
             self.differs_at = self.simulated
         self._record_apart()
-        self.album, self._hashes = Album(), Hashes()
+        self.album, self._hashes = FrameCache(), Hashes()
 
     def _keep_picture(self) -> None:
         if self.tick - self.simulated < self.album.room:

@@ -6,7 +6,7 @@ import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, Array
-from footfall.components.travel import ORDERS, ROUTES, TICKETS
+from footfall.components.travel import ORDERS, PATH_REQUESTS, ROUTES
 from footfall.game.engine.core import Engine
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
@@ -41,7 +41,7 @@ class Lesson:
             self._catch_up()
 
     def draw(self, painter: Painter, row: int) -> None:
-        if self._subject != (subject := (row, self._engine.itinerary.serial_of(row))):
+        if self._subject != (subject := (row, self._engine.move_table.serial_of(row))):
             self._subject, self._began = subject, self._engine.clock.tick
             self._search = self._set(row) if subject[1] else None
         if (search := self._catch_up()) is not None:
@@ -84,12 +84,12 @@ class Lesson:
     def _set(self, row: int) -> PlainAStar | None:
         engine, plans, rule = (
             self._engine,
-            self._engine.itinerary.plans,
+            self._engine.move_table.plans,
             self._engine.space.rule_at(row),
         )
         order, route = engine.agents[ORDERS][row], engine.agents[ROUTES][row]
-        clearance = float(engine.agents[TICKETS]["clearance"][row])
-        grid = self._graphs.view(clearance, rule.gait).graph(keys=rule.keys)
+        clearance = float(engine.agents[PATH_REQUESTS]["clearance"][row])
+        grid = self._graphs.view(clearance, rule.profile).graph(keys=rule.keys)
         if not isinstance(grid, Grid) or not grid.free.any():
             return None
         start, goals = bodies_of(engine.agents).at[row], [order["goal"]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from footfall.components.records import POINT, Array
-from footfall.game.recording.frames import Snapshot
+from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 
@@ -12,11 +12,11 @@ _RAYS = 48
 _PAST_A_CORNER = 1e-4  # radians
 
 
-def draw_cones(painter: Painter, snapshot: Snapshot, a: Array, b: Array) -> None:
+def draw_cones(painter: Painter, snapshot: Frame, a: Array, b: Array) -> None:
     """`a` and `b` are the ends of the edges that stop sight."""
-    if snapshot.guises is None:
+    if snapshot.appearances is None:
         return
-    eyes, at = snapshot.guises.table, snapshot.agents.at
+    eyes, at = snapshot.appearances.table, snapshot.agents.at
     seeing = np.flatnonzero(eyes["fov"])
     for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
         eye, facing = at[index], snapshot.facings[index]

@@ -9,7 +9,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.systems.navigation.graphs.model import Graph, Grid, Network
-from footfall.systems.spatial.cell_grid import Box, Frame, column_of, row_of
+from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, row_of
 
 _MOST_EDGES = 60_000
 _MOST_TEXELS = 2048  # across a picture of cells
@@ -67,7 +67,7 @@ def _draw_cells(painter: Painter, grid: Grid, by_area: bool) -> None:
         rule_cells(painter, grid.frame, faded(palette.BACKDROP, 0.5))
 
 
-def cells_in_view(painter: Painter, frame: Frame) -> tuple[Array, Box]:
+def cells_in_view(painter: Painter, frame: CellGrid) -> tuple[Array, Box]:
     """The numbers of the cells on screen, thinned if there are too many, and the box they fill."""
     left, bottom, right, top = painter.camera.box
     columns = np.arange(column_of(frame, left), column_of(frame, right) + 1)
@@ -83,7 +83,7 @@ def cells_in_view(painter: Painter, frame: Frame) -> tuple[Array, Box]:
     )
 
 
-def rule_cells(painter: Painter, frame: Frame, colour: palette.Colour) -> None:
+def rule_cells(painter: Painter, frame: CellGrid, colour: palette.Colour) -> None:
     if frame.cell * painter.camera.zoom >= _RULED_CELL:
         left, bottom, right, top = cells_in_view(painter, frame)[1]
         xs = np.arange(left, right + frame.cell / 2, frame.cell)

@@ -10,7 +10,7 @@ from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
 from footfall.game.play.overlay_names import Overlay
-from footfall.game.recording.frames import Snapshot
+from footfall.game.recording.frames import Frame
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
@@ -51,7 +51,7 @@ class LiveOverlays:
     def draw_below(
         self,
         painter: Painter,
-        snapshot: Snapshot,
+        snapshot: Frame,
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
@@ -78,7 +78,7 @@ class LiveOverlays:
     def draw_above(
         self,
         painter: Painter,
-        snapshot: Snapshot,
+        snapshot: Frame,
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
@@ -99,7 +99,7 @@ class LiveOverlays:
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
     ) -> None:
-        routes, waypoints = self._engine.agents[ROUTES], self._engine.itinerary.plans.waypoints
+        routes, waypoints = self._engine.agents[ROUTES], self._engine.move_table.plans.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         legs = waypoints[
@@ -115,7 +115,7 @@ class LiveOverlays:
         painter.discs(legs["at"][ends[sizes > 0] - 1], 0.1, colour, least=2.5)
 
     def _graph_for(self, radius: float, rule: Rule) -> Graph:
-        return self._graphs.view(radius, rule.gait).graph(keys=rule.keys)
+        return self._graphs.view(radius, rule.profile).graph(keys=rule.keys)
 
     def _draw_areas(self, painter: Painter, radius: float, rule: Rule) -> None:
         """For `auto`, the ground that the body's centre can reach. Others show their own labels."""
@@ -146,7 +146,7 @@ class LiveOverlays:
     def _draw_queue(self, painter: Painter) -> None:
         navigation, bodies = self._engine.navigation, bodies_of(self._engine.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
-        at, radii = bodies.at, bodies.build["radius"]
+        at, radii = bodies.at, bodies.body["radius"]
         painter.discs(
             at[queued],
             radii[queued] + 4 / painter.camera.zoom,
@@ -171,7 +171,7 @@ class LiveOverlays:
         )
 
 
-def draw_density(painter: Painter, snapshot: Snapshot) -> None:
+def draw_density(painter: Painter, snapshot: Frame) -> None:
     at = snapshot.agents.at
     if not len(at):
         return
@@ -199,7 +199,7 @@ def _tinted(colour: palette.Colour, alphas: Array) -> Array:
     return 255 * pixels
 
 
-def draw_tracks(painter: Painter, snapshot: Snapshot, ids: Array, points: Array) -> None:
+def draw_tracks(painter: Painter, snapshot: Frame, ids: Array, points: Array) -> None:
     """For a recording, which has no routes: where each agent in fact goes next."""
     is_here = np.isin(ids, snapshot.agents.ids)
     ids, points = (

@@ -42,7 +42,7 @@ class SearchView:
         if queue.desk.paused is not None and queue.desk.paused.row == row:
             job = queue.job_in_hand()
             self._draw_state(painter, job.graph, queue.searcher.search, job.ground.cheapest)
-        elif self._engine.itinerary.serial_of(row):
+        elif self._engine.move_table.serial_of(row):
             self._replay(row)
             self._draw_state(painter, self._graph, self._search, self._ground.cheapest)
 
@@ -56,7 +56,7 @@ class SearchView:
 
     def _replay(self, row: int) -> None:
         engine, planned = self._engine, int(self._engine.agents[ROUTES]["planned"][row])
-        if self._subject != (subject := (row, engine.itinerary.serial_of(row), planned)):
+        if self._subject != (subject := (row, engine.move_table.serial_of(row), planned)):
             self._subject = subject
             self._restart(row)
             self._advance(1 << 62)
@@ -67,7 +67,7 @@ class SearchView:
 
     def _restart(self, row: int) -> None:
         engine, settings = self._engine, self._engine.navigation.queue.settings
-        plans, route = engine.itinerary.plans, engine.agents[ROUTES][row]
+        plans, route = engine.move_table.plans, engine.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
         bodies, orders = bodies_of(engine.agents), engine.agents[ORDERS]
         write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
@@ -75,7 +75,7 @@ class SearchView:
             self._request["start"] = plans.waypoints["at"][route["first"]]
         clearance = engine.navigation.sizes.clearance_for(float(self._request["radius"][0]))
         key, traveller = Parties(engine.space).party_of(row)
-        self._graph = self._graphs.view(clearance, key.gait).graph(keys=traveller.rule.keys)
+        self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
         self._search = fitted(
             new_search(settings.weight, settings.obstacle_cost), self._graph, self._ground

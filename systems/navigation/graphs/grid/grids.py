@@ -17,10 +17,10 @@ from footfall.systems.navigation.graphs.grid.raster import add_windings, block_c
 from footfall.systems.navigation.graphs.labels import merge_labels
 from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps, spans
-from footfall.systems.spatial.cell_grid import Box, Frame, cell_for, column_of, padded, row_of
+from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
@@ -51,7 +51,7 @@ _NO_LANDMARKS = np.zeros((0, LANDMARKS))
 _NO_JUMPS = np.zeros((0, DIRECTIONS), np.int16)
 
 
-def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
+def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
     """The cells for a level, with a blocked border. Raises if there would be too many."""
     left, bottom, right, top = space.layout.bounds
     cell = cell or default_cell(space, radius)
@@ -61,7 +61,7 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> Frame:
     if columns * rows > MAX_CELLS:
         need = _need_of(space, columns, rows, cell)
         raise need.refusal(need.graph + need.search, f"the limit is {MAX_CELLS:,} cells")
-    return Frame(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
+    return CellGrid(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
 
 
 def grid_need(space: Space, radius: float, cell: float | None) -> Need:
@@ -94,7 +94,7 @@ class GridRecipe(NamedTuple):
 
     space: Space  # only for what never changes
     radius: float
-    frame: Frame
+    frame: CellGrid
     link_ends: Array
     door_cells: list[Array]  # those that each door blocks
     under_doors: Array  # all of those, in order
@@ -136,11 +136,11 @@ class GridChart(Chart):
     _landmarks: Chore[Array]
     _tabled: dict[tuple[bool, ...], Grid]  # by which tables it has
 
-    def __init__(self, recipe: GridRecipe, territory: Territory, doors: Doors) -> None:
+    def __init__(self, recipe: GridRecipe, territory: ProfileGeometry, doors: Doors) -> None:
         super().__init__(territory, doors)
         self._recipe = recipe
 
-    def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
+    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
         return type(self)(self._recipe, territory, doors).draw(self)
 
     def with_doors(self, doors: Doors) -> Self:
@@ -263,7 +263,7 @@ class GridChart(Chart):
         self.graph = self.graph._replace(free=free, area=self._areas(free), link_nodes=links)
         if len(links):
             walls = self.territory.solid.given(self.doors)
-            ends = recipe.space.footing(recipe.link_ends, recipe.radius, walls)
+            ends = recipe.space.depenetrate(recipe.link_ends, recipe.radius, walls)
             _attach(self.graph, bare_ground(walls), ends, recipe.radius)
         self._jumps, self._tabled = Chore(partial(_jump_table, self.graph)), {}
 
@@ -291,7 +291,7 @@ def _landmark_table(grid: Grid) -> Steps[Array]:
     return (yield from landmarks.survey(grid))
 
 
-def _cells_near(frame: Frame, box: Box, radius: float) -> tuple[slice, slice]:
+def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]:
     """The rows and columns, within the border, that a wall in `box` may block."""
     left, bottom, right, top = padded(box, radius + frame.cell)
     rows = max(row_of(frame, bottom), 1), min(row_of(frame, top) + 1, frame.rows - 1)
@@ -300,7 +300,7 @@ def _cells_near(frame: Frame, box: Box, radius: float) -> tuple[slice, slice]:
 
 
 def _drawn(
-    frame: Frame, rows: slice, columns: slice, segments: Array, radius: float, winding: float
+    frame: CellGrid, rows: slice, columns: slice, segments: Array, radius: float, winding: float
 ) -> Array:
     """Which cells of a window are free. `winding` is that of the ground under the segments."""
     width, height = columns.stop - columns.start, rows.stop - rows.start
@@ -319,7 +319,7 @@ def _renumber(patches: Array, shift: int, out: Array) -> None:
         np.add(out, shift, out=out, where=out != NOBODY)
 
 
-def _windings(frame: Frame, segments: Array) -> Array:
+def _windings(frame: CellGrid, segments: Array) -> Array:
     steps = np.zeros((frame.rows, frame.columns))
     add_windings(frame, segments, steps)
     return np.cumsum(steps, axis=1, out=steps)

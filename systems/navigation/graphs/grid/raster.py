@@ -7,14 +7,20 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Record, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.spatial.cell_grid import Frame, centre_of, columns_along, row_of, rows_along
+from footfall.systems.spatial.cell_grid import (
+    CellGrid,
+    centre_of,
+    columns_along,
+    row_of,
+    rows_along,
+)
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import TOLERANCE, cross, offset_from_segment, square
 
 
 @entry
 def add_windings(
-    frame: Frame, segments: Annotated[Array, SEGMENT], steps: Annotated[Array, np.float64, 2]
+    frame: CellGrid, segments: Annotated[Array, SEGMENT], steps: Annotated[Array, np.float64, 2]
 ) -> None:
     """Note where each segment crosses the centre line of a row. Summing along a row of `steps`
     then gives the winding number at each cell's centre."""
@@ -33,7 +39,7 @@ def add_windings(
 
 @entry
 def block_cells(
-    frame: Frame,
+    frame: CellGrid,
     segments: Annotated[Array, SEGMENT],
     radius: float,
     free: Annotated[Array, np.bool_, 2],

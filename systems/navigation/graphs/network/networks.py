@@ -28,7 +28,7 @@ from footfall.systems.spatial.hashing import SpatialHash, hash_points
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
 
@@ -58,7 +58,7 @@ _NO_NODES = np.zeros(0, np.int32)
 _NO_PAIRS = np.zeros(0, PAIR)
 
 
-class Recipe(NamedTuple):
+class ScriptCall(NamedTuple):
     """What all the charts for one size of body share."""
 
     space: Space  # only for what never changes
@@ -82,11 +82,11 @@ class NetworkChart(Chart):
     _link_hubs: Array
     _border_nodes: Array
 
-    def __init__(self, recipe: Recipe, territory: Territory, doors: Doors) -> None:
+    def __init__(self, recipe: ScriptCall, territory: ProfileGeometry, doors: Doors) -> None:
         super().__init__(territory, doors)
         self._recipe, self._radius = recipe, recipe.source.radius
 
-    def mended(self, territory: Territory, doors: Doors) -> Steps[Self]:
+    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
         return type(self)(self._recipe, territory, doors).draw(self)
 
     def with_doors(self, doors: Doors) -> Self:
@@ -168,7 +168,7 @@ class NetworkChart(Chart):
             yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
             at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
             if is_hub.any():
-                at[is_hub] = self._recipe.space.footing(at[is_hub], self._radius, walls)
+                at[is_hub] = self._recipe.space.depenetrate(at[is_hub], self._radius, walls)
             is_placed = inside(at, box) & np.isfinite(at)
             points, is_free = at[is_placed], np.zeros(np.count_nonzero(is_placed), np.bool_)
             check_lines(walls, points, points, self._radius, is_free)
@@ -302,7 +302,9 @@ class NetworkChart(Chart):
         recipe, nodes = self._recipe, self.graph.nodes
         if not len(recipe.link_ends):
             return _NO_NODES
-        spots = recipe.space.footing(recipe.link_ends, self._radius, self.territory.solid.all_open)
+        spots = recipe.space.depenetrate(
+            recipe.link_ends, self._radius, self.territory.solid.all_open
+        )
         at = nodes["at"].copy()
         # Hubs come last among the nodes at one point.
         found = np.searchsorted(at, spots, "right") - 1
@@ -314,7 +316,7 @@ class NetworkChart(Chart):
         recipe, walls = self._recipe, self.territory.solid.given(self.doors)
         link_nodes = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
-            spots = recipe.space.footing(recipe.link_ends, self._radius, walls)
+            spots = recipe.space.depenetrate(recipe.link_ends, self._radius, walls)
             usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
             found, is_clear = self._link_hubs[usable], np.zeros(len(usable), np.bool_)
             check_lines(walls, spots[usable], self.graph.nodes["at"][found], self._radius, is_clear)

@@ -12,7 +12,7 @@ from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.navigation.graphs.sliced_task import Steps
 from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.static_geometry.surface import Tariff
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.terrain import read_values
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
@@ -40,14 +40,16 @@ class NodeSource(ABC):
         self.radius = radius
 
     @abstractmethod
-    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
         """It may leave out those beyond the box. `before` is the territory being mended, if any."""
 
     @abstractmethod
-    def sample(self, territory: Territory) -> tuple[Array, Array]:
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         """Roughly where they will be, found quickly: points, and how many each stands for."""
 
-    def sway(self, before: Territory, after: Territory, box: Box) -> Box:
+    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         """Where nodes may come or go, if walls have changed within `box`."""
         return box
 
@@ -55,13 +57,15 @@ class NodeSource(ABC):
 class AtCorners(NodeSource):
     is_complete = True
 
-    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
         segments = territory.segments
         yield len(segments) // _POINTS_PER_WORK_UNIT
         is_near = inside(segments["a"], padded(box, _CORNER_REACH * self.radius))
         return corner_nodes(segments.compress(is_near), self.radius)
 
-    def sample(self, territory: Territory) -> tuple[Array, Array]:
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         points = corner_nodes(territory.segments, self.radius)["at"]
         return points, np.ones(len(points))
 
@@ -71,11 +75,13 @@ class AtWaypoints(NodeSource):
         super().__init__(radius)
         self._points = as_points(np.array(waypoints).reshape(-1, 2))
 
-    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
         yield len(self._points) // _POINTS_PER_WORK_UNIT
         return hubs(self._points[inside(self._points, box)])
 
-    def sample(self, territory: Territory) -> tuple[Array, Array]:
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         return self._points, np.ones(len(self._points))
 
 

@@ -18,7 +18,7 @@ from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
 from footfall.systems.spatial.static_geometry.floors import floor_of
 from footfall.systems.spatial.static_geometry.surface import Showing
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
 _QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
@@ -52,7 +52,9 @@ class InQuadtree(NodeSource):
             self._halves.append(half)
             half /= 2
 
-    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
         centres, leaves = self._root, []
         for half in self._halves:
             centres = centres[inside(centres, padded(box, half))]
@@ -64,7 +66,7 @@ class InQuadtree(NodeSource):
             centres = _children(centres[splits], half)
         return hubs(np.concatenate([*leaves, centres]))
 
-    def sample(self, territory: Territory) -> tuple[Array, Array]:
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         centres, weight, leaves, weights = self._root, 1.0, [], []
         for half in self._halves:
             if weight > _HOPELESS:
@@ -79,7 +81,7 @@ class InQuadtree(NodeSource):
         weights.append(np.full(len(centres), weight))
         return np.concatenate([*leaves, centres]), np.concatenate(weights)
 
-    def sway(self, before: Territory, after: Territory, box: Box) -> Box:
+    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         """All of any square that the change splits, or leaves whole."""
         centres, corners = self._root, [np.array([complex(*box[:2]), complex(*box[2:])])]
         for half in self._halves:
@@ -95,7 +97,7 @@ class InQuadtree(NodeSource):
     def _reach(self, half: float) -> float:
         return half * math.sqrt(2) + self.radius
 
-    def _splits(self, territory: Territory, centres: Array, half: float) -> Array:
+    def _splits(self, territory: ProfileGeometry, centres: Array, half: float) -> Array:
         splits = np.zeros(len(centres), np.bool_)
         _find_splits(territory.solid.all_shut, centres.copy(), self._reach(half), splits)
         return splits
@@ -147,7 +149,9 @@ class InRooms(NodeSource):
         self._rooms: dict[int, _Room] = {}
         self._doorways: dict[int, tuple[list[list[Wall | Showing]], Array]] = {}
 
-    def nodes(self, territory: Territory, box: Box, before: Territory | None) -> Steps[Array]:
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
         rooms, has_changed, points = [], [], [np.zeros(0, POINT)]
         for number, window in enumerate(self._windows):
             walls = territory.walls_near(window)
@@ -167,7 +171,7 @@ class InRooms(NodeSource):
             points += room.points, self._doorways[number][1]
         return hubs(np.concatenate(points))
 
-    def sample(self, territory: Territory) -> tuple[Array, Array]:
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         rooms = np.array(self._layout.rooms, object)
         points = corner_nodes(territory.segments, self.radius)["at"]
         indoors = shapely.STRtree(rooms).query(shapely.points(as_pairs(points)))[0]
@@ -175,7 +179,7 @@ class InRooms(NodeSource):
         points = np.concatenate([points[np.unique(indoors)], middles.repeat(_NODES_PER_ROOM)])
         return points, np.ones(len(points))
 
-    def sway(self, before: Territory, after: Territory, box: Box) -> Box:
+    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         return EVERYWHERE
 
     def _furnish(self, number: int, walls: list[Wall | Showing]) -> _Room:

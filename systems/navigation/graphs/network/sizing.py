@@ -6,10 +6,10 @@ from footfall.components.records import Array, as_pairs
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT
 from footfall.systems.navigation.graphs.network.linking import PAIR
-from footfall.systems.navigation.graphs.network.networks import Recipe
+from footfall.systems.navigation.graphs.network.networks import ScriptCall
 from footfall.systems.navigation.graphs.network.node_sources import along_terrain
-from footfall.systems.spatial.cell_grid import Frame
-from footfall.systems.spatial.static_geometry.territory import Territory
+from footfall.systems.spatial.cell_grid import CellGrid
+from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
 _SECTORS = 32  # in a full turn
@@ -30,7 +30,7 @@ _WAYS_OUT = {
 }
 
 
-def network_need(recipe: Recipe, territory: Territory, kind: str) -> Need:
+def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> Need:
     """Raises if no memory could hold it."""
     points, weights = recipe.source.sample(territory)
     borders = along_terrain(territory.tariff)["at"]
@@ -54,7 +54,7 @@ def network_need(recipe: Recipe, territory: Territory, kind: str) -> Need:
     return need
 
 
-def _pairs_within_cells(frame: Frame, points: Array, weights: Array) -> float:
+def _pairs_within_cells(frame: CellGrid, points: Array, weights: Array) -> float:
     column, row = np.floor(as_pairs(points - frame.origin) * frame.per_metre).T
     cells = np.unique(row * frame.columns + column, return_inverse=True)[1]
     return float(np.square(np.bincount(cells, weights)).sum())

@@ -13,7 +13,7 @@ from footfall.systems.probing.fans import new_tray, scan_all
 from footfall.systems.probing.ray_fan import Fan
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
-from footfall.systems.spatial.neighbours import Crowd, CrowdIndexer
+from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
 from footfall.systems.spatial.space import Space
 
 _CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
@@ -21,8 +21,8 @@ _A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
 _NOTHING = np.zeros(0, np.int64)
 
 
-class Prober:
-    def __init__(self, space: Space, crowds: CrowdIndexer, workers: WorkerPool) -> None:
+class RayCaster:
+    def __init__(self, space: Space, crowds: NeighbourIndex, workers: WorkerPool) -> None:
         self._space, self._crowds, self._workers = space, crowds, workers
         self._seen: tuple[object, object, object] = None, None, None  # by `_solids`
 
@@ -79,4 +79,4 @@ class Prober:
 
 @cache
 def _nobody() -> Crowd:
-    return CrowdIndexer(Store()).index()
+    return NeighbourIndex(Store()).index()
