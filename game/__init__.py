@@ -6,7 +6,7 @@ from footfall.game.handles.groups import Group
 from footfall.game.handles.moves import Move, MoveStatus
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
-from footfall.game.places import nearest
+from footfall.systems.places import nearest
 from footfall.game.recording.reading import Recording
 from footfall.game.runner.definitions import scenario
 from footfall.game.runner.runs import run_scenario

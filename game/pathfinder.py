@@ -17,9 +17,9 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.records import Array, as_pairs
 from footfall.components.travel import REASON_TEXTS
-from footfall.game.arguments import PointLike, read_choice, read_flag, read_point, read_points
+from footfall.systems.arguments import PointLike, read_choice, read_flag, read_point, read_points
 from footfall.game.levels.level import Level, space_of
-from footfall.game.places import Place, resolve
+from footfall.systems.places import Place, resolve
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller

@@ -11,21 +11,21 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.arguments import PointLike, Shape, read_area, read_point
-from footfall.game.engine.blocking import would_block
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import PointLike, Shape, read_area, read_point
+from footfall.game.handles.would_block import would_block
+from footfall.game.world import World
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.pathfinder import Pathfinder, read_radius
-from footfall.game.places import Place, spots_of
+from footfall.systems.places import Place, spots_of
 from footfall.systems.spatial.cell_grid import inside
 
 
 @atomic_members
 class Questions:
-    _engine: Engine
+    _world: World
     _directory: HandleCache[Agent]
 
     def raycast(
@@ -52,7 +52,7 @@ class Questions:
         agents: bool = True,
     ) -> Hits:
         """`raycast` for many rays at once, as arrays. They may all share one start, or one end."""
-        return cast_many(self._engine, starts, ends, radius, ignore, agents)
+        return cast_many(self._world, starts, ends, radius, ignore, agents)
 
     def agents_near(self, point: PointLike, range: float) -> list[Agent]:
         """The agents whose centres are within `range` metres, in spawn order."""
@@ -64,7 +64,7 @@ class Questions:
         """The agents whose centres are now in a shape or a marker's area, or on its border."""
         given = shape
         if isinstance(shape, str):
-            (spot,) = spots_of(shape, self._engine.space.layout.markers)
+            (spot,) = spots_of(shape, self._world.space.layout.markers)
             if isinstance(spot, complex):
                 raise FootfallError(f"the marker {shape!r} is a point; use agents_near for that")
             given = spot
@@ -76,7 +76,7 @@ class Questions:
 
     def pathfinder(self, radius: float = 0.3, *, access: Access | None = None) -> Pathfinder:
         """A `Pathfinder` on the world as it is, which keeps up as the world changes."""
-        return self._engine.pathfinder(radius, rule_of(access))
+        return self._world.pathfinder(radius, rule_of(access))
 
     def would_block(
         self,
@@ -92,10 +92,10 @@ class Questions:
         It is False if there is no way as it is. Crates and agents never block one.
         """
         wall, size, rule = Wall(read_area(shape, "a wall")), read_radius(radius), rule_of(access)
-        return would_block(self._engine, wall, start, goal, size, rule)
+        return would_block(self._world, wall, start, goal, size, rule)
 
     def _centres(self) -> tuple[Array, Array]:
         """Everyone's row and position, in spawn order."""
-        self._engine.refresh()
-        rows = self._engine.agents.everyone().rows
-        return rows, bodies_of(self._engine.agents).at[rows]
+        self._world.refresh()
+        rows = self._world.agents.everyone().rows
+        return rows, bodies_of(self._world.agents).at[rows]

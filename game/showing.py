@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from footfall.components.atomic import atomic_members
-from footfall.game.engine.core import Engine
-from footfall.game.play.appearance import AppearanceCache
-from footfall.game.play.input import Input
-from footfall.game.play.marks import Drawing
+from footfall.game.world import World
+from footfall.systems.looks import AppearanceCache
+from footfall.game.handles.input import Input
+from footfall.game.handles.drawing import Drawing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @atomic_members
 class Showing:
-    _engine: Engine
+    _world: World
 
     @property
     def input(self) -> Input:
@@ -44,10 +44,10 @@ class Showing:
         return for_a_notebook(self)
 
     def _set_the_stage(self) -> None:
-        engine = self._engine
+        world = self._world
         self._input, self._drawing, self._appearances = (
-            Input(engine),
+            Input(world),
             Drawing(),
-            AppearanceCache(engine),
+            AppearanceCache(world),
         )
-        engine.marks, engine.on_tick_ended = self._drawing._marks, self._input._end_tick
+        world.marks, world.on_tick_ended = self._drawing._marks, self._input._end_tick

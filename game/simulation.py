@@ -20,7 +20,7 @@ from footfall.components.fields import any_bool
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
-from footfall.game.arguments import (
+from footfall.systems.arguments import (
     Point,
     PointLike,
     Shape,
@@ -33,9 +33,9 @@ from footfall.game.arguments import (
     read_points,
     unknown,
 )
-from footfall.game.engine.core import Engine
-from footfall.game.engine.placement import free_spots
-from footfall.game.engine.schedule import SystemLike, as_processor, rank_of
+from footfall.game.world import World
+from footfall.systems.placement import free_spots
+from footfall.systems.schedule import SystemLike, as_processor, rank_of
 from footfall.game.files import as_path
 from footfall.game.handles.agents import Agent, Listener, listen, next_event
 from footfall.game.handles.column_query import Block
@@ -48,7 +48,7 @@ from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED, remove_thi
 from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
-from footfall.game.places import area_of
+from footfall.systems.places import area_of
 from footfall.game.queries import Questions
 from footfall.game.scripts.awaiting import (
     LONGEST_WAIT,
@@ -60,10 +60,11 @@ from footfall.game.scripts.awaiting import (
 from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Script, ScriptCall
 from footfall.game.showing import Showing
-from footfall.game.state import clone, reading, snapshots, writing
+from footfall.game.state import capture
+from footfall.game.state import clone, reading, writing
 from footfall.game.state.classes import Classes
-from footfall.game.state.snapshots import SavedState
-from footfall.game.traffic import Traffic
+from footfall.game.state.capture import SavedState
+from footfall.game.commands import Traffic
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.search.queue import SearchSettings
@@ -122,7 +123,7 @@ class Simulation(Questions, Showing, Traffic):
         )
         self._threads = workers.size
         self.seed = whole(seed, "seed")
-        self._engine = Engine(
+        self._world = World(
             graphs_of(level, graph, cell),
             positive(tick_rate, "tick_rate"),
             settings,
@@ -130,19 +131,19 @@ class Simulation(Questions, Showing, Traffic):
             workers,
             self,
         )
-        self._directory = HandleCache(self._engine, Agent)
+        self._directory = HandleCache(self._world, Agent)
         self._set_the_stage()
         self._origin = level.copy()
         self._begin()
 
     def _begin(self) -> None:
         """What is outside the engine, and starts afresh with each run."""
-        self.rng = self._engine.rng
+        self.rng = self._world.rng
         self.metrics: dict[str, Any] = {}
-        engine, setbacks = self._engine, FailedMoves(self._directory)
-        self.expect = Expectations(engine.clock, setbacks, engine.calls.put_first)
-        engine.after_tick[self.expect._check] = self.expect._open
-        engine.is_stopped = False
+        world, setbacks = self._world, FailedMoves(self._directory)
+        self.expect = Expectations(world.clock, setbacks, world.calls.put_first)
+        world.after_tick[self.expect._check] = self.expect._open
+        world.is_stopped = False
 
     @property
     def level(self) -> Level:
@@ -161,13 +162,13 @@ class Simulation(Questions, Showing, Traffic):
     @left_unwrapped
     def tick(self) -> int:
         """Ticks completed."""
-        return self._engine.clock.tick
+        return self._world.clock.tick
 
     @property
     @left_unwrapped
     def tick_rate(self) -> float:
         """Ticks in a simulated second."""
-        return self._engine.clock.rate
+        return self._world.clock.rate
 
     @property
     @left_unwrapped
@@ -182,10 +183,10 @@ class Simulation(Questions, Showing, Traffic):
         If an exception has cut a tick short, that tick is finished first.
         """
         if type(n) is int and n == 1:
-            self._engine.tick(True)
+            self._world.tick(True)
             return
         for index in range(whole(n, "n")):
-            if not self._engine.tick(index == 0):
+            if not self._world.tick(index == 0):
                 break
 
     @left_unwrapped
@@ -198,8 +199,8 @@ class Simulation(Questions, Showing, Traffic):
 
     def stop(self) -> None:
         """End the run once this tick is over."""
-        self._engine.store.before_command()
-        self._engine.is_stopped = True
+        self._world.store.before_command()
+        self._world.is_stopped = True
 
     # Agents
 
@@ -228,8 +229,8 @@ class Simulation(Questions, Showing, Traffic):
             "mass": mass,
         }
         build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
-        rows = spawn_agents(self._engine, point, components, build, facing, copies=False)
-        entity = self._engine.agents[ENTITIES].item(rows.item())
+        rows = spawn_agents(self._world, point, components, build, facing, copies=False)
+        entity = self._world.agents[ENTITIES].item(rows.item())
         if name is not None:
             self._directory.register.names[entity] = name
         return self._directory.agent(entity)
@@ -259,7 +260,7 @@ class Simulation(Questions, Showing, Traffic):
             "mass": mass,
         }
         build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
-        rows = spawn_agents(self._engine, spots, components, build, facing, copies=True)
+        rows = spawn_agents(self._world, spots, components, build, facing, copies=True)
         return group_of(self._directory, rows)
 
     def random_points(
@@ -274,12 +275,12 @@ class Simulation(Questions, Showing, Traffic):
 
         None is on ground that one with this `Access` may not enter.
         """
-        engine, area = self._engine, None
+        world, area = self._world, None
         count, radius = whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         if within is not None:
             area = area_of(within, self.level.markers, "within")
-        engine.command()
-        return as_pairs(free_spots(engine.space, self.rng, count, area, radius, rule_of(access)))
+        world.command()
+        return as_pairs(free_spots(world.space, self.rng, count, area, radius, rule_of(access)))
 
     @property
     def agents(self) -> list[Agent]:
@@ -288,7 +289,7 @@ class Simulation(Questions, Showing, Traffic):
 
     def agent(self, entity: int) -> Agent:
         """The handle for an agent's esper entity."""
-        return self._directory.agent(self._among(self._engine.agents.row_of, entity, "an agent"))
+        return self._directory.agent(self._among(self._world.agents.row_of, entity, "an agent"))
 
     def group(self, *kinds: type, without: type | Sequence[type] = ()) -> Group:
         """A live `Group` of the agents that have all of `kinds`, and none of `without`."""
@@ -297,18 +298,18 @@ class Simulation(Questions, Showing, Traffic):
     @property
     def focus(self) -> Agent | Point | None:
         """The player, or a point. Requests nearest to it are served first."""
-        self._engine.refresh()
-        focus = self._engine.navigation.state.focus
+        self._world.refresh()
+        focus = self._world.navigation.state.focus
         if isinstance(focus, int):
             return self._directory.agent(focus)
         return None if focus is None else as_pair(focus)
 
     @focus.setter
     def focus(self, value: Agent | PointLike | None) -> None:
-        self._engine.command()
-        state = self._engine.navigation.state
+        self._world.command()
+        state = self._world.navigation.state
         if isinstance(value, Agent):
-            row_in(self._engine, value)
+            row_in(self._world, value)
             state.focus = value.entity
         else:
             state.focus = None if value is None else read_point(value, "focus")
@@ -318,19 +319,19 @@ class Simulation(Questions, Showing, Traffic):
     def add_obstacle(self, shape: Shape, see_through: bool = False) -> Obstacle:
         """Add a crate that agents walk round, or shove if they must."""
         area, is_clear = read_area(shape, "an obstacle"), read_flag(see_through, "see_through")
-        return self.obstacle(add_crate(self._engine, area, opaque=not is_clear))
+        return self.obstacle(add_crate(self._world, area, opaque=not is_clear))
 
     def obstacle(self, entity: int) -> Obstacle:
         """The handle for a crate's esper entity."""
-        crates = self._engine.space.obstacles.crates
-        return Obstacle(self._engine, self._among(crates, entity, "an obstacle"))
+        crates = self._world.space.obstacles.crates
+        return Obstacle(self._world, self._among(crates, entity, "an obstacle"))
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Add a wall. Agents and crates under it are pushed clear."""
         wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
-        self._engine.command()
-        self._engine.space.add_wall(wall)
-        self._engine.external_changes.clear_out_of(wall.shape)
+        self._world.command()
+        self._world.space.add_wall(wall)
+        self._world.external_changes.clear_out_of(wall.shape)
         return wall
 
     def add_terrain(
@@ -343,9 +344,9 @@ class Simulation(Questions, Showing, Traffic):
     ) -> Terrain:
         """Lay a patch on top, as `Level.add_terrain` does. Routes that it affects are replanned."""
         patch = read_terrain(shape, cost, name, speed)
-        self._engine.command()
-        self._engine.space.add_terrain(patch)
-        self._engine.external_changes.take_in_terrain(patch.shape)
+        self._world.command()
+        self._world.space.add_terrain(patch)
+        self._world.external_changes.take_in_terrain(patch.shape)
         return patch
 
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
@@ -353,18 +354,18 @@ class Simulation(Questions, Showing, Traffic):
 
         It also takes a list of them. An agent may be removed twice.
         """
-        remove_things(self._engine, thing)
+        remove_things(self._world, thing)
 
     def door(self, name: str) -> Door:
         """The handle for one of the level's doors."""
-        if not isinstance(name, str) or name not in self._engine.doors:
-            raise unknown("door", name, self._engine.doors)
-        return Door(self._engine, name)
+        if not isinstance(name, str) or name not in self._world.doors:
+            raise unknown("door", name, self._world.doors)
+        return Door(self._world, name)
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""
-        self._engine.command()
-        self._engine.perception.state.noises.append(
+        self._world.command()
+        self._world.perception.state.noises.append(
             (read_point(point, "a noise"), number(range, "range", least=0))
         )
 
@@ -374,20 +375,20 @@ class Simulation(Questions, Showing, Traffic):
         """Run a script that belongs to no agent. It is given the simulation first, if it asks."""
         if callable(script) and call_error(script, arguments, keywords):
             arguments = (self, *arguments)
-        self._engine.command()
-        return self._engine.scheduler.start(
+        self._world.command()
+        return self._world.scheduler.start(
             ScriptCall(script, arguments, keywords, None, "the simulation")
         )
 
     @must_be_awaited
     def wait(self, seconds: float) -> Action:
         """Waits for so many simulated seconds."""
-        return waiting(self._engine.clock, seconds)
+        return waiting(self._world.clock, seconds)
 
     @must_be_awaited
     def wait_until(self, condition: ConditionLike, timeout: float | None = None) -> Action:
         """Waits for a condition or a plain function, and gives a result as `until` does."""
-        return waiting(self._engine.clock, LONGEST_WAIT).until(condition, timeout)
+        return waiting(self._world.clock, LONGEST_WAIT).until(condition, timeout)
 
     @must_be_awaited
     def next_event(self, kind: str) -> Action:
@@ -404,12 +405,12 @@ class Simulation(Questions, Showing, Traffic):
     @contextmanager
     def active(self) -> Iterator[None]:
         """Within this, plain esper calls act on this simulation, and other threads' calls wait."""
-        with self._engine.world:
-            self._engine.store.before_command()
+        with self._world.esper:
+            self._world.store.before_command()
             try:
                 yield
             finally:
-                self._engine.esper_sync.catch_up()
+                self._world.esper_sync.catch_up()
 
     def columns(self, *kinds: type, without: type | Sequence[type] = ()) -> Block:
         """Arrays over every entity that has all of `kinds`, and none of `without`, for `with`.
@@ -418,7 +419,7 @@ class Simulation(Questions, Showing, Traffic):
         `Columns`, all in entity order. Leaving the block applies the values that changed. After a
         bad value or an exception, none is applied.
         """
-        return Block.over(self._engine, read_kinds(kinds), read_kinds(without))
+        return Block.over(self._world, read_kinds(kinds), read_kinds(without))
 
     def add_system(
         self, system: SystemLike, *, before: str | None = None, after: str | None = None
@@ -427,13 +428,13 @@ class Simulation(Questions, Showing, Traffic):
 
         It goes `before` or `after` a phase, and by default after movement.
         """
-        self._engine.store.before_command()
-        self._engine.schedule.add(as_processor(system, self), rank_of(before, after))
+        self._world.store.before_command()
+        self._world.schedule.add(as_processor(system, self), rank_of(before, after))
 
     def remove_system(self, system: SystemLike) -> None:
         """Stop calling a system, from this moment."""
-        self._engine.store.before_command()
-        self._engine.schedule.remove(system)
+        self._world.store.before_command()
+        self._world.schedule.remove(system)
 
     # Saving
 
@@ -443,22 +444,22 @@ class Simulation(Questions, Showing, Traffic):
         A running script cannot be copied, so this raises unless `scripts` is "drop" or "restart".
         The same goes for `copy` and `save`.
         """
-        return snapshots.take(self._directory, scripts)
+        return capture.take(self._directory, scripts)
 
     def restore(self, state: SavedState) -> None:
         """Go back to a snapshot. Handles on what lived then are good again; later ones are dead.
 
         Running scripts are cancelled. Systems, listeners, metrics and expectations stay.
         """
-        snapshots.restore(self._directory, state)
+        capture.restore(self._directory, state)
 
     def copy(self, *, scripts: str | None = None) -> Self:
         """An independent twin, with the same state and systems. `copy.deepcopy` gives one too."""
-        return self._twin(snapshots.scripts_to_keep(self._engine, scripts), {})
+        return self._twin(capture.scripts_to_keep(self._world, scripts), {})
 
     def save(self, path: str | os.PathLike[str], *, scripts: str | None = None) -> None:
         """Write the state to a file, which is replaced whole, by one that loads, or not at all."""
-        file, kept = as_path(path), snapshots.scripts_to_keep(self._engine, scripts)
+        file, kept = as_path(path), capture.scripts_to_keep(self._world, scripts)
         trial = partial(Simulation._blank, threads=1)
         writing.save(self._directory, self._origin, self._options, kept, file, trial)
 
@@ -479,7 +480,7 @@ class Simulation(Questions, Showing, Traffic):
         return reading.load(as_path(path), classes, functions, partial(cls._blank, threads=threads))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self._twin(snapshots.scripts_to_keep(self._engine, None), memo)
+        return self._twin(capture.scripts_to_keep(self._world, None), memo)
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -489,7 +490,7 @@ class Simulation(Questions, Showing, Traffic):
     @property
     def stats(self) -> Stats:
         """What navigation did in the last tick, and totals since the start."""
-        navigation = self._engine.navigation
+        navigation = self._world.navigation
         desk, counts = navigation.queue.desk, navigation.queue.desk.answers
         answers = {
             "by_area": counts[Answer.BY_AREA],
@@ -497,20 +498,20 @@ class Simulation(Questions, Showing, Traffic):
             "by_search": counts[Answer.BY_SEARCH] + counts[Answer.EXHAUSTED],
             "through_obstacles": counts[Answer.THROUGH_OBSTACLES],
         }
-        times = {phase.value: 1000 * each.seconds for phase, each in self._engine.systems.items()}
+        times = {phase.value: 1000 * each.seconds for phase, each in self._world.systems.items()}
         return Stats(
             desk.expanded, desk.work, desk.queued, navigation.state.arrivals, answers, times
         )
 
     def state_hash(self) -> str:
         """16 hex digits, for checking that two runs of one release agree."""
-        return self._engine.state_hash()
+        return self._world.state_hash()
 
     @atomic
     def _take_ticks(self, seconds: float) -> int:
         if seconds:
-            self._engine.check_may_step()
-        return self._engine.clock.take_ticks(seconds)
+            self._world.check_may_step()
+        return self._world.clock.take_ticks(seconds)
 
     @classmethod
     def _blank(cls, level: Level, **options: Any) -> Self:
@@ -522,7 +523,7 @@ class Simulation(Questions, Showing, Traffic):
     @property
     def _options(self) -> dict[str, Any]:
         """The arguments that make another like this one, threads aside."""
-        graphs, search = self._engine.graphs, self._engine.navigation.queue.settings
+        graphs, search = self._world.graphs, self._world.navigation.queue.settings
         return {
             "seed": self.seed,
             "tick_rate": self.tick_rate,
@@ -546,7 +547,7 @@ class Simulation(Questions, Showing, Traffic):
         return twin
 
     def _among(self, entities: Mapping[int, object], entity: object, what: str) -> int:
-        self._engine.refresh()
+        self._world.refresh()
         if not isinstance(entity, Integral | float) or entity not in entities:
             raise FootfallError(f"entity {brief(entity)} is not {what} of this simulation")
         return int(entity)

@@ -8,7 +8,7 @@ import numpy as np
 
 from footfall.components import Vision
 from footfall.components.errors import OutOfMemoryError
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 from footfall.systems.memory import require_memory
 
 # Bytes of address space, measured through the first tick and rounded up by a fifth.
@@ -21,7 +21,7 @@ _WAY_OUT = "use fewer agents, or give the process more memory"
 
 @contextmanager
 def checking_memory(
-    engine: Engine, count: int, components: Sequence[Any], *, are_new: bool
+    world: World, count: int, components: Sequence[Any], *, are_new: bool
 ) -> Iterator[None]:
     """Raise unless `count` agents, new or not, can have these components.
 
@@ -29,7 +29,7 @@ def checking_memory(
     """
     what = "one more agent" if count == 1 else f"a group of {count:,} agents"
     what += " with these components" * (not are_new)
-    size = _bytes_for(engine, count, components, are_new) if count > _FEW else 0
+    size = _bytes_for(world, count, components, are_new) if count > _FEW else 0
     require_memory(size, what, _WAY_OUT)  # a container's limit raises nothing: it kills the process
     try:
         yield
@@ -39,12 +39,12 @@ def checking_memory(
         require_memory(size - count * len(components) * _COMPONENT_BYTES // 2, what, _WAY_OUT)
 
 
-def _bytes_for(engine: Engine, count: int, components: Sequence[Any], are_new: bool) -> int:
-    rows, sightings = engine.agents.size, engine.perception.state.sightings
+def _bytes_for(world: World, count: int, components: Sequence[Any], are_new: bool) -> int:
+    rows, sightings = world.agents.size, world.perception.state.sightings
     size = count * len(components) * _COMPONENT_BYTES
     if are_new:
         size += count * _AGENT_BYTES + rows * _REGROWTH_BYTES
-        rows = max(len(engine.agents) + count, rows)
+        rows = max(len(world.agents) + count, rows)
     for vision in (each for each in components if isinstance(each, Vision)):
         width = max(int(np.max(vision.capacity)), sightings.shape[1])
         if rows > len(sightings) or width > sightings.shape[1]:

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 
 @dataclass(eq=False)
-class Station:
+class FlowEntity:
     """Marks the entity of a source, a sink or a counter."""
 
     kit: tuple[Any, ...] = ()  # a source's `Body`, and then the components that it copies

@@ -7,8 +7,8 @@ from footfall.components import Body, Columns, Team
 from footfall.components.access import PLAIN
 from footfall.components.errors import FootfallError
 from footfall.components.looks import PARTS
-from footfall.game.engine.component_checks import check_is_component
-from footfall.game.engine.core import Engine
+from footfall.game.component_checks import check_is_component
+from footfall.game.world import World
 from footfall.game.handles.entities import copies_of
 from footfall.game.handles.spawning import (
     USUAL_RADIUS,
@@ -21,12 +21,12 @@ USUAL = {"radius": USUAL_RADIUS, "speed": USUAL_SPEED}
 
 
 def read_kit(
-    engine: Engine, components: Sequence[Any], build: Mapping[str, Any]
+    world: World, components: Sequence[Any], build: Mapping[str, Any]
 ) -> tuple[Any, ...]:
     """Copies, so that what the caller goes on to do with the originals changes nothing."""
-    body = check_newcomers(engine, components, build)
-    engine.esper_sync.admission.check_change({}, {type(each): each for each in (body, *components)})
-    return body, *copies_of(engine, components, 1)[0]
+    body = check_newcomers(world, components, build)
+    world.esper_sync.admission.check_change({}, {type(each): each for each in (body, *components)})
+    return body, *copies_of(world, components, 1)[0]
 
 
 def check_kit(kit: Sequence[Any]) -> None:

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array, as_pairs
 from footfall.components.senses import EYES
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.handles import conditions
 from footfall.game.handles.moves import Leader, Move, MoveStatus, start_moves
 from footfall.game.handles.observers import Observer
@@ -33,14 +33,14 @@ def patrol(me: Observer, route: Sequence[Any], key: str, rest: float) -> Steps[N
         if me.alive:
             register.patrols.setdefault(me.entity, {})[key] = (stop + 1) % len(route)
         if rest or move.status != MoveStatus.ARRIVED:
-            yield from pause(me._engine.clock, rest or _RETRY)
+            yield from pause(me._world.clock, rest or _RETRY)
 
 
 def chase(me: Observer, target: Observer) -> Steps[Move | None]:
     """While the target is in view it is followed. Otherwise only the memory of it is."""
     in_view, move = conditions.sees(me, target), None
-    if not me._engine.agents[EYES]["has_looked"][me._row]:
-        yield from pause(me._engine.clock, 0)
+    if not me._world.agents[EYES]["has_looked"][me._row]:
+        yield from pause(me._world.clock, 0)
     while memory := me.last_seen(target):
         if in_view:
             move, change = me.go_to(target, partial=True), ~in_view
@@ -55,12 +55,12 @@ def follow(me: Observer, leader: Observer, distance: float) -> Steps[None]:
     is_close = conditions.near(me, leader, distance + _FOLLOW_SLACK, "is near")
     while leader.alive:
         rows = np.array([me._row_to_command()])
-        move = start_moves(me._engine, rows, Leader(leader), distance, True)[0]
+        move = start_moves(me._world, rows, Leader(leader), distance, True)[0]
         yield from move.__await__()
         if move.status == MoveStatus.ARRIVED:
             yield from (~is_close).__await__()
         else:
-            yield from pause(me._engine.clock, _RETRY)
+            yield from pause(me._world.clock, _RETRY)
 
 
 def wander(me: Observer, area: BaseGeometry | None, radius: float, rest: float) -> Steps[None]:
@@ -69,7 +69,7 @@ def wander(me: Observer, area: BaseGeometry | None, radius: float, rest: float) 
         spot = _stroll_from(me, home, radius) if area is None else _stroll_in(me, area)
         if spot is not None:
             yield from me.go_to(spot).__await__()
-        yield from pause(me._engine.clock, rest if spot is not None else _RETRY)
+        yield from pause(me._world.clock, rest if spot is not None else _RETRY)
 
 
 def search(me: Observer, place: Any, radius: float) -> Steps[None]:
@@ -78,23 +78,23 @@ def search(me: Observer, place: Any, radius: float) -> Steps[None]:
     for _ in range(_SEARCH_SPOTS):
         for _ in range(_GLANCES):
             yield from _turn(me, 360 / _GLANCES)
-            yield from pause(me._engine.clock, _GLANCE_TIME)
+            yield from pause(me._world.clock, _GLANCE_TIME)
         if (spot := _stroll_from(me, centre, radius)) is not None:
             yield from me.go_to(spot).__await__()
 
 
 def _turn(me: Observer, degrees: float) -> Steps[None]:
-    while me.turn_rate and degrees > (step := me.turn_rate / me._engine.clock.rate):
+    while me.turn_rate and degrees > (step := me.turn_rate / me._world.clock.rate):
         me.facing, degrees = me.facing + step, degrees - step
-        yield from pause(me._engine.clock, 0)
+        yield from pause(me._world.clock, 0)
     me.facing += degrees
 
 
 def _stroll_from(me: Observer, centre: complex, radius: float) -> Array | None:
     """A random spot within `radius` of `centre`, and not much further than that on foot."""
-    size, turn = me._engine.rng.random((2, _TRIES))
+    size, turn = me._world.rng.random((2, _TRIES))
     points = as_pairs(centre + radius * np.sqrt(size) * np.exp(1j * cmath.tau * turn))
-    finder = me._engine.pathfinder_for(me._row)
+    finder = me._world.pathfinder_for(me._row)
     return next(
         (it for it in points if finder.find(as_pair(centre), it).length <= 2 * radius), None
     )
@@ -105,8 +105,8 @@ def _stroll_in(me: Observer, area: BaseGeometry) -> Array | None:
     # Clear of the edge if there is room, since getting round others takes it off its line.
     inner = (area.buffer(-share * me.radius) for share in _MARGINS)
     core = next((each for each in inner if each.area > _LEAST_CORE * area.area), area)
-    points = me._engine.rng.uniform(core.bounds[:2], core.bounds[2:], (_TRIES, 2))
-    finder, inside = me._engine.pathfinder_for(me._row), area.buffer(_ON_THE_EDGE)
+    points = me._world.rng.uniform(core.bounds[:2], core.bounds[2:], (_TRIES, 2))
+    finder, inside = me._world.pathfinder_for(me._row), area.buffer(_ON_THE_EDGE)
     paths = (
         (it, finder.find(me.position, it)) for it in points[shapely.contains_xy(core, *points.T)]
     )

@@ -12,12 +12,12 @@ from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
 from footfall.components.interrupts import call_user_code
-from footfall.game.arguments import Point, Shape, as_pair, call_error, read_area, read_choice
-from footfall.game.engine.happenings import EventKind, Happening
+from footfall.systems.arguments import Point, Shape, as_pair, call_error, read_area, read_choice
+from footfall.game.world.happenings import EventKind, Happening
 from footfall.game.handles import actions, conditions, fleeing
 from footfall.game.handles.handle_cache import HandleCache, check_agent
 from footfall.game.handles.observers import Observer
-from footfall.game.places import Place, centre_of, spots_of
+from footfall.systems.places import Place, centre_of, spots_of
 from footfall.game.scripts.awaiting import (
     LONGEST_WAIT,
     Action,
@@ -82,7 +82,7 @@ class Agent(Observer):
     @must_be_awaited
     def touches(self, other: Self) -> Condition:
         """Its rim is within 3 cm of that of `other`, on its layer, with no wall between them."""
-        check_agent(self._engine, other)
+        check_agent(self._world, other)
         return conditions.touches(self, other, "touches")
 
     @must_be_awaited
@@ -97,14 +97,14 @@ class Agent(Observer):
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
         """Run `script(self, *arguments)` from the next tick, until it ends or the agent does."""
         self._command()
-        return self._engine.scheduler.start(
+        return self._world.scheduler.start(
             ScriptCall(script, (self, *arguments), keywords, self.entity, self.name)
         )
 
     @must_be_awaited
     def wait(self, seconds: float) -> Action:
         """Waits for so many simulated seconds."""
-        return waiting(self._engine.clock, seconds)
+        return waiting(self._world.clock, seconds)
 
     @must_be_awaited
     def next_event(self, kind: str) -> Action:
@@ -117,7 +117,7 @@ class Agent(Observer):
         stops = [] if isinstance(route, str) or not np.iterable(route) else list(route)
         if not stops:
             raise FootfallError(f"a patrol needs a list of places, not {brief(route)}")
-        markers = self._engine.space.layout.markers
+        markers = self._world.space.layout.markers
         key = _name_of_route(stops, markers)
         return self._action(actions.patrol, self, stops, key, number(pause, "pause", least=0))
 
@@ -130,13 +130,13 @@ class Agent(Observer):
     @must_be_awaited
     def flee(self, threat: Place, distance: float = 10.0) -> Action:
         """Run until `distance` metres from a place, or from where it last saw an agent."""
-        centre_of(threat, self._engine.space.layout.markers)
+        centre_of(threat, self._world.space.layout.markers)
         return self._action(fleeing.flee, self, threat, positive(distance, "distance"))
 
     @must_be_awaited
     def follow(self, leader: Self, distance: float = 1.0) -> Action:
         """Keep about `distance` metres from `leader`, in view or not, until that is removed."""
-        check_agent(self._engine, leader)
+        check_agent(self._world, leader)
         return self._action(actions.follow, self, leader, number(distance, "distance", least=0))
 
     @must_be_awaited
@@ -144,7 +144,7 @@ class Agent(Observer):
         self, radius: float = 5.0, *, within: Shape | str | None = None, pause: float = 1.0
     ) -> Action:
         """Stroll for good between random spots within `radius` of here, or `within` a shape."""
-        markers = self._engine.space.layout.markers
+        markers = self._world.space.layout.markers
         area = None if within is None else read_area(spots_of(within, markers)[0], "within")
         return self._action(
             actions.wander, self, area, positive(radius, "radius"), number(pause, "pause", least=0)
@@ -153,14 +153,14 @@ class Agent(Observer):
     @must_be_awaited
     def search(self, place: Place, radius: float = 3.0) -> Action:
         """Go to a place, then look round at it and at a few spots within `radius`."""
-        centre_of(place, self._engine.space.layout.markers)
+        centre_of(place, self._world.space.layout.markers)
         return self._action(actions.search, self, place, number(radius, "radius", least=0))
 
     def _action(self, steps: Callable[..., Any], *arguments: Any) -> Action:
-        return Action(self._engine.clock, lambda: steps(*arguments))
+        return Action(self._world.clock, lambda: steps(*arguments))
 
     def _check_sight(self, other: Self) -> None:
-        check_agent(self._engine, other)
+        check_agent(self._world, other)
         self._require(Vision)
 
 
@@ -180,23 +180,23 @@ def listen(
             f"a callback must be a function that takes the event, not {brief(callback)}"
         )
     chosen = read_choice(kind, EventKind, "event")
-    directory.engine.refresh()
+    directory.world.refresh()
 
     def hear(happening: Happening) -> None:
         if agent is None or agent == directory.agent(happening.entity):  # a restore reuses entities
             call_user_code(callback, _event(directory, chosen, happening))
 
-    return directory.engine.events.listen(chosen, None if agent is None else agent.entity, hear)
+    return directory.world.events.listen(chosen, None if agent is None else agent.entity, hear)
 
 
 def next_event(directory: HandleCache[Agent], kind: str, entity: int | None) -> Action:
-    engine, chosen = directory.engine, read_choice(kind, EventKind, "event")
+    world, chosen = directory.world, read_choice(kind, EventKind, "event")
     describe = partial(_event, directory, chosen)
-    return Action(engine.clock, lambda: engine.events.next_one(chosen, entity, describe))
+    return Action(world.clock, lambda: world.events.next_one(chosen, entity, describe))
 
 
 def _event(directory: HandleCache[Agent], kind: EventKind, happening: Happening) -> Event:
-    clock, (entity, other, at) = directory.engine.clock, happening
+    clock, (entity, other, at) = directory.world.clock, happening
     time, agent = (clock.tick - 1) / clock.rate, directory.agent(entity)
     if isinstance(other, int):
         return Event(kind, time, agent, as_pair(at), other=directory.agent(other))

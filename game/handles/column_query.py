@@ -11,8 +11,8 @@ from footfall.components.errors import FootfallError
 from footfall.components.fields import one_each
 from footfall.components.records import Array
 from footfall.components.tables import Column, Rows, Selection
-from footfall.game.arguments import unknown
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import unknown
+from footfall.game.world import World
 from footfall.game.handles.checked_arrays import ExactArray, ReadOnlyCopy
 
 _ONLY_IN_A_BLOCK = "these arrays can be changed only inside `with sim.columns(...)`"
@@ -28,18 +28,18 @@ class _Write(NamedTuple):
 class _Matches:
     """The entities that a query found, agents and others together."""
 
-    def __init__(self, engine: Engine, kinds: tuple[type, ...], without: tuple[type, ...]) -> None:
-        self.engine, self.is_open, self._kinds = engine, False, kinds
-        agents, others = self._homes = engine.store.agents, engine.store.others
+    def __init__(self, world: World, kinds: tuple[type, ...], without: tuple[type, ...]) -> None:
+        self.world, self.is_open, self._kinds = world, False, kinds
+        agents, others = self._homes = world.store.agents, world.store.others
         self._found = agents.select(kinds, without), others.select(kinds, without)
-        self._version, self.restores = agents.version, engine.store.restores
+        self._version, self.restores = agents.version, world.store.restores
         self._originals: dict[Column, Array] = {}
         self.entities, self._order = self._found[0].entities, None
         if len(self._found[1].rows):
             both = np.concatenate([found.entities for found in self._found])
             self._order = both.argsort(kind="stable")
             self.entities = both[self._order]
-        engine.store.defer(self._read_all)
+        world.store.defer(self._read_all)
 
     def original(self, column: Column) -> Array:
         """The values as they were when the query was made."""
@@ -155,11 +155,11 @@ class Block(tuple[Any, ...]):
     _matches: _Matches
 
     @classmethod
-    def over(cls, engine: Engine, kinds: tuple[type, ...], without: tuple[type, ...]) -> Self:
+    def over(cls, world: World, kinds: tuple[type, ...], without: tuple[type, ...]) -> Self:
         if not kinds:
             raise FootfallError("columns() needs at least one component class")
-        engine.refresh()
-        matches = _Matches(engine, kinds, without)
+        world.refresh()
+        matches = _Matches(world, kinds, without)
         block = cls(Arrays(matches, kind) for kind in kinds)
         block._matches = matches
         return block
@@ -171,14 +171,14 @@ class Block(tuple[Any, ...]):
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._matches.is_open = False
         try:
-            if error is None and self._matches.restores == self._matches.engine.store.restores:
+            if error is None and self._matches.restores == self._matches.world.store.restores:
                 self._apply()
         finally:
             for arrays in self:
                 arrays._close()
 
     def _apply(self) -> None:
-        self._matches.engine.esper_sync.catch_up()
+        self._matches.world.esper_sync.catch_up()
         # A teleport clears pushes, so it goes before any that this block gives.
         in_order = sorted(self, key=lambda arrays: not issubclass(arrays._kind, Position))
         writes = [write for arrays in in_order for write in arrays._writes()]

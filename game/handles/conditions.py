@@ -8,11 +8,11 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import brief
 from footfall.components.records import NOBODY
-from footfall.game.arguments import show
-from footfall.game.engine.happenings import TOUCH, are_unparted
+from footfall.systems.arguments import show
+from footfall.game.world.happenings import TOUCH, are_unparted
 from footfall.game.handles.handle_cache import check_agent
 from footfall.game.handles.observers import Observer
-from footfall.game.places import Nearest, spots_of
+from footfall.systems.places import Nearest, spots_of
 from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
 from footfall.game.scripts.awaiting import Condition
 from footfall.systems.spatial.cell_grid import circle_round
@@ -29,7 +29,7 @@ def sees(me: Observer, other: Observer) -> Condition:
 
 def loses(me: Observer, other: Observer, after: float) -> Condition:
     """One that it has never seen counts as last seen when the condition was made."""
-    clock, made = me._engine.clock, me._engine.clock.tick
+    clock, made = me._world.clock, me._world.clock.tick
 
     def deadline() -> int:
         sighting = me._sighting(other)
@@ -52,12 +52,12 @@ def loses(me: Observer, other: Observer, after: float) -> Condition:
 
 def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
     if me.alive and other.alive:
-        me._engine.perception.pin(me.entity, other.entity)
+        me._world.perception.pin(me.entity, other.entity)
     return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
 
 
 def hears(me: Observer, within: float) -> Condition:
-    clock = me._engine.clock
+    clock = me._world.clock
 
     def expiry() -> int:
         """The first tick at which the last noise is old news."""
@@ -79,7 +79,7 @@ def touches(me: Observer, other: Observer, verb: str, on_any_layer: bool = False
         if not close or (me.layer != other.layer and not on_any_layer):
             return False
         here, there = (np.array([each._row]) for each in (me, other))
-        return bool(are_unparted(me._engine.space, here, there)[0])
+        return bool(are_unparted(me._world.space, here, there)[0])
 
     def alarms() -> list[Alarm]:
         # Within reach, any step or any change of walls may settle it.
@@ -89,7 +89,7 @@ def touches(me: Observer, other: Observer, verb: str, on_any_layer: bool = False
 
 
 def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
-    rows = me._engine.agents.row_of
+    rows = me._world.agents.row_of
 
     def reach() -> float:
         return me.radius + other.radius + gap
@@ -115,13 +115,13 @@ def at(me: Observer, place: Any, within: float | None) -> Condition:
             first |= condition
         return first
     if isinstance(place, Observer):
-        check_agent(me._engine, place)
+        check_agent(me._world, place)
         return (
             near(me, place, TOUCH + within, "is at")
             if within
             else touches(me, place, "is at", True)
         )
-    (spot,) = spots_of(place, me._engine.space.layout.markers)
+    (spot,) = spots_of(place, me._world.space.layout.markers)
     if isinstance(spot, complex):
         tolerance = max(me.radius, TOUCH) + 1e-3 if within is None else within + 1e-9
         text = f"{me.name} is at {place if isinstance(place, str) else show(spot)}"

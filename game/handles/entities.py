@@ -10,17 +10,17 @@ from footfall.components.attributes import attributes_of, replace_attributes
 from footfall.components.body import ESSENTIALS
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.game.engine.component_checks import role_of
-from footfall.game.engine.core import Engine
-from footfall.game.engine.stations import Station
+from footfall.game.component_checks import role_of
+from footfall.game.world import World
+from footfall.game.world.stations import FlowEntity
 
 C = TypeVar("C")
 
 
 @atomic_members
 class Handle:
-    def __init__(self, engine: Engine, entity: int) -> None:
-        self._engine, self.entity = engine, entity
+    def __init__(self, world: World, entity: int) -> None:
+        self._world, self.entity = world, entity
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Handle) and other._identity == self._identity
@@ -40,7 +40,7 @@ class Handle:
     def add(self, *components: Any) -> None:
         """Give it components. Each replaces any of the same class."""
         self._command()
-        esper_sync = self._engine.esper_sync
+        esper_sync = self._world.esper_sync
         esper_sync.admission.check(components)
         held = esper_sync.components_of(self.entity)
         esper_sync.admission.check_change(held, held | {type(each): each for each in components})
@@ -49,11 +49,11 @@ class Handle:
     def discard(self, *kinds: type) -> None:
         """Take away its components of these classes, if it has them."""
         self._command()
-        self._engine.esper_sync.discard([self.entity], self._discardable(kinds))
+        self._world.esper_sync.discard([self.entity], self._discardable(kinds))
 
     @property
     def _identity(self) -> object:
-        return self._engine, self.entity
+        return self._world, self.entity
 
     @property
     def _label(self) -> str:
@@ -61,18 +61,18 @@ class Handle:
 
     def _components(self) -> dict[type, Any]:
         self._check_exists()
-        return self._engine.esper_sync.components_of(self.entity)
+        return self._world.esper_sync.components_of(self.entity)
 
     def _discardable(self, kinds: Sequence[type]) -> tuple[type, ...]:
-        return read_discards(kinds, (Crate, Doorway, Station))
+        return read_discards(kinds, (Crate, Doorway, FlowEntity))
 
     def _command(self) -> None:
-        self._engine.command()
+        self._world.command()
         self._check_exists()
 
     def _check_exists(self) -> None:
-        self._engine.refresh()
-        if not self._engine.world.exists(self.entity):
+        self._world.refresh()
+        if not self._world.esper.exists(self.entity):
             raise FootfallError(f"{self._label} has been removed from the simulation")
 
 
@@ -90,14 +90,14 @@ def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type
         if role_of(kind) in needed:
             way_out = (
                 "; sim.remove takes out the whole"
-                if role_of(kind) in (Position, Body, Crate, Station)
+                if role_of(kind) in (Position, Body, Crate, FlowEntity)
                 else ""
             )
             raise FootfallError(f"it cannot do without its {kind.__name__}{way_out}")
     return read_kinds(kinds)
 
 
-def copies_of(engine: Engine, components: Sequence[Any], count: int) -> list[Sequence[Any]]:
+def copies_of(world: World, components: Sequence[Any], count: int) -> list[Sequence[Any]]:
     """A set of components for each of `count` entities. An array field gives each its own value.
 
     Handles in them go on naming what they did, and what two components share, each set shares.
@@ -108,7 +108,7 @@ def copies_of(engine: Engine, components: Sequence[Any], count: int) -> list[Seq
     kits: list[Sequence[Any]] = list(zip(*columns, strict=True)) if columns else [()] * count
     if not any(map(_needs_deep_copy, components)):
         return kits
-    memo = engine.memo_for(engine)
+    memo = world.memo_for(world)
     return [_deep_copies(components, kit, memo.copy()) for kit in kits]
 
 

@@ -10,8 +10,8 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components import Crate
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import Point, PointLike, as_pair, read_point, show
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import Point, PointLike, as_pair, read_point, show
+from footfall.game.world import World
 from footfall.game.handles.entities import Handle
 from footfall.systems.spatial.crates import could_be_shoved_there
 
@@ -25,40 +25,40 @@ class Door(Handle):
     The door is part of the level, so it goes on working if that entity is deleted.
     """
 
-    def __init__(self, engine: Engine, name: str) -> None:
-        super().__init__(engine, engine.doors[name])
+    def __init__(self, world: World, name: str) -> None:
+        super().__init__(world, world.doors[name])
         self.name = name
 
     @property
     def shape(self) -> BaseGeometry:
         """The ground that it blocks when shut."""
-        return self._engine.space.layout.doors[self.name].shape
+        return self._world.space.layout.doors[self.name].shape
 
     @property
     def is_open(self) -> bool:
         """Whether bodies, sight and sound can pass."""
-        return self._engine.space.door_is_open[self.name]
+        return self._world.space.door_is_open[self.name]
 
     def open(self) -> None:
         """Open it, if it is shut."""
-        self._engine.command()
+        self._world.command()
         if not self.is_open:
-            self._engine.space.set_door(self.name, True)
-            self._engine.external_changes.retry_depenetration()
+            self._world.space.set_door(self.name, True)
+            self._world.external_changes.retry_depenetration()
 
     def close(self) -> None:
         """Shut it. Whoever and whatever is in the doorway is pushed clear."""
-        self._engine.command()
+        self._world.command()
         if self.is_open:
-            self._engine.space.set_door(self.name, False)
-            self._engine.external_changes.clear_out_of(self.shape)
+            self._world.space.set_door(self.name, False)
+            self._world.external_changes.clear_out_of(self.shape)
 
     def toggle(self) -> None:
         """Open it or shut it."""
         (self.close if self.is_open else self.open)()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Door":
-        return Door(copy.deepcopy(self._engine, memo), self.name)
+        return Door(copy.deepcopy(self._world, memo), self.name)
 
     def __repr__(self) -> str:
         return f"<Door {self.name!r} {'open' if self.is_open else 'shut'}>"
@@ -87,10 +87,10 @@ class Obstacle(Fixture):
     Its `entity` has a `Crate`. Deleting that entity removes it.
     """
 
-    def __init__(self, engine: Engine, entity: int) -> None:
-        super().__init__(engine, entity)
-        self._crate: Crate = engine.esper_sync.components_of(entity)[Crate]
-        self._outline = engine.space.obstacles.crates[entity].shape
+    def __init__(self, world: World, entity: int) -> None:
+        super().__init__(world, entity)
+        self._crate: Crate = world.esper_sync.components_of(entity)[Crate]
+        self._outline = world.space.obstacles.crates[entity].shape
 
     @property
     def shape(self) -> BaseGeometry:
@@ -107,17 +107,17 @@ class Obstacle(Fixture):
         at = read_point(value, "position")
         self._command()
         if as_pair(at) != self.position:  # a new wall may have left it no room, even where it is
-            _check_fits(self._engine, affinity.translate(self._outline, *as_pair(at)))
-        self._engine.space.obstacles.place(self.entity, at)
+            _check_fits(self._world, affinity.translate(self._outline, *as_pair(at)))
+        self._world.space.obstacles.place(self.entity, at)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Obstacle":
-        engine = copy.deepcopy(self._engine, memo)
-        if engine is self._engine:
+        world = copy.deepcopy(self._world, memo)
+        if world is self._world:
             return self
         return (
-            Obstacle(engine, self.entity)
+            Obstacle(world, self.entity)
             if self._is_there
-            else removed_crate(engine, self.entity, self.shape)
+            else removed_crate(world, self.entity, self.shape)
         )
 
     def __repr__(self) -> str:
@@ -129,32 +129,32 @@ class Obstacle(Fixture):
 
     @property
     def _identity(self) -> object:
-        return self._engine, id(self._crate)
+        return self._world, id(self._crate)
 
     @property
     def _is_there(self) -> bool:
-        self._engine.refresh()
-        return self._engine.esper_sync.components_of(self.entity).get(Crate) is self._crate
+        self._world.refresh()
+        return self._world.esper_sync.components_of(self.entity).get(Crate) is self._crate
 
 
-def removed_crate(engine: Engine, entity: int, shape: BaseGeometry) -> Obstacle:
+def removed_crate(world: World, entity: int, shape: BaseGeometry) -> Obstacle:
     """A handle on a crate that was removed before the simulation was copied or saved."""
     crate, (x, y) = object.__new__(Obstacle), shape.centroid.coords[0]
-    Handle.__init__(crate, engine, entity)
+    Handle.__init__(crate, world, entity)
     crate._crate, crate._outline = Crate(x, y), affinity.translate(shape, -x, -y)
     return crate
 
 
-def add_crate(engine: Engine, shape: BaseGeometry, opaque: bool) -> int:
-    engine.command()
-    _check_fits(engine, shape)
-    entity = engine.esper_sync.create_fixture(Crate())
-    engine.space.obstacles.add(entity, shape, opaque)
+def add_crate(world: World, shape: BaseGeometry, opaque: bool) -> int:
+    world.command()
+    _check_fits(world, shape)
+    entity = world.esper_sync.create_fixture(Crate())
+    world.space.obstacles.add(entity, shape, opaque)
     return entity
 
 
-def _check_fits(engine: Engine, shape: BaseGeometry) -> None:
-    floor = engine.space.floor_within(shapely.box(*shape.bounds))
+def _check_fits(world: World, shape: BaseGeometry) -> None:
+    floor = world.space.floor_within(shapely.box(*shape.bounds))
     in_walls = shape.difference(floor)
     if in_walls.area > _OVERLAP_SHARE * shape.area and not could_be_shoved_there(shape, floor):
         where = show(complex(*in_walls.point_on_surface().coords[0]))

@@ -9,11 +9,11 @@ import numpy as np
 from footfall.components import Vision
 from footfall.components.body import MOTION
 from footfall.components.records import Array, as_pairs, as_points
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.handles.moves import Move
 from footfall.game.handles.observers import Observer
 from footfall.game.pathfinder import Pathfinder
-from footfall.game.places import centre_of
+from footfall.systems.places import centre_of
 from footfall.game.scripts.awaiting import Steps, pause
 
 _RETHINK = 0.5  # s
@@ -39,7 +39,7 @@ _WAY_OUT, _OPENNESS, _SAME_WAY = 3.0, 0.3, 0.12
 
 
 def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
-    clock, move = me._engine.clock, None
+    clock, move = me._world.clock, None
     was_at, still_since = complex(math.inf), clock.tick
     try:
         while True:
@@ -63,12 +63,12 @@ def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
 def _believed_at(me: Observer, threat: Any) -> complex:
     if isinstance(threat, Observer) and (memory := me.last_seen(threat)):
         return complex(*memory.position)
-    return centre_of(threat, me._engine.space.layout.markers)
+    return centre_of(threat, me._world.space.layout.markers)
 
 
 def _look_for(me: Observer, threat: Any, move: Move | None, distance: float) -> Steps[None]:
     """Glance back at where it was. One that is standing, and does not see it there, looks round."""
-    agents, is_running = me._engine.agents, move is not None and not move.done
+    agents, is_running = me._world.agents, move is not None and not move.done
     if not (isinstance(threat, Observer) and threat.alive and agents.has(Vision)[me._row]):
         return
     offset = _believed_at(me, threat) - complex(*me.position)
@@ -88,7 +88,7 @@ def _look_for(me: Observer, threat: Any, move: Move | None, distance: float) -> 
 
 def _glance(me: Observer, degrees: float) -> Steps[None]:
     """Face that way until its next look. Walking turns it back at the end of each tick."""
-    clock, perception = me._engine.clock, me._engine.perception
+    clock, perception = me._world.clock, me._world.perception
     while me.turn_rate and abs(turn := (degrees - me.facing + 180) % 360 - 180) > 1e-6:
         me.facing += math.copysign(min(abs(turn), me.turn_rate / clock.rate), turn)
         yield from pause(clock, 0)
@@ -101,7 +101,7 @@ def _glance(me: Observer, degrees: float) -> Steps[None]:
 
 def _refuge(me: Observer, hunter: Observer | None, danger: complex, distance: float) -> complex:
     """The best of the spots all round: far from danger, safe to get to, and not a trap."""
-    here, finder = complex(*me.position), me._engine.pathfinder_for(me._row)
+    here, finder = complex(*me.position), me._world.pathfinder_for(me._row)
     paths = finder.find_many([me.position] * len(_ROUND), as_pairs(here + distance * _ROUND), True)
     routes = [_sampled(as_points(it.points)) for it in paths if me.radius < it.length < math.inf]
     if not routes:

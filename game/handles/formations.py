@@ -9,13 +9,13 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, positive
 from footfall.components.records import Array, as_points
-from footfall.game.arguments import as_pair, read_choice, read_facings, read_points
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import as_pair, read_choice, read_facings, read_points
+from footfall.game.world import World
 from footfall.game.handles.handle_cache import AgentHandle, row_in
 from footfall.game.handles.moves import Moves, OnePointEach, options_of, start_moves
 from footfall.game.handles.slots import fitted
 from footfall.game.pathfinder import Pathfinder
-from footfall.game.places import spots_of
+from footfall.systems.places import spots_of
 
 MOST_MEMBERS = 2000  # sharing out the slots takes time as the cube of this
 _SPACING, _LEAST_GAP = 1.0, 0.4  # m between centres by default; m between rims
@@ -31,7 +31,7 @@ class Formation(StrEnum):
 
 
 def form_up(
-    engine: Engine,
+    world: World,
     rows: Array,
     place: Any,
     terms: tuple[float | None, bool],
@@ -42,15 +42,15 @@ def form_up(
     """`terms` are the `within` and `partial` of each member's move."""
     if len(rows) > MOST_MEMBERS:
         raise FootfallError(f"a formation takes up to {MOST_MEMBERS:,} agents, not {len(rows):,}")
-    bodies = bodies_of(engine.agents)
+    bodies = bodies_of(world.agents)
     radii, starts = bodies.body["radius"][rows], bodies.at[rows]
     gap = _read_spacing(spacing, 2 * radii.max(initial=0.0))
-    offsets, options = _offsets(formation, len(rows), gap), _points_of(engine, place)
+    offsets, options = _offsets(formation, len(rows), gap), _points_of(world, place)
     way = None if facing is None else complex(np.ravel(read_facings(facing, 1))[0])
     if not len(rows):
-        return start_moves(engine, rows, OnePointEach(starts), *terms)
+        return start_moves(world, rows, OnePointEach(starts), *terms)
     # The slots have to suit whoever is hardest to place.
-    finder = engine.pathfinder_for(rows[np.lexsort((radii, ~bodies.motion["flies"][rows]))[-1]])
+    finder = world.pathfinder_for(rows[np.lexsort((radii, ~bodies.motion["flies"][rows]))[-1]])
     middle, guide = complex(starts.mean()), complex(starts[np.abs(starts - starts.mean()).argmin()])
     centre = options[0]
     if len(options) > 1:
@@ -59,8 +59,8 @@ def form_up(
         came = _way_in(finder, middle, guide, centre) or bodies.motion["facing"][rows].sum() or 1
         way = complex(came / abs(came))
     slots = fitted(finder, centre + offsets * way, centre, guide, gap)
-    moves = start_moves(engine, rows, OnePointEach(_shared_out(slots, starts)), *terms)
-    engine.navigation.formations.enlist(rows, way)
+    moves = start_moves(world, rows, OnePointEach(_shared_out(slots, starts)), *terms)
+    world.navigation.formations.enlist(rows, way)
     return moves
 
 
@@ -94,13 +94,13 @@ def _offsets(formation: Any, count: int, spacing: float) -> Array:
     return offsets
 
 
-def _points_of(engine: Engine, place: Any) -> list[complex]:
+def _points_of(world: World, place: Any) -> list[complex]:
     """Where a formation could be centred."""
     for option in options_of(place):
         if isinstance(option, AgentHandle):
-            row_in(engine, option)
+            row_in(world, option)
     points = []
-    for spot in spots_of(place, engine.space.layout.markers):
+    for spot in spots_of(place, world.space.layout.markers):
         if not isinstance(spot, complex):
             heart = spot.centroid if spot.intersects(spot.centroid) else spot.point_on_surface()
             spot = complex(heart.x, heart.y)

@@ -17,9 +17,9 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
-from footfall.game.arguments import PointLike, is_point, read_facings, read_point, read_points
-from footfall.game.engine.memory_estimates import checking_memory
-from footfall.game.engine.placement import check_on_floor
+from footfall.systems.arguments import PointLike, is_point, read_facings, read_point, read_points
+from footfall.game.world.memory_estimates import checking_memory
+from footfall.systems.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.entities import copies_of, read_discards
@@ -27,7 +27,7 @@ from footfall.game.handles.formations import form_up
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
-from footfall.game.places import Place
+from footfall.systems.places import Place
 from footfall.systems.agents import is_under_way
 from footfall.systems.movement.facing import set_facings
 
@@ -56,8 +56,8 @@ class Group:
     """
 
     def __init__(self, directory: HandleCache[Agent], members: Callable[[], Array]) -> None:
-        self._directory, self._engine = directory, directory.engine
-        self._agents, self._members = directory.engine.agents, members
+        self._directory, self._world = directory, directory.world
+        self._agents, self._members = directory.world.agents, members
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -96,10 +96,10 @@ class Group:
     @positions.setter
     def positions(self, values: Sequence[PointLike] | Array) -> None:
         points = self._one_each(values, "positions")
-        rows, space = self._rows_to_command(), self._engine.space
+        rows, space = self._rows_to_command(), self._world.space
         for rule, some in space.by_rule(rows):
             check_on_floor(space, points[some], "put an agent", rule)
-        self._engine.external_changes.teleport(rows, points)
+        self._world.external_changes.teleport(rows, points)
 
     @property
     @_read_only
@@ -233,25 +233,25 @@ class Group:
             if spacing is not None or facing is not None:
                 raise FootfallError("spacing and facing need a formation, such as formation='line'")
             place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
-            return start_moves(self._engine, self._rows_to_command(), place, within, partial)
+            return start_moves(self._world, self._rows_to_command(), place, within, partial)
         if is_each:
             raise FootfallError("a formation goes to one place, not to a list of points")
         rows = self._rows_to_command()
-        return form_up(self._engine, rows, goals, (within, partial), formation, spacing, facing)
+        return form_up(self._world, rows, goals, (within, partial), formation, spacing, facing)
 
     def drive(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """As `Agent.drive`, with one velocity for all or one each."""
         rows = self._rows_to_command()
-        self._engine.move_table.drive(rows, self._vectors(velocities, "a velocity", "velocities"))
+        self._world.move_table.drive(rows, self._vectors(velocities, "a velocity", "velocities"))
 
     def stop(self) -> None:
         """Cancel their moves, and stop driving them."""
-        self._engine.move_table.cancel(self._rows_to_command(), Reason.STOPPED)
+        self._world.move_table.cancel(self._rows_to_command(), Reason.STOPPED)
 
     def push(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """Shove everyone alike, or each its own way."""
         rows = self._rows_to_command()
-        self._engine.external_changes.push(rows, self._vectors(velocities, "a push", "pushes"))
+        self._world.external_changes.push(rows, self._vectors(velocities, "a push", "pushes"))
 
     def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
         """An (n, rays) array of metres from each centre to the first thing hit, or `range`.
@@ -259,25 +259,25 @@ class Group:
         All round, ray 0 is ahead and the rest go counter-clockwise. A smaller `fov` runs from its
         right edge to its left.
         """
-        return scan(self._engine, self._rows, rays, range, fov)
+        return scan(self._world, self._rows, rays, range, fov)
 
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""
-        self._engine.command()
-        entities, esper_sync = self.entities.tolist(), self._engine.esper_sync
+        self._world.command()
+        entities, esper_sync = self.entities.tolist(), self._world.esper_sync
         esper_sync.admission.check(components)
-        with checking_memory(self._engine, len(entities), components, are_new=False):
-            kits = copies_of(self._engine, components, len(entities))
+        with checking_memory(self._world, len(entities), components, are_new=False):
+            kits = copies_of(self._world, components, len(entities))
         esper_sync.add(entities, kits)
 
     def discard(self, *kinds: type) -> None:
         """Take components of these classes away from those that have them."""
-        self._engine.command()
-        self._engine.esper_sync.discard(self.entities.tolist(), read_discards(kinds))
+        self._world.command()
+        self._world.esper_sync.discard(self.entities.tolist(), read_discards(kinds))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Group":
         """The same agents in a copy of the simulation."""
-        copy.deepcopy(self._engine, memo)
+        copy.deepcopy(self._world, memo)
         return Group(memo[id(self._directory)], copy.deepcopy(self._members, memo))
 
     def __repr__(self) -> str:
@@ -286,16 +286,16 @@ class Group:
     @property
     def _rows(self) -> Array:
         """Tables may move in working these out, so get them first."""
-        self._engine.refresh()
+        self._world.refresh()
         return self._members()
 
     def _rows_to_command(self) -> Array:
-        self._engine.command()
+        self._world.command()
         return self._members()
 
     @property
     def _status_codes(self) -> Array:
-        return self._engine.move_table.statuses(self._rows)
+        return self._world.move_table.statuses(self._rows)
 
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows
@@ -357,10 +357,10 @@ class Query:
 
 
 def group_of(directory: HandleCache[Agent], rows: Array) -> Group:
-    return Group(directory, _Survivors(directory.engine.agents, rows))
+    return Group(directory, _Survivors(directory.world.agents, rows))
 
 
 def live_group(
     directory: HandleCache[Agent], kinds: tuple[type, ...], without: tuple[type, ...]
 ) -> Group:
-    return Group(directory, Query(directory.engine.agents, kinds, without))
+    return Group(directory, Query(directory.world.agents, kinds, without))

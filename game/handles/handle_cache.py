@@ -16,7 +16,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 from footfall.game.handles.entities import Handle, read_discards
 from footfall.systems.navigation.outcomes import Claim
 
@@ -49,7 +49,7 @@ class AgentHandle(Handle):
     """The part of `Agent` that knows where its state is."""
 
     def __init__(self, directory: "HandleCache[Self]", entity: int, name: str | None) -> None:
-        super().__init__(directory.engine, entity)
+        super().__init__(directory.world, entity)
         self._directory = directory
         self.name = name or f"agent {entity}"
         self._remains: RemovedAgent | None = None
@@ -57,7 +57,7 @@ class AgentHandle(Handle):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The same agent in a copy of the simulation."""
-        if copy.deepcopy(self._engine, memo) is self._engine:
+        if copy.deepcopy(self._world, memo) is self._world:
             return self
         directory: HandleCache[Self] = memo[id(self._directory)]
         if self.alive:
@@ -69,12 +69,12 @@ class AgentHandle(Handle):
     @property
     def alive(self) -> bool:
         """False once it has been removed. It can still be read, but refuses commands."""
-        self._engine.refresh()
+        self._world.refresh()
         return self._remains is None
 
     @property
     def _identity(self) -> object:
-        return self._engine, self.entity, self._life
+        return self._world, self.entity, self._life
 
     @property
     def _label(self) -> str:
@@ -84,22 +84,22 @@ class AgentHandle(Handle):
     def _row(self) -> int:
         """Tables may move in working it out, so get it before them."""
         self._check_exists()
-        return self._engine.agents.row_of[self.entity]
+        return self._world.agents.row_of[self.entity]
 
     def _row_to_command(self) -> int:
-        self._engine.store.before_command()
+        self._world.store.before_command()
         return self._row
 
     def _body(self) -> tuple[Bodies, int]:
         """For a query: the tables that hold it, and its row there."""
-        self._engine.refresh()
+        self._world.refresh()
         if self._remains is not None:
             return self._remains.bodies, 0
-        agents = self._engine.agents
+        agents = self._world.agents
         return bodies_of(agents), agents.row_of[self.entity]
 
     def _components(self) -> dict[type, Any]:
-        self._engine.refresh()
+        self._world.refresh()
         return self._remains.components if self._remains else super()._components()
 
     _discardable = staticmethod(read_discards)
@@ -109,16 +109,16 @@ class AgentHandle(Handle):
             raise FootfallError(f"{self.name} has been removed from the simulation")
 
 
-def check_agent(engine: Engine, agent: object) -> None:
+def check_agent(world: World, agent: object) -> None:
     if not isinstance(agent, AgentHandle):
         raise FootfallError(f"expected an agent, not {brief(agent)}")
-    if agent._engine is not engine:
+    if agent._world is not world:
         raise FootfallError(f"{agent.name} belongs to another simulation")
 
 
-def row_in(engine: Engine, agent: AgentHandle) -> int:
+def row_in(world: World, agent: AgentHandle) -> int:
     """The row of an agent that a user has named, which has to be alive and of this simulation."""
-    check_agent(engine, agent)
+    check_agent(world, agent)
     return agent._row
 
 
@@ -128,17 +128,17 @@ A = TypeVar("A", bound=AgentHandle, covariant=True)
 class HandleCache(Generic[A]):
     """A handle is made when it is first asked for."""
 
-    def __init__(self, engine: Engine, make: Callable[[Any, int, str | None], A]) -> None:
-        self.engine, self._make = engine, make
-        self.register = engine.store.register("agents", Register())
+    def __init__(self, world: World, make: Callable[[Any, int, str | None], A]) -> None:
+        self.world, self._make = world, make
+        self.register = world.store.register("agents", Register())
         self._living: dict[int, A] = {}
         self._departed: WeakValueDictionary[int, A] = WeakValueDictionary()  # by life
         self.just_left: dict[int, RemovedAgent] = {}  # until every observer has lost sight of them
-        engine.esper_sync.on_leaving.append(self._keep_remains)
-        engine.after_tick[self._forget_remains] = self.just_left
+        world.esper_sync.on_leaving.append(self._keep_remains)
+        world.after_tick[self._forget_remains] = self.just_left
 
     def agent(self, entity: int) -> A:
-        if entity not in self.engine.agents.row_of:
+        if entity not in self.world.agents.row_of:
             return self._recall(entity)
         if entity not in self._living:
             agent = self._living[entity] = self._make(self, entity, self.register.names.get(entity))
@@ -146,7 +146,7 @@ class HandleCache(Generic[A]):
         return self._living[entity]
 
     def in_rows(self, rows: Array) -> list[A]:
-        return [self.agent(entity) for entity in self.engine.agents[ENTITIES][rows].tolist()]
+        return [self.agent(entity) for entity in self.world.agents[ENTITIES][rows].tolist()]
 
     def stranger(self, entity: int, name: str, at: complex) -> A:
         """A handle on an agent that was removed before the simulation was copied or saved."""
@@ -164,7 +164,7 @@ class HandleCache(Generic[A]):
     @contextmanager
     def rewinding(self, entities: list[int], just_left: dict[int, RemovedAgent]) -> Iterator[None]:
         """Round a restore that changes `entities`: each handle ends up alive if its agent is."""
-        rows, handles = self.engine.agents.row_of, list(map(self._living.get, entities))
+        rows, handles = self.world.agents.row_of, list(map(self._living.get, entities))
         for agent in filter(None, handles):
             self._keep_remains(agent.entity, rows[agent.entity])
         yield
@@ -176,7 +176,7 @@ class HandleCache(Generic[A]):
 
     def dismiss_all(self) -> None:
         """Before every agent goes at once: the handles that anyone holds become dead ones."""
-        handles, rows = list(map(ref, self._living.values())), self.engine.agents.row_of
+        handles, rows = list(map(ref, self._living.values())), self.world.agents.row_of
         self._living.clear()
         for handle in handles:
             if (agent := handle()) is not None:
@@ -185,7 +185,7 @@ class HandleCache(Generic[A]):
         self.just_left.clear()
 
     def _life_of(self, entity: int) -> int:
-        agents = self.engine.agents
+        agents = self.world.agents
         life: int = agents[GENERATIONS].item(agents.row_of[entity])
         return life
 
@@ -200,15 +200,15 @@ class HandleCache(Generic[A]):
         return agent
 
     def _keep_remains(self, entity: int, row: int) -> None:
-        engine, serial = self.engine, self.engine.move_table.serial_of(row)
+        world, serial = self.world, self.world.move_table.serial_of(row)
         self.just_left.pop(entity, None)  # so that they stay in order of leaving
         remains = self.just_left[entity] = RemovedAgent(
-            _packed(bodies_of(engine.agents), row),
-            engine.esper_sync.components_of(entity),
-            engine.move_table.outcomes.claim(serial) if serial else None,
+            _packed(bodies_of(world.agents), row),
+            world.esper_sync.components_of(entity),
+            world.move_table.outcomes.claim(serial) if serial else None,
             self.register.names.pop(entity, None),
-            engine.clock.tick,
-            engine.agents[GENERATIONS].item(row),
+            world.clock.tick,
+            world.agents[GENERATIONS].item(row),
         )
         self.register.patrols.pop(entity, None)
         if agent := self._living.pop(entity, None):
@@ -216,7 +216,7 @@ class HandleCache(Generic[A]):
 
     def _forget_remains(self) -> None:
         if left := self.just_left:
-            oldest = self.engine.clock.tick - self.engine.perception.longest_period - 1
+            oldest = self.world.clock.tick - self.world.perception.longest_period - 1
             for entity in list(takewhile(lambda entity: left[entity].tick < oldest, left)):
                 del left[entity]
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.components.records import Array
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 from footfall.systems.probing.ray_fan import fan_of
 
 MAX_RAYS = 4096  # for each agent
@@ -14,7 +14,7 @@ MAX_READINGS = 20_000_000  # in one call, which is 160 MB
 _kept_fan = lru_cache(16)(fan_of)
 
 
-def scan(engine: Engine, rows: Array, rays: int, reach: float, fov: float) -> Array:
+def scan(world: World, rows: Array, rays: int, reach: float, fov: float) -> Array:
     count = whole(rays, "rays", least=1, most=MAX_RAYS)
     reach = number(reach, "range", least=0, most=MAX_COORDINATE)
     fov = positive(fov, "fov", most=360)
@@ -23,4 +23,4 @@ def scan(engine: Engine, rows: Array, rays: int, reach: float, fov: float) -> Ar
             f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
             f"{count:,} rays; ask for a slice of the group at a time"
         )
-    return engine.ray_caster.scan(rows, _kept_fan(count, reach, fov))
+    return world.ray_caster.scan(rows, _kept_fan(count, reach, fov))

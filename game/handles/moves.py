@@ -14,10 +14,10 @@ from footfall.components.errors import number
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES
 from footfall.components.travel import REASON_TEXTS, Reason, Status
-from footfall.game.arguments import as_pair, is_plain_pair, read_flag, read_point
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
+from footfall.game.world import World
 from footfall.game.handles.handle_cache import AgentHandle, row_in
-from footfall.game.places import Nearest, resolve
+from footfall.systems.places import Nearest, resolve
 from footfall.game.scripts.alarms import NEXT_TICK, Signal
 from footfall.game.scripts.awaiting import Interruptible, Steps
 from footfall.systems.navigation.moves import Goal, Target
@@ -45,13 +45,13 @@ _STATUSES = {Status[status.name].value: status for status in MoveStatus}
 class Move(Interruptible):
     """One agent's trip to one place. Awaiting it waits for its end, and gives the move."""
 
-    __slots__ = ("_claim", "_engine", "_entity", "_serial")
+    __slots__ = ("_claim", "_world", "_entity", "_serial")
 
     def __init__(
-        self, engine: Engine, entity: int, serial: int, claim: Claim | None = None
+        self, world: World, entity: int, serial: int, claim: Claim | None = None
     ) -> None:
-        self._engine, self._entity, self._serial = engine, entity, serial
-        self._claim = claim or engine.move_table.outcomes.claim(serial)
+        self._world, self._entity, self._serial = world, entity, serial
+        self._claim = claim or world.move_table.outcomes.claim(serial)
 
     @property
     def status(self) -> MoveStatus:
@@ -74,9 +74,9 @@ class Move(Interruptible):
     def cancel(self) -> None:
         """Stop the agent and withdraw its request, unless this move is already over."""
         if not (sys.is_finalizing() or self.done):  # at exit, numba can no longer be called
-            self._engine.command()
-            row = self._engine.agents.row_of[self._entity]
-            self._engine.move_table.cancel(np.array([row]), Reason.STOPPED)
+            self._world.command()
+            row = self._world.agents.row_of[self._entity]
+            self._world.move_table.cancel(np.array([row]), Reason.STOPPED)
 
     def __await__(self) -> Steps["Move"]:
         began = self._clock.tick
@@ -91,24 +91,24 @@ class Move(Interruptible):
 
     @property
     def _state(self) -> tuple[int, int]:
-        self._engine.refresh()
-        return self._engine.move_table.state_of(self._entity, self._serial)
+        self._world.refresh()
+        return self._world.move_table.state_of(self._entity, self._serial)
 
     @property
     def _clock(self) -> Clock:
-        return self._engine.clock
+        return self._world.clock
 
     def _forgo(self) -> None:
         self.cancel()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Move) and (other._engine, other._serial) == (
-            self._engine,
+        return isinstance(other, Move) and (other._world, other._serial) == (
+            self._world,
             self._serial,
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Move":
-        return Move(copy.deepcopy(self._engine, memo), self._entity, self._serial)
+        return Move(copy.deepcopy(self._world, memo), self._entity, self._serial)
 
     def __hash__(self) -> int:
         return self._serial
@@ -121,13 +121,13 @@ class Move(Interruptible):
 class Moves(Sequence[Move]):
     """The moves of a group, in its order. Each handle is made when it is asked for."""
 
-    def __init__(self, engine: Engine, entities: Array, claim: Claim) -> None:
-        self._engine, self._entities, self._claim = engine, entities, claim
+    def __init__(self, world: World, entities: Array, claim: Claim) -> None:
+        self._world, self._entities, self._claim = world, entities, claim
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Moves":
-        engine = copy.deepcopy(self._engine, memo)
-        claim = engine.move_table.outcomes.claim(self._claim.first, self._claim.count)
-        return Moves(engine, self._entities, claim)
+        world = copy.deepcopy(self._world, memo)
+        claim = world.move_table.outcomes.claim(self._claim.first, self._claim.count)
+        return Moves(world, self._entities, claim)
 
     def __len__(self) -> int:
         return len(self._entities)
@@ -140,7 +140,7 @@ class Moves(Sequence[Move]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[each] for each in chosen]
-        return Move(self._engine, self._entities.item(chosen), self._claim.first + chosen)
+        return Move(self._world, self._entities.item(chosen), self._claim.first + chosen)
 
 
 class OnePointEach(NamedTuple):
@@ -153,29 +153,29 @@ class Leader(NamedTuple):
     agent: AgentHandle
 
 
-def start_move(engine: Engine, row: int, place: Any, within: float | None, partial: bool) -> Move:
+def start_move(world: World, row: int, place: Any, within: float | None, partial: bool) -> Move:
     if not is_plain_pair(place):
-        return start_moves(engine, np.array([row]), place, within, partial)[0]
+        return start_moves(world, np.array([row]), place, within, partial)[0]
     terms = _read_terms(within, partial)
-    claim = engine.move_table.send(row, read_point(place, "a place"), *terms)
-    return Move(engine, engine.agents[ENTITIES].item(row), claim.first, claim)
+    claim = world.move_table.send(row, read_point(place, "a place"), *terms)
+    return Move(world, world.agents[ENTITIES].item(row), claim.first, claim)
 
 
 def start_moves(
-    engine: Engine, rows: Array, place: Any, within: float | None, partial: bool
+    world: World, rows: Array, place: Any, within: float | None, partial: bool
 ) -> Moves:
     """The place is worked out for everyone before anyone is told of it."""
-    move_table, entities = engine.move_table, engine.agents[ENTITIES][rows]
+    move_table, entities = world.move_table, world.agents[ENTITIES][rows]
     terms = _read_terms(within, partial)
     if not _is_choice_of_agents(place):
-        return Moves(engine, entities, move_table.give(rows, _goal_of(engine, place, rows), *terms))
+        return Moves(world, entities, move_table.give(rows, _goal_of(world, place, rows), *terms))
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
-    options = [(option, _goal_of(engine, option, rows)) for option in options_of(place)]
-    goals = [_cheapest(engine, row, options) for row in rows.tolist()]
+    options = [(option, _goal_of(world, option, rows)) for option in options_of(place)]
+    goals = [_cheapest(world, row, options) for row in rows.tolist()]
     claim = move_table.outcomes.claim(move_table.outcomes.next_serial, len(rows))
     for index, goal in enumerate(goals):
         move_table.give(rows[index : index + 1], goal, *terms)
-    return Moves(engine, entities, claim)
+    return Moves(world, entities, claim)
 
 
 def _read_terms(within: float | None, partial: bool) -> tuple[float, bool]:
@@ -183,17 +183,17 @@ def _read_terms(within: float | None, partial: bool) -> tuple[float, bool]:
     return distance, read_flag(partial, "partial")
 
 
-def _goal_of(engine: Engine, place: Any, rows: Array) -> Goal:
+def _goal_of(world: World, place: Any, rows: Array) -> Goal:
     if isinstance(place, OnePointEach):
         return place.points
     if isinstance(place, Leader):
         return Target(place.agent.entity, is_trailed=True)
     if isinstance(place, AgentHandle):
-        row_in(engine, place)
+        row_in(world, place)
         return Target(place.entity)
     # A group shares one region, so it can leave out only the ground that none of them may enter.
-    rules = [rule for rule, _ in engine.space.by_rule(rows)]
-    return resolve(place, engine.space, rules[0] if len(rules) == 1 else None)
+    rules = [rule for rule, _ in world.space.by_rule(rows)]
+    return resolve(place, world.space, rules[0] if len(rules) == 1 else None)
 
 
 def _is_choice_of_agents(place: Any) -> bool:
@@ -208,7 +208,7 @@ def options_of(place: Any) -> list[Any]:
     return [option for each in place.places for option in options_of(each)]
 
 
-def _cheapest(engine: Engine, row: int, options: list[tuple[Any, Goal]]) -> Goal:
-    bodies = bodies_of(engine.agents)
-    finder, start = engine.pathfinder_for(row), as_pair(bodies.at[row])
+def _cheapest(world: World, row: int, options: list[tuple[Any, Goal]]) -> Goal:
+    bodies = bodies_of(world.agents)
+    finder, start = world.pathfinder_for(row), as_pair(bodies.at[row])
     return min(options, key=lambda option: finder.find(start, option[0]).cost)[1]

@@ -9,9 +9,9 @@ from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
 from footfall.components.senses import EARS
-from footfall.game.arguments import Point, as_pair
+from footfall.systems.arguments import Point, as_pair
 from footfall.game.handles.handle_cache import check_agent
-from footfall.game.handles.walkers import Walker
+from footfall.game.handles.base_agent import Walker
 
 
 @dataclass(frozen=True)
@@ -40,33 +40,33 @@ class Observer(Walker):
         """The agents that it is keeping track of and saw at its last look, in spawn order."""
         if not self.alive:
             return []
-        known, living = self._engine.perception.known_to(self._row), self._engine.agents.row_of
+        known, living = self._world.perception.known_to(self._row), self._world.agents.row_of
         entities = sorted(known["entity"][known["visible"]].tolist())
         return [self._directory.agent(entity) for entity in entities if entity in living]
 
     @property
     def last_heard(self) -> Memory | None:
         """Where and when it last heard a noise, if it still remembers."""
-        if not self.alive or not (ears := self._engine.agents[EARS][self._row])["has_heard"]:
+        if not self.alive or not (ears := self._world.agents[EARS][self._row])["has_heard"]:
             return None
         return self._recall(Hearing, ears["at"], ears["tick"], False)
 
     def _require(self, sense: type) -> None:
-        if self.alive and not self._engine.agents.has(sense)[self._row]:
+        if self.alive and not self._world.agents.has(sense)[self._row]:
             name = sense.__name__
             raise FootfallError(f"{self.name} has no {name}; spawn it with {name}()")
 
     def _sighting(self, other: Self) -> np.void | None:
-        check_agent(self._engine, other)
+        check_agent(self._world, other)
         # After a restore, a removed agent's entity may be someone else's.
-        if not self.alive or (not other.alive and other.entity in self._engine.agents.row_of):
+        if not self.alive or (not other.alive and other.entity in self._world.agents.row_of):
             return None
-        return self._engine.perception.sighting(self._row, other.entity)
+        return self._world.perception.sighting(self._row, other.entity)
 
     def _recall(
         self, sense: type[Vision | Hearing], at: complex, tick: int, is_fresh: bool
     ) -> Memory | None:
-        clock, lasts = self._engine.clock, self._engine.agents.column(sense.memory.column)
+        clock, lasts = self._world.clock, self._world.agents.column(sense.memory.column)
         age = clock.tick - 1 - tick
         if tick < 0 or not (is_fresh or age <= lasts.item(self._row) * clock.rate):
             return None

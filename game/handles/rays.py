@@ -11,8 +11,8 @@ from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.tables import ENTITIES
-from footfall.game.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
+from footfall.game.world import World
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
@@ -53,25 +53,25 @@ class Hits:
 def cast_one(
     directory: HandleCache[Agent], a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
 ) -> Hit | None:
-    engine, start, end = directory.engine, read_point(a, "a"), read_point(b, "b")
-    size, scene = _read_size(radius), _scene(engine, ignore, agents)
-    at, distance, normal, thing = engine.ray_caster.cast_one(scene, start, end, size)
+    world, start, end = directory.world, read_point(a, "a"), read_point(b, "b")
+    size, scene = _read_size(radius), _scene(world, ignore, agents)
+    at, distance, normal, thing = world.ray_caster.cast_one(scene, start, end, size)
     if thing == NOBODY:
         return None
     return Hit(as_pair(at), distance, as_pair(normal), _handle_on(directory, thing))
 
 
 def cast_many(
-    engine: Engine, starts: Any, ends: Any, radius: float, ignore: Ignored, agents: bool
+    world: World, starts: Any, ends: Any, radius: float, ignore: Ignored, agents: bool
 ) -> Hits:
     froms, tos = _read_ends(starts, "starts"), _read_ends(ends, "ends")
     if froms.ndim and tos.ndim and len(froms) != len(tos):
         raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
     froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
-    size, scene = _read_size(radius), _scene(engine, ignore, agents)
-    casts = engine.ray_caster.cast_many(scene, froms, tos, size)
+    size, scene = _read_size(radius), _scene(world, ignore, agents)
+    casts = world.ray_caster.cast_many(scene, froms, tos, size)
     positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
-    return Hits(positions, casts["distance"].copy(), normals, _entities_of(engine, casts["thing"]))
+    return Hits(positions, casts["distance"].copy(), normals, _entities_of(world, casts["thing"]))
 
 
 def _read_size(radius: float) -> float:
@@ -88,21 +88,21 @@ def _read_ends(value: Any, name: str) -> Array:
     return read_points(value, name)
 
 
-def _scene(engine: Engine, ignore: Ignored, agents: bool) -> Scene:
-    with_bodies, things = read_flag(agents, "agents"), _read_ignored(engine, ignore)
-    engine.refresh()
+def _scene(world: World, ignore: Ignored, agents: bool) -> Scene:
+    with_bodies, things = read_flag(agents, "agents"), _read_ignored(world, ignore)
+    world.refresh()
     if not things:
-        return engine.ray_caster.scene(with_bodies=with_bodies)
-    solids = engine.ray_caster.solids()
+        return world.ray_caster.scene(with_bodies=with_bodies)
+    solids = world.ray_caster.solids()
     singles = [_number_of(thing, solids) for thing in things if not isinstance(thing, Group)]
     numbers = np.array([each for each in singles if each is not None], np.int64)
     if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
         numbers = np.concatenate([numbers, *groups])
     numbers.sort()
-    return engine.ray_caster.scene(numbers, with_bodies=with_bodies)
+    return world.ray_caster.scene(numbers, with_bodies=with_bodies)
 
 
-def _read_ignored(engine: Engine, ignore: Any) -> list[Thing | Group]:
+def _read_ignored(world: World, ignore: Any) -> list[Thing | Group]:
     if ignore is None:
         return []
     is_one = isinstance(ignore, Thing | Group | str) or not np.iterable(ignore)
@@ -112,7 +112,7 @@ def _read_ignored(engine: Engine, ignore: Any) -> list[Thing | Group]:
             raise FootfallError(
                 f"ignore takes agents, groups, obstacles, doors and walls, not {brief(thing)}"
             )
-        if not isinstance(thing, Wall) and thing._engine is not engine:
+        if not isinstance(thing, Wall) and thing._world is not world:
             raise FootfallError(f"cannot ignore {brief(thing)}: it belongs to another simulation")
     return things
 
@@ -127,22 +127,22 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
 
 
 def _handle_on(directory: HandleCache[Agent], thing: int) -> Thing:
-    engine = directory.engine
-    solids = engine.ray_caster.solids()
+    world = directory.world
+    solids = world.ray_caster.solids()
     if thing >= solids.count:
-        return directory.agent(engine.agents[ENTITIES].item(thing - solids.count))
+        return directory.agent(world.agents[ENTITIES].item(thing - solids.count))
     name = solids.named_by(thing)
     if isinstance(name, Wall):
         return name
-    return Door(engine, name) if isinstance(name, str) else Obstacle(engine, name)
+    return Door(world, name) if isinstance(name, str) else Obstacle(world, name)
 
 
-def _entities_of(engine: Engine, things: Array) -> Array:
-    solids, entities = engine.ray_caster.solids(), np.full(len(things), NOBODY, np.int64)
+def _entities_of(world: World, things: Array) -> Array:
+    solids, entities = world.ray_caster.solids(), np.full(len(things), NOBODY, np.int64)
     for first, known in (
-        (solids.first_door, list(engine.doors.values())),
+        (solids.first_door, list(world.doors.values())),
         (solids.first_crate, solids.crates),
-        (solids.count, engine.agents[ENTITIES]),
+        (solids.count, world.agents[ENTITIES]),
     ):
         is_among = (things >= first) & (things < first + len(known))
         entities[is_among] = np.asarray(known, np.int64)[things[is_among] - first]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from footfall.components.records import Array, as_pairs
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.pathfinder import Pathfinder
 
 _ROUND = np.exp(2j * np.pi * np.arange(12) / 12)

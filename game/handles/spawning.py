@@ -16,11 +16,11 @@ from footfall.components.fields import one_each
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.people import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array
-from footfall.game.arguments import read_facings
-from footfall.game.engine.component_checks import check_has_single_values
-from footfall.game.engine.core import Engine
-from footfall.game.engine.memory_estimates import checking_memory
-from footfall.game.engine.placement import check_on_floor
+from footfall.systems.arguments import read_facings
+from footfall.game.component_checks import check_has_single_values
+from footfall.game.world import World
+from footfall.game.world.memory_estimates import checking_memory
+from footfall.systems.placement import check_on_floor
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import copies_of
 from footfall.game.handles.fixtures import Fixture
@@ -42,7 +42,7 @@ _DRAWS = {"radius": adult_radii, "speed": adult_speeds}
 
 
 def spawn_agents(
-    engine: Engine,
+    world: World,
     points: Array,
     components: Sequence[Any],
     build: Mapping[str, Any],
@@ -54,38 +54,38 @@ def spawn_agents(
 
     Without `copies`, the one agent gets the very components given.
     """
-    count, body = len(points), check_newcomers(engine, components, build)
+    count, body = len(points), check_newcomers(world, components, build)
     is_pedestrian = _has_pedestrian(components)
-    check_on_floor(engine.space, points, "spawn", rule_among(components))
+    check_on_floor(world.space, points, "spawn", rule_among(components))
     facings, figures = read_facings(facing, count), _figures_of(body, count)
     for component in () if copies else {type(each): each for each in components}.values():
         check_has_single_values(component)
-    with checking_memory(engine, count, components, are_new=True):
-        extras = copies_of(engine, components, count) if copies else [components]
-        engine.agents.reserve(count)
+    with checking_memory(world, count, components, are_new=True):
+        extras = copies_of(world, components, count) if copies else [components]
+        world.agents.reserve(count)
     # Nothing can go wrong from here on.
-    _enrol(engine.navigation.sizes, figures["radius"], count, is_pedestrian)
+    _enrol(world.navigation.sizes, figures["radius"], count, is_pedestrian)
     if is_pedestrian:
-        figures |= {name: draw(engine.rng, count) for name, draw in _draws_for(build).items()}
-    rows = np.array(engine.esper_sync.enlist(extras), np.int64)
+        figures |= {name: draw(world.rng, count) for name, draw in _draws_for(build).items()}
+    rows = np.array(world.esper_sync.enlist(extras), np.int64)
     if count == 1 and np.ndarray not in map(type, (facings, *figures.values())):
         # numpy is several times as quick with a plain index.
-        _fill_in(engine, rows.item(), points.item(), facings, figures)
+        _fill_in(world, rows.item(), points.item(), facings, figures)
     elif count:
-        _fill_in(engine, rows, points, facings, figures)
-    if len(engine.agents) % _CROWD < count:
+        _fill_in(world, rows, points, facings, figures)
+    if len(world.agents) % _CROWD < count:
         with suppress(MemoryError):  # they are there, and the next tick may find the memory
-            engine.prewarm(rule_among(components))
+            world.prewarm(rule_among(components))
     return rows
 
 
-def check_newcomers(engine: Engine, components: Sequence[Any], build: Mapping[str, Any]) -> Body:
+def check_newcomers(world: World, components: Sequence[Any], build: Mapping[str, Any]) -> Body:
     """Gives their `Body`, at its broadest if the radius is to be drawn."""
     body = Body(**{name: value for name, value in build.items() if value is not _USUAL[name]})
     if _has_pedestrian(components) and "radius" in _draws_for(build):
         body.radius = SHOULDERS  # whose graph serves them all
-    engine.command()
-    engine.esper_sync.admission.check([body, *components])
+    world.command()
+    world.esper_sync.admission.check([body, *components])
     check_are_extras(components)
     return body
 
@@ -124,13 +124,13 @@ def _figures_of(body: Body, count: int) -> dict[str, Any]:
 
 
 def _fill_in(
-    engine: Engine, rows: Array | int, points: Any, facings: Any, figures: Mapping[str, Any]
+    world: World, rows: Array | int, points: Any, facings: Any, figures: Mapping[str, Any]
 ) -> None:
-    bodies = bodies_of(engine.agents)
+    bodies = bodies_of(world.agents)
     for name, values in figures.items():
-        engine.agents.column(_BUILD[name])[rows] = values
-    bodies.at[rows], engine.agents.column(_FACING)[rows] = points, facings
-    engine.external_changes.displace(rows)
+        world.agents.column(_BUILD[name])[rows] = values
+    bodies.at[rows], world.agents.column(_FACING)[rows] = points, facings
+    world.external_changes.displace(rows)
 
 
 def _enrol(sizes: SizeClasses, radii: Array | float, count: int, is_pedestrian: bool) -> None:
@@ -140,58 +140,58 @@ def _enrol(sizes: SizeClasses, radii: Array | float, count: int, is_pedestrian: 
         sizes.enrol_alike(radii, is_pedestrian)
 
 
-def remove_things(engine: Engine, things: object) -> None:
-    engine.command()
-    if isinstance(things, Agent) and things._engine is engine:
-        remove_entities(engine, [things.entity] * things.alive)
+def remove_things(world: World, things: object) -> None:
+    world.command()
+    if isinstance(things, Agent) and things._world is world:
+        remove_entities(world, [things.entity] * things.alive)
         return
     agents: list[int] = []
     fixtures: list[int] = []
     walls: list[Wall] = []
     patches: dict[int, Terrain] = {}  # by identity, since two may be equal
     for thing in _listed(things):
-        is_ours = getattr(thing, "_engine", None) is engine
+        is_ours = getattr(thing, "_world", None) is world
         if isinstance(thing, Group) and is_ours:
             agents += thing.entities.tolist()
         elif isinstance(thing, Agent) and is_ours:
             agents += [thing.entity] * thing.alive
         elif isinstance(thing, Fixture) and is_ours and thing._is_there:
             fixtures.append(thing.entity)
-        elif isinstance(thing, Wall) and thing in engine.space.all_walls:
+        elif isinstance(thing, Wall) and thing in world.space.all_walls:
             walls.append(thing)
-        elif isinstance(thing, Terrain) and any(thing is each for each in engine.space.terrain):
+        elif isinstance(thing, Terrain) and any(thing is each for each in world.space.terrain):
             patches[id(thing)] = thing
         else:
             raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
-    _clear_ground(engine, walls, patches.values())
-    remove_entities(engine, agents, fixtures)
+    _clear_ground(world, walls, patches.values())
+    remove_entities(world, agents, fixtures)
 
 
-def remove_entities(engine: Engine, agents: Sequence[int], fixtures: Sequence[int] = ()) -> None:
+def remove_entities(world: World, agents: Sequence[int], fixtures: Sequence[int] = ()) -> None:
     """Delete entities, even if a `finally` block of one of their scripts raises."""
     errors: list[BaseException] = []
-    with engine.world:
+    with world.esper:
         for entity in agents:  # while it is alive, since `finally` blocks may still command it
-            for script in engine.scheduler.scripts_of(entity):
+            for script in world.scheduler.scripts_of(entity):
                 try:
                     script.cancel()
                 except Exception as error:
                     errors.append(error)
-        engine.esper_sync.delete([*agents, *fixtures])
+        world.esper_sync.delete([*agents, *fixtures])
     for other in errors[1:]:
         errors[0].add_note(f"(another script raised too: {other!r})")
     if errors:
         raise errors[0]
 
 
-def _clear_ground(engine: Engine, walls: list[Wall], patches: Iterable[Terrain]) -> None:
+def _clear_ground(world: World, walls: list[Wall], patches: Iterable[Terrain]) -> None:
     for wall in dict.fromkeys(walls):
-        engine.space.remove_wall(wall)
+        world.space.remove_wall(wall)
     if walls:
-        engine.external_changes.retry_depenetration()
+        world.external_changes.retry_depenetration()
     for patch in patches:
-        engine.space.remove_terrain(patch)
-        engine.external_changes.take_in_terrain(patch.shape)
+        world.space.remove_terrain(patch)
+        world.external_changes.take_in_terrain(patch.shape)
 
 
 def _listed(things: Any) -> list[object]:

@@ -19,7 +19,7 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.arguments import (
+from footfall.systems.arguments import (
     Point,
     PointLike,
     Shape,

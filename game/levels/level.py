@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import Shape, read_area
+from footfall.systems.arguments import Shape, read_area
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import level_from_text, load_level
 from footfall.game.levels.formats.ground import level_round

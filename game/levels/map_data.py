@@ -6,7 +6,7 @@ import msgspec
 import shapely
 
 from footfall.components.errors import FootfallError, number, positive
-from footfall.game.arguments import read_points
+from footfall.systems.arguments import read_points
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.native import checked, exact_wkt, parse_json, parse_wkt

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from footfall.components.records import Array
-from footfall.game.arguments import Point, is_point, read_point, read_points
+from footfall.systems.arguments import Point, is_point, read_point, read_points
 
 _SNAP = 9  # decimals of a metre, so that edges that meet in pixels still meet after scaling
 

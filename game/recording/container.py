@@ -15,7 +15,7 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.flows.signs import SignKind
-from footfall.game.play.marks import Mark
+from footfall.game.handles.drawing import Mark
 
 SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
 VERSION = 1

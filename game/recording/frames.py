@@ -11,8 +11,8 @@ from footfall.components.body import bodies_of
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.flows.signs import Sign, signs_of
-from footfall.game.play.appearance import Appearances
-from footfall.game.play.marks import Mark
+from footfall.systems.looks import Appearances
+from footfall.game.handles.drawing import Mark
 from footfall.game.simulation import Simulation
 
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
@@ -68,10 +68,10 @@ class Frame:
 
 @atomic
 def frame_of(sim: Simulation) -> Frame:
-    engine = sim._engine
-    engine.refresh()
-    (rows, entities, _), bodies = engine.agents.everyone(), bodies_of(engine.agents)
-    obstacles = engine.space.obstacles
+    world = sim._world
+    world.refresh()
+    (rows, entities, _), bodies = world.agents.everyone(), bodies_of(world.agents)
+    obstacles = world.space.obstacles
     shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
     table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
     return Frame(
@@ -79,14 +79,14 @@ def frame_of(sim: Simulation) -> Frame:
         agents=Things(entities, bodies.at[rows]),
         radii=bodies.body["radius"][rows],
         facings=bodies.motion["facing"][rows],
-        statuses=engine.move_table.statuses(rows),
+        statuses=world.move_table.statuses(rows),
         names=sim._directory.register.names,
         crates=Things(numbers, table["at"].copy()),
         crate_shapes=shapes,
-        doors=dict(engine.space.door_is_open),
-        walls=engine.space.all_walls,
-        terrain=engine.space.geometry.surface.patches,
-        signs=signs_of(engine),
+        doors=dict(world.space.door_is_open),
+        walls=world.space.all_walls,
+        terrain=world.space.geometry.surface.patches,
+        signs=signs_of(world),
         clear_crates=numbers[~table["opaque"]].tolist(),
         appearances=sim._appearances.appearances(),
         marks=tuple(sim.draw._marks),

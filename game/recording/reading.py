@@ -16,7 +16,7 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.files import as_path, blaming
 from footfall.game.flows.signs import Sign
 from footfall.game.handles.moves import STATUS_NAMES
@@ -25,8 +25,8 @@ from footfall.game.levels.formats.native import parse_wkt, read_level
 from footfall.game.levels.images import read_image
 from footfall.game.levels.level import level_of
 from footfall.game.outputs import excerpt
-from footfall.game.play.marks import check_marks
-from footfall.game.play.overlay_names import RECORDED_OVERLAYS
+from footfall.game.handles.drawing import check_marks
+from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container, scanning
 from footfall.game.recording.appearance_codec import AppearanceCodec
 from footfall.game.recording.container import (

@@ -20,7 +20,7 @@ LARGEST = 256  # pixels a side; a larger picture is scaled down
 
 def note_images(sim: Simulation, folder: Path) -> None:
     """Count the pictures that looks have named among the inputs, even if none is drawn."""
-    for phrase in string_table_of(sim._engine.store).phrases.values() if is_guarding() else ():
+    for phrase in string_table_of(sim._world.store).phrases.values() if is_guarding() else ():
         note_input(folder / phrase)
         note_input(phrase)
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from footfall.components.records import Array
-from footfall.game.engine.happenings import EventKind
+from footfall.game.world.happenings import EventKind
 from footfall.game.files import as_png
 from footfall.game.flows.signs import Sign
 from footfall.game.handles.agents import Event
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.levels.formats.native import exact_wkt, level_json
 from footfall.game.outputs import check_replaceable, unwritable
-from footfall.game.play.overlay_names import RECORDED_OVERLAYS
+from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.appearance_codec import note_appearances
 from footfall.game.recording.container import (
@@ -85,10 +85,10 @@ class Recorder:
     def _follow(self, sim: Simulation) -> None:
         self._sim = sim
         self._unsubscribers = [sim.on(kind, self._note_event) for kind in EventKind]
-        sim._engine.after_tick[self._capture] = (self,)
+        sim._world.after_tick[self._capture] = (self,)
 
     def _let_go(self) -> None:
-        del self._sim._engine.after_tick[self._capture]
+        del self._sim._world.after_tick[self._capture]
         for unsubscribe in self._unsubscribers:
             unsubscribe()
 
@@ -128,7 +128,7 @@ class Recorder:
             if wall not in at_first
         ]
         removed = [number for number, wall in enumerate(originals) if wall not in now]
-        plan = self._sim._engine.space.plan
+        plan = self._sim._world.space.plan
         laid = [
             (exact_wkt(it.shape), None if it.cost == math.inf else it.cost, it.name, it.speed)
             for it in plan.laid

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError, brief, number
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.levels.level import Level
-from footfall.game.play.overlay_names import Overlay, read_overlays
+from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
 from footfall.game.scripts.scheduler import Script, ScriptCall
 from footfall.game.simulation import Simulation
@@ -74,7 +74,7 @@ class Scenario:
     def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
         """In the simulation's own esper world. An `async` scenario gives its script."""
         if inspect.iscoroutine(story := self.function(sim, **values)):
-            return sim._engine.scheduler.start(ScriptCall(story, (), {}, None, "the simulation"))
+            return sim._world.scheduler.start(ScriptCall(story, (), {}, None, "the simulation"))
         return None
 
 

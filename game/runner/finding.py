@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.files import read_text
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.imports import import_from

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 
 REQUIRED: Any = inspect.Parameter.empty
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}

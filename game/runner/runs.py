@@ -78,7 +78,7 @@ class Run:
 
     @property
     def is_over(self) -> bool:
-        return self.sim.tick >= self.ticks or self.sim._engine.is_stopped
+        return self.sim.tick >= self.ticks or self.sim._world.is_stopped
 
     def again(self) -> "Run":
         """The same run from its start, unrecorded. Neither script nor level is read again."""
@@ -120,12 +120,12 @@ class Run:
         self._decide_expectations()
         with self.sim.active():
             result = self._result()
-            self.sim._engine.scheduler.end_all()
+            self.sim._world.scheduler.end_all()
         return result
 
     def abandon(self) -> None:
         """End every script, whatever goes wrong in them. Nobody wants this run's result."""
-        scheduler = self.sim._engine.scheduler
+        scheduler = self.sim._world.scheduler
         with suppress(Exception), self.sim.active():
             for script in list(scheduler._scripts.values()):
                 with suppress(Exception):
@@ -137,7 +137,7 @@ class Run:
 
     @property
     def _has_gone_its_length(self) -> bool:
-        return self.sim._engine.is_stopped or self.sim.tick >= self._own_ticks
+        return self.sim._world.is_stopped or self.sim.tick >= self._own_ticks
 
     def _count_undecided(self) -> int:
         """At least one, if the scenario's own script was cut off before it could expect more."""

@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 from footfall.components.atomic import atomic, atomic_members
 from footfall.components.errors import FootfallError, brief, number
 from footfall.components.interrupts import call_user_code
-from footfall.game.arguments import call_error
+from footfall.systems.arguments import call_error
 from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick
 from footfall.systems.system import Clock
 

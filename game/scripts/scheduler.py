@@ -13,7 +13,7 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Store
-from footfall.game.arguments import call_error
+from footfall.systems.arguments import call_error
 from footfall.game.scripts.alarms import NEXT_TICK, Alarms, Signal
 from footfall.game.scripts.awaiting import ScriptError, Steps
 from footfall.systems.system import Clock, System

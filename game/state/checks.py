@@ -13,8 +13,8 @@ from footfall.components.senses import EYES, MAX_CAPACITY
 from footfall.components.store import Store
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason, Stage, Status, travel_of
-from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_world import FIRST_FIXTURE
+from footfall.game.world import World
+from footfall.game.esper_world import FIRST_FIXTURE
 from footfall.game.state.container import require
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.graphs.versions import GraphVersion
@@ -31,12 +31,12 @@ _MOST_CELLS = 1 << 22  # in a spatial hash
 _LEAST_CLEARANCE, _MOST_CLEARANCE = 1e-6, 2e4  # m
 
 
-def check_store(store: Store, engine: Engine) -> None:
-    """`engine` is a new one on the same level."""
+def check_store(store: Store, world: World) -> None:
+    """`world` is a new one on the same level."""
     states: dict[str, Any] = store.states
     _within(states["clock"].tick, 0, _MOST_NUMBER, "the clock")
     _within(states["clock"].remainder, -0.6, 0.6, "the clock")
-    require(states["clock"].rate == engine.clock.rate, "its tick rates disagree")
+    require(states["clock"].rate == world.clock.rate, "its tick rates disagree")
     _check_entities(store, states)
     _check_rules(store, states)
     _check_looks(store, states["strings"].phrases)
@@ -45,10 +45,10 @@ def check_store(store: Store, engine: Engine) -> None:
     _check_regions(states["routes"].regions)
     _check_orders(store.agents, states)
     _check_routes(store.agents, states["routes"])
-    _check_ground(store, states, engine)
-    _check_graphs(store.agents, states, engine)
+    _check_ground(store, states, world)
+    _check_graphs(store.agents, states, world)
     _check_jams(states["jams"].jams)
-    _check_search(store.agents, states, engine)
+    _check_search(store.agents, states, world)
 
 
 def _within(values: Any, least: Any, most: Any, name: str) -> None:
@@ -188,10 +188,10 @@ def _check_routes(agents: Rows, plans: Any) -> None:
     require(~plans.waypoints["jump"][starts], "a route begins with a link")
 
 
-def _check_ground(store: Store, states: dict[str, Any], engine: Engine) -> None:
+def _check_ground(store: Store, states: dict[str, Any], world: World) -> None:
     works, clutter = states["walls"], states["obstacles"]
-    require(list(works.door_is_open) == list(engine.doors), "its doors disagree")
-    _check_plan(works.plan, engine)
+    require(list(works.door_is_open) == list(world.doors), "its doors disagree")
+    _check_plan(works.plan, world)
     _within(states["navigation"].version, 0, works.version, "a version")
     require(len(works.changes) == min(works.version, CHANGES_KEPT), "changes are missing")
     require(
@@ -204,17 +204,17 @@ def _check_ground(store: Store, states: dict[str, Any], engine: Engine) -> None:
         "an obstacle is wrong",
     )
     for marker in states["baselines"].inside or ():
-        require(marker in engine.space.layout.markers, "a marker is missing")
+        require(marker in world.space.layout.markers, "a marker is missing")
 
 
-def _check_plan(plan: WallPlan, engine: Engine) -> None:
-    walls, frame = engine.space.layout.walls, plan.frame
+def _check_plan(plan: WallPlan, world: World) -> None:
+    walls, frame = world.space.layout.walls, plan.frame
     require(
         plan.removed == tuple(sorted(set(plan.removed) & set(range(len(walls))))),
         "a wall is missing",
     )
     require(len({*plan.added, *walls}) == len(plan.added) + len(walls), "walls clash")
-    patches = engine.space.layout.terrain
+    patches = world.space.layout.terrain
     require(
         plan.cleared == tuple(sorted(set(plan.cleared) & set(range(len(patches))))),
         "a patch is missing",
@@ -227,7 +227,7 @@ def _check_plan(plan: WallPlan, engine: Engine) -> None:
         "a hash is too large",
     )
     require(frame.cell > 0 and frame.per_metre == 1 / frame.cell, "a hash has no cells")
-    left, bottom, right, top = engine.space.layout.bounds
+    left, bottom, right, top = world.space.layout.bounds
     reach = complex(frame.columns, frame.rows) * frame.cell * (1 + 1e-9)
     is_over = (
         frame.origin == complex(left, bottom)
@@ -237,26 +237,26 @@ def _check_plan(plan: WallPlan, engine: Engine) -> None:
     require(is_over, "a hash misses the level")
 
 
-def _check_edition(edition: GraphVersion, engine: Engine) -> None:
-    _check_plan(edition.plan, engine)
-    require(len(edition.doors) == len(engine.doors), "its doors disagree")
+def _check_edition(edition: GraphVersion, world: World) -> None:
+    _check_plan(edition.plan, world)
+    require(len(edition.doors) == len(world.doors), "its doors disagree")
     require(len(edition.tables) == 2 and min(edition.tables) >= 0, "a graph's tables are wrong")
 
 
-def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
+def _check_graphs(agents: Rows, states: dict[str, Any], world: World) -> None:
     clearances = states["sizes"].clearances
     _within(np.array(clearances), _LEAST_CLEARANCE, _MOST_CLEARANCE, "a size class")
     for key, account in states["graphs"].accounts.items():
         _check_gait(key.profile)
         require(key.clearance in clearances and account.paid >= 0, "a graph has no size class")
-        _check_edition(account.edition, engine)
-        _check_plan(account.target or account.edition.plan, engine)
+        _check_edition(account.edition, world)
+        _check_plan(account.target or account.edition.plan, world)
     for edition in states["graphs"].drafts.values():
-        _check_edition(edition, engine)
+        _check_edition(edition, world)
     radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
-    engine.graphs.check(radii[agents.everyone().rows])
+    world.graphs.check(radii[agents.everyone().rows])
     for clearance in clearances:
-        engine.graphs.view(clearance)  # raises if there is no memory for it
+        world.graphs.view(clearance)  # raises if there is no memory for it
 
 
 def _check_jams(jams: Jams) -> None:
@@ -266,11 +266,11 @@ def _check_jams(jams: Jams) -> None:
     require(has_cells and is_whole and (jams.delays >= 0).all(), "the map of jams is wrong")
 
 
-def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
+def _check_search(agents: Rows, states: dict[str, Any], world: World) -> None:
     desk = states["request_queue"]
     require(len(desk.answers) == len(Answer) and desk.debt >= 0, "the queue is wrong")
     for guide in states["flow_fields"].guides:
-        _check_edition(guide.edition, engine)
+        _check_edition(guide.edition, world)
         require(guide.paid >= 0 and guide.rule.profile == guide.key.profile, "a guide is wrong")
         require(0 < len(guide.goals) < MAX_GOALS, "a guide has no goal")
         _within(guide.goals.view(np.float64), -MAX_COORDINATE, MAX_COORDINATE, "a guide's goal")
@@ -278,7 +278,7 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
         return
     _within(paused.row, 0, agents.size - 1, "a search's row")
     require(paused.key in states["graphs"].accounts and paused.work > 0, "a search has no graph")
-    _check_edition(paused.edition, engine)
+    _check_edition(paused.edition, world)
     _check_jams(paused.jams)
     require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
     require(

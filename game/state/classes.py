@@ -5,8 +5,8 @@ from typing import Any
 
 from footfall import components
 from footfall.components.errors import FootfallError, brief
-from footfall.game.engine.happenings import EventKind
-from footfall.game.engine.stations import Station
+from footfall.game.world.happenings import EventKind
+from footfall.game.world.stations import FlowEntity
 from footfall.game.handles.agents import Event
 from footfall.game.handles.moves import MoveStatus
 from footfall.game.handles.observers import Memory
@@ -27,7 +27,7 @@ _RESULTS = (
 )  # which a component may keep
 _BUILT_IN = {
     f"footfall.{kind.__name__}": kind
-    for kind in (*(getattr(components, name) for name in components.__all__), *_RESULTS, Station)
+    for kind in (*(getattr(components, name) for name in components.__all__), *_RESULTS, FlowEntity)
 }
 
 

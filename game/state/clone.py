@@ -4,14 +4,14 @@ from typing import Any
 
 from footfall.components import Columns
 from footfall.components.attributes import attributes_of, replace_attributes
-from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_sync import ComponentMap
-from footfall.game.engine.schedule import system_of
+from footfall.game.world import World
+from footfall.game.esper_sync import ComponentMap
+from footfall.systems.schedule import system_of
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.scripts.scheduler import ScriptCall
-from footfall.game.state.attributes import deep_copy
-from footfall.game.state.snapshots import bare_state, reinstate
+from footfall.game.state.objects import deep_copy
+from footfall.game.state.capture import bare_state, reinstate
 
 
 def fill(
@@ -21,17 +21,17 @@ def fill(
     memo: dict[int, Any],
 ) -> None:
     """`memo` is that of a deep copy, and is taught to bind handles to the twin."""
-    engine, twin = ours.engine, theirs.engine
-    memo |= engine.memo_for(twin)
-    twin.follow(engine)
+    world, twin = ours.world, theirs.world
+    memo |= world.memo_for(twin)
+    twin.follow(world)
     ours.note_names()
     state = bare_state(ours)
     reinstate(theirs, state, _with_blank_columns(state._cast, memo))
     # The rest may hold handles, which can be bound only now.
     _copy_other_components(state._cast, twin, memo)
-    _copy_systems(engine, twin, memo)
-    for name in [name for name in vars(engine.owner) if name not in vars(twin.owner)]:
-        vars(twin.owner)[name] = deep_copy(vars(engine.owner)[name], memo, engine.owner)
+    _copy_systems(world, twin, memo)
+    for name in [name for name in vars(world.owner) if name not in vars(twin.owner)]:
+        vars(twin.owner)[name] = deep_copy(vars(world.owner)[name], memo, world.owner)
     for recipe in scripts:
         twin.scheduler.start(deep_copy(recipe, memo, recipe.function))
 
@@ -46,7 +46,7 @@ def _with_blank_columns(cast: ComponentMap, memo: dict[int, Any]) -> ComponentMa
     return cast._replace(held=held, stamp=object())
 
 
-def _copy_other_components(cast: ComponentMap, twin: Engine, memo: dict[int, Any]) -> None:
+def _copy_other_components(cast: ComponentMap, twin: World, memo: dict[int, Any]) -> None:
     ordinary = []
     for entity, components in cast.held.items():
         for key, each in components.items():
@@ -57,8 +57,8 @@ def _copy_other_components(cast: ComponentMap, twin: Engine, memo: dict[int, Any
     twin.esper_sync.file(ordinary)
 
 
-def _copy_systems(engine: Engine, twin: Engine, memo: dict[int, Any]) -> None:
-    for processor in engine.world.processors:
-        if not any(processor is each for each in engine.systems.values()):
+def _copy_systems(world: World, twin: World, memo: dict[int, Any]) -> None:
+    for processor in world.esper.processors:
+        if not any(processor is each for each in world.systems.values()):
             system = system_of(processor)
             twin.schedule.add_copy(deep_copy(processor, memo, system), system)

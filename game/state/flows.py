@@ -6,42 +6,42 @@ import numpy as np
 import shapely
 
 from footfall.components.errors import positive, read_name
-from footfall.game.engine.core import Engine
-from footfall.game.engine.stations import Station
+from footfall.game.world import World
+from footfall.game.world.stations import FlowEntity
 from footfall.game.flows.founding import check_can_count
-from footfall.game.flows.handles import Counter, Sink, Source, StationHandle
+from footfall.game.handles.flows import Counter, Sink, Source, FlowHandle
 from footfall.game.flows.kits import USUAL, check_kit
-from footfall.game.flows.records import MAX_COUNT, MAX_RATE, CounterState, SourceState
-from footfall.game.flows.running import flows_of
-from footfall.game.flows.sites import site_of
-from footfall.game.flows.sources import check_goals, due_by
-from footfall.game.flows.spawn_points import dartboard_of
+from footfall.components.flows import MAX_COUNT, MAX_RATE, CounterState, SourceState
+from footfall.systems.flows import flows_of
+from footfall.systems.flows.sites import site_of
+from footfall.systems.flows.sources import check_goals, due_by
+from footfall.systems.flows.spawn_points import dartboard_of
 from footfall.game.handles.spawning import rule_among
 from footfall.game.state.container import require
-from footfall.game.state.states import StateCodec
+from footfall.game.state.resource_codec import StateCodec
 
 _HANDLES: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter}
 
 
-def encode_handle(handle: StationHandle[Any], states: StateCodec) -> list[Any]:
+def encode_handle(handle: FlowHandle[Any], states: StateCodec) -> list[Any]:
     """One that has been removed takes its last figures along."""
     last = None if handle._is_there else states.encode(handle._last, type(handle._last))
     return ["station", type(handle).__name__.lower(), handle.entity, last]
 
 
-def decode_handle(engine: Engine, states: StateCodec, name: str, entity: int, last: Any) -> Any:
+def decode_handle(world: World, states: StateCodec, name: str, entity: int, last: Any) -> Any:
     kind = _HANDLES[name]
     require(type(entity) is int, "an entity is no number")
     if last is None:
-        return kind._on(engine, entity)
+        return kind._on(world, entity)
     record = states.decode_fields(SourceState if kind is Source else CounterState, last)
     _check_record(record, is_counter=kind is Counter)
-    return kind._removed(engine, entity, record)
+    return kind._removed(world, entity, record)
 
 
-def check_flows(engine: Engine) -> None:
+def check_flows(world: World) -> None:
     """No kernel reads any of this, so it can wait until the components have been loaded."""
-    flows = flows_of(engine)
+    flows = flows_of(world)
     books, entities = flows.books, list[int]()
     for book in (books.sources, books.sinks, books.counters):
         require(list(book) == sorted(book), "its sources, sinks or counters are out of order")
@@ -49,18 +49,18 @@ def check_flows(engine: Engine) -> None:
         for record in book.values():
             _check_record(record, is_counter=book is books.counters)
     require(
-        sorted(entities) == list(engine.world.holders().get(Station, ()))
-        and all(each in engine.store.others.row_of for each in entities)
+        sorted(entities) == list(world.esper.holders().get(FlowEntity, ()))
+        and all(each in world.store.others.row_of for each in entities)
         and all(
-            type(engine.esper_sync.components_of(each)[Station]) is Station for each in entities
+            type(world.esper_sync.components_of(each)[FlowEntity]) is FlowEntity for each in entities
         ),
         "its sources, sinks or counters disagree",
     )
     require(min(books.taken, default=1) > 0, "a sink has taken nobody")
     for entity, inlet in books.sources.items():
-        _check_source(engine, inlet, flows.kit_of(entity))
+        _check_source(world, inlet, flows.kit_of(entity))
     for tally in (*books.sinks.values(), *books.counters.values()):
-        latest = (engine.clock.tick + 1) / engine.clock.rate
+        latest = (world.clock.tick + 1) / world.clock.rate
         require(tally.in_use()[2] <= latest, "a time is in the future")
 
 
@@ -81,8 +81,8 @@ def _check_record(record: SourceState | CounterState, *, is_counter: bool) -> No
     require(len(np.unique(entities[entities > 0])) == record.count, "someone is counted twice")
 
 
-def _check_source(engine: Engine, inlet: SourceState, kit: tuple[Any, ...]) -> None:
-    clock = engine.clock
+def _check_source(world: World, inlet: SourceState, kit: tuple[Any, ...]) -> None:
+    clock = world.clock
     require(0 <= inlet.began <= clock.tick, "a source has yet to begin")
     require(
         inlet.spawned + inlet.waiting <= due_by(inlet, clock.tick, clock.rate),
@@ -93,5 +93,5 @@ def _check_source(engine: Engine, inlet: SourceState, kit: tuple[Any, ...]) -> N
     if inlet.name is not None:
         read_name(inlet.name, "an agent")
     check_kit(kit)
-    check_goals(engine, inlet.goals, rule_among(kit))
-    dartboard_of(inlet.site, engine.space.layout.bounds)
+    check_goals(world, inlet.goals, rule_among(kit))
+    dartboard_of(inlet.site, world.space.layout.bounds)

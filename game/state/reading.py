@@ -14,9 +14,9 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import DECLARED, ENTITIES, Rows
-from footfall.game.arguments import read_area
-from footfall.game.engine.component_checks import component_key
-from footfall.game.engine.esper_sync import ComponentMap
+from footfall.systems.arguments import read_area
+from footfall.game.component_checks import component_key
+from footfall.game.esper_sync import ComponentMap
 from footfall.game.files import blaming
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
@@ -29,10 +29,10 @@ from footfall.game.state.checks import MAX_ROWS, check_store
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, damaged, read_file, require
 from footfall.game.state.flows import check_flows
-from footfall.game.state.snapshots import SavedState, reinstate
-from footfall.game.state.states import StateCodec, check_numbers
+from footfall.game.state.capture import SavedState, reinstate
+from footfall.game.state.resource_codec import StateCodec, check_numbers
 from footfall.game.state.templates import check_no_field_is_lost, decode_filters
-from footfall.game.state.values import ValueCodec
+from footfall.game.state.value_codec import ValueCodec
 
 S = TypeVar("S")
 # What a document of the wrong shape makes Python raise.
@@ -84,15 +84,15 @@ def _fill(
     classes: Classes,
     functions: Classes,
 ) -> None:
-    engine, store = directory.engine, Store()
+    world, store = directory.world, Store()
     added = [
         Wall(read_area(parse_wkt(text), "a wall"), bool(clear)) for text, clear in document["walls"]
     ]
     laid = [read_terrain(parse_wkt(text), *rest) for text, *rest in document["terrain"]]
-    layout = engine.space.layout
+    layout = world.space.layout
     states = StateCodec(buffer, classes, [*layout.walls, *added], [*layout.terrain, *laid])
-    require(document["states"].keys() <= engine.store.states.keys(), "it has state that is unknown")
-    for name, fresh in engine.store.states.items():
+    require(document["states"].keys() <= world.store.states.keys(), "it has state that is unknown")
+    for name, fresh in world.store.states.items():
         data = document["states"].get(name)
         store.register(name, fresh if data is None else states.decode_fields(type(fresh), data))
     _lay_out(store.agents, document["agents"], buffer)
@@ -102,16 +102,16 @@ def _fill(
     }
     for batch in document["columns"]:
         _add_columns(store, held, batch, buffer, classes)
-    check_store(store, engine)
-    engine.move_table.number_moves(store.agents)
-    engine.esper_sync.number_lives(store.agents)
+    check_store(store, world)
+    world.move_table.number_moves(store.agents)
+    world.esper_sync.number_lives(store.agents)
     cast = ComponentMap(
         held, frozenset(each for each in document["doomed"] if each in held), object()
     )
-    reinstate(directory, SavedState(engine, store.image(), document["rng"], cast), cast)
+    reinstate(directory, SavedState(world, store.image(), document["rng"], cast), cast)
     values = ValueCodec(directory, buffer, classes, states)
     _add_objects(directory, document["objects"], classes, values)
-    check_flows(engine)
+    check_flows(world)
     for script in document["scripts"]:
         _start(directory, script, functions, values)
 
@@ -167,10 +167,10 @@ def _add_columns(
 def _add_objects(
     directory: HandleCache[Agent], objects: list[Any], classes: Classes, values: ValueCodec
 ) -> None:
-    esper_sync, plain = directory.engine.esper_sync, []
+    esper_sync, plain = directory.world.esper_sync, []
     for entity, name, data in objects:
         key = classes.named(name)
-        require(directory.engine.world.exists(entity), "a component has no entity")
+        require(directory.world.esper.exists(entity), "a component has no entity")
         if isinstance(data, dict):
             values.set_attributes(esper_sync.components_of(entity)[key], data)
         elif issubclass(key, Columns):
@@ -184,14 +184,14 @@ def _start(
     directory: HandleCache[Agent], data: dict[str, Any], functions: Classes, values: ValueCodec
 ) -> None:
     function, owner = functions.named(data["function"]), data["owner"]
-    require(owner is None or owner in directory.engine.agents.row_of, "a script has no agent")
+    require(owner is None or owner in directory.world.agents.row_of, "a script has no agent")
     if not inspect.iscoroutinefunction(function):
         raise FootfallError(
             f"scripts= takes `async def` functions, which {function.__name__} is not"
         )
     arguments = tuple(values.decode(data["arguments"]))
     keywords = {name: values.decode(item) for name, item in data["keywords"].items()}
-    directory.engine.scheduler.start(
+    directory.world.scheduler.start(
         ScriptCall(function, arguments, keywords, owner, str(data["whose"]))
     )
 

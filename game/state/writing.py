@@ -14,7 +14,7 @@ from footfall.components.attributes import attributes_of
 from footfall.components.errors import FootfallError
 from footfall.components.senses import Filter
 from footfall.components.tables import DECLARED, ENTITIES, Rows
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 from footfall.game.files import blaming, write_atomically
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
@@ -25,9 +25,9 @@ from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, file_bytes
 from footfall.game.state.reading import build
-from footfall.game.state.states import StateCodec
+from footfall.game.state.resource_codec import StateCodec
 from footfall.game.state.templates import encode_filters
-from footfall.game.state.values import ValueCodec
+from footfall.game.state.value_codec import ValueCodec
 
 
 def save(
@@ -39,8 +39,8 @@ def save(
     make: Callable[..., object],
 ) -> None:
     """Write a file, once it is known to load. `make` is as for `reading.load`."""
-    engine, buffer, classes, functions = (
-        directory.engine,
+    world, buffer, classes, functions = (
+        directory.world,
         ArrayBuffer(),
         Classes(),
         Classes((), "scripts"),
@@ -54,13 +54,13 @@ def save(
             "level": json.loads(level_json(level)),
             "bounds": level.bounds,  # which an origin and a size give only nearly
             "map": map_data(level),
-            "rng": engine.rng.bit_generator.state,
-            "agents": _rows(engine.store.agents, buffer),
-            "others": _rows(engine.store.others, buffer),
-            "doomed": sorted(engine.esper_sync.cast().doomed),
+            "rng": world.rng.bit_generator.state,
+            "agents": _rows(world.store.agents, buffer),
+            "others": _rows(world.store.others, buffer),
+            "doomed": sorted(world.esper_sync.cast().doomed),
             "states": {
                 name: states.encode_fields(type(state), state.image())
-                for name, state in engine.store.states.items()
+                for name, state in world.store.states.items()
             },
             **_components(directory, buffer, classes, values),
             "scripts": [_script(recipe, functions, values) for recipe in scripts],
@@ -116,7 +116,7 @@ def _components(
     """Array components go in batches, and the rest one by one."""
     batches: defaultdict[_Batch, list[Columns]] = defaultdict(list)
     objects = []
-    for home, entity, key, each in _every_component(directory.engine):
+    for home, entity, key, each in _every_component(directory.world):
         kind = type(each)
         if not isinstance(each, Columns):
             objects.append((entity, classes.name_of(key), values.encode(each, kind.__name__)))
@@ -129,10 +129,10 @@ def _components(
     return {"columns": columns, "objects": objects}
 
 
-def _every_component(engine: Engine) -> Iterator[tuple[Rows, int, type, Any]]:
-    for home in (engine.store.agents, engine.store.others):
+def _every_component(world: World) -> Iterator[tuple[Rows, int, type, Any]]:
+    for home in (world.store.agents, world.store.others):
         for entity in home.everyone().entities.tolist():
-            for key, component in engine.esper_sync.components_of(entity).items():
+            for key, component in world.esper_sync.components_of(entity).items():
                 yield home, entity, key, component
 
 

@@ -241,4 +241,4 @@ def test_a_thousand_radii_share_a_few_graphs(stage):
     crowd.go_to(points[::-1])
     sim.run(1)
     assert set(crowd.statuses) <= {"moving", "arrived"}
-    assert len(sim._engine.navigation.sizes.clearances) <= 33
+    assert len(sim._world.navigation.sizes.clearances) <= 33

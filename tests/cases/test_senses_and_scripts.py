@@ -156,7 +156,7 @@ def test_looks_are_staggered_at_the_set_rate():
     looks = []
     for _ in range(6):
         sim.step()
-        looks += [sim._engine.perception.state.looked.tolist()]
+        looks += [sim._world.perception.state.looked.tolist()]
     assert sorted(sum(looks, [])) == list(range(60))  # noqa: RUF017
     assert {len(rows) for rows in looks} == {10}
 

@@ -185,7 +185,7 @@ class Driver:
 
     def _follow_unfinished_removals(self):
         """`remove` takes its walls down, and then ends its agents' scripts, before it returns."""
-        standing = self._sim._engine.space.all_walls
+        standing = self._sim._world.space.all_walls
         things = [thing for values in self._unfinished for thing in _things_in(values)]
         self._follow_walls([each for each in things if not _is_among(each, standing)], None)
 

@@ -26,7 +26,7 @@ class Ground:
         world = self._world
         doors = world.level.doors.items()
         shut = [door for name, door in doors if not world.sim.door(name).is_open]
-        if (parts := (world.walls, shut, world.sim._engine.space.terrain)) != self._parts:
+        if (parts := (world.walls, shut, world.sim._world.space.terrain)) != self._parts:
             self._parts, self._floors = parts, {}
 
     def check(self):

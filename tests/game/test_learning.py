@@ -357,6 +357,6 @@ def test_the_short_cuts_for_few_random_points_change_none(monkeypatch):
         ]
 
     quick = points()
-    monkeypatch.setattr("footfall.game.engine.placement._FEW_PAIRS", 0)
-    monkeypatch.setattr("footfall.game.engine.placement._HANDFUL", 0)
+    monkeypatch.setattr("footfall.systems.placement._FEW_PAIRS", 0)
+    monkeypatch.setattr("footfall.systems.placement._HANDFUL", 0)
     assert points() == quick

@@ -13,7 +13,7 @@ import pytest
 
 from footfall.components import Body, Crate, Position, Velocity, Vision
 from footfall.game import FootfallError, Level, Simulation
-from footfall.game.engine.esper_world import Numbering, World
+from footfall.game.esper_world import Numbering, World
 
 
 @dataclass
@@ -36,7 +36,7 @@ def sim():
 
 def test_every_structural_esper_call_is_noticed(sim):
     """It rests on how esper keeps its index, which is undocumented."""
-    world = sim._engine.world
+    world = sim._world.esper
     with world:
         entity, bystander = (esper.create_entity(Health([])) for _ in range(2))
         for change, touched in (
@@ -64,7 +64,7 @@ def test_deleting_an_entity_with_no_components_frees_its_row(sim, immediate):
     with sim.active():
         esper.delete_entity(entity, immediate)
     sim.step()
-    assert entity not in sim._engine.store.others.row_of
+    assert entity not in sim._world.store.others.row_of
 
 
 def test_a_world_has_the_parts_that_esper_gives_its_own():

@@ -23,7 +23,7 @@ def test_sizes_and_speeds_are_drawn_unless_given():
     given = sim.spawn((1, 1), Pedestrian(), radius=0.3, speed=1.4)
     assert (given.radius, given.speed, sim.spawn((2, 2)).radius) == (0.3, 1.4, 0.3)
     sim.step()
-    assert sim._engine.navigation.sizes.clearances == [0.23, 0.3]
+    assert sim._world.navigation.sizes.clearances == [0.23, 0.3]
 
 
 def test_a_refused_spawn_draws_nothing():

@@ -129,7 +129,7 @@ def test_a_damaged_state_never_replaces_a_good_file(damage, slot):
     sim.step()
     sim.save(slot)
     good = slot.read_bytes()
-    damage(sim._engine)
+    damage(sim._world)
     with pytest.raises(FootfallError, match=r"slot\.save: was left as it is") as caught:
         sim.save(slot)
     assert str(caught.value).count("is damaged") == 1

@@ -55,13 +55,13 @@ def until_routed(sim, crowd):
 
 
 def cost_of_route(sim, agent):
-    engine = sim._engine
+    engine = sim._world
     route = engine.agents[ROUTES][engine.agents.row_of[agent.entity]]
     return engine.move_table.plans.waypoints[route["first"] : route["last"]]["cost"].sum()
 
 
 def guides(sim):
-    return sim._engine.store.states["flow_fields"].guides
+    return sim._world.store.states["flow_fields"].guides
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -126,7 +126,7 @@ def test_a_run_with_a_guide_goes_on_the_same_from_a_file_a_copy_or_no_caches(bud
     sim.save(tmp_path / "run.save")
     twins = [Simulation.load(tmp_path / "run.save"), sim.copy(), sim.copy()]
     for _ in range(25):
-        twins[-1]._engine.navigation.drop_caches() if sim.tick % 8 == 0 else None
+        twins[-1]._world.navigation.drop_caches() if sim.tick % 8 == 0 else None
         for each in (sim, *twins):
             each.step()
         assert {each.state_hash() for each in twins} == {sim.state_hash()}

@@ -79,14 +79,14 @@ def test_a_mended_graph_has_the_arrays_of_a_fresh_one(graph, seed, bounded):
     level = furnished_level(rng, seed % 2)
     sim, walls = Simulation(level, graph=graph, cell=0.4), list(level.walls)
     profile = TerrainProfile(flies=seed == 2)
-    view = sim._engine.graphs.view(radius, profile)
+    view = sim._world.graphs.view(radius, profile)
     for _ in range(15):
         view.graph()
         for _ in range(rng.integers(1, 4)):
             change_something(sim, rng, walls)
         view.graph()
-        sim._engine.space.drop_caches()
-        fresh = GraphCache(sim._engine.space, GraphKind(graph), 0.4).view(radius, profile)
+        sim._world.space.drop_caches()
+        fresh = GraphCache(sim._world.space, GraphKind(graph), 0.4).view(radius, profile)
         fresh.graph()
         assert_same(view.draft.graph, fresh.draft.graph)
 
@@ -96,7 +96,7 @@ def test_the_floor_without_some_walls_is_as_if_they_had_never_been(seed):
     rng = np.random.default_rng(seed)
     level = oracles.random_level(rng, 45, SIZE)
     sim, walls = Simulation(level), list(level.walls)
-    space, points = sim._engine.space, rng.uniform((-1, -1), (31, 21), (500, 2))
+    space, points = sim._world.space, rng.uniform((-1, -1), (31, 21), (500, 2))
     while walls:
         sim.remove(walls.pop(rng.integers(len(walls))))
         floor, spots = floor_of(level.bounds, walls), points @ (1, 1j)
@@ -114,7 +114,7 @@ def hashes_of_a_run(graph, seed, meddle):
     level = furnished_level(rng, seed % 2)
     budget = (12, 30)[seed % 2] * (10 if graph == "quadtree" else 1)
     sim = Simulation(level, seed=seed, graph=graph, cell=0.5, search_budget=budget)
-    walls, navigation = list(level.walls), sim._engine.navigation
+    walls, navigation = list(level.walls), sim._world.navigation
     sim.add_obstacle(square(*sim.random_points(1, radius=0.8)[0], 0.8))
     agents = [sim.spawn(at, radius=rng.choice([0.2, 0.3])) for at in sim.random_points(12)]
     agents[0].add(Access("a"))
@@ -128,7 +128,7 @@ def hashes_of_a_run(graph, seed, meddle):
             place = nearest(*spots) if rng.random() < 0.2 else spots[0]
             agents[rng.integers(len(agents))].go_to(place, partial=bool(rng.integers(2)))
         if meddle and whim.random() < 0.15:
-            accounts = sim._engine.graphs.versions.accounts.values()
+            accounts = sim._world.graphs.versions.accounts.values()
             caught |= {"repair" for account in accounts if account.paid}
             caught |= {"search"} if navigation.queue.desk.paused else set()
             meddle(sim)
@@ -138,7 +138,7 @@ def hashes_of_a_run(graph, seed, meddle):
 
 
 def drop_everything(sim):
-    sim._engine.navigation.drop_caches()
+    sim._world.navigation.drop_caches()
 
 
 def ask_a_question(sim):
@@ -179,7 +179,7 @@ def slow_repairs(monkeypatch):
 @pytest.mark.parametrize("graph", KINDS)
 def test_no_answer_is_false_while_a_graph_is_behind(graph, slow_repairs):
     sim = halls(graph, search_budget=20)
-    graphs, finder = sim._engine.graphs, sim.pathfinder()
+    graphs, finder = sim._world.graphs, sim.pathfinder()
     across, nearby = sim.spawn((10, 10), speed=1e-9), sim.spawn((5, 5), speed=1e-9)
     plug = sim.add_wall(shapely.box(19, 17, 21, 20))
     move, stroll = across.go_to((30, 10)), nearby.go_to((8, 5))
@@ -209,7 +209,7 @@ def test_a_wall_on_every_tick_starves_no_request(graph, slow_repairs):
         sim.step()
         if tick >= 5 and move.status != "waiting":
             break
-    assert sim._engine.graphs.behind()
+    assert sim._world.graphs.behind()
     assert move.status == "moving"
 
 
@@ -219,7 +219,7 @@ def test_caches_that_are_ahead_of_the_ledger_serve_it_all_the_same(graph, slow_r
     sim = halls(graph, search_budget=30)
     sim.add_wall(square(5, 15, 1))
     sim.step()
-    versions, keeps_pace = sim._engine.graphs.versions, []
+    versions, keeps_pace = sim._world.graphs.versions, []
     saved = versions.accounts
     for _ in range(2):
         versions.accounts = {clearance: copy.copy(account) for clearance, account in saved.items()}

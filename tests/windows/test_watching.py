@@ -8,7 +8,7 @@ import time
 import pytest
 
 from footfall.game import Recording, run_scenario
-from footfall.game.play.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer.drawing import palette

@@ -9,7 +9,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import read_points
+from footfall.systems.arguments import read_points
 from footfall.game.files import MAX_FILE_BYTES
 from footfall.game.levels.objects import MapObject
 from footfall.game.levels.pixels import PixelFrame

@@ -8,7 +8,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.arguments import read_geometry, read_points
+from footfall.systems.arguments import read_geometry, read_points
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import ground

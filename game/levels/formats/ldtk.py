@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.files import blaming, read_text, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.ldtk_model import Cell, Definitions, Entity, Layer, Level, Project

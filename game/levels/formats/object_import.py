@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.arguments import read_points
+from footfall.systems.arguments import read_points
 from footfall.game.levels.blueprint import Blueprint, within_bounds
 from footfall.game.levels.formats.catalogue import Catalogue
 from footfall.game.levels.formats.ground import THIN_WALL, thickened

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.arguments import read_name
+from footfall.systems.arguments import read_name
 from footfall.game.levels.blueprint import FASTEST, SLOWEST
 from footfall.game.levels.formats.selection import is_true, plain
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import Point, as_pair, read_point
+from footfall.systems.arguments import Point, as_pair, read_point
 from footfall.systems.navigation.graphs.build import GraphKind
 
 ScenarioName = Annotated[

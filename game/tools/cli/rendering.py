@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from footfall.components.errors import FootfallError, number, positive, whole
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.files import write_atomically
 from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
-from footfall.game.play.overlay_names import Overlay, read_overlays
+from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.recording.reading import is_recording
 from footfall.game.recording.sprites import note_images

@@ -8,7 +8,7 @@ import typer
 
 from footfall.components.errors import FootfallError, number
 from footfall.game import tracebacks
-from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
+from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
 from footfall.game.recording.reading import Recording
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.launching import Launch

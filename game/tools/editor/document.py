@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import Shape
+from footfall.systems.arguments import Shape
 from footfall.game.levels.level import Level
 from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.destinations import SUFFIX, free_sibling, is_free, is_native

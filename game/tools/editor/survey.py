@@ -5,7 +5,7 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
 from footfall.components.travel import REASON_TEXTS, Reason
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, graphs_of
 from footfall.systems.navigation.graphs.build import GraphKind

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.parts import Kind, Part
 from footfall.game.tools.editor.workbench import Workbench

@@ -14,10 +14,10 @@ from pettingzoo import ParallelEnv
 from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError, whole
 from footfall.components.records import Array, as_pairs
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.simulation import Simulation
 from footfall.game.tools.learning.episodes import Episode
-from footfall.game.tools.learning.reset import Resetter, end_scripts
+from footfall.game.state.reset import Resetter, end_scripts
 from footfall.game.tools.learning.signals import read_actions
 from footfall.game.tools.learning.tasks import RENDER_MODES, Task
 
@@ -66,7 +66,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         self._episode = Episode(task, self.sim, None)
         self._bounds = self._episode.find_bounds()
         self._name_learners(len(self._episode))
-        end_scripts(self.sim._engine)
+        end_scripts(self.sim._world)
 
     def observation_space(self, agent: str) -> Space[Array]:
         return _space_of(agent, self.observation_spaces)
@@ -123,7 +123,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     @atomic
     def close(self) -> None:
         self.agents = []
-        end_scripts(self.sim._engine)
+        end_scripts(self.sim._world)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """cloudpickle takes the lambdas that pickle would refuse."""

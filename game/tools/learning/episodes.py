@@ -11,7 +11,7 @@ from footfall.components.interrupts import call_user_code
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.handles.groups import group_of
 from footfall.game.runner.results import plain
 from footfall.game.scripts.expectations import Verdict
@@ -37,9 +37,9 @@ class Outcome(NamedTuple):
 class Episode:
     def __init__(self, task: Task, sim: Simulation, bounds: Bounds | None) -> None:
         """`sim` is blank. Without `bounds`, this is the trial that is to find them."""
-        self._task, self._sim, self._engine, self._bounds = task, sim, sim._engine, bounds
+        self._task, self._sim, self._world, self._bounds = task, sim, sim._world, bounds
         self._last_tick = round(task.seconds * sim.tick_rate)
-        with self._engine.world:
+        with self._world.esper:
             call_user_code(task.scenario.set_up, sim, task.values)
             self._entities, rows = self._find_learners()
             self._group = group_of(sim._directory, rows)
@@ -60,13 +60,13 @@ class Episode:
 
     def step(self, shares: Array) -> Outcome:
         """`shares` are the velocities of those still acting, as shares of their speeds."""
-        sim, engine = self._sim, self._engine
-        with engine.world:
+        sim, world = self._sim, self._world
+        with world.esper:
             self._drive(shares)
-            if not sim._engine.is_stopped:
+            if not sim._world.is_stopped:
                 sim.step(max(min(self._task.ticks_per_step, self._last_tick - sim.tick), 0))
             observations, rewards, endings = self._judge()
-            if sim._engine.is_stopped:
+            if sim._world.is_stopped:
                 endings = [True] * len(endings)
             if True in endings:
                 self._retire(endings)
@@ -75,9 +75,9 @@ class Episode:
     def report(self) -> dict[str, Any]:
         """For the end. If it was cut short, open expectations stay undecided."""
         sim = self._sim
-        if sim._engine.is_stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
+        if sim._world.is_stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
             sim.expect._close()
-        with self._engine.world:
+        with self._world.esper:
             metrics = {
                 name: call_user_code(it) if callable(it) else it for name, it in sim.metrics.items()
             }
@@ -92,16 +92,16 @@ class Episode:
         if team not in teams:
             problem = unknown("team", team, sorted(teams))
             raise FootfallError(f"{problem}. The scenario has to spawn agents with Team({team!r})")
-        row_of = self._engine.agents.row_of
+        row_of = self._world.agents.row_of
         return teams[team], np.array([row_of[entity] for entity in teams[team]], np.int64)
 
     def _teams(self) -> dict[str, list[int]]:
-        engine = self._engine
+        world = self._world
         teams: dict[str, list[int]] = {}
-        engine.refresh()
-        for entity in engine.world.holders().get(Team, ()):
-            name = getattr(engine.esper_sync.components_of(entity)[Team], "name", None)
-            if isinstance(name, str) and entity in engine.agents.row_of:
+        world.refresh()
+        for entity in world.esper.holders().get(Team, ()):
+            name = getattr(world.esper_sync.components_of(entity)[Team], "name", None)
+            if isinstance(name, str) and entity in world.agents.row_of:
                 teams.setdefault(name, []).append(entity)
         return teams
 
@@ -109,7 +109,7 @@ class Episode:
         """Where each acting learner is in the group, or -1. None if the two are the same."""
         if len(rows) == len(self._acting) == len(self._entities):
             return None
-        entities = self._engine.agents[ENTITIES][rows].tolist()
+        entities = self._world.agents[ENTITIES][rows].tolist()
         place_of = dict(zip(entities, range(len(rows)), strict=True))
         return np.array([place_of.get(self._entities[each], -1) for each in self._acting])
 
@@ -117,8 +117,8 @@ class Episode:
         rows = self._group._rows_to_command()
         if (places := self._places(rows)) is not None:
             rows, shares = rows[places[places >= 0]], shares[places >= 0]
-        speeds = self._engine.agents.column(_SPEED)[rows]
-        self._engine.move_table.drive_within_limits(rows, shares * speeds)
+        speeds = self._world.agents.column(_SPEED)[rows]
+        self._world.move_table.drive_within_limits(rows, shares * speeds)
 
     def _judge(self) -> tuple[Array, list[float], list[bool]]:
         """One that has been removed is done, with no reward and the observation that it had."""
@@ -146,8 +146,8 @@ class Episode:
             given = call_user_code(observe, self._sim, self._group)
             seen = read_observations(given, len(rows), shape)
         else:
-            velocities = self._engine.agents.bundle(_velocities).take(rows, 0)
-            seen = np.concatenate((velocities, self._engine.ray_caster.scan(rows, _FAN)), 1)
+            velocities = self._world.agents.bundle(_velocities).take(rows, 0)
+            seen = np.concatenate((velocities, self._world.ray_caster.scan(rows, _FAN)), 1)
             seen = seen.astype(np.float32)
         return seen if bounds is None else bounds.clip(seen)
 
@@ -155,7 +155,7 @@ class Episode:
         rows = self._group._rows_to_command()
         places = self._places(rows)
         finished = np.flatnonzero(endings) if places is None else places[endings]
-        self._engine.move_table.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
+        self._world.move_table.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
         self._acting = [each for each, ends in zip(self._acting, endings, strict=True) if not ends]
         self.observations = self.observations[np.logical_not(endings)]
 

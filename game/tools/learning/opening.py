@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from footfall.components.errors import FootfallError, brief, number, whole
-from footfall.game.arguments import call_error, read_name, unknown
+from footfall.systems.arguments import call_error, read_name, unknown
 from footfall.game.runner import definitions
 from footfall.game.runner.definitions import Scenario, take_overrides
 from footfall.game.runner.finding import find_scenario

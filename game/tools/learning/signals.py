@@ -8,7 +8,7 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import POINT, Array
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 
 _NUMERIC = "biuf"  # kinds of dtype
 _LARGEST_OBSERVATION = float(np.finfo(np.float32).max)

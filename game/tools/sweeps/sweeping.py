@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from footfall.components.errors import FootfallError, whole
-from footfall.game.arguments import unknown
+from footfall.systems.arguments import unknown
 from footfall.game.files import as_path
 from footfall.game.outputs import OutputIsInputError, Outputs
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario

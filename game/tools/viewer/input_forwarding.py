@@ -2,7 +2,7 @@
 
 from pyglet.window import key
 
-from footfall.game.play.input import KEYS
+from footfall.game.handles.input import KEYS
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer.history import actions
 from footfall.game.tools.viewer.history.actions import Action

@@ -15,9 +15,9 @@ _MOST_MEMORIES = 4
 
 
 def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
-    move, engine = agent.move, sim._engine
-    row = engine.agents.row_of[agent.entity]
-    progress, steering = engine.agents[PROGRESS][row], engine.agents[STEERING][row]
+    move, world = agent.move, sim._world
+    row = world.agents.row_of[agent.entity]
+    progress, steering = world.agents[PROGRESS][row], world.agents[STEERING][row]
     rows: list[Row] = [agent.name, ("status", move.status if move else "idle")]
     if move and move.reason:
         rows.append(("because", move.reason))
@@ -41,7 +41,7 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
 
 def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
     """Read from the table, since asking the agent would make it pay attention."""
-    known = sim._engine.perception.known_to(row)
+    known = sim._world.perception.known_to(row)
     known = known[known["tick"] >= 0]
     rows: list[Row] = []
     for sighting in known[np.argsort(-known["tick"], kind="stable")][:_MOST_MEMORIES]:
@@ -61,7 +61,7 @@ def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
 
 def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
     rows: list[Row] = []
-    for script in sim._engine.scheduler.scripts_of(agent.entity):
+    for script in sim._world.scheduler.scripts_of(agent.entity):
         if frame := script._frame():
             file, line = frame.f_code.co_filename, frame.f_lineno
             rows += [
@@ -72,7 +72,7 @@ def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
 
 
 def describe_systems(sim: Simulation) -> list[Row]:
-    stats, budget = sim.stats, sim._engine.navigation.queue.budget
+    stats, budget = sim.stats, sim._world.navigation.queue.budget
     rows: list[Row] = [(name, f"{time:.2f} ms") for name, time in stats.system_ms.items()]
     return [
         *rows,

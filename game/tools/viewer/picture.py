@@ -10,7 +10,7 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.levels.artwork import Artwork, artwork_of
 from footfall.game.levels.level import Level
-from footfall.game.play.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import Recording
 from footfall.game.recording.sprites import Sprites

@@ -5,7 +5,7 @@ from functools import partial
 
 from pyglet.window import key
 
-from footfall.game.play.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay
 from footfall.game.tools.viewer import timeline
 from footfall.game.tools.viewer.window import Screen
 from footfall.systems.spatial.cell_grid import Box

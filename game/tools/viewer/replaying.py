@@ -8,7 +8,7 @@ import numpy as np
 from pyglet.window import key
 
 from footfall.game.handles.moves import STATUS_NAMES
-from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay
+from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.recording.reading import Recording
 from footfall.game.tools.viewer import timeline
 from footfall.game.tools.viewer.drawing.lettering import Row

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from footfall.components.errors import FootfallError, brief, whole
 from footfall.game.files import as_png
 from footfall.game.levels.level import Level
-from footfall.game.play.overlay_names import Overlay, read_overlays
+from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.recording.frames import frame_of
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer import display

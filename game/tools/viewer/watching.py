@@ -10,10 +10,10 @@ from pyglet.window import key, mouse
 
 from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.handles.agents import Agent
-from footfall.game.play.input import CLICKS, DRAGS, RIGHT_CLICKS
-from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
+from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS
+from footfall.game.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
@@ -347,7 +347,7 @@ class Watcher(Playback):
     def _chosen(self) -> int | None:
         """The selected entity, if it is there at this tick."""
         if self.history.is_live:
-            return self.selected if self.selected in self.run.sim._engine.agents.row_of else None
+            return self.selected if self.selected in self.run.sim._world.agents.row_of else None
         return self.selected if (self._shown.agents.ids == self.selected).any() else None
 
     def _agent(self) -> Agent | None:

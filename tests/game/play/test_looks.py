@@ -78,7 +78,7 @@ def test_labels_that_keep_changing_take_no_more_room():
     early = frame_of(sim)
     for number in range(3000):
         busy.component(Look).label = str(number)
-    assert len(string_table_of(sim._engine.store).phrases) < 300
+    assert len(string_table_of(sim._world.store).phrases) < 300
     assert (steady.component(Look).label, guises_in(early)[1][2]) == ("steady", "0")
 
 

@@ -14,7 +14,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.arguments import read_points
+from footfall.systems.arguments import read_points
 from footfall.game.levels.formats.cad import splines
 from footfall.game.levels.formats.cad.clipping import clip_of
 from footfall.game.levels.formats.cad.widths import band_of

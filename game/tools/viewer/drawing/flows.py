@@ -7,7 +7,7 @@ import shapely
 
 from footfall.components.records import as_points
 from footfall.game.flows.signs import Sign
-from footfall.game.flows.sites import AREA, LINES, site_of
+from footfall.systems.flows.sites import AREA, LINES, site_of
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.looks import rgba
 from footfall.game.levels.formats.native import parse_wkt
-from footfall.game.play.marks import Mark
+from footfall.game.handles.drawing import Mark
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import shapely
 
-from footfall.game.arguments import as_pair
+from footfall.systems.arguments import as_pair
 from footfall.game.simulation import Simulation
 
 _CRATE_SIDE = 0.8  # m
@@ -23,7 +23,7 @@ class Send:
     def apply(self, sim: Simulation) -> None:
         """The user takes over from its scripts, which would otherwise countermand the order."""
         agent = sim.agent(self.entity)
-        for script in sim._engine.scheduler.scripts_of(self.entity):
+        for script in sim._world.scheduler.scripts_of(self.entity):
             script.cancel()
         agent.go_to(as_pair(self.goal), partial=True)
 

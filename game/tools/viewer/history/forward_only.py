@@ -22,7 +22,7 @@ class _OpenRun:
 
     def step(self) -> None:
         self.sim.step()
-        self.is_over = self.sim._engine.is_stopped
+        self.is_over = self.sim._world.is_stopped
 
 
 class ForwardOnlyHistory(History):

@@ -100,7 +100,7 @@ class History:
         if not self.is_live:
             self._waiting.append(action)
             return
-        scripts = self.run.sim._engine.scheduler._scripts
+        scripts = self.run.sim._world.scheduler._scripts
         before = list(scripts)
         try:
             action.apply(self.run.sim)

@@ -7,7 +7,7 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, Array
 from footfall.components.travel import ORDERS, PATH_REQUESTS, ROUTES
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
@@ -28,8 +28,8 @@ _PANEL_BOTTOM = 64  # pixels
 class Lesson:
     """It takes a step for each tick, and `turn` takes more or fewer while time stands still."""
 
-    def __init__(self, engine: Engine, graphs: GraphCache) -> None:
-        self._engine, self._graphs = engine, graphs
+    def __init__(self, world: World, graphs: GraphCache) -> None:
+        self._world, self._graphs = world, graphs
         self._subject: tuple[int, int] | None = None
         self._search: PlainAStar | None = None
         self._began = 0  # the tick at which it had taken no step
@@ -37,12 +37,12 @@ class Lesson:
 
     def turn(self, steps: int) -> None:
         if self._search is not None:
-            self._began = self._engine.clock.tick - max(len(self._search.closed) + steps, 0)
+            self._began = self._world.clock.tick - max(len(self._search.closed) + steps, 0)
             self._catch_up()
 
     def draw(self, painter: Painter, row: int) -> None:
-        if self._subject != (subject := (row, self._engine.move_table.serial_of(row))):
-            self._subject, self._began = subject, self._engine.clock.tick
+        if self._subject != (subject := (row, self._world.move_table.serial_of(row))):
+            self._subject, self._began = subject, self._world.clock.tick
             self._search = self._set(row) if subject[1] else None
         if (search := self._catch_up()) is not None:
             self._draw_cells(painter, search)
@@ -82,17 +82,17 @@ class Lesson:
         ]
 
     def _set(self, row: int) -> PlainAStar | None:
-        engine, plans, rule = (
-            self._engine,
-            self._engine.move_table.plans,
-            self._engine.space.rule_at(row),
+        world, plans, rule = (
+            self._world,
+            self._world.move_table.plans,
+            self._world.space.rule_at(row),
         )
-        order, route = engine.agents[ORDERS][row], engine.agents[ROUTES][row]
-        clearance = float(engine.agents[PATH_REQUESTS]["clearance"][row])
+        order, route = world.agents[ORDERS][row], world.agents[ROUTES][row]
+        clearance = float(world.agents[PATH_REQUESTS]["clearance"][row])
         grid = self._graphs.view(clearance, rule.profile).graph(keys=rule.keys)
         if not isinstance(grid, Grid) or not grid.free.any():
             return None
-        start, goals = bodies_of(engine.agents).at[row], [order["goal"]]
+        start, goals = bodies_of(world.agents).at[row], [order["goal"]]
         if route["last"] > route["first"]:
             start, goals = (
                 plans.waypoints["at"][route["first"]],
@@ -109,7 +109,7 @@ class Lesson:
 
     def _catch_up(self) -> PlainAStar | None:
         wanted = (
-            _MOST_STEPS if self.at_once else min(self._engine.clock.tick - self._began, _MOST_STEPS)
+            _MOST_STEPS if self.at_once else min(self._world.clock.tick - self._began, _MOST_STEPS)
         )
         if self._search is not None and len(self._search.closed) > wanted:
             self._search = PlainAStar(self._grid, *self._ends)

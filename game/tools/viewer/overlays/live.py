@@ -9,7 +9,7 @@ from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
-from footfall.game.play.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer.drawing import palette
@@ -41,11 +41,11 @@ _BLUR = np.array([1, 4, 6, 4, 1]) / 16
 
 class LiveOverlays:
     def __init__(self, sim: Simulation) -> None:
-        self._engine = engine = sim._engine
+        self._world = world = sim._world
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
-        self._graphs = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
-        view = Lesson if engine.graphs.kind == GraphKind.GRID else SearchView
-        self.search: Lesson | SearchView = view(engine, self._graphs)
+        self._graphs = GraphCache(world.space, world.graphs.kind, world.graphs.cell)
+        view = Lesson if world.graphs.kind == GraphKind.GRID else SearchView
+        self.search: Lesson | SearchView = view(world, self._graphs)
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
@@ -55,11 +55,11 @@ class LiveOverlays:
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
-        engine = self._engine
-        rows, row = engine.agents.everyone().rows, engine.agents.row_of.get(selected or 0)
+        world = self._world
+        rows, row = world.agents.everyone().rows, world.agents.row_of.get(selected or 0)
         radii = snapshot.radii if row is None else snapshot.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
-        rule = PLAIN if row is None else engine.space.rule_at(row)
+        rule = PLAIN if row is None else world.space.rule_at(row)
         if Overlay.HASH in overlays:
             self._draw_hash(painter)
         if Overlay.AREAS in overlays:
@@ -84,10 +84,10 @@ class LiveOverlays:
     ) -> None:
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
-        if (row := self._engine.agents.row_of.get(selected or 0)) is not None:
+        if (row := self._world.agents.row_of.get(selected or 0)) is not None:
             if Overlay.SEARCH in overlays and isinstance(self.search, Lesson):
                 self.search.draw_lists(painter)
-            known = self._engine.perception.known_to(row)
+            known = self._world.perception.known_to(row)
             painter.discs(
                 known["at"][~known["visible"] & (known["tick"] >= 0)],
                 0.3,
@@ -99,7 +99,7 @@ class LiveOverlays:
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
     ) -> None:
-        routes, waypoints = self._engine.agents[ROUTES], self._engine.move_table.plans.waypoints
+        routes, waypoints = self._world.agents[ROUTES], self._world.move_table.plans.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         legs = waypoints[
@@ -119,7 +119,7 @@ class LiveOverlays:
 
     def _draw_areas(self, painter: Painter, radius: float, rule: Rule) -> None:
         """For `auto`, the ground that the body's centre can reach. Others show their own labels."""
-        space = self._engine.space
+        space = self._world.space
         if self._graphs.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
             draw_graph(painter, self._graph_for(radius, rule), by_area=True)
             return
@@ -137,14 +137,14 @@ class LiveOverlays:
             painter.figure(figure, tuple(colour))
 
     def _draw_hash(self, painter: Painter) -> None:
-        walls = self._engine.space.walls
+        walls = self._world.space.walls
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
         painter.image(_tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
         rule_cells(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
-        navigation, bodies = self._engine.navigation, bodies_of(self._engine.agents)
+        navigation, bodies = self._world.navigation, bodies_of(self._world.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
         painter.discs(

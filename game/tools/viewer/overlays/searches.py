@@ -5,7 +5,7 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
 from footfall.components.travel import ORDERS, ROUTES, WAYPOINT
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
@@ -31,18 +31,18 @@ class SearchView:
     """A search under way is shown as it is. Most finish within a tick, too fast to see, so those
     are run again here, a slice for each tick."""
 
-    def __init__(self, engine: Engine, graphs: GraphCache) -> None:
-        self._engine, self._graphs = engine, graphs
+    def __init__(self, world: World, graphs: GraphCache) -> None:
+        self._world, self._graphs = world, graphs
         self._subject: tuple[int, int, int] | None = None
         self._points, self._g, self._h = np.zeros(0, POINT), np.zeros(0), np.zeros(0)
         self.at_once = False  # for a still picture
 
     def draw(self, painter: Painter, row: int) -> None:
-        queue = self._engine.navigation.queue
+        queue = self._world.navigation.queue
         if queue.desk.paused is not None and queue.desk.paused.row == row:
             job = queue.job_in_hand()
             self._draw_state(painter, job.graph, queue.searcher.search, job.ground.cheapest)
-        elif self._engine.move_table.serial_of(row):
+        elif self._world.move_table.serial_of(row):
             self._replay(row)
             self._draw_state(painter, self._graph, self._search, self._ground.cheapest)
 
@@ -55,33 +55,33 @@ class SearchView:
         return [("F", f"{g + h:.2f}"), ("G", f"{g:.2f} so far"), ("H", f"{h:.2f} at least to go")]
 
     def _replay(self, row: int) -> None:
-        engine, planned = self._engine, int(self._engine.agents[ROUTES]["planned"][row])
-        if self._subject != (subject := (row, engine.move_table.serial_of(row), planned)):
+        world, planned = self._world, int(self._world.agents[ROUTES]["planned"][row])
+        if self._subject != (subject := (row, world.move_table.serial_of(row), planned)):
             self._subject = subject
             self._restart(row)
             self._advance(1 << 62)
             self._slice = 1 + self._search.state["work"][0] // _SLICES
             if not self.at_once:
                 self._restart(row)
-        self._advance(int(self._slice * (1 + engine.clock.tick - self._began)))
+        self._advance(int(self._slice * (1 + world.clock.tick - self._began)))
 
     def _restart(self, row: int) -> None:
-        engine, settings = self._engine, self._engine.navigation.queue.settings
-        plans, route = engine.move_table.plans, engine.agents[ROUTES][row]
+        world, settings = self._world, self._world.navigation.queue.settings
+        plans, route = world.move_table.plans, world.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
-        bodies, orders = bodies_of(engine.agents), engine.agents[ORDERS]
+        bodies, orders = bodies_of(world.agents), world.agents[ORDERS]
         write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
         if route["last"] > route["first"]:
             self._request["start"] = plans.waypoints["at"][route["first"]]
-        clearance = engine.navigation.sizes.clearance_for(float(self._request["radius"][0]))
-        key, traveller = Parties(engine.space).party_of(row)
+        clearance = world.navigation.sizes.clearance_for(float(self._request["radius"][0]))
+        key, traveller = Parties(world.space).party_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
         self._search = fitted(
             new_search(settings.weight, settings.obstacle_cost), self._graph, self._ground
         )
         self._route = np.empty(len(self._search.visits) + 16, WAYPOINT)
-        self._began = engine.clock.tick
+        self._began = world.clock.tick
 
     def _advance(self, budget: int) -> None:
         if not self._request["answer"][0]:

@@ -10,10 +10,10 @@ from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.engine.core import Engine
-from footfall.game.flows.records import CounterState, FlowState, SourceState
-from footfall.game.flows.running import flows_of
-from footfall.game.flows.sites import AREA, site_of
+from footfall.game.world import World
+from footfall.components.flows import CounterState, FlowState, SourceState
+from footfall.systems.flows import flows_of
+from footfall.systems.flows.sites import AREA, site_of
 from footfall.game.handles.fixtures import Fixture
 
 R = TypeVar("R", SourceState, CounterState)
@@ -21,11 +21,11 @@ _NO_LIFE = -1
 
 
 @atomic_members
-class StationHandle(Fixture, Generic[R]):
+class FlowHandle(Fixture, Generic[R]):
     """Once it has been removed, it can still be read."""
 
-    def __init__(self, engine: Engine, entity: int, life: int, record: R) -> None:
-        super().__init__(engine, entity)
+    def __init__(self, world: World, entity: int, life: int, record: R) -> None:
+        super().__init__(world, entity)
         self._life = life
         self._last: R = record
 
@@ -35,29 +35,29 @@ class StationHandle(Fixture, Generic[R]):
         return site_of(self._record.site).shape
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        engine = copy.deepcopy(self._engine, memo)
-        if engine is self._engine:
+        world = copy.deepcopy(self._world, memo)
+        if world is self._world:
             return self
         if self._is_there:
-            return self._on(engine, self.entity)
-        return self._removed(engine, self.entity, self._last)
+            return self._on(world, self.entity)
+        return self._removed(world, self.entity, self._last)
 
     @classmethod
-    def _on(cls, engine: Engine, entity: int) -> Self:
-        flows = flows_of(engine)
+    def _on(cls, world: World, entity: int) -> Self:
+        flows = flows_of(world)
         record, life = cls._book(flows.books)[entity], flows.life_of(entity)
-        handle: Self = flows.handles.setdefault((entity, life), cls(engine, entity, life, record))
+        handle: Self = flows.handles.setdefault((entity, life), cls(world, entity, life, record))
         return handle
 
     @classmethod
-    def _all(cls, engine: Engine) -> list[Self]:
-        engine.refresh()
-        return [cls._on(engine, entity) for entity in cls._book(flows_of(engine).books)]
+    def _all(cls, world: World) -> list[Self]:
+        world.refresh()
+        return [cls._on(world, entity) for entity in cls._book(flows_of(world).books)]
 
     @classmethod
-    def _removed(cls, engine: Engine, entity: int, record: R) -> Self:
+    def _removed(cls, world: World, entity: int, record: R) -> Self:
         """One that was removed before the simulation was copied or saved."""
-        return cls(engine, entity, _NO_LIFE, record)
+        return cls(world, entity, _NO_LIFE, record)
 
     @staticmethod
     def _book(books: FlowState) -> dict[int, R]:
@@ -66,18 +66,18 @@ class StationHandle(Fixture, Generic[R]):
     @property
     def _record(self) -> R:
         if self._is_there:
-            self._last = self._book(flows_of(self._engine).books)[self.entity]
+            self._last = self._book(flows_of(self._world).books)[self.entity]
         return self._last
 
     @property
     def _is_there(self) -> bool:
-        self._engine.refresh()
-        flows = flows_of(self._engine)
+        self._world.refresh()
+        flows = flows_of(self._world)
         return self.entity in self._book(flows.books) and flows.life_of(self.entity) == self._life
 
     @property
     def _identity(self) -> object:
-        return self._engine, self.entity, self._life
+        return self._world, self.entity, self._life
 
     @property
     def _label(self) -> str:
@@ -85,7 +85,7 @@ class StationHandle(Fixture, Generic[R]):
 
 
 @atomic_members
-class Source(StationHandle[SourceState]):
+class Source(FlowHandle[SourceState]):
     """Lets agents in at a steady rate. Deleting its `entity` removes it."""
 
     @property
@@ -107,7 +107,7 @@ class Source(StationHandle[SourceState]):
 
 
 @atomic_members
-class Sink(StationHandle[CounterState]):
+class Sink(FlowHandle[CounterState]):
     """Removes whoever enters it. Deleting its `entity` removes it."""
 
     @property
@@ -134,7 +134,7 @@ class Sink(StationHandle[CounterState]):
 
 
 @atomic_members
-class Counter(StationHandle[CounterState]):
+class Counter(FlowHandle[CounterState]):
     """Counts who crosses a line, or who is in an area. Deleting its `entity` removes it."""
 
     @property
@@ -161,7 +161,7 @@ class Counter(StationHandle[CounterState]):
     def speed(self) -> float:
         """The mean speed of those in an area, in m/s; 0 if it is empty."""
         rows = self._rows_inside("speed")
-        velocities = bodies_of(self._engine.agents).velocity[rows]
+        velocities = bodies_of(self._world.agents).velocity[rows]
         return float(np.hypot(velocities.real, velocities.imag).mean()) if len(rows) else 0.0
 
     def __repr__(self) -> str:
@@ -189,4 +189,4 @@ class Counter(StationHandle[CounterState]):
                 f"this counter is a line, which has a count, times and entities but no {asked}; "
                 "for that, give add_counter an area"
             )
-        return site_of(self._record.site).rows_inside(bodies_of(self._engine.agents))
+        return site_of(self._record.site).rows_inside(bodies_of(self._world.agents))

@@ -11,9 +11,9 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import Bodies
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs, as_points
-from footfall.game.arguments import is_point, read_area, read_geometry, read_point, read_points
+from footfall.systems.arguments import is_point, read_area, read_geometry, read_point, read_points
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
-from footfall.game.places import Nearest, spots_of
+from footfall.systems.places import Nearest, spots_of
 from footfall.systems.spatial.cell_grid import padded
 
 POINTS, LINES, AREA = range(3)  # dimensions

@@ -4,9 +4,9 @@ import numpy as np
 
 from footfall.components.body import Bodies
 from footfall.components.records import Array
-from footfall.game.engine.crossings import Segments
-from footfall.game.flows.records import CounterState
-from footfall.game.flows.sites import LINES, site_of
+from footfall.systems.movement.events import Segments
+from footfall.components.flows import CounterState
+from footfall.systems.flows.sites import LINES, site_of
 from footfall.systems.system import Clock
 
 ON_THE_LINE = 1e-6  # m; rounding may leave someone who was sent there this far off

@@ -15,7 +15,7 @@ MAX_COUNT = 1 << 53
 
 @dataclass
 class SourceState:
-    """A source. The components that it hands out are in the `Station` of its entity."""
+    """A source. The components that it hands out are in the `FlowEntity` of its entity."""
 
     site: str
     rate: float

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.arguments import read_choice
+from footfall.systems.arguments import read_choice
 
 
 class Overlay(StrEnum):

@@ -16,7 +16,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.arguments import read_area
+from footfall.systems.arguments import read_area
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, require

@@ -6,8 +6,8 @@ import shapely
 from footfall.components.access import Rule
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
-from footfall.game.engine.core import Engine
-from footfall.game.places import Place, centre_of, resolve
+from footfall.game.world import World
+from footfall.systems.places import Place, centre_of, resolve
 from footfall.systems.navigation.cut_test import SealFinder
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -23,13 +23,13 @@ _SURELY_OPEN = 1.02  # times a body's clearance: no wider gap is closed on the `
 
 
 def would_block(
-    engine: Engine, wall: Wall, start: Place, goal: Place, radius: float, rule: Rule
+    world: World, wall: Wall, start: Place, goal: Place, radius: float, rule: Rule
 ) -> bool:
-    engine.refresh()
-    space, clearance = engine.space, engine.navigation.sizes.clearance_for(radius)
+    world.refresh()
+    space, clearance = world.space, world.navigation.sizes.clearance_for(radius)
     origin, target = centre_of(start, space.layout.markers), resolve(goal, space, rule)
     goals = target.goals if isinstance(target, Region) else np.array([target])
-    proposal = _Proposal(engine.graphs, wall, radius, clearance, in_effect(rule, space.layout))
+    proposal = _Proposal(world.graphs, wall, radius, clearance, in_effect(rule, space.layout))
     return proposal.blocks(origin, goals)
 
 

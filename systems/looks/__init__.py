@@ -9,7 +9,7 @@ from footfall.components import Look, Team, Vision
 from footfall.components.looks import LOOKS, PARTS, is_color, number_of, string_table_of
 from footfall.components.records import Array, record
 from footfall.components.senses import VISION
-from footfall.game.engine.core import Engine
+from footfall.game.world import World
 
 APPEARANCE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
 
@@ -30,18 +30,18 @@ class Appearances(NamedTuple):
 class AppearanceCache:
     """A team keeps the colour that it was first shown in."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, world: World) -> None:
+        self._world = world
         self._colours: dict[str, str] = {}
         self._uniforms: tuple[object, Array] = None, np.zeros(0, np.int64)  # by row
 
     def appearances(self) -> Appearances | None:
         """None if there is nothing to tell."""
-        agents = self._engine.agents
+        agents = self._world.agents
         has_looks, has_teams, has_eyes = (agents.has(kind).any() for kind in (Look, Team, Vision))
         if not (has_looks or has_teams or has_eyes):
             return None
-        everyone, phrases = agents.everyone(), string_table_of(self._engine.store).phrases
+        everyone, phrases = agents.everyone(), string_table_of(self._world.store).phrases
         table = np.zeros(len(agents), APPEARANCE)
         for part in PARTS if has_looks else ():
             table[part] = agents.copy_of((LOOKS, part), everyone)
@@ -54,9 +54,9 @@ class AppearanceCache:
         return Appearances(table, phrases)
 
     def _uniforms_by_row(self) -> Array:
-        agents = self._engine.agents
+        agents = self._world.agents
         if self._uniforms[0] != agents.version:
-            members, held = agents.select((Team,)), self._engine.esper_sync.components_of
+            members, held = agents.select((Team,)), self._world.esper_sync.components_of
             names = [str(held(entity)[Team].name) for entity in members.entities.tolist()]
             # Those named after a colour choose first.
             for name in sorted(dict.fromkeys(names), key=lambda name: not is_color(name)):

@@ -14,8 +14,8 @@ import numpy as np
 from footfall.components import Doorway
 from footfall.components.errors import FootfallError
 from footfall.components.store import Resource
-from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_world import FIRST_FIXTURE
+from footfall.game.world import World
+from footfall.game.esper_world import FIRST_FIXTURE
 from footfall.game.simulation import Simulation
 
 
@@ -23,51 +23,51 @@ class Resetter:
     """Remembers a simulation that nothing has been done to yet."""
 
     def __init__(self, sim: Simulation) -> None:
-        engine = sim._engine
+        world = sim._world
         self._sim, self._attributes = sim, vars(sim).copy()
-        self._states = _FirstStates(list(engine.store.states.values()))
-        self._obstacles = engine.space.obstacles.index()
-        self._processors = engine.world.processors.copy()
-        self._observers = engine.after_tick.copy()
+        self._states = _FirstStates(list(world.store.states.values()))
+        self._obstacles = world.space.obstacles.index()
+        self._processors = world.esper.processors.copy()
+        self._observers = world.after_tick.copy()
         del self._observers[sim.expect._check]
 
     def wipe(self, seed: int) -> None:
         """Afterwards it runs as a new one with this seed would. Old agents' handles are dead."""
-        sim, engine = self._sim, self._sim._engine
-        if engine.is_ticking:
+        sim, world = self._sim, self._sim._world
+        if world.is_ticking:
             raise FootfallError("a system or script cannot reset the simulation that is running it")
-        with engine.world:
-            end_scripts(engine)
-            self._drop_users_code(engine)
+        with world.esper:
+            end_scripts(world)
+            self._drop_users_code(world)
             _drop_entities(sim)
             self._states.reinstate()
-            _hang_doors(engine)
-        engine.store.restores += 1
-        engine.space.obstacles.reindex(self._obstacles)
-        engine.crowds.invalidate()
-        engine.forget_unfinished_calls()
-        engine.rng = np.random.Generator(np.random.PCG64(seed))
+            _hang_doors(world)
+        world.store.restores += 1
+        world.space.obstacles.reindex(self._obstacles)
+        world.crowds.invalidate()
+        world.forget_unfinished_calls()
+        world.rng = np.random.Generator(np.random.PCG64(seed))
         vars(sim).clear()
         vars(sim).update(self._attributes, seed=seed)
         sim._drawing._marks.clear()
         sim._begin()
 
-    def _drop_users_code(self, engine: Engine) -> None:
-        if engine.world.processors != self._processors:
-            for processor in engine.world.processors.copy():
-                engine.world.remove_processor(processor)
+    def _drop_users_code(self, world: World) -> None:
+        if world.esper.processors != self._processors:
+            for processor in world.esper.processors.copy():
+                world.esper.remove_processor(processor)
             for processor in self._processors:
                 esper.add_processor(processor, processor.priority)
-        engine.after_tick = self._observers.copy()
-        engine.events._hearers.clear()
+        world.after_tick = self._observers.copy()
+        world.events._hearers.clear()
         esper.event_registry.clear()
 
 
-def end_scripts(engine: Engine) -> None:
+def end_scripts(world: World) -> None:
     """Whatever goes wrong in their `finally` blocks, since their run is over."""
-    while scripts := list(engine.scheduler._scripts.values()):
+    while scripts := list(world.scheduler._scripts.values()):
         for script in scripts:
-            with suppress(Exception), engine.world:
+            with suppress(Exception), world.esper:
                 script.cancel()
             if inspect.iscoroutine(unstarted := script._recipe.function):
                 with suppress(Exception):
@@ -75,21 +75,21 @@ def end_scripts(engine: Engine) -> None:
 
 
 def _drop_entities(sim: Simulation) -> None:
-    engine = sim._engine
+    world = sim._world
     with suppress(FootfallError):  # a plain esper call that cannot stand no longer matters
-        engine.refresh()
-    if engine.move_table.outcomes.next_serial > 1:
-        for entity, row in engine.agents.row_of.items():
-            engine.move_table.retire(entity, row)
+        world.refresh()
+    if world.move_table.outcomes.next_serial > 1:
+        for entity, row in world.agents.row_of.items():
+            world.move_table.retire(entity, row)
     sim._directory.dismiss_all()
-    engine.esper_sync.dismiss_all()
+    world.esper_sync.dismiss_all()
 
 
-def _hang_doors(engine: Engine) -> None:
-    numbering: Any = engine.store.states["numbering"]
+def _hang_doors(world: World) -> None:
+    numbering: Any = world.store.states["numbering"]
     numbering.next_fixture = FIRST_FIXTURE
-    for name in engine.doors:
-        engine.esper_sync.create_fixture(Doorway(name))
+    for name in world.doors:
+        world.esper_sync.create_fixture(Doorway(name))
 
 
 class _FirstStates:

@@ -6,13 +6,13 @@ from typing import Any
 
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import Image
-from footfall.game.arguments import read_choice
-from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_sync import ComponentMap
+from footfall.systems.arguments import read_choice
+from footfall.game.world import World
+from footfall.game.esper_sync import ComponentMap
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache, RemovedAgent
 from footfall.game.scripts.scheduler import ScriptCall
-from footfall.game.state.attributes import Kept, keep, put_back
+from footfall.game.state.objects import Kept, keep, put_back
 from footfall.systems.spatial.obstacles import Obstacles
 
 
@@ -25,7 +25,7 @@ class ScriptPolicy(StrEnum):
 class SavedState:
     """What `Simulation.snapshot` gives. It can be restored many times."""
 
-    _engine: Engine
+    _world: World
     _image: Image
     _rng: Any
     _cast: ComponentMap
@@ -41,11 +41,11 @@ class SavedState:
         return self
 
 
-def scripts_to_keep(engine: Engine, policy: str | None) -> list[ScriptCall]:
+def scripts_to_keep(world: World, policy: str | None) -> list[ScriptCall]:
     chosen = None if policy is None else read_choice(policy, ScriptPolicy, "scripts= value")
-    engine.store.check_is_whole()
-    engine.refresh()
-    scripts = [] if chosen == ScriptPolicy.DROP else engine.scheduler.running()
+    world.store.check_is_whole()
+    world.refresh()
+    scripts = [] if chosen == ScriptPolicy.DROP else world.scheduler.running()
     for script in scripts:
         if chosen is None:
             raise FootfallError(
@@ -62,49 +62,49 @@ def scripts_to_keep(engine: Engine, policy: str | None) -> list[ScriptCall]:
 
 
 def take(directory: HandleCache[Agent], policy: str | None) -> SavedState:
-    scripts = scripts_to_keep(directory.engine, policy)
-    return replace(bare_state(directory), _scripts=scripts, _kept=keep(directory.engine))
+    scripts = scripts_to_keep(directory.world, policy)
+    return replace(bare_state(directory), _scripts=scripts, _kept=keep(directory.world))
 
 
 def restore(directory: HandleCache[Agent], state: SavedState) -> None:
-    engine = directory.engine
-    if not isinstance(state, SavedState) or state._engine is not engine:
+    world = directory.world
+    if not isinstance(state, SavedState) or state._world is not world:
         raise FootfallError(f"restore takes a snapshot of this simulation, not {brief(state)}")
-    engine.command()
-    if engine.is_ticking:
+    world.command()
+    if world.is_ticking:
         raise FootfallError(
             "a simulation cannot be restored during its own tick; "
             "call sim.stop(), and restore it once `step` or `run` has returned"
         )
-    with engine.world:
-        engine.scheduler.end_all()
-    engine.refresh()
-    reinstate(directory, state, put_back(engine, state._kept, state._cast))
+    with world.esper:
+        world.scheduler.end_all()
+    world.refresh()
+    reinstate(directory, state, put_back(world, state._kept, state._cast))
     for recipe in state._scripts:
-        engine.scheduler.start(recipe)
+        world.scheduler.start(recipe)
 
 
 def reinstate(directory: HandleCache[Agent], state: SavedState, cast: ComponentMap) -> None:
-    engine = directory.engine
-    changed = engine.esper_sync.differences(cast)
-    with directory.rewinding(changed, state._remains), engine.move_table.rewinding():
-        engine.esper_sync.let_go(changed)
-        engine.store.reinstate(state._image)
-        engine.esper_sync.take_back(cast, changed)
-    engine.rng.bit_generator.state = state._rng
-    engine.space.obstacles.reindex(state._obstacles)
-    engine.crowds.invalidate()
-    engine.events.take_stock()
-    engine.forget_unfinished_calls()
+    world = directory.world
+    changed = world.esper_sync.differences(cast)
+    with directory.rewinding(changed, state._remains), world.move_table.rewinding():
+        world.esper_sync.let_go(changed)
+        world.store.reinstate(state._image)
+        world.esper_sync.take_back(cast, changed)
+    world.rng.bit_generator.state = state._rng
+    world.space.obstacles.reindex(state._obstacles)
+    world.crowds.invalidate()
+    world.events.take_stock()
+    world.forget_unfinished_calls()
 
 
 def bare_state(directory: HandleCache[Agent]) -> SavedState:
     """Without scripts, or the attributes of users' components."""
-    engine = directory.engine
+    world = directory.world
     image, rng, cast = (
-        engine.store.image(),
-        engine.rng.bit_generator.state,
-        engine.esper_sync.cast(),
+        world.store.image(),
+        world.rng.bit_generator.state,
+        world.esper_sync.cast(),
     )
-    remains, obstacles = directory.just_left.copy(), engine.space.obstacles.index()
-    return SavedState(engine, image, rng, cast, _remains=remains, _obstacles=obstacles)
+    remains, obstacles = directory.just_left.copy(), world.space.obstacles.index()
+    return SavedState(world, image, rng, cast, _remains=remains, _obstacles=obstacles)

@@ -9,9 +9,9 @@ from footfall.components.access import Rule
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.records import POINT, Array, as_points
-from footfall.game.engine.core import Engine
-from footfall.game.engine.placement import apart, clear_of, clear_of_crates
-from footfall.game.flows.sites import AREA, LINES, Site, of_one_dimension, site_of
+from footfall.game.world import World
+from footfall.systems.placement import apart, clear_of, clear_of_crates
+from footfall.systems.flows.sites import AREA, LINES, Site, of_one_dimension, site_of
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.space import Space
@@ -73,18 +73,18 @@ def check_has_ground(space: Space, text: str, radius: float, rule: Rule) -> None
 
 
 def find_seats(
-    engine: Engine, text: str, wanted: int, radius: float, layer: int, rule: Rule
+    world: World, text: str, wanted: int, radius: float, layer: int, rule: Rule
 ) -> Array:
     """Up to `wanted` spots, clear of walls, barred ground, crates, bodies and each other."""
-    space, radius = engine.space, max(radius, POINT_RADIUS)
+    space, radius = world.space, max(radius, POINT_RADIUS)
     board, walls = dartboard_of(text, space.layout.bounds), space.walls_for(rule)
-    at, radii = _bodies_by(engine, board.site, radius, layer)
+    at, radii = _bodies_by(world, board.site, radius, layer)
     seats = np.zeros(0, POINT)
     for _ in range(_ROUNDS):
         missing = wanted - len(seats)
         # Only success earns more darts, so a long queue at a full source costs little.
         throws = min(_FEW_DARTS + 2 * min(missing, len(seats)), _MOST_DARTS)
-        darts = _off_walls(space, board, engine.rng, throws, radius, walls)
+        darts = _off_walls(space, board, world.rng, throws, radius, walls)
         darts = clear_of_crates(space, _clear_of_bodies(darts, radius, at, radii), radius)
         fresh = apart(darts[: 2 * missing], radius)[:missing]
         seats = np.concatenate([seats, fresh])
@@ -112,8 +112,8 @@ def _off_walls(
     return spots.compress(np.isfinite(spots))[:throws]
 
 
-def _bodies_by(engine: Engine, site: Site, radius: float, layer: int) -> tuple[Array, Array]:
-    bodies = bodies_of(engine.agents)
+def _bodies_by(world: World, site: Site, radius: float, layer: int) -> tuple[Array, Array]:
+    bodies = bodies_of(world.agents)
     radii = bodies.body["radius"]
     # Stepping clear of walls may take a newcomer some radii out of the site.
     rows = site.rows_near(bodies, 8 * radius + radii.max(initial=0.0))

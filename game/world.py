@@ -17,17 +17,17 @@ from footfall.components.looks import StringTable
 from footfall.components.records import Array
 from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
-from footfall.game.engine.call_queue import CallQueue
-from footfall.game.engine.crossings import StepLog
-from footfall.game.engine.esper_sync import EsperSync
-from footfall.game.engine.esper_world import Numbering, World
-from footfall.game.engine.events import EventBus
-from footfall.game.engine.external_changes import ExternalChanges
-from footfall.game.engine.happenings import Happenings
-from footfall.game.engine.originals import Originals
-from footfall.game.engine.readiness import get_ready_for
-from footfall.game.engine.schedule import Schedule
-from footfall.game.engine.stations import Stations
+from footfall.game.world.call_queue import CallQueue
+from footfall.systems.movement.events import StepLog
+from footfall.game.esper_sync import EsperSync
+from footfall.game.esper_world import Numbering, EsperWorld
+from footfall.systems.events import EventBus
+from footfall.systems.external_changes import ExternalChanges
+from footfall.game.world.happenings import Happenings
+from footfall.game.world.originals import Originals
+from footfall.game.plugins import get_ready_for
+from footfall.systems.schedule import Schedule
+from footfall.game.world.stations import Stations
 from footfall.game.pathfinder import Pathfinder, read_radius
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.systems.jit.workers import WorkerPool
@@ -52,7 +52,7 @@ _WORTH_THREADS = 1000  # agents
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
 
 
-class Engine:
+class World:
     def __init__(
         self,
         graphs: GraphCache,
@@ -71,7 +71,7 @@ class Engine:
         self.rng = np.random.default_rng(seed)
         self.clock = self.store.register("clock", Clock(tick_rate))
         self.store.register("strings", StringTable())
-        self.world = World(self.store.register("numbering", Numbering()))
+        self.world = EsperWorld(self.store.register("numbering", Numbering()))
         self.crowds, self.esper_sync = (
             NeighbourIndex(self.store),
             EsperSync(self.world, self.store, graphs),
@@ -158,13 +158,13 @@ class Engine:
         self.store.before_command()
         self.refresh()
 
-    def follow(self, original: "Engine") -> None:
+    def follow(self, original: "World") -> None:
         """Become a copy of `original`, as far as what is outside the store goes."""
         self._originals = Originals(original, *(original._originals or ()))
         self.esper_sync.lives = original.esper_sync.lives
         self.move_table.outcomes.follow(original.move_table.outcomes)
 
-    def memo_for(self, twin: "Engine") -> dict[int, Any]:
+    def memo_for(self, twin: "World") -> dict[int, Any]:
         """With this, `copy.deepcopy` binds what it meets of this simulation to `twin`."""
         parts = [
             (it, it.agents, it.store.others, it.rng, it.owner, *it.owner._parts)
@@ -172,8 +172,8 @@ class Engine:
         ]
         return {id(ours): theirs for ours, theirs in zip(*parts, strict=True)}
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
-        twin: Engine = copy.deepcopy(self.owner, memo)._engine
+    def __deepcopy__(self, memo: dict[int, Any]) -> "World":
+        twin: World = copy.deepcopy(self.owner, memo)._world
         return twin
 
     def catch_up(self) -> None:

@@ -3,18 +3,18 @@
 from typing import Any
 
 from footfall.components.atomic import atomic_members
-from footfall.game.arguments import PointLike, Shape
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import PointLike, Shape
+from footfall.game.world import World
 from footfall.game.flows import founding
-from footfall.game.flows.handles import Counter, Sink, Source
-from footfall.game.flows.running import Flows
+from footfall.game.handles.flows import Counter, Sink, Source
+from footfall.systems.flows import Flows
 from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED
-from footfall.game.places import Place
+from footfall.systems.places import Place
 
 
 @atomic_members
 class Traffic:
-    _engine: Engine
+    _world: World
 
     def add_source(
         self,
@@ -39,7 +39,7 @@ class Traffic:
         build = {"radius": radius, "speed": speed, "layer": layer, "avoids": avoids}
         limits = {"acceleration": acceleration, "mass": mass, "turn_rate": turn_rate}
         return founding.add_source(
-            self._engine,
+            self._world,
             place,
             components,
             build | limits,
@@ -52,28 +52,28 @@ class Traffic:
 
     def add_sink(self, place: PointLike | Shape | str) -> Sink:
         """Remove whoever enters a marker, shape, line or point, at the end of that tick."""
-        return founding.add_sink(self._engine, place)
+        return founding.add_sink(self._world, place)
 
     def add_counter(self, place: Shape | str) -> Counter:
         """Count who crosses a line, which may be given as two points, or who is in an area."""
-        return founding.add_counter(self._engine, place)
+        return founding.add_counter(self._world, place)
 
     @property
     def sources(self) -> list[Source]:
         """Every source, in the order of adding."""
-        return Source._all(self._engine)
+        return Source._all(self._world)
 
     @property
     def sinks(self) -> list[Sink]:
         """Every sink, in the order of adding."""
-        return Sink._all(self._engine)
+        return Sink._all(self._world)
 
     @property
     def counters(self) -> list[Counter]:
         """Every counter, in the order of adding."""
-        return Counter._all(self._engine)
+        return Counter._all(self._world)
 
-    def _stations_for(self, engine: Engine) -> Flows:
+    def _stations_for(self, world: World) -> Flows:
         """The engine asks for this as it is built, since it cannot import what lies above it."""
-        self._flows = Flows(engine)
+        self._flows = Flows(world)
         return self._flows

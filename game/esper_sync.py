@@ -17,14 +17,14 @@ from footfall.components.records import Array
 from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
 from footfall.components.tables import Rows
-from footfall.game.engine.component_checks import (
+from footfall.game.component_checks import (
     ComponentChecks,
     component_key,
     make_an_agent,
     role_of,
 )
-from footfall.game.engine.esper_world import World
-from footfall.game.engine.filters import Filters
+from footfall.game.esper_world import EsperWorld
+from footfall.systems.perception.filters import Filters
 from footfall.systems.navigation.graphs.cache import GraphCache
 
 Hook = Callable[[int, int], None]  # takes an entity and its row
@@ -41,7 +41,7 @@ class ComponentMap(NamedTuple):
 class EsperSync:
     """Footfall's own commands make esper calls too, and are taken in as anyone else's are."""
 
-    def __init__(self, world: World, store: Store, graphs: GraphCache) -> None:
+    def __init__(self, world: EsperWorld, store: Store, graphs: GraphCache) -> None:
         self._world, self._store = world, store
         self._filters = store.register("filters", Filters())
         self.admission = ComponentChecks(self._filters, graphs)

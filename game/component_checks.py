@@ -11,8 +11,8 @@ from footfall.components.access import Rule, check_profile_count, rule_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.components.senses import Filter
-from footfall.game.engine.filters import Filters
-from footfall.game.engine.stations import Station
+from footfall.systems.perception.filters import Filters
+from footfall.game.world.stations import FlowEntity
 from footfall.systems.navigation.graphs.cache import GraphCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -92,7 +92,7 @@ class ComponentChecks:
         is_agent = make_an_agent(after)
         if is_agent and (Crate in after or Doorway in after):
             raise FootfallError("a crate or a door cannot be an agent too")
-        if is_agent and Station in after:
+        if is_agent and FlowEntity in after:
             raise FootfallError("a source, a sink or a counter cannot be an agent too")
         if is_agent:
             joining = new if make_an_agent(before) else after
@@ -127,7 +127,7 @@ def check_is_component(component: object) -> None:
 
 
 def _check_is_not_a_fixture(component: object) -> None:
-    if isinstance(component, Station):
+    if isinstance(component, FlowEntity):
         raise FootfallError(
             "only the simulation gives out a Station, with a source, sink or counter"
         )
@@ -139,7 +139,7 @@ def _check_is_not_a_fixture(component: object) -> None:
 
 
 def _check_fits_its_tables(key: type, component: object) -> None:
-    if issubclass(key, Columns | Doorway | Station) and not isinstance(component, key):
+    if issubclass(key, Columns | Doorway | FlowEntity) and not isinstance(component, key):
         raise FootfallError(f"{brief(component)} is no {key.__name__}, so cannot be added as one")
     check_has_single_values(component)
 

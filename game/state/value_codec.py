@@ -15,19 +15,20 @@ from footfall.components import Columns
 from footfall.components.attributes import attributes_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
-from footfall.game.arguments import Point
-from footfall.game.engine.stations import Station
-from footfall.game.flows.handles import StationHandle
+from footfall.systems.arguments import Point
+from footfall.game.world.stations import FlowEntity
+from footfall.game.handles.flows import FlowHandle
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.checked_arrays import CheckedArray
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.moves import Moves
 from footfall.game.levels.formats.native import exact_wkt, parse_wkt
-from footfall.game.places import Nearest
-from footfall.game.state import flows, handles
+from footfall.systems.places import Nearest
+from footfall.game.handles import file_codecs
+from footfall.game.state import flows
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import PLAIN_KINDS, ArrayBuffer, require
-from footfall.game.state.states import StateCodec
+from footfall.game.state.resource_codec import StateCodec
 from footfall.game.state.templates import decode_template, encode_template
 
 _AS_THEY_ARE = type(None), bool, int, float, str
@@ -124,12 +125,12 @@ class ValueCodec:
 
     def _encode_own(self, value: Any, where: str) -> list[Any] | None:
         """A part of the simulation."""
-        if isinstance(value, Station):
+        if isinstance(value, FlowEntity):
             return ["kit", list(map(self._encode_in_kit, value.kit))]
-        if isinstance(value, StationHandle):
-            handles.check_is_ours(value._engine, self._directory.engine, where)
+        if isinstance(value, FlowHandle):
+            file_codecs.check_is_ours(value._world, self._directory.world, where)
             return flows.encode_handle(value, self._states)
-        return handles.encode(value, self._directory, self._classes, where)
+        return file_codecs.encode(value, self._directory, self._classes, where)
 
     def _encode_in_kit(self, component: object) -> Any:
         name = type(component).__name__
@@ -175,12 +176,12 @@ class ValueCodec:
             "wall": self._states.walls.part,
             "terrain": self._states.terrain.part,
             "nearest": lambda places: Nearest(self.decode(places)),
-            "kit": lambda kit: Station(tuple(map(self._decode_in_kit, kit))),
-            "station": partial(flows.decode_handle, self._directory.engine, self._states),
+            "kit": lambda kit: FlowEntity(tuple(map(self._decode_in_kit, kit))),
+            "station": partial(flows.decode_handle, self._directory.world, self._states),
         }
         if tag in readers:
             return readers[tag](*rest)
-        return handles.decode(tag, rest, self._directory, self._classes)
+        return file_codecs.decode(tag, rest, self._directory, self._classes)
 
     def _decode_member(self, name: str, value: Any) -> Enum:
         kind, value = self._classes.named(name), self.decode(value)

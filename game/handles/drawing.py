@@ -9,7 +9,7 @@ from footfall.components.atomic import atomic_members
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number
 from footfall.components.looks import ColorLike, is_color, read_color, read_words
-from footfall.game.arguments import PointLike, Shape, read_area, read_flag, read_point
+from footfall.systems.arguments import PointLike, Shape, read_area, read_flag, read_point
 
 _COUNTS = {"text": 2, "circle": 3, "disc": 3, "line": 4}  # of numbers
 

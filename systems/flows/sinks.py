@@ -6,9 +6,9 @@ import shapely
 from footfall.components.body import Bodies, bodies_of
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.travel import ORDERS, Reason, Status
-from footfall.game.engine.core import Engine
-from footfall.game.engine.crossings import Segments, entries
-from footfall.game.flows.sites import AREA, Site
+from footfall.game.world import World
+from footfall.systems.movement.events import Segments, entries
+from footfall.systems.flows.sites import AREA, Site
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.processor import Endings
 from footfall.systems.navigation.regions import nearest_in_place
@@ -37,41 +37,41 @@ def rows_entering(
     return rows.take(entering)
 
 
-def rows_arrived_beside(engine: Engine, site: Site, taken: list[int]) -> Array:
+def rows_arrived_beside(world: World, site: Site, taken: list[int]) -> Array:
     """Those who were sent into it, and have got as near as the walls let them."""
-    ended, bodies = engine.navigation.state.ended, bodies_of(engine.agents)
+    ended, bodies = world.navigation.state.ended, bodies_of(world.agents)
     if not len(arrivals := ended.entities[ended.statuses == Status.ARRIVED.value]):
         return np.zeros(0, np.int64)
     reach = _IN_A_CORNER * bodies.body["radius"] + _SLACK
     rows = site.rows_near(bodies, 2 * reach.max(initial=0.0))
     rows = rows[np.isin(bodies.entities[rows], arrivals) & ~np.isin(bodies.entities[rows], taken)]
-    rows = rows[engine.agents[ORDERS]["status"][rows] == Status.ARRIVED.value]
-    rows = rows[_gaps(site, engine.agents[ORDERS]["goal"][rows]) <= reach[rows]]
-    return np.compress(_are_bound_for(engine, site, rows, exactly=True), rows)
+    rows = rows[world.agents[ORDERS]["status"][rows] == Status.ARRIVED.value]
+    rows = rows[_gaps(site, world.agents[ORDERS]["goal"][rows]) <= reach[rows]]
+    return np.compress(_are_bound_for(world, site, rows, exactly=True), rows)
 
 
-def end_moves_to(engine: Engine, site: Site, rows: Array) -> None:
+def end_moves_to(world: World, site: Site, rows: Array) -> None:
     """Navigation would find that they had arrived only in the next tick, when they are gone."""
-    orders, bodies = engine.agents[ORDERS], bodies_of(engine.agents)
+    orders, bodies = world.agents[ORDERS], bodies_of(world.agents)
     own = orders[rows]
     rows = rows[is_under_way(own["status"]) & ~own["returning"] & (own["target"] == NOBODY)]
-    if not len(rows := rows[_are_bound_for(engine, site, rows)]):
+    if not len(rows := rows[_are_bound_for(world, site, rows)]):
         return
-    engine.move_table.cancel(rows, Reason.NONE)
+    world.move_table.cancel(rows, Reason.NONE)
     orders["status"][rows], orders["ended"][rows] = Status.ARRIVED.value, False
     news = Endings(bodies.entities[rows], orders["status"][rows], bodies.at[rows])
-    state = engine.navigation.state
+    state = world.navigation.state
     state.ended = Endings(*map(np.concatenate, zip(state.ended, news, strict=True)))
     state.arrivals += len(rows)
 
 
-def _are_bound_for(engine: Engine, site: Site, rows: Array, exactly: bool = False) -> Array:
+def _are_bound_for(world: World, site: Site, rows: Array, exactly: bool = False) -> Array:
     """Whether one who got to the goal, or to some part of it, would be in the sink.
 
     With `exactly`, the goal itself has to be in it, and the agent meant to get right there.
     """
-    orders, bodies = engine.agents[ORDERS][rows], bodies_of(engine.agents)
-    regions, goals = engine.move_table.plans.regions, orders["goal"].copy()
+    orders, bodies = world.agents[ORDERS][rows], bodies_of(world.agents)
+    regions, goals = world.move_table.plans.regions, orders["goal"].copy()
     gaps = np.full(len(rows), np.inf)
     for place in np.unique(orders["place"][orders["place"] != NOBODY]).tolist():
         region, is_there = regions.table[place], orders["place"] == place

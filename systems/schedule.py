@@ -13,8 +13,8 @@ import esper
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Resource, Store
-from footfall.game.arguments import call_error, read_choice
-from footfall.game.engine.esper_world import World
+from footfall.systems.arguments import call_error, read_choice
+from footfall.game.esper_world import World
 from footfall.systems.order import AFTER, BEFORE, Phase, priority
 from footfall.systems.system import System
 

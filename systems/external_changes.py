@@ -16,7 +16,7 @@ from footfall.components.records import Array, as_pairs
 from footfall.components.senses import EARS, EYES
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Table, column
-from footfall.game.engine.esper_sync import EsperSync
+from footfall.game.esper_sync import EsperSync
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.terrain_speed import update_terrain_speed
 from footfall.systems.navigation.graphs.cache import GraphCache

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import Resource
-from footfall.game.arguments import Point, PointLike, as_pair, read_point, unknown
-from footfall.game.engine.core import Engine
+from footfall.systems.arguments import Point, PointLike, as_pair, read_point, unknown
+from footfall.game.world import World
 
 KEYS = (
     *("space", "enter", "escape", "tab", "backspace", "delete", "shift", "ctrl", "alt"),
@@ -53,8 +53,8 @@ class Input:
     one tick. Keys are letters, digits, or names such as "space", "shift", "left" and "f1".
     """
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._state = engine, engine.store.register("input", Controls())
+    def __init__(self, world: World) -> None:
+        self._world, self._state = world, world.store.register("input", Controls())
         self._claims: set[str] = set()  # for the viewer; they make no difference to the run
 
     @property
@@ -111,7 +111,7 @@ class Input:
     def release(self, key: str) -> None:
         """Let a key go."""
         name = read_key(key)
-        self._engine.command()
+        self._world.command()
         self._state.held = tuple(each for each in self._state.held if each != name)
 
     def click(self, point: PointLike, *, button: str = "left") -> None:
@@ -136,8 +136,8 @@ class Input:
         return name
 
     def _note(self, more: Happenings) -> None:
-        self._engine.command()
-        when = "later" if self._engine.is_in_a_tick else "now"
+        self._world.command()
+        when = "later" if self._world.is_in_a_tick else "now"
         pairs = zip(getattr(self._state, when), more, strict=True)
         setattr(self._state, when, Happenings._make(old + new for old, new in pairs))
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from footfall.components import Columns, Doorway, Team
 from footfall.components.attributes import attributes_of, replace_attributes, slots_of
 from footfall.components.errors import FootfallError
-from footfall.game.engine.core import Engine
-from footfall.game.engine.esper_sync import ComponentMap
+from footfall.game.world import World
+from footfall.game.esper_sync import ComponentMap
 
 _UNCHANGING = frozenset({type(None), bool, int, float, complex, str, bytes})
 
@@ -19,26 +19,26 @@ class Kept(NamedTuple):
     whole: list[tuple[int, type, Any]]  # an entity, a class, and a copy of what cannot be opened
 
 
-def keep(engine: Engine) -> Kept:
+def keep(world: World) -> Kept:
     opened, closed = [], []
-    for entity, key, component in _with_attributes(engine):
+    for entity, key, component in _with_attributes(world):
         if not _can_be_opened(component.__class__):
             closed.append((entity, key, component))
         else:
             opened.append(component)
-    memo = _memo(engine, opened)
+    memo = _memo(world, opened)
     return Kept(
         [(each, _copied(attributes_of(each), memo, each)) for each in opened],
         [(entity, key, deep_copy(each, memo, each)) for entity, key, each in closed],
     )
 
 
-def put_back(engine: Engine, kept: Kept, cast: ComponentMap) -> ComponentMap:
+def put_back(world: World, kept: Kept, cast: ComponentMap) -> ComponentMap:
     """An object is changed in place where that is possible, so that references to it hold."""
-    for entity, key, component in _with_attributes(engine):
+    for entity, key, component in _with_attributes(world):
         if isinstance(component, Columns) and cast.held.get(entity, {}).get(key) is component:
             replace_attributes(component, {})  # it may have had none then
-    memo = _memo(engine, [component for component, _ in kept.opened])
+    memo = _memo(world, [component for component, _ in kept.opened])
     for component, attributes in kept.opened:
         replace_attributes(component, _copied(attributes, memo, component))
     replaced: dict[int, dict[type, Any]] = {}
@@ -57,22 +57,22 @@ def deep_copy(value: Any, memo: dict[int, Any], whose: object) -> Any:
         raise FootfallError(f"{name} holds something that cannot be copied: {error}") from None
 
 
-def _with_attributes(engine: Engine) -> Iterator[tuple[int, type, Any]]:
+def _with_attributes(world: World) -> Iterator[tuple[int, type, Any]]:
     """The components that may change without the store knowing."""
-    for key, entities in engine.world.holders().items():
+    for key, entities in world.esper.holders().items():
         is_array = issubclass(key, Columns)
         has_slots = is_array and bool(slots_of(key))
         if key in (Team, Doorway) or (is_array and not (key.__dictoffset__ or has_slots)):
             continue
         for entity in entities:
-            component = engine.esper_sync.components_of(entity)[key]
+            component = world.esper_sync.components_of(entity)[key]
             if not is_array or has_slots or getattr(component, "__dict__", None):
                 yield entity, key, component
 
 
-def _memo(engine: Engine, opened: list[Any]) -> dict[int, Any]:
+def _memo(world: World, opened: list[Any]) -> dict[int, Any]:
     """With this, a deep copy goes on naming the same handles and components."""
-    return engine.memo_for(engine) | {id(component): component for component in opened}
+    return world.memo_for(world) | {id(component): component for component in opened}
 
 
 def _copied(attributes: dict[str, Any], memo: dict[int, Any], whose: object) -> dict[str, Any]:

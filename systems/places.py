@@ -12,7 +12,7 @@ from footfall.components.access import PLAIN, Rule
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
-from footfall.game.arguments import (
+from footfall.systems.arguments import (
     Point,
     PointLike,
     Shape,

@@ -28,7 +28,7 @@ class Numbering(Resource):
     next_fixture: int = FIRST_FIXTURE
 
 
-class World:
+class EsperWorld:
     """A re-entrant context in which plain esper calls act on this world.
 
     In between, its contents are held here rather than by esper. So they are freed with the

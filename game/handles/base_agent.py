@@ -11,13 +11,13 @@ from footfall.components.body import AIMS, MOTION
 from footfall.components.errors import number
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.travel import Reason
-from footfall.game.arguments import Point, PointLike, as_pair, read_point
-from footfall.game.engine.placement import check_on_floor
+from footfall.systems.arguments import Point, PointLike, as_pair, read_point
+from footfall.systems.placement import check_on_floor
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.handle_cache import AgentHandle, row_in
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_move
-from footfall.game.places import Place, centre_of
+from footfall.systems.places import Place, centre_of
 from footfall.systems.movement.facing import set_facings, update_facing
 
 _ROUTE_IS_A_COPY = (
@@ -36,9 +36,9 @@ class Walker(AgentHandle):
     @position.setter
     def position(self, value: PointLike) -> None:
         row, point = self._row_to_command(), read_point(value, "position")
-        space = self._engine.space
+        space = self._world.space
         check_on_floor(space, np.array([point]), f"put {self.name}", space.rule_at(row))
-        self._engine.external_changes.teleport(row, point)
+        self._world.external_changes.teleport(row, point)
 
     @property
     def velocity(self) -> Point:
@@ -58,7 +58,7 @@ class Walker(AgentHandle):
             self._row_to_command(),
             cmath.rect(1, math.radians(number(degrees, "facing"))),
         )
-        set_facings(self._engine.agents, row, direction)
+        set_facings(self._world.agents, row, direction)
 
     @property
     def radius(self) -> float:
@@ -132,17 +132,17 @@ class Walker(AgentHandle):
     @property
     def move(self) -> Move | None:
         """Its latest move, if it has had one."""
-        row, move_table = self._body()[1], self._engine.move_table
+        row, move_table = self._body()[1], self._world.move_table
         if self._remains is not None:
             serial = self._remains.move.first if self._remains.move else 0
         else:
             serial = move_table.serial_of(row)
-        return Move(self._engine, self.entity, serial) if serial else None
+        return Move(self._world, self.entity, serial) if serial else None
 
     @property
     def route(self) -> Array:
         """The (n, 2) waypoints still ahead of it."""
-        ahead = self._engine.move_table.route_of(self._row)["at"] if self.alive else np.zeros(0)
+        ahead = self._world.move_table.route_of(self._row)["at"] if self.alive else np.zeros(0)
         return ReadOnlyCopy.of(as_pairs(ahead), _ROUTE_IS_A_COPY)
 
     def go_to(self, place: Place, within: float | None = None, partial: bool = False) -> Move:
@@ -151,7 +151,7 @@ class Walker(AgentHandle):
         It arrives at the place, or `within` metres of it. With `partial`, an unreachable place
         gives way to the nearest reachable point.
         """
-        return start_move(self._engine, self._row_to_command(), place, within, partial)
+        return start_move(self._world, self._row_to_command(), place, within, partial)
 
     def drive(self, velocity: PointLike) -> None:
         """Walk at this velocity, capped at its speed, until the next `drive`, `go_to` or `stop`.
@@ -159,31 +159,31 @@ class Walker(AgentHandle):
         It slides along walls and bodies and shoves crates, but is not steered round others.
         """
         row, wanted = self._row_to_command(), read_point(velocity, "a velocity")
-        self._engine.move_table.drive(np.array([row]), wanted)
+        self._world.move_table.drive(np.array([row]), wanted)
 
     def stop(self) -> None:
         """Cancel its move, or stop driving it. It no longer goes back to where it last arrived."""
         if self.alive:
-            self._engine.move_table.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
+            self._world.move_table.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
 
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
         row, shove = self._row_to_command(), read_point(velocity, "a push")
-        self._engine.external_changes.push(row, shove)
+        self._world.external_changes.push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
         """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""
-        row, engine = self._row_to_command(), self._engine
+        row, world = self._row_to_command(), self._world
         if isinstance(place, AgentHandle):
-            engine.agents[AIMS][row] = 0j, place.entity, row_in(engine, place)
+            world.agents[AIMS][row] = 0j, place.entity, row_in(world, place)
         elif place is not None:
-            engine.agents[AIMS][row] = centre_of(place, engine.space.layout.markers), 0, NOBODY
-        engine.agents[MOTION]["faces_aim"][row] = place is not None
-        update_facing(engine.agents, np.array([row]))
+            world.agents[AIMS][row] = centre_of(place, world.space.layout.markers), 0, NOBODY
+        world.agents[MOTION]["faces_aim"][row] = place is not None
+        update_facing(world.agents, np.array([row]))
 
     def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
         """Its own row of `Group.lidar`."""
-        return scan(self._engine, np.array([self._row]), rays, range, fov).ravel()
+        return scan(self._world, np.array([self._row]), rays, range, fov).ravel()
 
     def _build(self, field: str) -> float:
         bodies, row = self._body()
