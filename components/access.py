@@ -1,20 +1,20 @@
 """What an agent may cross: its keys, its own costs for terrain, and whether it flies."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from footfall.components.atomic import atomic_members
-from footfall.components.body import MOTION
+from footfall.components.body import MOTION, RULE_NUMBER
 from footfall.components.columns import Columns
-from footfall.components.errors import FootfallError, brief, positive, read_name
+from footfall.components.errors import FootfallError, brief, positive, read_name, require
 from footfall.components.fields import any_bool, any_float
 from footfall.components.level_parts import MAX_COST, Terrain
-from footfall.components.records import Array
+from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 
@@ -22,11 +22,18 @@ MAX_PROFILES = 256  # in use at once, since each needs graphs of its own
 _IDLE_RULES = 16  # kept when nobody has them, so that a rule that comes back finds its graph
 
 
+_Cost = Annotated[float, Bounds(may_be_infinite=True)]
+
+
 class TerrainProfile(NamedTuple):
-    """The part of a rule that changes the lie of the land, and so the graph."""
+    """The part of a rule that changes what ground costs, and so the graph."""
 
     flies: bool = False
-    costs: tuple[tuple[str, float], ...] = ()  # by the name of a terrain, in order
+    costs: tuple[tuple[str, _Cost], ...] = ()  # by the name of a terrain, in order
+
+    def check_loaded(self) -> None:
+        """Refuse one from a file that no `Access` could have made."""
+        require(read_rule((), dict(self.costs), self.flies).profile == self, "a rule is wrong")
 
     def costs_of(self, patches: Iterable[Terrain]) -> tuple[float, ...]:
         own: dict[str | None, float] = dict(self.costs)
@@ -44,20 +51,28 @@ class Rule(NamedTuple):
 
     @property
     def graph_profile(self) -> TerrainProfile:
-        """All fliers are alike."""
+        """The profile whose graph serves it. All fliers share one."""
         return IN_FLIGHT if self.profile.flies else self.profile
 
 
 PLAIN = Rule()
-# Its number in the rulebook. Kernels go by the one in `MOTION`, which follows before each phase.
-RULE = table("rules", number=np.int32), "number"
+# Its place in `AccessRules`. Kernels go by the one in `MOTION`, which follows before each phase.
+RULE = table("rules", number=RULE_NUMBER), "number"
 
 
 @dataclass
-class AccessRules(Resource):
+class AccessRules(Resource, key="access_rules"):
     """Each different rule, once. The first is that of agents with no `Access`."""
 
     rules: tuple[Rule, ...] = (PLAIN,)
+
+    def check(self, store: Store) -> None:
+        rules, motion = self.rules, store.agents[MOTION]
+        require(rules[:1] == (PLAIN,), "the access rules are wrong")
+        for rows in (store.agents, store.others):
+            require(rows.has(Access) | (rows.column(RULE) == 0), "a rule is out of range")
+        flies = np.array([rule.profile.flies for rule in rules])
+        require(motion["flies"] == flies[motion["rule"]], "a rule is wrong")
 
 
 @atomic_members
@@ -125,6 +140,13 @@ class Access(Columns, is_role=True):
             home.check(RULE, rule)
             home.write(RULE, self._row, _number_for(home.store, rule))
 
+    def _options(self) -> dict[str, Any]:
+        keys, (flies, costs) = self._rule
+        return {"keys": keys, "terrain": costs, "flies": flies} if self._home is None else {}
+
+    def _set_options(self, keys: Any = (), terrain: Any = (), flies: Any = False, **_: Any) -> None:
+        self._rule = read_rule(keys, dict(terrain), flies)
+
     def _values(self) -> dict[str, Any]:
         return super()._values() | {"rule": self._rule}
 
@@ -140,6 +162,7 @@ class Access(Columns, is_role=True):
 
 
 def read_rule(keys: Any, terrain: Any, flies: Any) -> Rule:
+    """Check the arguments of an `Access`, and make a rule of them."""
     if not isinstance(keys, Iterable):
         raise FootfallError(f"keys must be a name or a list of names, not {brief(keys)}")
     names = {read_name(key, "a key") for key in ([keys] if isinstance(keys, str) else keys)}
@@ -155,23 +178,24 @@ def read_rule(keys: Any, terrain: Any, flies: Any) -> Rule:
 
 
 def rule_of(access: object) -> Rule:
-    """From an `access=` argument."""
+    """The rule of an `access=` argument."""
     if not isinstance(access, Access | None):
         raise FootfallError(f"access must be an Access, not {brief(access)}")
     return PLAIN if access is None else access._rule
 
 
 def rule_in(home: Rows, row: int) -> Rule:
-    return access_rules_of(home.store).rules[int(home.column(RULE).item(row))]
+    known: AccessRules = home.store.resource(AccessRules)
+    return known.rules[int(home.column(RULE).item(row))]
 
 
-def access_rules_of(store: Store) -> AccessRules:
-    book: Any = store.states["access_rules"]
-    return book  # type: ignore[no-any-return]
+def rule_among(components: Sequence[Any]) -> Rule:
+    """The rule of the last `Access` in a list."""
+    return next((it._rule for it in reversed(components) if isinstance(it, Access)), PLAIN)
 
 
 def check_profile_count(store: Store, rule: Rule) -> None:
-    rules = access_rules_of(store).rules
+    rules = store.resource(AccessRules).rules
     if len(rules) >= MAX_PROFILES:
         held = {rules[number].graph_profile for number in np.flatnonzero(_are_held(store))}
         if len(held | {rule.graph_profile}) > MAX_PROFILES:
@@ -186,19 +210,20 @@ def _read_cost(value: Any, name: str) -> float:
 
 
 def _number_for(store: Store, rule: Rule) -> int:
-    book = access_rules_of(store)
-    rules = book.rules
+    """A rule's place in `AccessRules`. A new one is added, or replaces an unused one."""
+    known = store.resource(AccessRules)
+    rules = known.rules
     if rule in rules:
         return rules.index(rule)
     free = np.flatnonzero(~_are_held(store))
     number = int(free[0]) if len(free) >= _IDLE_RULES else len(rules)
-    book.rules = (*rules[:number], rule, *rules[number + 1 :])
+    known.rules = (*rules[:number], rule, *rules[number + 1 :])
     return number
 
 
 def _are_held(store: Store) -> Array:
-    """A mask of the rules."""
-    is_held = np.zeros(len(access_rules_of(store).rules), np.bool_)
+    """A mask of the rules that some entity has."""
+    is_held = np.zeros(len(store.resource(AccessRules).rules), np.bool_)
     is_held[0] = is_held[store.agents.column((MOTION, "rule"))] = True
     is_held[store.agents.column(RULE)] = is_held[store.others.column(RULE)] = True
     return is_held

@@ -1,13 +1,21 @@
 """Reads and writes all of an object's own attributes, in its `__dict__` and in its slots."""
 
 import inspect
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_COLLECTIONS = list, dict, set, deque
+_ITEMS = "[]"  # the name that `contents_of` gives a collection's items
 
 
 def attributes_of(thing: object) -> dict[str, Any]:
-    """A new dict of those that are set."""
+    """A new dict of the attributes that are set on an object."""
     kind: type = type(thing)
     attributes: dict[str, Any] = getattr(thing, "__dict__", {}).copy()
     for name in slots_of(kind):
@@ -17,7 +25,7 @@ def attributes_of(thing: object) -> dict[str, Any]:
 
 
 def replace_attributes(thing: object, attributes: Mapping[str, Any]) -> None:
-    """Leave it with exactly these, even if it is frozen."""
+    """Leave an object with exactly these attributes, even if it is frozen."""
     kind: type = type(thing)
     rest = dict(attributes)
     for name in slots_of(kind):
@@ -30,9 +38,56 @@ def replace_attributes(thing: object, attributes: Mapping[str, Any]) -> None:
         vars(thing).update(rest)
 
 
-@lru_cache(1024)
+def cached_by_class(function: F) -> F:
+    """`lru_cache`, whose own type does not take a class for hashable."""
+    return cast(F, lru_cache(1024)(function))
+
+
+def can_be_refilled(thing: object) -> bool:
+    """Whether `refill` can take it back to an earlier state, without replacing it."""
+    if isinstance(thing, np.ndarray):
+        return bool(thing.flags.writeable)
+    return isinstance(thing, _COLLECTIONS) or is_only_attributes(thing.__class__)
+
+
+def contents_of(thing: Any) -> dict[str, Any]:
+    """An object's attributes, and a shallow copy of its items if it is a collection."""
+    contents = attributes_of(thing)
+    if isinstance(thing, _COLLECTIONS):
+        contents[_ITEMS] = dict(thing) if isinstance(thing, dict) else list(thing)
+    elif isinstance(thing, np.ndarray):
+        contents[_ITEMS] = np.array(thing)
+    elif getattr(thing, "_home", True) is None:  # a `Columns` that holds its own values
+        contents[_ITEMS] = thing._own.copy()
+    return contents
+
+
+def refill(thing: Any, contents: dict[str, Any]) -> None:
+    """Give an object what `contents_of` gave, in place, so that references to it hold."""
+    replace_attributes(thing, {name: each for name, each in contents.items() if name != _ITEMS})
+    if (items := contents.get(_ITEMS)) is None:
+        return
+    if isinstance(thing, np.ndarray):
+        thing[...] = items
+    elif isinstance(thing, _COLLECTIONS):
+        thing.clear()
+        (thing.update if isinstance(thing, dict | set) else thing.extend)(items)
+    else:
+        thing._own = items
+
+
+@cached_by_class
+def is_only_attributes(kind: type) -> bool:
+    """Whether there is no more to an instance than its attributes, as there is to a list."""
+    bases = kind.__mro__[:-1]
+    is_made_in_c = any(inspect.isbuiltin(vars(base).get("__new__")) for base in bases)
+    has_attributes = kind.__dictoffset__ or all("__slots__" in vars(base) for base in bases)
+    return bool(has_attributes) and not is_made_in_c
+
+
+@cached_by_class
 def slots_of(kind: type) -> tuple[str, ...]:
-    """Without those of `Columns`, which only say where its row is."""
+    """The names of a class's slots, without those of `Columns`, which only say where its row is."""
     bases = [base for base in kind.__mro__ if base.__module__ != f"{__package__}.columns"]
     members = (each for base in bases for each in vars(base).values())
     return tuple(each.__name__ for each in members if inspect.ismemberdescriptor(each))

@@ -1,7 +1,8 @@
-"""What every agent has: a place, a motion, a wish and a body."""
+"""What every agent has: a position, a velocity, an intent and a body."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -11,7 +12,8 @@ from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns, Field
 from footfall.components.errors import number, positive, whole
 from footfall.components.fields import any_float
-from footfall.components.records import NOBODY, POINT, Array, Ints, Points
+from footfall.components.records import AGENT_ROW, NOBODY, POINT, Array, Ints, Points, bounded
+from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows, column, table
 
 MAX_COORDINATE = 1e8  # m; beyond this a float is too coarse for the micrometre tolerances
@@ -89,6 +91,7 @@ class Body(Columns, is_role=True):
 
 ESSENTIALS = Position, Body, Velocity, Intent
 BODY = Body.radius.column[0]
+RULE_NUMBER = bounded(np.int32, 0, indexes="access_rules.rules")
 
 # Movement writes these three.
 MOTION = table(
@@ -96,15 +99,15 @@ MOTION = table(
     push=POINT,  # m/s from outside; dies away
     facing=(POINT, 1),  # unit vector
     walked=np.float64,  # m
-    terrain_speed=(np.float64, 1),  # times its speed, on the terrain where it stands
-    rule=np.int32,  # the number of its `Access` in the rulebook
+    terrain_speed=(bounded(np.float64, 1e-4, 1e4), 1),  # times its speed, where it stands
+    rule=RULE_NUMBER,  # that of its `Access`
     flies=np.bool_,
     faces_aim=np.bool_,  # it faces its aim rather than the way it walks
     faces_target=np.bool_,  # it faces the agent that it is going to, or has got to
     has_written_velocity=np.bool_,  # its `Velocity` has been written since it last moved
     push_total=np.float32,  # m/s of other pushes since then
 )
-AIMS = table("aims", at=POINT, entity=np.int64, row=(np.int32, NOBODY))  # a point, or an agent
+AIMS = table("aims", at=POINT, entity=np.int64, row=(AGENT_ROW, NOBODY))  # a point or an agent
 STEERING = table(
     "steering",
     avoidance_velocity=POINT,  # m/s: the wanted velocity, bent round other agents
@@ -133,6 +136,11 @@ STEERING = table(
 # A number for each agent that no other ever has, even if a restore hands its entity out again.
 GENERATIONS = column("generations", np.int64, is_state=False)
 DISPLACED = column("displaced", np.bool_)  # moved or resized from outside since the systems ran
+
+
+@dataclass
+class Names(Resource, key="names", is_hashed=False):
+    by_entity: dict[int, str] = field(default_factory=dict)  # of living agents that were given one
 
 
 class Bodies(NamedTuple):

@@ -125,7 +125,7 @@ class Columns:
             cls.__signature__ = signature_of(cls)  # type: ignore[attr-defined]
 
     def __new__(cls, *values: Any, **named: Any) -> Self:
-        return cls._holding(cls._defaults.copy())
+        return cls._detached(cls._defaults.copy())
 
     def __init__(self, *values: Any, **named: Any) -> None:
         given = dict(zip(self._positional, values, strict=False)) | named if values else named
@@ -143,7 +143,7 @@ class Columns:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and pickles hold the values, not the simulation."""
-        return self._holding, (self._values(),), attributes_of(self) or None
+        return self._detached, (self._values(),), attributes_of(self) or None
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         replace_attributes(self, attributes)
@@ -152,7 +152,7 @@ class Columns:
         """Within a snapshot of its own simulation, a reference to it stays one."""
         if self._home is not None and memo.get(id(self._home)) is self._home:
             return self
-        twin = memo[id(self)] = self._holding(copy.deepcopy(self._values(), memo))
+        twin = memo[id(self)] = self._detached(copy.deepcopy(self._values(), memo))
         replace_attributes(twin, copy.deepcopy(attributes_of(self), memo))
         return twin
 
@@ -161,18 +161,10 @@ class Columns:
         return NO_LOCK if self._home is None else SIMULATIONS
 
     @classmethod
-    def _holding(cls, values: dict[str, Any]) -> Self:
-        """One with values that have been checked."""
+    def _detached(cls, values: dict[str, Any]) -> Self:
+        """An instance that holds these values, which have been checked."""
         component = object.__new__(cls)
         component._home, component._own = None, values
-        return component
-
-    @classmethod
-    def _showing(cls, home: Rows, row: int) -> Self:
-        """One that is attached already, and has whatever values its row holds."""
-        component = object.__new__(cls)
-        component._home, component._row, component._kind = home, row, cls
-        component._own = cls._defaults  # never written while it is attached, so it can be shared
         return component
 
     def _values(self) -> dict[str, Any]:
@@ -182,31 +174,23 @@ class Columns:
                 values.update(zip(names, home[declared].item(self._row), strict=True))
         return values
 
-    def _copies(self, count: int) -> list[Self]:
-        """Its fields alone, for each of `count` entities. Raises if one has another length."""
-        values = self._values()
-        several = {
-            name: fields.one_each(value, count, name).tolist()
-            for name, value in values.items()
-            if isinstance(value, np.ndarray)
-        }
+    def _options(self) -> dict[str, Any]:
+        """What it holds besides its fields and outside the tables, as values for a file."""
+        return {}
 
-        twins = [self._holding(values.copy()) for _ in range(count)]
-        for name, each in several.items():
-            for twin, value in zip(twins, each, strict=True):
-                twin._own[name] = value
-        return twins
+    def _set_options(self, **options: Any) -> None:
+        """Take on what `_options` gave, with the checks that any assignment has."""
+        for name, value in options.items():
+            setattr(self, name, value)
 
     def _attach(self, home: Rows, row: int, kind: "type[Columns]") -> None:
         """Move its values into the tables of `kind`: its own class, or a base that is its alias."""
         for declared, names in kind._tables.items():
             home[declared][row] = tuple(map(self._own.__getitem__, names))
-        self._bind(home, row, kind)
-
-    def _bind(self, home: Rows, row: int, kind: "type[Columns]") -> None:
         self._home, self._row, self._kind = home, row, kind
 
     def _detach(self) -> None:
+        """Take its values back out of the tables."""
         self._own, self._home = self._values(), None
 
 
@@ -228,7 +212,7 @@ def signature_of(kind: type[Columns]) -> inspect.Signature:
 
 
 def _fields_of(kind: type[Columns]) -> dict[str, Field[Any]]:
-    """Each class gets fields of its own, so that it can have its own table and defaults."""
+    """A class's fields. Inherited ones are copied, so that it has its own table and defaults."""
     found: dict[str, Field[Any]] = {}
     for base in reversed(kind.__mro__[1:]):
         found |= vars(base).get("_fields", {})
@@ -264,7 +248,7 @@ def _is_field(kind: type[Columns], name: str, annotation: object) -> bool:
 
 
 def _lay_out(kind: type[Columns]) -> dict[Table, tuple[str, ...]]:
-    """A stand-in keeps its role's fields where the kernels look for them."""
+    """Make a class's tables. A subclass of a built-in keeps those fields where kernels look."""
     tables = dict(kind._role._tables) if kind._role else {}
     own = [field for name, field in kind._fields.items() if name not in sum(tables.values(), ())]
     if own:

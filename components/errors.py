@@ -4,6 +4,8 @@ import math
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 _TEXT = str, bytes
 
 
@@ -51,6 +53,17 @@ def read_name(value: Any, what: str) -> str:
     if not isinstance(value, str) or not value or any("\ud800" <= c <= "\udfff" for c in value):
         raise FootfallError(f"the name of {what} must be some text, not {brief(value)}")
     return value
+
+
+def damaged(what: str) -> FootfallError:
+    """The error for a saved simulation that cannot be right."""
+    return FootfallError(f"the saved simulation is damaged: {what}")
+
+
+def require(holds: Any, what: str) -> None:
+    """Refuse a saved simulation unless a test, or each of an array of them, holds."""
+    if not np.all(holds):
+        raise damaged(what)
 
 
 def brief(value: object, width: int = 60) -> str:

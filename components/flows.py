@@ -1,16 +1,39 @@
-"""What the store holds of sources, sinks and counters. Shapes are WKT, which `sites.py` reads."""
+"""The state of sources, sinks and counters. Their shapes are WKT."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, grown
+from footfall.components.fixtures import ENGINE_MADE
+from footfall.components.records import Array, Bounds, Floats, Ints, grown
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
 
 MAX_RATE = 1e9  # people a second
 MAX_COUNT = 1 << 53
+FlowKind = Literal["source", "sink", "counter"]
+_Count = Annotated[int, Bounds(0, MAX_COUNT)]
+
+
+@dataclass(eq=False)
+class FlowEntity:
+    """Marks the entity of a source, a sink or a counter."""
+
+    template: tuple[Any, ...] = ()  # a source's `Body`, and then the components that it copies
+
+
+ENGINE_MADE[FlowEntity] = "use sim.add_source, add_sink or add_counter"
+
+
+class FlowLabel(NamedTuple):
+    """What a frame shows of a source, a sink or a counter."""
+
+    kind: FlowKind
+    site: str  # WKT
+    people: int  # spawned, taken, across or inside
+    waiting: int = 0
 
 
 @dataclass
@@ -18,15 +41,15 @@ class SourceState:
     """A source. The components that it hands out are in the `FlowEntity` of its entity."""
 
     site: str
-    rate: float
-    count: int
-    began: int  # tick
-    goals: tuple[str | int, ...]  # shapes, and agents' entities: they go to the nearest
+    rate: Annotated[float, Bounds(math.ulp(0), MAX_RATE)]
+    count: _Count
+    began: _Count  # tick
+    goals: tuple[str | Annotated[int, Bounds(1)], ...]  # shapes and agents: they go to the nearest
     left_out: tuple[str, ...]  # the fields of `Body` that were not given
     facing: float
     name: str | None
-    spawned: int = 0
-    waiting: int = 0
+    spawned: _Count = 0
+    waiting: _Count = 0
 
 
 @dataclass
@@ -34,14 +57,16 @@ class CounterState:
     """A sink or a counter. The arrays have room to spare."""
 
     site: str
-    count: int = 0
-    entities: Annotated[Array, np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
-    times: Annotated[Array, np.float64] = field(default_factory=lambda: np.zeros(0))
+    count: _Count = 0
+    entities: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    times: Floats = field(default_factory=lambda: np.zeros(0))
 
     def in_use(self) -> tuple[str, Array, Array]:
+        """Its site, and the arrays without their spare room."""
         return self.site, self.entities[: self.count], self.times[: self.count]
 
-    def note(self, entities: Array, times: Array) -> None:
+    def add(self, entities: Array, times: Array) -> None:
+        """Count some agents, at these times."""
         first, order = self.count, np.lexsort((entities, times))
         latest = self.times[first - 1] if first else 0.0  # the times have to stay in order
         self.count += len(entities)
@@ -51,19 +76,18 @@ class CounterState:
 
 
 @dataclass
-class FlowState(Resource):
-    """Each is by entity, and so in the order of adding."""
+class FlowState(Resource, key="flows"):
+    """Every source, sink and counter, by entity, and so in the order of adding."""
 
     sources: dict[int, SourceState] = field(default_factory=dict)
     sinks: dict[int, CounterState] = field(default_factory=dict)
     counters: dict[int, CounterState] = field(default_factory=dict)
-    taken: list[int] = field(default_factory=list)  # agents that sinks have yet to remove
-    is_telling: bool = False  # the tick is over, but for its events and those removals
+    taken: list[Annotated[int, Bounds(1)]] = field(default_factory=list)  # for sinks to remove
 
     def in_use(self, agents: Rows) -> object:
         sources = [(entity, vars(each)) for entity, each in self.sources.items()]
-        tallies = [
-            [(entity, each.in_use()) for entity, each in book.items()]
-            for book in (self.sinks, self.counters)
+        counts = [
+            [(entity, each.in_use()) for entity, each in records.items()]
+            for records in (self.sinks, self.counters)
         ]
-        return sources, tallies, self.taken, self.is_telling and bool(self.sinks)
+        return sources, counts, self.taken

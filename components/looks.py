@@ -1,39 +1,72 @@
-"""How an agent is drawn."""
+"""How agents are drawn, and what a program draws over them."""
 
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns
-from footfall.components.errors import FootfallError, brief
+from footfall.components.errors import FootfallError, brief, require
+from footfall.components.records import Array, record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 
 ColorLike: TypeAlias = str | tuple[float, ...] | list[float]
 
 PARTS = "color", "image", "label"
-# Each is the number of a phrase, or 0, so that a crowd's looks are read without visiting anyone.
+# Each is the number of a text, or 0, so that a crowd's looks are read without visiting anyone.
 LOOKS = table("looks", **dict.fromkeys(PARTS, np.int64))
+APPEARANCE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
 MAX_TEXT = 1000  # characters
-_SPARE_PHRASES = 256  # that nobody has, before they are cleared out
+_SPARE_STRINGS = 256  # that nobody has, before they are cleared out
 
 
 @dataclass
-class StringTable(Resource):
-    """Texts by their hashes. Clearing it out makes a new dict, so old pictures keep theirs."""
+class StringTable(Resource, key="strings", is_hashed=False):  # the numbers in `LOOKS` stand for it
+    """Texts by their hashes. Clearing it out makes a new dict, so old frames keep theirs."""
 
-    phrases: dict[int, str] = field(default_factory=dict)
+    strings: dict[int, str] = field(default_factory=dict)
     kept: int = 0  # at the last clearing
 
-    def in_use(self, agents: Rows) -> object:
-        return None  # the numbers in `LOOKS` stand for it
+    def check(self, store: Store) -> None:
+        for rows in (store.agents, store.others):
+            require(np.isin(rows[LOOKS].view(np.int64), [0, *self.strings]), "a look is missing")
+            for number in set(rows[LOOKS]["color"].tolist()) - {0}:
+                require(is_color(self.strings[number]), "a color is wrong")
+
+
+class Appearances(NamedTuple):
+    """How each agent is drawn in one frame."""
+
+    table: Array  # of `APPEARANCE`, in the order of the agents' entities
+    phrases: Mapping[int, str]
+
+
+class Mark(NamedTuple):
+    """Something that a program has drawn over the world."""
+
+    kind: Literal["text", "caption", "circle", "disc", "line", "outline", "area"]
+    color: str  # empty for the usual colour
+    numbers: tuple[float, ...] = ()  # x and y; then a radius, or another x and y
+    words: str = ""  # text, or WKT
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether one from a file can be drawn."""
+        count = {"text": 2, "circle": 3, "disc": 3, "line": 4}.get(self.kind, 0)
+        return len(self.numbers) == count and is_color(self.color or "white")
+
+
+@dataclass
+class Marks(Resource, is_hashed=False):
+    drawn: list[Mark] = field(default_factory=list)  # since the last tick began
 
 
 @atomic_members
@@ -58,54 +91,58 @@ class Look(Columns, is_role=True):
     @property
     def color(self) -> ColorLike | None:
         """Without one, it has its team's colour, or else that of its move's status."""
-        phrase = self._phrase("color")
-        return tuple(json.loads(phrase)) if phrase and phrase[0] == "[" else phrase
+        text = self._part("color")
+        return tuple(json.loads(text)) if text and text[0] == "[" else text
 
     @color.setter
     def color(self, value: ColorLike | None) -> None:
-        self._say("color", None if value is None else read_color(value))
+        self._set_part("color", None if value is None else read_color(value))
 
     @property
     def image(self) -> str | None:
         """The file is read only when it is drawn, so a headless run needs none."""
-        return self._phrase("image")
+        return self._part("image")
 
     @image.setter
     def image(self, value: str | os.PathLike[str] | None) -> None:
         path = os.fspath(value) if isinstance(value, os.PathLike) else value
-        self._say("image", None if path is None else read_words(path, "an image's path"))
+        self._set_part("image", None if path is None else read_words(path, "an image's path"))
 
     @property
     def label(self) -> str | None:
         """Without one, it shows its name if it was given one. "" shows nothing."""
-        return self._phrase("label")
+        return self._part("label")
 
     @label.setter
     def label(self, value: str | None) -> None:
-        self._say("label", None if value is None else read_words(value, "a label"))
+        self._set_part("label", None if value is None else read_words(value, "a label"))
 
     def __repr__(self) -> str:
         color, image, label = self.color, self.image, self.label
         return f"{type(self).__name__}({color=}, {image=}, {label=})"
 
-    def _phrase(self, part: str) -> str | None:
+    def _part(self, part: str) -> str | None:
         if (home := self._home) is None:
             return self._own.get(part)
-        return string_table_of(home.store).phrases.get(home.column((LOOKS, part)).item(self._row))
+        strings: dict[int, str] = home.store.resource(StringTable).strings
+        return strings.get(home.column((LOOKS, part)).item(self._row))
 
-    def _say(self, part: str, phrase: str | None) -> None:
+    def _set_part(self, part: str, text: str | None) -> None:
         if (home := self._home) is None:
-            self._own[part] = phrase
+            self._own[part] = text
         else:
-            home.check((LOOKS, part), phrase)
-            home.write((LOOKS, part), self._row, _entered(home.store, phrase))
+            home.check((LOOKS, part), text)
+            home.write((LOOKS, part), self._row, _intern(home.store, text))
+
+    def _options(self) -> dict[str, Any]:
+        return {part: getattr(self, part) for part in PARTS} if self._home is None else {}
 
     def _values(self) -> dict[str, Any]:
-        return super()._values() | {part: self._phrase(part) for part in PARTS}
+        return super()._values() | {part: self._part(part) for part in PARTS}
 
     def _attach(self, home: Rows, row: int, kind: type[Columns]) -> None:
         for part in PARTS:
-            home.column((LOOKS, part))[row] = _entered(home.store, self._own.get(part))
+            home.column((LOOKS, part))[row] = _intern(home.store, self._own.get(part))
         super()._attach(home, row, kind)
 
     def _detach(self) -> None:
@@ -124,61 +161,56 @@ def read_words(value: Any, name: str) -> str:
 
 
 def read_color(value: Any) -> str:
-    """As a phrase, which `rgba` understands."""
+    """Check a colour, and give it as text that `rgba` understands."""
     try:
         if not isinstance(value, str):
             parts = [int(it) if isinstance(it, Integral) else float(it) for it in value[:5]]
-            phrase = json.dumps(parts) if all(isinstance(it, Real) for it in value) else ""
+            text = json.dumps(parts) if all(isinstance(it, Real) for it in value) else ""
         else:
-            phrase = str(value)
-        rgba(phrase)
+            text = str(value)
+        rgba(text)
     except (TypeError, ValueError, KeyError, IndexError, OverflowError):
         raise FootfallError(
             f"a color must be such as 'tomato', '#ff6347' or (255, 99, 71), not {brief(value)}"
         ) from None
-    return phrase
+    return text
 
 
-def is_color(phrase: str) -> bool:
+def is_color(text: str) -> bool:
     try:
-        rgba(phrase)
+        rgba(text)
     except (TypeError, ValueError):
         return False
     return True
 
 
 @lru_cache(4096)
-def rgba(phrase: str) -> tuple[float, float, float, float]:
-    """Fractions. Raises ValueError for what is no colour."""
+def rgba(text: str) -> tuple[float, float, float, float]:
+    """A colour's four parts, as fractions. Raises ValueError for what is no colour."""
     from PIL import ImageColor  # slow to import, and most runs have no colours
 
-    parts = json.loads(phrase) if phrase.startswith("[") else ImageColor.getrgb(phrase)
+    parts = json.loads(text) if text.startswith("[") else ImageColor.getrgb(text)
     full = 1 if max(parts) <= 1 and float in map(type, parts) else 255
     if len(parts) not in (3, 4) or not all(0 <= part <= full for part in parts):
-        raise ValueError(phrase)
+        raise ValueError(text)
     red, green, blue, alpha = (part / full for part in (*parts, full)[:4])
     return red, green, blue, alpha
 
 
 @lru_cache(4096)
-def number_of(phrase: str) -> int:
-    """The same in every run, and never 0. It fits the 53 bits that JSON can be trusted with."""
-    return int.from_bytes(hashlib.blake2b(phrase.encode(), digest_size=8).digest()) >> 11 | 1
+def number_of(text: str) -> int:
+    """A text's hash: the same in every run, never 0, and within the 53 bits that JSON keeps."""
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 11 | 1
 
 
-def string_table_of(store: Store) -> StringTable:
-    book = store.states["strings"]
-    assert isinstance(book, StringTable)
-    return book
-
-
-def _entered(store: Store, phrase: str | None) -> int:
-    if phrase is None:
+def _intern(store: Store, text: str | None) -> int:
+    """Put a text in the string table, and give its number."""
+    if text is None:
         return 0
-    book, number = string_table_of(store), number_of(phrase)
-    if len(book.phrases) > 2 * book.kept + _SPARE_PHRASES:
+    known, number = store.resource(StringTable), number_of(text)
+    if len(known.strings) > 2 * known.kept + _SPARE_STRINGS:
         held = np.concatenate([rows[LOOKS].view(np.int64) for rows in (store.agents, store.others)])
-        book.phrases = {it: book.phrases[it] for it in np.unique(held[held != 0]).tolist()}
-        book.kept = len(book.phrases)
-    book.phrases[number] = phrase
+        known.strings = {it: known.strings[it] for it in np.unique(held[held != 0]).tolist()}
+        known.kept = len(known.strings)
+    known.strings[number] = text
     return number

@@ -4,8 +4,9 @@ A point or vector is a complex number, x + yj: it adds and scales in one operato
 array of them is an (n, 2) array of floats in memory.
 """
 
+import math
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,27 @@ SmallInts: TypeAlias = Annotated[Array, np.int32]
 
 # Makes a named tuple from all its fields, in a third of the time that calling its class takes.
 new_named_tuple: Callable[[type[Any], tuple[Any, ...]], Any] = tuple.__new__
+
+
+class Bounds(NamedTuple):
+    """What a saved number may be. Kernels trust every index, so a file is checked against this.
+
+    Put it in a scalar's `Annotated`, or use `bounded` for an array's type.
+    """
+
+    least: float = -math.inf
+    most: float = math.inf
+    indexes: str = ""  # "agents", or the path of a resource's array, such as "routes.waypoints"
+    may_be_infinite: bool = False
+
+
+def bounded(kind: Any, least: float = -math.inf, most: float = math.inf, **more: Any) -> Any:
+    """A numpy type that carries `Bounds`, for a field or an array."""
+    return np.dtype(kind, metadata={"bounds": Bounds(least, most, **more)})
+
+
+AGENT_ROW = bounded(np.int32, NOBODY, indexes="agents")
+UNLIMITED = bounded(np.float64, may_be_infinite=True)
 
 
 def record(**fields: Any) -> np.dtype[np.void]:

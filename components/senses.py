@@ -46,6 +46,12 @@ class Vision(Columns, is_role=True):
 
     def __init__(self, *values: Any, only: Filter | Sequence[Filter] = (), **named: Any) -> None:
         super().__init__(*values, **named)
+        self._set_options(only=only)
+
+    def _options(self) -> dict[str, Any]:
+        return {"only": self.only} if self.only else {}
+
+    def _set_options(self, only: Any = (), **_: Any) -> None:
         self._own["only"] = tuple(only) if isinstance(only, (list, tuple)) else (only,)
         if not all(isinstance(each, str | type) for each in self._own["only"]):
             raise FootfallError(f"only= takes team names and component classes, not {brief(only)}")

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, is_dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, ClassVar, NamedTuple, NoReturn, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
@@ -20,39 +20,54 @@ from footfall.components.tables import ENTITIES, Rows, RowsImage
 
 @dataclass
 class Resource:
-    """State that belongs to no entity: a dataclass of numbers, arrays, and collections of them.
+    """Built-in state that belongs to no entity: numbers, arrays, and collections of them.
 
-    A tuple or a frozen dataclass in it is a value: replace it, and never change what it holds.
+    It is copied, hashed and written to files by its annotations. A tuple or a frozen dataclass in
+    it is a value: replace it, and never change what it holds.
     """
 
+    key: ClassVar[str]  # its name in files; empty if files leave it out
+    is_hashed: ClassVar[bool]
+
+    def __init_subclass__(cls, key: str = "", is_hashed: bool = True) -> None:
+        cls.key, cls.is_hashed = key, is_hashed
+
     def in_use(self, agents: Rows) -> object:
-        """The part that counts. An array's spare room does not."""
+        """The part that is hashed. An array's spare room is not."""
         return vars(self)
+
+    def check(self, store: "Store") -> None:
+        """Refuse a loaded file in which it is at odds with the rest, in ways that `Bounds` miss."""
 
     def image(self) -> dict[str, Any]:
         """A copy of its fields that later changes leave alone."""
         return {name: _copied(value) for name, value in vars(self).items()}
 
     def reinstate(self, image: dict[str, Any]) -> None:
+        """Take on a copy of an image's values."""
+        fields = vars(self)
         for name, value in image.items():
-            setattr(self, name, _copied(value, getattr(self, name)))
+            if value is not fields[name]:
+                fields[name] = _copied(value, fields[name])
 
 
-class Image(NamedTuple):
+class StoreImage(NamedTuple):
+    """A copy of everything in a store."""
+
     agents: RowsImage
     others: RowsImage
-    states: dict[str, dict[str, Any]]
+    resources: dict[type[Resource], dict[str, Any]]
 
 
-S = TypeVar("S", bound=Resource)
+R = TypeVar("R", bound=Resource)
 
 
 class Store:
-    """Agents have rows of their own, so that the kernels never step over other entities."""
+    """Tables and resources. Agents have rows of their own, so kernels step over nothing else."""
 
     def __init__(self) -> None:
         self.agents, self.others = Rows(), Rows()
-        self.states: dict[str, Resource] = {}
+        self.resources: dict[type[Resource], Any] = {}
         self.agents.store = self.others.store = self
         self.agents.before_change = self.others.before_change = self.before_change
         self.agents.before_command = self.others.before_command = self.before_command
@@ -67,18 +82,20 @@ class Store:
         self.deferred.append(WeakMethod(read))
 
     def before_change(self) -> None:
+        """Make the reads that were put off."""
         while self.deferred:
             if read := self.deferred.pop()():
                 read()
 
     def before_command(self) -> None:
+        """Count a command, or refuse one that comes from the tick of a copy."""
         self.commands += 1
         if self.locks:
             self.refuse_a_copy()
         SIMULATIONS.note_command(self)
 
     def note_failure(self, error: BaseException) -> None:
-        """For an exception from a built-in phase. An unforeseen one may have left it half done."""
+        """Mark the store as damaged, if a built-in system has raised something unforeseen."""
         if not (isinstance(error, FootfallError) or came_from_user_code(error)):
             self.damage = f"{brief(error)} was raised in the middle of a tick"
 
@@ -96,28 +113,40 @@ class Store:
             "shared between the two, so it has to work through its arguments"
         )
 
-    def register(self, name: str, state: S) -> S:
-        self.states[name] = state
-        return state
+    def add_resource(self, resource: R) -> R:
+        self.resources[type(resource)] = resource
+        return resource
 
-    def home_of(self, entity: int) -> Rows:
+    def register(self, name: str, state: R) -> R:
+        type(state).key = name
+        return self.add_resource(state)
+
+    def resource(self, kind: type[R]) -> R:
+        found: R = self.resources[kind]
+        return found
+
+    def rows_of(self, entity: int) -> Rows:
+        """The set of rows that an entity is in."""
         return self.agents if entity in self.agents.row_of else self.others
 
-    def image(self) -> Image:
-        states = {name: state.image() for name, state in self.states.items()}
-        return Image(self.agents.image(), self.others.image(), states)
+    def image(self) -> StoreImage:
+        """A copy of everything here."""
+        resources = {kind: each.image() for kind, each in self.resources.items()}
+        return StoreImage(self.agents.image(), self.others.image(), resources)
 
-    def reinstate(self, image: Image) -> None:
+    def reinstate(self, image: StoreImage) -> None:
+        """Take on a copy of an image's values."""
         self.before_change()
         self.restores += 1
         self.agents.reinstate(image.agents)
         self.others.reinstate(image.others)
-        for name, state in self.states.items():
-            state.reinstate(image.states[name])
+        for kind, resource in self.resources.items():
+            resource.reinstate(image.resources[kind])
 
     def digest(self, *more: object) -> bytes:
         """A hash of everything here, and of `more`."""
-        states = {name: state.in_use(self.agents) for name, state in self.states.items()}
+        hashed = [each for each in self.resources.values() if each.is_hashed]
+        states = {each.key: each.in_use(self.agents) for each in hashed}
         digest = hashlib.sha256()
 
         def stand_in(value: object) -> object:
@@ -133,7 +162,7 @@ class Store:
 
 
 def _copied(value: Any, spare: object = None) -> Any:
-    """`spare` is an array that may be written over, which is quicker than fresh memory."""
+    """A copy of a resource's field. `spare` may be written over, which saves fresh memory."""
     kind = type(value)
     if kind is np.ndarray:
         is_fit = isinstance(spare, np.ndarray) and (spare.shape, spare.dtype) == (
@@ -159,12 +188,12 @@ def _copied(value: Any, spare: object = None) -> Any:
 
 
 def _holds_values(items: Iterable[object]) -> bool:
-    """Going by the first, since a collection's items are all of one sort."""
+    """Whether items need no copying. The first tells, since a collection's items are all alike."""
     return isinstance(next(iter(items), 0), int | float | str | tuple)
 
 
 def _contents(rows: Rows) -> list[object]:
-    """A blank table counts as absent, since a query may have made it."""
+    """The tables' bytes, for the hash. A blank table counts as absent: a query may have made it."""
     taken = np.flatnonzero(rows[ENTITIES])
     contents: list[object] = [taken]
     for declared, array in sorted(rows.tables(), key=lambda pair: pair[0].name):
@@ -175,7 +204,7 @@ def _contents(rows: Rows) -> list[object]:
 
 
 def _unpadded(array: Array) -> bytes:
-    """With zeros in the gaps between fields, which may hold anything."""
+    """An array's bytes, with zeros in the gaps between fields, which may hold anything."""
     if not array.dtype.names:
         return array.tobytes()
     mask = _field_bytes(array.dtype)

@@ -51,7 +51,7 @@ class RowsImage(NamedTuple):
     size: int
     row_of: dict[int, int]
     free: list[int]
-    cells: dict[Table, Array]
+    cells: dict[Table, bytes]
 
 
 class Selection(NamedTuple):
@@ -107,6 +107,7 @@ class Rows:
         return found
 
     def copy_of(self, which: Column, chosen: Selection) -> Array:
+        """A column's values in some rows."""
         values = self.column(which)
         return values[chosen.run].copy() if chosen.run else values[chosen.rows]
 
@@ -118,13 +119,14 @@ class Rows:
         return found
 
     def has_made(self, declared: Table) -> bool:
-        """If not, every row of it is blank."""
+        """Whether a table's array exists yet. If not, every row of it is blank."""
         return declared in self._cells
 
     def tables(self) -> Iterator[tuple[Table, Array]]:
         return ((declared, self[declared]) for declared in list(self._cells))
 
     def check(self, which: Column, values: Any) -> None:
+        """Raise unless these values may be written to a column from outside the systems."""
         self.before_command()
         if check := self.checks.get(which):
             check(values)
@@ -158,11 +160,11 @@ class Rows:
 
     @property
     def next_row(self) -> int:
-        """The one that `take` will give, once there is a free one."""
+        """The row that `take` will give, once there is a free one."""
         return self._free[0]
 
     def take(self, entity: int) -> int:
-        """The lowest free row, so that the same history gives the same rows."""
+        """Give an entity the lowest free row, so that the same history gives the same rows."""
         if not self._free:
             self.reserve(1)
         row = self.row_of[entity] = heapq.heappop(self._free)
@@ -171,21 +173,12 @@ class Rows:
         return row
 
     def release(self, entity: int) -> None:
+        """Blank an entity's row in every table, and free it."""
         row, self._everyone = self.row_of.pop(entity), None
         for declared, cells in self._cells.items():
             cells[row] = self._blanks[declared]
         heapq.heappush(self._free, row)
         self._note_change()
-
-    def release_all(self) -> None:
-        """The rows stay, so that the next to come find the tables where they were."""
-        if self.row_of:
-            size = self.size
-            for raw, blank in self._bytes.values():
-                raw[: size * len(blank)] = blank * size
-            self.row_of.clear()
-            self._free, self._everyone = list(range(size)), None
-            self._note_change()
 
     def clear(self, declared: Table, row: int) -> None:
         cells = self._cells_of(declared)
@@ -194,26 +187,26 @@ class Rows:
     # Saving
 
     def image(self) -> RowsImage:
-        cells = {declared: array[: self.size].copy() for declared, array in self._cells.items()}
+        cells = {declared: array[: self.size].tobytes() for declared, array in self._cells.items()}
         return RowsImage(self.size, self.row_of.copy(), self._free.copy(), cells)
 
     def reinstate(self, image: RowsImage) -> None:
+        """Take on a copy of an image. Spare rows stay, so that the tables need not move."""
         self.reserve(image.size - len(self))
-        for declared in self._cells | image.cells:
-            cells, saved = self._cells_of(declared), image.cells.get(declared)
-            cells[: image.size] = self._blanks[declared] if saved is None else saved
-            if image.size < self.size:
-                cells[image.size : self.size] = self._blanks[declared]
-        if image.size != self.size:
-            self.size, self._views = image.size, {}
+        for declared in image.cells.keys() - self._cells.keys():
+            self._cells_of(declared)
+        for declared, (raw, blank) in self._bytes.items():
+            saved = image.cells.get(declared, b"")
+            used, end = len(saved), self.size * len(blank)
+            raw[:used], raw[used:end] = saved, blank * ((end - used) // len(blank))
         if image.row_of != self.row_of:
             self.row_of.clear()
             self.row_of.update(image.row_of)
             self._everyone = None
-        self._free = image.free.copy()
+        self._free = [*image.free, *range(image.size, self.size)]
         self._note_change()
 
-    def seat(self, size: int, rows: Array, entities: Array) -> None:
+    def assign(self, size: int, rows: Array, entities: Array) -> None:
         """Put entities into given rows, of a set that has none yet."""
         self.reserve(size)
         self[ENTITIES][rows] = entities
@@ -240,6 +233,7 @@ class Rows:
         return found
 
     def mark(self, kind: type, row: int, is_held: bool) -> None:
+        """Record whether a row's entity has a component of this class."""
         self.has(kind)[row] = is_held
         self._note_change()
 
@@ -249,6 +243,7 @@ class Rows:
         return self._everyone
 
     def select(self, kinds: tuple[type, ...], without: tuple[type, ...] = ()) -> Selection:
+        """The rows whose entities have all of `kinds`, and none of `without`."""
         found = self._selections.get((kinds, without))
         if found is None:
             found = self._selections[kinds, without] = self._matching(kinds, without)
@@ -268,7 +263,7 @@ class Rows:
         return self.everyone() if len(rows) == len(self.row_of) else self._in_order(rows)
 
     def _in_order(self, rows: Array) -> Selection:
-        """`rows` are rising."""
+        """A selection of rising `rows`, sorted by entity."""
         entities = self[ENTITIES].take(rows)
         is_sorted = not np.count_nonzero(entities[1:] < entities[:-1])
         if not is_sorted:

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, record
+from footfall.components.records import AGENT_ROW, NOBODY, POINT, UNLIMITED, Array, bounded, record
 from footfall.components.tables import Rows, column, table
 
 
@@ -51,6 +51,7 @@ class Reason(IntEnum):
     DRIVEN = 15
 
 
+STATUS_NAMES = np.array([status.name.lower() for status in Status])
 REASON_TEXTS = {
     Reason.NONE: "",
     Reason.GOAL_IN_WALL: "the goal is inside a wall, or the body does not fit there",
@@ -70,17 +71,19 @@ REASON_TEXTS = {
     Reason.DRIVEN: "it is being driven",
 }
 
-# Navigation writes all six.
+REASON = bounded(np.uint8, most=max(Reason))
+_REGION = bounded(np.int32, NOBODY, indexes="routes.regions.table")
+
 ORDERS = table(
     "orders",  # what it was told, and how that stands
     goal=POINT,
     within=np.float64,  # m
     priority_tick=np.int64,  # the tick it counts its right of way from
     target_entity=np.int64,
-    target=(np.int32, NOBODY),  # where that agent was; good while the row still holds it
-    place=(np.int32, NOBODY),  # the shape or set of points that it is going to
-    status=np.uint8,
-    reason=np.uint8,
+    target=(AGENT_ROW, NOBODY),  # where that agent was; good while the row still holds it
+    place=(_REGION, NOBODY),  # the shape or set of points that it is going to
+    status=bounded(np.uint8, most=max(Status)),
+    reason=REASON,
     partial=np.bool_,  # the nearest reachable point will do
     to_shape=np.bool_,  # the route leads into a shape
     began_immovable=np.bool_,  # it has had speed 0 since it was told
@@ -95,7 +98,7 @@ PATH_REQUESTS = table(
     "path_requests",  # its place in the queue
     clearance=np.float64,  # m: the radius of the graph that serves it
     asked=np.int64,  # the tick it joined the queue
-    stage=np.uint8,
+    stage=bounded(np.uint8, most=max(Stage)),
     searching=np.bool_,  # the search under way is for this move
     is_optional=np.bool_,  # it has a route, and asks only in case another is quicker
 )
@@ -123,7 +126,7 @@ PROGRESS = table(
     advanced=np.int64,  # the tick of its last progress
     link_end=POINT,  # the far end of the link that it is ready to take
     remaining=np.float64,  # m along the route
-    least_remaining=np.float64,  # m: the mark to beat, to count as progress
+    least_remaining=UNLIMITED,  # m: the mark to beat, to count as progress
     stalled=np.float64,  # s without progress
     blocked_time=np.float64,  # s without progress, discounted while it queues behind others
     settle_time=np.float64,  # s without progress, up against agents that have settled at its goal

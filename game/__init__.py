@@ -1,20 +1,22 @@
 """Footfall's public interface. Importing it needs no display."""
 
 from footfall.components.errors import FootfallError
-from footfall.game.handles.agents import Agent, Event
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.events import Event
 from footfall.game.handles.groups import Group
 from footfall.game.handles.moves import Move, MoveStatus
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
-from footfall.systems.places import nearest
 from footfall.game.recording.reading import Recording
 from footfall.game.runner.definitions import scenario
-from footfall.game.runner.runs import run_scenario
+from footfall.game.runner.runs import run_scenario, set_up
 from footfall.game.simulation import Simulation
 from footfall.game.tools.learning.opening import learning_env
 from footfall.game.tools.sweeps.sweeping import sweep
+from footfall.game.tools.viewer import stills as _stills  # noqa: F401  (registers the renderers)
 from footfall.game.tools.viewer.opening import watch
 from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.places import nearest
 
 __all__ = [
     "Agent",
@@ -34,6 +36,7 @@ __all__ = [
     "nearest",
     "run_scenario",
     "scenario",
+    "set_up",
     "sweep",
     "watch",
 ]

@@ -1,316 +1,273 @@
 """Keeps the store in step with esper, at a cost that follows what has changed."""
 
 import copy
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
-from weakref import ref
 
 import esper
-import numpy as np
 
-from footfall.components import Body, Columns, Intent, Position, Velocity, Vision
+from footfall.components import Body, Intent, Position, Velocity, binding
 from footfall.components.atomic import SIMULATIONS, atomic
+from footfall.components.binding import component_key, new_attached, role_of
 from footfall.components.body import ESSENTIALS, GENERATIONS
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.components.senses import EYES, TAGS
 from footfall.components.store import Store
 from footfall.components.tables import Rows
-from footfall.game.component_checks import (
-    ComponentChecks,
-    component_key,
-    make_an_agent,
-    role_of,
-)
+from footfall.game.component_checks import check_change, make_an_agent
 from footfall.game.esper_world import EsperWorld
-from footfall.systems.perception.filters import Filters
-from footfall.systems.navigation.graphs.cache import GraphCache
-
-Hook = Callable[[int, int], None]  # takes an entity and its row
+from footfall.systems.plugin import Hooks
 
 
 class ComponentMap(NamedTuple):
     """Who has which components. An entity's dict is replaced when it changes, so it is shared."""
 
     held: dict[int, dict[type, Any]]
-    doomed: frozenset[int]
+    doomed: frozenset[int]  # entities that are to be deleted at the next tick
     stamp: object  # the same for as long as `held` is
 
 
 class EsperSync:
     """Footfall's own commands make esper calls too, and are taken in as anyone else's are."""
 
-    def __init__(self, world: EsperWorld, store: Store, graphs: GraphCache) -> None:
-        self._world, self._store = world, store
-        self._filters = store.register("filters", Filters())
-        self.admission = ComponentChecks(self._filters, graphs)
-        self._held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
+    def __init__(self, world: EsperWorld, store: Store, hooks: Hooks) -> None:
+        self._esper, self._store, self._hooks = world, store, hooks
         self._stamp = object()
-        self.lives = 0  # the number of the newest agent
-        self.on_leaving: list[Hook] = []  # before an agent stops being one
-        self.on_fitted: defaultdict[type, list[Hook]] = defaultdict(list)  # to an agent, by class
-        self.on_dropped: defaultdict[type, list[Hook]] = defaultdict(list)  # by any entity
+        self.held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
+        self.generation = 0  # the newest in `GENERATIONS`
 
-    def components_of(self, entity: int) -> dict[type, Any]:
-        return self._held.get(entity, {})
-
-    def enlist(self, kits: Sequence[Sequence[Any]]) -> list[int]:
+    def create_agents(self, extras: Sequence[Sequence[Any]]) -> list[int]:
         """Make an agent for each set of extra components, which have been checked and have rows.
 
         Returns their rows, for the caller to fill in each `Position` and `Body` and displace them.
         """
         self.catch_up()
         self._store.before_change()
-        agents, filters, self._stamp = self._store.agents, len(self._filters.bits), object()
-        with self._world:
-            rows = [self._enlist(agents, extras) for extras in kits]
-        self._retag(self._world.changed, filters)
-        self._world.changed.clear()
+        self._stamp = object()
+        with self._esper:
+            rows = [self._create_agent(self._store.agents, each) for each in extras]
+        self._finish(list(self._esper.changed))
         return rows
 
     def create_fixture(self, component: object) -> int:
-        with self._world:
-            entity = self._world.create_fixture(component)
+        """Make an entity with one of the `ENGINE_MADE` components."""
+        with self._esper:
+            entity = self._esper.create_fixture(component)
             self._take_in(are_checked=True)
         return entity
 
-    def add(self, entities: Iterable[int], kits: Iterable[Sequence[Any]]) -> None:
-        with self._world:
-            for entity, components in zip(entities, kits, strict=True):
-                for component in components:
+    def add(self, entities: Iterable[int], components: Iterable[Sequence[Any]]) -> None:
+        """Give each entity its own set of checked components."""
+        with self._esper:
+            for entity, own in zip(entities, components, strict=True):
+                for component in own:
                     esper.add_component(entity, component)
             self._take_in(are_checked=True)
 
-    def file(self, components: Iterable[tuple[int, type, Any]]) -> None:
-        """Give each entity a component, under a class."""
-        with self._world:
-            for entity, key, component in components:
-                esper.add_component(entity, component, key)
-            self._take_in(are_checked=True)
-
     def discard(self, entities: Iterable[int], kinds: Sequence[type]) -> None:
-        with self._world:
+        """Take components of these classes from the entities that have them."""
+        with self._esper:
             for entity in entities:
-                for key in list(self._world.components_of(entity)):
+                for key in list(self._esper.components_of(entity)):
                     if key in kinds or role_of(key) in kinds:
                         esper.remove_component(entity, key)
             self._take_in(are_checked=True)
 
     def delete(self, entities: Iterable[int]) -> None:
-        """The world has to be current."""
-        world, is_up_to_date = self._world, not self._world.changed
+        """Delete entities at once. The esper world has to be current."""
+        are_checked = not self._esper.changed
         for entity in entities:
-            world.delete(entity)
-        if not is_up_to_date:
-            self.catch_up()
-        elif world.changed:  # by nothing but this, so there is nothing to look for
-            self._store.before_change()
-            self._stamp = object()
-            for entity in sorted(world.changed):
-                self._vacate(entity)
-            world.changed.clear()
-
-    def dismiss_all(self) -> None:
-        """Delete every entity and call no hook, since the whole store is about to be reset.
-
-        The world has to be current.
-        """
-        arrays = [
-            ref(component)
-            for held in self._held.values()
-            for component in held.values()
-            if isinstance(component, Columns)
-        ]
-        self._held.clear()
-        self._stamp = object()
-        esper.clear_database()
-        self._world.changed.clear()
-        for reference in arrays:
-            if (component := reference()) is not None:  # someone else holds it
-                component._detach()
-        self._store.agents.release_all()
-        self._store.others.release_all()
+            self._esper.delete(entity)
+        if self._esper.changed:
+            self._take_in(are_checked)
 
     def catch_up(self) -> None:
         """Take in plain esper calls. A change that cannot stand is undone, and then raises."""
-        if self._world.changed:
+        if self._esper.changed:
             self._take_in_unchecked()
 
-    def cast(self) -> ComponentMap:
-        doomed = frozenset(entity for entity in self._world.doomed if entity in self._held)
-        return ComponentMap(self._held.copy(), doomed, self._stamp)
+    # Restoring
 
-    def differences(self, cast: ComponentMap) -> list[int]:
-        if cast.stamp is self._stamp:
+    def component_map(self) -> ComponentMap:
+        doomed = frozenset(entity for entity in self._esper.doomed if entity in self.held)
+        return ComponentMap(self.held.copy(), doomed, self._stamp)
+
+    def differences(self, other: ComponentMap) -> list[int]:
+        """The entities whose components are not those in a map."""
+        if other.stamp is self._stamp:
             return []
-        changed = [entity for entity, now in self._held.items() if cast.held.get(entity) is not now]
-        return sorted([*changed, *cast.held.keys() - self._held.keys()])
+        changed = [entity for entity, now in self.held.items() if other.held.get(entity) is not now]
+        return sorted([*changed, *other.held.keys() - self.held.keys()])
 
-    def let_go(self, entities: list[int]) -> None:
-        """Before the store is restored: their components take their values back."""
+    def detach(self, entities: list[int]) -> None:
+        """Have these entities' components take their values back, before the store is restored."""
         for entity in entities:
-            for component in self._held.pop(entity, {}).values():
-                if isinstance(component, Columns):
-                    component._detach()
+            for component in self.held.pop(entity, {}).values():
+                binding.detach(component)
 
-    def take_back(self, cast: ComponentMap, entities: list[int]) -> None:
-        """After the store is restored: their components find their rows again."""
-        for entity in filter(cast.held.__contains__, entities):
-            home, held = self._store.home_of(entity), cast.held[entity]
-            for key, component in cast.held[entity].items():
+    def reattach(self, components: ComponentMap, entities: list[int]) -> None:
+        """Give these entities the components in a map, after the store is restored."""
+        for entity in filter(components.held.__contains__, entities):
+            home, held = self._store.rows_of(entity), components.held[entity]
+            for key, component in components.held[entity].items():
                 if (kind := component_key(key, type(component)).kind) is not None:
-                    if component._home is not None:  # it has since joined another simulation
+                    if binding.is_attached(component):  # it has since joined another simulation
                         held = held | {key: copy.copy(component)}
-                    held[key]._bind(home, home.row_of[entity], kind)
-            self._held[entity] = held
+                    binding.bind(held[key], home, home.row_of[entity], kind)
+            self.held[entity] = held
         if entities:
-            with self._world:
-                self._world.replace(entities, self._held)
-        self._world.doomed.clear()
-        self._world.doomed.update(cast.doomed)
-        self._stamp = cast.stamp
+            with self._esper:
+                self._esper.replace(entities, self.held)
+        self._esper.doomed.clear()
+        self._esper.doomed.update(components.doomed)
+        self._stamp = components.stamp
 
-    def number_lives(self, agents: Rows) -> None:
-        """For agents that have been read from a file."""
-        agents[GENERATIONS][agents.everyone().rows] = self.lives + 1 + np.arange(len(agents))
-        self.lives += len(agents)
+    def put_back(self, components: Sequence[tuple[int, type, Any]]) -> None:
+        """Give entities ordinary components, each under a class, as part of a restore."""
+        with self._esper:
+            for entity, key, component in components:
+                if key not in self.held[entity]:
+                    home = self._store.rows_of(entity)
+                    home.mark(key, home.row_of[entity], True)
+                self.held[entity], self._stamp = self.held[entity] | {key: component}, object()
+                esper.add_component(entity, component, key)
+        self._esper.changed.clear()
+
+    def number_generations(self, rows: Rows) -> None:
+        """Give generations to entities that have been read from a file."""
+        rows[GENERATIONS][rows.everyone().rows] = range(
+            self.generation + 1, self.generation + 1 + len(rows)
+        )
+        self.generation += len(rows)
 
     @atomic
     def _take_in_unchecked(self) -> None:
         SIMULATIONS.note_command(self._store)
-        with self._world:
+        with self._esper:
             self._take_in(are_checked=False)
 
     def _take_in(self, are_checked: bool) -> None:
+        """Bring the store up to date with each entity that has changed."""
         self._store.before_change()
-        self._stamp = object()
-        world, objections = self._world, []
-        changed = sorted(map(int, world.changed))
-        staying = [entity for entity in changed if world.exists(entity)]
-        for entity in changed:  # first, so that newcomers can have their rows
-            if not world.exists(entity):
-                self._vacate(entity)
-                world.forget(entity)
-        filters = len(self._filters.bits)
+        self._stamp, world, errors, staying = object(), self._esper, [], []
+        for entity in sorted(map(int, world.changed)):
+            if world.exists(entity):
+                staying.append(entity)
+            else:  # first, so that newcomers can have their rows
+                self._release(entity)
+                if not are_checked:
+                    world.forget(entity)
         if len(staying) > 1:
             self._reserve_rows(staying)
         for entity in staying:
             try:
                 if not are_checked:
-                    self.admission.check_change(
-                        self.components_of(entity), world.components_of(entity)
+                    check_change(
+                        self._hooks, self.held.get(entity, {}), world.components_of(entity)
                     )
-            except FootfallError as objection:
-                objections.append(objection)
+            except FootfallError as error:
+                errors.append(error)
                 self._undo(entity)
-            self._refit(entity)
-        world.changed.clear()
-        self._retag(staying, filters)
-        if objections:
-            raise objections[0]
+            self._update(entity)
+        self._finish(staying)
+        if errors:
+            raise errors[0]
 
-    def _enlist(self, agents: Rows, extras: Sequence[Any]) -> int:
-        """`_refit` would do, but most of its work is in finding out what is known here."""
+    def _finish(self, entities: list[int]) -> None:
+        self._esper.changed.clear()
+        for hook in self._hooks.on_changed:
+            hook(entities)
+
+    def _take_row(self, home: Rows, entity: int) -> None:
+        row = home.take(entity)
+        self.generation = home[GENERATIONS][row] = self.generation + 1
+
+    def _create_agent(self, agents: Rows, extras: Sequence[Any]) -> int:
+        """Quicker than `_update`, most of whose work is in finding out what is known here."""
         row = agents.next_row
-        place, body = Position._showing(agents, row), Body._showing(agents, row)
-        velocity, intent = Velocity._showing(agents, row), Intent._showing(agents, row)
-        entity = esper.create_entity(place, body, *extras, velocity, intent)
-        agents.take(entity)
-        self.lives = agents[GENERATIONS][row] = self.lives + 1
+        position, body, velocity, intent = (new_attached(kind, agents, row) for kind in ESSENTIALS)
+        entity = esper.create_entity(position, body, *extras, velocity, intent)
+        self._take_row(agents, entity)
         for has_essential in agents.bundle(_marks_of_essentials):
             has_essential[row] = True
-        held = self._held[entity] = {Position: place, Body: body}
+        held = self.held[entity] = {Position: position, Body: body}
         for key, component in {type(each): each for each in extras}.items():
-            self._fit(agents, entity, key, component)
+            self._attach(agents, entity, key, component)
         held[Velocity], held[Intent] = velocity, intent
         return row
 
     def _reserve_rows(self, entities: list[int]) -> None:
-        """Growing once is quicker than growing a row at a time."""
-        new = [entity for entity in entities if entity not in self._held]
-        agents = sum(make_an_agent(self._world.components_of(entity)) for entity in new)
+        """Grow the tables once for all the new entities, rather than a row at a time."""
+        new = [entity for entity in entities if entity not in self.held]
+        agents = sum(make_an_agent(self._esper.components_of(entity)) for entity in new)
         self._store.agents.reserve(agents)
         self._store.others.reserve(len(new) - agents)
 
     def _undo(self, entity: int) -> None:
-        before = self.components_of(entity)
-        for key in self._world.components_of(entity).keys() - before.keys():
+        """Give an entity, in esper, the components that it had when it was last taken in."""
+        before = self.held.get(entity, {})
+        for key in self._esper.components_of(entity).keys() - before.keys():
             esper.remove_component(entity, key)
         for key, component in before.items():
             esper.add_component(entity, component, key)
 
-    def _refit(self, entity: int) -> None:
-        now, store = self._world.components_of(entity), self._store
+    def _update(self, entity: int) -> None:
+        """Give an entity, in the store, the row and the components that esper says it has."""
+        now, store = self._esper.components_of(entity), self._store
         home = store.agents if make_an_agent(now) else store.others
         if entity not in home.row_of:
-            self._vacate(entity)
-            home.take(entity)
-            if home is store.agents:
-                self.lives = home[GENERATIONS][home.row_of[entity]] = self.lives + 1
-        held = self._held[entity] = self.components_of(entity).copy()
+            self._release(entity)
+            self._take_row(home, entity)
+        held = self.held[entity] = self.held.get(entity, {}).copy()
         for kind in (Velocity, Intent) if home is store.agents else ():
             if kind not in now:
-                esper.add_component(entity, kind._holding(kind._defaults.copy()))
+                esper.add_component(entity, kind())
         for key in [key for key, component in held.items() if now.get(key) is not component]:
-            self._drop(home, entity, key)
+            self._detach(home, entity, key)
         for key in [key for key in now if key not in held]:
-            self._fit(home, entity, key, now[key])
+            self._attach(home, entity, key, now[key])
 
-    def _fit(self, home: Rows, entity: int, key: type, component: Any) -> None:
-        held, row = self._held[entity], home.row_of[entity]
-        kind, role, marks = component_key(key, type(component))
+    def _attach(self, home: Rows, entity: int, key: type, component: Any) -> None:
+        held, row = self.held[entity], home.row_of[entity]
+        kind, role, marks, _ = component_key(key, type(component))
         if kind is not None:
             if home.has(role)[row]:  # by another name: the newer one takes its place
-                rival = next(
-                    k for k, each in held.items() if component_key(k, type(each)).role is role
-                )
-                self._drop(home, entity, rival)
-                esper.remove_component(entity, rival)
-            if component._home is not None:  # one object given to two entities: each needs its own
+                old = next(k for k, it in held.items() if component_key(k, type(it)).role is role)
+                self._detach(home, entity, old)
+                esper.remove_component(entity, old)
+            if binding.is_attached(component):  # given to two entities: each needs its own
                 esper.add_component(entity, component := copy.copy(component), key)
-            component._attach(home, row, kind)
+            binding.attach(component, home, row, kind)
         held[key] = component
         for mark in marks:
             home.mark(mark, row, True)
-        if role is Vision and home is self._store.agents and component.only:
-            home[EYES]["filter"][row] = self._filters.mask_of(component.only)
-        for hook in self.on_fitted.get(role, ()) if home is self._store.agents else ():
+        for hook in self._hooks.on_added.get(role, ()) if home is self._store.agents else ():
             hook(entity, row)
 
-    def _drop(self, home: Rows, entity: int, key: type) -> None:
-        component, row = self._held[entity].pop(key), home.row_of[entity]
-        kind, _, marks = component_key(key, type(component))
+    def _detach(self, home: Rows, entity: int, key: type) -> None:
+        component, row = self.held[entity].pop(key), home.row_of[entity]
+        _, _, marks, tables = component_key(key, type(component))
         for mark in marks:
-            for hook in self.on_dropped.get(mark, ()):
+            for hook in self._hooks.on_removed.get(mark, ()):
                 hook(entity, row)
             home.mark(mark, row, False)
-        if kind is not None:
-            component._detach()
-            for declared in kind._tables:
-                home.clear(declared, row)
+        binding.detach(component)
+        for declared in tables:
+            home.clear(declared, row)
 
-    def _vacate(self, entity: int) -> None:
-        if entity not in self._held:
+    def _release(self, entity: int) -> None:
+        """Free an entity's row, if it has one."""
+        if entity not in self.held:
             return
-        home = self._store.home_of(entity)
+        home = self._store.rows_of(entity)
         row = home.row_of[entity]
-        for hook in self.on_leaving if home is self._store.agents else ():
+        for hook in self._hooks.on_agent_removed if home is self._store.agents else ():
             hook(entity, row)
-        for key, component in self._held.pop(entity).items():
-            for hook in self.on_dropped.get(key, ()):
+        for key, component in self.held.pop(entity).items():
+            for hook in self._hooks.on_removed.get(key, ()):
                 hook(entity, row)
-            if isinstance(component, Columns):
-                component._detach()
+            binding.detach(component)
         home.release(entity)
-
-    def _retag(self, changed: Iterable[int], filters_before: int) -> None:
-        """A new filter may apply to anyone."""
-        agents, filters = self._store.agents, self._filters
-        if filters.bits:
-            for entity in changed if len(filters.bits) == filters_before else agents.row_of:
-                if (row := agents.row_of.get(entity)) is not None:
-                    agents[TAGS][row] = filters.tags_of(self._held[entity].values())
 
 
 def _marks_of_essentials(agents: Rows) -> list[Array]:

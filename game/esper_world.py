@@ -9,12 +9,14 @@ import itertools
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import esper
 
 from footfall.components.atomic import SIMULATIONS
+from footfall.components.records import Bounds
 from footfall.components.store import Resource
+from footfall.game.user_systems import UserSystems
 
 # Crates and doors are numbered apart, so that agents count from 1 on any level.
 FIRST_FIXTURE = 1_000_000_001
@@ -23,9 +25,11 @@ _numbers = itertools.count(1)
 
 
 @dataclass
-class Numbering(Resource):
-    next_entity: int = 1
-    next_fixture: int = FIRST_FIXTURE
+class Numbering(Resource, key="numbering"):
+    """The next entities to give out. Sightings hold them in 32 bits."""
+
+    next_entity: Annotated[int, Bounds(1, FIRST_FIXTURE)] = 1
+    next_fixture: Annotated[int, Bounds(FIRST_FIXTURE, 2**31 - 1)] = FIRST_FIXTURE
 
 
 class EsperWorld:
@@ -35,15 +39,17 @@ class EsperWorld:
     simulation, even when a user's processor or component refers back to it.
     """
 
-    def __init__(self, numbering: Numbering) -> None:
+    def __init__(self, numbering: Numbering, systems: UserSystems) -> None:
         self.changed: set[int] = set()  # entities whose components have come or gone
-        self.processors: list[esper.Processor] = []  # in the order that they run
+        self._systems, self._processors = systems, _Processors(systems)
+        self._by_class: dict[type, esper.Processor] = {}
         self._entities = _Entities(self.changed)
         self._index = _Index(self.changed, _Counter(numbering, self.changed))
         self._numbering = numbering
         self.doomed: set[int] = set()  # to be deleted at the next tick
         self._name = f"footfall-{next(_numbers)}"
         self._outer: list[str] = []
+        self.handlers = _Registry()  # of esper's own events
         self._contents: Any = (
             self._index.counter,
             self._index,
@@ -51,11 +57,11 @@ class EsperWorld:
             self.doomed,
             {},  # cached queries for one class ...
             {},  # ... and for several
-            self.processors,
-            {},  # processors by class
+            self._processors,
+            self._by_class,
             False,  # whether the cached queries are stale
             {},  # timings
-            _Registry(),
+            self.handlers,
         )
 
     def __enter__(self) -> None:
@@ -72,7 +78,7 @@ class EsperWorld:
         SIMULATIONS.give_back()
 
     def components_of(self, entity: int) -> dict[type, Any]:
-        """By the class that esper files each under. Do not change it."""
+        """An entity's components, by the class that esper files each under. Do not change it."""
         return self._entities.get(entity, {})
 
     def exists(self, entity: int) -> bool:
@@ -81,6 +87,13 @@ class EsperWorld:
     def holders(self) -> Mapping[type, Set[int]]:
         """The entities that have each class of component."""
         return self._index
+
+    def list_processors(self) -> None:
+        """Show esper those among the users' systems that are processors, for `get_processor`."""
+        given = [each.given for each in self._systems.all()]
+        self._processors[:] = [each for each in given if isinstance(each, esper.Processor)]
+        self._by_class.clear()
+        self._by_class.update((type(each), each) for each in self._processors)
 
     # The rest need the world to be current.
 
@@ -110,25 +123,36 @@ class EsperWorld:
         self._entities.update(in_order)
 
     def forget(self, entity: int) -> None:
-        """Adding a component to an entity that is gone raises, but leaves it in the index."""
+        """Take a deleted entity out of the index, where a failed `add_component` leaves it."""
         for members in self._index.values():
             set.discard(members, entity)
 
-    def finish_deletes(self) -> None:
-        """A deferred delete of an entity that is already gone would break every later tick."""
+    def finish_deletes(self, dt: float) -> None:
+        """Carry out deferred deletes. That of a deleted entity would break every later tick."""
         esper._dead_entities.intersection_update(
             [entity for entity in esper._dead_entities if entity in self._entities]
         )
         esper.clear_dead_entities()
 
-    def remove_processor(self, processor: esper.Processor) -> None:
-        """esper can remove only the latest of a class."""
-        self.processors[:] = [each for each in self.processors if each is not processor]
-        esper._processors_dict.clear()
-        esper._processors_dict.update((type(each), each) for each in self.processors)
+
+class _Processors(list[esper.Processor]):
+    """Passes on what `esper.add_processor` and `esper.remove_processor` do to the schedule."""
+
+    def __init__(self, systems: UserSystems) -> None:
+        self._systems = systems
+
+    def append(self, processor: esper.Processor) -> None:
+        self._systems.add_processor(processor)
+        super().append(processor)
+
+    def remove(self, processor: esper.Processor) -> None:
+        self._systems.remove(processor)
+        self[:] = [each for each in self if each is not processor]
 
 
 class _Counter:
+    """Numbers new entities from the store, and notes them."""
+
     def __init__(self, numbering: Numbering, changed: set[int]) -> None:
         self._numbering, self._changed = numbering, changed
 
@@ -140,7 +164,7 @@ class _Counter:
 
 
 class _Entities(dict[int, dict[type, Any]]):
-    """An entity with no components is deleted without a word to the index."""
+    """Notes deletions, since that of an entity with no components bypasses the index."""
 
     def __init__(self, changed: set[int]) -> None:
         self._changed = changed
@@ -161,7 +185,7 @@ class _Members(set[int]):
         set.add(self, entity)
 
     def __iter__(self) -> Iterator[int]:
-        """A set's own order depends on its history, and would differ after a restore."""
+        """In rising order. A set's own depends on its history, which a restore changes."""
         return iter(sorted(set.__iter__(self)))
 
     def discard(self, entity: Any) -> None:
@@ -170,7 +194,7 @@ class _Members(set[int]):
 
 
 class _Index(dict[type, _Members]):
-    """Every change to an entity's components goes through here."""
+    """Entities by component class. Every change to an entity's components goes through here."""
 
     def __init__(self, changed: set[int], counter: Any) -> None:
         self.changed, self.counter = changed, counter
@@ -180,7 +204,7 @@ class _Index(dict[type, _Members]):
         members.changed = self.changed
 
     def clear(self) -> None:
-        """`clear_database` would count from 1 again, and old handles would name new entities."""
+        """Keep the numbering through `clear_database`, or old handles would name new entities."""
         self.changed.update(esper._entities)
         esper._entity_count = self.counter
         super().clear()

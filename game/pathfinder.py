@@ -1,32 +1,35 @@
-"""Paths without a simulation."""
+"""Paths on demand, on a level alone or in a running world."""
 
 import copy
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from footfall.components.access import PLAIN, Access, Rule, rule_of
+from footfall.components.access import Access, Rule, rule_of
 from footfall.components.atomic import SIMULATIONS, CallLock, atomic_members
-from footfall.components.body import MAX_RADIUS
+from footfall.components.body import MAX_RADIUS, bodies_of
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.records import Array, as_pairs
 from footfall.components.travel import REASON_TEXTS
-from footfall.systems.arguments import PointLike, read_choice, read_flag, read_point, read_points
 from footfall.game.levels.level import Level, space_of
-from footfall.systems.places import Place, resolve
+from footfall.game.world import World
+from footfall.systems.arguments import PointLike, read_choice, read_flag, read_point, read_points
+from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.graphs.model import Grid, Ground
+from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.search.planner import NO_OTHER_GOALS, Planner, new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
+from footfall.systems.places import Place, resolve
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -59,11 +62,29 @@ class Path:
     reason: str  # why it does not reach the goal; empty if it does
 
 
+class Collider(NamedTuple):
+    """A disc with an access rule, among the walls that stop it."""
+
+    space: Space
+    radius: float
+    rule: Rule
+    layer: int = 0
+
+    def lines_are_clear(self, starts: Array, ends: Array) -> Array:
+        walls = self.space.walls_for(self.rule)
+        return self.space.lines_are_clear(starts, ends, self.radius, walls)
+
+    def nearest_fits(self, points: Array) -> Array:
+        """The nearest spots where it fits; infinite for points in walls."""
+        return self.space.depenetrate(points, self.radius, self.space.walls_for(self.rule))
+
+
 @atomic_members
 class Pathfinder:
     """Finds routes on a copy of `level`, for a disc of the given radius and `Access`."""
 
     _call_lock: CallLock = SIMULATIONS  # for one that reads a simulation's graphs
+    _world: World | None = None
 
     def __init__(
         self,
@@ -75,34 +96,24 @@ class Pathfinder:
         heuristic_weight: float = 1.0,
         access: Access | None = None,
     ) -> None:
+        kind, space = read_choice(graph, GraphKind, "graph"), space_of(level)
+        graphs = GraphCache(space, kind, None if cell is None else positive(cell, "cell"))
+        body = Collider(space, read_radius(radius), in_effect(rule_of(access), space.layout))
+        ground = functools.partial(graphs.grounds.now, Traveller(body.rule))
+        view, weight = graphs.view(body.radius, body.rule.profile), read_weight(heuristic_weight)
         self._call_lock = CallLock()
-        graphs, size = graphs_of(level, graph, cell), read_radius(radius)
-        rule, weight = (
-            in_effect(rule_of(access), graphs.space.layout),
-            read_weight(heuristic_weight),
-        )
-        ground = functools.partial(graphs.grounds.now, Traveller(rule))
-        planner = Planner(graphs.view(size, rule.profile), ground, weight, 0.0, rule.keys)
-        self._set_up(planner, graphs.space, size, rule)
+        self._set_up(Planner(view, ground, weight, 0.0, body.rule.keys), body)
 
-    @classmethod
-    def _using(
-        cls, planner: Planner, space: Space, radius: float, rule: Rule = PLAIN
-    ) -> "Pathfinder":
-        finder = object.__new__(cls)
-        finder._set_up(planner, space, radius, rule)
-        return finder
-
-    def _set_up(self, planner: Planner, space: Space, radius: float, rule: Rule) -> None:
-        self._planner, self._space, self._radius, self._rule = planner, space, radius, rule
-        self._again: Callable[[], Pathfinder] | None = None  # how its simulation made it
-        self._one = new_requests(1)
+    def _set_up(self, planner: Planner, body: Collider) -> None:
+        self._planner, self._body, self._one = planner, body, new_requests(1)
         self._bare_areas: list[complex] = []
         planner.prepare()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Pathfinder":
-        """One on a level alone has nothing that changes."""
-        return self if self._again is None else copy.deepcopy(self._again, memo)()
+        """The same in a copy of its simulation. One on a level alone has nothing that changes."""
+        if self._world is None:
+            return self
+        return pathfinder_in(copy.deepcopy(self._world, memo), *self._body[1:])
 
     @property
     def node_count(self) -> int:
@@ -115,7 +126,10 @@ class Pathfinder:
     ) -> Path:
         """The cheapest route. With `partial`, an unreachable goal gives way to the nearest
         reachable point. Without `smooth`, the route is the graph's own, with no shortcuts."""
-        origin, target = read_point(start, "start"), resolve(goal, self._space, self._rule)
+        origin, target = (
+            read_point(start, "start"),
+            resolve(goal, self._body.space, self._body.rule),
+        )
         others = NO_OTHER_GOALS
         if isinstance(target, Region):
             others, nearest = target.goals, np.array([origin])
@@ -125,7 +139,7 @@ class Pathfinder:
         self._one[0] = (
             origin,
             target,
-            self._radius,
+            self._body.radius,
             slack,
             math.inf,
             0,
@@ -147,7 +161,7 @@ class Pathfinder:
         if len(origins) != len(targets):
             raise FootfallError(f"there are {len(origins)} starts but {len(targets)} goals")
         requests = new_requests(len(origins))
-        requests["radius"], requests["smooth"] = self._radius, read_flag(smooth, "smooth")
+        requests["radius"], requests["smooth"] = self._body.radius, read_flag(smooth, "smooth")
         requests["slack"] = math.inf if read_flag(partial, "partial") else 0.0
         requests["start"], requests["goal"] = origins, targets
         return self._answer(requests, NO_OTHER_GOALS)
@@ -157,26 +171,21 @@ class Pathfinder:
 
         None where the body cannot stand. Labels hold only until the world changes.
         """
-        points, walls = np.array([read_point(point, "point")]), self._space.walls_for(self._rule)
-        spot = complex(self._space.depenetrate(points, self._radius, walls)[0])
+        spot = complex(self._body.nearest_fits(np.array([read_point(point, "point")]))[0])
         if not math.isfinite(spot.real):
             return None
-        area = self._planner.area_at(spot, max(self._radius, POINT_RADIUS))
+        area = self._planner.area_at(spot, max(self._body.radius, POINT_RADIUS))
         return area if area >= 0 else self._bare_area(spot)
 
     def line_is_clear(self, a: PointLike, b: PointLike) -> bool:
         """Whether the body can slide straight from `a` to `b`, past all that it may not cross."""
         ends = np.array([read_point(a, "a"), read_point(b, "b")])
-        return bool(self._are_clear(ends[:1], ends[1:])[0])
-
-    def _are_clear(self, starts: Array, ends: Array) -> Array:
-        walls = self._space.walls_for(self._rule)
-        return self._space.lines_are_clear(starts, ends, self._radius, walls)
+        return bool(self._body.lines_are_clear(ends[:1], ends[1:])[0])
 
     def _bare_area(self, spot: complex) -> int:
-        """Ground with no node in view is told apart by the first point asked about in it."""
+        """A label for ground with no node in view, by the first point asked about in it."""
         known = np.array([*self._bare_areas, spot])
-        in_view = self._are_clear(known, np.full(len(known), spot))
+        in_view = self._body.lines_are_clear(known, np.full(len(known), spot))
         index = int(in_view.argmax())
         if index == len(self._bare_areas):
             self._bare_areas.append(spot)
@@ -187,9 +196,36 @@ class Pathfinder:
         return [_path(waypoints, *reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
 
 
-def graphs_of(level: Level, graph: GraphKind | str, cell: float | None) -> GraphCache:
-    kind = read_choice(graph, GraphKind, "graph")
-    return GraphCache(space_of(level), kind, None if cell is None else positive(cell, "cell"))
+def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pathfinder:
+    """A pathfinder on a running world, which keeps up as that changes."""
+    body = Collider(world.space, read_radius(radius), in_effect(rule, world.space.layout), layer)
+    graphs, navigation = world.get(GraphCache), world.get(NavigationSystem)
+
+    def ground() -> Ground:
+        world.refresh()
+        obstacles = world.get(ExternalChanges).obstacles_once_applied()
+        return graphs.grounds.now(Traveller(body.rule, layer), obstacles)
+
+    view = graphs.view(navigation.sizes.clearance_for(body.radius), body.rule.profile)
+    weight, obstacle_cost = world.options["heuristic_weight"], world.options["obstacle_cost"]
+    finder = object.__new__(Pathfinder)
+    finder._world = world
+    finder._set_up(Planner(view, ground, weight, obstacle_cost, body.rule.keys), body)
+    return finder
+
+
+def pathfinder_for(world: World, row: int) -> Pathfinder:
+    """A pathfinder that finds what one agent would."""
+    body = bodies_of(world.agents).body[row]
+    return pathfinder_in(world, body["radius"], world.space.rule_at(row), int(body["layer"]))
+
+
+def collider_of(finder: Pathfinder) -> Collider:
+    return finder._body
+
+
+def planner_of(finder: Pathfinder) -> Planner:
+    return finder._planner
 
 
 def read_radius(radius: float) -> float:
@@ -197,7 +233,7 @@ def read_radius(radius: float) -> float:
 
 
 def read_weight(weight: float) -> float:
-    """Any weight this large is greedy best-first, infinity included."""
+    """Check a heuristic weight. All that are very large, infinity too, are greedy best-first."""
     return number(min(any_float(weight, "heuristic_weight"), 1e9), "heuristic_weight", least=0)
 
 

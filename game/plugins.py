@@ -1,8 +1,22 @@
-"""Which kernels a simulation may come to need. They are all ready before its first tick."""
+"""The built-in plugins, which every world has, and the kernels that they need."""
 
+from collections.abc import Callable
 from functools import cache
 
-from footfall.systems import probing
+from footfall.game import queries
+from footfall.game.handles import agents, conditions, failed_moves, flows, rays
+from footfall.game.scripts import scheduler
+from footfall.game.world import World
+from footfall.systems import (
+    external_changes,
+    input,
+    looks,
+    movement,
+    navigation,
+    perception,
+    probing,
+)
+from footfall.systems import flows as flow_systems
 from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.preparing import prepare
 from footfall.systems.movement import link_traversal
@@ -12,14 +26,34 @@ from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.graphs.network import partitions
 
-_OPTIONAL_QUERIES = probing.__name__, cut_test.__name__
+# Within a phase, their systems run in this order, and their events are told in it.
+DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
+    scheduler.install,
+    perception.install,
+    navigation.install,
+    movement.install,
+    external_changes.install,
+    flow_systems.install,
+    input.install,
+    looks.install,
+    # What handles keep
+    agents.install,
+    conditions.install,
+    failed_moves.install,
+    flows.install,
+    rays.install,
+    queries.install,
+)
 
 
 @cache
-def get_ready_for(kind: GraphKind, has_links: bool) -> None:
-    """Only what cannot change in a run rules a kernel out. Sound travels over a network, so a
-    simulation on a grid needs those kernels too."""
-    unused = [*_OPTIONAL_QUERIES]
+def precompile(kind: GraphKind, has_links: bool) -> None:
+    """Load or compile every kernel that a world may need, before its first tick.
+
+    Only what cannot change in a run rules one out. Sound travels over a network, so a world on a
+    grid needs those kernels too.
+    """
+    unused = [probing.__name__, cut_test.__name__]  # queries compile them when first made
     unused += [grid.__name__] * (kind != GraphKind.GRID)
     unused += [partitions.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
     unused += [link_traversal.__name__] * (not has_links)

@@ -1,6 +1,9 @@
-"""The part of a simulation's public face that asks about the world. None of it changes the run."""
+"""The methods of a `Simulation` that find things in the world, ask about it, and show it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
@@ -8,25 +11,104 @@ import shapely
 from footfall.components.access import Access, rule_of
 from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError, number
+from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.systems.arguments import PointLike, Shape, read_area, read_point
-from footfall.game.handles.would_block import would_block
-from footfall.game.world import World
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.groups import Group, group_of
+from footfall.game.handles.drawing import Drawing
+from footfall.game.handles.entities import read_kinds
+from footfall.game.handles.fixtures import Door, Obstacle
+from footfall.game.handles.flows import Counter, Sink, Source, every
+from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
-from footfall.game.pathfinder import Pathfinder, read_radius
+from footfall.game.handles.would_block import would_block
+from footfall.game.levels.level import Level
+from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius
+from footfall.game.renderer import renderers
+from footfall.game.world import World
+from footfall.systems.arguments import PointLike, Shape, read_area, read_point, unknown
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.search.workspace import Answer
 from footfall.systems.places import Place, spots_of
+from footfall.systems.schedule import MAIN_PHASES
 from footfall.systems.spatial.cell_grid import inside
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class Stats:
+    """What navigation did in the last tick, and totals since the start."""
+
+    expanded: int  # nodes
+    work: int  # units of the search budget
+    queued: int  # requests still waiting
+    arrived: int  # moves, in all
+    answers: Mapping[str, int]  # requests in all: by_area, by_sight, by_search, through_obstacles
+    system_ms: Mapping[str, float]
+
+
+def install(world: World) -> None:
+    """The plugin that gives a simulation its `level`, `input` and `draw`."""
+    world.provide(level := world.level.copy())
+    level._is_a_simulations = True
+    world.provide(Input(world))
+    world.provide(Drawing(world))
 
 
 @atomic_members
-class Questions:
+class Queries:
+    """None of these changes the run."""
+
     _world: World
-    _directory: HandleCache[Agent]
+
+    @property
+    def level(self) -> Level:
+        """The level as it was at the start. Changing it changes nothing else, and warns."""
+        return self._world.get(Level)
+
+    @property
+    def agents(self) -> list[Agent]:
+        """Every living agent, in spawn order."""
+        return list(self.group())
+
+    def agent(self, entity: int) -> Agent:
+        """The handle for an agent's esper entity."""
+        entity = self._entity_among(self._world.agents.row_of, entity, "an agent")
+        return self._world.get(HandleCache).agent(entity)  # type: ignore[no-any-return]
+
+    def group(self, *kinds: type, without: type | Sequence[type] = ()) -> Group:
+        """A live `Group` of the agents that have all of `kinds`, and none of `without`."""
+        return live_group(self._world, read_kinds(kinds), read_kinds(without))
+
+    def obstacle(self, entity: int) -> Obstacle:
+        """The handle for a crate's esper entity."""
+        crates = self._world.space.obstacles.crates
+        return Obstacle(self._world, self._entity_among(crates, entity, "an obstacle"))
+
+    def door(self, name: str) -> Door:
+        """The handle for one of the level's doors."""
+        if not isinstance(name, str) or name not in self._world.doors:
+            raise unknown("door", name, self._world.doors)
+        return Door(self._world, name)
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every source, in the order of adding."""
+        return every(Source, self._world)
+
+    @property
+    def sinks(self) -> list[Sink]:
+        """Every sink, in the order of adding."""
+        return every(Sink, self._world)
+
+    @property
+    def counters(self) -> list[Counter]:
+        """Every counter, in the order of adding."""
+        return every(Counter, self._world)
 
     def raycast(
         self,
@@ -41,7 +123,7 @@ class Questions:
         A `radius` sweeps a disc. `ignore` is an agent, group, crate, door or wall, or a list of
         them. Without `agents`, it passes through every body.
         """
-        return cast_one(self._directory, a, b, radius, ignore, agents)
+        return cast_one(self._world, a, b, radius, ignore, agents)
 
     def raycast_many(
         self,
@@ -58,13 +140,13 @@ class Questions:
         """The agents whose centres are within `range` metres, in spawn order."""
         centre, reach = read_point(point, "point"), number(range, "range", least=0)
         rows, at = self._centres()
-        return self._directory.in_rows(rows[np.abs(at - centre) <= reach])
+        return self._world.get(HandleCache).in_rows(rows[np.abs(at - centre) <= reach])
 
     def agents_in(self, shape: Shape | str) -> Group:
         """The agents whose centres are now in a shape or a marker's area, or on its border."""
         given = shape
         if isinstance(shape, str):
-            (spot,) = spots_of(shape, self._world.space.layout.markers)
+            (spot,) = spots_of(shape, self._world.space)
             if isinstance(spot, complex):
                 raise FootfallError(f"the marker {shape!r} is a point; use agents_near for that")
             given = spot
@@ -72,11 +154,11 @@ class Questions:
         rows, at = self._centres()
         near = np.flatnonzero(inside(at, area.bounds))
         is_in = shapely.intersects_xy(area, at[near].real, at[near].imag)
-        return group_of(self._directory, rows[near[is_in]])
+        return group_of(self._world, rows[near[is_in]])
 
     def pathfinder(self, radius: float = 0.3, *, access: Access | None = None) -> Pathfinder:
         """A `Pathfinder` on the world as it is, which keeps up as the world changes."""
-        return self._world.pathfinder(radius, rule_of(access))
+        return pathfinder_in(self._world, radius, rule_of(access))
 
     def would_block(
         self,
@@ -93,6 +175,50 @@ class Questions:
         """
         wall, size, rule = Wall(read_area(shape, "a wall")), read_radius(radius), rule_of(access)
         return would_block(self._world, wall, start, goal, size, rule)
+
+    @property
+    def stats(self) -> Stats:
+        """What navigation did in the last tick, and totals since the start."""
+        navigation, schedule = self._world.get(NavigationSystem), self._world.schedule
+        queue, counts = navigation.queue.desk, navigation.queue.desk.answers
+        answers = {
+            "by_area": counts[Answer.BY_AREA],
+            "by_sight": counts[Answer.BY_SIGHT],
+            "by_search": counts[Answer.BY_SEARCH] + counts[Answer.EXHAUSTED],
+            "through_obstacles": counts[Answer.THROUGH_OBSTACLES],
+        }
+        times = {name: 1000 * schedule.seconds_in(phase) for name, phase in MAIN_PHASES.items()}
+        arrived = navigation.state.arrivals
+        return Stats(queue.expanded, queue.work, queue.queued, arrived, answers, times)
+
+    @property
+    def input(self) -> Input:
+        """The player's keys and mouse. With no window, nothing is pressed unless a test does it."""
+        return self._world.get(Input)
+
+    @property
+    def draw(self) -> Drawing:
+        """Text, circles and lines over the world, which last until the next tick."""
+        return self._world.get(Drawing)
+
+    def render(
+        self, size: int | tuple[int, int] = (800, 600), overlays: Iterable[str] = ()
+    ) -> "Image":
+        """A Pillow picture of the whole level as it is now. It needs OpenGL, but no display.
+
+        `size` is the width and height in pixels, or one number for the longer side.
+        """
+        return renderers["image"](self, size, overlays)  # type: ignore[no-any-return]
+
+    def _repr_png_(self) -> bytes | None:
+        return renderers["png"](self)  # type: ignore[no-any-return]
+
+    def _entity_among(self, entities: Mapping[int, object], entity: object, what: str) -> int:
+        """Check that a user's number is one of these entities."""
+        self._world.refresh()
+        if not isinstance(entity, Integral | float) or entity not in entities:
+            raise FootfallError(f"entity {brief(entity)} is not {what} of this simulation")
+        return int(entity)
 
     def _centres(self) -> tuple[Array, Array]:
         """Everyone's row and position, in spawn order."""

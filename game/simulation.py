@@ -1,55 +1,25 @@
-"""A running world."""
+"""`Simulation`: time, scripts, plugins and state. `commands.py` and `queries.py` have the rest."""
 
-import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, partial
-from numbers import Integral
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from footfall.components import Access
-from footfall.components.access import rule_of
 from footfall.components.atomic import atomic, atomic_members, left_unwrapped
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.fields import any_bool
-from footfall.components.level_parts import Terrain, Wall
-from footfall.components.records import Array, as_pairs
-from footfall.components.tables import ENTITIES
-from footfall.systems.arguments import (
-    Point,
-    PointLike,
-    Shape,
-    as_pair,
-    call_error,
-    read_area,
-    read_flag,
-    read_name,
-    read_point,
-    read_points,
-    unknown,
-)
-from footfall.game.world import World
-from footfall.systems.placement import free_spots
-from footfall.systems.schedule import SystemLike, as_processor, rank_of
+from footfall.game.commands import Commands
 from footfall.game.files import as_path
-from footfall.game.handles.agents import Agent, Listener, listen, next_event
-from footfall.game.handles.column_query import Block
+from footfall.game.handles import events, file_codecs
+from footfall.game.handles.column_query import ColumnQuery
 from footfall.game.handles.entities import read_kinds
-from footfall.game.handles.failed_moves import FailedMoves
-from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
-from footfall.game.handles.groups import Group, group_of, live_group
-from footfall.game.handles.handle_cache import HandleCache, row_in
-from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
-from footfall.game.levels.blueprint import read_terrain
 from footfall.game.levels.level import Level
-from footfall.game.pathfinder import graphs_of, read_radius, read_weight
-from footfall.systems.places import area_of
-from footfall.game.queries import Questions
+from footfall.game.pathfinder import read_weight
+from footfall.game.plugins import DEFAULT_PLUGINS, precompile
+from footfall.game.queries import Queries
 from footfall.game.scripts.awaiting import (
     LONGEST_WAIT,
     Action,
@@ -58,36 +28,25 @@ from footfall.game.scripts.awaiting import (
     waiting,
 )
 from footfall.game.scripts.expectations import Expectations
-from footfall.game.scripts.scheduler import Script, ScriptCall
-from footfall.game.showing import Showing
-from footfall.game.state import capture
-from footfall.game.state import clone, reading, writing
-from footfall.game.state.classes import Classes
+from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
+from footfall.game.state import capture, reading, writing
 from footfall.game.state.capture import SavedState
-from footfall.game.commands import Traffic
-from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
+from footfall.game.state.classes import Classes
+from footfall.game.state.clone import clone
+from footfall.game.state.hashing import state_hash
+from footfall.game.user_systems import SystemLike
+from footfall.game.world import World
+from footfall.systems.arguments import call_error, read_choice
+from footfall.systems.jit.workers import MAX_THREADS, default_threads
 from footfall.systems.navigation.graphs.build import GraphKind
-from footfall.systems.navigation.search.queue import SearchSettings
-from footfall.systems.navigation.search.workspace import Answer
 
-MAX_AGENTS = 5_000_000
-Removable = Agent | Group | Fixture | Wall | Terrain
+T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Stats:
-    """What navigation did in the last tick, and totals since the start."""
-
-    expanded: int  # nodes
-    work: int  # units of the search budget
-    queued: int  # requests still waiting
-    arrived: int  # moves, in all
-    answers: Mapping[str, int]  # requests in all: by_area, by_sight, by_search, through_obstacles
-    system_ms: Mapping[str, float]
+file_codecs.register()
 
 
 @atomic_members
-class Simulation(Questions, Showing, Traffic):
+class Simulation(Commands, Queries):
     """Agents on a copy of a level, advanced in fixed ticks. The same seed gives the same run."""
 
     def __init__(
@@ -105,56 +64,54 @@ class Simulation(Questions, Showing, Traffic):
         threads: int | None = None,
         avoid_jams: bool | None = None,
     ) -> None:
-        settings = SearchSettings(
-            budget=None
-            if search_budget is None
-            else whole(search_budget, "search_budget", least=1, most=1 << 62),
-            range=math.inf
-            if search_range is None
-            else number(search_range, "search_range", least=0),
-            obstacle_cost=number(obstacle_cost, "obstacle_cost", least=0, most=1e12),
-            weight=read_weight(heuristic_weight),
-            avoid_jams=None if avoid_jams is None else any_bool(avoid_jams, "avoid_jams"),
-        )
-        workers = WorkerPool(
-            default_threads()
-            if threads is None
-            else whole(threads, "threads", least=1, most=MAX_THREADS)
-        )
-        self._threads = workers.size
-        self.seed = whole(seed, "seed")
-        self._world = World(
-            graphs_of(level, graph, cell),
-            positive(tick_rate, "tick_rate"),
-            settings,
-            self.seed,
-            workers,
-            self,
-        )
-        self._directory = HandleCache(self._world, Agent)
-        self._set_the_stage()
-        self._origin = level.copy()
-        self._begin()
-
-    def _begin(self) -> None:
-        """What is outside the engine, and starts afresh with each run."""
-        self.rng = self._world.rng
-        self.metrics: dict[str, Any] = {}
-        world, setbacks = self._world, FailedMoves(self._directory)
-        self.expect = Expectations(world.clock, setbacks, world.calls.put_first)
-        world.after_tick[self.expect._check] = self.expect._open
-        world.is_stopped = False
+        kind = read_choice(graph, GraphKind, "graph")
+        options = {
+            "seed": whole(seed, "seed"),
+            "tick_rate": positive(tick_rate, "tick_rate"),
+            "graph": kind.value,
+            "cell": _optional(positive, cell, "cell"),
+            "search_budget": _optional(
+                whole, search_budget, "search_budget", least=1, most=1 << 62
+            ),
+            "search_range": _optional(number, search_range, "search_range", least=0),
+            "obstacle_cost": number(obstacle_cost, "obstacle_cost", least=0, most=1e12),
+            "heuristic_weight": read_weight(heuristic_weight),
+            "avoid_jams": _optional(any_bool, avoid_jams, "avoid_jams"),
+        }
+        threads = _optional(whole, threads, "threads", least=1, most=MAX_THREADS)
+        self._world = world = World(self, level, options, threads or default_threads())
+        for install in DEFAULT_PLUGINS:
+            install(world)
+        precompile(kind, bool(world.space.layout.links))
 
     @property
-    def level(self) -> Level:
-        """The level as it was at the start. Changing it changes nothing else, and warns."""
-        return self._level
+    @left_unwrapped
+    def seed(self) -> int:
+        """What `rng` began from."""
+        return int(self._world.options["seed"])
 
-    @cached_property
-    def _level(self) -> Level:
-        level = self._origin.copy()
-        level._is_a_simulations = True
-        return level
+    @property
+    @left_unwrapped
+    def rng(self) -> np.random.Generator:
+        """The generator that all chance should be drawn from."""
+        return self._world.rng
+
+    @property
+    @left_unwrapped
+    def metrics(self) -> dict[str, Any]:
+        """What a run reports: values, which are state, or functions that give one at the end."""
+        return self._world.metrics
+
+    @metrics.setter
+    def metrics(self, values: dict[str, Any]) -> None:
+        if not isinstance(values, dict):
+            raise FootfallError(f"metrics must be a dict, not {brief(values)}")
+        self._world.metrics = values
+
+    @property
+    def expect(self) -> Expectations:
+        """What should happen in the run."""
+        return self._world.get(Expectations)
 
     # Time
 
@@ -202,173 +159,6 @@ class Simulation(Questions, Showing, Traffic):
         self._world.store.before_command()
         self._world.is_stopped = True
 
-    # Agents
-
-    def spawn(
-        self,
-        position: PointLike,
-        *components: Any,
-        radius: float = USUAL_RADIUS,
-        speed: float = USUAL_SPEED,
-        facing: float = 0.0,
-        acceleration: float | None = None,
-        name: str | None = None,
-        mass: float | None = None,
-        turn_rate: float | None = None,
-        layer: int = 0,
-        avoids: bool = True,
-    ) -> Agent:
-        """Add an agent with the given extra components. The other options are those of `Body`."""
-        point = np.array([read_point(position, "position")])
-        if name is not None:
-            read_name(name, "an agent")
-        build: dict[str, Any] = {
-            "radius": radius,
-            "speed": speed,
-            "acceleration": acceleration,
-            "mass": mass,
-        }
-        build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
-        rows = spawn_agents(self._world, point, components, build, facing, copies=False)
-        entity = self._world.agents[ENTITIES].item(rows.item())
-        if name is not None:
-            self._directory.register.names[entity] = name
-        return self._directory.agent(entity)
-
-    def spawn_many(
-        self,
-        points: Sequence[PointLike] | Array,
-        *components: Any,
-        radius: ArrayLike = USUAL_RADIUS,
-        speed: ArrayLike = USUAL_SPEED,
-        facing: ArrayLike = 0.0,
-        acceleration: ArrayLike | None = None,
-        mass: ArrayLike | None = None,
-        turn_rate: ArrayLike | None = None,
-        layer: ArrayLike = 0,
-        avoids: ArrayLike = True,
-    ) -> Group:
-        """Add an agent at each point, each with its own copy of the components.
-
-        The options, and the fields of a `Columns`, take one value for all or one each.
-        """
-        spots = read_points(points, "points")
-        build: dict[str, Any] = {
-            "radius": radius,
-            "speed": speed,
-            "acceleration": acceleration,
-            "mass": mass,
-        }
-        build |= {"turn_rate": turn_rate, "layer": layer, "avoids": avoids}
-        rows = spawn_agents(self._world, spots, components, build, facing, copies=True)
-        return group_of(self._directory, rows)
-
-    def random_points(
-        self,
-        n: int,
-        within: Shape | str | None = None,
-        radius: float = 0.3,
-        *,
-        access: Access | None = None,
-    ) -> Array:
-        """An (n, 2) array of spots where bodies overlap no wall, crate, agent or each other.
-
-        None is on ground that one with this `Access` may not enter.
-        """
-        world, area = self._world, None
-        count, radius = whole(n, "n", most=MAX_AGENTS), read_radius(radius)
-        if within is not None:
-            area = area_of(within, self.level.markers, "within")
-        world.command()
-        return as_pairs(free_spots(world.space, self.rng, count, area, radius, rule_of(access)))
-
-    @property
-    def agents(self) -> list[Agent]:
-        """Every living agent, in spawn order."""
-        return list(self.group())
-
-    def agent(self, entity: int) -> Agent:
-        """The handle for an agent's esper entity."""
-        return self._directory.agent(self._among(self._world.agents.row_of, entity, "an agent"))
-
-    def group(self, *kinds: type, without: type | Sequence[type] = ()) -> Group:
-        """A live `Group` of the agents that have all of `kinds`, and none of `without`."""
-        return live_group(self._directory, read_kinds(kinds), read_kinds(without))
-
-    @property
-    def focus(self) -> Agent | Point | None:
-        """The player, or a point. Requests nearest to it are served first."""
-        self._world.refresh()
-        focus = self._world.navigation.state.focus
-        if isinstance(focus, int):
-            return self._directory.agent(focus)
-        return None if focus is None else as_pair(focus)
-
-    @focus.setter
-    def focus(self, value: Agent | PointLike | None) -> None:
-        self._world.command()
-        state = self._world.navigation.state
-        if isinstance(value, Agent):
-            row_in(self._world, value)
-            state.focus = value.entity
-        else:
-            state.focus = None if value is None else read_point(value, "focus")
-
-    # The world
-
-    def add_obstacle(self, shape: Shape, see_through: bool = False) -> Obstacle:
-        """Add a crate that agents walk round, or shove if they must."""
-        area, is_clear = read_area(shape, "an obstacle"), read_flag(see_through, "see_through")
-        return self.obstacle(add_crate(self._world, area, opaque=not is_clear))
-
-    def obstacle(self, entity: int) -> Obstacle:
-        """The handle for a crate's esper entity."""
-        crates = self._world.space.obstacles.crates
-        return Obstacle(self._world, self._among(crates, entity, "an obstacle"))
-
-    def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
-        """Add a wall. Agents and crates under it are pushed clear."""
-        wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
-        self._world.command()
-        self._world.space.add_wall(wall)
-        self._world.external_changes.clear_out_of(wall.shape)
-        return wall
-
-    def add_terrain(
-        self,
-        shape: Shape,
-        cost: float | None = None,
-        *,
-        name: str | None = None,
-        speed: float = 1.0,
-    ) -> Terrain:
-        """Lay a patch on top, as `Level.add_terrain` does. Routes that it affects are replanned."""
-        patch = read_terrain(shape, cost, name, speed)
-        self._world.command()
-        self._world.space.add_terrain(patch)
-        self._world.external_changes.take_in_terrain(patch.shape)
-        return patch
-
-    def remove(self, thing: Removable | Iterable[Removable]) -> None:
-        """Take out an agent, group, obstacle, wall, patch of terrain, source, sink or counter.
-
-        It also takes a list of them. An agent may be removed twice.
-        """
-        remove_things(self._world, thing)
-
-    def door(self, name: str) -> Door:
-        """The handle for one of the level's doors."""
-        if not isinstance(name, str) or name not in self._world.doors:
-            raise unknown("door", name, self._world.doors)
-        return Door(self._world, name)
-
-    def noise(self, point: PointLike, range: float) -> None:
-        """A sound that carries `range` metres, round walls and through open doors."""
-        self._world.command()
-        self._world.perception.state.noises.append(
-            (read_point(point, "a noise"), number(range, "range", least=0))
-        )
-
     # Scripts and events
 
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
@@ -376,7 +166,7 @@ class Simulation(Questions, Showing, Traffic):
         if callable(script) and call_error(script, arguments, keywords):
             arguments = (self, *arguments)
         self._world.command()
-        return self._world.scheduler.start(
+        return self._world.get(Scheduler).start(
             ScriptCall(script, arguments, keywords, None, "the simulation")
         )
 
@@ -391,15 +181,36 @@ class Simulation(Questions, Showing, Traffic):
         return waiting(self._world.clock, LONGEST_WAIT).until(condition, timeout)
 
     @must_be_awaited
-    def next_event(self, kind: str) -> Action:
-        """Waits for anyone's next event of one kind, and gives it."""
-        return next_event(self._directory, kind, None)
+    def next_event(self, kind: str | type) -> Action:
+        """Waits for the next event of a built-in kind or a class of yours, and gives it."""
+        return events.next_event(self._world, kind, None)
 
-    def on(self, kind: str, callback: Listener) -> Callable[[], None]:
-        """Call `callback(event)` for every event of one kind. Returns what stops that."""
-        return listen(self._directory, kind, None, callback)
+    def on(self, kind: str | type, callback: Callable[[Any], object]) -> Callable[[], None]:
+        """Call `callback(event)` for every event of a kind or a class. Returns what stops that."""
+        return events.listen(self._world, kind, None, callback)
 
-    # Components and systems
+    def emit(self, event: object) -> None:
+        """Have listeners told of a dataclass, at the end of the tick, after the built-in kinds."""
+        events.emit(self._world, event)
+
+    # Plugins, resources, components and systems
+
+    def add_plugin(self, plugin: Callable[[Self], object]) -> None:
+        """Call `plugin(sim)`, once however often it is added. What it sets up goes with a copy."""
+        self._world.add_plugin(plugin)
+
+    def resource(self, kind: type[T]) -> T:
+        """The world's one object of a class, which is state. The first use makes it."""
+        if not isinstance(kind, type):
+            raise FootfallError(f"resource takes a class, not {brief(kind)}")
+        if self._world.store.locks:
+            self._world.store.refuse_a_copy()
+        return self._world.resource(kind)
+
+    def add_resource(self, resource: T) -> T:
+        """Make an object the resource of its class, in place of any other, and give it back."""
+        self._world.command()
+        return self._world.add_resource(resource)
 
     @left_unwrapped
     @contextmanager
@@ -410,33 +221,41 @@ class Simulation(Questions, Showing, Traffic):
             try:
                 yield
             finally:
-                self._world.esper_sync.catch_up()
+                self._world.entities.catch_up()
 
-    def columns(self, *kinds: type, without: type | Sequence[type] = ()) -> Block:
+    def columns(self, *kinds: type, without: type | Sequence[type] = ()) -> ColumnQuery:
         """Arrays over every entity that has all of `kinds`, and none of `without`, for `with`.
 
         It gives one item for each class, with `entities` and an array for each field of a
         `Columns`, all in entity order. Leaving the block applies the values that changed. After a
         bad value or an exception, none is applied.
         """
-        return Block.over(self._world, read_kinds(kinds), read_kinds(without))
+        return ColumnQuery(self._world, read_kinds(kinds), read_kinds(without))
 
     def add_system(
-        self, system: SystemLike, *, before: str | None = None, after: str | None = None
+        self,
+        system: SystemLike,
+        *,
+        before: str | SystemLike | None = None,
+        after: str | SystemLike | None = None,
+        every: float | None = None,
     ) -> None:
-        """Call `system(sim, dt)`, or an `esper.Processor`'s `process(dt)`, every tick.
+        """Call `system(sim, dt)`, or an `esper.Processor`'s `process(dt)`, in every tick.
 
-        It goes `before` or `after` a phase, and by default after movement.
+        It goes `before` or `after` a phase or another system, and by default after movement. With
+        `every`, it runs once in so many seconds, and `dt` is the time since it last did.
         """
         self._world.store.before_command()
-        self._world.schedule.add(as_processor(system, self), rank_of(before, after))
+        self._world.user_systems.add(system, before, after, every)
+        self._world.esper.list_processors()
 
     def remove_system(self, system: SystemLike) -> None:
         """Stop calling a system, from this moment."""
         self._world.store.before_command()
-        self._world.schedule.remove(system)
+        self._world.user_systems.remove(system)
+        self._world.esper.list_processors()
 
-    # Saving
+    # State
 
     def snapshot(self, *, scripts: str | None = None) -> SavedState:
         """The whole state, in memory, for `restore`.
@@ -444,24 +263,22 @@ class Simulation(Questions, Showing, Traffic):
         A running script cannot be copied, so this raises unless `scripts` is "drop" or "restart".
         The same goes for `copy` and `save`.
         """
-        return capture.take(self._directory, scripts)
+        return capture.snapshot(self._world, scripts)
 
     def restore(self, state: SavedState) -> None:
         """Go back to a snapshot. Handles on what lived then are good again; later ones are dead.
 
-        Running scripts are cancelled. Systems, listeners, metrics and expectations stay.
+        Running scripts are cancelled. Systems, listeners and expectations stay.
         """
-        capture.restore(self._directory, state)
+        capture.restore_snapshot(self._world, state)
 
     def copy(self, *, scripts: str | None = None) -> Self:
         """An independent twin, with the same state and systems. `copy.deepcopy` gives one too."""
-        return self._twin(capture.scripts_to_keep(self._world, scripts), {})
+        return self._clone(scripts, {})
 
     def save(self, path: str | os.PathLike[str], *, scripts: str | None = None) -> None:
         """Write the state to a file, which is replaced whole, by one that loads, or not at all."""
-        file, kept = as_path(path), capture.scripts_to_keep(self._world, scripts)
-        trial = partial(Simulation._blank, threads=1)
-        writing.save(self._directory, self._origin, self._options, kept, file, trial)
+        writing.save(self._world, scripts, as_path(path), partial(Simulation._new_world, threads=1))
 
     @classmethod
     def load(
@@ -474,38 +291,22 @@ class Simulation(Questions, Showing, Traffic):
     ) -> Self:
         """Read a saved simulation. It holds no code, so add its systems and listeners again.
 
-        `components` are the user's classes that it holds, and `scripts` the functions to restart.
+        `components` are your classes that it holds, those of resources and events among them, and
+        `scripts` are the functions to restart.
         """
         classes, functions = Classes(components), Classes(scripts, "scripts")
-        return reading.load(as_path(path), classes, functions, partial(cls._blank, threads=threads))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self._twin(capture.scripts_to_keep(self._world, None), memo)
-
-    def __copy__(self) -> Self:
-        return self.copy()
-
-    # Looking on
-
-    @property
-    def stats(self) -> Stats:
-        """What navigation did in the last tick, and totals since the start."""
-        navigation = self._world.navigation
-        desk, counts = navigation.queue.desk, navigation.queue.desk.answers
-        answers = {
-            "by_area": counts[Answer.BY_AREA],
-            "by_sight": counts[Answer.BY_SIGHT],
-            "by_search": counts[Answer.BY_SEARCH] + counts[Answer.EXHAUSTED],
-            "through_obstacles": counts[Answer.THROUGH_OBSTACLES],
-        }
-        times = {phase.value: 1000 * each.seconds for phase, each in self._world.systems.items()}
-        return Stats(
-            desk.expanded, desk.work, desk.queued, navigation.state.arrivals, answers, times
-        )
+        make = partial(cls._new_world, threads=threads)
+        return reading.load(as_path(path), classes, functions, make).sim  # type: ignore[no-any-return]
 
     def state_hash(self) -> str:
         """16 hex digits, for checking that two runs of one release agree."""
-        return self._world.state_hash()
+        return state_hash(self._world)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self._clone(None, memo)
+
+    def __copy__(self) -> Self:
+        return self.copy()
 
     @atomic
     def _take_ticks(self, seconds: float) -> int:
@@ -514,40 +315,23 @@ class Simulation(Questions, Showing, Traffic):
         return self._world.clock.take_ticks(seconds)
 
     @classmethod
-    def _blank(cls, level: Level, **options: Any) -> Self:
-        """A subclass may take other arguments."""
+    def _new_world(cls, level: Level, **options: Any) -> World:
+        """That of a new simulation of this class, whose own `__init__` may take other arguments."""
         sim = object.__new__(cls)
         Simulation.__init__(sim, level, **options)
-        return sim
+        return sim._world
 
-    @property
-    def _options(self) -> dict[str, Any]:
-        """The arguments that make another like this one, threads aside."""
-        graphs, search = self._world.graphs, self._world.navigation.queue.settings
-        return {
-            "seed": self.seed,
-            "tick_rate": self.tick_rate,
-            "graph": graphs.kind.value,
-            "cell": graphs.cell,
-            "search_budget": search.budget,
-            "search_range": None if search.range == math.inf else search.range,
-            "obstacle_cost": search.obstacle_cost,
-            "heuristic_weight": search.weight,
-            "avoid_jams": search.avoid_jams,
-        }
+    def _clone(self, policy: str | None, memo: dict[int, Any]) -> Self:
+        world, scripts = self._world, capture.begin_capture(self._world, policy)
+        twin = self._new_world(world.level, threads=world.workers.size, **world.options)
+        clone(world, twin, scripts, memo)
+        return twin.sim  # type: ignore[no-any-return]
 
-    @property
-    def _parts(self) -> tuple[object, ...]:
-        """What a user's processor may hold, and a copy has one of its own of."""
-        return self._directory, self._level, self.metrics, self.expect, self._input, self._drawing
 
-    def _twin(self, scripts: list[ScriptCall], memo: dict[int, Any]) -> Self:
-        twin = self._blank(self._origin, threads=self._threads, **self._options)
-        clone.fill(self._directory, twin._directory, scripts, memo)
-        return twin
+def world_of(sim: Simulation) -> World:
+    """What is behind a simulation, for the runner, the recorder and the tools."""
+    return sim._world
 
-    def _among(self, entities: Mapping[int, object], entity: object, what: str) -> int:
-        self._world.refresh()
-        if not isinstance(entity, Integral | float) or entity not in entities:
-            raise FootfallError(f"entity {brief(entity)} is not {what} of this simulation")
-        return int(entity)
+
+def _optional(check: Callable[..., T], value: object, name: str, **limits: float) -> T | None:
+    return None if value is None else check(value, name, **limits)

@@ -1,136 +1,97 @@
-"""The parts of a simulation, wired together. `Simulation` and the handles are its public face."""
+"""One world: a store, the geometry, and a schedule. Every feature is a plugin that adds to it."""
 
 import copy
-from collections.abc import Callable, Sized
-from functools import partial
-from time import perf_counter
-from typing import Any
+import inspect
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import numpy as np
 
-from footfall.components import Doorway, Team
-from footfall.components.access import PLAIN, Rule
+from footfall.components import Doorway
 from footfall.components.atomic import SIMULATIONS, atomic
-from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError
-from footfall.components.looks import StringTable
-from footfall.components.records import Array
-from footfall.components.senses import EYES
-from footfall.components.tables import ENTITIES
-from footfall.game.world.call_queue import CallQueue
-from footfall.systems.movement.events import StepLog
+from footfall.components.attributes import can_be_refilled, contents_of, refill
+from footfall.components.body import Names
+from footfall.components.errors import FootfallError, brief
+from footfall.components.interrupts import call_user_code
+from footfall.components.store import Resource
+from footfall.game.closures import empty_containers
 from footfall.game.esper_sync import EsperSync
-from footfall.game.esper_world import Numbering, EsperWorld
-from footfall.systems.events import EventBus
-from footfall.systems.external_changes import ExternalChanges
-from footfall.game.world.happenings import Happenings
-from footfall.game.world.originals import Originals
-from footfall.game.plugins import get_ready_for
-from footfall.systems.schedule import Schedule
-from footfall.game.world.stations import Stations
-from footfall.game.pathfinder import Pathfinder, read_radius
-from footfall.game.scripts.scheduler import Scheduler
+from footfall.game.esper_world import EsperWorld, Numbering
+from footfall.game.levels.level import Level, space_of
+from footfall.game.user_systems import UserSystems
+from footfall.systems.arguments import call_error
+from footfall.systems.events import EventKind, EventQueue
 from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.movement.processor import MovementSystem
-from footfall.systems.navigation.acoustics import Acoustics
-from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.model import Ground
-from footfall.systems.navigation.graphs.versions import GraphKey
-from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.navigation.search.planner import Planner
-from footfall.systems.navigation.search.queue import SearchSettings
-from footfall.systems.order import Phase, priority
-from footfall.systems.perception.processor import PerceptionSystem
-from footfall.systems.probing.ray_caster import RayCaster
-from footfall.systems.sleep_mask import SleepMask
+from footfall.systems.plugin import Hooks
+from footfall.systems.schedule import Clock, Phase, Schedule, System
 from footfall.systems.spatial.neighbours import NeighbourIndex
-from footfall.systems.spatial.per_agent_geometry import in_effect
-from footfall.systems.system import Clock, System
 
-_WORTH_THREADS = 1000  # agents
-_GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
+T = TypeVar("T")
 
 
 class World:
-    def __init__(
-        self,
-        graphs: GraphCache,
-        tick_rate: float,
-        settings: SearchSettings,
-        seed: int,
-        workers: WorkerPool,
-        owner: Any,
-    ) -> None:
-        get_ready_for(graphs.kind, bool(graphs.space.layout.links))
-        self._workers = workers
-        self.owner = owner  # the `Simulation`
-        self._originals: Originals | None = None
-        self.graphs, self.space, self.store = graphs, graphs.space, graphs.space.store
-        self.agents = self.store.agents
-        self.rng = np.random.default_rng(seed)
-        self.clock = self.store.register("clock", Clock(tick_rate))
-        self.store.register("strings", StringTable())
-        self.world = EsperWorld(self.store.register("numbering", Numbering()))
-        self.crowds, self.esper_sync = (
-            NeighbourIndex(self.store),
-            EsperSync(self.world, self.store, graphs),
-        )
-        self.ray_caster = RayCaster(self.space, self.crowds, workers)
-        self.schedule = Schedule(self.world, self.store)
-        self._strides = StepLog(self.store, self.clock)
-        self._add_systems(settings, workers)
-        self.move_table = self.navigation.move_table
-        self.move_table.on_interrupt = lambda rows: self._ring("move", self.agents[ENTITIES][rows])
-        self.external_changes = ExternalChanges(self.store, graphs, self.navigation, self.crowds)
-        self.external_changes.watch(self.esper_sync)
-        self.esper_sync.on_leaving += [self.navigation.forget, self.scheduler.orphan]
-        happenings = Happenings(
-            self.store, self.space, self.crowds, self.perception, self.navigation, self._strides
-        )
-        self.calls = CallQueue()  # what is left of a tick once its systems have run
-        self.events = EventBus(self.store, happenings, self.scheduler.alarms, self.calls)
-        # Each is called last in a tick, while there is anything in the collection beside it.
-        self.after_tick: dict[Callable[[], None], Sized] = {}
-        self.is_ticking = self.is_stopped = False
-        self.marks: list[Any] = []  # what is drawn in a tick, which lasts until the next begins
-        self.on_tick_ended: Callable[[], None] = lambda: None
-        self._was_cut_short = False  # the last tick, by an exception
-        self._stations: Stations = owner._stations_for(self)
-        self.doors = {
-            name: self.esper_sync.create_fixture(Doorway(name)) for name in self.space.layout.doors
-        }
+    """What a `Simulation` and its handles act on. `options` are the arguments that made it."""
 
-    @property
-    def is_in_a_tick(self) -> bool:
-        """Whether a tick has begun and not ended, though it may not be running now."""
-        return self.is_ticking or self.schedule.has_begun or self._stations.is_telling
+    def __init__(self, sim: Any, level: Level, options: dict[str, Any], threads: int) -> None:
+        self.sim, self.space, self.level, self.options = sim, space_of(level), level.copy(), options
+        self.store = store = self.space.store
+        self.agents, self.hooks = store.agents, Hooks()
+        self.clock = store.add_resource(Clock(options["tick_rate"]))
+        self.names = store.add_resource(Names())
+        self.rng = np.random.default_rng(options["seed"])
+        self.neighbours, self.workers = NeighbourIndex(store), WorkerPool(threads)
+        self.schedule = Schedule(store, self._take_in_changes)
+        self.events = EventQueue(store, self.schedule)
+        self.user_systems = UserSystems(sim, self.schedule, self.clock)
+        self.esper = EsperWorld(store.add_resource(Numbering()), self.user_systems)
+        self.entities = EsperSync(self.esper, store, self.hooks)
+        self.doors = {
+            name: self.entities.create_fixture(Doorway(name)) for name in self.space.layout.doors
+        }
+        self.plugins: list[Callable[[Any], object]] = []  # users'
+        self.resources: dict[type, Any] = {}  # users'
+        self.loaded_resources: set[type] = set()  # read from a file, and not added again yet
+        self.metrics: dict[str, Any] = {}
+        self.is_ticking = self.is_stopped = False
+        self._parts: dict[type, Any] = {}
+        self._originals: list[weakref.ref[World]] = []  # that it is a copy of, at any remove
+        self._was_cut_short = False  # the last tick, by an exception
+
+        esper, events = self.esper, self.events
+        self.add_system(
+            esper.finish_deletes, Phase.START, when=esper.doomed.__len__, calls_user_code=True
+        )
+        self.add_system(self.clock.advance, Phase.CLOCK)
+        self.add_system(
+            events.tell, Phase.EVENTS, when=lambda: events.is_busy, calls_user_code=True
+        )
+
+    # The tick
 
     @atomic
     def tick(self, is_first: bool) -> bool:
-        """Run until the clock has advanced, going on from wherever a tick was cut short.
+        """Run the phases in order, until the clock has advanced. `Phase` lists them.
 
         It is one tick of a call to `step`, and returns whether that may go on.
         """
-        if self.is_ticking or self.store.locks or self.store.damage:
+        store, clock = self.store, self.clock
+        if self.is_ticking or store.locks or store.damage:
             self.check_may_step()
         if is_first and not self._was_cut_short:
             self.is_stopped = False
-        self.is_ticking, self._was_cut_short = True, False
+        SIMULATIONS.note_command(store)
+        began, self.is_ticking, self._was_cut_short = clock.tick, True, True
         try:
-            if self._is_unattended():
-                self._coast()
-            elif self._originals is None:
-                with self.world:
-                    self._advance()
-            else:
-                with self.world, self._originals.locked():
-                    self._advance()
-        except BaseException:
-            self._was_cut_short = True
-            raise
+            while True:  # twice, if an exception or a restore has left the end of a tick to do
+                scope = self._guarding_originals() if self._originals else self.esper
+                self.schedule.run(1 / clock.rate, scope)
+                if clock.tick != began or self.is_stopped:
+                    break
         finally:
             self.is_ticking = False
+        self._was_cut_short = False
         return not self.is_stopped
 
     def check_may_step(self) -> None:
@@ -140,201 +101,173 @@ class World:
         if self.is_ticking:
             raise FootfallError("a system or script cannot step the simulation that is running it")
 
-    def forget_unfinished_calls(self) -> None:
-        """After the store has been replaced: only that now says how far a tick had got."""
-        self.schedule.left = self.scheduler.due = None
-        self.calls.clear()
-        if self.events.bulletin.untold:
-            self.calls.append(self.events.tell)
-        self._was_cut_short, self.store.damage = False, ""
-
     def refresh(self) -> None:
         """Take in plain esper calls. Every query begins with this."""
         self.store.before_change()
-        self.esper_sync.catch_up()
+        self.entities.catch_up()
 
     def command(self) -> None:
-        """Every command begins with this."""
+        """Note that the store may be written to now. Every command begins with this."""
         self.store.before_command()
         self.refresh()
 
-    def follow(self, original: "World") -> None:
-        """Become a copy of `original`, as far as what is outside the store goes."""
-        self._originals = Originals(original, *(original._originals or ()))
-        self.esper_sync.lives = original.esper_sync.lives
-        self.move_table.outcomes.follow(original.move_table.outcomes)
+    def after_restore(self) -> None:
+        """Drop whatever was worked out from the state that the store held before."""
+        self.space.obstacles.reindex(None)
+        self.neighbours.invalidate()
+        self.schedule.forget_tick()
+        self.events.after_restore()
+        self._was_cut_short, self.store.damage = False, ""
 
-    def memo_for(self, twin: "World") -> dict[int, Any]:
-        """With this, `copy.deepcopy` binds what it meets of this simulation to `twin`."""
-        parts = [
-            (it, it.agents, it.store.others, it.rng, it.owner, *it.owner._parts)
-            for it in (self, twin)
-        ]
-        return {id(ours): theirs for ours, theirs in zip(*parts, strict=True)}
+    def drop_user_code(self) -> None:
+        """Forget users' plugins, systems, listeners, resources and metrics, for a reset."""
+        self.user_systems.remove_all()
+        self.esper.list_processors()
+        for registry in (self.events.listeners, self.esper.handlers, self.loaded_resources):
+            registry.clear()
+        self.plugins, self.resources, self.metrics, self.is_stopped = [], {}, {}, False
+        for hook in self.hooks.on_reset:
+            hook()
+
+    # What plugins declare
+
+    def add_plugin(self, plugin: Callable[[Any], object]) -> None:
+        """Call a user's plugin with the simulation, unless it has been added already."""
+        is_deferred = inspect.iscoroutinefunction(plugin) or inspect.isgeneratorfunction(plugin)
+        if not callable(plugin) or is_deferred or call_error(plugin, (self.sim,), {}):
+            raise FootfallError(f"a plugin must be a plain function of (sim), not {brief(plugin)}")
+        self.command()
+        if plugin not in self.plugins:
+            self.plugins.append(plugin)
+            try:
+                self.run_plugin(plugin)
+            except BaseException:
+                self.plugins.remove(plugin)
+                raise
+
+    def run_plugin(self, plugin: Callable[..., T], /, **keywords: Any) -> T:
+        """Call a function that sets things up, so that its listeners go with a copy."""
+        schedule, was_in_plugin = self.schedule, self.schedule.in_plugin
+        self.user_systems.logs |= {} if was_in_plugin else empty_containers(plugin)
+        schedule.in_plugin = True
+        try:
+            with self.esper:
+                result = call_user_code(lambda: plugin(self.sim, **keywords))
+        finally:
+            schedule.in_plugin = was_in_plugin
+        self.refresh()
+        return result
+
+    def add_system(
+        self,
+        run: Callable[[float], object],
+        phase: Phase,
+        *,
+        when: Callable[[], object] | None = None,
+        is_first: bool = False,
+        calls_user_code: bool = False,
+        resumes: bool = True,
+    ) -> System:
+        """Call `run(dt)` last in a phase, or first. The other options are those of `System`."""
+        name = getattr(run, "__qualname__", "")
+        system = System(run, name, phase.value, when, calls_user_code, resumes)
+        system.takes_in_changes = Phase.CLOCK <= phase <= Phase.SCRIPTS
+        self.schedule.add(system, is_before=is_first)
+        return system
+
+    def add_event(self, kind: EventKind) -> None:
+        """Declare a kind of built-in event. Kinds are told in the order of declaring."""
+        self.events.kinds[kind.name] = kind
+
+    def add_resource(self, resource: T) -> T:
+        """Keep one object of its class as state. A plugin's takes on what a file has given."""
+        kind = type(resource)
+        if isinstance(resource, Resource):
+            return self.store.add_resource(resource)
+        if not can_be_refilled(resource):
+            raise FootfallError(
+                f"a resource must be an instance of a class of your own, such as a dataclass, "
+                f"not {brief(resource)}"
+            )
+        if kind in self.loaded_resources and self.schedule.in_plugin:
+            refill(resource, contents_of(loaded := self.resources[kind]))
+            if hasattr(loaded, "__dict__"):  # so that loaded references to it stay good
+                object.__setattr__(resource, "__dict__", vars(loaded))
+        self.loaded_resources.discard(kind)
+        self.resources[kind] = resource
+        return resource
+
+    def resource(self, kind: type[T]) -> T:
+        """The resource of a class, which is made with no arguments if there is none."""
+        found: T | None = self.resources.get(kind, self.store.resources.get(kind))  # type: ignore[arg-type]
+        if found is not None:
+            return found
+        if problem := call_error(kind, (), {}):
+            raise FootfallError(
+                f"there is no {kind.__name__} yet, and one cannot be made ({problem}); "
+                f"call sim.add_resource({kind.__name__}(...)) first"
+            )
+        return self.add_resource(call_user_code(kind))
+
+    def provide(self, part: T) -> T:
+        """Offer an object to other plugins and to handles. All of its state is in the store."""
+        self._parts[type(part)] = part
+        return part
+
+    def get(self, kind: type[T]) -> T:
+        """The object of this class that a plugin has provided."""
+        return self._parts[kind]  # type: ignore[no-any-return]
+
+    def components_of(self, entity: int) -> dict[type, Any]:
+        """An entity's components, by class. Do not change the dict."""
+        return self.entities.held.get(entity, {})
+
+    # Copies
+
+    def become_copy_of(self, original: "World") -> None:
+        """Take on what a restore leaves alone, and keep shared code from changing the original."""
+        self._originals = [weakref.ref(original), *original._originals]
+        self.entities.generation, self.plugins = original.entities.generation, original.plugins[:]
+        for hook in self.hooks.on_copy:
+            hook(original)
+
+    def memo_for(self, other: "World") -> dict[int, Any]:
+        """A memo with which `copy.deepcopy` binds what it meets of this world to `other`."""
+        ours, theirs = (
+            (it, it.sim, it.agents, it.store.others, it.rng, it.metrics, it.events)
+            for it in (self, other)
+        )
+        pairs = [*zip(ours, theirs, strict=True)]
+        pairs += [(part, other._parts[kind]) for kind, part in self._parts.items()]
+        pairs += [(each, each) for each in self.resources.values() if other is self]
+        return {id(old): new for old, new in pairs}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "World":
-        twin: World = copy.deepcopy(self.owner, memo)._world
+        copy.deepcopy(self.sim, memo)
+        twin: World = memo[id(self)]
         return twin
 
-    def catch_up(self) -> None:
-        """Take in everything that users' code has changed, before a phase."""
-        if self.store.deferred or self.world.changed or self.external_changes.pending.is_upset:
+    def _take_in_changes(self) -> None:
+        """Deal with all that users' code has changed, before a phase."""
+        if self.store.deferred or self.esper.changed:
             self.refresh()
-            self.external_changes.settle()
+        for hook in self.hooks.before_phase:
+            hook()
 
-    def prewarm(self, rule: Rule) -> None:
-        """Do now what cannot be sliced, and would make a crowd's first tick a long one.
-
-        It only fills caches and takes memory, so the run is the same without it.
-        """
-        profile = in_effect(rule, self.space.layout).profile
-        for clearance in self.navigation.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
-            self.graphs.build_ahead(GraphKey(clearance, profile))
-        self.perception.make_room()
-        self.movement.make_room()
-        if len(self.agents) > _WORTH_THREADS:
-            self._workers.start()
-
-    def pathfinder(self, radius: float, rule: Rule = PLAIN, layer: int = 0) -> Pathfinder:
-        size, settings = read_radius(radius), self.navigation.queue.settings
-        rule = in_effect(rule, self.space.layout)
-        view = self.graphs.view(self.navigation.sizes.clearance_for(size), rule.profile)
-        ground = partial(self._ground_for_queries, Traveller(rule, layer))
-        planner = Planner(view, ground, settings.weight, settings.obstacle_cost, rule.keys)
-        finder = Pathfinder._using(planner, self.space, size, rule)
-        finder._again = partial(self.pathfinder, size, rule, layer)
-        return finder
-
-    def pathfinder_for(self, row: int) -> Pathfinder:
-        """One that finds what an agent would."""
-        build = bodies_of(self.agents).body[row]
-        return self.pathfinder(build["radius"], self.space.rule_at(row), int(build["layer"]))
-
-    def state_hash(self) -> str:
-        self.refresh()
-        doomed = sorted(filter(self.world.exists, self.world.doomed))
-        outside = self.rng.bit_generator.state, doomed, self._teams(), self._stations.kits()
-        digest = self.store.digest(*outside)[:8]
-        # It begins with a letter, so that no spreadsheet takes it for a number.
-        return f"{int.from_bytes(digest) | 0xC << 60:x}"
-
-    def _is_unattended(self) -> bool:
-        """Whether the next tick has no changes to take in, and no user's code to run."""
-        world, events = self.world, self.events
-        if not self.schedule.is_plain:
-            return False
-        if (
-            world.changed
-            or world.doomed
-            or self.store.deferred
-            or self.external_changes.pending.is_upset
-        ):
-            return False
-        if events.is_busy or self._strides.is_kept or any(self.after_tick.values()):
-            return False
-        return not (self.scheduler.is_busy or self._stations.are_busy)
-
-    def _coast(self) -> None:
-        """All that is left of `_advance` then. In a small world, the rest is most of the time."""
-        dt, began = 1 / self.clock.rate, perf_counter()
-        self.marks.clear()
+    @contextmanager
+    def _guarding_originals(self) -> Iterator[None]:
+        """Refuse commands to the originals. A random draw is found only afterwards, and undone."""
+        originals = filter(None, (each() for each in self._originals))
+        held, drawn_on = [(each, each.rng.bit_generator.state) for each in originals], None
+        for original, _ in held:
+            original.store.locks += 1
         try:
-            self.perception.update(dt)
-            perceived = perf_counter()
-            self.navigation.update(dt)
-            navigated = perf_counter()
-            self.movement.update(dt)
-        except BaseException as error:
-            self.store.note_failure(error)
-            raise
-        self.movement.seconds = perf_counter() - navigated
-        self.navigation.seconds = navigated - perceived
-        self.perception.seconds, self.scheduler.seconds = perceived - began, 0.0
-        self.clock.tick += 1
-        self.on_tick_ended()
-
-    def _advance(self) -> None:
-        SIMULATIONS.note_command(self.store)
-        if self.calls or self._stations.is_telling:  # an exception, or a callback's state, left it
-            self._end_tick()
-            if self.is_stopped:
-                return
-        if not self.schedule.has_begun:
-            self.marks.clear()
-        self.schedule.run(1 / self.clock.rate)
-        self.catch_up()
-        self.schedule.end_tick()
-        self.clock.tick += 1
-        try:
-            self._stations.before_telling()
-        finally:  # a source may have failed to copy a user's component
-            self._wake_scripts()
-            self.events.announce()
-            if self.calls or any(self.after_tick.values()):
-                self.calls.append(self._queue_observers)
-        self._end_tick()
-
-    def _queue_observers(self) -> None:
-        due = [observer for observer, concerns in self.after_tick.items() if concerns]
-        self.calls += [partial(self._observe, observer) for observer in due]
-
-    def _observe(self, observer: Callable[[], None]) -> None:
-        if observer in self.after_tick:  # a recording may have been closed after an exception
-            observer()
-
-    def _end_tick(self) -> None:
-        if self.calls:
-            self.calls.run()
-        self._stations.after_telling()
-        self.on_tick_ended()
-
-    def _teams(self) -> list[tuple[int, str]]:
-        """The one built-in component whose value is outside the store."""
-        held, members = self.esper_sync.components_of, self.world.holders().get(Team, ())
-        names = ((entity, getattr(held(entity)[Team], "name", None)) for entity in members)
-        return [(entity, name) for entity, name in names if isinstance(name, str)]
-
-    def _add_systems(self, settings: SearchSettings, workers: WorkerPool) -> None:
-        prepare, store, space, clock = self.catch_up, self.store, self.space, self.clock
-        sleep_mask = SleepMask(store)
-        self.scheduler = Scheduler(prepare, store, clock)
-        self.perception = PerceptionSystem(
-            prepare, store, space, self.crowds, clock, Acoustics(space).carries, workers
-        )
-        self.navigation = NavigationSystem(
-            prepare, store, self.graphs, clock, settings, workers, sleep_mask
-        )
-        self.movement = MovementSystem(
-            self._before_moving, store, space, self.crowds, clock, workers, sleep_mask
-        )
-        self.movement.afterwards = self._after_moving
-        built_in = self.scheduler, self.perception, self.navigation, self.movement
-        self.systems: dict[Phase, System] = dict(zip(Phase, built_in, strict=True))
-        for phase, system in self.systems.items():
-            self.schedule.add(system, priority(phase))
-        self.schedule.built_in = list(built_in)
-
-    def _before_moving(self) -> None:
-        self.catch_up()
-        self._strides.begin()
-        self._stations.before_moving()
-
-    def _after_moving(self) -> None:
-        self._strides.end()
-        self._stations.after_moving()
-
-    def _ground_for_queries(self, traveller: Traveller) -> Ground:
-        self.refresh()
-        return self.graphs.grounds.now(traveller, self.external_changes.obstacles_once_settled())
-
-    def _wake_scripts(self) -> None:
-        if self.scheduler.alarms.any_set:
-            looked = self.perception.state.looked
-            with_news = looked[self.agents[EYES]["has_pinned_news"][looked]]
-            self._ring("move", self.navigation.state.ended.entities)
-            self._ring("sight", self.agents[ENTITIES][with_news])
-            self._ring("noise", self.perception.state.heard[0])
-
-    def _ring(self, topic: str, entities: Array) -> None:
-        if self.scheduler.alarms.any_set:
-            self.scheduler.alarms.ring(topic, entities.tolist())
+            with self.esper:
+                yield
+        finally:
+            for original, state in held:
+                original.store.locks -= 1
+                if original.rng.bit_generator.state != state:
+                    original.rng.bit_generator.state, drawn_on = state, original
+        if drawn_on is not None:
+            drawn_on.store.refuse_a_copy()

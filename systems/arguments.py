@@ -1,9 +1,10 @@
-"""Checks the points and shapes that users pass in, and converts them."""
+"""Checks the points, shapes and functions that users pass in, and converts them."""
 
 import cmath
 import difflib
 import inspect
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -25,6 +26,9 @@ PointLike: TypeAlias = Iterable[float] | shapely.Point
 Shape: TypeAlias = Sequence[PointLike] | Array | BaseGeometry
 Choice = TypeVar("Choice", bound=StrEnum)
 
+MAX_NESTING = 100
+_WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
+
 
 class Point(NamedTuple):
     """A position or a vector, in metres."""
@@ -38,7 +42,7 @@ def as_pair(point: complex) -> Point:
 
 
 def show(point: complex) -> str:
-    """To the millimetre."""
+    """A point as text for a message, to the millimetre."""
     return f"({round(point.real, 3) + 0:.12g}, {round(point.imag, 3) + 0:.12g})"
 
 
@@ -94,7 +98,7 @@ def read_points(values: Any, name: str) -> Array:
 
 
 def read_facings(degrees: ArrayLike, count: int) -> Array | complex:
-    """One unit vector for everyone, or one each."""
+    """Angles as unit vectors: one for everyone, or one each."""
     if not is_several(degrees):
         return cmath.rect(1, math.radians(number(degrees, "facing")))
     angles = one_each(as_array(degrees, float, "facing"), count, "facing")
@@ -138,6 +142,24 @@ def read_area(value: Any, name: str) -> Area:
     if not isinstance(area, shapely.Polygon | shapely.MultiPolygon):
         raise FootfallError(f"{name} is a {geometry.geom_type}, which has no area; buffer it first")
     return area
+
+
+def parse_wkt(text: str) -> Any:
+    """The shape that a text describes."""
+    # The parser recurses, and would overflow the stack.
+    brackets = np.frombuffer(re.sub(r"[^()]+", "", text).encode(), np.uint8)
+    if np.cumsum(np.where(brackets == ord("("), 1, -1)).max(initial=0) > MAX_NESTING:
+        raise FootfallError(f"its WKT nests more than {MAX_NESTING} deep")
+    try:
+        with np.errstate(all="ignore"):
+            return shapely.from_wkt(text)
+    except (shapely.errors.ShapelyError, NotImplementedError, UnicodeError) as error:
+        raise FootfallError(f"bad WKT: {' '.join(str(error).split())}") from None
+
+
+def exact_wkt(shape: BaseGeometry) -> str:
+    """A shape as text that reads back bit for bit."""
+    return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
 
 
 def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:

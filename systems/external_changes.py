@@ -1,4 +1,4 @@
-"""What follows when bodies, their components or the walls are changed from outside the systems."""
+"""The plugin that deals with changes to bodies and walls that are made outside the systems."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,68 +8,66 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components import Access, Body, Crate, Hearing, Position, Velocity, Vision
+from footfall.components import Access, Body, Crate, Position, Velocity
 from footfall.components.access import RULE
 from footfall.components.body import DISPLACED, MOTION, STEERING, bodies_of
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, require
 from footfall.components.records import Array, as_pairs
-from footfall.components.senses import EARS, EYES
+from footfall.components.senses import EYES
 from footfall.components.store import Resource, Store
-from footfall.components.tables import Table, column
-from footfall.game.esper_sync import EsperSync
+from footfall.components.tables import column
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.terrain_speed import update_terrain_speed
-from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.cell_grid import inside, padded
 from footfall.systems.spatial.eviction import nearest_fit, nearest_room
-from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 
-_WEDGED = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
+_STUCK_IN_WALL = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
 _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a door, and no more
 
 
 @dataclass
-class _Pending(Resource):
-    is_upset: bool = False  # bodies have come, gone or been changed since `settle`
+class PendingChanges(Resource, key="external_changes"):
+    has_any: bool = False  # bodies have come, gone or been changed since `apply`
+
+    def check(self, store: Store) -> None:
+        require(self.has_any or not store.agents[DISPLACED].any(), "a change has been lost")
+
+
+def install(world: PluginHost) -> None:
+    world.hooks.before_phase.append(world.provide(ExternalChanges(world)).apply)
 
 
 class ExternalChanges:
-    """A change is only noted when it is made. `settle` deals with it before the next phase."""
+    """A change is only noted when it is made. `apply` deals with it before the next phase."""
 
-    def __init__(
-        self, store: Store, graphs: GraphCache, navigation: NavigationSystem, crowds: NeighbourIndex
-    ) -> None:
-        self._agents, self._space = store.agents, graphs.space
-        self._navigation, self._crowds = navigation, crowds
-        self.pending = store.register("external_changes", _Pending())
-        self._store = store
-        self._statues_found: int | None = None  # after which restore; None once a speed changes
-        effects = store.agents.effects
+    def __init__(self, world: PluginHost) -> None:
+        self._store, self._agents, self._space = world.store, world.agents, world.space
+        self._navigation, self._crowds = world.get(NavigationSystem), world.neighbours
+        self.pending = world.add_resource(PendingChanges())
+        self._immovables_found: int | None = None  # after which restore; None once a speed changes
+        effects, hooks = world.agents.effects, world.hooks
         effects[Position.x.column] = effects[Position.y.column] = self._on_teleport
         effects[Body.radius.column] = self.displace
-        effects[Body.speed.column] = self._change_speed
-        effects[RULE], effects[Body.layer.column] = self._note, self._change_layer
-        effects[Velocity.x.column] = partial(self._shove, 1)
-        effects[Velocity.y.column] = partial(self._shove, 1j)
-        store.agents.checks[Body.radius.column] = graphs.check
-        store.others.checks |= dict.fromkeys((Crate.x.column, Crate.y.column), _refuse_to_move)
-
-    def watch(self, esper_sync: EsperSync) -> None:
-        esper_sync.on_leaving.append(self._note)
+        effects[Body.speed.column] = self._on_new_speed
+        effects[RULE], effects[Body.layer.column] = self._note, self._on_new_layer
+        effects[Velocity.x.column] = partial(self._on_written_velocity, 1)
+        effects[Velocity.y.column] = partial(self._on_written_velocity, 1j)
+        world.store.others.checks |= dict.fromkeys(
+            (Crate.x.column, Crate.y.column), _refuse_to_move
+        )
+        for moment in (hooks.on_agent_removed, hooks.on_added[Access], hooks.on_removed[Access]):
+            moment.append(self._note)
         for kind in (Position, Body):
-            esper_sync.on_fitted[kind].append(lambda _, row: self.displace(row))
-        esper_sync.on_fitted[Access].append(self._note)
-        esper_sync.on_dropped[Access].append(self._note)
-        self._agents.checks[RULE] = esper_sync.admission.check_rule
-        esper_sync.on_dropped[Position].append(self._replace_position)
-        esper_sync.on_fitted[Velocity].append(self._set_off)
-        esper_sync.on_dropped[Vision].append(partial(self._forget, EYES))
-        esper_sync.on_dropped[Hearing].append(partial(self._forget, EARS))
-        esper_sync.on_dropped[Crate].append(lambda entity, _: self._space.obstacles.remove(entity))
+            hooks.on_added[kind].append(lambda _, row: self.displace(row))
+        hooks.on_removed[Position].append(self._on_position_removed)
+        hooks.on_added[Velocity].append(self._on_velocity_added)
+        hooks.on_removed[Crate].append(lambda entity, _: self._space.obstacles.remove(entity))
 
     def displace(self, rows: int | Array, *_: object) -> None:
+        """Mark bodies as placed or resized, so that they leave walls and replan."""
         self._agents[DISPLACED][rows], self._agents[_EVICTED][rows] = True, False
         self._note()
 
@@ -83,16 +81,16 @@ class ExternalChanges:
         motion["push_total"][rows] += np.abs(velocities)
 
     def retry_depenetration(self) -> None:
-        """After a wall has gone or a door has opened, bodies that had no room try again."""
+        """Move stuck bodies clear of walls, now that one has gone or a door has opened."""
         agents = self._agents
-        if len(rows := np.flatnonzero(agents[_WEDGED] & ~agents[DISPLACED])):
+        if len(rows := np.flatnonzero(agents[_STUCK_IN_WALL] & ~agents[DISPLACED])):
             at = bodies_of(agents).at
             before = at[rows]
             self._depenetrate(rows)
             self.displace(rows[at[rows] != before])
 
-    def take_in_terrain(self, shape: BaseGeometry) -> None:
-        """After a patch has come or gone: either may bar ground, or open it."""
+    def on_terrain_changed(self, shape: BaseGeometry) -> None:
+        """Move and slow bodies after a patch has come or gone: either may bar or open ground."""
         self._evict_from(shape)
         self.retry_depenetration()
         update_terrain_speed(self._agents, self._space)
@@ -106,8 +104,9 @@ class ExternalChanges:
             if outline.intersection(shape).area > 0 and (shift := nearest_fit(space, outline)):
                 obstacles.place(crate, obstacles.position(crate) + shift)
 
-    def settle(self) -> None:
-        if not self.pending.is_upset:
+    def apply(self) -> None:
+        """Deal with every change that has been noted."""
+        if not self.pending.has_any:
             return
         agents = self._agents
         if len(self._space.rules.rules) > 1:
@@ -115,28 +114,27 @@ class ExternalChanges:
         if len(rows := agents[DISPLACED].nonzero()[0]):
             self._navigation.restart_routes(rows, agents[_EVICTED][rows])
             self._depenetrate(rows)
-            agents[DISPLACED][rows] = agents[_EVICTED][rows] = agents[EYES]["has_looked"][rows] = (
-                False
-            )
+            agents[DISPLACED][rows] = agents[_EVICTED][rows] = False
+            agents[EYES]["has_looked"][rows] = False
             agents[STEERING]["nearest_gap"][rows] = 0
             update_facing(agents)
             self._crowds.invalidate()
             if self._space.has_terrain_speeds:
                 update_terrain_speed(agents, self._space)
-        if self._may_have_statues(rows):
-            self._space.obstacles.set_immovables(*self._statues())
-            self._statues_found = self._store.restores
-        self.pending.is_upset = False
+        if self._may_have_immovables(rows):
+            self._space.obstacles.set_immovables(*self._immovables())
+            self._immovables_found = self._store.restores
+        self.pending.has_any = False
 
-    def obstacles_once_settled(self) -> Obstacles:
-        """For queries, which see immovable agents at once but must not settle anything."""
+    def obstacles_once_applied(self) -> Obstacles:
+        """The obstacles for a query, which sees immovable agents at once but applies nothing."""
         obstacles = self._space.obstacles
         return (
-            obstacles.index_with(*self._statues()) if self.pending.is_upset else obstacles.index()
+            obstacles.index_with(*self._immovables()) if self.pending.has_any else obstacles.index()
         )
 
     def _note(self, *_: object) -> None:
-        self.pending.is_upset = True
+        self.pending.has_any = True
         self._crowds.invalidate()
 
     def _evict_from(self, shape: BaseGeometry) -> None:
@@ -157,7 +155,7 @@ class ExternalChanges:
                 self._agents[_EVICTED][row] = is_only_cause
 
     def _adopt_rules(self) -> None:
-        """A rule that changes nothing on this level, such as a key to no door, upsets no route."""
+        """Pass new rules on to the kernels. One that changes nothing here drops no route."""
         agents, rules = self._agents, self._space.rules
         given, motion = agents.column(RULE), agents[MOTION]
         rows = np.flatnonzero(given != motion["rule"])
@@ -165,11 +163,11 @@ class ExternalChanges:
         agents[_EVICTED][changed[~agents[DISPLACED][changed]]] = agents[DISPLACED][changed] = True
         motion["rule"][rows], motion["flies"][rows] = given[rows], rules.flies[given[rows]]
 
-    def _change_speed(self, *_: object) -> None:
-        self._statues_found = None
+    def _on_new_speed(self, *_: object) -> None:
+        self._immovables_found = None
         self._note()
 
-    def _change_layer(self, rows: int | Array, *_: object) -> None:
+    def _on_new_layer(self, rows: int | Array, *_: object) -> None:
         self._agents[STEERING]["nearest_gap"][rows] = 0  # it has new neighbours
         self._note()
 
@@ -178,7 +176,7 @@ class ExternalChanges:
         self._clear_pushes(rows)
         self.displace(rows)
 
-    def _replace_position(self, entity: int, row: int) -> None:
+    def _on_position_removed(self, entity: int, row: int) -> None:
         if entity in self._agents.row_of:
             self._clear_pushes(row)
 
@@ -186,20 +184,16 @@ class ExternalChanges:
         motion = self._agents[MOTION]
         motion["push"][rows] = motion["push_total"][rows] = motion["has_written_velocity"][rows] = 0
 
-    def _shove(self, axis: complex, rows: int | Array, values: Any) -> None:
+    def _on_written_velocity(self, axis: complex, rows: int | Array, values: Any) -> None:
         """Movement owns the velocity, so an outside change to it becomes a push."""
         bodies = bodies_of(self._agents)
         bodies.motion["push"][rows] += (values - (bodies.velocity[rows] / axis).real) * axis
         bodies.motion["has_written_velocity"][rows] = True
 
-    def _set_off(self, entity: int, row: int) -> None:
+    def _on_velocity_added(self, entity: int, row: int) -> None:
         bodies = bodies_of(self._agents)
         bodies.motion["push"][row] = bodies.velocity[row]
         bodies.motion["has_written_velocity"][row] = bodies.velocity[row] != 0
-
-    def _forget(self, memory: Table, entity: int, row: int) -> None:
-        if entity in self._agents.row_of:
-            self._agents.clear(memory, row)
 
     def _depenetrate(self, rows: Array) -> None:
         """Bodies that were put too near a wall, or inside one, step out."""
@@ -213,17 +207,17 @@ class ExternalChanges:
             spots[index] = nearest_room(
                 space, at[index], radii[index], None, space.rule_at(rows[index])
             )
-        bodies.at[rows], self._agents[_WEDGED][rows] = spots, is_stuck & (spots == at)
+        bodies.at[rows], self._agents[_STUCK_IN_WALL][rows] = spots, is_stuck & (spots == at)
 
-    def _may_have_statues(self, displaced: Array) -> bool:
-        """Usually there were none and none has come, which spares a look at everyone."""
+    def _may_have_immovables(self, displaced: Array) -> bool:
+        """Whether anyone may have speed 0. Usually not, which spares a look at everyone."""
         return bool(
-            self._statues_found != self._store.restores
+            self._immovables_found != self._store.restores
             or len(self._space.obstacles.state.immovables) > 0
             or np.count_nonzero(self._agents.column(Body.speed.column)[displaced]) < len(displaced)
         )
 
-    def _statues(self) -> tuple[Array, Array, Array]:
+    def _immovables(self) -> tuple[Array, Array, Array]:
         bodies = bodies_of(self._agents)
         rows = np.flatnonzero(bodies.body["speed"] == 0)
         rows = rows[bodies.entities[rows] != 0]

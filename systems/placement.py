@@ -12,9 +12,8 @@ from footfall.components.body import Body, bodies_of
 from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.records import POINT, Array, as_pairs
 from footfall.systems.arguments import show
-from footfall.game.levels.blueprint import within_bounds
 from footfall.systems.memory import require_memory
-from footfall.systems.spatial.cell_grid import Box, padded
+from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.space import Space
 
 _ROUNDS = 40
@@ -38,7 +37,7 @@ def check_on_floor(space: Space, points: Array, action: str, rule: Rule) -> None
 
 
 def _what_is_at(space: Space, point: complex) -> str:
-    if not within_bounds(space.layout.bounds, point):
+    if not inside(np.array([point]), space.layout.bounds)[0]:
         return f"it is outside the level, which spans {_span(space.layout.bounds)}"
     spot = shapely.Point(point.real, point.imag)
     for name, door in space.layout.doors.items():
@@ -63,7 +62,7 @@ def free_spots(
     radius: float,
     rule: Rule,
 ) -> Array:
-    """If there is no room, it raises and leaves `rng` as it was."""
+    """Random spots where discs fit. If there is no room, it raises and leaves `rng` as it was."""
     require_memory(count * _SPOT_BYTES, f"a search for {count:,} spots", "ask for fewer")
     agents, state = space.store.agents, rng.bit_generator.state
     bodies = bodies_of(agents)
@@ -72,9 +71,9 @@ def free_spots(
         space.floor_bounds if within is None else within.bounds,
     )
     taken = bodies.at[rows], agents.column(Body.radius.column)[rows]
-    scatterer = Scatterer(space, rng, within, box, radius, rule, *taken)
+    finder = _SpotFinder(space, rng, within, box, radius, rule, *taken)
     try:
-        return scatterer.scatter(count)
+        return finder.find(count)
     except FootfallError:
         rng.bit_generator.state = state
         raise
@@ -83,7 +82,7 @@ def free_spots(
         raise OutOfMemoryError(f"there is not enough memory to find {count:,} spots") from None
 
 
-class Scatterer(NamedTuple):
+class _SpotFinder(NamedTuple):
     """Random spots for discs, clear of walls, crates, the bodies in `taken` and each other."""
 
     space: Space
@@ -95,10 +94,10 @@ class Scatterer(NamedTuple):
     taken: Array  # their centres ...
     taken_radii: Array
 
-    def scatter(self, count: int) -> Array:
+    def find(self, count: int) -> Array:
         left, bottom, right, top = padded(self.box, self.radius)
         if count * np.pi * self.radius**2 <= (right - left) * (top - bottom):
-            for method in (self._by_darts, self._by_lattice):
+            for method in (self._by_sampling, self._by_lattice):
                 if len(spots := method(count)) >= count:
                     return spots[:count]
         raise FootfallError(
@@ -106,34 +105,34 @@ class Scatterer(NamedTuple):
             "ask for fewer, or for a smaller radius"
         )
 
-    def _by_darts(self, count: int) -> Array:
-        """Throws darts, until too many of those that hit free ground hit an earlier dart."""
+    def _by_sampling(self, count: int) -> Array:
+        """Rejection sampling, until too many of the samples on free ground meet an earlier one."""
         found, hit_rate = np.zeros(0, POINT), 0.5
         for _ in range(_ROUNDS):
             missing = count - len(found)
             if not missing:
                 break
-            throws = min(int(1.2 * missing / hit_rate) + 64, _MAX_BATCH)
-            hits = self._free(self._darts(throws))
-            hit_rate, hits = max(len(hits) / throws, hit_rate / 4), hits[: 2 * missing + 64]
+            tries = min(int(1.2 * missing / hit_rate) + 64, _MAX_BATCH)
+            hits = self._on_free_ground(self._samples(tries))
+            hit_rate, hits = max(len(hits) / tries, hit_rate / 4), hits[: 2 * missing + 64]
             fresh = hits
             if len(found):
                 fresh = clear_of(hits, self.radius, found, np.full(len(found), self.radius))
             more = _first_apart(fresh, self.radius, missing)
             found = np.concatenate([found, more]) if len(found) else more
-            if len(fresh) < _SATURATED * len(hits) or (throws == _MAX_BATCH and not len(hits)):
+            if len(fresh) < _SATURATED * len(hits) or (tries == _MAX_BATCH and not len(hits)):
                 break
         return found
 
-    def _darts(self, count: int) -> Array:
-        """What `rng.uniform` would give, without its slow checks on the limits."""
+    def _samples(self, count: int) -> Array:
+        """Random points in the box, as from `rng.uniform` but without its slow checks."""
         left, bottom, right, top = self.box
         shares = self.rng.random((count, 2))
         shares *= right - left, top - bottom
         return shares.view(POINT).ravel() + complex(left, bottom)
 
     def _by_lattice(self, count: int) -> Array:
-        """Darts cover at most 55% of the ground. A shaken honeycomb gets to 90%."""
+        """A jittered hexagonal lattice, which covers 90% of the ground to sampling's 55%."""
         left, bottom, right, top = self.box
         for slack in _LATTICE_SLACKS:
             pitch = 2 * self.radius * slack
@@ -142,13 +141,15 @@ class Scatterer(NamedTuple):
             rows = np.arange(bottom + pitch / 2, top, pitch * np.sqrt(0.75))
             columns = np.arange(left + pitch / 2, right, pitch)
             spots = (columns + (1j * rows + np.arange(len(rows)) % 2 * pitch / 2)[:, None]).ravel()
-            play = (pitch / 2 - self.radius) * self.rng.random(len(spots))
-            spots = self._free(spots + play * np.exp(2j * np.pi * self.rng.random(len(spots))))
+            jitter = (pitch / 2 - self.radius) * self.rng.random(len(spots))
+            spots = self._on_free_ground(
+                spots + jitter * np.exp(2j * np.pi * self.rng.random(len(spots)))
+            )
             if len(spots) >= count:
                 return self.rng.permutation(spots)
         return np.zeros(0, POINT)
 
-    def _free(self, spots: Array) -> Array:
+    def _on_free_ground(self, spots: Array) -> Array:
         if self.within is not None:
             spots = spots[shapely.contains_xy(self.within, spots.real, spots.imag)]
         walls = self.space.walls_for(self.rule)
@@ -178,6 +179,7 @@ def _close_pairs(these: Array, those: Array, distance: float) -> Array:
 
 
 def clear_of(spots: Array, radius: float, others: Array, radii: Array) -> Array:
+    """The spots whose discs overlap none of the other discs."""
     if not len(others):
         return spots
     if len(spots) * len(others) <= _FEW_PAIRS:
@@ -188,7 +190,7 @@ def clear_of(spots: Array, radius: float, others: Array, radii: Array) -> Array:
 
 
 def apart(spots: Array, radius: float) -> Array:
-    """Those that touch no earlier one."""
+    """The spots whose discs touch no earlier one."""
     if 0 < len(spots) ** 2 <= _FEW_PAIRS:
         first_touched = (np.abs(spots[:, None] - spots) <= 2 * radius).argmax(axis=1)
         kept: Array = spots[first_touched == np.arange(len(spots))]
@@ -198,7 +200,7 @@ def apart(spots: Array, radius: float) -> Array:
 
 
 def _first_apart(spots: Array, radius: float, count: int) -> Array:
-    """A handful are seldom near each other, and then the rest need no look."""
+    """The first `count` that touch no earlier one. A handful seldom do, which is quick to see."""
     if count <= _HANDFUL:
         pairs = combinations(spots[:count].tolist(), 2)
         if all(abs(one - other) > 2 * radius for one, other in pairs):

@@ -1,8 +1,8 @@
-"""Places: a point, a shape, a marker's name, an agent, or the nearest of several."""
+"""Places: a point, a shape, a marker's or terrain's name, an agent, or the nearest of several."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, runtime_checkable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import shapely
@@ -29,6 +29,7 @@ from footfall.systems.spatial.space import Space
 
 _SAMPLES_PER_SHAPE = 24
 _INSET = 0.01  # m; goals lie this far inside a shape, so that arriving means being in it
+_terrain_areas: WeakKeyDictionary[object, dict[str, BaseGeometry]] = WeakKeyDictionary()
 
 
 @runtime_checkable
@@ -52,36 +53,55 @@ def nearest(*places: Place) -> Nearest:
     return Nearest(places)
 
 
-def spots_of(place: Any, markers: Mapping[str, Any]) -> list[complex | BaseGeometry]:
+def options_of(place: Any) -> list[Any]:
+    """The places that a `nearest` chooses among, or else the place itself."""
+    if not isinstance(place, Nearest):
+        return [place]
+    return [option for each in place.places for option in options_of(each)]
+
+
+def spots_of(place: Any, space: Space) -> list[complex | BaseGeometry]:
     """The points and shapes that a place stands for at this moment."""
     if isinstance(place, Nearest):
-        return [spot for option in place.places for spot in spots_of(option, markers)]
+        return [spot for option in place.places for spot in spots_of(option, space)]
     if isinstance(place, str):
-        if place not in markers:
-            raise unknown("marker", place, markers)
-        place = markers[place]
+        place = _named(place, space)
     elif hasattr(place, "position"):
         place = place.position
     return [read_point(place, "a place") if is_point(place) else read_geometry(place, "a place")]
 
 
-def area_of(place: Any, markers: Mapping[str, Any], name: str) -> Area:
-    marker = markers.get(place) if isinstance(place, str) else None
+def area_of(place: Any, space: Space, name: str) -> Area:
+    """The area of a place, or an error that calls it `name`."""
+    marker = space.layout.markers.get(place) if isinstance(place, str) else None
     if isinstance(marker, shapely.Polygon):  # it was checked when it was added
         return marker
-    return read_area(spots_of(place, markers)[0], name)
+    return read_area(spots_of(place, space)[0], name)
 
 
-def centre_of(place: Any, markers: Mapping[str, Any]) -> complex:
-    spot = spots_of(place, markers)[0]
+def centre_of(place: Any, space: Space) -> complex:
+    spot = spots_of(place, space)[0]
     return spot if isinstance(spot, complex) else complex(*spot.centroid.coords[0])
+
+
+def _named(name: str, space: Space) -> Any:
+    """A marker; or failing that, all the terrain of that name."""
+    if name in space.layout.markers:
+        return space.layout.markers[name]
+    areas = _terrain_areas.setdefault(space.geometry, {})
+    if name not in areas:
+        if not (shapes := [patch.shape for patch in space.terrain if patch.name == name]):
+            names = dict.fromkeys(patch.name for patch in space.terrain if patch.name)
+            raise unknown("marker", name, space.layout.markers | names)
+        areas[name] = shapely.union_all(shapes)
+    return areas[name]
 
 
 def resolve(place: Any, space: Space, rule: Rule | None = PLAIN) -> complex | Region:
     """A place as navigation takes it: one point, or a region."""
     if type(place) in (tuple, Point) and len(place) == 2:
         return read_point(place, "a place")
-    spots = spots_of(place, space.layout.markers)
+    spots = spots_of(place, space)
     if len(spots) == 1 and isinstance(spots[0], complex):
         return spots[0]
     if len(spots) >= MAX_GOALS:

@@ -1,169 +1,219 @@
-"""The systems of a simulation, in the order that they run."""
+"""The clock, and the systems of a world in the order that they run."""
 
-import inspect
-import weakref
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+import math
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from enum import IntEnum
+from itertools import chain
+from time import perf_counter
+from typing import Annotated, Any
 
-import esper
-
-from footfall.components.errors import FootfallError, brief
-from footfall.components.interrupts import call_user_code
+from footfall.components.records import Bounds
 from footfall.components.store import Resource, Store
-from footfall.systems.arguments import call_error, read_choice
-from footfall.game.esper_world import World
-from footfall.systems.order import AFTER, BEFORE, Phase, priority
-from footfall.systems.system import System
+from footfall.components.tables import Rows
 
-SystemLike: TypeAlias = esper.Processor | Callable[[Any, float], object]
+_FOREVER = 2.0**60  # ticks
+_ROUNDING = 1e-9  # ticks
+MAX_PRIORITY = 10**8  # either way, for a processor that is given to esper itself
 
 
-class Proxy(esper.Processor):
-    """Runs a function, or a processor that is in the schedule already: each has one priority."""
+class Phase(IntEnum):
+    """The steps of a tick, from first to last. Each ends for everyone before the next begins.
 
-    def __init__(self, system: SystemLike, sim: object = None) -> None:
-        self.system, self.sim = system, sim
-        self.name = str(getattr(system, "__name__", type(system).__name__))
+    The values are esper's priorities, whose default of 0 comes after movement.
+    """
 
-    def process(self, dt: float) -> None:
-        if isinstance(self.system, esper.Processor):
-            self.system.process(dt)
-        else:
-            self.system(self.sim, dt)
+    START = 10**9  # deferred deletes happen, and the last tick's marks are cleared
+    SCRIPTS = 400
+    PERCEPTION = 300
+    NAVIGATION = 200
+    MOVEMENT = 100
+    CLOCK = -(10**9)  # the tick is counted
+    SPAWNING = CLOCK - 1  # sources let agents in
+    EVENTS = CLOCK - 2  # listeners are called
+    OBSERVERS = CLOCK - 3  # expectations are checked, and the frame is recorded
+    CLEANUP = CLOCK - 4  # sinks remove those whom they took, and the tick's input is dropped
+
+
+# Those that users place their systems beside, by name.
+MAIN_PHASES = {each.name.lower(): each for each in Phase if 0 < each < Phase.START}
 
 
 @dataclass
-class ScheduleCursor(Resource):
+class Clock(Resource, key="clock"):
+    """Simulated time. `tick` counts the ticks that have been completed."""
+
+    rate: float
+    tick: Annotated[int, Bounds(0, 2**31 - 1)] = 0  # which sightings hold in 32 bits
+    remainder: Annotated[float, Bounds(-0.6, 0.6)] = 0.0  # ticks that `run` has yet to run
+
+    def in_use(self, agents: Rows) -> object:
+        return self.rate, self.tick  # the rest changes no tick
+
+    def advance(self, dt: float) -> None:
+        self.tick += 1
+
+    def take_ticks(self, seconds: float) -> int:
+        """The ticks to run for a duration. The fraction that is left counts towards the next."""
+        exact = seconds * self.rate
+        ticks = round(exact)
+        if abs(exact - ticks) <= _ROUNDING:
+            return ticks
+        remainder = self.remainder + exact - ticks
+        extra = round(remainder) if abs(remainder) > 0.5 + _ROUNDING else 0
+        self.remainder = remainder - extra
+        return ticks + extra
+
+    def ticks_in(self, seconds: float) -> int:
+        """The whole number of ticks nearest to a duration, and at least one."""
+        return max(1, round(min(seconds * self.rate, _FOREVER)))
+
+
+@dataclass(frozen=True)
+class Timer:
+    """Says in which ticks a system with `every=` runs. They follow the clock, with no drift."""
+
+    clock: Clock
+    seconds: float
+    start: int  # tick
+
+    def elapsed(self) -> float:
+        """Seconds since the last run, if one is due in this tick; otherwise 0."""
+        period, ticks = max(self.seconds * self.clock.rate, 1.0), self.clock.tick - self.start
+        runs = math.floor((ticks + _ROUNDING) / period)
+        if ticks < 0 or ticks + 1 + _ROUNDING < (runs + 1) * period:
+            return 0.0
+        return (ticks + 1 - (runs and math.ceil(runs * period - _ROUNDING))) / self.clock.rate
+
+
+@dataclass(eq=False, slots=True)
+class System:
+    """One entry of the schedule."""
+
+    run: Callable[[float], object]
+    name: str
+    priority: int
+    when: Callable[[], object] | None = None  # it is skipped while this gives something false
+    calls_user_code: bool = False
+    resumes: bool = True  # after an exception it is called again, to go on with what is left
+    given: Any = None  # a user's function or processor; None for a built-in system
+    timer: Timer | None = None
+    in_plugin: bool = False  # a user's plugin added it
+    beside: "System | None" = None  # the system that it was placed by
+    takes_in_changes: bool = False  # what users' code has changed is dealt with before it
+    begun: tuple[str, ...] = ()  # the cursor's value while it runs
+    seconds: float = 0.0  # that it last took, for display only; it never reaches the run
+
+
+@dataclass
+class ScheduleCursor(Resource, key="schedule"):
     """How far the tick has got, so that a state taken in the middle of one can finish it."""
 
-    rank: int | None = None  # of the latest system to begin; None between ticks
-    begun: tuple[str, ...] = ()  # those of that rank, by name, since the list may have changed
+    priority: int | None = None  # of the latest system to begin; None between ticks
+    begun: tuple[str, ...] = ()  # those of that priority, by name, since the list may have changed
 
 
 class Schedule:
-    """They are esper's processors. One added in a tick starts in the next; removal is at once."""
+    """Runs the systems. One that is added in a tick starts in the next; removal is at once."""
 
-    def __init__(self, world: World, store: Store) -> None:
-        self._world, self._bookmark = world, store.register("schedule", ScheduleCursor())
-        self._store = store
-        self._copies: list[tuple[esper.Processor, weakref.ref[Any]]] = []
-        self.built_in: list[esper.Processor] = []
-        self.left: deque[esper.Processor] | None = None  # in this tick; None between ticks
+    def __init__(self, store: Store, take_in_changes: Callable[[], None]) -> None:
+        self._store, self._take_in_changes = store, take_in_changes
+        self._cursor = store.add_resource(ScheduleCursor())
+        self._left: Iterator[System] | None = None  # in this tick; None between ticks
+        self.systems: tuple[System, ...] = ()
+        self.in_plugin = False  # whether the code that is running belongs to a user's plugin
 
     @property
     def has_begun(self) -> bool:
-        """Whether a tick's systems are under way, or were when it was cut short."""
-        return self._bookmark.rank is not None
+        """Whether a tick is under way, or was when it was cut short."""
+        return self._left is not None or self._cursor.priority is not None
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether a whole tick of only the built-in systems is next."""
-        return self._bookmark.rank is None and self._world.processors == self.built_in
+    def add(self, system: System, *, is_before: bool = False) -> None:
+        """Put a system before or after its `beside`, or else all those of its priority."""
+        order, beside = list(self.systems), system.beside
+        if beside is None:
+            index = sum(each.priority >= system.priority + is_before for each in order)
+        elif is_before:
+            index = order.index(beside)
+        else:  # after those that were placed by it earlier, too
+            index = 1 + max(i for i, each in enumerate(order) if beside in _anchors(each))
+        order.insert(index, system)
+        self.replace(order)
 
-    def add(self, processor: esper.Processor, rank: int) -> None:
-        is_known = any(each is processor for each in self._world.processors)
-        with self._world:
-            esper.add_processor(Proxy(processor) if is_known else processor, rank)
+    def remove(self, *systems: System) -> None:
+        for system in systems:
+            system.when = bool  # for the tick in hand: `bool()` is False
+        self.replace([each for each in self.systems if each not in systems])
 
-    def add_copy(self, processor: esper.Processor, original: SystemLike) -> None:
-        """In a copy of a simulation, a system can also be removed by naming its original."""
-        self.add(processor, processor.priority)
-        with suppress(TypeError):  # its class has slots
-            refer = weakref.WeakMethod if inspect.ismethod(original) else weakref.ref
-            self._copies.append((processor, refer(original)))
+    def replace(self, order: list[System]) -> None:
+        """Make these the systems."""
+        names: dict[int, tuple[str, ...]] = {}
+        for system in order:
+            earlier = names.get(system.priority, ())
+            names[system.priority] = (*earlier, system.name)
+            system.begun = earlier if system.resumes else names[system.priority]
+        self.systems = tuple(order)
 
-    def remove(self, system: SystemLike) -> None:
-        copies = [id(each) for each, original in self._copies if _is_same(original(), system)]
-        found = [
-            each
-            for each in self._world.processors
-            if id(each) in copies or _is_same(system_of(each), system)
-        ]
-        if not found:
-            raise FootfallError(f"cannot remove {brief(system)}: it is not one of the systems")
-        with self._world:
-            for processor in found:
-                self._world.remove_processor(processor)
+    def run(self, dt: float, user_scope: AbstractContextManager[Any]) -> None:
+        """Run what is left of a tick, which is usually all of it.
 
-    def run(self, dt: float) -> None:
-        """Run the systems that this tick has left. One of the user's that raises counts as run.
-
-        `esper.process` would skip or repeat a system when the list changes.
+        `user_scope` is entered only once a system calls users' code, since in a small world it
+        costs as much as a phase.
         """
-        current, mark = self._world.processors, self._bookmark
-        if self.left is None:
-            if mark.rank is None and self._world.doomed:
-                self._world.finish_deletes()
-            self.left = deque(current if mark.rank is None else self._yet_to_run(mark.rank))
-        left = self.left
-        while left:
-            processor = left.popleft()
-            is_phase, rank = isinstance(processor, System), processor.priority
-            if not is_phase and id(processor) not in map(id, current):  # `==` is the user's code
-                continue
-            name = type(processor).__name__ if is_phase else _name_of(processor)
-            mark.rank, mark.begun = rank, (*mark.begun, name) if rank == mark.rank else (name,)
-            if not is_phase:
-                call_user_code(processor.process, dt)
-                continue
-            try:
-                processor.process(dt)
-            except BaseException as error:  # usually a script's, or a refused esper call's
-                self._store.note_failure(error)
-                left.appendleft(processor)
-                mark.begun = mark.begun[:-1]
-                raise
+        cursor, in_plugin, may_have_changed, is_in_scope = self._cursor, self.in_plugin, True, False
+        left = self._left = self._left or self._yet_to_run()
+        try:
+            for system in left:
+                if may_have_changed and system.takes_in_changes:
+                    self._take_in_changes()
+                    may_have_changed = False
+                if system.when is not None and not system.when():
+                    continue
+                if system.calls_user_code:
+                    if not is_in_scope:
+                        user_scope.__enter__()
+                        is_in_scope = True
+                    cursor.priority, cursor.begun = system.priority, system.begun
+                    may_have_changed, self.in_plugin = True, system.in_plugin
+                began = perf_counter()
+                system.run(dt)
+                system.seconds = perf_counter() - began
+            self._left, cursor.priority, cursor.begun = None, None, ()
+        except BaseException as error:
+            self._store.note_failure(error)
+            cursor.priority, cursor.begun = system.priority, system.begun
+            self._left = chain([system] * system.resumes, list(left))
+            raise
+        finally:
+            if is_in_scope:
+                self.in_plugin = in_plugin
+                user_scope.__exit__(None, None, None)
 
-    def end_tick(self) -> None:
-        """The next `run` starts from the top."""
-        self.left, self._bookmark.rank, self._bookmark.begun = None, None, ()
+    def seconds_in(self, phase: Phase) -> float:
+        """What a phase's built-in systems last took, for display."""
+        own = (it for it in self.systems if it.priority == phase and it.given is None)
+        return sum((it.seconds for it in own if it.when is None or it.when()), 0.0)
 
-    def _yet_to_run(self, rank: int) -> list[esper.Processor]:
-        begun, rest = list(self._bookmark.begun), []
-        for processor in self._world.processors:
-            if processor.priority == rank and _name_of(processor) in begun:
-                begun.remove(_name_of(processor))
-            elif processor.priority <= rank:
-                rest.append(processor)
-        return rest
+    def forget_tick(self) -> None:
+        """After a restore: only the cursor now says how far a tick had got."""
+        self._left = None
 
-
-def as_processor(system: SystemLike, sim: object) -> esper.Processor:
-    if isinstance(system, esper.Processor):
-        return system
-    is_deferred = inspect.iscoroutinefunction(system) or inspect.isgeneratorfunction(system)
-    if not callable(system) or isinstance(system, type) or is_deferred:
-        raise FootfallError(
-            "a system must be a plain function of (sim, dt) or an esper.Processor instance, "
-            f"not {brief(system)}"
-        )
-    if problem := call_error(system, (sim, 0.0), {}):
-        raise FootfallError(f"a system is called with (sim, dt), but {brief(system)}: {problem}")
-    return Proxy(system, sim)
-
-
-def rank_of(before: str | None, after: str | None) -> int:
-    if before is not None and after is not None:
-        raise FootfallError("give before= or after=, not both")
-    if before is not None:
-        return priority(read_choice(before, Phase, "phase"), BEFORE)
-    return priority(Phase.MOVEMENT if after is None else read_choice(after, Phase, "phase"), AFTER)
+    def _yet_to_run(self) -> Iterator[System]:
+        """The systems that the cursor has not passed."""
+        if (priority := self._cursor.priority) is None:
+            return iter(self.systems)
+        begun, rest = list(self._cursor.begun), []
+        for system in self.systems:
+            if system.priority == priority and system.name in begun:
+                begun.remove(system.name)
+            elif system.priority <= priority:
+                rest.append(system)
+        return iter(rest)
 
 
-def system_of(processor: esper.Processor) -> SystemLike:
-    """As the user gave it."""
-    return processor.system if isinstance(processor, Proxy) else processor
-
-
-def _name_of(processor: esper.Processor) -> str:
-    return processor.name if type(processor) is Proxy else type(processor).__name__
-
-
-def _is_same(own: object, system: SystemLike) -> bool:
-    """A bound method is a new object each time, so those are compared by equality."""
-    if inspect.ismethod(own) and inspect.ismethod(system):
-        return own == system
-    return own is system is not None
+def _anchors(system: System | None) -> Iterator[System]:
+    """A system, the one that it was placed by, and so on."""
+    while system is not None:
+        yield system
+        system = system.beside

@@ -1,9 +1,7 @@
 """The handle on one agent, with what its scripts use: conditions, actions and events."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +9,11 @@ import numpy as np
 from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
-from footfall.components.interrupts import call_user_code
-from footfall.systems.arguments import Point, Shape, as_pair, call_error, read_area, read_choice
-from footfall.game.world.happenings import EventKind, Happening
 from footfall.game.handles import actions, conditions, fleeing
-from footfall.game.handles.handle_cache import HandleCache, check_agent
-from footfall.game.handles.observers import Observer
-from footfall.systems.places import Place, centre_of, spots_of
+from footfall.game.handles.base_agent import BaseAgent
+from footfall.game.handles.entities import check_agent
+from footfall.game.handles.events import Event, listen, next_event
+from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.scripts.awaiting import (
     LONGEST_WAIT,
     Action,
@@ -25,39 +21,35 @@ from footfall.game.scripts.awaiting import (
     must_be_awaited,
     waiting,
 )
-from footfall.game.scripts.scheduler import Script, ScriptCall
+from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
+from footfall.game.world import World
+from footfall.systems.arguments import Shape
+from footfall.systems.places import Place, area_of, centre_of, spots_of
+from footfall.systems.spatial.space import Space
 
 
-@dataclass(frozen=True)
-class Event:
-    """Something that happened to `agent`. `time` is the start of the tick in which it did.
+def install(world: World) -> None:
+    """The plugin that keeps agents' handles, and how far each has got in its patrols."""
+    world.provide(HandleCache(world, Agent))
+    patrols = world.add_resource(actions.Patrols())
 
-    `position` is that of what was seen or heard, and otherwise the agent's. `other` is who was
-    spotted, lost or touched, and `marker` is which was entered.
-    """
+    def forget_patrols(entity: int, row: int) -> None:
+        patrols.next_stops.pop(entity, None)
 
-    kind: EventKind
-    time: float
-    agent: "Agent"
-    position: Point
-    other: "Agent | None" = None
-    marker: str | None = None
-
-
-Listener = Callable[[Event], object]
+    world.hooks.on_agent_removed.append(forget_patrols)
 
 
 @atomic_members
-class Agent(Observer):
-    """An entity with a body. `entity` is its number in esper, and `name` is for messages."""
+class Agent(BaseAgent):
+    """An entity with a body. `entity` is its number in esper."""
 
     def __repr__(self) -> str:
         where = "at ({:.2f}, {:.2f})".format(*self.position) if self.alive else "removed"
         return f"<Agent {self.name!r} {where}>"
 
-    def on(self, kind: str, callback: Listener) -> Callable[[], None]:
+    def on(self, kind: str, callback: Callable[[Event], object]) -> Callable[[], None]:
         """Call `callback(event)` for this agent's events of one kind. Returns what stops that."""
-        return listen(self._directory, kind, self, callback)
+        return listen(self._world, kind, self, callback)
 
     # Conditions
 
@@ -97,7 +89,7 @@ class Agent(Observer):
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> Script:
         """Run `script(self, *arguments)` from the next tick, until it ends or the agent does."""
         self._command()
-        return self._world.scheduler.start(
+        return self._world.get(Scheduler).start(
             ScriptCall(script, (self, *arguments), keywords, self.entity, self.name)
         )
 
@@ -109,7 +101,7 @@ class Agent(Observer):
     @must_be_awaited
     def next_event(self, kind: str) -> Action:
         """Waits for this agent's next event of one kind, and gives it."""
-        return next_event(self._directory, kind, self.entity)
+        return next_event(self._world, kind, self)
 
     @must_be_awaited
     def patrol(self, route: Sequence[Place], pause: float = 0.0) -> Action:
@@ -117,8 +109,7 @@ class Agent(Observer):
         stops = [] if isinstance(route, str) or not np.iterable(route) else list(route)
         if not stops:
             raise FootfallError(f"a patrol needs a list of places, not {brief(route)}")
-        markers = self._world.space.layout.markers
-        key = _name_of_route(stops, markers)
+        key = _name_of_route(stops, self._world.space)
         return self._action(actions.patrol, self, stops, key, number(pause, "pause", least=0))
 
     @must_be_awaited
@@ -130,7 +121,7 @@ class Agent(Observer):
     @must_be_awaited
     def flee(self, threat: Place, distance: float = 10.0) -> Action:
         """Run until `distance` metres from a place, or from where it last saw an agent."""
-        centre_of(threat, self._world.space.layout.markers)
+        centre_of(threat, self._world.space)
         return self._action(fleeing.flee, self, threat, positive(distance, "distance"))
 
     @must_be_awaited
@@ -144,8 +135,7 @@ class Agent(Observer):
         self, radius: float = 5.0, *, within: Shape | str | None = None, pause: float = 1.0
     ) -> Action:
         """Stroll for good between random spots within `radius` of here, or `within` a shape."""
-        markers = self._world.space.layout.markers
-        area = None if within is None else read_area(spots_of(within, markers)[0], "within")
+        area = None if within is None else area_of(within, self._world.space, "within")
         return self._action(
             actions.wander, self, area, positive(radius, "radius"), number(pause, "pause", least=0)
         )
@@ -153,7 +143,7 @@ class Agent(Observer):
     @must_be_awaited
     def search(self, place: Place, radius: float = 3.0) -> Action:
         """Go to a place, then look round at it and at a few spots within `radius`."""
-        centre_of(place, self._world.space.layout.markers)
+        centre_of(place, self._world.space)
         return self._action(actions.search, self, place, number(radius, "radius", least=0))
 
     def _action(self, steps: Callable[..., Any], *arguments: Any) -> Action:
@@ -164,40 +154,8 @@ class Agent(Observer):
         self._require(Vision)
 
 
-def _name_of_route(stops: list[Any], markers: Mapping[str, Any]) -> str:
-    spots = [
-        [stop.entity] if isinstance(stop, Agent) else spots_of(stop, markers) for stop in stops
-    ]
+def _name_of_route(stops: list[Any], space: Space) -> str:
+    """A short hash of a patrol's stops."""
+    spots = [[stop.entity] if isinstance(stop, Agent) else spots_of(stop, space) for stop in stops]
     text = repr([[getattr(spot, "wkb", spot) for spot in each] for each in spots])
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def listen(
-    directory: HandleCache[Agent], kind: str, agent: Agent | None, callback: Listener
-) -> Callable[[], None]:
-    if not callable(callback) or call_error(callback, (None,), {}):
-        raise FootfallError(
-            f"a callback must be a function that takes the event, not {brief(callback)}"
-        )
-    chosen = read_choice(kind, EventKind, "event")
-    directory.world.refresh()
-
-    def hear(happening: Happening) -> None:
-        if agent is None or agent == directory.agent(happening.entity):  # a restore reuses entities
-            call_user_code(callback, _event(directory, chosen, happening))
-
-    return directory.world.events.listen(chosen, None if agent is None else agent.entity, hear)
-
-
-def next_event(directory: HandleCache[Agent], kind: str, entity: int | None) -> Action:
-    world, chosen = directory.world, read_choice(kind, EventKind, "event")
-    describe = partial(_event, directory, chosen)
-    return Action(world.clock, lambda: world.events.next_one(chosen, entity, describe))
-
-
-def _event(directory: HandleCache[Agent], kind: EventKind, happening: Happening) -> Event:
-    clock, (entity, other, at) = directory.world.clock, happening
-    time, agent = (clock.tick - 1) / clock.rate, directory.agent(entity)
-    if isinstance(other, int):
-        return Event(kind, time, agent, as_pair(at), other=directory.agent(other))
-    return Event(kind, time, agent, as_pair(at), marker=other)

@@ -1,32 +1,106 @@
-"""The part of an agent's handle that deals with its body and its moves."""
+"""The part of an agent's handle that deals with its body, its moves and its senses."""
 
 import cmath
+import copy
 import math
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from footfall.components import Body
+from footfall.components import Body, Hearing, Vision
 from footfall.components.atomic import atomic_members
-from footfall.components.body import AIMS, MOTION
-from footfall.components.errors import number
+from footfall.components.binding import fields_of
+from footfall.components.body import AIMS, MOTION, Bodies, bodies_of
+from footfall.components.errors import FootfallError, number, read_name
 from footfall.components.records import NOBODY, Array, as_pairs
+from footfall.components.senses import EARS
 from footfall.components.travel import Reason
-from footfall.systems.arguments import Point, PointLike, as_pair, read_point
-from footfall.systems.placement import check_on_floor
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
-from footfall.game.handles.handle_cache import AgentHandle, row_in
+from footfall.game.handles.entities import Handle, check_agent, row_in
+from footfall.game.handles.handle_cache import HandleCache, RemovedAgent
 from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_move
-from footfall.systems.places import Place, centre_of
+from footfall.systems.arguments import Point, PointLike, as_pair, read_point
+from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings, update_facing
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.placement import check_on_floor
+from footfall.systems.places import Place, centre_of
 
 _ROUTE_IS_A_COPY = (
     "agent.route is a copy, so changing it would change no route; edit a `.copy()`, or use go_to"
 )
 
 
+@dataclass(frozen=True)
+class Memory:
+    """Where and when something was last seen or heard."""
+
+    position: Point
+    time: float
+
+
+def _body_field(name: str, doc: str) -> Any:
+    """A property for a field of `Body`. A limit that was left out reads as None."""
+
+    def read(agent: "BaseAgent") -> Any:
+        bodies, row = agent._body()
+        value = bodies.body[name].item(row)
+        return (value or None) if fields_of(Body)[name].default is None else value
+
+    def write(agent: "BaseAgent", value: Any) -> None:
+        agent._command()
+        setattr(agent.component(Body), name, value)
+
+    read.__doc__ = doc
+    return property(read, write)
+
+
 @atomic_members
-class Walker(AgentHandle):
+class BaseAgent(Handle):
+    """An agent's body, moves and senses. `Agent` adds the actions and conditions built on these."""
+
+    _is_agent = True
+    _removed: RemovedAgent | None = None
+
+    radius: float = _body_field("radius", "In metres. A new one makes it replan.")
+    speed: float = _body_field("speed", "Its walking speed, in m/s. 0 makes it immovable.")
+    acceleration: float | None = _body_field(
+        "acceleration", "The limit on how fast its velocity changes, in m/s², or None."
+    )
+    mass: float | None = _body_field(
+        "mass", "Shares out contacts. None means its disc's area; `math.inf` is never displaced."
+    )
+    turn_rate: float | None = _body_field(
+        "turn_rate", "The limit on how fast it turns, in degrees a second, or None."
+    )
+    layer: int = _body_field(
+        "layer", "Bodies on different layers neither avoid nor touch each other."
+    )
+    avoids: bool = _body_field(
+        "avoids", "Whether it steers round others, rather than leave that to them."
+    )
+
+    @property
+    def name(self) -> str:
+        """What messages and pictures call it."""
+        given = (
+            self._removed.name if self._removed else self._world.names.by_entity.get(self.entity)
+        )
+        return given or f"agent {self.entity}"
+
+    @name.setter
+    def name(self, value: str) -> None:
+        self._command()
+        self._world.names.by_entity[self.entity] = read_name(value, "an agent")
+
+    @property
+    def alive(self) -> bool:
+        """False once it has been removed. It can still be read, but refuses commands."""
+        return self._is_there
+
     @property
     def position(self) -> Point:
         """Its centre. Assign to teleport it, which makes it replan."""
@@ -38,7 +112,7 @@ class Walker(AgentHandle):
         row, point = self._row_to_command(), read_point(value, "position")
         space = self._world.space
         check_on_floor(space, np.array([point]), f"put {self.name}", space.rule_at(row))
-        self._world.external_changes.teleport(row, point)
+        self._world.get(ExternalChanges).teleport(row, point)
 
     @property
     def velocity(self) -> Point:
@@ -61,69 +135,6 @@ class Walker(AgentHandle):
         set_facings(self._world.agents, row, direction)
 
     @property
-    def radius(self) -> float:
-        """In metres. A new one makes it replan."""
-        return self._build("radius")
-
-    @radius.setter
-    def radius(self, value: float) -> None:
-        self._rebuild("radius", value)
-
-    @property
-    def speed(self) -> float:
-        """Its walking speed, in m/s. 0 makes it immovable."""
-        return self._build("speed")
-
-    @speed.setter
-    def speed(self, value: float) -> None:
-        self._rebuild("speed", value)
-
-    @property
-    def acceleration(self) -> float | None:
-        """The limit on how fast its velocity changes, in m/s², or None."""
-        return self._build("acceleration") or None
-
-    @acceleration.setter
-    def acceleration(self, value: float | None) -> None:
-        self._rebuild("acceleration", value)
-
-    @property
-    def mass(self) -> float | None:
-        """Shares out contacts. None means its disc's area; `math.inf` is never displaced."""
-        return self._build("mass") or None
-
-    @mass.setter
-    def mass(self, value: float | None) -> None:
-        self._rebuild("mass", value)
-
-    @property
-    def turn_rate(self) -> float | None:
-        """The limit on how fast it turns, in degrees a second, or None."""
-        return self._build("turn_rate") or None
-
-    @turn_rate.setter
-    def turn_rate(self, value: float | None) -> None:
-        self._rebuild("turn_rate", value)
-
-    @property
-    def layer(self) -> int:
-        """Bodies on different layers neither avoid nor touch each other."""
-        return int(self._build("layer"))
-
-    @layer.setter
-    def layer(self, value: int) -> None:
-        self._rebuild("layer", value)
-
-    @property
-    def avoids(self) -> bool:
-        """Whether it steers round others, rather than leave that to them."""
-        return bool(self._build("avoids"))
-
-    @avoids.setter
-    def avoids(self, value: bool) -> None:
-        self._rebuild("avoids", value)
-
-    @property
     def distance_walked(self) -> float:
         """Metres moved in all, pushes included."""
         bodies, row = self._body()
@@ -132,9 +143,9 @@ class Walker(AgentHandle):
     @property
     def move(self) -> Move | None:
         """Its latest move, if it has had one."""
-        row, move_table = self._body()[1], self._world.move_table
-        if self._remains is not None:
-            serial = self._remains.move.first if self._remains.move else 0
+        row, move_table = self._body()[1], self._world.get(MoveTable)
+        if self._removed is not None:
+            serial = self._removed.move.first if self._removed.move else 0
         else:
             serial = move_table.serial_of(row)
         return Move(self._world, self.entity, serial) if serial else None
@@ -142,7 +153,7 @@ class Walker(AgentHandle):
     @property
     def route(self) -> Array:
         """The (n, 2) waypoints still ahead of it."""
-        ahead = self._world.move_table.route_of(self._row)["at"] if self.alive else np.zeros(0)
+        ahead = self._world.get(MoveTable).route_of(self._row)["at"] if self.alive else np.zeros(0)
         return ReadOnlyCopy.of(as_pairs(ahead), _ROUTE_IS_A_COPY)
 
     def go_to(self, place: Place, within: float | None = None, partial: bool = False) -> Move:
@@ -159,25 +170,25 @@ class Walker(AgentHandle):
         It slides along walls and bodies and shoves crates, but is not steered round others.
         """
         row, wanted = self._row_to_command(), read_point(velocity, "a velocity")
-        self._world.move_table.drive(np.array([row]), wanted)
+        self._world.get(MoveTable).drive(np.array([row]), wanted)
 
     def stop(self) -> None:
         """Cancel its move, or stop driving it. It no longer goes back to where it last arrived."""
         if self.alive:
-            self._world.move_table.cancel(np.array([self._row_to_command()]), Reason.STOPPED)
+            self._world.get(MoveTable).cancel(np.array([self._row_to_command()]), Reason.STOPPED)
 
     def push(self, velocity: PointLike) -> None:
         """An outside shove, in m/s. It dies away within a second or two, and walls stop it."""
         row, shove = self._row_to_command(), read_point(velocity, "a push")
-        self._world.external_changes.push(row, shove)
+        self._world.get(ExternalChanges).push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
         """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""
         row, world = self._row_to_command(), self._world
-        if isinstance(place, AgentHandle):
+        if isinstance(place, BaseAgent):
             world.agents[AIMS][row] = 0j, place.entity, row_in(world, place)
         elif place is not None:
-            world.agents[AIMS][row] = centre_of(place, world.space.layout.markers), 0, NOBODY
+            world.agents[AIMS][row] = centre_of(place, world.space), 0, NOBODY
         world.agents[MOTION]["faces_aim"][row] = place is not None
         update_facing(world.agents, np.array([row]))
 
@@ -185,10 +196,90 @@ class Walker(AgentHandle):
         """Its own row of `Group.lidar`."""
         return scan(self._world, np.array([self._row]), rays, range, fov).ravel()
 
-    def _build(self, field: str) -> float:
-        bodies, row = self._body()
-        return float(bodies.body[field][row])
+    def can_see(self, other: Self) -> bool:
+        """Whether it saw `other` at its last look."""
+        sighting = self._sighting(other)
+        return sighting is not None and bool(sighting["visible"]) and other.alive
 
-    def _rebuild(self, field: str, value: float | None) -> None:
-        self._command()
-        setattr(self.component(Body), field, value)
+    def last_seen(self, other: Self) -> Memory | None:
+        """Where and when it last saw `other`, if it still remembers."""
+        if (sighting := self._sighting(other)) is None:
+            return None
+        return self._memory_of(Vision, sighting["at"], sighting["tick"], sighting["visible"])
+
+    @property
+    def in_sight(self) -> list[Self]:
+        """The agents that it is keeping track of and saw at its last look, in spawn order."""
+        if not self.alive:
+            return []
+        known, living = (
+            self._world.get(PerceptionSystem).known_to(self._row),
+            self._world.agents.row_of,
+        )
+        entities = sorted(known["entity"][known["visible"]].tolist())
+        return [
+            self._world.get(HandleCache).agent(entity) for entity in entities if entity in living
+        ]
+
+    @property
+    def last_heard(self) -> Memory | None:
+        """Where and when it last heard a noise, if it still remembers."""
+        if not self.alive or not (ears := self._world.agents[EARS][self._row])["has_heard"]:
+            return None
+        return self._memory_of(Hearing, ears["at"], ears["tick"], False)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The same agent in a copy of the simulation."""
+        if (world := copy.deepcopy(self._world, memo)) is self._world:
+            return self
+        twin: Self
+        if self.alive or self._removed is None:
+            twin = world.get(HandleCache).agent(self.entity)
+        else:
+            twin = world.get(HandleCache).long_removed(self.entity, self.name, self._removed.body)
+        return twin
+
+    @property
+    def _is_there(self) -> bool:
+        self._world.refresh()
+        return self._removed is None
+
+    @property
+    def _label(self) -> str:
+        return self.name
+
+    def _row_to_command(self) -> int:
+        self._world.store.before_command()
+        return self._row
+
+    def _body(self) -> tuple[Bodies, int]:
+        """For a query: the tables that hold it, and its row there."""
+        self._world.refresh()
+        if self._removed is not None:
+            return self._removed.bodies, 0
+        return bodies_of(self._world.agents), self._world.agents.row_of[self.entity]
+
+    def _components(self) -> dict[type, Any]:
+        self._world.refresh()
+        return self._removed.components if self._removed else super()._components()
+
+    def _require(self, sense: type) -> None:
+        if self.alive and not self._world.agents.has(sense)[self._row]:
+            name = sense.__name__
+            raise FootfallError(f"{self.name} has no {name}; spawn it with {name}()")
+
+    def _sighting(self, other: Self) -> np.void | None:
+        check_agent(self._world, other)
+        # After a restore, a removed agent's entity may be someone else's.
+        if not self.alive or (not other.alive and other.entity in self._world.agents.row_of):
+            return None
+        return self._world.get(PerceptionSystem).sighting(self._row, other.entity)
+
+    def _memory_of(
+        self, sense: type[Vision | Hearing], at: complex, tick: int, is_fresh: bool
+    ) -> Memory | None:
+        clock, lasts = self._world.clock, self._world.agents.column(sense.memory.column)
+        age = clock.tick - 1 - tick
+        if tick < 0 or not (is_fresh or age <= lasts.item(self._row) * clock.rate):
+            return None
+        return Memory(as_pair(at), int(tick) / clock.rate)

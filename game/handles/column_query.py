@@ -4,16 +4,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from footfall.components import Columns, Position
+from footfall.components import Position
 from footfall.components.atomic import atomic_members
+from footfall.components.binding import fields_of
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError
 from footfall.components.fields import one_each
 from footfall.components.records import Array
 from footfall.components.tables import Column, Rows, Selection
-from footfall.systems.arguments import unknown
-from footfall.game.world import World
 from footfall.game.handles.checked_arrays import ExactArray, ReadOnlyCopy
+from footfall.game.world import World
+from footfall.systems.arguments import unknown
 
 _ONLY_IN_A_BLOCK = "these arrays can be changed only inside `with sim.columns(...)`"
 
@@ -53,26 +54,23 @@ class _Matches:
 
     def _read_all(self) -> None:
         for kind in self._kinds:
-            for field in _fields_of(kind).values():
+            for field in fields_of(kind).values():
                 self.original(field.column)
 
     def writes(self, kind: type, column: Column, changed: Array, values: Array) -> list[_Write]:
-        """Entities that have gone since, or no longer have the component, are passed over."""
+        """The writes for some changed values. Entities that have lost the component get none."""
         agents = self._homes[0]
         if self._order is None and self._version == agents.version:
             return [_Write(agents, column, self._found[0].rows.take(changed), values)]
         writes = []
         for home in self._homes:
-            rows, is_there = _locate(home.select((kind,)), self.entities[changed])
+            rows, is_there = _rows_among(home.select((kind,)), self.entities[changed])
             writes += [_Write(home, column, rows, values[is_there])] if len(rows) else []
         return writes
 
 
-def _fields_of(kind: type) -> dict[str, Field[Any]]:
-    return kind._fields if issubclass(kind, Columns) else {}
-
-
-def _locate(selection: Selection, entities: Array) -> tuple[Array, Array]:
+def _rows_among(selection: Selection, entities: Array) -> tuple[Array, Array]:
+    """The rows of those entities that are in a selection, and a mask of which they are."""
     is_there = np.isin(entities, selection.entities)
     return selection.rows[selection.entities.searchsorted(entities[is_there])], is_there
 
@@ -86,13 +84,13 @@ class Arrays:
     _fields: dict[str, Field[Any]]
 
     def __init__(self, matches: _Matches, kind: type) -> None:
-        vars(self).update(_matches=matches, _kind=kind, _fields=_fields_of(kind))
+        vars(self).update(_matches=matches, _kind=kind, _fields=fields_of(kind))
 
     def __len__(self) -> int:
         return len(self._matches.entities)
 
     def __getattr__(self, name: str) -> Array:
-        """An array is copied when it is first used, so that the rest cost nothing to check."""
+        """A field's array. It is copied when first used, so that the rest cost nothing to check."""
         if name == "entities":
             array = self._matches.entities.copy()
         else:
@@ -135,7 +133,7 @@ class Arrays:
         return writes
 
     def _close(self) -> None:
-        """From now on a write would be lost, so it raises."""
+        """Make the arrays read only, since from now on a write would be lost."""
         for name in self._fields.keys() & vars(self).keys():
             vars(self)[name] = _read_only(np.asarray(vars(self)[name]))
 
@@ -149,20 +147,19 @@ class _NoFieldError(FootfallError, AttributeError):
 
 
 @atomic_members
-class Block(tuple[Any, ...]):
+class ColumnQuery(tuple[Any, ...]):
     """What `Simulation.columns` gives. Without `with`, its arrays are read only."""
 
     _matches: _Matches
 
-    @classmethod
-    def over(cls, world: World, kinds: tuple[type, ...], without: tuple[type, ...]) -> Self:
+    def __new__(cls, world: World, kinds: tuple[type, ...], without: tuple[type, ...]) -> Self:
         if not kinds:
             raise FootfallError("columns() needs at least one component class")
         world.refresh()
         matches = _Matches(world, kinds, without)
-        block = cls(Arrays(matches, kind) for kind in kinds)
-        block._matches = matches
-        return block
+        query = super().__new__(cls, (Arrays(matches, kind) for kind in kinds))
+        query._matches = matches
+        return query
 
     def __enter__(self) -> Self:
         self._matches.is_open = True
@@ -178,7 +175,7 @@ class Block(tuple[Any, ...]):
                 arrays._close()
 
     def _apply(self) -> None:
-        self._matches.world.esper_sync.catch_up()
+        self._matches.world.entities.catch_up()
         # A teleport clears pushes, so it goes before any that this block gives.
         in_order = sorted(self, key=lambda arrays: not issubclass(arrays._kind, Position))
         writes = [write for arrays in in_order for write in arrays._writes()]

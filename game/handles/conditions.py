@@ -7,18 +7,45 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import brief
-from footfall.components.records import NOBODY
-from footfall.systems.arguments import show
-from footfall.game.world.happenings import TOUCH, are_unparted
-from footfall.game.handles.handle_cache import check_agent
-from footfall.game.handles.observers import Observer
-from footfall.systems.places import Nearest, spots_of
+from footfall.components.records import NOBODY, Array
+from footfall.components.senses import EYES
+from footfall.components.tables import ENTITIES
+from footfall.game.handles.base_agent import BaseAgent
+from footfall.game.handles.entities import check_agent
 from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
-from footfall.game.scripts.awaiting import Condition
+from footfall.game.scripts.awaiting import Condition, alarms_of
+from footfall.game.scripts.scheduler import Scheduler
+from footfall.game.world import World
+from footfall.systems.arguments import show
+from footfall.systems.movement.events import TOUCH, have_no_wall_between
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.places import Nearest, spots_of
+from footfall.systems.schedule import Phase
 from footfall.systems.spatial.cell_grid import circle_round
 
 
-def sees(me: Observer, other: Observer) -> Condition:
+def install(world: World) -> None:
+    """The plugin that wakes the scripts whose moves, sightings or noises have changed."""
+    alarms, agents = world.get(Scheduler).alarms, world.agents
+    seen, travelled = world.get(PerceptionSystem).state, world.get(NavigationSystem).state
+
+    def wake_scripts(dt: float) -> None:
+        with_news = seen.looked[agents[EYES]["has_pinned_news"][seen.looked]]
+        alarms.ring("move", travelled.ended.entities.tolist())
+        alarms.ring("sight", agents[ENTITIES][with_news].tolist())
+        alarms.ring("noise", seen.heard[0].tolist())
+
+    def on_move_interrupted(rows: Array) -> None:
+        if alarms.sleepers:
+            alarms.ring("move", agents[ENTITIES][rows].tolist())
+
+    world.add_system(wake_scripts, Phase.EVENTS, when=alarms.sleepers.__len__, is_first=True)
+    world.get(MoveTable).on_interrupt = on_move_interrupted
+
+
+def sees(me: BaseAgent, other: BaseAgent) -> Condition:
     return Condition(
         lambda: me.can_see(other),
         f"{me.name} sees {other.name}",
@@ -27,8 +54,8 @@ def sees(me: Observer, other: Observer) -> Condition:
     )
 
 
-def loses(me: Observer, other: Observer, after: float) -> Condition:
-    """One that it has never seen counts as last seen when the condition was made."""
+def loses(me: BaseAgent, other: BaseAgent, after: float) -> Condition:
+    """It has not seen `other` for a while. One never seen counts as last seen when this is made."""
     clock, made = me._world.clock, me._world.clock.tick
 
     def deadline() -> int:
@@ -50,13 +77,14 @@ def loses(me: Observer, other: Observer, after: float) -> Condition:
     )
 
 
-def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
+def _on_sight(me: BaseAgent, other: BaseAgent) -> list[Alarm]:
+    """The alarms for a change in whether one sees the other, which it now keeps track of."""
     if me.alive and other.alive:
-        me._world.perception.pin(me.entity, other.entity)
+        me._world.get(PerceptionSystem).pin(me.entity, other.entity)
     return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
 
 
-def hears(me: Observer, within: float) -> Condition:
+def hears(me: BaseAgent, within: float) -> Condition:
     clock = me._world.clock
 
     def expiry() -> int:
@@ -72,23 +100,24 @@ def hears(me: Observer, within: float) -> Condition:
     )
 
 
-def touches(me: Observer, other: Observer, verb: str, on_any_layer: bool = False) -> Condition:
+def touches(me: BaseAgent, other: BaseAgent, verb: str, on_any_layer: bool = False) -> Condition:
     close = near(me, other, TOUCH, verb)
 
     def test() -> bool:
         if not close or (me.layer != other.layer and not on_any_layer):
             return False
         here, there = (np.array([each._row]) for each in (me, other))
-        return bool(are_unparted(me._world.space, here, there)[0])
+        return bool(have_no_wall_between(me._world.space, here, there)[0])
 
     def alarms() -> list[Alarm]:
         # Within reach, any step or any change of walls may settle it.
-        return [NEXT_TICK] if close else list(close._alarms())
+        return [NEXT_TICK] if close else list(alarms_of(close))
 
     return Condition(test, f"{me.name} {verb} {other.name}", alarms, (me.entity, other.entity))
 
 
-def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
+def near(me: BaseAgent, other: BaseAgent, gap: float, verb: str) -> Condition:
+    """Their rims are within `gap` of each other."""
     rows = me._world.agents.row_of
 
     def reach() -> float:
@@ -108,20 +137,20 @@ def near(me: Observer, other: Observer, gap: float, verb: str) -> Condition:
     return Condition(test, f"{me.name} {verb} {other.name}", alarms, (me.entity, other.entity))
 
 
-def at(me: Observer, place: Any, within: float | None) -> Condition:
+def at(me: BaseAgent, place: Any, within: float | None) -> Condition:
     if isinstance(place, Nearest):
         first, *rest = (at(me, option, within) for option in place.places)
         for condition in rest:
             first |= condition
         return first
-    if isinstance(place, Observer):
+    if isinstance(place, BaseAgent):
         check_agent(me._world, place)
         return (
             near(me, place, TOUCH + within, "is at")
             if within
             else touches(me, place, "is at", True)
         )
-    (spot,) = spots_of(place, me._world.space.layout.markers)
+    (spot,) = spots_of(place, me._world.space)
     if isinstance(spot, complex):
         tolerance = max(me.radius, TOUCH) + 1e-3 if within is None else within + 1e-9
         text = f"{me.name} is at {place if isinstance(place, str) else show(spot)}"
@@ -133,9 +162,13 @@ def at(me: Observer, place: Any, within: float | None) -> Condition:
 
 
 def _at_spot(
-    me: Observer, shape: tuple[BaseGeometry, float] | None, centre: complex, reach: float, text: str
+    me: BaseAgent,
+    shape: tuple[BaseGeometry, float] | None,
+    centre: complex,
+    reach: float,
+    text: str,
 ) -> Condition:
-    """In a circle, and if there is a shape and its tolerance, in that too."""
+    """The agent is in a circle; and if there is a shape and its tolerance, in that too."""
 
     def in_circle() -> bool:
         return abs(complex(*me.position) - centre) <= reach

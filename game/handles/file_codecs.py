@@ -1,97 +1,116 @@
-"""Handles in a save file. Each is written as what finds it again."""
+"""Handles and results in a save file. A handle is written as what finds it again."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, require
+from footfall.components.flows import CounterState, FlowEntity, SourceState
 from footfall.components.travel import Reason, Status
-from footfall.systems.arguments import read_area, read_point
-from footfall.game.world import World
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.base_agent import Memory
+from footfall.game.handles.checked_arrays import CheckedArray
+from footfall.game.handles.events import Event
 from footfall.game.handles.fixtures import Door, Obstacle, removed_crate
-from footfall.game.handles.groups import Group, Query, group_of, live_group
+from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
+from footfall.game.handles.groups import Group, LiveMembers, group_of, live_group
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.handles.moves import Move
-from footfall.game.levels.formats.native import exact_wkt, parse_wkt
-from footfall.game.state.classes import Classes
-from footfall.game.state.container import require
+from footfall.game.handles.moves import Move, Moves, MoveStatus
+from footfall.game.handles.rays import Hit, Hits
+from footfall.game.pathfinder import Path, PathStatus
+from footfall.game.state import classes, value_codec
+from footfall.game.state.value_codec import ValueCodec
 from footfall.systems.agents import is_under_way
+from footfall.systems.arguments import exact_wkt, parse_wkt, read_area, read_point
+from footfall.systems.flows import check_loaded_record
+from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.places import Nearest
+
+_FLOWS: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter}
 
 
-def encode(
-    value: Any, directory: HandleCache[Agent], classes: Classes, where: str
-) -> list[Any] | None:
-    """None if it is no handle."""
-    world = directory.world
-    if value is world.owner:
-        return ["simulation"]
-    if not isinstance(value, Agent | Group | Move | Door | Obstacle):
-        return None
-    check_is_ours(value._world, world, where)
-    if isinstance(value, Agent):
-        gone = ["removed agent", value.entity, value.name, value.position]
-        return ["agent", value.entity] if value.alive else gone
-    if isinstance(value, Group):
-        return _encode_group(value, classes)
-    if isinstance(value, Move):
-        return _encode_move(value)
-    if isinstance(value, Door):
-        return ["door", value.name]
-    if value._is_there:
-        return ["crate", value.entity]
-    return ["removed crate", value.entity, exact_wkt(value.shape)]
-
-
-def check_is_ours(its: World, ours: World, where: str) -> None:
-    if its is not ours:
-        raise FootfallError(f"cannot save {where}, which belongs to another simulation")
-
-
-def decode(tag: str, parts: Sequence[Any], directory: HandleCache[Agent], classes: Classes) -> Any:
-    world, sim = directory.world, directory.world.owner
-    readers: dict[str, Callable[..., Any]] = {
-        "simulation": lambda: sim,
-        "agent": sim.agent,
-        "crate": sim.obstacle,
-        "door": sim.door,
-        "move": lambda entity: sim.agent(entity).move,
-        "past move": partial(_past_move, world),
-        "removed agent": lambda entity, name, at: directory.stranger(
+def register() -> None:
+    """Teach the code that reads and writes files about all that a component may keep."""
+    classes.add_built_in(Event, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
+    classes.add_built_in(FlowEntity)
+    value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
+    value_codec.ENCODERS |= {
+        **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),
+        Nearest: lambda codec, it, where: ["nearest", codec.encode(it.places, where)],
+        FlowEntity: lambda codec, it, where: [
+            "template",
+            [*map(codec.encode_component, it.template)],
+        ],
+    }
+    value_codec.DECODERS |= {
+        "nearest": lambda codec, places: Nearest(codec.decode(places)),
+        "template": lambda codec, parts: FlowEntity(tuple(map(codec.decode, parts))),
+        "agent": lambda codec, entity: codec.world.sim.agent(entity),
+        "crate": lambda codec, entity: codec.world.sim.obstacle(entity),
+        "door": lambda codec, name: codec.world.sim.door(name),
+        "move": lambda codec, entity: codec.world.sim.agent(entity).move,
+        "past move": _past_move,
+        "removed agent": lambda codec, entity, name, at: codec.world.get(HandleCache).long_removed(
             int(entity), str(name), read_point(at, "a position")
         ),
-        "removed crate": lambda entity, shape: removed_crate(
-            world, int(entity), read_area(parse_wkt(shape), "a crate")
+        "removed crate": lambda codec, entity, shape: removed_crate(
+            codec.world, int(entity), read_area(parse_wkt(shape), "a crate")
         ),
-        "group": lambda entities: group_of(
-            directory, np.array([world.agents.row_of[each] for each in entities], np.int64)
+        "group": lambda codec, entities: group_of(
+            codec.world, np.array([codec.world.agents.row_of[it] for it in entities], np.int64)
         ),
-        "query": lambda *lists: live_group(
-            directory, *(tuple(map(classes.named, names)) for names in lists)
+        "query": lambda codec, *lists: live_group(
+            codec.world, *(tuple(map(codec.classes.named, names)) for names in lists)
         ),
+        "station": _flow_handle,
     }
-    require(tag in readers, "a value is of no known kind")
-    return readers[tag](*parts)
+
+
+def _encode_handle(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
+    if handle._world is not codec.world:
+        raise FootfallError(f"cannot save {where}, which belongs to another simulation")
+    match handle:
+        case Agent(alive=True):
+            return ["agent", handle.entity]
+        case Agent():
+            return ["removed agent", handle.entity, handle.name, handle.position]
+        case Group(_members=LiveMembers(kinds=kinds, without=without)):
+            return ["query", *([*map(codec.classes.name_of, each)] for each in (kinds, without))]
+        case Group():
+            return ["group", handle.entities.tolist()]
+        case Move():
+            return _encode_move(handle)
+        case Door():
+            return ["door", handle.name]
+        case Obstacle(_is_there=True):
+            return ["crate", handle.entity]
+        case Obstacle():
+            return ["removed crate", handle.entity, exact_wkt(handle.shape)]
+    last = None if handle._is_there else codec.resources.encode(handle._last, type(handle._last))
+    return ["station", type(handle).__name__.lower(), handle.entity, last]
 
 
 def _encode_move(move: Move) -> list[Any]:
     row = move._world.agents.row_of.get(move._entity)
-    if row is not None and move._world.move_table.serial_of(row) == move._serial:
+    if row is not None and move._world.get(MoveTable).serial_of(row) == move._serial:
         return ["move", move._entity]
     status, reason = move._state
     return ["past move", move._entity, Status(status).name, Reason(reason).name]
 
 
-def _past_move(world: World, entity: int, status: str, reason: str) -> Move:
-    ending = Status[status]
+def _past_move(codec: ValueCodec, entity: int, status: str, reason: str) -> Move:
+    ending, moves = Status[status], codec.world.get(MoveTable)
     require(ending != Status.IDLE and not is_under_way(ending), "a past move has not ended")
-    return Move(world, int(entity), world.move_table.past_move(ending, Reason[reason]).first)
+    return Move(codec.world, int(entity), moves.past_move(ending, Reason[reason]).first)
 
 
-def _encode_group(group: Group, classes: Classes) -> list[Any]:
-    if isinstance(query := group._members, Query):
-        kinds, without = (list(map(classes.name_of, each)) for each in (query.kinds, query.without))
-        return ["query", kinds, without]
-    return ["group", group.entities.tolist()]
+def _flow_handle(codec: ValueCodec, name: str, entity: int, last: Any) -> Any:
+    """A source, sink or counter. One that had been removed has its last figures in `last`."""
+    kind = _FLOWS[name]
+    require(type(entity) is int, "an entity is no number")
+    if last is None:
+        return kind._on(codec.world, entity)
+    record = codec.resources.decode_fields(SourceState if kind is Source else CounterState, last)
+    check_loaded_record(record, is_counter=kind is Counter)
+    return kind(codec.world, entity, 0, record)

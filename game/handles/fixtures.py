@@ -10,9 +10,10 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components import Crate
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import Point, PointLike, as_pair, read_point, show
+from footfall.game.handles.entities import Handle, generation_of
 from footfall.game.world import World
-from footfall.game.handles.entities import Handle
+from footfall.systems.arguments import Point, PointLike, as_pair, read_point, show
+from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.spatial.crates import could_be_shoved_there
 
 _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a crate only touches
@@ -44,14 +45,14 @@ class Door(Handle):
         self._world.command()
         if not self.is_open:
             self._world.space.set_door(self.name, True)
-            self._world.external_changes.retry_depenetration()
+            self._world.get(ExternalChanges).retry_depenetration()
 
     def close(self) -> None:
         """Shut it. Whoever and whatever is in the doorway is pushed clear."""
         self._world.command()
         if self.is_open:
             self._world.space.set_door(self.name, False)
-            self._world.external_changes.clear_out_of(self.shape)
+            self._world.get(ExternalChanges).clear_out_of(self.shape)
 
     def toggle(self) -> None:
         """Open it or shut it."""
@@ -64,32 +65,25 @@ class Door(Handle):
         return f"<Door {self.name!r} {'open' if self.is_open else 'shut'}>"
 
     @property
+    def _is_there(self) -> bool:
+        self._world.refresh()
+        return self._world.esper.exists(self.entity)
+
+    @property
     def _label(self) -> str:
         return f"the entity of the door {self.name!r}"
 
 
-class Fixture(Handle):
-    """Something that is removed by deleting its entity, whose number a restore may use again."""
-
-    @property
-    def _is_there(self) -> bool:
-        raise NotImplementedError
-
-    def _check_exists(self) -> None:
-        if not self._is_there:
-            raise FootfallError(f"{self._label} has been removed from the simulation")
-
-
 @atomic_members
-class Obstacle(Fixture):
+class Obstacle(Handle):
     """A crate: routes go round it where they can, and shove it where they cannot.
 
     Its `entity` has a `Crate`. Deleting that entity removes it.
     """
 
     def __init__(self, world: World, entity: int) -> None:
-        super().__init__(world, entity)
-        self._crate: Crate = world.esper_sync.components_of(entity)[Crate]
+        super().__init__(world, entity, generation_of(world, entity))
+        self._crate: Crate = world.components_of(entity)[Crate]
         self._outline = world.space.obstacles.crates[entity].shape
 
     @property
@@ -124,17 +118,8 @@ class Obstacle(Fixture):
         return "<Obstacle at ({:.2f}, {:.2f})>".format(*self.position)
 
     @property
-    def _label(self) -> str:
-        return "this obstacle"
-
-    @property
-    def _identity(self) -> object:
-        return self._world, id(self._crate)
-
-    @property
     def _is_there(self) -> bool:
-        self._world.refresh()
-        return self._world.esper_sync.components_of(self.entity).get(Crate) is self._crate
+        return super()._is_there and Crate in self._world.components_of(self.entity)
 
 
 def removed_crate(world: World, entity: int, shape: BaseGeometry) -> Obstacle:
@@ -148,7 +133,7 @@ def removed_crate(world: World, entity: int, shape: BaseGeometry) -> Obstacle:
 def add_crate(world: World, shape: BaseGeometry, opaque: bool) -> int:
     world.command()
     _check_fits(world, shape)
-    entity = world.esper_sync.create_fixture(Crate())
+    entity = world.entities.create_fixture(Crate())
     world.space.obstacles.add(entity, shape, opaque)
     return entity
 

@@ -9,12 +9,13 @@ import numpy as np
 from footfall.components import Vision
 from footfall.components.body import MOTION
 from footfall.components.records import Array, as_pairs, as_points
-from footfall.systems.arguments import as_pair
+from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.moves import Move
-from footfall.game.handles.observers import Observer
-from footfall.game.pathfinder import Pathfinder
+from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
+from footfall.game.scripts.awaiting import Waits, pause
+from footfall.systems.arguments import as_pair
+from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.places import centre_of
-from footfall.game.scripts.awaiting import Steps, pause
 
 _RETHINK = 0.5  # s
 _LONGEST_LOOK = 0.5  # s that it waits for its eyes
@@ -38,7 +39,7 @@ _GRAB, _CAUGHT = 0.2, 100.0  # m between rims that counts as caught; what a metr
 _WAY_OUT, _OPENNESS, _SAME_WAY = 3.0, 0.3, 0.12
 
 
-def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
+def flee(me: BaseAgent, threat: Any, distance: float) -> Waits[None]:
     clock, move = me._world.clock, None
     was_at, still_since = complex(math.inf), clock.tick
     try:
@@ -49,7 +50,7 @@ def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
                 return
             if abs(danger - was_at) > _STILL:
                 was_at, still_since = danger, clock.tick
-            is_hunted = isinstance(threat, Observer) and threat.alive
+            is_hunted = isinstance(threat, BaseAgent) and threat.alive
             is_hunted &= clock.tick - still_since < _HARMLESS_AFTER * clock.rate
             reach = max(distance, _FORESIGHT * me.radius * is_hunted)
             refuge = _refuge(me, threat if is_hunted else None, danger, reach)
@@ -60,16 +61,16 @@ def flee(me: Observer, threat: Any, distance: float) -> Steps[None]:
             move.cancel()
 
 
-def _believed_at(me: Observer, threat: Any) -> complex:
-    if isinstance(threat, Observer) and (memory := me.last_seen(threat)):
+def _believed_at(me: BaseAgent, threat: Any) -> complex:
+    if isinstance(threat, BaseAgent) and (memory := me.last_seen(threat)):
         return complex(*memory.position)
-    return centre_of(threat, me._world.space.layout.markers)
+    return centre_of(threat, me._world.space)
 
 
-def _look_for(me: Observer, threat: Any, move: Move | None, distance: float) -> Steps[None]:
+def _look_for(me: BaseAgent, threat: Any, move: Move | None, distance: float) -> Waits[None]:
     """Glance back at where it was. One that is standing, and does not see it there, looks round."""
     agents, is_running = me._world.agents, move is not None and not move.done
-    if not (isinstance(threat, Observer) and threat.alive and agents.has(Vision)[me._row]):
+    if not (isinstance(threat, BaseAgent) and threat.alive and agents.has(Vision)[me._row]):
         return
     offset = _believed_at(me, threat) - complex(*me.position)
     is_near = abs(offset) < distance
@@ -86,9 +87,9 @@ def _look_for(me: Observer, threat: Any, move: Move | None, distance: float) -> 
         yield from _glance(me, bearing + glance * 360 / glances)
 
 
-def _glance(me: Observer, degrees: float) -> Steps[None]:
+def _glance(me: BaseAgent, degrees: float) -> Waits[None]:
     """Face that way until its next look. Walking turns it back at the end of each tick."""
-    clock, perception = me._world.clock, me._world.perception
+    clock, perception = me._world.clock, me._world.get(PerceptionSystem)
     while me.turn_rate and abs(turn := (degrees - me.facing + 180) % 360 - 180) > 1e-6:
         me.facing += math.copysign(min(abs(turn), me.turn_rate / clock.rate), turn)
         yield from pause(clock, 0)
@@ -99,9 +100,9 @@ def _glance(me: Observer, degrees: float) -> Steps[None]:
             return
 
 
-def _refuge(me: Observer, hunter: Observer | None, danger: complex, distance: float) -> complex:
+def _refuge(me: BaseAgent, hunter: BaseAgent | None, danger: complex, distance: float) -> complex:
     """The best of the spots all round: far from danger, safe to get to, and not a trap."""
-    here, finder = complex(*me.position), me._world.pathfinder_for(me._row)
+    here, finder = complex(*me.position), pathfinder_for(me._world, me._row)
     paths = finder.find_many([me.position] * len(_ROUND), as_pairs(here + distance * _ROUND), True)
     routes = [_sampled(as_points(it.points)) for it in paths if me.radius < it.length < math.inf]
     if not routes:
@@ -146,7 +147,7 @@ def _openness(finder: Pathfinder, spots: Array, behind: Array, distance: float) 
     """For each spot, the share of the ground round it that is free, but for the threat's side."""
     offsets = distance * _PROBES[:, None] * _ROUND
     starts = np.repeat(spots, offsets.size)
-    is_free = finder._are_clear(starts, (spots[:, None, None] + offsets).ravel())
+    is_free = collider_of(finder).lines_are_clear(starts, (spots[:, None, None] + offsets).ravel())
     is_onward = (_ROUND * behind[:, None].conjugate()).real < _BARRED * np.abs(behind)[:, None]
     shares: Array = (is_free.reshape(-1, *offsets.shape) & is_onward[:, None]).mean(axis=(1, 2))
     return shares
@@ -154,9 +155,11 @@ def _openness(finder: Pathfinder, spots: Array, behind: Array, distance: float) 
 
 def _room_to_dodge(finder: Pathfinder, spots: Array, ways: Array) -> Array:
     """The mean width across each way at its spots, up to what it takes to get past a threat."""
-    enough = _DODGING_ROOM * max(finder._radius, _LEAST_BULK)
+    enough = _DODGING_ROOM * max(collider_of(finder).radius, _LEAST_BULK)
     offsets = np.exp(1j * np.angle(ways))[:, None, None] * _ACROSS * enough
     starts, ends = np.broadcast_arrays(spots[:, :, None], spots[:, :, None] + offsets)
-    is_free = finder._are_clear(starts.ravel(), ends.ravel()).reshape(starts.shape)
+    is_free = (
+        collider_of(finder).lines_are_clear(starts.ravel(), ends.ravel()).reshape(starts.shape)
+    )
     shares: Array = np.minimum(2 * is_free.mean(axis=2), 1).mean(axis=1)
     return shares

@@ -1,32 +1,62 @@
-"""The handles on sources, sinks and counters."""
+"""Sources, sinks and counters as users get them: adding one, and its handle."""
 
 import copy
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, Self, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.access import rule_among
 from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, number, positive, read_name, whole
+from footfall.components.flows import (
+    MAX_COUNT,
+    MAX_RATE,
+    CounterState,
+    FlowEntity,
+    FlowState,
+    SourceState,
+)
 from footfall.components.records import Array
+from footfall.game.component_checks import check_change
+from footfall.game.handles.entities import Handle, copies_of, generation_of, is_agent, row_in
+from footfall.game.handles.spawning import check_newcomers, left_out_of
 from footfall.game.world import World
-from footfall.components.flows import CounterState, FlowState, SourceState
-from footfall.systems.flows import flows_of
-from footfall.systems.flows.sites import AREA, site_of
-from footfall.game.handles.fixtures import Fixture
+from footfall.systems.flows import check_can_count
+from footfall.systems.flows.sites import AREA, read_site, site_of, spot_as_text
+from footfall.systems.flows.sources import check_goals
+from footfall.systems.flows.spawn_points import check_has_ground
+from footfall.systems.places import options_of, spots_of
 
 R = TypeVar("R", SourceState, CounterState)
-_NO_LIFE = -1
+
+
+class FlowHandles(WeakValueDictionary[int, Any]):
+    """The handles that anyone holds, by generation."""
+
+
+def install(world: World) -> None:
+    """The plugin that leaves the handle on a removed source, sink or counter its last figures."""
+    handles = world.provide(FlowHandles())
+
+    def keep_last_figures(entity: int, row: int) -> None:
+        if handle := handles.get(generation_of(world, entity)):
+            handle._last = handle._records(world)[entity]
+
+    world.hooks.on_removed[FlowEntity].insert(0, keep_last_figures)
 
 
 @atomic_members
-class FlowHandle(Fixture, Generic[R]):
-    """Once it has been removed, it can still be read."""
+class FlowHandle(Handle, Generic[R]):
+    """A source, sink or counter. Once it has been removed, it can still be read."""
 
-    def __init__(self, world: World, entity: int, life: int, record: R) -> None:
-        super().__init__(world, entity)
-        self._life = life
+    _field: ClassVar[str]  # of `FlowState`
+
+    def __init__(self, world: World, entity: int, generation: int, record: R) -> None:
+        super().__init__(world, entity, generation)
         self._last: R = record
 
     @property
@@ -35,58 +65,46 @@ class FlowHandle(Fixture, Generic[R]):
         return site_of(self._record.site).shape
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        world = copy.deepcopy(self._world, memo)
-        if world is self._world:
+        if (world := copy.deepcopy(self._world, memo)) is self._world:
             return self
         if self._is_there:
             return self._on(world, self.entity)
-        return self._removed(world, self.entity, self._last)
+        return type(self)(world, self.entity, 0, self._last)
 
     @classmethod
     def _on(cls, world: World, entity: int) -> Self:
-        flows = flows_of(world)
-        record, life = cls._book(flows.books)[entity], flows.life_of(entity)
-        handle: Self = flows.handles.setdefault((entity, life), cls(world, entity, life, record))
-        return handle
+        """The handle on an entity of this kind."""
+        generation, record = generation_of(world, entity), cls._records(world)[entity]
+        handle = cls(world, entity, generation, record)
+        return world.get(FlowHandles).setdefault(generation, handle)  # type: ignore[no-any-return]
 
     @classmethod
-    def _all(cls, world: World) -> list[Self]:
-        world.refresh()
-        return [cls._on(world, entity) for entity in cls._book(flows_of(world).books)]
+    def _add(cls, world: World, record: R, template: tuple[Any, ...] = ()) -> Self:
+        world.command()
+        cls._records(world)[entity := world.entities.create_fixture(FlowEntity(template))] = record
+        return cls._on(world, entity)
 
     @classmethod
-    def _removed(cls, world: World, entity: int, record: R) -> Self:
-        """One that was removed before the simulation was copied or saved."""
-        return cls(world, entity, _NO_LIFE, record)
-
-    @staticmethod
-    def _book(books: FlowState) -> dict[int, R]:
-        raise NotImplementedError
-
-    @property
-    def _record(self) -> R:
-        if self._is_there:
-            self._last = self._book(flows_of(self._world).books)[self.entity]
-        return self._last
+    def _records(cls, world: World) -> dict[int, R]:
+        return getattr(world.resource(FlowState), cls._field)  # type: ignore[no-any-return]
 
     @property
     def _is_there(self) -> bool:
-        self._world.refresh()
-        flows = flows_of(self._world)
-        return self.entity in self._book(flows.books) and flows.life_of(self.entity) == self._life
+        return super()._is_there and self.entity in self._records(self._world)
 
     @property
-    def _identity(self) -> object:
-        return self._world, self.entity, self._life
-
-    @property
-    def _label(self) -> str:
-        return f"this {type(self).__name__.lower()}"
+    def _record(self) -> R:
+        """Its state now, or when it was removed."""
+        if self._is_there:
+            self._last = self._records(self._world)[self.entity]
+        return self._last
 
 
 @atomic_members
 class Source(FlowHandle[SourceState]):
     """Lets agents in at a steady rate. Deleting its `entity` removes it."""
+
+    _field = "sources"
 
     @property
     def spawned(self) -> int:
@@ -101,14 +119,12 @@ class Source(FlowHandle[SourceState]):
     def __repr__(self) -> str:
         return f"<Source: {self.spawned} spawned, {self.waiting} waiting>"
 
-    @staticmethod
-    def _book(books: FlowState) -> dict[int, SourceState]:
-        return books.sources
-
 
 @atomic_members
 class Sink(FlowHandle[CounterState]):
     """Removes whoever enters it. Deleting its `entity` removes it."""
+
+    _field = "sinks"
 
     @property
     def count(self) -> int:
@@ -128,14 +144,12 @@ class Sink(FlowHandle[CounterState]):
     def __repr__(self) -> str:
         return f"<Sink: {self.count} taken>"
 
-    @staticmethod
-    def _book(books: FlowState) -> dict[int, CounterState]:
-        return books.sinks
-
 
 @atomic_members
 class Counter(FlowHandle[CounterState]):
     """Counts who crosses a line, or who is in an area. Deleting its `entity` removes it."""
+
+    _field = "counters"
 
     @property
     def count(self) -> int:
@@ -167,10 +181,6 @@ class Counter(FlowHandle[CounterState]):
     def __repr__(self) -> str:
         return f"<Counter: {self.count} {'inside' if self._is_area else 'across'}>"
 
-    @staticmethod
-    def _book(books: FlowState) -> dict[int, CounterState]:
-        return books.counters
-
     @property
     def _is_area(self) -> bool:
         return site_of(self._record.site).dimension == AREA
@@ -190,3 +200,64 @@ class Counter(FlowHandle[CounterState]):
                 "for that, give add_counter an area"
             )
         return site_of(self._record.site).rows_inside(bodies_of(self._world.agents))
+
+
+H = TypeVar("H", Source, Sink, Counter)
+
+
+def every(kind: type[H], world: World) -> list[H]:
+    """Every source, sink or counter, in the order of adding."""
+    world.refresh()
+    return [kind._on(world, entity) for entity in kind._records(world)]
+
+
+def add_source(
+    world: World,
+    place: object,
+    components: Sequence[Any],
+    body_arguments: Mapping[str, Any],
+    rate: float,
+    count: int | None,
+    to: object,
+    facing: float,
+    name: str | None,
+) -> Source:
+    """Check and add a source. It keeps copies of the components, which later changes miss."""
+    site, rule = read_site(place, world.space, "a source"), rule_among(components)
+    body = check_newcomers(world, components, body_arguments)
+    check_change(world.hooks, {}, {type(each): each for each in (body, *components)})
+    template = body, *copies_of(world, components, 1)[0]
+    source = SourceState(
+        site,
+        positive(rate, "rate", most=MAX_RATE),
+        MAX_COUNT if count is None else whole(count, "count", most=MAX_COUNT - 1),
+        world.clock.tick,
+        _read_goals(world, to),
+        left_out_of(body_arguments),
+        number(facing, "facing"),
+        None if name is None else read_name(name, "an agent"),
+    )
+    check_goals(world.space, source.goals, rule)
+    check_has_ground(world.space, site, body.radius, rule)
+    return Source._add(world, source, template)
+
+
+def add_sink(world: World, place: object) -> Sink:
+    return Sink._add(world, CounterState(read_site(place, world.space, "a sink")))
+
+
+def add_counter(world: World, place: object) -> Counter:
+    check_can_count(site := read_site(place, world.space, "a counter"))
+    return Counter._add(world, CounterState(site))
+
+
+def _read_goals(world: World, place: Any) -> tuple[str | int, ...]:
+    """A source's `to=`, as shapes in WKT and agents' entities."""
+    goals: list[str | int] = []
+    for option in () if place is None else options_of(place):
+        if is_agent(option):
+            row_in(world, option)
+            goals.append(option.entity)
+        else:
+            goals += map(spot_as_text, spots_of(option, world.space))
+    return tuple(goals)

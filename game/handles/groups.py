@@ -16,20 +16,24 @@ from footfall.components.columns import Field
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES, Rows
-from footfall.components.travel import Reason
-from footfall.systems.arguments import PointLike, is_point, read_facings, read_point, read_points
-from footfall.game.world.memory_estimates import checking_memory
-from footfall.systems.placement import check_on_floor
+from footfall.components.travel import STATUS_NAMES, Reason
+from footfall.game.component_checks import check_components
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.entities import copies_of, read_discards
-from footfall.game.handles.formations import form_up
+from footfall.game.handles.formation_slots import form_up
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.lidar import scan
-from footfall.game.handles.moves import STATUS_NAMES, Move, OnePointEach, start_moves
-from footfall.systems.places import Place
+from footfall.game.handles.moves import Move, OnePointEach, start_moves
+from footfall.game.handles.spawning import checking_memory
+from footfall.game.world import World
 from footfall.systems.agents import is_under_way
+from footfall.systems.arguments import PointLike, is_point, read_facings, read_point, read_points
+from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.placement import check_on_floor
+from footfall.systems.places import Place
 
 
 def _read_only(getter: Callable[["Group"], Array]) -> Callable[["Group"], Array]:
@@ -46,6 +50,21 @@ def _complaint_about(name: str) -> str:
     return f"group.{name} is a copy, so writing to it would change no agent; {way_out}"
 
 
+def _body_array(name: str, field: Field[Any], doc: str) -> Any:
+    """A property for a field of `Body`, which takes one value for all or one each."""
+
+    def read(group: "Group") -> Array:
+        return group._read(lambda bodies: bodies.body[field.name])
+
+    def write(group: "Group", values: Any) -> None:
+        rows, agents = group._rows, group._world.agents
+        agents.check(field.column, checked := field.check_each(values, len(rows)))
+        agents.write(field.column, rows, checked)
+
+    read.__name__, read.__doc__ = name, doc
+    return property(_read_only(read), write)
+
+
 @atomic_members
 class Group:
     """Agents in spawn order. Removed members drop out, and every array lines up with `entities`.
@@ -55,15 +74,14 @@ class Group:
     `Group`.
     """
 
-    def __init__(self, directory: HandleCache[Agent], members: Callable[[], Array]) -> None:
-        self._directory, self._world = directory, directory.world
-        self._agents, self._members = directory.world.agents, members
+    def __init__(self, world: World, members: Callable[[], Array]) -> None:
+        self._world, self._agents, self._members = world, world.agents, members
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __iter__(self) -> Iterator[Agent]:
-        return iter(self._directory.in_rows(self._rows))
+        return iter(self._world.get(HandleCache).in_rows(self._rows))
 
     @overload
     def __getitem__(self, index: int) -> Agent: ...
@@ -78,8 +96,9 @@ class Group:
         if chosen is None or chosen.ndim > 1:
             raise _BadIndexError(f"a group of {len(rows)} agents has no member {brief(index)}")
         if chosen.ndim == 0:
-            return self._directory.agent(self._agents[ENTITIES].item(chosen))
-        return group_of(self._directory, chosen)
+            agent: Agent = self._world.get(HandleCache).agent(self._agents[ENTITIES].item(chosen))
+            return agent
+        return group_of(self._world, chosen)
 
     @property
     @_read_only
@@ -99,7 +118,7 @@ class Group:
         rows, space = self._rows_to_command(), self._world.space
         for rule, some in space.by_rule(rows):
             check_on_floor(space, points[some], "put an agent", rule)
-        self._world.external_changes.teleport(rows, points)
+        self._world.get(ExternalChanges).teleport(rows, points)
 
     @property
     @_read_only
@@ -119,75 +138,19 @@ class Group:
         rows = self._rows_to_command()
         set_facings(self._agents, rows, read_facings(values, len(rows)))
 
-    @property
-    @_read_only
-    def radii(self) -> Array:
-        """In metres."""
-        return self._read(lambda bodies: bodies.body["radius"])
-
-    @radii.setter
-    def radii(self, values: ArrayLike) -> None:
-        self._write(Body.radius, values)
-
-    @property
-    @_read_only
-    def speeds(self) -> Array:
-        """Walking speeds, in m/s."""
-        return self._read(lambda bodies: bodies.body["speed"])
-
-    @speeds.setter
-    def speeds(self, values: ArrayLike) -> None:
-        self._write(Body.speed, values)
-
-    @property
-    @_read_only
-    def accelerations(self) -> Array:
-        """Limits in m/s², with 0 for none. Assign None to lift them all."""
-        return self._read(lambda bodies: bodies.body["acceleration"])
-
-    @accelerations.setter
-    def accelerations(self, values: ArrayLike | None) -> None:
-        self._write(Body.acceleration, values)
-
-    @property
-    @_read_only
-    def masses(self) -> Array:
-        """With 0 where it follows the body's area."""
-        return self._read(lambda bodies: bodies.body["mass"])
-
-    @masses.setter
-    def masses(self, values: ArrayLike | None) -> None:
-        self._write(Body.mass, values)
-
-    @property
-    @_read_only
-    def turn_rates(self) -> Array:
-        """Limits in degrees a second, with 0 for none."""
-        return self._read(lambda bodies: bodies.body["turn_rate"])
-
-    @turn_rates.setter
-    def turn_rates(self, values: ArrayLike | None) -> None:
-        self._write(Body.turn_rate, values)
-
-    @property
-    @_read_only
-    def layers(self) -> Array:
-        """Bodies on different layers neither avoid nor touch each other."""
-        return self._read(lambda bodies: bodies.body["layer"])
-
-    @layers.setter
-    def layers(self, values: ArrayLike) -> None:
-        self._write(Body.layer, values)
-
-    @property
-    @_read_only
-    def avoids(self) -> Array:
-        """A mask of those that steer round others."""
-        return self._read(lambda bodies: bodies.body["avoids"])
-
-    @avoids.setter
-    def avoids(self, values: ArrayLike) -> None:
-        self._write(Body.avoids, values)
+    radii: Array = _body_array("radii", Body.radius, "In metres.")
+    speeds: Array = _body_array("speeds", Body.speed, "Walking speeds, in m/s.")
+    accelerations: Array = _body_array(
+        "accelerations", Body.acceleration, "Limits in m/s², or 0. Assign None to lift them all."
+    )
+    masses: Array = _body_array("masses", Body.mass, "With 0 where it follows the body's area.")
+    turn_rates: Array = _body_array(
+        "turn_rates", Body.turn_rate, "Limits in degrees a second, with 0 for none."
+    )
+    layers: Array = _body_array(
+        "layers", Body.layer, "Bodies on different layers neither avoid nor touch each other."
+    )
+    avoids: Array = _body_array("avoids", Body.avoids, "A mask of those that steer round others.")
 
     @property
     @_read_only
@@ -242,16 +205,18 @@ class Group:
     def drive(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """As `Agent.drive`, with one velocity for all or one each."""
         rows = self._rows_to_command()
-        self._world.move_table.drive(rows, self._vectors(velocities, "a velocity", "velocities"))
+        self._world.get(MoveTable).drive(
+            rows, self._vectors(velocities, "a velocity", "velocities")
+        )
 
     def stop(self) -> None:
         """Cancel their moves, and stop driving them."""
-        self._world.move_table.cancel(self._rows_to_command(), Reason.STOPPED)
+        self._world.get(MoveTable).cancel(self._rows_to_command(), Reason.STOPPED)
 
     def push(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """Shove everyone alike, or each its own way."""
         rows = self._rows_to_command()
-        self._world.external_changes.push(rows, self._vectors(velocities, "a push", "pushes"))
+        self._world.get(ExternalChanges).push(rows, self._vectors(velocities, "a push", "pushes"))
 
     def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
         """An (n, rays) array of metres from each centre to the first thing hit, or `range`.
@@ -264,28 +229,27 @@ class Group:
     def add(self, *components: Any) -> None:
         """Give each its own copy of the components. A `Columns` field may hold one value each."""
         self._world.command()
-        entities, esper_sync = self.entities.tolist(), self._world.esper_sync
-        esper_sync.admission.check(components)
+        entities = self.entities.tolist()
+        check_components(self._world.hooks, components)
         with checking_memory(self._world, len(entities), components, are_new=False):
-            kits = copies_of(self._world, components, len(entities))
-        esper_sync.add(entities, kits)
+            copies = copies_of(self._world, components, len(entities))
+        self._world.entities.add(entities, copies)
 
     def discard(self, *kinds: type) -> None:
         """Take components of these classes away from those that have them."""
         self._world.command()
-        self._world.esper_sync.discard(self.entities.tolist(), read_discards(kinds))
+        self._world.entities.discard(self.entities.tolist(), read_discards(kinds))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Group":
         """The same agents in a copy of the simulation."""
-        copy.deepcopy(self._world, memo)
-        return Group(memo[id(self._directory)], copy.deepcopy(self._members, memo))
+        return Group(copy.deepcopy(self._world, memo), copy.deepcopy(self._members, memo))
 
     def __repr__(self) -> str:
         return f"<Group of {len(self)} agents>"
 
     @property
     def _rows(self) -> Array:
-        """Tables may move in working these out, so get them first."""
+        """The members' rows. Tables may move in working these out, so get them first."""
         self._world.refresh()
         return self._members()
 
@@ -295,18 +259,12 @@ class Group:
 
     @property
     def _status_codes(self) -> Array:
-        return self._world.move_table.statuses(self._rows)
+        return self._world.get(MoveTable).statuses(self._rows)
 
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows
         values: Array = column(bodies_of(self._agents))[rows]
         return values
-
-    def _write(self, field: Field[Any], values: Any) -> None:
-        rows = self._rows
-        checked = field.check_each(values, len(rows))
-        self._agents.check(field.column, checked)
-        self._agents.write(field.column, rows, checked)
 
     def _vectors(self, values: Any, one: str, many: str) -> Array | complex:
         is_one = is_point(values) and not (len(self) == 0 == np.size(values))
@@ -325,29 +283,35 @@ class _BadIndexError(FootfallError, IndexError):
     """Python's own sequences raise an IndexError."""
 
 
-class _Survivors:
+class _FixedMembers:
     """The rows of those among some agents that are there now. A restore may bring some back."""
 
     def __init__(self, agents: Rows, rows: Array) -> None:
         self._agents, self._version = agents, -1
         self._rows = self._present = np.ascontiguousarray(rows, np.int64)
-        self._lives = agents[GENERATIONS][rows]
+        self._generations = agents[GENERATIONS][rows]
 
     def __call__(self) -> Array:
         if self._version != self._agents.version:
-            lives, self._version = self._agents[GENERATIONS], self._agents.version
-            is_there = lives.take(self._rows, mode="clip") == self._lives if len(lives) else False
-            self._present = self._rows[is_there & (self._rows < len(lives))]
+            generations, self._version = self._agents[GENERATIONS], self._agents.version
+            is_there = (
+                generations.take(self._rows, mode="clip") == self._generations
+                if len(generations)
+                else False
+            )
+            self._present = self._rows[is_there & (self._rows < len(generations))]
         return self._present
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Survivors":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_FixedMembers":
         twin = copy.copy(self)
         twin._agents, twin._version = memo[id(self._agents)], -1
         return twin
 
 
 @dataclass(frozen=True)
-class Query:
+class LiveMembers:
+    """The rows of the agents that have some components, and lack others."""
+
     agents: Rows
     kinds: tuple[type, ...]
     without: tuple[type, ...]
@@ -356,11 +320,14 @@ class Query:
         return self.agents.select(self.kinds, self.without).rows
 
 
-def group_of(directory: HandleCache[Agent], rows: Array) -> Group:
-    return Group(directory, _Survivors(directory.world.agents, rows))
+def group_of(world: World, rows: Array) -> Group:
+    """The group of the agents that are in these rows now."""
+    return Group(world, _FixedMembers(world.agents, rows))
 
 
-def live_group(
-    directory: HandleCache[Agent], kinds: tuple[type, ...], without: tuple[type, ...]
-) -> Group:
-    return Group(directory, Query(directory.world.agents, kinds, without))
+def live_group(world: World, kinds: tuple[type, ...], without: tuple[type, ...]) -> Group:
+    return Group(world, LiveMembers(world.agents, kinds, without))
+
+
+def rows_of(group: Group) -> Array:
+    return group._rows

@@ -1,14 +1,12 @@
 """The keyboard and the mouse, as a simulation sees them."""
 
 import string
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief
-from footfall.components.store import Resource
-from footfall.systems.arguments import Point, PointLike, as_pair, read_point, unknown
+from footfall.components.input import InputEvents, InputState
 from footfall.game.world import World
+from footfall.systems.arguments import Point, PointLike, as_pair, read_point, unknown
 
 KEYS = (
     *("space", "enter", "escape", "tab", "backspace", "delete", "shift", "ctrl", "alt"),
@@ -24,27 +22,6 @@ _ALIASES = {" ": "space", "return": "enter", "esc": "escape", "control": "ctrl",
 _WAYS = {1: ("d", "right"), 1j: ("w", "up"), -1: ("a", "left"), -1j: ("s", "down")}
 
 
-class Happenings(NamedTuple):
-    """What one tick gets to hear of."""
-
-    presses: tuple[str, ...] = ()
-    clicks: tuple[complex, ...] = ()
-    right_clicks: tuple[complex, ...] = ()
-    drags: tuple[tuple[complex, complex], ...] = ()
-
-
-_NOTHING = Happenings()
-
-
-@dataclass
-class Controls(Resource):
-    held: tuple[str, ...] = ()  # in order
-    mouse: complex = 0j
-    dragged_from: complex | None = None
-    now: Happenings = field(default_factory=Happenings)
-    later: Happenings = field(default_factory=Happenings)  # done in a tick, for all of the next
-
-
 @atomic_members
 class Input:
     """`sim.input`: the player's keys and mouse. Points are in metres.
@@ -54,7 +31,7 @@ class Input:
     """
 
     def __init__(self, world: World) -> None:
-        self._world, self._state = world, world.store.register("input", Controls())
+        self._world, self._state = world, world.resource(InputState)
         self._claims: set[str] = set()  # for the viewer; they make no difference to the run
 
     @property
@@ -105,7 +82,7 @@ class Input:
     def press(self, key: str) -> None:
         """Put a key down, as a player would. It is held until `release`."""
         name = read_key(key)
-        self._note(Happenings(presses=(name,)))
+        self._add_events(InputEvents(presses=(name,)))
         self._state.held = tuple(sorted({*self._state.held, name}))
 
     def release(self, key: str) -> None:
@@ -119,30 +96,38 @@ class Input:
         at = read_point(point, "a click")
         if not isinstance(button, str) or button not in ("left", "right"):
             raise unknown("button", button, ("left", "right"))
-        self._note(Happenings(clicks=(at,)) if button == "left" else Happenings(right_clicks=(at,)))
-        self._point(at)
+        self._add_events(
+            InputEvents(clicks=(at,)) if button == "left" else InputEvents(right_clicks=(at,))
+        )
+        self._move_pointer(at)
 
     def drag(self, start: PointLike, end: PointLike) -> None:
         """Drag the pointer with the left button down, and let go."""
         ends = read_point(start, "a drag's start"), read_point(end, "a drag's end")
-        self._note(Happenings(drags=(ends,)))
-        self._point(ends[1])
+        self._add_events(InputEvents(drags=(ends,)))
+        self._move_pointer(ends[1])
 
-    def _point(self, at: complex, dragged_from: complex | None = None) -> None:
+    def _move_pointer(self, at: complex, dragged_from: complex | None = None) -> None:
         self._state.mouse, self._state.dragged_from = at, dragged_from
 
     def _claim(self, name: str) -> str:
         self._claims.add(name)
         return name
 
-    def _note(self, more: Happenings) -> None:
+    def _add_events(self, more: InputEvents) -> None:
         self._world.command()
-        when = "later" if self._world.is_in_a_tick else "now"
+        when = "later" if self._world.is_ticking or self._world.schedule.has_begun else "now"
         pairs = zip(getattr(self._state, when), more, strict=True)
-        setattr(self._state, when, Happenings._make(old + new for old, new in pairs))
+        setattr(self._state, when, InputEvents._make(old + new for old, new in pairs))
 
-    def _end_tick(self) -> None:
-        self._state.now, self._state.later = self._state.later, _NOTHING
+
+def claims_of(player: Input) -> set[str]:
+    """The keys and buttons that a program has read, which the viewer leaves to it."""
+    return player._claims
+
+
+def move_pointer(player: Input, at: complex, dragged_from: complex | None) -> None:
+    player._move_pointer(at, dragged_from)
 
 
 def read_key(key: object) -> str:

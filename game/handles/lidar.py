@@ -6,6 +6,7 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.components.records import Array
 from footfall.game.world import World
+from footfall.systems.probing.ray_caster import RayCaster
 from footfall.systems.probing.ray_fan import fan_of
 
 MAX_RAYS = 4096  # for each agent
@@ -23,4 +24,4 @@ def scan(world: World, rows: Array, rays: int, reach: float, fov: float) -> Arra
             f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
             f"{count:,} rays; ask for a slice of the group at a time"
         )
-    return world.ray_caster.scan(rows, _kept_fan(count, reach, fov))
+    return world.get(RayCaster).scan(rows, _kept_fan(count, reach, fov))

@@ -14,15 +14,16 @@ from footfall.components.errors import number
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES
 from footfall.components.travel import REASON_TEXTS, Reason, Status
-from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
-from footfall.game.world import World
-from footfall.game.handles.handle_cache import AgentHandle, row_in
-from footfall.systems.places import Nearest, resolve
+from footfall.game.handles.entities import Handle, is_agent, row_in
+from footfall.game.pathfinder import pathfinder_for
 from footfall.game.scripts.alarms import NEXT_TICK, Signal
-from footfall.game.scripts.awaiting import Interruptible, Steps
-from footfall.systems.navigation.moves import Goal, Target
+from footfall.game.scripts.awaiting import Interruptible, Waits
+from footfall.game.world import World
+from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
+from footfall.systems.navigation.moves import Goal, MoveTable, Target
 from footfall.systems.navigation.outcomes import Claim
-from footfall.systems.system import Clock
+from footfall.systems.places import Nearest, options_of, resolve
+from footfall.systems.schedule import Clock
 
 
 class MoveStatus(StrEnum):
@@ -37,7 +38,6 @@ class MoveStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
-STATUS_NAMES = np.array([status.name.lower() for status in Status])
 _STATUSES = {Status[status.name].value: status for status in MoveStatus}
 
 
@@ -45,13 +45,11 @@ _STATUSES = {Status[status.name].value: status for status in MoveStatus}
 class Move(Interruptible):
     """One agent's trip to one place. Awaiting it waits for its end, and gives the move."""
 
-    __slots__ = ("_claim", "_world", "_entity", "_serial")
+    __slots__ = ("_claim", "_entity", "_serial", "_world")
 
-    def __init__(
-        self, world: World, entity: int, serial: int, claim: Claim | None = None
-    ) -> None:
+    def __init__(self, world: World, entity: int, serial: int, claim: Claim | None = None) -> None:
         self._world, self._entity, self._serial = world, entity, serial
-        self._claim = claim or world.move_table.outcomes.claim(serial)
+        self._claim = claim or world.get(MoveTable).outcomes.claim(serial)
 
     @property
     def status(self) -> MoveStatus:
@@ -76,9 +74,9 @@ class Move(Interruptible):
         if not (sys.is_finalizing() or self.done):  # at exit, numba can no longer be called
             self._world.command()
             row = self._world.agents.row_of[self._entity]
-            self._world.move_table.cancel(np.array([row]), Reason.STOPPED)
+            self._world.get(MoveTable).cancel(np.array([row]), Reason.STOPPED)
 
-    def __await__(self) -> Steps["Move"]:
+    def __await__(self) -> Waits["Move"]:
         began = self._clock.tick
         try:
             while not self.done:
@@ -92,13 +90,13 @@ class Move(Interruptible):
     @property
     def _state(self) -> tuple[int, int]:
         self._world.refresh()
-        return self._world.move_table.state_of(self._entity, self._serial)
+        return self._world.get(MoveTable).state_of(self._entity, self._serial)
 
     @property
     def _clock(self) -> Clock:
         return self._world.clock
 
-    def _forgo(self) -> None:
+    def _discard(self) -> None:
         self.cancel()
 
     def __eq__(self, other: object) -> bool:
@@ -126,7 +124,7 @@ class Moves(Sequence[Move]):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Moves":
         world = copy.deepcopy(self._world, memo)
-        claim = world.move_table.outcomes.claim(self._claim.first, self._claim.count)
+        claim = world.get(MoveTable).outcomes.claim(self._claim.first, self._claim.count)
         return Moves(world, self._entities, claim)
 
     def __len__(self) -> int:
@@ -150,22 +148,23 @@ class OnePointEach(NamedTuple):
 class Leader(NamedTuple):
     """An agent to keep pace with."""
 
-    agent: AgentHandle
+    agent: Handle
 
 
 def start_move(world: World, row: int, place: Any, within: float | None, partial: bool) -> Move:
+    """`start_moves` for one agent, which is quicker for a plain point."""
     if not is_plain_pair(place):
         return start_moves(world, np.array([row]), place, within, partial)[0]
     terms = _read_terms(within, partial)
-    claim = world.move_table.send(row, read_point(place, "a place"), *terms)
+    claim = world.get(MoveTable).send(row, read_point(place, "a place"), *terms)
     return Move(world, world.agents[ENTITIES].item(row), claim.first, claim)
 
 
 def start_moves(
     world: World, rows: Array, place: Any, within: float | None, partial: bool
 ) -> Moves:
-    """The place is worked out for everyone before anyone is told of it."""
-    move_table, entities = world.move_table, world.agents[ENTITIES][rows]
+    """Send agents to a place, which is worked out for all before any is told of it."""
+    move_table, entities = world.get(MoveTable), world.agents[ENTITIES][rows]
     terms = _read_terms(within, partial)
     if not _is_choice_of_agents(place):
         return Moves(world, entities, move_table.give(rows, _goal_of(world, place, rows), *terms))
@@ -188,7 +187,7 @@ def _goal_of(world: World, place: Any, rows: Array) -> Goal:
         return place.points
     if isinstance(place, Leader):
         return Target(place.agent.entity, is_trailed=True)
-    if isinstance(place, AgentHandle):
+    if is_agent(place):
         row_in(world, place)
         return Target(place.entity)
     # A group shares one region, so it can leave out only the ground that none of them may enter.
@@ -197,18 +196,10 @@ def _goal_of(world: World, place: Any, rows: Array) -> Goal:
 
 
 def _is_choice_of_agents(place: Any) -> bool:
-    return isinstance(place, Nearest) and any(
-        isinstance(option, AgentHandle) for option in options_of(place)
-    )
-
-
-def options_of(place: Any) -> list[Any]:
-    if not isinstance(place, Nearest):
-        return [place]
-    return [option for each in place.places for option in options_of(each)]
+    return isinstance(place, Nearest) and any(is_agent(option) for option in options_of(place))
 
 
 def _cheapest(world: World, row: int, options: list[tuple[Any, Goal]]) -> Goal:
     bodies = bodies_of(world.agents)
-    finder, start = world.pathfinder_for(row), as_pair(bodies.at[row])
+    finder, start = pathfinder_for(world, row), as_pair(bodies.at[row])
     return min(options, key=lambda option: finder.find(start, option[0]).cost)[1]

@@ -11,12 +11,12 @@ from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.tables import ENTITIES
-from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
-from footfall.game.world import World
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
-from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.world import World
+from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
+from footfall.systems.probing.ray_caster import RayCaster
 from footfall.systems.probing.scene import Scene
 from footfall.systems.probing.solids import Solids
 
@@ -50,15 +50,20 @@ class Hits:
     entity: Array
 
 
+def install(world: World) -> None:
+    """The plugin that casts rays."""
+    world.provide(RayCaster(world.space, world.neighbours, world.workers))
+
+
 def cast_one(
-    directory: HandleCache[Agent], a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
+    world: World, a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
 ) -> Hit | None:
-    world, start, end = directory.world, read_point(a, "a"), read_point(b, "b")
+    start, end = read_point(a, "a"), read_point(b, "b")
     size, scene = _read_size(radius), _scene(world, ignore, agents)
-    at, distance, normal, thing = world.ray_caster.cast_one(scene, start, end, size)
+    at, distance, normal, thing = world.get(RayCaster).cast_one(scene, start, end, size)
     if thing == NOBODY:
         return None
-    return Hit(as_pair(at), distance, as_pair(normal), _handle_on(directory, thing))
+    return Hit(as_pair(at), distance, as_pair(normal), _handle_on(world, thing))
 
 
 def cast_many(
@@ -69,7 +74,7 @@ def cast_many(
         raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
     froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
     size, scene = _read_size(radius), _scene(world, ignore, agents)
-    casts = world.ray_caster.cast_many(scene, froms, tos, size)
+    casts = world.get(RayCaster).cast_many(scene, froms, tos, size)
     positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
     return Hits(positions, casts["distance"].copy(), normals, _entities_of(world, casts["thing"]))
 
@@ -92,14 +97,14 @@ def _scene(world: World, ignore: Ignored, agents: bool) -> Scene:
     with_bodies, things = read_flag(agents, "agents"), _read_ignored(world, ignore)
     world.refresh()
     if not things:
-        return world.ray_caster.scene(with_bodies=with_bodies)
-    solids = world.ray_caster.solids()
+        return world.get(RayCaster).scene(with_bodies=with_bodies)
+    solids = world.get(RayCaster).solids()
     singles = [_number_of(thing, solids) for thing in things if not isinstance(thing, Group)]
     numbers = np.array([each for each in singles if each is not None], np.int64)
     if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
         numbers = np.concatenate([numbers, *groups])
     numbers.sort()
-    return world.ray_caster.scene(numbers, with_bodies=with_bodies)
+    return world.get(RayCaster).scene(numbers, with_bodies=with_bodies)
 
 
 def _read_ignored(world: World, ignore: Any) -> list[Thing | Group]:
@@ -118,7 +123,7 @@ def _read_ignored(world: World, ignore: Any) -> list[Thing | Group]:
 
 
 def _number_of(thing: Thing, solids: Solids) -> int | None:
-    """None for what has been removed."""
+    """What the ray kernels call a thing; None if it has been removed."""
     if isinstance(thing, Agent):
         return solids.count + thing._row if thing.alive else None
     if isinstance(thing, Obstacle):
@@ -126,11 +131,11 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
     return solids.number_of(thing.name if isinstance(thing, Door) else thing)
 
 
-def _handle_on(directory: HandleCache[Agent], thing: int) -> Thing:
-    world = directory.world
-    solids = world.ray_caster.solids()
+def _handle_on(world: World, thing: int) -> Thing:
+    solids = world.get(RayCaster).solids()
     if thing >= solids.count:
-        return directory.agent(world.agents[ENTITIES].item(thing - solids.count))
+        agent: Agent = world.sim.agent(world.agents[ENTITIES].item(thing - solids.count))
+        return agent
     name = solids.named_by(thing)
     if isinstance(name, Wall):
         return name
@@ -138,7 +143,7 @@ def _handle_on(directory: HandleCache[Agent], thing: int) -> Thing:
 
 
 def _entities_of(world: World, things: Array) -> Array:
-    solids, entities = world.ray_caster.solids(), np.full(len(things), NOBODY, np.int64)
+    solids, entities = world.get(RayCaster).solids(), np.full(len(things), NOBODY, np.int64)
     for first, known in (
         (solids.first_door, list(world.doors.values())),
         (solids.first_crate, solids.crates),

@@ -7,14 +7,15 @@ from footfall.components.access import Rule
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
 from footfall.game.world import World
-from footfall.systems.places import Place, centre_of, resolve
 from footfall.systems.navigation.cut_test import SealFinder
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller
 from footfall.systems.navigation.graphs.model import NO_OBSTACLES
+from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.regions import Region
 from footfall.systems.navigation.search.planner import is_reachable
+from footfall.systems.places import Place, centre_of, resolve
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.static_geometry.geometry import WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
@@ -26,10 +27,12 @@ def would_block(
     world: World, wall: Wall, start: Place, goal: Place, radius: float, rule: Rule
 ) -> bool:
     world.refresh()
-    space, clearance = world.space, world.navigation.sizes.clearance_for(radius)
-    origin, target = centre_of(start, space.layout.markers), resolve(goal, space, rule)
+    space, clearance = world.space, world.get(NavigationSystem).sizes.clearance_for(radius)
+    origin, target = centre_of(start, space), resolve(goal, space, rule)
     goals = target.goals if isinstance(target, Region) else np.array([target])
-    proposal = _Proposal(world.graphs, wall, radius, clearance, in_effect(rule, space.layout))
+    proposal = _Proposal(
+        world.get(GraphCache), wall, radius, clearance, in_effect(rule, space.layout)
+    )
     return proposal.blocks(origin, goals)
 
 

@@ -19,6 +19,8 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
 from footfall.components.records import Array
+from footfall.game.levels.objects import MapDetails, MapObject
+from footfall.game.levels.pixels import PixelFrame, convert_points
 from footfall.systems.arguments import (
     Point,
     PointLike,
@@ -32,8 +34,6 @@ from footfall.systems.arguments import (
     read_point,
     show,
 )
-from footfall.game.levels.objects import MapDetails, MapObject
-from footfall.game.levels.pixels import PixelFrame, convert_points
 from footfall.systems.spatial.static_geometry.floors import floor_of
 
 SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed

@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import Shape, read_area
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import level_from_text, load_level
 from footfall.game.levels.formats.ground import level_round
 from footfall.game.levels.formats.native import save_level
 from footfall.game.levels.references import note_references
+from footfall.game.renderer import renderers
+from footfall.systems.arguments import Shape, read_area
 from footfall.systems.spatial.space import Space
 
 
@@ -58,9 +59,7 @@ class Level(Blueprint):
     __copy__ = copy
 
     def _repr_png_(self) -> bytes | None:
-        from footfall.game.tools.viewer.stills import for_a_notebook
-
-        return for_a_notebook(self)
+        return renderers["png"](self)  # type: ignore[no-any-return]
 
 
 def level_of(blueprint: Blueprint) -> Level:

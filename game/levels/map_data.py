@@ -6,12 +6,12 @@ import msgspec
 import shapely
 
 from footfall.components.errors import FootfallError, number, positive
-from footfall.systems.arguments import read_points
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.native import checked, exact_wkt, parse_json, parse_wkt
+from footfall.game.levels.formats.native import checked, parse_json
 from footfall.game.levels.objects import MapDetails, MapObject
 from footfall.game.levels.pixels import PixelFrame, Slant
+from footfall.systems.arguments import exact_wkt, parse_wkt, read_points
 
 
 class _Object(msgspec.Struct, forbid_unknown_fields=True):

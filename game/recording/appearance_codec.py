@@ -3,9 +3,8 @@
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.looks import PARTS, is_color
+from footfall.components.looks import APPEARANCE, PARTS, Appearances, is_color
 from footfall.components.records import Array
-from footfall.systems.looks import APPEARANCE, Appearances
 from footfall.game.recording.container import Change, Notes
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.sprites import Sprites

@@ -13,9 +13,9 @@ import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
+from footfall.components.flows import FlowKind
+from footfall.components.looks import Mark
 from footfall.components.records import Array
-from footfall.game.flows.signs import SignKind
-from footfall.game.handles.drawing import Mark
 
 SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
 VERSION = 1
@@ -73,7 +73,7 @@ class Notes(msgspec.Struct):
     events: list[tuple[int, str, int, int, str, float, float]] = []
     sites: list[str] = []  # WKT, of sources, sinks and counters
     # From a tick on, for each of those: its kind, its place in `sites`, its count, and who waits
-    signs: list[tuple[int, list[tuple[SignKind, int, int, int]]]] = []
+    signs: list[tuple[int, list[tuple[FlowKind, int, int, int]]]] = []
     clear_crates: list[int] = []
     appearances: list[Change] = msgspec.field(default=[], name="guises")
     phrases: dict[int, str] = {}

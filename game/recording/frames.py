@@ -8,12 +8,11 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
+from footfall.components.flows import FlowLabel
 from footfall.components.level_parts import Terrain, Wall
+from footfall.components.looks import Appearances, Mark
 from footfall.components.records import Array
-from footfall.game.flows.signs import Sign, signs_of
-from footfall.systems.looks import Appearances
-from footfall.game.handles.drawing import Mark
-from footfall.game.simulation import Simulation
+from footfall.game.world import World
 
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
 
@@ -50,7 +49,7 @@ class Frame:
     doors: Mapping[str, bool]
     walls: tuple[Wall, ...]  # the same object for as long as no wall changes
     terrain: tuple[Terrain, ...]
-    signs: Sequence[Sign]
+    signs: Sequence[FlowLabel]
     clear_crates: Collection[int] = ()  # which can be seen through
     appearances: Appearances | None = None
     marks: Sequence[Mark] = ()
@@ -67,27 +66,24 @@ class Frame:
 
 
 @atomic
-def frame_of(sim: Simulation) -> Frame:
-    world = sim._world
+def frame_of(world: World) -> Frame:
+    """A world's bodies and geometry now, with the parts that its plugins declare."""
     world.refresh()
     (rows, entities, _), bodies = world.agents.everyone(), bodies_of(world.agents)
     obstacles = world.space.obstacles
     shapes = {crate.number: crate.shape for crate in obstacles.crates.values()}
     table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
     return Frame(
-        tick=sim.tick,
+        tick=world.clock.tick,
         agents=Things(entities, bodies.at[rows]),
         radii=bodies.body["radius"][rows],
         facings=bodies.motion["facing"][rows],
-        statuses=world.move_table.statuses(rows),
-        names=sim._directory.register.names,
+        names=world.names.by_entity,
         crates=Things(numbers, table["at"].copy()),
         crate_shapes=shapes,
         doors=dict(world.space.door_is_open),
         walls=world.space.all_walls,
         terrain=world.space.geometry.surface.patches,
-        signs=signs_of(world),
         clear_crates=numbers[~table["opaque"]].tolist(),
-        appearances=sim._appearances.appearances(),
-        marks=tuple(sim.draw._marks),
+        **{name: read() for name, read in world.hooks.frame.items()},
     )

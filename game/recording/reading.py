@@ -14,18 +14,16 @@ import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
+from footfall.components.flows import FlowLabel
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
-from footfall.systems.arguments import unknown
+from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path, blaming
-from footfall.game.flows.signs import Sign
-from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.levels.artwork import Artwork
-from footfall.game.levels.formats.native import parse_wkt, read_level
+from footfall.game.levels.formats.native import read_level
 from footfall.game.levels.images import read_image
 from footfall.game.levels.level import level_of
 from footfall.game.outputs import excerpt
-from footfall.game.handles.drawing import check_marks
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container, scanning
 from footfall.game.recording.appearance_codec import AppearanceCodec
@@ -44,6 +42,7 @@ from footfall.game.recording.container import (
 )
 from footfall.game.recording.frames import Frame, Things
 from footfall.game.recording.sprites import Sprites
+from footfall.systems.arguments import parse_wkt, unknown
 
 _MOST_FAULTS = 6  # in a message
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
@@ -232,12 +231,12 @@ class Recording:
         table = table[:, (table[TICK] > tick) & (table[TICK] <= last)]
         return table[ID], (table[X] + 1j * table[Y]) / METRE
 
-    def _signs_in(self, notes: Notes, tick: int) -> list[Sign]:
+    def _signs_in(self, notes: Notes, tick: int) -> list[FlowLabel]:
         begun = bisect.bisect(notes.signs, tick, key=lambda signs: signs[0])
         signs = notes.signs[begun - 1][1] if begun else []
         if not all(0 <= site < len(notes.sites) for _, site, _, _ in signs):
             raise FootfallError(f"{self._path}: it is damaged: a place is missing")
-        return [Sign(kind, notes.sites[site], *figures) for kind, site, *figures in signs]
+        return [FlowLabel(kind, notes.sites[site], *figures) for kind, site, *figures in signs]
 
     def _walls_in(self, scene: container.Scene) -> tuple[Wall, ...]:
         if self._walls[0] != (key := (scene.added_walls, scene.removed_walls)):
@@ -273,8 +272,8 @@ class Recording:
                     table[:, np.argsort(table[TICK], kind="stable")],
                 )
                 costumes = AppearanceCodec(loaded[0])
-                for _, marks in loaded[0].marks:
-                    check_marks(marks)
+                if not all(mark.is_valid for _, marks in loaded[0].marks for mark in marks):
+                    raise FootfallError("it is damaged: a mark is wrong")
             self._held = {**dict(list(self._held.items())[-1:]), chunk: loaded}
             self._costumes = {it: self._costumes.get(it, costumes) for it in self._held}
             self._sprites.given |= loaded[0].images

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from footfall.components.errors import FootfallError
-from footfall.components.looks import string_table_of
+from footfall.components.looks import StringTable
 from footfall.game.files import as_png
 from footfall.game.levels.images import read_image
 from footfall.game.outputs import is_guarding, note_input
-from footfall.game.simulation import Simulation
+from footfall.game.world import World
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 LARGEST = 256  # pixels a side; a larger picture is scaled down
 
 
-def note_images(sim: Simulation, folder: Path) -> None:
+def note_images(world: World, folder: Path) -> None:
     """Count the pictures that looks have named among the inputs, even if none is drawn."""
-    for phrase in string_table_of(sim._world.store).phrases.values() if is_guarding() else ():
+    for phrase in world.resource(StringTable).strings.values() if is_guarding() else ():
         note_input(folder / phrase)
         note_input(phrase)
 

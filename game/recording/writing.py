@@ -3,17 +3,16 @@
 import json
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from footfall.components.flows import FlowLabel
 from footfall.components.records import Array
-from footfall.game.world.happenings import EventKind
 from footfall.game.files import as_png
-from footfall.game.flows.signs import Sign
-from footfall.game.handles.agents import Event
 from footfall.game.levels.artwork import artwork_of
-from footfall.game.levels.formats.native import exact_wkt, level_json
+from footfall.game.levels.formats.native import level_json
 from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
@@ -31,7 +30,10 @@ from footfall.game.recording.container import (
 from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.recording.reading import is_recording
 from footfall.game.recording.sprites import Sprites
-from footfall.game.simulation import Simulation
+from footfall.game.world import World
+from footfall.systems.arguments import exact_wkt
+from footfall.systems.events import EventRow
+from footfall.systems.schedule import Phase
 
 _CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes
 _NO_ROWS = np.zeros((COLUMNS, 0), np.int64)
@@ -42,22 +44,22 @@ class Recorder:
 
     def __init__(
         self,
-        sim: Simulation,
+        world: World,
         path: Path,
         scenario: str,
         overlays: Sequence[str] = (),
         folder: Path = Path(),
     ) -> None:
-        self._sim, self._path = sim, path
+        self._path = path
         self._sprites = Sprites(folder, Path())
         self._last: Frame | None = None
         self._tables: list[Array] = []
-        self._notes, self._first_tick = Notes(), sim.tick
+        self._notes, self._first_tick = Notes(), world.clock.tick
         self._scenery: tuple[object, ...] = ()
         if not (path.is_char_device() or path.is_fifo()):  # a stream has nothing to lose
             check_replaceable(path, is_recording, "is not a recording; choose another name")
-        level, art = json.loads(level_json(sim.level)), artwork_of(sim.level)
-        header = Header(container.VERSION, sim.tick_rate, scenario, sim.seed, level)
+        level, art = json.loads(level_json(world.level)), artwork_of(world.level)
+        header = Header(container.VERSION, world.clock.rate, scenario, world.options["seed"], level)
         header.overlays = [str(each) for each in overlays if each in RECORDED_OVERLAYS]
         header.art = art and (as_png(art.image), art.bounds)
         try:
@@ -66,14 +68,14 @@ class Recorder:
             raise unwritable(path, error.strerror) from None
         self._file.write(SIGNATURE)
         self._write(0, header, _NO_ROWS)
-        self._follow(sim)
+        self._follow(world)
         self._capture()
 
-    def move_to(self, sim: Simulation) -> None:
+    def move_to(self, world: World) -> None:
         """Go on in another simulation, which has come to the state that was recorded last."""
         if not self._file.closed:
             self._let_go()
-            self._follow(sim)
+            self._follow(world)
 
     def close(self) -> None:
         if not self._file.closed:
@@ -82,25 +84,27 @@ class Recorder:
                 self._flush()
                 self._write(0, Notes(span=(self._first_tick, 0)), _NO_ROWS)  # marks the end
 
-    def _follow(self, sim: Simulation) -> None:
-        self._sim = sim
-        self._unsubscribers = [sim.on(kind, self._note_event) for kind in EventKind]
-        sim._world.after_tick[self._capture] = (self,)
+    def _follow(self, world: World) -> None:
+        self._world, events = world, world.events
+        self._listeners = [
+            events.listen(kind, None, partial(self._note_event, kind)) for kind in events.kinds
+        ]
+        self._system = world.add_system(self._capture, Phase.OBSERVERS, resumes=False)
 
     def _let_go(self) -> None:
-        del self._sim._world.after_tick[self._capture]
-        for unsubscribe in self._unsubscribers:
-            unsubscribe()
+        self._world.schedule.remove(self._system)
+        for stop_listening in self._listeners:
+            stop_listening()
 
-    def _note_event(self, event: Event) -> None:
-        other, marker = event.other.entity if event.other else 0, event.marker or ""
-        x, y = (round(value, 4) for value in event.position)
+    def _note_event(self, kind: str, row: EventRow) -> None:
+        other, marker = (row.other, "") if isinstance(row.other, int) else (0, row.other or "")
+        at = round(row.at.real, 4), round(row.at.imag, 4)
         self._notes.events.append(
-            (self._sim.tick - 1, event.kind.value, event.agent.entity, other, marker, x, y)
+            (self._world.clock.tick - 1, kind, row.entity, other, marker, *at)
         )
 
-    def _capture(self) -> None:
-        snapshot, notes = frame_of(self._sim), self._notes
+    def _capture(self, dt: float = 0.0) -> None:
+        snapshot, notes = frame_of(self._world), self._notes
         scenery = snapshot.doors, snapshot.walls, snapshot.terrain
         if not self._tables or scenery != self._scenery:
             self._scenery = scenery
@@ -120,7 +124,7 @@ class Recorder:
             self._flush()
 
     def _scene(self, snapshot: Frame) -> Scene:
-        originals = self._sim.level.walls
+        originals = self._world.level.walls
         at_first, now = set(originals), set(snapshot.walls)
         added = [
             (exact_wkt(wall.shape), wall.see_through)
@@ -128,7 +132,7 @@ class Recorder:
             if wall not in at_first
         ]
         removed = [number for number, wall in enumerate(originals) if wall not in now]
-        plan = self._sim._world.space.plan
+        plan = self._world.space.plan
         laid = [
             (exact_wkt(it.shape), None if it.cost == math.inf else it.cost, it.name, it.speed)
             for it in plan.laid
@@ -149,7 +153,7 @@ class Recorder:
         self._first_tick += ticks
 
 
-def _note_signs(notes: Notes, tick: int, signs: Sequence[Sign]) -> None:
+def _note_signs(notes: Notes, tick: int, signs: Sequence[FlowLabel]) -> None:
     numbers = {site: number for number, site in enumerate(notes.sites)}
     now = [(kind, numbers.setdefault(site, len(numbers)), a, b) for kind, site, a, b in signs]
     if now != (notes.signs[-1][1] if notes.signs else []):

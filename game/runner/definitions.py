@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError, brief, number
-from footfall.systems.arguments import unknown
 from footfall.game.levels.level import Level
 from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.runner.parameters import Parameter, parameters_of
-from footfall.game.scripts.scheduler import Script, ScriptCall
-from footfall.game.simulation import Simulation
+from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
+from footfall.game.simulation import Simulation, world_of
+from footfall.systems.arguments import unknown
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
 
@@ -72,9 +72,13 @@ class Scenario:
         return source
 
     def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
-        """In the simulation's own esper world. An `async` scenario gives its script."""
-        if inspect.iscoroutine(story := self.function(sim, **values)):
-            return sim._world.scheduler.start(ScriptCall(story, (), {}, None, "the simulation"))
+        """Call the function, as a plugin is called. An `async` scenario gives its script."""
+        if inspect.iscoroutine(story := world_of(sim).run_plugin(self.function, **values)):
+            return (
+                world_of(sim)
+                .get(Scheduler)
+                .start(ScriptCall(story, (), {}, None, "the simulation"))
+            )
         return None
 
 

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 from footfall.components.errors import FootfallError, brief
-from footfall.systems.arguments import unknown
 from footfall.game.files import read_text
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.imports import import_from
 from footfall.game.runner.results import plain
+from footfall.systems.arguments import unknown
 
 BUILT_IN_PACKAGE = "footfall.scenarios"
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")

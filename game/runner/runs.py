@@ -1,5 +1,6 @@
 """One run of a scenario, and its result."""
 
+import atexit
 import os
 from array import array
 from collections.abc import Callable, Mapping, Sequence
@@ -11,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from footfall.components.errors import number
+from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path
-from footfall.game.handles.moves import STATUS_NAMES
+from footfall.game.handles.groups import rows_of
 from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
 from footfall.game.runner.definitions import LevelSource, Scenario, take_overrides
@@ -20,9 +22,12 @@ from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.runner.results import Result, plain
-from footfall.game.scripts.expectations import Expectation, Verdict
-from footfall.game.simulation import Simulation
+from footfall.game.scripts.expectations import Expectation, ExpectationChecker, Verdict
+from footfall.game.scripts.scheduler import Scheduler
+from footfall.game.simulation import Simulation, world_of
 from footfall.systems.jit.waiting import working_time
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.schedule import Phase
 
 
 class Run:
@@ -78,7 +83,7 @@ class Run:
 
     @property
     def is_over(self) -> bool:
-        return self.sim.tick >= self.ticks or self.sim._world.is_stopped
+        return self.sim.tick >= self.ticks or world_of(self.sim).is_stopped
 
     def again(self) -> "Run":
         """The same run from its start, unrecorded. Neither script nor level is read again."""
@@ -102,14 +107,24 @@ class Run:
         return self.finish()
 
     def record(self, path: Path) -> None:
-        self._recorder = Recorder(self.sim, path, self.name, self.scenario.overlays, self.folder)
+        self._recorder = Recorder(
+            world_of(self.sim), path, self.name, self.scenario.overlays, self.folder
+        )
         self.recording = path.absolute()
 
     def move_recording_to(self, other: "Run") -> None:
         """Go on recording in a repeat that has caught up. Either run can then stop it."""
         if self._recorder is not None:
-            self._recorder.move_to(other.sim)
+            self._recorder.move_to(world_of(other.sim))
             other._recorder, other.recording = self._recorder, self.recording
+
+    def record_while_stepped(self) -> None:
+        """Have the recording end with the run, or with the program, when someone else steps it."""
+        if self._recorder is not None:
+            world_of(self.sim).add_system(
+                lambda dt: self.stop_recording(), Phase.CLEANUP, when=lambda: self.is_over
+            )
+            atexit.register(self._recorder.close)
 
     def stop_recording(self) -> None:
         if self._recorder is not None:
@@ -120,28 +135,25 @@ class Run:
         self._decide_expectations()
         with self.sim.active():
             result = self._result()
-            self.sim._world.scheduler.end_all()
+            world_of(self.sim).get(Scheduler).end_all()
         return result
 
     def abandon(self) -> None:
         """End every script, whatever goes wrong in them. Nobody wants this run's result."""
-        scheduler = self.sim._world.scheduler
         with suppress(Exception), self.sim.active():
-            for script in list(scheduler._scripts.values()):
-                with suppress(Exception):
-                    script.cancel()
+            world_of(self.sim).get(Scheduler).abandon_all()
 
     def _decide_expectations(self) -> None:
         if self._has_gone_its_length:
-            self.sim.expect._close()
+            world_of(self.sim).get(ExpectationChecker).close()
 
     @property
     def _has_gone_its_length(self) -> bool:
-        return self.sim._world.is_stopped or self.sim.tick >= self._own_ticks
+        return world_of(self.sim).is_stopped or self.sim.tick >= self._own_ticks
 
     def _count_undecided(self) -> int:
         """At least one, if the scenario's own script was cut off before it could expect more."""
-        verdicts = [each.verdict for each in self.sim.expect._all]
+        verdicts = [each.verdict for each in world_of(self.sim).get(ExpectationChecker).all]
         is_cut_off = self._story is not None and not (self._story.done or self._has_gone_its_length)
         return max(verdicts.count(Verdict.UNDECIDED), int(is_cut_off and bool(verdicts)))
 
@@ -164,9 +176,11 @@ class Run:
 
     def _result(self) -> Result:
         sim, everyone = self.sim, self.sim.group()
-        expectations = [self._report(expectation) for expectation in sim.expect._all]
+        expectations = [
+            self._report(expectation) for expectation in world_of(sim).get(ExpectationChecker).all
+        ]
         state_hash, stats = sim.state_hash(), sim.stats
-        counts = np.bincount(everyone._status_codes).tolist()
+        counts = np.bincount(world_of(sim).get(MoveTable).statuses(rows_of(everyone))).tolist()
         p50, p99 = 1000 * np.percentile(self._tick_seconds or [0.0], (50, 99))
         metrics = {
             name: value() if callable(value) else value for name, value in sim.metrics.items()
@@ -199,6 +213,19 @@ def run_scenario(
 
     `settings` are its parameters, or `level`, `seconds`, `record` or any `Simulation` option.
     """
+    return _new_run(scenario, seed, settings).play()
+
+
+def set_up(
+    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
+) -> Simulation:
+    """A scenario's `Simulation` at tick 0, for you to step. It takes what `run_scenario` does."""
+    run = _new_run(scenario, seed, settings)
+    run.record_while_stepped()
+    return run.sim
+
+
+def _new_run(scenario: Any, seed: int | None, settings: dict[str, Any]) -> Run:
     found = find_scenario(scenario)
     record = None if "record" in found.parameters else settings.pop("record", None)
     options = take_overrides(found, settings)
@@ -208,4 +235,4 @@ def run_scenario(
         run = Run(found, settings, seed=seed, **options)
     if record is not None:
         run.record(as_path(record))
-    return run.play()
+    return run

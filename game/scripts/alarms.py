@@ -46,21 +46,18 @@ _UNUSED = (0, 0j, NOBODY, 0.0, False, NOBODY)
 
 
 class Alarms:
-    """Sleepers are known by number, and wake in that order."""
+    """The alarms of waiting scripts. Sleepers are known by number, and wake in that order."""
 
     def __init__(self) -> None:
         self._set: dict[int, list[Alarm]] = {}
-        self._sleepers: defaultdict[AtTick | Signal, set[int]] = defaultdict(set)
+        self.sleepers: defaultdict[AtTick | Signal, set[int]] = defaultdict(set)
         self._crossings = np.zeros(0, _CROSSING)
         self._slots: defaultdict[int, list[int]] = defaultdict(list)
         self._free_slots: list[int] = []
         self._rung: set[int] = set()
 
-    @property
-    def any_set(self) -> bool:
-        return bool(self._sleepers)
-
     def arm(self, sleeper: int, alarms: Iterable[Alarm], tick: int) -> None:
+        """Have a sleeper woken by any of these alarms."""
         self._set[sleeper] = []
         for alarm in alarms:
             if isinstance(alarm, Crossing):
@@ -68,27 +65,28 @@ class Alarms:
             elif isinstance(alarm, AtTick) and alarm.tick <= tick + 1:
                 self._rung.add(sleeper)
             else:
-                self._sleepers[alarm].add(sleeper)
+                self.sleepers[alarm].add(sleeper)
                 self._set[sleeper].append(alarm)
 
     def clear(self, sleeper: int) -> None:
         self._rung.discard(sleeper)
         for alarm in self._set.pop(sleeper, ()):
-            if not isinstance(alarm, Crossing) and alarm in self._sleepers:
-                self._sleepers[alarm].discard(sleeper)
-                if not self._sleepers[alarm]:
-                    del self._sleepers[alarm]
+            if not isinstance(alarm, Crossing) and alarm in self.sleepers:
+                self.sleepers[alarm].discard(sleeper)
+                if not self.sleepers[alarm]:
+                    del self.sleepers[alarm]
         for slot in self._slots.pop(sleeper, ()):
             self._crossings[slot] = _UNUSED
             self._free_slots.append(slot)
 
     def ring(self, topic: str, subjects: Iterable[Hashable]) -> None:
+        """Wake, in the next tick, those who wait for a signal about any of these subjects."""
         for subject in subjects:
-            self._rung.update(self._sleepers.pop(Signal(topic, subject), ()))
+            self._rung.update(self.sleepers.pop(Signal(topic, subject), ()))
 
     def due(self, tick: int, at: Array) -> list[int]:
         """The sleepers to wake now."""
-        self._rung.update(self._sleepers.pop(AtTick(tick), ()))
+        self._rung.update(self.sleepers.pop(AtTick(tick), ()))
         if self._slots:
             table = self._crossings[self._crossings["sleeper"] != NOBODY]
             others = table["other_row"]

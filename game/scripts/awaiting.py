@@ -13,13 +13,13 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 from footfall.components.atomic import atomic, atomic_members
 from footfall.components.errors import FootfallError, brief, number
 from footfall.components.interrupts import call_user_code
-from footfall.systems.arguments import call_error
 from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick
-from footfall.systems.system import Clock
+from footfall.systems.arguments import call_error
+from footfall.systems.schedule import Clock
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Steps: TypeAlias = Generator[list[Alarm], None, T]  # yields what should wake it next
+Waits: TypeAlias = Generator[list[Alarm], None, T]  # yields what should wake it next
 
 LONGEST_WAIT = 1e12  # s
 
@@ -71,7 +71,7 @@ class Condition:
     def __bool__(self) -> bool:
         return bool(self._test())
 
-    def __await__(self) -> Steps[None]:
+    def __await__(self) -> Waits[None]:
         if self:
             yield [NEXT_TICK]
             return
@@ -117,6 +117,11 @@ def as_condition(value: object) -> Condition:
     return Condition(test, "the condition" if name == "<lambda>" else name)
 
 
+def alarms_of(condition: Condition) -> list[Alarm]:
+    """What has to happen before a condition can change."""
+    return condition._alarms()
+
+
 class Ending(StrEnum):
     DONE = "done"
     CONDITION = "condition"
@@ -139,10 +144,10 @@ class Interruptible:
     def _clock(self) -> Clock:
         raise NotImplementedError
 
-    def __await__(self) -> Steps[Any]:
+    def __await__(self) -> Waits[Any]:
         raise NotImplementedError
 
-    def _forgo(self) -> None:
+    def _discard(self) -> None:
         """Undo whatever began before it was awaited."""
 
     @must_be_awaited
@@ -159,9 +164,9 @@ class Interruptible:
             else as_condition(condition)
         )
         seconds = math.inf if timeout is None else number(timeout, "timeout", least=0)
-        return Action(self._clock, lambda: self._race(stop, seconds))
+        return Action(self._clock, lambda: self._run_until(stop, seconds))
 
-    def _race(self, stop: Condition, seconds: float) -> Steps[Outcome]:
+    def _run_until(self, stop: Condition, seconds: float) -> Waits[Outcome]:
         clock, steps = self._clock, self.__await__()
         timers = [AtTick(clock.tick + clock.ticks_in(seconds))] if seconds < math.inf else []
         try:
@@ -176,7 +181,7 @@ class Interruptible:
             return Outcome(Ending.CONDITION)
         finally:
             steps.close()
-            self._forgo()
+            self._discard()
 
 
 class Action(Interruptible):
@@ -184,14 +189,14 @@ class Action(Interruptible):
 
     __slots__ = ("_steps", "_timer")
 
-    def __init__(self, clock: Clock, steps: Callable[[], Steps[Any]]) -> None:
+    def __init__(self, clock: Clock, steps: Callable[[], Waits[Any]]) -> None:
         self._timer, self._steps = clock, steps
 
     @property
     def _clock(self) -> Clock:
         return self._timer
 
-    def __await__(self) -> Steps[Any]:
+    def __await__(self) -> Waits[Any]:
         began = self._clock.tick
         result = yield from self._steps()
         while self._clock.tick == began:
@@ -199,7 +204,7 @@ class Action(Interruptible):
         return result
 
 
-def pause(clock: Clock, seconds: float) -> Steps[None]:
+def pause(clock: Clock, seconds: float) -> Waits[None]:
     end = clock.tick + clock.ticks_in(seconds)
     while clock.tick < end:
         yield [AtTick(end)]

@@ -2,16 +2,15 @@
 
 import math
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-from typing import Protocol
 
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, number
 from footfall.game.scripts.awaiting import LONGEST_WAIT, Condition, ConditionLike, as_condition
-from footfall.systems.system import Clock
+from footfall.game.world import World
+from footfall.systems.schedule import Clock
 
 
 class Verdict(StrEnum):
@@ -33,23 +32,12 @@ class Expectation:
     detail: str = ""
 
 
-class Witness(Protocol):
-    """Knows of things that went wrong for agents."""
-
-    def note(self) -> None: ...
-
-    def describe(self, entities: Collection[int]) -> list[str]: ...
-
-
 @atomic_members
 class Expectations:
     """`sim.expect`. A failure is recorded, and the run goes on."""
 
-    def __init__(self, clock: Clock, witness: Witness, queue: Callable[..., None]) -> None:
-        """`queue` takes calls to be made next, so that a condition that raises stops no other."""
-        self._clock, self._witness, self._queue = clock, witness, queue
-        self._all: list[Expectation] = []
-        self._open: list[Expectation] = []
+    def __init__(self, world: World) -> None:
+        self._world = world
 
     def eventually(self, condition: ConditionLike, within: float | None = None) -> None:
         """It comes true within so many seconds from now, or else before the run ends."""
@@ -76,25 +64,50 @@ class Expectations:
     def _add(
         self, text: str, awaited: list[Condition], forbidden: Condition | None, within: float | None
     ) -> None:
-        deadline, caller = math.inf, sys._getframe(3)
+        deadline, caller, clock = math.inf, sys._getframe(3), self._world.clock
         if within is not None:
-            deadline = self._clock.tick + round(
-                number(within, "within", least=0, most=LONGEST_WAIT) * self._clock.rate
-            )
-            text += f" within {within:g} s"
-        expectation = Expectation(
-            text, caller.f_code.co_filename, caller.f_lineno, awaited, forbidden, deadline
-        )
-        self._all.append(expectation)
-        self._open.append(expectation)
+            seconds = number(within, "within", least=0, most=LONGEST_WAIT)
+            deadline, text = clock.tick + round(seconds * clock.rate), f"{text} within {within:g} s"
+        where = caller.f_code.co_filename, caller.f_lineno
+        expectation = Expectation(text, *where, awaited, forbidden, deadline)
+        self._world.get(ExpectationChecker).add(expectation)
 
-    def _check(self) -> None:
-        self._witness.note()
-        self._queue(*(partial(self._check_one, each) for each in self._open), self._drop_decided)
+
+class ExpectationChecker:
+    """Decides expectations. `describe_failures` says what has gone wrong for some entities."""
+
+    def __init__(
+        self, clock: Clock, describe_failures: Callable[[Collection[int]], list[str]]
+    ) -> None:
+        self._clock, self._describe_failures = clock, describe_failures
+        self.all: list[Expectation] = []
+        self.open: list[Expectation] = []
+        self._left: tuple[int, Iterator[Expectation]] = -1, iter(())  # to check after a tick
+
+    def add(self, expectation: Expectation) -> None:
+        self.all.append(expectation)
+        self.open.append(expectation)
+
+    def clear(self) -> None:
+        self.all, self.open, self._left = [], [], (-1, iter(()))
+
+    def check(self, dt: float) -> None:
+        """The system. After a condition has raised, it goes on with the next."""
+        if self._left[0] != self._clock.tick:
+            self._left = self._clock.tick, iter(self.open.copy())
+        for each in self._left[1]:
+            if each.verdict == Verdict.UNDECIDED:
+                self._check_one(each)
+        self._left = -1, iter(())
+        self.open = [each for each in self.open if each.verdict == Verdict.UNDECIDED]
+
+    def close(self) -> None:
+        """Decide the rest: the run has gone its length, so what has not happened never will."""
+        for each in (it for it in self.open if it.verdict == Verdict.UNDECIDED):
+            self._decide(each, Verdict.FAILED if each.awaited else Verdict.HELD)
+        self.open = []
 
     def _check_one(self, each: Expectation) -> None:
-        if each.verdict != Verdict.UNDECIDED:
-            return
         if each.forbidden is not None:
             if each.forbidden:
                 self._decide(each, Verdict.FAILED)
@@ -106,19 +119,9 @@ class Expectations:
         elif self._clock.tick >= each.deadline:
             self._decide(each, Verdict.FAILED)
 
-    def _drop_decided(self) -> None:
-        self._open[:] = [each for each in self._open if each.verdict == Verdict.UNDECIDED]
-
-    def _close(self) -> None:
-        """The run has gone its full length, so what has not happened never will."""
-        self._drop_decided()
-        for each in self._open:
-            self._decide(each, Verdict.FAILED if each.awaited else Verdict.HELD)
-        self._open.clear()
-
     def _decide(self, expectation: Expectation, verdict: Verdict) -> None:
         expectation.verdict, expectation.time = verdict, self._clock.tick / self._clock.rate
         if expectation.awaited:
             awaited = expectation.awaited[0]
-            causes = self._witness.describe(awaited._about)
+            causes = self._describe_failures(awaited._about)
             expectation.detail = "; ".join([f"still waiting for: {awaited}", *causes])

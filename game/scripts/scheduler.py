@@ -4,7 +4,9 @@ import copy
 import inspect
 import itertools
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
+from contextlib import suppress
+from enum import StrEnum
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -13,15 +15,21 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Store
-from footfall.systems.arguments import call_error
 from footfall.game.scripts.alarms import NEXT_TICK, Alarms, Signal
-from footfall.game.scripts.awaiting import ScriptError, Steps
-from footfall.systems.system import Clock, System
+from footfall.game.scripts.awaiting import ScriptError, Waits
+from footfall.game.world import World
+from footfall.systems.arguments import call_error, read_choice
+from footfall.systems.schedule import Clock, Phase
 
 _NOT_ASYNCIO = (
     "scripts run on the simulation's clock and cannot await anything of asyncio's; "
     "use `await sim.wait(seconds)` or `await me.wait(seconds)`"
 )
+
+
+class ScriptPolicy(StrEnum):
+    DROP = "drop"
+    RESTART = "restart"
 
 
 class ScriptCall(NamedTuple):
@@ -38,9 +46,9 @@ class ScriptCall(NamedTuple):
 class Script:
     """A running script. Await it to wait for it to end."""
 
-    def __init__(self, scheduler: "Scheduler", number: int, recipe: ScriptCall, label: str) -> None:
-        self._scheduler, self._number, self._recipe = scheduler, number, recipe
-        self._label, self._owner = label, recipe.owner
+    def __init__(self, scheduler: "Scheduler", number: int, call: ScriptCall, label: str) -> None:
+        self._scheduler, self._number, self._call = scheduler, number, call
+        self._label, self._owner = label, call.owner
         self._coroutine: Coroutine[Any, None, Any] | None = None
         self._result: Any = None
         self.done = False
@@ -51,7 +59,7 @@ class Script:
             self._scheduler._store.before_command()
             self._scheduler.end(self)
 
-    def __await__(self) -> Steps[Any]:
+    def __await__(self) -> Waits[Any]:
         yield [NEXT_TICK]
         while not self.done:
             yield [Signal("script", self._number)]
@@ -67,61 +75,87 @@ class Script:
         return twin
 
     def _make(self) -> Any:
-        function, arguments, keywords, *_ = self._recipe
+        function, arguments, keywords, *_ = self._call
         return function(*arguments, **keywords) if callable(function) else function
 
-    def _frame(self) -> FrameType | None:
-        """The innermost of its own frames, which is where it is waiting."""
-        inner: Any = self._coroutine
-        while inspect.iscoroutine(getattr(inner, "cr_await", None)):
-            inner = inner.cr_await
-        return getattr(inner, "cr_frame", None)
+
+def install(world: World) -> None:
+    scheduler = world.provide(Scheduler(world.store, world.clock))
+
+    def has_work() -> object:
+        return scheduler.scripts or scheduler.due is not None
+
+    world.add_system(scheduler.update, Phase.SCRIPTS, when=has_work, calls_user_code=True)
+    world.hooks.on_agent_removed.append(scheduler.orphan)
 
 
-class Scheduler(System):
-    def __init__(self, prepare: Callable[[], None], store: Store, clock: Clock) -> None:
-        super().__init__(prepare)
+def frame_of_script(script: Script) -> FrameType | None:
+    """The innermost of a script's own frames, which is where it is waiting."""
+    inner: Any = script._coroutine
+    while inspect.iscoroutine(getattr(inner, "cr_await", None)):
+        inner = inner.cr_await
+    return getattr(inner, "cr_frame", None)
+
+
+class Scheduler:
+    """The running scripts of one world."""
+
+    def __init__(self, store: Store, clock: Clock) -> None:
         self._store, self._clock = store, clock
         self.alarms = Alarms()
         self._numbers = itertools.count()
-        self._scripts: dict[int, Script] = {}
+        self.scripts: dict[int, Script] = {}
         self._by_owner: dict[int | None, dict[int, Script]] = {}
         self._orphans: list[Script] = []
         self._running: Script | None = None
         self.due: deque[int] | None = None  # yet to be resumed in this tick; None between ticks
 
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._scripts or self._orphans)
-
-    def start(self, recipe: ScriptCall) -> Script:
-        script, owner = recipe.function, recipe.owner
+    def start(self, call: ScriptCall) -> Script:
+        script, owner = call.function, call.owner
         name = getattr(script, "__name__", brief(script))
         if inspect.iscoroutinefunction(script):
-            if problem := call_error(script, recipe.arguments, recipe.keywords):
+            if problem := call_error(script, call.arguments, call.keywords):
                 raise FootfallError(f"cannot start {name}: {problem}")
         elif not inspect.iscoroutine(script):
             raise FootfallError(f"a script must be an `async def` function, which {name} is not")
-        started = Script(self, next(self._numbers), recipe, f"{name} of {recipe.whose}")
-        self._scripts[started._number] = started
+        started = Script(self, next(self._numbers), call, f"{name} of {call.whose}")
+        self.scripts[started._number] = started
         self._by_owner.setdefault(owner, {})[started._number] = started
         self.alarms.arm(started._number, [NEXT_TICK], self._clock.tick)
         return started
 
-    def running(self) -> list[Script]:
-        return [script for script in self._scripts.values() if script not in self._orphans]
+    def calls_to_restart(self, policy: str | None) -> list[ScriptCall]:
+        """What a state that is taken now starts when it is restored, under a `scripts=` value."""
+        chosen = None if policy is None else read_choice(policy, ScriptPolicy, "scripts= value")
+        if chosen == ScriptPolicy.DROP:
+            return []
+        running = [each for each in self.scripts.values() if each not in self._orphans]
+        for script in running:
+            if chosen is None:
+                raise FootfallError(
+                    f"the script {script._label} is running, and cannot be copied; "
+                    'pass scripts="drop" or scripts="restart"'
+                )
+            if not callable(script._call.function):
+                raise FootfallError(
+                    f"the script {script._label} cannot be restarted, since it is a scenario's own "
+                    'function or was given as a coroutine; pass scripts="drop", or move its work '
+                    "into a function for `sim.start`"
+                )
+        return [script._call for script in running]
 
     def scripts_of(self, owner: int | None) -> list[Script]:
         return list(self._by_owner.get(owner, {}).values())
 
     def orphan(self, entity: int, row: int) -> None:
-        """An agent is leaving. Its scripts end at the next point where users' code may run."""
+        """Have a removed agent's scripts end at the next point where users' code may run."""
         self._orphans += self.scripts_of(entity)
-        if self.alarms.any_set:
+        if self.alarms.sleepers:
             self.alarms.ring("gone", [entity])
             self.alarms.ring("move", [entity])
 
     def end(self, script: Script) -> None:
+        """Close a script, which runs its `finally` blocks."""
         if script.done:
             return
         if script is self._running:
@@ -134,24 +168,33 @@ class Scheduler(System):
         except Exception as error:
             raise self._explained(error, script) from error.__cause__
 
+    def abandon_all(self) -> None:
+        """End every script, whatever goes wrong in its `finally` blocks: its run is over."""
+        self.due = None
+        while self.scripts and self._running is None:
+            script = next(iter(self.scripts.values()))
+            with suppress(Exception):
+                self.end(script)
+            with suppress(Exception):  # or Python warns that an `async` scenario was never awaited
+                if inspect.iscoroutine(script._call.function):
+                    script._call.function.close()
+
     def end_all(self) -> None:
-        for script in list(self._scripts.values()):
+        self.due = None
+        for script in list(self.scripts.values()):
             self.end(script)
-        for script in list(self._scripts.values()):  # started by `finally` blocks, and not yet run
+        for script in list(self.scripts.values()):  # started by `finally` blocks, and not yet run
             self.end(script)
 
     def update(self, dt: float) -> None:
         """Resume the scripts that are due. After an exception, it goes on with the next of them."""
-        if self._scripts or self._orphans:
-            self._end_orphans()
-            if self.due is None:
-                self.due = deque(
-                    self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at)
-                )
-            while self.due:
-                if script := self._scripts.get(self.due.popleft()):
-                    self._resume(script)
-                    self._end_orphans()
+        self._end_orphans()
+        if self.due is None:
+            self.due = deque(self.alarms.due(self._clock.tick, bodies_of(self._store.agents).at))
+        while self.due:
+            if script := self.scripts.get(self.due.popleft()):
+                self._resume(script)
+                self._end_orphans()
         self.due = None
 
     def _end_orphans(self) -> None:
@@ -181,13 +224,14 @@ class Scheduler(System):
 
     def _forget(self, script: Script) -> None:
         script.done = True
-        del self._scripts[script._number], self._by_owner[script._owner][script._number]
+        del self.scripts[script._number], self._by_owner[script._owner][script._number]
         if not self._by_owner[script._owner]:
             del self._by_owner[script._owner]
         self.alarms.clear(script._number)
         self.alarms.ring("script", [script._number])
 
     def _explained(self, error: Exception, script: Script) -> Exception:
+        """A script's exception, with a note of which script it was and when."""
         if isinstance(error, RuntimeError) and "event loop" in str(error):
             error = ScriptError(_NOT_ASYNCIO).with_traceback(error.__traceback__)
         error.add_note(

@@ -4,19 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from footfall.components import Access, Body, Crate, Pedestrian, Position, Vision
-from footfall.components.access import PLAIN, RULE, TerrainProfile, read_rule
-from footfall.components.body import AIMS, DISPLACED, ESSENTIALS, MAX_COORDINATE, bodies_of
-from footfall.components.looks import LOOKS, is_color
+from footfall.components import Crate, Pedestrian, Vision
+from footfall.components.body import DISPLACED, MAX_COORDINATE, bodies_of
+from footfall.components.errors import require
 from footfall.components.records import NOBODY, Array
 from footfall.components.senses import EYES, MAX_CAPACITY
 from footfall.components.store import Store
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason, Stage, Status, travel_of
 from footfall.game.world import World
-from footfall.game.esper_world import FIRST_FIXTURE
-from footfall.game.state.container import require
 from footfall.systems.agents import is_under_way
+from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.versions import GraphVersion
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
@@ -33,13 +31,9 @@ _LEAST_CLEARANCE, _MOST_CLEARANCE = 1e-6, 2e4  # m
 
 def check_store(store: Store, world: World) -> None:
     """`world` is a new one on the same level."""
-    states: dict[str, Any] = store.states
-    _within(states["clock"].tick, 0, _MOST_NUMBER, "the clock")
-    _within(states["clock"].remainder, -0.6, 0.6, "the clock")
-    require(states["clock"].rate == world.clock.rate, "its tick rates disagree")
-    _check_entities(store, states)
-    _check_rules(store, states)
-    _check_looks(store, states["strings"].phrases)
+    states: dict[str, Any] = {each.key: each for each in store.resources.values()}
+    focus = states["navigation"].focus
+    require(not isinstance(focus, int) or focus in store.agents.row_of, "the focus is missing")
     _check_sight(store.agents, states)
     _check_news(store.agents, states)
     _check_regions(states["routes"].regions)
@@ -53,54 +47,6 @@ def check_store(store: Store, world: World) -> None:
 
 def _within(values: Any, least: Any, most: Any, name: str) -> None:
     require((values >= least) & (values <= most), f"{name} is out of range")
-
-
-def _check_entities(store: Store, states: dict[str, Any]) -> None:
-    agents, others, numbers = store.agents, store.others, states["numbering"]
-    require(not agents.row_of.keys() & others.row_of.keys(), "entities clash")
-    _within(numbers.next_entity, 1, FIRST_FIXTURE, "the next entity")
-    _within(numbers.next_fixture, FIRST_FIXTURE, _MOST_NUMBER, "the next entity")
-    for entities in (agents[ENTITIES], others[ENTITIES]):
-        is_fixture = entities >= FIRST_FIXTURE
-        require(
-            entities < np.where(is_fixture, numbers.next_fixture, numbers.next_entity),
-            "an entity is too new",
-        )
-    require(len(agents.select(ESSENTIALS, (Crate,)).rows) == len(agents), "an agent is incomplete")
-    require(not len(others.select((Position, Body)).rows), "an agent is misplaced")
-    _within(agents[AIMS]["row"], NOBODY, agents.size - 1, "an aim")
-    focus = states["navigation"].focus
-    require(not isinstance(focus, int) or focus in agents.row_of, "the focus is missing")
-    bits = list(states["filters"].bits.values())
-    require(len(bits) <= 64 and bits == [1 << n for n in range(len(bits))], "a filter is wrong")
-    stops = [stop for routes in states["agents"].patrols.values() for stop in routes.values()]
-    require(min(stops, default=0) >= 0, "a patrol is out of range")
-
-
-def _check_rules(store: Store, states: dict[str, Any]) -> None:
-    rules, motion = states["access_rules"].rules, bodies_of(store.agents).motion
-    require(rules[:1] == (PLAIN,), "the rulebook is wrong")
-    for rule in rules:
-        _check_gait(rule.profile)
-    for rows in (store.agents, store.others):
-        _within(rows.column(RULE), 0, (len(rules) - 1) * rows.has(Access), "a rule")
-    _within(motion["rule"], 0, len(rules) - 1, "a rule")
-    require(
-        motion["flies"] == np.array([rule.profile.flies for rule in rules])[motion["rule"]],
-        "a rule is wrong",
-    )
-    _within(motion["terrain_speed"], 1e-4, 1e4, "a pace")
-
-
-def _check_gait(profile: TerrainProfile) -> None:
-    require(read_rule((), dict(profile.costs), profile.flies).profile == profile, "a rule is wrong")
-
-
-def _check_looks(store: Store, phrases: dict[int, str]) -> None:
-    for rows in (store.agents, store.others):
-        require(np.isin(rows[LOOKS].view(np.int64), [0, *phrases]), "a look is missing")
-        for number in set(rows[LOOKS]["color"].tolist()) - {0}:
-            require(is_color(phrases[number]), "a color is wrong")
 
 
 def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
@@ -117,11 +63,10 @@ def _check_sight(agents: Rows, states: dict[str, Any]) -> None:
 
 def _check_news(agents: Rows, states: dict[str, Any]) -> None:
     """What a state that was taken during a tick has yet to tell."""
-    seen, strides = states["perception"], states["steps"].strides
+    seen = states["perception"]
     _within(seen.looked, 0, min(agents.size, len(seen.sightings)) - 1, "an observer")
-    for arrays in (seen.heard, states["navigation"].ended, strides or ()):
+    for arrays in (seen.heard, states["navigation"].ended):
         require(len(set(map(len, arrays))) <= 1, "its events disagree")
-    require(strides is None or len(strides.entities) <= agents.size, "a stride has no agent")
 
 
 def _check_regions(regions: Regions) -> None:
@@ -162,9 +107,6 @@ def _check_orders(agents: Rows, states: dict[str, Any]) -> None:
     )
     is_sized = np.isin(path_requests["clearance"], states["sizes"].clearances) | agents[DISPLACED]
     require(is_sized | (agents[ENTITIES] == 0), "an agent has no size class")
-    require(
-        states["external_changes"].is_upset or not agents[DISPLACED].any(), "a change has been lost"
-    )
 
 
 def _check_routes(agents: Rows, plans: Any) -> None:
@@ -203,8 +145,6 @@ def _check_ground(store: Store, states: dict[str, Any], world: World) -> None:
         min(reaches, default=0) >= 0 and not clutter.immovables["pushable"].any(),
         "an obstacle is wrong",
     )
-    for marker in states["baselines"].inside or ():
-        require(marker in world.space.layout.markers, "a marker is missing")
 
 
 def _check_plan(plan: WallPlan, world: World) -> None:
@@ -247,16 +187,15 @@ def _check_graphs(agents: Rows, states: dict[str, Any], world: World) -> None:
     clearances = states["sizes"].clearances
     _within(np.array(clearances), _LEAST_CLEARANCE, _MOST_CLEARANCE, "a size class")
     for key, account in states["graphs"].accounts.items():
-        _check_gait(key.profile)
         require(key.clearance in clearances and account.paid >= 0, "a graph has no size class")
         _check_edition(account.edition, world)
         _check_plan(account.target or account.edition.plan, world)
     for edition in states["graphs"].drafts.values():
         _check_edition(edition, world)
     radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
-    world.graphs.check(radii[agents.everyone().rows])
+    world.get(GraphCache).check(radii[agents.everyone().rows])
     for clearance in clearances:
-        world.graphs.view(clearance)  # raises if there is no memory for it
+        world.get(GraphCache).view(clearance)  # raises if there is no memory for it
 
 
 def _check_jams(jams: Jams) -> None:

@@ -5,33 +5,21 @@ from typing import Any
 
 from footfall import components
 from footfall.components.errors import FootfallError, brief
-from footfall.game.world.happenings import EventKind
-from footfall.game.world.stations import FlowEntity
-from footfall.game.handles.agents import Event
-from footfall.game.handles.moves import MoveStatus
-from footfall.game.handles.observers import Memory
-from footfall.game.handles.rays import Hit, Hits
-from footfall.game.pathfinder import Path, PathStatus
-from footfall.systems.navigation.graphs.build import GraphKind
 
-_RESULTS = (
-    Event,
-    EventKind,
-    GraphKind,
-    Hit,
-    Hits,
-    Memory,
-    MoveStatus,
-    Path,
-    PathStatus,
-)  # which a component may keep
-_BUILT_IN = {
-    f"footfall.{kind.__name__}": kind
-    for kind in (*(getattr(components, name) for name in components.__all__), *_RESULTS, FlowEntity)
-}
+_BUILT_IN: dict[str, Any] = {}
+
+
+def add_built_in(*kinds: type) -> None:
+    """Let files name these classes without a program's offering them."""
+    _BUILT_IN.update({f"footfall.{kind.__name__}": kind for kind in kinds})
+
+
+add_built_in(*(getattr(components, name) for name in components.__all__))
 
 
 class Classes:
+    """The classes, or functions, of one file. `argument` is the one of `load` that offers them."""
+
     def __init__(self, offered: Any = (), argument: str = "components") -> None:
         self._argument, self._by_name = argument, dict(_BUILT_IN)
         self._names = {kind: name for name, kind in _BUILT_IN.items()}
@@ -44,7 +32,7 @@ class Classes:
             self.name_of(each)
 
     def name_of(self, thing: Any) -> str:
-        """Its own name alone, so that it may move to another module."""
+        """What a file calls it: its own name alone, so that it may move to another module."""
         if thing not in self._names:
             if self._by_name.setdefault(thing.__name__, thing) is not thing:
                 raise FootfallError(
@@ -55,7 +43,7 @@ class Classes:
         return self._names[thing]
 
     def names(self) -> list[str]:
-        """Those that the program has to offer."""
+        """The names of those that a program has to offer."""
         return sorted(self._by_name.keys() - _BUILT_IN.keys())
 
     def require(self, names: Iterable[str]) -> None:

@@ -1,64 +1,74 @@
-"""Makes a new simulation the same as another."""
+"""Cloning: makes a new world the same as another, with its own copy of the users' code."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from footfall.components import Columns
-from footfall.components.attributes import attributes_of, replace_attributes
-from footfall.game.world import World
+from footfall.components.attributes import attributes_of
+from footfall.components.binding import unbound_copy
+from footfall.components.errors import FootfallError
+from footfall.game.closures import copies_with_closures, deep_copy
 from footfall.game.esper_sync import ComponentMap
-from footfall.systems.schedule import system_of
-from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.scripts.scheduler import ScriptCall
-from footfall.game.state.objects import deep_copy
-from footfall.game.state.capture import bare_state, reinstate
+from footfall.game.scripts.scheduler import Scheduler, ScriptCall
+from footfall.game.state.capture import capture, restore
+from footfall.game.state.objects import copied, list_objects
+from footfall.game.world import World
 
 
-def fill(
-    ours: HandleCache[Agent],
-    theirs: HandleCache[Agent],
-    scripts: list[ScriptCall],
-    memo: dict[int, Any],
-) -> None:
-    """`memo` is that of a deep copy, and is taught to bind handles to the twin."""
-    world, twin = ours.world, theirs.world
+def clone(world: World, twin: World, scripts: list[ScriptCall], memo: dict[int, Any]) -> None:
+    """Fill `twin`, which is new. `memo` is that of a deep copy, and learns to bind handles."""
     memo |= world.memo_for(twin)
-    twin.follow(world)
-    ours.note_names()
-    state = bare_state(ours)
-    reinstate(theirs, state, _with_blank_columns(state._cast, memo))
-    # The rest may hold handles, which can be bound only now.
-    _copy_other_components(state._cast, twin, memo)
-    _copy_systems(world, twin, memo)
-    for name in [name for name in vars(world.owner) if name not in vars(twin.owner)]:
-        vars(twin.owner)[name] = deep_copy(vars(world.owner)[name], memo, world.owner)
-    for recipe in scripts:
-        twin.scheduler.start(deep_copy(recipe, memo, recipe.function))
+    twin.become_copy_of(world)
+    state = capture(world, lambda: copied(list_objects(world, in_place=False), memo))
+    restore(twin, replace(state, _components=_with_new_columns(state._components, memo)))
+    _copy_code(world, twin, scripts, memo)
 
 
-def _with_blank_columns(cast: ComponentMap, memo: dict[int, Any]) -> ComponentMap:
-    """Their values come with the tables."""
-    held: dict[int, dict[type, Any]] = {entity: {} for entity in cast.held}
-    for entity, components in cast.held.items():
-        for key, each in components.items():
+def _with_new_columns(components: ComponentMap, memo: dict[int, Any]) -> ComponentMap:
+    """A map with array components of its own, whose values will come with the tables."""
+    held = {entity: own.copy() for entity, own in components.held.items()}
+    for own in held.values():
+        for key, each in own.items():
             if isinstance(each, Columns):
-                held[entity][key] = memo[id(each)] = each._holding(each._own.copy())
-    return cast._replace(held=held, stamp=object())
+                own[key] = memo[id(each)] = unbound_copy(each)
+    return components._replace(held=held, stamp=object())
 
 
-def _copy_other_components(cast: ComponentMap, twin: World, memo: dict[int, Any]) -> None:
-    ordinary = []
-    for entity, components in cast.held.items():
-        for key, each in components.items():
-            if not isinstance(each, Columns):
-                ordinary.append((entity, key, deep_copy(each, memo, each)))
-            elif attributes := attributes_of(each):
-                replace_attributes(memo[id(each)], deep_copy(attributes, memo, each))
-    twin.esper_sync.file(ordinary)
+def _copy_code(world: World, twin: World, scripts: list[ScriptCall], memo: dict[int, Any]) -> None:
+    """Give the twin the systems, plugins' listeners, metric functions, and scripts to restart."""
+    audiences = world.events.listeners.values()
+    listeners = [it for each in audiences for whose in each.values() for it in whose.values()]
+    attributes = {k: v for k, v in vars(world.sim).items() if k not in vars(twin.sim)}
+    functions = {name: each for name, each in world.metrics.items() if callable(each)}
+    groups: list[list[Any]] = [
+        [each.given for each in world.user_systems.all()],
+        [each for each in listeners if each.in_plugin],
+        list(attributes.values()),
+        list(functions.values()),
+        scripts,
+    ]
+    roots = [each for group in groups for each in group]
+    copies = iter(copies_with_closures(roots, memo, world.user_systems.logs, _world_of))
+    systems, listeners, values, metrics, scripts = ([next(copies) for _ in it] for it in groups)
+
+    twin.user_systems.copy_from(world.user_systems, systems)
+    twin.esper.list_processors()
+    twin.events.listeners_made = world.events.listeners_made
+    for listener in listeners:
+        twin.events.add(listener)
+    vars(twin.sim).update(zip(attributes, values, strict=True))
+    twin.metrics.update(zip(functions, metrics, strict=True))
+    for name, value in world.metrics.items():  # in the same order, and with the rest if they copy
+        with suppress(FootfallError):
+            twin.metrics[name] = (
+                twin.metrics.pop(name) if name in twin.metrics else deep_copy(value, memo, value)
+            )
+    for call in scripts:
+        twin.get(Scheduler).start(call)
 
 
-def _copy_systems(world: World, twin: World, memo: dict[int, Any]) -> None:
-    for processor in world.esper.processors:
-        if not any(processor is each for each in world.systems.values()):
-            system = system_of(processor)
-            twin.schedule.add_copy(deep_copy(processor, memo, system), system)
+def _world_of(value: object) -> World | None:
+    """The world that a simulation or a handle belongs to."""
+    candidates = value, *attributes_of(value).values()
+    return next((each for each in candidates if isinstance(each, World)), None)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, damaged, require
 from footfall.components.records import Array
 from footfall.game.state.migrations import migrated
 
@@ -22,15 +22,6 @@ PLAIN_KINDS = "biufcSU"  # numbers and text
 _LAST_CHARACTER = 0x10FFFF
 
 
-def damaged(what: str) -> FootfallError:
-    return FootfallError(f"the saved simulation is damaged: {what}")
-
-
-def require(holds: object, what: str) -> None:
-    if not np.all(holds):  # type: ignore[call-overload]
-        raise damaged(what)
-
-
 class ArrayBuffer:
     """The arrays of one file. A record array is kept field by field, so its layout may change."""
 
@@ -38,6 +29,7 @@ class ArrayBuffer:
         self._data, self.parts, self.size = data, list[bytes](), 0
 
     def put(self, array: Array) -> dict[str, Any]:
+        """Add an array, and give the label by which the document points to it."""
         if array.dtype.names:
             return {
                 "shape": array.shape,
@@ -64,7 +56,7 @@ class ArrayBuffer:
         return stored.astype(kind.newbyteorder("="))
 
     def get_like(self, label: dict[str, Any], blank: Array, name: str) -> Array:
-        """In today's type. A field that the file lacks keeps the value that it has in `blank`."""
+        """An array of `blank`'s type. A field that the file lacks keeps its value in `blank`."""
         shape = _shape_in(label)
         require(math.prod(shape) * blank.itemsize <= 4 * len(self._data), f"{name} is too large")
         if not blank.dtype.names:

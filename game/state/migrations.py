@@ -5,6 +5,8 @@ New tables, states and fields need nothing here, since what a file lacks keeps i
 
 from typing import Any
 
+from footfall.systems.schedule import Phase
+
 
 def migrated(document: Any, version: int) -> Any:
     for step in _STEPS[version - 1 :]:
@@ -23,10 +25,62 @@ def _from_1(document: Any) -> None:
 
 
 def _from_2(document: Any) -> None:
-    """Tables, resources and their fields had other names."""
+    """Much had other names, and there were no users' resources, events or metrics."""
+    document |= {"resources": [], "events": [], "metrics": ["dict", []], "timers": []}
+    _regroup_resources_2(document["states"])
+    for batch in document["columns"]:
+        batch["options"] = _only_2(batch.pop("only"))
+    for entry in document["objects"]:
+        entry[1:] = entry[1].replace("footfall.Station", "footfall.FlowEntity"), _value_2(entry[2])
+    document["scripts"] = _value_2(document["scripts"])
     for rows in (document["agents"], document["others"]):
         rows["tables"] = _renamed(rows["tables"], _TABLES_2)
     document["states"] = _renamed(document["states"], _RESOURCES_2)
+
+
+def _regroup_resources_2(states: dict[str, Any]) -> None:
+    """Give each plugin its own resources, and the schedule its place in the end of a tick."""
+    register, baselines = states.pop("register"), states.pop("baselines")
+    states["names"] = {"by_entity": register["names"]}
+    states["patrols"] = {"next_stops": register["patrols"]}
+    states["touches"] = {"touching": baselines["touching"]}
+    states["entries"] = {"inside": baselines["inside"], **states.pop("footprints", {})}
+    untold = [[kind.lower(), row] for kind, row in states.pop("bulletin", {}).get("untold", ())]
+    states["events"] = {"rows": untold}
+    if states.get("flows", {}).pop("is_telling", False) or untold:
+        states["events"]["round"] = ["int", 0]
+        states["bookmark"] = {"rank": ["int", Phase.EVENTS.value]}
+
+
+def _only_2(names: list[Any] | None) -> dict[str, Any]:
+    """The options of a `Vision`, from a list of [team] and class."""
+    only = [each[0] if isinstance(each, list) else ["class", each] for each in names or ()]
+    return {"only": ["tuple", only]} if only else {}
+
+
+def _value_2(data: Any) -> Any:
+    """An event's kind was an enum, and a source's array components had a form of their own."""
+    if isinstance(data, dict):
+        return {key: _value_2(item) for key, item in data.items()}
+    match data:
+        case ["enum", "footfall.EventKind", kind]:
+            return kind
+        case ["kit", list(parts)] if parts[:1] == [] or isinstance(parts[0], dict):
+            return ["template", [*map(_template_part_2, parts)]]
+    return [*map(_value_2, data)] if isinstance(data, list) else data
+
+
+def _template_part_2(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return _value_2(data)
+    options = _only_2(data["only"])
+    if "rule" in data:
+        keys, terrain, flies = data["rule"]
+        costs = [["tuple", list(pair)] for pair in terrain.items()]
+        options = {"keys": ["tuple", keys], "terrain": ["tuple", costs], "flies": flies}
+    for part, value in zip(("color", "image", "label"), data.get("look", ()), strict=False):
+        options[part] = ["tuple", value] if isinstance(value, list) else value
+    return ["columns", data["class"], data["fields"], options, _value_2(data["attributes"])]
 
 
 def _renamed(parts: dict[str, Any], renames: dict[str, str]) -> dict[str, Any]:
@@ -69,14 +123,12 @@ _TABLES_2 = {
     "ranks": "formation_slots squad=formation_id is_dressed=has_final_facing",
 }
 _RESOURCES_2 = {
-    "bookmark": "schedule",
-    "bulletin": "events",
+    "bookmark": "schedule rank=priority",
     "controls": "input",
-    "footprints": "steps Strides=Segments",
-    "phrasebook": "strings",
-    "register": "agents",
+    "entries": "entries strides=steps Strides=Steps",
+    "phrasebook": "strings phrases=strings",
     "rulebook": "access_rules gait=profile",
-    "upsets": "external_changes",
+    "upsets": "external_changes is_upset=has_any",
     # Space and perception
     "clutter": "obstacles statues=immovables",
     "works": "walls",

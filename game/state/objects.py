@@ -1,94 +1,159 @@
-"""The part of a snapshot that is outside the store: the attributes of users' components."""
+"""The state that is in Python objects: ordinary components, users' resources, metrics, events."""
 
-import copy
-from collections.abc import Iterator
-from functools import lru_cache
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import is_dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from footfall.components import Columns, Doorway, Team
-from footfall.components.attributes import attributes_of, replace_attributes, slots_of
+from footfall.components.attributes import (
+    cached_by_class,
+    can_be_refilled,
+    contents_of,
+    is_only_attributes,
+    refill,
+    replace_attributes,
+    slots_of,
+)
 from footfall.components.errors import FootfallError
+from footfall.game.closures import deep_copy
+from footfall.game.scripts.scheduler import Scheduler, ScriptCall
+from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
-from footfall.game.esper_sync import ComponentMap
-
-_UNCHANGING = frozenset({type(None), bool, int, float, complex, str, bytes})
+from footfall.systems.arguments import call_error
 
 
-class Kept(NamedTuple):
-    opened: list[tuple[Any, dict[str, Any]]]  # a component, and copies of its attributes
-    whole: list[tuple[int, type, Any]]  # an entity, a class, and a copy of what cannot be opened
+class Objects(NamedTuple):
+    """One state's objects, ready to be put into a world."""
+
+    contents: list[tuple[Any, dict[str, Any]]]  # an object that stays, and what it is to hold
+    components: list[tuple[int, type, Any]]  # an entity, a class, and an object that replaces one
+    resources: dict[type, Any]
+    metrics: dict[Any, Any]
+    events: list[Any]  # that have been emitted, and not yet told
+    scripts: list[ScriptCall]
 
 
-def keep(world: World) -> Kept:
-    opened, closed = [], []
-    for entity, key, component in _with_attributes(world):
-        if not _can_be_opened(component.__class__):
-            closed.append((entity, key, component))
+def list_objects(world: World, *, in_place: bool, with_metrics: bool = True) -> Objects:
+    """A world's own objects, uncopied and without scripts.
+
+    With `in_place`, each that can be is listed by its contents, so that it survives a restore.
+    """
+    metrics = dict(it for it in world.metrics.items() if with_metrics and is_data(world, *it))
+    objects = Objects([], [], world.resources.copy(), metrics, list(world.events.emitted), [])
+    for entity, key, each in _components_outside_the_store(world, skip_frozen=in_place):
+        if isinstance(each, Columns) or (in_place and _is_plain_class(each.__class__)):
+            objects.contents.append((each, contents_of(each)))
         else:
-            opened.append(component)
-    memo = _memo(world, opened)
-    return Kept(
-        [(each, _copied(attributes_of(each), memo, each)) for each in opened],
-        [(entity, key, deep_copy(each, memo, each)) for entity, key, each in closed],
+            objects.components.append((entity, key, each))
+    if in_place:
+        containers = filter(_is_mutable, metrics.values())
+        staying = {id(each): each for each in (*world.resources.values(), *containers)}
+        objects.contents.extend((each, contents_of(each)) for each in staying.values())
+    return objects
+
+
+def copied(objects: Objects, memo: dict[int, Any]) -> Objects:
+    """A deep copy. `memo` says what each object that is listed by its contents becomes."""
+    return Objects(
+        [
+            (memo[id(each)], {name: deep_copy(it, memo, each) for name, it in contents.items()})
+            for each, contents in objects.contents
+        ],
+        [(entity, key, deep_copy(each, memo, each)) for entity, key, each in objects.components],
+        {kind: deep_copy(each, memo, each) for kind, each in objects.resources.items()},
+        {name: deep_copy(each, memo, each) for name, each in objects.metrics.items()},
+        [deep_copy(each, memo, each) for each in objects.events],
+        objects.scripts,
     )
 
 
-def put_back(world: World, kept: Kept, cast: ComponentMap) -> ComponentMap:
-    """An object is changed in place where that is possible, so that references to it hold."""
-    for entity, key, component in _with_attributes(world):
-        if isinstance(component, Columns) and cast.held.get(entity, {}).get(key) is component:
-            replace_attributes(component, {})  # it may have had none then
-    memo = _memo(world, [component for component, _ in kept.opened])
-    for component, attributes in kept.opened:
-        replace_attributes(component, _copied(attributes, memo, component))
-    replaced: dict[int, dict[type, Any]] = {}
-    for entity, key, saved in kept.whole:
-        if saved is not cast.held[entity][key]:
-            replaced.setdefault(entity, cast.held[entity].copy())[key] = copy.deepcopy(saved, memo)
-    return cast._replace(held=cast.held | replaced, stamp=object()) if replaced else cast
+def keep_objects(world: World, scripts: list[ScriptCall]) -> Callable[[], Objects]:
+    """Copy a world's objects now. The result gives a fresh copy of those for each restore."""
+    objects = list_objects(world, in_place=True)._replace(scripts=scripts)
+    staying = {id(each): each for each, _ in objects.contents}
+    kept = copied(objects, world.memo_for(world) | staying)
+    return lambda: copied(kept, world.memo_for(world) | staying)
 
 
-def deep_copy(value: Any, memo: dict[int, Any], whose: object) -> Any:
+def put_back(world: World, objects: Objects) -> None:
+    """Make these a world's objects, once its store and entities have been restored."""
+    for _, _, each in _components_outside_the_store(world, only_arrays=True):
+        replace_attributes(each, {})  # it may have had none then
+    for each, contents in objects.contents:
+        refill(each, contents)
+    if objects.components:
+        world.entities.put_back(objects.components)
+
+    # One that has been made since goes back to how a first use finds it.
+    resources = objects.resources.copy()
+    for kind, each in world.resources.items():
+        if kind not in resources and (default := default_of(kind)) is not None:
+            refill(resources.setdefault(kind, each), contents_of(default))
+    world.resources = resources
+
+    code = {
+        name: value
+        for name, value in world.metrics.items()
+        if callable(value) or not (name in objects.metrics or is_data(world, name, value))
+    }
+    metrics = objects.metrics | code
+    in_order = {name: metrics[name] for name in world.metrics if name in metrics}
+    refill(world.metrics, contents_of(in_order | metrics))
+
+    world.events.emitted = deque(objects.events)
+    for call in objects.scripts:
+        world.get(Scheduler).start(call)
+
+
+def default_of(kind: type) -> object:
+    """A dataclass with all its defaults; or None, if there is no such thing."""
+    with suppress(Exception):  # it is the user's to raise, when they ask for one
+        return kind() if is_dataclass(kind) and not call_error(kind, (), {}) else None
+    return None
+
+
+def is_data(world: World, *values: object) -> bool:
+    """Whether a file can hold these values. Those that it cannot are no part of the state."""
     try:
-        return copy.deepcopy(value, memo)
-    except (TypeError, copy.Error) as error:
-        owner = getattr(whose, "__self__", whose)
-        name = getattr(owner, "__name__", type(owner).__name__)
-        raise FootfallError(f"{name} holds something that cannot be copied: {error}") from None
+        for value in values:
+            if not isinstance(value, int | float | str) or type(value).__module__ != "builtins":
+                ValueCodec.on(world).encode(value, "")
+    except (FootfallError, RecursionError):
+        return False
+    return not any(map(callable, values))
 
 
-def _with_attributes(world: World) -> Iterator[tuple[int, type, Any]]:
-    """The components that may change without the store knowing."""
+def _components_outside_the_store(
+    world: World, *, skip_frozen: bool = False, only_arrays: bool = False
+) -> Iterator[tuple[int, type, Any]]:
+    """Ordinary components, and array components that have other attributes too."""
     for key, entities in world.esper.holders().items():
         is_array = issubclass(key, Columns)
         has_slots = is_array and bool(slots_of(key))
-        if key in (Team, Doorway) or (is_array and not (key.__dictoffset__ or has_slots)):
+        if is_array and not (key.__dictoffset__ or has_slots):
+            continue
+        if (only_arrays and not is_array) or (skip_frozen and key in (Team, Doorway)):
             continue
         for entity in entities:
-            component = world.esper_sync.components_of(entity)[key]
+            component = world.components_of(entity)[key]
             if not is_array or has_slots or getattr(component, "__dict__", None):
                 yield entity, key, component
 
 
-def _memo(world: World, opened: list[Any]) -> dict[int, Any]:
-    """With this, a deep copy goes on naming the same handles and components."""
-    return world.memo_for(world) | {id(component): component for component in opened}
-
-
-def _copied(attributes: dict[str, Any], memo: dict[int, Any], whose: object) -> dict[str, Any]:
-    if _UNCHANGING.issuperset(map(type, attributes.values())):
-        return attributes.copy()
-    return {name: deep_copy(value, memo, whose) for name, value in attributes.items()}
-
-
-@lru_cache(1024)
-def _can_be_opened(kind: type) -> bool:
-    """False if there is more to one than its attributes, as there is to a list."""
-    if issubclass(kind, Columns):
-        return True
-    bases = kind.__mro__[:-1]
-    copies_itself = hasattr(kind, "__deepcopy__") or kind.__reduce__ is not object.__reduce__
-    is_written_in_c = any(base.__module__ == "builtins" for base in bases) or not (
-        kind.__dictoffset__ or all("__slots__" in vars(base) for base in bases)
+@cached_by_class
+def _is_plain_class(kind: type) -> bool:
+    """Whether its instances are only their attributes, and leave copying to `copy`."""
+    copies_itself = hasattr(kind, "__deepcopy__") or any(
+        "__reduce__" in vars(base) for base in kind.__mro__[:-1]
     )
-    return not (copies_itself or is_written_in_c)
+    return is_only_attributes(kind) and not copies_itself
+
+
+def _is_mutable(value: Any) -> bool:
+    """Whether a metric is a container that a program may be holding on to."""
+    is_container = isinstance(value, list | dict | set | np.ndarray) or is_dataclass(value)
+    return is_container and can_be_refilled(value)

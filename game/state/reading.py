@@ -1,59 +1,67 @@
-"""Makes a simulation from a file. Nothing reaches a kernel until `checks.py` has passed it."""
+"""Makes a simulation from a file. Nothing reaches a kernel until it has been checked."""
 
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from footfall.components import Columns
-from footfall.components.errors import FootfallError
+from footfall.components import Body, Columns, Crate, Position
+from footfall.components.attributes import can_be_refilled, contents_of
+from footfall.components.binding import component_key, fields_of, new_detached, unbound_copy
+from footfall.components.body import ESSENTIALS
+from footfall.components.errors import FootfallError, damaged, require, whole
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import DECLARED, ENTITIES, Rows
-from footfall.systems.arguments import read_area
-from footfall.game.component_checks import component_key
 from footfall.game.esper_sync import ComponentMap
+from footfall.game.esper_world import FIRST_FIXTURE, Numbering
 from footfall.game.files import blaming
-from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.levels.blueprint import read_terrain
-from footfall.game.levels.formats.native import parse_wkt, read_level
+from footfall.game.levels.formats.native import read_level
 from footfall.game.levels.level import Level, level_of
 from footfall.game.levels.map_data import restore_map
 from footfall.game.scripts.scheduler import ScriptCall
-from footfall.game.state.checks import MAX_ROWS, check_store
+from footfall.game.state.capture import SavedState, restore
+from footfall.game.state.checks import check_store
 from footfall.game.state.classes import Classes
-from footfall.game.state.container import ArrayBuffer, damaged, read_file, require
-from footfall.game.state.flows import check_flows
-from footfall.game.state.capture import SavedState, reinstate
-from footfall.game.state.resource_codec import StateCodec, check_numbers
-from footfall.game.state.templates import check_no_field_is_lost, decode_filters
-from footfall.game.state.value_codec import ValueCodec
+from footfall.game.state.container import ArrayBuffer, read_file
+from footfall.game.state.objects import Objects
+from footfall.game.state.resource_codec import ResourceCodec
+from footfall.game.state.value_codec import ValueCodec, check_is_columns
+from footfall.game.world import World
+from footfall.systems.arguments import parse_wkt, read_area
+from footfall.systems.events import UntoldEvents
+from footfall.systems.schedule import Clock
 
-S = TypeVar("S")
+MAX_ROWS = 5_000_000
 # What a document of the wrong shape makes Python raise.
 _MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError
 
 
-def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., S]) -> S:
-    """`make` takes a level and options, and gives a new simulation."""
+def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., World]) -> World:
+    """The world in a file. `make` takes a level and options, and gives a new one."""
     with blaming(path), _refusing_malformed():
         return build(*read_file(path), classes, functions, make)
 
 
 def build(
-    document: Any, buffer: ArrayBuffer, classes: Classes, functions: Classes, make: Callable[..., S]
-) -> S:
+    document: Any,
+    buffer: ArrayBuffer,
+    classes: Classes,
+    functions: Classes,
+    make: Callable[..., World],
+) -> World:
     """The simulation that a file's document and arrays describe."""
     with _refusing_malformed():
         classes.require(document["classes"])
-        sim = make(_level(document), **document["options"])
-        _fill(vars(sim)["_directory"], document, buffer, classes, functions)
-    return sim
+        world = make(_level(document), **document["options"])
+        _restore(world, document, buffer, classes, functions)
+    return world
 
 
 @contextmanager
@@ -77,46 +85,67 @@ def _level(document: dict[str, Any]) -> Level:
     return level
 
 
-def _fill(
-    directory: HandleCache[Agent],
+def _restore(
+    world: World,
     document: dict[str, Any],
     buffer: ArrayBuffer,
     classes: Classes,
     functions: Classes,
 ) -> None:
-    world, store = directory.world, Store()
+    """Read a file into a new store, check that, and then restore the world from it."""
+    layout, store = world.space.layout, Store()
     added = [
-        Wall(read_area(parse_wkt(text), "a wall"), bool(clear)) for text, clear in document["walls"]
+        Wall(read_area(parse_wkt(it), "a wall"), bool(clear)) for it, clear in document["walls"]
     ]
     laid = [read_terrain(parse_wkt(text), *rest) for text, *rest in document["terrain"]]
-    layout = world.space.layout
-    states = StateCodec(buffer, classes, [*layout.walls, *added], [*layout.terrain, *laid])
-    require(document["states"].keys() <= world.store.states.keys(), "it has state that is unknown")
-    for name, fresh in world.store.states.items():
-        data = document["states"].get(name)
-        store.register(name, fresh if data is None else states.decode_fields(type(fresh), data))
-    _lay_out(store.agents, document["agents"], buffer)
-    _lay_out(store.others, document["others"], buffer)
-    held: dict[int, dict[type, Any]] = {
-        each: {} for each in sorted([*store.agents.row_of, *store.others.row_of])
-    }
+    codec = ResourceCodec(buffer, classes, [*layout.walls, *added], [*layout.terrain, *laid])
+    values, states = ValueCodec(world, codec), document["states"]
+    keys = {each.key for each in world.store.resources.values() if each.key}
+    require(states.keys() <= keys, "it has state that is unknown")
+    for kind, new in world.store.resources.items():
+        store.add_resource(codec.decode_fields(kind, states[new.key]) if new.key in states else new)
+    for rows, name in ((store.agents, "agents"), (store.others, "others")):
+        _read_rows(rows, document[name], codec)
+        world.entities.number_generations(rows)
+    entities = sorted([*store.agents.row_of, *store.others.row_of])
+    held: dict[int, dict[type, Any]] = {each: {} for each in entities}
     for batch in document["columns"]:
-        _add_columns(store, held, batch, buffer, classes)
+        _read_batch(store, held, batch, values)
+
+    codec.check_indexes(store)
+    _check_entities(store, world)
+    for resource in store.resources.values():
+        resource.check(store)
     check_store(store, world)
-    world.move_table.number_moves(store.agents)
-    world.esper_sync.number_lives(store.agents)
-    cast = ComponentMap(
-        held, frozenset(each for each in document["doomed"] if each in held), object()
-    )
-    reinstate(directory, SavedState(world, store.image(), document["rng"], cast), cast)
-    values = ValueCodec(directory, buffer, classes, states)
-    _add_objects(directory, document["objects"], classes, values)
-    check_flows(world)
-    for script in document["scripts"]:
-        _start(directory, script, functions, values)
+    for hook in world.hooks.before_load:
+        hook(store)
+
+    components = ComponentMap(held, frozenset(held.keys() & document["doomed"]), object())
+    objects = partial(_read_objects, document, values, functions)
+    restore(world, SavedState(world, store.image(), document["rng"], components, objects))
+    world.loaded_resources = set(world.resources)
+    timers = [(str(a), float(b), whole(c, "a tick")) for a, b, c in document["timers"]]
+    world.user_systems.load_timers(timers)
+    for check in world.hooks.after_load:
+        check()
 
 
-def _lay_out(rows: Rows, data: dict[str, Any], buffer: ArrayBuffer) -> None:
+def _check_entities(store: Store, world: World) -> None:
+    agents, others, numbers = store.agents, store.others, store.resource(Numbering)
+    require(store.resource(Clock).rate == world.clock.rate, "its tick rates disagree")
+    require(not agents.row_of.keys() & others.row_of.keys(), "entities clash")
+    for entities in (agents[ENTITIES], others[ENTITIES]):
+        ends = np.where(entities >= FIRST_FIXTURE, numbers.next_fixture, numbers.next_entity)
+        require(entities < ends, "an entity is too new")
+    require(len(agents.select(ESSENTIALS, (Crate,)).rows) == len(agents), "an agent is incomplete")
+    require(not len(others.select((Position, Body)).rows), "an agent is misplaced")
+    kinds = {kind for kind, _ in store.resource(UntoldEvents).rows}
+    require(kinds <= world.events.kinds.keys(), "an event is of no known kind")
+
+
+def _read_rows(rows: Rows, data: dict[str, Any], codec: ResourceCodec) -> None:
+    """Fill an empty set of rows with a file's entities and built-in tables."""
+    buffer = codec.buffer
     size, taken = data["size"], _integers(buffer, data["rows"])
     require(type(size) is int and 0 <= size <= MAX_ROWS, "it has too many rows")
     require(
@@ -124,76 +153,74 @@ def _lay_out(rows: Rows, data: dict[str, Any], buffer: ArrayBuffer) -> None:
     )
     entities = _integers(buffer, data["tables"][ENTITIES.name])
     require(len(np.unique(entities[entities > 0])) == len(entities) == len(taken), "entities clash")
-    rows.seat(size, taken, entities)
+    rows.assign(size, taken, entities)
     for name, label in data["tables"].items():
         require(name in DECLARED, f"it has an unknown table, {name}")
         array = buffer.get_like(label, DECLARED[name].blank, name)
         require(array.shape == taken.shape, f"the table {name} has the wrong length")
-        rows[DECLARED[name]][taken] = check_numbers(array, name)
+        rows[DECLARED[name]][taken] = codec.check_numbers(array, name, DECLARED[name].blank.dtype)
 
 
-def _add_columns(
-    store: Store,
-    held: dict[int, dict[type, Any]],
-    batch: dict[str, Any],
-    buffer: ArrayBuffer,
-    classes: Classes,
+def _read_batch(
+    store: Store, held: dict[int, dict[type, Any]], batch: dict[str, Any], codec: ValueCodec
 ) -> None:
-    key, actual = classes.named(batch["key"]), classes.named(batch["class"])
-    kind, role, marks = component_key(key, actual)
-    if kind is None or not issubclass(actual, kind):
-        raise FootfallError(f"{actual.__name__} was saved as a Columns, but is none")
-    entities = _integers(buffer, batch["entities"]).tolist()
-    home = store.home_of(entities[0])
+    """Put array components of one class into the tables, and into `held`."""
+    key, actual = codec.classes.named(batch["key"]), codec.classes.named(batch["class"])
+    check_is_columns(actual, batch["fields"])
+    kind, role, marks, _ = component_key(key, actual)
+    require(kind is not None and issubclass(actual, kind), "a component has the wrong class")
+    entities = _integers(codec.buffer, batch["entities"]).tolist()
+    home = store.rows_of(entities[0])
     rows = np.array([home.row_of[entity] for entity in entities])
-    require(
-        len(set(entities)) == len(entities) and not home.has(role)[rows].any(), "components clash"
-    )
-    check_no_field_is_lost(actual, batch["fields"])
-    values = {name: np.full(len(rows), default) for name, default in actual._defaults.items()}
+    is_new = len(set(entities)) == len(entities) and not home.has(role)[rows].any()
+    require(is_new, "components clash")
+    first = new_detached(actual, {}, **codec.decode_attributes(batch["options"]))
+    values = {name: np.full(len(rows), getattr(first, name)) for name in fields_of(actual)}
     for name, label in batch["fields"].items():
-        values[name] = actual._fields[name].check_each(buffer.get(label), len(rows))
-    for name, field in kind._fields.items():
+        values[name] = fields_of(actual)[name].check_each(codec.buffer.get(label), len(rows))
+    for name, field in fields_of(kind or actual).items():
         home.column(field.column)[rows] = values.pop(name)
     for mark in marks:
         home.has(mark)[rows] = True
-    own = actual._defaults | decode_filters(actual, batch["only"], classes)
     for index, entity in enumerate(entities):
-        held[entity][key] = actual._holding(
-            own | {name: each.item(index) for name, each in values.items()}
-        )
+        component = held[entity][key] = unbound_copy(first)
+        for name, each in values.items():  # those of a subclass, which its alias's tables lack
+            setattr(component, name, each.item(index))
 
 
-def _add_objects(
-    directory: HandleCache[Agent], objects: list[Any], classes: Classes, values: ValueCodec
-) -> None:
-    esper_sync, plain = directory.world.esper_sync, []
-    for entity, name, data in objects:
-        key = classes.named(name)
-        require(directory.world.esper.exists(entity), "a component has no entity")
+def _read_objects(document: dict[str, Any], values: ValueCodec, functions: Classes) -> Objects:
+    """Decode in the order of writing, since a value may link to an earlier one."""
+    world, contents, components = values.world, [], []
+    for entity, name, data in document["objects"]:
+        key = values.classes.named(name)
+        require(world.esper.exists(entity), "a component has no entity")
         if isinstance(data, dict):
-            values.set_attributes(esper_sync.components_of(entity)[key], data)
+            values.set_attributes(each := world.components_of(entity)[key], data)
+            contents.append((each, contents_of(each)))
         elif issubclass(key, Columns):
             raise FootfallError(f"{name} was saved as an ordinary dataclass, but is a Columns")
         else:
-            plain.append((entity, key, values.decode(data)))
-    esper_sync.file(plain)
+            components.append((entity, key, values.decode(data)))
+            require(not isinstance(components[-1][2], Columns), "a component has the wrong class")
+    resources, events = ([*map(values.decode, document[it])] for it in ("resources", "events"))
+    require(all(map(can_be_refilled, resources)), "a resource is wrong")
+    metrics = dict(values.decode(document["metrics"]))
+    scripts = [_read_script(each, values, functions) for each in document["scripts"]]
+    return Objects(
+        contents, components, {type(it): it for it in resources}, metrics, events, scripts
+    )
 
 
-def _start(
-    directory: HandleCache[Agent], data: dict[str, Any], functions: Classes, values: ValueCodec
-) -> None:
+def _read_script(data: dict[str, Any], values: ValueCodec, functions: Classes) -> ScriptCall:
     function, owner = functions.named(data["function"]), data["owner"]
-    require(owner is None or owner in directory.world.agents.row_of, "a script has no agent")
+    require(owner is None or owner in values.world.agents.row_of, "a script has no agent")
     if not inspect.iscoroutinefunction(function):
         raise FootfallError(
             f"scripts= takes `async def` functions, which {function.__name__} is not"
         )
     arguments = tuple(values.decode(data["arguments"]))
     keywords = {name: values.decode(item) for name, item in data["keywords"].items()}
-    directory.world.scheduler.start(
-        ScriptCall(function, arguments, keywords, owner, str(data["whose"]))
-    )
+    return ScriptCall(function, arguments, keywords, owner, str(data["whose"]))
 
 
 def _integers(buffer: ArrayBuffer, label: dict[str, Any]) -> Array:

@@ -1,32 +1,34 @@
-"""Writes and reads the store's `Resource` objects, going by their type annotations.
+"""Writes and reads the store's resources, going by their type annotations.
 
 So new state is saved with no new code. An array's annotation gives its type, as in
-`Annotated[Array, WAYPOINT]`, and then its number of dimensions if that is not one.
+`Annotated[Array, WAYPOINT]`, and then its number of dimensions if that is not one. What is
+read is checked against the `Bounds` that it declares.
 """
 
 import dataclasses
 from collections.abc import Iterable
 from enum import Enum
-from functools import cache
+from functools import cache, reduce
 from types import NoneType, UnionType
 from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.errors import require
 from footfall.components.level_parts import Terrain, Wall
-from footfall.components.records import Array
-from footfall.systems.arguments import read_area
-from footfall.game.levels.formats.native import exact_wkt, parse_wkt
+from footfall.components.records import Array, Bounds
+from footfall.components.store import Store
 from footfall.game.state.classes import Classes
-from footfall.game.state.container import ArrayBuffer, require
+from footfall.game.state.container import ArrayBuffer
+from footfall.systems.arguments import exact_wkt, parse_wkt, read_area
 
 T = TypeVar("T")
 _LARGEST_INT, _LARGEST_POINT = 1 << 62, 1e15
-_MAY_BE_INFINITE = {"least_remaining", "slack", "cost_limit", "costs"}
+_NO_BOUNDS = Bounds()
 
 
-class Catalogue(Generic[T]):
+class PartNumbers(Generic[T]):
     """Walls or patches of terrain, each known by its place. The level's own come first."""
 
     def __init__(self, parts: Iterable[T]) -> None:
@@ -44,7 +46,9 @@ class Catalogue(Generic[T]):
         return self.parts[number]
 
 
-class StateCodec:
+class ResourceCodec:
+    """Turns annotated values into JSON data, with their arrays in `buffer`, and back."""
+
     def __init__(
         self,
         buffer: ArrayBuffer,
@@ -52,14 +56,36 @@ class StateCodec:
         walls: Iterable[Wall],
         terrain: Iterable[Terrain],
     ) -> None:
-        self._buffer, self._classes = buffer, classes
-        self.walls, self.terrain = Catalogue(walls), Catalogue(terrain)
+        self.buffer, self.classes = buffer, classes
+        self.walls, self.terrain = PartNumbers(walls), PartNumbers(terrain)
+        self._indexes: list[tuple[Array, str, str]] = []  # values, their name, what they index
+
+    def check_numbers(self, array: Array, name: str, kind: np.dtype[Any] | Bounds) -> Array:
+        """Refuse numbers outside their declared bounds, or so wild that arithmetic goes wrong."""
+        if not isinstance(kind, Bounds):
+            for field in kind.names or ():
+                self.check_numbers(array[field], field, kind[field])
+            kind = Bounds(*dict(kind.metadata or {}).get("bounds", ()))
+        if array.dtype.kind == "c":
+            for part in (array.real, array.imag):
+                require(np.abs(part) <= _LARGEST_POINT, f"{name} is out of range")
+        elif array.dtype.kind in "fiu":
+            is_number = ~np.isnan(array) if kind.may_be_infinite else np.isfinite(array)
+            require(is_number, f"{name} is not a number")
+            require((array >= kind.least) & (array <= kind.most), f"{name} is out of range")
+            self._indexes += [(array, name, kind.indexes)] * bool(kind.indexes)
+        return array
+
+    def check_indexes(self, store: Store) -> None:
+        """Refuse an index past the end of its array, once the whole store has been read."""
+        for array, name, path in self._indexes:
+            require(array < _length_of(store, path), f"{name} is out of range")
 
     def encode_fields(self, kind: type, values: dict[str, Any]) -> dict[str, Any]:
         return {name: self.encode(values[name], hint) for name, hint in _hints(kind).items()}
 
     def decode_fields(self, kind: type, data: dict[str, Any]) -> Any:
-        """A field that the file lacks keeps its default."""
+        """A dataclass or a named tuple. A field that the file lacks keeps its default."""
         hints = _hints(kind)
         require(data.keys() <= hints.keys(), f"{kind.__name__} has fields that are unknown")
         return kind(**{name: self.decode(item, hints[name], name) for name, item in data.items()})
@@ -67,7 +93,8 @@ class StateCodec:
     def encode(self, value: Any, hint: Any) -> Any:
         origin, parts = get_origin(hint), get_args(hint)
         if origin is Annotated:
-            return self._buffer.put(value)
+            is_array = isinstance(value, np.ndarray)
+            return self.buffer.put(value) if is_array else self.encode(value, parts[0])
         if origin in (Union, UnionType):
             option = next(each for each in parts if isinstance(value, _class_of(each)))
             return [_class_of(option).__name__, self.encode(value, option)]
@@ -79,10 +106,12 @@ class StateCodec:
 
     def decode(self, data: Any, hint: Any, name: str) -> Any:
         origin, parts = get_origin(hint), get_args(hint)
+        if origin is Annotated and isinstance(parts[1], Bounds):
+            return self._decode_one(data, parts[0], name, parts[1])
         if origin is Annotated:
-            array = self._buffer.get_like(data, np.zeros(1, parts[1]), name)
+            array = self.buffer.get_like(data, blank := np.zeros(1, parts[1]), name)
             require(array.ndim == (*parts, 1)[2], f"{name} has the wrong shape")
-            return check_numbers(array, name)
+            return self.check_numbers(array, name, blank.dtype)
         if origin in (Union, UnionType):
             return self.decode(
                 data[1], {_class_of(each).__name__: each for each in parts}[data[0]], name
@@ -102,7 +131,7 @@ class StateCodec:
         if hint is BaseGeometry:
             return exact_wkt(value)
         if hint is type:
-            return self._classes.name_of(value)
+            return self.classes.name_of(value)
         if hint is complex:
             return [value.real, value.imag]
         if issubclass(hint, Enum):
@@ -111,7 +140,7 @@ class StateCodec:
             return self.encode_fields(hint, {name: getattr(value, name) for name in _hints(hint)})
         return None if hint is NoneType else hint(value)
 
-    def _decode_one(self, data: Any, hint: Any, name: str) -> Any:
+    def _decode_one(self, data: Any, hint: Any, name: str, bounds: Bounds = _NO_BOUNDS) -> Any:
         if hint is Wall:
             return self.walls.part(data)
         if hint is Terrain:
@@ -119,29 +148,30 @@ class StateCodec:
         if hint is BaseGeometry:
             return read_area(parse_wkt(data), "a shape")
         if hint is type:
-            return self._classes.named(data)
+            return self.classes.named(data)
         if hint is complex:
-            return complex(check_numbers(np.array(complex(*data)), name))
+            return complex(self.check_numbers(np.array(complex(*data)), name, bounds))
         if issubclass(hint, Enum):
             return hint[data]
         if _hints(hint):
-            return self.decode_fields(hint, data)
+            record = self.decode_fields(hint, data)
+            if hasattr(record, "check_loaded"):
+                record.check_loaded()
+            return record
         require(type(data) is hint, f"{name} has the wrong type")
         require(hint is not int or abs(data) <= _LARGEST_INT, f"{name} is too large")
-        return float(check_numbers(np.array(data), name)) if hint is float else data
+        if hint is float or bounds is not _NO_BOUNDS:
+            self.check_numbers(np.array(data), name, bounds)
+        return data
 
 
-def check_numbers(array: Array, name: str) -> Array:
-    """No number may be so wild that arithmetic on it goes wrong."""
-    for field in array.dtype.names or ():
-        check_numbers(array[field], field)
-    if array.dtype.kind == "c":
-        for part in (array.real, array.imag):
-            require(np.abs(part) <= _LARGEST_POINT, f"{name} is out of range")
-    elif array.dtype.kind == "f":
-        is_sound = ~np.isnan(array) if name in _MAY_BE_INFINITE else np.isfinite(array)
-        require(is_sound, f"{name} is not a number")
-    return array
+def _length_of(store: Store, path: str) -> int:
+    """The length of what a `Bounds` says that a number indexes."""
+    key, *names = path.split(".")
+    if key == "agents":
+        return store.agents.size
+    resource = next(each for each in store.resources.values() if each.key == key)
+    return len(reduce(getattr, names, resource))
 
 
 @cache
@@ -152,7 +182,9 @@ def _hints(kind: type) -> dict[str, Any]:
 
 
 def _class_of(hint: Any) -> Any:
-    return np.ndarray if get_origin(hint) is Annotated else get_origin(hint) or hint
+    """The class of the values that an annotation allows."""
+    hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+    return get_origin(hint) or hint
 
 
 def _item_hints(hint: Any, count: int) -> tuple[Any, ...]:

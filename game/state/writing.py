@@ -1,75 +1,67 @@
-"""Puts a simulation into a file. `docs/saving.md` describes the format."""
+"""Puts a simulation into a file. The manual describes the format."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from footfall.components import Columns
 from footfall.components.attributes import attributes_of
+from footfall.components.binding import component_key, fields_of, options_of
 from footfall.components.errors import FootfallError
-from footfall.components.senses import Filter
 from footfall.components.tables import DECLARED, ENTITIES, Rows
-from footfall.game.world import World
 from footfall.game.files import blaming, write_atomically
-from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.levels.formats.native import exact_wkt, level_json
-from footfall.game.levels.level import Level
+from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.map_data import map_data
 from footfall.game.scripts.scheduler import ScriptCall
+from footfall.game.state.capture import begin_capture
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, file_bytes
+from footfall.game.state.objects import list_objects
 from footfall.game.state.reading import build
-from footfall.game.state.resource_codec import StateCodec
-from footfall.game.state.templates import encode_filters
+from footfall.game.state.resource_codec import ResourceCodec
 from footfall.game.state.value_codec import ValueCodec
+from footfall.game.world import World
+from footfall.systems.arguments import exact_wkt
 
 
-def save(
-    directory: HandleCache[Agent],
-    level: Level,
-    options: dict[str, Any],
-    scripts: list[ScriptCall],
-    path: Path,
-    make: Callable[..., object],
-) -> None:
+def save(world: World, policy: str | None, path: Path, make: Callable[..., World]) -> None:
     """Write a file, once it is known to load. `make` is as for `reading.load`."""
-    world, buffer, classes, functions = (
-        directory.world,
-        ArrayBuffer(),
-        Classes(),
-        Classes((), "scripts"),
-    )
-    states = StateCodec(buffer, classes, level.walls, level.terrain)
-    values = ValueCodec(directory, buffer, classes, states)
-    directory.note_names()
+    scripts, level = begin_capture(world, policy), world.level
+    buffer, classes, functions = ArrayBuffer(), Classes(), Classes((), "scripts")
+    resources = ResourceCodec(buffer, classes, level.walls, level.terrain)
+    values, objects = ValueCodec(world, resources), list_objects(world, in_place=False)
     try:
         document = {
-            "options": options,
+            "options": world.options,
             "level": json.loads(level_json(level)),
             "bounds": level.bounds,  # which an origin and a size give only nearly
             "map": map_data(level),
             "rng": world.rng.bit_generator.state,
             "agents": _rows(world.store.agents, buffer),
             "others": _rows(world.store.others, buffer),
-            "doomed": sorted(world.esper_sync.cast().doomed),
+            "doomed": sorted(world.entities.component_map().doomed),
             "states": {
-                name: states.encode_fields(type(state), state.image())
-                for name, state in world.store.states.items()
+                each.key: resources.encode_fields(kind, each.image())
+                for kind, each in world.store.resources.items()
+                if each.key
             },
-            **_components(directory, buffer, classes, values),
-            "scripts": [_script(recipe, functions, values) for recipe in scripts],
+            **_components(world, values),
+            "resources": list(map(values.encode_component, objects.resources.values())),
+            "events": list(map(values.encode_component, objects.events)),
+            "metrics": values.encode(objects.metrics, "a metric"),
+            "timers": world.user_systems.timers(),
+            "scripts": [_script(call, functions, values) for call in scripts],
         }
     except RecursionError:
         raise FootfallError("cannot save a component that nests so deeply") from None
-    added = states.walls.parts[len(level.walls) :]
+    added = resources.walls.parts[len(level.walls) :]
     document["walls"] = [(exact_wkt(wall.shape), wall.see_through) for wall in added]
-    laid = states.terrain.parts[len(level.terrain) :]
+    laid = resources.terrain.parts[len(level.terrain) :]
     document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
     document["classes"] = classes.names()
     with blaming(path):
@@ -81,9 +73,9 @@ def save(
 
 
 def _check_loads(
-    text: bytes, arrays: bytes, classes: Classes, functions: Classes, make: Callable[..., object]
+    text: bytes, arrays: bytes, classes: Classes, functions: Classes, make: Callable[..., World]
 ) -> None:
-    """Only the reader knows all that it refuses, so it is given the state on trial."""
+    """Load the state on trial, since only the reader knows all that it refuses."""
     try:
         with suppress(MemoryError):  # no fault of the state, and no reason to lose it
             build(json.loads(text), ArrayBuffer(arrays), classes, functions, make)
@@ -101,68 +93,58 @@ def _rows(rows: Rows, buffer: ArrayBuffer) -> dict[str, Any]:
     return {"size": rows.size, "rows": buffer.put(taken), "tables": tables}
 
 
-class _Batch(NamedTuple):
-    """What the array components that are written together have in common."""
-
-    home: Rows
-    key: type
-    kind: type[Columns]
-    only: tuple[Filter, ...]
-
-
-def _components(
-    directory: HandleCache[Agent], buffer: ArrayBuffer, classes: Classes, values: ValueCodec
-) -> dict[str, Any]:
-    """Array components go in batches, and the rest one by one."""
-    batches: defaultdict[_Batch, list[Columns]] = defaultdict(list)
-    objects = []
-    for home, entity, key, each in _every_component(directory.world):
-        kind = type(each)
-        if not isinstance(each, Columns):
-            objects.append((entity, classes.name_of(key), values.encode(each, kind.__name__)))
-            continue
-        batches[_Batch(home, key, kind, each._own.get("only", ()))].append(each)
-        if attributes := attributes_of(each):
-            data = values.encode_attributes(attributes, kind.__name__)
-            objects.append((entity, classes.name_of(key), data))
-    columns = [_columns(batch, members, buffer, classes) for batch, members in batches.items()]
+def _components(world: World, values: ValueCodec) -> dict[str, Any]:
+    """Every entity's components: array components in batches, and the rest one by one."""
+    batches: defaultdict[tuple[Any, ...], list[tuple[int, Columns]]] = defaultdict(list)
+    objects, classes = [], values.classes
+    for home in (world.store.agents, world.store.others):
+        for entity in home.everyone().entities.tolist():
+            for key, each in world.components_of(entity).items():
+                kind = type(each)
+                if not isinstance(each, Columns):
+                    objects.append(
+                        (entity, classes.name_of(key), values.encode(each, kind.__name__))
+                    )
+                    continue
+                batches[home, key, kind, *options_of(each).items()].append((entity, each))
+                if attributes := attributes_of(each):
+                    data = values.encode_attributes(attributes, kind.__name__)
+                    objects.append((entity, classes.name_of(key), data))
+    columns = [_batch(home, key, members, values) for (home, key, *_), members in batches.items()]
     return {"columns": columns, "objects": objects}
 
 
-def _every_component(world: World) -> Iterator[tuple[Rows, int, type, Any]]:
-    for home in (world.store.agents, world.store.others):
-        for entity in home.everyone().entities.tolist():
-            for key, component in world.esper_sync.components_of(entity).items():
-                yield home, entity, key, component
-
-
-def _columns(
-    batch: _Batch, members: list[Columns], buffer: ArrayBuffer, classes: Classes
+def _batch(
+    home: Rows, key: type, members: list[tuple[int, Columns]], values: ValueCodec
 ) -> dict[str, Any]:
-    rows, stored = np.array([each._row for each in members]), members[0]._kind._fields
+    """Array components of one class, with their entities."""
+    rows, first = np.array([home.row_of[entity] for entity, _ in members]), members[0][1]
+    stored, kind = fields_of(component_key(key, type(first)).kind or key), type(first)
     fields = {
-        name: batch.home.column(stored[name].column)[rows]
+        name: home.column(stored[name].column)[rows]
         if name in stored
-        else np.array([each._own[name] for each in members])
-        for name in batch.kind._fields
+        else np.array([getattr(each, name) for _, each in members])
+        for name in fields_of(kind)
     }
     return {
-        "key": classes.name_of(batch.key),
-        "class": classes.name_of(batch.kind),
-        "only": encode_filters(batch.only, classes),
-        "entities": buffer.put(batch.home[ENTITIES][rows]),
-        "fields": {name: buffer.put(array) for name, array in fields.items()},
+        "key": values.classes.name_of(key),
+        "class": values.classes.name_of(kind),
+        "options": values.encode_attributes(options_of(first), kind.__name__),
+        "entities": values.buffer.put(home[ENTITIES][rows]),
+        "fields": {name: values.buffer.put(array) for name, array in fields.items()},
     }
 
 
-def _script(recipe: ScriptCall, functions: Classes, values: ValueCodec) -> dict[str, Any]:
-    if not hasattr(recipe.function, "__name__") or hasattr(recipe.function, "__self__"):
-        raise FootfallError(f"cannot save the script of {recipe.whose}: it is not a plain function")
-    name = functions.name_of(recipe.function)
+def _script(call: ScriptCall, functions: Classes, values: ValueCodec) -> dict[str, Any]:
+    if not hasattr(call.function, "__name__") or hasattr(call.function, "__self__"):
+        raise FootfallError(f"cannot save the script of {call.whose}: it is not a plain function")
+    name = functions.name_of(call.function)
     return {
         "function": name,
-        "arguments": values.encode(recipe.arguments, f"an argument of the script {name}"),
-        "keywords": values.encode_each(recipe.keywords, f"the script {name}"),
-        "owner": recipe.owner,
-        "whose": recipe.whose,
+        "arguments": values.encode(call.arguments, f"an argument of the script {name}"),
+        "keywords": {
+            k: values.encode(v, f"the script {name}.{k}") for k, v in call.keywords.items()
+        },
+        "owner": call.owner,
+        "whose": call.whose,
     }

@@ -1,124 +1,118 @@
-"""Runs a simulation's sources, sinks and counters, at their moments in the tick."""
-
-from typing import Any
-from weakref import WeakValueDictionary
+"""The flows plugins: sources let agents in, sinks take them out, and counters count them."""
 
 import numpy as np
+import shapely
 
-from footfall.components.body import GENERATIONS, bodies_of
+from footfall.components.body import bodies_of
+from footfall.components.errors import FootfallError, require
+from footfall.components.flows import CounterState, FlowEntity, FlowLabel, FlowState, SourceState
 from footfall.components.records import POINT
-from footfall.game.world import World
-from footfall.systems.movement.events import Segments, ends_of_strides
-from footfall.game.world.stations import FlowEntity
 from footfall.systems.flows.counters import count_crossings
-from footfall.game.flows.kits import contents_of
-from footfall.components.flows import FlowState
-from footfall.systems.flows.sinks import end_moves_to, rows_arrived_beside, rows_entering
-from footfall.systems.flows.sites import site_of
-from footfall.systems.flows.sources import admit
-from footfall.game.handles.spawning import remove_entities
+from footfall.systems.flows.sinks import Sinks
+from footfall.systems.flows.sites import AREA, POINTS, site_of
+from footfall.systems.flows.sources import check_source, spawn_due
+from footfall.systems.movement.events import Steps, ends_of_steps
+from footfall.systems.plugin import PluginHost
+from footfall.systems.schedule import Phase
 
 
-class Flows:
-    def __init__(self, world: World) -> None:
-        self._world, self.books = world, world.store.register("flows", FlowState())
-        self.handles: WeakValueDictionary[tuple[int, int], Any] = WeakValueDictionary()
-        self._starts = np.zeros(0, POINT)  # held only within the movement phase
-        world.esper_sync.on_dropped[FlowEntity].append(self._forget)
+def install(world: PluginHost) -> None:
+    state, sinks = world.add_resource(FlowState()), Sinks(world)
+    starts = np.zeros(0, POINT)  # held only within the movement phase
 
-    @property
-    def are_busy(self) -> bool:
-        books = self.books
-        return bool(
-            books.sources or books.sinks or books.counters or books.is_telling or books.taken
-        )
+    def note_starts(dt: float) -> None:
+        nonlocal starts
+        starts = bodies_of(world.agents).at.copy()
 
-    @property
-    def is_telling(self) -> bool:
-        return self.books.is_telling
-
-    def found(self, kit: tuple[Any, ...] = ()) -> int:
-        """A new entity, for the caller to put in one of the books."""
-        esper_sync, others = self._world.esper_sync, self._world.store.others
-        entity = esper_sync.create_fixture(FlowEntity(kit))
-        esper_sync.lives = others[GENERATIONS][others.row_of[entity]] = esper_sync.lives + 1
-        return entity
-
-    def life_of(self, entity: int) -> int:
-        """Tells it from any other that a restore gives the same entity."""
-        others = self._world.store.others
-        life: int = others[GENERATIONS].item(others.row_of[entity])
-        return life
-
-    def kit_of(self, entity: int) -> tuple[Any, ...]:
-        station: FlowEntity = self._world.esper_sync.components_of(entity)[FlowEntity]
-        return station.kit
-
-    def kits(self) -> object:
-        return [contents_of(self.kit_of(entity)) for entity in self.books.sources]
-
-    def before_moving(self) -> None:
-        if self.books.sinks or self.books.counters:
-            self._starts = bodies_of(self._world.agents).at.copy()
-
-    def after_moving(self) -> None:
-        if not (self.books.sinks or self.books.counters):
-            return
-        bodies, clock, starts = bodies_of(self._world.agents), self._world.clock, self._starts
-        strides = Segments(bodies.entities, starts, ends_of_strides(starts, bodies, clock.rate))
-        # A link leaves an agent far from its stride, and still it has to be looked at.
-        offsets = ((bodies.at - each).view(np.float64) for each in (starts, strides.ends))
+    def count_and_take(dt: float) -> None:
+        bodies, clock = bodies_of(world.agents), world.clock
+        steps = Steps(bodies.entities, starts, ends_of_steps(starts, bodies, clock.rate))
+        # A link leaves an agent far from its step, and still it has to be looked at.
+        offsets = ((bodies.at - each).view(np.float64) for each in (starts, steps.ends))
         longest = max(np.abs(each).max(initial=0.0) for each in offsets)
-        for tally in self.books.counters.values():
-            count_crossings(tally, bodies, strides, longest, clock)
-        self._take(strides, longest, clock.tick + 1, may_arrive=True)
+        for counter in state.counters.values():
+            count_crossings(counter, bodies, steps, longest, clock)
+        sinks.take(steps, longest, clock.tick + 1, may_arrive=True)
 
-    def before_telling(self) -> None:
-        self.books.is_telling = True
-        for entity, inlet in self.books.sources.items():
-            admit(self._world.owner._directory, inlet, self.kit_of(entity))
-        if self.books.sinks:
-            self._take_those_put_there(may_arrive=True)
+    def spawn(dt: float) -> None:
+        try:
+            for entity, source in state.sources.items():
+                spawn_due(world, source, world.components_of(entity)[FlowEntity].template)
+        finally:  # a source may have failed to copy a user's component
+            sinks.take_those_inside(may_arrive=True)
 
-    def after_telling(self) -> None:
-        books, world = self.books, self._world
-        # Callbacks, and the `finally` blocks of those who leave, may put yet others in a sink.
-        while books.sinks or books.taken:
-            world.refresh()
-            self._take_those_put_there(may_arrive=False)  # it is too late for the event
-            if not books.taken:
-                break
-            remove_entities(world, [each for each in books.taken if each in world.agents.row_of])
-            books.taken = []
-        books.is_telling = False
+    def forget(entity: int, row: int) -> None:
+        for records in (state.sources, state.sinks, state.counters):
+            records.pop(entity, None)
 
-    def _take_those_put_there(self, *, may_arrive: bool) -> None:
-        bodies = bodies_of(self._world.agents)
-        standing = Segments(bodies.entities, bodies.at, bodies.at)
-        self._take(standing, 0.0, self._world.clock.tick, may_arrive=may_arrive)
+    def is_counting() -> object:
+        return state.sinks or state.counters
 
-    def _take(self, strides: Segments, longest: float, tick: int, *, may_arrive: bool) -> None:
-        """Where sinks overlap, the one that was added first takes the agent."""
-        world, taken, bodies = self._world, self.books.taken, bodies_of(self._world.agents)
-        for tally in self.books.sinks.values():
-            site = site_of(tally.site)
-            rows = rows_entering(site, bodies, strides, longest, taken)
-            if may_arrive and len(beside := rows_arrived_beside(world, site, taken)):
-                rows = np.union1d(rows, beside)
-            if len(rows):
-                tally.note(bodies.entities[rows], np.full(len(rows), tick / world.clock.rate))
-                taken += sorted(bodies.entities[rows].tolist())
-                if may_arrive:
-                    end_moves_to(world, site, rows)
-
-    def _forget(self, entity: int, row: int) -> None:
-        books, life = self.books, self._world.store.others[GENERATIONS].item(row)
-        for book in (books.sources, books.sinks, books.counters):
-            record = book.pop(entity, None)
-            if record is not None and (handle := self.handles.get((entity, life))):
-                handle._last = record
+    world.add_system(note_starts, Phase.MOVEMENT, when=is_counting, is_first=True)
+    world.add_system(count_and_take, Phase.MOVEMENT, when=is_counting)
+    world.add_system(
+        spawn,
+        Phase.SPAWNING,
+        when=lambda: state.sources or state.sinks,
+        calls_user_code=True,
+        resumes=False,
+    )
+    world.add_system(
+        sinks.remove_taken,
+        Phase.CLEANUP,
+        when=lambda: state.sinks or state.taken,
+        calls_user_code=True,
+    )
+    world.hooks.on_removed[FlowEntity].append(forget)
+    world.hooks.after_load.append(lambda: _check_loaded(world, state))
+    world.hooks.frame["signs"] = lambda: _labels(world, state)
 
 
-def flows_of(world: World) -> Flows:
-    flows: Flows = world.owner._flows
-    return flows
+def check_can_count(text: str) -> None:
+    """Raise unless a site is a line or an area."""
+    site = site_of(text)
+    if site.dimension == POINTS or (site.dimension == AREA and not site.shape.area):
+        raise FootfallError("a counter needs a line or an area, not a point")
+
+
+def check_loaded_record(record: SourceState | CounterState, *, is_counter: bool) -> None:
+    """Refuse a source, sink or counter from a file that no run could have made."""
+    shape = site_of(record.site).shape
+    require(not isinstance(shape, shapely.GeometryCollection), "a place is mixed")
+    if is_counter:
+        check_can_count(record.site)
+    if isinstance(record, CounterState):
+        require(record.count <= len(record.times) == len(record.entities), "a count is wrong")
+        _, entities, times = record.in_use()
+        require(np.diff(times, prepend=0) >= 0, "times are out of order")
+        require(len(np.unique(entities[entities > 0])) == record.count, "someone is counted twice")
+
+
+def _check_loaded(world: PluginHost, state: FlowState) -> None:
+    entities, latest = list[int](), (world.clock.tick + 1) / world.clock.rate
+    for records in (state.sources, state.sinks, state.counters):
+        require(list(records) == sorted(records), "its sources, sinks or counters are out of order")
+        entities += records
+        for record in records.values():
+            check_loaded_record(record, is_counter=records is state.counters)
+    require(
+        sorted(entities) == world.store.others.select((FlowEntity,)).entities.tolist()
+        and not world.agents.has_any(FlowEntity)
+        and all(type(world.components_of(each)[FlowEntity]) is FlowEntity for each in entities),
+        "its sources, sinks or counters disagree",
+    )
+    for entity, source in state.sources.items():
+        check_source(world, source, world.components_of(entity)[FlowEntity].template)
+    for counts in (*state.sinks.values(), *state.counters.values()):
+        require(counts.in_use()[2] <= latest, "a time is in the future")
+
+
+def _labels(world: PluginHost, state: FlowState) -> list[FlowLabel]:
+    labels = [FlowLabel("source", it.site, it.spawned, it.waiting) for it in state.sources.values()]
+    labels += [FlowLabel("sink", it.site, it.count) for it in state.sinks.values()]
+    for counter in state.counters.values():
+        site, count = site_of(counter.site), counter.count
+        if site.dimension == AREA:
+            count = len(site.rows_inside(bodies_of(world.agents)))
+        labels.append(FlowLabel("counter", counter.site, count))
+    return labels

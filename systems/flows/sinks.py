@@ -1,26 +1,66 @@
-"""Whom a sink takes, and how their moves end."""
+"""Sinks: whom they take, and how their moves end."""
 
 import numpy as np
 import shapely
 
 from footfall.components.body import Bodies, bodies_of
+from footfall.components.flows import FlowState
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.travel import ORDERS, Reason, Status
-from footfall.game.world import World
-from footfall.systems.movement.events import Segments, entries
-from footfall.systems.flows.sites import AREA, Site
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.processor import Endings
+from footfall.systems.flows.sites import AREA, Site, site_of
+from footfall.systems.movement.events import Steps, entries
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.processor import Endings, NavigationSystem
 from footfall.systems.navigation.regions import nearest_in_place
+from footfall.systems.plugin import PluginHost
 
 _SLACK = 2e-3  # m; more than `entries` allows round a point
 _IN_A_CORNER = 1.42  # radii from a centre to the corner that its body stands in
 
 
-def rows_entering(
-    site: Site, bodies: Bodies, strides: Segments, longest: float, taken: list[int]
+class Sinks:
+    """Agents are counted as they enter, and removed once the tick's events have been told."""
+
+    def __init__(self, world: PluginHost) -> None:
+        self._world, self._state = world, world.resource(FlowState)
+
+    def take(self, steps: Steps, longest: float, tick: int, *, may_arrive: bool) -> None:
+        """Count those who have entered. Where sinks overlap, the first to be added takes them."""
+        world, taken, bodies = self._world, self._state.taken, bodies_of(self._world.agents)
+        for sink in self._state.sinks.values():
+            site = site_of(sink.site)
+            rows = _rows_entering(site, bodies, steps, longest, taken)
+            if may_arrive and len(beside := _rows_arrived_beside(world, site, taken)):
+                rows = np.union1d(rows, beside)
+            if len(rows):
+                sink.add(bodies.entities[rows], np.full(len(rows), tick / world.clock.rate))
+                taken += sorted(bodies.entities[rows].tolist())
+                if may_arrive:
+                    _end_moves_to(world, site, rows)
+
+    def take_those_inside(self, *, may_arrive: bool) -> None:
+        """Count those who have been put in a sink since movement."""
+        bodies = bodies_of(self._world.agents)
+        standing = Steps(bodies.entities, bodies.at, bodies.at)
+        self.take(standing, 0.0, self._world.clock.tick, may_arrive=may_arrive)
+
+    def remove_taken(self, dt: float) -> None:
+        """Remove those taken, and any whom callbacks or their `finally` blocks put in a sink."""
+        world, state, sim = self._world, self._state, self._world.sim
+        while True:
+            world.refresh()
+            self.take_those_inside(may_arrive=False)  # it is too late for the event
+            if not state.taken:
+                return
+            sim.remove([sim.agent(each) for each in state.taken if each in world.agents.row_of])
+            state.taken = []
+
+
+def _rows_entering(
+    site: Site, bodies: Bodies, steps: Steps, longest: float, taken: list[int]
 ) -> Array:
-    """As `entered` events have it. `longest` is the furthest that anyone has come on an axis."""
+    """Who enters, as `entered` events have it. No step is longer than `longest` on an axis."""
     reach = 0.0 if site.dimension == AREA else bodies.body["radius"].max(initial=0.0)
     rows = site.rows_near(bodies, longest + reach + _SLACK)
     if taken and len(rows):
@@ -31,15 +71,15 @@ def rows_entering(
     entering, _ = entries(
         (shape.x, shape.y) if isinstance(shape, shapely.Point) else shape,
         Bodies(*(table.take(rows) for table in bodies)),
-        Segments(*(array.take(rows) for array in strides)),
+        Steps(*(array.take(rows) for array in steps)),
         bodies.entities[:0],
     )
     return rows.take(entering)
 
 
-def rows_arrived_beside(world: World, site: Site, taken: list[int]) -> Array:
+def _rows_arrived_beside(world: PluginHost, site: Site, taken: list[int]) -> Array:
     """Those who were sent into it, and have got as near as the walls let them."""
-    ended, bodies = world.navigation.state.ended, bodies_of(world.agents)
+    ended, bodies = world.get(NavigationSystem).state.ended, bodies_of(world.agents)
     if not len(arrivals := ended.entities[ended.statuses == Status.ARRIVED.value]):
         return np.zeros(0, np.int64)
     reach = _IN_A_CORNER * bodies.body["radius"] + _SLACK
@@ -50,28 +90,28 @@ def rows_arrived_beside(world: World, site: Site, taken: list[int]) -> Array:
     return np.compress(_are_bound_for(world, site, rows, exactly=True), rows)
 
 
-def end_moves_to(world: World, site: Site, rows: Array) -> None:
-    """Navigation would find that they had arrived only in the next tick, when they are gone."""
+def _end_moves_to(world: PluginHost, site: Site, rows: Array) -> None:
+    """Mark moves into a sink as arrived. Navigation would in the next tick, when they are gone."""
     orders, bodies = world.agents[ORDERS], bodies_of(world.agents)
     own = orders[rows]
     rows = rows[is_under_way(own["status"]) & ~own["returning"] & (own["target"] == NOBODY)]
     if not len(rows := rows[_are_bound_for(world, site, rows)]):
         return
-    world.move_table.cancel(rows, Reason.NONE)
+    world.get(MoveTable).cancel(rows, Reason.NONE)
     orders["status"][rows], orders["ended"][rows] = Status.ARRIVED.value, False
     news = Endings(bodies.entities[rows], orders["status"][rows], bodies.at[rows])
-    state = world.navigation.state
+    state = world.get(NavigationSystem).state
     state.ended = Endings(*map(np.concatenate, zip(state.ended, news, strict=True)))
     state.arrivals += len(rows)
 
 
-def _are_bound_for(world: World, site: Site, rows: Array, exactly: bool = False) -> Array:
+def _are_bound_for(world: PluginHost, site: Site, rows: Array, exactly: bool = False) -> Array:
     """Whether one who got to the goal, or to some part of it, would be in the sink.
 
     With `exactly`, the goal itself has to be in it, and the agent meant to get right there.
     """
     orders, bodies = world.agents[ORDERS][rows], bodies_of(world.agents)
-    regions, goals = world.move_table.plans.regions, orders["goal"].copy()
+    regions, goals = world.get(MoveTable).plans.regions, orders["goal"].copy()
     gaps = np.full(len(rows), np.inf)
     for place in np.unique(orders["place"][orders["place"] != NOBODY]).tolist():
         region, is_there = regions.table[place], orders["place"] == place

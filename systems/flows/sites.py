@@ -1,6 +1,6 @@
 """Where a source, a sink or a counter is."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,10 +11,18 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import Bodies
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs, as_points
-from footfall.systems.arguments import is_point, read_area, read_geometry, read_point, read_points
-from footfall.game.levels.formats.native import exact_wkt, parse_wkt
+from footfall.systems.arguments import (
+    exact_wkt,
+    is_point,
+    parse_wkt,
+    read_area,
+    read_geometry,
+    read_point,
+    read_points,
+)
 from footfall.systems.places import Nearest, spots_of
 from footfall.systems.spatial.cell_grid import padded
+from footfall.systems.spatial.space import Space
 
 POINTS, LINES, AREA = range(3)  # dimensions
 
@@ -37,7 +45,7 @@ class Site:
         return points[firsts], points[firsts + 1]
 
     def rows_near(self, bodies: Bodies, margin: float) -> Array:
-        """By its bounding box, which spares most agents the exact tests."""
+        """The rows within `margin` of its bounding box, which spares the rest the exact tests."""
         (left, bottom, right, top), xs = padded(self.bounds, margin), bodies.at.real.copy()
         rows = ((xs >= left) & (xs <= right)).nonzero()[0]
         if not len(rows):
@@ -46,7 +54,7 @@ class Site:
         return rows.compress((ys >= bottom) & (ys <= top) & (bodies.entities[rows] != 0))
 
     def rows_inside(self, bodies: Bodies) -> Array:
-        """In the order of their entities."""
+        """The rows whose centres are in it, in the order of their entities."""
         rows = self.rows_near(bodies, 0.0)
         rows = rows[shapely.intersects_xy(self.shape, as_pairs(bodies.at[rows]))]
         return rows.take(bodies.entities[rows].argsort())
@@ -57,13 +65,13 @@ def site_of(text: str) -> Site:
     return Site(read_geometry(parse_wkt(text), "a place"))
 
 
-def read_site(place: Any, markers: Mapping[str, Any], what: str) -> str:
-    """From a marker's name, a point, two points, or a shape."""
+def read_site(place: Any, space: Space, what: str) -> str:
+    """The WKT of a marker's name, a point, two points, or a shape."""
     if isinstance(place, Nearest) or hasattr(place, "position"):
         raise FootfallError(f"{what} is at a marker, shape, line or point, not {brief(place)}")
     name = f"the place of {what}"
     if isinstance(place, str):
-        (spot,) = spots_of(place, markers)
+        (spot,) = spots_of(place, space)
     else:
         spot = _read_spot(place, name)
     text = spot_as_text(spot if isinstance(spot, complex) else of_one_dimension(spot, name))

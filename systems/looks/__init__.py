@@ -1,17 +1,22 @@
-"""How each agent looks at one tick: its colour, picture and label, and its cone of sight."""
-
-from collections.abc import Mapping
-from typing import NamedTuple
+"""The looks plugin: each agent's colour, picture, label and cone of sight, and programs' marks."""
 
 import numpy as np
 
 from footfall.components import Look, Team, Vision
-from footfall.components.looks import LOOKS, PARTS, is_color, number_of, string_table_of
-from footfall.components.records import Array, record
+from footfall.components.looks import (
+    APPEARANCE,
+    LOOKS,
+    PARTS,
+    Appearances,
+    Marks,
+    StringTable,
+    is_color,
+    number_of,
+)
+from footfall.components.records import Array
 from footfall.components.senses import VISION
-from footfall.game.world import World
-
-APPEARANCE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
+from footfall.systems.plugin import PluginHost
+from footfall.systems.schedule import Phase
 
 # After Okabe and Ito, and then Tol, whose hues stay distinct under colour blindness.
 _TEAM_COLOURS = {
@@ -22,41 +27,43 @@ _TEAM_COLOURS = {
 _GOLDEN_ANGLE = 137.508  # degrees of hue between any more
 
 
-class Appearances(NamedTuple):
-    table: Array  # in the order of the agents' entities
-    phrases: Mapping[int, str]
+def install(world: PluginHost) -> None:
+    marks, _ = world.add_resource(Marks()), world.add_resource(StringTable())
+    world.add_system(lambda dt: marks.drawn.clear(), Phase.START, when=lambda: marks.drawn)
+    world.hooks.frame["marks"] = lambda: tuple(marks.drawn)
+    world.hooks.frame["appearances"] = AppearanceCache(world).appearances
 
 
 class AppearanceCache:
-    """A team keeps the colour that it was first shown in."""
+    """Works out how agents are drawn. A team keeps the colour that it was first shown in."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: PluginHost) -> None:
         self._world = world
         self._colours: dict[str, str] = {}
-        self._uniforms: tuple[object, Array] = None, np.zeros(0, np.int64)  # by row
+        self._team_colours: tuple[object, Array] = None, np.zeros(0, np.int64)  # by row
 
     def appearances(self) -> Appearances | None:
-        """None if there is nothing to tell."""
+        """Everyone's; or None if all are drawn plainly."""
         agents = self._world.agents
         has_looks, has_teams, has_eyes = (agents.has(kind).any() for kind in (Look, Team, Vision))
         if not (has_looks or has_teams or has_eyes):
             return None
-        everyone, phrases = agents.everyone(), string_table_of(self._world.store).phrases
+        everyone, phrases = agents.everyone(), self._world.resource(StringTable).strings
         table = np.zeros(len(agents), APPEARANCE)
         for part in PARTS if has_looks else ():
             table[part] = agents.copy_of((LOOKS, part), everyone)
         for part in ("range", "fov") if has_eyes else ():
             table[part] = np.minimum(agents.copy_of((VISION, part), everyone), 1e9)
         if has_teams:
-            uniforms = self._uniforms_by_row()[everyone.rows]
-            table["color"] = np.where(table["color"] == 0, uniforms, table["color"])
+            of_teams = self._team_colours_by_row()[everyone.rows]
+            table["color"] = np.where(table["color"] == 0, of_teams, table["color"])
             phrases = phrases | {number_of(it): it for it in self._colours.values()}
         return Appearances(table, phrases)
 
-    def _uniforms_by_row(self) -> Array:
+    def _team_colours_by_row(self) -> Array:
         agents = self._world.agents
-        if self._uniforms[0] != agents.version:
-            members, held = agents.select((Team,)), self._world.esper_sync.components_of
+        if self._team_colours[0] != agents.version:
+            members, held = agents.select((Team,)), self._world.components_of
             names = [str(held(entity)[Team].name) for entity in members.entities.tolist()]
             # Those named after a colour choose first.
             for name in sorted(dict.fromkeys(names), key=lambda name: not is_color(name)):
@@ -64,8 +71,8 @@ class AppearanceCache:
                     self._colours[name] = self._colour_for(name)
             numbers = np.zeros(agents.size, np.int64)
             numbers[members.rows] = [number_of(self._colours[name]) for name in names]
-            self._uniforms = agents.version, numbers
-        return self._uniforms[1]
+            self._team_colours = agents.version, numbers
+        return self._team_colours[1]
 
     def _colour_for(self, name: str) -> str:
         own = [_TEAM_COLOURS.get(name.lower(), name)] if name.isalpha() and is_color(name) else []

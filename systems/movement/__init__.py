@@ -1,1 +1,21 @@
-"""Avoidance, right of way, collision and pushing."""
+"""The movement plugin: from an `Intent` to a new position, and who has touched or entered what."""
+
+from footfall.systems.events import EventKind
+from footfall.systems.movement.events import MarkerEntries, Touches
+from footfall.systems.movement.processor import MovementSystem
+from footfall.systems.plugin import PluginHost
+from footfall.systems.schedule import Phase
+from footfall.systems.sleep_mask import SleepMask
+
+
+def install(world: PluginHost) -> None:
+    system = MovementSystem(
+        world.store, world.space, world.neighbours, world.clock, world.workers, world.get(SleepMask)
+    )
+    touches, entries = Touches(world), MarkerEntries(world)
+    world.add_system(entries.note_starts, Phase.MOVEMENT, when=entries.is_tracking)
+    world.add_system(world.provide(system).update, Phase.MOVEMENT)
+    world.add_system(entries.note_ends, Phase.MOVEMENT, when=entries.is_tracking)
+    world.add_event(EventKind("touched", touches.detect, touches.track))
+    world.add_event(EventKind("entered", entries.detect, entries.track))
+    world.hooks.on_crowd_grown.append(lambda _: system.make_room())

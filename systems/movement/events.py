@@ -1,77 +1,139 @@
-"""Who has entered a marker, even if one stride took them in and out again."""
+"""The `touched` and `entered` events. A marker counts even if one step took a body in and out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import Bodies, bodies_of
-from footfall.components.records import POINT, Array, as_pairs
+from footfall.components.errors import require
+from footfall.components.records import Array, Ints, Points, as_pairs
 from footfall.components.store import Resource, Store
-from footfall.components.tables import Rows
-from footfall.systems.system import Clock
+from footfall.systems.events import EventRow, event_rows
+from footfall.systems.plugin import PluginHost
+from footfall.systems.spatial.space import Space
 
+TOUCH = 0.03  # m between rims; a little over the gap at which a move to an agent ends
 _POINT_SIZE = 1e-3  # m; so that a body with no size can cover a point
 # Radii from a point or a line at which a body has left it. Being jostled off it is not leaving.
-_LEASH = 2.0
+_LEAVING_DISTANCE = 2.0
 _ROUNDING = 1e-9  # m
 _LEAST_JUMP = 1e-6  # m; an agent this far from the end of its step has taken a link
 
 
-class Segments(NamedTuple):
+class Steps(NamedTuple):
     """The straight line that each row walked in one tick. Teleports and links are no part of it."""
 
-    entities: Annotated[Array, np.int64]
-    starts: Annotated[Array, POINT]
-    ends: Annotated[Array, POINT]
+    entities: Ints
+    starts: Points
+    ends: Points
+
+
+# What held at the last tick is not news. Each is None while nobody listens, and is not hashed,
+# since listening does not change the run.
+@dataclass
+class TouchState(Resource, key="touches", is_hashed=False):
+    touching: Ints | None = None  # pairs of entities, packed
 
 
 @dataclass
-class StepState(Resource):
-    strides: Segments | None = None  # from the movement phase until the events are told
+class EntryState(Resource, key="entries", is_hashed=False):
+    inside: dict[str, Ints] | None = None  # entities, by marker
+    steps: Steps | None = None  # from the movement phase until the events are detected
 
-    def in_use(self, agents: Rows) -> object:
-        return None  # listening does not change the run
-
-
-class StepLog:
-    """Watches the movement phase, while anyone listens."""
-
-    def __init__(self, store: Store, clock: Clock) -> None:
-        self._agents, self._clock = store.agents, clock
-        self._state, self.is_kept = store.register("steps", StepState()), False
-
-    def begin(self) -> None:
-        self._state.strides = self._standing_still() if self.is_kept else None
-
-    def end(self) -> None:
-        if (strides := self._state.strides) is not None:
-            ends = ends_of_strides(strides.starts, bodies_of(self._agents), self._clock.rate)
-            self._state.strides = strides._replace(ends=ends)
-
-    def take(self) -> Segments:
-        """This tick's strides, for the rows as they are now. Newcomers have stood still."""
-        now, walked, self._state.strides = self._standing_still(), self._state.strides, None
-        if walked is not None:
-            rows = np.flatnonzero(walked.entities == now.entities[: len(walked.entities)])
-            now.starts[rows], now.ends[rows] = walked.starts[rows], walked.ends[rows]
-        return now
-
-    def _standing_still(self) -> Segments:
-        bodies = bodies_of(self._agents)
-        return Segments(bodies.entities.copy(), bodies.at.copy(), bodies.at.copy())
+    def check(self, store: Store) -> None:
+        sizes = set(map(len, self.steps or ()))
+        require(len(sizes) <= 1 and sum(sizes) <= store.agents.size, "a step has no agent")
 
 
-def ends_of_strides(starts: Array, bodies: Bodies, tick_rate: float) -> Array:
-    """Straight after the movement phase: where each row walked to, before it took any link."""
+class Touches:
+    """Detects bodies that have begun to touch."""
+
+    def __init__(self, world: PluginHost) -> None:
+        self._world, self._state = world, world.add_resource(TouchState())
+
+    def track(self, is_wanted: bool) -> None:
+        if not is_wanted:
+            self._state.touching = None
+        elif self._state.touching is None:
+            self.detect()
+
+    def detect(self) -> Iterator[EventRow]:
+        bodies = bodies_of(self._world.agents)
+        rows, others = self._world.neighbours.pairs_within(TOUCH)
+        is_touch = have_no_wall_between(self._world.space, rows, others)
+        rows, others = rows[is_touch], others[is_touch]
+        keys = bodies.entities[rows] << 32 | bodies.entities[others]
+        before, self._state.touching = self._state.touching, keys
+        is_new = ~np.isin(keys, keys if before is None else before)
+        rows, others = rows[is_new], others[is_new]
+        return event_rows(bodies.entities[rows], bodies.entities[others], bodies.at[rows])
+
+
+class MarkerEntries:
+    """Detects bodies that have entered a marker."""
+
+    def __init__(self, world: PluginHost) -> None:
+        self._world, self._state = world, world.add_resource(EntryState())
+
+    def is_tracking(self) -> bool:
+        return self._state.inside is not None
+
+    def track(self, is_wanted: bool) -> None:
+        if not is_wanted:
+            self._state.inside = self._state.steps = None
+        elif self._state.inside is None:
+            list(self.detect())
+
+    def note_starts(self, dt: float) -> None:
+        self._state.steps = self._standing_still()
+
+    def note_ends(self, dt: float) -> None:
+        if (steps := self._state.steps) is not None:
+            ends = ends_of_steps(
+                steps.starts, bodies_of(self._world.agents), self._world.clock.rate
+            )
+            self._state.steps = steps._replace(ends=ends)
+
+    def detect(self) -> Iterator[EventRow]:
+        state, bodies, steps = self._state, bodies_of(self._world.agents), self._standing_still()
+        walked, state.steps, state.inside = state.steps, None, state.inside or {}
+        if walked is not None:  # those who have come since have stood still
+            rows = np.flatnonzero(walked.entities == steps.entities[: len(walked.entities)])
+            steps.starts[rows], steps.ends[rows] = walked.starts[rows], walked.ends[rows]
+        for name, marker in self._world.space.layout.markers.items():
+            before = state.inside.get(name, bodies.entities[:0])
+            rows, state.inside[name] = entries(marker, bodies, steps, before)
+            yield from event_rows(bodies.entities[rows], name, bodies.at[rows])
+
+    def _standing_still(self) -> Steps:
+        bodies = bodies_of(self._world.agents)
+        return Steps(bodies.entities.copy(), bodies.at.copy(), bodies.at.copy())
+
+
+def have_no_wall_between(space: Space, these: Array, those: Array) -> Array:
+    """Whether no wall or shut door that stops both comes between the bodies in these rows."""
+    at = bodies_of(space.store.agents).at
+    is_clear = space.lines_are_clear(at[these], at[those], 0.0)
+    for rows in (these, those) if len(space.rules.rules) > 1 else ():
+        parted = np.flatnonzero(~is_clear)
+        for rule, some in space.by_rule(rows[parted]):
+            pairs, walls = parted[some], space.walls_for(rule, fenced=False)
+            is_clear[pairs] = space.lines_are_clear(at[these[pairs]], at[those[pairs]], 0.0, walls)
+    return is_clear
+
+
+def ends_of_steps(starts: Array, bodies: Bodies, tick_rate: float) -> Array:
+    """Where each row has just walked to, before it took any link."""
     walked_to = starts + bodies.velocity / tick_rate
     return np.where(np.abs(bodies.at - walked_to) > _LEAST_JUMP, walked_to, bodies.at)
 
 
 def entries(
-    marker: BaseGeometry | tuple[float, float], bodies: Bodies, strides: Segments, before: Array
+    marker: BaseGeometry | tuple[float, float], bodies: Bodies, steps: Steps, before: Array
 ) -> tuple[Array, Array]:
     """The rows that have entered, and the entities yet to leave. `before` is those of last time.
 
@@ -81,11 +143,11 @@ def entries(
     reach = np.zeros(len(bodies.at)) if shape.area else bodies.body["radius"]
     if isinstance(marker, tuple):
         reach = reach + _POINT_SIZE
-    track, leash = np.stack([strides.starts, strides.ends, bodies.at]), reach * _LEASH
-    rows = np.flatnonzero(_comes_near(shape, track, leash) & (bodies.entities != 0))
+    track, hold = np.stack([steps.starts, steps.ends, bodies.at]), reach * _LEAVING_DISTANCE
+    rows = np.flatnonzero(_comes_near(shape, track, hold) & (bodies.entities != 0))
     track, reach, entities = track[:, rows], reach[rows], bodies.entities[rows]
     gaps = _gaps(shape, track)
-    (at_start, at_end, is_in), (by_start, by_end, is_by) = gaps <= reach, gaps <= leash[rows]
+    (at_start, at_end, is_in), (by_start, by_end, is_by) = gaps <= reach, gaps <= hold[rows]
     has_met = at_start | at_end
     passing = np.flatnonzero(~has_met & (track[0] != track[1]))
     has_met[passing] = _passes(shape, track[0, passing], track[1, passing], reach[passing])
@@ -96,7 +158,7 @@ def entries(
 
 
 def _comes_near(shape: BaseGeometry, track: Array, reach: Array) -> Array:
-    """By bounding boxes, which spares most agents the exact tests."""
+    """Whether each track comes near a shape, by boxes, which spares most the exact tests."""
     left, bottom, right, top = shape.bounds
     xs, ys, margin = track.real, track.imag, reach + _ROUNDING
     is_level = (ys.max(axis=0) >= bottom - margin) & (ys.min(axis=0) <= top + margin)
@@ -113,7 +175,7 @@ def _gaps(shape: BaseGeometry, points: Array) -> Array:
 
 
 def _passes(shape: BaseGeometry, starts: Array, ends: Array, reach: Array) -> Array:
-    """A shade stricter than `_gaps`, or a stride that ends on the very edge could count twice."""
+    """Whether each step meets a shape. Stricter than `_gaps`, or one at the edge counts twice."""
     lines = shapely.linestrings(np.stack([as_pairs(starts), as_pairs(ends)], axis=1))
     is_close = shapely.distance(shape, lines) < reach - _ROUNDING
     return np.asarray(is_close | shapely.intersects(shape, lines))

@@ -1,6 +1,5 @@
 """The movement system: from a wanted velocity to a new position."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -22,22 +21,21 @@ from footfall.systems.movement.shoving import shove_crates
 from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP, move
 from footfall.systems.movement.stepping import new_scratch
 from footfall.systems.movement.terrain_speed import update_terrain_speed
+from footfall.systems.schedule import Clock
 from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.weights import Shared
-from footfall.systems.system import Clock, System
 
 _LOOK_AHEAD_INTERVAL = 1 / 15  # s
 _EVERY_STAGE = GATHER | LIST | CHOOSE | RESOLVE | STEP
 _PLANS_PER_THREAD, _COPIES_PER_THREAD = 300, 2500
 
 
-class MovementSystem(System):
+class MovementSystem:
     def __init__(
         self,
-        prepare: Callable[[], None],
         store: Store,
         space: Space,
         crowds: NeighbourIndex,
@@ -45,7 +43,6 @@ class MovementSystem(System):
         workers: WorkerPool,
         sleep_mask: SleepMask,
     ) -> None:
-        super().__init__(prepare)
         self._agents, self._space, self._crowds = store.agents, space, crowds
         self._clock, self._workers, self._sleep_mask = clock, workers, sleep_mask
         self._period = clock.ticks_in(_LOOK_AHEAD_INTERVAL)

@@ -1,1 +1,102 @@
-"""Graphs, area IDs, A*, the request queue and path following."""
+"""The navigation plugin: from a goal to an `Intent`, and the events of moves that end."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from footfall.components import Access, Body
+from footfall.components.access import RULE, Rule, check_profile_count, rule_among, rule_of
+from footfall.components.body import bodies_of
+from footfall.components.records import Array
+from footfall.components.travel import Status
+from footfall.systems.events import EventKind, EventRow, event_rows
+from footfall.systems.navigation.acoustics import Acoustics
+from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.versions import GraphKey
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.search.queue import SearchSettings
+from footfall.systems.plugin import PluginHost
+from footfall.systems.schedule import Phase
+from footfall.systems.sleep_mask import SleepMask
+from footfall.systems.spatial.per_agent_geometry import in_effect
+
+_GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
+_RADII_KEPT = 16
+_NO_RADII = np.zeros(0)
+
+
+def install(world: PluginHost) -> None:
+    options, hooks, store = world.options, world.hooks, world.store
+    graphs = world.provide(GraphCache(world.space, GraphKind(options["graph"]), options["cell"]))
+    settings = SearchSettings(
+        budget=options["search_budget"],
+        range=math.inf if options["search_range"] is None else options["search_range"],
+        obstacle_cost=options["obstacle_cost"],
+        weight=options["heuristic_weight"],
+        avoid_jams=options["avoid_jams"],
+    )
+    sleep_mask = world.provide(SleepMask(store))
+    system = NavigationSystem(store, graphs, world.clock, settings, world.workers, sleep_mask)
+    moves, checks = world.provide(world.provide(system).move_table), _SizeChecks(graphs)
+    world.space.sound_carries = Acoustics(world.space).carries
+
+    def ended_moves(status: Status) -> Iterator[EventRow]:
+        ended, at = system.state.ended, bodies_of(world.agents).at
+        is_so = ended.statuses == status.value
+        for each in event_rows(ended.entities[is_so], None, ended.at[is_so]):
+            row = world.agents.row_of.get(each.entity)
+            yield each if row is None else each._replace(at=at.item(row))
+
+    def build_graphs(components: Sequence[Any]) -> None:
+        profile = in_effect(rule_among(components), world.space.layout).profile
+        for clearance in system.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
+            graphs.build_ahead(GraphKey(clearance, profile))
+
+    world.add_system(system.update, Phase.NAVIGATION)
+    for status in (Status.ARRIVED, Status.BLOCKED, Status.UNREACHABLE):
+        world.add_event(EventKind(status.name.lower(), partial(ended_moves, status)))
+    world.agents.checks |= {Body.radius.column: graphs.check, RULE: checks.check_rule}
+    hooks.check_components.append(checks.check_components)
+    hooks.on_agent_removed.append(system.forget)
+    hooks.on_crowd_grown.append(build_graphs)
+    hooks.around_restore.append(lambda _: moves.rewinding())
+    hooks.on_copy.append(lambda other: moves.outcomes.follow(other.get(type(moves)).outcomes))
+    hooks.before_load.append(lambda loaded: moves.number_moves(loaded.agents))
+    hooks.frame["statuses"] = lambda: moves.statuses(world.agents.everyone().rows)
+
+
+class _SizeChecks:
+    """Refuses bodies and rules whose graphs would not fit in memory."""
+
+    def __init__(self, graphs: GraphCache) -> None:
+        self._graphs = graphs
+        self._passed: set[tuple[object, ...]] = set()  # radii, each with what it was judged on
+
+    def check_components(self, components: Sequence[Any]) -> None:
+        for component in components:
+            if isinstance(component, Body):
+                self._check_radius(component.radius)
+            elif isinstance(component, Access):
+                radii = next((each.radius for each in components if isinstance(each, Body)), None)
+                self.check_rule(rule_of(component), radii)
+
+    def check_rule(self, rule: Rule, radii: Array | float | None = None) -> None:
+        """Check a rule for bodies of these radii; by default, of the sizes that there are."""
+        graphs = self._graphs
+        check_profile_count(graphs.space.store, rule)
+        sizes = np.array(graphs.foresee(_NO_RADII)[0]) if radii is None else radii
+        graphs.check_profile(rule.graph_profile, sizes)
+
+    def _check_radius(self, radius: Array | float) -> None:
+        graphs = self._graphs
+        if isinstance(radius, np.ndarray):
+            graphs.check(radius)
+        elif (
+            case := (radius, graphs.space.plan, *graphs.foresee(_NO_RADII)[0])
+        ) not in self._passed:
+            graphs.check(radius)
+            self._passed = {case} | (self._passed if len(self._passed) < _RADII_KEPT else set())

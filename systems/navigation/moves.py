@@ -25,7 +25,7 @@ from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.orders import COMMAND, cancel_moves, give_orders
 from footfall.systems.navigation.outcomes import Claim, MoveOutcomes
 from footfall.systems.navigation.regions import Region, Regions, nearest_in_place, pack, unpack
-from footfall.systems.system import Clock
+from footfall.systems.schedule import Clock
 
 _BLANK_COMMAND = np.zeros(1, COMMAND)
 _BLANK_COMMAND["target"] = _BLANK_COMMAND["place"] = NOBODY

@@ -1,7 +1,6 @@
 """The navigation system: from a goal to an `Intent`."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -26,11 +25,11 @@ from footfall.systems.navigation.orders import restart_routes
 from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
 from footfall.systems.navigation.sizes import SizeClasses, planned_radii
 from footfall.systems.navigation.traffic import Traffic
+from footfall.systems.schedule import Clock
 from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.space import ChangeKind
-from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 400
 _ANYTHING_NEW = np.array(
@@ -68,10 +67,9 @@ class NavigationState(Resource):
         return self.focus, self.arrivals, self.version
 
 
-class NavigationSystem(System):
+class NavigationSystem:
     def __init__(
         self,
-        prepare: Callable[[], None],
         store: Store,
         graphs: GraphCache,
         clock: Clock,
@@ -79,7 +77,6 @@ class NavigationSystem(System):
         workers: WorkerPool,
         sleep_mask: SleepMask,
     ) -> None:
-        super().__init__(prepare)
         self._agents, self._graphs, self._clock = store.agents, graphs, clock
         self._sleep_mask = sleep_mask
         self.move_table = MoveTable(store, clock)

@@ -1,1 +1,48 @@
-"""What agents perceive."""
+"""The perception plugin: sight, hearing and memory, and their events."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from footfall.components import Hearing, Vision
+from footfall.components.senses import EARS, EYES
+from footfall.components.tables import Table
+from footfall.systems.events import EventKind, EventRow, event_rows
+from footfall.systems.perception.filters import VisionFilters
+from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.plugin import PluginHost
+from footfall.systems.schedule import Phase
+
+
+def install(world: PluginHost) -> None:
+    agents, hooks, space = world.agents, world.hooks, world.space
+    system = PerceptionSystem(
+        world.store,
+        space,
+        world.neighbours,
+        world.clock,
+        lambda *noise: space.sound_carries(*noise),
+        world.workers,
+    )
+    state, filters = world.provide(system).state, VisionFilters(world)
+
+    def has_work() -> object:
+        return agents.has_any(Vision) or state.noises or len(state.looked) or len(state.heard[0])
+
+    def forget(memory: Table, entity: int, row: int) -> None:
+        if entity in agents.row_of:
+            agents.clear(memory, row)
+
+    def changes_in_sight(visible: bool) -> Iterator[EventRow]:
+        observers, sightings = system.changes(visible=visible)
+        return event_rows(observers, sightings["entity"], sightings["at"])
+
+    world.add_system(system.update, Phase.PERCEPTION, when=has_work)
+    world.add_event(EventKind("spotted", partial(changes_in_sight, True)))
+    world.add_event(EventKind("lost", partial(changes_in_sight, False)))
+    world.add_event(EventKind("heard", lambda: event_rows(state.heard[0], None, state.heard[1])))
+    hooks.check_components.append(filters.check)
+    hooks.on_added[Vision].append(filters.set_filter)
+    hooks.on_changed.append(filters.update_tags)
+    hooks.on_removed[Vision].append(partial(forget, EYES))
+    hooks.on_removed[Hearing].append(partial(forget, EARS))
+    hooks.on_crowd_grown.append(lambda _: system.make_room())

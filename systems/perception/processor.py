@@ -1,6 +1,5 @@
 """The perception system: who looks this tick, and what each agent knows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated
@@ -16,9 +15,9 @@ from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.perception.hearing import SILENCE, Carries, Heard, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
 from footfall.systems.perception.stagger import list_due, usual_period
+from footfall.systems.schedule import Clock
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.space import Space
-from footfall.systems.system import Clock, System
 
 _LOOKS_PER_THREAD = 100
 _NOBODY_LOOKS = np.zeros(0, np.int64)
@@ -42,10 +41,9 @@ class PerceptionState(Resource):
         return held[_HASHED], self.noises
 
 
-class PerceptionSystem(System):
+class PerceptionSystem:
     def __init__(
         self,
-        prepare: Callable[[], None],
         store: Store,
         space: Space,
         crowds: NeighbourIndex,
@@ -53,7 +51,6 @@ class PerceptionSystem(System):
         carries: Carries,
         workers: WorkerPool,
     ) -> None:
-        super().__init__(prepare)
         self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
         self.state = store.register("perception", PerceptionState())
         self._workers, self._retinas = workers, PerWorker(partial(new_retina, 0))

@@ -5,8 +5,8 @@ from typing import Annotated
 from footfall.components.records import NOBODY, Array, Ints
 from footfall.components.senses import EYES, VISION
 from footfall.systems.jit.compiled import entry
+from footfall.systems.schedule import Clock
 from footfall.systems.spatial.neighbours import Crowd
-from footfall.systems.system import Clock
 
 # Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
 # tick allow, but no less often than the slowest rate.

@@ -1,6 +1,6 @@
 """The live geometry of one world, which perception, navigation and movement all consult."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -90,6 +90,8 @@ class Space:
         self._geometry = Geometry(mason, plan, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
+        # Which listeners a noise reaches. It takes a search, so navigation sets it.
+        self.sound_carries: Callable[[complex, Array, Array], Array]
         self._access_rules = self.store.register("access_rules", AccessRules())
         self._rules = RuleIndex(self._access_rules.rules, layout, None)
         self._territories: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`

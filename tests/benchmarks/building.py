@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
+from footfall.systems.navigation.graphs.cache import GraphCache
 from tests.benchmarks.harness import (
     benchmark,
     data,
@@ -109,7 +110,7 @@ def ticks_round_changes(graph, rounds, window):
             change()
         asker.go_to(goal)
         sim.step()
-        return time.thread_time() - began, bool(sim._world.graphs.behind())
+        return time.thread_time() - began, bool(sim._world.get(GraphCache).behind())
 
     changes = {
         "a wall added": add,

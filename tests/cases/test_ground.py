@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 from footfall.game import GraphKind, Pathfinder, nearest
+from footfall.systems.navigation.processor import NavigationSystem
 from tests.stage import BLOCK, LOW_OPENING, SPLIT, TWO, Watch
 
 every_graph = pytest.mark.parametrize("graph", GraphKind)
@@ -241,4 +242,4 @@ def test_a_thousand_radii_share_a_few_graphs(stage):
     crowd.go_to(points[::-1])
     sim.run(1)
     assert set(crowd.statuses) <= {"moving", "arrived"}
-    assert len(sim._world.navigation.sizes.clearances) <= 33
+    assert len(sim._world.get(NavigationSystem).sizes.clearances) <= 33

@@ -9,6 +9,7 @@ from shapely import box
 
 from footfall.components import Access
 from footfall.game import FootfallError, GraphKind, Level, Pathfinder, Simulation, nearest
+from footfall.systems.navigation.graphs.cache import GraphCache
 from tests.stage import Stage, Watch, square
 
 KINDS = [kind.value for kind in GraphKind]
@@ -136,7 +137,7 @@ def test_a_hundred_keys_share_one_graph():
     sim = Simulation(level, tick_rate=20)
     moves = [sim.spawn((x + 1.5, 2), Access(str(x))).go_to((x + 2.4, 8)) for x in range(100)]
     assert Watch(sim).finish(8, *moves) == ["arrived"] * 100
-    assert len(sim._world.graphs.versions.accounts) == 1
+    assert len(sim._world.get(GraphCache).versions.accounts) == 1
 
 
 @pytest.mark.parametrize("is_level_dry", [False, True])
@@ -243,7 +244,7 @@ def test_rules_that_nobody_has_are_forgotten_with_their_graphs():
     for cost in range(2, 60):
         agent.component(Access).terrain = {"water": cost}
         sim.step()
-    assert len(sim._world.graphs.versions.accounts) < 20
+    assert len(sim._world.get(GraphCache).versions.accounts) < 20
 
 
 def test_too_many_terrain_tables_are_refused():

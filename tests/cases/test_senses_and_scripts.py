@@ -6,6 +6,7 @@ import pytest
 from shapely import box
 
 from footfall.components import Hearing, Team, Vision
+from footfall.systems.perception.processor import PerceptionSystem
 from tests.stage import BLOCK, Stage, Watch
 
 
@@ -156,7 +157,7 @@ def test_looks_are_staggered_at_the_set_rate():
     looks = []
     for _ in range(6):
         sim.step()
-        looks += [sim._world.perception.state.looked.tolist()]
+        looks += [sim._world.get(PerceptionSystem).state.looked.tolist()]
     assert sorted(sum(looks, [])) == list(range(60))  # noqa: RUF017
     assert {len(rows) for rows in looks} == {10}
 

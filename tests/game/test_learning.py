@@ -15,6 +15,7 @@ from footfall.components import Access, Look, Pedestrian, Position, Team, Vision
 from footfall.game import FootfallError, Level, Simulation, learning_env, scenario
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
+from footfall.game.scripts.expectations import ExpectationChecker
 
 SEEKERS = ["seekers_0", "seekers_1", "seekers_2"]
 EAST = np.array([1, 0], np.float32)
@@ -129,7 +130,9 @@ def test_every_episode_is_the_run_of_a_new_simulation(given):
             assert list(rewards.values()) == seekers.distances_walked.tolist()
             assert all(env.observation_space(name).contains(observations[name]) for name in SEEKERS)
         assert env.sim.metrics == sim.metrics
-        assert len(env.sim.expect._all) == len(sim.expect._all)
+        assert len(env.sim._world.get(ExpectationChecker).all) == len(
+            sim._world.get(ExpectationChecker).all
+        )
 
 
 @pytest.mark.parametrize("name", ["corridor", "doors", "dungeon", "heist", "skirmish"])

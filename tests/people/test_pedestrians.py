@@ -6,6 +6,7 @@ from shapely import box
 
 from footfall.components import Pedestrian
 from footfall.game import FootfallError, GraphKind, Level, Simulation, run_scenario
+from footfall.systems.navigation.processor import NavigationSystem
 from tests.cases.test_rules import painted
 from tests.people import experiments
 from tests.stage import NECK, Stage, Watch, square
@@ -23,7 +24,7 @@ def test_sizes_and_speeds_are_drawn_unless_given():
     given = sim.spawn((1, 1), Pedestrian(), radius=0.3, speed=1.4)
     assert (given.radius, given.speed, sim.spawn((2, 2)).radius) == (0.3, 1.4, 0.3)
     sim.step()
-    assert sim._world.navigation.sizes.clearances == [0.23, 0.3]
+    assert sim._world.get(NavigationSystem).sizes.clearances == [0.23, 0.3]
 
 
 def test_a_refused_spawn_draws_nothing():

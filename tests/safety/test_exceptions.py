@@ -57,7 +57,9 @@ class Story:
 
     def _note(self, kind, *more):
         sim = self.sim
-        self.calls.append((sim.tick, kind, *more, sim.input.pressed("e"), len(sim.draw._marks)))
+        self.calls.append(
+            (sim.tick, kind, *more, sim.input.pressed("e"), len(sim.draw._marks.drawn))
+        )
         sim.draw.circle((1, 1), 1)
         if self._fails(kind):
             raise BugError

@@ -7,6 +7,8 @@ import shapely
 from footfall.components import Access
 from footfall.components.travel import ROUTES
 from footfall.game import Level, Simulation, nearest
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.processor import NavigationSystem
 
 CROWD = 320
 EXITS = (58, 2), (58, 38), (30, 39)
@@ -57,7 +59,7 @@ def until_routed(sim, crowd):
 def cost_of_route(sim, agent):
     engine = sim._world
     route = engine.agents[ROUTES][engine.agents.row_of[agent.entity]]
-    return engine.move_table.plans.waypoints[route["first"] : route["last"]]["cost"].sum()
+    return engine.get(MoveTable).plans.waypoints[route["first"] : route["last"]]["cost"].sum()
 
 
 def guides(sim):
@@ -126,7 +128,7 @@ def test_a_run_with_a_guide_goes_on_the_same_from_a_file_a_copy_or_no_caches(bud
     sim.save(tmp_path / "run.save")
     twins = [Simulation.load(tmp_path / "run.save"), sim.copy(), sim.copy()]
     for _ in range(25):
-        twins[-1]._world.navigation.drop_caches() if sim.tick % 8 == 0 else None
+        twins[-1]._world.get(NavigationSystem).drop_caches() if sim.tick % 8 == 0 else None
         for each in (sim, *twins):
             each.step()
         assert {each.state_hash() for each in twins} == {sim.state_hash()}

@@ -13,6 +13,7 @@ from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grid import grids
 from footfall.systems.navigation.graphs.network import networks
+from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search import queue
 from footfall.systems.spatial.static_geometry.floors import floor_of
 from tests import oracles
@@ -79,7 +80,7 @@ def test_a_mended_graph_has_the_arrays_of_a_fresh_one(graph, seed, bounded):
     level = furnished_level(rng, seed % 2)
     sim, walls = Simulation(level, graph=graph, cell=0.4), list(level.walls)
     profile = TerrainProfile(flies=seed == 2)
-    view = sim._world.graphs.view(radius, profile)
+    view = sim._world.get(GraphCache).view(radius, profile)
     for _ in range(15):
         view.graph()
         for _ in range(rng.integers(1, 4)):
@@ -114,7 +115,7 @@ def hashes_of_a_run(graph, seed, meddle):
     level = furnished_level(rng, seed % 2)
     budget = (12, 30)[seed % 2] * (10 if graph == "quadtree" else 1)
     sim = Simulation(level, seed=seed, graph=graph, cell=0.5, search_budget=budget)
-    walls, navigation = list(level.walls), sim._world.navigation
+    walls, navigation = list(level.walls), sim._world.get(NavigationSystem)
     sim.add_obstacle(square(*sim.random_points(1, radius=0.8)[0], 0.8))
     agents = [sim.spawn(at, radius=rng.choice([0.2, 0.3])) for at in sim.random_points(12)]
     agents[0].add(Access("a"))
@@ -128,7 +129,7 @@ def hashes_of_a_run(graph, seed, meddle):
             place = nearest(*spots) if rng.random() < 0.2 else spots[0]
             agents[rng.integers(len(agents))].go_to(place, partial=bool(rng.integers(2)))
         if meddle and whim.random() < 0.15:
-            accounts = sim._world.graphs.versions.accounts.values()
+            accounts = sim._world.get(GraphCache).versions.accounts.values()
             caught |= {"repair" for account in accounts if account.paid}
             caught |= {"search"} if navigation.queue.desk.paused else set()
             meddle(sim)
@@ -138,7 +139,7 @@ def hashes_of_a_run(graph, seed, meddle):
 
 
 def drop_everything(sim):
-    sim._world.navigation.drop_caches()
+    sim._world.get(NavigationSystem).drop_caches()
 
 
 def ask_a_question(sim):
@@ -179,7 +180,7 @@ def slow_repairs(monkeypatch):
 @pytest.mark.parametrize("graph", KINDS)
 def test_no_answer_is_false_while_a_graph_is_behind(graph, slow_repairs):
     sim = halls(graph, search_budget=20)
-    graphs, finder = sim._world.graphs, sim.pathfinder()
+    graphs, finder = sim._world.get(GraphCache), sim.pathfinder()
     across, nearby = sim.spawn((10, 10), speed=1e-9), sim.spawn((5, 5), speed=1e-9)
     plug = sim.add_wall(shapely.box(19, 17, 21, 20))
     move, stroll = across.go_to((30, 10)), nearby.go_to((8, 5))
@@ -209,7 +210,7 @@ def test_a_wall_on_every_tick_starves_no_request(graph, slow_repairs):
         sim.step()
         if tick >= 5 and move.status != "waiting":
             break
-    assert sim._world.graphs.behind()
+    assert sim._world.get(GraphCache).behind()
     assert move.status == "moving"
 
 
@@ -219,7 +220,7 @@ def test_caches_that_are_ahead_of_the_ledger_serve_it_all_the_same(graph, slow_r
     sim = halls(graph, search_budget=30)
     sim.add_wall(square(5, 15, 1))
     sim.step()
-    versions, keeps_pace = sim._world.graphs.versions, []
+    versions, keeps_pace = sim._world.get(GraphCache).versions, []
     saved = versions.accounts
     for _ in range(2):
         versions.accounts = {clearance: copy.copy(account) for clearance, account in saved.items()}

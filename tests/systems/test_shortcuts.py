@@ -6,10 +6,11 @@ import shapely
 
 from footfall.components import Body, Intent, Pedestrian, Velocity, Vision
 from footfall.game import Level, Simulation
+from footfall.systems.movement.processor import MovementSystem
 
 
 def dozing(sim):
-    return int(sim._world.movement._sleep_mask.mask().sum())
+    return int(sim._world.get(MovementSystem)._sleep_mask.mask().sum())
 
 
 def plaza(seed):
@@ -33,7 +34,7 @@ def plaza(seed):
 def test_remembering_who_dozes_and_skipping_the_schedule_change_nothing(seed):
     brisk, thorough, most = plaza(seed), plaza(seed), 0
     thorough.add_system(
-        lambda sim, dt: sim._world.movement._sleep_mask.forget(), before="navigation"
+        lambda sim, dt: sim._world.get(MovementSystem)._sleep_mask.forget(), before="navigation"
     )
     for _ in range(30):
         brisk.run(0.5)

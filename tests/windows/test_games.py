@@ -40,7 +40,7 @@ def keep(hands, name):
 
 
 def captions(sim):
-    return " ".join(mark.words for mark in sim.draw._marks if mark.kind == "caption")
+    return " ".join(mark.words for mark in sim.draw._marks.drawn if mark.kind == "caption")
 
 
 def way_past(guards, level, thief, goal):

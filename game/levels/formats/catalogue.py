@@ -9,10 +9,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import read_points
 from footfall.game.files import MAX_FILE_BYTES
 from footfall.game.levels.objects import MapObject
 from footfall.game.levels.pixels import PixelFrame
+from footfall.systems.arguments import read_points
 
 _VERTEX_BYTES = 16
 

@@ -8,13 +8,12 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.systems.arguments import read_geometry, read_points
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import ground
 from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.native import parse_wkt
 from footfall.game.levels.formats.tiles import check_vertex_count
+from footfall.systems.arguments import parse_wkt, read_geometry, read_points
 
 _KINDS = r"(?:(?:MULTI)?(?:POLYGON|LINESTRING|POINT)|LINEARRING|GEOMETRYCOLLECTION)"
 _KEYWORD = rf"(?:SRID *= *\d+ *;\s*)?{_KINDS}"

@@ -9,7 +9,6 @@ import numpy as np
 import shapely
 
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import unknown
 from footfall.game.files import blaming, read_text, referred_file
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats.ldtk_model import Cell, Definitions, Entity, Layer, Level, Project
@@ -18,6 +17,7 @@ from footfall.game.levels.formats.native import checked, parse_json
 from footfall.game.levels.formats.object_import import Furnisher
 from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, is_passable
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
+from footfall.systems.arguments import unknown
 
 
 def read_project(

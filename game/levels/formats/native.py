@@ -2,12 +2,10 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -15,13 +13,12 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain
 from footfall.game.files import as_path, blaming, write_atomically
 from footfall.game.levels.blueprint import Blueprint
+from footfall.systems.arguments import MAX_NESTING, exact_wkt, parse_wkt
 
 T = TypeVar("T")
 
 FORMAT = "footfall-level"
 VERSION = 2
-MAX_NESTING = 100
-_WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
 
 _Pair = tuple[float, float]
 # A plain polygon is a list of points. Anything else, such as one with holes, is WKT.
@@ -166,22 +163,6 @@ def _stored_terrain(patch: Terrain) -> _Terrain:
     cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
     speed = None if patch.speed == 1 else patch.speed
     return _Terrain(_stored(patch.shape), cost, patch.name, speed)
-
-
-def parse_wkt(text: str) -> Any:
-    # The parser recurses, and would overflow the stack.
-    brackets = np.frombuffer(re.sub(r"[^()]+", "", text).encode(), np.uint8)
-    if np.cumsum(np.where(brackets == ord("("), 1, -1)).max(initial=0) > MAX_NESTING:
-        raise FootfallError(f"its WKT nests more than {MAX_NESTING} deep")
-    try:
-        with np.errstate(all="ignore"):
-            return shapely.from_wkt(text)
-    except (shapely.errors.ShapelyError, NotImplementedError, UnicodeError) as error:
-        raise FootfallError(f"bad WKT: {' '.join(str(error).split())}") from None
-
-
-def exact_wkt(shape: BaseGeometry) -> str:
-    return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
 
 
 def level_json(level: Blueprint) -> bytes:

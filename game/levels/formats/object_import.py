@@ -11,7 +11,6 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
-from footfall.systems.arguments import read_points
 from footfall.game.levels.blueprint import Blueprint, within_bounds
 from footfall.game.levels.formats.catalogue import Catalogue
 from footfall.game.levels.formats.ground import THIN_WALL, thickened
@@ -22,6 +21,7 @@ from footfall.game.levels.formats.tiles import check_vertex_count, merged_tiles
 from footfall.game.levels.formats.wall_layer_check import disagreement
 from footfall.game.levels.objects import MapDetails
 from footfall.game.levels.pixels import PixelFrame, Slant
+from footfall.systems.arguments import read_points
 from footfall.systems.spatial.outlines import polygons_of
 
 AREA_ROLES = ("wall", "terrain", "door", "room")

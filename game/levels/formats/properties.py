@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from footfall.components.errors import FootfallError, brief
-from footfall.systems.arguments import read_name
 from footfall.game.levels.blueprint import FASTEST, SLOWEST
 from footfall.game.levels.formats.selection import is_true, plain
+from footfall.systems.arguments import read_name
 
 
 def typed(value: Any, kind: object) -> Any:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from footfall.components.errors import FootfallError, number, positive, whole
-from footfall.systems.arguments import unknown
 from footfall.game.files import write_atomically
 from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
@@ -18,7 +17,7 @@ from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.recording.reading import is_recording
 from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
-from footfall.game.simulation import Simulation
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.launching import Launch
 from footfall.game.tools.cli.levels import open_level
@@ -27,6 +26,7 @@ from footfall.game.tools.cli.recordings import open_recording
 from footfall.game.tools.cli.running import conclude
 from footfall.game.tools.cli.viewing import At, Overlays, overlays_for
 from footfall.game.tools.viewer import display
+from footfall.systems.arguments import unknown
 from footfall.systems.spatial.cell_grid import Box
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def render(
         else:
             data = encoding.as_mp4(frames, _MP4_RATE)
         if subject.run:
-            note_images(subject.run.sim, subject.run.folder)
+            note_images(world_of(subject.run.sim), subject.run.folder)
     write_atomically(file, data)
     for problem in subject.picture.sprites.problems.values():
         warn(problem)
@@ -139,9 +139,9 @@ def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: b
         ground = _level_to_draw(file, launch)
         sim = Simulation(ground, graph=launch.graph or "auto", cell=launch.cell)
         picture = Picture(ground, LiveOverlays(sim))
-        return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: frame_of(sim))
+        return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: frame_of(world_of(sim)))
     run = launch.start()
-    note_images(run.sim, run.folder)
+    note_images(world_of(run.sim), run.folder)
     live = LiveOverlays(run.sim)
     live.search.at_once = is_still
     return _Subject(
@@ -149,7 +149,7 @@ def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: b
         run.sim.level.bounds,
         run.ticks / run.sim.tick_rate,
         chosen if overlays else run.scenario.overlays,
-        lambda moment: frame_of(_run_to(run, moment).sim),
+        lambda moment: frame_of(world_of(_run_to(run, moment).sim)),
         run,
     )
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import Shape
 from footfall.game.levels.level import Level
 from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.destinations import SUFFIX, free_sibling, is_free, is_native
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.parts import Kind, Part
+from footfall.systems.arguments import Shape
 
 NEW_SIZE = 40.0, 25.0  # m
 MOST_UNDOS = 1000

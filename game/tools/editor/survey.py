@@ -5,12 +5,11 @@ import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
 from footfall.components.travel import REASON_TEXTS, Reason
+from footfall.game.levels.level import Level, space_of
+from footfall.game.pathfinder import Path, Pathfinder, planner_of
 from footfall.systems.arguments import as_pair
-from footfall.game.levels.level import Level
-from footfall.game.pathfinder import Path, Pathfinder, graphs_of
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.model import Graph, Network
-from footfall.systems.navigation.search.planner import Planner
 
 
 class Survey:
@@ -20,13 +19,11 @@ class Survey:
         self.level, self.kind, self.problem = level, kind, ""
         self.graph: Graph | None = None
         self._last: tuple[tuple[complex, complex], Path] | None = None
-        graphs = graphs_of(level, kind, cell)
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
-        self.fits = graphs.space.lines_are_clear(self.waypoints, self.waypoints, radius)
+        self.fits = space_of(level).lines_are_clear(self.waypoints, self.waypoints, radius)
         try:
-            planner = Planner(graphs.view(radius), graphs.grounds.now, 1.0, 0.0)
-            self._finder = Pathfinder._using(planner, graphs.space, radius)
-            self.graph = planner.view.graph()
+            self._finder = Pathfinder(level, kind, radius, cell=cell)
+            self.graph = planner_of(self._finder).view.graph()
         except FootfallError as error:
             self.problem = str(error)
 

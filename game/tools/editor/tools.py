@@ -10,10 +10,10 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import as_pair
 from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.parts import Kind, Part
 from footfall.game.tools.editor.workbench import Workbench
+from footfall.systems.arguments import as_pair
 
 POLYGON_HINT = "Enter finishes the polygon. Backspace takes a corner back. Esc abandons it."
 _HANDLE_GAP = 26  # pixels between a shape and the handle that turns it

@@ -14,12 +14,13 @@ from pettingzoo import ParallelEnv
 from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError, whole
 from footfall.components.records import Array, as_pairs
-from footfall.systems.arguments import unknown
-from footfall.game.simulation import Simulation
+from footfall.game.scripts.scheduler import Scheduler
+from footfall.game.simulation import Simulation, world_of
+from footfall.game.state.reset import Resetter
 from footfall.game.tools.learning.episodes import Episode
-from footfall.game.state.reset import Resetter, end_scripts
 from footfall.game.tools.learning.signals import read_actions
 from footfall.game.tools.learning.tasks import RENDER_MODES, Task
+from footfall.systems.arguments import unknown
 
 Infos: TypeAlias = dict[str, dict[str, Any]]
 Step: TypeAlias = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]
@@ -49,7 +50,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     def __init__(self, task: Task, render_mode: str | None) -> None:
         self._task, self.render_mode = task, render_mode
         self.sim = Simulation(task.level, **task.options)
-        self._slate, self._next_seed = Resetter(self.sim), self.sim.seed
+        self._resetter, self._next_seed = Resetter(world_of(self.sim)), self.sim.seed
         self.np_random, self._is_over = _wrappers_generator(self.sim.seed), False
         self.metadata = {
             "name": f"footfall_{task.scenario.name}",
@@ -66,7 +67,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         self._episode = Episode(task, self.sim, None)
         self._bounds = self._episode.find_bounds()
         self._name_learners(len(self._episode))
-        end_scripts(self.sim._world)
+        self.close()
 
     def observation_space(self, agent: str) -> Space[Array]:
         return _space_of(agent, self.observation_spaces)
@@ -80,7 +81,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Array], Infos]:
         """Without a seed, it takes one that follows from the last. There are no `options`."""
         seed = self._next_seed if seed is None else whole(seed, "seed")
-        self._slate.wipe(seed)
+        self._resetter.reset(seed)
         self.agents, self._shares, self._next_seed = [], [], _seed_after(seed)
         self.np_random, self._is_over = _wrappers_generator(seed), False
         self._episode = Episode(self._task, self.sim, self._bounds)
@@ -123,7 +124,8 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     @atomic
     def close(self) -> None:
         self.agents = []
-        end_scripts(self.sim._world)
+        with self.sim.active():
+            world_of(self.sim).get(Scheduler).abandon_all()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """cloudpickle takes the lambdas that pickle would refuse."""

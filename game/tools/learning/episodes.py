@@ -11,14 +11,16 @@ from footfall.components.interrupts import call_user_code
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
-from footfall.systems.arguments import unknown
-from footfall.game.handles.groups import group_of
+from footfall.game.handles.groups import group_of, rows_of
 from footfall.game.runner.results import plain
-from footfall.game.scripts.expectations import Verdict
-from footfall.game.simulation import Simulation
+from footfall.game.scripts.expectations import ExpectationChecker, Verdict
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.learning.bounds import RANGE, RAYS, Bounds, default_bounds, read_bounds
 from footfall.game.tools.learning.signals import read_endings, read_observations, read_rewards
 from footfall.game.tools.learning.tasks import Task
+from footfall.systems.arguments import unknown
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.probing.ray_caster import RayCaster
 from footfall.systems.probing.ray_fan import fan_of
 
 _FAN = fan_of(RAYS, RANGE, 360.0)
@@ -37,12 +39,12 @@ class Outcome(NamedTuple):
 class Episode:
     def __init__(self, task: Task, sim: Simulation, bounds: Bounds | None) -> None:
         """`sim` is blank. Without `bounds`, this is the trial that is to find them."""
-        self._task, self._sim, self._world, self._bounds = task, sim, sim._world, bounds
+        self._task, self._sim, self._world, self._bounds = task, sim, world_of(sim), bounds
         self._last_tick = round(task.seconds * sim.tick_rate)
         with self._world.esper:
-            call_user_code(task.scenario.set_up, sim, task.values)
+            task.scenario.set_up(sim, task.values)
             self._entities, rows = self._find_learners()
-            self._group = group_of(sim._directory, rows)
+            self._group = group_of(self._world, rows)
             self._acting = list(range(len(rows)))
             self.observations = self._observe(rows)  # the latest, of those that were acting
 
@@ -63,10 +65,10 @@ class Episode:
         sim, world = self._sim, self._world
         with world.esper:
             self._drive(shares)
-            if not sim._world.is_stopped:
+            if not world_of(sim).is_stopped:
                 sim.step(max(min(self._task.ticks_per_step, self._last_tick - sim.tick), 0))
             observations, rewards, endings = self._judge()
-            if sim._world.is_stopped:
+            if world_of(sim).is_stopped:
                 endings = [True] * len(endings)
             if True in endings:
                 self._retire(endings)
@@ -75,13 +77,15 @@ class Episode:
     def report(self) -> dict[str, Any]:
         """For the end. If it was cut short, open expectations stay undecided."""
         sim = self._sim
-        if sim._world.is_stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
-            sim.expect._close()
+        if world_of(sim).is_stopped or sim.tick >= round(self._task.own_seconds * sim.tick_rate):
+            world_of(sim).get(ExpectationChecker).close()
         with self._world.esper:
             metrics = {
                 name: call_user_code(it) if callable(it) else it for name, it in sim.metrics.items()
             }
-        has_passed = all(each.verdict != Verdict.FAILED for each in sim.expect._all)
+        has_passed = all(
+            each.verdict != Verdict.FAILED for each in world_of(sim).get(ExpectationChecker).all
+        )
         return {"metrics": plain(metrics), "passed": has_passed}
 
     def _find_learners(self) -> tuple[list[int], Array]:
@@ -100,7 +104,7 @@ class Episode:
         teams: dict[str, list[int]] = {}
         world.refresh()
         for entity in world.esper.holders().get(Team, ()):
-            name = getattr(world.esper_sync.components_of(entity)[Team], "name", None)
+            name = getattr(world.components_of(entity)[Team], "name", None)
             if isinstance(name, str) and entity in world.agents.row_of:
                 teams.setdefault(name, []).append(entity)
         return teams
@@ -113,16 +117,20 @@ class Episode:
         place_of = dict(zip(entities, range(len(rows)), strict=True))
         return np.array([place_of.get(self._entities[each], -1) for each in self._acting])
 
+    def _rows_to_command(self) -> Array:
+        self._world.command()
+        return rows_of(self._group)
+
     def _drive(self, shares: Array) -> None:
-        rows = self._group._rows_to_command()
+        rows = self._rows_to_command()
         if (places := self._places(rows)) is not None:
             rows, shares = rows[places[places >= 0]], shares[places >= 0]
         speeds = self._world.agents.column(_SPEED)[rows]
-        self._world.move_table.drive_within_limits(rows, shares * speeds)
+        self._world.get(MoveTable).drive_within_limits(rows, shares * speeds)
 
     def _judge(self) -> tuple[Array, list[float], list[bool]]:
         """One that has been removed is done, with no reward and the observation that it had."""
-        task, sim, group, rows = self._task, self._sim, self._group, self._group._rows
+        task, sim, group, rows = self._task, self._sim, self._group, rows_of(self._group)
         count, places = len(rows), self._places(rows)
         if not count:
             return self.observations.copy(), [0.0] * len(self._acting), [True] * len(self._acting)
@@ -147,15 +155,15 @@ class Episode:
             seen = read_observations(given, len(rows), shape)
         else:
             velocities = self._world.agents.bundle(_velocities).take(rows, 0)
-            seen = np.concatenate((velocities, self._world.ray_caster.scan(rows, _FAN)), 1)
+            seen = np.concatenate((velocities, self._world.get(RayCaster).scan(rows, _FAN)), 1)
             seen = seen.astype(np.float32)
         return seen if bounds is None else bounds.clip(seen)
 
     def _retire(self, endings: list[bool]) -> None:
-        rows = self._group._rows_to_command()
+        rows = self._rows_to_command()
         places = self._places(rows)
         finished = np.flatnonzero(endings) if places is None else places[endings]
-        self._world.move_table.cancel(rows[finished[finished >= 0]], Reason.STOPPED)
+        self._world.get(MoveTable).cancel(rows[finished[finished >= 0]], Reason.STOPPED)
         self._acting = [each for each, ends in zip(self._acting, endings, strict=True) if not ends]
         self.observations = self.observations[np.logical_not(endings)]
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from footfall.components.errors import FootfallError, brief, number, whole
-from footfall.systems.arguments import call_error, read_name, unknown
 from footfall.game.runner import definitions
 from footfall.game.runner.definitions import Scenario, take_overrides
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.tools.learning.tasks import RENDER_MODES, Callback, Task
+from footfall.systems.arguments import call_error, read_name, unknown
 
 if TYPE_CHECKING:
     from footfall.game.tools.learning.environment import LearningEnv

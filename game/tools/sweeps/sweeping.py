@@ -6,7 +6,6 @@ from contextlib import closing
 from typing import Any
 
 from footfall.components.errors import FootfallError, whole
-from footfall.systems.arguments import unknown
 from footfall.game.files import as_path
 from footfall.game.outputs import OutputIsInputError, Outputs
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
@@ -15,6 +14,7 @@ from footfall.game.tools.sweeps import engines
 from footfall.game.tools.sweeps.journals import journal_of
 from footfall.game.tools.sweeps.plans import make_plan
 from footfall.game.tools.sweeps.tables import FileTable, Row, Table
+from footfall.systems.arguments import unknown
 
 _OPTIONS = ("seconds", *(name for name in SIMULATION_OPTIONS if name != "seed"))
 _MAX_JOBS = 1024

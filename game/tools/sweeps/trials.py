@@ -14,6 +14,7 @@ from footfall.game.outputs import Outputs
 from footfall.game.recording.sprites import note_images
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.runs import Run
+from footfall.game.simulation import world_of
 from footfall.game.tools.sweeps.deadlines import TimeUp, deadline
 
 _COLLECT_EVERY = 1.0  # s
@@ -58,7 +59,7 @@ def carry_out(trial: Trial) -> Outcome:
                 try:
                     result = run.play()
                 finally:
-                    note_images(run.sim, run.folder)
+                    note_images(world_of(run.sim), run.folder)
         except TimeUp:
             return failure(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:

@@ -2,8 +2,9 @@
 
 from pyglet.window import key
 
-from footfall.game.handles.input import KEYS
-from footfall.game.simulation import Simulation
+from footfall.components.input import InputState
+from footfall.game.handles.input import KEYS, claims_of
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.history import actions
 from footfall.game.tools.viewer.history.actions import Action
 from footfall.game.tools.viewer.window import CTRL
@@ -35,7 +36,7 @@ class Joystick:
         self.dragged_from: complex | None = None
 
     def learn(self, sim: Simulation) -> None:
-        self._claims |= sim.input._claims
+        self._claims |= claims_of(sim.input)
 
     def takes(self, name: str) -> bool:
         return name in self._claims
@@ -64,7 +65,7 @@ class Joystick:
 
     def news(self, sim: Simulation, pointer: complex | None) -> list[Action]:
         """What brings the program's idea of the keys and the mouse up to date."""
-        state = sim.input._state
+        state = world_of(sim).resource(InputState)
         down = {_NAMES[symbol] for symbol in self._down if self.takes_key(symbol)}
         # What the program has pressed for itself is its own to release.
         news: list[Action] = [

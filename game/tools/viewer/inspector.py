@@ -8,14 +8,18 @@ import numpy as np
 from footfall.components.body import STEERING
 from footfall.components.travel import PROGRESS
 from footfall.game.handles.agents import Agent
-from footfall.game.simulation import Simulation
+from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.scripts.scheduler import Scheduler, frame_of_script
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.drawing.lettering import Row
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.perception.processor import PerceptionSystem
 
 _MOST_MEMORIES = 4
 
 
 def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
-    move, world = agent.move, sim._world
+    move, world = agent.move, world_of(sim)
     row = world.agents.row_of[agent.entity]
     progress, steering = world.agents[PROGRESS][row], world.agents[STEERING][row]
     rows: list[Row] = [agent.name, ("status", move.status if move else "idle")]
@@ -41,12 +45,12 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
 
 def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
     """Read from the table, since asking the agent would make it pay attention."""
-    known = sim._world.perception.known_to(row)
+    known = world_of(sim).get(PerceptionSystem).known_to(row)
     known = known[known["tick"] >= 0]
     rows: list[Row] = []
     for sighting in known[np.argsort(-known["tick"], kind="stable")][:_MOST_MEMORIES]:
         name, ago = (
-            sim._directory.agent(int(sighting["entity"])).name,
+            world_of(sim).get(HandleCache).agent(int(sighting["entity"])).name,
             sim.time - sighting["tick"] / sim.tick_rate,
         )
         rows.append(("sees", name) if sighting["visible"] else ("saw", f"{name}, {ago:.0f} s ago"))
@@ -61,8 +65,8 @@ def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
 
 def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
     rows: list[Row] = []
-    for script in sim._world.scheduler.scripts_of(agent.entity):
-        if frame := script._frame():
+    for script in world_of(sim).get(Scheduler).scripts_of(agent.entity):
+        if frame := frame_of_script(script):
             file, line = frame.f_code.co_filename, frame.f_lineno
             rows += [
                 ("script", f"{Path(file).name}:{line}"),
@@ -72,7 +76,7 @@ def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
 
 
 def describe_systems(sim: Simulation) -> list[Row]:
-    stats, budget = sim.stats, sim._world.navigation.queue.budget
+    stats, budget = sim.stats, world_of(sim).get(NavigationSystem).queue.budget
     rows: list[Row] = [(name, f"{time:.2f} ms") for name, time in stats.system_ms.items()]
     return [
         *rows,

@@ -4,6 +4,8 @@ import time
 
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
+from footfall.game.scripts.expectations import ExpectationChecker
+from footfall.game.simulation import world_of
 from footfall.game.tools.viewer.history.seeking import History
 
 _ERROR_LINES = 12
@@ -40,7 +42,11 @@ def explain(error: Exception) -> str:
 def troubles_in(history: History) -> list[str]:
     sim, lines = history.run.sim, []
     rate, now = sim.tick_rate, history.tick / sim.tick_rate
-    failed = [it for it in sim.expect._all if it.verdict == "failed" and (it.time or 0) <= now]
+    failed = [
+        it
+        for it in world_of(sim).get(ExpectationChecker).all
+        if it.verdict == "failed" and (it.time or 0) <= now
+    ]
     for each in failed[:_MOST_FAILURES]:
         lines.append(f"failed at {each.time:.2f} s: {each.text}")
         lines += [f"    {part}" for part in each.detail.split("; ") if part]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.overlay_names import read_overlays
-from footfall.game.simulation import Simulation
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer import display
 
 
@@ -16,7 +16,7 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
     """
     if not isinstance(sim, Simulation):
         raise FootfallError(f"watch takes a Simulation, not {brief(sim)}")
-    if sim._world.is_ticking:
+    if world_of(sim).is_ticking:
         raise FootfallError("a system or script cannot watch the simulation that is running it")
     shown = read_overlays(overlays)
     display.prepare(window=True)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from pyglet.window import key
 
-from footfall.game.handles.moves import STATUS_NAMES
+from footfall.components.travel import STATUS_NAMES
 from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.recording.reading import Recording
 from footfall.game.tools.viewer import timeline

@@ -12,7 +12,8 @@ from footfall.game.files import as_png
 from footfall.game.levels.level import Level
 from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.recording.frames import frame_of
-from footfall.game.simulation import Simulation
+from footfall.game.renderer import renderers
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer import display
 
 if TYPE_CHECKING:
@@ -30,9 +31,9 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     from footfall.game.tools.viewer.picture import Picture
     from footfall.game.tools.viewer.rendering import Canvas
 
-    snapshot, live = frame_of(sim), LiveOverlays(sim)
+    snapshot, live = frame_of(world_of(sim)), LiveOverlays(sim)
     live.search.at_once = True
-    picture, ids = Picture(sim._origin, live, programs_folder()), snapshot.agents.ids
+    picture, ids = Picture(world_of(sim).level, live, programs_folder()), snapshot.agents.ids
     searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None
     with Canvas(sim.level.bounds, sides) as canvas:
         canvas.painter.clear()
@@ -63,3 +64,6 @@ def _read_size(size: Any) -> int | tuple[int, int]:
         raise FootfallError(f"size must be a width and a height in pixels, not {brief(size)}")
     width, height = (whole(side, "size", least=LEAST_SIDE, most=MOST_SIDE) for side in size)
     return width, height
+
+
+renderers.update(image=picture_of, png=for_a_notebook)

@@ -10,13 +10,14 @@ from pyglet.window import key, mouse
 
 from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError
-from footfall.systems.arguments import as_pair
+from footfall.components.input import InputState
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS
 from footfall.game.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
+from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import timeline
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
@@ -30,6 +31,7 @@ from footfall.game.tools.viewer.overlays.live import LiveOverlays
 from footfall.game.tools.viewer.picture import Picture, agent_at
 from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback
 from footfall.game.tools.viewer.window import CTRL
+from footfall.systems.arguments import as_pair
 
 _STEER_AHEAD = 0.5  # s of walking
 _LONGEST_CATCH_UP = 0.05  # s of a frame spent on ticks; a slow scenario slows down instead
@@ -108,7 +110,9 @@ class Watcher(Playback):
     def hand_back(self) -> None:
         """Release whatever the player had down, for a simulation that outlives its window."""
         self._joystick.let_go()
-        for action in self._joystick.news(self.run.sim, self.run.sim.input._state.mouse):
+        for action in self._joystick.news(
+            self.run.sim, world_of(self.run.sim).resource(InputState).mouse
+        ):
             action.apply(self.run.sim)
 
     def restart(self) -> None:
@@ -154,7 +158,9 @@ class Watcher(Playback):
     def paint(self) -> None:
         history, painter = self.history, self.painter
         # With no picture of the tick that is sought, the last one stays up.
-        now = frame_of(self.run.sim) if history.is_live else history.album.get(history.tick)
+        now = (
+            frame_of(world_of(self.run.sim)) if history.is_live else history.album.get(history.tick)
+        )
         if now is not None:
             self._shown = now.between(history.album.get(history.tick - 1) or now, self._owed)
         if history.is_live and self._overlaid is not self.run:
@@ -249,7 +255,7 @@ class Watcher(Playback):
         self._picture = Picture(sim.level, self._live, history.run.folder)
         self._joystick, self._told = Joystick(), 0
         self._joystick.learn(sim)
-        self._shown = frame_of(sim)
+        self._shown = frame_of(world_of(sim))
         self._owed = 1.0  # how far the picture is from the last tick but one to the last
         self._sought, self._is_steering = 0.0, False
         self._tell_of_crash()
@@ -347,7 +353,7 @@ class Watcher(Playback):
     def _chosen(self) -> int | None:
         """The selected entity, if it is there at this tick."""
         if self.history.is_live:
-            return self.selected if self.selected in self.run.sim._world.agents.row_of else None
+            return self.selected if self.selected in world_of(self.run.sim).agents.row_of else None
         return self.selected if (self._shown.agents.ids == self.selected).any() else None
 
     def _agent(self) -> Agent | None:

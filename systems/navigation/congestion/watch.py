@@ -9,9 +9,9 @@ from footfall.systems.navigation.congestion.corner_spread import fan_out, swing_
 from footfall.systems.navigation.congestion.reroute import Scales, weigh_up
 from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.traffic import Traffic
+from footfall.systems.schedule import Clock
 from footfall.systems.spatial.jams import NO_JAMS, map_jams
 from footfall.systems.spatial.space import Space
-from footfall.systems.system import Clock
 
 _SURVEY_INTERVAL = 0.25  # s
 _MEMORY = 1.5  # s over which a walker's pace is averaged

@@ -28,8 +28,8 @@ from footfall.systems.navigation.search.workspace import (
     Phase,
 )
 from footfall.systems.navigation.traffic import Traffic
+from footfall.systems.schedule import Clock
 from footfall.systems.spatial.obstacles import index_obstacles
-from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another

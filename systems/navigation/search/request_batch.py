@@ -24,8 +24,8 @@ from footfall.systems.navigation.search.request_groups import Parties
 from footfall.systems.navigation.search.requests import take_answers, write_requests
 from footfall.systems.navigation.search.workspace import Answer
 from footfall.systems.navigation.traffic import Traffic
+from footfall.systems.schedule import Clock
 from footfall.systems.spatial.hashing import hash_points
-from footfall.systems.system import Clock
 
 NO_ROUTES = np.zeros(0, WAYPOINT)
 

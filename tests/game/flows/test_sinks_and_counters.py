@@ -4,6 +4,7 @@ import shapely
 from shapely import LineString, box
 
 from footfall.game import FootfallError, Level, Simulation, nearest
+from footfall.game.scripts.expectations import ExpectationChecker
 
 EXITS = [box(10, 4, 12, 6), box(10, 4, 10.01, 6), (10, 5), LineString([(10, 4), (10, 6)])]
 
@@ -28,7 +29,7 @@ def test_a_move_to_a_sink_arrives(place, to):
     assert (agent.alive, move.status, sim.stats.arrived) == (False, "arrived", 1)
     assert heard == [("arrived", True), ("entered", True)]
     assert (sink.times.tolist(), sink.entities.tolist()) == ([sim.time], [agent.entity])
-    assert sim.expect._all[0].verdict == "held"
+    assert sim._world.get(ExpectationChecker).all[0].verdict == "held"
 
 
 @pytest.mark.parametrize("place", EXITS)

@@ -30,7 +30,7 @@ CLASSES = [
     {"name": "Body", "members": [member("solid", "bool", True), member("mass", "float", 1)]},
     {"name": "Crate", "members": [member("body", "class", {"mass": 5}, propertyType="Body")]},
     {"name": "Bog", "members": [member("Cost", "float", 4)]},
-    {"name": "Sign", "members": [member("cost", "int", 0), member("solid", "bool", False)]},
+    {"name": "FlowLabel", "members": [member("cost", "int", 0), member("solid", "bool", False)]},
     {"name": "Facing", "type": "enum", "values": ["Up"]},
 ]
 
@@ -58,7 +58,7 @@ def test_class_defaults_come_from_the_nearest_project(in_project):
         of_class("Crate", thing(x=64, solid=False)),
         of_class("Bog", thing(x=128)),
         of_class("Bog", thing(x=192, cost=9)),
-        of_class("Sign", thing(x=256)),
+        of_class("FlowLabel", thing(x=256)),
     )
     assert [wall.shape.bounds for wall in level.walls] == [(0, 9, 1, 10)]
     assert [patch.cost for patch in level.terrain] == [4, 9]
@@ -66,7 +66,7 @@ def test_class_defaults_come_from_the_nearest_project(in_project):
 
 
 def test_a_layers_stated_property_beats_a_default(in_project):
-    assert len(in_project(stating("solid", "true"), of_class("Sign", thing())).walls) == 1
+    assert len(in_project(stating("solid", "true"), of_class("FlowLabel", thing())).walls) == 1
 
 
 def test_members_of_a_nested_class(in_project, tmp_path):

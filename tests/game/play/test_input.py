@@ -94,10 +94,10 @@ def test_marks_last_until_the_next_tick_and_change_nothing(sim):
     before = sim.state_hash()
     sim.draw.text((1, 1), 7)
     sim.draw.circle((1, 1), 2, color="red")
-    assert (len(sim.draw._marks), sim.state_hash()) == (2, before)
+    assert (len(sim.draw._marks.drawn), sim.state_hash()) == (2, before)
     sim.add_system(lambda sim, dt: sim.draw.line((0, 0), (1, 1)))
     sim.step(3)
-    assert [mark.kind for mark in sim.draw._marks] == ["line"]
+    assert [mark.kind for mark in sim.draw._marks.drawn] == ["line"]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from footfall.components.looks import rgba, string_table_of
 from footfall.game import FootfallError, Level, Recording, Simulation
 from footfall.game.recording.frames import frame_of
 from footfall.game.recording.writing import Recorder
+from footfall.game.simulation import world_of
 
 
 def parts_of(look):
@@ -31,7 +32,9 @@ def guises_in(snapshot):
 def test_colours(color):
     sim = Simulation(Level(5, 5))
     sim.spawn((1, 1), Look(color))
-    assert rgba(guises_in(frame_of(sim))[0][0]) == pytest.approx((1, 99 / 255, 71 / 255, 1))
+    assert rgba(guises_in(frame_of(world_of(sim)))[0][0]) == pytest.approx(
+        (1, 99 / 255, 71 / 255, 1)
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,7 +78,7 @@ def test_each_agent_has_its_own_look_which_is_saved_and_restored(tmp_path):
 def test_labels_that_keep_changing_take_no_more_room():
     sim = Simulation(Level(10, 10))
     steady, busy = sim.spawn((1, 1), Look(label="steady")), sim.spawn((2, 2), Look(label="0"))
-    early = frame_of(sim)
+    early = frame_of(world_of(sim))
     for number in range(3000):
         busy.component(Look).label = str(number)
     assert len(string_table_of(sim._world.store).phrases) < 300
@@ -87,7 +90,7 @@ def test_teams_differ_and_keep_their_colours():
     for x, name in enumerate(names):
         sim.spawn((x + 1, 1), Team(name))
     sim.spawn((1, 3), Team("red"), Look("black"))
-    colours = [rgba(each[0]) for each in guises_in(frame_of(sim))]
+    colours = [rgba(each[0]) for each in guises_in(frame_of(world_of(sim)))]
     assert len(set(colours)) == len(colours)
     assert (np.argmax(colours[1][:3]), np.argmax(colours[2][:3]), colours[-1]) == (
         2,
@@ -95,7 +98,7 @@ def test_teams_differ_and_keep_their_colours():
         (0, 0, 0, 1),
     )
     sim.remove(sim.agents[0])
-    assert [rgba(each[0]) for each in guises_in(frame_of(sim))] == colours[1:]
+    assert [rgba(each[0]) for each in guises_in(frame_of(world_of(sim)))] == colours[1:]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -126,7 +129,7 @@ def test_a_recording_has_every_tick_as_it_looked(tmp_path, seed):
     recorder = Recorder(sim, tmp_path / "a.rec", "test", folder=tmp_path)
     for _ in range(300):
         sim.step()
-        seen.append((guises_in(now := frame_of(sim)), list(now.marks)))
+        seen.append((guises_in(now := frame_of(world_of(sim))), list(now.marks)))
     recorder.close()
     (tmp_path / "a.png").unlink()
     recording = Recording(tmp_path / "a.rec")

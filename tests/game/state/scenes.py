@@ -11,6 +11,7 @@ from shapely import box
 
 from footfall.components import Body, Columns, Hearing, Team, Velocity, Vision
 from footfall.game import GraphKind, Level, Simulation
+from footfall.systems.navigation.processor import NavigationSystem
 
 GRAPHS = [kind.value for kind in GraphKind]
 
@@ -81,7 +82,7 @@ def bustle(graph="auto", count=24, **options):
     starts = sim.random_points(count, box(0, 0, 12, 16))
     crowd = sim.spawn_many(starts, Stamina(3), Vision(6, 120), Hearing(), Team("red"))
     sim.add_system(weather)
-    desk, began = sim._world.navigation.queue.desk, crate.position
+    desk, began = sim._world.get(NavigationSystem).queue.desk, crate.position
     while crate.position == began:
         sim.step()
         assert sim.time < 60

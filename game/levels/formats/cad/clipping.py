@@ -8,8 +8,8 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.records import Array
-from footfall.systems.arguments import read_points
 from footfall.game.levels.formats.cad.rounding import TOLERANCE, without_slivers
+from footfall.systems.arguments import read_points
 from footfall.systems.spatial.outlines import polygons_of
 
 _EVERYWHERE = shapely.box(-MAX_COORDINATE, -MAX_COORDINATE, MAX_COORDINATE, MAX_COORDINATE)

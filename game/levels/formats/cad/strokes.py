@@ -14,12 +14,11 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.systems.arguments import read_points
 from footfall.game.levels.formats.cad import splines
 from footfall.game.levels.formats.cad.clipping import clip_of
 from footfall.game.levels.formats.cad.widths import band_of
-from footfall.game.levels.formats.native import MAX_NESTING
 from footfall.game.levels.formats.tiles import check_vertex_count
+from footfall.systems.arguments import MAX_NESTING, read_points
 
 MAX_ENTITIES = 1_000_000  # counting each use of a block
 _SAG = 0.002  # m between a curve and the chords that stand for it

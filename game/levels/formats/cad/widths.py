@@ -13,8 +13,8 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import number
 from footfall.components.records import Array
-from footfall.systems.arguments import read_points
 from footfall.game.levels.formats.cad.rounding import without_cracks
+from footfall.systems.arguments import read_points
 from footfall.systems.spatial.outlines import polygons_of
 
 _LEAST_BULGE = 1e-6  # ezdxf takes less for straight

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.native import MAX_NESTING, checked
+from footfall.game.levels.formats.native import checked
 from footfall.game.levels.formats.tile_canvas import Easel, cut, flipped
 from footfall.game.levels.formats.tiled.library import Library
 from footfall.game.levels.formats.tiled.maps import extent_of, gids_of, layer_shift
@@ -34,6 +34,7 @@ from footfall.game.levels.formats.tiled.shapes import (
 )
 from footfall.game.levels.formats.tiled.views import Orthogonal, view_of
 from footfall.game.levels.formats.tiles import check_tile_count
+from footfall.systems.arguments import MAX_NESTING
 
 _MOST_ODD_TILES = 200_000  # in a layer, that do not fill their cells and so are painted one by one
 

@@ -10,10 +10,11 @@ from msgspec import Struct
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
 from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
+from footfall.game.levels.formats.native import checked, parse_json
 from footfall.game.levels.formats.properties import is_a_cost, overlaid, typed
 from footfall.game.levels.formats.selection import plain
 from footfall.game.levels.formats.tiled.model import Described, Property
+from footfall.systems.arguments import MAX_NESTING
 
 MAX_MEMBERS = 10_000  # of a class, with those of the classes in it
 _SUFFIX = ".tiled-project"

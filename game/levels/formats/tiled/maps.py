@@ -9,7 +9,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import blaming
 from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.native import MAX_NESTING, checked
+from footfall.game.levels.formats.native import checked
 from footfall.game.levels.formats.object_import import Furnisher
 from footfall.game.levels.formats.selection import Chooser
 from footfall.game.levels.formats.tiled.classes import classes_near
@@ -20,6 +20,7 @@ from footfall.game.levels.formats.tiled.parsing import decode_tiles
 from footfall.game.levels.formats.tiled.terrain_sets import TerrainSets
 from footfall.game.levels.formats.tiled.views import view_of
 from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
+from footfall.systems.arguments import MAX_NESTING
 
 
 def read_map(tiled: Map, folder: Path, scale: float, chooser: Chooser) -> Blueprint:

@@ -11,8 +11,9 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
+from footfall.game.levels.formats.native import checked, parse_json
 from footfall.game.levels.formats.properties import typed
+from footfall.systems.arguments import MAX_NESTING
 
 T = TypeVar("T")
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from footfall.components.looks import rgba
+from footfall.components.looks import Appearances, rgba
 from footfall.components.records import Array
 from footfall.components.travel import Status
-from footfall.systems.looks import Appearances
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.sprites import Sprites
 from footfall.game.tools.viewer.drawing import palette

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import shapely
 
+from footfall.components.flows import FlowLabel
 from footfall.components.records import as_points
-from footfall.game.flows.signs import Sign
-from footfall.systems.flows.sites import AREA, LINES, site_of
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
+from footfall.systems.flows.sites import AREA, LINES, site_of
 
 _COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palette.YELLOW}
 _WORDS = {"source": "in", "sink": "out", "counter": "across"}
@@ -18,7 +18,7 @@ _MOST_LABELS = 30
 _LABEL_MARGIN = 60  # pixels from the side of the picture, within which a label shifts inwards
 
 
-def draw_sites(painter: Painter, signs: Sequence[Sign]) -> None:
+def draw_sites(painter: Painter, signs: Sequence[FlowLabel]) -> None:
     for sign in signs:
         site, colour = site_of(sign.site), _COLOURS[sign.kind]
         if site.dimension == AREA:
@@ -30,7 +30,7 @@ def draw_sites(painter: Painter, signs: Sequence[Sign]) -> None:
             painter.discs(points, 0.0, colour, least=8, ring=2.5)
 
 
-def draw_figures(painter: Painter, signs: Sequence[Sign]) -> None:
+def draw_figures(painter: Painter, signs: Sequence[FlowLabel]) -> None:
     """Above each place, clear of a marker's name and of the crowd that is in it."""
     camera = painter.camera
     for sign in signs if len(signs) <= _MOST_LABELS else ():
@@ -41,7 +41,7 @@ def draw_figures(painter: Painter, signs: Sequence[Sign]) -> None:
         painter.text([_text_of(sign)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
 
 
-def _text_of(sign: Sign) -> str:
+def _text_of(sign: FlowLabel) -> str:
     is_area = sign.kind == "counter" and site_of(sign.site).dimension == AREA
     text = f"{sign.people:,} {'inside' if is_area else _WORDS[sign.kind]}"
     return f"{text}, {sign.waiting:,} waiting" if sign.waiting else text

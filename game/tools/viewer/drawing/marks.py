@@ -5,12 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from footfall.components.looks import rgba
-from footfall.game.levels.formats.native import parse_wkt
-from footfall.game.handles.drawing import Mark
+from footfall.components.looks import Mark, rgba
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour
+from footfall.systems.arguments import parse_wkt
 
 _STROKE = 1.5  # pixels
 _MOST_TEXTS = 500

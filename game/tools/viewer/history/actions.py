@@ -5,8 +5,10 @@ from typing import Protocol
 
 import shapely
 
+from footfall.game.handles.input import move_pointer
+from footfall.game.scripts.scheduler import Scheduler
+from footfall.game.simulation import Simulation, world_of
 from footfall.systems.arguments import as_pair
-from footfall.game.simulation import Simulation
 
 _CRATE_SIDE = 0.8  # m
 
@@ -23,7 +25,7 @@ class Send:
     def apply(self, sim: Simulation) -> None:
         """The user takes over from its scripts, which would otherwise countermand the order."""
         agent = sim.agent(self.entity)
-        for script in sim._world.scheduler.scripts_of(self.entity):
+        for script in world_of(sim).get(Scheduler).scripts_of(self.entity):
             script.cancel()
         agent.go_to(as_pair(self.goal), partial=True)
 
@@ -94,4 +96,4 @@ class Point:
     dragged_from: complex | None
 
     def apply(self, sim: Simulation) -> None:
-        sim.input._point(self.at, self.dragged_from)
+        move_pointer(sim.input, self.at, self.dragged_from)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from footfall.game.runner.runs import Run
-from footfall.game.simulation import Simulation
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.history.actions import Action
 from footfall.game.tools.viewer.history.seeking import History
 from footfall.game.tools.viewer.stills import programs_folder
@@ -22,7 +22,7 @@ class _OpenRun:
 
     def step(self) -> None:
         self.sim.step()
-        self.is_over = self.sim._world.is_stopped
+        self.is_over = world_of(self.sim).is_stopped
 
 
 class ForwardOnlyHistory(History):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from footfall.game.recording.frames import Frame, frame_of
-from footfall.game.simulation import Simulation
+from footfall.game.simulation import Simulation, world_of
 
 MOST_TICKS = 600
 _MOST_THINGS = 1_000_000  # in all snapshots together, at some 50 bytes each
@@ -19,7 +19,7 @@ class FrameCache:
 
     def keep(self, sim: Simulation, tick: int, near: int) -> None:
         """To make room, the snapshots furthest from the tick `near` go."""
-        snapshot, kept = frame_of(sim), self._snapshots
+        snapshot, kept = frame_of(world_of(sim)), self._snapshots
         kept[tick] = replace(snapshot, names=dict(snapshot.names))  # which is the live mapping
         things = len(snapshot.radii) + len(snapshot.names) + len(snapshot.crate_shapes)
         self.room = min(max(_MOST_THINGS // (things + 1), 2), MOST_TICKS)

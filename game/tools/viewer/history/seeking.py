@@ -10,6 +10,8 @@ from contextlib import suppress
 
 from footfall.game.runner.results import Result
 from footfall.game.runner.runs import Run
+from footfall.game.scripts.scheduler import Scheduler
+from footfall.game.simulation import world_of
 from footfall.game.tools.viewer.history.actions import Action
 from footfall.game.tools.viewer.history.frame_cache import FrameCache
 from footfall.game.tools.viewer.history.hashes import Hashes
@@ -100,7 +102,7 @@ class History:
         if not self.is_live:
             self._waiting.append(action)
             return
-        scripts = self.run.sim._world.scheduler._scripts
+        scripts = world_of(self.run.sim).get(Scheduler).scripts
         before = list(scripts)
         try:
             action.apply(self.run.sim)

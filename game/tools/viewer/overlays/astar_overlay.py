@@ -7,15 +7,16 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, Array
 from footfall.components.travel import ORDERS, PATH_REQUESTS, ROUTES
-from footfall.game.world import World
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.overlays.graphs import cells_in_view, rule_cells
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
+from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.spatial.cell_grid import cell_of
 
 _MOST_STEPS = 100_000
@@ -41,7 +42,7 @@ class Lesson:
             self._catch_up()
 
     def draw(self, painter: Painter, row: int) -> None:
-        if self._subject != (subject := (row, self._world.move_table.serial_of(row))):
+        if self._subject != (subject := (row, self._world.get(MoveTable).serial_of(row))):
             self._subject, self._began = subject, self._world.clock.tick
             self._search = self._set(row) if subject[1] else None
         if (search := self._catch_up()) is not None:
@@ -84,7 +85,7 @@ class Lesson:
     def _set(self, row: int) -> PlainAStar | None:
         world, plans, rule = (
             self._world,
-            self._world.move_table.plans,
+            self._world.get(MoveTable).plans,
             self._world.space.rule_at(row),
         )
         order, route = world.agents[ORDERS][row], world.agents[ROUTES][row]

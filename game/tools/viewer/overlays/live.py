@@ -11,7 +11,7 @@ from footfall.components.records import Array
 from footfall.components.travel import ROUTES
 from footfall.game.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
-from footfall.game.simulation import Simulation
+from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
@@ -26,6 +26,9 @@ from footfall.game.tools.viewer.overlays.searches import SearchView
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
@@ -41,10 +44,12 @@ _BLUR = np.array([1, 4, 6, 4, 1]) / 16
 
 class LiveOverlays:
     def __init__(self, sim: Simulation) -> None:
-        self._world = world = sim._world
+        self._world = world = world_of(sim)
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
-        self._graphs = GraphCache(world.space, world.graphs.kind, world.graphs.cell)
-        view = Lesson if world.graphs.kind == GraphKind.GRID else SearchView
+        self._graphs = GraphCache(
+            world.space, world.get(GraphCache).kind, world.get(GraphCache).cell
+        )
+        view = Lesson if world.get(GraphCache).kind == GraphKind.GRID else SearchView
         self.search: Lesson | SearchView = view(world, self._graphs)
         self._areas: tuple[object, list[Figure]] = None, []
 
@@ -87,7 +92,7 @@ class LiveOverlays:
         if (row := self._world.agents.row_of.get(selected or 0)) is not None:
             if Overlay.SEARCH in overlays and isinstance(self.search, Lesson):
                 self.search.draw_lists(painter)
-            known = self._world.perception.known_to(row)
+            known = self._world.get(PerceptionSystem).known_to(row)
             painter.discs(
                 known["at"][~known["visible"] & (known["tick"] >= 0)],
                 0.3,
@@ -99,7 +104,7 @@ class LiveOverlays:
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
     ) -> None:
-        routes, waypoints = self._world.agents[ROUTES], self._world.move_table.plans.waypoints
+        routes, waypoints = self._world.agents[ROUTES], self._world.get(MoveTable).plans.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         legs = waypoints[
@@ -144,7 +149,7 @@ class LiveOverlays:
         rule_cells(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
-        navigation, bodies = self._world.navigation, bodies_of(self._world.agents)
+        navigation, bodies = self._world.get(NavigationSystem), bodies_of(self._world.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
         painter.discs(

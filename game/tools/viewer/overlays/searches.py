@@ -5,12 +5,14 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
 from footfall.components.travel import ORDERS, ROUTES, WAYPOINT
-from footfall.game.world import World
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.answering import answer_requests
 from footfall.systems.navigation.search.planner import new_requests
 from footfall.systems.navigation.search.request_groups import Parties
@@ -38,11 +40,11 @@ class SearchView:
         self.at_once = False  # for a still picture
 
     def draw(self, painter: Painter, row: int) -> None:
-        queue = self._world.navigation.queue
+        queue = self._world.get(NavigationSystem).queue
         if queue.desk.paused is not None and queue.desk.paused.row == row:
             job = queue.job_in_hand()
             self._draw_state(painter, job.graph, queue.searcher.search, job.ground.cheapest)
-        elif self._world.move_table.serial_of(row):
+        elif self._world.get(MoveTable).serial_of(row):
             self._replay(row)
             self._draw_state(painter, self._graph, self._search, self._ground.cheapest)
 
@@ -56,7 +58,7 @@ class SearchView:
 
     def _replay(self, row: int) -> None:
         world, planned = self._world, int(self._world.agents[ROUTES]["planned"][row])
-        if self._subject != (subject := (row, world.move_table.serial_of(row), planned)):
+        if self._subject != (subject := (row, world.get(MoveTable).serial_of(row), planned)):
             self._subject = subject
             self._restart(row)
             self._advance(1 << 62)
@@ -66,14 +68,16 @@ class SearchView:
         self._advance(int(self._slice * (1 + world.clock.tick - self._began)))
 
     def _restart(self, row: int) -> None:
-        world, settings = self._world, self._world.navigation.queue.settings
-        plans, route = world.move_table.plans, world.agents[ROUTES][row]
+        world, settings = self._world, self._world.get(NavigationSystem).queue.settings
+        plans, route = world.get(MoveTable).plans, world.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
         bodies, orders = bodies_of(world.agents), world.agents[ORDERS]
         write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
         if route["last"] > route["first"]:
             self._request["start"] = plans.waypoints["at"][route["first"]]
-        clearance = world.navigation.sizes.clearance_for(float(self._request["radius"][0]))
+        clearance = world.get(NavigationSystem).sizes.clearance_for(
+            float(self._request["radius"][0])
+        )
         key, traveller = Parties(world.space).party_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)

@@ -1,1 +1,0 @@
-"""The tick, and all that keeps esper and the store in step."""

@@ -1,0 +1,60 @@
+"""The state hash."""
+
+import json
+from collections import deque
+from typing import Any
+
+from footfall.components.attributes import contents_of
+from footfall.components.errors import FootfallError
+from footfall.game.state.objects import default_of, list_objects
+from footfall.game.state.value_codec import ValueCodec
+from footfall.game.world import World
+
+
+def state_hash(world: World) -> str:
+    """16 hex digits over the store, the generator, and users' objects but for metrics."""
+    world.refresh()
+    objects, codec = list_objects(world, in_place=False, with_metrics=False), _Fingerprint.on(world)
+    components = sorted(objects.components, key=lambda each: (each[0], each[1].__name__))
+    resources = [
+        (kind.__name__, text)
+        for kind, each in objects.resources.items()
+        # Merely asking for a resource makes one, so one that is as new counts as absent.
+        if (text := _resource_text(world, each)) != _resource_text(world, default_of(kind))
+    ]
+    values = [codec.encode_whole(each) for each in (*components, *objects.events)]
+    doomed = sorted(filter(world.esper.exists, world.esper.doomed))
+    outside = world.rng.bit_generator.state, doomed, sorted(resources), values, *codec.buffer.parts
+    # It begins with a letter, so that no spreadsheet takes it for a number.
+    return f"{int.from_bytes(world.store.digest(*outside)[:8]) | 0xC << 60:x}"
+
+
+def _resource_text(world: World, resource: object) -> tuple[str, list[bytes]] | None:
+    if resource is None:
+        return None
+    codec = _Fingerprint.on(world)
+    data = codec.encode_whole(sorted(contents_of(resource).items()))
+    return json.dumps(data), codec.buffer.parts
+
+
+class _Fingerprint(ValueCodec):
+    """Encodes any value, alike in every process. What no file can hold counts by its class."""
+
+    def encode_whole(self, value: object) -> Any:
+        try:
+            return self.encode(value, "")
+        except RecursionError:
+            return None
+
+    def encode(self, value: Any, where: str) -> Any:
+        if isinstance(value, set | frozenset):  # whose order varies
+            return sorted(repr(_resource_text(self.world, [each])) for each in value)
+        try:
+            data = super().encode(value, where)
+        except FootfallError:
+            if isinstance(value, dict | list | tuple | deque):
+                items = value.items() if isinstance(value, dict) else value
+                return [self.encode(each, where) for each in items]
+            return type(value).__name__
+        # The outline of a removed crate is worked out again in a copy, and may be rounded.
+        return data[:2] if isinstance(data, list) and data[0] == "removed crate" else data
