@@ -76,6 +76,11 @@ def copies_with_closures(
     return copies
 
 
+def refers_to(root: object, targets: Iterable[object], owner_of: Callable[[Any], object]) -> bool:
+    """Whether a function or an object leads to any of `targets`."""
+    return bool(_find_bound([root], dict.fromkeys(map(id, targets)), {}, owner_of)[1])
+
+
 def _find_bound(
     roots: list[Any],
     memo: dict[int, Any],

@@ -70,12 +70,14 @@ class UserSystems:
             self._schedule.remove(*systems)
         self.logs = {}
 
-    def copy_from(self, other: "UserSystems", copies: list[SystemLike]) -> None:
-        """Take on the systems of another world, with `copies` for their functions or processors."""
+    def copy_from(self, other: "UserSystems", copies: list[SystemLike | None]) -> None:
+        """Take on the systems of another world. Each has its copy, or None if it is shared."""
         twins: dict[System | None, System] = {}
         for old, given in zip(other.all(), copies, strict=True):
             timer = old.timer and replace(old.timer, clock=self._clock)
-            new = twins[old] = self._system(given, old.priority, timer)
+            new = twins[old] = self._system(
+                old.given if given is None else given, old.priority, timer
+            )
             new.in_plugin = old.in_plugin
             self._schedule.add(new)
             with suppress(TypeError):  # its class has slots

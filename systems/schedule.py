@@ -181,7 +181,8 @@ class Schedule:
                 system.seconds = perf_counter() - began
             self._left, cursor.priority, cursor.begun = None, None, ()
         except BaseException as error:
-            self._store.note_failure(error)
+            if system.priority > Phase.CLOCK:  # after that, only commands write to the tables
+                self._store.note_failure(error)
             cursor.priority, cursor.begun = system.priority, system.begun
             self._left = chain([system] * system.resumes, list(left))
             raise

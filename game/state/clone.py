@@ -1,5 +1,6 @@
 """Cloning: makes a new world the same as another, with its own copy of the users' code."""
 
+import inspect
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,12 +9,13 @@ from footfall.components import Columns
 from footfall.components.attributes import attributes_of
 from footfall.components.binding import unbound_copy
 from footfall.components.errors import FootfallError
-from footfall.game.closures import copies_with_closures, deep_copy
+from footfall.game.closures import copies_with_closures, deep_copy, refers_to
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.scripts.scheduler import Scheduler, ScriptCall
 from footfall.game.state.capture import capture, restore
 from footfall.game.state.objects import copied, list_objects
 from footfall.game.world import World
+from footfall.systems.schedule import System
 
 
 def clone(world: World, twin: World, scripts: list[ScriptCall], memo: dict[int, Any]) -> None:
@@ -42,7 +44,7 @@ def _copy_code(world: World, twin: World, scripts: list[ScriptCall], memo: dict[
     attributes = {k: v for k, v in vars(world.sim).items() if k not in vars(twin.sim)}
     functions = {name: each for name, each in world.metrics.items() if callable(each)}
     groups: list[list[Any]] = [
-        [each.given for each in world.user_systems.all()],
+        [None if _is_shared(world, each) else each.given for each in world.user_systems.all()],
         [each for each in listeners if each.in_plugin],
         list(attributes.values()),
         list(functions.values()),
@@ -66,6 +68,16 @@ def _copy_code(world: World, twin: World, scripts: list[ScriptCall], memo: dict[
             )
     for call in scripts:
         twin.get(Scheduler).start(call)
+
+
+def _is_shared(world: World, system: System) -> bool:
+    """Whether a system is a function that has to work through its `sim` argument.
+
+    One of a plugin's need not. Nor need one that holds a resource, whose writes no guard would see.
+    """
+    if system.in_plugin or not inspect.isfunction(system.given):
+        return False
+    return not (world.resources and refers_to(system.given, world.resources.values(), _world_of))
 
 
 def _world_of(value: object) -> World | None:

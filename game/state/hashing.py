@@ -15,7 +15,8 @@ def state_hash(world: World) -> str:
     """16 hex digits over the store, the generator, and users' objects but for metrics."""
     world.refresh()
     objects, codec = list_objects(world, in_place=False, with_metrics=False), _Fingerprint.on(world)
-    components = sorted(objects.components, key=lambda each: (each[0], each[1].__name__))
+    named = ((entity, key.__name__, each) for entity, key, each in objects.components)
+    components = sorted(named, key=lambda each: each[:2])
     resources = [
         (kind.__name__, text)
         for kind, each in objects.resources.items()
@@ -56,5 +57,7 @@ class _Fingerprint(ValueCodec):
                 items = value.items() if isinstance(value, dict) else value
                 return [self.encode(each, where) for each in items]
             return type(value).__name__
+        if getattr(getattr(value, "__dataclass_params__", None), "frozen", False):
+            self._numbers.pop(id(value), None)  # whether it is shared makes no difference
         # The outline of a removed crate is worked out again in a copy, and may be rounded.
         return data[:2] if isinstance(data, list) and data[0] == "removed crate" else data

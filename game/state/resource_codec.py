@@ -10,7 +10,17 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import cache, reduce
 from types import NoneType, UnionType
-from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
@@ -178,7 +188,8 @@ def _length_of(store: Store, path: str) -> int:
 def _hints(kind: type) -> dict[str, Any]:
     """The fields of a dataclass or a named tuple. Other classes have none."""
     is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
-    return get_type_hints(kind, include_extras=True) if is_record else {}
+    hints = get_type_hints(kind, include_extras=True) if is_record else {}
+    return {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
 
 
 def _class_of(hint: Any) -> Any:

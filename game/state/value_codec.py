@@ -38,7 +38,6 @@ ENCODERS: dict[type, Callable[["ValueCodec", Any, str], list[Any]]] = {
     BaseGeometry: lambda _, it, __: ["shape", exact_wkt(it)],
     Wall: lambda codec, it, _: ["wall", codec.resources.walls.number_of(it)],
     Terrain: lambda codec, it, _: ["terrain", codec.resources.terrain.number_of(it)],
-    type: lambda codec, it, _: ["class", codec.classes.name_of(it)],
 }
 DECODERS: dict[str, Callable[..., Any]] = {
     "number": lambda codec, label: codec.buffer.get(label)[()],
@@ -97,9 +96,24 @@ class ValueCodec:
         if not isinstance(component, Columns) or is_attached(component):
             return self.encode(component, name)
         fields = {each: getattr(component, each) for each in fields_of(type(component))}
-        parts = fields, options_of(component), attributes_of(component)
-        kind = self.classes.name_of(type(component))
-        return ["columns", kind, *(self.encode_attributes(each, name) for each in parts)]
+        kind, options = self.classes.name_of(type(component)), self.encode_options(component)
+        return [
+            "columns",
+            kind,
+            fields,
+            options,
+            self.encode_attributes(attributes_of(component), name),
+        ]
+
+    def encode_options(self, component: Columns) -> dict[str, Any]:
+        """What an array component holds besides its fields. Only that may name a class."""
+
+        def encode(value: object) -> Any:
+            if isinstance(value, tuple):
+                return ["tuple", [*map(encode, value)]]
+            return ["class", self.classes.name_of(value)] if isinstance(value, type) else value
+
+        return {name: encode(value) for name, value in options_of(component).items()}
 
     def encode_attributes(self, attributes: dict[str, Any], whose: str) -> dict[str, Any]:
         for name in filterfalse(_is_plain_name, attributes):
@@ -244,7 +258,7 @@ def _why_not(value: object) -> str:
         return f"a {name} is saved as an entity's component, not within one; keep the agent instead"
     if isinstance(value, np.ndarray):
         return f"an array has to be a plain one of numbers or text, not {value.dtype} in {name}"
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
         base = _built_in_base(type(value)).__name__
         return f"{name} is a {base} as well as a dataclass; keep the {base} in a field instead"
     hint = "; make it a @dataclass" * (hasattr(value, "__dict__") and not callable(value))

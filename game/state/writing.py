@@ -129,7 +129,7 @@ def _batch(
     return {
         "key": values.classes.name_of(key),
         "class": values.classes.name_of(kind),
-        "options": values.encode_attributes(options_of(first), kind.__name__),
+        "options": values.encode_options(first),
         "entities": values.buffer.put(home[ENTITIES][rows]),
         "fields": {name: values.buffer.put(array) for name, array in fields.items()},
     }

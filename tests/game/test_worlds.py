@@ -13,7 +13,6 @@ import pytest
 
 from footfall.components import Body, Crate, Position, Velocity, Vision
 from footfall.game import FootfallError, Level, Simulation
-from footfall.game.esper_world import Numbering, World
 
 
 @dataclass
@@ -68,7 +67,7 @@ def test_deleting_an_entity_with_no_components_frees_its_row(sim, immediate):
 
 
 def test_a_world_has_the_parts_that_esper_gives_its_own():
-    ours, theirs = World(Numbering())._contents, esper._context_map["default"]
+    ours, theirs = Simulation(Level(5, 5))._world.esper._contents, esper._context_map["default"]
     assert all(isinstance(a, type(b)) for a, b in zip(ours[1:], theirs[1:], strict=True))
     assert (next(ours[0]), type(theirs[0])) == (1, itertools.count)
 

@@ -229,7 +229,7 @@ def test_a_tick_that_is_broken_off_inside_footfall_is_never_run_on_or_saved(
     sim.save(slot)
     state, good = sim.snapshot(), slot.read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(MovementSystem, "update", lambda *_: exec(f"raise {error.__name__}"))
+        patch.setattr(MovementSystem, "_scene", lambda *_: exec(f"raise {error.__name__}"))
         with pytest.raises(error):
             sim.step()
     for call in (sim.step, sim.snapshot, sim.copy, lambda: sim.save(slot)):

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, Ints, SmallInts, record
+from footfall.components.records import POINT, UNLIMITED, Array, Ints, SmallInts, record
 from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
 from footfall.systems.navigation.graphs.network.visible_nodes import Lookout, new_lookout
@@ -41,8 +41,8 @@ REQUEST = record(
     start=POINT,
     goal=POINT,
     radius=np.float64,
-    slack=np.float64,  # m from an unreachable goal at which a route may end instead
-    cost_limit=np.float64,  # give up on routes that cost more
+    slack=UNLIMITED,  # m from an unreachable goal at which a route may end instead
+    cost_limit=UNLIMITED,  # give up on routes that cost more
     first_other=np.int32,  # any of other_goals[first_other:last_other] will do as well
     last_other=np.int32,
     smooth=np.bool_,

@@ -117,7 +117,7 @@ def test_a_damaged_file_is_refused(tmp_path):
         (*sink, "site", "LINESTRING EMPTY"),
         ("states", "flows", "counters", 0, 1, "site", "POINT (1 1)"),
         ("states", "flows", "sinks", []),
-        ("objects", kit, 2, 1, 0, "fields", "radius", -1),
+        ("objects", kit, 2, 1, 0, 2, "radius", -1),
         ("objects", kit, 2, 1, 1, 5),
         ("objects", kit, 2, 1, []),
     ]:
@@ -125,6 +125,6 @@ def test_a_damaged_file_is_refused(tmp_path):
         for step in trail:
             holder = holder[step]
         holder[key] = value
-        pack(path, document, arrays, version=2)
+        pack(path, document, arrays)
         with pytest.raises(FootfallError):
             load(path)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from footfall.components import Look, Team, Vision
-from footfall.components.looks import rgba, string_table_of
+from footfall.components.looks import StringTable, rgba
 from footfall.game import FootfallError, Level, Recording, Simulation
 from footfall.game.recording.frames import frame_of
 from footfall.game.recording.writing import Recorder
@@ -81,7 +81,7 @@ def test_labels_that_keep_changing_take_no_more_room():
     early = frame_of(world_of(sim))
     for number in range(3000):
         busy.component(Look).label = str(number)
-    assert len(string_table_of(sim._world.store).phrases) < 300
+    assert len(sim._world.resource(StringTable).strings) < 300
     assert (steady.component(Look).label, guises_in(early)[1][2]) == ("steady", "0")
 
 
@@ -126,7 +126,7 @@ def test_a_recording_has_every_tick_as_it_looked(tmp_path, seed):
             sim.remove(agent)
 
     sim.add_system(meddle)
-    recorder = Recorder(sim, tmp_path / "a.rec", "test", folder=tmp_path)
+    recorder = Recorder(sim._world, tmp_path / "a.rec", "test", folder=tmp_path)
     for _ in range(300):
         sim.step()
         seen.append((guises_in(now := frame_of(world_of(sim))), list(now.marks)))

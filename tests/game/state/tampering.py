@@ -15,6 +15,7 @@ import numpy as np
 import zstandard
 
 from footfall.game import FootfallError, Simulation
+from footfall.game.state.container import VERSION
 from tests.game.state.scenes import COMPONENTS, bustle
 
 SIGNATURE, HEAD = b"\x89footfall save\r\n\x1a\n", struct.Struct("<IQQ")
@@ -31,7 +32,7 @@ def unpack(path):
     return json.loads(whole[:text_size]), bytearray(whole[text_size:])
 
 
-def pack(path, document, arrays, version=2):
+def pack(path, document, arrays, version=VERSION):
     text = json.dumps(document).encode()
     head = HEAD.pack(version, len(text), len(arrays))
     path.write_bytes(SIGNATURE + head + zstandard.compress(text + arrays))

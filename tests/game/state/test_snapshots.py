@@ -128,11 +128,11 @@ def test_code_stays_as_it_is(sim):
     state = sim.snapshot()
     sim.add_system(lambda sim, dt: calls.append("system"))
     sim.on("arrived", lambda event: calls.append("listener"))
-    sim.metrics["tries"] = 1
+    sim.metrics |= {"tries": 1, "report": len}
     sim.restore(state)
     agent.go_to((1, 1))
     sim.step()
-    assert (calls, sim.metrics) == (["system", "listener"], {"tries": 1})
+    assert (calls, sim.metrics) == (["system", "listener"], {"report": len})
 
 
 async def pacer(me, log, *, to):
