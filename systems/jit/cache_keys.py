@@ -20,7 +20,7 @@ from numba.core.registry import cpu_target
 
 from footfall import components, systems
 from footfall.systems.jit import settings
-from footfall.systems.jit.linkage import IS_CHECKED
+from footfall.systems.jit.compiler import IS_CHECKED
 
 _SHARED = "jit", "spatial"
 _PLAIN_MARSHAL = 2  # later versions also write which objects happen to be shared

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from footfall.systems.jit import entries, linkage
+from footfall.systems.jit import compiler, entries
 from footfall.systems.jit.references import tuple_class
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,13 +18,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """A function for other kernels to call. Called from Python, it runs uncompiled."""
-    linkage.teach(function, lambda _: function, always_inline=False)
+    compiler.teach(function, lambda _: function, always_inline=False)
     return function
 
 
 def inline(function: F) -> F:
     """A `kernel` that is hot enough to be worth copying into its callers."""
-    linkage.teach(function, lambda _: function, always_inline=True)
+    compiler.teach(function, lambda _: function, always_inline=True)
     return function
 
 
@@ -44,5 +44,5 @@ def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
     def choose(subject: Any, *arguments: Any) -> Any:
         return versions[type(subject)](subject, *arguments)
 
-    linkage.teach(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
+    compiler.teach(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
     return choose

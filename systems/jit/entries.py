@@ -8,7 +8,14 @@ from typing import Any
 from numba.core.compiler_lock import global_compiler_lock
 
 from footfall.components.errors import FootfallError
-from footfall.systems.jit import c_wrapper, kernel_cache, linkage, settings, signatures, waiting
+from footfall.systems.jit import (
+    c_wrapper,
+    compile_timer,
+    compiler,
+    kernel_cache,
+    settings,
+    signatures,
+)
 
 Function = Callable[..., Any]
 
@@ -46,8 +53,8 @@ class Build:
     def prepare(self) -> None:
         with global_compiler_lock:
             if not self.load():
-                with settings.as_on_import(), waiting.compiling():
-                    code = linkage.compile_entry(self.name, self._function, self._signature)
+                with settings.as_on_import(), compile_timer.compiling():
+                    code = compiler.compile_entry(self.name, self._function, self._signature)
                 self._adopt(code)
                 kernel_cache.save(self.name, code)
 
@@ -62,7 +69,7 @@ class Build:
 
     def _adopt(self, code: bytes) -> None:
         self._compiled, self.is_ready = c_wrapper.load(self.name, code), True
-        self.call = self._checked_call if linkage.IS_CHECKED else self._compiled
+        self.call = self._checked_call if compiler.IS_CHECKED else self._compiled
 
     def _first_call(self, arguments: tuple[Any, ...]) -> Any:
         self.prepare()

@@ -9,9 +9,9 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, outweighs
-from footfall.systems.movement.settling import holds_my_goal
-from footfall.systems.movement.solids import solid_limits
+from footfall.systems.movement.group_arrival import holds_my_goal
+from footfall.systems.movement.scene import Scene, outweighs
+from footfall.systems.movement.wall_sliding import solid_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 

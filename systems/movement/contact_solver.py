@@ -2,7 +2,7 @@
 
 from footfall.components.records import NOBODY, Array
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.scene import Scene
 from footfall.systems.spatial.vectors import capped, dot, length, square
 
 MOST_OVERLAP = 0.01  # m

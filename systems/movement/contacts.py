@@ -15,7 +15,6 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.contact_solver import MOST_OVERLAP, hold_back, relax, release
 from footfall.systems.movement.link_traversal import GOLDEN_ANGLE
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, lead_over, outweighs, stand_still
 from footfall.systems.movement.neighbours import (
     MARGIN,
     Shortlist,
@@ -23,7 +22,8 @@ from footfall.systems.movement.neighbours import (
     new_shortlist,
     touching_gap,
 )
-from footfall.systems.movement.solids import EJECTION_SPEED, confine, solid_limits
+from footfall.systems.movement.scene import NEIGHBOURS, Scene, lead_over, outweighs, stand_still
+from footfall.systems.movement.wall_sliding import EJECTION_SPEED, confine, solid_limits
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import dot, length, offset_from_segment, square, unit
 

@@ -8,7 +8,7 @@ from footfall.components.body import AIMS, MOTION, bodies_of
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, is_in_reach
+from footfall.systems.movement.scene import Scene, is_in_reach
 from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at

@@ -8,7 +8,7 @@ import math
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, is_in_reach, walls_of
+from footfall.systems.movement.scene import Scene, is_in_reach, walls_of
 from footfall.systems.spatial.vectors import cross, dot, length, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 

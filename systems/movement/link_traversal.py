@@ -5,7 +5,7 @@ import math
 from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.scene import Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length

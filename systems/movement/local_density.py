@@ -10,8 +10,8 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Record, record
 from footfall.systems.jit.compiled import inline
-from footfall.systems.movement.movers import Scene, is_in_reach, lead_over
-from footfall.systems.movement.settling import holds_my_goal
+from footfall.systems.movement.group_arrival import holds_my_goal
+from footfall.systems.movement.scene import Scene, is_in_reach, lead_over
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import dot, length, square, unit

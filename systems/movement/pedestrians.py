@@ -14,7 +14,7 @@ from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.local_density import Outlook, Sight, look_ahead
-from footfall.systems.movement.movers import Scene, walls_of
+from footfall.systems.movement.scene import Scene, walls_of
 from footfall.systems.spatial.vectors import dot, length, square, unit
 from footfall.systems.spatial.walls import wall_limits
 

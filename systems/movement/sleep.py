@@ -3,8 +3,8 @@
 from footfall.components.records import Record
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, describe, meets_crates
-from footfall.systems.movement.solids import EJECTION_SPEED
+from footfall.systems.movement.scene import Scene, describe, meets_crates
+from footfall.systems.movement.wall_sliding import EJECTION_SPEED
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.vectors import length

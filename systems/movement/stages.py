@@ -2,7 +2,7 @@
 
 from footfall.systems.jit.compiled import entry
 from footfall.systems.movement.contacts import Crush, resolve_contacts
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.scene import Scene
 from footfall.systems.movement.sleep import gather, list_awake
 from footfall.systems.movement.stepping import Scratch, plan_steps, take_steps
 

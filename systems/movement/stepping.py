@@ -10,9 +10,10 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.movement.avoidance import HORIZON, avoid
 from footfall.systems.movement.contacts import safe_stride
+from footfall.systems.movement.crate_pushing import push_on, spend_writes
 from footfall.systems.movement.facing import face_the_way, turn_to_walk
+from footfall.systems.movement.group_arrival import Trail, may_settle
 from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
-from footfall.systems.movement.movers import NEIGHBOURS, Scene, stand_still
 from footfall.systems.movement.neighbours import (
     MARGIN,
     Shortlist,
@@ -21,10 +22,7 @@ from footfall.systems.movement.neighbours import (
     new_shortlist,
     touching_gap,
 )
-from footfall.systems.movement.settling import Trail, may_settle
-from footfall.systems.movement.shoving import push_on, spend_writes
-from footfall.systems.movement.solids import confine
-from footfall.systems.movement.yielding import (
+from footfall.systems.movement.right_of_way import (
     NEAR,
     QUEUE_GAP,
     note_company,
@@ -32,6 +30,8 @@ from footfall.systems.movement.yielding import (
     update_temper,
     wait_or_press,
 )
+from footfall.systems.movement.scene import NEIGHBOURS, Scene, stand_still
+from footfall.systems.movement.wall_sliding import confine
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import capped, length, square
 

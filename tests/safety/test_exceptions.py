@@ -11,7 +11,7 @@ from shapely import box
 
 from footfall.components import Body, Position, Vision
 from footfall.game import FootfallError, Level, Simulation
-from footfall.systems.movement.processor import MovementSystem
+from footfall.systems.movement.system import MovementSystem
 
 
 class BugError(Exception):

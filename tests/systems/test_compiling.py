@@ -82,12 +82,12 @@ def test_a_damaged_file_in_the_cache_is_compiled_again_with_a_word_to_the_user(t
     damaged.write_bytes(b"x\x9c cut short")
     code = """
 import numpy as np
-from footfall.systems.jit import waiting
+from footfall.systems.jit import compile_timer
 from footfall.systems.navigation.graphs.labels import merge_labels
-waiting.tell_even_a_pipe()
+compile_timer.tell_even_a_pipe()
 labels = np.arange(3, dtype=np.int32)
 merge_labels(labels, np.int32([0]), np.int32([2]))
-assert waiting.working_time() < waiting.time.perf_counter()
+assert compile_timer.working_time() < compile_timer.time.perf_counter()
 print(*labels)
 """
     done = python(code, FOOTFALL_CACHE_DIR=str(tmp_path))

@@ -10,7 +10,8 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import (
+from footfall.systems.movement.group_arrival import holds_my_goal, must_make_room
+from footfall.systems.movement.scene import (
     HOPS,
     Scene,
     is_in_reach,
@@ -18,7 +19,6 @@ from footfall.systems.movement.movers import (
     outweighs,
     walls_of,
 )
-from footfall.systems.movement.settling import holds_my_goal, must_make_room
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from footfall.systems.jit import kernel_cache, settings, waiting
+from footfall.systems.jit import compile_timer, kernel_cache, settings
 from footfall.systems.jit.entries import BUILDS, Build
 from footfall.systems.jit.workers import usable_cores
 
@@ -24,7 +24,7 @@ def prepare(builds: Iterable[Build]) -> int:
     missing = sorted((each for each in builds if not each.load()), key=lambda each: each.name)
     if missing:
         settings.require_jit()
-        with waiting.compiling():
+        with compile_timer.compiling():
             with suppress(OSError):  # no help is to be had
                 _share_out(missing)
             for build in missing:
@@ -69,7 +69,7 @@ def _help(claims: str, *names: str) -> None:
     for name in names:
         importlib.import_module(name.rpartition(".")[0])
     by_name = {build.name: build for build in BUILDS}
-    with waiting.compiling():
+    with compile_timer.compiling():
         _work_through(claims, [by_name[name] for name in names])
         os._exit(0)  # someone is waiting, and freeing all that memory takes a second
 

@@ -2,7 +2,7 @@
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, meets_crates, walls_of
+from footfall.systems.movement.scene import Scene, meets_crates, walls_of
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along

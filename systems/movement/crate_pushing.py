@@ -6,7 +6,7 @@ from typing import Annotated
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.movement.movers import Scene
+from footfall.systems.movement.scene import Scene
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Flags, Record, SmallInts
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, is_in_reach, layer_of
+from footfall.systems.movement.scene import Scene, is_in_reach, layer_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import dot, length, square
 

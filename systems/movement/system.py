@@ -13,12 +13,12 @@ from footfall.components.travel import travel_of
 from footfall.systems.agents import walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.movement.contacts import new_crush
+from footfall.systems.movement.crate_pushing import shove_crates
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.link_traversal import land
 from footfall.systems.movement.local_density import new_outlook
-from footfall.systems.movement.movers import CLEARING, MOVER, NEIGHBOURS, PLAN, Scene
 from footfall.systems.movement.pedestrians import pick_ways
-from footfall.systems.movement.shoving import shove_crates
+from footfall.systems.movement.scene import CLEARING, MOVER, NEIGHBOURS, PLAN, Scene
 from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP, move
 from footfall.systems.movement.stepping import new_scratch
 from footfall.systems.movement.terrain_speed import update_terrain_speed
