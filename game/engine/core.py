@@ -31,7 +31,7 @@ from footfall.game.engine.stations import Stations
 from footfall.game.pathfinder import Pathfinder, read_radius
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.movement.processor import MovementSystem
+from footfall.systems.movement.system import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grounds import Traveller

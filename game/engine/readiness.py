@@ -4,7 +4,7 @@ from functools import cache
 
 from footfall.systems import probing
 from footfall.systems.jit.entries import BUILDS
-from footfall.systems.jit.preparing import prepare
+from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import link_traversal
 from footfall.systems.navigation import cut_test
 from footfall.systems.navigation.graphs import grid

@@ -22,7 +22,7 @@ from footfall.game.runner.quoting import footfall_command
 from footfall.game.runner.results import Result, plain
 from footfall.game.scripts.expectations import Expectation, Verdict
 from footfall.game.simulation import Simulation
-from footfall.systems.jit.waiting import working_time
+from footfall.systems.jit.compile_timer import working_time
 
 
 class Run:

@@ -23,7 +23,7 @@ from footfall.game.tools.cli import (
     viewing,
 )
 from footfall.game.tools.cli.output import say, warn
-from footfall.systems.jit.waiting import tell_even_a_pipe
+from footfall.systems.jit.compile_timer import tell_even_a_pipe
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

@@ -11,7 +11,7 @@ from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder
 from footfall.game.simulation import Simulation
 from footfall.game.tools.cli.output import say, show_table
-from footfall.systems.jit.waiting import working_time
+from footfall.systems.jit.compile_timer import working_time
 from footfall.systems.navigation.graphs.build import GraphKind
 
 _RANDOM_QUERIES = 100

@@ -4,7 +4,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.tools.cli.output import say
 from footfall.systems.jit import kernel_cache
 from footfall.systems.jit.entries import BUILDS
-from footfall.systems.jit.preparing import prepare
+from footfall.systems.jit.precompile import prepare
 
 
 def compile_kernels() -> None:

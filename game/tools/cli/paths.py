@@ -15,7 +15,7 @@ from footfall.game.tools.cli import options
 from footfall.game.tools.cli.comparing import compare_graphs
 from footfall.game.tools.cli.levels import open_level
 from footfall.game.tools.cli.output import say, show_table
-from footfall.systems.jit.waiting import working_time
+from footfall.systems.jit.compile_timer import working_time
 
 _LINES_SHOWN = 10
 

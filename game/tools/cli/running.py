@@ -17,7 +17,7 @@ from footfall.game.runner.results import Result
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.launching import Launch
 from footfall.game.tools.cli.output import progress, say, show_table, warn
-from footfall.systems.jit.waiting import working_time
+from footfall.systems.jit.compile_timer import working_time
 
 
 def run(
