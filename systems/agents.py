@@ -2,9 +2,12 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from footfall.components.body import STEERING, Bodies, bodies_of
 from footfall.components.people import Pedestrian
 from footfall.components.records import Array, Record
+from footfall.components.store import Store
 from footfall.components.tables import Rows
 from footfall.components.travel import Status, Travel, travel_of
 from footfall.systems.jit.compiled import inline, spliced
@@ -69,3 +72,22 @@ def trip_of(travel: Travel, row: int) -> Trip:
 def is_under_way(status: Any) -> Any:
     """Whether a move has yet to end. From Python, it also takes an array and gives a mask."""
     return (status == Status.WAITING.value) | (status == Status.MOVING.value)
+
+
+class SleepMask:
+    """Movement finds them from the state alone. This only saves finding them again each tick, so
+    it is forgotten whenever anything may have been changed from outside."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._mask = store, np.zeros(0, np.bool_)
+        self._as_of = -1, -1
+
+    def mask(self) -> Array:
+        """By row."""
+        store = self._store
+        if (now := (store.commands, store.agents.version)) != self._as_of:
+            self._as_of, self._mask = now, np.zeros(store.agents.size, np.bool_)
+        return self._mask
+
+    def forget(self) -> None:
+        self._as_of = -1, -1

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 
 from footfall.components.errors import FootfallError
-from footfall.systems.jit.references import Reference
+from footfall.systems.jit.lowering import Reference
 
 _TAKES_ONE_OBJECT = 0x0008  # METH_O
 

@@ -9,9 +9,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
 
+from footfall.components.records import Record
 from footfall.systems.jit import compiler, entries
-from footfall.systems.jit.references import tuple_class
+from footfall.systems.jit.lowering import tuple_class
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,3 +51,26 @@ def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
 
     compiler.teach(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
     return choose
+
+
+LOOK_AHEAD = 8  # agents
+_CACHE_LINE = 64  # bytes
+
+
+def prefetch(record: Record) -> None:
+    """A hint, with no effect on any result."""
+
+
+def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    word, size = ir.IntType(32), signature.args[0].size
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    start = builder.bitcast(arguments[0], cgutils.voidptr_t)
+    for offset in (*range(0, size - 1, _CACHE_LINE), size - 1):
+        # For reading, into every level of the cache, as data.
+        builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+    return context.get_dummy_value()
+
+
+type_callable(prefetch)(lambda context: lambda record: types.none)
+lower_builtin(prefetch, types.Record)(_emit)

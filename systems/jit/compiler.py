@@ -8,13 +8,14 @@ This leans on numba's internals, so `pyproject.toml` allows only versions it has
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from llvmlite import binding
-from numba import types
+from numba import config, types
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import PassManager, register_pass
@@ -22,8 +23,49 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+from footfall.components.errors import FootfallError
 from footfall.systems.jit import c_wrapper
 from footfall.systems.jit.lowering import KernelLowering
+
+# All the others count, so one that a later numba adds can only cost a compilation.
+_NO_EFFECT_ON_CODE = re.compile(
+    r"CUDA|THREAD|CACHE|WARN|DUMP|GDB_BINARY|COLOR_SCHEME|SHOW_HELP|DISABLE_JIT"
+)
+
+
+def _read_numbas() -> dict[str, Any]:
+    config.reload_config()
+    settings = sorted(vars(config).items())
+    return {
+        name: it for name, it in settings if name.isupper() and not _NO_EFFECT_ON_CODE.search(name)
+    }
+
+
+_NUMBAS = _read_numbas()
+_LLVMLITES = sorted(each for each in os.environ.items() if each[0].startswith("LLVMLITE_"))
+
+DESCRIPTION = repr((_NUMBAS, _LLVMLITES))
+
+
+def require_jit() -> None:
+    if config.DISABLE_JIT:
+        raise FootfallError(
+            "NUMBA_DISABLE_JIT is set, but Footfall has kernels to compile; unset it, "
+            "or first run `footfall compile` without it"
+        )
+
+
+@contextmanager
+def as_on_import() -> Iterator[None]:
+    """For compiling. The program's own numba code gets its current settings back afterwards."""
+    current = _read_numbas()
+    require_jit()
+    vars(config).update(_NUMBAS)
+    try:
+        yield
+    finally:
+        vars(config).update(current)
+
 
 Function = Callable[..., Any]
 

@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
-from typing import Any
+from functools import cache, cached_property, update_wrapper
+from types import UnionType
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
+import numba
+import numpy as np
+from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 
 from footfall.components.errors import FootfallError
-from footfall.systems.jit import (
-    c_wrapper,
-    compile_timer,
-    compiler,
-    kernel_cache,
-    settings,
-    signatures,
-)
+from footfall.components.tables import Table
+from footfall.systems.jit import c_wrapper, compile_timer, compiler, kernel_cache
+from footfall.systems.jit.lowering import as_passed
 
 Function = Callable[..., Any]
 
@@ -53,7 +52,7 @@ class Build:
     def prepare(self) -> None:
         with global_compiler_lock:
             if not self.load():
-                with settings.as_on_import(), compile_timer.compiling():
+                with compiler.as_on_import(), compile_timer.compiling():
                     code = compiler.compile_entry(self.name, self._function, self._signature)
                 self._adopt(code)
                 kernel_cache.save(self.name, code)
@@ -65,7 +64,7 @@ class Build:
 
     @cached_property
     def _signature(self) -> tuple[Any, ...]:
-        return signatures.signature_of(self._function, self.form)
+        return signature_of(self._function, self.form)
 
     def _adopt(self, code: bytes) -> None:
         self._compiled, self.is_ready = c_wrapper.load(self.name, code), True
@@ -76,7 +75,7 @@ class Build:
         return self.call(arguments)
 
     def _checked_call(self, arguments: tuple[Any, ...]) -> Any:
-        signatures.check_arguments(self.name, self._signature, arguments)
+        check_arguments(self.name, self._signature, arguments)
         return self._compiled(arguments)
 
 
@@ -91,7 +90,7 @@ BUILDS: list[Build] = []  # of every entry that has been imported
 def declare(function: Function) -> Function:
     """numba's own dispatcher is not used: finding the types of the arguments takes it longer
     than most kernels run in a small world."""
-    forms = signatures.forms_of(function)
+    forms = forms_of(function)
     builds = {form: Build(function, form) for form in forms or [None]}
     BUILDS.extend(builds.values())
     only = builds.get(None)
@@ -100,3 +99,48 @@ def declare(function: Function) -> Function:
         return (only or builds[type(arguments[0])]).call(arguments)
 
     return update_wrapper(call, function)
+
+
+_SCALARS = {bool: types.boolean, int: types.int64, float: types.float64, complex: types.complex128}
+
+
+def forms_of(function: Callable[..., Any]) -> tuple[type, ...]:
+    """The classes that its first argument may have, if that is a union; otherwise none."""
+    first = next(iter(function.__annotations__.values()))
+    return get_args(first) if isinstance(first, UnionType) else ()
+
+
+def signature_of(function: Callable[..., Any], form: type | None) -> tuple[Any, ...]:
+    hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
+    return tuple(as_passed(_type_of(hint)) for hint in (form or hints[0], *hints[1:]))
+
+
+def check_arguments(name: str, signature: tuple[Any, ...], arguments: tuple[Any, ...]) -> None:
+    """Compiled code tells arrays apart only by the size of an item."""
+    for passed, value in zip(signature, arguments, strict=True):
+        kind = getattr(passed, "target", passed)
+        if isinstance(kind, types.BaseNamedTuple) and isinstance(value, kind.instance_class):
+            check_arguments(name, tuple(kind), value)
+        elif isinstance(kind, types.Array | types.BaseNamedTuple) and not _holds(value, kind):
+            raise TypeError(f"{name} takes {kind}, not {numba.typeof(value)}")
+
+
+def _holds(value: Any, kind: Any) -> bool:
+    is_array = isinstance(value, np.ndarray) and isinstance(kind, types.Array)
+    return is_array and (_item_type(value.dtype), value.ndim) == (kind.dtype, kind.ndim)
+
+
+_item_type = cache(numba.from_dtype)
+
+
+def _type_of(hint: Any) -> Any:
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    if get_origin(hint) is Annotated:
+        _, item, *dimensions = get_args(hint)
+        kind = item.blank.dtype if isinstance(item, Table) else np.dtype(item)
+        return types.Array(numba.from_dtype(kind), dimensions[0] if dimensions else 1, "C")
+    if not hasattr(hint, "_fields"):
+        raise TypeError(f"a kernel cannot take {hint}; an array has to say what it holds")
+    fields = get_type_hints(hint, include_extras=True).values()
+    return types.BaseTuple.from_types([_type_of(field) for field in fields], hint)

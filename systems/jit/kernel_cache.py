@@ -2,13 +2,26 @@
 
 import contextlib
 import getpass
+import hashlib
+import marshal
 import os
+import pkgutil
+import sys
 import tempfile
 import zlib
 from functools import cache
+from importlib import machinery, metadata
 from pathlib import Path
+from typing import Any
 
-from footfall.systems.jit.cache_keys import folder_of
+import llvmlite.binding
+import numba
+import numpy as np
+from numba.core.registry import cpu_target
+
+from footfall import components, systems
+from footfall.systems.jit import compiler
+from footfall.systems.jit.compiler import IS_CHECKED
 
 
 def load(name: str) -> bytes | None:
@@ -87,3 +100,49 @@ def _is_writable(folder: Path) -> bool:
             return True
     except OSError:
         return False
+
+
+_SHARED = "jit", "spatial"
+_PLAIN_MARSHAL = 2  # later versions also write which objects happen to be shared
+_DIGESTS: dict[str, bytes] = {}
+
+
+@cache
+def folder_of(system: str) -> str:
+    """To be asked first while the system is imported, since its files may change later."""
+    digest = hashlib.sha256(_describe_tools().encode() + _digest_of(components.__spec__))
+    for spec in _modules_in(systems.__spec__):
+        is_package = spec.submodule_search_locations is not None
+        if not is_package or spec.name.rpartition(".")[2] in (*_SHARED, system):
+            digest.update(_digest_of(spec))
+    return f"{system}-{digest.hexdigest()[:16]}{'-checked' * IS_CHECKED}"
+
+
+@cache
+def _describe_tools() -> str:
+    python = sys.version_info, machinery.EXTENSION_SUFFIXES, sys.flags.optimize
+    libraries = np.__version__, numba.__version__, llvmlite.__version__
+    llvm = llvmlite.binding.llvm_version_info, cpu_target.target_context.codegen().magic_tuple()
+    return repr((_own_version(), python, libraries, llvm, compiler.DESCRIPTION))
+
+
+def _own_version() -> str | None:
+    try:
+        return metadata.version("footfall")
+    except metadata.PackageNotFoundError:  # it was copied or bundled, rather than installed
+        return None
+
+
+def _digest_of(spec: Any) -> bytes:
+    """Of a module or a whole package. Its loader knows it even in an archive, or as bytecode."""
+    if (name := spec.name) not in _DIGESTS:
+        source = spec.loader.get_source(name)
+        code = spec.loader.get_code(name) if source is None else source
+        contents = name, code, [_digest_of(each) for each in _modules_in(spec)]
+        _DIGESTS[name] = hashlib.sha256(marshal.dumps(contents, _PLAIN_MARSHAL)).digest()
+    return _DIGESTS[name]
+
+
+def _modules_in(spec: Any) -> list[Any]:
+    found = pkgutil.iter_modules(spec.submodule_search_locations or [], f"{spec.name}.")
+    return [each.module_finder.find_spec(each.name, None) for each in found]

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from footfall.systems.jit import compile_timer, kernel_cache, settings
+from footfall.systems.jit import compile_timer, compiler, kernel_cache
 from footfall.systems.jit.entries import BUILDS, Build
 from footfall.systems.jit.workers import usable_cores
 
@@ -23,7 +23,7 @@ def prepare(builds: Iterable[Build]) -> int:
     # Kernels of one package share callees, which each process has to translate only once.
     missing = sorted((each for each in builds if not each.load()), key=lambda each: each.name)
     if missing:
-        settings.require_jit()
+        compiler.require_jit()
         with compile_timer.compiling():
             with suppress(OSError):  # no help is to be had
                 _share_out(missing)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.components.records import Floats, SmallInts
-from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.jit.prefetching import prefetch
+from footfall.systems.jit.compiled import inline, kernel, prefetch
 from footfall.systems.movement.scene import NEIGHBOURS, Scene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import length

@@ -6,14 +6,12 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.records import Array, Record
-from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
-from footfall.systems.movement.avoidance import HORIZON, avoid
-from footfall.systems.movement.contacts import safe_stride
+from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
+from footfall.systems.movement.avoidance import HORIZON, avoid, bearing_right, watch_for_oncoming
+from footfall.systems.movement.contact_solver import Crush, resolve_contacts, safe_stride
 from footfall.systems.movement.crate_pushing import push_on, spend_writes
 from footfall.systems.movement.facing import face_the_way, turn_to_walk
 from footfall.systems.movement.group_arrival import Trail, may_settle
-from footfall.systems.movement.lanes import bearing_right, watch_for_oncoming
 from footfall.systems.movement.neighbours import (
     MARGIN,
     Shortlist,
@@ -31,6 +29,7 @@ from footfall.systems.movement.right_of_way import (
     wait_or_press,
 )
 from footfall.systems.movement.scene import NEIGHBOURS, Scene, stand_still
+from footfall.systems.movement.sleep import gather, list_awake
 from footfall.systems.movement.wall_sliding import confine
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import capped, length, square
@@ -190,3 +189,26 @@ def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
     if me.acceleration > 0.0 and motion.push == 0j:
         # It keeps no momentum that a wall or a crowd has stopped.
         steering.avoidance_velocity = capped(velocity, length(steering.avoidance_velocity))
+
+
+GATHER, LIST, CHOOSE, RESOLVE, STEP = (1 << stage for stage in range(5))
+
+
+@entry
+def move(scene: Scene, crush: Crush, stages: int, scratch: Scratch, first: int, last: int) -> int:
+    """Returns how many are awake, if it lists them.
+
+    `first` and `last` are rows for GATHER and STEP, and places in that list for the others.
+    """
+    awake = last
+    if stages & GATHER:
+        gather(scene, first, last)
+    if stages & LIST:
+        awake = list_awake(scene)
+    if stages & CHOOSE:
+        plan_steps(scene, scratch, first, awake)
+    if stages & RESOLVE:
+        resolve_contacts(scene, crush, awake)
+    if stages & STEP:
+        take_steps(scene, first, last)
+    return awake

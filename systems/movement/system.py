@@ -6,26 +6,33 @@ from functools import partial
 import numpy as np
 
 from footfall.components import Pedestrian
+from footfall.components.body import bodies_of
 from footfall.components.people import PEDESTRIAN
 from footfall.components.records import Array, new_named_tuple, touch
 from footfall.components.store import Store
+from footfall.components.tables import Rows
 from footfall.components.travel import travel_of
-from footfall.systems.agents import walkers_of
+from footfall.systems.agents import SleepMask, walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.movement.contacts import new_crush
+from footfall.systems.movement.contact_solver import new_crush
 from footfall.systems.movement.crate_pushing import shove_crates
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.link_traversal import land
-from footfall.systems.movement.local_density import new_outlook
-from footfall.systems.movement.pedestrians import pick_ways
+from footfall.systems.movement.pedestrians import new_outlook, pick_ways
 from footfall.systems.movement.scene import CLEARING, MOVER, NEIGHBOURS, PLAN, Scene
-from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP, move
-from footfall.systems.movement.stepping import new_scratch
-from footfall.systems.movement.terrain_speed import update_terrain_speed
-from footfall.systems.sleep_mask import SleepMask
+from footfall.systems.movement.stepping import (
+    CHOOSE,
+    GATHER,
+    LIST,
+    RESOLVE,
+    STEP,
+    move,
+    new_scratch,
+)
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.terrain import read_values
 from footfall.systems.spatial.weights import Shared
 from footfall.systems.system import Clock, System
 
@@ -148,3 +155,12 @@ class MovementSystem(System):
             shove_crates(self._scene(dt), table, rows, self._crush.limits)
             if not (table == before).all():
                 self._space.obstacles.take_moves(table)
+
+
+def update_terrain_speed(agents: Rows, space: Space) -> None:
+    """Set everyone's pace for where they stand."""
+    bodies, terrain_speeds = bodies_of(agents), np.ones(agents.size)
+    if space.has_terrain_speeds:
+        read_values(space.geometry.surface.terrain_speeds.hashed, bodies.at, terrain_speeds)
+        terrain_speeds[bodies.motion["flies"] | (bodies.entities == 0)] = 1.0
+    bodies.motion["terrain_speed"] = terrain_speeds
