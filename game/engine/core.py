@@ -30,6 +30,7 @@ from footfall.game.engine.schedule import Schedule
 from footfall.game.engine.stations import Stations
 from footfall.game.pathfinder import Pathfinder, read_radius
 from footfall.game.scripts.scheduler import Scheduler
+from footfall.systems.agents import SleepMask
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.system import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
@@ -43,7 +44,6 @@ from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.probing.ray_caster import RayCaster
-from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.system import Clock, System

@@ -18,7 +18,7 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import Table, column
 from footfall.game.engine.esper_sync import EsperSync
 from footfall.systems.movement.facing import update_facing
-from footfall.systems.movement.terrain_speed import update_terrain_speed
+from footfall.systems.movement.system import update_terrain_speed
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.spatial.cell_grid import inside, padded

@@ -13,7 +13,7 @@ from footfall.components.records import POINT, Array, new_named_tuple
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
-from footfall.systems.agents import walkers_of
+from footfall.systems.agents import SleepMask, walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.congestion.watch import JamWatch
 from footfall.systems.navigation.following import rechecking
@@ -26,7 +26,6 @@ from footfall.systems.navigation.orders import restart_routes
 from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
 from footfall.systems.navigation.sizes import SizeClasses, planned_radii
 from footfall.systems.navigation.traffic import Traffic
-from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.space import ChangeKind

@@ -17,8 +17,7 @@ from footfall.components.records import (
     record,
 )
 from footfall.components.senses import EYES, MAX_CAPACITY, VISION
-from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.prefetching import prefetch
+from footfall.systems.jit.compiled import entry, inline, kernel, prefetch
 from footfall.systems.perception.rays import RAY, is_screened
 from footfall.systems.perception.rims import sees_rim
 from footfall.systems.spatial.cell_grid import rows_along

@@ -7,8 +7,7 @@ from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, Array, Flags, Record
 from footfall.components.travel import WAYPOINT, Reason, Status, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
-from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
 from footfall.systems.navigation.following.progress import (
     has_settled,
     is_jostled_at_its_end,
