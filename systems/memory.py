@@ -12,39 +12,39 @@ from footfall.components.errors import FootfallError, OutOfMemoryError
 
 SEARCH_BYTES_PER_NODE = 48  # a visit and a place in the heap
 
-_TRIFLING = 16 << 20  # bytes that are not worth asking the system about
+_NEGLIGIBLE = 16 << 20  # bytes that are not worth asking the system about
 _HEADROOM = 256 << 20  # bytes, at most, for the compiler, threads' stacks and the agents
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
-class Need(NamedTuple):
+class GraphMemory(NamedTuple):
     """What one size of body will take."""
 
     graph: float  # bytes, with its tables and the copy that a repair makes
     search: float  # bytes for each search that may visit all of it
     what: str
-    way_out: str
+    advice: str
 
     def refusal(self, needed: float, limit: str) -> FootfallError:
-        return FootfallError(_too_large(self.what, needed, limit, self.way_out))
+        return FootfallError(_too_large_message(self.what, needed, limit, self.advice))
 
-    def insist_on(self, needed: float) -> None:
+    def require(self, needed: float) -> None:
         """Raise unless the process can have this many more bytes."""
-        require_memory(needed, self.what, self.way_out)
+        require_memory(needed, self.what, self.advice)
 
 
-def require_memory(needed: float, what: str, way_out: str) -> None:
+def require_memory(needed: float, what: str, advice: str) -> None:
     """Raise unless the process can have this many more bytes for `what`."""
-    if needed > _TRIFLING:
+    if needed > _NEGLIGIBLE:
         spare = spare_memory() - min(_HEADROOM, needed)
         if needed > spare:
-            limit = f"this process can have {_in_words(max(spare, 0))} more"
-            raise OutOfMemoryError(_too_large(what, needed, limit, way_out))
+            limit = f"this process can have {_format_bytes(max(spare, 0))} more"
+            raise OutOfMemoryError(_too_large_message(what, needed, limit, advice))
 
 
-def _too_large(what: str, needed: float, limit: str, way_out: str) -> str:
-    size = _in_words(needed)
-    return f"{what} is too large for memory: it needs about {size}, and {limit}; {way_out}"
+def _too_large_message(what: str, needed: float, limit: str, advice: str) -> str:
+    size = _format_bytes(needed)
+    return f"{what} is too large for memory: it needs about {size}, and {limit}; {advice}"
 
 
 def spare_memory() -> float:
@@ -81,7 +81,7 @@ def _cgroup_limit() -> float:
     return least
 
 
-def _in_words(size: float) -> str:
+def _format_bytes(size: float) -> str:
     if size < 1e9:
         return f"{size / 1e6:.0f} MB"
     return f"{size / 1e9:,.1f} GB" if size < 1e15 else f"{size / 1e9:.1e} GB"

@@ -56,7 +56,8 @@ _TABLES_2 = {
         is_conveyed=has_written_velocity""",
     "steering": """steering avoiding=avoidance_velocity authority=right_of_way urge=keep_right
         elbow_room=nearest_gap hindered=hindered_time detained=link_wait has_landed=took_link
-        hope=group_progress_tick by_statue=by_immovable""",
+        hope=group_progress_tick by_statue=by_immovable bend=deflection horizon=scan_range
+        pressing=press_timer yielding=yield_timer makes_room=moves_inward""",
     "eyes": "eyes overwhelmed=overflowed",
     "orders": "orders seniority=priority_tick trails=keeps_pace marches=in_formation",
     "tickets": "path_requests",

@@ -21,7 +21,7 @@ class _Account:
 _account = _Account()
 
 
-def tell_even_a_pipe() -> None:
+def announce_without_terminal() -> None:
     """A library writes only to a terminal. A command may write wherever its errors go."""
     _account.tells_pipes = True
 
@@ -33,7 +33,7 @@ def compiling() -> Iterator[None]:
     _account.has_told, began = True, time.perf_counter()
     _account.depth += 1
     try:
-        with _without_collecting():
+        with _gc_paused():
             yield
     finally:
         _account.depth -= 1
@@ -41,7 +41,7 @@ def compiling() -> Iterator[None]:
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Compiling makes millions of objects that all stay alive, so collecting only wastes time."""
     if not gc.isenabled():
         yield

@@ -23,13 +23,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """A function for other kernels to call. Called from Python, it runs uncompiled."""
-    compiler.teach(function, lambda _: function, always_inline=False)
+    compiler.register_kernel(function, lambda _: function, always_inline=False)
     return function
 
 
 def inline(function: F) -> F:
     """A `kernel` that is hot enough to be worth copying into its callers."""
-    compiler.teach(function, lambda _: function, always_inline=True)
+    compiler.register_kernel(function, lambda _: function, always_inline=True)
     return function
 
 
@@ -49,7 +49,7 @@ def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
     def choose(subject: Any, *arguments: Any) -> Any:
         return versions[type(subject)](subject, *arguments)
 
-    compiler.teach(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
+    compiler.register_kernel(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
     return choose
 
 
@@ -61,7 +61,7 @@ def prefetch(record: Record) -> None:
     """A hint, with no effect on any result."""
 
 
-def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     word, size = ir.IntType(32), signature.args[0].size
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -73,4 +73,4 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 type_callable(prefetch)(lambda context: lambda record: types.none)
-lower_builtin(prefetch, types.Record)(_emit)
+lower_builtin(prefetch, types.Record)(_emit_prefetch)

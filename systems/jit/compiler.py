@@ -33,7 +33,7 @@ _NO_EFFECT_ON_CODE = re.compile(
 )
 
 
-def _read_numbas() -> dict[str, Any]:
+def _read_numba_settings() -> dict[str, Any]:
     config.reload_config()
     settings = sorted(vars(config).items())
     return {
@@ -41,10 +41,10 @@ def _read_numbas() -> dict[str, Any]:
     }
 
 
-_NUMBAS = _read_numbas()
-_LLVMLITES = sorted(each for each in os.environ.items() if each[0].startswith("LLVMLITE_"))
+_NUMBA_SETTINGS = _read_numba_settings()
+_LLVMLITE_SETTINGS = sorted(each for each in os.environ.items() if each[0].startswith("LLVMLITE_"))
 
-DESCRIPTION = repr((_NUMBAS, _LLVMLITES))
+SETTINGS_KEY = repr((_NUMBA_SETTINGS, _LLVMLITE_SETTINGS))
 
 
 def require_jit() -> None:
@@ -56,11 +56,11 @@ def require_jit() -> None:
 
 
 @contextmanager
-def as_on_import() -> Iterator[None]:
+def import_time_settings() -> Iterator[None]:
     """For compiling. The program's own numba code gets its current settings back afterwards."""
-    current = _read_numbas()
+    current = _read_numba_settings()
     require_jit()
-    vars(config).update(_NUMBAS)
+    vars(config).update(_NUMBA_SETTINGS)
     try:
         yield
     finally:
@@ -74,7 +74,7 @@ IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
 _SIGNATURES: dict[tuple[Any, ...], Any] = {}
 
 
-class _Translation(JITCodeLibrary):  # type: ignore[misc]
+class _UnlinkedLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Holds one function's code and a list of those it calls. Only an entry links them."""
 
     def finalize(self) -> None:
@@ -93,12 +93,12 @@ class _Translation(JITCodeLibrary):  # type: ignore[misc]
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _Lower(typed_passes.NativeLowering):  # type: ignore[misc]
+class _LoweringPass(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "footfall_kernel_lowering"
     lowering_class = KernelLowering
 
 
-class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
     """Only the passes that kernels need: they have no closures, `with` or array expressions."""
 
     def define_pipelines(self) -> list[Any]:
@@ -112,7 +112,7 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            _Lower,
+            _LoweringPass,
             typed_passes.NoPythonBackend,
         ):
             passes.add_pass(each)
@@ -122,10 +122,10 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
 
 def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
     """Object code, for `gateway.load`."""
-    with _remembering_signatures():
+    with _caching_signatures():
         callee = _translate(function, kinds, False)
         module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
-    for library in _needed_by(callee.library, {}):
+    for library in _linked_libraries(callee.library, {}):
         module.link_in(_module_of(library), preserve=True)
     # Private functions can be merged into their only caller, and dropped afterwards.
     for each in (*module.functions, *module.global_variables):
@@ -141,44 +141,44 @@ def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> byte
 
 
 @contextmanager
-def _remembering_signatures() -> Iterator[None]:
+def _caching_signatures() -> Iterator[None]:
     """Inference asks what the same few sums give, again and again."""
     typing = cpu_target.typing_context
     resolve = typing.resolve_function_type
 
-    def recall(function: Any, kinds: Any, keywords: Any) -> Any:
+    def resolve_cached(function: Any, kinds: Any, keywords: Any) -> Any:
         if keywords or not isinstance(function, types.Function):
             return resolve(function, kinds, keywords)
         if (key := (function, *kinds)) not in _SIGNATURES:
             _SIGNATURES[key] = resolve(function, kinds, keywords)
         return _SIGNATURES[key]
 
-    typing.resolve_function_type = recall
+    typing.resolve_function_type = resolve_cached
     try:
         yield
     finally:
         del typing.resolve_function_type
 
 
-def _needed_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:
+def _linked_libraries(library: Any, found: dict[Any, None]) -> dict[Any, None]:
     """numba's own libraries have linked what they need already."""
     if library not in found:
         found[library] = None
-        for callee in library._linking_libraries if isinstance(library, _Translation) else ():
-            _needed_by(callee, found)
+        for callee in library._linking_libraries if isinstance(library, _UnlinkedLibrary) else ():
+            _linked_libraries(callee, found)
     return found
 
 
 def _module_of(library: Any) -> Any:
-    is_ours = isinstance(library, _Translation)
+    is_ours = isinstance(library, _UnlinkedLibrary)
     return library._final_module if is_ours else library._get_module_for_linking()
 
 
-def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:
+def register_kernel(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:
     """Let kernels call `name`, which runs the function that `choose` picks for the first
     argument's type."""
 
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class KernelTyping(AbstractTemplate):  # type: ignore[misc]
         key = staticmethod(name)
 
         def generic(self, arguments: tuple[Any, ...], keywords: object) -> Any:
@@ -194,7 +194,7 @@ def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool
         # Kernels neither raise nor check bounds, so there is no error status to pass on.
         return context.call_internal_no_propagate(builder, callee.fndesc, signature, arguments)[1]
 
-    infer_global(name, types.Function(Typing))
+    infer_global(name, types.Function(KernelTyping))
     lower_builtin(name, types.VarArg(types.Any))(call)
 
 
@@ -210,7 +210,7 @@ def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) 
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
     flags.boundscheck = IS_CHECKED
     typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _Translation(target.codegen(), function.__qualname__)
+    library = _UnlinkedLibrary(target.codegen(), function.__qualname__)
     return compiler.compile_extra(
-        typing, target, function, kinds, None, flags, {}, library, _Compiler
+        typing, target, function, kinds, None, flags, {}, library, _KernelCompiler
     )

@@ -43,7 +43,7 @@ class Build:
         with global_compiler_lock:
             if not self.is_ready and (found := kernel_cache.load(self.name)):
                 try:
-                    self._adopt(found)
+                    self._load_code(found)
                 except FootfallError as error:
                     where = kernel_cache.file_of(self.name)
                     raise FootfallError(f"{error}; delete {where} to compile it again") from None
@@ -52,13 +52,13 @@ class Build:
     def prepare(self) -> None:
         with global_compiler_lock:
             if not self.load():
-                with compiler.as_on_import(), compile_timer.compiling():
+                with compiler.import_time_settings(), compile_timer.compiling():
                     code = compiler.compile_entry(self.name, self._function, self._signature)
-                self._adopt(code)
+                self._load_code(code)
                 kernel_cache.save(self.name, code)
 
     @property
-    def breadth(self) -> int:
+    def argument_count(self) -> int:
         """How many values it takes, which is a fair guide to how long it compiles."""
         return sum(map(_count_values, self._signature))
 
@@ -66,7 +66,7 @@ class Build:
     def _signature(self) -> tuple[Any, ...]:
         return signature_of(self._function, self.form)
 
-    def _adopt(self, code: bytes) -> None:
+    def _load_code(self, code: bytes) -> None:
         self._compiled, self.is_ready = c_wrapper.load(self.name, code), True
         self.call = self._checked_call if compiler.IS_CHECKED else self._compiled
 

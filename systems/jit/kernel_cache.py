@@ -123,7 +123,7 @@ def _describe_tools() -> str:
     python = sys.version_info, machinery.EXTENSION_SUFFIXES, sys.flags.optimize
     libraries = np.__version__, numba.__version__, llvmlite.__version__
     llvm = llvmlite.binding.llvm_version_info, cpu_target.target_context.codegen().magic_tuple()
-    return repr((_own_version(), python, libraries, llvm, compiler.DESCRIPTION))
+    return repr((_own_version(), python, libraries, llvm, compiler.SETTINGS_KEY))
 
 
 def _own_version() -> str | None:

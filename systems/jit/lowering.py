@@ -44,12 +44,12 @@ class Reference(types.Type):  # type: ignore[misc]
         return as_passed(self.target[self.target.fields.index(name)])
 
 
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _ReferenceModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Reference) -> None:
         super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
 
 
-class _Attributes(AttributeTemplate):  # type: ignore[misc]
+class _ReferenceAttributes(AttributeTemplate):  # type: ignore[misc]
     key = Reference
 
     def generic_resolve(self, kind: Reference, name: str) -> Any:
@@ -61,8 +61,8 @@ def _read_attribute(context: Any, builder: Any, kind: Reference, address: Any, n
     return member if isinstance(kind.member(name), Reference) else builder.load(member)
 
 
-register_model(Reference)(_Model)
-infer_getattr(_Attributes)
+register_model(Reference)(_ReferenceModel)
+infer_getattr(_ReferenceAttributes)
 lower_getattr_generic(Reference)(_read_attribute)
 
 

@@ -26,13 +26,13 @@ def prepare(builds: Iterable[Build]) -> int:
         compiler.require_jit()
         with compile_timer.compiling():
             with suppress(OSError):  # no help is to be had
-                _share_out(missing)
+                _compile_in_processes(missing)
             for build in missing:
                 build.prepare()
     return len(missing)
 
 
-def _share_out(builds: list[Build]) -> None:
+def _compile_in_processes(builds: list[Build]) -> None:
     count = min(usable_cores(), _MOST_PROCESSES, len(builds) // _BUILDS_PER_PROCESS)
     if count < 2 or kernel_cache.writable_root() is None or getattr(sys, "frozen", False):
         return
@@ -40,14 +40,16 @@ def _share_out(builds: list[Build]) -> None:
         helpers = []
         for number in range(1, count):
             last = len(builds) * (number + 1) // count
-            helpers.append(stack.enter_context(_start(claims, builds[last:] + builds[:last])))
+            helpers.append(
+                stack.enter_context(_start_helper(claims, builds[last:] + builds[:last]))
+            )
             stack.callback(helpers[-1].kill)  # the cache is written whole, so this loses nothing
-        _work_through(claims, builds)
+        _compile_unclaimed(claims, builds)
         for helper in helpers:
             helper.wait()
 
 
-def _start(claims: str, builds: list[Build]) -> "subprocess.Popen[bytes]":
+def _start_helper(claims: str, builds: list[Build]) -> "subprocess.Popen[bytes]":
     """A helper that works from the other end."""
     command = [sys.executable, "-m", __name__, claims, *(each.name for each in reversed(builds))]
     paths = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
@@ -56,23 +58,23 @@ def _start(claims: str, builds: list[Build]) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, env=environment, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
-def _work_through(claims: str, builds: Sequence[Build]) -> None:
+def _compile_unclaimed(claims: str, builds: Sequence[Build]) -> None:
     """The quick ones come last, so that all processes finish together."""
-    typical = statistics.median(build.breadth for build in builds)
-    for build in sorted(builds, key=lambda each: each.breadth <= typical):
+    typical = statistics.median(build.argument_count for build in builds)
+    for build in sorted(builds, key=lambda each: each.argument_count <= typical):
         with suppress(FileExistsError):  # another process has begun on it
             Path(claims, build.name).touch(exist_ok=False)
             build.prepare()
 
 
-def _help(claims: str, *names: str) -> None:
+def _run_helper(claims: str, *names: str) -> None:
     for name in names:
         importlib.import_module(name.rpartition(".")[0])
     by_name = {build.name: build for build in BUILDS}
     with compile_timer.compiling():
-        _work_through(claims, [by_name[name] for name in names])
+        _compile_unclaimed(claims, [by_name[name] for name in names])
         os._exit(0)  # someone is waiting, and freeing all that memory takes a second
 
 
 if __name__ == "__main__":
-    _help(*sys.argv[1:])
+    _run_helper(*sys.argv[1:])

@@ -9,8 +9,8 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.group_arrival import holds_my_goal
-from footfall.systems.movement.scene import Scene, is_in_reach, outweighs, walls_of
+from footfall.systems.movement.group_arrival import rests_at_my_goal
+from footfall.systems.movement.scene import MovementScene, no_wall_between, outweighs, walls_of
 from footfall.systems.movement.wall_sliding import solid_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
@@ -18,12 +18,12 @@ from footfall.systems.spatial.walls import sweep_is_clear
 
 HORIZON = 1.0  # s ahead that agents avoid each other
 _WALL_HORIZON = 0.15  # s; routes hug corners, so walls only stop a sidestep at the last moment
-_BERTH = 0.02  # m that agents try to leave between them
+_PERSONAL_GAP = 0.02  # m that agents try to leave between them
 _KEEP_RIGHT = 0.15  # of their joint radius, by which passing on the left has to be the better way
 
 
 @inline
-def avoid(scene: Scene, row: int, wanted: complex, limits: Array) -> complex:
+def avoid(scene: MovementScene, row: int, wanted: complex, limits: Array) -> complex:
     """The velocity nearest the wanted one that runs into nobody for a while."""
     me = scene.movers[row]
     horizon, target = HORIZON, NOBODY
@@ -36,18 +36,18 @@ def avoid(scene: Scene, row: int, wanted: complex, limits: Array) -> complex:
     for rank in range(scene.plans[row].count):
         other = scene.movers[scene.neighbours[row, rank]]
         # Even one that leaves the steering to others goes round those that it could never shift.
-        is_heeded = me.avoids or (not other.is_walking and outweighs(other, me))
-        if is_heeded and other.row != target and not holds_my_goal(scene, me, other):
-            normal, least = _half_plane(me, other, horizon)
+        is_avoided = me.avoids or (not other.is_walking and outweighs(other, me))
+        if is_avoided and other.row != target and not rests_at_my_goal(scene, me, other):
+            normal, least = _orca_half_plane(me, other, horizon)
             limits[count].normal, limits[count].least = normal, least
             is_free &= dot(normal, wanted) >= least
             count += 1
-    return wanted if is_free else _steer_round(scene, me, wanted, limits, count)
+    return wanted if is_free else _nearest_free_velocity(scene, me, wanted, limits, count)
 
 
 @kernel
-def _steer_round(
-    scene: Scene, me: Record, wanted: complex, limits: Array, agent_count: int
+def _nearest_free_velocity(
+    scene: MovementScene, me: Record, wanted: complex, limits: Array, agent_count: int
 ) -> complex:
     """Walls go first in the list, since they are what must hold when not everything can."""
     solids, horizon = limits[agent_count:], max(_WALL_HORIZON, scene.dt)
@@ -61,9 +61,9 @@ def _steer_round(
 
 
 @inline
-def _half_plane(me: Record, other: Record, horizon: float) -> tuple[complex, float]:
+def _orca_half_plane(me: Record, other: Record, horizon: float) -> tuple[complex, float]:
     offset, closing = other.at - me.at, me.velocity - other.velocity
-    span = me.radius + other.radius + _BERTH
+    span = me.radius + other.radius + _PERSONAL_GAP
     share = 0.5 if other.is_walking and other.avoids else 1.0
     if square(offset) <= span * span:
         normal, edge = -unit(offset), 0.0
@@ -72,7 +72,7 @@ def _half_plane(me: Record, other: Record, horizon: float) -> tuple[complex, flo
         nose = closing - offset * (1.0 / horizon)
         ahead = dot(nose, offset)
         is_at_nose = ahead < 0.0 and ahead * ahead > span * span * square(nose)
-        if is_at_nose and not _will_meet(offset, me.wanted - other.wanted, span, horizon):
+        if is_at_nose and not _will_collide(offset, me.wanted - other.wanted, span, horizon):
             normal = unit(nose)
             edge = (dot(normal, offset) + span) / horizon
         else:
@@ -81,7 +81,7 @@ def _half_plane(me: Record, other: Record, horizon: float) -> tuple[complex, flo
 
 
 @inline
-def _will_meet(offset: complex, closing: complex, span: float, horizon: float) -> bool:
+def _will_collide(offset: complex, closing: complex, span: float, horizon: float) -> bool:
     approach = dot(offset, closing)
     if approach <= 0.0:
         return False
@@ -100,17 +100,19 @@ def _cone_side(offset: complex, closing: complex, span: float) -> complex:
 _CROWD, _CROWD_RADII = 5, 4.5
 _ALIGNED = 0.5  # cosine of the angle within which two courses are the same, or opposite
 _STREAMING = 0.8  # mean squared cosine with its neighbours' courses; any which way gives 0.5
-_WORD_CARRIES = 50.0  # radii
-_URGE_LASTS = 3.0  # s
+_WARNING_RANGE = 50.0  # radii
+_KEEP_RIGHT_FOR = 3.0  # s
 _HARDEST_TURN = 0.7  # sine of the angle by which it bears right
 _ROOM_NEEDED = 3.0  # radii along the new way
 _SLIM = 0.9  # of a radius, so that a wall that it walks beside does not count
 
 
 @inline
-def watch_for_oncoming(scene: Scene, row: int, gaps: Array, steering: Record) -> None:
+def update_keep_right(scene: MovementScene, row: int, gaps: Array, steering: Record) -> None:
     me, count = scene.movers[row], scene.plans[row].count
-    steering.keep_right = max(steering.keep_right - scene.period * scene.dt / _URGE_LASTS, 0.0)
+    steering.keep_right = max(
+        steering.keep_right - scene.scan_period * scene.dt / _KEEP_RIGHT_FOR, 0.0
+    )
     if not me.is_passing:
         steering.keep_right = 0.0  # those who gather at one place would circle it for good
     elif (
@@ -121,11 +123,11 @@ def watch_for_oncoming(scene: Scene, row: int, gaps: Array, steering: Record) ->
         for rank in range(count):
             other = scene.movers[scene.neighbours[row, rank]]
             if other.is_passing and steering.keep_right < 1.0:
-                steering.keep_right = max(steering.keep_right, _urge_from(scene, me, other))
+                steering.keep_right = max(steering.keep_right, _keep_right_for(scene, me, other))
 
 
 @inline
-def _is_in_a_stream(scene: Scene, row: int) -> bool:
+def _is_in_a_stream(scene: MovementScene, row: int) -> bool:
     """Where people cross in all directions, as on a square, there are no lanes to form."""
     course, count, total = scene.movers[row].course, scene.plans[row].count, 0.0
     for rank in range(count):
@@ -134,19 +136,19 @@ def _is_in_a_stream(scene: Scene, row: int) -> bool:
 
 
 @inline
-def _urge_from(scene: Scene, me: Record, other: Record) -> float:
+def _keep_right_for(scene: MovementScene, me: Record, other: Record) -> float:
     offset, alignment = other.at - me.at, dot(me.course, other.course)
     if dot(offset, me.course) < 0.0:
         return 0.0
     if alignment > _ALIGNED:
-        return float(other.keep_right - length(offset) / (_WORD_CARRIES * me.radius))
+        return float(other.keep_right - length(offset) / (_WARNING_RANGE * me.radius))
     is_clear_on_my_left = cross(me.course, offset) >= me.radius + other.radius
     is_oncoming = alignment < -_ALIGNED and not is_clear_on_my_left
-    return 1.0 if is_oncoming and is_in_reach(scene, me, other) else 0.0
+    return 1.0 if is_oncoming and no_wall_between(scene, me, other) else 0.0
 
 
 @kernel
-def bearing_right(scene: Scene, me: Record, keep_right: float) -> complex:
+def bearing_right(scene: MovementScene, me: Record, keep_right: float) -> complex:
     """The wanted velocity, turned; but not into a wall, or it would miss a doorway."""
     aside = _HARDEST_TURN * keep_right
     turned: complex = me.wanted * complex(math.sqrt(1.0 - aside * aside), -aside)

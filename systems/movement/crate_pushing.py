@@ -6,7 +6,7 @@ from typing import Annotated
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.movement.scene import Scene
+from footfall.systems.movement.scene import MovementScene
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
@@ -19,14 +19,14 @@ from footfall.systems.spatial.weights import Own, weight_of
 _PACE = 0.8  # of its own speed at which an agent pushes a crate
 _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
 _JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
-_TOLL_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
-_JAMMED_TOLL = 500.0
+_JAMMED_COST_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
+_MOST_JAMMED_COST = 500.0
 # Of a written speed. Reaching it exactly would make the next write look like no change.
 _NEARLY_ALL = 1 - 1e-9
 
 
 @inline
-def push_on(scene: Scene, me: Record, own: complex) -> complex:
+def _limit_push(scene: MovementScene, me: Record, own: complex) -> complex:
     """The push to add to an agent's `own` velocity.
 
     A write to `Velocity` pushes by the difference, which walls and crowds can keep open for ever.
@@ -46,31 +46,34 @@ def push_on(scene: Scene, me: Record, own: complex) -> complex:
 
 
 @inline
-def spend_writes(scene: Scene, me: Record) -> None:
+def _consume_velocity_write(scene: MovementScene, me: Record) -> None:
     """A written velocity holds for one step."""
     if me.speed == 0.0:
-        push_on(scene, me, 0j)  # it planned no step, but must not wind up either
+        _limit_push(scene, me, 0j)  # it planned no step, but must not wind up either
     motion = scene.bodies.motion[me.row]
     motion.has_written_velocity, motion.push_total = False, 0.0
 
 
 @entry
-def shove_crates(
-    scene: Scene, table: Annotated[Array, OBSTACLE], rows: Ints, limits: Annotated[Array, LIMIT]
+def push_crates(
+    scene: MovementScene,
+    table: Annotated[Array, OBSTACLE],
+    rows: Ints,
+    limits: Annotated[Array, LIMIT],
 ) -> None:
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
     for row in rows:
         body = disc_of(scene.bodies, row)
         step = capped(scene.bodies.intent[row], body.speed) * (_PACE * scene.dt)
         if not body.flies:
-            _lean_on_crates(scene, table, body, step)
+            _push_touched_crates(scene, table, body, step)
     for index in range(len(table)):
         if table[index].shove != 0j:
-            _slide(scene, table, index, limits)
+            _slide_crate(scene, table, index, limits)
 
 
 @kernel
-def _lean_on_crates(scene: Scene, table: Array, body: Disc, step: complex) -> None:
+def _push_touched_crates(scene: MovementScene, table: Array, body: Disc, step: complex) -> None:
     centres = scene.obstacles.centres
     margin = scene.obstacles.reach + body.radius + length(step)
     for row in range(*rows_along(centres.frame, body.at, body.at, margin)):
@@ -89,41 +92,43 @@ def _add_shove(crate: Record, direction: complex, depth: float) -> None:
 
 
 @kernel
-def _slide(scene: Scene, table: Array, index: int, limits: Array) -> None:
+def _slide_crate(scene: MovementScene, table: Array, index: int, limits: Array) -> None:
     crate = table[index]
     shove, reach = crate.shove, length(crate.shove)
-    count = _wall_limits(scene, crate, reach, limits)
+    count = _crate_wall_limits(scene, crate, reach, limits)
     for other in range(len(table)):
         if (
             other != index
             and length(table[other].at - crate.at) < crate.reach + table[other].reach + reach
         ):
-            count = _add_neighbour(scene, crate, table[other], limits, count)
-    step, fits = nearest_allowed(limits, _add_bystanders(scene, crate, limits, count), shove, reach)
+            count = _add_obstacle_limits(scene, crate, table[other], limits, count)
+    step, fits = nearest_allowed(
+        limits, _add_agent_limits(scene, crate, limits, count), shove, reach
+    )
     crate.shove = 0j
     if fits:
         crate.at += step
     if fits and length(step) > _JAMMED_SHARE * reach:
         crate.toll = 1.0
     else:
-        crate.toll = min(crate.toll * (1.0 + _TOLL_GROWTH * scene.dt), _JAMMED_TOLL)
+        crate.toll = min(crate.toll * (1.0 + _JAMMED_COST_GROWTH * scene.dt), _MOST_JAMMED_COST)
 
 
 @kernel
-def _wall_limits(scene: Scene, crate: Record, reach: float, limits: Array) -> int:
+def _crate_wall_limits(scene: MovementScene, crate: Record, reach: float, limits: Array) -> int:
     walls, margin, count = scene.walls.edges, crate.reach + reach + CRATE_SKIN, 0
     for_crates = Own(scene.walls, len(scene.walls.weights) - 1)
     for row in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
         for index in range(*entries_along(walls, row, crate.at, crate.at, margin)):
             wall = walls.entries[index]
             if weight_of(for_crates, wall) != 0.0:
-                count = _keep_off(scene, crate, wall.a, wall.b, limits, count)
+                count = _add_segment_limits(scene, crate, wall.a, wall.b, limits, count)
     return count
 
 
 @kernel
-def _keep_off(
-    scene: Scene, crate: Record, a: complex, b: complex, limits: Array, count: int
+def _add_segment_limits(
+    scene: MovementScene, crate: Record, a: complex, b: complex, limits: Array, count: int
 ) -> int:
     """Add the limits that keep a crate's skin off the segment ab."""
     for edge in scene.obstacles.edges[crate.first : crate.last]:
@@ -134,11 +139,15 @@ def _keep_off(
 
 
 @kernel
-def _add_neighbour(scene: Scene, crate: Record, other: Record, limits: Array, count: int) -> int:
+def _add_obstacle_limits(
+    scene: MovementScene, crate: Record, other: Record, limits: Array, count: int
+) -> int:
     """Another obstacle stops the crate, and if it is a crate too, takes on the shove."""
     before = count
     for edge in scene.obstacles.edges[other.first : other.last]:
-        count = _keep_off(scene, crate, edge.a + other.at, edge.b + other.at, limits, count)
+        count = _add_segment_limits(
+            scene, crate, edge.a + other.at, edge.b + other.at, limits, count
+        )
     for limit in limits[before:count]:
         depth = limit.least - dot(limit.normal, crate.shove)
         if other.pushable and depth > CRATE_SKIN:
@@ -147,7 +156,7 @@ def _add_neighbour(scene: Scene, crate: Record, other: Record, limits: Array, co
 
 
 @kernel
-def _add_bystanders(scene: Scene, crate: Record, limits: Array, count: int) -> int:
+def _add_agent_limits(scene: MovementScene, crate: Record, limits: Array, count: int) -> int:
     crowd, bodies = scene.crowd, scene.bodies
     margin = crate.reach + crowd.largest + length(crate.shove)
     for row in range(*rows_around(crowd, crate.at, margin)):

@@ -8,14 +8,14 @@ from footfall.components.body import AIMS, MOTION, bodies_of
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.scene import Scene, is_in_reach
+from footfall.systems.movement.scene import MovementScene, no_wall_between
 from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
 # full speed by the second.
 _SETS_OFF, _IN_LINE = math.cos(math.radians(30)), math.cos(math.radians(10))
 _AIMS = MOTION, "faces_aim"
-_AT_HAND = 12.0  # radii
+_FACING_RANGE = 12.0  # radii
 _FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the way it faces
 
 
@@ -52,37 +52,37 @@ def update_facing(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> N
 
 
 @inline
-def face_the_way(scene: Scene, me: Record, velocity: complex) -> None:
+def face_motion(scene: MovementScene, me: Record, velocity: complex) -> None:
     """One that is closing on an agent faces that, however it is jostled."""
     motion, direction = scene.bodies.motion[me.row], 0j
-    motion.faces_target = me.target != NOBODY and _is_watching(scene, me, motion.faces_target)
+    motion.faces_target = me.target != NOBODY and _faces_target(scene, me, motion.faces_target)
     if motion.faces_target:
         direction = unit(scene.movers[me.target].at - me.at)
-    elif me.wanted != 0j and scene.steering[me.row].yielding <= 0.0:
+    elif me.wanted != 0j and scene.steering[me.row].yield_timer <= 0.0:
         direction = unit(velocity + me.wanted * _FACING_LEAD)
     if direction != 0j:
         motion.facing = direction
 
 
 @kernel
-def _is_watching(scene: Scene, me: Record, was_watching: bool) -> bool:
+def _faces_target(scene: MovementScene, me: Record, faced_target: bool) -> bool:
     target, route = scene.movers[me.target], scene.travel.routes[me.row]
     if me.has_move and route.cursor >= route.last - 1:
         return True
-    is_near = length(target.at - me.at) <= target.radius + _AT_HAND * me.radius
-    is_minded_to = me.has_move or (was_watching and me.is_settled and not me.is_walking)
-    return bool(is_near and is_minded_to and is_in_reach(scene, me, target))
+    is_near = length(target.at - me.at) <= target.radius + _FACING_RANGE * me.radius
+    is_attending = me.has_move or (faced_target and me.is_settled and not me.is_walking)
+    return bool(is_near and is_attending and no_wall_between(scene, me, target))
 
 
 @kernel
-def turn_to_walk(scene: Scene, me: Record, velocity: complex) -> complex:
+def turn_to_walk(scene: MovementScene, me: Record, velocity: complex) -> complex:
     """Turn a body that has a turn rate, and give as much of `velocity` as its facing allows.
 
     It goes straight where it means to or not at all, so it cannot orbit a goal. One that is
     aiming, or making way, goes sideways or backwards instead.
     """
     motion, way = scene.bodies.motion[me.row], unit(velocity if velocity != 0j else me.wanted)
-    if way == 0j or motion.faces_aim or scene.steering[me.row].yielding > 0.0:
+    if way == 0j or motion.faces_aim or scene.steering[me.row].yield_timer > 0.0:
         return velocity
     most = math.radians(scene.bodies.body[me.row].turn_rate) * scene.dt
     motion.facing = turned_towards(motion.facing, way, most)

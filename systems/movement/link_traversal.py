@@ -5,7 +5,7 @@ import math
 from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.movement.scene import Scene
+from footfall.systems.movement.scene import MovementScene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
@@ -20,7 +20,7 @@ _LONGEST_WAIT = 5.0  # s for walkers there who are getting nowhere
 
 
 @entry
-def land(scene: Scene, rows: Ints) -> int:
+def take_links(scene: MovementScene, rows: Ints) -> int:
     """`rows` are the agents that are ready to take links. Returns how many did."""
     count = 0
     for row in rows:
@@ -36,7 +36,7 @@ def land(scene: Scene, rows: Ints) -> int:
 
 
 @kernel
-def _landing_spot(scene: Scene, row: int, end: complex, landed: Array) -> complex:
+def _landing_spot(scene: MovementScene, row: int, end: complex, landed: Array) -> complex:
     """The nearest free spot, or NOWHERE if it had better wait."""
     body = disc_of(scene.bodies, row)
     for attempt in range(_TRIES):
@@ -57,7 +57,7 @@ def _landing_spot(scene: Scene, row: int, end: complex, landed: Array) -> comple
 
 
 @kernel
-def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bool:
+def _is_worth_waiting(scene: MovementScene, row: int, end: complex, landed: Array) -> bool:
     """Whether the far end is taken by walkers, who can be expected to move on."""
     crowd, steering, bodies = scene.crowd, scene.steering[row], scene.bodies
     reach = _LANDING_RANGE + bodies.body[row].radius
@@ -80,7 +80,7 @@ def _is_worth_waiting(scene: Scene, row: int, end: complex, landed: Array) -> bo
 
 
 @kernel
-def _is_vacant(scene: Scene, body: Disc, spot: complex, landed: Array) -> bool:
+def _is_vacant(scene: MovementScene, body: Disc, spot: complex, landed: Array) -> bool:
     # The crowd's hash is from before this tick's steps, so the net is cast wide.
     crowd, reach = scene.crowd, 2.0 * (body.radius + scene.crowd.largest)
     for strip in range(*rows_around(crowd, spot, reach)):

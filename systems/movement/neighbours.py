@@ -6,12 +6,12 @@ import numpy as np
 
 from footfall.components.records import Floats, SmallInts
 from footfall.systems.jit.compiled import inline, kernel, prefetch
-from footfall.systems.movement.scene import NEIGHBOURS, Scene
+from footfall.systems.movement.scene import NEIGHBOURS, MovementScene
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import length
 
 MARGIN = 0.01  # m beyond what two steps can close, within which bodies may touch
-_ROOM = 3 * NEIGHBOURS
+_MOST_CANDIDATES = 3 * NEIGHBOURS
 
 
 class Shortlist(NamedTuple):
@@ -23,7 +23,9 @@ class Shortlist(NamedTuple):
 
 
 def new_shortlist() -> Shortlist:
-    return Shortlist(np.zeros(_ROOM, np.int32), np.zeros(_ROOM), np.zeros(NEIGHBOURS))
+    return Shortlist(
+        np.zeros(_MOST_CANDIDATES, np.int32), np.zeros(_MOST_CANDIDATES), np.zeros(NEIGHBOURS)
+    )
 
 
 @inline
@@ -40,7 +42,7 @@ def count_within(near: Shortlist, count: int, gap: float) -> int:
 
 
 @inline
-def find_neighbours(scene: Scene, row: int, reach: float, near: Shortlist) -> int:
+def find_neighbours(scene: MovementScene, row: int, reach: float, near: Shortlist) -> int:
     """List the nearest movers whose rims are within `reach` of this one's, with those gaps.
 
     It counts rather than branches, since the processor cannot guess who will be near.
@@ -55,16 +57,16 @@ def find_neighbours(scene: Scene, row: int, reach: float, near: Shortlist) -> in
             gap = length(member.at - me.at) - (me.radius + member.radius)
             near.movers[count], near.gaps[count] = member.row, gap
             count += (gap < reach) & (other != place) & (member.layer == layer)
-            if count == _ROOM:
+            if count == _MOST_CANDIDATES:
                 count, reach = NEIGHBOURS, _keep_nearest(scene, row, near)
-    for mover in near.movers[: count if me.has_turn else 0]:
+    for mover in near.movers[: count if me.scans else 0]:
         prefetch(scene.movers[mover])
-    _rank(scene, row, near, count)
+    _sort_nearest(scene, row, near, count)
     return min(count, NEIGHBOURS)
 
 
 @inline
-def _rank(scene: Scene, row: int, near: Shortlist, count: int) -> None:
+def _sort_nearest(scene: MovementScene, row: int, near: Shortlist, count: int) -> None:
     for this in range(count):
         gap, rank = near.gaps[this], 0
         for that in range(count):
@@ -74,9 +76,9 @@ def _rank(scene: Scene, row: int, near: Shortlist, count: int) -> None:
 
 
 @kernel
-def _keep_nearest(scene: Scene, row: int, near: Shortlist) -> float:
+def _keep_nearest(scene: MovementScene, row: int, near: Shortlist) -> float:
     """Make room in a full shortlist. Returns the gap that a newcomer has to beat."""
-    _rank(scene, row, near, _ROOM)
+    _sort_nearest(scene, row, near, _MOST_CANDIDATES)
     for rank in range(NEIGHBOURS):
         near.movers[rank], near.gaps[rank] = scene.neighbours[row, rank], near.nearest[rank]
     return float(near.nearest[NEIGHBOURS - 1])

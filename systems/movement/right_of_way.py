@@ -10,12 +10,12 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.group_arrival import holds_my_goal, must_make_room
+from footfall.systems.movement.group_arrival import must_move_inward, rests_at_my_goal
 from footfall.systems.movement.scene import (
     HOPS,
-    Scene,
-    is_in_reach,
+    MovementScene,
     lead_over,
+    no_wall_between,
     outweighs,
     walls_of,
 )
@@ -38,39 +38,39 @@ _SIDESTEP = 1.0  # sideways for each unit backwards
 
 
 @inline
-def update_temper(me: Record, steering: Record, planned: complex, dt: float) -> None:
+def update_stall_timers(me: Record, steering: Record, planned: complex, dt: float) -> None:
     """Start or stop pressing, going by how far the `planned` velocity and the last step get it."""
-    steering.yielding = max(steering.yielding - dt, 0.0)
-    steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
+    steering.yield_timer = max(steering.yield_timer - dt, 0.0)
+    steering.press_timer = max(steering.press_timer - dt, 0.0) if me.is_walking else 0.0
     enough = _HINDERED_SHARE * square(me.wanted)
     is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
-    is_held_up |= me.is_frustrated and me.has_move
-    if steering.yielding <= 0.0 and (is_held_up or dot(planned, me.wanted) < enough):
+    is_held_up |= me.is_stuck and me.has_move
+    if steering.yield_timer <= 0.0 and (is_held_up or dot(planned, me.wanted) < enough):
         steering.hindered_time += dt
     else:
         steering.hindered_time = max(steering.hindered_time - dt, 0.0)
     if steering.hindered_time >= _PRESS_AFTER:
-        steering.hindered_time, steering.pressing = _PRESS_AFTER, _PRESS_FOR
+        steering.hindered_time, steering.press_timer = _PRESS_AFTER, _PRESS_FOR
 
 
 @inline
-def wait_or_press(scene: Scene, row: int, gaps: Array) -> None:
+def wait_or_press(scene: MovementScene, row: int, gaps: Array) -> None:
     """A pedestrian presses only from a standstill, and waits its turn while its queue moves."""
     me, dt = scene.movers[row], scene.dt
     steering = scene.steering[me.row]
-    steering.yielding = max(steering.yielding - dt, 0.0)
-    steering.pressing = max(steering.pressing - dt, 0.0) if me.is_walking else 0.0
+    steering.yield_timer = max(steering.yield_timer - dt, 0.0)
+    steering.press_timer = max(steering.press_timer - dt, 0.0) if me.is_walking else 0.0
     is_stopped = dot(me.velocity, me.wanted) < _STOPPED_SHARE * square(me.wanted)
-    if steering.yielding <= 0.0 and is_stopped and _has_cause_to_press(scene, row, gaps):
+    if steering.yield_timer <= 0.0 and is_stopped and _has_cause_to_press(scene, row, gaps):
         steering.hindered_time += dt
     else:
         steering.hindered_time = max(steering.hindered_time - dt, 0.0)
     if steering.hindered_time >= _PRESS_AFTER:
-        steering.hindered_time, steering.pressing = _PRESS_AFTER, _PRESS_FOR
+        steering.hindered_time, steering.press_timer = _PRESS_AFTER, _PRESS_FOR
 
 
 @kernel
-def _has_cause_to_press(scene: Scene, row: int, gaps: Array) -> bool:
+def _has_cause_to_press(scene: MovementScene, row: int, gaps: Array) -> bool:
     me = scene.movers[row]
     if (
         scene.tick - max(scene.steering[me.row].group_progress_tick, me.group_progress_tick)
@@ -85,11 +85,11 @@ def _has_cause_to_press(scene: Scene, row: int, gaps: Array) -> bool:
 
 
 @inline
-def note_company(scene: Scene, row: int, gaps: Array, is_turn: bool) -> None:
+def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) -> None:
     """Note who the agent is up against."""
     me = scene.movers[row]
     steering = scene.steering[me.row]
-    if is_turn:  # only then does it look far enough to tell
+    if scans:  # only then does it look far enough to tell
         steering.queuing = steering.in_traffic = False
     steering.crowded = steering.by_settled = steering.by_immovable = False
     for rank in range(scene.plans[row].count):
@@ -105,30 +105,30 @@ def note_company(scene: Scene, row: int, gaps: Array, is_turn: bool) -> None:
         if gaps[rank] <= NEAR:
             steering.crowded = True
             steering.by_immovable |= other.speed == 0.0
-        if gaps[rank] <= _TOUCHING and holds_my_goal(scene, me, other):
-            steering.by_settled |= is_in_reach(scene, me, other)
+        if gaps[rank] <= _TOUCHING and rests_at_my_goal(scene, me, other):
+            steering.by_settled |= no_wall_between(scene, me, other)
 
 
 @inline
-def settle_right_of_way(scene: Scene, row: int, wanted: complex, gaps: Array) -> None:
+def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: Array) -> None:
     """Set the agent's authority and heading."""
     me = scene.movers[row]
-    steering, own = scene.steering[me.row], me.own_authority
-    superior, best, steering.makes_room = NOBODY, own, False
+    steering, own = scene.steering[me.row], me.own_right_of_way
+    winner, best, steering.moves_inward = NOBODY, own, False
     for rank in range(0 if _stands_firm(me) else scene.plans[row].count):
         if gaps[rank] > NEAR:
             break
         other = scene.movers[scene.neighbours[row, rank]]
-        if other.is_asserting and other.right_of_way - 1 > best and _is_in_way(scene, me, other):
-            superior, best = scene.neighbours[row, rank], other.right_of_way - 1
-        steering.makes_room |= gaps[rank] <= _TOUCHING and must_make_room(scene, me, other)
-    if steering.makes_room:
-        heart = scene.travel.orders[me.row].goal
-        steering.heading, steering.yielding = unit(heart - me.at), 1.5 * scene.dt
-    elif superior != NOBODY:
+        if other.demands_room and other.right_of_way - 1 > best and _is_in_way(scene, me, other):
+            winner, best = scene.neighbours[row, rank], other.right_of_way - 1
+        steering.moves_inward |= gaps[rank] <= _TOUCHING and must_move_inward(scene, me, other)
+    if steering.moves_inward:
+        centre = scene.travel.orders[me.row].goal
+        steering.heading, steering.yield_timer = unit(centre - me.at), 1.5 * scene.dt
+    elif winner != NOBODY:
         steering.right_of_way = best
-        _give_way(scene, me, scene.movers[superior])
-    elif steering.yielding <= 0.0:
+        _yield_to(scene, me, scene.movers[winner])
+    elif steering.yield_timer <= 0.0:
         steering.right_of_way, steering.heading = own, unit(wanted)
 
 
@@ -139,44 +139,44 @@ def _stands_firm(me: Record) -> bool:
 
 
 @kernel
-def _is_in_way(scene: Scene, me: Record, other: Record) -> bool:
+def _is_in_way(scene: MovementScene, me: Record, other: Record) -> bool:
     offset = me.at - other.at
     if -other.right_of_way % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
         return False
-    if holds_my_goal(scene, other, me) or other.target == me.row:
+    if rests_at_my_goal(scene, other, me) or other.target == me.row:
         return False
     is_in_line = abs(cross(other.heading, offset)) < me.radius + other.radius
-    return is_in_line and is_in_reach(scene, me, other)
+    return is_in_line and no_wall_between(scene, me, other)
 
 
 @kernel
-def _give_way(scene: Scene, me: Record, other: Record) -> None:
+def _yield_to(scene: MovementScene, me: Record, other: Record) -> None:
     steering, heading, offset = scene.steering[me.row], unit(me.wanted), me.at - other.at
     is_leading = dot(other.heading, other.course) > 0.0 and lead_over(me, other) > 0.0
     if is_leading or (dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0):
         # Carrying on is as good a way as any to clear off.
-        steering.heading, steering.yielding, steering.pressing = heading, 0.0, _YIELD_FOR
+        steering.heading, steering.yield_timer, steering.press_timer = heading, 0.0, _YIELD_FOR
         return
     side = 1.0 if cross(other.heading, offset) >= -0.01 * length(offset) else -1.0
-    is_resident = me.is_returning or not me.is_walking
-    if is_resident and _leads_into_a_corner(scene, me, other, side):
+    is_at_rest = me.is_returning or not me.is_walking
+    if is_at_rest and _leads_into_a_corner(scene, me, other, side):
         side = -side
     steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
-    if is_resident and outweighs(me, other):
-        steering.heading = _aside_only(scene, me, other.heading * complex(0.0, side))
+    if is_at_rest and outweighs(me, other):
+        steering.heading = _sidestep_if_clear(scene, me, other.heading * complex(0.0, side))
     # It then moves no further than it must, or a passer-by would scatter a whole group.
-    steering.yielding, steering.pressing = 1.5 * scene.dt if is_resident else _YIELD_FOR, 0.0
+    steering.yield_timer, steering.press_timer = 1.5 * scene.dt if is_at_rest else _YIELD_FOR, 0.0
 
 
 @kernel
-def _aside_only(scene: Scene, me: Record, way: complex) -> complex:
+def _sidestep_if_clear(scene: MovementScene, me: Record, way: complex) -> complex:
     """It will not back off for one far lighter, nor be edged along a wall."""
     has_room = sweep_is_clear(walls_of(scene, me), me.at, me.at + way * _LEAST_ROOM, me.radius)
     return way if has_room else 0j
 
 
 @kernel
-def _leads_into_a_corner(scene: Scene, me: Record, other: Record, side: float) -> bool:
+def _leads_into_a_corner(scene: MovementScene, me: Record, other: Record, side: float) -> bool:
     """Whether that side is the outside of a bend, with no room there to let `other` by."""
     if side * cross(other.heading, other.course) > -_BEND:
         return False

@@ -7,10 +7,10 @@ import numpy as np
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
-from footfall.systems.movement.avoidance import HORIZON, avoid, bearing_right, watch_for_oncoming
-from footfall.systems.movement.contact_solver import Crush, resolve_contacts, safe_stride
-from footfall.systems.movement.crate_pushing import push_on, spend_writes
-from footfall.systems.movement.facing import face_the_way, turn_to_walk
+from footfall.systems.movement.avoidance import HORIZON, avoid, bearing_right, update_keep_right
+from footfall.systems.movement.contact_solver import Crush, safe_step, solve_contacts
+from footfall.systems.movement.crate_pushing import _consume_velocity_write, _limit_push
+from footfall.systems.movement.facing import face_motion, turn_to_walk
 from footfall.systems.movement.group_arrival import Trail, may_settle
 from footfall.systems.movement.neighbours import (
     MARGIN,
@@ -23,22 +23,22 @@ from footfall.systems.movement.neighbours import (
 from footfall.systems.movement.right_of_way import (
     NEAR,
     QUEUE_GAP,
-    note_company,
-    settle_right_of_way,
-    update_temper,
+    flag_neighbours,
+    update_right_of_way,
+    update_stall_timers,
     wait_or_press,
 )
-from footfall.systems.movement.scene import NEIGHBOURS, Scene, stand_still
-from footfall.systems.movement.sleep import gather, list_awake
-from footfall.systems.movement.wall_sliding import confine
+from footfall.systems.movement.scene import NEIGHBOURS, MovementScene, clear_plan
+from footfall.systems.movement.sleep import list_awake, load_movers
+from footfall.systems.movement.wall_sliding import slide_step
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.vectors import capped, length, square
 
 _FAR_AHEAD = 256  # agents: a few strips of the crowd, so that their neighbours are at hand too
 _PUSH_HALF_LIFE = 0.2  # s
-_SHUFFLE = 0.5  # m/s at which a pedestrian makes way, or presses ahead
+_PEDESTRIAN_NUDGE_SPEED = 0.5  # m/s at which a pedestrian makes way, or presses ahead
 _SLOWEST_PUSH = 0.01  # m/s; a shove that has died down to this is over
-_HORIZON_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
+_SCAN_GROWTH = 0.4  # m a turn by which the search for neighbours widens as a crowd thins
 
 
 class Scratch(NamedTuple):
@@ -55,121 +55,127 @@ def new_scratch(movers: int) -> Scratch:
 
 
 @kernel
-def plan_steps(scene: Scene, scratch: Scratch, first: int, last: int) -> None:
+def plan_steps(scene: MovementScene, scratch: Scratch, first: int, last: int) -> None:
     for index in range(first, last):
         row, ahead = scene.awake[index], scene.awake[min(index + LOOK_AHEAD, last - 1)]
         prefetch(scene.movers[scene.awake[min(index + _FAR_AHEAD, last - 1)]])
         prefetch(scene.steering[ahead])
         prefetch(scene.plans[ahead])
-        prefetch(scene.clearings[ahead])
-        if scene.movers[ahead].has_turn:
+        prefetch(scene.free_discs[ahead])
+        if scene.movers[ahead].scans:
             prefetch(scene.travel.orders[ahead])
-        _plan(scene, row, scratch)
-        scene.is_enrolled[row] = scene.plans[row].near > 0
+        _plan_step(scene, row, scratch)
+        scene.in_solver[row] = scene.plans[row].near > 0
 
 
 @inline
-def _plan(scene: Scene, row: int, scratch: Scratch) -> None:
+def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     me, plan, dt = scene.movers[row], scene.plans[row], scene.dt
     steering, limits, gaps = scene.steering[me.row], scratch.limits, scratch.shortlist.nearest
-    stand_still(plan)
+    clear_plan(plan)
     if me.speed == 0.0:
-        steering.makes_room = False
+        steering.moves_inward = False
         if steering.nearest_gap == 0.0:  # it may have been put down on one that is dozing
-            _find_those_under(scene, row, scratch.shortlist)
+            _find_overlapped(scene, row, scratch.shortlist)
         return
-    is_turn = me.has_turn or steering.nearest_gap == 0.0
+    scans = me.scans or steering.nearest_gap == 0.0
     fastest = me.speed + length(scene.bodies.motion[me.row].push) if me.is_pushed else me.speed
-    _look_round(scene, row, steering, is_turn, fastest * dt, scratch)
-    note_company(scene, row, gaps, is_turn)
-    steering.may_settle = is_turn and steering.by_settled and may_settle(scene, row, scratch.trail)
-    velocity = _choose_velocity(scene, row, limits, gaps, is_turn)
+    _scan_neighbours(scene, row, steering, scans, fastest * dt, scratch)
+    flag_neighbours(scene, row, gaps, scans)
+    steering.may_settle = scans and steering.by_settled and may_settle(scene, row, scratch.trail)
+    velocity = _choose_velocity(scene, row, limits, gaps, scans)
     if me.is_pedestrian:
         wait_or_press(scene, row, gaps)
     else:
-        update_temper(me, steering, velocity, dt)
-    if me.turns:
+        update_stall_timers(me, steering, velocity, dt)
+    if me.has_turn_rate:
         velocity = turn_to_walk(scene, me, velocity)
     if me.acceleration > 0.0:
         velocity = steering.avoidance_velocity + capped(
             velocity - steering.avoidance_velocity, me.acceleration * dt
         )
     steering.avoidance_velocity = velocity
-    push = push_on(scene, me, velocity) if me.is_pushed else 0j
-    step, plan.longest = (velocity + push) * dt, me.speed * dt
-    if plan.close > 0:
-        safe = safe_stride(me, gaps[0])
-        step, plan.longest = capped(step, safe), min(plan.longest, safe)
+    push = _limit_push(scene, me, velocity) if me.is_pushed else 0j
+    step, plan.max_step = (velocity + push) * dt, me.speed * dt
+    if plan.touching > 0:
+        safe = safe_step(me, gaps[0])
+        step, plan.max_step = capped(step, safe), min(plan.max_step, safe)
     if step != 0j or len(scene.obstacles.table):
-        plan.step = confine(scene, me, step, limits)
+        plan.step = slide_step(scene, me, step, limits)
 
 
 @kernel
-def _find_those_under(scene: Scene, row: int, near: Shortlist) -> None:
+def _find_overlapped(scene: MovementScene, row: int, near: Shortlist) -> None:
     scene.plans[row].near = count = find_neighbours(scene, row, 0.0, near)
     is_inside_another = count > 0 and near.nearest[0] < -MARGIN
     scene.steering[row].nearest_gap = 0.0 if is_inside_another else MARGIN
 
 
 @inline
-def _choose_velocity(scene: Scene, row: int, limits: Array, gaps: Array, is_turn: bool) -> complex:
+def _choose_velocity(
+    scene: MovementScene, row: int, limits: Array, gaps: Array, scans: bool
+) -> complex:
     """Make way, press ahead, or steer round the others."""
     me = scene.movers[row]
     steering = scene.steering[me.row]
     if me.is_pedestrian or not me.avoids:
         steering.keep_right = 0.0
-    elif is_turn and me.is_walking:
-        watch_for_oncoming(scene, row, gaps, steering)
+    elif scans and me.is_walking:
+        update_keep_right(scene, row, gaps, steering)
     wanted: complex = (
         bearing_right(scene, me, steering.keep_right) if steering.keep_right > 0.0 else me.wanted
     )
-    settle_right_of_way(scene, row, wanted, gaps)
-    if steering.yielding > 0.0:
+    update_right_of_way(scene, row, wanted, gaps)
+    if steering.yield_timer > 0.0:
         # One at rest steps aside, and does not leap.
         pace = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
-        return complex(steering.heading * (min(pace, _SHUFFLE) if me.is_pedestrian else pace))
+        return complex(
+            steering.heading * (min(pace, _PEDESTRIAN_NUDGE_SPEED) if me.is_pedestrian else pace)
+        )
     if me.is_pedestrian:
         return (
-            capped(wanted, _SHUFFLE) if steering.pressing > 0.0 else wanted * (1.0 + steering.bend)
+            capped(wanted, _PEDESTRIAN_NUDGE_SPEED)
+            if steering.press_timer > 0.0
+            else wanted * (1.0 + steering.deflection)
         )
-    if not me.is_walking or me.is_driven or steering.pressing > 0.0:
+    if not me.is_walking or me.is_driven or steering.press_timer > 0.0:
         return wanted
-    if is_turn:
-        has_company = scene.plans[row].count > 0
-        steering.bend = avoid(scene, row, wanted, limits) - wanted if has_company else 0j
-    return capped(wanted + steering.bend, me.speed) if steering.bend != 0j else wanted
+    if scans:
+        has_neighbours = scene.plans[row].count > 0
+        steering.deflection = avoid(scene, row, wanted, limits) - wanted if has_neighbours else 0j
+    return capped(wanted + steering.deflection, me.speed) if steering.deflection != 0j else wanted
 
 
 @inline
-def _look_round(
-    scene: Scene, row: int, steering: Record, is_turn: bool, stride: float, scratch: Scratch
+def _scan_neighbours(
+    scene: MovementScene, row: int, steering: Record, scans: bool, stride: float, scratch: Scratch
 ) -> None:
     """Find the neighbours. Between its turns, an agent heeds only those that it may touch."""
     me, plan, gaps = scene.movers[row], scene.plans[row], scratch.shortlist.nearest
     touch = touching_gap(stride)
     reach = max(touch, NEAR)
-    if is_turn:
+    if scans:
         # In a dense crowd it looks no further than it took to find enough last time.
-        far = min(2.0 * me.speed * HORIZON, steering.horizon + _HORIZON_GROWTH)
+        far = min(2.0 * me.speed * HORIZON, steering.scan_range + _SCAN_GROWTH)
         far = min(far, QUEUE_GAP) if me.is_pedestrian else far
-        reach = max(far, reach) if me.is_walking else reach + scene.period * touch
+        reach = max(far, reach) if me.is_walking else reach + scene.scan_period * touch
     elif steering.nearest_gap > reach + touch:
         steering.nearest_gap -= touch
         return
     plan.count = find_neighbours(scene, row, reach, scratch.shortlist)
     steering.nearest_gap = max(gaps[0] if plan.count else reach, MARGIN)
-    if is_turn:
-        steering.horizon = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
-    if plan.count and gaps[0] < -MARGIN and not me.is_restless:
+    if scans:
+        steering.scan_range = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
+    if plan.count and gaps[0] < -MARGIN and not me.is_active:
         steering.nearest_gap = 0.0  # one that is inside another must not doze off
-    plan.close = count_within(scratch.shortlist, plan.count, touch)
-    plan.near = plan.close
-    if me.is_asserting:
+    plan.touching = count_within(scratch.shortlist, plan.count, touch)
+    plan.near = plan.touching
+    if me.demands_room:
         plan.near = count_within(scratch.shortlist, plan.count, max(touch, NEAR))
 
 
 @kernel
-def take_steps(scene: Scene, first: int, last: int) -> None:
+def take_steps(scene: MovementScene, first: int, last: int) -> None:
     fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
     for row in range(first, last):
         if not scene.is_asleep[row]:
@@ -177,38 +183,40 @@ def take_steps(scene: Scene, first: int, last: int) -> None:
 
 
 @inline
-def _take_step(scene: Scene, me: Record, step: complex, fade: float) -> None:
+def _take_step(scene: MovementScene, me: Record, step: complex, fade: float) -> None:
     bodies, steering = scene.bodies, scene.steering[me.row]
     motion, velocity = bodies.motion[me.row], step * (1.0 / scene.dt)
-    spend_writes(scene, me)
+    _consume_velocity_write(scene, me)
     bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
     motion.walked += length(step)
     motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j
-    if (me.wanted != 0j or motion.faces_target) and not (motion.faces_aim or me.turns):
-        face_the_way(scene, me, velocity)
+    if (me.wanted != 0j or motion.faces_target) and not (motion.faces_aim or me.has_turn_rate):
+        face_motion(scene, me, velocity)
     if me.acceleration > 0.0 and motion.push == 0j:
         # It keeps no momentum that a wall or a crowd has stopped.
         steering.avoidance_velocity = capped(velocity, length(steering.avoidance_velocity))
 
 
-GATHER, LIST, CHOOSE, RESOLVE, STEP = (1 << stage for stage in range(5))
+LOAD, LIST, PLAN_STEPS, SOLVE, TAKE_STEPS = (1 << stage for stage in range(5))
 
 
 @entry
-def move(scene: Scene, crush: Crush, stages: int, scratch: Scratch, first: int, last: int) -> int:
+def run_stages(
+    scene: MovementScene, crush: Crush, stages: int, scratch: Scratch, first: int, last: int
+) -> int:
     """Returns how many are awake, if it lists them.
 
     `first` and `last` are rows for GATHER and STEP, and places in that list for the others.
     """
     awake = last
-    if stages & GATHER:
-        gather(scene, first, last)
+    if stages & LOAD:
+        load_movers(scene, first, last)
     if stages & LIST:
         awake = list_awake(scene)
-    if stages & CHOOSE:
+    if stages & PLAN_STEPS:
         plan_steps(scene, scratch, first, awake)
-    if stages & RESOLVE:
-        resolve_contacts(scene, crush, awake)
-    if stages & STEP:
+    if stages & SOLVE:
+        solve_contacts(scene, crush, awake)
+    if stages & TAKE_STEPS:
         take_steps(scene, first, last)
     return awake

@@ -2,7 +2,7 @@
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.scene import Scene, meets_crates, walls_of
+from footfall.systems.movement.scene import MovementScene, may_hit_crates, walls_of
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
@@ -16,27 +16,31 @@ _LEAST_STEP = 1e-8  # m; less is the solver's slack, by which a body would creep
 
 
 @inline
-def solid_limits(scene: Scene, me: Record, reach: float, limits: Array) -> int:
+def solid_limits(scene: MovementScene, me: Record, reach: float, limits: Array) -> int:
     """Write the half-planes of displacement for the walls and crates within `reach`."""
-    count = _near_walls(scene, me, reach, limits)
-    return _add_crates(scene, me, reach, limits, count) if meets_crates(scene, me) else count
+    count = _wall_limits(scene, me, reach, limits)
+    return (
+        _add_crate_limits(scene, me, reach, limits, count) if may_hit_crates(scene, me) else count
+    )
 
 
 @inline
-def _near_walls(scene: Scene, me: Record, reach: float, limits: Array) -> int:
+def _wall_limits(scene: MovementScene, me: Record, reach: float, limits: Array) -> int:
     """As `wall_limits`. Most agents are still in the clearing that they last found."""
-    clearing, needed = scene.clearings[me.row], me.radius + reach + _ROUNDING
-    if clearing.rule == me.rule and length(me.at - clearing.centre) + needed < clearing.radius:
+    free, needed = scene.free_discs[me.row], me.radius + reach + _ROUNDING
+    if free.rule == me.rule and length(me.at - free.centre) + needed < free.radius:
         return 0
     walls = walls_of(scene, me)
-    if me.has_turn:
-        clearing.centre, clearing.rule = me.at, me.rule
-        clearing.radius = room_round(walls, me.at, needed + _LOOK_BEYOND)
+    if me.scans:
+        free.centre, free.rule = me.at, me.rule
+        free.radius = room_round(walls, me.at, needed + _LOOK_BEYOND)
     return wall_limits(walls, me.at, me.radius, reach, limits)
 
 
 @kernel
-def _add_crates(scene: Scene, me: Record, reach: float, limits: Array, count: int) -> int:
+def _add_crate_limits(
+    scene: MovementScene, me: Record, reach: float, limits: Array, count: int
+) -> int:
     obstacles, most = scene.obstacles, EJECTION_SPEED * scene.dt
     margin = obstacles.reach + me.radius + reach
     for row in range(*rows_along(obstacles.centres.frame, me.at, me.at, margin)):
@@ -58,13 +62,15 @@ def _add_crates(scene: Scene, me: Record, reach: float, limits: Array, count: in
 
 
 @kernel
-def confine(scene: Scene, me: Record, step: complex, limits: Array) -> complex:
+def slide_step(scene: MovementScene, me: Record, step: complex, limits: Array) -> complex:
     """As much of `step` as can be taken, sliding along whatever is in the way."""
     reach = length(step)
-    if meets_crates(scene, me):
+    if may_hit_crates(scene, me):
         reach = max(reach, EJECTION_SPEED * scene.dt)
-    walls = _near_walls(scene, me, reach, limits)
-    count = _add_crates(scene, me, reach, limits, walls) if meets_crates(scene, me) else walls
+    walls = _wall_limits(scene, me, reach, limits)
+    count = (
+        _add_crate_limits(scene, me, reach, limits, walls) if may_hit_crates(scene, me) else walls
+    )
     # The half-planes are too strict about a long step past a corner, which the sweep allows.
     if count == 0 or (
         count == walls and sweep_is_clear(walls_of(scene, me), me.at, me.at + step, me.radius)

@@ -84,7 +84,7 @@ def test_a_damaged_file_in_the_cache_is_compiled_again_with_a_word_to_the_user(t
 import numpy as np
 from footfall.systems.jit import compile_timer
 from footfall.systems.navigation.graphs.labels import merge_labels
-compile_timer.tell_even_a_pipe()
+compile_timer.announce_without_terminal()
 labels = np.arange(3, dtype=np.int32)
 merge_labels(labels, np.int32([0]), np.int32([2]))
 assert compile_timer.working_time() < compile_timer.time.perf_counter()

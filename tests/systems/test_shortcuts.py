@@ -8,7 +8,7 @@ from footfall.components import Body, Intent, Pedestrian, Velocity, Vision
 from footfall.game import Level, Simulation
 
 
-def dozing(sim):
+def asleep(sim):
     return int(sim._engine.movement._sleep_mask.mask().sum())
 
 
@@ -30,7 +30,7 @@ def plaza(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_remembering_who_dozes_and_skipping_the_schedule_change_nothing(seed):
+def test_remembering_who_sleeps_and_skipping_the_schedule_change_nothing(seed):
     brisk, thorough, most = plaza(seed), plaza(seed), 0
     thorough.add_system(
         lambda sim, dt: sim._engine.movement._sleep_mask.forget(), before="navigation"
@@ -38,7 +38,7 @@ def test_remembering_who_dozes_and_skipping_the_schedule_change_nothing(seed):
     for _ in range(30):
         brisk.run(0.5)
         thorough.run(0.5)
-        most = max(most, dozing(brisk))
+        most = max(most, asleep(brisk))
         assert brisk.state_hash() == thorough.state_hash()
     assert most > 50
 
@@ -67,22 +67,22 @@ WAKERS = {
 
 
 @pytest.mark.parametrize("waker", WAKERS)
-def test_one_that_dozes_is_woken_by(waker):
+def test_one_that_sleeps_is_woken_by(waker):
     sim = Simulation(Level(10, 10))
     agent, _ = sim.spawn((5, 5)), sim.spawn((3.8, 4.3))
     sim.run(1)
-    assert dozing(sim) == 2
+    assert asleep(sim) == 2
     WAKERS[waker](sim, agent)
     sim.run(1)
     assert agent.position[0] > 5.05
 
 
-def test_a_push_runs_through_a_dozing_row_without_overlaps():
+def test_a_push_runs_through_a_sleeping_row_without_overlaps():
     level = Level(20, 0.62)
     sim = Simulation(level)
     row = sim.spawn_many([(5 + 0.601 * place, 0.31) for place in range(8)])
     sim.run(1)
-    assert dozing(sim) == 8
+    assert asleep(sim) == 8
     sim.spawn((3, 0.31), mass=np.inf).drive((1.4, 0))
     for _ in range(180):
         sim.step()
@@ -90,11 +90,11 @@ def test_a_push_runs_through_a_dozing_row_without_overlaps():
     assert row.positions[-1, 0] > 10.5
 
 
-def test_a_huddle_dozes_off():
+def test_a_cluster_falls_asleep():
     sim = Simulation(Level(20, 20))
     sim.spawn_many(sim.random_points(60)).go_to((10, 10))
     sim.run(30)
-    assert dozing(sim) == 60
+    assert asleep(sim) == 60
 
 
 def test_a_rush_of_observers_all_look_within_a_tenth_of_a_second_and_can_be_asked_at_once():
