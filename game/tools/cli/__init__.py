@@ -23,7 +23,7 @@ from footfall.game.tools.cli import (
     viewing,
 )
 from footfall.game.tools.cli.output import say, warn
-from footfall.systems.jit.compile_timer import tell_even_a_pipe
+from footfall.systems.jit.compile_timer import announce_without_terminal
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -79,5 +79,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
-    tell_even_a_pipe()
+    announce_without_terminal()
     sys.exit(execute(sys.argv[1:]))

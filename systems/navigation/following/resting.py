@@ -64,7 +64,7 @@ def keep_place(
 def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
     """One that has been driven into a corner cannot wait for calm, since it is in the way."""
     progress = trip.progress
-    is_pinned = steering.yielding > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
+    is_pinned = steering.yield_timer > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
     progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)
     is_cornered = progress.stalled >= _CORNERED_AFTER
     if is_cornered or progress.calm_time >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from footfall.components.records import Array
-from footfall.systems.memory import Need
+from footfall.systems.memory import GraphMemory
 from footfall.systems.navigation.graphs.grid.grids import (
     GridChart,
     default_cell,
@@ -40,7 +40,7 @@ class ChartMaker:
             return finish(GridChart(recipe, territory, doors).draw())
         return finish(NetworkChart(self._recipe(radius), territory, doors).draw())
 
-    def need(self, radius: float) -> Need:
+    def need(self, radius: float) -> GraphMemory:
         if self.kind == GraphKind.GRID:
             return grid_need(self.space, radius, self.cell)
         return network_need(self._recipe(radius), self.space.territory(), self.kind.value)

@@ -13,7 +13,7 @@ import numpy as np
 
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.records import Array
-from footfall.systems.memory import Need
+from footfall.systems.memory import GraphMemory
 from footfall.systems.navigation.graphs.build import ChartMaker, GraphKind
 from footfall.systems.navigation.graphs.grid.grids import grid_frame
 from footfall.systems.navigation.graphs.grounds import Grounds, Traveller
@@ -59,7 +59,7 @@ class GraphCache:
         self.foresee: Callable[[Array], tuple[list[float], list[float]]] = lambda _: ([], [])
         self._charts: dict[GraphKey, Chart] = {}
         self._repairs: dict[GraphKey, _Repair] = {}
-        self._needs: dict[float, tuple[WallPlan, Need]] = {}
+        self._needs: dict[float, tuple[WallPlan, GraphMemory]] = {}
         self._views: WeakValueDictionary[GraphKey, GraphView] = WeakValueDictionary()
         self._recent: deque[GraphView] = deque(maxlen=_VIEWS_KEPT)
 
@@ -220,7 +220,7 @@ class GraphCache:
     def _is_built(self, key: GraphKey) -> bool:
         return key in self._charts or self._draft_for(key) is not None
 
-    def _need(self, key: GraphKey) -> Need:
+    def _need(self, key: GraphKey) -> GraphMemory:
         """It is taken to be the same for every gait."""
         plan, known = self.space.plan, self._needs.get(key.clearance)
         if known is None or not (known[0] == plan or self._is_built(key)):
@@ -237,7 +237,7 @@ class GraphCache:
         unserved = known if more else needs
         searches = [needs[each].search for each in unserved if each not in self.versions.accounts]
         largest = max((needs[each] for each in new), key=lambda need: need.graph)
-        largest.insist_on(graphs + max(searches, default=0.0) + more)
+        largest.require(graphs + max(searches, default=0.0) + more)
 
 
 def _with_upkeep(chart: Chart, edition: GraphVersion, budget: int) -> tuple[GraphVersion, int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Points
 from footfall.systems.jit.compiled import entry
-from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
+from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs.grid import landmarks
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
@@ -64,18 +64,18 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
     return CellGrid(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
 
 
-def grid_need(space: Space, radius: float, cell: float | None) -> Need:
+def grid_need(space: Space, radius: float, cell: float | None) -> GraphMemory:
     frame = grid_frame(space, radius, cell)
     return _need_of(space, frame.columns - 2, frame.rows - 2, frame.cell)
 
 
-def _need_of(space: Space, columns: int, rows: int, cell: float) -> Need:
+def _need_of(space: Space, columns: int, rows: int, cell: float) -> GraphMemory:
     size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
     if not space.layout.links:
         each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (size <= landmarks.MAX_CELLS)
     what = f"a grid of {columns:,} × {rows:,} cells of {cell:g} m"
-    return Need(
+    return GraphMemory(
         size * each, size * SEARCH_BYTES_PER_NODE, what, "use a larger cell, or graph 'auto'"
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from footfall.components.records import Array, as_pairs
-from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
+from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.networks import ScriptCall
@@ -30,7 +30,7 @@ _WAYS_OUT = {
 }
 
 
-def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> Need:
+def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> GraphMemory:
     """Raises if no memory could hold it."""
     points, weights = recipe.source.sample(territory)
     borders = along_terrain(territory.tariff)["at"]
@@ -43,7 +43,7 @@ def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> N
         crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
         pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
     pairs *= _TAUT_SHARE if recipe.source.is_complete else 1.0
-    need = Need(
+    need = GraphMemory(
         pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
         nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
         f"graph '{kind}', with about {nodes:,.0f} nodes,",
