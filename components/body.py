@@ -109,10 +109,10 @@ STEERING = table(
     "steering",
     avoidance_velocity=POINT,  # m/s: the wanted velocity, bent round other agents
     heading=POINT,  # unit vector: the way it is trying to go, backing off included
-    right_of_way=np.int64,  # right of way, its own or lent by the agent that it makes way for
-    deflection=POINT,  # m/s that avoidance added to the wanted velocity when it last looked
+    right_of_way=np.int64,  # its own, or lent by the agent that it makes way for
+    deflection=POINT,  # m/s that avoidance added to the wanted velocity at its last scan
     nearest_gap=np.float64,  # m that it can count on to the nearest rim until it next looks
-    scan_range=np.float64,  # m within which its nearest neighbours were found on its last turn
+    scan_range=np.float64,  # m within which its nearest neighbours were found at its last scan
     hindered_time=np.float64,  # s for which avoidance has been getting it nowhere
     press_timer=np.float64,  # s for which it will go on pressing ahead
     yield_timer=np.float64,  # s for which it will go on making way

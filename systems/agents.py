@@ -1,4 +1,4 @@
-"""One agent as the kernels see it, gathered from the tables."""
+"""What navigation and movement share: one agent as kernels see it, and which agents to skip."""
 
 from typing import Any, NamedTuple
 
@@ -39,23 +39,23 @@ class Trip(NamedTuple):
 
 
 def walkers_of(agents: Rows) -> tuple[Bodies, Travel, Array, Array]:
-    """What following a route and moving both go by, for `Rows.bundle`."""
+    """The tables that route following and movement both read, for `Rows.bundle`."""
     return bodies_of(agents), travel_of(agents), agents[STEERING], agents.has(Pedestrian)
 
 
 @inline
 def disc_of(bodies: Bodies, row: int) -> Disc:
-    build, motion = bodies.body[row], bodies.motion[row]
+    body, motion = bodies.body[row], bodies.motion[row]
     return Disc(
         bodies.entities[row],
         bodies.at[row],
         bodies.velocity[row],
         motion.push,
-        build.radius,
-        build.speed * motion.terrain_speed,
-        build.acceleration,
-        build.turn_rate,
-        build.layer,
+        body.radius,
+        body.speed * motion.terrain_speed,
+        body.acceleration,
+        body.turn_rate,
+        body.layer,
         motion.rule,
         motion.flies,
     )
@@ -75,19 +75,18 @@ def is_under_way(status: Any) -> Any:
 
 
 class SleepMask:
-    """Movement finds them from the state alone. This only saves finding them again each tick, so
-    it is forgotten whenever anything may have been changed from outside."""
+    """Remembers whom `movement/sleep.py` has found asleep, until a command may have woken any."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._mask = store, np.zeros(0, np.bool_)
-        self._as_of = -1, -1
+        self._store, self._mask, self._as_of = store, np.zeros(0, np.bool_), (-1, -1)
 
     def mask(self) -> Array:
-        """By row."""
+        """Whether each row is asleep. Movement writes to it."""
         store = self._store
         if (now := (store.commands, store.agents.version)) != self._as_of:
             self._as_of, self._mask = now, np.zeros(store.agents.size, np.bool_)
         return self._mask
 
     def forget(self) -> None:
+        """Count everyone as awake, until movement has looked again."""
         self._as_of = -1, -1

@@ -1,8 +1,11 @@
-"""Optimal reciprocal collision avoidance (van den Berg, Guy, Lin and Manocha, 2011).
+"""Steering round others, by ORCA (van den Berg, Guy, Lin and Manocha, 2011) and by lanes.
 
 Each neighbour rules out a half-plane of velocities. Unlike the paper, a pair that is heading for
 a collision always sidesteps rather than brakes, and keeps to the right when it is a close call:
 braking is what leaves symmetric agents facing each other for good.
+
+Where a crowd meets one coming the other way, both bear right. An agent sees only its nearest
+neighbours, so the warning is passed back, and those behind move over before they get there.
 """
 
 import math
@@ -10,25 +13,33 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.group_arrival import rests_at_my_goal
-from footfall.systems.movement.scene import MovementScene, no_wall_between, outweighs, walls_of
+from footfall.systems.movement.neighbours import HORIZON, no_wall_between, outweighs
+from footfall.systems.movement.scene import MovementScene, walls_of
 from footfall.systems.movement.wall_sliding import solid_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
-HORIZON = 1.0  # s ahead that agents avoid each other
 _WALL_HORIZON = 0.15  # s; routes hug corners, so walls only stop a sidestep at the last moment
 _PERSONAL_GAP = 0.02  # m that agents try to leave between them
 _KEEP_RIGHT = 0.15  # of their joint radius, by which passing on the left has to be the better way
+# A crowd is this many neighbours within so many radii. In less, avoidance does better alone.
+_CROWD, _CROWD_RADII = 5, 4.5
+_ALIGNED = 0.5  # cosine of the angle within which two courses are the same, or opposite
+_STREAMING = 0.8  # mean squared cosine with its neighbours' courses; any which way gives 0.5
+_WARNING_RANGE = 50.0  # radii
+_KEEP_RIGHT_FOR = 3.0  # s
+_HARDEST_TURN = 0.7  # sine of the angle by which it bears right
+_ROOM_NEEDED = 3.0  # radii along the new way
+_SLIM = 0.9  # of a radius, so that a wall that it walks beside does not count
 
 
 @inline
 def avoid(scene: MovementScene, row: int, wanted: complex, limits: Array) -> complex:
     """The velocity nearest the wanted one that runs into nobody for a while."""
-    me = scene.movers[row]
-    horizon, target = HORIZON, NOBODY
+    me, horizon, target = scene.movers[row], HORIZON, NOBODY
     if me.has_move:
-        order = scene.travel.orders[me.row]
+        order = scene.travel.orders[row]
         # What lies beyond the goal is not in the way.
         horizon, target = min(HORIZON, length(order.goal - me.at) / me.speed), order.target
     horizon = max(horizon, scene.dt)
@@ -49,7 +60,7 @@ def avoid(scene: MovementScene, row: int, wanted: complex, limits: Array) -> com
 def _nearest_free_velocity(
     scene: MovementScene, me: Record, wanted: complex, limits: Array, agent_count: int
 ) -> complex:
-    """Walls go first in the list, since they are what must hold when not everything can."""
+    """The velocity nearest `wanted` within the agents' limits and, before those, the walls'."""
     solids, horizon = limits[agent_count:], max(_WALL_HORIZON, scene.dt)
     is_shoving = scene.travel.progress[me.row].shoving
     count = 0 if is_shoving else solid_limits(scene, me, me.speed * horizon, solids)
@@ -62,6 +73,7 @@ def _nearest_free_velocity(
 
 @inline
 def _orca_half_plane(me: Record, other: Record, horizon: float) -> tuple[complex, float]:
+    """The `normal` and `least` of the velocities that keep `me` clear of `other`."""
     offset, closing = other.at - me.at, me.velocity - other.velocity
     span = me.radius + other.radius + _PERSONAL_GAP
     share = 0.5 if other.is_walking and other.avoids else 1.0
@@ -96,30 +108,15 @@ def _cone_side(offset: complex, closing: complex, span: float) -> complex:
     return offset * complex(-span / extent, side * math.sqrt(extent - span * span) / extent)
 
 
-# A crowd is this many neighbours within so many radii. In less, avoidance does better alone.
-_CROWD, _CROWD_RADII = 5, 4.5
-_ALIGNED = 0.5  # cosine of the angle within which two courses are the same, or opposite
-_STREAMING = 0.8  # mean squared cosine with its neighbours' courses; any which way gives 0.5
-_WARNING_RANGE = 50.0  # radii
-_KEEP_RIGHT_FOR = 3.0  # s
-_HARDEST_TURN = 0.7  # sine of the angle by which it bears right
-_ROOM_NEEDED = 3.0  # radii along the new way
-_SLIM = 0.9  # of a radius, so that a wall that it walks beside does not count
-
-
 @inline
-def update_keep_right(scene: MovementScene, row: int, gaps: Array, steering: Record) -> None:
-    me, count = scene.movers[row], scene.plans[row].count
-    steering.keep_right = max(
-        steering.keep_right - scene.scan_period * scene.dt / _KEEP_RIGHT_FOR, 0.0
-    )
-    if not me.is_passing:
-        steering.keep_right = 0.0  # those who gather at one place would circle it for good
-    elif (
-        count >= _CROWD
-        and gaps[_CROWD - 1] < _CROWD_RADII * me.radius
-        and _is_in_a_stream(scene, row)
-    ):
+def update_keep_right(scene: MovementScene, row: int, gaps: Array) -> None:
+    """Let `keep_right` fade, and renew it in a dense stream that meets oncoming traffic."""
+    me, steering, count = scene.movers[row], scene.steering[row], scene.plans[row].count
+    faded = max(steering.keep_right - scene.scan_period * scene.dt / _KEEP_RIGHT_FOR, 0.0)
+    # Those who gather at one place would circle it for good.
+    steering.keep_right = faded if me.is_passing else 0.0
+    is_dense = count >= _CROWD and gaps[_CROWD - 1] < _CROWD_RADII * me.radius
+    if me.is_passing and is_dense and _is_in_a_stream(scene, row, count):
         for rank in range(count):
             other = scene.movers[scene.neighbours[row, rank]]
             if other.is_passing and steering.keep_right < 1.0:
@@ -127,16 +124,17 @@ def update_keep_right(scene: MovementScene, row: int, gaps: Array, steering: Rec
 
 
 @inline
-def _is_in_a_stream(scene: MovementScene, row: int) -> bool:
-    """Where people cross in all directions, as on a square, there are no lanes to form."""
-    course, count, total = scene.movers[row].course, scene.plans[row].count, 0.0
+def _is_in_a_stream(scene: MovementScene, row: int, count: int) -> bool:
+    """Whether its neighbours walk along its line. Where they cross it, no lanes can form."""
+    me, total = scene.movers[row], 0.0
     for rank in range(count):
-        total += dot(course, scene.movers[scene.neighbours[row, rank]].course) ** 2
+        total += dot(me.course, scene.movers[scene.neighbours[row, rank]].course) ** 2
     return bool(total > _STREAMING * count)
 
 
 @inline
 def _keep_right_for(scene: MovementScene, me: Record, other: Record) -> float:
+    """How hard `other` makes `me` bear right: by coming at it, or by passing a warning back."""
     offset, alignment = other.at - me.at, dot(me.course, other.course)
     if dot(offset, me.course) < 0.0:
         return 0.0
@@ -153,8 +151,5 @@ def bearing_right(scene: MovementScene, me: Record, keep_right: float) -> comple
     aside = _HARDEST_TURN * keep_right
     turned: complex = me.wanted * complex(math.sqrt(1.0 - aside * aside), -aside)
     ahead = me.at + unit(turned) * (_ROOM_NEEDED * me.radius)
-    return (
-        turned
-        if sweep_is_clear(walls_of(scene, me), me.at, ahead, _SLIM * me.radius)
-        else me.wanted
-    )
+    has_room = sweep_is_clear(walls_of(scene, me), me.at, ahead, _SLIM * me.radius)
+    return turned if has_room else me.wanted

@@ -1,15 +1,15 @@
-"""Pushes on agents, and on crates, which give way to agents whose routes go through them."""
+"""Moves the crates that agents push: those who are driven, or whose routes go through them."""
 
 import math
 from typing import Annotated
 
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import Disc, disc_of
-from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.movement.scene import MovementScene
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.movement.scene import MovementScene, Scratch
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.crates import CRATE_SKIN
-from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
+from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import OBSTACLE, offset_from_obstacle
@@ -21,45 +21,11 @@ _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then push
 _JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
 _JAMMED_COST_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
 _MOST_JAMMED_COST = 500.0
-# Of a written speed. Reaching it exactly would make the next write look like no change.
-_NEARLY_ALL = 1 - 1e-9
-
-
-@inline
-def _limit_push(scene: MovementScene, me: Record, own: complex) -> complex:
-    """The push to add to an agent's `own` velocity.
-
-    A write to `Velocity` pushes by the difference, which walls and crowds can keep open for ever.
-    So the push is cut to what gives the written speed.
-    """
-    motion = scene.bodies.motion[me.row]
-    if me.mass == math.inf:
-        motion.push = 0j
-    elif motion.has_written_velocity:
-        written, total = scene.bodies.velocity[me.row], own + motion.push
-        # An axis that was not written still holds last tick's jostling, which earns it no speed.
-        x, y = min(abs(written.real), abs(total.real)), min(abs(written.imag), abs(total.imag))
-        most = max(length(complex(x, y)) * _NEARLY_ALL + motion.push_total, length(own))
-        if length(total) > most:
-            motion.push = capped(total, most) - own
-    return complex(motion.push)
-
-
-@inline
-def _consume_velocity_write(scene: MovementScene, me: Record) -> None:
-    """A written velocity holds for one step."""
-    if me.speed == 0.0:
-        _limit_push(scene, me, 0j)  # it planned no step, but must not wind up either
-    motion = scene.bodies.motion[me.row]
-    motion.has_written_velocity, motion.push_total = False, 0.0
 
 
 @entry
 def push_crates(
-    scene: MovementScene,
-    table: Annotated[Array, OBSTACLE],
-    rows: Ints,
-    limits: Annotated[Array, LIMIT],
+    scene: MovementScene, table: Annotated[Array, OBSTACLE], rows: Ints, scratch: Scratch
 ) -> None:
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
     for row in rows:
@@ -69,15 +35,16 @@ def push_crates(
             _push_touched_crates(scene, table, body, step)
     for index in range(len(table)):
         if table[index].shove != 0j:
-            _slide_crate(scene, table, index, limits)
+            _slide_crate(scene, table, index, scratch.limits)
 
 
 @kernel
 def _push_touched_crates(scene: MovementScene, table: Array, body: Disc, step: complex) -> None:
+    """Add to the shove of each crate that this body's `step` would run into."""
     centres = scene.obstacles.centres
     margin = scene.obstacles.reach + body.radius + length(step)
-    for row in range(*rows_along(centres.frame, body.at, body.at, margin)):
-        for index in range(*entries_along(centres, row, body.at, body.at, margin)):
+    for strip in range(*rows_along(centres.frame, body.at, body.at, margin)):
+        for index in range(*entries_along(centres, strip, body.at, body.at, margin)):
             crate = table[centres.entries[index].owner]
             away, inside = offset_from_obstacle(scene.obstacles.edges, crate, body.at)
             depth = -dot(step, unit(away)) - max(length(away) - body.radius, 0.0)
@@ -87,24 +54,22 @@ def _push_touched_crates(scene: MovementScene, table: Array, body: Disc, step: c
 
 @kernel
 def _add_shove(crate: Record, direction: complex, depth: float) -> None:
-    """Two pushing the same way move it no faster than one."""
+    """Shove a crate at least `depth` that way. Two pushing together move it no faster than one."""
     crate.shove += direction * max(depth - max(dot(crate.shove, direction), 0.0), 0.0)
 
 
 @kernel
 def _slide_crate(scene: MovementScene, table: Array, index: int, limits: Array) -> None:
+    """Move one crate by as much of its shove as fits. If it is jammed, raise its cost."""
     crate = table[index]
     shove, reach = crate.shove, length(crate.shove)
     count = _crate_wall_limits(scene, crate, reach, limits)
-    for other in range(len(table)):
-        if (
-            other != index
-            and length(table[other].at - crate.at) < crate.reach + table[other].reach + reach
-        ):
-            count = _add_obstacle_limits(scene, crate, table[other], limits, count)
-    step, fits = nearest_allowed(
-        limits, _add_agent_limits(scene, crate, limits, count), shove, reach
-    )
+    for other_index in range(len(table)):
+        other = table[other_index]
+        if other_index != index and length(other.at - crate.at) < crate.reach + other.reach + reach:
+            count = _add_obstacle_limits(scene.obstacles.edges, crate, other, limits, count)
+    count = _add_agent_limits(scene, crate, limits, count)
+    step, fits = nearest_allowed(limits, count, shove, reach)
     crate.shove = 0j
     if fits:
         crate.at += step
@@ -116,39 +81,34 @@ def _slide_crate(scene: MovementScene, table: Array, index: int, limits: Array) 
 
 @kernel
 def _crate_wall_limits(scene: MovementScene, crate: Record, reach: float, limits: Array) -> int:
+    """Write the half-planes that keep a crate off the walls within `reach`. Returns how many."""
     walls, margin, count = scene.walls.edges, crate.reach + reach + CRATE_SKIN, 0
     for_crates = Own(scene.walls, len(scene.walls.weights) - 1)
-    for row in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
-        for index in range(*entries_along(walls, row, crate.at, crate.at, margin)):
+    for strip in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
+        for index in range(*entries_along(walls, strip, crate.at, crate.at, margin)):
             wall = walls.entries[index]
             if weight_of(for_crates, wall) != 0.0:
-                count = _add_segment_limits(scene, crate, wall.a, wall.b, limits, count)
+                count = _keep_off(scene.obstacles.edges, crate, wall.a, wall.b, limits, count)
     return count
 
 
 @kernel
-def _add_segment_limits(
-    scene: MovementScene, crate: Record, a: complex, b: complex, limits: Array, count: int
-) -> int:
-    """Add the limits that keep a crate's skin off the segment ab."""
-    for edge in scene.obstacles.edges[crate.first : crate.last]:
+def _keep_off(edges: Array, crate: Record, a: complex, b: complex, limits: Array, n: int) -> int:
+    """Append to `n` limits those that keep a crate off the segment ab. Returns the new count."""
+    for edge in edges[crate.first : crate.last]:
         away = separation(edge.a, edge.b, a - crate.at, b - crate.at)
         if 0.0 < length(away) < length(crate.shove) + CRATE_SKIN:
-            count = add_limit(limits, count, unit(away), min(CRATE_SKIN - length(away), 0.0))
-    return count
+            n = add_limit(limits, n, unit(away), min(CRATE_SKIN - length(away), 0.0))
+    return n
 
 
 @kernel
-def _add_obstacle_limits(
-    scene: MovementScene, crate: Record, other: Record, limits: Array, count: int
-) -> int:
-    """Another obstacle stops the crate, and if it is a crate too, takes on the shove."""
-    before = count
-    for edge in scene.obstacles.edges[other.first : other.last]:
-        count = _add_segment_limits(
-            scene, crate, edge.a + other.at, edge.b + other.at, limits, count
-        )
-    for limit in limits[before:count]:
+def _add_obstacle_limits(edges: Array, crate: Record, other: Record, limits: Array, n: int) -> int:
+    """Append to `n` limits those of another obstacle. If that is a crate, pass the shove on."""
+    count = n
+    for edge in edges[other.first : other.last]:
+        count = _keep_off(edges, crate, edge.a + other.at, edge.b + other.at, limits, count)
+    for limit in limits[n:count]:
         depth = limit.least - dot(limit.normal, crate.shove)
         if other.pushable and depth > CRATE_SKIN:
             _add_shove(other, -limit.normal, depth)
@@ -157,10 +117,11 @@ def _add_obstacle_limits(
 
 @kernel
 def _add_agent_limits(scene: MovementScene, crate: Record, limits: Array, count: int) -> int:
+    """Append the half-planes that keep a crate off the agents round it. Returns the new count."""
     crowd, bodies = scene.crowd, scene.bodies
     margin = crate.reach + crowd.largest + length(crate.shove)
-    for row in range(*rows_around(crowd, crate.at, margin)):
-        for index in range(*members_around(crowd, row, crate.at, margin)):
+    for strip in range(*rows_around(crowd, crate.at, margin)):
+        for index in range(*members_around(crowd, strip, crate.at, margin)):
             member = crowd.members[index]
             away, inside = offset_from_obstacle(scene.obstacles.edges, crate, member.at)
             give = 0.0 if bodies.body[member.row].mass == math.inf else _GIVE * scene.dt

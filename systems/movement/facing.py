@@ -8,7 +8,8 @@ from footfall.components.body import AIMS, MOTION, bodies_of
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.scene import MovementScene, no_wall_between
+from footfall.systems.movement.neighbours import no_wall_between
+from footfall.systems.movement.scene import MovementScene
 from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
@@ -34,16 +35,12 @@ def update_facing(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> N
     rows = is_aiming.nonzero()[0] if rows is None else rows[is_aiming[rows]]
     if len(rows):
         bodies, aims = bodies_of(agents), agents[AIMS][rows]
-        follows = aims["row"] != NOBODY
+        follows, facings = aims["row"] != NOBODY, bodies.motion["facing"]
         is_gone = follows & (bodies.entities[aims["row"]] != aims["entity"])
         offsets = np.where(follows, bodies.at[aims["row"]], aims["at"]) - bodies.at[rows]
         turns = ~is_gone & (offsets != 0)
         is_aiming[rows[is_gone]] = False
-        rows, ways, facings = (
-            rows[turns],
-            offsets[turns] / np.abs(offsets[turns]),
-            bodies.motion["facing"],
-        )
+        rows, ways = rows[turns], offsets[turns] / np.abs(offsets[turns])
         if (rates := bodies.body["turn_rate"][rows]).any():
             angles, most = np.angle(ways / facings[rows]), np.radians(rates) * dt
             lags = (rates > 0) & (np.abs(angles) > most)
@@ -53,7 +50,7 @@ def update_facing(agents: Rows, rows: Array | None = None, dt: float = 0.0) -> N
 
 @inline
 def face_motion(scene: MovementScene, me: Record, velocity: complex) -> None:
-    """One that is closing on an agent faces that, however it is jostled."""
+    """Turn an agent the way that it walks, or, if it is closing on an agent, towards that."""
     motion, direction = scene.bodies.motion[me.row], 0j
     motion.faces_target = me.target != NOBODY and _faces_target(scene, me, motion.faces_target)
     if motion.faces_target:
@@ -66,6 +63,7 @@ def face_motion(scene: MovementScene, me: Record, velocity: complex) -> None:
 
 @kernel
 def _faces_target(scene: MovementScene, me: Record, faced_target: bool) -> bool:
+    """Whether it is on the last leg to the agent that it goes to, or near with no wall between."""
     target, route = scene.movers[me.target], scene.travel.routes[me.row]
     if me.has_move and route.cursor >= route.last - 1:
         return True
@@ -86,6 +84,5 @@ def turn_to_walk(scene: MovementScene, me: Record, velocity: complex) -> complex
         return velocity
     most = math.radians(scene.bodies.body[me.row].turn_rate) * scene.dt
     motion.facing = turned_towards(motion.facing, way, most)
-    return velocity * min(
-        max((dot(motion.facing, way) - _SETS_OFF) / (_IN_LINE - _SETS_OFF), 0.0), 1.0
-    )
+    share = (dot(motion.facing, way) - _SETS_OFF) / (_IN_LINE - _SETS_OFF)
+    return velocity * min(max(share, 0.0), 1.0)

@@ -12,7 +12,7 @@ from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
 from footfall.systems.spatial.walls import NOWHERE, is_free, sweep_is_clear
 from footfall.systems.spatial.weights import Own
 
-GOLDEN_ANGLE = 2.399963229728653  # radians; successive turns by it never line up
+_GOLDEN_ANGLE = 2.399963229728653  # radians
 _TRIES = 400
 _SPIRAL_PITCH = 0.4  # radii; the nth try is this times √n from the link's end
 _LANDING_RANGE = 0.85  # m from the end, within which it lands unless that will never be free
@@ -21,7 +21,7 @@ _LONGEST_WAIT = 5.0  # s for walkers there who are getting nowhere
 
 @entry
 def take_links(scene: MovementScene, rows: Ints) -> int:
-    """`rows` are the agents that are ready to take links. Returns how many did."""
+    """Put each of these agents at the far end of its link, if there is room. Returns how many."""
     count = 0
     for row in rows:
         body, end = disc_of(scene.bodies, row), scene.travel.progress[row].link_end
@@ -37,20 +37,15 @@ def take_links(scene: MovementScene, rows: Ints) -> int:
 
 @kernel
 def _landing_spot(scene: MovementScene, row: int, end: complex, landed: Array) -> complex:
-    """The nearest free spot, or NOWHERE if it had better wait."""
-    body = disc_of(scene.bodies, row)
+    """The free spot nearest to a link's `end`, or NOWHERE if the agent had better wait."""
+    body, reach = disc_of(scene.bodies, row), 0.0
+    walls, radius = Own(scene.walls, body.rule), max(body.radius, POINT_RADIUS)
     for attempt in range(_TRIES):
-        turn, reach = GOLDEN_ANGLE * attempt, _SPIRAL_PITCH * body.radius * math.sqrt(attempt)
-        was_in_range = (
-            _SPIRAL_PITCH * body.radius * math.sqrt(max(attempt - 1, 0)) <= _LANDING_RANGE
-        )
-        if reach > _LANDING_RANGE and was_in_range and _is_worth_waiting(scene, row, end, landed):
+        last_reach, reach = reach, _SPIRAL_PITCH * body.radius * math.sqrt(attempt)
+        if last_reach <= _LANDING_RANGE < reach and _is_worth_waiting(scene, row, end, landed):
             return NOWHERE
-        spot = end + complex(math.cos(turn), math.sin(turn)) * reach
-        is_reachable = sweep_is_clear(
-            Own(scene.walls, body.rule), end, spot, max(body.radius, POINT_RADIUS)
-        )
-        if is_reachable and _is_vacant(scene, body, spot, landed):
+        spot = end + spiral_direction(attempt) * reach
+        if sweep_is_clear(walls, end, spot, radius) and _is_vacant(scene, body, spot, landed):
             return spot
     # With no room anywhere near, contacts have to make some.
     return NOWHERE if _is_worth_waiting(scene, row, end, landed) else end
@@ -58,7 +53,7 @@ def _landing_spot(scene: MovementScene, row: int, end: complex, landed: Array) -
 
 @kernel
 def _is_worth_waiting(scene: MovementScene, row: int, end: complex, landed: Array) -> bool:
-    """Whether the far end is taken by walkers, who can be expected to move on."""
+    """Whether a link's `end` is taken by walkers who will move on. It also times the wait."""
     crowd, steering, bodies = scene.crowd, scene.steering[row], scene.bodies
     reach = _LANDING_RANGE + bodies.body[row].radius
     has_walkers = is_flowing = False
@@ -81,6 +76,7 @@ def _is_worth_waiting(scene: MovementScene, row: int, end: complex, landed: Arra
 
 @kernel
 def _is_vacant(scene: MovementScene, body: Disc, spot: complex, landed: Array) -> bool:
+    """Whether `body` could stand at `spot` without overlapping an agent or a crate."""
     # The crowd's hash is from before this tick's steps, so the net is cast wide.
     crowd, reach = scene.crowd, 2.0 * (body.radius + scene.crowd.largest)
     for strip in range(*rows_around(crowd, spot, reach)):
@@ -90,13 +86,10 @@ def _is_vacant(scene: MovementScene, body: Disc, spot: complex, landed: Array) -
     for row in landed:
         if _overlaps(body, spot, disc_of(scene.bodies, row)):
             return False
-    for obstacle in scene.obstacles.table:
-        if (
-            obstacle.pushable
-            and not body.flies
-            and length(obstacle.at - spot) < obstacle.reach + body.radius
-        ):
-            away, inside = offset_from_obstacle(scene.obstacles.edges, obstacle, spot)
+    for crate in scene.obstacles.table:
+        is_near = length(crate.at - spot) < crate.reach + body.radius
+        if is_near and crate.pushable and not body.flies:
+            away, inside = offset_from_obstacle(scene.obstacles.edges, crate, spot)
             if inside or length(away) < body.radius:
                 return False
     return True
@@ -104,8 +97,12 @@ def _is_vacant(scene: MovementScene, body: Disc, spot: complex, landed: Array) -
 
 @kernel
 def _overlaps(body: Disc, spot: complex, other: Disc) -> bool:
-    return bool(
-        other.entity != body.entity
-        and other.layer == body.layer
-        and length(other.at - spot) < body.radius + other.radius
-    )
+    """Whether `body`, if it stood at `spot`, would overlap `other`."""
+    can_touch = other.entity != body.entity and other.layer == body.layer
+    return bool(can_touch and length(other.at - spot) < body.radius + other.radius)
+
+
+@kernel
+def spiral_direction(index: int) -> complex:
+    """The unit vector after so many turns by the golden angle. No two of them line up."""
+    return complex(math.cos(_GOLDEN_ANGLE * index), math.sin(_GOLDEN_ANGLE * index))

@@ -1,7 +1,7 @@
 """Right of way, for where avoidance is not enough: doorways, corridors and agents at rest.
 
 An agent that avoidance gets nowhere starts to press ahead. Whoever is in its way and has less
-authority steps aside or backs out, and borrows that authority to do so, so a whole queue backs
+priority steps aside or backs out, and borrows that priority to do so, so a whole queue backs
 out of a corridor. The oldest move has the most. This is priority inheritance, as in Okumura et
 al.'s PIBT (2019), without a grid.
 """
@@ -11,24 +11,22 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.group_arrival import must_move_inward, rests_at_my_goal
-from footfall.systems.movement.scene import (
-    HOPS,
-    MovementScene,
+from footfall.systems.movement.neighbours import (
+    NEAR,
+    QUEUE_GAP,
     lead_over,
     no_wall_between,
     outweighs,
-    walls_of,
 )
+from footfall.systems.movement.scene import HOPS, MovementScene, walls_of
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
-NEAR = 0.2  # m between rims within which one agent can be in another's way
 _TOUCHING = 0.05  # m
 _LEAST_ROOM = 1e-3  # m
-QUEUE_GAP = 1.0  # m
 _HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
 _STOPPED_SHARE = 0.1  # the same, for a pedestrian
-_QUEUE_STALLS = 2.0  # s in which nobody in it has made progress
+_QUEUE_STALLS = 2.0  # s in which nobody in a queue has made progress
 _PRESS_AFTER = 0.25  # s
 _PRESS_FOR = 0.75  # s
 _YIELD_FOR = 0.3  # s after it was last in the way
@@ -38,43 +36,32 @@ _SIDESTEP = 1.0  # sideways for each unit backwards
 
 
 @inline
-def update_stall_timers(me: Record, steering: Record, planned: complex, dt: float) -> None:
-    """Start or stop pressing, going by how far the `planned` velocity and the last step get it."""
+def update_stall_timers(me: Record, steering: Record, is_hindered: bool, dt: float) -> None:
+    """Run down the yielding and pressing timers. One that stays hindered starts to press."""
     steering.yield_timer = max(steering.yield_timer - dt, 0.0)
     steering.press_timer = max(steering.press_timer - dt, 0.0) if me.is_walking else 0.0
-    enough = _HINDERED_SHARE * square(me.wanted)
-    is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
-    is_held_up |= me.is_stuck and me.has_move
-    if steering.yield_timer <= 0.0 and (is_held_up or dot(planned, me.wanted) < enough):
-        steering.hindered_time += dt
-    else:
-        steering.hindered_time = max(steering.hindered_time - dt, 0.0)
+    change = dt if is_hindered and steering.yield_timer <= 0.0 else -dt
+    steering.hindered_time = max(steering.hindered_time + change, 0.0)
     if steering.hindered_time >= _PRESS_AFTER:
         steering.hindered_time, steering.press_timer = _PRESS_AFTER, _PRESS_FOR
 
 
 @inline
-def wait_or_press(scene: MovementScene, row: int, gaps: Array) -> None:
-    """A pedestrian presses only from a standstill, and waits its turn while its queue moves."""
-    me, dt = scene.movers[row], scene.dt
-    steering = scene.steering[me.row]
-    steering.yield_timer = max(steering.yield_timer - dt, 0.0)
-    steering.press_timer = max(steering.press_timer - dt, 0.0) if me.is_walking else 0.0
-    is_stopped = dot(me.velocity, me.wanted) < _STOPPED_SHARE * square(me.wanted)
-    if steering.yield_timer <= 0.0 and is_stopped and _has_cause_to_press(scene, row, gaps):
-        steering.hindered_time += dt
-    else:
-        steering.hindered_time = max(steering.hindered_time - dt, 0.0)
-    if steering.hindered_time >= _PRESS_AFTER:
-        steering.hindered_time, steering.press_timer = _PRESS_AFTER, _PRESS_FOR
+def is_hindered(me: Record, steering: Record, planned: complex) -> bool:
+    """Whether its `planned` velocity, or its last step in a crowd, gets it nowhere."""
+    enough = _HINDERED_SHARE * square(me.wanted)
+    is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
+    return bool(is_held_up or (me.is_stuck and me.has_move) or dot(planned, me.wanted) < enough)
 
 
-@kernel
-def _has_cause_to_press(scene: MovementScene, row: int, gaps: Array) -> bool:
+@inline
+def is_pedestrian_hindered(scene: MovementScene, row: int, gaps: Array) -> bool:
+    """Whether it is at a standstill, other than by waiting its turn in a queue that moves."""
     me = scene.movers[row]
-    if (
-        scene.tick - max(scene.steering[me.row].group_progress_tick, me.group_progress_tick)
-    ) * scene.dt > _QUEUE_STALLS:
+    if dot(me.velocity, me.wanted) >= _STOPPED_SHARE * square(me.wanted):
+        return False
+    progress_tick = max(scene.steering[row].group_progress_tick, me.group_progress_tick)
+    if (scene.tick - progress_tick) * scene.dt > _QUEUE_STALLS:
         return True
     for rank in range(scene.plans[row].count):
         other = scene.movers[scene.neighbours[row, rank]]
@@ -86,9 +73,8 @@ def _has_cause_to_press(scene: MovementScene, row: int, gaps: Array) -> bool:
 
 @inline
 def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) -> None:
-    """Note who the agent is up against."""
-    me = scene.movers[row]
-    steering = scene.steering[me.row]
+    """Set the flags in its steering that say what kinds of agent it is up against."""
+    me, steering = scene.movers[row], scene.steering[row]
     if scans:  # only then does it look far enough to tell
         steering.queuing = steering.in_traffic = False
     steering.crowded = steering.by_settled = steering.by_immovable = False
@@ -97,10 +83,8 @@ def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) ->
             break
         other = scene.movers[scene.neighbours[row, rank]]
         if other.is_walking:
-            steering.queuing, steering.group_progress_tick = (
-                True,
-                max(steering.group_progress_tick, other.group_progress_tick),
-            )
+            latest = max(steering.group_progress_tick, other.group_progress_tick)
+            steering.queuing, steering.group_progress_tick = True, latest
             steering.in_traffic |= not other.is_returning
         if gaps[rank] <= NEAR:
             steering.crowded = True
@@ -111,35 +95,35 @@ def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) ->
 
 @inline
 def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: Array) -> None:
-    """Set the agent's authority and heading."""
-    me = scene.movers[row]
-    steering, own = scene.steering[me.row], me.own_right_of_way
-    winner, best, steering.moves_inward = NOBODY, own, False
+    """Set its right of way and heading: its own, or those with which it makes way for another."""
+    me, steering = scene.movers[row], scene.steering[row]
+    winner, best, steering.moves_inward = NOBODY, me.own_right_of_way, False
     for rank in range(0 if _stands_firm(me) else scene.plans[row].count):
         if gaps[rank] > NEAR:
             break
         other = scene.movers[scene.neighbours[row, rank]]
-        if other.demands_room and other.right_of_way - 1 > best and _is_in_way(scene, me, other):
-            winner, best = scene.neighbours[row, rank], other.right_of_way - 1
+        if other.demands_room and other.right_of_way - 1 > best and _must_yield(scene, me, other):
+            winner, best = other.row, other.right_of_way - 1
         steering.moves_inward |= gaps[rank] <= _TOUCHING and must_move_inward(scene, me, other)
     if steering.moves_inward:
-        centre = scene.travel.orders[me.row].goal
+        centre = scene.travel.orders[row].goal
         steering.heading, steering.yield_timer = unit(centre - me.at), 1.5 * scene.dt
     elif winner != NOBODY:
         steering.right_of_way = best
         _yield_to(scene, me, scene.movers[winner])
     elif steering.yield_timer <= 0.0:
-        steering.right_of_way, steering.heading = own, unit(wanted)
+        steering.right_of_way, steering.heading = me.own_right_of_way, unit(wanted)
 
 
 @inline
 def _stands_firm(me: Record) -> bool:
-    """On a move, even two that do not steer give way, or they would stay face to face."""
+    """Whether it never yields. On a move, even those that do not steer do, or two would lock."""
     return bool(me.is_driven or (not me.is_walking and (not me.avoids or me.mass == math.inf)))
 
 
 @kernel
-def _is_in_way(scene: MovementScene, me: Record, other: Record) -> bool:
+def _must_yield(scene: MovementScene, me: Record, other: Record) -> bool:
+    """Whether `me` is in the way of `other`, whose right of way can still be passed on."""
     offset = me.at - other.at
     if -other.right_of_way % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
         return False
@@ -151,6 +135,7 @@ def _is_in_way(scene: MovementScene, me: Record, other: Record) -> bool:
 
 @kernel
 def _yield_to(scene: MovementScene, me: Record, other: Record) -> None:
+    """Set the heading and timers with which `me` gets out of the way of `other`."""
     steering, heading, offset = scene.steering[me.row], unit(me.wanted), me.at - other.at
     is_leading = dot(other.heading, other.course) > 0.0 and lead_over(me, other) > 0.0
     if is_leading or (dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0):
@@ -162,17 +147,12 @@ def _yield_to(scene: MovementScene, me: Record, other: Record) -> None:
     if is_at_rest and _leads_into_a_corner(scene, me, other, side):
         side = -side
     steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
-    if is_at_rest and outweighs(me, other):
-        steering.heading = _sidestep_if_clear(scene, me, other.heading * complex(0.0, side))
+    if is_at_rest and outweighs(me, other):  # it will not back off, nor be edged along a wall
+        way = other.heading * complex(0.0, side)
+        has_room = sweep_is_clear(walls_of(scene, me), me.at, me.at + way * _LEAST_ROOM, me.radius)
+        steering.heading = way if has_room else 0j
     # It then moves no further than it must, or a passer-by would scatter a whole group.
     steering.yield_timer, steering.press_timer = 1.5 * scene.dt if is_at_rest else _YIELD_FOR, 0.0
-
-
-@kernel
-def _sidestep_if_clear(scene: MovementScene, me: Record, way: complex) -> complex:
-    """It will not back off for one far lighter, nor be edged along a wall."""
-    has_room = sweep_is_clear(walls_of(scene, me), me.at, me.at + way * _LEAST_ROOM, me.radius)
-    return way if has_room else 0j
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The movement system's working copy of each agent."""
+"""The arrays that the movement kernels work on, and the copy of each agent that they read."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -9,21 +9,24 @@ from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Record, SmallInts, record
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
-from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.jit.compiled import inline
+from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
-from footfall.systems.spatial.walls import sweep_is_clear
 from footfall.systems.spatial.weights import Own, Shared
 
-NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
+NEIGHBOURS = 8  # the most that an agent reacts to; six equal discs can touch it
+MOST_CANDIDATES = 3 * NEIGHBOURS
+MOST_WALL_CONTACTS = 4  # of one body
+_MOST_PASSERS = 64
 _BLOCKED_SHARE = 0.3  # of its speed, below which one that is making way needs others to do so
-_STUCK_AFTER = 5.0  # s of frustration; avoidance and inertia can keep a body circling at full speed
-_DENSE_RANGE = 2.0  # radii within which it has all the neighbours that it heeds
+_STUCK_AFTER = 5.0  # s without progress; avoidance and inertia can keep a body circling at speed
+_DENSE_RANGE = 2.0  # radii; with all its neighbours within this, it is in a dense crowd
 _NEARLY_THERE = 15.0  # radii from the end of a route
 _ROUNDING = 1 + 1e-12
 
-# Authority is -(seniority, entity, times it has been passed on), packed into one integer.
+# Right of way is -(priority tick, entity, times it has been passed on), packed into one integer.
 HOPS = 64
 _ENTITIES = 1 << 24
 _NO_RIGHT_OF_WAY = -(1 << 62)
@@ -32,8 +35,8 @@ _STEERED, _RETURNING = 1 << 30, 1 << 31
 # Those who will not steer or be shifted count as older than any who will, and a player as oldest.
 _UNYIELDING, _DRIVEN = -(3 << 29), -(1 << 31)
 _LEAST_MASS_RADIUS = 1e-3  # m: the radius that a smaller body has the mass of
-_OUTWEIGHS = 8.0  # times another's mass, past which one at rest stands its ground
 
+# All that others need to know of an agent, copied from the tables at the start of the tick.
 MOVER = record(
     at=POINT,
     velocity=POINT,  # last tick's
@@ -45,7 +48,7 @@ MOVER = record(
     avoids=np.bool_,  # it steers round others
     is_driven=np.bool_,
     is_pedestrian=np.bool_,  # and it avoids
-    has_turn_rate=np.bool_,  # at a limited rate
+    has_turn_rate=np.bool_,
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
     demands_room=np.bool_,  # it is pressing ahead or making way, and expects room to do so
@@ -55,7 +58,7 @@ MOVER = record(
     is_passing=np.bool_,  # it is walking through, rather than about to stop
     is_stuck=np.bool_,
     is_pushed=np.bool_,
-    scans=np.bool_,  # to look ahead
+    scans=np.bool_,  # this is its tick to look beyond those that it may touch
     is_active=np.bool_,  # it is moving, or means to
     target=np.int32,  # the row of the agent that it is going to, or has got to
     group_progress_tick=np.int64,
@@ -72,66 +75,108 @@ MOVER = record(
 PLAN = record(
     step=POINT,  # m to move by this tick
     max_step=np.float64,  # m that contacts may make that step
-    count=np.int8,
-    touching=np.int8,  # how many of its neighbours, nearest first, it could touch this tick ...
+    count=np.int8,  # of its neighbours
+    touching=np.int8,  # how many of them, nearest first, it could touch this tick ...
     near=np.int8,  # ... or expects to make way for it
     in_contact=np.bool_,
 )
+# dot(normal, step of `this` - step of `that`) >= least. With no `that`, it is against a wall.
+CONTACT = record(
+    normal=POINT,
+    least=np.float64,
+    share=np.float64,  # of a correction that falls on `this`
+    this=np.int32,
+    that=np.int32,
+    is_guarded=np.bool_,  # the two are not inside each other already
+)
 # A disc with no wall in it for one rule. It only saves asking again.
 FREE_DISC = record(centre=POINT, radius=np.float64, rule=np.int64)
+# Someone ahead of a pedestrian, in its frame. `span` is their joint radius.
+PASSER = record(at=POINT, velocity=POINT, span=np.float64)
 
 
 class MovementScene(NamedTuple):
+    """What the movement kernels of all threads share in a tick."""
+
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
     is_pedestrian: Flags
     is_asleep: Flags  # free rows too
-    in_solver: Flags  # for contacts to look at
-    awake: SmallInts  # the other rows, in the crowd's order
     crowd: Crowd
-    movers: Annotated[Array, MOVER]
-    plans: Annotated[Array, PLAN]
-    neighbours: Annotated[Array, np.int32, 2]  # [row, rank]: the rows of the nearest others
-    free_discs: Annotated[Array, FREE_DISC]
     walls: Shared
     obstacles: Obstacles
     dt: float
     tick: int
-    scan_period: int  # ticks between an agent's turns to look ahead
+    scan_period: int  # ticks
+    movers: Annotated[Array, MOVER]
+    plans: Annotated[Array, PLAN]
+    neighbours: Annotated[Array, np.int32, 2]  # [row, rank]: the rows of the nearest others
+    free_discs: Annotated[Array, FREE_DISC]
+    awake: SmallInts  # rows, in the crowd's order
+    in_solver: Flags  # the contact solver has to look at it
+    solver_rows: SmallInts  # where that is so
+    planned: Annotated[Array, POINT]  # the step before contacts changed it
+    contacts: Annotated[Array, CONTACT]
+
+
+def new_buffers(rows: int) -> tuple[Array, ...]:
+    """The fields of a `MovementScene` from `movers` on."""
+    return (
+        np.zeros(rows, MOVER),
+        np.zeros(rows, PLAN),
+        np.zeros((rows, NEIGHBOURS), np.int32),
+        np.zeros(rows, FREE_DISC),
+        np.zeros(rows, np.int32),
+        np.zeros(rows, np.bool_),
+        np.zeros(rows + 1, np.int32),
+        np.zeros(rows, POINT),
+        np.zeros(rows * (NEIGHBOURS + MOST_WALL_CONTACTS) + 1, CONTACT),
+    )
+
+
+class Scratch(NamedTuple):
+    """One thread's working space."""
+
+    limits: Annotated[Array, LIMIT]
+    passers: Annotated[Array, PASSER]
+    candidates: SmallInts  # the rows that a search for neighbours has met ...
+    candidate_gaps: Annotated[Array, np.float64]  # ... and the gaps to their rims
+    gaps: Annotated[Array, np.float64]  # those to the neighbours that it kept, nearest first
+    queue: SmallInts  # the rows that a search through a resting cluster has met
+    is_queued: Flags  # by row; all False between searches
+
+
+def new_scratch(rows: int) -> Scratch:
+    candidates = np.zeros(MOST_CANDIDATES, np.int32), np.zeros(MOST_CANDIDATES)
+    queue, passers = np.zeros(rows, np.int32), np.zeros(_MOST_PASSERS, PASSER)
+    gaps, is_queued = np.zeros(NEIGHBOURS), np.zeros(rows, np.bool_)
+    return Scratch(new_limits(), passers, *candidates, gaps, queue, is_queued)
 
 
 @inline
-def load_mover(scene: MovementScene, row: int) -> None:
-    mover = scene.movers[row]
-    _load_body(scene, row, mover)
+def load_mover(scene: MovementScene, row: int, mover: Record) -> None:
+    """Fill in an agent's `MOVER` record from the tables."""
+    bodies, body, motion = scene.bodies, scene.bodies.body[row], scene.bodies.motion[row]
+    mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
+    mover.radius, mover.speed = max(body.radius, POINT_RADIUS), body.speed * motion.terrain_speed
+    mover.rule, mover.flies, mover.has_turn_rate = motion.rule, motion.flies, body.turn_rate > 0.0
+    mover.mass, mover.avoids, mover.acceleration = _mass_of(body), body.avoids, body.acceleration
+    mover.is_pushed = motion.push != 0j or motion.has_written_velocity
+    mover.scans = (scene.tick + bodies.entities[row]) % scene.scan_period == 0
     _load_order(scene, row, mover)
     _load_steering(scene.steering[row], scene.travel.progress[row], mover)
 
 
 @inline
-def _load_body(scene: MovementScene, row: int, mover: Record) -> None:
-    bodies, build, motion = scene.bodies, scene.bodies.body[row], scene.bodies.motion[row]
-    mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
-    mover.radius, mover.speed = max(build.radius, POINT_RADIUS), build.speed * motion.terrain_speed
-    mover.rule, mover.flies, mover.has_turn_rate = motion.rule, motion.flies, build.turn_rate > 0.0
-    mover.mass, mover.avoids = mass_of(build), build.avoids
-    mover.acceleration, mover.is_pushed = (
-        build.acceleration,
-        motion.push != 0j or motion.has_written_velocity,
-    )
-    mover.scans = (scene.tick + bodies.entities[row]) % scene.scan_period == 0
-
-
-@inline
-def mass_of(build: Record) -> float:
-    return float(
-        build.mass if build.mass > 0.0 else math.pi * max(build.radius, _LEAST_MASS_RADIUS) ** 2
-    )
+def _mass_of(body: Record) -> float:
+    radius = max(body.radius, _LEAST_MASS_RADIUS)
+    return float(body.mass if body.mass > 0.0 else math.pi * radius**2)
 
 
 @inline
 def _load_order(scene: MovementScene, row: int, mover: Record) -> None:
+    """Fill in the fields that say where a mover wants to go, and with what right of way."""
     order, progress = scene.travel.orders[row], scene.travel.progress[row]
     intent, speed = scene.bodies.intent[row], mover.speed
     mover.wanted = capped(intent, speed) if square(intent) > _ROUNDING * speed**2 else intent
@@ -151,6 +196,7 @@ def _load_order(scene: MovementScene, row: int, mover: Record) -> None:
 
 @inline
 def _right_of_way_of(mover: Record, order: Record, entity: int) -> int:
+    """Its own priority, of which the oldest move has the highest."""
     if not mover.is_walking:
         return _NO_RIGHT_OF_WAY
     priority_tick = order.priority_tick if mover.has_move else _STEERED
@@ -162,30 +208,24 @@ def _right_of_way_of(mover: Record, order: Record, entity: int) -> int:
 
 @inline
 def _load_steering(steering: Record, progress: Record, mover: Record) -> None:
+    """Fill in the fields that say how a mover was getting on among others last tick."""
     mover.heading, mover.right_of_way = steering.heading, steering.right_of_way
-    mover.group_progress_tick, mover.keep_right = (
-        max(steering.group_progress_tick, progress.advanced),
-        steering.keep_right,
-    )
-    mover.moves_inward, mover.is_stuck = steering.moves_inward, progress.blocked_time > _STUCK_AFTER
+    mover.group_progress_tick = max(steering.group_progress_tick, progress.advanced)
+    mover.keep_right, mover.moves_inward = steering.keep_right, steering.moves_inward
+    mover.is_stuck = progress.blocked_time > _STUCK_AFTER
+    # Only when needed, since a write takes the record out of other threads' caches.
     if steering.took_link or steering.was_walking != mover.is_walking:
-        _note_walking(steering, mover.is_walking)
-    # If all who make way asked for room, a retreat would run through a crush like a wave.
+        if steering.was_walking and not mover.is_walking:
+            steering.press_timer = steering.yield_timer = steering.keep_right = 0.0
+        steering.was_walking, steering.took_link = mover.is_walking, False
+    # If all who make way asked for room, a retreat would run through a dense crowd like a wave.
     is_blocked = dot(mover.velocity, steering.heading) < _BLOCKED_SHARE * mover.speed
     may_ask = is_blocked or steering.scan_range > _DENSE_RANGE * mover.radius
     mover.demands_room = steering.press_timer > 0.0 or (steering.yield_timer > 0.0 and may_ask)
     if not mover.avoids:  # a player only has its weight, and the rest never stop pressing
         mover.demands_room = mover.is_walking and not mover.is_driven
-    is_roused = steering.yield_timer > 0.0 or mover.is_pushed
-    mover.is_active = mover.is_walking or mover.velocity != 0j or is_roused
-
-
-@kernel
-def _note_walking(steering: Record, is_walking: bool) -> None:
-    """Seldom needed, and a write would take the record out of other threads' caches."""
-    if steering.was_walking and not is_walking:
-        steering.press_timer = steering.yield_timer = steering.keep_right = 0.0
-    steering.was_walking, steering.took_link = is_walking, False
+    is_disturbed = steering.yield_timer > 0.0 or mover.is_pushed
+    mover.is_active = mover.is_walking or mover.velocity != 0j or is_disturbed
 
 
 @inline
@@ -195,34 +235,11 @@ def clear_plan(plan: Record) -> None:
 
 
 @inline
-def lead_over(me: Record, other: Record) -> float:
-    """How far `me` is ahead of a walker who is going the same way; 0 if they are no such pair."""
-    if me.is_walking and other.is_walking and dot(me.course, other.course) > 0.0:
-        return dot(me.at - other.at, me.course + other.course)
-    return 0.0
-
-
-@inline
 def walls_of(scene: MovementScene, me: Record) -> Own:
+    """The walls that block this mover, under its access rule."""
     return Own(scene.walls, me.rule)
 
 
 @inline
 def may_hit_crates(scene: MovementScene, me: Record) -> bool:
     return len(scene.obstacles.table) > 0 and not me.flies
-
-
-@inline
-def layer_of(scene: MovementScene, me: Record) -> int:
-    return int(scene.bodies.body[me.row].layer)
-
-
-@inline
-def outweighs(me: Record, other: Record) -> bool:
-    return bool(me.mass > _OUTWEIGHS * other.mass)
-
-
-@kernel
-def no_wall_between(scene: MovementScene, me: Record, other: Record) -> bool:
-    """Neighbours on the two sides of a thin wall have nothing to do with each other."""
-    return sweep_is_clear(walls_of(scene, me), me.at, other.at, POINT_RADIUS)

@@ -1,4 +1,4 @@
-"""Agents at rest doze: they plan nothing until someone comes near, or they are told to move."""
+"""Sleeping: an agent at rest is skipped until someone comes near, or it is told to move."""
 
 from footfall.components.records import Record
 from footfall.systems.agents import is_under_way
@@ -12,20 +12,19 @@ from footfall.systems.spatial.vectors import length
 
 @kernel
 def load_movers(scene: MovementScene, first: int, last: int) -> None:
-    """Bring the movers up to date. That of one who was dozing already is."""
+    """Load the movers of those who are awake, and put to sleep any that may."""
     for row in range(first, last):
-        if scene.is_asleep[row]:
-            continue
-        scene.is_asleep[row], scene.in_solver[row] = True, False
-        if scene.bodies.entities[row]:
-            load_mover(scene, row)
+        if not scene.is_asleep[row]:
             me = scene.movers[row]
-            scene.is_asleep[row] = not me.is_active and _may_sleep(scene, me)
+            scene.is_asleep[row], scene.in_solver[row] = True, False
+            if scene.bodies.entities[row]:
+                load_mover(scene, row, me)
+                scene.is_asleep[row] = not me.is_active and _may_sleep(scene, me)
 
 
 @kernel
 def list_awake(scene: MovementScene) -> int:
-    """Neighbours read much the same memory, so they are best planned one after another."""
+    """Fill in `scene.awake` and return its length. Neighbours come together, to share memory."""
     count = 0
     for member in scene.crowd.members:
         scene.awake[count] = member.row
@@ -36,32 +35,23 @@ def list_awake(scene: MovementScene) -> int:
 @kernel
 def _may_sleep(scene: MovementScene, me: Record) -> bool:
     """Whether following its route, planning and stepping would all leave it as it is."""
-    row = me.row
-    progress, motion = scene.travel.progress[row], scene.bodies.motion[row]
-    if (
-        is_under_way(scene.travel.orders[row].status)
-        or motion.faces_target
-        or motion.push_total != 0.0
-    ):
+    progress, motion = scene.travel.progress[me.row], scene.bodies.motion[me.row]
+    if is_under_way(scene.travel.orders[me.row].status) or motion.faces_target:
         return False
-    if scene.bodies.intent[row] != 0j or progress.wanted != 0j:
+    if motion.push_total != 0.0 or scene.bodies.intent[me.row] != 0j or progress.wanted != 0j:
         return False
     if progress.keeps_place and not progress.is_settled:
         return False
-    return _is_steering_idle(me, scene.steering[row]) and not _is_by_a_crate(scene, me)
+    return _is_steering_idle(me, scene.steering[me.row]) and not _is_by_a_crate(scene, me)
 
 
 @inline
 def _is_steering_idle(me: Record, steering: Record) -> bool:
-    if steering.nearest_gap == 0.0 or steering.moves_inward:
+    """Whether it has no scan due, no borrowed right of way, no momentum and no timer running."""
+    if steering.nearest_gap == 0.0 or steering.moves_inward or steering.avoidance_velocity != 0j:
         return False
     has_no_claim = steering.right_of_way == me.own_right_of_way and steering.heading == 0j
-    is_still = (
-        steering.avoidance_velocity == 0j
-        and steering.hindered_time == 0.0
-        and steering.press_timer == 0.0
-    )
-    return bool(has_no_claim and is_still)
+    return bool(has_no_claim and steering.hindered_time == 0.0 and steering.press_timer == 0.0)
 
 
 @inline

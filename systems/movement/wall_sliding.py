@@ -1,4 +1,4 @@
-"""Keeps a step out of walls and crates."""
+"""Slides a step along walls and crates, so that it enters none."""
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel
@@ -19,14 +19,12 @@ _LEAST_STEP = 1e-8  # m; less is the solver's slack, by which a body would creep
 def solid_limits(scene: MovementScene, me: Record, reach: float, limits: Array) -> int:
     """Write the half-planes of displacement for the walls and crates within `reach`."""
     count = _wall_limits(scene, me, reach, limits)
-    return (
-        _add_crate_limits(scene, me, reach, limits, count) if may_hit_crates(scene, me) else count
-    )
+    return _add_crates(scene, me, reach, limits, count) if may_hit_crates(scene, me) else count
 
 
 @inline
 def _wall_limits(scene: MovementScene, me: Record, reach: float, limits: Array) -> int:
-    """As `wall_limits`. Most agents are still in the clearing that they last found."""
+    """Write the half-planes of the walls in `reach`; none, if it is still in its free disc."""
     free, needed = scene.free_discs[me.row], me.radius + reach + _ROUNDING
     if free.rule == me.rule and length(me.at - free.centre) + needed < free.radius:
         return 0
@@ -38,13 +36,12 @@ def _wall_limits(scene: MovementScene, me: Record, reach: float, limits: Array) 
 
 
 @kernel
-def _add_crate_limits(
-    scene: MovementScene, me: Record, reach: float, limits: Array, count: int
-) -> int:
+def _add_crates(scene: MovementScene, me: Record, reach: float, limits: Array, count: int) -> int:
+    """Append the half-planes of the crates within `reach`, and return the new count."""
     obstacles, most = scene.obstacles, EJECTION_SPEED * scene.dt
     margin = obstacles.reach + me.radius + reach
-    for row in range(*rows_along(obstacles.centres.frame, me.at, me.at, margin)):
-        for index in range(*entries_along(obstacles.centres, row, me.at, me.at, margin)):
+    for strip in range(*rows_along(obstacles.centres.frame, me.at, me.at, margin)):
+        for index in range(*entries_along(obstacles.centres, strip, me.at, me.at, margin)):
             crate = obstacles.table[obstacles.centres.entries[index].owner]
             if not crate.pushable or length(crate.at - me.at) > crate.reach + me.radius + reach:
                 continue
@@ -55,9 +52,8 @@ def _add_crate_limits(
             for edge in obstacles.edges[crate.first : crate.last]:
                 away = offset_from_segment(me.at - crate.at, edge.a, edge.b)
                 if 0.0 < length(away) < me.radius + reach:
-                    count = add_limit(
-                        limits, count, unit(away), min(me.radius - length(away), most)
-                    )
+                    least = min(me.radius - length(away), most)
+                    count = add_limit(limits, count, unit(away), least)
     return count
 
 
@@ -68,13 +64,11 @@ def slide_step(scene: MovementScene, me: Record, step: complex, limits: Array) -
     if may_hit_crates(scene, me):
         reach = max(reach, EJECTION_SPEED * scene.dt)
     walls = _wall_limits(scene, me, reach, limits)
-    count = (
-        _add_crate_limits(scene, me, reach, limits, walls) if may_hit_crates(scene, me) else walls
-    )
+    count = _add_crates(scene, me, reach, limits, walls) if may_hit_crates(scene, me) else walls
+    if count == 0:
+        return step
     # The half-planes are too strict about a long step past a corner, which the sweep allows.
-    if count == 0 or (
-        count == walls and sweep_is_clear(walls_of(scene, me), me.at, me.at + step, me.radius)
-    ):
+    if count == walls and sweep_is_clear(walls_of(scene, me), me.at, me.at + step, me.radius):
         return step
     for index in range(walls):
         limits[index].least = min(limits[index].least, 0.0)
