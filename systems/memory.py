@@ -2,8 +2,6 @@
 
 import contextlib
 import math
-import os
-import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +16,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 class GraphMemory(NamedTuple):
-    """What one size of body will take."""
+    """The memory that the graph for one size of body will take, and words to refuse it with."""
 
     graph: float  # bytes, with its tables and the copy that a repair makes
     search: float  # bytes for each search that may visit all of it
@@ -26,6 +24,7 @@ class GraphMemory(NamedTuple):
     advice: str
 
     def refusal(self, needed: float, limit: str) -> FootfallError:
+        """The error for a graph that is over a fixed `limit`."""
         return FootfallError(_too_large_message(self.what, needed, limit, self.advice))
 
     def require(self, needed: float) -> None:
@@ -49,19 +48,17 @@ def _too_large_message(what: str, needed: float, limit: str, advice: str) -> str
 
 def spare_memory() -> float:
     """Bytes left under the tightest limit. What other processes use now is not counted."""
-    if sys.platform == "win32":
-        return math.inf
-    import resource
+    import psutil  # slow to import, and seldom needed
 
-    page = os.sysconf("SC_PAGE_SIZE")
-    mapped = resident = data = 0
-    with contextlib.suppress(OSError):
-        pages = Path("/proc/self/statm").read_text().split()
-        mapped, resident, data = (int(pages[index]) * page for index in (0, 1, 5))
-    spare = min(os.sysconf("SC_PHYS_PAGES") * page, _cgroup_limit()) - resident
-    for kind, used in ((resource.RLIMIT_AS, mapped), (resource.RLIMIT_DATA, data)):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            spare = min(spare, limit - used)
+    try:
+        used, total = (process := psutil.Process()).memory_info(), psutil.virtual_memory().total
+    except (OSError, psutil.Error):  # there is no /proc
+        return math.inf
+    spare: float = min(total, _cgroup_limit()) - used.rss
+    if hasattr(process, "rlimit"):
+        for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                spare = min(spare, limit - size)
     return spare
 
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
@@ -125,6 +126,18 @@ def test_a_cgroup_limit_counts(file, tmp_path, monkeypatch):
     assert memory.spare_memory() > 0
     (tmp_path / file).write_text("1000\n")
     assert memory.spare_memory() < 0
+
+
+def test_without_resource_limits_as_on_windows_the_installed_memory_counts(monkeypatch):
+    monkeypatch.delattr(psutil.Process, "rlimit")
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(memory, "_cgroup_limit", lambda: float("inf"))
+    assert 0 < memory.spare_memory() < psutil.virtual_memory().total
+
+
+def test_nothing_is_refused_if_the_system_cannot_be_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path))
+    memory.require_memory(1e9, "a gigabyte", "")
 
 
 def test_the_size_of_a_search_is_what_the_estimates_take_it_for():
