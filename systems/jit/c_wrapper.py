@@ -1,4 +1,4 @@
-"""The way from Python into an entry's machine code.
+"""The C function through which Python calls an entry's machine code.
 
 numba's own has a branch for each field of each argument, and takes longer to compile than most
 kernels do. It also comes with descriptions that take ten times as long to load as the code.
@@ -14,9 +14,10 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 
 from footfall.components.errors import FootfallError
-from footfall.systems.jit.lowering import Reference
+from footfall.systems.jit.lowering import Reference, by_value
 
 _TAKES_ONE_OBJECT = 0x0008  # METH_O
+_WRONG_ARRAY = "a kernel takes contiguous arrays of its own types"
 
 
 class _MethodDef(ctypes.Structure):
@@ -43,9 +44,9 @@ def build(name: str, callee: Any) -> ir.Module:
     builder = ir.IRBuilder(function.append_basic_block())
     python, arguments = context.get_python_api(builder), []
     for index, kind in enumerate(kinds):
-        whole = getattr(kind, "target", kind)
+        whole = by_value(kind)
         place = cgutils.alloca_once(builder, context.get_value_type(whole))
-        _copy_into(place, whole, python.tuple_getitem(function.args[1], index), python)
+        _unbox_into(place, whole, python.tuple_getitem(function.args[1], index), python)
         arguments.append(place if isinstance(kind, Reference) else builder.load(place))
     with cgutils.if_unlikely(builder, python.c_api_error()):
         builder.ret(pointer(None))
@@ -76,45 +77,41 @@ def load(name: str, code: bytes) -> Callable[[tuple[Any, ...]], Any]:
     return function
 
 
-def _copy_into(place: Any, kind: Any, value: Any, python: Any) -> None:
+def _unbox_into(place: Any, kind: Any, value: Any, python: Any) -> None:
+    """Emit code that stores a Python `value` at `place`, as the numba type `kind`."""
     builder = python.builder
     if isinstance(kind, types.BaseNamedTuple):
         for index, member in enumerate(kind):
             inner = cgutils.gep_inbounds(builder, place, 0, index)
-            _copy_into(inner, member, python.tuple_getitem(value, index), python)
+            _unbox_into(inner, member, python.tuple_getitem(value, index), python)
     elif isinstance(kind, types.Array):
-        size = cgutils.intp_t(
-            python.context.get_abi_sizeof(python.context.get_data_type(kind.dtype))
-        )
+        size = python.context.get_abi_sizeof(python.context.get_data_type(kind.dtype))
         target = builder.bitcast(place, python.voidptr)
-        builder.call(_array_copier(kind, python), [value, target, size])
+        builder.call(_array_unboxer(kind, python), [value, target, cgutils.intp_t(size)])
     else:
         builder.store(python.to_native_value(kind, value).value, place)
 
 
-def _array_copier(kind: Any, python: Any) -> Any:
-    """One function serves every array with so many dimensions."""
+def _array_unboxer(kind: Any, python: Any) -> Any:
+    """The LLVM function that unboxes every array with so many dimensions."""
     form = ir.FunctionType(ir.VoidType(), [python.pyobj, python.voidptr, cgutils.intp_t])
-    copier = cgutils.get_or_insert_function(python.module, form, f"copy_{kind.ndim}d")
-    if copier.is_declaration:
-        copier.linkage = "internal"
-        copier.attributes.add("noinline")
-        builder = ir.IRBuilder(copier.append_basic_block())
-        _copy_array(kind, python.context.get_python_api(builder), *copier.args)
+    unboxer = cgutils.get_or_insert_function(python.module, form, f"copy_{kind.ndim}d")
+    if unboxer.is_declaration:
+        unboxer.linkage = "internal"
+        unboxer.attributes.add("noinline")
+        builder = ir.IRBuilder(unboxer.append_basic_block())
+        _unbox_array(kind, python.context.get_python_api(builder), *unboxer.args)
         builder.ret_void()
-    return copier
+    return unboxer
 
 
-def _copy_array(kind: Any, python: Any, value: Any, place: Any, item_size: Any) -> None:
-    """One with other items, or with gaps between them, would be misread in silence."""
+def _unbox_array(kind: Any, python: Any, value: Any, place: Any, item_size: Any) -> None:
+    """Emit code that unboxes an array, and sets an error if it has gaps or another item size."""
     context, builder = python.context, python.builder
     is_unfit = cgutils.is_not_null(builder, python.numba_array_adaptor(value, place))
     held = builder.load(builder.bitcast(place, context.get_value_type(kind).as_pointer()))
-    array, stride, one = (
-        context.make_array(kind)(context, builder, held),
-        item_size,
-        item_size.type(1),
-    )
+    array, stride = context.make_array(kind)(context, builder, held), item_size
+    one = item_size.type(1)
     is_unfit = builder.or_(is_unfit, builder.icmp_signed("!=", array.itemsize, item_size))
     for axis in reversed(range(kind.ndim)):
         size, step = (builder.extract_value(each, axis) for each in (array.shape, array.strides))
@@ -122,6 +119,4 @@ def _copy_array(kind: Any, python: Any, value: Any, place: Any, item_size: Any) 
         has_gaps = builder.and_(matters, builder.icmp_signed("!=", step, stride))
         is_unfit, stride = builder.or_(is_unfit, has_gaps), builder.mul(stride, size)
     with cgutils.if_unlikely(builder, is_unfit):
-        python.err_set_string(
-            "PyExc_TypeError", "a kernel takes contiguous arrays of its own types"
-        )
+        python.err_set_string("PyExc_TypeError", _WRONG_ARRAY)

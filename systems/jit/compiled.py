@@ -1,4 +1,4 @@
-"""How kernels are declared.
+"""What kernels are written with: the decorators that declare them, and `prefetch`.
 
 Kernels never allocate: Python hands them every array, scratch space included. That lets numba
 leave out reference counting, which otherwise dominates small functions. There is no `fastmath`,
@@ -6,41 +6,54 @@ because it makes positions differ between machines.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import update_wrapper
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args
 
 import numba
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from footfall.components.records import Record
-from footfall.systems.jit import compiler, entries
-from footfall.systems.jit.lowering import tuple_class
+from footfall.systems.jit.compiler import register_kernel
+from footfall.systems.jit.entries import BUILDS, Build
+from footfall.systems.jit.lowering import by_value, emit_prefetch
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+LOOK_AHEAD = 8  # agents by which to `prefetch` early
 
 
 def kernel(function: F) -> F:
     """A function for other kernels to call. Called from Python, it runs uncompiled."""
-    compiler.register_kernel(function, lambda _: function, always_inline=False)
-    return function
+    return register_kernel(function, lambda _: function, always_inline=False)
 
 
 def inline(function: F) -> F:
     """A `kernel` that is hot enough to be worth copying into its callers."""
-    compiler.register_kernel(function, lambda _: function, always_inline=True)
-    return function
+    return register_kernel(function, lambda _: function, always_inline=True)
 
 
 def spliced(function: F) -> F:
-    """A `kernel` that returns a tuple of records, which a real call would copy."""
+    """A `kernel` that numba inlines before typing, since a call would copy a tuple of records."""
     return cast(F, numba.njit(inline="always")(function))
 
 
 def entry(function: F) -> F:
-    """A kernel for Python to call, free of the GIL. Its annotations give its argument types."""
-    return cast(F, entries.declare(function))
+    """A kernel for Python to call, free of the GIL. Its annotations give its argument types.
+
+    If the first is a union, it has a build for each class. numba's own dispatcher is not used:
+    finding the types of the arguments takes it longer than most kernels run in a small world.
+    """
+    first = next(iter(function.__annotations__.values()))
+    forms = get_args(first) if isinstance(first, UnionType) else [None]
+    builds = {form: Build(function, form) for form in forms}
+    BUILDS.extend(builds.values())
+    only = builds.get(None)
+
+    def call(*arguments: Any) -> Any:
+        return (only or builds[type(arguments[0])]).call(arguments)
+
+    return cast(F, update_wrapper(call, function))
 
 
 def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
@@ -49,28 +62,16 @@ def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
     def choose(subject: Any, *arguments: Any) -> Any:
         return versions[type(subject)](subject, *arguments)
 
-    compiler.register_kernel(choose, lambda kind: versions[tuple_class(kind)], always_inline=True)
-    return choose
-
-
-LOOK_AHEAD = 8  # agents
-_CACHE_LINE = 64  # bytes
+    return register_kernel(choose, lambda kind: versions[by_value(kind).instance_class], True)
 
 
 def prefetch(record: Record) -> None:
-    """A hint, with no effect on any result."""
+    """Ask the processor to fetch a record early. It changes no result.
+
+    Kernels visit agents in spatial order, which jumps about the tables, and in a large crowd
+    waiting for memory costs more than the arithmetic does.
+    """
 
 
-def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    word, size = ir.IntType(32), signature.args[0].size
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    start = builder.bitcast(arguments[0], cgutils.voidptr_t)
-    for offset in (*range(0, size - 1, _CACHE_LINE), size - 1):
-        # For reading, into every level of the cache, as data.
-        builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
-    return context.get_dummy_value()
-
-
-type_callable(prefetch)(lambda context: lambda record: types.none)
-lower_builtin(prefetch, types.Record)(_emit_prefetch)
+type_callable(prefetch)(lambda context: lambda record: numba.types.none)
+lower_builtin(prefetch, numba.types.Record)(emit_prefetch)

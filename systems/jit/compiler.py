@@ -1,4 +1,4 @@
-"""Compiles a tree of small kernels as one unit.
+"""Compiles a tree of small kernels as one unit, with the settings that numba had on import.
 
 Left to itself, numba optimises and generates machine code for every function together with all
 that it calls, so each level of calls repeats the work of the levels below. Here an inner kernel is
@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from llvmlite import binding
 from numba import config, types
@@ -27,24 +27,26 @@ from footfall.components.errors import FootfallError
 from footfall.systems.jit import c_wrapper
 from footfall.systems.jit.lowering import KernelLowering
 
-# All the others count, so one that a later numba adds can only cost a compilation.
-_NO_EFFECT_ON_CODE = re.compile(
-    r"CUDA|THREAD|CACHE|WARN|DUMP|GDB_BINARY|COLOR_SCHEME|SHOW_HELP|DISABLE_JIT"
-)
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
+
+# With bounds checks, an overrun is an IndexError rather than a crash or a quiet wrong answer.
+IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
+_SIGNATURES: dict[tuple[Any, ...], Any] = {}
+# Settings with no effect on code. Any that a later numba adds can only cost a compilation.
+_IGNORED = re.compile(r"CUDA|THREAD|CACHE|WARN|DUMP|GDB_BINARY|COLOR_SCHEME|SHOW_HELP|DISABLE_JIT")
 
 
 def _read_numba_settings() -> dict[str, Any]:
     config.reload_config()
     settings = sorted(vars(config).items())
-    return {
-        name: it for name, it in settings if name.isupper() and not _NO_EFFECT_ON_CODE.search(name)
-    }
+    return {name: it for name, it in settings if name.isupper() and not _IGNORED.search(name)}
 
 
-_NUMBA_SETTINGS = _read_numba_settings()
-_LLVMLITE_SETTINGS = sorted(each for each in os.environ.items() if each[0].startswith("LLVMLITE_"))
-
-SETTINGS_KEY = repr((_NUMBA_SETTINGS, _LLVMLITE_SETTINGS))
+# Read once. numba rereads its own whenever it compiles, but keeps earlier translations and its
+# code generator, so a later change would give code that fits no cache key.
+NUMBA_SETTINGS = _read_numba_settings()
+LLVMLITE_SETTINGS = sorted(each for each in os.environ.items() if each[0].startswith("LLVMLITE_"))
 
 
 def require_jit() -> None:
@@ -55,25 +57,6 @@ def require_jit() -> None:
         )
 
 
-@contextmanager
-def import_time_settings() -> Iterator[None]:
-    """For compiling. The program's own numba code gets its current settings back afterwards."""
-    current = _read_numba_settings()
-    require_jit()
-    vars(config).update(_NUMBA_SETTINGS)
-    try:
-        yield
-    finally:
-        vars(config).update(current)
-
-
-Function = Callable[..., Any]
-
-# With bounds checks, an overrun is an IndexError rather than a crash or a quiet wrong answer.
-IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
-_SIGNATURES: dict[tuple[Any, ...], Any] = {}
-
-
 class _UnlinkedLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Holds one function's code and a list of those it calls. Only an entry links them."""
 
@@ -81,12 +64,10 @@ class _UnlinkedLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
     def _optimize_functions(self, module: Any) -> None:
-        """Tidied once here, rather than in every entry that it is linked into."""
+        """Simplify a function once here, rather than in every entry that it is linked into."""
         module.data_layout = self._codegen._data_layout
-        passes, tuning = (
-            binding.create_new_module_pass_manager(),
-            binding.create_pipeline_tuning_options(0),
-        )
+        passes = binding.create_new_module_pass_manager()
+        tuning = binding.create_pipeline_tuning_options(0)
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, binding.create_pass_builder(self._codegen._tm, tuning))
@@ -94,6 +75,8 @@ class _UnlinkedLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _LoweringPass(typed_passes.NativeLowering):  # type: ignore[misc]
+    """The compiler pass that runs `KernelLowering`."""
+
     _name = "footfall_kernel_lowering"
     lowering_class = KernelLowering
 
@@ -121,12 +104,11 @@ class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
 
 def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
-    """Object code, for `gateway.load`."""
-    with _caching_signatures():
-        callee = _translate(function, kinds, False)
-        module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
-    for library in _linked_libraries(callee.library, {}):
-        module.link_in(_module_of(library), preserve=True)
+    """The object code of an entry and all that it calls. To be called under `kernel_settings`."""
+    callee = _translate(function, kinds, False)
+    module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
+    for part in _modules_for(callee.library, {}).values():
+        module.link_in(part, preserve=True)
     # Private functions can be merged into their only caller, and dropped afterwards.
     for each in (*module.functions, *module.global_variables):
         if not each.is_declaration and each.name != name:
@@ -141,9 +123,13 @@ def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> byte
 
 
 @contextmanager
-def _caching_signatures() -> Iterator[None]:
-    """Inference asks what the same few sums give, again and again."""
-    typing = cpu_target.typing_context
+def kernel_settings() -> Iterator[None]:
+    """Give numba the settings that it had on import, and cache its type inference, for a while.
+
+    Inference asks what the same few sums give, again and again.
+    """
+    current, typing = _read_numba_settings(), cpu_target.typing_context
+    require_jit()
     resolve = typing.resolve_function_type
 
     def resolve_cached(function: Any, kinds: Any, keywords: Any) -> Any:
@@ -153,30 +139,28 @@ def _caching_signatures() -> Iterator[None]:
             _SIGNATURES[key] = resolve(function, kinds, keywords)
         return _SIGNATURES[key]
 
+    vars(config).update(NUMBA_SETTINGS)
     typing.resolve_function_type = resolve_cached
     try:
         yield
-    finally:
+    finally:  # the program's own numba code gets its current settings back
         del typing.resolve_function_type
+        vars(config).update(current)
 
 
-def _linked_libraries(library: Any, found: dict[Any, None]) -> dict[Any, None]:
-    """numba's own libraries have linked what they need already."""
-    if library not in found:
-        found[library] = None
-        for callee in library._linking_libraries if isinstance(library, _UnlinkedLibrary) else ():
-            _linked_libraries(callee, found)
+def _modules_for(library: Any, found: dict[Any, Any]) -> dict[Any, Any]:
+    """Add to `found` the LLVM module of `library` and of all that it calls, by library."""
+    if not isinstance(library, _UnlinkedLibrary):  # numba's own have linked what they need
+        found[library] = library._get_module_for_linking()
+    elif library not in found:
+        found[library] = library._final_module
+        for callee in library._linking_libraries:
+            _modules_for(callee, found)
     return found
 
 
-def _module_of(library: Any) -> Any:
-    is_ours = isinstance(library, _UnlinkedLibrary)
-    return library._final_module if is_ours else library._get_module_for_linking()
-
-
-def register_kernel(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:
-    """Let kernels call `name`, which runs the function that `choose` picks for the first
-    argument's type."""
+def register_kernel(name: F, choose: Callable[[Any], Function], always_inline: bool) -> F:
+    """Let kernels call `name`, as the function that `choose` gives for its first argument."""
 
     class KernelTyping(AbstractTemplate):  # type: ignore[misc]
         key = staticmethod(name)
@@ -196,15 +180,17 @@ def register_kernel(name: Function, choose: Callable[[Any], Function], always_in
 
     infer_global(name, types.Function(KernelTyping))
     lower_builtin(name, types.VarArg(types.Any))(call)
+    return name
 
 
 def _widened(kind: Any) -> Any:
-    """One version of a kernel serves every width of integer, and every constant."""
+    """The type that a kernel is compiled for: one serves all integers, and all constants."""
     return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 
 @cache
 def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) -> Any:
+    """Turn one function into unoptimised LLVM code, for these argument types."""
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline

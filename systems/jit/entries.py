@@ -1,9 +1,7 @@
 """The kernels that Python calls: each is loaded from the cache, or else compiled."""
 
 import os
-from collections.abc import Callable
-from functools import cache, cached_property, update_wrapper
-from types import UnionType
+from functools import cache, cached_property
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import numba
@@ -14,9 +12,11 @@ from numba.core.compiler_lock import global_compiler_lock
 from footfall.components.errors import FootfallError
 from footfall.components.tables import Table
 from footfall.systems.jit import c_wrapper, compile_timer, compiler, kernel_cache
-from footfall.systems.jit.lowering import as_passed
+from footfall.systems.jit.compiler import Function
+from footfall.systems.jit.lowering import as_passed, by_value
 
-Function = Callable[..., Any]
+_SCALARS = {bool: types.boolean, int: types.int64, float: types.float64, complex: types.complex128}
+_item_type = cache(numba.from_dtype)
 
 if hasattr(os, "register_at_fork"):  # a child would wait for ever on a thread that was compiling
     os.register_at_fork(
@@ -27,19 +27,18 @@ if hasattr(os, "register_at_fork"):  # a child would wait for ever on a thread t
 
 
 class Build:
-    """An entry's machine code for one set of argument types."""
+    """An entry's machine code for one set of argument types. `form` is the class of the first."""
 
     def __init__(self, function: Function, form: type | None) -> None:
         self._function, self.form = function, form
-        self.name = f"{function.__module__}.{function.__name__}" + (
-            f"-{form.__name__}" if form else ""
-        )
+        variant = f"-{form.__name__}" if form else ""
+        self.name = f"{function.__module__}.{function.__name__}{variant}"
         self.call: Function = self._first_call
         self.is_ready = False
-        kernel_cache.fix_key(self.name)
+        kernel_cache.relative_path(self.name)  # fixes the key, before any file can be edited
 
     def load(self) -> bool:
-        """Whether it is ready, once the cache has been tried."""
+        """Load it from the cache, if it is there. Returns whether it is ready."""
         with global_compiler_lock:
             if not self.is_ready and (found := kernel_cache.load(self.name)):
                 try:
@@ -50,9 +49,10 @@ class Build:
         return self.is_ready
 
     def prepare(self) -> None:
+        """Load it, or else compile it and save it in the cache."""
         with global_compiler_lock:
             if not self.load():
-                with compiler.import_time_settings(), compile_timer.compiling():
+                with compiler.kernel_settings(), compile_timer.compiling():
                     code = compiler.compile_entry(self.name, self._function, self._signature)
                 self._load_code(code)
                 kernel_cache.save(self.name, code)
@@ -64,7 +64,9 @@ class Build:
 
     @cached_property
     def _signature(self) -> tuple[Any, ...]:
-        return signature_of(self._function, self.form)
+        """Its arguments' numba types, from its annotations, so that it can be compiled uncalled."""
+        hints = [hint for name, hint in self._function.__annotations__.items() if name != "return"]
+        return tuple(as_passed(_numba_type(hint)) for hint in (self.form or hints[0], *hints[1:]))
 
     def _load_code(self, code: bytes) -> None:
         self._compiled, self.is_ready = c_wrapper.load(self.name, code), True
@@ -75,65 +77,34 @@ class Build:
         return self.call(arguments)
 
     def _checked_call(self, arguments: tuple[Any, ...]) -> Any:
-        check_arguments(self.name, self._signature, arguments)
+        _check_arguments(self.name, self._signature, arguments)
         return self._compiled(arguments)
-
-
-def _count_values(kind: Any) -> int:
-    kind = getattr(kind, "target", kind)  # of a reference
-    return sum(map(_count_values, kind.types)) if hasattr(kind, "types") else 1
 
 
 BUILDS: list[Build] = []  # of every entry that has been imported
 
 
-def declare(function: Function) -> Function:
-    """numba's own dispatcher is not used: finding the types of the arguments takes it longer
-    than most kernels run in a small world."""
-    forms = forms_of(function)
-    builds = {form: Build(function, form) for form in forms or [None]}
-    BUILDS.extend(builds.values())
-    only = builds.get(None)
-
-    def call(*arguments: Any) -> Any:
-        return (only or builds[type(arguments[0])]).call(arguments)
-
-    return update_wrapper(call, function)
+def _count_values(kind: Any) -> int:
+    """How many arrays and scalars a numba type holds."""
+    return sum(map(_count_values, by_value(kind))) if hasattr(by_value(kind), "types") else 1
 
 
-_SCALARS = {bool: types.boolean, int: types.int64, float: types.float64, complex: types.complex128}
-
-
-def forms_of(function: Callable[..., Any]) -> tuple[type, ...]:
-    """The classes that its first argument may have, if that is a union; otherwise none."""
-    first = next(iter(function.__annotations__.values()))
-    return get_args(first) if isinstance(first, UnionType) else ()
-
-
-def signature_of(function: Callable[..., Any], form: type | None) -> tuple[Any, ...]:
-    hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
-    return tuple(as_passed(_type_of(hint)) for hint in (form or hints[0], *hints[1:]))
-
-
-def check_arguments(name: str, signature: tuple[Any, ...], arguments: tuple[Any, ...]) -> None:
-    """Compiled code tells arrays apart only by the size of an item."""
-    for passed, value in zip(signature, arguments, strict=True):
-        kind = getattr(passed, "target", passed)
+def _check_arguments(name: str, signature: Any, arguments: tuple[Any, ...]) -> None:
+    """Raise if an array or a named tuple is of the wrong type. Compiled code checks only sizes."""
+    for kind, value in zip(map(by_value, signature), arguments, strict=True):
         if isinstance(kind, types.BaseNamedTuple) and isinstance(value, kind.instance_class):
-            check_arguments(name, tuple(kind), value)
-        elif isinstance(kind, types.Array | types.BaseNamedTuple) and not _holds(value, kind):
+            _check_arguments(name, kind, value)
+        elif isinstance(kind, types.Array | types.BaseNamedTuple) and not _is_array_of(value, kind):
             raise TypeError(f"{name} takes {kind}, not {numba.typeof(value)}")
 
 
-def _holds(value: Any, kind: Any) -> bool:
+def _is_array_of(value: Any, kind: Any) -> bool:
     is_array = isinstance(value, np.ndarray) and isinstance(kind, types.Array)
     return is_array and (_item_type(value.dtype), value.ndim) == (kind.dtype, kind.ndim)
 
 
-_item_type = cache(numba.from_dtype)
-
-
-def _type_of(hint: Any) -> Any:
+def _numba_type(hint: Any) -> Any:
+    """The numba type for an annotation: a scalar, an annotated array or a named tuple."""
     if hint in _SCALARS:
         return _SCALARS[hint]
     if get_origin(hint) is Annotated:
@@ -143,4 +114,4 @@ def _type_of(hint: Any) -> Any:
     if not hasattr(hint, "_fields"):
         raise TypeError(f"a kernel cannot take {hint}; an array has to say what it holds")
     fields = get_type_hints(hint, include_extras=True).values()
-    return types.BaseTuple.from_types([_type_of(field) for field in fields], hint)
+    return types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)

@@ -1,6 +1,10 @@
-"""Where compiled kernels are kept between runs."""
+"""The cache of compiled kernels on disk: where it is, and the key of each system's folder in it.
 
-import contextlib
+numba's own cache goes stale without notice when a callee in another file changes, and serves only
+the install that filled it. This key covers every module that a system's kernels can reach, the
+compiler, its settings and the processor; but no path or date.
+"""
+
 import getpass
 import hashlib
 import marshal
@@ -9,6 +13,7 @@ import pkgutil
 import sys
 import tempfile
 import zlib
+from contextlib import suppress
 from functools import cache
 from importlib import machinery, metadata
 from pathlib import Path
@@ -17,44 +22,45 @@ from typing import Any
 import llvmlite.binding
 import numba
 import numpy as np
+import platformdirs
 from numba.core.registry import cpu_target
 
 from footfall import components, systems
-from footfall.systems.jit import compiler
-from footfall.systems.jit.compiler import IS_CHECKED
+from footfall.systems.jit.compiler import IS_CHECKED, LLVMLITE_SETTINGS, NUMBA_SETTINGS
+
+_SHARED = "jit", "spatial"
+_PLAIN_MARSHAL = 2  # later versions also write which objects happen to be shared
+_DIGESTS: dict[str, bytes] = {}
 
 
 def load(name: str) -> bytes | None:
-    """None if it is not there, or is damaged. Any of the folders will do, writable or not."""
+    """A kernel's object code, from any of the folders. None if it is not there, or is damaged."""
     for root in _roots():
-        with contextlib.suppress(OSError, zlib.error):
-            return zlib.decompress((root / _place_of(name)).read_bytes())
+        with suppress(OSError, zlib.error):
+            return zlib.decompress((root / relative_path(name)).read_bytes())
     return None
 
 
 def file_of(name: str) -> Path | None:
-    return next(filter(Path.is_file, (root / _place_of(name) for root in _roots())), None)
+    """The file that holds this kernel, if any does."""
+    return next(filter(Path.is_file, (root / relative_path(name) for root in _roots())), None)
 
 
 def save(name: str, code: bytes) -> None:
-    """Whole or not at all. A full disk only means compiling again."""
+    """Write a kernel's object code, whole or not at all. A full disk only means compiling again."""
     if (root := writable_root()) is not None:
-        path = root / _place_of(name)
+        path = root / relative_path(name)
         draft = path.with_name(f"{path.name}.{os.getpid()}")
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             path.parent.mkdir(exist_ok=True)
             draft.write_bytes(zlib.compress(code))  # for its checksum
             draft.replace(path)
 
 
-def fix_key(name: str) -> None:
-    """From the files as they are now, so that a later edit or upgrade gets none of the old code."""
-    _place_of(name)
-
-
-def _place_of(name: str) -> Path:
-    system, *rest = name.removeprefix("footfall.systems.").split(".")
-    return Path(folder_of(system), ".".join(rest))
+def relative_path(name: str) -> Path:
+    """A kernel's path within the cache. The first call for a system fixes that system's key."""
+    system, _, rest = name.removeprefix("footfall.systems.").partition(".")
+    return Path(_folder_of(system), rest)
 
 
 @cache
@@ -64,52 +70,40 @@ def writable_root() -> Path | None:
 
 @cache
 def _roots() -> list[Path]:
-    """Those to read from: up to the first that is writable."""
-    roots = []
-    for locate in (_chosen_folder, _user_folder, _temporary_folder):
-        with contextlib.suppress(OSError, RuntimeError, KeyError):  # no home, or no user name
-            if (folder := locate()) is not None:
-                roots.append(folder)
-                if _is_writable(folder):
-                    break
+    """The folders to read: the chosen, the user's and a temporary, up to one that is writable."""
+    chosen = os.environ.get("FOOTFALL_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
+    roots = [Path(chosen)] if chosen else []
+    for locate in (_user_folder, _temporary_folder):
+        if not (roots and _is_writable(roots[-1])):
+            with suppress(OSError, RuntimeError, KeyError):  # no home, or no user name
+                roots.append(locate())
     return roots
 
 
-def _chosen_folder() -> Path | None:
-    chosen = os.environ.get("FOOTFALL_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
-    return Path(chosen) if chosen else None
-
-
 def _user_folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return (Path(base) if base else Path.home() / ".cache") / "footfall"
+    # With no home, older platformdirs leave the `~`, for which `expanduser` raises.
+    return platformdirs.user_cache_path("footfall", appauthor=False, opinion=False).expanduser()
 
 
-def _temporary_folder() -> Path | None:
+def _temporary_folder() -> Path:
     folder = Path(tempfile.gettempdir()) / f"footfall-{getpass.getuser()}"
     folder.mkdir(mode=0o700, exist_ok=True)
-    # The cache holds machine code, so a folder that someone else put there is not trusted.
-    foreign = hasattr(os, "getuid") and folder.lstat().st_uid != os.getuid()
-    return None if foreign else folder
+    if hasattr(os, "getuid") and folder.lstat().st_uid != os.getuid():
+        raise PermissionError(folder)  # machine code that someone else put there is not trusted
+    return folder
 
 
 def _is_writable(folder: Path) -> bool:
-    try:
+    with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder):
             return True
-    except OSError:
-        return False
-
-
-_SHARED = "jit", "spatial"
-_PLAIN_MARSHAL = 2  # later versions also write which objects happen to be shared
-_DIGESTS: dict[str, bytes] = {}
+    return False
 
 
 @cache
-def folder_of(system: str) -> str:
-    """To be asked first while the system is imported, since its files may change later."""
+def _folder_of(system: str) -> str:
+    """The name of a system's folder, with a hash of all that decides its machine code."""
     digest = hashlib.sha256(_describe_tools().encode() + _digest_of(components.__spec__))
     for spec in _modules_in(systems.__spec__):
         is_package = spec.submodule_search_locations is not None
@@ -120,21 +114,18 @@ def folder_of(system: str) -> str:
 
 @cache
 def _describe_tools() -> str:
+    """The versions of Footfall, Python and the compiler, their settings, and the processor."""
+    version = None
+    with suppress(metadata.PackageNotFoundError):  # it was copied or bundled, not installed
+        version = metadata.version("footfall")
     python = sys.version_info, machinery.EXTENSION_SUFFIXES, sys.flags.optimize
     libraries = np.__version__, numba.__version__, llvmlite.__version__
     llvm = llvmlite.binding.llvm_version_info, cpu_target.target_context.codegen().magic_tuple()
-    return repr((_own_version(), python, libraries, llvm, compiler.SETTINGS_KEY))
-
-
-def _own_version() -> str | None:
-    try:
-        return metadata.version("footfall")
-    except metadata.PackageNotFoundError:  # it was copied or bundled, rather than installed
-        return None
+    return repr((version, python, libraries, llvm, NUMBA_SETTINGS, LLVMLITE_SETTINGS))
 
 
 def _digest_of(spec: Any) -> bytes:
-    """Of a module or a whole package. Its loader knows it even in an archive, or as bytecode."""
+    """A hash of a module or a whole package, even one in an archive or without sources."""
     if (name := spec.name) not in _DIGESTS:
         source = spec.loader.get_source(name)
         code = spec.loader.get_code(name) if source is None else source

@@ -1,30 +1,30 @@
 """Turns a kernel's typed statements into LLVM's, with less code than numba's general way.
 
-That makes compiling quicker as well as running.
+That makes compiling quicker as well as running. Above all, numba flattens a named tuple at every
+call, into seven or more scalars for each array, and a search hands some thirty arrays down through
+a dozen functions. So an entry copies each such tuple once, and its kernels share a `Reference`.
 """
 
 import operator
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils, lowering
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    infer_getattr,
-    lower_getattr_generic,
-    models,
-    register_model,
-)
+from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
+
+_PRODUCTS = operator.mul, operator.imul
+_CACHE_LINE = 64  # bytes
 
 
-def tuple_class(numba_type: Any) -> type:
-    """The Python class of a named tuple's numba type, or of a reference to one."""
-    found: type = getattr(numba_type, "target", numba_type).instance_class
-    return found
+def by_value(kind: Any) -> Any:
+    """The numba type that a reference points to. Any other type is returned as it is."""
+    return getattr(kind, "target", kind)
 
 
 def as_passed(kind: Any) -> Any:
-    """A reference, if it is a named tuple that holds arrays."""
+    """The type in which kernels pass a value: a reference, for a named tuple that holds arrays."""
     is_named = isinstance(kind, types.BaseNamedTuple)
     if is_named and any(isinstance(as_passed(each), types.Array | Reference) for each in kind):
         return Reference(kind)
@@ -32,6 +32,8 @@ def as_passed(kind: Any) -> Any:
 
 
 class Reference(types.Type):  # type: ignore[misc]
+    """numba's type for the address of a named tuple."""
+
     def __init__(self, target: Any) -> None:
         self.target = target
         super().__init__(f"&{target.instance_class.__name__}")
@@ -40,53 +42,61 @@ class Reference(types.Type):  # type: ignore[misc]
     def key(self) -> Any:
         return self.target
 
-    def member(self, name: str) -> Any:
+    def field_type(self, name: str) -> Any:
         return as_passed(self.target[self.target.fields.index(name)])
 
 
+@register_model(Reference)
 class _ReferenceModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Reference) -> None:
         super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
 
 
+@infer_getattr
 class _ReferenceAttributes(AttributeTemplate):  # type: ignore[misc]
     key = Reference
 
     def generic_resolve(self, kind: Reference, name: str) -> Any:
-        return kind.member(name) if name in kind.target.fields else None
+        return kind.field_type(name) if name in kind.target.fields else None
 
 
+@lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
 def _read_attribute(context: Any, builder: Any, kind: Reference, address: Any, name: str) -> Any:
     member = cgutils.gep_inbounds(builder, address, 0, kind.target.fields.index(name))
-    return member if isinstance(kind.member(name), Reference) else builder.load(member)
+    return member if isinstance(kind.field_type(name), Reference) else builder.load(member)
 
 
-register_model(Reference)(_ReferenceModel)
-infer_getattr(_ReferenceAttributes)
-lower_getattr_generic(Reference)(_read_attribute)
-
-
-_PRODUCTS = operator.mul, operator.imul
+def emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Emit a prefetch instruction for each cache line of a record."""
+    word, size = ir.IntType(32), signature.args[0].size
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    start = builder.bitcast(arguments[0], cgutils.voidptr_t)
+    for offset in (*range(0, size - 1, _CACHE_LINE), size - 1):
+        # For reading, into every level of the cache, as data.
+        builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+    return context.get_dummy_value()
 
 
 class KernelLowering(lowering.Lower):  # type: ignore[misc]
+    """numba's lowering, with shorter code for indexing and arithmetic."""
+
     def pre_lower(self) -> None:
-        """Nothing writes to a tuple, so what is read from one holds across other writes."""
+        """Mark references `noalias`: nothing writes to a tuple, so reads hold across writes."""
         super().pre_lower()
         for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
             if isinstance(kind, Reference) and not self.flags.forceinline:
                 value.attributes.add("noalias")
 
     def delvar(self, name: str) -> None:
-        """Nothing is reference counted, so nothing needs releasing."""
+        """Emit nothing for `del`, since nothing is reference counted."""
 
     def lower_getitem(self, kind: Any, expr: Any, array: Any, index: Any, signature: Any) -> Any:
         if (address := self._address(array, index)) is None:
             return super().lower_getitem(kind, expr, array, index, signature)
         item = self.typeof(array.name).dtype
-        return self.context.cast(
-            self.builder, self.context.unpack_value(self.builder, item, address), item, kind
-        )
+        value = self.context.unpack_value(self.builder, item, address)
+        return self.context.cast(self.builder, value, item, kind)
 
     def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
         if (address := self._address(array, index)) is None:
@@ -95,10 +105,10 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         return self.context.pack_value(self.builder, item, self._cast_var(value, item), address)
 
     def lower_binop(self, kind: Any, expr: Any, operation: Any) -> Any:
-        """Scaling a vector takes two products, where a complex product takes four."""
+        """Emit a binary operation. Scaling a vector takes two products, rather than four."""
         left, right = self.typeof(expr.lhs.name), self.typeof(expr.rhs.name)
         if operation in _PRODUCTS and left == types.complex128 and isinstance(right, types.Float):
-            return self._scaled(expr)
+            return self._scale_vector(expr)
         if operation is operator.pow:  # the one that has a quicker form for a constant
             return super().lower_binop(kind, expr, operation)
         context, signature = self.context, self.fndesc.calltypes[expr]
@@ -108,7 +118,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         result = context.get_function(function, exact)(self.builder, operands)
         return context.cast(self.builder, result, signature.return_type, kind)
 
-    def _scaled(self, expr: Any) -> Any:
+    def _scale_vector(self, expr: Any) -> Any:
         builder, vector = self.builder, self.loadvar(expr.lhs.name)
         factor = self._cast_var(expr.rhs, types.float64)
         for axis in range(2):
@@ -117,7 +127,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         return vector
 
     def _address(self, array: Any, index: Any) -> Any:
-        """Of one item, with no counting from the end. None if the index is not whole numbers."""
+        """The address of one item, never counted from the end. None if the index is no integer."""
         kind, index_kind = self.typeof(array.name), self.typeof(index.name)
         is_tuple = isinstance(index_kind, types.BaseTuple)
         kinds = list(index_kind) if is_tuple else [index_kind]

@@ -1,4 +1,8 @@
-"""Gets many kernels ready at once. numba compiles on one thread, so other processes help."""
+"""Loads or compiles many kernels at once. numba compiles on one thread, so other processes help.
+
+They are plain subprocesses, since a loky pool cannot be started by a daemonic process or one with
+no stdout, and restarts a worker that grows by 300 MB.
+"""
 
 import importlib
 import os
@@ -19,7 +23,7 @@ _BUILDS_PER_PROCESS = 4
 
 
 def prepare(builds: Iterable[Build]) -> int:
-    """Returns how many were not in the cache."""
+    """Load these builds, and compile those that are not in the cache. Returns how many were not."""
     # Kernels of one package share callees, which each process has to translate only once.
     missing = sorted((each for each in builds if not each.load()), key=lambda each: each.name)
     if missing:
@@ -33,6 +37,7 @@ def prepare(builds: Iterable[Build]) -> int:
 
 
 def _compile_in_processes(builds: list[Build]) -> None:
+    """Compile into the cache, here and in helper processes, given enough cores and builds."""
     count = min(usable_cores(), _MOST_PROCESSES, len(builds) // _BUILDS_PER_PROCESS)
     if count < 2 or kernel_cache.writable_root() is None or getattr(sys, "frozen", False):
         return
@@ -40,9 +45,8 @@ def _compile_in_processes(builds: list[Build]) -> None:
         helpers = []
         for number in range(1, count):
             last = len(builds) * (number + 1) // count
-            helpers.append(
-                stack.enter_context(_start_helper(claims, builds[last:] + builds[:last]))
-            )
+            rotated = builds[last:] + builds[:last]
+            helpers.append(stack.enter_context(_start_helper(claims, rotated)))
             stack.callback(helpers[-1].kill)  # the cache is written whole, so this loses nothing
         _compile_unclaimed(claims, builds)
         for helper in helpers:
@@ -50,7 +54,7 @@ def _compile_in_processes(builds: list[Build]) -> None:
 
 
 def _start_helper(claims: str, builds: list[Build]) -> "subprocess.Popen[bytes]":
-    """A helper that works from the other end."""
+    """Start a process that compiles these builds, from the last to the first."""
     command = [sys.executable, "-m", __name__, claims, *(each.name for each in reversed(builds))]
     paths = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
     folder, quiet = {"FOOTFALL_CACHE_DIR": str(kernel_cache.writable_root())}, subprocess.DEVNULL
@@ -59,7 +63,8 @@ def _start_helper(claims: str, builds: list[Build]) -> "subprocess.Popen[bytes]"
 
 
 def _compile_unclaimed(claims: str, builds: Sequence[Build]) -> None:
-    """The quick ones come last, so that all processes finish together."""
+    """Compile each build that has no file in the folder `claims`, claiming it first."""
+    # The quick ones come last, so that all processes finish together.
     typical = statistics.median(build.argument_count for build in builds)
     for build in sorted(builds, key=lambda each: each.argument_count <= typical):
         with suppress(FileExistsError):  # another process has begun on it
@@ -68,6 +73,7 @@ def _compile_unclaimed(claims: str, builds: Sequence[Build]) -> None:
 
 
 def _run_helper(claims: str, *names: str) -> None:
+    """The main function of a helper process."""
     for name in names:
         importlib.import_module(name.rpartition(".")[0])
     by_name = {build.name: build for build in BUILDS}

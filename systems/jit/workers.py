@@ -20,14 +20,10 @@ _USUAL_THREADS = 8
 
 
 def default_threads() -> int:
-    chosen = os.environ.get("FOOTFALL_THREADS", "")
-    if chosen:
-        return whole(
-            int(chosen) if chosen.isdigit() else chosen,
-            "FOOTFALL_THREADS",
-            least=1,
-            most=MAX_THREADS,
-        )
+    """`FOOTFALL_THREADS` if that is set, or else one for each core, up to a usual number."""
+    if chosen := os.environ.get("FOOTFALL_THREADS"):
+        count = int(chosen) if chosen.isdigit() else chosen
+        return whole(count, "FOOTFALL_THREADS", least=1, most=MAX_THREADS)
     return min(usable_cores(), _USUAL_THREADS)
 
 
@@ -46,6 +42,8 @@ class PerWorker(dict[int, Any]):
 
 
 class WorkerPool:
+    """The threads of one simulation. The calling thread is worker 0."""
+
     def __init__(self, size: int) -> None:
         self.size = size
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
@@ -67,7 +65,7 @@ class WorkerPool:
         if count < 2 * least_each or self.size == 1:
             kernel(*arguments, *(() if scratch is None else (scratch[0],)), 0, count)
             return
-        cuts = self._cuts(count, least_each, skipped)
+        cuts = self._split_points(count, least_each, skipped)
 
         def work(worker: int) -> None:
             own = () if scratch is None else (scratch[worker],)
@@ -77,7 +75,7 @@ class WorkerPool:
 
     def each(self, work: Callable[[int], object], workers: int) -> None:
         """Call `work(worker)` on so many threads, this one among them."""
-        others = [self._helpers().submit(work, worker) for worker in range(1, workers)]
+        others = [self._executor().submit(work, worker) for worker in range(1, workers)]
         try:
             work(0)
         finally:
@@ -85,9 +83,11 @@ class WorkerPool:
                 other.result()
 
     def start(self) -> None:
+        """Start the threads now, so that no tick has to."""
         self.each(lambda _: None, self.size)
 
-    def _cuts(self, count: int, least_each: int, skipped: Array | None) -> list[int]:
+    def _split_points(self, count: int, least_each: int, skipped: Array | None) -> list[int]:
+        """The bounds of each thread's part of `range(count)`, with equal work in each."""
         busy = count if skipped is None else count - int(np.count_nonzero(skipped))
         workers = max(min(self.size, busy // least_each), 1)
         cuts = [busy * worker // workers for worker in range(1, workers)]
@@ -95,7 +95,7 @@ class WorkerPool:
             cuts = np.flatnonzero(~skipped)[cuts].tolist()
         return [0, *cuts, count]
 
-    def _helpers(self) -> ThreadPoolExecutor:
+    def _executor(self) -> ThreadPoolExecutor:
         if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
             threads = ThreadPoolExecutor(self.size - 1, "footfall", mark_worker_thread)
             self._pool = os.getpid(), threads

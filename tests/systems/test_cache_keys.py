@@ -20,7 +20,7 @@ from footfall.components.errors import FootfallError
 from footfall.systems.jit import kernel_cache
 from footfall.systems.navigation.graphs.labels import merge_labels
 """
-PRINT_KEY = f"print(kernel_cache._place_of({SMALL!r}))\n"
+PRINT_KEY = f"print(kernel_cache.relative_path({SMALL!r}))\n"
 CALL = """
 try:
     merge_labels(np.arange(3, dtype=np.int32), np.int32([0]), np.int32([2]))
@@ -35,7 +35,7 @@ def key(folder=None, **environment):
 
 
 def usual_key():
-    return str(kernel_cache._place_of(SMALL))
+    return str(kernel_cache.relative_path(SMALL))
 
 
 def install(folder):

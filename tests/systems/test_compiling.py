@@ -62,8 +62,8 @@ def test_what_compile_prepares_serves_an_install_in_another_place(tmp_path, caps
     for package in ("components", "game", "systems"):
         shutil.copytree(ROOT / package, tmp_path / "footfall" / package, copy_function=shutil.copy)
     shutil.copytree(
-        kernel_cache.writable_root() / kernel_cache._place_of(SMALL).parent,
-        tmp_path / "cache" / kernel_cache._place_of(SMALL).parent,
+        kernel_cache.writable_root() / kernel_cache.relative_path(SMALL).parent,
+        tmp_path / "cache" / kernel_cache.relative_path(SMALL).parent,
     )
     code = f"""
 import sys
@@ -76,8 +76,23 @@ assert all(each.load() for each in BUILDS if ".navigation." in each.name)
     python(code, tmp_path, PYTHONPATH=str(tmp_path), FOOTFALL_CACHE_DIR=str(tmp_path / "cache"))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the user's folder is Linux's")
+@pytest.mark.parametrize(
+    ("blocked", "expected"),
+    [([], "chosen"), (["chosen"], "home/.cache/footfall"), (["chosen", "home"], "footfall-ann")],
+)
+def test_the_cache_is_the_first_folder_that_can_be_written_to(tmp_path, blocked, expected):
+    for name in blocked:
+        (tmp_path / name).touch()  # a file in the way stops even root
+    folders = {"FOOTFALL_CACHE_DIR": "chosen", "HOME": "home", "TMPDIR": ""}
+    paths = {name: str(tmp_path / folder) for name, folder in folders.items()}
+    code = "from footfall.systems.jit import kernel_cache; print(kernel_cache.writable_root())"
+    done = python(code, XDG_CACHE_HOME="", LOGNAME="ann", **paths)
+    assert done.stdout.strip() == str(tmp_path / expected)
+
+
 def test_a_damaged_file_in_the_cache_is_compiled_again_with_a_word_to_the_user(tmp_path):
-    damaged = tmp_path / kernel_cache._place_of(SMALL)
+    damaged = tmp_path / kernel_cache.relative_path(SMALL)
     damaged.parent.mkdir()
     damaged.write_bytes(b"x\x9c cut short")
     code = """
