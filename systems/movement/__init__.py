@@ -1,11 +1,11 @@
 """The movement plugin: from an `Intent` to a new position, and who has touched or entered what."""
 
+from footfall.systems.agents import SleepMask
 from footfall.systems.events import EventKind
 from footfall.systems.movement.events import MarkerEntries, Touches
-from footfall.systems.movement.processor import MovementSystem
+from footfall.systems.movement.system import MovementSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
-from footfall.systems.sleep_mask import SleepMask
 
 
 def install(world: PluginHost) -> None:

@@ -1,17 +1,218 @@
-"""Adjusts steps until their contacts hold."""
+"""The contact solver: keeps bodies out of each other by adjusting their planned steps.
 
-from footfall.components.records import NOBODY, Array
-from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene
-from footfall.systems.spatial.vectors import capped, dot, length, square
+Each contact is a half-plane on the two steps, taken where the bodies are now, so they cannot
+pass through each other at any speed. The one behind, or else the one with less right of way,
+gives most of the ground, unless it is the heavier.
+"""
 
-MOST_OVERLAP = 0.01  # m
-_HELD = 0.05  # of its planned step
+import math
+
+from footfall.components.records import NOBODY, Array, Record
+from footfall.systems.jit.compiled import LOOK_AHEAD, inline, kernel, prefetch
+from footfall.systems.movement.link_traversal import spiral_direction
+from footfall.systems.movement.neighbours import (
+    MARGIN,
+    find_neighbours,
+    lead_over,
+    outweighs,
+    touching_gap,
+)
+from footfall.systems.movement.scene import MOST_WALL_CONTACTS, MovementScene, Scratch, clear_plan
+from footfall.systems.movement.wall_sliding import EJECTION_SPEED, slide_step, solid_limits
+from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
+
+_LEAST_ROUNDS, _MOST_ROUNDS = 12, 60
+_RELAXATIONS = 100_000  # in all; a few contacts can afford many rounds
+_GOOD_ENOUGH, _MOST_OVERLAP = 1e-3, 0.01  # m of overlap
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
+_HELD = 0.05  # of its planned step
+_MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
+_CROWD_STEP, _LEAST_CROWD_STEP = 0.6, 0.12  # radii; m
+_LOW_PRIORITY_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
 
 
 @inline
-def relax(scene: Scene, contacts: Array) -> float:
+def safe_step(me: Record, gap: float) -> float:
+    """The longest step that the solver can sort out in one tick, with another body `gap` away."""
+    return float(max(gap / 2.0, _CROWD_STEP * me.radius, _LEAST_CROWD_STEP))
+
+
+@kernel
+def solve_contacts(scene: MovementScene, scratch: Scratch, awake: int) -> None:
+    """Find this tick's contacts, and adjust the planned steps until all of them hold."""
+    listed, count = _find_body_contacts(scene, scratch, awake)
+    rows = scene.solver_rows[:listed]
+    for row in rows:
+        scene.planned[row] = scene.plans[row].step
+        if scene.plans[row].in_contact:
+            count += _add_wall_contacts(scene, row, scratch.limits, scene.contacts[count:])
+    contacts = scene.contacts[:count]
+    for _ in range(min(max(_RELAXATIONS // (count + 1), _LEAST_ROUNDS), _MOST_ROUNDS)):
+        if _relax(scene, contacts) < _GOOD_ENOUGH:
+            break
+    for row in rows:
+        plan = scene.plans[row]
+        if plan.in_contact:
+            plan.step = slide_step(scene, scene.movers[row], plan.step, scratch.limits)
+    share = 0.5
+    while _cut_steps(scene, contacts, share):
+        share = max(share - 0.125, 0.0)
+    if share < 0.5:
+        _restore_free_steps(scene, contacts, rows)
+
+
+@inline
+def _find_body_contacts(scene: MovementScene, scratch: Scratch, awake: int) -> tuple[int, int]:
+    """Fill in `solver_rows` and the contacts between bodies, and return how many of each.
+
+    Whoever is touched is woken and listed too, so a push runs through sleepers in one tick.
+    """
+    rows, listed, done, count = scene.solver_rows, 0, 0, 0
+    for row in scene.awake[:awake]:
+        rows[listed] = row
+        listed += scene.in_solver[row]
+    while done < listed:
+        _prefetch_mover(scene, rows[min(done + LOOK_AHEAD, listed - 1)])
+        soon = rows[min(done + LOOK_AHEAD // 2, listed - 1)]
+        if scene.plans[soon].near:
+            _prefetch_mover(scene, scene.neighbours[soon, 0])
+        this, done = rows[done], done + 1
+        for rank in range(scene.plans[this].near):
+            that = scene.neighbours[this, rank]
+            is_disturbed = _disturbs(scene.movers[this], scene.movers[that])
+            if is_disturbed:
+                scene.steering[that].nearest_gap = 0.0  # it scans in the next tick
+            may_touch = rank < scene.plans[this].touching
+            if scene.is_asleep[that] and (may_touch or is_disturbed):
+                _wake(scene, that, scratch)
+            if may_touch:
+                rows[listed] = that
+                listed += not scene.in_solver[that]
+                scene.in_solver[that] = True
+                count += _add_body_contact(scene, this, that, scene.contacts[count])
+    return listed, count
+
+
+@inline
+def _disturbs(me: Record, other: Record) -> bool:
+    """Whether `other` is at rest, and may have to make way for `me` or make room at its goal."""
+    is_asked = me.is_active and (me.demands_room or other.is_settled)
+    return bool((is_asked or me.speed == 0.0) and other.speed > 0.0 and not other.is_active)
+
+
+@inline
+def _prefetch_mover(scene: MovementScene, row: int) -> None:
+    prefetch(scene.movers[row])
+    prefetch(scene.plans[row])
+    prefetch(scene.steering[row])
+
+
+@kernel
+def _wake(scene: MovementScene, row: int, scratch: Scratch) -> None:
+    """Wake a sleeper, and give it the plan that it would have made."""
+    me, plan = scene.movers[row], scene.plans[row]
+    clear_plan(plan)
+    if me.speed > 0.0:
+        plan.count = find_neighbours(scene, row, touching_gap(me.speed * scene.dt), scratch)
+        plan.touching = plan.near = plan.count
+        plan.max_step = min(me.speed * scene.dt, safe_step(me, scratch.gaps[0] * (plan.count > 0)))
+    scene.is_asleep[row] = False
+
+
+@inline
+def _add_body_contact(scene: MovementScene, this: int, that: int, contact: Record) -> bool:
+    """Fill in `contact` if the steps of these two rows may meet. Returns whether it did."""
+    mine, theirs = scene.plans[this], scene.plans[that]
+    if scene.crowd.places[that] < scene.crowd.places[this]:
+        for rank in range(theirs.touching):
+            if scene.neighbours[that, rank] == this:
+                return False  # added from the other side
+    me, other = scene.movers[this], scene.movers[that]
+    offset, span = me.at - other.at, me.radius + other.radius
+    passing = offset_from_segment(0j, offset, offset + mine.step - theirs.step)
+    swerve = min(mine.max_step + theirs.max_step, _MOST_SWERVE)
+    if square(passing) >= (span + MARGIN + swerve) ** 2:
+        return False
+    contact.this, contact.that = this, that
+    contact.normal = unit(offset)
+    if offset == 0j:  # any direction will do, if each pair has its own
+        entities = scene.bodies.entities
+        contact.normal = unit(spiral_direction(entities[this]) - spiral_direction(entities[that]))
+    contact.least = min(span - length(offset), EJECTION_SPEED * scene.dt)
+    contact.is_guarded = length(offset) > span - 2.0 * _MOST_OVERLAP
+    contact.share = _correction_share(scene, me, other, contact)
+    mine.in_contact, theirs.in_contact = True, other.speed > 0.0
+    return True
+
+
+@inline
+def _correction_share(scene: MovementScene, me: Record, other: Record, contact: Record) -> float:
+    """How much of a contact's correction falls on `me`, from 0 to 1."""
+    if other.speed == 0.0 and me.mass < math.inf:
+        return 1.0
+    if me.mass == math.inf or other.mass == math.inf:
+        return _infinite_mass_share(scene, me, other, contact)
+    holds = _holds_ground(me, other)
+    if contact.is_guarded and holds != _holds_ground(other, me):
+        return 0.0 if holds else 1.0
+    share = _priority_share(scene, me, other)
+    if me.mass == other.mass:
+        return share
+    return float(share * other.mass / (share * other.mass + (1.0 - share) * me.mass))
+
+
+@inline
+def _holds_ground(me: Record, other: Record) -> bool:
+    """Whether `me` rests against a pursuer or a far lighter body, which must not carry it off."""
+    is_resting = not (me.is_walking or me.is_pushed or other.is_pushed)
+    return bool(is_resting and (other.target == me.row or outweighs(me, other)))
+
+
+@kernel
+def _infinite_mass_share(scene: MovementScene, me: Record, other: Record, contact: Record) -> float:
+    """The share of `me` if either has infinite mass. Two such give up only their own advance."""
+    if me.mass != other.mass and other.speed > 0.0:
+        return 1.0 if me.mass < other.mass else 0.0
+    mine = max(-dot(contact.normal, scene.plans[contact.this].step), 0.0)
+    theirs = max(dot(contact.normal, scene.plans[contact.that].step), 0.0)
+    contact.least = min(contact.least, 0.0)
+    if theirs > 0.0:
+        return mine / (mine + theirs)
+    return 1.0 if mine > 0.0 or other.speed == 0.0 else 0.0
+
+
+@inline
+def _priority_share(scene: MovementScene, me: Record, other: Record) -> float:
+    """The share of `me` between equal masses: more if it is behind, or has less right of way."""
+    mine, theirs, lead = scene.steering[me.row], scene.steering[other.row], lead_over(me, other)
+    if me.is_walking != other.is_walking and (mine.moves_inward or theirs.moves_inward):
+        # A latecomer must not squeeze out one who is moving in to make room for it.
+        return _FOLLOWER_SHARE if me.is_walking else 1.0 - _FOLLOWER_SHARE
+    if lead != 0.0 and mine.yield_timer <= 0.0 and theirs.yield_timer <= 0.0:
+        # A queue that leans on those ahead wedges them in the doorway.
+        return _FOLLOWER_SHARE if lead < 0.0 else 1.0 - _FOLLOWER_SHARE
+    if mine.right_of_way < theirs.right_of_way:
+        return _LOW_PRIORITY_SHARE
+    return 0.5 if mine.right_of_way == theirs.right_of_way else 1.0 - _LOW_PRIORITY_SHARE
+
+
+@kernel
+def _add_wall_contacts(scene: MovementScene, row: int, limits: Array, contacts: Array) -> int:
+    """Write a body's contacts with walls and crates, and return how many."""
+    me, added = scene.movers[row], 0
+    for limit in limits[: solid_limits(scene, me, me.speed * scene.dt + MARGIN, limits)]:
+        is_new = True  # a wall is listed once for each cell that it is filed under
+        for earlier in contacts[:added]:
+            is_new &= earlier.normal != limit.normal
+        if is_new and added < MOST_WALL_CONTACTS:
+            contact, added = contacts[added], added + 1
+            contact.this, contact.that, contact.share = row, NOBODY, 1.0
+            contact.normal, contact.least = limit.normal, limit.least
+    return added
+
+
+@inline
+def _relax(scene: MovementScene, contacts: Array) -> float:
     """One round of Gauss-Seidel. Returns the worst overlap that it met."""
     worst = 0.0
     for index in range(len(contacts)):
@@ -23,29 +224,27 @@ def relax(scene: Scene, contacts: Array) -> float:
         if lack <= _AT_REST:
             continue
         worst = max(worst, lack)
-        _shift(scene, contact.this, contact.normal * (lack * contact.share), contact.least)
+        _correct_step(this, contact.normal * (lack * contact.share), contact.least)
         if contact.share < 1.0:
-            _shift(
-                scene, contact.that, contact.normal * (lack * (contact.share - 1.0)), contact.least
-            )
+            correction = contact.normal * (lack * (contact.share - 1.0))
+            _correct_step(scene.plans[contact.that], correction, contact.least)
     return worst
 
 
 @inline
-def _shift(scene: Scene, index: int, correction: complex, overlap: float) -> None:
-    """Being jostled makes nobody faster than they can walk, unless it is to end an overlap."""
-    plan = scene.plans[index]
-    step, limit = plan.step + correction, max(plan.longest, overlap)
+def _correct_step(plan: Record, correction: complex, overlap: float) -> None:
+    """Add to a step, but not beyond what the body can walk, unless it is to end an overlap."""
+    step, limit = plan.step + correction, max(plan.max_step, overlap)
     if square(step) > limit * limit:
         step = capped(step, max(limit, length(plan.step)))
     plan.step = step
 
 
 @kernel
-def hold_back(scene: Scene, contacts: Array, share: float) -> bool:
+def _cut_steps(scene: MovementScene, contacts: Array, share: float) -> bool:
     """Cut to `share` the steps that still run too deep into someone. Returns whether any did.
 
-    A crush can be too much for the rounds above. Standing still always works, so this ends.
+    A dense crowd can be too much for `_relax`. Standing still always works, so this ends.
     """
     any_cut = False
     for index in range(len(contacts)):
@@ -54,7 +253,7 @@ def hold_back(scene: Scene, contacts: Array, share: float) -> bool:
         if contact.that != NOBODY and contact.is_guarded:
             this, that = scene.plans[contact.this], scene.plans[contact.that]
             mine, theirs = dot(contact.normal, this.step), -dot(contact.normal, that.step)
-            if mine + theirs < min(contact.least - MOST_OVERLAP, -_AT_REST):
+            if mine + theirs < min(contact.least - _MOST_OVERLAP, -_AT_REST):
                 this.step *= share if mine < 0.0 else 1.0
                 that.step *= share if theirs < 0.0 else 1.0
                 any_cut = True
@@ -62,26 +261,22 @@ def hold_back(scene: Scene, contacts: Array, share: float) -> bool:
 
 
 @kernel
-def release(scene: Scene, contacts: Array, roll: Array, planned: Array) -> None:
-    """Give back its own step to one that was held, if that closes on nobody.
+def _restore_free_steps(scene: MovementScene, contacts: Array, rows: Array) -> None:
+    """Give back its planned step to one that was held still, if that closes on nobody.
 
     The front of a wedge is pushed into its neighbours from behind, and so is held too. It would
     stand there for good, with a free way ahead.
     """
-    for row in roll:
+    planned = scene.planned
+    for row in rows:
         is_held = square(scene.plans[row].step) < _HELD * _HELD * square(planned[row])
         planned[row] = planned[row] if is_held else 0j
     for contact in contacts:
         if contact.that != NOBODY:
-            _forbid(scene, planned, contact.this, contact.normal)
-            _forbid(scene, planned, contact.that, -contact.normal)
-    for row in roll:
+            # The other's step counts on this one's, so it may give no less ground than it does now.
+            for row, away in ((contact.this, contact.normal), (contact.that, -contact.normal)):
+                if dot(away, planned[row]) < dot(away, scene.plans[row].step):
+                    planned[row] = 0j
+    for row in rows:
         if planned[row] != 0j:
             scene.plans[row].step = planned[row]
-
-
-@inline
-def _forbid(scene: Scene, planned: Array, row: int, away: complex) -> None:
-    """The other's step counts on this one's, so it may give no less ground than it does now."""
-    if dot(away, planned[row]) < dot(away, scene.plans[row].step):
-        planned[row] = 0j

@@ -1,31 +1,30 @@
-"""Agents at rest doze: they plan nothing until someone comes near, or they are told to move."""
+"""Sleeping: an agent at rest is skipped until someone comes near, or it is told to move."""
 
 from footfall.components.records import Record
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.movers import Scene, describe, meets_crates
-from footfall.systems.movement.solids import EJECTION_SPEED
+from footfall.systems.movement.scene import MovementScene, load_mover, may_hit_crates
+from footfall.systems.movement.wall_sliding import EJECTION_SPEED
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.vectors import length
 
 
 @kernel
-def gather(scene: Scene, first: int, last: int) -> None:
-    """Bring the movers up to date. That of one who was dozing already is."""
+def load_movers(scene: MovementScene, first: int, last: int) -> None:
+    """Load the movers of those who are awake, and put to sleep any that may."""
     for row in range(first, last):
-        if scene.is_asleep[row]:
-            continue
-        scene.is_asleep[row], scene.is_enrolled[row] = True, False
-        if scene.bodies.entities[row]:
-            describe(scene, row)
+        if not scene.is_asleep[row]:
             me = scene.movers[row]
-            scene.is_asleep[row] = not me.is_restless and _may_doze(scene, me)
+            scene.is_asleep[row], scene.in_solver[row] = True, False
+            if scene.bodies.entities[row]:
+                load_mover(scene, row, me)
+                scene.is_asleep[row] = not me.is_active and _may_sleep(scene, me)
 
 
 @kernel
-def list_awake(scene: Scene) -> int:
-    """Neighbours read much the same memory, so they are best planned one after another."""
+def list_awake(scene: MovementScene) -> int:
+    """Fill in `scene.awake` and return its length. Neighbours come together, to share memory."""
     count = 0
     for member in scene.crowd.members:
         scene.awake[count] = member.row
@@ -34,39 +33,30 @@ def list_awake(scene: Scene) -> int:
 
 
 @kernel
-def _may_doze(scene: Scene, me: Record) -> bool:
+def _may_sleep(scene: MovementScene, me: Record) -> bool:
     """Whether following its route, planning and stepping would all leave it as it is."""
-    row = me.row
-    progress, motion = scene.travel.progress[row], scene.bodies.motion[row]
-    if (
-        is_under_way(scene.travel.orders[row].status)
-        or motion.faces_target
-        or motion.push_total != 0.0
-    ):
+    progress, motion = scene.travel.progress[me.row], scene.bodies.motion[me.row]
+    if is_under_way(scene.travel.orders[me.row].status) or motion.faces_target:
         return False
-    if scene.bodies.intent[row] != 0j or progress.wanted != 0j:
+    if motion.push_total != 0.0 or scene.bodies.intent[me.row] != 0j or progress.wanted != 0j:
         return False
     if progress.keeps_place and not progress.is_settled:
         return False
-    return _is_composed(me, scene.steering[row]) and not _is_by_a_crate(scene, me)
+    return _is_steering_idle(me, scene.steering[me.row]) and not _is_by_a_crate(scene, me)
 
 
 @inline
-def _is_composed(me: Record, steering: Record) -> bool:
-    if steering.nearest_gap == 0.0 or steering.makes_room:
+def _is_steering_idle(me: Record, steering: Record) -> bool:
+    """Whether it has no scan due, no borrowed right of way, no momentum and no timer running."""
+    if steering.nearest_gap == 0.0 or steering.moves_inward or steering.avoidance_velocity != 0j:
         return False
-    has_let_go = steering.right_of_way == me.own_authority and steering.heading == 0j
-    is_spent = (
-        steering.avoidance_velocity == 0j
-        and steering.hindered_time == 0.0
-        and steering.pressing == 0.0
-    )
-    return bool(has_let_go and is_spent)
+    has_no_claim = steering.right_of_way == me.own_right_of_way and steering.heading == 0j
+    return bool(has_no_claim and steering.hindered_time == 0.0 and steering.press_timer == 0.0)
 
 
 @inline
-def _is_by_a_crate(scene: Scene, me: Record) -> bool:
-    if not meets_crates(scene, me):
+def _is_by_a_crate(scene: MovementScene, me: Record) -> bool:
+    if not may_hit_crates(scene, me):
         return False
     centres, reach = scene.obstacles.centres, me.radius + EJECTION_SPEED * scene.dt
     margin = scene.obstacles.reach + reach

@@ -12,6 +12,7 @@ from footfall.components.access import RULE, Rule, check_profile_count, rule_amo
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import Status
+from footfall.systems.agents import SleepMask
 from footfall.systems.events import EventKind, EventRow, event_rows
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.build import GraphKind
@@ -21,7 +22,6 @@ from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
-from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.per_agent_geometry import in_effect
 
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all

@@ -1,4 +1,4 @@
-"""Compiles a tree of small kernels as one unit.
+"""Compiles a tree of small kernels as one unit, with the settings that numba had on import.
 
 Left to itself, numba optimises and generates machine code for every function together with all
 that it calls, so each level of calls repeats the work of the levels below. Here an inner kernel is
@@ -8,13 +8,14 @@ This leans on numba's internals, so `pyproject.toml` allows only versions it has
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from llvmlite import binding
-from numba import types
+from numba import config, types
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import PassManager, register_pass
@@ -22,41 +23,65 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+from footfall.components.errors import FootfallError
 from footfall.systems.jit import c_wrapper
 from footfall.systems.jit.lowering import KernelLowering
 
 Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
 
 # With bounds checks, an overrun is an IndexError rather than a crash or a quiet wrong answer.
 IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
 _SIGNATURES: dict[tuple[Any, ...], Any] = {}
+# Settings with no effect on code. Any that a later numba adds can only cost a compilation.
+_IGNORED = re.compile(r"CUDA|THREAD|CACHE|WARN|DUMP|GDB_BINARY|COLOR_SCHEME|SHOW_HELP|DISABLE_JIT")
 
 
-class _Translation(JITCodeLibrary):  # type: ignore[misc]
+def _read_numba_settings() -> dict[str, Any]:
+    config.reload_config()
+    settings = sorted(vars(config).items())
+    return {name: it for name, it in settings if name.isupper() and not _IGNORED.search(name)}
+
+
+# Read once. numba rereads its own whenever it compiles, but keeps earlier translations and its
+# code generator, so a later change would give code that fits no cache key.
+NUMBA_SETTINGS = _read_numba_settings()
+LLVMLITE_SETTINGS = sorted(each for each in os.environ.items() if each[0].startswith("LLVMLITE_"))
+
+
+def require_jit() -> None:
+    if config.DISABLE_JIT:
+        raise FootfallError(
+            "NUMBA_DISABLE_JIT is set, but Footfall has kernels to compile; unset it, "
+            "or first run `footfall compile` without it"
+        )
+
+
+class _UnlinkedLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Holds one function's code and a list of those it calls. Only an entry links them."""
 
     def finalize(self) -> None:
         self._finalized = True
 
     def _optimize_functions(self, module: Any) -> None:
-        """Tidied once here, rather than in every entry that it is linked into."""
+        """Simplify a function once here, rather than in every entry that it is linked into."""
         module.data_layout = self._codegen._data_layout
-        passes, tuning = (
-            binding.create_new_module_pass_manager(),
-            binding.create_pipeline_tuning_options(0),
-        )
+        passes = binding.create_new_module_pass_manager()
+        tuning = binding.create_pipeline_tuning_options(0)
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, binding.create_pass_builder(self._codegen._tm, tuning))
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _Lower(typed_passes.NativeLowering):  # type: ignore[misc]
+class _LoweringPass(typed_passes.NativeLowering):  # type: ignore[misc]
+    """The compiler pass that runs `KernelLowering`."""
+
     _name = "footfall_kernel_lowering"
     lowering_class = KernelLowering
 
 
-class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
     """Only the passes that kernels need: they have no closures, `with` or array expressions."""
 
     def define_pipelines(self) -> list[Any]:
@@ -70,7 +95,7 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            _Lower,
+            _LoweringPass,
             typed_passes.NoPythonBackend,
         ):
             passes.add_pass(each)
@@ -79,12 +104,11 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
 
 
 def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
-    """Object code, for `gateway.load`."""
-    with _remembering_signatures():
-        callee = _translate(function, kinds, False)
-        module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
-    for library in _needed_by(callee.library, {}):
-        module.link_in(_module_of(library), preserve=True)
+    """The object code of an entry and all that it calls. To be called under `kernel_settings`."""
+    callee = _translate(function, kinds, False)
+    module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
+    for part in _modules_for(callee.library, {}).values():
+        module.link_in(part, preserve=True)
     # Private functions can be merged into their only caller, and dropped afterwards.
     for each in (*module.functions, *module.global_variables):
         if not each.is_declaration and each.name != name:
@@ -99,44 +123,46 @@ def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> byte
 
 
 @contextmanager
-def _remembering_signatures() -> Iterator[None]:
-    """Inference asks what the same few sums give, again and again."""
-    typing = cpu_target.typing_context
+def kernel_settings() -> Iterator[None]:
+    """Give numba the settings that it had on import, and cache its type inference, for a while.
+
+    Inference asks what the same few sums give, again and again.
+    """
+    current, typing = _read_numba_settings(), cpu_target.typing_context
+    require_jit()
     resolve = typing.resolve_function_type
 
-    def recall(function: Any, kinds: Any, keywords: Any) -> Any:
+    def resolve_cached(function: Any, kinds: Any, keywords: Any) -> Any:
         if keywords or not isinstance(function, types.Function):
             return resolve(function, kinds, keywords)
         if (key := (function, *kinds)) not in _SIGNATURES:
             _SIGNATURES[key] = resolve(function, kinds, keywords)
         return _SIGNATURES[key]
 
-    typing.resolve_function_type = recall
+    vars(config).update(NUMBA_SETTINGS)
+    typing.resolve_function_type = resolve_cached
     try:
         yield
-    finally:
+    finally:  # the program's own numba code gets its current settings back
         del typing.resolve_function_type
+        vars(config).update(current)
 
 
-def _needed_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:
-    """numba's own libraries have linked what they need already."""
-    if library not in found:
-        found[library] = None
-        for callee in library._linking_libraries if isinstance(library, _Translation) else ():
-            _needed_by(callee, found)
+def _modules_for(library: Any, found: dict[Any, Any]) -> dict[Any, Any]:
+    """Add to `found` the LLVM module of `library` and of all that it calls, by library."""
+    if not isinstance(library, _UnlinkedLibrary):  # numba's own have linked what they need
+        found[library] = library._get_module_for_linking()
+    elif library not in found:
+        found[library] = library._final_module
+        for callee in library._linking_libraries:
+            _modules_for(callee, found)
     return found
 
 
-def _module_of(library: Any) -> Any:
-    is_ours = isinstance(library, _Translation)
-    return library._final_module if is_ours else library._get_module_for_linking()
+def register_kernel(name: F, choose: Callable[[Any], Function], always_inline: bool) -> F:
+    """Let kernels call `name`, as the function that `choose` gives for its first argument."""
 
-
-def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool) -> None:
-    """Let kernels call `name`, which runs the function that `choose` picks for the first
-    argument's type."""
-
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class KernelTyping(AbstractTemplate):  # type: ignore[misc]
         key = staticmethod(name)
 
         def generic(self, arguments: tuple[Any, ...], keywords: object) -> Any:
@@ -152,23 +178,25 @@ def teach(name: Function, choose: Callable[[Any], Function], always_inline: bool
         # Kernels neither raise nor check bounds, so there is no error status to pass on.
         return context.call_internal_no_propagate(builder, callee.fndesc, signature, arguments)[1]
 
-    infer_global(name, types.Function(Typing))
+    infer_global(name, types.Function(KernelTyping))
     lower_builtin(name, types.VarArg(types.Any))(call)
+    return name
 
 
 def _widened(kind: Any) -> Any:
-    """One version of a kernel serves every width of integer, and every constant."""
+    """The type that a kernel is compiled for: one serves all integers, and all constants."""
     return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 
 @cache
 def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) -> Any:
+    """Turn one function into unoptimised LLVM code, for these argument types."""
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", always_inline
     flags.boundscheck = IS_CHECKED
     typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _Translation(target.codegen(), function.__qualname__)
+    library = _UnlinkedLibrary(target.codegen(), function.__qualname__)
     return compiler.compile_extra(
-        typing, target, function, kinds, None, flags, {}, library, _Compiler
+        typing, target, function, kinds, None, flags, {}, library, _KernelCompiler
     )

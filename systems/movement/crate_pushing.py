@@ -1,0 +1,131 @@
+"""Moves the crates that agents push: those who are driven, or whose routes go through them."""
+
+import math
+from typing import Annotated
+
+from footfall.components.records import Array, Ints, Record
+from footfall.systems.agents import Disc, disc_of
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.movement.scene import MovementScene, Scratch
+from footfall.systems.spatial.cell_grid import rows_along
+from footfall.systems.spatial.crates import CRATE_SKIN
+from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
+from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.neighbours import members_around, rows_around
+from footfall.systems.spatial.obstacles import OBSTACLE, offset_from_obstacle
+from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
+from footfall.systems.spatial.weights import Own, weight_of
+
+_PACE = 0.8  # of its own speed at which an agent pushes a crate
+_GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
+_JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
+_JAMMED_COST_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
+_MOST_JAMMED_COST = 500.0
+
+
+@entry
+def push_crates(
+    scene: MovementScene, table: Annotated[Array, OBSTACLE], rows: Ints, scratch: Scratch
+) -> None:
+    """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
+    for row in rows:
+        body = disc_of(scene.bodies, row)
+        step = capped(scene.bodies.intent[row], body.speed) * (_PACE * scene.dt)
+        if not body.flies:
+            _push_touched_crates(scene, table, body, step)
+    for index in range(len(table)):
+        if table[index].shove != 0j:
+            _slide_crate(scene, table, index, scratch.limits)
+
+
+@kernel
+def _push_touched_crates(scene: MovementScene, table: Array, body: Disc, step: complex) -> None:
+    """Add to the shove of each crate that this body's `step` would run into."""
+    centres = scene.obstacles.centres
+    margin = scene.obstacles.reach + body.radius + length(step)
+    for strip in range(*rows_along(centres.frame, body.at, body.at, margin)):
+        for index in range(*entries_along(centres, strip, body.at, body.at, margin)):
+            crate = table[centres.entries[index].owner]
+            away, inside = offset_from_obstacle(scene.obstacles.edges, crate, body.at)
+            depth = -dot(step, unit(away)) - max(length(away) - body.radius, 0.0)
+            if crate.pushable and not inside and depth > 0.0:
+                _add_shove(crate, -unit(away), depth)
+
+
+@kernel
+def _add_shove(crate: Record, direction: complex, depth: float) -> None:
+    """Shove a crate at least `depth` that way. Two pushing together move it no faster than one."""
+    crate.shove += direction * max(depth - max(dot(crate.shove, direction), 0.0), 0.0)
+
+
+@kernel
+def _slide_crate(scene: MovementScene, table: Array, index: int, limits: Array) -> None:
+    """Move one crate by as much of its shove as fits. If it is jammed, raise its cost."""
+    crate = table[index]
+    shove, reach = crate.shove, length(crate.shove)
+    count = _crate_wall_limits(scene, crate, reach, limits)
+    for other_index in range(len(table)):
+        other = table[other_index]
+        if other_index != index and length(other.at - crate.at) < crate.reach + other.reach + reach:
+            count = _add_obstacle_limits(scene.obstacles.edges, crate, other, limits, count)
+    count = _add_agent_limits(scene, crate, limits, count)
+    step, fits = nearest_allowed(limits, count, shove, reach)
+    crate.shove = 0j
+    if fits:
+        crate.at += step
+    if fits and length(step) > _JAMMED_SHARE * reach:
+        crate.toll = 1.0
+    else:
+        crate.toll = min(crate.toll * (1.0 + _JAMMED_COST_GROWTH * scene.dt), _MOST_JAMMED_COST)
+
+
+@kernel
+def _crate_wall_limits(scene: MovementScene, crate: Record, reach: float, limits: Array) -> int:
+    """Write the half-planes that keep a crate off the walls within `reach`. Returns how many."""
+    walls, margin, count = scene.walls.edges, crate.reach + reach + CRATE_SKIN, 0
+    for_crates = Own(scene.walls, len(scene.walls.weights) - 1)
+    for strip in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
+        for index in range(*entries_along(walls, strip, crate.at, crate.at, margin)):
+            wall = walls.entries[index]
+            if weight_of(for_crates, wall) != 0.0:
+                count = _keep_off(scene.obstacles.edges, crate, wall.a, wall.b, limits, count)
+    return count
+
+
+@kernel
+def _keep_off(edges: Array, crate: Record, a: complex, b: complex, limits: Array, n: int) -> int:
+    """Append to `n` limits those that keep a crate off the segment ab. Returns the new count."""
+    for edge in edges[crate.first : crate.last]:
+        away = separation(edge.a, edge.b, a - crate.at, b - crate.at)
+        if 0.0 < length(away) < length(crate.shove) + CRATE_SKIN:
+            n = add_limit(limits, n, unit(away), min(CRATE_SKIN - length(away), 0.0))
+    return n
+
+
+@kernel
+def _add_obstacle_limits(edges: Array, crate: Record, other: Record, limits: Array, n: int) -> int:
+    """Append to `n` limits those of another obstacle. If that is a crate, pass the shove on."""
+    count = n
+    for edge in edges[other.first : other.last]:
+        count = _keep_off(edges, crate, edge.a + other.at, edge.b + other.at, limits, count)
+    for limit in limits[n:count]:
+        depth = limit.least - dot(limit.normal, crate.shove)
+        if other.pushable and depth > CRATE_SKIN:
+            _add_shove(other, -limit.normal, depth)
+    return count
+
+
+@kernel
+def _add_agent_limits(scene: MovementScene, crate: Record, limits: Array, count: int) -> int:
+    """Append the half-planes that keep a crate off the agents round it. Returns the new count."""
+    crowd, bodies = scene.crowd, scene.bodies
+    margin = crate.reach + crowd.largest + length(crate.shove)
+    for strip in range(*rows_around(crowd, crate.at, margin)):
+        for index in range(*members_around(crowd, strip, crate.at, margin)):
+            member = crowd.members[index]
+            away, inside = offset_from_obstacle(scene.obstacles.edges, crate, member.at)
+            give = 0.0 if bodies.body[member.row].mass == math.inf else _GIVE * scene.dt
+            gap = length(away) - member.radius + give
+            if not (inside or bodies.motion[member.row].flies) and gap < length(crate.shove):
+                count = add_limit(limits, count, -unit(away), min(-gap, 0.0))
+    return count

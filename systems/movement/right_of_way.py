@@ -1,0 +1,165 @@
+"""Right of way, for where avoidance is not enough: doorways, corridors and agents at rest.
+
+An agent that avoidance gets nowhere starts to press ahead. Whoever is in its way and has less
+priority steps aside or backs out, and borrows that priority to do so, so a whole queue backs
+out of a corridor. The oldest move has the most. This is priority inheritance, as in Okumura et
+al.'s PIBT (2019), without a grid.
+"""
+
+import math
+
+from footfall.components.records import NOBODY, Array, Record
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement.group_arrival import must_move_inward, rests_at_my_goal
+from footfall.systems.movement.neighbours import (
+    NEAR,
+    QUEUE_GAP,
+    lead_over,
+    no_wall_between,
+    outweighs,
+)
+from footfall.systems.movement.scene import HOPS, MovementScene, walls_of
+from footfall.systems.spatial.vectors import cross, dot, length, square, unit
+from footfall.systems.spatial.walls import sweep_is_clear
+
+_TOUCHING = 0.05  # m
+_LEAST_ROOM = 1e-3  # m
+_HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
+_STOPPED_SHARE = 0.1  # the same, for a pedestrian
+_QUEUE_STALLS = 2.0  # s in which nobody in a queue has made progress
+_PRESS_AFTER = 0.25  # s
+_PRESS_FOR = 0.75  # s
+_YIELD_FOR = 0.3  # s after it was last in the way
+_SAME_WAY = 0.3  # cosine of the angle between two agents that are not in conflict
+_BEND = 0.05  # sine of the angle between a heading and a course that is about to turn
+_SIDESTEP = 1.0  # sideways for each unit backwards
+
+
+@inline
+def update_stall_timers(me: Record, steering: Record, is_hindered: bool, dt: float) -> None:
+    """Run down the yielding and pressing timers. One that stays hindered starts to press."""
+    steering.yield_timer = max(steering.yield_timer - dt, 0.0)
+    steering.press_timer = max(steering.press_timer - dt, 0.0) if me.is_walking else 0.0
+    change = dt if is_hindered and steering.yield_timer <= 0.0 else -dt
+    steering.hindered_time = max(steering.hindered_time + change, 0.0)
+    if steering.hindered_time >= _PRESS_AFTER:
+        steering.hindered_time, steering.press_timer = _PRESS_AFTER, _PRESS_FOR
+
+
+@inline
+def is_hindered(me: Record, steering: Record, planned: complex) -> bool:
+    """Whether its `planned` velocity, or its last step in a crowd, gets it nowhere."""
+    enough = _HINDERED_SHARE * square(me.wanted)
+    is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
+    return bool(is_held_up or (me.is_stuck and me.has_move) or dot(planned, me.wanted) < enough)
+
+
+@inline
+def is_pedestrian_hindered(scene: MovementScene, row: int, gaps: Array) -> bool:
+    """Whether it is at a standstill, other than by waiting its turn in a queue that moves."""
+    me = scene.movers[row]
+    if dot(me.velocity, me.wanted) >= _STOPPED_SHARE * square(me.wanted):
+        return False
+    progress_tick = max(scene.steering[row].group_progress_tick, me.group_progress_tick)
+    if (scene.tick - progress_tick) * scene.dt > _QUEUE_STALLS:
+        return True
+    for rank in range(scene.plans[row].count):
+        other = scene.movers[scene.neighbours[row, rank]]
+        is_ahead = gaps[rank] <= NEAR and dot(other.at - me.at, me.wanted) > 0.0
+        if is_ahead and not (other.is_walking and dot(me.course, other.course) > -_SAME_WAY):
+            return True
+    return False
+
+
+@inline
+def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) -> None:
+    """Set the flags in its steering that say what kinds of agent it is up against."""
+    me, steering = scene.movers[row], scene.steering[row]
+    if scans:  # only then does it look far enough to tell
+        steering.queuing = steering.in_traffic = False
+    steering.crowded = steering.by_settled = steering.by_immovable = False
+    for rank in range(scene.plans[row].count):
+        if gaps[rank] > QUEUE_GAP:
+            break
+        other = scene.movers[scene.neighbours[row, rank]]
+        if other.is_walking:
+            latest = max(steering.group_progress_tick, other.group_progress_tick)
+            steering.queuing, steering.group_progress_tick = True, latest
+            steering.in_traffic |= not other.is_returning
+        if gaps[rank] <= NEAR:
+            steering.crowded = True
+            steering.by_immovable |= other.speed == 0.0
+        if gaps[rank] <= _TOUCHING and rests_at_my_goal(scene, me, other):
+            steering.by_settled |= no_wall_between(scene, me, other)
+
+
+@inline
+def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: Array) -> None:
+    """Set its right of way and heading: its own, or those with which it makes way for another."""
+    me, steering = scene.movers[row], scene.steering[row]
+    winner, best, steering.moves_inward = NOBODY, me.own_right_of_way, False
+    for rank in range(0 if _stands_firm(me) else scene.plans[row].count):
+        if gaps[rank] > NEAR:
+            break
+        other = scene.movers[scene.neighbours[row, rank]]
+        if other.demands_room and other.right_of_way - 1 > best and _must_yield(scene, me, other):
+            winner, best = other.row, other.right_of_way - 1
+        steering.moves_inward |= gaps[rank] <= _TOUCHING and must_move_inward(scene, me, other)
+    if steering.moves_inward:
+        centre = scene.travel.orders[row].goal
+        steering.heading, steering.yield_timer = unit(centre - me.at), 1.5 * scene.dt
+    elif winner != NOBODY:
+        steering.right_of_way = best
+        _yield_to(scene, me, scene.movers[winner])
+    elif steering.yield_timer <= 0.0:
+        steering.right_of_way, steering.heading = me.own_right_of_way, unit(wanted)
+
+
+@inline
+def _stands_firm(me: Record) -> bool:
+    """Whether it never yields. On a move, even those that do not steer do, or two would lock."""
+    return bool(me.is_driven or (not me.is_walking and (not me.avoids or me.mass == math.inf)))
+
+
+@kernel
+def _must_yield(scene: MovementScene, me: Record, other: Record) -> bool:
+    """Whether `me` is in the way of `other`, whose right of way can still be passed on."""
+    offset = me.at - other.at
+    if -other.right_of_way % HOPS == HOPS - 1 or dot(offset, other.heading) <= 0.0:
+        return False
+    if rests_at_my_goal(scene, other, me) or other.target == me.row:
+        return False
+    is_in_line = abs(cross(other.heading, offset)) < me.radius + other.radius
+    return is_in_line and no_wall_between(scene, me, other)
+
+
+@kernel
+def _yield_to(scene: MovementScene, me: Record, other: Record) -> None:
+    """Set the heading and timers with which `me` gets out of the way of `other`."""
+    steering, heading, offset = scene.steering[me.row], unit(me.wanted), me.at - other.at
+    is_leading = dot(other.heading, other.course) > 0.0 and lead_over(me, other) > 0.0
+    if is_leading or (dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0):
+        # Carrying on is as good a way as any to clear off.
+        steering.heading, steering.yield_timer, steering.press_timer = heading, 0.0, _YIELD_FOR
+        return
+    side = 1.0 if cross(other.heading, offset) >= -0.01 * length(offset) else -1.0
+    is_at_rest = me.is_returning or not me.is_walking
+    if is_at_rest and _leads_into_a_corner(scene, me, other, side):
+        side = -side
+    steering.heading = unit(other.heading * complex(1.0, side * _SIDESTEP))
+    if is_at_rest and outweighs(me, other):  # it will not back off, nor be edged along a wall
+        way = other.heading * complex(0.0, side)
+        has_room = sweep_is_clear(walls_of(scene, me), me.at, me.at + way * _LEAST_ROOM, me.radius)
+        steering.heading = way if has_room else 0j
+    # It then moves no further than it must, or a passer-by would scatter a whole group.
+    steering.yield_timer, steering.press_timer = 1.5 * scene.dt if is_at_rest else _YIELD_FOR, 0.0
+
+
+@kernel
+def _leads_into_a_corner(scene: MovementScene, me: Record, other: Record, side: float) -> bool:
+    """Whether that side is the outside of a bend, with no room there to let `other` by."""
+    if side * cross(other.heading, other.course) > -_BEND:
+        return False
+    needed = me.radius + other.radius - abs(cross(other.heading, me.at - other.at))
+    clear_of_it = me.at + other.heading * complex(0.0, side * needed)
+    return not sweep_is_clear(walls_of(scene, me), me.at, clear_of_it, me.radius)
