@@ -9,7 +9,7 @@ import typer
 from footfall.components.errors import FootfallError
 from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.level import Level
-from footfall.game.tools.cli.editing import edit
+from footfall.game.tools.cli.levels import edit
 from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.parts import Kind, Part

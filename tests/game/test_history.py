@@ -8,10 +8,9 @@ from footfall.components.errors import FootfallError
 from footfall.game import Level, Recording, run_scenario
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.runs import Run
-from footfall.game.tools.viewer.history import frame_cache
-from footfall.game.tools.viewer.history.actions import DropCrate, Send, SetFocus, Stop, ToggleDoor
-from footfall.game.tools.viewer.history.seeking import History
-from footfall.game.tools.viewer.notices import troubles_in
+from footfall.game.tools.viewer.actions import DropCrate, Send, SetFocus, Stop, ToggleDoor
+from footfall.game.tools.viewer.history import History
+from footfall.game.tools.viewer.panels import troubles_in
 
 SCRIPT = """
 from shapely import box
@@ -148,7 +147,7 @@ def test_seeking_goes_in_slices_and_starts_again_only_to_go_back(story):
 
 
 def test_recent_ticks_need_no_simulating(story, monkeypatch):
-    monkeypatch.setattr(frame_cache, "MOST_TICKS", 20)
+    monkeypatch.setattr("footfall.game.tools.viewer.history.MOST_TICKS", 20)
     history = story(later="return sim.remove(me)")
     first = history.run
     history.run_to(70)

@@ -23,7 +23,7 @@ def start(name, **parameters):
 @pytest.fixture
 def game(hands_on):
     def open_window(run):
-        from footfall.game.tools.viewer.watching import Watcher
+        from footfall.game.tools.viewer.watch_window import Watcher
 
         hands = hands_on(Watcher(run, None, run.scenario.overlays))
         hands.screen.step()

@@ -4,7 +4,7 @@ import pytest
 
 from footfall.game import Level, Recording, Simulation
 from footfall.game.tools.editor.document import Document
-from footfall.game.tools.viewer.history.forward_only import ForwardOnlyHistory
+from footfall.game.tools.viewer.history import ForwardOnlyHistory
 from tests.systems.test_compiling import ROOT, python
 
 ON_A_MAC = """
@@ -80,7 +80,7 @@ def test_quitting_and_ctrl_c_end_a_recording_and_the_program_goes_on(on_a_mac, t
     program = """
 import pyglet.app
 display.prepare(window=True)
-from footfall.game.tools.viewer.watching import Watcher
+from footfall.game.tools.viewer.watch_window import Watcher
 
 for name, end in (("quit", cocoa.press_cmd_q), ("interrupted", ctrl_c)):
     in_turn(Watcher, lambda watcher: watcher.step(7), lambda _: end())
@@ -106,7 +106,7 @@ print(outcome(lambda: pyglet.app.run(None)))
 @pytest.fixture
 def game(hands_on):
     """A window on a program that reads some keys, and what was held at its last tick."""
-    from footfall.game.tools.viewer.watching import Watcher
+    from footfall.game.tools.viewer.watch_window import Watcher
 
     sim, held = Simulation(Level(20, 10)), []
     sim.focus = sim.spawn((5, 5))

@@ -17,7 +17,7 @@ from tests.windows.conftest import Hands
 @pytest.fixture
 def window_on(hands_on):
     def open_window(story, overlays=(), at=0):
-        from footfall.game.tools.viewer.watching import Watcher
+        from footfall.game.tools.viewer.watch_window import Watcher
 
         hands = hands_on(Watcher(Run(story, {}), lambda: Run(story, {}), overlays, at))
         return hands, hands.screen
@@ -63,7 +63,7 @@ def test_a_key_that_the_program_reads_is_no_longer_the_viewers(window_on):
 @pytest.fixture
 def user(virtual_screen, monkeypatch):
     """Give it a function of `Hands`, and it is called at the next window's second frame."""
-    from footfall.game.tools.viewer.watching import Watcher
+    from footfall.game.tools.viewer.watch_window import Watcher
 
     plans, update = [], Watcher.update
 

@@ -47,7 +47,7 @@ def write(tmp_path, monkeypatch):
 @pytest.fixture
 def watch(hands_on, write):
     def open_window(top="", inside=""):
-        from footfall.game.tools.viewer.watching import Watcher
+        from footfall.game.tools.viewer.watch_window import Watcher
 
         script = write("game/main.py", MAIN.format(top=top, inside=inside))
 
@@ -147,7 +147,7 @@ def test_a_program_goes_on_sharing_a_module_with_the_script_that_it_runs(write):
 def test_each_restart_is_recorded_in_a_file_of_its_own(
     virtual_screen, write, footfall, tmp_path, monkeypatch
 ):
-    from footfall.game.tools.viewer.watching import Watcher
+    from footfall.game.tools.viewer.watch_window import Watcher
 
     script, told = write("main.py", MAIN.format(top="from brain import X", inside="")), []
     write("brain.py", "X = 2")

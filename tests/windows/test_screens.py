@@ -95,14 +95,14 @@ def test_a_drag_in_half_points_pans_by_as_much_as_the_mouse_moves(hands_on):
 def test_a_picture_is_the_same_on_a_retina_screen(virtual_screen, request):
     import pyglet
 
-    from footfall.game.tools.viewer import rendering
+    from footfall.game.tools.viewer import canvas
 
     sim = Simulation(Level(20, 10))
     sim.spawn((5, 5))
     plain = np.asarray(sim.render(200))
     request.getfixturevalue("retina")
-    request.addfinalizer(rendering._studio.cache_clear)
-    rendering._studio.cache_clear()
+    request.addfinalizer(canvas._studio.cache_clear)
+    canvas._studio.cache_clear()
     pyglet.options.dpi_scaling = "stretch"
     assert np.array_equal(sim.render(200), plain)
 

@@ -41,7 +41,7 @@ def script(tmp_path):
 @pytest.fixture
 def watch(hands_on):
     def open_window(scenario, **options):
-        from footfall.game.tools.viewer.watching import Watcher
+        from footfall.game.tools.viewer.watch_window import Watcher
 
         def start():
             return Run(find_scenario(scenario), {}, **options)
@@ -134,7 +134,7 @@ def test_every_overlay_draws_and_looking_changes_nothing(watch, graph):
 
 
 def test_inspecting_an_agent_and_its_search(watch, script):
-    from footfall.game.tools.viewer.inspector import describe_agent
+    from footfall.game.tools.viewer.panels import describe_agent
 
     hands, window = watch(script)
     hands.click((2, 2))
@@ -248,7 +248,7 @@ def test_going_back_from_a_crash_and_a_scenario_that_does_not_repeat(watch, scri
 
 
 def test_replay_scrubs_both_ways_without_the_script(hands_on, script, tmp_path):
-    from footfall.game.tools.viewer.replaying import Replayer
+    from footfall.game.tools.viewer.replay_window import Replayer
 
     run_scenario(script, record=tmp_path / "run.rec")
     script.unlink()

@@ -11,35 +11,25 @@ import typer
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
 from footfall.game.scripts.awaiting import ScriptError
-from footfall.game.tools.cli import (
-    compiling,
-    editing,
-    exporting,
-    levels,
-    paths,
-    rendering,
-    running,
-    sweeping,
-    viewing,
-)
+from footfall.game.tools.cli import levels, path, recordings, render, run, sweep
 from footfall.game.tools.cli.output import say, warn
 from footfall.systems.jit.waiting import tell_even_a_pipe
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("run")(running.run)
-app.command("watch")(viewing.watch)
-app.command("replay")(viewing.replay)
-app.command("render")(rendering.render)
-app.command("export")(exporting.export)
-app.command("edit")(editing.edit)
+app.command("run")(run.run)
+app.command("watch")(run.watch)
+app.command("replay")(recordings.replay)
+app.command("render")(render.render)
+app.command("export")(recordings.export)
+app.command("edit")(levels.edit)
 app.command("info")(levels.info)
-app.command("path")(paths.path)
-app.command("sweep")(sweeping.sweep)
-app.command("list")(running.list_scenarios)
-app.command("new")(running.new)
-app.command("compile")(compiling.compile_kernels)
+app.command("path")(path.path)
+app.command("sweep")(sweep.sweep)
+app.command("list")(run.list_scenarios)
+app.command("new")(run.new)
+app.command("compile")(run.compile_kernels)
 
 
 @app.callback(invoke_without_command=True)

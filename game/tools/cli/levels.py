@@ -1,37 +1,24 @@
-"""`footfall info`, and opening a level for any command."""
+"""`footfall info` and `footfall edit`. The editor is imported only once OpenGL is ready."""
 
 import json
-import warnings
 from collections.abc import Iterable
-from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from footfall.components.body import MAX_RADIUS
+from footfall.components.errors import FootfallError, number
 from footfall.components.level_parts import Door, Link
 from footfall.game.levels.blueprint import Source
-from footfall.game.levels.level import Level
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.output import show_table, warn
+from footfall.game.tools.cli.options import load_level, open_level
+from footfall.game.tools.cli.output import say, show_table, warn
+from footfall.game.tools.editor.document import NEW_SIZE, Document, is_free
+from footfall.game.tools.viewer import display
 from footfall.systems.spatial.outlines import polygons_of
 
 _MOST_NAMES = 12
-
-
-def open_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
-    """Load a level, and say what had to be chosen for the user."""
-    level = _load(file, scale, walls, name)
-    source = level.source or Source("")
-    if source.walls_were_guessed:
-        warn(f"{file.name}: walls are {', '.join(source.walls)}; --walls chooses others")
-    for note in dict.fromkeys(source.notes):
-        warn(f"{file.name}: {note}")
-    return level
-
-
-def _load(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
-    selectors = walls and [
-        each.strip() or each for text in walls for each in text.split(",") if each != "none"
-    ]
-    with warnings.catch_warnings(action="ignore"):  # they are among the notes
-        return Level.load(file, scale=scale, walls=selectors if walls else None, name=name)
+_SIZE_HELP = "The size of a new level, in metres.  [default: {:g},{:g}]".format(*NEW_SIZE)
 
 
 def info(
@@ -42,7 +29,7 @@ def info(
     as_json: options.AsJson = False,
 ) -> None:
     """Say what was read from a level file."""
-    loaded = _load(level, scale, walls, name)
+    loaded = load_level(level, scale, walls, name)
     source = loaded.source or Source("")
     keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
     facts = {
@@ -93,3 +80,44 @@ def _distinct(names: Iterable[str | None]) -> list[str]:
 def _listed(values: list[object]) -> str:
     more = f", and {len(values) - _MOST_NAMES} more" if len(values) > _MOST_NAMES else ""
     return ", ".join(map(str, values[:_MOST_NAMES])) + more
+
+
+def edit(
+    level: options.LevelFile,
+    scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
+    size: Annotated[str | None, typer.Option(metavar="W,H", help=_SIZE_HELP)] = None,
+    radius: Annotated[
+        float, typer.Option(metavar="M", help="The body that graphs and test paths are for.")
+    ] = 0.3,
+    cell: options.Cell = None,
+) -> None:
+    """Edit a level in a window, or start a new .json one. H lists the keys."""
+    radius = number(radius, "--radius", least=0, most=MAX_RADIUS)
+    if is_free(level):
+        if (scale, walls, name) != (None, None, None):
+            raise FootfallError(
+                f"{level}: no such file; a new level takes no --scale, --walls or --name"
+            )
+        document = Document.new(level, NEW_SIZE if size is None else _read_size(size))
+    elif size is not None:
+        raise FootfallError(f"{level} exists already; --size is only for a new level")
+    else:
+        document = Document(open_level(level, scale, walls, name), level)
+    display.prepare(window=True)
+    from footfall.game.tools.editor.window import Editor
+
+    try:
+        Editor(document, radius, cell).show()
+    except BaseException:  # Ctrl+C too
+        if document.is_modified:
+            warn(f"The unsaved changes are in {document.rescue()}")
+        raise
+    if document.path != level:  # a save on closing leaves no status line to say so
+        say(f"Saved to {document.path}; {level} is unchanged")
+
+
+def _read_size(text: str) -> tuple[float, float]:
+    width, height = options.read_sides(text, "W,H, such as 40,25")
+    return width, height

@@ -1,8 +1,10 @@
-"""Options that several commands share."""
+"""The options that several commands share, and the level or the run that they describe."""
 
 import re
 import sys
+import warnings
 from contextlib import AbstractContextManager, redirect_stdout, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,13 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, as_pair, read_point
+from footfall.game.levels.blueprint import Source
+from footfall.game.levels.level import Level
+from footfall.game.outputs import Outputs
+from footfall.game.play.overlay_names import Overlay
+from footfall.game.runner.finding import find_scenario
+from footfall.game.runner.runs import Run
+from footfall.game.tools.cli.output import warn
 from footfall.systems.navigation.graphs.build import GraphKind
 
 ScenarioName = Annotated[
@@ -37,6 +46,15 @@ Walls = Annotated[
 Name = Annotated[str | None, typer.Option(metavar="LEVEL", help="Which level of an LDtk project.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Record the run to this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Overlays = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--overlay", metavar="NAME", help=f"Repeatable. Any of: {', '.join(Overlay)}; or none."
+    ),
+]
+At = Annotated[
+    float | None, typer.Option(metavar="S", help="The moment to show, or to start from.")
+]
 Salvage = Annotated[
     bool, typer.Option("--salvage", help="Read what can be read of a damaged recording.")
 ]
@@ -76,3 +94,71 @@ def read_sides(text: str, example: str, counts: tuple[int, ...] = (2,)) -> list[
 def keeping_stdout_for_json(as_json: bool) -> AbstractContextManager[object]:
     """With --json, standard output holds the one object, whatever a script prints."""
     return redirect_stdout(sys.stderr if as_json else sys.stdout)
+
+
+def open_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
+    """Load a level, and say what had to be chosen for the user."""
+    level = load_level(file, scale, walls, name)
+    source = level.source or Source("")
+    if source.walls_were_guessed:
+        warn(f"{file.name}: walls are {', '.join(source.walls)}; --walls chooses others")
+    for note in dict.fromkeys(source.notes):
+        warn(f"{file.name}: {note}")
+    return level
+
+
+def load_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
+    selectors = walls and [
+        each.strip() or each for text in walls for each in text.split(",") if each != "none"
+    ]
+    with warnings.catch_warnings(action="ignore"):  # they are among the notes
+        return Level.load(file, scale=scale, walls=selectors if walls else None, name=name)
+
+
+@dataclass(frozen=True)
+class Launch:
+    scenario: str
+    level: Path | None
+    scale: float | None
+    walls: list[str] | None
+    name: str | None
+    graph: str | None
+    cell: float | None
+    seed: int | None
+    seconds: float | None
+    settings: list[str] | None
+
+    def start(self, record: Path | None = None) -> Run:
+        """Read the script and the level afresh, and set the scenario up."""
+        with Outputs(record):
+            run = self._set_up()
+        if record is not None:
+            run.record(record)
+        return run
+
+    def _set_up(self) -> Run:
+        found, values = find_scenario(self.scenario), read_settings(self.settings)
+        return Run(
+            found,
+            values,
+            level=self.other_level(),
+            level_words=self.level_words(),
+            seconds=self.seconds,
+            seed=self.seed,
+            graph=self.graph,
+            cell=self.cell,
+        )
+
+    def other_level(self) -> Level | None:
+        if self.level is None and (self.scale, self.walls, self.name) != (None, None, None):
+            raise FootfallError("--scale, --walls and --name go with --level FILE")
+        return (
+            None
+            if self.level is None
+            else open_level(self.level, self.scale, self.walls, self.name)
+        )
+
+    def level_words(self) -> list[str]:
+        chosen = [("--level", self.level), ("--scale", self.scale), ("--name", self.name)]
+        chosen += [("--walls", selector) for selector in self.walls or ()]
+        return [str(word) for option in chosen if option[1] is not None for word in option]

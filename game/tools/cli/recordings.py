@@ -1,10 +1,60 @@
-"""Opening a recording for any command."""
+"""`footfall replay` and `footfall export`. The window is imported only once OpenGL is ready."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from footfall.components.errors import FootfallError, number
+from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
+from footfall.game.recording.exporting import export_tracks
 from footfall.game.recording.reading import Recording
-from footfall.game.tools.cli.output import warn
+from footfall.game.tools.cli import options
+from footfall.game.tools.cli.output import say, warn
+from footfall.game.tools.viewer import display
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file made by --record.")],
+    overlays: options.Overlays = None,
+    at: options.At = None,
+    salvage: options.Salvage = False,
+) -> None:
+    """Play a recording, with a timeline."""
+    recording = open_recording(file, salvage)
+    chosen = overlays_for(recording, overlays)
+    display.prepare(window=True)
+    from footfall.game.tools.viewer.replay_window import Replayer
+
+    replayer = Replayer(recording, chosen)
+    replayer.seek(number(at or 0, "--at", least=0) * recording.tick_rate)
+    replayer.is_paused = at is not None
+    replayer.show()
+
+
+def overlays_for(recording: Recording, names: list[str] | None) -> Sequence[Overlay]:
+    chosen = read_overlays(names) if names else recording._overlays
+    for overlay in chosen:
+        if overlay not in RECORDED_OVERLAYS:
+            raise FootfallError(
+                f"the {overlay} overlay needs a live simulation; give the scenario instead"
+            )
+    return chosen
+
+
+def export(
+    recording: Annotated[
+        Path, typer.Argument(metavar="RECORDING", help="A file made by --record.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, or a .txt for PedPy.")],
+    overwrite: options.Overwrite = False,
+    salvage: options.Salvage = False,
+) -> None:
+    """Write a recording's tracks as a table."""
+    export_tracks(open_recording(recording, salvage), out, overwrite=overwrite)
+    say(f"Wrote {out}")
 
 
 def open_recording(file: Path, salvage: bool) -> Recording:

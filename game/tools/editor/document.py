@@ -1,5 +1,7 @@
-"""A level being edited: its history, and its file. Needs no window."""
+"""A level being edited: its undo history, and where it may be saved. Needs no window."""
 
+import itertools
+import os
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple
@@ -8,14 +10,16 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Shape
+from footfall.game.files import read_text
+from footfall.game.levels.formats.native import FORMAT, parse_json
 from footfall.game.levels.level import Level
 from footfall.game.tools.editor import parts
-from footfall.game.tools.editor.destinations import SUFFIX, free_sibling, is_free, is_native
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.parts import Kind, Part
 
 NEW_SIZE = 40.0, 25.0  # m
 MOST_UNDOS = 1000
+SUFFIX = ".json"
 
 
 class _Step(NamedTuple):
@@ -109,3 +113,24 @@ class Document:
         sink.append(_Step(step.what, self.level))
         self.level = step.level
         return step.what
+
+
+def is_native(path: Path) -> bool:
+    """Whether the file is a Footfall level. Its name cannot tell: Tiled writes .json too."""
+    try:
+        document = parse_json(read_text(path))
+    except FootfallError:
+        return False
+    return isinstance(document, dict) and document.get("format") == FORMAT
+
+
+def is_free(path: Path) -> bool:
+    """A dangling link is not free, since a save would follow it."""
+    return not os.path.lexists(path)
+
+
+def free_sibling(path: Path) -> Path:
+    stem = path.stem.removesuffix(".footfall")
+    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    names = (path.with_name(f"{stem}.footfall{ending}{SUFFIX}") for ending in endings)
+    return next(filter(is_free, names))

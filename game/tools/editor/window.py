@@ -10,12 +10,18 @@ from pyglet.window import key, mouse
 from footfall.components.errors import FootfallError
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.pathfinder import Path
-from footfall.game.tools.editor import drawing, panels, parts
+from footfall.game.tools.editor import drawing, parts
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
-from footfall.game.tools.editor.survey import Survey
-from footfall.game.tools.editor.tools import POLYGON_HINT, TOOLS, Drag
-from footfall.game.tools.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
+from footfall.game.tools.editor.graph_preview import Survey
+from footfall.game.tools.editor.tools import (
+    POLYGON_HINT,
+    SNAP_STEP,
+    TOOLS,
+    TURN_STEP,
+    Drag,
+    Workbench,
+)
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.build import GraphKind
 
@@ -62,7 +68,7 @@ class Editor(Screen):
 
     def fit(self) -> None:
         super().fit()
-        above = panels.TOOLBAR_HEIGHT + panels.SUMMARY_HEIGHT
+        above = drawing.TOOLBAR_HEIGHT + drawing.SUMMARY_HEIGHT
         self.camera.fit(self.bounds, below=STATUS_HEIGHT, above=above)
 
     def update(self, dt: float) -> None:
@@ -78,13 +84,13 @@ class Editor(Screen):
         self._paint_tool()
         self._paint_path()
         names = [tool.name for tool in self.tools]
-        panels.draw_toolbar(painter, names, self.tools.index(self.tool), self._summary())
+        drawing.draw_toolbar(painter, names, self.tools.index(self.tool), self._summary())
         if self.form:
-            panels.draw_form(painter, self.form)
+            drawing.draw_form(painter, self.form)
         if self.is_asking:
-            panels.draw_question(painter, self.document.path.name)
+            drawing.draw_question(painter, self.document.path.name)
         if self.complaint or problem:
-            panels.draw_complaint(painter, self.complaint or f"No {self.graph} graph: {problem}")
+            drawing.draw_complaint(painter, self.complaint or f"No {self.graph} graph: {problem}")
 
     def on_close(self) -> bool:
         self._let_go()
@@ -125,8 +131,8 @@ class Editor(Screen):
         self._let_go()
         if self.is_asking or self.form:
             return
-        if y >= self.camera.height - panels.TOOLBAR_HEIGHT:
-            index = panels.button_at(x, self.camera.width, len(self.tools))
+        if y >= self.camera.height - drawing.TOOLBAR_HEIGHT:
+            index = drawing.button_at(x, self.camera.width, len(self.tools))
             if button == mouse.LEFT and index < len(self.tools):
                 self._choose(index)
         elif y > STATUS_HEIGHT:
@@ -293,11 +299,11 @@ class Editor(Screen):
         preview, words = self._drag.preview(self.pointer) if self._drag else (None, "")
         if preview is not None:
             drawing.draw_preview(painter, preview)
-            panels.draw_label(painter, [words], self.pointer, drawing.MARK)
+            drawing.draw_label(painter, [words], self.pointer, drawing.MARK)
 
     def _paint_path(self) -> None:
         ends, path = self.bench.test_path, self.path
         if ends is not None and path is not None:
             drawing.draw_route(self.painter, ends, path, self._radius)
             colour = drawing.TROUBLE if path.reason else drawing.ROUTE
-            panels.draw_label(self.painter, self.survey.describe(path), ends[1], colour)
+            drawing.draw_label(self.painter, self.survey.describe(path), ends[1], colour)

@@ -18,8 +18,7 @@ from footfall.game.runner.definitions import LevelSource, Scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.results import plain
 from footfall.game.simulation import Simulation
-from footfall.game.tools.sweeps.pickling import own_modules, own_sources
-from footfall.game.tools.sweeps.trials import Trial, one_line
+from footfall.game.tools.sweeps.trials import Trial, one_line, own_modules, own_sources
 
 MAX_RUNS = 10_000_000
 

@@ -4,8 +4,8 @@ from pyglet.window import key
 
 from footfall.game.play.input import KEYS
 from footfall.game.simulation import Simulation
-from footfall.game.tools.viewer.history import actions
-from footfall.game.tools.viewer.history.actions import Action
+from footfall.game.tools.viewer import actions
+from footfall.game.tools.viewer.actions import Action
 from footfall.game.tools.viewer.window import CTRL
 
 _MODIFIERS = "shift", "ctrl", "alt"

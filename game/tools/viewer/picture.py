@@ -15,9 +15,13 @@ from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import Recording
 from footfall.game.recording.sprites import Sprites
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.agents import draw_agents
-from footfall.game.tools.viewer.drawing.flows import draw_figures, draw_sites
-from footfall.game.tools.viewer.drawing.marks import draw_fills, draw_strokes
+from footfall.game.tools.viewer.drawing.contents import (
+    draw_agents,
+    draw_figures,
+    draw_fills,
+    draw_sites,
+    draw_strokes,
+)
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.scenery import Scenery
 from footfall.game.tools.viewer.overlays.cones import draw_cones

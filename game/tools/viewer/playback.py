@@ -6,16 +6,19 @@ from functools import partial
 from pyglet.window import key
 
 from footfall.game.play.overlay_names import Overlay
-from footfall.game.tools.viewer import timeline
-from footfall.game.tools.viewer.window import Screen
+from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.window import STATUS_HEIGHT, Screen
 from footfall.systems.spatial.cell_grid import Box
 
 PICK_PIXELS = 8
 _SPEEDS = 1 / 16, 64
+_TIMELINE_HEIGHT, _TIMELINE_MARGIN = 24, 16  # pixels
+TIMELINE_TOP = STATUS_HEIGHT + _TIMELINE_HEIGHT
 
 
 class Playback(Screen):
-    free_below, free_above = timeline.TOP, 110  # for the timeline; for panels and captions
+    free_below, free_above = TIMELINE_TOP, 110  # for the timeline; for panels and captions
 
     def __init__(
         self, title: str, bounds: Box, overlays: Collection[Overlay], offered: Collection[Overlay]
@@ -57,13 +60,13 @@ class Playback(Screen):
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
-        self.is_scrubbing = timeline.covers(y)
+        self.is_scrubbing = covers(y)
         if self.is_scrubbing:
-            self.scrub(timeline.share_at(x, self.camera.width))
+            self.scrub(share_at(x, self.camera.width))
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         if self.is_scrubbing:
-            self.scrub(timeline.share_at(x, self.camera.width))
+            self.scrub(share_at(x, self.camera.width))
         else:
             super().on_mouse_drag(x, y, dx, dy, buttons, modifiers)
 
@@ -77,3 +80,26 @@ class Playback(Screen):
 
     def _change_speed(self, factor: float) -> None:
         self.speed = min(max(self.speed * factor, _SPEEDS[0]), _SPEEDS[1])
+
+
+def covers(y: float) -> bool:
+    return STATUS_HEIGHT <= y <= TIMELINE_TOP
+
+
+def share_at(x: float, width: float) -> float:
+    """How far along the bar a pixel is, from 0 to 1."""
+    return min(max((x - _TIMELINE_MARGIN) / max(width - 2 * _TIMELINE_MARGIN, 1), 0), 1)
+
+
+def draw_timeline(painter: Painter, share: float, filled: float) -> None:
+    """The knob is `share` of the way along, and the bar is coloured as far as `filled`."""
+    width = painter.camera.width
+    start, span = (
+        complex(_TIMELINE_MARGIN, STATUS_HEIGHT + _TIMELINE_HEIGHT / 2),
+        width - 2 * _TIMELINE_MARGIN,
+    )
+    with painter.in_pixels():
+        painter.rectangle((0, STATUS_HEIGHT, width, TIMELINE_TOP), palette.PANEL)
+        painter.lines([start], [start + span], palette.WALL, 4)
+        painter.lines([start], [start + span * filled], palette.SKY, 4)
+        painter.discs([start + span * share], 7.0, palette.TEXT)

@@ -1,7 +1,8 @@
 """What every Footfall window does: pan, zoom, resize, a status line, and a key that lists keys."""
 
+import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pyglet
@@ -11,9 +12,8 @@ from footfall.game.tools.viewer import event_loop
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.camera import Camera
-from footfall.game.tools.viewer.drawing.help_sheet import draw_help
-from footfall.game.tools.viewer.drawing.lettering import Row, shortened
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.text import LEADING, Row, shortened, width_of_rows
 from footfall.systems.spatial.cell_grid import Box
 
 STATUS_HEIGHT = 30  # pixels
@@ -23,6 +23,7 @@ _SIZE = 1200, 760
 _ZOOM_STEP = 1.2
 _CLICK_SLOP = 4  # pixels that the mouse may move during a click
 _FRAME_TIME = 1 / 60
+_PADDING = 12  # pixels
 
 
 @dataclass(frozen=True)
@@ -180,3 +181,24 @@ class Screen:
 
     def _toggle_help(self) -> None:
         self._help_page = (self._help_page + 1) % (self._help_pages + 1)
+
+
+def draw_help(painter: Painter, rows: Sequence[Row], page: int) -> int:
+    """`page` counts from 1. Returns how many there are."""
+    camera, across = painter.camera, width_of_rows(rows) + _PADDING
+    room = max((camera.height - 2 * _PADDING) // LEADING - 1, 1)  # rows, less one for the footer
+    columns = min(max((camera.width - _PADDING) // across, 1), math.ceil(len(rows) / room))
+    pages = math.ceil(len(rows) / (room * columns))
+    depth = math.ceil(len(rows) / (pages * columns))
+    shown = rows[(min(page, pages) - 1) * depth * columns :][: depth * columns]
+    width, height = columns * across + _PADDING, (depth + (pages > 1)) * LEADING + 2 * _PADDING
+    left, top = max((camera.width - width) / 2, 0), (camera.height + height) / 2
+    with painter.in_pixels():
+        painter.rectangle((left, top - height, left + width, top), palette.BACKDROP)
+    for column, first in enumerate(range(0, len(shown), depth)):
+        corner = left + _PADDING + column * across, top - _PADDING
+        painter.text(shown[first : first + depth], *corner, (0, 1), width=across)
+    if pages > 1:
+        footer = f"Page {min(page, pages)} of {pages}; the same key turns it"
+        painter.text([footer], left + _PADDING, top - height + _PADDING, colour=palette.YELLOW)
+    return pages

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 import shapely
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
+from PIL.Image import new as new_image
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 from shapely.geometry.base import BaseGeometry
@@ -19,9 +20,8 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.game.tools.viewer.drawing import palette, shaders
 from footfall.game.tools.viewer.drawing.camera import Camera
-from footfall.game.tools.viewer.drawing.lettering import Row, set_text
 from footfall.game.tools.viewer.drawing.palette import Colour
-from footfall.game.tools.viewer.drawing.textures import Textures
+from footfall.game.tools.viewer.drawing.text import Row, set_text
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -31,6 +31,7 @@ _LARGEST_DOT = 8  # pixels of radius
 _LEAST_RADIUS = 1.5
 _LARGEST_SPECK = 2
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
+_KEPT = 8
 
 
 class Figure:
@@ -296,3 +297,56 @@ def _enable_point_sprites() -> None:
 
 def _blend(weight: int) -> None:
     gl.glBlendFuncSeparate(weight, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+
+
+class Textures:
+    """Each is known by the identity of what it was made from. Only the latest few are kept."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, ...], tuple[object, gl.GLuint]] = {}
+
+    def bind_picture(self, image: Image) -> None:
+        if self._is_new(gl.GL_TEXTURE_2D, [image]):
+            pixels = np.ascontiguousarray(np.asarray(image)[::-1])
+            form = gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *image.size, 0, *form)
+            _finish(gl.GL_TEXTURE_2D, gl.GL_LINEAR_MIPMAP_NEAREST)
+
+    def bind_sprites(self, images: Sequence[Image]) -> int:
+        """As the square layers of one texture, with alpha multiplied in. Returns their side."""
+        side = 1 << (max(max(image.size) for image in images) - 1).bit_length()
+        if self._is_new(gl.GL_TEXTURE_2D_ARRAY, images):
+            pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
+            form = gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
+            gl.glTexImage3D(
+                gl.GL_TEXTURE_2D_ARRAY, 0, gl.GL_RGBA8, side, side, len(images), 0, *form
+            )
+            _finish(gl.GL_TEXTURE_2D_ARRAY, gl.GL_NEAREST_MIPMAP_NEAREST)
+        return side
+
+    def _is_new(self, target: int, images: Sequence[Image]) -> bool:
+        key = target, *map(id, images)
+        known = self._known.pop(key, None)
+        self._known[key] = _, name = known or (list(images), gl.GLuint())  # which keeps the ids
+        if known is None:
+            gl.glGenTextures(1, name)
+        if len(self._known) > _KEPT:
+            gl.glDeleteTextures(1, self._known.pop(next(iter(self._known)))[1])
+        gl.glBindTexture(target, name)
+        return known is None
+
+
+def _finish(target: int, shrinking: int) -> None:
+    gl.glGenerateMipmap(target)
+    gl.glTexParameteri(target, gl.GL_TEXTURE_MIN_FILTER, shrinking)
+    gl.glTexParameteri(target, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)  # pixel art stays crisp
+    for setting in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
+        gl.glTexParameteri(target, setting, gl.GL_CLAMP_TO_EDGE)
+
+
+def _squared(image: Image, side: int) -> Image:
+    width, height = (max(round(each * side / max(image.size)), 1) for each in image.size)
+    square = new_image("RGBa", (side, side))
+    scaled = image.convert("RGBa").resize((width, height), Resampling.NEAREST)
+    square.paste(scaled, ((side - width) // 2, (side - height) // 2))
+    return square

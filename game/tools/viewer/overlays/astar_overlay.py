@@ -9,9 +9,9 @@ from footfall.components.records import NOBODY, Array
 from footfall.components.travel import ORDERS, PATH_REQUESTS, ROUTES
 from footfall.game.engine.core import Engine
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
+from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.overlays.graphs import cells_in_view, rule_cells
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
 from footfall.systems.navigation.graphs.cache import GraphCache

@@ -22,7 +22,7 @@ from footfall.game.tools.viewer.overlays.graphs import (
     draw_graph,
     rule_cells,
 )
-from footfall.game.tools.viewer.overlays.searches import SearchView
+from footfall.game.tools.viewer.overlays.search_overlay import SearchView
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph

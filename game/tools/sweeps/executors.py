@@ -1,10 +1,14 @@
 """Where runs happen: here, in local processes, or on a Dask cluster.
 
-Each engine yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
+Each executor yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
 """
 
+import ctypes
 import os
 import signal
+import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -13,10 +17,15 @@ from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
 from footfall.game.outputs import OutputIsInputError
-from footfall.game.tools.sweeps.parent_watch import end_with
-from footfall.game.tools.sweeps.pickling import own_modules, pack
 from footfall.game.tools.sweeps.plans import Plan
-from footfall.game.tools.sweeps.trials import Outcome, carry_out, carry_out_shipped, failure
+from footfall.game.tools.sweeps.trials import (
+    Outcome,
+    carry_out,
+    carry_out_shipped,
+    failure,
+    own_modules,
+    pack,
+)
 
 Finished: TypeAlias = Generator[tuple[int, Outcome], None, None]
 _Attempt: TypeAlias = Generator[tuple[int, Outcome], None, list[int]]  # returns the runs it lost
@@ -27,6 +36,8 @@ _DIED = "its worker process died every time that it was tried"
 _IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
 _CONNECT_SECONDS = 10
 _DASK_BACKLOG = 256  # runs submitted beyond one for each worker thread
+_PR_SET_PDEATHSIG = 1  # from linux/prctl.h
+_POLL = 0.2  # s
 
 
 def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
@@ -140,3 +151,25 @@ def _outcome_of(future: Any, killed: type[Exception]) -> Outcome | None:
             "its workers need the same Footfall and Python. Finished runs are kept, for --resume"
         ) from None
     return outcome
+
+
+def end_with(parent: int) -> None:
+    """End this process when the one that started it ends."""
+    if os.name != "posix":
+        return  # a parent's number does not change there when it ends
+    if sys.platform == "linux":
+        # The system's own signal also ends code that never lets go of the GIL.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    _leave_if_orphaned(parent)  # it may have ended while this process was starting
+    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+
+
+def _watch(parent: int) -> None:
+    while True:
+        time.sleep(_POLL)
+        _leave_if_orphaned(parent)
+
+
+def _leave_if_orphaned(parent: int) -> None:
+    if os.getppid() != parent:
+        os._exit(1)

@@ -10,10 +10,9 @@ from pyglet.window import key
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.recording.reading import Recording
-from footfall.game.tools.viewer import timeline
-from footfall.game.tools.viewer.drawing.lettering import Row
+from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.picture import Picture, agent_at
-from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback
+from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback, draw_timeline
 
 
 class Replayer(Playback):
@@ -59,7 +58,7 @@ class Replayer(Playback):
             ]
             self.painter.text(rows, 10, self.camera.height - 10, (0, 1), panel=True)
         share = self.position / max(recording.ticks, 1)
-        timeline.draw(self.painter, share, share)
+        draw_timeline(self.painter, share, share)
 
     def status(self) -> str:
         recording = self.recording

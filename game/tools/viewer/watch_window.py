@@ -17,18 +17,22 @@ from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
-from footfall.game.tools.viewer import timeline
+from footfall.game.tools.viewer import actions
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.lettering import Row
-from footfall.game.tools.viewer.history import actions
-from footfall.game.tools.viewer.history.seeking import History
+from footfall.game.tools.viewer.drawing.text import Row
+from footfall.game.tools.viewer.history import History
 from footfall.game.tools.viewer.input_forwarding import COMMAND_KEYS, Joystick
-from footfall.game.tools.viewer.inspector import describe_agent, describe_systems
-from footfall.game.tools.viewer.notices import Message, explain, troubles_in
 from footfall.game.tools.viewer.overlays.astar_overlay import Lesson
 from footfall.game.tools.viewer.overlays.live import LiveOverlays
+from footfall.game.tools.viewer.panels import (
+    Message,
+    describe_agent,
+    describe_systems,
+    explain,
+    troubles_in,
+)
 from footfall.game.tools.viewer.picture import Picture, agent_at
-from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback
+from footfall.game.tools.viewer.playback import PICK_PIXELS, TIMELINE_TOP, Playback, draw_timeline
 from footfall.game.tools.viewer.window import CTRL
 
 _STEER_AHEAD = 0.5  # s of walking
@@ -164,7 +168,7 @@ class Watcher(Playback):
         if history.is_live:
             self._paint_panels()
         if notices := self._notices():
-            painter.text(notices, 10, timeline.TOP + 10, colour=palette.ORANGE, panel=True)
+            painter.text(notices, 10, TIMELINE_TOP + 10, colour=palette.ORANGE, panel=True)
         self._paint_timeline()
 
     def status(self) -> str:
@@ -315,7 +319,7 @@ class Watcher(Playback):
             done = history.simulated - history.first if history.simulated < history.tick else 0
             label, middle = f"seeking: {done / max(wanted, 1):.0%}", self.camera.width / 2
             painter.text([label], middle, self.camera.height - 10, (0.5, 1), panel=True)
-        timeline.draw(painter, wanted / span, done / span)
+        draw_timeline(painter, wanted / span, done / span)
 
     def _notices(self) -> list[str]:
         problems = list(self._picture.sprites.problems.values())

@@ -12,14 +12,12 @@ from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.launching import Launch
+from footfall.game.tools.cli.options import Launch
 from footfall.game.tools.cli.output import progress, say, show_table, warn
-from footfall.game.tools.sweeps.journals import journal_of
+from footfall.game.tools.sweeps.api import fill
 from footfall.game.tools.sweeps.plans import make_plan
-from footfall.game.tools.sweeps.plots import check_can_plot, plot
-from footfall.game.tools.sweeps.summaries import Estimate, Summary, summarise
-from footfall.game.tools.sweeps.sweeping import fill
-from footfall.game.tools.sweeps.tables import FileTable
+from footfall.game.tools.sweeps.summaries import Estimate, Summary, check_can_plot, plot, summarise
+from footfall.game.tools.sweeps.tables import FileTable, journal_of
 from footfall.systems.jit.workers import usable_cores
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")

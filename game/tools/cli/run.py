@@ -1,4 +1,4 @@
-"""`footfall run` and `footfall list`."""
+"""`footfall run` and `watch`, and what comes before a run: `list`, `new` and `compile`."""
 
 import json
 import linecache
@@ -9,14 +9,21 @@ from typing import Annotated
 
 import typer
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, number
+from footfall.game import tracebacks
 from footfall.game.outputs import unwritable
+from footfall.game.play.overlay_names import read_overlays
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.runner.results import Result
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.launching import Launch
+from footfall.game.tools.cli.options import Launch
 from footfall.game.tools.cli.output import progress, say, show_table, warn
+from footfall.game.tools.viewer import display
+from footfall.game.tools.viewer.history import History
+from footfall.systems.jit import kernel_cache
+from footfall.systems.jit.entries import BUILDS
+from footfall.systems.jit.preparing import prepare
 from footfall.systems.jit.waiting import working_time
 
 
@@ -126,3 +133,56 @@ def new(
     except OSError as error:
         raise unwritable(file, error.strerror) from None
     say(f"Wrote {file}. Try: {footfall_command('run', str(file))}")
+
+
+def watch(
+    scenario: options.ScenarioName,
+    level: options.OtherLevel = None,
+    scale: options.Scale = None,
+    walls: options.Walls = None,
+    name: options.Name = None,
+    graph: options.Graph = None,
+    cell: options.Cell = None,
+    seed: options.Seed = None,
+    seconds: options.Seconds = None,
+    settings: options.Settings = None,
+    record: options.Record = None,
+    overlays: options.Overlays = None,
+    at: options.At = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a scenario in a window. H lists the keys."""
+    chosen = read_overlays(overlays or ())
+    launch = Launch(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
+    display.prepare(window=True)
+    from footfall.game.tools.viewer.watch_window import Watcher
+
+    with options.keeping_stdout_for_json(as_json):
+        start = number(at or 0, "--at", least=0)
+        run = launch.start(record)
+        history = History(run)
+        try:
+            shown = chosen if overlays else run.scenario.overlays
+            watcher = Watcher(history, launch.start, shown, at=round(start * run.sim.tick_rate))
+            watcher.is_paused = at is not None
+            watcher.show()
+        finally:
+            run.stop_recording()  # if the window never opened
+            if len(files := history.recordings.files) > 1:
+                warn("\n".join([f"{len(files)} runs were recorded:", *map(str, files)]))
+        if watcher.crash is not None:
+            warn(tracebacks.describe(watcher.crash))
+            raise typer.Exit(1)
+        result = watcher.history.finish()
+    conclude(result, as_json)
+
+
+def compile_kernels() -> None:
+    """Compile every kernel into the cache, so that no later run has to."""
+    compiled = prepare(BUILDS) if kernel_cache.writable_root() else None
+    if not all(kernel_cache.file_of(build.name) for build in BUILDS):
+        raise FootfallError(
+            "cannot write to the kernel cache; set FOOTFALL_CACHE_DIR to a folder that has room"
+        )
+    where = kernel_cache.writable_root()
+    say(f"{len(BUILDS)} kernels are ready; {compiled or 0} were compiled now. The cache is {where}")

@@ -7,8 +7,8 @@ from footfall.components.records import POINT, Array
 from footfall.components.travel import ORDERS, ROUTES, WAYPOINT
 from footfall.game.engine.core import Engine
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.text import Row
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
 from footfall.systems.navigation.search.answering import answer_requests

@@ -11,10 +11,9 @@ from footfall.game.files import as_path
 from footfall.game.outputs import OutputIsInputError, Outputs
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.runner.finding import find_scenario
-from footfall.game.tools.sweeps import engines
-from footfall.game.tools.sweeps.journals import journal_of
+from footfall.game.tools.sweeps import executors
 from footfall.game.tools.sweeps.plans import make_plan
-from footfall.game.tools.sweeps.tables import FileTable, Row, Table
+from footfall.game.tools.sweeps.tables import FileTable, Row, Table, journal_of
 
 _OPTIONS = ("seconds", *(name for name in SIMULATION_OPTIONS if name != "seed"))
 _MAX_JOBS = 1024
@@ -68,11 +67,11 @@ def fill(
     if jobs is not None and scheduler is not None:
         raise FootfallError("give --jobs or --scheduler, not both")
     if scheduler is not None:
-        finished = engines.on_cluster(plan, todo, scheduler)
+        finished = executors.on_cluster(plan, todo, scheduler)
     elif jobs is not None:
-        finished = engines.in_processes(plan, todo, whole(jobs, "jobs", least=1, most=_MAX_JOBS))
+        finished = executors.in_processes(plan, todo, whole(jobs, "jobs", least=1, most=_MAX_JOBS))
     else:
-        finished = engines.in_this_process(plan, todo)
+        finished = executors.in_this_process(plan, todo)
     with closing(table), closing(finished):
         try:
             for index, outcome in finished:

@@ -2,18 +2,79 @@
 
 Scripts are coroutines and cannot be copied, so the way back is to set the scenario up again and
 step on. Only one run is alive at a time, since two would share their script's globals.
+None of this needs a display.
 """
 
 import math
 import time
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
 
+from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.runner.results import Result
 from footfall.game.runner.runs import Run
-from footfall.game.tools.viewer.history.actions import Action
-from footfall.game.tools.viewer.history.frame_cache import FrameCache
-from footfall.game.tools.viewer.history.hashes import Hashes
-from footfall.game.tools.viewer.history.recordings import Recordings
+from footfall.game.simulation import Simulation
+from footfall.game.tools.viewer.actions import Action
+from footfall.game.tools.viewer.recording_files import Recordings
+
+MOST_TICKS = 600
+_MOST_THINGS = 1_000_000  # in all snapshots together, at some 50 bytes each
+_ALWAYS_EVERY = 60  # ticks
+_REST = 10  # times as long as a hash took, before the next that can be done without
+
+
+class FrameCache:
+    def __init__(self) -> None:
+        self._snapshots: dict[int, Frame] = {}
+        self.room = MOST_TICKS  # fewer for a large crowd
+
+    def get(self, tick: int) -> Frame | None:
+        return self._snapshots.get(tick)
+
+    def keep(self, sim: Simulation, tick: int, near: int) -> None:
+        """To make room, the snapshots furthest from the tick `near` go."""
+        snapshot, kept = frame_of(sim), self._snapshots
+        kept[tick] = replace(snapshot, names=dict(snapshot.names))  # which is the live mapping
+        things = len(snapshot.radii) + len(snapshot.names) + len(snapshot.crate_shapes)
+        self.room = min(max(_MOST_THINGS // (things + 1), 2), MOST_TICKS)
+        while len(kept) > self.room:
+            del kept[max(min(kept), max(kept), key=lambda each: abs(each - near))]
+
+    def drop_after(self, tick: int) -> None:
+        self._snapshots = {each: kept for each, kept in self._snapshots.items() if each <= tick}
+
+
+class Hashes:
+    """A hash can cost more than a tick, so most are taken only if there is time to spare."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, str] = {}
+        self._rested = 0.0
+
+    def note(self, sim: Simulation, tick: int, insist: bool) -> None:
+        if tick not in self._known and self._is_due(tick, insist):
+            self._known[tick] = self._take(sim)
+
+    def differs(self, sim: Simulation, tick: int, insist: bool) -> bool:
+        is_checked = tick in self._known and self._is_due(tick, insist)
+        return is_checked and self._take(sim) != self._known[tick]
+
+    def drop_from(self, tick: int) -> None:
+        self._known = {each: known for each, known in self._known.items() if each < tick}
+
+    def drop(self, tick: int) -> None:
+        self._known.pop(tick, None)
+
+    def _is_due(self, tick: int, insist: bool) -> bool:
+        return insist or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._rested
+
+    def _take(self, sim: Simulation) -> str:
+        began, state_hash = time.perf_counter(), sim.state_hash()
+        ended = time.perf_counter()
+        self._rested = ended + _REST * (ended - began)
+        return state_hash
 
 
 class History:
@@ -223,3 +284,42 @@ class History:
     def _keep_picture(self) -> None:
         if self.tick - self.simulated < self.album.room:
             self.album.keep(self.run.sim, self.simulated, self.tick)
+
+
+class _OpenRun:
+    """As much of a `Run` as going forward needs."""
+
+    recording = None
+
+    def __init__(self, sim: Simulation, name: str, folder: Path) -> None:
+        self.sim, self.name, self.folder = sim, name, folder
+        self.is_over = False
+
+    def step(self) -> None:
+        self.sim.step()
+        self.is_over = self.sim._engine.is_stopped
+
+
+class ForwardOnlyHistory(History):
+    can_rewind = False
+
+    def __init__(self, sim: Simulation, name: str, folder: Path = Path()) -> None:
+        super().__init__(cast(Run, _OpenRun(sim, name, folder)))
+
+    @property
+    def must_catch_up(self) -> bool:
+        return False
+
+    def catch_up(self, seconds: float = math.inf) -> None:
+        self.tick = min(self.tick, self.furthest)
+
+    def act(self, action: Action) -> None:
+        self.tick = self.furthest
+        super().act(action)
+
+    def _note_hash(self) -> None:
+        """There is no second run to compare with."""
+
+    def _keep_picture(self) -> None:
+        super()._keep_picture()
+        self.first = max(self.first, self.furthest - self.album.room + 1)

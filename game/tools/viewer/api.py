@@ -1,4 +1,4 @@
-"""Pictures of a simulation or a level, for programs and notebooks. Importing it needs no OpenGL."""
+"""What programs and notebooks call for a window or a picture. Importing it needs no OpenGL."""
 
 import os
 import sys
@@ -22,13 +22,37 @@ LEAST_SIDE, MOST_SIDE = 16, 8192  # pixels
 _IN_A_NOTEBOOK = 640  # pixels
 
 
+def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simulation") -> None:
+    """Run a simulation in a window, from where it is, until the window is closed.
+
+    Its systems can read `sim.input`, and `sim.stop()` ends the run. An exception from a tick is
+    shown in the window, and raised once that is closed.
+    """
+    if not isinstance(sim, Simulation):
+        raise FootfallError(f"watch takes a Simulation, not {brief(sim)}")
+    if sim._engine.is_ticking:
+        raise FootfallError("a system or script cannot watch the simulation that is running it")
+    shown = read_overlays(overlays)
+    display.prepare(window=True)
+    from footfall.game.tools.viewer.history import ForwardOnlyHistory
+    from footfall.game.tools.viewer.watch_window import Watcher
+
+    watcher = Watcher(ForwardOnlyHistory(sim, str(title), programs_folder()), None, shown)
+    try:
+        watcher.show()
+    finally:
+        watcher.hand_back()
+    if watcher.crash is not None:
+        raise watcher.crash
+
+
 def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     sides, shown = _read_size(size), read_overlays(overlays)
     # With a display, a hidden window leaves the program free to open a real one later.
     display.prepare(window=bool(os.environ.get("DISPLAY")))
+    from footfall.game.tools.viewer.canvas import Canvas
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
     from footfall.game.tools.viewer.picture import Picture
-    from footfall.game.tools.viewer.rendering import Canvas
 
     snapshot, live = frame_of(sim), LiveOverlays(sim)
     live.search.at_once = True

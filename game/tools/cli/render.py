@@ -20,12 +20,10 @@ from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.launching import Launch
-from footfall.game.tools.cli.levels import open_level
+from footfall.game.tools.cli.options import Launch, open_level
 from footfall.game.tools.cli.output import progress, say, warn
-from footfall.game.tools.cli.recordings import open_recording
-from footfall.game.tools.cli.running import conclude
-from footfall.game.tools.cli.viewing import At, Overlays, overlays_for
+from footfall.game.tools.cli.recordings import open_recording, overlays_for
+from footfall.game.tools.cli.run import conclude
 from footfall.game.tools.viewer import display
 from footfall.systems.spatial.cell_grid import Box
 
@@ -57,8 +55,8 @@ class _Subject:
 def render(
     source: Annotated[str, typer.Argument(metavar="SCENARIO_RECORDING_OR_LEVEL")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, a .gif or an .mp4.")],
-    at: At = None,
-    overlays: Overlays = None,
+    at: options.At = None,
+    overlays: options.Overlays = None,
     select: Annotated[
         str | None, typer.Option(metavar="NAME", help="The agent whose route and search to show.")
     ] = None,
@@ -170,7 +168,7 @@ def _is_a_level(source: str) -> bool:
 def _frames(
     subject: _Subject, moments: list[float], select: str | None, pixels: _Size
 ) -> Iterator["Image"]:
-    from footfall.game.tools.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     with Canvas(subject.bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
         for snapshot in map(subject.take, moments):

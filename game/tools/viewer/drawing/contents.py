@@ -1,0 +1,158 @@
+"""Draws what a frame holds besides its level: agents, sources, sinks, counters and `sim.draw`."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from footfall.components.looks import rgba
+from footfall.components.records import Array, as_points
+from footfall.components.travel import Status
+from footfall.game.flows.signs import Sign
+from footfall.game.flows.sites import AREA, LINES, site_of
+from footfall.game.levels.formats.native import parse_wkt
+from footfall.game.play.appearance import Appearances
+from footfall.game.play.marks import Mark
+from footfall.game.recording.frames import Frame
+from footfall.game.recording.sprites import Sprites
+from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Figure, Painter
+from footfall.game.tools.viewer.drawing.palette import Colour, faded
+
+_MOST_LABELS = 100  # the nearest to the middle of the picture
+_COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palette.YELLOW}
+_WORDS = {"source": "in", "sink": "out", "counter": "across"}
+_MOST_FLOW_LABELS = 30
+_LABEL_MARGIN = 60  # pixels from the side of the picture, within which a label shifts inwards
+_STROKE = 1.5  # pixels
+_MOST_TEXTS = 500
+_CAPTION_MARGIN = 10  # pixels
+
+
+def draw_agents(painter: Painter, snapshot: Frame, sprites: Sprites, selected: int | None) -> None:
+    at, radii, facings = snapshot.agents.at, snapshot.radii, snapshot.facings
+    colours, pixel = _colours(snapshot), 1 / painter.camera.zoom
+    discs: Array | slice = slice(None)
+    if (appearances := snapshot.appearances) and appearances.table["image"].any():
+        discs = ~_draw_sprites(painter, snapshot, appearances, sprites)
+    painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
+    # Trouble is marked by a ring as well as by colour.
+    troubled = (snapshot.statuses == Status.UNREACHABLE) | (snapshot.statuses == Status.BLOCKED)
+    painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
+    chosen = snapshot.agents.ids == selected
+    painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
+    _draw_labels(painter, snapshot)
+
+
+def _colours(snapshot: Frame) -> Array:
+    colours: Array = palette.STATUSES.take(snapshot.statuses, axis=0)
+    if (appearances := snapshot.appearances) and (
+        own := np.flatnonzero(appearances.table["color"])
+    ).size:
+        numbers, which = np.unique(appearances.table["color"][own], return_inverse=True)
+        colours[own] = np.array([rgba(appearances.phrases[it]) for it in numbers.tolist()])[which]
+    return colours
+
+
+def _draw_sprites(
+    painter: Painter, snapshot: Frame, appearances: Appearances, sprites: Sprites
+) -> Array:
+    """Returns a mask of those that it drew."""
+    numbers, which = np.unique(appearances.table["image"], return_inverse=True)
+    images = [sprites.image(appearances.phrases[it]) if it else None for it in numbers.tolist()]
+    found, is_found = list(filter(None, images)), np.array([it is not None for it in images])
+    layers = np.where(is_found, is_found.cumsum() - 1, -1)[which]
+    for first in range(0, len(found), MOST_IMAGES):
+        some = (layers >= first) & (layers < first + MOST_IMAGES)
+        bodies = snapshot.agents.at[some], snapshot.radii[some], snapshot.facings[some]
+        painter.sprites(found[first : first + MOST_IMAGES], layers[some] - first, *bodies)
+    return layers >= 0
+
+
+def _draw_labels(painter: Painter, snapshot: Frame) -> None:
+    ids, at, appearances = snapshot.agents.ids, snapshot.agents.at, snapshot.appearances
+    labels = appearances.table["label"] if appearances else np.zeros(len(ids), np.int64)
+    shown = np.flatnonzero((labels != 0) | np.isin(ids, list(snapshot.names)))
+    for index in shown[np.argsort(np.abs(at[shown] - painter.camera.centre))[:_MOST_LABELS]]:
+        text = (
+            appearances.phrases[labels[index]]
+            if appearances and labels[index]
+            else snapshot.names[ids[index]]
+        )
+        painter.label(text, at[index] + 1j * snapshot.radii[index], palette.TEXT, (0.5, 0), 5)
+
+
+def draw_sites(painter: Painter, signs: Sequence[Sign]) -> None:
+    for sign in signs:
+        site, colour = site_of(sign.site), _COLOURS[sign.kind]
+        if site.dimension == AREA:
+            painter.figure(_site_figure(sign.site), faded(colour, 0.12), colour)
+        elif site.dimension == LINES:
+            painter.lines(*site.segments, colour, 2.5)
+        else:
+            points = as_points(shapely.get_coordinates(site.shape))
+            painter.discs(points, 0.0, colour, least=8, ring=2.5)
+
+
+def draw_figures(painter: Painter, signs: Sequence[Sign]) -> None:
+    """Above each place, clear of a marker's name and of the crowd that is in it."""
+    camera = painter.camera
+    for sign in signs if len(signs) <= _MOST_FLOW_LABELS else ():
+        left, _, right, top = site_of(sign.site).bounds
+        x, y = camera.to_screen(complex((left + right) / 2, top))
+        across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
+        anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
+        painter.text([_text_of(sign)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
+
+
+def _text_of(sign: Sign) -> str:
+    is_area = sign.kind == "counter" and site_of(sign.site).dimension == AREA
+    text = f"{sign.people:,} {'inside' if is_area else _WORDS[sign.kind]}"
+    return f"{text}, {sign.waiting:,} waiting" if sign.waiting else text
+
+
+@lru_cache(256)
+def _site_figure(text: str) -> Figure:
+    return Figure(site_of(text).shape)
+
+
+def draw_fills(painter: Painter, marks: Sequence[Mark]) -> None:
+    """These go under the agents."""
+    for mark in marks:
+        if mark.kind == "area":
+            painter.figure(_figure_of(mark.words), _colour(mark))
+    _draw_circles(painter, [mark for mark in marks if mark.kind == "disc"], 0.0)
+
+
+def draw_strokes(painter: Painter, marks: Sequence[Mark]) -> None:
+    """These go over them."""
+    _draw_circles(painter, [mark for mark in marks if mark.kind == "circle"], _STROKE)
+    if lines := [mark for mark in marks if mark.kind == "line"]:
+        starts, ends = np.array([mark.numbers for mark in lines], float).view(complex).T
+        painter.lines(starts, ends, np.array(list(map(_colour, lines))), _STROKE)
+    for mark in marks:
+        if mark.kind == "outline":
+            painter.figure(_figure_of(mark.words), None, _colour(mark))
+    for mark in [mark for mark in marks if mark.kind == "text"][:_MOST_TEXTS]:
+        painter.label(mark.words, complex(*mark.numbers), _colour(mark), (0.5, 0.5))
+    middle, top = painter.camera.width / 2, float(painter.camera.height - _CAPTION_MARGIN)
+    for mark in marks:
+        if mark.kind == "caption" and mark.words.strip() and top > 0:
+            rows = mark.words.splitlines()
+            top = painter.text(rows, middle, top, (0.5, 1), _colour(mark), panel=True)[1]
+
+
+def _draw_circles(painter: Painter, marks: Sequence[Mark], ring: float) -> None:
+    if marks:
+        x, y, radii = np.transpose([mark.numbers for mark in marks])
+        painter.discs(x + 1j * y, radii, np.array(list(map(_colour, marks))), ring=ring)
+
+
+def _colour(mark: Mark) -> Colour:
+    return rgba(mark.color) if mark.color else palette.TEXT
+
+
+@lru_cache(1024)
+def _figure_of(text: str) -> Figure:
+    return Figure(parse_wkt(text))
