@@ -12,8 +12,8 @@ from footfall.game.runner.definitions import scenario
 from footfall.game.runner.runs import run_scenario
 from footfall.game.simulation import Simulation
 from footfall.game.tools.learning.opening import learning_env
-from footfall.game.tools.sweeps.sweeping import sweep
-from footfall.game.tools.viewer.opening import watch
+from footfall.game.tools.sweeps.api import sweep
+from footfall.game.tools.viewer.api import watch
 from footfall.systems.navigation.graphs.build import GraphKind
 
 __all__ = [

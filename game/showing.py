@@ -34,12 +34,12 @@ class Showing:
 
         `size` is the width and height in pixels, or one number for the longer side.
         """
-        from footfall.game.tools.viewer.stills import picture_of
+        from footfall.game.tools.viewer.api import picture_of
 
         return picture_of(self, size, overlays)
 
     def _repr_png_(self) -> bytes | None:
-        from footfall.game.tools.viewer.stills import for_a_notebook
+        from footfall.game.tools.viewer.api import for_a_notebook
 
         return for_a_notebook(self)
 

@@ -58,7 +58,7 @@ class Level(Blueprint):
     __copy__ = copy
 
     def _repr_png_(self) -> bytes | None:
-        from footfall.game.tools.viewer.stills import for_a_notebook
+        from footfall.game.tools.viewer.api import for_a_notebook
 
         return for_a_notebook(self)
 

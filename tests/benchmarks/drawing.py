@@ -41,7 +41,7 @@ def drawing():
     display.prepare(window=False)
     import pyglet
 
-    from footfall.game.tools.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     sim, before = two_ticks()
     with Canvas(sim.level.bounds, 760) as canvas:
@@ -65,7 +65,7 @@ def drawing():
 def sprites():
     """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
     display.prepare(window=False)
-    from footfall.game.tools.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     discs, (sim, before) = two_ticks(), two_ticks(Look())
     with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:
