@@ -23,13 +23,13 @@ def two_ticks(*kit):
 def drawer(canvas, sim, before):
     from pyglet import gl
 
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    picture = Picture(sim.level)
+    renderer = FrameRenderer(sim.level)
 
     def draw():
         canvas.painter.clear()
-        picture.draw(canvas.painter, frame_of(sim).between(before, np.random.random()), [])
+        renderer.draw(canvas.painter, frame_of(sim).between(before, np.random.random()), [])
         gl.glFinish()
 
     return draw

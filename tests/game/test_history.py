@@ -10,7 +10,7 @@ from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer.actions import DropCrate, Send, SetFocus, Stop, ToggleDoor
 from footfall.game.tools.viewer.history import History
-from footfall.game.tools.viewer.panels import troubles_in
+from footfall.game.tools.viewer.panels import problems_in
 
 SCRIPT = """
 from shapely import box
@@ -114,7 +114,7 @@ def test_doing_something_in_the_past_drops_the_future_unless_it_is_refused(story
     history.advance()  # must not lose the crate
     assert history.must_catch_up
     history.catch_up()
-    assert (history.furthest, history.album.get(41)) == (40, None)
+    assert (history.furthest, history.frames.get(41)) == (40, None)
     expected = play(story(), 100, {40: [DropCrate(4 + 7j)]})
     assert play(history, 100)[100] == expected[100]
     assert hash_at(history, 90) == expected[90]
@@ -153,8 +153,8 @@ def test_recent_ticks_need_no_simulating(story, monkeypatch):
     history.run_to(70)
     for tick in range(69, 50, -1):
         history.seek(tick)
-        assert (history.must_catch_up, history.album.get(tick).tick) == (False, tick)
-    assert set(history.album.get(51).names.values()) == {"ann", "bob"}
+        assert (history.must_catch_up, history.frames.get(tick).tick) == (False, tick)
+    assert set(history.frames.get(51).names.values()) == {"ann", "bob"}
     for _ in range(20):
         history.advance()
     assert (history.run, history.tick, history.is_live) == (first, 71, True)
@@ -287,7 +287,7 @@ def test_a_changed_past_is_recorded_whole_in_a_file_that_was_free(story, tmp_pat
     play(history, 130)
     hash_at(history, 5)
     play(history, 200)
-    assert troubles_in(history) == [
+    assert problems_in(history) == [
         "the earlier run is recorded in run.rec, up to 2.50 s",
         "this one is being recorded in run-3.rec",
     ]
@@ -304,7 +304,7 @@ def test_looking_back_leaves_no_other_file(story, tmp_path, ends_at):
     history = story(record=tmp_path / "run.rec")
     for tick in (100, 50, 10, ends_at):
         history.run_to(tick)
-    assert (files_of(history, tmp_path), troubles_in(history)) == (["run.rec"], [])
+    assert (files_of(history, tmp_path), problems_in(history)) == (["run.rec"], [])
     assert Recording(tmp_path / "run.rec").ticks == max(ends_at, 100)
 
 
@@ -328,7 +328,7 @@ def test_a_changed_past_that_cannot_be_recorded_says_so_and_is_tried_again(story
     history.run_to(20)
     history.act(DropCrate(4 + 7j))
     history.run_to(40)
-    assert "this one is not being recorded" in troubles_in(history)[-1]
+    assert "this one is not being recorded" in problems_in(history)[-1]
     (tmp_path / "moved").rename(folder)
     history.run_to(0)
     history.run_to(50)

@@ -48,7 +48,7 @@ def test_waypoints_join_and_change_colour_at_once(halves):
     assert editor.document.level.waypoints == ((7, 10.5), (13, 2), (13, 10.5))
     assert hands.shows((7, 10.5), palette.SKY)
     assert hands.shows((13, 2), palette.SKY)
-    assert len(editor.survey.graph.edges) == 4
+    assert len(editor.preview.graph.edges) == 4
     hands.drag((13, 10.5), (15, 10.5))
     hands.click((13, 2), button=3)
     assert editor.document.level.waypoints == ((7, 10.5), (15, 10.5))
@@ -81,12 +81,12 @@ def test_a_crossed_room_is_refused_and_can_be_mended(halves):
     for corner in [(1, 1), (7, 1), (1, 7), (7, 7)]:
         hands.click(corner)
     hands.press("Return")
-    assert "crosses itself" in editor.complaint
+    assert "crosses itself" in editor.error
     assert has_colour(hands.frame()[:120], palette.VERMILION)
     hands.press("BackSpace")
     hands.click((1, 1))
     assert [room.area for room in editor.document.level.rooms] == [18]
-    assert not editor.complaint
+    assert not editor.error
 
 
 def test_a_key_or_a_pan_does_not_edit_by_accident(halves):
@@ -112,7 +112,7 @@ def test_a_test_path_follows_the_level_and_the_graph(halves):
     for _ in GraphKind:
         hands.press("g")
         hands.frame()
-        seen.add(editor.survey.kind)
+        seen.add(editor.preview.kind)
     assert seen == set(GraphKind)
     hands.press("2")
     hands.drag((9, 8), (11, 12))
@@ -142,7 +142,7 @@ def test_a_failed_save_keeps_the_window_open(open_editor, tmp_path):
     hands.press("3")
     hands.click((3, 3))
     hands.press("ctrl+q", "s")
-    assert "cannot be written" in editor.complaint
+    assert "cannot be written" in editor.error
     assert editor.window.context
     assert editor.document.is_modified
 
@@ -165,7 +165,7 @@ def test_a_gap_in_the_waypoints_is_not_blamed_on_the_walls(halves):
     hands.click((17, 3))
     hands.press("5")
     hands.drag((5, 2), (15, 2))
-    assert "connections" in editor.survey.describe(editor.path)[1]
+    assert "connections" in editor.preview.describe(editor.path)[1]
     assert hands.shows((3, 3), palette.SKY) or hands.shows((3, 3), palette.ORANGE)
     hands.press("v")
     assert hands.shows((3, 3), palette.FLOOR)
@@ -212,11 +212,11 @@ def test_doors_markers_terrain_and_links_are_made_named_and_saved(halves):
     fill_in("start")
     hands.drag((16, 1), (19, 4))
     fill_in("start")
-    assert "already a marker" in editor.complaint
+    assert "already a marker" in editor.error
     hands.press("Escape", "8")
     hands.drag((2, 5), (6, 8))
     fill_in("mud", "slow")
-    assert "speed must be a number" in editor.complaint
+    assert "speed must be a number" in editor.error
     hands.press("Up", "BackSpace")
     hands.do("type", "0.25")
     hands.press("Return", "9")

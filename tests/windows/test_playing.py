@@ -208,13 +208,13 @@ def test_astar_is_taught_a_cell_at_a_time(window_on):
     hands.click((2.5, 2.5))
     hands.frame()
     hands.press("bracketright", "bracketright", "bracketright", "bracketleft")
-    lesson = window._live.search
-    assert (len(lesson._search.closed), len(lesson._search.open)) == (2, 10)
-    assert dict(lesson.describe(3.5 + 2.5j, 1)) == {
+    overlay = window._live.search
+    assert (len(overlay._search.closed), len(overlay._search.open)) == (2, 10)
+    assert dict(overlay.describe(3.5 + 2.5j, 1)) == {
         "3.5, 2.5": "closed",
         **{"F": "15.00", "G": "1.00 so far", "H": "14.00 at least to go", "parent": "2.5, 2.5"},
     }
     assert not hands.shows((1.2, 1.8), palette.FLOOR)
     window.step(3)
     hands.frame()
-    assert len(lesson._search.closed) == 5
+    assert len(overlay._search.closed) == 5

@@ -101,8 +101,8 @@ def test_a_picture_is_the_same_on_a_retina_screen(virtual_screen, request):
     sim.spawn((5, 5))
     plain = np.asarray(sim.render(200))
     request.getfixturevalue("retina")
-    request.addfinalizer(canvas._studio.cache_clear)
-    canvas._studio.cache_clear()
+    request.addfinalizer(canvas._hidden_window.cache_clear)
+    canvas._hidden_window.cache_clear()
     pyglet.options.dpi_scaling = "stretch"
     assert np.array_equal(sim.render(200), plain)
 

@@ -112,7 +112,7 @@ def edit(
         Editor(document, radius, cell).show()
     except BaseException:  # Ctrl+C too
         if document.is_modified:
-            warn(f"The unsaved changes are in {document.rescue()}")
+            warn(f"The unsaved changes are in {document.save_copy()}")
         raise
     if document.path != level:  # a save on closing leaves no status line to say so
         say(f"Saved to {document.path}; {level} is unchanged")

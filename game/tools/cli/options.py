@@ -116,7 +116,7 @@ def load_level(file: Path, scale: float | None, walls: list[str] | None, name: s
 
 
 @dataclass(frozen=True)
-class Launch:
+class RunOptions:
     scenario: str
     level: Path | None
     scale: float | None

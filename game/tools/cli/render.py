@@ -20,17 +20,17 @@ from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import Launch, open_level
+from footfall.game.tools.cli.options import RunOptions, open_level
 from footfall.game.tools.cli.output import progress, say, warn
 from footfall.game.tools.cli.recordings import open_recording, overlays_for
-from footfall.game.tools.cli.run import conclude
+from footfall.game.tools.cli.run import report_result
 from footfall.game.tools.viewer import display
 from footfall.systems.spatial.cell_grid import Box
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
 _GIF_FRAME = 60  # ms
 _GIF_SECONDS = 15.0  # unless --seconds says otherwise
@@ -44,7 +44,7 @@ _Size: TypeAlias = int | tuple[int, int]  # the longer side, or both
 
 @dataclass(frozen=True)
 class _Subject:
-    picture: "Picture"
+    renderer: "FrameRenderer"
     bounds: Box
     length: float  # s
     overlays: Sequence[Overlay]
@@ -88,17 +88,19 @@ def render(
 
     if kind == ".mp4":
         encoding.check_ffmpeg()
-    launch = Launch(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
+    run_options = RunOptions(
+        source, level, scale, walls, name, graph, cell, seed, seconds, settings
+    )
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open(launch, overlays, salvage, is_still=kind == ".png")
+        subject = _open(run_options, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
     frames = _frames(subject, moments, select, pixels)
     with outputs:
         if kind == ".png":
-            data = encoding.as_still(*frames)
+            data = encoding.as_stamped_png(*frames)
         elif kind == ".gif":
             data = encoding.as_gif(frames, _GIF_FRAME)
         else:
@@ -106,11 +108,11 @@ def render(
         if subject.run:
             note_images(subject.run.sim, subject.run.folder)
     write_atomically(file, data)
-    for problem in subject.picture.sprites.problems.values():
+    for problem in subject.renderer.sprites.problems.values():
         warn(problem)
     say(f"Wrote {out}")
     if subject.run:
-        conclude(subject.run.finish(), as_json=False)
+        report_result(subject.run.finish(), as_json=False)
 
 
 def _read_size(text: str) -> _Size:
@@ -119,31 +121,33 @@ def _read_size(text: str) -> _Size:
     return (width, height[0]) if height else width
 
 
-def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: bool) -> _Subject:
+def _open(
+    run_options: RunOptions, overlays: list[str] | None, salvage: bool, is_still: bool
+) -> _Subject:
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    file, chosen = Path(launch.scenario), read_overlays(overlays or ())
+    file, chosen = Path(run_options.scenario), read_overlays(overlays or ())
     if is_recording(file):
         recording = open_recording(file, salvage)
         return _Subject(
-            Picture.of_recording(recording),
+            FrameRenderer.of_recording(recording),
             recording.level.bounds,
             recording.seconds,
             overlays_for(recording, overlays),
             lambda moment: recording._snapshot(round(moment * recording.tick_rate)),
         )
-    if _is_a_level(launch.scenario):
-        ground = _level_to_draw(file, launch)
-        sim = Simulation(ground, graph=launch.graph or "auto", cell=launch.cell)
-        picture = Picture(ground, LiveOverlays(sim))
-        return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: frame_of(sim))
-    run = launch.start()
+    if _is_a_level(run_options.scenario):
+        ground = _level_to_draw(file, run_options)
+        sim = Simulation(ground, graph=run_options.graph or "auto", cell=run_options.cell)
+        renderer = FrameRenderer(ground, LiveOverlays(sim))
+        return _Subject(renderer, ground.bounds, 0.0, chosen, lambda _: frame_of(sim))
+    run = run_options.start()
     note_images(run.sim, run.folder)
     live = LiveOverlays(run.sim)
     live.search.at_once = is_still
     return _Subject(
-        Picture(run.sim.level, live, run.folder),
+        FrameRenderer(run.sim.level, live, run.folder),
         run.sim.level.bounds,
         run.ticks / run.sim.tick_rate,
         chosen if overlays else run.scenario.overlays,
@@ -152,12 +156,12 @@ def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: b
     )
 
 
-def _level_to_draw(file: Path, launch: Launch) -> Level:
+def _level_to_draw(file: Path, run_options: RunOptions) -> Level:
     try:
-        return open_level(file, launch.scale, launch.walls, launch.name)
+        return open_level(file, run_options.scale, run_options.walls, run_options.name)
     except NoObviousWallsError as error:
         warn(f"drawing it with no walls, since {error}")
-        return open_level(file, launch.scale, ["none"], launch.name)
+        return open_level(file, run_options.scale, ["none"], run_options.name)
 
 
 def _is_a_level(source: str) -> bool:
@@ -171,10 +175,10 @@ def _frames(
     from footfall.game.tools.viewer.canvas import Canvas
 
     with Canvas(subject.bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
-        for snapshot in map(subject.take, moments):
-            selected = _selected(snapshot, select, subject.overlays)
+        for frame in map(subject.take, moments):
+            selected = _selected(frame, select, subject.overlays)
             canvas.painter.clear()
-            subject.picture.draw(canvas.painter, snapshot, subject.overlays, selected)
+            subject.renderer.draw(canvas.painter, frame, subject.overlays, selected)
             yield canvas.read()
             advance()
             if subject.run and subject.run.is_over:
@@ -202,16 +206,12 @@ def _moments(
     return [min(start + step * frame, length) for frame in range(count)]
 
 
-def _selected(snapshot: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
+def _selected(frame: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
     if name is None:
-        return (
-            int(snapshot.agents.ids[0])
-            if Overlay.SEARCH in overlays and len(snapshot.radii)
-            else None
-        )
-    entity = next((entity for entity, known in snapshot.names.items() if known == name), None)
-    if entity is None and snapshot.tick == 0:
-        raise unknown("agent", name, snapshot.names.values())
+        return int(frame.agents.ids[0]) if Overlay.SEARCH in overlays and len(frame.radii) else None
+    entity = next((entity for entity, known in frame.names.items() if known == name), None)
+    if entity is None and frame.tick == 0:
+        raise unknown("agent", name, frame.names.values())
     return entity
 
 

@@ -17,7 +17,7 @@ from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.runner.results import Result
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import Launch
+from footfall.game.tools.cli.options import RunOptions
 from footfall.game.tools.cli.output import progress, say, show_table, warn
 from footfall.game.tools.viewer import display
 from footfall.game.tools.viewer.history import History
@@ -42,17 +42,19 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario headless, and summarise it."""
-    launch = Launch(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
+    run_options = RunOptions(
+        scenario, level, scale, walls, name, graph, cell, seed, seconds, settings
+    )
     with options.keeping_stdout_for_json(as_json):
-        current, began = launch.start(record), working_time()
+        current, began = run_options.start(record), working_time()
         with progress(current.scenario.name, current.ticks) as advance:
             result = current.play(advance)
     if not as_json:
         _summarise(result, working_time() - began)
-    conclude(result, as_json)
+    report_result(result, as_json)
 
 
-def conclude(result: Result, as_json: bool) -> None:
+def report_result(result: Result, as_json: bool) -> None:
     """Explain any failed expectations, and exit with 1 if there were any."""
     if as_json:
         print(json.dumps(result))
@@ -81,10 +83,11 @@ def _summarise(result: Result, elapsed: float) -> None:
         ("Simulated", f"{result.seconds:g} s ({result.ticks:,} ticks) {pace}"),
         (
             "Agents",
-            f"{result.agents:,}" + (f": {_tally(result.statuses)}" if result.agents else ""),
+            f"{result.agents:,}"
+            + (f": {_format_counts(result.statuses)}" if result.agents else ""),
         ),
         ("Arrivals", f"{result.arrived:,}"),
-        ("Requests", _tally(result.requests)),
+        ("Requests", _format_counts(result.requests)),
         (
             "Tick time",
             f"median {result.tick_ms.p50:.2f} ms, 99th percentile {result.tick_ms.p99:.2f} ms",
@@ -93,7 +96,10 @@ def _summarise(result: Result, elapsed: float) -> None:
     ]
     if result.expectations:
         rows.append(
-            ("Expectations", _tally(Counter(report.status for report in result.expectations)))
+            (
+                "Expectations",
+                _format_counts(Counter(report.status for report in result.expectations)),
+            )
         )
     rows += [
         (name, f"{value:.6g}" if isinstance(value, float) else str(value))
@@ -102,7 +108,7 @@ def _summarise(result: Result, elapsed: float) -> None:
     show_table(rows)
 
 
-def _tally(counts: dict[str, int]) -> str:
+def _format_counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
 
 
@@ -153,17 +159,21 @@ def watch(
 ) -> None:
     """Run a scenario in a window. H lists the keys."""
     chosen = read_overlays(overlays or ())
-    launch = Launch(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
+    run_options = RunOptions(
+        scenario, level, scale, walls, name, graph, cell, seed, seconds, settings
+    )
     display.prepare(window=True)
     from footfall.game.tools.viewer.watch_window import Watcher
 
     with options.keeping_stdout_for_json(as_json):
         start = number(at or 0, "--at", least=0)
-        run = launch.start(record)
+        run = run_options.start(record)
         history = History(run)
         try:
             shown = chosen if overlays else run.scenario.overlays
-            watcher = Watcher(history, launch.start, shown, at=round(start * run.sim.tick_rate))
+            watcher = Watcher(
+                history, run_options.start, shown, at=round(start * run.sim.tick_rate)
+            )
             watcher.is_paused = at is not None
             watcher.show()
         finally:
@@ -174,7 +184,7 @@ def watch(
             warn(tracebacks.describe(watcher.crash))
             raise typer.Exit(1)
         result = watcher.history.finish()
-    conclude(result, as_json)
+    report_result(result, as_json)
 
 
 def compile_kernels() -> None:

@@ -12,9 +12,9 @@ from footfall.game.runner.finding import command_words, find_scenario
 from footfall.game.runner.quoting import footfall_command
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import Launch
+from footfall.game.tools.cli.options import RunOptions
 from footfall.game.tools.cli.output import progress, say, show_table, warn
-from footfall.game.tools.sweeps.api import fill
+from footfall.game.tools.sweeps.api import run_missing
 from footfall.game.tools.sweeps.plans import make_plan
 from footfall.game.tools.sweeps.summaries import Estimate, Summary, check_can_plot, plot, summarise
 from footfall.game.tools.sweeps.tables import FileTable, journal_of
@@ -61,7 +61,9 @@ def sweep(
     seconds: options.Seconds = None,
 ) -> None:
     """Run every combination of some parameters with several seeds, into one table."""
-    launch = Launch(scenario, level, scale, walls, name, graph, cell, None, seconds, settings)
+    run_options = RunOptions(
+        scenario, level, scale, walls, name, graph, cell, None, seconds, settings
+    )
     grid = {
         key: [each.strip() for each in _COMMA_OUTSIDE_BRACKETS.split(text)]
         for key, text in options.read_settings(settings).items()
@@ -72,13 +74,13 @@ def sweep(
     file, picture = out.absolute(), picture and picture.absolute()
     with Outputs(file, journal_of(file), picture) as outputs:
         found = find_scenario(scenario)
-        plan = make_plan(found, grid, seeds, launch.other_level(), chosen, timeout, outputs)
+        plan = make_plan(found, grid, seeds, run_options.other_level(), chosen, timeout, outputs)
     if picture is not None:
         check_can_plot(picture, resume=resume, overwrite=overwrite)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite)
     try:
         with progress(plan.scenario.name, len(plan) - len(table.outcomes)) as advance:
-            fill(
+            run_missing(
                 table,
                 usable_cores() if jobs is None and scheduler is None else jobs,
                 scheduler,
@@ -94,13 +96,13 @@ def sweep(
     failed = sorted(index for index, outcome in table.outcomes.items() if not outcome["passed"])
     setting, seed = divmod(failed[0] if failed else 0, len(plan.seeds))
     words = command_words(
-        plan.scenario, plan.settings[setting], plan.seeds[seed], launch.level_words(), chosen
+        plan.scenario, plan.settings[setting], plan.seeds[seed], run_options.level_words(), chosen
     )
     say(
         f"\n{len(plan):,} runs in {out}"
         + (f"; {len(failed):,} with an error or a failed expectation" if failed else "")
     )
-    _tell_of_undecided(table)
+    _report_undecided(table)
     if error := next(
         (table.outcomes[index]["error"] for index in failed if table.outcomes[index]["error"]), ""
     ):
@@ -111,7 +113,7 @@ def sweep(
         raise typer.Exit(1)
 
 
-def _tell_of_undecided(table: FileTable) -> None:
+def _report_undecided(table: FileTable) -> None:
     runs = [it for index, it in table.outcomes.items() if table.verdict(index) == Verdict.UNDECIDED]
     unknown = sum("undecided" not in outcome for outcome in runs)
     if known := len(runs) - unknown:

@@ -22,7 +22,7 @@ MOST_UNDOS = 1000
 SUFFIX = ".json"
 
 
-class _Step(NamedTuple):
+class _UndoStep(NamedTuple):
     what: str
     level: Level  # on the other side of the step
 
@@ -35,8 +35,8 @@ class Document:
         self._saved = level
         self._owns_file = is_native(path)
         self.is_imported = not self._owns_file and not is_free(path)
-        self._undos: deque[_Step] = deque(maxlen=MOST_UNDOS)
-        self._redos: deque[_Step] = deque()
+        self._undos: deque[_UndoStep] = deque(maxlen=MOST_UNDOS)
+        self._redos: deque[_UndoStep] = deque()
 
     @classmethod
     def new(cls, path: Path, size: tuple[float, float] = NEW_SIZE) -> "Document":
@@ -64,7 +64,7 @@ class Document:
         if degrees % 360 and parts.shape_of(self.level, part).length:
             self._reshape("rotate", part, parts.turned(parts.shape_of(self.level, part), degrees))
 
-    def fill_in(self, form: Form) -> None:
+    def apply_form(self, form: Form) -> None:
         if form.is_changed:
             self._change(f"change a {form.part.kind}", form.applied_to(self.level))
 
@@ -73,10 +73,10 @@ class Document:
 
     def undo(self) -> str | None:
         """Returns what was undone, if anything."""
-        return self._travel(self._undos, self._redos)
+        return self._undo_from(self._undos, self._redos)
 
     def redo(self) -> str | None:
-        return self._travel(self._redos, self._undos)
+        return self._undo_from(self._redos, self._undos)
 
     def save(self) -> Path:
         """Returns the file written, which is the document's own from then on."""
@@ -86,7 +86,7 @@ class Document:
         self._owns_file, self.is_imported = True, False
         return target
 
-    def rescue(self) -> Path:
+    def save_copy(self) -> Path:
         """Write a copy under a new name, for when there is no chance to ask."""
         target = free_sibling(self.path)
         self.level.save(target)
@@ -102,15 +102,15 @@ class Document:
         self._change(f"{verb} a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def _change(self, what: str, level: Level) -> None:
-        self._undos.append(_Step(what, self.level))
+        self._undos.append(_UndoStep(what, self.level))
         self._redos.clear()
         self.level = level
 
-    def _travel(self, source: deque[_Step], sink: deque[_Step]) -> str | None:
+    def _undo_from(self, source: deque[_UndoStep], sink: deque[_UndoStep]) -> str | None:
         if not source:
             return None
         step = source.pop()
-        sink.append(_Step(step.what, self.level))
+        sink.append(_UndoStep(step.what, self.level))
         self.level = step.level
         return step.what
 

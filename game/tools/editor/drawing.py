@@ -10,7 +10,7 @@ from footfall.components.records import as_points
 from footfall.game.levels.artwork import Artwork
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor.forms import Form
-from footfall.game.tools.editor.graph_preview import Survey
+from footfall.game.tools.editor.graph_preview import GraphPreview
 from footfall.game.tools.editor.parts import centre_of
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
@@ -21,7 +21,7 @@ from footfall.game.tools.viewer.overlays.graphs import draw_graph
 from footfall.game.tools.viewer.window import STATUS_HEIGHT
 from footfall.systems.spatial.cell_grid import Box
 
-MARK, ROOM, ROUTE, TROUBLE = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
+HIGHLIGHT, ROOM, ROUTE, ERROR = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
 _WAYPOINT_RING, _SELECTED_RING, _DOT = 7, 11, 5  # pixels
 _GRID_STEPS = 0.25, *(times * 10.0**power for power in range(10) for times in (1, 5))  # m
 _GRID_GAP = 14  # pixels between lines, at least
@@ -30,27 +30,27 @@ _BUTTON_WIDTH = 108
 _MARGIN = 12
 
 
-class LevelPicture:
+class LevelRenderer:
     """Make a new one for each survey."""
 
-    def __init__(self, survey: Survey, art: Artwork | None) -> None:
-        self.survey = survey
-        self._scenery, self._rooms = Scenery(survey.level, art=art), Figure(survey.level.rooms)
+    def __init__(self, preview: GraphPreview, art: Artwork | None) -> None:
+        self.preview = preview
+        self._scenery, self._rooms = Scenery(preview.level, art=art), Figure(preview.level.rooms)
 
     def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
-        survey = self.survey
+        preview = self.preview
         self._scenery.draw_ground(painter)
         if with_lines:
-            _draw_grid_lines(painter, survey.level.bounds)
+            _draw_grid_lines(painter, preview.level.bounds)
         painter.figure(self._rooms, faded(ROOM, 0.14))
-        if with_graph and survey.graph is not None:
-            draw_graph(painter, survey.graph, by_area=True)
-        doors = survey.level.doors
+        if with_graph and preview.graph is not None:
+            draw_graph(painter, preview.graph, by_area=True)
+        doors = preview.level.doors
         self._scenery.draw_walls(painter, {name: door.open for name, door in doors.items()})
         # Over the walls, so that whatever strays into one can still be seen and moved.
         painter.figure(self._rooms, None, ROOM, dash=8)
-        for chosen, colour in ((survey.fits, palette.DIM_TEXT), (~survey.fits, TROUBLE)):
-            painter.discs(survey.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
+        for chosen, colour in ((preview.fits, palette.DIM_TEXT), (~preview.fits, ERROR)):
+            painter.discs(preview.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
 
 
 def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
@@ -75,8 +75,8 @@ def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
 def draw_selection(painter: Painter, shape: BaseGeometry, handle: complex | None) -> None:
     _highlight(painter, shape, 0.12, dash=0)
     if handle is not None:
-        painter.lines([centre_of(shape)], [handle], faded(MARK, 0.6), dash=3)
-        painter.discs([handle], 0.0, MARK, least=_DOT)
+        painter.lines([centre_of(shape)], [handle], faded(HIGHLIGHT, 0.6), dash=3)
+        painter.discs([handle], 0.0, HIGHLIGHT, least=_DOT)
 
 
 def draw_preview(painter: Painter, shape: BaseGeometry) -> None:
@@ -85,14 +85,14 @@ def draw_preview(painter: Painter, shape: BaseGeometry) -> None:
 
 def draw_corners(painter: Painter, corners: Sequence[complex], pointer: complex) -> None:
     if corners:
-        painter.lines(corners[:-1], corners[1:], MARK, width=2)
-        painter.lines([corners[-1], pointer], [pointer, corners[0]], faded(MARK, 0.5), dash=5)
-        painter.discs(corners, 0.0, MARK, least=3)
-        painter.discs(corners[:1], 0.0, MARK, least=_WAYPOINT_RING, ring=1.5)
+        painter.lines(corners[:-1], corners[1:], HIGHLIGHT, width=2)
+        painter.lines([corners[-1], pointer], [pointer, corners[0]], faded(HIGHLIGHT, 0.5), dash=5)
+        painter.discs(corners, 0.0, HIGHLIGHT, least=3)
+        painter.discs(corners[:1], 0.0, HIGHLIGHT, least=_WAYPOINT_RING, ring=1.5)
 
 
 def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radius: float) -> None:
-    colour = ROUTE if len(path.points) else TROUBLE
+    colour = ROUTE if len(path.points) else ERROR
     if len(path.points):
         points = as_points(path.points)
         painter.lines(points[:-1], points[1:], colour, width=3)
@@ -104,13 +104,13 @@ def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radi
 
 def _highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
     if isinstance(shape, shapely.Point):
-        painter.discs([centre_of(shape)], 0.0, MARK, least=_SELECTED_RING, ring=2)
+        painter.discs([centre_of(shape)], 0.0, HIGHLIGHT, least=_SELECTED_RING, ring=2)
     elif not shape.area:
         for line in shapely.get_parts(shape):
             points = as_points(shapely.get_coordinates(line))
-            painter.lines(points[:-1], points[1:], MARK, 2.5, dash)
+            painter.lines(points[:-1], points[1:], HIGHLIGHT, 2.5, dash)
     else:
-        painter.figure(Figure(shape), faded(MARK, alpha), MARK, dash)
+        painter.figure(Figure(shape), faded(HIGHLIGHT, alpha), HIGHLIGHT, dash)
 
 
 def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: str) -> None:
@@ -121,7 +121,7 @@ def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: s
     with painter.in_pixels():
         painter.rectangle((0, bottom - SUMMARY_HEIGHT, width, top), palette.PANEL)
         painter.rectangle((left, bottom, right, top), palette.FLOOR)
-        painter.rectangle((left, bottom, right, bottom + 2), MARK)
+        painter.rectangle((left, bottom, right, bottom + 2), HIGHLIGHT)
     for index, name in enumerate(names):
         colour = palette.TEXT if index == chosen else palette.DIM_TEXT
         text = shortened(f"{index + 1} {name}", int(button) - 4)
@@ -154,7 +154,7 @@ def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palet
     painter.text(rows, x, y + _MARGIN, (is_left, 0), colour, panel=True)
 
 
-def draw_question(painter: Painter, name: str) -> None:
+def draw_close_prompt(painter: Painter, name: str) -> None:
     width, height = painter.camera.width, painter.camera.height
     with painter.in_pixels():
         painter.rectangle((0, STATUS_HEIGHT, width, height), faded(palette.WALL, 0.55))
@@ -168,6 +168,6 @@ def draw_question(painter: Painter, name: str) -> None:
     painter.text(rows, width / 2, height / 2, (0.5, 0.5), panel=True)
 
 
-def draw_complaint(painter: Painter, text: str) -> None:
+def draw_error(painter: Painter, text: str) -> None:
     x, y = painter.camera.width / 2, STATUS_HEIGHT + 2 * _MARGIN
-    painter.text([text], x, y, (0.5, 0), TROUBLE, panel=True)
+    painter.text([text], x, y, (0.5, 0), ERROR, panel=True)

@@ -57,7 +57,7 @@ class Form:
             self.texts[self.field] = (letters if self.is_fresh else text + letters)[:_LONGEST]
             self.is_fresh = False
 
-    def rub_out(self) -> None:
+    def backspace(self) -> None:
         if self.field not in _FLAGS:
             self.texts[self.field] = "" if self.is_fresh else self.texts[self.field][:-1]
             self.is_fresh = False

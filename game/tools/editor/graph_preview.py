@@ -13,7 +13,7 @@ from footfall.systems.navigation.graphs.model import Graph, Network
 from footfall.systems.navigation.search.planner import Planner
 
 
-class Survey:
+class GraphPreview:
     """If the graph cannot be built, `graph` is None and `problem` says why."""
 
     def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:

@@ -34,7 +34,7 @@ class Kind(StrEnum):
     ROOM = "room"
 
 
-_SHELVES = {kind: "terrain" if kind == Kind.TERRAIN else f"{kind}s" for kind in Kind}
+_LAYOUT_FIELDS = {kind: "terrain" if kind == Kind.TERRAIN else f"{kind}s" for kind in Kind}
 _NAMED = Kind.DOOR, Kind.MARKER
 _NEW_SPEED = 0.5  # on new terrain
 
@@ -155,7 +155,7 @@ def _shape(item: Any) -> BaseGeometry:
 
 def _stored(level: Level, kind: Kind) -> list[Any]:
     """A new list."""
-    held = getattr(level._layout, _SHELVES[kind])
+    held = getattr(level._layout, _LAYOUT_FIELDS[kind])
     if kind == Kind.MARKER:
         return [Marker(*pair) for pair in held.items()]
     return list(held.values() if kind == Kind.DOOR else held)
@@ -165,7 +165,7 @@ def _with(level: Level, kind: Kind, items: list[Any]) -> Level:
     """A copy, not a rebuild, so that whatever the editor knows nothing of comes along."""
     changed = level.copy()
     by_name = {it.name: getattr(it, "place", it) for it in items if kind in _NAMED}
-    setattr(changed._layout, _SHELVES[kind], by_name if kind in _NAMED else items)
+    setattr(changed._layout, _LAYOUT_FIELDS[kind], by_name if kind in _NAMED else items)
     if kind == Kind.WALL:
         changed._floor = None
     return changed

@@ -24,7 +24,7 @@ _HANDLE_GAP = 26  # pixels between a shape and the handle that turns it
 
 
 @dataclass
-class Workbench:
+class EditorState:
     document: Document
     camera: Camera
     selected: Part | None = None
@@ -62,46 +62,46 @@ class Drag(Protocol):
 
 @dataclass
 class _Moving:
-    bench: Workbench
+    state: EditorState
     part: Part
     start: complex
 
     def preview(self, at: complex) -> tuple[BaseGeometry, str]:
-        offset = self.bench.snapped(at - self.start)
-        shape = parts.shape_of(self.bench.document.level, self.part)
+        offset = self.state.snapped(at - self.start)
+        shape = parts.shape_of(self.state.document.level, self.part)
         return parts.moved(shape, offset), f"Move by {offset.real:.2f}, {offset.imag:.2f} m"
 
     def drop(self, at: complex) -> None:
-        self.bench.document.move(self.part, self.bench.snapped(at - self.start))
+        self.state.document.move(self.part, self.state.snapped(at - self.start))
 
 
 @dataclass
 class _Turning:
-    bench: Workbench
+    state: EditorState
     part: Part
     start: complex
 
     def preview(self, at: complex) -> tuple[BaseGeometry, str]:
-        shape, degrees = parts.shape_of(self.bench.document.level, self.part), self._angle(at)
+        shape, degrees = parts.shape_of(self.state.document.level, self.part), self._angle(at)
         return parts.turned(shape, degrees), f"Rotate by {degrees:.1f}°"
 
     def drop(self, at: complex) -> None:
-        self.bench.document.rotate(self.part, self._angle(at))
+        self.state.document.rotate(self.part, self._angle(at))
 
     def _angle(self, at: complex) -> float:
-        centre = parts.centre_of(parts.shape_of(self.bench.document.level, self.part))
+        centre = parts.centre_of(parts.shape_of(self.state.document.level, self.part))
         turn = cmath.phase((at - centre) * (self.start - centre).conjugate())
-        return self.bench.snapped_angle(math.degrees(turn))
+        return self.state.snapped_angle(math.degrees(turn))
 
 
 @dataclass
 class _Boxing:
-    bench: Workbench
+    state: EditorState
     kind: Kind
     start: complex
 
     def preview(self, at: complex) -> tuple[shapely.Polygon, str]:
-        a, b = self.bench.snapped(self.start), self.bench.snapped(at)
+        a, b = self.state.snapped(self.start), self.state.snapped(at)
         box = shapely.box(a.real, a.imag, b.real, b.imag)
         return box, f"{abs((b - a).real):.2f} × {abs((b - a).imag):.2f} m"
 
@@ -109,27 +109,27 @@ class _Boxing:
         box = self.preview(at)[0]
         if not box.area:
             raise FootfallError(f"the {self.kind} has no area; drag from corner to opposite corner")
-        self.bench.selected = self.bench.document.add(self.kind, box)
+        self.state.selected = self.state.document.add(self.kind, box)
 
 
 @dataclass
 class _Linking:
-    bench: Workbench
+    state: EditorState
     start: complex
 
     def preview(self, at: complex) -> tuple[shapely.LineString, str]:
-        a, b = self.bench.snapped(self.start), self.bench.snapped(at)
+        a, b = self.state.snapped(self.start), self.state.snapped(at)
         return shapely.LineString([as_pair(a), as_pair(b)]), f"{abs(b - a):.2f} m"
 
     def drop(self, at: complex) -> None:
         if not (line := self.preview(at)[0]).length:
             raise FootfallError("the link has no length; drag from its start to its end")
-        self.bench.selected = self.bench.document.add(Kind.LINK, line)
+        self.state.selected = self.state.document.add(Kind.LINK, line)
 
 
 @dataclass
 class _Routing:
-    bench: Workbench
+    state: EditorState
     start: complex
 
     def preview(self, at: complex) -> tuple[None, str]:
@@ -137,7 +137,7 @@ class _Routing:
         return None, ""
 
     def drop(self, at: complex) -> None:
-        self.bench.test_path = _in_range(self.start), _in_range(at)
+        self.state.test_path = _in_range(self.start), _in_range(at)
 
 
 def _in_range(point: complex) -> complex:
@@ -152,8 +152,8 @@ class Tool:
     kinds: tuple[Kind, ...] = ()  # what a right click deletes
     graph = ""  # the kind of graph that is made from what this tool paints
 
-    def __init__(self, bench: Workbench) -> None:
-        self.bench = bench
+    def __init__(self, state: EditorState) -> None:
+        self.state = state
         self.corners: list[complex] = []  # of an unfinished polygon
 
     def click(self, at: complex) -> None:
@@ -171,11 +171,11 @@ class Tool:
         return None
 
     def _move_from(self, at: complex) -> Drag | None:
-        part = self.bench.part_at(at, self.kinds)
+        part = self.state.part_at(at, self.kinds)
         if part is None:
             return None
-        self.bench.selected = part
-        return _Moving(self.bench, part, at)
+        self.state.selected = part
+        return _Moving(self.state, part, at)
 
 
 class Select(Tool):
@@ -185,49 +185,49 @@ class Select(Tool):
 
     def click(self, at: complex) -> None:
         if not self._is_on_handle(at):
-            self.bench.selected = self.bench.part_at(at, self.kinds)
+            self.state.selected = self.state.part_at(at, self.kinds)
 
     def grab(self, at: complex) -> Drag | None:
-        if self.bench.selected is not None and self._is_on_handle(at):
-            return _Turning(self.bench, self.bench.selected, at)
+        if self.state.selected is not None and self._is_on_handle(at):
+            return _Turning(self.state, self.state.selected, at)
         return self._move_from(at)
 
     def handle(self) -> complex | None:
-        part = self.bench.selected
-        if part is None or not parts.shape_of(self.bench.document.level, part).length:
+        part = self.state.selected
+        if part is None or not parts.shape_of(self.state.document.level, part).length:
             return None
-        shape, gap = parts.shape_of(self.bench.document.level, part), _HANDLE_GAP
-        centre, camera = parts.centre_of(shape), self.bench.camera
+        shape, gap = parts.shape_of(self.state.document.level, part), _HANDLE_GAP
+        centre, camera = parts.centre_of(shape), self.state.camera
         above = complex(centre.real, shape.bounds[3] + gap / camera.zoom)
         # A shape that reaches the top of the view would put its handle under the toolbar.
         return complex(above.real, min(above.imag, camera.box[3] - 2 * gap / camera.zoom))
 
     def _is_on_handle(self, at: complex) -> bool:
         handle = self.handle()
-        return handle is not None and abs(at - handle) <= self.bench.reach
+        return handle is not None and abs(at - handle) <= self.state.reach
 
 
 class _Outline(Tool):
     hint = "Drag a box, or click each corner and press Enter. A right click deletes."
 
     def click(self, at: complex) -> None:
-        corner = self.bench.snapped(at)
+        corner = self.state.snapped(at)
         is_closing = len(self.corners) > 2 and (
-            corner == self.corners[0] or abs(at - self.corners[0]) <= self.bench.reach
+            corner == self.corners[0] or abs(at - self.corners[0]) <= self.state.reach
         )
         if is_closing:
             self.finish()
         elif corner not in self.corners[-1:]:
             self.corners.append(corner)
-            self.bench.selected = None
+            self.state.selected = None
 
     def grab(self, at: complex) -> Drag | None:
-        return None if self.corners else _Boxing(self.bench, self.kinds[0], at)
+        return None if self.corners else _Boxing(self.state, self.kinds[0], at)
 
     def finish(self) -> None:
         if self.corners:
             outline = [as_pair(corner) for corner in self.corners]
-            self.bench.selected = self.bench.document.add(self.kinds[0], outline)
+            self.state.selected = self.state.document.add(self.kinds[0], outline)
             self.corners = []  # not before: a refused shape stays, to be mended
 
 
@@ -256,14 +256,14 @@ class Ground(_Outline):
 
 class _Pin(Tool):
     def click(self, at: complex) -> None:
-        bench, spot = self.bench, self.bench.snapped(at)
-        bench.selected = self._pin_at(at) or self._pin_at(spot)
-        if bench.selected is None:
-            bench.selected = bench.document.add(self.kinds[0], shapely.Point(as_pair(spot)))
+        state, spot = self.state, self.state.snapped(at)
+        state.selected = self._pin_at(at) or self._pin_at(spot)
+        if state.selected is None:
+            state.selected = state.document.add(self.kinds[0], shapely.Point(as_pair(spot)))
 
     def _pin_at(self, at: complex) -> Part | None:
-        part = self.bench.part_at(at, self.kinds)
-        return None if part and parts.shape_of(self.bench.document.level, part).area else part
+        part = self.state.part_at(at, self.kinds)
+        return None if part and parts.shape_of(self.state.document.level, part).area else part
 
 
 class Waypoints(_Pin):
@@ -282,7 +282,7 @@ class Markers(_Pin):
     kinds = (Kind.MARKER,)
 
     def grab(self, at: complex) -> Drag | None:
-        return self._move_from(at) if self._pin_at(at) else _Boxing(self.bench, Kind.MARKER, at)
+        return self._move_from(at) if self._pin_at(at) else _Boxing(self.state, Kind.MARKER, at)
 
 
 class Links(Tool):
@@ -291,10 +291,10 @@ class Links(Tool):
     kinds = (Kind.LINK,)
 
     def click(self, at: complex) -> None:
-        self.bench.selected = self.bench.part_at(at, self.kinds)
+        self.state.selected = self.state.part_at(at, self.kinds)
 
     def grab(self, at: complex) -> Drag:
-        return _Linking(self.bench, at)
+        return _Linking(self.state, at)
 
 
 class Route(Tool):
@@ -302,10 +302,10 @@ class Route(Tool):
     hint = "Drag from a start to a goal. G changes the graph. A click clears the path."
 
     def click(self, at: complex) -> None:
-        self.bench.test_path = None
+        self.state.test_path = None
 
     def grab(self, at: complex) -> Drag:
-        return _Routing(self.bench, at)
+        return _Routing(self.state, at)
 
 
 TOOLS = Select, Walls, Waypoints, Rooms, Route, Doors, Markers, Ground, Links

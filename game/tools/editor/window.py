@@ -13,14 +13,14 @@ from footfall.game.pathfinder import Path
 from footfall.game.tools.editor import drawing, parts
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
-from footfall.game.tools.editor.graph_preview import Survey
+from footfall.game.tools.editor.graph_preview import GraphPreview
 from footfall.game.tools.editor.tools import (
     POLYGON_HINT,
     SNAP_STEP,
     TOOLS,
     TURN_STEP,
     Drag,
-    Workbench,
+    EditorState,
 )
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.build import GraphKind
@@ -34,18 +34,18 @@ class Editor(Screen):
         self.document, self._radius, self._cell = document, radius, cell
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
         # Before the window opens, since the first survey may have kernels to compile.
-        survey, self._art = (
-            Survey(document.level, self.graph, radius, cell),
+        preview, self._art = (
+            GraphPreview(document.level, self.graph, radius, cell),
             artwork_of(document.level),
         )
-        self._picture = drawing.LevelPicture(survey, self._art)
+        self._renderer = drawing.LevelRenderer(preview, self._art)
         super().__init__(self._title(), document.level.bounds)
-        self.bench = Workbench(document, self.camera)
-        self.tools = [tool(self.bench) for tool in TOOLS]
+        self.state = EditorState(document, self.camera)
+        self.tools = [tool(self.state) for tool in TOOLS]
         self.tool = self.tools[0]
         self.is_asking, self.shows_graph, self.shows_lines = False, True, True
         self.form: Form | None = None
-        self.complaint = ""
+        self.error = ""
         self.notice = "Imported. Saving makes a new file beside it." * document.is_imported
         self._pressed: complex | None = None  # where the left button went down, until it drags
         self._drag: Drag | None = None
@@ -53,18 +53,18 @@ class Editor(Screen):
         self._bind_keys()
 
     @property
-    def survey(self) -> Survey:
+    def preview(self) -> GraphPreview:
         """Always of the level as it is now."""
-        level, survey = self.document.level, self._picture.survey
-        if survey.level is not level or survey.kind != self.graph:
-            self._picture = drawing.LevelPicture(
-                Survey(level, self.graph, self._radius, self._cell), self._art
+        level, preview = self.document.level, self._renderer.preview
+        if preview.level is not level or preview.kind != self.graph:
+            self._renderer = drawing.LevelRenderer(
+                GraphPreview(level, self.graph, self._radius, self._cell), self._art
             )
-        return self._picture.survey
+        return self._renderer.preview
 
     @property
     def path(self) -> Path | None:
-        return None if self.bench.test_path is None else self.survey.path(self.bench.test_path)
+        return None if self.state.test_path is None else self.preview.path(self.state.test_path)
 
     def fit(self) -> None:
         super().fit()
@@ -79,8 +79,8 @@ class Editor(Screen):
         return self.notice or (POLYGON_HINT if self.tool.corners else self.tool.hint)
 
     def paint(self) -> None:
-        painter, problem = self.painter, self.survey.problem
-        self._picture.draw(painter, self.shows_graph, self.shows_lines)
+        painter, problem = self.painter, self.preview.problem
+        self._renderer.draw(painter, self.shows_graph, self.shows_lines)
         self._paint_tool()
         self._paint_path()
         names = [tool.name for tool in self.tools]
@@ -88,12 +88,12 @@ class Editor(Screen):
         if self.form:
             drawing.draw_form(painter, self.form)
         if self.is_asking:
-            drawing.draw_question(painter, self.document.path.name)
-        if self.complaint or problem:
-            drawing.draw_complaint(painter, self.complaint or f"No {self.graph} graph: {problem}")
+            drawing.draw_close_prompt(painter, self.document.path.name)
+        if self.error or problem:
+            drawing.draw_error(painter, self.error or f"No {self.graph} graph: {problem}")
 
     def on_close(self) -> bool:
-        self._let_go()
+        self._cancel_drag()
         self.is_asking, self.shows_help, self.form = self.document.is_modified, False, None
         if not self.is_asking:
             self.window.close()
@@ -103,14 +103,14 @@ class Editor(Screen):
         if symbol in _MODIFIER_KEYS:
             return True  # a modifier alone is not yet a command
         if self._drag is not None:
-            self._let_go()  # the key might remove the very part that is being dragged
+            self._cancel_drag()  # the key might remove the very part that is being dragged
             if symbol == key.ESCAPE:
                 return True
-        with self._reporting():
+        with self._showing_errors():
             if self.is_asking:
-                self._answer(symbol)
+                self._answer_close_prompt(symbol)
             elif self.form:
-                self._fill_in(self.form, symbol, modifiers)
+                self._edit_form(self.form, symbol, modifiers)
             elif symbol == key.Z and modifiers & key.MOD_SHIFT and modifiers & CTRL:
                 self._redo()
             else:
@@ -124,11 +124,11 @@ class Editor(Screen):
     def on_text_motion(self, motion: int) -> None:
         """Unlike a key's press, this repeats."""
         if self.form and motion == key.MOTION_BACKSPACE:
-            self.form.rub_out()
+            self.form.backspace()
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
-        self._let_go()
+        self._cancel_drag()
         if self.is_asking or self.form:
             return
         if y >= self.camera.height - drawing.TOOLBAR_HEIGHT:
@@ -143,7 +143,7 @@ class Editor(Screen):
         if start is not None and math.dist(self.camera.to_screen(start), (x, y)) > _DRAG_START:
             self._drag = None if self._pans else self.tool.grab(start)
             self._pressed, self._pans = None, self._drag is None
-            self.notice = self.complaint = ""
+            self.notice = self.error = ""
         if self._pans:
             super().on_mouse_drag(x, y, dx, dy, buttons, modifiers)
             self._pressed = self._pressed if self._dragged <= _DRAG_START else None
@@ -152,12 +152,12 @@ class Editor(Screen):
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         self.cursor = x, y
         drag, pressed = self._drag, self._pressed
-        self._let_go()
+        self._cancel_drag()
         if drag is not None:
-            with self._reporting():
+            with self._showing_errors():
                 drag.drop(self.pointer)
         elif pressed is not None:
-            with self._reporting():
+            with self._showing_errors():
                 self.clicked(button)
 
     def clicked(self, button: int) -> None:
@@ -166,7 +166,7 @@ class Editor(Screen):
         elif button == mouse.RIGHT and self.tool.corners:
             self.tool.corners.pop()
         elif button == mouse.RIGHT:
-            self.bench.delete(self.bench.part_at(self.pointer, self.tool.kinds))
+            self.state.delete(self.state.part_at(self.pointer, self.tool.kinds))
 
     def _bind_keys(self) -> None:
         for index, tool in enumerate(self.tools):
@@ -192,32 +192,32 @@ class Editor(Screen):
         self.mouse_help = [("wheel", "zoom"), ("right drag", "pan"), ("right click", "delete")]
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _showing_errors(self) -> Iterator[None]:
         """Around each command: clears what the last one said, and shows why this one failed."""
-        self.notice = self.complaint = ""
+        self.notice = self.error = ""
         try:
             yield
         except FootfallError as error:
-            self.complaint = str(error)
+            self.error = str(error)
 
-    def _let_go(self) -> None:
+    def _cancel_drag(self) -> None:
         self._pressed, self._drag, self._pans = None, None, False
 
     def _choose(self, index: int) -> None:
-        self.tool, self.notice, self.complaint = self.tools[index], "", ""
+        self.tool, self.notice, self.error = self.tools[index], "", ""
         self.graph = next((kind for kind in GraphKind if kind == self.tool.graph), self.graph)
 
     def _enter(self) -> None:
         if self.tool.corners:
             self.tool.finish()
-        elif self.bench.selected is not None:
-            self.form = Form(self.document.level, self.bench.selected)
+        elif self.state.selected is not None:
+            self.form = Form(self.document.level, self.state.selected)
 
-    def _fill_in(self, form: Form, symbol: int, modifiers: int) -> None:
+    def _edit_form(self, form: Form, symbol: int, modifiers: int) -> None:
         if symbol in (key.TAB, key.DOWN, key.UP):
             form.move(-1 if symbol == key.UP or modifiers & key.MOD_SHIFT else 1)
         elif symbol in (key.ENTER, key.NUM_ENTER):
-            self.document.fill_in(form)  # a bad value raises, and leaves the form open
+            self.document.apply_form(form)  # a bad value raises, and leaves the form open
         if symbol in (key.ENTER, key.NUM_ENTER, key.ESCAPE):
             self.form = None
 
@@ -228,19 +228,19 @@ class Editor(Screen):
         if self.shows_help:
             self.shows_help = False
         else:
-            self.tool.corners, self.bench.selected = [], None
+            self.tool.corners, self.state.selected = [], None
 
     def _rotate(self, degrees: float) -> None:
-        if self.bench.selected is None:
+        if self.state.selected is None:
             self.notice = "Select a shape first."
         else:
-            self.document.rotate(self.bench.selected, degrees)
+            self.document.rotate(self.state.selected, degrees)
 
     def _delete(self) -> None:
         if self.tool.corners:
             self.tool.corners.pop()
         else:
-            self.bench.delete(self.bench.selected)
+            self.state.delete(self.state.selected)
 
     def _next_graph(self) -> None:
         kinds = list(GraphKind)
@@ -250,17 +250,17 @@ class Editor(Screen):
         self.shows_graph = not self.shows_graph
 
     def _toggle_snapping(self) -> None:
-        self.bench.snaps = not self.bench.snaps
+        self.state.snaps = not self.state.snaps
 
     def _undo(self) -> None:
         if self.tool.corners:
             self.tool.corners.pop()
             return
-        what, self.bench.selected = self.document.undo(), None
+        what, self.state.selected = self.document.undo(), None
         self.notice = f"Undone: {what}." if what else "Nothing to undo."
 
     def _redo(self) -> None:
-        what, self.bench.selected = self.document.redo(), None
+        what, self.state.selected = self.document.redo(), None
         self.notice = f"Redone: {what}." if what else "Nothing to redo."
 
     def _save(self) -> None:
@@ -272,7 +272,7 @@ class Editor(Screen):
         beside = "" if after == before else f", beside {before.name}, which is unchanged"
         self.notice = f"Saved to {after.name}{beside}."
 
-    def _answer(self, symbol: int) -> None:
+    def _answer_close_prompt(self, symbol: int) -> None:
         if symbol == key.S:
             self._save()  # a failure raises, and leaves the question open
         if symbol in (key.S, key.D):
@@ -284,26 +284,26 @@ class Editor(Screen):
         return f"{'*' * self.document.is_modified}{self.document.path.name} - Footfall editor"
 
     def _summary(self) -> str:
-        at = self.bench.snapped(self.pointer)
-        snap = f"{SNAP_STEP:g} m" if self.bench.snaps else "off"
+        at = self.state.snapped(self.pointer)
+        snap = f"{SNAP_STEP:g} m" if self.state.snaps else "off"
         graph = self.graph if self.shows_graph else f"{self.graph} (hidden)"
         unsaved = "Unsaved     " * self.document.is_modified
         return f"{unsaved}G  graph: {graph}     N  snap: {snap}     {at.real:.2f}, {at.imag:.2f}"
 
     def _paint_tool(self) -> None:
-        painter, selected = self.painter, self.bench.selected
+        painter, selected = self.painter, self.state.selected
         if selected is not None:
             shape = parts.shape_of(self.document.level, selected)
             drawing.draw_selection(painter, shape, None if self._drag else self.tool.handle())
-        drawing.draw_corners(painter, self.tool.corners, self.bench.snapped(self.pointer))
-        preview, words = self._drag.preview(self.pointer) if self._drag else (None, "")
-        if preview is not None:
-            drawing.draw_preview(painter, preview)
-            drawing.draw_label(painter, [words], self.pointer, drawing.MARK)
+        drawing.draw_corners(painter, self.tool.corners, self.state.snapped(self.pointer))
+        outline, words = self._drag.preview(self.pointer) if self._drag else (None, "")
+        if outline is not None:
+            drawing.draw_preview(painter, outline)
+            drawing.draw_label(painter, [words], self.pointer, drawing.HIGHLIGHT)
 
     def _paint_path(self) -> None:
-        ends, path = self.bench.test_path, self.path
+        ends, path = self.state.test_path, self.path
         if ends is not None and path is not None:
             drawing.draw_route(self.painter, ends, path, self._radius)
-            colour = drawing.TROUBLE if path.reason else drawing.ROUTE
-            drawing.draw_label(self.painter, self.survey.describe(path), ends[1], colour)
+            colour = drawing.ERROR if path.reason else drawing.ROUTE
+            drawing.draw_label(self.painter, self.preview.describe(path), ends[1], colour)

@@ -13,7 +13,7 @@ from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Sc
 from footfall.game.runner.finding import find_scenario
 from footfall.game.tools.sweeps import executors
 from footfall.game.tools.sweeps.plans import make_plan
-from footfall.game.tools.sweeps.tables import FileTable, Row, Table, journal_of
+from footfall.game.tools.sweeps.tables import FileTable, Row, SweepTable, journal_of
 
 _OPTIONS = ("seconds", *(name for name in SIMULATION_OPTIONS if name != "seed"))
 _MAX_JOBS = 1024
@@ -49,14 +49,16 @@ def sweep(
         found = find_scenario(scenario)
         plan = make_plan(found, parameters or {}, seeds, level, options, timeout, outputs)
     table = (
-        Table(plan) if file is None else FileTable(plan, file, resume=resume, overwrite=overwrite)
+        SweepTable(plan)
+        if file is None
+        else FileTable(plan, file, resume=resume, overwrite=overwrite)
     )
-    fill(table, jobs, scheduler)
+    run_missing(table, jobs, scheduler)
     return table.rows()
 
 
-def fill(
-    table: Table,
+def run_missing(
+    table: SweepTable,
     jobs: int | None,
     scheduler: str | None,
     after_each: Callable[[], None] = lambda: None,

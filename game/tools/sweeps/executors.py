@@ -19,19 +19,21 @@ from footfall.components.errors import FootfallError
 from footfall.game.outputs import OutputIsInputError
 from footfall.game.tools.sweeps.plans import Plan
 from footfall.game.tools.sweeps.trials import (
-    Outcome,
-    carry_out,
-    carry_out_shipped,
+    TrialOutcome,
     failure,
     own_modules,
-    pack,
+    pickle_trial,
+    run_pickled_trial,
+    run_trial,
 )
 
-Finished: TypeAlias = Generator[tuple[int, Outcome], None, None]
-_Attempt: TypeAlias = Generator[tuple[int, Outcome], None, list[int]]  # returns the runs it lost
+Finished: TypeAlias = Generator[tuple[int, TrialOutcome], None, None]
+_Attempt: TypeAlias = Generator[
+    tuple[int, TrialOutcome], None, list[int]
+]  # returns the runs it lost
 _Work: TypeAlias = Callable[[deque[int]], _Attempt]
 
-_DEATHS = 3  # of workers that a run is given before it is blamed
+_MOST_TRIES = 3  # of workers that a run is given before it is blamed
 _DIED = "its worker process died every time that it was tried"
 _IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
 _CONNECT_SECONDS = 10
@@ -42,26 +44,26 @@ _POLL = 0.2  # s
 
 def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
     for index in todo:
-        yield index, carry_out(plan.trial(index))
+        yield index, run_trial(plan.trial(index))
 
 
-def _with_suspects_alone(work: _Work, todo: Sequence[int], tries: int) -> Finished:
+def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finished:
     """A death takes every run that the worker or its pool held, so each is then tried by itself."""
     waiting = deque(todo)
     while waiting:
-        for suspect in (yield from work(waiting)):
+        for lost in (yield from work(waiting)):
             for _ in range(tries):
-                if not (yield from work(deque([suspect]))):
+                if not (yield from work(deque([lost]))):
                     break
             else:
-                yield suspect, failure(_DIED)
+                yield lost, failure(_DIED)
 
 
 def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
-    return _with_suspects_alone(partial(_until_broken, plan, jobs), todo, _DEATHS)
+    return _retrying_lost_runs(partial(_run_on_pool, plan, jobs), todo, _MOST_TRIES)
 
 
-def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
+def _run_on_pool(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
     """Work through `waiting` on one pool. Returns the runs that were lost with it."""
     import loky
 
@@ -72,13 +74,13 @@ def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
         initargs=(os.getpid(),),
     )
     modules = own_modules(plan.scenario)
-    running: dict[Future[Outcome], int] = {}
+    running: dict[Future[TrialOutcome], int] = {}
     try:
         while waiting or running:
             while waiting and len(running) <= jobs:
-                running[pool.submit(carry_out_shipped, pack(plan.trial(waiting[0]), modules))] = (
-                    waiting[0]
-                )
+                running[
+                    pool.submit(run_pickled_trial, pickle_trial(plan.trial(waiting[0]), modules))
+                ] = waiting[0]
                 waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running[future], future.result()
@@ -92,7 +94,7 @@ def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
 
 def _start_worker(sweep: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to deal with
-    end_with(sweep)
+    _exit_with_parent(sweep)
 
 
 def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
@@ -111,18 +113,18 @@ def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
         ) from None
     with client:
         # Dask gives up on a run only after several deaths of its own counting.
-        yield from _with_suspects_alone(partial(_through_cluster, plan, dask, client), todo, 1)
+        yield from _retrying_lost_runs(partial(_run_on_cluster, plan, dask, client), todo, 1)
 
 
-def _through_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
+def _run_on_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
     """Work through `waiting`. Returns the runs that Dask gave up on, for their workers' deaths."""
     modules, indices, lost = own_modules(plan.scenario), {}, []
     finishing = dask.as_completed(loop=client.loop)
 
     def submit(count: int) -> None:
         for _ in range(min(count, len(waiting))):
-            parcel = pack(plan.trial(index := waiting.popleft()), modules)
-            future = client.submit(carry_out_shipped, parcel, pure=False)
+            pickled = pickle_trial(plan.trial(index := waiting.popleft()), modules)
+            future = client.submit(run_pickled_trial, pickled, pure=False)
             indices[future.key] = index
             finishing.add(future)
 
@@ -138,9 +140,9 @@ def _through_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) ->
     return sorted(lost)
 
 
-def _outcome_of(future: Any, killed: type[Exception]) -> Outcome | None:
+def _outcome_of(future: Any, killed: type[Exception]) -> TrialOutcome | None:
     try:
-        outcome: Outcome = future.result()
+        outcome: TrialOutcome = future.result()
     except killed:
         return None
     except OutputIsInputError:
@@ -153,7 +155,7 @@ def _outcome_of(future: Any, killed: type[Exception]) -> Outcome | None:
     return outcome
 
 
-def end_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """End this process when the one that started it ends."""
     if os.name != "posix":
         return  # a parent's number does not change there when it ends

@@ -18,7 +18,7 @@ from footfall.game.runner.definitions import LevelSource, Scenario
 from footfall.game.runner.parameters import settle
 from footfall.game.runner.results import plain
 from footfall.game.simulation import Simulation
-from footfall.game.tools.sweeps.trials import Trial, one_line, own_modules, own_sources
+from footfall.game.tools.sweeps.trials import Trial, describe_in_one_line, own_modules, own_sources
 
 MAX_RUNS = 10_000_000
 
@@ -114,7 +114,7 @@ def make_plan(
     _check_options(scenario, options)
     source = scenario.level if level is None else level
     if callable(source):
-        levels = [_level_or_why_not(scenario, setting, level) for setting in settings]
+        levels = [_level_or_error(scenario, setting, level) for setting in settings]
     else:
         levels = [scenario.make_level({}, level)] * len(settings)
     limit = None if timeout is None else number(timeout, "timeout", least=0.001)
@@ -130,11 +130,11 @@ def _check_options(scenario: Scenario, options: dict[str, Any]) -> None:
     number(options.get("seconds", 0), "seconds", least=0)
 
 
-def _level_or_why_not(
+def _level_or_error(
     scenario: Scenario, setting: dict[str, Any], source: LevelSource | None
 ) -> Level | str:
     """Levels are made here rather than by workers, which may not have the files that they read."""
     try:
         return scenario.make_level(setting, source)
     except Exception as error:
-        return one_line(error)
+        return describe_in_one_line(error)

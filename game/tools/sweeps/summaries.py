@@ -13,7 +13,7 @@ from footfall.game.files import write_atomically
 from footfall.game.outputs import REMEDY, STAMP, check_replaceable, excerpt, is_stamped
 from footfall.game.runner.results import plain
 from footfall.game.scripts.expectations import Verdict
-from footfall.game.tools.sweeps.tables import Table
+from footfall.game.tools.sweeps.tables import SweepTable
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
 _SMALL_T = (12.7062, 4.3027, 3.1824, 2.7764)  # by degrees of freedom; the series serves from 5
@@ -38,7 +38,7 @@ class Summary:
     estimates: dict[str, Estimate]
 
 
-def summarise(table: Table) -> list[Summary]:
+def summarise(table: SweepTable) -> list[Summary]:
     """Runs with errors are left out, and so are values that are not numbers."""
     plan, names = table.plan, table.metric_names()
     settings = plain(plan.settings)
@@ -51,8 +51,8 @@ def summarise(table: Table) -> list[Summary]:
     for number, setting in enumerate(settings):
         indices = range(number * len(plan.seeds), (number + 1) * len(plan.seeds))
         outcomes = [table.outcomes[index] for index in indices if index in table.outcomes]
-        sound = [outcome for outcome in outcomes if not outcome["error"]]
-        columns = {name: [outcome["metrics"].get(name) for outcome in sound] for name in names}
+        finished = [outcome for outcome in outcomes if not outcome["error"]]
+        columns = {name: [outcome["metrics"].get(name) for outcome in finished] for name in names}
         judged = [verdict for index in indices if (verdict := verdicts.get(index))]
         columns |= {f"expectations {kind}": [it == kind for it in judged] for kind in shown}
         numbers = {
@@ -64,7 +64,7 @@ def summarise(table: Table) -> list[Summary]:
             Summary(
                 {name: setting[name] for name in varied},
                 len(outcomes),
-                len(outcomes) - len(sound),
+                len(outcomes) - len(finished),
                 estimates,
             )
         )

@@ -18,7 +18,7 @@ from footfall.game.outputs import REMEDY, check_replaceable, excerpt
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.spreadsheets import kept_as_text
 from footfall.game.tools.sweeps.plans import Plan
-from footfall.game.tools.sweeps.trials import Outcome
+from footfall.game.tools.sweeps.trials import TrialOutcome
 
 FORMAT, VERSION = "footfall-sweep", 1
 Row: TypeAlias = dict[str, Any]
@@ -41,15 +41,15 @@ class Journal:
         self.replaces: str | None = None  # the digest of another file that the table may replace
         self._head = {"format": FORMAT, "version": VERSION, **plan.fingerprint()}
 
-    def start(self, outcomes: Mapping[int, Outcome]) -> None:
+    def start(self, outcomes: Mapping[int, TrialOutcome]) -> None:
         head = self._head | ({"replaces": self.replaces} if self.replaces else {})
         lines = (json.dumps(line) + "\n" for line in (head, *outcomes.items()))
         write_atomically(self.path, "".join(lines).encode())
 
-    def add(self, index: int, outcome: Outcome) -> None:
+    def add(self, index: int, outcome: TrialOutcome) -> None:
         append(self.path, f"{json.dumps([index, outcome])}\n".encode())
 
-    def read(self) -> dict[int, Outcome]:
+    def read(self) -> dict[int, TrialOutcome]:
         """The finished runs, if they are of this same sweep."""
         try:
             head, *lines = self.path.read_text("utf-8-sig", errors="replace").split("\n")
@@ -67,22 +67,22 @@ class Journal:
         self.replaces, outcomes = recorded.get("replaces"), {}
         for line in lines:
             with suppress(ValueError, msgspec.ValidationError):  # then that run is done again
-                index, outcome = msgspec.convert(json.loads(line), tuple[int, Outcome])
+                index, outcome = msgspec.convert(json.loads(line), tuple[int, TrialOutcome])
                 if 0 <= index < self._runs:
                     outcomes[index] = outcome
         return outcomes
 
 
-class Table:
+class SweepTable:
     """Rows in memory, in the plan's order whatever order they finish in."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.outcomes: dict[int, Outcome] = {}
+        self.outcomes: dict[int, TrialOutcome] = {}
         # Only a run that is cut short can leave an expectation undecided.
         self._last_columns = _LAST_COLUMNS + ("undecided",) * ("seconds" in plan.options)
 
-    def add(self, index: int, outcome: Outcome) -> None:
+    def add(self, index: int, outcome: TrialOutcome) -> None:
         self.outcomes[index] = outcome
 
     def abandon(self) -> None:
@@ -126,7 +126,7 @@ class Table:
         return row | {name: outcome.get(name) for name in last}
 
 
-class FileTable(Table):
+class FileTable(SweepTable):
     """Each row is in the journal as soon as it is added, and in the CSV unless that is locked."""
 
     def __init__(self, plan: Plan, path: Path, *, resume: bool, overwrite: bool) -> None:
@@ -151,7 +151,7 @@ class FileTable(Table):
         is_foreign = excerpt(path) and not _is_a_table(path)
         self._journal.replaces = _digest_of(path) if is_foreign else None
 
-    def add(self, index: int, outcome: Outcome) -> None:
+    def add(self, index: int, outcome: TrialOutcome) -> None:
         super().add(index, outcome)
         if self._is_started:
             self._journal.add(index, outcome)

@@ -33,7 +33,7 @@ _next_collection = 0.0
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 
 
-class Outcome(TypedDict):
+class TrialOutcome(TypedDict):
     metrics: dict[str, Any]
     state_hash: str
     passed: bool
@@ -53,11 +53,11 @@ class Trial:
     outputs: Outputs
 
 
-def failure(why: str) -> Outcome:
-    return Outcome(metrics={}, state_hash="", passed=False, error=why)
+def failure(why: str) -> TrialOutcome:
+    return TrialOutcome(metrics={}, state_hash="", passed=False, error=why)
 
 
-def carry_out(trial: Trial) -> Outcome:
+def run_trial(trial: Trial) -> TrialOutcome:
     if isinstance(trial.level, str):
         return failure(trial.level)
     with _one_at_a_time, trial.outputs:
@@ -71,10 +71,10 @@ def carry_out(trial: Trial) -> Outcome:
         except TimeUp:
             return failure(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:
-            return failure(one_line(error))
+            return failure(describe_in_one_line(error))
         finally:
-            _tidy_up()
-    return Outcome(
+            _collect_garbage()
+    return TrialOutcome(
         metrics=result.metrics,
         state_hash=result.state_hash,
         passed=result.passed,
@@ -84,18 +84,18 @@ def carry_out(trial: Trial) -> Outcome:
     )
 
 
-def carry_out_shipped(parcel: bytes) -> Outcome:
+def run_pickled_trial(pickled: bytes) -> TrialOutcome:
     """Unpacked afresh for each run, so that a script's globals never carry over between runs."""
-    return carry_out(pickle.loads(parcel))
+    return run_trial(pickle.loads(pickled))
 
 
-def one_line(error: BaseException) -> str:
+def describe_in_one_line(error: BaseException) -> str:
     frames = tracebacks.users_frames(error)
     where = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
     return " ".join(f"{type(error).__name__}: {error}{where}".split())
 
 
-def _tidy_up() -> None:
+def _collect_garbage() -> None:
     """A simulation is a cycle of few objects with large arrays, which Python is slow to notice."""
     global _next_collection
     if time.monotonic() >= _next_collection:
@@ -141,7 +141,7 @@ def _is_beside(module: ModuleType, folder: Path) -> bool:
     return path.is_relative_to(folder) and not any(map(path.is_relative_to, _INSTALLED))
 
 
-def pack(trial: Trial, modules: list[ModuleType]) -> bytes:
+def pickle_trial(trial: Trial, modules: list[ModuleType]) -> bytes:
     with ExitStack() as stack:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)

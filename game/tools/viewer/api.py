@@ -41,7 +41,7 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
     try:
         watcher.show()
     finally:
-        watcher.hand_back()
+        watcher.release_input()
     if watcher.crash is not None:
         raise watcher.crash
 
@@ -52,17 +52,17 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     display.prepare(window=bool(os.environ.get("DISPLAY")))
     from footfall.game.tools.viewer.canvas import Canvas
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    snapshot, live = frame_of(sim), LiveOverlays(sim)
+    frame, live = frame_of(sim), LiveOverlays(sim)
     live.search.at_once = True
-    picture, ids = Picture(sim._origin, live, programs_folder()), snapshot.agents.ids
+    renderer, ids = FrameRenderer(sim._origin, live, programs_folder()), frame.agents.ids
     searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None
     with Canvas(sim.level.bounds, sides) as canvas:
         canvas.painter.clear()
-        picture.draw(canvas.painter, snapshot, shown, searcher)
+        renderer.draw(canvas.painter, frame, shown, searcher)
         image = canvas.read()
-    for problem in picture.sprites.problems.values():
+    for problem in renderer.sprites.problems.values():
         warnings.warn(problem, stacklevel=4)
     return image
 

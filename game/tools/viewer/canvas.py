@@ -34,7 +34,7 @@ class Canvas:
     def __enter__(self) -> Self:
         self._before = gl.current_context  # the program may have a window of its own
         with explaining_failure():
-            self.window, self.painter = _studio()
+            self.window, self.painter = _hidden_window()
             self.window.switch_to()
             self.painter.camera = self._camera
             self._bind_frame(self._camera.width, self._camera.height)
@@ -67,7 +67,7 @@ class Canvas:
 
 
 @cache
-def _studio() -> tuple[Any, Painter]:
+def _hidden_window() -> tuple[Any, Painter]:
     """One hidden window serves every picture, since its shaders are slow to compile."""
     window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
     pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close

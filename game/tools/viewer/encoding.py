@@ -19,7 +19,7 @@ from footfall.game.outputs import STAMP, is_stamped
 _FFMPEG_VARIABLE = "IMAGEIO_FFMPEG_EXE"
 
 
-def as_still(frame: Image.Image) -> bytes:
+def as_stamped_png(frame: Image.Image) -> bytes:
     (notes := PngInfo()).add_text("Comment", STAMP)
     frame.save(data := io.BytesIO(), "PNG", pnginfo=notes)
     return data.getvalue()
@@ -43,7 +43,7 @@ def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
         try:
             for frame in frames:
                 size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
-                with _blaming_ffmpeg():
+                with _reporting_ffmpeg_errors():
                     writer = writer or _start_ffmpeg(imageio_ffmpeg, file, size, rate)
                     writer.send(frame.crop((0, 0, *size)).tobytes())
         finally:
@@ -64,7 +64,7 @@ def _start_ffmpeg(library: Any, file: Path, size: tuple[int, int], rate: int) ->
 
 
 @contextmanager
-def _blaming_ffmpeg() -> Iterator[None]:
+def _reporting_ffmpeg_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -17,48 +17,48 @@ from footfall.game.runner.results import Result
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer.actions import Action
-from footfall.game.tools.viewer.recording_files import Recordings
+from footfall.game.tools.viewer.recording_files import RecordingFiles
 
 MOST_TICKS = 600
 _MOST_THINGS = 1_000_000  # in all snapshots together, at some 50 bytes each
 _ALWAYS_EVERY = 60  # ticks
-_REST = 10  # times as long as a hash took, before the next that can be done without
+_PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
 
 
 class FrameCache:
     def __init__(self) -> None:
-        self._snapshots: dict[int, Frame] = {}
-        self.room = MOST_TICKS  # fewer for a large crowd
+        self._frames: dict[int, Frame] = {}
+        self.capacity = MOST_TICKS  # fewer for a large crowd
 
     def get(self, tick: int) -> Frame | None:
-        return self._snapshots.get(tick)
+        return self._frames.get(tick)
 
-    def keep(self, sim: Simulation, tick: int, near: int) -> None:
+    def add(self, sim: Simulation, tick: int, near: int) -> None:
         """To make room, the snapshots furthest from the tick `near` go."""
-        snapshot, kept = frame_of(sim), self._snapshots
-        kept[tick] = replace(snapshot, names=dict(snapshot.names))  # which is the live mapping
-        things = len(snapshot.radii) + len(snapshot.names) + len(snapshot.crate_shapes)
-        self.room = min(max(_MOST_THINGS // (things + 1), 2), MOST_TICKS)
-        while len(kept) > self.room:
+        frame, kept = frame_of(sim), self._frames
+        kept[tick] = replace(frame, names=dict(frame.names))  # which is the live mapping
+        things = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
+        self.capacity = min(max(_MOST_THINGS // (things + 1), 2), MOST_TICKS)
+        while len(kept) > self.capacity:
             del kept[max(min(kept), max(kept), key=lambda each: abs(each - near))]
 
     def drop_after(self, tick: int) -> None:
-        self._snapshots = {each: kept for each, kept in self._snapshots.items() if each <= tick}
+        self._frames = {each: kept for each, kept in self._frames.items() if each <= tick}
 
 
-class Hashes:
+class StateHashes:
     """A hash can cost more than a tick, so most are taken only if there is time to spare."""
 
     def __init__(self) -> None:
         self._known: dict[int, str] = {}
-        self._rested = 0.0
+        self._next_optional = 0.0
 
-    def note(self, sim: Simulation, tick: int, insist: bool) -> None:
-        if tick not in self._known and self._is_due(tick, insist):
+    def note(self, sim: Simulation, tick: int, force: bool) -> None:
+        if tick not in self._known and self._is_due(tick, force):
             self._known[tick] = self._take(sim)
 
-    def differs(self, sim: Simulation, tick: int, insist: bool) -> bool:
-        is_checked = tick in self._known and self._is_due(tick, insist)
+    def differs(self, sim: Simulation, tick: int, force: bool) -> bool:
+        is_checked = tick in self._known and self._is_due(tick, force)
         return is_checked and self._take(sim) != self._known[tick]
 
     def drop_from(self, tick: int) -> None:
@@ -67,13 +67,13 @@ class Hashes:
     def drop(self, tick: int) -> None:
         self._known.pop(tick, None)
 
-    def _is_due(self, tick: int, insist: bool) -> bool:
-        return insist or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._rested
+    def _is_due(self, tick: int, force: bool) -> bool:
+        return force or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._next_optional
 
     def _take(self, sim: Simulation) -> str:
         began, state_hash = time.perf_counter(), sim.state_hash()
         ended = time.perf_counter()
-        self._rested = ended + _REST * (ended - began)
+        self._next_optional = ended + _PAUSE_FACTOR * (ended - began)
         return state_hash
 
 
@@ -82,7 +82,7 @@ class History:
 
     can_rewind = True
 
-    def __init__(self, run: Run, recordings: Recordings | None = None) -> None:
+    def __init__(self, run: Run, recordings: RecordingFiles | None = None) -> None:
         """`run` has been set up, and not yet stepped. `recordings` go on from earlier runs."""
         self.run = run
         self.first = self.furthest = run.sim.tick
@@ -91,12 +91,12 @@ class History:
         self.crash: Exception | None = None  # what ended the furthest tick
         self.differs_at: int | None = None  # where the scenario was first seen not to repeat
         self.recording_ended_at: int | None = None  # that of the run before it was changed
-        self.album, self._hashes = FrameCache(), Hashes()
-        self._done: dict[int, list[Action]] = {}
-        self._waiting: list[Action] = []  # for the simulation to reach `tick`
-        self.recordings = recordings or Recordings(run)
+        self.frames, self._hashes = FrameCache(), StateHashes()
+        self._actions: dict[int, list[Action]] = {}
+        self._pending: list[Action] = []  # for the simulation to reach `tick`
+        self.recordings = recordings or RecordingFiles(run)
         self._outcome: Result | Exception | None = None  # of the run that got furthest
-        self.album.keep(run.sim, self.first, self.tick)
+        self.frames.add(run.sim, self.first, self.tick)
 
     @property
     def is_live(self) -> bool:
@@ -104,14 +104,14 @@ class History:
         return self.simulated == self.tick
 
     @property
-    def has_picture(self) -> bool:
+    def has_frame(self) -> bool:
         """Whether `tick` can be shown without catching up."""
-        return self.is_live or self.album.get(self.tick) is not None
+        return self.is_live or self.frames.get(self.tick) is not None
 
     @property
     def must_catch_up(self) -> bool:
         """Otherwise a kept picture will do, for whoever needs nothing but a picture."""
-        return self.simulated < self.tick or not self.has_picture or bool(self._waiting)
+        return self.simulated < self.tick or not self.has_frame or bool(self._pending)
 
     @property
     def is_over(self) -> bool:
@@ -122,11 +122,11 @@ class History:
         """Choose a tick of the run so far. It costs nothing until `catch_up`."""
         tick = min(max(tick, self.first), self.furthest)
         if tick != self.tick:
-            self.tick, self._waiting = tick, []
+            self.tick, self._pending = tick, []
 
     def advance(self) -> None:
         """One tick on: through the past as it was, and then into the new."""
-        if self._waiting:
+        if self._pending:
             return  # what the user did at this tick comes first
         if not self.is_live:
             self.seek(self.tick + 1)
@@ -136,7 +136,7 @@ class History:
 
     def run_to(self, tick: int) -> None:
         """Go to a tick at once, even one beyond the run so far, unless the run ends first."""
-        self.tick, self._waiting = max(tick, self.first), []
+        self.tick, self._pending = max(tick, self.first), []
         self.catch_up()
 
     def catch_up(self, seconds: float = math.inf) -> None:
@@ -146,20 +146,20 @@ class History:
             if self.simulated > self.tick:
                 self._rewind()
             elif self._has_ended:
-                self.tick, self._waiting = self.simulated, []
+                self.tick, self._pending = self.simulated, []
             else:
                 self._step()
             if time.perf_counter() >= deadline:
                 break
         if self.is_live:
-            waiting, self._waiting = self._waiting, []
+            waiting, self._pending = self._pending, []
             for action in waiting:
                 self.act(action)
 
     def act(self, action: Action) -> None:
         """Do something at `tick`, as soon as the simulation is there. It drops the old future."""
         if not self.is_live:
-            self._waiting.append(action)
+            self._pending.append(action)
             return
         scripts = self.run.sim._engine.scheduler._scripts
         before = list(scripts)
@@ -190,42 +190,42 @@ class History:
 
     def _log(self, action: Action) -> None:
         self._drop_future()
-        self._done.setdefault(self.tick, []).append(action)
+        self._actions.setdefault(self.tick, []).append(action)
         self._hashes.drop(self.tick)
-        self.album.keep(self.run.sim, self.tick, self.tick)
+        self.frames.add(self.run.sim, self.tick, self.tick)
 
     def _drop_future(self) -> None:
         now = self.simulated
         if now < self.furthest:
-            self._record_apart()
-            self._done = {tick: done for tick, done in self._done.items() if tick <= now}
+            self._record_separately()
+            self._actions = {tick: done for tick, done in self._actions.items() if tick <= now}
             self._hashes.drop_from(now + 1)
-            self.album.drop_after(now)
+            self.frames.drop_after(now)
             self.furthest, self.crash, self._outcome = now, None, None
             self.tick = min(self.tick, now)
 
-    def _record_apart(self) -> None:
+    def _record_separately(self) -> None:
         if (tick := self.recordings.keep_repeat()) is not None:
             self.recording_ended_at = tick
 
     def _rewind(self) -> None:
         if not self._has_crashed:
-            self._hashes.note(self.run.sim, self.simulated, insist=True)
+            self._hashes.note(self.run.sim, self.simulated, force=True)
         # The old scripts end first, or their `finally` blocks would run during the new run.
-        self._retire()
+        self._end_run()
         try:
             self.run = self.run.again()
         except Exception as error:
             error.add_note("(while setting the scenario up again, to go back)")
             self._drop_future()
-            self.tick, self.crash, self._waiting = self.simulated, error, []
+            self.tick, self.crash, self._pending = self.simulated, error, []
             return
         self.simulated = self.first
         self.recordings.begin_repeat(self.run)
         self._repeat(None)
-        self._keep_picture()
+        self._cache_frame()
 
-    def _retire(self) -> None:
+    def _end_run(self) -> None:
         if self.simulated == self.furthest:
             try:
                 self._outcome = self.run.finish()
@@ -233,11 +233,11 @@ class History:
                 self._outcome = error
         self.run.abandon()
 
-    def _note_hash(self) -> None:
-        self._hashes.note(self.run.sim, self.simulated, insist=self.simulated == self.first)
+    def _store_hash(self) -> None:
+        self._hashes.note(self.run.sim, self.simulated, force=self.simulated == self.first)
 
     def _step(self) -> None:
-        self._note_hash()
+        self._store_hash()
         crash = None
         try:
             self.run.step()
@@ -246,30 +246,30 @@ class History:
         self.simulated += 1
         if self.simulated > self.furthest:
             self.furthest, self.crash = self.simulated, crash
-            self._record_apart()  # if a repeat has got here without joining the recording
+            self._record_separately()  # if a repeat has got here without joining the recording
         else:
             self._repeat(crash)
-        self._keep_picture()
+        self._cache_frame()
 
     def _repeat(self, crash: Exception | None) -> None:
         """At a tick that has been seen before, do what the user did, and compare."""
         sim, now, is_last = self.run.sim, self.simulated, self.simulated == self.furthest
         may_join = self.recordings.has_caught_up
-        for action in self._done.get(now, ()):
+        for action in self._actions.get(now, ()):
             with suppress(Exception):  # it failed the first time too, or else the hash will tell
                 action.apply(sim)
         ends_early = not is_last and (crash is not None or self.run.is_over)
-        insist = is_last or may_join or now in (self.first, self.tick)
+        force = is_last or may_join or now in (self.first, self.tick)
         if (
             ends_early
             or (crash is not None) != self._has_crashed
-            or self._hashes.differs(sim, now, insist)
+            or self._hashes.differs(sim, now, force)
         ):
             self._note_difference()
         elif may_join:
             self.recordings.join_repeat()
         if ends_early:
-            self._waiting = []
+            self._pending = []
             self._drop_future()
         if now == self.furthest:
             self.crash = crash
@@ -278,12 +278,12 @@ class History:
         """Go on with the new run. What was kept of the old one would only mislead."""
         if self.differs_at is None:
             self.differs_at = self.simulated
-        self._record_apart()
-        self.album, self._hashes = FrameCache(), Hashes()
+        self._record_separately()
+        self.frames, self._hashes = FrameCache(), StateHashes()
 
-    def _keep_picture(self) -> None:
-        if self.tick - self.simulated < self.album.room:
-            self.album.keep(self.run.sim, self.simulated, self.tick)
+    def _cache_frame(self) -> None:
+        if self.tick - self.simulated < self.frames.capacity:
+            self.frames.add(self.run.sim, self.simulated, self.tick)
 
 
 class _OpenRun:
@@ -317,9 +317,9 @@ class ForwardOnlyHistory(History):
         self.tick = self.furthest
         super().act(action)
 
-    def _note_hash(self) -> None:
+    def _store_hash(self) -> None:
         """There is no second run to compare with."""
 
-    def _keep_picture(self) -> None:
-        super()._keep_picture()
-        self.first = max(self.first, self.furthest - self.album.room + 1)
+    def _cache_frame(self) -> None:
+        super()._cache_frame()
+        self.first = max(self.first, self.furthest - self.frames.capacity + 1)

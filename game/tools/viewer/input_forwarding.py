@@ -25,7 +25,7 @@ _NAMES = {
 COMMAND_KEYS = key.LCOMMAND, key.RCOMMAND
 
 
-class Joystick:
+class InputForwarder:
     def __init__(self) -> None:
         self._claims: set[str] = (
             set()
@@ -34,21 +34,21 @@ class Joystick:
         self._touched: set[str] = set()  # the claimed keys that the player has ever had down
         self.dragged_from: complex | None = None
 
-    def learn(self, sim: Simulation) -> None:
+    def note_claims(self, sim: Simulation) -> None:
         self._claims |= sim.input._claims
 
-    def takes(self, name: str) -> bool:
+    def is_claimed(self, name: str) -> bool:
         return name in self._claims
 
-    def takes_key(self, symbol: int, modifiers: int = 0) -> bool:
+    def is_key_claimed(self, symbol: int, modifiers: int = 0) -> bool:
         """With Cmd a key still reaches the viewer; and with Ctrl, unless the program reads that."""
-        is_escaped = modifiers & (key.MOD_COMMAND if self.takes("ctrl") else CTRL)
+        is_escaped = modifiers & (key.MOD_COMMAND if self.is_claimed("ctrl") else CTRL)
         return _NAMES.get(symbol) in self._claims and not is_escaped
 
     def press(self, symbol: int, modifiers: int) -> Action | None:
-        if not modifiers & CTRL or self.takes_key(symbol, modifiers):
+        if not modifiers & CTRL or self.is_key_claimed(symbol, modifiers):
             self._down.add(symbol)
-        if not self.takes_key(symbol, modifiers):
+        if not self.is_key_claimed(symbol, modifiers):
             return None
         self._touched.add(_NAMES[symbol])
         return actions.Key(_NAMES[symbol], True)
@@ -58,22 +58,22 @@ class Joystick:
         if symbol in COMMAND_KEYS:
             self._down = {each for each in self._down if _NAMES.get(each) in _MODIFIERS}
 
-    def let_go(self) -> None:
+    def release_all(self) -> None:
         self._down.clear()
         self.dragged_from = None
 
-    def news(self, sim: Simulation, pointer: complex | None) -> list[Action]:
+    def updates(self, sim: Simulation, pointer: complex | None) -> list[Action]:
         """What brings the program's idea of the keys and the mouse up to date."""
         state = sim.input._state
-        down = {_NAMES[symbol] for symbol in self._down if self.takes_key(symbol)}
+        down = {_NAMES[symbol] for symbol in self._down if self.is_key_claimed(symbol)}
         # What the program has pressed for itself is its own to release.
-        news: list[Action] = [
+        updates: list[Action] = [
             actions.Key(name, False) for name in state.held if name in self._touched - down
         ]
-        news += [actions.Key(name, True) for name in sorted(down - set(state.held))]
+        updates += [actions.Key(name, True) for name in sorted(down - set(state.held))]
         self._touched |= down
         # A program that reads any input may want the pointer at its next key, for the first time.
         if pointer is not None and self._claims:
             is_stale = (state.mouse, state.dragged_from) != (pointer, self.dragged_from)
-            news += [actions.Point(pointer, self.dragged_from)] * is_stale
-        return news
+            updates += [actions.Point(pointer, self.dragged_from)] * is_stale
+        return updates

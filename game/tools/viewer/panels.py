@@ -18,7 +18,7 @@ from footfall.game.tools.viewer.history import History
 _MOST_MEMORIES = 4
 _ERROR_LINES = 12
 _MOST_FAILURES = 3
-_LASTS, _PER_LETTER = 5.0, 0.04  # s that a message stays up
+_BASE_SECONDS, _SECONDS_PER_LETTER = 5.0, 0.04  # s that a message stays up
 
 
 def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
@@ -88,7 +88,7 @@ def describe_systems(sim: Simulation) -> list[Row]:
     ]
 
 
-class Message:
+class TimedMessage:
     """One at a time. It goes away once there has been time to read it, unless it is to stay."""
 
     def __init__(self) -> None:
@@ -101,7 +101,7 @@ class Message:
     def say(self, text: str, *, stays: bool = False) -> None:
         self._text = text
         self._until = time.monotonic() + (
-            float("inf") if stays else _LASTS + _PER_LETTER * len(text)
+            float("inf") if stays else _BASE_SECONDS + _SECONDS_PER_LETTER * len(text)
         )
 
     @property
@@ -109,12 +109,12 @@ class Message:
         return self.text.splitlines()[-_ERROR_LINES:]
 
 
-def explain(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     is_plain = isinstance(error, FootfallError) and not tracebacks.users_frames(error)
     return str(error) if is_plain else tracebacks.describe(error)
 
 
-def troubles_in(history: History) -> list[str]:
+def problems_in(history: History) -> list[str]:
     sim, lines = history.run.sim, []
     rate, now = sim.tick_rate, history.tick / sim.tick_rate
     failed = [it for it in sim.expect._all if it.verdict == "failed" and (it.time or 0) <= now]
@@ -126,10 +126,10 @@ def troubles_in(history: History) -> list[str]:
             f"not repeatable: the second time, it differs at {history.differs_at / rate:.2f} s",
             "draw random numbers from sim.rng, and keep no state outside the scenario function",
         ]
-    return lines + _whereabouts_of_recordings(history)
+    return lines + _recording_notices(history)
 
 
-def _whereabouts_of_recordings(history: History) -> list[str]:
+def _recording_notices(history: History) -> list[str]:
     """Nothing while there is only the file that the user named."""
     current, tick = history.recordings.current, history.recording_ended_at
     if not (earlier := [file for file in history.recordings.files if file != current]):

@@ -60,7 +60,7 @@ class Playback(Screen):
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
-        self.is_scrubbing = covers(y)
+        self.is_scrubbing = is_on_timeline(y)
         if self.is_scrubbing:
             self.scrub(share_at(x, self.camera.width))
 
@@ -82,7 +82,7 @@ class Playback(Screen):
         self.speed = min(max(self.speed * factor, _SPEEDS[0]), _SPEEDS[1])
 
 
-def covers(y: float) -> bool:
+def is_on_timeline(y: float) -> bool:
     return STATUS_HEIGHT <= y <= TIMELINE_TOP
 
 

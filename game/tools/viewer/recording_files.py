@@ -9,7 +9,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.runner.runs import Run
 
 
-class Recordings:
+class RecordingFiles:
     """A restart, or a change to the past, goes on in another file that is named after the first.
 
     Whether a repeat will be changed is not known until it is. So each is recorded from its start,

@@ -11,8 +11,8 @@ from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.recording.reading import Recording
 from footfall.game.tools.viewer.drawing.text import Row
-from footfall.game.tools.viewer.picture import Picture, agent_at
 from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback, draw_timeline
+from footfall.game.tools.viewer.renderer import FrameRenderer, agent_at
 
 
 class Replayer(Playback):
@@ -20,7 +20,7 @@ class Replayer(Playback):
         super().__init__(
             f"Footfall: {recording.scenario}", recording.level.bounds, overlays, RECORDED_OVERLAYS
         )
-        self.recording, self._picture = recording, Picture.of_recording(recording)
+        self.recording, self._renderer = recording, FrameRenderer.of_recording(recording)
         self.position = 0.0  # in ticks
         self._shown = recording._snapshot(0)
         self.bind("Left", "a second back", partial(self.skip, -1), key.LEFT)
@@ -48,7 +48,7 @@ class Replayer(Playback):
         tick, recording = math.ceil(self.position), self.recording
         before = recording._snapshot(max(tick - 1, 0))
         self._shown = shown = recording._snapshot(tick).between(before, 1 + self.position - tick)
-        self._picture.draw(self.painter, shown, self.overlays, self.selected)
+        self._renderer.draw(self.painter, shown, self.overlays, self.selected)
         for index in np.flatnonzero(shown.agents.ids == self.selected):
             entity, at = int(shown.agents.ids[index]), shown.agents.at[index]
             rows: list[Row] = [shown.names.get(entity, f"agent {entity}")]

@@ -21,31 +21,31 @@ from footfall.game.tools.viewer import actions
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.history import History
-from footfall.game.tools.viewer.input_forwarding import COMMAND_KEYS, Joystick
-from footfall.game.tools.viewer.overlays.astar_overlay import Lesson
+from footfall.game.tools.viewer.input_forwarding import COMMAND_KEYS, InputForwarder
+from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.live import LiveOverlays
 from footfall.game.tools.viewer.panels import (
-    Message,
+    TimedMessage,
     describe_agent,
+    describe_error,
     describe_systems,
-    explain,
-    troubles_in,
+    problems_in,
 )
-from footfall.game.tools.viewer.picture import Picture, agent_at
 from footfall.game.tools.viewer.playback import PICK_PIXELS, TIMELINE_TOP, Playback, draw_timeline
+from footfall.game.tools.viewer.renderer import FrameRenderer, agent_at
 from footfall.game.tools.viewer.window import CTRL
 
 _STEER_AHEAD = 0.5  # s of walking
 _LONGEST_CATCH_UP = 0.05  # s of a frame spent on ticks; a slow scenario slows down instead
 _SEEK_SLICE = 0.03  # s of a frame spent on seeking
 # Seconds to wait for another seek before starting again: with a picture to show, and without.
-_PATIENCE, _SHORT_PATIENCE = 0.3, 0.1
+_REWIND_DELAY, _SHORT_REWIND_DELAY = 0.3, 0.1
 _PANEL_REFRESH = 0.25  # s, so that timings can be read
 _ARROWS = {key.RIGHT: 1, key.UP: 1j, key.LEFT: -1, key.DOWN: -1j}
 
 
 class Watcher(Playback):
-    _picture: Picture
+    _renderer: FrameRenderer
     _live: LiveOverlays
     _overlaid: Run  # the run that `_live` looks at
 
@@ -61,26 +61,24 @@ class Watcher(Playback):
         title, bounds = f"Footfall: {history.run.name}", history.run.sim.level.bounds
         super().__init__(title, bounds, overlays, list(Overlay))
         self._start_again = restart
-        self.shows_systems, self._message = False, Message()
+        self.shows_systems, self._message = False, TimedMessage()
         self._systems: tuple[float, list[Row]] = 0.0, []
         self._arrows: list[int] = []
         if restart is not None:
             self.bind("R", "reread the script and restart", self.restart, key.R)
         self.bind(
-            "]", "the next step of A*, on a grid", partial(self._turn_lesson, 1), key.BRACKETRIGHT
+            "]", "the next step of A*, on a grid", partial(self._step_astar, 1), key.BRACKETRIGHT
         )
-        self.bind("[", "the step before", partial(self._turn_lesson, -1), key.BRACKETLEFT)
+        self.bind("[", "the step before", partial(self._step_astar, -1), key.BRACKETLEFT)
         self.bind("C", "drop a crate at the cursor", self._drop_crate, key.C)
-        self.bind(
-            "D", "open or shut the nearest door", lambda: self._attempt(self._toggle_door), key.D
-        )
+        self.bind("D", "open or shut the nearest door", lambda: self._try(self._toggle_door), key.D)
         self.bind("F", "make the selected agent the focus", self._take_focus, key.F)
         self.bind("P", "show or hide timings", self._toggle_systems, key.P)
         self.mouse_help += [
             ("right click", "send the selected agent"),
             ("arrows", "steer the focus agent"),
         ]
-        self._adopt(history)
+        self._set_history(history)
 
     @property
     def run(self) -> Run:
@@ -109,29 +107,29 @@ class Watcher(Playback):
         with closing(self.history.recordings):
             super().show()
 
-    def hand_back(self) -> None:
+    def release_input(self) -> None:
         """Release whatever the player had down, for a simulation that outlives its window."""
-        self._joystick.let_go()
-        for action in self._joystick.news(self.run.sim, self.run.sim.input._state.mouse):
+        self._input.release_all()
+        for action in self._input.updates(self.run.sim, self.run.sim.input._state.mouse):
             action.apply(self.run.sim)
 
     def restart(self) -> None:
         if start := self._start_again:
-            self._attempt(lambda: self._restart_with(start))
+            self._try(lambda: self._restart_with(start))
 
     def seek(self, tick: int) -> None:
         if tick != self.history.tick:
-            self._sought = time.perf_counter()
+            self._last_seek_time = time.perf_counter()
         self.history.seek(tick)
-        self._owed, self._is_steering = 1.0, False
+        self._tick_fraction, self._is_steering = 1.0, False
         self._arrows.clear()  # or a key still held would rewrite the past
 
     def step(self, ticks: int = 1) -> None:
-        self.is_paused, self._owed = True, 1.0
+        self.is_paused, self._tick_fraction = True, 1.0
         if ticks < 0:
             self.seek(self.history.tick + ticks)
         for _ in range(ticks):
-            self._attempt(self._tick)
+            self._try(self._tick)
 
     def skip(self, seconds: float) -> None:
         self.seek(self.history.tick + round(seconds * self.run.sim.tick_rate))
@@ -142,29 +140,33 @@ class Watcher(Playback):
 
     def update(self, dt: float) -> None:
         if self.is_seeking:
-            self._owed = 1.0
-            self._seek_on()
+            self._tick_fraction = 1.0
+            self._continue_seek()
         elif self.is_paused or self.is_scrubbing or self.history.is_over:
-            self._owed = 1.0
+            self._tick_fraction = 1.0
         else:
-            self._owed += dt * self.speed * self.run.sim.tick_rate
+            self._tick_fraction += dt * self.speed * self.run.sim.tick_rate
             deadline = time.perf_counter() + _LONGEST_CATCH_UP
-            while self._owed > 1 and time.perf_counter() < deadline and not self.is_seeking:
-                self._attempt(self._tick)
-                self._owed = 1.0 if self.history.is_over else self._owed - 1
-            self._owed = min(self._owed, 1.0)
+            while (
+                self._tick_fraction > 1 and time.perf_counter() < deadline and not self.is_seeking
+            ):
+                self._try(self._tick)
+                self._tick_fraction = 1.0 if self.history.is_over else self._tick_fraction - 1
+            self._tick_fraction = min(self._tick_fraction, 1.0)
 
     @atomic  # it reads the tables, which a program's other thread may be changing
     def paint(self) -> None:
         history, painter = self.history, self.painter
         # With no picture of the tick that is sought, the last one stays up.
-        now = frame_of(self.run.sim) if history.is_live else history.album.get(history.tick)
+        now = frame_of(self.run.sim) if history.is_live else history.frames.get(history.tick)
         if now is not None:
-            self._shown = now.between(history.album.get(history.tick - 1) or now, self._owed)
+            self._shown = now.between(
+                history.frames.get(history.tick - 1) or now, self._tick_fraction
+            )
         if history.is_live and self._overlaid is not self.run:
             self._overlaid, self._live = self.run, LiveOverlays(self.run.sim)
-        self._picture.live = self._live if history.is_live else None
-        self._picture.draw(painter, self._shown, self.overlays, self.selected)
+        self._renderer.live = self._live if history.is_live else None
+        self._renderer.draw(painter, self._shown, self.overlays, self.selected)
         if history.is_live:
             self._paint_panels()
         if notices := self._notices():
@@ -182,39 +184,39 @@ class Watcher(Playback):
         return self.describe(name, history.tick / sim.tick_rate, len(self._shown.radii))
 
     def label_for(self, label: str, symbol: int) -> str:
-        return f"Ctrl+{label}" if self._joystick.takes_key(symbol) else label
+        return f"Ctrl+{label}" if self._input.is_key_claimed(symbol) else label
 
     def clicked(self, button: int) -> None:
         if not self.crash:
             self._message.say("")
-        if button == mouse.LEFT and self._joystick.takes(CLICKS):
+        if button == mouse.LEFT and self._input.is_claimed(CLICKS):
             self._act(actions.Click(self.pointer, "left"))
-        elif button == mouse.RIGHT and self._joystick.takes(RIGHT_CLICKS):
+        elif button == mouse.RIGHT and self._input.is_claimed(RIGHT_CLICKS):
             self._act(actions.Click(self.pointer, "right"))
         elif button == mouse.RIGHT:
-            if entity := self._chosen():
+            if entity := self._selected_entity():
                 self._act(actions.Send(entity, self.pointer))
         else:
             self.selected = agent_at(self._shown, self.pointer, PICK_PIXELS / self.camera.zoom)
 
     def dragged(self, buttons: int, start: complex, offset: complex) -> None:
-        if buttons & mouse.LEFT and self._joystick.takes(DRAGS):
-            self._joystick.dragged_from = start
+        if buttons & mouse.LEFT and self._input.is_claimed(DRAGS):
+            self._input.dragged_from = start
         else:
             super().dragged(buttons, start, offset)
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_release(x, y, button, modifiers)
-        if (start := self._joystick.dragged_from) is not None and button == mouse.LEFT:
-            self._joystick.dragged_from = None
+        if (start := self._input.dragged_from) is not None and button == mouse.LEFT:
+            self._input.dragged_from = None
             self._act(actions.Drag(start, self.pointer))
 
     def on_deactivate(self) -> None:
-        self._joystick.let_go()  # their releases will go to another window
+        self._input.release_all()  # their releases will go to another window
         self._release_arrows(_ARROWS)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if (action := self._joystick.press(symbol, modifiers)) is not None:
+        if (action := self._input.press(symbol, modifiers)) is not None:
             if not self.history.is_over:
                 self._act(action)
             return True
@@ -226,7 +228,7 @@ class Watcher(Playback):
         return super().on_key_press(symbol, modifiers)
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
-        self._joystick.release(symbol)
+        self._input.release(symbol)
         self._release_arrows(_ARROWS if symbol in COMMAND_KEYS else [symbol])
 
     def _release_arrows(self, symbols: Collection[int]) -> None:
@@ -234,8 +236,8 @@ class Watcher(Playback):
         if was_down and not self._arrows:
             # In the past, a tap that steered nobody must not cost the future.
             counts = self._is_steering or self.history.tick == self.history.furthest
-            if counts and (driver := self._driver()):
-                self._act(actions.Stop(driver.entity))
+            if counts and (agent := self._steered_agent()):
+                self._act(actions.Stop(agent.entity))
             self._is_steering = False
 
     def _restart_with(self, start: Callable[[], Run]) -> None:
@@ -245,58 +247,58 @@ class Watcher(Playback):
                 recordings.restart(run := start())
         except SystemExit as error:
             raise FootfallError(f"the script called sys.exit({error.code!r})") from None
-        self._adopt(History(run, recordings))
+        self._set_history(History(run, recordings))
 
-    def _adopt(self, history: History) -> None:
+    def _set_history(self, history: History) -> None:
         self.history, sim = history, history.run.sim
         self._overlaid, self._live = history.run, LiveOverlays(sim)
-        self._picture = Picture(sim.level, self._live, history.run.folder)
-        self._joystick, self._told = Joystick(), 0
-        self._joystick.learn(sim)
+        self._renderer = FrameRenderer(sim.level, self._live, history.run.folder)
+        self._input, self._shown_problems = InputForwarder(), 0
+        self._input.note_claims(sim)
         self._shown = frame_of(sim)
-        self._owed = 1.0  # how far the picture is from the last tick but one to the last
-        self._sought, self._is_steering = 0.0, False
-        self._tell_of_crash()
+        self._tick_fraction = 1.0  # how far the picture is from the last tick but one to the last
+        self._last_seek_time, self._is_steering = 0.0, False
+        self._show_crash()
         if self.bounds != sim.level.bounds:
             self.bounds = sim.level.bounds
             self.fit()
 
     def _tick(self) -> None:
         heading = sum(_ARROWS[symbol] for symbol in self._arrows)
-        if heading and not self.history.is_over and (driver := self._driver()):
-            goal = complex(*driver.position) + heading * driver.speed * _STEER_AHEAD
-            self.history.act(actions.Send(driver.entity, goal))
+        if heading and not self.history.is_over and (agent := self._steered_agent()):
+            goal = complex(*agent.position) + heading * agent.speed * _STEER_AHEAD
+            self.history.act(actions.Send(agent.entity, goal))
             self._is_steering = True
         history = self.history
         if history.is_live and history.tick == history.furthest and not history.is_over:
-            for action in self._joystick.news(
+            for action in self._input.updates(
                 self.run.sim, self.pointer if self.has_pointed else None
             ):
                 history.act(action)
         history.advance()
-        self._joystick.learn(self.run.sim)
+        self._input.note_claims(self.run.sim)
 
-    def _seek_on(self) -> None:
+    def _continue_seek(self) -> None:
         history = self.history
-        patience = _PATIENCE if history.has_picture else _SHORT_PATIENCE
-        if history.simulated < history.tick or time.perf_counter() > self._sought + patience:
-            self._attempt(lambda: history.catch_up(_SEEK_SLICE))
+        delay = _REWIND_DELAY if history.has_frame else _SHORT_REWIND_DELAY
+        if history.simulated < history.tick or time.perf_counter() > self._last_seek_time + delay:
+            self._try(lambda: history.catch_up(_SEEK_SLICE))
 
     def _act(self, action: actions.Action) -> None:
-        self._attempt(lambda: self.history.act(action))
+        self._try(lambda: self.history.act(action))
 
-    def _attempt(self, action: Callable[[], object]) -> None:
+    def _try(self, action: Callable[[], object]) -> None:
         """Whatever goes wrong in a user's script is shown, and the window stays open."""
         known = self.crash
         try:
             action()
         except Exception as error:
-            self._message.say(explain(error), stays=not isinstance(error, FootfallError))
+            self._message.say(describe_error(error), stays=not isinstance(error, FootfallError))
         if self.crash is not known:
-            self._tell_of_crash()
+            self._show_crash()
 
-    def _tell_of_crash(self) -> None:
-        self._message.say(explain(self.crash) if self.crash else "", stays=True)
+    def _show_crash(self) -> None:
+        self._message.say(describe_error(self.crash) if self.crash else "", stays=True)
 
     def _paint_panels(self) -> None:
         sim, painter, top = self.run.sim, self.painter, self.camera.height - 10
@@ -322,20 +324,20 @@ class Watcher(Playback):
         draw_timeline(painter, wanted / span, done / span)
 
     def _notices(self) -> list[str]:
-        problems = list(self._picture.sprites.problems.values())
-        if len(problems) > self._told:
-            self._message.say("\n".join(problems[self._told :]))
-            self._told = len(problems)
-        return [*troubles_in(self.history), *self._advice(), *self._message.lines]
+        problems = list(self._renderer.sprites.problems.values())
+        if len(problems) > self._shown_problems:
+            self._message.say("\n".join(problems[self._shown_problems :]))
+            self._shown_problems = len(problems)
+        return [*problems_in(self.history), *self._search_hints(), *self._message.lines]
 
-    def _advice(self) -> list[str]:
+    def _search_hints(self) -> list[str]:
         if Overlay.SEARCH not in self.overlays:
             return []
         if (agent := self._agent()) is None:
-            return ["Click an agent to see its search."] * (self._chosen() is None)
+            return ["Click an agent to see its search."] * (self._selected_entity() is None)
         if agent.move is None:
             return ["It has not been sent anywhere. Right-click a goal to see its search."]
-        if isinstance(self._live.search, Lesson):
+        if isinstance(self._live.search, AStarOverlay):
             return [
                 "] takes a step of A*, and [ takes one back. Zoom in for F, G and H."
             ] * self.is_paused
@@ -343,22 +345,22 @@ class Watcher(Playback):
             "Each tick shows more of the search. For plain A*, use --graph grid."
         ] * self.is_paused
 
-    def _turn_lesson(self, steps: int) -> None:
-        if Overlay.SEARCH in self.overlays and isinstance(self._live.search, Lesson):
+    def _step_astar(self, steps: int) -> None:
+        if Overlay.SEARCH in self.overlays and isinstance(self._live.search, AStarOverlay):
             self.is_paused = True
-            self._live.search.turn(steps)
+            self._live.search.step(steps)
 
-    def _chosen(self) -> int | None:
+    def _selected_entity(self) -> int | None:
         """The selected entity, if it is there at this tick."""
         if self.history.is_live:
             return self.selected if self.selected in self.run.sim._engine.agents.row_of else None
         return self.selected if (self._shown.agents.ids == self.selected).any() else None
 
     def _agent(self) -> Agent | None:
-        entity = self._chosen()
+        entity = self._selected_entity()
         return self.run.sim.agent(entity) if entity and self.history.is_live else None
 
-    def _driver(self) -> Agent | None:
+    def _steered_agent(self) -> Agent | None:
         focus = self.run.sim.focus if self.history.is_live else None
         return focus if isinstance(focus, Agent) else self._agent()
 
@@ -372,7 +374,7 @@ class Watcher(Playback):
         self._act(actions.ToggleDoor(min(doors, key=lambda name: doors[name].shape.distance(spot))))
 
     def _take_focus(self) -> None:
-        self._act(actions.SetFocus(self._chosen()))
+        self._act(actions.SetFocus(self._selected_entity()))
 
     def _toggle_systems(self) -> None:
         self.shows_systems = not self.shows_systems

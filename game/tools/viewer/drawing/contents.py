@@ -30,24 +30,24 @@ _MOST_TEXTS = 500
 _CAPTION_MARGIN = 10  # pixels
 
 
-def draw_agents(painter: Painter, snapshot: Frame, sprites: Sprites, selected: int | None) -> None:
-    at, radii, facings = snapshot.agents.at, snapshot.radii, snapshot.facings
-    colours, pixel = _colours(snapshot), 1 / painter.camera.zoom
+def draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
+    at, radii, facings = frame.agents.at, frame.radii, frame.facings
+    colours, pixel = _colours(frame), 1 / painter.camera.zoom
     discs: Array | slice = slice(None)
-    if (appearances := snapshot.appearances) and appearances.table["image"].any():
-        discs = ~_draw_sprites(painter, snapshot, appearances, sprites)
+    if (appearances := frame.appearances) and appearances.table["image"].any():
+        discs = ~_draw_sprites(painter, frame, appearances, sprites)
     painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
     # Trouble is marked by a ring as well as by colour.
-    troubled = (snapshot.statuses == Status.UNREACHABLE) | (snapshot.statuses == Status.BLOCKED)
+    troubled = (frame.statuses == Status.UNREACHABLE) | (frame.statuses == Status.BLOCKED)
     painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
-    chosen = snapshot.agents.ids == selected
+    chosen = frame.agents.ids == selected
     painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
-    _draw_labels(painter, snapshot)
+    _draw_labels(painter, frame)
 
 
-def _colours(snapshot: Frame) -> Array:
-    colours: Array = palette.STATUSES.take(snapshot.statuses, axis=0)
-    if (appearances := snapshot.appearances) and (
+def _colours(frame: Frame) -> Array:
+    colours: Array = palette.STATUSES.take(frame.statuses, axis=0)
+    if (appearances := frame.appearances) and (
         own := np.flatnonzero(appearances.table["color"])
     ).size:
         numbers, which = np.unique(appearances.table["color"][own], return_inverse=True)
@@ -56,7 +56,7 @@ def _colours(snapshot: Frame) -> Array:
 
 
 def _draw_sprites(
-    painter: Painter, snapshot: Frame, appearances: Appearances, sprites: Sprites
+    painter: Painter, frame: Frame, appearances: Appearances, sprites: Sprites
 ) -> Array:
     """Returns a mask of those that it drew."""
     numbers, which = np.unique(appearances.table["image"], return_inverse=True)
@@ -65,25 +65,25 @@ def _draw_sprites(
     layers = np.where(is_found, is_found.cumsum() - 1, -1)[which]
     for first in range(0, len(found), MOST_IMAGES):
         some = (layers >= first) & (layers < first + MOST_IMAGES)
-        bodies = snapshot.agents.at[some], snapshot.radii[some], snapshot.facings[some]
+        bodies = frame.agents.at[some], frame.radii[some], frame.facings[some]
         painter.sprites(found[first : first + MOST_IMAGES], layers[some] - first, *bodies)
     return layers >= 0
 
 
-def _draw_labels(painter: Painter, snapshot: Frame) -> None:
-    ids, at, appearances = snapshot.agents.ids, snapshot.agents.at, snapshot.appearances
+def _draw_labels(painter: Painter, frame: Frame) -> None:
+    ids, at, appearances = frame.agents.ids, frame.agents.at, frame.appearances
     labels = appearances.table["label"] if appearances else np.zeros(len(ids), np.int64)
-    shown = np.flatnonzero((labels != 0) | np.isin(ids, list(snapshot.names)))
+    shown = np.flatnonzero((labels != 0) | np.isin(ids, list(frame.names)))
     for index in shown[np.argsort(np.abs(at[shown] - painter.camera.centre))[:_MOST_LABELS]]:
         text = (
             appearances.phrases[labels[index]]
             if appearances and labels[index]
-            else snapshot.names[ids[index]]
+            else frame.names[ids[index]]
         )
-        painter.label(text, at[index] + 1j * snapshot.radii[index], palette.TEXT, (0.5, 0), 5)
+        painter.label(text, at[index] + 1j * frame.radii[index], palette.TEXT, (0.5, 0), 5)
 
 
-def draw_sites(painter: Painter, signs: Sequence[Sign]) -> None:
+def draw_flow_sites(painter: Painter, signs: Sequence[Sign]) -> None:
     for sign in signs:
         site, colour = site_of(sign.site), _COLOURS[sign.kind]
         if site.dimension == AREA:
@@ -95,7 +95,7 @@ def draw_sites(painter: Painter, signs: Sequence[Sign]) -> None:
             painter.discs(points, 0.0, colour, least=8, ring=2.5)
 
 
-def draw_figures(painter: Painter, signs: Sequence[Sign]) -> None:
+def draw_flow_counts(painter: Painter, signs: Sequence[Sign]) -> None:
     """Above each place, clear of a marker's name and of the crowd that is in it."""
     camera = painter.camera
     for sign in signs if len(signs) <= _MOST_FLOW_LABELS else ():
@@ -117,7 +117,7 @@ def _site_figure(text: str) -> Figure:
     return Figure(site_of(text).shape)
 
 
-def draw_fills(painter: Painter, marks: Sequence[Mark]) -> None:
+def draw_marks_below(painter: Painter, marks: Sequence[Mark]) -> None:
     """These go under the agents."""
     for mark in marks:
         if mark.kind == "area":
@@ -125,7 +125,7 @@ def draw_fills(painter: Painter, marks: Sequence[Mark]) -> None:
     _draw_circles(painter, [mark for mark in marks if mark.kind == "disc"], 0.0)
 
 
-def draw_strokes(painter: Painter, marks: Sequence[Mark]) -> None:
+def draw_marks_above(painter: Painter, marks: Sequence[Mark]) -> None:
     """These go over them."""
     _draw_circles(painter, [mark for mark in marks if mark.kind == "circle"], _STROKE)
     if lines := [mark for mark in marks if mark.kind == "line"]:

@@ -21,7 +21,7 @@ from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.game.tools.viewer.drawing import palette, shaders
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.palette import Colour
-from footfall.game.tools.viewer.drawing.text import Row, set_text
+from footfall.game.tools.viewer.drawing.text import Row, render_text
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -29,7 +29,7 @@ MOST_IMAGES = 256  # that OpenGL 3.3 is sure to hold in one texture
 _POINT_SPRITE = 0x8861  # `pyglet.gl` has only the core profile's names
 _LARGEST_DOT = 8  # pixels of radius
 _LEAST_RADIUS = 1.5
-_LARGEST_SPECK = 2
+_LARGEST_TINY_DOT = 2
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
 _KEPT = 8
 
@@ -57,7 +57,7 @@ class Painter:
             for source in (
                 shaders.DISC,
                 shaders.DOT,
-                shaders.SPECK,
+                shaders.TINY_DOT,
                 shaders.LINE,
                 shaders.FLAT,
                 shaders.IMAGE,
@@ -105,8 +105,8 @@ class Painter:
         if facings is not None:
             data[:, 8:10] = as_pairs(facings)
         if len(data) and (largest := data[:, 2].max()) <= _LARGEST_DOT:
-            is_speck = largest <= _LARGEST_SPECK and not ring
-            program = self._use(shaders.SPECK if is_speck else shaders.DOT, data, instanced=False)
+            is_tiny = largest <= _LARGEST_TINY_DOT and not ring
+            program = self._use(shaders.TINY_DOT if is_tiny else shaders.DOT, data, instanced=False)
             self._draw_points(program, len(data))
         else:
             self._draw_quads(shaders.DISC, data)
@@ -215,7 +215,7 @@ class Painter:
         """Lines of text at a pixel. `anchor` is which part of them goes there: (1, 1) is the top
         right. They are wrapped to `width`, or else to the screen. Returns the pixels covered."""
         pad, room = _PADDING * panel, (width or self.camera.width - 2 * _MARGIN)
-        pixels = set_text(rows, colour, int(room) - 2 * pad)
+        pixels = render_text(rows, colour, int(room) - 2 * pad)
         width, height = pixels.shape[1] + 2 * pad, pixels.shape[0] + 2 * pad
         left, bottom = round(x - anchor[0] * width), round(y - anchor[1] * height)
         with self.in_pixels():
@@ -232,7 +232,7 @@ class Painter:
         """Text at a point of the world, if that is in view, kept clear of the picture's edges."""
         (x, y), camera = self.camera.to_screen(at), self.camera
         if text.strip() and 0 <= x <= camera.width and 0 <= y <= camera.height:
-            pixels = set_text(text.splitlines(), colour, camera.width)
+            pixels = render_text(text.splitlines(), colour, camera.width)
             height, width = pixels.shape[:2]
             left = round(min(max(x - anchor[0] * width, 0), camera.width - width))
             bottom = round(min(max(y + rise - anchor[1] * height, 0), camera.height - height))

@@ -56,7 +56,7 @@ class Scenery:
         self._zones = Figure(
             [place if place.area else place.buffer(0.02) for place in places.values()]
         )
-        self._labels = {name: _heart_of(place) for name, place in places.items()}
+        self._labels = {name: _label_point(place) for name, place in places.items()}
         self._pins = [self._labels[name] for name, place in places.items() if not place.area]
 
     def blockers(self, door_is_open: Mapping[str, bool]) -> tuple[Array, Array]:
@@ -74,7 +74,7 @@ class Scenery:
         if self._terrain[0] != terrain:
             frame = shapely.box(*self._level.bounds)
             self._terrain = terrain, [(Figure(patch.shape & frame), patch) for patch in terrain]
-            self._terrain_labels = [(_words_for(it), _heart_of(it.shape)) for it in terrain]
+            self._terrain_labels = [(_terrain_label(it), _label_point(it.shape)) for it in terrain]
         for figure, patch in self._terrain[1]:
             tint = palette.ORANGE if 1 < patch.cost < np.inf else palette.BLUE
             if not self._art:
@@ -126,11 +126,11 @@ class Scenery:
                 painter.label(text, at, palette.TEXT if self._art else colour, (0.5, anchor), rise)
 
 
-def _heart_of(shape: BaseGeometry) -> complex:
+def _label_point(shape: BaseGeometry) -> complex:
     return complex(*shape.point_on_surface().coords[0])
 
 
-def _words_for(patch: Terrain) -> str:
+def _terrain_label(patch: Terrain) -> str:
     return patch.name or (
         f"speed {patch.speed:.3g}" if patch.speed != 1 else f"cost {patch.cost:.3g}"
     )

@@ -53,7 +53,7 @@ void main() {
 )
 
 # A dot too small to show which way it faces.
-SPECK = (
+TINY_DOT = (
     _HEAD
     + """
 layout(location = 0) in vec4 disc;

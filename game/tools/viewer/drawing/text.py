@@ -69,10 +69,10 @@ def shortened(text: str, width: int) -> str:
 
 
 def width_of_rows(rows: Sequence[Row]) -> int:
-    return set_text(rows, palette.TEXT, 1 << 16).shape[1]  # type: ignore[no-any-return]
+    return render_text(rows, palette.TEXT, 1 << 16).shape[1]  # type: ignore[no-any-return]
 
 
-def set_text(rows: Sequence[Row], colour: Colour, width: int) -> Array:
+def render_text(rows: Sequence[Row], colour: Colour, width: int) -> Array:
     """RGBA pixels, bottom row first, wrapped to `width`."""
     labels = [row[0] for row in rows if not isinstance(row, str)]
     indent = max((width_of(label) + _GUTTER for label in labels), default=0)

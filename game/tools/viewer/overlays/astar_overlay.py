@@ -12,7 +12,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.text import Row
-from footfall.game.tools.viewer.overlays.graphs import cells_in_view, rule_cells
+from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Grid
@@ -25,25 +25,25 @@ _MOST_NUMBERED = 600
 _PANEL_BOTTOM = 64  # pixels
 
 
-class Lesson:
-    """It takes a step for each tick, and `turn` takes more or fewer while time stands still."""
+class AStarOverlay:
+    """It takes a step for each tick, and `step` takes more or fewer while time stands still."""
 
     def __init__(self, engine: Engine, graphs: GraphCache) -> None:
         self._engine, self._graphs = engine, graphs
-        self._subject: tuple[int, int] | None = None
+        self._shown_move: tuple[int, int] | None = None
         self._search: PlainAStar | None = None
         self._began = 0  # the tick at which it had taken no step
         self.at_once = False  # for a still picture
 
-    def turn(self, steps: int) -> None:
+    def step(self, steps: int) -> None:
         if self._search is not None:
             self._began = self._engine.clock.tick - max(len(self._search.closed) + steps, 0)
             self._catch_up()
 
     def draw(self, painter: Painter, row: int) -> None:
-        if self._subject != (subject := (row, self._engine.move_table.serial_of(row))):
-            self._subject, self._began = subject, self._engine.clock.tick
-            self._search = self._set(row) if subject[1] else None
+        if self._shown_move != (subject := (row, self._engine.move_table.serial_of(row))):
+            self._shown_move, self._began = subject, self._engine.clock.tick
+            self._search = self._new_search(row) if subject[1] else None
         if (search := self._catch_up()) is not None:
             self._draw_cells(painter, search)
             self._draw_parents(painter, search)
@@ -74,14 +74,14 @@ class Lesson:
         if (visit := search.open.get(cell) or search.closed.get(cell)) is None:
             return []
         return [
-            (self._name(cell), "open" if cell in search.open else "closed"),
+            (self._cell_label(cell), "open" if cell in search.open else "closed"),
             ("F", f"{visit.f:.2f}"),
             ("G", f"{visit.g:.2f} so far"),
             ("H", f"{visit.h:.2f} at least to go"),
-            ("parent", "none" if visit.parent is None else self._name(visit.parent)),
+            ("parent", "none" if visit.parent is None else self._cell_label(visit.parent)),
         ]
 
-    def _set(self, row: int) -> PlainAStar | None:
+    def _new_search(self, row: int) -> PlainAStar | None:
         engine, plans, rule = (
             self._engine,
             self._engine.move_table.plans,
@@ -129,7 +129,7 @@ class Lesson:
         ):
             colours[np.isin(cells, list(members))] = colour
         painter.image(255 * colours, box)
-        rule_cells(painter, self._grid.frame, faded(palette.WALL, 0.6))
+        draw_cell_borders(painter, self._grid.frame, faded(palette.WALL, 0.6))
 
     def _draw_parents(self, painter: Painter, search: PlainAStar) -> None:
         pairs = [
@@ -143,7 +143,7 @@ class Lesson:
             painter.lines(
                 np.concatenate([tails, *barbs]), np.tile(heads, 3), faded(palette.TEXT, 0.6)
             )
-        way = self._centres(np.array(search.way_to(next(reversed(search.closed), None)), int))
+        way = self._centres(np.array(search.path_to(next(reversed(search.closed), None)), int))
         painter.lines(way[:-1], way[1:], palette.PINK if search.found is None else palette.GREEN, 3)
 
     def _draw_numbers(self, painter: Painter, search: PlainAStar) -> None:
@@ -164,9 +164,9 @@ class Lesson:
         points: Array = frame.origin + (columns + 0.5 + 1j * (rows + 0.5)) * frame.cell
         return points
 
-    def _name(self, cell: int) -> str:
+    def _cell_label(self, cell: int) -> str:
         at = self._centres(np.array(cell))
         return f"{at.real:.1f}, {at.imag:.1f}"
 
     def _row(self, cell: int, visit: Visit) -> Row:
-        return self._name(cell), f"{visit.f:.2f} = {visit.g:.2f} + {visit.h:.2f}"
+        return self._cell_label(cell), f"{visit.f:.2f} = {visit.g:.2f} + {visit.h:.2f}"

@@ -13,7 +13,7 @@ from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, row_of
 
 _MOST_EDGES = 60_000
 _MOST_TEXELS = 2048  # across a picture of cells
-_RULED_CELL = 5  # pixels; smaller cells get no lines between them
+_LEAST_BORDERED_CELL = 5  # pixels; smaller cells get no lines between them
 
 
 def draw_graph(painter: Painter, graph: Graph, by_area: bool) -> None:
@@ -64,7 +64,7 @@ def _draw_cells(painter: Painter, grid: Grid, by_area: bool) -> None:
         )
     painter.image(255 * colours, box)
     if not by_area:
-        rule_cells(painter, grid.frame, faded(palette.BACKDROP, 0.5))
+        draw_cell_borders(painter, grid.frame, faded(palette.BACKDROP, 0.5))
 
 
 def cells_in_view(painter: Painter, frame: CellGrid) -> tuple[Array, Box]:
@@ -83,8 +83,8 @@ def cells_in_view(painter: Painter, frame: CellGrid) -> tuple[Array, Box]:
     )
 
 
-def rule_cells(painter: Painter, frame: CellGrid, colour: palette.Colour) -> None:
-    if frame.cell * painter.camera.zoom >= _RULED_CELL:
+def draw_cell_borders(painter: Painter, frame: CellGrid, colour: palette.Colour) -> None:
+    if frame.cell * painter.camera.zoom >= _LEAST_BORDERED_CELL:
         left, bottom, right, top = cells_in_view(painter, frame)[1]
         xs = np.arange(left, right + frame.cell / 2, frame.cell)
         ys = 1j * np.arange(bottom, top + frame.cell / 2, frame.cell)

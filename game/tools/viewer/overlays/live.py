@@ -15,14 +15,14 @@ from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
-from footfall.game.tools.viewer.overlays.astar_overlay import Lesson
+from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.graphs import (
     area_colours,
     cells_in_view,
+    draw_cell_borders,
     draw_graph,
-    rule_cells,
 )
-from footfall.game.tools.viewer.overlays.search_overlay import SearchView
+from footfall.game.tools.viewer.overlays.search_overlay import SearchOverlay
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph
@@ -35,7 +35,7 @@ _MOST_RANKS = 40
 _MOST_SHADED_EDGES = 20_000  # of walls; beyond this, shrinking the floor would stall the window
 _DENSITY_CELL = 0.5  # m
 _DENSITY_CELLS = 100_000
-_CRUSH = 3.0  # agents to a square metre, at the top of the scale
+_FULL_DENSITY = 3.0  # agents to a square metre, at the top of the scale
 _BLUR = np.array([1, 4, 6, 4, 1]) / 16
 
 
@@ -44,20 +44,20 @@ class LiveOverlays:
         self._engine = engine = sim._engine
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
         self._graphs = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
-        view = Lesson if engine.graphs.kind == GraphKind.GRID else SearchView
-        self.search: Lesson | SearchView = view(engine, self._graphs)
+        view = AStarOverlay if engine.graphs.kind == GraphKind.GRID else SearchOverlay
+        self.search: AStarOverlay | SearchOverlay = view(engine, self._graphs)
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
         self,
         painter: Painter,
-        snapshot: Frame,
+        frame: Frame,
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
         engine = self._engine
         rows, row = engine.agents.everyone().rows, engine.agents.row_of.get(selected or 0)
-        radii = snapshot.radii if row is None else snapshot.radii[rows == row]
+        radii = frame.radii if row is None else frame.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
         rule = PLAIN if row is None else engine.space.rule_at(row)
         if Overlay.HASH in overlays:
@@ -69,23 +69,23 @@ class LiveOverlays:
         if Overlay.SEARCH in overlays and row is not None:
             self.search.draw(painter, row)
         if Overlay.PATHS in overlays:
-            self._draw_routes(painter, rows, snapshot.agents.at, _route_colour(len(rows)))
+            self._draw_routes(painter, rows, frame.agents.at, _route_colour(len(rows)))
         if row is not None:
             self._draw_routes(
-                painter, rows[rows == row], snapshot.agents.at[rows == row], palette.TEXT
+                painter, rows[rows == row], frame.agents.at[rows == row], palette.TEXT
             )
 
     def draw_above(
         self,
         painter: Painter,
-        snapshot: Frame,
+        frame: Frame,
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
         if (row := self._engine.agents.row_of.get(selected or 0)) is not None:
-            if Overlay.SEARCH in overlays and isinstance(self.search, Lesson):
+            if Overlay.SEARCH in overlays and isinstance(self.search, AStarOverlay):
                 self.search.draw_lists(painter)
             known = self._engine.perception.known_to(row)
             painter.discs(
@@ -141,7 +141,7 @@ class LiveOverlays:
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
         painter.image(_tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
-        rule_cells(painter, walls.frame, faded(palette.BLUE, 0.35))
+        draw_cell_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
         navigation, bodies = self._engine.navigation, bodies_of(self._engine.agents)
@@ -171,22 +171,22 @@ class LiveOverlays:
         )
 
 
-def draw_density(painter: Painter, snapshot: Frame) -> None:
-    at = snapshot.agents.at
+def draw_density(painter: Painter, frame: Frame) -> None:
+    at = frame.agents.at
     if not len(at):
         return
     box = at.real.min() - 3, at.imag.min() - 3, at.real.max() + 3, at.imag.max() + 3
     cell = max(_DENSITY_CELL, cell_for(box, _DENSITY_CELLS))
     # Cells keep to a fixed lattice, or the picture would shimmer as the box follows the crowd.
-    frame = frame_over((box[0] // cell * cell, box[1] // cell * cell, *box[2:]), cell)
-    low, high = frame.origin, frame.origin + complex(frame.columns, frame.rows) * cell
+    grid = frame_over((box[0] // cell * cell, box[1] // cell * cell, *box[2:]), cell)
+    low, high = grid.origin, grid.origin + complex(grid.columns, grid.rows) * cell
     span = (low.imag, high.imag), (low.real, high.real)
-    density = np.histogram2d(at.imag, at.real, (frame.rows, frame.columns), span)[0] / cell**2
+    density = np.histogram2d(at.imag, at.real, (grid.rows, grid.columns), span)[0] / cell**2
     for axis in (0, 1):
         density = sum(
             weight * np.roll(density, shift - 2, axis) for shift, weight in enumerate(_BLUR)
         )
-    heat = np.minimum(density / _CRUSH, 1)[..., None]
+    heat = np.minimum(density / _FULL_DENSITY, 1)[..., None]
     pixels = (1 - heat) * _tinted(palette.VERMILION, heat[..., 0] ** 0.6) + heat * 255 * np.array(
         palette.YELLOW
     )
@@ -199,17 +199,17 @@ def _tinted(colour: palette.Colour, alphas: Array) -> Array:
     return 255 * pixels
 
 
-def draw_tracks(painter: Painter, snapshot: Frame, ids: Array, points: Array) -> None:
+def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> None:
     """For a recording, which has no routes: where each agent in fact goes next."""
-    is_here = np.isin(ids, snapshot.agents.ids)
+    is_here = np.isin(ids, frame.agents.ids)
     ids, points = (
-        np.r_[snapshot.agents.ids, ids[is_here]],
-        np.r_[snapshot.agents.at, points[is_here]],
+        np.r_[frame.agents.ids, ids[is_here]],
+        np.r_[frame.agents.at, points[is_here]],
     )
     order = np.argsort(ids, kind="stable")
     legs, points = np.flatnonzero(np.diff(ids[order]) == 0), points[order]
     legs = legs[points[legs] != points[legs + 1]]
-    painter.lines(points[legs], points[legs + 1], _route_colour(len(snapshot.radii)), 1.5)
+    painter.lines(points[legs], points[legs + 1], _route_colour(len(frame.radii)), 1.5)
 
 
 def _route_colour(agents: int) -> palette.Colour:

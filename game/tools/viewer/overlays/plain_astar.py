@@ -31,7 +31,7 @@ class PlainAStar:
         self.closed: dict[int, Visit] = {}  # in the order of closing
         self.found: int | None = None
         self._heap: list[tuple[float, float, int]] = []
-        self._reach(start, 0.0, None)
+        self._relax(start, 0.0, None)
 
     @property
     def is_over(self) -> bool:
@@ -50,7 +50,7 @@ class PlainAStar:
             other = cell + across + up * self._columns
             if free[other] and free[cell + across] and free[cell + up * self._columns]:
                 rate = (costs[cell] + costs[other]) / 2 if len(costs) else 1.0
-                self._reach(
+                self._relax(
                     other, visit.g + math.hypot(across, up) * self._grid.frame.cell * rate, cell
                 )
 
@@ -58,7 +58,7 @@ class PlainAStar:
         """The open cells, in the order that they would be closed."""
         return heapq.nsmallest(count, self.open, key=lambda cell: _rank(cell, self.open[cell]))
 
-    def way_to(self, cell: int | None) -> list[int]:
+    def path_to(self, cell: int | None) -> list[int]:
         """From a closed cell back to the start, by its parents."""
         cells = []
         while cell is not None:
@@ -66,7 +66,7 @@ class PlainAStar:
             cell = self.closed[cell].parent
         return cells
 
-    def _reach(self, cell: int, g: float, parent: int | None) -> None:
+    def _relax(self, cell: int, g: float, parent: int | None) -> None:
         known = self.open.get(cell)
         if cell not in self.closed and (known is None or round(g - known.g, _DIGITS) < 0):
             visit = self.open[cell] = Visit(g, known.h if known else self._estimate(cell), parent)

@@ -27,13 +27,13 @@ _SLICES = 60  # ticks over which a finished search is played again
 _HOVER = 10  # pixels
 
 
-class SearchView:
+class SearchOverlay:
     """A search under way is shown as it is. Most finish within a tick, too fast to see, so those
     are run again here, a slice for each tick."""
 
     def __init__(self, engine: Engine, graphs: GraphCache) -> None:
         self._engine, self._graphs = engine, graphs
-        self._subject: tuple[int, int, int] | None = None
+        self._shown_move: tuple[int, int, int] | None = None
         self._points, self._g, self._h = np.zeros(0, POINT), np.zeros(0), np.zeros(0)
         self.at_once = False  # for a still picture
 
@@ -56,8 +56,8 @@ class SearchView:
 
     def _replay(self, row: int) -> None:
         engine, planned = self._engine, int(self._engine.agents[ROUTES]["planned"][row])
-        if self._subject != (subject := (row, engine.move_table.serial_of(row), planned)):
-            self._subject = subject
+        if self._shown_move != (subject := (row, engine.move_table.serial_of(row), planned)):
+            self._shown_move = subject
             self._restart(row)
             self._advance(1 << 62)
             self._slice = 1 + self._search.state["work"][0] // _SLICES

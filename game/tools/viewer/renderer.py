@@ -17,10 +17,10 @@ from footfall.game.recording.sprites import Sprites
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.contents import (
     draw_agents,
-    draw_figures,
-    draw_fills,
-    draw_sites,
-    draw_strokes,
+    draw_flow_counts,
+    draw_flow_sites,
+    draw_marks_above,
+    draw_marks_below,
 )
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.scenery import Scenery
@@ -28,7 +28,7 @@ from footfall.game.tools.viewer.overlays.cones import draw_cones
 from footfall.game.tools.viewer.overlays.live import LiveOverlays, draw_density, draw_tracks
 
 
-class Picture:
+class FrameRenderer:
     def __init__(
         self, level: Level, live: LiveOverlays | None = None, folder: Path = Path()
     ) -> None:
@@ -40,70 +40,68 @@ class Picture:
         self._walls: tuple[Wall, ...] | None = None
 
     @classmethod
-    def of_recording(cls, recording: Recording) -> "Picture":
-        picture = cls(recording.level)
-        picture._art, picture.sprites = recording._artwork(), recording._sprites
-        picture._tracks_ahead = recording._tracks_ahead
-        return picture
+    def of_recording(cls, recording: Recording) -> "FrameRenderer":
+        renderer = cls(recording.level)
+        renderer._art, renderer.sprites = recording._artwork(), recording._sprites
+        renderer._tracks_ahead = recording._tracks_ahead
+        return renderer
 
     def draw(
         self,
         painter: Painter,
-        snapshot: Frame,
+        frame: Frame,
         overlays: Collection[Overlay],
         selected: int | None = None,
     ) -> None:
-        if snapshot.walls is not self._walls:
-            self._walls = snapshot.walls
-            self._scenery = Scenery(self._level, snapshot.walls, self._art)
-        self._scenery.draw_ground(painter, snapshot.terrain)
-        self._draw_overlays(painter, snapshot, overlays, selected)
-        self._scenery.draw_walls(painter, snapshot.doors)
-        draw_sites(painter, snapshot.signs)
-        if snapshot.crate_shapes:
-            painter.figure(_crates(snapshot), palette.CRATE, palette.ORANGE)
-        draw_fills(painter, snapshot.marks)
-        draw_agents(painter, snapshot, self.sprites, selected)
-        draw_figures(painter, snapshot.signs)
-        draw_strokes(painter, snapshot.marks)
+        if frame.walls is not self._walls:
+            self._walls = frame.walls
+            self._scenery = Scenery(self._level, frame.walls, self._art)
+        self._scenery.draw_ground(painter, frame.terrain)
+        self._draw_overlays(painter, frame, overlays, selected)
+        self._scenery.draw_walls(painter, frame.doors)
+        draw_flow_sites(painter, frame.signs)
+        if frame.crate_shapes:
+            painter.figure(_crates(frame), palette.CRATE, palette.ORANGE)
+        draw_marks_below(painter, frame.marks)
+        draw_agents(painter, frame, self.sprites, selected)
+        draw_flow_counts(painter, frame.signs)
+        draw_marks_above(painter, frame.marks)
         if self.live:
-            self.live.draw_above(painter, snapshot, overlays, selected)
+            self.live.draw_above(painter, frame, overlays, selected)
 
     def _draw_overlays(
         self,
         painter: Painter,
-        snapshot: Frame,
+        frame: Frame,
         overlays: Collection[Overlay],
         selected: int | None,
     ) -> None:
         if Overlay.DENSITY in overlays:
-            draw_density(painter, snapshot)
+            draw_density(painter, frame)
         if Overlay.VISION in overlays:
             (a, b), crates = (
-                self._scenery.blockers(snapshot.doors),
-                _crates(snapshot, snapshot.clear_crates),
+                self._scenery.blockers(frame.doors),
+                _crates(frame, frame.clear_crates),
             )
-            draw_cones(painter, snapshot, np.r_[a, crates.a], np.r_[b, crates.b])
+            draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
         if self.live:
-            self.live.draw_below(painter, snapshot, overlays, selected)
+            self.live.draw_below(painter, frame, overlays, selected)
         elif Overlay.PATHS in overlays and self._tracks_ahead:
-            draw_tracks(painter, snapshot, *self._tracks_ahead(snapshot.tick))
+            draw_tracks(painter, frame, *self._tracks_ahead(frame.tick))
 
 
-def _crates(snapshot: Frame, but_for: Collection[int] = ()) -> Figure:
-    crates = zip(snapshot.crates.ids.tolist(), snapshot.crates.at, strict=True)
+def _crates(frame: Frame, but_for: Collection[int] = ()) -> Figure:
+    crates = zip(frame.crates.ids.tolist(), frame.crates.at, strict=True)
     return Figure(
         [
-            affinity.translate(snapshot.crate_shapes[number], at.real, at.imag)
+            affinity.translate(frame.crate_shapes[number], at.real, at.imag)
             for number, at in crates
             if number not in but_for
         ]
     )
 
 
-def agent_at(snapshot: Frame, point: complex, tolerance: float) -> int | None:
+def agent_at(frame: Frame, point: complex, tolerance: float) -> int | None:
     """The entity whose body is nearest to `point`, if it is within `tolerance` metres."""
-    gaps = np.abs(snapshot.agents.at - point) - snapshot.radii
-    return (
-        int(snapshot.agents.ids[gaps.argmin()]) if len(gaps) and gaps.min() <= tolerance else None
-    )
+    gaps = np.abs(frame.agents.at - point) - frame.radii
+    return int(frame.agents.ids[gaps.argmin()]) if len(gaps) and gaps.min() <= tolerance else None
