@@ -8,7 +8,7 @@ from footfall.components.errors import FootfallError
 from footfall.game import Level, Recording, run_scenario
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.runs import Run
-from footfall.game.tools.viewer.actions import DropCrate, Send, SetFocus, Stop, ToggleDoor
+from footfall.game.tools.viewer.actions import drop_crate, send, set_focus, stop, toggle_door
 from footfall.game.tools.viewer.history import History
 from footfall.game.tools.viewer.panels import problems_in
 
@@ -89,11 +89,11 @@ def test_what_the_user_did_is_done_again(story):
     history = story()
     ann, bob = entities(history)
     deeds = {
-        0: [SetFocus(bob)],
-        10: [DropCrate(4 + 7j), ToggleDoor("gate")],
-        70: [Send(ann, 6 + 2j)],
-        90: [Stop(ann), SetFocus(None)],
-        120: [ToggleDoor("gate")],
+        0: [set_focus(bob)],
+        10: [drop_crate(4 + 7j), toggle_door("gate")],
+        70: [send(ann, 6 + 2j)],
+        90: [stop(ann), set_focus(None)],
+        120: [toggle_door("gate")],
     }
     hashes = play(history, 120, deeds)
     for tick in (119, 120, 0, 9, 10, 95, 70, 69):
@@ -104,18 +104,18 @@ def test_what_the_user_did_is_done_again(story):
 
 def test_doing_something_in_the_past_drops_the_future_unless_it_is_refused(story):
     history = story()
-    play(history, 100, {80: [ToggleDoor("gate")]})
+    play(history, 100, {80: [toggle_door("gate")]})
     hash_at(history, 50)
     with pytest.raises(FootfallError, match="clear of walls"):
-        history.act(DropCrate(10 + 3j))
+        history.act(drop_crate(10 + 3j))
     assert history.furthest == 100
     history.seek(40)
-    history.act(DropCrate(4 + 7j))
+    history.act(drop_crate(4 + 7j))
     history.advance()  # must not lose the crate
     assert history.must_catch_up
     history.catch_up()
     assert (history.furthest, history.frames.get(41)) == (40, None)
-    expected = play(story(), 100, {40: [DropCrate(4 + 7j)]})
+    expected = play(story(), 100, {40: [drop_crate(4 + 7j)]})
     assert play(history, 100)[100] == expected[100]
     assert hash_at(history, 90) == expected[90]
     assert history.differs_at is None
@@ -125,7 +125,7 @@ def test_an_order_that_half_failed_is_repeated_as_it_went(story):
     history = story(lastly="1 / 0")
     hashes = play(history, 10)
     with pytest.raises(ZeroDivisionError):
-        history.act(Send(entities(history)[0], 6 + 2j))
+        history.act(send(entities(history)[0], 6 + 2j))
     hashes |= play(history, 100)
     assert [hash_at(history, tick) for tick in (5, 2, 99)] == [hashes[5], hashes[2], hashes[99]]
 
@@ -206,7 +206,7 @@ def test_going_back_from_a_crash(story, fault):
     history.advance()
     assert (history.is_over, history.furthest, history.differs_at) == (True, last, None)
     hash_at(history, 30)
-    history.act(ToggleDoor("gate"))
+    history.act(toggle_door("gate"))
     assert history.crash is None
 
 
@@ -248,7 +248,7 @@ def test_a_recording_goes_on_unbroken_after_a_look_back(story, tmp_path):
     for name, detours in (("plain.rec", ()), ("scrubbed.rec", (20, 130, 100))):
         history = story(record=tmp_path / name)
         first, bob = history.run, entities(history)[1]
-        play(history, 130, {50: [DropCrate(4 + 7j)], 130: [Send(bob, 15 + 6j)]})
+        play(history, 130, {50: [drop_crate(4 + 7j)], 130: [send(bob, 15 + 6j)]})
         written = (tmp_path / name).read_bytes()
         for tick in detours:
             hash_at(history, tick)
@@ -263,7 +263,7 @@ def test_a_recording_ends_when_the_past_is_changed(story, tmp_path):
     history = story(record=tmp_path / "run.rec")
     history.run_to(100)
     history.run_to(20)
-    history.act(DropCrate(4 + 7j))
+    history.act(drop_crate(4 + 7j))
     history.run_to(200)
     history.recordings.close()
     run_scenario(tmp_path / "story.py", seconds=100 / 60, record=tmp_path / "plain.rec")
@@ -277,7 +277,7 @@ def files_of(history, folder):
 
 
 def test_a_changed_past_is_recorded_whole_in_a_file_that_was_free(story, tmp_path):
-    deeds = {10: [DropCrate(15 + 2j)], 20: [DropCrate(4 + 7j)]}
+    deeds = {10: [drop_crate(15 + 2j)], 20: [drop_crate(4 + 7j)]}
     (tmp_path / "run-2.rec").write_text("someone's")
     history = story(record=tmp_path / "run.rec")
     play(history, 150, {10: deeds[10]})
@@ -326,7 +326,7 @@ def test_a_changed_past_that_cannot_be_recorded_says_so_and_is_tried_again(story
     history.run_to(100)
     folder.rename(tmp_path / "moved")
     history.run_to(20)
-    history.act(DropCrate(4 + 7j))
+    history.act(drop_crate(4 + 7j))
     history.run_to(40)
     assert "this one is not being recorded" in problems_in(history)[-1]
     (tmp_path / "moved").rename(folder)

@@ -94,7 +94,7 @@ def test_watch_runs_any_simulation_and_raises_what_it_raised(user):
         hands.frame()
         assert (window.history.tick, sim.tick, window.is_seeking) == (began + 8, began + 10, False)
         window.step(100)
-        assert "ZeroDivisionError" in window.message
+        assert "ZeroDivisionError" in window.message.text
 
     with pytest.raises(ZeroDivisionError):
         watch(sim)
@@ -171,7 +171,7 @@ def test_a_refusal_is_shown_whole_and_goes_away(window_on, monkeypatch):
     hands, window = window_on(jumper)
     hands.resize(320, 240)
     plain = hands.frame()
-    window._message.say("a long complaint " * 12)
+    window.message.say("a long complaint " * 12)
     rows = (hands.frame() != plain).any(axis=(1, 2)).sum()
     assert rows > 5 * 18
     now = time.monotonic()
@@ -192,7 +192,7 @@ def test_help_fits_a_small_window(window_on, monkeypatch, size):
         return box
 
     monkeypatch.setattr(window.painter, "text", spy)
-    while hands.press("h") or window.shows_help:
+    while hands.press("h") or window.help_page:
         hands.frame()
     assert set(shown) >= {each.does for each in window._bindings.values()}
 

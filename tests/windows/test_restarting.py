@@ -89,7 +89,7 @@ def test_an_edited_module_runs_though_its_size_and_date_are_the_same(
     for x in (3, 4):
         write(edited, f"X = {x}")
         hands.press("r")
-        assert (window.run.sim.metrics["x"], window.message) == (x, "")
+        assert (window.run.sim.metrics["x"], window.message.text) == (x, "")
 
 
 @pytest.mark.parametrize(
@@ -108,13 +108,13 @@ def test_after_a_broken_edit_the_old_run_goes_on_with_its_old_modules(watch, wri
     history, state = window.history, window.run.sim.state_hash()
     write("game/brain.py", broken)
     hands.press("r")
-    assert (cause in window.message, window.history) == (True, history)
+    assert (cause in window.message.text, window.history) == (True, history)
     history.run_to(0)
     history.run_to(30)
     assert (window.run.sim.state_hash(), history.differs_at, history.crash) == (state, None, None)
     write("game/brain.py", "X = 4.00")
     hands.press("r")
-    assert (window.run.sim.metrics["x"], window.message) == (4, "")
+    assert (window.run.sim.metrics["x"], window.message.text) == (4, "")
 
 
 def test_a_library_installed_below_the_script_is_not_run_again(watch, write):

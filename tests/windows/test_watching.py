@@ -164,7 +164,7 @@ def test_meddling(watch, script):
     assert not sim.door("gate").is_open
     hands.move_to((10, 3))
     hands.press("c")
-    assert "clear of walls" in window.message
+    assert "clear of walls" in window.message.text
 
 
 def test_restart_rereads_the_script_and_survives_its_errors(watch, script):
@@ -176,10 +176,10 @@ def test_restart_rereads_the_script_and_survives_its_errors(watch, script):
         script.write_text(broken)
         hands.press("r")
         hands.frame(0.1)
-        assert cause in window.message
+        assert cause in window.message.text
     script.write_text(SCRIPT.replace("(2, 2)", "(3, 3)"))
     hands.press("r")
-    assert (window.run.sim.agents[0].position, window.message) == ((3, 3), "")
+    assert (window.run.sim.agents[0].position, window.message.text) == ((3, 3), "")
 
 
 def test_stepping_back_simulates_again_only_for_what_a_picture_lacks(watch, script):
@@ -195,7 +195,7 @@ def test_stepping_back_simulates_again_only_for_what_a_picture_lacks(watch, scri
     hands.click((at.real, at.imag))
     assert window.is_seeking
     finish_seeking(hands)
-    assert (window.run.sim.state_hash(), window._agent().name) == (hashes[59], "ann")
+    assert (window.run.sim.state_hash(), window._selected_agent().name) == (hashes[59], "ann")
     plain = hands.frame()[60:]
     hands.press("1")
     assert (hands.frame()[60:] != plain).any()
@@ -239,7 +239,7 @@ def test_going_back_from_a_crash_and_a_scenario_that_does_not_repeat(watch, scri
     script.write_text(doomed + "    sim.spawn((5, spots.pop()))\nspots = [3, 4]\n")
     hands, window = watch(script)
     step_to(window, 31)
-    assert "Zero" in window.message
+    assert "Zero" in window.message.text
     assert "crashed" in window.status()
     hands.press("3", "comma")
     finish_seeking(hands)

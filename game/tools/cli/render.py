@@ -61,8 +61,7 @@ def render(
         str | None, typer.Option(metavar="NAME", help="The agent whose route and search to show.")
     ] = None,
     size: Annotated[
-        str | None,
-        typer.Option(metavar="PIXELS", help="The longer side, or both, as in 900x520."),
+        str | None, typer.Option(metavar="PIXELS", help="The longer side, or both, as in 900x520.")
     ] = None,
     speed: Annotated[float, typer.Option(metavar="X", help="How much faster a film plays.")] = 1.0,
     level: options.OtherLevel = None,
@@ -144,10 +143,8 @@ def _open(
         return _Subject(renderer, ground.bounds, 0.0, chosen, lambda _: frame_of(sim))
     run = run_options.start()
     note_images(run.sim, run.folder)
-    live = LiveOverlays(run.sim)
-    live.search.at_once = is_still
     return _Subject(
-        FrameRenderer(run.sim.level, live, run.folder),
+        FrameRenderer(run.sim.level, LiveOverlays(run.sim, is_still), run.folder),
         run.sim.level.bounds,
         run.ticks / run.sim.tick_rate,
         chosen if overlays else run.scenario.overlays,

@@ -180,8 +180,8 @@ def watch(
             run.stop_recording()  # if the window never opened
             if len(files := history.recordings.files) > 1:
                 warn("\n".join([f"{len(files)} runs were recorded:", *map(str, files)]))
-        if watcher.crash is not None:
-            warn(tracebacks.describe(watcher.crash))
+        if watcher.history.crash is not None:
+            warn(tracebacks.describe(watcher.history.crash))
             raise typer.Exit(1)
         result = watcher.history.finish()
     report_result(result, as_json)

@@ -30,6 +30,10 @@ _MODIFIER_KEYS = *range(key.LSHIFT, key.ROPTION + 1), key.FUNCTION
 
 
 class Editor(Screen):
+    """The window of `footfall edit`."""
+
+    free_above = drawing.TOOLBAR_HEIGHT + drawing.SUMMARY_HEIGHT
+
     def __init__(self, document: Document, radius: float = 0.3, cell: float | None = None) -> None:
         self.document, self._radius, self._cell = document, radius, cell
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
@@ -66,11 +70,6 @@ class Editor(Screen):
     def path(self) -> Path | None:
         return None if self.state.test_path is None else self.preview.path(self.state.test_path)
 
-    def fit(self) -> None:
-        super().fit()
-        above = drawing.TOOLBAR_HEIGHT + drawing.SUMMARY_HEIGHT
-        self.camera.fit(self.bounds, below=STATUS_HEIGHT, above=above)
-
     def update(self, dt: float) -> None:
         if self.window.context and self.window.caption != self._title():
             self.window.set_caption(self._title())
@@ -94,7 +93,7 @@ class Editor(Screen):
 
     def on_close(self) -> bool:
         self._cancel_drag()
-        self.is_asking, self.shows_help, self.form = self.document.is_modified, False, None
+        self.is_asking, self.help_page, self.form = self.document.is_modified, 0, None
         if not self.is_asking:
             self.window.close()
         return True  # or pyglet would close the window regardless
@@ -182,8 +181,8 @@ class Editor(Screen):
             "Delete", "delete the selection or last corner", self._delete, key.DELETE, key.BACKSPACE
         )
         self.bind("G", "next kind of graph", self._next_graph, key.G)
-        self.bind("V", "show or hide the graph", self._toggle_graph, key.V)
-        self.bind("L", "show or hide the grid lines", self._toggle_lines, key.L)
+        self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
+        self.bind("L", "show or hide the grid lines", self.toggler("shows_lines"), key.L)
         self.bind("N", "snapping on or off", self._toggle_snapping, key.N)
         self.bind("Ctrl+Z", "undo", self._undo, key.Z, ctrl=True)
         self.bind("Ctrl+Y", "redo", self._redo, key.Y, ctrl=True)
@@ -221,12 +220,9 @@ class Editor(Screen):
         if symbol in (key.ENTER, key.NUM_ENTER, key.ESCAPE):
             self.form = None
 
-    def _toggle_lines(self) -> None:
-        self.shows_lines = not self.shows_lines
-
     def _escape(self) -> None:
-        if self.shows_help:
-            self.shows_help = False
+        if self.help_page:
+            self.help_page = 0
         else:
             self.tool.corners, self.state.selected = [], None
 
@@ -245,9 +241,6 @@ class Editor(Screen):
     def _next_graph(self) -> None:
         kinds = list(GraphKind)
         self.graph = kinds[(kinds.index(self.graph) + 1) % len(kinds)]
-
-    def _toggle_graph(self) -> None:
-        self.shows_graph = not self.shows_graph
 
     def _toggle_snapping(self) -> None:
         self.state.snaps = not self.state.snaps

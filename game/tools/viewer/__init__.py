@@ -1,1 +1,1 @@
-"""Drawing and windows. Call `display.prepare` before importing any other module here."""
+"""Drawing and windows. Call `display.prepare` before importing a module that uses OpenGL."""

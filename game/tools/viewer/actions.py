@@ -1,97 +1,58 @@
-"""What a user can do to a run. They hold no handles, so they can be done again to another."""
+"""What a user can do to a run. Actions hold no handles, so they can be done again to another."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from typing import TypeAlias
 
 import shapely
 
 from footfall.game.arguments import as_pair
 from footfall.game.simulation import Simulation
 
+UserAction: TypeAlias = Callable[[Simulation], object]
+
 _CRATE_SIDE = 0.8  # m
 
 
-class Action(Protocol):
-    def apply(self, sim: Simulation) -> None: ...
+def send(entity: int, goal: complex) -> UserAction:
+    """Send an agent to a goal. Its scripts are cancelled, or they would countermand the order."""
 
-
-@dataclass(frozen=True)
-class Send:
-    entity: int
-    goal: complex
-
-    def apply(self, sim: Simulation) -> None:
-        """The user takes over from its scripts, which would otherwise countermand the order."""
-        agent = sim.agent(self.entity)
-        for script in sim._engine.scheduler.scripts_of(self.entity):
+    def apply(sim: Simulation) -> None:
+        agent = sim.agent(entity)
+        for script in sim._engine.scheduler.scripts_of(entity):
             script.cancel()
-        agent.go_to(as_pair(self.goal), partial=True)
+        agent.go_to(as_pair(goal), partial=True)
+
+    return apply
 
 
-@dataclass(frozen=True)
-class Stop:
-    entity: int
-
-    def apply(self, sim: Simulation) -> None:
-        sim.agent(self.entity).stop()
+def stop(entity: int) -> UserAction:
+    return lambda sim: sim.agent(entity).stop()
 
 
-@dataclass(frozen=True)
-class DropCrate:
-    at: complex
-
-    def apply(self, sim: Simulation) -> None:
-        spot = shapely.Point(as_pair(self.at))
-        sim.add_obstacle(spot.buffer(_CRATE_SIDE / 2, cap_style="square"))
+def drop_crate(at: complex) -> UserAction:
+    square = shapely.Point(as_pair(at)).buffer(_CRATE_SIDE / 2, cap_style="square")
+    return lambda sim: sim.add_obstacle(square)
 
 
-@dataclass(frozen=True)
-class ToggleDoor:
-    name: str
-
-    def apply(self, sim: Simulation) -> None:
-        sim.door(self.name).toggle()
+def toggle_door(name: str) -> UserAction:
+    return lambda sim: sim.door(name).toggle()
 
 
-@dataclass(frozen=True)
-class SetFocus:
-    entity: int | None
-
-    def apply(self, sim: Simulation) -> None:
-        sim.focus = None if self.entity is None else sim.agent(self.entity)
+def set_focus(entity: int | None) -> UserAction:
+    return lambda sim: setattr(sim, "focus", None if entity is None else sim.agent(entity))
 
 
-@dataclass(frozen=True)
-class Key:
-    name: str
-    is_down: bool
-
-    def apply(self, sim: Simulation) -> None:
-        (sim.input.press if self.is_down else sim.input.release)(self.name)
+def set_key(name: str, is_down: bool) -> UserAction:
+    return lambda sim: (sim.input.press if is_down else sim.input.release)(name)
 
 
-@dataclass(frozen=True)
-class Click:
-    at: complex
-    button: str
-
-    def apply(self, sim: Simulation) -> None:
-        sim.input.click(as_pair(self.at), button=self.button)
+def click(at: complex, button: str) -> UserAction:
+    return lambda sim: sim.input.click(as_pair(at), button=button)
 
 
-@dataclass(frozen=True)
-class Drag:
-    start: complex
-    end: complex
-
-    def apply(self, sim: Simulation) -> None:
-        sim.input.drag(as_pair(self.start), as_pair(self.end))
+def drag(start: complex, end: complex) -> UserAction:
+    return lambda sim: sim.input.drag(as_pair(start), as_pair(end))
 
 
-@dataclass(frozen=True)
-class Point:
-    at: complex
-    dragged_from: complex | None
-
-    def apply(self, sim: Simulation) -> None:
-        sim.input._point(self.at, self.dragged_from)
+def move_mouse(at: complex, dragged_from: complex | None) -> UserAction:
+    return lambda sim: sim.input._point(at, dragged_from)

@@ -18,7 +18,7 @@ from footfall.game.tools.viewer import display
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-LEAST_SIDE, MOST_SIDE = 16, 8192  # pixels
+_LEAST_SIDE, _MOST_SIDE = 16, 8192  # pixels
 _IN_A_NOTEBOOK = 640  # pixels
 
 
@@ -37,16 +37,17 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
     from footfall.game.tools.viewer.history import ForwardOnlyHistory
     from footfall.game.tools.viewer.watch_window import Watcher
 
-    watcher = Watcher(ForwardOnlyHistory(sim, str(title), programs_folder()), None, shown)
+    watcher = Watcher(ForwardOnlyHistory(sim, str(title), _main_script_folder()), None, shown)
     try:
         watcher.show()
     finally:
         watcher.release_input()
-    if watcher.crash is not None:
-        raise watcher.crash
+    if watcher.history.crash is not None:
+        raise watcher.history.crash
 
 
 def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
+    """Draw a simulation as it is now, for `Simulation.render`."""
     sides, shown = _read_size(size), read_overlays(overlays)
     # With a display, a hidden window leaves the program free to open a real one later.
     display.prepare(window=bool(os.environ.get("DISPLAY")))
@@ -54,9 +55,8 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    frame, live = frame_of(sim), LiveOverlays(sim)
-    live.search.at_once = True
-    renderer, ids = FrameRenderer(sim._origin, live, programs_folder()), frame.agents.ids
+    frame, live = frame_of(sim), LiveOverlays(sim, is_still=True)
+    renderer, ids = FrameRenderer(sim._origin, live, _main_script_folder()), frame.agents.ids
     searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None
     with Canvas(sim.level.bounds, sides) as canvas:
         canvas.painter.clear()
@@ -68,7 +68,7 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
 
 
 def for_a_notebook(subject: Any) -> bytes | None:
-    """None where there is no OpenGL, which leaves the notebook to show text."""
+    """A PNG of a simulation or level. None without OpenGL, so that the notebook shows text."""
     try:
         sim = Simulation(subject, threads=1) if isinstance(subject, Level) else subject
         return as_png(picture_of(sim, _IN_A_NOTEBOOK, ()))
@@ -76,14 +76,14 @@ def for_a_notebook(subject: Any) -> bytes | None:
         return None
 
 
-def programs_folder() -> Path:
+def _main_script_folder() -> Path:
     return Path(getattr(sys.modules.get("__main__"), "__file__", None) or "").parent
 
 
 def _read_size(size: Any) -> int | tuple[int, int]:
     if not isinstance(size, tuple | list):
-        return whole(size, "size", least=LEAST_SIDE, most=MOST_SIDE)
+        return whole(size, "size", least=_LEAST_SIDE, most=_MOST_SIDE)
     if len(size) != 2:
         raise FootfallError(f"size must be a width and a height in pixels, not {brief(size)}")
-    width, height = (whole(side, "size", least=LEAST_SIDE, most=MOST_SIDE) for side in size)
+    width, height = (whole(side, "size", least=_LEAST_SIDE, most=_MOST_SIDE) for side in size)
     return width, height

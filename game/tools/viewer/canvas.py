@@ -7,6 +7,7 @@ import numpy as np
 import pyglet
 from PIL import Image
 from pyglet import gl
+from pyglet.image.buffer import Framebuffer, Renderbuffer
 
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing.camera import Camera
@@ -29,7 +30,6 @@ class Canvas:
             size = max(round(across * scale), _LEAST_SIDE), max(round(up * scale), _LEAST_SIDE)
         self._camera = Camera(*size)
         self._camera.fit(bounds, margin=6)
-        self._frame, self._buffers = gl.GLuint(), (gl.GLuint * 2)()
 
     def __enter__(self) -> Self:
         self._before = gl.current_context  # the program may have a window of its own
@@ -37,12 +37,12 @@ class Canvas:
             self.window, self.painter = _hidden_window()
             self.window.switch_to()
             self.painter.camera = self._camera
-            self._bind_frame(self._camera.width, self._camera.height)
+            self._bind_framebuffer(self._camera.width, self._camera.height)
         return self
 
     def __exit__(self, *error: object) -> None:
-        gl.glDeleteFramebuffers(1, self._frame)
-        gl.glDeleteRenderbuffers(2, self._buffers)
+        for buffer in self._buffers:
+            buffer.delete()
         if self._before is not None and self._before.canvas is not None:
             self._before.set_current()
 
@@ -52,23 +52,19 @@ class Canvas:
         gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         return Image.fromarray(pixels[::-1, :, :3])
 
-    def _bind_frame(self, width: int, height: int) -> None:
-        gl.glGenFramebuffers(1, self._frame)
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._frame)
-        gl.glGenRenderbuffers(2, self._buffers)
-        for buffer, form, use in (
-            (self._buffers[0], gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0),
-            (self._buffers[1], gl.GL_DEPTH24_STENCIL8, gl.GL_DEPTH_STENCIL_ATTACHMENT),
-        ):
-            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
-            gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, form, width, height)
-            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, use, gl.GL_RENDERBUFFER, buffer)
+    def _bind_framebuffer(self, width: int, height: int) -> None:
+        target, colour = Framebuffer(), Renderbuffer(width, height, gl.GL_RGBA8)
+        stencil = Renderbuffer(width, height, gl.GL_DEPTH24_STENCIL8)
+        target.attach_renderbuffer(colour, attachment=gl.GL_COLOR_ATTACHMENT0)
+        target.attach_renderbuffer(stencil, attachment=gl.GL_DEPTH_STENCIL_ATTACHMENT)
+        target.bind()
         gl.glViewport(0, 0, width, height)
+        self._buffers = target, colour, stencil
 
 
 @cache
 def _hidden_window() -> tuple[Any, Painter]:
-    """One hidden window serves every picture, since its shaders are slow to compile."""
+    """The one hidden window and painter for all pictures, since shaders are slow to compile."""
     window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
     pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close
     return window, Painter(Camera(_LEAST_SIDE, _LEAST_SIDE))

@@ -19,7 +19,7 @@ _NO_OPENGL = (
 
 
 def prepare(*, window: bool) -> None:
-    """Choose between a real window and none. pyglet fixes this on its first use of OpenGL."""
+    """Start OpenGL, with real windows or none. pyglet fixes that choice on its first use."""
     import pyglet
 
     from footfall.game.tools.viewer import event_loop
@@ -39,7 +39,7 @@ def prepare(*, window: bool) -> None:
 
 @contextmanager
 def explaining_failure() -> Iterator[None]:
-    """pyglet reports a missing library or driver with many kinds of exception."""
+    """Turn pyglet's many exceptions for a missing library or driver into one FootfallError."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

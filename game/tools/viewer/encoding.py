@@ -26,12 +26,12 @@ def as_stamped_png(frame: Image.Image) -> bytes:
 
 
 def check_ffmpeg() -> None:
-    """For before the run, rather than at its first frame."""
+    """Raise now, rather than at the run's first frame, if no .mp4 can be made."""
     as_mp4([Image.new("RGB", (64, 64))], 1)
 
 
 def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
-    """H.264. Frames are encoded as they come, so a long film needs little memory."""
+    """An H.264 film. Frames are encoded as they come, so a long one needs little memory."""
     try:
         import imageio_ffmpeg
     except ImportError:
@@ -85,28 +85,18 @@ def _ffmpeg_error(why: str) -> FootfallError:
 
 
 def as_gif(frames: Iterable[Image.Image], milliseconds: int) -> bytes:
-    """Every frame shares one palette, so still parts do not flicker and are stored only once."""
+    """A looping GIF. Frames share a palette, so still parts do not flicker and are stored once."""
     pictures = list(frames)
-    samples = np.concatenate(
-        [np.asarray(picture) for picture in pictures[:: 1 + len(pictures) // 6]]
-    )
+    some = pictures[:: 1 + len(pictures) // 6]
+    samples = Image.fromarray(np.concatenate([np.asarray(picture) for picture in some]))
     # Half the palette is for the commonest colours, and half for small bright things.
     methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
-    halves = [
-        Image.fromarray(samples).quantize(127, method).getpalette() or [] for method in methods
-    ]
+    halves = [samples.quantize(127, method).getpalette() or [] for method in methods]
     colours = Image.new("P", (1, 1))
     colours.putpalette(halves[0] + halves[1])
-    first, *rest = (
-        picture.quantize(palette=colours, dither=Image.Dither.NONE) for picture in pictures
-    )
+    first, *rest = (it.quantize(palette=colours, dither=Image.Dither.NONE) for it in pictures)
+    data = io.BytesIO()
     first.save(
-        data := io.BytesIO(),
-        "GIF",
-        save_all=True,
-        append_images=rest,
-        duration=milliseconds,
-        loop=0,
-        comment=STAMP,
+        data, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0, comment=STAMP
     )
     return data.getvalue()

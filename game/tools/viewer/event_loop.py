@@ -25,7 +25,7 @@ _shown: list[Any] = []  # windows
 
 @contextmanager
 def keeping_signals() -> Iterator[None]:
-    """Around importing `pyglet.app`, though the program may have done that already."""
+    """Undo the signal handlers that importing `pyglet.app` installs, now or earlier."""
     before = {number: signal.getsignal(number) for number in _PYTHONS_HANDLERS}
     try:
         yield
@@ -38,7 +38,7 @@ def keeping_signals() -> Iterator[None]:
 
 
 def run(window: Any) -> None:
-    """Until the loop is told to exit. Meanwhile, Quit asks the window to close."""
+    """Run pyglet's loop until it is told to exit. Meanwhile, Quit asks the window to close."""
     if delegate := getattr(pyglet.app.platform_event_loop, "appdelegate", None):
         _take_over_quit(delegate)
     _shown.append(window)
@@ -55,13 +55,13 @@ def _is_pyglets(handler: object) -> bool:
 
 @cache
 def _let_ctrl_c_out_of(loop: Any) -> None:
-    """The program may run the loop itself, and pyglet's handler was its only way out."""
+    """Have Ctrl-C end a loop that the program runs itself, as pyglet's handler used to."""
     loop.run = _raising_from_callbacks()(loop.run)
 
 
 @contextmanager
 def _raising_from_callbacks() -> Iterator[None]:
-    """An exception that cannot get through C stops the loop, and is raised after it."""
+    """Stop the loop at an exception that cannot get through C, and raise that afterwards."""
     errors: list[BaseException] = []
     usual, thread = sys.unraisablehook, threading.current_thread()
 
@@ -85,7 +85,7 @@ def _raising_from_callbacks() -> Iterator[None]:
 
 @cache
 def _take_over_quit(delegate: Any) -> object:
-    """Cocoa asks its delegate before Cmd+Q, the menu or the Dock ends the process.
+    """Have Cmd+Q, the menu and the Dock close our windows, rather than end the process.
 
     Returns the C function, which the cache keeps alive.
     """

@@ -16,16 +16,18 @@ from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.runner.results import Result
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation
-from footfall.game.tools.viewer.actions import Action
+from footfall.game.tools.viewer.actions import UserAction
 from footfall.game.tools.viewer.recording_files import RecordingFiles
 
 MOST_TICKS = 600
-_MOST_THINGS = 1_000_000  # in all snapshots together, at some 50 bytes each
+_MOST_THINGS = 1_000_000  # in all frames together, at some 50 bytes each
 _ALWAYS_EVERY = 60  # ticks
 _PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
 
 
 class FrameCache:
+    """Frames of recent ticks, which can be shown without simulating anything."""
+
     def __init__(self) -> None:
         self._frames: dict[int, Frame] = {}
         self.capacity = MOST_TICKS  # fewer for a large crowd
@@ -34,7 +36,7 @@ class FrameCache:
         return self._frames.get(tick)
 
     def add(self, sim: Simulation, tick: int, near: int) -> None:
-        """To make room, the snapshots furthest from the tick `near` go."""
+        """Keep the simulation's frame. To make room, those furthest from the tick `near` go."""
         frame, kept = frame_of(sim), self._frames
         kept[tick] = replace(frame, names=dict(frame.names))  # which is the live mapping
         things = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
@@ -47,13 +49,16 @@ class FrameCache:
 
 
 class StateHashes:
-    """A hash can cost more than a tick, so most are taken only if there is time to spare."""
+    """State hashes along a run, which tell whether simulating it again gave the same world.
+
+    A hash can cost more than a tick, so most are taken only if forced or there is time to spare.
+    """
 
     def __init__(self) -> None:
         self._known: dict[int, str] = {}
         self._next_optional = 0.0
 
-    def note(self, sim: Simulation, tick: int, force: bool) -> None:
+    def store(self, sim: Simulation, tick: int, force: bool) -> None:
         if tick not in self._known and self._is_due(tick, force):
             self._known[tick] = self._take(sim)
 
@@ -63,9 +68,6 @@ class StateHashes:
 
     def drop_from(self, tick: int) -> None:
         self._known = {each: known for each, known in self._known.items() if each < tick}
-
-    def drop(self, tick: int) -> None:
-        self._known.pop(tick, None)
 
     def _is_due(self, tick: int, force: bool) -> bool:
         return force or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._next_optional
@@ -78,7 +80,10 @@ class StateHashes:
 
 
 class History:
-    """The world at a tick includes what the user did at that tick. A tick that crashed counts."""
+    """A run that can be stepped, acted on and sought through.
+
+    The world at a tick includes what the user did at that tick. A tick that crashed counts.
+    """
 
     can_rewind = True
 
@@ -92,8 +97,8 @@ class History:
         self.differs_at: int | None = None  # where the scenario was first seen not to repeat
         self.recording_ended_at: int | None = None  # that of the run before it was changed
         self.frames, self._hashes = FrameCache(), StateHashes()
-        self._actions: dict[int, list[Action]] = {}
-        self._pending: list[Action] = []  # for the simulation to reach `tick`
+        self._actions: dict[int, list[UserAction]] = {}
+        self._pending: list[UserAction] = []  # for the simulation to reach `tick`
         self.recordings = recordings or RecordingFiles(run)
         self._outcome: Result | Exception | None = None  # of the run that got furthest
         self.frames.add(run.sim, self.first, self.tick)
@@ -110,7 +115,7 @@ class History:
 
     @property
     def must_catch_up(self) -> bool:
-        """Otherwise a kept picture will do, for whoever needs nothing but a picture."""
+        """Whether `tick` needs simulating even for a user who wants nothing but its frame."""
         return self.simulated < self.tick or not self.has_frame or bool(self._pending)
 
     @property
@@ -125,7 +130,7 @@ class History:
             self.tick, self._pending = tick, []
 
     def advance(self) -> None:
-        """One tick on: through the past as it was, and then into the new."""
+        """Go one tick on: through the past as it was, and then into the new."""
         if self._pending:
             return  # what the user did at this tick comes first
         if not self.is_live:
@@ -156,7 +161,7 @@ class History:
             for action in waiting:
                 self.act(action)
 
-    def act(self, action: Action) -> None:
+    def act(self, action: UserAction) -> None:
         """Do something at `tick`, as soon as the simulation is there. It drops the old future."""
         if not self.is_live:
             self._pending.append(action)
@@ -164,13 +169,13 @@ class History:
         scripts = self.run.sim._engine.scheduler._scripts
         before = list(scripts)
         try:
-            action.apply(self.run.sim)
+            action(self.run.sim)
         except Exception:
             # A refused command changes nothing, but a script may fail as it is cancelled.
             if list(scripts) != before:
-                self._log(action)
+                self._log_action(action)
             raise
-        self._log(action)
+        self._log_action(action)
 
     def finish(self) -> Result:
         """The result at the furthest tick, wherever the user has gone since."""
@@ -188,10 +193,10 @@ class History:
     def _has_crashed(self) -> bool:
         return self.crash is not None and self.simulated == self.furthest
 
-    def _log(self, action: Action) -> None:
+    def _log_action(self, action: UserAction) -> None:
         self._drop_future()
         self._actions.setdefault(self.tick, []).append(action)
-        self._hashes.drop(self.tick)
+        self._hashes.drop_from(self.tick)
         self.frames.add(self.run.sim, self.tick, self.tick)
 
     def _drop_future(self) -> None:
@@ -209,8 +214,9 @@ class History:
             self.recording_ended_at = tick
 
     def _rewind(self) -> None:
+        """Set the scenario up again, and put `run` at its first tick."""
         if not self._has_crashed:
-            self._hashes.note(self.run.sim, self.simulated, force=True)
+            self._hashes.store(self.run.sim, self.simulated, force=True)
         # The old scripts end first, or their `finally` blocks would run during the new run.
         self._end_run()
         try:
@@ -234,7 +240,7 @@ class History:
         self.run.abandon()
 
     def _store_hash(self) -> None:
-        self._hashes.note(self.run.sim, self.simulated, force=self.simulated == self.first)
+        self._hashes.store(self.run.sim, self.simulated, force=self.simulated == self.first)
 
     def _step(self) -> None:
         self._store_hash()
@@ -257,14 +263,11 @@ class History:
         may_join = self.recordings.has_caught_up
         for action in self._actions.get(now, ()):
             with suppress(Exception):  # it failed the first time too, or else the hash will tell
-                action.apply(sim)
+                action(sim)
         ends_early = not is_last and (crash is not None or self.run.is_over)
         force = is_last or may_join or now in (self.first, self.tick)
-        if (
-            ends_early
-            or (crash is not None) != self._has_crashed
-            or self._hashes.differs(sim, now, force)
-        ):
+        ends_otherwise = ends_early or (crash is not None) != self._has_crashed
+        if ends_otherwise or self._hashes.differs(sim, now, force):
             self._note_difference()
         elif may_join:
             self.recordings.join_repeat()
@@ -275,7 +278,7 @@ class History:
             self.crash = crash
 
     def _note_difference(self) -> None:
-        """Go on with the new run. What was kept of the old one would only mislead."""
+        """Note that the repeat differs, and forget the old run's frames and hashes."""
         if self.differs_at is None:
             self.differs_at = self.simulated
         self._record_separately()
@@ -301,6 +304,8 @@ class _OpenRun:
 
 
 class ForwardOnlyHistory(History):
+    """The history of a simulation that cannot be set up again. Its past can only be looked at."""
+
     can_rewind = False
 
     def __init__(self, sim: Simulation, name: str, folder: Path = Path()) -> None:
@@ -313,12 +318,12 @@ class ForwardOnlyHistory(History):
     def catch_up(self, seconds: float = math.inf) -> None:
         self.tick = min(self.tick, self.furthest)
 
-    def act(self, action: Action) -> None:
+    def act(self, action: UserAction) -> None:
         self.tick = self.furthest
         super().act(action)
 
     def _store_hash(self) -> None:
-        """There is no second run to compare with."""
+        """Do nothing, as there is no second run to compare with."""
 
     def _cache_frame(self) -> None:
         super()._cache_frame()

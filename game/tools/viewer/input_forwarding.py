@@ -5,17 +5,13 @@ from pyglet.window import key
 from footfall.game.play.input import KEYS
 from footfall.game.simulation import Simulation
 from footfall.game.tools.viewer import actions
-from footfall.game.tools.viewer.actions import Action
+from footfall.game.tools.viewer.actions import UserAction
 from footfall.game.tools.viewer.window import CTRL
 
 _MODIFIERS = "shift", "ctrl", "alt"
 _NAMES = {
     **{ord(name): name for name in KEYS if len(name) == 1},  # pyglet's symbols are ASCII
-    **{
-        getattr(key, name.upper()): name
-        for name in KEYS
-        if len(name) > 1 and name.upper() in vars(key)
-    },
+    **{vars(key)[it.upper()]: it for it in KEYS if len(it) > 1 and it.upper() in vars(key)},
     **{getattr(key, side + name.upper()): name for name in _MODIFIERS for side in "LR"},
     key.LOPTION: "alt",
     key.ROPTION: "alt",
@@ -26,10 +22,10 @@ COMMAND_KEYS = key.LCOMMAND, key.RCOMMAND
 
 
 class InputForwarder:
+    """Tracks the window's keys and mouse, and turns those that the program reads into actions."""
+
     def __init__(self) -> None:
-        self._claims: set[str] = (
-            set()
-        )  # by any run of the program, since going back makes a new one
+        self._claims: set[str] = set()  # by any run, since going back makes a new one
         self._down: set[int] = set()  # symbols, whether or not they have been claimed
         self._touched: set[str] = set()  # the claimed keys that the player has ever had down
         self.dragged_from: complex | None = None
@@ -41,17 +37,17 @@ class InputForwarder:
         return name in self._claims
 
     def is_key_claimed(self, symbol: int, modifiers: int = 0) -> bool:
-        """With Cmd a key still reaches the viewer; and with Ctrl, unless the program reads that."""
+        """Whether a press is the program's. Not with Cmd, nor with Ctrl unless it reads that."""
         is_escaped = modifiers & (key.MOD_COMMAND if self.is_claimed("ctrl") else CTRL)
         return _NAMES.get(symbol) in self._claims and not is_escaped
 
-    def press(self, symbol: int, modifiers: int) -> Action | None:
+    def press(self, symbol: int, modifiers: int) -> UserAction | None:
         if not modifiers & CTRL or self.is_key_claimed(symbol, modifiers):
             self._down.add(symbol)
         if not self.is_key_claimed(symbol, modifiers):
             return None
         self._touched.add(_NAMES[symbol])
-        return actions.Key(_NAMES[symbol], True)
+        return actions.set_key(_NAMES[symbol], True)
 
     def release(self, symbol: int) -> None:
         self._down.discard(symbol)
@@ -62,18 +58,17 @@ class InputForwarder:
         self._down.clear()
         self.dragged_from = None
 
-    def updates(self, sim: Simulation, pointer: complex | None) -> list[Action]:
-        """What brings the program's idea of the keys and the mouse up to date."""
+    def updates(self, sim: Simulation, pointer: complex | None) -> list[UserAction]:
+        """The actions that bring the program's idea of the keys and the mouse up to date."""
         state = sim.input._state
         down = {_NAMES[symbol] for symbol in self._down if self.is_key_claimed(symbol)}
         # What the program has pressed for itself is its own to release.
-        updates: list[Action] = [
-            actions.Key(name, False) for name in state.held if name in self._touched - down
-        ]
-        updates += [actions.Key(name, True) for name in sorted(down - set(state.held))]
+        released = [name for name in state.held if name in self._touched - down]
+        updates = [actions.set_key(name, False) for name in released]
+        updates += [actions.set_key(name, True) for name in sorted(down - set(state.held))]
         self._touched |= down
         # A program that reads any input may want the pointer at its next key, for the first time.
         if pointer is not None and self._claims:
             is_stale = (state.mouse, state.dragged_from) != (pointer, self.dragged_from)
-            updates += [actions.Point(pointer, self.dragged_from)] * is_stale
+            updates += [actions.move_mouse(pointer, self.dragged_from)] * is_stale
         return updates

@@ -1,6 +1,7 @@
 """The text of the watch window's panels: the agent inspector, timings, failures and errors."""
 
 import linecache
+import math
 import time
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.history import History
 
 _MOST_MEMORIES = 4
-_ERROR_LINES = 12
 _MOST_FAILURES = 3
 _BASE_SECONDS, _SECONDS_PER_LETTER = 5.0, 0.04  # s that a message stays up
 
@@ -34,12 +34,8 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
         (progress["shoving"], "going through an obstacle"),
     ):
         rows += [("and", doing)] if is_so else []
-    rows.append(
-        (
-            "at",
-            "{:.1f}, {:.1f}, doing {:.1f} m/s".format(*agent.position, np.hypot(*agent.velocity)),
-        )
-    )
+    (x, y), speed = agent.position, np.hypot(*agent.velocity)
+    rows.append(("at", f"{x:.1f}, {y:.1f}, doing {speed:.1f} m/s"))
     if len(route := agent.route):
         way = "{:.1f} m to {:.1f}, {:.1f}; waypoints: {}"
         rows.append(("route", way.format(progress["remaining"], *route[-1], len(route))))
@@ -47,22 +43,19 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
 
 
 def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
-    """Read from the table, since asking the agent would make it pay attention."""
+    """Whom the agent sees, saw and heard. Asking the agent would make it pay attention."""
     known = sim._engine.perception.known_to(row)
     known = known[known["tick"] >= 0]
     rows: list[Row] = []
     for sighting in known[np.argsort(-known["tick"], kind="stable")][:_MOST_MEMORIES]:
-        name, ago = (
-            sim._directory.agent(int(sighting["entity"])).name,
-            sim.time - sighting["tick"] / sim.tick_rate,
-        )
+        name = sim._directory.agent(int(sighting["entity"])).name
+        ago = sim.time - sighting["tick"] / sim.tick_rate
         rows.append(("sees", name) if sighting["visible"] else ("saw", f"{name}, {ago:.0f} s ago"))
     if len(known) > _MOST_MEMORIES:
         rows.append(("", f"and knows of {len(known) - _MOST_MEMORIES} more"))
     if noise := agent.last_heard:
-        rows.append(
-            ("heard", "{:.1f}, {:.1f}, {:.0f} s ago".format(*noise.position, sim.time - noise.time))
-        )
+        (x, y), ago = noise.position, sim.time - noise.time
+        rows.append(("heard", f"{x:.1f}, {y:.1f}, {ago:.0f} s ago"))
     return rows
 
 
@@ -71,25 +64,20 @@ def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
     for script in sim._engine.scheduler.scripts_of(agent.entity):
         if frame := script._frame():
             file, line = frame.f_code.co_filename, frame.f_lineno
-            rows += [
-                ("script", f"{Path(file).name}:{line}"),
-                ("", linecache.getline(file, line).strip()),
-            ]
+            rows.append(("script", f"{Path(file).name}:{line}"))
+            rows.append(("", linecache.getline(file, line).strip()))
     return rows
 
 
 def describe_systems(sim: Simulation) -> list[Row]:
     stats, budget = sim.stats, sim._engine.navigation.queue.budget
     rows: list[Row] = [(name, f"{time:.2f} ms") for name, time in stats.system_ms.items()]
-    return [
-        *rows,
-        ("search budget", f"{stats.work / budget:.0%} of {budget:,}"),
-        ("queued", f"{stats.queued:,}"),
-    ]
+    rows.append(("search budget", f"{stats.work / budget:.0%} of {budget:,}"))
+    return [*rows, ("queued", f"{stats.queued:,}")]
 
 
 class TimedMessage:
-    """One at a time. It goes away once there has been time to read it, unless it is to stay."""
+    """One message, which goes away once there has been time to read it, unless it is to stay."""
 
     def __init__(self) -> None:
         self._text, self._until = "", 0.0
@@ -99,14 +87,8 @@ class TimedMessage:
         return self._text if time.monotonic() < self._until else ""
 
     def say(self, text: str, *, stays: bool = False) -> None:
-        self._text = text
-        self._until = time.monotonic() + (
-            float("inf") if stays else _BASE_SECONDS + _SECONDS_PER_LETTER * len(text)
-        )
-
-    @property
-    def lines(self) -> list[str]:
-        return self.text.splitlines()[-_ERROR_LINES:]
+        seconds = math.inf if stays else _BASE_SECONDS + _SECONDS_PER_LETTER * len(text)
+        self._text, self._until = text, time.monotonic() + seconds
 
 
 def describe_error(error: Exception) -> str:
@@ -115,6 +97,7 @@ def describe_error(error: Exception) -> str:
 
 
 def problems_in(history: History) -> list[str]:
+    """Lines on failed expectations, a run that did not repeat, and where it is being recorded."""
     sim, lines = history.run.sim, []
     rate, now = sim.tick_rate, history.tick / sim.tick_rate
     failed = [it for it in sim.expect._all if it.verdict == "failed" and (it.time or 0) <= now]
@@ -130,14 +113,15 @@ def problems_in(history: History) -> list[str]:
 
 
 def _recording_notices(history: History) -> list[str]:
-    """Nothing while there is only the file that the user named."""
-    current, tick = history.recordings.current, history.recording_ended_at
-    if not (earlier := [file for file in history.recordings.files if file != current]):
+    """Say which file holds which run, once there is more than the one that the user named."""
+    recordings, tick = history.recordings, history.recording_ended_at
+    current = recordings.current
+    if not (earlier := [file for file in recordings.files if file != current]):
         return []
     until = "" if tick is None else f", up to {tick / history.run.sim.tick_rate:.2f} s"
-    return [
-        f"the earlier run is recorded in {earlier[-1].name}{until}",
-        f"this one is being recorded in {current.name}"
+    now = (
+        f"being recorded in {current.name}"
         if current
-        else f"this one is not being recorded: {history.recordings.problem}",
-    ]
+        else f"not being recorded: {recordings.problem}"
+    )
+    return [f"the earlier run is recorded in {earlier[-1].name}{until}", f"this one is {now}"]

@@ -3,21 +3,24 @@
 from collections.abc import Collection
 from functools import partial
 
+import numpy as np
 from pyglet.window import key
 
 from footfall.game.play.overlay_names import Overlay
+from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.window import STATUS_HEIGHT, Screen
 from footfall.systems.spatial.cell_grid import Box
 
-PICK_PIXELS = 8
+_PICK_PIXELS = 8  # by which a click may miss an agent
 _SPEEDS = 1 / 16, 64
-_TIMELINE_HEIGHT, _TIMELINE_MARGIN = 24, 16  # pixels
-TIMELINE_TOP = STATUS_HEIGHT + _TIMELINE_HEIGHT
+TIMELINE_TOP, _TIMELINE_MARGIN = STATUS_HEIGHT + 24, 16  # pixels
 
 
 class Playback(Screen):
+    """A window that plays frames. Subclasses say where those come from."""
+
+    _shown: Frame
     free_below, free_above = TIMELINE_TOP, 110  # for the timeline; for panels and captions
 
     def __init__(
@@ -27,7 +30,7 @@ class Playback(Screen):
         self.overlays, self.is_paused, self.speed = set(overlays), False, 1.0
         self.selected: int | None = None
         self.is_scrubbing = False
-        self.bind("Space", "pause or play", self._toggle_pause, key.SPACE)
+        self.bind("Space", "pause or play", self.toggler("is_paused"), key.SPACE)
         self.bind(".", "one tick", self.step, key.PERIOD)
         self.bind(",", "one tick back", partial(self.step, -1), key.COMMA)
         self.bind("Ctrl+Left", "a second back", partial(self.skip, -1), key.LEFT, ctrl=True)
@@ -51,22 +54,21 @@ class Playback(Screen):
         """Go to `share` of the way along the timeline."""
         raise NotImplementedError
 
-    def describe(self, name: str, seconds: float, agents: int) -> str:
-        pace = f"{self.speed:g}x{', paused' * self.is_paused}"
+    def status_line(self, name: str, seconds: float) -> str:
+        pace, count = f"{self.speed:g}x{', paused' * self.is_paused}", len(self._shown.radii)
+        agents = f"{count:,} agent{'s' * (count != 1)}"
         shown = ", ".join(overlay for overlay in Overlay if overlay in self.overlays)
-        return "     ".join(
-            [name, f"{seconds:.2f} s", pace, f"{agents:,} agent{'s' * (agents != 1)}", shown]
-        )
+        return "     ".join([name, f"{seconds:.2f} s", pace, agents, shown])
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
-        self.is_scrubbing = is_on_timeline(y)
+        self.is_scrubbing = STATUS_HEIGHT <= y <= TIMELINE_TOP
         if self.is_scrubbing:
-            self.scrub(share_at(x, self.camera.width))
+            self._scrub_to_pixel(x)
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         if self.is_scrubbing:
-            self.scrub(share_at(x, self.camera.width))
+            self._scrub_to_pixel(x)
         else:
             super().on_mouse_drag(x, y, dx, dy, buttons, modifiers)
 
@@ -75,31 +77,25 @@ class Playback(Screen):
             super().on_mouse_release(x, y, button, modifiers)
         self.is_scrubbing = False
 
-    def _toggle_pause(self) -> None:
-        self.is_paused = not self.is_paused
+    def clicked(self, button: int) -> None:
+        """Select the agent under the pointer, or nobody."""
+        gaps = np.abs(self._shown.agents.at - self.pointer) - self._shown.radii
+        is_hit = gaps.min(initial=np.inf) <= _PICK_PIXELS / self.camera.zoom
+        self.selected = int(self._shown.agents.ids[gaps.argmin()]) if is_hit else None
+
+    def draw_timeline(self, share: float, filled: float) -> None:
+        """Draw the knob `share` of the way along, and colour the bar as far as `filled`."""
+        painter, span = self.painter, self.camera.width - 2 * _TIMELINE_MARGIN
+        start = complex(_TIMELINE_MARGIN, (STATUS_HEIGHT + TIMELINE_TOP) / 2)
+        painter.panel((0, STATUS_HEIGHT, self.camera.width, TIMELINE_TOP))
+        with painter.in_pixels():
+            painter.lines([start], [start + span], palette.WALL, 4)
+            painter.lines([start], [start + span * filled], palette.SKY, 4)
+            painter.discs([start + span * share], 7.0, palette.TEXT)
+
+    def _scrub_to_pixel(self, x: float) -> None:
+        share = (x - _TIMELINE_MARGIN) / max(self.camera.width - 2 * _TIMELINE_MARGIN, 1)
+        self.scrub(min(max(share, 0), 1))
 
     def _change_speed(self, factor: float) -> None:
         self.speed = min(max(self.speed * factor, _SPEEDS[0]), _SPEEDS[1])
-
-
-def is_on_timeline(y: float) -> bool:
-    return STATUS_HEIGHT <= y <= TIMELINE_TOP
-
-
-def share_at(x: float, width: float) -> float:
-    """How far along the bar a pixel is, from 0 to 1."""
-    return min(max((x - _TIMELINE_MARGIN) / max(width - 2 * _TIMELINE_MARGIN, 1), 0), 1)
-
-
-def draw_timeline(painter: Painter, share: float, filled: float) -> None:
-    """The knob is `share` of the way along, and the bar is coloured as far as `filled`."""
-    width = painter.camera.width
-    start, span = (
-        complex(_TIMELINE_MARGIN, STATUS_HEIGHT + _TIMELINE_HEIGHT / 2),
-        width - 2 * _TIMELINE_MARGIN,
-    )
-    with painter.in_pixels():
-        painter.rectangle((0, STATUS_HEIGHT, width, TIMELINE_TOP), palette.PANEL)
-        painter.lines([start], [start + span], palette.WALL, 4)
-        painter.lines([start], [start + span * filled], palette.SKY, 4)
-        painter.discs([start + span * share], 7.0, palette.TEXT)

@@ -10,7 +10,7 @@ from footfall.game.runner.runs import Run
 
 
 class RecordingFiles:
-    """A restart, or a change to the past, goes on in another file that is named after the first.
+    """Goes on in another file, named after the first, at a restart or a change to the past.
 
     Whether a repeat will be changed is not known until it is. So each is recorded from its start,
     and its file is removed if it turns out to be the same run.
@@ -24,7 +24,7 @@ class RecordingFiles:
 
     @property
     def current(self) -> Path | None:
-        """None without --record, or after a `problem`."""
+        """The file being written. None without --record, or after a `problem`."""
         return self._recorded.recording
 
     def restart(self, run: Run) -> None:
@@ -40,7 +40,7 @@ class RecordingFiles:
             self._switch_to(run)
 
     def begin_repeat(self, run: Run) -> None:
-        """A look back is allowed even if it cannot be recorded."""
+        """Start recording a repeat. A failure is only noted, so that looking back still works."""
         if self.files:
             self._drop_repeat()
             self._repeat = run
@@ -55,14 +55,14 @@ class RecordingFiles:
         return bool(self._repeat and self._repeat.sim.tick == self._recorded.sim.tick)
 
     def join_repeat(self) -> None:
-        """It has caught up and is the same run, so it goes on in the same file."""
+        """Have a repeat that caught up, and is the same run, go on in the first run's file."""
         if (run := self._repeat) and self.current:
             self._drop_repeat()
             self._recorded.move_recording_to(run)
             self._recorded = run
 
     def keep_repeat(self) -> int | None:
-        """It has become another run. Returns the tick at which the earlier file ends, if any."""
+        """Keep the file of a repeat that differs. Returns the earlier file's last tick, if any."""
         if self._repeat is None:
             return None
         run, self._repeat = self._repeat, None

@@ -1,4 +1,4 @@
-"""Draws a snapshot. Windows, replays and rendered files all come through here."""
+"""Draws a frame. Windows, replays and rendered files all come through here."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -29,10 +29,11 @@ from footfall.game.tools.viewer.overlays.live import LiveOverlays, draw_density,
 
 
 class FrameRenderer:
+    """Draws frames of one level. Agents' images are sought in `folder`, then the current one."""
+
     def __init__(
         self, level: Level, live: LiveOverlays | None = None, folder: Path = Path()
     ) -> None:
-        """Agents' images are looked for in `folder`, and then in the current one."""
         self._level, self.live = level, live
         self._art: Artwork | None = artwork_of(level)
         self.sprites = Sprites(folder, Path())
@@ -57,7 +58,15 @@ class FrameRenderer:
             self._walls = frame.walls
             self._scenery = Scenery(self._level, frame.walls, self._art)
         self._scenery.draw_ground(painter, frame.terrain)
-        self._draw_overlays(painter, frame, overlays, selected)
+        if Overlay.DENSITY in overlays:
+            draw_density(painter, frame)
+        if Overlay.VISION in overlays:
+            (a, b), crates = self._scenery.blockers(frame.doors), _crates(frame, frame.clear_crates)
+            draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
+        if self.live:
+            self.live.draw_below(painter, frame, overlays, selected)
+        elif Overlay.PATHS in overlays and self._tracks_ahead:
+            draw_tracks(painter, frame, *self._tracks_ahead(frame.tick))
         self._scenery.draw_walls(painter, frame.doors)
         draw_flow_sites(painter, frame.signs)
         if frame.crate_shapes:
@@ -67,41 +76,10 @@ class FrameRenderer:
         draw_flow_counts(painter, frame.signs)
         draw_marks_above(painter, frame.marks)
         if self.live:
-            self.live.draw_above(painter, frame, overlays, selected)
-
-    def _draw_overlays(
-        self,
-        painter: Painter,
-        frame: Frame,
-        overlays: Collection[Overlay],
-        selected: int | None,
-    ) -> None:
-        if Overlay.DENSITY in overlays:
-            draw_density(painter, frame)
-        if Overlay.VISION in overlays:
-            (a, b), crates = (
-                self._scenery.blockers(frame.doors),
-                _crates(frame, frame.clear_crates),
-            )
-            draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
-        if self.live:
-            self.live.draw_below(painter, frame, overlays, selected)
-        elif Overlay.PATHS in overlays and self._tracks_ahead:
-            draw_tracks(painter, frame, *self._tracks_ahead(frame.tick))
+            self.live.draw_above(painter, overlays, selected)
 
 
 def _crates(frame: Frame, but_for: Collection[int] = ()) -> Figure:
     crates = zip(frame.crates.ids.tolist(), frame.crates.at, strict=True)
-    return Figure(
-        [
-            affinity.translate(frame.crate_shapes[number], at.real, at.imag)
-            for number, at in crates
-            if number not in but_for
-        ]
-    )
-
-
-def agent_at(frame: Frame, point: complex, tolerance: float) -> int | None:
-    """The entity whose body is nearest to `point`, if it is within `tolerance` metres."""
-    gaps = np.abs(frame.agents.at - point) - frame.radii
-    return int(frame.agents.ids[gaps.argmin()]) if len(gaps) and gaps.min() <= tolerance else None
+    shown = [(frame.crate_shapes[number], at) for number, at in crates if number not in but_for]
+    return Figure([affinity.translate(shape, at.real, at.imag) for shape, at in shown])

@@ -10,16 +10,16 @@ from pyglet.window import key
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.play.overlay_names import RECORDED_OVERLAYS, Overlay
 from footfall.game.recording.reading import Recording
-from footfall.game.tools.viewer.drawing.text import Row
-from footfall.game.tools.viewer.playback import PICK_PIXELS, Playback, draw_timeline
-from footfall.game.tools.viewer.renderer import FrameRenderer, agent_at
+from footfall.game.tools.viewer.playback import Playback
+from footfall.game.tools.viewer.renderer import FrameRenderer
 
 
 class Replayer(Playback):
+    """A window that plays a recording."""
+
     def __init__(self, recording: Recording, overlays: Collection[Overlay]) -> None:
-        super().__init__(
-            f"Footfall: {recording.scenario}", recording.level.bounds, overlays, RECORDED_OVERLAYS
-        )
+        title = f"Footfall: {recording.scenario}"
+        super().__init__(title, recording.level.bounds, overlays, RECORDED_OVERLAYS)
         self.recording, self._renderer = recording, FrameRenderer.of_recording(recording)
         self.position = 0.0  # in ticks
         self._shown = recording._snapshot(0)
@@ -51,14 +51,11 @@ class Replayer(Playback):
         self._renderer.draw(self.painter, shown, self.overlays, self.selected)
         for index in np.flatnonzero(shown.agents.ids == self.selected):
             entity, at = int(shown.agents.ids[index]), shown.agents.at[index]
-            rows: list[Row] = [shown.names.get(entity, f"agent {entity}")]
-            rows += [
-                ("status", STATUS_NAMES[shown.statuses[index]]),
-                ("at", f"{at.real:.1f}, {at.imag:.1f}"),
-            ]
-            self.painter.text(rows, 10, self.camera.height - 10, (0, 1), panel=True)
+            name = shown.names.get(entity, f"agent {entity}")
+            status, place = STATUS_NAMES[shown.statuses[index]], f"{at.real:.1f}, {at.imag:.1f}"
+            self.painter.top_panel([name, ("status", status), ("at", place)], 0)
         share = self.position / max(recording.ticks, 1)
-        draw_timeline(self.painter, share, share)
+        self.draw_timeline(share, share)
 
     def status(self) -> str:
         recording = self.recording
@@ -66,7 +63,4 @@ class Replayer(Playback):
         name = f"{recording.scenario}, seed {recording.seed}, {length:g} s recorded"
         name += ", cut short" * recording.is_cut_short
         name += ", lost here" * recording._is_lost(math.ceil(self.position))
-        return self.describe(name, self.position / recording.tick_rate, len(self._shown.radii))
-
-    def clicked(self, button: int) -> None:
-        self.selected = agent_at(self._shown, self.pointer, PICK_PIXELS / self.camera.zoom)
+        return self.status_line(name, self.position / recording.tick_rate)

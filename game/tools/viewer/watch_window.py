@@ -31,8 +31,8 @@ from footfall.game.tools.viewer.panels import (
     describe_systems,
     problems_in,
 )
-from footfall.game.tools.viewer.playback import PICK_PIXELS, TIMELINE_TOP, Playback, draw_timeline
-from footfall.game.tools.viewer.renderer import FrameRenderer, agent_at
+from footfall.game.tools.viewer.playback import TIMELINE_TOP, Playback
+from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.game.tools.viewer.window import CTRL
 
 _STEER_AHEAD = 0.5  # s of walking
@@ -41,11 +41,13 @@ _SEEK_SLICE = 0.03  # s of a frame spent on seeking
 # Seconds to wait for another seek before starting again: with a picture to show, and without.
 _REWIND_DELAY, _SHORT_REWIND_DELAY = 0.3, 0.1
 _PANEL_REFRESH = 0.25  # s, so that timings can be read
+_MESSAGE_LINES = 12
 _ARROWS = {key.RIGHT: 1, key.UP: 1j, key.LEFT: -1, key.DOWN: -1j}
 
 
 class Watcher(Playback):
-    _renderer: FrameRenderer
+    """A window that runs a scenario, and lets the user act on it and go back through it."""
+
     _live: LiveOverlays
     _overlaid: Run  # the run that `_live` looks at
 
@@ -61,23 +63,20 @@ class Watcher(Playback):
         title, bounds = f"Footfall: {history.run.name}", history.run.sim.level.bounds
         super().__init__(title, bounds, overlays, list(Overlay))
         self._start_again = restart
-        self.shows_systems, self._message = False, TimedMessage()
+        self.shows_systems, self.message = False, TimedMessage()
         self._systems: tuple[float, list[Row]] = 0.0, []
         self._arrows: list[int] = []
         if restart is not None:
             self.bind("R", "reread the script and restart", self.restart, key.R)
-        self.bind(
-            "]", "the next step of A*, on a grid", partial(self._step_astar, 1), key.BRACKETRIGHT
-        )
-        self.bind("[", "the step before", partial(self._step_astar, -1), key.BRACKETLEFT)
+        next_step, last_step = partial(self._step_astar, 1), partial(self._step_astar, -1)
+        self.bind("]", "the next step of A*, on a grid", next_step, key.BRACKETRIGHT)
+        self.bind("[", "the step before", last_step, key.BRACKETLEFT)
         self.bind("C", "drop a crate at the cursor", self._drop_crate, key.C)
-        self.bind("D", "open or shut the nearest door", lambda: self._try(self._toggle_door), key.D)
+        self.bind("D", "open or shut the nearest door", self._toggle_door, key.D)
         self.bind("F", "make the selected agent the focus", self._take_focus, key.F)
-        self.bind("P", "show or hide timings", self._toggle_systems, key.P)
-        self.mouse_help += [
-            ("right click", "send the selected agent"),
-            ("arrows", "steer the focus agent"),
-        ]
+        self.bind("P", "show or hide timings", self.toggler("shows_systems"), key.P)
+        self.mouse_help.append(("right click", "send the selected agent"))
+        self.mouse_help.append(("arrows", "steer the focus agent"))
         self._set_history(history)
 
     @property
@@ -85,16 +84,8 @@ class Watcher(Playback):
         return self.history.run
 
     @property
-    def crash(self) -> Exception | None:
-        return self.history.crash
-
-    @property
-    def message(self) -> str:
-        return self._message.text
-
-    @property
     def is_seeking(self) -> bool:
-        """A kept picture is not enough for the inspector, most overlays, or steering."""
+        """Whether the run must be brought to this tick: a cached frame does not serve for all."""
         needs_more = (
             self.selected is not None
             or not self.overlays.issubset(SNAPSHOT_OVERLAYS)
@@ -111,7 +102,7 @@ class Watcher(Playback):
         """Release whatever the player had down, for a simulation that outlives its window."""
         self._input.release_all()
         for action in self._input.updates(self.run.sim, self.run.sim.input._state.mouse):
-            action.apply(self.run.sim)
+            action(self.run.sim)
 
     def restart(self) -> None:
         if start := self._start_again:
@@ -160,9 +151,8 @@ class Watcher(Playback):
         # With no picture of the tick that is sought, the last one stays up.
         now = frame_of(self.run.sim) if history.is_live else history.frames.get(history.tick)
         if now is not None:
-            self._shown = now.between(
-                history.frames.get(history.tick - 1) or now, self._tick_fraction
-            )
+            before = history.frames.get(history.tick - 1) or now
+            self._shown = now.between(before, self._tick_fraction)
         if history.is_live and self._overlaid is not self.run:
             self._overlaid, self._live = self.run, LiveOverlays(self.run.sim)
         self._renderer.live = self._live if history.is_live else None
@@ -178,26 +168,26 @@ class Watcher(Playback):
         name = f"{self.run.name}, seed {sim.seed}"
         if history.is_over:
             again = f"; {self.label_for('R', key.R)} restarts" if self._start_again else ""
-            name += f" ({'crashed' if self.crash else 'over'}{again})"
+            name += f" ({'crashed' if self.history.crash else 'over'}{again})"
         elif history.tick < history.furthest:
             name += f", {history.furthest / sim.tick_rate:.2f} s so far"
-        return self.describe(name, history.tick / sim.tick_rate, len(self._shown.radii))
+        return self.status_line(name, history.tick / sim.tick_rate)
 
     def label_for(self, label: str, symbol: int) -> str:
         return f"Ctrl+{label}" if self._input.is_key_claimed(symbol) else label
 
     def clicked(self, button: int) -> None:
-        if not self.crash:
-            self._message.say("")
+        if not self.history.crash:
+            self.message.say("")
         if button == mouse.LEFT and self._input.is_claimed(CLICKS):
-            self._act(actions.Click(self.pointer, "left"))
+            self._act(actions.click(self.pointer, "left"))
         elif button == mouse.RIGHT and self._input.is_claimed(RIGHT_CLICKS):
-            self._act(actions.Click(self.pointer, "right"))
+            self._act(actions.click(self.pointer, "right"))
         elif button == mouse.RIGHT:
             if entity := self._selected_entity():
-                self._act(actions.Send(entity, self.pointer))
+                self._act(actions.send(entity, self.pointer))
         else:
-            self.selected = agent_at(self._shown, self.pointer, PICK_PIXELS / self.camera.zoom)
+            super().clicked(button)
 
     def dragged(self, buttons: int, start: complex, offset: complex) -> None:
         if buttons & mouse.LEFT and self._input.is_claimed(DRAGS):
@@ -209,7 +199,7 @@ class Watcher(Playback):
         super().on_mouse_release(x, y, button, modifiers)
         if (start := self._input.dragged_from) is not None and button == mouse.LEFT:
             self._input.dragged_from = None
-            self._act(actions.Drag(start, self.pointer))
+            self._act(actions.drag(start, self.pointer))
 
     def on_deactivate(self) -> None:
         self._input.release_all()  # their releases will go to another window
@@ -221,7 +211,7 @@ class Watcher(Playback):
                 self._act(action)
             return True
         if symbol == key.ESCAPE:
-            self._message.say("")
+            self.message.say("")
         is_plain = not modifiers & CTRL
         if is_plain and symbol in _ARROWS and symbol not in self._arrows:
             self._arrows.append(symbol)
@@ -237,7 +227,7 @@ class Watcher(Playback):
             # In the past, a tap that steered nobody must not cost the future.
             counts = self._is_steering or self.history.tick == self.history.furthest
             if counts and (agent := self._steered_agent()):
-                self._act(actions.Stop(agent.entity))
+                self._act(actions.stop(agent.entity))
             self._is_steering = False
 
     def _restart_with(self, start: Callable[[], Run]) -> None:
@@ -256,94 +246,96 @@ class Watcher(Playback):
         self._input, self._shown_problems = InputForwarder(), 0
         self._input.note_claims(sim)
         self._shown = frame_of(sim)
-        self._tick_fraction = 1.0  # how far the picture is from the last tick but one to the last
+        self._tick_fraction = 1.0  # how far the picture is from the previous tick to this one
         self._last_seek_time, self._is_steering = 0.0, False
         self._show_crash()
         if self.bounds != sim.level.bounds:
             self.bounds = sim.level.bounds
-            self.fit()
+            self.fit_level()
 
     def _tick(self) -> None:
+        """Pass on the player's steering and input, and go one tick on."""
         heading = sum(_ARROWS[symbol] for symbol in self._arrows)
         if heading and not self.history.is_over and (agent := self._steered_agent()):
             goal = complex(*agent.position) + heading * agent.speed * _STEER_AHEAD
-            self.history.act(actions.Send(agent.entity, goal))
+            self.history.act(actions.send(agent.entity, goal))
             self._is_steering = True
         history = self.history
         if history.is_live and history.tick == history.furthest and not history.is_over:
-            for action in self._input.updates(
-                self.run.sim, self.pointer if self.has_pointed else None
-            ):
+            pointer = self.pointer if self.has_pointed else None
+            for action in self._input.updates(self.run.sim, pointer):
                 history.act(action)
         history.advance()
         self._input.note_claims(self.run.sim)
 
     def _continue_seek(self) -> None:
+        """Simulate towards the tick sought for a while. A rewind waits for scrubbing to rest."""
         history = self.history
         delay = _REWIND_DELAY if history.has_frame else _SHORT_REWIND_DELAY
         if history.simulated < history.tick or time.perf_counter() > self._last_seek_time + delay:
             self._try(lambda: history.catch_up(_SEEK_SLICE))
 
-    def _act(self, action: actions.Action) -> None:
+    def _act(self, action: actions.UserAction) -> None:
         self._try(lambda: self.history.act(action))
 
     def _try(self, action: Callable[[], object]) -> None:
-        """Whatever goes wrong in a user's script is shown, and the window stays open."""
-        known = self.crash
+        """Call `action`, and show whatever goes wrong in it, so that the window stays open."""
+        known = self.history.crash
         try:
             action()
         except Exception as error:
-            self._message.say(describe_error(error), stays=not isinstance(error, FootfallError))
-        if self.crash is not known:
+            self.message.say(describe_error(error), stays=not isinstance(error, FootfallError))
+        if self.history.crash is not known:
             self._show_crash()
 
     def _show_crash(self) -> None:
-        self._message.say(describe_error(self.crash) if self.crash else "", stays=True)
+        self.message.say(
+            describe_error(self.history.crash) if self.history.crash else "", stays=True
+        )
 
     def _paint_panels(self) -> None:
-        sim, painter, top = self.run.sim, self.painter, self.camera.height - 10
-        if agent := self._agent():
-            painter.text(describe_agent(sim, agent), 10, top, (0, 1), panel=True)
-            if Overlay.SEARCH in self.overlays and (
+        sim, painter = self.run.sim, self.painter
+        if agent := self._selected_agent():
+            painter.top_panel(describe_agent(sim, agent), 0)
+            is_searching = Overlay.SEARCH in self.overlays
+            if is_searching and (
                 costs := self._live.search.describe(self.pointer, self.camera.zoom)
             ):
                 painter.text(costs, self.cursor[0] + 14, self.cursor[1] + 14, panel=True)
         if self.shows_systems:
             if time.perf_counter() > self._systems[0]:
                 self._systems = time.perf_counter() + _PANEL_REFRESH, describe_systems(sim)
-            painter.text(self._systems[1], self.camera.width - 10, top, (1, 1), panel=True)
+            painter.top_panel(self._systems[1], 1)
 
     def _paint_timeline(self) -> None:
-        history, painter = self.history, self.painter
+        history = self.history
         span, wanted = max(history.furthest - history.first, 1), history.tick - history.first
         done = wanted
         if self.is_seeking:
             done = history.simulated - history.first if history.simulated < history.tick else 0
-            label, middle = f"seeking: {done / max(wanted, 1):.0%}", self.camera.width / 2
-            painter.text([label], middle, self.camera.height - 10, (0.5, 1), panel=True)
-        draw_timeline(painter, wanted / span, done / span)
+            self.painter.top_panel([f"seeking: {done / max(wanted, 1):.0%}"], 0.5)
+        self.draw_timeline(wanted / span, done / span)
 
     def _notices(self) -> list[str]:
         problems = list(self._renderer.sprites.problems.values())
         if len(problems) > self._shown_problems:
-            self._message.say("\n".join(problems[self._shown_problems :]))
+            self.message.say("\n".join(problems[self._shown_problems :]))
             self._shown_problems = len(problems)
-        return [*problems_in(self.history), *self._search_hints(), *self._message.lines]
+        message = self.message.text.splitlines()[-_MESSAGE_LINES:]
+        return [*problems_in(self.history), *self._search_hints(), *message]
 
     def _search_hints(self) -> list[str]:
         if Overlay.SEARCH not in self.overlays:
             return []
-        if (agent := self._agent()) is None:
+        if (agent := self._selected_agent()) is None:
             return ["Click an agent to see its search."] * (self._selected_entity() is None)
         if agent.move is None:
             return ["It has not been sent anywhere. Right-click a goal to see its search."]
+        if not self.is_paused:
+            return []
         if isinstance(self._live.search, AStarOverlay):
-            return [
-                "] takes a step of A*, and [ takes one back. Zoom in for F, G and H."
-            ] * self.is_paused
-        return [
-            "Each tick shows more of the search. For plain A*, use --graph grid."
-        ] * self.is_paused
+            return ["] takes a step of A*, and [ takes one back. Zoom in for F, G and H."]
+        return ["Each tick shows more of the search. For plain A*, use --graph grid."]
 
     def _step_astar(self, steps: int) -> None:
         if Overlay.SEARCH in self.overlays and isinstance(self._live.search, AStarOverlay):
@@ -356,25 +348,24 @@ class Watcher(Playback):
             return self.selected if self.selected in self.run.sim._engine.agents.row_of else None
         return self.selected if (self._shown.agents.ids == self.selected).any() else None
 
-    def _agent(self) -> Agent | None:
+    def _selected_agent(self) -> Agent | None:
         entity = self._selected_entity()
         return self.run.sim.agent(entity) if entity and self.history.is_live else None
 
     def _steered_agent(self) -> Agent | None:
         focus = self.run.sim.focus if self.history.is_live else None
-        return focus if isinstance(focus, Agent) else self._agent()
+        return focus if isinstance(focus, Agent) else self._selected_agent()
 
     def _drop_crate(self) -> None:
-        self._act(actions.DropCrate(self.pointer))
+        self._act(actions.drop_crate(self.pointer))
 
     def _toggle_door(self) -> None:
         doors, spot = self.run.sim.level.doors, shapely.Point(as_pair(self.pointer))
-        if not doors:
-            raise FootfallError("this level has no doors")
-        self._act(actions.ToggleDoor(min(doors, key=lambda name: doors[name].shape.distance(spot))))
+        if doors:
+            nearest = min(doors, key=lambda name: doors[name].shape.distance(spot))
+            self._act(actions.toggle_door(nearest))
+        else:
+            self.message.say("this level has no doors")
 
     def _take_focus(self) -> None:
-        self._act(actions.SetFocus(self._selected_entity()))
-
-    def _toggle_systems(self) -> None:
-        self.shows_systems = not self.shows_systems
+        self._act(actions.set_focus(self._selected_entity()))

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyglet
 from pyglet.window import key, mouse
@@ -13,7 +13,7 @@ from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import Painter
-from footfall.game.tools.viewer.drawing.text import LEADING, Row, shortened, width_of_rows
+from footfall.game.tools.viewer.drawing.text import LEADING, Row, render_text, shortened
 from footfall.systems.spatial.cell_grid import Box
 
 STATUS_HEIGHT = 30  # pixels
@@ -26,8 +26,9 @@ _FRAME_TIME = 1 / 60
 _PADDING = 12  # pixels
 
 
-@dataclass(frozen=True)
-class Binding:
+class Binding(NamedTuple):
+    """A shortcut: its keys as the help names them, what it does, and the function for that."""
+
     label: str
     does: str
     action: Callable[[], object]
@@ -52,14 +53,14 @@ class Screen:
         self.window.set_minimum_size(320, 240)
         self.bounds, self.cursor = bounds, (0.0, 0.0)  # the cursor is in pixels
         self.has_pointed = False
-        self._help_page = 0  # from 1, while it is shown
+        self.help_page = 0  # from 1, while it is shown
         self._help_pages = 1
         self.mouse_help: list[Row] = [("wheel", "zoom"), ("drag", "pan")]
         self._bindings: dict[tuple[int, bool], Binding] = {}
         self._dragged, self._pressed_at = 0.0, 0j
-        self.fit()
-        self.bind("H", "list these keys", self._toggle_help, key.H, key.F1, key.QUESTION)
-        self.bind("Home", "show the whole level", self.fit, key.HOME)
+        self.fit_level()
+        self.bind("H", "list these keys", self._turn_help_page, key.H, key.F1, key.QUESTION)
+        self.bind("Home", "show the whole level", self.fit_level, key.HOME)
         self.window.push_handlers(self)
 
     def bind(
@@ -68,16 +69,20 @@ class Screen:
         binding = Binding(label, does, action)
         self._bindings.update({(symbol, ctrl): binding for symbol in symbols})
 
+    def toggler(self, flag: str) -> Callable[[], None]:
+        """A function that flips the attribute `flag`, for a key to be bound to."""
+        return lambda: setattr(self, flag, not getattr(self, flag))
+
     def show(self) -> None:
         """Run until the window is closed."""
-        pyglet.clock.schedule_interval(self._frame, _FRAME_TIME)
+        pyglet.clock.schedule_interval(self._update_and_draw, _FRAME_TIME)
         try:
             event_loop.run(self.window)
         finally:
-            pyglet.clock.unschedule(self._frame)
+            pyglet.clock.unschedule(self._update_and_draw)
             self.window.close()
 
-    def _frame(self, dt: float) -> None:
+    def _update_and_draw(self, dt: float) -> None:
         if self.window.context is None:  # it has been closed
             pyglet.app.exit()
         else:
@@ -85,19 +90,10 @@ class Screen:
         if self.window.context is not None:
             self.window.draw(dt)
 
-    def fit(self) -> None:
-        self.camera.fit(
-            self.bounds, below=self.free_below, above=min(self.free_above, self.camera.height / 4)
-        )
+    def fit_level(self) -> None:
+        above = min(self.free_above, self.camera.height / 4)
+        self.camera.fit(self.bounds, below=self.free_below, above=above)
         self._is_fitted = True
-
-    @property
-    def shows_help(self) -> bool:
-        return self._help_page > 0
-
-    @shows_help.setter
-    def shows_help(self, value: bool) -> None:
-        self._help_page = int(value)
 
     def label_for(self, label: str, symbol: int) -> str:
         """What the user has to press for a key of the window's own."""
@@ -109,7 +105,7 @@ class Screen:
         return self.camera.to_world(*self.cursor)
 
     def update(self, dt: float) -> None:
-        """Called before each frame."""
+        """Move time on by `dt` seconds, before each frame."""
 
     def paint(self) -> None:
         raise NotImplementedError
@@ -118,10 +114,10 @@ class Screen:
         raise NotImplementedError
 
     def clicked(self, button: int) -> None:
-        """A press and release with no drag between, at `pointer`."""
+        """Handle a press and release with no drag between, at `pointer`."""
 
     def dragged(self, buttons: int, start: complex, offset: complex) -> None:
-        """A drag from `start`, in the world, has gone on by `offset`, in pixels."""
+        """Pan. A drag from `start`, in the world, has gone on by `offset`, in pixels."""
         self.camera.pan(offset.real, offset.imag)
         self._is_fitted = False
 
@@ -129,22 +125,21 @@ class Screen:
         painter, width = self.painter, self.camera.width
         painter.clear()
         self.paint()
-        with painter.in_pixels():
-            painter.rectangle((0, 0, width, STATUS_HEIGHT), palette.PANEL)
+        painter.panel((0, 0, width, STATUS_HEIGHT))
         hint = f"{self.label_for('H', key.H)}: keys"
         left = painter.text([hint], width - 12, 6, (1, 0), palette.DIM_TEXT)[0]
         painter.text([shortened(self.status(), int(left) - 24)], 12, 6)
-        if self.shows_help:
+        if self.help_page:
             labels: dict[Binding, str] = {}
             for (symbol, ctrl), each in self._bindings.items():
                 labels.setdefault(each, each.label if ctrl else self.label_for(each.label, symbol))
             keys: list[Row] = [(label, each.does) for each, label in labels.items()]
-            self._help_pages = draw_help(painter, keys + self.mouse_help, self._help_page)
+            self._help_pages = _draw_help(painter, keys + self.mouse_help, self.help_page)
 
     def on_resize(self, width: int, height: int) -> None:
         self.camera.width, self.camera.height = max(width, 1), max(height, 1)
         if self._is_fitted:
-            self.fit()
+            self.fit_level()
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         has_ctrl = bool(modifiers & CTRL)
@@ -154,7 +149,7 @@ class Screen:
         if binding is not None:
             binding.action()
         elif symbol == key.ESCAPE:
-            self.shows_help = False
+            self.help_page = 0
         return True  # or pyglet would close the window on Escape
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
@@ -179,13 +174,13 @@ class Screen:
         self.camera.zoom_about(x, y, _ZOOM_STEP**scroll_y)
         self._is_fitted = False
 
-    def _toggle_help(self) -> None:
-        self._help_page = (self._help_page + 1) % (self._help_pages + 1)
+    def _turn_help_page(self) -> None:
+        self.help_page = (self.help_page + 1) % (self._help_pages + 1)
 
 
-def draw_help(painter: Painter, rows: Sequence[Row], page: int) -> int:
-    """`page` counts from 1. Returns how many there are."""
-    camera, across = painter.camera, width_of_rows(rows) + _PADDING
+def _draw_help(painter: Painter, rows: Sequence[Row], page: int) -> int:
+    """Draw a page of the list of keys, counting from 1. Returns how many pages it takes."""
+    camera, across = painter.camera, render_text(rows, palette.TEXT, 1 << 16).shape[1] + _PADDING
     room = max((camera.height - 2 * _PADDING) // LEADING - 1, 1)  # rows, less one for the footer
     columns = min(max((camera.width - _PADDING) // across, 1), math.ceil(len(rows) / room))
     pages = math.ceil(len(rows) / (room * columns))
@@ -193,8 +188,7 @@ def draw_help(painter: Painter, rows: Sequence[Row], page: int) -> int:
     shown = rows[(min(page, pages) - 1) * depth * columns :][: depth * columns]
     width, height = columns * across + _PADDING, (depth + (pages > 1)) * LEADING + 2 * _PADDING
     left, top = max((camera.width - width) / 2, 0), (camera.height + height) / 2
-    with painter.in_pixels():
-        painter.rectangle((left, top - height, left + width, top), palette.BACKDROP)
+    painter.panel((left, top - height, left + width, top), palette.BACKDROP)
     for column, first in enumerate(range(0, len(shown), depth)):
         corner = left + _PADDING + column * across, top - _PADDING
         painter.text(shown[first : first + depth], *corner, (0, 1), width=across)

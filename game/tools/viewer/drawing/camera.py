@@ -9,6 +9,8 @@ _ZOOM_LIMITS = 1e-6, 1e4  # pixels to a metre
 
 @dataclass
 class Camera:
+    """A screen's size in pixels, and the centre and scale of the world on it."""
+
     width: int
     height: int
     centre: complex = 0j
@@ -17,10 +19,8 @@ class Camera:
     def fit(self, box: Box, margin: float = 12.0, below: float = 0.0, above: float = 0.0) -> None:
         """Show all of `box`, leaving so many pixels free below and above it."""
         left, bottom, right, top = box
-        across, up = (
-            max(self.width - 2 * margin, 1),
-            max(self.height - 2 * margin - below - above, 1),
-        )
+        across = max(self.width - 2 * margin, 1)
+        up = max(self.height - 2 * margin - below - above, 1)
         self.zoom = min(across / (right - left), up / (top - bottom))
         self.centre = complex(left + right, bottom + top + (above - below) / self.zoom) / 2
 
@@ -43,7 +43,3 @@ class Camera:
     def box(self) -> Box:
         low, high = self.to_world(0, 0), self.to_world(self.width, self.height)
         return low.real, low.imag, high.real, high.imag
-
-    def of_pixels(self) -> "Camera":
-        """A camera whose world is this one's screen, for panels."""
-        return Camera(self.width, self.height, complex(self.width, self.height) / 2)

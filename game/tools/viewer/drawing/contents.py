@@ -32,7 +32,7 @@ _CAPTION_MARGIN = 10  # pixels
 
 def draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
     at, radii, facings = frame.agents.at, frame.radii, frame.facings
-    colours, pixel = _colours(frame), 1 / painter.camera.zoom
+    colours, pixel = _agent_colours(frame), 1 / painter.camera.zoom
     discs: Array | slice = slice(None)
     if (appearances := frame.appearances) and appearances.table["image"].any():
         discs = ~_draw_sprites(painter, frame, appearances, sprites)
@@ -45,20 +45,19 @@ def draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int 
     _draw_labels(painter, frame)
 
 
-def _colours(frame: Frame) -> Array:
+def _agent_colours(frame: Frame) -> Array:
+    """Each agent's own colour, or else that of its status."""
     colours: Array = palette.STATUSES.take(frame.statuses, axis=0)
-    if (appearances := frame.appearances) and (
-        own := np.flatnonzero(appearances.table["color"])
-    ).size:
-        numbers, which = np.unique(appearances.table["color"][own], return_inverse=True)
-        colours[own] = np.array([rgba(appearances.phrases[it]) for it in numbers.tolist()])[which]
+    if (looks := frame.appearances) and (own := np.flatnonzero(looks.table["color"])).size:
+        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
+        colours[own] = np.array([rgba(looks.phrases[it]) for it in numbers.tolist()])[which]
     return colours
 
 
 def _draw_sprites(
     painter: Painter, frame: Frame, appearances: Appearances, sprites: Sprites
 ) -> Array:
-    """Returns a mask of those that it drew."""
+    """Draw the agents whose images can be found, and return a mask of them."""
     numbers, which = np.unique(appearances.table["image"], return_inverse=True)
     images = [sprites.image(appearances.phrases[it]) if it else None for it in numbers.tolist()]
     found, is_found = list(filter(None, images)), np.array([it is not None for it in images])
@@ -71,15 +70,11 @@ def _draw_sprites(
 
 
 def _draw_labels(painter: Painter, frame: Frame) -> None:
-    ids, at, appearances = frame.agents.ids, frame.agents.at, frame.appearances
-    labels = appearances.table["label"] if appearances else np.zeros(len(ids), np.int64)
+    ids, at, looks = frame.agents.ids, frame.agents.at, frame.appearances
+    labels = looks.table["label"] if looks else np.zeros(len(ids), np.int64)
     shown = np.flatnonzero((labels != 0) | np.isin(ids, list(frame.names)))
     for index in shown[np.argsort(np.abs(at[shown] - painter.camera.centre))[:_MOST_LABELS]]:
-        text = (
-            appearances.phrases[labels[index]]
-            if appearances and labels[index]
-            else frame.names[ids[index]]
-        )
+        text = looks.phrases[labels[index]] if looks and labels[index] else frame.names[ids[index]]
         painter.label(text, at[index] + 1j * frame.radii[index], palette.TEXT, (0.5, 0), 5)
 
 
@@ -87,7 +82,7 @@ def draw_flow_sites(painter: Painter, signs: Sequence[Sign]) -> None:
     for sign in signs:
         site, colour = site_of(sign.site), _COLOURS[sign.kind]
         if site.dimension == AREA:
-            painter.figure(_site_figure(sign.site), faded(colour, 0.12), colour)
+            painter.figure(_figure_of_wkt(sign.site), faded(colour, 0.12), colour)
         elif site.dimension == LINES:
             painter.lines(*site.segments, colour, 2.5)
         else:
@@ -96,63 +91,58 @@ def draw_flow_sites(painter: Painter, signs: Sequence[Sign]) -> None:
 
 
 def draw_flow_counts(painter: Painter, signs: Sequence[Sign]) -> None:
-    """Above each place, clear of a marker's name and of the crowd that is in it."""
+    """Label each site with its count, above it and so clear of its name and its crowd."""
     camera = painter.camera
     for sign in signs if len(signs) <= _MOST_FLOW_LABELS else ():
         left, _, right, top = site_of(sign.site).bounds
         x, y = camera.to_screen(complex((left + right) / 2, top))
         across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
         anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
-        painter.text([_text_of(sign)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
+        painter.text([_count_label(sign)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
 
 
-def _text_of(sign: Sign) -> str:
+def _count_label(sign: Sign) -> str:
     is_area = sign.kind == "counter" and site_of(sign.site).dimension == AREA
     text = f"{sign.people:,} {'inside' if is_area else _WORDS[sign.kind]}"
     return f"{text}, {sign.waiting:,} waiting" if sign.waiting else text
 
 
-@lru_cache(256)
-def _site_figure(text: str) -> Figure:
-    return Figure(site_of(text).shape)
-
-
 def draw_marks_below(painter: Painter, marks: Sequence[Mark]) -> None:
-    """These go under the agents."""
+    """Draw the marks that go under the agents: filled areas and discs."""
     for mark in marks:
         if mark.kind == "area":
-            painter.figure(_figure_of(mark.words), _colour(mark))
+            painter.figure(_figure_of_wkt(mark.words), _mark_colour(mark))
     _draw_circles(painter, [mark for mark in marks if mark.kind == "disc"], 0.0)
 
 
 def draw_marks_above(painter: Painter, marks: Sequence[Mark]) -> None:
-    """These go over them."""
+    """Draw the marks that go over the agents: circles, lines, outlines, text and captions."""
     _draw_circles(painter, [mark for mark in marks if mark.kind == "circle"], _STROKE)
     if lines := [mark for mark in marks if mark.kind == "line"]:
         starts, ends = np.array([mark.numbers for mark in lines], float).view(complex).T
-        painter.lines(starts, ends, np.array(list(map(_colour, lines))), _STROKE)
+        painter.lines(starts, ends, np.array(list(map(_mark_colour, lines))), _STROKE)
     for mark in marks:
         if mark.kind == "outline":
-            painter.figure(_figure_of(mark.words), None, _colour(mark))
+            painter.figure(_figure_of_wkt(mark.words), None, _mark_colour(mark))
     for mark in [mark for mark in marks if mark.kind == "text"][:_MOST_TEXTS]:
-        painter.label(mark.words, complex(*mark.numbers), _colour(mark), (0.5, 0.5))
+        painter.label(mark.words, complex(*mark.numbers), _mark_colour(mark), (0.5, 0.5))
     middle, top = painter.camera.width / 2, float(painter.camera.height - _CAPTION_MARGIN)
     for mark in marks:
         if mark.kind == "caption" and mark.words.strip() and top > 0:
             rows = mark.words.splitlines()
-            top = painter.text(rows, middle, top, (0.5, 1), _colour(mark), panel=True)[1]
+            top = painter.text(rows, middle, top, (0.5, 1), _mark_colour(mark), panel=True)[1]
 
 
 def _draw_circles(painter: Painter, marks: Sequence[Mark], ring: float) -> None:
     if marks:
         x, y, radii = np.transpose([mark.numbers for mark in marks])
-        painter.discs(x + 1j * y, radii, np.array(list(map(_colour, marks))), ring=ring)
+        painter.discs(x + 1j * y, radii, np.array(list(map(_mark_colour, marks))), ring=ring)
 
 
-def _colour(mark: Mark) -> Colour:
+def _mark_colour(mark: Mark) -> Colour:
     return rgba(mark.color) if mark.color else palette.TEXT
 
 
 @lru_cache(1024)
-def _figure_of(text: str) -> Figure:
+def _figure_of_wkt(text: str) -> Figure:
     return Figure(parse_wkt(text))

@@ -31,7 +31,7 @@ _LARGEST_DOT = 8  # pixels of radius
 _LEAST_RADIUS = 1.5
 _LARGEST_TINY_DOT = 2
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
-_KEPT = 8
+_KEPT_TEXTURES = 8
 
 
 class Figure:
@@ -48,28 +48,16 @@ class Figure:
 
 
 class Painter:
-    """Needs a current OpenGL 3.3 context with a stencil buffer."""
+    """Draws through a camera. Needs a current OpenGL 3.3 context with a stencil buffer."""
 
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
-        self._programs = {
-            source: ShaderProgram(Shader(source[0], "vertex"), Shader(source[1], "fragment"))
-            for source in (
-                shaders.DISC,
-                shaders.DOT,
-                shaders.TINY_DOT,
-                shaders.LINE,
-                shaders.FLAT,
-                shaders.IMAGE,
-                shaders.SPRITE,
-                shaders.SPRITE_DOT,
-            )
-        }
+        self._programs = {source: _compile(*source) for source in shaders.ALL}
         self._layout, self._buffer, self._texture = gl.GLuint(), gl.GLuint(), gl.GLuint()
         gl.glGenVertexArrays(1, self._layout)
         gl.glGenBuffers(1, self._buffer)
         gl.glGenTextures(1, self._texture)
-        self._textures = Textures()
+        self._textures: dict[tuple[int, ...], tuple[Sequence[Image], gl.GLuint]] = {}
         _enable_point_sprites()
 
     def clear(self) -> None:
@@ -77,12 +65,13 @@ class Painter:
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
         gl.glEnable(gl.GL_BLEND)
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
-        _blend(gl.GL_SRC_ALPHA)
+        _set_source_blend(gl.GL_SRC_ALPHA)
 
     @contextmanager
     def in_pixels(self) -> Iterator[None]:
         """Within this, points are pixels from the bottom left."""
-        world, self.camera = self.camera, self.camera.of_pixels()
+        world = self.camera
+        self.camera = Camera(world.width, world.height, complex(world.width, world.height) / 2)
         try:
             yield
         finally:
@@ -98,36 +87,32 @@ class Painter:
         ring: float = 0.0,
         facings: Array | None = None,
     ) -> None:
-        """Radii are in metres, but at least `least` pixels. `ring` leaves only a rim that wide."""
+        """Draw discs of at least `least` pixels' radius. `ring` leaves only a rim that wide."""
         data = np.zeros((len(centres), 12), np.float32)
-        data[:, :2], data[:, 3], data[:, 4:8] = self._pixels(centres), ring, colours
+        data[:, :2], data[:, 3], data[:, 4:8] = self._to_pixels(centres), ring, colours
         data[:, 2] = np.maximum(radii * self.camera.zoom, least)
         if facings is not None:
             data[:, 8:10] = as_pairs(facings)
-        if len(data) and (largest := data[:, 2].max()) <= _LARGEST_DOT:
-            is_tiny = largest <= _LARGEST_TINY_DOT and not ring
-            program = self._use(shaders.TINY_DOT if is_tiny else shaders.DOT, data, instanced=False)
-            self._draw_points(program, len(data))
-        else:
+        if (largest := data[:, 2].max(initial=0)) > _LARGEST_DOT:
             self._draw_quads(shaders.DISC, data)
+        else:
+            is_tiny = largest <= _LARGEST_TINY_DOT and not ring
+            self._draw_points(shaders.TINY_DOT if is_tiny else shaders.DOT, data)
 
     def sprites(
         self, images: Sequence[Image], which: Array, centres: Array, radii: Array, facings: Array
     ) -> None:
-        """Each is `images[which]`, fitted to its disc and turned. At most `MOST_IMAGES`."""
+        """Draw `images[which]`, each fitted to its disc and turned. At most `MOST_IMAGES`."""
         data = np.zeros((len(centres), 8), np.float32)
-        data[:, :2], data[:, 3], data[:, 4:6] = self._pixels(centres), which, as_pairs(facings)
+        data[:, :2], data[:, 3], data[:, 4:6] = self._to_pixels(centres), which, as_pairs(facings)
         data[:, 2] = np.maximum(radii * self.camera.zoom, _LEAST_RADIUS)
-        is_small = data[:, 2].max() <= _LARGEST_DOT
-        source = shaders.SPRITE_DOT if is_small else shaders.SPRITE
-        program = self._use(source, data, instanced=not is_small)
-        program["side"] = self._textures.bind_sprites(images)
-        _blend(gl.GL_ONE)
-        if is_small:
-            self._draw_points(program, len(data))
+        side = self._bind_sprites(images)
+        _set_source_blend(gl.GL_ONE)
+        if data[:, 2].max() > _LARGEST_DOT:
+            self._draw_quads(shaders.SPRITE, data, side=side)
         else:
-            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data))
-        _blend(gl.GL_SRC_ALPHA)
+            self._draw_points(shaders.SPRITE_DOT, data, side=side)
+        _set_source_blend(gl.GL_SRC_ALPHA)
 
     def lines(
         self,
@@ -137,11 +122,17 @@ class Painter:
         width: float = 1.0,
         dash: float = 0.0,
     ) -> None:
-        """`width` and `dash` are in pixels."""
+        """Draw segments. `width` and `dash` are in pixels."""
         data = np.zeros((len(starts), 12), np.float32)
-        data[:, :2], data[:, 2:4] = self._pixels(starts), self._pixels(ends)
+        data[:, :2], data[:, 2:4] = self._to_pixels(starts), self._to_pixels(ends)
         data[:, 4:8], data[:, 8:10] = colours, (width / 2, dash)
         self._draw_quads(shaders.LINE, data)
+
+    def grid(self, box: Box, xs: Array, ys: Array, colour: Colour) -> None:
+        """Draw lines across `box`: upright ones at `xs`, and level ones at `ys`."""
+        left, bottom, right, top = box
+        starts = np.r_[xs + 1j * bottom, left + 1j * ys]
+        self.lines(starts, np.r_[xs + 1j * top, right + 1j * ys], colour)
 
     def figure(
         self, figure: Figure, fill: Colour | None, edge: Colour | None = None, dash: float = 0.0
@@ -155,9 +146,9 @@ class Painter:
         """Paint, once, wherever the triangles' windings do not cancel out."""
         if not len(triangles):
             return
-        pixels = self._pixels(triangles).astype(np.float32)
+        pixels = self._to_pixels(triangles).astype(np.float32)
         (left, bottom), (right, top) = pixels.min(axis=0), pixels.max(axis=0)
-        self._use(shaders.FLAT, pixels, instanced=False)["colour"] = colour
+        self._use(shaders.FLAT, pixels, instanced=False, colour=colour)
         gl.glEnable(gl.GL_STENCIL_TEST)
         gl.glColorMask(False, False, False, False)
         gl.glStencilFunc(gl.GL_ALWAYS, 0, 255)
@@ -167,40 +158,40 @@ class Painter:
         gl.glColorMask(True, True, True, True)
         gl.glStencilFunc(gl.GL_NOTEQUAL, 0, 255)
         gl.glStencilOp(gl.GL_ZERO, gl.GL_ZERO, gl.GL_ZERO)
-        self._cover(left - 1, bottom - 1, right + 1, top + 1)
+        self._cover((left - 1, bottom - 1, right + 1, top + 1), colour)
         gl.glDisable(gl.GL_STENCIL_TEST)
 
     def rectangle(self, box: Box, colour: Colour) -> None:
-        corners = self._pixels([complex(*box[:2]), complex(*box[2:])])
+        corners = self._to_pixels([complex(*box[:2]), complex(*box[2:])])
         if colour[3] < 1:
-            self._use(shaders.FLAT, corners.astype(np.float32), instanced=False)["colour"] = colour
-            self._cover(*corners.ravel())
+            self._cover(tuple(corners.ravel()), colour)
             return
         # Without a GPU, clearing a floor is far quicker than painting it.
         shares = np.clip(corners / (self.camera.width, self.camera.height) + 0.5, 0, 1)
-        low, high = np.round(shares * _frame_size()).astype(int).tolist()
+        low, high = np.round(shares * _viewport_size()).astype(int).tolist()
         gl.glEnable(gl.GL_SCISSOR_TEST)
         gl.glScissor(low[0], low[1], high[0] - low[0], high[1] - low[1])
         gl.glClearColor(*colour)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         gl.glDisable(gl.GL_SCISSOR_TEST)
 
+    def panel(self, box: Box, colour: Colour = palette.PANEL) -> None:
+        """Paint a rectangle that is given in pixels."""
+        with self.in_pixels():
+            self.rectangle(box, colour)
+
     def image(self, pixels: Array, box: Box, smooth: bool = False) -> None:
-        """RGBA bytes, bottom row first, stretched over `box`."""
-        pixels, (height, width) = np.ascontiguousarray(pixels, np.uint8), pixels.shape[:2]
+        """Stretch RGBA bytes, bottom row first, over `box`."""
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        for setting in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, gl.GL_LINEAR if smooth else gl.GL_NEAREST)
-        for setting in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, gl.GL_CLAMP_TO_EDGE)
-        form = (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, width, height, 0, *form)
-        self._stretch(box)
+        sampling = gl.GL_LINEAR if smooth else gl.GL_NEAREST
+        _upload(gl.GL_TEXTURE_2D, pixels, sampling, sampling)
+        self._draw_bound_texture(box)
 
     def artwork(self, image: Image, box: Box) -> None:
-        """A large picture that never changes."""
-        self._textures.bind_picture(image)
-        self._stretch(box)
+        """Stretch a large picture that never changes over `box`. It stays on the graphics card."""
+        if not self._bind_kept(gl.GL_TEXTURE_2D, [image]):
+            _upload(gl.GL_TEXTURE_2D, np.asarray(image)[::-1], gl.GL_LINEAR_MIPMAP_NEAREST)
+        self._draw_bound_texture(box)
 
     def text(
         self,
@@ -218,13 +209,15 @@ class Painter:
         pixels = render_text(rows, colour, int(room) - 2 * pad)
         width, height = pixels.shape[1] + 2 * pad, pixels.shape[0] + 2 * pad
         left, bottom = round(x - anchor[0] * width), round(y - anchor[1] * height)
-        with self.in_pixels():
-            if panel:
-                self.rectangle((left, bottom, left + width, bottom + height), palette.PANEL)
-            self.image(
-                pixels, (left + pad, bottom + pad, left + width - pad, bottom + height - pad)
-            )
+        if panel:
+            self.panel((left, bottom, left + width, bottom + height))
+        self._paste(pixels, left + pad, bottom + pad)
         return left, bottom, left + width, bottom + height
+
+    def top_panel(self, rows: Sequence[Row], across: float) -> None:
+        """Draw a panel of text at the top of the screen: `across` is 0 for left, 1 for right."""
+        x = _MARGIN + across * (self.camera.width - 2 * _MARGIN)
+        self.text(rows, x, self.camera.height - _MARGIN, (across, 1), panel=True)
 
     def label(
         self, text: str, at: complex, colour: Colour, anchor: tuple[float, float], rise: float = 0
@@ -236,35 +229,66 @@ class Painter:
             height, width = pixels.shape[:2]
             left = round(min(max(x - anchor[0] * width, 0), camera.width - width))
             bottom = round(min(max(y + rise - anchor[1] * height, 0), camera.height - height))
-            with self.in_pixels():
-                self.image(pixels, (left, bottom, left + width, bottom + height))
+            self._paste(pixels, left, bottom)
 
-    def _stretch(self, box: Box) -> None:
-        corners = self._pixels([complex(*box[:2]), complex(*box[2:])])
+    def _paste(self, pixels: Array, left: int, bottom: int) -> None:
+        with self.in_pixels():
+            self.image(pixels, (left, bottom, left + pixels.shape[1], bottom + pixels.shape[0]))
+
+    def _draw_bound_texture(self, box: Box) -> None:
+        corners = self._to_pixels([complex(*box[:2]), complex(*box[2:])])
         self._draw_quads(shaders.IMAGE, corners.astype(np.float32).reshape(1, 4))
 
-    def _pixels(self, points: Array | Sequence[complex]) -> Array:
+    def _to_pixels(self, points: Array | Sequence[complex]) -> Array:
         return as_pairs((np.asarray(points, POINT) - self.camera.centre) * self.camera.zoom)
 
-    def _cover(self, left: float, bottom: float, right: float, top: float) -> None:
+    def _bind_sprites(self, images: Sequence[Image]) -> int:
+        """Bind images as the square layers of one texture, and return their side."""
+        side = 1 << (max(max(image.size) for image in images) - 1).bit_length()
+        if not self._bind_kept(gl.GL_TEXTURE_2D_ARRAY, images):
+            pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
+            _upload(gl.GL_TEXTURE_2D_ARRAY, pixels, gl.GL_NEAREST_MIPMAP_NEAREST)
+        return side
+
+    def _bind_kept(self, target: int, images: Sequence[Image]) -> bool:
+        """Bind the texture kept for these very images, or a blank one. Returns if it was kept."""
+        key = target, *map(id, images)
+        kept = self._textures.pop(key, None)
+        self._textures[key] = _, name = kept or (list(images), gl.GLuint())  # which keeps the ids
+        if kept is None:
+            gl.glGenTextures(1, name)
+        if len(self._textures) > _KEPT_TEXTURES:
+            gl.glDeleteTextures(1, self._textures.pop(next(iter(self._textures)))[1])
+        gl.glBindTexture(target, name)
+        return kept is not None
+
+    def _cover(self, pixels: Box, colour: Colour) -> None:
+        """Paint a box that is given in pixels from the middle of the screen."""
+        left, bottom, right, top = pixels
         corners = np.array([(left, bottom), (right, bottom), (left, top), (right, top)], np.float32)
-        self._use(shaders.FLAT, corners, instanced=False)
+        self._use(shaders.FLAT, corners, instanced=False, colour=colour)
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
 
-    def _draw_points(self, program: Any, count: int) -> None:
-        program["density"] = _frame_size()[0] / self.camera.width
-        gl.glDrawArrays(gl.GL_POINTS, 0, count)
-
-    def _draw_quads(self, source: tuple[str, str], data: Array) -> None:
+    def _draw_points(self, source: tuple[str, str], data: Array, **uniforms: Any) -> None:
         if len(data):
-            self._use(source, data, instanced=True)
+            density = _viewport_size()[0] / self.camera.width
+            self._use(source, data, instanced=False, density=density, **uniforms)
+            gl.glDrawArrays(gl.GL_POINTS, 0, len(data))
+
+    def _draw_quads(self, source: tuple[str, str], data: Array, **uniforms: Any) -> None:
+        if len(data):
+            self._use(source, data, instanced=True, **uniforms)
             gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data))
 
-    def _use(self, source: tuple[str, str], data: Array, *, instanced: bool) -> Any:
+    def _use(
+        self, source: tuple[str, str], data: Array, *, instanced: bool, **uniforms: Any
+    ) -> None:
         """Select a program and upload `data`, each four columns of which are one attribute."""
         program, columns = self._programs[source], data.shape[1]
         program.use()
         program["half_screen"] = self.camera.width / 2, self.camera.height / 2
+        for name, value in uniforms.items():
+            program[name] = value
         gl.glBindVertexArray(self._layout)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
         gl.glBufferData(gl.GL_ARRAY_BUFFER, data.nbytes, data.ctypes.data, gl.GL_STREAM_DRAW)
@@ -273,16 +297,13 @@ class Painter:
                 gl.glDisableVertexAttribArray(attribute)
                 continue
             gl.glEnableVertexAttribArray(attribute)
-            offset = ctypes.c_void_p(16 * attribute)
-            gl.glVertexAttribPointer(
-                attribute, min(columns, 4), gl.GL_FLOAT, False, 4 * columns, offset
-            )
+            size, offset = min(columns, 4), ctypes.c_void_p(16 * attribute)
+            gl.glVertexAttribPointer(attribute, size, gl.GL_FLOAT, False, 4 * columns, offset)
             gl.glVertexAttribDivisor(attribute, instanced)
-        return program
 
 
-def _frame_size() -> list[int]:
-    """In the framebuffer's pixels. A Retina screen has two of those to each of the camera's."""
+def _viewport_size() -> list[int]:
+    """The viewport's size in the framebuffer's pixels, which a Retina screen has more of."""
     gl.glGetIntegerv(gl.GL_VIEWPORT, viewport := (gl.GLint * 4)())
     return viewport[2:]
 
@@ -295,56 +316,31 @@ def _enable_point_sprites() -> None:
     gl.glGetError()  # which clears it, if pyglet is not checking
 
 
-def _blend(weight: int) -> None:
+def _set_source_blend(weight: int) -> None:
     gl.glBlendFuncSeparate(weight, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
 
 
-class Textures:
-    """Each is known by the identity of what it was made from. Only the latest few are kept."""
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[int, ...], tuple[object, gl.GLuint]] = {}
-
-    def bind_picture(self, image: Image) -> None:
-        if self._is_new(gl.GL_TEXTURE_2D, [image]):
-            pixels = np.ascontiguousarray(np.asarray(image)[::-1])
-            form = gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
-            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *image.size, 0, *form)
-            _finish(gl.GL_TEXTURE_2D, gl.GL_LINEAR_MIPMAP_NEAREST)
-
-    def bind_sprites(self, images: Sequence[Image]) -> int:
-        """As the square layers of one texture, with alpha multiplied in. Returns their side."""
-        side = 1 << (max(max(image.size) for image in images) - 1).bit_length()
-        if self._is_new(gl.GL_TEXTURE_2D_ARRAY, images):
-            pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
-            form = gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
-            gl.glTexImage3D(
-                gl.GL_TEXTURE_2D_ARRAY, 0, gl.GL_RGBA8, side, side, len(images), 0, *form
-            )
-            _finish(gl.GL_TEXTURE_2D_ARRAY, gl.GL_NEAREST_MIPMAP_NEAREST)
-        return side
-
-    def _is_new(self, target: int, images: Sequence[Image]) -> bool:
-        key = target, *map(id, images)
-        known = self._known.pop(key, None)
-        self._known[key] = _, name = known or (list(images), gl.GLuint())  # which keeps the ids
-        if known is None:
-            gl.glGenTextures(1, name)
-        if len(self._known) > _KEPT:
-            gl.glDeleteTextures(1, self._known.pop(next(iter(self._known)))[1])
-        gl.glBindTexture(target, name)
-        return known is None
+def _compile(vertex: str, fragment: str) -> ShaderProgram:
+    first = Shader(shaders.VERSION + shaders.VERTEX_HEAD + vertex, "vertex")
+    return ShaderProgram(first, Shader(shaders.VERSION + fragment, "fragment"))
 
 
-def _finish(target: int, shrinking: int) -> None:
-    gl.glGenerateMipmap(target)
+def _upload(target: int, pixels: Array, shrinking: int, enlarging: int = gl.GL_NEAREST) -> None:
+    """Fill the bound texture with RGBA pixels. Unless told otherwise, pixel art stays crisp."""
+    pixels = np.ascontiguousarray(pixels, np.uint8)
+    send: Any = gl.glTexImage2D if target == gl.GL_TEXTURE_2D else gl.glTexImage3D
+    size = pixels.shape[-2::-1]
+    send(target, 0, gl.GL_RGBA8, *size, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    if shrinking not in (gl.GL_NEAREST, gl.GL_LINEAR):
+        gl.glGenerateMipmap(target)
     gl.glTexParameteri(target, gl.GL_TEXTURE_MIN_FILTER, shrinking)
-    gl.glTexParameteri(target, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)  # pixel art stays crisp
+    gl.glTexParameteri(target, gl.GL_TEXTURE_MAG_FILTER, enlarging)
     for setting in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
         gl.glTexParameteri(target, setting, gl.GL_CLAMP_TO_EDGE)
 
 
 def _squared(image: Image, side: int) -> Image:
+    """The image centred in a square of `side` pixels, with alpha multiplied in."""
     width, height = (max(round(each * side / max(image.size)), 1) for each in image.size)
     square = new_image("RGBa", (side, side))
     scaled = image.convert("RGBa").resize((width, height), Resampling.NEAREST)

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Terrain, Wall
+from footfall.components.level_parts import Door, Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.levels.artwork import Artwork
 from footfall.game.levels.level import Level
@@ -19,7 +19,7 @@ _OVER_ART = 0.2  # the opacity of walls over a map's own picture
 
 
 class Scenery:
-    """Make a new one when the level or its walls change. `walls` stands in for the level's own."""
+    """One version of a level, ready to draw. `walls` stands in for the level's own."""
 
     def __init__(
         self, level: Level, walls: Sequence[Wall] | None = None, art: Artwork | None = None
@@ -31,31 +31,21 @@ class Scenery:
         # Walls are drawn as what the floor leaves over, so that overlapping ones share an outline.
         is_usual = tuple(walls) == level.walls and len(solid) == len(walls)
         self._floor = Figure(level.walkable if is_usual else frame - shapely.union_all(solid))
-        self._solid = np.concatenate([Figure(frame).triangles, self._floor.triangles[::-1]])
-        self._solid = self._solid if solid else self._solid[:0]
+        around = np.concatenate([Figure(frame).triangles, self._floor.triangles[::-1]])
+        self._solid = around if solid else around[:0]
         # A map's art shows its own walls, but not those that have been built since.
-        own = set(level.walls) if art else ()
-        self._built = Figure(
-            [it.shape for it in walls if art and not (it.see_through or it in own)]
-        )
+        built = set(walls) - set(level.walls) if art else ()
+        self._built = Figure([wall.shape for wall in built if not wall.see_through])
         self._glass = Figure([wall.shape for wall in walls if wall.see_through])
         self._terrain: tuple[Sequence[Terrain], list[tuple[Figure, Terrain]]] = (), []
         self._doors = {name: Figure(door.shape) for name, door in level.doors.items()}
         self._terrain_labels: list[tuple[str, complex]] = []
-        self._door_labels = [
-            (
-                name if door.key is None else f"{name} (key: {door.key})",
-                complex(door.shape.centroid.x, door.shape.bounds[3]),
-            )
-            for name, door in level.doors.items()
-        ]
+        self._door_labels = [_door_label(door) for door in level.doors.values()]
         places = {
             name: shapely.Point(at) if isinstance(at, tuple) else at
             for name, at in level.markers.items()
         }
-        self._zones = Figure(
-            [place if place.area else place.buffer(0.02) for place in places.values()]
-        )
+        self._zones = Figure([it if it.area else it.buffer(0.02) for it in places.values()])
         self._labels = {name: _label_point(place) for name, place in places.items()}
         self._pins = [self._labels[name] for name, place in places.items() if not place.area]
 
@@ -66,7 +56,7 @@ class Scenery:
         return np.concatenate([it.a for it in figures]), np.concatenate([it.b for it in figures])
 
     def draw_ground(self, painter: Painter, terrain: Sequence[Terrain] | None = None) -> None:
-        """`terrain` stands in for the level's own."""
+        """Draw the floor, art, terrain and marked zones. `terrain` stands in for the level's."""
         painter.rectangle(self._level.bounds, palette.FLOOR)
         if self._art:
             painter.artwork(*self._art)
@@ -74,47 +64,36 @@ class Scenery:
         if self._terrain[0] != terrain:
             frame = shapely.box(*self._level.bounds)
             self._terrain = terrain, [(Figure(patch.shape & frame), patch) for patch in terrain]
-            self._terrain_labels = [(_terrain_label(it), _label_point(it.shape)) for it in terrain]
+            self._terrain_labels = [_terrain_label(patch) for patch in terrain]
         for figure, patch in self._terrain[1]:
             tint = palette.ORANGE if 1 < patch.cost < np.inf else palette.BLUE
             if not self._art:
                 painter.figure(figure, palette.FLOOR)  # later patches lie on top
-            painter.figure(
-                figure,
-                faded(tint, min(0.08 + 0.05 * abs(np.log(patch.cost)), 0.25)),
-                faded(tint, 0.3),
-            )
+            alpha = min(0.08 + 0.05 * abs(np.log(patch.cost)), 0.25)
+            painter.figure(figure, faded(tint, alpha), faded(tint, 0.3))
         painter.figure(self._zones, faded(palette.GREEN, 0.04), faded(palette.GREEN, 0.4), dash=4)
 
     def draw_walls(self, painter: Painter, door_is_open: Mapping[str, bool]) -> None:
         painter.fill(self._solid, faded(palette.WALL, _OVER_ART) if self._art else palette.WALL)
         painter.figure(self._built, palette.WALL)
         # Zoomed far out, outlines would drown the walls that they belong to.
-        painter.figure(
-            self._floor, None, faded(palette.WALL_EDGE, min(0.2 + painter.camera.zoom / 10, 1))
-        )
+        alpha = min(0.2 + painter.camera.zoom / 10, 1)
+        painter.figure(self._floor, None, faded(palette.WALL_EDGE, alpha))
         painter.figure(self._glass, faded(palette.SKY, 0.18), faded(palette.SKY, 0.7))
         for name, figure in self._doors.items():
-            is_open = door_is_open[name]
-            painter.figure(
-                figure,
-                faded(palette.PINK, 0.08 if is_open else 0.9),
-                palette.PINK,
-                dash=3 * is_open,
-            )
+            alpha, dash = (0.08, 3) if door_is_open[name] else (0.9, 0)
+            painter.figure(figure, faded(palette.PINK, alpha), palette.PINK, dash)
         starts = [complex(*link.start) for link in self._level.links]
         ends = [complex(*link.end) for link in self._level.links]
         painter.lines(starts, ends, faded(palette.PINK, 0.5), dash=6)
         painter.discs(starts + ends, 0.25, palette.PINK, least=4, ring=1.5)
-        entries = starts + [
-            end for end, link in zip(ends, self._level.links, strict=True) if not link.one_way
-        ]
+        entries = starts + [complex(*link.end) for link in self._level.links if not link.one_way]
         painter.discs(entries, 0.12, palette.PINK, least=2)
         painter.discs(self._pins, 0.0, palette.GREEN, least=5, ring=1.5)
         self._draw_labels(painter)
 
     def _draw_labels(self, painter: Painter) -> None:
-        """Each sort is left out while too many of it are in view to read."""
+        """Label terrain, doors and markers, unless too many of a kind are in view to read."""
         left, bottom, right, top = painter.camera.box
         for labels, colour, anchor, rise in (
             (self._terrain_labels, palette.DIM_TEXT, 0.5, 0),
@@ -130,7 +109,11 @@ def _label_point(shape: BaseGeometry) -> complex:
     return complex(*shape.point_on_surface().coords[0])
 
 
-def _terrain_label(patch: Terrain) -> str:
-    return patch.name or (
-        f"speed {patch.speed:.3g}" if patch.speed != 1 else f"cost {patch.cost:.3g}"
-    )
+def _door_label(door: Door) -> tuple[str, complex]:
+    text = door.name if door.key is None else f"{door.name} (key: {door.key})"
+    return text, complex(door.shape.centroid.x, door.shape.bounds[3])
+
+
+def _terrain_label(patch: Terrain) -> tuple[str, complex]:
+    effect = f"speed {patch.speed:.3g}" if patch.speed != 1 else f"cost {patch.cost:.3g}"
+    return patch.name or effect, _label_point(patch.shape)

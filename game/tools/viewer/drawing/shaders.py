@@ -1,7 +1,11 @@
-"""GLSL for the painter. Positions arrive in pixels from the middle of the screen, and edges are
-smoothed by their distance from each pixel, so no multisampling is needed."""
+"""GLSL for the painter, as (vertex, fragment) pairs.
 
-_HEAD = """#version 330 core
+Positions arrive in pixels from the middle of the screen, and edges are smoothed by their distance
+from each pixel, so no multisampling is needed.
+"""
+
+VERSION = "#version 330 core\n"
+VERTEX_HEAD = """
 uniform vec2 half_screen;
 uniform float density;  // of the framebuffer's pixels, in which a point's size is given
 vec4 on_screen(vec2 pixels) { return vec4(pixels / half_screen, 0.0, 1.0); }
@@ -14,7 +18,7 @@ layout(location = 1) in vec4 paint;
 layout(location = 2) in vec4 heading;
 flat out vec4 colour; flat out vec4 form;
 """
-_DISC_SHADING = """#version 330 core
+_DISC_SHADING = """
 flat in vec4 colour; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {
     float depth = form.x - length(offset) + 0.5;
@@ -27,8 +31,7 @@ void shade(vec2 offset) {
 """
 
 DISC = (
-    _HEAD
-    + _DISC_INPUT
+    _DISC_INPUT
     + """out vec2 offset;
 void main() {
     offset = quad_corner() * (disc.z + 0.5);
@@ -40,8 +43,7 @@ void main() {
 
 # The same disc as a point sprite: several times quicker without a GPU, but only for small ones.
 DOT = (
-    _HEAD
-    + _DISC_INPUT
+    _DISC_INPUT
     + """
 void main() {
     colour = paint; form = vec4(disc.zw, heading.xy);
@@ -54,8 +56,7 @@ void main() {
 
 # A dot too small to show which way it faces.
 TINY_DOT = (
-    _HEAD
-    + """
+    """
 layout(location = 0) in vec4 disc;
 layout(location = 1) in vec4 paint;
 flat out vec4 colour;
@@ -64,7 +65,7 @@ void main() {
     gl_PointSize = 2.0 * disc.z * density;
     gl_Position = on_screen(disc.xy);
 }""",
-    """#version 330 core
+    """
 flat in vec4 colour; out vec4 pixel;
 void main() {
     vec2 offset = gl_PointCoord - 0.5;
@@ -73,8 +74,7 @@ void main() {
 )
 
 LINE = (
-    _HEAD
-    + """
+    """
 layout(location = 0) in vec4 ends;
 layout(location = 1) in vec4 paint;
 layout(location = 2) in vec4 style;  // half the width, length of a dash or 0
@@ -87,7 +87,7 @@ void main() {
     colour = paint; form = vec3(reach, style.xy);
     gl_Position = on_screen(ends.xy + span / 2.0 + mat2(along, -along.y, along.x) * offset);
 }""",
-    """#version 330 core
+    """
 in vec2 offset; flat in vec4 colour; flat in vec3 form; out vec4 pixel;
 void main() {
     float away = length(vec2(max(abs(offset.x) - form.x, 0.0), offset.y));
@@ -97,25 +97,23 @@ void main() {
 )
 
 FLAT = (
-    _HEAD
-    + """
+    """
 layout(location = 0) in vec2 point;
 void main() { gl_Position = on_screen(point); }""",
-    """#version 330 core
+    """
 uniform vec4 colour; out vec4 pixel;
 void main() { pixel = colour; }""",
 )
 
 IMAGE = (
-    _HEAD
-    + """
+    """
 layout(location = 0) in vec4 box;
 out vec2 spot;
 void main() {
     spot = quad_corner() * 0.5 + 0.5;
     gl_Position = on_screen(mix(box.xy, box.zw, spot));
 }""",
-    """#version 330 core
+    """
 uniform sampler2D picture; in vec2 spot; out vec4 pixel;
 void main() { pixel = texture(picture, spot); }""",
 )
@@ -125,7 +123,7 @@ layout(location = 0) in vec4 disc;  // centre, radius, layer of the picture
 layout(location = 1) in vec4 heading;
 flat out vec4 form;
 """
-_SPRITE_SHADING = """#version 330 core
+_SPRITE_SHADING = """
 uniform sampler2DArray pictures; uniform float side; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
     pixel = textureLod(pictures, vec3(offset + 0.5, form.y), log2(side / (2.0 * form.x)));
@@ -134,8 +132,7 @@ void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
 """
 
 SPRITE = (
-    _HEAD
-    + _SPRITE_INPUT
+    _SPRITE_INPUT
     + """out vec2 offset;
 void main() {
     offset = quad_corner() * 0.5;
@@ -148,8 +145,7 @@ void main() {
 
 # A small sprite as a point, for the same reason as a DOT. Turned, it loses the tips of its corners.
 SPRITE_DOT = (
-    _HEAD
-    + _SPRITE_INPUT
+    _SPRITE_INPUT
     + """
 void main() {
     form = vec4(disc.zw, heading.xy);
@@ -162,3 +158,5 @@ void main() {
     shade(offset * mat2(form.zw, -form.w, form.z));
 }""",
 )
+
+ALL = DISC, DOT, TINY_DOT, LINE, FLAT, IMAGE, SPRITE, SPRITE_DOT

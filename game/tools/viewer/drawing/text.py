@@ -1,7 +1,8 @@
-"""Sets text as pictures. Pillow brings a font of its own, so this works on a bare machine."""
+"""Turns text into pixels. Pillow brings a font of its own, so this works on a bare machine."""
 
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TypeAlias
 
@@ -24,10 +25,8 @@ _EDGE = 10, 12, 16, 170
 @cache
 def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     for name in _FONTS:
-        try:
+        with suppress(OSError):
             return ImageFont.truetype(name, _SIZE)
-        except OSError:
-            continue
     return ImageFont.load_default(_SIZE)
 
 
@@ -37,7 +36,7 @@ def width_of(text: str) -> int:
 
 @lru_cache(maxsize=2048)
 def _line(text: str, colour: Colour) -> Array:
-    """With a dark edge, so that it can be read over anything."""
+    """One line's RGBA pixels, with a dark edge so that it can be read over anything."""
     line = Image.new("RGBA", (width_of(text), LEADING))
     ink = tuple(round(255 * part) for part in colour)
     ImageDraw.Draw(line).text((1, 1), text, ink, _font(), stroke_width=1, stroke_fill=_EDGE)
@@ -51,16 +50,15 @@ def _wrapped(text: str, width: int) -> tuple[str, ...]:
         return (text,)
     letters = max(len(text) * width // width_of(text), 1)
     while True:
-        lines = textwrap.wrap(
-            text, letters, max_lines=_MOST_LINES, placeholder=" ..."[: letters - 1]
-        )
+        ending = " ..."[: letters - 1]
+        lines = textwrap.wrap(text, letters, max_lines=_MOST_LINES, placeholder=ending)
         if letters == 1 or all(width_of(line) <= width for line in lines):
             return tuple(lines) or ("",)
         letters -= 1 + letters // 30
 
 
 def shortened(text: str, width: int) -> str:
-    """To one line of so many pixels."""
+    """`text`, cut short with "..." if it is wider than `width` pixels."""
     if width_of(text) <= width:
         return text
     while text and width_of(f"{text}...") > width:
@@ -68,12 +66,8 @@ def shortened(text: str, width: int) -> str:
     return f"{text}..."
 
 
-def width_of_rows(rows: Sequence[Row]) -> int:
-    return render_text(rows, palette.TEXT, 1 << 16).shape[1]  # type: ignore[no-any-return]
-
-
 def render_text(rows: Sequence[Row], colour: Colour, width: int) -> Array:
-    """RGBA pixels, bottom row first, wrapped to `width`."""
+    """The rows' RGBA pixels, bottom row first, wrapped to `width`."""
     labels = [row[0] for row in rows if not isinstance(row, str)]
     indent = max((width_of(label) + _GUTTER for label in labels), default=0)
     pieces, top = [], 0

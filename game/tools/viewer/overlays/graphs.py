@@ -9,7 +9,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.systems.navigation.graphs.model import Graph, Grid, Network
-from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, row_of
+from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, inside, row_of
 
 _MOST_EDGES = 60_000
 _MOST_TEXELS = 2048  # across a picture of cells
@@ -24,7 +24,7 @@ def draw_graph(painter: Painter, graph: Graph, by_area: bool) -> None:
 
 
 def area_colours(labels: Array, alpha: float) -> Array:
-    """Labels are sparse, so they are ranked first; that keeps a few areas from sharing a hue."""
+    """A colour for each label. They are ranked first, or a few sparse ones might share a hue."""
     colours: Array = palette.AREAS[np.unique(labels, return_inverse=True)[1] % len(palette.AREAS)]
     colours[..., 3] = alpha
     return colours
@@ -33,22 +33,16 @@ def area_colours(labels: Array, alpha: float) -> Array:
 def _draw_network(painter: Painter, network: Network, by_area: bool) -> None:
     at, heads = network.nodes["at"], network.edges["to"]
     tails = np.repeat(np.arange(network.size), np.diff(network.first_edge))
-    left, bottom, right, top = painter.camera.box
-    in_view = (at.real >= left) & (at.real <= right) & (at.imag >= bottom) & (at.imag <= top)
-    shown = np.flatnonzero(
-        (tails < heads) & ~network.shut[network.edges["gate"]] & (in_view[tails] | in_view[heads])
-    )
+    in_view = inside(at, painter.camera.box)
+    is_open = ~network.shut[network.edges["gate"]]
+    shown = np.flatnonzero((tails < heads) & is_open & (in_view[tails] | in_view[heads]))
     shown = shown[:: 1 + len(shown) // _MOST_EDGES]
     colours = area_colours(network.area[network.patch] * by_area, 1.0)
     alpha = np.clip(8 / math.sqrt(len(shown) + 1), 0.08, 0.55)
     painter.lines(at[tails[shown]], at[heads[shown]], colours[tails[shown]] * (1, 1, 1, alpha))
     is_hub = network.nodes["spread"][in_view] == 1
-    painter.discs(
-        at[in_view],
-        np.where(is_hub, 0.12, 0.04),
-        colours[in_view],
-        least=2.5 if is_hub.all() else 1,
-    )
+    radii = np.where(is_hub, 0.12, 0.04)
+    painter.discs(at[in_view], radii, colours[in_view], least=2.5 if is_hub.all() else 1)
 
 
 def _draw_cells(painter: Painter, grid: Grid, by_area: bool) -> None:
@@ -58,10 +52,8 @@ def _draw_cells(painter: Painter, grid: Grid, by_area: bool) -> None:
     if by_area:
         colours[is_free] = area_colours(grid.area[grid.patch[cells[is_free]]], 0.25)
     else:
-        colours[is_free], colours[~is_free] = (
-            faded(palette.SKY, 0.12),
-            faded(palette.VERMILION, 0.25),
-        )
+        colours[is_free] = faded(palette.SKY, 0.12)
+        colours[~is_free] = faded(palette.VERMILION, 0.25)
     painter.image(255 * colours, box)
     if not by_area:
         draw_cell_borders(painter, grid.frame, faded(palette.BACKDROP, 0.5))
@@ -75,17 +67,18 @@ def cells_in_view(painter: Painter, frame: CellGrid) -> tuple[Array, Box]:
     low = frame.origin + complex(columns[0], rows[0]) * frame.cell
     high = low + complex(len(columns), len(rows)) * frame.cell
     stride = 1 + 2 * max(len(columns), len(rows)) // _MOST_TEXELS
-    return rows[::stride, None] * frame.columns + columns[::stride], (
-        low.real,
-        low.imag,
-        high.real,
-        high.imag,
-    )
+    cells = rows[::stride, None] * frame.columns + columns[::stride]
+    return cells, (low.real, low.imag, high.real, high.imag)
+
+
+def cell_centres(frame: CellGrid, cells: Array) -> Array:
+    rows, columns = np.divmod(cells, frame.columns)
+    return np.asarray(frame.origin + (columns + 0.5 + 1j * (rows + 0.5)) * frame.cell)
 
 
 def draw_cell_borders(painter: Painter, frame: CellGrid, colour: palette.Colour) -> None:
     if frame.cell * painter.camera.zoom >= _LEAST_BORDERED_CELL:
-        left, bottom, right, top = cells_in_view(painter, frame)[1]
+        left, bottom, right, top = box = cells_in_view(painter, frame)[1]
         xs = np.arange(left, right + frame.cell / 2, frame.cell)
-        ys = 1j * np.arange(bottom, top + frame.cell / 2, frame.cell)
-        painter.lines(np.r_[xs + 1j * bottom, ys + left], np.r_[xs + 1j * top, ys + right], colour)
+        ys = np.arange(bottom, top + frame.cell / 2, frame.cell)
+        painter.grid(box, xs, ys, colour)

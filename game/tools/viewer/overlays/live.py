@@ -16,17 +16,12 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
-from footfall.game.tools.viewer.overlays.graphs import (
-    area_colours,
-    cells_in_view,
-    draw_cell_borders,
-    draw_graph,
-)
+from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders, draw_graph
 from footfall.game.tools.viewer.overlays.search_overlay import SearchOverlay
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph
-from footfall.systems.spatial.cell_grid import cell_for, frame_over
+from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -40,28 +35,27 @@ _BLUR = np.array([1, 4, 6, 4, 1]) / 16
 
 
 class LiveOverlays:
-    def __init__(self, sim: Simulation) -> None:
+    """Draws the overlays that read a live simulation, and not only a frame."""
+
+    def __init__(self, sim: Simulation, is_still: bool = False) -> None:
         self._engine = engine = sim._engine
         # Graphs are made and mended on demand, so looking at the simulation's own could change it.
         self._graphs = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
         view = AStarOverlay if engine.graphs.kind == GraphKind.GRID else SearchOverlay
-        self.search: AStarOverlay | SearchOverlay = view(engine, self._graphs)
+        self.search: AStarOverlay | SearchOverlay = view(engine, self._graphs, is_still)
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
-        self,
-        painter: Painter,
-        frame: Frame,
-        overlays: Collection[Overlay],
-        selected: int | None,
+        self, painter: Painter, frame: Frame, overlays: Collection[Overlay], selected: int | None
     ) -> None:
+        """Draw what goes under walls and agents: the hash, areas, graph, search and routes."""
         engine = self._engine
         rows, row = engine.agents.everyone().rows, engine.agents.row_of.get(selected or 0)
         radii = frame.radii if row is None else frame.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
         rule = PLAIN if row is None else engine.space.rule_at(row)
         if Overlay.HASH in overlays:
-            self._draw_hash(painter)
+            self._draw_wall_hash(painter)
         if Overlay.AREAS in overlays:
             self._draw_areas(painter, radius, rule)
         if Overlay.GRAPH in overlays:
@@ -71,30 +65,23 @@ class LiveOverlays:
         if Overlay.PATHS in overlays:
             self._draw_routes(painter, rows, frame.agents.at, _route_colour(len(rows)))
         if row is not None:
+            is_selected = rows == row
             self._draw_routes(
-                painter, rows[rows == row], frame.agents.at[rows == row], palette.TEXT
+                painter, rows[is_selected], frame.agents.at[is_selected], palette.TEXT
             )
 
     def draw_above(
-        self,
-        painter: Painter,
-        frame: Frame,
-        overlays: Collection[Overlay],
-        selected: int | None,
+        self, painter: Painter, overlays: Collection[Overlay], selected: int | None
     ) -> None:
+        """Draw what goes over the agents: the queue, A*'s lists, and whom `selected` recalls."""
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
         if (row := self._engine.agents.row_of.get(selected or 0)) is not None:
             if Overlay.SEARCH in overlays and isinstance(self.search, AStarOverlay):
-                self.search.draw_lists(painter)
+                self.search.draw_open_and_closed(painter)
             known = self._engine.perception.known_to(row)
-            painter.discs(
-                known["at"][~known["visible"] & (known["tick"] >= 0)],
-                0.3,
-                palette.YELLOW,
-                least=4,
-                ring=1,
-            )
+            last_seen = known["at"][~known["visible"] & (known["tick"] >= 0)]
+            painter.discs(last_seen, 0.3, palette.YELLOW, least=4, ring=1)
 
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
@@ -102,41 +89,33 @@ class LiveOverlays:
         routes, waypoints = self._engine.agents[ROUTES], self._engine.move_table.plans.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
-        legs = waypoints[
-            np.arange(sizes.sum()) + np.repeat(routes["cursor"][rows] - ends + sizes, sizes)
-        ]
+        offsets = np.repeat(routes["cursor"][rows] - ends + sizes, sizes)
+        legs = waypoints[np.arange(sizes.sum()) + offsets]
         starts = np.roll(legs["at"], 1)
         starts[(ends - sizes)[sizes > 0]] = at[sizes > 0]
-        plain = ~(legs["shove"] | legs["jump"])
+        plain, shoves = ~(legs["shove"] | legs["jump"]), legs["shove"]
         painter.lines(starts[plain], legs["at"][plain], colour, 1.5)
-        painter.lines(
-            starts[legs["shove"]], legs["at"][legs["shove"]], palette.VERMILION, 2.5, dash=5
-        )
+        painter.lines(starts[shoves], legs["at"][shoves], palette.VERMILION, 2.5, dash=5)
         painter.discs(legs["at"][ends[sizes > 0] - 1], 0.1, colour, least=2.5)
 
     def _graph_for(self, radius: float, rule: Rule) -> Graph:
         return self._graphs.view(radius, rule.profile).graph(keys=rule.keys)
 
     def _draw_areas(self, painter: Painter, radius: float, rule: Rule) -> None:
-        """For `auto`, the ground that the body's centre can reach. Others show their own labels."""
+        """Shade each connected area: a graph's labels, or for `auto` where a body's centre fits."""
         space = self._engine.space
         if self._graphs.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
             draw_graph(painter, self._graph_for(radius, rule), by_area=True)
             return
-        if self._areas[0] != (space.version, radius, rule):
+        if self._areas[0] != (version := (space.version, radius, rule)):
             floor = space.floor_within(shapely.box(*space.layout.bounds), rule, fenced=True)
             parts = polygons_of(floor.buffer(-radius, quad_segs=4))
             parts, hues = parts[np.argsort(-shapely.area(parts))], len(palette.AREAS)
-            self._areas = (
-                (space.version, radius, rule),
-                [Figure(list(parts[hue::hues])) for hue in range(hues)],
-            )
-        for figure, colour in zip(
-            self._areas[1], area_colours(np.arange(len(palette.AREAS)), 0.22), strict=True
-        ):
-            painter.figure(figure, tuple(colour))
+            self._areas = version, [Figure(list(parts[hue::hues])) for hue in range(hues)]
+        for figure, colour in zip(self._areas[1], palette.AREAS, strict=True):
+            painter.figure(figure, faded(colour, 0.22))
 
-    def _draw_hash(self, painter: Painter) -> None:
+    def _draw_wall_hash(self, painter: Painter) -> None:
         walls = self._engine.space.walls
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
@@ -147,35 +126,22 @@ class LiveOverlays:
         navigation, bodies = self._engine.navigation, bodies_of(self._engine.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
-        painter.discs(
-            at[queued],
-            radii[queued] + 4 / painter.camera.zoom,
-            palette.YELLOW,
-            ring=1.3,
-        )
+        painter.discs(at[queued], radii[queued] + 4 / painter.camera.zoom, palette.YELLOW, ring=1.3)
         for rank, row in enumerate(navigation.queue.in_turn(queued, focus)[:_MOST_RANKS], 1):
             x, y = painter.camera.to_screen(at[row] + radii[row])
             painter.text([str(rank)], x + 6, y, (0, 0.5), palette.YELLOW)
         if focus is not None:
             painter.discs([focus], 0.0, palette.YELLOW, least=20, ring=1)
-            if np.isfinite(navigation.queue.settings.range):
-                painter.discs(
-                    [focus], navigation.queue.settings.range, faded(palette.YELLOW, 0.5), ring=1
-                )
-        painter.text(
-            [f"{len(queued):,} in the queue"],
-            painter.camera.width / 2,
-            painter.camera.height - 10,
-            (0.5, 1),
-            panel=True,
-        )
+            if np.isfinite(reach := navigation.queue.settings.range):
+                painter.discs([focus], reach, faded(palette.YELLOW, 0.5), ring=1)
+        painter.top_panel([f"{len(queued):,} in the queue"], 0.5)
 
 
 def draw_density(painter: Painter, frame: Frame) -> None:
     at = frame.agents.at
     if not len(at):
         return
-    box = at.real.min() - 3, at.imag.min() - 3, at.real.max() + 3, at.imag.max() + 3
+    box = padded((at.real.min(), at.imag.min(), at.real.max(), at.imag.max()), 3)
     cell = max(_DENSITY_CELL, cell_for(box, _DENSITY_CELLS))
     # Cells keep to a fixed lattice, or the picture would shimmer as the box follows the crowd.
     grid = frame_over((box[0] // cell * cell, box[1] // cell * cell, *box[2:]), cell)
@@ -183,29 +149,24 @@ def draw_density(painter: Painter, frame: Frame) -> None:
     span = (low.imag, high.imag), (low.real, high.real)
     density = np.histogram2d(at.imag, at.real, (grid.rows, grid.columns), span)[0] / cell**2
     for axis in (0, 1):
-        density = sum(
-            weight * np.roll(density, shift - 2, axis) for shift, weight in enumerate(_BLUR)
-        )
+        density = sum(share * np.roll(density, i - 2, axis) for i, share in enumerate(_BLUR))
     heat = np.minimum(density / _FULL_DENSITY, 1)[..., None]
-    pixels = (1 - heat) * _tinted(palette.VERMILION, heat[..., 0] ** 0.6) + heat * 255 * np.array(
-        palette.YELLOW
-    )
+    cool = _tinted(palette.VERMILION, heat[..., 0] ** 0.6)
+    pixels = (1 - heat) * cool + heat * 255 * np.array(palette.YELLOW)
     painter.image(pixels, (low.real, low.imag, high.real, high.imag), smooth=True)
 
 
 def _tinted(colour: palette.Colour, alphas: Array) -> Array:
+    """RGBA pixels of one colour, with these opacities."""
     pixels = np.empty((*alphas.shape, 4))
     pixels[..., :3], pixels[..., 3] = colour[:3], alphas
     return 255 * pixels
 
 
 def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> None:
-    """For a recording, which has no routes: where each agent in fact goes next."""
+    """Draw where each agent in fact goes next, for a recording, which has no routes."""
     is_here = np.isin(ids, frame.agents.ids)
-    ids, points = (
-        np.r_[frame.agents.ids, ids[is_here]],
-        np.r_[frame.agents.at, points[is_here]],
-    )
+    ids, points = np.r_[frame.agents.ids, ids[is_here]], np.r_[frame.agents.at, points[is_here]]
     order = np.argsort(ids, kind="stable")
     legs, points = np.flatnonzero(np.diff(ids[order]) == 0), points[order]
     legs = legs[points[legs] != points[legs + 1]]

@@ -12,6 +12,8 @@ _DIGITS = 9  # to which costs count as equal, so that ties go to the cell nearer
 
 
 class Visit(NamedTuple):
+    """What A* knows of a cell that it has reached."""
+
     g: float  # the cost from the start
     h: float  # the least that it can cost from here to a goal
     parent: int | None
@@ -22,7 +24,7 @@ class Visit(NamedTuple):
 
 
 class PlainAStar:
-    """Cells have eight neighbours, and no step cuts a corner."""
+    """A* on a grid, a step at a time. Cells have eight neighbours, and no step cuts a corner."""
 
     def __init__(self, grid: Grid, start: int, goals: Sequence[int]) -> None:
         self._grid, self._goals, self._columns = grid, goals, grid.frame.columns
@@ -50,16 +52,15 @@ class PlainAStar:
             other = cell + across + up * self._columns
             if free[other] and free[cell + across] and free[cell + up * self._columns]:
                 rate = (costs[cell] + costs[other]) / 2 if len(costs) else 1.0
-                self._relax(
-                    other, visit.g + math.hypot(across, up) * self._grid.frame.cell * rate, cell
-                )
+                length = math.hypot(across, up) * self._grid.frame.cell
+                self._relax(other, visit.g + length * rate, cell)
 
     def next_up(self, count: int) -> list[int]:
         """The open cells, in the order that they would be closed."""
-        return heapq.nsmallest(count, self.open, key=lambda cell: _rank(cell, self.open[cell]))
+        return heapq.nsmallest(count, self.open, key=lambda cell: _priority(cell, self.open[cell]))
 
     def path_to(self, cell: int | None) -> list[int]:
-        """From a closed cell back to the start, by its parents."""
+        """The cells from a closed one back to the start, by their parents."""
         cells = []
         while cell is not None:
             cells.append(cell)
@@ -69,10 +70,10 @@ class PlainAStar:
     def _relax(self, cell: int, g: float, parent: int | None) -> None:
         known = self.open.get(cell)
         if cell not in self.closed and (known is None or round(g - known.g, _DIGITS) < 0):
-            visit = self.open[cell] = Visit(g, known.h if known else self._estimate(cell), parent)
-            heapq.heappush(self._heap, _rank(cell, visit))
+            visit = self.open[cell] = Visit(g, known.h if known else self._heuristic(cell), parent)
+            heapq.heappush(self._heap, _priority(cell, visit))
 
-    def _estimate(self, cell: int) -> float:
+    def _heuristic(self, cell: int) -> float:
         row, column = divmod(cell, self._columns)
         least = math.inf
         for goal in self._goals:
@@ -81,5 +82,5 @@ class PlainAStar:
         return least * self._grid.frame.cell * self._cheapest
 
 
-def _rank(cell: int, visit: Visit) -> tuple[float, float, int]:
+def _priority(cell: int, visit: Visit) -> tuple[float, float, int]:
     return round(visit.f, _DIGITS), visit.h, cell

@@ -9,6 +9,7 @@ from footfall.game.engine.core import Engine
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.text import Row
+from footfall.game.tools.viewer.overlays.graphs import cell_centres
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
 from footfall.systems.navigation.search.answering import answer_requests
@@ -28,14 +29,17 @@ _HOVER = 10  # pixels
 
 
 class SearchOverlay:
-    """A search under way is shown as it is. Most finish within a tick, too fast to see, so those
-    are run again here, a slice for each tick."""
+    """Shows one agent's real search.
 
-    def __init__(self, engine: Engine, graphs: GraphCache) -> None:
+    One under way is shown as it is. Most finish within a tick, too fast to see, so those are run
+    again here, a slice for each tick.
+    """
+
+    def __init__(self, engine: Engine, graphs: GraphCache, at_once: bool) -> None:
         self._engine, self._graphs = engine, graphs
         self._shown_move: tuple[int, int, int] | None = None
         self._points, self._g, self._h = np.zeros(0, POINT), np.zeros(0), np.zeros(0)
-        self.at_once = False  # for a still picture
+        self._at_once = at_once  # whether to show the search finished, for a still picture
 
     def draw(self, painter: Painter, row: int) -> None:
         queue = self._engine.navigation.queue
@@ -55,15 +59,16 @@ class SearchOverlay:
         return [("F", f"{g + h:.2f}"), ("G", f"{g:.2f} so far"), ("H", f"{h:.2f} at least to go")]
 
     def _replay(self, row: int) -> None:
+        """Run a copy of the agent's finished search as far as the ticks since it was chosen."""
         engine, planned = self._engine, int(self._engine.agents[ROUTES]["planned"][row])
         if self._shown_move != (subject := (row, engine.move_table.serial_of(row), planned)):
             self._shown_move = subject
             self._restart(row)
-            self._advance(1 << 62)
+            self._search_for(1 << 62)
             self._slice = 1 + self._search.state["work"][0] // _SLICES
-            if not self.at_once:
+            if not self._at_once:
                 self._restart(row)
-        self._advance(int(self._slice * (1 + engine.clock.tick - self._began)))
+        self._search_for(int(self._slice * (1 + engine.clock.tick - self._began)))
 
     def _restart(self, row: int) -> None:
         engine, settings = self._engine, self._engine.navigation.queue.settings
@@ -77,30 +82,22 @@ class SearchOverlay:
         key, traveller = Parties(engine.space).party_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
-        self._search = fitted(
-            new_search(settings.weight, settings.obstacle_cost), self._graph, self._ground
-        )
+        search = new_search(settings.weight, settings.obstacle_cost)
+        self._search = fitted(search, self._graph, self._ground)
         self._route = np.empty(len(self._search.visits) + 16, WAYPOINT)
         self._began = engine.clock.tick
 
-    def _advance(self, budget: int) -> None:
+    def _search_for(self, budget: int) -> None:
         if not self._request["answer"][0]:
-            answer_requests(
-                self._graph,
-                self._ground,
-                self._search,
-                self._request,
-                self._regions.goals,
-                self._route,
-                budget,
-            )
+            graph, ground, goals = self._graph, self._ground, self._regions.goals
+            answer_requests(graph, ground, self._search, self._request, goals, self._route, budget)
 
     def _draw_state(self, painter: Painter, graph: Graph, search: Search, cheapest: float) -> None:
         state = search.state[0]
         nodes = np.flatnonzero(search.visits["stamp"] == (state["stamp"] or -1))
-        visits, points = search.visits[nodes], _positions(graph, search, nodes)
+        visits, points = search.visits[nodes], _node_positions(graph, search, nodes)
         has_parent, is_closed = visits["parent"] >= 0, visits["slot"] == CLOSED
-        parents = _positions(graph, search, visits["parent"][has_parent])
+        parents = _node_positions(graph, search, visits["parent"][has_parent])
         painter.lines(parents, points[has_parent], palette.faded(palette.PINK, 0.45))
         painter.discs(points[is_closed], 0.07, palette.PINK, least=2)
         painter.discs(points[~is_closed], 0.1, palette.YELLOW, least=3, ring=1.2)
@@ -112,13 +109,10 @@ class SearchOverlay:
         self._points, self._g, self._h = points, visits["cost"], ahead
 
 
-def _positions(graph: Graph, search: Search, nodes: Array) -> Array:
+def _node_positions(graph: Graph, search: Search, nodes: Array) -> Array:
     points, is_loose = np.zeros(len(nodes), POINT), nodes >= graph.size
     if isinstance(graph, Grid):
-        row, column = np.divmod(nodes[~is_loose], graph.frame.columns)
-        points[~is_loose] = (
-            graph.frame.origin + (column + 0.5 + 1j * (row + 0.5)) * graph.frame.cell
-        )
+        points[~is_loose] = cell_centres(graph.frame, nodes[~is_loose])
     else:
         points[~is_loose] = graph.nodes["at"][nodes[~is_loose]]
     loose, state = nodes[is_loose] - graph.size, search.state[0]
