@@ -4,9 +4,7 @@ import itertools
 import os
 from collections import deque
 from pathlib import Path
-from typing import NamedTuple
-
-from shapely.geometry.base import BaseGeometry
+from typing import TypeAlias
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Shape
@@ -21,22 +19,19 @@ NEW_SIZE = 40.0, 25.0  # m
 MOST_UNDOS = 1000
 SUFFIX = ".json"
 
-
-class _UndoStep(NamedTuple):
-    what: str
-    level: Level  # on the other side of the step
+_UndoStack: TypeAlias = deque[tuple[str, Level]]  # each edit, and the level on its other side
 
 
 class Document:
-    """Each edit replaces `level` with a new one, or raises and changes nothing."""
+    """A level and its file. Each edit replaces `level`, or raises and changes nothing."""
 
     def __init__(self, level: Level, path: Path) -> None:
         self.level, self.path = level, path
         self._saved = level
         self._owns_file = is_native(path)
         self.is_imported = not self._owns_file and not is_free(path)
-        self._undos: deque[_UndoStep] = deque(maxlen=MOST_UNDOS)
-        self._redos: deque[_UndoStep] = deque()
+        self._undos: _UndoStack = deque(maxlen=MOST_UNDOS)
+        self._redos: _UndoStack = deque()
 
     @classmethod
     def new(cls, path: Path, size: tuple[float, float] = NEW_SIZE) -> "Document":
@@ -53,16 +48,18 @@ class Document:
 
     def add(self, kind: Kind, shape: Shape) -> Part:
         self._change(f"add a {kind}", parts.with_added(self.level, kind, shape))
-        return Part(kind, parts.count(self.level, kind) - 1)
+        return Part(kind, len(parts.items_of(self.level, kind)) - 1)
 
     def move(self, part: Part, offset: complex) -> None:
         if offset:
-            self._reshape("move", part, parts.moved(parts.shape_of(self.level, part), offset))
+            shape = parts.moved(parts.shape_of(self.level, part), offset)
+            self._change(f"move a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def rotate(self, part: Part, degrees: float) -> None:
-        """Counter-clockwise. A point has no direction, so it stays as it is."""
+        """Rotate a part counter-clockwise. A point has no direction, so it stays as it is."""
         if degrees % 360 and parts.shape_of(self.level, part).length:
-            self._reshape("rotate", part, parts.turned(parts.shape_of(self.level, part), degrees))
+            shape = parts.turned(parts.shape_of(self.level, part), degrees)
+            self._change(f"rotate a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def apply_form(self, form: Form) -> None:
         if form.is_changed:
@@ -72,14 +69,14 @@ class Document:
         self._change(f"delete a {part.kind}", parts.without(self.level, part))
 
     def undo(self) -> str | None:
-        """Returns what was undone, if anything."""
+        """Undo the last edit, and return what it was, if there was one."""
         return self._undo_from(self._undos, self._redos)
 
     def redo(self) -> str | None:
         return self._undo_from(self._redos, self._undos)
 
     def save(self) -> Path:
-        """Returns the file written, which is the document's own from then on."""
+        """Save the level, and return the file, which is the document's own from then on."""
         target = self.path if self._may_write() else free_sibling(self.path)
         self.level.save(target)
         self.path, self._saved = target, self.level
@@ -93,26 +90,22 @@ class Document:
         return target
 
     def _may_write(self) -> bool:
-        """Asked at every save, as another program may have put its own file there since."""
-        if self.is_imported:
-            return False
-        return is_free(self.path) or (self._owns_file and is_native(self.path))
-
-    def _reshape(self, verb: str, part: Part, shape: BaseGeometry) -> None:
-        self._change(f"{verb} a {part.kind}", parts.with_reshaped(self.level, part, shape))
+        """Whether `path` may be written now. Another program may have put its own file there."""
+        is_own = self._owns_file and is_native(self.path)
+        return not self.is_imported and (is_own or is_free(self.path))
 
     def _change(self, what: str, level: Level) -> None:
-        self._undos.append(_UndoStep(what, self.level))
+        self._undos.append((what, self.level))
         self._redos.clear()
         self.level = level
 
-    def _undo_from(self, source: deque[_UndoStep], sink: deque[_UndoStep]) -> str | None:
+    def _undo_from(self, source: _UndoStack, sink: _UndoStack) -> str | None:
         if not source:
             return None
-        step = source.pop()
-        sink.append(_UndoStep(step.what, self.level))
-        self.level = step.level
-        return step.what
+        what, level = source.pop()
+        sink.append((what, self.level))
+        self.level = level
+        return what
 
 
 def is_native(path: Path) -> bool:
@@ -125,11 +118,12 @@ def is_native(path: Path) -> bool:
 
 
 def is_free(path: Path) -> bool:
-    """A dangling link is not free, since a save would follow it."""
+    """Whether nothing has this name, not even a dangling link, which a save would follow."""
     return not os.path.lexists(path)
 
 
 def free_sibling(path: Path) -> Path:
+    """An unused name beside `path`, such as cave.footfall-2.json."""
     stem = path.stem.removesuffix(".footfall")
     endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     names = (path.with_name(f"{stem}.footfall{ending}{SUFFIX}") for ending in endings)

@@ -31,7 +31,7 @@ _MARGIN = 12
 
 
 class LevelRenderer:
-    """Make a new one for each survey."""
+    """Draws one version of a level, with its graph, rooms and waypoints."""
 
     def __init__(self, preview: GraphPreview, art: Artwork | None) -> None:
         self.preview = preview
@@ -54,33 +54,22 @@ class LevelRenderer:
 
 
 def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
-    """At round numbers of metres, with heavier lines at rounder ones."""
+    """Draw lines at round numbers of metres, and heavier ones at rounder numbers."""
     view = painter.camera.box
-    (left, bottom), (right, top) = (
-        np.maximum(bounds[:2], view[:2]),
-        np.minimum(bounds[2:], view[2:]),
-    )
+    left, bottom = np.maximum(bounds[:2], view[:2])
+    right, top = np.minimum(bounds[2:], view[2:])
     fine = next(i for i, step in enumerate(_GRID_STEPS) if step * painter.camera.zoom >= _GRID_GAP)
     for step, alpha in zip(_GRID_STEPS[fine:], (0.16, 0.3), strict=False):
-        xs, ys = (
-            np.arange(np.ceil(a / step), b / step) * step for a, b in ((left, right), (bottom, top))
-        )
-        starts, ends = (
-            np.r_[xs + 1j * bottom, left + 1j * ys],
-            np.r_[xs + 1j * top, right + 1j * ys],
-        )
-        painter.lines(starts, ends, faded(palette.WALL_EDGE, alpha))
+        xs = np.arange(np.ceil(left / step), right / step) * step
+        ys = np.arange(np.ceil(bottom / step), top / step) * step
+        painter.grid((left, bottom, right, top), xs, ys, faded(palette.WALL_EDGE, alpha))
 
 
 def draw_selection(painter: Painter, shape: BaseGeometry, handle: complex | None) -> None:
-    _highlight(painter, shape, 0.12, dash=0)
+    draw_highlight(painter, shape, 0.12, dash=0)
     if handle is not None:
         painter.lines([centre_of(shape)], [handle], faded(HIGHLIGHT, 0.6), dash=3)
         painter.discs([handle], 0.0, HIGHLIGHT, least=_DOT)
-
-
-def draw_preview(painter: Painter, shape: BaseGeometry) -> None:
-    _highlight(painter, shape, 0.3, dash=5)
 
 
 def draw_corners(painter: Painter, corners: Sequence[complex], pointer: complex) -> None:
@@ -91,7 +80,9 @@ def draw_corners(painter: Painter, corners: Sequence[complex], pointer: complex)
         painter.discs(corners[:1], 0.0, HIGHLIGHT, least=_WAYPOINT_RING, ring=1.5)
 
 
-def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radius: float) -> None:
+def draw_test_path(
+    painter: Painter, ends: tuple[complex, complex], path: Path, radius: float, words: Sequence[str]
+) -> None:
     colour = ROUTE if len(path.points) else ERROR
     if len(path.points):
         points = as_points(path.points)
@@ -100,9 +91,10 @@ def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radi
         painter.lines(ends[:1], ends[1:], colour, width=2, dash=6)
     painter.discs(ends[:1], radius, colour, least=_DOT)
     painter.discs(ends[1:], radius, colour, least=_DOT, ring=2)
+    draw_label(painter, words, ends[1], ERROR if path.reason else ROUTE)
 
 
-def _highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
+def draw_highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
     if isinstance(shape, shapely.Point):
         painter.discs([centre_of(shape)], 0.0, HIGHLIGHT, least=_SELECTED_RING, ring=2)
     elif not shape.area:
@@ -118,10 +110,9 @@ def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: s
     bottom, middle = top - TOOLBAR_HEIGHT, top - TOOLBAR_HEIGHT / 2
     button = _button_width(width, len(names))
     left, right = chosen * button, (chosen + 1) * button
-    with painter.in_pixels():
-        painter.rectangle((0, bottom - SUMMARY_HEIGHT, width, top), palette.PANEL)
-        painter.rectangle((left, bottom, right, top), palette.FLOOR)
-        painter.rectangle((left, bottom, right, bottom + 2), HIGHLIGHT)
+    painter.panel((0, bottom - SUMMARY_HEIGHT, width, top))
+    painter.panel((left, bottom, right, top), palette.FLOOR)
+    painter.panel((left, bottom, right, bottom + 2), HIGHLIGHT)
     for index, name in enumerate(names):
         colour = palette.TEXT if index == chosen else palette.DIM_TEXT
         text = shortened(f"{index + 1} {name}", int(button) - 4)
@@ -147,7 +138,7 @@ def draw_form(painter: Painter, form: Form) -> None:
 
 
 def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palette.Colour) -> None:
-    """Beside a point of the world, on the side that has more room."""
+    """Draw text beside a point of the world, on the side that has more room."""
     x, y = painter.camera.to_screen(at)
     is_left = x > painter.camera.width / 2
     x += -_MARGIN if is_left else _MARGIN
@@ -156,15 +147,9 @@ def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palet
 
 def draw_close_prompt(painter: Painter, name: str) -> None:
     width, height = painter.camera.width, painter.camera.height
-    with painter.in_pixels():
-        painter.rectangle((0, STATUS_HEIGHT, width, height), faded(palette.WALL, 0.55))
-    rows: list[Row] = [
-        f"{name} has unsaved changes.",
-        "",
-        ("S", "save and close"),
-        ("D", "discard them and close"),
-        ("Esc", "keep editing"),
-    ]
+    painter.panel((0, STATUS_HEIGHT, width, height), faded(palette.WALL, 0.55))
+    answers = ("S", "save and close"), ("D", "discard them and close"), ("Esc", "keep editing")
+    rows: list[Row] = [f"{name} has unsaved changes.", "", *answers]
     painter.text(rows, width / 2, height / 2, (0.5, 0.5), panel=True)
 
 

@@ -21,18 +21,15 @@ _LONGEST = 200  # characters that may be typed
 
 
 class Form:
-    """A field that has just been moved to is replaced by the first letter typed."""
+    """The fields of one part. One that has just got the focus is replaced by the first letter."""
 
     def __init__(self, level: Level, part: Part) -> None:
         if part.kind not in _FIELDS:
             raise FootfallError(f"a {part.kind} has no properties")
         self.part, self._item = part, parts.item_of(level, part)
         self.texts = {name: _as_text(self._item, name) for name in _FIELDS[part.kind]}
-        self._first_texts, self.field, self.is_fresh = (
-            self.texts.copy(),
-            _FIELDS[part.kind][0],
-            True,
-        )
+        self._first_texts = self.texts.copy()
+        self.field, self.is_fresh = _FIELDS[part.kind][0], True
 
     @property
     def is_changed(self) -> bool:
@@ -44,7 +41,7 @@ class Form:
             return "Space switches it."
         return {"cost": "Leave it empty for the usual cost."}.get(self.field, "Type to replace it.")
 
-    def move(self, step: int) -> None:
+    def move_focus(self, step: int) -> None:
         names = list(self.texts)
         self.field, self.is_fresh = names[(names.index(self.field) + step) % len(names)], True
 
@@ -63,8 +60,8 @@ class Form:
             self.is_fresh = False
 
     def applied_to(self, level: Level) -> Level:
-        """The values are checked by giving them to a level, as a program would."""
-        values = {name: self._value(name) for name in self.texts}
+        """A level in which the part has these values. `Level`'s own methods check them."""
+        values = {name: self._parse_field(name) for name in self.texts}
         item, kind, (left, bottom, right, top) = self._item, self.part.kind, level.bounds
         blank = Level(right - left, top - bottom, origin=(left, bottom))
         if kind == Kind.LINK:
@@ -75,16 +72,15 @@ class Form:
             getattr(blank, f"add_{kind}")(shape=item.shape, **values)
         return parts.with_replaced(level, self.part, parts.item_of(blank, Part(kind, 0)))
 
-    def _value(self, name: str) -> Any:
+    def _parse_field(self, name: str) -> Any:
         text = self.texts[name].strip()
         if name in _FLAGS:
             return text == _YES
         if not text:
             return 1.0 if name == "speed" else None
         if name not in _NUMBERS:
-            return (
-                getattr(self._item, name) if self.texts[name] == self._first_texts[name] else text
-            )
+            is_unchanged = self.texts[name] == self._first_texts[name]
+            return getattr(self._item, name) if is_unchanged else text
         try:
             return float(text)
         except ValueError:

@@ -1,4 +1,4 @@
-"""What navigation makes of one version of a level."""
+"""The navigation graph of one version of a level, and test paths on it."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from footfall.systems.navigation.search.planner import Planner
 
 
 class GraphPreview:
-    """If the graph cannot be built, `graph` is None and `problem` says why."""
+    """A level's graph for one radius. If it cannot be built, it is None and `problem` says why."""
 
     def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:
         self.level, self.kind, self.problem = level, kind, ""
@@ -31,7 +31,7 @@ class GraphPreview:
             self.problem = str(error)
 
     def path(self, ends: tuple[complex, complex]) -> Path | None:
-        """The last answer is kept, since every frame asks."""
+        """The path between two points, if there is a graph. It is cached, as every frame asks."""
         if self.graph is None:
             return None
         if self._last is None or self._last[0] != ends:
@@ -39,6 +39,7 @@ class GraphPreview:
         return self._last[1]
 
     def describe(self, path: Path) -> list[str]:
+        """Lines that give a path's length and cost, or say why there is none."""
         if not path.reason:
             length, cost = f"{path.length:.2f}", f"{path.cost:.2f}"
             return [f"{length} m" if cost == length else f"{length} m, cost {cost}"]

@@ -23,7 +23,7 @@ from footfall.game.levels.level import Level
 
 
 class Kind(StrEnum):
-    """In order of who wins a click: rooms cover walls, and would otherwise hide them."""
+    """The kinds of part, in order of who wins a click: rooms would otherwise hide walls."""
 
     WAYPOINT = "waypoint"
     MARKER = "marker"
@@ -49,13 +49,9 @@ class Marker(NamedTuple):
     place: Point | BaseGeometry
 
 
-def count(level: Level, kind: Kind) -> int:
-    return len(_stored(level, kind))
-
-
 def item_of(level: Level, part: Part) -> Any:
-    """As the level stores it."""
-    return _stored(level, part.kind)[part.number]
+    """The wall, door or other object that the level stores for a part."""
+    return items_of(level, part.kind)[part.number]
 
 
 def shape_of(level: Level, part: Part) -> BaseGeometry:
@@ -66,7 +62,7 @@ def part_at(level: Level, point: complex, reach: float, kinds: tuple[Kind, ...])
     """The nearest part within `reach`. Of several under the point, the smallest."""
     spot, under = shapely.Point(as_pair(point)), None
     for kind in kinds:
-        shapes = np.array([_shape(item) for item in _stored(level, kind)], object)
+        shapes = np.array([_shape(item) for item in items_of(level, kind)], object)
         gaps = shapely.distance(shapes, spot)
         if len(gaps) and gaps.min() <= reach:
             part = Part(kind, int(np.lexsort((shapely.area(shapes), gaps))[0]))
@@ -77,7 +73,7 @@ def part_at(level: Level, point: complex, reach: float, kinds: tuple[Kind, ...])
 
 
 def with_added(level: Level, kind: Kind, shape: Shape) -> Level:
-    place, items = _checked(level, kind, shape), _stored(level, kind)
+    place, items = _stored_form(level, kind, shape), items_of(level, kind)
     names = {getattr(item, "name", None) for item in items}
     name = next(it for n in itertools.count(1) if (it := f"{kind} {n}") not in names)
     makers: dict[Kind, Callable[[], object]] = {
@@ -87,11 +83,11 @@ def with_added(level: Level, kind: Kind, shape: Shape) -> Level:
         Kind.TERRAIN: lambda: Terrain(place, 1 / _NEW_SPEED, None, _NEW_SPEED),
         Kind.LINK: lambda: Link(place[0], place[1], math.dist(*place), one_way=False),
     }
-    return _with(level, kind, [*items, makers[kind]() if kind in makers else place])
+    return _with_items(level, kind, [*items, makers[kind]() if kind in makers else place])
 
 
 def with_reshaped(level: Level, part: Part, shape: BaseGeometry) -> Level:
-    item, place = item_of(level, part), _checked(level, part.kind, shape)
+    item, place = item_of(level, part), _stored_form(level, part.kind, shape)
     if isinstance(item, Link):
         return with_replaced(level, part, replace(item, start=place[0], end=place[1]))
     if isinstance(item, Marker):
@@ -101,17 +97,17 @@ def with_reshaped(level: Level, part: Part, shape: BaseGeometry) -> Level:
 
 
 def with_replaced(level: Level, part: Part, item: Any) -> Level:
-    items = _stored(level, part.kind)
+    items = items_of(level, part.kind)
     items[part.number] = item
     if part.kind in _NAMED and sum(each.name == item.name for each in items) > 1:
         raise FootfallError(f"there is already a {part.kind} named {item.name!r}")
-    return _with(level, part.kind, items)
+    return _with_items(level, part.kind, items)
 
 
 def without(level: Level, part: Part) -> Level:
-    items = _stored(level, part.kind)
+    items = items_of(level, part.kind)
     del items[part.number]
-    return _with(level, part.kind, items)
+    return _with_items(level, part.kind, items)
 
 
 def centre_of(shape: BaseGeometry) -> complex:
@@ -123,23 +119,23 @@ def moved(shape: BaseGeometry, offset: complex) -> BaseGeometry:
 
 
 def turned(shape: BaseGeometry, degrees: float) -> BaseGeometry:
-    """About the centroid, which turning leaves in place, so that turning back restores it."""
+    """`shape` rotated about its centroid, which stays in place, so turning back restores it."""
     return affinity.rotate(shape, degrees, "centroid")
 
 
-def _checked(level: Level, kind: Kind, shape: Any) -> Any:
+def _stored_form(level: Level, kind: Kind, shape: Any) -> Any:
     """`shape` in the form that a level stores."""
     if kind == Kind.LINK:
-        return tuple(_inside(level, kind, complex(*end)) for end in shape.coords)
+        return tuple(_checked_point(level, kind, complex(*end)) for end in shape.coords)
     if isinstance(shape, shapely.Point):
-        return _inside(level, kind, centre_of(shape))
+        return _checked_point(level, kind, centre_of(shape))
     area = (read_geometry if kind == Kind.MARKER else read_area)(shape, f"the {kind}")
     if not area.intersects(shapely.box(*level.bounds)):
         raise FootfallError(f"the {kind} would be wholly outside the level")
     return area
 
 
-def _inside(level: Level, kind: Kind, point: complex) -> Point:
+def _checked_point(level: Level, kind: Kind, point: complex) -> Point:
     if not within_bounds(level.bounds, point):
         raise FootfallError(f"a {kind} at {show(point)} is outside the level")
     return as_pair(point)
@@ -153,16 +149,16 @@ def _shape(item: Any) -> BaseGeometry:
     return shape
 
 
-def _stored(level: Level, kind: Kind) -> list[Any]:
-    """A new list."""
+def items_of(level: Level, kind: Kind) -> list[Any]:
+    """A new list of the objects that the level stores for one kind."""
     held = getattr(level._layout, _LAYOUT_FIELDS[kind])
     if kind == Kind.MARKER:
         return [Marker(*pair) for pair in held.items()]
     return list(held.values() if kind == Kind.DOOR else held)
 
 
-def _with(level: Level, kind: Kind, items: list[Any]) -> Level:
-    """A copy, not a rebuild, so that whatever the editor knows nothing of comes along."""
+def _with_items(level: Level, kind: Kind, items: list[Any]) -> Level:
+    """A copy of the level with these items, so that what the editor knows nothing of survives."""
     changed = level.copy()
     by_name = {it.name: getattr(it, "place", it) for it in items if kind in _NAMED}
     setattr(changed._layout, _LAYOUT_FIELDS[kind], by_name if kind in _NAMED else items)

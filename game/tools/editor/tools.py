@@ -2,8 +2,10 @@
 
 import cmath
 import math
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -15,16 +17,43 @@ from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.parts import Kind, Part
 from footfall.game.tools.viewer.drawing.camera import Camera
+from footfall.systems.navigation.graphs.build import GraphKind
 
 SNAP_STEP = 0.25  # m
 TURN_STEP = 15.0  # degrees
 _REACH = 8  # pixels by which a click may miss
-POLYGON_HINT = "Enter finishes the polygon. Backspace takes a corner back. Esc abandons it."
 _HANDLE_GAP = 26  # pixels between a shape and the handle that turns it
+_OUTLINE = "Drag a box, or click each corner"
+HINTS = {
+    "Select": "Drag to move. Drag the handle, or press Q or E, to rotate. Enter edits properties.",
+    "Walls": f"{_OUTLINE} and press Enter. A right click deletes.",
+    "Waypoints": "Click to paint a waypoint. Drag one to move it. A right click deletes.",
+    "Rooms": f"{_OUTLINE} and press Enter. A right click deletes.",
+    "Test path": "Drag from a start to a goal. G changes the graph. A click clears the path.",
+    "Doors": f"{_OUTLINE}. Enter then sets its name, its key and if it is open.",
+    "Markers": "Click for a point, or drag a box for an area. Enter then names it.",
+    "Terrain": f"{_OUTLINE}. Enter then sets its name, speed and cost.",
+    "Links": "Drag from its start to its end. "
+    "Enter then sets its cost, its key and if it is one way.",
+}
+POLYGON_HINT = "Enter finishes the polygon. Backspace takes a corner back. Esc abandons it."
+
+
+class DragResult(NamedTuple):
+    """What ending a drag here would give, as a shape and in words, and the call that does it."""
+
+    shape: BaseGeometry | None
+    words: str
+    commit: Callable[[], object]
+
+
+Drag: TypeAlias = Callable[[complex], DragResult]  # given where the pointer is now
 
 
 @dataclass
 class EditorState:
+    """What the tools share: the document, the selection, the test path and snapping."""
+
     document: Document
     camera: Camera
     selected: Part | None = None
@@ -39,273 +68,168 @@ class EditorState:
     def part_at(self, point: complex, kinds: tuple[Kind, ...]) -> Part | None:
         return parts.part_at(self.document.level, point, self.reach, kinds)
 
-    def snapped(self, point: complex) -> complex:
-        if not self.snaps:
-            return point
-        return complex(round(point.real / SNAP_STEP), round(point.imag / SNAP_STEP)) * SNAP_STEP
+    def shape_of(self, part: Part) -> BaseGeometry:
+        return parts.shape_of(self.document.level, part)
 
-    def snapped_angle(self, degrees: float) -> float:
-        return round(degrees / TURN_STEP) * TURN_STEP if self.snaps else degrees
+    def snapped(self, point: complex) -> complex:
+        steps = complex(round(point.real / SNAP_STEP), round(point.imag / SNAP_STEP))
+        return steps * SNAP_STEP if self.snaps else point
 
     def delete(self, part: Part | None) -> None:
         if part is not None:
             self.document.delete(part)
             self.selected = None  # the parts after it have new numbers
 
+    def drag_part(self, part: Part, start: complex, at: complex) -> DragResult:
+        offset = self.snapped(at - start)
+        shape = parts.moved(self.shape_of(part), offset)
+        words = f"Move by {offset.real:.2f}, {offset.imag:.2f} m"
+        return DragResult(shape, words, lambda: self.document.move(part, offset))
 
-class Drag(Protocol):
-    def preview(self, at: complex) -> tuple[BaseGeometry | None, str]:
-        """What letting go here would give, as a shape and in words."""
+    def drag_rotation(self, part: Part, start: complex, at: complex) -> DragResult:
+        centre = parts.centre_of(self.shape_of(part))
+        angle = math.degrees(cmath.phase((at - centre) * (start - centre).conjugate()))
+        angle = round(angle / TURN_STEP) * TURN_STEP if self.snaps else angle
+        shape, words = parts.turned(self.shape_of(part), angle), f"Rotate by {angle:.1f}°"
+        return DragResult(shape, words, lambda: self.document.rotate(part, angle))
 
-    def drop(self, at: complex) -> None: ...
-
-
-@dataclass
-class _Moving:
-    state: EditorState
-    part: Part
-    start: complex
-
-    def preview(self, at: complex) -> tuple[BaseGeometry, str]:
-        offset = self.state.snapped(at - self.start)
-        shape = parts.shape_of(self.state.document.level, self.part)
-        return parts.moved(shape, offset), f"Move by {offset.real:.2f}, {offset.imag:.2f} m"
-
-    def drop(self, at: complex) -> None:
-        self.state.document.move(self.part, self.state.snapped(at - self.start))
-
-
-@dataclass
-class _Turning:
-    state: EditorState
-    part: Part
-    start: complex
-
-    def preview(self, at: complex) -> tuple[BaseGeometry, str]:
-        shape, degrees = parts.shape_of(self.state.document.level, self.part), self._angle(at)
-        return parts.turned(shape, degrees), f"Rotate by {degrees:.1f}°"
-
-    def drop(self, at: complex) -> None:
-        self.state.document.rotate(self.part, self._angle(at))
-
-    def _angle(self, at: complex) -> float:
-        centre = parts.centre_of(parts.shape_of(self.state.document.level, self.part))
-        turn = cmath.phase((at - centre) * (self.start - centre).conjugate())
-        return self.state.snapped_angle(math.degrees(turn))
-
-
-@dataclass
-class _Boxing:
-    state: EditorState
-    kind: Kind
-    start: complex
-
-    def preview(self, at: complex) -> tuple[shapely.Polygon, str]:
-        a, b = self.state.snapped(self.start), self.state.snapped(at)
+    def drag_new(self, kind: Kind, start: complex, at: complex) -> DragResult:
+        """A new link from `start` to `at`, or for any other kind, a box between them."""
+        a, b = self.snapped(start), self.snapped(at)
+        if kind == Kind.LINK:
+            line = shapely.LineString([as_pair(a), as_pair(b)])
+            return DragResult(line, f"{abs(b - a):.2f} m", lambda: self._add_dragged(kind, line))
         box = shapely.box(a.real, a.imag, b.real, b.imag)
-        return box, f"{abs((b - a).real):.2f} × {abs((b - a).imag):.2f} m"
+        words = f"{abs((b - a).real):.2f} × {abs((b - a).imag):.2f} m"
+        return DragResult(box, words, lambda: self._add_dragged(kind, box))
 
-    def drop(self, at: complex) -> None:
-        box = self.preview(at)[0]
-        if not box.area:
-            raise FootfallError(f"the {self.kind} has no area; drag from corner to opposite corner")
-        self.state.selected = self.state.document.add(self.kind, box)
+    def drag_test_path(self, start: complex, at: complex) -> DragResult:
+        """Set the test path at once. It is no part of the document, so it can follow the mouse."""
+        self.test_path = _clamped(start), _clamped(at)
+        return DragResult(None, "", lambda: None)
 
-
-@dataclass
-class _Linking:
-    state: EditorState
-    start: complex
-
-    def preview(self, at: complex) -> tuple[shapely.LineString, str]:
-        a, b = self.state.snapped(self.start), self.state.snapped(at)
-        return shapely.LineString([as_pair(a), as_pair(b)]), f"{abs(b - a):.2f} m"
-
-    def drop(self, at: complex) -> None:
-        if not (line := self.preview(at)[0]).length:
+    def _add_dragged(self, kind: Kind, shape: BaseGeometry) -> None:
+        if kind == Kind.LINK and not shape.length:
             raise FootfallError("the link has no length; drag from its start to its end")
-        self.state.selected = self.state.document.add(Kind.LINK, line)
+        if kind != Kind.LINK and not shape.area:
+            raise FootfallError(f"the {kind} has no area; drag from corner to opposite corner")
+        self.selected = self.document.add(kind, shape)
 
 
-@dataclass
-class _Routing:
-    state: EditorState
-    start: complex
-
-    def preview(self, at: complex) -> tuple[None, str]:
-        self.drop(at)  # a test path is no part of the document, so it can follow the mouse
-        return None, ""
-
-    def drop(self, at: complex) -> None:
-        self.state.test_path = _in_range(self.start), _in_range(at)
-
-
-def _in_range(point: complex) -> complex:
-    """Zoomed far out, the pointer can be beyond what a path query accepts."""
+def _clamped(point: complex) -> complex:
+    """The nearest point that a path query accepts. Zoomed far out, the pointer can be beyond."""
     x, y = (min(max(value, -MAX_COORDINATE), MAX_COORDINATE) for value in as_pair(point))
     return complex(x, y)
 
 
+@dataclass
 class Tool:
-    name = ""
-    hint = ""
-    kinds: tuple[Kind, ...] = ()  # what a right click deletes
-    graph = ""  # the kind of graph that is made from what this tool paints
+    """A tool that selects parts of some kinds with a click, and adds one with a drag."""
 
-    def __init__(self, state: EditorState) -> None:
-        self.state = state
-        self.corners: list[complex] = []  # of an unfinished polygon
+    state: EditorState
+    name: str
+    kinds: tuple[Kind, ...]  # what a right click deletes
+    graph: GraphKind | None = None  # the one that is made from what this tool paints
+    corners: list[complex] = field(default_factory=list)  # of an unfinished polygon
 
     def click(self, at: complex) -> None:
-        """A press and release with no drag between."""
+        self.state.selected = self.state.part_at(at, self.kinds)
 
     def grab(self, at: complex) -> Drag | None:
         """The drag that starts here. With none, the view pans."""
-        return None
+        return None if self.corners else partial(self.state.drag_new, self.kinds[0], at)
 
-    def finish(self) -> None:
-        """Enter was pressed."""
+    def finish_polygon(self) -> None:
+        outline = [as_pair(corner) for corner in self.corners]
+        self.state.selected = self.state.document.add(self.kinds[0], outline)
+        self.corners = []  # not before: a refused shape stays, to be corrected
 
     def handle(self) -> complex | None:
         """Where to grab the selection to turn it."""
         return None
 
-    def _move_from(self, at: complex) -> Drag | None:
-        part = self.state.part_at(at, self.kinds)
-        if part is None:
+    def _grab_part(self, at: complex) -> Drag | None:
+        if (part := self.state.part_at(at, self.kinds)) is None:
             return None
         self.state.selected = part
-        return _Moving(self.state, part, at)
+        return partial(self.state.drag_part, part, at)
 
 
-class Select(Tool):
-    name = "Select"
-    hint = "Drag to move. Drag the handle, or press Q or E, to rotate. Enter edits properties."
-    kinds = tuple(Kind)
+class _SelectTool(Tool):
+    """Moves and rotates any part."""
 
     def click(self, at: complex) -> None:
         if not self._is_on_handle(at):
-            self.state.selected = self.state.part_at(at, self.kinds)
+            super().click(at)
 
     def grab(self, at: complex) -> Drag | None:
         if self.state.selected is not None and self._is_on_handle(at):
-            return _Turning(self.state, self.state.selected, at)
-        return self._move_from(at)
+            return partial(self.state.drag_rotation, self.state.selected, at)
+        return self._grab_part(at)
 
     def handle(self) -> complex | None:
-        part = self.state.selected
-        if part is None or not parts.shape_of(self.state.document.level, part).length:
+        part, camera = self.state.selected, self.state.camera
+        if part is None or not (shape := self.state.shape_of(part)).length:
             return None
-        shape, gap = parts.shape_of(self.state.document.level, part), _HANDLE_GAP
-        centre, camera = parts.centre_of(shape), self.state.camera
-        above = complex(centre.real, shape.bounds[3] + gap / camera.zoom)
+        gap = _HANDLE_GAP / camera.zoom
         # A shape that reaches the top of the view would put its handle under the toolbar.
-        return complex(above.real, min(above.imag, camera.box[3] - 2 * gap / camera.zoom))
+        return complex(shape.centroid.x, min(shape.bounds[3] + gap, camera.box[3] - 2 * gap))
 
     def _is_on_handle(self, at: complex) -> bool:
         handle = self.handle()
         return handle is not None and abs(at - handle) <= self.state.reach
 
 
-class _Outline(Tool):
-    hint = "Drag a box, or click each corner and press Enter. A right click deletes."
+class _PolygonTool(Tool):
+    """Adds a corner with each click, until one lands on the first."""
 
     def click(self, at: complex) -> None:
-        corner = self.state.snapped(at)
-        is_closing = len(self.corners) > 2 and (
-            corner == self.corners[0] or abs(at - self.corners[0]) <= self.state.reach
-        )
-        if is_closing:
-            self.finish()
-        elif corner not in self.corners[-1:]:
-            self.corners.append(corner)
+        corner, corners = self.state.snapped(at), self.corners
+        if len(corners) > 2 and (corner == corners[0] or abs(at - corners[0]) <= self.state.reach):
+            self.finish_polygon()
+        elif corner not in corners[-1:]:
+            corners.append(corner)
             self.state.selected = None
 
-    def grab(self, at: complex) -> Drag | None:
-        return None if self.corners else _Boxing(self.state, self.kinds[0], at)
 
-    def finish(self) -> None:
-        if self.corners:
-            outline = [as_pair(corner) for corner in self.corners]
-            self.state.selected = self.state.document.add(self.kinds[0], outline)
-            self.corners = []  # not before: a refused shape stays, to be mended
+class _PointTool(Tool):
+    """Adds a point with a click, and moves one with a drag. A marker may be a box instead."""
 
-
-class Walls(_Outline):
-    name = "Walls"
-    kinds = (Kind.WALL,)
-
-
-class Rooms(_Outline):
-    name = "Rooms"
-    kinds = (Kind.ROOM,)
-    graph = "rooms"
-
-
-class Doors(_Outline):
-    name = "Doors"
-    hint = "Drag a box, or click each corner. Enter then sets its name, its key and if it is open."
-    kinds = (Kind.DOOR,)
-
-
-class Ground(_Outline):
-    name = "Terrain"
-    hint = "Drag a box, or click each corner. Enter then sets its name, speed and cost."
-    kinds = (Kind.TERRAIN,)
-
-
-class _Pin(Tool):
     def click(self, at: complex) -> None:
         state, spot = self.state, self.state.snapped(at)
-        state.selected = self._pin_at(at) or self._pin_at(spot)
+        state.selected = self._point_at(at) or self._point_at(spot)
         if state.selected is None:
             state.selected = state.document.add(self.kinds[0], shapely.Point(as_pair(spot)))
 
-    def _pin_at(self, at: complex) -> Part | None:
+    def grab(self, at: complex) -> Drag | None:
+        is_box = Kind.MARKER in self.kinds and not self._point_at(at)
+        return super().grab(at) if is_box else self._grab_part(at)
+
+    def _point_at(self, at: complex) -> Part | None:
         part = self.state.part_at(at, self.kinds)
-        return None if part and parts.shape_of(self.state.document.level, part).area else part
+        return None if part and self.state.shape_of(part).area else part
 
 
-class Waypoints(_Pin):
-    name = "Waypoints"
-    hint = "Click to paint a waypoint. Drag one to move it. A right click deletes."
-    kinds = (Kind.WAYPOINT,)
-    graph = "waypoints"
-
-    def grab(self, at: complex) -> Drag | None:
-        return self._move_from(at)
-
-
-class Markers(_Pin):
-    name = "Markers"
-    hint = "Click for a point, or drag a box for an area. Enter then names it."
-    kinds = (Kind.MARKER,)
-
-    def grab(self, at: complex) -> Drag | None:
-        return self._move_from(at) if self._pin_at(at) else _Boxing(self.state, Kind.MARKER, at)
-
-
-class Links(Tool):
-    name = "Links"
-    hint = "Drag from its start to its end. Enter then sets its cost, its key and if it is one way."
-    kinds = (Kind.LINK,)
-
-    def click(self, at: complex) -> None:
-        self.state.selected = self.state.part_at(at, self.kinds)
-
-    def grab(self, at: complex) -> Drag:
-        return _Linking(self.state, at)
-
-
-class Route(Tool):
-    name = "Test path"
-    hint = "Drag from a start to a goal. G changes the graph. A click clears the path."
+class _TestPathTool(Tool):
+    """Sets the test path with a drag, and clears it with a click."""
 
     def click(self, at: complex) -> None:
         self.state.test_path = None
 
     def grab(self, at: complex) -> Drag:
-        return _Routing(self.state, at)
+        return partial(self.state.drag_test_path, at)
 
 
-TOOLS = Select, Walls, Waypoints, Rooms, Route, Doors, Markers, Ground, Links
+def make_tools(state: EditorState) -> list[Tool]:
+    """The tools, in the toolbar's order."""
+    return [
+        _SelectTool(state, "Select", tuple(Kind)),
+        _PolygonTool(state, "Walls", (Kind.WALL,)),
+        _PointTool(state, "Waypoints", (Kind.WAYPOINT,), GraphKind.WAYPOINTS),
+        _PolygonTool(state, "Rooms", (Kind.ROOM,), GraphKind.ROOMS),
+        _TestPathTool(state, "Test path", ()),
+        _PolygonTool(state, "Doors", (Kind.DOOR,)),
+        _PointTool(state, "Markers", (Kind.MARKER,)),
+        _PolygonTool(state, "Terrain", (Kind.TERRAIN,)),
+        Tool(state, "Links", (Kind.LINK,)),
+    ]

@@ -10,22 +10,24 @@ from pyglet.window import key, mouse
 from footfall.components.errors import FootfallError
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.pathfinder import Path
-from footfall.game.tools.editor import drawing, parts
+from footfall.game.tools.editor import drawing
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.graph_preview import GraphPreview
 from footfall.game.tools.editor.tools import (
+    HINTS,
     POLYGON_HINT,
     SNAP_STEP,
-    TOOLS,
     TURN_STEP,
     Drag,
     EditorState,
+    make_tools,
 )
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.build import GraphKind
 
 _DRAG_START = 4  # pixels from the press
+_ENTER_KEYS, _DELETE_KEYS = (key.ENTER, key.NUM_ENTER), (key.DELETE, key.BACKSPACE)
 _MODIFIER_KEYS = *range(key.LSHIFT, key.ROPTION + 1), key.FUNCTION
 
 
@@ -37,15 +39,11 @@ class Editor(Screen):
     def __init__(self, document: Document, radius: float = 0.3, cell: float | None = None) -> None:
         self.document, self._radius, self._cell = document, radius, cell
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
-        # Before the window opens, since the first survey may have kernels to compile.
-        preview, self._art = (
-            GraphPreview(document.level, self.graph, radius, cell),
-            artwork_of(document.level),
-        )
-        self._renderer = drawing.LevelRenderer(preview, self._art)
+        self._art = artwork_of(document.level)
+        self._update_preview()  # before the window opens, since it may have kernels to compile
         super().__init__(self._title(), document.level.bounds)
         self.state = EditorState(document, self.camera)
-        self.tools = [tool(self.state) for tool in TOOLS]
+        self.tools = make_tools(self.state)
         self.tool = self.tools[0]
         self.is_asking, self.shows_graph, self.shows_lines = False, True, True
         self.form: Form | None = None
@@ -58,13 +56,10 @@ class Editor(Screen):
 
     @property
     def preview(self) -> GraphPreview:
-        """Always of the level as it is now."""
-        level, preview = self.document.level, self._renderer.preview
-        if preview.level is not level or preview.kind != self.graph:
-            self._renderer = drawing.LevelRenderer(
-                GraphPreview(level, self.graph, self._radius, self._cell), self._art
-            )
-        return self._renderer.preview
+        """The chosen kind of graph, on the level as it is now."""
+        if self._preview.level is not self.document.level or self._preview.kind != self.graph:
+            self._update_preview()
+        return self._preview
 
     @property
     def path(self) -> Path | None:
@@ -75,15 +70,17 @@ class Editor(Screen):
             self.window.set_caption(self._title())
 
     def status(self) -> str:
-        return self.notice or (POLYGON_HINT if self.tool.corners else self.tool.hint)
+        return self.notice or (POLYGON_HINT if self.tool.corners else HINTS[self.tool.name])
 
     def paint(self) -> None:
         painter, problem = self.painter, self.preview.problem
         self._renderer.draw(painter, self.shows_graph, self.shows_lines)
         self._paint_tool()
-        self._paint_path()
+        if self.state.test_path and (path := self.path) is not None:
+            words = self.preview.describe(path)
+            drawing.draw_test_path(painter, self.state.test_path, path, self._radius, words)
         names = [tool.name for tool in self.tools]
-        drawing.draw_toolbar(painter, names, self.tools.index(self.tool), self._summary())
+        drawing.draw_toolbar(painter, names, self.tools.index(self.tool), self._toolbar_summary())
         if self.form:
             drawing.draw_form(painter, self.form)
         if self.is_asking:
@@ -133,7 +130,7 @@ class Editor(Screen):
         if y >= self.camera.height - drawing.TOOLBAR_HEIGHT:
             index = drawing.button_at(x, self.camera.width, len(self.tools))
             if button == mouse.LEFT and index < len(self.tools):
-                self._choose(index)
+                self._choose_tool(index)
         elif y > STATUS_HEIGHT:
             self._pressed, self._pans = self.pointer, button != mouse.LEFT
 
@@ -154,7 +151,7 @@ class Editor(Screen):
         self._cancel_drag()
         if drag is not None:
             with self._showing_errors():
-                drag.drop(self.pointer)
+                drag(self.pointer).commit()
         elif pressed is not None:
             with self._showing_errors():
                 self.clicked(button)
@@ -167,19 +164,19 @@ class Editor(Screen):
         elif button == mouse.RIGHT:
             self.state.delete(self.state.part_at(self.pointer, self.tool.kinds))
 
+    def _update_preview(self) -> None:
+        self._preview = GraphPreview(self.document.level, self.graph, self._radius, self._cell)
+        self._renderer = drawing.LevelRenderer(self._preview, self._art)
+
     def _bind_keys(self) -> None:
         for index, tool in enumerate(self.tools):
-            choose = partial(self._choose, index)
+            choose = partial(self._choose_tool, index)
             self.bind(str(index + 1), f"tool: {tool.name.lower()}", choose, key._1 + index)
-        self.bind(
-            "Enter", "finish a polygon, or edit properties", self._enter, key.ENTER, key.NUM_ENTER
-        )
+        self.bind("Enter", "finish a polygon, or edit properties", self._enter, *_ENTER_KEYS)
         self.bind("Esc", "drop the polygon, drag or selection", self._escape, key.ESCAPE)
         self.bind("Q", f"rotate {TURN_STEP:g}° left", partial(self._rotate, TURN_STEP), key.Q)
         self.bind("E", f"rotate {TURN_STEP:g}° right", partial(self._rotate, -TURN_STEP), key.E)
-        self.bind(
-            "Delete", "delete the selection or last corner", self._delete, key.DELETE, key.BACKSPACE
-        )
+        self.bind("Delete", "delete the selection or last corner", self._delete, *_DELETE_KEYS)
         self.bind("G", "next kind of graph", self._next_graph, key.G)
         self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
         self.bind("L", "show or hide the grid lines", self.toggler("shows_lines"), key.L)
@@ -192,7 +189,7 @@ class Editor(Screen):
 
     @contextmanager
     def _showing_errors(self) -> Iterator[None]:
-        """Around each command: clears what the last one said, and shows why this one failed."""
+        """Clear what the last command said, and show why this one fails, if it does."""
         self.notice = self.error = ""
         try:
             yield
@@ -202,22 +199,22 @@ class Editor(Screen):
     def _cancel_drag(self) -> None:
         self._pressed, self._drag, self._pans = None, None, False
 
-    def _choose(self, index: int) -> None:
+    def _choose_tool(self, index: int) -> None:
         self.tool, self.notice, self.error = self.tools[index], "", ""
-        self.graph = next((kind for kind in GraphKind if kind == self.tool.graph), self.graph)
+        self.graph = self.tool.graph or self.graph
 
     def _enter(self) -> None:
         if self.tool.corners:
-            self.tool.finish()
+            self.tool.finish_polygon()
         elif self.state.selected is not None:
             self.form = Form(self.document.level, self.state.selected)
 
     def _edit_form(self, form: Form, symbol: int, modifiers: int) -> None:
         if symbol in (key.TAB, key.DOWN, key.UP):
-            form.move(-1 if symbol == key.UP or modifiers & key.MOD_SHIFT else 1)
-        elif symbol in (key.ENTER, key.NUM_ENTER):
+            form.move_focus(-1 if symbol == key.UP or modifiers & key.MOD_SHIFT else 1)
+        elif symbol in _ENTER_KEYS:
             self.document.apply_form(form)  # a bad value raises, and leaves the form open
-        if symbol in (key.ENTER, key.NUM_ENTER, key.ESCAPE):
+        if symbol in (*_ENTER_KEYS, key.ESCAPE):
             self.form = None
 
     def _escape(self) -> None:
@@ -276,7 +273,7 @@ class Editor(Screen):
     def _title(self) -> str:
         return f"{'*' * self.document.is_modified}{self.document.path.name} - Footfall editor"
 
-    def _summary(self) -> str:
+    def _toolbar_summary(self) -> str:
         at = self.state.snapped(self.pointer)
         snap = f"{SNAP_STEP:g} m" if self.state.snaps else "off"
         graph = self.graph if self.shows_graph else f"{self.graph} (hidden)"
@@ -286,17 +283,9 @@ class Editor(Screen):
     def _paint_tool(self) -> None:
         painter, selected = self.painter, self.state.selected
         if selected is not None:
-            shape = parts.shape_of(self.document.level, selected)
-            drawing.draw_selection(painter, shape, None if self._drag else self.tool.handle())
+            handle = None if self._drag else self.tool.handle()
+            drawing.draw_selection(painter, self.state.shape_of(selected), handle)
         drawing.draw_corners(painter, self.tool.corners, self.state.snapped(self.pointer))
-        outline, words = self._drag.preview(self.pointer) if self._drag else (None, "")
-        if outline is not None:
-            drawing.draw_preview(painter, outline)
-            drawing.draw_label(painter, [words], self.pointer, drawing.HIGHLIGHT)
-
-    def _paint_path(self) -> None:
-        ends, path = self.state.test_path, self.path
-        if ends is not None and path is not None:
-            drawing.draw_route(self.painter, ends, path, self._radius)
-            colour = drawing.ERROR if path.reason else drawing.ROUTE
-            drawing.draw_label(self.painter, self.preview.describe(path), ends[1], colour)
+        if self._drag and (result := self._drag(self.pointer)).shape is not None:
+            drawing.draw_highlight(painter, result.shape, 0.3, dash=5)
+            drawing.draw_label(painter, [result.words], self.pointer, drawing.HIGHLIGHT)
