@@ -15,7 +15,7 @@ _OWN_FOLDERS = tuple(
 _PYTHONS_FOLDERS = tuple(Path(module.__file__ or "").parent for module in (traceback, futures))
 
 
-def is_users(filename: str) -> bool:
+def _is_users_file(filename: str) -> bool:
     parents = Path(filename).parents
     is_plumbing = any(
         part in ("typer", "click", "pyglet", "asyncio") for part in Path(filename).parts[-4:-1]
@@ -25,11 +25,11 @@ def is_users(filename: str) -> bool:
 
 
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
-    """Those that Footfall called, which leaves out whatever launched it."""
+    """The frames of the user's code that Footfall called, without whatever launched Footfall."""
     frames = dropwhile(
-        lambda frame: is_users(frame.filename), traceback.extract_tb(error.__traceback__)
+        lambda frame: _is_users_file(frame.filename), traceback.extract_tb(error.__traceback__)
     )
-    return [frame for frame in frames if is_users(frame.filename)]
+    return [frame for frame in frames if _is_users_file(frame.filename)]
 
 
 def describe(error: BaseException) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -32,7 +32,7 @@ def info(
     loaded = load_level(level, scale, walls, name)
     source = loaded.source or Source("")
     keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
-    facts = {
+    facts: dict[str, Any] = {
         "format": source.format,
         "size": [loaded.width, loaded.height],
         "origin": list(loaded.bounds[:2]),
@@ -52,19 +52,13 @@ def info(
     if as_json:
         print(json.dumps(facts))
         return
-    shown = {
-        key: _listed(value) if isinstance(value, list) else value for key, value in facts.items()
-    }
-    shown["size"], shown["walkable"] = (
-        f"{loaded.width:g} × {loaded.height:g} m",
-        f"{loaded.walkable.area:,.1f} m²",
-    )
+    shown = {key: _abridged(it) if isinstance(it, list) else it for key, it in facts.items()}
+    shown["size"] = f"{loaded.width:g} × {loaded.height:g} m"
+    shown["walkable"] = f"{loaded.walkable.area:,.1f} m²"
     shown["origin"] = ", ".join(f"{each:.10g}" for each in loaded.bounds[:2])
     shown["notes"] = "\n".join(dict.fromkeys(source.notes))
     if source.walls_were_guessed:
-        shown["walls_from"] = (
-            f"{shown['walls_from']} (by their obvious names; --walls chooses others)"
-        )
+        shown["walls_from"] += " (by their obvious names; --walls chooses others)"
     always = ("walls", "areas", "markers")
     show_table(
         (key.replace("_", " ").capitalize(), value or "none")
@@ -77,7 +71,7 @@ def _distinct(names: Iterable[str | None]) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def _listed(values: list[object]) -> str:
+def _abridged(values: list[object]) -> str:
     more = f", and {len(values) - _MOST_NAMES} more" if len(values) > _MOST_NAMES else ""
     return ", ".join(map(str, values[:_MOST_NAMES])) + more
 
@@ -100,7 +94,8 @@ def edit(
             raise FootfallError(
                 f"{level}: no such file; a new level takes no --scale, --walls or --name"
             )
-        document = Document.new(level, NEW_SIZE if size is None else _read_size(size))
+        width, height = NEW_SIZE if size is None else options.read_sides(size, "W,H, such as 40,25")
+        document = Document.new(level, (width, height))
     elif size is not None:
         raise FootfallError(f"{level} exists already; --size is only for a new level")
     else:
@@ -116,8 +111,3 @@ def edit(
         raise
     if document.path != level:  # a save on closing leaves no status line to say so
         say(f"Saved to {document.path}; {level} is unchanged")
-
-
-def _read_size(text: str) -> tuple[float, float]:
-    width, height = options.read_sides(text, "W,H, such as 40,25")
-    return width, height

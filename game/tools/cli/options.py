@@ -6,7 +6,7 @@ import warnings
 from contextlib import AbstractContextManager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -92,7 +92,7 @@ def read_sides(text: str, example: str, counts: tuple[int, ...] = (2,)) -> list[
 
 
 def keeping_stdout_for_json(as_json: bool) -> AbstractContextManager[object]:
-    """With --json, standard output holds the one object, whatever a script prints."""
+    """With --json, send a script's prints to standard error, to keep them out of the result."""
     return redirect_stdout(sys.stderr if as_json else sys.stdout)
 
 
@@ -108,15 +108,17 @@ def open_level(file: Path, scale: float | None, walls: list[str] | None, name: s
 
 
 def load_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
-    selectors = walls and [
-        each.strip() or each for text in walls for each in text.split(",") if each != "none"
-    ]
-    with warnings.catch_warnings(action="ignore"):  # they are among the notes
-        return Level.load(file, scale=scale, walls=selectors if walls else None, name=name)
+    """Load a level with no warnings, which are among its notes. `walls` may hold commas."""
+    words = [word for text in walls or () for word in text.split(",") if word != "none"]
+    selectors = [word.strip() or word for word in words] if walls else None
+    with warnings.catch_warnings(action="ignore"):
+        return Level.load(file, scale=scale, walls=selectors, name=name)
 
 
 @dataclass(frozen=True)
 class RunOptions:
+    """The options that say which run is meant, for `run`, `watch`, `render` and `sweep`."""
+
     scenario: str
     level: Path | None
     scale: float | None
@@ -130,35 +132,22 @@ class RunOptions:
 
     def start(self, record: Path | None = None) -> Run:
         """Read the script and the level afresh, and set the scenario up."""
+        chosen: dict[str, Any] = {"graph": self.graph, "cell": self.cell, "seconds": self.seconds}
         with Outputs(record):
-            run = self._set_up()
+            found, values = find_scenario(self.scenario), read_settings(self.settings)
+            level, words = self.other_level(), self.level_words()
+            run = Run(found, values, level=level, level_words=words, seed=self.seed, **chosen)
         if record is not None:
             run.record(record)
         return run
 
-    def _set_up(self) -> Run:
-        found, values = find_scenario(self.scenario), read_settings(self.settings)
-        return Run(
-            found,
-            values,
-            level=self.other_level(),
-            level_words=self.level_words(),
-            seconds=self.seconds,
-            seed=self.seed,
-            graph=self.graph,
-            cell=self.cell,
-        )
-
     def other_level(self) -> Level | None:
         if self.level is None and (self.scale, self.walls, self.name) != (None, None, None):
             raise FootfallError("--scale, --walls and --name go with --level FILE")
-        return (
-            None
-            if self.level is None
-            else open_level(self.level, self.scale, self.walls, self.name)
-        )
+        return open_level(self.level, self.scale, self.walls, self.name) if self.level else None
 
     def level_words(self) -> list[str]:
+        """The options that choose the level, as words of a command to print."""
         chosen = [("--level", self.level), ("--scale", self.scale), ("--name", self.name)]
         chosen += [("--walls", selector) for selector in self.walls or ()]
         return [str(word) for option in chosen if option[1] is not None for word in option]

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
-
-def _console(*, stderr: bool) -> Console:
-    """Markup is off, so that names with brackets in them are shown as they are."""
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+# Markup is off, so that names with brackets in them are shown as they are.
+_console = partial(Console, markup=False, highlight=False, emoji=False)
 
 
 def say(text: str) -> None:
@@ -42,18 +41,11 @@ def show_table(rows: Iterable[Iterable[object]], headings: Iterable[str] = ()) -
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     """A bar on a terminal, and nothing in a log. Yields the function that advances it."""
     console = _console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-    )
+    title = TextColumn("{task.description}", markup=False)
+    columns = title, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    is_off = not console.is_terminal
     with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
+        *columns, console=console, transient=True, redirect_stdout=False, disable=is_off
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda: bar.advance(task)

@@ -22,6 +22,7 @@ from footfall.systems.navigation.graphs.build import GraphKind
 
 _LINES_SHOWN = 10
 _RANDOM_QUERIES = 100
+_FIGURES = "{graph}|{nodes:,}|{build_ms:,.1f} ms|{memory_mb:,.2f} MB|{query_us:,.0f} µs"
 _HEADINGS = ("Graph", "Nodes", "Build", "Memory", "Query", "Found", "Route length")
 
 
@@ -49,26 +50,23 @@ def path(
 ) -> None:
     """Find one path, compare the graph kinds, or check the queries of a Moving AI benchmark."""
     if scen is not None:
-        if any(value is not None for value in (start, goal, radius, cell, scale)) or graph not in (
-            None,
-            "grid",
-        ):
+        if {start, goal, radius, cell, scale} != {None} or graph not in (None, "grid"):
             raise FootfallError(
                 "--scen checks its own queries on the grid at radius 0; drop the other options"
             )
-        _check_queries(Level.load(level), scen, as_json)
+        _check_moving_ai(Level.load(level), scen, as_json)
         return
     if (start is None or goal is None) and not (compare and start is goal):
         raise FootfallError("give both --from X,Y and --to X,Y, or --compare, or --scen FILE")
     loaded = open_level(level, scale, walls, name)
     size = 0.3 if radius is None else radius
     if start is None or goal is None:
-        compare_graphs(loaded, None, size, cell, as_json)
+        _compare_graphs(loaded, None, size, cell, as_json)
         return
     origin = options.read_xy(start, "--from")
     place = goal if goal in loaded.markers else options.read_xy(goal, "--to")
     if compare:
-        compare_graphs(loaded, [(origin, place)], size, cell, as_json)
+        _compare_graphs(loaded, [(origin, place)], size, cell, as_json)
         return
     finder = Pathfinder(loaded, graph or "auto", size, cell=cell)
     found = finder.find(origin, place, partial=partial)
@@ -78,15 +76,12 @@ def path(
     rows = [("Status", found.status + (f": {found.reason}" if found.reason else ""))]
     if len(found.points):
         points = " ".join(f"{x:.3f},{y:.3f}" for x, y in found.points)
-        rows += [
-            ("Length", f"{found.length:.3f} m"),
-            ("Cost", f"{found.cost:.3f}"),
-            ("Points", points),
-        ]
+        rows.append(("Length", f"{found.length:.3f} m"))
+        rows += [("Cost", f"{found.cost:.3f}"), ("Points", points)]
     show_table([*rows, ("Expanded", f"{found.expanded:,} of {finder.node_count:,} nodes")])
 
 
-def _check_queries(level: Level, file: Path, as_json: bool) -> None:
+def _check_moving_ai(level: Level, file: Path, as_json: bool) -> None:
     queries = read_queries(file)
     for query in queries:
         if query.map_size != (level.width, level.height):
@@ -96,32 +91,24 @@ def _check_queries(level: Level, file: Path, as_json: bool) -> None:
                 )
             )
     finder = Pathfinder(level, "grid", radius=0, cell=1)
-    is_valid = [
-        None not in (finder.area_at(query.start), finder.area_at(query.goal)) for query in queries
-    ]
-    valid = [query for query, keep in zip(queries, is_valid, strict=True) if keep]
-    skipped = [query.line for query, keep in zip(queries, is_valid, strict=True) if not keep]
+    skipped = [q.line for q in queries if None in (finder.area_at(q.start), finder.area_at(q.goal))]
+    blocked = set(skipped)
+    valid = [query for query in queries if query.line not in blocked]
     finder.find_many([], [])  # loads the kernel, which is no part of the time for a query
     began = working_time()
     paths = finder.find_many([q.start for q in valid], [q.goal for q in valid], smooth=False)
     microseconds = 1e6 * (working_time() - began) / max(len(valid), 1)
-    wrong = [
-        (q, p)
-        for q, p in zip(valid, paths, strict=True)
-        if not abs(p.length - q.length) <= q.tolerance
-    ]
+    answers = zip(valid, paths, strict=True)
+    wrong = [(q, p) for q, p in answers if not abs(p.length - q.length) <= q.tolerance]
     matched = len(valid) - len(wrong)
     if as_json:
         print(json.dumps({"queries": len(queries), "matched": matched, "skipped": len(skipped)}))
     else:
-        say(
-            f"{matched} of {len(valid)} valid queries match the published length "
-            f"({microseconds:.0f} µs each)"
-        )
+        pace = f"{microseconds:.0f} µs each"
+        say(f"{matched} of {len(valid)} valid queries match the published length ({pace})")
         if skipped:
-            lines = ", ".join(map(str, skipped[:_LINES_SHOWN])) + (
-                ", ..." if len(skipped) > _LINES_SHOWN else ""
-            )
+            more = ", ..." if len(skipped) > _LINES_SHOWN else ""
+            lines = ", ".join(map(str, skipped[:_LINES_SHOWN])) + more
             say(f"{len(skipped)} skipped, for starting or ending on a blocked cell: lines {lines}")
         for query, found in wrong[:_LINES_SHOWN]:
             say(f"line {query.line}: found {found.length:.4f}, but {query.length:.4f} is published")
@@ -129,14 +116,17 @@ def _check_queries(level: Level, file: Path, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def compare_graphs(
+def _compare_graphs(
     level: Level,
     queries: Sequence[tuple[Any, Any]] | None,
     radius: float,
     cell: float | None,
     as_json: bool,
 ) -> None:
-    """Without queries, seeded random ones are used. Lengths are over those that all kinds found."""
+    """Tabulate each kind of graph on the queries, or on seeded random ones.
+
+    Lengths are means over the queries that all kinds found.
+    """
     if queries is None:
         sim = Simulation(level)
         ends = [sim.random_points(1, radius=radius)[0] for _ in range(2 * _RANDOM_QUERIES)]
@@ -144,7 +134,7 @@ def compare_graphs(
     rows, lengths, skipped = [], [], {}
     for kind in GraphKind:
         try:
-            row, found = _measure(level, kind, queries, radius, cell)
+            row, found = _measure_graph(level, kind, queries, radius, cell)
         except FootfallError as error:
             if kind == GraphKind.AUTO:
                 raise
@@ -159,12 +149,12 @@ def compare_graphs(
     if as_json:
         print(json.dumps({"queries": len(queries), "graphs": rows, "skipped": skipped}))
         return
-    show_table((_cells(row, len(queries)) for row in rows), _HEADINGS)
+    show_table((_format_row(row, len(queries)) for row in rows), _HEADINGS)
     for name, why in skipped.items():
         say(f"{name}: {why}")
 
 
-def _measure(
+def _measure_graph(
     level: Level,
     kind: GraphKind,
     queries: Sequence[tuple[Any, Any]],
@@ -189,15 +179,11 @@ def _measure(
     return row, [path.length for path in paths]
 
 
-def _bytes_in(value: object) -> int:
-    return (
-        sum(map(_bytes_in, value)) if isinstance(value, tuple) else int(getattr(value, "nbytes", 0))
-    )
+def _bytes_in(value: Any) -> int:
+    """The size of the arrays in a tuple, however deeply nested."""
+    return sum(map(_bytes_in, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0)
 
 
-def _cells(row: dict[str, Any], queries: int) -> list[str]:
+def _format_row(row: dict[str, Any], queries: int) -> list[str]:
     length = "-" if row["length"] is None else f"{row['length']:.2f} m"
-    figures = "{graph}|{nodes:,}|{build_ms:,.1f} ms|{memory_mb:,.2f} MB|{query_us:,.0f} µs".format(
-        **row
-    )
-    return [*figures.split("|"), f"{row['found']} of {queries}", length]
+    return [*_FIGURES.format(**row).split("|"), f"{row['found']} of {queries}", length]

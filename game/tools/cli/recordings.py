@@ -35,6 +35,7 @@ def replay(
 
 
 def overlays_for(recording: Recording, names: list[str] | None) -> Sequence[Overlay]:
+    """The overlays named, or else the recording's own. Raises for one that it cannot show."""
     chosen = read_overlays(names) if names else recording._overlays
     for overlay in chosen:
         if overlay not in RECORDED_OVERLAYS:
@@ -58,7 +59,7 @@ def export(
 
 
 def open_recording(file: Path, salvage: bool) -> Recording:
-    """And say so if any of it is missing."""
+    """Open a recording, and say so if any of it is missing."""
     with warnings.catch_warnings(record=True, action="always") as notices:
         recording = Recording(file, salvage=salvage)
     for notice in notices:

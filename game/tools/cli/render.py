@@ -1,9 +1,8 @@
 """`footfall render`. Drawing code is imported only once OpenGL is ready."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 import typer
 
@@ -42,13 +41,14 @@ _SIZES = {".png": 1200, ".gif": 640, ".mp4": 1280}
 _Size: TypeAlias = int | tuple[int, int]  # the longer side, or both
 
 
-@dataclass(frozen=True)
-class _Subject:
+class _Subject(NamedTuple):
+    """A scenario, recording or level that is ready to be drawn."""
+
     renderer: "FrameRenderer"
     bounds: Box
     length: float  # s
     overlays: Sequence[Overlay]
-    take: Callable[[float], Frame]
+    frame_at: Callable[[float], Frame]  # given a time
     run: Run | None = None
 
 
@@ -92,11 +92,11 @@ def render(
     )
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open(run_options, overlays, salvage, is_still=kind == ".png")
+        subject = _open_subject(run_options, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
-    frames = _frames(subject, moments, select, pixels)
+    frames = _draw_frames(subject, moments, select, pixels)
     with outputs:
         if kind == ".png":
             data = encoding.as_stamped_png(*frames)
@@ -120,7 +120,7 @@ def _read_size(text: str) -> _Size:
     return (width, height[0]) if height else width
 
 
-def _open(
+def _open_subject(
     run_options: RunOptions, overlays: list[str] | None, salvage: bool, is_still: bool
 ) -> _Subject:
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
@@ -162,18 +162,18 @@ def _level_to_draw(file: Path, run_options: RunOptions) -> Level:
 
 
 def _is_a_level(source: str) -> bool:
-    """A scenario is a built-in's name, or a Python file with or without `:function`."""
+    """Whether `source` is neither a built-in's name nor a Python file, with or without `:name`."""
     return Path(source).suffix.lower().partition(":")[0] not in ("", ".py")
 
 
-def _frames(
+def _draw_frames(
     subject: _Subject, moments: list[float], select: str | None, pixels: _Size
 ) -> Iterator["Image"]:
     from footfall.game.tools.viewer.canvas import Canvas
 
     with Canvas(subject.bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
-        for frame in map(subject.take, moments):
-            selected = _selected(frame, select, subject.overlays)
+        for frame in map(subject.frame_at, moments):
+            selected = _selected_entity(frame, select, subject.overlays)
             canvas.painter.clear()
             subject.renderer.draw(canvas.painter, frame, subject.overlays, selected)
             yield canvas.read()
@@ -203,9 +203,10 @@ def _moments(
     return [min(start + step * frame, length) for frame in range(count)]
 
 
-def _selected(frame: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
+def _selected_entity(frame: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
     if name is None:
-        return int(frame.agents.ids[0]) if Overlay.SEARCH in overlays and len(frame.radii) else None
+        is_needed = Overlay.SEARCH in overlays and len(frame.radii)
+        return int(frame.agents.ids[0]) if is_needed else None
     entity = next((entity for entity, known in frame.names.items() if known == name), None)
     if entity is None and frame.tick == 0:
         raise unknown("agent", name, frame.names.values())

@@ -50,7 +50,7 @@ def run(
         with progress(current.scenario.name, current.ticks) as advance:
             result = current.play(advance)
     if not as_json:
-        _summarise(result, working_time() - began)
+        _print_summary(result, working_time() - began)
     report_result(result, as_json)
 
 
@@ -58,53 +58,32 @@ def report_result(result: Result, as_json: bool) -> None:
     """Explain any failed expectations, and exit with 1 if there were any."""
     if as_json:
         print(json.dumps(result))
-    for report in result.expectations:
-        if report.status == "failed":
-            file, _, line = report.where.rpartition(":")
-            warn(
-                f"{report.where}: failed at {report.time:.2f} s with seed {result.seed}: "
-                f"{report.text}"
-            )
-            for note in (
-                linecache.getline(file, int(line)).strip(),
-                report.detail,
-                f"see it: {report.command}",
-            ):
-                if note:
-                    warn(f"    {note}")
+    for it in result.expectations:
+        if it.status == "failed":
+            file, _, line = it.where.rpartition(":")
+            notes = linecache.getline(file, int(line)).strip(), it.detail, f"see it: {it.command}"
+            heading = f"{it.where}: failed at {it.time:.2f} s with seed {result.seed}: {it.text}"
+            warn("\n    ".join([heading, *filter(None, notes)]))
     if not result.passed:
         raise typer.Exit(1)
 
 
-def _summarise(result: Result, elapsed: float) -> None:
+def _print_summary(result: Result, elapsed: float) -> None:
     pace = f"in {elapsed:.2f} s, {result.seconds / elapsed:,.1f}× real time"
+    statuses = f": {_format_counts(result.statuses)}" if result.agents else ""
     rows = [
         ("Scenario", f"{result.scenario}, seed {result.seed}"),
         ("Simulated", f"{result.seconds:g} s ({result.ticks:,} ticks) {pace}"),
-        (
-            "Agents",
-            f"{result.agents:,}"
-            + (f": {_format_counts(result.statuses)}" if result.agents else ""),
-        ),
+        ("Agents", f"{result.agents:,}{statuses}"),
         ("Arrivals", f"{result.arrived:,}"),
         ("Requests", _format_counts(result.requests)),
-        (
-            "Tick time",
-            f"median {result.tick_ms.p50:.2f} ms, 99th percentile {result.tick_ms.p99:.2f} ms",
-        ),
+        ("Tick time", "median {p50:.2f} ms, 99th percentile {p99:.2f} ms".format(**result.tick_ms)),
         ("State hash", result.state_hash),
     ]
-    if result.expectations:
-        rows.append(
-            (
-                "Expectations",
-                _format_counts(Counter(report.status for report in result.expectations)),
-            )
-        )
-    rows += [
-        (name, f"{value:.6g}" if isinstance(value, float) else str(value))
-        for name, value in result.metrics.items()
-    ]
+    if verdicts := Counter(report.status for report in result.expectations):
+        rows.append(("Expectations", _format_counts(verdicts)))
+    for name, value in result.metrics.items():
+        rows.append((name, f"{value:.6g}" if isinstance(value, float) else str(value)))
     show_table(rows)
 
 

@@ -78,19 +78,15 @@ def sweep(
     if picture is not None:
         check_can_plot(picture, resume=resume, overwrite=overwrite)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite)
+    jobs = usable_cores() if jobs is None and scheduler is None else jobs
     try:
         with progress(plan.scenario.name, len(plan) - len(table.outcomes)) as advance:
-            run_missing(
-                table,
-                usable_cores() if jobs is None and scheduler is None else jobs,
-                scheduler,
-                advance,
-            )
+            run_missing(table, jobs, scheduler, advance)
     except KeyboardInterrupt:
         warn(f"Stopped with {len(table.outcomes)} runs in {out}; --resume does the rest")
         raise
     summaries = summarise(table)
-    _show(summaries)
+    _print_summaries(summaries)
     if picture is not None:
         plot(summaries, plan.scenario.name, picture)
     failed = sorted(index for index, outcome in table.outcomes.items() if not outcome["passed"])
@@ -98,14 +94,10 @@ def sweep(
     words = command_words(
         plan.scenario, plan.settings[setting], plan.seeds[seed], run_options.level_words(), chosen
     )
-    say(
-        f"\n{len(plan):,} runs in {out}"
-        + (f"; {len(failed):,} with an error or a failed expectation" if failed else "")
-    )
+    trouble = f"; {len(failed):,} with an error or a failed expectation" if failed else ""
+    say(f"\n{len(plan):,} runs in {out}{trouble}")
     _report_undecided(table)
-    if error := next(
-        (table.outcomes[index]["error"] for index in failed if table.outcomes[index]["error"]), ""
-    ):
+    if error := next(filter(None, (table.outcomes[index]["error"] for index in failed)), ""):
         say(f"The first error: {error}")
     command = footfall_command("watch", *words)
     say(f"To watch {'the first of those' if failed else 'one'}: {command}")
@@ -122,23 +114,18 @@ def _report_undecided(table: FileTable) -> None:
         say(f"{unknown:,} taken as undecided, as the journal does not say; --overwrite finds out")
 
 
-def _show(summaries: list[Summary]) -> None:
+def _print_summaries(summaries: list[Summary]) -> None:
     metrics = list(dict.fromkeys(name for summary in summaries for name in summary.estimates))
-    rows = [
-        [
-            *each.setting.values(),
-            each.runs,
-            each.errors,
-            *(_interval(each.estimates.get(name), each.runs - each.errors) for name in metrics),
-        ]
-        for each in summaries
-    ]
+    rows = []
+    for setting, runs, errors, estimates in summaries:
+        cells = [_format_estimate(estimates.get(name), runs - errors) for name in metrics]
+        rows.append([*setting.values(), runs, errors, *cells])
     say("Means, with 95% confidence intervals:")
     show_table(rows, [*summaries[0].setting, "runs", "errors", *metrics])
 
 
-def _interval(found: Estimate | None, runs: int) -> str:
+def _format_estimate(found: Estimate | None, runs: int) -> str:
     if found is None:
         return "-"
     interval = "" if math.isnan(found.low) else f" [{found.low:.4g}, {found.high:.4g}]"
-    return f"{found.mean:.4g}{interval}" + (f" of {found.count}" if found.count < runs else "")
+    return f"{found.mean:.4g}{interval}" + (f" of {found.samples}" if found.samples < runs else "")

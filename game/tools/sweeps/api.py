@@ -48,11 +48,7 @@ def sweep(
     with Outputs(file, file and journal_of(file)) as outputs:
         found = find_scenario(scenario)
         plan = make_plan(found, parameters or {}, seeds, level, options, timeout, outputs)
-    table = (
-        SweepTable(plan)
-        if file is None
-        else FileTable(plan, file, resume=resume, overwrite=overwrite)
-    )
+    table = FileTable(plan, file, resume=resume, overwrite=overwrite) if file else SweepTable(plan)
     run_missing(table, jobs, scheduler)
     return table.rows()
 

@@ -15,7 +15,7 @@ _POLL = 0.02  # s
 
 
 class TimeUp(BaseException):
-    """Not an `Exception`, so that a script's own handlers let it through."""
+    """A deadline has passed. Not an `Exception`, so that a script's handlers let it through."""
 
 
 @contextmanager
@@ -50,7 +50,10 @@ def deadline(seconds: float | None) -> Iterator[None]:
 
 @contextmanager
 def _by_signal() -> Iterator[Callable[[], object]]:
-    """Windows has no SIGALRM, and only SIGINT ends a sleep there. Ctrl-C keeps its own effect."""
+    """Yield a function that raises `TimeUp` in the main thread, by a signal.
+
+    Windows has no SIGALRM, and only SIGINT ends a sleep there. Ctrl-C keeps its own effect.
+    """
     number, is_due = getattr(signal, "SIGALRM", signal.SIGINT), False
 
     def handle(received: int, frame: FrameType | None) -> None:
@@ -75,6 +78,6 @@ def _by_signal() -> Iterator[Callable[[], object]]:
 
 @contextmanager
 def _by_exception() -> Iterator[Callable[[], object]]:
-    """It arrives when the thread next runs Python."""
+    """Yield a function that raises `TimeUp` in this thread, when that next runs Python."""
     thread = ctypes.c_ulong(threading.get_ident())
     yield lambda: ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(TimeUp))

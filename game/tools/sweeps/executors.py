@@ -20,7 +20,7 @@ from footfall.game.outputs import OutputIsInputError
 from footfall.game.tools.sweeps.plans import Plan
 from footfall.game.tools.sweeps.trials import (
     TrialOutcome,
-    failure,
+    error_outcome,
     own_modules,
     pickle_trial,
     run_pickled_trial,
@@ -28,12 +28,11 @@ from footfall.game.tools.sweeps.trials import (
 )
 
 Finished: TypeAlias = Generator[tuple[int, TrialOutcome], None, None]
-_Attempt: TypeAlias = Generator[
-    tuple[int, TrialOutcome], None, list[int]
-]  # returns the runs it lost
+# It returns the runs that it lost.
+_Attempt: TypeAlias = Generator[tuple[int, TrialOutcome], None, list[int]]
 _Work: TypeAlias = Callable[[deque[int]], _Attempt]
 
-_MOST_TRIES = 3  # of workers that a run is given before it is blamed
+_MOST_TRIES = 3  # of a run by itself, before it is blamed for its workers' deaths
 _DIED = "its worker process died every time that it was tried"
 _IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
 _CONNECT_SECONDS = 10
@@ -48,7 +47,7 @@ def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
 
 
 def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finished:
-    """A death takes every run that the worker or its pool held, so each is then tried by itself."""
+    """Do the runs with `work`. Those lost together with a worker are each retried alone."""
     waiting = deque(todo)
     while waiting:
         for lost in (yield from work(waiting)):
@@ -56,7 +55,7 @@ def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finishe
                 if not (yield from work(deque([lost]))):
                     break
             else:
-                yield lost, failure(_DIED)
+                yield lost, error_outcome(_DIED)
 
 
 def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
@@ -78,9 +77,8 @@ def _run_on_pool(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
     try:
         while waiting or running:
             while waiting and len(running) <= jobs:
-                running[
-                    pool.submit(run_pickled_trial, pickle_trial(plan.trial(waiting[0]), modules))
-                ] = waiting[0]
+                pickled = pickle_trial(plan.trial(waiting[0]), modules)
+                running[pool.submit(run_pickled_trial, pickled)] = waiting[0]
                 waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running[future], future.result()
@@ -92,9 +90,22 @@ def _run_on_pool(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
     return []
 
 
-def _start_worker(sweep: int) -> None:
+def _start_worker(parent: int) -> None:
+    """Have this process end with the sweep's, which may be killed with no chance to tidy up."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to deal with
-    _exit_with_parent(sweep)
+    if sys.platform == "linux":
+        # The system's own signal also ends code that never lets go of the GIL.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.name == "posix":  # elsewhere, a parent's number does not change when it ends
+        if os.getppid() != parent:  # it ended while this process was starting
+            os._exit(1)
+        threading.Thread(target=_exit_after_parent, args=(parent,), daemon=True).start()
+
+
+def _exit_after_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_POLL)
+    os._exit(1)
 
 
 def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
@@ -141,6 +152,7 @@ def _run_on_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> 
 
 
 def _outcome_of(future: Any, killed: type[Exception]) -> TrialOutcome | None:
+    """A Dask future's outcome, or None if its workers died."""
     try:
         outcome: TrialOutcome = future.result()
     except killed:
@@ -153,25 +165,3 @@ def _outcome_of(future: Any, killed: type[Exception]) -> TrialOutcome | None:
             "its workers need the same Footfall and Python. Finished runs are kept, for --resume"
         ) from None
     return outcome
-
-
-def _exit_with_parent(parent: int) -> None:
-    """End this process when the one that started it ends."""
-    if os.name != "posix":
-        return  # a parent's number does not change there when it ends
-    if sys.platform == "linux":
-        # The system's own signal also ends code that never lets go of the GIL.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    _leave_if_orphaned(parent)  # it may have ended while this process was starting
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
-
-
-def _watch(parent: int) -> None:
-    while True:
-        time.sleep(_POLL)
-        _leave_if_orphaned(parent)
-
-
-def _leave_if_orphaned(parent: int) -> None:
-    if os.getppid() != parent:
-        os._exit(1)

@@ -25,7 +25,7 @@ MAX_RUNS = 10_000_000
 
 @dataclass(frozen=True)
 class Plan:
-    """Runs are numbered by setting, and then by seed."""
+    """The runs of a sweep, numbered by setting and then by seed."""
 
     scenario: Scenario
     settings: list[dict[str, Any]]
@@ -58,9 +58,7 @@ class Plan:
     def fingerprint(self) -> dict[str, str]:
         """Digests of everything that decides the table, by what to call each in a message."""
         distinct = dict.fromkeys(self.levels)
-        levels = [
-            level_json(level).decode() if isinstance(level, Level) else level for level in distinct
-        ]
+        levels = [level_json(it).decode() if isinstance(it, Level) else it for it in distinct]
         parts = {
             "script": [self.scenario.name, own_sources(self.scenario)],
             "settings": [plain(self.settings), self.seeds, plain(self.options), self.timeout],
@@ -99,11 +97,9 @@ def make_plan(
         name: [each] if isinstance(each, str) or not np.iterable(each) else list(each)
         for name, each in grid.items()
     }
-    listed = (
-        list(seeds)
-        if isinstance(seeds, Iterable)
-        else range(whole(seeds, "seeds", least=1, most=MAX_RUNS))
-    )
+    if not isinstance(seeds, Iterable):
+        seeds = range(whole(seeds, "seeds", least=1, most=MAX_RUNS))
+    listed = seeds if isinstance(seeds, range) else list(seeds)
     runs = len(listed) * math.prod(map(len, axes.values()))
     if not 0 < runs <= MAX_RUNS:
         raise FootfallError(f"that is {runs:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
@@ -111,7 +107,9 @@ def make_plan(
         settle(scenario.parameters, dict(zip(axes, values, strict=True)))
         for values in itertools.product(*axes.values())
     ]
-    _check_options(scenario, options)
+    simulation = {name: value for name, value in options.items() if name != "seconds"}
+    Simulation(Level(1, 1), **{**scenario.options, **simulation})  # which checks them
+    number(options.get("seconds", 0), "seconds", least=0)
     source = scenario.level if level is None else level
     if callable(source):
         levels = [_level_or_error(scenario, setting, level) for setting in settings]
@@ -124,16 +122,10 @@ def make_plan(
     return Plan(scenario, settings, levels, checked_seeds, options, limit, outputs)
 
 
-def _check_options(scenario: Scenario, options: dict[str, Any]) -> None:
-    simulation = {name: value for name, value in options.items() if name != "seconds"}
-    Simulation(Level(1, 1), **{**scenario.options, **simulation})
-    number(options.get("seconds", 0), "seconds", least=0)
-
-
 def _level_or_error(
     scenario: Scenario, setting: dict[str, Any], source: LevelSource | None
 ) -> Level | str:
-    """Levels are made here rather than by workers, which may not have the files that they read."""
+    """A setting's level, or why there is none. Workers may lack the files to make it from."""
     try:
         return scenario.make_level(setting, source)
     except Exception as error:

@@ -4,9 +4,8 @@ import importlib.util
 import io
 import math
 import statistics
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import write_atomically
@@ -16,22 +15,21 @@ from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.sweeps.tables import SweepTable
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
-_SMALL_T = (12.7062, 4.3027, 3.1824, 2.7764)  # by degrees of freedom; the series serves from 5
 _FORMATS = (".png", ".svg", ".pdf")
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's
 _COLUMNS = 3
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     mean: float
     low: float  # NaN if one value is all that there is to go on
     high: float
-    count: int
+    samples: int
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
+    """The estimate of each metric for one setting of the parameters."""
+
     setting: dict[str, Any]  # only the parameters that vary
     runs: int
     errors: int
@@ -39,7 +37,7 @@ class Summary:
 
 
 def summarise(table: SweepTable) -> list[Summary]:
-    """Runs with errors are left out, and so are values that are not numbers."""
+    """A summary of each setting, leaving out runs with errors and values that are not numbers."""
     plan, names = table.plan, table.metric_names()
     settings = plain(plan.settings)
     varied = [
@@ -55,49 +53,33 @@ def summarise(table: SweepTable) -> list[Summary]:
         columns = {name: [outcome["metrics"].get(name) for outcome in finished] for name in names}
         judged = [verdict for index in indices if (verdict := verdicts.get(index))]
         columns |= {f"expectations {kind}": [it == kind for it in judged] for kind in shown}
-        numbers = {
-            name: [v for v in values if isinstance(v, int | float)]
+        estimates = {
+            name: estimate(numbers)
             for name, values in columns.items()
+            if (numbers := [value for value in values if isinstance(value, int | float)])
         }
-        estimates = {name: estimate(values) for name, values in numbers.items() if values}
-        summaries.append(
-            Summary(
-                {name: setting[name] for name in varied},
-                len(outcomes),
-                len(outcomes) - len(finished),
-                estimates,
-            )
-        )
+        varying, errors = {name: setting[name] for name in varied}, len(outcomes) - len(finished)
+        summaries.append(Summary(varying, len(outcomes), errors, estimates))
     return summaries
 
 
 def estimate(values: list[Any]) -> Estimate:
-    """Wilson's interval for a share of true values, and Student's for anything else."""
+    """The mean, with Wilson's interval for a share of true values, or else Student's."""
     count, mean = len(values), statistics.fmean(values)
     if all(isinstance(value, bool) for value in values):
         pull = _Z**2 / count
         centre = (mean + pull / 2) / (1 + pull)
         half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
         return Estimate(mean, max(round(centre - half, 12), 0.0), min(centre + half, 1.0), count)
-    half = _t(count - 1) * statistics.stdev(values) / math.sqrt(count) if count > 1 else math.nan
+    from scipy.special import stdtrit  # Student's quantiles; slow to import
+
+    spread = statistics.stdev(values) if count > 1 else math.nan
+    half = float(stdtrit(count - 1, 0.975)) * spread / math.sqrt(count)
     return Estimate(mean, mean - half, mean + half, count)
 
 
-def _t(freedom: int) -> float:
-    """The 97.5th percentile of Student's t, by its Cornish-Fisher series."""
-    if freedom <= len(_SMALL_T):
-        return _SMALL_T[freedom - 1]
-    z = _Z
-    terms = (
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-    )
-    return z + math.fsum(term / freedom**power for power, term in enumerate(terms, 1))
-
-
 def check_can_plot(path: Path, *, resume: bool, overwrite: bool) -> None:
-    """For before the sweep, rather than after it."""
+    """Raise before the sweep, rather than after it, if its plot cannot be written to `path`."""
     if path.suffix.lower() not in _FORMATS:
         raise FootfallError(f"{path}: a plot's name must end in one of {', '.join(_FORMATS)}")
     if importlib.util.find_spec("matplotlib") is None:
@@ -114,6 +96,7 @@ def check_can_plot(path: Path, *, resume: bool, overwrite: bool) -> None:
 
 
 def plot(summaries: list[Summary], title: str, path: Path) -> None:
+    """Write a figure with a panel for each metric, against the first parameter that varies."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -135,15 +118,12 @@ def _draw_panel(axes: Any, summaries: list[Summary], metric: str) -> None:
     lines: dict[str, list[Summary]] = {}
     for each in summaries:
         if metric in each.estimates:
-            lines.setdefault(
-                ", ".join(f"{name}={each.setting[name]}" for name in others), []
-            ).append(each)
+            label = ", ".join(f"{name}={each.setting[name]}" for name in others)
+            lines.setdefault(label, []).append(each)
     for number, (label, members) in enumerate(lines.items()):
         members.sort(key=lambda each: each.setting[across] if is_numeric else 0)
-        xs = [
-            each.setting[across] if is_numeric else str(each.setting.get(across, ""))
-            for each in members
-        ]
+        values = [each.setting.get(across, "") for each in members]
+        xs = values if is_numeric else list(map(str, values))
         found = [each.estimates[metric] for each in members]
         spans = [max(e.mean - e.low, 0) for e in found], [max(e.high - e.mean, 0) for e in found]
         style = {"fmt": "o-" if is_numeric else "o", "color": _COLOURS[number % len(_COLOURS)]}

@@ -20,7 +20,7 @@ from footfall.game.spreadsheets import kept_as_text
 from footfall.game.tools.sweeps.plans import Plan
 from footfall.game.tools.sweeps.trials import TrialOutcome
 
-FORMAT, VERSION = "footfall-sweep", 1
+_FORMAT, _VERSION = "footfall-sweep", 1
 Row: TypeAlias = dict[str, Any]
 
 _LAST_COLUMNS = ("state_hash", "passed", "error")
@@ -32,14 +32,19 @@ def journal_of(table: Path) -> Path:
 
 
 def is_journal(path: Path) -> bool:
-    return f'"format": "{FORMAT}"'.encode() in excerpt(path).partition(b"\n")[0]
+    return f'"format": "{_FORMAT}"'.encode() in excerpt(path).partition(b"\n")[0]
 
 
 class Journal:
+    """A file beside the table, with a line of JSON for what was asked, then one for each run.
+
+    It holds exact types and the fingerprint, which the table cannot.
+    """
+
     def __init__(self, plan: Plan, table: Path) -> None:
         self.path, self._table, self._runs = journal_of(table), table, len(plan)
         self.replaces: str | None = None  # the digest of another file that the table may replace
-        self._head = {"format": FORMAT, "version": VERSION, **plan.fingerprint()}
+        self._head = {"format": _FORMAT, "version": _VERSION, **plan.fingerprint()}
 
     def start(self, outcomes: Mapping[int, TrialOutcome]) -> None:
         head = self._head | ({"replaces": self.replaces} if self.replaces else {})
@@ -86,13 +91,13 @@ class SweepTable:
         self.outcomes[index] = outcome
 
     def abandon(self) -> None:
-        """Leave the file as it is."""
+        """Have `close` leave the file as it is."""
 
     def close(self) -> None:
         pass
 
     def verdict(self, index: int) -> Verdict | None:
-        """On a run's expectations together. None after an error, or if it ended before any."""
+        """The verdict on all of a run's expectations. None after an error, or if it had none."""
         outcome = self.outcomes[index]
         if not outcome["passed"]:
             return None if outcome["error"] else Verdict.FAILED
@@ -103,18 +108,15 @@ class SweepTable:
         return Verdict.HELD if outcome.get("expectations") else None
 
     def metric_names(self) -> list[str]:
-        return list(
-            dict.fromkeys(
-                name for index in sorted(self.outcomes) for name in self.outcomes[index]["metrics"]
-            )
-        )
+        names = (name for _, it in sorted(self.outcomes.items()) for name in it["metrics"])
+        return list(dict.fromkeys(names))
 
     def rows(self) -> list[Row]:
         metrics = self.metric_names()
         return [self._row(index, metrics) for index in sorted(self.outcomes)]
 
     def _row(self, index: int, metrics: list[str]) -> Row:
-        """A name that two columns would share gets a prefix."""
+        """A run's cells by column. A name that two columns would share gets a prefix."""
         outcome, last = self.outcomes[index], self._last_columns
         row = {
             f"parameter.{name}" if name in last else name: value
@@ -127,7 +129,7 @@ class SweepTable:
 
 
 class FileTable(SweepTable):
-    """Each row is in the journal as soon as it is added, and in the CSV unless that is locked."""
+    """A table that writes each row at once to the journal, and to the CSV unless that is locked."""
 
     def __init__(self, plan: Plan, path: Path, *, resume: bool, overwrite: bool) -> None:
         super().__init__(plan)
@@ -159,7 +161,7 @@ class FileTable(SweepTable):
             self._journal.start(self.outcomes)
         try:
             if not self._journal.replaces:
-                self._show(index)
+                self._write_row(index)
         except FootfallError:
             self._is_behind = True  # Excel locks a file while it is open, so the sweep goes on
         self._is_started = True
@@ -181,7 +183,7 @@ class FileTable(SweepTable):
     def _is_own(self, path: Path) -> bool:
         return _is_a_table(path) or _digest_of(path) == self._journal.replaces
 
-    def _show(self, index: int) -> None:
+    def _write_row(self, index: int) -> None:
         has_columns = set(self.outcomes[index]["metrics"]) <= set(self._metrics)
         if self._is_behind:
             append(self._path, b"")  # a cheap way to fail while it is still locked
@@ -200,7 +202,7 @@ class FileTable(SweepTable):
 
 
 def _is_a_table(path: Path) -> bool:
-    """A sweep's, even if a spreadsheet has saved it with other separators."""
+    """Whether this is a sweep's CSV, even if a spreadsheet saved it with other separators."""
     return bool(_END_OF_HEADING.search(excerpt(path)))
 
 

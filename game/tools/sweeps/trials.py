@@ -7,7 +7,7 @@ import sys
 import sysconfig
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -34,6 +34,8 @@ _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "
 
 
 class TrialOutcome(TypedDict):
+    """How a run ended. These keys are stored in the journal."""
+
     metrics: dict[str, Any]
     state_hash: str
     passed: bool
@@ -45,6 +47,8 @@ class TrialOutcome(TypedDict):
 
 @dataclass(frozen=True)
 class Trial:
+    """All that one run needs. `level` is text if it says why the level could not be made."""
+
     scenario: Scenario
     values: dict[str, Any]
     level: Level | str
@@ -53,13 +57,13 @@ class Trial:
     outputs: Outputs
 
 
-def failure(why: str) -> TrialOutcome:
+def error_outcome(why: str) -> TrialOutcome:
     return TrialOutcome(metrics={}, state_hash="", passed=False, error=why)
 
 
 def run_trial(trial: Trial) -> TrialOutcome:
     if isinstance(trial.level, str):
-        return failure(trial.level)
+        return error_outcome(trial.level)
     with _one_at_a_time, trial.outputs:
         try:
             with deadline(trial.timeout):
@@ -69,9 +73,9 @@ def run_trial(trial: Trial) -> TrialOutcome:
                 finally:
                     note_images(run.sim, run.folder)
         except TimeUp:
-            return failure(f"timed out: it ran past its time limit of {trial.timeout:g} s")
+            return error_outcome(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:
-            return failure(describe_in_one_line(error))
+            return error_outcome(describe_in_one_line(error))
         finally:
             _collect_garbage()
     return TrialOutcome(
@@ -85,7 +89,7 @@ def run_trial(trial: Trial) -> TrialOutcome:
 
 
 def run_pickled_trial(pickled: bytes) -> TrialOutcome:
-    """Unpacked afresh for each run, so that a script's globals never carry over between runs."""
+    """Unpickle a trial and run it, so that a script's globals never carry over between runs."""
     return run_trial(pickle.loads(pickled))
 
 
@@ -96,7 +100,7 @@ def describe_in_one_line(error: BaseException) -> str:
 
 
 def _collect_garbage() -> None:
-    """A simulation is a cycle of few objects with large arrays, which Python is slow to notice."""
+    """Collect now and then: a simulation is a cycle of few but large objects, and so lingers."""
     global _next_collection
     if time.monotonic() >= _next_collection:
         gc.collect()
@@ -108,11 +112,8 @@ def own_modules(scenario: Scenario) -> list[ModuleType]:
     found = [module] if (module := sys.modules.get(scenario.function.__module__)) else []
     for module in found:  # which grows
         for value in list(vars(module).values()):
-            name = (
-                value.__name__
-                if isinstance(value, ModuleType)
-                else getattr(value, "__module__", None)
-            )
+            is_module = isinstance(value, ModuleType)
+            name = getattr(value, "__name__" if is_module else "__module__", None)
             used = sys.modules.get(name) if isinstance(name, str) else None
             if used is not None and used not in found and _is_beside(used, scenario.file.parent):
                 found.append(used)
@@ -120,17 +121,14 @@ def own_modules(scenario: Scenario) -> list[ModuleType]:
 
 
 def own_sources(scenario: Scenario) -> list[str]:
-    files = [scenario.file, *(Path(module.__file__ or "") for module in own_modules(scenario)[1:])]
-    if not scenario.file.is_file():  # it was typed into a notebook or a shell
-        return [scenario.function.__code__.co_code.hex(), *_source_of(scenario)]
-    return [file.read_bytes().hex() for file in files]
-
-
-def _source_of(scenario: Scenario) -> list[str]:
-    try:
-        return [inspect.getsource(scenario.function)]
-    except OSError:
-        return []
+    """The user's code that the scenario runs, as text for the sweep's fingerprint."""
+    if scenario.file.is_file():
+        others = [Path(module.__file__ or "") for module in own_modules(scenario)[1:]]
+        return [file.read_bytes().hex() for file in (scenario.file, *others)]
+    sources = [scenario.function.__code__.co_code.hex()]  # it was typed into a notebook or a shell
+    with suppress(OSError):
+        sources.append(inspect.getsource(scenario.function))
+    return sources
 
 
 def _is_beside(module: ModuleType, folder: Path) -> bool:
@@ -142,6 +140,7 @@ def _is_beside(module: ModuleType, folder: Path) -> bool:
 
 
 def pickle_trial(trial: Trial, modules: list[ModuleType]) -> bytes:
+    """Pickle a trial with the code of `modules`, for a worker that may not have their files."""
     with ExitStack() as stack:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
