@@ -24,7 +24,6 @@ from footfall.game.tools.cli.output import progress, say, warn
 from footfall.game.tools.cli.recordings import open_recording, overlays_for
 from footfall.game.tools.cli.run import report_result
 from footfall.game.tools.viewer import display
-from footfall.systems.spatial.cell_grid import Box
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -45,7 +44,6 @@ class _Subject(NamedTuple):
     """A scenario, recording or level that is ready to be drawn."""
 
     renderer: "FrameRenderer"
-    bounds: Box
     length: float  # s
     overlays: Sequence[Overlay]
     frame_at: Callable[[float], Frame]  # given a time
@@ -87,12 +85,10 @@ def render(
 
     if kind == ".mp4":
         encoding.check_ffmpeg()
-    run_options = RunOptions(
-        source, level, scale, walls, name, graph, cell, seed, seconds, settings
-    )
+    given = RunOptions(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open_subject(run_options, overlays, salvage, is_still=kind == ".png")
+        subject = _open_subject(given, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
@@ -121,44 +117,42 @@ def _read_size(text: str) -> _Size:
 
 
 def _open_subject(
-    run_options: RunOptions, overlays: list[str] | None, salvage: bool, is_still: bool
+    given: RunOptions, overlays: list[str] | None, salvage: bool, is_still: bool
 ) -> _Subject:
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    file, chosen = Path(run_options.scenario), read_overlays(overlays or ())
+    file, chosen = Path(given.scenario), read_overlays(overlays or ())
     if is_recording(file):
         recording = open_recording(file, salvage)
         return _Subject(
             FrameRenderer.of_recording(recording),
-            recording.level.bounds,
             recording.seconds,
             overlays_for(recording, overlays),
             lambda moment: recording._snapshot(round(moment * recording.tick_rate)),
         )
-    if _is_a_level(run_options.scenario):
-        ground = _level_to_draw(file, run_options)
-        sim = Simulation(ground, graph=run_options.graph or "auto", cell=run_options.cell)
+    if _is_a_level(given.scenario):
+        ground = _level_to_draw(file, given)
+        sim = Simulation(ground, graph=given.graph or "auto", cell=given.cell)
         renderer = FrameRenderer(ground, LiveOverlays(sim))
-        return _Subject(renderer, ground.bounds, 0.0, chosen, lambda _: frame_of(sim))
-    run = run_options.start()
+        return _Subject(renderer, 0.0, chosen, lambda _: frame_of(sim))
+    run = given.start()
     note_images(run.sim, run.folder)
     return _Subject(
         FrameRenderer(run.sim.level, LiveOverlays(run.sim, is_still), run.folder),
-        run.sim.level.bounds,
         run.ticks / run.sim.tick_rate,
         chosen if overlays else run.scenario.overlays,
-        lambda moment: frame_of(_run_to(run, moment).sim),
+        lambda moment: _run_to(run, moment),
         run,
     )
 
 
-def _level_to_draw(file: Path, run_options: RunOptions) -> Level:
+def _level_to_draw(file: Path, given: RunOptions) -> Level:
     try:
-        return open_level(file, run_options.scale, run_options.walls, run_options.name)
+        return open_level(file, given.scale, given.walls, given.name)
     except NoObviousWallsError as error:
         warn(f"drawing it with no walls, since {error}")
-        return open_level(file, run_options.scale, ["none"], run_options.name)
+        return open_level(file, given.scale, ["none"], given.name)
 
 
 def _is_a_level(source: str) -> bool:
@@ -171,7 +165,8 @@ def _draw_frames(
 ) -> Iterator["Image"]:
     from footfall.game.tools.viewer.canvas import Canvas
 
-    with Canvas(subject.bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
+    bounds = subject.renderer.level.bounds
+    with Canvas(bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
         for frame in map(subject.frame_at, moments):
             selected = _selected_entity(frame, select, subject.overlays)
             canvas.painter.clear()
@@ -213,8 +208,8 @@ def _selected_entity(frame: Frame, name: str | None, overlays: Sequence[Overlay]
     return entity
 
 
-def _run_to(run: Run, moment: float) -> Run:
-    tick = round(number(moment, "--at", least=0) * run.sim.tick_rate)
-    while run.sim.tick < tick and not run.is_over:
+def _run_to(run: Run, moment: float) -> Frame:
+    """Step the run as far as a time, or its end, and return its frame."""
+    while run.sim.tick < round(moment * run.sim.tick_rate) and not run.is_over:
         run.step()
-    return run
+    return frame_of(run.sim)

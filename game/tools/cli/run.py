@@ -42,11 +42,9 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario headless, and summarise it."""
-    run_options = RunOptions(
-        scenario, level, scale, walls, name, graph, cell, seed, seconds, settings
-    )
+    given = RunOptions(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
     with options.keeping_stdout_for_json(as_json):
-        current, began = run_options.start(record), working_time()
+        current, began = given.start(record), working_time()
         with progress(current.scenario.name, current.ticks) as advance:
             result = current.play(advance)
     if not as_json:
@@ -138,21 +136,17 @@ def watch(
 ) -> None:
     """Run a scenario in a window. H lists the keys."""
     chosen = read_overlays(overlays or ())
-    run_options = RunOptions(
-        scenario, level, scale, walls, name, graph, cell, seed, seconds, settings
-    )
+    given = RunOptions(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
     display.prepare(window=True)
     from footfall.game.tools.viewer.watch_window import Watcher
 
     with options.keeping_stdout_for_json(as_json):
         start = number(at or 0, "--at", least=0)
-        run = run_options.start(record)
+        run = given.start(record)
         history = History(run)
         try:
             shown = chosen if overlays else run.scenario.overlays
-            watcher = Watcher(
-                history, run_options.start, shown, at=round(start * run.sim.tick_rate)
-            )
+            watcher = Watcher(history, given.start, shown, at=round(start * run.sim.tick_rate))
             watcher.is_paused = at is not None
             watcher.show()
         finally:

@@ -61,20 +61,18 @@ def sweep(
     seconds: options.Seconds = None,
 ) -> None:
     """Run every combination of some parameters with several seeds, into one table."""
-    run_options = RunOptions(
-        scenario, level, scale, walls, name, graph, cell, None, seconds, settings
-    )
+    given = RunOptions(scenario, level, scale, walls, name, graph, cell, None, seconds, settings)
     grid = {
         key: [each.strip() for each in _COMMA_OUTSIDE_BRACKETS.split(text)]
         for key, text in options.read_settings(settings).items()
     }
-    given = {"graph": graph, "cell": cell, "seconds": seconds}
-    chosen = {key: value for key, value in given.items() if value is not None}
+    overrides = {"graph": graph, "cell": cell, "seconds": seconds}
+    chosen = {key: value for key, value in overrides.items() if value is not None}
     # A script may change the current folder.
     file, picture = out.absolute(), picture and picture.absolute()
     with Outputs(file, journal_of(file), picture) as outputs:
         found = find_scenario(scenario)
-        plan = make_plan(found, grid, seeds, run_options.other_level(), chosen, timeout, outputs)
+        plan = make_plan(found, grid, seeds, given.other_level(), chosen, timeout, outputs)
     if picture is not None:
         check_can_plot(picture, resume=resume, overwrite=overwrite)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite)
@@ -92,7 +90,7 @@ def sweep(
     failed = sorted(index for index, outcome in table.outcomes.items() if not outcome["passed"])
     setting, seed = divmod(failed[0] if failed else 0, len(plan.seeds))
     words = command_words(
-        plan.scenario, plan.settings[setting], plan.seeds[seed], run_options.level_words(), chosen
+        plan.scenario, plan.settings[setting], plan.seeds[seed], given.level_words(), chosen
     )
     trouble = f"; {len(failed):,} with an error or a failed expectation" if failed else ""
     say(f"\n{len(plan):,} runs in {out}{trouble}")

@@ -24,7 +24,7 @@ TURN_STEP = 15.0  # degrees
 _REACH = 8  # pixels by which a click may miss
 _HANDLE_GAP = 26  # pixels between a shape and the handle that turns it
 _OUTLINE = "Drag a box, or click each corner"
-HINTS = {
+_HINTS = {
     "Select": "Drag to move. Drag the handle, or press Q or E, to rotate. Enter edits properties.",
     "Walls": f"{_OUTLINE} and press Enter. A right click deletes.",
     "Waypoints": "Click to paint a waypoint. Drag one to move it. A right click deletes.",
@@ -36,7 +36,7 @@ HINTS = {
     "Links": "Drag from its start to its end. "
     "Enter then sets its cost, its key and if it is one way.",
 }
-POLYGON_HINT = "Enter finishes the polygon. Backspace takes a corner back. Esc abandons it."
+_POLYGON_HINT = "Enter finishes the polygon. Backspace takes a corner back. Esc abandons it."
 
 
 class DragResult(NamedTuple):
@@ -131,6 +131,10 @@ class Tool:
     kinds: tuple[Kind, ...]  # what a right click deletes
     graph: GraphKind | None = None  # the one that is made from what this tool paints
     corners: list[complex] = field(default_factory=list)  # of an unfinished polygon
+
+    @property
+    def hint(self) -> str:
+        return _POLYGON_HINT if self.corners else _HINTS[self.name]
 
     def click(self, at: complex) -> None:
         self.state.selected = self.state.part_at(at, self.kinds)

@@ -10,19 +10,10 @@ from pyglet.window import key, mouse
 from footfall.components.errors import FootfallError
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.pathfinder import Path
-from footfall.game.tools.editor import drawing
+from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.graph_preview import GraphPreview
-from footfall.game.tools.editor.tools import (
-    HINTS,
-    POLYGON_HINT,
-    SNAP_STEP,
-    TURN_STEP,
-    Drag,
-    EditorState,
-    make_tools,
-)
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.build import GraphKind
 
@@ -42,15 +33,15 @@ class Editor(Screen):
         self._art = artwork_of(document.level)
         self._update_preview()  # before the window opens, since it may have kernels to compile
         super().__init__(self._title(), document.level.bounds)
-        self.state = EditorState(document, self.camera)
-        self.tools = make_tools(self.state)
+        self.state = tools.EditorState(document, self.camera)
+        self.tools = tools.make_tools(self.state)
         self.tool = self.tools[0]
         self.is_asking, self.shows_graph, self.shows_lines = False, True, True
         self.form: Form | None = None
         self.error = ""
         self.notice = "Imported. Saving makes a new file beside it." * document.is_imported
         self._pressed: complex | None = None  # where the left button went down, until it drags
-        self._drag: Drag | None = None
+        self._drag: tools.Drag | None = None
         self._pans = False
         self._bind_keys()
 
@@ -70,7 +61,7 @@ class Editor(Screen):
             self.window.set_caption(self._title())
 
     def status(self) -> str:
-        return self.notice or (POLYGON_HINT if self.tool.corners else HINTS[self.tool.name])
+        return self.notice or self.tool.hint
 
     def paint(self) -> None:
         painter, problem = self.painter, self.preview.problem
@@ -118,7 +109,7 @@ class Editor(Screen):
             self.form.type(text)
 
     def on_text_motion(self, motion: int) -> None:
-        """Unlike a key's press, this repeats."""
+        """Pass Backspace to the form. Unlike a key's press, this repeats."""
         if self.form and motion == key.MOTION_BACKSPACE:
             self.form.backspace()
 
@@ -174,8 +165,15 @@ class Editor(Screen):
             self.bind(str(index + 1), f"tool: {tool.name.lower()}", choose, key._1 + index)
         self.bind("Enter", "finish a polygon, or edit properties", self._enter, *_ENTER_KEYS)
         self.bind("Esc", "drop the polygon, drag or selection", self._escape, key.ESCAPE)
-        self.bind("Q", f"rotate {TURN_STEP:g}° left", partial(self._rotate, TURN_STEP), key.Q)
-        self.bind("E", f"rotate {TURN_STEP:g}° right", partial(self._rotate, -TURN_STEP), key.E)
+        self.bind(
+            "Q", f"rotate {tools.TURN_STEP:g}° left", partial(self._rotate, tools.TURN_STEP), key.Q
+        )
+        self.bind(
+            "E",
+            f"rotate {tools.TURN_STEP:g}° right",
+            partial(self._rotate, -tools.TURN_STEP),
+            key.E,
+        )
         self.bind("Delete", "delete the selection or last corner", self._delete, *_DELETE_KEYS)
         self.bind("G", "next kind of graph", self._next_graph, key.G)
         self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
@@ -275,7 +273,7 @@ class Editor(Screen):
 
     def _toolbar_summary(self) -> str:
         at = self.state.snapped(self.pointer)
-        snap = f"{SNAP_STEP:g} m" if self.state.snaps else "off"
+        snap = f"{tools.SNAP_STEP:g} m" if self.state.snaps else "off"
         graph = self.graph if self.shows_graph else f"{self.graph} (hidden)"
         unsaved = "Unsaved     " * self.document.is_modified
         return f"{unsaved}G  graph: {graph}     N  snap: {snap}     {at.real:.2f}, {at.imag:.2f}"

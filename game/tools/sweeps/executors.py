@@ -17,15 +17,9 @@ from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
 from footfall.game.outputs import OutputIsInputError
+from footfall.game.tools.sweeps import trials
 from footfall.game.tools.sweeps.plans import Plan
-from footfall.game.tools.sweeps.trials import (
-    TrialOutcome,
-    error_outcome,
-    own_modules,
-    pickle_trial,
-    run_pickled_trial,
-    run_trial,
-)
+from footfall.game.tools.sweeps.trials import TrialOutcome
 
 Finished: TypeAlias = Generator[tuple[int, TrialOutcome], None, None]
 # It returns the runs that it lost.
@@ -43,7 +37,7 @@ _POLL = 0.2  # s
 
 def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
     for index in todo:
-        yield index, run_trial(plan.trial(index))
+        yield index, trials.run_trial(plan.trial(index))
 
 
 def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finished:
@@ -55,7 +49,7 @@ def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finishe
                 if not (yield from work(deque([lost]))):
                     break
             else:
-                yield lost, error_outcome(_DIED)
+                yield lost, trials.error_outcome(_DIED)
 
 
 def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
@@ -72,13 +66,13 @@ def _run_on_pool(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
         initializer=_start_worker,
         initargs=(os.getpid(),),
     )
-    modules = own_modules(plan.scenario)
+    modules = trials.own_modules(plan.scenario)
     running: dict[Future[TrialOutcome], int] = {}
     try:
         while waiting or running:
             while waiting and len(running) <= jobs:
-                pickled = pickle_trial(plan.trial(waiting[0]), modules)
-                running[pool.submit(run_pickled_trial, pickled)] = waiting[0]
+                pickled = trials.pickle_trial(plan.trial(waiting[0]), modules)
+                running[pool.submit(trials.run_pickled_trial, pickled)] = waiting[0]
                 waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running[future], future.result()
@@ -129,13 +123,13 @@ def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
 
 def _run_on_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
     """Work through `waiting`. Returns the runs that Dask gave up on, for their workers' deaths."""
-    modules, indices, lost = own_modules(plan.scenario), {}, []
+    modules, indices, lost = trials.own_modules(plan.scenario), {}, []
     finishing = dask.as_completed(loop=client.loop)
 
     def submit(count: int) -> None:
         for _ in range(min(count, len(waiting))):
-            pickled = pickle_trial(plan.trial(index := waiting.popleft()), modules)
-            future = client.submit(run_pickled_trial, pickled, pure=False)
+            pickled = trials.pickle_trial(plan.trial(index := waiting.popleft()), modules)
+            future = client.submit(trials.run_pickled_trial, pickled, pure=False)
             indices[future.key] = index
             finishing.add(future)
 

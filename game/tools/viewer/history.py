@@ -69,6 +69,9 @@ class StateHashes:
     def drop_from(self, tick: int) -> None:
         self._known = {each: known for each, known in self._known.items() if each < tick}
 
+    def drop(self, tick: int) -> None:
+        self._known.pop(tick, None)
+
     def _is_due(self, tick: int, force: bool) -> bool:
         return force or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._next_optional
 
@@ -157,8 +160,8 @@ class History:
             if time.perf_counter() >= deadline:
                 break
         if self.is_live:
-            waiting, self._pending = self._pending, []
-            for action in waiting:
+            pending, self._pending = self._pending, []
+            for action in pending:
                 self.act(action)
 
     def act(self, action: UserAction) -> None:
@@ -196,7 +199,7 @@ class History:
     def _log_action(self, action: UserAction) -> None:
         self._drop_future()
         self._actions.setdefault(self.tick, []).append(action)
-        self._hashes.drop_from(self.tick)
+        self._hashes.drop(self.tick)
         self.frames.add(self.run.sim, self.tick, self.tick)
 
     def _drop_future(self) -> None:

@@ -14,14 +14,7 @@ from footfall.game.play.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import Recording
 from footfall.game.recording.sprites import Sprites
-from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.contents import (
-    draw_agents,
-    draw_flow_counts,
-    draw_flow_sites,
-    draw_marks_above,
-    draw_marks_below,
-)
+from footfall.game.tools.viewer.drawing import contents, palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.scenery import Scenery
 from footfall.game.tools.viewer.overlays.cones import draw_cones
@@ -34,7 +27,7 @@ class FrameRenderer:
     def __init__(
         self, level: Level, live: LiveOverlays | None = None, folder: Path = Path()
     ) -> None:
-        self._level, self.live = level, live
+        self.level, self.live = level, live
         self._art: Artwork | None = artwork_of(level)
         self.sprites = Sprites(folder, Path())
         self._tracks_ahead: Callable[[int], tuple[Array, Array]] | None = None
@@ -54,9 +47,10 @@ class FrameRenderer:
         overlays: Collection[Overlay],
         selected: int | None = None,
     ) -> None:
+        """Draw the level, the overlays and all that the frame holds. `selected` is an entity."""
         if frame.walls is not self._walls:
             self._walls = frame.walls
-            self._scenery = Scenery(self._level, frame.walls, self._art)
+            self._scenery = Scenery(self.level, frame.walls, self._art)
         self._scenery.draw_ground(painter, frame.terrain)
         if Overlay.DENSITY in overlays:
             draw_density(painter, frame)
@@ -68,13 +62,13 @@ class FrameRenderer:
         elif Overlay.PATHS in overlays and self._tracks_ahead:
             draw_tracks(painter, frame, *self._tracks_ahead(frame.tick))
         self._scenery.draw_walls(painter, frame.doors)
-        draw_flow_sites(painter, frame.signs)
+        contents.draw_flow_sites(painter, frame.signs)
         if frame.crate_shapes:
             painter.figure(_crates(frame), palette.CRATE, palette.ORANGE)
-        draw_marks_below(painter, frame.marks)
-        draw_agents(painter, frame, self.sprites, selected)
-        draw_flow_counts(painter, frame.signs)
-        draw_marks_above(painter, frame.marks)
+        contents.draw_marks_below(painter, frame.marks)
+        contents.draw_agents(painter, frame, self.sprites, selected)
+        contents.draw_flow_counts(painter, frame.signs)
+        contents.draw_marks_above(painter, frame.marks)
         if self.live:
             self.live.draw_above(painter, overlays, selected)
 

@@ -17,20 +17,13 @@ from footfall.game.play.overlay_names import SNAPSHOT_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
-from footfall.game.tools.viewer import actions
+from footfall.game.tools.viewer import actions, panels
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.history import History
 from footfall.game.tools.viewer.input_forwarding import COMMAND_KEYS, InputForwarder
 from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.live import LiveOverlays
-from footfall.game.tools.viewer.panels import (
-    TimedMessage,
-    describe_agent,
-    describe_error,
-    describe_systems,
-    problems_in,
-)
 from footfall.game.tools.viewer.playback import TIMELINE_TOP, Playback
 from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.game.tools.viewer.window import CTRL
@@ -63,7 +56,7 @@ class Watcher(Playback):
         title, bounds = f"Footfall: {history.run.name}", history.run.sim.level.bounds
         super().__init__(title, bounds, overlays, list(Overlay))
         self._start_again = restart
-        self.shows_systems, self.message = False, TimedMessage()
+        self.shows_systems, self.message = False, panels.TimedMessage()
         self._systems: tuple[float, list[Row]] = 0.0, []
         self._arrows: list[int] = []
         if restart is not None:
@@ -112,11 +105,11 @@ class Watcher(Playback):
         if tick != self.history.tick:
             self._last_seek_time = time.perf_counter()
         self.history.seek(tick)
-        self._tick_fraction, self._is_steering = 1.0, False
+        self._tick_share, self._is_steering = 1.0, False
         self._arrows.clear()  # or a key still held would rewrite the past
 
     def step(self, ticks: int = 1) -> None:
-        self.is_paused, self._tick_fraction = True, 1.0
+        self.is_paused, self._tick_share = True, 1.0
         if ticks < 0:
             self.seek(self.history.tick + ticks)
         for _ in range(ticks):
@@ -131,19 +124,17 @@ class Watcher(Playback):
 
     def update(self, dt: float) -> None:
         if self.is_seeking:
-            self._tick_fraction = 1.0
+            self._tick_share = 1.0
             self._continue_seek()
         elif self.is_paused or self.is_scrubbing or self.history.is_over:
-            self._tick_fraction = 1.0
+            self._tick_share = 1.0
         else:
-            self._tick_fraction += dt * self.speed * self.run.sim.tick_rate
+            self._tick_share += dt * self.speed * self.run.sim.tick_rate
             deadline = time.perf_counter() + _LONGEST_CATCH_UP
-            while (
-                self._tick_fraction > 1 and time.perf_counter() < deadline and not self.is_seeking
-            ):
+            while self._tick_share > 1 and time.perf_counter() < deadline and not self.is_seeking:
                 self._try(self._tick)
-                self._tick_fraction = 1.0 if self.history.is_over else self._tick_fraction - 1
-            self._tick_fraction = min(self._tick_fraction, 1.0)
+                self._tick_share = 1.0 if self.history.is_over else self._tick_share - 1
+            self._tick_share = min(self._tick_share, 1.0)
 
     @atomic  # it reads the tables, which a program's other thread may be changing
     def paint(self) -> None:
@@ -152,7 +143,7 @@ class Watcher(Playback):
         now = frame_of(self.run.sim) if history.is_live else history.frames.get(history.tick)
         if now is not None:
             before = history.frames.get(history.tick - 1) or now
-            self._shown = now.between(before, self._tick_fraction)
+            self._shown = now.between(before, self._tick_share)
         if history.is_live and self._overlaid is not self.run:
             self._overlaid, self._live = self.run, LiveOverlays(self.run.sim)
         self._renderer.live = self._live if history.is_live else None
@@ -246,7 +237,7 @@ class Watcher(Playback):
         self._input, self._shown_problems = InputForwarder(), 0
         self._input.note_claims(sim)
         self._shown = frame_of(sim)
-        self._tick_fraction = 1.0  # how far the picture is from the previous tick to this one
+        self._tick_share = 1.0  # how far the picture is from the previous tick to this one
         self._last_seek_time, self._is_steering = 0.0, False
         self._show_crash()
         if self.bounds != sim.level.bounds:
@@ -284,27 +275,26 @@ class Watcher(Playback):
         try:
             action()
         except Exception as error:
-            self.message.say(describe_error(error), stays=not isinstance(error, FootfallError))
+            stays = not isinstance(error, FootfallError)
+            self.message.say(panels.describe_error(error), stays=stays)
         if self.history.crash is not known:
             self._show_crash()
 
     def _show_crash(self) -> None:
-        self.message.say(
-            describe_error(self.history.crash) if self.history.crash else "", stays=True
-        )
+        crash = self.history.crash
+        self.message.say(panels.describe_error(crash) if crash else "", stays=True)
 
     def _paint_panels(self) -> None:
         sim, painter = self.run.sim, self.painter
         if agent := self._selected_agent():
-            painter.top_panel(describe_agent(sim, agent), 0)
-            is_searching = Overlay.SEARCH in self.overlays
-            if is_searching and (
-                costs := self._live.search.describe(self.pointer, self.camera.zoom)
-            ):
-                painter.text(costs, self.cursor[0] + 14, self.cursor[1] + 14, panel=True)
+            painter.top_panel(panels.describe_agent(sim, agent), 0)
+            if Overlay.SEARCH in self.overlays:
+                costs = self._live.search.describe(self.pointer, self.camera.zoom)
+                if costs:
+                    painter.text(costs, self.cursor[0] + 14, self.cursor[1] + 14, panel=True)
         if self.shows_systems:
             if time.perf_counter() > self._systems[0]:
-                self._systems = time.perf_counter() + _PANEL_REFRESH, describe_systems(sim)
+                self._systems = time.perf_counter() + _PANEL_REFRESH, panels.describe_systems(sim)
             painter.top_panel(self._systems[1], 1)
 
     def _paint_timeline(self) -> None:
@@ -322,7 +312,7 @@ class Watcher(Playback):
             self.message.say("\n".join(problems[self._shown_problems :]))
             self._shown_problems = len(problems)
         message = self.message.text.splitlines()[-_MESSAGE_LINES:]
-        return [*problems_in(self.history), *self._search_hints(), *message]
+        return [*panels.problems_in(self.history), *self._search_hints(), *message]
 
     def _search_hints(self) -> list[str]:
         if Overlay.SEARCH not in self.overlays:

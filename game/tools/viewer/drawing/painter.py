@@ -89,10 +89,10 @@ class Painter:
     ) -> None:
         """Draw discs of at least `least` pixels' radius. `ring` leaves only a rim that wide."""
         data = np.zeros((len(centres), 12), np.float32)
-        data[:, :2], data[:, 3], data[:, 4:8] = self._to_pixels(centres), ring, colours
+        data[:, :2], data[:, 3], data[:, 8:] = self._to_pixels(centres), ring, colours
         data[:, 2] = np.maximum(radii * self.camera.zoom, least)
         if facings is not None:
-            data[:, 8:10] = as_pairs(facings)
+            data[:, 4:6] = as_pairs(facings)
         if (largest := data[:, 2].max(initial=0)) > _LARGEST_DOT:
             self._draw_quads(shaders.DISC, data)
         else:

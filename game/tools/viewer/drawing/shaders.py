@@ -12,12 +12,19 @@ vec4 on_screen(vec2 pixels) { return vec4(pixels / half_screen, 0.0, 1.0); }
 vec2 quad_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0; }
 """
 
-_DISC_INPUT = """
-layout(location = 0) in vec4 disc;  // centre, radius, width of the ring or 0
-layout(location = 1) in vec4 paint;
-layout(location = 2) in vec4 heading;
+_ROUND_INPUT = """
+layout(location = 0) in vec4 disc;  // centre, radius, and a ring's width or a sprite's layer
+layout(location = 1) in vec4 heading;
+layout(location = 2) in vec4 paint;  // which a sprite does without
 flat out vec4 colour; flat out vec4 form;
 """
+# A point is several times quicker than a quad without a GPU, but serves only for small things.
+_AS_POINT = """
+void main() {
+    colour = paint; form = vec4(disc.zw, heading.xy);
+    gl_PointSize = (2.0 * disc.z + 1.0) * density;
+    gl_Position = on_screen(disc.xy);
+}"""
 _DISC_SHADING = """
 flat in vec4 colour; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {
@@ -31,7 +38,7 @@ void shade(vec2 offset) {
 """
 
 DISC = (
-    _DISC_INPUT
+    _ROUND_INPUT
     + """out vec2 offset;
 void main() {
     offset = quad_corner() * (disc.z + 0.5);
@@ -41,15 +48,8 @@ void main() {
     _DISC_SHADING + "in vec2 offset; void main() { shade(offset); }",
 )
 
-# The same disc as a point sprite: several times quicker without a GPU, but only for small ones.
 DOT = (
-    _DISC_INPUT
-    + """
-void main() {
-    colour = paint; form = vec4(disc.zw, heading.xy);
-    gl_PointSize = (2.0 * disc.z + 1.0) * density;
-    gl_Position = on_screen(disc.xy);
-}""",
+    _ROUND_INPUT + _AS_POINT,
     _DISC_SHADING
     + "void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.0)); }",
 )
@@ -58,7 +58,7 @@ void main() {
 TINY_DOT = (
     """
 layout(location = 0) in vec4 disc;
-layout(location = 1) in vec4 paint;
+layout(location = 2) in vec4 paint;
 flat out vec4 colour;
 void main() {
     colour = paint;
@@ -118,11 +118,6 @@ uniform sampler2D picture; in vec2 spot; out vec4 pixel;
 void main() { pixel = texture(picture, spot); }""",
 )
 
-_SPRITE_INPUT = """
-layout(location = 0) in vec4 disc;  // centre, radius, layer of the picture
-layout(location = 1) in vec4 heading;
-flat out vec4 form;
-"""
 _SPRITE_SHADING = """
 uniform sampler2DArray pictures; uniform float side; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
@@ -132,7 +127,7 @@ void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
 """
 
 SPRITE = (
-    _SPRITE_INPUT
+    _ROUND_INPUT
     + """out vec2 offset;
 void main() {
     offset = quad_corner() * 0.5;
@@ -143,15 +138,9 @@ void main() {
     _SPRITE_SHADING + "in vec2 offset; void main() { shade(offset); }",
 )
 
-# A small sprite as a point, for the same reason as a DOT. Turned, it loses the tips of its corners.
+# Turned, a sprite that is drawn as a point loses the tips of its corners.
 SPRITE_DOT = (
-    _SPRITE_INPUT
-    + """
-void main() {
-    form = vec4(disc.zw, heading.xy);
-    gl_PointSize = (2.0 * disc.z + 1.0) * density;
-    gl_Position = on_screen(disc.xy);
-}""",
+    _ROUND_INPUT + _AS_POINT,
     _SPRITE_SHADING
     + """void main() {
     vec2 offset = (gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (1.0 + 0.5 / form.x);
