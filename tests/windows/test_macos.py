@@ -51,7 +51,7 @@ from shapely import box
 from footfall.game.tools.editor.window import Editor
 
 def draw(editor):
-    editor.document._change("add a wall", walled)
+    editor.document._commit_edit("add a wall", walled)
 
 def press(symbol):
     return lambda it: cocoa.happen(lambda: it.window.dispatch_event("on_key_press", symbol, 0))

@@ -142,6 +142,7 @@ class RunOptions:
         return run
 
     def other_level(self) -> Level | None:
+        """The level that --level names, if it was given."""
         if self.level is None and (self.scale, self.walls, self.name) != (None, None, None):
             raise FootfallError("--scale, --walls and --name go with --level FILE")
         return open_level(self.level, self.scale, self.walls, self.name) if self.level else None

@@ -161,6 +161,7 @@ def _measure_graph(
     radius: float,
     cell: float | None,
 ) -> tuple[dict[str, Any], list[float]]:
+    """Time one kind of graph on the queries. Returns its row, and each path's length."""
     if kind in (GraphKind.WAYPOINTS, GraphKind.ROOMS) and not getattr(level, kind):
         raise FootfallError("none are painted on this level; `footfall edit` paints them")
     Pathfinder(Level(2, 2), kind).find((1, 1), (1, 1))  # loading kernels is no part of the times

@@ -47,26 +47,26 @@ class Document:
         return self.level is not self._saved
 
     def add(self, kind: Kind, shape: Shape) -> Part:
-        self._change(f"add a {kind}", parts.with_added(self.level, kind, shape))
+        self._commit_edit(f"add a {kind}", parts.with_added(self.level, kind, shape))
         return Part(kind, len(parts.items_of(self.level, kind)) - 1)
 
     def move(self, part: Part, offset: complex) -> None:
         if offset:
             shape = parts.moved(parts.shape_of(self.level, part), offset)
-            self._change(f"move a {part.kind}", parts.with_reshaped(self.level, part, shape))
+            self._commit_edit(f"move a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def rotate(self, part: Part, degrees: float) -> None:
         """Rotate a part counter-clockwise. A point has no direction, so it stays as it is."""
         if degrees % 360 and parts.shape_of(self.level, part).length:
             shape = parts.turned(parts.shape_of(self.level, part), degrees)
-            self._change(f"rotate a {part.kind}", parts.with_reshaped(self.level, part, shape))
+            self._commit_edit(f"rotate a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def apply_form(self, form: Form) -> None:
         if form.is_changed:
-            self._change(f"change a {form.part.kind}", form.applied_to(self.level))
+            self._commit_edit(f"change a {form.part.kind}", form.applied_to(self.level))
 
     def delete(self, part: Part) -> None:
-        self._change(f"delete a {part.kind}", parts.without(self.level, part))
+        self._commit_edit(f"delete a {part.kind}", parts.without(self.level, part))
 
     def undo(self) -> str | None:
         """Undo the last edit, and return what it was, if there was one."""
@@ -94,7 +94,7 @@ class Document:
         is_own = self._owns_file and is_native(self.path)
         return not self.is_imported and (is_own or is_free(self.path))
 
-    def _change(self, what: str, level: Level) -> None:
+    def _commit_edit(self, what: str, level: Level) -> None:
         self._undos.append((what, self.level))
         self._redos.clear()
         self.level = level

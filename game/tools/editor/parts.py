@@ -40,11 +40,15 @@ _NEW_SPEED = 0.5  # on new terrain
 
 
 class Part(NamedTuple):
+    """Names one part of a level."""
+
     kind: Kind
     number: int  # among the level's parts of that kind
 
 
 class Marker(NamedTuple):
+    """A named place, as an object like the other parts. A level keeps only a mapping."""
+
     name: str
     place: Point | BaseGeometry
 
@@ -55,14 +59,14 @@ def item_of(level: Level, part: Part) -> Any:
 
 
 def shape_of(level: Level, part: Part) -> BaseGeometry:
-    return _shape(item_of(level, part))
+    return _shape_of_item(item_of(level, part))
 
 
 def part_at(level: Level, point: complex, reach: float, kinds: tuple[Kind, ...]) -> Part | None:
     """The nearest part within `reach`. Of several under the point, the smallest."""
     spot, under = shapely.Point(as_pair(point)), None
     for kind in kinds:
-        shapes = np.array([_shape(item) for item in items_of(level, kind)], object)
+        shapes = np.array([_shape_of_item(item) for item in items_of(level, kind)], object)
         gaps = shapely.distance(shapes, spot)
         if len(gaps) and gaps.min() <= reach:
             part = Part(kind, int(np.lexsort((shapely.area(shapes), gaps))[0]))
@@ -141,7 +145,7 @@ def _checked_point(level: Level, kind: Kind, point: complex) -> Point:
     return as_pair(point)
 
 
-def _shape(item: Any) -> BaseGeometry:
+def _shape_of_item(item: Any) -> BaseGeometry:
     if isinstance(item, Link):
         return shapely.LineString([item.start, item.end])
     place = item.place if isinstance(item, Marker) else getattr(item, "shape", item)

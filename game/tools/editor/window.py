@@ -57,6 +57,7 @@ class Editor(Screen):
         return None if self.state.test_path is None else self.preview.path(self.state.test_path)
 
     def update(self, dt: float) -> None:
+        """Keep the title's mark for unsaved changes up to date."""
         if self.window.context and self.window.caption != self._title():
             self.window.set_caption(self._title())
 
@@ -163,18 +164,23 @@ class Editor(Screen):
         for index, tool in enumerate(self.tools):
             choose = partial(self._choose_tool, index)
             self.bind(str(index + 1), f"tool: {tool.name.lower()}", choose, key._1 + index)
-        self.bind("Enter", "finish a polygon, or edit properties", self._enter, *_ENTER_KEYS)
-        self.bind("Esc", "drop the polygon, drag or selection", self._escape, key.ESCAPE)
         self.bind(
-            "Q", f"rotate {tools.TURN_STEP:g}° left", partial(self._rotate, tools.TURN_STEP), key.Q
+            "Enter", "finish a polygon, or edit properties", self._finish_or_edit, *_ENTER_KEYS
+        )
+        self.bind("Esc", "drop the polygon, drag or selection", self._deselect, key.ESCAPE)
+        self.bind(
+            "Q",
+            f"rotate {tools.TURN_STEP:g}° left",
+            partial(self._rotate_part, tools.TURN_STEP),
+            key.Q,
         )
         self.bind(
             "E",
             f"rotate {tools.TURN_STEP:g}° right",
-            partial(self._rotate, -tools.TURN_STEP),
+            partial(self._rotate_part, -tools.TURN_STEP),
             key.E,
         )
-        self.bind("Delete", "delete the selection or last corner", self._delete, *_DELETE_KEYS)
+        self.bind("Delete", "delete the selection or last corner", self._delete_part, *_DELETE_KEYS)
         self.bind("G", "next kind of graph", self._next_graph, key.G)
         self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
         self.bind("L", "show or hide the grid lines", self.toggler("shows_lines"), key.L)
@@ -201,7 +207,8 @@ class Editor(Screen):
         self.tool, self.notice, self.error = self.tools[index], "", ""
         self.graph = self.tool.graph or self.graph
 
-    def _enter(self) -> None:
+    def _finish_or_edit(self) -> None:
+        """Finish the polygon in hand, or else open the selection's form."""
         if self.tool.corners:
             self.tool.finish_polygon()
         elif self.state.selected is not None:
@@ -215,19 +222,19 @@ class Editor(Screen):
         if symbol in (*_ENTER_KEYS, key.ESCAPE):
             self.form = None
 
-    def _escape(self) -> None:
+    def _deselect(self) -> None:
         if self.help_page:
             self.help_page = 0
         else:
             self.tool.corners, self.state.selected = [], None
 
-    def _rotate(self, degrees: float) -> None:
+    def _rotate_part(self, degrees: float) -> None:
         if self.state.selected is None:
             self.notice = "Select a shape first."
         else:
             self.document.rotate(self.state.selected, degrees)
 
-    def _delete(self) -> None:
+    def _delete_part(self) -> None:
         if self.tool.corners:
             self.tool.corners.pop()
         else:

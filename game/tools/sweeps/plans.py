@@ -91,6 +91,7 @@ def make_plan(
     timeout: float | None,
     outputs: Outputs,
 ) -> Plan:
+    """Check a sweep's arguments, and work out its settings, seeds and levels."""
     if not isinstance(grid, Mapping):
         raise FootfallError('give the parameters as a dict of lists, such as {"sight": [4, 8]}')
     axes = {

@@ -21,6 +21,8 @@ _COLUMNS = 3
 
 
 class Estimate(NamedTuple):
+    """A mean, with its 95% confidence interval."""
+
     mean: float
     low: float  # NaN if one value is all that there is to go on
     high: float

@@ -47,6 +47,7 @@ class Journal:
         self._head = {"format": _FORMAT, "version": _VERSION, **plan.fingerprint()}
 
     def start(self, outcomes: Mapping[int, TrialOutcome]) -> None:
+        """Write the journal afresh, with the runs that are finished so far."""
         head = self._head | ({"replaces": self.replaces} if self.replaces else {})
         lines = (json.dumps(line) + "\n" for line in (head, *outcomes.items()))
         write_atomically(self.path, "".join(lines).encode())
@@ -143,7 +144,7 @@ class FileTable(SweepTable):
         if resume and (path.exists() or self._journal.path.exists()):
             self.outcomes = self._journal.read()
             refusal = "is not this sweep's table; move it, and --resume writes the table afresh"
-            check_replaceable(path, self._is_own, refusal)
+            check_replaceable(path, self._may_replace, refusal)
         else:
             refusal = "would be lost; give --resume to finish its sweep, or --overwrite"
             check_replaceable(path, lambda _: False, refusal, overwrite=overwrite)
@@ -180,7 +181,7 @@ class FileTable(SweepTable):
                 "--resume and without --overwrite"
             ) from None
 
-    def _is_own(self, path: Path) -> bool:
+    def _may_replace(self, path: Path) -> bool:
         return _is_a_table(path) or _digest_of(path) == self._journal.replaces
 
     def _write_row(self, index: int) -> None:
@@ -211,10 +212,10 @@ def _digest_of(path: Path) -> str:
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
+    csv.writer(text := io.StringIO()).writerows(map(_as_csv_cell, row) for row in rows)
     return text.getvalue().encode(errors="replace")
 
 
-def _cell(value: Any) -> Any:
+def _as_csv_cell(value: Any) -> Any:
     value = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
     return kept_as_text(value) if isinstance(value, str) else value

@@ -59,12 +59,12 @@ class StateHashes:
         self._next_optional = 0.0
 
     def store(self, sim: Simulation, tick: int, force: bool) -> None:
-        if tick not in self._known and self._is_due(tick, force):
-            self._known[tick] = self._take(sim)
+        if tick not in self._known and self._should_hash(tick, force):
+            self._known[tick] = self._timed_hash(sim)
 
     def differs(self, sim: Simulation, tick: int, force: bool) -> bool:
-        is_checked = tick in self._known and self._is_due(tick, force)
-        return is_checked and self._take(sim) != self._known[tick]
+        is_checked = tick in self._known and self._should_hash(tick, force)
+        return is_checked and self._timed_hash(sim) != self._known[tick]
 
     def drop_from(self, tick: int) -> None:
         self._known = {each: known for each, known in self._known.items() if each < tick}
@@ -72,10 +72,10 @@ class StateHashes:
     def drop(self, tick: int) -> None:
         self._known.pop(tick, None)
 
-    def _is_due(self, tick: int, force: bool) -> bool:
+    def _should_hash(self, tick: int, force: bool) -> bool:
         return force or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._next_optional
 
-    def _take(self, sim: Simulation) -> str:
+    def _timed_hash(self, sim: Simulation) -> str:
         began, state_hash = time.perf_counter(), sim.state_hash()
         ended = time.perf_counter()
         self._next_optional = ended + _PAUSE_FACTOR * (ended - began)

@@ -31,6 +31,7 @@ class InputForwarder:
         self.dragged_from: complex | None = None
 
     def note_claims(self, sim: Simulation) -> None:
+        """Remember which keys and buttons the program has read so far."""
         self._claims |= sim.input._claims
 
     def is_claimed(self, name: str) -> bool:
@@ -42,6 +43,7 @@ class InputForwarder:
         return _NAMES.get(symbol) in self._claims and not is_escaped
 
     def press(self, symbol: int, modifiers: int) -> UserAction | None:
+        """Note a key's press, and return the action for it if the program reads that key."""
         if not modifiers & CTRL or self.is_key_claimed(symbol, modifiers):
             self._down.add(symbol)
         if not self.is_key_claimed(symbol, modifiers):

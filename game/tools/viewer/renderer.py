@@ -55,7 +55,10 @@ class FrameRenderer:
         if Overlay.DENSITY in overlays:
             draw_density(painter, frame)
         if Overlay.VISION in overlays:
-            (a, b), crates = self._scenery.blockers(frame.doors), _crates(frame, frame.clear_crates)
+            (a, b), crates = (
+                self._scenery.blockers(frame.doors),
+                _crate_figure(frame, frame.clear_crates),
+            )
             draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
         if self.live:
             self.live.draw_below(painter, frame, overlays, selected)
@@ -64,7 +67,7 @@ class FrameRenderer:
         self._scenery.draw_walls(painter, frame.doors)
         contents.draw_flow_sites(painter, frame.signs)
         if frame.crate_shapes:
-            painter.figure(_crates(frame), palette.CRATE, palette.ORANGE)
+            painter.figure(_crate_figure(frame), palette.CRATE, palette.ORANGE)
         contents.draw_marks_below(painter, frame.marks)
         contents.draw_agents(painter, frame, self.sprites, selected)
         contents.draw_flow_counts(painter, frame.signs)
@@ -73,7 +76,7 @@ class FrameRenderer:
             self.live.draw_above(painter, overlays, selected)
 
 
-def _crates(frame: Frame, but_for: Collection[int] = ()) -> Figure:
+def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
     crates = zip(frame.crates.ids.tolist(), frame.crates.at, strict=True)
     shown = [(frame.crate_shapes[number], at) for number, at in crates if number not in but_for]
     return Figure([affinity.translate(shape, at.real, at.imag) for shape, at in shown])

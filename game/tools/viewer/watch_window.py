@@ -31,7 +31,7 @@ from footfall.game.tools.viewer.window import CTRL
 _STEER_AHEAD = 0.5  # s of walking
 _LONGEST_CATCH_UP = 0.05  # s of a frame spent on ticks; a slow scenario slows down instead
 _SEEK_SLICE = 0.03  # s of a frame spent on seeking
-# Seconds to wait for another seek before starting again: with a picture to show, and without.
+# Seconds to wait for another seek before rewinding: with a frame to show, and without.
 _REWIND_DELAY, _SHORT_REWIND_DELAY = 0.3, 0.1
 _PANEL_REFRESH = 0.25  # s, so that timings can be read
 _MESSAGE_LINES = 12
@@ -139,7 +139,7 @@ class Watcher(Playback):
     @atomic  # it reads the tables, which a program's other thread may be changing
     def paint(self) -> None:
         history, painter = self.history, self.painter
-        # With no picture of the tick that is sought, the last one stays up.
+        # With no frame of the tick that is sought, the last one stays up.
         now = frame_of(self.run.sim) if history.is_live else history.frames.get(history.tick)
         if now is not None:
             before = history.frames.get(history.tick - 1) or now

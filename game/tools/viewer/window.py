@@ -66,6 +66,7 @@ class Screen:
     def bind(
         self, label: str, does: str, action: Callable[[], object], *symbols: int, ctrl: bool = False
     ) -> None:
+        """Have any of these keys call `action`. The help lists `label` and `does`."""
         binding = Binding(label, does, action)
         self._bindings.update({(symbol, ctrl): binding for symbol in symbols})
 

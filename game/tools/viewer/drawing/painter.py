@@ -137,6 +137,7 @@ class Painter:
     def figure(
         self, figure: Figure, fill: Colour | None, edge: Colour | None = None, dash: float = 0.0
     ) -> None:
+        """Draw polygons with a fill, an outline or both."""
         if fill is not None:
             self.fill(figure.triangles, fill)
         if edge is not None:

@@ -68,6 +68,7 @@ class PlainAStar:
         return cells
 
     def _relax(self, cell: int, g: float, parent: int | None) -> None:
+        """Open a cell at cost `g`, unless it is closed or has been reached as cheaply."""
         known = self.open.get(cell)
         if cell not in self.closed and (known is None or round(g - known.g, _DIGITS) < 0):
             visit = self.open[cell] = Visit(g, known.h if known else self._heuristic(cell), parent)

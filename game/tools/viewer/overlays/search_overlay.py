@@ -63,14 +63,14 @@ class SearchOverlay:
         engine, planned = self._engine, int(self._engine.agents[ROUTES]["planned"][row])
         if self._shown_move != (subject := (row, engine.move_table.serial_of(row), planned)):
             self._shown_move = subject
-            self._restart(row)
-            self._search_for(1 << 62)
+            self._restart_search(row)
+            self._continue_search(1 << 62)
             self._slice = 1 + self._search.state["work"][0] // _SLICES
             if not self._at_once:
-                self._restart(row)
-        self._search_for(int(self._slice * (1 + engine.clock.tick - self._began)))
+                self._restart_search(row)
+        self._continue_search(int(self._slice * (1 + engine.clock.tick - self._began)))
 
-    def _restart(self, row: int) -> None:
+    def _restart_search(self, row: int) -> None:
         engine, settings = self._engine, self._engine.navigation.queue.settings
         plans, route = engine.move_table.plans, engine.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
@@ -87,7 +87,7 @@ class SearchOverlay:
         self._route = np.empty(len(self._search.visits) + 16, WAYPOINT)
         self._began = engine.clock.tick
 
-    def _search_for(self, budget: int) -> None:
+    def _continue_search(self, budget: int) -> None:
         if not self._request["answer"][0]:
             graph, ground, goals = self._graph, self._ground, self._regions.goals
             answer_requests(graph, ground, self._search, self._request, goals, self._route, budget)
