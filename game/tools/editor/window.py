@@ -164,22 +164,11 @@ class Editor(Screen):
         for index, tool in enumerate(self.tools):
             choose = partial(self._choose_tool, index)
             self.bind(str(index + 1), f"tool: {tool.name.lower()}", choose, key._1 + index)
-        self.bind(
-            "Enter", "finish a polygon, or edit properties", self._finish_or_edit, *_ENTER_KEYS
-        )
+        self.bind("Enter", "finish a polygon, or edit properties", self._on_enter, *_ENTER_KEYS)
         self.bind("Esc", "drop the polygon, drag or selection", self._deselect, key.ESCAPE)
-        self.bind(
-            "Q",
-            f"rotate {tools.TURN_STEP:g}° left",
-            partial(self._rotate_part, tools.TURN_STEP),
-            key.Q,
-        )
-        self.bind(
-            "E",
-            f"rotate {tools.TURN_STEP:g}° right",
-            partial(self._rotate_part, -tools.TURN_STEP),
-            key.E,
-        )
+        step = tools.TURN_STEP
+        self.bind("Q", f"rotate {step:g}° left", partial(self._rotate_part, step), key.Q)
+        self.bind("E", f"rotate {step:g}° right", partial(self._rotate_part, -step), key.E)
         self.bind("Delete", "delete the selection or last corner", self._delete_part, *_DELETE_KEYS)
         self.bind("G", "next kind of graph", self._next_graph, key.G)
         self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
@@ -207,7 +196,7 @@ class Editor(Screen):
         self.tool, self.notice, self.error = self.tools[index], "", ""
         self.graph = self.tool.graph or self.graph
 
-    def _finish_or_edit(self) -> None:
+    def _on_enter(self) -> None:
         """Finish the polygon in hand, or else open the selection's form."""
         if self.tool.corners:
             self.tool.finish_polygon()

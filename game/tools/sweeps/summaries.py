@@ -15,6 +15,7 @@ from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.sweeps.tables import SweepTable
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
+_SMALL_T = (12.7062, 4.3027, 3.1824, 2.7764)  # by degrees of freedom; the series serves from 5
 _FORMATS = (".png", ".svg", ".pdf")
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's
 _COLUMNS = 3
@@ -73,11 +74,23 @@ def estimate(values: list[Any]) -> Estimate:
         centre = (mean + pull / 2) / (1 + pull)
         half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
         return Estimate(mean, max(round(centre - half, 12), 0.0), min(centre + half, 1.0), count)
-    from scipy.special import stdtrit  # Student's quantiles; slow to import
-
-    spread = statistics.stdev(values) if count > 1 else math.nan
-    half = float(stdtrit(count - 1, 0.975)) * spread / math.sqrt(count)
+    if count == 1:
+        return Estimate(mean, math.nan, math.nan, count)
+    half = _student_t(count - 1) * statistics.stdev(values) / math.sqrt(count)
     return Estimate(mean, mean - half, mean + half, count)
+
+
+def _student_t(freedom: int) -> float:
+    """The 97.5th percentile of Student's t, by its Cornish-Fisher series: scipy loads slowly."""
+    if freedom <= len(_SMALL_T):
+        return _SMALL_T[freedom - 1]
+    z = _Z
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return z + math.fsum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
 def check_can_plot(path: Path, *, resume: bool, overwrite: bool) -> None:

@@ -118,7 +118,7 @@ def own_modules(scenario: Scenario) -> list[ModuleType]:
             if (
                 used is not None
                 and used not in found
-                and _is_users_module_in(used, scenario.file.parent)
+                and _is_own_module(used, scenario.file.parent)
             ):
                 found.append(used)
     return [module for module in found if not module.__name__.startswith("footfall.")]
@@ -135,7 +135,7 @@ def own_sources(scenario: Scenario) -> list[str]:
     return sources
 
 
-def _is_users_module_in(module: ModuleType, folder: Path) -> bool:
+def _is_own_module(module: ModuleType, folder: Path) -> bool:
     file = getattr(module, "__file__", None)
     if file is None or not file.endswith(".py") or module.__name__.startswith("footfall."):
         return False

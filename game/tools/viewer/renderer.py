@@ -55,10 +55,8 @@ class FrameRenderer:
         if Overlay.DENSITY in overlays:
             draw_density(painter, frame)
         if Overlay.VISION in overlays:
-            (a, b), crates = (
-                self._scenery.blockers(frame.doors),
-                _crate_figure(frame, frame.clear_crates),
-            )
+            a, b = self._scenery.blockers(frame.doors)
+            crates = _crate_figure(frame, frame.clear_crates)
             draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
         if self.live:
             self.live.draw_below(painter, frame, overlays, selected)

@@ -9,7 +9,7 @@ from footfall.components.travel import Status
 Colour: TypeAlias = tuple[float, float, float, float]
 
 
-def _from_hex(code: int) -> Colour:
+def _rgb(code: int) -> Colour:
     return (code >> 16) / 255, (code >> 8 & 255) / 255, (code & 255) / 255, 1.0
 
 
@@ -17,18 +17,13 @@ def faded(colour: Colour, alpha: float) -> Colour:
     return colour[0], colour[1], colour[2], alpha
 
 
-SKY, ORANGE, GREEN, YELLOW = (
-    _from_hex(0x56B4E9),
-    _from_hex(0xE69F00),
-    _from_hex(0x1FBF92),
-    _from_hex(0xF0E442),
-)
-BLUE, VERMILION, PINK = _from_hex(0x2F86C8), _from_hex(0xF06A1E), _from_hex(0xCC79A7)
+SKY, ORANGE, GREEN, YELLOW = (_rgb(0x56B4E9), _rgb(0xE69F00), _rgb(0x1FBF92), _rgb(0xF0E442))
+BLUE, VERMILION, PINK = _rgb(0x2F86C8), _rgb(0xF06A1E), _rgb(0xCC79A7)
 
-BACKDROP, FLOOR = _from_hex(0x0E1116), _from_hex(0x1C222C)
-WALL, WALL_EDGE = _from_hex(0x3E4858), _from_hex(0x6B788D)
-CRATE = _from_hex(0x8A6A34)
-TEXT, DIM_TEXT, PANEL = _from_hex(0xE8ECF2), _from_hex(0x9AA5B5), faded(_from_hex(0x0A0C10), 0.86)
+BACKDROP, FLOOR = _rgb(0x0E1116), _rgb(0x1C222C)
+WALL, WALL_EDGE = _rgb(0x3E4858), _rgb(0x6B788D)
+CRATE = _rgb(0x8A6A34)
+TEXT, DIM_TEXT, PANEL = _rgb(0xE8ECF2), _rgb(0x9AA5B5), faded(_rgb(0x0A0C10), 0.86)
 AREAS = np.array([SKY, ORANGE, GREEN, PINK, YELLOW, BLUE, VERMILION])
 
 _BY_STATUS = {

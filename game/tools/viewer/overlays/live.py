@@ -39,7 +39,7 @@ class LiveOverlays:
 
     def __init__(self, sim: Simulation, is_still: bool = False) -> None:
         self._engine = engine = sim._engine
-        # Graphs are built and repaired on demand, so looking at the simulation's own could change it.
+        # Graphs are built and repaired on demand, so using the simulation's own could change it.
         self._graphs = GraphCache(engine.space, engine.graphs.kind, engine.graphs.cell)
         view = AStarOverlay if engine.graphs.kind == GraphKind.GRID else SearchOverlay
         self.search: AStarOverlay | SearchOverlay = view(engine, self._graphs, is_still)
