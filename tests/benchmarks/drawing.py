@@ -8,7 +8,6 @@ from PIL import Image
 from footfall.components import Look
 from footfall.game import Level, Simulation
 from footfall.game.recording.frames import frame_of
-from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import display
 from tests.benchmarks.harness import benchmark, race, report
 
@@ -16,7 +15,7 @@ from tests.benchmarks.harness import benchmark, race, report
 def two_ticks(*kit):
     sim = Simulation(Level(200, 200))
     sim.spawn_many(sim.random_points(10_000), *kit).go_to(sim.random_points(10_000))
-    before = frame_of(world_of(sim))
+    before = frame_of(sim)
     sim.step()
     return sim, before
 
@@ -24,15 +23,13 @@ def two_ticks(*kit):
 def drawer(canvas, sim, before):
     from pyglet import gl
 
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    picture = Picture(sim.level)
+    renderer = FrameRenderer(sim.level)
 
     def draw():
         canvas.painter.clear()
-        picture.draw(
-            canvas.painter, frame_of(world_of(sim)).between(before, np.random.random()), []
-        )
+        renderer.draw(canvas.painter, frame_of(sim).between(before, np.random.random()), [])
         gl.glFinish()
 
     return draw
@@ -44,7 +41,7 @@ def drawing():
     display.prepare(window=False)
     import pyglet
 
-    from footfall.game.tools.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     sim, before = two_ticks()
     with Canvas(sim.level.bounds, 760) as canvas:
@@ -54,7 +51,7 @@ def drawing():
 
         def theirs():
             canvas.painter.clear()
-            at = zoom * frame_of(world_of(sim)).between(before, np.random.random()).agents.at
+            at = zoom * frame_of(sim).between(before, np.random.random()).agents.at
             for circle, point in zip(circles, at.tolist(), strict=True):
                 circle.position = point.real, point.imag
             batch.draw()
@@ -68,7 +65,7 @@ def drawing():
 def sprites():
     """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
     display.prepare(window=False)
-    from footfall.game.tools.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     discs, (sim, before) = two_ticks(), two_ticks(Look())
     with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:

@@ -9,7 +9,7 @@ from footfall.game import Level, Simulation
 from footfall.systems.movement.system import MovementSystem
 
 
-def dozing(sim):
+def asleep(sim):
     return int(sim._world.get(MovementSystem)._sleep_mask.mask().sum())
 
 

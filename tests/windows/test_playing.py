@@ -17,7 +17,7 @@ from tests.windows.conftest import Hands
 @pytest.fixture
 def window_on(hands_on):
     def open_window(story, overlays=(), at=0):
-        from footfall.game.tools.viewer.watching import Watcher
+        from footfall.game.tools.viewer.watch_window import Watcher
 
         hands = hands_on(Watcher(Run(story, {}), lambda: Run(story, {}), overlays, at))
         return hands, hands.screen
@@ -63,7 +63,7 @@ def test_a_key_that_the_program_reads_is_no_longer_the_viewers(window_on):
 @pytest.fixture
 def user(virtual_screen, monkeypatch):
     """Give it a function of `Hands`, and it is called at the next window's second frame."""
-    from footfall.game.tools.viewer.watching import Watcher
+    from footfall.game.tools.viewer.watch_window import Watcher
 
     plans, update = [], Watcher.update
 
@@ -94,7 +94,7 @@ def test_watch_runs_any_simulation_and_raises_what_it_raised(user):
         hands.frame()
         assert (window.history.tick, sim.tick, window.is_seeking) == (began + 8, began + 10, False)
         window.step(100)
-        assert "ZeroDivisionError" in window.message
+        assert "ZeroDivisionError" in window.message.text
 
     with pytest.raises(ZeroDivisionError):
         watch(sim)
@@ -171,7 +171,7 @@ def test_a_refusal_is_shown_whole_and_goes_away(window_on, monkeypatch):
     hands, window = window_on(jumper)
     hands.resize(320, 240)
     plain = hands.frame()
-    window._message.say("a long complaint " * 12)
+    window.message.say("a long complaint " * 12)
     rows = (hands.frame() != plain).any(axis=(1, 2)).sum()
     assert rows > 5 * 18
     now = time.monotonic()
@@ -192,7 +192,7 @@ def test_help_fits_a_small_window(window_on, monkeypatch, size):
         return box
 
     monkeypatch.setattr(window.painter, "text", spy)
-    while hands.press("h") or window.shows_help:
+    while hands.press("h") or window.help_page:
         hands.frame()
     assert set(shown) >= {each.does for each in window._bindings.values()}
 
@@ -208,13 +208,13 @@ def test_astar_is_taught_a_cell_at_a_time(window_on):
     hands.click((2.5, 2.5))
     hands.frame()
     hands.press("bracketright", "bracketright", "bracketright", "bracketleft")
-    lesson = window._live.search
-    assert (len(lesson._search.closed), len(lesson._search.open)) == (2, 10)
-    assert dict(lesson.describe(3.5 + 2.5j, 1)) == {
+    overlay = window._live.search
+    assert (len(overlay._search.closed), len(overlay._search.open)) == (2, 10)
+    assert dict(overlay.describe(3.5 + 2.5j, 1)) == {
         "3.5, 2.5": "closed",
         **{"F": "15.00", "G": "1.00 so far", "H": "14.00 at least to go", "parent": "2.5, 2.5"},
     }
     assert not hands.shows((1.2, 1.8), palette.FLOOR)
     window.step(3)
     hands.frame()
-    assert len(lesson._search.closed) == 5
+    assert len(overlay._search.closed) == 5

@@ -1,4 +1,4 @@
-"""Draws the level being edited, and the marks that the tools make on it."""
+"""Draws the level being edited, the marks that the tools make on it, and the panels over it."""
 
 from collections.abc import Sequence
 
@@ -9,84 +9,81 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.records import as_points
 from footfall.game.levels.artwork import Artwork
 from footfall.game.pathfinder import Path
+from footfall.game.tools.editor.forms import Form
+from footfall.game.tools.editor.graph_preview import GraphPreview
 from footfall.game.tools.editor.parts import centre_of
-from footfall.game.tools.editor.survey import Survey
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
+from footfall.game.tools.viewer.drawing.text import Row, shortened
 from footfall.game.tools.viewer.overlays.graphs import draw_graph
+from footfall.game.tools.viewer.window import STATUS_HEIGHT
 from footfall.systems.spatial.cell_grid import Box
 
-MARK, ROOM, ROUTE, TROUBLE = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
+HIGHLIGHT, ROOM, ROUTE, ERROR = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
 _WAYPOINT_RING, _SELECTED_RING, _DOT = 7, 11, 5  # pixels
 _GRID_STEPS = 0.25, *(times * 10.0**power for power in range(10) for times in (1, 5))  # m
 _GRID_GAP = 14  # pixels between lines, at least
+TOOLBAR_HEIGHT, SUMMARY_HEIGHT = 32, 24
+_BUTTON_WIDTH = 108
+_MARGIN = 12
 
 
-class LevelPicture:
-    """Make a new one for each survey."""
+class LevelRenderer:
+    """Draws one version of a level, with its graph, rooms and waypoints."""
 
-    def __init__(self, survey: Survey, art: Artwork | None) -> None:
-        self.survey = survey
-        self._scenery, self._rooms = Scenery(survey.level, art=art), Figure(survey.level.rooms)
+    def __init__(self, preview: GraphPreview, art: Artwork | None) -> None:
+        self.preview = preview
+        self._scenery, self._rooms = Scenery(preview.level, art=art), Figure(preview.level.rooms)
 
     def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
-        survey = self.survey
+        preview = self.preview
         self._scenery.draw_ground(painter)
         if with_lines:
-            _draw_grid_lines(painter, survey.level.bounds)
+            _draw_grid_lines(painter, preview.level.bounds)
         painter.figure(self._rooms, faded(ROOM, 0.14))
-        if with_graph and survey.graph is not None:
-            draw_graph(painter, survey.graph, by_area=True)
-        doors = survey.level.doors
+        if with_graph and preview.graph is not None:
+            draw_graph(painter, preview.graph, by_area=True)
+        doors = preview.level.doors
         self._scenery.draw_walls(painter, {name: door.open for name, door in doors.items()})
         # Over the walls, so that whatever strays into one can still be seen and moved.
         painter.figure(self._rooms, None, ROOM, dash=8)
-        for chosen, colour in ((survey.fits, palette.DIM_TEXT), (~survey.fits, TROUBLE)):
-            painter.discs(survey.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
+        for chosen, colour in ((preview.fits, palette.DIM_TEXT), (~preview.fits, ERROR)):
+            painter.discs(preview.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
 
 
 def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
-    """At round numbers of metres, with heavier lines at rounder ones."""
+    """Draw lines at round numbers of metres, and heavier ones at rounder numbers."""
     view = painter.camera.box
-    (left, bottom), (right, top) = (
-        np.maximum(bounds[:2], view[:2]),
-        np.minimum(bounds[2:], view[2:]),
-    )
+    left, bottom = np.maximum(bounds[:2], view[:2])
+    right, top = np.minimum(bounds[2:], view[2:])
     fine = next(i for i, step in enumerate(_GRID_STEPS) if step * painter.camera.zoom >= _GRID_GAP)
     for step, alpha in zip(_GRID_STEPS[fine:], (0.16, 0.3), strict=False):
-        xs, ys = (
-            np.arange(np.ceil(a / step), b / step) * step for a, b in ((left, right), (bottom, top))
-        )
-        starts, ends = (
-            np.r_[xs + 1j * bottom, left + 1j * ys],
-            np.r_[xs + 1j * top, right + 1j * ys],
-        )
-        painter.lines(starts, ends, faded(palette.WALL_EDGE, alpha))
+        xs = np.arange(np.ceil(left / step), right / step) * step
+        ys = np.arange(np.ceil(bottom / step), top / step) * step
+        painter.grid((left, bottom, right, top), xs, ys, faded(palette.WALL_EDGE, alpha))
 
 
 def draw_selection(painter: Painter, shape: BaseGeometry, handle: complex | None) -> None:
-    _highlight(painter, shape, 0.12, dash=0)
+    draw_highlight(painter, shape, 0.12, dash=0)
     if handle is not None:
-        painter.lines([centre_of(shape)], [handle], faded(MARK, 0.6), dash=3)
-        painter.discs([handle], 0.0, MARK, least=_DOT)
-
-
-def draw_preview(painter: Painter, shape: BaseGeometry) -> None:
-    _highlight(painter, shape, 0.3, dash=5)
+        painter.lines([centre_of(shape)], [handle], faded(HIGHLIGHT, 0.6), dash=3)
+        painter.discs([handle], 0.0, HIGHLIGHT, least=_DOT)
 
 
 def draw_corners(painter: Painter, corners: Sequence[complex], pointer: complex) -> None:
     if corners:
-        painter.lines(corners[:-1], corners[1:], MARK, width=2)
-        painter.lines([corners[-1], pointer], [pointer, corners[0]], faded(MARK, 0.5), dash=5)
-        painter.discs(corners, 0.0, MARK, least=3)
-        painter.discs(corners[:1], 0.0, MARK, least=_WAYPOINT_RING, ring=1.5)
+        painter.lines(corners[:-1], corners[1:], HIGHLIGHT, width=2)
+        painter.lines([corners[-1], pointer], [pointer, corners[0]], faded(HIGHLIGHT, 0.5), dash=5)
+        painter.discs(corners, 0.0, HIGHLIGHT, least=3)
+        painter.discs(corners[:1], 0.0, HIGHLIGHT, least=_WAYPOINT_RING, ring=1.5)
 
 
-def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radius: float) -> None:
-    colour = ROUTE if len(path.points) else TROUBLE
+def draw_test_path(
+    painter: Painter, ends: tuple[complex, complex], path: Path, radius: float, words: Sequence[str]
+) -> None:
+    colour = ROUTE if len(path.points) else ERROR
     if len(path.points):
         points = as_points(path.points)
         painter.lines(points[:-1], points[1:], colour, width=3)
@@ -94,14 +91,68 @@ def draw_route(painter: Painter, ends: tuple[complex, complex], path: Path, radi
         painter.lines(ends[:1], ends[1:], colour, width=2, dash=6)
     painter.discs(ends[:1], radius, colour, least=_DOT)
     painter.discs(ends[1:], radius, colour, least=_DOT, ring=2)
+    draw_label(painter, words, ends[1], ERROR if path.reason else ROUTE)
 
 
-def _highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
+def draw_highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
     if isinstance(shape, shapely.Point):
-        painter.discs([centre_of(shape)], 0.0, MARK, least=_SELECTED_RING, ring=2)
+        painter.discs([centre_of(shape)], 0.0, HIGHLIGHT, least=_SELECTED_RING, ring=2)
     elif not shape.area:
         for line in shapely.get_parts(shape):
             points = as_points(shapely.get_coordinates(line))
-            painter.lines(points[:-1], points[1:], MARK, 2.5, dash)
+            painter.lines(points[:-1], points[1:], HIGHLIGHT, 2.5, dash)
     else:
-        painter.figure(Figure(shape), faded(MARK, alpha), MARK, dash)
+        painter.figure(Figure(shape), faded(HIGHLIGHT, alpha), HIGHLIGHT, dash)
+
+
+def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: str) -> None:
+    width, top = painter.camera.width, painter.camera.height
+    bottom, middle = top - TOOLBAR_HEIGHT, top - TOOLBAR_HEIGHT / 2
+    button = _button_width(width, len(names))
+    left, right = chosen * button, (chosen + 1) * button
+    painter.panel((0, bottom - SUMMARY_HEIGHT, width, top))
+    painter.panel((left, bottom, right, top), palette.FLOOR)
+    painter.panel((left, bottom, right, bottom + 2), HIGHLIGHT)
+    for index, name in enumerate(names):
+        colour = palette.TEXT if index == chosen else palette.DIM_TEXT
+        text = shortened(f"{index + 1} {name}", int(button) - 4)
+        painter.text([text], (index + 0.5) * button, middle, (0.5, 0.5), colour)
+    painter.text([shortened(summary, width - 2 * _MARGIN)], _MARGIN, bottom - 3, (0, 1))
+
+
+def button_at(x: float, width: float, count: int) -> int:
+    return int(x // _button_width(width, count))
+
+
+def _button_width(width: float, count: int) -> float:
+    return min(_BUTTON_WIDTH, width / count)
+
+
+def draw_form(painter: Painter, form: Form) -> None:
+    rows: list[Row] = [f"This {form.part.kind}", ""]
+    for name, text in form.texts.items():
+        shown = text if name != form.field else f"[{text}]" if form.is_fresh else f"{text}|"
+        rows.append((name.replace("_", " "), shown))
+    rows += ["", form.hint, "Tab goes on. Enter keeps the changes, and Esc drops them."]
+    painter.text(rows, painter.camera.width / 2, painter.camera.height / 2, (0.5, 0.5), panel=True)
+
+
+def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palette.Colour) -> None:
+    """Draw text beside a point of the world, on the side that has more room."""
+    x, y = painter.camera.to_screen(at)
+    is_left = x > painter.camera.width / 2
+    x += -_MARGIN if is_left else _MARGIN
+    painter.text(rows, x, y + _MARGIN, (is_left, 0), colour, panel=True)
+
+
+def draw_close_prompt(painter: Painter, name: str) -> None:
+    width, height = painter.camera.width, painter.camera.height
+    painter.panel((0, STATUS_HEIGHT, width, height), faded(palette.WALL, 0.55))
+    answers = ("S", "save and close"), ("D", "discard them and close"), ("Esc", "keep editing")
+    rows: list[Row] = [f"{name} has unsaved changes.", "", *answers]
+    painter.text(rows, width / 2, height / 2, (0.5, 0.5), panel=True)
+
+
+def draw_error(painter: Painter, text: str) -> None:
+    x, y = painter.camera.width / 2, STATUS_HEIGHT + 2 * _MARGIN
+    painter.text([text], x, y, (0.5, 0), ERROR, panel=True)

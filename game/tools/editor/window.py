@@ -10,85 +10,79 @@ from pyglet.window import key, mouse
 from footfall.components.errors import FootfallError
 from footfall.game.levels.artwork import artwork_of
 from footfall.game.pathfinder import Path
-from footfall.game.tools.editor import drawing, panels, parts
+from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
-from footfall.game.tools.editor.survey import Survey
-from footfall.game.tools.editor.tools import POLYGON_HINT, TOOLS, Drag
-from footfall.game.tools.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
+from footfall.game.tools.editor.graph_preview import GraphPreview
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
 from footfall.systems.navigation.graphs.build import GraphKind
 
 _DRAG_START = 4  # pixels from the press
+_ENTER_KEYS, _DELETE_KEYS = (key.ENTER, key.NUM_ENTER), (key.DELETE, key.BACKSPACE)
 _MODIFIER_KEYS = *range(key.LSHIFT, key.ROPTION + 1), key.FUNCTION
 
 
 class Editor(Screen):
+    """The window of `footfall edit`."""
+
+    free_above = drawing.TOOLBAR_HEIGHT + drawing.SUMMARY_HEIGHT
+
     def __init__(self, document: Document, radius: float = 0.3, cell: float | None = None) -> None:
         self.document, self._radius, self._cell = document, radius, cell
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
-        # Before the window opens, since the first survey may have kernels to compile.
-        survey, self._art = (
-            Survey(document.level, self.graph, radius, cell),
-            artwork_of(document.level),
-        )
-        self._picture = drawing.LevelPicture(survey, self._art)
+        self._art = artwork_of(document.level)
+        self._update_preview()  # before the window opens, since it may have kernels to compile
         super().__init__(self._title(), document.level.bounds)
-        self.bench = Workbench(document, self.camera)
-        self.tools = [tool(self.bench) for tool in TOOLS]
+        self.state = tools.EditorState(document, self.camera)
+        self.tools = tools.make_tools(self.state)
         self.tool = self.tools[0]
         self.is_asking, self.shows_graph, self.shows_lines = False, True, True
         self.form: Form | None = None
-        self.complaint = ""
+        self.error = ""
         self.notice = "Imported. Saving makes a new file beside it." * document.is_imported
         self._pressed: complex | None = None  # where the left button went down, until it drags
-        self._drag: Drag | None = None
+        self._drag: tools.Drag | None = None
         self._pans = False
         self._bind_keys()
 
     @property
-    def survey(self) -> Survey:
-        """Always of the level as it is now."""
-        level, survey = self.document.level, self._picture.survey
-        if survey.level is not level or survey.kind != self.graph:
-            self._picture = drawing.LevelPicture(
-                Survey(level, self.graph, self._radius, self._cell), self._art
-            )
-        return self._picture.survey
+    def preview(self) -> GraphPreview:
+        """The chosen kind of graph, on the level as it is now."""
+        if self._preview.level is not self.document.level or self._preview.kind != self.graph:
+            self._update_preview()
+        return self._preview
 
     @property
     def path(self) -> Path | None:
-        return None if self.bench.test_path is None else self.survey.path(self.bench.test_path)
-
-    def fit(self) -> None:
-        super().fit()
-        above = panels.TOOLBAR_HEIGHT + panels.SUMMARY_HEIGHT
-        self.camera.fit(self.bounds, below=STATUS_HEIGHT, above=above)
+        return None if self.state.test_path is None else self.preview.path(self.state.test_path)
 
     def update(self, dt: float) -> None:
+        """Keep the title's mark for unsaved changes up to date."""
         if self.window.context and self.window.caption != self._title():
             self.window.set_caption(self._title())
 
     def status(self) -> str:
-        return self.notice or (POLYGON_HINT if self.tool.corners else self.tool.hint)
+        return self.notice or self.tool.hint
 
     def paint(self) -> None:
-        painter, problem = self.painter, self.survey.problem
-        self._picture.draw(painter, self.shows_graph, self.shows_lines)
+        painter, problem = self.painter, self.preview.problem
+        self._renderer.draw(painter, self.shows_graph, self.shows_lines)
         self._paint_tool()
-        self._paint_path()
+        if self.state.test_path and (path := self.path) is not None:
+            words = self.preview.describe(path)
+            drawing.draw_test_path(painter, self.state.test_path, path, self._radius, words)
         names = [tool.name for tool in self.tools]
-        panels.draw_toolbar(painter, names, self.tools.index(self.tool), self._summary())
+        drawing.draw_toolbar(painter, names, self.tools.index(self.tool), self._toolbar_summary())
         if self.form:
-            panels.draw_form(painter, self.form)
+            drawing.draw_form(painter, self.form)
         if self.is_asking:
-            panels.draw_question(painter, self.document.path.name)
-        if self.complaint or problem:
-            panels.draw_complaint(painter, self.complaint or f"No {self.graph} graph: {problem}")
+            drawing.draw_close_prompt(painter, self.document.path.name)
+        if self.error or problem:
+            drawing.draw_error(painter, self.error or f"No {self.graph} graph: {problem}")
 
     def on_close(self) -> bool:
-        self._let_go()
-        self.is_asking, self.shows_help, self.form = self.document.is_modified, False, None
+        self._cancel_drag()
+        self.is_asking, self.help_page, self.form = self.document.is_modified, 0, None
         if not self.is_asking:
             self.window.close()
         return True  # or pyglet would close the window regardless
@@ -97,14 +91,14 @@ class Editor(Screen):
         if symbol in _MODIFIER_KEYS:
             return True  # a modifier alone is not yet a command
         if self._drag is not None:
-            self._let_go()  # the key might remove the very part that is being dragged
+            self._cancel_drag()  # the key might remove the very part that is being dragged
             if symbol == key.ESCAPE:
                 return True
-        with self._reporting():
+        with self._showing_errors():
             if self.is_asking:
-                self._answer(symbol)
+                self._answer_close_prompt(symbol)
             elif self.form:
-                self._fill_in(self.form, symbol, modifiers)
+                self._edit_form(self.form, symbol, modifiers)
             elif symbol == key.Z and modifiers & key.MOD_SHIFT and modifiers & CTRL:
                 self._redo()
             else:
@@ -116,19 +110,19 @@ class Editor(Screen):
             self.form.type(text)
 
     def on_text_motion(self, motion: int) -> None:
-        """Unlike a key's press, this repeats."""
+        """Pass Backspace to the form. Unlike a key's press, this repeats."""
         if self.form and motion == key.MOTION_BACKSPACE:
-            self.form.rub_out()
+            self.form.backspace()
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
-        self._let_go()
+        self._cancel_drag()
         if self.is_asking or self.form:
             return
-        if y >= self.camera.height - panels.TOOLBAR_HEIGHT:
-            index = panels.button_at(x, self.camera.width, len(self.tools))
+        if y >= self.camera.height - drawing.TOOLBAR_HEIGHT:
+            index = drawing.button_at(x, self.camera.width, len(self.tools))
             if button == mouse.LEFT and index < len(self.tools):
-                self._choose(index)
+                self._choose_tool(index)
         elif y > STATUS_HEIGHT:
             self._pressed, self._pans = self.pointer, button != mouse.LEFT
 
@@ -137,7 +131,7 @@ class Editor(Screen):
         if start is not None and math.dist(self.camera.to_screen(start), (x, y)) > _DRAG_START:
             self._drag = None if self._pans else self.tool.grab(start)
             self._pressed, self._pans = None, self._drag is None
-            self.notice = self.complaint = ""
+            self.notice = self.error = ""
         if self._pans:
             super().on_mouse_drag(x, y, dx, dy, buttons, modifiers)
             self._pressed = self._pressed if self._dragged <= _DRAG_START else None
@@ -146,12 +140,12 @@ class Editor(Screen):
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         self.cursor = x, y
         drag, pressed = self._drag, self._pressed
-        self._let_go()
+        self._cancel_drag()
         if drag is not None:
-            with self._reporting():
-                drag.drop(self.pointer)
+            with self._showing_errors():
+                drag(self.pointer).commit()
         elif pressed is not None:
-            with self._reporting():
+            with self._showing_errors():
                 self.clicked(button)
 
     def clicked(self, button: int) -> None:
@@ -160,24 +154,25 @@ class Editor(Screen):
         elif button == mouse.RIGHT and self.tool.corners:
             self.tool.corners.pop()
         elif button == mouse.RIGHT:
-            self.bench.delete(self.bench.part_at(self.pointer, self.tool.kinds))
+            self.state.delete(self.state.part_at(self.pointer, self.tool.kinds))
+
+    def _update_preview(self) -> None:
+        self._preview = GraphPreview(self.document.level, self.graph, self._radius, self._cell)
+        self._renderer = drawing.LevelRenderer(self._preview, self._art)
 
     def _bind_keys(self) -> None:
         for index, tool in enumerate(self.tools):
-            choose = partial(self._choose, index)
+            choose = partial(self._choose_tool, index)
             self.bind(str(index + 1), f"tool: {tool.name.lower()}", choose, key._1 + index)
-        self.bind(
-            "Enter", "finish a polygon, or edit properties", self._enter, key.ENTER, key.NUM_ENTER
-        )
-        self.bind("Esc", "drop the polygon, drag or selection", self._escape, key.ESCAPE)
-        self.bind("Q", f"rotate {TURN_STEP:g}° left", partial(self._rotate, TURN_STEP), key.Q)
-        self.bind("E", f"rotate {TURN_STEP:g}° right", partial(self._rotate, -TURN_STEP), key.E)
-        self.bind(
-            "Delete", "delete the selection or last corner", self._delete, key.DELETE, key.BACKSPACE
-        )
+        self.bind("Enter", "finish a polygon, or edit properties", self._on_enter, *_ENTER_KEYS)
+        self.bind("Esc", "drop the polygon, drag or selection", self._deselect, key.ESCAPE)
+        step = tools.TURN_STEP
+        self.bind("Q", f"rotate {step:g}° left", partial(self._rotate_part, step), key.Q)
+        self.bind("E", f"rotate {step:g}° right", partial(self._rotate_part, -step), key.E)
+        self.bind("Delete", "delete the selection or last corner", self._delete_part, *_DELETE_KEYS)
         self.bind("G", "next kind of graph", self._next_graph, key.G)
-        self.bind("V", "show or hide the graph", self._toggle_graph, key.V)
-        self.bind("L", "show or hide the grid lines", self._toggle_lines, key.L)
+        self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
+        self.bind("L", "show or hide the grid lines", self.toggler("shows_lines"), key.L)
         self.bind("N", "snapping on or off", self._toggle_snapping, key.N)
         self.bind("Ctrl+Z", "undo", self._undo, key.Z, ctrl=True)
         self.bind("Ctrl+Y", "redo", self._redo, key.Y, ctrl=True)
@@ -186,75 +181,70 @@ class Editor(Screen):
         self.mouse_help = [("wheel", "zoom"), ("right drag", "pan"), ("right click", "delete")]
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        """Around each command: clears what the last one said, and shows why this one failed."""
-        self.notice = self.complaint = ""
+    def _showing_errors(self) -> Iterator[None]:
+        """Clear what the last command said, and show why this one fails, if it does."""
+        self.notice = self.error = ""
         try:
             yield
         except FootfallError as error:
-            self.complaint = str(error)
+            self.error = str(error)
 
-    def _let_go(self) -> None:
+    def _cancel_drag(self) -> None:
         self._pressed, self._drag, self._pans = None, None, False
 
-    def _choose(self, index: int) -> None:
-        self.tool, self.notice, self.complaint = self.tools[index], "", ""
-        self.graph = next((kind for kind in GraphKind if kind == self.tool.graph), self.graph)
+    def _choose_tool(self, index: int) -> None:
+        self.tool, self.notice, self.error = self.tools[index], "", ""
+        self.graph = self.tool.graph or self.graph
 
-    def _enter(self) -> None:
+    def _on_enter(self) -> None:
+        """Finish the polygon in hand, or else open the selection's form."""
         if self.tool.corners:
-            self.tool.finish()
-        elif self.bench.selected is not None:
-            self.form = Form(self.document.level, self.bench.selected)
+            self.tool.finish_polygon()
+        elif self.state.selected is not None:
+            self.form = Form(self.document.level, self.state.selected)
 
-    def _fill_in(self, form: Form, symbol: int, modifiers: int) -> None:
+    def _edit_form(self, form: Form, symbol: int, modifiers: int) -> None:
         if symbol in (key.TAB, key.DOWN, key.UP):
-            form.move(-1 if symbol == key.UP or modifiers & key.MOD_SHIFT else 1)
-        elif symbol in (key.ENTER, key.NUM_ENTER):
-            self.document.fill_in(form)  # a bad value raises, and leaves the form open
-        if symbol in (key.ENTER, key.NUM_ENTER, key.ESCAPE):
+            form.move_focus(-1 if symbol == key.UP or modifiers & key.MOD_SHIFT else 1)
+        elif symbol in _ENTER_KEYS:
+            self.document.apply_form(form)  # a bad value raises, and leaves the form open
+        if symbol in (*_ENTER_KEYS, key.ESCAPE):
             self.form = None
 
-    def _toggle_lines(self) -> None:
-        self.shows_lines = not self.shows_lines
-
-    def _escape(self) -> None:
-        if self.shows_help:
-            self.shows_help = False
+    def _deselect(self) -> None:
+        if self.help_page:
+            self.help_page = 0
         else:
-            self.tool.corners, self.bench.selected = [], None
+            self.tool.corners, self.state.selected = [], None
 
-    def _rotate(self, degrees: float) -> None:
-        if self.bench.selected is None:
+    def _rotate_part(self, degrees: float) -> None:
+        if self.state.selected is None:
             self.notice = "Select a shape first."
         else:
-            self.document.rotate(self.bench.selected, degrees)
+            self.document.rotate(self.state.selected, degrees)
 
-    def _delete(self) -> None:
+    def _delete_part(self) -> None:
         if self.tool.corners:
             self.tool.corners.pop()
         else:
-            self.bench.delete(self.bench.selected)
+            self.state.delete(self.state.selected)
 
     def _next_graph(self) -> None:
         kinds = list(GraphKind)
         self.graph = kinds[(kinds.index(self.graph) + 1) % len(kinds)]
 
-    def _toggle_graph(self) -> None:
-        self.shows_graph = not self.shows_graph
-
     def _toggle_snapping(self) -> None:
-        self.bench.snaps = not self.bench.snaps
+        self.state.snaps = not self.state.snaps
 
     def _undo(self) -> None:
         if self.tool.corners:
             self.tool.corners.pop()
             return
-        what, self.bench.selected = self.document.undo(), None
+        what, self.state.selected = self.document.undo(), None
         self.notice = f"Undone: {what}." if what else "Nothing to undo."
 
     def _redo(self) -> None:
-        what, self.bench.selected = self.document.redo(), None
+        what, self.state.selected = self.document.redo(), None
         self.notice = f"Redone: {what}." if what else "Nothing to redo."
 
     def _save(self) -> None:
@@ -266,7 +256,7 @@ class Editor(Screen):
         beside = "" if after == before else f", beside {before.name}, which is unchanged"
         self.notice = f"Saved to {after.name}{beside}."
 
-    def _answer(self, symbol: int) -> None:
+    def _answer_close_prompt(self, symbol: int) -> None:
         if symbol == key.S:
             self._save()  # a failure raises, and leaves the question open
         if symbol in (key.S, key.D):
@@ -277,27 +267,19 @@ class Editor(Screen):
     def _title(self) -> str:
         return f"{'*' * self.document.is_modified}{self.document.path.name} - Footfall editor"
 
-    def _summary(self) -> str:
-        at = self.bench.snapped(self.pointer)
-        snap = f"{SNAP_STEP:g} m" if self.bench.snaps else "off"
+    def _toolbar_summary(self) -> str:
+        at = self.state.snapped(self.pointer)
+        snap = f"{tools.SNAP_STEP:g} m" if self.state.snaps else "off"
         graph = self.graph if self.shows_graph else f"{self.graph} (hidden)"
         unsaved = "Unsaved     " * self.document.is_modified
         return f"{unsaved}G  graph: {graph}     N  snap: {snap}     {at.real:.2f}, {at.imag:.2f}"
 
     def _paint_tool(self) -> None:
-        painter, selected = self.painter, self.bench.selected
+        painter, selected = self.painter, self.state.selected
         if selected is not None:
-            shape = parts.shape_of(self.document.level, selected)
-            drawing.draw_selection(painter, shape, None if self._drag else self.tool.handle())
-        drawing.draw_corners(painter, self.tool.corners, self.bench.snapped(self.pointer))
-        preview, words = self._drag.preview(self.pointer) if self._drag else (None, "")
-        if preview is not None:
-            drawing.draw_preview(painter, preview)
-            panels.draw_label(painter, [words], self.pointer, drawing.MARK)
-
-    def _paint_path(self) -> None:
-        ends, path = self.bench.test_path, self.path
-        if ends is not None and path is not None:
-            drawing.draw_route(self.painter, ends, path, self._radius)
-            colour = drawing.TROUBLE if path.reason else drawing.ROUTE
-            panels.draw_label(self.painter, self.survey.describe(path), ends[1], colour)
+            handle = None if self._drag else self.tool.handle()
+            drawing.draw_selection(painter, self.state.shape_of(selected), handle)
+        drawing.draw_corners(painter, self.tool.corners, self.state.snapped(self.pointer))
+        if self._drag and (result := self._drag(self.pointer)).shape is not None:
+            drawing.draw_highlight(painter, result.shape, 0.3, dash=5)
+            drawing.draw_label(painter, [result.words], self.pointer, drawing.HIGHLIGHT)

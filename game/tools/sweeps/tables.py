@@ -1,49 +1,104 @@
-"""A sweep's rows, and the CSV file that keeps them."""
+"""A sweep's rows, the CSV file that shows them, and the journal that `resume` reads."""
 
 import csv
 import hashlib
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import msgspec
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import append, write_atomically
 from footfall.game.outputs import REMEDY, check_replaceable, excerpt
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.spreadsheets import kept_as_text
-from footfall.game.tools.sweeps.journals import Journal, is_journal
 from footfall.game.tools.sweeps.plans import Plan
-from footfall.game.tools.sweeps.trials import Outcome
+from footfall.game.tools.sweeps.trials import TrialOutcome
 
+_FORMAT, _VERSION = "footfall-sweep", 1
 Row: TypeAlias = dict[str, Any]
 
 _LAST_COLUMNS = ("state_hash", "passed", "error")
 _END_OF_HEADING = re.compile(rb'state_hash\W+passed\W+error(\W+undecided)?"?[\r\n]')
 
 
-class Table:
+def journal_of(table: Path) -> Path:
+    return table.parent / f"{table.name}.journal"
+
+
+def is_journal(path: Path) -> bool:
+    return f'"format": "{_FORMAT}"'.encode() in excerpt(path).partition(b"\n")[0]
+
+
+class Journal:
+    """A file beside the table, with a line of JSON for what was asked, then one for each run.
+
+    It holds exact types and the fingerprint, which the table cannot.
+    """
+
+    def __init__(self, plan: Plan, table: Path) -> None:
+        self.path, self._table, self._runs = journal_of(table), table, len(plan)
+        self.replaces: str | None = None  # the digest of another file that the table may replace
+        self._head = {"format": _FORMAT, "version": _VERSION, **plan.fingerprint()}
+
+    def start(self, outcomes: Mapping[int, TrialOutcome]) -> None:
+        """Write the journal afresh, with the runs that are finished so far."""
+        head = self._head | ({"replaces": self.replaces} if self.replaces else {})
+        lines = (json.dumps(line) + "\n" for line in (head, *outcomes.items()))
+        write_atomically(self.path, "".join(lines).encode())
+
+    def add(self, index: int, outcome: TrialOutcome) -> None:
+        append(self.path, f"{json.dumps([index, outcome])}\n".encode())
+
+    def read(self) -> dict[int, TrialOutcome]:
+        """The finished runs, if they are of this same sweep."""
+        try:
+            head, *lines = self.path.read_text("utf-8-sig", errors="replace").split("\n")
+            recorded: dict[str, Any] = dict(json.loads(head))
+        except (OSError, ValueError, TypeError):
+            raise FootfallError(
+                f"cannot resume {self._table}: its {self.path.name} is missing or damaged"
+            ) from None
+        recorded.setdefault("objects", self._head["objects"])  # the first journals had no digest
+        for part, digest in self._head.items():
+            if recorded.get(part) != digest:
+                raise FootfallError(
+                    f"cannot resume {self._table}: the {part} changed; --overwrite starts again"
+                )
+        self.replaces, outcomes = recorded.get("replaces"), {}
+        for line in lines:
+            with suppress(ValueError, msgspec.ValidationError):  # then that run is done again
+                index, outcome = msgspec.convert(json.loads(line), tuple[int, TrialOutcome])
+                if 0 <= index < self._runs:
+                    outcomes[index] = outcome
+        return outcomes
+
+
+class SweepTable:
     """Rows in memory, in the plan's order whatever order they finish in."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.outcomes: dict[int, Outcome] = {}
+        self.outcomes: dict[int, TrialOutcome] = {}
         # Only a run that is cut short can leave an expectation undecided.
         self._last_columns = _LAST_COLUMNS + ("undecided",) * ("seconds" in plan.options)
 
-    def add(self, index: int, outcome: Outcome) -> None:
+    def add(self, index: int, outcome: TrialOutcome) -> None:
         self.outcomes[index] = outcome
 
     def abandon(self) -> None:
-        """Leave the file as it is."""
+        """Have `close` leave the file as it is."""
 
     def close(self) -> None:
         pass
 
     def verdict(self, index: int) -> Verdict | None:
-        """On a run's expectations together. None after an error, or if it ended before any."""
+        """The verdict on all of a run's expectations. None after an error, or if it had none."""
         outcome = self.outcomes[index]
         if not outcome["passed"]:
             return None if outcome["error"] else Verdict.FAILED
@@ -54,18 +109,15 @@ class Table:
         return Verdict.HELD if outcome.get("expectations") else None
 
     def metric_names(self) -> list[str]:
-        return list(
-            dict.fromkeys(
-                name for index in sorted(self.outcomes) for name in self.outcomes[index]["metrics"]
-            )
-        )
+        names = (name for _, it in sorted(self.outcomes.items()) for name in it["metrics"])
+        return list(dict.fromkeys(names))
 
     def rows(self) -> list[Row]:
         metrics = self.metric_names()
         return [self._row(index, metrics) for index in sorted(self.outcomes)]
 
     def _row(self, index: int, metrics: list[str]) -> Row:
-        """A name that two columns would share gets a prefix."""
+        """A run's cells by column. A name that two columns would share gets a prefix."""
         outcome, last = self.outcomes[index], self._last_columns
         row = {
             f"parameter.{name}" if name in last else name: value
@@ -77,8 +129,8 @@ class Table:
         return row | {name: outcome.get(name) for name in last}
 
 
-class FileTable(Table):
-    """Each row is in the journal as soon as it is added, and in the CSV unless that is locked."""
+class FileTable(SweepTable):
+    """A table that writes each row at once to the journal, and to the CSV unless that is locked."""
 
     def __init__(self, plan: Plan, path: Path, *, resume: bool, overwrite: bool) -> None:
         super().__init__(plan)
@@ -92,7 +144,7 @@ class FileTable(Table):
         if resume and (path.exists() or self._journal.path.exists()):
             self.outcomes = self._journal.read()
             refusal = "is not this sweep's table; move it, and --resume writes the table afresh"
-            check_replaceable(path, self._is_own, refusal)
+            check_replaceable(path, self._may_replace, refusal)
         else:
             refusal = "would be lost; give --resume to finish its sweep, or --overwrite"
             check_replaceable(path, lambda _: False, refusal, overwrite=overwrite)
@@ -102,7 +154,7 @@ class FileTable(Table):
         is_foreign = excerpt(path) and not _is_a_table(path)
         self._journal.replaces = _digest_of(path) if is_foreign else None
 
-    def add(self, index: int, outcome: Outcome) -> None:
+    def add(self, index: int, outcome: TrialOutcome) -> None:
         super().add(index, outcome)
         if self._is_started:
             self._journal.add(index, outcome)
@@ -110,7 +162,7 @@ class FileTable(Table):
             self._journal.start(self.outcomes)
         try:
             if not self._journal.replaces:
-                self._show(index)
+                self._write_row(index)
         except FootfallError:
             self._is_behind = True  # Excel locks a file while it is open, so the sweep goes on
         self._is_started = True
@@ -129,10 +181,10 @@ class FileTable(Table):
                 "--resume and without --overwrite"
             ) from None
 
-    def _is_own(self, path: Path) -> bool:
+    def _may_replace(self, path: Path) -> bool:
         return _is_a_table(path) or _digest_of(path) == self._journal.replaces
 
-    def _show(self, index: int) -> None:
+    def _write_row(self, index: int) -> None:
         has_columns = set(self.outcomes[index]["metrics"]) <= set(self._metrics)
         if self._is_behind:
             append(self._path, b"")  # a cheap way to fail while it is still locked
@@ -151,7 +203,7 @@ class FileTable(Table):
 
 
 def _is_a_table(path: Path) -> bool:
-    """A sweep's, even if a spreadsheet has saved it with other separators."""
+    """Whether this is a sweep's CSV, even if a spreadsheet saved it with other separators."""
     return bool(_END_OF_HEADING.search(excerpt(path)))
 
 
@@ -160,10 +212,10 @@ def _digest_of(path: Path) -> str:
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
+    csv.writer(text := io.StringIO()).writerows(map(_as_csv_cell, row) for row in rows)
     return text.getvalue().encode(errors="replace")
 
 
-def _cell(value: Any) -> Any:
+def _as_csv_cell(value: Any) -> Any:
     value = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
     return kept_as_text(value) if isinstance(value, str) else value

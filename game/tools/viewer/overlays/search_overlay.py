@@ -6,8 +6,9 @@ from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array
 from footfall.components.travel import ORDERS, ROUTES, WAYPOINT
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.text import Row
+from footfall.game.tools.viewer.overlays.graphs import cell_centres
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
@@ -29,15 +30,18 @@ _SLICES = 60  # ticks over which a finished search is played again
 _HOVER = 10  # pixels
 
 
-class SearchView:
-    """A search under way is shown as it is. Most finish within a tick, too fast to see, so those
-    are run again here, a slice for each tick."""
+class SearchOverlay:
+    """Shows one agent's real search.
 
-    def __init__(self, world: World, graphs: GraphCache) -> None:
+    One under way is shown as it is. Most finish within a tick, too fast to see, so those are run
+    again here, a slice for each tick.
+    """
+
+    def __init__(self, world: World, graphs: GraphCache, at_once: bool) -> None:
         self._world, self._graphs = world, graphs
-        self._subject: tuple[int, int, int] | None = None
+        self._shown_move: tuple[int, int, int] | None = None
         self._points, self._g, self._h = np.zeros(0, POINT), np.zeros(0), np.zeros(0)
-        self.at_once = False  # for a still picture
+        self._at_once = at_once  # whether to show the search finished, for a still picture
 
     def draw(self, painter: Painter, row: int) -> None:
         queue = self._world.get(NavigationSystem).queue
@@ -57,17 +61,18 @@ class SearchView:
         return [("F", f"{g + h:.2f}"), ("G", f"{g:.2f} so far"), ("H", f"{h:.2f} at least to go")]
 
     def _replay(self, row: int) -> None:
+        """Run a copy of the agent's finished search as far as the ticks since it was chosen."""
         world, planned = self._world, int(self._world.agents[ROUTES]["planned"][row])
-        if self._subject != (subject := (row, world.get(MoveTable).serial_of(row), planned)):
-            self._subject = subject
-            self._restart(row)
-            self._advance(1 << 62)
+        if self._shown_move != (subject := (row, world.get(MoveTable).serial_of(row), planned)):
+            self._shown_move = subject
+            self._restart_search(row)
+            self._continue_search(1 << 62)
             self._slice = 1 + self._search.state["work"][0] // _SLICES
-            if not self.at_once:
-                self._restart(row)
-        self._advance(int(self._slice * (1 + world.clock.tick - self._began)))
+            if not self._at_once:
+                self._restart_search(row)
+        self._continue_search(int(self._slice * (1 + world.clock.tick - self._began)))
 
-    def _restart(self, row: int) -> None:
+    def _restart_search(self, row: int) -> None:
         world, settings = self._world, self._world.get(NavigationSystem).queue.settings
         plans, route = world.get(MoveTable).plans, world.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
@@ -81,30 +86,22 @@ class SearchView:
         key, traveller = Parties(world.space).party_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
-        self._search = fitted(
-            new_search(settings.weight, settings.obstacle_cost), self._graph, self._ground
-        )
+        search = new_search(settings.weight, settings.obstacle_cost)
+        self._search = fitted(search, self._graph, self._ground)
         self._route = np.empty(len(self._search.visits) + 16, WAYPOINT)
         self._began = world.clock.tick
 
-    def _advance(self, budget: int) -> None:
+    def _continue_search(self, budget: int) -> None:
         if not self._request["answer"][0]:
-            answer_requests(
-                self._graph,
-                self._ground,
-                self._search,
-                self._request,
-                self._regions.goals,
-                self._route,
-                budget,
-            )
+            graph, ground, goals = self._graph, self._ground, self._regions.goals
+            answer_requests(graph, ground, self._search, self._request, goals, self._route, budget)
 
     def _draw_state(self, painter: Painter, graph: Graph, search: Search, cheapest: float) -> None:
         state = search.state[0]
         nodes = np.flatnonzero(search.visits["stamp"] == (state["stamp"] or -1))
-        visits, points = search.visits[nodes], _positions(graph, search, nodes)
+        visits, points = search.visits[nodes], _node_positions(graph, search, nodes)
         has_parent, is_closed = visits["parent"] >= 0, visits["slot"] == CLOSED
-        parents = _positions(graph, search, visits["parent"][has_parent])
+        parents = _node_positions(graph, search, visits["parent"][has_parent])
         painter.lines(parents, points[has_parent], palette.faded(palette.PINK, 0.45))
         painter.discs(points[is_closed], 0.07, palette.PINK, least=2)
         painter.discs(points[~is_closed], 0.1, palette.YELLOW, least=3, ring=1.2)
@@ -116,13 +113,10 @@ class SearchView:
         self._points, self._g, self._h = points, visits["cost"], ahead
 
 
-def _positions(graph: Graph, search: Search, nodes: Array) -> Array:
+def _node_positions(graph: Graph, search: Search, nodes: Array) -> Array:
     points, is_loose = np.zeros(len(nodes), POINT), nodes >= graph.size
     if isinstance(graph, Grid):
-        row, column = np.divmod(nodes[~is_loose], graph.frame.columns)
-        points[~is_loose] = (
-            graph.frame.origin + (column + 0.5 + 1j * (row + 0.5)) * graph.frame.cell
-        )
+        points[~is_loose] = cell_centres(graph.frame, nodes[~is_loose])
     else:
         points[~is_loose] = graph.nodes["at"][nodes[~is_loose]]
     loose, state = nodes[is_loose] - graph.size, search.state[0]

@@ -1,9 +1,8 @@
 """`footfall render`. Drawing code is imported only once OpenGL is ready."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 import typer
 
@@ -19,20 +18,17 @@ from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.launching import Launch
-from footfall.game.tools.cli.levels import open_level
+from footfall.game.tools.cli.options import RunOptions, open_level
 from footfall.game.tools.cli.output import progress, say, warn
-from footfall.game.tools.cli.recordings import open_recording
-from footfall.game.tools.cli.running import conclude
-from footfall.game.tools.cli.viewing import At, Overlays, overlays_for
+from footfall.game.tools.cli.recordings import open_recording, overlays_for
+from footfall.game.tools.cli.run import report_result
 from footfall.game.tools.viewer import display
 from footfall.systems.arguments import unknown
-from footfall.systems.spatial.cell_grid import Box
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
 _GIF_FRAME = 60  # ms
 _GIF_SECONDS = 15.0  # unless --seconds says otherwise
@@ -44,27 +40,26 @@ _SIZES = {".png": 1200, ".gif": 640, ".mp4": 1280}
 _Size: TypeAlias = int | tuple[int, int]  # the longer side, or both
 
 
-@dataclass(frozen=True)
-class _Subject:
-    picture: "Picture"
-    bounds: Box
+class _Subject(NamedTuple):
+    """A scenario, recording or level that is ready to be drawn."""
+
+    renderer: "FrameRenderer"
     length: float  # s
     overlays: Sequence[Overlay]
-    take: Callable[[float], Frame]
+    frame_at: Callable[[float], Frame]  # given a time
     run: Run | None = None
 
 
 def render(
     source: Annotated[str, typer.Argument(metavar="SCENARIO_RECORDING_OR_LEVEL")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, a .gif or an .mp4.")],
-    at: At = None,
-    overlays: Overlays = None,
+    at: options.At = None,
+    overlays: options.Overlays = None,
     select: Annotated[
         str | None, typer.Option(metavar="NAME", help="The agent whose route and search to show.")
     ] = None,
     size: Annotated[
-        str | None,
-        typer.Option(metavar="PIXELS", help="The longer side, or both, as in 900x520."),
+        str | None, typer.Option(metavar="PIXELS", help="The longer side, or both, as in 900x520.")
     ] = None,
     speed: Annotated[float, typer.Option(metavar="X", help="How much faster a film plays.")] = 1.0,
     level: options.OtherLevel = None,
@@ -90,17 +85,17 @@ def render(
 
     if kind == ".mp4":
         encoding.check_ffmpeg()
-    launch = Launch(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
+    given = RunOptions(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open(launch, overlays, salvage, is_still=kind == ".png")
+        subject = _open_subject(given, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
-    frames = _frames(subject, moments, select, pixels)
+    frames = _draw_frames(subject, moments, select, pixels)
     with outputs:
         if kind == ".png":
-            data = encoding.as_still(*frames)
+            data = encoding.as_stamped_png(*frames)
         elif kind == ".gif":
             data = encoding.as_gif(frames, _GIF_FRAME)
         else:
@@ -108,11 +103,11 @@ def render(
         if subject.run:
             note_images(world_of(subject.run.sim), subject.run.folder)
     write_atomically(file, data)
-    for problem in subject.picture.sprites.problems.values():
+    for problem in subject.renderer.sprites.problems.values():
         warn(problem)
     say(f"Wrote {out}")
     if subject.run:
-        conclude(subject.run.finish(), as_json=False)
+        report_result(subject.run.finish(), as_json=False)
 
 
 def _read_size(text: str) -> _Size:
@@ -121,62 +116,61 @@ def _read_size(text: str) -> _Size:
     return (width, height[0]) if height else width
 
 
-def _open(launch: Launch, overlays: list[str] | None, salvage: bool, is_still: bool) -> _Subject:
+def _open_subject(
+    given: RunOptions, overlays: list[str] | None, salvage: bool, is_still: bool
+) -> _Subject:
     from footfall.game.tools.viewer.overlays.live import LiveOverlays
-    from footfall.game.tools.viewer.picture import Picture
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    file, chosen = Path(launch.scenario), read_overlays(overlays or ())
+    file, chosen = Path(given.scenario), read_overlays(overlays or ())
     if is_recording(file):
         recording = open_recording(file, salvage)
         return _Subject(
-            Picture.of_recording(recording),
-            recording.level.bounds,
+            FrameRenderer.of_recording(recording),
             recording.seconds,
             overlays_for(recording, overlays),
             lambda moment: recording._snapshot(round(moment * recording.tick_rate)),
         )
-    if _is_a_level(launch.scenario):
-        ground = _level_to_draw(file, launch)
-        sim = Simulation(ground, graph=launch.graph or "auto", cell=launch.cell)
-        picture = Picture(ground, LiveOverlays(sim))
-        return _Subject(picture, ground.bounds, 0.0, chosen, lambda _: frame_of(world_of(sim)))
-    run = launch.start()
+    if _is_a_level(given.scenario):
+        ground = _level_to_draw(file, given)
+        sim = Simulation(ground, graph=given.graph or "auto", cell=given.cell)
+        renderer = FrameRenderer(ground, LiveOverlays(sim))
+        return _Subject(renderer, 0.0, chosen, lambda _: frame_of(world_of(sim)))
+    run = given.start()
     note_images(world_of(run.sim), run.folder)
-    live = LiveOverlays(run.sim)
-    live.search.at_once = is_still
     return _Subject(
-        Picture(run.sim.level, live, run.folder),
-        run.sim.level.bounds,
+        FrameRenderer(run.sim.level, LiveOverlays(run.sim, is_still), run.folder),
         run.ticks / run.sim.tick_rate,
         chosen if overlays else run.scenario.overlays,
-        lambda moment: frame_of(world_of(_run_to(run, moment).sim)),
+        lambda moment: _run_to(run, moment),
         run,
     )
 
 
-def _level_to_draw(file: Path, launch: Launch) -> Level:
+def _level_to_draw(file: Path, given: RunOptions) -> Level:
     try:
-        return open_level(file, launch.scale, launch.walls, launch.name)
+        return open_level(file, given.scale, given.walls, given.name)
     except NoObviousWallsError as error:
         warn(f"drawing it with no walls, since {error}")
-        return open_level(file, launch.scale, ["none"], launch.name)
+        return open_level(file, given.scale, ["none"], given.name)
 
 
 def _is_a_level(source: str) -> bool:
-    """A scenario is a built-in's name, or a Python file with or without `:function`."""
+    """Whether `source` is neither a built-in's name nor a Python file, with or without `:name`."""
     return Path(source).suffix.lower().partition(":")[0] not in ("", ".py")
 
 
-def _frames(
+def _draw_frames(
     subject: _Subject, moments: list[float], select: str | None, pixels: _Size
 ) -> Iterator["Image"]:
-    from footfall.game.tools.viewer.rendering import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
-    with Canvas(subject.bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
-        for snapshot in map(subject.take, moments):
-            selected = _selected(snapshot, select, subject.overlays)
+    bounds = subject.renderer.level.bounds
+    with Canvas(bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
+        for frame in map(subject.frame_at, moments):
+            selected = _selected_entity(frame, select, subject.overlays)
             canvas.painter.clear()
-            subject.picture.draw(canvas.painter, snapshot, subject.overlays, selected)
+            subject.renderer.draw(canvas.painter, frame, subject.overlays, selected)
             yield canvas.read()
             advance()
             if subject.run and subject.run.is_over:
@@ -204,21 +198,18 @@ def _moments(
     return [min(start + step * frame, length) for frame in range(count)]
 
 
-def _selected(snapshot: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
+def _selected_entity(frame: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
     if name is None:
-        return (
-            int(snapshot.agents.ids[0])
-            if Overlay.SEARCH in overlays and len(snapshot.radii)
-            else None
-        )
-    entity = next((entity for entity, known in snapshot.names.items() if known == name), None)
-    if entity is None and snapshot.tick == 0:
-        raise unknown("agent", name, snapshot.names.values())
+        is_needed = Overlay.SEARCH in overlays and len(frame.radii)
+        return int(frame.agents.ids[0]) if is_needed else None
+    entity = next((entity for entity, known in frame.names.items() if known == name), None)
+    if entity is None and frame.tick == 0:
+        raise unknown("agent", name, frame.names.values())
     return entity
 
 
-def _run_to(run: Run, moment: float) -> Run:
-    tick = round(number(moment, "--at", least=0) * run.sim.tick_rate)
-    while run.sim.tick < tick and not run.is_over:
+def _run_to(run: Run, moment: float) -> Frame:
+    """Step the run as far as a time, or its end, and return its frame."""
+    while run.sim.tick < round(moment * run.sim.tick_rate) and not run.is_over:
         run.step()
-    return run
+    return frame_of(world_of(run.sim))

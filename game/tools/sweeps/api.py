@@ -10,10 +10,9 @@ from footfall.game.files import as_path
 from footfall.game.outputs import OutputIsInputError, Outputs
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.runner.finding import find_scenario
-from footfall.game.tools.sweeps import engines
-from footfall.game.tools.sweeps.journals import journal_of
+from footfall.game.tools.sweeps import executors
 from footfall.game.tools.sweeps.plans import make_plan
-from footfall.game.tools.sweeps.tables import FileTable, Row, Table
+from footfall.game.tools.sweeps.tables import FileTable, Row, SweepTable, journal_of
 from footfall.systems.arguments import unknown
 
 _OPTIONS = ("seconds", *(name for name in SIMULATION_OPTIONS if name != "seed"))
@@ -49,15 +48,13 @@ def sweep(
     with Outputs(file, file and journal_of(file)) as outputs:
         found = find_scenario(scenario)
         plan = make_plan(found, parameters or {}, seeds, level, options, timeout, outputs)
-    table = (
-        Table(plan) if file is None else FileTable(plan, file, resume=resume, overwrite=overwrite)
-    )
-    fill(table, jobs, scheduler)
+    table = FileTable(plan, file, resume=resume, overwrite=overwrite) if file else SweepTable(plan)
+    run_missing(table, jobs, scheduler)
     return table.rows()
 
 
-def fill(
-    table: Table,
+def run_missing(
+    table: SweepTable,
     jobs: int | None,
     scheduler: str | None,
     after_each: Callable[[], None] = lambda: None,
@@ -68,11 +65,11 @@ def fill(
     if jobs is not None and scheduler is not None:
         raise FootfallError("give --jobs or --scheduler, not both")
     if scheduler is not None:
-        finished = engines.on_cluster(plan, todo, scheduler)
+        finished = executors.on_cluster(plan, todo, scheduler)
     elif jobs is not None:
-        finished = engines.in_processes(plan, todo, whole(jobs, "jobs", least=1, most=_MAX_JOBS))
+        finished = executors.in_processes(plan, todo, whole(jobs, "jobs", least=1, most=_MAX_JOBS))
     else:
-        finished = engines.in_this_process(plan, todo)
+        finished = executors.in_this_process(plan, todo)
     with closing(table), closing(finished):
         try:
             for index, outcome in finished:

@@ -1,4 +1,4 @@
-"""What navigation makes of one version of a level."""
+"""The navigation graph of one version of a level, and test paths on it."""
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.model import Graph, Network
 
 
-class Survey:
-    """If the graph cannot be built, `graph` is None and `problem` says why."""
+class GraphPreview:
+    """A level's graph for one radius. If it cannot be built, it is None and `problem` says why."""
 
     def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:
         self.level, self.kind, self.problem = level, kind, ""
@@ -28,7 +28,7 @@ class Survey:
             self.problem = str(error)
 
     def path(self, ends: tuple[complex, complex]) -> Path | None:
-        """The last answer is kept, since every frame asks."""
+        """The path between two points, if there is a graph. It is cached, as every frame asks."""
         if self.graph is None:
             return None
         if self._last is None or self._last[0] != ends:
@@ -36,6 +36,7 @@ class Survey:
         return self._last[1]
 
     def describe(self, path: Path) -> list[str]:
+        """Lines that give a path's length and cost, or say why there is none."""
         if not path.reason:
             length, cost = f"{path.length:.2f}", f"{path.cost:.2f}"
             return [f"{length} m" if cost == length else f"{length} m, cost {cost}"]

@@ -1,10 +1,14 @@
 """Where runs happen: here, in local processes, or on a Dask cluster.
 
-Each engine yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
+Each executor yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
 """
 
+import ctypes
 import os
 import signal
+import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -13,44 +17,46 @@ from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError
 from footfall.game.outputs import OutputIsInputError
-from footfall.game.tools.sweeps.parent_watch import end_with
-from footfall.game.tools.sweeps.pickling import own_modules, pack
+from footfall.game.tools.sweeps import trials
 from footfall.game.tools.sweeps.plans import Plan
-from footfall.game.tools.sweeps.trials import Outcome, carry_out, carry_out_shipped, failure
+from footfall.game.tools.sweeps.trials import TrialOutcome
 
-Finished: TypeAlias = Generator[tuple[int, Outcome], None, None]
-_Attempt: TypeAlias = Generator[tuple[int, Outcome], None, list[int]]  # returns the runs it lost
+Finished: TypeAlias = Generator[tuple[int, TrialOutcome], None, None]
+# It returns the runs that it lost.
+_Attempt: TypeAlias = Generator[tuple[int, TrialOutcome], None, list[int]]
 _Work: TypeAlias = Callable[[deque[int]], _Attempt]
 
-_DEATHS = 3  # of workers that a run is given before it is blamed
+_MOST_TRIES = 3  # of a run by itself, before it is blamed for its workers' deaths
 _DIED = "its worker process died every time that it was tried"
 _IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
 _CONNECT_SECONDS = 10
 _DASK_BACKLOG = 256  # runs submitted beyond one for each worker thread
+_PR_SET_PDEATHSIG = 1  # from linux/prctl.h
+_POLL = 0.2  # s
 
 
 def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
     for index in todo:
-        yield index, carry_out(plan.trial(index))
+        yield index, trials.run_trial(plan.trial(index))
 
 
-def _with_suspects_alone(work: _Work, todo: Sequence[int], tries: int) -> Finished:
-    """A death takes every run that the worker or its pool held, so each is then tried by itself."""
+def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finished:
+    """Do the runs with `work`. Those lost together with a worker are each retried alone."""
     waiting = deque(todo)
     while waiting:
-        for suspect in (yield from work(waiting)):
+        for lost in (yield from work(waiting)):
             for _ in range(tries):
-                if not (yield from work(deque([suspect]))):
+                if not (yield from work(deque([lost]))):
                     break
             else:
-                yield suspect, failure(_DIED)
+                yield lost, trials.error_outcome(_DIED)
 
 
 def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
-    return _with_suspects_alone(partial(_until_broken, plan, jobs), todo, _DEATHS)
+    return _retrying_lost_runs(partial(_run_on_pool, plan, jobs), todo, _MOST_TRIES)
 
 
-def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
+def _run_on_pool(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
     """Work through `waiting` on one pool. Returns the runs that were lost with it."""
     import loky
 
@@ -60,14 +66,13 @@ def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
         initializer=_start_worker,
         initargs=(os.getpid(),),
     )
-    modules = own_modules(plan.scenario)
-    running: dict[Future[Outcome], int] = {}
+    modules = trials.own_modules(plan.scenario)
+    running: dict[Future[TrialOutcome], int] = {}
     try:
         while waiting or running:
             while waiting and len(running) <= jobs:
-                running[pool.submit(carry_out_shipped, pack(plan.trial(waiting[0]), modules))] = (
-                    waiting[0]
-                )
+                pickled = trials.pickle_trial(plan.trial(waiting[0]), modules)
+                running[pool.submit(trials.run_pickled_trial, pickled)] = waiting[0]
                 waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running[future], future.result()
@@ -79,9 +84,22 @@ def _until_broken(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
     return []
 
 
-def _start_worker(sweep: int) -> None:
+def _start_worker(parent: int) -> None:
+    """Have this process end with the sweep's, which may be killed with no chance to tidy up."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to deal with
-    end_with(sweep)
+    if sys.platform == "linux":
+        # The system's own signal also ends code that never lets go of the GIL.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.name == "posix":  # elsewhere, a parent's number does not change when it ends
+        if os.getppid() != parent:  # it ended while this process was starting
+            os._exit(1)
+        threading.Thread(target=_exit_after_parent, args=(parent,), daemon=True).start()
+
+
+def _exit_after_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_POLL)
+    os._exit(1)
 
 
 def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
@@ -100,18 +118,18 @@ def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
         ) from None
     with client:
         # Dask gives up on a run only after several deaths of its own counting.
-        yield from _with_suspects_alone(partial(_through_cluster, plan, dask, client), todo, 1)
+        yield from _retrying_lost_runs(partial(_run_on_cluster, plan, dask, client), todo, 1)
 
 
-def _through_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
+def _run_on_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
     """Work through `waiting`. Returns the runs that Dask gave up on, for their workers' deaths."""
-    modules, indices, lost = own_modules(plan.scenario), {}, []
+    modules, indices, lost = trials.own_modules(plan.scenario), {}, []
     finishing = dask.as_completed(loop=client.loop)
 
     def submit(count: int) -> None:
         for _ in range(min(count, len(waiting))):
-            parcel = pack(plan.trial(index := waiting.popleft()), modules)
-            future = client.submit(carry_out_shipped, parcel, pure=False)
+            pickled = trials.pickle_trial(plan.trial(index := waiting.popleft()), modules)
+            future = client.submit(trials.run_pickled_trial, pickled, pure=False)
             indices[future.key] = index
             finishing.add(future)
 
@@ -127,9 +145,10 @@ def _through_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) ->
     return sorted(lost)
 
 
-def _outcome_of(future: Any, killed: type[Exception]) -> Outcome | None:
+def _outcome_of(future: Any, killed: type[Exception]) -> TrialOutcome | None:
+    """A Dask future's outcome, or None if its workers died."""
     try:
-        outcome: Outcome = future.result()
+        outcome: TrialOutcome = future.result()
     except killed:
         return None
     except OutputIsInputError:

@@ -1,0 +1,96 @@
+"""What programs and notebooks call for a window or a picture. Importing it needs no OpenGL."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from footfall.components.errors import FootfallError, brief, whole
+from footfall.game.files import as_png
+from footfall.game.levels.level import Level
+from footfall.game.overlay_names import Overlay, read_overlays
+from footfall.game.recording.frames import frame_of
+from footfall.game.renderer import renderers
+from footfall.game.simulation import Simulation, world_of
+from footfall.game.tools.viewer import display
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_LEAST_SIDE, _MOST_SIDE = 16, 8192  # pixels
+_IN_A_NOTEBOOK = 640  # pixels
+
+
+def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simulation") -> None:
+    """Run a simulation in a window, from where it is, until the window is closed.
+
+    Its systems can read `sim.input`, and `sim.stop()` ends the run. An exception from a tick is
+    shown in the window, and raised once that is closed.
+    """
+    if not isinstance(sim, Simulation):
+        raise FootfallError(f"watch takes a Simulation, not {brief(sim)}")
+    if world_of(sim).is_ticking:
+        raise FootfallError("a system or script cannot watch the simulation that is running it")
+    shown = read_overlays(overlays)
+    display.prepare(window=True)
+    from footfall.game.tools.viewer.history import ForwardOnlyHistory
+    from footfall.game.tools.viewer.watch_window import Watcher
+
+    watcher = Watcher(ForwardOnlyHistory(sim, str(title), _main_script_folder()), None, shown)
+    try:
+        watcher.show()
+    finally:
+        watcher.release_input()
+    if watcher.history.crash is not None:
+        raise watcher.history.crash
+
+
+def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
+    """Draw a simulation as it is now, for `Simulation.render`."""
+    sides, shown = _read_size(size), read_overlays(overlays)
+    # With a display, a hidden window leaves the program free to open a real one later.
+    display.prepare(window=bool(os.environ.get("DISPLAY")))
+    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.overlays.live import LiveOverlays
+    from footfall.game.tools.viewer.renderer import FrameRenderer
+
+    frame, live = frame_of(world_of(sim)), LiveOverlays(sim, is_still=True)
+    renderer, ids = (
+        FrameRenderer(world_of(sim).level, live, _main_script_folder()),
+        frame.agents.ids,
+    )
+    searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None
+    with Canvas(sim.level.bounds, sides) as canvas:
+        canvas.painter.clear()
+        renderer.draw(canvas.painter, frame, shown, searcher)
+        image = canvas.read()
+    for problem in renderer.sprites.problems.values():
+        warnings.warn(problem, stacklevel=4)
+    return image
+
+
+def for_a_notebook(subject: Any) -> bytes | None:
+    """A PNG of a simulation or level. None without OpenGL, so that the notebook shows text."""
+    try:
+        sim = Simulation(subject, threads=1) if isinstance(subject, Level) else subject
+        return as_png(picture_of(sim, _IN_A_NOTEBOOK, ()))
+    except FootfallError:
+        return None
+
+
+def _main_script_folder() -> Path:
+    return Path(getattr(sys.modules.get("__main__"), "__file__", None) or "").parent
+
+
+def _read_size(size: Any) -> int | tuple[int, int]:
+    if not isinstance(size, tuple | list):
+        return whole(size, "size", least=_LEAST_SIDE, most=_MOST_SIDE)
+    if len(size) != 2:
+        raise FootfallError(f"size must be a width and a height in pixels, not {brief(size)}")
+    width, height = (whole(side, "size", least=_LEAST_SIDE, most=_MOST_SIDE) for side in size)
+    return width, height
+
+
+renderers.update(image=picture_of, png=for_a_notebook)

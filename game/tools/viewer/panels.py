@@ -1,0 +1,136 @@
+"""The text of the watch window's panels: the agent inspector, timings, failures and errors."""
+
+import linecache
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+
+from footfall.components.body import STEERING
+from footfall.components.errors import FootfallError
+from footfall.components.travel import PROGRESS
+from footfall.game import tracebacks
+from footfall.game.handles.agents import Agent
+from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.scripts.expectations import ExpectationChecker
+from footfall.game.scripts.scheduler import Scheduler, frame_of_script
+from footfall.game.simulation import Simulation, world_of
+from footfall.game.tools.viewer.drawing.text import Row
+from footfall.game.tools.viewer.history import History
+from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.perception.processor import PerceptionSystem
+
+_MOST_MEMORIES = 4
+_MOST_FAILURES = 3
+_BASE_SECONDS, _SECONDS_PER_LETTER = 5.0, 0.04  # s that a message stays up
+
+
+def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
+    move, world = agent.move, world_of(sim)
+    row = world.agents.row_of[agent.entity]
+    progress, steering = world.agents[PROGRESS][row], world.agents[STEERING][row]
+    rows: list[Row] = [agent.name, ("status", move.status if move else "idle")]
+    if move and move.reason:
+        rows.append(("because", move.reason))
+    for is_so, doing in (
+        (steering["yielding"] > 0, "making way for another agent"),
+        (steering["pressing"] > 0, "pressing through a crowd"),
+        (progress["shoving"], "going through an obstacle"),
+    ):
+        rows += [("and", doing)] if is_so else []
+    (x, y), speed = agent.position, np.hypot(*agent.velocity)
+    rows.append(("at", f"{x:.1f}, {y:.1f}, doing {speed:.1f} m/s"))
+    if len(route := agent.route):
+        way = "{:.1f} m to {:.1f}, {:.1f}; waypoints: {}"
+        rows.append(("route", way.format(progress["remaining"], *route[-1], len(route))))
+    return rows + _memories(sim, agent, row) + _script_lines(sim, agent)
+
+
+def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
+    """Whom the agent sees, saw and heard. Asking the agent would make it pay attention."""
+    known = world_of(sim).get(PerceptionSystem).known_to(row)
+    known = known[known["tick"] >= 0]
+    rows: list[Row] = []
+    for sighting in known[np.argsort(-known["tick"], kind="stable")][:_MOST_MEMORIES]:
+        name = world_of(sim).get(HandleCache).agent(int(sighting["entity"])).name
+        ago = sim.time - sighting["tick"] / sim.tick_rate
+        rows.append(("sees", name) if sighting["visible"] else ("saw", f"{name}, {ago:.0f} s ago"))
+    if len(known) > _MOST_MEMORIES:
+        rows.append(("", f"and knows of {len(known) - _MOST_MEMORIES} more"))
+    if noise := agent.last_heard:
+        (x, y), ago = noise.position, sim.time - noise.time
+        rows.append(("heard", f"{x:.1f}, {y:.1f}, {ago:.0f} s ago"))
+    return rows
+
+
+def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
+    rows: list[Row] = []
+    for script in world_of(sim).get(Scheduler).scripts_of(agent.entity):
+        if frame := frame_of_script(script):
+            file, line = frame.f_code.co_filename, frame.f_lineno
+            rows.append(("script", f"{Path(file).name}:{line}"))
+            rows.append(("", linecache.getline(file, line).strip()))
+    return rows
+
+
+def describe_systems(sim: Simulation) -> list[Row]:
+    stats, budget = sim.stats, world_of(sim).get(NavigationSystem).queue.budget
+    rows: list[Row] = [(name, f"{time:.2f} ms") for name, time in stats.system_ms.items()]
+    rows.append(("search budget", f"{stats.work / budget:.0%} of {budget:,}"))
+    return [*rows, ("queued", f"{stats.queued:,}")]
+
+
+class TimedMessage:
+    """One message, which goes away once there has been time to read it, unless it is to stay."""
+
+    def __init__(self) -> None:
+        self._text, self._until = "", 0.0
+
+    @property
+    def text(self) -> str:
+        return self._text if time.monotonic() < self._until else ""
+
+    def say(self, text: str, *, stays: bool = False) -> None:
+        seconds = math.inf if stays else _BASE_SECONDS + _SECONDS_PER_LETTER * len(text)
+        self._text, self._until = text, time.monotonic() + seconds
+
+
+def describe_error(error: Exception) -> str:
+    is_plain = isinstance(error, FootfallError) and not tracebacks.users_frames(error)
+    return str(error) if is_plain else tracebacks.describe(error)
+
+
+def problems_in(history: History) -> list[str]:
+    """Lines on failed expectations, a run that did not repeat, and where it is being recorded."""
+    sim, lines = history.run.sim, []
+    rate, now = sim.tick_rate, history.tick / sim.tick_rate
+    failed = [
+        it
+        for it in world_of(sim).get(ExpectationChecker).all
+        if it.verdict == "failed" and (it.time or 0) <= now
+    ]
+    for each in failed[:_MOST_FAILURES]:
+        lines.append(f"failed at {each.time:.2f} s: {each.text}")
+        lines += [f"    {part}" for part in each.detail.split("; ") if part]
+    if history.differs_at is not None:
+        lines += [
+            f"not repeatable: the second time, it differs at {history.differs_at / rate:.2f} s",
+            "draw random numbers from sim.rng, and keep no state outside the scenario function",
+        ]
+    return lines + _recording_notices(history)
+
+
+def _recording_notices(history: History) -> list[str]:
+    """Say which file holds which run, once there is more than the one that the user named."""
+    recordings, tick = history.recordings, history.recording_ended_at
+    current = recordings.current
+    if not (earlier := [file for file in recordings.files if file != current]):
+        return []
+    until = "" if tick is None else f", up to {tick / history.run.sim.tick_rate:.2f} s"
+    now = (
+        f"being recorded in {current.name}"
+        if current
+        else f"not being recorded: {recordings.problem}"
+    )
+    return [f"the earlier run is recorded in {earlier[-1].name}{until}", f"this one is {now}"]
