@@ -7,9 +7,9 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
-from footfall.game.levels.blueprint import Blueprint
+from footfall.game.levels.base import Blueprint
 from footfall.game.levels.formats.ldtk import is_ldtk
-from footfall.game.levels.formats.native import parse_json
+from footfall.game.levels.formats.reading import parse_json
 from footfall.systems.spatial.cell_grid import Box
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ def artwork_of(level: Blueprint) -> Artwork | None:
     if level._map is None or level._map.file is None:
         return None
     # These import Pillow, which a headless run has no use for.
-    from footfall.game.levels.formats import ldtk_art, tile_canvas
-    from footfall.game.levels.formats.tiled import art
+    from footfall.game.levels.formats import tile_art
 
     file, (left, bottom, right, top) = Path(level._map.file), level.bounds
     corners = level._map.frame.to_pixels(
@@ -35,12 +34,12 @@ def artwork_of(level: Blueprint) -> Artwork | None:
     )
     box = complex(*corners.min(axis=0)), complex(*corners.max(axis=0))
     try:
-        text, board = read_text(file), tile_canvas.Easel(*box)
+        text, board = read_text(file), tile_art.Easel(*box)
         document = None if text.lstrip().startswith("<") else parse_json(text)
         if is_ldtk(document):
-            ldtk_art.paint(board, document, file.parent, level._map.name)
+            tile_art.paint_ldtk(board, document, file.parent, level._map.name)
         else:
-            art.paint(board, text, file.parent)
+            tile_art.paint_tiled(board, text, file.parent)
     except FootfallError:
         return None
     image = board.laid_flat(corners) if level._map.frame.slant else board.image

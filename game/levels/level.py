@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Shape, read_area
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats import level_from_text, load_level
-from footfall.game.levels.formats.ground import level_round
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats import level_from_text, load_level, note_references
+from footfall.game.levels.formats.geometry import level_round
 from footfall.game.levels.formats.native import save_level
-from footfall.game.levels.references import note_references
 from footfall.systems.spatial.space import Space
 
 

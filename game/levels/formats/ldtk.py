@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,30 @@ import numpy as np
 import shapely
 
 from footfall.components.errors import FootfallError
+from footfall.components.records import Array
 from footfall.game.arguments import unknown
 from footfall.game.files import blaming, read_text, referred_file
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.ldtk_model import Cell, Definitions, Entity, Layer, Level, Project
-from footfall.game.levels.formats.ldtk_tiles import add_wall_tiles, wall_tiles
-from footfall.game.levels.formats.native import checked, parse_json
-from footfall.game.levels.formats.object_import import Furnisher
-from footfall.game.levels.formats.selection import Chooser, Labels, is_obvious, is_passable
-from footfall.game.levels.formats.tiles import check_layer_total, check_tile_count
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.ldtk_model import (
+    LDTK_FLIP_X,
+    LDTK_FLIP_Y,
+    Cell,
+    Definitions,
+    Entity,
+    Layer,
+    LdtkTile,
+    Level,
+    Project,
+    Tileset,
+)
+from footfall.game.levels.formats.object_import import Furnisher, wall_kind
+from footfall.game.levels.formats.reading import (
+    check_layer_total,
+    check_tile_count,
+    checked,
+    parse_json,
+)
+from footfall.game.levels.formats.wall_selection import Chooser, Labels, is_obvious, is_passable
 
 
 def read_project(
@@ -205,3 +221,63 @@ def _points(layer: Layer, value: Any) -> Iterator[shapely.Point]:
             yield shapely.Point(
                 layer.left + (cell.cx + 0.5) * layer.cell, layer.top + (cell.cy + 0.5) * layer.cell
             )
+
+
+@dataclass(frozen=True)
+class WallTiles:
+    """Those of a layer that have the same enum tags."""
+
+    labels: Labels
+    corners: Array  # the top left of each, in the layer's pixels
+    side: int
+
+
+def wall_tiles(defined: Definitions, layer: Layer, chooser: Chooser) -> Iterator[WallTiles]:
+    """Tiles are mostly the art of other walls, so they are a fallback."""
+    if not (placed := layer.grid_tiles or layer.auto_layer_tiles):
+        return
+    tileset = next((it for it in defined.tilesets if it.uid == layer.tileset), Tileset())
+    tags: dict[int, tuple[str, ...]] = {}
+    for tag in tileset.enum_tags:
+        for number in tag.tile_ids:
+            tags[number] = (*tags.get(number, ()), tag.enum_value_id)
+    # The name of an IntGrid layer stands for its values, not for the tiles that show them.
+    path, picked = () if layer.kind == "IntGrid" else (layer.name,), {}
+    for names in dict.fromkeys([(), *tags.values()]):
+        flags = dict.fromkeys(names, True)
+        is_doubtful = not path or any(map(is_passable, names))
+        labels = Labels(path, properties=flags, is_doubtful=is_doubtful, is_fallback=True)
+        if chooser.picks(labels):
+            picked[names] = replace(labels, layers=(layer.name,))
+    tiles: dict[tuple[str, ...], list[LdtkTile]] = {}
+    for tile in checked(placed, list[LdtkTile]) if picked else ():
+        if (names := tags.get(tile.t, ())) in picked:
+            tiles.setdefault(names, []).append(tile)
+    side = tileset.tile_grid_size or layer.cell
+    pivot = np.array(defined.of_layer(layer).pivot if layer.grid_tiles else (0, 0))
+    for names, alike in tiles.items():
+        # A tile of another size than its cell is flipped about the cell.
+        flips = np.array([(it.f & LDTK_FLIP_X, it.f & LDTK_FLIP_Y) for it in alike], bool)
+        corners = np.array([it.px for it in alike]) + (pivot + flips) * (layer.cell - side)
+        yield WallTiles(picked[names], corners, side)
+
+
+def add_wall_tiles(furnisher: Furnisher, layer: Layer, groups: list[WallTiles]) -> None:
+    """Tiles that fill their cells are merged with their like. The rest go one by one."""
+    origin, masks = (layer.left, layer.top), dict[object, tuple[Labels, Array]]()
+    for group in groups:
+        cells, offsets = np.divmod(group.corners, layer.cell)
+        is_within = (cells >= 0) & (cells < (layer.columns, layer.rows)) & (offsets == 0)
+        fills_cell = is_within.all(axis=1) & (group.side == layer.cell)
+        if fills_cell.any():
+            check_tile_count(layer.columns, layer.rows)
+            if (key := wall_kind(group.labels)) not in masks:
+                masks[key] = group.labels, np.zeros((layer.rows, layer.columns), bool)
+            column, row = cells[fills_cell].astype(int).T
+            masks[key][1][row, column] = True
+        if not fills_cell.all():
+            left, top = (np.unique(group.corners[~fills_cell], axis=0) + origin).T
+            boxes = shapely.box(left, top, left + group.side, top + group.side)
+            furnisher.add(boxes, group.labels, "wall")
+    for labels, mask in masks.values():
+        furnisher.add_tiles(mask, origin, (layer.cell, layer.cell), labels, "wall")

@@ -10,7 +10,7 @@ _Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
 _Count = Annotated[int, Meta(ge=0, le=1 << 30)]
 _Size = Annotated[int, Meta(ge=1, le=1 << 30)]
 _Share = Annotated[float, Meta(ge=-100, le=100)]
-FLIP_X, FLIP_Y = 1, 2
+LDTK_FLIP_X, LDTK_FLIP_Y = 1, 2
 
 
 class _Part(Struct, rename="camel", kw_only=True):
@@ -45,7 +45,7 @@ class Entity(_Part):
     tags: list[str] = field(name="__tags", default=[])
 
 
-class Tile(_Part):
+class LdtkTile(_Part):
     px: tuple[_Whole, _Whole]
     t: int = -1  # its number in its tileset
     f: int = 0  # flips

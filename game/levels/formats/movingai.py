@@ -9,8 +9,9 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.files import blaming, read_text
-from footfall.game.levels.blueprint import Blueprint, Source
-from footfall.game.levels.formats.tiles import check_tile_count, tile_level
+from footfall.game.levels.base import Blueprint, Source
+from footfall.game.levels.formats.geometry import tile_level
+from footfall.game.levels.formats.reading import check_tile_count
 
 LOOKS_LIKE_A_MAP = re.compile(
     r"^[ \t]*(type[ \t]+octile|(height|width)[ \t]+\d+)[ \t]*$"

@@ -4,23 +4,23 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, number, positive
 from footfall.components.level_parts import Terrain
+from footfall.game.arguments import read_points
 from footfall.game.files import as_path, blaming, write_atomically
-from footfall.game.levels.blueprint import Blueprint
-
-T = TypeVar("T")
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
+from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
 
 FORMAT = "footfall-level"
 VERSION = 2
-MAX_NESTING = 100
 _WKT_DECIMALS = 30  # enough to be exact, which what shapely calls full precision is not
 
 _Pair = tuple[float, float]
@@ -78,27 +78,6 @@ class _File(_Part):
     waypoints: list[_Pair] = []
     rooms: list[_Shape] = []
     markers: list[_Marker] = []
-
-
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise FootfallError(
-            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}"
-        ) from None
-    except (RecursionError, ValueError):
-        raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
-
-
-def checked(document: Any, kind: type[T]) -> T:
-    """Parsed JSON as a struct, or a complaint that says where it does not fit."""
-    try:
-        return msgspec.convert(document, kind, strict=False)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
-    except RecursionError:
-        raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
 
 
 def read_level(document: Any) -> Blueprint:
@@ -223,3 +202,68 @@ def _sections(document: dict[str, Any]) -> Iterator[str]:
 
 def save_level(level: Blueprint, path: object) -> None:
     write_atomically(as_path(path), level_json(level))
+
+
+class _Object(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    kind: str
+    layer: str
+    shape: str
+    properties: str  # JSON within JSON, since a property may be infinite or NaN
+
+
+class _Map(msgspec.Struct, forbid_unknown_fields=True):
+    left: float
+    bottom: float
+    metres: float
+    objects: list[_Object]
+    file: str | None = None
+    name: str | None = None
+    slant: tuple[float, float] | msgspec.UnsetType = msgspec.UNSET
+
+
+def map_data(level: Blueprint) -> dict[str, Any] | None:
+    """None for a level that has no pixels."""
+    if level._map is None:
+        return None
+    objects = [
+        _Object(each.name, each.kind, each.layer, exact_wkt(each.shape), each._json)
+        for each in level.objects
+    ]
+    frame = level._map.frame
+    stored = _Map(frame.left, frame.bottom, frame.metres, objects, level._map.file, level._map.name)
+    if frame.slant:
+        stored.slant = frame.slant.aspect, frame.slant.apex
+    data: dict[str, Any] = msgspec.to_builtins(stored)
+    return data
+
+
+def restore_map(level: Blueprint, data: object) -> None:
+    """Give `level` what `map_data` returned, or raise and leave it as it was."""
+    with blaming("the level's map"):
+        level._map = None if data is None else _details(checked(data, _Map))
+
+
+def _details(stored: _Map) -> MapDetails:
+    slant = None
+    if stored.slant is not msgspec.UNSET:
+        slant = Slant(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
+    frame = PixelFrame(
+        number(stored.left, "left"),
+        number(stored.bottom, "bottom"),
+        positive(stored.metres, "metres"),
+        slant,
+    )
+    objects = []
+    for index, each in enumerate(stored.objects):
+        with blaming(f"objects[{index}]"):
+            objects.append(_object(each))
+    return MapDetails(frame, tuple(objects), stored.file, stored.name)
+
+
+def _object(stored: _Object) -> MapObject:
+    shape = parse_wkt(stored.shape)
+    read_points(shapely.get_coordinates(shape), "its shape")
+    if not isinstance(parse_json(stored.properties), dict):
+        raise FootfallError("its properties must be a JSON object")
+    return MapObject(stored.name, stored.kind, stored.layer, shape, stored.properties)

@@ -1,5 +1,7 @@
 """Builds a level from the things in a map, by the convention in `docs/levels.md`."""
 
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,24 +11,30 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
+from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
-from footfall.game.levels.blueprint import Blueprint, within_bounds
-from footfall.game.levels.formats.catalogue import Catalogue
-from footfall.game.levels.formats.ground import THIN_WALL, thickened
-from footfall.game.levels.formats.load_warnings import Remarks, unused_name
+from footfall.game.files import MAX_FILE_BYTES
+from footfall.game.levels.base import Blueprint, within_bounds
+from footfall.game.levels.formats.geometry import THIN_WALL, merged_tiles, thickened
 from footfall.game.levels.formats.properties import Properties, by_plain_name, is_a_cost
-from footfall.game.levels.formats.selection import Chooser, Labels, is_true, words_in
-from footfall.game.levels.formats.tiles import check_vertex_count, merged_tiles
-from footfall.game.levels.formats.wall_layer_check import disagreement
-from footfall.game.levels.objects import MapDetails
-from footfall.game.levels.pixels import PixelFrame, Slant
+from footfall.game.levels.formats.reading import Remarks, check_vertex_count, unused_name
+from footfall.game.levels.formats.wall_selection import (
+    Chooser,
+    Labels,
+    disagreement,
+    is_true,
+    words_in,
+)
+from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
 from footfall.systems.spatial.outlines import polygons_of
 
 AREA_ROLES = ("wall", "terrain", "door", "room")
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
 _OUTWARD = np.array([-1, -1, 1, 1])
+
+_VERTEX_BYTES = 16
 
 
 class Furnisher:
@@ -251,3 +259,46 @@ def _sunk(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
     hides = (lower < upper) & ~is_plain[lower] & ~shapely.touches(shapes[upper], shapes[lower])
     sinking = set(upper[hides].tolist())
     return [terrain[n] for n in sorted(range(len(terrain)), key=lambda n: n not in sinking)]
+
+
+class Catalogue:
+    """Never refuses a map, since its ground may be sound: what cannot be listed gets a note."""
+
+    def __init__(self, frame: PixelFrame, notes: list[str]) -> None:
+        self._frame, self._notes = frame, notes
+        self._room = MAX_FILE_BYTES  # templates let a small file ask for far more
+        self.objects: list[MapObject] = []
+
+    def add(
+        self,
+        name: str,
+        kind: str,
+        layer: str,
+        properties: Mapping[str, Any],
+        draw: Callable[[], Sequence[BaseGeometry]],
+    ) -> BaseGeometry | None:
+        """`draw` gives its shapes in pixels. Returns them as one, in metres, if it was listed."""
+        if self._room < 0:
+            return None
+        try:
+            shape, text = self._in_metres(draw), json.dumps(properties)
+        except (FootfallError, shapely.errors.ShapelyError, RecursionError):
+            self._notes.append(
+                f"left out of the objects: one on the layer {layer!r} that is out of range, "
+                "or whose properties nest too deeply"
+            )
+            return None
+        self._room -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
+        if self._room < 0:
+            self._notes.append(f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB")
+            return None
+        self.objects.append(MapObject(name, kind, layer, shape, text))
+        return shape
+
+    def _in_metres(self, draw: Callable[[], Sequence[BaseGeometry]]) -> BaseGeometry:
+        with np.errstate(all="ignore"):
+            shapes = shapely.transform(np.array(draw(), object), self._frame.to_metres)
+        read_points(shapely.get_coordinates(shapes), "a shape")
+        mended = [each if each.is_valid else shapely.make_valid(each) for each in shapes]
+        shape: BaseGeometry = mended[0] if len(mended) == 1 else shapely.union_all(mended)
+        return shape

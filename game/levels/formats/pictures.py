@@ -8,9 +8,8 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.tiles import MAX_TILES
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.reading import MAX_TILES, Remarks
 from footfall.game.levels.formats.tracing import traced_level
 from footfall.game.levels.images import TIFF_SIGNATURE, Picture, decode
 

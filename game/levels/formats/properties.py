@@ -8,8 +8,8 @@ from typing import Any
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.arguments import read_name
-from footfall.game.levels.blueprint import FASTEST, SLOWEST
-from footfall.game.levels.formats.selection import is_true, plain
+from footfall.game.levels.base import FASTEST, SLOWEST
+from footfall.game.levels.formats.wall_selection import is_true, plain
 
 
 def typed(value: Any, kind: object) -> Any:

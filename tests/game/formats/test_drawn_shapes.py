@@ -13,7 +13,7 @@ from scipy.interpolate import BSpline
 from shapely import box
 
 from footfall.game import FootfallError, Pathfinder
-from footfall.game.levels.formats.cad.strokes import drawing_in
+from footfall.game.levels.formats.dxf.entities import drawing_in
 from tests.game.formats.test_drawings import Plan, corners, on
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -10,8 +10,8 @@ import pytest
 from shapely import LineString, Point, box
 
 from footfall.game import FootfallError, Level, Simulation
-from footfall.game.levels.formats import catalogue
-from footfall.game.levels.map_data import map_data, restore_map
+from footfall.game.levels.formats import object_import
+from footfall.game.levels.formats.native import map_data, restore_map
 from tests.game.formats.samples import TOWN, entity, ldtk_of, load, objects, thing, tmx
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -91,7 +91,7 @@ def test_ldtk_entities(tmp_path):
 def test_an_object_that_cannot_be_listed_does_not_refuse_the_map(tmp_path, monkeypatch):
     level = load(tmp_path, tmx(objects("o", thing(x=1e9), thing("near"))), scale=100)
     assert ([each.name for each in level.objects], len(level.source.notes)) == (["near"], 1)
-    monkeypatch.setattr(catalogue, "MAX_FILE_BYTES", 200)
+    monkeypatch.setattr(object_import, "MAX_FILE_BYTES", 200)
     level = load(tmp_path, tmx(objects("o", *[thing("a")] * 5)))
     assert (len(level.objects), len(level.markers), len(level.source.notes)) == (2, 5, 1)
 

@@ -9,11 +9,10 @@ from msgspec import Struct
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
 from footfall.game.levels.formats.properties import is_a_cost, overlaid, typed
-from footfall.game.levels.formats.selection import plain
+from footfall.game.levels.formats.reading import MAX_NESTING, Remarks, checked, parse_json
 from footfall.game.levels.formats.tiled.model import Described, Property
+from footfall.game.levels.formats.wall_selection import plain
 
 MAX_MEMBERS = 10_000  # of a class, with those of the classes in it
 _SUFFIX = ".tiled-project"

@@ -8,7 +8,7 @@ import msgspec
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import blaming, read_text, referred_file
-from footfall.game.levels.formats.native import MAX_NESTING
+from footfall.game.levels.formats.reading import MAX_NESTING
 from footfall.game.levels.formats.tiled.model import Object, Template, Tile, Tileset
 from footfall.game.levels.formats.tiled.parsing import parse
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile

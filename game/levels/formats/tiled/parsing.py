@@ -11,8 +11,8 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.formats.native import MAX_NESTING, checked, parse_json
 from footfall.game.levels.formats.properties import typed
+from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
 
 T = TypeVar("T")
 

@@ -8,11 +8,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.native import checked
-from footfall.game.levels.formats.selection import Chooser, Labels
+from footfall.game.levels.formats.reading import Remarks, checked
 from footfall.game.levels.formats.tiled.model import Count, Described, Tileset, WangSet
 from footfall.game.levels.formats.tiled.shapes import PlacedTile
+from footfall.game.levels.formats.wall_selection import Chooser, Labels
 
 # In the order of a Wang ID, clockwise from the top: an edge's half of a tile, a corner's quarter.
 _PARTS = (

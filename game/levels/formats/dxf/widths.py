@@ -14,7 +14,7 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import number
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
-from footfall.game.levels.formats.cad.rounding import without_cracks
+from footfall.game.levels.formats.geometry import without_cracks
 from footfall.systems.spatial.outlines import polygons_of
 
 _LEAST_BULGE = 1e-6  # ezdxf takes less for straight

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from footfall.game.levels.formats.selection import is_obvious, words_in
+from footfall.game.levels.formats.wall_selection import is_obvious, words_in
 
 _XREF = re.compile(r".*(\$\d+\$|\|)")  # the name of the drawing that a layer came from
 _GROUND = re.compile(r"walkable", re.IGNORECASE)

@@ -32,8 +32,7 @@ from footfall.game.arguments import (
     read_point,
     show,
 )
-from footfall.game.levels.objects import MapDetails, MapObject
-from footfall.game.levels.pixels import PixelFrame, convert_points
+from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, convert_points
 from footfall.systems.spatial.static_geometry.floors import floor_of
 
 SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed

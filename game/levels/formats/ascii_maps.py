@@ -9,13 +9,14 @@ import shapely
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.load_warnings import MOST_TITLE_LINES, Remarks
-from footfall.game.levels.formats.tiles import check_tile_count, merged_tiles, tile_level
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.geometry import merged_tiles, tile_level
+from footfall.game.levels.formats.reading import Remarks, check_tile_count
 
 WALLS = "#█"
 _FLOOR, _DOOR, _WAYPOINT, _MUD = " .", "+", "*", "~"
 _MUD_COST = 5.0
+_MAX_TITLE_LINES = 50
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _COMMENT = re.compile(r"(#+|//|;)[ \t]+")
 
@@ -28,7 +29,7 @@ def read_text_map(
     walls, remarks = WALLS if selectors is None else "".join(selectors), Remarks()
     lines = list(enumerate(unicodedata.normalize("NFC", text).replace("\r", "").split("\n"), 1))
     lines = _trimmed(lines)
-    for _ in range(MOST_TITLE_LINES * may_have_titles):
+    for _ in range(_MAX_TITLE_LINES * may_have_titles):
         if len(lines) < 2 or not _is_a_title(lines[0][1], lines[-1][1], walls):
             break
         remarks.skipped(*lines[0])

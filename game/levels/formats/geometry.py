@@ -9,7 +9,8 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.reading import check_vertex_count
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -18,6 +19,8 @@ _STEP = 0.5  # m; floors further apart in height than this are different storeys
 STOREY = 2.0  # m; a wall that begins this far up is on another
 _STANDING_ROOM = 0.6  # m across, as a body is unless told otherwise
 _SURELY_ROOMY = 100.0  # m²
+
+TOLERANCE = 1e-6  # m
 
 
 def level_round(ground: BaseGeometry) -> Blueprint:
@@ -67,3 +70,55 @@ def check_one_storey(floors: Array, heights: Array) -> None:
             "flat; save one storey to a file, or lay them side by side at one height and join "
             "them with add_link".format(*gaps[0])
         )
+
+
+def merged_tiles(mask: Array, scale: float = 1.0) -> Array:
+    """Polygons that cover the marked tiles. `mask` has its top row first; they have y up."""
+    faces, is_marked = _faces(mask[::-1], scale)
+    return np.compress(is_marked, faces)
+
+
+def tile_level(blocked: Array, scale: float) -> Blueprint:
+    """A level from a boolean array of tiles, top row first."""
+    rows, columns = blocked.shape
+    level = Blueprint(columns * scale, rows * scale)
+    faces, is_wall = _faces(blocked[::-1], scale)
+    # The faces are valid and do not overlap, so neither checks nor a union are needed.
+    level._layout.walls.extend(Wall(face) for face in faces[is_wall])
+    floors = faces[~is_wall]
+    level._floor = floors[0] if len(floors) == 1 else shapely.MultiPolygon(list(floors))
+    return level
+
+
+def _faces(blocked: Array, scale: float) -> tuple[Array, Array]:
+    """The connected stretches of wall and of floor, and which of them are wall."""
+    kinds = np.pad(blocked.astype(np.int8), 1, constant_values=3)
+    lines = np.concatenate([_runs(kinds), _runs(kinds.T)[:, :, ::-1]])
+    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(lines * scale)))
+    column, row = (shapely.get_coordinates(shapely.point_on_surface(faces)) / scale).astype(int).T
+    return faces, blocked[row, column]
+
+
+def _runs(kinds: Array) -> Array:
+    """The longest horizontal lines that have the same two kinds of tile on their sides."""
+    sides = np.diff(kinds, axis=0)
+    turns = np.diff(sides, axis=1)
+    check_vertex_count(int(np.count_nonzero(turns)))
+    row, column = np.nonzero(turns)
+    begins = np.flatnonzero(sides[row, column + 1])
+    ends = np.column_stack([column, row]).astype(np.float64)
+    return np.stack([ends[begins], ends[begins + 1]], axis=1)
+
+
+def without_cracks(areas: Any) -> Any:
+    """Their union. A crack between two would let sight through."""
+    return _offset(shapely.union_all(_offset(areas, TOLERANCE)), -TOLERANCE)
+
+
+def without_slivers(areas: Any, width: float = 2 * TOLERANCE) -> Any:
+    """A sliver, however thin, would be a wall."""
+    return _offset(_offset(areas, -width / 2), width / 2)
+
+
+def _offset(areas: Any, distance: float) -> Any:
+    return shapely.buffer(areas, distance, join_style="mitre", mitre_limit=1000)

@@ -10,13 +10,13 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats import ground
-from footfall.game.levels.formats.cad import figures, layer_names
-from footfall.game.levels.formats.cad.figures import Figures, figures_of
-from footfall.game.levels.formats.cad.strokes import Drawing, Stroke, drawing_in
-from footfall.game.levels.formats.load_warnings import Remarks, unused_name
-from footfall.game.levels.formats.selection import Chooser, Labels
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats import geometry
+from footfall.game.levels.formats.dxf import layer_names, layer_shapes
+from footfall.game.levels.formats.dxf.entities import Drawing, Stroke, drawing_in
+from footfall.game.levels.formats.dxf.layer_shapes import Figures, figures_of
+from footfall.game.levels.formats.reading import Remarks, unused_name
+from footfall.game.levels.formats.wall_selection import Chooser, Labels
 
 _START = r"(?:\s*999[ \t]*[\r\n]+[^\r\n]*)*\s*0[ \t]*[\r\n]+SECTION"
 SIGNATURE = re.compile(
@@ -93,8 +93,11 @@ def _is_structural(layer: str) -> bool:
 def _floor(layers: _Layers, remarks: Remarks) -> BaseGeometry | None:
     areas = []
     for layer, strokes in layers.items():
-        drawn = figures_of(strokes, figures.joined)
-        area = [*drawn.fills, figures.alternating(figures.all_of([drawn.loops, drawn.joins]))]
+        drawn = figures_of(strokes, layer_shapes.joined)
+        area = [
+            *drawn.fills,
+            layer_shapes.alternating(layer_shapes.all_of([drawn.loops, drawn.joins])),
+        ]
         if len(loose := drawn.lines):
             x, y = shapely.get_coordinates(shapely.line_merge(shapely.union_all(loose)))[0]
             complaint = f"a line on the layer {layer!r} is not closed: it ends at ({x:g}, {y:g}) m"
@@ -113,7 +116,7 @@ def _check_storeys(layers: _Layers) -> None:
     lines = _lines_on(layers)
     spans = [shapely.LineString(line[:, :2]).convex_hull for line in lines]
     heights = [(line[:, 2].min(), line[:, 2].max()) for line in lines]
-    ground.check_one_storey(np.array(spans, object), np.array(heights))
+    geometry.check_one_storey(np.array(spans, object), np.array(heights))
 
 
 def _lines_on(layers: _Layers) -> list[Array]:
@@ -127,9 +130,9 @@ def _lines_on(layers: _Layers) -> list[Array]:
 
 
 def _marks(strokes: list[Stroke]) -> Array:
-    drawn = figures_of(strokes, figures.chained)
+    drawn = figures_of(strokes, layer_shapes.chained)
     closed = np.concatenate([drawn.loops.shown, drawn.fills, drawn.joins.shown])
-    return np.take(closed, figures.distinct(closed))
+    return np.take(closed, layer_shapes.distinct(closed))
 
 
 def _walled(
@@ -137,13 +140,13 @@ def _walled(
 ) -> Blueprint:
     drawn = {
         layer: figures_of(
-            strokes, figures.joined if layer_names.is_obstacle(layer) else None, has_bands=True
+            strokes, layer_shapes.joined if layer_names.is_obstacle(layer) else None, has_bands=True
         )
         for layer, strokes in layers.items()
     }
     everything = np.concatenate([[], *(each.everything for each in drawn.values())])
     if floor is not None:
-        level = ground.level_round(whole := floor)
+        level = geometry.level_round(whole := floor)
     else:
         everything = everything if len(everything) else marks
         whole = shapely.GeometryCollection(list(everything)).envelope
@@ -153,15 +156,15 @@ def _walled(
                 f"nothing; {chooser.choices()}"
             )
         within = marks[~shapely.covers(marks, whole)]  # not the frame of the sheet
-        level = ground.level_within(shapely.GeometryCollection([whole, *within]).bounds)
+        level = geometry.level_within(shapely.GeometryCollection([whole, *within]).bounds)
         remarks.notes.append("no layer is named like 'walkable', so all that is not wall is ground")
-    ground.add_walls(level, _wall_shapes(drawn, marks, whole, floor is not None, remarks))
-    if ground.is_too_small(level.walkable) and not ground.is_too_small(whole):
+    geometry.add_walls(level, _wall_shapes(drawn, marks, whole, floor is not None, remarks))
+    if geometry.is_too_small(level.walkable) and not geometry.is_too_small(whole):
         raise FootfallError(
             f"the shapes on {', '.join(map(repr, layers))} cover all its ground; draw the ground "
             "as a closed line on a layer named 'walkable', and only what is solid on those"
         )
-    if np.ptp([line[:, 2].min() for line in _lines_on(layers)] or [0]) > ground.STOREY:
+    if np.ptp([line[:, 2].min() for line in _lines_on(layers)] or [0]) > geometry.STOREY:
         remarks.warnings.append("its walls are at several heights, and were all taken")
     return level
 
@@ -181,9 +184,9 @@ def _wall_shapes(
             shapes += [*drawn.loops.shown, *drawn.rings, *drawn.joins.shown]
         else:
             loops.append(drawn.loops)
-    shapes += list(ground.thickened(np.array(lines, object)))
+    shapes += list(geometry.thickened(np.array(lines, object)))
     contents = np.array([*shapes, *marks], object)
-    built = figures.masonry_of(figures.all_of(loops), contents, whole, has_ground)
+    built = layer_shapes.masonry_of(layer_shapes.all_of(loops), contents, whole, has_ground)
     if thin := len(lines) + len(built.outlines):
         remarks.notes.append(f"took open lines, and outlines of rooms, as thin walls: {thin}")
     if len(built.blocks):
@@ -201,11 +204,11 @@ def _check_size(level: Blueprint, unit: str | None, scale: float | None, remarks
     size = f"{level.width:g} × {level.height:g} m"
     way_out = "scale= (--scale) gives the metres to a unit, such as 1 or 0.001"
     if scale is not None:
-        if ground.is_too_small(level.walkable):
+        if geometry.is_too_small(level.walkable):
             remarks.warnings.append(f"at {size}, it has no room to stand in; {way_out}")
         return
     claim = f"it says that it is in {unit}" if unit else "it states no unit, so metres were taken"
-    if ground.is_too_small(level.walkable):
+    if geometry.is_too_small(level.walkable):
         raise FootfallError(f"{claim}, and at {size} it has no room to stand in; {way_out}")
     if _CRAMPED <= max(level.width, level.height) <= _VAST:
         remarks.notes.append(claim)

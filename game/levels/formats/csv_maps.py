@@ -10,11 +10,11 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.selection import Chooser, Labels
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.geometry import tile_level
+from footfall.game.levels.formats.reading import Remarks, check_tile_count
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS
-from footfall.game.levels.formats.tiles import check_tile_count, tile_level
+from footfall.game.levels.formats.wall_selection import Chooser, Labels
 
 _CELL = r"-?\d++(?:\.0*+(?:e\+\d++)?)?"
 _NUMBERS = re.compile(rf'^[,;\t "]*+{_CELL}[ "]*+[,;\t][,;\t "]*+{_CELL}', re.MULTILINE)

@@ -9,10 +9,14 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.cad.clipping import clipped_areas, clipped_lines
-from footfall.game.levels.formats.cad.rounding import without_cracks, without_slivers
-from footfall.game.levels.formats.cad.strokes import Stroke
-from footfall.game.levels.formats.ground import THIN_WALL, thickened
+from footfall.game.levels.formats.dxf.entities import Stroke
+from footfall.game.levels.formats.geometry import (
+    THIN_WALL,
+    TOLERANCE,
+    thickened,
+    without_cracks,
+    without_slivers,
+)
 from footfall.systems.spatial.outlines import polygons_of
 
 _JOINED = 1e-4  # of a layer's size; the ends of lines this near are meant to meet
@@ -290,3 +294,23 @@ def _is_roomy(areas: Any) -> Any:
 
 def _is_thin(areas: Any) -> Any:
     return 2 * shapely.area(areas) < _THICKEST_WALL * shapely.length(areas)
+
+
+def clipped_areas(areas: Array, clip: BaseGeometry | None) -> Array:
+    """One for each, which may be empty."""
+    if clip is None:
+        return areas
+    shapely.prepare(clip)
+    shown, is_cut = areas.copy(), ~shapely.covers(clip, areas)
+    shown[is_cut] = without_slivers(shapely.intersection(areas[is_cut], clip))
+    return shown
+
+
+def clipped_lines(lines: Array, clip: BaseGeometry | None) -> Array:
+    """The pieces that show. A line along the boundary does."""
+    if clip is None:
+        return lines
+    pieces = shapely.get_parts(
+        shapely.intersection(lines, clip.buffer(TOLERANCE, join_style="mitre"))
+    )
+    return np.compress(shapely.length(pieces) > 100 * TOLERANCE, pieces)

@@ -14,11 +14,10 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.files import blaming, read_bytes, referred_file
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.ground import level_round
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.native import checked
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats.geometry import level_round
 from footfall.game.levels.formats.pictures import picture_in
+from footfall.game.levels.formats.reading import Remarks, checked
 from footfall.game.levels.formats.tracing import traced_level
 
 SUFFIXES = (".yaml", ".yml")

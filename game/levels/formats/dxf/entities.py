@@ -12,14 +12,13 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
-from footfall.game.levels.formats.cad import splines
-from footfall.game.levels.formats.cad.clipping import clip_of
-from footfall.game.levels.formats.cad.widths import band_of
-from footfall.game.levels.formats.native import MAX_NESTING
-from footfall.game.levels.formats.tiles import check_vertex_count
+from footfall.game.levels.formats.dxf.widths import band_of
+from footfall.game.levels.formats.reading import MAX_NESTING, check_vertex_count
+from footfall.systems.spatial.outlines import polygons_of
 
 MAX_ENTITIES = 1_000_000  # counting each use of a block
 _SAG = 0.002  # m between a curve and the chords that stand for it
@@ -47,6 +46,7 @@ _UNITS = {  # by $INSUNITS, with the metres to each
 }
 _FILLED = {"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"}
 _LINED = {"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}
+_EVERYWHERE = shapely.box(-MAX_COORDINATE, -MAX_COORDINATE, MAX_COORDINATE, MAX_COORDINATE)
 _INHERITS = "0"  # in a block, this layer stands for the one that the block is put on
 _DEEPEST_LOOP = {1: 1, 2: 0}  # that counts in a hatch of the style "outermost" or "ignore"
 
@@ -201,7 +201,7 @@ def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool)
 
     kind = entity.dxftype()
     _drop_undrawn(entity)
-    splines.normalise(entity)
+    normalise(entity)
     lines = list(_lines(make_path(entity, segments=4).transform(matrix), kind))
     if has_band and kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
         band, paths = band_of(entity, matrix, _sag(lines[0]))
@@ -244,3 +244,75 @@ def _lines(paths: Any, kind: str) -> Iterator[Array]:
 
 def _sag(points: Array) -> float:
     return max(_SAG, _SAG_OF_SIZE * float(np.ptp(points, axis=0).max()))
+
+
+def normalise(entity: Any) -> None:
+    """In place, for a SPLINE or the spline edges of a hatch."""
+    from ezdxf.entities.boundary_paths import SplineEdge
+
+    if entity.dxftype() == "SPLINE":
+        if entity.closed and not entity.control_point_count():
+            _close(entity)
+        elif _is_unclamped(entity.knots, entity.dxf.degree):
+            entity.apply_construction_tool(_clamped(entity.construction_tool()))
+    elif entity.dxftype() in ("HATCH", "MPOLYGON"):
+        for edge in (edge for path in entity.paths for edge in getattr(path, "edges", ())):
+            if isinstance(edge, SplineEdge) and _is_unclamped(edge.knot_values, edge.degree):
+                curve = _clamped(edge.construction_tool())
+                edge.control_points = list(curve.control_points)
+                edge.knot_values, edge.weights = list(curve.knots()), list(curve.weights())
+
+
+def _close(spline: Any) -> None:
+    """ezdxf ends a curve at its last fit point, whatever its flags say."""
+    from ezdxf.math import Vec3
+
+    points = Vec3.list(spline.fit_points)
+    if len(points) < 3 or points[0].isclose(points[-1]):
+        return
+    spline.fit_points = [*points, points[0]]
+    if tangent := points[1] - points[-1]:
+        spline.dxf.start_tangent = spline.dxf.end_tangent = tangent.normalize()
+
+
+def _is_unclamped(knots: Any, degree: int) -> bool:
+    return len(knots) > degree and (knots[0] != knots[degree] or knots[-1] != knots[-1 - degree])
+
+
+def _clamped(curve: Any) -> Any:
+    """The same curve. ezdxf would draw on past its ends, over the outermost knots."""
+    from ezdxf.math import BSpline
+
+    for _ in ("start", "end"):
+        degree, knots = curve.degree, list(curve.knots())
+        start = knots[degree]
+        curve = curve.knot_refinement([start] * (degree - knots.count(start)))
+        later = [knot for knot in curve.knots() if knot > start]
+        points, weights = curve.control_points[-len(later) :], curve.weights()[-len(later) :]
+        curve = BSpline(points, curve.order, [start] * curve.order + later, weights).reverse()
+    return curve
+
+
+def clip_of(insert: Any, matrix: Any, outer: BaseGeometry | None) -> BaseGeometry | None:
+    """Where its block shows, or None for everywhere. `outer` is that of the blocks round it."""
+    from ezdxf.xclip import XClip
+
+    xclip = XClip(insert)
+    if (stored := xclip.get_spatial_filter()) is None or not xclip.is_clipping_enabled:
+        return outer
+    # ezdxf would turn a rectangle's two corners first, and then fit an upright one to them.
+    stored.set_boundary_vertices(_corners(stored.boundary_vertices))
+    path = xclip.get_block_clipping_path()
+    boundary = _corners(path.inner_polygon() if xclip.is_inverted_clip else path.vertices)
+    points = np.array([at.xyz[:2] for at in matrix.transform_vertices(boundary)])
+    read_points(points, "a clipping boundary")
+    area = shapely.make_valid(shapely.Polygon(points), method="structure", keep_collapsed=False)
+    around = _EVERYWHERE if outer is None else outer
+    clip = around.difference(area) if xclip.is_inverted_clip else around.intersection(area)
+    return shapely.MultiPolygon(list(polygons_of(clip)))
+
+
+def _corners(vertices: Any) -> Any:
+    from ezdxf.math import BoundingBox2d
+
+    return BoundingBox2d(vertices).rect_vertices() if len(vertices) == 2 else vertices

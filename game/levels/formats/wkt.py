@@ -10,11 +10,10 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_geometry, read_points
 from footfall.game.files import blaming
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats import ground
-from footfall.game.levels.formats.load_warnings import Remarks
+from footfall.game.levels.base import Blueprint
+from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.native import parse_wkt
-from footfall.game.levels.formats.tiles import check_vertex_count
+from footfall.game.levels.formats.reading import Remarks, check_vertex_count
 
 _KINDS = r"(?:(?:MULTI)?(?:POLYGON|LINESTRING|POINT)|LINEARRING|GEOMETRYCOLLECTION)"
 _KEYWORD = rf"(?:SRID *= *\d+ *;\s*)?{_KINDS}"
@@ -41,16 +40,18 @@ def read_plan(text: str, scale: float) -> Blueprint:
     if not len(polygons):
         raise FootfallError("it holds no polygon, so there is no ground to walk on")
     floors = shapely.force_2d(polygons)
-    ground.check_one_storey(floors, _heights(polygons))
-    if len(lines) and _heights(lines)[:, 0].max() > _heights(polygons).max() + ground.STOREY:
+    geometry.check_one_storey(floors, _heights(polygons))
+    if len(lines) and _heights(lines)[:, 0].max() > _heights(polygons).max() + geometry.STOREY:
         raise FootfallError("it has lines on a storey above its floor; save one storey to a file")
-    level = ground.level_round(floor := shapely.union_all(floors))
-    ground.add_walls(level, ground.thickened(shapely.force_2d(lines)))
+    level = geometry.level_round(floor := shapely.union_all(floors))
+    geometry.add_walls(level, geometry.thickened(shapely.force_2d(lines)))
     if len(lines):
-        remarks.notes.append(f"took its lines as walls {ground.THIN_WALL:g} m thick: {len(lines)}")
+        remarks.notes.append(
+            f"took its lines as walls {geometry.THIN_WALL:g} m thick: {len(lines)}"
+        )
     if len(points):
         remarks.notes.append(f"left out its points: {len(points)}")
-    if ground.is_too_small(floor):
+    if geometry.is_too_small(floor):
         remarks.warnings.append("it is too small to stand in; scale= gives the metres to a unit")
     level.source = remarks.source("WKT")
     return level
