@@ -45,7 +45,7 @@ from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.handle_cache import HandleCache, row_in
 from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
-from footfall.game.levels.blueprint import read_terrain
+from footfall.game.levels.base import read_terrain
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
 from footfall.game.places import area_of

@@ -9,7 +9,7 @@ from footfall.game.flows.handles import Counter, Sink, Source
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.observers import Memory
 from footfall.game.handles.rays import Hit, Hits
-from footfall.game.levels.objects import MapObject
+from footfall.game.levels.map_details import MapObject
 from footfall.game.play.input import Input
 from footfall.game.play.marks import Drawing
 from footfall.game.scripts.awaiting import Action, Condition

@@ -12,7 +12,7 @@ from footfall.components.body import Body, bodies_of
 from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.records import POINT, Array, as_pairs
 from footfall.game.arguments import show
-from footfall.game.levels.blueprint import within_bounds
+from footfall.game.levels.base import within_bounds
 from footfall.systems.memory import require_memory
 from footfall.systems.spatial.cell_grid import Box, padded
 from footfall.systems.spatial.space import Space

@@ -20,10 +20,9 @@ from footfall.game.engine.esper_sync import ComponentMap
 from footfall.game.files import blaming
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.levels.blueprint import read_terrain
-from footfall.game.levels.formats.native import parse_wkt, read_level
+from footfall.game.levels.base import read_terrain
+from footfall.game.levels.formats.native import parse_wkt, read_level, restore_map
 from footfall.game.levels.level import Level, level_of
-from footfall.game.levels.map_data import restore_map
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.checks import MAX_ROWS, check_store
 from footfall.game.state.classes import Classes

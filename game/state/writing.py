@@ -18,9 +18,8 @@ from footfall.game.engine.core import Engine
 from footfall.game.files import blaming, write_atomically
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.levels.formats.native import exact_wkt, level_json
+from footfall.game.levels.formats.native import exact_wkt, level_json, map_data
 from footfall.game.levels.level import Level
-from footfall.game.levels.map_data import map_data
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, file_bytes

@@ -1,7 +1,7 @@
 """The members of objects that users are handed, but never import."""
 
 from footfall.game import Level, Simulation
-from footfall.game.levels.objects import MapObject
+from footfall.game.levels.map_details import MapObject
 
 
 def test_hits_and_map_objects_keep_their_members():

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from footfall.components.level_parts import Door, Link
-from footfall.game.levels.blueprint import Source
+from footfall.game.levels.base import Source
 from footfall.game.levels.level import Level
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.output import show_table, warn

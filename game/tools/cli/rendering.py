@@ -10,7 +10,7 @@ import typer
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.game.arguments import unknown
 from footfall.game.files import write_atomically
-from footfall.game.levels.formats.selection import NoObviousWallsError
+from footfall.game.levels.formats.wall_selection import NoObviousWallsError
 from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.play.overlay_names import Overlay, read_overlays

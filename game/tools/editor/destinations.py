@@ -6,7 +6,8 @@ from pathlib import Path
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
-from footfall.game.levels.formats.native import FORMAT, parse_json
+from footfall.game.levels.formats.native import FORMAT
+from footfall.game.levels.formats.reading import parse_json
 
 SUFFIX = ".json"
 

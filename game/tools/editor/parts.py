@@ -18,7 +18,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Door, Link, Terrain, Wall
 from footfall.game.arguments import Point, Shape, as_pair, read_area, read_geometry, show
-from footfall.game.levels.blueprint import within_bounds
+from footfall.game.levels.base import within_bounds
 from footfall.game.levels.level import Level
 
 
