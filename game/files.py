@@ -67,12 +67,12 @@ def referred_file(folder: Path, name: str, what: str) -> Path:
         if path.is_file():
             return path
         for other in sorted(path.parent.iterdir()):
-            if _folded(other.name) == _folded(path.name) and other.is_file():
+            if _casefolded(other.name) == _casefolded(path.name) and other.is_file():
                 return other
     raise FootfallError(f"its {what} {name!r} is missing")
 
 
-def _folded(name: str) -> str:
+def _casefolded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -106,17 +106,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file whole, or leave it as it was. A link is followed, not replaced."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{secrets.token_hex(6)}.tmp"
+    temporary = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:
         try:
-            with draft.open("xb") as file:
+            with temporary.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             if target.is_file():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(path, error.strerror) from None

@@ -33,14 +33,14 @@ class Outputs:
     def __init__(self, *paths: Path | None) -> None:
         named = [path for path in paths if path is not None]
         for one, other in combinations(named, 2):
-            if _place_of(one) == _place_of(other):
+            if _identity_or_path(one) == _identity_or_path(other):
                 raise FootfallError(f"{one} and {other} are the same file; give each its own name")
         self._existing = {key: path for path in named if (key := _identity_of(path))}
         self._read: Path | None = None
 
     def __enter__(self) -> Self:
         if self._existing:
-            _watch_opens()
+            _install_open_hook()
             _guarded.append(self)
         return self
 
@@ -73,7 +73,7 @@ def note_input(file: object) -> None:
 
 
 @cache
-def _watch_opens() -> None:
+def _install_open_hook() -> None:
     """Python cannot remove the hook, so it is added only once there is a file to lose."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -96,7 +96,7 @@ def _identity_of(file: Any) -> tuple[int, ...] | None:
     return (found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns) if is_file else None
 
 
-def _place_of(path: Path) -> object:
+def _identity_or_path(path: Path) -> object:
     return _identity_of(path) or os.path.normcase(os.path.realpath(path))
 
 

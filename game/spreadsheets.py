@@ -14,7 +14,7 @@ _OTHER_MONTHS = (
     "noviembre dic diciembre gennaio febbraio aprile maggio giugno luglio settembre ottobre "
     "dicembre januari februari mrt maart mei augustus"
 )
-_TRUTHS = "true false wahr falsch vrai faux verdadero falso vero waar onwaar"
+_BOOLEANS = "true false wahr falsch vrai faux verdadero falso vero waar onwaar"
 
 
 def _any_of(words: str, *, shortest: int | None = None) -> str:
@@ -27,8 +27,8 @@ def _any_of(words: str, *, shortest: int | None = None) -> str:
 
 _MONTH = f"(?:{_any_of(_ENGLISH_MONTHS, shortest=3)}|{_any_of(_OTHER_MONTHS)})"
 _WEEKDAY = _any_of("monday tuesday wednesday thursday friday saturday sunday", shortest=3)
-_FORMULA_TRUTH_OR_ERROR = re.compile(
-    rf"[=+\-@].*|{_any_of(_TRUTHS)}|#(n/a|nv|getting_data|[^\W\d][\w/]*[!?])|err:\d+", re.DOTALL
+_FORMULA_BOOLEAN_OR_ERROR = re.compile(
+    rf"[=+\-@].*|{_any_of(_BOOLEANS)}|#(n/a|nv|getting_data|[^\W\d][\w/]*[!?])|err:\d+", re.DOTALL
 )
 # The letters that a number, a date or a time can have in it.
 _WORDS_OF_A_VALUE = re.compile(
@@ -56,7 +56,7 @@ def kept_as_text(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).strip().lower()
     is_at_risk = (
         text.startswith(("\t", "\r", "\n", "'"))
-        or _FORMULA_TRUTH_OR_ERROR.fullmatch(plain)
+        or _FORMULA_BOOLEAN_OR_ERROR.fullmatch(plain)
         or _is_a_value(plain)
     )
     return f"'{text}" if is_at_risk else text

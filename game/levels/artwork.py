@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
-from footfall.game.levels.base import Blueprint
+from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats.ldtk import is_ldtk
 from footfall.game.levels.formats.reading import parse_json
 from footfall.systems.spatial.cell_grid import Box
@@ -21,7 +21,7 @@ class Artwork(NamedTuple):
     bounds: Box
 
 
-def artwork_of(level: Blueprint) -> Artwork | None:
+def artwork_of(level: BaseLevel) -> Artwork | None:
     """None unless the level is from a map whose file and images are still there."""
     if level._map is None or level._map.file is None:
         return None
@@ -34,13 +34,13 @@ def artwork_of(level: Blueprint) -> Artwork | None:
     )
     box = complex(*corners.min(axis=0)), complex(*corners.max(axis=0))
     try:
-        text, board = read_text(file), tile_art.Easel(*box)
+        text, canvas = read_text(file), tile_art.TileCanvas(*box)
         document = None if text.lstrip().startswith("<") else parse_json(text)
         if is_ldtk(document):
-            tile_art.paint_ldtk(board, document, file.parent, level._map.name)
+            tile_art.paint_ldtk(canvas, document, file.parent, level._map.name)
         else:
-            tile_art.paint_tiled(board, text, file.parent)
+            tile_art.paint_tiled(canvas, text, file.parent)
     except FootfallError:
         return None
-    image = board.laid_flat(corners) if level._map.frame.slant else board.image
+    image = canvas.unproject(corners) if level._map.frame.slant else canvas.image
     return Artwork(image, level.bounds) if image.getbbox() else None

@@ -39,7 +39,7 @@ SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
 
 
 @dataclass(frozen=True)
-class Source:
+class LoadReport:
     """How a level was read from its file."""
 
     format: str
@@ -49,7 +49,7 @@ class Source:
     notes: tuple[str, ...] = ()
 
 
-class Blueprint:
+class BaseLevel:
     _is_a_simulations = False  # it is the record of how a simulation began
     _map: MapDetails | None = None  # if it was read from a map that has pixels
 
@@ -59,12 +59,12 @@ class Blueprint:
         height = positive(height, "height", most=MAX_COORDINATE)
         self._layout = Layout((left, bottom, left + width, bottom + height))
         self._floor: BaseGeometry | None = None
-        self.source: Source | None = None
+        self.source: LoadReport | None = None
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Walls may lie at any angle, overlap, touch, and reach past the level's edge."""
         wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
-        self._to_edit().walls.append(wall)
+        self._layout_to_edit().walls.append(wall)
         self._floor = None
         return wall
 
@@ -79,11 +79,11 @@ class Blueprint:
 
     def add_waypoint(self, point: PointLike) -> None:
         """Paint a node for the `waypoints` graph."""
-        self._to_edit().waypoints.append(self._point_inside(point, "a waypoint"))
+        self._layout_to_edit().waypoints.append(self._point_inside(point, "a waypoint"))
 
     def add_room(self, shape: Shape) -> None:
         """Paint an area for the `rooms` graph."""
-        self._to_edit().rooms.append(read_area(shape, "a room"))
+        self._layout_to_edit().rooms.append(read_area(shape, "a room"))
 
     def add_door(
         self, name: str, shape: Shape, open: bool = True, *, key: str | None = None
@@ -96,7 +96,7 @@ class Blueprint:
             raise FootfallError(
                 f"there is already a door named {name!r}; give this one another name"
             )
-        self._to_edit().doors[name] = Door(
+        self._layout_to_edit().doors[name] = Door(
             name, read_area(shape, f"the door {name!r}"), read_flag(open, "open"), _read_key(key)
         )
 
@@ -114,7 +114,7 @@ class Blueprint:
         ground may cost `math.inf`, which keeps everyone else out. Later patches lie on top.
         """
         patch = read_terrain(shape, cost, name, speed)
-        self._to_edit().terrain.append(patch)
+        self._layout_to_edit().terrain.append(patch)
 
     def add_link(
         self,
@@ -133,7 +133,7 @@ class Blueprint:
         if cost is None:
             cost = abs(complex(*b) - complex(*a))
         cost = number(cost, "a link's cost", least=0, most=MAX_COST)
-        self._to_edit().links.append(
+        self._layout_to_edit().links.append(
             Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
         )
 
@@ -145,7 +145,7 @@ class Blueprint:
             )
         what = f"the marker {name!r}"
         marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
-        self._to_edit().markers[name] = marker
+        self._layout_to_edit().markers[name] = marker
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -231,7 +231,7 @@ class Blueprint:
             )
         return self._map.frame
 
-    def _to_edit(self) -> Layout:
+    def _layout_to_edit(self) -> Layout:
         if self._is_a_simulations:
             frames = takewhile(
                 lambda pair: pair[0].f_globals is globals(), walk_stack(sys._getframe())

@@ -24,35 +24,35 @@ _OVERSHOOT = 0.25  # of white; resampling leaves values a little out of range
 _OUTLIERS = 0.01  # the share of pixels that have no say in the range
 
 
-class Picture(NamedTuple):
+class DecodedImage(NamedTuple):
     image: "Image"  # RGBA
-    reading: str  # the range of its values, and what was taken as black and white
-    is_doubtful: bool = False  # whether another reading is likely too
+    value_range: str  # the range of its values, and what was taken as black and white
+    is_ambiguous: bool = False  # whether another reading is likely too
 
 
-def read_image(source: Path | BinaryIO, most_pixels: int = MAX_PIXELS) -> "Image":
+def read_image(source: Path | BinaryIO, max_pixels: int = MAX_PIXELS) -> "Image":
     """As RGBA. A complaint lacks its subject, which the caller names."""
-    return decode(source, most_pixels).image
+    return decode(source, max_pixels).image
 
 
-def decode(source: Path | BinaryIO, most_pixels: int, *, may_brighten: bool = False) -> Picture:
+def decode(source: Path | BinaryIO, max_pixels: int, *, may_brighten: bool = False) -> DecodedImage:
     """With `may_brighten`, one that is dark all over has its lightest pixels made white."""
     import PIL.Image  # slow to import, and most runs have no pictures
     import PIL.ImageOps
 
     try:
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(source) as image:
-            if image.width * image.height > most_pixels:
+            if image.width * image.height > max_pixels:
                 raise PIL.Image.DecompressionBombError
             is_cut = bool(re.search(";16[BLN]", str(image.tile)))  # by its raw mode
             PIL.ImageOps.exif_transpose(image, in_place=True)
             if image.mode[0] in "IF" or _is_signed(image):
-                return _from_deep(image, may_brighten)
+                return _from_high_depth(image, may_brighten)
             return _from_8_bits(image.convert("RGBA"), may_brighten, is_cut)
     except FootfallError:
         raise
     except PIL.Image.DecompressionBombError:
-        raise FootfallError(f"is past the limit of {most_pixels:,} pixels") from None
+        raise FootfallError(f"is past the limit of {max_pixels:,} pixels") from None
     except PIL.UnidentifiedImageError:
         raise FootfallError(_why_unread(source)) from None
     except (OSError, ValueError, SyntaxError, TypeError, OverflowError) as error:
@@ -74,18 +74,18 @@ def _is_signed(image: "Image") -> bool:
     return bool(getattr(image, "tag_v2", {}).get(_SAMPLE_FORMAT, (1,))[0] == _SIGNED)
 
 
-def _from_8_bits(image: "Image", may_brighten: bool, is_cut: bool) -> Picture:
+def _from_8_bits(image: "Image", may_brighten: bool, is_cut: bool) -> DecodedImage:
     greys = np.asarray(image.convert("L"))
-    picture = Picture(image, f"its greys run from {greys.min()} to {greys.max()}, of 255")
+    picture = DecodedImage(image, f"its greys run from {greys.min()} to {greys.max()}, of 255")
     if may_brighten and greys.max() < 128 and np.asarray(image.getchannel("A")).min() == 255:
-        picture = _scaled(greys, (255,), may_brighten)
+        picture = _scale_greys(greys, (255,), may_brighten)
     if is_cut:
         cause = "Pillow keeps only the top 8 bits of 16-bit colours, so save it as greys"
-        return picture._replace(reading=f"{picture.reading} ({cause})")
+        return picture._replace(value_range=f"{picture.value_range} ({cause})")
     return picture
 
 
-def _from_deep(image: "Image", may_brighten: bool) -> Picture:
+def _from_high_depth(image: "Image", may_brighten: bool) -> DecodedImage:
     """Pillow would clip deep greys, rather than scale them."""
     import PIL.Image
 
@@ -102,15 +102,15 @@ def _from_deep(image: "Image", may_brighten: bool) -> Picture:
         values = values.view(re.sub("[iu]", "i" if is_signed else "u", values.dtype.str))
         top = 2 ** (tags[_BITS][0] - is_signed) - 1
         whites = [*(white for white in whites if white < top), top]
-    picture = _scaled(values, whites, may_brighten, tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO)
+    picture = _scale_greys(values, whites, may_brighten, tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO)
     if (clear := image.info.get("transparency")) is not None:
         picture.image.putalpha(PIL.Image.fromarray(values != clear))
     return picture
 
 
-def _scaled(
+def _scale_greys(
     values: Array, whites: Sequence[int], may_brighten: bool, is_inverted: bool = False
-) -> Picture:
+) -> DecodedImage:
     """Files seldom fill the range of their type, so white is the first of `whites` that fits."""
     import PIL.Image
 
@@ -120,9 +120,9 @@ def _scaled(
     if not white:
         raise FootfallError(f"has values up to {most:g}, which is no grey; save it as a PNG")
     slack = white * _OVERSHOOT if values.dtype.kind == "f" else 0
-    is_doubtful = least < -slack or most > white + slack or 0 < lightest <= white / 2
+    is_ambiguous = least < -slack or most > white + slack or 0 < lightest <= white / 2
     # As in a mask of 0 and 1 with much of 255 for no data.
-    is_doubtful |= values.max(initial=0, where=values <= white / 2) in whites
+    is_ambiguous |= values.max(initial=0, where=values <= white / 2) in whites
     if may_brighten and most <= white / 2 and least < lightest / 2 and lightest:
         white = lightest
     # Signed values may lie either side of mid-grey. Among zeros, they stand for no data.
@@ -133,8 +133,8 @@ def _scaled(
         shares, black, white = 1 - shares, white, black
     grey = PIL.Image.fromarray(np.rint(shares * 255).astype(np.uint8))
     found = f"its values run from {least:g} to {most:g}"
-    reading = f"{found}, and {black:g} was taken as black and {white:g} as white"
-    return Picture(grey.convert("RGBA"), reading, is_doubtful)
+    value_range = f"{found}, and {black:g} was taken as black and {white:g} as white"
+    return DecodedImage(grey.convert("RGBA"), value_range, is_ambiguous)
 
 
 def _highest(values: Array) -> float:

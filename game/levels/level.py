@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Shape, read_area
-from footfall.game.levels.base import Blueprint
+from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats import level_from_text, load_level, note_references
-from footfall.game.levels.formats.geometry import level_round
+from footfall.game.levels.formats.geometry import level_from_ground
 from footfall.game.levels.formats.native import save_level
 from footfall.systems.spatial.space import Space
 
 
-class Level(Blueprint):
+class Level(BaseLevel):
     """A rectangle of ground from `origin`, `width` by `height` metres. Its edge is a wall."""
 
     @staticmethod
@@ -44,7 +44,7 @@ class Level(Blueprint):
     @staticmethod
     def from_shape(polygon: Shape) -> "Level":
         """A level whose ground is `polygon`. Its holes, and all that lies round it, are walls."""
-        return level_of(level_round(read_area(polygon, "the ground")))
+        return level_of(level_from_ground(read_area(polygon, "the ground")))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the level as JSON. The file is replaced whole or not at all."""
@@ -62,10 +62,10 @@ class Level(Blueprint):
         return for_a_notebook(self)
 
 
-def level_of(blueprint: Blueprint) -> Level:
+def level_of(base: BaseLevel) -> Level:
     level = object.__new__(Level)
-    level._layout, level._floor = blueprint._layout.copy(), blueprint._floor
-    level.source, level._map = blueprint.source, blueprint._map
+    level._layout, level._floor = base._layout.copy(), base._floor
+    level.source, level._map = base.source, base._map
     return level
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from footfall.components.errors import FootfallError, positive
 from footfall.game.files import as_path, as_text, blaming, read_bytes, read_text, referred_file
-from footfall.game.levels.base import Blueprint, Source
+from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import (
     ascii_maps,
     csv_maps,
@@ -25,7 +25,7 @@ from footfall.game.levels.formats.dxf.reader import LOOKS_LIKE_DXF, SIGNATURE, r
 from footfall.game.levels.formats.reading import checked, parse_json
 from footfall.game.levels.formats.tiled import model, parsing, reader
 from footfall.game.levels.formats.tiled.parsing import parse
-from footfall.game.levels.formats.wall_selection import Chooser, Selectors, read_selectors
+from footfall.game.levels.formats.wall_selection import Selectors, WallSelector, read_selectors
 from footfall.game.outputs import is_guarding, note_input
 
 NATIVE = "Footfall"
@@ -72,7 +72,7 @@ class _Request:
 
 def load_level(
     path: object, scale: float | None, walls: Selectors | None, name: str | None
-) -> Blueprint:
+) -> BaseLevel:
     file = as_path(path)
     metres = None if scale is None else positive(scale, "scale")
     request = _Request(file, metres, read_selectors(walls), name)
@@ -85,25 +85,25 @@ def load_level(
         return level
 
 
-def level_from_text(text: str, scale: float, walls: Selectors | None) -> Blueprint:
+def level_from_text(text: str, scale: float, walls: Selectors | None) -> BaseLevel:
     if not isinstance(text, str):
         raise FootfallError(f"an ASCII map must be text, not a {type(text).__name__}")
     return ascii_maps.read_text_map(text, positive(scale, "scale"), read_selectors(walls))
 
 
-def _read_bytes(data: bytes, request: _Request) -> Blueprint:
+def _read_bytes(data: bytes, request: _Request) -> BaseLevel:
     refuse_by_signature(data)
     if pictures.SIGNATURE.match(data):
         return pictures.read_picture(io.BytesIO(data), request.given_scale, request.file)
     if SIGNATURE.match(data):
-        return read_drawing(request.file, request.given_scale, Chooser(request.selectors))
+        return read_drawing(request.file, request.given_scale, WallSelector(request.selectors))
     text = as_text(data)
     if not text.strip():
         raise FootfallError("the file is empty")
     return _read_document(text, request) or _read_lines(text, request)
 
 
-def _read_document(text: str, request: _Request) -> Blueprint | None:
+def _read_document(text: str, request: _Request) -> BaseLevel | None:
     """XML or JSON."""
     suffix, first = request.file.suffix.lower(), text.lstrip()[0]
     if first == "<" or (suffix == ".tmx" and first != "{"):
@@ -116,9 +116,9 @@ def _read_document(text: str, request: _Request) -> Blueprint | None:
     document = parse_json(text)
     keys = document.keys() if isinstance(document, dict) else set()
     if ldtk.is_ldtk(document):
-        chooser = Chooser(request.selectors)
+        selector = WallSelector(request.selectors)
         return ldtk.read_project(
-            document, request.file.parent, request.name, request.scale, chooser
+            document, request.file.parent, request.name, request.scale, selector
         )
     if keys & {"layers", "tilesets", "orientation"}:
         return _read_tiled(checked(document, model.Map), request)
@@ -126,22 +126,24 @@ def _read_document(text: str, request: _Request) -> Blueprint | None:
         refuse_json(document)
         raise FootfallError("this JSON is not a Footfall level, a Tiled map or an LDtk project")
     level = native.read_level(document)
-    level.source = Source(NATIVE)
+    level.source = LoadReport(NATIVE)
     return level
 
 
-def _read_tiled(tiled: model.Map, request: _Request) -> Blueprint:
-    return reader.read_map(tiled, request.file.parent, request.scale, Chooser(request.selectors))
+def _read_tiled(tiled: model.Map, request: _Request) -> BaseLevel:
+    return reader.read_map(
+        tiled, request.file.parent, request.scale, WallSelector(request.selectors)
+    )
 
 
-def _read_lines(text: str, request: _Request) -> Blueprint:
+def _read_lines(text: str, request: _Request) -> BaseLevel:
     file, selectors, head = request.file, request.selectors, text[:_HEAD]
     suffix = file.suffix.lower()
     if preamble := pictures.LOOKS_LIKE_TEXT_PICTURE.match(head):
         picture = io.BytesIO(text[preamble.end() :].encode())
         return pictures.read_picture(picture, request.given_scale, file)
     if LOOKS_LIKE_DXF.match(head):
-        return read_drawing(text, request.given_scale, Chooser(selectors))
+        return read_drawing(text, request.given_scale, WallSelector(selectors))
     if suffix == ".wkt" or wkt.LOOKS_LIKE_WKT.search(head):
         return wkt.read_plan(text, request.scale)
     if movingai.LOOKS_LIKE_A_MAP.search(head):
@@ -149,7 +151,7 @@ def _read_lines(text: str, request: _Request) -> Blueprint:
     if ros.LOOKS_LIKE_ROS.search(head) or (suffix in ros.SUFFIXES and ":" in head):
         return ros.read_map(text, file.parent)
     if csv_maps.is_a_table(head, suffix):
-        return csv_maps.read_table(text, request.scale, Chooser(selectors))
+        return csv_maps.read_table(text, request.scale, WallSelector(selectors))
     if selectors is None and not any(wall in text for wall in ascii_maps.WALLS):
         raise FootfallError(
             "not a Footfall, Tiled, LDtk, DXF, WKT, ROS, CSV or Moving AI level or a picture, nor "
@@ -160,15 +162,15 @@ def _read_lines(text: str, request: _Request) -> Blueprint:
 
 
 def refuse_by_signature(data: bytes) -> None:
-    for signature, complaint in _SIGNATURES.items():
+    for signature, message in _SIGNATURES.items():
         if re.match(signature, data):
-            raise FootfallError(complaint)
+            raise FootfallError(message)
 
 
 def refuse_xml(text: str) -> None:
     root = next(filter(None, _FIRST_TAG.findall(text)), "")
-    if complaint := _ROOTS.get(root.lower()):
-        raise FootfallError(complaint)
+    if message := _ROOTS.get(root.lower()):
+        raise FootfallError(message)
 
 
 def refuse_json(document: object) -> None:
@@ -182,7 +184,7 @@ def refuse_json(document: object) -> None:
         raise FootfallError(_ROOTS[kind])
 
 
-def note_references(level: Blueprint) -> None:
+def note_references(level: BaseLevel) -> None:
     """Count them among the inputs."""
     if not (is_guarding() and level._map and level._map.file):
         return

@@ -9,9 +9,9 @@ import shapely
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.base import Blueprint
-from footfall.game.levels.formats.geometry import merged_tiles, tile_level
-from footfall.game.levels.formats.reading import Remarks, check_tile_count
+from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.formats.geometry import level_from_tiles, merge_tiles
+from footfall.game.levels.formats.reading import LoadContext, check_tile_count
 
 WALLS = "#█"
 _FLOOR, _DOOR, _WAYPOINT, _MUD = " .", "+", "*", "~"
@@ -25,16 +25,16 @@ _Row = tuple[int, str]  # the number of its line, and its text
 
 def read_text_map(
     text: str, scale: float, selectors: list[str] | None, *, may_have_titles: bool = False
-) -> Blueprint:
-    walls, remarks = WALLS if selectors is None else "".join(selectors), Remarks()
+) -> BaseLevel:
+    walls, context = WALLS if selectors is None else "".join(selectors), LoadContext()
     lines = list(enumerate(unicodedata.normalize("NFC", text).replace("\r", "").split("\n"), 1))
     lines = _trimmed(lines)
     for _ in range(_MAX_TITLE_LINES * may_have_titles):
         if len(lines) < 2 or not _is_a_title(lines[0][1], lines[-1][1], walls):
             break
-        remarks.skipped(*lines[0])
+        context.skipped(*lines[0])
         lines = _trimmed(lines[1:])
-    rows = _rows(lines, remarks)
+    rows = _rows(lines, context)
     width = max((len(row) for _, row in rows), default=0)
     check_tile_count(width, len(rows))
     known = walls + _FLOOR + _DOOR + _WAYPOINT + _MUD
@@ -48,10 +48,10 @@ def read_text_map(
                 f"use one of {known!r} or a letter, or name it in walls="
             )
     tiles = np.array([row.ljust(width) for _, row in rows]).view("U1").reshape(len(rows), width)
-    level = tile_level(np.isin(tiles, list(walls)), scale)
+    level = level_from_tiles(np.isin(tiles, list(walls)), scale)
     for character in sorted(set(np.unique(tiles).tolist()).difference(walls + _FLOOR)):
         _add_tiles(level, character, tiles == character, scale)
-    level.source = remarks.source("ASCII")
+    level.source = context.source("ASCII")
     return level
 
 
@@ -71,14 +71,14 @@ def _is_a_title(line: str, last_row: str, walls: str) -> bool:
     return not fits or any(map(str.istitle, spelt))
 
 
-def _rows(lines: list[_Row], remarks: Remarks) -> list[_Row]:
+def _rows(lines: list[_Row], context: LoadContext) -> list[_Row]:
     """Without their common indent. A row of spaces is ground, and an empty line is nothing."""
     indents = [line[: -len(line.lstrip(" \t"))] for _, line in lines if line.strip()]
     margin = min(map(len, indents), default=0)
     is_a_row = [bool(line.strip()) or " " in line[margin:] for _, line in lines]
     if not all(is_a_row):
         first = lines[is_a_row.index(False)][0]
-        remarks.notes.append(
+        context.notes.append(
             f"left out empty lines, from line {first}; a row of ground needs a '.' or a space"
         )
     return [
@@ -86,14 +86,14 @@ def _rows(lines: list[_Row], remarks: Remarks) -> list[_Row]:
     ]
 
 
-def _add_tiles(level: Blueprint, character: str, mask: Array, scale: float) -> None:
+def _add_tiles(level: BaseLevel, character: str, mask: Array, scale: float) -> None:
     row, column = np.nonzero(mask)
     centres = scale * np.column_stack([column + 0.5, len(mask) - row - 0.5])
     if character == _WAYPOINT:
         for centre in centres:
             level.add_waypoint(centre)
         return
-    shapes = merged_tiles(mask, scale)
+    shapes = merge_tiles(mask, scale)
     if character == _DOOR:
         in_reading_order = sorted(shapes, key=lambda shape: (-shape.bounds[3], shape.bounds[0]))
         for number, shape in enumerate(in_reading_order, 1):

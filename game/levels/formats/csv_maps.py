@@ -10,11 +10,11 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
-from footfall.game.levels.base import Blueprint
-from footfall.game.levels.formats.geometry import tile_level
-from footfall.game.levels.formats.reading import Remarks, check_tile_count
+from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.formats.geometry import level_from_tiles
+from footfall.game.levels.formats.reading import LoadContext, check_tile_count
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS
-from footfall.game.levels.formats.wall_selection import Chooser, Labels
+from footfall.game.levels.formats.wall_selection import Labels, WallSelector
 
 _CELL = r"-?\d++(?:\.0*+(?:e\+\d++)?)?"
 _NUMBERS = re.compile(rf'^[,;\t "]*+{_CELL}[ "]*+[,;\t][,;\t "]*+{_CELL}', re.MULTILINE)
@@ -22,7 +22,7 @@ _SPACED = re.compile(rf"^ *+{_CELL} ++{_CELL}", re.MULTILINE)
 _NUMBER = re.compile(r"\s*[+-]?\d{1,10}([.,]\d*)?(e\+?\d{1,2})?\s*", re.IGNORECASE)
 _WITH_DIGITS = re.compile(r"""^[-+.,;"\t ]*+\d[-+.,;"\t \deE]*+$""", re.MULTILINE)
 _NO_TILE = -1  # Tiled's
-_MOST = 1 << 32
+_MAX_NUMBER = 1 << 32
 _BLANK = -(1 << 40)  # stands for an empty cell, and is no number that a file can hold
 
 _Row = tuple[int, Array]  # the number of its line, and its tiles
@@ -34,33 +34,33 @@ def is_a_table(head: str, suffix: str) -> bool:
     return bool(is_named or _NUMBERS.search(head))
 
 
-def read_table(text: str, scale: float, chooser: Chooser) -> Blueprint:
-    remarks = Remarks()
-    tiles = _grid(list(_rows(text, remarks)), remarks)
+def read_table(text: str, scale: float, selector: WallSelector) -> BaseLevel:
+    context = LoadContext()
+    tiles = _grid(list(_rows(text, context)), context)
     numbers = np.unique(tiles[tiles != _BLANK]).tolist()
-    if chooser.selectors is None:
-        walls = _obvious(numbers)
+    if selector.selectors is None:
+        walls = _default_walls(numbers)
     else:
-        walls = [each for each in numbers if chooser.picks(Labels((), str(each)))]
-        chooser.check(found_walls=True)
-    level = tile_level(np.isin(tiles, walls), scale)
-    is_guess = chooser.selectors is None and bool(walls)
-    level.source = remarks.source("CSV", map(str, walls), guessed=is_guess)
+        walls = [each for each in numbers if selector.selects(Labels((), str(each)))]
+        selector.check(found_walls=True)
+    level = level_from_tiles(np.isin(tiles, walls), scale)
+    is_guess = selector.selectors is None and bool(walls)
+    level.source = context.source("CSV", map(str, walls), guessed=is_guess)
     return level
 
 
-def _obvious(numbers: list[int]) -> list[int]:
+def _default_walls(numbers: list[int]) -> list[int]:
     if _NO_TILE in numbers:
         return [each for each in numbers if each != _NO_TILE]
     if set(numbers) <= {0, 1}:
         return [each for each in numbers if each]
-    chooser = Chooser(None)
+    selector = WallSelector(None)
     for each in numbers:
-        chooser.picks(Labels((), str(each)))
-    raise chooser.complaint()
+        selector.selects(Labels((), str(each)))
+    raise selector.no_walls_error()
 
 
-def _rows(text: str, remarks: Remarks) -> Iterator[_Row]:
+def _rows(text: str, context: LoadContext) -> Iterator[_Row]:
     if not _separator(text):
         text = re.sub(r"(?<=\d) +(?=[-\d])", ",", text)  # as numpy writes it
     sample = next((row[0] for row in _WITH_DIGITS.finditer(text) if _separator(row[0])), text)
@@ -68,12 +68,12 @@ def _rows(text: str, remarks: Remarks) -> Iterator[_Row]:
     check_tile_count(sample.partition("\n")[0].count(separator) or 1, 1)
     if (cells := text.count(separator)) > len(lines):
         check_tile_count(cells // len(lines), len(lines))
-    known, has_begun = _Numbers(), False
+    known, has_begun = _CellCache(), False
     try:
         for number, row in enumerate(csv.reader(lines, delimiter=separator), 1):
             if not has_begun and "".join(row).strip() and not any(map(_NUMBER.fullmatch, row)):
                 if not row[0].lower().startswith("sep="):  # Excel's own hint
-                    remarks.skipped(number, lines[number - 1])
+                    context.skipped(number, lines[number - 1])
             elif len(row) > 1 or "".join(row).strip():
                 has_begun = has_begun or bool("".join(row).strip())
                 yield number, known.of(number, row)
@@ -86,7 +86,7 @@ def _separator(line: str) -> str | None:
     return next((each for each in ";\t," if each in line.strip()), None)
 
 
-class _Numbers(dict[str, int]):
+class _CellCache(dict[str, int]):
     """What each cell's text means. A table has few different ones."""
 
     def __missing__(self, cell: str) -> int:
@@ -94,7 +94,7 @@ class _Numbers(dict[str, int]):
             return _BLANK
         text = cell.strip().strip('"')
         value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-        if not (value.is_integer() and abs(value) < _MOST):
+        if not (value.is_integer() and abs(value) < _MAX_NUMBER):
             raise KeyError(cell)
         number = int(value)
         # Tiled keeps a tile's flips in the highest bits.
@@ -111,7 +111,7 @@ class _Numbers(dict[str, int]):
             ) from None
 
 
-def _grid(rows: list[_Row], remarks: Remarks) -> Array:
+def _grid(rows: list[_Row], context: LoadContext) -> Array:
     """Blank cells are ground where only the walls were typed. Elsewhere they are mistakes."""
     filled = [(number, row) for number, row in rows if (row != _BLANK).any()]
     if not filled:
@@ -119,11 +119,11 @@ def _grid(rows: list[_Row], remarks: Remarks) -> Array:
     spans = np.array([np.flatnonzero(row != _BLANK)[[0, -1]] for _, row in filled])
     left, right = int(spans[:, 0].min()), int(spans[:, 1].max()) + 1
     if left or any(len(row) > right for _, row in filled):
-        remarks.notes.append("left out the blank columns at its edge")
+        context.notes.append("left out the blank columns at its edge")
     has_ground = any(np.isin(row, (0, _NO_TILE)).any() for _, row in filled)
     is_sparse = not has_ground and any((row[left:right] == _BLANK).any() for _, row in filled)
     if is_sparse:
-        remarks.notes.append("took its blank cells as ground")
+        context.notes.append("took its blank cells as ground")
         filled = [(number, row) for number, row in rows if filled[0][0] <= number <= filled[-1][0]]
     check_tile_count(right - left, len(filled))
     tiles = np.full((len(filled), right - left), _BLANK)
@@ -132,7 +132,7 @@ def _grid(rows: list[_Row], remarks: Remarks) -> Array:
     if not is_sparse:
         _check_whole(tiles, [number for number, _ in filled], left)
     if tiles.shape[1] > 2 and (np.diff(tiles[0]) == 1).all() and tiles[0, 0] in (0, 1):
-        remarks.warnings.append("its first row counts up; if that is a header, delete it")
+        context.warnings.append("its first row counts up; if that is a header, delete it")
     return tiles
 
 

@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.levels.base import Blueprint
+from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats.reading import check_vertex_count
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
@@ -23,28 +23,28 @@ _SURELY_ROOMY = 100.0  # m²
 TOLERANCE = 1e-6  # m
 
 
-def level_round(ground: BaseGeometry) -> Blueprint:
+def level_from_ground(ground: BaseGeometry) -> BaseLevel:
     """The smallest level that holds `ground`. The rest of it is wall."""
-    level = level_within(ground.bounds)
-    wall_off(level, ground)
+    level = level_with_bounds(ground.bounds)
+    add_walls_outside(level, ground)
     return level
 
 
-def level_within(bounds: Box) -> Blueprint:
+def level_with_bounds(bounds: Box) -> BaseLevel:
     left, bottom, right, top = bounds
-    return Blueprint(right - left, top - bottom, origin=(left, bottom))
+    return BaseLevel(right - left, top - bottom, origin=(left, bottom))
 
 
-def wall_off(level: Blueprint, ground: BaseGeometry) -> None:
+def add_walls_outside(level: BaseLevel, ground: BaseGeometry) -> None:
     add_walls(level, shapely.box(*level.bounds).difference(ground))
 
 
-def add_walls(level: Blueprint, shapes: Any) -> None:
+def add_walls(level: BaseLevel, shapes: Any) -> None:
     """The polygons among shapes that are known to be valid."""
     level._layout.walls += [Wall(part) for part in polygons_of(shapes)]
 
 
-def thickened(lines: Any, thickness: Any = THIN_WALL) -> Any:
+def thicken_lines(lines: Any, thickness: Any = THIN_WALL) -> Any:
     return shapely.buffer(lines, thickness / 2, cap_style="square", join_style="mitre")
 
 
@@ -72,16 +72,16 @@ def check_one_storey(floors: Array, heights: Array) -> None:
         )
 
 
-def merged_tiles(mask: Array, scale: float = 1.0) -> Array:
+def merge_tiles(mask: Array, scale: float = 1.0) -> Array:
     """Polygons that cover the marked tiles. `mask` has its top row first; they have y up."""
     faces, is_marked = _faces(mask[::-1], scale)
     return np.compress(is_marked, faces)
 
 
-def tile_level(blocked: Array, scale: float) -> Blueprint:
+def level_from_tiles(blocked: Array, scale: float) -> BaseLevel:
     """A level from a boolean array of tiles, top row first."""
     rows, columns = blocked.shape
-    level = Blueprint(columns * scale, rows * scale)
+    level = BaseLevel(columns * scale, rows * scale)
     faces, is_wall = _faces(blocked[::-1], scale)
     # The faces are valid and do not overlap, so neither checks nor a union are needed.
     level._layout.walls.extend(Wall(face) for face in faces[is_wall])

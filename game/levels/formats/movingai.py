@@ -9,8 +9,8 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.files import blaming, read_text
-from footfall.game.levels.base import Blueprint, Source
-from footfall.game.levels.formats.geometry import tile_level
+from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.formats.geometry import level_from_tiles
 from footfall.game.levels.formats.reading import check_tile_count
 
 LOOKS_LIKE_A_MAP = re.compile(
@@ -24,7 +24,7 @@ _SCEN_NUMBERS = 7  # map width and height, start, goal, length; the map's name m
 
 
 @dataclass(frozen=True)
-class Query:
+class BenchmarkQuery:
     line: int
     map_size: tuple[int, int]
     start: tuple[float, float]  # the centre of its cell, y up
@@ -33,7 +33,7 @@ class Query:
     tolerance: float  # the published length is rounded
 
 
-def read_map(text: str, scale: float) -> Blueprint:
+def read_map(text: str, scale: float) -> BaseLevel:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line]
     ends = (index + 1 for index, (_, line) in enumerate(lines) if index and line.lower() == "map")
@@ -57,8 +57,8 @@ def read_map(text: str, scale: float) -> Blueprint:
                 f"use one of {_WALKABLE + _BLOCKED}"
             )
     cells = np.frombuffer("".join(row for _, row in rows).encode(), np.uint8)
-    level = tile_level(np.isin(cells, list(_BLOCKED.encode())).reshape(height, width), scale)
-    level.source = Source("Moving AI")
+    level = level_from_tiles(np.isin(cells, list(_BLOCKED.encode())).reshape(height, width), scale)
+    level.source = LoadReport("Moving AI")
     return level
 
 
@@ -72,7 +72,7 @@ def _header_size(header: dict[str, tuple[int, str]], key: str) -> int:
         raise FootfallError(f"line {number}: {key} must be a whole number: {brief(line)}") from None
 
 
-def read_queries(path: Path) -> list[Query]:
+def read_queries(path: Path) -> list[BenchmarkQuery]:
     queries = []
     with blaming(path):
         for number, line in enumerate(read_text(path).split("\n"), 1):
@@ -83,7 +83,7 @@ def read_queries(path: Path) -> list[Query]:
     return queries
 
 
-def _query(number: int, line: str) -> Query:
+def _query(number: int, line: str) -> BenchmarkQuery:
     fields = line.split()
     try:
         width, height, x0, y0, x1, y1 = (int(field) for field in fields[-_SCEN_NUMBERS:-1])
@@ -99,4 +99,4 @@ def _query(number: int, line: str) -> Query:
     decimals = max(len(fields[-1].partition(".")[2]), 2)
     tolerance = max(10.0**-decimals, 1e-5 * length, 1e-6)
     start, goal = (x0 + 0.5, height - y0 - 0.5), (x1 + 0.5, height - y1 - 0.5)
-    return Query(number, (width, height), start, goal, length, tolerance)
+    return BenchmarkQuery(number, (width, height), start, goal, length, tolerance)

@@ -15,7 +15,7 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.level_parts import Terrain
 from footfall.game.arguments import read_points
 from footfall.game.files import as_path, blaming, write_atomically
-from footfall.game.levels.base import Blueprint
+from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
 from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
 
@@ -28,30 +28,30 @@ _Pair = tuple[float, float]
 _Shape = list[_Pair] | str
 
 
-class _Part(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
-class _Wall(_Part):
+class _Wall(_Strict):
     shape: _Shape
     see_through: bool = False
 
 
-class _Door(_Part):
+class _Door(_Strict):
     name: str
     shape: _Shape
     open: bool = True
     key: str | None = None
 
 
-class _Terrain(_Part):
+class _Terrain(_Strict):
     shape: _Shape
     cost: float | None = None
     name: str | None = None
     speed: float | None = None
 
 
-class _Link(_Part):
+class _Link(_Strict):
     start: _Pair
     end: _Pair
     cost: float | None = None
@@ -59,13 +59,13 @@ class _Link(_Part):
     key: str | None = None
 
 
-class _Marker(_Part):
+class _Marker(_Strict):
     name: str
     point: _Pair | None = None
     shape: _Shape | None = None
 
 
-class _File(_Part):
+class _File(_Strict):
     format: str
     version: Annotated[int, msgspec.Meta(ge=1)]
     width: float
@@ -80,7 +80,7 @@ class _File(_Part):
     markers: list[_Marker] = []
 
 
-def read_level(document: Any) -> Blueprint:
+def read_level(document: Any) -> BaseLevel:
     """A level from parsed JSON."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FootfallError(f'not a Footfall level: it lacks "format": "{FORMAT}"')
@@ -90,9 +90,9 @@ def read_level(document: Any) -> Blueprint:
             f"it is in format version {version}, and this Footfall reads up to {VERSION}; upgrade"
         )
     file = checked(document, _File)
-    if file.version == 1 and (novelty := next(_novelties(file), None)):
-        raise FootfallError(f'{novelty} needs "version": 2')
-    level = Blueprint(file.width, file.height, origin=file.origin)
+    if file.version == 1 and (feature := next(_version_2_features(file), None)):
+        raise FootfallError(f'{feature} needs "version": 2')
+    level = BaseLevel(file.width, file.height, origin=file.origin)
     for section, add in _ADDERS.items():
         for index, part in enumerate(getattr(file, section)):
             with blaming(f"{section}[{index}]"):
@@ -100,7 +100,7 @@ def read_level(document: Any) -> Blueprint:
     return level
 
 
-def _novelties(file: _File) -> Iterator[str]:
+def _version_2_features(file: _File) -> Iterator[str]:
     """Whatever version 1 cannot say."""
     for section, keys in (("doors", ["key"]), ("terrain", ["name", "speed"]), ("links", ["key"])):
         for index, part in enumerate(getattr(file, section)):
@@ -111,31 +111,33 @@ def _novelties(file: _File) -> Iterator[str]:
             yield f"terrain[{index}]: leaving out the cost"
 
 
-def _add_terrain(level: Blueprint, patch: _Terrain) -> None:
+def _add_terrain(level: BaseLevel, patch: _Terrain) -> None:
     speed = 1.0 if patch.speed is None else patch.speed
-    level.add_terrain(_geometry(patch.shape), patch.cost, name=patch.name, speed=speed)
+    level.add_terrain(_decode_shape(patch.shape), patch.cost, name=patch.name, speed=speed)
 
 
 _ADDERS: dict[str, Any] = {
-    "walls": lambda level, wall: level.add_wall(_geometry(wall.shape), wall.see_through),
+    "walls": lambda level, wall: level.add_wall(_decode_shape(wall.shape), wall.see_through),
     "doors": lambda level, door: level.add_door(
-        door.name, _geometry(door.shape), door.open, key=door.key
+        door.name, _decode_shape(door.shape), door.open, key=door.key
     ),
     "terrain": _add_terrain,
     "links": lambda level, link: level.add_link(
         link.start, link.end, link.cost, link.one_way, key=link.key
     ),
     "waypoints": lambda level, point: level.add_waypoint(point),
-    "rooms": lambda level, shape: level.add_room(_geometry(shape)),
-    "markers": lambda level, mark: level.add_marker(mark.name, mark.point or _geometry(mark.shape)),
+    "rooms": lambda level, shape: level.add_room(_decode_shape(shape)),
+    "markers": lambda level, mark: level.add_marker(
+        mark.name, mark.point or _decode_shape(mark.shape)
+    ),
 }
 
 
-def _geometry(shape: _Shape | None) -> Any:
+def _decode_shape(shape: _Shape | None) -> Any:
     return parse_wkt(shape) if isinstance(shape, str) else shape
 
 
-def _stored(shape: BaseGeometry) -> _Shape:
+def _encode_shape(shape: BaseGeometry) -> _Shape:
     if isinstance(shape, shapely.Polygon) and not shape.interiors:
         return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
     return exact_wkt(shape)
@@ -144,7 +146,7 @@ def _stored(shape: BaseGeometry) -> _Shape:
 def _stored_terrain(patch: Terrain) -> _Terrain:
     cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
     speed = None if patch.speed == 1 else patch.speed
-    return _Terrain(_stored(patch.shape), cost, patch.name, speed)
+    return _Terrain(_encode_shape(patch.shape), cost, patch.name, speed)
 
 
 def parse_wkt(text: str) -> Any:
@@ -163,30 +165,30 @@ def exact_wkt(shape: BaseGeometry) -> str:
     return str(shapely.to_wkt(shape, rounding_precision=_WKT_DECIMALS))
 
 
-def level_json(level: Blueprint) -> bytes:
+def level_json(level: BaseLevel) -> bytes:
     file = _File(
         FORMAT,
         VERSION,
         level.width,
         level.height,
         level.bounds[:2],
-        [_Wall(_stored(wall.shape), wall.see_through) for wall in level.walls],
+        [_Wall(_encode_shape(wall.shape), wall.see_through) for wall in level.walls],
         [
-            _Door(door.name, _stored(door.shape), door.open, door.key)
+            _Door(door.name, _encode_shape(door.shape), door.open, door.key)
             for door in level.doors.values()
         ],
         [_stored_terrain(patch) for patch in level.terrain],
         [_Link(link.start, link.end, link.cost, link.one_way, link.key) for link in level.links],
         list(level.waypoints),
-        [_stored(room) for room in level.rooms],
+        [_encode_shape(room) for room in level.rooms],
         [
             _Marker(name, point=place)
             if isinstance(place, tuple)
-            else _Marker(name, shape=_stored(place))
+            else _Marker(name, shape=_encode_shape(place))
             for name, place in level.markers.items()
         ],
     )
-    if not any(_novelties(file)):
+    if not any(_version_2_features(file)):
         file.version = 1  # so that older releases can still read it
     return ("{\n" + ",\n".join(_sections(msgspec.to_builtins(file))) + "\n}\n").encode()
 
@@ -200,11 +202,11 @@ def _sections(document: dict[str, Any]) -> Iterator[str]:
             yield f'  "{key}": {json.dumps(value)}'
 
 
-def save_level(level: Blueprint, path: object) -> None:
+def save_level(level: BaseLevel, path: object) -> None:
     write_atomically(as_path(path), level_json(level))
 
 
-class _Object(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredObject(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     kind: str
     layer: str
@@ -212,39 +214,41 @@ class _Object(msgspec.Struct, forbid_unknown_fields=True):
     properties: str  # JSON within JSON, since a property may be infinite or NaN
 
 
-class _Map(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredMap(msgspec.Struct, forbid_unknown_fields=True):
     left: float
     bottom: float
     metres: float
-    objects: list[_Object]
+    objects: list[_StoredObject]
     file: str | None = None
     name: str | None = None
     slant: tuple[float, float] | msgspec.UnsetType = msgspec.UNSET
 
 
-def map_data(level: Blueprint) -> dict[str, Any] | None:
+def map_data(level: BaseLevel) -> dict[str, Any] | None:
     """None for a level that has no pixels."""
     if level._map is None:
         return None
     objects = [
-        _Object(each.name, each.kind, each.layer, exact_wkt(each.shape), each._json)
+        _StoredObject(each.name, each.kind, each.layer, exact_wkt(each.shape), each._json)
         for each in level.objects
     ]
     frame = level._map.frame
-    stored = _Map(frame.left, frame.bottom, frame.metres, objects, level._map.file, level._map.name)
+    stored = _StoredMap(
+        frame.left, frame.bottom, frame.metres, objects, level._map.file, level._map.name
+    )
     if frame.slant:
         stored.slant = frame.slant.aspect, frame.slant.apex
     data: dict[str, Any] = msgspec.to_builtins(stored)
     return data
 
 
-def restore_map(level: Blueprint, data: object) -> None:
+def restore_map(level: BaseLevel, data: object) -> None:
     """Give `level` what `map_data` returned, or raise and leave it as it was."""
     with blaming("the level's map"):
-        level._map = None if data is None else _details(checked(data, _Map))
+        level._map = None if data is None else _details(checked(data, _StoredMap))
 
 
-def _details(stored: _Map) -> MapDetails:
+def _details(stored: _StoredMap) -> MapDetails:
     slant = None
     if stored.slant is not msgspec.UNSET:
         slant = Slant(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
@@ -261,7 +265,7 @@ def _details(stored: _Map) -> MapDetails:
     return MapDetails(frame, tuple(objects), stored.file, stored.name)
 
 
-def _object(stored: _Object) -> MapObject:
+def _object(stored: _StoredObject) -> MapObject:
     shape = parse_wkt(stored.shape)
     read_points(shapely.get_coordinates(shape), "its shape")
     if not isinstance(parse_json(stored.properties), dict):

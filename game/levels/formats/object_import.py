@@ -16,15 +16,15 @@ from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
 from footfall.game.files import MAX_FILE_BYTES
-from footfall.game.levels.base import Blueprint, within_bounds
-from footfall.game.levels.formats.geometry import THIN_WALL, merged_tiles, thickened
-from footfall.game.levels.formats.properties import Properties, by_plain_name, is_a_cost
-from footfall.game.levels.formats.reading import Remarks, check_vertex_count, unused_name
+from footfall.game.levels.base import BaseLevel, within_bounds
+from footfall.game.levels.formats.geometry import THIN_WALL, merge_tiles, thicken_lines
+from footfall.game.levels.formats.properties import Properties, by_normal_name, is_a_cost
+from footfall.game.levels.formats.reading import LoadContext, check_vertex_count, unused_name
 from footfall.game.levels.formats.wall_selection import (
-    Chooser,
     Labels,
-    disagreement,
+    WallSelector,
     is_true,
+    wall_layer_warnings,
     words_in,
 )
 from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
@@ -37,7 +37,7 @@ _OUTWARD = np.array([-1, -1, 1, 1])
 _VERTEX_BYTES = 16
 
 
-class Furnisher:
+class ObjectImporter:
     """Takes shapes in a map's pixels, y down, within the box `(left, top, right, bottom)`."""
 
     def __init__(
@@ -45,21 +45,21 @@ class Furnisher:
         box: tuple[float, float, float, float],
         tile: float,
         scale: float,
-        chooser: Chooser,
+        selector: WallSelector,
         slant: Slant | None = None,
     ) -> None:
         left, top, right, bottom = box
-        self.chooser, self._tile, self._slant = chooser, tile, slant
+        self.selector, self._tile, self._slant = selector, tile, slant
         self._frame = PixelFrame(left, bottom, scale / tile)
-        self._level = Blueprint((right - left) * scale / tile, (bottom - top) * scale / tile)
+        self._level = BaseLevel((right - left) * scale / tile, (bottom - top) * scale / tile)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
         self._vertices = 0
         self._only_named: list[int] = []  # the terrain that has neither a cost nor a speed
         self._walls_by_name: dict[str, list[Wall]] = {}  # by the obvious name that picked them
-        self.remarks = Remarks()
-        self.catalogue = Catalogue(self._frame, self.remarks.notes)
+        self.context = LoadContext()
+        self.object_list = ObjectList(self._frame, self.context.notes)
 
-    def grow_round(self, shape: BaseGeometry) -> None:
+    def grow_to_include(self, shape: BaseGeometry) -> None:
         """By whole tiles, so that `shape` is within the level. Nothing in it moves."""
         tile, bounds = self._tile * self._frame.metres, np.array(self._level.bounds)
         reach = np.array(shape.bounds)
@@ -74,8 +74,8 @@ class Furnisher:
     def has_walls(self) -> bool:
         return bool(self._level._layout.walls)
 
-    def note_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
-        self.chooser.picks(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
+    def register_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
+        self.selector.selects(Labels(layers, ignores_layer_name=True, is_fallback=is_fallback))
         self._layers.setdefault("/".join(layers), False)
 
     def count_vertices(self, count: int, ahead: int = 0) -> None:
@@ -88,18 +88,18 @@ class Furnisher:
         names = (labels.kind, *reversed(labels.classes), *reversed(labels.layers))
         roles = ("".join(words_in(name)).removesuffix("s") for name in names)
         role = next((role for role in roles if role in _ROLES), None)
-        is_wall = self.chooser.picks(labels)
+        is_wall = self.selector.selects(labels)
         # A door on the walls' layer is still a door, unless it was asked for by its own class.
         if is_wall and (
-            role is None or self.chooser.picks(Labels((), labels.kind)) or not labels.kind
+            role is None or self.selector.selects(Labels((), labels.kind)) or not labels.kind
         ):
             return "wall"
-        values = by_plain_name(labels.properties)
+        values = by_normal_name(labels.properties)
         if role is not None or "cost" not in values:
             return role
         # A `Cost` of "50 gold" is the game's own, but a bad `cost` is reported.
         is_ours = "cost" in labels.properties or is_a_cost(values["cost"])
-        return "marker" if labels.is_an_item else "terrain" if is_ours else None
+        return "marker" if labels.is_item else "terrain" if is_ours else None
 
     def add_tiles(
         self,
@@ -122,7 +122,7 @@ class Furnisher:
                 role,
             )
 
-    def name_ground(
+    def add_named_ground(
         self,
         mask: Array,
         origin: tuple[float, float],
@@ -138,33 +138,33 @@ class Furnisher:
             self._only_named = [number + 1 for number in self._only_named]
 
     def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
-        shapes, values = self._take(shapes, labels), by_plain_name(labels.properties)
+        shapes, values = self._take(shapes, labels), by_normal_name(labels.properties)
         if role == "wall":
             self._add_walls(shapes, labels)
             return
         title = name or labels.kind or role
         owner = f"{title!r} on the layer {'/'.join(labels.layers)!r}"
-        properties = Properties(values, name, owner, self.remarks.warnings)
+        properties = Properties(values, name, owner, self.context.warnings)
         for shape in self._in_metres(shapes):
             self._add_part(shape, role, title, properties)
 
-    def finish(self, form: str) -> Blueprint:
-        level, chooser, warnings = self._level, self.chooser, self.remarks.warnings
+    def finish(self, form: str) -> BaseLevel:
+        level, selector, warnings = self._level, self.selector, self.context.warnings
         # Many isometric games keep their walls in their code, and the map is only the ground.
-        is_open = self._slant is not None and chooser.selectors is None and not level.walls
-        chooser.check(found_walls=bool(level.walls) or is_open)
+        is_open = self._slant is not None and selector.selectors is None and not level.walls
+        selector.check(found_walls=bool(level.walls) or is_open)
         if is_open:
-            warnings.append(f"it is all ground, since {chooser.complaint()}")
-        elif chooser.selectors and not level.walls:
+            warnings.append(f"it is all ground, since {selector.no_walls_error()}")
+        elif selector.selectors and not level.walls:
             warnings.append("the level has no walls: what was selected is empty")
-        warnings += disagreement(level.bounds, self._walls_by_name)
-        level._layout.terrain = _sunk(level._layout.terrain, self._only_named)
+        warnings += wall_layer_warnings(level.bounds, self._walls_by_name)
+        level._layout.terrain = _named_patches_beneath(level._layout.terrain, self._only_named)
         frame = replace(self._frame, slant=self._slant)
-        level._map = MapDetails(frame, tuple(self.catalogue.objects))
-        level.source = self.remarks.source(
+        level._map = MapDetails(frame, tuple(self.object_list.objects))
+        level.source = self.context.source(
             form,
-            chooser.used,
-            guessed=chooser.selectors is None and not is_open,
+            selector.used,
+            guessed=selector.selectors is None and not is_open,
             left_out=(name for name, is_used in self._layers.items() if not is_used),
         )
         return level
@@ -177,11 +177,13 @@ class Furnisher:
 
     def _add_walls(self, shapes: Array, labels: Labels) -> None:
         is_line = shapely.get_dimensions(shapes) == 1
-        shapes[is_line] = thickened(shapes[is_line], THIN_WALL * self._tile)
-        walls = [Wall(shape, _is_clear(labels)) for shape in polygons_of(self._in_metres(shapes))]
+        shapes[is_line] = thicken_lines(shapes[is_line], THIN_WALL * self._tile)
+        walls = [
+            Wall(shape, _is_see_through(labels)) for shape in polygons_of(self._in_metres(shapes))
+        ]
         self._level._layout.walls += walls
-        if self.chooser.selectors is None:
-            self._walls_by_name.setdefault(labels.obvious_name() or "", []).extend(walls)
+        if self.selector.selectors is None:
+            self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
 
     def _in_metres(self, shapes: Array) -> Array:
         def convert(pixels: Array) -> Array:
@@ -190,8 +192,8 @@ class Furnisher:
             return metres
 
         shapes = shapely.transform(shapes, convert)
-        is_tangled = ~shapely.is_valid(shapes)  # editors let outlines cross themselves
-        shapes[is_tangled] = shapely.make_valid(shapes[is_tangled])
+        is_invalid = ~shapely.is_valid(shapes)  # editors let outlines cross themselves
+        shapes[is_invalid] = shapely.make_valid(shapes[is_invalid])
         return shapes
 
     def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
@@ -200,7 +202,7 @@ class Furnisher:
         if role in ("waypoint", "link") and not all(
             within_bounds(level.bounds, complex(*at)) for at in points
         ):
-            self.remarks.notes.append(f"left out: {role} points beyond the map's edge")
+            self.context.notes.append(f"left out: {role} points beyond the map's edge")
             points = np.array([at for at in points if within_bounds(level.bounds, complex(*at))])
         if role == "waypoint":
             for point in points:
@@ -236,21 +238,21 @@ class Furnisher:
         self._level.add_marker(unused_name(name, markers, len(markers)), shape)
 
 
-def wall_kind(labels: Labels) -> tuple[bool, str | None]:
+def wall_merge_key(labels: Labels) -> tuple[bool, str | None]:
     """Walls for which this is the same can be merged."""
-    return _is_clear(labels), labels.obvious_name()
+    return _is_see_through(labels), labels.wall_reason()
 
 
-def _is_clear(labels: Labels) -> bool:
-    return is_true(by_plain_name(labels.properties).get("seethrough", False))
+def _is_see_through(labels: Labels) -> bool:
+    return is_true(by_normal_name(labels.properties).get("seethrough", False))
 
 
 def _merged(mask: Array, origin: tuple[float, float], size: tuple[float, float]) -> list[Any]:
     matrix = (size[0], 0, 0, -size[1], origin[0], origin[1] + len(mask) * size[1])
-    return [affinity.affine_transform(part, matrix) for part in merged_tiles(mask)]
+    return [affinity.affine_transform(part, matrix) for part in merge_tiles(mask)]
 
 
-def _sunk(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
+def _named_patches_beneath(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
     """A patch that only names the ground goes beneath any whose cost or speed it would hide."""
     shapes = np.array([patch.shape for patch in terrain], object)
     is_plain = np.isin(np.arange(len(terrain)), only_named)
@@ -261,12 +263,12 @@ def _sunk(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
     return [terrain[n] for n in sorted(range(len(terrain)), key=lambda n: n not in sinking)]
 
 
-class Catalogue:
+class ObjectList:
     """Never refuses a map, since its ground may be sound: what cannot be listed gets a note."""
 
     def __init__(self, frame: PixelFrame, notes: list[str]) -> None:
         self._frame, self._notes = frame, notes
-        self._room = MAX_FILE_BYTES  # templates let a small file ask for far more
+        self._bytes_left = MAX_FILE_BYTES  # templates let a small file ask for far more
         self.objects: list[MapObject] = []
 
     def add(
@@ -278,7 +280,7 @@ class Catalogue:
         draw: Callable[[], Sequence[BaseGeometry]],
     ) -> BaseGeometry | None:
         """`draw` gives its shapes in pixels. Returns them as one, in metres, if it was listed."""
-        if self._room < 0:
+        if self._bytes_left < 0:
             return None
         try:
             shape, text = self._in_metres(draw), json.dumps(properties)
@@ -288,8 +290,8 @@ class Catalogue:
                 "or whose properties nest too deeply"
             )
             return None
-        self._room -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
-        if self._room < 0:
+        self._bytes_left -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
+        if self._bytes_left < 0:
             self._notes.append(f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB")
             return None
         self.objects.append(MapObject(name, kind, layer, shape, text))
@@ -299,6 +301,6 @@ class Catalogue:
         with np.errstate(all="ignore"):
             shapes = shapely.transform(np.array(draw(), object), self._frame.to_metres)
         read_points(shapely.get_coordinates(shapes), "a shape")
-        mended = [each if each.is_valid else shapely.make_valid(each) for each in shapes]
-        shape: BaseGeometry = mended[0] if len(mended) == 1 else shapely.union_all(mended)
+        repaired = [each if each.is_valid else shapely.make_valid(each) for each in shapes]
+        shape: BaseGeometry = repaired[0] if len(repaired) == 1 else shapely.union_all(repaired)
         return shape

@@ -8,10 +8,10 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.base import Blueprint
-from footfall.game.levels.formats.reading import MAX_TILES, Remarks
-from footfall.game.levels.formats.tracing import traced_level
-from footfall.game.levels.images import TIFF_SIGNATURE, Picture, decode
+from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.formats.reading import MAX_TILES, LoadContext
+from footfall.game.levels.formats.tracing import trace_level
+from footfall.game.levels.images import TIFF_SIGNATURE, DecodedImage, decode
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -29,22 +29,22 @@ LOOKS_LIKE_TEXT_PICTURE = re.compile(r"(?:\s|#[^\n]*\n)*+(?=" + _NETPBM % "1-3" 
 _WHITE, _HALF = 255, 128
 
 
-def read_picture(source: BinaryIO, scale: float | None, file: Path) -> Blueprint:
-    remarks = Remarks()
-    picture = picture_in(source, remarks, may_brighten=True)
+def read_picture(source: BinaryIO, scale: float | None, file: Path) -> BaseLevel:
+    context = LoadContext()
+    picture = decode_picture(source, context, may_brighten=True)
     is_ground = _is_ground(picture.image)
     if not is_ground.any():
         raise FootfallError(
-            f"it is dark all over, so there is no ground; dark is wall, and {picture.reading}"
+            f"it is dark all over, so there is no ground; dark is wall, and {picture.value_range}"
         )
     if is_ground.all():
-        remarks.warnings.append("it has no walls: no pixel is darker than mid-grey")
+        context.warnings.append("it has no walls: no pixel is darker than mid-grey")
     if scale is None:
-        remarks.notes.append("took a pixel as 1 m; scale= (--scale) gives the metres to a pixel")
+        context.notes.append("took a pixel as 1 m; scale= (--scale) gives the metres to a pixel")
     if (companion := file.with_suffix(".yaml")).is_file():
-        remarks.notes.append(f"if it is a ROS map, load {companion.name} instead")
-    level = traced_level(is_ground, scale or 1.0, 0j, remarks)
-    level.source = remarks.source("picture", ["dark pixels"])
+        context.notes.append(f"if it is a ROS map, load {companion.name} instead")
+    level = trace_level(is_ground, scale or 1.0, 0j, context)
+    level.source = context.source("picture", ["dark pixels"])
     return level
 
 
@@ -55,14 +55,16 @@ def _is_ground(image: "Image") -> Array:
     return np.asarray(darkness < _HALF * _WHITE)
 
 
-def picture_in(source: BinaryIO, remarks: Remarks, *, may_brighten: bool = False) -> Picture:
+def decode_picture(
+    source: BinaryIO, context: LoadContext, *, may_brighten: bool = False
+) -> DecodedImage:
     try:
         picture = decode(source, MAX_TILES, may_brighten=may_brighten)
     except FootfallError as error:
         raise FootfallError(f"the picture {error}") from None
-    if picture.is_doubtful:
-        remarks.warnings.append(
-            f"the picture's range is unclear: {picture.reading}; if that is wrong, save it in "
+    if picture.is_ambiguous:
+        context.warnings.append(
+            f"the picture's range is unclear: {picture.value_range}; if that is wrong, save it in "
             "8 bits, with 0 for black and 255 for white"
         )
     return picture

@@ -9,10 +9,10 @@ from typing import Any
 from footfall.components.errors import FootfallError, brief
 from footfall.game.arguments import read_name
 from footfall.game.levels.base import FASTEST, SLOWEST
-from footfall.game.levels.formats.wall_selection import is_true, plain
+from footfall.game.levels.formats.wall_selection import is_true, normal_name
 
 
-def typed(value: Any, kind: object) -> Any:
+def cast_value(value: Any, kind: object) -> Any:
     """A value as the Tiled type `kind`. One that does not fit its type is left as it is."""
     with suppress(TypeError, ValueError, OverflowError, KeyError, AttributeError, RecursionError):
         if kind == "float":
@@ -22,16 +22,16 @@ def typed(value: Any, kind: object) -> Any:
         if kind == "bool":
             return {"true": True, "1": True, "false": False, "0": False}[str(value).lower()]
         if kind == "list" and isinstance(value, list):
-            return [typed(item["value"], item.get("type")) for item in value]
+            return [cast_value(item["value"], item.get("type")) for item in value]
     return value
 
 
-def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
+def merge_properties(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Each over those before it, and listed after them, whatever the case of their names."""
     latest: dict[str, tuple[str, Any]] = {}
     for name, value in (pair for layer in layers for pair in layer.items()):
-        latest.pop(plain(name), None)
-        latest[plain(name)] = name, value
+        latest.pop(normal_name(name), None)
+        latest[normal_name(name)] = name, value
     return dict(latest.values())
 
 
@@ -39,8 +39,8 @@ def is_a_cost(value: Any) -> bool:
     return 0 < _number(value) < math.inf
 
 
-def by_plain_name(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {plain(name): value for name, value in values.items()}
+def by_normal_name(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {normal_name(name): value for name, value in values.items()}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Properties:
     warnings: list[str]
 
     def flag(self, name: str, default: bool = False) -> bool:
-        return is_true(self.values.get(plain(name), default))
+        return is_true(self.values.get(normal_name(name), default))
 
     def cost(self, may_be_infinite: bool = False) -> float | None:
         if "cost" not in self.values:

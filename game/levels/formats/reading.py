@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.levels.base import Source
+from footfall.game.levels.base import LoadReport
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
 MAX_VERTICES = 4_000_000
 
 
-class Remarks:
+class LoadContext:
     """Notes say what was taken or left. A warning is a note that the level may be wrong."""
 
     def __init__(self) -> None:
@@ -36,12 +36,12 @@ class Remarks:
         *,
         guessed: bool = False,
         left_out: Iterable[str] = (),
-    ) -> Source:
+    ) -> LoadReport:
         """Gives the warnings, once the level is known to load."""
         distinct = list(dict.fromkeys(self.warnings))
         for warning in distinct:
             warnings.warn(warning, stacklevel=2)
-        return Source(form, tuple(walls), guessed, tuple(left_out), (*self.notes, *distinct))
+        return LoadReport(form, tuple(walls), guessed, tuple(left_out), (*self.notes, *distinct))
 
 
 def unused_name(name: str, taken: Container[str], crowd: int = 0) -> str:

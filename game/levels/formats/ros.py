@@ -14,11 +14,11 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.files import blaming, read_bytes, referred_file
-from footfall.game.levels.base import Blueprint
-from footfall.game.levels.formats.geometry import level_round
-from footfall.game.levels.formats.pictures import picture_in
-from footfall.game.levels.formats.reading import Remarks, checked
-from footfall.game.levels.formats.tracing import traced_level
+from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.formats.geometry import level_from_ground
+from footfall.game.levels.formats.pictures import decode_picture
+from footfall.game.levels.formats.reading import LoadContext, checked
+from footfall.game.levels.formats.tracing import trace_level
 
 SUFFIXES = (".yaml", ".yml")
 LOOKS_LIKE_ROS = re.compile(r"""\b(resolution|(free|occupied)_thresh)["']?[ \t]*:""", re.IGNORECASE)
@@ -30,7 +30,7 @@ _RAW_FULL = 100
 _Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class _Description(Struct):
+class _RosMetadata(Struct):
     image: str
     resolution: Annotated[float, Meta(gt=0, le=MAX_COORDINATE)]
     origin: Annotated[list[float], Meta(min_length=2, max_length=3)] = []
@@ -40,25 +40,25 @@ class _Description(Struct):
     mode: str = "trinary"
 
 
-def read_map(text: str, folder: Path) -> Blueprint:
-    remarks, described = Remarks(), checked(_parse(text), _Description)
-    file = _image_file(folder, described.image)
+def read_map(text: str, folder: Path) -> BaseLevel:
+    context, metadata = LoadContext(), checked(_parse(text), _RosMetadata)
+    file = _image_file(folder, metadata.image)
     with blaming(file.name):
-        picture = picture_in(io.BytesIO(read_bytes(file)), remarks)
-    is_free = _free_cells(np.asarray(picture.image), described, remarks)
+        picture = decode_picture(io.BytesIO(read_bytes(file)), context)
+    is_free = _free_cells(np.asarray(picture.image), metadata, context)
     if not is_free.any():
         raise FootfallError(
             "no cell is free, so there is no ground; check negate, free_thresh and the image: "
-            + picture.reading
+            + picture.value_range
         )
-    x, y, yaw, *_ = *described.origin, 0.0, 0.0, 0.0
-    level = traced_level(is_free, described.resolution, complex(x, y), remarks)
+    x, y, yaw, *_ = *metadata.origin, 0.0, 0.0, 0.0
+    level = trace_level(is_free, metadata.resolution, complex(x, y), context)
     if not math.isfinite(yaw):  # as some versions of map_saver write it
-        remarks.notes.append(f"took the yaw of {yaw} as 0")
+        context.notes.append(f"took the yaw of {yaw} as 0")
     elif yaw:
-        remarks.notes.append(f"turned it {math.degrees(yaw):g}° about its origin")
-        level = level_round(affinity.rotate(level.walkable, yaw, (x, y), use_radians=True))
-    level.source = remarks.source("ROS", ["occupied and unknown cells"])
+        context.notes.append(f"turned it {math.degrees(yaw):g}° about its origin")
+        level = level_from_ground(affinity.rotate(level.walkable, yaw, (x, y), use_radians=True))
+    level.source = context.source("ROS", ["occupied and unknown cells"])
     return level
 
 
@@ -84,22 +84,22 @@ def _image_file(folder: Path, name: str) -> Path:
         return referred_file(folder, PureWindowsPath(name).name, "image")
 
 
-def _free_cells(pixels: Array, described: _Description, remarks: Remarks) -> Array:
-    mode, is_opaque = described.mode.lower(), pixels[..., 3] == _WHITE
+def _free_cells(pixels: Array, metadata: _RosMetadata, context: LoadContext) -> Array:
+    mode, is_opaque = metadata.mode.lower(), pixels[..., 3] == _WHITE
     if mode not in ("trinary", "scale", "raw"):
-        raise FootfallError(f"its mode must be trinary, scale or raw, not {brief(described.mode)}")
+        raise FootfallError(f"its mode must be trinary, scale or raw, not {brief(metadata.mode)}")
     shades = np.arange(3 * _WHITE + 1) / 3  # each mean of red, green and blue
     if mode == "raw":
         occupancy = shades / _RAW_FULL
     else:
-        occupancy = shades / _WHITE if described.negate else (_WHITE - shades) / _WHITE
+        occupancy = shades / _WHITE if metadata.negate else (_WHITE - shades) / _WHITE
     # In the mode `scale`, a cell between the thresholds is partly occupied, and not unknown.
-    is_free = occupancy <= described.occupied_thresh
+    is_free = occupancy <= metadata.occupied_thresh
     if mode != "scale":
-        is_free &= occupancy < described.free_thresh
+        is_free &= occupancy < metadata.free_thresh
     sums = pixels[..., :3].sum(axis=2, dtype=np.uint16)
     if mode == "trinary" and is_free[3 * _UNKNOWN] and (sums == 3 * _UNKNOWN).any():
-        remarks.warnings.append(
+        context.warnings.append(
             f"by its thresholds the grey {_UNKNOWN} is free, though map_saver means unknown by it; "
             "free_thresh: 0.196 makes it wall"
         )

@@ -11,26 +11,26 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.base import Blueprint
-from footfall.game.levels.formats.geometry import tile_level, wall_off
-from footfall.game.levels.formats.reading import Remarks, check_vertex_count
+from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.formats.geometry import add_walls_outside, level_from_tiles
+from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
 from footfall.game.levels.map_details import MapDetails, PixelFrame
 
 _TILE = 0.25  # m; half a pixel this large matters to a walker, so it may be a tile
-_MOST_TILES = 256  # a side, of a picture that is surely a tile map
+_MAX_TILE_MAP_SIDE = 256  # a side, of a picture that is surely a tile map
 _MAZELIKE = 0.01  # the share of the ground that is in gaps of one or two pixels
-_USABLE = 50_000  # vertices; a picture that gives more is taken to be a noisy scan
+_MAX_CLEAN_VERTICES = 50_000  # vertices; a picture that gives more is taken to be a noisy scan
 _SPECK, _SPECK_PIXELS = 0.1, 4  # m across, and pixels; a speck is within both
 
-_RETREAT = (1.0, 0.5, 0.0)  # shares of the tolerance, for a stretch that gets in the way
+_TOLERANCE_STEPS = (1.0, 0.5, 0.0)  # shares of the tolerance, for a stretch that gets in the way
 
 
-class _Finish(NamedTuple):
+class _Smoothing(NamedTuple):
     stair: int  # pixels high, at most
     tolerance: float  # pixels that straightening may move an outline
 
 
-_TRUE, _ROUGH = _Finish(1, 0.55), _Finish(2, 1.05)
+_FINE, _ROUGH = _Smoothing(1, 0.55), _Smoothing(2, 1.05)
 
 
 class _Rings(NamedTuple):
@@ -45,16 +45,18 @@ class _Rings(NamedTuple):
         return np.argsort(self.after)
 
 
-def traced_level(is_ground: Array, metres: float, origin: complex, remarks: Remarks) -> Blueprint:
+def trace_level(
+    is_ground: Array, metres: float, origin: complex, context: LoadContext
+) -> BaseLevel:
     """`is_ground` has its top row first, and `origin` is its bottom left corner."""
     rows, columns = is_ground.shape
-    level = Blueprint(columns * metres, rows * metres, origin=(origin.real, origin.imag))
+    level = BaseLevel(columns * metres, rows * metres, origin=(origin.real, origin.imag))
     frame = PixelFrame(-origin.real / metres, rows + origin.imag / metres, metres)
     if metres >= _TILE and _is_tiled(is_ground):
-        ground = tile_level(~is_ground, 1.0).walkable
+        ground = level_from_tiles(~is_ground, 1.0).walkable
     else:
-        ground = _smooth_ground(is_ground[::-1], metres, remarks)
-    wall_off(level, shapely.transform(ground, lambda at: at * metres + level.bounds[:2]))
+        ground = _smooth_ground(is_ground[::-1], metres, context)
+    add_walls_outside(level, shapely.transform(ground, lambda at: at * metres + level.bounds[:2]))
     level._map = MapDetails(frame, ())
     return level
 
@@ -63,17 +65,17 @@ def _is_tiled(is_ground: Array) -> bool:
     """Whether single pixels matter, as in a small map or a maze."""
     from scipy import ndimage
 
-    if max(is_ground.shape) <= _MOST_TILES:
+    if max(is_ground.shape) <= _MAX_TILE_MAP_SIDE:
         return True
     roomy = ndimage.binary_opening(is_ground, np.ones((3, 3)))
     return bool(np.count_nonzero(is_ground & ~roomy) > _MAZELIKE * np.count_nonzero(is_ground))
 
 
-def _smooth_ground(is_ground: Array, metres: float, remarks: Remarks) -> BaseGeometry:
-    ground = _traced(is_ground, _TRUE)
-    if shapely.get_num_coordinates(ground) <= _USABLE:
+def _smooth_ground(is_ground: Array, metres: float, context: LoadContext) -> BaseGeometry:
+    ground = _traced(is_ground, _FINE)
+    if shapely.get_num_coordinates(ground) <= _MAX_CLEAN_VERTICES:
         return ground
-    remarks.warnings.append(
+    context.warnings.append(
         f"it is noisy, so bumps of a pixel were flattened, and specks up to {_SPECK:g} m left out"
     )
     most = round((_SPECK / metres) ** 2, 6)
@@ -89,7 +91,7 @@ def _without_specks(mask: Array, most: float, touching: Array | None = None) -> 
     return np.asarray(mask & (np.bincount(patches.ravel()) > min(most, _SPECK_PIXELS))[patches])
 
 
-def _traced(is_ground: Array, finish: _Finish) -> BaseGeometry:
+def _traced(is_ground: Array, smoothing: _Smoothing) -> BaseGeometry:
     from scipy import ndimage
 
     rings = _outlines(is_ground)
@@ -97,7 +99,7 @@ def _traced(is_ground: Array, finish: _Finish) -> BaseGeometry:
     inside = rings.points[firsts] + _directions(rings)[firsts] * (0.5 + 0.5j)
     areas = ndimage.label(is_ground)[0][inside.imag.astype(int), inside.real.astype(int)] - 1
     size = complex(*is_ground.shape[::-1])
-    outlines = straightened(*_without_stairs(rings, size, finish.stair), finish.tolerance)
+    outlines = _straighten(*_without_stairs(rings, size, smoothing.stair), smoothing.tolerance)
     order = np.lexsort((~shapely.is_ccw(outlines), areas))  # each area's rim, then its holes
     polygons = np.asarray(shapely.polygons(outlines[order], indices=areas[order]))
     return shapely.MultiPolygon(list(polygons))
@@ -110,7 +112,7 @@ def _outlines(is_ground: Array) -> _Rings:
     starts = np.concatenate([a, 1j * d.conjugate()])
     ends = np.concatenate([b, 1j * c.conjugate()])
     check_vertex_count(len(starts))
-    ways = _way(ends - starts)
+    ways = _unit_steps(ends - starts)
     # Each run is followed by the one that turns left from its end, or else by a right turn.
     keys = starts + ways / 4
     by_key = np.argsort(keys)
@@ -149,10 +151,10 @@ def _cycles(after: list[int]) -> tuple[Array, Array]:
 
 
 def _directions(rings: _Rings) -> Array:
-    return _way(rings.points[rings.after] - rings.points)
+    return _unit_steps(rings.points[rings.after] - rings.points)
 
 
-def _way(steps: Array) -> Array:
+def _unit_steps(steps: Array) -> Array:
     """Exactly, which dividing by the length would not be."""
     return np.asarray(np.sign(steps.real) + 1j * np.sign(steps.imag))
 
@@ -176,24 +178,24 @@ def _without_stairs(rings: _Rings, size: complex, stair: int) -> tuple[Array, Ar
     return np.column_stack([first, last])[is_kept], rings.ring.repeat(is_kept.sum(1)), is_fixed
 
 
-def straightened(points: Array, ring: Array, is_fixed: Array, tolerance: float) -> Array:
+def _straighten(points: Array, ring: Array, is_fixed: Array, tolerance: float) -> Array:
     """Linear rings. `points` are complex, in order round each `ring`, and no two rings touch."""
     owners, stretches = _stretches(points, ring, is_fixed)
     was_ccw = _areas(points, ring) > 0
-    retreats, last = np.zeros(len(stretches), np.int64), len(_RETREAT) - 1
+    steps, last = np.zeros(len(stretches), np.int64), len(_TOLERANCE_STEPS) - 1
     while True:
-        tolerances = tolerance * np.take(_RETREAT, retreats)
+        tolerances = tolerance * np.take(_TOLERANCE_STEPS, steps)
         corners, stretch = _corners(
             shapely.simplify(stretches, tolerances, preserve_topology=False)
         )
         areas = _areas(corners, owners[stretch], len(was_ccw))
         is_wrong = ((areas == 0) | ((areas > 0) != was_ccw))[owners]
-        is_wrong[stretch[_clashing(corners, owners[stretch])]] = True
-        is_wrong &= retreats < last
+        is_wrong[stretch[_crossing_edges(corners, owners[stretch])]] = True
+        is_wrong &= steps < last
         if not is_wrong.any():
             rings = shapely.linearrings(corners.real, corners.imag, indices=owners[stretch])
             return np.asarray(rings)
-        retreats += is_wrong
+        steps += is_wrong
 
 
 def _stretches(points: Array, ring: Array, is_fixed: Array) -> tuple[Array, Array]:
@@ -230,13 +232,13 @@ def _areas(points: Array, ring: Array, count: int = 0) -> Array:
     return np.bincount(ring, (points.conjugate() * points[_following(ring)]).imag, count) / 2
 
 
-def _clashing(points: Array, ring: Array) -> Array:
+def _crossing_edges(points: Array, ring: Array) -> Array:
     """The points that begin an edge which meets any but its two neighbours."""
     following = _following(ring)
     ends = np.column_stack([points, points[following]])
     edges = np.asarray(shapely.linestrings(ends.real, ends.imag))
     one, other = shapely.STRtree(edges).query(edges)
-    is_stranger = (one < other) & (following[one] != other) & (following[other] != one)
-    one, other = one[is_stranger], other[is_stranger]
+    is_apart = (one < other) & (following[one] != other) & (following[other] != one)
+    one, other = one[is_apart], other[is_apart]
     meets = shapely.intersects(edges[one], edges[other])
     return np.concatenate([one[meets], other[meets]])

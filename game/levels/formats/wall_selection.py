@@ -28,9 +28,9 @@ _SAYS_SOLID = re.compile(rf"(is|has|can)?({_OBVIOUS.pattern})")  # as the whole 
 _SAYS_OPEN = re.compile(r"(is)?(walkable|passable)")
 _PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
-_MOST_LISTED = 30
+_MAX_LISTED = 30
 
-_WIDELY = 0.1  # the share of the ground that the painted walls alone take away
+_PAINTED_SHARE = 0.1  # the share of the ground that the painted walls alone take away
 
 
 class NoObviousWallsError(FootfallError):
@@ -46,10 +46,10 @@ class Labels:
     properties: Mapping[str, Any] = field(default_factory=dict)
     value: int | None = None  # in an IntGrid
     has_shapes: bool = False
-    is_doubtful: bool = False  # an obvious layer name is not enough to make it a wall
+    ignores_layer_name: bool = False  # an obvious layer name is not enough to make it a wall
     classes: tuple[str, ...] = ()  # of its layer and groups, or its IntGrid value's group
     tags: tuple[str, ...] = ()  # these never make it an obvious wall: a torch may be tagged `wall`
-    is_an_item: bool = False  # its `cost` is a price
+    is_item: bool = False  # its `cost` is a price
     is_fallback: bool = False  # it is only for selectors that match nothing else, so ask last
 
     def names(self) -> Iterator[str]:
@@ -69,34 +69,36 @@ class Labels:
         if self.has_shapes:
             yield TILE_SHAPES
 
-    def obvious_name(self) -> str | None:
+    def wall_reason(self) -> str | None:
         """Why it is a wall, if it is. A stated property beats a name, and the last one wins."""
         stated = {name: str(value).lower() for name, value in self.properties.items()}
-        verdicts = [it for pair in stated.items() if (it := _says_solid(*pair)) is not None]
+        verdicts = [
+            it for pair in stated.items() if (it := _property_says_solid(*pair)) is not None
+        ]
         if verdicts and not verdicts[-1]:
             return None
-        flags = [name for name, value in stated.items() if value in _YES and is_obvious(name)]
-        if self.layers and _is_intangible(self.layers[-1]):
+        flags = [name for name, value in stated.items() if value in _YES and names_a_wall(name)]
+        if self.layers and _names_no_collision(self.layers[-1]):
             return next(iter(flags), None)
-        inward = [*(() if self.is_doubtful else self.layers), *self.classes, self.kind]
+        inward = [*(() if self.ignores_layer_name else self.layers), *self.classes, self.kind]
         # The decorations in a group of walls are no walls, but the walls among decorations are.
-        cut = max((n + 1 for n, name in enumerate(inward) if is_set_aside(name)), default=0)
-        names = [*filter(is_obvious, inward[cut:]), *flags]
+        cut = max((n + 1 for n, name in enumerate(inward) if names_no_wall(name)), default=0)
+        names = [*filter(names_a_wall, inward[cut:]), *flags]
         return next(iter(names), TILE_SHAPES if self.has_shapes else None)
 
 
-def _says_solid(name: str, value: str) -> bool | None:
+def _property_says_solid(name: str, value: str) -> bool | None:
     """None for a property that is about something else, as `wall_jump` is."""
-    if _SAYS_SOLID.fullmatch(plain(name)) and value in _YES + _NO:
+    if _SAYS_SOLID.fullmatch(normal_name(name)) and value in _YES + _NO:
         return value in _YES
-    return False if value in _YES and _SAYS_OPEN.fullmatch(plain(name)) else None
+    return False if value in _YES and _SAYS_OPEN.fullmatch(normal_name(name)) else None
 
 
 def says_open(name: str, value: object) -> bool:
-    return _says_solid(name, str(value).lower()) is False
+    return _property_says_solid(name, str(value).lower()) is False
 
 
-def plain(name: str) -> str:
+def normal_name(name: str) -> str:
     """`See_Through`, `seeThrough` and `see through` are one property."""
     return re.sub(r"[ _-]", "", name).casefold()
 
@@ -105,26 +107,26 @@ def words_in(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
-def is_obvious(name: str) -> bool:
-    return any(map(_OBVIOUS.fullmatch, words_in(name))) and not is_set_aside(name)
+def names_a_wall(name: str) -> bool:
+    return any(map(_OBVIOUS.fullmatch, words_in(name))) and not names_no_wall(name)
 
 
-def is_passable(name: str) -> bool:
+def names_open_ground(name: str) -> bool:
     return not _PASSABLE.isdisjoint(words_in(name))
 
 
-def is_set_aside(name: str) -> bool:
+def names_no_wall(name: str) -> bool:
     """Whether it says that things are no walls, as `Wall decor` and `No collision` do."""
-    return _is_intangible(name) or _is_only(name, _DECORATION)
+    return _names_no_collision(name) or _names_only(name, _DECORATION)
 
 
-def _is_intangible(name: str) -> bool:
+def _names_no_collision(name: str) -> bool:
     words = words_in(name)
     is_negated = any(map(_OBVIOUS.fullmatch, words)) and not _NEGATIONS.isdisjoint(words)
-    return is_negated or _is_only(name, _SHADOW)
+    return is_negated or _names_only(name, _SHADOW)
 
 
-def _is_only(name: str, what: re.Pattern[str]) -> bool:
+def _names_only(name: str, what: re.Pattern[str]) -> bool:
     """`Walls and decor` holds walls too, and `Decor collision` the decorations' collisions."""
     words = words_in(re.sub(r"[&+]", " and ", name))
     obvious = list(filter(_OBVIOUS.fullmatch, words))
@@ -147,28 +149,28 @@ def read_selectors(walls: Selectors | None) -> list[str] | None:
     return [str(each) for each in selectors]
 
 
-class Chooser:
+class WallSelector:
     """Answers "is this a wall?", and remembers enough to explain itself afterwards."""
 
     def __init__(self, selectors: list[str] | None) -> None:
         self.selectors = selectors
         self.used: dict[str, None] = {}  # the selectors or obvious names that picked something
         self._candidates: dict[str, None] = {}
-        self._settled: set[str] = set()  # those of `used` that need no fallback
+        self._matched: set[str] = set()  # those of `used` that need no fallback
 
-    def picks(self, labels: Labels) -> bool:
+    def selects(self, labels: Labels) -> bool:
         names = list(labels.names())
         self._candidates.update(dict.fromkeys(name for name in names if "=" not in name))
         if self.selectors is None:
-            picked = [name] if (name := labels.obvious_name()) else []
+            picked = [name] if (name := labels.wall_reason()) else []
         else:
             picked = [
                 each for each in self.selectors if any(_matches(each, name) for name in names)
             ]
             if labels.is_fallback:
-                picked = [each for each in picked if each not in self._settled]
+                picked = [each for each in picked if each not in self._matched]
             else:
-                self._settled.update(picked)
+                self._matched.update(picked)
         self.used.update(dict.fromkeys(picked))
         return bool(picked)
 
@@ -176,7 +178,7 @@ class Chooser:
         """Whether a selector, or the default, has found nothing but what is mostly art."""
         if self.selectors is None:
             return not found_walls
-        return not self._settled.issuperset(self.selectors)
+        return not self._matched.issuperset(self.selectors)
 
     def check(self, found_walls: bool) -> None:
         """Raise if a selector matched nothing, or if nothing was asked for and nothing found."""
@@ -184,14 +186,14 @@ class Chooser:
         if unmatched:
             raise FootfallError(f"nothing matches walls={unmatched[0]!r}; {self.choices()}")
         if self.selectors is None and not found_walls:
-            raise self.complaint()
+            raise self.no_walls_error()
 
-    def complaint(self) -> NoObviousWallsError:
+    def no_walls_error(self) -> NoObviousWallsError:
         return NoObviousWallsError(f"no walls are obvious; {self.choices()}")
 
     def choices(self) -> str:
         names = [repr(name) for name in self._candidates]
-        listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
+        listed = ", ".join(names[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")
         choice = f"choose with walls= (--walls) from {listed}" if names else "it has no layers"
         return f"{choice}; for none, give walls=[] (--walls none)"
 
@@ -201,7 +203,7 @@ def _matches(selector: str, name: str) -> bool:
     return selector == name or (("=" in selector) == ("=" in name) and fnmatchcase(name, selector))
 
 
-def disagreement(bounds: Box, walls: dict[str, list[Wall]]) -> list[str]:
+def wall_layer_warnings(bounds: Box, walls: dict[str, list[Wall]]) -> list[str]:
     """A warning, or none. `walls` is by the name that made them obvious."""
     words = {name: words_in(name) for name in walls}
     real = [name for name in walls if any(word.startswith("colli") for word in words[name])]
@@ -213,7 +215,7 @@ def disagreement(bounds: Box, walls: dict[str, list[Wall]]) -> list[str]:
         floor_of(bounds, (wall for name in names for wall in walls[name])).area
         for names in (others, list(walls))
     )
-    if alone - together <= _WIDELY * alone:
+    if alone - together <= _PAINTED_SHARE * alone:
         return []
     return [
         f"{' and '.join(map(repr, painted))} and {' and '.join(map(repr, real))} disagree: "

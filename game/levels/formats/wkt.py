@@ -10,10 +10,10 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_geometry, read_points
 from footfall.game.files import blaming
-from footfall.game.levels.base import Blueprint
+from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.native import parse_wkt
-from footfall.game.levels.formats.reading import Remarks, check_vertex_count
+from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
 
 _KINDS = r"(?:(?:MULTI)?(?:POLYGON|LINESTRING|POINT)|LINEARRING|GEOMETRYCOLLECTION)"
 _KEYWORD = rf"(?:SRID *= *\d+ *;\s*)?{_KINDS}"
@@ -27,12 +27,12 @@ _IN_DEGREES = {*range(4000, 5000), 6318, 6668, 6706, 7844, 8307, 9057}
 _WEB_MERCATOR = {3857, 900913}
 
 
-def read_plan(text: str, scale: float) -> Blueprint:
+def read_plan(text: str, scale: float) -> BaseLevel:
     check_vertex_count(text.count(","))
-    remarks, parts = Remarks(), []
-    for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_untitled(text, remarks)), 1):
+    context, parts = LoadContext(), []
+    for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_untitled(text, context)), 1):
         with blaming(f"geometry {number}"):
-            parts += _parts(_parsed(piece, remarks), scale)
+            parts += _parts(_parsed(piece, context), scale)
     points, lines, polygons = (
         np.array([part for part in parts if shapely.get_dimensions(part) == n], object)
         for n in range(3)
@@ -43,32 +43,32 @@ def read_plan(text: str, scale: float) -> Blueprint:
     geometry.check_one_storey(floors, _heights(polygons))
     if len(lines) and _heights(lines)[:, 0].max() > _heights(polygons).max() + geometry.STOREY:
         raise FootfallError("it has lines on a storey above its floor; save one storey to a file")
-    level = geometry.level_round(floor := shapely.union_all(floors))
-    geometry.add_walls(level, geometry.thickened(shapely.force_2d(lines)))
+    level = geometry.level_from_ground(floor := shapely.union_all(floors))
+    geometry.add_walls(level, geometry.thicken_lines(shapely.force_2d(lines)))
     if len(lines):
-        remarks.notes.append(
+        context.notes.append(
             f"took its lines as walls {geometry.THIN_WALL:g} m thick: {len(lines)}"
         )
     if len(points):
-        remarks.notes.append(f"left out its points: {len(points)}")
+        context.notes.append(f"left out its points: {len(points)}")
     if geometry.is_too_small(floor):
-        remarks.warnings.append("it is too small to stand in; scale= gives the metres to a unit")
-    level.source = remarks.source("WKT")
+        context.warnings.append("it is too small to stand in; scale= gives the metres to a unit")
+    level.source = context.source("WKT")
     return level
 
 
-def _untitled(text: str, remarks: Remarks) -> str:
+def _untitled(text: str, context: LoadContext) -> str:
     first = LOOKS_LIKE_WKT.search(text)
     # What has coordinates is no title, but a geometry that is misspelt or of another kind.
     if first is None or re.search(r"\(\s*[-\d(]\S*\s+-?\d|\(\s*$", text[: first.start()]):
         return text.strip()
     for number, line in enumerate(text[: first.start()].split("\n"), 1):
         if line.strip():
-            remarks.skipped(number, line)
+            context.skipped(number, line)
     return text[first.start() :].strip()
 
 
-def _parsed(piece: str, remarks: Remarks) -> BaseGeometry:
+def _parsed(piece: str, context: LoadContext) -> BaseGeometry:
     stated = _SRID.match(piece)
     shape: BaseGeometry = parse_wkt(piece[stated.end() :] if stated else piece)
     system = int(stated[1]) if stated else 0
@@ -78,7 +78,7 @@ def _parsed(piece: str, remarks: Remarks) -> BaseGeometry:
             "with QGIS, ogr2ogr or ST_Transform"
         )
     if system in _WEB_MERCATOR:
-        remarks.warnings.append(
+        context.warnings.append(
             f"SRID={system} stretches distances; give the cosine of its latitude as scale="
         )
     return shape

@@ -13,7 +13,7 @@ from scipy.interpolate import BSpline
 from shapely import box
 
 from footfall.game import FootfallError, Pathfinder
-from footfall.game.levels.formats.dxf.entities import drawing_in
+from footfall.game.levels.formats.dxf.entities import read_entities
 from tests.game.formats.test_drawings import Plan, corners, on
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -407,7 +407,7 @@ def test_widths_are_traced_only_on_the_layers_that_want_them(tmp_path):
     for layer in "walls", "lights":
         plan.space.add_lwpolyline([(0, 0, 1, 1), (5, 0)], **on(layer))
     plan.document.saveas(tmp_path / "wide.dxf")
-    strokes = drawing_in(tmp_path / "wide.dxf", 1, "walls".__eq__).strokes
+    strokes = read_entities(tmp_path / "wide.dxf", 1, "walls".__eq__).strokes
     assert (strokes["walls"][0].band.area, strokes["lights"][0].band) == (5, None)
     plan.box("walkable", -9, -9, 9, 9)
     assert plan.load(walls="lights").walkable.area == pytest.approx(18**2 - 5)

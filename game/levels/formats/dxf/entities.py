@@ -62,16 +62,16 @@ class Stroke:
 
 
 @dataclass
-class Drawing:
+class DxfDrawing:
     unit: str | None  # None if it states none
     strokes: dict[str, list[Stroke]] = field(default_factory=dict)  # by layer
     hidden: set[str] = field(default_factory=set)  # layers that are off or frozen
     unread: Counter[tuple[str, str]] = field(default_factory=Counter)  # by layer and kind
 
 
-def drawing_in(
+def read_entities(
     source: Path | str, scale: float | None, has_bands: Callable[[str], bool]
-) -> Drawing:
+) -> DxfDrawing:
     """`source` is a file or its text. `scale` overrides the unit that it states.
 
     Widths are slow to trace, so `has_bands` says on which layers they are wanted.
@@ -83,9 +83,9 @@ def drawing_in(
         raise FootfallError("DXF needs ezdxf: pip install 'footfall[dxf]'") from None
     try:
         is_text = isinstance(source, str)
-        document = read(_tidied(str(source))) if is_text else readfile(source)
+        document = read(_stripped_lines(str(source))) if is_text else readfile(source)
         unit, metres = _UNITS.get(document.units, (None, 1.0))
-        return _Reader(document, Drawing(unit), has_bands).read(scale or metres)
+        return _EntityReader(document, DxfDrawing(unit), has_bands).read(scale or metres)
     except FootfallError:
         raise
     # ezdxf checks a file's structure, and leaves bad values to fail wherever they are used.
@@ -97,12 +97,14 @@ def drawing_in(
         ) from None
 
 
-def _tidied(text: str) -> io.StringIO:
+def _stripped_lines(text: str) -> io.StringIO:
     return io.StringIO("\n".join(line.rstrip() for line in text.lstrip().split("\n")))
 
 
-class _Reader:
-    def __init__(self, document: Any, drawing: Drawing, has_bands: Callable[[str], bool]) -> None:
+class _EntityReader:
+    def __init__(
+        self, document: Any, drawing: DxfDrawing, has_bands: Callable[[str], bool]
+    ) -> None:
         self._document, self._drawing, self._vertices = document, drawing, 0
         self._sizes: dict[str, int] = {}
         self._layer_named = cache(self._find_layer)
@@ -110,7 +112,7 @@ class _Reader:
         self._spellings: dict[str, str] = {}
         self._frozen: set[str] = set()
 
-    def read(self, metres: float) -> Drawing:
+    def read(self, metres: float) -> DxfDrawing:
         from ezdxf.math import Matrix44
 
         entities = self._document.modelspace()
@@ -119,7 +121,7 @@ class _Reader:
         self._draw(entities, Matrix44.scale(metres), None, None)
         return self._drawing
 
-    def _count(self, entities: Iterable[Any], trail: tuple[str, ...]) -> int:
+    def _count(self, entities: Iterable[Any], chain: tuple[str, ...]) -> int:
         """Without unpacking the blocks, by which a small file can draw a great deal."""
         total = 0
         for entity in entities:
@@ -127,10 +129,10 @@ class _Reader:
                 total += 1
                 continue
             name = entity.dxf.name
-            if name in trail or len(trail) > MAX_NESTING:
+            if name in chain or len(chain) > MAX_NESTING:
                 raise FootfallError(f"the block {name!r} holds itself, or is nested too deep")
             if name not in self._sizes:
-                self._sizes[name] = 1 + self._count(entity.block() or (), (*trail, name))
+                self._sizes[name] = 1 + self._count(entity.block() or (), (*chain, name))
             copies = max(entity.dxf.row_count, 1) * max(entity.dxf.column_count, 1)
             total += self._sizes[name] * copies
         return total
@@ -201,10 +203,10 @@ def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool)
 
     kind = entity.dxftype()
     _drop_undrawn(entity)
-    normalise(entity)
+    _normalise_splines(entity)
     lines = list(_lines(make_path(entity, segments=4).transform(matrix), kind))
     if has_band and kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
-        band, paths = band_of(entity, matrix, _sag(lines[0]))
+        band, paths = band_of(entity, matrix, _max_sagitta(lines[0]))
         if band.area:  # it has none if it is seen edge on
             thin = [line for path in paths for line in _lines(path, kind)]
             return Stroke(lines, False, clip, band=band, thin=thin)
@@ -238,15 +240,17 @@ def _lines(paths: Any, kind: str) -> Iterator[Array]:
         read_points(points[:, :2], f"a {kind}")
         points[:, 2] = np.nan_to_num(points[:, 2], posinf=0, neginf=0)
         if path.has_curves:
-            points = np.array([each.xyz for each in path.flattening(_sag(points), segments=2)])
+            points = np.array(
+                [each.xyz for each in path.flattening(_max_sagitta(points), segments=2)]
+            )
         yield points
 
 
-def _sag(points: Array) -> float:
+def _max_sagitta(points: Array) -> float:
     return max(_SAG, _SAG_OF_SIZE * float(np.ptp(points, axis=0).max()))
 
 
-def normalise(entity: Any) -> None:
+def _normalise_splines(entity: Any) -> None:
     """In place, for a SPLINE or the spline edges of a hatch."""
     from ezdxf.entities.boundary_paths import SplineEdge
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from footfall.game.levels.formats.wall_selection import is_obvious, words_in
+from footfall.game.levels.formats.wall_selection import names_a_wall, words_in
 
 _XREF = re.compile(r".*(\$\d+\$|\|)")  # the name of the drawing that a layer came from
 _GROUND = re.compile(r"walkable", re.IGNORECASE)
@@ -11,7 +11,7 @@ _NOT_GROUND = re.compile(r"(\b|_)(un|non?|not)[\W_]*walkable", re.IGNORECASE)
 _WALL = re.compile(r"wall(?!paper|et|ow)|obstacle", re.IGNORECASE)
 _NOT_WALL = re.compile(r"(\b|_)(non?|not|without)[\W_]*(wall|obstacle)", re.IGNORECASE)
 _OBSTACLE = re.compile(r"obstacle|walkable", re.IGNORECASE)
-_LETTERED = {"text", "anno", "dim", "dims", "iden", "tag", "tags", "label", "labels"}
+_ANNOTATION_WORDS = {"text", "anno", "dim", "dims", "iden", "tag", "tags", "label", "labels"}
 
 # These two are of a name's words, in lower case and joined by hyphens.
 _FOUNDATION = re.compile(
@@ -29,18 +29,18 @@ _BESIDES = {"and", "with", "above", "over", "on"}  # as in `Walls above foundati
 
 
 def is_ground(layer: str) -> bool:
-    name = _own(layer)
+    name = _without_xref(layer)
     return bool(_GROUND.search(name) and not _NOT_GROUND.search(name))
 
 
 def is_wall(layer: str) -> bool:
-    name = _own(layer)
-    return _says_wall(name) and not _is_elsewhere(name)
+    name = _without_xref(layer)
+    return _says_wall(name) and not _is_not_this_floor(name)
 
 
 def may_be_wall(layer: str) -> bool:
     """Also of a foundation or the like, and where only an external reference's name says so."""
-    return _says_wall(_own(layer)) or (_says_wall(layer) and not is_ground(layer))
+    return _says_wall(_without_xref(layer)) or (_says_wall(layer) and not is_ground(layer))
 
 
 def walls_among(layers: Iterable[str]) -> list[str]:
@@ -52,21 +52,21 @@ def walls_among(layers: Iterable[str]) -> list[str]:
 
 def is_obstacle(layer: str) -> bool:
     """Of a layer of walls: whether every loop on it is solid."""
-    return bool(_OBSTACLE.search(_own(layer)))
+    return bool(_OBSTACLE.search(_without_xref(layer)))
 
 
-def _own(layer: str) -> str:
+def _without_xref(layer: str) -> str:
     return layer[prefix.end() :] if (prefix := _XREF.match(layer)) else layer
 
 
 def _says_wall(name: str) -> bool:
     if _GROUND.search(name):
         return bool(_NOT_GROUND.search(name))
-    is_named = is_obvious(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
-    return bool(is_named) and _LETTERED.isdisjoint(words_in(name))
+    is_named = names_a_wall(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
+    return bool(is_named) and _ANNOTATION_WORDS.isdisjoint(words_in(name))
 
 
-def _is_elsewhere(name: str) -> bool:
+def _is_not_this_floor(name: str) -> bool:
     """Whether it clearly does not stand on this floor. To lose a real wall is the worse error."""
     words = words_in(re.sub(r"[&+]", " and ", name))
     joined = "-".join(words)

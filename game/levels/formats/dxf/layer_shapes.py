@@ -13,14 +13,14 @@ from footfall.game.levels.formats.dxf.entities import Stroke
 from footfall.game.levels.formats.geometry import (
     THIN_WALL,
     TOLERANCE,
-    thickened,
+    thicken_lines,
     without_cracks,
     without_slivers,
 )
 from footfall.systems.spatial.outlines import polygons_of
 
-_JOINED = 1e-4  # of a layer's size; the ends of lines this near are meant to meet
-_MOST_JOINED = 0.005  # m
+_JOIN_SHARE = 1e-4  # of a layer's size; the ends of lines this near are meant to meet
+_MAX_JOIN = 0.005  # m
 _THICKEST_WALL = 0.8  # m, on average
 _SMALLEST_ROOM = 9.0  # m²
 
@@ -41,7 +41,7 @@ def all_of(loops: Iterable[Loops]) -> Loops:
 
 
 @dataclass(frozen=True)
-class Figures:
+class LayerShapes:
     fills: Array  # hatches and the like
     lines: Array  # the open ones
     bands: Array  # what the polylines that have a width cover
@@ -59,7 +59,9 @@ class Figures:
 Joiner = Callable[[Array], tuple[Array, Array]]  # from lines to loops, and the lines that are left
 
 
-def figures_of(strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = False) -> Figures:
+def shapes_of(
+    strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = False
+) -> LayerShapes:
     by_clip: dict[int, list[Stroke]] = {}
     for stroke in strokes:
         by_clip.setdefault(id(stroke.clip), []).append(stroke)
@@ -69,10 +71,10 @@ def figures_of(strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = 
     )
     fills, lines, bands, rings, edgings = map(np.concatenate, shapes)
     loops, joins = all_of(it.loops for it in parts), all_of(it.joins for it in parts)
-    return Figures(fills, lines, bands, rings, edgings, loops, joins)
+    return LayerShapes(fills, lines, bands, rings, edgings, loops, joins)
 
 
-def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> Figures:
+def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> LayerShapes:
     fills, loops, lines, bands, rings, edgings = (list[BaseGeometry]() for _ in range(6))
     for stroke in strokes:
         if stroke.is_filled:
@@ -97,7 +99,7 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
                     lines.append(_flat(line))
     clip, loose = strokes[0].clip, np.array(lines, object)
     joins, loose = join(loose) if join else (loose[:0], loose)
-    return Figures(
+    return LayerShapes(
         _clipped(fills, clip).shown,
         clipped_lines(loose, clip),
         _clipped(bands, clip).shown,
@@ -112,7 +114,7 @@ def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
     """Of a closed polyline with widths: whether it is a plain loop with some heavy edges."""
     if not (thin and area.area):
         return False
-    return not _is_roomy(area) or sum(_flat(line).length for line in thin) > area.length / 2
+    return not _is_room_sized(area) or sum(_flat(line).length for line in thin) > area.length / 2
 
 
 def _clipped(areas: Any, clip: BaseGeometry | None) -> Loops:
@@ -127,21 +129,21 @@ def _fill(stroke: Stroke) -> BaseGeometry:
     rims = np.array([_enclosed(line) for line in stroke.lines if len(line) > 2], object)
     if len(rims) < 2:
         return shapely.union_all(rims)
-    rims = rims[distinct(rims)]
+    rims = rims[distinct_indices(rims)]
     if stroke.deepest is not None:
         rims = rims[_depths(rims) <= stroke.deepest]
     area = shapely.union_all(rims) if stroke.deepest == 0 else _even_odd(rims)
     edges = shapely.boundary(rims)
-    one, other = shapely.STRtree(edges).query(edges, "dwithin", _MOST_JOINED)
+    one, other = shapely.STRtree(edges).query(edges, "dwithin", _MAX_JOIN)
     if (one == other).all():
         return area
-    tidied: BaseGeometry = without_slivers(without_cracks([area]), _MOST_JOINED)
+    tidied: BaseGeometry = without_slivers(without_cracks([area]), _MAX_JOIN)
     return area if tidied.is_empty else tidied
 
 
 def _depths(rims: Array) -> Array:
     """How many each is in. A hole may touch the edge, and then the chords of a curve cross it."""
-    outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MOST_JOINED), "contains")
+    outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MAX_JOIN), "contains")
     is_within = shapely.area(rims[inner]) < shapely.area(rims[outer])
     return np.bincount(inner[is_within], minlength=len(rims))
 
@@ -159,11 +161,11 @@ def _flat(line: Array) -> BaseGeometry:
 
 def _is_closed(line: Array) -> bool:
     gap = np.abs(line[0, :2] - line[-1, :2]).max()
-    return len(line) > 3 and bool(gap <= _reach(line[:, :2]))
+    return len(line) > 3 and bool(gap <= _join_distance(line[:, :2]))
 
 
-def _reach(points: Array) -> float:
-    return min(_JOINED * float(np.ptp(points, axis=0).max()), _MOST_JOINED)
+def _join_distance(points: Array) -> float:
+    return min(_JOIN_SHARE * float(np.ptp(points, axis=0).max()), _MAX_JOIN)
 
 
 def _enclosed(line: Array) -> BaseGeometry:
@@ -171,37 +173,37 @@ def _enclosed(line: Array) -> BaseGeometry:
     return area if area.is_valid else shapely.union_all(polygons_of(shapely.make_valid(area)))
 
 
-def joined(lines: Array) -> tuple[Array, Array]:
+def polygonize_lines(lines: Array) -> tuple[Array, Array]:
     """The loops that lines and arcs close between them, even by crossing, and what is left."""
     if not len(lines):
         return lines, lines
-    network = shapely.union_all(_with_ends_met(lines))
+    network = shapely.union_all(_snap_ends(lines))
     faces, cuts, dangles, _ = shapely.polygonize_full(shapely.get_parts(network))
     rims = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(faces)))
     return np.asarray(rims, object), shapely.get_parts(np.array([cuts, dangles], object))
 
 
-def chained(lines: Array) -> tuple[Array, Array]:
+def chain_lines(lines: Array) -> tuple[Array, Array]:
     """Only the loops of lines that run end to end, which a grid or a pattern has none of."""
     if not len(lines):
         return lines, lines
-    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(_with_ends_met(lines))))
+    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(_snap_ends(lines))))
     closed = (shapely.get_coordinates(chain) for chain in chains[shapely.is_closed(chains)])
     areas = np.array([_enclosed(line) for line in closed if len(line) > 3], object)
     return np.compress(shapely.area(areas) > 0, areas), chains[~shapely.is_closed(chains)]
 
 
-def _with_ends_met(lines: Array) -> Array:
+def _snap_ends(lines: Array) -> Array:
     from scipy.spatial import KDTree
 
     points, owner = shapely.get_coordinates(lines, return_index=True)
     ends = np.flatnonzero((np.diff(owner, prepend=-1) != 0) | (np.diff(owner, append=-1) != 0))
-    near = KDTree(points[ends]).query_ball_point(points[ends], _reach(points))
+    near = KDTree(points[ends]).query_ball_point(points[ends], _join_distance(points))
     points[ends] = points[ends[[min(each) for each in near]]]
     return np.asarray(shapely.linestrings(points, indices=owner))
 
 
-def distinct(shapes: Array) -> Array:
+def distinct_indices(shapes: Array) -> Array:
     """Which to keep. Drawings often have one shape twice, such as a hatch and its boundary."""
     if len(shapes) < 2:
         return np.arange(len(shapes))
@@ -209,7 +211,7 @@ def distinct(shapes: Array) -> Array:
     one, other = one[one < other], other[one < other]
     areas = shapely.area(shapes)
     # Not by area alone, or the two faces of a thin wall round a large site would be one.
-    slack = np.minimum(areas * _JOINED * 10, shapely.length(shapes) * _MOST_JOINED)
+    slack = np.minimum(areas * _JOIN_SHARE * 10, shapely.length(shapes) * _MAX_JOIN)
     is_alike = np.abs(areas[one] - areas[other]) <= slack[other]
     one, other = one[is_alike], other[is_alike]
     shared = shapely.area(shapely.intersection(shapes[one], shapes[other]))
@@ -226,9 +228,9 @@ def _nesting(loops: Array) -> tuple[Array, Array, Array]:
     return outer, inner, np.bincount(inner, minlength=len(loops))
 
 
-def alternating(loops: Loops) -> BaseGeometry:
+def area_with_holes(loops: Loops) -> BaseGeometry:
     """A loop within a loop is a hole, and one within that is an island. Others are merged."""
-    loops = loops.where(distinct(loops.shown))
+    loops = loops.where(distinct_indices(loops.shown))
     area, depths = shapely.union_all([]), _nesting(loops.whole)[2]
     for depth in np.unique(depths).tolist():
         layer = shapely.union_all(loops.shown[depths == depth])
@@ -240,7 +242,7 @@ def _are_cut(loops: Loops) -> Array:
     return np.asarray(~shapely.equals_exact(loops.whole, loops.shown))
 
 
-class Masonry(NamedTuple):
+class WallLoops(NamedTuple):
     """What the closed lines of wall layers turn out to be."""
 
     walls: Array  # thin, or between two faces
@@ -248,20 +250,22 @@ class Masonry(NamedTuple):
     outlines: Array  # thin walls round rooms
 
 
-def masonry_of(drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: bool) -> Masonry:
+def classify_wall_loops(
+    drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: bool
+) -> WallLoops:
     """A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
 
     With no ground drawn, the walls are the plan, so any roomy loop at its rim is a room too.
     """
-    loops, shown = drawn = drawn.where(distinct(drawn.shown))
+    loops, shown = drawn = drawn.where(distinct_indices(drawn.shown))
     outer, inner, depths = _nesting(loops)
-    is_roomy = _is_roomy(loops)
+    is_room_sized = _is_room_sized(loops)
     holder, held = shapely.STRtree(shapely.point_on_surface(contents)).query(loops, "contains")
     is_room = np.zeros(len(loops), np.bool_)
     is_room[holder[shapely.area(contents[held]) < shapely.area(loops[holder]) / 2]] = True
     if not has_ground:
         is_room |= shapely.dwithin(shown, whole.boundary, THIN_WALL)
-    is_room &= is_roomy
+    is_room &= is_room_sized
     is_room |= shapely.covers(shapely.buffer(shapely.envelope(shown), THIN_WALL), whole)
     is_room[outer] = True
     is_face, between = np.zeros(len(loops), np.bool_), []
@@ -272,10 +276,10 @@ def masonry_of(drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: b
             between.append(shown[loop].difference(inside))
             is_face[[loop, *faces]] = True
     is_solid = ~is_room & ~is_face
-    return Masonry(
-        np.array([*between, *shown[is_solid & ~is_roomy]], object),
-        shown[is_solid & is_roomy],
-        thickened(_outlines(drawn.where(is_room & ~is_face))),
+    return WallLoops(
+        np.array([*between, *shown[is_solid & ~is_room_sized]], object),
+        shown[is_solid & is_room_sized],
+        thicken_lines(_outlines(drawn.where(is_room & ~is_face))),
     )
 
 
@@ -288,7 +292,7 @@ def _outlines(loops: Loops) -> Array:
     return np.compress(~shapely.is_empty(rims), rims)
 
 
-def _is_roomy(areas: Any) -> Any:
+def _is_room_sized(areas: Any) -> Any:
     return (shapely.area(areas) >= _SMALLEST_ROOM) & ~_is_thin(areas)
 
 

@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
-from footfall.game.levels.formats.properties import is_a_cost, overlaid, typed
-from footfall.game.levels.formats.reading import MAX_NESTING, Remarks, checked, parse_json
-from footfall.game.levels.formats.tiled.model import Described, Property
-from footfall.game.levels.formats.wall_selection import plain
+from footfall.game.levels.formats.properties import cast_value, is_a_cost, merge_properties
+from footfall.game.levels.formats.reading import MAX_NESTING, LoadContext, checked, parse_json
+from footfall.game.levels.formats.tiled.model import Property, TiledElement
+from footfall.game.levels.formats.wall_selection import normal_name
 
 MAX_MEMBERS = 10_000  # of a class, with those of the classes in it
 _SUFFIX = ".tiled-project"
@@ -25,24 +25,24 @@ class _Member(Struct, rename="camel"):
     value: Any = ""
 
 
-class _Class(Struct, rename="camel"):
+class _ClassDefinition(Struct, rename="camel"):
     name: str
     members: list[_Member] = []
 
 
-class _Project(Struct, rename="camel"):
-    property_types: list[_Class] = []
+class _TiledProject(Struct, rename="camel"):
+    property_types: list[_ClassDefinition] = []
 
 
-class Classes:
-    def __init__(self, defined: list[_Class]) -> None:
+class CustomClasses:
+    def __init__(self, defined: list[_ClassDefinition]) -> None:
         self._defined = {each.name: each for each in defined}
         self._defaults: dict[str, dict[str, Any]] = {}
         self._sizes: dict[str, int] = {}
         for name in self._defined:
             self._resolve(name, ())
 
-    def typed_values(self, kind: str, *sources: Described) -> dict[str, Any]:
+    def typed_values(self, kind: str, *sources: TiledElement) -> dict[str, Any]:
         """The properties of each source over the last's, over the defaults of the class `kind`."""
         stated = {each.name: self._value(each) for source in sources for each in source.listed}
         return self._defaults.get(kind, {}) | stated
@@ -50,9 +50,11 @@ class Classes:
     def defaults(self, kind: str) -> dict[str, Any]:
         """For selectors, with nested members brought up. A cost left at nothing is none."""
         members = _flattened(self._defaults.get(kind, {}))
-        return {name: it for name, it in members.items() if plain(name) != "cost" or is_a_cost(it)}
+        return {
+            name: it for name, it in members.items() if normal_name(name) != "cost" or is_a_cost(it)
+        }
 
-    def stated(self, source: Described) -> dict[str, Any]:
+    def stated(self, source: TiledElement) -> dict[str, Any]:
         """Likewise, and as they are written."""
         return _flattened({each.name: self._value(each, as_written=True) for each in source.listed})
 
@@ -62,15 +64,15 @@ class Classes:
             return _merged(self._defaults.get(str(stated.propertytype), {}), value)
         return stated.value if as_written else value
 
-    def _resolve(self, name: str, trail: tuple[str, ...]) -> dict[str, Any]:
-        if name in trail or len(trail) > MAX_NESTING // 4:
+    def _resolve(self, name: str, chain: tuple[str, ...]) -> dict[str, Any]:
+        if name in chain or len(chain) > MAX_NESTING // 4:
             raise FootfallError(f"the class {name!r} holds itself, or is nested too deep")
         if name in self._defined and name not in self._defaults:
             defaults, size = {}, 0
             for member in self._defined[name].members:
-                defaults[member.name] = value = typed(member.value, member.type)
+                defaults[member.name] = value = cast_value(member.value, member.type)
                 if member.type == "class" and isinstance(value, dict):
-                    inner = self._resolve(member.property_type, (*trail, name))
+                    inner = self._resolve(member.property_type, (*chain, name))
                     defaults[member.name] = _merged(inner, value)
                 size += 1 + self._sizes.get(member.property_type, 0)
             if size > MAX_MEMBERS:
@@ -79,19 +81,19 @@ class Classes:
         return self._defaults.get(name, {})
 
 
-def classes_near(folder: Path, remarks: Remarks) -> Classes:
+def load_classes(folder: Path, context: LoadContext) -> CustomClasses:
     """From the nearest project file at or above `folder`. A bad one does not cost the level."""
     file = next(_project_files(folder.resolve()), None)
     if file is None:
-        return Classes([])
+        return CustomClasses([])
     try:
-        defined = checked(parse_json(read_text(file)), _Project).property_types
-        classes = Classes(defined)
+        defined = checked(parse_json(read_text(file)), _TiledProject).property_types
+        classes = CustomClasses(defined)
     except FootfallError as error:
-        remarks.warnings.append(f"left out the classes in {file.name}: {error}")
-        return Classes([])
+        context.warnings.append(f"left out the classes in {file.name}: {error}")
+        return CustomClasses([])
     if any(each.members for each in defined):
-        remarks.notes.append(f"took the defaults of classes from {file.name}")
+        context.notes.append(f"took the defaults of classes from {file.name}")
     return classes
 
 
@@ -118,4 +120,4 @@ def _flattened(values: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
             nested |= {key: it for key, it in members.items() if it != "" and "." not in key}
             nested |= {f"{name}.{key}": it for key, it in members.items()}
     own = {name: "{...}" if isinstance(it, dict) else it for name, it in values.items()}
-    return overlaid(nested, own) if nested else own
+    return merge_properties(nested, own) if nested else own

@@ -23,7 +23,7 @@ def _read(path: Path, kind: type[T]) -> T:
         return parse(read_text(path), kind)
 
 
-class _Shelf:
+class _LazyTileset:
     """One tileset, read only when a tile of it is used."""
 
     def __init__(self, reference: Tileset, folder: Path) -> None:
@@ -35,17 +35,17 @@ class _Shelf:
         if tileset.source is not None:
             file = referred_file(folder, tileset.source, "tileset")
             tileset, folder = _read(file, Tileset), file.parent
-        return tileset, {tile.id: tile for tile in tileset.listed_tiles}, folder
+        return tileset, {tile.id: tile for tile in tileset.all_tiles}, folder
 
 
-class Library:
+class TileLibrary:
     """What gids and template names mean in one file."""
 
-    def __init__(self, tilesets: list[Tileset], folder: Path, trail: tuple[Path, ...] = ()) -> None:
+    def __init__(self, tilesets: list[Tileset], folder: Path, chain: tuple[Path, ...] = ()) -> None:
         self._shelves = sorted(
-            (_Shelf(each, folder) for each in tilesets), key=lambda shelf: -shelf.first_gid
+            (_LazyTileset(each, folder) for each in tilesets), key=lambda shelf: -shelf.first_gid
         )
-        self._folder, self._trail = folder, trail
+        self._folder, self._trail = folder, chain
         self._template = cache(self._read_template)
 
     def tile(self, gid: int) -> PlacedTile | None:
@@ -57,25 +57,25 @@ class Library:
         (tileset, tiles, folder), own = shelf.contents, number - shelf.first_gid
         return PlacedTile(tileset, tiles.get(own) or Tile(id=own), gid & ~TILE_BITS, folder)
 
-    def resolve(self, thing: Object) -> tuple[Object, PlacedTile | None]:
+    def resolve(self, obj: Object) -> tuple[Object, PlacedTile | None]:
         """An object with its template filled in, and its tile if it has one."""
         tile = None
-        if thing.gid:
-            tile = self.tile(thing.gid) or PlacedTile(Tileset(), Tile(), 0)
-        if thing.template is None:
-            return thing, tile
-        base, base_tile = self._template(thing.template)
-        has_own_shape = any(getattr(thing, name) for name in _SHAPE)
+        if obj.gid:
+            tile = self.tile(obj.gid) or PlacedTile(Tileset(), Tile(), 0)
+        if obj.template is None:
+            return obj, tile
+        base, base_tile = self._template(obj.template)
+        has_own_shape = any(getattr(obj, name) for name in _SHAPE)
         inherited = {
             name: getattr(base, name)
             for name in (_SIZE if has_own_shape else _SIZE + _SHAPE)
-            if getattr(thing, name) is None
+            if getattr(obj, name) is None
         }
         merged = msgspec.structs.replace(
-            thing,
-            name=thing.name or base.name,
-            type=thing.kind or base.kind,
-            properties=base.listed + thing.listed,
+            obj,
+            name=obj.name or base.name,
+            type=obj.kind or base.kind,
+            properties=base.listed + obj.listed,
             **inherited,
         )
         return merged, tile or base_tile
@@ -86,4 +86,4 @@ class Library:
             raise FootfallError(f"the template {name!r} is part of a cycle, or of too long a chain")
         template = _read(path, Template)
         tilesets = [template.tileset] if template.tileset else []
-        return Library(tilesets, path.parent, (*self._trail, path)).resolve(template.object)
+        return TileLibrary(tilesets, path.parent, (*self._trail, path)).resolve(template.object)

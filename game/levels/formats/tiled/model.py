@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from footfall.game.levels.formats.properties import typed
+from footfall.game.levels.formats.properties import cast_value
 
 _FAR = 1e9  # pixels
 Pixels = Annotated[float, Meta(ge=-_FAR, le=_FAR)]
@@ -26,7 +26,7 @@ class Property(Struct):
 
     @property
     def typed_value(self) -> Any:
-        return typed(self.value if self.members is None else self.members, self.type)
+        return cast_value(self.value if self.members is None else self.members, self.type)
 
 
 def _listed(properties: list[Property] | dict[str, Any] | None, types: _ByName) -> list[Property]:
@@ -39,7 +39,7 @@ def _entry(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
     return table.get(key) if isinstance(table, dict) else None
 
 
-class Described(Struct, kw_only=True):
+class TiledElement(Struct, kw_only=True):
     name: str = ""
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
@@ -66,7 +66,7 @@ class Vertex(Struct):
     y: Pixels = 0.0
 
 
-class Object(Described):
+class Object(TiledElement):
     id: int = 0
     x: Pixels = 0.0
     y: Pixels = 0.0
@@ -91,7 +91,7 @@ class Chunk(Struct):
     data: list[Gid] | str = []
 
 
-class Layer(Described):
+class TiledLayer(TiledElement):
     offsetx: Pixels = 0.0
     offsety: Pixels = 0.0
     x: Any = 0  # tiles by which a tile layer is moved; only old or generated maps have them
@@ -103,10 +103,10 @@ class Layer(Described):
     data: list[Gid] | str | None = None
     chunks: list[Chunk] = []
     objects: list[Object] = []
-    layers: list["Layer"] = []
+    layers: list["TiledLayer"] = []
 
 
-class Tile(Described):
+class Tile(TiledElement):
     id: Count = 0
     width: Size = 0.0  # of the part of its image that it uses
     height: Size = 0.0
@@ -114,7 +114,7 @@ class Tile(Described):
     y: Any = 0
     imagewidth: Size = 0.0
     imageheight: Size = 0.0
-    objectgroup: Layer | None = None
+    objectgroup: TiledLayer | None = None
     terrain: Any = None
 
 
@@ -126,14 +126,14 @@ class WangTile(Struct):
     dflip: bool = False
 
 
-class WangSet(Described):
-    colors: list[Described] = []
-    edgecolors: list[Described] = []  # before Tiled 1.5, these two were numbered apart
-    cornercolors: list[Described] = []
+class WangSet(TiledElement):
+    colors: list[TiledElement] = []
+    edgecolors: list[TiledElement] = []  # before Tiled 1.5, these two were numbered apart
+    cornercolors: list[TiledElement] = []
     wangtiles: list[WangTile] = []
 
 
-class Grid(Struct):
+class CollisionGrid(Struct):
     """On which a tileset's collision shapes are drawn."""
 
     orientation: str = "orthogonal"
@@ -150,7 +150,7 @@ class Tileset(Struct):
     objectalignment: str = "unspecified"
     tilerendersize: str = "tile"
     fillmode: str = "stretch"
-    grid: Grid | None = None
+    grid: CollisionGrid | None = None
     tiles: list[Tile] | dict[Count, Tile] | None = None  # by id before Tiled 1.2
     tileproperties: dict[Count, _ByName] | _Empty | None = None  # beside those
     tilepropertytypes: dict[Count, _ByName] | _Empty | None = None
@@ -162,7 +162,7 @@ class Tileset(Struct):
     spacing: Any = 0
 
     @property
-    def listed_tiles(self) -> list[Tile]:
+    def all_tiles(self) -> list[Tile]:
         """Each with its id and all its properties, wherever an older Tiled put them."""
         stated = self.tileproperties if isinstance(self.tileproperties, dict) else {}
         found = self.tiles if isinstance(self.tiles, dict) else {t.id: t for t in self.tiles or ()}
@@ -187,5 +187,5 @@ class Map(Struct):
     tileheight: Annotated[float, Meta(ge=1, le=_FAR)]
     orientation: str = "orthogonal"
     infinite: bool = False
-    layers: list[Layer] = []
+    layers: list[TiledLayer] = []
     tilesets: list[Tileset] = []

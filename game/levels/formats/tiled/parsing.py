@@ -11,7 +11,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.formats.properties import typed
+from footfall.game.levels.formats.properties import cast_value
 from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
 
 T = TypeVar("T")
@@ -63,11 +63,13 @@ def _convert(element: Element, depth: int) -> dict[str, Any]:
         chunks = [_convert(chunk, depth + 1) for chunk in element.iterfind("chunk")]
         return {**found, "data": gids or element.text or "", "chunks": chunks}
     for child in element:
-        _adopt(found, element.tag, child, _convert(child, depth + 1))
+        _add_child(found, element.tag, child, _convert(child, depth + 1))
     return found
 
 
-def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]) -> None:
+def _add_child(
+    found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]
+) -> None:
     tag = child.tag
     if tag == "properties":
         found[tag] = [_property(each) for each in child]
@@ -100,7 +102,9 @@ def _members(element: Element) -> Any:
         return [{"type": each.get("type"), "value": _content(each)} for each in items]
     if element.get("type") == "class":
         members = element.iterfind("properties/property")
-        return {each.get("name", ""): typed(_content(each), each.get("type")) for each in members}
+        return {
+            each.get("name", ""): cast_value(_content(each), each.get("type")) for each in members
+        }
     return None
 
 

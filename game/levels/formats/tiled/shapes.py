@@ -10,7 +10,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.levels.formats.tiled.model import Layer, Map, Object, Tile, Tileset, Vertex
+from footfall.game.levels.formats.tiled.model import Map, Object, Tile, TiledLayer, Tileset, Vertex
 from footfall.game.levels.map_details import Slant
 
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
@@ -44,13 +44,15 @@ class PlacedTile:
     def offset(self) -> Vertex:
         return self.tileset.tileoffset or Vertex()
 
-    def outlined_in(self, box: Rectangle) -> list[BaseGeometry]:
+    def shapes_in(self, box: Rectangle) -> list[BaseGeometry]:
         """Its collision shapes, or else its whole rectangle, when it is drawn in `box`."""
         shapes = [self._on_image(each) for each in self.colliders]
         shapes = shapes or [shapely.box(0, 0, *self.size)]
-        return [shapely.transform(it, lambda at: self.fitted(at / self.size, box)) for it in shapes]
+        return [
+            shapely.transform(it, lambda at: self.fit_points(at / self.size, box)) for it in shapes
+        ]
 
-    def fitted(self, shares: np.ndarray, box: Rectangle) -> np.ndarray:
+    def fit_points(self, shares: np.ndarray, box: Rectangle) -> np.ndarray:
         """Where points of its image, as shares of its size, are when it is drawn in `box`."""
         shares = shares[:, ::-1] if self.flips & FLIP_DIAGONAL else shares
         flipped = np.where([self.flips & FLIP_X, self.flips & FLIP_Y], 1 - shares, shares)
@@ -61,9 +63,9 @@ class PlacedTile:
         room = cell if self.tileset.tilerendersize == "grid" else self.size
         return self._drawn_in(0, cell[1], *room)
 
-    def box_as_object(self, thing: Object, is_isometric: bool = False) -> Rectangle:
+    def box_as_object(self, obj: Object, is_isometric: bool = False) -> Rectangle:
         """Relative to the object's position, before it is turned."""
-        width, height = thing.width or self.size[0], thing.height or self.size[1]
+        width, height = obj.width or self.size[0], obj.height or self.size[1]
         usual = "bottom" if is_isometric else "bottomleft"
         anchor = self.tileset.objectalignment.replace("unspecified", usual)
         across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
@@ -83,32 +85,32 @@ class PlacedTile:
         return x, y, float(size[0]), float(size[1])
 
     def _on_image(self, collider: Object) -> BaseGeometry:
-        grid, group = self.tileset.grid, self.tile.objectgroup or Layer()
-        shape, offset = plain_shape(collider), complex(group.offsetx, group.offsety)
+        grid, group = self.tileset.grid, self.tile.objectgroup or TiledLayer()
+        shape, offset = local_shape(collider), complex(group.offsetx, group.offsety)
         if grid and grid.orientation == "isometric" and grid.width and grid.height:
             slant = Slant(grid.width / grid.height, grid.width / 2)
-            shape = projected(collider, shape, slant)
+            shape = place_projected(collider, shape, slant)
             offset += 1j * (self.size[1] - grid.height)
         else:
             shape = place(collider, shape)
         return affinity.translate(shape, offset.real, offset.imag)
 
 
-def plain_shape(thing: Object) -> BaseGeometry:
+def local_shape(obj: Object) -> BaseGeometry:
     """An object that is not a tile, relative to its position and before it is turned."""
-    width, height = (0, 0) if thing.point else (thing.width or 0, thing.height or 0)
-    if (vertices := thing.polygon or thing.polyline) is not None and vertices:
+    width, height = (0, 0) if obj.point else (obj.width or 0, obj.height or 0)
+    if (vertices := obj.polygon or obj.polyline) is not None and vertices:
         points = [(vertex.x, vertex.y) for vertex in vertices]
-        if thing.polygon and len(set(points)) > 2 and shapely.multipoints(points).convex_hull.area:
+        if obj.polygon and len(set(points)) > 2 and shapely.multipoints(points).convex_hull.area:
             return shapely.Polygon(points)
         return shapely.LineString(points) if len(set(points)) > 1 else shapely.Point(points[0])
     if not (width and height):
         return shapely.multipoints([(0, 0), (width, height)]).convex_hull
-    if thing.ellipse:
+    if obj.ellipse:
         return affinity.scale(
             shapely.Point(1, 1).buffer(1, quad_segs=8), width / 2, height / 2, origin=(0, 0)
         )
-    if thing.capsule:
+    if obj.capsule:
         radius = min(width, height) / 2
         return shapely.LineString([(radius, radius), (width - radius, height - radius)]).buffer(
             radius, quad_segs=8
@@ -116,24 +118,24 @@ def plain_shape(thing: Object) -> BaseGeometry:
     return shapely.box(0, 0, width, height)
 
 
-def place(thing: Object, shape: BaseGeometry) -> BaseGeometry:
+def place(obj: Object, shape: BaseGeometry) -> BaseGeometry:
     """With y down, a positive angle is clockwise on screen, as Tiled means it."""
-    turned = affinity.rotate(shape, thing.rotation, origin=(0, 0)) if thing.rotation else shape
-    return affinity.translate(turned, thing.x, thing.y)
+    turned = affinity.rotate(shape, obj.rotation, origin=(0, 0)) if obj.rotation else shape
+    return affinity.translate(turned, obj.x, obj.y)
 
 
-def projected(thing: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
+def place_projected(obj: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
     """In the picture of an isometric map, where Tiled turns it."""
-    return standing(thing, shapely.transform(shape, Slant(slant.aspect, 0).project), slant)
+    return place_upright(obj, shapely.transform(shape, Slant(slant.aspect, 0).project), slant)
 
 
-def standing(thing: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
+def place_upright(obj: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
     """Likewise, for a shape that is drawn upright."""
-    ((x, y),) = slant.project(np.array([[thing.x, thing.y]])).tolist()
-    return place(msgspec.structs.replace(thing, x=x, y=y), shape)
+    ((x, y),) = slant.project(np.array([[obj.x, obj.y]])).tolist()
+    return place(msgspec.structs.replace(obj, x=x, y=y), shape)
 
 
-class Orthogonal:
+class OrthogonalView:
     slant: Slant | None = None
 
     def __init__(self, tiled: Map) -> None:
@@ -149,19 +151,19 @@ class Orthogonal:
         return shapely.box(left, top, left + width, top + height)
 
     def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
-        return tile.outlined_in(tile.box_in_cell(self.cell))
+        return tile.shapes_in(tile.box_in_cell(self.cell))
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
         """`part` is of a square of side 1, which stands for all that the tile covers."""
         box = tile.box_in_cell(self.cell) if tile.tileset.tilewidth else (0, 0, *self.cell)
-        return shapely.transform(part, lambda at: tile.fitted(at, box))
+        return shapely.transform(part, lambda at: tile.fit_points(at, box))
 
-    def object_shapes(self, thing: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
-        drawn = tile.outlined_in(tile.box_as_object(thing)) if tile else [plain_shape(thing)]
-        return [place(thing, each) for each in drawn]
+    def object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
+        drawn = tile.shapes_in(tile.box_as_object(obj)) if tile else [local_shape(obj)]
+        return [place(obj, each) for each in drawn]
 
 
-class Isometric(Orthogonal):
+class IsometricView(OrthogonalView):
     """Objects count a tile's height along both sides of the ground, so a flat tile is that square.
 
     An image stands upright, so without collision shapes it covers only the ground at its foot.
@@ -186,24 +188,26 @@ class Isometric(Orthogonal):
         if not tile.colliders:
             return [self.tile_area(tile)]
         flatten = Slant(self.slant.aspect, self.drawn_cell[0] / 2).flatten
-        drawn = tile.outlined_in(tile.box_in_cell(self.drawn_cell))
+        drawn = tile.shapes_in(tile.box_in_cell(self.drawn_cell))
         return [shapely.transform(each, flatten) for each in drawn]
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
         """It is the picture of a tile that is flipped, and not its ground."""
         diamond = Slant(1, 0.5)  # in a picture of side 1
-        drawn = shapely.transform(part, lambda at: tile.fitted(diamond.project(at), (0, 0, 1, 1)))
+        drawn = shapely.transform(
+            part, lambda at: tile.fit_points(diamond.project(at), (0, 0, 1, 1))
+        )
         return shapely.transform(drawn, lambda at: diamond.flatten(at) * self.cell)
 
-    def object_shapes(self, thing: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
-        if tile is None and not thing.rotation:
-            return [affinity.translate(plain_shape(thing), thing.x, thing.y)]
+    def object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
+        if tile is None and not obj.rotation:
+            return [affinity.translate(local_shape(obj), obj.x, obj.y)]
         if tile is None:
-            drawn = [projected(thing, plain_shape(thing), self.slant)]
+            drawn = [place_projected(obj, local_shape(obj), self.slant)]
         else:
-            box = tile.box_as_object(thing, is_isometric=True)
-            upright = tile.outlined_in(box) if tile.colliders else [self._foot(box)]
-            drawn = [standing(thing, each, self.slant) for each in upright]
+            box = tile.box_as_object(obj, is_isometric=True)
+            upright = tile.shapes_in(box) if tile.colliders else [self._foot(box)]
+            drawn = [place_upright(obj, each, self.slant) for each in upright]
         return [shapely.transform(each, self.slant.flatten) for each in drawn]
 
     def _foot(self, box: Rectangle) -> BaseGeometry:
@@ -216,8 +220,8 @@ class Isometric(Orthogonal):
         return affinity.translate(diamond, 0, top + height - side)
 
 
-def view_of(tiled: Map) -> Orthogonal:
-    views = {"orthogonal": Orthogonal, "isometric": Isometric}
+def view_of(tiled: Map) -> OrthogonalView:
+    views = {"orthogonal": OrthogonalView, "isometric": IsometricView}
     if (orientation := tiled.orientation.lower()) not in views:
         name = orientation if orientation.isalpha() else brief(orientation)
         raise FootfallError(

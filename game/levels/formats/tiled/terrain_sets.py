@@ -8,10 +8,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.formats.reading import Remarks, checked
-from footfall.game.levels.formats.tiled.model import Count, Described, Tileset, WangSet
+from footfall.game.levels.formats.reading import LoadContext, checked
+from footfall.game.levels.formats.tiled.model import Count, TiledElement, Tileset, WangSet
 from footfall.game.levels.formats.tiled.shapes import PlacedTile
-from footfall.game.levels.formats.wall_selection import Chooser, Labels
+from footfall.game.levels.formats.wall_selection import Labels, WallSelector
 
 # In the order of a Wang ID, clockwise from the top: an edge's half of a tile, a corner's quarter.
 _PARTS = (
@@ -24,7 +24,7 @@ _PARTS = (
     (0, 0, 0.5, 1),
     (0, 0, 0.5, 0.5),
 )
-_OLD_SET = Described(name="Terrains")  # as Tiled names it
+_OLD_SET = TiledElement(name="Terrains")  # as Tiled names it
 _OLD_CORNERS = (7, 1, 5, 3)  # the parts that a tile's `terrain` lists
 
 _Selectors = tuple[str, ...]
@@ -34,8 +34,8 @@ _Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks tha
 class TerrainSets:
     """Terrains are for painting, so they are a fallback, never obvious, and may be faulty."""
 
-    def __init__(self, chooser: Chooser, remarks: Remarks) -> None:
-        self._chooser, self._remarks = chooser, remarks
+    def __init__(self, selector: WallSelector, context: LoadContext) -> None:
+        self._chooser, self._remarks = selector, context
         self._tilesets: dict[int, dict[int, list[_Entry]]] = {}
 
     def chosen_part(self, placed: PlacedTile) -> BaseGeometry | None:
@@ -46,7 +46,7 @@ class TerrainSets:
         parts = {
             part
             for _, part, names in entries
-            if self._chooser.picks(Labels((), tags=names, is_fallback=True))
+            if self._chooser.selects(Labels((), tags=names, is_fallback=True))
         }
         return _area(frozenset(parts)) if parts else None
 
@@ -88,9 +88,9 @@ def _wang_id(written: list[int] | str) -> list[int]:
 
 
 def _from_old_terrains(tileset: Tileset) -> Iterator[_Entry]:
-    terrains = checked(tileset.terrains or [], list[Described])
+    terrains = checked(tileset.terrains or [], list[TiledElement])
     names = [_selectors(_OLD_SET, each) for each in terrains]
-    for tile in tileset.listed_tiles if terrains else ():
+    for tile in tileset.all_tiles if terrains else ():
         listed = tile.terrain or []
         if isinstance(listed, str):
             listed = [each.strip() or -1 for each in listed.split(",")]
@@ -105,7 +105,7 @@ def _terrain(terrains: Sequence[_Selectors], index: int) -> _Selectors:
     return terrains[index]
 
 
-def _selectors(owner: Described, terrain: Described) -> _Selectors:
+def _selectors(owner: TiledElement, terrain: TiledElement) -> _Selectors:
     path = tuple(filter(None, (owner.name, terrain.name)))
     properties = {each.name: each.value for each in (*owner.listed, *terrain.listed)}
     classes = tuple(filter(None, (owner.class_, terrain.class_)))
