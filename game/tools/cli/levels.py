@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from footfall.components.level_parts import Door, Link
-from footfall.game.levels.base import Source
+from footfall.game.levels.base import LoadReport
 from footfall.game.levels.level import Level
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.output import show_table, warn
@@ -18,7 +18,7 @@ _MOST_NAMES = 12
 def open_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
     """Load a level, and say what had to be chosen for the user."""
     level = _load(file, scale, walls, name)
-    source = level.source or Source("")
+    source = level.source or LoadReport("")
     if source.walls_were_guessed:
         warn(f"{file.name}: walls are {', '.join(source.walls)}; --walls chooses others")
     for note in dict.fromkeys(source.notes):
@@ -43,7 +43,7 @@ def info(
 ) -> None:
     """Say what was read from a level file."""
     loaded = _load(level, scale, walls, name)
-    source = loaded.source or Source("")
+    source = loaded.source or LoadReport("")
     keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
     facts = {
         "format": source.format,
