@@ -225,10 +225,9 @@ class ObjectImporter:
     def _add_terrain(self, shape: BaseGeometry, title: str, properties: Properties) -> None:
         name, speed = properties.name(), properties.speed()
         cost = properties.cost(may_be_infinite=name is not None)
-        if cost is None:
-            self._add_marker(shape, title)  # released programs find it among the markers
         if cost is None and speed is None:
-            if name is None:
+            if name is None:  # so it is no terrain
+                self._add_marker(shape, title)
                 return
             self._only_named.append(len(self._level._layout.terrain))
         self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
