@@ -82,7 +82,7 @@ def test_tiled_terrain(tmp_path):
         ("sea", math.inf, 1),
         (None, 3, 0.25),
     ]
-    assert list(level.markers) == ["reeds", "mud", "terrain", "terrain_2", "spring", "orc"]
+    assert list(level.markers) == ["terrain", "spring", "orc"]
     with pytest.raises(FootfallError, match="only terrain with a name"):
         load(tmp_path, tmx(objects("Terrain", thing(cost="inf"))))
 
@@ -97,7 +97,7 @@ def test_tile_terrain(tmp_path):
     ice = '<property name="name" value="ice"/><property name="speed" type="float" value="2"/>'
     layers = tile_layer("Terrain", {(0, 0): 8, (1, 0): 8, (5, 5): 1}) + tile_layer("o", {(3, 3): 8})
     level = load(tmp_path, tmx(layers, extra=f'<tile id="7"><properties>{ice}</properties></tile>'))
-    assert (ground(level), len(level.markers)) == ([("ice", 0.5, 2)], 2)
+    assert (ground(level), len(level.markers)) == ([("ice", 0.5, 2)], 1)
     assert level.terrain[0].shape.equals(shapely.box(0, 9, 2, 10))
 
 
@@ -127,7 +127,7 @@ def test_ldtk(tmp_path):
         "climber",
     ]
     assert ground(level) == [("mud", 2, 0.5), ("Lava", 9, 1)]
-    assert (list(level.markers), len(level.source.notes)) == (["mud", "Orc"], 1)
+    assert (list(level.markers), len(level.source.notes)) == (["Orc"], 1)
 
 
 def test_the_editor_loses_nothing(tmp_path):
