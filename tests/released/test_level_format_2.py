@@ -25,8 +25,7 @@ def test_level_format_2():
     assert contents(Level.load(HERE / "level-2.json")) == contents(keyed())
 
 
-def test_a_level_with_nothing_new_is_written_as_version_1(tmp_path):
+def test_a_level_with_nothing_new_differs_from_version_1_only_in_its_number(tmp_path):
     Level.load(HERE / "level-1.json").save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text("utf-8") == (HERE / "level-1.json").read_text(
-        "utf-8"
-    )
+    expected = (HERE / "level-1.json").read_text("utf-8").replace('"version": 1', '"version": 2')
+    assert (tmp_path / "again.json").read_text("utf-8") == expected

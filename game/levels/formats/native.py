@@ -166,7 +166,20 @@ def exact_wkt(shape: BaseGeometry) -> str:
 
 
 def level_json(level: BaseLevel) -> bytes:
-    file = _File(
+    """The level's file, in the newest version."""
+    return _encode_file(_file_of(level))
+
+
+def level_fingerprint(level: BaseLevel) -> str:
+    """The level's file in the oldest version that holds it, so no new version changes its hash."""
+    file = _file_of(level)
+    if not any(_version_2_features(file)):
+        file.version = 1
+    return _encode_file(file).decode()
+
+
+def _file_of(level: BaseLevel) -> _File:
+    return _File(
         FORMAT,
         VERSION,
         level.width,
@@ -188,8 +201,9 @@ def level_json(level: BaseLevel) -> bytes:
             for name, place in level.markers.items()
         ],
     )
-    if not any(_version_2_features(file)):
-        file.version = 1  # so that older releases can still read it
+
+
+def _encode_file(file: _File) -> bytes:
     return ("{\n" + ",\n".join(_sections(msgspec.to_builtins(file))) + "\n}\n").encode()
 
 
