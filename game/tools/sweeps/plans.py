@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from footfall.components.errors import FootfallError, number, whole
-from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.formats.native import level_fingerprint
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs, note_input
 from footfall.game.runner.definitions import LevelSource, Scenario
@@ -60,7 +60,7 @@ class Plan:
         """Digests of everything that decides the table, by what to call each in a message."""
         distinct = dict.fromkeys(self.levels)
         levels = [
-            level_json(level).decode() if isinstance(level, Level) else level for level in distinct
+            level_fingerprint(level) if isinstance(level, Level) else level for level in distinct
         ]
         parts = {
             "script": [self.scenario.name, own_sources(self.scenario)],
