@@ -50,7 +50,7 @@ class LoadReport:
 
 
 class BaseLevel:
-    _is_a_simulations = False  # it is the record of how a simulation began
+    _warns_on_edit = False
     _map: MapDetails | None = None  # if it was read from a map that has pixels
 
     def __init__(self, width: float, height: float, *, origin: PointLike = (0, 0)) -> None:
@@ -232,7 +232,7 @@ class BaseLevel:
         return self._map.frame
 
     def _layout_to_edit(self) -> Layout:
-        if self._is_a_simulations:
+        if self._warns_on_edit:
             frames = takewhile(
                 lambda pair: pair[0].f_globals is globals(), walk_stack(sys._getframe())
             )
@@ -248,6 +248,30 @@ class BaseLevel:
         if not within_bounds(self.bounds, point):
             raise FootfallError(f"{what} at {show(point)} is outside the level")
         return as_pair(point)
+
+
+def layout_of(level: BaseLevel) -> Layout:
+    """The level's own parts, to change without checks. After a change of walls, `set_floor`."""
+    return level._layout
+
+
+def set_floor(level: BaseLevel, floor: BaseGeometry | None) -> None:
+    """Set what `level.walkable` gives. With None it is worked out again."""
+    level._floor = floor
+
+
+def map_of(level: BaseLevel) -> MapDetails | None:
+    """The pixels and objects of the map or picture that the level was read from, if any."""
+    return level._map
+
+
+def set_map(level: BaseLevel, details: MapDetails | None) -> None:
+    level._map = details
+
+
+def warn_on_edit(level: BaseLevel) -> None:
+    """Mark the level as a simulation's record of how it began, which is no use to change."""
+    level._warns_on_edit = True
 
 
 def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: float) -> Terrain:

@@ -93,3 +93,7 @@ class MapDetails:
     def __deepcopy__(self, memo: object) -> "MapDetails":
         """It never changes, and may be large."""
         return self
+
+
+def properties_json(obj: MapObject) -> str:
+    return obj._json

@@ -10,7 +10,15 @@ from typing import Any
 
 from footfall.components.errors import FootfallError, positive
 from footfall.game.files import as_path, as_text, blaming, read_bytes, read_text, referred_file
-from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.base import (
+    BaseLevel,
+    LoadReport,
+    layout_of,
+    map_of,
+    set_floor,
+    set_map,
+    warn_on_edit,
+)
 from footfall.game.levels.formats import (
     ascii_maps,
     csv_maps,
@@ -80,8 +88,8 @@ def load_level(
         level = _read_bytes(read_bytes(file), request)
         form = level.source.format if level.source else ""
         request.check_against(form)
-        if level._map is not None and form in ("Tiled", "LDtk"):
-            level._map = replace(level._map, file=str(file.absolute()), name=name)
+        if (details := map_of(level)) and form in ("Tiled", "LDtk"):
+            set_map(level, replace(details, file=str(file.absolute()), name=name))
         return level
 
 
@@ -186,9 +194,9 @@ def refuse_json(document: object) -> None:
 
 def note_references(level: BaseLevel) -> None:
     """Count them among the inputs."""
-    if not (is_guarding() and level._map and level._map.file):
+    if not (is_guarding() and (details := map_of(level)) and details.file):
         return
-    documents = [Path(level._map.file)]
+    documents = [Path(details.file)]
     for document in documents:  # which grows
         with suppress(FootfallError):
             for key, name in _references(parse(read_text(document), dict[str, Any])):

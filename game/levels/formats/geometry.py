@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, layout_of, set_floor
 from footfall.game.levels.formats.reading import check_vertex_count
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
@@ -41,7 +41,7 @@ def add_walls_outside(level: BaseLevel, ground: BaseGeometry) -> None:
 
 def add_walls(level: BaseLevel, shapes: Any) -> None:
     """The polygons among shapes that are known to be valid."""
-    level._layout.walls += [Wall(part) for part in polygons_of(shapes)]
+    layout_of(level).walls += [Wall(part) for part in polygons_of(shapes)]
 
 
 def thicken_lines(lines: Any, thickness: Any = THIN_WALL) -> Any:
@@ -84,9 +84,9 @@ def level_from_tiles(blocked: Array, scale: float) -> BaseLevel:
     level = BaseLevel(columns * scale, rows * scale)
     faces, is_wall = _faces(blocked[::-1], scale)
     # The faces are valid and do not overlap, so neither checks nor a union are needed.
-    level._layout.walls.extend(Wall(face) for face in faces[is_wall])
+    layout_of(level).walls.extend(Wall(face) for face in faces[is_wall])
     floors = faces[~is_wall]
-    level._floor = floors[0] if len(floors) == 1 else shapely.MultiPolygon(list(floors))
+    set_floor(level, floors[0] if len(floors) == 1 else shapely.MultiPolygon(list(floors)))
     return level
 
 

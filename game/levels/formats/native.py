@@ -15,9 +15,15 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.level_parts import Terrain
 from footfall.game.arguments import read_points
 from footfall.game.files import as_path, blaming, write_atomically
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, map_of, set_map
 from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
-from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
+from footfall.game.levels.map_details import (
+    MapDetails,
+    MapObject,
+    PixelFrame,
+    Slant,
+    properties_json,
+)
 
 FORMAT = "footfall-level"
 VERSION = 2
@@ -240,16 +246,16 @@ class _StoredMap(msgspec.Struct, forbid_unknown_fields=True):
 
 def map_data(level: BaseLevel) -> dict[str, Any] | None:
     """None for a level that has no pixels."""
-    if level._map is None:
+    if (details := map_of(level)) is None:
         return None
     objects = [
-        _StoredObject(each.name, each.kind, each.layer, exact_wkt(each.shape), each._json)
+        _StoredObject(
+            each.name, each.kind, each.layer, exact_wkt(each.shape), properties_json(each)
+        )
         for each in level.objects
     ]
-    frame = level._map.frame
-    stored = _StoredMap(
-        frame.left, frame.bottom, frame.metres, objects, level._map.file, level._map.name
-    )
+    frame = details.frame
+    stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
     if frame.slant:
         stored.slant = frame.slant.aspect, frame.slant.apex
     data: dict[str, Any] = msgspec.to_builtins(stored)
@@ -259,7 +265,7 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
 def restore_map(level: BaseLevel, data: object) -> None:
     """Give `level` what `map_data` returned, or raise and leave it as it was."""
     with blaming("the level's map"):
-        level._map = None if data is None else _details(checked(data, _StoredMap))
+        set_map(level, None if data is None else _details(checked(data, _StoredMap)))
 
 
 def _details(stored: _StoredMap) -> MapDetails:

@@ -16,7 +16,7 @@ from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
 from footfall.game.files import MAX_FILE_BYTES
-from footfall.game.levels.base import BaseLevel, within_bounds
+from footfall.game.levels.base import BaseLevel, layout_of, set_map, within_bounds
 from footfall.game.levels.formats.geometry import THIN_WALL, merge_tiles, thicken_lines
 from footfall.game.levels.formats.properties import Properties, by_normal_name, is_a_cost
 from footfall.game.levels.formats.reading import LoadContext, check_vertex_count, unused_name
@@ -68,11 +68,11 @@ class ObjectImporter:
         grown = np.ceil(np.round(reach * _OUTWARD / tile + room, 6)) * tile * _OUTWARD + 0.0
         left, bottom, right, top = np.where(is_beyond, grown, bounds).tolist()
         if max(right - left, top - bottom) <= MAX_COORDINATE:
-            self._level._layout.bounds = left, bottom, right, top
+            layout_of(self._level).bounds = left, bottom, right, top
 
     @property
     def has_walls(self) -> bool:
-        return bool(self._level._layout.walls)
+        return bool(layout_of(self._level).walls)
 
     def register_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
         self.selector.selects(Labels(layers, ignores_layer_name=True, is_fallback=is_fallback))
@@ -134,7 +134,7 @@ class ObjectImporter:
         if mask.any():
             shapes = self._take(_merged(mask, origin, size), labels)
             area = shapely.MultiPolygon(list(self._in_metres(shapes)))
-            self._level._layout.terrain.insert(0, Terrain(area, 1.0, name, 1.0))
+            layout_of(self._level).terrain.insert(0, Terrain(area, 1.0, name, 1.0))
             self._only_named = [number + 1 for number in self._only_named]
 
     def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
@@ -158,9 +158,11 @@ class ObjectImporter:
         elif selector.selectors and not level.walls:
             warnings.append("the level has no walls: what was selected is empty")
         warnings += wall_layer_warnings(level.bounds, self._walls_by_name)
-        level._layout.terrain = _named_patches_beneath(level._layout.terrain, self._only_named)
+        layout_of(level).terrain = _named_patches_beneath(
+            layout_of(level).terrain, self._only_named
+        )
         frame = replace(self._frame, slant=self._slant)
-        level._map = MapDetails(frame, tuple(self.object_list.objects))
+        set_map(level, MapDetails(frame, tuple(self.object_list.objects)))
         level.source = self.context.source(
             form,
             selector.used,
@@ -181,7 +183,7 @@ class ObjectImporter:
         walls = [
             Wall(shape, _is_see_through(labels)) for shape in polygons_of(self._in_metres(shapes))
         ]
-        self._level._layout.walls += walls
+        layout_of(self._level).walls += walls
         if self.selector.selectors is None:
             self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
 
@@ -229,7 +231,7 @@ class ObjectImporter:
             if name is None:  # so it is no terrain
                 self._add_marker(shape, title)
                 return
-            self._only_named.append(len(self._level._layout.terrain))
+            self._only_named.append(len(layout_of(self._level).terrain))
         self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
 
     def _add_marker(self, shape: BaseGeometry, name: str) -> None:

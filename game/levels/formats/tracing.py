@@ -11,7 +11,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, set_map
 from footfall.game.levels.formats.geometry import add_walls_outside, level_from_tiles
 from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
 from footfall.game.levels.map_details import MapDetails, PixelFrame
@@ -57,7 +57,7 @@ def trace_level(
     else:
         ground = _smooth_ground(is_ground[::-1], metres, context)
     add_walls_outside(level, shapely.transform(ground, lambda at: at * metres + level.bounds[:2]))
-    level._map = MapDetails(frame, ())
+    set_map(level, MapDetails(frame, ()))
     return level
 
 
