@@ -45,7 +45,7 @@ from footfall.game.handles.fixtures import Door, Fixture, Obstacle, add_crate
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.handle_cache import HandleCache, row_in
 from footfall.game.handles.spawning import USUAL_RADIUS, USUAL_SPEED, remove_things, spawn_agents
-from footfall.game.levels.base import read_terrain
+from footfall.game.levels.base import read_terrain, warn_on_edit
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import graphs_of, read_radius, read_weight
 from footfall.game.places import area_of
@@ -152,7 +152,7 @@ class Simulation(Questions, Showing, Traffic):
     @cached_property
     def _level(self) -> Level:
         level = self._origin.copy()
-        level._is_a_simulations = True
+        warn_on_edit(level)
         return level
 
     # Time

@@ -20,7 +20,7 @@ from footfall.game.engine.esper_sync import ComponentMap
 from footfall.game.files import blaming
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.levels.base import read_terrain
+from footfall.game.levels.base import layout_of, read_terrain
 from footfall.game.levels.formats.native import parse_wkt, read_level, restore_map
 from footfall.game.levels.level import Level, level_of
 from footfall.game.scripts.scheduler import ScriptCall
@@ -71,7 +71,7 @@ def _level(document: dict[str, Any]) -> Level:
     require(
         np.allclose(level.bounds, (left, bottom, right, top), 1e-12, 1e-9), "its bounds disagree"
     )
-    level._layout.bounds = left, bottom, right, top
+    layout_of(level).bounds = left, bottom, right, top
     restore_map(level, document["map"])
     return level
 

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
+from footfall.game.levels.base import set_floor
 from footfall.game.levels.formats.movingai import read_queries
 from footfall.systems.navigation.graphs.grid import landmarks
 from tests.benchmarks.harness import GAME_MAPS, benchmark, data, race, rectangles, report, seconds
@@ -152,7 +153,7 @@ def any_angle_times(level, pairs):
 
     def build():
         fresh = level.copy()
-        fresh._floor = None  # merging the walls is part of the work
+        set_floor(fresh, None)  # merging the walls is part of the work
         Pathfinder(fresh, radius=0)
 
     built, queried = race(build, lambda: [finder.find(*pair) for pair in pairs], rounds=7)
