@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, positive
 from footfall.game.arguments import Shape, read_area
+from footfall.game.files import as_path, write_atomically
 from footfall.game.levels.base import BaseLevel
-from footfall.game.levels.formats import level_from_text, load_level, note_references
+from footfall.game.levels.formats import ascii_maps, load_level
 from footfall.game.levels.formats.geometry import level_from_ground
-from footfall.game.levels.formats.native import save_level
+from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.formats.reading import LoadContext
+from footfall.game.levels.formats.wall_selection import WallSelector
 from footfall.systems.spatial.space import Space
 
 
@@ -30,16 +34,18 @@ class Level(BaseLevel):
         """
         if isinstance(path, str) and "\n" in path:
             return Level.from_ascii(path, scale=1.0 if scale is None else scale, walls=walls)
-        level = level_of(load_level(path, scale, walls, name))
-        note_references(level)
-        return level
+        file, metres = as_path(path), None if scale is None else positive(scale, "scale")
+        return level_of(load_level(LoadContext(file, metres, WallSelector(walls), name)))
 
     @staticmethod
     def from_ascii(
         text: str, *, scale: float = 1.0, walls: str | int | Sequence[str | int] | None = None
     ) -> "Level":
         """A level from a picture in text: `#` is a wall, `.` is floor, and a letter is a marker."""
-        return level_of(level_from_text(text, scale, walls))
+        if not isinstance(text, str):
+            raise FootfallError(f"an ASCII map must be text, not a {type(text).__name__}")
+        context = LoadContext(Path(), positive(scale, "scale"), WallSelector(walls))
+        return level_of(ascii_maps.read_map(text, context))
 
     @staticmethod
     def from_shape(polygon: Shape) -> "Level":
@@ -48,7 +54,7 @@ class Level(BaseLevel):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the level as JSON. The file is replaced whole or not at all."""
-        save_level(self, path)
+        write_atomically(as_path(path), level_json(self))
 
     def copy(self) -> "Level":
         """An independent level with the same contents."""

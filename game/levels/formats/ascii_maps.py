@@ -9,7 +9,7 @@ import shapely
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats.geometry import level_from_tiles, merge_tiles
 from footfall.game.levels.formats.reading import LoadContext, check_tile_count
 
@@ -23,42 +23,37 @@ _COMMENT = re.compile(r"(#+|//|;)[ \t]+")
 _Row = tuple[int, str]  # the number of its line, and its text
 
 
-def read_text_map(
-    text: str, scale: float, selectors: list[str] | None, *, may_have_titles: bool = False
-) -> BaseLevel:
-    walls, context = WALLS if selectors is None else "".join(selectors), LoadContext()
+def read_map(text: str, context: LoadContext, *, may_have_titles: bool = False) -> BaseLevel:
+    walls = WALLS if context.walls.selectors is None else "".join(context.walls.selectors)
     lines = list(enumerate(unicodedata.normalize("NFC", text).replace("\r", "").split("\n"), 1))
     lines = _trimmed(lines)
     for _ in range(_MAX_TITLE_LINES * may_have_titles):
         if len(lines) < 2 or not _is_a_title(lines[0][1], lines[-1][1], walls):
             break
-        context.skipped(*lines[0])
+        context.warn_of_title(*lines[0])
         lines = _trimmed(lines[1:])
     rows = _rows(lines, context)
     width = max((len(row) for _, row in rows), default=0)
     check_tile_count(width, len(rows))
     known = walls + _FLOOR + _DOOR + _WAYPOINT + _MUD
     for number, row in rows:
-        if strange := [
-            each for each in set(row).difference(known) if not (each.isalnum() or each == "@")
-        ]:
+        if strange := [it for it in set(row).difference(known + "@") if not it.isalnum()]:
             column = min(map(row.index, strange))
             raise FootfallError(
                 f"line {number}, column {column + 1}: unknown tile {row[column]!r}; "
                 f"use one of {known!r} or a letter, or name it in walls="
             )
     tiles = np.array([row.ljust(width) for _, row in rows]).view("U1").reshape(len(rows), width)
-    level = level_from_tiles(np.isin(tiles, list(walls)), scale)
+    level = level_from_tiles(np.isin(tiles, list(walls)), context.scale)
     for character in sorted(set(np.unique(tiles).tolist()).difference(walls + _FLOOR)):
-        _add_tiles(level, character, tiles == character, scale)
-    level.source = context.source("ASCII")
-    return level
+        _add_tiles(level, character, tiles == character, context.scale)
+    return context.finish(level, LoadReport("ASCII"))
 
 
 def _trimmed(lines: list[_Row]) -> list[_Row]:
-    first = next((index for index, (_, line) in enumerate(lines) if line.strip()), len(lines))
-    last = next((index for index in range(len(lines), 0, -1) if lines[index - 1][1].strip()), 0)
-    return lines[first:last]
+    """Without the blank lines at either end."""
+    filled = [index for index, (_, line) in enumerate(lines) if line.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []
 
 
 def _is_a_title(line: str, last_row: str, walls: str) -> bool:
@@ -81,9 +76,7 @@ def _rows(lines: list[_Row], context: LoadContext) -> list[_Row]:
         context.notes.append(
             f"left out empty lines, from line {first}; a row of ground needs a '.' or a space"
         )
-    return [
-        (number, line[margin:].rstrip()) for number, line in itertools.compress(lines, is_a_row)
-    ]
+    return [(n, line[margin:].rstrip()) for n, line in itertools.compress(lines, is_a_row)]
 
 
 def _add_tiles(level: BaseLevel, character: str, mask: Array, scale: float) -> None:

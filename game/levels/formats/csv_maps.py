@@ -1,7 +1,6 @@
 """CSV files of tile numbers, as Tiled, Phaser and spreadsheets write them."""
 
 import csv
-import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -10,11 +9,11 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats.geometry import level_from_tiles
 from footfall.game.levels.formats.reading import LoadContext, check_tile_count
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS
-from footfall.game.levels.formats.wall_selection import Labels, WallSelector
+from footfall.game.levels.formats.wall_selection import Labels
 
 _CELL = r"-?\d++(?:\.0*+(?:e\+\d++)?)?"
 _NUMBERS = re.compile(rf'^[,;\t "]*+{_CELL}[ "]*+[,;\t][,;\t "]*+{_CELL}', re.MULTILINE)
@@ -34,30 +33,19 @@ def is_a_table(head: str, suffix: str) -> bool:
     return bool(is_named or _NUMBERS.search(head))
 
 
-def read_table(text: str, scale: float, selector: WallSelector) -> BaseLevel:
-    context = LoadContext()
+def read_table(text: str, context: LoadContext) -> BaseLevel:
+    """Without `walls=`, the walls are the 1s among 0s, or all else where there are -1s."""
     tiles = _grid(list(_rows(text, context)), context)
     numbers = np.unique(tiles[tiles != _BLANK]).tolist()
-    if selector.selectors is None:
-        walls = _default_walls(numbers)
+    is_default = context.walls.selectors is None
+    if is_default and (_NO_TILE in numbers or set(numbers) <= {0, 1}):
+        ground = _NO_TILE if _NO_TILE in numbers else 0
+        walls = [each for each in numbers if each != ground]
     else:
-        walls = [each for each in numbers if selector.selects(Labels((), str(each)))]
-        selector.check(found_walls=True)
-    level = level_from_tiles(np.isin(tiles, walls), scale)
-    is_guess = selector.selectors is None and bool(walls)
-    level.source = context.source("CSV", map(str, walls), guessed=is_guess)
-    return level
-
-
-def _default_walls(numbers: list[int]) -> list[int]:
-    if _NO_TILE in numbers:
-        return [each for each in numbers if each != _NO_TILE]
-    if set(numbers) <= {0, 1}:
-        return [each for each in numbers if each]
-    selector = WallSelector(None)
-    for each in numbers:
-        selector.selects(Labels((), str(each)))
-    raise selector.no_walls_error()
+        walls = [each for each in numbers if context.walls.selects(Labels((), str(each)))]
+        context.walls.check(found_walls=False)
+    report = LoadReport("CSV", tuple(map(str, walls)), is_default and bool(walls))
+    return context.finish(level_from_tiles(np.isin(tiles, walls), context.scale), report)
 
 
 def _rows(text: str, context: LoadContext) -> Iterator[_Row]:
@@ -73,7 +61,7 @@ def _rows(text: str, context: LoadContext) -> Iterator[_Row]:
         for number, row in enumerate(csv.reader(lines, delimiter=separator), 1):
             if not has_begun and "".join(row).strip() and not any(map(_NUMBER.fullmatch, row)):
                 if not row[0].lower().startswith("sep="):  # Excel's own hint
-                    context.skipped(number, lines[number - 1])
+                    context.warn_of_title(number, lines[number - 1])
             elif len(row) > 1 or "".join(row).strip():
                 has_begun = has_begun or bool("".join(row).strip())
                 yield number, known.of(number, row)
@@ -129,16 +117,12 @@ def _grid(rows: list[_Row], context: LoadContext) -> Array:
     tiles = np.full((len(filled), right - left), _BLANK)
     for target, (_, row) in zip(tiles, filled, strict=True):
         target[: len(row[left:right])] = row[left:right]
-    if not is_sparse:
-        _check_whole(tiles, [number for number, _ in filled], left)
+    if not is_sparse and (tiles == _BLANK).any():
+        index, column = np.argwhere(tiles == _BLANK)[0]
+        raise FootfallError(
+            f"line {filled[index][0]}, column {left + column + 1}: a number is missing; "
+            f"every row needs {tiles.shape[1]}, like the longest"
+        )
     if tiles.shape[1] > 2 and (np.diff(tiles[0]) == 1).all() and tiles[0, 0] in (0, 1):
         context.warnings.append("its first row counts up; if that is a header, delete it")
     return tiles
-
-
-def _check_whole(tiles: Array, lines: list[int], left: int) -> None:
-    for row, column in itertools.islice(np.argwhere(tiles == _BLANK), 1):
-        raise FootfallError(
-            f"line {lines[row]}, column {left + column + 1}: a number is missing; "
-            f"every row needs {tiles.shape[1]}, like the longest"
-        )

@@ -19,8 +19,7 @@ _STEP = 0.5  # m; floors further apart in height than this are different storeys
 STOREY = 2.0  # m; a wall that begins this far up is on another
 _STANDING_ROOM = 0.6  # m across, as a body is unless told otherwise
 _SURELY_ROOMY = 100.0  # m²
-
-TOLERANCE = 1e-6  # m
+TOLERANCE = 1e-6  # m; edges that coincide in a drawing are this far apart once turned or scaled
 
 
 def level_from_ground(ground: BaseGeometry) -> BaseLevel:
@@ -93,21 +92,25 @@ def level_from_tiles(blocked: Array, scale: float) -> BaseLevel:
 def _faces(blocked: Array, scale: float) -> tuple[Array, Array]:
     """The connected stretches of wall and of floor, and which of them are wall."""
     kinds = np.pad(blocked.astype(np.int8), 1, constant_values=3)
-    lines = np.concatenate([_runs(kinds), _runs(kinds.T)[:, :, ::-1]])
-    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(lines * scale)))
+    across, up = (np.column_stack(horizontal_edges(each)[:2]) for each in (kinds, kinds.T))
+    xs, ys = np.concatenate([across.real, up.imag]), np.concatenate([across.imag, up.real])
+    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(xs * scale, ys * scale)))
     column, row = (shapely.get_coordinates(shapely.point_on_surface(faces)) / scale).astype(int).T
     return faces, blocked[row, column]
 
 
-def _runs(kinds: Array) -> Array:
-    """The longest horizontal lines that have the same two kinds of tile on their sides."""
+def horizontal_edges(kinds: Array) -> tuple[Array, Array, Array]:
+    """The longest horizontal lines that have the same two kinds of tile on their sides.
+
+    Gives their west ends, their east ends, and the kind above each less the kind below.
+    """
     sides = np.diff(kinds, axis=0)
     turns = np.diff(sides, axis=1)
     check_vertex_count(int(np.count_nonzero(turns)))
     row, column = np.nonzero(turns)
-    begins = np.flatnonzero(sides[row, column + 1])
-    ends = np.column_stack([column, row]).astype(np.float64)
-    return np.stack([ends[begins], ends[begins + 1]], axis=1)
+    side, corners = sides[row, column + 1], column + 1j * row
+    begins = np.flatnonzero(side)
+    return corners[begins], corners[begins + 1], side[begins]
 
 
 def without_cracks(areas: Any) -> Any:

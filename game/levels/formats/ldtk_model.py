@@ -1,20 +1,25 @@
 """The parts of an LDtk file that matter here."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
+from footfall.components.errors import FootfallError
+from footfall.game.arguments import unknown
+from footfall.game.files import blaming, referred_file
 from footfall.game.levels.formats.properties import cast_value
+from footfall.game.levels.formats.reading import checked, read_json
 
 _Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
 _Count = Annotated[int, Meta(ge=0, le=1 << 30)]
 _Size = Annotated[int, Meta(ge=1, le=1 << 30)]
 _Share = Annotated[float, Meta(ge=-100, le=100)]
-LDTK_FLIP_X, LDTK_FLIP_Y = 1, 2
 
 
 class _CamelCase(Struct, rename="camel", kw_only=True):
-    pass
+    """A part of an LDtk file, whose keys are in camel case."""
 
 
 class _FieldInstance(_CamelCase):
@@ -30,7 +35,7 @@ class _FieldInstance(_CamelCase):
         return cast_value(self.value, "float") if self.kind == "Float" else self.value
 
 
-class GridPoint(_CamelCase):
+class _GridPoint(_CamelCase):
     cx: _Whole
     cy: _Whole
 
@@ -48,7 +53,19 @@ class LdtkEntity(_CamelCase):
 class LdtkTile(_CamelCase):
     px: tuple[_Whole, _Whole]
     t: int = -1  # its number in its tileset
-    f: int = 0  # flips
+    f: int = 0
+
+    @property
+    def flips(self) -> tuple[bool, bool]:
+        """Whether it is flipped across, and whether down."""
+        return bool(self.f & 1), bool(self.f & 2)
+
+
+class DrawnTile(LdtkTile, kw_only=True):
+    """A tile with what only its art needs."""
+
+    src: tuple[_Whole, _Whole]
+    a: Annotated[float, Meta(ge=0, le=1)] = 1.0  # opacity
 
 
 class LdtkLayer(_CamelCase):
@@ -68,6 +85,18 @@ class LdtkLayer(_CamelCase):
     visible: Any = True
     opacity: Any = field(name="__opacity", default=1)
     image: Any = field(name="__tilesetRelPath", default=None)
+
+    @property
+    def first_cell(self) -> tuple[int, int, int, int]:
+        """The left, top, width and height of its top left cell."""
+        return self.left, self.top, self.cell, self.cell
+
+    def points_in(self, value: Any) -> Iterator[tuple[float, float]]:
+        """The pixels that a field's value names, if it is one or more Points, which are cells."""
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, dict) and "cx" in each:
+                at = checked(each, _GridPoint)
+                yield self.left + (at.cx + 0.5) * self.cell, self.top + (at.cy + 0.5) * self.cell
 
 
 class LdtkLevel(_CamelCase):
@@ -101,10 +130,6 @@ class LayerDefinition(_CamelCase):
     tile_pivot_x: _Share = 0.0
     tile_pivot_y: _Share = 0.0
 
-    @property
-    def pivot(self) -> tuple[float, float]:
-        return self.tile_pivot_x, self.tile_pivot_y
-
 
 class _EntityDefinition(_CamelCase):
     identifier: str
@@ -127,6 +152,9 @@ class Definitions(_CamelCase):
     entities: list[_EntityDefinition] = []
     tilesets: list[LdtkTileset] = []
 
+    def tileset_of(self, layer: LdtkLayer) -> LdtkTileset:
+        return next((each for each in self.tilesets if each.uid == layer.tileset), LdtkTileset())
+
     def of_layer(self, layer: LdtkLayer) -> LayerDefinition:
         found = (each for each in self.layers if each.identifier == layer.name)
         return next(found, LayerDefinition(identifier=layer.name))
@@ -136,3 +164,54 @@ class LdtkProject(_LdtkWorld):
     worlds: list[_LdtkWorld] = []
     defs: Definitions = field(default_factory=Definitions)
     default_grid_size: _Size = 16
+
+
+def is_ldtk(document: object) -> bool:
+    keys = document if isinstance(document, dict) else ()
+    return "defs" in keys or "levels" in keys or "layerInstances" in keys
+
+
+def open_level(
+    document: Any, folder: Path, name: str | None, notes: list[str]
+) -> tuple[LdtkProject, LdtkLevel]:
+    """The project and its level `name`, or its first. `document` may be one level's own file."""
+    if "layerInstances" in document:
+        project = LdtkProject(levels=[checked(document, LdtkLevel)])
+    else:
+        project = checked(document, LdtkProject)
+    level = _choose_level(project, name, notes)
+    if level.layer_instances is None and level.external_rel_path:
+        file = referred_file(folder, level.external_rel_path, "level file")
+        with blaming(file.name):
+            level = read_json(file, LdtkLevel)
+    return project, level
+
+
+def _choose_level(project: LdtkProject, name: str | None, notes: list[str]) -> LdtkLevel:
+    worlds = project, *project.worlds
+    levels = [
+        (f"{world.identifier}/{it.identifier}", it) for world in worlds for it in world.levels
+    ]
+    if not levels:
+        raise FootfallError("the project has no levels")
+    short = [level.identifier for _, level in levels]
+    names = [it.identifier if short.count(it.identifier) == 1 else full for full, it in levels]
+    if name is None and len(levels) > 1:
+        notes.append(
+            f"took the level {names[0]!r}; name= (--name) chooses among: {', '.join(names)}"
+        )
+    for shown, (full, level) in zip(names, levels, strict=True):
+        if name in (None, shown, full):
+            return level
+    raise unknown("level", name, names)
+
+
+def definitions_near(folder: Path, notes: list[str]) -> Definitions:
+    """Those of the project for a level's own file, whose folder is named after that project."""
+    folder = folder.resolve()
+    if (file := folder.parent / f"{folder.name}.ldtk").is_file():
+        try:
+            return read_json(file, LdtkProject).defs
+        except FootfallError as error:
+            notes.append(f"left out the tags of tiles in {file.name}: {error}")
+    return Definitions()

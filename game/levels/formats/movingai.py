@@ -11,7 +11,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.game.files import blaming, read_text
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats.geometry import level_from_tiles
-from footfall.game.levels.formats.reading import check_tile_count
+from footfall.game.levels.formats.reading import LoadContext, check_tile_count
 
 LOOKS_LIKE_A_MAP = re.compile(
     r"^[ \t]*(type[ \t]+octile|(height|width)[ \t]+\d+)[ \t]*$"
@@ -33,9 +33,8 @@ class BenchmarkQuery:
     tolerance: float  # the published length is rounded
 
 
-def read_map(text: str, scale: float) -> BaseLevel:
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, line) for number, line in lines if line]
+def read_map(text: str, context: LoadContext) -> BaseLevel:
+    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     ends = (index + 1 for index, (_, line) in enumerate(lines) if index and line.lower() == "map")
     body = next(ends, 0)
     if not body:
@@ -57,9 +56,8 @@ def read_map(text: str, scale: float) -> BaseLevel:
                 f"use one of {_WALKABLE + _BLOCKED}"
             )
     cells = np.frombuffer("".join(row for _, row in rows).encode(), np.uint8)
-    level = level_from_tiles(np.isin(cells, list(_BLOCKED.encode())).reshape(height, width), scale)
-    level.source = LoadReport("Moving AI")
-    return level
+    blocked = np.isin(cells, list(_BLOCKED.encode())).reshape(height, width)
+    return context.finish(level_from_tiles(blocked, context.scale), LoadReport("Moving AI"))
 
 
 def _header_size(header: dict[str, tuple[int, str]], key: str) -> int:

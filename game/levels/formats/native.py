@@ -12,9 +12,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, number, positive
-from footfall.components.level_parts import Terrain
 from footfall.game.arguments import read_points
-from footfall.game.files import as_path, blaming, write_atomically
+from footfall.game.files import blaming
 from footfall.game.levels.base import BaseLevel, map_of, set_map
 from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
 from footfall.game.levels.map_details import (
@@ -35,7 +34,7 @@ _Shape = list[_Pair] | str
 
 
 class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+    """A part of a level file, with no unknown keys, and written without its defaults."""
 
 
 class _Wall(_Strict):
@@ -117,25 +116,20 @@ def _version_2_features(file: _File) -> Iterator[str]:
             yield f"terrain[{index}]: leaving out the cost"
 
 
-def _add_terrain(level: BaseLevel, patch: _Terrain) -> None:
-    speed = 1.0 if patch.speed is None else patch.speed
-    level.add_terrain(_decode_shape(patch.shape), patch.cost, name=patch.name, speed=speed)
+def _arguments(part: _Strict) -> dict[str, Any]:
+    """A part's fields that are set, as the level's method for that part takes them."""
+    fields = {key: it for key, it in msgspec.structs.asdict(part).items() if it is not None}
+    return {key: _decode_shape(it) if key == "shape" else it for key, it in fields.items()}
 
 
 _ADDERS: dict[str, Any] = {
-    "walls": lambda level, wall: level.add_wall(_decode_shape(wall.shape), wall.see_through),
-    "doors": lambda level, door: level.add_door(
-        door.name, _decode_shape(door.shape), door.open, key=door.key
-    ),
-    "terrain": _add_terrain,
-    "links": lambda level, link: level.add_link(
-        link.start, link.end, link.cost, link.one_way, key=link.key
-    ),
+    "walls": lambda level, wall: level.add_wall(**_arguments(wall)),
+    "doors": lambda level, door: level.add_door(**_arguments(door)),
+    "terrain": lambda level, patch: level.add_terrain(**_arguments(patch)),
+    "links": lambda level, link: level.add_link(**_arguments(link)),
     "waypoints": lambda level, point: level.add_waypoint(point),
     "rooms": lambda level, shape: level.add_room(_decode_shape(shape)),
-    "markers": lambda level, mark: level.add_marker(
-        mark.name, mark.point or _decode_shape(mark.shape)
-    ),
+    "markers": lambda level, it: level.add_marker(it.name, it.point or _decode_shape(it.shape)),
 }
 
 
@@ -147,12 +141,6 @@ def _encode_shape(shape: BaseGeometry) -> _Shape:
     if isinstance(shape, shapely.Polygon) and not shape.interiors:
         return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
     return exact_wkt(shape)
-
-
-def _stored_terrain(patch: Terrain) -> _Terrain:
-    cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
-    speed = None if patch.speed == 1 else patch.speed
-    return _Terrain(_encode_shape(patch.shape), cost, patch.name, speed)
 
 
 def parse_wkt(text: str) -> Any:
@@ -185,45 +173,33 @@ def level_fingerprint(level: BaseLevel) -> str:
 
 
 def _file_of(level: BaseLevel) -> _File:
-    return _File(
-        FORMAT,
-        VERSION,
-        level.width,
-        level.height,
-        level.bounds[:2],
-        [_Wall(_encode_shape(wall.shape), wall.see_through) for wall in level.walls],
-        [
-            _Door(door.name, _encode_shape(door.shape), door.open, door.key)
-            for door in level.doors.values()
-        ],
-        [_stored_terrain(patch) for patch in level.terrain],
-        [_Link(link.start, link.end, link.cost, link.one_way, link.key) for link in level.links],
-        list(level.waypoints),
-        [_encode_shape(room) for room in level.rooms],
-        [
-            _Marker(name, point=place)
-            if isinstance(place, tuple)
-            else _Marker(name, shape=_encode_shape(place))
-            for name, place in level.markers.items()
-        ],
-    )
+    file = _File(FORMAT, VERSION, level.width, level.height, level.bounds[:2])
+    file.walls = [_Wall(_encode_shape(it.shape), it.see_through) for it in level.walls]
+    for door in level.doors.values():
+        file.doors.append(_Door(door.name, _encode_shape(door.shape), door.open, door.key))
+    for patch in level.terrain:
+        cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
+        speed = None if patch.speed == 1 else patch.speed
+        file.terrain.append(_Terrain(_encode_shape(patch.shape), cost, patch.name, speed))
+    file.links = [_Link(**vars(link)) for link in level.links]
+    file.waypoints, file.rooms = list(level.waypoints), list(map(_encode_shape, level.rooms))
+    file.markers = [
+        _Marker(name, at) if isinstance(at, tuple) else _Marker(name, shape=_encode_shape(at))
+        for name, at in level.markers.items()
+    ]
+    return file
 
 
 def _encode_file(file: _File) -> bytes:
-    return ("{\n" + ",\n".join(_sections(msgspec.to_builtins(file))) + "\n}\n").encode()
-
-
-def _sections(document: dict[str, Any]) -> Iterator[str]:
-    for key, value in document.items():
+    """As JSON with one part to a line."""
+    sections = []
+    for key, value in msgspec.to_builtins(file).items():
         if key in _ADDERS:
             parts = ",\n".join(f"    {json.dumps(part, ensure_ascii=False)}" for part in value)
-            yield f'  "{key}": [\n{parts}\n  ]'
+            sections.append(f'  "{key}": [\n{parts}\n  ]')
         else:
-            yield f'  "{key}": {json.dumps(value)}'
-
-
-def save_level(level: BaseLevel, path: object) -> None:
-    write_atomically(as_path(path), level_json(level))
+            sections.append(f'  "{key}": {json.dumps(value)}')
+    return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
 class _StoredObject(msgspec.Struct, forbid_unknown_fields=True):
@@ -249,10 +225,8 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
     if (details := map_of(level)) is None:
         return None
     objects = [
-        _StoredObject(
-            each.name, each.kind, each.layer, exact_wkt(each.shape), properties_json(each)
-        )
-        for each in level.objects
+        _StoredObject(it.name, it.kind, it.layer, exact_wkt(it.shape), properties_json(it))
+        for it in level.objects
     ]
     frame = details.frame
     stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
@@ -265,29 +239,20 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
 def restore_map(level: BaseLevel, data: object) -> None:
     """Give `level` what `map_data` returned, or raise and leave it as it was."""
     with blaming("the level's map"):
-        set_map(level, None if data is None else _details(checked(data, _StoredMap)))
+        set_map(level, None if data is None else _map_details(checked(data, _StoredMap)))
 
 
-def _details(stored: _StoredMap) -> MapDetails:
+def _map_details(stored: _StoredMap) -> MapDetails:
     slant = None
     if stored.slant is not msgspec.UNSET:
         slant = Slant(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
-    frame = PixelFrame(
-        number(stored.left, "left"),
-        number(stored.bottom, "bottom"),
-        positive(stored.metres, "metres"),
-        slant,
-    )
-    objects = []
+    left, bottom = number(stored.left, "left"), number(stored.bottom, "bottom")
+    frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), slant), []
     for index, each in enumerate(stored.objects):
         with blaming(f"objects[{index}]"):
-            objects.append(_object(each))
+            shape = parse_wkt(each.shape)
+            read_points(shapely.get_coordinates(shape), "its shape")
+            if not isinstance(parse_json(each.properties), dict):
+                raise FootfallError("its properties must be a JSON object")
+        objects.append(MapObject(each.name, each.kind, each.layer, shape, each.properties))
     return MapDetails(frame, tuple(objects), stored.file, stored.name)
-
-
-def _object(stored: _StoredObject) -> MapObject:
-    shape = parse_wkt(stored.shape)
-    read_points(shapely.get_coordinates(shape), "its shape")
-    if not isinstance(parse_json(stored.properties), dict):
-        raise FootfallError("its properties must be a JSON object")
-    return MapObject(stored.name, stored.kind, stored.layer, shape, stored.properties)

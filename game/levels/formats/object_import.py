@@ -1,7 +1,7 @@
 """Builds a level from the things in a map, by the convention in `docs/levels.md`."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -16,48 +16,70 @@ from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import read_points
 from footfall.game.files import MAX_FILE_BYTES
-from footfall.game.levels.base import BaseLevel, layout_of, set_map, within_bounds
+from footfall.game.levels.base import BaseLevel, LoadReport, layout_of, set_map, within_bounds
 from footfall.game.levels.formats.geometry import THIN_WALL, merge_tiles, thicken_lines
 from footfall.game.levels.formats.properties import Properties, by_normal_name, is_a_cost
 from footfall.game.levels.formats.reading import LoadContext, check_vertex_count, unused_name
 from footfall.game.levels.formats.wall_selection import (
     Labels,
-    WallSelector,
     is_true,
     wall_layer_warnings,
     words_in,
 )
 from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
+
+Rectangle = tuple[float, float, float, float]  # left, top, width and height
 
 AREA_ROLES = ("wall", "terrain", "door", "room")
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
 _OUTWARD = np.array([-1, -1, 1, 1])
-
 _VERTEX_BYTES = 16
 
 
 class ObjectImporter:
     """Takes shapes in a map's pixels, y down, within the box `(left, top, right, bottom)`."""
 
-    def __init__(
-        self,
-        box: tuple[float, float, float, float],
-        tile: float,
-        scale: float,
-        selector: WallSelector,
-        slant: Slant | None = None,
-    ) -> None:
-        left, top, right, bottom = box
-        self.selector, self._tile, self._slant = selector, tile, slant
+    def __init__(self, box: Box, tile: float, context: LoadContext, slant: Slant | None = None):
+        (left, top, right, bottom), scale = box, context.scale
+        self.context, self._tile, self._slant = context, tile, slant
         self._frame = PixelFrame(left, bottom, scale / tile)
         self._level = BaseLevel((right - left) * scale / tile, (bottom - top) * scale / tile)
+        self._layout = layout_of(self._level)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
         self._vertices = 0
-        self._only_named: list[int] = []  # the terrain that has neither a cost nor a speed
+        self._only_named: set[int] = set()  # the ids of terrain with neither a cost nor a speed
         self._walls_by_name: dict[str, list[Wall]] = {}  # by the obvious name that picked them
-        self.context = LoadContext()
-        self.object_list = ObjectList(self._frame, self.context.notes)
+        self._objects: list[MapObject] = []
+        self._bytes_left = MAX_FILE_BYTES  # for those; templates let a small file ask for far more
+
+    def list_object(
+        self, name: str, kind: str, layer: str, properties: Any, draw: Callable[[], Any]
+    ) -> BaseGeometry | None:
+        """Add to `level.objects`, and return its shape in metres. `draw` gives its shapes.
+
+        The map's ground may be sound, so what cannot be listed gets only a note, and gives None.
+        """
+        if self._bytes_left < 0:
+            return None
+        try:
+            shapes, text = self._in_metres(np.array(draw(), object)), json.dumps(properties)
+            shape: BaseGeometry = shapes[0] if len(shapes) == 1 else shapely.union_all(shapes)
+        except (FootfallError, shapely.errors.ShapelyError, RecursionError):
+            self.context.notes.append(
+                f"left out of the objects: one on the layer {layer!r} that is out of range, "
+                "or whose properties nest too deeply"
+            )
+            return None
+        self._bytes_left -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
+        if self._bytes_left < 0:
+            self.context.notes.append(
+                f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB"
+            )
+            return None
+        self._objects.append(MapObject(name, kind, layer, shape, text))
+        return shape
 
     def grow_to_include(self, shape: BaseGeometry) -> None:
         """By whole tiles, so that `shape` is within the level. Nothing in it moves."""
@@ -68,14 +90,14 @@ class ObjectImporter:
         grown = np.ceil(np.round(reach * _OUTWARD / tile + room, 6)) * tile * _OUTWARD + 0.0
         left, bottom, right, top = np.where(is_beyond, grown, bounds).tolist()
         if max(right - left, top - bottom) <= MAX_COORDINATE:
-            layout_of(self._level).bounds = left, bottom, right, top
+            self._layout.bounds = left, bottom, right, top
 
     @property
     def has_walls(self) -> bool:
-        return bool(layout_of(self._level).walls)
+        return bool(self._layout.walls)
 
     def register_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
-        self.selector.selects(Labels(layers, ignores_layer_name=True, is_fallback=is_fallback))
+        self.context.walls.selects(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
         self._layers.setdefault("/".join(layers), False)
 
     def count_vertices(self, count: int, ahead: int = 0) -> None:
@@ -88,11 +110,9 @@ class ObjectImporter:
         names = (labels.kind, *reversed(labels.classes), *reversed(labels.layers))
         roles = ("".join(words_in(name)).removesuffix("s") for name in names)
         role = next((role for role in roles if role in _ROLES), None)
-        is_wall = self.selector.selects(labels)
+        selects = self.context.walls.selects
         # A door on the walls' layer is still a door, unless it was asked for by its own class.
-        if is_wall and (
-            role is None or self.selector.selects(Labels((), labels.kind)) or not labels.kind
-        ):
+        if selects(labels) and (not role or selects(Labels((), labels.kind)) or not labels.kind):
             return "wall"
         values = by_normal_name(labels.properties)
         if role is not None or "cost" not in values:
@@ -101,41 +121,10 @@ class ObjectImporter:
         is_ours = "cost" in labels.properties or is_a_cost(values["cost"])
         return "marker" if labels.is_item else "terrain" if is_ours else None
 
-    def add_tiles(
-        self,
-        mask: Array,
-        origin: tuple[float, float],
-        size: tuple[float, float],
-        labels: Labels,
-        role: str,
-    ) -> None:
-        """Whole tiles, top row first, all of which have the same role."""
-        if role in AREA_ROLES:
-            self.add(_merged(mask, origin, size), labels, role)
-        else:
-            row, column = np.nonzero(mask)
-            self.add(
-                shapely.points(
-                    origin[0] + (column + 0.5) * size[0], origin[1] + (row + 0.5) * size[1]
-                ),
-                labels,
-                role,
-            )
-
-    def add_named_ground(
-        self,
-        mask: Array,
-        origin: tuple[float, float],
-        size: tuple[float, float],
-        labels: Labels,
-        name: str,
-    ) -> None:
-        """Tiles that are plain ground with a name. They lie beneath all that came before."""
-        if mask.any():
-            shapes = self._take(_merged(mask, origin, size), labels)
-            area = shapely.MultiPolygon(list(self._in_metres(shapes)))
-            layout_of(self._level).terrain.insert(0, Terrain(area, 1.0, name, 1.0))
-            self._only_named = [number + 1 for number in self._only_named]
+    def add_named_ground(self, shapes: Any, labels: Labels, name: str) -> None:
+        """Add terrain that is plain ground with a name, beneath all that came before."""
+        area = shapely.MultiPolygon(list(self._in_metres(self._take(shapes, labels))))
+        self._layout.terrain.insert(0, Terrain(area, 1.0, name, 1.0))
 
     def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
         shapes, values = self._take(shapes, labels), by_normal_name(labels.properties)
@@ -149,7 +138,7 @@ class ObjectImporter:
             self._add_part(shape, role, title, properties)
 
     def finish(self, form: str) -> BaseLevel:
-        level, selector, warnings = self._level, self.selector, self.context.warnings
+        level, selector, warnings = self._level, self.context.walls, self.context.warnings
         # Many isometric games keep their walls in their code, and the map is only the ground.
         is_open = self._slant is not None and selector.selectors is None and not level.walls
         selector.check(found_walls=bool(level.walls) or is_open)
@@ -158,18 +147,11 @@ class ObjectImporter:
         elif selector.selectors and not level.walls:
             warnings.append("the level has no walls: what was selected is empty")
         warnings += wall_layer_warnings(level.bounds, self._walls_by_name)
-        layout_of(level).terrain = _named_patches_beneath(
-            layout_of(level).terrain, self._only_named
-        )
-        frame = replace(self._frame, slant=self._slant)
-        set_map(level, MapDetails(frame, tuple(self.object_list.objects)))
-        level.source = self.context.source(
-            form,
-            selector.used,
-            guessed=selector.selectors is None and not is_open,
-            left_out=(name for name, is_used in self._layers.items() if not is_used),
-        )
-        return level
+        self._layout.terrain = _named_patches_beneath(self._layout.terrain, self._only_named)
+        set_map(level, MapDetails(replace(self._frame, slant=self._slant), tuple(self._objects)))
+        unused = tuple(name for name, is_used in self._layers.items() if not is_used)
+        is_guess = selector.selectors is None and not is_open
+        return self.context.finish(level, LoadReport(form, tuple(selector.used), is_guess, unused))
 
     def _take(self, shapes: Any, labels: Labels) -> Array:
         taken = np.array(shapes, object)
@@ -180,11 +162,10 @@ class ObjectImporter:
     def _add_walls(self, shapes: Array, labels: Labels) -> None:
         is_line = shapely.get_dimensions(shapes) == 1
         shapes[is_line] = thicken_lines(shapes[is_line], THIN_WALL * self._tile)
-        walls = [
-            Wall(shape, _is_see_through(labels)) for shape in polygons_of(self._in_metres(shapes))
-        ]
-        layout_of(self._level).walls += walls
-        if self.selector.selectors is None:
+        see_through = _is_see_through(labels)
+        walls = [Wall(shape, see_through) for shape in polygons_of(self._in_metres(shapes))]
+        self._layout.walls += walls
+        if self.context.walls.selectors is None:
             self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
 
     def _in_metres(self, shapes: Array) -> Array:
@@ -193,7 +174,8 @@ class ObjectImporter:
             read_points(metres, "a shape")
             return metres
 
-        shapes = shapely.transform(shapes, convert)
+        with np.errstate(all="ignore"):
+            shapes = shapely.transform(shapes, convert)
         is_invalid = ~shapely.is_valid(shapes)  # editors let outlines cross themselves
         shapes[is_invalid] = shapely.make_valid(shapes[is_invalid])
         return shapes
@@ -201,11 +183,11 @@ class ObjectImporter:
     def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
         level = self._level
         points = shapely.get_coordinates(shape.centroid if shape.area else shape)
-        if role in ("waypoint", "link") and not all(
-            within_bounds(level.bounds, complex(*at)) for at in points
-        ):
-            self.context.notes.append(f"left out: {role} points beyond the map's edge")
-            points = np.array([at for at in points if within_bounds(level.bounds, complex(*at))])
+        if role in ("waypoint", "link"):
+            is_inside = [within_bounds(level.bounds, complex(*at)) for at in points]
+            if not all(is_inside):
+                self.context.notes.append(f"left out: {role} points beyond the map's edge")
+                points = points[is_inside]
         if role == "waypoint":
             for point in points:
                 level.add_waypoint(point)
@@ -227,12 +209,12 @@ class ObjectImporter:
     def _add_terrain(self, shape: BaseGeometry, title: str, properties: Properties) -> None:
         name, speed = properties.name(), properties.speed()
         cost = properties.cost(may_be_infinite=name is not None)
-        if cost is None and speed is None:
-            if name is None:  # so it is no terrain
-                self._add_marker(shape, title)
-                return
-            self._only_named.append(len(layout_of(self._level).terrain))
+        if name is None and cost is None and speed is None:  # so it is no terrain
+            self._add_marker(shape, title)
+            return
         self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
+        if cost is None and speed is None:
+            self._only_named.add(id(self._layout.terrain[-1]))
 
     def _add_marker(self, shape: BaseGeometry, name: str) -> None:
         markers = self._level.markers
@@ -248,15 +230,10 @@ def _is_see_through(labels: Labels) -> bool:
     return is_true(by_normal_name(labels.properties).get("seethrough", False))
 
 
-def _merged(mask: Array, origin: tuple[float, float], size: tuple[float, float]) -> list[Any]:
-    matrix = (size[0], 0, 0, -size[1], origin[0], origin[1] + len(mask) * size[1])
-    return [affinity.affine_transform(part, matrix) for part in merge_tiles(mask)]
-
-
-def _named_patches_beneath(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
+def _named_patches_beneath(terrain: list[Terrain], only_named: set[int]) -> list[Terrain]:
     """A patch that only names the ground goes beneath any whose cost or speed it would hide."""
     shapes = np.array([patch.shape for patch in terrain], object)
-    is_plain = np.isin(np.arange(len(terrain)), only_named)
+    is_plain = np.array([id(patch) in only_named for patch in terrain], bool)
     upper, lower = shapely.STRtree(shapes).query(shapes[is_plain], "intersects")
     upper = np.flatnonzero(is_plain)[upper]
     hides = (lower < upper) & ~is_plain[lower] & ~shapely.touches(shapes[upper], shapes[lower])
@@ -264,44 +241,11 @@ def _named_patches_beneath(terrain: list[Terrain], only_named: list[int]) -> lis
     return [terrain[n] for n in sorted(range(len(terrain)), key=lambda n: n not in sinking)]
 
 
-class ObjectList:
-    """Never refuses a map, since its ground may be sound: what cannot be listed gets a note."""
-
-    def __init__(self, frame: PixelFrame, notes: list[str]) -> None:
-        self._frame, self._notes = frame, notes
-        self._bytes_left = MAX_FILE_BYTES  # templates let a small file ask for far more
-        self.objects: list[MapObject] = []
-
-    def add(
-        self,
-        name: str,
-        kind: str,
-        layer: str,
-        properties: Mapping[str, Any],
-        draw: Callable[[], Sequence[BaseGeometry]],
-    ) -> BaseGeometry | None:
-        """`draw` gives its shapes in pixels. Returns them as one, in metres, if it was listed."""
-        if self._bytes_left < 0:
-            return None
-        try:
-            shape, text = self._in_metres(draw), json.dumps(properties)
-        except (FootfallError, shapely.errors.ShapelyError, RecursionError):
-            self._notes.append(
-                f"left out of the objects: one on the layer {layer!r} that is out of range, "
-                "or whose properties nest too deeply"
-            )
-            return None
-        self._bytes_left -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
-        if self._bytes_left < 0:
-            self._notes.append(f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB")
-            return None
-        self.objects.append(MapObject(name, kind, layer, shape, text))
-        return shape
-
-    def _in_metres(self, draw: Callable[[], Sequence[BaseGeometry]]) -> BaseGeometry:
-        with np.errstate(all="ignore"):
-            shapes = shapely.transform(np.array(draw(), object), self._frame.to_metres)
-        read_points(shapely.get_coordinates(shapes), "a shape")
-        repaired = [each if each.is_valid else shapely.make_valid(each) for each in shapes]
-        shape: BaseGeometry = repaired[0] if len(repaired) == 1 else shapely.union_all(repaired)
-        return shape
+def tile_shapes(mask: Array, first: Rectangle, role: str) -> Any:
+    """Whole tiles as merged areas or as their centres, by role. `first` is the top left one."""
+    left, top, width, height = first
+    if role in AREA_ROLES:
+        matrix = (width, 0, 0, -height, left, top + len(mask) * height)
+        return [affinity.affine_transform(part, matrix) for part in merge_tiles(mask)]
+    row, column = np.nonzero(mask)
+    return shapely.points(left + (column + 0.5) * width, top + (row + 0.5) * height)

@@ -3,13 +3,17 @@
 import itertools
 import json
 import warnings
-from collections.abc import Container, Iterable
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.levels.base import LoadReport
+from footfall.game.files import read_text
+from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.formats.wall_selection import WallSelector
 
 T = TypeVar("T")
 
@@ -19,39 +23,37 @@ MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
 MAX_VERTICES = 4_000_000
 
 
+@dataclass
 class LoadContext:
-    """Notes say what was taken or left. A warning is a note that the level may be wrong."""
+    """The options of one load, and what its reader has to tell the user."""
 
-    def __init__(self) -> None:
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
+    file: Path
+    given_scale: float | None
+    walls: WallSelector
+    name: str | None = None  # of a level in an LDtk project
+    notes: list[str] = field(default_factory=list)  # what was taken or left
+    warnings: list[str] = field(default_factory=list)  # notes that the level may be wrong
 
-    def skipped(self, number: int, line: str) -> None:
+    @property
+    def scale(self) -> float:
+        return self.given_scale or 1.0
+
+    def warn_of_title(self, number: int, line: str) -> None:
         self.warnings.append(f"left out line {number}, taking it for a title: {brief(line)}")
 
-    def source(
-        self,
-        form: str,
-        walls: Iterable[str] = (),
-        *,
-        guessed: bool = False,
-        left_out: Iterable[str] = (),
-    ) -> LoadReport:
-        """Gives the warnings, once the level is known to load."""
+    def finish(self, level: BaseLevel, report: LoadReport) -> BaseLevel:
+        """Give the warnings, now that the level is known to load, and set its `source`."""
         distinct = list(dict.fromkeys(self.warnings))
         for warning in distinct:
             warnings.warn(warning, stacklevel=2)
-        return LoadReport(form, tuple(walls), guessed, tuple(left_out), (*self.notes, *distinct))
+        level.source = replace(report, notes=(*self.notes, *distinct))
+        return level
 
 
-def unused_name(name: str, taken: Container[str], crowd: int = 0) -> str:
-    """Namesakes are numbered from 2. Among very many, counting starts high, to stay quick."""
-    numbers: Iterable[int] = itertools.count(2 if crowd < 1000 else crowd)
-    return next(
-        each
-        for each in itertools.chain([name], (f"{name}_{n}" for n in numbers))
-        if each not in taken
-    )
+def unused_name(name: str, taken: Container[str], count: int = 0) -> str:
+    """`name`, or else `name_2` and so on. With a large `count` of names, numbering starts there."""
+    numbered = (f"{name}_{n}" for n in itertools.count(2 if count < 1000 else count))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
 def check_tile_count(columns: int, rows: int) -> None:
@@ -94,3 +96,7 @@ def checked(document: Any, kind: type[T]) -> T:
         raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
     except RecursionError:
         raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    return checked(parse_json(read_text(path)), kind)

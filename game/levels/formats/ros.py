@@ -1,6 +1,5 @@
 """ROS occupancy maps: a YAML file and its image, read as `map_server` reads them."""
 
-import io
 import math
 import re
 from pathlib import Path, PureWindowsPath
@@ -14,7 +13,7 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.files import blaming, read_bytes, referred_file
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats.geometry import level_from_ground
 from footfall.game.levels.formats.pictures import decode_picture
 from footfall.game.levels.formats.reading import LoadContext, checked
@@ -40,11 +39,11 @@ class _RosMetadata(Struct):
     mode: str = "trinary"
 
 
-def read_map(text: str, folder: Path) -> BaseLevel:
-    context, metadata = LoadContext(), checked(_parse(text), _RosMetadata)
-    file = _image_file(folder, metadata.image)
+def read_map(text: str, context: LoadContext) -> BaseLevel:
+    metadata = checked(_parse(text), _RosMetadata)
+    file = _image_file(context.file.parent, metadata.image)
     with blaming(file.name):
-        picture = decode_picture(io.BytesIO(read_bytes(file)), context)
+        picture = decode_picture(read_bytes(file), context)
     is_free = _free_cells(np.asarray(picture.image), metadata, context)
     if not is_free.any():
         raise FootfallError(
@@ -58,8 +57,7 @@ def read_map(text: str, folder: Path) -> BaseLevel:
     elif yaw:
         context.notes.append(f"turned it {math.degrees(yaw):g}° about its origin")
         level = level_from_ground(affinity.rotate(level.walkable, yaw, (x, y), use_radians=True))
-    level.source = context.source("ROS", ["occupied and unknown cells"])
-    return level
+    return context.finish(level, LoadReport("ROS", ("occupied and unknown cells",)))
 
 
 def _parse(text: str) -> Any:

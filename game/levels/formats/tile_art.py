@@ -2,58 +2,43 @@
 
 import cmath
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from msgspec import Meta
-from PIL import Image
+from PIL import Image, ImageOps
 
 from footfall.components.errors import FootfallError
+from footfall.components.level_parts import Pair
 from footfall.components.records import Array
-from footfall.game.files import referred_file
-from footfall.game.levels.formats.ldtk import layers_of
-from footfall.game.levels.formats.ldtk_model import LDTK_FLIP_X, LDTK_FLIP_Y, LdtkTile
-from footfall.game.levels.formats.reading import MAX_NESTING, check_tile_count, checked
-from footfall.game.levels.formats.tiled.library import TileLibrary
-from footfall.game.levels.formats.tiled.model import (
-    Map,
-    Object,
-    Pixels,
-    Tile,
-    TiledElement,
-    TiledLayer,
-    Tileset,
-)
+from footfall.game.files import read_text, referred_file
+from footfall.game.levels.formats.ldtk_model import DrawnTile, is_ldtk, open_level
+from footfall.game.levels.formats.reading import checked
+from footfall.game.levels.formats.tiled.model import Map, MapElement, Object, Pixels, Tile, Tileset
 from footfall.game.levels.formats.tiled.parsing import parse
-from footfall.game.levels.formats.tiled.reader import extent_of, gids_of, layer_shift
+from footfall.game.levels.formats.tiled.reader import FlatLayer, FlatMap
 from footfall.game.levels.formats.tiled.shapes import (
     FLIP_DIAGONAL,
     FLIP_X,
     FLIP_Y,
     TILE_BITS,
-    OrthogonalView,
     PlacedTile,
-    view_of,
 )
 from footfall.game.levels.images import read_image
 
 _MAX_SIDE = 4096  # pixels a side; a larger map is scaled down
-
 _MAX_ODD_TILES = 200_000  # in a layer, that do not fill their cells and so are painted one by one
-
-_Whole = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
-_Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class TileCanvas:
     def __init__(self, top_left: complex, bottom_right: complex) -> None:
         self._origin, size = top_left, bottom_right - top_left
         self._scale = min(_MAX_SIDE / max(size.real, size.imag), 1.0)
-        self.image = Image.new("RGBA", self._pixels(size))
+        width, height = (max(round(side * self._scale), 1) for side in (size.real, size.imag))
+        self.image = Image.new("RGBA", (width, height))
         self.sheet = cache(_read_sheet)
 
     def paste(
@@ -73,25 +58,16 @@ class TileCanvas:
                 tile.putalpha(tile.getchannel("A").point(lambda it: int(it * max(opacity, 0))))
             self.image.alpha_composite(tile, (left, top))
 
-    def paste_layer(
-        self,
-        keys: Array,
-        tiles: Mapping[int, Image.Image],
-        at: complex,
-        cell: complex,
-        opacity: float,
-    ) -> None:
-        """A whole layer of tiles that fill their cells. Keys without a tile are left clear."""
-        width, height = (math.ceil(side * self._scale) for side in (cell.real, cell.imag))
+    def mosaic(self, keys: Array, tiles: Mapping[int, Image.Image], cell: Pair) -> Image.Image:
+        """An image with the tile for each key in its cell. Keys without a tile are left clear."""
+        width, height = (math.ceil(side * self._scale) for side in cell)
         known, places = np.unique(keys, return_inverse=True)
         stack = np.zeros((len(known), height, width, 4), np.uint8)
         for index, key in enumerate(known.tolist()):
             if key in tiles:
                 stack[index] = np.asarray(_resized(tiles[key], (width, height)))
-        rows, columns = keys.shape
-        pixels = stack[places.reshape(keys.shape)].swapaxes(1, 2).reshape(rows * height, -1, 4)
-        size = complex(columns * cell.real, rows * cell.imag)
-        self.paste(Image.fromarray(pixels), at, size, opacity)
+        cells = stack[places.reshape(keys.shape)]
+        return Image.fromarray(cells.swapaxes(1, 2).reshape(len(keys) * height, -1, 4))
 
     def unproject(self, corners: Array) -> Image.Image:
         """A slanted part of it as a rectangle. `corners` go anticlockwise from its top left."""
@@ -101,25 +77,18 @@ class TileCanvas:
             (width, height), Image.Transform.QUAD, quad.ravel().tolist(), Image.Resampling.BILINEAR
         )
 
-    def _pixels(self, size: complex) -> tuple[int, int]:
-        return max(round(size.real * self._scale), 1), max(round(size.imag * self._scale), 1)
 
-
-def crop(sheet: Image.Image, left: float, top: float, width: float, height: float) -> Image.Image:
+def _crop(sheet: Image.Image, left: float, top: float, width: float, height: float) -> Image.Image:
     """As much of that rectangle as the sheet has."""
     left, top = min(max(left, 0), sheet.width - 1), min(max(top, 0), sheet.height - 1)
     right, bottom = min(left + max(width, 1), sheet.width), min(top + max(height, 1), sheet.height)
     return sheet.crop((left, top, right, bottom))
 
 
-def flipped(tile: Image.Image, across: object, down: object, diagonally: object = 0) -> Image.Image:
-    for is_asked, way in (
-        (diagonally, Image.Transpose.TRANSPOSE),
-        (across, Image.Transpose.FLIP_LEFT_RIGHT),
-        (down, Image.Transpose.FLIP_TOP_BOTTOM),
-    ):
-        tile = tile.transpose(way) if is_asked else tile
-    return tile
+def _flipped(tile: Image.Image, across: int, down: int, diagonally: int = 0) -> Image.Image:
+    tile = tile.transpose(Image.Transpose.TRANSPOSE) if diagonally else tile
+    tile = ImageOps.mirror(tile) if across else tile
+    return ImageOps.flip(tile) if down else tile
 
 
 def _resized(tile: Image.Image, sides: tuple[int, int]) -> Image.Image:
@@ -141,33 +110,33 @@ def _read_sheet(folder: Path, name: str | None, clear: str = "") -> Image.Image 
     return sheet
 
 
-def paint_tiled(canvas: TileCanvas, text: str, folder: Path) -> None:
-    tiled = parse(text, Map)
-    library, layers = TileLibrary(tiled.tilesets, folder), list(_flatten(tiled.layers, 0j, 1.0, 0))
-    left, top, right, bottom = extent = extent_of(tiled, (layer for layer, _, _ in layers))
-    check_tile_count(right - left, bottom - top)
-    view = view_of(tiled)
-    for layer, offset, opacity in (each for each in layers if each[2] > 0):
+def paint_map(file: Path, name: str | None, corners: Array) -> TileCanvas:
+    """Paint the box round `corners` of a Tiled map, or of the LDtk level `name`."""
+    document = parse(read_text(file), dict[str, Any])
+    canvas = TileCanvas(complex(*corners.min(axis=0)), complex(*corners.max(axis=0)))
+    if is_ldtk(document):
+        _paint_ldtk(canvas, document, file.parent, name)
+    else:
+        _paint_tiled(canvas, document, file.parent)
+    return canvas
+
+
+def _paint_tiled(canvas: TileCanvas, document: Any, folder: Path) -> None:
+    """Paint a Tiled map as Tiled shows it: its visible tiles, tile objects and image layers."""
+    tiled = FlatMap(checked(document, Map), folder)
+    for flat in tiled.layers:
+        layer, opacity = flat.layer, math.prod(map(_opacity_of, flat.ancestry))
+        if opacity <= 0:
+            continue
         if layer.type == "tilelayer":
-            corner, gids = complex(left, top) + layer_shift(layer), gids_of(tiled, layer, extent)
-            _paint_tiles(canvas, library, view, gids, corner, offset, opacity)
+            _paint_tiles(canvas, tiled, flat, opacity)
         elif image := _sheet_of(canvas, folder, layer):
-            canvas.paste(image, offset, opacity=opacity)
-        for obj in sorted(layer.objects, key=lambda obj: _drawn_at(view, obj).imag):
-            opacity_of_thing = opacity * _opacity_of(obj)
-            _paint_object(canvas, view, *library.resolve(obj), offset, opacity_of_thing)
+            canvas.paste(image, flat.offset, opacity=opacity)
+        for obj in sorted(layer.objects, key=lambda obj: _drawn_at(tiled, obj).imag):
+            _paint_object(canvas, tiled, obj, flat.offset, opacity * _opacity_of(obj))
 
 
-def _flatten(
-    layers: list[TiledLayer], offset: complex, opacity: float, depth: int
-) -> Iterator[tuple[TiledLayer, complex, float]]:
-    for layer in layers if depth <= MAX_NESTING else ():
-        own = offset + complex(layer.offsetx, layer.offsety), opacity * _opacity_of(layer)
-        yield layer, *own
-        yield from _flatten(layer.layers, *own, depth + 1)
-
-
-def _opacity_of(part: TiledElement) -> float:
+def _opacity_of(part: MapElement) -> float:
     return _number(part.opacity) * checked(part.visible, bool)
 
 
@@ -176,60 +145,47 @@ def _number(value: Any) -> float:
     return number
 
 
-def _paint_tiles(
-    canvas: TileCanvas,
-    library: TileLibrary,
-    view: OrthogonalView,
-    gids: Array,
-    corner: complex,
-    offset: complex,
-    opacity: float,
-) -> None:
-    """`corner` is where `gids` begins, in tiles."""
+def _paint_tiles(canvas: TileCanvas, tiled: FlatMap, flat: FlatLayer, opacity: float) -> None:
+    """Paint a tile layer: at once the tiles that fill their cells, and the others one by one."""
+    view, gids, corner = tiled.view, tiled.gids(flat.layer), tiled.corner(flat.layer)
     regular, odd = {}, {}
     for gid in np.unique(gids[gids & TILE_BITS > 0]).tolist():
-        if (tile := library.tile(gid)) and (image := _tile_image(canvas, tile)):
-            box = _sized_by(image, tile).box_in_cell(view.drawn_cell)
+        if (tile := tiled.library.tile(gid)) and (image := _tile_image(canvas, tile)):
+            # A file need not state the size of a tile's image.
+            width, height = image.size[::-1] if tile.flips & FLIP_DIAGONAL else image.size
+            box = replace(tile, tile=Tile(width=width, height=height)).box_in_cell(view.drawn_cell)
             if box == (0, 0, *view.cell) and not view.slant:
                 regular[gid] = image
             else:
                 odd[gid] = image, complex(*box[:2]), complex(*box[2:])
     if regular:
-        origin = offset + complex(corner.real * view.cell[0], corner.imag * view.cell[1])
-        canvas.paste_layer(gids, regular, origin, complex(*view.cell), opacity)
+        origin = flat.offset + complex(corner.real * view.cell[0], corner.imag * view.cell[1])
+        size = complex(tiled.columns * view.cell[0], tiled.rows * view.cell[1])
+        canvas.paste(canvas.mosaic(gids, regular, view.cell), origin, size, opacity)
     cells = np.argwhere(np.isin(gids, list(odd)))[:_MAX_ODD_TILES]
     corners = (cells[:, ::-1] + (corner.real, corner.imag)) * view.cell
     if view.slant:
         corners = view.slant.project(corners) - (view.drawn_cell[0] / 2, 0)
     for index in np.argsort(corners[:, 1], kind="stable").tolist():  # from the back
         image, shift, size = odd[gids[tuple(cells[index])]]
-        canvas.paste(image, offset + complex(*corners[index]) + shift, size, opacity)
+        canvas.paste(image, flat.offset + complex(*corners[index]) + shift, size, opacity)
 
 
-def _sized_by(image: Image.Image, placed: PlacedTile) -> PlacedTile:
-    """A file need not state the size of a tile's image."""
-    width, height = image.size[::-1] if placed.flips & FLIP_DIAGONAL else image.size
-    return replace(placed, tile=Tile(width=width, height=height))
-
-
-def _drawn_at(view: OrthogonalView, obj: Object) -> complex:
-    at = np.array([[obj.x, obj.y]])
-    return complex(*(view.slant.project(at) if view.slant else at)[0])
+def _drawn_at(tiled: FlatMap, obj: Object) -> complex:
+    """An object's position in the map's picture."""
+    at, slant = np.array([[obj.x, obj.y]]), tiled.view.slant
+    return complex(*(slant.project(at) if slant else at)[0])
 
 
 def _paint_object(
-    canvas: TileCanvas,
-    view: OrthogonalView,
-    obj: Object,
-    tile: PlacedTile | None,
-    offset: complex,
-    opacity: float,
+    canvas: TileCanvas, tiled: FlatMap, obj: Object, offset: complex, opacity: float
 ) -> None:
+    obj, tile = tiled.library.resolve(obj)
     if not (tile and opacity and (image := _tile_image(canvas, tile))):
         return
-    left, top, width, height = tile.box_as_object(obj, is_isometric=view.slant is not None)
+    left, top, width, height = tile.box_as_object(obj, is_isometric=tiled.view.slant is not None)
     size, turn = complex(width, height), cmath.rect(1, math.radians(obj.rotation or 0))
-    middle = offset + _drawn_at(view, obj) + (complex(left, top) + size / 2) * turn
+    middle = offset + _drawn_at(tiled, obj) + (complex(left, top) + size / 2) * turn
     if obj.rotation and width and height:
         side = max(image.size) / max(width, height)  # its pixels to one of the map's
         image = image.resize((math.ceil(width * side), math.ceil(height * side)))
@@ -242,38 +198,32 @@ def _tile_image(canvas: TileCanvas, placed: PlacedTile) -> Image.Image | None:
     tile, tileset = placed.tile, placed.tileset
     if sheet := _sheet_of(canvas, placed.folder, tile):
         size = tile.width or sheet.width, tile.height or sheet.height
-        image = crop(sheet, _number(tile.x), _number(tile.y), *size)
+        image = _crop(sheet, _number(tile.x), _number(tile.y), *size)
     elif tileset.tilewidth and (sheet := _sheet_of(canvas, placed.folder, tileset)):
         margin, gap = _number(tileset.margin), max(_number(tileset.spacing), 0)
         across, down = tileset.tilewidth + gap, tileset.tileheight + gap
         row, column = divmod(tile.id, max((sheet.width - margin + gap) // across, 1))
         corner = margin + column * across, margin + row * down
-        image = crop(sheet, *corner, tileset.tilewidth, tileset.tileheight)
+        image = _crop(sheet, *corner, tileset.tilewidth, tileset.tileheight)
     else:
         return None
-    return flipped(image, *(placed.flips & flag for flag in (FLIP_X, FLIP_Y, FLIP_DIAGONAL)))
+    return _flipped(image, *(placed.flips & flag for flag in (FLIP_X, FLIP_Y, FLIP_DIAGONAL)))
 
 
-def _sheet_of(canvas: TileCanvas, folder: Path, part: TiledElement | Tileset) -> Image.Image | None:
+def _sheet_of(canvas: TileCanvas, folder: Path, part: MapElement | Tileset) -> Image.Image | None:
     return canvas.sheet(folder, str(part.image), str(part.transparentcolor)) if part.image else None
 
 
-class _DrawnTile(LdtkTile, kw_only=True):
-    src: tuple[_Whole, _Whole]
-    a: _Share = 1.0  # opacity
-
-
-def paint_ldtk(canvas: TileCanvas, document: Any, folder: Path, name: str | None) -> None:
-    for layer in reversed(layers_of(document, folder, name)):
+def _paint_ldtk(canvas: TileCanvas, document: Any, folder: Path, name: str | None) -> None:
+    """Paint the visible tile layers and auto-layers of an LDtk level."""
+    for layer in reversed(open_level(document, folder, name, [])[1].layer_instances or []):
         # An external level's paths start from its project, one folder up.
-        sheet = canvas.sheet(folder, str(layer.image)) or canvas.sheet(
-            folder.parent, str(layer.image)
-        )
+        path = str(layer.image)
+        sheet = canvas.sheet(folder, path) or canvas.sheet(folder.parent, path)
         if not (layer.visible and sheet):
             continue
         origin, opacity = complex(layer.left, layer.top), checked(layer.opacity, float)
         for listed in (layer.auto_layer_tiles, layer.grid_tiles):
-            for tile in checked(listed, list[_DrawnTile]):
-                image = crop(sheet, *tile.src, layer.cell, layer.cell)
-                image = flipped(image, tile.f & LDTK_FLIP_X, tile.f & LDTK_FLIP_Y)
+            for tile in checked(listed, list[DrawnTile]):
+                image = _flipped(_crop(sheet, *tile.src, layer.cell, layer.cell), *tile.flips)
                 canvas.paste(image, origin + complex(*tile.px), opacity=opacity * tile.a)

@@ -4,45 +4,26 @@ A square corner stays exactly where it is. A stair is replaced by its middle, wh
 line that was drawn crosses it, and lines through those middles are then straightened.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
 from footfall.game.levels.base import BaseLevel, set_map
-from footfall.game.levels.formats.geometry import add_walls_outside, level_from_tiles
+from footfall.game.levels.formats.geometry import (
+    add_walls_outside,
+    horizontal_edges,
+    level_from_tiles,
+)
 from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
 from footfall.game.levels.map_details import MapDetails, PixelFrame
 
 _TILE = 0.25  # m; half a pixel this large matters to a walker, so it may be a tile
-_MAX_TILE_MAP_SIDE = 256  # a side, of a picture that is surely a tile map
+_MAX_TILE_MAP_SIDE = 256  # pixels, of a picture that is surely a tile map
 _MAZELIKE = 0.01  # the share of the ground that is in gaps of one or two pixels
-_MAX_CLEAN_VERTICES = 50_000  # vertices; a picture that gives more is taken to be a noisy scan
+_MAX_CLEAN_VERTICES = 50_000  # a picture that gives more is taken to be a noisy scan
 _SPECK, _SPECK_PIXELS = 0.1, 4  # m across, and pixels; a speck is within both
-
 _TOLERANCE_STEPS = (1.0, 0.5, 0.0)  # shares of the tolerance, for a stretch that gets in the way
-
-
-class _Smoothing(NamedTuple):
-    stair: int  # pixels high, at most
-    tolerance: float  # pixels that straightening may move an outline
-
-
-_FINE, _ROUGH = _Smoothing(1, 0.55), _Smoothing(2, 1.05)
-
-
-class _Rings(NamedTuple):
-    """Corners in order round each outline, with the ground on the left."""
-
-    points: Array  # complex, in pixels with y up
-    ring: Array
-    after: Array  # the index of the next corner
-
-    @property
-    def before(self) -> Array:
-        return np.argsort(self.after)
 
 
 def trace_level(
@@ -52,7 +33,7 @@ def trace_level(
     rows, columns = is_ground.shape
     level = BaseLevel(columns * metres, rows * metres, origin=(origin.real, origin.imag))
     frame = PixelFrame(-origin.real / metres, rows + origin.imag / metres, metres)
-    if metres >= _TILE and _is_tiled(is_ground):
+    if metres >= _TILE and _is_tile_map(is_ground):
         ground = level_from_tiles(~is_ground, 1.0).walkable
     else:
         ground = _smooth_ground(is_ground[::-1], metres, context)
@@ -61,7 +42,7 @@ def trace_level(
     return level
 
 
-def _is_tiled(is_ground: Array) -> bool:
+def _is_tile_map(is_ground: Array) -> bool:
     """Whether single pixels matter, as in a small map or a maze."""
     from scipy import ndimage
 
@@ -72,7 +53,7 @@ def _is_tiled(is_ground: Array) -> bool:
 
 
 def _smooth_ground(is_ground: Array, metres: float, context: LoadContext) -> BaseGeometry:
-    ground = _traced(is_ground, _FINE)
+    ground = _trace_ground(is_ground, stair=1, tolerance=0.55)
     if shapely.get_num_coordinates(ground) <= _MAX_CLEAN_VERTICES:
         return ground
     context.warnings.append(
@@ -81,7 +62,7 @@ def _smooth_ground(is_ground: Array, metres: float, context: LoadContext) -> Bas
     most = round((_SPECK / metres) ** 2, 6)
     is_wall = _without_specks(~is_ground, most, touching=np.ones((3, 3)))
     cleaned = _without_specks(~is_wall, most)
-    return _traced(cleaned if cleaned.any() else is_ground, _ROUGH)
+    return _trace_ground(cleaned if cleaned.any() else is_ground, stair=2, tolerance=1.05)
 
 
 def _without_specks(mask: Array, most: float, touching: Array | None = None) -> Array:
@@ -91,24 +72,25 @@ def _without_specks(mask: Array, most: float, touching: Array | None = None) -> 
     return np.asarray(mask & (np.bincount(patches.ravel()) > min(most, _SPECK_PIXELS))[patches])
 
 
-def _traced(is_ground: Array, smoothing: _Smoothing) -> BaseGeometry:
+def _trace_ground(is_ground: Array, stair: int, tolerance: float) -> BaseGeometry:
     from scipy import ndimage
 
-    rings = _outlines(is_ground)
-    firsts = np.flatnonzero(np.diff(rings.ring, prepend=-1))
-    inside = rings.points[firsts] + _directions(rings)[firsts] * (0.5 + 0.5j)
+    points, ring = _outlines(is_ground)
+    ways = _unit_steps(points[_following(ring)] - points)
+    firsts = np.flatnonzero(np.diff(ring, prepend=-1))
+    inside = points[firsts] + ways[firsts] * (0.5 + 0.5j)
     areas = ndimage.label(is_ground)[0][inside.imag.astype(int), inside.real.astype(int)] - 1
     size = complex(*is_ground.shape[::-1])
-    outlines = _straighten(*_without_stairs(rings, size, smoothing.stair), smoothing.tolerance)
+    outlines = _straighten(*_without_stairs(points, ring, size, stair), tolerance)
     order = np.lexsort((~shapely.is_ccw(outlines), areas))  # each area's rim, then its holes
     polygons = np.asarray(shapely.polygons(outlines[order], indices=areas[order]))
     return shapely.MultiPolygon(list(polygons))
 
 
-def _outlines(is_ground: Array) -> _Rings:
+def _outlines(is_ground: Array) -> tuple[Array, Array]:
     """Where two walls meet at a corner they are joined, so a slanting line has no leaks."""
     padded = np.pad(is_ground, 1).astype(np.int8)
-    (a, b), (c, d) = _runs(padded), _runs(padded.T)
+    (a, b), (c, d) = _directed_edges(padded), _directed_edges(padded.T)
     starts = np.concatenate([a, 1j * d.conjugate()])
     ends = np.concatenate([b, 1j * c.conjugate()])
     check_vertex_count(len(starts))
@@ -122,20 +104,13 @@ def _outlines(is_ground: Array) -> _Rings:
     )
     after = np.where(keys[left] == ends + ways * 1j / 4, left, right)
     order, ring = _cycles(after.tolist())
-    return _Rings(starts[order], ring, np.argsort(order)[after[order]])
+    return starts[order], ring
 
 
-def _runs(padded: Array) -> tuple[Array, Array]:
-    """The starts and ends of the horizontal edges."""
-    sides = np.diff(padded, axis=0)
-    turns = np.diff(sides, axis=1)
-    check_vertex_count(int(np.count_nonzero(turns)))
-    row, column = np.nonzero(turns)
-    side = sides[row, column + 1]
-    begins = np.flatnonzero(side)
-    west, east = (column + 1j * row)[[begins, begins + 1]]
-    is_eastward = side[begins] > 0
-    return np.where(is_eastward, west, east), np.where(is_eastward, east, west)
+def _directed_edges(padded: Array) -> tuple[Array, Array]:
+    """The starts and ends of the horizontal edges, each with the ground on its left."""
+    west, east, side = horizontal_edges(padded)
+    return np.where(side > 0, west, east), np.where(side > 0, east, west)
 
 
 def _cycles(after: list[int]) -> tuple[Array, Array]:
@@ -150,19 +125,18 @@ def _cycles(after: list[int]) -> tuple[Array, Array]:
     return np.array(order), np.unique(ring, return_inverse=True)[1]
 
 
-def _directions(rings: _Rings) -> Array:
-    return _unit_steps(rings.points[rings.after] - rings.points)
-
-
 def _unit_steps(steps: Array) -> Array:
     """Exactly, which dividing by the length would not be."""
     return np.asarray(np.sign(steps.real) + 1j * np.sign(steps.imag))
 
 
-def _without_stairs(rings: _Rings, size: complex, stair: int) -> tuple[Array, Array, Array]:
+def _without_stairs(
+    starts: Array, ring: Array, size: complex, stair: int
+) -> tuple[Array, Array, Array]:
     """Points, the ring of each, and whether it is a square corner."""
-    starts, after, before = rings.points, rings.after, rings.before
-    ends, ways = starts[after], _directions(rings)
+    after = _following(ring)
+    before, ends = np.argsort(after), starts[after]
+    ways = _unit_steps(ends - starts)
     on_rim = (starts.real % size.real == 0) | (starts.imag % size.imag == 0)
     goes_on = ways[before] == ways[after]  # a Z, and not a U
     is_stair = goes_on & (abs(ends - starts) <= stair) & ~on_rim & ~on_rim[after]
@@ -175,20 +149,21 @@ def _without_stairs(rings: _Rings, size: complex, stair: int) -> tuple[Array, Ar
     has_last = has_own_points & ~is_corner[after] & (last != first)
     is_kept = np.column_stack([has_first, has_last])
     is_fixed = np.column_stack([is_corner, np.zeros_like(is_corner)])[is_kept]
-    return np.column_stack([first, last])[is_kept], rings.ring.repeat(is_kept.sum(1)), is_fixed
+    return np.column_stack([first, last])[is_kept], ring.repeat(is_kept.sum(1)), is_fixed
 
 
 def _straighten(points: Array, ring: Array, is_fixed: Array, tolerance: float) -> Array:
     """Linear rings. `points` are complex, in order round each `ring`, and no two rings touch."""
     owners, stretches = _stretches(points, ring, is_fixed)
-    was_ccw = _areas(points, ring) > 0
+    was_ccw = _signed_areas(points, ring) > 0
     steps, last = np.zeros(len(stretches), np.int64), len(_TOLERANCE_STEPS) - 1
     while True:
         tolerances = tolerance * np.take(_TOLERANCE_STEPS, steps)
-        corners, stretch = _corners(
-            shapely.simplify(stretches, tolerances, preserve_topology=False)
-        )
-        areas = _areas(corners, owners[stretch], len(was_ccw))
+        simplified = shapely.simplify(stretches, tolerances, preserve_topology=False)
+        pairs, stretch = shapely.get_coordinates(simplified, return_index=True)
+        is_kept = np.diff(stretch, append=-1) == 0  # a stretch's last point begins the next
+        corners, stretch = pairs[is_kept] @ (1, 1j), stretch[is_kept]
+        areas = _signed_areas(corners, owners[stretch], len(was_ccw))
         is_wrong = ((areas == 0) | ((areas > 0) != was_ccw))[owners]
         is_wrong[stretch[_crossing_edges(corners, owners[stretch])]] = True
         is_wrong &= steps < last
@@ -214,13 +189,6 @@ def _stretches(points: Array, ring: Array, is_fixed: Array) -> tuple[Array, Arra
     return ring[cuts], np.asarray(shapely.linestrings(points.real, points.imag, indices=stretch))
 
 
-def _corners(stretches: Array) -> tuple[Array, Array]:
-    """Their points but the last, which begins the next, and the stretch of each."""
-    pairs, stretch = shapely.get_coordinates(stretches, return_index=True)
-    is_kept = np.diff(stretch, append=-1) == 0
-    return pairs[is_kept] @ (1, 1j), stretch[is_kept]
-
-
 def _following(ring: Array) -> Array:
     """The index of the next point round each one's ring."""
     following = np.arange(1, len(ring) + 1)
@@ -228,7 +196,7 @@ def _following(ring: Array) -> Array:
     return following
 
 
-def _areas(points: Array, ring: Array, count: int = 0) -> Array:
+def _signed_areas(points: Array, ring: Array, count: int = 0) -> Array:
     return np.bincount(ring, (points.conjugate() * points[_following(ring)]).imag, count) / 2
 
 

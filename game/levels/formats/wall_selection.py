@@ -29,7 +29,6 @@ _SAYS_OPEN = re.compile(r"(is)?(walkable|passable)")
 _PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
 _MAX_LISTED = 30
-
 _PAINTED_SHARE = 0.1  # the share of the ground that the painted walls alone take away
 
 
@@ -46,7 +45,7 @@ class Labels:
     properties: Mapping[str, Any] = field(default_factory=dict)
     value: int | None = None  # in an IntGrid
     has_shapes: bool = False
-    ignores_layer_name: bool = False  # an obvious layer name is not enough to make it a wall
+    is_doubtful: bool = False  # an obvious layer name is not enough to make it a wall
     classes: tuple[str, ...] = ()  # of its layer and groups, or its IntGrid value's group
     tags: tuple[str, ...] = ()  # these never make it an obvious wall: a torch may be tagged `wall`
     is_item: bool = False  # its `cost` is a price
@@ -72,22 +71,20 @@ class Labels:
     def wall_reason(self) -> str | None:
         """Why it is a wall, if it is. A stated property beats a name, and the last one wins."""
         stated = {name: str(value).lower() for name, value in self.properties.items()}
-        verdicts = [
-            it for pair in stated.items() if (it := _property_says_solid(*pair)) is not None
-        ]
+        verdicts = [it for it in map(_says_solid, stated, stated.values()) if it is not None]
         if verdicts and not verdicts[-1]:
             return None
         flags = [name for name, value in stated.items() if value in _YES and names_a_wall(name)]
         if self.layers and _names_no_collision(self.layers[-1]):
             return next(iter(flags), None)
-        inward = [*(() if self.ignores_layer_name else self.layers), *self.classes, self.kind]
+        inward = [*(() if self.is_doubtful else self.layers), *self.classes, self.kind]
         # The decorations in a group of walls are no walls, but the walls among decorations are.
         cut = max((n + 1 for n, name in enumerate(inward) if names_no_wall(name)), default=0)
         names = [*filter(names_a_wall, inward[cut:]), *flags]
         return next(iter(names), TILE_SHAPES if self.has_shapes else None)
 
 
-def _property_says_solid(name: str, value: str) -> bool | None:
+def _says_solid(name: str, value: str) -> bool | None:
     """None for a property that is about something else, as `wall_jump` is."""
     if _SAYS_SOLID.fullmatch(normal_name(name)) and value in _YES + _NO:
         return value in _YES
@@ -95,7 +92,7 @@ def _property_says_solid(name: str, value: str) -> bool | None:
 
 
 def says_open(name: str, value: object) -> bool:
-    return _property_says_solid(name, str(value).lower()) is False
+    return _says_solid(name, str(value).lower()) is False
 
 
 def normal_name(name: str) -> str:
@@ -138,22 +135,11 @@ def is_true(value: object) -> bool:
     return str(value).lower() not in ("false", "0", "0.0", "", "no", "none", "[]", "{}")
 
 
-def read_selectors(walls: Selectors | None) -> list[str] | None:
-    if walls is None:
-        return None
-    selectors = [walls] if isinstance(walls, str | int | np.integer) else walls
-    if not isinstance(selectors, Sequence) or not all(
-        isinstance(each, str | int | np.integer) for each in selectors
-    ):
-        raise FootfallError(f"walls= takes a list of names, globs or numbers, not {brief(walls)}")
-    return [str(each) for each in selectors]
-
-
 class WallSelector:
     """Answers "is this a wall?", and remembers enough to explain itself afterwards."""
 
-    def __init__(self, selectors: list[str] | None) -> None:
-        self.selectors = selectors
+    def __init__(self, walls: Selectors | None) -> None:
+        self.selectors = None if walls is None else _read_selectors(walls)
         self.used: dict[str, None] = {}  # the selectors or obvious names that picked something
         self._candidates: dict[str, None] = {}
         self._matched: set[str] = set()  # those of `used` that need no fallback
@@ -164,11 +150,9 @@ class WallSelector:
         if self.selectors is None:
             picked = [name] if (name := labels.wall_reason()) else []
         else:
-            picked = [
-                each for each in self.selectors if any(_matches(each, name) for name in names)
-            ]
+            picked = [it for it in self.selectors if any(_matches(it, name) for name in names)]
             if labels.is_fallback:
-                picked = [each for each in picked if each not in self._matched]
+                picked = [it for it in picked if it not in self._matched]
             else:
                 self._matched.update(picked)
         self.used.update(dict.fromkeys(picked))
@@ -222,3 +206,10 @@ def wall_layer_warnings(bounds: Box, walls: dict[str, list[Wall]]) -> list[str]:
         f"both were taken as walls, which leaves {together:,.0f} m² of ground; "
         f"walls={others!r} (--walls) leaves {alone:,.0f} m²"
     ]
+
+
+def _read_selectors(walls: Selectors) -> list[str]:
+    listed = walls if isinstance(walls, Sequence) and not isinstance(walls, str) else [walls]
+    if not all(isinstance(each, str | int | np.integer) for each in listed):
+        raise FootfallError(f"walls= takes a list of names, globs or numbers, not {brief(walls)}")
+    return [str(each) for each in listed]

@@ -10,7 +10,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_geometry, read_points
 from footfall.game.files import blaming
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.native import parse_wkt
 from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
@@ -27,12 +27,12 @@ _IN_DEGREES = {*range(4000, 5000), 6318, 6668, 6706, 7844, 8307, 9057}
 _WEB_MERCATOR = {3857, 900913}
 
 
-def read_plan(text: str, scale: float) -> BaseLevel:
+def read_plan(text: str, context: LoadContext) -> BaseLevel:
     check_vertex_count(text.count(","))
-    context, parts = LoadContext(), []
+    parts = []
     for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_untitled(text, context)), 1):
         with blaming(f"geometry {number}"):
-            parts += _parts(_parsed(piece, context), scale)
+            parts += _parts(_parsed(piece, context), context.scale)
     points, lines, polygons = (
         np.array([part for part in parts if shapely.get_dimensions(part) == n], object)
         for n in range(3)
@@ -53,8 +53,7 @@ def read_plan(text: str, scale: float) -> BaseLevel:
         context.notes.append(f"left out its points: {len(points)}")
     if geometry.is_too_small(floor):
         context.warnings.append("it is too small to stand in; scale= gives the metres to a unit")
-    level.source = context.source("WKT")
-    return level
+    return context.finish(level, LoadReport("WKT"))
 
 
 def _untitled(text: str, context: LoadContext) -> str:
@@ -64,7 +63,7 @@ def _untitled(text: str, context: LoadContext) -> str:
         return text.strip()
     for number, line in enumerate(text[: first.start()].split("\n"), 1):
         if line.strip():
-            context.skipped(number, line)
+            context.warn_of_title(number, line)
     return text[first.start() :].strip()
 
 

@@ -10,6 +10,13 @@ from typing import Any
 
 import numpy as np
 import shapely
+from ezdxf.entities.boundary_paths import SplineEdge
+from ezdxf.filemanagement import read, readfile
+from ezdxf.lldxf.const import BOUNDARY_PATH_TEXTBOX, VTX_SPLINE_FRAME_CONTROL_POINT, DXFError
+from ezdxf.lldxf.encoding import decode_dxf_unicode
+from ezdxf.math import BoundingBox2d, BSpline, Matrix44, Vec3
+from ezdxf.path import make_path
+from ezdxf.xclip import XClip
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
@@ -50,12 +57,14 @@ _EVERYWHERE = shapely.box(-MAX_COORDINATE, -MAX_COORDINATE, MAX_COORDINATE, MAX_
 _INHERITS = "0"  # in a block, this layer stands for the one that the block is put on
 _DEEPEST_LOOP = {1: 1, 2: 0}  # that counts in a hatch of the style "outermost" or "ignore"
 
+_Clip = BaseGeometry | None  # where something shows, if not everywhere
+
 
 @dataclass(frozen=True)
 class Stroke:
     lines: list[Array]  # each (n, 3). A filled one has a line for each of its loops
     is_filled: bool
-    clip: BaseGeometry | None  # where it shows, if not everywhere
+    clip: _Clip
     deepest: int | None = None  # a loop that lies within more loops than this is no edge of a fill
     band: BaseGeometry | None = None  # what the segments that have a width cover
     thin: list[Array] = field(default_factory=list)  # the other segments, if it has a band
@@ -77,51 +86,39 @@ def read_entities(
     Widths are slow to trace, so `has_bands` says on which layers they are wanted.
     """
     try:
-        import ezdxf
-        from ezdxf.filemanagement import read, readfile
-    except ImportError:
-        raise FootfallError("DXF needs ezdxf: pip install 'footfall[dxf]'") from None
-    try:
-        is_text = isinstance(source, str)
-        document = read(_stripped_lines(str(source))) if is_text else readfile(source)
-        unit, metres = _UNITS.get(document.units, (None, 1.0))
-        return _EntityReader(document, DxfDrawing(unit), has_bands).read(scale or metres)
+        if isinstance(source, str):
+            lines = (line.rstrip() for line in source.lstrip().split("\n"))
+            document = read(io.StringIO("\n".join(lines)))
+        else:
+            document = readfile(source)
+        return _EntityReader(document, has_bands).read(scale)
     except FootfallError:
         raise
     # ezdxf checks a file's structure, and leaves bad values to fail wherever they are used.
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
-        is_explained = isinstance(error, ezdxf.DXFError)  # type: ignore[attr-defined]
-        raise FootfallError(
-            f"bad DXF: {'' if is_explained else 'it is damaged: '}{cause}"
-        ) from None
-
-
-def _stripped_lines(text: str) -> io.StringIO:
-    return io.StringIO("\n".join(line.rstrip() for line in text.lstrip().split("\n")))
+        damaged = "" if isinstance(error, DXFError) else "it is damaged: "
+        raise FootfallError(f"bad DXF: {damaged}{cause}") from None
 
 
 class _EntityReader:
-    def __init__(
-        self, document: Any, drawing: DxfDrawing, has_bands: Callable[[str], bool]
-    ) -> None:
-        self._document, self._drawing, self._vertices = document, drawing, 0
+    def __init__(self, document: Any, has_bands: Callable[[str], bool]) -> None:
+        unit, self._metres = _UNITS.get(document.units, (None, 1.0))
+        self._document, self._drawing, self._vertices = document, DxfDrawing(unit), 0
         self._sizes: dict[str, int] = {}
         self._layer_named = cache(self._find_layer)
         self._has_bands = cache(has_bands)
         self._spellings: dict[str, str] = {}
         self._frozen: set[str] = set()
 
-    def read(self, metres: float) -> DxfDrawing:
-        from ezdxf.math import Matrix44
-
+    def read(self, scale: float | None) -> DxfDrawing:
         entities = self._document.modelspace()
-        if self._count(entities, ()) > MAX_ENTITIES:
+        if self._count_entities(entities, ()) > MAX_ENTITIES:
             raise FootfallError(f"it draws more entities than the limit of {MAX_ENTITIES:,}")
-        self._draw(entities, Matrix44.scale(metres), None, None)
+        self._draw(entities, Matrix44.scale(scale or self._metres), None, None)
         return self._drawing
 
-    def _count(self, entities: Iterable[Any], chain: tuple[str, ...]) -> int:
+    def _count_entities(self, entities: Iterable[Any], chain: tuple[str, ...]) -> int:
         """Without unpacking the blocks, by which a small file can draw a great deal."""
         total = 0
         for entity in entities:
@@ -132,18 +129,12 @@ class _EntityReader:
             if name in chain or len(chain) > MAX_NESTING:
                 raise FootfallError(f"the block {name!r} holds itself, or is nested too deep")
             if name not in self._sizes:
-                self._sizes[name] = 1 + self._count(entity.block() or (), (*chain, name))
+                self._sizes[name] = 1 + self._count_entities(entity.block() or (), (*chain, name))
             copies = max(entity.dxf.row_count, 1) * max(entity.dxf.column_count, 1)
             total += self._sizes[name] * copies
         return total
 
-    def _draw(
-        self,
-        entities: Iterable[Any],
-        matrix: Any,
-        clip: BaseGeometry | None,
-        outer_layer: str | None,
-    ) -> None:
+    def _draw(self, entities: Any, matrix: Any, clip: _Clip, outer_layer: str | None) -> None:
         is_frozen = outer_layer in self._frozen  # which hides all of a block, on whatever layer
         for entity in entities:
             if not entity.dxf.is_supported("layer"):
@@ -153,7 +144,7 @@ class _EntityReader:
                 inherits = is_frozen or layer == _INHERITS
                 self._add(entity, matrix, clip, (outer_layer or layer) if inherits else layer)
 
-    def _add(self, entity: Any, matrix: Any, clip: BaseGeometry | None, layer: str) -> None:
+    def _add(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
         kind = entity.dxftype()
         is_mesh = kind == "POLYLINE" and (entity.is_polygon_mesh or entity.is_poly_face_mesh)
         if kind == "INSERT":
@@ -167,14 +158,14 @@ class _EntityReader:
         else:
             self._drawing.unread[layer, "mesh" if is_mesh else kind] += 1
 
-    def _insert(self, entity: Any, matrix: Any, clip: BaseGeometry | None, layer: str) -> None:
+    def _insert(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
         block = entity.block()
         if block is None or block.block.is_xref:
             self._drawing.unread[layer, f"the external block {entity.dxf.name!r}"] += 1
         else:
             for each in entity.multi_insert() if entity.mcount > 1 else [entity]:
                 placed = each.matrix44() @ matrix
-                if (inner := clip_of(entity, placed, clip)) is not clip:
+                if (inner := _clip_of(entity, placed, clip)) is not clip:
                     self._count_vertices(0, inner)
                 self._draw(block, placed, inner, layer)
 
@@ -184,8 +175,6 @@ class _EntityReader:
 
     def _find_layer(self, written: str) -> str:
         """Its name as it is first spelt, since case does not matter in DXF."""
-        from ezdxf.lldxf.encoding import decode_dxf_unicode
-
         tables = self._document.layers
         entry = tables.get(written) if written in tables else None
         name = decode_dxf_unicode(entry.dxf.name if entry else written).strip() or _INHERITS
@@ -198,9 +187,7 @@ class _EntityReader:
         return name
 
 
-def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool) -> Stroke:
-    from ezdxf.path import make_path
-
+def _stroke(entity: Any, matrix: Any, clip: _Clip, has_band: bool) -> Stroke:
     kind = entity.dxftype()
     _drop_undrawn(entity)
     _normalise_splines(entity)
@@ -216,8 +203,6 @@ def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool)
 
 def _drop_undrawn(entity: Any) -> None:
     """The frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
-    from ezdxf.lldxf.const import BOUNDARY_PATH_TEXTBOX, VTX_SPLINE_FRAME_CONTROL_POINT
-
     if entity.dxftype() == "POLYLINE":
         drawn = [it for it in entity.vertices if not it.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
         entity.vertices[:] = drawn or entity.vertices
@@ -240,9 +225,8 @@ def _lines(paths: Any, kind: str) -> Iterator[Array]:
         read_points(points[:, :2], f"a {kind}")
         points[:, 2] = np.nan_to_num(points[:, 2], posinf=0, neginf=0)
         if path.has_curves:
-            points = np.array(
-                [each.xyz for each in path.flattening(_max_sagitta(points), segments=2)]
-            )
+            chords = path.flattening(_max_sagitta(points), segments=2)
+            points = np.array([each.xyz for each in chords])
         yield points
 
 
@@ -252,11 +236,9 @@ def _max_sagitta(points: Array) -> float:
 
 def _normalise_splines(entity: Any) -> None:
     """In place, for a SPLINE or the spline edges of a hatch."""
-    from ezdxf.entities.boundary_paths import SplineEdge
-
     if entity.dxftype() == "SPLINE":
         if entity.closed and not entity.control_point_count():
-            _close(entity)
+            _close_spline(entity)
         elif _is_unclamped(entity.knots, entity.dxf.degree):
             entity.apply_construction_tool(_clamped(entity.construction_tool()))
     elif entity.dxftype() in ("HATCH", "MPOLYGON"):
@@ -267,10 +249,8 @@ def _normalise_splines(entity: Any) -> None:
                 edge.knot_values, edge.weights = list(curve.knots()), list(curve.weights())
 
 
-def _close(spline: Any) -> None:
+def _close_spline(spline: Any) -> None:
     """ezdxf ends a curve at its last fit point, whatever its flags say."""
-    from ezdxf.math import Vec3
-
     points = Vec3.list(spline.fit_points)
     if len(points) < 3 or points[0].isclose(points[-1]):
         return
@@ -285,8 +265,6 @@ def _is_unclamped(knots: Any, degree: int) -> bool:
 
 def _clamped(curve: Any) -> Any:
     """The same curve. ezdxf would draw on past its ends, over the outermost knots."""
-    from ezdxf.math import BSpline
-
     for _ in ("start", "end"):
         degree, knots = curve.degree, list(curve.knots())
         start = knots[degree]
@@ -297,10 +275,8 @@ def _clamped(curve: Any) -> Any:
     return curve
 
 
-def clip_of(insert: Any, matrix: Any, outer: BaseGeometry | None) -> BaseGeometry | None:
+def _clip_of(insert: Any, matrix: Any, outer: _Clip) -> _Clip:
     """Where its block shows, or None for everywhere. `outer` is that of the blocks round it."""
-    from ezdxf.xclip import XClip
-
     xclip = XClip(insert)
     if (stored := xclip.get_spatial_filter()) is None or not xclip.is_clipping_enabled:
         return outer
@@ -317,6 +293,4 @@ def clip_of(insert: Any, matrix: Any, outer: BaseGeometry | None) -> BaseGeometr
 
 
 def _corners(vertices: Any) -> Any:
-    from ezdxf.math import BoundingBox2d
-
     return BoundingBox2d(vertices).rect_vertices() if len(vertices) == 2 else vertices

@@ -1,7 +1,6 @@
 """The shapes that a layer's strokes make. A drawing does not say which side of a line is solid."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,54 +23,36 @@ _MAX_JOIN = 0.005  # m
 _THICKEST_WALL = 0.8  # m, on average
 _SMALLEST_ROOM = 9.0  # m²
 
-
-class Loops(NamedTuple):
-    """What closed lines enclose. A clip changes what shows of each, but not what it is."""
-
-    whole: Array
-    shown: Array
-
-    def where(self, chosen: Array) -> "Loops":
-        return Loops(self.whole[chosen], self.shown[chosen])
+# What a closed line encloses. A clip changes what shows of it, but not what it is.
+LOOP = np.dtype([("whole", object), ("shown", object)])
 
 
-def all_of(loops: Iterable[Loops]) -> Loops:
-    none = np.array([], object)
-    return Loops(*map(np.concatenate, zip(Loops(none, none), *loops, strict=True)))
+class LayerShapes(NamedTuple):
+    """What the strokes of a layer draw, once they are clipped."""
 
-
-@dataclass(frozen=True)
-class LayerShapes:
-    fills: Array  # hatches and the like
     lines: Array  # the open ones
+    loops: Array  # a LOOP for each closed line
+    joins: Array  # likewise, for separate lines that meet
+    fills: Array  # hatches and the like
     bands: Array  # what the polylines that have a width cover
     rings: Array  # what the closed ones of those enclose
     edgings: Array  # the bands along parts of `loops`, which are not things within them
-    loops: Loops  # of closed lines
-    joins: Loops  # of separate lines that meet
 
     @property
     def everything(self) -> Array:
-        shown = self.loops.shown, self.joins.shown
+        shown = self.loops["shown"], self.joins["shown"]
         return np.concatenate([self.fills, *shown, self.lines, self.bands, self.edgings])
 
 
 Joiner = Callable[[Array], tuple[Array, Array]]  # from lines to loops, and the lines that are left
 
 
-def shapes_of(
-    strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = False
-) -> LayerShapes:
+def shapes_of(strokes: list[Stroke], join: Joiner | None, has_bands: bool = False) -> LayerShapes:
     by_clip: dict[int, list[Stroke]] = {}
     for stroke in strokes:
         by_clip.setdefault(id(stroke.clip), []).append(stroke)
     parts = [_clipped_alike(each, join, has_bands) for each in by_clip.values()]
-    shapes = zip(
-        *((it.fills, it.lines, it.bands, it.rings, it.edgings) for it in parts), strict=True
-    )
-    fills, lines, bands, rings, edgings = map(np.concatenate, shapes)
-    loops, joins = all_of(it.loops for it in parts), all_of(it.joins for it in parts)
-    return LayerShapes(fills, lines, bands, rings, edgings, loops, joins)
+    return LayerShapes(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> LayerShapes:
@@ -99,14 +80,9 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
                     lines.append(_flat(line))
     clip, loose = strokes[0].clip, np.array(lines, object)
     joins, loose = join(loose) if join else (loose[:0], loose)
+    areas = (_clipped(each, clip)["shown"] for each in (fills, bands, rings, edgings))
     return LayerShapes(
-        _clipped(fills, clip).shown,
-        clipped_lines(loose, clip),
-        _clipped(bands, clip).shown,
-        _clipped(rings, clip).shown,
-        _clipped(edgings, clip).shown,
-        _clipped(loops, clip),
-        _clipped(joins, clip),
+        _clipped_lines(loose, clip), _clipped(loops, clip), _clipped(joins, clip), *areas
     )
 
 
@@ -117,11 +93,15 @@ def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
     return not _is_room_sized(area) or sum(_flat(line).length for line in thin) > area.length / 2
 
 
-def _clipped(areas: Any, clip: BaseGeometry | None) -> Loops:
-    """Without those of which nothing shows."""
-    whole = np.array(areas, object)
-    shown = clipped_areas(whole, clip)
-    return Loops(whole, shown).where(~shapely.is_empty(shown))
+def _clipped(areas: Any, clip: BaseGeometry | None) -> Array:
+    """A LOOP for each of the areas of which anything shows within `clip`."""
+    loops = np.empty(len(areas), LOOP)
+    loops["whole"] = loops["shown"] = whole = np.array(areas, object)
+    if clip is not None:
+        shapely.prepare(clip)
+        is_cut = ~shapely.covers(clip, whole)
+        loops["shown"][is_cut] = without_slivers(shapely.intersection(whole[is_cut], clip))
+    return np.compress(~shapely.is_empty(loops["shown"]), loops)
 
 
 def _fill(stroke: Stroke) -> BaseGeometry:
@@ -228,36 +208,29 @@ def _nesting(loops: Array) -> tuple[Array, Array, Array]:
     return outer, inner, np.bincount(inner, minlength=len(loops))
 
 
-def area_with_holes(loops: Loops) -> BaseGeometry:
+def area_with_holes(loops: Array) -> BaseGeometry:
     """A loop within a loop is a hole, and one within that is an island. Others are merged."""
-    loops = loops.where(distinct_indices(loops.shown))
-    area, depths = shapely.union_all([]), _nesting(loops.whole)[2]
+    loops = loops[distinct_indices(loops["shown"])]
+    area, depths = shapely.union_all([]), _nesting(loops["whole"])[2]
     for depth in np.unique(depths).tolist():
-        layer = shapely.union_all(loops.shown[depths == depth])
+        layer = shapely.union_all(loops["shown"][depths == depth])
         area = area.difference(layer) if depth % 2 else area.union(layer)
     return without_slivers(area) if _are_cut(loops).any() else area
 
 
-def _are_cut(loops: Loops) -> Array:
-    return np.asarray(~shapely.equals_exact(loops.whole, loops.shown))
-
-
-class WallLoops(NamedTuple):
-    """What the closed lines of wall layers turn out to be."""
-
-    walls: Array  # thin, or between two faces
-    blocks: Array  # solid, and large enough to have been rooms
-    outlines: Array  # thin walls round rooms
+def _are_cut(loops: Array) -> Array:
+    return np.asarray(~shapely.equals_exact(loops["whole"], loops["shown"]))
 
 
 def classify_wall_loops(
-    drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: bool
-) -> WallLoops:
+    drawn: Array, contents: Array, whole: BaseGeometry, has_ground: bool
+) -> tuple[Array, Array, Array]:
     """A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
 
     With no ground drawn, the walls are the plan, so any roomy loop at its rim is a room too.
     """
-    loops, shown = drawn = drawn.where(distinct_indices(drawn.shown))
+    drawn = drawn[distinct_indices(drawn["shown"])]
+    loops, shown = drawn["whole"], drawn["shown"]
     outer, inner, depths = _nesting(loops)
     is_room_sized = _is_room_sized(loops)
     holder, held = shapely.STRtree(shapely.point_on_surface(contents)).query(loops, "contains")
@@ -276,18 +249,16 @@ def classify_wall_loops(
             between.append(shown[loop].difference(inside))
             is_face[[loop, *faces]] = True
     is_solid = ~is_room & ~is_face
-    return WallLoops(
-        np.array([*between, *shown[is_solid & ~is_room_sized]], object),
-        shown[is_solid & is_room_sized],
-        thicken_lines(_outlines(drawn.where(is_room & ~is_face))),
-    )
+    walls = np.array([*between, *shown[is_solid & ~is_room_sized]], object)
+    outlines = thicken_lines(_outlines(drawn[is_room & ~is_face]))
+    return walls, shown[is_solid & is_room_sized], outlines
 
 
-def _outlines(loops: Loops) -> Array:
+def _outlines(loops: Array) -> Array:
     """Where a clip cuts across a room there is no wall."""
-    rims = shapely.boundary(loops.whole)
+    rims = shapely.boundary(loops["whole"])
     for index in np.flatnonzero(_are_cut(loops)):
-        pieces = clipped_lines(rims[index : index + 1], loops.shown[index])
+        pieces = _clipped_lines(rims[index : index + 1], loops["shown"][index])
         rims[index] = shapely.line_merge(shapely.MultiLineString(list(pieces)))
     return np.compress(~shapely.is_empty(rims), rims)
 
@@ -300,21 +271,10 @@ def _is_thin(areas: Any) -> Any:
     return 2 * shapely.area(areas) < _THICKEST_WALL * shapely.length(areas)
 
 
-def clipped_areas(areas: Array, clip: BaseGeometry | None) -> Array:
-    """One for each, which may be empty."""
-    if clip is None:
-        return areas
-    shapely.prepare(clip)
-    shown, is_cut = areas.copy(), ~shapely.covers(clip, areas)
-    shown[is_cut] = without_slivers(shapely.intersection(areas[is_cut], clip))
-    return shown
-
-
-def clipped_lines(lines: Array, clip: BaseGeometry | None) -> Array:
+def _clipped_lines(lines: Array, clip: BaseGeometry | None) -> Array:
     """The pieces that show. A line along the boundary does."""
     if clip is None:
         return lines
-    pieces = shapely.get_parts(
-        shapely.intersection(lines, clip.buffer(TOLERANCE, join_style="mitre"))
-    )
+    shown = shapely.intersection(lines, clip.buffer(TOLERANCE, join_style="mitre"))
+    pieces = shapely.get_parts(shown)
     return np.compress(shapely.length(pieces) > 100 * TOLERANCE, pieces)

@@ -1,6 +1,5 @@
 """Turns a DXF drawing into a level, by the names of its layers."""
 
-import re
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.dxf import layer_names, layer_shapes
 from footfall.game.levels.formats.dxf.entities import DxfDrawing, Stroke, read_entities
@@ -18,55 +17,43 @@ from footfall.game.levels.formats.dxf.layer_shapes import LayerShapes, shapes_of
 from footfall.game.levels.formats.reading import LoadContext, unused_name
 from footfall.game.levels.formats.wall_selection import Labels, WallSelector
 
-_START = r"(?:\s*999[ \t]*[\r\n]+[^\r\n]*)*\s*0[ \t]*[\r\n]+SECTION"
-SIGNATURE = re.compile(
-    rb"AutoCAD Binary DXF|(?! *[\r\n])(?![^\n]*\r[^\n])" + _START.encode() + rb"[\r\n]"
-)
-LOOKS_LIKE_DXF = re.compile(_START, re.IGNORECASE)  # saved again by a text editor
 _ANNOTATIONS = {"TEXT", "MTEXT", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "POINT"}
-_MIN_PLAN_SIZE, _MAX_PLAN_SIZE = (
-    2.0,
-    2000.0,
-)  # m; a plan's unit is likely wrong if it is not between these across
+_MIN_SIZE, _MAX_SIZE = 2.0, 2000.0  # m across; outside these, a plan's unit is likely wrong
 
 _Layers = dict[str, list[Stroke]]
 
 
-def read_drawing(source: Path | str, scale: float | None, selector: WallSelector) -> BaseLevel:
-    def may_be_wall(layer: str) -> bool:
-        is_picked = selector.selects(Labels((layer,)))
-        return layer_names.may_be_wall(layer) if selector.selectors is None else is_picked
+def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
+    """Take the ground, walls and markers from the layers of a DXF file, or of its text."""
+    is_default = context.walls.selectors is None
 
-    drawing, context = read_entities(source, scale, may_be_wall), LoadContext()
-    floors, walls, others = _classify_layers(drawing, selector)
-    if selector.selectors is None:
+    def may_be_wall(layer: str) -> bool:
+        is_picked = context.walls.selects(Labels((layer,)))
+        return layer_names.may_be_wall(layer) if is_default else is_picked
+
+    drawing = read_entities(source, context.given_scale, may_be_wall)
+    floors, walls, others = _classify_layers(drawing, context.walls)
+    if is_default:
         _report_doubtful(list(walls), list(others), context)
     floor = _floor(floors, context)
     markers = {layer: _marker_shapes(strokes) for layer, strokes in others.items()}
-    level = _build_level(floor, walls, np.concatenate([[], *markers.values()]), selector, context)
+    level = _build_level(floor, walls, np.concatenate([[], *markers.values()]), context)
     for layer, shapes in markers.items():
         for shape in shapes:
             level.add_marker(unused_name(layer, level.markers, len(level.markers)), shape)
-    _check_size(level, drawing.unit, scale, context)
+    _check_size(level, drawing.unit, context)
     _report_unread(drawing, {*floors, *walls}, context)
     taken = {*floors, *walls, *(layer for layer, shapes in markers.items() if len(shapes))}
     layers = dict.fromkeys([*drawing.strokes, *(layer for layer, _ in drawing.unread)])
-    level.source = context.source(
-        "DXF",
-        walls,
-        guessed=selector.selectors is None and bool(walls),
-        left_out=(layer for layer in layers if layer not in taken),
+    unused = tuple(layer for layer in layers if layer not in taken)
+    return context.finish(
+        level, LoadReport("DXF", tuple(walls), is_default and bool(walls), unused)
     )
-    return level
 
 
-def _classify_layers(
-    drawing: DxfDrawing, selector: WallSelector
-) -> tuple[_Layers, _Layers, _Layers]:
-    """Ground, walls and the rest. A hidden layer counts only if it is asked for."""
-    floors: _Layers = {}
-    walls: _Layers = {}
-    others: _Layers = {}
+def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Layers, ...]:
+    """The layers of ground, of walls and of the rest. A hidden one counts only if asked for."""
+    floors, walls, others = _Layers(), _Layers(), _Layers()
     obvious = set(layer_names.walls_among(it for it in drawing.strokes if it not in drawing.hidden))
     for layer, strokes in drawing.strokes.items():
         if layer in obvious if selector.selectors is None else selector.selects(Labels((layer,))):
@@ -99,10 +86,8 @@ def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
     areas = []
     for layer, strokes in layers.items():
         drawn = shapes_of(strokes, layer_shapes.polygonize_lines)
-        area = [
-            *drawn.fills,
-            layer_shapes.area_with_holes(layer_shapes.all_of([drawn.loops, drawn.joins])),
-        ]
+        loops = np.concatenate([drawn.loops, drawn.joins])
+        area = [*drawn.fills, layer_shapes.area_with_holes(loops)]
         if len(loose := drawn.lines):
             x, y = shapely.get_coordinates(shapely.line_merge(shapely.union_all(loose)))[0]
             message = f"a line on the layer {layer!r} is not closed: it ends at ({x:g}, {y:g}) m"
@@ -110,18 +95,13 @@ def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
                 raise FootfallError(message)
             context.warnings.append(message)
         areas += area
-    _check_storeys(layers)
+    lines = _lines_on(layers)
+    spans = np.array([shapely.LineString(line[:, :2]).convex_hull for line in lines], object)
+    geometry.check_one_storey(spans, np.array([(it[:, 2].min(), it[:, 2].max()) for it in lines]))
     floor = shapely.union_all(areas)
     if floor.area:
         context.notes.append(f"took the ground from {', '.join(layers)}")
     return floor if floor.area else None
-
-
-def _check_storeys(layers: _Layers) -> None:
-    lines = _lines_on(layers)
-    spans = [shapely.LineString(line[:, :2]).convex_hull for line in lines]
-    heights = [(line[:, 2].min(), line[:, 2].max()) for line in lines]
-    geometry.check_one_storey(np.array(spans, object), np.array(heights))
 
 
 def _lines_on(layers: _Layers) -> list[Array]:
@@ -136,25 +116,18 @@ def _lines_on(layers: _Layers) -> list[Array]:
 
 def _marker_shapes(strokes: list[Stroke]) -> Array:
     drawn = shapes_of(strokes, layer_shapes.chain_lines)
-    closed = np.concatenate([drawn.loops.shown, drawn.fills, drawn.joins.shown])
+    closed = np.concatenate([drawn.loops["shown"], drawn.fills, drawn.joins["shown"]])
     return np.take(closed, layer_shapes.distinct_indices(closed))
 
 
 def _build_level(
-    floor: BaseGeometry | None,
-    layers: _Layers,
-    markers: Array,
-    selector: WallSelector,
-    context: LoadContext,
+    floor: BaseGeometry | None, layers: _Layers, markers: Array, context: LoadContext
 ) -> BaseLevel:
-    drawn = {
-        layer: shapes_of(
-            strokes,
-            layer_shapes.polygonize_lines if layer_names.is_obstacle(layer) else None,
-            has_bands=True,
-        )
-        for layer, strokes in layers.items()
-    }
+    """A level with the walls on `layers`. With no `floor`, it is the rectangle round them."""
+    drawn = {}
+    for layer, strokes in layers.items():
+        join = layer_shapes.polygonize_lines if layer_names.is_obstacle(layer) else None
+        drawn[layer] = shapes_of(strokes, join, has_bands=True)
     everything = np.concatenate([[], *(each.everything for each in drawn.values())])
     if floor is not None:
         level = geometry.level_from_ground(whole := floor)
@@ -164,7 +137,7 @@ def _build_level(
         if not whole.area:
             raise FootfallError(
                 f"it has no ground: no layer is named like 'walkable', and the walls enclose "
-                f"nothing; {selector.choices()}"
+                f"nothing; {context.walls.choices()}"
             )
         within = markers[~shapely.covers(markers, whole)]  # not the frame of the sheet
         level = geometry.level_with_bounds(shapely.GeometryCollection([whole, *within]).bounds)
@@ -187,45 +160,41 @@ def _wall_shapes(
     has_ground: bool,
     context: LoadContext,
 ) -> Array:
+    """All that is solid on the wall layers of a plan that covers `whole`."""
     shapes, loops, lines = [], [], []
     for layer, drawn in layers.items():
         shapes += [*drawn.fills, *drawn.bands]
         lines += list(drawn.lines)
         if layer_names.is_obstacle(layer):  # which is never a room
-            shapes += [*drawn.loops.shown, *drawn.rings, *drawn.joins.shown]
+            shapes += [*drawn.loops["shown"], *drawn.rings, *drawn.joins["shown"]]
         else:
-            loops.append(drawn.loops)
+            loops += list(drawn.loops)
     shapes += list(geometry.thicken_lines(np.array(lines, object)))
-    contents = np.array([*shapes, *markers], object)
-    built = layer_shapes.classify_wall_loops(
-        layer_shapes.all_of(loops), contents, whole, has_ground
-    )
-    if thin := len(lines) + len(built.outlines):
+    closed, contents = np.array(loops, layer_shapes.LOOP), np.array([*shapes, *markers], object)
+    walls, blocks, outlines = layer_shapes.classify_wall_loops(closed, contents, whole, has_ground)
+    if thin := len(lines) + len(outlines):
         context.notes.append(f"took open lines, and outlines of rooms, as thin walls: {thin}")
-    if len(built.blocks):
-        spot = built.blocks[0].point_on_surface()
+    if len(blocks):
+        spot = blocks[0].point_on_surface()
         (context.notes if has_ground else context.warnings).append(
-            f"took large empty loops as solid, not as rooms: {len(built.blocks)}, such as at "
+            f"took large empty loops as solid, not as rooms: {len(blocks)}, such as at "
             f"({spot.x:g}, {spot.y:g}) m"
         )
-    return np.concatenate(
-        [np.array(shapes, object), *built, *(it.edgings for it in layers.values())]
-    )
+    edgings = (each.edgings for each in layers.values())
+    return np.concatenate([np.array(shapes, object), walls, blocks, outlines, *edgings])
 
 
-def _check_size(
-    level: BaseLevel, unit: str | None, scale: float | None, context: LoadContext
-) -> None:
+def _check_size(level: BaseLevel, unit: str | None, context: LoadContext) -> None:
     size = f"{level.width:g} × {level.height:g} m"
     advice = "scale= (--scale) gives the metres to a unit, such as 1 or 0.001"
-    if scale is not None:
+    if context.given_scale is not None:
         if geometry.is_too_small(level.walkable):
             context.warnings.append(f"at {size}, it has no room to stand in; {advice}")
         return
     claim = f"it says that it is in {unit}" if unit else "it states no unit, so metres were taken"
     if geometry.is_too_small(level.walkable):
         raise FootfallError(f"{claim}, and at {size} it has no room to stand in; {advice}")
-    if _MIN_PLAN_SIZE <= max(level.width, level.height) <= _MAX_PLAN_SIZE:
+    if _MIN_SIZE <= max(level.width, level.height) <= _MAX_SIZE:
         context.notes.append(claim)
     else:
         context.warnings.append(f"{claim}, which makes it {size}; {advice}")

@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
+from ezdxf.entities.lwpolyline import LWPolyline
+from ezdxf.math import ConstructionArc, Matrix44, Vec3, bulge_to_arc
+from ezdxf.path import make_path
+from ezdxf.render.trace import CurvedTrace, LinearTrace
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
@@ -38,10 +42,6 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
 
     It is traced before it is transformed, since a block may be stretched more one way.
     """
-    from ezdxf.entities.lwpolyline import LWPolyline
-    from ezdxf.math import Matrix44, Vec3
-    from ezdxf.path import make_path
-
     ocs, elevation = polyline.ocs(), polyline.dxf.elevation
     height = elevation.z if isinstance(elevation, Vec3) else elevation
     matrix = Matrix44.ucs(ocs.ux, ocs.uy, ocs.uz, ocs.uz * height) @ matrix
@@ -123,9 +123,6 @@ def _continues(one: _Segment, other: _Segment) -> bool:
 
 
 def _trace(run: Sequence[_Segment], sag: float) -> Any:
-    from ezdxf.math import ConstructionArc, bulge_to_arc
-    from ezdxf.render.trace import CurvedTrace, LinearTrace
-
     if (first := run[0]).bulge:
         centre, start, end, radius = bulge_to_arc(_xy(first.start), _xy(first.end), first.bulge)
         arc = ConstructionArc(centre, radius, math.degrees(start), math.degrees(end))

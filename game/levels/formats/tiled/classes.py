@@ -8,10 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import read_text
 from footfall.game.levels.formats.properties import cast_value, is_a_cost, merge_properties
-from footfall.game.levels.formats.reading import MAX_NESTING, LoadContext, checked, parse_json
-from footfall.game.levels.formats.tiled.model import Property, TiledElement
+from footfall.game.levels.formats.reading import MAX_NESTING, LoadContext, read_json
+from footfall.game.levels.formats.tiled.model import MapElement, Property
 from footfall.game.levels.formats.wall_selection import normal_name
 
 MAX_MEMBERS = 10_000  # of a class, with those of the classes in it
@@ -42,7 +41,7 @@ class CustomClasses:
         for name in self._defined:
             self._resolve(name, ())
 
-    def typed_values(self, kind: str, *sources: TiledElement) -> dict[str, Any]:
+    def typed_values(self, kind: str, *sources: MapElement) -> dict[str, Any]:
         """The properties of each source over the last's, over the defaults of the class `kind`."""
         stated = {each.name: self._value(each) for source in sources for each in source.listed}
         return self._defaults.get(kind, {}) | stated
@@ -50,11 +49,9 @@ class CustomClasses:
     def defaults(self, kind: str) -> dict[str, Any]:
         """For selectors, with nested members brought up. A cost left at nothing is none."""
         members = _flattened(self._defaults.get(kind, {}))
-        return {
-            name: it for name, it in members.items() if normal_name(name) != "cost" or is_a_cost(it)
-        }
+        return {k: v for k, v in members.items() if normal_name(k) != "cost" or is_a_cost(v)}
 
-    def stated(self, source: TiledElement) -> dict[str, Any]:
+    def stated(self, source: MapElement) -> dict[str, Any]:
         """Likewise, and as they are written."""
         return _flattened({each.name: self._value(each, as_written=True) for each in source.listed})
 
@@ -81,13 +78,13 @@ class CustomClasses:
         return self._defaults.get(name, {})
 
 
-def load_classes(folder: Path, context: LoadContext) -> CustomClasses:
+def load_classes(context: LoadContext) -> CustomClasses:
     """From the nearest project file at or above `folder`. A bad one does not cost the level."""
-    file = next(_project_files(folder.resolve()), None)
+    file = next(_project_files(context.file.parent.resolve()), None)
     if file is None:
         return CustomClasses([])
     try:
-        defined = checked(parse_json(read_text(file)), _TiledProject).property_types
+        defined = read_json(file, _TiledProject).property_types
         classes = CustomClasses(defined)
     except FootfallError as error:
         context.warnings.append(f"left out the classes in {file.name}: {error}")

@@ -39,7 +39,7 @@ def _entry(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
     return table.get(key) if isinstance(table, dict) else None
 
 
-class TiledElement(Struct, kw_only=True):
+class MapElement(Struct, kw_only=True):
     name: str = ""
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
@@ -66,7 +66,7 @@ class Vertex(Struct):
     y: Pixels = 0.0
 
 
-class Object(TiledElement):
+class Object(MapElement):
     id: int = 0
     x: Pixels = 0.0
     y: Pixels = 0.0
@@ -91,7 +91,7 @@ class Chunk(Struct):
     data: list[Gid] | str = []
 
 
-class TiledLayer(TiledElement):
+class TiledLayer(MapElement):
     offsetx: Pixels = 0.0
     offsety: Pixels = 0.0
     x: Any = 0  # tiles by which a tile layer is moved; only old or generated maps have them
@@ -106,7 +106,7 @@ class TiledLayer(TiledElement):
     layers: list["TiledLayer"] = []
 
 
-class Tile(TiledElement):
+class Tile(MapElement):
     id: Count = 0
     width: Size = 0.0  # of the part of its image that it uses
     height: Size = 0.0
@@ -126,10 +126,10 @@ class WangTile(Struct):
     dflip: bool = False
 
 
-class WangSet(TiledElement):
-    colors: list[TiledElement] = []
-    edgecolors: list[TiledElement] = []  # before Tiled 1.5, these two were numbered apart
-    cornercolors: list[TiledElement] = []
+class WangSet(MapElement):
+    colors: list[MapElement] = []
+    edgecolors: list[MapElement] = []  # before Tiled 1.5, these two were numbered apart
+    cornercolors: list[MapElement] = []
     wangtiles: list[WangTile] = []
 
 

@@ -102,9 +102,7 @@ def _members(element: Element) -> Any:
         return [{"type": each.get("type"), "value": _content(each)} for each in items]
     if element.get("type") == "class":
         members = element.iterfind("properties/property")
-        return {
-            each.get("name", ""): cast_value(_content(each), each.get("type")) for each in members
-        }
+        return {it.get("name", ""): cast_value(_content(it), it.get("type")) for it in members}
     return None
 
 

@@ -1,7 +1,6 @@
 """Turns a Tiled map into a level."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,16 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import blaming
 from footfall.game.levels.base import BaseLevel
-from footfall.game.levels.formats.object_import import AREA_ROLES, ObjectImporter, wall_merge_key
+from footfall.game.levels.formats.object_import import (
+    AREA_ROLES,
+    ObjectImporter,
+    tile_shapes,
+    wall_merge_key,
+)
 from footfall.game.levels.formats.properties import by_normal_name, merge_properties
 from footfall.game.levels.formats.reading import (
     MAX_NESTING,
+    LoadContext,
     check_layer_total,
     check_tile_count,
     checked,
@@ -28,97 +33,143 @@ from footfall.game.levels.formats.tiled.library import TileLibrary
 from footfall.game.levels.formats.tiled.model import (
     Chunk,
     Map,
+    MapElement,
     Object,
     Pixels,
-    TiledElement,
     TiledLayer,
 )
 from footfall.game.levels.formats.tiled.parsing import decode_tiles
-from footfall.game.levels.formats.tiled.shapes import (
-    TILE_BITS,
-    OrthogonalView,
-    PlacedTile,
-    local_shape,
-    view_of,
-)
+from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, local_shape, view_of
 from footfall.game.levels.formats.tiled.terrain_sets import TerrainSets
-from footfall.game.levels.formats.wall_selection import Labels, WallSelector, says_open
+from footfall.game.levels.formats.wall_selection import Labels, says_open
 
 _TileUse = tuple[int, Labels, str, list[BaseGeometry]]  # a kind of tile, its role and its shapes
 
 
-@dataclass(frozen=True)
 class FlatLayer:
     """A layer, with what it inherits from the groups that it is in."""
 
-    layer: TiledLayer
-    path: tuple[str, ...]
-    offset: complex
-    ancestry: tuple[TiledLayer, ...]  # its groups, and itself
+    def __init__(self, ancestry: tuple[TiledLayer, ...]) -> None:
+        self.ancestry, self.layer = ancestry, ancestry[-1]  # its groups, and last itself
+        self.path = tuple(each.name for each in ancestry)
+        self.offset = sum((complex(each.offsetx, each.offsety) for each in ancestry), 0j)
 
 
-class LayerReader:
+class FlatMap:
+    """A Tiled map without its groups, as the reader and the tile art both walk it."""
+
+    def __init__(self, tiled: Map, folder: Path) -> None:
+        self.tiled, self.view = tiled, view_of(tiled)
+        self.library = TileLibrary(tiled.tilesets, folder)
+        self.layers = list(_flatten(tiled.layers, ()))
+        # In tiles. An infinite map reaches as far as its chunks do.
+        chunks = [chunk for each in self.layers for chunk in each.layer.chunks]
+        chunks = chunks or [Chunk(0, 0, tiled.width, tiled.height)]
+        self.left, self.top = min(it.x for it in chunks), min(it.y for it in chunks)
+        self.columns = max(it.x + it.width for it in chunks) - self.left
+        self.rows = max(it.y + it.height for it in chunks) - self.top
+        check_tile_count(self.columns, self.rows)
+
+    def chunks(self, layer: TiledLayer) -> list[Chunk]:
+        """A layer's blocks of tile data. One of a finite map is a single block."""
+        if layer.type != "tilelayer" or self.tiled.infinite or layer.chunks:
+            return layer.chunks
+        width, height = layer.width or self.tiled.width, layer.height or self.tiled.height
+        return [Chunk(0, 0, width, height, layer.data or [])]
+
+    def corner(self, layer: TiledLayer) -> complex:
+        """Where a tile layer's `gids` begin, in tiles."""
+        return complex(self.left + checked(layer.x, Pixels), self.top + checked(layer.y, Pixels))
+
+    def gids(self, layer: TiledLayer) -> Array:
+        """The tile number and flips in each cell of the map, top row first."""
+        gids = np.zeros((self.rows, self.columns), np.uint32)
+        for chunk in self.chunks(layer):
+            height, width = chunk.height, chunk.width
+            data = decode_tiles(chunk.data, layer.encoding, layer.compression, width * height)
+            rest = gids[max(chunk.y - self.top, 0) :, max(chunk.x - self.left, 0) :]
+            rest[:height, :width] = data.reshape(height, width)[: len(rest), : rest.shape[1]]
+        return gids
+
+
+def _flatten(layers: list[TiledLayer], groups: tuple[TiledLayer, ...]) -> Iterator[FlatLayer]:
+    if len(groups) > MAX_NESTING:
+        raise FootfallError(f"its groups nest more than {MAX_NESTING} deep")
+    for layer in layers:
+        chain = (*groups, layer)
+        yield from _flatten(layer.layers, chain) if layer.type == "group" else [FlatLayer(chain)]
+
+
+def read_map(tiled: Map, context: LoadContext) -> BaseLevel:
+    flat = FlatMap(tiled, context.file.parent)
+    stored = sum(it.width * it.height for each in flat.layers for it in flat.chunks(each.layer))
+    tile_layers = sum(each.layer.type == "tilelayer" for each in flat.layers)
+    check_layer_total(max(stored, tile_layers * flat.columns * flat.rows))
+    (width, height), right, bottom = flat.view.cell, flat.left + flat.columns, flat.top + flat.rows
+    box = flat.left * width, flat.top * height, right * width, bottom * height
+    importer, readers = ObjectImporter(box, width, context, flat.view.slant), []
+    classes, terrains = load_classes(context), TerrainSets(context)
+    for each in flat.layers:
+        importer.register_layer(each.path)
+        readers.append(reader := _LayerReader(each, flat, importer, classes))
+        with blaming(reader.title):
+            if each.layer.type == "tilelayer":
+                reader.add_tiles()
+            for obj in each.layer.objects:
+                with blaming(f"object {obj.id}"):
+                    reader.add_object(*flat.library.resolve(obj))
+    for reader in readers:  # terrains are a fallback, so they come last
+        with blaming(reader.title):
+            reader.add_terrain_walls(terrains)
+    return importer.finish("Tiled")
+
+
+class _LayerReader:
+    """Turns the tiles and objects of one layer into parts of a level."""
+
     def __init__(
-        self,
-        sheet: FlatLayer,
-        importer: ObjectImporter,
-        library: TileLibrary,
-        classes: CustomClasses,
-        view: OrthogonalView,
+        self, flat: FlatLayer, tiled: FlatMap, importer: ObjectImporter, classes: CustomClasses
     ) -> None:
-        self._sheet, self._furnisher, self._library = sheet, importer, library
-        self._classes, self._view, self._offset = classes, view, view.shift(sheet.offset)
-        self._defaults = merge_properties(
-            *(classes.defaults(layer.class_) for layer in sheet.ancestry)
-        )
-        self._stated = merge_properties(*map(classes.stated, sheet.ancestry))
+        self._flat, self._map, self._importer, self._classes = flat, tiled, importer, classes
+        self._view, self._offset = tiled.view, tiled.view.ground_offset(flat.offset)
+        self._defaults = merge_properties(*(classes.defaults(it.class_) for it in flat.ancestry))
+        self._stated = merge_properties(*map(classes.stated, flat.ancestry))
         self._has_cost = "cost" in by_normal_name(self._defaults | self._stated)
         self._roles: dict[int, str | None] = {}  # of each kind of tile on the layer
+        self.title = f"layer {'/'.join(flat.path)!r}"
 
-    def uses(self, gids: Array) -> Iterator[_TileUse]:
-        """What each kind of tile becomes."""
+    def add_tiles(self) -> None:
+        """Add each tile that has a role."""
+        gids, uses = self._map.gids(self._flat.layer), []
         for gid in np.unique(gids).tolist():
             if gid & TILE_BITS:
-                labels = self._labels(tile := self._library.tile(gid))
-                role = self._roles[gid] = self._furnisher.role_of(labels)
+                labels = self._labels(tile := self._map.library.tile(gid))
+                role = self._roles[gid] = self._importer.role_of(labels)
                 if role:
-                    yield gid, labels, role, self._tile_shapes(tile, role)
+                    uses.append((gid, labels, role, self._tile_shapes(tile, role)))
+        self._place_tiles(gids, uses)
 
-    def terrain_uses(self, terrains: TerrainSets) -> Iterator[_TileUse]:
-        """After `uses`. A tile that is partly wall by its terrain may be something else too."""
+    def add_terrain_walls(self, terrains: TerrainSets) -> None:
+        """After `add_tiles`, add as walls the parts of other tiles whose terrain is selected."""
+        uses = []
         for gid, role in self._roles.items():
-            tile = self._library.tile(gid)
+            tile = self._map.library.tile(gid)
             if tile and (part := terrains.chosen_part(tile)) and role != "wall":
                 shapes = self._tile_shapes(tile, "wall") if tile.colliders else []
-                yield gid, self._labels(tile), "wall", shapes or [self._view.tile_part(tile, part)]
+                shapes = shapes or [self._view.tile_part(tile, part)]
+                uses.append((gid, self._labels(tile), "wall", shapes))
+        if uses:
+            self._place_tiles(self._map.gids(self._flat.layer), uses)
 
-    def add_tiles(self, gids: Array, corner: complex, uses: Iterable[_TileUse]) -> None:
-        """Tiles that fill their cells are merged with their like. The rest go one by one."""
-        cell = self._view.cell
-        origin = (
-            corner.real * cell[0] + self._offset.real,
-            corner.imag * cell[1] + self._offset.imag,
-        )
-        whole_cell = shapely.box(0, 0, *cell)
-        alike: dict[object, tuple[Labels, str, list[int]]] = {}
-        for gid, labels, role, drawn in uses:
-            shapes = drawn or [whole_cell]
-            if len(shapes) == 1 and shapes[0].is_valid and shapes[0].equals(whole_cell):
-                key = wall_merge_key(labels) if role == "wall" else repr(labels)
-                alike.setdefault(key, (labels, role, []))[2].append(gid)
-            else:
-                self._stamp(shapes, np.argwhere(gids == gid)[:, ::-1] * cell + origin, labels, role)
-        for labels, role, members in alike.values():
-            self._furnisher.add_tiles(np.isin(gids, members), origin, cell, labels, role)
-
-    def add_object(self, obj: Object, tile: PlacedTile | None, *, may_grow: bool) -> None:
-        importer, draw = self._furnisher, cache(lambda: self._object_shapes(obj, tile))
+    def add_object(self, obj: Object, tile: PlacedTile | None) -> None:
+        """List an object in `level.objects`, and add it by its role if it has one."""
+        importer, draw = self._importer, cache(lambda: self._object_shapes(obj, tile))
         kind, sources = _class_and_sources(tile, obj)
         properties = self._classes.typed_values(kind, *sources)
-        listed = importer.object_list.add(obj.name, kind, self._sheet.layer.name, properties, draw)
+        listed = importer.list_object(obj.name, kind, self._flat.layer.name, properties, draw)
         if obj.text is not None:
             return
-        if may_grow and listed is not None:
+        if self._map.tiled.infinite and listed is not None:
             importer.grow_to_include(listed)
         labels = self._labels(tile, obj)
         if (role := importer.role_of(labels) or ("marker" if obj.name else None)) is None:
@@ -130,6 +181,28 @@ class LayerReader:
             shapes = [shapely.union_all(shapely.make_valid(shapes))]
         importer.add(shapes, labels, role, obj.name)
 
+    def _place_tiles(self, gids: Array, uses: list[_TileUse]) -> None:
+        """Add tiles where they lie. Those that fill their cells are merged with their like."""
+        cell, corner, offset = self._view.cell, self._map.corner(self._flat.layer), self._offset
+        origin = corner.real * cell[0] + offset.real, corner.imag * cell[1] + offset.imag
+        whole_cell = shapely.box(0, 0, *cell)
+        alike: dict[object, tuple[Labels, str, list[int]]] = {}
+        for gid, labels, role, drawn in uses:
+            shapes = drawn or [whole_cell]
+            if len(shapes) == 1 and shapes[0].is_valid and shapes[0].equals(whole_cell):
+                key = wall_merge_key(labels) if role == "wall" else repr(labels)
+                alike.setdefault(key, (labels, role, []))[2].append(gid)
+                continue
+            corners = np.argwhere(gids == gid)[:, ::-1] * cell + origin
+            vertices = len(corners) * int(shapely.get_num_coordinates(shapes).sum())
+            self._importer.count_vertices(0, ahead=vertices)
+            for copies in (_copies(shape, corners) for shape in shapes):
+                placed = copies if role == "wall" else shapely.get_parts(shapely.union_all(copies))
+                self._importer.add(placed, labels, role)
+        for labels, role, members in alike.values():
+            merged = tile_shapes(np.isin(gids, members), (*origin, *cell), role)
+            self._importer.add(merged, labels, role)
+
     def _labels(self, tile: PlacedTile | None, obj: Object | None = None) -> Labels:
         kind, sources = _class_and_sources(tile, obj)
         defaults = merge_properties(self._defaults, self._classes.defaults(kind))
@@ -137,124 +210,32 @@ class LayerReader:
             defaults = {name: it for name, it in defaults.items() if not says_open(name, it)}
         is_item = obj is not None and (bool(kind) if tile else not local_shape(obj).length)
         return Labels(
-            self._sheet.path,
-            kind or self._sheet.layer.class_,
+            self._flat.path,
+            kind or self._flat.layer.class_,
             merge_properties(defaults, self._stated, *map(self._classes.stated, sources)),
             has_shapes=has_shapes,
-            classes=tuple(layer.class_ for layer in self._sheet.ancestry if layer.class_),
+            classes=tuple(layer.class_ for layer in self._flat.ancestry if layer.class_),
             is_item=is_item and not self._has_cost,
         )
 
     def _tile_shapes(self, tile: PlacedTile | None, role: str) -> list[BaseGeometry]:
-        """None for a tile that is only its cell."""
+        """What a tile covers, from its cell's corner. Empty for a tile that is only its cell."""
         if not (tile and tile.tileset.tilewidth and role in AREA_ROLES):
             return []
         return self._view.tile_walls(tile) if role == "wall" else [self._view.tile_area(tile)]
-
-    def _stamp(self, shapes: list[BaseGeometry], corners: Array, labels: Labels, role: str) -> None:
-        vertices = len(corners) * int(shapely.get_num_coordinates(shapes).sum())
-        self._furnisher.count_vertices(0, ahead=vertices)
-        for shape in shapes:
-            copies = _copies(shape, corners)
-            is_one_patch = role != "wall"
-            placed = shapely.get_parts(shapely.union_all(copies)) if is_one_patch else copies
-            self._furnisher.add(placed, labels, role)
 
     def _object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
         shapes, offset = self._view.object_shapes(obj, tile), self._offset
         return [affinity.translate(shape, offset.real, offset.imag) for shape in shapes]
 
 
-def _class_and_sources(
-    tile: PlacedTile | None, obj: Object | None
-) -> tuple[str, list[TiledElement]]:
-    """Its class, and where its properties are stated, the strongest last."""
-    sources: list[TiledElement] = [each for each in (tile and tile.tile, obj) if each]
+def _class_and_sources(tile: PlacedTile | None, obj: Object | None) -> tuple[str, list[MapElement]]:
+    """The class of a tile or object, and where its properties are stated, the strongest last."""
+    sources: list[MapElement] = [each for each in (tile and tile.tile, obj) if each]
     return next((each.kind for each in reversed(sources) if each.kind), ""), sources
 
 
-def _copies(shape: Any, offsets: Array) -> Array:
-    each = shapely.get_num_coordinates(shape)
-    return np.asarray(
-        shapely.transform(
-            [shape] * len(offsets), lambda points: points + offsets.repeat(each, axis=0)
-        )
-    )
-
-
-def read_map(tiled: Map, folder: Path, scale: float, selector: WallSelector) -> BaseLevel:
-    view = view_of(tiled)
-    sheets = list(_flatten(tiled.layers, FlatLayer(TiledLayer(), (), 0j, ())))
-    left, top, right, bottom = extent = extent_of(tiled, (it.layer for it in sheets))
-    check_tile_count(right - left, bottom - top)
-    areas = [
-        chunk.width * chunk.height for sheet in sheets for chunk in _chunks(tiled, sheet.layer)
-    ]
-    layers = sum(sheet.layer.type == "tilelayer" for sheet in sheets)
-    check_layer_total(max(sum(areas), layers * (right - left) * (bottom - top)))
-    width, height = view.cell
-    box = left * width, top * height, right * width, bottom * height
-    importer = ObjectImporter(box, width, scale, selector, view.slant)
-    library, classes = TileLibrary(tiled.tilesets, folder), load_classes(folder, importer.context)
-    tile_layers = []
-    for sheet in sheets:
-        importer.register_layer(sheet.path)
-        reader = LayerReader(sheet, importer, library, classes, view)
-        with blaming(f"layer {'/'.join(sheet.path)!r}"):
-            if sheet.layer.type == "tilelayer":
-                corner = complex(left, top) + layer_shift(sheet.layer)
-                gids = gids_of(tiled, sheet.layer, extent)
-                reader.add_tiles(gids, corner, reader.uses(gids))
-                tile_layers.append((sheet, reader, corner))
-            for obj in sheet.layer.objects:
-                with blaming(f"object {obj.id}"):
-                    reader.add_object(*library.resolve(obj), may_grow=tiled.infinite)
-    terrains = TerrainSets(selector, importer.context)
-    for sheet, reader, corner in tile_layers:
-        with blaming(f"layer {'/'.join(sheet.path)!r}"):
-            if uses := list(reader.terrain_uses(terrains)):
-                reader.add_tiles(gids_of(tiled, sheet.layer, extent), corner, uses)
-    return importer.finish("Tiled")
-
-
-def _flatten(layers: list[TiledLayer], group: FlatLayer) -> Iterator[FlatLayer]:
-    if len(group.path) > MAX_NESTING:
-        raise FootfallError(f"its groups nest more than {MAX_NESTING} deep")
-    for layer in layers:
-        offset = group.offset + complex(layer.offsetx, layer.offsety)
-        sheet = FlatLayer(layer, (*group.path, layer.name), offset, (*group.ancestry, layer))
-        yield from _flatten(layer.layers, sheet) if layer.type == "group" else [sheet]
-
-
-def layer_shift(layer: TiledLayer) -> complex:
-    """Of a tile layer, in tiles."""
-    return complex(checked(layer.x, Pixels), checked(layer.y, Pixels))
-
-
-def _chunks(tiled: Map, layer: TiledLayer) -> list[Chunk]:
-    if layer.type != "tilelayer" or tiled.infinite or layer.chunks:
-        return layer.chunks
-    return [Chunk(0, 0, layer.width or tiled.width, layer.height or tiled.height, layer.data or [])]
-
-
-def extent_of(tiled: Map, layers: Iterable[TiledLayer]) -> tuple[int, int, int, int]:
-    """In tiles. An infinite map reaches as far as its chunks do."""
-    chunks = [chunk for layer in layers for chunk in layer.chunks]
-    if not chunks:
-        return 0, 0, tiled.width, tiled.height
-    right, bottom = max(c.x + c.width for c in chunks), max(c.y + c.height for c in chunks)
-    return min(c.x for c in chunks), min(c.y for c in chunks), right, bottom
-
-
-def gids_of(tiled: Map, layer: TiledLayer, extent: tuple[int, int, int, int]) -> Array:
-    left, top, right, bottom = extent
-    gids = np.zeros((bottom - top, right - left), np.uint32)
-    for chunk in _chunks(tiled, layer):
-        data = decode_tiles(
-            chunk.data, layer.encoding, layer.compression, chunk.width * chunk.height
-        )
-        window = gids[max(chunk.y - top, 0) :, max(chunk.x - left, 0) :][
-            : chunk.height, : chunk.width
-        ]
-        window[:] = data.reshape(chunk.height, chunk.width)[: len(window), : window.shape[1]]
-    return gids
+def _copies(shape: Any, offsets: Array) -> Any:
+    """A copy of `shape` moved by each of the offsets."""
+    shifts = offsets.repeat(shapely.get_num_coordinates(shape), axis=0)
+    return shapely.transform([shape] * len(offsets), lambda points: points + shifts)

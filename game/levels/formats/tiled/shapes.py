@@ -10,13 +10,12 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, brief
+from footfall.game.levels.formats.object_import import Rectangle
 from footfall.game.levels.formats.tiled.model import Map, Object, Tile, TiledLayer, Tileset, Vertex
 from footfall.game.levels.map_details import Slant
 
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 TILE_BITS = (1 << 28) - 1  # the fourth flag turns hexagons, and means nothing here
-
-Rectangle = tuple[float, float, float, float]  # left, top, width and height
 
 
 @dataclass(frozen=True)
@@ -30,19 +29,13 @@ class PlacedTile:
 
     @property
     def size(self) -> tuple[float, float]:
-        tile, tileset = self.tile, self.tileset
-        return (
-            tile.width or tile.imagewidth or tileset.tilewidth or 1,
-            tile.height or tile.imageheight or tileset.tileheight or 1,
-        )
+        width = self.tile.width or self.tile.imagewidth or self.tileset.tilewidth
+        height = self.tile.height or self.tile.imageheight or self.tileset.tileheight
+        return width or 1, height or 1
 
     @property
     def colliders(self) -> list[Object]:
         return self.tile.objectgroup.objects if self.tile.objectgroup else []
-
-    @property
-    def offset(self) -> Vertex:
-        return self.tileset.tileoffset or Vertex()
 
     def shapes_in(self, box: Rectangle) -> list[BaseGeometry]:
         """Its collision shapes, or else its whole rectangle, when it is drawn in `box`."""
@@ -81,7 +74,8 @@ class PlacedTile:
         if self.flips & FLIP_DIAGONAL:
             size, room = size[::-1], room[::-1]
         corner = (left, bottom - room[1]) + (room - size) / 2
-        x, y = (corner + scales * (self.offset.x, self.offset.y)).tolist()
+        offset = self.tileset.tileoffset or Vertex()
+        x, y = (corner + scales * (offset.x, offset.y)).tolist()
         return x, y, float(size[0]), float(size[1])
 
     def _on_image(self, collider: Object) -> BaseGeometry:
@@ -99,7 +93,7 @@ class PlacedTile:
 def local_shape(obj: Object) -> BaseGeometry:
     """An object that is not a tile, relative to its position and before it is turned."""
     width, height = (0, 0) if obj.point else (obj.width or 0, obj.height or 0)
-    if (vertices := obj.polygon or obj.polyline) is not None and vertices:
+    if vertices := obj.polygon or obj.polyline:
         points = [(vertex.x, vertex.y) for vertex in vertices]
         if obj.polygon and len(set(points)) > 2 and shapely.multipoints(points).convex_hull.area:
             return shapely.Polygon(points)
@@ -107,14 +101,12 @@ def local_shape(obj: Object) -> BaseGeometry:
     if not (width and height):
         return shapely.multipoints([(0, 0), (width, height)]).convex_hull
     if obj.ellipse:
-        return affinity.scale(
-            shapely.Point(1, 1).buffer(1, quad_segs=8), width / 2, height / 2, origin=(0, 0)
-        )
+        circle = shapely.Point(1, 1).buffer(1, quad_segs=8)
+        return affinity.scale(circle, width / 2, height / 2, origin=(0, 0))
     if obj.capsule:
         radius = min(width, height) / 2
-        return shapely.LineString([(radius, radius), (width - radius, height - radius)]).buffer(
-            radius, quad_segs=8
-        )
+        spine = shapely.LineString([(radius, radius), (width - radius, height - radius)])
+        return spine.buffer(radius, quad_segs=8)
     return shapely.box(0, 0, width, height)
 
 
@@ -141,7 +133,7 @@ class OrthogonalView:
     def __init__(self, tiled: Map) -> None:
         self.drawn_cell = self.cell = tiled.tilewidth, tiled.tileheight
 
-    def shift(self, drawn: complex) -> complex:
+    def ground_offset(self, drawn: complex) -> complex:
         """How far the ground moves with a layer's offset."""
         return drawn
 
@@ -176,10 +168,9 @@ class IsometricView(OrthogonalView):
         self.cell = tiled.tileheight, tiled.tileheight
         self.slant = Slant(tiled.tilewidth / tiled.tileheight, tiled.height * tiled.tilewidth / 2)
 
-    def shift(self, drawn: complex) -> complex:
-        return complex(
-            *Slant(self.slant.aspect, 0).flatten(np.array([[drawn.real, drawn.imag]]))[0]
-        )
+    def ground_offset(self, drawn: complex) -> complex:
+        flat = Slant(self.slant.aspect, 0).flatten(np.array([[drawn.real, drawn.imag]]))
+        return complex(*flat[0])
 
     def tile_area(self, tile: PlacedTile) -> BaseGeometry:
         return shapely.box(0, 0, *self.cell)
@@ -214,9 +205,8 @@ class IsometricView(OrthogonalView):
         """The diamond as wide as an image, at the bottom of it."""
         left, top, width, height = box
         side = width / self.slant.aspect
-        diamond = shapely.transform(
-            shapely.box(0, 0, side, side), Slant(self.slant.aspect, left + width / 2).project
-        )
+        slant = Slant(self.slant.aspect, left + width / 2)
+        diamond = shapely.transform(shapely.box(0, 0, side, side), slant.project)
         return affinity.translate(diamond, 0, top + height - side)
 
 

@@ -9,9 +9,9 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.game.levels.formats.reading import LoadContext, checked
-from footfall.game.levels.formats.tiled.model import Count, TiledElement, Tileset, WangSet
+from footfall.game.levels.formats.tiled.model import Count, MapElement, Tileset, WangSet
 from footfall.game.levels.formats.tiled.shapes import PlacedTile
-from footfall.game.levels.formats.wall_selection import Labels, WallSelector
+from footfall.game.levels.formats.wall_selection import Labels
 
 # In the order of a Wang ID, clockwise from the top: an edge's half of a tile, a corner's quarter.
 _PARTS = (
@@ -24,7 +24,7 @@ _PARTS = (
     (0, 0, 0.5, 1),
     (0, 0, 0.5, 0.5),
 )
-_OLD_SET = TiledElement(name="Terrains")  # as Tiled names it
+_OLD_SET = MapElement(name="Terrains")  # as Tiled names it
 _OLD_CORNERS = (7, 1, 5, 3)  # the parts that a tile's `terrain` lists
 
 _Selectors = tuple[str, ...]
@@ -34,20 +34,17 @@ _Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks tha
 class TerrainSets:
     """Terrains are for painting, so they are a fallback, never obvious, and may be faulty."""
 
-    def __init__(self, selector: WallSelector, context: LoadContext) -> None:
-        self._chooser, self._remarks = selector, context
-        self._tilesets: dict[int, dict[int, list[_Entry]]] = {}
+    def __init__(self, context: LoadContext) -> None:
+        self._context = context
+        self._tilesets: dict[int, dict[int, list[_Entry]]] = {}  # by id, and then by tile
 
     def chosen_part(self, placed: PlacedTile) -> BaseGeometry | None:
         """Of a square of side 1 with y down, before the tile is flipped."""
         if id(placed.tileset) not in self._tilesets:
             self._tilesets[id(placed.tileset)] = self._by_tile(placed.tileset)
         entries = self._tilesets[id(placed.tileset)].get(placed.tile.id, ())
-        parts = {
-            part
-            for _, part, names in entries
-            if self._chooser.selects(Labels((), tags=names, is_fallback=True))
-        }
+        selects = self._context.walls.selects
+        parts = {part for _, part, it in entries if selects(Labels((), tags=it, is_fallback=True))}
         return _area(frozenset(parts)) if parts else None
 
     def _by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
@@ -56,7 +53,7 @@ class TerrainSets:
             for tile, part, names in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
                 found.setdefault(tile, []).append((tile, part, names))
         except FootfallError as error:
-            self._remarks.warnings.append(f"left out the terrain sets of a tileset: {error}")
+            self._context.warnings.append(f"left out the terrain sets of a tileset: {error}")
         return found
 
 
@@ -88,7 +85,7 @@ def _wang_id(written: list[int] | str) -> list[int]:
 
 
 def _from_old_terrains(tileset: Tileset) -> Iterator[_Entry]:
-    terrains = checked(tileset.terrains or [], list[TiledElement])
+    terrains = checked(tileset.terrains or [], list[MapElement])
     names = [_selectors(_OLD_SET, each) for each in terrains]
     for tile in tileset.all_tiles if terrains else ():
         listed = tile.terrain or []
@@ -105,7 +102,7 @@ def _terrain(terrains: Sequence[_Selectors], index: int) -> _Selectors:
     return terrains[index]
 
 
-def _selectors(owner: TiledElement, terrain: TiledElement) -> _Selectors:
+def _selectors(owner: MapElement, terrain: MapElement) -> _Selectors:
     path = tuple(filter(None, (owner.name, terrain.name)))
     properties = {each.name: each.value for each in (*owner.listed, *terrain.listed)}
     classes = tuple(filter(None, (owner.class_, terrain.class_)))
