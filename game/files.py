@@ -77,7 +77,7 @@ def _casefolded(name: str) -> str:
 
 
 @contextmanager
-def blaming(where: object) -> Iterator[None]:
+def prefix_errors(where: object) -> Iterator[None]:
     """Put a file's name, or a place in it, in front of any complaint."""
     try:
         yield

@@ -31,5 +31,5 @@ def artwork_of(level: BaseLevel) -> Artwork | None:
         canvas = tile_art.paint_map(file, details.name, corners)
     except FootfallError:
         return None
-    image = canvas.unproject(corners) if details.frame.slant else canvas.image
+    image = canvas.unproject(corners) if details.frame.iso else canvas.image
     return Artwork(image, level.bounds) if image.getbbox() else None

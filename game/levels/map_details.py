@@ -15,7 +15,7 @@ _SNAP = 9  # decimals of a metre, so that edges that meet in pixels still meet a
 
 
 @dataclass(frozen=True)
-class Slant:
+class IsoProjection:
     """Between an isometric map's flat ground and its picture, both in pixels."""
 
     aspect: float  # a tile's width over its height
@@ -37,16 +37,16 @@ class PixelFrame:
     left: float
     bottom: float
     metres: float
-    slant: Slant | None = None
+    iso: IsoProjection | None = None
 
     def to_metres(self, pixels: Array) -> Array:
-        flat = self.slant.flatten(pixels) if self.slant else pixels
+        flat = self.iso.flatten(pixels) if self.iso else pixels
         metres = (flat - (self.left, self.bottom)) * (self.metres, -self.metres)
         return np.asarray(np.round(metres, _SNAP) + 0.0)  # adding 0 turns -0 into 0
 
     def to_pixels(self, metres: Array) -> Array:
         flat = np.asarray(np.add(metres / (self.metres, -self.metres), (self.left, self.bottom)))
-        return self.slant.project(flat) if self.slant else flat
+        return self.iso.project(flat) if self.iso else flat
 
 
 def convert_points(points: Any, convert: Callable[[Array], Array]) -> Point | Array:

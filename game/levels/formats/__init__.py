@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import as_text, blaming, read_bytes, read_text, referred_file
+from footfall.game.files import as_text, prefix_errors, read_bytes, read_text, referred_file
 from footfall.game.levels.base import BaseLevel, LoadReport, map_of, set_map
 from footfall.game.levels.formats import (
     ascii_maps,
@@ -47,7 +47,7 @@ _GEOJSON = re.compile(r"Feature(Collection)?|GeometryCollection|(Multi)?(Polygon
 
 def load_level(context: LoadContext) -> BaseLevel:
     """Read the context's file, and refuse any option that its format has no use for."""
-    with blaming(context.file):
+    with prefix_errors(context.file):
         level = _read_file(context)
         form = level.source.format if level.source else ""
         for option, is_unused in (

@@ -64,7 +64,7 @@ def _rows(text: str, context: LoadContext) -> Iterator[_Row]:
                     context.warn_of_title(number, lines[number - 1])
             elif len(row) > 1 or "".join(row).strip():
                 has_begun = has_begun or bool("".join(row).strip())
-                yield number, known.of(number, row)
+                yield number, known.parse_row(number, row)
     except csv.Error as error:
         raise FootfallError(f"bad CSV: {error}") from None
 
@@ -89,7 +89,7 @@ class _CellCache(dict[str, int]):
         self[cell] = number & TILE_BITS if abs(number) > TILE_BITS else number
         return self[cell]
 
-    def of(self, line: int, row: list[str]) -> Array:
+    def parse_row(self, line: int, row: list[str]) -> Array:
         try:
             return np.fromiter(map(self.__getitem__, row), np.int64, len(row))
         except KeyError as error:

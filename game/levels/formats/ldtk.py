@@ -10,7 +10,7 @@ import shapely
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import blaming
+from footfall.game.files import prefix_errors
 from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats import ldtk_model
 from footfall.game.levels.formats.ldtk_model import Definitions, LdtkEntity, LdtkLayer, LdtkTile
@@ -41,7 +41,7 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
         importer = ObjectImporter((0, 0, level.px_wid, level.px_hei), cell, context)
         for layer, labels in values:
             importer.register_layer((layer.name,), is_fallback=layer.kind in ("Tiles", "AutoLayer"))
-            with _blaming(level, layer):
+            with _naming_layer(level, layer):
                 if layer.kind == "IntGrid":
                     _add_grid(importer, layer, labels)
                 for entity in layer.entity_instances:
@@ -55,20 +55,20 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
         defined = project.defs if "defs" in document else ldtk_model.definitions_near(folder, notes)
         tiles = []
         for layer in layers:
-            with _blaming(level, layer):
+            with _naming_layer(level, layer):
                 if groups := list(_wall_tiles(defined, layer, context)):
                     tiles.append((layer, groups))
         if tiles and not (cells or importer.has_walls):
             importer = import_grids_and_entities(tiles[0][0].cell)
         for layer, groups in tiles:
-            with _blaming(level, layer):
+            with _naming_layer(level, layer):
                 _add_wall_tiles(importer, layer, groups)
     context.notes[:0] = notes
     return importer.finish("LDtk")
 
 
-def _blaming(level: ldtk_model.LdtkLevel, layer: LdtkLayer) -> AbstractContextManager[None]:
-    return blaming(f"level {level.identifier!r}, layer {layer.name!r}")
+def _naming_layer(level: ldtk_model.LdtkLevel, layer: LdtkLayer) -> AbstractContextManager[None]:
+    return prefix_errors(f"level {level.identifier!r}, layer {layer.name!r}")
 
 
 def _value_labels(definitions: Definitions, layer: LdtkLayer) -> list[Labels]:

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import unknown
-from footfall.game.files import blaming, referred_file
+from footfall.game.files import prefix_errors, referred_file
 from footfall.game.levels.formats.properties import cast_value
 from footfall.game.levels.formats.reading import checked, read_json
 
@@ -182,7 +182,7 @@ def open_level(
     level = _choose_level(project, name, notes)
     if level.layer_instances is None and level.external_rel_path:
         file = referred_file(folder, level.external_rel_path, "level file")
-        with blaming(file.name):
+        with prefix_errors(file.name):
             level = read_json(file, LdtkLevel)
     return project, level
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.files import blaming, read_text
+from footfall.game.files import prefix_errors, read_text
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats.geometry import level_from_tiles
 from footfall.game.levels.formats.reading import LoadContext, check_tile_count
@@ -72,16 +72,16 @@ def _header_size(header: dict[str, tuple[int, str]], key: str) -> int:
 
 def read_queries(path: Path) -> list[BenchmarkQuery]:
     queries = []
-    with blaming(path):
+    with prefix_errors(path):
         for number, line in enumerate(read_text(path).split("\n"), 1):
             if line.strip() and not line.strip().lower().startswith("version"):
-                queries.append(_query(number, line))
+                queries.append(_parse_query(number, line))
         if not queries:
             raise FootfallError("there are no queries in it")
     return queries
 
 
-def _query(number: int, line: str) -> BenchmarkQuery:
+def _parse_query(number: int, line: str) -> BenchmarkQuery:
     fields = line.split()
     try:
         width, height, x0, y0, x1, y1 = (int(field) for field in fields[-_SCEN_NUMBERS:-1])

@@ -13,14 +13,14 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, number, positive
 from footfall.game.arguments import read_points
-from footfall.game.files import blaming
+from footfall.game.files import prefix_errors
 from footfall.game.levels.base import BaseLevel, map_of, set_map
 from footfall.game.levels.formats.reading import MAX_NESTING, checked, parse_json
 from footfall.game.levels.map_details import (
+    IsoProjection,
     MapDetails,
     MapObject,
     PixelFrame,
-    Slant,
     properties_json,
 )
 
@@ -100,7 +100,7 @@ def read_level(document: Any) -> BaseLevel:
     level = BaseLevel(file.width, file.height, origin=file.origin)
     for section, add in _ADDERS.items():
         for index, part in enumerate(getattr(file, section)):
-            with blaming(f"{section}[{index}]"):
+            with prefix_errors(f"{section}[{index}]"):
                 add(level, part)
     return level
 
@@ -230,26 +230,26 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
     ]
     frame = details.frame
     stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
-    if frame.slant:
-        stored.slant = frame.slant.aspect, frame.slant.apex
+    if frame.iso:
+        stored.slant = frame.iso.aspect, frame.iso.apex
     data: dict[str, Any] = msgspec.to_builtins(stored)
     return data
 
 
 def restore_map(level: BaseLevel, data: object) -> None:
     """Give `level` what `map_data` returned, or raise and leave it as it was."""
-    with blaming("the level's map"):
+    with prefix_errors("the level's map"):
         set_map(level, None if data is None else _map_details(checked(data, _StoredMap)))
 
 
 def _map_details(stored: _StoredMap) -> MapDetails:
-    slant = None
+    iso = None
     if stored.slant is not msgspec.UNSET:
-        slant = Slant(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
+        iso = IsoProjection(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
     left, bottom = number(stored.left, "left"), number(stored.bottom, "bottom")
-    frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), slant), []
+    frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), iso), []
     for index, each in enumerate(stored.objects):
-        with blaming(f"objects[{index}]"):
+        with prefix_errors(f"objects[{index}]"):
             shape = parse_wkt(each.shape)
             read_points(shapely.get_coordinates(shape), "its shape")
             if not isinstance(parse_json(each.properties), dict):

@@ -26,7 +26,7 @@ from footfall.game.levels.formats.wall_selection import (
     wall_layer_warnings,
     words_in,
 )
-from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, Slant
+from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -41,9 +41,11 @@ _VERTEX_BYTES = 16
 class ObjectImporter:
     """Takes shapes in a map's pixels, y down, within the box `(left, top, right, bottom)`."""
 
-    def __init__(self, box: Box, tile: float, context: LoadContext, slant: Slant | None = None):
+    def __init__(
+        self, box: Box, tile: float, context: LoadContext, iso: IsoProjection | None = None
+    ):
         (left, top, right, bottom), scale = box, context.scale
-        self.context, self._tile, self._slant = context, tile, slant
+        self.context, self._tile, self._iso = context, tile, iso
         self._frame = PixelFrame(left, bottom, scale / tile)
         self._level = BaseLevel((right - left) * scale / tile, (bottom - top) * scale / tile)
         self._layout = layout_of(self._level)
@@ -140,7 +142,7 @@ class ObjectImporter:
     def finish(self, form: str) -> BaseLevel:
         level, selector, warnings = self._level, self.context.walls, self.context.warnings
         # Many isometric games keep their walls in their code, and the map is only the ground.
-        is_open = self._slant is not None and selector.selectors is None and not level.walls
+        is_open = self._iso is not None and selector.selectors is None and not level.walls
         selector.check(found_walls=bool(level.walls) or is_open)
         if is_open:
             warnings.append(f"it is all ground, since {selector.no_walls_error()}")
@@ -148,7 +150,7 @@ class ObjectImporter:
             warnings.append("the level has no walls: what was selected is empty")
         warnings += wall_layer_warnings(level.bounds, self._walls_by_name)
         self._layout.terrain = _named_patches_beneath(self._layout.terrain, self._only_named)
-        set_map(level, MapDetails(replace(self._frame, slant=self._slant), tuple(self._objects)))
+        set_map(level, MapDetails(replace(self._frame, iso=self._iso), tuple(self._objects)))
         unused = tuple(name for name, is_used in self._layers.items() if not is_used)
         is_guess = selector.selectors is None and not is_open
         return self.context.finish(level, LoadReport(form, tuple(selector.used), is_guess, unused))

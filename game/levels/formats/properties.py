@@ -36,7 +36,7 @@ def merge_properties(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_a_cost(value: Any) -> bool:
-    return 0 < _number(value) < math.inf
+    return 0 < _float_or_nan(value) < math.inf
 
 
 def by_normal_name(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class Properties:
     def cost(self, may_be_infinite: bool = False) -> float | None:
         if "cost" not in self.values:
             return None
-        cost = _number(self.values["cost"])
+        cost = _float_or_nan(self.values["cost"])
         if math.isfinite(cost) or (may_be_infinite and cost == math.inf):
             return cost
         hint = "; only terrain with a name may cost that" if cost == math.inf else ""
@@ -68,7 +68,7 @@ class Properties:
         value = self.values.get("speed")
         if _is_blank(value):
             return None
-        if not isinstance(value, bool) and SLOWEST <= (speed := _number(value)) <= FASTEST:
+        if not isinstance(value, bool) and SLOWEST <= (speed := _float_or_nan(value)) <= FASTEST:
             return speed
         self._ignore("speed", value, f"a number from {SLOWEST:g} to {FASTEST:g}")
         return None
@@ -99,7 +99,7 @@ def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _number(value: Any) -> float:
+def _float_or_nan(value: Any) -> float:
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):

@@ -12,7 +12,7 @@ from shapely import affinity
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
-from footfall.game.files import blaming, read_bytes, referred_file
+from footfall.game.files import prefix_errors, read_bytes, referred_file
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats.geometry import level_from_ground
 from footfall.game.levels.formats.pictures import decode_picture
@@ -40,9 +40,9 @@ class _RosMetadata(Struct):
 
 
 def read_map(text: str, context: LoadContext) -> BaseLevel:
-    metadata = checked(_parse(text), _RosMetadata)
+    metadata = checked(_parse_yaml(text), _RosMetadata)
     file = _image_file(context.file.parent, metadata.image)
-    with blaming(file.name):
+    with prefix_errors(file.name):
         picture = decode_picture(read_bytes(file), context)
     is_free = _free_cells(np.asarray(picture.image), metadata, context)
     if not is_free.any():
@@ -60,7 +60,7 @@ def read_map(text: str, context: LoadContext) -> BaseLevel:
     return context.finish(level, LoadReport("ROS", ("occupied and unknown cells",)))
 
 
-def _parse(text: str) -> Any:
+def _parse_yaml(text: str) -> Any:
     import yaml
 
     if len(text) > MAX_CHARACTERS:

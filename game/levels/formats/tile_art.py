@@ -154,7 +154,7 @@ def _paint_tiles(canvas: TileCanvas, tiled: FlatMap, flat: FlatLayer, opacity: f
             # A file need not state the size of a tile's image.
             width, height = image.size[::-1] if tile.flips & FLIP_DIAGONAL else image.size
             box = replace(tile, tile=Tile(width=width, height=height)).box_in_cell(view.drawn_cell)
-            if box == (0, 0, *view.cell) and not view.slant:
+            if box == (0, 0, *view.cell) and not view.iso:
                 regular[gid] = image
             else:
                 odd[gid] = image, complex(*box[:2]), complex(*box[2:])
@@ -164,8 +164,8 @@ def _paint_tiles(canvas: TileCanvas, tiled: FlatMap, flat: FlatLayer, opacity: f
         canvas.paste(canvas.mosaic(gids, regular, view.cell), origin, size, opacity)
     cells = np.argwhere(np.isin(gids, list(odd)))[:_MAX_ODD_TILES]
     corners = (cells[:, ::-1] + (corner.real, corner.imag)) * view.cell
-    if view.slant:
-        corners = view.slant.project(corners) - (view.drawn_cell[0] / 2, 0)
+    if view.iso:
+        corners = view.iso.project(corners) - (view.drawn_cell[0] / 2, 0)
     for index in np.argsort(corners[:, 1], kind="stable").tolist():  # from the back
         image, shift, size = odd[gids[tuple(cells[index])]]
         canvas.paste(image, flat.offset + complex(*corners[index]) + shift, size, opacity)
@@ -173,8 +173,8 @@ def _paint_tiles(canvas: TileCanvas, tiled: FlatMap, flat: FlatLayer, opacity: f
 
 def _drawn_at(tiled: FlatMap, obj: Object) -> complex:
     """An object's position in the map's picture."""
-    at, slant = np.array([[obj.x, obj.y]]), tiled.view.slant
-    return complex(*(slant.project(at) if slant else at)[0])
+    at, iso = np.array([[obj.x, obj.y]]), tiled.view.iso
+    return complex(*(iso.project(at) if iso else at)[0])
 
 
 def _paint_object(
@@ -183,7 +183,7 @@ def _paint_object(
     obj, tile = tiled.library.resolve(obj)
     if not (tile and opacity and (image := _tile_image(canvas, tile))):
         return
-    left, top, width, height = tile.box_as_object(obj, is_isometric=tiled.view.slant is not None)
+    left, top, width, height = tile.box_as_object(obj, is_isometric=tiled.view.iso is not None)
     size, turn = complex(width, height), cmath.rect(1, math.radians(obj.rotation or 0))
     middle = offset + _drawn_at(tiled, obj) + (complex(left, top) + size / 2) * turn
     if obj.rotation and width and height:

@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.arguments import read_geometry, read_points
-from footfall.game.files import blaming
+from footfall.game.files import prefix_errors
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.native import parse_wkt
@@ -30,9 +30,9 @@ _WEB_MERCATOR = {3857, 900913}
 def read_plan(text: str, context: LoadContext) -> BaseLevel:
     check_vertex_count(text.count(","))
     parts = []
-    for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_untitled(text, context)), 1):
-        with blaming(f"geometry {number}"):
-            parts += _parts(_parsed(piece, context), context.scale)
+    for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_without_title(text, context)), 1):
+        with prefix_errors(f"geometry {number}"):
+            parts += _parts(_parse_geometry(piece, context), context.scale)
     points, lines, polygons = (
         np.array([part for part in parts if shapely.get_dimensions(part) == n], object)
         for n in range(3)
@@ -40,8 +40,8 @@ def read_plan(text: str, context: LoadContext) -> BaseLevel:
     if not len(polygons):
         raise FootfallError("it holds no polygon, so there is no ground to walk on")
     floors = shapely.force_2d(polygons)
-    geometry.check_one_storey(floors, _heights(polygons))
-    if len(lines) and _heights(lines)[:, 0].max() > _heights(polygons).max() + geometry.STOREY:
+    geometry.check_one_storey(floors, _z_ranges(polygons))
+    if len(lines) and _z_ranges(lines)[:, 0].max() > _z_ranges(polygons).max() + geometry.STOREY:
         raise FootfallError("it has lines on a storey above its floor; save one storey to a file")
     level = geometry.level_from_ground(floor := shapely.union_all(floors))
     geometry.add_walls(level, geometry.thicken_lines(shapely.force_2d(lines)))
@@ -56,7 +56,7 @@ def read_plan(text: str, context: LoadContext) -> BaseLevel:
     return context.finish(level, LoadReport("WKT"))
 
 
-def _untitled(text: str, context: LoadContext) -> str:
+def _without_title(text: str, context: LoadContext) -> str:
     first = LOOKS_LIKE_WKT.search(text)
     # What has coordinates is no title, but a geometry that is misspelt or of another kind.
     if first is None or re.search(r"\(\s*[-\d(]\S*\s+-?\d|\(\s*$", text[: first.start()]):
@@ -67,7 +67,7 @@ def _untitled(text: str, context: LoadContext) -> str:
     return text[first.start() :].strip()
 
 
-def _parsed(piece: str, context: LoadContext) -> BaseGeometry:
+def _parse_geometry(piece: str, context: LoadContext) -> BaseGeometry:
     stated = _SRID.match(piece)
     shape: BaseGeometry = parse_wkt(piece[stated.end() :] if stated else piece)
     system = int(stated[1]) if stated else 0
@@ -102,6 +102,6 @@ def _parts(shape: BaseGeometry, scale: float) -> list[BaseGeometry]:
     return list(parts)
 
 
-def _heights(polygons: Array) -> Array:
+def _z_ranges(polygons: Array) -> Array:
     each = [shapely.get_coordinates(polygon, include_z=True)[:, 2] for polygon in polygons]
     return np.nan_to_num([(heights.min(), heights.max()) for heights in each], posinf=0, neginf=0)

@@ -59,9 +59,9 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
     fills, loops, lines, bands, rings, edgings = (list[BaseGeometry]() for _ in range(6))
     for stroke in strokes:
         if stroke.is_filled:
-            fills += (filled := list(polygons_of(_fill(stroke))))
+            fills += (filled := list(polygons_of(_filled_area(stroke))))
             if not filled:  # such as an upright face, seen from above
-                hulls = (_flat(line).convex_hull for line in stroke.lines)
+                hulls = (_line_2d(line).convex_hull for line in stroke.lines)
                 lines += [hull for hull in hulls if isinstance(hull, shapely.LineString)]
         elif has_bands and stroke.band is not None:
             inside = [_enclosed(line) for line in stroke.lines if _is_closed(line)]
@@ -70,14 +70,14 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
                 edgings.append(stroke.band)
             else:
                 bands.append(stroke.band)
-                lines += map(_flat, stroke.thin)
+                lines += map(_line_2d, stroke.thin)
                 rings += inside
         else:
             for line in stroke.lines:
                 if _is_closed(line) and (area := _enclosed(line)).area:
                     loops.append(area)
                 elif np.ptp(line[:, :2], axis=0).any():
-                    lines.append(_flat(line))
+                    lines.append(_line_2d(line))
     clip, loose = strokes[0].clip, np.array(lines, object)
     joins, loose = join(loose) if join else (loose[:0], loose)
     areas = (_clipped(each, clip)["shown"] for each in (fills, bands, rings, edgings))
@@ -90,7 +90,7 @@ def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
     """Of a closed polyline with widths: whether it is a plain loop with some heavy edges."""
     if not (thin and area.area):
         return False
-    return not _is_room_sized(area) or sum(_flat(line).length for line in thin) > area.length / 2
+    return not _is_room_sized(area) or sum(_line_2d(line).length for line in thin) > area.length / 2
 
 
 def _clipped(areas: Any, clip: BaseGeometry | None) -> Array:
@@ -104,7 +104,7 @@ def _clipped(areas: Any, clip: BaseGeometry | None) -> Array:
     return np.compress(~shapely.is_empty(loops["shown"]), loops)
 
 
-def _fill(stroke: Stroke) -> BaseGeometry:
+def _filled_area(stroke: Stroke) -> BaseGeometry:
     """Loops nest by where they lie. ezdxf goes by their boxes, or by flags that are often unset."""
     rims = np.array([_enclosed(line) for line in stroke.lines if len(line) > 2], object)
     if len(rims) < 2:
@@ -135,7 +135,7 @@ def _even_odd(areas: Array) -> BaseGeometry:
     return _even_odd(areas[: len(areas) // 2]) ^ _even_odd(areas[len(areas) // 2 :])
 
 
-def _flat(line: Array) -> BaseGeometry:
+def _line_2d(line: Array) -> BaseGeometry:
     return shapely.LineString(line[:, :2])
 
 

@@ -58,7 +58,7 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
         points = np.array([at.xyz[:2] for at in matrix.transform_vertices(outline)])
         read_points(points, "a polyline's outline")
         if len(points) > 2:
-            areas += list(polygons_of(_filled(points)))
+            areas += list(polygons_of(_filled_outline(points)))
     return areas[0] if len(areas) == 1 else without_cracks(areas), paths
 
 
@@ -82,13 +82,19 @@ def _segments(polyline: Any) -> list[_Segment]:
         ]
     pairs = itertools.pairwise(rows + rows[:1] if polyline.is_closed else rows)
     return [
-        _Segment(at, to, _width(start), _width(end), bulge if abs(bulge) >= _LEAST_BULGE else 0.0)
+        _Segment(
+            at,
+            to,
+            _checked_width(start),
+            _checked_width(end),
+            bulge if abs(bulge) >= _LEAST_BULGE else 0.0,
+        )
         for (at, start, end, bulge), (to, *_) in pairs
         if not cmath.isclose(at, to, abs_tol=1e-12)
     ]
 
 
-def _width(stated: float) -> float:
+def _checked_width(stated: float) -> float:
     return max(number(stated, "a polyline's width", most=MAX_COORDINATE), 0.0)
 
 
@@ -139,7 +145,7 @@ def _trace(run: Sequence[_Segment], sag: float) -> Any:
     return trace
 
 
-def _filled(outline: Array) -> BaseGeometry:
+def _filled_outline(outline: Array) -> BaseGeometry:
     """Where a band crosses itself it is still solid."""
     return shapely.make_valid(shapely.Polygon(outline), method="structure")
 

@@ -43,22 +43,26 @@ class CustomClasses:
 
     def typed_values(self, kind: str, *sources: MapElement) -> dict[str, Any]:
         """The properties of each source over the last's, over the defaults of the class `kind`."""
-        stated = {each.name: self._value(each) for source in sources for each in source.listed}
+        stated = {
+            each.name: self._value(each) for source in sources for each in source.property_list
+        }
         return self._defaults.get(kind, {}) | stated
 
     def defaults(self, kind: str) -> dict[str, Any]:
         """For selectors, with nested members brought up. A cost left at nothing is none."""
-        members = _flattened(self._defaults.get(kind, {}))
+        members = _flatten_members(self._defaults.get(kind, {}))
         return {k: v for k, v in members.items() if normal_name(k) != "cost" or is_a_cost(v)}
 
     def stated(self, source: MapElement) -> dict[str, Any]:
         """Likewise, and as they are written."""
-        return _flattened({each.name: self._value(each, as_written=True) for each in source.listed})
+        return _flatten_members(
+            {each.name: self._value(each, as_written=True) for each in source.property_list}
+        )
 
     def _value(self, stated: Property, as_written: bool = False) -> Any:
         value = stated.typed_value
         if isinstance(value, dict):
-            return _merged(self._defaults.get(str(stated.propertytype), {}), value)
+            return _deep_merge(self._defaults.get(str(stated.propertytype), {}), value)
         return stated.value if as_written else value
 
     def _resolve(self, name: str, chain: tuple[str, ...]) -> dict[str, Any]:
@@ -70,7 +74,7 @@ class CustomClasses:
                 defaults[member.name] = value = cast_value(member.value, member.type)
                 if member.type == "class" and isinstance(value, dict):
                     inner = self._resolve(member.property_type, (*chain, name))
-                    defaults[member.name] = _merged(inner, value)
+                    defaults[member.name] = _deep_merge(inner, value)
                 size += 1 + self._sizes.get(member.property_type, 0)
             if size > MAX_MEMBERS:
                 raise FootfallError(f"the class {name!r} has over {MAX_MEMBERS:,} members")
@@ -100,20 +104,20 @@ def _project_files(folder: Path) -> Iterator[Path]:
             yield from sorted(it for it in each.iterdir() if it.name.lower().endswith(_SUFFIX))
 
 
-def _merged(defaults: dict[str, Any], stated: dict[str, Any]) -> dict[str, Any]:
+def _deep_merge(defaults: dict[str, Any], stated: dict[str, Any]) -> dict[str, Any]:
     merged = defaults | stated
     for name, value in stated.items():
         if isinstance(value, dict) and isinstance(defaults.get(name), dict):
-            merged[name] = _merged(defaults[name], value)
+            merged[name] = _deep_merge(defaults[name], value)
     return merged
 
 
-def _flattened(values: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
+def _flatten_members(values: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
     """A member answers to `body.solid`, and to `solid` unless something nearer has that name."""
     nested: dict[str, Any] = {}
     for name, value in values.items() if depth < MAX_NESTING // 4 else ():
         if isinstance(value, dict):
-            members = _flattened(value, depth + 1)
+            members = _flatten_members(value, depth + 1)
             nested |= {key: it for key, it in members.items() if it != "" and "." not in key}
             nested |= {f"{name}.{key}": it for key, it in members.items()}
     own = {name: "{...}" if isinstance(it, dict) else it for name, it in values.items()}

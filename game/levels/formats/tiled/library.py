@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from footfall.components.errors import FootfallError
-from footfall.game.files import blaming, read_text, referred_file
+from footfall.game.files import prefix_errors, read_text, referred_file
 from footfall.game.levels.formats.reading import MAX_NESTING
 from footfall.game.levels.formats.tiled.model import Object, Template, Tile, Tileset
 from footfall.game.levels.formats.tiled.parsing import parse
@@ -19,7 +19,7 @@ _SHAPE = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
 
 
 def _read(path: Path, kind: type[T]) -> T:
-    with blaming(path.name):
+    with prefix_errors(path.name):
         return parse(read_text(path), kind)
 
 
@@ -49,7 +49,9 @@ class TileLibrary:
         inherited = _SIZE if has_own_shape else _SIZE + _SHAPE
         fields = {name: getattr(base, name) for name in inherited if getattr(obj, name) is None}
         fields |= {"name": obj.name or base.name, "type": obj.kind or base.kind}
-        merged = msgspec.structs.replace(obj, properties=base.listed + obj.listed, **fields)
+        merged = msgspec.structs.replace(
+            obj, properties=base.property_list + obj.property_list, **fields
+        )
         return merged, tile or base_tile
 
     def _read_tileset(self, index: int) -> tuple[Tileset, dict[int, Tile], Path]:

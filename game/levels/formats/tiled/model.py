@@ -29,13 +29,15 @@ class Property(Struct):
         return cast_value(self.value if self.members is None else self.members, self.type)
 
 
-def _listed(properties: list[Property] | dict[str, Any] | None, types: _ByName) -> list[Property]:
+def _as_property_list(
+    properties: list[Property] | dict[str, Any] | None, types: _ByName
+) -> list[Property]:
     if isinstance(properties, dict):
-        return [Property(name, it, _entry(types, name) or "") for name, it in properties.items()]
+        return [Property(name, it, _lookup(types, name) or "") for name, it in properties.items()]
     return properties or []
 
 
-def _entry(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
+def _lookup(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
     return table.get(key) if isinstance(table, dict) else None
 
 
@@ -52,9 +54,9 @@ class MapElement(Struct, kw_only=True):
     transparentcolor: Any = ""
 
     @property
-    def listed(self) -> list[Property]:
+    def property_list(self) -> list[Property]:
         """Of namesakes, the last counts."""
-        return _listed(self.properties, self.propertytypes)
+        return _as_property_list(self.properties, self.propertytypes)
 
     @property
     def kind(self) -> str:
@@ -168,9 +170,11 @@ class Tileset(Struct):
         found = self.tiles if isinstance(self.tiles, dict) else {t.id: t for t in self.tiles or ()}
         listed = []
         for number, tile in (dict.fromkeys(stated, Tile()) | found).items():
-            properties = tile.objectgroup.listed if tile.objectgroup else []
-            older = _listed(_entry(stated, number), _entry(self.tilepropertytypes, number))
-            properties = properties + older + tile.listed
+            properties = tile.objectgroup.property_list if tile.objectgroup else []
+            older = _as_property_list(
+                _lookup(stated, number), _lookup(self.tilepropertytypes, number)
+            )
+            properties = properties + older + tile.property_list
             listed.append(msgspec.structs.replace(tile, id=number, properties=properties))
         return listed
 

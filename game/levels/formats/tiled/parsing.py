@@ -43,7 +43,7 @@ def parse(text: str, kind: type[T]) -> T:
 
 def _from_xml(text: str) -> dict[str, Any]:
     try:
-        return _convert(ElementTree.fromstring(text.lstrip()), 0)
+        return _element_to_dict(ElementTree.fromstring(text.lstrip()), 0)
     except DefusedXmlException:
         raise FootfallError("it declares XML entities, which Tiled never writes") from None
     except (ParseError, ValueError) as error:
@@ -52,7 +52,7 @@ def _from_xml(text: str) -> dict[str, Any]:
         raise FootfallError(f"bad XML: {error}") from None
 
 
-def _convert(element: Element, depth: int) -> dict[str, Any]:
+def _element_to_dict(element: Element, depth: int) -> dict[str, Any]:
     if depth > MAX_NESTING:
         raise FootfallError(f"it nests more than {MAX_NESTING} deep")
     found: dict[str, Any] = dict(element.attrib)
@@ -60,10 +60,10 @@ def _convert(element: Element, depth: int) -> dict[str, Any]:
         found["type"] = _LAYER_TYPES[element.tag]
     if element.tag in ("data", "chunk"):
         gids = [tile.get("gid", 0) for tile in element.iterfind("tile")]
-        chunks = [_convert(chunk, depth + 1) for chunk in element.iterfind("chunk")]
+        chunks = [_element_to_dict(chunk, depth + 1) for chunk in element.iterfind("chunk")]
         return {**found, "data": gids or element.text or "", "chunks": chunks}
     for child in element:
-        _add_child(found, element.tag, child, _convert(child, depth + 1))
+        _add_child(found, element.tag, child, _element_to_dict(child, depth + 1))
     return found
 
 
@@ -72,7 +72,7 @@ def _add_child(
 ) -> None:
     tag = child.tag
     if tag == "properties":
-        found[tag] = [_property(each) for each in child]
+        found[tag] = [_property_to_dict(each) for each in child]
     elif tag in ("data", "wangsets", "terraintypes"):
         found.update(converted)
     elif tag == "image":
@@ -91,7 +91,7 @@ def _add_child(
         found[key].append(converted)
 
 
-def _property(element: Element) -> dict[str, Any]:
+def _property_to_dict(element: Element) -> dict[str, Any]:
     return {"name": "", **element.attrib, "value": _text(element), "members": _members(element)}
 
 
@@ -99,14 +99,16 @@ def _members(element: Element) -> Any:
     """What a class or a list holds, as JSON would give its value."""
     if element.get("type") == "list":
         items = element.iterfind("item")
-        return [{"type": each.get("type"), "value": _content(each)} for each in items]
+        return [{"type": each.get("type"), "value": _property_value(each)} for each in items]
     if element.get("type") == "class":
         members = element.iterfind("properties/property")
-        return {it.get("name", ""): cast_value(_content(it), it.get("type")) for it in members}
+        return {
+            it.get("name", ""): cast_value(_property_value(it), it.get("type")) for it in members
+        }
     return None
 
 
-def _content(element: Element) -> Any:
+def _property_value(element: Element) -> Any:
     members = _members(element)
     return _text(element) if members is None else members
 
@@ -123,7 +125,9 @@ def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: 
         elif encoding == "csv":
             gids = np.array(data.replace(",", " ").split(), np.uint32)
         elif encoding == "base64":
-            gids = np.frombuffer(_unpack(base64.b64decode(data), compression, 4 * count + 4), "<u4")
+            gids = np.frombuffer(
+                _decompress(base64.b64decode(data), compression, 4 * count + 4), "<u4"
+            )
         else:
             raise ValueError(f"unknown encoding {encoding!r}")
     except (ValueError, OverflowError, zlib.error, zstandard.ZstdError) as error:
@@ -134,7 +138,7 @@ def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: 
     return gids
 
 
-def _unpack(data: bytes, compression: str, most: int) -> bytes:
+def _decompress(data: bytes, compression: str, most: int) -> bytes:
     if compression in ("zlib", "gzip"):
         return zlib.decompressobj(_ANY_ZLIB_HEADER).decompress(data, most)
     if compression == "zstd":

@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import blaming
+from footfall.game.files import prefix_errors
 from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats.object_import import (
     AREA_ROLES,
@@ -107,19 +107,19 @@ def read_map(tiled: Map, context: LoadContext) -> BaseLevel:
     check_layer_total(max(stored, tile_layers * flat.columns * flat.rows))
     (width, height), right, bottom = flat.view.cell, flat.left + flat.columns, flat.top + flat.rows
     box = flat.left * width, flat.top * height, right * width, bottom * height
-    importer, readers = ObjectImporter(box, width, context, flat.view.slant), []
+    importer, readers = ObjectImporter(box, width, context, flat.view.iso), []
     classes, terrains = load_classes(context), TerrainSets(context)
     for each in flat.layers:
         importer.register_layer(each.path)
         readers.append(reader := _LayerReader(each, flat, importer, classes))
-        with blaming(reader.title):
+        with prefix_errors(reader.title):
             if each.layer.type == "tilelayer":
                 reader.add_tiles()
             for obj in each.layer.objects:
-                with blaming(f"object {obj.id}"):
+                with prefix_errors(f"object {obj.id}"):
                     reader.add_object(*flat.library.resolve(obj))
     for reader in readers:  # terrains are a fallback, so they come last
-        with blaming(reader.title):
+        with prefix_errors(reader.title):
             reader.add_terrain_walls(terrains)
     return importer.finish("Tiled")
 
@@ -154,7 +154,7 @@ class _LayerReader:
         uses = []
         for gid, role in self._roles.items():
             tile = self._map.library.tile(gid)
-            if tile and (part := terrains.chosen_part(tile)) and role != "wall":
+            if tile and (part := terrains.selected_part(tile)) and role != "wall":
                 shapes = self._tile_shapes(tile, "wall") if tile.colliders else []
                 shapes = shapes or [self._view.tile_part(tile, part)]
                 uses.append((gid, self._labels(tile), "wall", shapes))

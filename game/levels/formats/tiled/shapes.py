@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError, brief
 from footfall.game.levels.formats.object_import import Rectangle
 from footfall.game.levels.formats.tiled.model import Map, Object, Tile, TiledLayer, Tileset, Vertex
-from footfall.game.levels.map_details import Slant
+from footfall.game.levels.map_details import IsoProjection
 
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 TILE_BITS = (1 << 28) - 1  # the fourth flag turns hexagons, and means nothing here
@@ -82,8 +82,8 @@ class PlacedTile:
         grid, group = self.tileset.grid, self.tile.objectgroup or TiledLayer()
         shape, offset = local_shape(collider), complex(group.offsetx, group.offsety)
         if grid and grid.orientation == "isometric" and grid.width and grid.height:
-            slant = Slant(grid.width / grid.height, grid.width / 2)
-            shape = place_projected(collider, shape, slant)
+            iso = IsoProjection(grid.width / grid.height, grid.width / 2)
+            shape = place_projected(collider, shape, iso)
             offset += 1j * (self.size[1] - grid.height)
         else:
             shape = place(collider, shape)
@@ -116,19 +116,19 @@ def place(obj: Object, shape: BaseGeometry) -> BaseGeometry:
     return affinity.translate(turned, obj.x, obj.y)
 
 
-def place_projected(obj: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
+def place_projected(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
     """In the picture of an isometric map, where Tiled turns it."""
-    return place_upright(obj, shapely.transform(shape, Slant(slant.aspect, 0).project), slant)
+    return place_upright(obj, shapely.transform(shape, IsoProjection(iso.aspect, 0).project), iso)
 
 
-def place_upright(obj: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
+def place_upright(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
     """Likewise, for a shape that is drawn upright."""
-    ((x, y),) = slant.project(np.array([[obj.x, obj.y]])).tolist()
+    ((x, y),) = iso.project(np.array([[obj.x, obj.y]])).tolist()
     return place(msgspec.structs.replace(obj, x=x, y=y), shape)
 
 
 class OrthogonalView:
-    slant: Slant | None = None
+    iso: IsoProjection | None = None
 
     def __init__(self, tiled: Map) -> None:
         self.drawn_cell = self.cell = tiled.tilewidth, tiled.tileheight
@@ -161,15 +161,17 @@ class IsometricView(OrthogonalView):
     An image stands upright, so without collision shapes it covers only the ground at its foot.
     """
 
-    slant: Slant
+    iso: IsoProjection
 
     def __init__(self, tiled: Map) -> None:
         super().__init__(tiled)
         self.cell = tiled.tileheight, tiled.tileheight
-        self.slant = Slant(tiled.tilewidth / tiled.tileheight, tiled.height * tiled.tilewidth / 2)
+        self.iso = IsoProjection(
+            tiled.tilewidth / tiled.tileheight, tiled.height * tiled.tilewidth / 2
+        )
 
     def ground_offset(self, drawn: complex) -> complex:
-        flat = Slant(self.slant.aspect, 0).flatten(np.array([[drawn.real, drawn.imag]]))
+        flat = IsoProjection(self.iso.aspect, 0).flatten(np.array([[drawn.real, drawn.imag]]))
         return complex(*flat[0])
 
     def tile_area(self, tile: PlacedTile) -> BaseGeometry:
@@ -178,13 +180,13 @@ class IsometricView(OrthogonalView):
     def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
         if not tile.colliders:
             return [self.tile_area(tile)]
-        flatten = Slant(self.slant.aspect, self.drawn_cell[0] / 2).flatten
+        flatten = IsoProjection(self.iso.aspect, self.drawn_cell[0] / 2).flatten
         drawn = tile.shapes_in(tile.box_in_cell(self.drawn_cell))
         return [shapely.transform(each, flatten) for each in drawn]
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
         """It is the picture of a tile that is flipped, and not its ground."""
-        diamond = Slant(1, 0.5)  # in a picture of side 1
+        diamond = IsoProjection(1, 0.5)  # in a picture of side 1
         drawn = shapely.transform(
             part, lambda at: tile.fit_points(diamond.project(at), (0, 0, 1, 1))
         )
@@ -194,19 +196,19 @@ class IsometricView(OrthogonalView):
         if tile is None and not obj.rotation:
             return [affinity.translate(local_shape(obj), obj.x, obj.y)]
         if tile is None:
-            drawn = [place_projected(obj, local_shape(obj), self.slant)]
+            drawn = [place_projected(obj, local_shape(obj), self.iso)]
         else:
             box = tile.box_as_object(obj, is_isometric=True)
             upright = tile.shapes_in(box) if tile.colliders else [self._foot(box)]
-            drawn = [place_upright(obj, each, self.slant) for each in upright]
-        return [shapely.transform(each, self.slant.flatten) for each in drawn]
+            drawn = [place_upright(obj, each, self.iso) for each in upright]
+        return [shapely.transform(each, self.iso.flatten) for each in drawn]
 
     def _foot(self, box: Rectangle) -> BaseGeometry:
         """The diamond as wide as an image, at the bottom of it."""
         left, top, width, height = box
-        side = width / self.slant.aspect
-        slant = Slant(self.slant.aspect, left + width / 2)
-        diamond = shapely.transform(shapely.box(0, 0, side, side), slant.project)
+        side = width / self.iso.aspect
+        iso = IsoProjection(self.iso.aspect, left + width / 2)
+        diamond = shapely.transform(shapely.box(0, 0, side, side), iso.project)
         return affinity.translate(diamond, 0, top + height - side)
 
 

@@ -38,16 +38,16 @@ class TerrainSets:
         self._context = context
         self._tilesets: dict[int, dict[int, list[_Entry]]] = {}  # by id, and then by tile
 
-    def chosen_part(self, placed: PlacedTile) -> BaseGeometry | None:
+    def selected_part(self, placed: PlacedTile) -> BaseGeometry | None:
         """Of a square of side 1 with y down, before the tile is flipped."""
         if id(placed.tileset) not in self._tilesets:
-            self._tilesets[id(placed.tileset)] = self._by_tile(placed.tileset)
+            self._tilesets[id(placed.tileset)] = self._entries_by_tile(placed.tileset)
         entries = self._tilesets[id(placed.tileset)].get(placed.tile.id, ())
         selects = self._context.walls.selects
         parts = {part for _, part, it in entries if selects(Labels((), tags=it, is_fallback=True))}
-        return _area(frozenset(parts)) if parts else None
+        return _union_of_parts(frozenset(parts)) if parts else None
 
-    def _by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
+    def _entries_by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
         found: dict[int, list[_Entry]] = {}
         try:
             for tile, part, names in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
@@ -68,7 +68,7 @@ def _from_wang_sets(tileset: Tileset) -> Iterator[_Entry]:
                 continue
             for part, number in enumerate(_wang_id(tile.wangid)):
                 if number:
-                    yield tile.tileid, part, _terrain(corners if part % 2 else edges, number - 1)
+                    yield tile.tileid, part, _terrain_at(corners if part % 2 else edges, number - 1)
 
 
 def _wang_id(written: list[int] | str) -> list[int]:
@@ -93,10 +93,10 @@ def _from_old_terrains(tileset: Tileset) -> Iterator[_Entry]:
             listed = [each.strip() or -1 for each in listed.split(",")]
         for part, number in zip(_OLD_CORNERS, checked(listed, list[int]), strict=False):
             if number >= 0:
-                yield tile.id, part, _terrain(names, number)
+                yield tile.id, part, _terrain_at(names, number)
 
 
-def _terrain(terrains: Sequence[_Selectors], index: int) -> _Selectors:
+def _terrain_at(terrains: Sequence[_Selectors], index: int) -> _Selectors:
     if index >= len(terrains):
         raise FootfallError("a tile has a terrain that its set lacks")
     return terrains[index]
@@ -104,11 +104,11 @@ def _terrain(terrains: Sequence[_Selectors], index: int) -> _Selectors:
 
 def _selectors(owner: MapElement, terrain: MapElement) -> _Selectors:
     path = tuple(filter(None, (owner.name, terrain.name)))
-    properties = {each.name: each.value for each in (*owner.listed, *terrain.listed)}
+    properties = {each.name: each.value for each in (*owner.property_list, *terrain.property_list)}
     classes = tuple(filter(None, (owner.class_, terrain.class_)))
     return tuple(Labels(path, properties=properties, classes=classes).names())
 
 
 @cache
-def _area(parts: frozenset[int]) -> BaseGeometry:
+def _union_of_parts(parts: frozenset[int]) -> BaseGeometry:
     return shapely.union_all([shapely.box(*_PARTS[part]) for part in sorted(parts)]).simplify(0)
