@@ -17,7 +17,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.arguments import unknown
-from footfall.game.files import as_path, blaming
+from footfall.game.files import as_path, prefix_errors
 from footfall.game.flows.signs import Sign
 from footfall.game.handles.moves import STATUS_NAMES
 from footfall.game.levels.artwork import Artwork
@@ -216,7 +216,7 @@ class Recording:
         return max(bisect.bisect(self._chunks, tick, key=lambda chunk: chunk.first_tick) - 1, 0)
 
     def _artwork(self) -> Artwork | None:
-        with blaming(f"{self._path}: its map's picture"):
+        with prefix_errors(f"{self._path}: its map's picture"):
             return self._art and Artwork(read_image(io.BytesIO(self._art[0])), self._art[1])
 
     def _tracks_ahead(self, tick: int) -> tuple[Array, Array]:
@@ -282,7 +282,7 @@ class Recording:
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
-        with blaming(self._path):
+        with prefix_errors(self._path):
             try:
                 with self._path.open("rb") as file:
                     yield file

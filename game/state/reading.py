@@ -17,7 +17,7 @@ from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.arguments import read_area
 from footfall.game.engine.component_checks import component_key
 from footfall.game.engine.esper_sync import ComponentMap
-from footfall.game.files import blaming
+from footfall.game.files import prefix_errors
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.levels.base import layout_of, read_terrain
@@ -40,7 +40,7 @@ _MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeErr
 
 def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., S]) -> S:
     """`make` takes a level and options, and gives a new simulation."""
-    with blaming(path), _refusing_malformed():
+    with prefix_errors(path), _refusing_malformed():
         return build(*read_file(path), classes, functions, make)
 
 

@@ -15,7 +15,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.senses import Filter
 from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.engine.core import Engine
-from footfall.game.files import blaming, write_atomically
+from footfall.game.files import prefix_errors, write_atomically
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.levels.formats.native import exact_wkt, level_json, map_data
@@ -71,7 +71,7 @@ def save(
     laid = states.terrain.parts[len(level.terrain) :]
     document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
     document["classes"] = classes.names()
-    with blaming(path):
+    with prefix_errors(path):
         text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(buffer.parts)
         buffer.parts.clear()
         data = file_bytes(text, arrays)
