@@ -46,7 +46,7 @@ def read_text(path: Path) -> str:
 
 
 def as_text(data: bytes) -> str:
-    """From any usual encoding, with every line ending in a plain newline."""
+    """Decode text in any usual encoding, with every line ending in a plain newline."""
     # Not charset-normalizer: it judges by what looks like prose, and so misreads ASCII maps.
     import chardet
 
@@ -61,7 +61,7 @@ def as_png(image: "Image") -> bytes:
 
 
 def referred_file(folder: Path, name: str, what: str) -> Path:
-    """A file that another names. It may have been saved on a system that ignores case."""
+    """Find a file that another names. It may have been saved on a system that ignores case."""
     path = folder / as_path(name.replace("\\", "/"))
     with suppress(OSError, UnicodeError):
         if path.is_file():
@@ -78,7 +78,7 @@ def _casefolded(name: str) -> str:
 
 @contextmanager
 def prefix_errors(where: object) -> Iterator[None]:
-    """Put a file's name, or a place in it, in front of any complaint."""
+    """Put a file's name, or a place in it, in front of any `FootfallError` from the block."""
     try:
         yield
     except FootfallError as error:

@@ -54,6 +54,7 @@ class Outputs:
             )
 
     def _note(self, file: Any) -> None:
+        """Remember it if a file that was read is one of the outputs."""
         if (key := _identity_of(file)) in self._existing:
             self._read = self._existing[key]
 
@@ -67,14 +68,14 @@ def is_guarding() -> bool:
 
 
 def note_input(file: object) -> None:
-    """For a file that an input refers to, and that might not be opened."""
+    """Count a file as read, for one that an input refers to and that might not be opened."""
     for outputs in _guarded:
         outputs._note(file)
 
 
 @cache
 def _install_open_hook() -> None:
-    """Python cannot remove the hook, so it is added only once there is a file to lose."""
+    """Note every file opened for reading. Python cannot remove the hook, so it is added late."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and _guarded and not arguments[2] & (os.O_WRONLY | os.O_TRUNC):
@@ -87,7 +88,7 @@ def _install_open_hook() -> None:
 
 
 def _identity_of(file: Any) -> tuple[int, ...] | None:
-    """The same by any name. The date tells it from a later file that gets the same number."""
+    """A key for a file by any name, or None. The date tells it from a later one of its inode."""
     try:
         found = os.stat(file)
     except (OSError, ValueError, TypeError):
@@ -101,7 +102,7 @@ def _identity_or_path(path: Path) -> object:
 
 
 def check_writable(path: Path) -> None:
-    """A file's mode counts even for root, and even though renaming over it would succeed."""
+    """Raise unless a file can be written. Its mode counts even for root, and for a rename."""
     target = Path(os.path.realpath(path))
     try:
         mode = target.stat().st_mode
@@ -123,7 +124,7 @@ def check_writable(path: Path) -> None:
 def check_replaceable(
     path: Path, is_own: Callable[[Path], object], refusal: str, *, overwrite: bool = False
 ) -> None:
-    """For before the work. Unless `overwrite` is set, a file must be empty or pass `is_own`."""
+    """Raise unless a file is new, empty or passes `is_own`, or `overwrite` is set."""
     check_writable(path)
     if not overwrite and path.exists() and path.stat().st_size and not is_own(path):
         raise FootfallError(f"{path} exists already, and {refusal}")
@@ -145,4 +146,5 @@ def excerpt(path: Path) -> bytes:
 
 
 def is_stamped(path: Path) -> bool:
+    """Whether a picture, film or plot says that Footfall made it."""
     return STAMP.encode() in excerpt(path)

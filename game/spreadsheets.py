@@ -49,7 +49,7 @@ _MARKS_OF_A_VALUE = frozenset(".,:/%+-()'\N{RIGHT SINGLE QUOTATION MARK}\N{MINUS
 
 
 def kept_as_text(text: str) -> str:
-    """With an apostrophe in front, if it would be taken for a formula or any kind of value.
+    """The text, after an apostrophe if it would be taken for a formula or any kind of value.
 
     Text that begins with an apostrophe gets one too, so dropping the first gives any text back.
     """

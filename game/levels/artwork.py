@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Artwork(NamedTuple):
+    """A picture of a level's tile art, and the box in metres that it covers."""
+
     image: "Image"
     bounds: Box
 

@@ -1,4 +1,4 @@
-"""A level apart from its files. The readers build these, and `Level` adds loading and saving."""
+"""A level apart from its files, so that the readers can build one and `Level` can call them."""
 
 import math
 import sys
@@ -50,6 +50,8 @@ class LoadReport:
 
 
 class BaseLevel:
+    """A level's parts, and the checked ways to add to them. `Level` adds loading and saving."""
+
     _warns_on_edit = False
     _map: MapDetails | None = None  # if it was read from a map that has pixels
 
@@ -232,6 +234,7 @@ class BaseLevel:
         return self._map.frame
 
     def _layout_to_edit(self) -> Layout:
+        """The layout, after a warning at the user's line if this is a simulation's level."""
         if self._warns_on_edit:
             frames = takewhile(
                 lambda pair: pair[0].f_globals is globals(), walk_stack(sys._getframe())
@@ -275,6 +278,7 @@ def warn_on_edit(level: BaseLevel) -> None:
 
 
 def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: float) -> Terrain:
+    """Check the arguments of `add_terrain`, and make the patch."""
     speed = number(speed, "a terrain's speed", least=SLOWEST, most=FASTEST)
     if cost is None:
         cost = 1 / speed

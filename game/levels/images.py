@@ -25,18 +25,20 @@ _OUTLIERS = 0.01  # the share of pixels that have no say in the range
 
 
 class DecodedImage(NamedTuple):
+    """An image as 8-bit RGBA, and how its values were read."""
+
     image: "Image"  # RGBA
     value_range: str  # the range of its values, and what was taken as black and white
     is_ambiguous: bool = False  # whether another reading is likely too
 
 
 def read_image(source: Path | BinaryIO, max_pixels: int = MAX_PIXELS) -> "Image":
-    """As RGBA. A complaint lacks its subject, which the caller names."""
+    """Read a picture as RGBA. An error's message lacks its subject, which the caller names."""
     return decode(source, max_pixels).image
 
 
 def decode(source: Path | BinaryIO, max_pixels: int, *, may_brighten: bool = False) -> DecodedImage:
-    """With `may_brighten`, one that is dark all over has its lightest pixels made white."""
+    """Read a picture. With `may_brighten`, one that is all dark has its lightest made white."""
     import PIL.Image  # slow to import, and most runs have no pictures
     import PIL.ImageOps
 
@@ -75,6 +77,7 @@ def _is_signed(image: "Image") -> bool:
 
 
 def _from_8_bits(image: "Image", may_brighten: bool, is_cut: bool) -> DecodedImage:
+    """Describe an 8-bit image, and brighten it if need be. `is_cut` means that it had 16 bits."""
     greys = np.asarray(image.convert("L"))
     picture = DecodedImage(image, f"its greys run from {greys.min()} to {greys.max()}, of 255")
     if may_brighten and greys.max() < 128 and np.asarray(image.getchannel("A")).min() == 255:
@@ -86,7 +89,7 @@ def _from_8_bits(image: "Image", may_brighten: bool, is_cut: bool) -> DecodedIma
 
 
 def _from_high_depth(image: "Image", may_brighten: bool) -> DecodedImage:
-    """Pillow would clip deep greys, rather than scale them."""
+    """Scale greys that are signed, floats or over 8 bits. Pillow would clip them instead."""
     import PIL.Image
 
     tags: Any = getattr(image, "tag_v2", {})
@@ -111,7 +114,7 @@ def _from_high_depth(image: "Image", may_brighten: bool) -> DecodedImage:
 def _scale_greys(
     values: Array, whites: Sequence[int], may_brighten: bool, is_inverted: bool = False
 ) -> DecodedImage:
-    """Files seldom fill the range of their type, so white is the first of `whites` that fits."""
+    """Scale to 8 bits. Few files fill their range, so white is the first of `whites` that fits."""
     import PIL.Image
 
     least, most = float(values.min()), float(values.max())
@@ -138,6 +141,6 @@ def _scale_greys(
 
 
 def _highest(values: Array) -> float:
-    """But for outliers."""
+    """The highest finite value but for outliers, or 0 if there is none."""
     values = values[np.isfinite(values)]
     return float(np.quantile(values, 1 - _OUTLIERS, method="inverted_cdf")) if len(values) else 0.0

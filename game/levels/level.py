@@ -69,6 +69,7 @@ class Level(BaseLevel):
 
 
 def level_of(base: BaseLevel) -> Level:
+    """A `Level` that is an independent copy of `base`."""
     level = object.__new__(Level)
     level._layout, level._floor = base._layout.copy(), base._floor
     level.source, level._map = base.source, base._map

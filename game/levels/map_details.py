@@ -16,7 +16,7 @@ _SNAP = 9  # decimals of a metre, so that edges that meet in pixels still meet a
 
 @dataclass(frozen=True)
 class IsoProjection:
-    """Between an isometric map's flat ground and its picture, both in pixels."""
+    """Converts between an isometric map's flat ground and its picture, both in pixels."""
 
     aspect: float  # a tile's width over its height
     apex: float  # how far across the picture the ground's top corner is
@@ -32,7 +32,7 @@ class IsoProjection:
 
 @dataclass(frozen=True)
 class PixelFrame:
-    """The pixel at (0, 0) in the level, and the metres to a pixel. Pixels run down."""
+    """Converts between pixels, which run down, and metres. (`left`, `bottom`) is at (0, 0) m."""
 
     left: float
     bottom: float
@@ -85,6 +85,8 @@ class MapObject:
 
 @dataclass(frozen=True)
 class MapDetails:
+    """The pixels, objects and file of the map that a level was read from."""
+
     frame: PixelFrame
     objects: tuple[MapObject, ...]
     file: str | None = None  # which its tile art is read from, if it is ever drawn

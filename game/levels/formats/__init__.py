@@ -142,6 +142,7 @@ def _note_referred_files(map_file: Path) -> None:
 
 
 def _file_names(document: object) -> Iterator[tuple[str, str]]:
+    """Each key in a parsed map, at any depth, that names another file, and that name."""
     parts = [document]
     for part in parts:  # which grows
         if isinstance(part, list):

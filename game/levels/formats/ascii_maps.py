@@ -57,7 +57,7 @@ def _trimmed(lines: list[_Row]) -> list[_Row]:
 
 
 def _is_a_title(line: str, last_row: str, walls: str) -> bool:
-    """Letters are markers too, but markers seldom spell words in a row that has no tiles."""
+    """Whether a line is a title. Markers seldom spell words in a row that has no tiles."""
     words = line.strip()[comment.end() :] if (comment := _COMMENT.match(line.strip())) else line
     spelt = [word for word in _WORD.findall(words) if len(set(word)) > 2]
     if not spelt or ".." in words or not set(words).isdisjoint(walls):
@@ -67,7 +67,7 @@ def _is_a_title(line: str, last_row: str, walls: str) -> bool:
 
 
 def _rows(lines: list[_Row], context: LoadContext) -> list[_Row]:
-    """Without their common indent. A row of spaces is ground, and an empty line is nothing."""
+    """The rows without their common indent. One of spaces is ground, and an empty line nothing."""
     indents = [line[: -len(line.lstrip(" \t"))] for _, line in lines if line.strip()]
     margin = min(map(len, indents), default=0)
     is_a_row = [bool(line.strip()) or " " in line[margin:] for _, line in lines]
@@ -80,6 +80,7 @@ def _rows(lines: list[_Row], context: LoadContext) -> list[_Row]:
 
 
 def _add_tiles(level: BaseLevel, character: str, mask: Array, scale: float) -> None:
+    """Add the waypoints, doors, mud or marker that `character` stands for."""
     row, column = np.nonzero(mask)
     centres = scale * np.column_stack([column + 0.5, len(mask) - row - 0.5])
     if character == _WAYPOINT:

@@ -28,13 +28,13 @@ _Row = tuple[int, Array]  # the number of its line, and its tiles
 
 
 def is_a_table(head: str, suffix: str) -> bool:
-    """An ASCII map has no separators, whatever its file is called."""
+    """Whether a text begins as CSV does. An ASCII map has no separators, whatever its suffix."""
     is_named = suffix in (".csv", ".tsv") and (_separator(head) or _SPACED.search(head))
     return bool(is_named or _NUMBERS.search(head))
 
 
 def read_table(text: str, context: LoadContext) -> BaseLevel:
-    """Without `walls=`, the walls are the 1s among 0s, or all else where there are -1s."""
+    """Read a level. By default, walls are the 1s among 0s, or all else where there are -1s."""
     tiles = _grid(list(_rows(text, context)), context)
     numbers = np.unique(tiles[tiles != _BLANK]).tolist()
     is_default = context.walls.selectors is None
@@ -49,6 +49,7 @@ def read_table(text: str, context: LoadContext) -> BaseLevel:
 
 
 def _rows(text: str, context: LoadContext) -> Iterator[_Row]:
+    """Each line's number and its tile numbers, leaving out any titles above them."""
     if not _separator(text):
         text = re.sub(r"(?<=\d) +(?=[-\d])", ",", text)  # as numpy writes it
     sample = next((row[0] for row in _WITH_DIGITS.finditer(text) if _separator(row[0])), text)
@@ -70,7 +71,7 @@ def _rows(text: str, context: LoadContext) -> Iterator[_Row]:
 
 
 def _separator(line: str) -> str | None:
-    """Where a decimal comma is used, the separator is one of the others."""
+    """The cell separator in a line, if any. A comma comes last, since it may be a decimal one."""
     return next((each for each in ";\t," if each in line.strip()), None)
 
 
@@ -100,7 +101,7 @@ class _CellCache(dict[str, int]):
 
 
 def _grid(rows: list[_Row], context: LoadContext) -> Array:
-    """Blank cells are ground where only the walls were typed. Elsewhere they are mistakes."""
+    """The rows as one array. A blank cell is ground if only walls were typed, or else an error."""
     filled = [(number, row) for number, row in rows if (row != _BLANK).any()]
     if not filled:
         raise FootfallError("it holds no tile numbers")

@@ -1,4 +1,4 @@
-"""What the readers of floor plans share: levels made from their ground, and walls from lines."""
+"""Geometry that the readers share: levels and walls from ground, lines and tiles."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ def add_walls_outside(level: BaseLevel, ground: BaseGeometry) -> None:
 
 
 def add_walls(level: BaseLevel, shapes: Any) -> None:
-    """The polygons among shapes that are known to be valid."""
+    """Add as walls, unchecked, the polygons among shapes that are known to be valid."""
     layout_of(level).walls += [Wall(part) for part in polygons_of(shapes)]
 
 
@@ -48,12 +48,12 @@ def thicken_lines(lines: Any, thickness: Any = THIN_WALL) -> Any:
 
 
 def is_too_small(ground: BaseGeometry) -> bool:
-    """To stand in, which means that its unit is wrong."""
+    """Whether there is no room to stand on `ground`, which means that its unit is wrong."""
     return ground.area < _SURELY_ROOMY and ground.buffer(-_STANDING_ROOM / 2).is_empty
 
 
 def check_one_storey(floors: Array, heights: Array) -> None:
-    """`heights` has the lowest and highest Z of each floor. Ramps and steps are one storey."""
+    """Raise if floors are on several storeys. `heights` has each one's lowest and highest Z."""
     if not len(floors) or not np.ptp(heights) > _STEP:
         return
     order = np.argsort(heights[:, 0], kind="stable")
@@ -114,12 +114,12 @@ def horizontal_edges(kinds: Array) -> tuple[Array, Array, Array]:
 
 
 def without_cracks(areas: Any) -> Any:
-    """Their union. A crack between two would let sight through."""
+    """The union of areas, with hairline cracks closed, since they would let sight through."""
     return _offset(shapely.union_all(_offset(areas, TOLERANCE)), -TOLERANCE)
 
 
 def without_slivers(areas: Any, width: float = 2 * TOLERANCE) -> Any:
-    """A sliver, however thin, would be a wall."""
+    """The areas without any part thinner than `width`. However thin, it would be a wall."""
     return _offset(_offset(areas, -width / 2), width / 2)
 
 

@@ -41,7 +41,7 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
         importer = ObjectImporter((0, 0, level.px_wid, level.px_hei), cell, context)
         for layer, labels in values:
             importer.register_layer((layer.name,), is_fallback=layer.kind in ("Tiles", "AutoLayer"))
-            with _naming_layer(level, layer):
+            with _errors_in(level, layer):
                 if layer.kind == "IntGrid":
                     _add_grid(importer, layer, labels)
                 for entity in layer.entity_instances:
@@ -55,19 +55,19 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
         defined = project.defs if "defs" in document else ldtk_model.definitions_near(folder, notes)
         tiles = []
         for layer in layers:
-            with _naming_layer(level, layer):
+            with _errors_in(level, layer):
                 if groups := list(_wall_tiles(defined, layer, context)):
                     tiles.append((layer, groups))
         if tiles and not (cells or importer.has_walls):
             importer = import_grids_and_entities(tiles[0][0].cell)
         for layer, groups in tiles:
-            with _naming_layer(level, layer):
+            with _errors_in(level, layer):
                 _add_wall_tiles(importer, layer, groups)
     context.notes[:0] = notes
     return importer.finish("LDtk")
 
 
-def _naming_layer(level: ldtk_model.LdtkLevel, layer: LdtkLayer) -> AbstractContextManager[None]:
+def _errors_in(level: ldtk_model.LdtkLevel, layer: LdtkLayer) -> AbstractContextManager[None]:
     return prefix_errors(f"level {level.identifier!r}, layer {layer.name!r}")
 
 

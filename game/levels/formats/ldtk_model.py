@@ -1,4 +1,4 @@
-"""The parts of an LDtk file that matter here."""
+"""The parts of an LDtk file that matter here, and finding one level in it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +29,7 @@ class _FieldInstance(_CamelCase):
 
     @property
     def typed_value(self) -> Any:
-        """LDtk writes a whole Float as it does an Int."""
+        """The value, with floats as floats. LDtk writes a whole Float as it does an Int."""
         if self.kind == "Array<Float>" and isinstance(self.value, list):
             return [cast_value(each, "float") for each in self.value]
         return cast_value(self.value, "float") if self.kind == "Float" else self.value
@@ -148,6 +148,8 @@ class LdtkTileset(_CamelCase):
 
 
 class Definitions(_CamelCase):
+    """A project's `defs`: what its layers, entities and tilesets are."""
+
     layers: list[LayerDefinition] = []
     entities: list[_EntityDefinition] = []
     tilesets: list[LdtkTileset] = []
@@ -188,6 +190,7 @@ def open_level(
 
 
 def _choose_level(project: LdtkProject, name: str | None, notes: list[str]) -> LdtkLevel:
+    """The level called `name` or `World/name`, or else the first, with a note of the rest."""
     worlds = project, *project.worlds
     levels = [
         (f"{world.identifier}/{it.identifier}", it) for world in worlds for it in world.levels
@@ -207,7 +210,7 @@ def _choose_level(project: LdtkProject, name: str | None, notes: list[str]) -> L
 
 
 def definitions_near(folder: Path, notes: list[str]) -> Definitions:
-    """Those of the project for a level's own file, whose folder is named after that project."""
+    """The project's definitions for a level's own file, whose folder has the project's name."""
     folder = folder.resolve()
     if (file := folder.parent / f"{folder.name}.ldtk").is_file():
         try:

@@ -25,6 +25,8 @@ _SCEN_NUMBERS = 7  # map width and height, start, goal, length; the map's name m
 
 @dataclass(frozen=True)
 class BenchmarkQuery:
+    """One line of a `.scen` file: a path to find, and its published length."""
+
     line: int
     map_size: tuple[int, int]
     start: tuple[float, float]  # the centre of its cell, y up

@@ -1,4 +1,4 @@
-"""Footfall's own level file: versioned JSON, one part to a line."""
+"""Footfall's own JSON: the versioned level file, and a level's map in a saved simulation."""
 
 import json
 import math
@@ -106,7 +106,7 @@ def read_level(document: Any) -> BaseLevel:
 
 
 def _version_2_features(file: _File) -> Iterator[str]:
-    """Whatever version 1 cannot say."""
+    """Describe each thing in a file that version 1 cannot hold."""
     for section, keys in (("doors", ["key"]), ("terrain", ["name", "speed"]), ("links", ["key"])):
         for index, part in enumerate(getattr(file, section)):
             given = (key for key in keys if getattr(part, key) is not None)
@@ -191,7 +191,7 @@ def _file_of(level: BaseLevel) -> _File:
 
 
 def _encode_file(file: _File) -> bytes:
-    """As JSON with one part to a line."""
+    """A file as JSON with one part to a line."""
     sections = []
     for key, value in msgspec.to_builtins(file).items():
         if key in _ADDERS:
@@ -221,7 +221,7 @@ class _StoredMap(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def map_data(level: BaseLevel) -> dict[str, Any] | None:
-    """None for a level that has no pixels."""
+    """A level's pixels and objects as JSON data, or None for a level that has no pixels."""
     if (details := map_of(level)) is None:
         return None
     objects = [

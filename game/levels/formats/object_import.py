@@ -39,7 +39,7 @@ _VERTEX_BYTES = 16
 
 
 class ObjectImporter:
-    """Takes shapes in a map's pixels, y down, within the box `(left, top, right, bottom)`."""
+    """Builds a level from shapes in a map's pixels, y down. `box` is left, top, right, bottom."""
 
     def __init__(
         self, box: Box, tile: float, context: LoadContext, iso: IsoProjection | None = None
@@ -84,7 +84,7 @@ class ObjectImporter:
         return shape
 
     def grow_to_include(self, shape: BaseGeometry) -> None:
-        """By whole tiles, so that `shape` is within the level. Nothing in it moves."""
+        """Extend the level by whole tiles until `shape` is within it. Nothing in it moves."""
         tile, bounds = self._tile * self._frame.metres, np.array(self._level.bounds)
         reach = np.array(shape.bounds)
         is_beyond = (reach - bounds) * _OUTWARD > 0
@@ -99,11 +99,12 @@ class ObjectImporter:
         return bool(self._layout.walls)
 
     def register_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
+        """Offer a layer to `walls=`, and report it as left out unless something on it is used."""
         self.context.walls.selects(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
         self._layers.setdefault("/".join(layers), False)
 
     def count_vertices(self, count: int, ahead: int = 0) -> None:
-        """Keep within the limit, with `ahead` more about to be made."""
+        """Add to the count, and raise if that and `ahead` more would pass the limit."""
         self._vertices += count
         check_vertex_count(self._vertices + ahead)
 
@@ -129,6 +130,7 @@ class ObjectImporter:
         self._layout.terrain.insert(0, Terrain(area, 1.0, name, 1.0))
 
     def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
+        """Add shapes in pixels as walls, doors, terrain or whatever else their `role` is."""
         shapes, values = self._take(shapes, labels), by_normal_name(labels.properties)
         if role == "wall":
             self._add_walls(shapes, labels)
@@ -140,6 +142,7 @@ class ObjectImporter:
             self._add_part(shape, role, title, properties)
 
     def finish(self, form: str) -> BaseLevel:
+        """Check that the walls were found, and return the level with its map and report."""
         level, selector, warnings = self._level, self.context.walls, self.context.warnings
         # Many isometric games keep their walls in their code, and the map is only the ground.
         is_open = self._iso is not None and selector.selectors is None and not level.walls
@@ -156,6 +159,7 @@ class ObjectImporter:
         return self.context.finish(level, LoadReport(form, tuple(selector.used), is_guess, unused))
 
     def _take(self, shapes: Any, labels: Labels) -> Array:
+        """The shapes as an array, once their vertices are counted and their layer marked used."""
         taken = np.array(shapes, object)
         self.count_vertices(int(shapely.get_num_coordinates(taken).sum()))
         self._layers["/".join(labels.layers)] = True
@@ -183,6 +187,7 @@ class ObjectImporter:
         return shapes
 
     def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
+        """Add one shape in metres by its role, or as a marker if it cannot have that role."""
         level = self._level
         points = shapely.get_coordinates(shape.centroid if shape.area else shape)
         if role in ("waypoint", "link"):
@@ -224,7 +229,7 @@ class ObjectImporter:
 
 
 def wall_merge_key(labels: Labels) -> tuple[bool, str | None]:
-    """Walls for which this is the same can be merged."""
+    """A key that is the same for walls that can be merged."""
     return _is_see_through(labels), labels.wall_reason()
 
 
@@ -233,7 +238,7 @@ def _is_see_through(labels: Labels) -> bool:
 
 
 def _named_patches_beneath(terrain: list[Terrain], only_named: set[int]) -> list[Terrain]:
-    """A patch that only names the ground goes beneath any whose cost or speed it would hide."""
+    """Reorder terrain, so that a patch with only a name hides no other's cost or speed."""
     shapes = np.array([patch.shape for patch in terrain], object)
     is_plain = np.array([id(patch) in only_named for patch in terrain], bool)
     upper, lower = shapely.STRtree(shapes).query(shapes[is_plain], "intersects")

@@ -38,6 +38,7 @@ def read_picture(data: bytes, context: LoadContext) -> BaseLevel:
 
 
 def decode_picture(data: bytes, context: LoadContext, may_brighten: bool = False) -> DecodedImage:
+    """Decode a picture's file, with a warning if its range of values is unclear."""
     try:
         picture = decode(io.BytesIO(data), MAX_TILES, may_brighten=may_brighten)
     except FootfallError as error:

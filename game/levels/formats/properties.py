@@ -27,7 +27,7 @@ def cast_value(value: Any, kind: object) -> Any:
 
 
 def merge_properties(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Each over those before it, and listed after them, whatever the case of their names."""
+    """Merge dicts, whatever the case of their keys. A later value wins, and is listed later."""
     latest: dict[str, tuple[str, Any]] = {}
     for name, value in (pair for layer in layers for pair in layer.items()):
         latest.pop(normal_name(name), None)
@@ -45,9 +45,9 @@ def by_normal_name(values: Mapping[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Properties:
-    """A game may have its own use for a key, a name or a speed, so a bad one is only warned of."""
+    """Reads one thing's properties. A bad key, name or speed only warns: it may be the game's."""
 
-    values: Mapping[str, Any]  # by plain name, and as they are written: in XML, all are text
+    values: Mapping[str, Any]  # by normal name, and as they are written: in XML, all are text
     own_name: str
     owner: str  # what to call the thing in a warning
     warnings: list[str]
@@ -80,6 +80,7 @@ class Properties:
         return self._text("name", self.own_name or self.values.get("name"))
 
     def _text(self, what: str, value: Any) -> str | None:
+        """A key or a name as text. None if it is blank or unusable."""
         # A flag names nothing, and in XML it is text.
         if _is_blank(value) or value is False or value == "false":
             return None

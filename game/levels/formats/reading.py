@@ -1,4 +1,4 @@
-"""What a reader has to tell the user, and the names that it gives to namesakes."""
+"""What every reader shares: the options and messages of a load, limits, and checked JSON."""
 
 import itertools
 import json
@@ -89,7 +89,7 @@ def parse_json(text: str) -> Any:
 
 
 def checked(document: Any, kind: type[T]) -> T:
-    """Parsed JSON as a struct, or a complaint that says where it does not fit."""
+    """Convert parsed JSON to the type `kind`, or raise an error that says where it differs."""
     try:
         return msgspec.convert(document, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:

@@ -30,6 +30,8 @@ _Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class _RosMetadata(Struct):
+    """The keys of a map's YAML file."""
+
     image: str
     resolution: Annotated[float, Meta(gt=0, le=MAX_COORDINATE)]
     origin: Annotated[list[float], Meta(min_length=2, max_length=3)] = []
@@ -75,7 +77,7 @@ def _parse_yaml(text: str) -> Any:
 
 
 def _image_file(folder: Path, name: str) -> Path:
-    """map_saver writes the path that it was given, which is often on another machine."""
+    """Find the map's image, in `folder` if need be: its path is often of another machine."""
     try:
         return referred_file(folder, name, "image")
     except FootfallError:
@@ -83,6 +85,7 @@ def _image_file(folder: Path, name: str) -> Path:
 
 
 def _free_cells(pixels: Array, metadata: _RosMetadata, context: LoadContext) -> Array:
+    """Which pixels are free by the map's mode and thresholds."""
     mode, is_opaque = metadata.mode.lower(), pixels[..., 3] == _WHITE
     if mode not in ("trinary", "scale", "raw"):
         raise FootfallError(f"its mode must be trinary, scale or raw, not {brief(metadata.mode)}")

@@ -34,6 +34,8 @@ _MAX_ODD_TILES = 200_000  # in a layer, that do not fill their cells and so are 
 
 
 class TileCanvas:
+    """The picture of a box of a map, scaled down if it is large, and the images read for it."""
+
     def __init__(self, top_left: complex, bottom_right: complex) -> None:
         self._origin, size = top_left, bottom_right - top_left
         self._scale = min(_MAX_SIDE / max(size.real, size.imag), 1.0)
@@ -44,7 +46,7 @@ class TileCanvas:
     def paste(
         self, tile: Image.Image, at: complex, size: complex | None = None, opacity: float = 1.0
     ) -> None:
-        """`at` is its top left corner."""
+        """Draw an image with its top left corner `at`, stretched to `size`."""
         size = complex(*tile.size) if size is None else size
         if max(size.real, size.imag) * self._scale > 2 * _MAX_SIDE:
             return
@@ -97,7 +99,7 @@ def _resized(tile: Image.Image, sides: tuple[int, int]) -> Image.Image:
 
 
 def _read_sheet(folder: Path, name: str | None, clear: str = "") -> Image.Image | None:
-    """None if it is not there. `clear` is the hex code of a colour that stands for nothing."""
+    """Read an image, or give None. `clear` is the hex code of a colour to make transparent."""
     try:
         sheet = read_image(referred_file(folder, name or "", "image"))
         colour = list(bytes.fromhex(clear.lstrip("#")[-6:]))
@@ -195,6 +197,7 @@ def _paint_object(
 
 
 def _tile_image(canvas: TileCanvas, placed: PlacedTile) -> Image.Image | None:
+    """A tile's own image or its part of its tileset's, flipped. None if that is missing."""
     tile, tileset = placed.tile, placed.tileset
     if sheet := _sheet_of(canvas, placed.folder, tile):
         size = tile.width or sheet.width, tile.height or sheet.height

@@ -29,7 +29,7 @@ _TOLERANCE_STEPS = (1.0, 0.5, 0.0)  # shares of the tolerance, for a stretch tha
 def trace_level(
     is_ground: Array, metres: float, origin: complex, context: LoadContext
 ) -> BaseLevel:
-    """`is_ground` has its top row first, and `origin` is its bottom left corner."""
+    """A level from a mask of ground, top row first. `origin` is its bottom left corner."""
     rows, columns = is_ground.shape
     level = BaseLevel(columns * metres, rows * metres, origin=(origin.real, origin.imag))
     frame = PixelFrame(-origin.real / metres, rows + origin.imag / metres, metres)
@@ -53,6 +53,7 @@ def _is_tile_map(is_ground: Array) -> bool:
 
 
 def _smooth_ground(is_ground: Array, metres: float, context: LoadContext) -> BaseGeometry:
+    """Trace the ground, and again more roughly if it has so many vertices that it is noisy."""
     ground = _trace_ground(is_ground, stair=1, tolerance=0.55)
     if shapely.get_num_coordinates(ground) <= _MAX_CLEAN_VERTICES:
         return ground
@@ -73,6 +74,7 @@ def _without_specks(mask: Array, most: float, touching: Array | None = None) -> 
 
 
 def _trace_ground(is_ground: Array, stair: int, tolerance: float) -> BaseGeometry:
+    """The ground's polygons, without stairs up to `stair` high. `tolerance` too is in pixels."""
     from scipy import ndimage
 
     points, ring = _outlines(is_ground)
@@ -88,7 +90,10 @@ def _trace_ground(is_ground: Array, stair: int, tolerance: float) -> BaseGeometr
 
 
 def _outlines(is_ground: Array) -> tuple[Array, Array]:
-    """Where two walls meet at a corner they are joined, so a slanting line has no leaks."""
+    """The ground's corners in order, and each one's ring. Walls that touch are joined.
+
+    So a slanting line has no leaks. Corners are complex, with y up and the ground on the left.
+    """
     padded = np.pad(is_ground, 1).astype(np.int8)
     (a, b), (c, d) = _directed_edges(padded), _directed_edges(padded.T)
     starts = np.concatenate([a, 1j * d.conjugate()])
@@ -114,6 +119,7 @@ def _directed_edges(padded: Array) -> tuple[Array, Array]:
 
 
 def _cycles(after: list[int]) -> tuple[Array, Array]:
+    """The indices of a permutation in order round each cycle, and the cycle of each."""
     order, ring, is_done = [], [], [False] * len(after)
     for first in range(len(after)):
         at = first
@@ -126,14 +132,14 @@ def _cycles(after: list[int]) -> tuple[Array, Array]:
 
 
 def _unit_steps(steps: Array) -> Array:
-    """Exactly, which dividing by the length would not be."""
+    """The direction of each step along an axis. Dividing by its length would not be exact."""
     return np.asarray(np.sign(steps.real) + 1j * np.sign(steps.imag))
 
 
 def _without_stairs(
     starts: Array, ring: Array, size: complex, stair: int
 ) -> tuple[Array, Array, Array]:
-    """Points, the ring of each, and whether it is a square corner."""
+    """Replace stairs by their middles. Gives points, their rings, and which are square corners."""
     after = _following(ring)
     before, ends = np.argsort(after), starts[after]
     ways = _unit_steps(ends - starts)
@@ -153,7 +159,10 @@ def _without_stairs(
 
 
 def _straighten(points: Array, ring: Array, is_fixed: Array, tolerance: float) -> Array:
-    """Linear rings. `points` are complex, in order round each `ring`, and no two rings touch."""
+    """Simplify rings between their fixed points, so that none comes to touch another.
+
+    GEOS can keep the topology itself, but its time grows with the square of the number of lines.
+    """
     owners, stretches = _stretches(points, ring, is_fixed)
     was_ccw = _signed_areas(points, ring) > 0
     steps, last = np.zeros(len(stretches), np.int64), len(_TOLERANCE_STEPS) - 1
@@ -174,7 +183,7 @@ def _straighten(points: Array, ring: Array, is_fixed: Array, tolerance: float) -
 
 
 def _stretches(points: Array, ring: Array, is_fixed: Array) -> tuple[Array, Array]:
-    """The ring of each, and its line. A ring with no fixed point is cut where it begins."""
+    """Cut rings at their fixed points, or else where they begin. Gives ring numbers and lines."""
     count = len(points)
     firsts = np.flatnonzero(np.diff(ring, prepend=-1))
     first_fixed = np.minimum.reduceat(np.where(is_fixed, np.arange(count), count), firsts)

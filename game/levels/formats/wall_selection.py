@@ -24,7 +24,7 @@ _NEGATIONS = {"no", "non", "not"}
 _SHADOW = re.compile(r"shadows?|shades?|shading")
 _DECORATION = re.compile(r"deco|decors?|decorations?|decorative|decals?|ornaments?")
 _JOINERS = {"and", "with"}
-_SAYS_SOLID = re.compile(rf"(is|has|can)?({_OBVIOUS.pattern})")  # as the whole of a plain name
+_SAYS_SOLID = re.compile(rf"(is|has|can)?({_OBVIOUS.pattern})")  # as the whole of a normal name
 _SAYS_OPEN = re.compile(r"(is)?(walkable|passable)")
 _PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
@@ -33,7 +33,7 @@ _PAINTED_SHARE = 0.1  # the share of the ground that the painted walls alone tak
 
 
 class NoObviousWallsError(FootfallError):
-    """The user has to choose them."""
+    """No walls were found by default, so the user has to choose them."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Labels:
             yield TILE_SHAPES
 
     def wall_reason(self) -> str | None:
-        """Why it is a wall, if it is. A stated property beats a name, and the last one wins."""
+        """The name that makes it an obvious wall, if any. The last stated property beats a name."""
         stated = {name: str(value).lower() for name, value in self.properties.items()}
         verdicts = [it for it in map(_says_solid, stated, stated.values()) if it is not None]
         if verdicts and not verdicts[-1]:
@@ -85,7 +85,7 @@ class Labels:
 
 
 def _says_solid(name: str, value: str) -> bool | None:
-    """None for a property that is about something else, as `wall_jump` is."""
+    """Whether a property says solid or open. None if it is about neither, as `wall_jump` is."""
     if _SAYS_SOLID.fullmatch(normal_name(name)) and value in _YES + _NO:
         return value in _YES
     return False if value in _YES and _SAYS_OPEN.fullmatch(normal_name(name)) else None
@@ -96,7 +96,7 @@ def says_open(name: str, value: object) -> bool:
 
 
 def normal_name(name: str) -> str:
-    """`See_Through`, `seeThrough` and `see through` are one property."""
+    """A name without case or separators, so that `See_Through` and `seeThrough` are the same."""
     return re.sub(r"[ _-]", "", name).casefold()
 
 
@@ -124,7 +124,7 @@ def _names_no_collision(name: str) -> bool:
 
 
 def _names_only(name: str, what: re.Pattern[str]) -> bool:
-    """`Walls and decor` holds walls too, and `Decor collision` the decorations' collisions."""
+    """Whether a name means `what` and no walls, unlike `Walls and decor` and `Decor collision`."""
     words = words_in(re.sub(r"[&+]", " and ", name))
     obvious = list(filter(_OBVIOUS.fullmatch, words))
     has_more = any("wall" not in word or not _JOINERS.isdisjoint(words) for word in obvious)
@@ -145,6 +145,7 @@ class WallSelector:
         self._matched: set[str] = set()  # those of `used` that need no fallback
 
     def selects(self, labels: Labels) -> bool:
+        """Whether a thing is a wall, by the user's selectors or else by its obvious names."""
         names = list(labels.names())
         self._candidates.update(dict.fromkeys(name for name in names if "=" not in name))
         if self.selectors is None:
@@ -176,6 +177,7 @@ class WallSelector:
         return NoObviousWallsError(f"no walls are obvious; {self.choices()}")
 
     def choices(self) -> str:
+        """Advice for an error's message: the selectors that this map offers."""
         names = [repr(name) for name in self._candidates]
         listed = ", ".join(names[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")
         choice = f"choose with walls= (--walls) from {listed}" if names else "it has no layers"
@@ -188,7 +190,7 @@ def _matches(selector: str, name: str) -> bool:
 
 
 def wall_layer_warnings(bounds: Box, walls: dict[str, list[Wall]]) -> list[str]:
-    """A warning, or none. `walls` is by the name that made them obvious."""
+    """Warn if a `Walls` layer may be only paint beside a collision layer. `walls` is by name."""
     words = {name: words_in(name) for name in walls}
     real = [name for name in walls if any(word.startswith("colli") for word in words[name])]
     painted = [name for name in walls if {"wall", "walls"} & {*words[name]} and name not in real]

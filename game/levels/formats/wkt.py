@@ -68,6 +68,7 @@ def _without_title(text: str, context: LoadContext) -> str:
 
 
 def _parse_geometry(piece: str, context: LoadContext) -> BaseGeometry:
+    """Parse one geometry, refusing an SRID that is in degrees."""
     stated = _SRID.match(piece)
     shape: BaseGeometry = parse_wkt(piece[stated.end() :] if stated else piece)
     system = int(stated[1]) if stated else 0
@@ -84,7 +85,7 @@ def _parse_geometry(piece: str, context: LoadContext) -> BaseGeometry:
 
 
 def _parts(shape: BaseGeometry, scale: float) -> list[BaseGeometry]:
-    """Its polygons, lines and points, in metres."""
+    """A geometry's polygons, lines and points, checked and in metres."""
     try:
         parts: Array = shapely.get_parts(shape)
         while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():

@@ -1,4 +1,4 @@
-"""What a DXF file draws, as lines in metres. ezdxf is imported only once one is read."""
+"""Reads the entities of a DXF file, with its blocks unpacked, as lines in metres."""
 
 import io
 from collections import Counter
@@ -62,6 +62,8 @@ _Clip = BaseGeometry | None  # where something shows, if not everywhere
 
 @dataclass(frozen=True)
 class Stroke:
+    """What one entity draws."""
+
     lines: list[Array]  # each (n, 3). A filled one has a line for each of its loops
     is_filled: bool
     clip: _Clip
@@ -72,6 +74,8 @@ class Stroke:
 
 @dataclass
 class DxfDrawing:
+    """All that a file draws, by layer, and what was left unread."""
+
     unit: str | None  # None if it states none
     strokes: dict[str, list[Stroke]] = field(default_factory=dict)  # by layer
     hidden: set[str] = field(default_factory=set)  # layers that are off or frozen
@@ -81,7 +85,7 @@ class DxfDrawing:
 def read_entities(
     source: Path | str, scale: float | None, has_bands: Callable[[str], bool]
 ) -> DxfDrawing:
-    """`source` is a file or its text. `scale` overrides the unit that it states.
+    """Read a file or its text. `scale` overrides the unit that it states.
 
     Widths are slow to trace, so `has_bands` says on which layers they are wanted.
     """
@@ -102,6 +106,8 @@ def read_entities(
 
 
 class _EntityReader:
+    """Walks a document's entities and blocks, and fills a `DxfDrawing`."""
+
     def __init__(self, document: Any, has_bands: Callable[[str], bool]) -> None:
         unit, self._metres = _UNITS.get(document.units, (None, 1.0))
         self._document, self._drawing, self._vertices = document, DxfDrawing(unit), 0
@@ -119,7 +125,7 @@ class _EntityReader:
         return self._drawing
 
     def _count_entities(self, entities: Iterable[Any], chain: tuple[str, ...]) -> int:
-        """Without unpacking the blocks, by which a small file can draw a great deal."""
+        """Count without unpacking the blocks, by which a small file can draw a great deal."""
         total = 0
         for entity in entities:
             if entity.dxftype() != "INSERT":
@@ -135,6 +141,7 @@ class _EntityReader:
         return total
 
     def _draw(self, entities: Any, matrix: Any, clip: _Clip, outer_layer: str | None) -> None:
+        """Add each visible entity. `outer_layer` is that of the block that they are in."""
         is_frozen = outer_layer in self._frozen  # which hides all of a block, on whatever layer
         for entity in entities:
             if not entity.dxf.is_supported("layer"):
@@ -159,6 +166,7 @@ class _EntityReader:
             self._drawing.unread[layer, "mesh" if is_mesh else kind] += 1
 
     def _insert(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
+        """Add each copy of the block that an INSERT places."""
         block = entity.block()
         if block is None or block.block.is_xref:
             self._drawing.unread[layer, f"the external block {entity.dxf.name!r}"] += 1
@@ -174,7 +182,7 @@ class _EntityReader:
         check_vertex_count(self._vertices)
 
     def _find_layer(self, written: str) -> str:
-        """Its name as it is first spelt, since case does not matter in DXF."""
+        """A layer's name as first spelt, since DXF ignores case. Notes if it is hidden."""
         tables = self._document.layers
         entry = tables.get(written) if written in tables else None
         name = decode_dxf_unicode(entry.dxf.name if entry else written).strip() or _INHERITS
@@ -202,7 +210,7 @@ def _stroke(entity: Any, matrix: Any, clip: _Clip, has_band: bool) -> Stroke:
 
 
 def _drop_undrawn(entity: Any) -> None:
-    """The frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
+    """Remove the frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
     if entity.dxftype() == "POLYLINE":
         drawn = [it for it in entity.vertices if not it.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
         entity.vertices[:] = drawn or entity.vertices
@@ -212,12 +220,13 @@ def _drop_undrawn(entity: Any) -> None:
 
 
 def _has_width(polyline: Any) -> bool:
-    """ezdxf's own test overlooks the widths of vertices where the constant width is stated as 0."""
+    """Whether any segment is wide. ezdxf overlooks vertices' widths if the constant one is 0."""
     is_light = polyline.dxftype() == "LWPOLYLINE"
     return bool(polyline.has_width or (is_light and np.any(polyline.get_points("se"))))
 
 
 def _lines(paths: Any, kind: str) -> Iterator[Array]:
+    """Each part of an ezdxf path as (n, 3) points, with chords for its curves."""
     for path in paths.sub_paths():
         if not len(path):
             continue
@@ -231,11 +240,12 @@ def _lines(paths: Any, kind: str) -> Iterator[Array]:
 
 
 def _max_sagitta(points: Array) -> float:
+    """How far a chord may lie from a curve that spans these points."""
     return max(_SAG, _SAG_OF_SIZE * float(np.ptp(points, axis=0).max()))
 
 
 def _normalise_splines(entity: Any) -> None:
-    """In place, for a SPLINE or the spline edges of a hatch."""
+    """Put a SPLINE, or a hatch's spline edges, into the form that ezdxf draws rightly."""
     if entity.dxftype() == "SPLINE":
         if entity.closed and not entity.control_point_count():
             _close_spline(entity)
@@ -250,7 +260,7 @@ def _normalise_splines(entity: Any) -> None:
 
 
 def _close_spline(spline: Any) -> None:
-    """ezdxf ends a curve at its last fit point, whatever its flags say."""
+    """Repeat the first fit point. ezdxf ends a curve at its last, whatever its flags say."""
     points = Vec3.list(spline.fit_points)
     if len(points) < 3 or points[0].isclose(points[-1]):
         return
@@ -264,7 +274,7 @@ def _is_unclamped(knots: Any, degree: int) -> bool:
 
 
 def _clamped(curve: Any) -> Any:
-    """The same curve. ezdxf would draw on past its ends, over the outermost knots."""
+    """The same curve with clamped knots, or ezdxf would draw on past its ends."""
     for _ in ("start", "end"):
         degree, knots = curve.degree, list(curve.knots())
         start = knots[degree]
@@ -276,7 +286,7 @@ def _clamped(curve: Any) -> Any:
 
 
 def _clip_of(insert: Any, matrix: Any, outer: _Clip) -> _Clip:
-    """Where its block shows, or None for everywhere. `outer` is that of the blocks round it."""
+    """Where an INSERT's XCLIP lets its block show, within the clip of the blocks round it."""
     xclip = XClip(insert)
     if (stored := xclip.get_spatial_filter()) is None or not xclip.is_clipping_enabled:
         return outer
@@ -293,4 +303,5 @@ def _clip_of(insert: Any, matrix: Any, outer: _Clip) -> _Clip:
 
 
 def _corners(vertices: Any) -> Any:
+    """A clipping boundary's corners. A rectangle is stored as only two."""
     return BoundingBox2d(vertices).rect_vertices() if len(vertices) == 2 else vertices

@@ -39,12 +39,12 @@ def is_wall(layer: str) -> bool:
 
 
 def may_be_wall(layer: str) -> bool:
-    """Also of a foundation or the like, and where only an external reference's name says so."""
+    """Whether its name says wall at all, even as a foundation's or an external reference's."""
     return _says_wall(_without_xref(layer)) or (_says_wall(layer) and not is_ground(layer))
 
 
 def walls_among(layers: Iterable[str]) -> list[str]:
-    """Doubtful layers are walls if no other is, as in the plan of a basement."""
+    """The layers of walls. Doubtful ones count if no other does, as in the plan of a basement."""
     named = list(filter(may_be_wall, layers))
     clear = list(filter(is_wall, named))
     return named if all(map(is_obstacle, clear)) else clear

@@ -48,6 +48,7 @@ Joiner = Callable[[Array], tuple[Array, Array]]  # from lines to loops, and the 
 
 
 def shapes_of(strokes: list[Stroke], join: Joiner | None, has_bands: bool = False) -> LayerShapes:
+    """Sort strokes into shapes. `join` makes loops of open lines; `has_bands` uses widths."""
     by_clip: dict[int, list[Stroke]] = {}
     for stroke in strokes:
         by_clip.setdefault(id(stroke.clip), []).append(stroke)
@@ -56,6 +57,7 @@ def shapes_of(strokes: list[Stroke], join: Joiner | None, has_bands: bool = Fals
 
 
 def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> LayerShapes:
+    """`shapes_of` for strokes that share one clip."""
     fills, loops, lines, bands, rings, edgings = (list[BaseGeometry]() for _ in range(6))
     for stroke in strokes:
         if stroke.is_filled:
@@ -105,7 +107,7 @@ def _clipped(areas: Any, clip: BaseGeometry | None) -> Array:
 
 
 def _filled_area(stroke: Stroke) -> BaseGeometry:
-    """Loops nest by where they lie. ezdxf goes by their boxes, or by flags that are often unset."""
+    """A hatch's area. Loops nest by where they lie; ezdxf goes by boxes, or by unset flags."""
     rims = np.array([_enclosed(line) for line in stroke.lines if len(line) > 2], object)
     if len(rims) < 2:
         return shapely.union_all(rims)
@@ -122,7 +124,7 @@ def _filled_area(stroke: Stroke) -> BaseGeometry:
 
 
 def _depths(rims: Array) -> Array:
-    """How many each is in. A hole may touch the edge, and then the chords of a curve cross it."""
+    """How many loops each is in, with slack: a hole may touch the edge, and chords cross it."""
     outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MAX_JOIN), "contains")
     is_within = shapely.area(rims[inner]) < shapely.area(rims[outer])
     return np.bincount(inner[is_within], minlength=len(rims))
@@ -145,10 +147,12 @@ def _is_closed(line: Array) -> bool:
 
 
 def _join_distance(points: Array) -> float:
+    """How near two ends must be to count as meeting, among these points."""
     return min(_JOIN_SHARE * float(np.ptp(points, axis=0).max()), _MAX_JOIN)
 
 
 def _enclosed(line: Array) -> BaseGeometry:
+    """The area inside a closed line, even one that crosses itself."""
     area = shapely.Polygon(line[:, :2])
     return area if area.is_valid else shapely.union_all(polygons_of(shapely.make_valid(area)))
 
@@ -174,6 +178,7 @@ def chain_lines(lines: Array) -> tuple[Array, Array]:
 
 
 def _snap_ends(lines: Array) -> Array:
+    """The lines, with ends that nearly meet moved to one point."""
     from scipy.spatial import KDTree
 
     points, owner = shapely.get_coordinates(lines, return_index=True)
@@ -184,7 +189,7 @@ def _snap_ends(lines: Array) -> Array:
 
 
 def distinct_indices(shapes: Array) -> Array:
-    """Which to keep. Drawings often have one shape twice, such as a hatch and its boundary."""
+    """The shapes to keep, where one is drawn twice, such as a hatch and its boundary."""
     if len(shapes) < 2:
         return np.arange(len(shapes))
     one, other = shapely.STRtree(shapes).query(shapes, "intersects")
@@ -209,7 +214,7 @@ def _nesting(loops: Array) -> tuple[Array, Array, Array]:
 
 
 def area_with_holes(loops: Array) -> BaseGeometry:
-    """A loop within a loop is a hole, and one within that is an island. Others are merged."""
+    """The area that loops enclose. One within another is a hole, and within that an island."""
     loops = loops[distinct_indices(loops["shown"])]
     area, depths = shapely.union_all([]), _nesting(loops["whole"])[2]
     for depth in np.unique(depths).tolist():
@@ -219,15 +224,17 @@ def area_with_holes(loops: Array) -> BaseGeometry:
 
 
 def _are_cut(loops: Array) -> Array:
+    """Whether a clip hides part of each loop."""
     return np.asarray(~shapely.equals_exact(loops["whole"], loops["shown"]))
 
 
 def classify_wall_loops(
     drawn: Array, contents: Array, whole: BaseGeometry, has_ground: bool
 ) -> tuple[Array, Array, Array]:
-    """A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
+    """Turn closed lines into walls, solid blocks of a room's size, and thin walls round rooms.
 
-    With no ground drawn, the walls are the plan, so any roomy loop at its rim is a room too.
+    A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
+    With no ground drawn, the walls are the plan, so any large loop at its rim is a room too.
     """
     drawn = drawn[distinct_indices(drawn["shown"])]
     loops, shown = drawn["whole"], drawn["shown"]
@@ -255,7 +262,7 @@ def classify_wall_loops(
 
 
 def _outlines(loops: Array) -> Array:
-    """Where a clip cuts across a room there is no wall."""
+    """The boundaries of loops, but for where a clip cuts across a room, which is no wall."""
     rims = shapely.boundary(loops["whole"])
     for index in np.flatnonzero(_are_cut(loops)):
         pieces = _clipped_lines(rims[index : index + 1], loops["shown"][index])
@@ -272,7 +279,7 @@ def _is_thin(areas: Any) -> Any:
 
 
 def _clipped_lines(lines: Array, clip: BaseGeometry | None) -> Array:
-    """The pieces that show. A line along the boundary does."""
+    """The pieces of lines that show within `clip`. A line along its boundary does."""
     if clip is None:
         return lines
     shown = shapely.intersection(lines, clip.buffer(TOLERANCE, join_style="mitre"))

@@ -65,6 +65,7 @@ def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Laye
 
 
 def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) -> None:
+    """Warn of layers, taken or left, whose names may mean walls of another floor."""
     doubt = "by name may be no walls of this floor"
     if left := list(filter(layer_names.may_be_wall, others)):
         context.warnings.append(
@@ -79,10 +80,12 @@ def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) 
 
 
 def _is_structural(layer: str) -> bool:
+    """Whether a layer's name says that it is wall or ground."""
     return layer_names.is_wall(layer) or layer_names.is_ground(layer)
 
 
 def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
+    """The ground that these layers enclose, or None if there is none."""
     areas = []
     for layer, strokes in layers.items():
         drawn = shapes_of(strokes, layer_shapes.polygonize_lines)
@@ -185,6 +188,7 @@ def _wall_shapes(
 
 
 def _check_size(level: BaseLevel, unit: str | None, context: LoadContext) -> None:
+    """Warn or raise if the level's size suggests that its unit is wrong."""
     size = f"{level.width:g} × {level.height:g} m"
     advice = "scale= (--scale) gives the metres to a unit, such as 1 or 0.001"
     if context.given_scale is not None:

@@ -26,6 +26,8 @@ _SHARPEST_MITRE = math.radians(157)  # a turn whose mitre is five widths long
 
 
 class _Segment(NamedTuple):
+    """One straight or curved piece of a polyline."""
+
     start: complex
     end: complex
     start_width: float
@@ -63,7 +65,7 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
 
 
 def _segments(polyline: Any) -> list[_Segment]:
-    """Not by `TraceBuilder.from_polyline`, which drops the vertices that curve fitting adds."""
+    """A polyline's segments. `TraceBuilder.from_polyline` drops the vertices of curve fitting."""
     dxf = polyline.dxf
     if polyline.dxftype() == "LWPOLYLINE":
         rows = [
@@ -117,7 +119,7 @@ def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
 
 
 def _continues(one: _Segment, other: _Segment) -> bool:
-    """ezdxf mitres any corner, however far off the edges meet, so runs end where that is far."""
+    """Whether two segments are one run. ezdxf mitres any corner, so a long mitre ends a run."""
     if not (one.is_wide and other.is_wide):
         return one.is_wide == other.is_wide
     if one.bulge or other.bulge:
@@ -129,6 +131,7 @@ def _continues(one: _Segment, other: _Segment) -> bool:
 
 
 def _trace(run: Sequence[_Segment], sag: float) -> Any:
+    """ezdxf's outline of a run of wide segments."""
     if (first := run[0]).bulge:
         centre, start, end, radius = bulge_to_arc(_xy(first.start), _xy(first.end), first.bulge)
         arc = ConstructionArc(centre, radius, math.degrees(start), math.degrees(end))
@@ -146,7 +149,7 @@ def _trace(run: Sequence[_Segment], sag: float) -> Any:
 
 
 def _filled_outline(outline: Array) -> BaseGeometry:
-    """Where a band crosses itself it is still solid."""
+    """The area inside an outline. Where a band crosses itself it is still solid."""
     return shapely.make_valid(shapely.Polygon(outline), method="structure")
 
 

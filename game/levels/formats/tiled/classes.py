@@ -34,6 +34,8 @@ class _TiledProject(Struct, rename="camel"):
 
 
 class CustomClasses:
+    """A project's classes, which give the properties of things in a map their defaults."""
+
     def __init__(self, defined: list[_ClassDefinition]) -> None:
         self._defined = {each.name: each for each in defined}
         self._defaults: dict[str, dict[str, Any]] = {}
@@ -49,23 +51,25 @@ class CustomClasses:
         return self._defaults.get(kind, {}) | stated
 
     def defaults(self, kind: str) -> dict[str, Any]:
-        """For selectors, with nested members brought up. A cost left at nothing is none."""
+        """A class's defaults for selectors, with nested members flattened. A zero cost is none."""
         members = _flatten_members(self._defaults.get(kind, {}))
         return {k: v for k, v in members.items() if normal_name(k) != "cost" or is_a_cost(v)}
 
     def stated(self, source: MapElement) -> dict[str, Any]:
-        """Likewise, and as they are written."""
+        """An element's own properties for selectors, flattened and as they are written."""
         return _flatten_members(
             {each.name: self._value(each, as_written=True) for each in source.property_list}
         )
 
     def _value(self, stated: Property, as_written: bool = False) -> Any:
+        """A property's value. One of a class has that class's defaults filled in."""
         value = stated.typed_value
         if isinstance(value, dict):
             return _deep_merge(self._defaults.get(str(stated.propertytype), {}), value)
         return stated.value if as_written else value
 
     def _resolve(self, name: str, chain: tuple[str, ...]) -> dict[str, Any]:
+        """Work out and keep a class's defaults. `chain` is the classes that hold it."""
         if name in chain or len(chain) > MAX_NESTING // 4:
             raise FootfallError(f"the class {name!r} holds itself, or is nested too deep")
         if name in self._defined and name not in self._defaults:
@@ -83,7 +87,7 @@ class CustomClasses:
 
 
 def load_classes(context: LoadContext) -> CustomClasses:
-    """From the nearest project file at or above `folder`. A bad one does not cost the level."""
+    """Read the nearest project file at or above the map. A bad one gives only a warning."""
     file = next(_project_files(context.file.parent.resolve()), None)
     if file is None:
         return CustomClasses([])
@@ -113,7 +117,7 @@ def _deep_merge(defaults: dict[str, Any], stated: dict[str, Any]) -> dict[str, A
 
 
 def _flatten_members(values: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
-    """A member answers to `body.solid`, and to `solid` unless something nearer has that name."""
+    """List each nested member as `body.solid`, and as `solid` unless a nearer one is so named."""
     nested: dict[str, Any] = {}
     for name, value in values.items() if depth < MAX_NESTING // 4 else ():
         if isinstance(value, dict):

@@ -42,6 +42,8 @@ def _lookup(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
 
 
 class MapElement(Struct, kw_only=True):
+    """What layers, tiles, objects and terrains share: a name, a class and properties."""
+
     name: str = ""
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
@@ -55,7 +57,7 @@ class MapElement(Struct, kw_only=True):
 
     @property
     def property_list(self) -> list[Property]:
-        """Of namesakes, the last counts."""
+        """Its properties, in whichever form they were written. Of namesakes, the last counts."""
         return _as_property_list(self.properties, self.propertytypes)
 
     @property
@@ -136,7 +138,7 @@ class WangSet(MapElement):
 
 
 class CollisionGrid(Struct):
-    """On which a tileset's collision shapes are drawn."""
+    """The grid on which a tileset's collision shapes are drawn."""
 
     orientation: str = "orthogonal"
     width: Size = 0.0
@@ -165,7 +167,7 @@ class Tileset(Struct):
 
     @property
     def all_tiles(self) -> list[Tile]:
-        """Each with its id and all its properties, wherever an older Tiled put them."""
+        """Its tiles, each with its id and all its properties, wherever an older Tiled put them."""
         stated = self.tileproperties if isinstance(self.tileproperties, dict) else {}
         found = self.tiles if isinstance(self.tiles, dict) else {t.id: t for t in self.tiles or ()}
         listed = []

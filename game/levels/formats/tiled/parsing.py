@@ -38,6 +38,7 @@ _ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS
 
 
 def parse(text: str, kind: type[T]) -> T:
+    """Read a Tiled file's XML or JSON as the struct `kind`."""
     return checked(_from_xml(text) if text.lstrip().startswith("<") else parse_json(text), kind)
 
 
@@ -70,6 +71,7 @@ def _element_to_dict(element: Element, depth: int) -> dict[str, Any]:
 def _add_child(
     found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]
 ) -> None:
+    """Put a converted XML child into its parent's dict, where Tiled's JSON has it."""
     tag = child.tag
     if tag == "properties":
         found[tag] = [_property_to_dict(each) for each in child]
@@ -118,7 +120,7 @@ def _text(element: Element) -> str:
 
 
 def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: int) -> Array:
-    """Exactly `count` gids. Compressed data is never unpacked past that."""
+    """Decode a layer's data to exactly `count` gids. It is never decompressed past that."""
     try:
         if isinstance(data, list):
             gids = np.array(data, np.uint32)

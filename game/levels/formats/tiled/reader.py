@@ -204,6 +204,7 @@ class _LayerReader:
             self._importer.add(merged, labels, role)
 
     def _labels(self, tile: PlacedTile | None, obj: Object | None = None) -> Labels:
+        """What selectors can go by for a tile or object, with all that it inherits."""
         kind, sources = _class_and_sources(tile, obj)
         defaults = merge_properties(self._defaults, self._classes.defaults(kind))
         if has_shapes := bool(tile and tile.colliders):  # which someone drew on purpose

@@ -52,12 +52,12 @@ class PlacedTile:
         return np.asarray(flipped * box[2:] + box[:2])
 
     def box_in_cell(self, cell: tuple[float, float]) -> Rectangle:
-        """On a tile layer, relative to the cell's top left. A large tile rises from the bottom."""
+        """Where it is drawn, from its cell's top left. A large tile rises from the bottom."""
         room = cell if self.tileset.tilerendersize == "grid" else self.size
         return self._drawn_in(0, cell[1], *room)
 
     def box_as_object(self, obj: Object, is_isometric: bool = False) -> Rectangle:
-        """Relative to the object's position, before it is turned."""
+        """Where it is drawn as an object, from that object's position, before it is turned."""
         width, height = obj.width or self.size[0], obj.height or self.size[1]
         usual = "bottom" if is_isometric else "bottomleft"
         anchor = self.tileset.objectalignment.replace("unspecified", usual)
@@ -79,6 +79,7 @@ class PlacedTile:
         return x, y, float(size[0]), float(size[1])
 
     def _on_image(self, collider: Object) -> BaseGeometry:
+        """A collision shape in the pixels of the tile's image."""
         grid, group = self.tileset.grid, self.tile.objectgroup or TiledLayer()
         shape, offset = local_shape(collider), complex(group.offsetx, group.offsety)
         if grid and grid.orientation == "isometric" and grid.width and grid.height:
@@ -91,7 +92,7 @@ class PlacedTile:
 
 
 def local_shape(obj: Object) -> BaseGeometry:
-    """An object that is not a tile, relative to its position and before it is turned."""
+    """The shape of an object that is not a tile, from its position and before it is turned."""
     width, height = (0, 0) if obj.point else (obj.width or 0, obj.height or 0)
     if vertices := obj.polygon or obj.polyline:
         points = [(vertex.x, vertex.y) for vertex in vertices]
@@ -111,23 +112,25 @@ def local_shape(obj: Object) -> BaseGeometry:
 
 
 def place(obj: Object, shape: BaseGeometry) -> BaseGeometry:
-    """With y down, a positive angle is clockwise on screen, as Tiled means it."""
+    """Turn and move a shape as its object is. With y down, that is clockwise, as in Tiled."""
     turned = affinity.rotate(shape, obj.rotation, origin=(0, 0)) if obj.rotation else shape
     return affinity.translate(turned, obj.x, obj.y)
 
 
 def place_projected(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
-    """In the picture of an isometric map, where Tiled turns it."""
+    """Put a shape on the ground into the picture of an isometric map, where Tiled turns it."""
     return place_upright(obj, shapely.transform(shape, IsoProjection(iso.aspect, 0).project), iso)
 
 
 def place_upright(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
-    """Likewise, for a shape that is drawn upright."""
+    """Put a shape that is drawn upright into the picture of an isometric map."""
     ((x, y),) = iso.project(np.array([[obj.x, obj.y]])).tolist()
     return place(msgspec.structs.replace(obj, x=x, y=y), shape)
 
 
 class OrthogonalView:
+    """Gives the flat ground that the tiles and objects of an orthogonal map cover."""
+
     iso: IsoProjection | None = None
 
     def __init__(self, tiled: Map) -> None:
@@ -146,7 +149,7 @@ class OrthogonalView:
         return tile.shapes_in(tile.box_in_cell(self.cell))
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
-        """`part` is of a square of side 1, which stands for all that the tile covers."""
+        """Place a part of a square of side 1, which stands for all that the tile covers."""
         box = tile.box_in_cell(self.cell) if tile.tileset.tilewidth else (0, 0, *self.cell)
         return shapely.transform(part, lambda at: tile.fit_points(at, box))
 
@@ -156,7 +159,7 @@ class OrthogonalView:
 
 
 class IsometricView(OrthogonalView):
-    """Objects count a tile's height along both sides of the ground, so a flat tile is that square.
+    """The same for an isometric map, whose flat tile is a square as wide as a tile is high.
 
     An image stands upright, so without collision shapes it covers only the ground at its foot.
     """
@@ -185,7 +188,7 @@ class IsometricView(OrthogonalView):
         return [shapely.transform(each, flatten) for each in drawn]
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
-        """It is the picture of a tile that is flipped, and not its ground."""
+        """Place a part of a tile's ground. It is the picture that is flipped, not the ground."""
         diamond = IsoProjection(1, 0.5)  # in a picture of side 1
         drawn = shapely.transform(
             part, lambda at: tile.fit_points(diamond.project(at), (0, 0, 1, 1))
@@ -213,6 +216,7 @@ class IsometricView(OrthogonalView):
 
 
 def view_of(tiled: Map) -> OrthogonalView:
+    """The view for a map's orientation. Raises for one that is not supported."""
     views = {"orthogonal": OrthogonalView, "isometric": IsometricView}
     if (orientation := tiled.orientation.lower()) not in views:
         name = orientation if orientation.isalpha() else brief(orientation)

@@ -32,14 +32,14 @@ _Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks tha
 
 
 class TerrainSets:
-    """Terrains are for painting, so they are a fallback, never obvious, and may be faulty."""
+    """Matches terrains to `walls=`. They are paint, so only a fallback, and may be faulty."""
 
     def __init__(self, context: LoadContext) -> None:
         self._context = context
         self._tilesets: dict[int, dict[int, list[_Entry]]] = {}  # by id, and then by tile
 
     def selected_part(self, placed: PlacedTile) -> BaseGeometry | None:
-        """Of a square of side 1 with y down, before the tile is flipped."""
+        """What is selected of a tile, in a square of side 1 with y down, before it is flipped."""
         if id(placed.tileset) not in self._tilesets:
             self._tilesets[id(placed.tileset)] = self._entries_by_tile(placed.tileset)
         entries = self._tilesets[id(placed.tileset)].get(placed.tile.id, ())
@@ -72,7 +72,7 @@ def _from_wang_sets(tileset: Tileset) -> Iterator[_Entry]:
 
 
 def _wang_id(written: list[int] | str) -> list[int]:
-    """Before Tiled 1.5, XML had a hexadecimal digit for each part, the first one last."""
+    """A tile's eight terrain numbers. Before Tiled 1.5, XML had them as hex digits, reversed."""
     numbers: Any = written
     if isinstance(written, str) and "," in written:
         numbers = [each.strip() for each in written.split(",")]
@@ -103,6 +103,7 @@ def _terrain_at(terrains: Sequence[_Selectors], index: int) -> _Selectors:
 
 
 def _selectors(owner: MapElement, terrain: MapElement) -> _Selectors:
+    """The selectors that pick a terrain of the set `owner`."""
     path = tuple(filter(None, (owner.name, terrain.name)))
     properties = {each.name: each.value for each in (*owner.property_list, *terrain.property_list)}
     classes = tuple(filter(None, (owner.class_, terrain.class_)))
