@@ -6,6 +6,7 @@ from pathlib import Path
 from shapely import box
 
 from footfall.game import Level
+from footfall.game.levels.formats.native import level_fingerprint, level_json
 from tests.game.formats.test_native_and_moving_ai import contents
 
 HERE = Path(__file__).parent
@@ -29,3 +30,9 @@ def test_a_level_with_nothing_new_differs_from_version_1_only_in_its_number(tmp_
     Level.load(HERE / "level-1.json").save(tmp_path / "again.json")
     expected = (HERE / "level-1.json").read_text("utf-8").replace('"version": 1', '"version": 2')
     assert (tmp_path / "again.json").read_text("utf-8") == expected
+
+
+def test_a_levels_fingerprint_is_the_text_that_the_release_hashed():
+    old = HERE / "level-1.json"
+    assert level_fingerprint(Level.load(old)) == old.read_text("utf-8")
+    assert level_fingerprint(keyed()) == level_json(keyed()).decode()
