@@ -20,7 +20,7 @@ from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.spawning import spawn_agents
-from footfall.game.levels.blueprint import read_terrain
+from footfall.game.levels.base import read_terrain
 from footfall.game.pathfinder import read_radius
 from footfall.game.world import World
 from footfall.systems.arguments import (

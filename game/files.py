@@ -46,7 +46,7 @@ def read_text(path: Path) -> str:
 
 
 def as_text(data: bytes) -> str:
-    """From any usual encoding, with every line ending in a plain newline."""
+    """Decode text in any usual encoding, with every line ending in a plain newline."""
     # Not charset-normalizer: it judges by what looks like prose, and so misreads ASCII maps.
     import chardet
 
@@ -61,24 +61,24 @@ def as_png(image: "Image") -> bytes:
 
 
 def referred_file(folder: Path, name: str, what: str) -> Path:
-    """A file that another names. It may have been saved on a system that ignores case."""
+    """Find a file that another names. It may have been saved on a system that ignores case."""
     path = folder / as_path(name.replace("\\", "/"))
     with suppress(OSError, UnicodeError):
         if path.is_file():
             return path
         for other in sorted(path.parent.iterdir()):
-            if _folded(other.name) == _folded(path.name) and other.is_file():
+            if _casefolded(other.name) == _casefolded(path.name) and other.is_file():
                 return other
     raise FootfallError(f"its {what} {name!r} is missing")
 
 
-def _folded(name: str) -> str:
+def _casefolded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
 @contextmanager
-def blaming(where: object) -> Iterator[None]:
-    """Put a file's name, or a place in it, in front of any complaint."""
+def prefix_errors(where: object) -> Iterator[None]:
+    """Put a file's name, or a place in it, in front of any `FootfallError` from the block."""
     try:
         yield
     except FootfallError as error:
@@ -106,17 +106,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file whole, or leave it as it was. A link is followed, not replaced."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{secrets.token_hex(6)}.tmp"
+    temporary = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:
         try:
-            with draft.open("xb") as file:
+            with temporary.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             if target.is_file():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(path, error.strerror) from None

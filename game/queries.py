@@ -24,6 +24,7 @@ from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.handles.would_block import would_block
+from footfall.game.levels.base import warn_on_edit
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius
 from footfall.game.renderer import renderers
@@ -54,7 +55,7 @@ class Stats:
 def install(world: World) -> None:
     """The plugin that gives a simulation its `level`, `input` and `draw`."""
     world.provide(level := world.level.copy())
-    level._is_a_simulations = True
+    warn_on_edit(level)
     world.provide(Input(world))
     world.provide(Drawing(world))
 

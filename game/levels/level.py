@@ -2,19 +2,22 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
-from footfall.components.errors import FootfallError
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats import level_from_text, load_level
-from footfall.game.levels.formats.ground import level_round
-from footfall.game.levels.formats.native import save_level
-from footfall.game.levels.references import note_references
+from footfall.components.errors import FootfallError, positive
+from footfall.game.files import as_path, write_atomically
+from footfall.game.levels.base import BaseLevel
+from footfall.game.levels.formats import ascii_maps, load_level
+from footfall.game.levels.formats.geometry import level_from_ground
+from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.formats.reading import LoadContext
+from footfall.game.levels.formats.wall_selection import WallSelector
 from footfall.game.renderer import renderers
 from footfall.systems.arguments import Shape, read_area
 from footfall.systems.spatial.space import Space
 
 
-class Level(Blueprint):
+class Level(BaseLevel):
     """A rectangle of ground from `origin`, `width` by `height` metres. Its edge is a wall."""
 
     @staticmethod
@@ -32,25 +35,27 @@ class Level(Blueprint):
         """
         if isinstance(path, str) and "\n" in path:
             return Level.from_ascii(path, scale=1.0 if scale is None else scale, walls=walls)
-        level = level_of(load_level(path, scale, walls, name))
-        note_references(level)
-        return level
+        file, metres = as_path(path), None if scale is None else positive(scale, "scale")
+        return level_of(load_level(LoadContext(file, metres, WallSelector(walls), name)))
 
     @staticmethod
     def from_ascii(
         text: str, *, scale: float = 1.0, walls: str | int | Sequence[str | int] | None = None
     ) -> "Level":
         """A level from a picture in text: `#` is a wall, `.` is floor, and a letter is a marker."""
-        return level_of(level_from_text(text, scale, walls))
+        if not isinstance(text, str):
+            raise FootfallError(f"an ASCII map must be text, not a {type(text).__name__}")
+        context = LoadContext(Path(), positive(scale, "scale"), WallSelector(walls))
+        return level_of(ascii_maps.read_map(text, context))
 
     @staticmethod
     def from_shape(polygon: Shape) -> "Level":
         """A level whose ground is `polygon`. Its holes, and all that lies round it, are walls."""
-        return level_of(level_round(read_area(polygon, "the ground")))
+        return level_of(level_from_ground(read_area(polygon, "the ground")))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the level as JSON. The file is replaced whole or not at all."""
-        save_level(self, path)
+        write_atomically(as_path(path), level_json(self))
 
     def copy(self) -> "Level":
         """An independent level with the same contents."""
@@ -62,10 +67,11 @@ class Level(Blueprint):
         return renderers["png"](self)  # type: ignore[no-any-return]
 
 
-def level_of(blueprint: Blueprint) -> Level:
+def level_of(base: BaseLevel) -> Level:
+    """A `Level` that is an independent copy of `base`."""
     level = object.__new__(Level)
-    level._layout, level._floor = blueprint._layout.copy(), blueprint._floor
-    level.source, level._map = blueprint.source, blueprint._map
+    level._layout, level._floor = base._layout.copy(), base._floor
+    level.source, level._map = base.source, base._map
     return level
 
 

@@ -20,11 +20,10 @@ from footfall.components.store import Store
 from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.esper_world import FIRST_FIXTURE, Numbering
-from footfall.game.files import blaming
-from footfall.game.levels.blueprint import read_terrain
-from footfall.game.levels.formats.native import read_level
+from footfall.game.files import prefix_errors
+from footfall.game.levels.base import layout_of, read_terrain
+from footfall.game.levels.formats.native import read_level, restore_map
 from footfall.game.levels.level import Level, level_of
-from footfall.game.levels.map_data import restore_map
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.capture import SavedState, restore
 from footfall.game.state.checks import check_store
@@ -45,7 +44,7 @@ _MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeErr
 
 def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., World]) -> World:
     """The world in a file. `make` takes a level and options, and gives a new one."""
-    with blaming(path), _refusing_malformed():
+    with prefix_errors(path), _refusing_malformed():
         return build(*read_file(path), classes, functions, make)
 
 
@@ -80,7 +79,7 @@ def _level(document: dict[str, Any]) -> Level:
     require(
         np.allclose(level.bounds, (left, bottom, right, top), 1e-12, 1e-9), "its bounds disagree"
     )
-    level._layout.bounds = left, bottom, right, top
+    layout_of(level).bounds = left, bottom, right, top
     restore_map(level, document["map"])
     return level
 

@@ -14,9 +14,8 @@ from footfall.components.attributes import attributes_of
 from footfall.components.binding import component_key, fields_of, options_of
 from footfall.components.errors import FootfallError
 from footfall.components.tables import DECLARED, ENTITIES, Rows
-from footfall.game.files import blaming, write_atomically
-from footfall.game.levels.formats.native import level_json
-from footfall.game.levels.map_data import map_data
+from footfall.game.files import prefix_errors, write_atomically
+from footfall.game.levels.formats.native import level_json, map_data
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.capture import begin_capture
 from footfall.game.state.classes import Classes
@@ -64,7 +63,7 @@ def save(world: World, policy: str | None, path: Path, make: Callable[..., World
     laid = resources.terrain.parts[len(level.terrain) :]
     document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
     document["classes"] = classes.names()
-    with blaming(path):
+    with prefix_errors(path):
         text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(buffer.parts)
         buffer.parts.clear()
         data = file_bytes(text, arrays)

@@ -1,21 +1,26 @@
-"""Footfall's own level file: versioned JSON, one part to a line."""
+"""Footfall's own JSON: the versioned level file, and a level's map in a saved simulation."""
 
 import json
 import math
 from collections.abc import Iterator
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Terrain
-from footfall.game.files import as_path, blaming, write_atomically
-from footfall.game.levels.blueprint import Blueprint
-from footfall.systems.arguments import MAX_NESTING, exact_wkt, parse_wkt
-
-T = TypeVar("T")
+from footfall.components.errors import FootfallError, number, positive
+from footfall.game.files import prefix_errors
+from footfall.game.levels.base import BaseLevel, map_of, set_map
+from footfall.game.levels.formats.reading import checked, parse_json
+from footfall.game.levels.map_details import (
+    IsoProjection,
+    MapDetails,
+    MapObject,
+    PixelFrame,
+    properties_json,
+)
+from footfall.systems.arguments import exact_wkt, parse_wkt, read_points
 
 FORMAT = "footfall-level"
 VERSION = 2
@@ -25,30 +30,30 @@ _Pair = tuple[float, float]
 _Shape = list[_Pair] | str
 
 
-class _Part(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A part of a level file, with no unknown keys, and written without its defaults."""
 
 
-class _Wall(_Part):
+class _Wall(_Strict):
     shape: _Shape
     see_through: bool = False
 
 
-class _Door(_Part):
+class _Door(_Strict):
     name: str
     shape: _Shape
     open: bool = True
     key: str | None = None
 
 
-class _Terrain(_Part):
+class _Terrain(_Strict):
     shape: _Shape
     cost: float | None = None
     name: str | None = None
     speed: float | None = None
 
 
-class _Link(_Part):
+class _Link(_Strict):
     start: _Pair
     end: _Pair
     cost: float | None = None
@@ -56,13 +61,13 @@ class _Link(_Part):
     key: str | None = None
 
 
-class _Marker(_Part):
+class _Marker(_Strict):
     name: str
     point: _Pair | None = None
     shape: _Shape | None = None
 
 
-class _File(_Part):
+class _File(_Strict):
     format: str
     version: Annotated[int, msgspec.Meta(ge=1)]
     width: float
@@ -77,28 +82,7 @@ class _File(_Part):
     markers: list[_Marker] = []
 
 
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise FootfallError(
-            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}"
-        ) from None
-    except (RecursionError, ValueError):
-        raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
-
-
-def checked(document: Any, kind: type[T]) -> T:
-    """Parsed JSON as a struct, or a complaint that says where it does not fit."""
-    try:
-        return msgspec.convert(document, kind, strict=False)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
-    except RecursionError:
-        raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
-
-
-def read_level(document: Any) -> Blueprint:
+def read_level(document: Any) -> BaseLevel:
     """A level from parsed JSON."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FootfallError(f'not a Footfall level: it lacks "format": "{FORMAT}"')
@@ -108,18 +92,18 @@ def read_level(document: Any) -> Blueprint:
             f"it is in format version {version}, and this Footfall reads up to {VERSION}; upgrade"
         )
     file = checked(document, _File)
-    if file.version == 1 and (novelty := next(_novelties(file), None)):
-        raise FootfallError(f'{novelty} needs "version": 2')
-    level = Blueprint(file.width, file.height, origin=file.origin)
+    if file.version == 1 and (feature := next(_version_2_features(file), None)):
+        raise FootfallError(f'{feature} needs "version": 2')
+    level = BaseLevel(file.width, file.height, origin=file.origin)
     for section, add in _ADDERS.items():
         for index, part in enumerate(getattr(file, section)):
-            with blaming(f"{section}[{index}]"):
+            with prefix_errors(f"{section}[{index}]"):
                 add(level, part)
     return level
 
 
-def _novelties(file: _File) -> Iterator[str]:
-    """Whatever version 1 cannot say."""
+def _version_2_features(file: _File) -> Iterator[str]:
+    """Describe each thing in a file that version 1 cannot hold."""
     for section, keys in (("doors", ["key"]), ("terrain", ["name", "speed"]), ("links", ["key"])):
         for index, part in enumerate(getattr(file, section)):
             given = (key for key in keys if getattr(part, key) is not None)
@@ -129,78 +113,127 @@ def _novelties(file: _File) -> Iterator[str]:
             yield f"terrain[{index}]: leaving out the cost"
 
 
-def _add_terrain(level: Blueprint, patch: _Terrain) -> None:
-    speed = 1.0 if patch.speed is None else patch.speed
-    level.add_terrain(_geometry(patch.shape), patch.cost, name=patch.name, speed=speed)
+def _arguments(part: _Strict) -> dict[str, Any]:
+    """A part's fields that are set, as the level's method for that part takes them."""
+    fields = {key: it for key, it in msgspec.structs.asdict(part).items() if it is not None}
+    return {key: _decode_shape(it) if key == "shape" else it for key, it in fields.items()}
 
 
 _ADDERS: dict[str, Any] = {
-    "walls": lambda level, wall: level.add_wall(_geometry(wall.shape), wall.see_through),
-    "doors": lambda level, door: level.add_door(
-        door.name, _geometry(door.shape), door.open, key=door.key
-    ),
-    "terrain": _add_terrain,
-    "links": lambda level, link: level.add_link(
-        link.start, link.end, link.cost, link.one_way, key=link.key
-    ),
+    "walls": lambda level, wall: level.add_wall(**_arguments(wall)),
+    "doors": lambda level, door: level.add_door(**_arguments(door)),
+    "terrain": lambda level, patch: level.add_terrain(**_arguments(patch)),
+    "links": lambda level, link: level.add_link(**_arguments(link)),
     "waypoints": lambda level, point: level.add_waypoint(point),
-    "rooms": lambda level, shape: level.add_room(_geometry(shape)),
-    "markers": lambda level, mark: level.add_marker(mark.name, mark.point or _geometry(mark.shape)),
+    "rooms": lambda level, shape: level.add_room(_decode_shape(shape)),
+    "markers": lambda level, it: level.add_marker(it.name, it.point or _decode_shape(it.shape)),
 }
 
 
-def _geometry(shape: _Shape | None) -> Any:
+def _decode_shape(shape: _Shape | None) -> Any:
     return parse_wkt(shape) if isinstance(shape, str) else shape
 
 
-def _stored(shape: BaseGeometry) -> _Shape:
+def _encode_shape(shape: BaseGeometry) -> _Shape:
     if isinstance(shape, shapely.Polygon) and not shape.interiors:
         return [(x, y) for x, y in shapely.get_coordinates(shape)[:-1].tolist()]
     return exact_wkt(shape)
 
 
-def _stored_terrain(patch: Terrain) -> _Terrain:
-    cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
-    speed = None if patch.speed == 1 else patch.speed
-    return _Terrain(_stored(patch.shape), cost, patch.name, speed)
+def level_json(level: BaseLevel) -> bytes:
+    """The level's file, in the newest version."""
+    return _encode_file(_file_of(level))
 
 
-def level_json(level: Blueprint) -> bytes:
-    file = _File(
-        FORMAT,
-        VERSION,
-        level.width,
-        level.height,
-        level.bounds[:2],
-        [_Wall(_stored(wall.shape), wall.see_through) for wall in level.walls],
-        [
-            _Door(door.name, _stored(door.shape), door.open, door.key)
-            for door in level.doors.values()
-        ],
-        [_stored_terrain(patch) for patch in level.terrain],
-        [_Link(link.start, link.end, link.cost, link.one_way, link.key) for link in level.links],
-        list(level.waypoints),
-        [_stored(room) for room in level.rooms],
-        [
-            _Marker(name, point=place)
-            if isinstance(place, tuple)
-            else _Marker(name, shape=_stored(place))
-            for name, place in level.markers.items()
-        ],
-    )
-    if not any(_novelties(file)):
-        file.version = 1  # so that older releases can still read it
-    return ("{\n" + ",\n".join(_sections(msgspec.to_builtins(file))) + "\n}\n").encode()
+def level_fingerprint(level: BaseLevel) -> str:
+    """The level's file in the oldest version that holds it, so no new version changes its hash."""
+    file = _file_of(level)
+    if not any(_version_2_features(file)):
+        file.version = 1
+    return _encode_file(file).decode()
 
 
-def _sections(document: dict[str, Any]) -> Iterator[str]:
-    for key, value in document.items():
+def _file_of(level: BaseLevel) -> _File:
+    file = _File(FORMAT, VERSION, level.width, level.height, level.bounds[:2])
+    file.walls = [_Wall(_encode_shape(it.shape), it.see_through) for it in level.walls]
+    for door in level.doors.values():
+        file.doors.append(_Door(door.name, _encode_shape(door.shape), door.open, door.key))
+    for patch in level.terrain:
+        cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
+        speed = None if patch.speed == 1 else patch.speed
+        file.terrain.append(_Terrain(_encode_shape(patch.shape), cost, patch.name, speed))
+    file.links = [_Link(**vars(link)) for link in level.links]
+    file.waypoints, file.rooms = list(level.waypoints), list(map(_encode_shape, level.rooms))
+    file.markers = [
+        _Marker(name, at) if isinstance(at, tuple) else _Marker(name, shape=_encode_shape(at))
+        for name, at in level.markers.items()
+    ]
+    return file
+
+
+def _encode_file(file: _File) -> bytes:
+    """A file as JSON with one part to a line."""
+    sections = []
+    for key, value in msgspec.to_builtins(file).items():
         if key in _ADDERS:
             parts = ",\n".join(f"    {json.dumps(part, ensure_ascii=False)}" for part in value)
-            yield f'  "{key}": [\n{parts}\n  ]'
+            sections.append(f'  "{key}": [\n{parts}\n  ]')
         else:
-            yield f'  "{key}": {json.dumps(value)}'
+            sections.append(f'  "{key}": {json.dumps(value)}')
+    return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
-def save_level(level: Blueprint, path: object) -> None:
-    write_atomically(as_path(path), level_json(level))
+class _StoredObject(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    kind: str
+    layer: str
+    shape: str
+    properties: str  # JSON within JSON, since a property may be infinite or NaN
+
+
+class _StoredMap(msgspec.Struct, forbid_unknown_fields=True):
+    left: float
+    bottom: float
+    metres: float
+    objects: list[_StoredObject]
+    file: str | None = None
+    name: str | None = None
+    slant: tuple[float, float] | msgspec.UnsetType = msgspec.UNSET
+
+
+def map_data(level: BaseLevel) -> dict[str, Any] | None:
+    """A level's pixels and objects as JSON data, or None for a level that has no pixels."""
+    if (details := map_of(level)) is None:
+        return None
+    objects = [
+        _StoredObject(it.name, it.kind, it.layer, exact_wkt(it.shape), properties_json(it))
+        for it in level.objects
+    ]
+    frame = details.frame
+    stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
+    if frame.iso:
+        stored.slant = frame.iso.aspect, frame.iso.apex
+    data: dict[str, Any] = msgspec.to_builtins(stored)
+    return data
+
+
+def restore_map(level: BaseLevel, data: object) -> None:
+    """Give `level` what `map_data` returned, or raise and leave it as it was."""
+    with prefix_errors("the level's map"):
+        set_map(level, None if data is None else _map_details(checked(data, _StoredMap)))
+
+
+def _map_details(stored: _StoredMap) -> MapDetails:
+    iso = None
+    if stored.slant is not msgspec.UNSET:
+        iso = IsoProjection(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
+    left, bottom = number(stored.left, "left"), number(stored.bottom, "bottom")
+    frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), iso), []
+    for index, each in enumerate(stored.objects):
+        with prefix_errors(f"objects[{index}]"):
+            shape = parse_wkt(each.shape)
+            read_points(shapely.get_coordinates(shape), "its shape")
+            if not isinstance(parse_json(each.properties), dict):
+                raise FootfallError("its properties must be a JSON object")
+        objects.append(MapObject(each.name, each.kind, each.layer, shape, each.properties))
+    return MapDetails(frame, tuple(objects), stored.file, stored.name)

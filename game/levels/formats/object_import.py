@@ -1,5 +1,7 @@
 """Builds a level from the things in a map, by the convention in `docs/levels.md`."""
 
+import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,50 +11,80 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
+from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint, within_bounds
-from footfall.game.levels.formats.catalogue import Catalogue
-from footfall.game.levels.formats.ground import THIN_WALL, thickened
-from footfall.game.levels.formats.load_warnings import Remarks, unused_name
-from footfall.game.levels.formats.properties import Properties, by_plain_name, is_a_cost
-from footfall.game.levels.formats.selection import Chooser, Labels, is_true, words_in
-from footfall.game.levels.formats.tiles import check_vertex_count, merged_tiles
-from footfall.game.levels.formats.wall_layer_check import disagreement
-from footfall.game.levels.objects import MapDetails
-from footfall.game.levels.pixels import PixelFrame, Slant
+from footfall.game.files import MAX_FILE_BYTES
+from footfall.game.levels.base import BaseLevel, LoadReport, layout_of, set_map, within_bounds
+from footfall.game.levels.formats.geometry import THIN_WALL, merge_tiles, thicken_lines
+from footfall.game.levels.formats.properties import Properties, by_normal_name, is_a_cost
+from footfall.game.levels.formats.reading import LoadContext, check_vertex_count, unused_name
+from footfall.game.levels.formats.wall_selection import (
+    Labels,
+    is_true,
+    wall_layer_warnings,
+    words_in,
+)
+from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.arguments import read_points
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
+
+Rectangle = tuple[float, float, float, float]  # left, top, width and height
 
 AREA_ROLES = ("wall", "terrain", "door", "room")
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
 _OUTWARD = np.array([-1, -1, 1, 1])
+_VERTEX_BYTES = 16
 
 
-class Furnisher:
-    """Takes shapes in a map's pixels, y down, within the box `(left, top, right, bottom)`."""
+class ObjectImporter:
+    """Builds a level from shapes in a map's pixels, y down. `box` is left, top, right, bottom."""
 
     def __init__(
-        self,
-        box: tuple[float, float, float, float],
-        tile: float,
-        scale: float,
-        chooser: Chooser,
-        slant: Slant | None = None,
-    ) -> None:
-        left, top, right, bottom = box
-        self.chooser, self._tile, self._slant = chooser, tile, slant
+        self, box: Box, tile: float, context: LoadContext, iso: IsoProjection | None = None
+    ):
+        (left, top, right, bottom), scale = box, context.scale
+        self.context, self._tile, self._iso = context, tile, iso
         self._frame = PixelFrame(left, bottom, scale / tile)
-        self._level = Blueprint((right - left) * scale / tile, (bottom - top) * scale / tile)
+        self._level = BaseLevel((right - left) * scale / tile, (bottom - top) * scale / tile)
+        self._layout = layout_of(self._level)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
         self._vertices = 0
-        self._only_named: list[int] = []  # the terrain that has neither a cost nor a speed
+        self._only_named: set[int] = set()  # the ids of terrain with neither a cost nor a speed
         self._walls_by_name: dict[str, list[Wall]] = {}  # by the obvious name that picked them
-        self.remarks = Remarks()
-        self.catalogue = Catalogue(self._frame, self.remarks.notes)
+        self._objects: list[MapObject] = []
+        self._bytes_left = MAX_FILE_BYTES  # for those; templates let a small file ask for far more
 
-    def grow_round(self, shape: BaseGeometry) -> None:
-        """By whole tiles, so that `shape` is within the level. Nothing in it moves."""
+    def list_object(
+        self, name: str, kind: str, layer: str, properties: Any, draw: Callable[[], Any]
+    ) -> BaseGeometry | None:
+        """Add to `level.objects`, and return its shape in metres. `draw` gives its shapes.
+
+        The map's ground may be sound, so what cannot be listed gets only a note, and gives None.
+        """
+        if self._bytes_left < 0:
+            return None
+        try:
+            shapes, text = self._in_metres(np.array(draw(), object)), json.dumps(properties)
+            shape: BaseGeometry = shapes[0] if len(shapes) == 1 else shapely.union_all(shapes)
+        except (FootfallError, shapely.errors.ShapelyError, RecursionError):
+            self.context.notes.append(
+                f"left out of the objects: one on the layer {layer!r} that is out of range, "
+                "or whose properties nest too deeply"
+            )
+            return None
+        self._bytes_left -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
+        if self._bytes_left < 0:
+            self.context.notes.append(
+                f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB"
+            )
+            return None
+        self._objects.append(MapObject(name, kind, layer, shape, text))
+        return shape
+
+    def grow_to_include(self, shape: BaseGeometry) -> None:
+        """Extend the level by whole tiles until `shape` is within it. Nothing in it moves."""
         tile, bounds = self._tile * self._frame.metres, np.array(self._level.bounds)
         reach = np.array(shape.bounds)
         is_beyond = (reach - bounds) * _OUTWARD > 0
@@ -60,18 +92,19 @@ class Furnisher:
         grown = np.ceil(np.round(reach * _OUTWARD / tile + room, 6)) * tile * _OUTWARD + 0.0
         left, bottom, right, top = np.where(is_beyond, grown, bounds).tolist()
         if max(right - left, top - bottom) <= MAX_COORDINATE:
-            self._level._layout.bounds = left, bottom, right, top
+            self._layout.bounds = left, bottom, right, top
 
     @property
     def has_walls(self) -> bool:
-        return bool(self._level._layout.walls)
+        return bool(self._layout.walls)
 
-    def note_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
-        self.chooser.picks(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
+    def register_layer(self, layers: tuple[str, ...], *, is_fallback: bool = False) -> None:
+        """Offer a layer to `walls=`, and report it as left out unless something on it is used."""
+        self.context.walls.selects(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
         self._layers.setdefault("/".join(layers), False)
 
     def count_vertices(self, count: int, ahead: int = 0) -> None:
-        """Keep within the limit, with `ahead` more about to be made."""
+        """Add to the count, and raise if that and `ahead` more would pass the limit."""
         self._vertices += count
         check_vertex_count(self._vertices + ahead)
 
@@ -80,88 +113,53 @@ class Furnisher:
         names = (labels.kind, *reversed(labels.classes), *reversed(labels.layers))
         roles = ("".join(words_in(name)).removesuffix("s") for name in names)
         role = next((role for role in roles if role in _ROLES), None)
-        is_wall = self.chooser.picks(labels)
+        selects = self.context.walls.selects
         # A door on the walls' layer is still a door, unless it was asked for by its own class.
-        if is_wall and (
-            role is None or self.chooser.picks(Labels((), labels.kind)) or not labels.kind
-        ):
+        if selects(labels) and (not role or selects(Labels((), labels.kind)) or not labels.kind):
             return "wall"
-        values = by_plain_name(labels.properties)
+        values = by_normal_name(labels.properties)
         if role is not None or "cost" not in values:
             return role
         # A `Cost` of "50 gold" is the game's own, but a bad `cost` is reported.
         is_ours = "cost" in labels.properties or is_a_cost(values["cost"])
-        return "marker" if labels.is_an_item else "terrain" if is_ours else None
+        return "marker" if labels.is_item else "terrain" if is_ours else None
 
-    def add_tiles(
-        self,
-        mask: Array,
-        origin: tuple[float, float],
-        size: tuple[float, float],
-        labels: Labels,
-        role: str,
-    ) -> None:
-        """Whole tiles, top row first, all of which have the same role."""
-        if role in AREA_ROLES:
-            self.add(_merged(mask, origin, size), labels, role)
-        else:
-            row, column = np.nonzero(mask)
-            self.add(
-                shapely.points(
-                    origin[0] + (column + 0.5) * size[0], origin[1] + (row + 0.5) * size[1]
-                ),
-                labels,
-                role,
-            )
-
-    def name_ground(
-        self,
-        mask: Array,
-        origin: tuple[float, float],
-        size: tuple[float, float],
-        labels: Labels,
-        name: str,
-    ) -> None:
-        """Tiles that are plain ground with a name. They lie beneath all that came before."""
-        if mask.any():
-            shapes = self._take(_merged(mask, origin, size), labels)
-            area = shapely.MultiPolygon(list(self._in_metres(shapes)))
-            self._level._layout.terrain.insert(0, Terrain(area, 1.0, name, 1.0))
-            self._only_named = [number + 1 for number in self._only_named]
+    def add_named_ground(self, shapes: Any, labels: Labels, name: str) -> None:
+        """Add terrain that is plain ground with a name, beneath all that came before."""
+        area = shapely.MultiPolygon(list(self._in_metres(self._take(shapes, labels))))
+        self._layout.terrain.insert(0, Terrain(area, 1.0, name, 1.0))
 
     def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
-        shapes, values = self._take(shapes, labels), by_plain_name(labels.properties)
+        """Add shapes in pixels as walls, doors, terrain or whatever else their `role` is."""
+        shapes, values = self._take(shapes, labels), by_normal_name(labels.properties)
         if role == "wall":
             self._add_walls(shapes, labels)
             return
         title = name or labels.kind or role
         owner = f"{title!r} on the layer {'/'.join(labels.layers)!r}"
-        properties = Properties(values, name, owner, self.remarks.warnings)
+        properties = Properties(values, name, owner, self.context.warnings)
         for shape in self._in_metres(shapes):
             self._add_part(shape, role, title, properties)
 
-    def finish(self, form: str) -> Blueprint:
-        level, chooser, warnings = self._level, self.chooser, self.remarks.warnings
+    def finish(self, form: str) -> BaseLevel:
+        """Check that the walls were found, and return the level with its map and report."""
+        level, selector, warnings = self._level, self.context.walls, self.context.warnings
         # Many isometric games keep their walls in their code, and the map is only the ground.
-        is_open = self._slant is not None and chooser.selectors is None and not level.walls
-        chooser.check(found_walls=bool(level.walls) or is_open)
+        is_open = self._iso is not None and selector.selectors is None and not level.walls
+        selector.check(found_walls=bool(level.walls) or is_open)
         if is_open:
-            warnings.append(f"it is all ground, since {chooser.complaint()}")
-        elif chooser.selectors and not level.walls:
+            warnings.append(f"it is all ground, since {selector.no_walls_error()}")
+        elif selector.selectors and not level.walls:
             warnings.append("the level has no walls: what was selected is empty")
-        warnings += disagreement(level.bounds, self._walls_by_name)
-        level._layout.terrain = _sunk(level._layout.terrain, self._only_named)
-        frame = replace(self._frame, slant=self._slant)
-        level._map = MapDetails(frame, tuple(self.catalogue.objects))
-        level.source = self.remarks.source(
-            form,
-            chooser.used,
-            guessed=chooser.selectors is None and not is_open,
-            left_out=(name for name, is_used in self._layers.items() if not is_used),
-        )
-        return level
+        warnings += wall_layer_warnings(level.bounds, self._walls_by_name)
+        self._layout.terrain = _named_patches_beneath(self._layout.terrain, self._only_named)
+        set_map(level, MapDetails(replace(self._frame, iso=self._iso), tuple(self._objects)))
+        unused = tuple(name for name, is_used in self._layers.items() if not is_used)
+        is_guess = selector.selectors is None and not is_open
+        return self.context.finish(level, LoadReport(form, tuple(selector.used), is_guess, unused))
 
     def _take(self, shapes: Any, labels: Labels) -> Array:
+        """The shapes as an array, once their vertices are counted and their layer marked used."""
         taken = np.array(shapes, object)
         self.count_vertices(int(shapely.get_num_coordinates(taken).sum()))
         self._layers["/".join(labels.layers)] = True
@@ -169,11 +167,12 @@ class Furnisher:
 
     def _add_walls(self, shapes: Array, labels: Labels) -> None:
         is_line = shapely.get_dimensions(shapes) == 1
-        shapes[is_line] = thickened(shapes[is_line], THIN_WALL * self._tile)
-        walls = [Wall(shape, _is_clear(labels)) for shape in polygons_of(self._in_metres(shapes))]
-        self._level._layout.walls += walls
-        if self.chooser.selectors is None:
-            self._walls_by_name.setdefault(labels.obvious_name() or "", []).extend(walls)
+        shapes[is_line] = thicken_lines(shapes[is_line], THIN_WALL * self._tile)
+        see_through = _is_see_through(labels)
+        walls = [Wall(shape, see_through) for shape in polygons_of(self._in_metres(shapes))]
+        self._layout.walls += walls
+        if self.context.walls.selectors is None:
+            self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
 
     def _in_metres(self, shapes: Array) -> Array:
         def convert(pixels: Array) -> Array:
@@ -181,19 +180,21 @@ class Furnisher:
             read_points(metres, "a shape")
             return metres
 
-        shapes = shapely.transform(shapes, convert)
-        is_tangled = ~shapely.is_valid(shapes)  # editors let outlines cross themselves
-        shapes[is_tangled] = shapely.make_valid(shapes[is_tangled])
+        with np.errstate(all="ignore"):
+            shapes = shapely.transform(shapes, convert)
+        is_invalid = ~shapely.is_valid(shapes)  # editors let outlines cross themselves
+        shapes[is_invalid] = shapely.make_valid(shapes[is_invalid])
         return shapes
 
     def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
+        """Add one shape in metres by its role, or as a marker if it cannot have that role."""
         level = self._level
         points = shapely.get_coordinates(shape.centroid if shape.area else shape)
-        if role in ("waypoint", "link") and not all(
-            within_bounds(level.bounds, complex(*at)) for at in points
-        ):
-            self.remarks.notes.append(f"left out: {role} points beyond the map's edge")
-            points = np.array([at for at in points if within_bounds(level.bounds, complex(*at))])
+        if role in ("waypoint", "link"):
+            is_inside = [within_bounds(level.bounds, complex(*at)) for at in points]
+            if not all(is_inside):
+                self.context.notes.append(f"left out: {role} points beyond the map's edge")
+                points = points[is_inside]
         if role == "waypoint":
             for point in points:
                 level.add_waypoint(point)
@@ -215,39 +216,43 @@ class Furnisher:
     def _add_terrain(self, shape: BaseGeometry, title: str, properties: Properties) -> None:
         name, speed = properties.name(), properties.speed()
         cost = properties.cost(may_be_infinite=name is not None)
-        if cost is None:
-            self._add_marker(shape, title)  # released programs find it among the markers
-        if cost is None and speed is None:
-            if name is None:
-                return
-            self._only_named.append(len(self._level._layout.terrain))
+        if name is None and cost is None and speed is None:  # so it is no terrain
+            self._add_marker(shape, title)
+            return
         self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
+        if cost is None and speed is None:
+            self._only_named.add(id(self._layout.terrain[-1]))
 
     def _add_marker(self, shape: BaseGeometry, name: str) -> None:
         markers = self._level.markers
         self._level.add_marker(unused_name(name, markers, len(markers)), shape)
 
 
-def wall_kind(labels: Labels) -> tuple[bool, str | None]:
-    """Walls for which this is the same can be merged."""
-    return _is_clear(labels), labels.obvious_name()
+def wall_merge_key(labels: Labels) -> tuple[bool, str | None]:
+    """A key that is the same for walls that can be merged."""
+    return _is_see_through(labels), labels.wall_reason()
 
 
-def _is_clear(labels: Labels) -> bool:
-    return is_true(by_plain_name(labels.properties).get("seethrough", False))
+def _is_see_through(labels: Labels) -> bool:
+    return is_true(by_normal_name(labels.properties).get("seethrough", False))
 
 
-def _merged(mask: Array, origin: tuple[float, float], size: tuple[float, float]) -> list[Any]:
-    matrix = (size[0], 0, 0, -size[1], origin[0], origin[1] + len(mask) * size[1])
-    return [affinity.affine_transform(part, matrix) for part in merged_tiles(mask)]
-
-
-def _sunk(terrain: list[Terrain], only_named: list[int]) -> list[Terrain]:
-    """A patch that only names the ground goes beneath any whose cost or speed it would hide."""
+def _named_patches_beneath(terrain: list[Terrain], only_named: set[int]) -> list[Terrain]:
+    """Reorder terrain, so that a patch with only a name hides no other's cost or speed."""
     shapes = np.array([patch.shape for patch in terrain], object)
-    is_plain = np.isin(np.arange(len(terrain)), only_named)
+    is_plain = np.array([id(patch) in only_named for patch in terrain], bool)
     upper, lower = shapely.STRtree(shapes).query(shapes[is_plain], "intersects")
     upper = np.flatnonzero(is_plain)[upper]
     hides = (lower < upper) & ~is_plain[lower] & ~shapely.touches(shapes[upper], shapes[lower])
     sinking = set(upper[hides].tolist())
     return [terrain[n] for n in sorted(range(len(terrain)), key=lambda n: n not in sinking)]
+
+
+def tile_shapes(mask: Array, first: Rectangle, role: str) -> Any:
+    """Whole tiles as merged areas or as their centres, by role. `first` is the top left one."""
+    left, top, width, height = first
+    if role in AREA_ROLES:
+        matrix = (width, 0, 0, -height, left, top + len(mask) * height)
+        return [affinity.affine_transform(part, matrix) for part in merge_tiles(mask)]
+    row, column = np.nonzero(mask)
+    return shapely.points(left + (column + 0.5) * width, top + (row + 0.5) * height)

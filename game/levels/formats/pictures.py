@@ -1,69 +1,51 @@
 """Pictures of floor plans: dark is wall, and light or transparent is ground."""
 
+import io
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.tiles import MAX_TILES
-from footfall.game.levels.formats.tracing import traced_level
-from footfall.game.levels.images import TIFF_SIGNATURE, Picture, decode
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.formats.reading import MAX_TILES, LoadContext
+from footfall.game.levels.formats.tracing import trace_level
+from footfall.game.levels.images import TIFF_SIGNATURE, DecodedImage, decode
 
 _NETPBM = r"P[%s](?:\s|#[^\r\n]*[\r\n])+\d+(?:\s|#[^\r\n]*[\r\n])+\d+"
-SIGNATURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP|"
-    + TIFF_SIGNATURE
-    + b"|"
-    + (_NETPBM % "1-6").encode(),
-    re.DOTALL,
-)
+_BINARY = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP"
+SIGNATURE = re.compile(b"|".join([_BINARY, TIFF_SIGNATURE, (_NETPBM % "1-6").encode()]), re.DOTALL)
 # One that has been through a text editor. The picture begins where this ends.
 LOOKS_LIKE_TEXT_PICTURE = re.compile(r"(?:\s|#[^\n]*\n)*+(?=" + _NETPBM % "1-3" + ")")
 _WHITE, _HALF = 255, 128
 
 
-def read_picture(source: BinaryIO, scale: float | None, file: Path) -> Blueprint:
-    remarks = Remarks()
-    picture = picture_in(source, remarks, may_brighten=True)
-    is_ground = _is_ground(picture.image)
+def read_picture(data: bytes, context: LoadContext) -> BaseLevel:
+    picture = decode_picture(data, context, may_brighten=True)
+    grey, alpha = np.moveaxis(np.asarray(picture.image.convert("LA")), 2, 0)
+    is_ground = (_WHITE - grey).astype(np.uint16) * alpha < _HALF * _WHITE  # on white paper
     if not is_ground.any():
         raise FootfallError(
-            f"it is dark all over, so there is no ground; dark is wall, and {picture.reading}"
+            f"it is dark all over, so there is no ground; dark is wall, and {picture.value_range}"
         )
     if is_ground.all():
-        remarks.warnings.append("it has no walls: no pixel is darker than mid-grey")
-    if scale is None:
-        remarks.notes.append("took a pixel as 1 m; scale= (--scale) gives the metres to a pixel")
-    if (companion := file.with_suffix(".yaml")).is_file():
-        remarks.notes.append(f"if it is a ROS map, load {companion.name} instead")
-    level = traced_level(is_ground, scale or 1.0, 0j, remarks)
-    level.source = remarks.source("picture", ["dark pixels"])
-    return level
+        context.warnings.append("it has no walls: no pixel is darker than mid-grey")
+    if context.given_scale is None:
+        context.notes.append("took a pixel as 1 m; scale= (--scale) gives the metres to a pixel")
+    if (companion := context.file.with_suffix(".yaml")).is_file():
+        context.notes.append(f"if it is a ROS map, load {companion.name} instead")
+    level = trace_level(is_ground, context.scale, 0j, context)
+    return context.finish(level, LoadReport("picture", ("dark pixels",)))
 
 
-def _is_ground(image: "Image") -> Array:
-    """As the picture looks on white paper."""
-    grey, alpha = np.moveaxis(np.asarray(image.convert("LA")), 2, 0)
-    darkness = (_WHITE - grey).astype(np.uint16) * alpha
-    return np.asarray(darkness < _HALF * _WHITE)
-
-
-def picture_in(source: BinaryIO, remarks: Remarks, *, may_brighten: bool = False) -> Picture:
+def decode_picture(data: bytes, context: LoadContext, may_brighten: bool = False) -> DecodedImage:
+    """Decode a picture's file, with a warning if its range of values is unclear."""
     try:
-        picture = decode(source, MAX_TILES, may_brighten=may_brighten)
+        picture = decode(io.BytesIO(data), MAX_TILES, may_brighten=may_brighten)
     except FootfallError as error:
         raise FootfallError(f"the picture {error}") from None
-    if picture.is_doubtful:
-        remarks.warnings.append(
-            f"the picture's range is unclear: {picture.reading}; if that is wrong, save it in "
+    if picture.is_ambiguous:
+        context.warnings.append(
+            f"the picture's range is unclear: {picture.value_range}; if that is wrong, save it in "
             "8 bits, with 0 for black and 255 for white"
         )
     return picture

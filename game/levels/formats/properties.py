@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from footfall.components.errors import FootfallError, brief
-from footfall.game.levels.blueprint import FASTEST, SLOWEST
-from footfall.game.levels.formats.selection import is_true, plain
+from footfall.game.levels.base import FASTEST, SLOWEST
+from footfall.game.levels.formats.wall_selection import is_true, normal_name
 from footfall.systems.arguments import read_name
 
 
-def typed(value: Any, kind: object) -> Any:
+def cast_value(value: Any, kind: object) -> Any:
     """A value as the Tiled type `kind`. One that does not fit its type is left as it is."""
     with suppress(TypeError, ValueError, OverflowError, KeyError, AttributeError, RecursionError):
         if kind == "float":
@@ -22,43 +22,43 @@ def typed(value: Any, kind: object) -> Any:
         if kind == "bool":
             return {"true": True, "1": True, "false": False, "0": False}[str(value).lower()]
         if kind == "list" and isinstance(value, list):
-            return [typed(item["value"], item.get("type")) for item in value]
+            return [cast_value(item["value"], item.get("type")) for item in value]
     return value
 
 
-def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Each over those before it, and listed after them, whatever the case of their names."""
+def merge_properties(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge dicts, whatever the case of their keys. A later value wins, and is listed later."""
     latest: dict[str, tuple[str, Any]] = {}
     for name, value in (pair for layer in layers for pair in layer.items()):
-        latest.pop(plain(name), None)
-        latest[plain(name)] = name, value
+        latest.pop(normal_name(name), None)
+        latest[normal_name(name)] = name, value
     return dict(latest.values())
 
 
 def is_a_cost(value: Any) -> bool:
-    return 0 < _number(value) < math.inf
+    return 0 < _float_or_nan(value) < math.inf
 
 
-def by_plain_name(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {plain(name): value for name, value in values.items()}
+def by_normal_name(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {normal_name(name): value for name, value in values.items()}
 
 
 @dataclass(frozen=True)
 class Properties:
-    """A game may have its own use for a key, a name or a speed, so a bad one is only warned of."""
+    """Reads one thing's properties. A bad key, name or speed only warns: it may be the game's."""
 
-    values: Mapping[str, Any]  # by plain name, and as they are written: in XML, all are text
+    values: Mapping[str, Any]  # by normal name, and as they are written: in XML, all are text
     own_name: str
     owner: str  # what to call the thing in a warning
     warnings: list[str]
 
     def flag(self, name: str, default: bool = False) -> bool:
-        return is_true(self.values.get(plain(name), default))
+        return is_true(self.values.get(normal_name(name), default))
 
     def cost(self, may_be_infinite: bool = False) -> float | None:
         if "cost" not in self.values:
             return None
-        cost = _number(self.values["cost"])
+        cost = _float_or_nan(self.values["cost"])
         if math.isfinite(cost) or (may_be_infinite and cost == math.inf):
             return cost
         hint = "; only terrain with a name may cost that" if cost == math.inf else ""
@@ -68,7 +68,7 @@ class Properties:
         value = self.values.get("speed")
         if _is_blank(value):
             return None
-        if not isinstance(value, bool) and SLOWEST <= (speed := _number(value)) <= FASTEST:
+        if not isinstance(value, bool) and SLOWEST <= (speed := _float_or_nan(value)) <= FASTEST:
             return speed
         self._ignore("speed", value, f"a number from {SLOWEST:g} to {FASTEST:g}")
         return None
@@ -80,6 +80,7 @@ class Properties:
         return self._text("name", self.own_name or self.values.get("name"))
 
     def _text(self, what: str, value: Any) -> str | None:
+        """A key or a name as text. None if it is blank or unusable."""
         # A flag names nothing, and in XML it is text.
         if _is_blank(value) or value is False or value == "false":
             return None
@@ -99,7 +100,7 @@ def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _number(value: Any) -> float:
+def _float_or_nan(value: Any) -> float:
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):

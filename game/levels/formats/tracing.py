@@ -4,83 +4,66 @@ A square corner stays exactly where it is. A stair is replaced by its middle, wh
 line that was drawn crosses it, and lines through those middles are then straightened.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats.ground import wall_off
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.straightening import straightened
-from footfall.game.levels.formats.tiles import check_vertex_count, tile_level
-from footfall.game.levels.objects import MapDetails
-from footfall.game.levels.pixels import PixelFrame
+from footfall.game.levels.base import BaseLevel, set_map
+from footfall.game.levels.formats.geometry import (
+    add_walls_outside,
+    horizontal_edges,
+    level_from_tiles,
+)
+from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
+from footfall.game.levels.map_details import MapDetails, PixelFrame
 
 _TILE = 0.25  # m; half a pixel this large matters to a walker, so it may be a tile
-_MOST_TILES = 256  # a side, of a picture that is surely a tile map
+_MAX_TILE_MAP_SIDE = 256  # pixels, of a picture that is surely a tile map
 _MAZELIKE = 0.01  # the share of the ground that is in gaps of one or two pixels
-_USABLE = 50_000  # vertices; a picture that gives more is taken to be a noisy scan
+_MAX_CLEAN_VERTICES = 50_000  # a picture that gives more is taken to be a noisy scan
 _SPECK, _SPECK_PIXELS = 0.1, 4  # m across, and pixels; a speck is within both
+_TOLERANCE_STEPS = (1.0, 0.5, 0.0)  # shares of the tolerance, for a stretch that gets in the way
 
 
-class _Finish(NamedTuple):
-    stair: int  # pixels high, at most
-    tolerance: float  # pixels that straightening may move an outline
-
-
-_TRUE, _ROUGH = _Finish(1, 0.55), _Finish(2, 1.05)
-
-
-class _Rings(NamedTuple):
-    """Corners in order round each outline, with the ground on the left."""
-
-    points: Array  # complex, in pixels with y up
-    ring: Array
-    after: Array  # the index of the next corner
-
-    @property
-    def before(self) -> Array:
-        return np.argsort(self.after)
-
-
-def traced_level(is_ground: Array, metres: float, origin: complex, remarks: Remarks) -> Blueprint:
-    """`is_ground` has its top row first, and `origin` is its bottom left corner."""
+def trace_level(
+    is_ground: Array, metres: float, origin: complex, context: LoadContext
+) -> BaseLevel:
+    """A level from a mask of ground, top row first. `origin` is its bottom left corner."""
     rows, columns = is_ground.shape
-    level = Blueprint(columns * metres, rows * metres, origin=(origin.real, origin.imag))
+    level = BaseLevel(columns * metres, rows * metres, origin=(origin.real, origin.imag))
     frame = PixelFrame(-origin.real / metres, rows + origin.imag / metres, metres)
-    if metres >= _TILE and _is_tiled(is_ground):
-        ground = tile_level(~is_ground, 1.0).walkable
+    if metres >= _TILE and _is_tile_map(is_ground):
+        ground = level_from_tiles(~is_ground, 1.0).walkable
     else:
-        ground = _smooth_ground(is_ground[::-1], metres, remarks)
-    wall_off(level, shapely.transform(ground, lambda at: at * metres + level.bounds[:2]))
-    level._map = MapDetails(frame, ())
+        ground = _smooth_ground(is_ground[::-1], metres, context)
+    add_walls_outside(level, shapely.transform(ground, lambda at: at * metres + level.bounds[:2]))
+    set_map(level, MapDetails(frame, ()))
     return level
 
 
-def _is_tiled(is_ground: Array) -> bool:
+def _is_tile_map(is_ground: Array) -> bool:
     """Whether single pixels matter, as in a small map or a maze."""
     from scipy import ndimage
 
-    if max(is_ground.shape) <= _MOST_TILES:
+    if max(is_ground.shape) <= _MAX_TILE_MAP_SIDE:
         return True
     roomy = ndimage.binary_opening(is_ground, np.ones((3, 3)))
     return bool(np.count_nonzero(is_ground & ~roomy) > _MAZELIKE * np.count_nonzero(is_ground))
 
 
-def _smooth_ground(is_ground: Array, metres: float, remarks: Remarks) -> BaseGeometry:
-    ground = _traced(is_ground, _TRUE)
-    if shapely.get_num_coordinates(ground) <= _USABLE:
+def _smooth_ground(is_ground: Array, metres: float, context: LoadContext) -> BaseGeometry:
+    """Trace the ground, and again more roughly if it has so many vertices that it is noisy."""
+    ground = _trace_ground(is_ground, stair=1, tolerance=0.55)
+    if shapely.get_num_coordinates(ground) <= _MAX_CLEAN_VERTICES:
         return ground
-    remarks.warnings.append(
+    context.warnings.append(
         f"it is noisy, so bumps of a pixel were flattened, and specks up to {_SPECK:g} m left out"
     )
     most = round((_SPECK / metres) ** 2, 6)
     is_wall = _without_specks(~is_ground, most, touching=np.ones((3, 3)))
     cleaned = _without_specks(~is_wall, most)
-    return _traced(cleaned if cleaned.any() else is_ground, _ROUGH)
+    return _trace_ground(cleaned if cleaned.any() else is_ground, stair=2, tolerance=1.05)
 
 
 def _without_specks(mask: Array, most: float, touching: Array | None = None) -> Array:
@@ -90,28 +73,33 @@ def _without_specks(mask: Array, most: float, touching: Array | None = None) -> 
     return np.asarray(mask & (np.bincount(patches.ravel()) > min(most, _SPECK_PIXELS))[patches])
 
 
-def _traced(is_ground: Array, finish: _Finish) -> BaseGeometry:
+def _trace_ground(is_ground: Array, stair: int, tolerance: float) -> BaseGeometry:
+    """The ground's polygons, without stairs up to `stair` high. `tolerance` too is in pixels."""
     from scipy import ndimage
 
-    rings = _outlines(is_ground)
-    firsts = np.flatnonzero(np.diff(rings.ring, prepend=-1))
-    inside = rings.points[firsts] + _directions(rings)[firsts] * (0.5 + 0.5j)
+    points, ring = _outlines(is_ground)
+    ways = _unit_steps(points[_following(ring)] - points)
+    firsts = np.flatnonzero(np.diff(ring, prepend=-1))
+    inside = points[firsts] + ways[firsts] * (0.5 + 0.5j)
     areas = ndimage.label(is_ground)[0][inside.imag.astype(int), inside.real.astype(int)] - 1
     size = complex(*is_ground.shape[::-1])
-    outlines = straightened(*_without_stairs(rings, size, finish.stair), finish.tolerance)
+    outlines = _straighten(*_without_stairs(points, ring, size, stair), tolerance)
     order = np.lexsort((~shapely.is_ccw(outlines), areas))  # each area's rim, then its holes
     polygons = np.asarray(shapely.polygons(outlines[order], indices=areas[order]))
     return shapely.MultiPolygon(list(polygons))
 
 
-def _outlines(is_ground: Array) -> _Rings:
-    """Where two walls meet at a corner they are joined, so a slanting line has no leaks."""
+def _outlines(is_ground: Array) -> tuple[Array, Array]:
+    """The ground's corners in order, and each one's ring. Walls that touch are joined.
+
+    So a slanting line has no leaks. Corners are complex, with y up and the ground on the left.
+    """
     padded = np.pad(is_ground, 1).astype(np.int8)
-    (a, b), (c, d) = _runs(padded), _runs(padded.T)
+    (a, b), (c, d) = _directed_edges(padded), _directed_edges(padded.T)
     starts = np.concatenate([a, 1j * d.conjugate()])
     ends = np.concatenate([b, 1j * c.conjugate()])
     check_vertex_count(len(starts))
-    ways = _way(ends - starts)
+    ways = _unit_steps(ends - starts)
     # Each run is followed by the one that turns left from its end, or else by a right turn.
     keys = starts + ways / 4
     by_key = np.argsort(keys)
@@ -121,23 +109,17 @@ def _outlines(is_ground: Array) -> _Rings:
     )
     after = np.where(keys[left] == ends + ways * 1j / 4, left, right)
     order, ring = _cycles(after.tolist())
-    return _Rings(starts[order], ring, np.argsort(order)[after[order]])
+    return starts[order], ring
 
 
-def _runs(padded: Array) -> tuple[Array, Array]:
-    """The starts and ends of the horizontal edges."""
-    sides = np.diff(padded, axis=0)
-    turns = np.diff(sides, axis=1)
-    check_vertex_count(int(np.count_nonzero(turns)))
-    row, column = np.nonzero(turns)
-    side = sides[row, column + 1]
-    begins = np.flatnonzero(side)
-    west, east = (column + 1j * row)[[begins, begins + 1]]
-    is_eastward = side[begins] > 0
-    return np.where(is_eastward, west, east), np.where(is_eastward, east, west)
+def _directed_edges(padded: Array) -> tuple[Array, Array]:
+    """The starts and ends of the horizontal edges, each with the ground on its left."""
+    west, east, side = horizontal_edges(padded)
+    return np.where(side > 0, west, east), np.where(side > 0, east, west)
 
 
 def _cycles(after: list[int]) -> tuple[Array, Array]:
+    """The indices of a permutation in order round each cycle, and the cycle of each."""
     order, ring, is_done = [], [], [False] * len(after)
     for first in range(len(after)):
         at = first
@@ -149,19 +131,18 @@ def _cycles(after: list[int]) -> tuple[Array, Array]:
     return np.array(order), np.unique(ring, return_inverse=True)[1]
 
 
-def _directions(rings: _Rings) -> Array:
-    return _way(rings.points[rings.after] - rings.points)
-
-
-def _way(steps: Array) -> Array:
-    """Exactly, which dividing by the length would not be."""
+def _unit_steps(steps: Array) -> Array:
+    """The direction of each step along an axis. Dividing by its length would not be exact."""
     return np.asarray(np.sign(steps.real) + 1j * np.sign(steps.imag))
 
 
-def _without_stairs(rings: _Rings, size: complex, stair: int) -> tuple[Array, Array, Array]:
-    """Points, the ring of each, and whether it is a square corner."""
-    starts, after, before = rings.points, rings.after, rings.before
-    ends, ways = starts[after], _directions(rings)
+def _without_stairs(
+    starts: Array, ring: Array, size: complex, stair: int
+) -> tuple[Array, Array, Array]:
+    """Replace stairs by their middles. Gives points, their rings, and which are square corners."""
+    after = _following(ring)
+    before, ends = np.argsort(after), starts[after]
+    ways = _unit_steps(ends - starts)
     on_rim = (starts.real % size.real == 0) | (starts.imag % size.imag == 0)
     goes_on = ways[before] == ways[after]  # a Z, and not a U
     is_stair = goes_on & (abs(ends - starts) <= stair) & ~on_rim & ~on_rim[after]
@@ -174,4 +155,67 @@ def _without_stairs(rings: _Rings, size: complex, stair: int) -> tuple[Array, Ar
     has_last = has_own_points & ~is_corner[after] & (last != first)
     is_kept = np.column_stack([has_first, has_last])
     is_fixed = np.column_stack([is_corner, np.zeros_like(is_corner)])[is_kept]
-    return np.column_stack([first, last])[is_kept], rings.ring.repeat(is_kept.sum(1)), is_fixed
+    return np.column_stack([first, last])[is_kept], ring.repeat(is_kept.sum(1)), is_fixed
+
+
+def _straighten(points: Array, ring: Array, is_fixed: Array, tolerance: float) -> Array:
+    """Simplify rings between their fixed points, so that none comes to touch another.
+
+    GEOS can keep the topology itself, but its time grows with the square of the number of lines.
+    """
+    owners, stretches = _stretches(points, ring, is_fixed)
+    was_ccw = _signed_areas(points, ring) > 0
+    steps, last = np.zeros(len(stretches), np.int64), len(_TOLERANCE_STEPS) - 1
+    while True:
+        tolerances = tolerance * np.take(_TOLERANCE_STEPS, steps)
+        simplified = shapely.simplify(stretches, tolerances, preserve_topology=False)
+        pairs, stretch = shapely.get_coordinates(simplified, return_index=True)
+        is_kept = np.diff(stretch, append=-1) == 0  # a stretch's last point begins the next
+        corners, stretch = pairs[is_kept] @ (1, 1j), stretch[is_kept]
+        areas = _signed_areas(corners, owners[stretch], len(was_ccw))
+        is_wrong = ((areas == 0) | ((areas > 0) != was_ccw))[owners]
+        is_wrong[stretch[_crossing_edges(corners, owners[stretch])]] = True
+        is_wrong &= steps < last
+        if not is_wrong.any():
+            rings = shapely.linearrings(corners.real, corners.imag, indices=owners[stretch])
+            return np.asarray(rings)
+        steps += is_wrong
+
+
+def _stretches(points: Array, ring: Array, is_fixed: Array) -> tuple[Array, Array]:
+    """Cut rings at their fixed points, or else where they begin. Gives ring numbers and lines."""
+    count = len(points)
+    firsts = np.flatnonzero(np.diff(ring, prepend=-1))
+    first_fixed = np.minimum.reduceat(np.where(is_fixed, np.arange(count), count), firsts)
+    begins = np.where(first_fixed < count, first_fixed, firsts)
+    order = np.lexsort((np.arange(count) < begins[ring], ring))
+    points, opens = points[order], is_fixed[order]
+    opens[firsts] = True
+    cuts = np.flatnonzero(opens)
+    ends = np.append(cuts[1:], count)
+    points = np.insert(points, ends, points[_following(ring)[ends - 1]])
+    stretch = np.repeat(np.arange(len(cuts)), ends - cuts + 1)
+    return ring[cuts], np.asarray(shapely.linestrings(points.real, points.imag, indices=stretch))
+
+
+def _following(ring: Array) -> Array:
+    """The index of the next point round each one's ring."""
+    following = np.arange(1, len(ring) + 1)
+    following[np.diff(ring, append=-1) != 0] = np.flatnonzero(np.diff(ring, prepend=-1))
+    return following
+
+
+def _signed_areas(points: Array, ring: Array, count: int = 0) -> Array:
+    return np.bincount(ring, (points.conjugate() * points[_following(ring)]).imag, count) / 2
+
+
+def _crossing_edges(points: Array, ring: Array) -> Array:
+    """The points that begin an edge which meets any but its two neighbours."""
+    following = _following(ring)
+    ends = np.column_stack([points, points[following]])
+    edges = np.asarray(shapely.linestrings(ends.real, ends.imag))
+    one, other = shapely.STRtree(edges).query(edges)
+    is_apart = (one < other) & (following[one] != other) & (following[other] != one)
+    one, other = one[is_apart], other[is_apart]
+    meets = shapely.intersects(edges[one], edges[other])
+    return np.concatenate([one[meets], other[meets]])

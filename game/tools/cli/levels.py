@@ -9,7 +9,7 @@ import typer
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number
 from footfall.components.level_parts import Door, Link
-from footfall.game.levels.blueprint import Source
+from footfall.game.levels.base import LoadReport
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import load_level, open_level
 from footfall.game.tools.cli.output import say, show_table, warn
@@ -30,7 +30,7 @@ def info(
 ) -> None:
     """Say what was read from a level file."""
     loaded = load_level(level, scale, walls, name)
-    source = loaded.source or Source("")
+    source = loaded.source or LoadReport("")
     keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
     facts: dict[str, Any] = {
         "format": source.format,

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.blueprint import Source
+from footfall.game.levels.base import LoadReport
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs
 from footfall.game.overlay_names import Overlay
@@ -99,7 +99,7 @@ def keeping_stdout_for_json(as_json: bool) -> AbstractContextManager[object]:
 def open_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
     """Load a level, and say what had to be chosen for the user."""
     level = load_level(file, scale, walls, name)
-    source = level.source or Source("")
+    source = level.source or LoadReport("")
     if source.walls_were_guessed:
         warn(f"{file.name}: walls are {', '.join(source.walls)}; --walls chooses others")
     for note in dict.fromkeys(source.notes):

@@ -31,7 +31,7 @@ def path(
     start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="The start.")] = None,
     goal: Annotated[
         str | None,
-        typer.Option("--to", metavar="X,Y", help="The goal: a point, or a marker's name."),
+        typer.Option("--to", metavar="X,Y", help="The goal: a point, a marker or terrain."),
     ] = None,
     scen: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Check a Moving AI query file.")
@@ -64,7 +64,8 @@ def path(
         _compare_graphs(loaded, None, size, cell, as_json)
         return
     origin = options.read_xy(start, "--from")
-    place = goal if goal in loaded.markers else options.read_xy(goal, "--to")
+    names = {*loaded.markers, *(patch.name for patch in loaded.terrain)}
+    place = goal if goal in names else options.read_xy(goal, "--to")
     if compare:
         _compare_graphs(loaded, [(origin, place)], size, cell, as_json)
         return

@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
-from footfall.game.levels.formats.native import FORMAT, parse_json
+from footfall.game.levels.formats.native import FORMAT
+from footfall.game.levels.formats.reading import parse_json
 from footfall.game.levels.level import Level
 from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.forms import Form

@@ -17,7 +17,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Door, Link, Terrain, Wall
-from footfall.game.levels.blueprint import within_bounds
+from footfall.game.levels.base import layout_of, set_floor, within_bounds
 from footfall.game.levels.level import Level
 from footfall.systems.arguments import Point, Shape, as_pair, read_area, read_geometry, show
 
@@ -155,7 +155,7 @@ def _shape_of_item(item: Any) -> BaseGeometry:
 
 def items_of(level: Level, kind: Kind) -> list[Any]:
     """A new list of the objects that the level stores for one kind."""
-    held = getattr(level._layout, _LAYOUT_FIELDS[kind])
+    held = getattr(layout_of(level), _LAYOUT_FIELDS[kind])
     if kind == Kind.MARKER:
         return [Marker(*pair) for pair in held.items()]
     return list(held.values() if kind == Kind.DOOR else held)
@@ -165,7 +165,7 @@ def _with_items(level: Level, kind: Kind, items: list[Any]) -> Level:
     """A copy of the level with these items, so that what the editor knows nothing of survives."""
     changed = level.copy()
     by_name = {it.name: getattr(it, "place", it) for it in items if kind in _NAMED}
-    setattr(changed._layout, _LAYOUT_FIELDS[kind], by_name if kind in _NAMED else items)
+    setattr(layout_of(changed), _LAYOUT_FIELDS[kind], by_name if kind in _NAMED else items)
     if kind == Kind.WALL:
-        changed._floor = None
+        set_floor(changed, None)
     return changed

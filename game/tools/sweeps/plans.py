@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from footfall.components.errors import FootfallError, number, whole
-from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.base import map_of
+from footfall.game.levels.formats.native import level_fingerprint
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs, note_input
 from footfall.game.runner.definitions import LevelSource, Scenario
@@ -58,7 +59,7 @@ class Plan:
     def fingerprint(self) -> dict[str, str]:
         """Digests of everything that decides the table, by what to call each in a message."""
         distinct = dict.fromkeys(self.levels)
-        levels = [level_json(it).decode() if isinstance(it, Level) else it for it in distinct]
+        levels = [level_fingerprint(it) if isinstance(it, Level) else it for it in distinct]
         parts = {
             "script": [self.scenario.name, own_sources(self.scenario)],
             "settings": [plain(self.settings), self.seeds, plain(self.options), self.timeout],
@@ -73,13 +74,13 @@ class Plan:
 
 def _objects_of(level: Level) -> list[Any]:
     """What a script can read of a Tiled or LDtk map, and a level's own file leaves out."""
-    if level._map is None:
+    if map_of(level) is None:
         return []
     objects = [
         [each.name, each.kind, each.layer, each.shape.wkb_hex, each.properties]
         for each in level.objects
     ]
-    return [astuple(level._map.frame), *objects]
+    return [astuple(map_of(level).frame), *objects]
 
 
 def make_plan(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from footfall.game.levels.formats.properties import typed
+from footfall.game.levels.formats.properties import cast_value
 
 _FAR = 1e9  # pixels
 Pixels = Annotated[float, Meta(ge=-_FAR, le=_FAR)]
@@ -26,20 +26,24 @@ class Property(Struct):
 
     @property
     def typed_value(self) -> Any:
-        return typed(self.value if self.members is None else self.members, self.type)
+        return cast_value(self.value if self.members is None else self.members, self.type)
 
 
-def _listed(properties: list[Property] | dict[str, Any] | None, types: _ByName) -> list[Property]:
+def _as_property_list(
+    properties: list[Property] | dict[str, Any] | None, types: _ByName
+) -> list[Property]:
     if isinstance(properties, dict):
-        return [Property(name, it, _entry(types, name) or "") for name, it in properties.items()]
+        return [Property(name, it, _lookup(types, name) or "") for name, it in properties.items()]
     return properties or []
 
 
-def _entry(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
+def _lookup(table: dict[Any, Any] | _Empty | None, key: object) -> Any:
     return table.get(key) if isinstance(table, dict) else None
 
 
-class Described(Struct, kw_only=True):
+class MapElement(Struct, kw_only=True):
+    """What layers, tiles, objects and terrains share: a name, a class and properties."""
+
     name: str = ""
     type: str = ""
     class_: str = msgspec.field(default="", name="class")  # what Tiled 1.9 called `type`
@@ -52,9 +56,9 @@ class Described(Struct, kw_only=True):
     transparentcolor: Any = ""
 
     @property
-    def listed(self) -> list[Property]:
-        """Of namesakes, the last counts."""
-        return _listed(self.properties, self.propertytypes)
+    def property_list(self) -> list[Property]:
+        """Its properties, in whichever form they were written. Of namesakes, the last counts."""
+        return _as_property_list(self.properties, self.propertytypes)
 
     @property
     def kind(self) -> str:
@@ -66,7 +70,7 @@ class Vertex(Struct):
     y: Pixels = 0.0
 
 
-class Object(Described):
+class Object(MapElement):
     id: int = 0
     x: Pixels = 0.0
     y: Pixels = 0.0
@@ -91,7 +95,7 @@ class Chunk(Struct):
     data: list[Gid] | str = []
 
 
-class Layer(Described):
+class TiledLayer(MapElement):
     offsetx: Pixels = 0.0
     offsety: Pixels = 0.0
     x: Any = 0  # tiles by which a tile layer is moved; only old or generated maps have them
@@ -103,10 +107,10 @@ class Layer(Described):
     data: list[Gid] | str | None = None
     chunks: list[Chunk] = []
     objects: list[Object] = []
-    layers: list["Layer"] = []
+    layers: list["TiledLayer"] = []
 
 
-class Tile(Described):
+class Tile(MapElement):
     id: Count = 0
     width: Size = 0.0  # of the part of its image that it uses
     height: Size = 0.0
@@ -114,7 +118,7 @@ class Tile(Described):
     y: Any = 0
     imagewidth: Size = 0.0
     imageheight: Size = 0.0
-    objectgroup: Layer | None = None
+    objectgroup: TiledLayer | None = None
     terrain: Any = None
 
 
@@ -126,15 +130,15 @@ class WangTile(Struct):
     dflip: bool = False
 
 
-class WangSet(Described):
-    colors: list[Described] = []
-    edgecolors: list[Described] = []  # before Tiled 1.5, these two were numbered apart
-    cornercolors: list[Described] = []
+class WangSet(MapElement):
+    colors: list[MapElement] = []
+    edgecolors: list[MapElement] = []  # before Tiled 1.5, these two were numbered apart
+    cornercolors: list[MapElement] = []
     wangtiles: list[WangTile] = []
 
 
-class Grid(Struct):
-    """On which a tileset's collision shapes are drawn."""
+class CollisionGrid(Struct):
+    """The grid on which a tileset's collision shapes are drawn."""
 
     orientation: str = "orthogonal"
     width: Size = 0.0
@@ -150,7 +154,7 @@ class Tileset(Struct):
     objectalignment: str = "unspecified"
     tilerendersize: str = "tile"
     fillmode: str = "stretch"
-    grid: Grid | None = None
+    grid: CollisionGrid | None = None
     tiles: list[Tile] | dict[Count, Tile] | None = None  # by id before Tiled 1.2
     tileproperties: dict[Count, _ByName] | _Empty | None = None  # beside those
     tilepropertytypes: dict[Count, _ByName] | _Empty | None = None
@@ -162,15 +166,17 @@ class Tileset(Struct):
     spacing: Any = 0
 
     @property
-    def listed_tiles(self) -> list[Tile]:
-        """Each with its id and all its properties, wherever an older Tiled put them."""
+    def all_tiles(self) -> list[Tile]:
+        """Its tiles, each with its id and all its properties, wherever an older Tiled put them."""
         stated = self.tileproperties if isinstance(self.tileproperties, dict) else {}
         found = self.tiles if isinstance(self.tiles, dict) else {t.id: t for t in self.tiles or ()}
         listed = []
         for number, tile in (dict.fromkeys(stated, Tile()) | found).items():
-            properties = tile.objectgroup.listed if tile.objectgroup else []
-            older = _listed(_entry(stated, number), _entry(self.tilepropertytypes, number))
-            properties = properties + older + tile.listed
+            properties = tile.objectgroup.property_list if tile.objectgroup else []
+            older = _as_property_list(
+                _lookup(stated, number), _lookup(self.tilepropertytypes, number)
+            )
+            properties = properties + older + tile.property_list
             listed.append(msgspec.structs.replace(tile, id=number, properties=properties))
         return listed
 
@@ -187,5 +193,5 @@ class Map(Struct):
     tileheight: Annotated[float, Meta(ge=1, le=_FAR)]
     orientation: str = "orthogonal"
     infinite: bool = False
-    layers: list[Layer] = []
+    layers: list[TiledLayer] = []
     tilesets: list[Tileset] = []

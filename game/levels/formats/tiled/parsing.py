@@ -11,8 +11,8 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.formats.native import checked, parse_json
-from footfall.game.levels.formats.properties import typed
+from footfall.game.levels.formats.properties import cast_value
+from footfall.game.levels.formats.reading import checked, parse_json
 from footfall.systems.arguments import MAX_NESTING
 
 T = TypeVar("T")
@@ -39,12 +39,13 @@ _ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS
 
 
 def parse(text: str, kind: type[T]) -> T:
+    """Read a Tiled file's XML or JSON as the struct `kind`."""
     return checked(_from_xml(text) if text.lstrip().startswith("<") else parse_json(text), kind)
 
 
 def _from_xml(text: str) -> dict[str, Any]:
     try:
-        return _convert(ElementTree.fromstring(text.lstrip()), 0)
+        return _element_to_dict(ElementTree.fromstring(text.lstrip()), 0)
     except DefusedXmlException:
         raise FootfallError("it declares XML entities, which Tiled never writes") from None
     except (ParseError, ValueError) as error:
@@ -53,7 +54,7 @@ def _from_xml(text: str) -> dict[str, Any]:
         raise FootfallError(f"bad XML: {error}") from None
 
 
-def _convert(element: Element, depth: int) -> dict[str, Any]:
+def _element_to_dict(element: Element, depth: int) -> dict[str, Any]:
     if depth > MAX_NESTING:
         raise FootfallError(f"it nests more than {MAX_NESTING} deep")
     found: dict[str, Any] = dict(element.attrib)
@@ -61,17 +62,20 @@ def _convert(element: Element, depth: int) -> dict[str, Any]:
         found["type"] = _LAYER_TYPES[element.tag]
     if element.tag in ("data", "chunk"):
         gids = [tile.get("gid", 0) for tile in element.iterfind("tile")]
-        chunks = [_convert(chunk, depth + 1) for chunk in element.iterfind("chunk")]
+        chunks = [_element_to_dict(chunk, depth + 1) for chunk in element.iterfind("chunk")]
         return {**found, "data": gids or element.text or "", "chunks": chunks}
     for child in element:
-        _adopt(found, element.tag, child, _convert(child, depth + 1))
+        _add_child(found, element.tag, child, _element_to_dict(child, depth + 1))
     return found
 
 
-def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]) -> None:
+def _add_child(
+    found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]
+) -> None:
+    """Put a converted XML child into its parent's dict, where Tiled's JSON has it."""
     tag = child.tag
     if tag == "properties":
-        found[tag] = [_property(each) for each in child]
+        found[tag] = [_property_to_dict(each) for each in child]
     elif tag in ("data", "wangsets", "terraintypes"):
         found.update(converted)
     elif tag == "image":
@@ -90,7 +94,7 @@ def _adopt(found: dict[str, Any], parent: str, child: Element, converted: dict[s
         found[key].append(converted)
 
 
-def _property(element: Element) -> dict[str, Any]:
+def _property_to_dict(element: Element) -> dict[str, Any]:
     return {"name": "", **element.attrib, "value": _text(element), "members": _members(element)}
 
 
@@ -98,14 +102,16 @@ def _members(element: Element) -> Any:
     """What a class or a list holds, as JSON would give its value."""
     if element.get("type") == "list":
         items = element.iterfind("item")
-        return [{"type": each.get("type"), "value": _content(each)} for each in items]
+        return [{"type": each.get("type"), "value": _property_value(each)} for each in items]
     if element.get("type") == "class":
         members = element.iterfind("properties/property")
-        return {each.get("name", ""): typed(_content(each), each.get("type")) for each in members}
+        return {
+            it.get("name", ""): cast_value(_property_value(it), it.get("type")) for it in members
+        }
     return None
 
 
-def _content(element: Element) -> Any:
+def _property_value(element: Element) -> Any:
     members = _members(element)
     return _text(element) if members is None else members
 
@@ -115,14 +121,16 @@ def _text(element: Element) -> str:
 
 
 def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: int) -> Array:
-    """Exactly `count` gids. Compressed data is never unpacked past that."""
+    """Decode a layer's data to exactly `count` gids. It is never decompressed past that."""
     try:
         if isinstance(data, list):
             gids = np.array(data, np.uint32)
         elif encoding == "csv":
             gids = np.array(data.replace(",", " ").split(), np.uint32)
         elif encoding == "base64":
-            gids = np.frombuffer(_unpack(base64.b64decode(data), compression, 4 * count + 4), "<u4")
+            gids = np.frombuffer(
+                _decompress(base64.b64decode(data), compression, 4 * count + 4), "<u4"
+            )
         else:
             raise ValueError(f"unknown encoding {encoding!r}")
     except (ValueError, OverflowError, zlib.error, zstandard.ZstdError) as error:
@@ -133,7 +141,7 @@ def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: 
     return gids
 
 
-def _unpack(data: bytes, compression: str, most: int) -> bytes:
+def _decompress(data: bytes, compression: str, most: int) -> bytes:
     if compression in ("zlib", "gzip"):
         return zlib.decompressobj(_ANY_ZLIB_HEADER).decompress(data, most)
     if compression == "zstd":

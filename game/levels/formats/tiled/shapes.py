@@ -9,13 +9,13 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
-from footfall.game.levels.formats.tiled.model import Layer, Object, Tile, Tileset, Vertex
-from footfall.game.levels.pixels import Slant
+from footfall.components.errors import FootfallError, brief
+from footfall.game.levels.formats.object_import import Rectangle
+from footfall.game.levels.formats.tiled.model import Map, Object, Tile, TiledLayer, Tileset, Vertex
+from footfall.game.levels.map_details import IsoProjection
 
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 TILE_BITS = (1 << 28) - 1  # the fourth flag turns hexagons, and means nothing here
-
-Rectangle = tuple[float, float, float, float]  # left, top, width and height
 
 
 @dataclass(frozen=True)
@@ -29,40 +29,36 @@ class PlacedTile:
 
     @property
     def size(self) -> tuple[float, float]:
-        tile, tileset = self.tile, self.tileset
-        return (
-            tile.width or tile.imagewidth or tileset.tilewidth or 1,
-            tile.height or tile.imageheight or tileset.tileheight or 1,
-        )
+        width = self.tile.width or self.tile.imagewidth or self.tileset.tilewidth
+        height = self.tile.height or self.tile.imageheight or self.tileset.tileheight
+        return width or 1, height or 1
 
     @property
     def colliders(self) -> list[Object]:
         return self.tile.objectgroup.objects if self.tile.objectgroup else []
 
-    @property
-    def offset(self) -> Vertex:
-        return self.tileset.tileoffset or Vertex()
-
-    def outlined_in(self, box: Rectangle) -> list[BaseGeometry]:
+    def shapes_in(self, box: Rectangle) -> list[BaseGeometry]:
         """Its collision shapes, or else its whole rectangle, when it is drawn in `box`."""
         shapes = [self._on_image(each) for each in self.colliders]
         shapes = shapes or [shapely.box(0, 0, *self.size)]
-        return [shapely.transform(it, lambda at: self.fitted(at / self.size, box)) for it in shapes]
+        return [
+            shapely.transform(it, lambda at: self.fit_points(at / self.size, box)) for it in shapes
+        ]
 
-    def fitted(self, shares: np.ndarray, box: Rectangle) -> np.ndarray:
+    def fit_points(self, shares: np.ndarray, box: Rectangle) -> np.ndarray:
         """Where points of its image, as shares of its size, are when it is drawn in `box`."""
         shares = shares[:, ::-1] if self.flips & FLIP_DIAGONAL else shares
         flipped = np.where([self.flips & FLIP_X, self.flips & FLIP_Y], 1 - shares, shares)
         return np.asarray(flipped * box[2:] + box[:2])
 
     def box_in_cell(self, cell: tuple[float, float]) -> Rectangle:
-        """On a tile layer, relative to the cell's top left. A large tile rises from the bottom."""
+        """Where it is drawn, from its cell's top left. A large tile rises from the bottom."""
         room = cell if self.tileset.tilerendersize == "grid" else self.size
         return self._drawn_in(0, cell[1], *room)
 
-    def box_as_object(self, thing: Object, is_isometric: bool = False) -> Rectangle:
-        """Relative to the object's position, before it is turned."""
-        width, height = thing.width or self.size[0], thing.height or self.size[1]
+    def box_as_object(self, obj: Object, is_isometric: bool = False) -> Rectangle:
+        """Where it is drawn as an object, from that object's position, before it is turned."""
+        width, height = obj.width or self.size[0], obj.height or self.size[1]
         usual = "bottom" if is_isometric else "bottomleft"
         anchor = self.tileset.objectalignment.replace("unspecified", usual)
         across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
@@ -78,55 +74,154 @@ class PlacedTile:
         if self.flips & FLIP_DIAGONAL:
             size, room = size[::-1], room[::-1]
         corner = (left, bottom - room[1]) + (room - size) / 2
-        x, y = (corner + scales * (self.offset.x, self.offset.y)).tolist()
+        offset = self.tileset.tileoffset or Vertex()
+        x, y = (corner + scales * (offset.x, offset.y)).tolist()
         return x, y, float(size[0]), float(size[1])
 
     def _on_image(self, collider: Object) -> BaseGeometry:
-        grid, group = self.tileset.grid, self.tile.objectgroup or Layer()
-        shape, offset = plain_shape(collider), complex(group.offsetx, group.offsety)
+        """A collision shape in the pixels of the tile's image."""
+        grid, group = self.tileset.grid, self.tile.objectgroup or TiledLayer()
+        shape, offset = local_shape(collider), complex(group.offsetx, group.offsety)
         if grid and grid.orientation == "isometric" and grid.width and grid.height:
-            slant = Slant(grid.width / grid.height, grid.width / 2)
-            shape = projected(collider, shape, slant)
+            iso = IsoProjection(grid.width / grid.height, grid.width / 2)
+            shape = place_projected(collider, shape, iso)
             offset += 1j * (self.size[1] - grid.height)
         else:
             shape = place(collider, shape)
         return affinity.translate(shape, offset.real, offset.imag)
 
 
-def plain_shape(thing: Object) -> BaseGeometry:
-    """An object that is not a tile, relative to its position and before it is turned."""
-    width, height = (0, 0) if thing.point else (thing.width or 0, thing.height or 0)
-    if (vertices := thing.polygon or thing.polyline) is not None and vertices:
+def local_shape(obj: Object) -> BaseGeometry:
+    """The shape of an object that is not a tile, from its position and before it is turned."""
+    width, height = (0, 0) if obj.point else (obj.width or 0, obj.height or 0)
+    if vertices := obj.polygon or obj.polyline:
         points = [(vertex.x, vertex.y) for vertex in vertices]
-        if thing.polygon and len(set(points)) > 2 and shapely.multipoints(points).convex_hull.area:
+        if obj.polygon and len(set(points)) > 2 and shapely.multipoints(points).convex_hull.area:
             return shapely.Polygon(points)
         return shapely.LineString(points) if len(set(points)) > 1 else shapely.Point(points[0])
     if not (width and height):
         return shapely.multipoints([(0, 0), (width, height)]).convex_hull
-    if thing.ellipse:
-        return affinity.scale(
-            shapely.Point(1, 1).buffer(1, quad_segs=8), width / 2, height / 2, origin=(0, 0)
-        )
-    if thing.capsule:
+    if obj.ellipse:
+        circle = shapely.Point(1, 1).buffer(1, quad_segs=8)
+        return affinity.scale(circle, width / 2, height / 2, origin=(0, 0))
+    if obj.capsule:
         radius = min(width, height) / 2
-        return shapely.LineString([(radius, radius), (width - radius, height - radius)]).buffer(
-            radius, quad_segs=8
-        )
+        spine = shapely.LineString([(radius, radius), (width - radius, height - radius)])
+        return spine.buffer(radius, quad_segs=8)
     return shapely.box(0, 0, width, height)
 
 
-def place(thing: Object, shape: BaseGeometry) -> BaseGeometry:
-    """With y down, a positive angle is clockwise on screen, as Tiled means it."""
-    turned = affinity.rotate(shape, thing.rotation, origin=(0, 0)) if thing.rotation else shape
-    return affinity.translate(turned, thing.x, thing.y)
+def place(obj: Object, shape: BaseGeometry) -> BaseGeometry:
+    """Turn and move a shape as its object is. With y down, that is clockwise, as in Tiled."""
+    turned = affinity.rotate(shape, obj.rotation, origin=(0, 0)) if obj.rotation else shape
+    return affinity.translate(turned, obj.x, obj.y)
 
 
-def projected(thing: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
-    """In the picture of an isometric map, where Tiled turns it."""
-    return standing(thing, shapely.transform(shape, Slant(slant.aspect, 0).project), slant)
+def place_projected(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
+    """Put a shape on the ground into the picture of an isometric map, where Tiled turns it."""
+    return place_upright(obj, shapely.transform(shape, IsoProjection(iso.aspect, 0).project), iso)
 
 
-def standing(thing: Object, shape: BaseGeometry, slant: Slant) -> BaseGeometry:
-    """Likewise, for a shape that is drawn upright."""
-    ((x, y),) = slant.project(np.array([[thing.x, thing.y]])).tolist()
-    return place(msgspec.structs.replace(thing, x=x, y=y), shape)
+def place_upright(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
+    """Put a shape that is drawn upright into the picture of an isometric map."""
+    ((x, y),) = iso.project(np.array([[obj.x, obj.y]])).tolist()
+    return place(msgspec.structs.replace(obj, x=x, y=y), shape)
+
+
+class OrthogonalView:
+    """Gives the flat ground that the tiles and objects of an orthogonal map cover."""
+
+    iso: IsoProjection | None = None
+
+    def __init__(self, tiled: Map) -> None:
+        self.drawn_cell = self.cell = tiled.tilewidth, tiled.tileheight
+
+    def ground_offset(self, drawn: complex) -> complex:
+        """How far the ground moves with a layer's offset."""
+        return drawn
+
+    def tile_area(self, tile: PlacedTile) -> BaseGeometry:
+        """All that a tile covers, relative to its cell's corner."""
+        left, top, width, height = tile.box_in_cell(self.cell)
+        return shapely.box(left, top, left + width, top + height)
+
+    def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
+        return tile.shapes_in(tile.box_in_cell(self.cell))
+
+    def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
+        """Place a part of a square of side 1, which stands for all that the tile covers."""
+        box = tile.box_in_cell(self.cell) if tile.tileset.tilewidth else (0, 0, *self.cell)
+        return shapely.transform(part, lambda at: tile.fit_points(at, box))
+
+    def object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
+        drawn = tile.shapes_in(tile.box_as_object(obj)) if tile else [local_shape(obj)]
+        return [place(obj, each) for each in drawn]
+
+
+class IsometricView(OrthogonalView):
+    """The same for an isometric map, whose flat tile is a square as wide as a tile is high.
+
+    An image stands upright, so without collision shapes it covers only the ground at its foot.
+    """
+
+    iso: IsoProjection
+
+    def __init__(self, tiled: Map) -> None:
+        super().__init__(tiled)
+        self.cell = tiled.tileheight, tiled.tileheight
+        self.iso = IsoProjection(
+            tiled.tilewidth / tiled.tileheight, tiled.height * tiled.tilewidth / 2
+        )
+
+    def ground_offset(self, drawn: complex) -> complex:
+        flat = IsoProjection(self.iso.aspect, 0).flatten(np.array([[drawn.real, drawn.imag]]))
+        return complex(*flat[0])
+
+    def tile_area(self, tile: PlacedTile) -> BaseGeometry:
+        return shapely.box(0, 0, *self.cell)
+
+    def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
+        if not tile.colliders:
+            return [self.tile_area(tile)]
+        flatten = IsoProjection(self.iso.aspect, self.drawn_cell[0] / 2).flatten
+        drawn = tile.shapes_in(tile.box_in_cell(self.drawn_cell))
+        return [shapely.transform(each, flatten) for each in drawn]
+
+    def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
+        """Place a part of a tile's ground. It is the picture that is flipped, not the ground."""
+        diamond = IsoProjection(1, 0.5)  # in a picture of side 1
+        drawn = shapely.transform(
+            part, lambda at: tile.fit_points(diamond.project(at), (0, 0, 1, 1))
+        )
+        return shapely.transform(drawn, lambda at: diamond.flatten(at) * self.cell)
+
+    def object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
+        if tile is None and not obj.rotation:
+            return [affinity.translate(local_shape(obj), obj.x, obj.y)]
+        if tile is None:
+            drawn = [place_projected(obj, local_shape(obj), self.iso)]
+        else:
+            box = tile.box_as_object(obj, is_isometric=True)
+            upright = tile.shapes_in(box) if tile.colliders else [self._foot(box)]
+            drawn = [place_upright(obj, each, self.iso) for each in upright]
+        return [shapely.transform(each, self.iso.flatten) for each in drawn]
+
+    def _foot(self, box: Rectangle) -> BaseGeometry:
+        """The diamond as wide as an image, at the bottom of it."""
+        left, top, width, height = box
+        side = width / self.iso.aspect
+        iso = IsoProjection(self.iso.aspect, left + width / 2)
+        diamond = shapely.transform(shapely.box(0, 0, side, side), iso.project)
+        return affinity.translate(diamond, 0, top + height - side)
+
+
+def view_of(tiled: Map) -> OrthogonalView:
+    """The view for a map's orientation. Raises for one that is not supported."""
+    views = {"orthogonal": OrthogonalView, "isometric": IsometricView}
+    if (orientation := tiled.orientation.lower()) not in views:
+        name = orientation if orientation.isalpha() else brief(orientation)
+        raise FootfallError(
+            f"{name} maps are not supported, only orthogonal and isometric ones; draw its walls "
+            "as objects on an orthogonal map, or export them as a picture"
+        )
+    return views[orientation](tiled)

@@ -8,12 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
+from ezdxf.entities.lwpolyline import LWPolyline
+from ezdxf.math import ConstructionArc, Matrix44, Vec3, bulge_to_arc
+from ezdxf.path import make_path
+from ezdxf.render.trace import CurvedTrace, LinearTrace
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import number
 from footfall.components.records import Array
-from footfall.game.levels.formats.cad.rounding import without_cracks
+from footfall.game.levels.formats.geometry import without_cracks
 from footfall.systems.arguments import read_points
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -22,6 +26,8 @@ _SHARPEST_MITRE = math.radians(157)  # a turn whose mitre is five widths long
 
 
 class _Segment(NamedTuple):
+    """One straight or curved piece of a polyline."""
+
     start: complex
     end: complex
     start_width: float
@@ -38,10 +44,6 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
 
     It is traced before it is transformed, since a block may be stretched more one way.
     """
-    from ezdxf.entities.lwpolyline import LWPolyline
-    from ezdxf.math import Matrix44, Vec3
-    from ezdxf.path import make_path
-
     ocs, elevation = polyline.ocs(), polyline.dxf.elevation
     height = elevation.z if isinstance(elevation, Vec3) else elevation
     matrix = Matrix44.ucs(ocs.ux, ocs.uy, ocs.uz, ocs.uz * height) @ matrix
@@ -58,12 +60,12 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
         points = np.array([at.xyz[:2] for at in matrix.transform_vertices(outline)])
         read_points(points, "a polyline's outline")
         if len(points) > 2:
-            areas += list(polygons_of(_filled(points)))
+            areas += list(polygons_of(_filled_outline(points)))
     return areas[0] if len(areas) == 1 else without_cracks(areas), paths
 
 
 def _segments(polyline: Any) -> list[_Segment]:
-    """Not by `TraceBuilder.from_polyline`, which drops the vertices that curve fitting adds."""
+    """A polyline's segments. `TraceBuilder.from_polyline` drops the vertices of curve fitting."""
     dxf = polyline.dxf
     if polyline.dxftype() == "LWPOLYLINE":
         rows = [
@@ -82,13 +84,19 @@ def _segments(polyline: Any) -> list[_Segment]:
         ]
     pairs = itertools.pairwise(rows + rows[:1] if polyline.is_closed else rows)
     return [
-        _Segment(at, to, _width(start), _width(end), bulge if abs(bulge) >= _LEAST_BULGE else 0.0)
+        _Segment(
+            at,
+            to,
+            _checked_width(start),
+            _checked_width(end),
+            bulge if abs(bulge) >= _LEAST_BULGE else 0.0,
+        )
         for (at, start, end, bulge), (to, *_) in pairs
         if not cmath.isclose(at, to, abs_tol=1e-12)
     ]
 
 
-def _width(stated: float) -> float:
+def _checked_width(stated: float) -> float:
     return max(number(stated, "a polyline's width", most=MAX_COORDINATE), 0.0)
 
 
@@ -111,7 +119,7 @@ def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
 
 
 def _continues(one: _Segment, other: _Segment) -> bool:
-    """ezdxf mitres any corner, however far off the edges meet, so runs end where that is far."""
+    """Whether two segments are one run. ezdxf mitres any corner, so a long mitre ends a run."""
     if not (one.is_wide and other.is_wide):
         return one.is_wide == other.is_wide
     if one.bulge or other.bulge:
@@ -123,9 +131,7 @@ def _continues(one: _Segment, other: _Segment) -> bool:
 
 
 def _trace(run: Sequence[_Segment], sag: float) -> Any:
-    from ezdxf.math import ConstructionArc, bulge_to_arc
-    from ezdxf.render.trace import CurvedTrace, LinearTrace
-
+    """ezdxf's outline of a run of wide segments."""
     if (first := run[0]).bulge:
         centre, start, end, radius = bulge_to_arc(_xy(first.start), _xy(first.end), first.bulge)
         arc = ConstructionArc(centre, radius, math.degrees(start), math.degrees(end))
@@ -142,8 +148,8 @@ def _trace(run: Sequence[_Segment], sag: float) -> Any:
     return trace
 
 
-def _filled(outline: Array) -> BaseGeometry:
-    """Where a band crosses itself it is still solid."""
+def _filled_outline(outline: Array) -> BaseGeometry:
+    """The area inside an outline. Where a band crosses itself it is still solid."""
     return shapely.make_valid(shapely.Polygon(outline), method="structure")
 
 

@@ -1,4 +1,4 @@
-"""A level apart from its files. The readers build these, and `Level` adds loading and saving."""
+"""A level apart from its files, so that the readers can build one and `Level` can call them."""
 
 import math
 import sys
@@ -19,8 +19,7 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.levels.objects import MapDetails, MapObject
-from footfall.game.levels.pixels import PixelFrame, convert_points
+from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, convert_points
 from footfall.systems.arguments import (
     Point,
     PointLike,
@@ -40,7 +39,7 @@ SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
 
 
 @dataclass(frozen=True)
-class Source:
+class LoadReport:
     """How a level was read from its file."""
 
     format: str
@@ -50,8 +49,10 @@ class Source:
     notes: tuple[str, ...] = ()
 
 
-class Blueprint:
-    _is_a_simulations = False  # it is the record of how a simulation began
+class BaseLevel:
+    """A level's parts, and the checked ways to add to them. `Level` adds loading and saving."""
+
+    _warns_on_edit = False
     _map: MapDetails | None = None  # if it was read from a map that has pixels
 
     def __init__(self, width: float, height: float, *, origin: PointLike = (0, 0)) -> None:
@@ -60,12 +61,12 @@ class Blueprint:
         height = positive(height, "height", most=MAX_COORDINATE)
         self._layout = Layout((left, bottom, left + width, bottom + height))
         self._floor: BaseGeometry | None = None
-        self.source: Source | None = None
+        self.source: LoadReport | None = None
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Walls may lie at any angle, overlap, touch, and reach past the level's edge."""
         wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
-        self._to_edit().walls.append(wall)
+        self._layout_to_edit().walls.append(wall)
         self._floor = None
         return wall
 
@@ -80,11 +81,11 @@ class Blueprint:
 
     def add_waypoint(self, point: PointLike) -> None:
         """Paint a node for the `waypoints` graph."""
-        self._to_edit().waypoints.append(self._point_inside(point, "a waypoint"))
+        self._layout_to_edit().waypoints.append(self._point_inside(point, "a waypoint"))
 
     def add_room(self, shape: Shape) -> None:
         """Paint an area for the `rooms` graph."""
-        self._to_edit().rooms.append(read_area(shape, "a room"))
+        self._layout_to_edit().rooms.append(read_area(shape, "a room"))
 
     def add_door(
         self, name: str, shape: Shape, open: bool = True, *, key: str | None = None
@@ -97,7 +98,7 @@ class Blueprint:
             raise FootfallError(
                 f"there is already a door named {name!r}; give this one another name"
             )
-        self._to_edit().doors[name] = Door(
+        self._layout_to_edit().doors[name] = Door(
             name, read_area(shape, f"the door {name!r}"), read_flag(open, "open"), _read_key(key)
         )
 
@@ -115,7 +116,7 @@ class Blueprint:
         ground may cost `math.inf`, which keeps everyone else out. Later patches lie on top.
         """
         patch = read_terrain(shape, cost, name, speed)
-        self._to_edit().terrain.append(patch)
+        self._layout_to_edit().terrain.append(patch)
 
     def add_link(
         self,
@@ -134,7 +135,7 @@ class Blueprint:
         if cost is None:
             cost = abs(complex(*b) - complex(*a))
         cost = number(cost, "a link's cost", least=0, most=MAX_COST)
-        self._to_edit().links.append(
+        self._layout_to_edit().links.append(
             Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
         )
 
@@ -146,7 +147,7 @@ class Blueprint:
             )
         what = f"the marker {name!r}"
         marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
-        self._to_edit().markers[name] = marker
+        self._layout_to_edit().markers[name] = marker
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -232,8 +233,9 @@ class Blueprint:
             )
         return self._map.frame
 
-    def _to_edit(self) -> Layout:
-        if self._is_a_simulations:
+    def _layout_to_edit(self) -> Layout:
+        """The layout, after a warning at the user's line if this is a simulation's level."""
+        if self._warns_on_edit:
             frames = takewhile(
                 lambda pair: pair[0].f_globals is globals(), walk_stack(sys._getframe())
             )
@@ -251,7 +253,32 @@ class Blueprint:
         return as_pair(point)
 
 
+def layout_of(level: BaseLevel) -> Layout:
+    """The level's own parts, to change without checks. After a change of walls, `set_floor`."""
+    return level._layout
+
+
+def set_floor(level: BaseLevel, floor: BaseGeometry | None) -> None:
+    """Set what `level.walkable` gives. With None it is worked out again."""
+    level._floor = floor
+
+
+def map_of(level: BaseLevel) -> MapDetails | None:
+    """The pixels and objects of the map or picture that the level was read from, if any."""
+    return level._map
+
+
+def set_map(level: BaseLevel, details: MapDetails | None) -> None:
+    level._map = details
+
+
+def warn_on_edit(level: BaseLevel) -> None:
+    """Mark the level as a simulation's record of how it began, which is no use to change."""
+    level._warns_on_edit = True
+
+
 def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: float) -> Terrain:
+    """Check the arguments of `add_terrain`, and make the patch."""
     speed = number(speed, "a terrain's speed", least=SLOWEST, most=FASTEST)
     if cost is None:
         cost = 1 / speed

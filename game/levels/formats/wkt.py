@@ -8,11 +8,10 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.files import blaming
-from footfall.game.levels.blueprint import Blueprint
-from footfall.game.levels.formats import ground
-from footfall.game.levels.formats.load_warnings import Remarks
-from footfall.game.levels.formats.tiles import check_vertex_count
+from footfall.game.files import prefix_errors
+from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.formats import geometry
+from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
 from footfall.systems.arguments import parse_wkt, read_geometry, read_points
 
 _KINDS = r"(?:(?:MULTI)?(?:POLYGON|LINESTRING|POINT)|LINEARRING|GEOMETRYCOLLECTION)"
@@ -27,12 +26,12 @@ _IN_DEGREES = {*range(4000, 5000), 6318, 6668, 6706, 7844, 8307, 9057}
 _WEB_MERCATOR = {3857, 900913}
 
 
-def read_plan(text: str, scale: float) -> Blueprint:
+def read_plan(text: str, context: LoadContext) -> BaseLevel:
     check_vertex_count(text.count(","))
-    remarks, parts = Remarks(), []
-    for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_untitled(text, remarks)), 1):
-        with blaming(f"geometry {number}"):
-            parts += _parts(_parsed(piece, remarks), scale)
+    parts = []
+    for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_without_title(text, context)), 1):
+        with prefix_errors(f"geometry {number}"):
+            parts += _parts(_parse_geometry(piece, context), context.scale)
     points, lines, polygons = (
         np.array([part for part in parts if shapely.get_dimensions(part) == n], object)
         for n in range(3)
@@ -40,33 +39,35 @@ def read_plan(text: str, scale: float) -> Blueprint:
     if not len(polygons):
         raise FootfallError("it holds no polygon, so there is no ground to walk on")
     floors = shapely.force_2d(polygons)
-    ground.check_one_storey(floors, _heights(polygons))
-    if len(lines) and _heights(lines)[:, 0].max() > _heights(polygons).max() + ground.STOREY:
+    geometry.check_one_storey(floors, _z_ranges(polygons))
+    if len(lines) and _z_ranges(lines)[:, 0].max() > _z_ranges(polygons).max() + geometry.STOREY:
         raise FootfallError("it has lines on a storey above its floor; save one storey to a file")
-    level = ground.level_round(floor := shapely.union_all(floors))
-    ground.add_walls(level, ground.thickened(shapely.force_2d(lines)))
+    level = geometry.level_from_ground(floor := shapely.union_all(floors))
+    geometry.add_walls(level, geometry.thicken_lines(shapely.force_2d(lines)))
     if len(lines):
-        remarks.notes.append(f"took its lines as walls {ground.THIN_WALL:g} m thick: {len(lines)}")
+        context.notes.append(
+            f"took its lines as walls {geometry.THIN_WALL:g} m thick: {len(lines)}"
+        )
     if len(points):
-        remarks.notes.append(f"left out its points: {len(points)}")
-    if ground.is_too_small(floor):
-        remarks.warnings.append("it is too small to stand in; scale= gives the metres to a unit")
-    level.source = remarks.source("WKT")
-    return level
+        context.notes.append(f"left out its points: {len(points)}")
+    if geometry.is_too_small(floor):
+        context.warnings.append("it is too small to stand in; scale= gives the metres to a unit")
+    return context.finish(level, LoadReport("WKT"))
 
 
-def _untitled(text: str, remarks: Remarks) -> str:
+def _without_title(text: str, context: LoadContext) -> str:
     first = LOOKS_LIKE_WKT.search(text)
     # What has coordinates is no title, but a geometry that is misspelt or of another kind.
     if first is None or re.search(r"\(\s*[-\d(]\S*\s+-?\d|\(\s*$", text[: first.start()]):
         return text.strip()
     for number, line in enumerate(text[: first.start()].split("\n"), 1):
         if line.strip():
-            remarks.skipped(number, line)
+            context.warn_of_title(number, line)
     return text[first.start() :].strip()
 
 
-def _parsed(piece: str, remarks: Remarks) -> BaseGeometry:
+def _parse_geometry(piece: str, context: LoadContext) -> BaseGeometry:
+    """Parse one geometry, refusing an SRID that is in degrees."""
     stated = _SRID.match(piece)
     shape: BaseGeometry = parse_wkt(piece[stated.end() :] if stated else piece)
     system = int(stated[1]) if stated else 0
@@ -76,14 +77,14 @@ def _parsed(piece: str, remarks: Remarks) -> BaseGeometry:
             "with QGIS, ogr2ogr or ST_Transform"
         )
     if system in _WEB_MERCATOR:
-        remarks.warnings.append(
+        context.warnings.append(
             f"SRID={system} stretches distances; give the cosine of its latitude as scale="
         )
     return shape
 
 
 def _parts(shape: BaseGeometry, scale: float) -> list[BaseGeometry]:
-    """Its polygons, lines and points, in metres."""
+    """A geometry's polygons, lines and points, checked and in metres."""
     try:
         parts: Array = shapely.get_parts(shape)
         while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
@@ -101,6 +102,6 @@ def _parts(shape: BaseGeometry, scale: float) -> list[BaseGeometry]:
     return list(parts)
 
 
-def _heights(polygons: Array) -> Array:
+def _z_ranges(polygons: Array) -> Array:
     each = [shapely.get_coordinates(polygon, include_z=True)[:, 2] for polygon in polygons]
     return np.nan_to_num([(heights.min(), heights.max()) for heights in each], posinf=0, neginf=0)

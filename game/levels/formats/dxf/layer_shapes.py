@@ -1,7 +1,6 @@
 """The shapes that a layer's strokes make. A drawing does not say which side of a line is solid."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,72 +8,62 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
-from footfall.game.levels.formats.cad.clipping import clipped_areas, clipped_lines
-from footfall.game.levels.formats.cad.rounding import without_cracks, without_slivers
-from footfall.game.levels.formats.cad.strokes import Stroke
-from footfall.game.levels.formats.ground import THIN_WALL, thickened
+from footfall.game.levels.formats.dxf.entities import Stroke
+from footfall.game.levels.formats.geometry import (
+    THIN_WALL,
+    TOLERANCE,
+    thicken_lines,
+    without_cracks,
+    without_slivers,
+)
 from footfall.systems.spatial.outlines import polygons_of
 
-_JOINED = 1e-4  # of a layer's size; the ends of lines this near are meant to meet
-_MOST_JOINED = 0.005  # m
+_JOIN_SHARE = 1e-4  # of a layer's size; the ends of lines this near are meant to meet
+_MAX_JOIN = 0.005  # m
 _THICKEST_WALL = 0.8  # m, on average
 _SMALLEST_ROOM = 9.0  # m²
 
-
-class Loops(NamedTuple):
-    """What closed lines enclose. A clip changes what shows of each, but not what it is."""
-
-    whole: Array
-    shown: Array
-
-    def where(self, chosen: Array) -> "Loops":
-        return Loops(self.whole[chosen], self.shown[chosen])
+# What a closed line encloses. A clip changes what shows of it, but not what it is.
+LOOP = np.dtype([("whole", object), ("shown", object)])
 
 
-def all_of(loops: Iterable[Loops]) -> Loops:
-    none = np.array([], object)
-    return Loops(*map(np.concatenate, zip(Loops(none, none), *loops, strict=True)))
+class LayerShapes(NamedTuple):
+    """What the strokes of a layer draw, once they are clipped."""
 
-
-@dataclass(frozen=True)
-class Figures:
-    fills: Array  # hatches and the like
     lines: Array  # the open ones
+    loops: Array  # a LOOP for each closed line
+    joins: Array  # likewise, for separate lines that meet
+    fills: Array  # hatches and the like
     bands: Array  # what the polylines that have a width cover
     rings: Array  # what the closed ones of those enclose
     edgings: Array  # the bands along parts of `loops`, which are not things within them
-    loops: Loops  # of closed lines
-    joins: Loops  # of separate lines that meet
 
     @property
     def everything(self) -> Array:
-        shown = self.loops.shown, self.joins.shown
+        shown = self.loops["shown"], self.joins["shown"]
         return np.concatenate([self.fills, *shown, self.lines, self.bands, self.edgings])
 
 
 Joiner = Callable[[Array], tuple[Array, Array]]  # from lines to loops, and the lines that are left
 
 
-def figures_of(strokes: list[Stroke], join: Joiner | None, *, has_bands: bool = False) -> Figures:
+def shapes_of(strokes: list[Stroke], join: Joiner | None, has_bands: bool = False) -> LayerShapes:
+    """Sort strokes into shapes. `join` makes loops of open lines; `has_bands` uses widths."""
     by_clip: dict[int, list[Stroke]] = {}
     for stroke in strokes:
         by_clip.setdefault(id(stroke.clip), []).append(stroke)
     parts = [_clipped_alike(each, join, has_bands) for each in by_clip.values()]
-    shapes = zip(
-        *((it.fills, it.lines, it.bands, it.rings, it.edgings) for it in parts), strict=True
-    )
-    fills, lines, bands, rings, edgings = map(np.concatenate, shapes)
-    loops, joins = all_of(it.loops for it in parts), all_of(it.joins for it in parts)
-    return Figures(fills, lines, bands, rings, edgings, loops, joins)
+    return LayerShapes(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> Figures:
+def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) -> LayerShapes:
+    """`shapes_of` for strokes that share one clip."""
     fills, loops, lines, bands, rings, edgings = (list[BaseGeometry]() for _ in range(6))
     for stroke in strokes:
         if stroke.is_filled:
-            fills += (filled := list(polygons_of(_fill(stroke))))
+            fills += (filled := list(polygons_of(_filled_area(stroke))))
             if not filled:  # such as an upright face, seen from above
-                hulls = (_flat(line).convex_hull for line in stroke.lines)
+                hulls = (_line_2d(line).convex_hull for line in stroke.lines)
                 lines += [hull for hull in hulls if isinstance(hull, shapely.LineString)]
         elif has_bands and stroke.band is not None:
             inside = [_enclosed(line) for line in stroke.lines if _is_closed(line)]
@@ -83,24 +72,19 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
                 edgings.append(stroke.band)
             else:
                 bands.append(stroke.band)
-                lines += map(_flat, stroke.thin)
+                lines += map(_line_2d, stroke.thin)
                 rings += inside
         else:
             for line in stroke.lines:
                 if _is_closed(line) and (area := _enclosed(line)).area:
                     loops.append(area)
                 elif np.ptp(line[:, :2], axis=0).any():
-                    lines.append(_flat(line))
+                    lines.append(_line_2d(line))
     clip, loose = strokes[0].clip, np.array(lines, object)
     joins, loose = join(loose) if join else (loose[:0], loose)
-    return Figures(
-        _clipped(fills, clip).shown,
-        clipped_lines(loose, clip),
-        _clipped(bands, clip).shown,
-        _clipped(rings, clip).shown,
-        _clipped(edgings, clip).shown,
-        _clipped(loops, clip),
-        _clipped(joins, clip),
+    areas = (_clipped(each, clip)["shown"] for each in (fills, bands, rings, edgings))
+    return LayerShapes(
+        _clipped_lines(loose, clip), _clipped(loops, clip), _clipped(joins, clip), *areas
     )
 
 
@@ -108,36 +92,40 @@ def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
     """Of a closed polyline with widths: whether it is a plain loop with some heavy edges."""
     if not (thin and area.area):
         return False
-    return not _is_roomy(area) or sum(_flat(line).length for line in thin) > area.length / 2
+    return not _is_room_sized(area) or sum(_line_2d(line).length for line in thin) > area.length / 2
 
 
-def _clipped(areas: Any, clip: BaseGeometry | None) -> Loops:
-    """Without those of which nothing shows."""
-    whole = np.array(areas, object)
-    shown = clipped_areas(whole, clip)
-    return Loops(whole, shown).where(~shapely.is_empty(shown))
+def _clipped(areas: Any, clip: BaseGeometry | None) -> Array:
+    """A LOOP for each of the areas of which anything shows within `clip`."""
+    loops = np.empty(len(areas), LOOP)
+    loops["whole"] = loops["shown"] = whole = np.array(areas, object)
+    if clip is not None:
+        shapely.prepare(clip)
+        is_cut = ~shapely.covers(clip, whole)
+        loops["shown"][is_cut] = without_slivers(shapely.intersection(whole[is_cut], clip))
+    return np.compress(~shapely.is_empty(loops["shown"]), loops)
 
 
-def _fill(stroke: Stroke) -> BaseGeometry:
-    """Loops nest by where they lie. ezdxf goes by their boxes, or by flags that are often unset."""
+def _filled_area(stroke: Stroke) -> BaseGeometry:
+    """A hatch's area. Loops nest by where they lie; ezdxf goes by boxes, or by unset flags."""
     rims = np.array([_enclosed(line) for line in stroke.lines if len(line) > 2], object)
     if len(rims) < 2:
         return shapely.union_all(rims)
-    rims = rims[distinct(rims)]
+    rims = rims[distinct_indices(rims)]
     if stroke.deepest is not None:
         rims = rims[_depths(rims) <= stroke.deepest]
     area = shapely.union_all(rims) if stroke.deepest == 0 else _even_odd(rims)
     edges = shapely.boundary(rims)
-    one, other = shapely.STRtree(edges).query(edges, "dwithin", _MOST_JOINED)
+    one, other = shapely.STRtree(edges).query(edges, "dwithin", _MAX_JOIN)
     if (one == other).all():
         return area
-    tidied: BaseGeometry = without_slivers(without_cracks([area]), _MOST_JOINED)
+    tidied: BaseGeometry = without_slivers(without_cracks([area]), _MAX_JOIN)
     return area if tidied.is_empty else tidied
 
 
 def _depths(rims: Array) -> Array:
-    """How many each is in. A hole may touch the edge, and then the chords of a curve cross it."""
-    outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MOST_JOINED), "contains")
+    """How many loops each is in, with slack: a hole may touch the edge, and chords cross it."""
+    outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MAX_JOIN), "contains")
     is_within = shapely.area(rims[inner]) < shapely.area(rims[outer])
     return np.bincount(inner[is_within], minlength=len(rims))
 
@@ -149,63 +137,66 @@ def _even_odd(areas: Array) -> BaseGeometry:
     return _even_odd(areas[: len(areas) // 2]) ^ _even_odd(areas[len(areas) // 2 :])
 
 
-def _flat(line: Array) -> BaseGeometry:
+def _line_2d(line: Array) -> BaseGeometry:
     return shapely.LineString(line[:, :2])
 
 
 def _is_closed(line: Array) -> bool:
     gap = np.abs(line[0, :2] - line[-1, :2]).max()
-    return len(line) > 3 and bool(gap <= _reach(line[:, :2]))
+    return len(line) > 3 and bool(gap <= _join_distance(line[:, :2]))
 
 
-def _reach(points: Array) -> float:
-    return min(_JOINED * float(np.ptp(points, axis=0).max()), _MOST_JOINED)
+def _join_distance(points: Array) -> float:
+    """How near two ends must be to count as meeting, among these points."""
+    return min(_JOIN_SHARE * float(np.ptp(points, axis=0).max()), _MAX_JOIN)
 
 
 def _enclosed(line: Array) -> BaseGeometry:
+    """The area inside a closed line, even one that crosses itself."""
     area = shapely.Polygon(line[:, :2])
     return area if area.is_valid else shapely.union_all(polygons_of(shapely.make_valid(area)))
 
 
-def joined(lines: Array) -> tuple[Array, Array]:
+def polygonize_lines(lines: Array) -> tuple[Array, Array]:
     """The loops that lines and arcs close between them, even by crossing, and what is left."""
     if not len(lines):
         return lines, lines
-    network = shapely.union_all(_with_ends_met(lines))
+    network = shapely.union_all(_snap_ends(lines))
     faces, cuts, dangles, _ = shapely.polygonize_full(shapely.get_parts(network))
     rims = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(faces)))
     return np.asarray(rims, object), shapely.get_parts(np.array([cuts, dangles], object))
 
 
-def chained(lines: Array) -> tuple[Array, Array]:
+def chain_lines(lines: Array) -> tuple[Array, Array]:
     """Only the loops of lines that run end to end, which a grid or a pattern has none of."""
     if not len(lines):
         return lines, lines
-    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(_with_ends_met(lines))))
+    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(_snap_ends(lines))))
     closed = (shapely.get_coordinates(chain) for chain in chains[shapely.is_closed(chains)])
     areas = np.array([_enclosed(line) for line in closed if len(line) > 3], object)
     return np.compress(shapely.area(areas) > 0, areas), chains[~shapely.is_closed(chains)]
 
 
-def _with_ends_met(lines: Array) -> Array:
+def _snap_ends(lines: Array) -> Array:
+    """The lines, with ends that nearly meet moved to one point."""
     from scipy.spatial import KDTree
 
     points, owner = shapely.get_coordinates(lines, return_index=True)
     ends = np.flatnonzero((np.diff(owner, prepend=-1) != 0) | (np.diff(owner, append=-1) != 0))
-    near = KDTree(points[ends]).query_ball_point(points[ends], _reach(points))
+    near = KDTree(points[ends]).query_ball_point(points[ends], _join_distance(points))
     points[ends] = points[ends[[min(each) for each in near]]]
     return np.asarray(shapely.linestrings(points, indices=owner))
 
 
-def distinct(shapes: Array) -> Array:
-    """Which to keep. Drawings often have one shape twice, such as a hatch and its boundary."""
+def distinct_indices(shapes: Array) -> Array:
+    """The shapes to keep, where one is drawn twice, such as a hatch and its boundary."""
     if len(shapes) < 2:
         return np.arange(len(shapes))
     one, other = shapely.STRtree(shapes).query(shapes, "intersects")
     one, other = one[one < other], other[one < other]
     areas = shapely.area(shapes)
     # Not by area alone, or the two faces of a thin wall round a large site would be one.
-    slack = np.minimum(areas * _JOINED * 10, shapely.length(shapes) * _MOST_JOINED)
+    slack = np.minimum(areas * _JOIN_SHARE * 10, shapely.length(shapes) * _MAX_JOIN)
     is_alike = np.abs(areas[one] - areas[other]) <= slack[other]
     one, other = one[is_alike], other[is_alike]
     shared = shapely.area(shapely.intersection(shapes[one], shapes[other]))
@@ -222,42 +213,39 @@ def _nesting(loops: Array) -> tuple[Array, Array, Array]:
     return outer, inner, np.bincount(inner, minlength=len(loops))
 
 
-def alternating(loops: Loops) -> BaseGeometry:
-    """A loop within a loop is a hole, and one within that is an island. Others are merged."""
-    loops = loops.where(distinct(loops.shown))
-    area, depths = shapely.union_all([]), _nesting(loops.whole)[2]
+def area_with_holes(loops: Array) -> BaseGeometry:
+    """The area that loops enclose. One within another is a hole, and within that an island."""
+    loops = loops[distinct_indices(loops["shown"])]
+    area, depths = shapely.union_all([]), _nesting(loops["whole"])[2]
     for depth in np.unique(depths).tolist():
-        layer = shapely.union_all(loops.shown[depths == depth])
+        layer = shapely.union_all(loops["shown"][depths == depth])
         area = area.difference(layer) if depth % 2 else area.union(layer)
     return without_slivers(area) if _are_cut(loops).any() else area
 
 
-def _are_cut(loops: Loops) -> Array:
-    return np.asarray(~shapely.equals_exact(loops.whole, loops.shown))
+def _are_cut(loops: Array) -> Array:
+    """Whether a clip hides part of each loop."""
+    return np.asarray(~shapely.equals_exact(loops["whole"], loops["shown"]))
 
 
-class Masonry(NamedTuple):
-    """What the closed lines of wall layers turn out to be."""
+def classify_wall_loops(
+    drawn: Array, contents: Array, whole: BaseGeometry, has_ground: bool
+) -> tuple[Array, Array, Array]:
+    """Turn closed lines into walls, solid blocks of a room's size, and thin walls round rooms.
 
-    walls: Array  # thin, or between two faces
-    blocks: Array  # solid, and large enough to have been rooms
-    outlines: Array  # thin walls round rooms
-
-
-def masonry_of(drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: bool) -> Masonry:
-    """A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
-
-    With no ground drawn, the walls are the plan, so any roomy loop at its rim is a room too.
+    A loop is a room if it holds another loop or any of `contents`, or spans the `whole` plan.
+    With no ground drawn, the walls are the plan, so any large loop at its rim is a room too.
     """
-    loops, shown = drawn = drawn.where(distinct(drawn.shown))
+    drawn = drawn[distinct_indices(drawn["shown"])]
+    loops, shown = drawn["whole"], drawn["shown"]
     outer, inner, depths = _nesting(loops)
-    is_roomy = _is_roomy(loops)
+    is_room_sized = _is_room_sized(loops)
     holder, held = shapely.STRtree(shapely.point_on_surface(contents)).query(loops, "contains")
     is_room = np.zeros(len(loops), np.bool_)
     is_room[holder[shapely.area(contents[held]) < shapely.area(loops[holder]) / 2]] = True
     if not has_ground:
         is_room |= shapely.dwithin(shown, whole.boundary, THIN_WALL)
-    is_room &= is_roomy
+    is_room &= is_room_sized
     is_room |= shapely.covers(shapely.buffer(shapely.envelope(shown), THIN_WALL), whole)
     is_room[outer] = True
     is_face, between = np.zeros(len(loops), np.bool_), []
@@ -268,25 +256,32 @@ def masonry_of(drawn: Loops, contents: Array, whole: BaseGeometry, has_ground: b
             between.append(shown[loop].difference(inside))
             is_face[[loop, *faces]] = True
     is_solid = ~is_room & ~is_face
-    return Masonry(
-        np.array([*between, *shown[is_solid & ~is_roomy]], object),
-        shown[is_solid & is_roomy],
-        thickened(_outlines(drawn.where(is_room & ~is_face))),
-    )
+    walls = np.array([*between, *shown[is_solid & ~is_room_sized]], object)
+    outlines = thicken_lines(_outlines(drawn[is_room & ~is_face]))
+    return walls, shown[is_solid & is_room_sized], outlines
 
 
-def _outlines(loops: Loops) -> Array:
-    """Where a clip cuts across a room there is no wall."""
-    rims = shapely.boundary(loops.whole)
+def _outlines(loops: Array) -> Array:
+    """The boundaries of loops, but for where a clip cuts across a room, which is no wall."""
+    rims = shapely.boundary(loops["whole"])
     for index in np.flatnonzero(_are_cut(loops)):
-        pieces = clipped_lines(rims[index : index + 1], loops.shown[index])
+        pieces = _clipped_lines(rims[index : index + 1], loops["shown"][index])
         rims[index] = shapely.line_merge(shapely.MultiLineString(list(pieces)))
     return np.compress(~shapely.is_empty(rims), rims)
 
 
-def _is_roomy(areas: Any) -> Any:
+def _is_room_sized(areas: Any) -> Any:
     return (shapely.area(areas) >= _SMALLEST_ROOM) & ~_is_thin(areas)
 
 
 def _is_thin(areas: Any) -> Any:
     return 2 * shapely.area(areas) < _THICKEST_WALL * shapely.length(areas)
+
+
+def _clipped_lines(lines: Array, clip: BaseGeometry | None) -> Array:
+    """The pieces of lines that show within `clip`. A line along its boundary does."""
+    if clip is None:
+        return lines
+    shown = shapely.intersection(lines, clip.buffer(TOLERANCE, join_style="mitre"))
+    pieces = shapely.get_parts(shown)
+    return np.compress(shapely.length(pieces) > 100 * TOLERANCE, pieces)

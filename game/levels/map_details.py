@@ -1,10 +1,12 @@
-"""Between a map's pixels and a level's metres."""
+"""What a level keeps of the map or picture that it was read from."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
 from footfall.systems.arguments import Point, is_point, read_point, read_points
@@ -13,8 +15,8 @@ _SNAP = 9  # decimals of a metre, so that edges that meet in pixels still meet a
 
 
 @dataclass(frozen=True)
-class Slant:
-    """Between an isometric map's flat ground and its picture, both in pixels."""
+class IsoProjection:
+    """Converts between an isometric map's flat ground and its picture, both in pixels."""
 
     aspect: float  # a tile's width over its height
     apex: float  # how far across the picture the ground's top corner is
@@ -30,21 +32,21 @@ class Slant:
 
 @dataclass(frozen=True)
 class PixelFrame:
-    """The pixel at (0, 0) in the level, and the metres to a pixel. Pixels run down."""
+    """Converts between pixels, which run down, and metres. (`left`, `bottom`) is at (0, 0) m."""
 
     left: float
     bottom: float
     metres: float
-    slant: Slant | None = None
+    iso: IsoProjection | None = None
 
     def to_metres(self, pixels: Array) -> Array:
-        flat = self.slant.flatten(pixels) if self.slant else pixels
+        flat = self.iso.flatten(pixels) if self.iso else pixels
         metres = (flat - (self.left, self.bottom)) * (self.metres, -self.metres)
         return np.asarray(np.round(metres, _SNAP) + 0.0)  # adding 0 turns -0 into 0
 
     def to_pixels(self, metres: Array) -> Array:
         flat = np.asarray(np.add(metres / (self.metres, -self.metres), (self.left, self.bottom)))
-        return self.slant.project(flat) if self.slant else flat
+        return self.iso.project(flat) if self.iso else flat
 
 
 def convert_points(points: Any, convert: Callable[[Array], Array]) -> Point | Array:
@@ -59,3 +61,41 @@ def convert_points(points: Any, convert: Callable[[Array], Array]) -> Point | Ar
         return Point(*convert(np.array([[point.real, point.imag]]))[0].tolist())
     several = read_points(points, "the points")
     return convert(np.column_stack([several.real, several.imag]))
+
+
+@dataclass(frozen=True)
+class MapObject:
+    """An object of a Tiled map, or an entity of an LDtk level. `shape` is in the level's metres."""
+
+    name: str
+    kind: str
+    layer: str
+    shape: BaseGeometry
+    _json: str  # text cannot be changed, so every copy of a level can share the object
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        """Its custom properties or fields. Changing this dict does not change the level."""
+        properties: dict[str, Any] = json.loads(self._json)
+        return properties
+
+    def __repr__(self) -> str:
+        return f"<MapObject {self.name!r} of kind {self.kind!r} on the layer {self.layer!r}>"
+
+
+@dataclass(frozen=True)
+class MapDetails:
+    """The pixels, objects and file of the map that a level was read from."""
+
+    frame: PixelFrame
+    objects: tuple[MapObject, ...]
+    file: str | None = None  # which its tile art is read from, if it is ever drawn
+    name: str | None = None  # of the level in that file
+
+    def __deepcopy__(self, memo: object) -> "MapDetails":
+        """It never changes, and may be large."""
+        return self
+
+
+def properties_json(obj: MapObject) -> str:
+    return obj._json

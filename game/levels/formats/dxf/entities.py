@@ -1,4 +1,4 @@
-"""What a DXF file draws, as lines in metres. ezdxf is imported only once one is read."""
+"""Reads the entities of a DXF file, with its blocks unpacked, as lines in metres."""
 
 import io
 from collections import Counter
@@ -10,15 +10,22 @@ from typing import Any
 
 import numpy as np
 import shapely
+from ezdxf.entities.boundary_paths import SplineEdge
+from ezdxf.filemanagement import read, readfile
+from ezdxf.lldxf.const import BOUNDARY_PATH_TEXTBOX, VTX_SPLINE_FRAME_CONTROL_POINT, DXFError
+from ezdxf.lldxf.encoding import decode_dxf_unicode
+from ezdxf.math import BoundingBox2d, BSpline, Matrix44, Vec3
+from ezdxf.path import make_path
+from ezdxf.xclip import XClip
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
-from footfall.game.levels.formats.cad import splines
-from footfall.game.levels.formats.cad.clipping import clip_of
-from footfall.game.levels.formats.cad.widths import band_of
-from footfall.game.levels.formats.tiles import check_vertex_count
+from footfall.game.levels.formats.dxf.widths import band_of
+from footfall.game.levels.formats.reading import check_vertex_count
 from footfall.systems.arguments import MAX_NESTING, read_points
+from footfall.systems.spatial.outlines import polygons_of
 
 MAX_ENTITIES = 1_000_000  # counting each use of a block
 _SAG = 0.002  # m between a curve and the chords that stand for it
@@ -46,101 +53,95 @@ _UNITS = {  # by $INSUNITS, with the metres to each
 }
 _FILLED = {"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"}
 _LINED = {"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}
+_EVERYWHERE = shapely.box(-MAX_COORDINATE, -MAX_COORDINATE, MAX_COORDINATE, MAX_COORDINATE)
 _INHERITS = "0"  # in a block, this layer stands for the one that the block is put on
 _DEEPEST_LOOP = {1: 1, 2: 0}  # that counts in a hatch of the style "outermost" or "ignore"
+
+_Clip = BaseGeometry | None  # where something shows, if not everywhere
 
 
 @dataclass(frozen=True)
 class Stroke:
+    """What one entity draws."""
+
     lines: list[Array]  # each (n, 3). A filled one has a line for each of its loops
     is_filled: bool
-    clip: BaseGeometry | None  # where it shows, if not everywhere
+    clip: _Clip
     deepest: int | None = None  # a loop that lies within more loops than this is no edge of a fill
     band: BaseGeometry | None = None  # what the segments that have a width cover
     thin: list[Array] = field(default_factory=list)  # the other segments, if it has a band
 
 
 @dataclass
-class Drawing:
+class DxfDrawing:
+    """All that a file draws, by layer, and what was left unread."""
+
     unit: str | None  # None if it states none
     strokes: dict[str, list[Stroke]] = field(default_factory=dict)  # by layer
     hidden: set[str] = field(default_factory=set)  # layers that are off or frozen
     unread: Counter[tuple[str, str]] = field(default_factory=Counter)  # by layer and kind
 
 
-def drawing_in(
+def read_entities(
     source: Path | str, scale: float | None, has_bands: Callable[[str], bool]
-) -> Drawing:
-    """`source` is a file or its text. `scale` overrides the unit that it states.
+) -> DxfDrawing:
+    """Read a file or its text. `scale` overrides the unit that it states.
 
     Widths are slow to trace, so `has_bands` says on which layers they are wanted.
     """
     try:
-        import ezdxf
-        from ezdxf.filemanagement import read, readfile
-    except ImportError:
-        raise FootfallError("DXF needs ezdxf: pip install 'footfall[dxf]'") from None
-    try:
-        is_text = isinstance(source, str)
-        document = read(_tidied(str(source))) if is_text else readfile(source)
-        unit, metres = _UNITS.get(document.units, (None, 1.0))
-        return _Reader(document, Drawing(unit), has_bands).read(scale or metres)
+        if isinstance(source, str):
+            lines = (line.rstrip() for line in source.lstrip().split("\n"))
+            document = read(io.StringIO("\n".join(lines)))
+        else:
+            document = readfile(source)
+        return _EntityReader(document, has_bands).read(scale)
     except FootfallError:
         raise
     # ezdxf checks a file's structure, and leaves bad values to fail wherever they are used.
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
-        is_explained = isinstance(error, ezdxf.DXFError)  # type: ignore[attr-defined]
-        raise FootfallError(
-            f"bad DXF: {'' if is_explained else 'it is damaged: '}{cause}"
-        ) from None
+        damaged = "" if isinstance(error, DXFError) else "it is damaged: "
+        raise FootfallError(f"bad DXF: {damaged}{cause}") from None
 
 
-def _tidied(text: str) -> io.StringIO:
-    return io.StringIO("\n".join(line.rstrip() for line in text.lstrip().split("\n")))
+class _EntityReader:
+    """Walks a document's entities and blocks, and fills a `DxfDrawing`."""
 
-
-class _Reader:
-    def __init__(self, document: Any, drawing: Drawing, has_bands: Callable[[str], bool]) -> None:
-        self._document, self._drawing, self._vertices = document, drawing, 0
+    def __init__(self, document: Any, has_bands: Callable[[str], bool]) -> None:
+        unit, self._metres = _UNITS.get(document.units, (None, 1.0))
+        self._document, self._drawing, self._vertices = document, DxfDrawing(unit), 0
         self._sizes: dict[str, int] = {}
         self._layer_named = cache(self._find_layer)
         self._has_bands = cache(has_bands)
         self._spellings: dict[str, str] = {}
         self._frozen: set[str] = set()
 
-    def read(self, metres: float) -> Drawing:
-        from ezdxf.math import Matrix44
-
+    def read(self, scale: float | None) -> DxfDrawing:
         entities = self._document.modelspace()
-        if self._count(entities, ()) > MAX_ENTITIES:
+        if self._count_entities(entities, ()) > MAX_ENTITIES:
             raise FootfallError(f"it draws more entities than the limit of {MAX_ENTITIES:,}")
-        self._draw(entities, Matrix44.scale(metres), None, None)
+        self._draw(entities, Matrix44.scale(scale or self._metres), None, None)
         return self._drawing
 
-    def _count(self, entities: Iterable[Any], trail: tuple[str, ...]) -> int:
-        """Without unpacking the blocks, by which a small file can draw a great deal."""
+    def _count_entities(self, entities: Iterable[Any], chain: tuple[str, ...]) -> int:
+        """Count without unpacking the blocks, by which a small file can draw a great deal."""
         total = 0
         for entity in entities:
             if entity.dxftype() != "INSERT":
                 total += 1
                 continue
             name = entity.dxf.name
-            if name in trail or len(trail) > MAX_NESTING:
+            if name in chain or len(chain) > MAX_NESTING:
                 raise FootfallError(f"the block {name!r} holds itself, or is nested too deep")
             if name not in self._sizes:
-                self._sizes[name] = 1 + self._count(entity.block() or (), (*trail, name))
+                self._sizes[name] = 1 + self._count_entities(entity.block() or (), (*chain, name))
             copies = max(entity.dxf.row_count, 1) * max(entity.dxf.column_count, 1)
             total += self._sizes[name] * copies
         return total
 
-    def _draw(
-        self,
-        entities: Iterable[Any],
-        matrix: Any,
-        clip: BaseGeometry | None,
-        outer_layer: str | None,
-    ) -> None:
+    def _draw(self, entities: Any, matrix: Any, clip: _Clip, outer_layer: str | None) -> None:
+        """Add each visible entity. `outer_layer` is that of the block that they are in."""
         is_frozen = outer_layer in self._frozen  # which hides all of a block, on whatever layer
         for entity in entities:
             if not entity.dxf.is_supported("layer"):
@@ -150,7 +151,7 @@ class _Reader:
                 inherits = is_frozen or layer == _INHERITS
                 self._add(entity, matrix, clip, (outer_layer or layer) if inherits else layer)
 
-    def _add(self, entity: Any, matrix: Any, clip: BaseGeometry | None, layer: str) -> None:
+    def _add(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
         kind = entity.dxftype()
         is_mesh = kind == "POLYLINE" and (entity.is_polygon_mesh or entity.is_poly_face_mesh)
         if kind == "INSERT":
@@ -164,14 +165,15 @@ class _Reader:
         else:
             self._drawing.unread[layer, "mesh" if is_mesh else kind] += 1
 
-    def _insert(self, entity: Any, matrix: Any, clip: BaseGeometry | None, layer: str) -> None:
+    def _insert(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
+        """Add each copy of the block that an INSERT places."""
         block = entity.block()
         if block is None or block.block.is_xref:
             self._drawing.unread[layer, f"the external block {entity.dxf.name!r}"] += 1
         else:
             for each in entity.multi_insert() if entity.mcount > 1 else [entity]:
                 placed = each.matrix44() @ matrix
-                if (inner := clip_of(entity, placed, clip)) is not clip:
+                if (inner := _clip_of(entity, placed, clip)) is not clip:
                     self._count_vertices(0, inner)
                 self._draw(block, placed, inner, layer)
 
@@ -180,9 +182,7 @@ class _Reader:
         check_vertex_count(self._vertices)
 
     def _find_layer(self, written: str) -> str:
-        """Its name as it is first spelt, since case does not matter in DXF."""
-        from ezdxf.lldxf.encoding import decode_dxf_unicode
-
+        """A layer's name as first spelt, since DXF ignores case. Notes if it is hidden."""
         tables = self._document.layers
         entry = tables.get(written) if written in tables else None
         name = decode_dxf_unicode(entry.dxf.name if entry else written).strip() or _INHERITS
@@ -195,15 +195,13 @@ class _Reader:
         return name
 
 
-def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool) -> Stroke:
-    from ezdxf.path import make_path
-
+def _stroke(entity: Any, matrix: Any, clip: _Clip, has_band: bool) -> Stroke:
     kind = entity.dxftype()
     _drop_undrawn(entity)
-    splines.normalise(entity)
+    _normalise_splines(entity)
     lines = list(_lines(make_path(entity, segments=4).transform(matrix), kind))
     if has_band and kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
-        band, paths = band_of(entity, matrix, _sag(lines[0]))
+        band, paths = band_of(entity, matrix, _max_sagitta(lines[0]))
         if band.area:  # it has none if it is seen edge on
             thin = [line for path in paths for line in _lines(path, kind)]
             return Stroke(lines, False, clip, band=band, thin=thin)
@@ -212,9 +210,7 @@ def _stroke(entity: Any, matrix: Any, clip: BaseGeometry | None, has_band: bool)
 
 
 def _drop_undrawn(entity: Any) -> None:
-    """The frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
-    from ezdxf.lldxf.const import BOUNDARY_PATH_TEXTBOX, VTX_SPLINE_FRAME_CONTROL_POINT
-
+    """Remove the frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
     if entity.dxftype() == "POLYLINE":
         drawn = [it for it in entity.vertices if not it.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
         entity.vertices[:] = drawn or entity.vertices
@@ -224,12 +220,13 @@ def _drop_undrawn(entity: Any) -> None:
 
 
 def _has_width(polyline: Any) -> bool:
-    """ezdxf's own test overlooks the widths of vertices where the constant width is stated as 0."""
+    """Whether any segment is wide. ezdxf overlooks vertices' widths if the constant one is 0."""
     is_light = polyline.dxftype() == "LWPOLYLINE"
     return bool(polyline.has_width or (is_light and np.any(polyline.get_points("se"))))
 
 
 def _lines(paths: Any, kind: str) -> Iterator[Array]:
+    """Each part of an ezdxf path as (n, 3) points, with chords for its curves."""
     for path in paths.sub_paths():
         if not len(path):
             continue
@@ -237,9 +234,74 @@ def _lines(paths: Any, kind: str) -> Iterator[Array]:
         read_points(points[:, :2], f"a {kind}")
         points[:, 2] = np.nan_to_num(points[:, 2], posinf=0, neginf=0)
         if path.has_curves:
-            points = np.array([each.xyz for each in path.flattening(_sag(points), segments=2)])
+            chords = path.flattening(_max_sagitta(points), segments=2)
+            points = np.array([each.xyz for each in chords])
         yield points
 
 
-def _sag(points: Array) -> float:
+def _max_sagitta(points: Array) -> float:
+    """How far a chord may lie from a curve that spans these points."""
     return max(_SAG, _SAG_OF_SIZE * float(np.ptp(points, axis=0).max()))
+
+
+def _normalise_splines(entity: Any) -> None:
+    """Put a SPLINE, or a hatch's spline edges, into the form that ezdxf draws rightly."""
+    if entity.dxftype() == "SPLINE":
+        if entity.closed and not entity.control_point_count():
+            _close_spline(entity)
+        elif _is_unclamped(entity.knots, entity.dxf.degree):
+            entity.apply_construction_tool(_clamped(entity.construction_tool()))
+    elif entity.dxftype() in ("HATCH", "MPOLYGON"):
+        for edge in (edge for path in entity.paths for edge in getattr(path, "edges", ())):
+            if isinstance(edge, SplineEdge) and _is_unclamped(edge.knot_values, edge.degree):
+                curve = _clamped(edge.construction_tool())
+                edge.control_points = list(curve.control_points)
+                edge.knot_values, edge.weights = list(curve.knots()), list(curve.weights())
+
+
+def _close_spline(spline: Any) -> None:
+    """Repeat the first fit point. ezdxf ends a curve at its last, whatever its flags say."""
+    points = Vec3.list(spline.fit_points)
+    if len(points) < 3 or points[0].isclose(points[-1]):
+        return
+    spline.fit_points = [*points, points[0]]
+    if tangent := points[1] - points[-1]:
+        spline.dxf.start_tangent = spline.dxf.end_tangent = tangent.normalize()
+
+
+def _is_unclamped(knots: Any, degree: int) -> bool:
+    return len(knots) > degree and (knots[0] != knots[degree] or knots[-1] != knots[-1 - degree])
+
+
+def _clamped(curve: Any) -> Any:
+    """The same curve with clamped knots, or ezdxf would draw on past its ends."""
+    for _ in ("start", "end"):
+        degree, knots = curve.degree, list(curve.knots())
+        start = knots[degree]
+        curve = curve.knot_refinement([start] * (degree - knots.count(start)))
+        later = [knot for knot in curve.knots() if knot > start]
+        points, weights = curve.control_points[-len(later) :], curve.weights()[-len(later) :]
+        curve = BSpline(points, curve.order, [start] * curve.order + later, weights).reverse()
+    return curve
+
+
+def _clip_of(insert: Any, matrix: Any, outer: _Clip) -> _Clip:
+    """Where an INSERT's XCLIP lets its block show, within the clip of the blocks round it."""
+    xclip = XClip(insert)
+    if (stored := xclip.get_spatial_filter()) is None or not xclip.is_clipping_enabled:
+        return outer
+    # ezdxf would turn a rectangle's two corners first, and then fit an upright one to them.
+    stored.set_boundary_vertices(_corners(stored.boundary_vertices))
+    path = xclip.get_block_clipping_path()
+    boundary = _corners(path.inner_polygon() if xclip.is_inverted_clip else path.vertices)
+    points = np.array([at.xyz[:2] for at in matrix.transform_vertices(boundary)])
+    read_points(points, "a clipping boundary")
+    area = shapely.make_valid(shapely.Polygon(points), method="structure", keep_collapsed=False)
+    around = _EVERYWHERE if outer is None else outer
+    clip = around.difference(area) if xclip.is_inverted_clip else around.intersection(area)
+    return shapely.MultiPolygon(list(polygons_of(clip)))
+
+
+def _corners(vertices: Any) -> Any:
+    """A clipping boundary's corners. A rectangle is stored as only two."""
+    return BoundingBox2d(vertices).rect_vertices() if len(vertices) == 2 else vertices

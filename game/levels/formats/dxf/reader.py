@@ -1,0 +1,223 @@
+"""Turns a DXF drawing into a level, by the names of its layers."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from footfall.components.errors import FootfallError
+from footfall.components.records import Array
+from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.formats import geometry
+from footfall.game.levels.formats.dxf import layer_names, layer_shapes
+from footfall.game.levels.formats.dxf.entities import DxfDrawing, Stroke, read_entities
+from footfall.game.levels.formats.dxf.layer_shapes import LayerShapes, shapes_of
+from footfall.game.levels.formats.reading import LoadContext, unused_name
+from footfall.game.levels.formats.wall_selection import Labels, WallSelector
+
+_ANNOTATIONS = {"TEXT", "MTEXT", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "POINT"}
+_MIN_SIZE, _MAX_SIZE = 2.0, 2000.0  # m across; outside these, a plan's unit is likely wrong
+
+_Layers = dict[str, list[Stroke]]
+
+
+def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
+    """Take the ground, walls and markers from the layers of a DXF file, or of its text."""
+    is_default = context.walls.selectors is None
+
+    def may_be_wall(layer: str) -> bool:
+        is_picked = context.walls.selects(Labels((layer,)))
+        return layer_names.may_be_wall(layer) if is_default else is_picked
+
+    drawing = read_entities(source, context.given_scale, may_be_wall)
+    floors, walls, others = _classify_layers(drawing, context.walls)
+    if is_default:
+        _report_doubtful(list(walls), list(others), context)
+    floor = _floor(floors, context)
+    markers = {layer: _marker_shapes(strokes) for layer, strokes in others.items()}
+    level = _build_level(floor, walls, np.concatenate([[], *markers.values()]), context)
+    for layer, shapes in markers.items():
+        for shape in shapes:
+            level.add_marker(unused_name(layer, level.markers, len(level.markers)), shape)
+    _check_size(level, drawing.unit, context)
+    _report_unread(drawing, {*floors, *walls}, context)
+    taken = {*floors, *walls, *(layer for layer, shapes in markers.items() if len(shapes))}
+    layers = dict.fromkeys([*drawing.strokes, *(layer for layer, _ in drawing.unread)])
+    unused = tuple(layer for layer in layers if layer not in taken)
+    return context.finish(
+        level, LoadReport("DXF", tuple(walls), is_default and bool(walls), unused)
+    )
+
+
+def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Layers, ...]:
+    """The layers of ground, of walls and of the rest. A hidden one counts only if asked for."""
+    floors, walls, others = _Layers(), _Layers(), _Layers()
+    obvious = set(layer_names.walls_among(it for it in drawing.strokes if it not in drawing.hidden))
+    for layer, strokes in drawing.strokes.items():
+        if layer in obvious if selector.selectors is None else selector.selects(Labels((layer,))):
+            walls[layer] = strokes
+        elif layer not in drawing.hidden:
+            (floors if layer_names.is_ground(layer) else others)[layer] = strokes
+    selector.check(found_walls=bool(floors or walls))
+    return floors, walls, others
+
+
+def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) -> None:
+    """Warn of layers, taken or left, whose names may mean walls of another floor."""
+    doubt = "by name may be no walls of this floor"
+    if left := list(filter(layer_names.may_be_wall, others)):
+        context.warnings.append(
+            f"left out layers that {doubt}: {', '.join(map(repr, left))}; "
+            f"walls={walls + left!r} (--walls) takes them, and walls={walls!r} does not"
+        )
+    if taken := [layer for layer in walls if not layer_names.is_wall(layer)]:
+        context.warnings.append(
+            f"for want of others, took layers that {doubt}: {', '.join(map(repr, taken))}; "
+            "walls= (--walls) chooses"
+        )
+
+
+def _is_structural(layer: str) -> bool:
+    """Whether a layer's name says that it is wall or ground."""
+    return layer_names.is_wall(layer) or layer_names.is_ground(layer)
+
+
+def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
+    """The ground that these layers enclose, or None if there is none."""
+    areas = []
+    for layer, strokes in layers.items():
+        drawn = shapes_of(strokes, layer_shapes.polygonize_lines)
+        loops = np.concatenate([drawn.loops, drawn.joins])
+        area = [*drawn.fills, layer_shapes.area_with_holes(loops)]
+        if len(loose := drawn.lines):
+            x, y = shapely.get_coordinates(shapely.line_merge(shapely.union_all(loose)))[0]
+            message = f"a line on the layer {layer!r} is not closed: it ends at ({x:g}, {y:g}) m"
+            if not shapely.area(area).any():
+                raise FootfallError(message)
+            context.warnings.append(message)
+        areas += area
+    lines = _lines_on(layers)
+    spans = np.array([shapely.LineString(line[:, :2]).convex_hull for line in lines], object)
+    geometry.check_one_storey(spans, np.array([(it[:, 2].min(), it[:, 2].max()) for it in lines]))
+    floor = shapely.union_all(areas)
+    if floor.area:
+        context.notes.append(f"took the ground from {', '.join(layers)}")
+    return floor if floor.area else None
+
+
+def _lines_on(layers: _Layers) -> list[Array]:
+    return [
+        line
+        for strokes in layers.values()
+        for stroke in strokes
+        for line in stroke.lines
+        if stroke.clip is None or stroke.clip.intersects(shapely.LineString(line).convex_hull)
+    ]
+
+
+def _marker_shapes(strokes: list[Stroke]) -> Array:
+    drawn = shapes_of(strokes, layer_shapes.chain_lines)
+    closed = np.concatenate([drawn.loops["shown"], drawn.fills, drawn.joins["shown"]])
+    return np.take(closed, layer_shapes.distinct_indices(closed))
+
+
+def _build_level(
+    floor: BaseGeometry | None, layers: _Layers, markers: Array, context: LoadContext
+) -> BaseLevel:
+    """A level with the walls on `layers`. With no `floor`, it is the rectangle round them."""
+    drawn = {}
+    for layer, strokes in layers.items():
+        join = layer_shapes.polygonize_lines if layer_names.is_obstacle(layer) else None
+        drawn[layer] = shapes_of(strokes, join, has_bands=True)
+    everything = np.concatenate([[], *(each.everything for each in drawn.values())])
+    if floor is not None:
+        level = geometry.level_from_ground(whole := floor)
+    else:
+        everything = everything if len(everything) else markers
+        whole = shapely.GeometryCollection(list(everything)).envelope
+        if not whole.area:
+            raise FootfallError(
+                f"it has no ground: no layer is named like 'walkable', and the walls enclose "
+                f"nothing; {context.walls.choices()}"
+            )
+        within = markers[~shapely.covers(markers, whole)]  # not the frame of the sheet
+        level = geometry.level_with_bounds(shapely.GeometryCollection([whole, *within]).bounds)
+        context.notes.append("no layer is named like 'walkable', so all that is not wall is ground")
+    geometry.add_walls(level, _wall_shapes(drawn, markers, whole, floor is not None, context))
+    if geometry.is_too_small(level.walkable) and not geometry.is_too_small(whole):
+        raise FootfallError(
+            f"the shapes on {', '.join(map(repr, layers))} cover all its ground; draw the ground "
+            "as a closed line on a layer named 'walkable', and only what is solid on those"
+        )
+    if np.ptp([line[:, 2].min() for line in _lines_on(layers)] or [0]) > geometry.STOREY:
+        context.warnings.append("its walls are at several heights, and were all taken")
+    return level
+
+
+def _wall_shapes(
+    layers: dict[str, LayerShapes],
+    markers: Array,
+    whole: BaseGeometry,
+    has_ground: bool,
+    context: LoadContext,
+) -> Array:
+    """All that is solid on the wall layers of a plan that covers `whole`."""
+    shapes, loops, lines = [], [], []
+    for layer, drawn in layers.items():
+        shapes += [*drawn.fills, *drawn.bands]
+        lines += list(drawn.lines)
+        if layer_names.is_obstacle(layer):  # which is never a room
+            shapes += [*drawn.loops["shown"], *drawn.rings, *drawn.joins["shown"]]
+        else:
+            loops += list(drawn.loops)
+    shapes += list(geometry.thicken_lines(np.array(lines, object)))
+    closed, contents = np.array(loops, layer_shapes.LOOP), np.array([*shapes, *markers], object)
+    walls, blocks, outlines = layer_shapes.classify_wall_loops(closed, contents, whole, has_ground)
+    if thin := len(lines) + len(outlines):
+        context.notes.append(f"took open lines, and outlines of rooms, as thin walls: {thin}")
+    if len(blocks):
+        spot = blocks[0].point_on_surface()
+        (context.notes if has_ground else context.warnings).append(
+            f"took large empty loops as solid, not as rooms: {len(blocks)}, such as at "
+            f"({spot.x:g}, {spot.y:g}) m"
+        )
+    edgings = (each.edgings for each in layers.values())
+    return np.concatenate([np.array(shapes, object), walls, blocks, outlines, *edgings])
+
+
+def _check_size(level: BaseLevel, unit: str | None, context: LoadContext) -> None:
+    """Warn or raise if the level's size suggests that its unit is wrong."""
+    size = f"{level.width:g} × {level.height:g} m"
+    advice = "scale= (--scale) gives the metres to a unit, such as 1 or 0.001"
+    if context.given_scale is not None:
+        if geometry.is_too_small(level.walkable):
+            context.warnings.append(f"at {size}, it has no room to stand in; {advice}")
+        return
+    claim = f"it says that it is in {unit}" if unit else "it states no unit, so metres were taken"
+    if geometry.is_too_small(level.walkable):
+        raise FootfallError(f"{claim}, and at {size} it has no room to stand in; {advice}")
+    if _MIN_SIZE <= max(level.width, level.height) <= _MAX_SIZE:
+        context.notes.append(claim)
+    else:
+        context.warnings.append(f"{claim}, which makes it {size}; {advice}")
+
+
+def _report_unread(drawing: DxfDrawing, structural: set[str], context: LoadContext) -> None:
+    harmless: Counter[str] = Counter()
+    for (layer, kind), count in drawing.unread.items():
+        is_structural = layer in structural or _is_structural(layer)
+        if is_structural and kind not in _ANNOTATIONS and layer not in drawing.hidden:
+            context.warnings.append(
+                f"left out {count} × {kind} on the layer {layer!r}; explode it into lines"
+            )
+        else:
+            harmless[kind] += count
+    if harmless:
+        context.notes.append("left out " + ", ".join(f"{n} × {it}" for it, n in harmless.items()))
+    hidden = [layer for layer in drawing.strokes if layer in drawing.hidden - structural]
+    for layer in hidden:
+        listed = context.warnings if _is_structural(layer) else context.notes
+        advice = "; walls= (--walls) can take it" if layer_names.may_be_wall(layer) else ""
+        listed.append(f"left out the layer {layer!r}, which is off or frozen{advice}")

@@ -1,0 +1,102 @@
+"""What every reader shares: the options and messages of a load, limits, and checked JSON."""
+
+import itertools
+import json
+import warnings
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from footfall.components.errors import FootfallError, brief
+from footfall.game.files import read_text
+from footfall.game.levels.base import BaseLevel, LoadReport
+from footfall.game.levels.formats.wall_selection import WallSelector
+from footfall.systems.arguments import MAX_NESTING
+
+T = TypeVar("T")
+
+MAX_TILES = 8192 * 4096
+MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
+MAX_VERTICES = 4_000_000
+
+
+@dataclass
+class LoadContext:
+    """The options of one load, and what its reader has to tell the user."""
+
+    file: Path
+    given_scale: float | None
+    walls: WallSelector
+    name: str | None = None  # of a level in an LDtk project
+    notes: list[str] = field(default_factory=list)  # what was taken or left
+    warnings: list[str] = field(default_factory=list)  # notes that the level may be wrong
+
+    @property
+    def scale(self) -> float:
+        return self.given_scale or 1.0
+
+    def warn_of_title(self, number: int, line: str) -> None:
+        self.warnings.append(f"left out line {number}, taking it for a title: {brief(line)}")
+
+    def finish(self, level: BaseLevel, report: LoadReport) -> BaseLevel:
+        """Give the warnings, now that the level is known to load, and set its `source`."""
+        distinct = list(dict.fromkeys(self.warnings))
+        for warning in distinct:
+            warnings.warn(warning, stacklevel=2)
+        level.source = replace(report, notes=(*self.notes, *distinct))
+        return level
+
+
+def unused_name(name: str, taken: Container[str], count: int = 0) -> str:
+    """`name`, or else `name_2` and so on. With a large `count` of names, numbering starts there."""
+    numbered = (f"{name}_{n}" for n in itertools.count(2 if count < 1000 else count))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+
+
+def check_tile_count(columns: int, rows: int) -> None:
+    if columns < 1 or rows < 1:
+        raise FootfallError(f"a map of {columns} × {rows} tiles is empty")
+    if columns * rows > MAX_TILES:
+        raise FootfallError(
+            f"a map of {columns:,} × {rows:,} tiles is past the limit of {MAX_TILES:,}"
+        )
+
+
+def check_layer_total(tiles: int) -> None:
+    if tiles > MAX_TILES_IN_ALL_LAYERS:
+        raise FootfallError(
+            f"its layers hold {tiles:,} tiles, past the limit of {MAX_TILES_IN_ALL_LAYERS:,}"
+        )
+
+
+def check_vertex_count(count: int) -> None:
+    if count > MAX_VERTICES:
+        raise FootfallError(f"its shapes have more vertices than the limit of {MAX_VERTICES:,}")
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FootfallError(
+            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}"
+        ) from None
+    except (RecursionError, ValueError):
+        raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
+
+
+def checked(document: Any, kind: type[T]) -> T:
+    """Convert parsed JSON to the type `kind`, or raise an error that says where it differs."""
+    try:
+        return msgspec.convert(document, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
+    except RecursionError:
+        raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    return checked(parse_json(read_text(path)), kind)
