@@ -74,13 +74,13 @@ class Plan:
 
 def _objects_of(level: Level) -> list[Any]:
     """What a script can read of a Tiled or LDtk map, and a level's own file leaves out."""
-    if map_of(level) is None:
+    if (details := map_of(level)) is None:
         return []
     objects = [
         [each.name, each.kind, each.layer, each.shape.wkb_hex, each.properties]
         for each in level.objects
     ]
-    return [astuple(map_of(level).frame), *objects]
+    return [astuple(details.frame), *objects]
 
 
 def make_plan(
