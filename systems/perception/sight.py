@@ -19,8 +19,6 @@ from footfall.components.records import (
 from footfall.components.senses import EYES, MAX_CAPACITY, VISION
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import prefetch
-from footfall.systems.perception.rays import RAY, is_screened
-from footfall.systems.perception.rims import sees_rim
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
@@ -35,6 +33,7 @@ from footfall.systems.spatial.vectors import (
     pick,
     square,
 )
+from footfall.systems.spatial.visibility import RAY, is_screened, sees_rim
 from footfall.systems.spatial.walls import sweep_is_clear
 
 # What an observer knows of one other agent.

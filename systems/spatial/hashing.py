@@ -4,12 +4,12 @@ Entries are sorted by cell, so any run of cells in a row is one slice and empty 
 nothing to cross. A second copy, sorted by column, does the same for looking east or west.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, as_pairs, record
-from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.components.records import NOBODY, POINT, Array, Record, as_pairs, record
+from footfall.systems.jit.compiled import by_type, entry, inline, kernel
 from footfall.systems.spatial.cell_grid import (
     Box,
     CellGrid,
@@ -121,3 +121,40 @@ def entries_along(
     first, last = columns_along(things.frame, row, a, b, margin)
     base = row * things.frame.columns
     return things.starts[BY_ROW, base + first], things.starts[BY_ROW, base + last]
+
+
+class Shared(NamedTuple):
+    edges: SpatialHash
+    weights: Annotated[
+        Array, np.float64, 2
+    ]  # [rule, owner]; an edge with no owner has its own weight for everyone
+
+
+class Own(NamedTuple):
+    shared: Shared
+    rule: int
+
+
+Outlines: TypeAlias = SpatialHash | Own
+
+
+def _itself(things: SpatialHash) -> SpatialHash:
+    return things
+
+
+def _shared_hash(things: Own) -> SpatialHash:
+    return things.shared.edges
+
+
+def _plain_weight(things: SpatialHash, entry: Record) -> float:
+    return float(entry.weight)
+
+
+def _own_weight(things: Own, entry: Record) -> float:
+    if entry.owner == NOBODY:
+        return float(entry.weight)
+    return float(things.shared.weights[things.rule, entry.owner])
+
+
+hash_of = by_type({SpatialHash: _itself, Own: _shared_hash})
+weight_of = by_type({SpatialHash: _plain_weight, Own: _own_weight})

@@ -16,12 +16,11 @@ from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.systems.agents import Disc
 from footfall.systems.jit.compiled import inline
-from footfall.systems.spatial.hashing import SpatialHash, hash_segments
+from footfall.systems.spatial.hashing import Own, Shared, SpatialHash, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
 from footfall.systems.spatial.static_geometry.surface import labelled
-from footfall.systems.spatial.weights import Own, Shared
 
 
 class CollisionWorld(NamedTuple):

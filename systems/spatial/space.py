@@ -22,18 +22,18 @@ from footfall.components.records import POINT, Array
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.crates import ObstacleSet
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
+from footfall.systems.spatial.obstacles import ObstacleSet
 from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
 from footfall.systems.spatial.static_geometry.geometry import (
     Doors,
     Geometry,
     GeometryBuilder,
+    ProfileGeometry,
     WallPlan,
 )
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines, find_footing
 

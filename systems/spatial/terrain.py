@@ -3,10 +3,15 @@
 from footfall.components.records import Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import cell_of, rows_along
-from footfall.systems.spatial.hashing import SpatialHash, entries_along
+from footfall.systems.spatial.hashing import (
+    Outlines,
+    SpatialHash,
+    entries_along,
+    hash_of,
+    weight_of,
+)
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length
 from footfall.systems.spatial.walls import winding
-from footfall.systems.spatial.weights import Outlines, hash_of, weight_of
 
 # Lines are priced this far off their true place, so that none starts exactly on a border.
 _ASKEW = 0.7548776662e-7 + 0.5698402910e-7j

@@ -10,7 +10,14 @@ from footfall.components.records import Array, Flags, Floats, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
-from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
+from footfall.systems.spatial.hashing import (
+    BY_ROW,
+    Outlines,
+    SpatialHash,
+    entries_along,
+    hash_of,
+    weight_of,
+)
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
     TOLERANCE,
@@ -23,7 +30,6 @@ from footfall.systems.spatial.vectors import (
     square,
     unit,
 )
-from footfall.systems.spatial.weights import Outlines, hash_of, weight_of
 
 NOWHERE = complex(math.inf, math.inf)
 _STEP_OUT_REACH = 2.0  # radii; enough to back out of a 50° wedge

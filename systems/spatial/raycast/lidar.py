@@ -11,16 +11,98 @@ import numpy as np
 
 from footfall.components.records import Array, Floats, Ints, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.probing.casting import cast_thin
-from footfall.systems.probing.intersect import SPARE, meet_body, meet_edge, seen_from
-from footfall.systems.probing.ray_fan import CRAMPED, Fan, rays_at_disc, rays_at_edge, wrapped
-from footfall.systems.probing.scene import Layer, Scene, layers_of
-from footfall.systems.probing.spots import is_in_a_solid, is_near_an_edge
-from footfall.systems.probing.sweeping import Ray, no_stop, sweep_crowd, sweep_layer
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import members_around, rows_around
-from footfall.systems.spatial.vectors import TOLERANCE, cross, square
+from footfall.systems.spatial.raycast.casting import (
+    Ray,
+    cast_thin,
+    no_stop,
+    sweep_crowd,
+    sweep_layer,
+)
+from footfall.systems.spatial.raycast.intersect import SPARE, meet_body, meet_edge, seen_from
+from footfall.systems.spatial.raycast.scene import (
+    Layer,
+    Scene,
+    is_in_a_solid,
+    is_near_an_edge,
+    layers_of,
+)
+from footfall.systems.spatial.vectors import TOLERANCE, cross, length, square
+
+CRAMPED = 1e-3  # m; from any nearer to an edge, a ray's own width spans too great an angle
+
+_ATAN_BULGE = 0.273  # atan(t) is within 0.004 of t (π/4 + this (1 - t)), for t from 0 to 1
+_SLACK = 0.005  # radians; that error, and a ray's width
+_FINEST_SPACING = 1e-12  # radians
+_TINY = 1e-300  # m; keeps 0 / 0 away
+
+
+class Fan(NamedTuple):
+    ways: Points  # unit vectors, counter-clockwise from the first, which is 1
+    first_way: complex  # for a body that faces 1
+    per_radian: float  # rays
+    reach: float  # m
+
+
+def fan_of(rays: int, reach: float, fov: float) -> Fan:
+    """`fov` is in degrees."""
+    width = math.radians(fov)
+    is_centred = fov < 360 and rays > 1
+    spacing = width / (rays - 1) if is_centred else math.tau / rays
+    first_way = complex(np.exp(-0.5j * width * is_centred))
+    ways = np.exp(1j * spacing * np.arange(rays))
+    return Fan(ways, first_way, 1 / max(spacing, _FINEST_SPACING), reach)
+
+
+@inline
+def rays_at_disc(fan: Fan, centre: complex, radius: float) -> tuple[float, float]:
+    """Whole numbers: the first ray, and one past the last. Each between has to be `wrapped`."""
+    sine = radius / length(centre)
+    spread = sine + (math.pi / 2 - 1.0) * sine * sine * sine  # never less than its arcsine
+    spread = spread if sine < 1.0 else math.pi  # from inside, it is all round
+    bearing = _bearing(centre)
+    return _rays_between(fan, bearing - spread, bearing + spread)
+
+
+@inline
+def rays_at_edge(fan: Fan, a: complex, b: complex) -> tuple[float, float]:
+    """The same for an edge that faces the fan, and so runs counter-clockwise round it."""
+    right, left = _bearing(a), _bearing(b)
+    return _rays_between(fan, right, left + math.tau if left < right - math.pi / 2 else left)
+
+
+@inline
+def wrapped(fan: Fan, count: int) -> int:
+    """The ray's index, for a count that has run into the turn before or the turn after."""
+    rays = len(fan.ways)
+    ray = count + rays * (count < 0) - rays * (count >= rays)
+    return max(ray, 0)  # all round and a little more may reach back into a third
+
+
+@inline
+def _rays_between(fan: Fan, right: float, left: float) -> tuple[float, float]:
+    return _rays_before(fan, right - _SLACK), _rays_before(fan, left + _SLACK)
+
+
+@inline
+def _rays_before(fan: Fan, bearing: float) -> float:
+    rays, turns = float(len(fan.ways)), np.floor(bearing * (1 / math.tau))
+    within = np.ceil((bearing - turns * math.tau) * fan.per_radian)
+    return float(turns * rays + (within if within < rays else rays))
+
+
+@inline
+def _bearing(v: complex) -> float:
+    """Roughly, from -π to π."""
+    ahead, aside = abs(v.real), abs(v.imag)
+    is_steep = aside > ahead
+    tangent = (ahead if is_steep else aside) / ((aside if is_steep else ahead) + _TINY)
+    angle = tangent * (math.pi / 4 + _ATAN_BULGE * (1.0 - tangent))
+    angle = math.pi / 2 - angle if is_steep else angle
+    return math.copysign(math.pi - angle if v.real < 0.0 else angle, v.imag)
+
 
 # How far "nearby" goes, in cells, times the root of the number of rays.
 _NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75

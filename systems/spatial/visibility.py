@@ -8,12 +8,35 @@ import math
 
 from footfall.components.records import Record
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.perception.rays import RAY, is_screened
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
-from footfall.systems.spatial.obstacles import Obstacles
-from footfall.systems.spatial.vectors import cross, dot, length, unit
+from footfall.systems.spatial.obstacles import Obstacles, comes_within
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    cross,
+    dot,
+    length,
+    offset_from_segment,
+    unit,
+)
 from footfall.systems.spatial.walls import sweep_is_clear
+
+RAY = POINT_RADIUS / 2  # a ray has some width, so that it cannot slip between walls that touch
+
+
+@kernel
+def is_screened(obstacles: Obstacles, a: complex, b: complex) -> bool:
+    centres, margin = obstacles.centres, obstacles.reach
+    for row in range(*rows_along(centres.frame, a, b, margin)):
+        for index in range(*entries_along(centres, row, a, b, margin)):
+            obstacle = obstacles.table[centres.entries[index].owner]
+            is_near = (
+                obstacle.opaque and length(offset_from_segment(obstacle.at, a, b)) <= obstacle.reach
+            )
+            if is_near and comes_within(obstacles.edges, obstacle, a, b, RAY):
+                return True
+    return False
+
 
 _BERTH = 1e-5  # m by which a ray passes a corner, or keeps inside the side of a disc
 _INSIDE_THE_CONE = 1e-9  # added to a cosine

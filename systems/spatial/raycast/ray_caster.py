@@ -1,7 +1,7 @@
-"""Keeps the layers of a `Scene` in step with the world. Each is made when it is first wanted."""
+"""Runs rays and fans against the world as it is. It writes nothing that the run can see."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import cast
 from weakref import WeakValueDictionary
 
@@ -9,15 +9,19 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.body import MAX_COORDINATE
+from footfall.components.body import MAX_COORDINATE, MOTION
 from footfall.components.level_parts import Area, Wall
 from footfall.components.records import Array, as_points
-from footfall.systems.probing.scene import Layer
+from footfall.components.store import Store
+from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
-from footfall.systems.spatial.obstacles import Obstacles
+from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
+from footfall.systems.spatial.obstacles import CRATE_SKIN, Obstacles
 from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.spatial.raycast.casting import BLANK, CAST, cast_all
+from footfall.systems.spatial.raycast.lidar import Fan, new_tray, scan_all
+from footfall.systems.spatial.raycast.scene import Layer, Scene
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import TOLERANCE
 
@@ -146,3 +150,69 @@ def _outlines(shapes: Sequence[BaseGeometry]) -> Array:
     edges["a"], edges["b"] = points[:-1][is_edge], points[1:][is_edge]
     edges["owner"] = shape_of[polygon_of[ring_of[1:][is_edge]]]
     return edges
+
+
+_CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
+_A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
+_NOTHING = np.zeros(0, np.int64)
+
+
+class RayCaster:
+    def __init__(self, space: Space, crowds: NeighbourIndex, workers: WorkerPool) -> None:
+        self._space, self._crowds, self._workers = space, crowds, workers
+        self._seen: tuple[object, object, object] = None, None, None  # by `_solids`
+
+    def solids(self) -> Solids:
+        """As they stand now. Bodies are numbered on from their `count`."""
+        space, seen = self._space, self._seen
+        plan, obstacles, doors = space.plan, space.obstacles.index(), space.doors
+        if plan is not seen[0] or obstacles is not seen[1] or doors != seen[2]:
+            self._solids.catch_up()
+            self._seen = plan, obstacles, doors
+        return self._solids
+
+    def scene(self, ignored: Array = _NOTHING, *, with_bodies: bool = True) -> Scene:
+        solids, crowd = self.solids(), self._crowds.index() if with_bodies else _nobody()
+        return Scene(*solids.layers, crowd, solids.count, ignored)
+
+    def cast_one(
+        self, scene: Scene, start: complex, end: complex, radius: float
+    ) -> tuple[complex, float, complex, int]:
+        """Where it stops, how far that is, the normal and the thing."""
+        casts = np.array([(start, end, *BLANK)], CAST)
+        cast_all(scene, casts, radius, 0, 1)
+        _, at, distance, normal, thing = casts.tolist()[0]
+        return at, distance, normal, thing
+
+    def cast_many(self, scene: Scene, starts: Array, ends: Array, radius: float) -> Array:
+        """A `CAST` for each."""
+        casts = np.empty(len(starts), CAST)
+        for name, values in zip(CAST.names or (), (starts, ends, *BLANK), strict=True):
+            casts[name] = values
+        self._workers.share(cast_all, (scene, casts, radius), len(casts), _CASTS_PER_THREAD)
+        return casts
+
+    def scan(self, rows: Array, fan: Fan) -> Array:
+        """A line of distances for each of the agents in `rows`."""
+        scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
+        facings = self._space.store.agents.column((MOTION, "facing"))[rows]
+        # Neighbours read the same memory, so they take their turns together.
+        is_few = len(rows) <= len(_A_FEW)
+        turns = _A_FEW if is_few else scene.crowd.places[rows].argsort()
+        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, turns, out
+        least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
+        self._workers.share(scan_all, arguments, len(rows), least, scratch=self._trays)
+        return out
+
+    @cached_property
+    def _trays(self) -> PerWorker:
+        return PerWorker(new_tray)
+
+    @cached_property
+    def _solids(self) -> Solids:
+        return Solids(self._space)
+
+
+@cache
+def _nobody() -> Crowd:
+    return NeighbourIndex(Store()).index()
