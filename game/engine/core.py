@@ -41,11 +41,11 @@ from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.planner import Planner
 from footfall.systems.navigation.search.queue import SearchSettings
 from footfall.systems.order import Phase, priority
-from footfall.systems.perception.processor import PerceptionSystem
-from footfall.systems.probing.ray_caster import RayCaster
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.per_agent_geometry import in_effect
+from footfall.systems.spatial.raycast.ray_caster import RayCaster
 from footfall.systems.system import Clock, System
 
 _WORTH_THREADS = 1000  # agents

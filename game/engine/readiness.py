@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from footfall.systems import probing
 from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.preparing import prepare
 from footfall.systems.movement import link_traversal
@@ -11,8 +10,9 @@ from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.graphs.network import partitions
+from footfall.systems.spatial import raycast
 
-_OPTIONAL_QUERIES = probing.__name__, cut_test.__name__
+_OPTIONAL_QUERIES = raycast.__name__, cut_test.__name__
 
 
 @cache

@@ -13,7 +13,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, PointLike, as_pair, read_point, show
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import Handle
-from footfall.systems.spatial.crates import could_be_shoved_there
+from footfall.systems.spatial.obstacles import could_be_shoved_there
 
 _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a crate only touches
 

@@ -6,7 +6,7 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.components.records import Array
 from footfall.game.engine.core import Engine
-from footfall.systems.probing.ray_fan import fan_of
+from footfall.systems.spatial.raycast.lidar import fan_of
 
 MAX_RAYS = 4096  # for each agent
 MAX_READINGS = 20_000_000  # in one call, which is 160 MB

@@ -17,8 +17,8 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.systems.probing.scene import Scene
-from footfall.systems.probing.solids import Solids
+from footfall.systems.spatial.raycast.ray_caster import Solids
+from footfall.systems.spatial.raycast.scene import Scene
 
 Thing: TypeAlias = Agent | Obstacle | Door | Wall
 Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None

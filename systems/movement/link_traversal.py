@@ -6,11 +6,11 @@ from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.movement.movers import Scene
+from footfall.systems.spatial.hashing import Own
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
 from footfall.systems.spatial.walls import NOWHERE, is_free, sweep_is_clear
-from footfall.systems.spatial.weights import Own
 
 GOLDEN_ANGLE = 2.399963229728653  # radians; successive turns by it never line up
 _TRIES = 400

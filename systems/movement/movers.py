@@ -10,11 +10,11 @@ from footfall.components.records import NOBODY, POINT, Array, Flags, Record, Sma
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.spatial.hashing import Own, Shared
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
-from footfall.systems.spatial.weights import Own, Shared
 
 NEIGHBOURS = 8  # the most that an agent heeds; six equal discs can touch it
 _HEMMED_IN = 0.3  # of its speed, below which one that is making way needs others to do so

@@ -23,10 +23,10 @@ from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP
 from footfall.systems.movement.stepping import new_scratch
 from footfall.systems.movement.terrain_speed import update_terrain_speed
 from footfall.systems.sleep_mask import SleepMask
+from footfall.systems.spatial.hashing import Shared
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.weights import Shared
 from footfall.systems.system import Clock, System
 
 _LOOK_AHEAD_INTERVAL = 1 / 15  # s

@@ -8,13 +8,11 @@ from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.cell_grid import rows_along
-from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
-from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.hashing import Own, entries_along, weight_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
-from footfall.systems.spatial.obstacles import OBSTACLE, offset_from_obstacle
+from footfall.systems.spatial.obstacles import CRATE_SKIN, OBSTACLE, offset_from_obstacle
 from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
-from footfall.systems.spatial.weights import Own, weight_of
 
 _PACE = 0.8  # of its own speed at which an agent pushes a crate
 _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along

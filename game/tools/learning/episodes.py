@@ -19,7 +19,7 @@ from footfall.game.simulation import Simulation
 from footfall.game.tools.learning.bounds import RANGE, RAYS, Bounds, default_bounds, read_bounds
 from footfall.game.tools.learning.signals import read_endings, read_observations, read_rewards
 from footfall.game.tools.learning.tasks import Task
-from footfall.systems.probing.ray_fan import fan_of
+from footfall.systems.spatial.raycast.lidar import fan_of
 
 _FAN = fan_of(RAYS, RANGE, 360.0)
 _SPEED = Body.speed.column

@@ -16,8 +16,7 @@ from footfall.systems.navigation.graphs.network.networks import NetworkChart, Sc
 from footfall.systems.navigation.graphs.network.sizing import network_need
 from footfall.systems.navigation.graphs.sliced_task import finish
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 
 
 class GraphKind(StrEnum):

@@ -12,8 +12,7 @@ from footfall.components.records import as_points
 from footfall.systems.navigation.graphs.model import LINK, Ground
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 
 
 class Traveller(NamedTuple):

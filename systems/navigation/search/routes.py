@@ -8,13 +8,13 @@ from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import graph_ops
 from footfall.systems.navigation.search.astar import locate
 from footfall.systems.navigation.search.workspace import GOAL, Search
+from footfall.systems.spatial.hashing import hash_of
 from footfall.systems.spatial.jams import Jams, delay_along
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.per_agent_geometry import OwnGround
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, length, square
 from footfall.systems.spatial.walls import line_is_clear, step_out
-from footfall.systems.spatial.weights import hash_of
 
 NO_ROOM = -1
 _SAME_POINT = 1e-9  # m

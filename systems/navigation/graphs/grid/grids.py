@@ -19,8 +19,7 @@ from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Gro
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps, spans
 from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute

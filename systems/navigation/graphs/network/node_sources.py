@@ -11,8 +11,8 @@ from footfall.systems.navigation.graphs.model import NODE
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.navigation.graphs.sliced_task import Steps
 from footfall.systems.spatial.cell_grid import Box, inside, padded
+from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry
 from footfall.systems.spatial.static_geometry.surface import Tariff
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.terrain import read_values
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)

@@ -17,8 +17,8 @@ from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
 from footfall.systems.spatial.static_geometry.floors import floor_of
+from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry
 from footfall.systems.spatial.static_geometry.surface import Showing
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
 _QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])

@@ -9,7 +9,7 @@ from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.networks import ScriptCall
 from footfall.systems.navigation.graphs.network.node_sources import along_terrain
 from footfall.systems.spatial.cell_grid import CellGrid
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry
 
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
 _SECTORS = 32  # in a full turn
