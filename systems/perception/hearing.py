@@ -11,7 +11,7 @@ from footfall.components.senses import EARS, Hearing
 from footfall.components.tables import Rows
 
 # Which listeners are within their ranges of an origin, by the shortest way round the walls.
-Carries: TypeAlias = Callable[[complex, Array, Array], Array]
+SoundReach: TypeAlias = Callable[[complex, Array, Array], Array]
 # The entities that heard something, and where it came from.
 Heard: TypeAlias = tuple[Annotated[Array, np.int64], Annotated[Array, POINT]]
 
@@ -20,7 +20,7 @@ SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 
 
 def listen(
-    agents: Rows, noises: Sequence[tuple[complex, float]], carries: Carries, tick: int
+    agents: Rows, noises: Sequence[tuple[complex, float]], carries: SoundReach, tick: int
 ) -> Heard:
     """Let each noise be heard."""
     ears, bodies, heard = agents[EARS], bodies_of(agents), [SILENCE]

@@ -49,7 +49,7 @@ SIGHTING = record(
 )
 NEVER = -1
 
-_GAZE = record(
+_CONE = record(
     at=POINT,
     facing=POINT,
     range=np.float64,
@@ -77,10 +77,10 @@ class View(NamedTuple):
     tick_rate: float
 
 
-class Retina(NamedTuple):
+class SightScratch(NamedTuple):
     """Scratch space for one look."""
 
-    gaze: Annotated[Array, _GAZE]
+    cone: Annotated[Array, _CONE]
     walls: Annotated[Array, _WEDGE]  # those that face the observer from within its range
     stamps: Ints  # by place in the crowd: the look that last found it among the sightings
     places: SmallInts  # of the bodies being looked at ...
@@ -89,23 +89,23 @@ class Retina(NamedTuple):
     margins: Floats
 
 
-def new_retina(rows: int) -> Retina:
+def new_scratch(rows: int) -> SightScratch:
     size = rows + MAX_CAPACITY + _LANES
-    gaze, walls = np.zeros(1, _GAZE), np.zeros(_LISTED_WALLS + 1, _WEDGE)
-    return Retina(
-        gaze, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((3, size))
+    cone, walls = np.zeros(1, _CONE), np.zeros(_LISTED_WALLS + 1, _WEDGE)
+    return SightScratch(
+        cone, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((3, size))
     )
 
 
 @entry
-def look(view: View, rows: Ints, retina: Retina, first: int, last: int) -> None:
+def look(view: View, rows: Ints, scratch: SightScratch, first: int, last: int) -> None:
     """Bring the sightings of `rows[first:last]` up to date."""
     for index in range(first, last):
         row, eyes = rows[index], view.eyes[rows[index]]
         _fetch_eyes(view, rows[min(index + 2, last - 1)])
-        _open_eyes(view, retina, row)
-        _review(view, retina, row, rows[min(index + 1, last - 1)])
-        eyes.has_looked, eyes.overflowed = True, not _scan(view, retina, row)
+        _begin_look(view, scratch, row)
+        _update_known(view, scratch, row, rows[min(index + 1, last - 1)])
+        eyes.has_looked, eyes.overflowed = True, not _find_new(view, scratch, row)
 
 
 @inline
@@ -116,22 +116,22 @@ def _fetch_eyes(view: View, row: int) -> None:
 
 
 @entry
-def glance(view: View, retina: Retina, row: int, other: int) -> bool:
+def sees_now(view: View, scratch: SightScratch, row: int, other: int) -> bool:
     """Whether one agent can see another right now."""
-    _open_eyes(view, retina, row)
-    _aim(retina, 0, view.crowd.places[other], view.bodies.at[other] - retina.gaze[0].at)
-    _see(view, retina, view.vision[row].bodies, 1)
-    return _heeds(view, view.eyes[row].filter, other) and bool(retina.margins[0] >= 0.0)
+    _begin_look(view, scratch, row)
+    _set_target(scratch, 0, view.crowd.places[other], view.bodies.at[other] - scratch.cone[0].at)
+    _test_targets(view, scratch, view.vision[row].bodies, 1)
+    return _passes_filter(view, view.eyes[row].filter, other) and bool(scratch.margins[0] >= 0.0)
 
 
 @inline
-def _open_eyes(view: View, retina: Retina, row: int) -> None:
-    at, vision, gaze = view.bodies.at[row], view.vision[row], retina.gaze[0]
-    gaze.at, gaze.facing, gaze.range = at, view.bodies.motion[row].facing, vision.range
-    gaze.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
-    gaze.stamp += 1
-    retina.stamps[view.crowd.places[row]] = gaze.stamp
-    gaze.wall_count = _list_walls(view.walls, at, vision.range, retina.walls)
+def _begin_look(view: View, scratch: SightScratch, row: int) -> None:
+    at, vision, cone = view.bodies.at[row], view.vision[row], scratch.cone[0]
+    cone.at, cone.facing, cone.range = at, view.bodies.motion[row].facing, vision.range
+    cone.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
+    cone.stamp += 1
+    scratch.stamps[view.crowd.places[row]] = cone.stamp
+    cone.wall_count = _list_walls(view.walls, at, vision.range, scratch.walls)
 
 
 @inline
@@ -150,30 +150,30 @@ def _list_walls(walls: SpatialHash, at: complex, reach: float, wedges: Array) ->
 
 
 @inline
-def _heeds(view: View, tags: int, other: int) -> bool:
+def _passes_filter(view: View, tags: int, other: int) -> bool:
     return bool(tags == 0 or tags & view.tags[other])
 
 
 @inline
-def _aim(retina: Retina, index: int, place: int, offset: complex) -> None:
-    retina.places[index], retina.xs[index], retina.ys[index] = place, offset.real, offset.imag
+def _set_target(scratch: SightScratch, index: int, place: int, offset: complex) -> None:
+    scratch.places[index], scratch.xs[index], scratch.ys[index] = place, offset.real, offset.imag
 
 
 @kernel
-def _see(view: View, retina: Retina, sees_rims: bool, count: int) -> None:
-    """Fill `retina.margins` for the first `count` bodies aimed at: below 0 means unseen.
+def _test_targets(view: View, scratch: SightScratch, sees_rims: bool, count: int) -> None:
+    """Fill `scratch.margins` for the first `count` bodies aimed at: below 0 means unseen.
 
     The loops are plain arithmetic over all the points, so that the processor does several at once.
     """
-    gaze, xs, ys, margins = retina.gaze[0], retina.xs, retina.ys, retina.margins
-    facing, reach, cosine = gaze.facing, gaze.range, gaze.cosine
+    cone, xs, ys, margins = scratch.cone[0], scratch.xs, scratch.ys, scratch.margins
+    facing, reach, cosine = cone.facing, cone.range, cone.cosine
     padded = (count + _LANES - 1) & -_LANES
     for index in range(padded):
         offset = complex(xs[index], ys[index])
         distance = length(offset)
         to_spare = lesser(reach - distance, dot(offset, facing) - cosine * distance)
         margins[index] = lesser(to_spare, 0.0)
-    for wall in retina.walls[: max(gaze.wall_count, 0)]:
+    for wall in scratch.walls[: max(cone.wall_count, 0)]:
         a, b, area = wall.a, wall.b, cross(wall.a, wall.b)
         for index in range(padded):
             offset = complex(xs[index], ys[index])
@@ -182,47 +182,47 @@ def _see(view: View, retina: Retina, sees_rims: bool, count: int) -> None:
             depth = lesser(lesser(past_a, short_of_b) + _GRAZE, past_a + short_of_b - area)
             # A minimum here would compile to a masked store, which is slow on some processors.
             margins[index] -= greater(depth, 0.0)
-    for index in range(count if gaze.wall_count == NOBODY or len(view.obstacles.table) else 0):
+    for index in range(count if cone.wall_count == NOBODY or len(view.obstacles.table) else 0):
         if margins[index] >= 0.0 and _is_cut_off(
-            view, gaze, gaze.at + complex(xs[index], ys[index])
+            view, cone, cone.at + complex(xs[index], ys[index])
         ):
             margins[index] = -1.0
     for index in range(count if sees_rims else 0):
-        body = view.crowd.members[retina.places[index]]
+        body = view.crowd.members[scratch.places[index]]
         if margins[index] < 0.0 and sees_rim(
-            view.walls, view.obstacles, gaze, body.at, body.radius
+            view.walls, view.obstacles, cone, body.at, body.radius
         ):
             margins[index] = 0.0
 
 
 @kernel
-def _is_cut_off(view: View, gaze: Record, point: complex) -> bool:
+def _is_cut_off(view: View, cone: Record, point: complex) -> bool:
     """By what the list of walls does not cover."""
-    if gaze.wall_count == NOBODY and not sweep_is_clear(view.walls, gaze.at, point, RAY):
+    if cone.wall_count == NOBODY and not sweep_is_clear(view.walls, cone.at, point, RAY):
         return True
-    return len(view.obstacles.table) > 0 and is_screened(view.obstacles, gaze.at, point)
+    return len(view.obstacles.table) > 0 and is_screened(view.obstacles, cone.at, point)
 
 
 @inline
-def _review(view: View, retina: Retina, row: int, next_row: int) -> None:
+def _update_known(view: View, scratch: SightScratch, row: int, next_row: int) -> None:
     """Look again for everyone it knows of, and forget those it has not seen for too long."""
-    eyes, vision, crowd, eye = view.eyes[row], view.vision[row], view.crowd, retina.gaze[0].at
+    eyes, vision, crowd, eye = view.eyes[row], view.vision[row], view.crowd, scratch.cone[0].at
     count = min(eyes.known, vision.capacity)
     for slot in range(count):
         place = crowd.places[view.sightings[row, slot].row]
-        _aim(retina, slot, place, crowd.members[place].at - eye)
-    _see(view, retina, vision.bodies, count)
+        _set_target(scratch, slot, place, crowd.members[place].at - eye)
+    _test_targets(view, scratch, vision.bodies, count)
     oldest, tags, stamp = (
         view.tick - vision.memory * view.tick_rate,
         eyes.filter,
-        retina.gaze[0].stamp,
+        scratch.cone[0].stamp,
     )
     kept, has_news, has_pinned_news = 0, False, False
     for slot in range(count):
         prefetch(view.sightings[next_row, slot])
-        sighting, place = view.sightings[row, slot], retina.places[slot]
+        sighting, place = view.sightings[row, slot], scratch.places[slot]
         exists = crowd.entities[place] == sighting.entity
-        is_seen = exists & _heeds(view, tags, sighting.row) & (retina.margins[slot] >= 0.0)
+        is_seen = exists & _passes_filter(view, tags, sighting.row) & (scratch.margins[slot] >= 0.0)
         has_changed = _update(sighting, is_seen, crowd.members[place].at, view.tick)
         has_news, has_pinned_news = (
             has_news | has_changed,
@@ -230,7 +230,7 @@ def _review(view: View, retina: Retina, row: int, next_row: int) -> None:
         )
         if has_changed | (sighting.tick >= oldest) | (sighting.pinned & exists):
             if exists:
-                retina.stamps[place] = stamp
+                scratch.stamps[place] = stamp
             if kept != slot:
                 view.sightings[row, kept] = sighting
             kept += 1
@@ -248,43 +248,45 @@ def _update(sighting: Record, is_seen: bool, at: complex, tick: int) -> bool:
 
 
 @inline
-def _scan(view: View, retina: Retina, row: int) -> bool:
+def _find_new(view: View, scratch: SightScratch, row: int) -> bool:
     """Look for newcomers, in widening rings. False if it ran out of room to keep them."""
-    crowd, gaze, tags = view.crowd, retina.gaze[0], view.eyes[row].filter
+    crowd, cone, tags = view.crowd, scratch.cone[0], view.eyes[row].filter
     inner, outer = -1.0, _FIRST_RING * crowd.frame.cell
     sees_rims = view.vision[row].bodies
-    reach = gaze.range + crowd.largest if sees_rims else gaze.range
+    reach = cone.range + crowd.largest if sees_rims else cone.range
     while inner < reach * reach:
         outer = outer if 2.0 * outer < reach else reach
-        count = _list_strangers(view, retina, tags, inner, outer)
-        _see(view, retina, sees_rims, count)
+        count = _list_unknown(view, scratch, tags, inner, outer)
+        _test_targets(view, scratch, sees_rims, count)
         for index in range(count):
-            if retina.margins[index] >= 0.0 and not _spot(view, row, retina.places[index]):
+            if scratch.margins[index] >= 0.0 and not _add_sighting(
+                view, row, scratch.places[index]
+            ):
                 return False
         inner, outer = outer * outer, 2.0 * outer
     return True
 
 
 @inline
-def _list_strangers(view: View, retina: Retina, tags: int, inner: float, outer: float) -> int:
+def _list_unknown(view: View, scratch: SightScratch, tags: int, inner: float, outer: float) -> int:
     """Aim at the unknown members in a ring, whose inner radius is given squared."""
-    crowd, at, stamp, unknown = view.crowd, retina.gaze[0].at, retina.gaze[0].stamp, 0
+    crowd, at, stamp, unknown = view.crowd, scratch.cone[0].at, scratch.cone[0].stamp, 0
     for strip in range(*rows_around(crowd, at, outer)):
         for place in range(*members_around(crowd, strip, at, half_chord(crowd, strip, at, outer))):
-            retina.places[unknown] = place
-            unknown += retina.stamps[place] != stamp
+            scratch.places[unknown] = place
+            unknown += scratch.stamps[place] != stamp
     count = 0
-    for place in retina.places[:unknown]:
+    for place in scratch.places[:unknown]:
         member = crowd.members[place]
         offset = member.at - at
-        _aim(retina, count, place, offset)
+        _set_target(scratch, count, place, offset)
         is_in_ring = (inner < square(offset)) & (square(offset) <= outer * outer)
-        count += is_in_ring & _heeds(view, tags, member.row)
+        count += is_in_ring & _passes_filter(view, tags, member.row)
     return count
 
 
 @kernel
-def _spot(view: View, row: int, place: int) -> bool:
+def _add_sighting(view: View, row: int, place: int) -> bool:
     """Record a newcomer, if need be in place of the oldest memory. False if there is no room."""
     eyes, slot = view.eyes[row], NOBODY
     if eyes.known < view.vision[row].capacity:

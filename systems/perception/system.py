@@ -14,14 +14,14 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import entry
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.perception.hearing import SILENCE, Carries, Heard, listen
-from footfall.systems.perception.sight import NEVER, SIGHTING, View, glance, look, new_retina
+from footfall.systems.perception.hearing import SILENCE, Heard, SoundReach, listen
+from footfall.systems.perception.sight import NEVER, SIGHTING, View, look, new_scratch, sees_now
 from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
 from footfall.systems.spatial.space import Space
 from footfall.systems.system import Clock, System
 
 _LOOKS_PER_THREAD = 100
-_NOBODY_LOOKS = np.zeros(0, np.int64)
+_NO_ROWS = np.zeros(0, np.int64)
 # Whether a sighting has been asked about makes no difference until the observer is full.
 _HASHED = [name for name in SIGHTING.names or () if name != "asked"]
 
@@ -33,7 +33,7 @@ class PerceptionState(Resource):
     )  # [row, slot]
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
     # The rows that looked this tick. One that changes hands meanwhile has no news.
-    looked: Annotated[Array, np.int64] = field(default_factory=_NOBODY_LOOKS.copy)
+    looked: Annotated[Array, np.int64] = field(default_factory=_NO_ROWS.copy)
     heard: Heard = SILENCE  # this tick
 
     def in_use(self, agents: Rows) -> object:
@@ -50,20 +50,20 @@ class PerceptionSystem(System):
         space: Space,
         crowds: NeighbourIndex,
         clock: Clock,
-        carries: Carries,
+        carries: SoundReach,
         workers: WorkerPool,
     ) -> None:
         super().__init__(prepare)
         self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
         self.state = store.register("perception", PerceptionState())
-        self._workers, self._retinas = workers, PerWorker(partial(new_retina, 0))
-        self._retina_size = 0
+        self._workers, self._scratch = workers, PerWorker(partial(new_scratch, 0))
+        self._scratch_size = 0
         self._carries = carries
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
         state = self.state
-        state.looked = self._look() if self._agents.has_any(Vision) else _NOBODY_LOOKS
+        state.looked = self._look() if self._agents.has_any(Vision) else _NO_ROWS
         state.heard = SILENCE
         if noises := state.noises:
             state.noises = []
@@ -123,7 +123,7 @@ class PerceptionSystem(System):
         else:
             slot = int(np.lexsort((known["tick"], known["asked"], known["pinned"]))[0])
             eyes["overflowed"] |= known["visible"][slot]
-        is_seen = eyes["overflowed"] and glance(view, self._retinas[0], row, other_row)
+        is_seen = eyes["overflowed"] and sees_now(view, self._scratch[0], row, other_row)
         tick = max(self._clock.tick - 1, 0) if is_seen else NEVER
         at, entity = view.bodies.at[other_row], view.bodies.entities[other_row]
         view.sightings[row, slot] = at, tick, entity, other_row, is_seen, False, False, True
@@ -146,7 +146,7 @@ class PerceptionSystem(System):
             due,
         )
         arguments = self._view(last_row, capacity), due
-        self._workers.share(look, arguments, count, _LOOKS_PER_THREAD, None, self._retinas)
+        self._workers.share(look, arguments, count, _LOOKS_PER_THREAD, None, self._scratch)
         return due[:count]
 
     def _view(self, last_row: int, width: int) -> View:
@@ -156,9 +156,9 @@ class PerceptionSystem(System):
             wider[:, : state.sightings.shape[1]] = state.sightings
             state.sightings = wider
         state.sightings = grown(state.sightings, last_row + 1)
-        if self._retina_size < agents.size:
-            self._retinas = PerWorker(partial(new_retina, 2 * agents.size))
-            self._retina_size = 2 * agents.size
+        if self._scratch_size < agents.size:
+            self._scratch = PerWorker(partial(new_scratch, 2 * agents.size))
+            self._scratch_size = 2 * agents.size
         fields = (
             bodies_of(agents),
             agents[TAGS],
@@ -180,7 +180,7 @@ class PerceptionSystem(System):
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
 # Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
-_MOST_FIRST_LOOKS, _FIRST_LOOKS_IN_A_RUSH = 2048, 512
+_MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
 _LONGEST_PERIOD = 1e9  # ticks
 
 
@@ -207,7 +207,7 @@ def list_due(
     count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
     for row in observers:
         newcomers += not eyes[row].has_looked
-    allowed = newcomers if newcomers <= _MOST_FIRST_LOOKS else _FIRST_LOOKS_IN_A_RUSH
+    allowed = newcomers if newcomers <= _MOST_FIRST_LOOKS else _FIRST_LOOKS_IF_MORE
     for index in range(len(crowd.members)):
         due[index] = NOBODY
     for row in observers:

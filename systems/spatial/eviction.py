@@ -15,11 +15,11 @@ _SPARE = 1e-5  # m
 
 
 def nearest_room(
-    space: Space, at: complex, radius: float, culprit: object = None, rule: Rule | None = None
+    space: Space, at: complex, radius: float, new_shape: object = None, rule: Rule | None = None
 ) -> complex:
     """The nearest point where a disc fits, or `at` if there is none.
 
-    It is on ground that joined `at` before the shape `culprit` appeared, so that nobody is
+    It is on ground that joined `at` before the shape `new_shape` appeared, so that nobody is
     pushed through some other wall. With no rule, terrain makes no difference.
     """
     point, reach = shapely.Point(at.real, at.imag), 4 * radius + 1.0
@@ -29,7 +29,7 @@ def nearest_room(
         floor = space.floor_within(window, rule, fenced=fenced)
         for was_fenced in (True, False) if fenced else (False,):
             before = polygons_of(
-                space.floor_within(window, rule, fenced=was_fenced, but_for=culprit)
+                space.floor_within(window, rule, fenced=was_fenced, but_for=new_shape)
             )
             if len(own := before[shapely.dwithin(before, point, _SPARE)]):
                 floor = floor.intersection(shapely.union_all(own))

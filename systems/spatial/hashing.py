@@ -56,11 +56,11 @@ def fitting_frame(box: Box, points: Array) -> CellGrid:
 def hash_segments(frame: CellGrid, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
     """File each segment under every cell that it comes within `margin` of."""
     starts = np.zeros((2, frame.columns * frame.rows + 1), np.int32)
-    _file(frame, segments, margin, starts, np.zeros(0, ENTRY))
+    _sort_into_cells(frame, segments, margin, starts, np.zeros(0, ENTRY))
     ends = starts.reshape(-1)
     np.cumsum(ends, out=ends)
     entries = np.zeros(ends[-1], ENTRY)
-    _file(frame, segments, margin, starts, entries)
+    _sort_into_cells(frame, segments, margin, starts, entries)
     return SpatialHash(frame, starts, entries)
 
 
@@ -73,7 +73,7 @@ def hash_points(frame: CellGrid, points: Array) -> SpatialHash:
 
 
 @entry
-def _file(
+def _sort_into_cells(
     frame: CellGrid,
     segments: Annotated[Array, SEGMENT],
     margin: float,

@@ -24,7 +24,7 @@ MEMBER = record(at=POINT, radius=np.float64, row=np.int32, layer=np.int32)
 
 _SPARE_CELLS = 1024  # beyond one for each body; more take longer to clear than they save
 _CROWDED_CELL = 24  # bodies in one cell, above which a finer hash pays for its extra cells
-_HAIR = 1e-6  # cells
+_MARGIN = 1e-6  # cells
 _MAX_CELLS = 1 << 20
 
 
@@ -87,7 +87,7 @@ def _index(
     entities: SmallInts,
 ) -> tuple[complex, float, int, int, float]:
     """Returns the frame and the largest radius; early, if `starts` is too short for that frame."""
-    low, high, largest = _survey(bodies) if len(members) else (0j, 0j, 0.0)
+    low, high, largest = _extent(bodies) if len(members) else (0j, 0j, 0.0)
     box = padded((low.real, low.imag, high.real, high.imag), 1.0)
     cells = 1.0 + len(members) + min(len(members), _SPARE_CELLS)
     while True:
@@ -95,15 +95,15 @@ def _index(
         size, cells = frame.columns * frame.rows + 1, 16.0 * cells
         if size > len(starts):
             break
-        fullest = _count(bodies, frame, starts[:size], places)
+        fullest = _count_cells(bodies, frame, starts[:size], places)
         if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
-            _deal(bodies, starts, members, places, entities)
+            _fill_cells(bodies, starts, members, places, entities)
             break
     return frame.origin, frame.cell, frame.columns, frame.rows, largest
 
 
 @inline
-def _survey(bodies: Bodies) -> tuple[complex, complex, float]:
+def _extent(bodies: Bodies) -> tuple[complex, complex, float]:
     left, bottom, right, top, largest = math.inf, math.inf, -math.inf, -math.inf, 0.0
     for row in range(len(bodies.at)):
         if bodies.entities[row]:
@@ -115,7 +115,7 @@ def _survey(bodies: Bodies) -> tuple[complex, complex, float]:
 
 
 @inline
-def _count(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
+def _count_cells(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
     """The first half of a counting sort. Returns the most bodies in any one cell."""
     for cell in range(len(ends)):
         ends[cell] = 0
@@ -131,7 +131,9 @@ def _count(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
 
 
 @inline
-def _deal(bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array) -> None:
+def _fill_cells(
+    bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array
+) -> None:
     """`places` comes in holding each row's cell."""
     for row in range(len(bodies.at) - 1, -1, -1):
         cell, places[row] = places[row], 0
@@ -172,8 +174,8 @@ def half_chord(crowd: Crowd, row: int, point: complex, reach: float) -> float:
     """How far to either side a circle reaches within one row of cells, or a hair more."""
     frame = crowd.frame
     below = frame.origin.imag + row * frame.cell - point.imag
-    gap = greater(greater(below, -below - frame.cell) - _HAIR * frame.cell, 0.0)
-    return math.sqrt(greater(reach * reach - gap * gap, 0.0)) + _HAIR * frame.cell
+    gap = greater(greater(below, -below - frame.cell) - _MARGIN * frame.cell, 0.0)
+    return math.sqrt(greater(reach * reach - gap * gap, 0.0)) + _MARGIN * frame.cell
 
 
 @inline

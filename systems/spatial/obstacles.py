@@ -119,17 +119,17 @@ CRATE_SKIN = 2e-4  # m
 
 LOADS = table("loads", shove=POINT, toll=(np.float64, 1.0))  # as in `OBSTACLE`
 
-_STATUE_TOLL = 1000.0  # shoving any crate beats walking into an agent that will never move
-_STATUE_SIDES = 12
-_STANCE = ["at", "reach", "layer"]
-_STATUE_OUTLINE = outline(
-    shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _STATUE_SIDES), quad_segs=_STATUE_SIDES // 4),
+_IMMOVABLE_TOLL = 1000.0  # shoving any crate beats walking into an agent that will never move
+_DISC_SIDES = 12
+_PLACEMENT = ["at", "reach", "layer"]
+_DISC_OUTLINE = outline(
+    shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _DISC_SIDES), quad_segs=_DISC_SIDES // 4),
     solid=True,
 )
-_STATUE_REACH = abs(_STATUE_OUTLINE["a"][0])  # radii
+_DISC_REACH = abs(_DISC_OUTLINE["a"][0])  # radii
 
 
-class CrateForm(NamedTuple):
+class CrateShape(NamedTuple):
     """What never changes about a crate. It slides, and does not turn."""
 
     number: int  # counts from 1 in the order that they were added
@@ -141,7 +141,7 @@ class CrateForm(NamedTuple):
 
 @dataclass
 class ObstacleState(Resource):
-    crates: dict[int, CrateForm] = field(default_factory=dict)  # by entity
+    crates: dict[int, CrateShape] = field(default_factory=dict)  # by entity
     added: int = 0
     immovables: Annotated[Array, OBSTACLE] = field(default_factory=lambda: np.zeros(0, OBSTACLE))
     # Discs where obstacles have turned up since navigation last looked.
@@ -161,17 +161,17 @@ class ObstacleSet:
         self._index: Obstacles | None = None
 
     @property
-    def crates(self) -> dict[int, CrateForm]:
+    def crates(self) -> dict[int, CrateShape]:
         return self.state.crates
 
     def add(self, entity: int, shape: BaseGeometry, opaque: bool) -> None:
         """Give a form to an entity that has a `Crate`, and put it where `shape` is."""
         centre = shape.centroid
         local = affinity.translate(shape, -centre.x, -centre.y)
-        edges = outline(_skinned(local), solid=True)
+        edges = outline(_inset(local), solid=True)
         reach = float(np.abs(edges["a"]).max(initial=0.0))
         self.state.added += 1
-        self.crates[entity] = CrateForm(self.state.added, local, edges, reach, opaque)
+        self.crates[entity] = CrateShape(self.state.added, local, edges, reach, opaque)
         self.place(entity, complex(centre.x, centre.y))
 
     def remove(self, entity: int) -> None:
@@ -208,15 +208,15 @@ class ObstacleSet:
         self._index = index_obstacles(self._bounds, moved, before.edges)
 
     def set_immovables(self, points: Array, radii: Array, layers: Array) -> None:
-        old, new = self.state.immovables, _statues(points, radii, layers)
+        old, new = self.state.immovables, _immovables_table(points, radii, layers)
         if not np.array_equal(old, new):
-            is_known = np.isin(new[_STANCE], old[_STANCE])
+            is_known = np.isin(new[_PLACEMENT], old[_PLACEMENT])
             self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
             self.state.immovables, self._index = new, None
 
     def index(self) -> Obstacles:
         if self._index is None:
-            self._index = self._lay_out(self.state.immovables)
+            self._index = self._build_index(self.state.immovables)
         return self._index
 
     def reindex(self, known: Obstacles | None) -> None:
@@ -225,9 +225,9 @@ class ObstacleSet:
 
     def index_with(self, points: Array, radii: Array, layers: Array) -> Obstacles:
         """What `index` would give after `set_immovables`."""
-        immovables = _statues(points, radii, layers)
+        immovables = _immovables_table(points, radii, layers)
         is_same = np.array_equal(immovables, self.state.immovables)
-        return self.index() if is_same else self._lay_out(immovables)
+        return self.index() if is_same else self._build_index(immovables)
 
     @property
     def _positions(self) -> Array:
@@ -238,38 +238,38 @@ class ObstacleSet:
         """In the order of `crates`, since entities are numbered in the order they were added."""
         return self._others.select((Crate,)).rows
 
-    def _lay_out(self, immovables: Array) -> Obstacles:
+    def _build_index(self, immovables: Array) -> Obstacles:
         forms, crates = self.crates.values(), np.zeros(len(self.crates), OBSTACLE)
         crates[["shove", "toll"]] = self._others[LOADS][self._rows]
         crates["at"], crates["pushable"] = self._positions[self._rows], True
         for name in ("reach", "opaque"):
             crates[name] = [getattr(form, name) for form in forms]
-        statue_edges = np.tile(_STATUE_OUTLINE, len(immovables))
+        disc_edges = np.tile(_DISC_OUTLINE, len(immovables))
         for name in ("a", "b", "before"):
-            statue_edges[name] *= np.repeat(immovables["reach"] / _STATUE_REACH, _STATUE_SIDES)
-        sizes = [len(form.edges) for form in forms] + [_STATUE_SIDES] * len(immovables)
+            disc_edges[name] *= np.repeat(immovables["reach"] / _DISC_REACH, _DISC_SIDES)
+        sizes = [len(form.edges) for form in forms] + [_DISC_SIDES] * len(immovables)
         both = np.concatenate([crates, immovables], dtype=OBSTACLE)
         both["last"] = np.cumsum(sizes)
         both["first"] = both["last"] - sizes
-        edges = joined([*(form.edges for form in forms), statue_edges])
+        edges = joined([*(form.edges for form in forms), disc_edges])
         return index_obstacles(self._bounds, both, edges)
 
 
 def could_be_shoved_there(shape: BaseGeometry, floor: BaseGeometry) -> bool:
     """Shoving keeps only the outline off walls, so a crate's corners may go a hair into one."""
-    return bool(floor.covers(_skinned(shape).buffer(CRATE_SKIN / 2)))
+    return bool(floor.covers(_inset(shape).buffer(CRATE_SKIN / 2)))
 
 
-def _skinned(shape: BaseGeometry) -> BaseGeometry:
+def _inset(shape: BaseGeometry) -> BaseGeometry:
     return shape.buffer(-CRATE_SKIN, join_style="mitre")
 
 
-def _statues(points: Array, radii: Array, layers: Array) -> Array:
+def _immovables_table(points: Array, radii: Array, layers: Array) -> Array:
     immovables = np.zeros(len(points), OBSTACLE)
     immovables["at"], immovables["toll"], immovables["reach"] = (
         points,
-        _STATUE_TOLL,
-        radii * _STATUE_REACH,
+        _IMMOVABLE_TOLL,
+        radii * _DISC_REACH,
     )
     immovables["layer"] = layers
     return immovables

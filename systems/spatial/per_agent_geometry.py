@@ -96,8 +96,8 @@ class RuleGeometry:
         samples = {(patch.name, patch.cost): patch for patch in patches}
         numbers = {sort: number for number, sort in enumerate(samples)}
         self._sorts = [numbers[patch.name, patch.cost] for patch in patches]
-        by_gait = np.array([profile.costs_of(samples.values()) for profile in index.profiles])
-        costs = by_gait[index.gait_numbers]  # [rule, sort]
+        by_profile = np.array([profile.costs_of(samples.values()) for profile in index.profiles])
+        costs = by_profile[index.gait_numbers]  # [rule, sort]
         is_barred: Array = costs == math.inf
         self.least_cost = float(costs.min(initial=1.0))
         self.terrain = self._shared_terrain(np.where(is_barred, 0.0, costs - 1))

@@ -35,7 +35,7 @@ from footfall.systems.spatial.static_geometry.geometry import (
     WallPlan,
 )
 from footfall.systems.spatial.vectors import POINT_RADIUS
-from footfall.systems.spatial.walls import check_lines, find_footing
+from footfall.systems.spatial.walls import check_lines, depenetrate_all
 
 CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 
@@ -50,7 +50,7 @@ class ChangeKind(Enum):
 
 
 @dataclass(frozen=True)
-class Change:
+class GeometryChange:
     what: ChangeKind
     box: Box
 
@@ -63,7 +63,7 @@ class WallState(Resource):
     door_is_open: dict[str, bool]
     fitted_to: int  # how many edges there were when the plan's frame was chosen
     version: int = 0  # counts changes
-    changes: list[Change] = field(default_factory=list)  # the latest
+    changes: list[GeometryChange] = field(default_factory=list)  # the latest
 
     def in_use(self, agents: Rows) -> object:
         plan, latest = self.plan, [repr(change) for change in self.changes[-1:]]
@@ -81,20 +81,20 @@ class Space:
 
     def __init__(self, layout: Layout, floor: BaseGeometry) -> None:
         self.layout, self.store = layout, Store()
-        self._mason = mason = GeometryBuilder(layout, floor)
-        floor_edges = mason.floor.edges(())
-        edges = joined([floor_edges, mason.door_edges])
+        self._builder = builder = GeometryBuilder(layout, floor)
+        floor_edges = builder.floor.edges(())
+        edges = joined([floor_edges, builder.door_edges])
         plan = WallPlan((), (), fitting_frame(layout.bounds, edges["a"]), 0)
         doors = {name: door.open for name, door in layout.doors.items()}
         self._state = self.store.register("walls", WallState(plan, doors, len(edges)))
-        self._geometry = Geometry(mason, plan, floor_edges)
+        self._geometry = Geometry(builder, plan, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
         self._access_rules = self.store.register("access_rules", AccessRules())
         self._rules = RuleIndex(self._access_rules.rules, layout, None)
-        self._territories: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
-        self._weighing: RuleGeometry | None = None
-        self._passage: tuple[object, CollisionWorld] | None = None
+        self._by_profile: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
+        self._rule_geometry: RuleGeometry | None = None
+        self._collision_world: tuple[object, CollisionWorld] | None = None
         # Judged once, so that a grid's cells keep their size whatever is built later.
         a, b = edges["a"], edges["b"]
         is_square = (a.real == b.real) | (a.imag == b.imag)
@@ -129,23 +129,23 @@ class Space:
         if known.plan == plan:
             return known
         has_same_floor = known.plan.removed == plan.removed
-        return Geometry(self._mason, plan, known.floor_edges if has_same_floor else None)
+        return Geometry(self._builder, plan, known.floor_edges if has_same_floor else None)
 
     def territory(
         self, profile: TerrainProfile | None = ON_FOOT, plan: WallPlan | None = None
     ) -> ProfileGeometry:
-        geometry, known = self.geometry, self._territories.get(profile)
+        geometry, known = self.geometry, self._by_profile.get(profile)
         if plan is not None and plan != geometry.plan:
             return ProfileGeometry(self.geometry_of(plan), profile)
         if known is None or known.geometry is not geometry:
-            if known is not None or len(self._territories) > 2 * MAX_PROFILES:
-                self._territories.clear()
-            known = self._territories[profile] = ProfileGeometry(geometry, profile)
+            if known is not None or len(self._by_profile) > 2 * MAX_PROFILES:
+                self._by_profile.clear()
+            known = self._by_profile[profile] = ProfileGeometry(geometry, profile)
         return known
 
     def drop_caches(self) -> None:
-        self._mason = GeometryBuilder(self.layout, self._mason.shape)
-        self._geometry, self._passage = Geometry(self._mason, self.plan), None
+        self._builder = GeometryBuilder(self.layout, self._builder.shape)
+        self._geometry, self._collision_world = Geometry(self._builder, self.plan), None
 
     @property
     def all_walls(self) -> tuple[Wall, ...]:
@@ -156,7 +156,7 @@ class Space:
         return self.geometry.floor_bounds
 
     def add_wall(self, wall: Wall) -> None:
-        self._adopt(self.plan._replace(added=(*self.plan.added, wall)))
+        self._change_walls(self.plan._replace(added=(*self.plan.added, wall)))
         self._log(ChangeKind.WALL_ADDED, wall.shape)
 
     def remove_wall(self, wall: Wall) -> None:
@@ -166,7 +166,7 @@ class Space:
         else:
             number = self.layout.walls.index(wall)
             plan = plan._replace(removed=tuple(sorted((*plan.removed, number))))
-        self._adopt(plan)
+        self._change_walls(plan)
         self._log(ChangeKind.WALL_REMOVED, wall.shape)
 
     @property
@@ -181,8 +181,10 @@ class Space:
     def add_terrain(self, patch: Terrain) -> None:
         under = self.geometry.surface.patches
         is_own_to_some = any(patch.name in dict(profile.costs) for profile in self.rules.profiles)
-        may_ease = patch.cost < 1 or is_own_to_some or _meets_any(patch, under)
-        self._resurface(self.plan._replace(laid=(*self.plan.laid, patch)), patch, may_ease)
+        may_be_cheaper = patch.cost < 1 or is_own_to_some or _meets_any(patch, under)
+        self._change_terrain(
+            self.plan._replace(laid=(*self.plan.laid, patch)), patch, may_be_cheaper
+        )
 
     def remove_terrain(self, patch: Terrain) -> None:
         plan, laid = self.plan, self.plan.laid
@@ -191,7 +193,7 @@ class Space:
             cleared=tuple(sorted((*plan.cleared, *own))),
             laid=tuple(each for each in laid if each is not patch),
         )
-        self._resurface(plan, patch, True)
+        self._change_terrain(plan, patch, True)
 
     def set_door(self, name: str, is_open: bool) -> None:
         if self.door_is_open[name] == is_open:
@@ -200,7 +202,7 @@ class Space:
         what = ChangeKind.DOOR_OPENED if is_open else ChangeKind.DOOR_SHUT
         self._log(what, self.layout.doors[name].shape)
 
-    def changes_since(self, version: int) -> Sequence[Change] | None:
+    def changes_since(self, version: int) -> Sequence[GeometryChange] | None:
         """What has happened since then, or None if that is too long ago to say."""
         missed = self.version - version
         return (
@@ -232,9 +234,9 @@ class Space:
 
     @property
     def weighing(self) -> RuleGeometry:
-        geometry, rules, known = self.geometry, self.rules, self._weighing
+        geometry, rules, known = self.geometry, self.rules, self._rule_geometry
         if known is None or known.geometry is not geometry or known.index is not rules:
-            known = self._weighing = RuleGeometry(geometry, rules)
+            known = self._rule_geometry = RuleGeometry(geometry, rules)
         return known
 
     @property
@@ -246,15 +248,15 @@ class Space:
             self._access_rules.rules,
         )  # quick to compare
         obstacles = self.obstacles.index()
-        if self._passage is None or self._passage[0] != stamp:
+        if self._collision_world is None or self._collision_world[0] != stamp:
             weighing = self.weighing
-            self._passage = (
+            self._collision_world = (
                 stamp,
                 CollisionWorld(weighing.walls(self.doors), weighing.terrain, obstacles),
             )
-        elif self._passage[1].obstacles is not obstacles:
-            self._passage = stamp, self._passage[1]._replace(obstacles=obstacles)
-        return self._passage[1]
+        elif self._collision_world[1].obstacles is not obstacles:
+            self._collision_world = stamp, self._collision_world[1]._replace(obstacles=obstacles)
+        return self._collision_world[1]
 
     def rule_at(self, row: int) -> Rule:
         """What an agent has been given, less what makes no difference here."""
@@ -285,7 +287,7 @@ class Space:
 
     def walls_for(self, rule: Rule, *, fenced: bool = True) -> SpatialHash:
         """What stops a body with this rule now. Unless `fenced`, no terrain does."""
-        return self.walls_in(self._territory_for(rule, fenced), rule.keys, self.doors)
+        return self.walls_in(self._geometry_for_rule(rule, fenced), rule.keys, self.doors)
 
     def lines_are_clear(
         self, starts: Array, ends: Array, radius: float, walls: SpatialHash | None = None
@@ -301,7 +303,7 @@ class Space:
         """The nearest spots where discs fit; infinite for centres in walls or in narrow slits."""
         spots = np.array(points, POINT)
         sizes = np.maximum(np.zeros(len(spots)) + radii, POINT_RADIUS)
-        find_footing(walls or self.walls, spots, sizes, self._limits)
+        depenetrate_all(walls or self.walls, spots, sizes, self._limits)
         return spots
 
     def floor_within(
@@ -316,7 +318,7 @@ class Space:
         if region.is_empty:
             return region
         territory, passable = (
-            self._territory_for(rule, fenced),
+            self._geometry_for_rule(rule, fenced),
             self.doors_for(rule.keys, self.doors),
         )
         doors = zip(self.layout.doors.values(), passable, strict=True)
@@ -325,26 +327,26 @@ class Space:
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
         return territory.floor_within(region).difference(shapely.union_all(solids))
 
-    def _adopt(self, plan: WallPlan) -> None:
+    def _change_walls(self, plan: WallPlan) -> None:
         state = self._state
         state.plan = plan
         if len(self.segments) > 2 * state.fitted_to:
             state.fitted_to = len(self.segments)
             state.plan = plan._replace(frame=fitting_frame(self.layout.bounds, self.segments["a"]))
 
-    def _resurface(self, plan: WallPlan, patch: Terrain, may_ease: bool) -> None:
+    def _change_terrain(self, plan: WallPlan, patch: Terrain, may_be_cheaper: bool) -> None:
         self._state.plan = plan._replace(removals=plan.removals + 1)
         self._log(
-            ChangeKind.TERRAIN_CHANGED if may_ease else ChangeKind.TERRAIN_DEARER, patch.shape
+            ChangeKind.TERRAIN_CHANGED if may_be_cheaper else ChangeKind.TERRAIN_DEARER, patch.shape
         )
 
-    def _territory_for(self, rule: Rule, fenced: bool) -> ProfileGeometry:
+    def _geometry_for_rule(self, rule: Rule, fenced: bool) -> ProfileGeometry:
         return self.territory(rule.graph_profile if fenced or rule.profile.flies else None)
 
     def _log(self, what: ChangeKind, shape: BaseGeometry) -> None:
         self._state.changes = [
             *self._state.changes[1 - CHANGES_KEPT :],
-            Change(what, shape.bounds),
+            GeometryChange(what, shape.bounds),
         ]
         self._state.version += 1
 

@@ -14,7 +14,7 @@ from footfall.systems.spatial.vectors import TOLERANCE, cross, length
 from footfall.systems.spatial.walls import winding
 
 # Lines are priced this far off their true place, so that none starts exactly on a border.
-_ASKEW = 0.7548776662e-7 + 0.5698402910e-7j
+_OFF_BORDER = 0.7548776662e-7 + 0.5698402910e-7j
 
 
 @inline
@@ -22,7 +22,7 @@ def price(terrain: Outlines, a: complex, b: complex) -> float:
     """The cost of walking straight from `a` to `b`."""
     if len(hash_of(terrain).entries) == 0:
         return length(b - a)
-    return length(b - a) * _mean_cost(terrain, a + _ASKEW, b + _ASKEW)
+    return length(b - a) * _mean_cost(terrain, a + _OFF_BORDER, b + _OFF_BORDER)
 
 
 @kernel
@@ -48,4 +48,4 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
 def read_values(terrain: SpatialHash, points: Points, out: Floats) -> None:
     """A tariff's value at each point."""
     for index in range(len(points)):
-        out[index] = 1.0 + winding(terrain, points[index] + _ASKEW)
+        out[index] = 1.0 + winding(terrain, points[index] + _OFF_BORDER)

@@ -44,39 +44,39 @@ _INSIDE_THE_CONE = 1e-9  # added to a cosine
 
 @kernel
 def sees_rim(
-    walls: SpatialHash, obstacles: Obstacles, gaze: Record, centre: complex, radius: float
+    walls: SpatialHash, obstacles: Obstacles, cone: Record, centre: complex, radius: float
 ) -> bool:
-    distance, towards = length(centre - gaze.at), unit(centre - gaze.at)
-    if distance <= radius or distance - radius > gaze.range:
+    distance, towards = length(centre - cone.at), unit(centre - cone.at)
+    if distance <= radius or distance - radius > cone.range:
         return distance <= radius
     sine = max(radius - _BERTH, 0.0) / distance
     side = complex(math.sqrt(1.0 - sine * sine), sine)
-    cosine = min(gaze.cosine + _INSIDE_THE_CONE, 1.0)
+    cosine = min(cone.cosine + _INSIDE_THE_CONE, 1.0)
     edge = complex(cosine, math.sqrt(1.0 - cosine * cosine))
     sides = towards * side, towards * side.conjugate()
-    edges = gaze.facing * edge, gaze.facing * edge.conjugate()
+    edges = cone.facing * edge, cone.facing * edge.conjugate()
     for direction in (towards, sides[0], sides[1], edges[0], edges[1]):
-        if _reaches(walls, obstacles, gaze, centre, radius, direction):
+        if _reaches(walls, obstacles, cone, centre, radius, direction):
             return True
-    return _shows_past_a_corner(walls, obstacles, gaze, centre, radius)
+    return _shows_past_a_corner(walls, obstacles, cone, centre, radius)
 
 
 @kernel
 def _shows_past_a_corner(
-    walls: SpatialHash, obstacles: Obstacles, gaze: Record, centre: complex, radius: float
+    walls: SpatialHash, obstacles: Obstacles, cone: Record, centre: complex, radius: float
 ) -> bool:
-    for row in range(*rows_along(walls.frame, gaze.at, centre, radius)):
-        for index in range(*entries_along(walls, row, gaze.at, centre, radius)):
+    for row in range(*rows_along(walls.frame, cone.at, centre, radius)):
+        for index in range(*entries_along(walls, row, cone.at, centre, radius)):
             wall = walls.entries[index]
-            if wall.weight != 0.0 and _peeps(walls, obstacles, gaze, centre, radius, wall.a):
+            if wall.weight != 0.0 and _peeps(walls, obstacles, cone, centre, radius, wall.a):
                 return True
     centres, margin = obstacles.centres, obstacles.reach + radius
-    for row in range(*rows_along(centres.frame, gaze.at, centre, margin)):
-        for index in range(*entries_along(centres, row, gaze.at, centre, margin)):
+    for row in range(*rows_along(centres.frame, cone.at, centre, margin)):
+        for index in range(*entries_along(centres, row, cone.at, centre, margin)):
             crate = obstacles.table[centres.entries[index].owner]
             for edge in obstacles.edges[crate.first : crate.last]:
                 if crate.opaque and _peeps(
-                    walls, obstacles, gaze, centre, radius, crate.at + edge.a
+                    walls, obstacles, cone, centre, radius, crate.at + edge.a
                 ):
                     return True
     return False
@@ -86,16 +86,16 @@ def _shows_past_a_corner(
 def _peeps(
     walls: SpatialHash,
     obstacles: Obstacles,
-    gaze: Record,
+    cone: Record,
     centre: complex,
     radius: float,
     corner: complex,
 ) -> bool:
     """Whether the disc shows just to one side of `corner`."""
-    offset = corner - gaze.at
+    offset = corner - cone.at
     aside = unit(offset) * 1j * _BERTH
     for direction in (unit(offset + aside), unit(offset - aside)):
-        if _reaches(walls, obstacles, gaze, centre, radius, direction):
+        if _reaches(walls, obstacles, cone, centre, radius, direction):
             return True
     return False
 
@@ -104,17 +104,17 @@ def _peeps(
 def _reaches(
     walls: SpatialHash,
     obstacles: Obstacles,
-    gaze: Record,
+    cone: Record,
     centre: complex,
     radius: float,
     direction: complex,
 ) -> bool:
     """Whether a ray meets the disc within the range and the cone, before anything opaque."""
-    along, across = dot(direction, centre - gaze.at), cross(direction, centre - gaze.at)
-    if along <= 0.0 or abs(across) > radius or dot(direction, gaze.facing) < gaze.cosine:
+    along, across = dot(direction, centre - cone.at), cross(direction, centre - cone.at)
+    if along <= 0.0 or abs(across) > radius or dot(direction, cone.facing) < cone.cosine:
         return False
     depth = along - math.sqrt(radius * radius - across * across)
-    rim = gaze.at + direction * depth
-    if depth > gaze.range or not sweep_is_clear(walls, gaze.at, rim, RAY):
+    rim = cone.at + direction * depth
+    if depth > cone.range or not sweep_is_clear(walls, cone.at, rim, RAY):
         return False
-    return not is_screened(obstacles, gaze.at, rim)
+    return not is_screened(obstacles, cone.at, rim)

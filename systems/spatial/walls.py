@@ -160,7 +160,7 @@ def step_out(walls: Outlines, point: complex, radius: float, limits: Array) -> c
 
 
 @entry
-def find_footing(
+def depenetrate_all(
     walls: SpatialHash, points: Points, radii: Floats, limits: Annotated[Array, LIMIT]
 ) -> None:
     """Replace each point with the spot that `step_out` gives it."""

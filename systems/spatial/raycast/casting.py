@@ -11,17 +11,17 @@ from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import columns_along, rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.raycast.intersect import (
-    SPARE,
-    Meeting,
-    meet_body,
-    meet_edge,
-    no_meeting,
-    seen_from,
+    SEARCH_MARGIN,
+    RayHit,
+    hit_body,
+    hit_edge,
+    no_hit,
+    to_ray_space,
 )
 from footfall.systems.spatial.raycast.scene import (
-    ANYONE,
-    Layer,
+    ANY_OWNER,
     Scene,
+    SolidLayer,
     is_ignored,
     is_in_a_solid,
     is_near_an_edge,
@@ -43,26 +43,26 @@ class Ray(NamedTuple):
 
 
 class Stop(NamedTuple):
-    meeting: Meeting
+    meeting: RayHit
     thing: int
 
 
 @inline
 def no_stop(limit: float) -> Stop:
-    return Stop(no_meeting(limit), NOBODY)
+    return Stop(no_hit(limit), NOBODY)
 
 
 @kernel
-def sweep_layer(scene: Scene, layer: Layer, ray: Ray, best: Stop) -> Stop:
+def sweep_layer(scene: Scene, layer: SolidLayer, ray: Ray, best: Stop) -> Stop:
     """The first solid that comes before `best`, or else that. The ray starts clear of them all."""
-    edges, margin = layer.edges, ray.radius + SPARE
+    edges, margin = layer.edges, ray.radius + SEARCH_MARGIN
     done, stretch = ray.known_clear, _FIRST_STRETCH * edges.frame.cell + margin
     while done < best.meeting.order and len(edges.entries):
         a, b = _stretch_of(ray, done, min(done + stretch, best.meeting.order))
         for row in range(*rows_along(edges.frame, a, b, margin)):
             for index in range(*entries_along(edges, row, a, b, margin)):
                 edge = edges.entries[index]
-                meeting = meet_edge(_seen_by(ray, edge.a), _seen_by(ray, edge.b), ray.radius)
+                meeting = hit_edge(_seen_by(ray, edge.a), _seen_by(ray, edge.b), ray.radius)
                 if meeting.order < best.meeting.order and is_solid(scene, layer, edge.owner):
                     best = Stop(meeting, layer.first + edge.owner)
         done, stretch = done + stretch, 2.0 * stretch
@@ -72,7 +72,7 @@ def sweep_layer(scene: Scene, layer: Layer, ray: Ray, best: Stop) -> Stop:
 @kernel
 def sweep_crowd(scene: Scene, ray: Ray, own_row: int, best: Stop) -> Stop:
     """The same for bodies, which the ray may start in."""
-    crowd, margin = scene.crowd, ray.radius + scene.crowd.largest + SPARE
+    crowd, margin = scene.crowd, ray.radius + scene.crowd.largest + SEARCH_MARGIN
     done, stretch = ray.known_clear, _FIRST_STRETCH * crowd.frame.cell + margin
     while done <= max(best.meeting.order, 0.0):
         a, b = _stretch_of(ray, done, min(done + stretch, max(best.meeting.order, 0.0)))
@@ -81,7 +81,7 @@ def sweep_crowd(scene: Scene, ray: Ray, own_row: int, best: Stop) -> Stop:
             base = row * crowd.frame.columns
             for index in range(crowd.starts[base + first], crowd.starts[base + last]):
                 body = crowd.members[index]
-                meeting = meet_body(_seen_by(ray, body.at), body.radius, ray.radius)
+                meeting = hit_body(_seen_by(ray, body.at), body.radius, ray.radius)
                 is_first = meeting.order < best.meeting.order and body.row != own_row
                 if is_first and not is_ignored(scene, scene.first_body + body.row):
                     best = Stop(meeting, scene.first_body + body.row)
@@ -96,7 +96,7 @@ def _stretch_of(ray: Ray, near: float, far: float) -> tuple[complex, complex]:
 
 @inline
 def _seen_by(ray: Ray, point: complex) -> complex:
-    return seen_from(ray.start, ray.way, point)
+    return to_ray_space(ray.start, ray.way, point)
 
 
 # `end` becomes where it stops. The last three stay as in `BLANK` for a miss.
@@ -122,7 +122,7 @@ def cast_all(
         elif span > TOLERANCE:
             stop = cast_thin(scene, Ray(cast.start, way, 0.0, 0.0), span, NOBODY)
         else:
-            stop = _try_spot(scene, cast.start)
+            stop = _test_point(scene, cast.start)
         if stop.thing != NOBODY:
             cast.distance, cast.thing = min(stop.meeting.distance, span), stop.thing
             cast.end = cast.start + way * cast.distance
@@ -136,36 +136,36 @@ def cast_thin(scene: Scene, ray: Ray, span: float, own_row: int) -> Stop:
     if is_near_an_edge(scene, ray.start, TOLERANCE):
         step = _step_clear(scene, ray.start, ray.way)
         if step == 0j:
-            return _stop_in(scene, ray, ray.start + ray.way * _STEP_AHEAD)
+            return _hit_at_start(scene, ray, ray.start + ray.way * _STEP_AHEAD)
     elif is_in_a_solid(scene, ray.start):
-        return _stop_in(scene, ray, ray.start)
+        return _hit_at_start(scene, ray, ray.start)
     onward = Ray(ray.start + ray.way * step, ray.way, 0.0, 0.0)
     stop = no_stop(span + TOLERANCE - step.real)
     for layer in layers_of(scene):
         stop = sweep_layer(scene, layer, onward, stop)
     order, distance, normal = stop.meeting
-    stop = Stop(Meeting(order + step.real, distance + step.real, normal), stop.thing)
+    stop = Stop(RayHit(order + step.real, distance + step.real, normal), stop.thing)
     return sweep_crowd(scene, ray, own_row, stop)
 
 
 @kernel
 def _cast_disc(scene: Scene, ray: Ray, span: float) -> Stop:
-    stop = _stop_in(scene, ray, ray.start)
+    stop = _hit_at_start(scene, ray, ray.start)
     if stop.thing != NOBODY:
         return stop
     stop = no_stop(max(span - TOLERANCE, 0.0))
     for layer in layers_of(scene):
         # One that rests a hair inside a surface is shrunk to fit, so that it can slide along.
-        fitting = nearest_edge(scene, layer, ray.start, ray.radius, ANYONE).gap
+        fitting = nearest_edge(scene, layer, ray.start, ray.radius, ANY_OWNER).gap
         stop = sweep_layer(scene, layer, Ray(ray.start, ray.way, fitting, 0.0), stop)
     return sweep_crowd(scene, ray, NOBODY, stop)
 
 
 @kernel
-def _try_spot(scene: Scene, spot: complex) -> Stop:
+def _test_point(scene: Scene, spot: complex) -> Stop:
     """A point on a surface is outside. One in the seam between two solids is not."""
     ray = Ray(spot, 1 + 0j, 0.0, 0.0)
-    stop = _stop_in(scene, ray, spot)
+    stop = _hit_at_start(scene, ray, spot)
     if stop.thing != NOBODY and not _is_on_a_surface(scene, spot):
         return stop
     return sweep_crowd(scene, ray, NOBODY, no_stop(0.0))
@@ -195,7 +195,7 @@ def _step_clear(scene: Scene, spot: complex, way: complex) -> complex:
 
 
 @inline
-def _stop_in(scene: Scene, ray: Ray, spot: complex) -> Stop:
+def _hit_at_start(scene: Scene, ray: Ray, spot: complex) -> Stop:
     """At distance 0, in whatever solid is at `spot`."""
     thing, way_out = overlap(scene, spot, ray.radius)
-    return Stop(Meeting(0.0, 0.0, way_out * ray.way.conjugate()), thing)
+    return Stop(RayHit(0.0, 0.0, way_out * ray.way.conjugate()), thing)

@@ -10,45 +10,45 @@ from typing import NamedTuple
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, dot, length, square, unit
 
-SPARE = 2 * POINT_RADIUS  # m to look further, for a thin ray's width, and a body of no size
+SEARCH_MARGIN = 2 * POINT_RADIUS  # m to look further, for a thin ray's width, and a body of no size
 
 
-class Meeting(NamedTuple):
+class RayHit(NamedTuple):
     order: float  # the distance, give or take a hair that settles ties
     distance: float
     normal: complex  # of any length
 
 
 @inline
-def no_meeting(limit: float) -> Meeting:
+def no_hit(limit: float) -> RayHit:
     """What any meeting short of `limit` comes before."""
-    return Meeting(limit, math.inf, 0j)
+    return RayHit(limit, math.inf, 0j)
 
 
 @inline
-def seen_from(start: complex, way: complex, point: complex) -> complex:
+def to_ray_space(start: complex, way: complex, point: complex) -> complex:
     """How far `point` is ahead of `start`, and how far to the left."""
     return (point - start) * way.conjugate()
 
 
 @inline
-def meet_edge(a: complex, b: complex, radius: float) -> Meeting:
+def hit_edge(a: complex, b: complex, radius: float) -> RayHit:
     """For a ray that does not start in the solid, which is on the right of ab."""
     half_width = _half_width(radius)
     if a.imag >= b.imag or a.imag > half_width or b.imag < -half_width:
-        return no_meeting(math.inf)
-    return _thin_meets_edge(a, b) if radius == 0.0 else _disc_meets_edge(a, b, radius)
+        return no_hit(math.inf)
+    return _line_hits_edge(a, b) if radius == 0.0 else _disc_hits_edge(a, b, radius)
 
 
 @inline
-def meet_body(centre: complex, size: float, radius: float) -> Meeting:
+def hit_body(centre: complex, size: float, radius: float) -> RayHit:
     size = max(size, POINT_RADIUS)
     if abs(centre.imag) > size + _half_width(radius):
-        return no_meeting(math.inf)
+        return no_hit(math.inf)
     reach = size + radius
     if square(centre) < (reach - TOLERANCE) ** 2:
-        return Meeting(length(centre) - reach, 0.0, -centre if centre != 0j else -1 + 0j)
-    return _meet_circle(centre, reach)
+        return RayHit(length(centre) - reach, 0.0, -centre if centre != 0j else -1 + 0j)
+    return _hit_circle(centre, reach)
 
 
 @inline
@@ -57,38 +57,38 @@ def _half_width(radius: float) -> float:
 
 
 @inline
-def _thin_meets_edge(a: complex, b: complex) -> Meeting:
+def _line_hits_edge(a: complex, b: complex) -> RayHit:
     """It goes by what the ray's whole width meets first, so no face within a seam can win."""
     if a.imag >= -TOLERANCE and b.imag <= TOLERANCE:  # edge-on: the face before it stops the ray
-        return no_meeting(math.inf)
+        return no_hit(math.inf)
     slope = (b.real - a.real) / (b.imag - a.imag)
     distance = a.real + slope * (min(max(0.0, a.imag), b.imag) - a.imag)
     if distance < 0.0:
-        return no_meeting(math.inf)
+        return no_hit(math.inf)
     nearer_side = max(a.imag, -TOLERANCE) if slope > 0.0 else min(b.imag, TOLERANCE)
-    return Meeting(a.real + slope * (nearer_side - a.imag), distance, (b - a) * 1j)
+    return RayHit(a.real + slope * (nearer_side - a.imag), distance, (b - a) * 1j)
 
 
 @kernel
-def _disc_meets_edge(a: complex, b: complex, radius: float) -> Meeting:
+def _disc_hits_edge(a: complex, b: complex, radius: float) -> RayHit:
     normal = unit(b - a) * 1j
     leading_side = -normal.imag * radius  # of the point on the rim that meets the edge's line
     if leading_side < a.imag:
-        return _meet_circle(a, radius)
+        return _hit_circle(a, radius)
     if leading_side > b.imag:
-        return _meet_circle(b, radius)
+        return _hit_circle(b, radius)
     gap = -dot(a, normal) - radius
     if gap < -TOLERANCE:  # it is past the edge already
-        return no_meeting(math.inf)
+        return no_hit(math.inf)
     distance = max(0.0, gap / -normal.real)
-    return Meeting(distance, distance, normal)
+    return RayHit(distance, distance, normal)
 
 
 @inline
-def _meet_circle(centre: complex, radius: float) -> Meeting:
+def _hit_circle(centre: complex, radius: float) -> RayHit:
     """For a circle that the ray's line is known to meet, and that it does not start in."""
     if centre.real <= TOLERANCE:
-        return no_meeting(math.inf)
+        return no_hit(math.inf)
     half_chord = math.sqrt(max(0.0, radius * radius - centre.imag * centre.imag))
     distance = max(0.0, centre.real - half_chord)
-    return Meeting(distance, distance, complex(-half_chord, -centre.imag))
+    return RayHit(distance, distance, complex(-half_chord, -centre.imag))

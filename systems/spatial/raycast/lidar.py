@@ -21,17 +21,22 @@ from footfall.systems.spatial.raycast.casting import (
     sweep_crowd,
     sweep_layer,
 )
-from footfall.systems.spatial.raycast.intersect import SPARE, meet_body, meet_edge, seen_from
+from footfall.systems.spatial.raycast.intersect import (
+    SEARCH_MARGIN,
+    hit_body,
+    hit_edge,
+    to_ray_space,
+)
 from footfall.systems.spatial.raycast.scene import (
-    Layer,
     Scene,
+    SolidLayer,
     is_in_a_solid,
     is_near_an_edge,
     layers_of,
 )
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length, square
 
-CRAMPED = 1e-3  # m; from any nearer to an edge, a ray's own width spans too great an angle
+_TOO_NEAR = 1e-3  # m; from any nearer to an edge, a ray's own width spans too great an angle
 
 _ATAN_BULGE = 0.273  # atan(t) is within 0.004 of t (π/4 + this (1 - t)), for t from 0 to 1
 _SLACK = 0.005  # radians; that error, and a ray's width
@@ -106,10 +111,10 @@ def _bearing(v: complex) -> float:
 
 # How far "nearby" goes, in cells, times the root of the number of rays.
 _NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
-_TRAY_SIZE = 256
+_BATCH_SIZE = 256
 
 
-class Tray(NamedTuple):
+class LidarScratch(NamedTuple):
     """One thread's scratch space: bodies near an eye, and the rays that point at each."""
 
     x: Floats
@@ -117,7 +122,7 @@ class Tray(NamedTuple):
     size: Floats
     first: Floats
     last: Floats
-    struck: Annotated[Array, np.uint32]  # the slots of those that any ray points at
+    aimed_at: Annotated[Array, np.uint32]  # the slots of those that any ray points at
 
 
 class _Eye(NamedTuple):
@@ -126,9 +131,9 @@ class _Eye(NamedTuple):
     way: complex  # of its first ray
 
 
-def new_tray() -> Tray:
-    x, y, size, first, last = np.zeros((5, _TRAY_SIZE))
-    return Tray(x, y, size, first, last, np.zeros(_TRAY_SIZE, np.uint32))
+def new_scratch() -> LidarScratch:
+    x, y, size, first, last = np.zeros((5, _BATCH_SIZE))
+    return LidarScratch(x, y, size, first, last, np.zeros(_BATCH_SIZE, np.uint32))
 
 
 @entry
@@ -137,22 +142,22 @@ def scan_all(
     fan: Fan,
     rows: Ints,
     facings: Points,
-    turns: Ints,
+    order: Ints,
     out: Annotated[Array, np.float64, 2],
-    tray: Tray,
+    scratch: LidarScratch,
     first: int,
     last: int,
 ) -> None:
-    """Fill the lines of `out` that `turns` lists. `rows` and `facings` line up with it."""
-    for index in turns[first:last]:
+    """Fill the lines of `out` that `order` lists. `rows` and `facings` line up with it."""
+    for index in order[first:last]:
         at = scene.crowd.members[scene.crowd.places[rows[index]]].at
         eye = _Eye(rows[index], at, facings[index] * fan.first_way)
-        _scan(scene, fan, eye, tray, out[index])
+        _scan(scene, fan, eye, scratch, out[index])
 
 
 @kernel
-def _scan(scene: Scene, fan: Fan, eye: _Eye, tray: Tray, out: Array) -> None:
-    if is_near_an_edge(scene, eye.at, CRAMPED):
+def _scan(scene: Scene, fan: Fan, eye: _Eye, scratch: LidarScratch, out: Array) -> None:
+    if is_near_an_edge(scene, eye.at, _TOO_NEAR):
         for ray in range(len(out)):
             stop = cast_thin(scene, _ray_of(fan, eye, ray, 0.0), fan.reach, eye.row)
             out[ray] = min(stop.meeting.distance, fan.reach)
@@ -163,7 +168,7 @@ def _scan(scene: Scene, fan: Fan, eye: _Eye, tray: Tray, out: Array) -> None:
     if is_buried:
         return
     near_bodies = _nearby(fan, _NEAR_BODIES * scene.crowd.frame.cell)
-    _scan_bodies(scene, fan, eye, near_bodies, tray, out)
+    _scan_bodies(scene, fan, eye, near_bodies, scratch, out)
     for layer in layers_of(scene):
         if len(layer.edges.entries):
             _scan_layer(scene, layer, fan, eye, out)
@@ -175,43 +180,56 @@ def _scan(scene: Scene, fan: Fan, eye: _Eye, tray: Tray, out: Array) -> None:
 
 
 @kernel
-def _scan_bodies(scene: Scene, fan: Fan, eye: _Eye, near: float, tray: Tray, out: Array) -> None:
+def _scan_bodies(
+    scene: Scene, fan: Fan, eye: _Eye, near: float, scratch: LidarScratch, out: Array
+) -> None:
     crowd, count = scene.crowd, 0
-    reach = near + crowd.largest + SPARE
+    reach = near + crowd.largest + SEARCH_MARGIN
     for row in range(*rows_around(crowd, eye.at, reach)):
         for index in range(*members_around(crowd, row, eye.at, reach)):
             body = crowd.members[index]
             offset = body.at - eye.at
-            tray.x[count], tray.y[count], tray.size[count] = offset.real, offset.imag, body.radius
+            scratch.x[count], scratch.y[count], scratch.size[count] = (
+                offset.real,
+                offset.imag,
+                body.radius,
+            )
             count += (square(offset) <= reach * reach) & (body.row != eye.row)
-            if count == _TRAY_SIZE:
-                _scan_tray(fan, eye, tray, count, out)
+            if count == _BATCH_SIZE:
+                _scan_batch(fan, eye, scratch, count, out)
                 count = 0
-    _scan_tray(fan, eye, tray, count, out)
+    _scan_batch(fan, eye, scratch, count, out)
 
 
 @kernel
-def _scan_tray(rays: Fan, eye: _Eye, tray: Tray, count: int, out: Array) -> None:
+def _scan_batch(rays: Fan, eye: _Eye, scratch: LidarScratch, count: int, out: Array) -> None:
     """Most bodies fall between two rays, and branching on which would cost more than the rest."""
     fan = Fan(rays.ways, rays.first_way, rays.per_radian, rays.reach)  # a copy stays in registers
-    x, y, size, first, last, struck = tray.x, tray.y, tray.size, tray.first, tray.last, tray.struck
+    x, y, size, first, last, aimed_at = (
+        scratch.x,
+        scratch.y,
+        scratch.size,
+        scratch.first,
+        scratch.last,
+        scratch.aimed_at,
+    )
     for slot in range(count):
-        centre = seen_from(0j, eye.way, complex(x[slot], y[slot]))
-        first[slot], last[slot] = rays_at_disc(fan, centre, size[slot] + SPARE)
+        centre = to_ray_space(0j, eye.way, complex(x[slot], y[slot]))
+        first[slot], last[slot] = rays_at_disc(fan, centre, size[slot] + SEARCH_MARGIN)
     kept = 0
     for slot in range(count):
-        struck[kept] = slot
+        aimed_at[kept] = slot
         kept += first[slot] < last[slot]
-    for slot in struck[:kept]:
-        centre = seen_from(0j, eye.way, complex(x[slot], y[slot]))
+    for slot in aimed_at[:kept]:
+        centre = to_ray_space(0j, eye.way, complex(x[slot], y[slot]))
         for number in range(int(first[slot]), int(last[slot])):
             ray = wrapped(fan, number)
-            meeting = meet_body(centre * fan.ways[ray].conjugate(), size[slot], 0.0)
+            meeting = hit_body(centre * fan.ways[ray].conjugate(), size[slot], 0.0)
             out[ray] = min(out[ray], meeting.distance)
 
 
 @kernel
-def _scan_layer(scene: Scene, layer: Layer, fan: Fan, eye: _Eye, out: Array) -> None:
+def _scan_layer(scene: Scene, layer: SolidLayer, fan: Fan, eye: _Eye, out: Array) -> None:
     edges = layer.edges
     near = _nearby(fan, _NEAR_EDGES * edges.frame.cell)
     for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
@@ -219,7 +237,7 @@ def _scan_layer(scene: Scene, layer: Layer, fan: Fan, eye: _Eye, out: Array) -> 
             edge = edges.entries[index]
             is_in_view = _faces_from_within(edge.a - eye.at, edge.b - eye.at, near)
             if is_in_view and layer.is_there[edge.owner]:
-                a, b = seen_from(eye.at, eye.way, edge.a), seen_from(eye.at, eye.way, edge.b)
+                a, b = to_ray_space(eye.at, eye.way, edge.a), to_ray_space(eye.at, eye.way, edge.b)
                 _scan_edge(fan, a, b, out)
     for ray in range(len(out)):
         if out[ray] > near:
@@ -232,7 +250,7 @@ def _faces_from_within(a: complex, b: complex, near: float) -> bool:
     """Whether an edge faces 0, and its box comes that near. Cells reach a good deal further."""
     across = max(min(a.real, b.real), -max(a.real, b.real), 0.0)
     up = max(min(a.imag, b.imag), -max(a.imag, b.imag), 0.0)
-    return (cross(a, b) > 0.0) & (square(complex(across, up)) <= (near + SPARE) ** 2)
+    return (cross(a, b) > 0.0) & (square(complex(across, up)) <= (near + SEARCH_MARGIN) ** 2)
 
 
 @inline
@@ -241,7 +259,7 @@ def _scan_edge(fan: Fan, a: complex, b: complex, out: Array) -> None:
     for count in range(int(first), int(last)):
         ray = wrapped(fan, count)
         turn = fan.ways[ray].conjugate()
-        out[ray] = min(out[ray], meet_edge(a * turn, b * turn, 0.0).distance)
+        out[ray] = min(out[ray], hit_edge(a * turn, b * turn, 0.0).distance)
 
 
 @inline

@@ -20,13 +20,15 @@ from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
 from footfall.systems.spatial.obstacles import CRATE_SKIN, Obstacles
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.raycast.casting import BLANK, CAST, cast_all
-from footfall.systems.spatial.raycast.lidar import Fan, new_tray, scan_all
-from footfall.systems.spatial.raycast.scene import Layer, Scene
+from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
+from footfall.systems.spatial.raycast.scene import Scene, SolidLayer
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import TOLERANCE
 
-_WALL_GIVE = 10 * TOLERANCE  # m
-_CRATE_GIVE = 2 * CRATE_SKIN  # m; bodies rest on an outline inside the shape, deeper at a corner
+_WALL_TOLERANCE = 10 * TOLERANCE  # m
+_CRATE_TOLERANCE = (
+    2 * CRATE_SKIN
+)  # m; bodies rest on an outline inside the shape, deeper at a corner
 _BEYOND_REACH = 4 * MAX_COORDINATE  # m; no level and no ray goes so far
 
 _edges: WeakValueDictionary[Box, Wall] = WeakValueDictionary()
@@ -59,7 +61,7 @@ class Solids:
         self._moment: tuple[int, int] | None = None
         self._obstacles: Obstacles | None = None
 
-    def catch_up(self) -> None:
+    def refresh(self) -> None:
         """The other members are as of the last call to this."""
         space = self._space
         moment, obstacles = (space.store.restores, space.version), space.obstacles.index()
@@ -74,9 +76,9 @@ class Solids:
         self.count = self.first_crate + len(self.crates)
         added, crates = (np.ones(len(each), np.bool_) for each in (self._added, self.crates))
         self.layers = (
-            Layer(self._level_edges, self._is_there, 0, _WALL_GIVE),
-            Layer(self._added_edges, added, self._first_added, _WALL_GIVE),
-            Layer(self._crate_edges, crates, self.first_crate, _CRATE_GIVE),
+            SolidLayer(self._level_edges, self._is_there, 0, _WALL_TOLERANCE),
+            SolidLayer(self._added_edges, added, self._first_added, _WALL_TOLERANCE),
+            SolidLayer(self._crate_edges, crates, self.first_crate, _CRATE_TOLERANCE),
         )
 
     def named_by(self, number: int) -> Wall | str | int:
@@ -167,12 +169,12 @@ class RayCaster:
         space, seen = self._space, self._seen
         plan, obstacles, doors = space.plan, space.obstacles.index(), space.doors
         if plan is not seen[0] or obstacles is not seen[1] or doors != seen[2]:
-            self._solids.catch_up()
+            self._solids.refresh()
             self._seen = plan, obstacles, doors
         return self._solids
 
     def scene(self, ignored: Array = _NOTHING, *, with_bodies: bool = True) -> Scene:
-        solids, crowd = self.solids(), self._crowds.index() if with_bodies else _nobody()
+        solids, crowd = self.solids(), self._crowds.index() if with_bodies else _empty_crowd()
         return Scene(*solids.layers, crowd, solids.count, ignored)
 
     def cast_one(
@@ -198,15 +200,15 @@ class RayCaster:
         facings = self._space.store.agents.column((MOTION, "facing"))[rows]
         # Neighbours read the same memory, so they take their turns together.
         is_few = len(rows) <= len(_A_FEW)
-        turns = _A_FEW if is_few else scene.crowd.places[rows].argsort()
-        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, turns, out
+        order = _A_FEW if is_few else scene.crowd.places[rows].argsort()
+        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, order, out
         least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
-        self._workers.share(scan_all, arguments, len(rows), least, scratch=self._trays)
+        self._workers.share(scan_all, arguments, len(rows), least, scratch=self._scratch)
         return out
 
     @cached_property
-    def _trays(self) -> PerWorker:
-        return PerWorker(new_tray)
+    def _scratch(self) -> PerWorker:
+        return PerWorker(new_scratch)
 
     @cached_property
     def _solids(self) -> Solids:
@@ -214,5 +216,5 @@ class RayCaster:
 
 
 @cache
-def _nobody() -> Crowd:
+def _empty_crowd() -> Crowd:
     return NeighbourIndex(Store()).index()

@@ -13,31 +13,31 @@ from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.vectors import TOLERANCE, length, offset_from_segment
 
 
-class Layer(NamedTuple):
+class SolidLayer(NamedTuple):
     """Solids that change at the same times. Their outlines are not merged, so each has an owner."""
 
     edges: SpatialHash
     is_there: Flags  # by owner; an open door is not, nor is a wall that has been removed
     first: int  # the number of owner 0
-    give: float  # m by which a disc may start in one of them, and be only touching it
+    tolerance: float  # m by which a disc may start in one of them, and be only touching it
 
 
 class Scene(NamedTuple):
-    level: Layer  # its edge, its own walls and its doors
-    added: Layer  # walls
-    crates: Layer
+    level: SolidLayer  # its edge, its own walls and its doors
+    added: SolidLayer  # walls
+    crates: SolidLayer
     crowd: Crowd
     first_body: int
     ignored: Ints  # numbers, sorted
 
 
 @inline
-def layers_of(scene: Scene) -> tuple[Layer, Layer, Layer]:
+def layers_of(scene: Scene) -> tuple[SolidLayer, SolidLayer, SolidLayer]:
     return scene.level, scene.added, scene.crates
 
 
 @inline
-def is_solid(scene: Scene, layer: Layer, owner: int) -> bool:
+def is_solid(scene: Scene, layer: SolidLayer, owner: int) -> bool:
     return bool(layer.is_there[owner]) and not is_ignored(scene, layer.first + owner)
 
 
@@ -55,10 +55,10 @@ def is_ignored(scene: Scene, thing: int) -> bool:
     return False
 
 
-ANYONE = -2  # in place of an owner
+ANY_OWNER = -2  # in place of an owner
 
 
-class Nearest(NamedTuple):
+class NearestEdge(NamedTuple):
     owner: int  # NOBODY if no edge is in reach
     gap: float  # or else the reach
     away: complex  # to the spot from the edge
@@ -66,15 +66,17 @@ class Nearest(NamedTuple):
 
 
 @kernel
-def nearest_edge(scene: Scene, layer: Layer, spot: complex, reach: float, owner: int) -> Nearest:
-    best, edges = Nearest(NOBODY, reach, 0j, 0j), layer.edges
+def nearest_edge(
+    scene: Scene, layer: SolidLayer, spot: complex, reach: float, owner: int
+) -> NearestEdge:
+    best, edges = NearestEdge(NOBODY, reach, 0j, 0j), layer.edges
     for row in range(*rows_along(edges.frame, spot, spot, reach)):
         for index in range(*entries_along(edges, row, spot, spot, reach)):
             edge = edges.entries[index]
             away = offset_from_segment(spot, edge.a, edge.b)
-            is_nearer = length(away) < best.gap and (owner == ANYONE or owner == edge.owner)
+            is_nearer = length(away) < best.gap and (owner == ANY_OWNER or owner == edge.owner)
             if is_nearer and is_solid(scene, layer, edge.owner):
-                best = Nearest(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
+                best = NearestEdge(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
     return best
 
 
@@ -82,7 +84,7 @@ def nearest_edge(scene: Scene, layer: Layer, spot: complex, reach: float, owner:
 def is_near_an_edge(scene: Scene, spot: complex, reach: float) -> bool:
     is_near = False
     for layer in layers_of(scene):
-        is_near |= nearest_edge(scene, layer, spot, reach, ANYONE).owner != NOBODY
+        is_near |= nearest_edge(scene, layer, spot, reach, ANY_OWNER).owner != NOBODY
     return is_near
 
 
@@ -103,15 +105,15 @@ def overlap(scene: Scene, spot: complex, radius: float) -> tuple[int, complex]:
             edge = _way_out(scene, layer, spot, _owner_round(scene, layer, spot))
             return layer.first + edge.owner, -edge.away if edge.gap > TOLERANCE else edge.face
     for layer in layers_of(scene):
-        reach = max(radius - min(layer.give, radius / 2), TOLERANCE)
-        edge = nearest_edge(scene, layer, spot, reach, ANYONE)
+        reach = max(radius - min(layer.tolerance, radius / 2), TOLERANCE)
+        edge = nearest_edge(scene, layer, spot, reach, ANY_OWNER)
         if edge.owner != NOBODY:
             return layer.first + edge.owner, edge.away if edge.gap > TOLERANCE else edge.face
     return NOBODY, 0j
 
 
 @kernel
-def _depth(scene: Scene, layer: Layer, spot: complex, owners: int) -> int:
+def _depth(scene: Scene, layer: SolidLayer, spot: complex, owners: int) -> int:
     """How many of the first `owners` solids cover `spot`, by a line to the nearer side."""
     frame, starts = layer.edges.frame, layer.edges.starts
     west = row_of(frame, spot.imag) * frame.columns
@@ -132,7 +134,7 @@ def _depth(scene: Scene, layer: Layer, spot: complex, owners: int) -> int:
 
 
 @kernel
-def _owner_round(scene: Scene, layer: Layer, spot: complex) -> int:
+def _owner_round(scene: Scene, layer: SolidLayer, spot: complex) -> int:
     """The first that covers `spot`. Halving needs no tally for each solid on the way."""
     too_few, enough = 0, len(layer.is_there)
     while enough - too_few > 1:
@@ -145,7 +147,7 @@ def _owner_round(scene: Scene, layer: Layer, spot: complex) -> int:
 
 
 @kernel
-def _way_out(scene: Scene, layer: Layer, spot: complex, owner: int) -> Nearest:
+def _way_out(scene: Scene, layer: SolidLayer, spot: complex, owner: int) -> NearestEdge:
     reach = layer.edges.frame.cell
     while True:
         edge = nearest_edge(scene, layer, spot, reach, owner)

@@ -30,7 +30,7 @@ class _Cluster(NamedTuple):
     edges: Array  # the numbers of those that it has in the whole level's outline
 
 
-class _Remnant(NamedTuple):
+class _Remainder(NamedTuple):
     """What is left of a cluster's outline."""
 
     gone: list[int]  # walls
@@ -50,7 +50,7 @@ class Floor:
         self._shapes = np.array([wall.shape for wall in walls], object)
         self._tree, self._boxes = shapely.STRtree(self._shapes), shapely.bounds(self._shapes)
         self._clusters: dict[int, _Cluster] = {}  # by each member
-        self._remnants: dict[int, _Remnant] = {}  # the latest, by first member
+        self._remainders: dict[int, _Remainder] = {}  # the latest, by first member
 
     def near(self, box: Box) -> list[int]:
         """The numbers of the walls whose bounds meet `box`."""
@@ -59,9 +59,9 @@ class Floor:
     def edges(self, removed: Iterable[int]) -> Array:
         is_kept, remade = np.ones(len(self._edges), np.bool_), []
         for first, gone in self._by_cluster(removed).items():
-            remnant = self._remnant(first, gone)
-            is_kept[remnant.lost] = False
-            remade.append(remnant.gained)
+            remainder = self._remainder(first, gone)
+            is_kept[remainder.lost] = False
+            remade.append(remainder.gained)
         return joined([self._edges.compress(is_kept), *remade])
 
     def differences(self, removed: Iterable[int], others: Iterable[int]) -> Iterator[Array]:
@@ -69,7 +69,9 @@ class Floor:
         these, those = self._by_cluster(removed), self._by_cluster(others)
         for first in sorted(these | those):
             if these.get(first) != those.get(first):
-                one, other = (self._remnant(first, gone.get(first, [])) for gone in (those, these))
+                one, other = (
+                    self._remainder(first, gone.get(first, [])) for gone in (those, these)
+                )
                 odd = set(_keys(one.gained)) ^ set(_keys(other.gained))
                 odd.update(_keys(self._edges.take(np.setxor1d(one.lost, other.lost, True))))
                 yield np.array([edge[:2] for edge in odd]).ravel()
@@ -83,10 +85,10 @@ class Floor:
             gone.setdefault(self._clusters[number].members[0], []).append(number)
         return dict(sorted(gone.items()))
 
-    def _remnant(self, first: int, gone: list[int]) -> _Remnant:
-        cluster, known = self._clusters[first], self._remnants.get(first)
+    def _remainder(self, first: int, gone: list[int]) -> _Remainder:
+        cluster, known = self._clusters[first], self._remainders.get(first)
         if not gone:
-            return _Remnant(gone, cluster.edges[:0], joined([]))
+            return _Remainder(gone, cluster.edges[:0], joined([]))
         if known is not None and known.gone == gone:
             return known
         standing = sorted(set(cluster.members) - set(gone))
@@ -101,8 +103,8 @@ class Floor:
         lost = cluster.edges.compress([key not in are for key in before])
         gained = edges.compress([key not in were for key in after])
         gained = gained.take(np.lexsort((gained["b"], gained["a"])))
-        self._remnants[first] = _Remnant(gone, lost, gained)
-        return self._remnants[first]
+        self._remainders[first] = _Remainder(gone, lost, gained)
+        return self._remainders[first]
 
     def _cluster_round(self, number: int) -> _Cluster:
         inner = padded(self._bounds, -_TOUCHING)

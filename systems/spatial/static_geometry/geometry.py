@@ -142,12 +142,12 @@ class Geometry:
     """The level's walls are merged. Walls added later and doors are outlines laid over them."""
 
     def __init__(
-        self, mason: GeometryBuilder, plan: WallPlan, floor_edges: Array | None = None
+        self, builder: GeometryBuilder, plan: WallPlan, floor_edges: Array | None = None
     ) -> None:
-        self._mason, self.plan, self.layout = mason, plan, mason.layout
-        self.floor_edges = mason.floor.edges(plan.removed) if floor_edges is None else floor_edges
-        added = map(mason.outline_of, plan.added)
-        self.segments = joined([self.floor_edges, *added, mason.door_edges])
+        self._builder, self.plan, self.layout = builder, plan, builder.layout
+        self.floor_edges = builder.floor.edges(plan.removed) if floor_edges is None else floor_edges
+        added = map(builder.outline_of, plan.added)
+        self.segments = joined([self.floor_edges, *added, builder.door_edges])
         self._last_cut: tuple[BaseGeometry, BaseGeometry] | None = None
 
     @cached_property
@@ -157,15 +157,15 @@ class Geometry:
     @cached_property
     def has_glass(self) -> bool:
         """Whether a wall may stop bodies but not sight."""
-        return self._mason.has_glass or any(wall.see_through for wall in self.plan.added)
+        return self._builder.has_glass or any(wall.see_through for wall in self.plan.added)
 
     @cached_property
     def opaque_segments(self) -> Array:
         if not self.has_glass:
             return self.segments
-        mason, plan = self._mason, self.plan
-        added = [mason.outline_of(wall) for wall in plan.added if not wall.see_through]
-        return joined([mason.opaque_floor_edges(plan.removed), *added, mason.door_edges])
+        builder, plan = self._builder, self.plan
+        added = [builder.outline_of(wall) for wall in plan.added if not wall.see_through]
+        return joined([builder.opaque_floor_edges(plan.removed), *added, builder.door_edges])
 
     @cached_property
     def opaque(self) -> Barriers:
@@ -173,7 +173,7 @@ class Geometry:
 
     @cached_property
     def surface(self) -> Surface:
-        return self._mason.surface_of(self.plan)
+        return self._builder.surface_of(self.plan)
 
     @cached_property
     def standing(self) -> tuple[Wall, ...]:
@@ -193,7 +193,7 @@ class Geometry:
     def floor(self) -> BaseGeometry:
         """The ground that the level's own walls leave. It is slow to make again."""
         is_whole = not self.plan.removed
-        return self._mason.shape if is_whole else floor_of(self.layout.bounds, self.standing)
+        return self._builder.shape if is_whole else floor_of(self.layout.bounds, self.standing)
 
     def floor_within(self, region: BaseGeometry) -> BaseGeometry:
         """The part of `region` that the level's own walls leave."""
@@ -205,11 +205,13 @@ class Geometry:
         return self._last_cut[1]
 
     def outline_of(self, wall: Wall) -> Array:
-        return self._mason.outline_of(wall)
+        return self._builder.outline_of(wall)
 
     def standing_near(self, box: Box) -> list[Wall]:
         gone = set(self.plan.removed)
-        return [self.layout.walls[each] for each in self._mason.floor.near(box) if each not in gone]
+        return [
+            self.layout.walls[each] for each in self._builder.floor.near(box) if each not in gone
+        ]
 
     def added_near(self, box: Box) -> list[Wall]:
         low, high = self._added_boxes[:, :2], self._added_boxes[:, 2:]
@@ -218,12 +220,12 @@ class Geometry:
 
     def differences(self, other: "Geometry", only_opaque: bool) -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
-        mason, ours, theirs = self._mason, self.plan, other.plan
+        builder, ours, theirs = self._builder, self.plan, other.plan
         shared = set(ours.added) & set(theirs.added)
         odd = [wall for wall in (*ours.added, *theirs.added) if wall not in shared]
-        points = [mason.outline_of(wall)["a"] for wall in odd]
+        points = [builder.outline_of(wall)["a"] for wall in odd]
         if ours.removed != theirs.removed:
-            between = mason.opaque_differences if only_opaque else mason.floor.differences
+            between = builder.opaque_differences if only_opaque else builder.floor.differences
             points += between(ours.removed, theirs.removed)
         return [box_round(each) for each in points if len(each)]
 
