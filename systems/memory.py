@@ -4,17 +4,28 @@ import contextlib
 import math
 import os
 import sys
+from collections.abc import Callable, Hashable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from cachetools import LRUCache
 
 from footfall.components.errors import FootfallError, OutOfMemoryError
 
+T = TypeVar("T")
 SEARCH_BYTES_PER_NODE = 48  # a visit and a place in the heap
 
 _TRIFLING = 16 << 20  # bytes that are not worth asking the system about
 _HEADROOM = 256 << 20  # bytes, at most, for the compiler, threads' stacks and the agents
 _CGROUPS = Path("/sys/fs/cgroup")
+
+
+class ArrayCache(LRUCache[Hashable, T]):
+    """The latest 64 MB of values, or 1,024 small ones. The newest stays, however large."""
+
+    def __init__(self, bytes_in: Callable[[T], int]) -> None:
+        super().__init__(64 << 20, lambda value: min(max(bytes_in(value), 64 << 10), 64 << 20))
 
 
 class Need(NamedTuple):

@@ -1,1 +1,1 @@
-"""The one truth about what blocks what: spatial hashes, rays and swept discs."""
+"""Geometry: what blocks what, lines of sight, ray casts, terrain and neighbours."""

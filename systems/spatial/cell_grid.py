@@ -1,4 +1,4 @@
-"""A frame lays square cells over the plane, for spatial hashes and for the grid graph."""
+"""Square cells laid over the plane (a "frame"), for spatial hashes and for the grid graph."""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -20,6 +20,7 @@ class CellGrid(NamedTuple):
 
 @kernel
 def frame_over(box: Box, cell: float) -> CellGrid:
+    """The grid of cells of this size that covers `box`."""
     left, bottom, right, top = box
     columns = max(1, math.ceil((right - left) / cell))
     rows = max(1, math.ceil((top - bottom) / cell))
@@ -51,19 +52,19 @@ def circle_round(box: Box) -> tuple[complex, float]:
 
 
 @inline
-def _clamped(position: float, count: int) -> int:
-    return int(lesser(greater(position, 0.0), count - 1.0))
+def _clamped(value: float, most: float) -> float:
+    return lesser(greater(value, 0.0), most)
 
 
 @inline
 def column_of(frame: CellGrid, x: float) -> int:
     """The column at `x`. Everything beyond the frame belongs to its outermost cells."""
-    return _clamped((x - frame.origin.real) * frame.per_metre, frame.columns)
+    return int(_clamped((x - frame.origin.real) * frame.per_metre, frame.columns - 1.0))
 
 
 @inline
 def row_of(frame: CellGrid, y: float) -> int:
-    return _clamped((y - frame.origin.imag) * frame.per_metre, frame.rows)
+    return int(_clamped((y - frame.origin.imag) * frame.per_metre, frame.rows - 1.0))
 
 
 @inline
@@ -95,16 +96,11 @@ def columns_along(
         floor = frame.origin.imag + row * frame.cell - a.imag
         below = floor - margin if row > 0 else -math.inf
         above = floor + frame.cell + margin if row < frame.rows - 1 else math.inf
-        left = a.real + (b.real - a.real) * _fraction(below / rise)
-        right = a.real + (b.real - a.real) * _fraction(above / rise)
+        left = a.real + (b.real - a.real) * _clamped(below / rise, 1.0)
+        right = a.real + (b.real - a.real) * _clamped(above / rise, 1.0)
     if left > right:
         left, right = right, left
     return column_of(frame, left - margin), column_of(frame, right + margin) + 1
-
-
-@inline
-def _fraction(value: float) -> float:
-    return lesser(greater(value, 0.0), 1.0)
 
 
 @inline

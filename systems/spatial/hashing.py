@@ -2,6 +2,9 @@
 
 Entries are sorted by cell, so any run of cells in a row is one slice and empty ground costs
 nothing to cross. A second copy, sorted by column, does the same for looking east or west.
+
+A kernel that reads edges through `hash_of` and `weight_of` takes either a plain `SpatialHash`, or
+one access rule's view of a hash that all rules share.
 """
 
 from typing import Annotated, NamedTuple, TypeAlias
@@ -9,7 +12,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, as_pairs, record
-from footfall.systems.jit.compiled import by_type, entry, inline, kernel
+from footfall.systems.jit.compiled import by_type, entry, inline
 from footfall.systems.spatial.cell_grid import (
     Box,
     CellGrid,
@@ -34,9 +37,7 @@ _MIN_CELLS = 256
 
 class SpatialHash(NamedTuple):
     frame: CellGrid
-    starts: Annotated[
-        Array, np.int32, 2
-    ]  # [BY_ROW or BY_COLUMN, cell]: where that cell's entries begin
+    starts: Annotated[Array, np.int32, 2]  # [BY_ROW or BY_COLUMN, cell]: its first entry
     entries: Annotated[Array, ENTRY]
 
 
@@ -84,33 +85,20 @@ def _sort_into_cells(
     for layout in range(2):
         view = frame if layout == BY_ROW else transposed(frame)
         for index in range(len(segments) - 1, -1, -1):
-            _file_one(view, segments, index, margin, layout, starts, entries)
-
-
-@kernel
-def _file_one(
-    frame: CellGrid,
-    segments: Array,
-    index: int,
-    margin: float,
-    layout: int,
-    starts: Array,
-    out: Array,
-) -> None:
-    segment = segments[index]
-    a, b = segment.a, segment.b
-    if layout == BY_COLUMN:
-        a, b = swapped(a), swapped(b)
-    for row in range(*rows_along(frame, a, b, margin)):
-        for column in range(*columns_along(frame, row, a, b, margin)):
-            cell = row * frame.columns + column
-            if len(out) == 0:
-                starts[layout, cell] += 1
-                continue
-            starts[layout, cell] -= 1
-            filed = out[starts[layout, cell]]
-            filed.a, filed.b, filed.cell = segment.a, segment.b, cell
-            filed.weight, filed.owner = segment.weight, segment.owner
+            segment = segments[index]
+            a, b = segment.a, segment.b
+            if layout == BY_COLUMN:
+                a, b = swapped(a), swapped(b)
+            for row in range(*rows_along(view, a, b, margin)):
+                for column in range(*columns_along(view, row, a, b, margin)):
+                    cell = row * view.columns + column
+                    if len(entries) == 0:
+                        starts[layout, cell] += 1
+                        continue
+                    starts[layout, cell] -= 1
+                    filed = entries[starts[layout, cell]]
+                    filed.a, filed.b, filed.cell = segment.a, segment.b, cell
+                    filed.weight, filed.owner = segment.weight, segment.owner
 
 
 @inline
@@ -124,26 +112,20 @@ def entries_along(
 
 
 class Shared(NamedTuple):
+    """Edges whose weights depend on the access rule of whoever asks."""
+
     edges: SpatialHash
-    weights: Annotated[
-        Array, np.float64, 2
-    ]  # [rule, owner]; an edge with no owner has its own weight for everyone
+    weights: Annotated[Array, np.float64, 2]  # [rule, owner]; an unowned edge keeps its own
 
 
 class Own(NamedTuple):
+    """Shared edges, as one rule finds them."""
+
     shared: Shared
     rule: int
 
 
 Outlines: TypeAlias = SpatialHash | Own
-
-
-def _itself(things: SpatialHash) -> SpatialHash:
-    return things
-
-
-def _shared_hash(things: Own) -> SpatialHash:
-    return things.shared.edges
 
 
 def _plain_weight(things: SpatialHash, entry: Record) -> float:
@@ -156,5 +138,5 @@ def _own_weight(things: Own, entry: Record) -> float:
     return float(things.shared.weights[things.rule, entry.owner])
 
 
-hash_of = by_type({SpatialHash: _itself, Own: _shared_hash})
+hash_of = by_type({SpatialHash: lambda things: things, Own: lambda things: things.shared.edges})
 weight_of = by_type({SpatialHash: _plain_weight, Own: _own_weight})

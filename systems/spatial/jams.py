@@ -36,7 +36,7 @@ NO_JAMS = Jams(frame_over((0, 0, 1, 1), 1), np.zeros(0))
 
 
 def map_jams(at: Array, radii: Array, shares: Array) -> Jams:
-    """From where walkers are, and the share of its speed that each has been making."""
+    """Map the delays, from where walkers are and the share of its speed that each is making."""
     if not (is_held_up := shares < _FREE_FLOW).any():
         return NO_JAMS
     cell = max(_CELL, _CELL_RADII * float(radii[is_held_up].mean()))
@@ -67,7 +67,7 @@ def _with_neighbours(counts: Array) -> Array:
 
 @kernel
 def delay_along(jams: Jams, a: complex, b: complex) -> float:
-    """In metres that could have been walked in the time lost."""
+    """The delay from `a` to `b`, in metres that could have been walked in the time lost."""
     if len(jams.delays) == 0:
         return 0.0
     frame, span = jams.frame, b - a

@@ -10,6 +10,7 @@ from footfall.components.records import POINT, Array, SmallInts, grown, new_name
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.cell_grid import (
+    Box,
     CellGrid,
     cell_for,
     cell_of,
@@ -29,11 +30,11 @@ _MAX_CELLS = 1 << 20
 
 
 class Crowd(NamedTuple):
+    """Every body, sorted into cells."""
+
     frame: CellGrid
     starts: SmallInts  # where each cell's members begin
-    members: Annotated[
-        Array, MEMBER
-    ]  # sorted by cell, so that neighbours are near each other in memory too
+    members: Annotated[Array, MEMBER]  # sorted by cell, so neighbours are near in memory too
     places: SmallInts  # by row: its index among the members; 0 in a free row
     entities: SmallInts  # of the members
     largest: float  # radius
@@ -86,9 +87,9 @@ def _index(
     places: SmallInts,
     entities: SmallInts,
 ) -> tuple[complex, float, int, int, float]:
-    """Returns the frame and the largest radius; early, if `starts` is too short for that frame."""
-    low, high, largest = _extent(bodies) if len(members) else (0j, 0j, 0.0)
-    box = padded((low.real, low.imag, high.real, high.imag), 1.0)
+    """Sort bodies by cell, if `starts` is long enough. Returns the frame and largest radius."""
+    box, largest = _extent(bodies) if len(members) else ((0.0, 0.0, 0.0, 0.0), 0.0)
+    box = padded(box, 1.0)
     cells = 1.0 + len(members) + min(len(members), _SPARE_CELLS)
     while True:
         frame = frame_over(box, cell_for(box, cells))
@@ -97,13 +98,14 @@ def _index(
             break
         fullest = _count_cells(bodies, frame, starts[:size], places)
         if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
-            _fill_cells(bodies, starts, members, places, entities)
+            _fill(bodies, starts, members, places, entities)
             break
     return frame.origin, frame.cell, frame.columns, frame.rows, largest
 
 
 @inline
-def _extent(bodies: Bodies) -> tuple[complex, complex, float]:
+def _extent(bodies: Bodies) -> tuple[Box, float]:
+    """The box round everyone's centre, and the largest radius."""
     left, bottom, right, top, largest = math.inf, math.inf, -math.inf, -math.inf, 0.0
     for row in range(len(bodies.at)):
         if bodies.entities[row]:
@@ -111,7 +113,7 @@ def _extent(bodies: Bodies) -> tuple[complex, complex, float]:
             left, right = lesser(left, at.real), greater(right, at.real)
             bottom, top = lesser(bottom, at.imag), greater(top, at.imag)
             largest = greater(largest, bodies.body[row].radius)
-    return complex(left, bottom), complex(right, top), largest
+    return (left, bottom, right, top), largest
 
 
 @inline
@@ -131,10 +133,8 @@ def _count_cells(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> 
 
 
 @inline
-def _fill_cells(
-    bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array
-) -> None:
-    """`places` comes in holding each row's cell."""
+def _fill(bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array) -> None:
+    """The second half of the counting sort. `places` comes in holding each row's cell."""
     for row in range(len(bodies.at) - 1, -1, -1):
         cell, places[row] = places[row], 0
         if bodies.entities[row]:
@@ -146,6 +146,7 @@ def _fill_cells(
 
 @entry
 def _list_pairs(crowd: Crowd, gap: float, pairs: Annotated[Array, np.int64, 2]) -> int:
+    """Fill `pairs` as far as it has room, and return how many there are in all."""
     count = 0
     for me in crowd.members:
         reach = me.radius + crowd.largest + gap

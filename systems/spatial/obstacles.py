@@ -9,7 +9,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.fixtures import Crate
-from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Ints, Record, record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 from footfall.systems.jit.compiled import kernel
@@ -42,10 +42,20 @@ _ALREADY_IN = 0.9  # of a radius; a disc nearer than this has paid on an earlier
 
 
 class Obstacles(NamedTuple):
+    """The obstacles at one moment, crates first, hashed by their centres."""
+
     table: Annotated[Array, OBSTACLE]
     edges: Annotated[Array, SEGMENT]
     centres: SpatialHash
     reach: float  # the largest of any obstacle
+
+
+class CrateOutlines(NamedTuple):
+    """Crates' true outlines, for sight and rays. `Obstacles.edges` lie `CRATE_SKIN` inside."""
+
+    edges: Annotated[Array, SEGMENT]  # about each one's centre; an owner is its place in the table
+    starts: Ints  # where each one's edges begin
+    overhang: float  # m by which any goes beyond its `reach`
 
 
 def index_obstacles(bounds: Box, table: Array, edges: Array) -> Obstacles:
@@ -67,16 +77,6 @@ def offset_from_obstacle(edges: Array, obstacle: Record, point: complex) -> tupl
         if (a.imag > local.imag) != (b.imag > local.imag):
             inside ^= (cross(b - a, local - a) > 0.0) == (b.imag > a.imag)
     return nearest, inside
-
-
-@kernel
-def comes_within(edges: Array, obstacle: Record, a: complex, b: complex, distance: float) -> bool:
-    """Whether the segment ab comes within `distance` of an obstacle's outline."""
-    for index in range(obstacle.first, obstacle.last):
-        gap = separation(a - obstacle.at, b - obstacle.at, edges[index].a, edges[index].b)
-        if square(gap) < distance * distance:
-            return True
-    return False
 
 
 @kernel
@@ -104,18 +104,23 @@ def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[flo
 
 @kernel
 def _runs_into(edges: Array, obstacle: Record, a: complex, b: complex, radius: float) -> bool:
-    """Only entering counts, so that an obstacle costs the same on a fine grid as on one edge."""
+    """Whether a disc enters it along ab. So it costs the same on a fine grid as on one edge."""
     if length(offset_from_segment(obstacle.at, a, b)) >= obstacle.reach + radius:
         return False
     away, inside = offset_from_obstacle(edges, obstacle, a)
     if inside or length(away) < _ALREADY_IN * radius:
         return False
-    return comes_within(edges, obstacle, a, b, min(radius, length(away)) - TOLERANCE)
+    limit = min(radius, length(away)) - TOLERANCE
+    for edge in edges[obstacle.first : obstacle.last]:
+        if square(separation(a - obstacle.at, b - obstacle.at, edge.a, edge.b)) < limit * limit:
+            return True
+    return False
 
 
 # A crate's outline is drawn this far inside its shape and kept this far from walls. So the shape
 # can touch a wall while the outline always has a direction away from it.
 CRATE_SKIN = 2e-4  # m
+CRATE_TOLERANCE = 2 * CRATE_SKIN  # m that a resting body may be in the shape; deepest at a corner
 
 LOADS = table("loads", shove=POINT, toll=(np.float64, 1.0))  # as in `OBSTACLE`
 
@@ -141,6 +146,8 @@ class CrateShape(NamedTuple):
 
 @dataclass
 class ObstacleState(Resource):
+    """Which crates and immovable agents there are."""
+
     crates: dict[int, CrateShape] = field(default_factory=dict)  # by entity
     added: int = 0
     immovables: Annotated[Array, OBSTACLE] = field(default_factory=lambda: np.zeros(0, OBSTACLE))
@@ -159,24 +166,26 @@ class ObstacleSet:
         self._bounds, self._others = bounds, store.others
         self.state = store.register("obstacles", ObstacleState())
         self._index: Obstacles | None = None
+        self._outlines: CrateOutlines | None = None
+        self._outline_by_id: dict[int, tuple[BaseGeometry, Array]] = {}  # keeps each shape alive
 
     @property
     def crates(self) -> dict[int, CrateShape]:
         return self.state.crates
 
     def add(self, entity: int, shape: BaseGeometry, opaque: bool) -> None:
-        """Give a form to an entity that has a `Crate`, and put it where `shape` is."""
+        """Give a shape to an entity that has a `Crate`, and put it where that shape is."""
         centre = shape.centroid
         local = affinity.translate(shape, -centre.x, -centre.y)
         edges = outline(_inset(local), solid=True)
         reach = float(np.abs(edges["a"]).max(initial=0.0))
-        self.state.added += 1
+        self.state.added, self._outlines = self.state.added + 1, None
         self.crates[entity] = CrateShape(self.state.added, local, edges, reach, opaque)
         self.place(entity, complex(centre.x, centre.y))
 
     def remove(self, entity: int) -> None:
         del self.crates[entity]
-        self._index = None
+        self._index = self._outlines = None
 
     def position(self, entity: int) -> complex:
         return complex(self._positions[self._others.row_of[entity]])
@@ -200,9 +209,8 @@ class ObstacleSet:
     def take_moves(self, moved: Array) -> None:
         """Adopt a copy of the table in which crates have been shoved. Searches keep the old one."""
         before, crates = self.index(), moved[: len(self.crates)]
-        self.state.disturbances += moved[moved["at"] != before.table["at"]][
-            ["at", "reach"]
-        ].tolist()
+        has_moved = moved["at"] != before.table["at"]
+        self.state.disturbances += moved[has_moved][["at", "reach"]].tolist()
         self._positions[self._rows] = crates["at"]
         self._others[LOADS][self._rows] = crates[["shove", "toll"]]
         self._index = index_obstacles(self._bounds, moved, before.edges)
@@ -220,8 +228,20 @@ class ObstacleSet:
         return self._index
 
     def reindex(self, known: Obstacles | None) -> None:
-        """After a restore. `known` is the index of the restored state, if that was kept."""
-        self._index = known
+        """Drop caches after a restore. `known` is the restored state's index, if it was kept."""
+        self._index, self._outlines = known, None
+
+    def outlines(self) -> CrateOutlines:
+        if self._outlines is None:
+            known, crates = self._outline_by_id, self.crates.values()
+            shapes = [crate.shape for crate in crates]
+            pairs = [known.get(id(it)) or (it, outline(it, solid=True)) for it in shapes]
+            self._outline_by_id = {id(pair[0]): pair for pair in pairs}
+            edges = joined([edges for _, edges in pairs], owner=range(len(pairs)))
+            starts = edges["owner"].searchsorted(np.arange(len(pairs) + 1))
+            beyond = np.abs(edges["a"]) - np.array([it.reach for it in crates])[edges["owner"]]
+            self._outlines = CrateOutlines(edges, starts, float(beyond.max(initial=0.0)))
+        return self._outlines
 
     def index_with(self, points: Array, radii: Array, layers: Array) -> Obstacles:
         """What `index` would give after `set_immovables`."""
@@ -235,7 +255,7 @@ class ObstacleSet:
 
     @property
     def _rows(self) -> Array:
-        """In the order of `crates`, since entities are numbered in the order they were added."""
+        """The crates' rows, in the order of `crates`: entities are numbered as they are added."""
         return self._others.select((Crate,)).rows
 
     def _build_index(self, immovables: Array) -> Obstacles:
@@ -256,7 +276,7 @@ class ObstacleSet:
 
 
 def could_be_shoved_there(shape: BaseGeometry, floor: BaseGeometry) -> bool:
-    """Shoving keeps only the outline off walls, so a crate's corners may go a hair into one."""
+    """Whether a crate fits on `floor`. As when it is shoved, corners may go a hair into walls."""
     return bool(floor.covers(_inset(shape).buffer(CRATE_SKIN / 2)))
 
 
@@ -266,10 +286,6 @@ def _inset(shape: BaseGeometry) -> BaseGeometry:
 
 def _immovables_table(points: Array, radii: Array, layers: Array) -> Array:
     immovables = np.zeros(len(points), OBSTACLE)
-    immovables["at"], immovables["toll"], immovables["reach"] = (
-        points,
-        _IMMOVABLE_TOLL,
-        radii * _DISC_REACH,
-    )
-    immovables["layer"] = layers
+    immovables["at"], immovables["reach"] = points, radii * _DISC_REACH
+    immovables["toll"], immovables["layer"] = _IMMOVABLE_TOLL, layers
     return immovables

@@ -1,11 +1,13 @@
-"""Turns shapely polygons into the directed segments that kernels work on."""
+"""The directed edges that kernels work on, made from shapely polygons, and what each blocks."""
 
 from collections.abc import Sequence
+from enum import IntFlag, auto
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
 from footfall.systems.spatial.cell_grid import Box
 
@@ -18,6 +20,26 @@ SEGMENT = record(
 )
 
 
+class Blocks(IntFlag):
+    """What an edge stops. That follows from the sort of thing that it outlines."""
+
+    WALKING = auto()
+    FLIGHT = auto()
+    SIGHT = auto()
+    SOUND = auto()
+    SHOTS = auto()
+
+    WALL = WALKING | FLIGHT | SIGHT | SOUND | SHOTS  # and a shut door
+    GLASS = WALKING | SOUND | SHOTS  # a see-through wall
+    CRATE = SIGHT | SHOTS  # a walker can shove it aside
+    GLASS_CRATE = SHOTS
+
+
+def wall_blocks(walls: Sequence[Wall]) -> Array:
+    """The `Blocks` of each wall."""
+    return np.array([Blocks.GLASS if it.see_through else Blocks.WALL for it in walls], np.uint8)
+
+
 def polygons_of(geometry: BaseGeometry | Sequence[BaseGeometry] | Array) -> Array:
     """The polygons inside any geometry, however deeply it nests them."""
     parts: Array = shapely.get_parts(geometry)
@@ -28,28 +50,38 @@ def polygons_of(geometry: BaseGeometry | Sequence[BaseGeometry] | Array) -> Arra
     return found
 
 
-def outline(
-    geometry: BaseGeometry, *, solid: bool = False, weight: float = 1.0, owner: int = NOBODY
-) -> Array:
+def outline(geometry: BaseGeometry, *, solid: bool = False) -> Array:
     """The segments round `geometry`, with its inside on their left, or on their right if solid.
 
     Either way, the walkable side of a wall is its left.
     """
     if isinstance(geometry, shapely.Polygon) and not shapely.get_num_interior_rings(geometry):
-        return _outline_of_ring(geometry.exterior, solid, weight, owner)
-    rings = shapely.get_rings(shapely.orient_polygons(polygons_of(geometry), exterior_cw=solid))
-    coordinates, ring_of = shapely.get_coordinates(rings, return_index=True)
-    points = as_points(coordinates)
-    starts = np.flatnonzero((ring_of[:-1] == ring_of[1:]) & (points[:-1] != points[1:]))
-    segments = np.zeros(len(starts), SEGMENT)
-    segments["a"], segments["b"] = points[starts], points[starts + 1]
-    segments["before"] = points[starts[_previous_on_ring(ring_of[starts])]]
-    segments["weight"], segments["owner"] = weight, owner
+        segments = _outline_of_ring(geometry.exterior, solid)
+    else:
+        segments = outline_each(polygons_of(geometry), solid=solid)
+    segments["weight"], segments["owner"] = 1.0, NOBODY
     return segments
 
 
-def _outline_of_ring(ring: shapely.LinearRing, solid: bool, weight: float, owner: int) -> Array:
-    """The usual case, several times quicker, which counts for a wall that is added in a frame."""
+def outline_each(areas: Sequence[BaseGeometry] | Array, *, solid: bool) -> Array:
+    """The outlines of many polygons or multipolygons, with each one's index as its edges' owner."""
+    polygons, area_of = shapely.get_parts(np.array(areas, object), return_index=True)
+    oriented = shapely.orient_polygons(polygons, exterior_cw=solid)
+    rings, polygon_of = shapely.get_rings(oriented, return_index=True)
+    coordinates, ring_of = shapely.get_coordinates(rings, return_index=True)
+    points = as_points(coordinates)
+    starts = np.flatnonzero((ring_of[:-1] == ring_of[1:]) & (points[:-1] != points[1:]))
+    ring_of, previous = ring_of[starts], np.roll(starts, 1)
+    previous[np.diff(ring_of, prepend=-1) != 0] = starts[np.diff(ring_of, append=-1) != 0]
+    segments = np.zeros(len(starts), SEGMENT)
+    segments["a"], segments["b"] = points[starts], points[starts + 1]
+    segments["before"] = points[previous]
+    segments["weight"], segments["owner"] = 1.0, area_of[polygon_of[ring_of]]
+    return segments
+
+
+def _outline_of_ring(ring: shapely.LinearRing, solid: bool) -> Array:
+    """`outline` for one ring. It is several times quicker, for walls that are added in a tick."""
     points = as_points(shapely.get_coordinates(ring))
     if shapely.is_ccw(ring) == solid:
         points = points[::-1]
@@ -58,24 +90,20 @@ def _outline_of_ring(ring: shapely.LinearRing, solid: bool, weight: float, owner
     segments = np.zeros(len(a), SEGMENT)
     segments["a"], segments["b"] = a, points[1:][has_length]
     segments["before"] = np.concatenate([a[-1:], a[:-1]])
-    segments["weight"], segments["owner"] = weight, owner
     return segments
 
 
-def joined(outlines: Sequence[Array]) -> Array:
-    """Several outlines as one array."""
+def joined(outlines: Sequence[Array], **labels: Sequence[float]) -> Array:
+    """Several outlines as one array. `weight=` or `owner=` gives that field's value for each."""
     # As bytes, since numpy takes microseconds over each array of records.
     raw = bytearray().join([edges.tobytes() for edges in outlines])
-    return np.frombuffer(raw, SEGMENT) if raw else np.zeros(0, SEGMENT)
+    segments = np.frombuffer(raw, SEGMENT) if raw else np.zeros(0, SEGMENT)
+    for name, values in labels.items() if raw else ():
+        segments[name] = np.repeat(values, [len(edges) for edges in outlines])
+    return segments
 
 
 def box_round(points: Array) -> Box:
+    """The bounding box of the points."""
     x, y = points.real, points.imag
     return float(x.min()), float(y.min()), float(x.max()), float(y.max())
-
-
-def _previous_on_ring(ring_of: Array) -> Array:
-    previous = np.arange(len(ring_of)) - 1
-    firsts = np.flatnonzero(np.diff(ring_of, prepend=-1))
-    previous[firsts] = np.flatnonzero(np.diff(ring_of, append=-1))
-    return previous

@@ -1,13 +1,12 @@
-"""The ground under all the rules at once, for kernels that go through every agent.
+"""Walls and terrain for all access rules at once, for kernels that go through every agent.
 
-Searches use a `ProfileGeometry` instead. Both are made of the same edges, so walking agrees with
-planning.
+Searches use a `ProfileGeometry` instead. Both have the same edges, so walking agrees with planning.
 """
 
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,12 +17,13 @@ from footfall.systems.agents import Disc
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.hashing import Own, Shared, SpatialHash, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
-from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
-from footfall.systems.spatial.static_geometry.surface import labelled
 
 
 class CollisionWorld(NamedTuple):
+    """What stops each agent at one moment, and what its steps cost."""
+
     walls: Shared  # its last rule is for crates, which only real walls and shut doors stop
     terrain: Shared
     obstacles: Obstacles
@@ -46,7 +46,7 @@ def ground_under(passage: CollisionWorld, body: Disc) -> OwnGround:
 
 
 def in_effect(rule: Rule, layout: Layout) -> Rule:
-    """Without what makes no difference on this level."""
+    """The rule, without the keys and other parts that make no difference on this level."""
     if not rule.keys:
         return Rule((), rule.graph_profile)
     locks = {each.key for each in layout.doors.values()} | {each.key for each in layout.links}
@@ -54,11 +54,9 @@ def in_effect(rule: Rule, layout: Layout) -> Rule:
 
 
 class RuleIndex:
-    """What follows from one state of the rulebook."""
+    """Tables about the access rules that have been given so far, by each rule's number."""
 
-    def __init__(
-        self, rules: tuple[Rule, ...], layout: Layout, earlier: "RuleIndex | None"
-    ) -> None:
+    def __init__(self, rules: tuple[Rule, ...], layout: Layout, earlier: Self | None) -> None:
         known = dict(zip(earlier.given, earlier.rules, strict=True)) if earlier else {}
         self.given: tuple[Rule, ...] = rules
         self.rules: list[Rule] = [known.get(rule) or in_effect(rule, layout) for rule in rules]
@@ -73,7 +71,7 @@ class RuleIndex:
 
     @cached_property
     def is_locked_out(self) -> Array:
-        """[rule, door], with a last row for crates."""
+        """Whether a rule lacks a door's key: [rule, door], with a last row for crates."""
         doors_by_key: dict[str | None, list[int]] = {}
         for door, key in enumerate(self._door_keys):
             doors_by_key.setdefault(key, []).append(door)
@@ -85,7 +83,7 @@ class RuleIndex:
 
 
 class RuleGeometry:
-    """The shared hashes for one geometry and one rulebook.
+    """The shared hashes for one geometry and one set of rules.
 
     The owners of wall edges are the doors, then the walls of walkers and of fliers where those
     differ, then each sort of terrain that someone may not enter.
@@ -114,24 +112,23 @@ class RuleGeometry:
         if (weights == weights[0]).all():
             return Shared(surface.tariff(ON_FOOT.costs_of(surface.patches)).hashed, weights)
         counted = self._patches_of(np.abs(weights).sum(axis=0) > 0)
-        borders = labelled(
-            [surface.showing[number].edges for number in counted],
-            owners=[self._sorts[number] for number in counted],
-        )
-        return Shared(surface.hashed(borders), weights)
+        borders = [surface.showing[number].edges for number in counted]
+        owners = [self._sorts[number] for number in counted]
+        return Shared(surface.hashed(joined(borders, owner=owners)), weights)
 
     def _wall_edges(self, is_fenced: Array) -> SpatialHash:
         geometry, first = self.geometry, len(self.geometry.layout.doors)
         fenced, walls = self._patches_of(is_fenced), geometry.segments
         if self.index.flies.any() and geometry.has_glass:
-            both = [each[each["owner"] == NOBODY] for each in (walls, geometry.opaque_segments)]
+            in_flight = geometry.blocking(Blocks.FLIGHT).segments
+            both = [each[each["owner"] == NOBODY] for each in (walls, in_flight)]
             doors = walls[walls["owner"] != NOBODY]
-            walls = joined([labelled(both, owners=[first, first + 1]), doors])
+            walls = joined([joined(both, owner=[first, first + 1]), doors])
         elif not fenced:
             return geometry.solid.all_shut
-        fences = labelled(
+        fences = joined(
             [geometry.surface.showing[number].fence for number in fenced],
-            owners=[first + 2 + self._sorts[number] for number in fenced],
+            owner=[first + 2 + self._sorts[number] for number in fenced],
         )
         return hash_segments(geometry.plan.frame, joined([walls, fences]))
 

@@ -25,7 +25,7 @@ from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
 from footfall.systems.spatial.obstacles import ObstacleSet
-from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
 from footfall.systems.spatial.static_geometry.geometry import (
     Doors,
@@ -79,22 +79,23 @@ class Space:
     A change makes new arrays, so whoever holds the old ones has a world that stands still.
     """
 
-    def __init__(self, layout: Layout, floor: BaseGeometry) -> None:
-        self.layout, self.store = layout, Store()
+    def __init__(self, layout: Layout, floor: BaseGeometry, store: Store) -> None:
+        self.layout, self.store = layout, store
         self._builder = builder = GeometryBuilder(layout, floor)
         floor_edges = builder.floor.edges(())
         edges = joined([floor_edges, builder.door_edges])
         plan = WallPlan((), (), fitting_frame(layout.bounds, edges["a"]), 0)
         doors = {name: door.open for name, door in layout.doors.items()}
         self._state = self.store.register("walls", WallState(plan, doors, len(edges)))
-        self._geometry = Geometry(builder, plan, floor_edges)
+        self._geometry = Geometry(builder, plan, builder.floor, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
         self._access_rules = self.store.register("access_rules", AccessRules())
         self._rules = RuleIndex(self._access_rules.rules, layout, None)
         self._by_profile: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
         self._rule_geometry: RuleGeometry | None = None
-        self._collision_world: tuple[object, CollisionWorld] | None = None
+        self._collision_world: CollisionWorld | None = None
+        self._stamp: object = None  # of `_collision_world`; quick to compare
         # Judged once, so that a grid's cells keep their size whatever is built later.
         a, b = edges["a"], edges["b"]
         is_square = (a.real == b.real) | (a.imag == b.imag)
@@ -118,25 +119,19 @@ class Space:
 
     @property
     def geometry(self) -> Geometry:
-        """Of the walls as they stand."""
+        """The geometry of the walls as they stand."""
         if self._geometry.plan is not self._state.plan:
-            self._geometry = self.geometry_of(self._state.plan)
+            self._geometry = self._geometry_of(self._state.plan)
             self._geometry.plan = self._state.plan  # an equal one is slower to compare
         return self._geometry
-
-    def geometry_of(self, plan: WallPlan) -> Geometry:
-        known = self._geometry
-        if known.plan == plan:
-            return known
-        has_same_floor = known.plan.removed == plan.removed
-        return Geometry(self._builder, plan, known.floor_edges if has_same_floor else None)
 
     def territory(
         self, profile: TerrainProfile | None = ON_FOOT, plan: WallPlan | None = None
     ) -> ProfileGeometry:
+        """The walls and terrain as one profile finds them: now, or under another plan."""
         geometry, known = self.geometry, self._by_profile.get(profile)
         if plan is not None and plan != geometry.plan:
-            return ProfileGeometry(self.geometry_of(plan), profile)
+            return ProfileGeometry(self._geometry_of(plan), profile)
         if known is None or known.geometry is not geometry:
             if known is not None or len(self._by_profile) > 2 * MAX_PROFILES:
                 self._by_profile.clear()
@@ -144,8 +139,8 @@ class Space:
         return known
 
     def drop_caches(self) -> None:
-        self._builder = GeometryBuilder(self.layout, self._builder.shape)
-        self._geometry, self._collision_world = Geometry(self._builder, self.plan), None
+        self._builder = builder = GeometryBuilder(self.layout, self._builder.floor.shape)
+        self._geometry, self._collision_world = Geometry(builder, self.plan, builder.floor), None
 
     @property
     def all_walls(self) -> tuple[Wall, ...]:
@@ -179,21 +174,22 @@ class Space:
         return len(self.geometry.surface.terrain_speeds.borders) > 0
 
     def add_terrain(self, patch: Terrain) -> None:
-        under = self.geometry.surface.patches
-        is_own_to_some = any(patch.name in dict(profile.costs) for profile in self.rules.profiles)
-        may_be_cheaper = patch.cost < 1 or is_own_to_some or _meets_any(patch, under)
-        self._change_terrain(
-            self.plan._replace(laid=(*self.plan.laid, patch)), patch, may_be_cheaper
-        )
+        under = [each.shape for each in self.geometry.surface.patches]
+        is_named = any(patch.name in dict(profile.costs) for profile in self.rules.profiles)
+        may_fall = patch.cost < 1 or is_named or any(shapely.intersects(patch.shape, under))
+        plan = self.plan
+        self._state.plan = plan._replace(laid=(*plan.laid, patch), removals=plan.removals + 1)
+        what = ChangeKind.TERRAIN_CHANGED if may_fall else ChangeKind.TERRAIN_DEARER
+        self._log(what, patch.shape)
 
     def remove_terrain(self, patch: Terrain) -> None:
-        plan, laid = self.plan, self.plan.laid
         own = [number for number, each in enumerate(self.layout.terrain) if each is patch]
-        plan = plan._replace(
-            cleared=tuple(sorted((*plan.cleared, *own))),
-            laid=tuple(each for each in laid if each is not patch),
+        self._state.plan = self.plan._replace(
+            cleared=tuple(sorted((*self.plan.cleared, *own))),
+            laid=tuple(each for each in self.plan.laid if each is not patch),
+            removals=self.plan.removals + 1,
         )
-        self._change_terrain(plan, patch, True)
+        self._log(ChangeKind.TERRAIN_CHANGED, patch.shape)
 
     def set_door(self, name: str, is_open: bool) -> None:
         if self.door_is_open[name] == is_open:
@@ -204,12 +200,8 @@ class Space:
 
     def changes_since(self, version: int) -> Sequence[GeometryChange] | None:
         """What has happened since then, or None if that is too long ago to say."""
-        missed = self.version - version
-        return (
-            self._state.changes[len(self._state.changes) - missed :]
-            if missed <= CHANGES_KEPT
-            else None
-        )
+        missed, changes = self.version - version, self._state.changes
+        return changes[len(changes) - missed :] if missed <= CHANGES_KEPT else None
 
     @property
     def segments(self) -> Array:
@@ -221,10 +213,9 @@ class Space:
         """What stops a body now."""
         return self.geometry.solid.given(self.doors)
 
-    @property
-    def opaque(self) -> SpatialHash:
-        """What stops sight now."""
-        return self.geometry.opaque.given(self.doors)
+    def walls_blocking(self, blocks: Blocks) -> SpatialHash:
+        """The merged edges of the walls and shut doors that now block, say, sight."""
+        return self.geometry.blocking(blocks).solid.given(self.doors)
 
     @property
     def rules(self) -> RuleIndex:
@@ -242,24 +233,18 @@ class Space:
     @property
     def passage(self) -> CollisionWorld:
         """What stops each agent now, and what its steps cost."""
-        stamp = (
-            self._state.version,
-            self.store.restores,
-            self._access_rules.rules,
-        )  # quick to compare
-        obstacles = self.obstacles.index()
-        if self._collision_world is None or self._collision_world[0] != stamp:
-            weighing = self.weighing
-            self._collision_world = (
-                stamp,
-                CollisionWorld(weighing.walls(self.doors), weighing.terrain, obstacles),
-            )
-        elif self._collision_world[1].obstacles is not obstacles:
-            self._collision_world = stamp, self._collision_world[1]._replace(obstacles=obstacles)
-        return self._collision_world[1]
+        stamp = self._state.version, self.store.restores, self._access_rules.rules
+        obstacles, known = self.obstacles.index(), self._collision_world
+        if known is None or stamp != self._stamp:
+            shared = self.weighing
+            known = CollisionWorld(shared.walls(self.doors), shared.terrain, obstacles)
+        elif known.obstacles is not obstacles:
+            known = known._replace(obstacles=obstacles)
+        self._stamp, self._collision_world = stamp, known
+        return known
 
     def rule_at(self, row: int) -> Rule:
-        """What an agent has been given, less what makes no difference here."""
+        """An agent's access rule, less what makes no difference here."""
         return self.rules.rules[int(self.store.agents.column(RULE).item(row))]
 
     def by_rule(self, rows: Array) -> Iterator[tuple[Rule, Array | slice]]:
@@ -273,17 +258,16 @@ class Space:
             yield rules.rules[number], kin == number
 
     def doors_for(self, keys: tuple[str, ...], doors: Doors) -> Doors:
-        """Which would let a holder of `keys` through."""
+        """Which doors would let a holder of `keys` through."""
         if not keys:
             return doors
         states = zip(doors, self.layout.doors.values(), strict=True)
         return tuple(is_open or door.key in keys for is_open, door in states)
 
-    def walls_in(
-        self, territory: ProfileGeometry, keys: tuple[str, ...], doors: Doors
-    ) -> SpatialHash:
+    def walls_in(self, ground: ProfileGeometry, keys: tuple[str, ...], doors: Doors) -> SpatialHash:
+        """What stops a holder of `keys` there, with the doors as given."""
         own = self.doors_for(keys, doors)
-        return territory.solid.given(doors) if own == doors else territory.solid.unlocked(own)
+        return ground.solid.given(doors) if own == doors else ground.solid.unlocked(own)
 
     def walls_for(self, rule: Rule, *, fenced: bool = True) -> SpatialHash:
         """What stops a body with this rule now. Unless `fenced`, no terrain does."""
@@ -292,6 +276,7 @@ class Space:
     def lines_are_clear(
         self, starts: Array, ends: Array, radius: float, walls: SpatialHash | None = None
     ) -> Array:
+        """Whether a disc fits all along each line."""
         clear = np.zeros(len(starts), np.bool_)
         starts, ends = np.array(starts, POINT), np.array(ends, POINT)
         check_lines(walls or self.walls, starts, ends, max(radius, POINT_RADIUS), clear)
@@ -317,39 +302,32 @@ class Space:
         """The walkable part of `region` now, were the shape `but_for` not in the way."""
         if region.is_empty:
             return region
-        territory, passable = (
-            self._geometry_for_rule(rule, fenced),
-            self.doors_for(rule.keys, self.doors),
-        )
-        doors = zip(self.layout.doors.values(), passable, strict=True)
-        shapes = [wall.shape for wall in territory.overlays_near(region.bounds)]
+        geometry = self._geometry_for_rule(rule, fenced)
+        doors = zip(self.layout.doors.values(), self.doors_for(rule.keys, self.doors), strict=True)
+        shapes = [wall.shape for wall in geometry.overlays_near(region.bounds)]
         shapes += [door.shape for door, is_open in doors if not is_open]
         solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
-        return territory.floor_within(region).difference(shapely.union_all(solids))
+        return geometry.walls.floor_within(region).difference(shapely.union_all(solids))
+
+    def _geometry_of(self, plan: WallPlan) -> Geometry:
+        known = self._geometry
+        if known.plan == plan:
+            return known
+        edges = known.floor_edges if known.plan.removed == plan.removed else None
+        return Geometry(self._builder, plan, self._builder.floor, edges)
 
     def _change_walls(self, plan: WallPlan) -> None:
+        """Adopt a plan, and refit the hashes' cells whenever the edges have doubled."""
         state = self._state
         state.plan = plan
         if len(self.segments) > 2 * state.fitted_to:
             state.fitted_to = len(self.segments)
             state.plan = plan._replace(frame=fitting_frame(self.layout.bounds, self.segments["a"]))
 
-    def _change_terrain(self, plan: WallPlan, patch: Terrain, may_be_cheaper: bool) -> None:
-        self._state.plan = plan._replace(removals=plan.removals + 1)
-        self._log(
-            ChangeKind.TERRAIN_CHANGED if may_be_cheaper else ChangeKind.TERRAIN_DEARER, patch.shape
-        )
-
     def _geometry_for_rule(self, rule: Rule, fenced: bool) -> ProfileGeometry:
         return self.territory(rule.graph_profile if fenced or rule.profile.flies else None)
 
     def _log(self, what: ChangeKind, shape: BaseGeometry) -> None:
-        self._state.changes = [
-            *self._state.changes[1 - CHANGES_KEPT :],
-            GeometryChange(what, shape.bounds),
-        ]
-        self._state.version += 1
-
-
-def _meets_any(patch: Terrain, others: Sequence[Terrain]) -> bool:
-    return bool(shapely.intersects(patch.shape, [each.shape for each in others]).any())
+        state = self._state
+        state.changes = [*state.changes[1 - CHANGES_KEPT :], GeometryChange(what, shape.bounds)]
+        state.version += 1

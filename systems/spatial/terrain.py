@@ -27,7 +27,7 @@ def price(terrain: Outlines, a: complex, b: complex) -> float:
 
 @kernel
 def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
-    """The cost at `a`, changed by each border for the share of the line that lies beyond it."""
+    """The mean cost along ab: that at `a`, changed by each border for the share beyond it."""
     span, borders = b - a, hash_of(terrain)
     mean = 1.0 + winding(terrain, a)
     for row in range(*rows_along(borders.frame, a, b, TOLERANCE)):
@@ -46,6 +46,6 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
 
 @entry
 def read_values(terrain: SpatialHash, points: Points, out: Floats) -> None:
-    """A tariff's value at each point."""
+    """Write the terrain's cost or speed at each point to `out`."""
     for index in range(len(points)):
         out[index] = 1.0 + winding(terrain, points[index] + _OFF_BORDER)

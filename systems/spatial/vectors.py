@@ -13,7 +13,7 @@ POINT_RADIUS = 1e-6  # m; a body of radius 0 is this large, so it cannot pass wh
 
 @inline
 def lesser(a: float, b: float) -> float:
-    """One instruction, where `min` takes several to look out for NaN."""
+    """The minimum, in one instruction; `min` takes several to look out for NaN."""
     return a if a < b else b
 
 
@@ -24,7 +24,7 @@ def greater(a: float, b: float) -> float:
 
 @inline
 def pick(condition: bool, this: T, that: T) -> T:
-    """Both are worked out first, so the compiler needs no branch."""
+    """`this` or `that`. Both are worked out first, so the compiler needs no branch."""
     return this if condition else that
 
 
@@ -35,7 +35,7 @@ def dot(a: complex, b: complex) -> float:
 
 @inline
 def cross(a: complex, b: complex) -> float:
-    """Positive when `b` points to the left of `a`."""
+    """The cross product, which is positive when `b` points to the left of `a`."""
     return a.real * b.imag - a.imag * b.real
 
 
@@ -47,7 +47,7 @@ def square(v: complex) -> float:
 
 @inline
 def length(v: complex) -> float:
-    """`abs` would call the C library's hypot, which is slow and differs between platforms."""
+    """The length. `abs` would call C's hypot, which is slow and differs between platforms."""
     return math.sqrt(v.real * v.real + v.imag * v.imag)
 
 
@@ -106,7 +106,7 @@ def separation(a: complex, b: complex, c: complex, d: complex) -> complex:
 
 @inline
 def turned_towards(facing: complex, way: complex, most: float) -> complex:
-    """By at most so many radians."""
+    """The unit vector `facing`, turned towards `way` by at most `most` radians."""
     sine, most = cross(facing, way), min(most, math.pi)
     if abs(math.atan2(sine, dot(facing, way))) <= most:
         return way

@@ -98,7 +98,7 @@ def winding(outlines: Outlines, point: complex) -> float:
 
 @kernel
 def is_on_ground(walls: Outlines, point: complex) -> bool:
-    """The level's floor winds once round a point; each wall or shut door over it takes one off."""
+    """Whether it is on the floor, which winds once round it. Each wall over it takes one off."""
     return winding(walls, point) > 0.5
 
 
@@ -183,7 +183,7 @@ def check_lines(
 
 @kernel
 def _grazes(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
-    """A body with no size may also start or end right on a wall."""
+    """Whether a body with no size can follow a line that starts or ends right on a wall."""
     inset = unit(b - a) * 100.0 * POINT_RADIUS
     if radius > POINT_RADIUS or not line_is_clear(walls, a + inset, b - inset, radius):
         return False

@@ -1,16 +1,16 @@
 """The outline of a level's floor, as its own walls are taken out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Wall
+from footfall.components.level_parts import Layout, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.systems.spatial.cell_grid import Box, inside, padded
-from footfall.systems.spatial.outlines import joined, outline
+from footfall.systems.spatial.outlines import Blocks, joined, outline
 from footfall.systems.spatial.static_geometry.surface import Showing
 
 _TOUCHING = 1e-6  # m; well above the rounding of a vertex where two walls cross
@@ -39,24 +39,34 @@ class _Remainder(NamedTuple):
 
 
 class Floor:
-    """Only a cluster that has lost a wall is merged again.
+    """The ground between those of a level's own walls that block one thing, such as sight.
 
-    The outline depends on which walls are gone, and not on the order that they went in. Edges
-    that two outlines share come in the same order in both, so kernels round alike there.
+    Only a cluster that has lost a wall is merged again. The outline depends on which walls are
+    gone, and not on the order that they went in. Edges that two outlines share come in the same
+    order in both, so kernels round alike there.
     """
 
-    def __init__(self, bounds: Box, walls: Sequence[Wall], shape: BaseGeometry) -> None:
-        self._bounds, self._walls, self._edges = bounds, walls, outline(shape)
-        self._shapes = np.array([wall.shape for wall in walls], object)
+    def __init__(self, layout: Layout, blocks: Blocks, shape: BaseGeometry | None = None) -> None:
+        self._bounds, self._walls, self.blocks = layout.bounds, layout.walls, blocks
+        own = set(walls := self.among(layout.walls))
+        self.shape = floor_of(layout.bounds, walls) if shape is None else shape
+        self._edges = outline(self.shape)
+        self._shapes = np.array([it.shape if it in own else None for it in layout.walls], object)
         self._tree, self._boxes = shapely.STRtree(self._shapes), shapely.bounds(self._shapes)
         self._clusters: dict[int, _Cluster] = {}  # by each member
         self._remainders: dict[int, _Remainder] = {}  # the latest, by first member
+
+    def among(self, walls: Iterable[Wall]) -> list[Wall]:
+        """Those of `walls` that block what this floor's walls do."""
+        takes_glass = self.blocks in Blocks.GLASS
+        return [wall for wall in walls if takes_glass or not wall.see_through]
 
     def near(self, box: Box) -> list[int]:
         """The numbers of the walls whose bounds meet `box`."""
         return sorted(self._tree.query(shapely.box(*box)).tolist())
 
     def edges(self, removed: Iterable[int]) -> Array:
+        """The outline, without the walls with these numbers."""
         is_kept, remade = np.ones(len(self._edges), np.bool_), []
         for first, gone in self._by_cluster(removed).items():
             remainder = self._remainder(first, gone)
@@ -69,16 +79,14 @@ class Floor:
         these, those = self._by_cluster(removed), self._by_cluster(others)
         for first in sorted(these | those):
             if these.get(first) != those.get(first):
-                one, other = (
-                    self._remainder(first, gone.get(first, [])) for gone in (those, these)
-                )
+                one, other = (self._remainder(first, it.get(first, [])) for it in (those, these))
                 odd = set(_keys(one.gained)) ^ set(_keys(other.gained))
                 odd.update(_keys(self._edges.take(np.setxor1d(one.lost, other.lost, True))))
                 yield np.array([edge[:2] for edge in odd]).ravel()
 
     def _by_cluster(self, removed: Iterable[int]) -> dict[int, list[int]]:
         gone: dict[int, list[int]] = {}
-        for number in sorted(removed):
+        for number in sorted(each for each in removed if self._shapes[each] is not None):
             if number not in self._clusters:
                 cluster = self._cluster_round(number)
                 self._clusters |= dict.fromkeys(cluster.members, cluster)
@@ -117,12 +125,11 @@ class Floor:
             is_reached[self._tree.query(self._shapes[newest], "dwithin", _TOUCHING)[1]] = True
             newest = np.flatnonzero(is_reached & ~is_member)
         has_rim = bool(on_rim[is_member].any())
-        return _Cluster(
-            np.flatnonzero(is_member).tolist(), has_rim, self._edges_of(is_member, has_rim)
-        )
+        edges = self._edges_of(is_member, has_rim)
+        return _Cluster(np.flatnonzero(is_member).tolist(), has_rim, edges)
 
     def _edges_of(self, is_member: Array, has_rim: bool) -> Array:
-        """A ring of the outline belongs wholly to one cluster, so one vertex settles it."""
+        """The numbers of a cluster's edges. A ring is wholly its or not, so one vertex tells."""
         opens_ring = self._edges["a"] != np.roll(self._edges["b"], 1)
         opens_ring[:1] = True
         vertices, boxes = self._edges["a"][opens_ring], self._boxes[is_member]

@@ -1,7 +1,7 @@
-"""A plan says which walls stand. Its geometry is all that follows from that."""
+"""A `WallPlan` says which walls stand, and its `Geometry` holds the edges that follow from that."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
@@ -13,10 +13,10 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.access import IN_FLIGHT, TerrainProfile
 from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import Array
+from footfall.systems.memory import ArrayCache
 from footfall.systems.spatial.cell_grid import Box, CellGrid, padded
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
-from footfall.systems.spatial.outlines import box_round, joined, outline
-from footfall.systems.spatial.recent import Recent
+from footfall.systems.spatial.outlines import Blocks, box_round, joined, outline
 from footfall.systems.spatial.static_geometry.floors import Floor, floor_of
 from footfall.systems.spatial.static_geometry.surface import Showing, Surface
 
@@ -38,7 +38,7 @@ class WallPlan(NamedTuple):
 
     @property
     def serial(self) -> tuple[int, int]:
-        """Tells apart the plans of one run."""
+        """A key that tells apart the plans of one run."""
         return len(self.added), self.removals
 
     def has_terrain_of(self, other: "WallPlan") -> bool:
@@ -54,31 +54,22 @@ class GeometryBuilder:
     """Holds what the geometries of one level share."""
 
     def __init__(self, layout: Layout, shape: BaseGeometry) -> None:
-        self.layout, self.shape = layout, shape
+        self.layout, self.floor = layout, Floor(layout, Blocks.WALKING, shape)
         self._surroundings = shapely.box(*padded(layout.bounds, _OVERHANG))
-        self.floor = Floor(layout.bounds, layout.walls, shape)
-        self.door_edges = joined(
-            [
-                outline(self._trimmed(door.shape), solid=True, owner=number)
-                for number, door in enumerate(layout.doors.values())
-            ]
-        )
+        doors = [outline(self._trimmed(door.shape), solid=True) for door in layout.doors.values()]
+        self.door_edges = joined(doors, owner=range(len(doors)))
+        self.has_glass = any(wall.see_through for wall in layout.walls)
         self._outlines: WeakKeyDictionary[Wall, Array] = WeakKeyDictionary()
-        opaque = [number for number, wall in enumerate(layout.walls) if not wall.see_through]
-        self._opaque_numbers = {number: index for index, number in enumerate(opaque)}
-        self.has_glass = len(opaque) < len(layout.walls)
         self._surface: Surface | None = None  # the latest
+
+    @cached_property
+    def opaque_floor(self) -> Floor:
+        return Floor(self.layout, Blocks.SIGHT, None if self.has_glass else self.floor.shape)
 
     def outline_of(self, wall: Wall) -> Array:
         if (edges := self._outlines.get(wall)) is None:
             edges = self._outlines[wall] = outline(self._trimmed(wall.shape), solid=True)
         return edges
-
-    def opaque_floor_edges(self, removed: tuple[int, ...]) -> Array:
-        return self._opaque_floor.edges(self._among_opaque(removed))
-
-    def opaque_differences(self, these: tuple[int, ...], those: tuple[int, ...]) -> Iterator[Array]:
-        return self._opaque_floor.differences(self._among_opaque(these), self._among_opaque(those))
 
     def surface_of(self, plan: WallPlan) -> Surface:
         patches, known = plan.terrain(self.layout), self._surface
@@ -86,18 +77,8 @@ class GeometryBuilder:
             known = self._surface = Surface(self.layout.bounds, patches, self._trimmed, known)
         return known
 
-    def _among_opaque(self, walls: tuple[int, ...]) -> list[int]:
-        return [self._opaque_numbers[each] for each in walls if each in self._opaque_numbers]
-
-    @cached_property
-    def _opaque_floor(self) -> Floor:
-        if not self.has_glass:
-            return self.floor
-        walls = [self.layout.walls[number] for number in self._opaque_numbers]
-        return Floor(self.layout.bounds, walls, floor_of(self.layout.bounds, walls))
-
     def _trimmed(self, shape: BaseGeometry) -> BaseGeometry:
-        """Edges that run far beyond the level would cost precision within it."""
+        """Cut off what lies far beyond the level, since such edges would cost precision in it."""
         surroundings = self._surroundings
         return shape if surroundings.covers(shape) else shape.intersection(surroundings)
 
@@ -109,22 +90,23 @@ class Barriers:
         self.all_shut = hash_segments(frame, segments)
         self._door_entries = np.flatnonzero(self.all_shut.entries["owner"] >= 0)
         self._latest: tuple[Doors, SpatialHash] | None = None
-        self._unlocked: Recent[SpatialHash] = Recent()
+        self._unlocked: ArrayCache[SpatialHash] = ArrayCache(lambda made: made.entries.nbytes)
 
     @cached_property
     def all_open(self) -> SpatialHash:
         return self._weighted(np.zeros(len(self._door_entries)))
 
     def given(self, doors: Doors) -> SpatialHash:
+        """The hash in which the edges of open doors have no weight. The latest is kept."""
         if self._latest is None or self._latest[0] != doors:
             self._latest = doors, self._switched(doors)
         return self._latest[1]
 
     def unlocked(self, doors: Doors) -> SpatialHash:
         """As `given`, for the doors as someone with keys finds them. Several are kept."""
-        return self._unlocked.get(
-            doors, lambda: self._switched(doors), self.all_shut.entries.nbytes
-        )
+        if doors not in self._unlocked:
+            self._unlocked[doors] = self._switched(doors)
+        return self._unlocked[doors]
 
     def _switched(self, doors: Doors) -> SpatialHash:
         is_shut = ~np.array(doors, np.bool_)[self.all_shut.entries["owner"][self._door_entries]]
@@ -139,16 +121,24 @@ class Barriers:
 
 
 class Geometry:
-    """The level's walls are merged. Walls added later and doors are outlines laid over them."""
+    """The walls and doors of one plan that block walking; `blocking` gives those for the rest.
+
+    The level's own walls are merged. Added walls and doors are outlines laid over them.
+    """
 
     def __init__(
-        self, builder: GeometryBuilder, plan: WallPlan, floor_edges: Array | None = None
+        self, builder: GeometryBuilder, plan: WallPlan, floor: Floor, edges: Array | None = None
     ) -> None:
-        self._builder, self.plan, self.layout = builder, plan, builder.layout
-        self.floor_edges = builder.floor.edges(plan.removed) if floor_edges is None else floor_edges
-        added = map(builder.outline_of, plan.added)
+        self._builder, self._floor, self.plan, self.layout = builder, floor, plan, builder.layout
+        self.floor_edges = floor.edges(plan.removed) if edges is None else edges
+        self._added, self.outline_of = floor.among(plan.added), builder.outline_of
+        added = map(builder.outline_of, self._added)
         self.segments = joined([self.floor_edges, *added, builder.door_edges])
         self._last_cut: tuple[BaseGeometry, BaseGeometry] | None = None
+
+    def blocking(self, blocks: Blocks) -> "Geometry":
+        """The same plan, with only the walls that block this."""
+        return self._opaque if self.has_glass and blocks not in Blocks.GLASS else self
 
     @cached_property
     def solid(self) -> Barriers:
@@ -160,90 +150,74 @@ class Geometry:
         return self._builder.has_glass or any(wall.see_through for wall in self.plan.added)
 
     @cached_property
-    def opaque_segments(self) -> Array:
-        if not self.has_glass:
-            return self.segments
-        builder, plan = self._builder, self.plan
-        added = [builder.outline_of(wall) for wall in plan.added if not wall.see_through]
-        return joined([builder.opaque_floor_edges(plan.removed), *added, builder.door_edges])
-
-    @cached_property
-    def opaque(self) -> Barriers:
-        return Barriers(self.plan.frame, self.opaque_segments) if self.has_glass else self.solid
-
-    @cached_property
     def surface(self) -> Surface:
         return self._builder.surface_of(self.plan)
 
     @cached_property
-    def standing(self) -> tuple[Wall, ...]:
-        """Of the level's own walls."""
-        gone = set(self.plan.removed)
-        return tuple(wall for number, wall in enumerate(self.layout.walls) if number not in gone)
-
-    @cached_property
     def all_walls(self) -> tuple[Wall, ...]:
-        return *self.standing, *self.plan.added
+        return *self._standing(range(len(self.layout.walls))), *self._added
 
     @cached_property
     def floor_bounds(self) -> Box:
         return box_round(self.floor_edges["a"]) if len(self.floor_edges) else self.layout.bounds
-
-    @cached_property
-    def floor(self) -> BaseGeometry:
-        """The ground that the level's own walls leave. It is slow to make again."""
-        is_whole = not self.plan.removed
-        return self._builder.shape if is_whole else floor_of(self.layout.bounds, self.standing)
 
     def floor_within(self, region: BaseGeometry) -> BaseGeometry:
         """The part of `region` that the level's own walls leave."""
         if self._last_cut is None or self._last_cut[0] is not region:
             near = self.standing_near(region.bounds)
             is_few = len(near) <= _FEW_WALLS < len(self.layout.walls)
-            floor = floor_of(self.layout.bounds, near) if is_few else self.floor
+            floor = floor_of(self.layout.bounds, near) if is_few else self._whole_floor
             self._last_cut = region, floor.intersection(region)
         return self._last_cut[1]
 
-    def outline_of(self, wall: Wall) -> Array:
-        return self._builder.outline_of(wall)
-
     def standing_near(self, box: Box) -> list[Wall]:
-        gone = set(self.plan.removed)
-        return [
-            self.layout.walls[each] for each in self._builder.floor.near(box) if each not in gone
-        ]
+        """Those of the level's own walls that still stand, and whose bounds meet `box`."""
+        return self._standing(self._floor.near(box))
 
     def added_near(self, box: Box) -> list[Wall]:
         low, high = self._added_boxes[:, :2], self._added_boxes[:, 2:]
         is_near = ((low <= box[2:]) & (high >= box[:2])).all(axis=1)
-        return [self.plan.added[index] for index in np.flatnonzero(is_near)]
+        return [self._added[index] for index in np.flatnonzero(is_near)]
 
-    def differences(self, other: "Geometry", only_opaque: bool) -> list[Box]:
+    def differences(self, other: "Geometry") -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
-        builder, ours, theirs = self._builder, self.plan, other.plan
+        ours, theirs = self.plan, other.plan
         shared = set(ours.added) & set(theirs.added)
         odd = [wall for wall in (*ours.added, *theirs.added) if wall not in shared]
-        points = [builder.outline_of(wall)["a"] for wall in odd]
+        points = [self.outline_of(wall)["a"] for wall in odd]
         if ours.removed != theirs.removed:
-            between = builder.opaque_differences if only_opaque else builder.floor.differences
-            points += between(ours.removed, theirs.removed)
+            points += self._floor.differences(ours.removed, theirs.removed)
         return [box_round(each) for each in points if len(each)]
+
+    def _standing(self, numbers: Iterable[int]) -> list[Wall]:
+        gone = set(self.plan.removed)
+        return self._floor.among(self.layout.walls[each] for each in numbers if each not in gone)
+
+    @cached_property
+    def _opaque(self) -> "Geometry":
+        return Geometry(self._builder, self.plan, self._builder.opaque_floor)
+
+    @cached_property
+    def _whole_floor(self) -> BaseGeometry:
+        if not self.plan.removed:
+            return self._floor.shape
+        return floor_of(self.layout.bounds, self._standing(range(len(self.layout.walls))))
 
     @cached_property
     def _added_boxes(self) -> Array:
-        boxes: Array = shapely.bounds(np.array([wall.shape for wall in self.plan.added], object))
-        return boxes
+        return np.asarray(shapely.bounds(np.array([wall.shape for wall in self._added], object)))
 
 
 class ProfileGeometry:
-    """Ground of infinite cost is fenced off like a wall, and fliers have only the opaque walls.
+    """The walls and terrain of one moment, as agents with one terrain profile find them.
 
-    With no gait, there are the real walls and no terrain, as there are for crates and sound.
+    Ground of infinite cost is fenced off like a wall. With no profile, there are the real walls
+    and no terrain, as there are for crates and sound.
     """
 
     def __init__(self, geometry: Geometry, profile: TerrainProfile | None) -> None:
         self.geometry, self.layout, surface = geometry, geometry.layout, geometry.surface
-        self._flies = profile is not None and profile.flies
+        self.walls = geometry.blocking(Blocks.FLIGHT) if profile and profile.flies else geometry
         costs = (profile or IN_FLIGHT).costs_of(surface.patches)
         self.tariff = surface.tariff(costs)
         self.fences = [
@@ -257,40 +231,26 @@ class ProfileGeometry:
     @cached_property
     def segments(self) -> Array:
         """Every edge of every wall, door and fence."""
-        walls = self.geometry.opaque_segments if self._flies else self.geometry.segments
+        walls = self.walls.segments
         return joined([walls, *(part.fence for part in self.fences)]) if self.fences else walls
 
     @cached_property
     def solid(self) -> Barriers:
-        if self.fences:
-            return Barriers(self.plan.frame, self.segments)
-        return self.geometry.opaque if self._flies else self.geometry.solid
+        return Barriers(self.plan.frame, self.segments) if self.fences else self.walls.solid
 
     def walls_near(self, box: Box) -> list[Wall | Showing]:
-        return [*self._stopping(self.geometry.standing_near(box)), *self.overlays_near(box)]
+        return [*self.walls.standing_near(box), *self.overlays_near(box)]
 
     def overlays_near(self, box: Box) -> list[Wall | Showing]:
-        """What has been laid over the level's own walls, doors aside."""
+        """The added walls and the fences whose bounds meet `box`."""
         near = np.sort(self._fence_tree.query(shapely.box(*box))) if self.fences else ()
-        added = self._stopping(self.geometry.added_near(box))
-        return [*added, *(self.fences[index] for index in near)]
-
-    def floor_within(self, region: BaseGeometry) -> BaseGeometry:
-        """The part of `region` that the level's own walls leave."""
-        if not self._flies:
-            return self.geometry.floor_within(region)
-        walls = self._stopping(self.geometry.standing_near(region.bounds))
-        return floor_of(self.layout.bounds, walls).intersection(region)
+        return [*self.walls.added_near(box), *(self.fences[index] for index in near)]
 
     def differences(self, other: "ProfileGeometry") -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
         shared = set(self.fences) & set(other.fences)
         odd = [part.fence["a"] for part in (*self.fences, *other.fences) if part not in shared]
-        walls = self.geometry.differences(other.geometry, only_opaque=self._flies)
-        return walls + [box_round(points) for points in odd if len(points)]
-
-    def _stopping(self, walls: list[Wall]) -> list[Wall]:
-        return [wall for wall in walls if not (self._flies and wall.see_through)]
+        return self.walls.differences(other.walls) + [box_round(it) for it in odd if len(it)]
 
     @cached_property
     def _fence_tree(self) -> shapely.STRtree:

@@ -11,11 +11,11 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Terrain
-from footfall.components.records import NOBODY, Array
+from footfall.components.records import Array
+from footfall.systems.memory import ArrayCache
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
 from footfall.systems.spatial.outlines import joined, outline
-from footfall.systems.spatial.recent import Recent
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Tariff(NamedTuple):
 
 
 class Surface:
+    """The patches of terrain, and the part of each that shows."""
+
     def __init__(
         self,
         bounds: Box,
@@ -53,7 +55,7 @@ class Surface:
         earlier: "Surface | None",
     ) -> None:
         self._bounds, self.patches = bounds, patches
-        self._tariffs: Recent[Tariff] = Recent()
+        self._tariffs: ArrayCache[Tariff] = ArrayCache(lambda made: made.hashed.entries.nbytes)
         # By the identities of a patch and those over it, which `patches` keeps alive.
         self._known: dict[tuple[int, ...], Showing] = {}
         self.showing: list[Showing] = []
@@ -70,33 +72,18 @@ class Surface:
         return self.tariff(tuple(patch.speed for patch in self.patches))
 
     def tariff(self, values: tuple[float, ...]) -> Tariff:
-        """For a value on each patch. An infinite one has no border, since nobody crosses it."""
-        return self._tariffs.get(values, lambda: self._tariff(values), 1000 * len(values))
+        """The borders for a value on each patch. An infinite one has none: nobody crosses it."""
+        if values not in self._tariffs:
+            counted = [number for number, value in enumerate(values) if value not in (1, math.inf)]
+            borders = joined(
+                [self.showing[number].edges for number in counted],
+                weight=[values[number] - 1 for number in counted],
+            )
+            self._tariffs[values] = Tariff(borders, self.hashed(borders), min([1.0, *values]))
+        return self._tariffs[values]
 
     def hashed(self, borders: Array) -> SpatialHash:
         return hash_segments(fitting_frame(self._bounds, borders["a"]), borders)
-
-    def _tariff(self, values: tuple[float, ...]) -> Tariff:
-        counted = [number for number, value in enumerate(values) if value not in (1, math.inf)]
-        borders = labelled(
-            [self.showing[number].edges for number in counted],
-            weights=[values[number] - 1 for number in counted],
-        )
-        return Tariff(borders, self.hashed(borders), min([1.0, *values]))
-
-
-def labelled(
-    outlines: Sequence[Array],
-    *,
-    weights: Sequence[float] | None = None,
-    owners: Sequence[int] | None = None,
-) -> Array:
-    """Several outlines as one array, with a weight or an owner for each."""
-    segments, sizes = joined(outlines), [len(each) for each in outlines]
-    if outlines:
-        segments["weight"] = 1.0 if weights is None else np.repeat(weights, sizes)
-        segments["owner"] = NOBODY if owners is None else np.repeat(owners, sizes)
-    return segments
 
 
 def _covers(patches: Sequence[Terrain]) -> list[list[Terrain]]:
