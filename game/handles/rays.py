@@ -18,7 +18,7 @@ from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
 from footfall.game.handles.handle_cache import HandleCache
 from footfall.systems.spatial.raycast.ray_caster import Solids
-from footfall.systems.spatial.raycast.scene import Scene
+from footfall.systems.spatial.raycast.scene import RayScene
 
 Thing: TypeAlias = Agent | Obstacle | Door | Wall
 Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None
@@ -88,7 +88,7 @@ def _read_ends(value: Any, name: str) -> Array:
     return read_points(value, name)
 
 
-def _scene(engine: Engine, ignore: Ignored, agents: bool) -> Scene:
+def _scene(engine: Engine, ignore: Ignored, agents: bool) -> RayScene:
     with_bodies, things = read_flag(agents, "agents"), _read_ignored(engine, ignore)
     engine.refresh()
     if not things:
@@ -98,7 +98,6 @@ def _scene(engine: Engine, ignore: Ignored, agents: bool) -> Scene:
     numbers = np.array([each for each in singles if each is not None], np.int64)
     if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
         numbers = np.concatenate([numbers, *groups])
-    numbers.sort()
     return engine.ray_caster.scene(numbers, with_bodies=with_bodies)
 
 

@@ -1,4 +1,4 @@
-"""Who can see whom: centre to centre, within range and cone, past no wall or opaque obstacle."""
+"""Who can see whom: within range and cone, and past no wall or opaque crate."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -22,19 +22,23 @@ from footfall.systems.jit.prefetching import prefetch
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
-from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import (
     cross,
     dot,
     greater,
     length,
     lesser,
-    offset_from_box,
     pick,
     square,
+    unit,
 )
-from footfall.systems.spatial.visibility import RAY, is_screened, sees_rim
-from footfall.systems.spatial.walls import sweep_is_clear
+from footfall.systems.spatial.visibility import (
+    Occluders,
+    faces_from_within,
+    is_behind_a_crate,
+    is_behind_a_wall,
+    shadow_depth,
+)
 
 # What an observer knows of one other agent.
 SIGHTING = record(
@@ -58,21 +62,23 @@ _CONE = record(
     stamp=np.int64,
 )
 _WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockwise
-_GRAZE = 1e-7  # m²; widens a wedge, so that sight cannot slip between walls that touch
 _LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
 _LANES = 8  # points that the processor takes at once; a shorter remainder would go one by one
 _FIRST_RING = 3.0  # cells of the crowd's hash
+_CLEARANCE = 1e-5  # m by which a ray passes a corner, or keeps inside the side of a disc
+_INSIDE_THE_CONE = 1e-9  # added to a cosine
 
 
 class View(NamedTuple):
+    """All that a look reads and writes."""
+
     bodies: Bodies
     tags: Annotated[Array, np.uint64]
     vision: Annotated[Array, VISION]
     eyes: Annotated[Array, EYES]
     sightings: Annotated[Array, SIGHTING, 2]  # [observer's row, slot]
     crowd: Crowd
-    walls: SpatialHash
-    obstacles: Obstacles
+    occluders: Occluders
     tick: int
     tick_rate: float
 
@@ -86,6 +92,7 @@ class SightScratch(NamedTuple):
     places: SmallInts  # of the bodies being looked at ...
     xs: Floats  # ... and where they are, from the eye
     ys: Floats
+    distances: Floats
     margins: Floats
 
 
@@ -93,7 +100,7 @@ def new_scratch(rows: int) -> SightScratch:
     size = rows + MAX_CAPACITY + _LANES
     cone, walls = np.zeros(1, _CONE), np.zeros(_LISTED_WALLS + 1, _WEDGE)
     return SightScratch(
-        cone, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((3, size))
+        cone, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((4, size))
     )
 
 
@@ -102,17 +109,13 @@ def look(view: View, rows: Ints, scratch: SightScratch, first: int, last: int) -
     """Bring the sightings of `rows[first:last]` up to date."""
     for index in range(first, last):
         row, eyes = rows[index], view.eyes[rows[index]]
-        _fetch_eyes(view, rows[min(index + 2, last - 1)])
+        ahead = rows[min(index + 2, last - 1)]
+        prefetch(view.eyes[ahead])
+        prefetch(view.vision[ahead])
+        prefetch(view.bodies.motion[ahead])
         _begin_look(view, scratch, row)
         _update_known(view, scratch, row, rows[min(index + 1, last - 1)])
         eyes.has_looked, eyes.overflowed = True, not _find_new(view, scratch, row)
-
-
-@inline
-def _fetch_eyes(view: View, row: int) -> None:
-    prefetch(view.eyes[row])
-    prefetch(view.vision[row])
-    prefetch(view.bodies.motion[row])
 
 
 @entry
@@ -126,24 +129,24 @@ def sees_now(view: View, scratch: SightScratch, row: int, other: int) -> bool:
 
 @inline
 def _begin_look(view: View, scratch: SightScratch, row: int) -> None:
+    """Set up the cone of the observer in `row`, and list the walls round it."""
     at, vision, cone = view.bodies.at[row], view.vision[row], scratch.cone[0]
     cone.at, cone.facing, cone.range = at, view.bodies.motion[row].facing, vision.range
     cone.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
     cone.stamp += 1
     scratch.stamps[view.crowd.places[row]] = cone.stamp
-    cone.wall_count = _list_walls(view.walls, at, vision.range, scratch.walls)
+    cone.wall_count = _list_walls(view.occluders.walls, at, vision.range, scratch.walls)
 
 
 @inline
 def _list_walls(walls: SpatialHash, at: complex, reach: float, wedges: Array) -> int:
-    """Those that face the eye, and may be within `reach`. NOBODY if there are too many."""
+    """List the walls that face `at` from within `reach`. Returns how many; NOBODY if too many."""
     count = 0
     for strip in range(*rows_along(walls.frame, at, at, reach)):
         for index in range(*entries_along(walls, strip, at, at, reach)):
             wall, wedge = walls.entries[index], wedges[count]
             wedge.a, wedge.b = a, b = wall.a - at, wall.b - at
-            is_near = square(offset_from_box(a, b)) <= reach * reach
-            count += (cross(a, b) > 0.0) & (wall.weight != 0.0) & is_near
+            count += faces_from_within(a, b, reach) & (wall.weight != 0.0)
             if count > _LISTED_WALLS:
                 return NOBODY
     return count
@@ -161,46 +164,40 @@ def _set_target(scratch: SightScratch, index: int, place: int, offset: complex) 
 
 @kernel
 def _test_targets(view: View, scratch: SightScratch, sees_rims: bool, count: int) -> None:
-    """Fill `scratch.margins` for the first `count` bodies aimed at: below 0 means unseen.
+    """Fill `scratch.margins` for the first `count` targets: below 0 means unseen.
 
     The loops are plain arithmetic over all the points, so that the processor does several at once.
     """
     cone, xs, ys, margins = scratch.cone[0], scratch.xs, scratch.ys, scratch.margins
-    facing, reach, cosine = cone.facing, cone.range, cone.cosine
+    facing, reach, cosine, distances = cone.facing, cone.range, cone.cosine, scratch.distances
     padded = (count + _LANES - 1) & -_LANES
     for index in range(padded):
         offset = complex(xs[index], ys[index])
-        distance = length(offset)
+        distances[index] = distance = length(offset)
         to_spare = lesser(reach - distance, dot(offset, facing) - cosine * distance)
         margins[index] = lesser(to_spare, 0.0)
     for wall in scratch.walls[: max(cone.wall_count, 0)]:
-        a, b, area = wall.a, wall.b, cross(wall.a, wall.b)
+        a, b = wall.a, wall.b
         for index in range(padded):
-            offset = complex(xs[index], ys[index])
-            past_a, short_of_b = cross(a, offset), cross(offset, b)
-            # Hidden means within the wall's wedge, and beyond the wall.
-            depth = lesser(lesser(past_a, short_of_b) + _GRAZE, past_a + short_of_b - area)
+            depth = shadow_depth(a, b, complex(xs[index], ys[index]), distances[index])
             # A minimum here would compile to a masked store, which is slow on some processors.
             margins[index] -= greater(depth, 0.0)
-    for index in range(count if cone.wall_count == NOBODY or len(view.obstacles.table) else 0):
-        if margins[index] >= 0.0 and _is_cut_off(
-            view, cone, cone.at + complex(xs[index], ys[index])
-        ):
+    occluders, is_unlisted = view.occluders, cone.wall_count == NOBODY
+    for index in range(count if is_unlisted or len(occluders.crates.edges) else 0):
+        point = cone.at + complex(xs[index], ys[index])
+        if margins[index] >= 0.0 and _is_hidden(occluders, cone.at, point, is_unlisted):
             margins[index] = -1.0
     for index in range(count if sees_rims else 0):
         body = view.crowd.members[scratch.places[index]]
-        if margins[index] < 0.0 and sees_rim(
-            view.walls, view.obstacles, cone, body.at, body.radius
-        ):
+        if margins[index] < 0.0 and _sees_rim(occluders, cone, body):
             margins[index] = 0.0
 
 
 @kernel
-def _is_cut_off(view: View, cone: Record, point: complex) -> bool:
-    """By what the list of walls does not cover."""
-    if cone.wall_count == NOBODY and not sweep_is_clear(view.walls, cone.at, point, RAY):
+def _is_hidden(occluders: Occluders, eye: complex, point: complex, by_walls_too: bool) -> bool:
+    if by_walls_too and is_behind_a_wall(occluders.walls, eye, point):
         return True
-    return len(view.obstacles.table) > 0 and is_screened(view.obstacles, cone.at, point)
+    return len(occluders.crates.edges) > 0 and is_behind_a_crate(occluders, eye, point)
 
 
 @inline
@@ -212,11 +209,8 @@ def _update_known(view: View, scratch: SightScratch, row: int, next_row: int) ->
         place = crowd.places[view.sightings[row, slot].row]
         _set_target(scratch, slot, place, crowd.members[place].at - eye)
     _test_targets(view, scratch, vision.bodies, count)
-    oldest, tags, stamp = (
-        view.tick - vision.memory * view.tick_rate,
-        eyes.filter,
-        scratch.cone[0].stamp,
-    )
+    oldest, tags = view.tick - vision.memory * view.tick_rate, eyes.filter
+    stamp = scratch.cone[0].stamp
     kept, has_news, has_pinned_news = 0, False, False
     for slot in range(count):
         prefetch(view.sightings[next_row, slot])
@@ -224,10 +218,8 @@ def _update_known(view: View, scratch: SightScratch, row: int, next_row: int) ->
         exists = crowd.entities[place] == sighting.entity
         is_seen = exists & _passes_filter(view, tags, sighting.row) & (scratch.margins[slot] >= 0.0)
         has_changed = _update(sighting, is_seen, crowd.members[place].at, view.tick)
-        has_news, has_pinned_news = (
-            has_news | has_changed,
-            has_pinned_news | (has_changed & sighting.pinned),
-        )
+        has_news |= has_changed
+        has_pinned_news |= has_changed & sighting.pinned
         if has_changed | (sighting.tick >= oldest) | (sighting.pinned & exists):
             if exists:
                 scratch.stamps[place] = stamp
@@ -239,7 +231,7 @@ def _update_known(view: View, scratch: SightScratch, row: int, next_row: int) ->
 
 @inline
 def _update(sighting: Record, is_seen: bool, at: complex, tick: int) -> bool:
-    """Returns whether that is news. It has no branch, since the processor could not guess."""
+    """Bring a sighting up to date, with no branch to guess. Returns whether that is news."""
     was_at, has_changed = sighting.at, is_seen != sighting.visible
     sighting.at = complex(pick(is_seen, at.real, was_at.real), pick(is_seen, at.imag, was_at.imag))
     sighting.tick += is_seen * (tick - sighting.tick)
@@ -259,9 +251,7 @@ def _find_new(view: View, scratch: SightScratch, row: int) -> bool:
         count = _list_unknown(view, scratch, tags, inner, outer)
         _test_targets(view, scratch, sees_rims, count)
         for index in range(count):
-            if scratch.margins[index] >= 0.0 and not _add_sighting(
-                view, row, scratch.places[index]
-            ):
+            if scratch.margins[index] >= 0.0 and not _remember(view, row, scratch.places[index]):
                 return False
         inner, outer = outer * outer, 2.0 * outer
     return True
@@ -269,7 +259,7 @@ def _find_new(view: View, scratch: SightScratch, row: int) -> bool:
 
 @inline
 def _list_unknown(view: View, scratch: SightScratch, tags: int, inner: float, outer: float) -> int:
-    """Aim at the unknown members in a ring, whose inner radius is given squared."""
+    """Make targets of the unknown bodies in a ring, whose inner radius is given squared."""
     crowd, at, stamp, unknown = view.crowd, scratch.cone[0].at, scratch.cone[0].stamp, 0
     for strip in range(*rows_around(crowd, at, outer)):
         for place in range(*members_around(crowd, strip, at, half_chord(crowd, strip, at, outer))):
@@ -286,7 +276,7 @@ def _list_unknown(view: View, scratch: SightScratch, tags: int, inner: float, ou
 
 
 @kernel
-def _add_sighting(view: View, row: int, place: int) -> bool:
+def _remember(view: View, row: int, place: int) -> bool:
     """Record a newcomer, if need be in place of the oldest memory. False if there is no room."""
     eyes, slot = view.eyes[row], NOBODY
     if eyes.known < view.vision[row].capacity:
@@ -301,14 +291,71 @@ def _add_sighting(view: View, row: int, place: int) -> bool:
             slot, oldest = pick(is_older, index, slot), pick(is_older, memory.tick + 0, oldest)
         if slot == NOBODY:
             return False
-    _record(view, view.sightings[row, slot], place)
+    sighting, member = view.sightings[row, slot], view.crowd.members[place]
+    sighting.at, sighting.tick = member.at, view.tick
+    sighting.entity, sighting.row = view.crowd.entities[place], member.row
+    sighting.visible, sighting.changed, sighting.pinned, sighting.asked = True, True, False, False
     eyes.has_news = True
     return True
 
 
-@inline
-def _record(view: View, sighting: Record, place: int) -> None:
-    member = view.crowd.members[place]
-    sighting.at, sighting.tick = member.at, view.tick
-    sighting.entity, sighting.row = view.crowd.entities[place], member.row
-    sighting.visible, sighting.changed, sighting.pinned, sighting.asked = True, True, False, False
+@kernel
+def _sees_rim(occluders: Occluders, cone: Record, body: Record) -> bool:
+    """Whether any part of a body is in view, for `Vision(bodies=True)`.
+
+    Each stretch of rim in view takes in the point nearest the eye, or else ends at a side of the
+    disc, an edge of the cone, or the shadow of a corner. So rays those ways settle it exactly.
+    """
+    distance, towards = length(body.at - cone.at), unit(body.at - cone.at)
+    if distance <= body.radius or distance - body.radius > cone.range:
+        return bool(distance <= body.radius)
+    sine = max(body.radius - _CLEARANCE, 0.0) / distance
+    side = complex(math.sqrt(1.0 - sine * sine), sine)
+    cosine = min(cone.cosine + _INSIDE_THE_CONE, 1.0)
+    edge = complex(cosine, math.sqrt(1.0 - cosine * cosine))
+    sides = towards * side, towards * side.conjugate()
+    edges = cone.facing * edge, cone.facing * edge.conjugate()
+    for direction in (towards, sides[0], sides[1], edges[0], edges[1]):
+        if _ray_reaches(occluders, cone, body, direction):
+            return True
+    return _shows_past_any_corner(occluders, cone, body)
+
+
+@kernel
+def _shows_past_any_corner(occluders: Occluders, cone: Record, body: Record) -> bool:
+    walls, centres, crates = occluders.walls, occluders.obstacles.centres, occluders.crates
+    for row in range(*rows_along(walls.frame, cone.at, body.at, body.radius)):
+        for index in range(*entries_along(walls, row, cone.at, body.at, body.radius)):
+            wall = walls.entries[index]
+            if wall.weight != 0.0 and _shows_past(occluders, cone, body, wall.a):
+                return True
+    margin = occluders.obstacles.reach + crates.overhang + body.radius
+    for row in range(*rows_along(centres.frame, cone.at, body.at, margin)):
+        for index in range(*entries_along(centres, row, cone.at, body.at, margin)):
+            number = centres.entries[index].owner
+            crate = occluders.obstacles.table[number]
+            if crate.opaque:
+                for edge in crates.edges[crates.starts[number] : crates.starts[number + 1]]:
+                    if _shows_past(occluders, cone, body, crate.at + edge.a):
+                        return True
+    return False
+
+
+@kernel
+def _shows_past(occluders: Occluders, cone: Record, body: Record, corner: complex) -> bool:
+    """Whether a body shows just to one side of `corner`."""
+    offset = corner - cone.at
+    aside = unit(offset) * 1j * _CLEARANCE
+    left, right = unit(offset + aside), unit(offset - aside)
+    return _ray_reaches(occluders, cone, body, left) or _ray_reaches(occluders, cone, body, right)
+
+
+@kernel
+def _ray_reaches(occluders: Occluders, cone: Record, body: Record, direction: complex) -> bool:
+    """Whether a ray meets a body within the range and the cone, before anything opaque."""
+    along, across = dot(direction, body.at - cone.at), cross(direction, body.at - cone.at)
+    if along <= 0.0 or abs(across) > body.radius or dot(direction, cone.facing) < cone.cosine:
+        return False
+    depth = along - math.sqrt(body.radius * body.radius - across * across)
+    rim = cone.at + direction * depth
+    return depth <= cone.range and not _is_hidden(occluders, cone.at, rim, True)

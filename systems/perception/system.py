@@ -18,6 +18,7 @@ from footfall.systems.perception.hearing import SILENCE, Heard, SoundReach, list
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, look, new_scratch, sees_now
 from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.visibility import occluders_in
 from footfall.systems.system import Clock, System
 
 _LOOKS_PER_THREAD = 100
@@ -166,8 +167,7 @@ class PerceptionSystem(System):
             agents[EYES],
             state.sightings,
             self._crowds.index(),
-            self._space.opaque,
-            self._space.obstacles.index(),
+            occluders_in(self._space),
             self._clock.tick,
             self._clock.rate,
         )

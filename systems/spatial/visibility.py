@@ -1,120 +1,119 @@
-"""Whether any part of a disc is in view, for `Vision(bodies=True)`.
+"""Line of sight. Vision, rays, lidar and the viewer's cones all keep to one rule.
 
-Each stretch of rim in view takes in the point nearest the eye, or else ends at a side of the disc,
-an edge of the cone, or the shadow of a corner. So rays in those directions settle it exactly.
+An edge stops a thin line if it faces the line's start, and the line passes within `TOLERANCE` of
+it. So a line stops at a corner that it only grazes, and never slips between things that touch.
+Here the rule gives a yes or a no, with no branch. `raycast/intersect.py` also gives the distance.
 """
 
-import math
+from typing import NamedTuple
 
-from footfall.components.records import Record
-from footfall.systems.jit.compiled import kernel
+from footfall.components.records import new_named_tuple
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
-from footfall.systems.spatial.obstacles import Obstacles, comes_within
-from footfall.systems.spatial.vectors import (
-    POINT_RADIUS,
-    cross,
-    dot,
-    length,
-    offset_from_segment,
-    unit,
+from footfall.systems.spatial.obstacles import (
+    CRATE_TOLERANCE,
+    CrateOutlines,
+    Obstacles,
+    offset_from_obstacle,
 )
-from footfall.systems.spatial.walls import sweep_is_clear
+from footfall.systems.spatial.outlines import Blocks
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.vectors import (
+    TOLERANCE,
+    cross,
+    length,
+    lesser,
+    offset_from_box,
+    offset_from_segment,
+    square,
+)
 
-RAY = POINT_RADIUS / 2  # a ray has some width, so that it cannot slip between walls that touch
+
+class Occluders(NamedTuple):
+    """What blocks sight. Walls are merged and crates move whole, as a tick needs no owners."""
+
+    walls: SpatialHash
+    obstacles: Obstacles
+    crates: CrateOutlines
+
+
+def occluders_in(space: Space) -> Occluders:
+    parts = space.walls_blocking(Blocks.SIGHT), space.obstacles.index(), space.obstacles.outlines()
+    occluders: Occluders = new_named_tuple(Occluders, parts)
+    return occluders
+
+
+@inline
+def faces_from_within(a: complex, b: complex, reach: float) -> bool:
+    """Whether the edge ab faces 0, and its box comes within `reach`."""
+    return _faces(a, b) & (square(offset_from_box(a, b)) <= reach * reach)
+
+
+@inline
+def _faces(a: complex, b: complex) -> bool:
+    """Whether the edge ab faces 0. One that is edge-on does not, whichever way it rounds."""
+    area = cross(a, b)
+    return area * abs(area) > TOLERANCE * TOLERANCE * square(b - a)
+
+
+@inline
+def shadow_depth(a: complex, b: complex, point: complex, distance: float) -> float:
+    """Above 0 if the edge ab, which faces 0, hides a point that is `distance` from 0."""
+    past_a, short_of_b = cross(a, point), cross(point, b)
+    within_wedge = lesser(past_a, short_of_b) + TOLERANCE * distance
+    return lesser(within_wedge, past_a + short_of_b - cross(a, b))
+
+
+@inline
+def _hides(a: complex, b: complex, point: complex, distance: float) -> bool:
+    return shadow_depth(a, b, point, distance) > 0.0 and _faces(a, b)
 
 
 @kernel
-def is_screened(obstacles: Obstacles, a: complex, b: complex) -> bool:
-    centres, margin = obstacles.centres, obstacles.reach
-    for row in range(*rows_along(centres.frame, a, b, margin)):
-        for index in range(*entries_along(centres, row, a, b, margin)):
-            obstacle = obstacles.table[centres.entries[index].owner]
-            is_near = (
-                obstacle.opaque and length(offset_from_segment(obstacle.at, a, b)) <= obstacle.reach
-            )
-            if is_near and comes_within(obstacles.edges, obstacle, a, b, RAY):
-                return True
-    return False
-
-
-_BERTH = 1e-5  # m by which a ray passes a corner, or keeps inside the side of a disc
-_INSIDE_THE_CONE = 1e-9  # added to a cosine
-
-
-@kernel
-def sees_rim(
-    walls: SpatialHash, obstacles: Obstacles, cone: Record, centre: complex, radius: float
-) -> bool:
-    distance, towards = length(centre - cone.at), unit(centre - cone.at)
-    if distance <= radius or distance - radius > cone.range:
-        return distance <= radius
-    sine = max(radius - _BERTH, 0.0) / distance
-    side = complex(math.sqrt(1.0 - sine * sine), sine)
-    cosine = min(cone.cosine + _INSIDE_THE_CONE, 1.0)
-    edge = complex(cosine, math.sqrt(1.0 - cosine * cosine))
-    sides = towards * side, towards * side.conjugate()
-    edges = cone.facing * edge, cone.facing * edge.conjugate()
-    for direction in (towards, sides[0], sides[1], edges[0], edges[1]):
-        if _reaches(walls, obstacles, cone, centre, radius, direction):
-            return True
-    return _shows_past_a_corner(walls, obstacles, cone, centre, radius)
-
-
-@kernel
-def _shows_past_a_corner(
-    walls: SpatialHash, obstacles: Obstacles, cone: Record, centre: complex, radius: float
-) -> bool:
-    for row in range(*rows_along(walls.frame, cone.at, centre, radius)):
-        for index in range(*entries_along(walls, row, cone.at, centre, radius)):
+def is_behind_a_wall(walls: SpatialHash, eye: complex, point: complex) -> bool:
+    span, distance = point - eye, length(point - eye)
+    for row in range(*rows_along(walls.frame, eye, point, TOLERANCE)):
+        for index in range(*entries_along(walls, row, eye, point, TOLERANCE)):
             wall = walls.entries[index]
-            if wall.weight != 0.0 and _peeps(walls, obstacles, cone, centre, radius, wall.a):
+            if _hides(wall.a - eye, wall.b - eye, span, distance) and wall.weight != 0.0:
                 return True
-    centres, margin = obstacles.centres, obstacles.reach + radius
-    for row in range(*rows_along(centres.frame, cone.at, centre, margin)):
-        for index in range(*entries_along(centres, row, cone.at, centre, margin)):
-            crate = obstacles.table[centres.entries[index].owner]
-            for edge in obstacles.edges[crate.first : crate.last]:
-                if crate.opaque and _peeps(
-                    walls, obstacles, cone, centre, radius, crate.at + edge.a
-                ):
-                    return True
     return False
 
 
 @kernel
-def _peeps(
-    walls: SpatialHash,
-    obstacles: Obstacles,
-    cone: Record,
-    centre: complex,
-    radius: float,
-    corner: complex,
-) -> bool:
-    """Whether the disc shows just to one side of `corner`."""
-    offset = corner - cone.at
-    aside = unit(offset) * 1j * _BERTH
-    for direction in (unit(offset + aside), unit(offset - aside)):
-        if _reaches(walls, obstacles, cone, centre, radius, direction):
-            return True
+def is_behind_a_crate(occluders: Occluders, eye: complex, point: complex) -> bool:
+    """Whether an opaque crate comes between two points, or covers either."""
+    centres, spare = occluders.obstacles.centres, occluders.crates.overhang + TOLERANCE
+    margin = occluders.obstacles.reach + spare
+    for row in range(*rows_along(centres.frame, eye, point, margin)):
+        for index in range(*entries_along(centres, row, eye, point, margin)):
+            number = centres.entries[index].owner
+            crate = occluders.obstacles.table[number]
+            if (
+                crate.opaque
+                and length(offset_from_segment(crate.at, eye, point)) <= crate.reach + spare
+                and _crate_hides(occluders, number, eye, point)
+            ):
+                return True
     return False
 
 
-@kernel
-def _reaches(
-    walls: SpatialHash,
-    obstacles: Obstacles,
-    cone: Record,
-    centre: complex,
-    radius: float,
-    direction: complex,
-) -> bool:
-    """Whether a ray meets the disc within the range and the cone, before anything opaque."""
-    along, across = dot(direction, centre - cone.at), cross(direction, centre - cone.at)
-    if along <= 0.0 or abs(across) > radius or dot(direction, cone.facing) < cone.cosine:
-        return False
-    depth = along - math.sqrt(radius * radius - across * across)
-    rim = cone.at + direction * depth
-    if depth > cone.range or not sweep_is_clear(walls, cone.at, rim, RAY):
-        return False
-    return not is_screened(obstacles, cone.at, rim)
+@inline
+def _crate_hides(occluders: Occluders, number: int, eye: complex, point: complex) -> bool:
+    obstacles, starts = occluders.obstacles, occluders.crates.starts
+    crate = obstacles.table[number]
+    edges = occluders.crates.edges[starts[number] : starts[number + 1]]
+    for end in (eye, point):
+        if length(end - crate.at) <= crate.reach + CRATE_TOLERANCE:
+            away, is_inside = offset_from_obstacle(obstacles.edges, crate, end)
+            if is_inside:
+                return True
+            if length(away) < CRATE_TOLERANCE:
+                # A body with no size rests on the inset outline, and is not hidden by that.
+                edges = obstacles.edges[crate.first : crate.last]
+    centre, span, distance = crate.at - eye, point - eye, length(point - eye)
+    is_hidden = False
+    for edge in edges:
+        is_hidden |= _hides(centre + edge.a, centre + edge.b, span, distance)
+    return is_hidden

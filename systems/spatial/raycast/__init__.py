@@ -1,1 +1,1 @@
-"""Rays, swept discs and lidar: questions that are no part of the tick."""
+"""Rays, swept discs and lidar. No tick needs them, so they are compiled when first used."""

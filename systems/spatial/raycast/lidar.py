@@ -1,7 +1,8 @@
 """Lidar: a fan of thin rays from the centre of each of many bodies.
 
-Each thing nearby is visited once, and tried only against the rays that point its way. Further
-out there are too many things for that, so the rays that get there are followed one by one.
+Each thing nearby is visited once, and tried only against the rays that point its way. Those are
+picked generously, by plain arithmetic that can use SIMD. Further out there are too many things
+for that, so the rays that get there are followed one by one.
 """
 
 import math
@@ -9,15 +10,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import Array, Floats, Ints, Points
+from footfall.components.records import NOBODY, Array, Floats, Ints, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
-from footfall.systems.spatial.neighbours import members_around, rows_around
+from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.raycast.casting import (
     Ray,
     cast_thin,
-    no_stop,
     sweep_crowd,
     sweep_layer,
 )
@@ -25,16 +25,18 @@ from footfall.systems.spatial.raycast.intersect import (
     SEARCH_MARGIN,
     hit_body,
     hit_edge,
+    no_hit,
     to_ray_space,
 )
 from footfall.systems.spatial.raycast.scene import (
-    Scene,
-    SolidLayer,
+    RayLayer,
+    RayScene,
     is_in_a_solid,
     is_near_an_edge,
     layers_of,
 )
-from footfall.systems.spatial.vectors import TOLERANCE, cross, length, square
+from footfall.systems.spatial.vectors import TOLERANCE, length, square
+from footfall.systems.spatial.visibility import faces_from_within
 
 _TOO_NEAR = 1e-3  # m; from any nearer to an edge, a ray's own width spans too great an angle
 
@@ -42,6 +44,9 @@ _ATAN_BULGE = 0.273  # atan(t) is within 0.004 of t (π/4 + this (1 - t)), for t
 _SLACK = 0.005  # radians; that error, and a ray's width
 _FINEST_SPACING = 1e-12  # radians
 _TINY = 1e-300  # m; keeps 0 / 0 away
+# How far "nearby" goes, in cells, times the root of the number of rays.
+_NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
+_BATCH_SIZE = 256
 
 
 class Fan(NamedTuple):
@@ -52,7 +57,7 @@ class Fan(NamedTuple):
 
 
 def fan_of(rays: int, reach: float, fov: float) -> Fan:
-    """`fov` is in degrees."""
+    """So many rays, spread evenly over `fov` degrees."""
     width = math.radians(fov)
     is_centred = fov < 360 and rays > 1
     spacing = width / (rays - 1) if is_centred else math.tau / rays
@@ -62,8 +67,8 @@ def fan_of(rays: int, reach: float, fov: float) -> Fan:
 
 
 @inline
-def rays_at_disc(fan: Fan, centre: complex, radius: float) -> tuple[float, float]:
-    """Whole numbers: the first ray, and one past the last. Each between has to be `wrapped`."""
+def _rays_at_disc(fan: Fan, centre: complex, radius: float) -> tuple[float, float]:
+    """The first ray that may point at a disc, and one past the last. Each has to be `_wrapped`."""
     sine = radius / length(centre)
     spread = sine + (math.pi / 2 - 1.0) * sine * sine * sine  # never less than its arcsine
     spread = spread if sine < 1.0 else math.pi  # from inside, it is all round
@@ -72,14 +77,7 @@ def rays_at_disc(fan: Fan, centre: complex, radius: float) -> tuple[float, float
 
 
 @inline
-def rays_at_edge(fan: Fan, a: complex, b: complex) -> tuple[float, float]:
-    """The same for an edge that faces the fan, and so runs counter-clockwise round it."""
-    right, left = _bearing(a), _bearing(b)
-    return _rays_between(fan, right, left + math.tau if left < right - math.pi / 2 else left)
-
-
-@inline
-def wrapped(fan: Fan, count: int) -> int:
+def _wrapped(fan: Fan, count: int) -> int:
     """The ray's index, for a count that has run into the turn before or the turn after."""
     rays = len(fan.ways)
     ray = count + rays * (count < 0) - rays * (count >= rays)
@@ -100,18 +98,13 @@ def _rays_before(fan: Fan, bearing: float) -> float:
 
 @inline
 def _bearing(v: complex) -> float:
-    """Roughly, from -π to π."""
+    """The angle of `v`, roughly, from -π to π."""
     ahead, aside = abs(v.real), abs(v.imag)
     is_steep = aside > ahead
     tangent = (ahead if is_steep else aside) / ((aside if is_steep else ahead) + _TINY)
     angle = tangent * (math.pi / 4 + _ATAN_BULGE * (1.0 - tangent))
     angle = math.pi / 2 - angle if is_steep else angle
     return math.copysign(math.pi - angle if v.real < 0.0 else angle, v.imag)
-
-
-# How far "nearby" goes, in cells, times the root of the number of rays.
-_NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
-_BATCH_SIZE = 256
 
 
 class LidarScratch(NamedTuple):
@@ -138,7 +131,7 @@ def new_scratch() -> LidarScratch:
 
 @entry
 def scan_all(
-    scene: Scene,
+    scene: RayScene,
     fan: Fan,
     rows: Ints,
     facings: Points,
@@ -156,115 +149,99 @@ def scan_all(
 
 
 @kernel
-def _scan(scene: Scene, fan: Fan, eye: _Eye, scratch: LidarScratch, out: Array) -> None:
+def _scan(scene: RayScene, fan: Fan, eye: _Eye, batch: LidarScratch, out: Array) -> None:
+    """Write one eye's distances to `out`."""
     if is_near_an_edge(scene, eye.at, _TOO_NEAR):
         for ray in range(len(out)):
-            stop = cast_thin(scene, _ray_of(fan, eye, ray, 0.0), fan.reach, eye.row)
-            out[ray] = min(stop.meeting.distance, fan.reach)
+            hit = cast_thin(scene, _ray_of(fan, eye, ray, 0.0), fan.reach, eye.row)
+            out[ray] = min(hit.distance, fan.reach)
         return
     is_buried = is_in_a_solid(scene, eye.at)
     for ray in range(len(out)):
         out[ray] = 0.0 if is_buried else fan.reach
     if is_buried:
         return
-    near_bodies = _nearby(fan, _NEAR_BODIES * scene.crowd.frame.cell)
-    _scan_bodies(scene, fan, eye, near_bodies, scratch, out)
+    near = _nearby(fan, _NEAR_BODIES * scene.crowd.frame.cell)
+    _scan_bodies(scene.crowd, fan, eye, near, batch, out)
     for layer in layers_of(scene):
         if len(layer.edges.entries):
             _scan_layer(scene, layer, fan, eye, out)
     for ray in range(len(out)):
-        if out[ray] > near_bodies:
-            onward = _ray_of(fan, eye, ray, near_bodies)
-            stop = sweep_crowd(scene, onward, eye.row, no_stop(out[ray]))
-            out[ray] = min(out[ray], stop.meeting.distance)
+        if out[ray] > near:
+            hit = sweep_crowd(scene, _ray_of(fan, eye, ray, near), eye.row, no_hit(out[ray]))
+            out[ray] = min(out[ray], hit.distance)
 
 
 @kernel
 def _scan_bodies(
-    scene: Scene, fan: Fan, eye: _Eye, near: float, scratch: LidarScratch, out: Array
+    crowd: Crowd, fan: Fan, eye: _Eye, near: float, batch: LidarScratch, out: Array
 ) -> None:
-    crowd, count = scene.crowd, 0
-    reach = near + crowd.largest + SEARCH_MARGIN
+    """Cut the rays short at the bodies within `near`."""
+    count, reach = 0, near + crowd.largest + SEARCH_MARGIN
     for row in range(*rows_around(crowd, eye.at, reach)):
         for index in range(*members_around(crowd, row, eye.at, reach)):
             body = crowd.members[index]
-            offset = body.at - eye.at
-            scratch.x[count], scratch.y[count], scratch.size[count] = (
-                offset.real,
-                offset.imag,
-                body.radius,
-            )
-            count += (square(offset) <= reach * reach) & (body.row != eye.row)
+            away = body.at - eye.at
+            batch.x[count], batch.y[count], batch.size[count] = away.real, away.imag, body.radius
+            count += (square(away) <= reach * reach) & (body.row != eye.row)
             if count == _BATCH_SIZE:
-                _scan_batch(fan, eye, scratch, count, out)
+                _scan_batch(fan, eye, batch, count, out)
                 count = 0
-    _scan_batch(fan, eye, scratch, count, out)
+    _scan_batch(fan, eye, batch, count, out)
 
 
 @kernel
-def _scan_batch(rays: Fan, eye: _Eye, scratch: LidarScratch, count: int, out: Array) -> None:
-    """Most bodies fall between two rays, and branching on which would cost more than the rest."""
+def _scan_batch(rays: Fan, eye: _Eye, batch: LidarScratch, count: int, out: Array) -> None:
+    """Cut the rays short at a batch. Most bodies fall between two, and a branch on that is slow."""
     fan = Fan(rays.ways, rays.first_way, rays.per_radian, rays.reach)  # a copy stays in registers
-    x, y, size, first, last, aimed_at = (
-        scratch.x,
-        scratch.y,
-        scratch.size,
-        scratch.first,
-        scratch.last,
-        scratch.aimed_at,
-    )
+    x, y, size, first, last = batch.x, batch.y, batch.size, batch.first, batch.last
     for slot in range(count):
         centre = to_ray_space(0j, eye.way, complex(x[slot], y[slot]))
-        first[slot], last[slot] = rays_at_disc(fan, centre, size[slot] + SEARCH_MARGIN)
-    kept = 0
+        first[slot], last[slot] = _rays_at_disc(fan, centre, size[slot] + SEARCH_MARGIN)
+    aimed_at, kept = batch.aimed_at, 0
     for slot in range(count):
         aimed_at[kept] = slot
         kept += first[slot] < last[slot]
     for slot in aimed_at[:kept]:
         centre = to_ray_space(0j, eye.way, complex(x[slot], y[slot]))
         for number in range(int(first[slot]), int(last[slot])):
-            ray = wrapped(fan, number)
-            meeting = hit_body(centre * fan.ways[ray].conjugate(), size[slot], 0.0)
-            out[ray] = min(out[ray], meeting.distance)
+            ray = _wrapped(fan, number)
+            hit = hit_body(centre * fan.ways[ray].conjugate(), size[slot], 0.0, NOBODY)
+            out[ray] = min(out[ray], hit.distance)
 
 
 @kernel
-def _scan_layer(scene: Scene, layer: SolidLayer, fan: Fan, eye: _Eye, out: Array) -> None:
+def _scan_layer(scene: RayScene, layer: RayLayer, fan: Fan, eye: _Eye, out: Array) -> None:
+    """Cut the rays short at one layer's solids."""
     edges = layer.edges
     near = _nearby(fan, _NEAR_EDGES * edges.frame.cell)
     for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
         for index in range(*entries_along(edges, row, eye.at, eye.at, near + TOLERANCE)):
             edge = edges.entries[index]
-            is_in_view = _faces_from_within(edge.a - eye.at, edge.b - eye.at, near)
-            if is_in_view and layer.is_there[edge.owner]:
+            is_in_view = faces_from_within(edge.a - eye.at, edge.b - eye.at, near + SEARCH_MARGIN)
+            if is_in_view and layer.blocks[edge.owner] & scene.stopped_by:
                 a, b = to_ray_space(eye.at, eye.way, edge.a), to_ray_space(eye.at, eye.way, edge.b)
                 _scan_edge(fan, a, b, out)
     for ray in range(len(out)):
         if out[ray] > near:
-            stop = sweep_layer(scene, layer, _ray_of(fan, eye, ray, near), no_stop(out[ray]))
-            out[ray] = min(out[ray], stop.meeting.distance)
-
-
-@inline
-def _faces_from_within(a: complex, b: complex, near: float) -> bool:
-    """Whether an edge faces 0, and its box comes that near. Cells reach a good deal further."""
-    across = max(min(a.real, b.real), -max(a.real, b.real), 0.0)
-    up = max(min(a.imag, b.imag), -max(a.imag, b.imag), 0.0)
-    return (cross(a, b) > 0.0) & (square(complex(across, up)) <= (near + SEARCH_MARGIN) ** 2)
+            hit = sweep_layer(scene, layer, _ray_of(fan, eye, ray, near), no_hit(out[ray]))
+            out[ray] = min(out[ray], hit.distance)
 
 
 @inline
 def _scan_edge(fan: Fan, a: complex, b: complex, out: Array) -> None:
-    first, last = rays_at_edge(fan, a, b)
+    """Cut the rays short at an edge that faces the fan, and so runs counter-clockwise round it."""
+    right, left = _bearing(a), _bearing(b)
+    first, last = _rays_between(fan, right, left + math.tau if left < right - math.pi / 2 else left)
     for count in range(int(first), int(last)):
-        ray = wrapped(fan, count)
+        ray = _wrapped(fan, count)
         turn = fan.ways[ray].conjugate()
-        out[ray] = min(out[ray], hit_edge(a * turn, b * turn, 0.0).distance)
+        out[ray] = min(out[ray], hit_edge(a * turn, b * turn, 0.0, NOBODY).distance)
 
 
 @inline
 def _nearby(fan: Fan, scale: float) -> float:
-    """The things within this go up in step with the rays that share the cost of visiting them."""
+    """How far to go thing by thing. Things rise in step with the rays that share the cost."""
     return min(fan.reach, scale * math.sqrt(len(fan.ways)))
 
 

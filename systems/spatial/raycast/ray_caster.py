@@ -1,218 +1,165 @@
-"""Runs rays and fans against the world as it is. It writes nothing that the run can see."""
+"""Runs rays and lidar against the world as it is. It writes nothing that the run can see."""
 
-from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import cast
 from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
-from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE, MOTION
 from footfall.components.level_parts import Area, Wall
-from footfall.components.records import Array, as_points
+from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
 from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
-from footfall.systems.spatial.obstacles import CRATE_SKIN, Obstacles
-from footfall.systems.spatial.outlines import SEGMENT
-from footfall.systems.spatial.raycast.casting import BLANK, CAST, cast_all
+from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
+from footfall.systems.spatial.outlines import Blocks, outline_each, wall_blocks
+from footfall.systems.spatial.raycast.casting import CAST, MISS, cast_all
 from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
-from footfall.systems.spatial.raycast.scene import Scene, SolidLayer
+from footfall.systems.spatial.raycast.scene import RayLayer, RayScene
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
 from footfall.systems.spatial.vectors import TOLERANCE
 
 _WALL_TOLERANCE = 10 * TOLERANCE  # m
-_CRATE_TOLERANCE = (
-    2 * CRATE_SKIN
-)  # m; bodies rest on an outline inside the shape, deeper at a corner
 _BEYOND_REACH = 4 * MAX_COORDINATE  # m; no level and no ray goes so far
+_CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
+_A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
+_NO_FLAGS = np.zeros(0, np.bool_)
 
-_edges: WeakValueDictionary[Box, Wall] = WeakValueDictionary()
-
-
-def edge_of(bounds: Box) -> Wall:
-    """All that lies outside a level. The copies of a simulation share it, as they do any wall."""
-    return _edges.setdefault(bounds, Wall(_outside(bounds, MAX_COORDINATE)))  # as a file allows
+_outer_walls: WeakValueDictionary[Box, Wall] = WeakValueDictionary()
 
 
 class Solids:
-    """The level's edge and walls, its doors, the walls added since and the crates, so numbered."""
+    """The level's edge and walls, its doors, the walls added since and the crates, so numbered.
+
+    Each is named by a wall, a door's name or a crate's entity. Bodies are numbered on from `count`.
+    """
 
     def __init__(self, space: Space) -> None:
-        self._space, self._bounds = space, space.layout.bounds
-        self._walls = edge_of(self._bounds), *space.layout.walls
-        self._doors = list(space.layout.doors)
-        shapes = [_outside(self._bounds, _BEYOND_REACH)]
-        shapes += [wall.shape for wall in space.layout.walls]
-        shapes += [door.shape for door in space.layout.doors.values()]
-        self.first_door, self._first_added = len(self._walls), len(shapes)
-        self._level_edges = self._hashed(_outlines(shapes))
-        self._added: tuple[Wall, ...] = ()
-        self._added_numbers: dict[Wall, int] = {}
-        self._added_edges = self._crate_edges = self._hashed(_outlines([]))
-        self._crate_shapes: list[BaseGeometry] = []
-        self._crate_outlines = _outlines([])
-        self._crate_places: dict[int, int] = {}  # by entity
-        self.crates: list[int] = []  # entities
-        self._moment: tuple[int, int] | None = None
-        self._obstacles: Obstacles | None = None
+        self._space, self._bounds, layout = space, space.layout.bounds, space.layout
+        # Copies of a simulation share this wall, as they do any. It is as large as a file allows.
+        self._edge = _outer_walls.setdefault(self._bounds, Wall(self._outside(MAX_COORDINATE)))
+        self._own: list[Wall | str] = [self._edge, *layout.walls, *layout.doors]
+        self.first_door = 1 + len(layout.walls)
+        shapes = [wall.shape for wall in layout.walls] + [it.shape for it in layout.doors.values()]
+        edges = self._hashed(outline_each([self._outside(_BEYOND_REACH), *shapes], solid=True))
+        blocks = wall_blocks([self._edge, *layout.walls])
+        self._as_built = RayLayer(edges, blocks, 0, _WALL_TOLERANCE)
+        self._seen: tuple[WallPlan, Doors, Obstacles] | None = None
 
     def refresh(self) -> None:
-        """The other members are as of the last call to this."""
-        space = self._space
-        moment, obstacles = (space.store.restores, space.version), space.obstacles.index()
-        if moment == self._moment and obstacles is self._obstacles:
+        """Make again each layer that has changed. The other members are as of the last call."""
+        space, seen = self._space, self._seen
+        plan, doors, obstacles = space.plan, space.doors, space.obstacles.index()
+        if seen and plan is seen[0] and doors == seen[1] and obstacles is seen[2]:
             return
-        if moment != self._moment:
-            self._follow_walls()
-        if obstacles is not self._obstacles:
-            self._follow_crates(obstacles)
-        self._moment, self._obstacles = moment, obstacles
-        self.first_crate = self._first_added + len(self._added)
+        if not seen or plan is not seen[0] or doors != seen[1]:
+            of_doors = np.where(doors, 0, Blocks.WALL).astype(np.uint8)
+            blocks = np.concatenate([self._as_built.blocks, of_doors])
+            blocks[[1 + number for number in plan.removed]] = 0
+            self._level = self._as_built._replace(blocks=blocks)
+        if not seen or plan.added != seen[0].added:
+            edges = self._hashed(outline_each([wall.shape for wall in plan.added], solid=True))
+            self._added = RayLayer(edges, wall_blocks(plan.added), len(self._own), _WALL_TOLERANCE)
+        if not seen or obstacles is not seen[2]:
+            self._crates, self.crates = self._crate_layer(obstacles), list(space.obstacles.crates)
+        self._later: list[Wall | int] = [*plan.added, *self.crates]
+        self._later_numbers: dict[object, int] | None = None
+        self.first_crate = len(self._own) + len(plan.added)
         self.count = self.first_crate + len(self.crates)
-        added, crates = (np.ones(len(each), np.bool_) for each in (self._added, self.crates))
-        self.layers = (
-            SolidLayer(self._level_edges, self._is_there, 0, _WALL_TOLERANCE),
-            SolidLayer(self._added_edges, added, self._first_added, _WALL_TOLERANCE),
-            SolidLayer(self._crate_edges, crates, self.first_crate, _CRATE_TOLERANCE),
-        )
+        self.layers = self._level, self._added, self._crates._replace(first=self.first_crate)
+        self._seen = plan, doors, obstacles
 
     def named_by(self, number: int) -> Wall | str | int:
-        """A wall, a door's name or a crate's entity."""
-        if number < self.first_door:
-            return self._walls[number]
-        if number < self._first_added:
-            return self._doors[number - self.first_door]
-        if number < self.first_crate:
-            return self._added[number - self._first_added]
-        return self.crates[number - self.first_crate]
+        own = len(self._own)
+        return self._own[number] if number < own else self._later[number - own]
 
     def number_of(self, name: Wall | str | int) -> int | None:
         """The reverse of `named_by`; None for what is not here."""
-        if isinstance(name, int):
-            place = self._crate_places.get(name)
-            return None if place is None else self.first_crate + place
-        if isinstance(name, Wall) and name in self._added_numbers:
-            return self._added_numbers[name]
-        number = self._level_numbers.get(name)
-        if number is None and isinstance(name, Wall) and name.shape == self._walls[0].shape:
+        if self._later_numbers is None:
+            self._later_numbers = {it: n for n, it in enumerate(self._later, len(self._own))}
+        number = self._later_numbers.get(name, self._own_numbers.get(name))
+        if number is None and isinstance(name, Wall) and name.shape == self._edge.shape:
             return 0  # the edge, as read back from a file
         return number
 
     @cached_property
-    def _level_numbers(self) -> dict[object, int]:
-        return {name: number for number, name in enumerate((*self._walls, *self._doors))}
+    def _own_numbers(self) -> dict[object, int]:
+        return {name: number for number, name in enumerate(self._own)}
 
-    def _follow_walls(self) -> None:
-        plan = self._space.plan
-        self._is_there = np.ones(self._first_added, np.bool_)
-        self._is_there[[1 + number for number in plan.removed]] = False
-        self._is_there[self.first_door :] = np.logical_not(self._space.doors)
-        if plan.added != self._added:
-            self._added = plan.added
-            self._added_edges = self._hashed(_outlines([wall.shape for wall in plan.added]))
-            self._added_numbers = {
-                wall: number for number, wall in enumerate(plan.added, self._first_added)
-            }
-
-    def _follow_crates(self, obstacles: Obstacles) -> None:
-        forms = self._space.obstacles.crates
-        shapes = [form.shape for form in forms.values()]
-        if list(map(id, shapes)) != list(map(id, self._crate_shapes)):
-            self._crate_shapes, self._crate_outlines = shapes, _outlines(shapes)
-        self.crates = list(forms)
-        self._crate_places = {entity: place for place, entity in enumerate(forms)}
-        edges = self._crate_outlines.copy()
+    def _crate_layer(self, obstacles: Obstacles) -> RayLayer:
+        edges = self._space.obstacles.outlines().edges.copy()
         shifts = obstacles.table["at"][edges["owner"]]
         edges["a"] += shifts
         edges["b"] += shifts
-        self._crate_edges = self._hashed(edges)
+        blocks = np.where(obstacles.table["opaque"], Blocks.CRATE, Blocks.GLASS_CRATE)
+        count = len(self._space.obstacles.crates)
+        return RayLayer(self._hashed(edges), blocks[:count].astype(np.uint8), 0, CRATE_TOLERANCE)
 
     def _hashed(self, edges: Array) -> SpatialHash:
         return hash_segments(fitting_frame(self._bounds, edges["a"]), edges)
 
-
-def _outside(bounds: Box, far: float) -> Area:
-    return cast(Area, shapely.box(-far, -far, far, far) - shapely.box(*bounds))
-
-
-def _outlines(shapes: Sequence[BaseGeometry]) -> Array:
-    """The edges of all the shapes at once, each with its solid on its right and as its owner."""
-    polygons, shape_of = shapely.get_parts(np.array(shapes, object), return_index=True)
-    clockwise = shapely.orient_polygons(polygons, exterior_cw=True)
-    rings, polygon_of = shapely.get_rings(clockwise, return_index=True)
-    corners, ring_of = shapely.get_coordinates(rings, return_index=True)
-    points = as_points(corners)
-    is_edge = (np.diff(ring_of) == 0) & (np.diff(points) != 0)
-    edges = np.zeros(np.count_nonzero(is_edge), SEGMENT)
-    edges["a"], edges["b"] = points[:-1][is_edge], points[1:][is_edge]
-    edges["owner"] = shape_of[polygon_of[ring_of[1:][is_edge]]]
-    return edges
-
-
-_CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
-_A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
-_NOTHING = np.zeros(0, np.int64)
+    def _outside(self, far: float) -> Area:
+        """All that lies round the level, out to `far`."""
+        return cast(Area, shapely.box(-far, -far, far, far) - shapely.box(*self._bounds))
 
 
 class RayCaster:
+    """Casts batches of rays on the worker threads."""
+
     def __init__(self, space: Space, crowds: NeighbourIndex, workers: WorkerPool) -> None:
         self._space, self._crowds, self._workers = space, crowds, workers
-        self._seen: tuple[object, object, object] = None, None, None  # by `_solids`
+        self._scratch = PerWorker(new_scratch)
+        self._solids: Solids | None = None  # made when first wanted
 
     def solids(self) -> Solids:
-        """As they stand now. Bodies are numbered on from their `count`."""
-        space, seen = self._space, self._seen
-        plan, obstacles, doors = space.plan, space.obstacles.index(), space.doors
-        if plan is not seen[0] or obstacles is not seen[1] or doors != seen[2]:
-            self._solids.refresh()
-            self._seen = plan, obstacles, doors
+        """The solids as they stand now."""
+        self._solids = self._solids or Solids(self._space)
+        self._solids.refresh()
         return self._solids
 
-    def scene(self, ignored: Array = _NOTHING, *, with_bodies: bool = True) -> Scene:
+    def scene(
+        self, ignored: Array | None = None, *, with_bodies: bool = True, blocks: int = Blocks.SHOTS
+    ) -> RayScene:
+        """What stops a ray now: the solids that block `blocks`, and bodies, less `ignored`."""
         solids, crowd = self.solids(), self._crowds.index() if with_bodies else _empty_crowd()
-        return Scene(*solids.layers, crowd, solids.count, ignored)
+        is_ignored = _NO_FLAGS
+        if ignored is not None:
+            is_ignored = np.zeros(solids.count + self._space.store.agents.size, np.bool_)
+            is_ignored[ignored] = True
+        return RayScene(*solids.layers, crowd, solids.count, is_ignored, int(blocks))
 
     def cast_one(
-        self, scene: Scene, start: complex, end: complex, radius: float
+        self, scene: RayScene, start: complex, end: complex, radius: float
     ) -> tuple[complex, float, complex, int]:
-        """Where it stops, how far that is, the normal and the thing."""
-        casts = np.array([(start, end, *BLANK)], CAST)
+        """Where a ray stops, how far that is, the normal and the thing."""
+        casts = np.array([(start, end, *MISS)], CAST)
         cast_all(scene, casts, radius, 0, 1)
         _, at, distance, normal, thing = casts.tolist()[0]
         return at, distance, normal, thing
 
-    def cast_many(self, scene: Scene, starts: Array, ends: Array, radius: float) -> Array:
-        """A `CAST` for each."""
+    def cast_many(self, scene: RayScene, starts: Array, ends: Array, radius: float) -> Array:
+        """A `CAST` for each ray."""
         casts = np.empty(len(starts), CAST)
-        for name, values in zip(CAST.names or (), (starts, ends, *BLANK), strict=True):
+        for name, values in zip(CAST.names or (), (starts, ends, *MISS), strict=True):
             casts[name] = values
         self._workers.share(cast_all, (scene, casts, radius), len(casts), _CASTS_PER_THREAD)
         return casts
 
     def scan(self, rows: Array, fan: Fan) -> Array:
-        """A line of distances for each of the agents in `rows`."""
+        """Lidar: a line of distances for each of the agents in `rows`."""
         scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
         facings = self._space.store.agents.column((MOTION, "facing"))[rows]
         # Neighbours read the same memory, so they take their turns together.
-        is_few = len(rows) <= len(_A_FEW)
-        order = _A_FEW if is_few else scene.crowd.places[rows].argsort()
+        order = _A_FEW if len(rows) <= len(_A_FEW) else scene.crowd.places[rows].argsort()
         arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, order, out
         least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
         self._workers.share(scan_all, arguments, len(rows), least, scratch=self._scratch)
         return out
-
-    @cached_property
-    def _scratch(self) -> PerWorker:
-        return PerWorker(new_scratch)
-
-    @cached_property
-    def _solids(self) -> Solids:
-        return Solids(self._space)
 
 
 @cache

@@ -1,64 +1,60 @@
-"""All that a ray can stop at, as the kernels see it.
+"""All that a ray can stop at, as the kernels see it, and which of it is at one spot.
 
 Every thing has a number: first the solids of each layer in turn, and then the bodies by row.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from footfall.components.records import NOBODY, Flags, Ints
+import numpy as np
+
+from footfall.components.records import NOBODY, Array, Flags
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import column_of, row_of, rows_along
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.vectors import TOLERANCE, length, offset_from_segment
 
+ANY_OWNER = -2
 
-class SolidLayer(NamedTuple):
+
+class RayLayer(NamedTuple):
     """Solids that change at the same times. Their outlines are not merged, so each has an owner."""
 
     edges: SpatialHash
-    is_there: Flags  # by owner; an open door is not, nor is a wall that has been removed
+    blocks: Annotated[Array, np.uint8]  # `Blocks` by owner; 0 for an open door or a removed wall
     first: int  # the number of owner 0
     tolerance: float  # m by which a disc may start in one of them, and be only touching it
 
 
-class Scene(NamedTuple):
-    level: SolidLayer  # its edge, its own walls and its doors
-    added: SolidLayer  # walls
-    crates: SolidLayer
+class RayScene(NamedTuple):
+    """What one batch of rays is cast against."""
+
+    level: RayLayer  # its edge, its own walls and its doors
+    added: RayLayer  # walls
+    crates: RayLayer
     crowd: Crowd
     first_body: int
-    ignored: Ints  # numbers, sorted
+    ignored: Flags  # by number; it may stop short
+    stopped_by: int  # `Blocks`: the rays stop only at solids that block this
 
 
 @inline
-def layers_of(scene: Scene) -> tuple[SolidLayer, SolidLayer, SolidLayer]:
+def layers_of(scene: RayScene) -> tuple[RayLayer, RayLayer, RayLayer]:
     return scene.level, scene.added, scene.crates
 
 
 @inline
-def is_solid(scene: Scene, layer: SolidLayer, owner: int) -> bool:
-    return bool(layer.is_there[owner]) and not is_ignored(scene, layer.first + owner)
+def is_solid(scene: RayScene, layer: RayLayer, owner: int) -> bool:
+    blocks = layer.blocks[owner] & scene.stopped_by
+    return bool(blocks) and not is_ignored(scene, layer.first + owner)
 
 
-@kernel
-def is_ignored(scene: Scene, thing: int) -> bool:
-    low, high = 0, len(scene.ignored)
-    while low < high:
-        middle = (low + high) // 2
-        if scene.ignored[middle] == thing:
-            return True
-        if scene.ignored[middle] < thing:
-            low = middle + 1
-        else:
-            high = middle
-    return False
+@inline
+def is_ignored(scene: RayScene, thing: int) -> bool:
+    return thing < len(scene.ignored) and bool(scene.ignored[thing])
 
 
-ANY_OWNER = -2  # in place of an owner
-
-
-class NearestEdge(NamedTuple):
+class NearEdge(NamedTuple):
     owner: int  # NOBODY if no edge is in reach
     gap: float  # or else the reach
     away: complex  # to the spot from the edge
@@ -67,21 +63,21 @@ class NearestEdge(NamedTuple):
 
 @kernel
 def nearest_edge(
-    scene: Scene, layer: SolidLayer, spot: complex, reach: float, owner: int
-) -> NearestEdge:
-    best, edges = NearestEdge(NOBODY, reach, 0j, 0j), layer.edges
+    scene: RayScene, layer: RayLayer, spot: complex, reach: float, owner: int
+) -> NearEdge:
+    best, edges = NearEdge(NOBODY, reach, 0j, 0j), layer.edges
     for row in range(*rows_along(edges.frame, spot, spot, reach)):
         for index in range(*entries_along(edges, row, spot, spot, reach)):
             edge = edges.entries[index]
             away = offset_from_segment(spot, edge.a, edge.b)
             is_nearer = length(away) < best.gap and (owner == ANY_OWNER or owner == edge.owner)
             if is_nearer and is_solid(scene, layer, edge.owner):
-                best = NearestEdge(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
+                best = NearEdge(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
     return best
 
 
 @kernel
-def is_near_an_edge(scene: Scene, spot: complex, reach: float) -> bool:
+def is_near_an_edge(scene: RayScene, spot: complex, reach: float) -> bool:
     is_near = False
     for layer in layers_of(scene):
         is_near |= nearest_edge(scene, layer, spot, reach, ANY_OWNER).owner != NOBODY
@@ -89,19 +85,19 @@ def is_near_an_edge(scene: Scene, spot: complex, reach: float) -> bool:
 
 
 @kernel
-def is_in_a_solid(scene: Scene, spot: complex) -> bool:
-    """Right on an edge, it may say either."""
+def is_in_a_solid(scene: RayScene, spot: complex) -> bool:
+    """Whether a solid covers `spot`. Right on an edge, it may say either."""
     depth = 0
     for layer in layers_of(scene):
-        depth += _depth(scene, layer, spot, len(layer.is_there))
+        depth += _depth(scene, layer, spot, len(layer.blocks))
     return depth > 0
 
 
 @kernel
-def overlap(scene: Scene, spot: complex, radius: float) -> tuple[int, complex]:
+def overlap(scene: RayScene, spot: complex, radius: float) -> tuple[int, complex]:
     """A solid that a disc is in, and the way out of it. A thin ray's end need only touch one."""
     for layer in layers_of(scene):
-        if _depth(scene, layer, spot, len(layer.is_there)) > 0:
+        if _depth(scene, layer, spot, len(layer.blocks)) > 0:
             edge = _way_out(scene, layer, spot, _owner_round(scene, layer, spot))
             return layer.first + edge.owner, -edge.away if edge.gap > TOLERANCE else edge.face
     for layer in layers_of(scene):
@@ -113,7 +109,7 @@ def overlap(scene: Scene, spot: complex, radius: float) -> tuple[int, complex]:
 
 
 @kernel
-def _depth(scene: Scene, layer: SolidLayer, spot: complex, owners: int) -> int:
+def _depth(scene: RayScene, layer: RayLayer, spot: complex, owners: int) -> int:
     """How many of the first `owners` solids cover `spot`, by a line to the nearer side."""
     frame, starts = layer.edges.frame, layer.edges.starts
     west = row_of(frame, spot.imag) * frame.columns
@@ -134,9 +130,9 @@ def _depth(scene: Scene, layer: SolidLayer, spot: complex, owners: int) -> int:
 
 
 @kernel
-def _owner_round(scene: Scene, layer: SolidLayer, spot: complex) -> int:
-    """The first that covers `spot`. Halving needs no tally for each solid on the way."""
-    too_few, enough = 0, len(layer.is_there)
+def _owner_round(scene: RayScene, layer: RayLayer, spot: complex) -> int:
+    """The first solid that covers `spot`. Bisecting needs no counter for each solid on the way."""
+    too_few, enough = 0, len(layer.blocks)
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
         if _depth(scene, layer, spot, middle) > 0:
@@ -147,7 +143,8 @@ def _owner_round(scene: Scene, layer: SolidLayer, spot: complex) -> int:
 
 
 @kernel
-def _way_out(scene: Scene, layer: SolidLayer, spot: complex, owner: int) -> NearestEdge:
+def _way_out(scene: RayScene, layer: RayLayer, spot: complex, owner: int) -> NearEdge:
+    """The nearest edge of one solid, however far that is."""
     reach = layer.edges.frame.cell
     while True:
         edge = nearest_edge(scene, layer, spot, reach, owner)
