@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from footfall.components.errors import FootfallError
+from footfall.components.store import Store
 from footfall.game.arguments import Shape, read_area
 from footfall.game.levels.blueprint import Blueprint
 from footfall.game.levels.formats import level_from_text, load_level
@@ -75,4 +76,4 @@ def space_of(level: Level) -> Space:
     if not isinstance(level, Level):
         kind = type(level).__name__
         raise FootfallError(f"level must be a Level, not a {kind}; use Level.load to read a file")
-    return Space(level._layout.copy(), level.walkable)
+    return Space(level._layout.copy(), level.walkable, Store())
