@@ -11,6 +11,7 @@ from footfall.components.level_parts import Link
 from footfall.components.records import as_points
 from footfall.systems.navigation.graphs.model import LINK, Ground
 from footfall.systems.spatial.obstacles import Obstacles
+from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 
@@ -50,7 +51,8 @@ class Grounds:
     def on(
         self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
-        keys, opaque, links = traveller.rule.keys, territory.geometry.opaque, self._links.copy()
+        keys, links = traveller.rule.keys, self._links.copy()
+        opaque = territory.geometry.blocking(Blocks.SIGHT).solid
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
         return Ground(
             self._space.walls_in(territory, keys, doors),

@@ -7,13 +7,13 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, record
+from footfall.systems.memory import ArrayCache
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
-from footfall.systems.spatial.recent import Recent
 from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
@@ -101,7 +101,7 @@ class Chart(ABC):
     def __init__(self, territory: ProfileGeometry, doors: Doors) -> None:
         """It has no graph until it has been drawn."""
         self.territory, self.doors = territory, doors
-        self._unlocked: Recent[Graph] = Recent()  # shared with the charts for other doors
+        self._unlocked = ArrayCache(_label_bytes)  # shared with the charts for other doors
 
     @abstractmethod
     def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
@@ -123,8 +123,11 @@ class Chart(ABC):
         """As `with_tables`, for one whose keys open more doors. Only the labels are its own."""
         if doors == self.doors:
             return self.with_tables(paid)
-        graph, tables = self.graph, (0, IN_FULL * (paid[1] == IN_FULL))
-        size = graph.area.nbytes + (graph.free if isinstance(graph, Grid) else graph.shut).nbytes
-        return self._unlocked.get(
-            (doors, tables), lambda: self.with_doors(doors).with_tables(tables), size
-        )
+        tables = 0, IN_FULL * (paid[1] == IN_FULL)
+        if (doors, tables) not in self._unlocked:
+            self._unlocked[doors, tables] = self.with_doors(doors).with_tables(tables)
+        return self._unlocked[doors, tables]
+
+
+def _label_bytes(graph: Graph) -> int:
+    return graph.area.nbytes + (graph.free if isinstance(graph, Grid) else graph.shut).nbytes
