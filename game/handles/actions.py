@@ -39,6 +39,7 @@ def patrol(me: Observer, route: Sequence[Any], key: str, rest: float) -> Steps[N
 def chase(me: Observer, target: Observer) -> Steps[Move | None]:
     """While the target is in view it is followed. Otherwise only the memory of it is."""
     in_view, move = conditions.sees(me, target), None
+    conditions.keep_track(me, target)
     if not me._engine.agents[EYES]["has_looked"][me._row]:
         yield from pause(me._engine.clock, 0)
     while memory := me.last_seen(target):

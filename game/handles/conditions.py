@@ -20,7 +20,7 @@ from footfall.systems.spatial.cell_grid import circle_round
 
 def sees(me: Observer, other: Observer) -> Condition:
     return Condition(
-        lambda: me.can_see(other),
+        lambda: _sees_and_tracks(me, other),
         f"{me.name} sees {other.name}",
         lambda: _on_sight(me, other),
         (me.entity, other.entity),
@@ -43,16 +43,28 @@ def loses(me: Observer, other: Observer, after: float) -> Condition:
 
     text = f"{me.name} loses {other.name}"
     return Condition(
-        lambda: not me.can_see(other) and clock.tick >= deadline(),
+        lambda: not _sees_and_tracks(me, other) and clock.tick >= deadline(),
         text,
         alarms,
         (me.entity, other.entity),
     )
 
 
-def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
+def keep_track(me: Observer, other: Observer) -> None:
+    """Claim a place for `other` among those that `me` remembers."""
     if me.alive and other.alive:
         me._engine.perception.pin(me.entity, other.entity)
+
+
+def _sees_and_tracks(me: Observer, other: Observer) -> bool:
+    """`can_see`, but one that is seen will not be crowded out, so `last_seen` knows of it."""
+    if (is_seen := me.can_see(other)) and me._engine.perception.may_fill_up(me._row):
+        keep_track(me, other)
+    return is_seen
+
+
+def _on_sight(me: Observer, other: Observer) -> list[Alarm]:
+    keep_track(me, other)
     return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
 
 

@@ -25,12 +25,13 @@ class Memory:
 @atomic_members
 class Observer(Walker):
     def can_see(self, other: Self) -> bool:
-        """Whether it saw `other` at its last look."""
-        sighting = self._sighting(other)
-        return sighting is not None and bool(sighting["visible"]) and other.alive
+        """Whether it saw `other` at its last look; or sees it now, if it had no room for it."""
+        check_agent(self._engine, other)
+        perception = self._engine.perception
+        return self.alive and other.alive and perception.can_see(self._row, other.entity)
 
     def last_seen(self, other: Self) -> Memory | None:
-        """Where and when it last saw `other`, if it still remembers."""
+        """Where and when it last saw `other`, if it is keeping track of it and still remembers."""
         if (sighting := self._sighting(other)) is None:
             return None
         return self._recall(Vision, sighting["at"], sighting["tick"], sighting["visible"])

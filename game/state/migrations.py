@@ -23,10 +23,11 @@ def _from_1(document: Any) -> None:
 
 
 def _from_2(document: Any) -> None:
-    """Tables, resources and their fields had other names."""
+    """Tables, resources and their fields had other names, and asking marked a sighting."""
     for rows in (document["agents"], document["others"]):
         rows["tables"] = _renamed(rows["tables"], _TABLES_2)
     document["states"] = _renamed(document["states"], _RESOURCES_2)
+    document["states"]["perception"]["sightings"]["fields"].pop("asked", None)
 
 
 def _renamed(parts: dict[str, Any], renames: dict[str, str]) -> dict[str, Any]:

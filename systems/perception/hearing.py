@@ -22,7 +22,7 @@ SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 def listen(
     agents: Rows, noises: Sequence[tuple[complex, float]], carries: SoundReach, tick: int
 ) -> Heard:
-    """Let each noise be heard."""
+    """Record each noise in the ears of those that it reaches, and return who heard what."""
     ears, bodies, heard = agents[EARS], bodies_of(agents), [SILENCE]
     for origin, reach in noises:
         ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)

@@ -48,8 +48,7 @@ SIGHTING = record(
     row=np.int32,
     visible=np.bool_,
     changed=np.bool_,  # the last look changed `visible`
-    pinned=np.bool_,  # a script waits on it, so it is kept for as long as it exists
-    asked=np.bool_,  # someone has asked about it, so it is not crowded out
+    pinned=np.bool_,  # a condition or a chase needs it, so it is kept for as long as it exists
 )
 NEVER = -1
 
@@ -286,7 +285,7 @@ def _remember(view: View, row: int, place: int) -> bool:
         oldest = view.tick + 1
         for index in range(eyes.known):
             memory = view.sightings[row, index]
-            is_wanted = memory.visible | memory.changed | memory.pinned | memory.asked
+            is_wanted = memory.visible | memory.changed | memory.pinned
             is_older = (memory.tick < oldest) & ~is_wanted
             slot, oldest = pick(is_older, index, slot), pick(is_older, memory.tick + 0, oldest)
         if slot == NOBODY:
@@ -294,7 +293,7 @@ def _remember(view: View, row: int, place: int) -> bool:
     sighting, member = view.sightings[row, slot], view.crowd.members[place]
     sighting.at, sighting.tick = member.at, view.tick
     sighting.entity, sighting.row = view.crowd.entities[place], member.row
-    sighting.visible, sighting.changed, sighting.pinned, sighting.asked = True, True, False, False
+    sighting.visible, sighting.changed, sighting.pinned = True, True, False
     eyes.has_news = True
     return True
 

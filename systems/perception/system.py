@@ -22,16 +22,22 @@ from footfall.systems.spatial.visibility import occluders_in
 from footfall.systems.system import Clock, System
 
 _LOOKS_PER_THREAD = 100
-_NO_ROWS = np.zeros(0, np.int64)
-# Whether a sighting has been asked about makes no difference until the observer is full.
-_HASHED = [name for name in SIGHTING.names or () if name != "asked"]
+_NO_ROWS, _NO_SIGHTINGS = np.zeros(0, np.int64), np.zeros((0, 0), SIGHTING)
+# Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
+# tick allow, but no less often than the slowest rate.
+_LOOKS_PER_TICK = 256
+_SLOWEST_RATE = 10.0  # looks a second
+# Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
+_MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
+_LONGEST_PERIOD = 1e9  # ticks
 
 
 @dataclass
 class PerceptionState(Resource):
-    sightings: Annotated[Array, SIGHTING, 2] = field(
-        default_factory=lambda: np.zeros((0, 0), SIGHTING)
-    )  # [row, slot]
+    """What observers remember, and what happened at the latest tick."""
+
+    # [row, slot]
+    sightings: Annotated[Array, SIGHTING, 2] = field(default_factory=_NO_SIGHTINGS.copy)
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
     # The rows that looked this tick. One that changes hands meanwhile has no news.
     looked: Annotated[Array, np.int64] = field(default_factory=_NO_ROWS.copy)
@@ -40,10 +46,12 @@ class PerceptionState(Resource):
     def in_use(self, agents: Rows) -> object:
         known = agents[EYES]["known"][: len(self.sightings)]
         held = self.sightings[: len(known)][np.arange(self.sightings.shape[1]) < known[:, None]]
-        return held[_HASHED], self.noises
+        return held, self.noises
 
 
 class PerceptionSystem(System):
+    """Sight, hearing and memory. Asking it changes nothing; only `pin` claims a slot."""
+
     def __init__(
         self,
         prepare: Callable[[], None],
@@ -71,11 +79,11 @@ class PerceptionSystem(System):
             state.heard = listen(self._agents, noises, self._carries, self._clock.tick)
 
     def make_room(self) -> None:
-        """For every observer's sightings. Done when they are spawned, it spares the next tick."""
-        capacities = self._agents.column(Vision.capacity.column)
+        """Allocate every observer's sightings. Done at spawning, it spares the next tick."""
+        capacities, before = self._agents.column(Vision.capacity.column), self.state.sightings
         if len(rows := np.flatnonzero(capacities)):
-            before = self.state.sightings
-            if self._view(int(rows[-1]), int(capacities.max())).sightings is not before:
+            self._grow(int(rows[-1]), int(capacities.max()))
+            if self._view().sightings is not before:
                 touch(self.state.sightings)
 
     def known_to(self, row: int) -> Array:
@@ -84,27 +92,47 @@ class PerceptionSystem(System):
         return self.state.sightings[row, :known] if known else np.zeros(0, SIGHTING)
 
     def sighting(self, row: int, entity: int) -> np.void | None:
-        """What an observer knows of one agent. Asking keeps that from being crowded out."""
+        """What an observer knows of one agent, if it is tracking it."""
         known = self.known_to(row)
         slots = np.flatnonzero(known["entity"] == entity)
-        if len(slots):
-            found: np.void = known[slots[0]]
-            found["asked"] = True
-            return found
+        return known[slots[0]] if len(slots) else None
+
+    def can_see(self, row: int, entity: int) -> bool:
+        """Whether it saw a living agent at its last look, or sees now one it had no room for."""
+        if (sighting := self.sighting(row, entity)) is not None:
+            return bool(sighting["visible"])
+        other = self._agents.row_of[entity]
         # Only a look that ran out of room can have missed it.
-        other_row = self._agents.row_of.get(entity)
-        if other_row is None or other_row == row or not self._agents[EYES]["overflowed"][row]:
-            return None
-        return self._make_slot(row, other_row)
+        if other == row or not self._agents[EYES]["overflowed"][row]:
+            return False
+        view = self._view()  # which sizes the scratch space
+        return sees_now(view, self._scratch[0], row, other)
+
+    def may_fill_up(self, row: int) -> bool:
+        """Whether an observer could have to forget someone, or pass someone over."""
+        agents, eyes = self._agents, self._agents[EYES][row]
+        capacity = agents.column(Vision.capacity.column)[row]
+        return bool(eyes["overflowed"] or capacity <= max(len(agents.row_of), eyes["known"]))
 
     def pin(self, observer: int, entity: int) -> None:
         """Make an observer keep track of one agent, even before it has seen it."""
-        row, other_row = map(self._agents.row_of.get, (observer, entity))
-        if row is None or other_row is None or row == other_row:
+        agents = self._agents
+        row, other = agents.row_of.get(observer), agents.row_of.get(entity)
+        if row is None or other is None or row == other or not agents.has(Vision)[row]:
             return
-        if self._agents.has(Vision)[row]:
-            sighting = self.sighting(row, entity)
-            (self._make_slot(row, other_row) if sighting is None else sighting)["pinned"] = True
+        if (sighting := self.sighting(row, entity)) is not None:
+            sighting["pinned"] = True
+            return
+        capacity = agents.column(Vision.capacity.column).item(row)
+        self._grow(row, capacity)
+        is_seen, eyes, known = self.can_see(row, entity), agents[EYES][row], self.known_to(row)
+        if (slot := len(known)) < capacity:
+            eyes["known"] += 1
+        else:
+            slot = int(np.lexsort((known["tick"], known["pinned"]))[0])
+            eyes["overflowed"] |= known["visible"][slot]
+        at, tick = bodies_of(agents).at[other], max(self._clock.tick - 1, 0) if is_seen else NEVER
+        self.state.sightings[row, slot] = at, tick, entity, other, is_seen, False, True
 
     def changes(self, *, visible: bool) -> tuple[Array, Array]:
         """The observers that spotted, or else lost, someone this tick, and those sightings."""
@@ -115,81 +143,41 @@ class PerceptionSystem(System):
         which, slots = np.nonzero(is_held & table["changed"] & (table["visible"] == visible))
         return bodies_of(self._agents).entities[rows[which]], table[which, slots]
 
-    def _make_slot(self, row: int, other_row: int) -> np.void:
-        view = self._view(row, self._agents.column(Vision.capacity.column).item(row))
-        eyes, known = view.eyes[row], self.known_to(row)
-        slot = len(known)
-        if slot < view.vision["capacity"][row]:
-            eyes["known"] += 1
-        else:
-            slot = int(np.lexsort((known["tick"], known["asked"], known["pinned"]))[0])
-            eyes["overflowed"] |= known["visible"][slot]
-        is_seen = eyes["overflowed"] and sees_now(view, self._scratch[0], row, other_row)
-        tick = max(self._clock.tick - 1, 0) if is_seen else NEVER
-        at, entity = view.bodies.at[other_row], view.bodies.entities[other_row]
-        view.sightings[row, slot] = at, tick, entity, other_row, is_seen, False, False, True
-        made: np.void = view.sightings[row, slot]
-        return made
-
     def _look(self) -> Array:
-        """Returns the rows whose turn it was."""
-        agents, clock = self._agents, self._clock
-        observers = agents.has(Vision).nonzero()[0]
-        due, usual = np.empty(len(agents.row_of), np.int64), usual_period(len(observers), clock)
-        count, last_row, capacity, self.longest_period = list_due(
-            self._crowds.index(),
-            observers,
-            agents[VISION],
-            agents[EYES],
-            clock.tick,
-            clock.rate,
-            usual,
-            due,
+        """Let those look whose turn it is, and return their rows."""
+        agents, clock, crowd = self._agents, self._clock, self._crowds.index()
+        observers, due = agents.has(Vision).nonzero()[0], np.empty(len(agents.row_of), np.int64)
+        usual = min(-(-len(observers) // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
+        count, last_row, capacity, self.longest_period = _list_due(
+            crowd, observers, agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
         )
-        arguments = self._view(last_row, capacity), due
+        self._grow(last_row, capacity)
+        arguments = self._view(), due
         self._workers.share(look, arguments, count, _LOOKS_PER_THREAD, None, self._scratch)
         return due[:count]
 
-    def _view(self, last_row: int, width: int) -> View:
-        agents, state = self._agents, self.state
+    def _grow(self, last_row: int, width: int) -> None:
+        """Make the table of sightings at least this large."""
+        state = self.state
         if width > state.sightings.shape[1]:
             wider = np.zeros((len(state.sightings), width), SIGHTING)
             wider[:, : state.sightings.shape[1]] = state.sightings
             state.sightings = wider
         state.sightings = grown(state.sightings, last_row + 1)
+
+    def _view(self) -> View:
+        agents, clock = self._agents, self._clock
         if self._scratch_size < agents.size:
             self._scratch = PerWorker(partial(new_scratch, 2 * agents.size))
             self._scratch_size = 2 * agents.size
-        fields = (
-            bodies_of(agents),
-            agents[TAGS],
-            agents[VISION],
-            agents[EYES],
-            state.sightings,
-            self._crowds.index(),
-            occluders_in(self._space),
-            self._clock.tick,
-            self._clock.rate,
-        )
-        view: View = new_named_tuple(View, fields)
+        tables = bodies_of(agents), agents[TAGS], agents[VISION], agents[EYES], self.state.sightings
+        world = self._crowds.index(), occluders_in(self._space), clock.tick, clock.rate
+        view: View = new_named_tuple(View, tables + world)
         return view
 
 
-# Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
-# tick allow, but no less often than the slowest rate.
-_LOOKS_PER_TICK = 256
-_SLOWEST_RATE = 10.0  # looks a second
-# Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
-_MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
-_LONGEST_PERIOD = 1e9  # ticks
-
-
-def usual_period(observers: int, clock: Clock) -> int:
-    return min(-(-observers // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
-
-
 @entry
-def list_due(
+def _list_due(
     crowd: Crowd,
     observers: Ints,
     vision: Annotated[Array, VISION],
@@ -217,7 +205,7 @@ def list_due(
             longest = max(longest, period)
         is_due = (row + tick) % period == 0
         if not (is_due or eyes[row].has_looked):
-            # Until it has looked, asking it about someone takes a glance.
+            # Until it has looked, `can_see` works the answer out on demand.
             is_due, allowed, eyes[row].overflowed = allowed > 0, allowed - 1, True
         if is_due:
             due[crowd.places[row]] = row

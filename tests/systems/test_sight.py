@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from footfall.components import Vision
-from footfall.game import FootfallError, Simulation
+from footfall.game import FootfallError, Level, Simulation
 from tests import oracles
 from tests.stage import square
 
@@ -58,3 +58,56 @@ def test_agents_never_block_sight(stage):
     assert a.can_see(c)
     with pytest.raises(FootfallError, match="another simulation"):
         a.can_see(stage.sim().spawn(stage(2, 2)))
+
+
+def crowded():
+    """An observer with room for one, who has filled it with a bystander, and a thief beyond."""
+    sim = Simulation(Level(40, 10))
+    guard = sim.spawn((2, 5), Vision(20, capacity=1))
+    bystander, thief = sim.spawn_many([(3, 5), (18, 5)])
+    sim.step()
+    assert guard.in_sight == [bystander]
+    return sim, guard, bystander, thief
+
+
+def test_asking_about_someone_untracked_changes_nothing():
+    sim, guard, bystander, thief = crowded()
+    before = sim.state_hash()
+    assert (guard.can_see(thief), guard.last_seen(thief)) == (True, None)
+    assert (guard.can_see(guard), guard.in_sight) == (False, [bystander])
+    assert sim.state_hash() == before
+    thief.position = (30, 5)
+    assert not guard.can_see(thief)
+
+
+def test_an_expectation_on_sees_claims_nothing_while_it_is_false():
+    sim, guard, bystander, thief = crowded()
+    thief.position = (30, 5)
+    sim.expect.never(guard.sees(thief))
+    sim.step(2)
+    assert guard.in_sight == [bystander]
+
+
+@pytest.mark.parametrize("how", ["sees", "loses", "chase"])
+def test_sees_loses_and_chase_claim_a_place(how):
+    sim, guard, bystander, thief = crowded()
+
+    async def script(me):
+        await getattr(me, how)(thief)
+
+    guard.start(script)
+    sim.step(2)
+    assert (guard.in_sight, guard.last_seen(thief).position) == ([thief], (18, 5))
+    assert guard.can_see(bystander)
+
+
+def test_an_expectation_on_loses_counts_from_the_last_sight_though_the_observer_is_full():
+    sim, guard, _, thief = crowded()
+    lost = guard.loses(thief, after=1)
+    sim.expect.eventually(lost)
+    sim.run(2)
+    thief.position = (30, 5)
+    sim.run(0.9)
+    assert not lost
+    sim.run(0.2)
+    assert lost
