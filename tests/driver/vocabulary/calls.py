@@ -94,7 +94,7 @@ AGENTS = [
         "ghost.position, ghost.name, ghost.move, ghost.route, ghost.in_sight, ghost.last_heard",
         "view = ghost.component(essential)",
     ),
-    *rows(GLANCE, 1, "agent.can_see(other)", "agent.last_seen(other)"),
+    *rows(QUERY, 1, "agent.can_see(other)", "agent.last_seen(other)"),
     *rows(COMMAND, 12, "move = agent.go_to(place, within=gap, partial=flag)"),
     *rows(
         COMMAND,

@@ -12,7 +12,7 @@ class Promise(Enum):
     COMMAND = auto()  # if it is rejected, it changes nothing
     QUERY = auto()  # it changes nothing
     READING = auto()  # a query that is never rejected
-    GLANCE = auto()  # a query, but a full `Vision` may make room for whoever is asked about
+    GLANCE = auto()  # a query, but `sees` and `loses` may claim a place in a full `Vision`
     REFUSAL = auto()  # it is rejected, and changes nothing
     SEQUENCE = auto()  # several steps, of which the first may stand though the last is rejected
 
