@@ -98,6 +98,7 @@ def _scene(engine: Engine, ignore: Ignored, agents: bool) -> RayScene:
     numbers = np.array([each for each in singles if each is not None], np.int64)
     if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
         numbers = np.concatenate([numbers, *groups])
+    numbers.sort()
     return engine.ray_caster.scene(numbers, with_bodies=with_bodies)
 
 

@@ -23,6 +23,7 @@ from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
 from footfall.systems.spatial.vectors import (
+    TOLERANCE,
     cross,
     dot,
     greater,
@@ -34,9 +35,10 @@ from footfall.systems.spatial.vectors import (
 )
 from footfall.systems.spatial.visibility import (
     Occluders,
-    faces_from_within,
+    faces,
     is_behind_a_crate,
     is_behind_a_wall,
+    may_face,
     shadow_depth,
 )
 
@@ -91,7 +93,7 @@ class SightScratch(NamedTuple):
     places: SmallInts  # of the bodies being looked at ...
     xs: Floats  # ... and where they are, from the eye
     ys: Floats
-    distances: Floats
+    widths: Floats  # for `shadow_depth`
     margins: Floats
 
 
@@ -145,7 +147,7 @@ def _list_walls(walls: SpatialHash, at: complex, reach: float, wedges: Array) ->
         for index in range(*entries_along(walls, strip, at, at, reach)):
             wall, wedge = walls.entries[index], wedges[count]
             wedge.a, wedge.b = a, b = wall.a - at, wall.b - at
-            count += faces_from_within(a, b, reach) & (wall.weight != 0.0)
+            count += may_face(a, b, reach) & (wall.weight != 0.0)
             if count > _LISTED_WALLS:
                 return NOBODY
     return count
@@ -167,18 +169,20 @@ def _test_targets(view: View, scratch: SightScratch, sees_rims: bool, count: int
 
     The loops are plain arithmetic over all the points, so that the processor does several at once.
     """
+    if count == 0:
+        return
     cone, xs, ys, margins = scratch.cone[0], scratch.xs, scratch.ys, scratch.margins
-    facing, reach, cosine, distances = cone.facing, cone.range, cone.cosine, scratch.distances
+    facing, reach, cosine, widths = cone.facing, cone.range, cone.cosine, scratch.widths
     padded = (count + _LANES - 1) & -_LANES
     for index in range(padded):
         offset = complex(xs[index], ys[index])
-        distances[index] = distance = length(offset)
+        distance = length(offset)
         to_spare = lesser(reach - distance, dot(offset, facing) - cosine * distance)
-        margins[index] = lesser(to_spare, 0.0)
+        margins[index], widths[index] = lesser(to_spare, 0.0), TOLERANCE * distance
     for wall in scratch.walls[: max(cone.wall_count, 0)]:
         a, b = wall.a, wall.b
-        for index in range(padded):
-            depth = shadow_depth(a, b, complex(xs[index], ys[index]), distances[index])
+        for index in range(padded if faces(a, b) else 0):
+            depth = shadow_depth(a, b, complex(xs[index], ys[index]), widths[index])
             # A minimum here would compile to a masked store, which is slow on some processors.
             margins[index] -= greater(depth, 0.0)
     occluders, is_unlisted = view.occluders, cone.wall_count == NOBODY

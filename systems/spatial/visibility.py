@@ -45,29 +45,29 @@ def occluders_in(space: Space) -> Occluders:
 
 
 @inline
-def faces_from_within(a: complex, b: complex, reach: float) -> bool:
-    """Whether the edge ab faces 0, and its box comes within `reach`."""
-    return _faces(a, b) & (square(offset_from_box(a, b)) <= reach * reach)
+def may_face(a: complex, b: complex, reach: float) -> bool:
+    """A quick first cut: whether the edge ab may face 0, and its box comes within `reach`."""
+    return (cross(a, b) > 0.0) & (square(offset_from_box(a, b)) <= reach * reach)
 
 
 @inline
-def _faces(a: complex, b: complex) -> bool:
+def faces(a: complex, b: complex) -> bool:
     """Whether the edge ab faces 0. One that is edge-on does not, whichever way it rounds."""
     area = cross(a, b)
     return area * abs(area) > TOLERANCE * TOLERANCE * square(b - a)
 
 
 @inline
-def shadow_depth(a: complex, b: complex, point: complex, distance: float) -> float:
-    """Above 0 if the edge ab, which faces 0, hides a point that is `distance` from 0."""
+def shadow_depth(a: complex, b: complex, point: complex, width: float) -> float:
+    """Above 0 if the edge ab, which faces 0, hides `point`. `width` is TOLERANCE × its length."""
     past_a, short_of_b = cross(a, point), cross(point, b)
-    within_wedge = lesser(past_a, short_of_b) + TOLERANCE * distance
+    within_wedge = lesser(past_a, short_of_b) + width
     return lesser(within_wedge, past_a + short_of_b - cross(a, b))
 
 
 @inline
 def _hides(a: complex, b: complex, point: complex, distance: float) -> bool:
-    return shadow_depth(a, b, point, distance) > 0.0 and _faces(a, b)
+    return shadow_depth(a, b, point, TOLERANCE * distance) > 0.0 and faces(a, b)
 
 
 @kernel

@@ -36,7 +36,7 @@ from footfall.systems.spatial.raycast.scene import (
     layers_of,
 )
 from footfall.systems.spatial.vectors import TOLERANCE, length, square
-from footfall.systems.spatial.visibility import faces_from_within
+from footfall.systems.spatial.visibility import may_face
 
 _TOO_NEAR = 1e-3  # m; from any nearer to an edge, a ray's own width spans too great an angle
 
@@ -218,7 +218,7 @@ def _scan_layer(scene: RayScene, layer: RayLayer, fan: Fan, eye: _Eye, out: Arra
     for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
         for index in range(*entries_along(edges, row, eye.at, eye.at, near + TOLERANCE)):
             edge = edges.entries[index]
-            is_in_view = faces_from_within(edge.a - eye.at, edge.b - eye.at, near + SEARCH_MARGIN)
+            is_in_view = may_face(edge.a - eye.at, edge.b - eye.at, near + SEARCH_MARGIN)
             if is_in_view and layer.blocks[edge.owner] & scene.stopped_by:
                 a, b = to_ray_space(eye.at, eye.way, edge.a), to_ray_space(eye.at, eye.way, edge.b)
                 _scan_edge(fan, a, b, out)

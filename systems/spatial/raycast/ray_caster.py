@@ -28,7 +28,7 @@ _WALL_TOLERANCE = 10 * TOLERANCE  # m
 _BEYOND_REACH = 4 * MAX_COORDINATE  # m; no level and no ray goes so far
 _CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
 _A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
-_NO_FLAGS = np.zeros(0, np.bool_)
+_NOTHING = np.zeros(0, np.int64)
 
 _outer_walls: WeakValueDictionary[Box, Wall] = WeakValueDictionary()
 
@@ -123,15 +123,11 @@ class RayCaster:
         return self._solids
 
     def scene(
-        self, ignored: Array | None = None, *, with_bodies: bool = True, blocks: int = Blocks.SHOTS
+        self, ignored: Array = _NOTHING, *, with_bodies: bool = True, blocks: int = Blocks.SHOTS
     ) -> RayScene:
-        """What stops a ray now: the solids that block `blocks`, and bodies, less `ignored`."""
+        """What stops a ray now: the solids that block `blocks`, and bodies. `ignored` is sorted."""
         solids, crowd = self.solids(), self._crowds.index() if with_bodies else _empty_crowd()
-        is_ignored = _NO_FLAGS
-        if ignored is not None:
-            is_ignored = np.zeros(solids.count + self._space.store.agents.size, np.bool_)
-            is_ignored[ignored] = True
-        return RayScene(*solids.layers, crowd, solids.count, is_ignored, int(blocks))
+        return RayScene(*solids.layers, crowd, solids.count, ignored, int(blocks))
 
     def cast_one(
         self, scene: RayScene, start: complex, end: complex, radius: float

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, Flags
+from footfall.components.records import NOBODY, Array, Ints
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import column_of, row_of, rows_along
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
@@ -34,7 +34,7 @@ class RayScene(NamedTuple):
     crates: RayLayer
     crowd: Crowd
     first_body: int
-    ignored: Flags  # by number; it may stop short
+    ignored: Ints  # numbers, sorted
     stopped_by: int  # `Blocks`: the rays stop only at solids that block this
 
 
@@ -49,9 +49,13 @@ def is_solid(scene: RayScene, layer: RayLayer, owner: int) -> bool:
     return bool(blocks) and not is_ignored(scene, layer.first + owner)
 
 
-@inline
+@kernel
 def is_ignored(scene: RayScene, thing: int) -> bool:
-    return thing < len(scene.ignored) and bool(scene.ignored[thing])
+    low, high = 0, len(scene.ignored)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if scene.ignored[middle] < thing else (low, middle)
+    return low < len(scene.ignored) and bool(scene.ignored[low] == thing)
 
 
 class NearEdge(NamedTuple):
