@@ -66,6 +66,7 @@ _TABLES_2 = {
     "progress": """progress warp_to=link_end frustration=blocked_time nudging=settle_time
         leash=hold_radius calm=calm_time is_astray=is_displaced is_at_ease=is_settled
         warping=at_link""",
+    "loads": "loads toll=penalty",
     "misgivings": "reroutes",
     "ranks": "formation_slots squad=formation_id is_dressed=has_final_facing",
 }
@@ -79,12 +80,12 @@ _RESOURCES_2 = {
     "rulebook": "access_rules gait=profile",
     "upsets": "external_changes",
     # Space and perception
-    "clutter": "obstacles statues=immovables",
+    "clutter": "obstacles statues=immovables toll=penalty",
     "works": "walls",
     "impressions": "perception",
     # Navigation
     "bearings": "navigation",
-    "desk": "request_queue gait=profile",
+    "desk": "request_queue gait=profile toll=penalty",
     "graphs": "graphs gait=profile",
     "guides": "flow_fields gait=profile",
     "muster": "formations",

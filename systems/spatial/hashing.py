@@ -111,32 +111,32 @@ def entries_along(
     return things.starts[BY_ROW, base + first], things.starts[BY_ROW, base + last]
 
 
-class Shared(NamedTuple):
+class SharedEdges(NamedTuple):
     """Edges whose weights depend on the access rule of whoever asks."""
 
     edges: SpatialHash
     weights: Annotated[Array, np.float64, 2]  # [rule, owner]; an unowned edge keeps its own
 
 
-class Own(NamedTuple):
+class RuleEdges(NamedTuple):
     """Shared edges, as one rule finds them."""
 
-    shared: Shared
+    shared: SharedEdges
     rule: int
 
 
-Outlines: TypeAlias = SpatialHash | Own
+Outlines: TypeAlias = SpatialHash | RuleEdges
 
 
 def _plain_weight(things: SpatialHash, entry: Record) -> float:
     return float(entry.weight)
 
 
-def _own_weight(things: Own, entry: Record) -> float:
+def _own_weight(things: RuleEdges, entry: Record) -> float:
     if entry.owner == NOBODY:
         return float(entry.weight)
     return float(things.shared.weights[things.rule, entry.owner])
 
 
-hash_of = by_type({SpatialHash: lambda things: things, Own: lambda things: things.shared.edges})
-weight_of = by_type({SpatialHash: _plain_weight, Own: _own_weight})
+hash_of = by_type({SpatialHash: lambda it: it, RuleEdges: lambda it: it.shared.edges})
+weight_of = by_type({SpatialHash: _plain_weight, RuleEdges: _own_weight})

@@ -1,4 +1,4 @@
-"""Dynamic obstacles: crates, and agents that cannot move. Routes pay a toll to go through one."""
+"""Dynamic obstacles: crates, and agents that cannot move. Going through one costs a penalty."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
@@ -29,7 +29,7 @@ OBSTACLE = record(
     at=POINT,
     shove=POINT,  # m that it is being pushed by this tick
     reach=np.float64,  # m from `at` to its farthest corner
-    toll=np.float64,  # in multiples of the obstacle cost
+    penalty=np.float64,  # in multiples of the obstacle cost
     first=np.int32,  # its outline, relative to `at`, is edges[first:last]
     last=np.int32,
     layer=np.int32,  # of an agent; a crate is on all of them
@@ -80,8 +80,8 @@ def offset_from_obstacle(edges: Array, obstacle: Record, point: complex) -> tupl
 
 
 @kernel
-def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[float, int]:
-    """The tolls of the obstacles that a disc runs into from `a` to `b`, and the first of them.
+def penalties_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[float, int]:
+    """The penalties of the obstacles that a disc runs into from `a` to `b`, and the first of them.
 
     `ground` has the `obstacles`, the disc's `layer`, and whether it `flies`.
     """
@@ -96,7 +96,7 @@ def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[flo
             obstacle = obstacles.table[number]
             is_met = not ground.flies if obstacle.pushable else obstacle.layer == ground.layer
             if is_met and _runs_into(obstacles.edges, obstacle, a, b, radius):
-                total += obstacle.toll
+                total += obstacle.penalty
                 if square(obstacle.at - a) < first_distance:
                     first, first_distance = number, square(obstacle.at - a)
     return total, first
@@ -122,9 +122,9 @@ def _runs_into(edges: Array, obstacle: Record, a: complex, b: complex, radius: f
 CRATE_SKIN = 2e-4  # m
 CRATE_TOLERANCE = 2 * CRATE_SKIN  # m that a resting body may be in the shape; deepest at a corner
 
-LOADS = table("loads", shove=POINT, toll=(np.float64, 1.0))  # as in `OBSTACLE`
+LOADS = table("loads", shove=POINT, penalty=(np.float64, 1.0))  # as in `OBSTACLE`
 
-_IMMOVABLE_TOLL = 1000.0  # shoving any crate beats walking into an agent that will never move
+_IMMOVABLE_PENALTY = 1000.0  # shoving any crate beats walking into an agent that will never move
 _DISC_SIDES = 12
 _PLACEMENT = ["at", "reach", "layer"]
 _DISC_OUTLINE = outline(
@@ -212,7 +212,7 @@ class ObstacleSet:
         has_moved = moved["at"] != before.table["at"]
         self.state.disturbances += moved[has_moved][["at", "reach"]].tolist()
         self._positions[self._rows] = crates["at"]
-        self._others[LOADS][self._rows] = crates[["shove", "toll"]]
+        self._others[LOADS][self._rows] = crates[["shove", "penalty"]]
         self._index = index_obstacles(self._bounds, moved, before.edges)
 
     def set_immovables(self, points: Array, radii: Array, layers: Array) -> None:
@@ -260,7 +260,7 @@ class ObstacleSet:
 
     def _build_index(self, immovables: Array) -> Obstacles:
         forms, crates = self.crates.values(), np.zeros(len(self.crates), OBSTACLE)
-        crates[["shove", "toll"]] = self._others[LOADS][self._rows]
+        crates[["shove", "penalty"]] = self._others[LOADS][self._rows]
         crates["at"], crates["pushable"] = self._positions[self._rows], True
         for name in ("reach", "opaque"):
             crates[name] = [getattr(form, name) for form in forms]
@@ -287,5 +287,5 @@ def _inset(shape: BaseGeometry) -> BaseGeometry:
 def _immovables_table(points: Array, radii: Array, layers: Array) -> Array:
     immovables = np.zeros(len(points), OBSTACLE)
     immovables["at"], immovables["reach"] = points, radii * _DISC_REACH
-    immovables["toll"], immovables["layer"] = _IMMOVABLE_TOLL, layers
+    immovables["penalty"], immovables["layer"] = _IMMOVABLE_PENALTY, layers
     return immovables

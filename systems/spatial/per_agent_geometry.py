@@ -15,7 +15,7 @@ from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.systems.agents import Disc
 from footfall.systems.jit.compiled import inline
-from footfall.systems.spatial.hashing import Own, Shared, SpatialHash, hash_segments
+from footfall.systems.spatial.hashing import RuleEdges, SharedEdges, SpatialHash, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
@@ -24,25 +24,25 @@ from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
 class CollisionWorld(NamedTuple):
     """What stops each agent at one moment, and what its steps cost."""
 
-    walls: Shared  # its last rule is for crates, which only real walls and shut doors stop
-    terrain: Shared
+    walls: SharedEdges  # its last rule is for crates, which only real walls and shut doors stop
+    terrain: SharedEdges
     obstacles: Obstacles
 
 
 class OwnGround(NamedTuple):
     """One agent's view of a `CollisionWorld`."""
 
-    walls: Own
-    terrain: Own
+    walls: RuleEdges
+    terrain: RuleEdges
     obstacles: Obstacles
     layer: int
     flies: bool
 
 
 @inline
-def ground_under(passage: CollisionWorld, body: Disc) -> OwnGround:
-    walls, terrain = Own(passage.walls, body.rule), Own(passage.terrain, body.rule)
-    return OwnGround(walls, terrain, passage.obstacles, body.layer, body.flies)
+def ground_under(world: CollisionWorld, body: Disc) -> OwnGround:
+    walls, terrain = RuleEdges(world.walls, body.rule), RuleEdges(world.terrain, body.rule)
+    return OwnGround(walls, terrain, world.obstacles, body.layer, body.flies)
 
 
 def in_effect(rule: Rule, layout: Layout) -> Rule:
@@ -62,10 +62,10 @@ class RuleIndex:
         self.rules: list[Rule] = [known.get(rule) or in_effect(rule, layout) for rule in rules]
         first: dict[Rule, int] = {}
         # By rule: the first that has the same effect.
-        self.kin = np.array([first.setdefault(rule, n) for n, rule in enumerate(self.rules)])
+        self.canonical = np.array([first.setdefault(rule, n) for n, rule in enumerate(self.rules)])
         self.profiles = list(dict.fromkeys(rule.profile for rule in self.rules))
         numbers = {profile: number for number, profile in enumerate(self.profiles)}
-        self.gait_numbers = np.array([numbers[rule.profile] for rule in self.rules])
+        self.profile_numbers = np.array([numbers[rule.profile] for rule in self.rules])
         self.flies = np.array([rule.profile.flies for rule in self.rules])
         self._door_keys = [door.key for door in layout.doors.values()]
 
@@ -95,7 +95,7 @@ class RuleGeometry:
         numbers = {sort: number for number, sort in enumerate(samples)}
         self._sorts = [numbers[patch.name, patch.cost] for patch in patches]
         by_profile = np.array([profile.costs_of(samples.values()) for profile in index.profiles])
-        costs = by_profile[index.gait_numbers]  # [rule, sort]
+        costs = by_profile[index.profile_numbers]  # [rule, sort]
         is_barred: Array = costs == math.inf
         self.least_cost = float(costs.min(initial=1.0))
         self.terrain = self._shared_terrain(np.where(is_barred, 0.0, costs - 1))
@@ -103,18 +103,20 @@ class RuleGeometry:
         stops = np.column_stack([~index.flies, index.flies, is_barred])
         self._stops = np.vstack([stops, np.arange(stops.shape[1]) == 0])
 
-    def walls(self, doors: Doors) -> Shared:
+    def walls(self, doors: Doors) -> SharedEdges:
         is_shut = self.index.is_locked_out & ~np.array(doors, np.bool_)
-        return Shared(self._edges, np.hstack([is_shut, self._stops], dtype=np.float64))
+        return SharedEdges(self._edges, np.hstack([is_shut, self._stops], dtype=np.float64))
 
-    def _shared_terrain(self, weights: Array) -> Shared:
+    def _shared_terrain(self, weights: Array) -> SharedEdges:
         surface = self.geometry.surface
         if (weights == weights[0]).all():
-            return Shared(surface.tariff(ON_FOOT.costs_of(surface.patches)).hashed, weights)
+            return SharedEdges(
+                surface.borders_for(ON_FOOT.costs_of(surface.patches)).hashed, weights
+            )
         counted = self._patches_of(np.abs(weights).sum(axis=0) > 0)
-        borders = [surface.showing[number].edges for number in counted]
+        borders = [surface.visible_parts[number].edges for number in counted]
         owners = [self._sorts[number] for number in counted]
-        return Shared(surface.hashed(joined(borders, owner=owners)), weights)
+        return SharedEdges(surface.hashed(joined(borders, owner=owners)), weights)
 
     def _wall_edges(self, is_fenced: Array) -> SpatialHash:
         geometry, first = self.geometry, len(self.geometry.layout.doors)
@@ -127,7 +129,7 @@ class RuleGeometry:
         elif not fenced:
             return geometry.solid.all_shut
         fences = joined(
-            [geometry.surface.showing[number].fence for number in fenced],
+            [geometry.surface.visible_parts[number].fence for number in fenced],
             owner=[first + 2 + self._sorts[number] for number in fenced],
         )
         return hash_segments(geometry.plan.frame, joined([walls, fences]))

@@ -125,7 +125,7 @@ class Space:
             self._geometry.plan = self._state.plan  # an equal one is slower to compare
         return self._geometry
 
-    def territory(
+    def profile_geometry(
         self, profile: TerrainProfile | None = ON_FOOT, plan: WallPlan | None = None
     ) -> ProfileGeometry:
         """The walls and terrain as one profile finds them: now, or under another plan."""
@@ -224,19 +224,19 @@ class Space:
         return self._rules
 
     @property
-    def weighing(self) -> RuleGeometry:
+    def rule_geometry(self) -> RuleGeometry:
         geometry, rules, known = self.geometry, self.rules, self._rule_geometry
         if known is None or known.geometry is not geometry or known.index is not rules:
             known = self._rule_geometry = RuleGeometry(geometry, rules)
         return known
 
     @property
-    def passage(self) -> CollisionWorld:
+    def collision_world(self) -> CollisionWorld:
         """What stops each agent now, and what its steps cost."""
         stamp = self._state.version, self.store.restores, self._access_rules.rules
         obstacles, known = self.obstacles.index(), self._collision_world
         if known is None or stamp != self._stamp:
-            shared = self.weighing
+            shared = self.rule_geometry
             known = CollisionWorld(shared.walls(self.doors), shared.terrain, obstacles)
         elif known.obstacles is not obstacles:
             known = known._replace(obstacles=obstacles)
@@ -253,9 +253,9 @@ class Space:
         if len(rules.rules) == 1:
             yield rules.rules[0], slice(None)
             return
-        kin = rules.kin[self.store.agents.column(RULE)[rows]]
-        for number in np.unique(kin).tolist():
-            yield rules.rules[number], kin == number
+        canonical = rules.canonical[self.store.agents.column(RULE)[rows]]
+        for number in np.unique(canonical).tolist():
+            yield rules.rules[number], canonical == number
 
     def doors_for(self, keys: tuple[str, ...], doors: Doors) -> Doors:
         """Which doors would let a holder of `keys` through."""
@@ -325,7 +325,7 @@ class Space:
             state.plan = plan._replace(frame=fitting_frame(self.layout.bounds, self.segments["a"]))
 
     def _geometry_for_rule(self, rule: Rule, fenced: bool) -> ProfileGeometry:
-        return self.territory(rule.graph_profile if fenced or rule.profile.flies else None)
+        return self.profile_geometry(rule.graph_profile if fenced or rule.profile.flies else None)
 
     def _log(self, what: ChangeKind, shape: BaseGeometry) -> None:
         state = self._state

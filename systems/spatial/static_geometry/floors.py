@@ -11,12 +11,12 @@ from footfall.components.level_parts import Layout, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.outlines import Blocks, joined, outline
-from footfall.systems.spatial.static_geometry.surface import Showing
+from footfall.systems.spatial.static_geometry.surface import VisiblePatch
 
 _TOUCHING = 1e-6  # m; well above the rounding of a vertex where two walls cross
 
 
-def floor_of(bounds: Box, walls: Iterable[Wall | Showing]) -> BaseGeometry:
+def floor_of(bounds: Box, walls: Iterable[Wall | VisiblePatch]) -> BaseGeometry:
     """The ground inside `bounds` that is not wall."""
     shapes = [wall.shape for wall in walls]
     return shapely.box(*bounds).difference(shapely.disjoint_subset_union_all(shapes))

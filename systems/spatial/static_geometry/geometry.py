@@ -18,7 +18,7 @@ from footfall.systems.spatial.cell_grid import Box, CellGrid, padded
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
 from footfall.systems.spatial.outlines import Blocks, box_round, joined, outline
 from footfall.systems.spatial.static_geometry.floors import Floor, floor_of
-from footfall.systems.spatial.static_geometry.surface import Showing, Surface
+from footfall.systems.spatial.static_geometry.surface import Surface, VisiblePatch
 
 Doors: TypeAlias = tuple[bool, ...]  # whether each is open, in the level's order
 
@@ -219,9 +219,11 @@ class ProfileGeometry:
         self.geometry, self.layout, surface = geometry, geometry.layout, geometry.surface
         self.walls = geometry.blocking(Blocks.FLIGHT) if profile and profile.flies else geometry
         costs = (profile or IN_FLIGHT).costs_of(surface.patches)
-        self.tariff = surface.tariff(costs)
+        self.terrain_costs = surface.borders_for(costs)
         self.fences = [
-            part for part, cost in zip(surface.showing, costs, strict=True) if cost == math.inf
+            part
+            for part, cost in zip(surface.visible_parts, costs, strict=True)
+            if cost == math.inf
         ]
 
     @property
@@ -238,10 +240,10 @@ class ProfileGeometry:
     def solid(self) -> Barriers:
         return Barriers(self.plan.frame, self.segments) if self.fences else self.walls.solid
 
-    def walls_near(self, box: Box) -> list[Wall | Showing]:
+    def walls_near(self, box: Box) -> list[Wall | VisiblePatch]:
         return [*self.walls.standing_near(box), *self.overlays_near(box)]
 
-    def overlays_near(self, box: Box) -> list[Wall | Showing]:
+    def overlays_near(self, box: Box) -> list[Wall | VisiblePatch]:
         """The added walls and the fences whose bounds meet `box`."""
         near = np.sort(self._fence_tree.query(shapely.box(*box))) if self.fences else ()
         return [*self.walls.added_near(box), *(self.fences[index] for index in near)]

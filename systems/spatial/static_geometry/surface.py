@@ -19,7 +19,7 @@ from footfall.systems.spatial.outlines import joined, outline
 
 
 @dataclass(frozen=True)
-class Showing:
+class VisiblePatch:
     """The part of a patch that no later one covers. To those who may not enter, it is a wall."""
 
     shape: BaseGeometry
@@ -33,14 +33,14 @@ class Showing:
         return outline(self.shape, solid=True)
 
 
-class Tariff(NamedTuple):
+class TerrainBorders(NamedTuple):
     """Outlines whose winding number is some value, such as the cost, less that on plain ground."""
 
     borders: Array
     hashed: SpatialHash
     least: float  # of the values, plain ground's included
 
-    def is_same_as(self, other: "Tariff") -> bool:
+    def is_same_as(self, other: "TerrainBorders") -> bool:
         return self is other or np.array_equal(self.borders, other.borders)
 
 
@@ -55,32 +55,34 @@ class Surface:
         earlier: "Surface | None",
     ) -> None:
         self._bounds, self.patches = bounds, patches
-        self._tariffs: ArrayCache[Tariff] = ArrayCache(lambda made: made.hashed.entries.nbytes)
+        self._borders: ArrayCache[TerrainBorders] = ArrayCache(lambda it: it.hashed.entries.nbytes)
         # By the identities of a patch and those over it, which `patches` keeps alive.
-        self._known: dict[tuple[int, ...], Showing] = {}
-        self.showing: list[Showing] = []
+        self._known: dict[tuple[int, ...], VisiblePatch] = {}
+        self.visible_parts: list[VisiblePatch] = []
         for patch, covers in zip(patches, _covers(patches), strict=True):
             key = id(patch), *map(id, covers)
             if (part := earlier._known.get(key) if earlier else None) is None:
                 over = shapely.union_all([each.shape for each in covers])
-                part = Showing(trim(patch.shape).difference(over))
+                part = VisiblePatch(trim(patch.shape).difference(over))
             self._known[key] = part
-            self.showing.append(part)
+            self.visible_parts.append(part)
 
     @cached_property
-    def terrain_speeds(self) -> Tariff:
-        return self.tariff(tuple(patch.speed for patch in self.patches))
+    def terrain_speeds(self) -> TerrainBorders:
+        return self.borders_for(tuple(patch.speed for patch in self.patches))
 
-    def tariff(self, values: tuple[float, ...]) -> Tariff:
+    def borders_for(self, values: tuple[float, ...]) -> TerrainBorders:
         """The borders for a value on each patch. An infinite one has none: nobody crosses it."""
-        if values not in self._tariffs:
+        if values not in self._borders:
             counted = [number for number, value in enumerate(values) if value not in (1, math.inf)]
             borders = joined(
-                [self.showing[number].edges for number in counted],
+                [self.visible_parts[number].edges for number in counted],
                 weight=[values[number] - 1 for number in counted],
             )
-            self._tariffs[values] = Tariff(borders, self.hashed(borders), min([1.0, *values]))
-        return self._tariffs[values]
+            self._borders[values] = TerrainBorders(
+                borders, self.hashed(borders), min([1.0, *values])
+            )
+        return self._borders[values]
 
     def hashed(self, borders: Array) -> SpatialHash:
         return hash_segments(fitting_frame(self._bounds, borders["a"]), borders)
