@@ -76,7 +76,7 @@ class _Proposal:
 
     def _seal_finder(self) -> SealFinder:
         space, rule = self._space, self._rule
-        segments = space.territory(rule.profile).segments
+        segments = space.profile_geometry(rule.profile).segments
         if passable := np.flatnonzero(space.doors_for(rule.keys, space.doors)).tolist():
             segments = segments.compress(~np.isin(segments["owner"], passable))
         return SealFinder(space.plan.frame, segments, space.geometry.outline_of(self._wall))

@@ -161,7 +161,7 @@ class ExternalChanges:
         agents, rules = self._agents, self._space.rules
         given, motion = agents.column(RULE), agents[MOTION]
         rows = np.flatnonzero(given != motion["rule"])
-        changed = rows[rules.kin[given[rows]] != rules.kin[motion["rule"][rows]]]
+        changed = rows[rules.canonical[given[rows]] != rules.canonical[motion["rule"][rows]]]
         agents[_EVICTED][changed[~agents[DISPLACED][changed]]] = agents[DISPLACED][changed] = True
         motion["rule"][rows], motion["flies"][rows] = given[rows], rules.flies[given[rows]]
 

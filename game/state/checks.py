@@ -293,4 +293,4 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     table = paused.obstacles
     _check_spans(table["first"], table["last"], len(paused.obstacle_edges), "an obstacle")
     require(table["first"][1:] >= table["last"][:-1], "obstacles overlap")
-    require((table["reach"] >= 0) & (table["toll"] >= 0), "an obstacle is wrong")
+    require((table["reach"] >= 0) & (table["penalty"] >= 0), "an obstacle is wrong")

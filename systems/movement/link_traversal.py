@@ -6,7 +6,7 @@ from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.movement.movers import Scene
-from footfall.systems.spatial.hashing import Own
+from footfall.systems.spatial.hashing import RuleEdges
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
@@ -26,7 +26,7 @@ def land(scene: Scene, rows: Ints) -> int:
     for row in rows:
         body, end = disc_of(scene.bodies, row), scene.travel.progress[row].link_end
         # A user's system may have walled the far end in since navigation looked.
-        if is_free(Own(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
+        if is_free(RuleEdges(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
             spot = _landing_spot(scene, row, end, rows[:count])
             if spot != NOWHERE:
                 scene.bodies.at[row], rows[count] = spot, row
@@ -48,7 +48,7 @@ def _landing_spot(scene: Scene, row: int, end: complex, landed: Array) -> comple
             return NOWHERE
         spot = end + complex(math.cos(turn), math.sin(turn)) * reach
         is_reachable = sweep_is_clear(
-            Own(scene.walls, body.rule), end, spot, max(body.radius, POINT_RADIUS)
+            RuleEdges(scene.walls, body.rule), end, spot, max(body.radius, POINT_RADIUS)
         )
         if is_reachable and _is_vacant(scene, body, spot, landed):
             return spot

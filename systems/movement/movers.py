@@ -10,7 +10,7 @@ from footfall.components.records import NOBODY, POINT, Array, Flags, Record, Sma
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.spatial.hashing import Own, Shared
+from footfall.systems.spatial.hashing import RuleEdges, SharedEdges
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
@@ -94,7 +94,7 @@ class Scene(NamedTuple):
     plans: Annotated[Array, PLAN]
     neighbours: Annotated[Array, np.int32, 2]  # [row, rank]: the rows of the nearest others
     clearings: Annotated[Array, CLEARING]
-    walls: Shared
+    walls: SharedEdges
     obstacles: Obstacles
     dt: float
     tick: int
@@ -201,8 +201,8 @@ def lead_over(me: Record, other: Record) -> float:
 
 
 @inline
-def walls_of(scene: Scene, me: Record) -> Own:
-    return Own(scene.walls, me.rule)
+def walls_of(scene: Scene, me: Record) -> RuleEdges:
+    return RuleEdges(scene.walls, me.rule)
 
 
 @inline

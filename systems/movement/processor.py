@@ -23,7 +23,7 @@ from footfall.systems.movement.stages import CHOOSE, GATHER, LIST, RESOLVE, STEP
 from footfall.systems.movement.stepping import new_scratch
 from footfall.systems.movement.terrain_speed import update_terrain_speed
 from footfall.systems.sleep_mask import SleepMask
-from footfall.systems.spatial.hashing import Shared
+from footfall.systems.spatial.hashing import SharedEdges
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
@@ -49,7 +49,7 @@ class MovementSystem(System):
         self._agents, self._space, self._crowds = store.agents, space, crowds
         self._clock, self._workers, self._sleep_mask = clock, workers, sleep_mask
         self._period = clock.ticks_in(_LOOK_AHEAD_INTERVAL)
-        self._walls_seen: Shared | None = None
+        self._walls_seen: SharedEdges | None = None
         self._crates_seen: Obstacles | None = None
         self._allocate(0)
 
@@ -113,7 +113,7 @@ class MovementSystem(System):
         self._movers = np.zeros(rows, MOVER)  # last, since its length stands for them all
 
     def _scene(self, dt: float) -> Scene:
-        agents, passage = self._agents, self._space.passage
+        agents, passage = self._agents, self._space.collision_world
         if len(self._movers) < agents.size:
             self._allocate(agents.size + agents.size // 2)
         if passage.walls is not self._walls_seen:

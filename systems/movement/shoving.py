@@ -9,7 +9,7 @@ from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.movement.movers import Scene
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
-from footfall.systems.spatial.hashing import Own, entries_along, weight_of
+from footfall.systems.spatial.hashing import RuleEdges, entries_along, weight_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import CRATE_SKIN, OBSTACLE, offset_from_obstacle
 from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
@@ -102,15 +102,15 @@ def _slide(scene: Scene, table: Array, index: int, limits: Array) -> None:
     if fits:
         crate.at += step
     if fits and length(step) > _JAMMED_SHARE * reach:
-        crate.toll = 1.0
+        crate.penalty = 1.0
     else:
-        crate.toll = min(crate.toll * (1.0 + _TOLL_GROWTH * scene.dt), _JAMMED_TOLL)
+        crate.penalty = min(crate.penalty * (1.0 + _TOLL_GROWTH * scene.dt), _JAMMED_TOLL)
 
 
 @kernel
 def _wall_limits(scene: Scene, crate: Record, reach: float, limits: Array) -> int:
     walls, margin, count = scene.walls.edges, crate.reach + reach + CRATE_SKIN, 0
-    for_crates = Own(scene.walls, len(scene.walls.weights) - 1)
+    for_crates = RuleEdges(scene.walls, len(scene.walls.weights) - 1)
     for row in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
         for index in range(*entries_along(walls, row, crate.at, crate.at, margin)):
             wall = walls.entries[index]

@@ -106,7 +106,7 @@ class NavigationSystem(System):
             self._sleep_mask.mask(),
             plans.waypoints,
             plans.regions,
-            space.passage,
+            space.collision_world,
             self._clock.tick,
             dt,
         )
@@ -169,7 +169,7 @@ class NavigationSystem(System):
             return np.array(_ANYTHING_NEW.tolist() + repriced, NEWS)
         for change in changes:
             is_terrain = rechecking.REPRICED in _NEWS_OF[change.what]
-            least_cost = space.weighing.least_cost if is_terrain else ONLY_WALLS
+            least_cost = space.rule_geometry.least_cost if is_terrain else ONLY_WALLS
             news += [
                 (*circle_round(change.box), kind, least_cost) for kind in _NEWS_OF[change.what]
             ]
@@ -178,5 +178,5 @@ class NavigationSystem(System):
     def _recheck(self, rows: Array, news: Array) -> None:
         if len(rows) and len(news):
             bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-            waypoints, passage = self.move_table.plans.waypoints, self._graphs.space.passage
+            waypoints, passage = self.move_table.plans.waypoints, self._graphs.space.collision_world
             recheck_routes(bodies, travel, waypoints, passage, rows, news, self._clock.tick)

@@ -62,7 +62,7 @@ class JamWatch:
     def _react(self, rows: Array, plans: RouteBuffer, survey: int) -> None:
         agents, clock = self._agents, self._clock
         bodies, travel, reroutes = bodies_of(agents), travel_of(agents), agents[REROUTES]
-        ground = self._space.passage, self._traffic.jams
+        ground = self._space.collision_world, self._traffic.jams
         routes = plans.waypoints, plans.regions
         scales = Scales(bodies, travel, reroutes, *routes, *ground, clock.tick, clock.rate)
         if survey % _FAN_EVERY == 0:

@@ -84,7 +84,7 @@ class FormationSystem:
             agents, ranks = self._agents, self._agents[FORMATION_SLOTS]
             rows = agents.column((ORDERS, "in_formation")).nonzero()[0]
             self._muster.is_anyone_marching = len(rows) > 0
-            ground = waypoints, self._space.passage
+            ground = waypoints, self._space.collision_world
             parade = Parade(bodies_of(agents), travel_of(agents), ranks, *ground, dt)
             march(parade, rows[np.argsort(ranks["formation_id"][rows], kind="stable")])
 

@@ -10,7 +10,7 @@ from footfall.components.travel import WAYPOINT, Stage, Travel
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import ask, drop_route, has_route
-from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, OwnGround, ground_under
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
@@ -88,6 +88,6 @@ def _check_legs(
                     return
             elif news.kind == REPRICED:
                 ask(trip, tick)
-            elif leg.shove or tolls_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
+            elif leg.shove or penalties_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
                 route.needs_recheck = True
         behind = leg.at

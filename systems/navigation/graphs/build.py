@@ -42,7 +42,7 @@ class ChartMaker:
     def need(self, radius: float) -> Need:
         if self.kind == GraphKind.GRID:
             return grid_need(self.space, radius, self.cell)
-        return network_need(self._recipe(radius), self.space.territory(), self.kind.value)
+        return network_need(self._recipe(radius), self.space.profile_geometry(), self.kind.value)
 
     def _recipe(self, radius: float) -> ScriptCall:
         return ScriptCall(self.space, self._source(radius), self._link_ends)

@@ -214,7 +214,7 @@ class GraphCache:
         return self._maker.draw(key.clearance, self._territory(key, edition.plan), edition.doors)
 
     def _territory(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
-        return self.space.territory(None if self._is_bare else key.profile, plan)
+        return self.space.profile_geometry(None if self._is_bare else key.profile, plan)
 
     def _is_built(self, key: GraphKey) -> bool:
         return key in self._charts or self._draft_for(key) is not None

@@ -42,7 +42,7 @@ class Grounds:
     def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
         """The same object for as long as nothing changes."""
         space, known = self._space, self._latest
-        territory, doors = space.territory(traveller.rule.profile), space.doors
+        territory, doors = space.profile_geometry(traveller.rule.profile), space.doors
         terms, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
         if known is None or known[0] != terms or known[1].obstacles is not obstacles:
             known = self._latest = terms, self.on(territory, doors, traveller, obstacles)
@@ -56,10 +56,10 @@ class Grounds:
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
         return Ground(
             self._space.walls_in(territory, keys, doors),
-            territory.tariff.hashed,
+            territory.terrain_costs.hashed,
             obstacles,
             links,
-            territory.tariff.least,
+            territory.terrain_costs.least,
             opaque.given(doors),
             opaque is not territory.solid,
             traveller.layer,

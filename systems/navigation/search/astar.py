@@ -16,7 +16,7 @@ from footfall.systems.navigation.graphs.network.corners import (
 from footfall.systems.navigation.search import graph_ops, heap
 from footfall.systems.navigation.search.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
 from footfall.systems.spatial.jams import delay_along
-from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
@@ -109,7 +109,7 @@ def _walk(
         if not heap.improves(search, node, cost):
             return False
     if len(ground.obstacles.table):
-        tolls, obstacle = tolls_along(ground, here, there, state.radius)
+        tolls, obstacle = penalties_along(ground, here, there, state.radius)
         if obstacle != NOBODY:
             _meet(search, obstacle)
             cost += tolls * state.obstacle_cost

@@ -24,7 +24,7 @@ from footfall.systems.navigation.search.workspace import (
     new_search,
 )
 from footfall.systems.spatial.jams import delay_along
-from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear
 
@@ -157,7 +157,7 @@ def _is_hindered(graph: Graph, ground: Ground, search: Search, this: int, that: 
         return False
     a, b = astar.locate(graph, search, this), astar.locate(graph, search, that)
     search.state[0].work += 1
-    is_barred = tolls_along(ground, a, b, search.state[0].radius)[1] != NOBODY
+    is_barred = penalties_along(ground, a, b, search.state[0].radius)[1] != NOBODY
     return is_barred or delay_along(ground.jams, a, b) > 0.0
 
 

@@ -48,7 +48,7 @@ class Parties:
         """A mask of those that one graph serves."""
         rules, agents = self._space.rules, self._agents
         has_gait = np.array([profile == key.profile for profile in rules.profiles])[
-            rules.gait_numbers
+            rules.profile_numbers
         ]
         mask: Array = has_gait[agents.column(_RULE)[rows]]
         mask &= agents.column(_CLEARANCE)[rows] == key.clearance
@@ -58,8 +58,8 @@ class Parties:
         """What has to be equal within a party. What is the same for everyone is left out."""
         agents, space = self._agents, self._space
         traits = [agents.column(_CLEARANCE)[rows]]
-        if len(kin := space.rules.kin) > 1:
-            traits.append(kin[agents.column(_RULE)[rows]])
+        if len(canonical := space.rules.canonical) > 1:
+            traits.append(canonical[agents.column(_RULE)[rows]])
         if self._minds_jams is not None:
             traits.append(self._minds_jams(rows))
         if len(immovables := space.obstacles.state.immovables):

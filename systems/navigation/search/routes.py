@@ -10,7 +10,7 @@ from footfall.systems.navigation.search.astar import locate
 from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.hashing import hash_of
 from footfall.systems.spatial.jams import Jams, delay_along
-from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.per_agent_geometry import OwnGround
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, dot, length, square
@@ -85,7 +85,7 @@ def price_legs(ground: Ground, search: Search, route: Array) -> None:
         elif len(ground.obstacles.table) == 0:
             leg.cost, leg.shove = price(ground.terrain, behind, leg.at), False
         else:
-            tolls, obstacle = tolls_along(ground, behind, leg.at, state.radius)
+            tolls, obstacle = penalties_along(ground, behind, leg.at, state.radius)
             leg.cost = price(ground.terrain, behind, leg.at) + tolls * state.obstacle_cost
             leg.shove = obstacle != NOBODY
 
@@ -110,7 +110,7 @@ def is_shortcut(
     """Whether the straight way meets no wall or obstacle, and costs no more than `planned`."""
     if not line_is_clear(ground.walls, a, b, radius):
         return False
-    if tolls_along(ground, a, b, radius)[1] != NOBODY:
+    if penalties_along(ground, a, b, radius)[1] != NOBODY:
         return False
     return (
         len(hash_of(ground.terrain).entries) == 0

@@ -13,7 +13,7 @@ from footfall.components.records import NOBODY, Array, Flags
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import Grid, Ground
 from footfall.systems.spatial.cell_grid import centre_of, column_of, row_of
-from footfall.systems.spatial.obstacles import tolls_along
+from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.vectors import square
 from footfall.systems.spatial.walls import sweep_is_clear
 
@@ -54,7 +54,7 @@ def nearest_cell(grid: Grid, ground: Ground, point: complex, radius: float) -> i
             for x in range(max(column - ring, 0), min(column + ring + 1, frame.columns)):
                 centre, cell = centre_of(frame, x, y), y * frame.columns + x
                 if grid.free[cell] and sweep_is_clear(ground.walls, point, centre, radius):
-                    is_clear = tolls_along(ground, point, centre, radius)[1] == NOBODY
+                    is_clear = penalties_along(ground, point, centre, radius)[1] == NOBODY
                     distance = square(centre - point) + (0.0 if is_clear else last_resort)
                     if distance < best_distance:
                         best, best_distance = cell, distance

@@ -185,13 +185,13 @@ class GridChart(Chart):
         return self
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
-        frame, tariff = self._recipe.frame, self.territory.tariff
-        if old is not None and tariff.is_same_as(old.territory.tariff):
+        frame, terrain_costs = self._recipe.frame, self.territory.terrain_costs
+        if old is not None and terrain_costs.is_same_as(old.territory.terrain_costs):
             return old.graph.cost
-        if not len(tariff.borders):
+        if not len(terrain_costs.borders):
             return np.zeros(0)
         yield frame.rows * frame.columns // _PRICED_PER_WORK_UNIT
-        cost = _windings(frame, tariff.borders).reshape(-1)
+        cost = _windings(frame, terrain_costs.borders).reshape(-1)
         cost += 1
         return cost
 

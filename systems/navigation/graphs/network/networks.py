@@ -104,12 +104,12 @@ class NetworkChart(Chart):
         """Make the graph, taking from `old` whatever still holds."""
         if old is not None and old.territory.plan.frame != self.territory.plan.frame:
             old = None  # looks go by the frame's cells
-        tariff = self.territory.tariff
-        has_same_costs = old is not None and tariff.is_same_as(old.territory.tariff)
+        terrain_costs = self.territory.terrain_costs
+        has_same_costs = old is not None and terrain_costs.is_same_as(old.territory.terrain_costs)
         if old is not None and has_same_costs:
             self._border_nodes = old._border_nodes
         else:
-            self._border_nodes = along_terrain(tariff)
+            self._border_nodes = along_terrain(terrain_costs)
             yield len(self._border_nodes)
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
@@ -227,7 +227,9 @@ class NetworkChart(Chart):
         """All of them, since any change of terrain may alter how a far-off price is rounded."""
         for span in spans(len(self._pairs), _PRICES_PER_STEP):
             yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
-            linking.price_pairs(self.territory.tariff.hashed, self.graph.nodes, self._pairs[span])
+            linking.price_pairs(
+                self.territory.terrain_costs.hashed, self.graph.nodes, self._pairs[span]
+            )
 
     def _join(self, sources: Array, manner: int) -> Steps[tuple[Array, Array]]:
         """What each source sees, and how far it looked."""
@@ -238,7 +240,7 @@ class NetworkChart(Chart):
             arguments = sources[done:], radius, manner, room, depths[done:], _WORK_PER_STEP
             looked, count, work = linking.join_nodes(graph, solid.all_open, lookout, *arguments)
             pairs, done = joined([room[:count]]), done + looked
-            linking.price_pairs(self.territory.tariff.hashed, graph.nodes, pairs)
+            linking.price_pairs(self.territory.terrain_costs.hashed, graph.nodes, pairs)
             if self.doors:
                 pairs["gated"] = self._blocked(solid.all_shut, pairs)
             batches.append(pairs)

@@ -12,7 +12,7 @@ from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.navigation.graphs.sliced_task import Steps
 from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry
-from footfall.systems.spatial.static_geometry.surface import Tariff
+from footfall.systems.spatial.static_geometry.surface import TerrainBorders
 from footfall.systems.spatial.terrain import read_values
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
@@ -85,9 +85,9 @@ class AtWaypoints(NodeSource):
         return self._points, np.ones(len(self._points))
 
 
-def along_terrain(tariff: Tariff) -> Array:
+def along_terrain(terrain_costs: TerrainBorders) -> Array:
     """Routes bend where the cost changes, with no corner to mark the spot."""
-    borders = tariff.borders
+    borders = terrain_costs.borders
     if not len(borders):
         return hubs(np.zeros(0, POINT))
     spans = borders["b"] - borders["a"]
@@ -101,6 +101,6 @@ def along_terrain(tariff: Tariff) -> Array:
     along = (spans / lengths)[border] + (step == 0) * (arriving / np.abs(arriving))[border]
     aside = along * 1j * _BORDER_OFFSET
     left, right = np.zeros((2, len(points)))
-    read_values(tariff.hashed, points + aside, left)
-    read_values(tariff.hashed, points - aside, right)
+    read_values(terrain_costs.hashed, points + aside, left)
+    read_values(terrain_costs.hashed, points - aside, right)
     return hubs(points + np.where(left < right, aside, -aside))

@@ -18,7 +18,7 @@ from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
 from footfall.systems.spatial.static_geometry.floors import floor_of
 from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry
-from footfall.systems.spatial.static_geometry.surface import Showing
+from footfall.systems.spatial.static_geometry.surface import VisiblePatch
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
 _QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
@@ -128,7 +128,7 @@ def _is_near_two_edges(walls: SpatialHash, at: complex, reach: float) -> bool:
 
 
 class _Room(NamedTuple):
-    walls: list[Wall | Showing]  # those near enough to matter
+    walls: list[Wall | VisiblePatch]  # those near enough to matter
     pieces: Array  # that the walls cut it into
     reaches: Array  # by piece
     standing_room: BaseGeometry
@@ -147,7 +147,7 @@ class InRooms(NodeSource):
         self._tree = shapely.STRtree([shapely.box(*window) for window in self._windows])
         # These only save time. The work charged is what it would be with `before` in them.
         self._rooms: dict[int, _Room] = {}
-        self._doorways: dict[int, tuple[list[list[Wall | Showing]], Array]] = {}
+        self._doorways: dict[int, tuple[list[list[Wall | VisiblePatch]], Array]] = {}
 
     def nodes(
         self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
@@ -182,7 +182,7 @@ class InRooms(NodeSource):
     def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         return EVERYWHERE
 
-    def _furnish(self, number: int, walls: list[Wall | Showing]) -> _Room:
+    def _furnish(self, number: int, walls: list[Wall | VisiblePatch]) -> _Room:
         floor = floor_of(self._layout.bounds, walls)
         pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
         surroundings = floor.intersection(shapely.box(*self._windows[number]))

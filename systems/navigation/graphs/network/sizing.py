@@ -33,7 +33,7 @@ _WAYS_OUT = {
 def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> Need:
     """Raises if no memory could hold it."""
     points, weights = recipe.source.sample(territory)
-    borders = along_terrain(territory.tariff)["at"]
+    borders = along_terrain(territory.terrain_costs)["at"]
     points = np.concatenate([points, borders, recipe.link_ends])
     weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
     nodes = float(weights.sum())
