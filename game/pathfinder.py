@@ -16,6 +16,7 @@ from footfall.components.body import MAX_RADIUS, bodies_of
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.fields import any_float
 from footfall.components.records import Array, as_pairs
+from footfall.components.store import Store
 from footfall.components.travel import REASON_TEXTS
 from footfall.game.levels.level import Level, space_of
 from footfall.game.world import World
@@ -96,7 +97,7 @@ class Pathfinder:
         heuristic_weight: float = 1.0,
         access: Access | None = None,
     ) -> None:
-        kind, space = read_choice(graph, GraphKind, "graph"), space_of(level)
+        kind, space = read_choice(graph, GraphKind, "graph"), space_of(level, Store())
         graphs = GraphCache(space, kind, None if cell is None else positive(cell, "cell"))
         body = Collider(space, read_radius(radius), in_effect(rule_of(access), space.layout))
         ground = functools.partial(graphs.grounds.now, Traveller(body.rule))

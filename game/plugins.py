@@ -14,7 +14,6 @@ from footfall.systems import (
     movement,
     navigation,
     perception,
-    probing,
 )
 from footfall.systems import flows as flow_systems
 from footfall.systems.jit.entries import BUILDS
@@ -25,6 +24,7 @@ from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.model import Grid
 from footfall.systems.navigation.graphs.network import partitions
+from footfall.systems.spatial import raycast
 
 # Within a phase, their systems run in this order, and their events are told in it.
 DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
@@ -53,7 +53,7 @@ def precompile(kind: GraphKind, has_links: bool) -> None:
     Only what cannot change in a run rules one out. Sound travels over a network, so a world on a
     grid needs those kernels too.
     """
-    unused = [probing.__name__, cut_test.__name__]  # queries compile them when first made
+    unused = [raycast.__name__, cut_test.__name__]  # queries compile them when first made
     unused += [grid.__name__] * (kind != GraphKind.GRID)
     unused += [partitions.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
     unused += [link_traversal.__name__] * (not has_links)

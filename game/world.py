@@ -15,7 +15,7 @@ from footfall.components.attributes import can_be_refilled, contents_of, refill
 from footfall.components.body import Names
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.components.store import Resource
+from footfall.components.store import Resource, Store
 from footfall.game.closures import empty_containers
 from footfall.game.esper_sync import EsperSync
 from footfall.game.esper_world import EsperWorld, Numbering
@@ -35,8 +35,9 @@ class World:
     """What a `Simulation` and its handles act on. `options` are the arguments that made it."""
 
     def __init__(self, sim: Any, level: Level, options: dict[str, Any], threads: int) -> None:
-        self.sim, self.space, self.level, self.options = sim, space_of(level), level.copy(), options
-        self.store = store = self.space.store
+        self.store = store = Store()
+        self.space, self.level = space_of(level, store), level.copy()
+        self.sim, self.options = sim, options
         self.agents, self.hooks = store.agents, Hooks()
         self.clock = store.add_resource(Clock(options["tick_rate"]))
         self.names = store.add_resource(Names())

@@ -49,6 +49,7 @@ def patrol(me: BaseAgent, route: Sequence[Any], key: str, rest: float) -> Waits[
 def chase(me: BaseAgent, target: BaseAgent) -> Waits[Move | None]:
     """Go after a target while it is in view, and otherwise to where it was last seen."""
     in_view, move = conditions.sees(me, target), None
+    conditions.keep_track(me, target)
     if not me._world.agents[EYES]["has_looked"][me._row]:
         yield from pause(me._world.clock, 0)
     while memory := me.last_seen(target):

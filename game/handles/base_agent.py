@@ -25,7 +25,7 @@ from footfall.systems.arguments import Point, PointLike, as_pair, read_point
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings, update_facing
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor
 from footfall.systems.places import Place, centre_of
 
@@ -197,12 +197,13 @@ class BaseAgent(Handle):
         return scan(self._world, np.array([self._row]), rays, range, fov).ravel()
 
     def can_see(self, other: Self) -> bool:
-        """Whether it saw `other` at its last look."""
-        sighting = self._sighting(other)
-        return sighting is not None and bool(sighting["visible"]) and other.alive
+        """Whether it saw `other` at its last look; or sees it now, if it had no room for it."""
+        check_agent(self._world, other)
+        perception = self._world.get(PerceptionSystem)
+        return self.alive and other.alive and perception.can_see(self._row, other.entity)
 
     def last_seen(self, other: Self) -> Memory | None:
-        """Where and when it last saw `other`, if it still remembers."""
+        """Where and when it last saw `other`, if it is keeping track of it and still remembers."""
         if (sighting := self._sighting(other)) is None:
             return None
         return self._memory_of(Vision, sighting["at"], sighting["tick"], sighting["visible"])

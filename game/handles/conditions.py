@@ -20,7 +20,7 @@ from footfall.systems.arguments import show
 from footfall.systems.movement.events import TOUCH, have_no_wall_between
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.places import Nearest, spots_of
 from footfall.systems.schedule import Phase
 from footfall.systems.spatial.cell_grid import circle_round
@@ -47,7 +47,7 @@ def install(world: World) -> None:
 
 def sees(me: BaseAgent, other: BaseAgent) -> Condition:
     return Condition(
-        lambda: me.can_see(other),
+        lambda: _sees_and_tracks(me, other),
         f"{me.name} sees {other.name}",
         lambda: _on_sight(me, other),
         (me.entity, other.entity),
@@ -70,17 +70,29 @@ def loses(me: BaseAgent, other: BaseAgent, after: float) -> Condition:
 
     text = f"{me.name} loses {other.name}"
     return Condition(
-        lambda: not me.can_see(other) and clock.tick >= deadline(),
+        lambda: not _sees_and_tracks(me, other) and clock.tick >= deadline(),
         text,
         alarms,
         (me.entity, other.entity),
     )
 
 
-def _on_sight(me: BaseAgent, other: BaseAgent) -> list[Alarm]:
-    """The alarms for a change in whether one sees the other, which it now keeps track of."""
+def keep_track(me: BaseAgent, other: BaseAgent) -> None:
+    """Claim a place for `other` among those that `me` remembers."""
     if me.alive and other.alive:
         me._world.get(PerceptionSystem).pin(me.entity, other.entity)
+
+
+def _sees_and_tracks(me: BaseAgent, other: BaseAgent) -> bool:
+    """`can_see`, but one that is seen will not be crowded out, so `last_seen` knows of it."""
+    if (is_seen := me.can_see(other)) and me._world.get(PerceptionSystem).may_fill_up(me._row):
+        keep_track(me, other)
+    return is_seen
+
+
+def _on_sight(me: BaseAgent, other: BaseAgent) -> list[Alarm]:
+    """The alarms for a change in whether one sees the other, which it now keeps track of."""
+    keep_track(me, other)
     return [Signal("sight", me.entity), Signal("gone", me.entity), Signal("gone", other.entity)]
 
 

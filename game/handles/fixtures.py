@@ -14,7 +14,7 @@ from footfall.game.handles.entities import Handle, generation_of
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point, show
 from footfall.systems.external_changes import ExternalChanges
-from footfall.systems.spatial.crates import could_be_shoved_there
+from footfall.systems.spatial.obstacles import could_be_shoved_there
 
 _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a crate only touches
 

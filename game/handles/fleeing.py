@@ -14,7 +14,7 @@ from footfall.game.handles.moves import Move
 from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
 from footfall.game.scripts.awaiting import Waits, pause
 from footfall.systems.arguments import as_pair
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.places import centre_of
 
 _RETHINK = 0.5  # s

@@ -17,7 +17,7 @@ from footfall.game.handles.entities import generation_of
 from footfall.game.world import World
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.outcomes import Claim
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.schedule import Phase
 
 

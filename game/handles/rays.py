@@ -16,9 +16,8 @@ from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
 from footfall.game.world import World
 from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
-from footfall.systems.probing.ray_caster import RayCaster
-from footfall.systems.probing.scene import Scene
-from footfall.systems.probing.solids import Solids
+from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
+from footfall.systems.spatial.raycast.scene import RayScene
 
 Thing: TypeAlias = Agent | Obstacle | Door | Wall
 Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None
@@ -93,7 +92,7 @@ def _read_ends(value: Any, name: str) -> Array:
     return read_points(value, name)
 
 
-def _scene(world: World, ignore: Ignored, agents: bool) -> Scene:
+def _scene(world: World, ignore: Ignored, agents: bool) -> RayScene:
     with_bodies, things = read_flag(agents, "agents"), _read_ignored(world, ignore)
     world.refresh()
     if not things:

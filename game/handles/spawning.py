@@ -24,7 +24,7 @@ from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.memory import require_memory
 from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.sizes import planned_radii
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor
 
 _FIELDS, _FACING = fields_of(Body), (MOTION, "facing")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from footfall.components.errors import FootfallError, positive
+from footfall.components.store import Store
 from footfall.game.files import as_path, write_atomically
 from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats import ascii_maps, load_level
@@ -75,9 +76,9 @@ def level_of(base: BaseLevel) -> Level:
     return level
 
 
-def space_of(level: Level) -> Space:
-    """Live geometry that starts as a copy of `level`."""
+def space_of(level: Level, store: Store) -> Space:
+    """Live geometry that starts as a copy of `level`, and keeps its state in `store`."""
     if not isinstance(level, Level):
         kind = type(level).__name__
         raise FootfallError(f"level must be a Level, not a {kind}; use Level.load to read a file")
-    return Space(level._layout.copy(), level.walkable)
+    return Space(level._layout.copy(), level.walkable, store)

@@ -8,13 +8,11 @@ from footfall.systems.agents import Disc, disc_of
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.movement.scene import MovementScene, Scratch
 from footfall.systems.spatial.cell_grid import rows_along
-from footfall.systems.spatial.crates import CRATE_SKIN
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
-from footfall.systems.spatial.hashing import entries_along
+from footfall.systems.spatial.hashing import RuleEdges, entries_along, weight_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
-from footfall.systems.spatial.obstacles import OBSTACLE, offset_from_obstacle
+from footfall.systems.spatial.obstacles import CRATE_SKIN, OBSTACLE, offset_from_obstacle
 from footfall.systems.spatial.vectors import capped, dot, length, separation, unit
-from footfall.systems.spatial.weights import Own, weight_of
 
 _PACE = 0.8  # of its own speed at which an agent pushes a crate
 _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
@@ -74,16 +72,18 @@ def _slide_crate(scene: MovementScene, table: Array, index: int, limits: Array) 
     if fits:
         crate.at += step
     if fits and length(step) > _JAMMED_SHARE * reach:
-        crate.toll = 1.0
+        crate.penalty = 1.0
     else:
-        crate.toll = min(crate.toll * (1.0 + _JAMMED_COST_GROWTH * scene.dt), _MOST_JAMMED_COST)
+        crate.penalty = min(
+            crate.penalty * (1.0 + _JAMMED_COST_GROWTH * scene.dt), _MOST_JAMMED_COST
+        )
 
 
 @kernel
 def _crate_wall_limits(scene: MovementScene, crate: Record, reach: float, limits: Array) -> int:
     """Write the half-planes that keep a crate off the walls within `reach`. Returns how many."""
     walls, margin, count = scene.walls.edges, crate.reach + reach + CRATE_SKIN, 0
-    for_crates = Own(scene.walls, len(scene.walls.weights) - 1)
+    for_crates = RuleEdges(scene.walls, len(scene.walls.weights) - 1)
     for strip in range(*rows_along(walls.frame, crate.at, crate.at, margin)):
         for index in range(*entries_along(walls, strip, crate.at, crate.at, margin)):
             wall = walls.entries[index]

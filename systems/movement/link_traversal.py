@@ -6,11 +6,11 @@ from footfall.components.records import Array, Ints
 from footfall.systems.agents import Disc, disc_of, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.movement.scene import MovementScene
+from footfall.systems.spatial.hashing import RuleEdges
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
 from footfall.systems.spatial.walls import NOWHERE, is_free, sweep_is_clear
-from footfall.systems.spatial.weights import Own
 
 _GOLDEN_ANGLE = 2.399963229728653  # radians
 _TRIES = 400
@@ -26,7 +26,7 @@ def take_links(scene: MovementScene, rows: Ints) -> int:
     for row in rows:
         body, end = disc_of(scene.bodies, row), scene.travel.progress[row].link_end
         # A user's system may have walled the far end in since navigation looked.
-        if is_free(Own(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
+        if is_free(RuleEdges(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
             spot = _landing_spot(scene, row, end, rows[:count])
             if spot != NOWHERE:
                 scene.bodies.at[row], rows[count] = spot, row
@@ -39,7 +39,7 @@ def take_links(scene: MovementScene, rows: Ints) -> int:
 def _landing_spot(scene: MovementScene, row: int, end: complex, landed: Array) -> complex:
     """The free spot nearest to a link's `end`, or NOWHERE if the agent had better wait."""
     body, reach = disc_of(scene.bodies, row), 0.0
-    walls, radius = Own(scene.walls, body.rule), max(body.radius, POINT_RADIUS)
+    walls, radius = RuleEdges(scene.walls, body.rule), max(body.radius, POINT_RADIUS)
     for attempt in range(_TRIES):
         last_reach, reach = reach, _SPIRAL_PITCH * body.radius * math.sqrt(attempt)
         if last_reach <= _LANDING_RANGE < reach and _is_worth_waiting(scene, row, end, landed):

@@ -3,10 +3,10 @@
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel, prefetch
 from footfall.systems.movement.scene import MOST_CANDIDATES, NEIGHBOURS, MovementScene, Scratch
+from footfall.systems.spatial.hashing import RuleEdges
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
-from footfall.systems.spatial.weights import Own
 
 MARGIN = 0.01  # m beyond what two steps can close, within which bodies may touch
 NEAR = 0.2  # m between rims within which one agent can be in another's way
@@ -129,4 +129,4 @@ def outweighs(me: Record, other: Record) -> bool:
 
 @kernel
 def no_wall_between(scene: MovementScene, me: Record, other: Record) -> bool:
-    return sweep_is_clear(Own(scene.walls, me.rule), me.at, other.at, POINT_RADIUS)
+    return sweep_is_clear(RuleEdges(scene.walls, me.rule), me.at, other.at, POINT_RADIUS)

@@ -11,10 +11,10 @@ from footfall.components.travel import Status, Travel
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
+from footfall.systems.spatial.hashing import RuleEdges, SharedEdges
 from footfall.systems.spatial.neighbours import Crowd
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, unit
-from footfall.systems.spatial.weights import Own, Shared
 
 NEIGHBOURS = 8  # the most that an agent reacts to; six equal discs can touch it
 MOST_CANDIDATES = 3 * NEIGHBOURS
@@ -104,7 +104,7 @@ class MovementScene(NamedTuple):
     is_pedestrian: Flags
     is_asleep: Flags  # free rows too
     crowd: Crowd
-    walls: Shared
+    walls: SharedEdges
     obstacles: Obstacles
     dt: float
     tick: int
@@ -235,9 +235,9 @@ def clear_plan(plan: Record) -> None:
 
 
 @inline
-def walls_of(scene: MovementScene, me: Record) -> Own:
+def walls_of(scene: MovementScene, me: Record) -> RuleEdges:
     """The walls that block this mover, under its access rule."""
-    return Own(scene.walls, me.rule)
+    return RuleEdges(scene.walls, me.rule)
 
 
 @inline

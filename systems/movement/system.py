@@ -99,7 +99,7 @@ class MovementSystem:
 
     def _scene(self, dt: float) -> MovementScene:
         """This tick's scene, without whatever a change of walls or crates has made stale."""
-        agents, passage = self._agents, self._space.passage
+        agents, passage = self._agents, self._space.collision_world
         if self._capacity < agents.size:
             self._allocate(agents.size + agents.size // 2)
         if passage.obstacles is not self._crates_seen:

@@ -2,14 +2,17 @@
 
 Entries are sorted by cell, so any run of cells in a row is one slice and empty ground costs
 nothing to cross. A second copy, sorted by column, does the same for looking east or west.
+
+A kernel that reads edges through `hash_of` and `weight_of` takes either a plain `SpatialHash`, or
+one access rule's view of a hash that all rules share.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, as_pairs, record
-from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.components.records import NOBODY, POINT, Array, Record, as_pairs, record
+from footfall.systems.jit.compiled import by_type, entry, inline
 from footfall.systems.spatial.cell_grid import (
     Box,
     CellGrid,
@@ -34,9 +37,7 @@ _MIN_CELLS = 256
 
 class SpatialHash(NamedTuple):
     frame: CellGrid
-    starts: Annotated[
-        Array, np.int32, 2
-    ]  # [BY_ROW or BY_COLUMN, cell]: where that cell's entries begin
+    starts: Annotated[Array, np.int32, 2]  # [BY_ROW or BY_COLUMN, cell]: its first entry
     entries: Annotated[Array, ENTRY]
 
 
@@ -56,11 +57,11 @@ def fitting_frame(box: Box, points: Array) -> CellGrid:
 def hash_segments(frame: CellGrid, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
     """File each segment under every cell that it comes within `margin` of."""
     starts = np.zeros((2, frame.columns * frame.rows + 1), np.int32)
-    _file(frame, segments, margin, starts, np.zeros(0, ENTRY))
+    _sort_into_cells(frame, segments, margin, starts, np.zeros(0, ENTRY))
     ends = starts.reshape(-1)
     np.cumsum(ends, out=ends)
     entries = np.zeros(ends[-1], ENTRY)
-    _file(frame, segments, margin, starts, entries)
+    _sort_into_cells(frame, segments, margin, starts, entries)
     return SpatialHash(frame, starts, entries)
 
 
@@ -73,7 +74,7 @@ def hash_points(frame: CellGrid, points: Array) -> SpatialHash:
 
 
 @entry
-def _file(
+def _sort_into_cells(
     frame: CellGrid,
     segments: Annotated[Array, SEGMENT],
     margin: float,
@@ -84,33 +85,20 @@ def _file(
     for layout in range(2):
         view = frame if layout == BY_ROW else transposed(frame)
         for index in range(len(segments) - 1, -1, -1):
-            _file_one(view, segments, index, margin, layout, starts, entries)
-
-
-@kernel
-def _file_one(
-    frame: CellGrid,
-    segments: Array,
-    index: int,
-    margin: float,
-    layout: int,
-    starts: Array,
-    out: Array,
-) -> None:
-    segment = segments[index]
-    a, b = segment.a, segment.b
-    if layout == BY_COLUMN:
-        a, b = swapped(a), swapped(b)
-    for row in range(*rows_along(frame, a, b, margin)):
-        for column in range(*columns_along(frame, row, a, b, margin)):
-            cell = row * frame.columns + column
-            if len(out) == 0:
-                starts[layout, cell] += 1
-                continue
-            starts[layout, cell] -= 1
-            filed = out[starts[layout, cell]]
-            filed.a, filed.b, filed.cell = segment.a, segment.b, cell
-            filed.weight, filed.owner = segment.weight, segment.owner
+            segment = segments[index]
+            a, b = segment.a, segment.b
+            if layout == BY_COLUMN:
+                a, b = swapped(a), swapped(b)
+            for row in range(*rows_along(view, a, b, margin)):
+                for column in range(*columns_along(view, row, a, b, margin)):
+                    cell = row * view.columns + column
+                    if len(entries) == 0:
+                        starts[layout, cell] += 1
+                        continue
+                    starts[layout, cell] -= 1
+                    filed = entries[starts[layout, cell]]
+                    filed.a, filed.b, filed.cell = segment.a, segment.b, cell
+                    filed.weight, filed.owner = segment.weight, segment.owner
 
 
 @inline
@@ -121,3 +109,34 @@ def entries_along(
     first, last = columns_along(things.frame, row, a, b, margin)
     base = row * things.frame.columns
     return things.starts[BY_ROW, base + first], things.starts[BY_ROW, base + last]
+
+
+class SharedEdges(NamedTuple):
+    """Edges whose weights depend on the access rule of whoever asks."""
+
+    edges: SpatialHash
+    weights: Annotated[Array, np.float64, 2]  # [rule, owner]; an unowned edge keeps its own
+
+
+class RuleEdges(NamedTuple):
+    """Shared edges, as one rule finds them."""
+
+    shared: SharedEdges
+    rule: int
+
+
+Outlines: TypeAlias = SpatialHash | RuleEdges
+
+
+def _plain_weight(things: SpatialHash, entry: Record) -> float:
+    return float(entry.weight)
+
+
+def _own_weight(things: RuleEdges, entry: Record) -> float:
+    if entry.owner == NOBODY:
+        return float(entry.weight)
+    return float(things.shared.weights[things.rule, entry.owner])
+
+
+hash_of = by_type({SpatialHash: lambda it: it, RuleEdges: lambda it: it.shared.edges})
+weight_of = by_type({SpatialHash: _plain_weight, RuleEdges: _own_weight})

@@ -10,6 +10,7 @@ from footfall.components.records import POINT, Array, SmallInts, grown, new_name
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.cell_grid import (
+    Box,
     CellGrid,
     cell_for,
     cell_of,
@@ -24,16 +25,16 @@ MEMBER = record(at=POINT, radius=np.float64, row=np.int32, layer=np.int32)
 
 _SPARE_CELLS = 1024  # beyond one for each body; more take longer to clear than they save
 _CROWDED_CELL = 24  # bodies in one cell, above which a finer hash pays for its extra cells
-_HAIR = 1e-6  # cells
+_MARGIN = 1e-6  # cells
 _MAX_CELLS = 1 << 20
 
 
 class Crowd(NamedTuple):
+    """Every body, sorted into cells."""
+
     frame: CellGrid
     starts: SmallInts  # where each cell's members begin
-    members: Annotated[
-        Array, MEMBER
-    ]  # sorted by cell, so that neighbours are near each other in memory too
+    members: Annotated[Array, MEMBER]  # sorted by cell, so neighbours are near in memory too
     places: SmallInts  # by row: its index among the members; 0 in a free row
     entities: SmallInts  # of the members
     largest: float  # radius
@@ -86,24 +87,25 @@ def _index(
     places: SmallInts,
     entities: SmallInts,
 ) -> tuple[complex, float, int, int, float]:
-    """Returns the frame and the largest radius; early, if `starts` is too short for that frame."""
-    low, high, largest = _survey(bodies) if len(members) else (0j, 0j, 0.0)
-    box = padded((low.real, low.imag, high.real, high.imag), 1.0)
+    """Sort bodies by cell, if `starts` is long enough. Returns the frame and largest radius."""
+    box, largest = _extent(bodies) if len(members) else ((0.0, 0.0, 0.0, 0.0), 0.0)
+    box = padded(box, 1.0)
     cells = 1.0 + len(members) + min(len(members), _SPARE_CELLS)
     while True:
         frame = frame_over(box, cell_for(box, cells))
         size, cells = frame.columns * frame.rows + 1, 16.0 * cells
         if size > len(starts):
             break
-        fullest = _count(bodies, frame, starts[:size], places)
+        fullest = _count_cells(bodies, frame, starts[:size], places)
         if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
-            _deal(bodies, starts, members, places, entities)
+            _fill(bodies, starts, members, places, entities)
             break
     return frame.origin, frame.cell, frame.columns, frame.rows, largest
 
 
 @inline
-def _survey(bodies: Bodies) -> tuple[complex, complex, float]:
+def _extent(bodies: Bodies) -> tuple[Box, float]:
+    """The box round everyone's centre, and the largest radius."""
     left, bottom, right, top, largest = math.inf, math.inf, -math.inf, -math.inf, 0.0
     for row in range(len(bodies.at)):
         if bodies.entities[row]:
@@ -111,11 +113,11 @@ def _survey(bodies: Bodies) -> tuple[complex, complex, float]:
             left, right = lesser(left, at.real), greater(right, at.real)
             bottom, top = lesser(bottom, at.imag), greater(top, at.imag)
             largest = greater(largest, bodies.body[row].radius)
-    return complex(left, bottom), complex(right, top), largest
+    return (left, bottom, right, top), largest
 
 
 @inline
-def _count(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
+def _count_cells(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
     """The first half of a counting sort. Returns the most bodies in any one cell."""
     for cell in range(len(ends)):
         ends[cell] = 0
@@ -131,8 +133,8 @@ def _count(bodies: Bodies, frame: CellGrid, ends: Array, cells: Array) -> int:
 
 
 @inline
-def _deal(bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array) -> None:
-    """`places` comes in holding each row's cell."""
+def _fill(bodies: Bodies, ends: Array, members: Array, places: Array, entities: Array) -> None:
+    """The second half of the counting sort. `places` comes in holding each row's cell."""
     for row in range(len(bodies.at) - 1, -1, -1):
         cell, places[row] = places[row], 0
         if bodies.entities[row]:
@@ -144,6 +146,7 @@ def _deal(bodies: Bodies, ends: Array, members: Array, places: Array, entities: 
 
 @entry
 def _list_pairs(crowd: Crowd, gap: float, pairs: Annotated[Array, np.int64, 2]) -> int:
+    """Fill `pairs` as far as it has room, and return how many there are in all."""
     count = 0
     for me in crowd.members:
         reach = me.radius + crowd.largest + gap
@@ -172,8 +175,8 @@ def half_chord(crowd: Crowd, row: int, point: complex, reach: float) -> float:
     """How far to either side a circle reaches within one row of cells, or a hair more."""
     frame = crowd.frame
     below = frame.origin.imag + row * frame.cell - point.imag
-    gap = greater(greater(below, -below - frame.cell) - _HAIR * frame.cell, 0.0)
-    return math.sqrt(greater(reach * reach - gap * gap, 0.0)) + _HAIR * frame.cell
+    gap = greater(greater(below, -below - frame.cell) - _MARGIN * frame.cell, 0.0)
+    return math.sqrt(greater(reach * reach - gap * gap, 0.0)) + _MARGIN * frame.cell
 
 
 @inline

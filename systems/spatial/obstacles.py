@@ -1,14 +1,21 @@
-"""Dynamic obstacles: crates, and agents that cannot move. Routes pay a toll to go through one."""
+"""Dynamic obstacles: crates, and agents that cannot move. Going through one costs a penalty."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+import shapely
+from shapely import affinity
+from shapely.geometry.base import BaseGeometry
 
-from footfall.components.records import NOBODY, POINT, Array, Record, record
+from footfall.components.fixtures import Crate
+from footfall.components.records import NOBODY, POINT, Array, Ints, Record, record
+from footfall.components.store import Resource, Store
+from footfall.components.tables import Rows, table
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.spatial.cell_grid import Box, cell_for, frame_over, rows_along
+from footfall.systems.spatial.cell_grid import Box, cell_for, circle_round, frame_over, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_points
-from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.spatial.outlines import SEGMENT, joined, outline
 from footfall.systems.spatial.vectors import (
     TOLERANCE,
     cross,
@@ -22,7 +29,7 @@ OBSTACLE = record(
     at=POINT,
     shove=POINT,  # m that it is being pushed by this tick
     reach=np.float64,  # m from `at` to its farthest corner
-    toll=np.float64,  # in multiples of the obstacle cost
+    penalty=np.float64,  # in multiples of the obstacle cost
     first=np.int32,  # its outline, relative to `at`, is edges[first:last]
     last=np.int32,
     layer=np.int32,  # of an agent; a crate is on all of them
@@ -35,10 +42,20 @@ _ALREADY_IN = 0.9  # of a radius; a disc nearer than this has paid on an earlier
 
 
 class Obstacles(NamedTuple):
+    """The obstacles at one moment, crates first, hashed by their centres."""
+
     table: Annotated[Array, OBSTACLE]
     edges: Annotated[Array, SEGMENT]
     centres: SpatialHash
     reach: float  # the largest of any obstacle
+
+
+class CrateOutlines(NamedTuple):
+    """Crates' true outlines, for sight and rays. `Obstacles.edges` lie `CRATE_SKIN` inside."""
+
+    edges: Annotated[Array, SEGMENT]  # about each one's centre; an owner is its place in the table
+    starts: Ints  # where each one's edges begin
+    overhang: float  # m by which any goes beyond its `reach`
 
 
 def index_obstacles(bounds: Box, table: Array, edges: Array) -> Obstacles:
@@ -63,18 +80,8 @@ def offset_from_obstacle(edges: Array, obstacle: Record, point: complex) -> tupl
 
 
 @kernel
-def comes_within(edges: Array, obstacle: Record, a: complex, b: complex, distance: float) -> bool:
-    """Whether the segment ab comes within `distance` of an obstacle's outline."""
-    for index in range(obstacle.first, obstacle.last):
-        gap = separation(a - obstacle.at, b - obstacle.at, edges[index].a, edges[index].b)
-        if square(gap) < distance * distance:
-            return True
-    return False
-
-
-@kernel
-def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[float, int]:
-    """The tolls of the obstacles that a disc runs into from `a` to `b`, and the first of them.
+def penalties_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[float, int]:
+    """The penalties of the obstacles that a disc runs into from `a` to `b`, and the first of them.
 
     `ground` has the `obstacles`, the disc's `layer`, and whether it `flies`.
     """
@@ -89,7 +96,7 @@ def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[flo
             obstacle = obstacles.table[number]
             is_met = not ground.flies if obstacle.pushable else obstacle.layer == ground.layer
             if is_met and _runs_into(obstacles.edges, obstacle, a, b, radius):
-                total += obstacle.toll
+                total += obstacle.penalty
                 if square(obstacle.at - a) < first_distance:
                     first, first_distance = number, square(obstacle.at - a)
     return total, first
@@ -97,10 +104,188 @@ def tolls_along(ground: Any, a: complex, b: complex, radius: float) -> tuple[flo
 
 @kernel
 def _runs_into(edges: Array, obstacle: Record, a: complex, b: complex, radius: float) -> bool:
-    """Only entering counts, so that an obstacle costs the same on a fine grid as on one edge."""
+    """Whether a disc enters it along ab. So it costs the same on a fine grid as on one edge."""
     if length(offset_from_segment(obstacle.at, a, b)) >= obstacle.reach + radius:
         return False
     away, inside = offset_from_obstacle(edges, obstacle, a)
     if inside or length(away) < _ALREADY_IN * radius:
         return False
-    return comes_within(edges, obstacle, a, b, min(radius, length(away)) - TOLERANCE)
+    limit = min(radius, length(away)) - TOLERANCE
+    for edge in edges[obstacle.first : obstacle.last]:
+        if square(separation(a - obstacle.at, b - obstacle.at, edge.a, edge.b)) < limit * limit:
+            return True
+    return False
+
+
+# A crate's outline is drawn this far inside its shape and kept this far from walls. So the shape
+# can touch a wall while the outline always has a direction away from it.
+CRATE_SKIN = 2e-4  # m
+CRATE_TOLERANCE = 2 * CRATE_SKIN  # m that a resting body may be in the shape; deepest at a corner
+
+LOADS = table("loads", shove=POINT, penalty=(np.float64, 1.0))  # as in `OBSTACLE`
+
+_IMMOVABLE_PENALTY = 1000.0  # shoving any crate beats walking into an agent that will never move
+_DISC_SIDES = 12
+_PLACEMENT = ["at", "reach", "layer"]
+_DISC_OUTLINE = outline(
+    shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _DISC_SIDES), quad_segs=_DISC_SIDES // 4),
+    solid=True,
+)
+_DISC_REACH = abs(_DISC_OUTLINE["a"][0])  # radii
+
+
+class CrateShape(NamedTuple):
+    """What never changes about a crate. It slides, and does not turn."""
+
+    number: int  # counts from 1 in the order that they were added
+    shape: BaseGeometry  # about its centroid
+    edges: Annotated[Array, SEGMENT]
+    reach: float
+    opaque: bool
+
+
+@dataclass
+class ObstacleState(Resource):
+    """Which crates and immovable agents there are."""
+
+    crates: dict[int, CrateShape] = field(default_factory=dict)  # by entity
+    added: int = 0
+    immovables: Annotated[Array, OBSTACLE] = field(default_factory=lambda: np.zeros(0, OBSTACLE))
+    # Discs where obstacles have turned up since navigation last looked.
+    disturbances: list[tuple[complex, float]] = field(default_factory=list)
+
+    def in_use(self, agents: Rows) -> object:
+        forms = [(entity, form.edges, form.opaque) for entity, form in self.crates.items()]
+        return forms, self.added, self.immovables, self.disturbances
+
+
+class ObstacleSet:
+    """Crates and immovable agents, indexed for the kernels on demand."""
+
+    def __init__(self, bounds: Box, store: Store) -> None:
+        self._bounds, self._others = bounds, store.others
+        self.state = store.register("obstacles", ObstacleState())
+        self._index: Obstacles | None = None
+        self._outlines: CrateOutlines | None = None
+        self._outline_by_id: dict[int, tuple[BaseGeometry, Array]] = {}  # keeps each shape alive
+
+    @property
+    def crates(self) -> dict[int, CrateShape]:
+        return self.state.crates
+
+    def add(self, entity: int, shape: BaseGeometry, opaque: bool) -> None:
+        """Give a shape to an entity that has a `Crate`, and put it where that shape is."""
+        centre = shape.centroid
+        local = affinity.translate(shape, -centre.x, -centre.y)
+        edges = outline(_inset(local), solid=True)
+        reach = float(np.abs(edges["a"]).max(initial=0.0))
+        self.state.added, self._outlines = self.state.added + 1, None
+        self.crates[entity] = CrateShape(self.state.added, local, edges, reach, opaque)
+        self.place(entity, complex(centre.x, centre.y))
+
+    def remove(self, entity: int) -> None:
+        del self.crates[entity]
+        self._index = self._outlines = None
+
+    def position(self, entity: int) -> complex:
+        return complex(self._positions[self._others.row_of[entity]])
+
+    def shape(self, entity: int) -> BaseGeometry:
+        at = self.position(entity)
+        return affinity.translate(self.crates[entity].shape, at.real, at.imag)
+
+    def crates_near(self, box: Box) -> list[int]:
+        """The entities of those that may overlap `box`."""
+        (centre, reach), crates = circle_round(box), self.index().table[: len(self.crates)]
+        is_near = abs(crates["at"] - centre) <= crates["reach"] + reach
+        return [entity for entity, near in zip(self.crates, is_near, strict=True) if near]
+
+    def place(self, entity: int, at: complex) -> None:
+        row = self._others.row_of[entity]
+        self._positions[row], self._index = at, None
+        self._others.clear(LOADS, row)
+        self.state.disturbances.append((at, self.crates[entity].reach))
+
+    def take_moves(self, moved: Array) -> None:
+        """Adopt a copy of the table in which crates have been shoved. Searches keep the old one."""
+        before, crates = self.index(), moved[: len(self.crates)]
+        has_moved = moved["at"] != before.table["at"]
+        self.state.disturbances += moved[has_moved][["at", "reach"]].tolist()
+        self._positions[self._rows] = crates["at"]
+        self._others[LOADS][self._rows] = crates[["shove", "penalty"]]
+        self._index = index_obstacles(self._bounds, moved, before.edges)
+
+    def set_immovables(self, points: Array, radii: Array, layers: Array) -> None:
+        old, new = self.state.immovables, _immovables_table(points, radii, layers)
+        if not np.array_equal(old, new):
+            is_known = np.isin(new[_PLACEMENT], old[_PLACEMENT])
+            self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
+            self.state.immovables, self._index = new, None
+
+    def index(self) -> Obstacles:
+        if self._index is None:
+            self._index = self._build_index(self.state.immovables)
+        return self._index
+
+    def reindex(self, known: Obstacles | None) -> None:
+        """Drop caches after a restore. `known` is the restored state's index, if it was kept."""
+        self._index, self._outlines = known, None
+
+    def outlines(self) -> CrateOutlines:
+        if self._outlines is None:
+            known, crates = self._outline_by_id, self.crates.values()
+            shapes = [crate.shape for crate in crates]
+            pairs = [known.get(id(it)) or (it, outline(it, solid=True)) for it in shapes]
+            self._outline_by_id = {id(pair[0]): pair for pair in pairs}
+            edges = joined([edges for _, edges in pairs], owner=range(len(pairs)))
+            starts = edges["owner"].searchsorted(np.arange(len(pairs) + 1))
+            beyond = np.abs(edges["a"]) - np.array([it.reach for it in crates])[edges["owner"]]
+            self._outlines = CrateOutlines(edges, starts, float(beyond.max(initial=0.0)))
+        return self._outlines
+
+    def index_with(self, points: Array, radii: Array, layers: Array) -> Obstacles:
+        """What `index` would give after `set_immovables`."""
+        immovables = _immovables_table(points, radii, layers)
+        is_same = np.array_equal(immovables, self.state.immovables)
+        return self.index() if is_same else self._build_index(immovables)
+
+    @property
+    def _positions(self) -> Array:
+        return self._others[Crate.x.column[0]].view(POINT)
+
+    @property
+    def _rows(self) -> Array:
+        """The crates' rows, in the order of `crates`: entities are numbered as they are added."""
+        return self._others.select((Crate,)).rows
+
+    def _build_index(self, immovables: Array) -> Obstacles:
+        forms, crates = self.crates.values(), np.zeros(len(self.crates), OBSTACLE)
+        crates[["shove", "penalty"]] = self._others[LOADS][self._rows]
+        crates["at"], crates["pushable"] = self._positions[self._rows], True
+        for name in ("reach", "opaque"):
+            crates[name] = [getattr(form, name) for form in forms]
+        disc_edges = np.tile(_DISC_OUTLINE, len(immovables))
+        for name in ("a", "b", "before"):
+            disc_edges[name] *= np.repeat(immovables["reach"] / _DISC_REACH, _DISC_SIDES)
+        sizes = [len(form.edges) for form in forms] + [_DISC_SIDES] * len(immovables)
+        both = np.concatenate([crates, immovables], dtype=OBSTACLE)
+        both["last"] = np.cumsum(sizes)
+        both["first"] = both["last"] - sizes
+        edges = joined([*(form.edges for form in forms), disc_edges])
+        return index_obstacles(self._bounds, both, edges)
+
+
+def could_be_shoved_there(shape: BaseGeometry, floor: BaseGeometry) -> bool:
+    """Whether a crate fits on `floor`. As when it is shoved, corners may go a hair into walls."""
+    return bool(floor.covers(_inset(shape).buffer(CRATE_SKIN / 2)))
+
+
+def _inset(shape: BaseGeometry) -> BaseGeometry:
+    return shape.buffer(-CRATE_SKIN, join_style="mitre")
+
+
+def _immovables_table(points: Array, radii: Array, layers: Array) -> Array:
+    immovables = np.zeros(len(points), OBSTACLE)
+    immovables["at"], immovables["reach"] = points, radii * _DISC_REACH
+    immovables["penalty"], immovables["layer"] = _IMMOVABLE_PENALTY, layers
+    return immovables

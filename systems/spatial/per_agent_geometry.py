@@ -1,13 +1,12 @@
-"""The ground under all the rules at once, for kernels that go through every agent.
+"""Walls and terrain for all access rules at once, for kernels that go through every agent.
 
-Searches use a `ProfileGeometry` instead. Both are made of the same edges, so walking agrees with
-planning.
+Searches use a `ProfileGeometry` instead. Both have the same edges, so walking agrees with planning.
 """
 
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,38 +15,38 @@ from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.systems.agents import Disc
 from footfall.systems.jit.compiled import inline
-from footfall.systems.spatial.hashing import SpatialHash, hash_segments
+from footfall.systems.spatial.hashing import RuleEdges, SharedEdges, SpatialHash, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
-from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
-from footfall.systems.spatial.static_geometry.surface import labelled
-from footfall.systems.spatial.weights import Own, Shared
 
 
 class CollisionWorld(NamedTuple):
-    walls: Shared  # its last rule is for crates, which only real walls and shut doors stop
-    terrain: Shared
+    """What stops each agent at one moment, and what its steps cost."""
+
+    walls: SharedEdges  # its last rule is for crates, which only real walls and shut doors stop
+    terrain: SharedEdges
     obstacles: Obstacles
 
 
 class OwnGround(NamedTuple):
     """One agent's view of a `CollisionWorld`."""
 
-    walls: Own
-    terrain: Own
+    walls: RuleEdges
+    terrain: RuleEdges
     obstacles: Obstacles
     layer: int
     flies: bool
 
 
 @inline
-def ground_under(passage: CollisionWorld, body: Disc) -> OwnGround:
-    walls, terrain = Own(passage.walls, body.rule), Own(passage.terrain, body.rule)
-    return OwnGround(walls, terrain, passage.obstacles, body.layer, body.flies)
+def ground_under(world: CollisionWorld, body: Disc) -> OwnGround:
+    walls, terrain = RuleEdges(world.walls, body.rule), RuleEdges(world.terrain, body.rule)
+    return OwnGround(walls, terrain, world.obstacles, body.layer, body.flies)
 
 
 def in_effect(rule: Rule, layout: Layout) -> Rule:
-    """Without what makes no difference on this level."""
+    """The rule, without the keys and other parts that make no difference on this level."""
     if not rule.keys:
         return Rule((), rule.graph_profile)
     locks = {each.key for each in layout.doors.values()} | {each.key for each in layout.links}
@@ -55,26 +54,24 @@ def in_effect(rule: Rule, layout: Layout) -> Rule:
 
 
 class RuleIndex:
-    """What follows from one state of the rulebook."""
+    """Tables about the access rules that have been given so far, by each rule's number."""
 
-    def __init__(
-        self, rules: tuple[Rule, ...], layout: Layout, earlier: "RuleIndex | None"
-    ) -> None:
+    def __init__(self, rules: tuple[Rule, ...], layout: Layout, earlier: Self | None) -> None:
         known = dict(zip(earlier.given, earlier.rules, strict=True)) if earlier else {}
         self.given: tuple[Rule, ...] = rules
         self.rules: list[Rule] = [known.get(rule) or in_effect(rule, layout) for rule in rules]
         first: dict[Rule, int] = {}
         # By rule: the first that has the same effect.
-        self.kin = np.array([first.setdefault(rule, n) for n, rule in enumerate(self.rules)])
+        self.canonical = np.array([first.setdefault(rule, n) for n, rule in enumerate(self.rules)])
         self.profiles = list(dict.fromkeys(rule.profile for rule in self.rules))
         numbers = {profile: number for number, profile in enumerate(self.profiles)}
-        self.gait_numbers = np.array([numbers[rule.profile] for rule in self.rules])
+        self.profile_numbers = np.array([numbers[rule.profile] for rule in self.rules])
         self.flies = np.array([rule.profile.flies for rule in self.rules])
         self._door_keys = [door.key for door in layout.doors.values()]
 
     @cached_property
     def is_locked_out(self) -> Array:
-        """[rule, door], with a last row for crates."""
+        """Whether a rule lacks a door's key: [rule, door], with a last row for crates."""
         doors_by_key: dict[str | None, list[int]] = {}
         for door, key in enumerate(self._door_keys):
             doors_by_key.setdefault(key, []).append(door)
@@ -86,7 +83,7 @@ class RuleIndex:
 
 
 class RuleGeometry:
-    """The shared hashes for one geometry and one rulebook.
+    """The shared hashes for one geometry and one set of rules.
 
     The owners of wall edges are the doors, then the walls of walkers and of fliers where those
     differ, then each sort of terrain that someone may not enter.
@@ -97,8 +94,8 @@ class RuleGeometry:
         samples = {(patch.name, patch.cost): patch for patch in patches}
         numbers = {sort: number for number, sort in enumerate(samples)}
         self._sorts = [numbers[patch.name, patch.cost] for patch in patches]
-        by_gait = np.array([profile.costs_of(samples.values()) for profile in index.profiles])
-        costs = by_gait[index.gait_numbers]  # [rule, sort]
+        by_profile = np.array([profile.costs_of(samples.values()) for profile in index.profiles])
+        costs = by_profile[index.profile_numbers]  # [rule, sort]
         is_barred: Array = costs == math.inf
         self.least_cost = float(costs.min(initial=1.0))
         self.terrain = self._shared_terrain(np.where(is_barred, 0.0, costs - 1))
@@ -106,33 +103,34 @@ class RuleGeometry:
         stops = np.column_stack([~index.flies, index.flies, is_barred])
         self._stops = np.vstack([stops, np.arange(stops.shape[1]) == 0])
 
-    def walls(self, doors: Doors) -> Shared:
+    def walls(self, doors: Doors) -> SharedEdges:
         is_shut = self.index.is_locked_out & ~np.array(doors, np.bool_)
-        return Shared(self._edges, np.hstack([is_shut, self._stops], dtype=np.float64))
+        return SharedEdges(self._edges, np.hstack([is_shut, self._stops], dtype=np.float64))
 
-    def _shared_terrain(self, weights: Array) -> Shared:
+    def _shared_terrain(self, weights: Array) -> SharedEdges:
         surface = self.geometry.surface
         if (weights == weights[0]).all():
-            return Shared(surface.tariff(ON_FOOT.costs_of(surface.patches)).hashed, weights)
+            return SharedEdges(
+                surface.borders_for(ON_FOOT.costs_of(surface.patches)).hashed, weights
+            )
         counted = self._patches_of(np.abs(weights).sum(axis=0) > 0)
-        borders = labelled(
-            [surface.showing[number].edges for number in counted],
-            owners=[self._sorts[number] for number in counted],
-        )
-        return Shared(surface.hashed(borders), weights)
+        borders = [surface.visible_parts[number].edges for number in counted]
+        owners = [self._sorts[number] for number in counted]
+        return SharedEdges(surface.hashed(joined(borders, owner=owners)), weights)
 
     def _wall_edges(self, is_fenced: Array) -> SpatialHash:
         geometry, first = self.geometry, len(self.geometry.layout.doors)
         fenced, walls = self._patches_of(is_fenced), geometry.segments
         if self.index.flies.any() and geometry.has_glass:
-            both = [each[each["owner"] == NOBODY] for each in (walls, geometry.opaque_segments)]
+            in_flight = geometry.blocking(Blocks.FLIGHT).segments
+            both = [each[each["owner"] == NOBODY] for each in (walls, in_flight)]
             doors = walls[walls["owner"] != NOBODY]
-            walls = joined([labelled(both, owners=[first, first + 1]), doors])
+            walls = joined([joined(both, owner=[first, first + 1]), doors])
         elif not fenced:
             return geometry.solid.all_shut
-        fences = labelled(
-            [geometry.surface.showing[number].fence for number in fenced],
-            owners=[first + 2 + self._sorts[number] for number in fenced],
+        fences = joined(
+            [geometry.surface.visible_parts[number].fence for number in fenced],
+            owner=[first + 2 + self._sorts[number] for number in fenced],
         )
         return hash_segments(geometry.plan.frame, joined([walls, fences]))
 

@@ -3,13 +3,18 @@
 from footfall.components.records import Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import cell_of, rows_along
-from footfall.systems.spatial.hashing import SpatialHash, entries_along
+from footfall.systems.spatial.hashing import (
+    Outlines,
+    SpatialHash,
+    entries_along,
+    hash_of,
+    weight_of,
+)
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length
 from footfall.systems.spatial.walls import winding
-from footfall.systems.spatial.weights import Outlines, hash_of, weight_of
 
 # Lines are priced this far off their true place, so that none starts exactly on a border.
-_ASKEW = 0.7548776662e-7 + 0.5698402910e-7j
+_OFF_BORDER = 0.7548776662e-7 + 0.5698402910e-7j
 
 
 @inline
@@ -17,12 +22,12 @@ def price(terrain: Outlines, a: complex, b: complex) -> float:
     """The cost of walking straight from `a` to `b`."""
     if len(hash_of(terrain).entries) == 0:
         return length(b - a)
-    return length(b - a) * _mean_cost(terrain, a + _ASKEW, b + _ASKEW)
+    return length(b - a) * _mean_cost(terrain, a + _OFF_BORDER, b + _OFF_BORDER)
 
 
 @kernel
 def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
-    """The cost at `a`, changed by each border for the share of the line that lies beyond it."""
+    """The mean cost along ab: that at `a`, changed by each border for the share beyond it."""
     span, borders = b - a, hash_of(terrain)
     mean = 1.0 + winding(terrain, a)
     for row in range(*rows_along(borders.frame, a, b, TOLERANCE)):
@@ -41,6 +46,6 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
 
 @entry
 def read_values(terrain: SpatialHash, points: Points, out: Floats) -> None:
-    """A tariff's value at each point."""
+    """Write the terrain's cost or speed at each point to `out`."""
     for index in range(len(points)):
-        out[index] = 1.0 + winding(terrain, points[index] + _ASKEW)
+        out[index] = 1.0 + winding(terrain, points[index] + _OFF_BORDER)

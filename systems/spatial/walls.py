@@ -10,7 +10,14 @@ from footfall.components.records import Array, Flags, Floats, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
-from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
+from footfall.systems.spatial.hashing import (
+    BY_ROW,
+    Outlines,
+    SpatialHash,
+    entries_along,
+    hash_of,
+    weight_of,
+)
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
     TOLERANCE,
@@ -23,7 +30,6 @@ from footfall.systems.spatial.vectors import (
     square,
     unit,
 )
-from footfall.systems.spatial.weights import Outlines, hash_of, weight_of
 
 NOWHERE = complex(math.inf, math.inf)
 _STEP_OUT_REACH = 2.0  # radii; enough to back out of a 50° wedge
@@ -92,7 +98,7 @@ def winding(outlines: Outlines, point: complex) -> float:
 
 @kernel
 def is_on_ground(walls: Outlines, point: complex) -> bool:
-    """The level's floor winds once round a point; each wall or shut door over it takes one off."""
+    """Whether it is on the floor, which winds once round it. Each wall over it takes one off."""
     return winding(walls, point) > 0.5
 
 
@@ -154,7 +160,7 @@ def step_out(walls: Outlines, point: complex, radius: float, limits: Array) -> c
 
 
 @entry
-def find_footing(
+def depenetrate_all(
     walls: SpatialHash, points: Points, radii: Floats, limits: Annotated[Array, LIMIT]
 ) -> None:
     """Replace each point with the spot that `step_out` gives it."""
@@ -177,7 +183,7 @@ def check_lines(
 
 @kernel
 def _grazes(walls: SpatialHash, a: complex, b: complex, radius: float) -> bool:
-    """A body with no size may also start or end right on a wall."""
+    """Whether a body with no size can follow a line that starts or ends right on a wall."""
     inset = unit(b - a) * 100.0 * POINT_RADIUS
     if radius > POINT_RADIUS or not line_is_clear(walls, a + inset, b - inset, radius):
         return False

@@ -6,7 +6,7 @@ import pytest
 from shapely import box
 
 from footfall.components import Hearing, Team, Vision
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from tests.stage import BLOCK, Stage, Watch
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
+from footfall.components.store import Store
 from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.levels.level import Level, space_of
 from footfall.game.pathfinder import Path, Pathfinder, planner_of
@@ -20,7 +21,7 @@ class GraphPreview:
         self.graph: Graph | None = None
         self._last: tuple[tuple[complex, complex], Path] | None = None
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
-        self.fits = space_of(level).lines_are_clear(self.waypoints, self.waypoints, radius)
+        self.fits = space_of(level, Store()).lines_are_clear(self.waypoints, self.waypoints, radius)
         try:
             self._finder = Pathfinder(level, kind, radius, cell=cell)
             self.graph = planner_of(self._finder).view.graph()

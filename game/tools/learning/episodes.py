@@ -20,8 +20,8 @@ from footfall.game.tools.learning.signals import read_endings, read_observations
 from footfall.game.tools.learning.tasks import Task
 from footfall.systems.arguments import unknown
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.probing.ray_caster import RayCaster
-from footfall.systems.probing.ray_fan import fan_of
+from footfall.systems.spatial.raycast.lidar import fan_of
+from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 _FAN = fan_of(RAYS, RANGE, 360.0)
 _SPEED = Body.speed.column

@@ -19,7 +19,7 @@ from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.history import History
 from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 
 _MOST_MEMORIES = 4
 _MOST_FAILURES = 3

@@ -16,8 +16,7 @@ from footfall.systems.navigation.graphs.network.networks import NetworkChart, Sc
 from footfall.systems.navigation.graphs.network.sizing import network_need
 from footfall.systems.navigation.graphs.sliced_task import finish
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 
 
 class GraphKind(StrEnum):
@@ -43,7 +42,7 @@ class ChartMaker:
     def need(self, radius: float) -> GraphMemory:
         if self.kind == GraphKind.GRID:
             return grid_need(self.space, radius, self.cell)
-        return network_need(self._recipe(radius), self.space.territory(), self.kind.value)
+        return network_need(self._recipe(radius), self.space.profile_geometry(), self.kind.value)
 
     def _recipe(self, radius: float) -> ScriptCall:
         return ScriptCall(self.space, self._source(radius), self._link_ends)

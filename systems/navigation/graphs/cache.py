@@ -28,8 +28,7 @@ from footfall.systems.navigation.graphs.versions import (
 )
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import WallPlan
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry, WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
@@ -215,7 +214,7 @@ class GraphCache:
         return self._maker.draw(key.clearance, self._territory(key, edition.plan), edition.doors)
 
     def _territory(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
-        return self.space.territory(None if self._is_bare else key.profile, plan)
+        return self.space.profile_geometry(None if self._is_bare else key.profile, plan)
 
     def _is_built(self, key: GraphKey) -> bool:
         return key in self._charts or self._draft_for(key) is not None

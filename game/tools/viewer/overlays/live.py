@@ -23,7 +23,7 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.perception.processor import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of

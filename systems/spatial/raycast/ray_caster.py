@@ -1,0 +1,163 @@
+"""Runs rays and lidar against the world as it is. It writes nothing that the run can see."""
+
+from functools import cache, cached_property
+from typing import cast
+from weakref import WeakValueDictionary
+
+import numpy as np
+import shapely
+
+from footfall.components.body import MAX_COORDINATE, MOTION
+from footfall.components.level_parts import Area, Wall
+from footfall.components.records import Array
+from footfall.components.store import Store
+from footfall.systems.jit.workers import PerWorker, WorkerPool
+from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
+from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
+from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
+from footfall.systems.spatial.outlines import Blocks, outline_each, wall_blocks
+from footfall.systems.spatial.raycast.casting import CAST, MISS, cast_all
+from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
+from footfall.systems.spatial.raycast.scene import RayLayer, RayScene
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
+from footfall.systems.spatial.vectors import TOLERANCE
+
+_WALL_TOLERANCE = 10 * TOLERANCE  # m
+_BEYOND_REACH = 4 * MAX_COORDINATE  # m; no level and no ray goes so far
+_CASTS_PER_THREAD, _FAN_RAYS_PER_THREAD = 500, 4000
+_A_FEW = np.arange(8)  # agents, which are not worth sorting or sharing out
+_NOTHING = np.zeros(0, np.int64)
+
+_outer_walls: WeakValueDictionary[Box, Wall] = WeakValueDictionary()
+
+
+class Solids:
+    """The level's edge and walls, its doors, the walls added since and the crates, so numbered.
+
+    Each is named by a wall, a door's name or a crate's entity. Bodies are numbered on from `count`.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self._space, self._bounds, layout = space, space.layout.bounds, space.layout
+        # Copies of a simulation share this wall, as they do any. It is as large as a file allows.
+        self._edge = _outer_walls.setdefault(self._bounds, Wall(self._outside(MAX_COORDINATE)))
+        self._own: list[Wall | str] = [self._edge, *layout.walls, *layout.doors]
+        self.first_door = 1 + len(layout.walls)
+        shapes = [wall.shape for wall in layout.walls] + [it.shape for it in layout.doors.values()]
+        edges = self._hashed(outline_each([self._outside(_BEYOND_REACH), *shapes], solid=True))
+        blocks = wall_blocks([self._edge, *layout.walls])
+        self._as_built = RayLayer(edges, blocks, 0, _WALL_TOLERANCE)
+        self._seen: tuple[WallPlan, Doors, Obstacles] | None = None
+
+    def refresh(self) -> None:
+        """Make again each layer that has changed. The other members are as of the last call."""
+        space, seen = self._space, self._seen
+        plan, doors, obstacles = space.plan, space.doors, space.obstacles.index()
+        if seen and plan is seen[0] and doors == seen[1] and obstacles is seen[2]:
+            return
+        if not seen or plan is not seen[0] or doors != seen[1]:
+            of_doors = np.where(doors, 0, Blocks.WALL).astype(np.uint8)
+            blocks = np.concatenate([self._as_built.blocks, of_doors])
+            blocks[[1 + number for number in plan.removed]] = 0
+            self._level = self._as_built._replace(blocks=blocks)
+        if not seen or plan.added != seen[0].added:
+            edges = self._hashed(outline_each([wall.shape for wall in plan.added], solid=True))
+            self._added = RayLayer(edges, wall_blocks(plan.added), len(self._own), _WALL_TOLERANCE)
+        if not seen or obstacles is not seen[2]:
+            self._crates, self.crates = self._crate_layer(obstacles), list(space.obstacles.crates)
+        self._later: list[Wall | int] = [*plan.added, *self.crates]
+        self._later_numbers: dict[object, int] | None = None
+        self.first_crate = len(self._own) + len(plan.added)
+        self.count = self.first_crate + len(self.crates)
+        self.layers = self._level, self._added, self._crates._replace(first=self.first_crate)
+        self._seen = plan, doors, obstacles
+
+    def named_by(self, number: int) -> Wall | str | int:
+        own = len(self._own)
+        return self._own[number] if number < own else self._later[number - own]
+
+    def number_of(self, name: Wall | str | int) -> int | None:
+        """The reverse of `named_by`; None for what is not here."""
+        if self._later_numbers is None:
+            self._later_numbers = {it: n for n, it in enumerate(self._later, len(self._own))}
+        number = self._later_numbers.get(name, self._own_numbers.get(name))
+        if number is None and isinstance(name, Wall) and name.shape == self._edge.shape:
+            return 0  # the edge, as read back from a file
+        return number
+
+    @cached_property
+    def _own_numbers(self) -> dict[object, int]:
+        return {name: number for number, name in enumerate(self._own)}
+
+    def _crate_layer(self, obstacles: Obstacles) -> RayLayer:
+        edges = self._space.obstacles.outlines().edges.copy()
+        shifts = obstacles.table["at"][edges["owner"]]
+        edges["a"] += shifts
+        edges["b"] += shifts
+        blocks = np.where(obstacles.table["opaque"], Blocks.CRATE, Blocks.GLASS_CRATE)
+        count = len(self._space.obstacles.crates)
+        return RayLayer(self._hashed(edges), blocks[:count].astype(np.uint8), 0, CRATE_TOLERANCE)
+
+    def _hashed(self, edges: Array) -> SpatialHash:
+        return hash_segments(fitting_frame(self._bounds, edges["a"]), edges)
+
+    def _outside(self, far: float) -> Area:
+        """All that lies round the level, out to `far`."""
+        return cast(Area, shapely.box(-far, -far, far, far) - shapely.box(*self._bounds))
+
+
+class RayCaster:
+    """Casts batches of rays on the worker threads."""
+
+    def __init__(self, space: Space, crowds: NeighbourIndex, workers: WorkerPool) -> None:
+        self._space, self._crowds, self._workers = space, crowds, workers
+        self._scratch = PerWorker(new_scratch)
+        self._solids: Solids | None = None  # made when first wanted
+
+    def solids(self) -> Solids:
+        """The solids as they stand now."""
+        self._solids = self._solids or Solids(self._space)
+        self._solids.refresh()
+        return self._solids
+
+    def scene(
+        self, ignored: Array = _NOTHING, *, with_bodies: bool = True, blocks: int = Blocks.SHOTS
+    ) -> RayScene:
+        """What stops a ray now: the solids that block `blocks`, and bodies. `ignored` is sorted."""
+        solids, crowd = self.solids(), self._crowds.index() if with_bodies else _empty_crowd()
+        return RayScene(*solids.layers, crowd, solids.count, ignored, int(blocks))
+
+    def cast_one(
+        self, scene: RayScene, start: complex, end: complex, radius: float
+    ) -> tuple[complex, float, complex, int]:
+        """Where a ray stops, how far that is, the normal and the thing."""
+        casts = np.array([(start, end, *MISS)], CAST)
+        cast_all(scene, casts, radius, 0, 1)
+        _, at, distance, normal, thing = casts.tolist()[0]
+        return at, distance, normal, thing
+
+    def cast_many(self, scene: RayScene, starts: Array, ends: Array, radius: float) -> Array:
+        """A `CAST` for each ray."""
+        casts = np.empty(len(starts), CAST)
+        for name, values in zip(CAST.names or (), (starts, ends, *MISS), strict=True):
+            casts[name] = values
+        self._workers.share(cast_all, (scene, casts, radius), len(casts), _CASTS_PER_THREAD)
+        return casts
+
+    def scan(self, rows: Array, fan: Fan) -> Array:
+        """Lidar: a line of distances for each of the agents in `rows`."""
+        scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
+        facings = self._space.store.agents.column((MOTION, "facing"))[rows]
+        # Neighbours read the same memory, so they take their turns together.
+        order = _A_FEW if len(rows) <= len(_A_FEW) else scene.crowd.places[rows].argsort()
+        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, order, out
+        least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
+        self._workers.share(scan_all, arguments, len(rows), least, scratch=self._scratch)
+        return out
+
+
+@cache
+def _empty_crowd() -> Crowd:
+    return NeighbourIndex(Store()).index()
