@@ -5,10 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from footfall.components.records import Array
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import bare_ground
-from footfall.systems.navigation.search.planner import Planner, new_requests
+from footfall.systems.navigation.graphs.model import GraphKind, bare_ground
+from footfall.systems.navigation.requests.planner import Planner, new_requests
 from footfall.systems.spatial.eviction import nearest_room
 from footfall.systems.spatial.space import Space
 

@@ -22,8 +22,13 @@ from footfall.components.travel import (
     travel_of,
 )
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.orders import COMMAND, cancel_moves, give_orders
-from footfall.systems.navigation.outcomes import Claim, MoveOutcomes
+from footfall.systems.navigation.orders import (
+    COMMAND,
+    Claim,
+    MoveOutcomes,
+    cancel_moves,
+    give_orders,
+)
 from footfall.systems.navigation.regions import Region, Regions, nearest_in_place, pack, unpack
 from footfall.systems.system import Clock
 

@@ -14,10 +14,27 @@ import numpy as np
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.records import Array
 from footfall.systems.memory import Need
-from footfall.systems.navigation.graphs.build import ChartMaker, GraphKind
-from footfall.systems.navigation.graphs.grid.grids import grid_frame
-from footfall.systems.navigation.graphs.grounds import Grounds, Traveller
-from footfall.systems.navigation.graphs.model import Chart, Graph, Ground
+from footfall.systems.navigation.graphs.grid.grids import (
+    GridChart,
+    default_cell,
+    grid_frame,
+    grid_need,
+    grid_recipe,
+)
+from footfall.systems.navigation.graphs.model import (
+    Chart,
+    Graph,
+    GraphKind,
+    Ground,
+    Grounds,
+    Traveller,
+)
+from footfall.systems.navigation.graphs.network import node_sources
+from footfall.systems.navigation.graphs.network.networks import (
+    NetworkChart,
+    ScriptCall,
+    network_need,
+)
 from footfall.systems.navigation.graphs.sliced_task import Chore, finish
 from footfall.systems.navigation.graphs.versions import (
     ALL_TABLES,
@@ -28,13 +45,43 @@ from footfall.systems.navigation.graphs.versions import (
 )
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import WallPlan
+from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
 from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
 _DRAFTS_KEPT = 64
 _UPKEEP_PER_QUERY = 1000  # work units, towards the tables that speed up later queries
+
+
+class ChartMaker:
+    def __init__(self, space: Space, kind: GraphKind, cell: float | None, link_ends: Array) -> None:
+        self.space, self.kind, self.cell, self._link_ends = space, kind, cell, link_ends
+
+    def draw(self, radius: float, territory: ProfileGeometry, doors: Doors) -> Chart:
+        if self.kind == GraphKind.GRID:
+            recipe = grid_recipe(self.space, radius, self._link_ends, self.cell)
+            return finish(GridChart(recipe, territory, doors).draw())
+        return finish(NetworkChart(self._recipe(radius), territory, doors).draw())
+
+    def need(self, radius: float) -> Need:
+        if self.kind == GraphKind.GRID:
+            return grid_need(self.space, radius, self.cell)
+        return network_need(self._recipe(radius), self.space.territory(), self.kind.value)
+
+    def _recipe(self, radius: float) -> ScriptCall:
+        return ScriptCall(self.space, self._source(radius), self._link_ends)
+
+    def _source(self, radius: float) -> node_sources.NodeSource:
+        layout = self.space.layout
+        if self.kind == GraphKind.QUADTREE:
+            cell = self.cell or default_cell(self.space, radius)
+            return node_sources.InQuadtree(radius, layout.bounds, cell)
+        if self.kind == GraphKind.ROOMS:
+            return node_sources.InRooms(radius, layout)
+        if self.kind == GraphKind.WAYPOINTS:
+            return node_sources.AtWaypoints(radius, layout.waypoints)
+        return node_sources.AtCorners(radius)
 
 
 class _Repair(NamedTuple):

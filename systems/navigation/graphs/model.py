@@ -1,12 +1,16 @@
 """What navigation kernels pass around: the two forms of graph, and the ground under them."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, record
+from footfall.components.access import PLAIN, Rule
+from footfall.components.level_parts import Link
+from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, as_points, record
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
@@ -14,6 +18,7 @@ from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import joined
 from footfall.systems.spatial.recent import Recent
+from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
 from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 
@@ -129,3 +134,63 @@ class Chart(ABC):
         return self._unlocked.get(
             (doors, tables), lambda: self.with_doors(doors).with_tables(tables), size
         )
+
+
+class Traveller(NamedTuple):
+    """All that a search needs to know about whoever it is for, but for its size."""
+
+    rule: Rule = PLAIN
+    layer: int = 0
+    minds_jams: bool = False
+
+
+ANYONE = Traveller()
+
+
+class Grounds:
+    def __init__(self, space: Space, links: Sequence[Link]) -> None:
+        ways = [(link.start, link.end, link) for link in links]
+        ways += [(link.end, link.start, link) for link in links if not link.one_way]
+        self._space, self._keys = space, [link.key for *_, link in ways]
+        self._links = np.array([(complex(*a), complex(*b), link.cost) for a, b, link in ways], LINK)
+        self.link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
+        self._latest: tuple[object, Ground] | None = None
+
+    def forget(self) -> None:
+        self._latest = None
+
+    def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
+        """The same object for as long as nothing changes."""
+        space, known = self._space, self._latest
+        territory, doors = space.territory(traveller.rule.profile), space.doors
+        terms, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
+        if known is None or known[0] != terms or known[1].obstacles is not obstacles:
+            known = self._latest = terms, self.on(territory, doors, traveller, obstacles)
+        return known[1]
+
+    def on(
+        self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
+    ) -> Ground:
+        keys, opaque, links = traveller.rule.keys, territory.geometry.opaque, self._links.copy()
+        links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
+        return Ground(
+            self._space.walls_in(territory, keys, doors),
+            territory.tariff.hashed,
+            obstacles,
+            links,
+            territory.tariff.least,
+            opaque.given(doors),
+            opaque is not territory.solid,
+            traveller.layer,
+            traveller.rule.profile.flies,
+        )
+
+
+class GraphKind(StrEnum):
+    """The kinds of graph that a search can run on."""
+
+    AUTO = "auto"
+    GRID = "grid"
+    QUADTREE = "quadtree"
+    WAYPOINTS = "waypoints"
+    ROOMS = "rooms"

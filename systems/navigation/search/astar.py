@@ -13,8 +13,15 @@ from footfall.systems.navigation.graphs.network.corners import (
     place_nodes,
     suits,
 )
-from footfall.systems.navigation.search import graph_ops, heap
-from footfall.systems.navigation.search.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
+from footfall.systems.navigation.search import astar, graph_ops
+from footfall.systems.navigation.search.workspace import (
+    CLOSED,
+    FIRST_DETOUR,
+    GOAL,
+    START,
+    Phase,
+    Search,
+)
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
@@ -32,7 +39,7 @@ def begin(graph: Graph, ground: Ground, search: Search) -> None:
     state = search.state[0]
     state.stamp += 1
     state.phase, state.heap_size = Phase.SEARCHING, 0
-    heap.admit(search, graph.size + START, 0.0, 0.0)
+    astar.admit(search, graph.size + START, 0.0, 0.0)
     visit = search.visits[graph.size + START]
     visit.parent, visit.link = NOBODY, NOBODY
 
@@ -45,7 +52,7 @@ def advance(graph: Graph, ground: Ground, search: Search, request: Record, budge
         if state.heap_size == 0 or search.heap[0].priority > request.cost_limit:
             state.phase = Phase.IDLE
             return
-        node = heap.pop(search)
+        node = astar.pop(search)
         if node == graph.size + GOAL:
             state.phase = Phase.FOUND
             return
@@ -79,7 +86,7 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     state.work += count // _EDGES_PER_WORK_UNIT
     for index in range(count):
         step = search.steps[index]
-        if heap.improves(search, step.to, spent + step.cost):
+        if astar.improves(search, step.to, spent + step.cost):
             there = graph_ops.position(graph, step.to)
             _walk(graph, ground, search, node, here, step.to, there, step.cost)
     try_goals(graph, ground, search, node, here)
@@ -106,14 +113,14 @@ def _walk(
     if len(ground.jams.delays):
         cost, state.work = cost + delay_along(ground.jams, here, there), state.work + 1
         cost += _ABOUT_TURN if _turns_back(graph, search, parent, here, there) else 0.0
-        if not heap.improves(search, node, cost):
+        if not astar.improves(search, node, cost):
             return False
     if len(ground.obstacles.table):
         tolls, obstacle = tolls_along(ground, here, there, state.radius)
         if obstacle != NOBODY:
             _meet(search, obstacle)
             cost += tolls * state.obstacle_cost
-            if not heap.improves(search, node, cost):
+            if not astar.improves(search, node, cost):
                 return False
     _reach(graph, ground, search, parent, NOBODY, node, there, cost)
     return True
@@ -141,7 +148,7 @@ def _reach(
 ) -> None:
     search.visits[node].parent, search.visits[node].link = parent, link
     ahead = 0.0 if node == graph.size + GOAL else _estimate(graph, ground, search, node, there)
-    heap.admit(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
+    astar.admit(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
 
 
 @inline
@@ -207,13 +214,13 @@ def _try_line(
 ) -> bool:
     """Reach a point outside the graph in a straight line, if the way is clear."""
     state, spent = search.state[0], search.visits[parent].cost
-    if not heap.improves(search, node, spent + length(there - here) * ground.cheapest):
+    if not astar.improves(search, node, spent + length(there - here) * ground.cheapest):
         return False
     state.work += 1
     if not sweep_is_clear(ground.walls, here, there, state.radius):
         return False
     cost = price(ground.terrain, here, there)
-    return heap.improves(search, node, spent + cost) and _walk(
+    return astar.improves(search, node, spent + cost) and _walk(
         graph, ground, search, parent, here, node, there, cost
     )
 
@@ -226,7 +233,7 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
             link, there = ground.links[index], graph_ops.position(graph, landing)
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
-            if heap.improves(search, landing, cost):
+            if astar.improves(search, landing, cost):
                 _reach(graph, ground, search, node, index, landing, there, cost)
 
 
@@ -261,3 +268,61 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
                     _try_line(graph, ground, search, node, here, graph.size + loose, detour.at)
         state.work += 1
         done += 1
+
+
+@inline
+def _put(search: Search, slot: int, node: int, priority: float) -> None:
+    search.heap[slot].node, search.heap[slot].priority = node, priority
+    search.visits[node].slot = slot
+
+
+@inline
+def _promote(search: Search, slot: int, node: int, priority: float) -> None:
+    """Give `node`, at `slot`, a priority no worse than before."""
+    while slot > 0:
+        above = search.heap[(slot - 1) >> 1]
+        if above.priority <= priority:
+            break
+        _put(search, slot, above.node, above.priority)
+        slot = (slot - 1) >> 1
+    _put(search, slot, node, priority)
+
+
+@inline
+def pop(search: Search) -> int:
+    """Remove and close the most promising node."""
+    heap, state = search.heap, search.state[0]
+    best = heap[0].node
+    state.heap_size -= 1
+    size = state.heap_size
+    node, priority = heap[size].node, heap[size].priority
+    slot, child = 0, 1
+    while child < size:
+        child += child + 1 < size and heap[child + 1].priority < heap[child].priority
+        if heap[child].priority >= priority:
+            break
+        _put(search, slot, heap[child].node, heap[child].priority)
+        slot, child = child, 2 * child + 1
+    _put(search, slot, node, priority)
+    search.visits[best].slot = CLOSED
+    return int(best)
+
+
+@inline
+def improves(search: Search, node: int, cost: float) -> bool:
+    """Whether reaching `node` at `cost` would be news."""
+    visit = search.visits[node]
+    if visit.stamp != search.state[0].stamp:
+        return cost < math.inf
+    return bool(cost < visit.cost and visit.slot != CLOSED)
+
+
+@inline
+def admit(search: Search, node: int, cost: float, priority: float) -> None:
+    """Open `node`, or give it a better place if it is open already."""
+    state, visit = search.state[0], search.visits[node]
+    if visit.stamp != state.stamp:
+        visit.stamp, visit.slot = state.stamp, state.heap_size
+        state.heap_size += 1
+    visit.cost = cost
+    _promote(search, visit.slot, node, priority)

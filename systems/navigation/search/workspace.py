@@ -6,9 +6,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, Ints, SmallInts, record
-from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground
+from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground, Traveller
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
 from footfall.systems.navigation.graphs.network.visible_nodes import Lookout, new_lookout
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 
 MAX_GOALS = 256
@@ -160,3 +161,17 @@ def _with_room(array: Array, size: int) -> Array:
     if size <= len(array):
         return array
     return np.zeros(size + min(size // 8, _MOST_SPARE), array.dtype)
+
+
+class Job(NamedTuple):
+    """Requests of one party, and the world as it was when they were taken up."""
+
+    rows: Array
+    requests: Array
+    other_goals: Array
+    key: GraphKey
+    traveller: Traveller
+    edition: GraphVersion
+    graph: Graph
+    ground: Ground
+    guides: Array = NO_GUIDES

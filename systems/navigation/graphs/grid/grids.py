@@ -14,9 +14,9 @@ from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.grid import landmarks
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
-from footfall.systems.navigation.graphs.labels import merge_labels
 from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
 from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps, spans
+from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors

@@ -6,7 +6,6 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.navigation.graphs.labels import unite
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network
 from footfall.systems.navigation.graphs.network.visible_nodes import (
     QUARTERS,
@@ -15,6 +14,7 @@ from footfall.systems.navigation.graphs.network.visible_nodes import (
     look_all_round,
     may_have_seen,
 )
+from footfall.systems.navigation.graphs.union_find import unite
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import offset_from_segment, square

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, joined
-from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.components.records import NOBODY, Array, as_pairs, joined
+from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Chart, Network
 from footfall.systems.navigation.graphs.network import linking
 from footfall.systems.navigation.graphs.network.linking import PAIR
@@ -23,7 +23,8 @@ from footfall.systems.navigation.graphs.network.node_sources import (
 )
 from footfall.systems.navigation.graphs.network.visible_nodes import QUARTERS, new_lookout
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
-from footfall.systems.spatial.cell_grid import Box, circle_round, inside, padded
+from footfall.systems.navigation.graphs.union_find import merge_labels
+from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
 from footfall.systems.spatial.hashing import SpatialHash, hash_points
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
@@ -56,6 +57,24 @@ _NODES_PER_WORK_UNIT = 8  # in one pass over them all
 
 _NO_NODES = np.zeros(0, np.int32)
 _NO_PAIRS = np.zeros(0, PAIR)
+
+_MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
+_SECTORS = 32  # in a full turn
+# These shares were measured among scattered walls.
+_SECTORS_FILLED = 0.5
+_CELL_IN_VIEW = 0.4  # of the nodes in a cell of the hash, all tried before a sector can close
+_TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
+_MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
+_BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a second copy
+_BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
+_STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
+
+_WAYS_OUT = {
+    "auto": "use fewer walls or simpler outlines, fewer body sizes, or graph 'grid'",
+    "quadtree": "use a larger cell, or graph 'auto'",
+    "waypoints": "use fewer waypoints, or graph 'auto'",
+    "rooms": "use fewer rooms, or graph 'auto'",
+}
 
 
 class ScriptCall(NamedTuple):
@@ -328,3 +347,33 @@ def _running_total(counts: Array) -> Array:
     totals = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=totals[1:])
     return totals
+
+
+def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> Need:
+    """Raises if no memory could hold it."""
+    points, weights = recipe.source.sample(territory)
+    borders = along_terrain(territory.tariff)["at"]
+    points = np.concatenate([points, borders, recipe.link_ends])
+    weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
+    nodes = float(weights.sum())
+    if (limit := recipe.sector_limit(nodes, len(borders))) == NO_LIMIT:
+        pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
+    else:
+        crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
+        pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
+    pairs *= _TAUT_SHARE if recipe.source.is_complete else 1.0
+    need = Need(
+        pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
+        nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
+        f"graph '{kind}', with about {nodes:,.0f} nodes,",
+        _WAYS_OUT[kind],
+    )
+    if pairs > _MOST_PAIRS:
+        raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")
+    return need
+
+
+def _pairs_within_cells(frame: CellGrid, points: Array, weights: Array) -> float:
+    column, row = np.floor(as_pairs(points - frame.origin) * frame.per_metre).T
+    cells = np.unique(row * frame.columns + column, return_inverse=True)[1]
+    return float(np.square(np.bincount(cells, weights)).sum())

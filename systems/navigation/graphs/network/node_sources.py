@@ -1,19 +1,28 @@
 """Where each kind of sparse graph puts its nodes."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Pair
-from footfall.components.records import POINT, Array, as_points
+from footfall.components.level_parts import Layout, Pair, Wall
+from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points
+from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.graphs.model import NODE
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
-from footfall.systems.navigation.graphs.sliced_task import Steps
-from footfall.systems.spatial.cell_grid import Box, inside, padded
-from footfall.systems.spatial.static_geometry.surface import Tariff
+from footfall.systems.navigation.graphs.sliced_task import Steps, spans
+from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
+from footfall.systems.spatial.hashing import SpatialHash, entries_along
+from footfall.systems.spatial.outlines import box_round, outline, polygons_of
+from footfall.systems.spatial.static_geometry.floors import floor_of
+from footfall.systems.spatial.static_geometry.surface import Showing, Tariff
 from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.terrain import read_values
+from footfall.systems.spatial.vectors import offset_from_segment, square
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
 
@@ -22,6 +31,19 @@ _POINTS_PER_WORK_UNIT = 16
 _BORDER_SPACING = 0.5  # m between nodes along a terrain border
 _MAX_BORDER_NODES = 2000  # beyond this the spacing widens; corners always get a node
 _BORDER_OFFSET = 1e-4  # m onto the cheaper side
+
+_QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
+_MOST_SPLITS = 24
+_SQUARES_PER_STEP = 1024
+_SQUARES_SAMPLED = 4000  # of each size, to count the leaves by
+_HOPELESS = 1e12  # squares for each one sampled, past which there is no use in counting on
+_NODES_PER_ROOM = 3  # its own, and its share of the doorways
+_ROOMS_MEET_WITHIN = 0.25  # m from each; enough to span a doorway that neither was painted over
+_ROOM_REACH = 5 * _ROOMS_MEET_WITHIN  # m; at a sharp corner, up to shapely's mitre limit
+_STANDING_ROOM = 1.01  # radii
+_WORK_PER_ROOM = 1500
+_WORK_PER_WALL = 300  # in a room that is worked out again
+_WORK_TO_CHECK_A_ROOM = 250
 
 
 def hubs(points: Array) -> Array:
@@ -104,3 +126,180 @@ def along_terrain(tariff: Tariff) -> Array:
     read_values(tariff.hashed, points + aside, left)
     read_values(tariff.hashed, points - aside, right)
     return hubs(points + np.where(left < right, aside, -aside))
+
+
+class InQuadtree(NodeSource):
+    """The centres of the leaves. A square is split while it is near more than one stretch of wall,
+    which means a corner or a gap, down to the size of a grid's `cell`."""
+
+    sector_limit = 1
+
+    def __init__(self, radius: float, bounds: Box, cell: float) -> None:
+        super().__init__(radius)
+        left, bottom, right, top = bounds
+        side = max(right - left, top - bottom)
+        splits = math.ceil(min(math.log2(max(side, cell) / cell), _MOST_SPLITS))
+        half = max(cell * 2.0**splits, side) / 2
+        self._root, self._halves = np.array([complex(left + half, bottom + half)]), []
+        while 2 * half > cell * 1.001:
+            self._halves.append(half)
+            half /= 2
+
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
+        centres, leaves = self._root, []
+        for half in self._halves:
+            centres = centres[inside(centres, padded(box, half))]
+            splits = np.zeros(len(centres), np.bool_)
+            for span in spans(len(centres), _SQUARES_PER_STEP):
+                yield span.stop - span.start
+                splits[span] = self._splits(territory, centres[span], half)
+            leaves.append(centres[~splits])
+            centres = _children(centres[splits], half)
+        return hubs(np.concatenate([*leaves, centres]))
+
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
+        centres, weight, leaves, weights = self._root, 1.0, [], []
+        for half in self._halves:
+            if weight > _HOPELESS:
+                break
+            splits = self._splits(territory, centres, half)
+            leaves.append(centres[~splits])
+            weights.append(np.full(len(leaves[-1]), weight))
+            centres = _children(centres[splits], half)
+            if len(centres) > _SQUARES_SAMPLED:
+                stride = len(centres) // _SQUARES_SAMPLED | 1  # odd, to take every quarter in turn
+                centres, weight = centres[::stride], weight * stride
+        weights.append(np.full(len(centres), weight))
+        return np.concatenate([*leaves, centres]), np.concatenate(weights)
+
+    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
+        """All of any square that the change splits, or leaves whole."""
+        centres, corners = self._root, [np.array([complex(*box[:2]), complex(*box[2:])])]
+        for half in self._halves:
+            centres = centres[inside(centres, padded(box, self._reach(half)))]
+            if len(centres) > _SQUARES_PER_STEP:
+                corners += [centres - half * (1 + 1j), centres + half * (1 + 1j)]
+                break
+            did, does = self._splits(before, centres, half), self._splits(after, centres, half)
+            corners += [centres[did != does] + half * way for way in (-1 - 1j, 1 + 1j)]
+            centres = _children(centres[did & does], half)
+        return box_round(np.concatenate(corners))
+
+    def _reach(self, half: float) -> float:
+        return half * math.sqrt(2) + self.radius
+
+    def _splits(self, territory: ProfileGeometry, centres: Array, half: float) -> Array:
+        splits = np.zeros(len(centres), np.bool_)
+        _find_splits(territory.solid.all_shut, centres.copy(), self._reach(half), splits)
+        return splits
+
+
+def _children(centres: Array, half: float) -> Array:
+    children: Array = (centres[:, None] + half / 2 * _QUARTERS).ravel()
+    return children
+
+
+@entry
+def _find_splits(walls: SpatialHash, centres: Points, reach: float, splits: Flags) -> None:
+    for index in range(len(centres)):
+        splits[index] = _is_near_two_edges(walls, centres[index], reach)
+
+
+@kernel
+def _is_near_two_edges(walls: SpatialHash, at: complex, reach: float) -> bool:
+    a = b = 0j  # the first one met, which may be filed under several cells
+    for row in range(*rows_along(walls.frame, at, at, reach)):
+        for index in range(*entries_along(walls, row, at, at, reach)):
+            wall = walls.entries[index]
+            if square(offset_from_segment(at, wall.a, wall.b)) <= reach * reach:
+                if a != b and (wall.a != a or wall.b != b):
+                    return True
+                a, b = wall.a, wall.b
+    return False
+
+
+class _Room(NamedTuple):
+    walls: list[Wall | Showing]  # those near enough to matter
+    pieces: Array  # that the walls cut it into
+    reaches: Array  # by piece
+    standing_room: BaseGeometry
+    points: Array
+
+
+class InRooms(NodeSource):
+    """A node in each room and one wherever two meet. A room that is not convex, for its own shape
+    or its furniture, also gets nodes round those corners."""
+
+    def __init__(self, radius: float, layout: Layout) -> None:
+        super().__init__(radius)
+        margin = _ROOM_REACH + 2 * _STANDING_ROOM * radius
+        self._layout = layout
+        self._windows = [padded(room.bounds, margin) for room in layout.rooms]
+        self._tree = shapely.STRtree([shapely.box(*window) for window in self._windows])
+        # These only save time. The work charged is what it would be with `before` in them.
+        self._rooms: dict[int, _Room] = {}
+        self._doorways: dict[int, tuple[list[list[Wall | Showing]], Array]] = {}
+
+    def nodes(
+        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
+    ) -> Steps[Array]:
+        rooms, has_changed, points = [], [], [np.zeros(0, POINT)]
+        for number, window in enumerate(self._windows):
+            walls = territory.walls_near(window)
+            has_changed.append(before is None or walls != before.walls_near(window))
+            yield _WORK_TO_CHECK_A_ROOM
+            yield has_changed[-1] * (_WORK_PER_ROOM + _WORK_PER_WALL * len(walls))
+            if number not in self._rooms or self._rooms[number].walls != walls:
+                self._rooms[number] = self._furnish(number, walls)
+            rooms.append(self._rooms[number])
+        for number, room in enumerate(rooms):
+            near = sorted(self._tree.query(self._tree.geometries[number]).tolist())
+            near = near[near.index(number) :]
+            yield _WORK_TO_CHECK_A_ROOM + _WORK_PER_ROOM * any(has_changed[each] for each in near)
+            inputs = [rooms[each].walls for each in near]
+            if number not in self._doorways or self._doorways[number][0] != inputs:
+                self._doorways[number] = inputs, _meetings([rooms[each] for each in near])
+            points += room.points, self._doorways[number][1]
+        return hubs(np.concatenate(points))
+
+    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
+        rooms = np.array(self._layout.rooms, object)
+        points = corner_nodes(territory.segments, self.radius)["at"]
+        indoors = shapely.STRtree(rooms).query(shapely.points(as_pairs(points)))[0]
+        middles = as_points(shapely.get_coordinates(shapely.centroid(rooms)))
+        points = np.concatenate([points[np.unique(indoors)], middles.repeat(_NODES_PER_ROOM)])
+        return points, np.ones(len(points))
+
+    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
+        return EVERYWHERE
+
+    def _furnish(self, number: int, walls: list[Wall | Showing]) -> _Room:
+        floor = floor_of(self._layout.bounds, walls)
+        pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
+        surroundings = floor.intersection(shapely.box(*self._windows[number]))
+        standing_room = surroundings.buffer(-self.radius * _STANDING_ROOM, join_style="round")
+        corners = [corner_nodes(outline(piece), self.radius)["at"] for piece in pieces]
+        points = np.concatenate([_middles(pieces, standing_room), *corners])
+        reaches = shapely.buffer(pieces, _ROOMS_MEET_WITHIN, join_style="mitre")
+        return _Room(walls, pieces, reaches, standing_room, points)
+
+
+def _meetings(rooms: list[_Room]) -> Array:
+    """Where the pieces of the first room meet each other, or those of the rest."""
+    reaches = np.concatenate([room.reaches for room in rooms])
+    this, that = shapely.STRtree(reaches).query(rooms[0].reaches, "intersects")
+    borders = shapely.intersection(reaches[this[this < that]], reaches[that[this < that]])
+    # GEOS cannot intersect a mixture of polygons and lines with an empty shape.
+    return _middles(polygons_of(borders), rooms[0].standing_room)
+
+
+def _middles(shapes: Array, standing_room: BaseGeometry) -> Array:
+    spots = polygons_of(shapely.intersection(shapes, standing_room))
+    return np.array([_middle(spot) for spot in spots], POINT)
+
+
+def _middle(shape: BaseGeometry) -> complex:
+    point = shape.centroid if shape.contains(shape.centroid) else shape.point_on_surface()
+    return complex(as_points(shapely.get_coordinates(point))[0])

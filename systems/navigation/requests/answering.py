@@ -6,8 +6,9 @@ from typing import Annotated
 from footfall.components.records import NOBODY, Array, Points, Record
 from footfall.components.travel import WAYPOINT, Reason
 from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation import flow_fields
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search import astar, flow_field, goals, graph_ops, routes
+from footfall.systems.navigation.search import astar, goals, graph_ops, routes
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Phase, Search
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
@@ -70,7 +71,7 @@ def _set_out(graph: Graph, ground: Ground, search: Search, request: Record) -> N
     if request.guide and not request.short:
         before = state.work
         astar.begin(graph, ground, search)
-        if flow_field.follow(graph, ground, search, search.guides[request.guide - 1]):
+        if flow_fields.follow(graph, ground, search, search.guides[request.guide - 1]):
             return
         state.begun_at += state.work - before  # a search that is done again has no guide
     request.guide = 0

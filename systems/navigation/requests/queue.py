@@ -1,34 +1,29 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import Array, joined
-from footfall.components.store import Store
+from footfall.components.records import POINT, Array, joined
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import (
-    PATH_REQUESTS,
-    PROGRESS,
-    Reason,
-    Stage,
-    travel_of,
-)
+from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
 from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.navigation.congestion import Traffic
+from footfall.systems.navigation.flow_fields import LEAST_CROWD, Guidebook
 from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import ANYONE, Traveller
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.search.flow_field_cache import LEAST_CROWD, Guidebook
-from footfall.systems.navigation.search.jobs import Job, Paused, QueueState
-from footfall.systems.navigation.search.request_batch import NO_ROUTES, Clerk
-from footfall.systems.navigation.search.request_groups import Parties
-from footfall.systems.navigation.search.searchers import Searcher, Searchers
-from footfall.systems.navigation.search.workspace import (
-    Phase,
-)
-from footfall.systems.navigation.traffic import Traffic
-from footfall.systems.spatial.obstacles import index_obstacles
+from footfall.systems.navigation.requests.batching import NO_ROUTES, Clerk, Parties
+from footfall.systems.navigation.requests.planner import Searcher, Searchers
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, Phase
+from footfall.systems.spatial.jams import NO_JAMS, Jams
+from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
+from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.system import Clock
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
@@ -47,6 +42,42 @@ _PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with 
 _STAGE = PATH_REQUESTS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
 _NO_ROWS = np.zeros(0, np.int64)
+
+
+class Paused(NamedTuple):
+    """A search under way. Its world stands still, so this is enough to do it again."""
+
+    row: int
+    request: Annotated[Array, REQUEST]  # just the one
+    other_goals: Annotated[Array, POINT]
+    key: GraphKey
+    edition: GraphVersion
+    obstacles: Annotated[Array, OBSTACLE]
+    obstacle_edges: Annotated[Array, SEGMENT]
+    work: int  # so far
+    traveller: Traveller = ANYONE
+    jams: Jams = NO_JAMS
+
+
+@dataclass
+class QueueState(Resource):
+    """The search in hand. Who is waiting for one is in the agents' tickets."""
+
+    paused: Paused | None = None  # it counts while its agent's ticket says so
+    walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
+    changed_at: int = -2  # the last tick in which that was new
+    debt: int = 0  # work done past the budget, to be made up by doing less
+    answers: list[int] = field(default_factory=lambda: [0] * len(Answer))  # in all, by kind
+    expanded: int = 0  # these three are of the last tick
+    work: int = 0
+    queued: int = 0
+
+    def in_use(self, agents: Rows) -> object:
+        paused = self.paused and {
+            **self.paused._asdict(),
+            "edition": self.paused.edition.in_brief(),
+        }
+        return self.walls_seen, self.changed_at, self.debt, self.answers, paused
 
 
 @dataclass(frozen=True)
@@ -76,7 +107,13 @@ class RequestQueue:
         self._guidebook = Guidebook(store, graphs, move_table.plans)
         self.desk = store.register("request_queue", QueueState())
         self._clerk = Clerk(
-            store.agents, graphs, move_table, clock, self._parties, traffic, self.desk
+            store.agents,
+            graphs,
+            move_table,
+            clock,
+            self._parties,
+            traffic,
+            lambda: self.desk.answers,
         )
         store.register("graphs", graphs.versions)
         self.drop_caches()

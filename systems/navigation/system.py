@@ -15,17 +15,16 @@ from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
 from footfall.systems.agents import walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.navigation.congestion.watch import JamWatch
+from footfall.systems.navigation.congestion import JamWatch, Traffic
 from footfall.systems.navigation.following import rechecking
-from footfall.systems.navigation.following.formation import FormationSystem
 from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
 from footfall.systems.navigation.following.walking import Walk, follow_routes
+from footfall.systems.navigation.formations import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import restart_routes
-from footfall.systems.navigation.search.queue import RequestQueue, SearchSettings
-from footfall.systems.navigation.sizes import SizeClasses, planned_radii
-from footfall.systems.navigation.traffic import Traffic
+from footfall.systems.navigation.requests.queue import RequestQueue, SearchSettings
+from footfall.systems.navigation.size_classes import SizeClasses, planned_radii
 from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits

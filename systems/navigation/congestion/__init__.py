@@ -1,1 +1,0 @@
-"""Weighing the wait in a jam against another way."""

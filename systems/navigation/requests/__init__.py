@@ -1,0 +1,1 @@
+"""Path requests: queued, batched and answered within a budget, or answered at once."""

@@ -1,0 +1,298 @@
+"""Makes a job of some agents' requests, and hands its answers back to them."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
+from footfall.components.records import NOBODY, Array, Ints, Record
+from footfall.components.tables import Rows
+from footfall.components.travel import (
+    ORDERS,
+    PATH_REQUESTS,
+    REROUTES,
+    WAYPOINT,
+    Stage,
+    Status,
+    Travel,
+    travel_of,
+)
+from footfall.systems.agents import Trip, trip_of
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.navigation.congestion import Traffic
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import Network, Traveller
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.orders import end, has_route
+from footfall.systems.navigation.regions import REGION
+from footfall.systems.navigation.requests.planner import new_requests
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job
+from footfall.systems.spatial.hashing import hash_points
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
+from footfall.systems.system import Clock
+
+_CLEARANCE, _RULE = (PATH_REQUESTS, "clearance"), (MOTION, "rule")
+_NO_STATUES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
+
+NO_ROUTES = np.zeros(0, WAYPOINT)
+
+_SAME_WAY = 0.95  # cosine of the angle between two first legs
+_OTHER_WAY = 1.5  # m between routes
+_CORNERS_COMPARED = 4
+_MANY = 100  # switches; the count must fit in a byte
+
+
+class Parties:
+    def __init__(self, space: Space, minds_jams: Callable[[Array], Array] | None = None) -> None:
+        self._minds_jams = minds_jams
+        self._space, self._agents = space, space.store.agents
+
+    def party_of(self, row: int) -> tuple[GraphKey, Traveller]:
+        agents = self._agents
+        rule = self._space.rules.rules[agents.column(_RULE).item(row)]
+        minds = self._minds_jams is not None and bool(self._minds_jams(np.array([row]))[0])
+        traveller = Traveller(rule, agents.column(Body.layer.column).item(row), minds)
+        return GraphKey(agents.column(_CLEARANCE).item(row), rule.profile), traveller
+
+    def split(self, rows: Array) -> Iterator[Array]:
+        while len(rows):
+            is_alike = self._are_like_the_first(rows)
+            yield rows[is_alike]
+            rows = rows[~is_alike]
+
+    def count_leading(self, rows: Array) -> int:
+        """How many there are before the first of another party."""
+        return int(self._are_like_the_first(rows).argmin()) or len(rows)
+
+    def graphs_of(self, rows: Array) -> set[GraphKey]:
+        rules, agents = self._space.rules.rules, self._agents
+        pairs = zip(
+            *(agents.column(each)[rows].tolist() for each in (_CLEARANCE, _RULE)), strict=True
+        )
+        return {GraphKey(clearance, rules[number].profile) for clearance, number in set(pairs)}
+
+    def use(self, key: GraphKey, rows: Array) -> Array:
+        """A mask of those that one graph serves."""
+        rules, agents = self._space.rules, self._agents
+        has_gait = np.array([profile == key.profile for profile in rules.profiles])[
+            rules.gait_numbers
+        ]
+        mask: Array = has_gait[agents.column(_RULE)[rows]]
+        mask &= agents.column(_CLEARANCE)[rows] == key.clearance
+        return mask
+
+    def traits(self, rows: Array) -> list[Array]:
+        """What has to be equal within a party. What is the same for everyone is left out."""
+        agents, space = self._agents, self._space
+        traits = [agents.column(_CLEARANCE)[rows]]
+        if len(kin := space.rules.kin) > 1:
+            traits.append(kin[agents.column(_RULE)[rows]])
+        if self._minds_jams is not None:
+            traits.append(self._minds_jams(rows))
+        if len(immovables := space.obstacles.state.immovables):
+            layers = agents.column(Body.layer.column)[rows]
+            traits.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_STATUES))
+        return traits
+
+    def _are_like_the_first(self, rows: Array) -> Array:
+        first, *others = (trait == trait[0] for trait in self.traits(rows))
+        for is_alike in others:
+            first &= is_alike
+        mask: Array = first
+        return mask
+
+
+@dataclass
+class Clerk:
+    _agents: Rows
+    _graphs: GraphCache
+    _itinerary: MoveTable
+    _clock: Clock
+    _parties: Parties
+    _traffic: Traffic
+    _answer_counts: Callable[[], list[int]]
+
+    def job_for(self, rows: Array) -> Job:
+        travel, graphs = travel_of(self._agents), self._graphs
+        regions, requests = self._itinerary.plans.regions, new_requests(len(rows))
+        write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
+        key, traveller = self._parties.party_of(rows[0])
+        edition = graphs.edition(key, self._clock.tick)
+        graph, ground = (
+            graphs.graph(key, edition, traveller.rule.keys),
+            graphs.grounds.now(traveller),
+        )
+        if edition.plan != graphs.space.plan:
+            ground = graphs.ground_of(key, edition, traveller, ground.obstacles)
+        if traveller.minds_jams:
+            ground, requests["avoids_jams"] = ground._replace(jams=self._traffic.jams), True
+        if (is_optional := travel.path_requests["is_optional"][rows]).any():
+            requests["cost_limit"][is_optional] = self._agents[REROUTES]["to_beat"][
+                rows[is_optional]
+            ]
+        return Job(rows, requests, regions.goals, key, traveller, edition, graph, ground)
+
+    def only_by_sight(self, job: Job) -> Job:
+        """Queue the requests that need the graph, and put the rest on the ground as it is now."""
+        graph, ground, requests = job.graph, self._graphs.grounds.now(job.traveller), job.requests
+        is_in_view = self._graphs.space.lines_are_clear(
+            requests["start"], requests["goal"], 0.0, ground.walls
+        )
+        # Of several goals, old areas might rule out the nearest.
+        is_in_view &= requests["first_other"] == requests["last_other"]
+        self.deliver(job, job.rows[~is_in_view], requests[~is_in_view], NO_ROUTES, False)
+        job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
+        if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
+            graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
+        job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
+        return job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
+
+    def deliver(
+        self, job: Job, rows: Array, requests: Array, routes: Array, has_searched: bool
+    ) -> None:
+        answers, travel = requests["answer"], travel_of(self._agents)
+        if has_searched:
+            is_void = self._may_be_false(job.edition, requests)
+            path_requests, again = travel.path_requests, rows[is_void]
+            path_requests["stage"][again], path_requests["searching"][again] = Stage.TRIAGE, False
+            path_requests["asked"][again] = self._clock.tick
+            rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
+        elif job.edition.plan != self._graphs.space.plan:
+            answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
+        plans = self._itinerary.plans
+        self._itinerary.make_room(int((requests["last"] - requests["first"]).sum()))
+        plans.written = take_answers(
+            travel, plans.waypoints, plans.written, rows, requests, routes, self._clock.tick
+        )
+        if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
+            # The route will do until there is one for the ground as it is now.
+            again = rows[travel.orders["status"][rows] == Status.MOVING.value]
+            travel.path_requests["stage"][again], travel.path_requests["asked"][again] = (
+                Stage.TRIAGE,
+                self._clock.tick,
+            )
+        for answer, count in enumerate(np.bincount(answers).tolist()):
+            self._answer_counts()[answer] += count
+
+    def _may_be_false(self, edition: GraphVersion, requests: Array) -> Array:
+        """Failures in a world where a way was closed that has since opened."""
+        space, answers = self._graphs.space, requests["answer"]
+        is_void: Array = np.zeros(len(requests), np.bool_)
+        if edition.plan.removals != space.plan.removals:
+            is_void |= (answers == Answer.BY_AREA.value) | requests["short"]
+        elif not any(now > then for then, now in zip(edition.doors, space.doors, strict=True)):
+            return is_void
+        is_void |= answers == Answer.EXHAUSTED.value
+        return is_void
+
+
+@entry
+def write_requests(
+    bodies: Bodies,
+    orders: Annotated[Array, ORDERS],
+    regions: Annotated[Array, REGION],
+    rows: Ints,
+    out: Annotated[Array, REQUEST],
+) -> None:
+    for index in range(len(rows)):
+        row, request = rows[index], out[index]
+        order, radius = orders[row], bodies.body[row].radius
+        request.start, request.goal, request.radius = bodies.at[row], order.goal, radius
+        request.slack = math.inf if order.partial else order.within
+        if order.target != NOBODY and bodies.entities[order.target] == order.target_entity:
+            # A small target may stand where this body cannot, and still be within its reach.
+            request.slack += radius + bodies.body[order.target].radius
+        if order.place != NOBODY:
+            request.first_other = regions[order.place].first_goal
+            request.last_other = regions[order.place].last_goal
+
+
+@entry
+def take_answers(
+    travel: Travel,
+    waypoints: Annotated[Array, WAYPOINT],
+    written: int,
+    rows: Ints,
+    requests: Annotated[Array, REQUEST],
+    found: Annotated[Array, WAYPOINT],
+    tick: int,
+) -> int:
+    """Routes are copied from `found` to `waypoints[written:]`. Returns how far that then goes."""
+    for index in range(len(rows)):
+        trip, request = trip_of(travel, rows[index]), requests[index]
+        trip.path_request.searching = False
+        if request.cost_limit < math.inf and not _is_improvement(trip, request):
+            continue
+        trip.route.planned_goal = trip.route.end_goal = request.goal
+        if request.answer == Answer.PENDING:
+            trip.path_request.stage = Stage.QUEUED
+        elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
+            end(trip, Status.UNREACHABLE, request.reason)
+        else:
+            route = found[request.first : request.last]
+            request.first, request.last = written, written + len(route)
+            for offset in range(len(route)):
+                waypoints[written + offset] = route[offset]
+            written += len(route)
+            _count_switch(waypoints, trip, request)
+            _take_route(trip, request, tick)
+    return written
+
+
+@kernel
+def _is_improvement(trip: Trip, request: Record) -> bool:
+    """For an optional search. Unless it found a quicker way, the route stands."""
+    path_request = trip.path_request
+    if request.answer == Answer.PENDING:
+        path_request.stage = Stage.QUEUED
+        return False
+    if request.last == request.first or request.short or request.cost > request.cost_limit:
+        # Meanwhile it may have come to need a route at any cost.
+        path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
+        path_request.is_optional = False
+        return False
+    path_request.is_optional = False
+    return True
+
+
+@kernel
+def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
+    """Any search among jams can change its mind, whyever it was asked for."""
+    route = trip.route
+    if request.avoids_jams and has_route(trip):
+        old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
+        turns = dot(unit(old[0].at - request.start), unit(new[0].at - request.start)) < _SAME_WAY
+        if turns or _parts_company(request.start, old, new):
+            route.switches, route.switched_at = min(route.switches + 1, _MANY), request.length
+
+
+@kernel
+def _parts_company(start: complex, old: Array, new: Array) -> bool:
+    """Whether a new route soon goes well away from the old one."""
+    for corner in new[:_CORNERS_COMPARED]:
+        behind, nearest = start, math.inf
+        for waypoint in old:
+            nearest = min(nearest, length(offset_from_segment(corner.at, behind, waypoint.at)))
+            behind = waypoint.at
+        if nearest > _OTHER_WAY:
+            return True
+    return False
+
+
+@kernel
+def _take_route(trip: Trip, request: Record, tick: int) -> None:
+    order, route, progress = trip.order, trip.route, trip.progress
+    if order.place != NOBODY and not request.short:
+        order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
+    # A longer route moves the mark to beat with it, so that walking it counts as progress.
+    progress.least_remaining += max(request.length - progress.remaining, 0.0)
+    progress.remaining, route.short, order.reason = request.length, request.short, request.reason
+    route.first, route.cursor, route.last = request.first, request.first + 1, request.last
+    trip.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
+    route.planned, route.needs_recheck, route.rounds_wide = tick, False, False
+    route.avoids_jams = request.avoids_jams
