@@ -14,7 +14,7 @@ from footfall.game.simulation import Simulation
 from footfall.game.tools.learning.opening import learning_env
 from footfall.game.tools.sweeps.sweeping import sweep
 from footfall.game.tools.viewer.opening import watch
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 __all__ = [
     "Agent",

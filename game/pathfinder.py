@@ -20,12 +20,10 @@ from footfall.components.travel import REASON_TEXTS
 from footfall.game.arguments import PointLike, read_choice, read_flag, read_point, read_points
 from footfall.game.levels.level import Level, space_of
 from footfall.game.places import Place, resolve
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.graphs.model import GraphKind, Grid, Traveller
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
-from footfall.systems.navigation.search.planner import NO_OTHER_GOALS, Planner, new_requests
+from footfall.systems.navigation.requests.planner import NO_OTHER_GOALS, Planner, new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.space import Space

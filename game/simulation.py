@@ -65,8 +65,8 @@ from footfall.game.state.classes import Classes
 from footfall.game.state.snapshots import SavedState
 from footfall.game.traffic import Traffic
 from footfall.systems.jit.workers import MAX_THREADS, WorkerPool, default_threads
-from footfall.systems.navigation.graphs.build import GraphKind
-from footfall.systems.navigation.search.queue import SearchSettings
+from footfall.systems.navigation.graphs.model import GraphKind
+from footfall.systems.navigation.requests.queue import SearchSettings
 from footfall.systems.navigation.search.workspace import Answer
 
 MAX_AGENTS = 5_000_000

@@ -9,12 +9,10 @@ from footfall.components.records import Array, as_pairs
 from footfall.game.engine.core import Engine
 from footfall.game.places import Place, centre_of, resolve
 from footfall.systems.navigation.cut_test import SealFinder
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.model import NO_OBSTACLES
+from footfall.systems.navigation.graphs.model import NO_OBSTACLES, GraphKind, Traveller
 from footfall.systems.navigation.regions import Region
-from footfall.systems.navigation.search.planner import is_reachable
+from footfall.systems.navigation.requests.planner import is_reachable
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.static_geometry.geometry import WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS

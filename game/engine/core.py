@@ -34,12 +34,11 @@ from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.movement.processor import MovementSystem
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.model import Ground
+from footfall.systems.navigation.graphs.model import Ground, Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey
-from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.navigation.search.planner import Planner
-from footfall.systems.navigation.search.queue import SearchSettings
+from footfall.systems.navigation.requests.planner import Planner
+from footfall.systems.navigation.requests.queue import SearchSettings
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.order import Phase, priority
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.probing.ray_caster import RayCaster

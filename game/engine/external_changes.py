@@ -20,7 +20,7 @@ from footfall.game.engine.esper_sync import EsperSync
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.terrain_speed import update_terrain_speed
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.spatial.cell_grid import inside, padded
 from footfall.systems.spatial.eviction import nearest_fit, nearest_room
 from footfall.systems.spatial.neighbours import NeighbourIndex

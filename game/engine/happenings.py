@@ -14,7 +14,7 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import Status
 from footfall.game.engine.crossings import StepLog, entries
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.processor import PerceptionSystem
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.space import Space

@@ -10,8 +10,8 @@ from footfall.game.engine.core import Engine
 from footfall.game.engine.crossings import Segments, entries
 from footfall.game.flows.sites import AREA, Site
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.processor import Endings
 from footfall.systems.navigation.regions import nearest_in_place
+from footfall.systems.navigation.system import Endings
 
 _SLACK = 2e-3  # m; more than `entries` allows round a point
 _IN_A_CORNER = 1.42  # radii from a centre to the corner that its body stands in

@@ -18,7 +18,7 @@ from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows
 from footfall.game.engine.core import Engine
 from footfall.game.handles.entities import Handle, read_discards
-from footfall.systems.navigation.outcomes import Claim
+from footfall.systems.navigation.orders import Claim
 
 
 class RemovedAgent(NamedTuple):

@@ -21,7 +21,7 @@ from footfall.game.places import Nearest, resolve
 from footfall.game.scripts.alarms import NEXT_TICK, Signal
 from footfall.game.scripts.awaiting import Interruptible, Steps
 from footfall.systems.navigation.moves import Goal, Target
-from footfall.systems.navigation.outcomes import Claim
+from footfall.systems.navigation.orders import Claim
 from footfall.systems.system import Clock
 
 

@@ -12,7 +12,7 @@ from footfall.game.handles.moves import MoveStatus
 from footfall.game.handles.observers import Memory
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.pathfinder import Path, PathStatus
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 _RESULTS = (
     Event,

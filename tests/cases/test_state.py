@@ -283,7 +283,7 @@ def test_a_buried_link_joins_no_areas():
 
 OVERRUN = """
 import numpy as np
-from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.systems.navigation.graphs.union_find import merge_labels
 merge_labels(np.int32([0, 1, 2]), np.int32([1]), np.int32([3]))
 """
 

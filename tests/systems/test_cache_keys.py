@@ -18,7 +18,7 @@ if copy := os.environ.get("COPY"):
 import numpy as np
 from footfall.components.errors import FootfallError
 from footfall.systems.jit import kernel_cache
-from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.systems.navigation.graphs.union_find import merge_labels
 """
 PRINT_KEY = f"print(kernel_cache._place_of({SMALL!r}))\n"
 CALL = """
@@ -27,7 +27,7 @@ try:
 except FootfallError as error:
     print(error)
 """
-EDITED = Path("footfall/systems/navigation/graphs/labels.py")
+EDITED = Path("footfall/systems/navigation/graphs/union_find.py")
 
 
 def key(folder=None, **environment):

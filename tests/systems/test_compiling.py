@@ -11,10 +11,10 @@ import pytest
 
 from footfall.game.tools.cli import execute
 from footfall.systems.jit import kernel_cache
-from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.systems.navigation.graphs.union_find import merge_labels
 
 ROOT = Path(__file__).parents[2]
-SMALL = "footfall.systems.navigation.graphs.labels.merge_labels"
+SMALL = "footfall.systems.navigation.graphs.union_find.merge_labels"
 
 BUSY_RUN = """
 import shapely
@@ -83,7 +83,7 @@ def test_a_damaged_file_in_the_cache_is_compiled_again_with_a_word_to_the_user(t
     code = """
 import numpy as np
 from footfall.systems.jit import waiting
-from footfall.systems.navigation.graphs.labels import merge_labels
+from footfall.systems.navigation.graphs.union_find import merge_labels
 waiting.tell_even_a_pipe()
 labels = np.arange(3, dtype=np.int32)
 merge_labels(labels, np.int32([0]), np.int32([2]))

@@ -9,11 +9,11 @@ import shapely
 from footfall.components import Access
 from footfall.components.access import TerrainProfile
 from footfall.game import Level, Simulation, nearest
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.grid import grids
+from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.network import networks
-from footfall.systems.navigation.search import queue
+from footfall.systems.navigation.requests import queue
 from footfall.systems.spatial.static_geometry.floors import floor_of
 from tests import oracles
 from tests.stage import square

@@ -8,7 +8,7 @@ from footfall.game.levels.level import Level
 from footfall.game.tools.cli.editing import edit
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.viewer.drawing import palette
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 
 @pytest.fixture

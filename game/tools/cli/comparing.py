@@ -12,7 +12,7 @@ from footfall.game.pathfinder import Path, Pathfinder
 from footfall.game.simulation import Simulation
 from footfall.game.tools.cli.output import say, show_table
 from footfall.systems.jit.waiting import working_time
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 _RANDOM_QUERIES = 100
 _HEADINGS = ("Graph", "Nodes", "Build", "Memory", "Query", "Found", "Route length")

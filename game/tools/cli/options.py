@@ -10,7 +10,7 @@ import typer
 
 from footfall.components.errors import FootfallError
 from footfall.game.arguments import Point, as_pair, read_point
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A built-in name, file.py or file.py:function.")

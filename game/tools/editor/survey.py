@@ -8,9 +8,8 @@ from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.arguments import as_pair
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, graphs_of
-from footfall.systems.navigation.graphs.build import GraphKind
-from footfall.systems.navigation.graphs.model import Graph, Network
-from footfall.systems.navigation.search.planner import Planner
+from footfall.systems.navigation.graphs.model import Graph, GraphKind, Network
+from footfall.systems.navigation.requests.planner import Planner
 
 
 class Survey:

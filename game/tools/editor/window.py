@@ -17,7 +17,7 @@ from footfall.game.tools.editor.survey import Survey
 from footfall.game.tools.editor.tools import POLYGON_HINT, TOOLS, Drag
 from footfall.game.tools.editor.workbench import SNAP_STEP, TURN_STEP, Workbench
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 _DRAG_START = 4  # pixels from the press
 _MODIFIER_KEYS = *range(key.LSHIFT, key.ROPTION + 1), key.FUNCTION

@@ -23,9 +23,8 @@ from footfall.game.tools.viewer.overlays.graphs import (
     rule_cells,
 )
 from footfall.game.tools.viewer.overlays.searches import SearchView
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Graph
+from footfall.systems.navigation.graphs.model import Graph, GraphKind
 from footfall.systems.spatial.cell_grid import cell_for, frame_over
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of

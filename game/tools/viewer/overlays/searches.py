@@ -11,10 +11,9 @@ from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, Grid
-from footfall.systems.navigation.search.answering import answer_requests
-from footfall.systems.navigation.search.planner import new_requests
-from footfall.systems.navigation.search.request_groups import Parties
-from footfall.systems.navigation.search.requests import write_requests
+from footfall.systems.navigation.requests.answering import answer_requests
+from footfall.systems.navigation.requests.batching import Parties, write_requests
+from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
     FIRST_DETOUR,
