@@ -20,14 +20,14 @@ from footfall.systems.spatial.vectors import TOLERANCE, cross, dot, offset_from_
 _GOALS_AT_ONCE = 62  # bits
 
 
-class Seal(NamedTuple):
+class CutOff(NamedTuple):
     """Whether every goal is cut off."""
 
     before: bool
     after: bool
 
 
-class _Rings(NamedTuple):
+class _EdgeSets(NamedTuple):
     segments: Annotated[Array, SEGMENT]
     hashed: SpatialHash  # an entry's owner is its segment's number
     parents: Ints
@@ -37,39 +37,39 @@ class _Rings(NamedTuple):
     gap: float  # m that a body needs
 
 
-class SealFinder:
+class CutTest:
     def __init__(self, frame: CellGrid, standing: Array, added: Array) -> None:
         self._segments, self._count = joined([standing, added]), len(standing)
         self._segments["owner"] = np.arange(len(self._segments))
         self._hashed = hash_segments(frame, self._segments)
 
-    def judge(self, start: complex, goals: Array, radius: float) -> Seal:
+    def is_cut_off(self, start: complex, goals: Array, radius: float) -> CutOff:
         """Before and after the added edges. None of the points may lie on an edge."""
         size, before, after = len(self._segments), True, True
         for first in range(0, len(goals), _GOALS_AT_ONCE):
             some, gap = goals[first : first + _GOALS_AT_ONCE], 2 * (radius - TOLERANCE)
-            sets = np.arange(size), np.zeros(size, np.int64)
-            rings, every = (
-                _Rings(self._segments, self._hashed, *sets, start, some, gap),
+            forest = np.arange(size), np.zeros(size, np.int64)
+            sets, every = (
+                _EdgeSets(self._segments, self._hashed, *forest, start, some, gap),
                 2 ** len(some) - 1,
             )
-            cut = _join_edges(rings, 0, self._count)
+            cut = _join_edges(sets, 0, self._count)
             before &= cut == every
-            after &= cut | _join_edges(rings, self._count, size) == every
-        return Seal(before, after)
+            after &= cut | _join_edges(sets, self._count, size) == every
+        return CutOff(before, after)
 
 
 @entry
-def _join_edges(rings: _Rings, first: int, last: int) -> int:
+def _join_edges(sets: _EdgeSets, first: int, last: int) -> int:
     """Join each of these edges to the earlier ones near it. Returns the goals thus cut off."""
     cut = 0
     for number in range(first, last):
-        edge = rings.segments[number]
-        for row in range(*rows_along(rings.hashed.frame, edge.a, edge.b, rings.gap)):
-            for index in range(*entries_along(rings.hashed, row, edge.a, edge.b, rings.gap)):
-                other = rings.hashed.entries[index]
-                if other.owner < number and _boxes_are_near(edge, other, rings.gap):
-                    cut |= _join(rings, edge, other)
+        edge = sets.segments[number]
+        for row in range(*rows_along(sets.hashed.frame, edge.a, edge.b, sets.gap)):
+            for index in range(*entries_along(sets.hashed, row, edge.a, edge.b, sets.gap)):
+                other = sets.hashed.entries[index]
+                if other.owner < number and _boxes_are_near(edge, other, sets.gap):
+                    cut |= _join(sets, edge, other)
     return cut
 
 
@@ -84,24 +84,24 @@ def _boxes_are_near(one: Record, other: Record, gap: float) -> bool:
 
 
 @kernel
-def _join(rings: _Rings, edge: Record, other: Record) -> int:
+def _join(sets: _EdgeSets, edge: Record, other: Record) -> int:
     """If a body cannot pass between the two. Returns the parities of the ring that this closes."""
     here, there = _nearest_points(edge.a, edge.b, other.a, other.b)
-    if square(here - there) >= rings.gap**2:
+    if square(here - there) >= sets.gap**2:
         return 0
-    (root, up), (other_root, down) = _root_of(rings, edge.owner), _root_of(rings, other.owner)
-    parity = up ^ down ^ _crossings(rings, edge.a, here) ^ _crossings(rings, here, there)
-    parity ^= _crossings(rings, there, other.a)
+    (root, up), (other_root, down) = _root_of(sets, edge.owner), _root_of(sets, other.owner)
+    parity = up ^ down ^ _crossings(sets, edge.a, here) ^ _crossings(sets, here, there)
+    parity ^= _crossings(sets, there, other.a)
     if root == other_root:
         return parity
     younger = max(root, other_root)
-    rings.parents[younger], rings.parities[younger] = min(root, other_root), parity
+    sets.parents[younger], sets.parities[younger] = min(root, other_root), parity
     return 0
 
 
 @inline
-def _root_of(rings: _Rings, number: int) -> tuple[int, int]:
-    parents, parities, parity = rings.parents, rings.parities, 0
+def _root_of(sets: _EdgeSets, number: int) -> tuple[int, int]:
+    parents, parities, parity = sets.parents, sets.parities, 0
     while parents[number] != number:
         parent = parents[number]
         parents[number], parities[number] = parents[parent], parities[number] ^ parities[parent]
@@ -110,11 +110,11 @@ def _root_of(rings: _Rings, number: int) -> tuple[int, int]:
 
 
 @inline
-def _crossings(rings: _Rings, a: complex, b: complex) -> int:
+def _crossings(sets: _EdgeSets, a: complex, b: complex) -> int:
     """A bit for each goal whose line from the start the segment ab crosses."""
-    bits, a, b = 0, a - rings.start, b - rings.start
-    for index in range(len(rings.goals)):
-        way = rings.goals[index] - rings.start
+    bits, a, b = 0, a - sets.start, b - sets.start
+    for index in range(len(sets.goals)):
+        way = sets.goals[index] - sets.start
         side_a, side_b = cross(way, a), cross(way, b)
         if (side_a > 0.0) != (side_b > 0.0):
             along = dot(a + (b - a) * (side_a / (side_a - side_b)), way)

@@ -18,20 +18,26 @@ from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, ROUTES
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import NO_OBSTACLES, Graph, Grid, Ground, Traveller
-from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
+from footfall.systems.navigation.graphs.model import (
+    NO_OBSTACLES,
+    Graph,
+    GridGraph,
+    Ground,
+    Traveller,
+)
+from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.search import astar, graph_ops
 from footfall.systems.navigation.search.workspace import (
+    FLOW_NODE,
     GOAL,
     LARGE_GRAPH,
-    NO_GUIDES,
-    SIGNPOST,
+    NO_FLOW_FIELDS,
     START,
     Job,
-    Phase,
     Search,
+    SearchPhase,
     fitted,
     new_search,
 )
@@ -42,114 +48,112 @@ from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear
 
 _NODES_PER_STEP = 2048
 _NODES_PER_WORK_UNIT = 3
-_SIGNPOSTS_PER_WORK_UNIT = 8
+_STEPS_PER_WORK_UNIT = 8
 _SCANS_PER_WORK_UNIT = 32
 
 LEAST_CROWD = 256  # who wait for routes to one goal, before it gets a guide ...
 _NODES_PER_REQUEST = 128  # ... and on a large graph, one for each so many nodes
-_MOST_GUIDES = 8
+_MOST_FIELDS = 8
 
 
-def survey(graph: Graph, ground: Ground, goals: Array, radius: float) -> Steps[Array]:
+def build_flow_field(graph: Graph, ground: Ground, goals: Array, radius: float) -> Steps[Array]:
     """A signpost for each node, by Dijkstra's algorithm."""
-    if isinstance(graph, Grid):
+    if isinstance(graph, GridGraph):
         graph = graph._replace(jumps=graph.jumps[:0])  # a jump is true only to one start
-    search, signposts = fitted(new_search(1.0, 0.0), graph, ground), np.zeros(graph.size, SIGNPOST)
-    state, signposts["cost"] = search.state, math.inf
+    search, nodes = fitted(new_search(1.0, 0.0), graph, ground), np.zeros(graph.size, FLOW_NODE)
+    state, nodes["cost"] = search.state, math.inf
     state["stamp"], state["radius"] = 1, radius
     for index in range(len(goals)):
-        yield _spread(graph, ground, search, goals[index : index + 1], signposts, 0)
+        yield _run_dijkstra(graph, ground, search, goals[index : index + 1], nodes, 0)
     while state["heap_size"][0]:
-        yield _spread(graph, ground, search, goals[:0], signposts, _NODES_PER_STEP)
-    return signposts
+        yield _run_dijkstra(graph, ground, search, goals[:0], nodes, _NODES_PER_STEP)
+    return nodes
 
 
 @entry
-def _spread(
+def _run_dijkstra(
     graph: Graph,
     ground: Ground,
     search: Search,
     goals: Points,
-    signposts: Annotated[Array, SIGNPOST],
+    nodes: Annotated[Array, FLOW_NODE],
     most: int,
 ) -> int:
     """Take in more goals, then settle up to `most` nodes. Returns the work."""
-    state, terms, settled = search.state[0], search.lookout.terms[0], 0
-    terms.work = 0
-    for wish in goals:
-        goal = step_out(ground.walls, wish, state.radius, search.limits)
-        count = graph_ops.doorsteps(graph, ground, search, goal, True) if goal != NOWHERE else 0
-        for node in search.lookout.found[:count]:
+    state, query, settled = search.state[0], search.scan.query[0], 0
+    query.work = 0
+    for goal_point in goals:
+        goal = step_out(ground.walls, goal_point, state.radius, search.limits)
+        count = graph_ops.entry_nodes(graph, ground, search, goal, True) if goal != NOWHERE else 0
+        for node in search.scan.found[:count]:
             cost = price(ground.terrain, graph_ops.position(graph, node), goal)
-            _offer(search, signposts, node, cost, NOBODY, NOBODY)
+            _relax(search, nodes, node, cost, NOBODY, NOBODY)
     while state.heap_size and settled < most:
-        _settle(graph, ground, search, signposts, astar.pop(search))
+        _settle(graph, ground, search, nodes, astar.pop_best(search))
         settled += 1
-    return int(1 + terms.work + settled // _NODES_PER_WORK_UNIT)
+    return int(1 + query.work + settled // _NODES_PER_WORK_UNIT)
 
 
 @inline
-def _settle(graph: Graph, ground: Ground, search: Search, signposts: Array, node: int) -> None:
+def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: int) -> None:
     """Edges cost the same both ways. Links are followed backwards."""
-    cost, here = signposts[node].cost, graph_ops.position(graph, node)
+    cost, here = nodes[node].cost, graph_ops.position(graph, node)
     for step in search.steps[: graph_ops.steps_from(graph, ground, search, node)]:
-        _offer(search, signposts, step.to, cost + step.cost, node, NOBODY)
+        _relax(search, nodes, step.to, cost + step.cost, node, NOBODY)
     for index in range(len(ground.links)):
         link, entrance = ground.links[index], graph.link_nodes[index, 0]
         if graph.link_nodes[index, 1] == node and entrance != NOBODY:
             walks = price(ground.terrain, graph_ops.position(graph, entrance), link.start)
             walks += price(ground.terrain, link.end, here)
-            _offer(search, signposts, entrance, cost + link.cost + walks, node, index)
+            _relax(search, nodes, entrance, cost + link.cost + walks, node, index)
 
 
 @inline
-def _offer(
-    search: Search, signposts: Array, node: int, cost: float, onward: int, link: int
-) -> None:
-    signpost = signposts[node]
-    if cost < signpost.cost:
-        signpost.cost, signpost.onward, signpost.link = cost, onward, link
-        astar.admit(search, node, cost, cost)
+def _relax(search: Search, nodes: Array, node: int, cost: float, next_node: int, link: int) -> None:
+    flow = nodes[node]
+    if cost < flow.cost:
+        flow.cost, flow.next_node, flow.link = cost, next_node, link
+        astar.push(search, node, cost, cost)
 
 
 @kernel
-def follow(graph: Graph, ground: Ground, search: Search, signposts: Array) -> bool:
+def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array) -> bool:
     """Leave `search`, which has just begun, as if it had found the guide's route; or say no."""
     state, start = search.state[0], graph.size + START
-    astar.pop(search)
-    node = _first_node(graph, ground, search, signposts)
+    astar.pop_best(search)
+    node = _first_node(graph, ground, search, nodes)
     if node == NOBODY:
         return False
     behind, link, count = start, NOBODY, 0
     total = price(ground.terrain, state.start, graph_ops.position(graph, node))
-    total += signposts[node].cost
+    total += nodes[node].cost
     while node != NOBODY:
         if link == NOBODY and _is_hindered(graph, ground, search, behind, node):
             return False
-        visit, signpost = search.visits[node], signposts[node]
-        visit.parent, visit.link, visit.cost = behind, link, total - signpost.cost
-        behind, node, link, count = node, signpost.onward, signpost.link, count + 1
-    state.work += count // _SIGNPOSTS_PER_WORK_UNIT
+        visit, flow = search.visits[node], nodes[node]
+        visit.parent, visit.link, visit.cost = behind, link, total - flow.cost
+        behind, node, link, count = node, flow.next_node, flow.link, count + 1
+    state.work += count // _STEPS_PER_WORK_UNIT
     state.mark, state.met_count = state.mark + 1, 0
     astar.try_goals(graph, ground, search, behind, graph_ops.position(graph, behind))
     astar.try_goals(graph, ground, search, start, state.start)
     if state.heap_size == 0 or state.met_count or _is_last_leg_delayed(graph, ground, search):
         return False
-    state.phase = Phase.FOUND
+    state.phase = SearchPhase.FOUND
     return True
 
 
 @inline
-def _first_node(graph: Graph, ground: Ground, search: Search, signposts: Array) -> int:
+def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> int:
     """Only the best needs to be in reach, so the way to each is swept only when it is the best."""
-    state, terms, steps = search.state[0], search.lookout.terms[0], search.steps
-    terms.is_hasty, terms.scanned = True, 0
-    count = graph_ops.doorsteps(graph, ground, search, state.start, True)
-    terms.is_hasty, state.work = False, state.work + terms.scanned // _SCANS_PER_WORK_UNIT
+    state, query, steps = search.state[0], search.scan.query[0], search.steps
+    query.skips_sweeps, query.scanned = True, 0
+    count = graph_ops.entry_nodes(graph, ground, search, state.start, True)
+    query.skips_sweeps, state.work = False, state.work + query.scanned // _SCANS_PER_WORK_UNIT
     for index in range(count):
-        steps[index].to = node = search.lookout.found[index]
+        steps[index].to = node = search.scan.found[index]
         there = graph_ops.position(graph, node)
-        steps[index].cost = price(ground.terrain, state.start, there) + signposts[node].cost
+        steps[index].cost = price(ground.terrain, state.start, there) + nodes[node].cost
     while count:
         best = 0
         for index in range(count):
@@ -171,7 +175,7 @@ def _first_node(graph: Graph, ground: Ground, search: Search, signposts: Array) 
 def _is_hindered(graph: Graph, ground: Ground, search: Search, this: int, that: int) -> bool:
     if len(ground.obstacles.table) == 0 == len(ground.jams.delays):
         return False
-    a, b = astar.locate(graph, search, this), astar.locate(graph, search, that)
+    a, b = astar.position_of(graph, search, this), astar.position_of(graph, search, that)
     search.state[0].work += 1
     is_barred = tolls_along(ground, a, b, search.state[0].radius)[1] != NOBODY
     return is_barred or delay_along(ground.jams, a, b) > 0.0
@@ -179,87 +183,95 @@ def _is_hindered(graph: Graph, ground: Ground, search: Search, this: int, that: 
 
 @inline
 def _is_last_leg_delayed(graph: Graph, ground: Ground, search: Search) -> bool:
-    behind = astar.locate(graph, search, search.visits[graph.size + GOAL].parent)
+    behind = astar.position_of(graph, search, search.visits[graph.size + GOAL].parent)
     return delay_along(ground.jams, behind, search.state[0].end) > 0.0
 
 
-class Guide(NamedTuple):
+class FlowField(NamedTuple):
     key: GraphKey
     rule: Rule
-    edition: GraphVersion  # its tables make no difference
+    version: GraphVersion  # its tables make no difference
     goals: Points
-    paid: int = 0
+    work_done: int = 0
 
-    def suits(self, job: Job) -> bool:
-        is_current = self.edition.has_ground_of(job.edition)
+    def serves(self, job: Job) -> bool:
+        is_current = self.version.has_same_geometry(job.version)
         return is_current and (self.key, self.rule) == (job.key, job.traveller.rule)
 
 
 @dataclass
 class FlowFields(Resource):
-    guides: list[Guide] = field(default_factory=list)
+    flow_fields: list[FlowField] = field(default_factory=list)
 
     def in_use(self, agents: Rows) -> object:
-        return [{**each._asdict(), "edition": each.edition.in_brief()} for each in self.guides]
+        return [{**each._asdict(), "version": each.version.hash_key()} for each in self.flow_fields]
 
 
-class Guidebook:
-    def __init__(self, store: Store, graphs: GraphCache, plans: RouteBuffer) -> None:
-        self._agents, self._graphs, self._plans = store.agents, graphs, plans
-        self.shelf = store.register("flow_fields", FlowFields())
+class FlowFieldCache:
+    def __init__(self, store: Store, graphs: GraphCache, buffer: RouteBuffer) -> None:
+        self._agents, self._graphs, self._buffer = store.agents, graphs, buffer
+        self.state = store.register("flow_fields", FlowFields())
         self.drop_caches()
 
     def drop_caches(self) -> None:
-        self._chores: list[tuple[Guide, Chore[Array]]] = []
-        self._stacked: tuple[list[Chore[Array]], Array] = [], NO_GUIDES
+        self._tasks: list[tuple[FlowField, SlicedTask[Array]]] = []
+        self._stacked: tuple[list[SlicedTask[Array]], Array] = [], NO_FLOW_FIELDS
 
     def clear(self) -> None:
         """When nobody is waiting."""
-        self.shelf.guides = []
+        self.state.flow_fields = []
         self.drop_caches()
 
-    def review(self, job: Job, peers: Array, budget: int) -> int:
+    def build_for(self, job: Job, peers: Array, budget: int) -> int:
         """Spend up to `budget` on guides for a job's party, of whom `peers` are all who wait.
 
         Returns what was spent.
         """
-        guides = [
+        flow_fields = [
             each
-            for each in self.shelf.guides
-            if each.key != job.key or each.edition.has_ground_of(job.edition)
+            for each in self.state.flow_fields
+            if each.key != job.key or each.version.has_same_geometry(job.version)
         ]
         least = max(LEAST_CROWD, job.graph.size // _NODES_PER_REQUEST)
         if len(peers) >= least and job.graph.size <= LARGE_GRAPH:
             for goals in self._shared_goals(peers, least):
-                is_known = any(it.suits(job) and np.array_equal(it.goals, goals) for it in guides)
-                if not is_known and len(guides) < _MOST_GUIDES:
-                    guides.append(Guide(job.key, job.traveller.rule, job.edition, goals))
+                is_known = any(
+                    it.serves(job) and np.array_equal(it.goals, goals) for it in flow_fields
+                )
+                if not is_known and len(flow_fields) < _MOST_FIELDS:
+                    flow_fields.append(FlowField(job.key, job.traveller.rule, job.version, goals))
         spent = 0
-        for index, guide in enumerate(guides):
-            if guide.suits(job) and guide.paid != IN_FULL:
-                paid, cost = self._chore_of(guide).pay(guide.paid, budget - spent)
-                guides[index], spent = guide._replace(paid=paid), spent + cost
-        self.shelf.guides = guides
+        for index, flow_field in enumerate(flow_fields):
+            if flow_field.serves(job) and flow_field.work_done != FINISHED:
+                work_done, cost = self._task_for(flow_field).advance(
+                    flow_field.work_done, budget - spent
+                )
+                flow_fields[index], spent = flow_field._replace(work_done=work_done), spent + cost
+        self.state.flow_fields = flow_fields
         return spent
 
-    def equip(self, job: Job) -> Job:
+    def attach_to(self, job: Job) -> Job:
         """Point each request at the guide to its goals, if there is one."""
-        ready = [each for each in self.shelf.guides if each.paid == IN_FULL and each.suits(job)]
+        ready = [
+            each
+            for each in self.state.flow_fields
+            if each.work_done == FINISHED and each.serves(job)
+        ]
         if not ready:
             return job
         orders, requests = self._agents[ORDERS][job.rows], job.requests
         is_plain = (orders["target"] == NOBODY) & (requests["cost_limit"] == np.inf)
-        for number, guide in enumerate(ready, 1):
-            is_served = (orders["place"] == NOBODY) & (orders["goal"] == guide.goals[0])
-            is_served &= len(guide.goals) == 1
+        for number, flow_field in enumerate(ready, 1):
+            is_served = (orders["place"] == NOBODY) & (orders["goal"] == flow_field.goals[0])
+            is_served &= len(flow_field.goals) == 1
             for place in set(orders["place"].tolist()) - {NOBODY}:
-                if np.array_equal(self._goals_of(place), guide.goals):
+                if np.array_equal(self._goals_of(place), flow_field.goals):
                     is_served |= orders["place"] == place
-            requests["guide"][is_served & is_plain] = number
-        chores = [self._chore_of(guide) for guide in ready]
-        if chores != self._stacked[0]:
-            self._stacked = chores, np.stack([each.result_for(IN_FULL) for each in chores])  # type: ignore[misc]
-        return job._replace(guides=self._stacked[1])
+            requests["flow_field"][is_served & is_plain] = number
+        tasks = [self._task_for(flow_field) for flow_field in ready]
+        if tasks != self._stacked[0]:
+            self._stacked = tasks, np.stack([each.result_for(FINISHED) for each in tasks])  # type: ignore[misc]
+        return job._replace(flow_fields=self._stacked[1])
 
     def _shared_goals(self, rows: Array, least: int) -> list[Array]:
         """Not those that have moved since they were asked for, which may well move again."""
@@ -281,16 +293,16 @@ class Guidebook:
         return found
 
     def _goals_of(self, place: int) -> Array:
-        regions = self._plans.regions
+        regions = self._buffer.regions
         return regions.goals[regions.table["first_goal"][place] : regions.table["last_goal"][place]]
 
-    def _chore_of(self, guide: Guide) -> Chore[Array]:
-        for known, chore in self._chores:
-            if known.goals is guide.goals:
-                return chore
-        graphs, key, edition = self._graphs, guide.key, guide.edition
-        graph = graphs.graph(key, edition, guide.rule.keys)
-        ground = graphs.ground_of(key, edition, Traveller(guide.rule), NO_OBSTACLES)
-        chore = Chore(partial(survey, graph, ground, guide.goals, key.clearance))
-        self._chores = [*self._chores[1 - 2 * _MOST_GUIDES :], (guide, chore)]
-        return chore
+    def _task_for(self, flow_field: FlowField) -> SlicedTask[Array]:
+        for known, task in self._tasks:
+            if known.goals is flow_field.goals:
+                return task
+        graphs, key, version = self._graphs, flow_field.key, flow_field.version
+        graph = graphs.graph(key, version, flow_field.rule.keys)
+        ground = graphs.ground_of(key, version, Traveller(flow_field.rule), NO_OBSTACLES)
+        task = SlicedTask(partial(build_flow_field, graph, ground, flow_field.goals, key.clearance))
+        self._tasks = [*self._tasks[1 - 2 * _MOST_FIELDS :], (flow_field, task)]
+        return task

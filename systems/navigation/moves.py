@@ -79,7 +79,7 @@ class MoveTable:
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._agents, self._clock = store.agents, clock
-        self.plans = store.register("routes", RouteBuffer())
+        self.buffer = store.register("routes", RouteBuffer())
         self.outcomes = MoveOutcomes()
         self.on_interrupt: Callable[[Array], None] = lambda rows: None
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
@@ -178,21 +178,21 @@ class MoveTable:
     def route_of(self, row: int) -> Array:
         """The waypoints still ahead of an agent."""
         route = self._agents[ROUTES][row]
-        return self.plans.waypoints[route["cursor"] : route["last"]]
+        return self.buffer.waypoints[route["cursor"] : route["last"]]
 
     def make_room(self, count: int) -> None:
         """For so many more waypoints: if need be, close the gaps that finished routes have left."""
-        routes, plans = self._agents[ROUTES], self.plans
-        if plans.written + count < len(plans.waypoints):
+        routes, buffer = self._agents[ROUTES], self.buffer
+        if buffer.written + count < len(buffer.waypoints):
             return
         sizes = routes["last"] - routes["first"]
         shifts = np.cumsum(sizes, dtype=np.int32) - sizes - routes["first"]
-        live = plans.waypoints.take(np.arange(sizes.sum()) - np.repeat(shifts, sizes))
+        live = buffer.waypoints.take(np.arange(sizes.sum()) - np.repeat(shifts, sizes))
         for name in ("first", "cursor", "last"):
             routes[name] += shifts
         room = max(3 * len(live), 2 * count, _LEAST_WAYPOINTS)
-        plans.waypoints, plans.written = grown(live, len(live) + room), len(live)
-        plans.room = len(plans.waypoints)
+        buffer.waypoints, buffer.written = grown(live, len(live) + room), len(live)
+        buffer.room = len(buffer.waypoints)
 
     def _issue(self, rows: Array, commands: Array) -> Claim:
         travel, serials = travel_of(self._agents), self._agents[SERIALS]
@@ -210,20 +210,20 @@ class MoveTable:
         elif isinstance(goal, Region):
             place = commands["place"] = self._place_for(goal)
             points = at[commands["row"]]
-            nearest_in_place(self.plans.regions, place, points)
+            nearest_in_place(self.buffer.regions, place, points)
             commands["goal"] = points
         else:
             commands["goal"] = goal
 
     def _place_for(self, region: Region) -> int:
         """The number of a region. Equal regions share one, and unused ones are reused."""
-        regions = unpack(self.plans.regions)
+        regions = unpack(self.buffer.regions)
         for place, known in enumerate(regions):
             if all(map(np.array_equal, known, region)):
                 return place
         place = int(np.setdiff1d(np.arange(len(regions) + 1), self._agents[ORDERS]["place"])[0])
         regions[place : place + 1] = [region]
-        self.plans.regions = pack(regions)
+        self.buffer.regions = pack(regions)
         return place
 
 

@@ -146,7 +146,7 @@ def end(trip: Trip, status: int, reason: int) -> None:
 
 
 @kernel
-def ask(trip: Trip, tick: int) -> None:
+def request_route(trip: Trip, tick: int) -> None:
     """Ask for a new route, unless a request is in already."""
     path_request, trip.path_request.is_optional = trip.path_request, False
     if path_request.stage == Stage.NOTHING:
@@ -171,11 +171,11 @@ def give_orders(
         elif serials[row]:
             note_outcome(outcomes, serials[row], trip.order.status, trip.order.reason)
         serials[row] = first_serial + index
-        _obey(trip, commands[index], tick)
+        _apply_command(trip, commands[index], tick)
 
 
 @kernel
-def _obey(trip: Trip, command: Record, tick: int) -> None:
+def _apply_command(trip: Trip, command: Record, tick: int) -> None:
     order = trip.order
     is_alike = (
         is_active(trip)
@@ -193,14 +193,14 @@ def _obey(trip: Trip, command: Record, tick: int) -> None:
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     if not is_alike or (command.place == NOBODY and has_drifted(trip)):
-        _begin(trip, tick)
+        _begin_move(trip, tick)
         order.to_shape, trip.progress.tries = False, 0
 
 
 @kernel
 def begin_return(trip: Trip, tick: int) -> None:
     """Walk back to the place where it arrived. To users, the move stays as it ended."""
-    _begin(trip, tick)
+    _begin_move(trip, tick)
     trip.order.returning, trip.order.began_immovable = True, False
     trip.progress.tries += 1
 
@@ -213,7 +213,7 @@ def give_up_place(trip: Trip) -> None:
 
 
 @kernel
-def _begin(trip: Trip, tick: int) -> None:
+def _begin_move(trip: Trip, tick: int) -> None:
     order, path_request, route, progress = trip.order, trip.path_request, trip.route, trip.progress
     if path_request.stage == Stage.NOTHING:
         path_request.asked = tick  # one that is queued already keeps its place

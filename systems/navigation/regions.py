@@ -18,22 +18,22 @@ REGION = record(
     last=np.int32,
     first_goal=np.int32,
     last_goal=np.int32,
-    first_heart=np.int32,
-    last_heart=np.int32,
+    first_interior=np.int32,
+    last_interior=np.int32,
 )
 
 
 class Region(NamedTuple):
     goals: Array  # points that a search may end at
     edges: Array  # the outline of the ground that counts as being there; may be empty
-    hearts: Array  # a point well inside each piece of that ground
+    interiors: Array  # a point well inside each piece of that ground
 
 
 class Regions(NamedTuple):
     table: Annotated[Array, REGION]
     goals: Annotated[Array, POINT]
     edges: Annotated[Array, SEGMENT]
-    hearts: Annotated[Array, POINT]
+    interiors: Annotated[Array, POINT]
 
 
 def pack(regions: list[Region]) -> Regions:
@@ -41,7 +41,7 @@ def pack(regions: list[Region]) -> Regions:
     for part, suffix, kind in (
         ("edges", "", SEGMENT),
         ("goals", "_goal", POINT),
-        ("hearts", "_heart", POINT),
+        ("interiors", "_interior", POINT),
     ):
         arrays = [getattr(region, part) for region in regions]
         sizes = [len(array) for array in arrays]
@@ -56,18 +56,18 @@ def unpack(regions: Regions) -> list[Region]:
         Region(
             regions.goals[each["first_goal"] : each["last_goal"]],
             regions.edges[each["first"] : each["last"]],
-            regions.hearts[each["first_heart"] : each["last_heart"]],
+            regions.interiors[each["first_interior"] : each["last_interior"]],
         )
         for each in regions.table
     ]
 
 
 @kernel
-def nearest_heart(regions: Regions, region: Record, point: complex) -> complex:
-    best: complex = regions.hearts[region.first_heart]
-    for heart in regions.hearts[region.first_heart : region.last_heart]:
-        if square(heart - point) < square(best - point):
-            best = heart
+def nearest_interior(regions: Regions, region: Record, point: complex) -> complex:
+    best: complex = regions.interiors[region.first_interior]
+    for interior in regions.interiors[region.first_interior : region.last_interior]:
+        if square(interior - point) < square(best - point):
+            best = interior
     return best
 
 

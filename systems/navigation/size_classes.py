@@ -14,8 +14,8 @@ from footfall.systems.spatial.vectors import POINT_RADIUS
 # The first few radii get graphs of their own. Later ones round up to a ladder with rungs 3%
 # apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
 _EXACT_RADII = 6
-_RUNG = 1.03
-_SLIMMEST_GROWN = 0.15  # m of radius; a smaller pedestrian is a child, and may use smaller gaps
+_CLASS_RATIO = 1.03
+_SLIMMEST_ADULT = 0.15  # m of radius; a smaller pedestrian is a child, and may use smaller gaps
 
 
 def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
@@ -24,7 +24,7 @@ def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
 
 
 def _is_adult(radius: Array | float, is_pedestrian: Array | bool) -> Array | bool:
-    return is_pedestrian & (radius >= _SLIMMEST_GROWN) & (radius <= SHOULDERS)
+    return is_pedestrian & (radius >= _SLIMMEST_ADULT) & (radius <= SHOULDERS)
 
 
 @dataclass
@@ -37,29 +37,29 @@ class SizeClasses(Resource):
         has_room = may_be_exact and len(self.clearances) < _EXACT_RADII
         if has_room or radius == POINT_RADIUS or radius in self.clearances:
             return radius
-        rung: float = _RUNG ** math.ceil(math.log(radius, _RUNG))
-        return min(rung, WIDEST_ON_TILES) if radius <= WIDEST_ON_TILES else rung
+        rounded: float = _CLASS_RATIO ** math.ceil(math.log(radius, _CLASS_RATIO))
+        return min(rounded, WIDEST_ON_TILES) if radius <= WIDEST_ON_TILES else rounded
 
-    def enrol(self, radii: Array) -> Array:
+    def assign(self, radii: Array) -> Array:
         """The clearance for each radius, founding classes as need be."""
         if len(radii) and (len(radii) == 1 or not np.count_nonzero(radii != radii[0])):
-            return np.full(len(radii), self._enrol(radii.item(0), True))
+            return np.full(len(radii), self._assign(radii.item(0), True))
         distinct, which = np.unique(radii, return_inverse=True)
         are_few = len(distinct) <= _EXACT_RADII
-        return np.array([self._enrol(radius, are_few) for radius in distinct.tolist()])[which]
+        return np.array([self._assign(radius, are_few) for radius in distinct.tolist()])[which]
 
-    def enrol_alike(self, radius: float, is_pedestrian: bool) -> None:
+    def assign_one(self, radius: float, is_pedestrian: bool) -> None:
         """Found the class of newcomers who are all of one size."""
-        self._enrol(SHOULDERS if _is_adult(radius, is_pedestrian) else radius, True)
+        self._assign(SHOULDERS if _is_adult(radius, is_pedestrian) else radius, True)
 
-    def foresee(self, radii: Array) -> tuple[list[float], list[float]]:
-        """The clearances that there are, and those that `enrol` would add."""
+    def preview_clearances(self, radii: Array) -> tuple[list[float], list[float]]:
+        """The clearances that there are, and those that `assign` would add."""
         trial = SizeClasses(self.clearances.copy())
         if len(radii):
-            trial.enrol(radii)
+            trial.assign(radii)
         return self.clearances, trial.clearances[len(self.clearances) :]
 
-    def _enrol(self, radius: float, may_be_exact: bool) -> float:
+    def _assign(self, radius: float, may_be_exact: bool) -> float:
         clearance = self.clearance_for(radius, may_be_exact)
         if clearance not in self.clearances:
             self.clearances.append(clearance)

@@ -15,10 +15,10 @@ from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, Status, travel_of
 from footfall.systems.agents import walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.navigation.congestion import JamWatch, Traffic
+from footfall.systems.navigation.congestion import JamMonitor, Traffic
 from footfall.systems.navigation.following import rechecking
-from footfall.systems.navigation.following.rechecking import NEWS, ONLY_WALLS, recheck_routes
-from footfall.systems.navigation.following.walking import Walk, follow_routes
+from footfall.systems.navigation.following.rechecking import CHANGE, ONLY_WALLS, recheck_routes
+from footfall.systems.navigation.following.walking import WalkArgs, follow_routes
 from footfall.systems.navigation.formations import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.moves import MoveTable
@@ -32,10 +32,10 @@ from footfall.systems.spatial.space import ChangeKind
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 400
-_ANYTHING_NEW = np.array(
-    [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], NEWS
+_ANY_CHANGE = np.array(
+    [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], CHANGE
 )
-_NEWS_OF = {
+_CHANGE_KINDS = {
     ChangeKind.WALL_ADDED: [rechecking.CLOSED],
     ChangeKind.DOOR_SHUT: [rechecking.CLOSED],
     ChangeKind.WALL_REMOVED: [rechecking.OPENED],
@@ -84,40 +84,40 @@ class NavigationSystem(System):
         self.move_table = MoveTable(store, clock)
         traffic = Traffic(store, settings.avoid_jams)
         self.queue = RequestQueue(store, graphs, self.move_table, clock, settings, traffic, workers)
-        self._jam_watch = JamWatch(graphs.space, clock, traffic)
+        self._jams = JamMonitor(graphs.space, clock, traffic)
         self.formations = FormationSystem(store, graphs.space)
         self.sizes = store.register("sizes", SizeClasses())
-        graphs.foresee = self.sizes.foresee
+        graphs.preview_clearances = self.sizes.preview_clearances
         self.state = store.register("navigation", NavigationState())
         self._workers, self._limits = workers, PerWorker(new_limits)
 
     def update(self, dt: float) -> None:
-        agents, plans = self._agents, self.move_table.plans
+        agents, buffer = self._agents, self.move_table.buffer
         space = self._graphs.space
         if space.obstacles.state.disturbances or self.state.version != space.version:
             moving = np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value)
-            self._recheck(moving, self._gather_news())
-        has_jams = self._jam_watch.survey(plans)
-        if len(stale := self.queue.attend(self.focus_point)):
-            self._recheck(stale, _ANYTHING_NEW)
+            self._recheck(moving, self._collect_changes())
+        has_jams = self._jams.survey(buffer)
+        if len(stale := self.queue.update(self.focus_point)):
+            self._recheck(stale, _ANY_CHANGE)
         fields = (
             *agents.bundle(walkers_of),
             self._sleep_mask.mask(),
-            plans.waypoints,
-            plans.regions,
+            buffer.waypoints,
+            buffer.regions,
             space.passage,
             self._clock.tick,
             dt,
         )
-        walk: Walk = new_named_tuple(Walk, fields)
+        walk: WalkArgs = new_named_tuple(WalkArgs, fields)
         if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
             follow_routes(walk, self._limits[0], 0, rows)
         else:
             share = self._workers.share
             share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_asleep, self._limits)
         if has_jams:
-            self._jam_watch.steer()
-        self.formations.steer(plans.waypoints, dt)
+            self._jams.steer()
+        self.formations.steer(buffer.waypoints, dt)
         self._collect_endings()
 
     def drop_caches(self) -> None:
@@ -135,7 +135,7 @@ class NavigationSystem(System):
         """For agents that have been placed or resized. `goes_back` says who may keep a place."""
         bodies, travel = bodies_of(self._agents), travel_of(self._agents)
         radii = planned_radii(bodies.body["radius"][rows], self._agents.has(Pedestrian)[rows])
-        travel.path_requests["clearance"][rows] = self.sizes.enrol(radii)
+        travel.path_requests["clearance"][rows] = self.sizes.assign(radii)
         has_place = travel.progress["keeps_place"][rows] | travel.orders["returning"][rows]
         restart_routes(travel, bodies.intent, rows)
         keepers = rows[has_place & goes_back]
@@ -156,26 +156,26 @@ class NavigationSystem(System):
             self.state.arrivals += int(np.sum(statuses == Status.ARRIVED.value))
             has_ended[rows] = False
 
-    def _gather_news(self) -> Array:
+    def _collect_changes(self) -> Array:
         space = self._graphs.space
         discs = space.obstacles.state.disturbances
         changes = space.changes_since(self.state.version)
-        news = [(at, reach, rechecking.OBSTACLE, ONLY_WALLS) for at, reach in discs]
+        change = [(at, reach, rechecking.OBSTACLE, ONLY_WALLS) for at, reach in discs]
         discs.clear()
         self.state.version = space.version
         if changes is None:
             repriced = [(0j, math.inf, rechecking.REPRICED, ONLY_WALLS)] * bool(space.terrain)
-            return np.array(_ANYTHING_NEW.tolist() + repriced, NEWS)
-        for change in changes:
-            is_terrain = rechecking.REPRICED in _NEWS_OF[change.what]
+            return np.array(_ANY_CHANGE.tolist() + repriced, CHANGE)
+        for edit in changes:
+            is_terrain = rechecking.REPRICED in _CHANGE_KINDS[edit.what]
             least_cost = space.weighing.least_cost if is_terrain else ONLY_WALLS
-            news += [
-                (*circle_round(change.box), kind, least_cost) for kind in _NEWS_OF[change.what]
+            change += [
+                (*circle_round(edit.box), kind, least_cost) for kind in _CHANGE_KINDS[edit.what]
             ]
-        return np.array(news, NEWS)
+        return np.array(change, CHANGE)
 
-    def _recheck(self, rows: Array, news: Array) -> None:
-        if len(rows) and len(news):
+    def _recheck(self, rows: Array, change: Array) -> None:
+        if len(rows) and len(change):
             bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-            waypoints, passage = self.move_table.plans.waypoints, self._graphs.space.passage
-            recheck_routes(bodies, travel, waypoints, passage, rows, news, self._clock.tick)
+            waypoints, passage = self.move_table.buffer.waypoints, self._graphs.space.passage
+            recheck_routes(bodies, travel, waypoints, passage, rows, change, self._clock.tick)

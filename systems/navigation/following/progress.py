@@ -6,58 +6,58 @@ from footfall.components.records import Array, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.orders import ask, end, has_route
+from footfall.systems.navigation.orders import end, has_route, request_route
 from footfall.systems.spatial.vectors import dot, length
 
 _PROGRESS = 0.2  # m nearer than ever before; for a slow agent, what it covers in _PROGRESS_TIME
 _PROGRESS_TIME = 0.25  # s
 _LONGEST_TICK = 0.25  # s that one tick counts for, since it may be spent on one short leg
-_CAREFREE = 0.02  # s of frustration, within which one that walks at pace needs no closer look
+_NEGLIGIBLE = 0.02  # s of frustration, within which one that walks at pace needs no closer look
 _REPLAN_AFTER = 1.5  # s of frustration, and again each time that much more has built up
 _GIVE_UP_AFTER = 10.0  # s of frustration
 # How much of its time is frustrating while it is among agents at rest, while it is among walkers
 # or making up lost ground, and while someone in the same jam is getting somewhere.
-_SQUEEZING_SHARE, _QUEUING_SHARE, _HOPEFUL_SHARE = 0.2, 0.05, 0.004
+_SQUEEZING_SHARE, _QUEUING_SHARE, _FLOWING_SHARE = 0.2, 0.05, 0.004
 _FULL_TURN = 360.0  # degrees
-_HOPE_LASTS = 10.0  # s
-_CEDE_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
+_GROUP_PROGRESS_LASTS = 10.0  # s
+_YIELD_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
 _JOSTLED_FOR = 2.0  # s, after which it makes do with being near the end of its route ...
 _SLACKENING = 0.05  # ... by so many m for each s without progress, up to its radius ...
 _MOST_SLACK = 0.25  # ... or so many m
 
 
 @inline
-def watch_progress(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+def track_progress(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
     progress = trip.progress
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
         progress.least_remaining, progress.advanced = progress.remaining, tick
         progress.stalled = progress.blocked_time = progress.settle_time = 0.0
-    elif progress.blocked_time < _CAREFREE and _is_regaining_ground(body, progress):
+    elif progress.blocked_time < _NEGLIGIBLE and _is_regaining_ground(body, progress):
         progress.blocked_time += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
     else:
-        _bear_delay(body, trip, steering, tick, dt)
+        _count_delay(body, trip, steering, tick, dt)
 
 
 @kernel
-def _bear_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+def _count_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
     progress, elapsed = trip.progress, min(dt, _LONGEST_TICK)
     # Whoever it is up against may be in a dead end, and only able to come out past it.
     is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yielding <= 0.0
     progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
-    if progress.stalled >= _CEDE_AFTER:
+    if progress.stalled >= _YIELD_AFTER:
         trip.order.priority_tick, progress.stalled = tick, 0.0
     is_regaining_ground = _is_regaining_ground(body, progress)
-    share = _frustrating_share(
+    share = _blocked_share(
         steering, is_regaining_ground, (tick - steering.group_progress_tick) * dt
     )
     weighs_other_ways = trip.route.avoids_jams and steering.queuing
     replans = int(progress.blocked_time / _REPLAN_AFTER)
-    progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _patience(body, progress)
+    progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _time_limit(body, progress)
     if progress.blocked_time >= _GIVE_UP_AFTER * (1.0 + is_regaining_ground):
         is_crowded = (steering.crowded or steering.queuing) and not steering.by_immovable
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.blocked_time / _REPLAN_AFTER) > replans and not weighs_other_ways:
-        ask(trip, tick)
+        request_route(trip, tick)
 
 
 @inline
@@ -66,16 +66,22 @@ def _is_regaining_ground(body: Disc, progress: Record) -> bool:
 
 
 @inline
-def _frustrating_share(steering: Record, is_regaining_ground: bool, since_hope: float) -> float:
-    if steering.queuing and not steering.by_immovable and since_hope < _HOPE_LASTS:
-        return _HOPEFUL_SHARE
+def _blocked_share(
+    steering: Record, is_regaining_ground: bool, since_group_progress: float
+) -> float:
+    if (
+        steering.queuing
+        and not steering.by_immovable
+        and since_group_progress < _GROUP_PROGRESS_LASTS
+    ):
+        return _FLOWING_SHARE
     if steering.queuing or is_regaining_ground:
         return _QUEUING_SHARE
     return _SQUEEZING_SHARE if steering.crowded and not steering.by_immovable else 1.0
 
 
 @inline
-def _patience(body: Disc, progress: Record) -> float:
+def _time_limit(body: Disc, progress: Record) -> float:
     """In seconds. A body also needs time to turn round, to stop, and to make up lost ground."""
     patience = _GIVE_UP_AFTER + (_FULL_TURN / body.turn_rate if body.turn_rate > 0.0 else 0.0)
     if body.acceleration == 0.0:
@@ -86,7 +92,7 @@ def _patience(body: Disc, progress: Record) -> float:
 
 
 @kernel
-def wait_for_legs(trip: Trip, dt: float) -> None:
+def wait_while_immovable(trip: Trip, dt: float) -> None:
     """For an agent with speed 0, which may only be stunned."""
     trip.progress.wanted = 0j
     trip.progress.blocked_time += dt

@@ -13,11 +13,11 @@ from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, length, 
 _LEAD = 0.95  # of the target's speed across the line of sight; the rest keeps it closing in
 _MOST_ACROSS = 0.9  # of its own speed
 _CLEAR_AHEAD = 1.0  # s of walking that has to be free before it leaves its route
-_ROUGH_GOING = 1.05  # times the cost of its route, above which a lead is not worth it
+_MOST_COST_RATIO = 1.05  # times the cost of its route, above which a lead is not worth it
 _STILL = 0.02  # m/s
 _HALT_AFTER = 0.3  # s for which a leader has stood still; it also stands between two moves
 _CATCH_UP = 2.0  # m/s more for each metre that it lags
-_DAWDLE = 0.3  # of the leader's speed, at which it walks while it is too near
+_SLOWEST = 0.3  # of the leader's speed, at which it walks while it is too near
 _CREEP = 0.1  # of its own speed, so that it closes the last of a gap
 _SLOWING_TIME = 0.15  # s
 _IN_PLACE = 0.5  # m of lag within which it is doing all that it has to
@@ -26,19 +26,19 @@ _HEAD_ON = 0.5  # cosine of the angle between a leader's way and the line to its
 
 @kernel
 def intercept(
-    ground: OwnGround, body: Disc, offset: complex, quarry: complex, top: float
+    ground: OwnGround, body: Disc, offset: complex, target_velocity: complex, top: float
 ) -> complex:
     """The velocity that keeps a target at a constant bearing, as sailors and dragonflies do.
 
-    `quarry` is the target's velocity, and `top` the most at which it may close in.
+    `target_velocity` is the target's velocity, and `top` the most at which it may close in.
     """
     way = unit(offset)
-    receding = dot(quarry, way)
-    across = capped((quarry - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
+    receding = dot(target_velocity, way)
+    across = capped((target_velocity - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
     straight = way * min(body.speed, top + max(receding, 0.0))
     lead = across + capped(straight, math.sqrt(body.speed**2 - square(across)))
     reach = min(length(offset), body.speed * _CLEAR_AHEAD)
-    cost = price(ground.terrain, body.at, body.at + way * reach) * _ROUGH_GOING
+    cost = price(ground.terrain, body.at, body.at + way * reach) * _MOST_COST_RATIO
     radius = max(body.radius, POINT_RADIUS)
     is_free = is_shortcut(ground, body.at, body.at + unit(lead) * reach, radius, cost)
     return lead if is_free else straight
@@ -52,21 +52,21 @@ def has_leader_halted(progress: Record, leader: complex, dt: float) -> bool:
 
 
 @kernel
-def trail(
+def follow_leader(
     body: Disc, trip: Trip, wanted: complex, lag: float, leader: complex, dt: float
 ) -> complex:
     """Slow `wanted` to the leader's pace. `lag` is how far it is behind its place, in metres."""
     progress, way, lead = trip.progress, unit(wanted), length(leader)
-    least = max(_DAWDLE * lead, _CREEP * body.speed if lag > 0.0 else 0.0)
+    least = max(_SLOWEST * lead, _CREEP * body.speed if lag > 0.0 else 0.0)
     # With little acceleration, it has to start shedding its extra speed in time.
     extra = _CATCH_UP * lag
     if body.acceleration > 0.0 and lag > 0.0:
         extra = min(extra, math.sqrt(body.acceleration * lag))
     coasting = length(progress.wanted) * _SLOWING_TIME / (_SLOWING_TIME + dt)
-    terrain_speed = min(max(lead + extra, least, coasting), length(wanted))
+    speed = min(max(lead + extra, least, coasting), length(wanted))
     if lag < _IN_PLACE:
         progress.least_remaining = math.inf  # so this counts as progress
     if lag < 0.0 and dot(leader, way) < -_HEAD_ON * lead:  # the leader has turned back
         aside = unit(leader) * 1j
-        return aside * (terrain_speed if dot(aside, way) < 0.0 else -terrain_speed)
-    return way * terrain_speed
+        return aside * (speed if dot(aside, way) < 0.0 else -speed)
+    return way * speed

@@ -5,12 +5,12 @@ from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.orders import begin_return, end
-from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
+from footfall.systems.navigation.regions import Regions, nearest_in, nearest_interior
 from footfall.systems.spatial.vectors import length
 
 _OWN_SPOT_SLACK = 0.5  # radii off a spot of its own at which it goes back ...
 _MOST_OWN_SPOT_SLACK = 0.15  # m
-_HUDDLE_SLACK = 6.0  # ... and radii further out than it came to rest among others
+_CROWD_SLACK = 6.0  # ... and radii further out than it came to rest among others
 _CALM = 0.3  # s with no walker near before it goes back, and as much again for each failed try
 _LONGEST_CALM = 3.0  # s
 _CORNERED_AFTER = 5.0  # s of failing to make way
@@ -30,8 +30,8 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
     progress.keeps_place, progress.calm_time, progress.stalled = order.target == NOBODY, 0.0, 0.0
     progress.is_settled = False
     if order.to_shape:  # where to move over to, if others need room to get in
-        order.goal = nearest_heart(regions, regions.table[order.place], body.at)
-    slack = _HUDDLE_SLACK * body.radius
+        order.goal = nearest_interior(regions, regions.table[order.place], body.at)
+    slack = _CROWD_SLACK * body.radius
     if is_on_the_spot:
         slack = 0.0 if order.to_shape else min(_OWN_SPOT_SLACK * body.radius, _MOST_OWN_SPOT_SLACK)
     progress.hold_radius = _distance_from_place(regions, spot, order) + slack + 1e-3

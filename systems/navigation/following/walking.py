@@ -12,19 +12,23 @@ from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
 from footfall.systems.navigation.following.progress import (
     has_settled,
     is_jostled_at_its_end,
-    wait_for_legs,
-    watch_progress,
+    track_progress,
+    wait_while_immovable,
 )
-from footfall.systems.navigation.following.pursuit import has_leader_halted, intercept, trail
+from footfall.systems.navigation.following.pursuit import (
+    follow_leader,
+    has_leader_halted,
+    intercept,
+)
 from footfall.systems.navigation.following.resting import arrive, keep_place
 from footfall.systems.navigation.orders import (
-    ask,
     drop_route,
     end,
     give_up_place,
     has_drifted,
     has_route,
     is_active,
+    request_route,
 )
 from footfall.systems.navigation.regions import Regions, nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
@@ -37,15 +41,15 @@ from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 CONTACT = 0.02  # m between two bodies that counts as touching
 _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
-_DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
+_RECHECK_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
 _MOST_SAVING = 1.0  # m; a shortcut that saves more would undo a detour round a jam
-_LOYAL_FOR = 8.0  # s without progress
+_STAY_IN_QUEUE_FOR = 8.0  # s without progress
 _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
 
-class Walk(NamedTuple):
+class WalkArgs(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
@@ -59,7 +63,7 @@ class Walk(NamedTuple):
 
 
 @entry
-def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
+def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
     for row in range(first, last):
         if walk.is_asleep[row]:
             continue
@@ -69,21 +73,21 @@ def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last:
         if walk.bodies.intent[row] != trip.progress.wanted:
             give_up_place(trip)  # a user's system is steering it
         if is_active(trip):
-            _follow(walk, limits, body, trip, row)
+            _follow_route(walk, limits, body, trip, row)
         elif trip.progress.keeps_place:
             keep_place(walk.regions, body, trip, walk.steering[row], walk.tick, walk.dt)
         walk.bodies.intent[row] = trip.progress.wanted
 
 
 @inline
-def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None:
+def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: int) -> None:
     route, steering = trip.route, walk.steering[row]
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
     is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
     if not _track_goal(walk, trip):
         return
     if has_route(trip) and trip.order.goal != route.end_goal:
-        _bend_to_goal(walk, limits, body, trip)
+        _move_end_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
     may_end = not trip.order.keeps_pace or has_leader_halted(
@@ -93,23 +97,23 @@ def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None
     if not is_there and is_jostled_at_its_end(
         walk.waypoints, body, trip, steering, walk.tick, walk.dt
     ):
-        _finish(walk, body, trip, True, walk.waypoints[route.cursor].at)
+        _end_move(walk, body, trip, True, walk.waypoints[route.cursor].at)
     elif is_there or (may_end and has_settled(walk.waypoints, trip, steering, walk.dt)):
-        _finish(walk, body, trip, is_there, body.at)
+        _end_move(walk, body, trip, is_there, body.at)
     elif body.speed == 0.0:
         trip.progress.at_link = False
-        wait_for_legs(trip, walk.dt)
+        wait_while_immovable(trip, walk.dt)
     else:
         trip.order.began_immovable = False
-        _set_pace(walk, body, trip)
-        if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _DOUBT_INTERVAL:
-            ask(trip, walk.tick)
+        _set_velocity(walk, body, trip)
+        if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _RECHECK_INTERVAL:
+            request_route(trip, walk.tick)
         if has_route(trip):
-            watch_progress(body, trip, steering, walk.tick, walk.dt)
+            track_progress(body, trip, steering, walk.tick, walk.dt)
 
 
 @kernel
-def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
+def _end_move(walk: WalkArgs, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
     order, trip.progress.got_there = trip.order, is_there
     if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
         end(trip, Status.PARTIAL, order.reason)
@@ -118,7 +122,7 @@ def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool, spot: complex) -
 
 
 @inline
-def _track_goal(walk: Walk, trip: Trip) -> bool:
+def _track_goal(walk: WalkArgs, trip: Trip) -> bool:
     """Keep the goal on a target that moves. False if the target is gone."""
     order = trip.order
     if order.target != NOBODY:
@@ -130,7 +134,7 @@ def _track_goal(walk: Walk, trip: Trip) -> bool:
 
 
 @kernel
-def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
+def _move_end_to_goal(walk: WalkArgs, limits: Array, body: Disc, trip: Trip) -> None:
     """Move the route's end to a goal that has shifted, or ask for a new route."""
     order, route = trip.order, trip.route
     ground, tip, radius = (
@@ -144,17 +148,17 @@ def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
     if can_bend and line_is_clear(ground.walls, behind, goal, radius):
         tip.at, route.end_goal = goal, order.goal
     if route.end_goal != order.goal and (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL:
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
     if has_drifted(trip):
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
 
 
 @inline
-def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
+def _choose_waypoint(walk: WalkArgs, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:
-        _see_link_through(waypoints, body.at, radius, route, walk.steering[row].took_link)
+        _update_link(waypoints, body.at, radius, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
         if not _may_pass(walk, body, radius, route, is_looking):
             break
@@ -166,15 +170,15 @@ def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: b
 
 
 @inline
-def _sticks_to_its_queue(walk: Walk, trip: Trip, row: int) -> bool:
+def _sticks_to_its_queue(walk: WalkArgs, trip: Trip, row: int) -> bool:
     """A pedestrian will not step back, and between two jams each new route may choose the other."""
     if trip.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
         return False
-    return bool((walk.tick - trip.progress.advanced) * walk.dt < _LOYAL_FOR)
+    return bool((walk.tick - trip.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR)
 
 
 @kernel
-def _see_link_through(
+def _update_link(
     waypoints: Array, at: complex, radius: float, route: Record, took_link: bool
 ) -> None:
     if took_link:
@@ -187,7 +191,7 @@ def _see_link_through(
 
 
 @inline
-def _may_pass(walk: Walk, body: Disc, radius: float, route: Record, is_looking: bool) -> bool:
+def _may_pass(walk: WalkArgs, body: Disc, radius: float, route: Record, is_looking: bool) -> bool:
     """Whether to leave the waypoint that it is heading for, for the next."""
     at, this, following = body.at, walk.waypoints[route.cursor], walk.waypoints[route.cursor + 1]
     distance = length(this.at - at)
@@ -209,7 +213,9 @@ def _may_pass(walk: Walk, body: Disc, radius: float, route: Record, is_looking: 
 
 
 @kernel
-def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestrian: bool) -> None:
+def _keep_in_view(
+    walk: WalkArgs, body: Disc, radius: float, trip: Trip, is_pedestrian: bool
+) -> None:
     """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
     route, at, ground = trip.route, body.at, ground_under(walk.passage, body)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
@@ -225,17 +231,17 @@ def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestri
         if is_pedestrian and route.avoids_jams and route.switches == 0:  # this may be one
             route.switches, route.switched_at = 1, trip.progress.remaining
         drop_route(trip)
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
     is_displaced = length(offset_from_segment(at, behind.at, this.at)) > radius
     if is_displaced and not (this.shove or is_shortcut(ground, at, this.at, slim, math.inf)):
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
 
 
 @inline
-def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
+def _has_arrived(walk: WalkArgs, body: Disc, trip: Trip) -> bool:
     order, route = trip.order, trip.route
     goal, within = order.goal, order.within
     if order.target != NOBODY:
@@ -252,25 +258,25 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
     if order.goal == route.end_goal:
         return distance <= max(_THERE, 0.0 if route.short else order.within)
     if distance <= _THERE:
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
     return False
 
 
 @inline
-def _reach_to_target(walk: Walk, body: Disc, order: Record) -> float:
+def _reach_to_target(walk: WalkArgs, body: Disc, order: Record) -> float:
     """Between centres."""
     return float(order.within + body.radius + walk.bodies.body[order.target].radius + CONTACT)
 
 
 @kernel
-def _is_in_reach(walk: Walk, body: Disc, goal: complex, trip: Trip) -> bool:
+def _is_in_reach(walk: WalkArgs, body: Disc, goal: complex, trip: Trip) -> bool:
     """Near the goal but behind a wall is not there, unless there is no way round."""
     at, walls = body.at, ground_under(walk.passage, body).walls
     return bool(trip.route.short or at == goal or line_is_clear(walls, at, goal, POINT_RADIUS))
 
 
 @inline
-def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
+def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
     """Head for the waypoint, or with no route yet, straight for the goal."""
     progress = trip.progress
     aim, beyond = trip.order.goal, 0.0
@@ -297,18 +303,23 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
 
 @kernel
 def _pursue(
-    walk: Walk, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
+    walk: WalkArgs, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
 ) -> complex:
     """Allow for the way that its target is moving."""
-    order, route, quarry = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
+    order, route, target_velocity = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
     if order.keeps_pace and not route.short:
         to_go = trip.progress.remaining if has_route(trip) else length(offset)
-        return trail(
-            body, trip, wanted, to_go - _reach_to_target(walk, body, order), quarry, walk.dt
+        return follow_leader(
+            body,
+            trip,
+            wanted,
+            to_go - _reach_to_target(walk, body, order),
+            target_velocity,
+            walk.dt,
         )
     is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
-    if quarry != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
-        return intercept(ground_under(walk.passage, body), body, offset, quarry, top)
+    if target_velocity != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
+        return intercept(ground_under(walk.passage, body), body, offset, target_velocity, top)
     return wanted
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from footfall.components.access import PLAIN, Rule
 from footfall.components.level_parts import Link
 from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, as_points, record
-from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
+from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.jams import NO_JAMS, Jams
@@ -73,7 +73,7 @@ class Network(NamedTuple):
     is_complete: bool  # it has a route wherever a body has one
 
 
-class Grid(NamedTuple):
+class GridGraph(NamedTuple):
     """A graph of cells, each joined to its eight neighbours. Its outermost cells are blocked."""
 
     size: int
@@ -91,10 +91,10 @@ class Grid(NamedTuple):
     link_nodes: Annotated[Array, np.int32, 2]
 
 
-Graph = Network | Grid
+Graph = Network | GridGraph
 
 
-class Chart(ABC):
+class BuiltGraph(ABC):
     """A graph for one territory and one setting of the doors, with what is needed to mend it.
 
     It never changes, and its arrays are the same whether it was mended or built afresh.
@@ -110,27 +110,29 @@ class Chart(ABC):
         self._unlocked: Recent[Graph] = Recent()  # shared with the charts for other doors
 
     @abstractmethod
-    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
+    def repaired(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
         """The chart for other walls. What that costs does not depend on any doors."""
 
     @abstractmethod
     def with_doors(self, doors: Doors) -> Self: ...
 
     @property
-    def tables(self) -> Sequence[Chore[Array]]:
+    def tables(self) -> Sequence[SlicedTask[Array]]:
         """What speeds up a search: the table that a door spoils, then the one that it does not."""
         return ()
 
-    def with_tables(self, paid: Sequence[int]) -> Graph:
+    def with_tables(self, work_done: Sequence[int]) -> Graph:
         """The graph, with those of its tables that this much work on each would have filled."""
         return self.graph
 
-    def unlocked(self, doors: Doors, paid: Sequence[int]) -> Graph:
+    def unlocked(self, doors: Doors, work_done: Sequence[int]) -> Graph:
         """As `with_tables`, for one whose keys open more doors. Only the labels are its own."""
         if doors == self.doors:
-            return self.with_tables(paid)
-        graph, tables = self.graph, (0, IN_FULL * (paid[1] == IN_FULL))
-        size = graph.area.nbytes + (graph.free if isinstance(graph, Grid) else graph.shut).nbytes
+            return self.with_tables(work_done)
+        graph, tables = self.graph, (0, FINISHED * (work_done[1] == FINISHED))
+        size = (
+            graph.area.nbytes + (graph.free if isinstance(graph, GridGraph) else graph.shut).nbytes
+        )
         return self._unlocked.get(
             (doors, tables), lambda: self.with_doors(doors).with_tables(tables), size
         )
@@ -163,9 +165,9 @@ class Grounds:
         """The same object for as long as nothing changes."""
         space, known = self._space, self._latest
         territory, doors = space.territory(traveller.rule.profile), space.doors
-        terms, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
-        if known is None or known[0] != terms or known[1].obstacles is not obstacles:
-            known = self._latest = terms, self.on(territory, doors, traveller, obstacles)
+        inputs, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
+        if known is None or known[0] != inputs or known[1].obstacles is not obstacles:
+            known = self._latest = inputs, self.on(territory, doors, traveller, obstacles)
         return known[1]
 
     def on(

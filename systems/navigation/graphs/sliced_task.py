@@ -9,41 +9,41 @@ T = TypeVar("T")
 # must depend on the inputs alone.
 Steps: TypeAlias = Generator[int, None, T]
 
-IN_FULL = 1 << 60  # work units that pay for anything
+FINISHED = 1 << 60  # work units that pay for anything
 
 
-class Chore(Generic[T]):
+class SlicedTask(Generic[T]):
     """Its answers depend only on the sum that is named, never on how far it has really got.
 
     So that sum is all the state there is, and a new chore stands in for one that was dropped.
     """
 
     def __init__(self, begin: Callable[[], Steps[T]]) -> None:
-        self._begin: Callable[[], Steps[T]] | None = begin
+        self._begin_move: Callable[[], Steps[T]] | None = begin
         self._steps: Steps[T] | None = None
         self._result: T | None = None
-        self.price = 0  # of the steps so far; of them all, once there is a result
+        self.work = 0  # of the steps so far; of them all, once there is a result
 
-    def result_for(self, paid: int) -> T | None:
+    def result_for(self, work_done: int) -> T | None:
         """The result, if this much work in all is enough for it."""
-        while self._begin is not None and self.price <= paid:
-            self._steps = self._steps or self._begin()
+        while self._begin_move is not None and self.work <= work_done:
+            self._steps = self._steps or self._begin_move()
             try:
-                self.price += next(self._steps)
+                self.work += next(self._steps)
             except StopIteration as end:
-                self._result, self._begin, self._steps = end.value, None, None
+                self._result, self._begin_move, self._steps = end.value, None, None
             except BaseException:
-                self._steps, self.price = None, 0  # an interrupted generator cannot go on
+                self._steps, self.work = None, 0  # an interrupted generator cannot go on
                 raise
-        return self._result if self.price <= paid else None
+        return self._result if self.work <= work_done else None
 
-    def pay(self, paid: int, budget: int) -> tuple[int, int]:
-        """Add up to `budget` to `paid`. Returns the new sum, or IN_FULL, and what was spent."""
-        if paid == IN_FULL:
-            return IN_FULL, 0
-        if self.result_for(paid + budget) is None:
-            return paid + budget, budget
-        return IN_FULL, self.price - paid
+    def advance(self, work_done: int, budget: int) -> tuple[int, int]:
+        """Work for up to `budget`. Returns the new `work_done`, or FINISHED, and what was spent."""
+        if work_done == FINISHED:
+            return FINISHED, 0
+        if self.result_for(work_done + budget) is None:
+            return work_done + budget, budget
+        return FINISHED, self.work - work_done
 
 
 def finish(steps: Steps[T]) -> T:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
-from footfall.systems.navigation.graphs.sliced_task import IN_FULL
+from footfall.systems.navigation.graphs.sliced_task import FINISHED
 from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
 
-ALL_TABLES, _NO_TABLES = (IN_FULL, IN_FULL), (0, 0)
+ALL_TABLES, _NO_TABLES = (FINISHED, FINISHED), (0, 0)
 
 
 class GraphKey(NamedTuple):
@@ -24,7 +24,9 @@ class GraphVersion(NamedTuple):
 
     plan: WallPlan
     doors: Doors
-    tables: tuple[int, ...]  # work paid towards each of `Chart.tables`; IN_FULL once it is ready
+    tables: tuple[
+        int, ...
+    ]  # work paid towards each of `BuiltGraph.tables`; IN_FULL once it is ready
 
     def following(self, plan: WallPlan, doors: Doors) -> "GraphVersion":
         """For other walls or doors, without the tables that the difference spoils."""
@@ -32,11 +34,11 @@ class GraphVersion(NamedTuple):
             return GraphVersion(plan, doors, _NO_TABLES)
         return self if doors == self.doors else GraphVersion(plan, doors, (0, *self.tables[1:]))
 
-    def has_ground_of(self, other: "GraphVersion") -> bool:
+    def has_same_geometry(self, other: "GraphVersion") -> bool:
         """Whether they differ only in their tables."""
         return self.plan == other.plan and self.doors == other.doors
 
-    def in_brief(self) -> object:
+    def hash_key(self) -> object:
         return self.plan.serial, self.doors, self.tables
 
 
@@ -44,21 +46,21 @@ class GraphVersion(NamedTuple):
 class RepairProgress:
     """How the run's graph for one key stands."""
 
-    edition: GraphVersion
+    version: GraphVersion
     as_of: int  # a tick in which the edition's walls were the real ones
     target: WallPlan | None = None  # what it is being mended to
     target_as_of: int = 0
-    paid: int = 0  # work, towards that
+    work_done: int = 0  # work, towards that
 
 
 @dataclass
 class GraphVersions(Resource):
-    accounts: dict[GraphKey, RepairProgress] = field(default_factory=dict)
+    live: dict[GraphKey, RepairProgress] = field(default_factory=dict)
     # Of the graphs for queries. The run never sees these, but tables decide between equal routes.
     drafts: dict[GraphKey, GraphVersion] = field(default_factory=dict)
 
     def in_use(self, agents: Rows) -> object:
         return [
-            (key, it.edition.in_brief(), it.as_of, it.target and it.target.serial, it.paid)
-            for key, it in self.accounts.items()
-        ], [it.target_as_of for it in self.accounts.values()]
+            (key, it.version.hash_key(), it.as_of, it.target and it.target.serial, it.work_done)
+            for key, it in self.live.items()
+        ], [it.target_as_of for it in self.live.values()]

@@ -6,10 +6,10 @@ from typing import Annotated
 from footfall.components.records import NOBODY, Array, Points, Record
 from footfall.components.travel import WAYPOINT, Reason
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation import flow_fields
+from footfall.systems.navigation.flow_fields import follow_flow_field
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar, goals, graph_ops, routes
-from footfall.systems.navigation.search.workspace import REQUEST, Answer, Phase, Search
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Search, SearchPhase
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
@@ -39,7 +39,7 @@ def answer_requests(
         request, room = requests[done], waypoints[state.written :]
         if len(room) < SPARE_WAYPOINTS:
             return done, True
-        if state.phase == Phase.IDLE:
+        if state.phase == SearchPhase.IDLE:
             if 0 <= budget <= state.work:
                 return done, False
             _triage(graph, ground, search, request, other_goals, budget != NO_SEARCH)
@@ -50,32 +50,32 @@ def answer_requests(
                     False,
                     False,
                 )
-                _finish(ground, search, request, room, 2)
+                _finish_route(ground, search, request, room, 2)
             if request.answer != Answer.PENDING or budget == NO_SEARCH:
                 request.work = state.work
                 continue
-            _set_out(graph, ground, search, request)
-        if state.phase == Phase.SEARCHING:
-            astar.advance(graph, ground, search, request, budget)
-        if state.phase == Phase.SEARCHING:
+            _start_search(graph, ground, search, request)
+        if state.phase == SearchPhase.SEARCHING:
+            astar.advance_search(graph, ground, search, request, budget)
+        if state.phase == SearchPhase.SEARCHING:
             return done, False
-        if not _conclude(graph, ground, search, request, room):
+        if not _answer_from_search(graph, ground, search, request, room):
             return done, True
         request.work = state.work
     return len(requests), False
 
 
 @inline
-def _set_out(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
+def _start_search(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
     state = search.state[0]
-    if request.guide and not request.short:
+    if request.flow_field and not request.short:
         before = state.work
-        astar.begin(graph, ground, search)
-        if flow_fields.follow(graph, ground, search, search.guides[request.guide - 1]):
+        astar.begin_search(graph, ground, search)
+        if follow_flow_field(graph, ground, search, search.flow_fields[request.flow_field - 1]):
             return
         state.begun_at += state.work - before  # a search that is done again has no guide
-    request.guide = 0
-    astar.begin(graph, ground, search)
+    request.flow_field = 0
+    astar.begin_search(graph, ground, search)
 
 
 @kernel
@@ -99,7 +99,7 @@ def _triage(
         if request.slack == math.inf and not in_full:
             return  # an unbounded hunt for the nearest point has to wait for the budget
         goals.choose_nearest_goal(graph, ground, search, request)
-    search.lookout.terms[0].work = 0
+    search.scan.query[0].work = 0
     if state.goal_count == 0:
         request.answer = Answer.BY_AREA
         return
@@ -127,30 +127,36 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
 
 
 @kernel
-def _conclude(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
+def _answer_from_search(
+    graph: Graph, ground: Ground, search: Search, request: Record, room: Array
+) -> bool:
     """Reply with the outcome of the search. False if its route does not fit in `room`."""
     state = search.state[0]
-    if state.phase == Phase.IDLE:
-        request.answer, request.reason, state.phase = Answer.EXHAUSTED, Reason.NO_ROUTE, Phase.IDLE
+    if state.phase == SearchPhase.IDLE:
+        request.answer, request.reason, state.phase = (
+            Answer.EXHAUSTED,
+            Reason.NO_ROUTE,
+            SearchPhase.IDLE,
+        )
         return True
     every_cell = not request.smooth and graph_ops.cell_size(graph) > 0.0
     count = routes.trace_back(graph, ground, search, every_cell, room[:-1])
     if count == routes.NO_ROOM:
         return False
     routes.reverse(room[:count])
-    request.answer, state.phase = Answer.BY_SEARCH, Phase.IDLE
-    _finish(ground, search, request, room, count)
+    request.answer, state.phase = Answer.BY_SEARCH, SearchPhase.IDLE
+    _finish_route(ground, search, request, room, count)
     return True
 
 
 @kernel
-def _finish(ground: Ground, search: Search, request: Record, room: Array, count: int) -> None:
+def _finish_route(ground: Ground, search: Search, request: Record, room: Array, count: int) -> None:
     state = search.state[0]
     routes.price_legs(ground, search, room[:count])
     if request.smooth:
         count = routes.straighten(ground, search, room[:count])
     count = routes.pin_ends(request, room[: count + 1])
-    if routes.sum_up(ground.jams, request, room[:count]):
+    if routes.fill_totals(ground.jams, request, room[:count]):
         request.answer = Answer.THROUGH_OBSTACLES
     request.end = room[count - 1].at
     request.first, request.last = state.written, state.written + count
@@ -162,8 +168,8 @@ def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radi
     """The area of the nearest node that a body at `point` can step to; -1 if there is none."""
     search.state[0].radius = radius
     area, nearest = -1, math.inf
-    for index in range(graph_ops.doorsteps(graph, ground, search, point, False)):
-        node = search.lookout.found[index]
+    for index in range(graph_ops.entry_nodes(graph, ground, search, point, False)):
+        node = search.scan.found[index]
         distance = length(graph_ops.position(graph, node) - point)
         if distance < nearest:
             area, nearest = graph_ops.area_of(graph, node), distance

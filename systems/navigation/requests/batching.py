@@ -37,7 +37,7 @@ from footfall.systems.spatial.vectors import dot, length, offset_from_segment, u
 from footfall.systems.system import Clock
 
 _CLEARANCE, _RULE = (PATH_REQUESTS, "clearance"), (MOTION, "rule")
-_NO_STATUES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
+_NO_IMMOVABLES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
 
 NO_ROUTES = np.zeros(0, WAYPOINT)
 
@@ -47,12 +47,12 @@ _CORNERS_COMPARED = 4
 _MANY = 100  # switches; the count must fit in a byte
 
 
-class Parties:
+class RequestGroups:
     def __init__(self, space: Space, minds_jams: Callable[[Array], Array] | None = None) -> None:
         self._minds_jams = minds_jams
         self._space, self._agents = space, space.store.agents
 
-    def party_of(self, row: int) -> tuple[GraphKey, Traveller]:
+    def group_of(self, row: int) -> tuple[GraphKey, Traveller]:
         agents = self._agents
         rule = self._space.rules.rules[agents.column(_RULE).item(row)]
         minds = self._minds_jams is not None and bool(self._minds_jams(np.array([row]))[0])
@@ -76,31 +76,33 @@ class Parties:
         )
         return {GraphKey(clearance, rules[number].profile) for clearance, number in set(pairs)}
 
-    def use(self, key: GraphKey, rows: Array) -> Array:
+    def uses_graph(self, key: GraphKey, rows: Array) -> Array:
         """A mask of those that one graph serves."""
         rules, agents = self._space.rules, self._agents
-        has_gait = np.array([profile == key.profile for profile in rules.profiles])[
+        has_profile = np.array([profile == key.profile for profile in rules.profiles])[
             rules.gait_numbers
         ]
-        mask: Array = has_gait[agents.column(_RULE)[rows]]
+        mask: Array = has_profile[agents.column(_RULE)[rows]]
         mask &= agents.column(_CLEARANCE)[rows] == key.clearance
         return mask
 
-    def traits(self, rows: Array) -> list[Array]:
+    def group_keys(self, rows: Array) -> list[Array]:
         """What has to be equal within a party. What is the same for everyone is left out."""
         agents, space = self._agents, self._space
-        traits = [agents.column(_CLEARANCE)[rows]]
+        group_keys = [agents.column(_CLEARANCE)[rows]]
         if len(kin := space.rules.kin) > 1:
-            traits.append(kin[agents.column(_RULE)[rows]])
+            group_keys.append(kin[agents.column(_RULE)[rows]])
         if self._minds_jams is not None:
-            traits.append(self._minds_jams(rows))
+            group_keys.append(self._minds_jams(rows))
         if len(immovables := space.obstacles.state.immovables):
             layers = agents.column(Body.layer.column)[rows]
-            traits.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_STATUES))
-        return traits
+            group_keys.append(
+                np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES)
+            )
+        return group_keys
 
     def _are_like_the_first(self, rows: Array) -> Array:
-        first, *others = (trait == trait[0] for trait in self.traits(rows))
+        first, *others = (key == key[0] for key in self.group_keys(rows))
         for is_alike in others:
             first &= is_alike
         mask: Array = first
@@ -108,34 +110,34 @@ class Parties:
 
 
 @dataclass
-class Clerk:
+class RequestBatcher:
     _agents: Rows
     _graphs: GraphCache
-    _itinerary: MoveTable
+    _moves: MoveTable
     _clock: Clock
-    _parties: Parties
+    _groups: RequestGroups
     _traffic: Traffic
     _answer_counts: Callable[[], list[int]]
 
     def job_for(self, rows: Array) -> Job:
         travel, graphs = travel_of(self._agents), self._graphs
-        regions, requests = self._itinerary.plans.regions, new_requests(len(rows))
+        regions, requests = self._moves.buffer.regions, new_requests(len(rows))
         write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
-        key, traveller = self._parties.party_of(rows[0])
-        edition = graphs.edition(key, self._clock.tick)
+        key, traveller = self._groups.group_of(rows[0])
+        version = graphs.version(key, self._clock.tick)
         graph, ground = (
-            graphs.graph(key, edition, traveller.rule.keys),
+            graphs.graph(key, version, traveller.rule.keys),
             graphs.grounds.now(traveller),
         )
-        if edition.plan != graphs.space.plan:
-            ground = graphs.ground_of(key, edition, traveller, ground.obstacles)
+        if version.plan != graphs.space.plan:
+            ground = graphs.ground_of(key, version, traveller, ground.obstacles)
         if traveller.minds_jams:
             ground, requests["avoids_jams"] = ground._replace(jams=self._traffic.jams), True
         if (is_optional := travel.path_requests["is_optional"][rows]).any():
             requests["cost_limit"][is_optional] = self._agents[REROUTES]["to_beat"][
                 rows[is_optional]
             ]
-        return Job(rows, requests, regions.goals, key, traveller, edition, graph, ground)
+        return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
 
     def only_by_sight(self, job: Job) -> Job:
         """Queue the requests that need the graph, and put the rest on the ground as it is now."""
@@ -157,19 +159,19 @@ class Clerk:
     ) -> None:
         answers, travel = requests["answer"], travel_of(self._agents)
         if has_searched:
-            is_void = self._may_be_false(job.edition, requests)
+            is_void = self._may_be_outdated(job.version, requests)
             path_requests, again = travel.path_requests, rows[is_void]
             path_requests["stage"][again], path_requests["searching"][again] = Stage.TRIAGE, False
             path_requests["asked"][again] = self._clock.tick
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
-        elif job.edition.plan != self._graphs.space.plan:
+        elif job.version.plan != self._graphs.space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
-        plans = self._itinerary.plans
-        self._itinerary.make_room(int((requests["last"] - requests["first"]).sum()))
-        plans.written = take_answers(
-            travel, plans.waypoints, plans.written, rows, requests, routes, self._clock.tick
+        buffer = self._moves.buffer
+        self._moves.make_room(int((requests["last"] - requests["first"]).sum()))
+        buffer.written = take_answers(
+            travel, buffer.waypoints, buffer.written, rows, requests, routes, self._clock.tick
         )
-        if has_searched and not job.edition.plan.has_terrain_of(self._graphs.space.plan):
+        if has_searched and not job.version.plan.has_terrain_of(self._graphs.space.plan):
             # The route will do until there is one for the ground as it is now.
             again = rows[travel.orders["status"][rows] == Status.MOVING.value]
             travel.path_requests["stage"][again], travel.path_requests["asked"][again] = (
@@ -179,13 +181,13 @@ class Clerk:
         for answer, count in enumerate(np.bincount(answers).tolist()):
             self._answer_counts()[answer] += count
 
-    def _may_be_false(self, edition: GraphVersion, requests: Array) -> Array:
+    def _may_be_outdated(self, version: GraphVersion, requests: Array) -> Array:
         """Failures in a world where a way was closed that has since opened."""
         space, answers = self._graphs.space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)
-        if edition.plan.removals != space.plan.removals:
+        if version.plan.removals != space.plan.removals:
             is_void |= (answers == Answer.BY_AREA.value) | requests["short"]
-        elif not any(now > then for then, now in zip(edition.doors, space.doors, strict=True)):
+        elif not any(now > then for then, now in zip(version.doors, space.doors, strict=True)):
             return is_void
         is_void |= answers == Answer.EXHAUSTED.value
         return is_void
@@ -267,12 +269,12 @@ def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
     if request.avoids_jams and has_route(trip):
         old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
         turns = dot(unit(old[0].at - request.start), unit(new[0].at - request.start)) < _SAME_WAY
-        if turns or _parts_company(request.start, old, new):
+        if turns or _diverges(request.start, old, new):
             route.switches, route.switched_at = min(route.switches + 1, _MANY), request.length
 
 
 @kernel
-def _parts_company(start: complex, old: Array, new: Array) -> bool:
+def _diverges(start: complex, old: Array, new: Array) -> bool:
     """Whether a new route soon goes well away from the old one."""
     for corner in new[:_CORNERS_COMPARED]:
         behind, nearest = start, math.inf

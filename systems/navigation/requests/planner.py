@@ -21,8 +21,8 @@ from footfall.systems.navigation.search.workspace import (
     REQUEST,
     Answer,
     Job,
-    Phase,
     Search,
+    SearchPhase,
     fitted,
     new_search,
 )
@@ -43,11 +43,11 @@ class Searcher:
         self.search: Search = new_search(weight, obstacle_cost)
         self._waypoints = np.zeros(_FIRST_ROOM, WAYPOINT)
 
-    def clear_for(self, job: Job, may_search: bool = True) -> None:
-        self.search.state["phase"] = Phase.IDLE
+    def reset(self, job: Job, may_search: bool = True) -> None:
+        self.search.state["phase"] = SearchPhase.IDLE
         self.search = fitted(self.search, job.graph, job.ground, may_search)
-        if self.search.guides is not job.guides:
-            self.search = self.search._replace(guides=job.guides)
+        if self.search.flow_fields is not job.flow_fields:
+            self.search = self.search._replace(flow_fields=job.flow_fields)
 
     def answer(self, job: Job, requests: Array, budget: int) -> tuple[int, Array]:
         """How many the budget was enough for, and their routes, valid until the next call."""
@@ -69,7 +69,7 @@ class Searcher:
             self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)
 
 
-class Searchers:
+class SearcherPool:
     """Each thread takes every nth request. What is kept is the run of answers from the first on
     that the budget pays for, so how the work was shared makes no difference."""
 
@@ -84,7 +84,7 @@ class Searchers:
         if threads > 1:
             return self._share(job, threads, NO_SEARCH)[1]
         searcher: Searcher = self._searchers[0]
-        searcher.clear_for(job, may_search=False)
+        searcher.reset(job, may_search=False)
         return searcher.answer(job, job.requests, NO_SEARCH)[1]
 
     def run_ahead(self, job: Job, budget: int) -> tuple[int, int, Array]:
@@ -101,32 +101,32 @@ class Searchers:
         totals = np.cumsum(job.requests["work"][:answered])
         done = int(np.searchsorted(totals, budget))
         job.requests[done:] = before[done:]
-        self.note_effort(int(totals[answered - 1]) if answered else budget, answered)
+        self.note_work(int(totals[answered - 1]) if answered else budget, answered)
         return done, int(totals[done - 1]) if done else 0, routes
 
-    def note_effort(self, work: int, searches: int) -> None:
+    def note_work(self, work: int, searches: int) -> None:
         self._usual_work = work / max(searches, 1)
 
     def _share(self, job: Job, threads: int, budget: int) -> tuple[int, Array]:
         """Returns how many were answered before the first that was not, and all the routes."""
-        lots = [job.requests[worker::threads].copy() for worker in range(threads)]
+        shares = [job.requests[worker::threads].copy() for worker in range(threads)]
         searchers = [self._searchers[worker] for worker in range(threads)]
         results: dict[int, tuple[int, Array]] = {}
         for searcher in searchers:
-            searcher.clear_for(job, may_search=budget != NO_SEARCH)
+            searcher.reset(job, may_search=budget != NO_SEARCH)
             searcher.search.state["work"] = 0
 
         def work(worker: int) -> None:
-            results[worker] = searchers[worker].answer(job, lots[worker], budget)
+            results[worker] = searchers[worker].answer(job, shares[worker], budget)
 
         self._workers.each(work, threads)
         answered, written = len(job.requests), 0
-        for worker, lot in enumerate(lots):
+        for worker, share in enumerate(shares):
             done, routes = results[worker]
-            lot["first"] += written
-            lot["last"] += written
-            lot["work"][1:] -= lot["work"][:-1].copy()
-            job.requests[worker::threads] = lot
+            share["first"] += written
+            share["last"] += written
+            share["work"][1:] -= share["work"][:-1].copy()
+            job.requests[worker::threads] = share
             answered, written = min(answered, worker + done * threads), written + len(routes)
         return answered, joined([results[worker][1] for worker in range(threads)])
 

@@ -13,14 +13,14 @@ from footfall.components.tables import Rows
 from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.congestion import Traffic
-from footfall.systems.navigation.flow_fields import LEAST_CROWD, Guidebook
+from footfall.systems.navigation.flow_fields import LEAST_CROWD, FlowFieldCache
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import ANYONE, Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.requests.batching import NO_ROUTES, Clerk, Parties
-from footfall.systems.navigation.requests.planner import Searcher, Searchers
-from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, Phase
+from footfall.systems.navigation.requests.batching import NO_ROUTES, RequestBatcher, RequestGroups
+from footfall.systems.navigation.requests.planner import Searcher, SearcherPool
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, SearchPhase
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
 from footfall.systems.spatial.outlines import SEGMENT
@@ -33,25 +33,27 @@ _BATCHING_CROWD, _MOST_BATCHED, _BATCH_INTERVAL = 2048, 32, 1 / 15  # agents; re
 _NEARLY_ALL = 0.875
 # The default budget. In a larger crowd, routes are longer as well as more.
 _LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
-_WORK_PER_GUIDED_AGENT = 3  # while a crowd waits to go to one place
+_WORK_PER_FLOWING_AGENT = 3  # while a crowd waits to go to one place
 _MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at a time:
 _LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
-_PATIENCE = 1.0  # s that a request waits for a repair, before it makes do with the old walls
+_MOST_REPAIR_WAIT = (
+    1.0  # s that a request waits for a repair, before it makes do with the old walls
+)
 _STAGE = PATH_REQUESTS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
 _NO_ROWS = np.zeros(0, np.int64)
 
 
-class Paused(NamedTuple):
+class PausedSearch(NamedTuple):
     """A search under way. Its world stands still, so this is enough to do it again."""
 
     row: int
     request: Annotated[Array, REQUEST]  # just the one
     other_goals: Annotated[Array, POINT]
     key: GraphKey
-    edition: GraphVersion
+    version: GraphVersion
     obstacles: Annotated[Array, OBSTACLE]
     obstacle_edges: Annotated[Array, SEGMENT]
     work: int  # so far
@@ -63,7 +65,7 @@ class Paused(NamedTuple):
 class QueueState(Resource):
     """The search in hand. Who is waiting for one is in the agents' tickets."""
 
-    paused: Paused | None = None  # it counts while its agent's ticket says so
+    paused: PausedSearch | None = None  # it counts while its agent's ticket says so
     walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
     changed_at: int = -2  # the last tick in which that was new
     debt: int = 0  # work done past the budget, to be made up by doing less
@@ -75,7 +77,7 @@ class QueueState(Resource):
     def in_use(self, agents: Rows) -> object:
         paused = self.paused and {
             **self.paused._asdict(),
-            "edition": self.paused.edition.in_brief(),
+            "version": self.paused.version.hash_key(),
         }
         return self.walls_seen, self.changed_at, self.debt, self.answers, paused
 
@@ -101,19 +103,19 @@ class RequestQueue:
         workers: WorkerPool,
     ) -> None:
         self._agents, self._graphs = store.agents, graphs
-        self._itinerary, self._clock, self.settings = move_table, clock, settings
-        self._parties = Parties(graphs.space, traffic.minds)
+        self._moves, self._clock, self.settings = move_table, clock, settings
+        self._groups = RequestGroups(graphs.space, traffic.avoids_jams)
         self._workers = workers
-        self._guidebook = Guidebook(store, graphs, move_table.plans)
-        self.desk = store.register("request_queue", QueueState())
-        self._clerk = Clerk(
+        self._flow_fields = FlowFieldCache(store, graphs, move_table.buffer)
+        self.state = store.register("request_queue", QueueState())
+        self._batcher = RequestBatcher(
             store.agents,
             graphs,
             move_table,
             clock,
-            self._parties,
+            self._groups,
             traffic,
-            lambda: self.desk.answers,
+            lambda: self.state.answers,
         )
         store.register("graphs", graphs.versions)
         self.drop_caches()
@@ -121,9 +123,9 @@ class RequestQueue:
     def drop_caches(self) -> None:
         weight, obstacle_cost = self.settings.weight, self.settings.obstacle_cost
         self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
-        self._searchers = Searchers(self._workers, weight, obstacle_cost)
-        self._guidebook.drop_caches()
-        self._in_hand: tuple[Paused, Job] | None = (
+        self._searchers = SearcherPool(self._workers, weight, obstacle_cost)
+        self._flow_fields.drop_caches()
+        self._resumable: tuple[PausedSearch, Job] | None = (
             None  # what `searcher` is part of the way through
         )
 
@@ -135,34 +137,36 @@ class RequestQueue:
     def _usual_budget(self) -> int:
         agents = len(self._agents.row_of)
         budget = _LEAST_BUDGET + int(_WORK_PER_EXTRA_AGENT * max(agents - _USUAL_CROWD, 0))
-        return max(budget, _WORK_PER_GUIDED_AGENT * agents * bool(self._guidebook.shelf.guides))
+        return max(
+            budget, _WORK_PER_FLOWING_AGENT * agents * bool(self._flow_fields.state.flow_fields)
+        )
 
-    def attend(self, find_focus: Callable[[], complex | None]) -> Array:
+    def update(self, find_focus: Callable[[], complex | None]) -> Array:
         """One tick's work. Returns the rows of routes from an older world."""
-        desk = self.desk
+        state = self.state
         if self._is_idle():
-            desk.expanded = desk.work = desk.queued = 0
+            state.expanded = state.work = state.queued = 0
             return _NO_ROWS
         focus, budget = find_focus(), self.budget
         self._triage(budget)
         return self._serve(focus, budget)
 
     def _is_idle(self) -> bool:
-        desk, space = self.desk, self._graphs.space
-        if desk.debt or desk.paused or self._guidebook.shelf.guides:
+        state, space = self.state, self._graphs.space
+        if state.debt or state.paused or self._flow_fields.state.flow_fields:
             return False
         asking = self._agents.bundle(_stages_as_flags).nonzero()[0]
         if len(asking) and not self._can_wait(asking):
             return False
         plan = space.plan
-        is_plain = desk.walls_seen == plan.serial and len(space.rules.profiles) == 1
-        return is_plain and self._graphs.needs_no_upkeep(plan)
+        is_plain = state.walls_seen == plan.serial and len(space.rules.profiles) == 1
+        return is_plain and self._graphs.is_up_to_date(plan)
 
     def _can_wait(self, rows: Array) -> bool:
         """In a crowd, a few want their routes renewed in every tick. Serving those in batches
         costs little more than serving one."""
         agents, clock = self._agents, self._clock
-        if len(agents) < _BATCHING_CROWD or len(rows) > _MOST_BATCHED or self.desk.queued:
+        if len(agents) < _BATCHING_CROWD or len(rows) > _MOST_BATCHED or self.state.queued:
             return False
         is_due = clock.tick % clock.ticks_in(_BATCH_INTERVAL) == 0
         return not is_due and bool(np.isfinite(agents.column(_BEST_SO_FAR)[rows]).all())
@@ -173,82 +177,84 @@ class RequestQueue:
         Those answers take no budget, unless there are too many for one tick. Repairs take up to
         half of it, before any search.
         """
-        desk, space = self.desk, self._graphs.space
-        free = _FREE_REPAIRS if desk.walls_seen == space.plan.serial else self._charge_for_change()
-        desk.debt += max(self._mend(free + max(budget - desk.debt, 0) // 2) - free, 0)
+        state, space = self.state, self._graphs.space
+        free = _FREE_REPAIRS if state.walls_seen == space.plan.serial else self._charge_for_change()
+        state.debt += max(self._repair_graphs(free + max(budget - state.debt, 0) // 2) - free, 0)
         if len(new := self._at_stage(Stage.TRIAGE)) > _MOST_TRIAGED_AT_ONCE:
             most = max(len(self._agents) // _MOST_SLICES, _LEAST_SLICE)
             asked = self._agents.column((PATH_REQUESTS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
-            desk.debt = max(desk.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
-        for rows in self._parties.split(new):
-            job = self._clerk.job_for(rows)
-            if job.edition.plan != space.plan:
-                job = self._clerk.only_by_sight(job)
-            self._clerk.deliver(job, job.rows, job.requests, self._searchers.triage(job), False)
+            state.debt = max(state.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
+        for rows in self._groups.split(new):
+            job = self._batcher.job_for(rows)
+            if job.version.plan != space.plan:
+                job = self._batcher.only_by_sight(job)
+            self._batcher.deliver(job, job.rows, job.requests, self._searchers.triage(job), False)
 
     def _serve(self, focus: complex | None, budget: int) -> Array:
         """Search until the budget is spent."""
-        desk, path_requests = self.desk, self._agents[PATH_REQUESTS]
-        desk.expanded, spent, stale = 0, desk.debt, list[Array]()
-        if desk.paused is not None and not path_requests["searching"][desk.paused.row]:
-            desk.paused = self._in_hand = None
+        state, path_requests = self.state, self._agents[PATH_REQUESTS]
+        state.expanded, spent, stale = 0, state.debt, list[Array]()
+        if state.paused is not None and not path_requests["searching"][state.paused.row]:
+            state.paused = self._resumable = None
         if len(self._graphs.space.rules.profiles) > 1:
-            self._graphs.close_accounts()
-        if desk.paused is not None and spent < budget:
-            job = self.job_in_hand()
-            spent = self._search(job, budget, spent, desk.paused.work)
-            stale += [job.rows] * (desk.paused is None)
-        waiting = self._call_up(focus) if spent < budget else _NO_ROWS
-        spent = self._serve_in_turn(waiting, budget, spent, stale)
+            self._graphs.drop_unused_profiles()
+        if state.paused is not None and spent < budget:
+            job = self.paused_job()
+            spent = self._search(job, budget, spent, state.paused.work)
+            stale += [job.rows] * (state.paused is None)
+        waiting = self._next_requests(focus) if spent < budget else _NO_ROWS
+        spent = self._serve_waiting(waiting, budget, spent, stale)
         if spent < budget:
-            spent += self._mend(budget - spent)
+            spent += self._repair_graphs(budget - spent)
         if spent < budget:
             spent += self._graphs.fill_tables(budget - spent)
-        desk.work, desk.debt = min(spent, budget), max(spent - budget, 0)
-        desk.queued = len(self.queued())
-        if self._guidebook.shelf.guides and not (desk.queued or len(self._at_stage(Stage.TRIAGE))):
-            self._guidebook.clear()
+        state.work, state.debt = min(spent, budget), max(spent - budget, 0)
+        state.queued = len(self.queued())
+        if self._flow_fields.state.flow_fields and not (
+            state.queued or len(self._at_stage(Stage.TRIAGE))
+        ):
+            self._flow_fields.clear()
         return np.concatenate(stale) if stale else _NO_ROWS
 
-    def _serve_in_turn(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
-        guidebook, stages = self._guidebook, self._agents.column(_STAGE)
+    def _serve_waiting(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
+        flow_fields, stages = self._flow_fields, self._agents.column(_STAGE)
         is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
         while len(waiting) and spent < budget:
-            count = self._parties.count_leading(waiting[:batch])
-            job = self._clerk.job_for(waiting[:count])
-            if is_first and (len(waiting) >= LEAST_CROWD or guidebook.shelf.guides):
+            count = self._groups.count_leading(waiting[:batch])
+            job = self._batcher.job_for(waiting[:count])
+            if is_first and (len(waiting) >= LEAST_CROWD or flow_fields.state.flow_fields):
                 # Some is left for searches, in case doors never let a guide be finished.
-                peers = next(self._parties.split(waiting))
-                spent += guidebook.review(job, peers, int((budget - spent) * _NEARLY_ALL))
-            spent = self._work_through(guidebook.equip(job), budget, spent)
+                peers = next(self._groups.split(waiting))
+                spent += flow_fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
+            spent = self._run_job(flow_fields.attach_to(job), budget, spent)
             waiting, is_first = waiting[count:], False
-            if job.edition.plan != self._graphs.space.plan:
+            if job.version.plan != self._graphs.space.plan:
                 stale.append(job.rows[stages[job.rows] != Stage.QUEUED.value])
         return spent
 
-    def job_in_hand(self) -> Job:
+    def paused_job(self) -> Job:
         """That of the paused search, which is done again if `searcher` no longer holds it."""
-        paused, graphs = self.desk.paused, self._graphs
+        paused, graphs = self.state.paused, self._graphs
         assert paused is not None
-        if self._in_hand is None or self._in_hand[0] is not paused:
-            key, edition, traveller = paused.key, paused.edition, paused.traveller
+        if self._resumable is None or self._resumable[0] is not paused:
+            key, version, traveller = paused.key, paused.version, paused.traveller
             bounds = graphs.space.layout.bounds
-            graph = graphs.graph(key, edition, traveller.rule.keys)
+            graph = graphs.graph(key, version, traveller.rule.keys)
             obstacles = index_obstacles(bounds, paused.obstacles, paused.obstacle_edges)
-            ground = graphs.ground_of(key, edition, traveller, obstacles)._replace(jams=paused.jams)
+            ground = graphs.ground_of(key, version, traveller, obstacles)._replace(jams=paused.jams)
             rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
-            job = Job(rows, request, goals, key, traveller, edition, graph, ground)
-            self.searcher.clear_for(job)
+            job = Job(rows, request, goals, key, traveller, version, graph, ground)
+            self.searcher.reset(job)
             self.searcher.search.state["work"] = request["expanded"] = 0
             self.searcher.answer(job, request, paused.work)
-            self._in_hand = paused, job
-        return self._in_hand[1]
+            self._resumable = paused, job
+        return self._resumable[1]
 
     def queued(self) -> Array:
         return self._at_stage(Stage.QUEUED)
 
-    def in_turn(self, rows: Array, focus: complex | None) -> Array:
+    def in_priority_order(self, rows: Array, focus: complex | None) -> Array:
         """Those of the queued rows that are due a search, in the order that they will get one."""
         travel, bodies, clock = travel_of(self._agents), bodies_of(self._agents), self._clock
         rank = (travel.path_requests["asked"][rows] - clock.tick) / clock.rate * _AGEING
@@ -260,7 +266,7 @@ class RequestQueue:
             )
             rows, rank = rows[is_due], (rank + distance)[is_due]
         ordered: Array = rows[
-            np.lexsort((bodies.entities[rows], *self._parties.traits(rows), rank))
+            np.lexsort((bodies.entities[rows], *self._groups.group_keys(rows), rank))
         ]
         return ordered
 
@@ -268,8 +274,8 @@ class RequestQueue:
         rows: Array = (self._agents.column(_STAGE) == int(stage)).nonzero()[0]
         return rows
 
-    def _call_up(self, focus: complex | None) -> Array:
-        """`in_turn`, and tell the rest why not."""
+    def _next_requests(self, focus: complex | None) -> Array:
+        """`in_priority_order`, and tell the rest why not."""
         if not len(rows := self.queued()):
             return rows
         reasons = travel_of(self._agents).orders["reason"]
@@ -279,44 +285,44 @@ class RequestQueue:
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
         path_requests, long_ago = (
             self._agents[PATH_REQUESTS],
-            self._clock.tick - _PATIENCE * self._clock.rate,
+            self._clock.tick - _MOST_REPAIR_WAIT * self._clock.rate,
         )
         # Old walls will do for a request that is older still, or endless changes would starve it.
-        for key, as_of in self._graphs.behind().items():
+        for key, as_of in self._graphs.outdated().items():
             is_old = path_requests["asked"][rows] <= max(as_of, long_ago)
-            rows = rows[is_old | ~self._parties.use(key, rows)]
-        return self.in_turn(rows, focus)
+            rows = rows[is_old | ~self._groups.uses_graph(key, rows)]
+        return self.in_priority_order(rows, focus)
 
     def _charge_for_change(self) -> int:
         """Every wall has been hashed again. Returns what that leaves of the free repairs."""
-        desk, space, budget = self.desk, self._graphs.space, self.budget
+        state, space, budget = self.state, self._graphs.space, self.budget
         left = _FREE_REPAIRS - int(_WORK_PER_EDGE * len(space.segments))
         # Changes on every tick must leave something for the rest.
-        most = budget // 2 if desk.changed_at == self._clock.tick - 1 else budget
-        desk.walls_seen, desk.changed_at = space.plan.serial, self._clock.tick
-        desk.debt += min(max(-left, 0), most)
+        most = budget // 2 if state.changed_at == self._clock.tick - 1 else budget
+        state.walls_seen, state.changed_at = space.plan.serial, self._clock.tick
+        state.debt += min(max(-left, 0), most)
         return max(left, 0)
 
-    def _mend(self, budget: int) -> int:
-        if not (behind := self._graphs.behind()):
+    def _repair_graphs(self, budget: int) -> int:
+        if not (outdated := self._graphs.outdated()):
             return 0
         travel = travel_of(self._agents)
         stages = travel.path_requests["stage"]
-        wanted = self._parties.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
-        spent = self._graphs.mend(budget, self._clock.tick, wanted)
-        for key in behind.keys() - self._graphs.behind().keys():
+        wanted = self._groups.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
+        spent = self._graphs.repair(budget, self._clock.tick, wanted)
+        for key in outdated.keys() - self._graphs.outdated().keys():
             # Those too far off for a search have yet to be answered by area.
             is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
             is_queued = (stages == Stage.QUEUED.value) & ~travel.path_requests["searching"]
             rows = np.flatnonzero(is_far & is_queued)
-            stages[rows[self._parties.use(key, rows)]] = Stage.TRIAGE
+            stages[rows[self._groups.uses_graph(key, rows)]] = Stage.TRIAGE
         return spent
 
-    def _work_through(self, job: Job, budget: int, spent: int) -> int:
+    def _run_job(self, job: Job, budget: int, spent: int) -> int:
         """Other threads do what they can, and this one the rest, which may include a pause."""
         done, work, routes = self._searchers.run_ahead(job, budget - spent)
-        self.desk.expanded += int(job.requests["expanded"][:done].sum())
-        self.searcher.clear_for(job)
+        self.state.expanded += int(job.requests["expanded"][:done].sum())
+        self.searcher.reset(job)
         return self._search(job, budget, spent + work, 0, done, routes)
 
     def _search(
@@ -332,22 +338,22 @@ class RequestQueue:
 
         Those before it have their routes in `earlier`.
         """
-        desk, requests, state = self.desk, job.requests[first:], self.searcher.search.state
+        state, requests, search = self.state, job.requests[first:], self.searcher.search.state
         before = int(requests["expanded"].sum())
-        state["work"], state["begun_at"] = spent, spent - so_far
-        desk.paused = self._in_hand = None
+        search["work"], search["begun_at"] = spent, spent - so_far
+        state.paused = self._resumable = None
         count, routes = self.searcher.answer(job, requests, budget)
-        desk.expanded += int(requests["expanded"].sum()) - before
+        state.expanded += int(requests["expanded"].sum()) - before
         if first:
             requests["first"][:count] += len(earlier)
             requests["last"][:count] += len(earlier)
             routes = joined([earlier, routes])
-        done, work = first + count, int(state["work"][0])
-        self._clerk.deliver(job, job.rows[:done], job.requests[:done], routes, True)
-        if state["phase"][0] != Phase.IDLE:
-            self._pause(job, done, work - int(state["begun_at"][0]))
+        done, work = first + count, int(search["work"][0])
+        self._batcher.deliver(job, job.rows[:done], job.requests[:done], routes, True)
+        if search["phase"][0] != SearchPhase.IDLE:
+            self._pause(job, done, work - int(search["begun_at"][0]))
         if not (so_far or first):
-            self._searchers.note_effort(work - spent, count)
+            self._searchers.note_work(work - spent, count)
         return work
 
     def _pause(self, job: Job, index: int, work: int) -> None:
@@ -355,20 +361,20 @@ class RequestQueue:
         goals = job.other_goals[request["first_other"][0] : request["last_other"][0]].copy()
         request["first_other"], request["last_other"] = 0, len(goals)
         table, edges = job.ground.obstacles.table, job.ground.obstacles.edges
-        paused = Paused(
+        paused = PausedSearch(
             row,
             request.copy(),
             goals,
             job.key,
-            job.edition,
+            job.version,
             table,
             edges,
             work,
             job.traveller,
             job.ground.jams,
         )
-        self._agents[PATH_REQUESTS]["searching"][row], self.desk.paused = True, paused
-        self._in_hand = (
+        self._agents[PATH_REQUESTS]["searching"][row], self.state.paused = True, paused
+        self._resumable = (
             paused,
             job._replace(rows=np.array([row]), requests=request, other_goals=goals),
         )

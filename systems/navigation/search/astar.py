@@ -10,8 +10,8 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.graphs.network.corners import (
     MAX_NODES_PER_CORNER,
+    is_taut,
     place_nodes,
-    suits,
 )
 from footfall.systems.navigation.search import astar, graph_ops
 from footfall.systems.navigation.search.workspace import (
@@ -19,8 +19,8 @@ from footfall.systems.navigation.search.workspace import (
     FIRST_DETOUR,
     GOAL,
     START,
-    Phase,
     Search,
+    SearchPhase,
 )
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import tolls_along
@@ -30,31 +30,33 @@ from footfall.systems.spatial.walls import sweep_is_clear
 
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
-_ABOUT_TURN = 1e4  # m: a last resort
+_U_TURN_COST = 1e4  # m: a last resort
 
 
 @kernel
-def begin(graph: Graph, ground: Ground, search: Search) -> None:
+def begin_search(graph: Graph, ground: Ground, search: Search) -> None:
     """Start a search from `state.start` to the nearest of `search.goals`."""
     state = search.state[0]
     state.stamp += 1
-    state.phase, state.heap_size = Phase.SEARCHING, 0
-    astar.admit(search, graph.size + START, 0.0, 0.0)
+    state.phase, state.heap_size = SearchPhase.SEARCHING, 0
+    astar.push(search, graph.size + START, 0.0, 0.0)
     visit = search.visits[graph.size + START]
     visit.parent, visit.link = NOBODY, NOBODY
 
 
 @kernel
-def advance(graph: Graph, ground: Ground, search: Search, request: Record, budget: int) -> None:
+def advance_search(
+    graph: Graph, ground: Ground, search: Search, request: Record, budget: int
+) -> None:
     """Expand nodes until the phase is FOUND, or IDLE for no route, or the work reaches `budget`."""
     state = search.state[0]
     while state.work < budget:
         if state.heap_size == 0 or search.heap[0].priority > request.cost_limit:
-            state.phase = Phase.IDLE
+            state.phase = SearchPhase.IDLE
             return
-        node = astar.pop(search)
+        node = astar.pop_best(search)
         if node == graph.size + GOAL:
-            state.phase = Phase.FOUND
+            state.phase = SearchPhase.FOUND
             return
         request.expanded += 1
         state.work += 1
@@ -62,21 +64,21 @@ def advance(graph: Graph, ground: Ground, search: Search, request: Record, budge
 
 
 @inline
-def locate(graph: Graph, search: Search, node: int) -> complex:
-    loose = node - graph.size
-    if loose < 0:
+def position_of(graph: Graph, search: Search, node: int) -> complex:
+    extra = node - graph.size
+    if extra < 0:
         at: complex = graph_ops.position(graph, node)
-    elif loose >= FIRST_DETOUR:
-        at = search.detours[loose].at
+    elif extra >= FIRST_DETOUR:
+        at = search.detours[extra].at
     else:
-        at = search.state[0].start if loose == START else search.state[0].end
+        at = search.state[0].start if extra == START else search.state[0].end
     return at
 
 
 @inline
 def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     state, visits = search.state[0], search.visits
-    here, spent = locate(graph, search, node), visits[node].cost
+    here, spent = position_of(graph, search, node), visits[node].cost
     state.mark += 1
     state.met_count = 0
     if node < graph.size:
@@ -88,7 +90,7 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
         step = search.steps[index]
         if astar.improves(search, step.to, spent + step.cost):
             there = graph_ops.position(graph, step.to)
-            _walk(graph, ground, search, node, here, step.to, there, step.cost)
+            _relax(graph, ground, search, node, here, step.to, there, step.cost)
     try_goals(graph, ground, search, node, here)
     if len(ground.links):
         _try_links(graph, ground, search, node, here)
@@ -97,7 +99,7 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
 
 
 @kernel
-def _walk(
+def _relax(
     graph: Graph,
     ground: Ground,
     search: Search,
@@ -112,17 +114,17 @@ def _walk(
     cost += search.visits[parent].cost
     if len(ground.jams.delays):
         cost, state.work = cost + delay_along(ground.jams, here, there), state.work + 1
-        cost += _ABOUT_TURN if _turns_back(graph, search, parent, here, there) else 0.0
+        cost += _U_TURN_COST if _turns_back(graph, search, parent, here, there) else 0.0
         if not astar.improves(search, node, cost):
             return False
     if len(ground.obstacles.table):
         tolls, obstacle = tolls_along(ground, here, there, state.radius)
         if obstacle != NOBODY:
-            _meet(search, obstacle)
+            _note_obstacle(search, obstacle)
             cost += tolls * state.obstacle_cost
             if not astar.improves(search, node, cost):
                 return False
-    _reach(graph, ground, search, parent, NOBODY, node, there, cost)
+    _open_node(graph, ground, search, parent, NOBODY, node, there, cost)
     return True
 
 
@@ -132,11 +134,11 @@ def _turns_back(graph: Graph, search: Search, node: int, here: complex, there: c
     visit = search.visits[node]
     if not graph_ops.is_complete(graph) or visit.parent == NOBODY or visit.link != NOBODY:
         return False
-    return dot(here - locate(graph, search, visit.parent), there - here) < 0.0
+    return dot(here - position_of(graph, search, visit.parent), there - here) < 0.0
 
 
 @inline
-def _reach(
+def _open_node(
     graph: Graph,
     ground: Ground,
     search: Search,
@@ -147,12 +149,12 @@ def _reach(
     cost: float,
 ) -> None:
     search.visits[node].parent, search.visits[node].link = parent, link
-    ahead = 0.0 if node == graph.size + GOAL else _estimate(graph, ground, search, node, there)
-    astar.admit(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
+    ahead = 0.0 if node == graph.size + GOAL else _heuristic(graph, ground, search, node, there)
+    astar.push(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
 
 
 @inline
-def _estimate(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
+def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
     """The heuristic: the least that it can cost from `node`, at `point`, to a goal."""
     least = math.inf
     for index in range(search.state[0].goal_count):
@@ -176,16 +178,16 @@ def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
 def _steps_onto_graph(
     graph: Graph, ground: Ground, search: Search, node: int, here: complex
 ) -> int:
-    count: int = graph_ops.doorsteps(graph, ground, search, here, True)
+    count: int = graph_ops.entry_nodes(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
-        step.to = search.lookout.found[index]
+        step.to = search.scan.found[index]
         step.cost = price(ground.terrain, here, graph_ops.position(graph, step.to))
     if node - graph.size >= FIRST_DETOUR:
-        _meet(search, search.detour_owners[node - graph.size])
-    terms = search.lookout.terms[0]
-    search.state[0].work += terms.work
-    terms.work = 0
+        _note_obstacle(search, search.detour_owners[node - graph.size])
+    query = search.scan.query[0]
+    search.state[0].work += query.work
+    query.work = 0
     return count
 
 
@@ -220,7 +222,7 @@ def _try_line(
     if not sweep_is_clear(ground.walls, here, there, state.radius):
         return False
     cost = price(ground.terrain, here, there)
-    return astar.improves(search, node, spent + cost) and _walk(
+    return astar.improves(search, node, spent + cost) and _relax(
         graph, ground, search, parent, here, node, there, cost
     )
 
@@ -234,11 +236,11 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
             if astar.improves(search, landing, cost):
-                _reach(graph, ground, search, node, index, landing, there, cost)
+                _open_node(graph, ground, search, node, index, landing, there, cost)
 
 
 @kernel
-def _meet(search: Search, obstacle: int) -> None:
+def _note_obstacle(search: Search, obstacle: int) -> None:
     state = search.state[0]
     if search.obstacle_marks[obstacle] != state.mark:
         search.obstacle_marks[obstacle] = state.mark
@@ -260,36 +262,36 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
         for corner in range(obstacle.first, obstacle.last):
             first = FIRST_DETOUR + MAX_NODES_PER_CORNER * corner
             count = place_nodes(obstacles.edges[corner], state.radius, search.detours, first)
-            for loose in range(first, first + count):
-                detour = search.detours[loose]
+            for extra in range(first, first + count):
+                detour = search.detours[extra]
                 detour.at += obstacle.at
-                search.detour_owners[loose] = owner
-                if suits(detour, here, state.radius):
-                    _try_line(graph, ground, search, node, here, graph.size + loose, detour.at)
+                search.detour_owners[extra] = owner
+                if is_taut(detour, here, state.radius):
+                    _try_line(graph, ground, search, node, here, graph.size + extra, detour.at)
         state.work += 1
         done += 1
 
 
 @inline
-def _put(search: Search, slot: int, node: int, priority: float) -> None:
+def _set_slot(search: Search, slot: int, node: int, priority: float) -> None:
     search.heap[slot].node, search.heap[slot].priority = node, priority
     search.visits[node].slot = slot
 
 
 @inline
-def _promote(search: Search, slot: int, node: int, priority: float) -> None:
+def _sift_up(search: Search, slot: int, node: int, priority: float) -> None:
     """Give `node`, at `slot`, a priority no worse than before."""
     while slot > 0:
         above = search.heap[(slot - 1) >> 1]
         if above.priority <= priority:
             break
-        _put(search, slot, above.node, above.priority)
+        _set_slot(search, slot, above.node, above.priority)
         slot = (slot - 1) >> 1
-    _put(search, slot, node, priority)
+    _set_slot(search, slot, node, priority)
 
 
 @inline
-def pop(search: Search) -> int:
+def pop_best(search: Search) -> int:
     """Remove and close the most promising node."""
     heap, state = search.heap, search.state[0]
     best = heap[0].node
@@ -301,9 +303,9 @@ def pop(search: Search) -> int:
         child += child + 1 < size and heap[child + 1].priority < heap[child].priority
         if heap[child].priority >= priority:
             break
-        _put(search, slot, heap[child].node, heap[child].priority)
+        _set_slot(search, slot, heap[child].node, heap[child].priority)
         slot, child = child, 2 * child + 1
-    _put(search, slot, node, priority)
+    _set_slot(search, slot, node, priority)
     search.visits[best].slot = CLOSED
     return int(best)
 
@@ -318,11 +320,11 @@ def improves(search: Search, node: int, cost: float) -> bool:
 
 
 @inline
-def admit(search: Search, node: int, cost: float, priority: float) -> None:
+def push(search: Search, node: int, cost: float, priority: float) -> None:
     """Open `node`, or give it a better place if it is open already."""
     state, visit = search.state[0], search.visits[node]
     if visit.stamp != state.stamp:
         visit.stamp, visit.slot = state.stamp, state.heap_size
         state.heap_size += 1
     visit.cost = cost
-    _promote(search, visit.slot, node, priority)
+    _sift_up(search, visit.slot, node, priority)

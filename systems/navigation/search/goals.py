@@ -23,7 +23,7 @@ from footfall.systems.spatial.walls import (
 _FIRST_WINDOW = 2.0  # m round an unreachable goal in which to begin looking for a stand-in
 _TRIES_ALONG_A_WALL = 32
 _SLIDES = 3
-_WORTH_OF_A_VIEW = 15.0  # m further off that a stand-in may be, to have the goal in view
+_VIEW_BONUS = 15.0  # m further off that a stand-in may be, to have the goal in view
 _EYE_RADIUS = 1e-3  # m; a goal right on a wall's face is looked out from this far off it
 _RAYS = 128
 _NEXT_RAY = complex(0.9987954562051724, 0.049067674327418015)  # a turn by 1 / _RAYS of a circle
@@ -38,7 +38,7 @@ def choose_goals(
     state.goal_count = 0
     on_graph = _mark_reachable_areas(graph, ground, search)
     request.reason = Reason.GOAL_IN_WALL
-    _learn_goals(graph, ground, search, request, others)
+    _cache_other_goals(graph, ground, search, request, others)
     for index in range(-1, request.last_other - request.first_other):
         if index < 0:
             # A goal too near a wall to stand on is reached by standing as near as the body can.
@@ -53,24 +53,24 @@ def choose_goals(
 
 
 @inline
-def _learn_goals(
+def _cache_other_goals(
     graph: Graph, ground: Ground, search: Search, request: Record, others: Array
 ) -> None:
     """A crowd that is sent to a shape asks about the same few hundred points again and again."""
-    state, wishes = search.state[0], others[request.first_other : request.last_other]
-    if len(wishes) and (state.known_first, state.known_radius) != (
+    state, points = search.state[0], others[request.first_other : request.last_other]
+    if len(points) and (state.known_first, state.known_radius) != (
         request.first_other,
         state.radius,
     ):
         state.known_first, state.known_radius = request.first_other, state.radius
-        for index in range(len(wishes)):
+        for index in range(len(points)):
             known = search.known_goals[index]
-            known.at = step_out(ground.walls, wishes[index], state.radius, search.limits)
+            known.at = step_out(ground.walls, points[index], state.radius, search.limits)
             is_placed = known.at != NOWHERE
             is_placed = (
-                is_placed and graph_ops.doorsteps(graph, ground, search, known.at, False) > 0
+                is_placed and graph_ops.entry_nodes(graph, ground, search, known.at, False) > 0
             )
-            known.node = search.lookout.found[0] if is_placed else NOBODY
+            known.node = search.scan.found[0] if is_placed else NOBODY
 
 
 @kernel
@@ -78,9 +78,9 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
     """Mark the start's areas, and those that links lead to. False if it has no node in reach."""
     state, marks = search.state[0], search.area_marks
     state.mark += 1
-    count = graph_ops.doorsteps(graph, ground, search, state.start, False)
+    count = graph_ops.entry_nodes(graph, ground, search, state.start, False)
     for index in range(count):
-        marks[graph_ops.area_of(graph, search.lookout.found[index])] = state.mark
+        marks[graph_ops.area_of(graph, search.scan.found[index])] = state.mark
     spreading = True
     while spreading:
         spreading = False
@@ -97,9 +97,9 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
 def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> bool:
     """Add `point` to the goals if it is in a marked area, or in plain view of the start."""
     state, node = search.state[0], NOBODY
-    for index in range(graph_ops.doorsteps(graph, ground, search, point, False)):
-        if search.area_marks[graph_ops.area_of(graph, search.lookout.found[index])] == state.mark:
-            node = search.lookout.found[index]
+    for index in range(graph_ops.entry_nodes(graph, ground, search, point, False)):
+        if search.area_marks[graph_ops.area_of(graph, search.scan.found[index])] == state.mark:
+            node = search.scan.found[index]
     if node == NOBODY:
         if not line_is_clear(ground.walls, state.start, point, state.radius):
             return False
@@ -125,31 +125,33 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
     It is the nearest, unless that is behind a solid wall and another is parted from the goal only
     by see-through ones.
     """
-    state, wish = search.state[0], request.goal
-    best = _nearest_spot(graph, ground, search, wish, NOWHERE, state.start, request.slack)
-    is_near_enough = length(best - wish) <= request.slack
+    state, goal_point = search.state[0], request.goal
+    best = _nearest_spot(graph, ground, search, goal_point, NOWHERE, state.start, request.slack)
+    is_near_enough = length(best - goal_point) <= request.slack
     if is_near_enough and ground.has_glass:
-        best = _on_the_goals_side(graph, ground, search, request, best)
+        best = _prefer_spot_in_view(graph, ground, search, request, best)
     state.goal_count = 0
     if is_near_enough:
         _add_goal(graph, ground, search, best)
 
 
 @kernel
-def _on_the_goals_side(
+def _prefer_spot_in_view(
     graph: Graph, ground: Ground, search: Search, request: Record, nearest: complex
 ) -> complex:
-    state, wish = search.state[0], request.goal
-    eye = step_out(ground.opaque, wish, _EYE_RADIUS, search.limits)
+    state, goal_point = search.state[0], request.goal
+    eye = step_out(ground.opaque, goal_point, _EYE_RADIUS, search.limits)
     if eye == NOWHERE or _is_in_view(ground, eye, nearest):
         return nearest
     most = _depth_of_view(
-        ground, eye, min(length(nearest - wish) + _WORTH_OF_A_VIEW, request.slack)
+        ground, eye, min(length(nearest - goal_point) + _VIEW_BONUS, request.slack)
     )
-    first = state.start if _is_in_view(ground, eye, state.start) else wish + most + state.radius
-    spot = _nearest_spot(graph, ground, search, wish, eye, first, most)
+    first = (
+        state.start if _is_in_view(ground, eye, state.start) else goal_point + most + state.radius
+    )
+    spot = _nearest_spot(graph, ground, search, goal_point, eye, first, most)
     is_through_a_slit = sweep_is_clear(ground.walls, spot, eye, POINT_RADIUS / 2)
-    return nearest if is_through_a_slit or length(spot - wish) > most else spot
+    return nearest if is_through_a_slit or length(spot - goal_point) > most else spot
 
 
 @kernel
@@ -173,23 +175,25 @@ def _nearest_spot(
     graph: Graph,
     ground: Ground,
     search: Search,
-    wish: complex,
+    goal_point: complex,
     eye: complex,
     best: complex,
     most: float,
 ) -> complex:
-    """`best`, or a reachable spot nearer to `wish`, in view of `eye` unless that is NOWHERE.
+    """`best`, or a reachable spot nearer to `goal_point`, in view of `eye` unless that is NOWHERE.
 
     Such a spot is against a wall, so this tries the walls in ever wider windows, out to `most`.
     """
     walls, window = ground.walls, _FIRST_WINDOW
     while True:
-        margin = min(window, length(best - wish), most) + search.state[0].radius
-        for row in range(*rows_along(walls.frame, wish, wish, margin)):
-            for index in range(*entries_along(walls, row, wish, wish, margin)):
+        margin = min(window, length(best - goal_point), most) + search.state[0].radius
+        for row in range(*rows_along(walls.frame, goal_point, goal_point, margin)):
+            for index in range(*entries_along(walls, row, goal_point, goal_point, margin)):
                 if walls.entries[index].weight != 0.0:
-                    best = _try_wall(graph, ground, search, walls.entries[index], wish, eye, best)
-        if min(length(best - wish), most) <= window:
+                    best = _try_wall(
+                        graph, ground, search, walls.entries[index], goal_point, eye, best
+                    )
+        if min(length(best - goal_point), most) <= window:
             return best
         window *= 2.0
 
@@ -200,27 +204,27 @@ def _try_wall(
     ground: Ground,
     search: Search,
     wall: Record,
-    wish: complex,
+    goal_point: complex,
     eye: complex,
     best: complex,
 ) -> complex:
-    """`best`, or a reachable spot against `wall` that is nearer to `wish`.
+    """`best`, or a reachable spot against `wall` that is nearer to `goal_point`.
 
     It works both ways along the wall from the nearest point, which may be in a slit or beyond one.
     """
     state, along, extent = search.state[0], unit(wall.b - wall.a), length(wall.b - wall.a)
-    nearest = min(max(dot(wish - wall.a, along), 0.0), extent)
+    nearest = min(max(dot(goal_point - wall.a, along), 0.0), extent)
     stride = max(state.radius, extent / _TRIES_ALONG_A_WALL)
     for way in (stride, -stride):
         offset = nearest
         while -stride < offset < extent + stride:
             spot = wall.a + along * complex(min(max(offset, 0.0), extent), state.radius + TOLERANCE)
-            if length(spot - wish) >= length(best - wish) + stride + state.radius:
+            if length(spot - goal_point) >= length(best - goal_point) + stride + state.radius:
                 break
             state.work += 1
             state.goal_count = 0
-            spot = _nestle(ground, search, spot, wish, stride + state.radius)
-            if spot != NOWHERE and length(spot - wish) >= length(best - wish):
+            spot = _slide_towards(ground, search, spot, goal_point, stride + state.radius)
+            if spot != NOWHERE and length(spot - goal_point) >= length(best - goal_point):
                 break
             will_do = spot != NOWHERE and (eye == NOWHERE or _is_in_view(ground, eye, spot))
             if will_do and _add_goal(graph, ground, search, spot):
@@ -231,13 +235,15 @@ def _try_wall(
 
 
 @kernel
-def _nestle(ground: Ground, search: Search, spot: complex, wish: complex, reach: float) -> complex:
-    """Stand at `spot`, then slide as near to `wish` as the walls allow."""
+def _slide_towards(
+    ground: Ground, search: Search, spot: complex, goal_point: complex, reach: float
+) -> complex:
+    """Stand at `spot`, then slide as near to `goal_point` as the walls allow."""
     radius = search.state[0].radius
     spot = step_out(ground.walls, spot, radius, search.limits)
     for _ in range(_SLIDES if spot != NOWHERE else 0):
         count = wall_limits(ground.walls, spot, radius, reach, search.limits)
-        slide, fits = nearest_allowed(search.limits, count, wish - spot, reach)
+        slide, fits = nearest_allowed(search.limits, count, goal_point - spot, reach)
         spot += slide if fits else 0j
     return spot
 

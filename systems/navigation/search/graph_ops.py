@@ -5,9 +5,9 @@ import math
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import by_type, inline
 from footfall.systems.navigation.graphs.grid import grid_moves, landmarks
-from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, Grid, Ground, Network
-from footfall.systems.navigation.graphs.network.corners import suits_within
-from footfall.systems.navigation.graphs.network.visible_nodes import look, look_all_round
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph, Ground, Network
+from footfall.systems.navigation.graphs.network.corners import is_nearly_taut
+from footfall.systems.navigation.graphs.network.visible_nodes import aim_scan, scan_nodes
 from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.vectors import length
 
@@ -19,11 +19,11 @@ def _node_position(network: Network, node: int) -> complex:
     return at
 
 
-def _cell_position(grid: Grid, cell: int) -> complex:
+def _cell_position(grid: GridGraph, cell: int) -> complex:
     return grid_moves.cell_centre(grid, cell)
 
 
-position = by_type({Network: _node_position, Grid: _cell_position})
+position = by_type({Network: _node_position, GridGraph: _cell_position})
 
 
 @inline
@@ -38,7 +38,7 @@ def _by_straight_line(
 
 
 def _by_octile_or_landmarks(
-    grid: Grid, ground: Ground, cell: int, at: complex, goal: Record
+    grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record
 ) -> float:
     east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
     least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
@@ -48,7 +48,7 @@ def _by_octile_or_landmarks(
 
 
 # The least that a route over the graph's edges can cost, from a node to one goal.
-least_cost = by_type({Network: _by_straight_line, Grid: _by_octile_or_landmarks})
+least_cost = by_type({Network: _by_straight_line, GridGraph: _by_octile_or_landmarks})
 
 
 def _nodes_in_view(
@@ -58,23 +58,25 @@ def _nodes_in_view(
     if network.is_complete and not to_leave:
         # The nodes in view share an area, so one names it; but a body slimmer than the graph's
         # can also step into pockets of other areas.
-        look_all_round(search.lookout, at, max(radius, network.clearance), False, 1)
-        count = look(network, ground.walls, search.lookout)
+        aim_scan(search.scan, at, max(radius, network.clearance), False, 1)
+        count = scan_nodes(network, ground.walls, search.scan)
         if count or radius >= network.clearance:
             return count
-    look_all_round(search.lookout, at, radius, to_leave, NO_LIMIT)
-    return look(network, ground.walls, search.lookout)
+    aim_scan(search.scan, at, radius, to_leave, NO_LIMIT)
+    return scan_nodes(network, ground.walls, search.scan)
 
 
-def _cell_underfoot(grid: Grid, ground: Ground, search: Search, at: complex, to_leave: bool) -> int:
+def _nearest_cell(
+    grid: GridGraph, ground: Ground, search: Search, at: complex, to_leave: bool
+) -> int:
     cell = grid_moves.nearest_cell(grid, ground, at, search.state[0].radius)
-    search.lookout.found[0] = cell
+    search.scan.found[0] = cell
     return int(cell != NOBODY)
 
 
-# Fills `search.lookout.found` with nodes that a point can step to, and returns their number:
+# Fills `search.scan.found` with nodes that a point can step to, and returns their number:
 # those to set out by if `to_leave`, and otherwise enough to tell which areas it belongs to.
-doorsteps = by_type({Network: _nodes_in_view, Grid: _cell_underfoot})
+entry_nodes = by_type({Network: _nodes_in_view, GridGraph: _nearest_cell})
 
 
 def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> int:
@@ -86,7 +88,7 @@ def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> 
     return int(count)
 
 
-def _moves_from(grid: Grid, ground: Ground, search: Search, cell: int) -> int:
+def _moves_from(grid: GridGraph, ground: Ground, search: Search, cell: int) -> int:
     if len(grid.jumps) and len(ground.obstacles.table) == 0 == len(ground.jams.delays):
         goals = search.goals[: search.state[0].goal_count]
         return grid_moves.jump_steps(grid, cell, search.visits[cell].parent, goals, search.steps)
@@ -94,40 +96,40 @@ def _moves_from(grid: Grid, ground: Ground, search: Search, cell: int) -> int:
 
 
 # Fills `search.steps` with the edges that lead on from a node, and returns their number.
-steps_from = by_type({Network: _edges_from, Grid: _moves_from})
+steps_from = by_type({Network: _edges_from, GridGraph: _moves_from})
 
 
 def _is_taut_to(network: Network, node: int, goal: Record, radius: float) -> bool:
-    return suits_within(network.nodes[node], goal.at, radius, network.clearance - radius)
+    return is_nearly_taut(network.nodes[node], goal.at, radius, network.clearance - radius)
 
 
-def _is_goal_cell(grid: Grid, cell: int, goal: Record, radius: float) -> bool:
+def _is_goal_cell(grid: GridGraph, cell: int, goal: Record, radius: float) -> bool:
     return bool(cell == goal.node)
 
 
 # Whether a route might leave the graph at this node for the goal.
-may_finish_at = by_type({Network: _is_taut_to, Grid: _is_goal_cell})
+may_finish_at = by_type({Network: _is_taut_to, GridGraph: _is_goal_cell})
 
 
 def _no_cells(network: Network) -> float:
     return 0.0
 
 
-def _grid_cell(grid: Grid) -> float:
+def _grid_cell(grid: GridGraph) -> float:
     return grid.frame.cell
 
 
 # 0 for a network, whose routes run at any angle and need extra nodes to pass an obstacle.
-cell_size = by_type({Network: _no_cells, Grid: _grid_cell})
+cell_size = by_type({Network: _no_cells, GridGraph: _grid_cell})
 
 
 def _network_is_complete(network: Network) -> bool:
     return network.is_complete
 
 
-def _grid_is_complete(grid: Grid) -> bool:
+def _grid_is_complete(grid: GridGraph) -> bool:
     return False
 
 
 # Whether the straight line between any two points in view of each other is one of its edges.
-is_complete = by_type({Network: _network_is_complete, Grid: _grid_is_complete})
+is_complete = by_type({Network: _network_is_complete, GridGraph: _grid_is_complete})

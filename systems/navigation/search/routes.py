@@ -6,7 +6,7 @@ from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import graph_ops
-from footfall.systems.navigation.search.astar import locate
+from footfall.systems.navigation.search.astar import position_of
 from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.jams import Jams, delay_along
 from footfall.systems.spatial.obstacles import tolls_along
@@ -23,7 +23,7 @@ _COST_SLACK = 1.0 + 1e-9
 
 
 @inline
-def append(route: Array, count: int, at: complex, jump: bool) -> int:
+def _append(route: Array, count: int, at: complex, jump: bool) -> int:
     """Add a waypoint unless it repeats the last. Returns the new count, or NO_ROOM."""
     if count == NO_ROOM or count == len(route):
         return NO_ROOM
@@ -39,18 +39,18 @@ def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, r
     """Write the found route from its goal to its start. Returns its size, or NO_ROOM."""
     node, count, radius = graph.size + GOAL, 0, search.state[0].radius
     while node != NOBODY:
-        visit, here = search.visits[node], locate(graph, search, node)
-        count = append(route, count, here, False)
+        visit, here = search.visits[node], position_of(graph, search, node)
+        count = _append(route, count, here, False)
         if visit.link != NOBODY:
             link = ground.links[visit.link]
-            count = append(
+            count = _append(
                 route, count, step_out(ground.walls, link.end, radius, search.limits), True
             )
-            count = append(
+            count = _append(
                 route, count, step_out(ground.walls, link.start, radius, search.limits), False
             )
         elif every_cell and max(node, visit.parent) < graph.size:
-            there = locate(graph, search, visit.parent)
+            there = position_of(graph, search, visit.parent)
             count = _append_cells(route, count, here, there, graph_ops.cell_size(graph))
         node = visit.parent
     return count
@@ -62,7 +62,7 @@ def _append_cells(route: Array, count: int, a: complex, b: complex, cell: float)
     steps = round(max(abs(b.real - a.real), abs(b.imag - a.imag)) / cell)
     stride = complex((b.real - a.real) / steps, (b.imag - a.imag) / steps)
     for step in range(1, steps):
-        count = append(route, count, a + stride * step, False)
+        count = _append(route, count, a + stride * step, False)
     return count
 
 
@@ -130,7 +130,7 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
                 last.at, last.cost, last.shove = leg.at, planned, last.shove or leg.shove
                 continue
             state.work += 1
-            if _beats_the_bend(ground, anchor, last.at, leg.at, state.radius, planned):
+            if _can_skip_bend(ground, anchor, last.at, leg.at, state.radius, planned):
                 last.at, last.cost, last.shove = (
                     leg.at,
                     price(ground.terrain, anchor, leg.at),
@@ -143,7 +143,7 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
 
 
 @inline
-def _beats_the_bend(
+def _can_skip_bend(
     ground: Ground, a: complex, bend: complex, b: complex, radius: float, planned: float
 ) -> bool:
     """Among jams, a route may have gone round a wall on purpose. Other bends go."""
@@ -181,7 +181,7 @@ def pin_ends(request: Record, route: Array) -> int:
 
 
 @kernel
-def sum_up(jams: Jams, request: Record, route: Array) -> bool:
+def fill_totals(jams: Jams, request: Record, route: Array) -> bool:
     """Fill in distances and totals. Returns whether the route goes through an obstacle."""
     request.length, request.cost, shoves = 0.0, 0.0, False
     for index in range(len(route) - 1, -1, -1):

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, Ints, SmallInts, record
-from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground, Traveller
+from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, GridGraph, Ground, Traveller
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
-from footfall.systems.navigation.graphs.network.visible_nodes import Lookout, new_lookout
+from footfall.systems.navigation.graphs.network.visible_nodes import NodeScan, new_scan
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 
@@ -32,7 +32,7 @@ class Answer(IntEnum):
     EXHAUSTED = 5  # unreachable, after a search
 
 
-class Phase(IntEnum):
+class SearchPhase(IntEnum):
     IDLE = 0
     SEARCHING = 1
     FOUND = 2  # the route has yet to be written out
@@ -48,7 +48,7 @@ REQUEST = record(
     last_other=np.int32,
     smooth=np.bool_,
     avoids_jams=np.bool_,  # its ground has jams
-    guide=np.int32,  # counting from 1, the guide to its goals; 0 for none
+    flow_field=np.int32,  # counting from 1, the guide to its goals; 0 for none
     work=np.int64,  # what `state.work` had come to when it was answered
     # The rest is the reply.
     end=POINT,
@@ -67,10 +67,10 @@ VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, s
 CLOSED = -1  # in place of a slot in the heap
 HEAP_ITEM = record(priority=np.float64, node=np.int32)
 TARGET = record(at=POINT, anchor=POINT, node=np.int32)  # on a grid, the anchor is its cell's centre
-# How a guide says to go on from a node. With no `onward`, a goal is in view.
-SIGNPOST = record(cost=np.float64, onward=np.int32, link=np.int32)
+# How a guide says to go on from a node. With no `next_node`, a goal is in view.
+FLOW_NODE = record(cost=np.float64, next_node=np.int32, link=np.int32)
 LARGE_GRAPH = 1_000_000  # nodes; beyond it there is memory for one search, and no guides
-NO_GUIDES = np.zeros((0, 0), SIGNPOST)
+NO_FLOW_FIELDS = np.zeros((0, 0), FLOW_NODE)
 
 STATE = record(
     start=POINT,
@@ -100,7 +100,7 @@ class Search(NamedTuple):
     heap: Annotated[Array, HEAP_ITEM]
     goals: Annotated[Array, TARGET]
     known_goals: Annotated[Array, TARGET]  # where the last request's other goals turned out to be
-    guides: Annotated[Array, SIGNPOST, 2]  # [guide, node]
+    flow_fields: Annotated[Array, FLOW_NODE, 2]  # [guide, node]
     steps: Annotated[Array, EDGE]  # the ways on from the node being expanded
     detours: Annotated[Array, NODE]  # nodes round obstacles, placed when first needed
     detour_owners: SmallInts
@@ -108,10 +108,10 @@ class Search(NamedTuple):
     obstacle_marks: Ints
     area_marks: Ints
     limits: Annotated[Array, LIMIT]
-    lookout: Lookout
+    scan: NodeScan
 
 
-def loose_count(ground: Ground) -> int:
+def extra_node_count(ground: Ground) -> int:
     return FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
 
 
@@ -125,7 +125,7 @@ def new_search(weight: float, obstacle_cost: float) -> Search:
         heap=np.zeros(0, HEAP_ITEM),
         goals=np.zeros(MAX_GOALS, TARGET),
         known_goals=np.zeros(MAX_GOALS, TARGET),
-        guides=NO_GUIDES,
+        flow_fields=NO_FLOW_FIELDS,
         steps=np.zeros(0, EDGE),
         detours=np.zeros(0, NODE),
         detour_owners=np.zeros(0, np.int32),
@@ -133,7 +133,7 @@ def new_search(weight: float, obstacle_cost: float) -> Search:
         obstacle_marks=np.zeros(0, np.int64),
         area_marks=np.zeros(0, np.int64),
         limits=new_limits(),
-        lookout=new_lookout(0),
+        scan=new_scan(0),
     )
 
 
@@ -142,18 +142,21 @@ def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True
 
     Pages that a search never touches take no memory.
     """
-    loose = loose_count(ground)
-    nodes, in_view = (graph.size + loose) * may_search, 1 if isinstance(graph, Grid) else graph.size
+    extra = extra_node_count(ground)
+    nodes, in_view = (
+        (graph.size + extra) * may_search,
+        1 if isinstance(graph, GridGraph) else graph.size,
+    )
     return search._replace(
         visits=_with_room(search.visits, nodes),
         heap=_with_room(search.heap, nodes),
         steps=_with_room(search.steps, _MOST_EDGES_TO_A_NODE * in_view + _SPARE_STEPS),
-        detours=_with_room(search.detours, loose),
-        detour_owners=_with_room(search.detour_owners, loose),
-        met=_with_room(search.met, loose),
-        obstacle_marks=_with_room(search.obstacle_marks, loose),
+        detours=_with_room(search.detours, extra),
+        detour_owners=_with_room(search.detour_owners, extra),
+        met=_with_room(search.met, extra),
+        obstacle_marks=_with_room(search.obstacle_marks, extra),
         area_marks=_with_room(search.area_marks, len(graph.area)),
-        lookout=search.lookout._replace(found=_with_room(search.lookout.found, in_view)),
+        scan=search.scan._replace(found=_with_room(search.scan.found, in_view)),
     )
 
 
@@ -171,7 +174,7 @@ class Job(NamedTuple):
     other_goals: Array
     key: GraphKey
     traveller: Traveller
-    edition: GraphVersion
+    version: GraphVersion
     graph: Graph
     ground: Ground
-    guides: Array = NO_GUIDES
+    flow_fields: Array = NO_FLOW_FIELDS

@@ -11,7 +11,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.graphs.model import Grid, Ground
+from footfall.systems.navigation.graphs.model import GridGraph, Ground
 from footfall.systems.spatial.cell_grid import centre_of, column_of, row_of
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import square
@@ -24,23 +24,23 @@ _NORTH = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 _LENGTH = np.sqrt(_EAST**2 + _NORTH**2)
 _DIRECTION = np.array([5, 6, 7, 4, 0, 0, 3, 2, 1])  # by 3 * (north + 1) + (east + 1)
 _LONGEST_JUMP = 32767  # cells; what the table's 16 bits hold
-_DOORSTEP_CELLS = 3  # how far a point looks for a cell that it can step to
+_ENTRY_CELLS = 3  # how far a point looks for a cell that it can step to
 
 
 @inline
-def _row_and_column(grid: Grid, cell: int) -> tuple[int, int]:
+def _row_and_column(grid: GridGraph, cell: int) -> tuple[int, int]:
     row = int((cell + 0.5) / grid.frame.columns)  # quicker than integer division
     return row, cell - row * grid.frame.columns
 
 
 @inline
-def cell_centre(grid: Grid, cell: int) -> complex:
+def cell_centre(grid: GridGraph, cell: int) -> complex:
     row, column = _row_and_column(grid, cell)
     return centre_of(grid.frame, column, row)
 
 
 @kernel
-def nearest_cell(grid: Grid, ground: Ground, point: complex, radius: float) -> int:
+def nearest_cell(grid: GridGraph, ground: Ground, point: complex, radius: float) -> int:
     """The nearest free cell that a disc at `point` can step to, or NOBODY.
 
     One that it cannot reach without running into an obstacle is a last resort.
@@ -48,8 +48,8 @@ def nearest_cell(grid: Grid, ground: Ground, point: complex, radius: float) -> i
     frame = grid.frame
     column, row = column_of(frame, point.real), row_of(frame, point.imag)
     best, best_distance = NOBODY, math.inf
-    last_resort = (4.0 * _DOORSTEP_CELLS * frame.cell) ** 2
-    for ring in range(_DOORSTEP_CELLS + 1):
+    last_resort = (4.0 * _ENTRY_CELLS * frame.cell) ** 2
+    for ring in range(_ENTRY_CELLS + 1):
         for y in range(max(row - ring, 0), min(row + ring + 1, frame.rows)):
             for x in range(max(column - ring, 0), min(column + ring + 1, frame.columns)):
                 centre, cell = centre_of(frame, x, y), y * frame.columns + x
@@ -70,7 +70,7 @@ def _can_step(free: Array, cell: int, east: int, north: int) -> bool:
 
 
 @inline
-def single_steps(grid: Grid, cell: int, steps: Array) -> int:
+def single_steps(grid: GridGraph, cell: int, steps: Array) -> int:
     count = 0
     for direction in range(DIRECTIONS):
         east, north = _EAST[direction], _NORTH[direction] * grid.frame.columns
@@ -89,7 +89,7 @@ def _sign(value: int) -> int:
 
 
 @inline
-def jump_steps(grid: Grid, cell: int, parent: int, goals: Array, steps: Array) -> int:
+def jump_steps(grid: GridGraph, cell: int, parent: int, goals: Array, steps: Array) -> int:
     """Jumps onward from `cell`: every way from the first cell, and otherwise only ahead."""
     first, last, count = 0, DIRECTIONS, 0
     row, column = _row_and_column(grid, cell)
@@ -114,7 +114,7 @@ def jump_steps(grid: Grid, cell: int, parent: int, goals: Array, steps: Array) -
 
 @inline
 def _add_jump(
-    grid: Grid, cell: int, direction: int, distance: int, steps: Array, count: int
+    grid: GridGraph, cell: int, direction: int, distance: int, steps: Array, count: int
 ) -> int:
     """Written either way and counted only if it goes anywhere, which spares a hard branch."""
     steps[count].to = cell + distance * (_EAST[direction] + _NORTH[direction] * grid.frame.columns)

@@ -14,8 +14,14 @@ from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.grid import landmarks
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
-from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
-from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps, spans
+from footfall.systems.navigation.graphs.model import (
+    LANDMARKS,
+    BuiltGraph,
+    GridGraph,
+    Ground,
+    bare_ground,
+)
+from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
@@ -34,7 +40,7 @@ _CELLS_AT_RADIUS_0 = 512 * 512
 _JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expansion
 _JUMPS_PER_STEP = 1 << 14
 _CELLS_PER_BAND = 1 << 15
-_DRAWN_PER_WORK_UNIT = 24  # cells
+_RASTERISED_PER_WORK_UNIT = 24  # cells
 _PRICED_PER_WORK_UNIT = 64  # cells
 _COPIED_PER_WORK_UNIT = 128  # cells
 _WORK_PER_BAND = 60
@@ -106,7 +112,7 @@ def grid_recipe(space: Space, radius: float, link_ends: Array, cell: float | Non
     for number, door in enumerate(space.layout.doors.values()):
         rows, columns = _cells_near(frame, door.shape.bounds, radius)
         edges = door_edges.compress(door_edges["owner"] == number)
-        row, column = np.nonzero(~_drawn(frame, rows, columns, edges, radius, 1.0))
+        row, column = np.nonzero(~_free_cells(frame, rows, columns, edges, radius, 1.0))
         door_cells.append((rows.start + row) * frame.columns + columns.start + column)
     under_doors = np.unique(np.concatenate([_NO_CELLS, *door_cells]))
     return GridRecipe(space, radius, frame, link_ends, door_cells, under_doors)
@@ -120,57 +126,57 @@ class _Band(NamedTuple):
     gated: Array  # the free cells that a door can block
 
 
-class GridChart(Chart):
+class BuiltGrid(BuiltGraph):
     """Cells are drawn and labelled a band at a time, and a change redraws only its own bands.
 
     Ground is labelled with every door shut, and each cell that a door can block gets a label of
     its own, so a door only has to merge labels.
     """
 
-    graph: Grid
+    graph: GridGraph
     _when_open: Array
     _bands: list[_Band]
     _gates: tuple[Array, Array]  # neighbouring cells, of which a door can block the first
     _when_shut: Array  # the areas, by patch
-    _jumps: Chore[Array]
-    _landmarks: Chore[Array]
-    _tabled: dict[tuple[bool, ...], Grid]  # by which tables it has
+    _jumps: SlicedTask[Array]
+    _landmarks: SlicedTask[Array]
+    _by_tables: dict[tuple[bool, ...], GridGraph]  # by which tables it has
 
     def __init__(self, recipe: GridRecipe, territory: ProfileGeometry, doors: Doors) -> None:
         super().__init__(territory, doors)
         self._recipe = recipe
 
-    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, territory, doors).draw(self)
+    def repaired(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
+        return type(self)(self._recipe, territory, doors).build(self)
 
     def with_doors(self, doors: Doors) -> Self:
-        twin = copy.copy(self)
-        twin.doors = doors
-        twin._switch(self._when_open if all(doors) else self._when_open.copy())
-        return twin
+        other = copy.copy(self)
+        other.doors = doors
+        other._apply_doors(self._when_open if all(doors) else self._when_open.copy())
+        return other
 
     @property
-    def tables(self) -> Sequence[Chore[Array]]:
+    def tables(self) -> Sequence[SlicedTask[Array]]:
         return self._jumps, self._landmarks
 
-    def with_tables(self, paid: Sequence[int]) -> Grid:
-        are_ready = paid[0] == IN_FULL, paid[1] == IN_FULL
-        if (graph := self._tabled.get(are_ready)) is None:
-            jumps = self._jumps.result_for(IN_FULL) if are_ready[0] else None
-            costs = self._landmarks.result_for(IN_FULL) if are_ready[1] else None
-            graph = self._tabled[are_ready] = self.graph._replace(
+    def with_tables(self, work_done: Sequence[int]) -> GridGraph:
+        are_ready = work_done[0] == FINISHED, work_done[1] == FINISHED
+        if (graph := self._by_tables.get(are_ready)) is None:
+            jumps = self._jumps.result_for(FINISHED) if are_ready[0] else None
+            costs = self._landmarks.result_for(FINISHED) if are_ready[1] else None
+            graph = self._by_tables[are_ready] = self.graph._replace(
                 jumps=_NO_JUMPS if jumps is None else jumps,
                 landmarks=_NO_LANDMARKS if costs is None else costs,
             )
         return graph
 
-    def draw(self, old: Self | None = None) -> Steps[Self]:
+    def build(self, old: Self | None = None) -> Steps[Self]:
         """Make the graph, taking from `old` whatever still holds."""
         frame, cost = self._recipe.frame, (yield from self._price_cells(old))
         size, none = frame.rows * frame.columns, np.zeros((0, 2), np.int32)
         self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
         free = self._when_open if all(self.doors) else np.zeros(size, np.bool_)
-        self.graph = Grid(size, frame, free, cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none)
+        self.graph = GridGraph(size, frame, free, cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none)
         seams = yield from self._fill_bands(old)
         gated = np.concatenate([band.gated for band in self._bands])
         yield len(gated) + len(self._bands)
@@ -179,10 +185,10 @@ class GridChart(Chart):
         last = self._bands[-1]
         self._when_shut = np.arange(last.first + last.plain + len(last.gated), dtype=np.int32)
         merge_labels(self._when_shut, *np.concatenate(seams, axis=1))
-        self._switch(free)
+        self._apply_doors(free)
         # With every door open, the table is a true lower bound however they stand.
         when_open = self.graph._replace(free=self._when_open, area=self._areas(self._when_open))
-        self._landmarks = Chore(partial(_landmark_table, when_open))
+        self._landmarks = SlicedTask(partial(_landmark_table, when_open))
         return self
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
@@ -192,7 +198,7 @@ class GridChart(Chart):
         if not len(tariff.borders):
             return np.zeros(0)
         yield frame.rows * frame.columns // _PRICED_PER_WORK_UNIT
-        cost = _windings(frame, tariff.borders).reshape(-1)
+        cost = _winding_numbers(frame, tariff.borders).reshape(-1)
         cost += 1
         return cost
 
@@ -206,7 +212,7 @@ class GridChart(Chart):
         for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
             cells = slice(rows.start * frame.columns, rows.stop * frame.columns)
             if old is None or is_changed[rows].any():
-                band = yield from self._draw_band(rows, cells)
+                band = yield from self._build_band(rows, cells)
                 patches = graph.patch[cells]
             else:
                 yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
@@ -220,7 +226,7 @@ class GridChart(Chart):
                 seams.append(self._seam(cells.start))
         return seams
 
-    def _draw_band(self, rows: slice, cells: slice) -> Steps[_Band]:
+    def _build_band(self, rows: slice, cells: slice) -> Steps[_Band]:
         """Its patches are numbered from 0."""
         recipe, frame, segments = self._recipe, self._recipe.frame, self.territory.segments
         inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
@@ -229,9 +235,9 @@ class GridChart(Chart):
         a, b = segments["a"].imag, segments["b"].imag
         is_near = (np.maximum(a, b) >= bottom) & (np.minimum(a, b) <= top)
         near = segments.compress(is_near & (segments["owner"] == NOBODY))
-        yield (cells.stop - cells.start) // _DRAWN_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
-        drawn = _drawn(frame, inner, slice(1, frame.columns - 1), near, recipe.radius, 0.0)
-        self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = drawn
+        yield (cells.stop - cells.start) // _RASTERISED_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
+        is_free = _free_cells(frame, inner, slice(1, frame.columns - 1), near, recipe.radius, 0.0)
+        self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = is_free
         gated = recipe.under_doors[
             slice(*recipe.under_doors.searchsorted([cells.start, cells.stop]))
         ]
@@ -253,7 +259,7 @@ class GridChart(Chart):
         meet &= (rows[1] != NOBODY) & (rows[1] < above.first + above.plain)
         return rows.take(1 + np.flatnonzero(meet[1:] & ~meet[:-1]), axis=1)
 
-    def _switch(self, free: Array) -> None:
+    def _apply_doors(self, free: Array) -> None:
         """Shut the doors on `free`, and bring all that hangs on them into line."""
         recipe = self._recipe
         for cells, is_open in zip(recipe.door_cells, self.doors, strict=True):
@@ -264,8 +270,8 @@ class GridChart(Chart):
         if len(links):
             walls = self.territory.solid.given(self.doors)
             ends = recipe.space.depenetrate(recipe.link_ends, recipe.radius, walls)
-            _attach(self.graph, bare_ground(walls), ends, recipe.radius)
-        self._jumps, self._tabled = Chore(partial(_jump_table, self.graph)), {}
+            _attach_links(self.graph, bare_ground(walls), ends, recipe.radius)
+        self._jumps, self._by_tables = SlicedTask(partial(_jump_table, self.graph)), {}
 
     def _areas(self, free: Array) -> Array:
         area, passable = self._when_shut.copy(), free[self._gates[0]] & free[self._gates[1]]
@@ -273,7 +279,7 @@ class GridChart(Chart):
         return area
 
 
-def _jump_table(grid: Grid) -> Steps[Array]:
+def _jump_table(grid: GridGraph) -> Steps[Array]:
     """Jumps skip cells, so they suit only ground where one cell is as good as another."""
     if len(grid.cost) or len(grid.link_nodes):
         return _NO_JUMPS
@@ -285,10 +291,10 @@ def _jump_table(grid: Grid) -> Steps[Array]:
     return jumps
 
 
-def _landmark_table(grid: Grid) -> Steps[Array]:
+def _landmark_table(grid: GridGraph) -> Steps[Array]:
     if len(grid.link_nodes) or grid.size > landmarks.MAX_CELLS:  # links undercut it
         return _NO_LANDMARKS
-    return (yield from landmarks.survey(grid))
+    return (yield from landmarks.landmark_costs(grid))
 
 
 def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]:
@@ -299,7 +305,7 @@ def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]
     return slice(*rows), slice(*columns)
 
 
-def _drawn(
+def _free_cells(
     frame: CellGrid, rows: slice, columns: slice, segments: Array, radius: float, winding: float
 ) -> Array:
     """Which cells of a window are free. `winding` is that of the ground under the segments."""
@@ -308,7 +314,7 @@ def _drawn(
         return np.zeros((max(height, 0), max(width, 0)), np.bool_)
     origin = frame.origin + complex(columns.start, rows.start) * frame.cell
     window = frame._replace(origin=origin, columns=width, rows=height)
-    free = _windings(window, segments) > 0.5 - winding
+    free = _winding_numbers(window, segments) > 0.5 - winding
     block_cells(window, segments, radius, free)
     return free
 
@@ -319,14 +325,14 @@ def _renumber(patches: Array, shift: int, out: Array) -> None:
         np.add(out, shift, out=out, where=out != NOBODY)
 
 
-def _windings(frame: CellGrid, segments: Array) -> Array:
+def _winding_numbers(frame: CellGrid, segments: Array) -> Array:
     steps = np.zeros((frame.rows, frame.columns))
     add_windings(frame, segments, steps)
     return np.cumsum(steps, axis=1, out=steps)
 
 
 @entry
-def _attach(grid: Grid, ground: Ground, ends: Points, radius: float) -> None:
+def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) -> None:
     for index in range(len(ends)):
         grid.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):

@@ -12,7 +12,7 @@ import numpy as np
 from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, single_steps
-from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, Grid
+from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, GridGraph
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
@@ -25,7 +25,7 @@ _ROUNDING = 1e-9  # m; the same steps in another order are no improvement
 _QUEUE = record(head=np.int64, size=np.int64, visits=np.int64)
 
 
-def survey(grid: Grid) -> Steps[Array]:
+def landmark_costs(grid: GridGraph) -> Steps[Array]:
     """The table. Each landmark is the cell farthest from those before."""
     table, costs, nearest = np.zeros((grid.size, LANDMARKS)), *np.empty((2, grid.size))
     ring, is_queued = np.zeros(1 << grid.size.bit_length(), np.int32), np.zeros(grid.size, np.bool_)
@@ -55,7 +55,7 @@ def survey(grid: Grid) -> Steps[Array]:
     return table
 
 
-def _cell_in_largest_area(grid: Grid) -> Steps[int]:
+def _cell_in_largest_area(grid: GridGraph) -> Steps[int]:
     sizes, samples = np.zeros(len(grid.area), np.int64), np.full(len(grid.area), NOBODY)
     for span in reversed(spans(grid.size, _COPIES_PER_STEP)):
         yield (span.stop - span.start) // _COPIES_PER_WORK_UNIT
@@ -70,7 +70,7 @@ def _cell_in_largest_area(grid: Grid) -> Steps[int]:
 
 @entry
 def _flood(
-    grid: Grid,
+    grid: GridGraph,
     costs: Floats,
     is_queued: Flags,
     ring: SmallInts,

@@ -39,11 +39,11 @@ _ANGLE_SLACK = 1e-6  # keeps an edge that runs exactly along a wall on the right
 def corner_nodes(segments: Array, radius: float) -> Array:
     """The nodes round every convex corner. Other walls may leave no room for some of them."""
     nodes = np.empty(MAX_NODES_PER_CORNER * len(segments), NODE)
-    return nodes[: _place_all(segments, radius, nodes)]
+    return nodes[: _place_all_nodes(segments, radius, nodes)]
 
 
 @entry
-def _place_all(
+def _place_all_nodes(
     segments: Annotated[Array, SEGMENT], radius: float, nodes: Annotated[Array, NODE]
 ) -> int:
     count = 0
@@ -72,7 +72,7 @@ def place_nodes(segment: Record, radius: float, nodes: Array, first: int) -> int
 
 
 @inline
-def suits(node: Record, other: complex, radius: float) -> bool:
+def is_taut(node: Record, other: complex, radius: float) -> bool:
     """Whether a shortest route could run between `node` and the point `other`."""
     offset = other - node.at
     outward, extent = dot(offset, node.normal), square(offset)
@@ -82,9 +82,9 @@ def suits(node: Record, other: complex, radius: float) -> bool:
 
 
 @inline
-def suits_within(node: Record, other: complex, radius: float, spare: float) -> bool:
-    """As `suits`, for a body that may stand `spare` metres nearer to a wall than the nodes do."""
-    if suits(node, other, radius):
+def is_nearly_taut(node: Record, other: complex, radius: float, spare: float) -> bool:
+    """As `is_taut`, for a body that may stand `spare` metres nearer to a wall than the nodes do."""
+    if is_taut(node, other, radius):
         return True
     offset = other - node.at
     return bool(

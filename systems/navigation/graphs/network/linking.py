@@ -9,10 +9,10 @@ from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network
 from footfall.systems.navigation.graphs.network.visible_nodes import (
     QUARTERS,
-    Lookout,
-    look,
-    look_all_round,
+    NodeScan,
+    aim_scan,
     may_have_seen,
+    scan_nodes,
 )
 from footfall.systems.navigation.graphs.union_find import unite
 from footfall.systems.spatial.hashing import SpatialHash
@@ -26,12 +26,12 @@ PAIR = record(
     v=np.int32,
     cost=np.float64,
     gated=np.bool_,  # some door, when shut, blocks it
-    is_echo=np.bool_,  # v is the lower and sees u too, so that pair makes the edge
+    is_duplicate=np.bool_,  # v is the lower and sees u too, so that pair makes the edge
 )
 
 _SCANS_PER_WORK_UNIT = 10
 _WORK_PER_SWEEP = 2
-_WORK_PER_LOOK = 4
+_WORK_PER_SCAN = 4
 
 # How `join_nodes` looks from each node.
 TAUT, TAUT_UPWARD, ANY = 0, 1, 2
@@ -41,10 +41,10 @@ TAUT, TAUT_UPWARD, ANY = 0, 1, 2
 def join_nodes(
     network: Network,
     walls: SpatialHash,
-    lookout: Lookout,
+    scan: NodeScan,
     sources: Ints,
     radius: float,
-    manner: int,
+    mode: int,
     pairs: Annotated[Array, PAIR],
     depths: Annotated[Array, np.float64, 2],
     budget: int,
@@ -53,28 +53,28 @@ def join_nodes(
 
     Returns sources done, pairs written and work done.
     """
-    count, work, terms = 0, 0, lookout.terms[0]
+    count, work, query = 0, 0, scan.query[0]
     for done in range(len(sources)):
         source = sources[done]
-        look_all_round(lookout, network.nodes[source].at, radius, manner != ANY, NO_LIMIT)
-        if manner != ANY:
-            lookout.eye[0] = network.nodes[source]
-        if manner == TAUT_UPWARD:
-            terms.above = source
-        terms.work = terms.scanned = 0
+        aim_scan(scan, network.nodes[source].at, radius, mode != ANY, NO_LIMIT)
+        if mode != ANY:
+            scan.eye[0] = network.nodes[source]
+        if mode == TAUT_UPWARD:
+            query.above = source
+        query.work = query.scanned = 0
         if work >= budget:
             return done, count, work
-        seen = look(network, walls, lookout)
+        seen = scan_nodes(network, walls, scan)
         if count + seen > len(pairs):
             return done, count, work
         work += (
-            _WORK_PER_LOOK + _WORK_PER_SWEEP * terms.work + terms.scanned // _SCANS_PER_WORK_UNIT
+            _WORK_PER_SCAN + _WORK_PER_SWEEP * query.work + query.scanned // _SCANS_PER_WORK_UNIT
         )
         for quarter in range(QUARTERS):
-            depths[done, quarter] = lookout.depths[quarter]
+            depths[done, quarter] = scan.depths[quarter]
         for index in range(seen):
-            other = lookout.found[index]
-            if other != source and (manner != ANY or network.patch[other] != network.patch[source]):
+            other = scan.found[index]
+            if other != source and (mode != ANY or network.patch[other] != network.patch[source]):
                 pairs[count].u, pairs[count].v = source, other
                 count += 1
     return len(sources), count, work
@@ -107,7 +107,7 @@ def check_pairs(
 
 
 @entry
-def mark_onlookers(
+def mark_stale_nodes(
     nodes: Annotated[Array, NODE],
     depths: Annotated[Array, np.float64, 2],
     centre: complex,
@@ -120,7 +120,7 @@ def mark_onlookers(
 
 
 @entry
-def carry_pairs(
+def merge_pairs(
     old: Annotated[Array, PAIR],
     is_stale: Flags,
     numbers: SmallInts,
@@ -147,7 +147,7 @@ def carry_pairs(
 @entry
 def count_edges(
     pairs: Annotated[Array, PAIR],
-    everyone: Annotated[Array, PAIR],
+    all_pairs: Annotated[Array, PAIR],
     first_pair: Ints,
     is_stale: Flags,
     degrees: SmallInts,
@@ -155,17 +155,17 @@ def count_edges(
 ) -> None:
     """Count each node's edges, and unite the patches that no door can part.
 
-    `everyone[first_pair[node]:first_pair[node + 1]]` are a node's own pairs.
+    `all_pairs[first_pair[node]:first_pair[node + 1]]` are a node's own pairs.
     """
     for index in range(len(pairs)):
         pair = pairs[index]
         if pair.v < pair.u and (is_stale[pair.u] or is_stale[pair.v]):
-            pair.is_echo = False
+            pair.is_duplicate = False
             for other in range(first_pair[pair.v], first_pair[pair.v + 1]):
-                if everyone[other].v == pair.u:
-                    pair.is_echo = True
+                if all_pairs[other].v == pair.u:
+                    pair.is_duplicate = True
                     break
-        if not pair.is_echo:
+        if not pair.is_duplicate:
             degrees[pair.u] += 1
             degrees[pair.v] += 1
             if not pair.gated and patch[pair.u] != patch[pair.v]:
@@ -180,7 +180,7 @@ def lay_out_edges(
     numbered on from `gate_count`."""
     for index in range(len(pairs)):
         pair = pairs[index]
-        if pair.is_echo:
+        if pair.is_duplicate:
             continue
         gate_count += pair.gated
         for way in range(2):

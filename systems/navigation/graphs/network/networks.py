@@ -12,16 +12,16 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, as_pairs, joined
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
-from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Chart, Network
+from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, BuiltGraph, Network
 from footfall.systems.navigation.graphs.network import linking
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.node_sources import (
     EVERYWHERE,
     NodeSource,
-    along_terrain,
-    hubs,
+    hub_nodes,
+    terrain_border_nodes,
 )
-from footfall.systems.navigation.graphs.network.visible_nodes import QUARTERS, new_lookout
+from footfall.systems.navigation.graphs.network.visible_nodes import QUARTERS, new_scan
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
@@ -69,7 +69,7 @@ _BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a se
 _BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
 _STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
-_WAYS_OUT = {
+_ADVICE = {
     "auto": "use fewer walls or simpler outlines, fewer body sizes, or graph 'grid'",
     "quadtree": "use a larger cell, or graph 'auto'",
     "waypoints": "use fewer waypoints, or graph 'auto'",
@@ -77,7 +77,7 @@ _WAYS_OUT = {
 }
 
 
-class ScriptCall(NamedTuple):
+class NetworkRecipe(NamedTuple):
     """What all the charts for one size of body share."""
 
     space: Space  # only for what never changes
@@ -90,7 +90,7 @@ class ScriptCall(NamedTuple):
         return self.source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
 
 
-class NetworkChart(Chart):
+class BuiltNetwork(BuiltGraph):
     """Edges are found with every door open. Those that a door can block are gates."""
 
     graph: Network
@@ -101,26 +101,26 @@ class NetworkChart(Chart):
     _link_hubs: Array
     _border_nodes: Array
 
-    def __init__(self, recipe: ScriptCall, territory: ProfileGeometry, doors: Doors) -> None:
+    def __init__(self, recipe: NetworkRecipe, territory: ProfileGeometry, doors: Doors) -> None:
         super().__init__(territory, doors)
         self._recipe, self._radius = recipe, recipe.source.radius
 
-    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, territory, doors).draw(self)
+    def repaired(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
+        return type(self)(self._recipe, territory, doors).build(self)
 
     def with_doors(self, doors: Doors) -> Self:
-        twin, shut = copy.copy(self), self.graph.shut.copy()
-        twin.doors, twin.graph = doors, self.graph._replace(shut=shut)
+        other, shut = copy.copy(self), self.graph.shut.copy()
+        other.doors, other.graph = doors, self.graph._replace(shut=shut)
         walls, nodes = self.territory.solid.given(doors), self.graph.nodes
         every_door = self.territory.layout.doors.values()
         for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
             if was_open != is_open:
                 disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
                 linking.check_pairs(walls, nodes, self._gates, self._radius, *disc, shut[1:])
-        twin._label_areas()
-        return twin
+        other._label_areas()
+        return other
 
-    def draw(self, old: Self | None = None) -> Steps[Self]:
+    def build(self, old: Self | None = None) -> Steps[Self]:
         """Make the graph, taking from `old` whatever still holds."""
         if old is not None and old.territory.plan.frame != self.territory.plan.frame:
             old = None  # looks go by the frame's cells
@@ -129,25 +129,27 @@ class NetworkChart(Chart):
         if old is not None and has_same_costs:
             self._border_nodes = old._border_nodes
         else:
-            self._border_nodes = along_terrain(tariff)
+            self._border_nodes = terrain_border_nodes(tariff)
             yield len(self._border_nodes)
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
         yield len(nodes) // _NODES_PER_WORK_UNIT
-        self._index(nodes)
+        self._start_graph(nodes)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
-            is_stale = yield from self._look_again(old, boxes)
+            is_stale = yield from self._rescan(old, boxes)
             if not has_same_costs:
                 yield from self._price_again()
         else:
             is_stale = np.ones(len(nodes), np.bool_)
-            self._pairs, self._depths = yield from self._join(np.arange(len(nodes)), self._manner)
+            self._pairs, self._depths = yield from self._find_pairs(
+                np.arange(len(nodes)), self._scan_mode
+            )
             self._first_pair = _running_total(np.bincount(self._pairs["u"], minlength=len(nodes)))
-        yield from self._assemble(is_stale)
+        yield from self._build_edges(is_stale)
         return self
 
     @property
-    def _manner(self) -> int:
+    def _scan_mode(self) -> int:
         """With no limit, every edge can be seen from both ends, so one end is enough."""
         return linking.TAUT_UPWARD if self.graph.sector_limit == NO_LIMIT else linking.TAUT
 
@@ -168,10 +170,12 @@ class NetworkChart(Chart):
         for change in boxes or [self.territory.layout.bounds[:2] * 2]:
             box = change
             if before is not None:
-                box = padded(recipe.source.sway(before, self.territory, change), shift)
+                box = padded(recipe.source.affected_box(before, self.territory, change), shift)
             made = yield from recipe.source.nodes(self.territory, padded(box, shift), before)
-            made = joined([made, self._border_nodes, hubs(recipe.link_ends)])
-            made = yield from self._fit(made.compress(inside(made["at"], padded(box, shift))), box)
+            made = joined([made, self._border_nodes, hub_nodes(recipe.link_ends)])
+            made = yield from self._keep_fitting(
+                made.compress(inside(made["at"], padded(box, shift))), box
+            )
             yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
             made = made.take(np.lexsort((made["normal"], made["spread"], made["at"])))
             nodes = joined([nodes.compress(~inside(nodes["at"], box)), made])
@@ -180,7 +184,7 @@ class NetworkChart(Chart):
                 break
         return nodes
 
-    def _fit(self, nodes: Array, box: Box) -> Steps[Array]:
+    def _keep_fitting(self, nodes: Array, box: Box) -> Steps[Array]:
         """Those where the body can stand. A hub too near a wall moves out until it can."""
         walls, fits = self.territory.solid.all_open, np.zeros(len(nodes), np.bool_)
         for span in spans(len(nodes), _NODES_PER_STEP):
@@ -194,7 +198,7 @@ class NetworkChart(Chart):
             fits[span][is_placed] = is_free
         return nodes.compress(fits)
 
-    def _index(self, nodes: Array) -> None:
+    def _start_graph(self, nodes: Array) -> None:
         self.graph = Network(
             size=len(nodes),
             nodes=nodes,
@@ -210,32 +214,34 @@ class NetworkChart(Chart):
             is_complete=self._recipe.source.is_complete,
         )
 
-    def _look_again(self, old: Self, boxes: list[Box]) -> Steps[Array]:
+    def _rescan(self, old: Self, boxes: list[Box]) -> Steps[Array]:
         """Take over the pairs of `old`, but for the stale nodes. Returns which those are."""
-        nodes, were = self.graph.nodes, old.graph.nodes
+        nodes, old_nodes = self.graph.nodes, old.graph.nodes
         one_pass = len(nodes) // _NODES_PER_WORK_UNIT
         yield one_pass
-        numbers, origins = np.full(len(were), NOBODY, np.int32), np.full(len(nodes), NOBODY)
-        linking.match_nodes(were, nodes, numbers, origins)
+        numbers, origins = np.full(len(old_nodes), NOBODY, np.int32), np.full(len(nodes), NOBODY)
+        linking.match_nodes(old_nodes, nodes, numbers, origins)
         is_stale = origins == NOBODY
-        strays = np.concatenate([were["at"][numbers == NOBODY], nodes["at"][is_stale]])
+        moved = np.concatenate([old_nodes["at"][numbers == NOBODY], nodes["at"][is_stale]])
         for box in boxes:
-            strays = strays[~inside(strays, box)]
-        if len(strays):
-            boxes = [*boxes, padded(box_round(strays), _NODE_SHIFT * self._radius + _MARGIN)]
+            moved = moved[~inside(moved, box)]
+        if len(moved):
+            boxes = [*boxes, padded(box_round(moved), _NODE_SHIFT * self._radius + _MARGIN)]
         depths, counts = np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64)
-        if len(were):
+        if len(old_nodes):
             depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
         for box in boxes:
             yield one_pass // 2
-            linking.mark_onlookers(nodes, depths, *circle_round(box), is_stale)
-        fresh, depths[is_stale] = yield from self._join(np.flatnonzero(is_stale), self._manner)
+            linking.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+        fresh, depths[is_stale] = yield from self._find_pairs(
+            np.flatnonzero(is_stale), self._scan_mode
+        )
         counts[is_stale] = np.bincount(fresh["u"], minlength=len(nodes))[is_stale]
         self._depths, self._first_pair = depths, _running_total(counts)
         self._pairs, written = np.empty(self._first_pair[-1], PAIR), 0
         for span in spans(len(old._pairs), _PAIRS_PER_STEP):
             yield (span.stop - span.start) // _PAIRS_PER_WORK_UNIT
-            written, taken = linking.carry_pairs(
+            written, taken = linking.merge_pairs(
                 old._pairs[span], is_stale, numbers, fresh, self._pairs, written
             )
             fresh = fresh[taken:]
@@ -249,14 +255,14 @@ class NetworkChart(Chart):
             yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
             linking.price_pairs(self.territory.tariff.hashed, self.graph.nodes, self._pairs[span])
 
-    def _join(self, sources: Array, manner: int) -> Steps[tuple[Array, Array]]:
+    def _find_pairs(self, sources: Array, mode: int) -> Steps[tuple[Array, Array]]:
         """What each source sees, and how far it looked."""
         graph, solid, radius = self.graph, self.territory.solid, self._radius
-        lookout, depths = new_lookout(graph.size), np.zeros((len(sources), QUARTERS))
+        scan, depths = new_scan(graph.size), np.zeros((len(sources), QUARTERS))
         room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
         while done < len(sources):
-            arguments = sources[done:], radius, manner, room, depths[done:], _WORK_PER_STEP
-            looked, count, work = linking.join_nodes(graph, solid.all_open, lookout, *arguments)
+            arguments = sources[done:], radius, mode, room, depths[done:], _WORK_PER_STEP
+            looked, count, work = linking.join_nodes(graph, solid.all_open, scan, *arguments)
             pairs, done = joined([room[:count]]), done + looked
             linking.price_pairs(self.territory.tariff.hashed, graph.nodes, pairs)
             if self.doors:
@@ -270,7 +276,7 @@ class NetworkChart(Chart):
         linking.check_pairs(walls, self.graph.nodes, pairs, self._radius, 0j, math.inf, blocked)
         return blocked
 
-    def _assemble(self, is_stale: Array) -> Steps[None]:
+    def _build_edges(self, is_stale: Array) -> Steps[None]:
         size, pairs = self.graph.size, self._pairs
         own = np.arange(size, dtype=np.int32)
         patch, ends = own.copy(), np.zeros(size + 1, np.int32)
@@ -284,7 +290,7 @@ class NetworkChart(Chart):
             # to whatever else it sees, so that a label means an area of ground.
             self.graph = self.graph._replace(patch=patch)
             roots = np.flatnonzero(patch == own)
-            bridges, _ = yield from self._join(roots, linking.ANY)
+            bridges, _ = yield from self._find_pairs(roots, linking.ANY)
             first_bridge = _running_total(np.bincount(bridges["u"], minlength=size))
             linking.count_edges(bridges, bridges, first_bridge, patch == own, ends, patch)
             merge_labels(patch, _NO_NODES, _NO_NODES)
@@ -303,7 +309,7 @@ class NetworkChart(Chart):
             yield len(batch) // _PAIRS_PER_WORK_UNIT
             linking.lay_out_edges(batch, ends, edges, gate_count)
             if self.doors:
-                gates.append(batch.compress(batch["gated"] & ~batch["is_echo"]))
+                gates.append(batch.compress(batch["gated"] & ~batch["is_duplicate"]))
                 gate_count += len(gates[-1])
                 yield len(gates[-1])
                 shut.append(self._blocked(walls, gates[-1]))
@@ -349,10 +355,10 @@ def _running_total(counts: Array) -> Array:
     return totals
 
 
-def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> Need:
+def network_need(recipe: NetworkRecipe, territory: ProfileGeometry, kind: str) -> Need:
     """Raises if no memory could hold it."""
     points, weights = recipe.source.sample(territory)
-    borders = along_terrain(territory.tariff)["at"]
+    borders = terrain_border_nodes(territory.tariff)["at"]
     points = np.concatenate([points, borders, recipe.link_ends])
     weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
     nodes = float(weights.sum())
@@ -366,7 +372,7 @@ def network_need(recipe: ScriptCall, territory: ProfileGeometry, kind: str) -> N
         pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
         nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
         f"graph '{kind}', with about {nodes:,.0f} nodes,",
-        _WAYS_OUT[kind],
+        _ADVICE[kind],
     )
     if pairs > _MOST_PAIRS:
         raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")

@@ -36,7 +36,7 @@ _QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
 _MOST_SPLITS = 24
 _SQUARES_PER_STEP = 1024
 _SQUARES_SAMPLED = 4000  # of each size, to count the leaves by
-_HOPELESS = 1e12  # squares for each one sampled, past which there is no use in counting on
+_MOST_WEIGHT = 1e12  # squares for each one sampled, past which there is no use in counting on
 _NODES_PER_ROOM = 3  # its own, and its share of the doorways
 _ROOMS_MEET_WITHIN = 0.25  # m from each; enough to span a doorway that neither was painted over
 _ROOM_REACH = 5 * _ROOMS_MEET_WITHIN  # m; at a sharp corner, up to shapely's mitre limit
@@ -46,7 +46,7 @@ _WORK_PER_WALL = 300  # in a room that is worked out again
 _WORK_TO_CHECK_A_ROOM = 250
 
 
-def hubs(points: Array) -> Array:
+def hub_nodes(points: Array) -> Array:
     nodes = np.zeros(len(points), NODE)
     nodes["at"], nodes["spread"] = points, 1.0
     return nodes
@@ -71,7 +71,7 @@ class NodeSource(ABC):
     def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         """Roughly where they will be, found quickly: points, and how many each stands for."""
 
-    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
+    def affected_box(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         """Where nodes may come or go, if walls have changed within `box`."""
         return box
 
@@ -101,17 +101,17 @@ class AtWaypoints(NodeSource):
         self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
     ) -> Steps[Array]:
         yield len(self._points) // _POINTS_PER_WORK_UNIT
-        return hubs(self._points[inside(self._points, box)])
+        return hub_nodes(self._points[inside(self._points, box)])
 
     def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         return self._points, np.ones(len(self._points))
 
 
-def along_terrain(tariff: Tariff) -> Array:
+def terrain_border_nodes(tariff: Tariff) -> Array:
     """Routes bend where the cost changes, with no corner to mark the spot."""
     borders = tariff.borders
     if not len(borders):
-        return hubs(np.zeros(0, POINT))
+        return hub_nodes(np.zeros(0, POINT))
     spans = borders["b"] - borders["a"]
     lengths = np.abs(spans)
     spacing = max(_BORDER_SPACING, lengths.sum() / _MAX_BORDER_NODES)
@@ -125,7 +125,7 @@ def along_terrain(tariff: Tariff) -> Array:
     left, right = np.zeros((2, len(points)))
     read_values(tariff.hashed, points + aside, left)
     read_values(tariff.hashed, points - aside, right)
-    return hubs(points + np.where(left < right, aside, -aside))
+    return hub_nodes(points + np.where(left < right, aside, -aside))
 
 
 class InQuadtree(NodeSource):
@@ -154,17 +154,17 @@ class InQuadtree(NodeSource):
             splits = np.zeros(len(centres), np.bool_)
             for span in spans(len(centres), _SQUARES_PER_STEP):
                 yield span.stop - span.start
-                splits[span] = self._splits(territory, centres[span], half)
+                splits[span] = self._needs_split(territory, centres[span], half)
             leaves.append(centres[~splits])
             centres = _children(centres[splits], half)
-        return hubs(np.concatenate([*leaves, centres]))
+        return hub_nodes(np.concatenate([*leaves, centres]))
 
     def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         centres, weight, leaves, weights = self._root, 1.0, [], []
         for half in self._halves:
-            if weight > _HOPELESS:
+            if weight > _MOST_WEIGHT:
                 break
-            splits = self._splits(territory, centres, half)
+            splits = self._needs_split(territory, centres, half)
             leaves.append(centres[~splits])
             weights.append(np.full(len(leaves[-1]), weight))
             centres = _children(centres[splits], half)
@@ -174,7 +174,7 @@ class InQuadtree(NodeSource):
         weights.append(np.full(len(centres), weight))
         return np.concatenate([*leaves, centres]), np.concatenate(weights)
 
-    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
+    def affected_box(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         """All of any square that the change splits, or leaves whole."""
         centres, corners = self._root, [np.array([complex(*box[:2]), complex(*box[2:])])]
         for half in self._halves:
@@ -182,7 +182,10 @@ class InQuadtree(NodeSource):
             if len(centres) > _SQUARES_PER_STEP:
                 corners += [centres - half * (1 + 1j), centres + half * (1 + 1j)]
                 break
-            did, does = self._splits(before, centres, half), self._splits(after, centres, half)
+            did, does = (
+                self._needs_split(before, centres, half),
+                self._needs_split(after, centres, half),
+            )
             corners += [centres[did != does] + half * way for way in (-1 - 1j, 1 + 1j)]
             centres = _children(centres[did & does], half)
         return box_round(np.concatenate(corners))
@@ -190,7 +193,7 @@ class InQuadtree(NodeSource):
     def _reach(self, half: float) -> float:
         return half * math.sqrt(2) + self.radius
 
-    def _splits(self, territory: ProfileGeometry, centres: Array, half: float) -> Array:
+    def _needs_split(self, territory: ProfileGeometry, centres: Array, half: float) -> Array:
         splits = np.zeros(len(centres), np.bool_)
         _find_splits(territory.solid.all_shut, centres.copy(), self._reach(half), splits)
         return splits
@@ -252,7 +255,7 @@ class InRooms(NodeSource):
             yield _WORK_TO_CHECK_A_ROOM
             yield has_changed[-1] * (_WORK_PER_ROOM + _WORK_PER_WALL * len(walls))
             if number not in self._rooms or self._rooms[number].walls != walls:
-                self._rooms[number] = self._furnish(number, walls)
+                self._rooms[number] = self._survey_room(number, walls)
             rooms.append(self._rooms[number])
         for number, room in enumerate(rooms):
             near = sorted(self._tree.query(self._tree.geometries[number]).tolist())
@@ -260,9 +263,9 @@ class InRooms(NodeSource):
             yield _WORK_TO_CHECK_A_ROOM + _WORK_PER_ROOM * any(has_changed[each] for each in near)
             inputs = [rooms[each].walls for each in near]
             if number not in self._doorways or self._doorways[number][0] != inputs:
-                self._doorways[number] = inputs, _meetings([rooms[each] for each in near])
+                self._doorways[number] = inputs, _find_doorways([rooms[each] for each in near])
             points += room.points, self._doorways[number][1]
-        return hubs(np.concatenate(points))
+        return hub_nodes(np.concatenate(points))
 
     def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
         rooms = np.array(self._layout.rooms, object)
@@ -272,34 +275,34 @@ class InRooms(NodeSource):
         points = np.concatenate([points[np.unique(indoors)], middles.repeat(_NODES_PER_ROOM)])
         return points, np.ones(len(points))
 
-    def sway(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
+    def affected_box(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         return EVERYWHERE
 
-    def _furnish(self, number: int, walls: list[Wall | Showing]) -> _Room:
+    def _survey_room(self, number: int, walls: list[Wall | Showing]) -> _Room:
         floor = floor_of(self._layout.bounds, walls)
         pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
         surroundings = floor.intersection(shapely.box(*self._windows[number]))
         standing_room = surroundings.buffer(-self.radius * _STANDING_ROOM, join_style="round")
         corners = [corner_nodes(outline(piece), self.radius)["at"] for piece in pieces]
-        points = np.concatenate([_middles(pieces, standing_room), *corners])
+        points = np.concatenate([_inner_points(pieces, standing_room), *corners])
         reaches = shapely.buffer(pieces, _ROOMS_MEET_WITHIN, join_style="mitre")
         return _Room(walls, pieces, reaches, standing_room, points)
 
 
-def _meetings(rooms: list[_Room]) -> Array:
+def _find_doorways(rooms: list[_Room]) -> Array:
     """Where the pieces of the first room meet each other, or those of the rest."""
     reaches = np.concatenate([room.reaches for room in rooms])
     this, that = shapely.STRtree(reaches).query(rooms[0].reaches, "intersects")
     borders = shapely.intersection(reaches[this[this < that]], reaches[that[this < that]])
     # GEOS cannot intersect a mixture of polygons and lines with an empty shape.
-    return _middles(polygons_of(borders), rooms[0].standing_room)
+    return _inner_points(polygons_of(borders), rooms[0].standing_room)
 
 
-def _middles(shapes: Array, standing_room: BaseGeometry) -> Array:
+def _inner_points(shapes: Array, standing_room: BaseGeometry) -> Array:
     spots = polygons_of(shapely.intersection(shapes, standing_room))
-    return np.array([_middle(spot) for spot in spots], POINT)
+    return np.array([_inner_point(spot) for spot in spots], POINT)
 
 
-def _middle(shape: BaseGeometry) -> complex:
+def _inner_point(shape: BaseGeometry) -> complex:
     point = shape.centroid if shape.contains(shape.centroid) else shape.point_on_surface()
     return complex(as_points(shapely.get_coordinates(point))[0])
