@@ -21,7 +21,7 @@ from footfall.game.arguments import PointLike, read_choice, read_flag, read_poin
 from footfall.game.levels.level import Level, space_of
 from footfall.game.places import Place, resolve
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import GraphKind, Grid, Traveller
+from footfall.systems.navigation.graphs.model import GraphKind, GridGraph, Traveller
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.requests.planner import NO_OTHER_GOALS, Planner, new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
@@ -106,7 +106,7 @@ class Pathfinder:
     def node_count(self) -> int:
         """The size of the graph."""
         graph = self._planner.view.graph()
-        return int(np.count_nonzero(graph.free)) if isinstance(graph, Grid) else graph.size
+        return int(np.count_nonzero(graph.free)) if isinstance(graph, GridGraph) else graph.size
 
     def find(
         self, start: PointLike, goal: Place, partial: bool = False, smooth: bool = True

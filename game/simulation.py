@@ -490,7 +490,7 @@ class Simulation(Questions, Showing, Traffic):
     def stats(self) -> Stats:
         """What navigation did in the last tick, and totals since the start."""
         navigation = self._engine.navigation
-        desk, counts = navigation.queue.desk, navigation.queue.desk.answers
+        desk, counts = navigation.queue.state, navigation.queue.state.answers
         answers = {
             "by_area": counts[Answer.BY_AREA],
             "by_sight": counts[Answer.BY_SIGHT],

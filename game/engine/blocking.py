@@ -8,7 +8,7 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
 from footfall.game.engine.core import Engine
 from footfall.game.places import Place, centre_of, resolve
-from footfall.systems.navigation.cut_test import SealFinder
+from footfall.systems.navigation.cut_test import CutTest
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import NO_OBSTACLES, GraphKind, Traveller
 from footfall.systems.navigation.regions import Region
@@ -62,22 +62,22 @@ class _Proposal:
         if shapely.dwithin(self._wall.shape.boundary, points, wide).any():
             return None  # the wall would move an end of the way
         finder = self._seal_finder()
-        roomy = finder.judge(start, goals, wide) if is_auto else None
+        roomy = finder.is_cut_off(start, goals, wide) if is_auto else None
         if roomy is not None and not roomy.after:
             return False
         if self._space.layout.links:
             return None
-        tight = finder.judge(start, goals, self._radius)
+        tight = finder.is_cut_off(start, goals, self._radius)
         if tight.before:
             return False
         return True if tight.after and roomy is not None and not roomy.before else None
 
-    def _seal_finder(self) -> SealFinder:
+    def _seal_finder(self) -> CutTest:
         space, rule = self._space, self._rule
         segments = space.territory(rule.profile).segments
         if passable := np.flatnonzero(space.doors_for(rule.keys, space.doors)).tolist():
             segments = segments.compress(~np.isin(segments["owner"], passable))
-        return SealFinder(space.plan.frame, segments, space.geometry.outline_of(self._wall))
+        return CutTest(space.plan.frame, segments, space.geometry.outline_of(self._wall))
 
     def _reaches(self, plan: WallPlan, start: complex, goals: Array) -> bool:
         graphs, space, rule = self._graphs, self._space, self._rule

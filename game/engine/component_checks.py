@@ -80,7 +80,8 @@ class ComponentChecks:
         graphs = self._graphs
         check_profile_count(graphs.space.store, rule)
         graphs.check_profile(
-            rule.graph_profile, np.array(graphs.foresee(_NO_RADII)[0]) if radii is None else radii
+            rule.graph_profile,
+            np.array(graphs.preview_clearances(_NO_RADII)[0]) if radii is None else radii,
         )
 
     def check_change(self, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
@@ -107,7 +108,7 @@ class ComponentChecks:
         if isinstance(radius, np.ndarray):
             graphs.check(radius)
             return
-        case = radius, graphs.space.plan, *graphs.foresee(_NO_RADII)[0]
+        case = radius, graphs.space.plan, *graphs.preview_clearances(_NO_RADII)[0]
         if case not in self._passed:
             graphs.check(radius)
             if len(self._passed) == _RADII_KEPT:

@@ -71,7 +71,7 @@ def _are_bound_for(engine: Engine, site: Site, rows: Array, exactly: bool = Fals
     With `exactly`, the goal itself has to be in it, and the agent meant to get right there.
     """
     orders, bodies = engine.agents[ORDERS][rows], bodies_of(engine.agents)
-    regions, goals = engine.move_table.plans.regions, orders["goal"].copy()
+    regions, goals = engine.move_table.buffer.regions, orders["goal"].copy()
     gaps = np.full(len(rows), np.inf)
     for place in np.unique(orders["place"][orders["place"] != NOBODY]).tolist():
         region, is_there = regions.table[place], orders["place"] == place

@@ -60,7 +60,7 @@ def form_up(
         way = complex(came / abs(came))
     slots = fitted(finder, centre + offsets * way, centre, guide, gap)
     moves = start_moves(engine, rows, OnePointEach(_shared_out(slots, starts)), *terms)
-    engine.navigation.formations.enlist(rows, way)
+    engine.navigation.formations.add(rows, way)
     return moves
 
 

@@ -135,9 +135,9 @@ def _fill_in(
 
 def _enrol(sizes: SizeClasses, radii: Array | float, count: int, is_pedestrian: bool) -> None:
     if isinstance(radii, np.ndarray):
-        sizes.enrol(planned_radii(radii, is_pedestrian))
+        sizes.assign(planned_radii(radii, is_pedestrian))
     elif count:
-        sizes.enrol_alike(radii, is_pedestrian)
+        sizes.assign_one(radii, is_pedestrian)
 
 
 def remove_things(engine: Engine, things: object) -> None:

@@ -126,11 +126,15 @@ def _check_news(agents: Rows, states: dict[str, Any]) -> None:
 
 def _check_regions(regions: Regions) -> None:
     table = regions.table
-    for suffix, part in (("", regions.edges), ("_goal", regions.goals), ("_heart", regions.hearts)):
+    for suffix, part in (
+        ("", regions.edges),
+        ("_goal", regions.goals),
+        ("_interior", regions.interiors),
+    ):
         _check_spans(table["first" + suffix], table["last" + suffix], len(part), "a region")
     _within(table["last_goal"] - table["first_goal"], 1, MAX_GOALS - 1, "a region")
     require(
-        (table["last"] == table["first"]) | (table["last_heart"] > table["first_heart"]),
+        (table["last"] == table["first"]) | (table["last_interior"] > table["first_interior"]),
         "a region is empty",
     )
 
@@ -237,22 +241,24 @@ def _check_plan(plan: WallPlan, engine: Engine) -> None:
     require(is_over, "a hash misses the level")
 
 
-def _check_edition(edition: GraphVersion, engine: Engine) -> None:
-    _check_plan(edition.plan, engine)
-    require(len(edition.doors) == len(engine.doors), "its doors disagree")
-    require(len(edition.tables) == 2 and min(edition.tables) >= 0, "a graph's tables are wrong")
+def _check_version(version: GraphVersion, engine: Engine) -> None:
+    _check_plan(version.plan, engine)
+    require(len(version.doors) == len(engine.doors), "its doors disagree")
+    require(len(version.tables) == 2 and min(version.tables) >= 0, "a graph's tables are wrong")
 
 
 def _check_graphs(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     clearances = states["sizes"].clearances
     _within(np.array(clearances), _LEAST_CLEARANCE, _MOST_CLEARANCE, "a size class")
-    for key, account in states["graphs"].accounts.items():
+    for key, progress in states["graphs"].live.items():
         _check_gait(key.profile)
-        require(key.clearance in clearances and account.paid >= 0, "a graph has no size class")
-        _check_edition(account.edition, engine)
-        _check_plan(account.target or account.edition.plan, engine)
-    for edition in states["graphs"].drafts.values():
-        _check_edition(edition, engine)
+        require(
+            key.clearance in clearances and progress.work_done >= 0, "a graph has no size class"
+        )
+        _check_version(progress.version, engine)
+        _check_plan(progress.target or progress.version.plan, engine)
+    for version in states["graphs"].drafts.values():
+        _check_version(version, engine)
     radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
     engine.graphs.check(radii[agents.everyone().rows])
     for clearance in clearances:
@@ -267,18 +273,23 @@ def _check_jams(jams: Jams) -> None:
 
 
 def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
-    desk = states["request_queue"]
-    require(len(desk.answers) == len(Answer) and desk.debt >= 0, "the queue is wrong")
-    for guide in states["flow_fields"].guides:
-        _check_edition(guide.edition, engine)
-        require(guide.paid >= 0 and guide.rule.profile == guide.key.profile, "a guide is wrong")
-        require(0 < len(guide.goals) < MAX_GOALS, "a guide has no goal")
-        _within(guide.goals.view(np.float64), -MAX_COORDINATE, MAX_COORDINATE, "a guide's goal")
-    if (paused := desk.paused) is None:
+    queue = states["request_queue"]
+    require(len(queue.answers) == len(Answer) and queue.debt >= 0, "the queue is wrong")
+    for flow_field in states["flow_fields"].flow_fields:
+        _check_version(flow_field.version, engine)
+        require(
+            flow_field.work_done >= 0 and flow_field.rule.profile == flow_field.key.profile,
+            "a guide is wrong",
+        )
+        require(0 < len(flow_field.goals) < MAX_GOALS, "a guide has no goal")
+        _within(
+            flow_field.goals.view(np.float64), -MAX_COORDINATE, MAX_COORDINATE, "a guide's goal"
+        )
+    if (paused := queue.paused) is None:
         return
     _within(paused.row, 0, agents.size - 1, "a search's row")
-    require(paused.key in states["graphs"].accounts and paused.work > 0, "a search has no graph")
-    _check_edition(paused.edition, engine)
+    require(paused.key in states["graphs"].live and paused.work > 0, "a search has no graph")
+    _check_version(paused.version, engine)
     _check_jams(paused.jams)
     require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
     require(
@@ -288,7 +299,7 @@ def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     _check_spans(request["first_other"], request["last_other"], len(paused.other_goals), "a goal")
     _within(request["radius"], 0, _MOST_CLEARANCE, "a search's radius")
     require(request["answer"] == Answer.PENDING, "a search is over")
-    require(request["guide"] == 0, "a paused search has a guide")
+    require(request["flow_field"] == 0, "a paused search has a guide")
     _within(request["reason"], 0, max(Reason), "a reason")
     table = paused.obstacles
     _check_spans(table["first"], table["last"], len(paused.obstacle_edges), "an obstacle")

@@ -83,10 +83,11 @@ _RESOURCES_2 = {
     "impressions": "perception",
     # Navigation
     "bearings": "navigation",
-    "desk": "request_queue gait=profile",
-    "graphs": "graphs gait=profile",
-    "guides": "flow_fields gait=profile",
-    "muster": "formations",
-    "plans": "routes",
+    "desk": """request_queue gait=profile Paused=PausedSearch edition=version
+        guide=flow_field""",
+    "graphs": "graphs gait=profile accounts=live edition=version paid=work_done",
+    "guides": "flow_fields gait=profile guides=flow_fields edition=version paid=work_done",
+    "muster": "formations squads=count is_anyone_marching=is_active",
+    "plans": "routes hearts=interiors first_heart=first_interior last_heart=last_interior",
     "traffic": "jams",
 }

@@ -109,7 +109,7 @@ def ticks_round_changes(graph, rounds, window):
             change()
         asker.go_to(goal)
         sim.step()
-        return time.thread_time() - began, bool(sim._engine.graphs.behind())
+        return time.thread_time() - began, bool(sim._engine.graphs.outdated())
 
     changes = {
         "a wall added": add,

@@ -136,7 +136,7 @@ def test_a_hundred_keys_share_one_graph():
     sim = Simulation(level, tick_rate=20)
     moves = [sim.spawn((x + 1.5, 2), Access(str(x))).go_to((x + 2.4, 8)) for x in range(100)]
     assert Watch(sim).finish(8, *moves) == ["arrived"] * 100
-    assert len(sim._engine.graphs.versions.accounts) == 1
+    assert len(sim._engine.graphs.versions.live) == 1
 
 
 @pytest.mark.parametrize("is_level_dry", [False, True])
@@ -243,7 +243,7 @@ def test_rules_that_nobody_has_are_forgotten_with_their_graphs():
     for cost in range(2, 60):
         agent.component(Access).terrain = {"water": cost}
         sim.step()
-    assert len(sim._engine.graphs.versions.accounts) < 20
+    assert len(sim._engine.graphs.versions.live) < 20
 
 
 def test_too_many_terrain_tables_are_refused():

@@ -128,9 +128,9 @@ def hashes_of_a_run(graph, seed, meddle):
             place = nearest(*spots) if rng.random() < 0.2 else spots[0]
             agents[rng.integers(len(agents))].go_to(place, partial=bool(rng.integers(2)))
         if meddle and whim.random() < 0.15:
-            accounts = sim._engine.graphs.versions.accounts.values()
-            caught |= {"repair" for account in accounts if account.paid}
-            caught |= {"search"} if navigation.queue.desk.paused else set()
+            repairs = sim._engine.graphs.versions.live.values()
+            caught |= {"repair" for progress in repairs if progress.work_done}
+            caught |= {"search"} if navigation.queue.state.paused else set()
             meddle(sim)
         sim.step()
         hashes.append((sim.state_hash(), sim.stats.work, sim.stats.expanded))
@@ -184,7 +184,7 @@ def test_no_answer_is_false_while_a_graph_is_behind(graph, slow_repairs):
     plug = sim.add_wall(shapely.box(19, 17, 21, 20))
     move, stroll = across.go_to((30, 10)), nearby.go_to((8, 5))
     sim.step()
-    assert graphs.behind()
+    assert graphs.outdated()
     assert (move.status, stroll.status) == ("waiting", "moving")
     assert finder.area_at((10, 10)) != finder.area_at((30, 10))
     while move.status == "waiting":
@@ -209,20 +209,20 @@ def test_a_wall_on_every_tick_starves_no_request(graph, slow_repairs):
         sim.step()
         if tick >= 5 and move.status != "waiting":
             break
-    assert sim._engine.graphs.behind()
+    assert sim._engine.graphs.outdated()
     assert move.status == "moving"
 
 
 @pytest.mark.parametrize("graph", ["auto", "grid"])
-def test_caches_that_are_ahead_of_the_ledger_serve_it_all_the_same(graph, slow_repairs):
+def test_caches_that_are_ahead_of_the_versions_serve_them_all_the_same(graph, slow_repairs):
     """As after a restore: the numbers go back, and the caches stay."""
     sim = halls(graph, search_budget=30)
     sim.add_wall(square(5, 15, 1))
     sim.step()
     versions, keeps_pace = sim._engine.graphs.versions, []
-    saved = versions.accounts
+    saved = versions.live
     for _ in range(2):
-        versions.accounts = {clearance: copy.copy(account) for clearance, account in saved.items()}
+        versions.live = {clearance: copy.copy(progress) for clearance, progress in saved.items()}
         keeps_pace.append([(sim.step(), sim.stats.work) for _ in range(400)])
     assert keeps_pace[0] == keeps_pace[1]
     assert keeps_pace[0][0][1] > 0

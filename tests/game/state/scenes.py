@@ -81,7 +81,7 @@ def bustle(graph="auto", count=24, **options):
     starts = sim.random_points(count, box(0, 0, 12, 16))
     crowd = sim.spawn_many(starts, Stamina(3), Vision(6, 120), Hearing(), Team("red"))
     sim.add_system(weather)
-    desk, began = sim._engine.navigation.queue.desk, crate.position
+    desk, began = sim._engine.navigation.queue.state, crate.position
     while crate.position == began:
         sim.step()
         assert sim.time < 60

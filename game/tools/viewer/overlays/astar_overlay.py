@@ -15,7 +15,7 @@ from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.overlays.graphs import cells_in_view, rule_cells
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.graphs.model import GridGraph
 from footfall.systems.spatial.cell_grid import cell_of
 
 _MOST_STEPS = 100_000
@@ -84,13 +84,13 @@ class Lesson:
     def _set(self, row: int) -> PlainAStar | None:
         engine, plans, rule = (
             self._engine,
-            self._engine.move_table.plans,
+            self._engine.move_table.buffer,
             self._engine.space.rule_at(row),
         )
         order, route = engine.agents[ORDERS][row], engine.agents[ROUTES][row]
         clearance = float(engine.agents[PATH_REQUESTS]["clearance"][row])
         grid = self._graphs.view(clearance, rule.profile).graph(keys=rule.keys)
-        if not isinstance(grid, Grid) or not grid.free.any():
+        if not isinstance(grid, GridGraph) or not grid.free.any():
             return None
         start, goals = bodies_of(engine.agents).at[row], [order["goal"]]
         if route["last"] > route["first"]:

@@ -8,7 +8,7 @@ from footfall.components.records import Array
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
-from footfall.systems.navigation.graphs.model import Graph, Grid, Network
+from footfall.systems.navigation.graphs.model import Graph, GridGraph, Network
 from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, row_of
 
 _MOST_EDGES = 60_000
@@ -17,7 +17,7 @@ _RULED_CELL = 5  # pixels; smaller cells get no lines between them
 
 
 def draw_graph(painter: Painter, graph: Graph, by_area: bool) -> None:
-    if isinstance(graph, Grid):
+    if isinstance(graph, GridGraph):
         _draw_cells(painter, graph, by_area)
     else:
         _draw_network(painter, graph, by_area)
@@ -51,7 +51,7 @@ def _draw_network(painter: Painter, network: Network, by_area: bool) -> None:
     )
 
 
-def _draw_cells(painter: Painter, grid: Grid, by_area: bool) -> None:
+def _draw_cells(painter: Painter, grid: GridGraph, by_area: bool) -> None:
     cells, box = cells_in_view(painter, grid.frame)
     is_free = grid.free[cells]
     colours = np.zeros((*cells.shape, 4))

@@ -98,7 +98,7 @@ class LiveOverlays:
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
     ) -> None:
-        routes, waypoints = self._engine.agents[ROUTES], self._engine.move_table.plans.waypoints
+        routes, waypoints = self._engine.agents[ROUTES], self._engine.move_table.buffer.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         legs = waypoints[
@@ -152,7 +152,9 @@ class LiveOverlays:
             palette.YELLOW,
             ring=1.3,
         )
-        for rank, row in enumerate(navigation.queue.in_turn(queued, focus)[:_MOST_RANKS], 1):
+        for rank, row in enumerate(
+            navigation.queue.in_priority_order(queued, focus)[:_MOST_RANKS], 1
+        ):
             x, y = painter.camera.to_screen(at[row] + radii[row])
             painter.text([str(rank)], x + 6, y, (0, 0.5), palette.YELLOW)
         if focus is not None:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.graphs.model import GridGraph
 
 _STEPS = (1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)
 _DIGITS = 9  # to which costs count as equal, so that ties go to the cell nearer the goal
@@ -24,7 +24,7 @@ class Visit(NamedTuple):
 class PlainAStar:
     """Cells have eight neighbours, and no step cuts a corner."""
 
-    def __init__(self, grid: Grid, start: int, goals: Sequence[int]) -> None:
+    def __init__(self, grid: GridGraph, start: int, goals: Sequence[int]) -> None:
         self._grid, self._goals, self._columns = grid, goals, grid.frame.columns
         self._cheapest = float(grid.cost[grid.free].min(initial=1.0)) if len(grid.cost) else 1.0
         self.open: dict[int, Visit] = {}

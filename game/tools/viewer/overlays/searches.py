@@ -10,9 +10,9 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.lettering import Row
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Graph, Grid
+from footfall.systems.navigation.graphs.model import Graph, GridGraph
 from footfall.systems.navigation.requests.answering import answer_requests
-from footfall.systems.navigation.requests.batching import Parties, write_requests
+from footfall.systems.navigation.requests.batching import RequestGroups, write_requests
 from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
@@ -38,8 +38,8 @@ class SearchView:
 
     def draw(self, painter: Painter, row: int) -> None:
         queue = self._engine.navigation.queue
-        if queue.desk.paused is not None and queue.desk.paused.row == row:
-            job = queue.job_in_hand()
+        if queue.state.paused is not None and queue.state.paused.row == row:
+            job = queue.paused_job()
             self._draw_state(painter, job.graph, queue.searcher.search, job.ground.cheapest)
         elif self._engine.move_table.serial_of(row):
             self._replay(row)
@@ -66,14 +66,14 @@ class SearchView:
 
     def _restart(self, row: int) -> None:
         engine, settings = self._engine, self._engine.navigation.queue.settings
-        plans, route = engine.move_table.plans, engine.agents[ROUTES][row]
+        plans, route = engine.move_table.buffer, engine.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
         bodies, orders = bodies_of(engine.agents), engine.agents[ORDERS]
         write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
         if route["last"] > route["first"]:
             self._request["start"] = plans.waypoints["at"][route["first"]]
         clearance = engine.navigation.sizes.clearance_for(float(self._request["radius"][0]))
-        key, traveller = Parties(engine.space).party_of(row)
+        key, traveller = RequestGroups(engine.space).group_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
         self._search = fitted(
@@ -104,7 +104,7 @@ class SearchView:
         painter.discs(points[is_closed], 0.07, palette.PINK, least=2)
         painter.discs(points[~is_closed], 0.1, palette.YELLOW, least=3, ring=1.2)
         offsets = points[:, None] - search.goals["anchor"][: state["goal_count"]]
-        if isinstance(graph, Grid):
+        if isinstance(graph, GridGraph):
             sides = np.abs(offsets.real), np.abs(offsets.imag)
             offsets = np.maximum(*sides) + (np.sqrt(2) - 1) * np.minimum(*sides)
         ahead = np.abs(offsets).min(axis=1, initial=np.inf) * cheapest
@@ -113,7 +113,7 @@ class SearchView:
 
 def _positions(graph: Graph, search: Search, nodes: Array) -> Array:
     points, is_loose = np.zeros(len(nodes), POINT), nodes >= graph.size
-    if isinstance(graph, Grid):
+    if isinstance(graph, GridGraph):
         row, column = np.divmod(nodes[~is_loose], graph.frame.columns)
         points[~is_loose] = (
             graph.frame.origin + (column + 0.5 + 1j * (row + 0.5)) * graph.frame.cell

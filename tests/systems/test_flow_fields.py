@@ -57,16 +57,16 @@ def until_routed(sim, crowd):
 def cost_of_route(sim, agent):
     engine = sim._engine
     route = engine.agents[ROUTES][engine.agents.row_of[agent.entity]]
-    return engine.move_table.plans.waypoints[route["first"] : route["last"]]["cost"].sum()
+    return engine.move_table.buffer.waypoints[route["first"] : route["last"]]["cost"].sum()
 
 
-def guides(sim):
-    return sim._engine.store.states["flow_fields"].guides
+def flow_fields(sim):
+    return sim._engine.store.states["flow_fields"].flow_fields
 
 
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("graph", ["auto", "grid", "quadtree", "waypoints", "rooms"])
-def test_guided_routes_cost_what_a_search_of_their_own_would(graph, place):
+def test_flow_field_routes_cost_what_a_search_of_their_own_would(graph, place):
     sim, crowd = send(warren(), PLACES[place], graph=graph, cell=0.5 if graph == "grid" else None)
     expanded = 0
     while (crowd.statuses == "waiting").any():
@@ -77,13 +77,13 @@ def test_guided_routes_cost_what_a_search_of_their_own_would(graph, place):
     # Unstraightened, since two equally cheap routes over a grid may straighten very differently.
     paths = [finder.find(agent.position, PLACES[place], smooth=False) for agent in agents]
     ratios = costs / [path.cost for path in paths]
-    # A guide knows a shape only by its samples, and a quadtree's goal only its nearest nodes.
+    # A flow field knows a shape only by its samples, and a quadtree's goal only its nearest nodes.
     assert ratios.max() < (1.005 if place == "shapes" or graph == "quadtree" else 1.00001)
     assert graph != "auto" or ratios.min() > 0.99
     assert expanded < CROWD * np.mean([path.expanded for path in paths]) / 3
 
 
-def test_a_guided_route_goes_round_crates_and_through_the_doors_that_it_has_keys_to():
+def test_a_flow_field_route_goes_round_crates_and_through_the_doors_that_it_has_keys_to():
     key = Access(keys=["brass"])
     sim, crowd = send(warren(extras=False), EXITS[0], key)
     for y in range(1, 20, 4):
@@ -97,7 +97,7 @@ def test_a_guided_route_goes_round_crates_and_through_the_doors_that_it_has_keys
     assert sim.stats.answers["through_obstacles"] == 0
 
 
-def test_a_door_that_never_lets_a_guide_be_finished_starves_nobody():
+def test_a_door_that_never_lets_a_flow_field_be_finished_starves_nobody():
     sim, crowd = send(warren(), EXITS[1], search_budget=400)
     sim.add_system(
         lambda sim, dt: sim.door("gate").open() if sim.tick % 2 else sim.door("gate").close()
@@ -106,23 +106,23 @@ def test_a_door_that_never_lets_a_guide_be_finished_starves_nobody():
     assert (crowd.statuses == "moving").all()
 
 
-def test_a_guide_keeps_to_the_budget_and_goes_when_the_queue_is_empty():
+def test_a_flow_field_keeps_to_the_budget_and_goes_when_the_queue_is_empty():
     sim, crowd = send(warren(), EXITS[0], search_budget=150)
-    had_guide = False
+    had_flow_field = False
     while (crowd.statuses == "waiting").any():
         sim.step()
-        had_guide |= bool(guides(sim))
+        had_flow_field |= bool(flow_fields(sim))
         assert sim.stats.work <= 150
-    assert had_guide
-    assert not guides(sim)
+    assert had_flow_field
+    assert not flow_fields(sim)
 
 
 @pytest.mark.parametrize("budget", [60, 900])
-def test_a_run_with_a_guide_goes_on_the_same_from_a_file_a_copy_or_no_caches(budget, tmp_path):
+def test_a_run_with_a_flow_field_goes_on_the_same_from_a_file_a_copy_or_no_caches(budget, tmp_path):
     sim, _ = send(warren(), PLACES["shapes"], search_budget=budget)
     sim.add_obstacle(shapely.box(35, 8, 36, 10))
     sim.step(3)
-    assert guides(sim)
+    assert flow_fields(sim)
     sim.save(tmp_path / "run.save")
     twins = [Simulation.load(tmp_path / "run.save"), sim.copy(), sim.copy()]
     for _ in range(25):
