@@ -82,8 +82,8 @@ def _run_dijkstra(
     """Take in more goals, then settle up to `most` nodes. Returns the work."""
     state, query, settled = search.state[0], search.scan.query[0], 0
     query.work = 0
-    for goal_point in goals:
-        goal = step_out(ground.walls, goal_point, state.radius, search.limits)
+    for wanted in goals:
+        goal = step_out(ground.walls, wanted, state.radius, search.limits)
         count = graph_ops.entry_nodes(graph, ground, search, goal, True) if goal != NOWHERE else 0
         for node in search.scan.found[:count]:
             cost = price(ground.terrain, graph_ops.position(graph, node), goal)
@@ -162,9 +162,7 @@ def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> i
             break
         state.work += 1
         there = graph_ops.position(graph, steps[best].to)
-        if graph_ops.cell_size(graph) or sweep_is_clear(
-            ground.walls, state.start, there, state.radius
-        ):
+        if graph.cell_size or sweep_is_clear(ground.walls, state.start, there, state.radius):
             return int(steps[best].to)
         count -= 1
         steps[best] = steps[count]

@@ -21,10 +21,10 @@ from footfall.systems.navigation.following.rechecking import CHANGE, ONLY_WALLS,
 from footfall.systems.navigation.following.walking import WalkArgs, follow_routes
 from footfall.systems.navigation.formations import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.size_classes import planned_radii
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import restart_routes
 from footfall.systems.navigation.requests.queue import RequestQueue, SearchSettings
-from footfall.systems.navigation.size_classes import SizeClasses, planned_radii
 from footfall.systems.sleep_mask import SleepMask
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
@@ -86,8 +86,7 @@ class NavigationSystem(System):
         self.queue = RequestQueue(store, graphs, self.move_table, clock, settings, traffic, workers)
         self._jams = JamMonitor(graphs.space, clock, traffic)
         self.formations = FormationSystem(store, graphs.space)
-        self.sizes = store.register("sizes", SizeClasses())
-        graphs.preview_clearances = self.sizes.preview_clearances
+        self.sizes = store.register("sizes", graphs.sizes)
         self.state = store.register("navigation", NavigationState())
         self._workers, self._limits = workers, PerWorker(new_limits)
 

@@ -4,9 +4,8 @@ The charts follow from the `GraphVersions`, and may be dropped.
 """
 
 from collections import deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container
 from functools import partial
-from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,8 +17,6 @@ from footfall.systems.navigation.graphs.grid.grids import (
     BuiltGrid,
     default_cell,
     grid_frame,
-    grid_need,
-    grid_recipe,
 )
 from footfall.systems.navigation.graphs.model import (
     BuiltGraph,
@@ -32,10 +29,9 @@ from footfall.systems.navigation.graphs.model import (
 from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.navigation.graphs.network.networks import (
     BuiltNetwork,
-    NetworkRecipe,
-    network_need,
 )
-from footfall.systems.navigation.graphs.sliced_task import SlicedTask, finish
+from footfall.systems.navigation.graphs.size_classes import SizeClasses
+from footfall.systems.navigation.graphs.sliced_task import SlicedTask
 from footfall.systems.navigation.graphs.versions import (
     ALL_TABLES,
     GraphKey,
@@ -45,48 +41,13 @@ from footfall.systems.navigation.graphs.versions import (
 )
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
+from footfall.systems.spatial.static_geometry.geometry import WallPlan
 from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
 _DRAFTS_KEPT = 64
 _TABLE_WORK_PER_QUERY = 1000  # work units, towards the tables that speed up later queries
-
-
-class GraphBuilder:
-    def __init__(self, space: Space, kind: GraphKind, cell: float | None, link_ends: Array) -> None:
-        self.space, self.kind, self.cell, self._link_ends = space, kind, cell, link_ends
-
-    def build(self, radius: float, territory: ProfileGeometry, doors: Doors) -> BuiltGraph:
-        if self.kind == GraphKind.GRID:
-            recipe = grid_recipe(self.space, radius, self._link_ends, self.cell)
-            return finish(BuiltGrid(recipe, territory, doors).build())
-        return finish(BuiltNetwork(self._recipe(radius), territory, doors).build())
-
-    def need(self, radius: float) -> Need:
-        if self.kind == GraphKind.GRID:
-            return grid_need(self.space, radius, self.cell)
-        return network_need(self._recipe(radius), self.space.territory(), self.kind.value)
-
-    def _recipe(self, radius: float) -> NetworkRecipe:
-        return NetworkRecipe(self.space, self._source(radius), self._link_ends)
-
-    def _source(self, radius: float) -> node_sources.NodeSource:
-        layout = self.space.layout
-        if self.kind == GraphKind.QUADTREE:
-            cell = self.cell or default_cell(self.space, radius)
-            return node_sources.InQuadtree(radius, layout.bounds, cell)
-        if self.kind == GraphKind.ROOMS:
-            return node_sources.InRooms(radius, layout)
-        if self.kind == GraphKind.WAYPOINTS:
-            return node_sources.AtWaypoints(radius, layout.waypoints)
-        return node_sources.AtCorners(radius)
-
-
-class _Repair(NamedTuple):
-    plans: tuple[WallPlan, WallPlan]  # from, and to
-    task: SlicedTask[BuiltGraph]
 
 
 class GraphCache:
@@ -97,18 +58,11 @@ class GraphCache:
     ) -> None:
         """A bare cache knows only walls and doors."""
         self.space, self.kind, self.cell, self._is_bare = space, kind, cell, is_bare
-        self.versions, self.grounds = (
-            GraphVersions(),
-            Grounds(space, [] if is_bare else space.layout.links),
-        )
-        self._maker = GraphBuilder(space, kind, cell, self.grounds.link_ends)
-        # The clearances that the run has, and those that bodies of these radii would add.
-        self.preview_clearances: Callable[[Array], tuple[list[float], list[float]]] = lambda _: (
-            [],
-            [],
-        )
+        self.grounds = Grounds(space, [] if is_bare else space.layout.links)
+        self.versions, self.sizes = GraphVersions(), SizeClasses()
         self._built: dict[GraphKey, BuiltGraph] = {}
-        self._repairs: dict[GraphKey, _Repair] = {}
+        # Each with the plans that it goes from and to.
+        self._repairs: dict[GraphKey, tuple[tuple[WallPlan, WallPlan], SlicedTask[BuiltGraph]]] = {}
         self._needs: dict[float, tuple[WallPlan, Need]] = {}
         self._views: WeakValueDictionary[GraphKey, GraphView] = WeakValueDictionary()
         self._recent: deque[GraphView] = deque(maxlen=_VIEWS_KEPT)
@@ -128,14 +82,12 @@ class GraphCache:
 
     def check(self, radii: Array | float) -> None:
         """Raise if bodies of these sizes would need graphs that there is no memory for."""
-        known, new = self.preview_clearances(np.atleast_1d(radii))
+        known, new = self.sizes.clearances, self.sizes.missing(np.atleast_1d(radii))
         if self.kind == GraphKind.GRID:
             for radius in np.unique(radii).tolist():
                 grid_frame(self.space, max(radius, POINT_RADIUS), self.cell)
         if new:
-            self._check_memory(
-                [GraphKey(each) for each in known], [GraphKey(each) for each in new], 0.0
-            )
+            self._check_memory([*map(GraphKey, known)], [*map(GraphKey, new)], 0.0)
 
     def check_profile(self, profile: TerrainProfile, radii: Array | float) -> None:
         """Likewise for a gait. Each is taken to need one graph, for the smallest of these."""
@@ -149,7 +101,7 @@ class GraphCache:
     def view(self, clearance: float, profile: TerrainProfile = ON_FOOT) -> "GraphView":
         """Raises if there is no memory for its graph, and for one more search of that."""
         key = GraphKey(max(clearance, POINT_RADIUS), profile)
-        known = [GraphKey(each) for each in self.preview_clearances(np.zeros(0))[0]]
+        known = [GraphKey(each) for each in self.sizes.clearances]
         self._check_memory(known, [key], self._need(key).search)
         if (view := self._views.get(key)) is None:
             view = self._views[key] = GraphView(self, key)
@@ -207,7 +159,7 @@ class GraphCache:
         for key in sorted(outdated, key=lambda each: (each not in wanted, outdated[each], each)):
             progress = self.versions.live[key]
             while spent < budget and progress.version.plan != self.space.plan:
-                spent += self._advance_repair(key, progress, budget - spent, tick)
+                spent += self._step_repair(key, progress, budget - spent, tick)
         return spent
 
     def fill_tables(self, budget: int) -> int:
@@ -221,22 +173,18 @@ class GraphCache:
                 spent += cost
         return spent
 
-    def _advance_repair(
-        self, key: GraphKey, progress: RepairProgress, budget: int, tick: int
-    ) -> int:
+    def _step_repair(self, key: GraphKey, progress: RepairProgress, budget: int, tick: int) -> int:
+        """Spend up to `budget` on one graph's repair, and return what was spent."""
         if progress.target is None:
             progress.target, progress.target_as_of, progress.work_done = self.space.plan, tick, 0
-        plans, repair = (progress.version.plan, progress.target), self._repairs.get(key)
-        if repair is None or repair.plans != plans:
-            built, territory = (
-                self._built_for(key, progress.version),
-                self._territory(key, progress.target),
-            )
-            task = SlicedTask(partial(built.repaired, territory, self.space.doors))
-            repair = self._repairs[key] = _Repair(plans, task)
-        progress.work_done, spent = repair.task.advance(progress.work_done, budget)
-        if result := repair.task.result_for(progress.work_done):
-            self._built[key] = result
+        plans = progress.version.plan, progress.target
+        if key not in self._repairs or self._repairs[key][0] != plans:
+            old, walls = self._built_for(key, progress.version), self._territory(key, plans[1])
+            self._repairs[key] = plans, SlicedTask(partial(old.build, walls, self.space.doors, old))
+        task = self._repairs[key][1]
+        progress.work_done, spent = task.advance(progress.work_done, budget)
+        if repaired := task.result_for(progress.work_done):
+            self._built[key] = repaired
             del self._repairs[key]
             progress.version = progress.version.following(progress.target, self.space.doors)
             progress.as_of, progress.target, progress.work_done = progress.target_as_of, None, 0
@@ -246,23 +194,36 @@ class GraphCache:
         return version.plan == self.space.plan and version.doors == self.space.doors
 
     def _built_for(self, key: GraphKey, version: GraphVersion) -> BuiltGraph:
-        """The run's own. A query's draft is as good to start from as any other."""
-        built = self._built.get(key) or self._draft_for(key)
-        built = self._adapted(built, key, version) if built else self._build(key, version)
-        self._built[key] = built
+        """The run's own graph, brought to a version. A query's draft will do to start from."""
+        old = self._built.get(key) or self._draft_for(key)
+        built = self._built[key] = self._adapted(old, key, version)
         return built
 
     def _draft_for(self, key: GraphKey) -> BuiltGraph | None:
         view = self._views.get(key)
         return view.draft if view else None
 
-    def _adapted(self, built: BuiltGraph, key: GraphKey, version: GraphVersion) -> BuiltGraph:
-        if built.territory.plan != version.plan:
-            return finish(built.repaired(self._territory(key, version.plan), version.doors))
-        return built if built.doors == version.doors else built.with_doors(version.doors)
+    def _adapted(self, old: BuiltGraph | None, key: GraphKey, version: GraphVersion) -> BuiltGraph:
+        """The graph of a version, made at once: from `old`, or else afresh."""
+        if old and old.territory.plan == version.plan:
+            return old if old.doors == version.doors else old.with_doors(version.doors)
+        built, territory = old or self._unbuilt(key.clearance), self._territory(key, version.plan)
+        return SlicedTask(partial(built.build, territory, version.doors, old)).result()
 
-    def _build(self, key: GraphKey, version: GraphVersion) -> BuiltGraph:
-        return self._maker.build(key.clearance, self._territory(key, version.plan), version.doors)
+    def _unbuilt(self, radius: float) -> BuiltGraph:
+        """A blank of the cache's kind of graph."""
+        space, layout, ends = self.space, self.space.layout, self.grounds.link_ends
+        source: node_sources.NodeSource = node_sources.AtCorners(radius)
+        if self.kind == GraphKind.GRID:
+            return BuiltGrid(space, radius, ends, self.cell)
+        if self.kind == GraphKind.QUADTREE:
+            cell = self.cell or default_cell(space, radius)
+            source = node_sources.InQuadtree(radius, layout.bounds, cell)
+        elif self.kind == GraphKind.ROOMS:
+            source = node_sources.InRooms(radius, layout)
+        elif self.kind == GraphKind.WAYPOINTS:
+            source = node_sources.AtWaypoints(radius, layout.waypoints)
+        return BuiltNetwork(space, source, ends)
 
     def _territory(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
         return self.space.territory(None if self._is_bare else key.profile, plan)
@@ -274,12 +235,10 @@ class GraphCache:
         """It is taken to be the same for every gait."""
         plan, known = self.space.plan, self._needs.get(key.clearance)
         if known is None or not (known[0] == plan or self._is_built(key)):
-            known = self._needs[key.clearance] = plan, self._maker.need(key.clearance)
+            known = self._needs[key.clearance] = plan, self._unbuilt(key.clearance).memory_needed()
         return known[1]
 
-    def _check_memory(
-        self, known: Sequence[GraphKey], new: Sequence[GraphKey], more: float
-    ) -> None:
+    def _check_memory(self, known: list[GraphKey], new: list[GraphKey], more: float) -> None:
         """Graphs that have been promised, but not yet built, count as well as the new ones."""
         needs = {each: self._need(each) for each in (*known, *new)}
         graphs = sum(need.graph for each, need in needs.items() if not self._is_built(each))
@@ -335,28 +294,22 @@ class GraphView:
             return built, progress.version
         latest = known or (progress.version if progress else GraphVersion(plan, doors, ALL_TABLES))
         version = latest.following(plan, doors)
-        built = self.draft if self.draft and version is self._version else self._built_for(version)
+        built = self.draft if self.draft and version is self._version else self._draft_of(version)
         if is_query and version.tables != ALL_TABLES:
             version, _ = _advance_tables(built, version, _TABLE_WORK_PER_QUERY)
         if version is not known and (is_query or not (known or progress)):
-            self._record(version)
+            versions.drafts[key] = version
+            if len(versions.drafts) > _DRAFTS_KEPT:
+                del versions.drafts[next(iter(versions.drafts))]
         if version is versions.drafts.get(key):
             self._recorded = built
         self.draft, self._version = built, version
         return built, version
 
-    def _built_for(self, version: GraphVersion) -> BuiltGraph:
-        graphs, key, recorded = self._graphs, self._key, self._recorded
-        if recorded and recorded.territory.plan == version.plan and recorded.doors == version.doors:
+    def _draft_of(self, version: GraphVersion) -> BuiltGraph:
+        graphs, key, old, recorded = self._graphs, self._key, self.draft, self._recorded
+        if recorded and (recorded.territory.plan, recorded.doors) == version[:2]:
             return recorded
-        if self.draft is not None:
-            return graphs._adapted(self.draft, key, version)
-        if progress := graphs.versions.live.get(key):
-            return graphs._adapted(graphs._built_for(key, progress.version), key, version)
-        return graphs._build(key, version)
-
-    def _record(self, version: GraphVersion) -> None:
-        drafts = self._graphs.versions.drafts
-        drafts[self._key] = version
-        if len(drafts) > _DRAFTS_KEPT:
-            del drafts[next(iter(drafts))]
+        if old is None and (progress := graphs.versions.live.get(key)):
+            old = graphs._built_for(key, progress.version)
+        return graphs._adapted(old, key, version)

@@ -1,16 +1,18 @@
 """What navigation kernels pass around: the two forms of graph, and the ground under them."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.level_parts import Link
 from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, as_points, record
+from footfall.systems.memory import Need
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
@@ -27,9 +29,13 @@ from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 NODE = record(at=POINT, normal=POINT, spread=np.float64)
 EDGE = record(cost=np.float64, to=np.int32, gate=np.int32)  # gate 0 is never shut
 LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
+Nodes: TypeAlias = Annotated[Array, NODE]
+Edges: TypeAlias = Annotated[Array, EDGE]
 
 NO_LIMIT = 1 << 30
-LANDMARKS = 8
+LANDMARKS, DIRECTIONS = 8, 8  # directions go counter-clockwise from east; odd ones are diagonal
+NO_LANDMARKS, NO_JUMPS = np.zeros((0, LANDMARKS)), np.zeros((0, DIRECTIONS), np.int16)
+NO_NODES, _NO_LINKS = np.zeros(0, np.int32), np.zeros((0, 2), np.int32)
 NO_TERRAIN = SpatialHash(
     frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
 )
@@ -60,17 +66,18 @@ class Network(NamedTuple):
     """A graph with listed nodes and edges: every kind but the grid."""
 
     size: int
-    nodes: Annotated[Array, NODE]
+    nodes: Nodes
     node_hash: SpatialHash  # on the same frame as the walls
-    first_edge: SmallInts
-    edges: Annotated[Array, EDGE]
-    shut: Flags  # by gate: whether a door blocks that edge now
-    patch: SmallInts  # by node: what it stays connected to with every door shut
-    area: SmallInts  # by patch: what it is connected to now
-    link_nodes: Annotated[Array, np.int32, 2]  # [link, 0 or 1]: the nodes at its start and end
     clearance: float  # m: the radius that its nodes were placed for
     sector_limit: int  # how many edges a node may have in one direction
-    is_complete: bool  # it has a route wherever a body has one
+    is_complete: bool  # it has a route wherever a body has one, and any clear line is an edge
+    first_edge: SmallInts = NO_NODES
+    edges: Edges = np.zeros(0, EDGE)
+    shut: Flags = np.zeros(1, np.bool_)  # by gate: whether a door blocks that edge now
+    patch: SmallInts = NO_NODES  # by node: what it stays connected to with every door shut
+    area: SmallInts = NO_NODES  # by patch: what it is connected to now
+    link_nodes: Annotated[Array, np.int32, 2] = _NO_LINKS  # [link, 0 or 1]: its start and end
+    cell_size: float = 0.0  # routes run at any angle, and need extra nodes to pass an obstacle
 
 
 class GridGraph(NamedTuple):
@@ -78,17 +85,15 @@ class GridGraph(NamedTuple):
 
     size: int
     frame: CellGrid
+    cell_size: float  # m
     free: Flags
     cost: Floats  # by cell, for a metre; empty on plain ground
-    patch: SmallInts  # as in a network
-    area: SmallInts
-    jumps: Annotated[
-        Array, np.int16, 2
-    ]  # [cell, direction]; empty while there is no table that can be trusted
-    landmarks: Annotated[
-        Array, np.float64, 2
-    ]  # [cell, landmark]: the cost between them; empty likewise
-    link_nodes: Annotated[Array, np.int32, 2]
+    patch: SmallInts  # these three are as in a network
+    area: SmallInts = NO_NODES
+    link_nodes: Annotated[Array, np.int32, 2] = _NO_LINKS
+    jumps: Annotated[Array, np.int16, 2] = NO_JUMPS  # [cell, direction]; empty until it is ready
+    landmarks: Annotated[Array, np.float64, 2] = NO_LANDMARKS  # [cell, landmark]: cost; likewise
+    is_complete: bool = False
 
 
 Graph = Network | GridGraph
@@ -104,14 +109,24 @@ class BuiltGraph(ABC):
     doors: Doors
     graph: Graph  # with no tables
 
-    def __init__(self, territory: ProfileGeometry, doors: Doors) -> None:
-        """It has no graph until it has been drawn."""
-        self.territory, self.doors = territory, doors
-        self._unlocked: Recent[Graph] = Recent()  # shared with the charts for other doors
+    _unlocked: Recent[Graph]  # shared with its copies for other doors
+
+    def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
+        """It has no graph until `build`. `space` is used only for what never changes."""
+        self._space, self._radius, self._link_ends = space, radius, link_ends
+
+    def build(self, territory: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
+        """A new one for these walls, with whatever still holds of `old`. Doors cost no work."""
+        new = copy.copy(self)
+        new.territory, new.doors, new._unlocked = territory, doors, Recent()
+        yield from new._build(old)
+        return new
 
     @abstractmethod
-    def repaired(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        """The chart for other walls. What that costs does not depend on any doors."""
+    def _build(self, old: Self | None) -> Steps[None]: ...
+
+    @abstractmethod
+    def memory_needed(self) -> Need: ...
 
     @abstractmethod
     def with_doors(self, doors: Doors) -> Self: ...

@@ -1,7 +1,7 @@
 """Long computations that are done a step at a time, as work is paid for them."""
 
 from collections.abc import Callable, Generator
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -19,23 +19,27 @@ class SlicedTask(Generic[T]):
     """
 
     def __init__(self, begin: Callable[[], Steps[T]]) -> None:
-        self._begin_move: Callable[[], Steps[T]] | None = begin
+        self._begin: Callable[[], Steps[T]] | None = begin
         self._steps: Steps[T] | None = None
         self._result: T | None = None
         self.work = 0  # of the steps so far; of them all, once there is a result
 
     def result_for(self, work_done: int) -> T | None:
         """The result, if this much work in all is enough for it."""
-        while self._begin_move is not None and self.work <= work_done:
-            self._steps = self._steps or self._begin_move()
+        while self._begin is not None and self.work <= work_done:
+            self._steps = self._steps or self._begin()
             try:
                 self.work += next(self._steps)
             except StopIteration as end:
-                self._result, self._begin_move, self._steps = end.value, None, None
+                self._result, self._begin, self._steps = end.value, None, None
             except BaseException:
                 self._steps, self.work = None, 0  # an interrupted generator cannot go on
                 raise
         return self._result if self.work <= work_done else None
+
+    def result(self) -> T:
+        """The result, once every step that is left has been taken."""
+        return cast(T, self.result_for(FINISHED))
 
     def advance(self, work_done: int, budget: int) -> tuple[int, int]:
         """Work for up to `budget`. Returns the new `work_done`, or FINISHED, and what was spent."""
@@ -44,16 +48,6 @@ class SlicedTask(Generic[T]):
         if self.result_for(work_done + budget) is None:
             return work_done + budget, budget
         return FINISHED, self.work - work_done
-
-
-def finish(steps: Steps[T]) -> T:
-    """Take every step now."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            result: T = end.value
-            return result
 
 
 def spans(count: int, size: int) -> list[slice]:

@@ -88,7 +88,7 @@ def _triage(
     state.work += 1
     state.radius = max(request.radius, POINT_RADIUS)
     state.start = step_out(ground.walls, request.start, state.radius, search.limits)
-    may_cut = request.smooth or request.start == request.goal or graph_ops.is_complete(graph)
+    may_cut = request.smooth or request.start == request.goal or graph.is_complete
     state.may_go_direct = may_cut
     if state.start == NOWHERE:
         request.answer, request.reason = Answer.BY_AREA, Reason.NO_ROOM_AT_START
@@ -139,7 +139,7 @@ def _answer_from_search(
             SearchPhase.IDLE,
         )
         return True
-    every_cell = not request.smooth and graph_ops.cell_size(graph) > 0.0
+    every_cell = not request.smooth and graph.cell_size > 0.0
     count = routes.trace_back(graph, ground, search, every_cell, room[:-1])
     if count == routes.NO_ROOM:
         return False

@@ -4,6 +4,7 @@ Walls and doors are in the graph's edges. Terrain, links, jams and obstacles are
 """
 
 import math
+from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import inline, kernel
@@ -31,6 +32,15 @@ from footfall.systems.spatial.walls import sweep_is_clear
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
 _U_TURN_COST = 1e4  # m: a last resort
+
+
+class _Leg(NamedTuple):
+    """A way from `parent`, which is `here`, to `node`, which is `there`."""
+
+    parent: int
+    here: complex
+    node: int
+    there: complex
 
 
 @kernel
@@ -84,73 +94,57 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     if node < graph.size:
         count = graph_ops.steps_from(graph, ground, search, node)
     else:
-        count = _steps_onto_graph(graph, ground, search, node, here)
+        count = _entry_steps(graph, ground, search, node, here)
     state.work += count // _EDGES_PER_WORK_UNIT
     for index in range(count):
         step = search.steps[index]
         if astar.improves(search, step.to, spent + step.cost):
             there = graph_ops.position(graph, step.to)
-            _relax(graph, ground, search, node, here, step.to, there, step.cost)
+            _relax(graph, ground, search, _Leg(node, here, step.to, there), step.cost)
     try_goals(graph, ground, search, node, here)
     if len(ground.links):
         _try_links(graph, ground, search, node, here)
-    if state.met_count and graph_ops.cell_size(graph) == 0.0:
+    if state.met_count and graph.cell_size == 0.0:
         _try_detours(graph, ground, search, node, here)
 
 
 @kernel
-def _relax(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    parent: int,
-    here: complex,
-    node: int,
-    there: complex,
-    cost: float,
-) -> bool:
-    """Reach `node` on foot, if that is still the best way after any delays and tolls."""
+def _relax(graph: Graph, ground: Ground, search: Search, leg: _Leg, cost: float) -> bool:
+    """Open a node by a leg on foot, if that is still the best way after jams and obstacles."""
     state = search.state[0]
-    cost += search.visits[parent].cost
+    cost += search.visits[leg.parent].cost
     if len(ground.jams.delays):
-        cost, state.work = cost + delay_along(ground.jams, here, there), state.work + 1
-        cost += _U_TURN_COST if _turns_back(graph, search, parent, here, there) else 0.0
-        if not astar.improves(search, node, cost):
+        cost, state.work = cost + delay_along(ground.jams, leg.here, leg.there), state.work + 1
+        cost += _U_TURN_COST if _turns_back(graph, search, leg) else 0.0
+        if not improves(search, leg.node, cost):
             return False
     if len(ground.obstacles.table):
-        tolls, obstacle = tolls_along(ground, here, there, state.radius)
+        tolls, obstacle = tolls_along(ground, leg.here, leg.there, state.radius)
         if obstacle != NOBODY:
             _note_obstacle(search, obstacle)
             cost += tolls * state.obstacle_cost
-            if not astar.improves(search, node, cost):
+            if not improves(search, leg.node, cost):
                 return False
-    _open_node(graph, ground, search, parent, NOBODY, node, there, cost)
+    _open(graph, ground, search, leg, NOBODY, cost)
     return True
 
 
 @kernel
-def _turns_back(graph: Graph, search: Search, node: int, here: complex, there: complex) -> bool:
+def _turns_back(graph: Graph, search: Search, leg: _Leg) -> bool:
     """Whether a route goes out to a corner only to come back, and so get round a queue's side."""
-    visit = search.visits[node]
-    if not graph_ops.is_complete(graph) or visit.parent == NOBODY or visit.link != NOBODY:
+    visit = search.visits[leg.parent]
+    if not graph.is_complete or visit.parent == NOBODY or visit.link != NOBODY:
         return False
-    return dot(here - position_of(graph, search, visit.parent), there - here) < 0.0
+    return dot(leg.here - position_of(graph, search, visit.parent), leg.there - leg.here) < 0.0
 
 
 @inline
-def _open_node(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    parent: int,
-    link: int,
-    node: int,
-    there: complex,
-    cost: float,
-) -> None:
-    search.visits[node].parent, search.visits[node].link = parent, link
-    ahead = 0.0 if node == graph.size + GOAL else _heuristic(graph, ground, search, node, there)
-    astar.push(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
+def _open(graph: Graph, ground: Ground, search: Search, leg: _Leg, link: int, cost: float) -> None:
+    """Put a leg's node on the open list, at this cost from the start."""
+    node = leg.node
+    search.visits[node].parent, search.visits[node].link = leg.parent, link
+    ahead = 0.0 if node == graph.size + GOAL else _heuristic(graph, ground, search, node, leg.there)
+    push(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
 
 
 @inline
@@ -168,16 +162,14 @@ def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: c
 def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
     """The least that a route from `point` can cost if it takes any link."""
     distance = math.inf
-    for index in range(len(ground.links)):
-        if ground.links[index].cost < math.inf:
-            distance = min(distance, length(ground.links[index].start - point))
+    for link in ground.links:
+        if link.cost < math.inf:
+            distance = min(distance, length(link.start - point))
     return float(distance * ground.cheapest + search.state[0].after_link)
 
 
 @kernel
-def _steps_onto_graph(
-    graph: Graph, ground: Ground, search: Search, node: int, here: complex
-) -> int:
+def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
     count: int = graph_ops.entry_nodes(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
@@ -185,9 +177,8 @@ def _steps_onto_graph(
         step.cost = price(ground.terrain, here, graph_ops.position(graph, step.to))
     if node - graph.size >= FIRST_DETOUR:
         _note_obstacle(search, search.detour_owners[node - graph.size])
-    query = search.scan.query[0]
-    search.state[0].work += query.work
-    query.work = 0
+    search.state[0].work += search.scan.query[0].work
+    search.scan.query[0].work = 0
     return count
 
 
@@ -200,31 +191,22 @@ def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: com
             may_finish = graph_ops.may_finish_at(graph, node, goal, state.radius)
         else:
             may_finish = node != graph.size + START or state.may_go_direct
-        if may_finish and _try_line(graph, ground, search, node, here, graph.size + GOAL, goal.at):
+        leg = _Leg(node, here, graph.size + GOAL, goal.at)
+        if may_finish and _try_line(graph, ground, search, leg):
             state.end = goal.at
 
 
 @kernel
-def _try_line(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    parent: int,
-    here: complex,
-    node: int,
-    there: complex,
-) -> bool:
-    """Reach a point outside the graph in a straight line, if the way is clear."""
-    state, spent = search.state[0], search.visits[parent].cost
-    if not astar.improves(search, node, spent + length(there - here) * ground.cheapest):
+def _try_line(graph: Graph, ground: Ground, search: Search, leg: _Leg) -> bool:
+    """Open a point outside the graph by a straight leg, if that is clear and the best way."""
+    state, spent = search.state[0], search.visits[leg.parent].cost
+    if not improves(search, leg.node, spent + length(leg.there - leg.here) * ground.cheapest):
         return False
     state.work += 1
-    if not sweep_is_clear(ground.walls, here, there, state.radius):
+    if not sweep_is_clear(ground.walls, leg.here, leg.there, state.radius):
         return False
-    cost = price(ground.terrain, here, there)
-    return astar.improves(search, node, spent + cost) and _relax(
-        graph, ground, search, parent, here, node, there, cost
-    )
+    cost = price(ground.terrain, leg.here, leg.there)
+    return improves(search, leg.node, spent + cost) and _relax(graph, ground, search, leg, cost)
 
 
 @kernel
@@ -236,7 +218,7 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
             if astar.improves(search, landing, cost):
-                _open_node(graph, ground, search, node, index, landing, there, cost)
+                _open(graph, ground, search, _Leg(node, here, landing, there), index, cost)
 
 
 @kernel
@@ -267,7 +249,9 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
                 detour.at += obstacle.at
                 search.detour_owners[extra] = owner
                 if is_taut(detour, here, state.radius):
-                    _try_line(graph, ground, search, node, here, graph.size + extra, detour.at)
+                    _try_line(
+                        graph, ground, search, _Leg(node, here, graph.size + extra, detour.at)
+                    )
         state.work += 1
         done += 1
 

@@ -38,8 +38,9 @@ def choose_goals(
     state.goal_count = 0
     on_graph = _mark_reachable_areas(graph, ground, search)
     request.reason = Reason.GOAL_IN_WALL
-    _cache_other_goals(graph, ground, search, request, others)
-    for index in range(-1, request.last_other - request.first_other):
+    others = others[request.first_other : request.last_other]
+    _cache_goals(graph, ground, search, request.first_other, others)
+    for index in range(-1, len(others)):
         if index < 0:
             # A goal too near a wall to stand on is reached by standing as near as the body can.
             goal, node = step_out(ground.walls, request.goal, state.radius, search.limits), NOBODY
@@ -48,29 +49,24 @@ def choose_goals(
         if node != NOBODY and search.area_marks[graph_ops.area_of(graph, node)] == state.mark:
             _note_goal(graph, search, goal, node)
         elif goal != NOWHERE and not _add_goal(graph, ground, search, goal):
-            is_known = on_graph or graph_ops.is_complete(graph)
+            is_known = on_graph or graph.is_complete
             request.reason = Reason.OTHER_AREA if is_known else Reason.OFF_GRAPH
 
 
 @inline
-def _cache_other_goals(
-    graph: Graph, ground: Ground, search: Search, request: Record, others: Array
-) -> None:
-    """A crowd that is sent to a shape asks about the same few hundred points again and again."""
-    state, points = search.state[0], others[request.first_other : request.last_other]
-    if len(points) and (state.known_first, state.known_radius) != (
-        request.first_other,
-        state.radius,
-    ):
-        state.known_first, state.known_radius = request.first_other, state.radius
+def _cache_goals(graph: Graph, ground: Ground, search: Search, first: int, points: Array) -> None:
+    """Fill `search.known_goals` with a spot and a node for each of the other goals from `first`.
+
+    A crowd that is sent to a shape asks about the same few hundred points again and again.
+    """
+    state = search.state[0]
+    if len(points) and (state.known_first, state.known_radius) != (first, state.radius):
+        state.known_first, state.known_radius = first, state.radius
         for index in range(len(points)):
             known = search.known_goals[index]
-            known.at = step_out(ground.walls, points[index], state.radius, search.limits)
-            is_placed = known.at != NOWHERE
-            is_placed = (
-                is_placed and graph_ops.entry_nodes(graph, ground, search, known.at, False) > 0
-            )
-            known.node = search.scan.found[0] if is_placed else NOBODY
+            known.at = at = step_out(ground.walls, points[index], state.radius, search.limits)
+            count = 0 if at == NOWHERE else graph_ops.entry_nodes(graph, ground, search, at, False)
+            known.node = search.scan.found[0] if count else NOBODY
 
 
 @kernel
@@ -113,7 +109,7 @@ def _note_goal(graph: Graph, search: Search, point: complex, node: int) -> None:
     state = search.state[0]
     goal = search.goals[state.goal_count]
     goal.at, goal.anchor, goal.node = point, point, node
-    if node != NOBODY and graph_ops.cell_size(graph) > 0.0:
+    if node != NOBODY and graph.cell_size > 0.0:
         goal.anchor = graph_ops.position(graph, node)
     state.goal_count += 1
 
@@ -125,9 +121,9 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
     It is the nearest, unless that is behind a solid wall and another is parted from the goal only
     by see-through ones.
     """
-    state, goal_point = search.state[0], request.goal
-    best = _nearest_spot(graph, ground, search, goal_point, NOWHERE, state.start, request.slack)
-    is_near_enough = length(best - goal_point) <= request.slack
+    state, aim = search.state[0], request.goal
+    best = _nearest_spot(graph, ground, search, aim, NOWHERE, state.start, request.slack)
+    is_near_enough = length(best - aim) <= request.slack
     if is_near_enough and ground.has_glass:
         best = _prefer_spot_in_view(graph, ground, search, request, best)
     state.goal_count = 0
@@ -139,19 +135,15 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
 def _prefer_spot_in_view(
     graph: Graph, ground: Ground, search: Search, request: Record, nearest: complex
 ) -> complex:
-    state, goal_point = search.state[0], request.goal
-    eye = step_out(ground.opaque, goal_point, _EYE_RADIUS, search.limits)
+    state, aim = search.state[0], request.goal
+    eye = step_out(ground.opaque, aim, _EYE_RADIUS, search.limits)
     if eye == NOWHERE or _is_in_view(ground, eye, nearest):
         return nearest
-    most = _depth_of_view(
-        ground, eye, min(length(nearest - goal_point) + _VIEW_BONUS, request.slack)
-    )
-    first = (
-        state.start if _is_in_view(ground, eye, state.start) else goal_point + most + state.radius
-    )
-    spot = _nearest_spot(graph, ground, search, goal_point, eye, first, most)
+    most = _depth_of_view(ground, eye, min(length(nearest - aim) + _VIEW_BONUS, request.slack))
+    first = state.start if _is_in_view(ground, eye, state.start) else aim + most + state.radius
+    spot = _nearest_spot(graph, ground, search, aim, eye, first, most)
     is_through_a_slit = sweep_is_clear(ground.walls, spot, eye, POINT_RADIUS / 2)
-    return nearest if is_through_a_slit or length(spot - goal_point) > most else spot
+    return nearest if is_through_a_slit or length(spot - aim) > most else spot
 
 
 @kernel
@@ -175,25 +167,23 @@ def _nearest_spot(
     graph: Graph,
     ground: Ground,
     search: Search,
-    goal_point: complex,
+    aim: complex,
     eye: complex,
     best: complex,
     most: float,
 ) -> complex:
-    """`best`, or a reachable spot nearer to `goal_point`, in view of `eye` unless that is NOWHERE.
+    """`best`, or a reachable spot nearer to `aim`, in view of `eye` unless that is NOWHERE.
 
     Such a spot is against a wall, so this tries the walls in ever wider windows, out to `most`.
     """
     walls, window = ground.walls, _FIRST_WINDOW
     while True:
-        margin = min(window, length(best - goal_point), most) + search.state[0].radius
-        for row in range(*rows_along(walls.frame, goal_point, goal_point, margin)):
-            for index in range(*entries_along(walls, row, goal_point, goal_point, margin)):
+        margin = min(window, length(best - aim), most) + search.state[0].radius
+        for row in range(*rows_along(walls.frame, aim, aim, margin)):
+            for index in range(*entries_along(walls, row, aim, aim, margin)):
                 if walls.entries[index].weight != 0.0:
-                    best = _try_wall(
-                        graph, ground, search, walls.entries[index], goal_point, eye, best
-                    )
-        if min(length(best - goal_point), most) <= window:
+                    best = _try_wall(graph, ground, search, walls.entries[index], aim, eye, best)
+        if min(length(best - aim), most) <= window:
             return best
         window *= 2.0
 
@@ -204,27 +194,27 @@ def _try_wall(
     ground: Ground,
     search: Search,
     wall: Record,
-    goal_point: complex,
+    aim: complex,
     eye: complex,
     best: complex,
 ) -> complex:
-    """`best`, or a reachable spot against `wall` that is nearer to `goal_point`.
+    """`best`, or a reachable spot against `wall` that is nearer to `aim`.
 
     It works both ways along the wall from the nearest point, which may be in a slit or beyond one.
     """
     state, along, extent = search.state[0], unit(wall.b - wall.a), length(wall.b - wall.a)
-    nearest = min(max(dot(goal_point - wall.a, along), 0.0), extent)
+    nearest = min(max(dot(aim - wall.a, along), 0.0), extent)
     stride = max(state.radius, extent / _TRIES_ALONG_A_WALL)
     for way in (stride, -stride):
         offset = nearest
         while -stride < offset < extent + stride:
             spot = wall.a + along * complex(min(max(offset, 0.0), extent), state.radius + TOLERANCE)
-            if length(spot - goal_point) >= length(best - goal_point) + stride + state.radius:
+            if length(spot - aim) >= length(best - aim) + stride + state.radius:
                 break
             state.work += 1
             state.goal_count = 0
-            spot = _slide_towards(ground, search, spot, goal_point, stride + state.radius)
-            if spot != NOWHERE and length(spot - goal_point) >= length(best - goal_point):
+            spot = _slide_towards(ground, search, spot, aim, stride + state.radius)
+            if spot != NOWHERE and length(spot - aim) >= length(best - aim):
                 break
             will_do = spot != NOWHERE and (eye == NOWHERE or _is_in_view(ground, eye, spot))
             if will_do and _add_goal(graph, ground, search, spot):
@@ -236,14 +226,14 @@ def _try_wall(
 
 @kernel
 def _slide_towards(
-    ground: Ground, search: Search, spot: complex, goal_point: complex, reach: float
+    ground: Ground, search: Search, spot: complex, aim: complex, reach: float
 ) -> complex:
-    """Stand at `spot`, then slide as near to `goal_point` as the walls allow."""
+    """Stand at `spot`, then slide as near to `aim` as the walls allow."""
     radius = search.state[0].radius
     spot = step_out(ground.walls, spot, radius, search.limits)
     for _ in range(_SLIDES if spot != NOWHERE else 0):
         count = wall_limits(ground.walls, spot, radius, reach, search.limits)
-        slide, fits = nearest_allowed(search.limits, count, goal_point - spot, reach)
+        slide, fits = nearest_allowed(search.limits, count, aim - spot, reach)
         spot += slide if fits else 0j
     return spot
 
@@ -253,7 +243,7 @@ def bound_links(ground: Ground, search: Search) -> None:
     """Work out the least that a route can cost from the moment it enters a link."""
     state = search.state[0]
     state.after_link = math.inf
-    for link in range(len(ground.links)):
+    for link in ground.links:
         for index in range(state.goal_count):
-            onward = length(search.goals[index].at - ground.links[link].end) * ground.cheapest
-            state.after_link = min(state.after_link, ground.links[link].cost + onward)
+            onward = length(search.goals[index].at - link.end) * ground.cheapest
+            state.after_link = min(state.after_link, link.cost + onward)

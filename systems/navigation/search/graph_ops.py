@@ -19,11 +19,7 @@ def _node_position(network: Network, node: int) -> complex:
     return at
 
 
-def _cell_position(grid: GridGraph, cell: int) -> complex:
-    return grid_moves.cell_centre(grid, cell)
-
-
-position = by_type({Network: _node_position, GridGraph: _cell_position})
+position = by_type({Network: _node_position, GridGraph: grid_moves.cell_centre})
 
 
 @inline
@@ -31,15 +27,11 @@ def area_of(graph: Graph, node: int) -> int:
     return int(graph.area[graph.patch[node]])
 
 
-def _by_straight_line(
-    network: Network, ground: Ground, node: int, at: complex, goal: Record
-) -> float:
+def _on_network(network: Network, ground: Ground, node: int, at: complex, goal: Record) -> float:
     return length(goal.anchor - at) * ground.cheapest
 
 
-def _by_octile_or_landmarks(
-    grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record
-) -> float:
+def _on_grid(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
     east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
     least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
     if len(grid.landmarks) and goal.node != NOBODY:
@@ -48,7 +40,7 @@ def _by_octile_or_landmarks(
 
 
 # The least that a route over the graph's edges can cost, from a node to one goal.
-least_cost = by_type({Network: _by_straight_line, GridGraph: _by_octile_or_landmarks})
+least_cost = by_type({Network: _on_network, GridGraph: _on_grid})
 
 
 def _nodes_in_view(
@@ -109,27 +101,3 @@ def _is_goal_cell(grid: GridGraph, cell: int, goal: Record, radius: float) -> bo
 
 # Whether a route might leave the graph at this node for the goal.
 may_finish_at = by_type({Network: _is_taut_to, GridGraph: _is_goal_cell})
-
-
-def _no_cells(network: Network) -> float:
-    return 0.0
-
-
-def _grid_cell(grid: GridGraph) -> float:
-    return grid.frame.cell
-
-
-# 0 for a network, whose routes run at any angle and need extra nodes to pass an obstacle.
-cell_size = by_type({Network: _no_cells, GridGraph: _grid_cell})
-
-
-def _network_is_complete(network: Network) -> bool:
-    return network.is_complete
-
-
-def _grid_is_complete(grid: GridGraph) -> bool:
-    return False
-
-
-# Whether the straight line between any two points in view of each other is one of its edges.
-is_complete = by_type({Network: _network_is_complete, GridGraph: _grid_is_complete})

@@ -5,7 +5,6 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search import graph_ops
 from footfall.systems.navigation.search.astar import position_of
 from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.jams import Jams, delay_along
@@ -43,15 +42,12 @@ def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, r
         count = _append(route, count, here, False)
         if visit.link != NOBODY:
             link = ground.links[visit.link]
-            count = _append(
-                route, count, step_out(ground.walls, link.end, radius, search.limits), True
-            )
-            count = _append(
-                route, count, step_out(ground.walls, link.start, radius, search.limits), False
-            )
+            for end, jump in ((link.end, True), (link.start, False)):
+                spot = step_out(ground.walls, end, radius, search.limits)
+                count = _append(route, count, spot, jump)
         elif every_cell and max(node, visit.parent) < graph.size:
             there = position_of(graph, search, visit.parent)
-            count = _append_cells(route, count, here, there, graph_ops.cell_size(graph))
+            count = _append_cells(route, count, here, there, graph.cell_size)
         node = visit.parent
     return count
 
@@ -94,8 +90,7 @@ def price_legs(ground: Ground, search: Search, route: Array) -> None:
 def _link_cost(links: Array, start: complex, end: complex) -> float:
     """The cost of the link whose ends best match; of twins, the cheaper."""
     best, cost = math.inf, math.inf
-    for index in range(len(links)):
-        link = links[index]
+    for link in links:
         mismatch = length(link.start - start) + length(link.end - end)
         is_better = mismatch < best or (mismatch == best and link.cost < cost)
         if is_better and link.cost < math.inf:
@@ -112,10 +107,8 @@ def is_shortcut(
         return False
     if tolls_along(ground, a, b, radius)[1] != NOBODY:
         return False
-    return (
-        len(hash_of(ground.terrain).entries) == 0
-        or price(ground.terrain, a, b) <= planned * _COST_SLACK
-    )
+    is_plain = len(hash_of(ground.terrain).entries) == 0
+    return is_plain or price(ground.terrain, a, b) <= planned * _COST_SLACK
 
 
 @kernel
@@ -131,11 +124,8 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
                 continue
             state.work += 1
             if _can_skip_bend(ground, anchor, last.at, leg.at, state.radius, planned):
-                last.at, last.cost, last.shove = (
-                    leg.at,
-                    price(ground.terrain, anchor, leg.at),
-                    False,
-                )
+                last.at, last.shove = leg.at, False
+                last.cost = price(ground.terrain, anchor, leg.at)
                 continue
         route[kept] = leg
         kept += 1

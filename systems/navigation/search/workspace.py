@@ -6,7 +6,16 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.records import POINT, Array, Ints, SmallInts, record
-from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, GridGraph, Ground, Traveller
+from footfall.systems.navigation.graphs.model import (
+    EDGE,
+    NO_NODES,
+    NODE,
+    Edges,
+    Graph,
+    Ground,
+    Nodes,
+    Traveller,
+)
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
 from footfall.systems.navigation.graphs.network.visible_nodes import NodeScan, new_scan
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
@@ -95,46 +104,29 @@ STATE = record(
 
 
 class Search(NamedTuple):
+    """The state and scratch arrays of one search. The empty ones grow in `fitted`."""
+
     state: Annotated[Array, STATE]
-    visits: Annotated[Array, VISIT]
-    heap: Annotated[Array, HEAP_ITEM]
     goals: Annotated[Array, TARGET]
     known_goals: Annotated[Array, TARGET]  # where the last request's other goals turned out to be
-    flow_fields: Annotated[Array, FLOW_NODE, 2]  # [guide, node]
-    steps: Annotated[Array, EDGE]  # the ways on from the node being expanded
-    detours: Annotated[Array, NODE]  # nodes round obstacles, placed when first needed
-    detour_owners: SmallInts
-    met: SmallInts  # obstacles in the way of the node being expanded
-    obstacle_marks: Ints
-    area_marks: Ints
     limits: Annotated[Array, LIMIT]
     scan: NodeScan
-
-
-def extra_node_count(ground: Ground) -> int:
-    return FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
+    flow_fields: Annotated[Array, FLOW_NODE, 2] = NO_FLOW_FIELDS  # [field, node]
+    visits: Annotated[Array, VISIT] = np.zeros(0, VISIT)
+    heap: Annotated[Array, HEAP_ITEM] = np.zeros(0, HEAP_ITEM)
+    steps: Edges = np.zeros(0, EDGE)  # the ways on from the node being expanded
+    detours: Nodes = np.zeros(0, NODE)  # nodes round obstacles, placed when first needed
+    detour_owners: SmallInts = NO_NODES
+    met: SmallInts = NO_NODES  # obstacles in the way of the node being expanded
+    obstacle_marks: Ints = np.zeros(0, np.int64)
+    area_marks: Ints = np.zeros(0, np.int64)
 
 
 def new_search(weight: float, obstacle_cost: float) -> Search:
-    """One with no room yet: see `fitted`."""
-    state = np.zeros(1, STATE)
+    """A search with no room for a graph yet: see `fitted`."""
+    state, goals = np.zeros(1, STATE), np.zeros(MAX_GOALS, TARGET)
     state["weight"], state["obstacle_cost"] = weight, obstacle_cost
-    return Search(
-        state=state,
-        visits=np.zeros(0, VISIT),
-        heap=np.zeros(0, HEAP_ITEM),
-        goals=np.zeros(MAX_GOALS, TARGET),
-        known_goals=np.zeros(MAX_GOALS, TARGET),
-        flow_fields=NO_FLOW_FIELDS,
-        steps=np.zeros(0, EDGE),
-        detours=np.zeros(0, NODE),
-        detour_owners=np.zeros(0, np.int32),
-        met=np.zeros(0, np.int32),
-        obstacle_marks=np.zeros(0, np.int64),
-        area_marks=np.zeros(0, np.int64),
-        limits=new_limits(),
-        scan=new_scan(0),
-    )
+    return Search(state, goals, goals.copy(), new_limits(), new_scan(0))
 
 
 def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True) -> Search:
@@ -142,11 +134,8 @@ def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True
 
     Pages that a search never touches take no memory.
     """
-    extra = extra_node_count(ground)
-    nodes, in_view = (
-        (graph.size + extra) * may_search,
-        1 if isinstance(graph, GridGraph) else graph.size,
-    )
+    extra = FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
+    nodes, in_view = (graph.size + extra) * may_search, 1 if graph.cell_size else graph.size
     return search._replace(
         visits=_with_room(search.visits, nodes),
         heap=_with_room(search.heap, nodes),

@@ -11,13 +11,12 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.graphs.model import GridGraph, Ground
+from footfall.systems.navigation.graphs.model import DIRECTIONS, GridGraph, Ground
 from footfall.systems.spatial.cell_grid import centre_of, column_of, row_of
 from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.vectors import square
 from footfall.systems.spatial.walls import sweep_is_clear
 
-DIRECTIONS = 8  # counter-clockwise from east; the odd ones are diagonal
 # Arrays compile to a table look-up; tuples would compile to branches.
 _EAST = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 _NORTH = np.array([0, 1, 1, 1, 0, -1, -1, -1])

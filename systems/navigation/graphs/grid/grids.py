@@ -12,10 +12,13 @@ from footfall.components.records import NOBODY, Array, Points
 from footfall.systems.jit.compiled import entry
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
 from footfall.systems.navigation.graphs.grid import landmarks
-from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
+from footfall.systems.navigation.graphs.grid.grid_moves import fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
 from footfall.systems.navigation.graphs.model import (
+    DIRECTIONS,
     LANDMARKS,
+    NO_JUMPS,
+    NO_LANDMARKS,
     BuiltGraph,
     GridGraph,
     Ground,
@@ -26,7 +29,6 @@ from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
@@ -52,10 +54,6 @@ _JUMP_BYTES = 2 * 2 * DIRECTIONS
 _COST_BYTES = 8
 _LANDMARK_BYTES = 2 * 8 * LANDMARKS + 25
 
-_NO_CELLS = np.zeros(0, np.int64)
-_NO_LANDMARKS = np.zeros((0, LANDMARKS))
-_NO_JUMPS = np.zeros((0, DIRECTIONS), np.int16)
-
 
 def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
     """The cells for a level, with a blocked border. Raises if there would be too many."""
@@ -68,11 +66,6 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
         need = _need_of(space, columns, rows, cell)
         raise need.refusal(need.graph + need.search, f"the limit is {MAX_CELLS:,} cells")
     return CellGrid(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
-
-
-def grid_need(space: Space, radius: float, cell: float | None) -> Need:
-    frame = grid_frame(space, radius, cell)
-    return _need_of(space, frame.columns - 2, frame.rows - 2, frame.cell)
 
 
 def _need_of(space: Space, columns: int, rows: int, cell: float) -> Need:
@@ -95,29 +88,6 @@ def default_cell(space: Space, radius: float) -> float:
     return 1.0 if goes_by_tile else fine
 
 
-class GridRecipe(NamedTuple):
-    """What all the charts for one size of body share."""
-
-    space: Space  # only for what never changes
-    radius: float
-    frame: CellGrid
-    link_ends: Array
-    door_cells: list[Array]  # those that each door blocks
-    under_doors: Array  # all of those, in order
-
-
-def grid_recipe(space: Space, radius: float, link_ends: Array, cell: float | None) -> GridRecipe:
-    frame, segments = grid_frame(space, radius, cell), space.segments
-    door_edges, door_cells = segments.compress(segments["owner"] != NOBODY), []
-    for number, door in enumerate(space.layout.doors.values()):
-        rows, columns = _cells_near(frame, door.shape.bounds, radius)
-        edges = door_edges.compress(door_edges["owner"] == number)
-        row, column = np.nonzero(~_free_cells(frame, rows, columns, edges, radius, 1.0))
-        door_cells.append((rows.start + row) * frame.columns + columns.start + column)
-    under_doors = np.unique(np.concatenate([_NO_CELLS, *door_cells]))
-    return GridRecipe(space, radius, frame, link_ends, door_cells, under_doors)
-
-
 class _Band(NamedTuple):
     """Some rows of cells. Its patches are numbered together, those of its gated cells last."""
 
@@ -134,20 +104,21 @@ class BuiltGrid(BuiltGraph):
     """
 
     graph: GridGraph
+    _door_cells: list[Array]  # those that each door blocks
+    _under_doors: Array  # all of those, in order
     _when_open: Array
     _bands: list[_Band]
     _gates: tuple[Array, Array]  # neighbouring cells, of which a door can block the first
     _when_shut: Array  # the areas, by patch
-    _jumps: SlicedTask[Array]
-    _landmarks: SlicedTask[Array]
     _by_tables: dict[tuple[bool, ...], GridGraph]  # by which tables it has
 
-    def __init__(self, recipe: GridRecipe, territory: ProfileGeometry, doors: Doors) -> None:
-        super().__init__(territory, doors)
-        self._recipe = recipe
+    def __init__(self, space: Space, radius: float, link_ends: Array, cell: float | None) -> None:
+        super().__init__(space, radius, link_ends)
+        self._frame = grid_frame(space, radius, cell)
 
-    def repaired(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, territory, doors).build(self)
+    def memory_needed(self) -> Need:
+        frame = self._frame
+        return _need_of(self._space, frame.columns - 2, frame.rows - 2, frame.cell)
 
     def with_doors(self, doors: Doors) -> Self:
         other = copy.copy(self)
@@ -162,21 +133,20 @@ class BuiltGrid(BuiltGraph):
     def with_tables(self, work_done: Sequence[int]) -> GridGraph:
         are_ready = work_done[0] == FINISHED, work_done[1] == FINISHED
         if (graph := self._by_tables.get(are_ready)) is None:
-            jumps = self._jumps.result_for(FINISHED) if are_ready[0] else None
-            costs = self._landmarks.result_for(FINISHED) if are_ready[1] else None
             graph = self._by_tables[are_ready] = self.graph._replace(
-                jumps=_NO_JUMPS if jumps is None else jumps,
-                landmarks=_NO_LANDMARKS if costs is None else costs,
+                jumps=self._jumps.result() if are_ready[0] else NO_JUMPS,
+                landmarks=self._landmarks.result() if are_ready[1] else NO_LANDMARKS,
             )
         return graph
 
-    def build(self, old: Self | None = None) -> Steps[Self]:
-        """Make the graph, taking from `old` whatever still holds."""
-        frame, cost = self._recipe.frame, (yield from self._price_cells(old))
-        size, none = frame.rows * frame.columns, np.zeros((0, 2), np.int32)
+    def _build(self, old: Self | None) -> Steps[None]:
+        if old is None:
+            self._find_door_cells()
+        frame, cost = self._frame, (yield from self._price_cells(old))
+        size = frame.rows * frame.columns
         self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
         free = self._when_open if all(self.doors) else np.zeros(size, np.bool_)
-        self.graph = GridGraph(size, frame, free, cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none)
+        self.graph = GridGraph(size, frame, frame.cell, free, cost, patch)
         seams = yield from self._fill_bands(old)
         gated = np.concatenate([band.gated for band in self._bands])
         yield len(gated) + len(self._bands)
@@ -188,11 +158,20 @@ class BuiltGrid(BuiltGraph):
         self._apply_doors(free)
         # With every door open, the table is a true lower bound however they stand.
         when_open = self.graph._replace(free=self._when_open, area=self._areas(self._when_open))
-        self._landmarks = SlicedTask(partial(_landmark_table, when_open))
-        return self
+        self._landmarks = SlicedTask(partial(landmarks.landmark_costs, when_open))
+
+    def _find_door_cells(self) -> None:
+        frame, segments, self._door_cells = self._frame, self._space.segments, []
+        door_edges = segments.compress(segments["owner"] != NOBODY)
+        for number, door in enumerate(self._space.layout.doors.values()):
+            rows, columns = _cells_near(frame, door.shape.bounds, self._radius)
+            edges = door_edges.compress(door_edges["owner"] == number)
+            row, column = np.nonzero(~_free_cells(frame, rows, columns, edges, self._radius, 1.0))
+            self._door_cells.append((rows.start + row) * frame.columns + columns.start + column)
+        self._under_doors = np.unique(np.concatenate([np.zeros(0, np.int64), *self._door_cells]))
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
-        frame, tariff = self._recipe.frame, self.territory.tariff
+        frame, tariff = self._frame, self.territory.tariff
         if old is not None and tariff.is_same_as(old.territory.tariff):
             return old.graph.cost
         if not len(tariff.borders):
@@ -204,10 +183,10 @@ class BuiltGrid(BuiltGraph):
 
     def _fill_bands(self, old: Self | None) -> Steps[list[Array]]:
         """Returns the pairs of patches that meet where two bands do."""
-        frame, graph = self._recipe.frame, self.graph
+        frame, graph = self._frame, self.graph
         is_changed = np.full(frame.rows, old is None)
         for box in self.territory.differences(old.territory) if old else ():
-            is_changed[_cells_near(frame, box, self._recipe.radius)[0]] = True
+            is_changed[_cells_near(frame, box, self._radius)[0]] = True
         self._bands, first, seams = [], 0, [np.zeros((2, 0), np.int32)]
         for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
             cells = slice(rows.start * frame.columns, rows.stop * frame.columns)
@@ -218,7 +197,9 @@ class BuiltGrid(BuiltGraph):
                 yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
                 band, patches = old._bands[number], old.graph.patch[cells]
                 self._when_open[cells] = old._when_open[cells]
-            _renumber(patches, first - band.first, graph.patch[cells])
+            graph.patch[cells] = patches
+            if shift := first - band.first:
+                np.add(patches, shift, out=graph.patch[cells], where=patches != NOBODY)
             graph.free[cells] = self._when_open[cells]
             self._bands.append(band._replace(first=first))
             first += band.plain + len(band.gated)
@@ -228,32 +209,30 @@ class BuiltGrid(BuiltGraph):
 
     def _build_band(self, rows: slice, cells: slice) -> Steps[_Band]:
         """Its patches are numbered from 0."""
-        recipe, frame, segments = self._recipe, self._recipe.frame, self.territory.segments
+        frame, segments = self._frame, self.territory.segments
         inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
-        bottom = frame.origin.imag + (rows.start - 1) * frame.cell - recipe.radius
-        top = frame.origin.imag + (rows.stop + 1) * frame.cell + recipe.radius
+        bottom = frame.origin.imag + (rows.start - 1) * frame.cell - self._radius
+        top = frame.origin.imag + (rows.stop + 1) * frame.cell + self._radius
         a, b = segments["a"].imag, segments["b"].imag
         is_near = (np.maximum(a, b) >= bottom) & (np.minimum(a, b) <= top)
         near = segments.compress(is_near & (segments["owner"] == NOBODY))
         yield (cells.stop - cells.start) // _RASTERISED_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
-        is_free = _free_cells(frame, inner, slice(1, frame.columns - 1), near, recipe.radius, 0.0)
+        is_free = _free_cells(frame, inner, slice(1, frame.columns - 1), near, self._radius, 0.0)
         self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = is_free
-        gated = recipe.under_doors[
-            slice(*recipe.under_doors.searchsorted([cells.start, cells.stop]))
-        ]
+        gated = self._under_doors[slice(*self._under_doors.searchsorted([cells.start, cells.stop]))]
         gated = gated[self._when_open[gated]]
         # A blocked row on either side keeps the flood within the band.
         free, within = np.pad(self._when_open[cells], frame.columns), frame.columns - cells.start
         free[gated + within] = False
         patches = np.empty(len(free), np.int32)
-        plain = label_areas(free, frame.columns, patches, np.empty(2 * len(free), np.int32))
+        plain = label_areas(free, frame.columns, patches, np.empty(len(free), np.int32))
         patches[gated + within] = plain + np.arange(len(gated))
         self.graph.patch[cells] = patches[frame.columns : -frame.columns]
         return _Band(0, plain, gated)
 
     def _seam(self, first_cell: int) -> Array:
         """The plain patches that meet between the last two bands."""
-        columns, (below, above) = self._recipe.frame.columns, self._bands[-2:]
+        columns, (below, above) = self._frame.columns, self._bands[-2:]
         rows = self.graph.patch[first_cell - columns : first_cell + columns].reshape(2, -1)
         meet = (rows[0] != NOBODY) & (rows[0] < below.first + below.plain)
         meet &= (rows[1] != NOBODY) & (rows[1] < above.first + above.plain)
@@ -261,16 +240,15 @@ class BuiltGrid(BuiltGraph):
 
     def _apply_doors(self, free: Array) -> None:
         """Shut the doors on `free`, and bring all that hangs on them into line."""
-        recipe = self._recipe
-        for cells, is_open in zip(recipe.door_cells, self.doors, strict=True):
+        for cells, is_open in zip(self._door_cells, self.doors, strict=True):
             if not is_open:
                 free[cells] = False
-        links = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
+        links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         self.graph = self.graph._replace(free=free, area=self._areas(free), link_nodes=links)
         if len(links):
             walls = self.territory.solid.given(self.doors)
-            ends = recipe.space.depenetrate(recipe.link_ends, recipe.radius, walls)
-            _attach_links(self.graph, bare_ground(walls), ends, recipe.radius)
+            ends = self._space.depenetrate(self._link_ends, self._radius, walls)
+            _attach_links(self.graph, bare_ground(walls), ends, self._radius)
         self._jumps, self._by_tables = SlicedTask(partial(_jump_table, self.graph)), {}
 
     def _areas(self, free: Array) -> Array:
@@ -282,19 +260,12 @@ class BuiltGrid(BuiltGraph):
 def _jump_table(grid: GridGraph) -> Steps[Array]:
     """Jumps skip cells, so they suit only ground where one cell is as good as another."""
     if len(grid.cost) or len(grid.link_nodes):
-        return _NO_JUMPS
+        return NO_JUMPS
     jumps = np.zeros((grid.size, DIRECTIONS), np.int16)
-    for first in range(0, jumps.size, _JUMPS_PER_STEP):
-        last = min(first + _JUMPS_PER_STEP, jumps.size)
-        yield (last - first) // _JUMPS_PER_WORK_UNIT
-        fill_jumps(grid.free, grid.frame.columns, jumps, first, last)
+    for span in spans(jumps.size, _JUMPS_PER_STEP):
+        yield (span.stop - span.start) // _JUMPS_PER_WORK_UNIT
+        fill_jumps(grid.free, grid.frame.columns, jumps, span.start, span.stop)
     return jumps
-
-
-def _landmark_table(grid: GridGraph) -> Steps[Array]:
-    if len(grid.link_nodes) or grid.size > landmarks.MAX_CELLS:  # links undercut it
-        return _NO_LANDMARKS
-    return (yield from landmarks.landmark_costs(grid))
 
 
 def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]:
@@ -317,12 +288,6 @@ def _free_cells(
     free = _winding_numbers(window, segments) > 0.5 - winding
     block_cells(window, segments, radius, free)
     return free
-
-
-def _renumber(patches: Array, shift: int, out: Array) -> None:
-    out[:] = patches
-    if shift:
-        np.add(out, shift, out=out, where=out != NOBODY)
 
 
 def _winding_numbers(frame: CellGrid, segments: Array) -> Array:

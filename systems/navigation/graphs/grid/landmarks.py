@@ -11,8 +11,15 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
-from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, single_steps
-from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, GridGraph
+from footfall.systems.navigation.graphs.grid.grid_moves import single_steps
+from footfall.systems.navigation.graphs.model import (
+    DIRECTIONS,
+    EDGE,
+    LANDMARKS,
+    NO_LANDMARKS,
+    Edges,
+    GridGraph,
+)
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
@@ -27,6 +34,8 @@ _QUEUE = record(head=np.int64, size=np.int64, visits=np.int64)
 
 def landmark_costs(grid: GridGraph) -> Steps[Array]:
     """The table. Each landmark is the cell farthest from those before."""
+    if len(grid.link_nodes) or grid.size > MAX_CELLS:  # links undercut it
+        return NO_LANDMARKS
     table, costs, nearest = np.zeros((grid.size, LANDMARKS)), *np.empty((2, grid.size))
     ring, is_queued = np.zeros(1 << grid.size.bit_length(), np.int32), np.zeros(grid.size, np.bool_)
     queue, steps = np.zeros(1, _QUEUE), np.zeros(DIRECTIONS, EDGE)
@@ -75,23 +84,20 @@ def _flood(
     is_queued: Flags,
     ring: SmallInts,
     state: Annotated[Array, _QUEUE],
-    steps: Annotated[Array, EDGE],
+    steps: Edges,
     most: int,
 ) -> None:
     """Spread costs until none improves, or for `most` visits.
 
-    On a grid a plain queue, with cheap grid put at its front, visits few grid twice and is
+    On a grid a plain queue, with cheap cells put at its front, visits few cells twice and is
     several times quicker than a heap.
     """
     queue, wrap = state[0], len(ring) - 1
     while queue.size > 0 and queue.visits < most:
         cell = ring[queue.head]
         is_queued[cell] = False
-        queue.head, queue.size, queue.visits = (
-            (queue.head + 1) & wrap,
-            queue.size - 1,
-            queue.visits + 1,
-        )
+        queue.head, queue.size = (queue.head + 1) & wrap, queue.size - 1
+        queue.visits += 1
         for index in range(single_steps(grid, cell, steps)):
             other, cost = steps[index].to, costs[cell] + steps[index].cost
             if cost >= costs[other] - _ROUNDING:

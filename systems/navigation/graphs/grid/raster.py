@@ -1,12 +1,13 @@
 """Kernels that test grid cells against the walls, and label the areas that the free ones form."""
 
 import math
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Record, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.navigation.graphs.union_find import unite
 from footfall.systems.spatial.cell_grid import (
     CellGrid,
     centre_of,
@@ -17,18 +18,19 @@ from footfall.systems.spatial.cell_grid import (
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import TOLERANCE, cross, offset_from_segment, square
 
+_Segments: TypeAlias = Annotated[Array, SEGMENT]
+
 
 @entry
 def add_windings(
-    frame: CellGrid, segments: Annotated[Array, SEGMENT], steps: Annotated[Array, np.float64, 2]
+    frame: CellGrid, segments: _Segments, steps: Annotated[Array, np.float64, 2]
 ) -> None:
     """Note where each segment crosses the centre line of a row. Summing along a row of `steps`
     then gives the winding number at each cell's centre."""
     for index in range(len(segments)):
         a, b, weight = segments[index].a, segments[index].b, segments[index].weight
-        for row in range(
-            row_of(frame, min(a.imag, b.imag)), row_of(frame, max(a.imag, b.imag)) + 1
-        ):
+        low, high = min(a.imag, b.imag), max(a.imag, b.imag)
+        for row in range(row_of(frame, low), row_of(frame, high) + 1):
             y = centre_of(frame, 0, row).imag
             if (a.imag > y) != (b.imag > y):
                 x = a.real + (b.real - a.real) * (y - a.imag) / (b.imag - a.imag)
@@ -39,10 +41,7 @@ def add_windings(
 
 @entry
 def block_cells(
-    frame: CellGrid,
-    segments: Annotated[Array, SEGMENT],
-    radius: float,
-    free: Annotated[Array, np.bool_, 2],
+    frame: CellGrid, segments: _Segments, radius: float, free: Annotated[Array, np.bool_, 2]
 ) -> None:
     """Clear `free` for the cells that a wall cuts, or that leave the body too little room."""
     margin = radius + frame.cell
@@ -78,37 +77,23 @@ def _cuts(a: complex, b: complex, half: float) -> bool:
 
 
 @entry
-def label_areas(free: Flags, columns: int, area: SmallInts, stack: SmallInts) -> int:
-    """Flood-fill the free cells a run at a time, and return how many areas there are.
+def label_areas(free: Flags, columns: int, area: SmallInts, runs: SmallInts) -> int:
+    """Number the connected areas of free cells in `area`, and return how many there are.
 
-    Diagonal steps join nothing that the others do not.
+    Each run of cells in a row is united with those below. Diagonal steps join nothing more.
     """
+    run, count = NOBODY, 0
     for cell in range(len(area)):
-        area[cell] = NOBODY
-    label = 0
-    for seed in range(len(area)):
-        if free[seed] and area[seed] == NOBODY:
-            stack[0], depth = seed, 1
-            while depth > 0:
-                depth = _fill_run(free, columns, area, label, stack, depth - 1)
-            label += 1
-    return label
-
-
-@kernel
-def _fill_run(free: Array, columns: int, area: Array, label: int, stack: Array, depth: int) -> int:
-    """Label the run through `stack[depth]`, push the runs beside it, and return the new depth."""
-    first = stack[depth]
-    if area[first] != NOBODY:
-        return depth
-    while free[first - 1]:
-        first -= 1
-    cell = first
-    while free[cell]:
-        area[cell] = label
-        for beside in (cell - columns, cell + columns):
-            if free[beside] and area[beside] == NOBODY and (cell == first or not free[beside - 1]):
-                stack[depth] = beside
-                depth += 1
-        cell += 1
-    return depth
+        if free[cell] and not free[cell - 1]:
+            run += 1
+            runs[run] = run
+        area[cell] = run if free[cell] else NOBODY
+        below = cell - columns
+        if free[cell] and free[below] and not (free[cell - 1] and free[below - 1]):
+            unite(runs, run, area[below])
+    for each in range(run + 1):  # a run's parent comes before it, and so has its number already
+        is_root = runs[each] == each
+        runs[each], count = count if is_root else runs[runs[each]], count + is_root
+    for cell in range(len(area)):
+        area[cell] = runs[area[cell]] if free[cell] else NOBODY
+    return count

@@ -13,7 +13,7 @@ import numpy as np
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.graphs.model import NODE
+from footfall.systems.navigation.graphs.model import NODE, Nodes
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
@@ -43,9 +43,7 @@ def corner_nodes(segments: Array, radius: float) -> Array:
 
 
 @entry
-def _place_all_nodes(
-    segments: Annotated[Array, SEGMENT], radius: float, nodes: Annotated[Array, NODE]
-) -> int:
+def _place_all_nodes(segments: Annotated[Array, SEGMENT], radius: float, nodes: Nodes) -> int:
     count = 0
     for index in range(len(segments)):
         count += place_nodes(segments[index], radius, nodes, count)
@@ -76,9 +74,8 @@ def is_taut(node: Record, other: complex, radius: float) -> bool:
     """Whether a shortest route could run between `node` and the point `other`."""
     offset = other - node.at
     outward, extent = dot(offset, node.normal), square(offset)
-    return bool(
-        outward * outward <= node.spread * node.spread * extent or extent <= (NEARBY * radius) ** 2
-    )
+    is_along_the_wall = outward * outward <= node.spread * node.spread * extent
+    return bool(is_along_the_wall or extent <= (NEARBY * radius) ** 2)
 
 
 @inline
@@ -87,6 +84,4 @@ def is_nearly_taut(node: Record, other: complex, radius: float, spare: float) ->
     if is_taut(node, other, radius):
         return True
     offset = other - node.at
-    return bool(
-        spare > 0.0 and abs(dot(offset, node.normal)) <= node.spread * length(offset) + spare
-    )
+    return spare > 0.0 and abs(dot(offset, node.normal)) <= node.spread * length(offset) + spare

@@ -1,17 +1,17 @@
 """Kernels that join nodes with edges, and label what is connected to what."""
 
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
-from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Network
+from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Edges, Network, Nodes
 from footfall.systems.navigation.graphs.network.visible_nodes import (
     QUARTERS,
+    Depths,
     NodeScan,
     aim_scan,
-    may_have_seen,
     scan_nodes,
 )
 from footfall.systems.navigation.graphs.union_find import unite
@@ -28,10 +28,11 @@ PAIR = record(
     gated=np.bool_,  # some door, when shut, blocks it
     is_duplicate=np.bool_,  # v is the lower and sees u too, so that pair makes the edge
 )
+_Pairs: TypeAlias = Annotated[Array, PAIR]
 
-_SCANS_PER_WORK_UNIT = 10
-_WORK_PER_SWEEP = 2
-_WORK_PER_SCAN = 4
+_ITEMS_PER_WORK_UNIT = 10
+_SWEEP_WORK = 2
+_SCAN_WORK = 4
 
 # How `join_nodes` looks from each node.
 TAUT, TAUT_UPWARD, ANY = 0, 1, 2
@@ -45,8 +46,8 @@ def join_nodes(
     sources: Ints,
     radius: float,
     mode: int,
-    pairs: Annotated[Array, PAIR],
-    depths: Annotated[Array, np.float64, 2],
+    pairs: _Pairs,
+    depths: Depths,
     budget: int,
 ) -> tuple[int, int, int]:
     """Pair each source with the nodes in its view, and note in `depths` how far it looked.
@@ -67,9 +68,7 @@ def join_nodes(
         seen = scan_nodes(network, walls, scan)
         if count + seen > len(pairs):
             return done, count, work
-        work += (
-            _WORK_PER_SCAN + _WORK_PER_SWEEP * query.work + query.scanned // _SCANS_PER_WORK_UNIT
-        )
+        work += _SCAN_WORK + _SWEEP_WORK * query.work + query.scanned // _ITEMS_PER_WORK_UNIT
         for quarter in range(QUARTERS):
             depths[done, quarter] = scan.depths[quarter]
         for index in range(seen):
@@ -81,19 +80,16 @@ def join_nodes(
 
 
 @entry
-def price_pairs(
-    terrain: SpatialHash, nodes: Annotated[Array, NODE], pairs: Annotated[Array, PAIR]
-) -> None:
-    for index in range(len(pairs)):
-        pair = pairs[index]
+def price_pairs(terrain: SpatialHash, nodes: Nodes, pairs: _Pairs) -> None:
+    for pair in pairs:
         pair.cost = price(terrain, nodes[pair.u].at, nodes[pair.v].at)
 
 
 @entry
 def check_pairs(
     walls: SpatialHash,
-    nodes: Annotated[Array, NODE],
-    pairs: Annotated[Array, PAIR],
+    nodes: Nodes,
+    pairs: _Pairs,
     radius: float,
     centre: complex,
     reach: float,
@@ -107,26 +103,8 @@ def check_pairs(
 
 
 @entry
-def mark_stale_nodes(
-    nodes: Annotated[Array, NODE],
-    depths: Annotated[Array, np.float64, 2],
-    centre: complex,
-    reach: float,
-    out: Flags,
-) -> None:
-    """Mark the nodes whose view a change within a disc may alter."""
-    for node in range(len(nodes)):
-        out[node] |= may_have_seen(nodes[node], depths[node], centre, reach)
-
-
-@entry
 def merge_pairs(
-    old: Annotated[Array, PAIR],
-    is_stale: Flags,
-    numbers: SmallInts,
-    fresh: Annotated[Array, PAIR],
-    pairs: Annotated[Array, PAIR],
-    first: int,
+    old: _Pairs, is_stale: Flags, numbers: SmallInts, fresh: _Pairs, pairs: _Pairs, first: int
 ) -> tuple[int, int]:
     """Write `old`, with its nodes' new numbers, from `pairs[first]` on. Those of stale nodes are
     left out, and `fresh` is merged in. Returns where it stopped in `pairs` and in `fresh`."""
@@ -146,23 +124,17 @@ def merge_pairs(
 
 @entry
 def count_edges(
-    pairs: Annotated[Array, PAIR],
-    all_pairs: Annotated[Array, PAIR],
-    first_pair: Ints,
-    is_stale: Flags,
-    degrees: SmallInts,
-    patch: SmallInts,
+    new: _Pairs, pairs: _Pairs, starts: Ints, is_stale: Flags, degrees: SmallInts, patch: SmallInts
 ) -> None:
-    """Count each node's edges, and unite the patches that no door can part.
+    """Add the edges of `new` to each node's degree, and unite the patches that no door can part.
 
-    `all_pairs[first_pair[node]:first_pair[node + 1]]` are a node's own pairs.
+    `new` is some of `pairs`, of which `pairs[starts[node]:starts[node + 1]]` are a node's own.
     """
-    for index in range(len(pairs)):
-        pair = pairs[index]
+    for pair in new:
         if pair.v < pair.u and (is_stale[pair.u] or is_stale[pair.v]):
             pair.is_duplicate = False
-            for other in range(first_pair[pair.v], first_pair[pair.v + 1]):
-                if all_pairs[other].v == pair.u:
+            for other in range(starts[pair.v], starts[pair.v + 1]):
+                if pairs[other].v == pair.u:
                     pair.is_duplicate = True
                     break
         if not pair.is_duplicate:
@@ -173,13 +145,10 @@ def count_edges(
 
 
 @entry
-def lay_out_edges(
-    pairs: Annotated[Array, PAIR], ends: SmallInts, edges: Annotated[Array, EDGE], gate_count: int
-) -> None:
+def lay_out_edges(pairs: _Pairs, ends: SmallInts, edges: Edges, gate_count: int) -> None:
     """File both directions of each pair, filling each node's edges from its end. Gated pairs are
     numbered on from `gate_count`."""
-    for index in range(len(pairs)):
-        pair = pairs[index]
+    for pair in pairs:
         if pair.is_duplicate:
             continue
         gate_count += pair.gated
@@ -191,29 +160,18 @@ def lay_out_edges(
 
 
 @entry
-def match_nodes(
-    old: Annotated[Array, NODE], new: Annotated[Array, NODE], numbers: SmallInts, origins: Ints
-) -> None:
+def match_nodes(old: Nodes, new: Nodes, numbers: SmallInts, origins: Ints) -> None:
     """For the nodes that two sorted lists share, note each one's place in the other."""
     there = 0
     for here in range(len(old)):
-        while there < len(new) and _precedes(new[there], old[here]):
+        while there < len(new) and _sort_key(new[there]) < _sort_key(old[here]):
             there += 1
-        if there < len(new) and not _precedes(old[here], new[there]):
+        if there < len(new) and _sort_key(new[there]) == _sort_key(old[here]):
             numbers[here], origins[there] = there, here
             there += 1
 
 
-@kernel
-def _precedes(this: Record, that: Record) -> bool:
-    if this.at != that.at:
-        return _is_before(this.at, that.at)
-    if this.spread != that.spread:
-        return bool(this.spread < that.spread)
-    return _is_before(this.normal, that.normal)
-
-
-@kernel
-def _is_before(this: complex, that: complex) -> bool:
-    """As numpy sorts complex numbers."""
-    return this.real < that.real or (this.real == that.real and this.imag < that.imag)
+@inline
+def _sort_key(node: Record) -> tuple[float, float, float, float, float]:
+    """The order of a graph's nodes. numpy too sorts complex numbers by their real parts first."""
+    return node.at.real, node.at.imag, node.spread, node.normal.real, node.normal.imag

@@ -6,13 +6,20 @@ only from the nodes whose view a change touches, so it gives the very arrays tha
 
 import copy
 import math
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, as_pairs, joined
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, Need
-from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, BuiltGraph, Network
+from footfall.systems.navigation.graphs.model import (
+    EDGE,
+    NO_LIMIT,
+    NO_NODES,
+    NODE,
+    BuiltGraph,
+    Network,
+)
 from footfall.systems.navigation.graphs.network import linking
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.node_sources import (
@@ -21,7 +28,11 @@ from footfall.systems.navigation.graphs.network.node_sources import (
     hub_nodes,
     terrain_border_nodes,
 )
-from footfall.systems.navigation.graphs.network.visible_nodes import QUARTERS, new_scan
+from footfall.systems.navigation.graphs.network.visible_nodes import (
+    QUARTERS,
+    mark_stale_nodes,
+    new_scan,
+)
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
@@ -29,7 +40,6 @@ from footfall.systems.spatial.hashing import SpatialHash, hash_points
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.static_geometry.territory import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
 
@@ -55,7 +65,6 @@ _NODES_PER_STEP = 512  # when testing whether they fit
 _WORK_TO_FIT_A_NODE = 2
 _NODES_PER_WORK_UNIT = 8  # in one pass over them all
 
-_NO_NODES = np.zeros(0, np.int32)
 _NO_PAIRS = np.zeros(0, PAIR)
 
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
@@ -69,26 +78,6 @@ _BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a se
 _BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
 _STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
-_ADVICE = {
-    "auto": "use fewer walls or simpler outlines, fewer body sizes, or graph 'grid'",
-    "quadtree": "use a larger cell, or graph 'auto'",
-    "waypoints": "use fewer waypoints, or graph 'auto'",
-    "rooms": "use fewer rooms, or graph 'auto'",
-}
-
-
-class NetworkRecipe(NamedTuple):
-    """What all the charts for one size of body share."""
-
-    space: Space  # only for what never changes
-    source: NodeSource
-    link_ends: Array
-
-    def sector_limit(self, node_count: float, border_count: int) -> int:
-        full = _FULL_NODES if self.source.radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
-        is_large = node_count > full or border_count > _FULL_BORDER_NODES
-        return self.source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
-
 
 class BuiltNetwork(BuiltGraph):
     """Edges are found with every door open. Those that a door can block are gates."""
@@ -101,12 +90,39 @@ class BuiltNetwork(BuiltGraph):
     _link_hubs: Array
     _border_nodes: Array
 
-    def __init__(self, recipe: NetworkRecipe, territory: ProfileGeometry, doors: Doors) -> None:
-        super().__init__(territory, doors)
-        self._recipe, self._radius = recipe, recipe.source.radius
+    def __init__(self, space: Space, source: NodeSource, link_ends: Array) -> None:
+        super().__init__(space, source.radius, link_ends)
+        self._source = source
 
-    def repaired(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, territory, doors).build(self)
+    def memory_needed(self) -> Need:
+        """An estimate from a sample of the nodes. Raises if no memory could hold it."""
+        source, territory = self._source, self._space.territory()
+        points, weights = source.sample(territory)
+        borders = terrain_border_nodes(territory.tariff)["at"]
+        points = np.concatenate([points, borders, self._link_ends])
+        weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
+        nodes = float(weights.sum())
+        if (limit := self._sector_limit(nodes, len(borders))) == NO_LIMIT:
+            pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
+        else:
+            crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
+            pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
+        pairs *= _TAUT_SHARE if source.is_complete else 1.0
+        need = Need(
+            pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
+            nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
+            f"graph '{source.kind}', with about {nodes:,.0f} nodes,",
+            source.advice,
+        )
+        if pairs > _MOST_PAIRS:
+            raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")
+        return need
+
+    def _sector_limit(self, node_count: float, border_count: int) -> int:
+        """How many edges a node may keep in one direction, in a graph of this size."""
+        full = _FULL_NODES if self._radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
+        is_large = node_count > full or border_count > _FULL_BORDER_NODES
+        return self._source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
 
     def with_doors(self, doors: Doors) -> Self:
         other, shut = copy.copy(self), self.graph.shut.copy()
@@ -120,8 +136,7 @@ class BuiltNetwork(BuiltGraph):
         other._label_areas()
         return other
 
-    def build(self, old: Self | None = None) -> Steps[Self]:
-        """Make the graph, taking from `old` whatever still holds."""
+    def _build(self, old: Self | None) -> Steps[None]:
         if old is not None and old.territory.plan.frame != self.territory.plan.frame:
             old = None  # looks go by the frame's cells
         tariff = self.territory.tariff
@@ -134,7 +149,9 @@ class BuiltNetwork(BuiltGraph):
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
         yield len(nodes) // _NODES_PER_WORK_UNIT
-        self._start_graph(nodes)
+        hashed, source = hash_points(self.territory.plan.frame, nodes["at"]), self._source
+        limit = self._sector_limit(len(nodes), len(self._border_nodes))
+        self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
             is_stale = yield from self._rescan(old, boxes)
             if not has_same_costs:
@@ -146,7 +163,6 @@ class BuiltNetwork(BuiltGraph):
             )
             self._first_pair = _running_total(np.bincount(self._pairs["u"], minlength=len(nodes)))
         yield from self._build_edges(is_stale)
-        return self
 
     @property
     def _scan_mode(self) -> int:
@@ -163,16 +179,16 @@ class BuiltNetwork(BuiltGraph):
         return [padded(box, _NODE_SHIFT * self._radius + _MARGIN) for box in boxes]
 
     def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
-        recipe, before = self._recipe, None if old is None else old.territory
+        before = None if old is None else old.territory
         shift = _HUB_SHIFT * self._radius + _MARGIN
         nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
         # Where even a wall buried in others can matter, the source has the last word.
         for change in boxes or [self.territory.layout.bounds[:2] * 2]:
             box = change
             if before is not None:
-                box = padded(recipe.source.affected_box(before, self.territory, change), shift)
-            made = yield from recipe.source.nodes(self.territory, padded(box, shift), before)
-            made = joined([made, self._border_nodes, hub_nodes(recipe.link_ends)])
+                box = padded(self._source.affected_box(before, self.territory, change), shift)
+            made = yield from self._source.nodes(self.territory, padded(box, shift), before)
+            made = joined([made, self._border_nodes, hub_nodes(self._link_ends)])
             made = yield from self._keep_fitting(
                 made.compress(inside(made["at"], padded(box, shift))), box
             )
@@ -191,28 +207,12 @@ class BuiltNetwork(BuiltGraph):
             yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
             at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
             if is_hub.any():
-                at[is_hub] = self._recipe.space.depenetrate(at[is_hub], self._radius, walls)
+                at[is_hub] = self._space.depenetrate(at[is_hub], self._radius, walls)
             is_placed = inside(at, box) & np.isfinite(at)
             points, is_free = at[is_placed], np.zeros(np.count_nonzero(is_placed), np.bool_)
             check_lines(walls, points, points, self._radius, is_free)
             fits[span][is_placed] = is_free
         return nodes.compress(fits)
-
-    def _start_graph(self, nodes: Array) -> None:
-        self.graph = Network(
-            size=len(nodes),
-            nodes=nodes,
-            node_hash=hash_points(self.territory.plan.frame, nodes["at"]),
-            first_edge=_NO_NODES,
-            edges=np.zeros(0, EDGE),
-            shut=np.zeros(1, np.bool_),
-            patch=_NO_NODES,
-            area=_NO_NODES,
-            link_nodes=np.zeros((0, 2), np.int32),
-            clearance=self._radius,
-            sector_limit=self._recipe.sector_limit(len(nodes), len(self._border_nodes)),
-            is_complete=self._recipe.source.is_complete,
-        )
 
     def _rescan(self, old: Self, boxes: list[Box]) -> Steps[Array]:
         """Take over the pairs of `old`, but for the stale nodes. Returns which those are."""
@@ -221,7 +221,7 @@ class BuiltNetwork(BuiltGraph):
         yield one_pass
         numbers, origins = np.full(len(old_nodes), NOBODY, np.int32), np.full(len(nodes), NOBODY)
         linking.match_nodes(old_nodes, nodes, numbers, origins)
-        is_stale = origins == NOBODY
+        is_stale: Array = origins == NOBODY
         moved = np.concatenate([old_nodes["at"][numbers == NOBODY], nodes["at"][is_stale]])
         for box in boxes:
             moved = moved[~inside(moved, box)]
@@ -232,7 +232,7 @@ class BuiltNetwork(BuiltGraph):
             depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
         for box in boxes:
             yield one_pass // 2
-            linking.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+            mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
         fresh, depths[is_stale] = yield from self._find_pairs(
             np.flatnonzero(is_stale), self._scan_mode
         )
@@ -246,8 +246,7 @@ class BuiltNetwork(BuiltGraph):
             )
             fresh = fresh[taken:]
         self._pairs[written:] = fresh
-        stale: Array = is_stale
-        return stale
+        return is_stale
 
     def _price_again(self) -> Steps[None]:
         """All of them, since any change of terrain may alter how a far-off price is rounded."""
@@ -284,7 +283,7 @@ class BuiltNetwork(BuiltGraph):
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
             linking.count_edges(batch, pairs, self._first_pair, is_stale, ends, patch)
-        merge_labels(patch, _NO_NODES, _NO_NODES)
+        merge_labels(patch, NO_NODES, NO_NODES)
         if self.graph.is_complete:
             # Taut edges can leave one room in several pieces. One node of each piece is joined
             # to whatever else it sees, so that a label means an area of ground.
@@ -293,7 +292,7 @@ class BuiltNetwork(BuiltGraph):
             bridges, _ = yield from self._find_pairs(roots, linking.ANY)
             first_bridge = _running_total(np.bincount(bridges["u"], minlength=size))
             linking.count_edges(bridges, bridges, first_bridge, patch == own, ends, patch)
-            merge_labels(patch, _NO_NODES, _NO_NODES)
+            merge_labels(patch, NO_NODES, NO_NODES)
             batches.append(bridges)
         np.cumsum(ends, out=ends)
         yield from self._lay_out(batches, ends)
@@ -324,11 +323,11 @@ class BuiltNetwork(BuiltGraph):
 
     def _find_link_hubs(self) -> Array:
         """The node that was made for each end of a link. An end inside a wall has none."""
-        recipe, nodes = self._recipe, self.graph.nodes
-        if not len(recipe.link_ends):
-            return _NO_NODES
-        spots = recipe.space.depenetrate(
-            recipe.link_ends, self._radius, self.territory.solid.all_open
+        nodes = self.graph.nodes
+        if not len(self._link_ends):
+            return NO_NODES
+        spots = self._space.depenetrate(
+            self._link_ends, self._radius, self.territory.solid.all_open
         )
         at = nodes["at"].copy()
         # Hubs come last among the nodes at one point.
@@ -338,10 +337,10 @@ class BuiltNetwork(BuiltGraph):
 
     def _usable_links(self) -> Array:
         """A link is out of use while a shut door is on either end of it."""
-        recipe, walls = self._recipe, self.territory.solid.given(self.doors)
-        link_nodes = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
+        walls = self.territory.solid.given(self.doors)
+        link_nodes = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
-            spots = recipe.space.depenetrate(recipe.link_ends, self._radius, walls)
+            spots = self._space.depenetrate(self._link_ends, self._radius, walls)
             usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
             found, is_clear = self._link_hubs[usable], np.zeros(len(usable), np.bool_)
             check_lines(walls, spots[usable], self.graph.nodes["at"][found], self._radius, is_clear)
@@ -350,33 +349,7 @@ class BuiltNetwork(BuiltGraph):
 
 
 def _running_total(counts: Array) -> Array:
-    totals = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=totals[1:])
-    return totals
-
-
-def network_need(recipe: NetworkRecipe, territory: ProfileGeometry, kind: str) -> Need:
-    """Raises if no memory could hold it."""
-    points, weights = recipe.source.sample(territory)
-    borders = terrain_border_nodes(territory.tariff)["at"]
-    points = np.concatenate([points, borders, recipe.link_ends])
-    weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
-    nodes = float(weights.sum())
-    if (limit := recipe.sector_limit(nodes, len(borders))) == NO_LIMIT:
-        pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
-    else:
-        crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
-        pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
-    pairs *= _TAUT_SHARE if recipe.source.is_complete else 1.0
-    need = Need(
-        pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
-        nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
-        f"graph '{kind}', with about {nodes:,.0f} nodes,",
-        _ADVICE[kind],
-    )
-    if pairs > _MOST_PAIRS:
-        raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")
-    return need
+    return np.concatenate([[0], counts]).cumsum()
 
 
 def _pairs_within_cells(frame: CellGrid, points: Array, weights: Array) -> float:

@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.level_parts import Layout, Pair, Wall
 from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.navigation.graphs.model import NODE
+from footfall.systems.navigation.graphs.model import NODE, GraphKind
 from footfall.systems.navigation.graphs.network.corners import corner_nodes
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
@@ -55,6 +55,8 @@ def hub_nodes(points: Array) -> Array:
 class NodeSource(ABC):
     """What sets one kind of sparse graph apart, for one size of body."""
 
+    kind: GraphKind
+    advice: str  # for when its graph is too large for memory
     is_complete = False
     sector_limit: int | None = None  # whatever the graph's size
 
@@ -62,9 +64,7 @@ class NodeSource(ABC):
         self.radius = radius
 
     @abstractmethod
-    def nodes(
-        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
-    ) -> Steps[Array]:
+    def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
         """It may leave out those beyond the box. `before` is the territory being mended, if any."""
 
     @abstractmethod
@@ -77,12 +77,11 @@ class NodeSource(ABC):
 
 
 class AtCorners(NodeSource):
-    is_complete = True
+    kind, is_complete = GraphKind.AUTO, True
+    advice = "use fewer walls or simpler outlines, fewer body sizes, or graph 'grid'"
 
-    def nodes(
-        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
-    ) -> Steps[Array]:
-        segments = territory.segments
+    def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
+        segments = new.segments
         yield len(segments) // _POINTS_PER_WORK_UNIT
         is_near = inside(segments["a"], padded(box, _CORNER_REACH * self.radius))
         return corner_nodes(segments.compress(is_near), self.radius)
@@ -93,13 +92,13 @@ class AtCorners(NodeSource):
 
 
 class AtWaypoints(NodeSource):
+    kind, advice = GraphKind.WAYPOINTS, "use fewer waypoints, or graph 'auto'"
+
     def __init__(self, radius: float, waypoints: Sequence[Pair]) -> None:
         super().__init__(radius)
         self._points = as_points(np.array(waypoints).reshape(-1, 2))
 
-    def nodes(
-        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
-    ) -> Steps[Array]:
+    def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
         yield len(self._points) // _POINTS_PER_WORK_UNIT
         return hub_nodes(self._points[inside(self._points, box)])
 
@@ -132,7 +131,7 @@ class InQuadtree(NodeSource):
     """The centres of the leaves. A square is split while it is near more than one stretch of wall,
     which means a corner or a gap, down to the size of a grid's `cell`."""
 
-    sector_limit = 1
+    kind, advice, sector_limit = GraphKind.QUADTREE, "use a larger cell, or graph 'auto'", 1
 
     def __init__(self, radius: float, bounds: Box, cell: float) -> None:
         super().__init__(radius)
@@ -145,16 +144,14 @@ class InQuadtree(NodeSource):
             self._halves.append(half)
             half /= 2
 
-    def nodes(
-        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
-    ) -> Steps[Array]:
+    def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
         centres, leaves = self._root, []
         for half in self._halves:
             centres = centres[inside(centres, padded(box, half))]
             splits = np.zeros(len(centres), np.bool_)
             for span in spans(len(centres), _SQUARES_PER_STEP):
                 yield span.stop - span.start
-                splits[span] = self._needs_split(territory, centres[span], half)
+                splits[span] = self._needs_split(new, centres[span], half)
             leaves.append(centres[~splits])
             centres = _children(centres[splits], half)
         return hub_nodes(np.concatenate([*leaves, centres]))
@@ -200,8 +197,7 @@ class InQuadtree(NodeSource):
 
 
 def _children(centres: Array, half: float) -> Array:
-    children: Array = (centres[:, None] + half / 2 * _QUARTERS).ravel()
-    return children
+    return np.ravel(centres[:, None] + half / 2 * _QUARTERS)
 
 
 @entry
@@ -223,7 +219,7 @@ def _is_near_two_edges(walls: SpatialHash, at: complex, reach: float) -> bool:
     return False
 
 
-class _Room(NamedTuple):
+class _RoomGeometry(NamedTuple):
     walls: list[Wall | Showing]  # those near enough to matter
     pieces: Array  # that the walls cut it into
     reaches: Array  # by piece
@@ -235,23 +231,23 @@ class InRooms(NodeSource):
     """A node in each room and one wherever two meet. A room that is not convex, for its own shape
     or its furniture, also gets nodes round those corners."""
 
+    kind, advice = GraphKind.ROOMS, "use fewer rooms, or graph 'auto'"
+
     def __init__(self, radius: float, layout: Layout) -> None:
         super().__init__(radius)
         margin = _ROOM_REACH + 2 * _STANDING_ROOM * radius
         self._layout = layout
         self._windows = [padded(room.bounds, margin) for room in layout.rooms]
         self._tree = shapely.STRtree([shapely.box(*window) for window in self._windows])
-        # These only save time. The work charged is what it would be with `before` in them.
-        self._rooms: dict[int, _Room] = {}
+        # These only save time. The work charged is what it would be with `old` in them.
+        self._rooms: dict[int, _RoomGeometry] = {}
         self._doorways: dict[int, tuple[list[list[Wall | Showing]], Array]] = {}
 
-    def nodes(
-        self, territory: ProfileGeometry, box: Box, before: ProfileGeometry | None
-    ) -> Steps[Array]:
+    def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
         rooms, has_changed, points = [], [], [np.zeros(0, POINT)]
         for number, window in enumerate(self._windows):
-            walls = territory.walls_near(window)
-            has_changed.append(before is None or walls != before.walls_near(window))
+            walls = new.walls_near(window)
+            has_changed.append(old is None or walls != old.walls_near(window))
             yield _WORK_TO_CHECK_A_ROOM
             yield has_changed[-1] * (_WORK_PER_ROOM + _WORK_PER_WALL * len(walls))
             if number not in self._rooms or self._rooms[number].walls != walls:
@@ -278,7 +274,7 @@ class InRooms(NodeSource):
     def affected_box(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         return EVERYWHERE
 
-    def _survey_room(self, number: int, walls: list[Wall | Showing]) -> _Room:
+    def _survey_room(self, number: int, walls: list[Wall | Showing]) -> _RoomGeometry:
         floor = floor_of(self._layout.bounds, walls)
         pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
         surroundings = floor.intersection(shapely.box(*self._windows[number]))
@@ -286,10 +282,10 @@ class InRooms(NodeSource):
         corners = [corner_nodes(outline(piece), self.radius)["at"] for piece in pieces]
         points = np.concatenate([_inner_points(pieces, standing_room), *corners])
         reaches = shapely.buffer(pieces, _ROOMS_MEET_WITHIN, join_style="mitre")
-        return _Room(walls, pieces, reaches, standing_room, points)
+        return _RoomGeometry(walls, pieces, reaches, standing_room, points)
 
 
-def _find_doorways(rooms: list[_Room]) -> Array:
+def _find_doorways(rooms: list[_RoomGeometry]) -> Array:
     """Where the pieces of the first room meet each other, or those of the rest."""
     reaches = np.concatenate([room.reaches for room in rooms])
     this, that = shapely.STRtree(reaches).query(rooms[0].reaches, "intersects")
@@ -299,10 +295,7 @@ def _find_doorways(rooms: list[_Room]) -> Array:
 
 
 def _inner_points(shapes: Array, standing_room: BaseGeometry) -> Array:
+    """A point in each piece of these shapes that has standing room: its centroid, if inside."""
     spots = polygons_of(shapely.intersection(shapes, standing_room))
-    return np.array([_inner_point(spot) for spot in spots], POINT)
-
-
-def _inner_point(shape: BaseGeometry) -> complex:
-    point = shape.centroid if shape.contains(shape.centroid) else shape.point_on_surface()
-    return complex(as_points(shapely.get_coordinates(point))[0])
+    points = [it.centroid if it.contains(it.centroid) else it.point_on_surface() for it in spots]
+    return np.array([complex(point.x, point.y) for point in points], POINT)

@@ -5,13 +5,13 @@ closed every direction. So the work follows what is in view, not the size of the
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import Array, Floats, Ints, Record, SmallInts, record
-from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.graphs.model import NODE, Network
+from footfall.components.records import Array, Flags, Floats, Ints, Record, SmallInts, record
+from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.graphs.model import NODE, Network, Nodes
 from footfall.systems.navigation.graphs.network.corners import NEARBY, is_nearly_taut
 from footfall.systems.spatial.cell_grid import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
@@ -20,6 +20,7 @@ from footfall.systems.spatial.vectors import dot, length, square
 from footfall.systems.spatial.walls import sweep_is_clear
 
 QUARTERS = 4
+Depths: TypeAlias = Annotated[Array, np.float64, 2]  # [node, quarter]: m that its scan reached
 _SECTORS = 8  # in a quarter turn
 _DIAGONAL = math.sqrt(2.0)
 
@@ -36,7 +37,7 @@ _QUERY = record(
 
 
 class NodeScan(NamedTuple):
-    eye: Annotated[Array, NODE]  # one NODE: where to look from, and in which directions
+    eye: Nodes  # one NODE: where to look from, and in which directions
     query: Annotated[Array, _QUERY]  # one _LOOK
     windows: Annotated[Array, WINDOW]
     sector_counts: Ints
@@ -45,14 +46,9 @@ class NodeScan(NamedTuple):
 
 
 def new_scan(node_count: int) -> NodeScan:
-    return NodeScan(
-        np.zeros(1, NODE),
-        np.zeros(1, _QUERY),
-        new_windows(),
-        np.zeros(_SECTORS, np.int64),
-        np.zeros(node_count, np.int32),
-        np.zeros(QUARTERS),
-    )
+    eye, query, found = np.zeros(1, NODE), np.zeros(1, _QUERY), np.zeros(node_count, np.int32)
+    counts, depths = np.zeros(_SECTORS, np.int64), np.zeros(QUARTERS)
+    return NodeScan(eye, query, new_windows(), counts, found, depths)
 
 
 @kernel
@@ -98,7 +94,7 @@ def _add_if_clear(walls: SpatialHash, scan: NodeScan, candidate: Record) -> bool
 
 
 @inline
-def _to_quarter_frame(offset: complex, layout: int, sign: int) -> complex:
+def _turned(offset: complex, layout: int, sign: int) -> complex:
     turned = swapped(offset) if layout == BY_COLUMN else offset
     return complex(turned.real, turned.imag * sign)
 
@@ -124,8 +120,8 @@ def _scan_quarter(
             wall = walls.entries[index]
             if wall.weight != 0.0:
                 a, b = (
-                    _to_quarter_frame(wall.a - at, layout, sign),
-                    _to_quarter_frame(wall.b - at, layout, sign),
+                    _turned(wall.a - at, layout, sign),
+                    _turned(wall.b - at, layout, sign),
                 )
                 count = darken(windows, count, *shadow_of(a, b, far))
         count = _close_full_sectors(scan, count, network.sector_limit)
@@ -134,17 +130,17 @@ def _scan_quarter(
     scan.depths[2 * layout + (sign < 0)] = near
 
 
-@kernel
-def may_have_seen(eye: Record, depths: Array, centre: complex, reach: float) -> bool:
-    """Whether anything in a disc can have swayed a taut look from `eye` that went these depths."""
-    offset = centre - eye.at
-    if abs(dot(offset, eye.normal)) > eye.spread * (length(offset) + reach) + reach:
-        return False
-    for quarter in range(QUARTERS):
-        seen = _to_quarter_frame(offset, quarter // 2, 1 - 2 * (quarter % 2))
-        if abs(seen.real) - _DIAGONAL * reach <= seen.imag <= depths[quarter] + reach:
-            return True
-    return False
+@entry
+def mark_stale_nodes(nodes: Nodes, depths: Depths, at: complex, reach: float, out: Flags) -> None:
+    """Mark the nodes whose taut scans, which went these depths, a change in a disc may alter."""
+    for node in range(len(nodes)):
+        eye, offset = nodes[node], at - nodes[node].at
+        if abs(dot(offset, eye.normal)) <= eye.spread * (length(offset) + reach) + reach:
+            for quarter in range(QUARTERS):
+                seen = _turned(offset, quarter // 2, 1 - 2 * (quarter % 2))
+                if abs(seen.real) - _DIAGONAL * reach <= seen.imag <= depths[node, quarter] + reach:
+                    out[node] = True
+                    break
 
 
 @kernel
@@ -158,8 +154,8 @@ def _open_windows(scan: NodeScan, layout: int, sign: int) -> int:
     count = 1
     if eye.spread < 1.0:
         sideways = math.sqrt(1.0 - eye.spread * eye.spread)
-        a = _to_quarter_frame(eye.normal * complex(eye.spread, sideways), layout, sign)
-        b = _to_quarter_frame(eye.normal * complex(eye.spread, -sideways), layout, sign)
+        a = _turned(eye.normal * complex(eye.spread, sideways), layout, sign)
+        b = _turned(eye.normal * complex(eye.spread, -sideways), layout, sign)
         for side in (1.0, -1.0):
             count = darken(windows, count, *shadow_of(a * side, b * side, math.inf))
     return count
@@ -183,7 +179,7 @@ def _try_nodes(
         candidate = nodes.entries[index]
         if query.taut_only and not is_nearly_taut(network.nodes[candidate.owner], at, 0.0, spare):
             continue
-        seen = _to_quarter_frame(candidate.a - at, layout, sign)
+        seen = _turned(candidate.a - at, layout, sign)
         depth, aside = seen.imag, abs(seen.real)
         if aside > depth or (aside == depth and layout == BY_COLUMN):
             continue  # it belongs to another quarter

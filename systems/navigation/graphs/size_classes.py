@@ -52,12 +52,11 @@ class SizeClasses(Resource):
         """Found the class of newcomers who are all of one size."""
         self._assign(SHOULDERS if _is_adult(radius, is_pedestrian) else radius, True)
 
-    def preview_clearances(self, radii: Array) -> tuple[list[float], list[float]]:
-        """The clearances that there are, and those that `assign` would add."""
+    def missing(self, radii: Array) -> list[float]:
+        """The clearances that `assign` would add for these radii."""
         trial = SizeClasses(self.clearances.copy())
-        if len(radii):
-            trial.assign(radii)
-        return self.clearances, trial.clearances[len(self.clearances) :]
+        trial.assign(radii)
+        return trial.clearances[len(self.clearances) :]
 
     def _assign(self, radius: float, may_be_exact: bool) -> float:
         clearance = self.clearance_for(radius, may_be_exact)
