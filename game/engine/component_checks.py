@@ -17,7 +17,6 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 _CLASSES_KEPT, _RADII_KEPT = 1024, 16
-_NO_RADII = np.zeros(0)
 _SIMPLE_VALUES = int, float, str, np.number
 _FIXTURES = Crate, Doorway
 
@@ -81,7 +80,7 @@ class ComponentChecks:
         check_profile_count(graphs.space.store, rule)
         graphs.check_profile(
             rule.graph_profile,
-            np.array(graphs.preview_clearances(_NO_RADII)[0]) if radii is None else radii,
+            np.array(graphs.sizes.clearances) if radii is None else radii,
         )
 
     def check_change(self, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
@@ -108,7 +107,7 @@ class ComponentChecks:
         if isinstance(radius, np.ndarray):
             graphs.check(radius)
             return
-        case = radius, graphs.space.plan, *graphs.preview_clearances(_NO_RADII)[0]
+        case = radius, graphs.space.plan, *graphs.sizes.clearances
         if case not in self._passed:
             graphs.check(radius)
             if len(self._passed) == _RADII_KEPT:

@@ -25,7 +25,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import copies_of
 from footfall.game.handles.fixtures import Fixture
 from footfall.game.handles.groups import Group
-from footfall.systems.navigation.size_classes import SizeClasses, planned_radii
+from footfall.systems.navigation.graphs.size_classes import SizeClasses, planned_radii
 
 
 class _Usual(float):

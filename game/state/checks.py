@@ -17,10 +17,10 @@ from footfall.game.engine.core import Engine
 from footfall.game.engine.esper_world import FIRST_FIXTURE
 from footfall.game.state.container import require
 from footfall.systems.agents import is_under_way
+from footfall.systems.navigation.graphs.size_classes import planned_radii
 from footfall.systems.navigation.graphs.versions import GraphVersion
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
-from footfall.systems.navigation.size_classes import planned_radii
 from footfall.systems.spatial.jams import Jams
 from footfall.systems.spatial.space import CHANGES_KEPT
 from footfall.systems.spatial.static_geometry.geometry import WallPlan
