@@ -25,14 +25,8 @@ class Acoustics:
         """Which listeners are within their range of `origin`, by the shortest way."""
         if not np.isfinite(self._space.depenetrate(np.array([origin]), 0.0)[0]):
             origin = nearest_room(self._space, origin, 0.0)  # a slammed door is heard from its face
-        requests = new_requests(len(listeners))
-        requests["start"], requests["goal"], requests["cost_limit"] = (
-            origin,
-            listeners,
-            ranges + 1e-6,
-        )
+        requests, limits = new_requests(len(listeners)), ranges + 1e-6
+        requests["start"], requests["goal"], requests["cost_limit"] = origin, listeners, limits
         self._planner.answer(requests)
-        heard: Array = (requests["last"] > requests["first"]) & (
-            requests["length"] <= ranges + 1e-6
-        )
+        heard: Array = (requests["last"] > requests["first"]) & (requests["length"] <= limits)
         return heard

@@ -48,11 +48,8 @@ class CutTest:
         size, before, after = len(self._segments), True, True
         for first in range(0, len(goals), _GOALS_AT_ONCE):
             some, gap = goals[first : first + _GOALS_AT_ONCE], 2 * (radius - TOLERANCE)
-            forest = np.arange(size), np.zeros(size, np.int64)
-            sets, every = (
-                _EdgeSets(self._segments, self._hashed, *forest, start, some, gap),
-                2 ** len(some) - 1,
-            )
+            forest, every = (np.arange(size), np.zeros(size, np.int64)), 2 ** len(some) - 1
+            sets = _EdgeSets(self._segments, self._hashed, *forest, start, some, gap)
             cut = _join_edges(sets, 0, self._count)
             before &= cut == every
             after &= cut | _join_edges(sets, self._count, size) == every

@@ -4,10 +4,10 @@ A guide knows walls, doors, terrain and links. A route that it gives is used onl
 obstacle or jam, since then no other can be cheaper.
 """
 
+import dataclasses
 import math
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -46,6 +46,7 @@ from footfall.systems.spatial.obstacles import tolls_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear
 
+_FlowNodes: TypeAlias = Annotated[Array, FLOW_NODE]
 _NODES_PER_STEP = 2048
 _NODES_PER_WORK_UNIT = 3
 _STEPS_PER_WORK_UNIT = 8
@@ -72,12 +73,7 @@ def build_flow_field(graph: Graph, ground: Ground, goals: Array, radius: float) 
 
 @entry
 def _run_dijkstra(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    goals: Points,
-    nodes: Annotated[Array, FLOW_NODE],
-    most: int,
+    graph: Graph, ground: Ground, search: Search, goals: Points, nodes: _FlowNodes, most: int
 ) -> int:
     """Take in more goals, then settle up to `most` nodes. Returns the work."""
     state, query, settled = search.state[0], search.scan.query[0], 0
@@ -137,7 +133,10 @@ def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array
     state.mark, state.met_count = state.mark + 1, 0
     astar.try_goals(graph, ground, search, behind, graph_ops.position(graph, behind))
     astar.try_goals(graph, ground, search, start, state.start)
-    if state.heap_size == 0 or state.met_count or _is_last_leg_delayed(graph, ground, search):
+    if state.heap_size == 0 or state.met_count:
+        return False
+    last = astar.position_of(graph, search, search.visits[graph.size + GOAL].parent)
+    if delay_along(ground.jams, last, state.end) > 0.0:
         return False
     state.phase = SearchPhase.FOUND
     return True
@@ -179,12 +178,6 @@ def _is_hindered(graph: Graph, ground: Ground, search: Search, this: int, that: 
     return is_barred or delay_along(ground.jams, a, b) > 0.0
 
 
-@inline
-def _is_last_leg_delayed(graph: Graph, ground: Ground, search: Search) -> bool:
-    behind = astar.position_of(graph, search, search.visits[graph.size + GOAL].parent)
-    return delay_along(ground.jams, behind, search.state[0].end) > 0.0
-
-
 class FlowField(NamedTuple):
     key: GraphKey
     rule: Rule
@@ -192,17 +185,20 @@ class FlowField(NamedTuple):
     goals: Points
     work_done: int = 0
 
+    def is_current(self, job: Job) -> bool:
+        """Whether it has the job's walls and doors."""
+        return (self.version.plan, self.version.doors) == (job.version.plan, job.version.doors)
+
     def serves(self, job: Job) -> bool:
-        is_current = self.version.has_same_geometry(job.version)
-        return is_current and (self.key, self.rule) == (job.key, job.traveller.rule)
+        return self.is_current(job) and (self.key, self.rule) == (job.key, job.traveller.rule)
 
 
-@dataclass
+@dataclasses.dataclass
 class FlowFields(Resource):
-    flow_fields: list[FlowField] = field(default_factory=list)
+    fields: list[FlowField] = dataclasses.field(default_factory=list)
 
     def in_use(self, agents: Rows) -> object:
-        return [{**each._asdict(), "version": each.version.hash_key()} for each in self.flow_fields]
+        return [{**each._asdict(), "version": each.version.hash_key()} for each in self.fields]
 
 
 class FlowFieldCache:
@@ -217,7 +213,7 @@ class FlowFieldCache:
 
     def clear(self) -> None:
         """When nobody is waiting."""
-        self.state.flow_fields = []
+        self.state.fields = []
         self.drop_caches()
 
     def build_for(self, job: Job, peers: Array, budget: int) -> int:
@@ -225,50 +221,38 @@ class FlowFieldCache:
 
         Returns what was spent.
         """
-        flow_fields = [
-            each
-            for each in self.state.flow_fields
-            if each.key != job.key or each.version.has_same_geometry(job.version)
-        ]
+        fields = [it for it in self.state.fields if it.key != job.key or it.is_current(job)]
         least = max(LEAST_CROWD, job.graph.size // _NODES_PER_REQUEST)
         if len(peers) >= least and job.graph.size <= LARGE_GRAPH:
             for goals in self._shared_goals(peers, least):
-                is_known = any(
-                    it.serves(job) and np.array_equal(it.goals, goals) for it in flow_fields
-                )
-                if not is_known and len(flow_fields) < _MOST_FIELDS:
-                    flow_fields.append(FlowField(job.key, job.traveller.rule, job.version, goals))
+                is_known = any(it.serves(job) and np.array_equal(it.goals, goals) for it in fields)
+                if not is_known and len(fields) < _MOST_FIELDS:
+                    fields.append(FlowField(job.key, job.traveller.rule, job.version, goals))
         spent = 0
-        for index, flow_field in enumerate(flow_fields):
-            if flow_field.serves(job) and flow_field.work_done != FINISHED:
-                work_done, cost = self._task_for(flow_field).advance(
-                    flow_field.work_done, budget - spent
-                )
-                flow_fields[index], spent = flow_field._replace(work_done=work_done), spent + cost
-        self.state.flow_fields = flow_fields
+        for index, field in enumerate(fields):
+            if field.serves(job) and field.work_done != FINISHED:
+                work_done, cost = self._task_for(field).advance(field.work_done, budget - spent)
+                fields[index], spent = field._replace(work_done=work_done), spent + cost
+        self.state.fields = fields
         return spent
 
     def attach_to(self, job: Job) -> Job:
         """Point each request at the guide to its goals, if there is one."""
-        ready = [
-            each
-            for each in self.state.flow_fields
-            if each.work_done == FINISHED and each.serves(job)
-        ]
+        ready = [it for it in self.state.fields if it.work_done == FINISHED and it.serves(job)]
         if not ready:
             return job
         orders, requests = self._agents[ORDERS][job.rows], job.requests
         is_plain = (orders["target"] == NOBODY) & (requests["cost_limit"] == np.inf)
-        for number, flow_field in enumerate(ready, 1):
-            is_served = (orders["place"] == NOBODY) & (orders["goal"] == flow_field.goals[0])
-            is_served &= len(flow_field.goals) == 1
+        for number, field in enumerate(ready, 1):
+            is_served = (orders["place"] == NOBODY) & (orders["goal"] == field.goals[0])
+            is_served &= len(field.goals) == 1
             for place in set(orders["place"].tolist()) - {NOBODY}:
-                if np.array_equal(self._goals_of(place), flow_field.goals):
+                if np.array_equal(self._goals_of(place), field.goals):
                     is_served |= orders["place"] == place
             requests["flow_field"][is_served & is_plain] = number
-        tasks = [self._task_for(flow_field) for flow_field in ready]
+        tasks = [self._task_for(field) for field in ready]
         if tasks != self._stacked[0]:
-            self._stacked = tasks, np.stack([each.result_for(FINISHED) for each in tasks])  # type: ignore[misc]
+            self._stacked = tasks, np.stack([each.result() for each in tasks])
         return job._replace(flow_fields=self._stacked[1])
 
     def _shared_goals(self, rows: Array, least: int) -> list[Array]:
@@ -284,9 +268,8 @@ class FlowFieldCache:
         xs = np.sort(goals.real)
         common = xs[least - 1 :][xs[least - 1 :] == xs[: max(len(xs) - least + 1, 0)]]
         if len(common):
-            points, counts = np.unique(
-                goals[np.isin(goals.real, np.unique(common))], return_counts=True
-            )
+            goals = goals[np.isin(goals.real, np.unique(common))]
+            points, counts = np.unique(goals, return_counts=True)
             found += list(points[counts >= least, None])
         return found
 
@@ -294,13 +277,13 @@ class FlowFieldCache:
         regions = self._buffer.regions
         return regions.goals[regions.table["first_goal"][place] : regions.table["last_goal"][place]]
 
-    def _task_for(self, flow_field: FlowField) -> SlicedTask[Array]:
+    def _task_for(self, field: FlowField) -> SlicedTask[Array]:
         for known, task in self._tasks:
-            if known.goals is flow_field.goals:
+            if known.goals is field.goals:
                 return task
-        graphs, key, version = self._graphs, flow_field.key, flow_field.version
-        graph = graphs.graph(key, version, flow_field.rule.keys)
-        ground = graphs.ground_of(key, version, Traveller(flow_field.rule), NO_OBSTACLES)
-        task = SlicedTask(partial(build_flow_field, graph, ground, flow_field.goals, key.clearance))
-        self._tasks = [*self._tasks[1 - 2 * _MOST_FIELDS :], (flow_field, task)]
+        graphs, key, version = self._graphs, field.key, field.version
+        graph = graphs.graph(key, version, field.rule.keys)
+        ground = graphs.ground_of(key, version, Traveller(field.rule), NO_OBSTACLES)
+        task = SlicedTask(partial(build_flow_field, graph, ground, field.goals, key.clearance))
+        self._tasks = [*self._tasks[1 - 2 * _MOST_FIELDS :], (field, task)]
         return task

@@ -10,16 +10,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.body import Bodies, bodies_of
 from footfall.components.records import Array, Ints, Record
 from footfall.components.store import Resource, Store
-from footfall.components.travel import FORMATION_SLOTS, ORDERS, WAYPOINT, Status, Travel, travel_of
+from footfall.components.travel import FORMATION_SLOTS, ORDERS, Status
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.orders import is_active
+from footfall.systems.navigation.orders import WalkArgs, is_active
 from footfall.systems.navigation.search.routes import is_shortcut
-from footfall.systems.spatial.per_agent_geometry import CollisionWorld, OwnGround, ground_under
-from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
@@ -42,15 +40,6 @@ _WALL_MARGIN = 5.0  # radii from any wall, within which one that dawdled would h
 _MOST_COST_RATIO = 1.05  # times the cost of its own way, above which it keeps to that
 
 
-class FormationArgs(NamedTuple):
-    bodies: Bodies
-    travel: Travel
-    slots: Annotated[Array, FORMATION_SLOTS]
-    waypoints: Annotated[Array, WAYPOINT]
-    passage: CollisionWorld
-    dt: float
-
-
 class _Formation(NamedTuple):
     """Those of its members that are walking."""
 
@@ -68,39 +57,35 @@ class FormationState(Resource):
 
 
 class FormationSystem:
-    def __init__(self, store: Store, space: Space) -> None:
-        self._agents, self._space = store.agents, space
-        self._state = store.register("formations", FormationState())
+    """Keeps track of who is in which formation, and steers them."""
+
+    def __init__(self, store: Store) -> None:
+        self._agents, self._state = store.agents, store.register("formations", FormationState())
 
     def add(self, rows: Array, facing: complex) -> None:
-        """Make a squad of those who have just been sent to their slots."""
+        """Make a formation of those who have just been sent to their slots."""
         self._state.count, self._state.is_active = self._state.count + 1, True
         self._agents[FORMATION_SLOTS][rows] = facing, self._state.count, False
         self._agents[ORDERS]["in_formation"][rows] = True
 
-    def steer(self, waypoints: Array, dt: float) -> None:
-        """After routes have been followed."""
+    def steer(self, walk: WalkArgs) -> None:
+        """Adjust the members' wanted velocities, after routes have been followed."""
         if self._state.is_active:
-            agents, slots = self._agents, self._agents[FORMATION_SLOTS]
-            rows = agents.column((ORDERS, "in_formation")).nonzero()[0]
+            slots = self._agents[FORMATION_SLOTS]
+            rows = self._agents.column((ORDERS, "in_formation")).nonzero()[0]
             self._state.is_active = len(rows) > 0
-            ground = waypoints, self._space.passage
-            args = FormationArgs(bodies_of(agents), travel_of(agents), slots, *ground, dt)
-            _steer_formations(args, rows[np.argsort(slots["formation_id"][rows], kind="stable")])
+            _steer_all(walk, slots, rows[np.argsort(slots["formation_id"][rows], kind="stable")])
 
 
 @entry
-def _steer_formations(args: FormationArgs, rows: Ints) -> None:
-    """`rows` are in the order of their squads."""
+def _steer_all(walk: WalkArgs, slots: Annotated[Array, FORMATION_SLOTS], rows: Ints) -> None:
+    """Steer each formation's members. `rows` are in the order of their formations."""
     first = 0
     for last in range(1, len(rows) + 1):
-        if (
-            last == len(rows)
-            or args.slots[rows[last]].formation_id != args.slots[rows[first]].formation_id
-        ):
-            formation = _summarise(args, rows[first:last])
+        if last == len(rows) or slots[rows[last]].formation_id != slots[rows[first]].formation_id:
+            formation = _summarise(walk, rows[first:last])
             for row in rows[first:last]:
-                _steer_member(args, formation, row)
+                _steer_member(walk, formation, row, slots[row])
             first = last
 
 
@@ -111,17 +96,17 @@ def _is_walking(trip: Trip) -> bool:
 
 
 @inline
-def _summarise(args: FormationArgs, rows: Array) -> _Formation:
+def _summarise(walk: WalkArgs, rows: Array) -> _Formation:
     at, to_go, way, speed, count = 0j, 0j, 0j, math.inf, 0
     for row in rows:
-        body, trip = disc_of(args.bodies, row), trip_of(args.travel, row)
+        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
         if _is_walking(trip):
             at, to_go = at + body.at, to_go + trip.order.goal - body.at
             way, count = way + unit(trip.progress.wanted), count + 1
-            speed = min(speed, args.bodies.body[row].speed)
+            speed = min(speed, walk.bodies.body[row].speed)
     share, base_speed = 1.0 / max(count, 1), speed
     for row in rows:
-        body, trip = disc_of(args.bodies, row), trip_of(args.travel, row)
+        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
         if _is_walking(trip):
             lag = dot(trip.order.goal - body.at - to_go * share, unit(trip.progress.wanted))
             base_speed = min(base_speed, body.speed - _GAIN * lag)
@@ -129,68 +114,48 @@ def _summarise(args: FormationArgs, rows: Array) -> _Formation:
 
 
 @kernel
-def _steer_member(args: FormationArgs, formation: _Formation, row: int) -> None:
-    body, trip, slot = disc_of(args.bodies, row), trip_of(args.travel, row), args.slots[row]
+def _steer_member(walk: WalkArgs, formation: _Formation, row: int, slot: Record) -> None:
+    """Keep a walking member in place, or turn one that has arrived to the formation's facing."""
+    body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
     if is_active(trip):
         slot.has_final_facing = False
         if _is_walking(trip):
-            args.bodies.intent[row] = trip.progress.wanted = _velocity_in_formation(
-                args, formation, body, trip
-            )
+            walk.bodies.intent[row] = trip.progress.wanted = _velocity(walk, formation, body, trip)
     elif not trip.progress.keeps_place:
         trip.order.in_formation = False
     elif not slot.has_final_facing:
-        _turn_to_final_facing(args.bodies.motion[row], body, slot, args.dt)
+        motion = walk.bodies.motion[row]
+        most = math.radians(body.turn_rate) * walk.dt if body.turn_rate > 0.0 else math.pi
+        if not motion.faces_aim:
+            motion.facing = turned_towards(motion.facing, slot.facing, most)
+        slot.has_final_facing = motion.faces_aim or motion.facing == slot.facing
 
 
 @inline
-def _turn_to_final_facing(motion: Record, body: Disc, slot: Record, dt: float) -> None:
-    most = math.radians(body.turn_rate) * dt if body.turn_rate > 0.0 else math.pi
-    if not motion.faces_aim:
-        motion.facing = turned_towards(motion.facing, slot.facing, most)
-    slot.has_final_facing = motion.faces_aim or motion.facing == slot.facing
-
-
-@inline
-def _velocity_in_formation(
-    args: FormationArgs, formation: _Formation, body: Disc, trip: Trip
-) -> complex:
-    """The velocity that it should want."""
-    ground, progress = ground_under(args.passage, body), trip.progress
-    way, error = unit(progress.wanted), trip.order.goal - body.at - formation.to_go
-    ahead = length(args.waypoints[trip.route.cursor].at - body.at)
-    has_room = _has_room_in_line(ground, formation, body, way, error)
+def _velocity(walk: WalkArgs, formation: _Formation, body: Disc, trip: Trip) -> complex:
+    """The velocity that brings a member to its place in the moving formation, if there is room."""
+    ground, progress, at = ground_under(walk.passage, body), trip.progress, body.at
+    way, error = unit(progress.wanted), trip.order.goal - at - formation.to_go
+    ahead, place = length(walk.waypoints[trip.route.cursor].at - at), at + error
+    # It needs room to get to its place, and to go on from there as the formation is going.
+    clear = _CLEAR_AHEAD * body.radius + _FUNNEL * abs(cross(formation.way, place - formation.at))
+    beyond = place + formation.way * min(clear, length(formation.to_go))
+    has_room = _is_free(ground, body, way, at, place) and _is_free(ground, body, way, place, beyond)
     if has_room and dot(way, formation.way) > _ALONG_WITH and ahead > _CLEAR_AHEAD * body.radius:
         way = formation.way
     speed, aside = formation.base_speed + _GAIN * dot(error, way), way * 1j * cross(way, error)
     if not has_room:
         # Past a narrow place, it spreads out and waits, once that holds nobody up.
         is_through = trip.route.cursor == trip.route.last - 1
-        if not (
-            is_through
-            and sweep_is_clear(ground.walls, body.at, body.at, _WALL_MARGIN * body.radius)
-        ):
+        if not (is_through and sweep_is_clear(ground.walls, at, at, _WALL_MARGIN * body.radius)):
             speed = max(speed, formation.speed)
-        if not (is_through and _is_free(ground, body, way, body.at, body.at + aside)):
+        if not (is_through and _is_free(ground, body, way, at, at + aside)):
             aside = 0j
     if speed < formation.speed and dot(body.velocity, way) > 0.5 * _SLOWEST * formation.speed:
         progress.blocked_time = 0.0  # it is slow on purpose
     speed = min(max(speed, _SLOWEST * formation.speed), length(progress.wanted))
     aside = capped(aside * _GAIN, min(_MOST_ASIDE * formation.speed, _ASIDE_PER_METRE * ahead))
     return capped(way * speed + aside, body.speed)
-
-
-@inline
-def _has_room_in_line(
-    ground: OwnGround, formation: _Formation, body: Disc, way: complex, error: complex
-) -> bool:
-    """Whether it can get to its place, and go on from there as the squad is going."""
-    place = body.at + error
-    ahead = _CLEAR_AHEAD * body.radius + _FUNNEL * abs(cross(formation.way, place - formation.at))
-    beyond = place + formation.way * min(ahead, length(formation.to_go))
-    return _is_free(ground, body, way, body.at, place) and _is_free(
-        ground, body, way, place, beyond
-    )
 
 
 @kernel

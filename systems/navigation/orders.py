@@ -1,15 +1,18 @@
 """Starting and ending moves."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 from weakref import ref
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Ints, Points, Record, record
-from footfall.components.travel import Reason, Stage, Status, Travel
+from footfall.components.body import STEERING, Bodies
+from footfall.components.records import NOBODY, POINT, Array, Flags, Ints, Points, Record, record
+from footfall.components.travel import WAYPOINT, Reason, Stage, Status, Travel
 from footfall.systems.agents import Trip, is_under_way, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.regions import Regions
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld
 from footfall.systems.spatial.vectors import length
 
 _LEAST_ROOM = 1024  # moves
@@ -26,6 +29,7 @@ COMMAND = record(
     keeps_pace=np.bool_,
     is_immovable=np.bool_,
 )
+_Commands: TypeAlias = Annotated[Array, COMMAND]
 
 # A goal may drift this far from the one that was planned for before the route is planned again.
 _DRIFT = 0.5  # m
@@ -109,6 +113,19 @@ def note_outcome(outcomes: Outcomes, serial: int, status: int, reason: int) -> N
     outcomes.endings[low, 0], outcomes.endings[low, 1] = status, reason
 
 
+class WalkArgs(NamedTuple):
+    bodies: Bodies
+    travel: Travel
+    steering: Annotated[Array, STEERING]
+    is_pedestrian: Flags
+    is_asleep: Flags
+    waypoints: Annotated[Array, WAYPOINT]
+    regions: Regions
+    passage: CollisionWorld
+    tick: int
+    dt: float
+
+
 @inline
 def is_active(trip: Trip) -> bool:
     return bool(is_under_way(trip.order.status))
@@ -121,9 +138,8 @@ def has_route(trip: Trip) -> bool:
 
 @inline
 def has_drifted(trip: Trip) -> bool:
-    return length(trip.order.goal - trip.route.planned_goal) > max(
-        _DRIFT, _DRIFT_SHARE * trip.progress.remaining
-    )
+    most = max(_DRIFT, _DRIFT_SHARE * trip.progress.remaining)
+    return bool(length(trip.order.goal - trip.route.planned_goal) > most)
 
 
 @kernel
@@ -155,12 +171,7 @@ def request_route(trip: Trip, tick: int) -> None:
 
 @entry
 def give_orders(
-    travel: Travel,
-    serials: Ints,
-    commands: Annotated[Array, COMMAND],
-    first_serial: int,
-    outcomes: Outcomes,
-    tick: int,
+    travel: Travel, serials: Ints, commands: _Commands, first: int, outcomes: Outcomes, tick: int
 ) -> None:
     for index in range(len(commands)):
         row = commands[index].row
@@ -170,7 +181,7 @@ def give_orders(
             note_outcome(outcomes, serials[row], Status.CANCELLED, Reason.REPLACED)
         elif serials[row]:
             note_outcome(outcomes, serials[row], trip.order.status, trip.order.reason)
-        serials[row] = first_serial + index
+        serials[row] = first + index
         _apply_command(trip, commands[index], tick)
 
 
@@ -184,12 +195,9 @@ def _apply_command(trip: Trip, command: Record, tick: int) -> None:
     )
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
-    order.partial, order.ended, order.is_driven = command.partial, False, False
-    order.began_immovable, order.keeps_pace, order.in_formation = (
-        command.is_immovable,
-        command.keeps_pace,
-        False,
-    )
+    order.partial = command.partial
+    order.ended = order.is_driven = order.in_formation = False
+    order.began_immovable, order.keeps_pace = command.is_immovable, command.keeps_pace
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     if not is_alike or (command.place == NOBODY and has_drifted(trip)):
@@ -219,13 +227,8 @@ def _begin_move(trip: Trip, tick: int) -> None:
         path_request.asked = tick  # one that is queued already keeps its place
     drop_route(trip)
     path_request.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
-    order.priority_tick, route.optional_replans, path_request.searching, route.short = (
-        tick,
-        0,
-        False,
-        False,
-    )
-    route.switches = 0
+    order.priority_tick, route.optional_replans, route.switches = tick, 0, 0
+    path_request.searching = route.short = False
     progress.keeps_place = progress.is_displaced = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
     progress.stalled = progress.blocked_time = progress.settle_time = progress.calm_time = 0.0

@@ -1,8 +1,7 @@
 """The navigation system: from a goal to an `Intent`."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -12,37 +11,23 @@ from footfall.components.people import Pedestrian
 from footfall.components.records import POINT, Array, new_named_tuple
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import ORDERS, Status, travel_of
+from footfall.components.travel import ORDERS, REROUTES, Status, travel_of
 from footfall.systems.agents import walkers_of
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.navigation.congestion import JamMonitor, Traffic
+from footfall.systems.navigation.congestion import JamMonitor, steer_to_vias
 from footfall.systems.navigation.following import rechecking
-from footfall.systems.navigation.following.rechecking import CHANGE, ONLY_WALLS, recheck_routes
-from footfall.systems.navigation.following.walking import WalkArgs, follow_routes
+from footfall.systems.navigation.following.walking import follow_routes
 from footfall.systems.navigation.formations import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.size_classes import planned_radii
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.orders import restart_routes
+from footfall.systems.navigation.orders import WalkArgs, restart_routes
 from footfall.systems.navigation.requests.queue import RequestQueue, SearchSettings
 from footfall.systems.sleep_mask import SleepMask
-from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.halfplanes import new_limits
-from footfall.systems.spatial.space import ChangeKind
 from footfall.systems.system import Clock, System
 
 _WALKS_PER_THREAD = 400
-_ANY_CHANGE = np.array(
-    [(0j, math.inf, kind, ONLY_WALLS) for kind in (rechecking.CLOSED, rechecking.OBSTACLE)], CHANGE
-)
-_CHANGE_KINDS = {
-    ChangeKind.WALL_ADDED: [rechecking.CLOSED],
-    ChangeKind.DOOR_SHUT: [rechecking.CLOSED],
-    ChangeKind.WALL_REMOVED: [rechecking.OPENED],
-    ChangeKind.DOOR_OPENED: [rechecking.OPENED],
-    ChangeKind.TERRAIN_DEARER: [rechecking.CLOSED, rechecking.REPRICED],
-    ChangeKind.TERRAIN_CHANGED: [rechecking.CLOSED, rechecking.REPRICED, rechecking.OPENED],
-}
 
 
 class Endings(NamedTuple):
@@ -61,7 +46,7 @@ class NavigationState(Resource):
     focus: int | complex | None = None  # an agent's entity, or a fixed point
     arrivals: int = 0
     version: int = 0  # of the space, when routes were last checked against it
-    ended: Endings = field(default_factory=lambda: _NO_ENDINGS)
+    ended: Endings = _NO_ENDINGS
 
     def in_use(self, agents: Rows) -> object:
         return self.focus, self.arrivals, self.version
@@ -82,41 +67,33 @@ class NavigationSystem(System):
         self._agents, self._graphs, self._clock = store.agents, graphs, clock
         self._sleep_mask = sleep_mask
         self.move_table = MoveTable(store, clock)
-        traffic = Traffic(store, settings.avoid_jams)
-        self.queue = RequestQueue(store, graphs, self.move_table, clock, settings, traffic, workers)
-        self._jams = JamMonitor(graphs.space, clock, traffic)
-        self.formations = FormationSystem(store, graphs.space)
+        self._jams = jams = JamMonitor(store, clock, settings.avoid_jams)
+        self.queue = RequestQueue(graphs, self.move_table, clock, settings, jams, workers)
+        self.formations = FormationSystem(store)
         self.sizes = store.register("sizes", graphs.sizes)
         self.state = store.register("navigation", NavigationState())
         self._workers, self._limits = workers, PerWorker(new_limits)
 
     def update(self, dt: float) -> None:
-        agents, buffer = self._agents, self.move_table.buffer
-        space = self._graphs.space
-        if space.obstacles.state.disturbances or self.state.version != space.version:
+        """One tick: recheck routes, map jams, answer requests, follow routes, and steer."""
+        agents, space, state = self._agents, self._graphs.space, self.state
+        if space.obstacles.state.disturbances or state.version != space.version:
             moving = np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value)
-            self._recheck(moving, self._collect_changes())
-        has_jams = self._jams.survey(buffer)
-        if len(stale := self.queue.update(self.focus_point)):
-            self._recheck(stale, _ANY_CHANGE)
-        fields = (
-            *agents.bundle(walkers_of),
-            self._sleep_mask.mask(),
-            buffer.waypoints,
-            buffer.regions,
-            space.passage,
-            self._clock.tick,
-            dt,
-        )
-        walk: WalkArgs = new_named_tuple(WalkArgs, fields)
+            changes, state.version = rechecking.changes_since(space, state.version), space.version
+            rechecking.recheck_routes(self._walk_args(dt), moving, changes)
+        has_jams = self._jams.update(self._walk_args, dt)
+        stale = self.queue.update(self.focus_point)
+        walk = self._walk_args(dt)
+        if len(stale):
+            rechecking.recheck_routes(walk, stale, rechecking.ANY_CHANGE)
         if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
             follow_routes(walk, self._limits[0], 0, rows)
         else:
             share = self._workers.share
             share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_asleep, self._limits)
         if has_jams:
-            self._jams.steer()
-        self.formations.steer(buffer.waypoints, dt)
+            steer_to_vias(walk, agents[REROUTES])
+        self.formations.steer(walk)
         self._collect_endings()
 
     def drop_caches(self) -> None:
@@ -146,6 +123,13 @@ class NavigationSystem(System):
         if isinstance(self.state.focus, int) and self.state.focus == entity:
             self.state.focus = None
 
+    def _walk_args(self, dt: float) -> WalkArgs:
+        buffer, passage = self.move_table.buffer, self._graphs.space.passage
+        world = buffer.waypoints, buffer.regions, passage, self._clock.tick, dt
+        fields = *self._agents.bundle(walkers_of), self._sleep_mask.mask(), *world
+        walk: WalkArgs = new_named_tuple(WalkArgs, fields)
+        return walk
+
     def _collect_endings(self) -> None:
         has_ended = self._agents.column((ORDERS, "ended"))
         self.state.ended = _NO_ENDINGS
@@ -154,27 +138,3 @@ class NavigationSystem(System):
             self.state.ended = Endings(bodies.entities[rows], statuses, bodies.at[rows])
             self.state.arrivals += int(np.sum(statuses == Status.ARRIVED.value))
             has_ended[rows] = False
-
-    def _collect_changes(self) -> Array:
-        space = self._graphs.space
-        discs = space.obstacles.state.disturbances
-        changes = space.changes_since(self.state.version)
-        change = [(at, reach, rechecking.OBSTACLE, ONLY_WALLS) for at, reach in discs]
-        discs.clear()
-        self.state.version = space.version
-        if changes is None:
-            repriced = [(0j, math.inf, rechecking.REPRICED, ONLY_WALLS)] * bool(space.terrain)
-            return np.array(_ANY_CHANGE.tolist() + repriced, CHANGE)
-        for edit in changes:
-            is_terrain = rechecking.REPRICED in _CHANGE_KINDS[edit.what]
-            least_cost = space.weighing.least_cost if is_terrain else ONLY_WALLS
-            change += [
-                (*circle_round(edit.box), kind, least_cost) for kind in _CHANGE_KINDS[edit.what]
-            ]
-        return np.array(change, CHANGE)
-
-    def _recheck(self, rows: Array, change: Array) -> None:
-        if len(rows) and len(change):
-            bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-            waypoints, passage = self.move_table.buffer.waypoints, self._graphs.space.passage
-            recheck_routes(bodies, travel, waypoints, passage, rows, change, self._clock.tick)

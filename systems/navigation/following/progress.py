@@ -2,11 +2,11 @@
 
 import math
 
-from footfall.components.records import Array, Record
+from footfall.components.records import Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.orders import end, has_route, request_route
+from footfall.systems.navigation.orders import WalkArgs, end, has_route, request_route
 from footfall.systems.spatial.vectors import dot, length
 
 _PROGRESS = 0.2  # m nearer than ever before; for a slow agent, what it covers in _PROGRESS_TIME
@@ -19,7 +19,7 @@ _GIVE_UP_AFTER = 10.0  # s of frustration
 # or making up lost ground, and while someone in the same jam is getting somewhere.
 _SQUEEZING_SHARE, _QUEUING_SHARE, _FLOWING_SHARE = 0.2, 0.05, 0.004
 _FULL_TURN = 360.0  # degrees
-_GROUP_PROGRESS_LASTS = 10.0  # s
+_MOST_GROUP_IDLE = 10.0  # s
 _YIELD_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
 _JOSTLED_FOR = 2.0  # s, after which it makes do with being near the end of its route ...
 _SLACKENING = 0.05  # ... by so many m for each s without progress, up to its radius ...
@@ -27,8 +27,8 @@ _MOST_SLACK = 0.25  # ... or so many m
 
 
 @inline
-def track_progress(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
-    progress = trip.progress
+def track_progress(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None:
+    progress, tick, dt = trip.progress, walk.tick, walk.dt
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
         progress.least_remaining, progress.advanced = progress.remaining, tick
         progress.stalled = progress.blocked_time = progress.settle_time = 0.0
@@ -46,14 +46,12 @@ def _count_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float)
     progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
     if progress.stalled >= _YIELD_AFTER:
         trip.order.priority_tick, progress.stalled = tick, 0.0
-    is_regaining_ground = _is_regaining_ground(body, progress)
-    share = _blocked_share(
-        steering, is_regaining_ground, (tick - steering.group_progress_tick) * dt
-    )
+    is_regaining = _is_regaining_ground(body, progress)
+    share = _blocked_share(steering, is_regaining, (tick - steering.group_progress_tick) * dt)
     weighs_other_ways = trip.route.avoids_jams and steering.queuing
     replans = int(progress.blocked_time / _REPLAN_AFTER)
     progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _time_limit(body, progress)
-    if progress.blocked_time >= _GIVE_UP_AFTER * (1.0 + is_regaining_ground):
+    if progress.blocked_time >= _GIVE_UP_AFTER * (1.0 + is_regaining):
         is_crowded = (steering.crowded or steering.queuing) and not steering.by_immovable
         end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.blocked_time / _REPLAN_AFTER) > replans and not weighs_other_ways:
@@ -66,16 +64,10 @@ def _is_regaining_ground(body: Disc, progress: Record) -> bool:
 
 
 @inline
-def _blocked_share(
-    steering: Record, is_regaining_ground: bool, since_group_progress: float
-) -> float:
-    if (
-        steering.queuing
-        and not steering.by_immovable
-        and since_group_progress < _GROUP_PROGRESS_LASTS
-    ):
+def _blocked_share(steering: Record, is_regaining: bool, group_idle: float) -> float:
+    if steering.queuing and not steering.by_immovable and group_idle < _MOST_GROUP_IDLE:
         return _FLOWING_SHARE
-    if steering.queuing or is_regaining_ground:
+    if steering.queuing or is_regaining:
         return _QUEUING_SHARE
     return _SQUEEZING_SHARE if steering.crowded and not steering.by_immovable else 1.0
 
@@ -101,27 +93,25 @@ def wait_while_immovable(trip: Trip, dt: float) -> None:
 
 
 @inline
-def is_jostled_at_its_end(
-    waypoints: Array, body: Disc, trip: Trip, steering: Record, tick: int, dt: float
-) -> bool:
+def is_jostled_at_its_end(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> bool:
     """Walkers whose goals overlap could keep each other off the very spot for good."""
     route, progress = trip.route, trip.progress
-    waited = (tick - progress.advanced) * dt
+    waited = (walk.tick - progress.advanced) * walk.dt
     if waited <= _JOSTLED_FOR or progress.blocked_time == 0.0 or not steering.crowded:
         return False
     if not has_route(trip) or route.cursor < route.last - 1:
         return False
     slack = min(_SLACKENING * waited, body.radius, _MOST_SLACK)
-    is_near = length(waypoints[route.cursor].at - body.at) <= slack
+    is_near = length(walk.waypoints[route.cursor].at - body.at) <= slack
     return bool(is_near and trip.order.goal == route.end_goal)
 
 
 @inline
-def has_settled(waypoints: Array, trip: Trip, steering: Record, dt: float) -> bool:
+def has_settled(walk: WalkArgs, trip: Trip, steering: Record) -> bool:
     """Whether it is as near its goal as the agents already settled there allow."""
     if not (steering.by_settled and has_route(trip)):
         return False
     is_about_this_move = trip.progress.settle_time > 0.0
-    trip.progress.settle_time += dt
-    trip.route.end_point = waypoints[trip.route.last - 1].at
+    trip.progress.settle_time += walk.dt
+    trip.route.end_point = walk.waypoints[trip.route.last - 1].at
     return bool(is_about_this_move and steering.may_settle)

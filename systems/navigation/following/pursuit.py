@@ -2,9 +2,9 @@
 
 import math
 
-from footfall.components.records import Record
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.orders import WalkArgs
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.per_agent_geometry import OwnGround
 from footfall.systems.spatial.terrain import price
@@ -26,15 +26,15 @@ _HEAD_ON = 0.5  # cosine of the angle between a leader's way and the line to its
 
 @kernel
 def intercept(
-    ground: OwnGround, body: Disc, offset: complex, target_velocity: complex, top: float
+    ground: OwnGround, body: Disc, offset: complex, target: complex, top: float
 ) -> complex:
     """The velocity that keeps a target at a constant bearing, as sailors and dragonflies do.
 
-    `target_velocity` is the target's velocity, and `top` the most at which it may close in.
+    `target` is the target's velocity, and `top` the most at which it may close in.
     """
     way = unit(offset)
-    receding = dot(target_velocity, way)
-    across = capped((target_velocity - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
+    receding = dot(target, way)
+    across = capped((target - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
     straight = way * min(body.speed, top + max(receding, 0.0))
     lead = across + capped(straight, math.sqrt(body.speed**2 - square(across)))
     reach = min(length(offset), body.speed * _CLEAR_AHEAD)
@@ -45,9 +45,10 @@ def intercept(
 
 
 @inline
-def has_leader_halted(progress: Record, leader: complex, dt: float) -> bool:
-    """`leader` is its velocity."""
-    progress.calm_time = progress.calm_time + dt if length(leader) < _STILL else 0.0
+def has_leader_halted(walk: WalkArgs, trip: Trip) -> bool:
+    """Count how long its target has stood still, and say whether that is long enough."""
+    progress, leader = trip.progress, walk.bodies.velocity[trip.order.target]
+    progress.calm_time = progress.calm_time + walk.dt if length(leader) < _STILL else 0.0
     return bool(progress.calm_time >= _HALT_AFTER)
 
 

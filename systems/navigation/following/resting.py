@@ -4,7 +4,7 @@ from footfall.components.records import NOBODY, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.orders import begin_return, end
+from footfall.systems.navigation.orders import WalkArgs, begin_return, end
 from footfall.systems.navigation.regions import Regions, nearest_in, nearest_interior
 from footfall.systems.spatial.vectors import length
 
@@ -39,11 +39,9 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
 
 
 @inline
-def keep_place(
-    regions: Regions, body: Disc, trip: Trip, steering: Record, tick: int, dt: float
-) -> None:
+def keep_place(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None:
     """Set off back once those that it made way for have passed."""
-    order, progress = trip.order, trip.progress
+    order, progress, regions, dt = trip.order, trip.progress, walk.regions, walk.dt
     if body.velocity != 0j:
         progress.is_displaced = _distance_from_place(regions, body.at, order) > progress.hold_radius
     progress.calm_time += 0.0 if progress.is_settled else dt
@@ -54,10 +52,9 @@ def keep_place(
     elif not progress.is_displaced:
         progress.tries *= progress.calm_time < _FORGET_TRIES_AFTER
     elif body.speed > 0.0:
-        _go_back_when_due(body, trip, steering, tick, dt)
-    progress.is_settled = progress.calm_time >= _CALM and not (
-        progress.tries or progress.is_displaced
-    )
+        _go_back_when_due(body, trip, steering, walk.tick, dt)
+    is_in_place = not (progress.tries or progress.is_displaced)
+    progress.is_settled = is_in_place and progress.calm_time >= _CALM
 
 
 @kernel

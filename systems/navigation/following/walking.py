@@ -1,27 +1,23 @@
 """Walking a route: which waypoint to head for, how fast, and when the move is over."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from footfall.components.body import STEERING, Bodies
-from footfall.components.records import NOBODY, Array, Flags, Record
-from footfall.components.travel import WAYPOINT, Reason, Status, Travel
+from footfall.components.records import NOBODY, Array, Record
+from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.prefetching import LOOK_AHEAD, prefetch
+from footfall.systems.navigation.following import pursuit
 from footfall.systems.navigation.following.progress import (
     has_settled,
     is_jostled_at_its_end,
     track_progress,
     wait_while_immovable,
 )
-from footfall.systems.navigation.following.pursuit import (
-    follow_leader,
-    has_leader_halted,
-    intercept,
-)
 from footfall.systems.navigation.following.resting import arrive, keep_place
 from footfall.systems.navigation.orders import (
+    WalkArgs,
     drop_route,
     end,
     give_up_place,
@@ -30,10 +26,10 @@ from footfall.systems.navigation.orders import (
     is_active,
     request_route,
 )
-from footfall.systems.navigation.regions import Regions, nearest_in
+from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.halfplanes import LIMIT
-from footfall.systems.spatial.per_agent_geometry import CollisionWorld, ground_under
+from footfall.systems.spatial.per_agent_geometry import ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
@@ -49,19 +45,6 @@ _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
 
-class WalkArgs(NamedTuple):
-    bodies: Bodies
-    travel: Travel
-    steering: Annotated[Array, STEERING]
-    is_pedestrian: Flags
-    is_asleep: Flags
-    waypoints: Annotated[Array, WAYPOINT]
-    regions: Regions
-    passage: CollisionWorld
-    tick: int
-    dt: float
-
-
 @entry
 def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
     for row in range(first, last):
@@ -75,30 +58,29 @@ def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, l
         if is_active(trip):
             _follow_route(walk, limits, body, trip, row)
         elif trip.progress.keeps_place:
-            keep_place(walk.regions, body, trip, walk.steering[row], walk.tick, walk.dt)
+            keep_place(walk, body, trip, walk.steering[row])
         walk.bodies.intent[row] = trip.progress.wanted
 
 
 @inline
 def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: int) -> None:
-    route, steering = trip.route, walk.steering[row]
+    order, route, steering = trip.order, trip.route, walk.steering[row]
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
     is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
-    if not _track_goal(walk, trip):
-        return
+    if order.target != NOBODY:
+        if walk.bodies.entities[order.target] != order.target_entity:
+            end(trip, Status.UNREACHABLE, Reason.TARGET_GONE)
+            return
+        order.goal = walk.bodies.at[order.target]
     if has_route(trip) and trip.order.goal != route.end_goal:
         _move_end_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
-    may_end = not trip.order.keeps_pace or has_leader_halted(
-        trip.progress, walk.bodies.velocity[trip.order.target], walk.dt
-    )
+    may_end = not order.keeps_pace or pursuit.has_leader_halted(walk, trip)
     is_there = may_end and _has_arrived(walk, body, trip)
-    if not is_there and is_jostled_at_its_end(
-        walk.waypoints, body, trip, steering, walk.tick, walk.dt
-    ):
+    if not is_there and is_jostled_at_its_end(walk, body, trip, steering):
         _end_move(walk, body, trip, True, walk.waypoints[route.cursor].at)
-    elif is_there or (may_end and has_settled(walk.waypoints, trip, steering, walk.dt)):
+    elif is_there or (may_end and has_settled(walk, trip, steering)):
         _end_move(walk, body, trip, is_there, body.at)
     elif body.speed == 0.0:
         trip.progress.at_link = False
@@ -109,7 +91,7 @@ def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: in
         if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _RECHECK_INTERVAL:
             request_route(trip, walk.tick)
         if has_route(trip):
-            track_progress(body, trip, steering, walk.tick, walk.dt)
+            track_progress(walk, body, trip, steering)
 
 
 @kernel
@@ -121,27 +103,12 @@ def _end_move(walk: WalkArgs, body: Disc, trip: Trip, is_there: bool, spot: comp
         arrive(walk.regions, body, trip, spot, is_there and order.within == 0.0)
 
 
-@inline
-def _track_goal(walk: WalkArgs, trip: Trip) -> bool:
-    """Keep the goal on a target that moves. False if the target is gone."""
-    order = trip.order
-    if order.target != NOBODY:
-        if walk.bodies.entities[order.target] != order.target_entity:
-            end(trip, Status.UNREACHABLE, Reason.TARGET_GONE)
-            return False
-        order.goal = walk.bodies.at[order.target]
-    return True
-
-
 @kernel
 def _move_end_to_goal(walk: WalkArgs, limits: Array, body: Disc, trip: Trip) -> None:
     """Move the route's end to a goal that has shifted, or ask for a new route."""
     order, route = trip.order, trip.route
-    ground, tip, radius = (
-        ground_under(walk.passage, body),
-        walk.waypoints[route.last - 1],
-        max(body.radius, POINT_RADIUS),
-    )
+    ground, radius = ground_under(walk.passage, body), max(body.radius, POINT_RADIUS)
+    tip = walk.waypoints[route.last - 1]
     behind = body.at if route.cursor == route.last - 1 else walk.waypoints[route.last - 2].at
     goal = step_out(ground.walls, order.goal, radius, limits)
     can_bend = goal != NOWHERE and not (route.short or tip.jump)
@@ -158,7 +125,7 @@ def _choose_waypoint(walk: WalkArgs, body: Disc, trip: Trip, row: int, is_lookin
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:
-        _update_link(waypoints, body.at, radius, route, walk.steering[row].took_link)
+        _update_link(waypoints, body, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
         if not _may_pass(walk, body, radius, route, is_looking):
             break
@@ -178,15 +145,13 @@ def _sticks_to_its_queue(walk: WalkArgs, trip: Trip, row: int) -> bool:
 
 
 @kernel
-def _update_link(
-    waypoints: Array, at: complex, radius: float, route: Record, took_link: bool
-) -> None:
+def _update_link(waypoints: Array, body: Disc, route: Record, took_link: bool) -> None:
     if took_link:
         waypoints[route.cursor].jump = False
         route.first = route.cursor  # there is no going back
         if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].jump:
             route.cursor += 1  # the landing spot may be taken, and need not be trodden on
-    elif length(waypoints[route.cursor - 1].at - at) > radius:
+    elif length(waypoints[route.cursor - 1].at - body.at) > max(body.radius, POINT_RADIUS):
         route.cursor -= 1  # it was jostled off the near end while it waited
 
 
@@ -287,14 +252,17 @@ def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
     distance = length(offset)
     if has_route(trip):
         progress.remaining = distance + beyond
-    is_far = distance >= _COURSE_RADII * body.radius or not has_route(trip)
-    way = offset * (1.0 / distance) if distance > 0.0 else 0j
-    progress.course = way if is_far else _course(walk.waypoints, body, trip.route)
+    reach = _COURSE_RADII * body.radius
+    progress.course = offset * (1.0 / distance) if distance > 0.0 else 0j
+    if has_route(trip) and distance < reach:  # those who funnel into one doorway share a course
+        legs = walk.waypoints[trip.route.cursor : trip.route.last]
+        progress.course = unit(point_along(legs, body.at, reach, False) - body.at)
     top = distance / walk.dt
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
         room = distance + min(beyond, 2.0 * body.radius)
-        top = min(top, _stopping_speed(body.acceleration, room, walk.dt))
+        half = body.acceleration * walk.dt / 2  # it brakes in whole ticks
+        top = min(top, math.sqrt(half * half + 2.0 * body.acceleration * room) - half)
     wanted = offset * (min(body.speed, top) / distance) if distance > 0.0 else 0j
     if trip.order.target != NOBODY and distance > 0.0:
         wanted = _pursue(walk, body, trip, wanted, offset, top)
@@ -306,39 +274,24 @@ def _pursue(
     walk: WalkArgs, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
 ) -> complex:
     """Allow for the way that its target is moving."""
-    order, route, target_velocity = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
+    order, route, target = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
     if order.keeps_pace and not route.short:
         to_go = trip.progress.remaining if has_route(trip) else length(offset)
-        return follow_leader(
-            body,
-            trip,
-            wanted,
-            to_go - _reach_to_target(walk, body, order),
-            target_velocity,
-            walk.dt,
-        )
+        lag = to_go - _reach_to_target(walk, body, order)
+        return pursuit.follow_leader(body, trip, wanted, lag, target, walk.dt)
     is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
-    if target_velocity != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
-        return intercept(ground_under(walk.passage, body), body, offset, target_velocity, top)
+    if target != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
+        return pursuit.intercept(ground_under(walk.passage, body), body, offset, target, top)
     return wanted
 
 
 @kernel
-def _course(waypoints: Array, body: Disc, route: Record) -> complex:
-    """Towards the point a few radii on. Those who funnel into one doorway share a course."""
-    point, left = body.at, _COURSE_RADII * body.radius
-    for index in range(route.cursor, route.last):
-        if waypoints[index].jump:
+def point_along(legs: Array, point: complex, distance: float, stops_at_obstacles: bool) -> complex:
+    """The point `distance` along these waypoints from `point`, or the last before a link."""
+    for leg in legs:
+        if leg.jump or (stops_at_obstacles and leg.shove):
             break
-        leg = waypoints[index].at - point
-        if length(leg) >= left:
-            return unit(point + unit(leg) * left - body.at)
-        point, left = waypoints[index].at, left - length(leg)
-    return unit(point - body.at)
-
-
-@kernel
-def _stopping_speed(acceleration: float, distance: float, dt: float) -> float:
-    """The most from which it can stop within `distance`, braking in whole ticks."""
-    half_step = acceleration * dt / 2
-    return math.sqrt(half_step * half_step + 2.0 * acceleration * distance) - half_step
+        if length(leg.at - point) >= distance:
+            return point + unit(leg.at - point) * distance
+        point, distance = leg.at, distance - length(leg.at - point)
+    return point

@@ -13,11 +13,7 @@ import numpy as np
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.records import Array
 from footfall.systems.memory import Need
-from footfall.systems.navigation.graphs.grid.grids import (
-    BuiltGrid,
-    default_cell,
-    grid_frame,
-)
+from footfall.systems.navigation.graphs.grid.grids import BuiltGrid, default_cell, grid_frame
 from footfall.systems.navigation.graphs.model import (
     BuiltGraph,
     Graph,
@@ -27,9 +23,7 @@ from footfall.systems.navigation.graphs.model import (
     Traveller,
 )
 from footfall.systems.navigation.graphs.network import node_sources
-from footfall.systems.navigation.graphs.network.networks import (
-    BuiltNetwork,
-)
+from footfall.systems.navigation.graphs.network.networks import BuiltNetwork
 from footfall.systems.navigation.graphs.size_classes import SizeClasses
 from footfall.systems.navigation.graphs.sliced_task import SlicedTask
 from footfall.systems.navigation.graphs.versions import (
@@ -169,7 +163,7 @@ class GraphCache:
             version = progress.version
             if version.tables != ALL_TABLES and self._is_current(version):
                 built = self._built_for(key, version)
-                progress.version, cost = _advance_tables(built, version, budget - spent)
+                progress.version, cost = _fill_tables(built, version, budget - spent)
                 spent += cost
         return spent
 
@@ -249,9 +243,7 @@ class GraphCache:
         largest.insist_on(graphs + max(searches, default=0.0) + more)
 
 
-def _advance_tables(
-    built: BuiltGraph, version: GraphVersion, budget: int
-) -> tuple[GraphVersion, int]:
+def _fill_tables(built: BuiltGraph, version: GraphVersion, budget: int) -> tuple[GraphVersion, int]:
     """Pay up to `budget` towards the chart's tables, in turn. Also returns what was spent."""
     tables, spent = list(ALL_TABLES), 0
     for index, task in enumerate(built.tables):
@@ -296,7 +288,7 @@ class GraphView:
         version = latest.following(plan, doors)
         built = self.draft if self.draft and version is self._version else self._draft_of(version)
         if is_query and version.tables != ALL_TABLES:
-            version, _ = _advance_tables(built, version, _TABLE_WORK_PER_QUERY)
+            version, _ = _fill_tables(built, version, _TABLE_WORK_PER_QUERY)
         if version is not known and (is_query or not (known or progress)):
             versions.drafts[key] = version
             if len(versions.drafts) > _DRAFTS_KEPT:

@@ -145,9 +145,7 @@ class BuiltGraph(ABC):
         if doors == self.doors:
             return self.with_tables(work_done)
         graph, tables = self.graph, (0, FINISHED * (work_done[1] == FINISHED))
-        size = (
-            graph.area.nbytes + (graph.free if isinstance(graph, GridGraph) else graph.shut).nbytes
-        )
+        size = graph.area.nbytes + (graph.shut if isinstance(graph, Network) else graph.free).nbytes
         return self._unlocked.get(
             (doors, tables), lambda: self.with_doors(doors).with_tables(tables), size
         )
@@ -158,7 +156,7 @@ class Traveller(NamedTuple):
 
     rule: Rule = PLAIN
     layer: int = 0
-    minds_jams: bool = False
+    avoids_jams: bool = False
 
 
 ANYONE = Traveller()

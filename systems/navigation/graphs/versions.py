@@ -24,9 +24,7 @@ class GraphVersion(NamedTuple):
 
     plan: WallPlan
     doors: Doors
-    tables: tuple[
-        int, ...
-    ]  # work paid towards each of `BuiltGraph.tables`; IN_FULL once it is ready
+    tables: tuple[int, ...]  # work done on each of `BuiltGraph.tables`; FINISHED once it is ready
 
     def following(self, plan: WallPlan, doors: Doors) -> "GraphVersion":
         """For other walls or doors, without the tables that the difference spoils."""
@@ -34,11 +32,8 @@ class GraphVersion(NamedTuple):
             return GraphVersion(plan, doors, _NO_TABLES)
         return self if doors == self.doors else GraphVersion(plan, doors, (0, *self.tables[1:]))
 
-    def has_same_geometry(self, other: "GraphVersion") -> bool:
-        """Whether they differ only in their tables."""
-        return self.plan == other.plan and self.doors == other.doors
-
     def hash_key(self) -> object:
+        """What stands for it in a hash of the state."""
         return self.plan.serial, self.doors, self.tables
 
 

@@ -44,12 +44,8 @@ def answer_requests(
                 return done, False
             _triage(graph, ground, search, request, other_goals, budget != NO_SEARCH)
             if request.answer == Answer.BY_SIGHT:
-                room[0].at, room[1].at, room[0].jump, room[1].jump = (
-                    state.start,
-                    state.end,
-                    False,
-                    False,
-                )
+                room[0].at, room[1].at = state.start, state.end
+                room[0].jump = room[1].jump = False
                 _finish_route(ground, search, request, room, 2)
             if request.answer != Answer.PENDING or budget == NO_SEARCH:
                 request.work = state.work
@@ -133,11 +129,7 @@ def _answer_from_search(
     """Reply with the outcome of the search. False if its route does not fit in `room`."""
     state = search.state[0]
     if state.phase == SearchPhase.IDLE:
-        request.answer, request.reason, state.phase = (
-            Answer.EXHAUSTED,
-            Reason.NO_ROUTE,
-            SearchPhase.IDLE,
-        )
+        request.answer, request.reason = Answer.EXHAUSTED, Reason.NO_ROUTE
         return True
     every_cell = not request.smooth and graph.cell_size > 0.0
     count = routes.trace_back(graph, ground, search, every_cell, room[:-1])

@@ -1,15 +1,14 @@
 """Makes a job of some agents' requests, and hands its answers back to them."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
 
 from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
 from footfall.components.records import NOBODY, Array, Ints, Record
-from footfall.components.tables import Rows
 from footfall.components.travel import (
     ORDERS,
     PATH_REQUESTS,
@@ -22,7 +21,7 @@ from footfall.components.travel import (
 )
 from footfall.systems.agents import Trip, trip_of
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.navigation.congestion import Traffic
+from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Network, Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
@@ -32,7 +31,6 @@ from footfall.systems.navigation.regions import REGION
 from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job
 from footfall.systems.spatial.hashing import hash_points
-from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
 from footfall.systems.system import Clock
 
@@ -47,16 +45,20 @@ _CORNERS_COMPARED = 4
 _MANY = 100  # switches; the count must fit in a byte
 
 
-class RequestGroups:
-    def __init__(self, space: Space, minds_jams: Callable[[Array], Array] | None = None) -> None:
-        self._minds_jams = minds_jams
-        self._space, self._agents = space, space.store.agents
+class RequestBatcher:
+    """Groups the requests that one graph and one ground can serve, and delivers the answers."""
+
+    def __init__(
+        self, graphs: GraphCache, moves: MoveTable, clock: Clock, jams: JamMonitor
+    ) -> None:
+        self._graphs, self._moves, self._clock, self._jams = graphs, moves, clock, jams
+        self._space, self._agents = graphs.space, graphs.space.store.agents
 
     def group_of(self, row: int) -> tuple[GraphKey, Traveller]:
         agents = self._agents
         rule = self._space.rules.rules[agents.column(_RULE).item(row)]
-        minds = self._minds_jams is not None and bool(self._minds_jams(np.array([row]))[0])
-        traveller = Traveller(rule, agents.column(Body.layer.column).item(row), minds)
+        avoids = bool(self._jams.avoids_jams(np.array([row]))[0])
+        traveller = Traveller(rule, agents.column(Body.layer.column).item(row), avoids)
         return GraphKey(agents.column(_CLEARANCE).item(row), rule.profile), traveller
 
     def split(self, rows: Array) -> Iterator[Array]:
@@ -71,119 +73,94 @@ class RequestGroups:
 
     def graphs_of(self, rows: Array) -> set[GraphKey]:
         rules, agents = self._space.rules.rules, self._agents
-        pairs = zip(
-            *(agents.column(each)[rows].tolist() for each in (_CLEARANCE, _RULE)), strict=True
-        )
+        clearances, numbers = agents.column(_CLEARANCE)[rows], agents.column(_RULE)[rows]
+        pairs = zip(clearances.tolist(), numbers.tolist(), strict=True)
         return {GraphKey(clearance, rules[number].profile) for clearance, number in set(pairs)}
 
     def uses_graph(self, key: GraphKey, rows: Array) -> Array:
         """A mask of those that one graph serves."""
         rules, agents = self._space.rules, self._agents
-        has_profile = np.array([profile == key.profile for profile in rules.profiles])[
-            rules.gait_numbers
-        ]
-        mask: Array = has_profile[agents.column(_RULE)[rows]]
+        matches = np.array([profile == key.profile for profile in rules.profiles])
+        mask: Array = matches[rules.gait_numbers][agents.column(_RULE)[rows]]
         mask &= agents.column(_CLEARANCE)[rows] == key.clearance
         return mask
 
-    def group_keys(self, rows: Array) -> list[Array]:
+    def sort_keys(self, rows: Array) -> list[Array]:
         """What has to be equal within a party. What is the same for everyone is left out."""
         agents, space = self._agents, self._space
-        group_keys = [agents.column(_CLEARANCE)[rows]]
+        keys = [agents.column(_CLEARANCE)[rows]]
         if len(kin := space.rules.kin) > 1:
-            group_keys.append(kin[agents.column(_RULE)[rows]])
-        if self._minds_jams is not None:
-            group_keys.append(self._minds_jams(rows))
+            keys.append(kin[agents.column(_RULE)[rows]])
+        keys.append(self._jams.avoids_jams(rows))
         if len(immovables := space.obstacles.state.immovables):
             layers = agents.column(Body.layer.column)[rows]
-            group_keys.append(
-                np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES)
-            )
-        return group_keys
+            keys.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES))
+        return keys
 
     def _are_like_the_first(self, rows: Array) -> Array:
-        first, *others = (key == key[0] for key in self.group_keys(rows))
-        for is_alike in others:
-            first &= is_alike
-        mask: Array = first
+        mask: Array = reduce(np.logical_and, [key == key[0] for key in self.sort_keys(rows)])
         return mask
-
-
-@dataclass
-class RequestBatcher:
-    _agents: Rows
-    _graphs: GraphCache
-    _moves: MoveTable
-    _clock: Clock
-    _groups: RequestGroups
-    _traffic: Traffic
-    _answer_counts: Callable[[], list[int]]
 
     def job_for(self, rows: Array) -> Job:
         travel, graphs = travel_of(self._agents), self._graphs
         regions, requests = self._moves.buffer.regions, new_requests(len(rows))
         write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
-        key, traveller = self._groups.group_of(rows[0])
+        key, traveller = self.group_of(rows[0])
         version = graphs.version(key, self._clock.tick)
-        graph, ground = (
-            graphs.graph(key, version, traveller.rule.keys),
-            graphs.grounds.now(traveller),
-        )
-        if version.plan != graphs.space.plan:
+        graph = graphs.graph(key, version, traveller.rule.keys)
+        ground = graphs.grounds.now(traveller)
+        if version.plan != self._space.plan:
             ground = graphs.ground_of(key, version, traveller, ground.obstacles)
-        if traveller.minds_jams:
-            ground, requests["avoids_jams"] = ground._replace(jams=self._traffic.jams), True
+        if traveller.avoids_jams:
+            ground, requests["avoids_jams"] = ground._replace(jams=self._jams.state.jams), True
         if (is_optional := travel.path_requests["is_optional"][rows]).any():
-            requests["cost_limit"][is_optional] = self._agents[REROUTES]["to_beat"][
-                rows[is_optional]
-            ]
+            to_beat = self._agents[REROUTES]["to_beat"]
+            requests["cost_limit"][is_optional] = to_beat[rows[is_optional]]
         return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
 
-    def only_by_sight(self, job: Job) -> Job:
-        """Queue the requests that need the graph, and put the rest on the ground as it is now."""
+    def split_by_sight(self, job: Job) -> tuple[Job, Job]:
+        """Part a job on old walls: what needs the graph, and what is in view on today's ground."""
         graph, ground, requests = job.graph, self._graphs.grounds.now(job.traveller), job.requests
-        is_in_view = self._graphs.space.lines_are_clear(
-            requests["start"], requests["goal"], 0.0, ground.walls
-        )
+        starts, goals = requests["start"], requests["goal"]
+        is_in_view = self._space.lines_are_clear(starts, goals, 0.0, ground.walls)
         # Of several goals, old areas might rule out the nearest.
         is_in_view &= requests["first_other"] == requests["last_other"]
-        self.deliver(job, job.rows[~is_in_view], requests[~is_in_view], NO_ROUTES, False)
+        hidden = job._replace(rows=job.rows[~is_in_view], requests=requests[~is_in_view])
         job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
         if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
             graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
         job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
-        return job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
+        return hidden, job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
 
-    def deliver(
-        self, job: Job, rows: Array, requests: Array, routes: Array, has_searched: bool
-    ) -> None:
-        answers, travel = requests["answer"], travel_of(self._agents)
+    def deliver(self, job: Job, count: int, routes: Array, has_searched: bool) -> Array:
+        """Hand a job's first `count` answers to their agents. Returns the kinds that stood.
+
+        One that a change since the job began may have spoiled is asked for again.
+        """
+        rows, requests, travel = job.rows[:count], job.requests[:count], travel_of(self._agents)
+        path_requests, buffer, tick = travel.path_requests, self._moves.buffer, self._clock.tick
+        answers = requests["answer"]
         if has_searched:
             is_void = self._may_be_outdated(job.version, requests)
-            path_requests, again = travel.path_requests, rows[is_void]
-            path_requests["stage"][again], path_requests["searching"][again] = Stage.TRIAGE, False
-            path_requests["asked"][again] = self._clock.tick
+            again = rows[is_void]
+            path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
+            path_requests["searching"][again] = False
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
-        elif job.version.plan != self._graphs.space.plan:
+        elif job.version.plan != self._space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
-        buffer = self._moves.buffer
         self._moves.make_room(int((requests["last"] - requests["first"]).sum()))
         buffer.written = take_answers(
-            travel, buffer.waypoints, buffer.written, rows, requests, routes, self._clock.tick
+            travel, buffer.waypoints, buffer.written, rows, requests, routes, tick
         )
-        if has_searched and not job.version.plan.has_terrain_of(self._graphs.space.plan):
+        if has_searched and not job.version.plan.has_terrain_of(self._space.plan):
             # The route will do until there is one for the ground as it is now.
             again = rows[travel.orders["status"][rows] == Status.MOVING.value]
-            travel.path_requests["stage"][again], travel.path_requests["asked"][again] = (
-                Stage.TRIAGE,
-                self._clock.tick,
-            )
-        for answer, count in enumerate(np.bincount(answers).tolist()):
-            self._answer_counts()[answer] += count
+            path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
+        return answers
 
     def _may_be_outdated(self, version: GraphVersion, requests: Array) -> Array:
         """Failures in a world where a way was closed that has since opened."""
-        space, answers = self._graphs.space, requests["answer"]
+        space, answers = self._space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)
         if version.plan.removals != space.plan.removals:
             is_void |= (answers == Answer.BY_AREA.value) | requests["short"]

@@ -21,7 +21,6 @@ from footfall.systems.navigation.search.workspace import (
     REQUEST,
     Answer,
     Job,
-    Search,
     SearchPhase,
     fitted,
     new_search,
@@ -40,10 +39,12 @@ class Searcher:
     """One search's memory, and the routes that it has written."""
 
     def __init__(self, weight: float, obstacle_cost: float) -> None:
-        self.search: Search = new_search(weight, obstacle_cost)
-        self._waypoints = np.zeros(_FIRST_ROOM, WAYPOINT)
+        self.search = new_search(weight, obstacle_cost)
+        self.waypoints = np.zeros(_FIRST_ROOM, WAYPOINT)
+        self._written = self.search.state["written"]
 
     def reset(self, job: Job, may_search: bool = True) -> None:
+        """Drop any search under way, and make room for a job's graph."""
         self.search.state["phase"] = SearchPhase.IDLE
         self.search = fitted(self.search, job.graph, job.ground, may_search)
         if self.search.flow_fields is not job.flow_fields:
@@ -51,22 +52,20 @@ class Searcher:
 
     def answer(self, job: Job, requests: Array, budget: int) -> tuple[int, Array]:
         """How many the budget was enough for, and their routes, valid until the next call."""
-        search, done = self.search, 0
-        search.state["written"] = 0
+        done = self.run(job.graph, job.ground, requests, job.other_goals, budget)
+        return done, self.waypoints[: self._written.item()]
+
+    def run(self, graph: Graph, ground: Ground, requests: Array, goals: Array, budget: int) -> int:
+        """Call `answer_requests`, with more room for waypoints as needed. Returns the count."""
+        self._written[0] = done = 0
         while True:
             count, is_full = answer_requests(
-                job.graph,
-                job.ground,
-                search,
-                requests[done:],
-                job.other_goals,
-                self._waypoints,
-                budget,
+                graph, ground, self.search, requests, goals, self.waypoints, budget
             )
-            done += count
             if not is_full:
-                return done, self._waypoints[: search.state["written"].item()]
-            self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)
+                return done + count
+            self.waypoints = grown(self.waypoints, len(self.waypoints) + 1)
+            requests, done = requests[count:], done + count
 
 
 class SearcherPool:
@@ -76,7 +75,7 @@ class SearcherPool:
     def __init__(self, workers: WorkerPool, weight: float, obstacle_cost: float) -> None:
         self._workers = workers
         self._searchers = PerWorker(partial(Searcher, weight, obstacle_cost))
-        self._usual_work = 0.0  # of a search, lately; it decides only whether to use threads
+        self.usual_work = 0.0  # of a search, lately; it decides only whether to use threads
 
     def triage(self, job: Job) -> Array:
         """Fill in every reply. Returns the routes."""
@@ -92,7 +91,7 @@ class SearcherPool:
 
         Returns how many, their work and their routes.
         """
-        likely = min(len(job.requests), int(budget / max(self._usual_work, 1.0)))
+        likely = min(len(job.requests), int(budget / max(self.usual_work, 1.0)))
         threads = min(self._workers.size, likely // _SEARCHES_PER_THREAD)
         if threads < 2 or job.graph.size > LARGE_GRAPH:
             return 0, 0, np.zeros(0, WAYPOINT)
@@ -101,11 +100,8 @@ class SearcherPool:
         totals = np.cumsum(job.requests["work"][:answered])
         done = int(np.searchsorted(totals, budget))
         job.requests[done:] = before[done:]
-        self.note_work(int(totals[answered - 1]) if answered else budget, answered)
+        self.usual_work = int(totals[answered - 1]) / answered if answered else budget
         return done, int(totals[done - 1]) if done else 0, routes
-
-    def note_work(self, work: int, searches: int) -> None:
-        self._usual_work = work / max(searches, 1)
 
     def _share(self, job: Job, threads: int, budget: int) -> tuple[int, Array]:
         """Returns how many were answered before the first that was not, and all the routes."""
@@ -157,24 +153,14 @@ class Planner:
         keys: tuple[str, ...] = (),
     ) -> None:
         self.view, self._ground, self._keys = view, ground, keys
-        self._search = new_search(weight, obstacle_cost)
-        self._waypoints = np.zeros(1024, WAYPOINT)
-        self._written = self._search.state["written"]
+        self._searcher = Searcher(weight, obstacle_cost)
         self._world: tuple[Graph, Ground] | None = None
 
     def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:
         """Fill in the replies. Returns their waypoints, which are valid until the next call."""
         graph, ground = self._graph_and_ground(is_query=True)
-        search = self._search
-        self._written[0] = 0
-        while True:
-            done, is_full = answer_requests(
-                graph, ground, search, requests, other_goals, self._waypoints, _UNLIMITED
-            )
-            if not is_full:
-                return self._waypoints
-            self._waypoints = grown(self._waypoints, len(self._waypoints) + 1)
-            requests = requests[done:]
+        self._searcher.run(graph, ground, requests, other_goals, _UNLIMITED)
+        return self._searcher.waypoints
 
     def prepare(self) -> None:
         """Build the graph. For a large one, take the memory to search it while that is there."""
@@ -183,10 +169,11 @@ class Planner:
 
     def area_at(self, point: complex, radius: float) -> int:
         graph, ground = self._graph_and_ground()
-        return find_area(graph, ground, self._search, point, radius)
+        return find_area(graph, ground, self._searcher.search, point, radius)
 
     def _graph_and_ground(self, is_query: bool = False) -> tuple[Graph, Ground]:
         graph, ground = self.view.graph(is_query, self._keys), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
-            self._world, self._search = (graph, ground), fitted(self._search, graph, ground)
+            self._searcher.search = fitted(self._searcher.search, graph, ground)
+            self._world = graph, ground
         return self._world

@@ -8,17 +8,17 @@ import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array, joined
-from footfall.components.store import Resource, Store
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
 from footfall.systems.jit.workers import WorkerPool
-from footfall.systems.navigation.congestion import Traffic
+from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.flow_fields import LEAST_CROWD, FlowFieldCache
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import ANYONE, Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.requests.batching import NO_ROUTES, RequestBatcher, RequestGroups
+from footfall.systems.navigation.requests.batching import NO_ROUTES, RequestBatcher
 from footfall.systems.navigation.requests.planner import Searcher, SearcherPool
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, SearchPhase
 from footfall.systems.spatial.jams import NO_JAMS, Jams
@@ -38,9 +38,7 @@ _MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at
 _LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
-_MOST_REPAIR_WAIT = (
-    1.0  # s that a request waits for a repair, before it makes do with the old walls
-)
+_MOST_REPAIR_WAIT = 1.0  # s, before a request makes do with the old walls
 _STAGE = PATH_REQUESTS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
 _NO_ROWS = np.zeros(0, np.int64)
@@ -94,29 +92,18 @@ class SearchSettings:
 class RequestQueue:
     def __init__(
         self,
-        store: Store,
         graphs: GraphCache,
-        move_table: MoveTable,
+        moves: MoveTable,
         clock: Clock,
         settings: SearchSettings,
-        traffic: Traffic,
+        jams: JamMonitor,
         workers: WorkerPool,
     ) -> None:
-        self._agents, self._graphs = store.agents, graphs
-        self._moves, self._clock, self.settings = move_table, clock, settings
-        self._groups = RequestGroups(graphs.space, traffic.avoids_jams)
-        self._workers = workers
-        self._flow_fields = FlowFieldCache(store, graphs, move_table.buffer)
+        store, self.settings, self._workers = graphs.space.store, settings, workers
+        self._agents, self._graphs, self._clock = store.agents, graphs, clock
+        self._fields = FlowFieldCache(store, graphs, moves.buffer)
+        self.batcher = RequestBatcher(graphs, moves, clock, jams)
         self.state = store.register("request_queue", QueueState())
-        self._batcher = RequestBatcher(
-            store.agents,
-            graphs,
-            move_table,
-            clock,
-            self._groups,
-            traffic,
-            lambda: self.state.answers,
-        )
         store.register("graphs", graphs.versions)
         self.drop_caches()
 
@@ -124,10 +111,8 @@ class RequestQueue:
         weight, obstacle_cost = self.settings.weight, self.settings.obstacle_cost
         self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
         self._searchers = SearcherPool(self._workers, weight, obstacle_cost)
-        self._flow_fields.drop_caches()
-        self._resumable: tuple[PausedSearch, Job] | None = (
-            None  # what `searcher` is part of the way through
-        )
+        self._fields.drop_caches()
+        self._resumable: tuple[PausedSearch, Job] | None = None  # what `searcher` holds now
 
     @property
     def budget(self) -> int:
@@ -137,9 +122,7 @@ class RequestQueue:
     def _usual_budget(self) -> int:
         agents = len(self._agents.row_of)
         budget = _LEAST_BUDGET + int(_WORK_PER_EXTRA_AGENT * max(agents - _USUAL_CROWD, 0))
-        return max(
-            budget, _WORK_PER_FLOWING_AGENT * agents * bool(self._flow_fields.state.flow_fields)
-        )
+        return max(budget, _WORK_PER_FLOWING_AGENT * agents * bool(self._fields.state.fields))
 
     def update(self, find_focus: Callable[[], complex | None]) -> Array:
         """One tick's work. Returns the rows of routes from an older world."""
@@ -153,7 +136,7 @@ class RequestQueue:
 
     def _is_idle(self) -> bool:
         state, space = self.state, self._graphs.space
-        if state.debt or state.paused or self._flow_fields.state.flow_fields:
+        if state.debt or state.paused or self._fields.state.fields:
             return False
         asking = self._agents.bundle(_stages_as_flags).nonzero()[0]
         if len(asking) and not self._can_wait(asking):
@@ -185,11 +168,12 @@ class RequestQueue:
             asked = self._agents.column((PATH_REQUESTS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
             state.debt = max(state.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
-        for rows in self._groups.split(new):
-            job = self._batcher.job_for(rows)
+        for rows in self.batcher.split(new):
+            job = self.batcher.job_for(rows)
             if job.version.plan != space.plan:
-                job = self._batcher.only_by_sight(job)
-            self._batcher.deliver(job, job.rows, job.requests, self._searchers.triage(job), False)
+                hidden, job = self.batcher.split_by_sight(job)
+                self._deliver(hidden, len(hidden.rows), NO_ROUTES, False)
+            self._deliver(job, len(job.rows), self._searchers.triage(job), False)
 
     def _serve(self, focus: complex | None, budget: int) -> Array:
         """Search until the budget is spent."""
@@ -201,7 +185,7 @@ class RequestQueue:
             self._graphs.drop_unused_profiles()
         if state.paused is not None and spent < budget:
             job = self.paused_job()
-            spent = self._search(job, budget, spent, state.paused.work)
+            spent = self._search(job, budget, spent, state.paused.work, 0, NO_ROUTES)
             stale += [job.rows] * (state.paused is None)
         waiting = self._next_requests(focus) if spent < budget else _NO_ROWS
         spent = self._serve_waiting(waiting, budget, spent, stale)
@@ -211,23 +195,21 @@ class RequestQueue:
             spent += self._graphs.fill_tables(budget - spent)
         state.work, state.debt = min(spent, budget), max(spent - budget, 0)
         state.queued = len(self.queued())
-        if self._flow_fields.state.flow_fields and not (
-            state.queued or len(self._at_stage(Stage.TRIAGE))
-        ):
-            self._flow_fields.clear()
+        if self._fields.state.fields and not (state.queued or len(self._at_stage(Stage.TRIAGE))):
+            self._fields.clear()
         return np.concatenate(stale) if stale else _NO_ROWS
 
     def _serve_waiting(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
-        flow_fields, stages = self._flow_fields, self._agents.column(_STAGE)
+        stages = self._agents.column(_STAGE)
         is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
         while len(waiting) and spent < budget:
-            count = self._groups.count_leading(waiting[:batch])
-            job = self._batcher.job_for(waiting[:count])
-            if is_first and (len(waiting) >= LEAST_CROWD or flow_fields.state.flow_fields):
+            count = self.batcher.count_leading(waiting[:batch])
+            job = self.batcher.job_for(waiting[:count])
+            if is_first and (len(waiting) >= LEAST_CROWD or self._fields.state.fields):
                 # Some is left for searches, in case doors never let a guide be finished.
-                peers = next(self._groups.split(waiting))
-                spent += flow_fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
-            spent = self._run_job(flow_fields.attach_to(job), budget, spent)
+                peers = next(self.batcher.split(waiting))
+                spent += self._fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
+            spent = self._run_job(self._fields.attach_to(job), budget, spent)
             waiting, is_first = waiting[count:], False
             if job.version.plan != self._graphs.space.plan:
                 stale.append(job.rows[stages[job.rows] != Stage.QUEUED.value])
@@ -261,18 +243,13 @@ class RequestQueue:
         if focus is not None:
             distance, routes = np.abs(bodies.at[rows] - focus), travel.routes[rows]
             has_waited = (clock.tick - routes["planned"]) / clock.rate >= distance * _REPLAN_DELAY
-            is_due = (distance <= self.settings.range) & (
-                (routes["last"] == routes["first"]) | has_waited
-            )
+            has_none = routes["last"] == routes["first"]
+            is_due = (distance <= self.settings.range) & (has_none | has_waited)
             rows, rank = rows[is_due], (rank + distance)[is_due]
-        ordered: Array = rows[
-            np.lexsort((bodies.entities[rows], *self._groups.group_keys(rows), rank))
-        ]
-        return ordered
+        return rows.take(np.lexsort((bodies.entities[rows], *self.batcher.sort_keys(rows), rank)))
 
     def _at_stage(self, stage: Stage) -> Array:
-        rows: Array = (self._agents.column(_STAGE) == int(stage)).nonzero()[0]
-        return rows
+        return np.equal(self._agents.column(_STAGE), int(stage)).nonzero()[0]
 
     def _next_requests(self, focus: complex | None) -> Array:
         """`in_priority_order`, and tell the rest why not."""
@@ -283,14 +260,11 @@ class RequestQueue:
         if focus is not None:
             distance = np.abs(bodies_of(self._agents).at[rows] - focus)
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
-        path_requests, long_ago = (
-            self._agents[PATH_REQUESTS],
-            self._clock.tick - _MOST_REPAIR_WAIT * self._clock.rate,
-        )
+        long_ago = self._clock.tick - _MOST_REPAIR_WAIT * self._clock.rate
         # Old walls will do for a request that is older still, or endless changes would starve it.
         for key, as_of in self._graphs.outdated().items():
-            is_old = path_requests["asked"][rows] <= max(as_of, long_ago)
-            rows = rows[is_old | ~self._groups.uses_graph(key, rows)]
+            is_old = self._agents[PATH_REQUESTS]["asked"][rows] <= max(as_of, long_ago)
+            rows = rows[is_old | ~self.batcher.uses_graph(key, rows)]
         return self.in_priority_order(rows, focus)
 
     def _charge_for_change(self) -> int:
@@ -308,14 +282,14 @@ class RequestQueue:
             return 0
         travel = travel_of(self._agents)
         stages = travel.path_requests["stage"]
-        wanted = self._groups.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
+        wanted = self.batcher.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
         spent = self._graphs.repair(budget, self._clock.tick, wanted)
         for key in outdated.keys() - self._graphs.outdated().keys():
             # Those too far off for a search have yet to be answered by area.
             is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
             is_queued = (stages == Stage.QUEUED.value) & ~travel.path_requests["searching"]
             rows = np.flatnonzero(is_far & is_queued)
-            stages[rows[self._groups.uses_graph(key, rows)]] = Stage.TRIAGE
+            stages[rows[self.batcher.uses_graph(key, rows)]] = Stage.TRIAGE
         return spent
 
     def _run_job(self, job: Job, budget: int, spent: int) -> int:
@@ -326,13 +300,7 @@ class RequestQueue:
         return self._search(job, budget, spent + work, 0, done, routes)
 
     def _search(
-        self,
-        job: Job,
-        budget: int,
-        spent: int,
-        so_far: int,
-        first: int = 0,
-        earlier: Array = NO_ROUTES,
+        self, job: Job, budget: int, spent: int, so_far: int, first: int, earlier: Array
     ) -> int:
         """From the request `first` on, which has had the work `so_far` in earlier ticks.
 
@@ -349,35 +317,28 @@ class RequestQueue:
             requests["last"][:count] += len(earlier)
             routes = joined([earlier, routes])
         done, work = first + count, int(search["work"][0])
-        self._batcher.deliver(job, job.rows[:done], job.requests[:done], routes, True)
+        self._deliver(job, done, routes, True)
         if search["phase"][0] != SearchPhase.IDLE:
             self._pause(job, done, work - int(search["begun_at"][0]))
         if not (so_far or first):
-            self._searchers.note_work(work - spent, count)
+            self._searchers.usual_work = (work - spent) / max(count, 1)
         return work
+
+    def _deliver(self, job: Job, count: int, routes: Array, has_searched: bool) -> None:
+        answers = self.batcher.deliver(job, count, routes, has_searched)
+        for answer, total in enumerate(np.bincount(answers).tolist()):
+            self.state.answers[answer] += total
 
     def _pause(self, job: Job, index: int, work: int) -> None:
         row, request = int(job.rows[index]), job.requests[index : index + 1].copy()
         goals = job.other_goals[request["first_other"][0] : request["last_other"][0]].copy()
         request["first_other"], request["last_other"] = 0, len(goals)
-        table, edges = job.ground.obstacles.table, job.ground.obstacles.edges
-        paused = PausedSearch(
-            row,
-            request.copy(),
-            goals,
-            job.key,
-            job.version,
-            table,
-            edges,
-            work,
-            job.traveller,
-            job.ground.jams,
-        )
+        obstacles, jams = job.ground.obstacles, job.ground.jams
+        world = job.key, job.version, obstacles.table, obstacles.edges
+        paused = PausedSearch(row, request.copy(), goals, *world, work, job.traveller, jams)
         self._agents[PATH_REQUESTS]["searching"][row], self.state.paused = True, paused
-        self._resumable = (
-            paused,
-            job._replace(rows=np.array([row]), requests=request, other_goals=goals),
-        )
+        alone = job._replace(rows=np.array([row]), requests=request, other_goals=goals)
+        self._resumable = paused, alone
 
 
 def _stages_as_flags(agents: Rows) -> Array:

@@ -9,11 +9,7 @@ from typing import NamedTuple
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.graphs.network.corners import (
-    MAX_NODES_PER_CORNER,
-    is_taut,
-    place_nodes,
-)
+from footfall.systems.navigation.graphs.network import corners
 from footfall.systems.navigation.search import astar, graph_ops
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
@@ -242,13 +238,15 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
         owner = search.met[done]
         obstacle = obstacles.table[owner]
         for corner in range(obstacle.first, obstacle.last):
-            first = FIRST_DETOUR + MAX_NODES_PER_CORNER * corner
-            count = place_nodes(obstacles.edges[corner], state.radius, search.detours, first)
+            first = FIRST_DETOUR + corners.MAX_NODES_PER_CORNER * corner
+            count = corners.place_nodes(
+                obstacles.edges[corner], state.radius, search.detours, first
+            )
             for extra in range(first, first + count):
                 detour = search.detours[extra]
                 detour.at += obstacle.at
                 search.detour_owners[extra] = owner
-                if is_taut(detour, here, state.radius):
+                if corners.is_taut(detour, here, state.radius):
                     _try_line(
                         graph, ground, search, _Leg(node, here, graph.size + extra, detour.at)
                     )

@@ -44,7 +44,6 @@ def join_nodes(
     walls: SpatialHash,
     scan: NodeScan,
     sources: Ints,
-    radius: float,
     mode: int,
     pairs: _Pairs,
     depths: Depths,
@@ -57,7 +56,7 @@ def join_nodes(
     count, work, query = 0, 0, scan.query[0]
     for done in range(len(sources)):
         source = sources[done]
-        aim_scan(scan, network.nodes[source].at, radius, mode != ANY, NO_LIMIT)
+        aim_scan(scan, network.nodes[source].at, network.clearance, mode != ANY, NO_LIMIT)
         if mode != ANY:
             scan.eye[0] = network.nodes[source]
         if mode == TAUT_UPWARD:
@@ -87,19 +86,13 @@ def price_pairs(terrain: SpatialHash, nodes: Nodes, pairs: _Pairs) -> None:
 
 @entry
 def check_pairs(
-    walls: SpatialHash,
-    nodes: Nodes,
-    pairs: _Pairs,
-    radius: float,
-    centre: complex,
-    reach: float,
-    blocked: Flags,
+    network: Network, walls: SpatialHash, pairs: _Pairs, at: complex, reach: float, blocked: Flags
 ) -> None:
-    """Work out `blocked` afresh for the pairs that pass within `reach` of `centre`."""
+    """Work out afresh whether walls block each pair that passes within `reach` of `at`."""
     for index in range(len(pairs)):
-        a, b = nodes[pairs[index].u].at, nodes[pairs[index].v].at
-        if square(offset_from_segment(centre, a, b)) <= reach * reach:
-            blocked[index] = not sweep_is_clear(walls, a, b, radius)
+        a, b = network.nodes[pairs[index].u].at, network.nodes[pairs[index].v].at
+        if square(offset_from_segment(at, a, b)) <= reach * reach:
+            blocked[index] = not sweep_is_clear(walls, a, b, network.clearance)
 
 
 @entry

@@ -127,12 +127,11 @@ class BuiltNetwork(BuiltGraph):
     def with_doors(self, doors: Doors) -> Self:
         other, shut = copy.copy(self), self.graph.shut.copy()
         other.doors, other.graph = doors, self.graph._replace(shut=shut)
-        walls, nodes = self.territory.solid.given(doors), self.graph.nodes
-        every_door = self.territory.layout.doors.values()
+        walls, every_door = self.territory.solid.given(doors), self.territory.layout.doors.values()
         for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
             if was_open != is_open:
                 disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
-                linking.check_pairs(walls, nodes, self._gates, self._radius, *disc, shut[1:])
+                linking.check_pairs(self.graph, walls, self._gates, *disc, shut[1:])
         other._label_areas()
         return other
 
@@ -158,16 +157,9 @@ class BuiltNetwork(BuiltGraph):
                 yield from self._price_again()
         else:
             is_stale = np.ones(len(nodes), np.bool_)
-            self._pairs, self._depths = yield from self._find_pairs(
-                np.arange(len(nodes)), self._scan_mode
-            )
+            self._pairs, self._depths = yield from self._find_pairs(np.arange(len(nodes)))
             self._first_pair = _running_total(np.bincount(self._pairs["u"], minlength=len(nodes)))
         yield from self._build_edges(is_stale)
-
-    @property
-    def _scan_mode(self) -> int:
-        """With no limit, every edge can be seen from both ends, so one end is enough."""
-        return linking.TAUT_UPWARD if self.graph.sector_limit == NO_LIMIT else linking.TAUT
 
     def _changes_since(self, old: Self) -> list[Box]:
         boxes = self.territory.differences(old.territory)
@@ -189,9 +181,8 @@ class BuiltNetwork(BuiltGraph):
                 box = padded(self._source.affected_box(before, self.territory, change), shift)
             made = yield from self._source.nodes(self.territory, padded(box, shift), before)
             made = joined([made, self._border_nodes, hub_nodes(self._link_ends)])
-            made = yield from self._keep_fitting(
-                made.compress(inside(made["at"], padded(box, shift))), box
-            )
+            made = made.compress(inside(made["at"], padded(box, shift)))
+            made = yield from self._keep_fitting(made, box)
             yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
             made = made.take(np.lexsort((made["normal"], made["spread"], made["at"])))
             nodes = joined([nodes.compress(~inside(nodes["at"], box)), made])
@@ -233,9 +224,7 @@ class BuiltNetwork(BuiltGraph):
         for box in boxes:
             yield one_pass // 2
             mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
-        fresh, depths[is_stale] = yield from self._find_pairs(
-            np.flatnonzero(is_stale), self._scan_mode
-        )
+        fresh, depths[is_stale] = yield from self._find_pairs(np.flatnonzero(is_stale))
         counts[is_stale] = np.bincount(fresh["u"], minlength=len(nodes))[is_stale]
         self._depths, self._first_pair = depths, _running_total(counts)
         self._pairs, written = np.empty(self._first_pair[-1], PAIR), 0
@@ -254,13 +243,16 @@ class BuiltNetwork(BuiltGraph):
             yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
             linking.price_pairs(self.territory.tariff.hashed, self.graph.nodes, self._pairs[span])
 
-    def _find_pairs(self, sources: Array, mode: int) -> Steps[tuple[Array, Array]]:
+    def _find_pairs(self, sources: Array, bridges: bool = False) -> Steps[tuple[Array, Array]]:
         """What each source sees, and how far it looked."""
-        graph, solid, radius = self.graph, self.territory.solid, self._radius
+        graph, solid = self.graph, self.territory.solid
+        # With no limit, every edge can be seen from both ends, so one end is enough.
+        taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
+        mode = linking.ANY if bridges else taut
         scan, depths = new_scan(graph.size), np.zeros((len(sources), QUARTERS))
         room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
         while done < len(sources):
-            arguments = sources[done:], radius, mode, room, depths[done:], _WORK_PER_STEP
+            arguments = sources[done:], mode, room, depths[done:], _WORK_PER_STEP
             looked, count, work = linking.join_nodes(graph, solid.all_open, scan, *arguments)
             pairs, done = joined([room[:count]]), done + looked
             linking.price_pairs(self.territory.tariff.hashed, graph.nodes, pairs)
@@ -272,7 +264,7 @@ class BuiltNetwork(BuiltGraph):
 
     def _blocked(self, walls: SpatialHash, pairs: Array) -> Array:
         blocked = np.zeros(len(pairs), np.bool_)
-        linking.check_pairs(walls, self.graph.nodes, pairs, self._radius, 0j, math.inf, blocked)
+        linking.check_pairs(self.graph, walls, pairs, 0j, math.inf, blocked)
         return blocked
 
     def _build_edges(self, is_stale: Array) -> Steps[None]:
@@ -289,7 +281,7 @@ class BuiltNetwork(BuiltGraph):
             # to whatever else it sees, so that a label means an area of ground.
             self.graph = self.graph._replace(patch=patch)
             roots = np.flatnonzero(patch == own)
-            bridges, _ = yield from self._find_pairs(roots, linking.ANY)
+            bridges, _ = yield from self._find_pairs(roots, bridges=True)
             first_bridge = _running_total(np.bincount(bridges["u"], minlength=size))
             linking.count_edges(bridges, bridges, first_bridge, patch == own, ends, patch)
             merge_labels(patch, NO_NODES, NO_NODES)
@@ -326,9 +318,8 @@ class BuiltNetwork(BuiltGraph):
         nodes = self.graph.nodes
         if not len(self._link_ends):
             return NO_NODES
-        spots = self._space.depenetrate(
-            self._link_ends, self._radius, self.territory.solid.all_open
-        )
+        walls = self.territory.solid.all_open
+        spots = self._space.depenetrate(self._link_ends, self._radius, walls)
         at = nodes["at"].copy()
         # Hubs come last among the nodes at one point.
         found = np.searchsorted(at, spots, "right") - 1

@@ -119,10 +119,7 @@ def _scan_quarter(
         for index in range(walls.starts[layout, first], walls.starts[layout, last]):
             wall = walls.entries[index]
             if wall.weight != 0.0:
-                a, b = (
-                    _turned(wall.a - at, layout, sign),
-                    _turned(wall.b - at, layout, sign),
-                )
+                a, b = (_turned(wall.a - at, layout, sign), _turned(wall.b - at, layout, sign))
                 count = darken(windows, count, *shadow_of(a, b, far))
         count = _close_full_sectors(scan, count, network.sector_limit)
         strip, near = strip + sign, far
