@@ -275,7 +275,7 @@ def _check_jams(jams: Jams) -> None:
 def _check_search(agents: Rows, states: dict[str, Any], engine: Engine) -> None:
     queue = states["request_queue"]
     require(len(queue.answers) == len(Answer) and queue.debt >= 0, "the queue is wrong")
-    for flow_field in states["flow_fields"].flow_fields:
+    for flow_field in states["flow_fields"].fields:
         _check_version(flow_field.version, engine)
         require(
             flow_field.work_done >= 0 and flow_field.rule.profile == flow_field.key.profile,

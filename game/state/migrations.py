@@ -84,9 +84,9 @@ _RESOURCES_2 = {
     # Navigation
     "bearings": "navigation",
     "desk": """request_queue gait=profile Paused=PausedSearch edition=version
-        guide=flow_field""",
+        guide=flow_field minds_jams=avoids_jams""",
     "graphs": "graphs gait=profile accounts=live edition=version paid=work_done",
-    "guides": "flow_fields gait=profile guides=flow_fields edition=version paid=work_done",
+    "guides": "flow_fields gait=profile guides=fields edition=version paid=work_done",
     "muster": "formations squads=count is_anyone_marching=is_active",
     "plans": "routes hearts=interiors first_heart=first_interior last_heart=last_interior",
     "traffic": "jams",

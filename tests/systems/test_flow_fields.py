@@ -61,7 +61,7 @@ def cost_of_route(sim, agent):
 
 
 def flow_fields(sim):
-    return sim._engine.store.states["flow_fields"].flow_fields
+    return sim._engine.store.states["flow_fields"].fields
 
 
 @pytest.mark.parametrize("place", PLACES)

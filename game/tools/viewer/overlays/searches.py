@@ -12,7 +12,7 @@ from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, GridGraph
 from footfall.systems.navigation.requests.answering import answer_requests
-from footfall.systems.navigation.requests.batching import RequestGroups, write_requests
+from footfall.systems.navigation.requests.batching import write_requests
 from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
@@ -73,7 +73,7 @@ class SearchView:
         if route["last"] > route["first"]:
             self._request["start"] = plans.waypoints["at"][route["first"]]
         clearance = engine.navigation.sizes.clearance_for(float(self._request["radius"][0]))
-        key, traveller = RequestGroups(engine.space).group_of(row)
+        key, traveller = engine.navigation.queue.batcher.group_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
         self._search = fitted(
