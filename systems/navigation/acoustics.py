@@ -1,4 +1,4 @@
-"""How far sound has to travel: round walls and through open doors, heedless of the ground."""
+"""How far sound has to travel: round walls and through open doors, whatever the terrain."""
 
 from functools import cached_property
 

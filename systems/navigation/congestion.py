@@ -1,4 +1,10 @@
-"""Keeps the map of jams, and has those who mind them think again."""
+"""Congestion: maps the jams, reroutes walkers round them, and spreads crowds out at corners.
+
+A walker with jams on its route asks for a search, which has to beat that route by a margin.
+Shortest routes all touch the same corner, and end at the same few points of a shape. So those who
+will reach a corner together go round it abreast, and each enters a shape where it is nearest.
+Either way an agent heads for a "via", a point off its route, which stays as it is.
+"""
 
 import math
 from collections.abc import Callable
@@ -25,17 +31,17 @@ from footfall.systems.spatial.walls import NOWHERE
 from footfall.systems.system import Clock
 
 _SURVEY_INTERVAL = 0.25  # s
-_SMOOTHING_TIME = 1.5  # s over which a walker's pace is averaged
+_SMOOTHING_TIME = 1.5  # s over which a walker's speed is averaged
 
-# In surveys. If many thought again at once, they would all rush to the same other way.
+# In surveys. If many rerouted at once, they would all rush to the same other way.
 _SPREAD_EVERY, _REROUTE_EVERY = 4, 12
-_ALLOWANCE = 1000.0  # m of routes that may be searched again at one survey
+_ALLOWANCE = 1000.0  # m of routes that may be searched again at one survey; long ones cost more
 
-_COOLDOWN = 30.0  # s after a change of route, in which it does not think again
+_COOLDOWN = 30.0  # s after a change of route, in which it does not reroute
 _LEAST_SAVING = 0.5  # s
 # Of the delay ahead, that another way has to save. People differ, so they do not all go at once.
 _LEAST_MARGIN, _MOST_MARGIN = 0.15, 0.45
-_MARGIN_PER_SWITCH = 0.35  # more of it, for each time that it has changed its mind
+_MARGIN_PER_SWITCH = 0.35  # more of it, for each time that it has changed route
 _LEAST_CHARGE = 5.0  # m
 _GOLDEN_RATIO = 0.6180339887498949
 _MOST_SWITCHES = 2  # until it has got ...
@@ -149,7 +155,7 @@ def _reroute(walk: WalkArgs, reroutes: _Reroutes, jams: Jams, rows: Ints, rate: 
 
 @inline
 def _price_route(walk: WalkArgs, jams: Jams, body: Disc, route: Record) -> tuple[float, float]:
-    """What the rest of it would cost if it were clear, and what jams add."""
+    """What the rest of a route would cost if it were clear, and what jams add."""
     first, terrain = walk.waypoints[route.cursor], ground_under(walk.passage, body).terrain
     cost = first.cost if first.jump or first.shove else price(terrain, body.at, first.at)
     behind, delay = body.at, 0.0
@@ -163,6 +169,7 @@ def _price_route(walk: WalkArgs, jams: Jams, body: Disc, route: Record) -> tuple
 
 @entry
 def _find_bends(walk: WalkArgs, rows: Ints, bends: _Bends) -> None:
+    """Fill `bends` with the corner that each walker comes to next, and how it turns there."""
     for index in range(len(rows)):
         row, bend = rows[index], bends[index]
         route, at = walk.travel.routes[row], walk.bodies.at[row]
@@ -182,7 +189,7 @@ def _find_bends(walk: WalkArgs, rows: Ints, bends: _Bends) -> None:
 def _choose_vias(
     walk: WalkArgs, reroutes: _Reroutes, jams: Jams, rows: Ints, bends: _Bends
 ) -> None:
-    """`bends` are in order: by corner, by band, and then from the inside out."""
+    """Give walkers their vias. `bends` are sorted by corner, by band, and from the inside out."""
     offset = 0.0
     for index in range(len(rows)):
         row, bend, before = rows[index], bends[index], bends[max(index - 1, 0)]
@@ -222,6 +229,7 @@ def _pass_wide(walk: WalkArgs, body: Disc, node: complex, bend: Record, offset: 
 
 @kernel
 def _enter_nearest(walk: WalkArgs, jams: Jams, body: Disc, row: int, reroute: Record) -> None:
+    """Aim a walker at the nearest edge of its goal shape, if that is clear and no slower."""
     route, ground = walk.travel.routes[row], ground_under(walk.passage, body)
     region = walk.regions.table[walk.travel.orders[row].place]
     end, rim = walk.waypoints[route.cursor].at, nearest_in(walk.regions, region, body.at)

@@ -21,13 +21,15 @@ _GOALS_AT_ONCE = 62  # bits
 
 
 class CutOff(NamedTuple):
-    """Whether every goal is cut off."""
+    """Whether every goal is cut off, without the added edges and with them."""
 
     before: bool
     after: bool
 
 
 class _EdgeSets(NamedTuple):
+    """Union-find over the edges, with the parities for one start and its goals."""
+
     segments: Annotated[Array, SEGMENT]
     hashed: SpatialHash  # an entry's owner is its segment's number
     parents: Ints
@@ -38,13 +40,15 @@ class _EdgeSets(NamedTuple):
 
 
 class CutTest:
+    """Tests whether adding some edges to those that stand would cut a way."""
+
     def __init__(self, frame: CellGrid, standing: Array, added: Array) -> None:
         self._segments, self._count = joined([standing, added]), len(standing)
         self._segments["owner"] = np.arange(len(self._segments))
         self._hashed = hash_segments(frame, self._segments)
 
     def is_cut_off(self, start: complex, goals: Array, radius: float) -> CutOff:
-        """Before and after the added edges. None of the points may lie on an edge."""
+        """Whether a body is cut off from all the goals. No point may lie on an edge."""
         size, before, after = len(self._segments), True, True
         for first in range(0, len(goals), _GOALS_AT_ONCE):
             some, gap = goals[first : first + _GOALS_AT_ONCE], 2 * (radius - TOLERANCE)
@@ -82,7 +86,7 @@ def _boxes_are_near(one: Record, other: Record, gap: float) -> bool:
 
 @kernel
 def _join(sets: _EdgeSets, edge: Record, other: Record) -> int:
-    """If a body cannot pass between the two. Returns the parities of the ring that this closes."""
+    """Unite two edges if a body cannot pass between. Returns the parities of any ring it closes."""
     here, there = _nearest_points(edge.a, edge.b, other.a, other.b)
     if square(here - there) >= sets.gap**2:
         return 0
@@ -98,6 +102,7 @@ def _join(sets: _EdgeSets, edge: Record, other: Record) -> int:
 
 @inline
 def _root_of(sets: _EdgeSets, number: int) -> tuple[int, int]:
+    """The root of an edge's set, and the parities of the way there."""
     parents, parities, parity = sets.parents, sets.parities, 0
     while parents[number] != number:
         parent = parents[number]
@@ -121,7 +126,7 @@ def _crossings(sets: _EdgeSets, a: complex, b: complex) -> int:
 
 @kernel
 def _nearest_points(a: complex, b: complex, c: complex, d: complex) -> tuple[complex, complex]:
-    """Of the segment ab to the segment cd, and the reverse."""
+    """The point of the segment ab that is nearest to the segment cd, and the reverse."""
     side_a, side_b = cross(d - c, a - c), cross(d - c, b - c)
     if side_a * side_b < 0.0 and cross(b - a, c - a) * cross(b - a, d - a) < 0.0:
         meeting = a + (b - a) * (side_a / (side_a - side_b))

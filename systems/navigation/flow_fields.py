@@ -1,6 +1,6 @@
-"""Guides: one search outward from a goal that many share, which then serves them all.
+"""Flow fields: one search outward from a goal that a crowd shares, which then serves them all.
 
-A guide knows walls, doors, terrain and links. A route that it gives is used only if it meets no
+A field knows walls, doors, terrain and links. A route that it gives is used only if it meets no
 obstacle or jam, since then no other can be cheaper.
 """
 
@@ -52,13 +52,13 @@ _NODES_PER_WORK_UNIT = 3
 _STEPS_PER_WORK_UNIT = 8
 _SCANS_PER_WORK_UNIT = 32
 
-LEAST_CROWD = 256  # who wait for routes to one goal, before it gets a guide ...
+LEAST_CROWD = 256  # who wait for routes to one goal, before it gets a field ...
 _NODES_PER_REQUEST = 128  # ... and on a large graph, one for each so many nodes
 _MOST_FIELDS = 8
 
 
 def build_flow_field(graph: Graph, ground: Ground, goals: Array, radius: float) -> Steps[Array]:
-    """A signpost for each node, by Dijkstra's algorithm."""
+    """Each node's cost to the nearest goal and its next node, by Dijkstra's algorithm."""
     if isinstance(graph, GridGraph):
         graph = graph._replace(jumps=graph.jumps[:0])  # a jump is true only to one start
     search, nodes = fitted(new_search(1.0, 0.0), graph, ground), np.zeros(graph.size, FLOW_NODE)
@@ -92,7 +92,7 @@ def _run_dijkstra(
 
 @inline
 def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: int) -> None:
-    """Edges cost the same both ways. Links are followed backwards."""
+    """Relax a node's neighbours. Edges cost the same both ways; links are followed backwards."""
     cost, here = nodes[node].cost, graph_ops.position(graph, node)
     for step in search.steps[: graph_ops.steps_from(graph, ground, search, node)]:
         _relax(search, nodes, step.to, cost + step.cost, node, NOBODY)
@@ -106,6 +106,7 @@ def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: in
 
 @inline
 def _relax(search: Search, nodes: Array, node: int, cost: float, next_node: int, link: int) -> None:
+    """Point `node` at `next_node` and open it, if `cost` is its best so far."""
     flow = nodes[node]
     if cost < flow.cost:
         flow.cost, flow.next_node, flow.link = cost, next_node, link
@@ -114,7 +115,7 @@ def _relax(search: Search, nodes: Array, node: int, cost: float, next_node: int,
 
 @kernel
 def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array) -> bool:
-    """Leave `search`, which has just begun, as if it had found the guide's route; or say no."""
+    """Leave a search that has just begun as if it had found the field's route; or say no."""
     state, start = search.state[0], graph.size + START
     astar.pop_best(search)
     node = _first_node(graph, ground, search, nodes)
@@ -144,7 +145,7 @@ def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array
 
 @inline
 def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> int:
-    """Only the best needs to be in reach, so the way to each is swept only when it is the best."""
+    """The cheapest node to join the field at, or NOBODY. Only the best so far is swept to."""
     state, query, steps = search.state[0], search.scan.query[0], search.steps
     query.skips_sweeps, query.scanned = True, 0
     count = graph_ops.entry_nodes(graph, ground, search, state.start, True)
@@ -170,6 +171,7 @@ def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> i
 
 @inline
 def _is_hindered(graph: Graph, ground: Ground, search: Search, this: int, that: int) -> bool:
+    """Whether an obstacle or a jam lies between two nodes."""
     if len(ground.obstacles.table) == 0 == len(ground.jams.delays):
         return False
     a, b = astar.position_of(graph, search, this), astar.position_of(graph, search, that)
@@ -179,6 +181,8 @@ def _is_hindered(graph: Graph, ground: Ground, search: Search, this: int, that: 
 
 
 class FlowField(NamedTuple):
+    """What a flow field is for, and how far it is built. Its array follows from this."""
+
     key: GraphKey
     rule: Rule
     version: GraphVersion  # its tables make no difference
@@ -202,6 +206,8 @@ class FlowFields(Resource):
 
 
 class FlowFieldCache:
+    """Decides which shared goals get flow fields, builds them, and hands them to jobs."""
+
     def __init__(self, store: Store, graphs: GraphCache, buffer: RouteBuffer) -> None:
         self._agents, self._graphs, self._buffer = store.agents, graphs, buffer
         self.state = store.register("flow_fields", FlowFields())
@@ -212,15 +218,12 @@ class FlowFieldCache:
         self._stacked: tuple[list[SlicedTask[Array]], Array] = [], NO_FLOW_FIELDS
 
     def clear(self) -> None:
-        """When nobody is waiting."""
+        """Forget every field, once nobody is waiting."""
         self.state.fields = []
         self.drop_caches()
 
     def build_for(self, job: Job, peers: Array, budget: int) -> int:
-        """Spend up to `budget` on guides for a job's party, of whom `peers` are all who wait.
-
-        Returns what was spent.
-        """
+        """Work on fields for the goals of `peers`, the job's whole group. Returns the work."""
         fields = [it for it in self.state.fields if it.key != job.key or it.is_current(job)]
         least = max(LEAST_CROWD, job.graph.size // _NODES_PER_REQUEST)
         if len(peers) >= least and job.graph.size <= LARGE_GRAPH:
@@ -237,7 +240,7 @@ class FlowFieldCache:
         return spent
 
     def attach_to(self, job: Job) -> Job:
-        """Point each request at the guide to its goals, if there is one."""
+        """The job with its finished fields, and each request pointed at the one to its goals."""
         ready = [it for it in self.state.fields if it.work_done == FINISHED and it.serves(job)]
         if not ready:
             return job
@@ -256,7 +259,7 @@ class FlowFieldCache:
         return job._replace(flow_fields=self._stacked[1])
 
     def _shared_goals(self, rows: Array, least: int) -> list[Array]:
-        """Not those that have moved since they were asked for, which may well move again."""
+        """The goals that `least` agents share, but for any that have moved and may again."""
         agents = self._agents
         places, goals = (agents.column((ORDERS, name))[rows] for name in ("place", "goal"))
         is_fixed = (places == NOBODY) & (agents.column((ORDERS, "target"))[rows] == NOBODY)
@@ -278,6 +281,7 @@ class FlowFieldCache:
         return regions.goals[regions.table["first_goal"][place] : regions.table["last_goal"][place]]
 
     def _task_for(self, field: FlowField) -> SlicedTask[Array]:
+        """The task that builds a field, made anew if it has been dropped."""
         for known, task in self._tasks:
             if known.goals is field.goals:
                 return task

@@ -1,7 +1,7 @@
-"""Keeps a squad in shape on the way to its slots.
+"""Formations: keeps a group in shape on the way to its slots.
 
 Each member walks its own route, so it arrives whatever the others do. Where there is room, it
-changes pace and edges sideways until it has as far to go, in the same direction, as the rest.
+changes speed and edges sideways until it has as far to go, in the same direction, as the rest.
 """
 
 import math
@@ -31,17 +31,17 @@ from footfall.systems.spatial.vectors import (
 from footfall.systems.spatial.walls import sweep_is_clear
 
 _GAIN = 1.5  # m/s for each metre out of place
-_SLOWEST, _MOST_ASIDE = 0.2, 0.8  # of the squad's pace
-_ALONG_WITH = 0.6  # cosine of the angle from its route within which it goes the squad's way
+_SLOWEST, _MOST_ASIDE = 0.2, 0.8  # of the formation's speed
+_ALONG_WITH = 0.6  # cosine of the angle from its route within which it goes the group's way
 _ASIDE_PER_METRE = 0.5  # m/s for each metre to its next waypoint, so that it homes in on that
 _CLEAR_AHEAD = 8.0  # radii of free ground that a place in the formation needs in front of it ...
 _FUNNEL = 1.5  # ... and so many metres more for each that the place is to the side of the middle
-_WALL_MARGIN = 5.0  # radii from any wall, within which one that dawdled would hold up the rest
+_WALL_MARGIN = 5.0  # radii from any wall, within which a slow one would hold up the rest
 _MOST_COST_RATIO = 1.05  # times the cost of its own way, above which it keeps to that
 
 
 class _Formation(NamedTuple):
-    """Those of its members that are walking."""
+    """A summary of the members of a formation that are walking."""
 
     at: complex  # their middle
     to_go: complex  # the mean of the lines to their slots

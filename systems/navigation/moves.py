@@ -41,6 +41,8 @@ _CUT_SHORT = np.array([Status.CANCELLED, Reason.REMOVED], np.uint8)
 
 
 class Target(NamedTuple):
+    """Another agent as a goal. One that is trailed is followed at its own speed."""
+
     entity: int
     is_trailed: bool = False
 
@@ -75,7 +77,7 @@ class RouteBuffer(Resource):
 
 
 class MoveTable:
-    """A move is known by its serial number."""
+    """Starts, cancels and reports on everyone's moves. A move is known by its serial number."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._agents, self._clock = store.agents, clock
@@ -130,7 +132,7 @@ class MoveTable:
 
     @contextmanager
     def rewinding(self) -> Iterator[None]:
-        """Round a restore, so that the moves that it undoes or brings back have outcomes."""
+        """Wrap a restore, so that the moves that it undoes or brings back have outcomes."""
         agents = self._agents
         before = agents[SERIALS].copy()
         orders = agents[ORDERS].view(f"V{ORDERS.blank.itemsize}").copy()  # quicker as bytes
@@ -171,7 +173,7 @@ class MoveTable:
         return status.item(row), reason.item(row)
 
     def statuses(self, rows: Array) -> Array:
-        """As users see them."""
+        """These agents' statuses as users see them: one that is walking back has ARRIVED."""
         orders = self._agents[ORDERS]
         return np.where(orders["returning"][rows], Status.ARRIVED.value, orders["status"][rows])
 
@@ -181,7 +183,7 @@ class MoveTable:
         return self.buffer.waypoints[route["cursor"] : route["last"]]
 
     def make_room(self, count: int) -> None:
-        """For so many more waypoints: if need be, close the gaps that finished routes have left."""
+        """Make room for more waypoints, if need be closing the gaps that old routes have left."""
         routes, buffer = self._agents[ROUTES], self.buffer
         if buffer.written + count < len(buffer.waypoints):
             return
@@ -195,6 +197,7 @@ class MoveTable:
         buffer.room = len(buffer.waypoints)
 
     def _issue(self, rows: Array, commands: Array) -> Claim:
+        """Number the commands and start their moves."""
         travel, serials = travel_of(self._agents), self._agents[SERIALS]
         claim = self.outcomes.open(len(rows), serials)
         self.on_interrupt(rows)
@@ -202,6 +205,7 @@ class MoveTable:
         return claim
 
     def _aim(self, commands: Array, goal: Goal) -> None:
+        """Write a goal of any sort into the commands."""
         at = bodies_of(self._agents).at
         if isinstance(goal, Target):
             row = commands["target"] = self._agents.row_of[goal.entity]

@@ -1,4 +1,4 @@
-"""Starting and ending moves."""
+"""Kernels that start and end moves, and the record of how past moves ended."""
 
 import math
 from typing import Annotated, NamedTuple, TypeAlias
@@ -37,6 +37,8 @@ _DRIFT_SHARE = 0.15  # of the way still to go, if that is more
 
 
 class Outcomes(NamedTuple):
+    """How past moves ended, in the form that kernels write to."""
+
     serials: Ints  # rising
     endings: Annotated[Array, np.uint8, 2]  # [move, 0 or 1]: its status and reason
 
@@ -51,6 +53,8 @@ class Claim:
 
 
 class MoveOutcomes:
+    """How past moves ended, while anyone holds a `Claim`. The run never reads it, nor saves it."""
+
     def __init__(self) -> None:
         # It ends with entries for the moves to come, so that starting one writes nothing.
         self.table = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
@@ -78,6 +82,7 @@ class MoveOutcomes:
         self.table = Outcomes(every, endings)
 
     def follow(self, other: "MoveOutcomes") -> None:
+        """Become a copy of another's table, for a cloned simulation."""
         self.table = Outcomes(*(array.copy() for array in other.table))
         self.next_serial, self._end = other.next_serial, other._end
 
@@ -114,6 +119,8 @@ def note_outcome(outcomes: Outcomes, serial: int, status: int, reason: int) -> N
 
 
 class WalkArgs(NamedTuple):
+    """What the kernels that steer walkers are given for one tick."""
+
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
@@ -138,6 +145,7 @@ def has_route(trip: Trip) -> bool:
 
 @inline
 def has_drifted(trip: Trip) -> bool:
+    """Whether the goal has moved far enough from where it was planned for to need a new route."""
     most = max(_DRIFT, _DRIFT_SHARE * trip.progress.remaining)
     return bool(length(trip.order.goal - trip.route.planned_goal) > most)
 
@@ -152,6 +160,7 @@ def drop_route(trip: Trip) -> None:
 
 @kernel
 def end(trip: Trip, status: int, reason: int) -> None:
+    """End an agent's move with this status and reason."""
     order = trip.order
     drop_route(trip)
     order.status, order.reason, trip.path_request.stage = status, reason, Stage.NOTHING
@@ -173,6 +182,7 @@ def request_route(trip: Trip, tick: int) -> None:
 def give_orders(
     travel: Travel, serials: Ints, commands: _Commands, first: int, outcomes: Outcomes, tick: int
 ) -> None:
+    """Start a move for each command, numbered from `first`, and note how the last one ended."""
     for index in range(len(commands)):
         row = commands[index].row
         trip = trip_of(travel, row)
@@ -215,6 +225,7 @@ def begin_return(trip: Trip, tick: int) -> None:
 
 @kernel
 def give_up_place(trip: Trip) -> None:
+    """Stop an agent keeping, or walking back to, the place where it arrived."""
     if trip.order.returning:
         end(trip, Status.ARRIVED, Reason.NONE)
     trip.progress.keeps_place = trip.progress.is_displaced = False
@@ -247,7 +258,7 @@ def cancel_moves(travel: Travel, intents: Points, rows: Ints, reason: int) -> No
 
 @entry
 def restart_routes(travel: Travel, intents: Points, rows: Ints) -> None:
-    """For agents that have been placed or resized: any route or search of theirs is void."""
+    """Drop the routes and searches of agents that have been placed or resized, and ask again."""
     for row in rows:
         trip = trip_of(travel, row)
         if not trip.order.is_driven:
@@ -261,7 +272,7 @@ def restart_routes(travel: Travel, intents: Points, rows: Ints) -> None:
 
 @kernel
 def _halt(trip: Trip, intents: Array, row: int) -> None:
-    """Withdraw navigation's wish for this tick, unless a user's system has put in its own."""
+    """Zero an agent's `Intent` for this tick, unless a user's system has put in its own."""
     if intents[row] == trip.progress.wanted:
         intents[row] = 0j
     trip.progress.wanted = 0j

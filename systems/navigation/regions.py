@@ -24,12 +24,16 @@ REGION = record(
 
 
 class Region(NamedTuple):
+    """A goal that is a shape, or a choice of points."""
+
     goals: Array  # points that a search may end at
     edges: Array  # the outline of the ground that counts as being there; may be empty
     interiors: Array  # a point well inside each piece of that ground
 
 
 class Regions(NamedTuple):
+    """Several regions in flat arrays, for kernels."""
+
     table: Annotated[Array, REGION]
     goals: Annotated[Array, POINT]
     edges: Annotated[Array, SEGMENT]
@@ -64,6 +68,7 @@ def unpack(regions: Regions) -> list[Region]:
 
 @kernel
 def nearest_interior(regions: Regions, region: Record, point: complex) -> complex:
+    """The one of a region's interior points that is nearest to `point`."""
     best: complex = regions.interiors[region.first_interior]
     for interior in regions.interiors[region.first_interior : region.last_interior]:
         if square(interior - point) < square(best - point):

@@ -43,6 +43,8 @@ _NO_ENDINGS = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, 
 
 @dataclass
 class NavigationState(Resource):
+    """The focus of the request queue, the count of arrivals and the last tick's endings."""
+
     focus: int | complex | None = None  # an agent's entity, or a fixed point
     arrivals: int = 0
     version: int = 0  # of the space, when routes were last checked against it
@@ -53,6 +55,8 @@ class NavigationState(Resource):
 
 
 class NavigationSystem(System):
+    """Turns each agent's move into an `Intent`: it plans routes and follows them."""
+
     def __init__(
         self,
         prepare: Callable[[], None],
@@ -108,7 +112,7 @@ class NavigationSystem(System):
         return focus
 
     def restart_routes(self, rows: Array, goes_back: Array) -> None:
-        """For agents that have been placed or resized. `goes_back` says who may keep a place."""
+        """Replan for agents that were placed or resized. `goes_back` says who keeps a place."""
         bodies, travel = bodies_of(self._agents), travel_of(self._agents)
         radii = planned_radii(bodies.body["radius"][rows], self._agents.has(Pedestrian)[rows])
         travel.path_requests["clearance"][rows] = self.sizes.assign(radii)
@@ -118,7 +122,7 @@ class NavigationSystem(System):
         travel.progress["keeps_place"][keepers] = travel.progress["is_displaced"][keepers] = True
 
     def forget(self, entity: int, row: int) -> None:
-        """For an agent that is leaving."""
+        """Keep the last outcome of an agent that is leaving, and take the focus off it."""
         self.move_table.retire(entity, row)
         if isinstance(self.state.focus, int) and self.state.focus == entity:
             self.state.focus = None
@@ -131,6 +135,7 @@ class NavigationSystem(System):
         return walk
 
     def _collect_endings(self) -> None:
+        """Move this tick's ended moves from the orders to `state.ended`."""
         has_ended = self._agents.column((ORDERS, "ended"))
         self.state.ended = _NO_ENDINGS
         if len(rows := has_ended.nonzero()[0]):

@@ -12,10 +12,10 @@ from footfall.systems.spatial.vectors import dot, length
 _PROGRESS = 0.2  # m nearer than ever before; for a slow agent, what it covers in _PROGRESS_TIME
 _PROGRESS_TIME = 0.25  # s
 _LONGEST_TICK = 0.25  # s that one tick counts for, since it may be spent on one short leg
-_NEGLIGIBLE = 0.02  # s of frustration, within which one that walks at pace needs no closer look
-_REPLAN_AFTER = 1.5  # s of frustration, and again each time that much more has built up
-_GIVE_UP_AFTER = 10.0  # s of frustration
-# How much of its time is frustrating while it is among agents at rest, while it is among walkers
+_NEGLIGIBLE = 0.02  # s of blocked time, within which one that walks at speed is not examined
+_REPLAN_AFTER = 1.5  # s of blocked time, and again each time that much more has built up
+_GIVE_UP_AFTER = 10.0  # s of blocked time
+# How much of its time counts as blocked while it is among agents at rest, while it is among walkers
 # or making up lost ground, and while someone in the same jam is getting somewhere.
 _SQUEEZING_SHARE, _QUEUING_SHARE, _FLOWING_SHARE = 0.2, 0.05, 0.004
 _FULL_TURN = 360.0  # degrees
@@ -28,6 +28,7 @@ _MOST_SLACK = 0.25  # ... or so many m
 
 @inline
 def track_progress(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None:
+    """Note whether a walker has got nearer than ever, and if not, count the delay."""
     progress, tick, dt = trip.progress, walk.tick, walk.dt
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
         progress.least_remaining, progress.advanced = progress.remaining, tick
@@ -40,6 +41,7 @@ def track_progress(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> 
 
 @kernel
 def _count_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+    """Add a tick to a walker's blocked time, which makes it yield, replan and at last give up."""
     progress, elapsed = trip.progress, min(dt, _LONGEST_TICK)
     # Whoever it is up against may be in a dead end, and only able to come out past it.
     is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yielding <= 0.0
@@ -65,6 +67,7 @@ def _is_regaining_ground(body: Disc, progress: Record) -> bool:
 
 @inline
 def _blocked_share(steering: Record, is_regaining: bool, group_idle: float) -> float:
+    """The share of a tick without progress that counts as blocked time."""
     if steering.queuing and not steering.by_immovable and group_idle < _MOST_GROUP_IDLE:
         return _FLOWING_SHARE
     if steering.queuing or is_regaining:
@@ -74,7 +77,7 @@ def _blocked_share(steering: Record, is_regaining: bool, group_idle: float) -> f
 
 @inline
 def _time_limit(body: Disc, progress: Record) -> float:
-    """In seconds. A body also needs time to turn round, to stop, and to make up lost ground."""
+    """Seconds before it gives up, with time to turn round, stop and make up lost ground."""
     patience = _GIVE_UP_AFTER + (_FULL_TURN / body.turn_rate if body.turn_rate > 0.0 else 0.0)
     if body.acceleration == 0.0:
         return patience
@@ -85,7 +88,7 @@ def _time_limit(body: Disc, progress: Record) -> float:
 
 @kernel
 def wait_while_immovable(trip: Trip, dt: float) -> None:
-    """For an agent with speed 0, which may only be stunned."""
+    """Hold an agent with speed 0, which may only be stunned, and in time end its move."""
     trip.progress.wanted = 0j
     trip.progress.blocked_time += dt
     if trip.order.began_immovable or trip.progress.blocked_time >= _GIVE_UP_AFTER:
@@ -94,7 +97,7 @@ def wait_while_immovable(trip: Trip, dt: float) -> None:
 
 @inline
 def is_jostled_at_its_end(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> bool:
-    """Walkers whose goals overlap could keep each other off the very spot for good."""
+    """Whether a crowd has long kept it just off its goal, as overlapping goals can for good."""
     route, progress = trip.route, trip.progress
     waited = (walk.tick - progress.advanced) * walk.dt
     if waited <= _JOSTLED_FOR or progress.blocked_time == 0.0 or not steering.crowded:

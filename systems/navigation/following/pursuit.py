@@ -26,15 +26,12 @@ _HEAD_ON = 0.5  # cosine of the angle between a leader's way and the line to its
 
 @kernel
 def intercept(
-    ground: OwnGround, body: Disc, offset: complex, target: complex, top: float
+    ground: OwnGround, body: Disc, offset: complex, target_velocity: complex, top: float
 ) -> complex:
-    """The velocity that keeps a target at a constant bearing, as sailors and dragonflies do.
-
-    `target` is the target's velocity, and `top` the most at which it may close in.
-    """
+    """The velocity that keeps a target at a constant bearing, closing in at up to `top`."""
     way = unit(offset)
-    receding = dot(target, way)
-    across = capped((target - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
+    receding = dot(target_velocity, way)
+    across = capped((target_velocity - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
     straight = way * min(body.speed, top + max(receding, 0.0))
     lead = across + capped(straight, math.sqrt(body.speed**2 - square(across)))
     reach = min(length(offset), body.speed * _CLEAR_AHEAD)

@@ -19,7 +19,7 @@ from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
 # A disc in which something happened.
 CHANGE = record(at=POINT, reach=np.float64, kind=np.uint8, least_cost=np.float64)
-ONLY_WALLS = 0.0  # as the least cost of a metre, in news of an opening that is no change of terrain
+ONLY_WALLS = 0.0  # as the least cost of a metre, for an opening that is no change of terrain
 CLOSED, OPENED, OBSTACLE, REPRICED = range(4)
 ANY_CHANGE = np.array([(0j, math.inf, kind, ONLY_WALLS) for kind in (CLOSED, OBSTACLE)], CHANGE)
 _KINDS = {
@@ -66,6 +66,7 @@ def recheck_routes(walk: WalkArgs, rows: Ints, changes: Annotated[Array, CHANGE]
 
 @kernel
 def _consider_opening(walk: WalkArgs, body: Disc, trip: Trip, change: Record) -> None:
+    """Ask for a new route if a way that has opened could save enough."""
     route, goal, waypoints = trip.route, trip.order.goal, walk.waypoints
     is_by_goal = length(goal - change.at) <= change.reach + body.radius
     if is_by_goal and not route.short and waypoints[route.last - 1].at != goal:
@@ -85,6 +86,7 @@ def _consider_opening(walk: WalkArgs, body: Disc, trip: Trip, change: Record) ->
 
 @kernel
 def _check_legs(walk: WalkArgs, body: Disc, trip: Trip, change: Record) -> None:
+    """Drop a route that a change blocks, or have it replanned if the change alters its cost."""
     route, ground = trip.route, ground_under(walk.passage, body)
     behind, radius = body.at, max(body.radius, POINT_RADIUS)
     for index in range(route.cursor, route.last):

@@ -59,7 +59,7 @@ def keep_place(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None
 
 @kernel
 def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
-    """One that has been driven into a corner cannot wait for calm, since it is in the way."""
+    """Start back after a calm, or at once if it is pinned in a corner and so in the way."""
     progress = trip.progress
     is_pinned = steering.yielding > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
     progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)

@@ -47,6 +47,7 @@ _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be 
 
 @entry
 def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
+    """Set the `Intent` of each agent in a range of rows, from its route or the place it keeps."""
     for row in range(first, last):
         if walk.is_asleep[row]:
             continue
@@ -64,6 +65,7 @@ def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, l
 
 @inline
 def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: int) -> None:
+    """One tick of a move: track the goal, choose a waypoint, then arrive or set the velocity."""
     order, route, steering = trip.order, trip.route, walk.steering[row]
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
     is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
@@ -96,6 +98,7 @@ def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: in
 
 @kernel
 def _end_move(walk: WalkArgs, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
+    """End a move as ARRIVED, or as PARTIAL if its route stops short of the goal."""
     order, trip.progress.got_there = trip.order, is_there
     if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
         end(trip, Status.PARTIAL, order.reason)
@@ -122,6 +125,7 @@ def _move_end_to_goal(walk: WalkArgs, limits: Array, body: Disc, trip: Trip) -> 
 
 @inline
 def _choose_waypoint(walk: WalkArgs, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
+    """Move the route's cursor on past the waypoints that it can leave, or back if it must."""
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:
@@ -138,7 +142,7 @@ def _choose_waypoint(walk: WalkArgs, body: Disc, trip: Trip, row: int, is_lookin
 
 @inline
 def _sticks_to_its_queue(walk: WalkArgs, trip: Trip, row: int) -> bool:
-    """A pedestrian will not step back, and between two jams each new route may choose the other."""
+    """Whether a queuing pedestrian keeps its route, rather than waver between two jams."""
     if trip.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
         return False
     return bool((walk.tick - trip.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR)
@@ -146,6 +150,7 @@ def _sticks_to_its_queue(walk: WalkArgs, trip: Trip, row: int) -> bool:
 
 @kernel
 def _update_link(waypoints: Array, body: Disc, route: Record, took_link: bool) -> None:
+    """Move the cursor past a link that was taken, or back to its near end if jostled off."""
     if took_link:
         waypoints[route.cursor].jump = False
         route.first = route.cursor  # there is no going back
@@ -181,7 +186,7 @@ def _may_pass(walk: WalkArgs, body: Disc, radius: float, route: Record, is_looki
 def _keep_in_view(
     walk: WalkArgs, body: Disc, radius: float, trip: Trip, is_pedestrian: bool
 ) -> None:
-    """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
+    """Go back a waypoint or two, or replan, if it has been pushed round a corner."""
     route, at, ground = trip.route, body.at, ground_under(walk.passage, body)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
@@ -229,20 +234,20 @@ def _has_arrived(walk: WalkArgs, body: Disc, trip: Trip) -> bool:
 
 @inline
 def _reach_to_target(walk: WalkArgs, body: Disc, order: Record) -> float:
-    """Between centres."""
+    """The distance between centres at which it has reached the agent that it is going to."""
     return float(order.within + body.radius + walk.bodies.body[order.target].radius + CONTACT)
 
 
 @kernel
 def _is_in_reach(walk: WalkArgs, body: Disc, goal: complex, trip: Trip) -> bool:
-    """Near the goal but behind a wall is not there, unless there is no way round."""
+    """Whether no wall parts it from a near goal, or else there is no way round."""
     at, walls = body.at, ground_under(walk.passage, body).walls
     return bool(trip.route.short or at == goal or line_is_clear(walls, at, goal, POINT_RADIUS))
 
 
 @inline
 def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
-    """Head for the waypoint, or with no route yet, straight for the goal."""
+    """Want the velocity towards the waypoint, or with no route yet, straight for the goal."""
     progress = trip.progress
     aim, beyond = trip.order.goal, 0.0
     if has_route(trip):
@@ -273,7 +278,7 @@ def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
 def _pursue(
     walk: WalkArgs, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
 ) -> complex:
-    """Allow for the way that its target is moving."""
+    """`wanted`, adjusted to follow or intercept a target that is moving."""
     order, route, target = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
     if order.keeps_pace and not route.short:
         to_go = trip.progress.remaining if has_route(trip) else length(offset)

@@ -1,6 +1,6 @@
-"""The graphs of one world: one for each `GraphKey`, made on demand and mended within the budget.
+"""The graphs of one world: one for each `GraphKey`, built on demand and repaired within a budget.
 
-The charts follow from the `GraphVersions`, and may be dropped.
+The built graphs follow from the `GraphVersions`, and may be dropped.
 """
 
 from collections import deque
@@ -45,7 +45,7 @@ _TABLE_WORK_PER_QUERY = 1000  # work units, towards the tables that speed up lat
 
 
 class GraphCache:
-    """The run takes its graphs from `version`. Queries go through `view`, which leaves those be."""
+    """Keeps the run's graphs, reached by `version` and `graph`. Queries use a `view` instead."""
 
     def __init__(
         self, space: Space, kind: GraphKind, cell: float | None, is_bare: bool = False
@@ -68,7 +68,7 @@ class GraphCache:
         self.grounds.forget()
 
     def drop_unused_profiles(self) -> None:
-        """Those of gaits that have left the rulebook."""
+        """Forget the graphs of terrain profiles that no rule has any longer."""
         profiles = set(self.space.rules.profiles)
         for keyed in (self.versions.live, self._built, self._repairs):
             for key in [key for key in keyed if key.profile not in profiles]:
@@ -84,7 +84,7 @@ class GraphCache:
             self._check_memory([*map(GraphKey, known)], [*map(GraphKey, new)], 0.0)
 
     def check_profile(self, profile: TerrainProfile, radii: Array | float) -> None:
-        """Likewise for a gait. Each is taken to need one graph, for the smallest of these."""
+        """Raise if there is no memory for a profile's graph, for the smallest of these radii."""
         profiles = self.space.rules.profiles
         if profile not in profiles and np.size(radii):
             clearance = max(float(np.min(radii)), POINT_RADIUS)
@@ -93,7 +93,7 @@ class GraphCache:
             self._check_memory(promised, [GraphKey(clearance, profile)], 0.0)
 
     def view(self, clearance: float, profile: TerrainProfile = ON_FOOT) -> "GraphView":
-        """Raises if there is no memory for its graph, and for one more search of that."""
+        """A graph for queries. Raises if there is no memory for it and for one more search."""
         key = GraphKey(max(clearance, POINT_RADIUS), profile)
         known = [GraphKey(each) for each in self.sizes.clearances]
         self._check_memory(known, [key], self._need(key).search)
@@ -103,13 +103,13 @@ class GraphCache:
         return view
 
     def build_ahead(self, key: GraphKey) -> None:
-        """So that no tick has to."""
+        """Build a graph and its tables now, so that no tick has to."""
         if key not in self._built and key not in self.versions.live:
             version = GraphVersion(self.space.plan, self.space.doors, ALL_TABLES)
             self._built_for(key, version).with_tables(version.tables)
 
     def version(self, key: GraphKey, tick: int) -> GraphVersion:
-        """Of the run's graph: the doors as they stand, and the walls it was last mended to."""
+        """The version of the run's graph: today's doors, and the walls of its last repair."""
         space, progress = self.space, self.versions.live.get(key)
         if progress is None:
             progress = RepairProgress(GraphVersion(space.plan, space.doors, ALL_TABLES), tick)
@@ -119,14 +119,14 @@ class GraphCache:
         return progress.version
 
     def graph(self, key: GraphKey, version: GraphVersion, keys: tuple[str, ...]) -> Graph:
-        """Any edition will do, but one that the run's graph has left behind is slow to make."""
+        """A version's graph, for one with these door keys. An old version is slow to make."""
         built = self._adapted(self._built_for(key, self.versions.live[key].version), key, version)
         return built.unlocked(self.space.doors_for(keys, version.doors), version.tables)
 
     def ground_of(
         self, key: GraphKey, version: GraphVersion, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
-        """With the walls, doors and terrain that an edition's graph is true to."""
+        """The ground with the walls, doors and terrain that a version's graph is true to."""
         built = self._built.get(key)
         is_at_hand = built is not None and built.territory.plan == version.plan
         territory = built.territory if built and is_at_hand else self._territory(key, version.plan)
@@ -138,6 +138,7 @@ class GraphCache:
         return {key: it.as_of for key, it in live if it.version.plan != plan}
 
     def is_up_to_date(self, plan: WallPlan) -> bool:
+        """Whether no graph has a repair or a table to be worked on."""
         for progress in self.versions.live.values():
             version = progress.version
             if version.plan != plan or (version.tables != ALL_TABLES and self._is_current(version)):
@@ -205,7 +206,7 @@ class GraphCache:
         return SlicedTask(partial(built.build, territory, version.doors, old)).result()
 
     def _unbuilt(self, radius: float) -> BuiltGraph:
-        """A blank of the cache's kind of graph."""
+        """An empty `BuiltGraph` of the cache's kind, to build from or to ask about memory."""
         space, layout, ends = self.space, self.space.layout, self.grounds.link_ends
         source: node_sources.NodeSource = node_sources.AtCorners(radius)
         if self.kind == GraphKind.GRID:
@@ -226,14 +227,14 @@ class GraphCache:
         return key in self._built or self._draft_for(key) is not None
 
     def _need(self, key: GraphKey) -> Need:
-        """It is taken to be the same for every gait."""
+        """The memory that a graph needs, which is taken to be the same for every profile."""
         plan, known = self.space.plan, self._needs.get(key.clearance)
         if known is None or not (known[0] == plan or self._is_built(key)):
             known = self._needs[key.clearance] = plan, self._unbuilt(key.clearance).memory_needed()
         return known[1]
 
     def _check_memory(self, known: list[GraphKey], new: list[GraphKey], more: float) -> None:
-        """Graphs that have been promised, but not yet built, count as well as the new ones."""
+        """Raise unless the new graphs fit, with the known ones yet to be built and `more` bytes."""
         needs = {each: self._need(each) for each in (*known, *new)}
         graphs = sum(need.graph for each, need in needs.items() if not self._is_built(each))
         # The run has one search for all its sizes, which it makes room in when it first needs to.
@@ -244,7 +245,7 @@ class GraphCache:
 
 
 def _fill_tables(built: BuiltGraph, version: GraphVersion, budget: int) -> tuple[GraphVersion, int]:
-    """Pay up to `budget` towards the chart's tables, in turn. Also returns what was spent."""
+    """Work on a graph's tables in turn. Returns the new version, and what was spent."""
     tables, spent = list(ALL_TABLES), 0
     for index, task in enumerate(built.tables):
         tables[index], cost = task.advance(version.tables[index], budget - spent)
@@ -259,11 +260,11 @@ class GraphView:
         self._graphs, self._key = graphs, key
         self.draft: BuiltGraph | None = None
         self._version: GraphVersion | None = None  # of the draft
-        # That of the ledger's draft. Its tables are paid for, and count again if the doors return.
+        # That of `GraphVersions.drafts`. The work on its tables counts again if the doors return.
         self._recorded: BuiltGraph | None = None
 
     def graph(self, is_query: bool = False, keys: tuple[str, ...] = ()) -> Graph:
-        """Each query pays towards the tables of a draft. Merely looking at it does not."""
+        """The graph as things stand. A query works on a draft's tables; a mere look does not."""
         built, version = self._current(is_query)
         return built.unlocked(self._graphs.space.doors_for(keys, version.doors), version.tables)
 
@@ -275,6 +276,7 @@ class GraphView:
         return built.unlocked(doors, (0, 0)), built.territory
 
     def _current(self, is_query: bool) -> tuple[BuiltGraph, GraphVersion]:
+        """The graph and version for today's walls and doors, with a draft made if need be."""
         graphs, key = self._graphs, self._key
         plan, doors, versions = graphs.space.plan, graphs.space.doors, graphs.versions
         progress, known = versions.live.get(key), versions.drafts.get(key)

@@ -58,7 +58,7 @@ class Ground(NamedTuple):
 
 
 def bare_ground(walls: SpatialHash) -> Ground:
-    """Only the walls: for what terrain, obstacles and links make no difference to."""
+    """A ground of walls alone, for what terrain, obstacles and links make no difference to."""
     return Ground(walls, NO_TERRAIN, NO_OBSTACLES, np.zeros(0, LINK), 1.0, walls, False)
 
 
@@ -100,9 +100,9 @@ Graph = Network | GridGraph
 
 
 class BuiltGraph(ABC):
-    """A graph for one territory and one setting of the doors, with what is needed to mend it.
+    """A graph for one set of walls and doors, with what is needed to repair it.
 
-    It never changes, and its arrays are the same whether it was mended or built afresh.
+    It never changes, and its arrays are the same whether it was repaired or built afresh.
     """
 
     territory: ProfileGeometry
@@ -163,6 +163,8 @@ ANYONE = Traveller()
 
 
 class Grounds:
+    """Makes the `Ground` that a traveller's search runs on, and remembers the latest."""
+
     def __init__(self, space: Space, links: Sequence[Link]) -> None:
         ways = [(link.start, link.end, link) for link in links]
         ways += [(link.end, link.start, link) for link in links if not link.one_way]
@@ -175,7 +177,7 @@ class Grounds:
         self._latest = None
 
     def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
-        """The same object for as long as nothing changes."""
+        """The ground as it stands: the same object for as long as nothing changes."""
         space, known = self._space, self._latest
         territory, doors = space.territory(traveller.rule.profile), space.doors
         inputs, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
@@ -186,6 +188,7 @@ class Grounds:
     def on(
         self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
+        """The ground for these walls, doors and obstacles."""
         keys, opaque, links = traveller.rule.keys, territory.geometry.opaque, self._links.copy()
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
         return Ground(

@@ -11,7 +11,7 @@ from footfall.components.store import Resource
 from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
-# The first few radii get graphs of their own. Later ones round up to a ladder with rungs 3%
+# The first few radii get graphs of their own. Later ones round up to a series of sizes 3%
 # apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
 _EXACT_RADII = 6
 _CLASS_RATIO = 1.03
@@ -19,7 +19,7 @@ _SLIMMEST_ADULT = 0.15  # m of radius; a smaller pedestrian is a child, and may 
 
 
 def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
-    """Adults share one graph, without the gaps that they would have to turn sideways for."""
+    """The radii to plan for. Adults share one, without gaps that they would sidle through."""
     return np.where(_is_adult(radii, is_pedestrian), SHOULDERS, radii)
 
 
@@ -29,10 +29,12 @@ def _is_adult(radius: Array | float, is_pedestrian: Array | bool) -> Array | boo
 
 @dataclass
 class SizeClasses(Resource):
+    """The clearances that the run has graphs for."""
+
     clearances: list[float] = field(default_factory=list)  # the radius that each is planned for
 
     def clearance_for(self, radius: float, may_be_exact: bool = True) -> float:
-        """The class that a body would join. Asking founds none."""
+        """The clearance of the class that a body would join. Asking adds no class."""
         radius = max(radius, POINT_RADIUS)
         has_room = may_be_exact and len(self.clearances) < _EXACT_RADII
         if has_room or radius == POINT_RADIUS or radius in self.clearances:
@@ -41,7 +43,7 @@ class SizeClasses(Resource):
         return min(rounded, WIDEST_ON_TILES) if radius <= WIDEST_ON_TILES else rounded
 
     def assign(self, radii: Array) -> Array:
-        """The clearance for each radius, founding classes as need be."""
+        """The clearance for each radius, adding classes as need be."""
         if len(radii) and (len(radii) == 1 or not np.count_nonzero(radii != radii[0])):
             return np.full(len(radii), self._assign(radii.item(0), True))
         distinct, which = np.unique(radii, return_inverse=True)
@@ -49,7 +51,7 @@ class SizeClasses(Resource):
         return np.array([self._assign(radius, are_few) for radius in distinct.tolist()])[which]
 
     def assign_one(self, radius: float, is_pedestrian: bool) -> None:
-        """Found the class of newcomers who are all of one size."""
+        """Add the class for bodies that are all of one size, if it is new."""
         self._assign(SHOULDERS if _is_adult(radius, is_pedestrian) else radius, True)
 
     def missing(self, radii: Array) -> list[float]:

@@ -1,4 +1,4 @@
-"""Long computations that are done a step at a time, as work is paid for them."""
+"""Long computations that are done a step at a time, within a budget of work."""
 
 from collections.abc import Callable, Generator
 from typing import Generic, TypeAlias, TypeVar, cast
@@ -9,13 +9,13 @@ T = TypeVar("T")
 # must depend on the inputs alone.
 Steps: TypeAlias = Generator[int, None, T]
 
-FINISHED = 1 << 60  # work units that pay for anything
+FINISHED = 1 << 60  # work units that are enough for anything
 
 
 class SlicedTask(Generic[T]):
-    """Its answers depend only on the sum that is named, never on how far it has really got.
+    """A computation whose answers depend only on the work named, not on how far it has got.
 
-    So that sum is all the state there is, and a new chore stands in for one that was dropped.
+    So that number is all the state there is, and a new task stands in for one that was dropped.
     """
 
     def __init__(self, begin: Callable[[], Steps[T]]) -> None:
@@ -51,4 +51,5 @@ class SlicedTask(Generic[T]):
 
 
 def spans(count: int, size: int) -> list[slice]:
+    """Slices of up to `size` items that cover `count`."""
     return [slice(first, min(first + size, count)) for first in range(0, count, size)]

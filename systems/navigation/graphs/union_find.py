@@ -6,7 +6,7 @@ from footfall.systems.jit.compiled import entry, kernel
 
 @entry
 def merge_labels(labels: SmallInts, these: SmallInts, those: SmallInts) -> None:
-    """Join each of `these` with its partner, and leave every member with its group's label."""
+    """Unite `these[i]` with `those[i]`, and leave every member with its group's label."""
     for index in range(len(these)):
         unite(labels, these[index], those[index])
     for member in range(len(labels)):

@@ -20,14 +20,14 @@ class GraphKey(NamedTuple):
 
 
 class GraphVersion(NamedTuple):
-    """With a `GraphKey`, this settles every array of a graph."""
+    """The walls, doors and tables of a graph. With a `GraphKey`, it settles every array."""
 
     plan: WallPlan
     doors: Doors
     tables: tuple[int, ...]  # work done on each of `BuiltGraph.tables`; FINISHED once it is ready
 
     def following(self, plan: WallPlan, doors: Doors) -> "GraphVersion":
-        """For other walls or doors, without the tables that the difference spoils."""
+        """The version for other walls or doors, without the tables that the difference spoils."""
         if plan != self.plan:
             return GraphVersion(plan, doors, _NO_TABLES)
         return self if doors == self.doors else GraphVersion(plan, doors, (0, *self.tables[1:]))
@@ -42,14 +42,16 @@ class RepairProgress:
     """How the run's graph for one key stands."""
 
     version: GraphVersion
-    as_of: int  # a tick in which the edition's walls were the real ones
-    target: WallPlan | None = None  # what it is being mended to
+    as_of: int  # a tick in which the version's walls were the real ones
+    target: WallPlan | None = None  # what it is being repaired to
     target_as_of: int = 0
     work_done: int = 0  # work, towards that
 
 
 @dataclass
 class GraphVersions(Resource):
+    """The versions of the run's graphs, with their repairs, and of the queries' drafts."""
+
     live: dict[GraphKey, RepairProgress] = field(default_factory=dict)
     # Of the graphs for queries. The run never sees these, but tables decide between equal routes.
     drafts: dict[GraphKey, GraphVersion] = field(default_factory=dict)

@@ -63,13 +63,14 @@ def answer_requests(
 
 @inline
 def _start_search(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
+    """Take the route from the request's flow field if that will do, or else begin an A*."""
     state = search.state[0]
     if request.flow_field and not request.short:
         before = state.work
         astar.begin_search(graph, ground, search)
         if follow_flow_field(graph, ground, search, search.flow_fields[request.flow_field - 1]):
             return
-        state.begun_at += state.work - before  # a search that is done again has no guide
+        state.begun_at += state.work - before  # a search that is done again has no flow field
     request.flow_field = 0
     astar.begin_search(graph, ground, search)
 
@@ -93,7 +94,7 @@ def _triage(
     request.short = state.goal_count == 0
     if request.short and request.slack > 0.0:
         if request.slack == math.inf and not in_full:
-            return  # an unbounded hunt for the nearest point has to wait for the budget
+            return  # an unbounded search for the nearest point has to wait for the budget
         goals.choose_nearest_goal(graph, ground, search, request)
     search.scan.query[0].work = 0
     if state.goal_count == 0:
@@ -143,6 +144,7 @@ def _answer_from_search(
 
 @kernel
 def _finish_route(ground: Ground, search: Search, request: Record, room: Array, count: int) -> None:
+    """Price and smooth the route in `room[:count]`, and fill in the request's reply."""
     state = search.state[0]
     routes.price_legs(ground, search, room[:count])
     if request.smooth:

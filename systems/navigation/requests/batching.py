@@ -55,6 +55,7 @@ class RequestBatcher:
         self._space, self._agents = graphs.space, graphs.space.store.agents
 
     def group_of(self, row: int) -> tuple[GraphKey, Traveller]:
+        """The graph that serves an agent, and what its search needs to know of it."""
         agents = self._agents
         rule = self._space.rules.rules[agents.column(_RULE).item(row)]
         avoids = bool(self._jams.avoids_jams(np.array([row]))[0])
@@ -62,13 +63,14 @@ class RequestBatcher:
         return GraphKey(agents.column(_CLEARANCE).item(row), rule.profile), traveller
 
     def split(self, rows: Array) -> Iterator[Array]:
+        """The rows of each group in turn."""
         while len(rows):
             is_alike = self._are_like_the_first(rows)
             yield rows[is_alike]
             rows = rows[~is_alike]
 
     def count_leading(self, rows: Array) -> int:
-        """How many there are before the first of another party."""
+        """How many rows there are before the first of another group."""
         return int(self._are_like_the_first(rows).argmin()) or len(rows)
 
     def graphs_of(self, rows: Array) -> set[GraphKey]:
@@ -86,7 +88,7 @@ class RequestBatcher:
         return mask
 
     def sort_keys(self, rows: Array) -> list[Array]:
-        """What has to be equal within a party. What is the same for everyone is left out."""
+        """The columns that are equal within a group. Those the same for everyone are left out."""
         agents, space = self._agents, self._space
         keys = [agents.column(_CLEARANCE)[rows]]
         if len(kin := space.rules.kin) > 1:
@@ -102,6 +104,7 @@ class RequestBatcher:
         return mask
 
     def job_for(self, rows: Array) -> Job:
+        """The requests of agents of one group, with the graph and ground to answer them on."""
         travel, graphs = travel_of(self._agents), self._graphs
         regions, requests = self._moves.buffer.regions, new_requests(len(rows))
         write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
@@ -159,7 +162,7 @@ class RequestBatcher:
         return answers
 
     def _may_be_outdated(self, version: GraphVersion, requests: Array) -> Array:
-        """Failures in a world where a way was closed that has since opened."""
+        """A mask of the failures that a way which has opened since `version` may undo."""
         space, answers = self._space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)
         if version.plan.removals != space.plan.removals:
@@ -178,6 +181,7 @@ def write_requests(
     rows: Ints,
     out: Annotated[Array, REQUEST],
 ) -> None:
+    """Fill `out` with a path request for each of these agents' moves."""
     for index in range(len(rows)):
         row, request = rows[index], out[index]
         order, radius = orders[row], bodies.body[row].radius
@@ -201,7 +205,7 @@ def take_answers(
     found: Annotated[Array, WAYPOINT],
     tick: int,
 ) -> int:
-    """Routes are copied from `found` to `waypoints[written:]`. Returns how far that then goes."""
+    """Give agents their answers, copying `found` routes to `waypoints`. Returns its new fill."""
     for index in range(len(rows)):
         trip, request = trip_of(travel, rows[index]), requests[index]
         trip.path_request.searching = False
@@ -225,7 +229,7 @@ def take_answers(
 
 @kernel
 def _is_improvement(trip: Trip, request: Record) -> bool:
-    """For an optional search. Unless it found a quicker way, the route stands."""
+    """Whether an optional search found a quicker way. If not, the route stands."""
     path_request = trip.path_request
     if request.answer == Answer.PENDING:
         path_request.stage = Stage.QUEUED
@@ -241,7 +245,7 @@ def _is_improvement(trip: Trip, request: Record) -> bool:
 
 @kernel
 def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
-    """Any search among jams can change its mind, whyever it was asked for."""
+    """Count a switch if a route among jams goes another way, whyever it was asked for."""
     route = trip.route
     if request.avoids_jams and has_route(trip):
         old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
@@ -265,6 +269,7 @@ def _diverges(start: complex, old: Array, new: Array) -> bool:
 
 @kernel
 def _take_route(trip: Trip, request: Record, tick: int) -> None:
+    """Set an agent walking the route that answers its request."""
     order, route, progress = trip.order, trip.route, trip.progress
     if order.place != NOBODY and not request.short:
         order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made

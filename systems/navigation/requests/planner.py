@@ -1,4 +1,4 @@
-"""Answers batches of path requests at once, with no budget."""
+"""Runs searches: on one thread or several for the queue, and with no budget for queries."""
 
 from collections.abc import Callable
 from functools import partial
@@ -51,7 +51,7 @@ class Searcher:
             self.search = self.search._replace(flow_fields=job.flow_fields)
 
     def answer(self, job: Job, requests: Array, budget: int) -> tuple[int, Array]:
-        """How many the budget was enough for, and their routes, valid until the next call."""
+        """Answer within a budget. Returns how many, and their routes, valid until the next call."""
         done = self.run(job.graph, job.ground, requests, job.other_goals, budget)
         return done, self.waypoints[: self._written.item()]
 
@@ -69,8 +69,7 @@ class Searcher:
 
 
 class SearcherPool:
-    """Each thread takes every nth request. What is kept is the run of answers from the first on
-    that the budget pays for, so how the work was shared makes no difference."""
+    """Answers a job on several threads, each taking every nth request, just as one would have."""
 
     def __init__(self, workers: WorkerPool, weight: float, obstacle_cost: float) -> None:
         self._workers = workers
@@ -78,7 +77,7 @@ class SearcherPool:
         self.usual_work = 0.0  # of a search, lately; it decides only whether to use threads
 
     def triage(self, job: Job) -> Array:
-        """Fill in every reply. Returns the routes."""
+        """Answer all that need no search, by area or by sight. Returns the routes."""
         threads = min(self._workers.size, len(job.requests) // _TRIAGES_PER_THREAD)
         if threads > 1:
             return self._share(job, threads, NO_SEARCH)[1]
@@ -91,6 +90,7 @@ class SearcherPool:
 
         Returns how many, their work and their routes.
         """
+        # Only an unbroken run of answers is kept, so how the work was shared makes no difference.
         likely = min(len(job.requests), int(budget / max(self.usual_work, 1.0)))
         threads = min(self._workers.size, likely // _SEARCHES_PER_THREAD)
         if threads < 2 or job.graph.size > LARGE_GRAPH:
@@ -104,7 +104,7 @@ class SearcherPool:
         return done, int(totals[done - 1]) if done else 0, routes
 
     def _share(self, job: Job, threads: int, budget: int) -> tuple[int, Array]:
-        """Returns how many were answered before the first that was not, and all the routes."""
+        """Answer on threads. Returns the count before the first unanswered, and all the routes."""
         shares = [job.requests[worker::threads].copy() for worker in range(threads)]
         searchers = [self._searchers[worker] for worker in range(threads)]
         results: dict[int, tuple[int, Array]] = {}
@@ -132,7 +132,7 @@ def new_requests(count: int) -> Array:
 
 
 def is_reachable(graph: Graph, ground: Ground, start: complex, goals: Array, radius: float) -> bool:
-    """Whether any of the goals is, going by area alone."""
+    """Whether any of the goals can be reached, going by area alone."""
     request, search = new_requests(1), fitted(new_search(1.0, 0.0), graph, ground, False)
     request["start"], request["goal"], request["radius"] = start, goals[0], radius
     request["last_other"] = len(goals) - 1
@@ -142,7 +142,7 @@ def is_reachable(graph: Graph, ground: Ground, start: complex, goals: Array, rad
 
 
 class Planner:
-    """The same search that the queue runs, for one size of body."""
+    """Answers queries at once, with the same search that the queue runs, for one size of body."""
 
     def __init__(
         self,
@@ -168,6 +168,7 @@ class Planner:
             self._graph_and_ground()
 
     def area_at(self, point: complex, radius: float) -> int:
+        """The connected area that a body at `point` is in; -1 if it has no node in reach."""
         graph, ground = self._graph_and_ground()
         return find_area(graph, ground, self._searcher.search, point, radius)
 

@@ -36,7 +36,7 @@ _LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
 _WORK_PER_FLOWING_AGENT = 3  # while a crowd waits to go to one place
 _MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at a time:
 _LEAST_SLICE, _MOST_SLICES = 1024, 12
-_FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still mends graphs
+_FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still repairs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
 _MOST_REPAIR_WAIT = 1.0  # s, before a request makes do with the old walls
 _STAGE = PATH_REQUESTS, "stage"
@@ -61,9 +61,9 @@ class PausedSearch(NamedTuple):
 
 @dataclass
 class QueueState(Resource):
-    """The search in hand. Who is waiting for one is in the agents' tickets."""
+    """The paused search, the work owed and the counts. Who waits is in PATH_REQUESTS."""
 
-    paused: PausedSearch | None = None  # it counts while its agent's ticket says so
+    paused: PausedSearch | None = None  # it counts while its agent's request says so
     walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
     changed_at: int = -2  # the last tick in which that was new
     debt: int = 0  # work done past the budget, to be made up by doing less
@@ -90,6 +90,8 @@ class SearchSettings:
 
 
 class RequestQueue:
+    """Answers the agents' path requests in order of priority, within a budget of work a tick."""
+
     def __init__(
         self,
         graphs: GraphCache,
@@ -125,7 +127,7 @@ class RequestQueue:
         return max(budget, _WORK_PER_FLOWING_AGENT * agents * bool(self._fields.state.fields))
 
     def update(self, find_focus: Callable[[], complex | None]) -> Array:
-        """One tick's work. Returns the rows of routes from an older world."""
+        """Do one tick's work. Returns the rows that were given routes from an older world."""
         state = self.state
         if self._is_idle():
             state.expanded = state.work = state.queued = 0
@@ -135,6 +137,7 @@ class RequestQueue:
         return self._serve(focus, budget)
 
     def _is_idle(self) -> bool:
+        """Whether this tick has no request to serve and no graph to work on."""
         state, space = self.state, self._graphs.space
         if state.debt or state.paused or self._fields.state.fields:
             return False
@@ -146,8 +149,7 @@ class RequestQueue:
         return is_plain and self._graphs.is_up_to_date(plan)
 
     def _can_wait(self, rows: Array) -> bool:
-        """In a crowd, a few want their routes renewed in every tick. Serving those in batches
-        costs little more than serving one."""
+        """Whether a crowd's few replans can wait for a batch, which costs little more than one."""
         agents, clock = self._agents, self._clock
         if len(agents) < _BATCHING_CROWD or len(rows) > _MOST_BATCHED or self.state.queued:
             return False
@@ -155,7 +157,7 @@ class RequestQueue:
         return not is_due and bool(np.isfinite(agents.column(_BEST_SO_FAR)[rows]).all())
 
     def _triage(self, budget: int) -> None:
-        """Mend graphs, then answer new requests by area or by sight and queue the rest.
+        """Repair graphs, then answer new requests by area or by sight and queue the rest.
 
         Those answers take no budget, unless there are too many for one tick. Repairs take up to
         half of it, before any search.
@@ -176,7 +178,7 @@ class RequestQueue:
             self._deliver(job, len(job.rows), self._searchers.triage(job), False)
 
     def _serve(self, focus: complex | None, budget: int) -> Array:
-        """Search until the budget is spent."""
+        """Search until the budget is spent. Returns the rows given routes from an older world."""
         state, path_requests = self.state, self._agents[PATH_REQUESTS]
         state.expanded, spent, stale = 0, state.debt, list[Array]()
         if state.paused is not None and not path_requests["searching"][state.paused.row]:
@@ -200,13 +202,14 @@ class RequestQueue:
         return np.concatenate(stale) if stale else _NO_ROWS
 
     def _serve_waiting(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
+        """Search for these rows, a group at a time. Returns the new total of `spent`."""
         stages = self._agents.column(_STAGE)
         is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
         while len(waiting) and spent < budget:
             count = self.batcher.count_leading(waiting[:batch])
             job = self.batcher.job_for(waiting[:count])
             if is_first and (len(waiting) >= LEAST_CROWD or self._fields.state.fields):
-                # Some is left for searches, in case doors never let a guide be finished.
+                # Some is left for searches, in case doors never let a field be finished.
                 peers = next(self.batcher.split(waiting))
                 spent += self._fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
             spent = self._run_job(self._fields.attach_to(job), budget, spent)
@@ -216,7 +219,7 @@ class RequestQueue:
         return spent
 
     def paused_job(self) -> Job:
-        """That of the paused search, which is done again if `searcher` no longer holds it."""
+        """The paused search's job. The search is done again if `searcher` no longer holds it."""
         paused, graphs = self.state.paused, self._graphs
         assert paused is not None
         if self._resumable is None or self._resumable[0] is not paused:
@@ -252,7 +255,7 @@ class RequestQueue:
         return np.equal(self._agents.column(_STAGE), int(stage)).nonzero()[0]
 
     def _next_requests(self, focus: complex | None) -> Array:
-        """`in_priority_order`, and tell the rest why not."""
+        """The queued rows to search for now, in order. Those out of range are given that reason."""
         if not len(rows := self.queued()):
             return rows
         reasons = travel_of(self._agents).orders["reason"]
@@ -268,7 +271,7 @@ class RequestQueue:
         return self.in_priority_order(rows, focus)
 
     def _charge_for_change(self) -> int:
-        """Every wall has been hashed again. Returns what that leaves of the free repairs."""
+        """Charge for hashing every wall again. Returns what that leaves of the free repairs."""
         state, space, budget = self.state, self._graphs.space, self.budget
         left = _FREE_REPAIRS - int(_WORK_PER_EDGE * len(space.segments))
         # Changes on every tick must leave something for the rest.
@@ -278,6 +281,7 @@ class RequestQueue:
         return max(left, 0)
 
     def _repair_graphs(self, budget: int) -> int:
+        """Spend up to `budget` on repairs, first of graphs in demand. Returns what was spent."""
         if not (outdated := self._graphs.outdated()):
             return 0
         travel = travel_of(self._agents)
@@ -293,7 +297,7 @@ class RequestQueue:
         return spent
 
     def _run_job(self, job: Job, budget: int, spent: int) -> int:
-        """Other threads do what they can, and this one the rest, which may include a pause."""
+        """Answer a job, first on all threads and then on this one. Returns the new `spent`."""
         done, work, routes = self._searchers.run_ahead(job, budget - spent)
         self.state.expanded += int(job.requests["expanded"][:done].sum())
         self.searcher.reset(job)
@@ -302,10 +306,8 @@ class RequestQueue:
     def _search(
         self, job: Job, budget: int, spent: int, so_far: int, first: int, earlier: Array
     ) -> int:
-        """From the request `first` on, which has had the work `so_far` in earlier ticks.
-
-        Those before it have their routes in `earlier`.
-        """
+        """Search on from request `first`, which has had work `so_far`. Returns the new `spent`."""
+        # The requests before `first` have their routes in `earlier`.
         state, requests, search = self.state, job.requests[first:], self.searcher.search.state
         before = int(requests["expanded"].sum())
         search["work"], search["begun_at"] = spent, spent - so_far
@@ -330,6 +332,7 @@ class RequestQueue:
             self.state.answers[answer] += total
 
     def _pause(self, job: Job, index: int, work: int) -> None:
+        """Keep the search for a job's request at `index`, to go on with in a later tick."""
         row, request = int(job.rows[index]), job.requests[index : index + 1].copy()
         goals = job.other_goals[request["first_other"][0] : request["last_other"][0]].copy()
         request["first_other"], request["last_other"] = 0, len(goals)

@@ -1,1 +1,1 @@
-"""A*, the queue, and the stages of a request."""
+"""A* on any kind of graph, from choosing its goals to writing out its route."""

@@ -71,6 +71,7 @@ def advance_search(
 
 @inline
 def position_of(graph: Graph, search: Search, node: int) -> complex:
+    """Where a node is, be it the graph's own, the start, the goal or an obstacle's corner."""
     extra = node - graph.size
     if extra < 0:
         at: complex = graph_ops.position(graph, node)
@@ -83,6 +84,7 @@ def position_of(graph: Graph, search: Search, node: int) -> complex:
 
 @inline
 def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
+    """Open all that a node leads to: its neighbours, goals, links and ways round obstacles."""
     state, visits = search.state[0], search.visits
     here, spent = position_of(graph, search, node), visits[node].cost
     state.mark += 1
@@ -145,7 +147,7 @@ def _open(graph: Graph, ground: Ground, search: Search, leg: _Leg, link: int, co
 
 @inline
 def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
-    """The heuristic: the least that it can cost from `node`, at `point`, to a goal."""
+    """The least that it can cost from `node`, at `point`, to a goal."""
     least = math.inf
     for index in range(search.state[0].goal_count):
         least = min(least, graph_ops.least_cost(graph, ground, node, point, search.goals[index]))
@@ -166,6 +168,7 @@ def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
 
 @kernel
 def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
+    """Fill `search.steps` with the ways onto the graph from a point off it. Returns the count."""
     count: int = graph_ops.entry_nodes(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
@@ -180,6 +183,7 @@ def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: 
 
 @kernel
 def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    """Open the goal by a straight leg from `node`, for each goal that it may finish at."""
     state = search.state[0]
     for index in range(state.goal_count):
         goal = search.goals[index]
@@ -207,6 +211,7 @@ def _try_line(graph: Graph, ground: Ground, search: Search, leg: _Leg) -> bool:
 
 @kernel
 def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    """Open the far end of each link that starts at `node`."""
     for index in range(len(ground.links)):
         landing = graph.link_nodes[index, 1]
         if graph.link_nodes[index, 0] == node and landing != NOBODY:
@@ -219,6 +224,7 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
 
 @kernel
 def _note_obstacle(search: Search, obstacle: int) -> None:
+    """Add an obstacle to `search.met`, once for each expansion."""
     state = search.state[0]
     if search.obstacle_marks[obstacle] != state.mark:
         search.obstacle_marks[obstacle] = state.mark
@@ -256,6 +262,7 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
 
 @inline
 def _set_slot(search: Search, slot: int, node: int, priority: float) -> None:
+    """Put a node in a slot of the open list: a binary heap in which each node knows its slot."""
     search.heap[slot].node, search.heap[slot].priority = node, priority
     search.visits[node].slot = slot
 
@@ -294,7 +301,7 @@ def pop_best(search: Search) -> int:
 
 @inline
 def improves(search: Search, node: int, cost: float) -> bool:
-    """Whether reaching `node` at `cost` would be news."""
+    """Whether `cost` is the best way yet to a node that is not closed."""
     visit = search.visits[node]
     if visit.stamp != search.state[0].stamp:
         return cost < math.inf

@@ -135,6 +135,7 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
 def _prefer_spot_in_view(
     graph: Graph, ground: Ground, search: Search, request: Record, nearest: complex
 ) -> complex:
+    """A reachable spot that has the goal in view, if one is near enough; or else `nearest`."""
     state, aim = search.state[0], request.goal
     eye = step_out(ground.opaque, aim, _EYE_RADIUS, search.limits)
     if eye == NOWHERE or _is_in_view(ground, eye, nearest):
@@ -153,7 +154,7 @@ def _is_in_view(ground: Ground, eye: complex, spot: complex) -> bool:
 
 @kernel
 def _depth_of_view(ground: Ground, eye: complex, most: float) -> float:
-    """Roughly how far can be seen from `eye`, up to `most`. It keeps a hunt inside a shut room."""
+    """Roughly how far can be seen from `eye`, up to `most`, to bound a search in a shut room."""
     depth, direction = min(_FIRST_WINDOW, most), 1 + 0j
     for _ in range(_RAYS):
         while depth < most and _is_in_view(ground, eye, eye + direction * depth):
@@ -240,7 +241,7 @@ def _slide_towards(
 
 @kernel
 def bound_links(ground: Ground, search: Search) -> None:
-    """Work out the least that a route can cost from the moment it enters a link."""
+    """Set `state.after_link`: the least that a route can cost from the moment it enters a link."""
     state = search.state[0]
     state.after_link = math.inf
     for link in ground.links:

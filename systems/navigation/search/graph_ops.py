@@ -24,14 +24,15 @@ position = by_type({Network: _node_position, GridGraph: grid_moves.cell_centre})
 
 @inline
 def area_of(graph: Graph, node: int) -> int:
+    """The connected area that a node is in, as the doors stand."""
     return int(graph.area[graph.patch[node]])
 
 
-def _on_network(network: Network, ground: Ground, node: int, at: complex, goal: Record) -> float:
+def _line_bound(network: Network, ground: Ground, node: int, at: complex, goal: Record) -> float:
     return length(goal.anchor - at) * ground.cheapest
 
 
-def _on_grid(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
+def _grid_bound(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
     east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
     least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
     if len(grid.landmarks) and goal.node != NOBODY:
@@ -40,7 +41,7 @@ def _on_grid(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Reco
 
 
 # The least that a route over the graph's edges can cost, from a node to one goal.
-least_cost = by_type({Network: _on_network, GridGraph: _on_grid})
+least_cost = by_type({Network: _line_bound, GridGraph: _grid_bound})
 
 
 def _nodes_in_view(

@@ -72,6 +72,7 @@ def reverse(route: Array) -> None:
 
 @kernel
 def price_legs(ground: Ground, search: Search, route: Array) -> None:
+    """Set each waypoint's `cost` and `shove` for the leg that ends at it."""
     state = search.state[0]
     route[0].cost, route[0].shove = 0.0, False
     for index in range(1, len(route)):
@@ -136,7 +137,7 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
 def _can_skip_bend(
     ground: Ground, a: complex, bend: complex, b: complex, radius: float, planned: float
 ) -> bool:
-    """Among jams, a route may have gone round a wall on purpose. Other bends go."""
+    """Whether a to b will do without `bend`, which may go round a wall on purpose among jams."""
     if not is_shortcut(ground, a, b, radius, planned):
         return False
     if len(ground.jams.delays):

@@ -57,7 +57,7 @@ REQUEST = record(
     last_other=np.int32,
     smooth=np.bool_,
     avoids_jams=np.bool_,  # its ground has jams
-    flow_field=np.int32,  # counting from 1, the guide to its goals; 0 for none
+    flow_field=np.int32,  # counting from 1, the flow field to its goals; 0 for none
     work=np.int64,  # what `state.work` had come to when it was answered
     # The rest is the reply.
     end=POINT,
@@ -76,9 +76,9 @@ VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, s
 CLOSED = -1  # in place of a slot in the heap
 HEAP_ITEM = record(priority=np.float64, node=np.int32)
 TARGET = record(at=POINT, anchor=POINT, node=np.int32)  # on a grid, the anchor is its cell's centre
-# How a guide says to go on from a node. With no `next_node`, a goal is in view.
+# How a flow field says to go on from a node. With no `next_node`, a goal is in view.
 FLOW_NODE = record(cost=np.float64, next_node=np.int32, link=np.int32)
-LARGE_GRAPH = 1_000_000  # nodes; beyond it there is memory for one search, and no guides
+LARGE_GRAPH = 1_000_000  # nodes; beyond it there is memory for one search, and no flow field
 NO_FLOW_FIELDS = np.zeros((0, 0), FLOW_NODE)
 
 STATE = record(
@@ -130,7 +130,7 @@ def new_search(weight: float, obstacle_cost: float) -> Search:
 
 
 def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True) -> Search:
-    """`search`, which must be idle, with room for this world. Triage alone needs little.
+    """An idle `search`, with its arrays grown for this world. Triage alone needs little.
 
     Pages that a search never touches take no memory.
     """
@@ -156,7 +156,7 @@ def _with_room(array: Array, size: int) -> Array:
 
 
 class Job(NamedTuple):
-    """Requests of one party, and the world as it was when they were taken up."""
+    """The requests of one group, and the world as it was when they were taken up."""
 
     rows: Array
     requests: Array

@@ -64,12 +64,13 @@ def nearest_cell(grid: GridGraph, ground: Ground, point: complex, radius: float)
 
 @inline
 def _can_step(free: Array, cell: int, east: int, north: int) -> bool:
-    """`north` is in cells of the array. A diagonal step needs both side cells free."""
+    """Whether a step and both its side cells are free. `north` is in cells of the array."""
     return bool(free[cell + east + north] and free[cell + east] and free[cell + north])
 
 
 @inline
 def single_steps(grid: GridGraph, cell: int, steps: Array) -> int:
+    """Fill `steps` with the moves to a cell's neighbours, and return their number."""
     count = 0
     for direction in range(DIRECTIONS):
         east, north = _EAST[direction], _NORTH[direction] * grid.frame.columns
@@ -89,7 +90,7 @@ def _sign(value: int) -> int:
 
 @inline
 def jump_steps(grid: GridGraph, cell: int, parent: int, goals: Array, steps: Array) -> int:
-    """Jumps onward from `cell`: every way from the first cell, and otherwise only ahead."""
+    """Fill `steps` with the jumps from `cell`, and count them. After the first, only ahead."""
     first, last, count = 0, DIRECTIONS, 0
     row, column = _row_and_column(grid, cell)
     if parent < grid.size:
@@ -115,7 +116,7 @@ def jump_steps(grid: GridGraph, cell: int, parent: int, goals: Array, steps: Arr
 def _add_jump(
     grid: GridGraph, cell: int, direction: int, distance: int, steps: Array, count: int
 ) -> int:
-    """Written either way and counted only if it goes anywhere, which spares a hard branch."""
+    """Write a jump, and count it if it goes anywhere. Writing either way spares a hard branch."""
     steps[count].to = cell + distance * (_EAST[direction] + _NORTH[direction] * grid.frame.columns)
     steps[count].cost = distance * grid.frame.cell * _LENGTH[direction]
     return count + (distance > 0)
@@ -142,6 +143,7 @@ def fill_jumps(
 
 @inline
 def _jump(free: Array, columns: int, jumps: Array, cell: int, direction: int) -> int:
+    """One entry of the jump table, from that of the next cell in its direction."""
     ahead = cell + _EAST[direction] + _NORTH[direction] * columns
     if direction & 1:
         turns = jumps[ahead, direction - 1] > 0 or jumps[ahead, (direction + 1) & 7] > 0

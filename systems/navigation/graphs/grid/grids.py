@@ -1,4 +1,4 @@
-"""Builds the grid graph, and mends it when the world changes."""
+"""Builds the grid graph, and repairs it when the world changes."""
 
 import copy
 import math
@@ -69,6 +69,7 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
 
 
 def _need_of(space: Space, columns: int, rows: int, cell: float) -> Need:
+    """The memory that a grid of this size needs."""
     size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
     if not space.layout.links:
@@ -80,6 +81,7 @@ def _need_of(space: Space, columns: int, rows: int, cell: float) -> Need:
 
 
 def default_cell(space: Space, radius: float) -> float:
+    """The size of a cell in metres for a body, when the user names none."""
     bounds, is_tiled = space.layout.bounds, space.is_tiled
     if radius <= POINT_RADIUS:
         return 1.0 if is_tiled else cell_for(bounds, _CELLS_AT_RADIUS_0)
@@ -97,7 +99,7 @@ class _Band(NamedTuple):
 
 
 class BuiltGrid(BuiltGraph):
-    """Cells are drawn and labelled a band at a time, and a change redraws only its own bands.
+    """A grid, built a band of rows at a time, so that a change rebuilds only its own bands.
 
     Ground is labelled with every door shut, and each cell that a door can block gets a label of
     its own, so a door only has to merge labels.
@@ -171,6 +173,7 @@ class BuiltGrid(BuiltGraph):
         self._under_doors = np.unique(np.concatenate([np.zeros(0, np.int64), *self._door_cells]))
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
+        """The cost of a metre in each cell; empty on plain ground."""
         frame, tariff = self._frame, self.territory.tariff
         if old is not None and tariff.is_same_as(old.territory.tariff):
             return old.graph.cost
@@ -182,7 +185,7 @@ class BuiltGrid(BuiltGraph):
         return cost
 
     def _fill_bands(self, old: Self | None) -> Steps[list[Array]]:
-        """Returns the pairs of patches that meet where two bands do."""
+        """Build or copy each band. Returns the pairs of patches that meet between bands."""
         frame, graph = self._frame, self.graph
         is_changed = np.full(frame.rows, old is None)
         for box in self.territory.differences(old.territory) if old else ():
@@ -208,7 +211,7 @@ class BuiltGrid(BuiltGraph):
         return seams
 
     def _build_band(self, rows: slice, cells: slice) -> Steps[_Band]:
-        """Its patches are numbered from 0."""
+        """Find a band's free cells and label its patches, numbered from 0."""
         frame, segments = self._frame, self.territory.segments
         inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
         bottom = frame.origin.imag + (rows.start - 1) * frame.cell - self._radius
@@ -252,13 +255,14 @@ class BuiltGrid(BuiltGraph):
         self._jumps, self._by_tables = SlicedTask(partial(_jump_table, self.graph)), {}
 
     def _areas(self, free: Array) -> Array:
+        """The connected area of each patch, when these cells are free."""
         area, passable = self._when_shut.copy(), free[self._gates[0]] & free[self._gates[1]]
         merge_labels(area, *(self.graph.patch[cells[passable]] for cells in self._gates))
         return area
 
 
 def _jump_table(grid: GridGraph) -> Steps[Array]:
-    """Jumps skip cells, so they suit only ground where one cell is as good as another."""
+    """The JPS+ table, or none if terrain or links make one cell better than another."""
     if len(grid.cost) or len(grid.link_nodes):
         return NO_JUMPS
     jumps = np.zeros((grid.size, DIRECTIONS), np.int16)
@@ -298,6 +302,7 @@ def _winding_numbers(frame: CellGrid, segments: Array) -> Array:
 
 @entry
 def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) -> None:
+    """Fill `grid.link_nodes` with the cell at each end of each link."""
     for index in range(len(ends)):
         grid.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):

@@ -33,7 +33,7 @@ _QUEUE = record(head=np.int64, size=np.int64, visits=np.int64)
 
 
 def landmark_costs(grid: GridGraph) -> Steps[Array]:
-    """The table. Each landmark is the cell farthest from those before."""
+    """The cost from each landmark to each cell. Each is the cell farthest from those before."""
     if len(grid.link_nodes) or grid.size > MAX_CELLS:  # links undercut it
         return NO_LANDMARKS
     table, costs, nearest = np.zeros((grid.size, LANDMARKS)), *np.empty((2, grid.size))
@@ -113,6 +113,7 @@ def _flood(
 
 @inline
 def least_cost(table: Array, cell: int, other: int) -> float:
+    """A lower bound on the cost between two cells, by the landmarks' table."""
     most = 0.0
     for landmark in range(LANDMARKS):
         most = max(most, abs(table[cell, landmark] - table[other, landmark]))

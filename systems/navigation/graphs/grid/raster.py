@@ -55,6 +55,7 @@ def block_cells(
 
 @kernel
 def _blocks(wall: Record, centre: complex, half: float, radius: float) -> bool:
+    """Whether a wall blocks the cell at `centre`, of side 2 * `half`, for a body."""
     if square(offset_from_segment(centre, wall.a, wall.b)) < (radius - TOLERANCE) ** 2:
         return True
     # A corner could come nearer to the step between two cells than to either centre.

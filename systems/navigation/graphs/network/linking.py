@@ -80,6 +80,7 @@ def join_nodes(
 
 @entry
 def price_pairs(terrain: SpatialHash, nodes: Nodes, pairs: _Pairs) -> None:
+    """Set each pair's cost from the terrain between its nodes."""
     for pair in pairs:
         pair.cost = price(terrain, nodes[pair.u].at, nodes[pair.v].at)
 

@@ -1,6 +1,6 @@
-"""Builds a sparse graph from its nodes, and mends it when the world changes.
+"""Builds a sparse graph from its nodes, and repairs it when the world changes.
 
-Nodes are in order of position, and each keeps the list of those that it sees. Mending looks again
+Nodes are in order of position, and each keeps the list of those that it sees. A repair scans again
 only from the nodes whose view a change touches, so it gives the very arrays that a build would.
 """
 
@@ -67,6 +67,7 @@ _NODES_PER_WORK_UNIT = 8  # in one pass over them all
 
 _NO_PAIRS = np.zeros(0, PAIR)
 
+# For the estimate of memory.
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
 _SECTORS = 32  # in a full turn
 # These shares were measured among scattered walls.
@@ -80,7 +81,7 @@ _STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
 
 class BuiltNetwork(BuiltGraph):
-    """Edges are found with every door open. Those that a door can block are gates."""
+    """A sparse graph. Its edges are found with every door open; those a door blocks are gates."""
 
     graph: Network
     _pairs: Array  # in order of the node that sees
@@ -162,6 +163,7 @@ class BuiltNetwork(BuiltGraph):
         yield from self._build_edges(is_stale)
 
     def _changes_since(self, old: Self) -> list[Box]:
+        """The boxes in which nodes may differ from those of `old`."""
         boxes = self.territory.differences(old.territory)
         if self._border_nodes is not old._border_nodes:
             odd = np.setxor1d(self._border_nodes["at"], old._border_nodes["at"])
@@ -171,6 +173,7 @@ class BuiltNetwork(BuiltGraph):
         return [padded(box, _NODE_SHIFT * self._radius + _MARGIN) for box in boxes]
 
     def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
+        """All the nodes, sorted: made afresh within the boxes, and those of `old` elsewhere."""
         before = None if old is None else old.territory
         shift = _HUB_SHIFT * self._radius + _MARGIN
         nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
@@ -192,7 +195,7 @@ class BuiltNetwork(BuiltGraph):
         return nodes
 
     def _keep_fitting(self, nodes: Array, box: Box) -> Steps[Array]:
-        """Those where the body can stand. A hub too near a wall moves out until it can."""
+        """The nodes in `box` where the body can stand. A hub too near a wall is moved out."""
         walls, fits = self.territory.solid.all_open, np.zeros(len(nodes), np.bool_)
         for span in spans(len(nodes), _NODES_PER_STEP):
             yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
@@ -238,13 +241,13 @@ class BuiltNetwork(BuiltGraph):
         return is_stale
 
     def _price_again(self) -> Steps[None]:
-        """All of them, since any change of terrain may alter how a far-off price is rounded."""
+        """Price every pair, since any change of terrain may alter a far-off price's rounding."""
         for span in spans(len(self._pairs), _PRICES_PER_STEP):
             yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
             linking.price_pairs(self.territory.tariff.hashed, self.graph.nodes, self._pairs[span])
 
     def _find_pairs(self, sources: Array, bridges: bool = False) -> Steps[tuple[Array, Array]]:
-        """What each source sees, and how far it looked."""
+        """The pairs that each source sees, and how far it scanned. Bridges join two patches."""
         graph, solid = self.graph, self.territory.solid
         # With no limit, every edge can be seen from both ends, so one end is enough.
         taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
@@ -268,6 +271,7 @@ class BuiltNetwork(BuiltGraph):
         return blocked
 
     def _build_edges(self, is_stale: Array) -> Steps[None]:
+        """Turn the pairs into the graph's edges, and label its patches and areas."""
         size, pairs = self.graph.size, self._pairs
         own = np.arange(size, dtype=np.int32)
         patch, ends = own.copy(), np.zeros(size + 1, np.int32)
@@ -294,6 +298,7 @@ class BuiltNetwork(BuiltGraph):
         self._label_areas()
 
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
+        """Write the graph's edges and gates. `ends` is where each node's edges end."""
         edges, gates, shut = np.empty(ends[-1], EDGE), [_NO_PAIRS], [self.graph.shut]
         walls, gate_count = self.territory.solid.given(self.doors), 0
         for batch in batches:
@@ -327,7 +332,7 @@ class BuiltNetwork(BuiltGraph):
         return np.where(is_there, found, NOBODY).astype(np.int32)
 
     def _usable_links(self) -> Array:
-        """A link is out of use while a shut door is on either end of it."""
+        """The nodes at each link's ends; NOBODY for an end that a shut door is on."""
         walls = self.territory.solid.given(self.doors)
         link_nodes = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
@@ -344,6 +349,7 @@ def _running_total(counts: Array) -> Array:
 
 
 def _pairs_within_cells(frame: CellGrid, points: Array, weights: Array) -> float:
+    """How many pairs of these weighted points share a cell."""
     column, row = np.floor(as_pairs(points - frame.origin) * frame.per_metre).T
     cells = np.unique(row * frame.columns + column, return_inverse=True)[1]
     return float(np.square(np.bincount(cells, weights)).sum())

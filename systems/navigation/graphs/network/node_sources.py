@@ -1,4 +1,4 @@
-"""Where each kind of sparse graph puts its nodes."""
+"""Where each kind of sparse graph puts its nodes: at corners, waypoints, leaves or rooms."""
 
 import math
 from abc import ABC, abstractmethod
@@ -47,13 +47,14 @@ _WORK_TO_CHECK_A_ROOM = 250
 
 
 def hub_nodes(points: Array) -> Array:
+    """Nodes at these points that a route may pass in any direction."""
     nodes = np.zeros(len(points), NODE)
     nodes["at"], nodes["spread"] = points, 1.0
     return nodes
 
 
 class NodeSource(ABC):
-    """What sets one kind of sparse graph apart, for one size of body."""
+    """Places the nodes of one kind of sparse graph, for one size of body."""
 
     kind: GraphKind
     advice: str  # for when its graph is too large for memory
@@ -65,7 +66,7 @@ class NodeSource(ABC):
 
     @abstractmethod
     def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
-        """It may leave out those beyond the box. `before` is the territory being mended, if any."""
+        """The nodes for `new`, at least those in the box. `old` is what is being repaired."""
 
     @abstractmethod
     def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
@@ -77,6 +78,8 @@ class NodeSource(ABC):
 
 
 class AtCorners(NodeSource):
+    """Nodes round the corners of the walls: a visibility graph."""
+
     kind, is_complete = GraphKind.AUTO, True
     advice = "use fewer walls or simpler outlines, fewer body sizes, or graph 'grid'"
 
@@ -92,6 +95,8 @@ class AtCorners(NodeSource):
 
 
 class AtWaypoints(NodeSource):
+    """Nodes at the level's own waypoints."""
+
     kind, advice = GraphKind.WAYPOINTS, "use fewer waypoints, or graph 'auto'"
 
     def __init__(self, radius: float, waypoints: Sequence[Pair]) -> None:
@@ -107,7 +112,7 @@ class AtWaypoints(NodeSource):
 
 
 def terrain_border_nodes(tariff: Tariff) -> Array:
-    """Routes bend where the cost changes, with no corner to mark the spot."""
+    """Hubs along terrain borders, since routes bend there with no corner to mark the spot."""
     borders = tariff.borders
     if not len(borders):
         return hub_nodes(np.zeros(0, POINT))
@@ -197,6 +202,7 @@ class InQuadtree(NodeSource):
 
 
 def _children(centres: Array, half: float) -> Array:
+    """The centres of the four quarters of each square."""
     return np.ravel(centres[:, None] + half / 2 * _QUARTERS)
 
 
@@ -275,6 +281,7 @@ class InRooms(NodeSource):
         return EVERYWHERE
 
     def _survey_room(self, number: int, walls: list[Wall | Showing]) -> _RoomGeometry:
+        """Cut a room into pieces by its walls, and find where its own nodes go."""
         floor = floor_of(self._layout.bounds, walls)
         pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
         surroundings = floor.intersection(shapely.box(*self._windows[number]))

@@ -37,6 +37,8 @@ _QUERY = record(
 
 
 class NodeScan(NamedTuple):
+    """The settings, scratch space and results of one scan for visible nodes."""
+
     eye: Nodes  # one NODE: where to look from, and in which directions
     query: Annotated[Array, _QUERY]  # one _LOOK
     windows: Annotated[Array, WINDOW]
@@ -53,7 +55,7 @@ def new_scan(node_count: int) -> NodeScan:
 
 @kernel
 def aim_scan(scan: NodeScan, point: complex, radius: float, taut: bool, most: int) -> None:
-    """Set the next look to be from `point`, in every direction."""
+    """Set the next scan to be from `point`, in every direction, for up to `most` nodes."""
     eye, query = scan.eye[0], scan.query[0]
     eye.at, eye.normal, eye.spread = point, 0j, 1.0
     query.radius, query.taut_only, query.above, query.enough = radius, taut, -1, most
@@ -61,7 +63,7 @@ def aim_scan(scan: NodeScan, point: complex, radius: float, taut: bool, most: in
 
 @kernel
 def scan_nodes(network: Network, walls: SpatialHash, scan: NodeScan) -> int:
-    """Fill `scan.found`, and return how many nodes it holds."""
+    """Fill `scan.found` with the nodes in view, and return how many there are."""
     query = scan.query[0]
     query.count = 0
     _scan_nearby(network, walls, scan)
@@ -72,6 +74,7 @@ def scan_nodes(network: Network, walls: SpatialHash, scan: NodeScan) -> int:
 
 @kernel
 def _scan_nearby(network: Network, walls: SpatialHash, scan: NodeScan) -> None:
+    """Add the nodes within NEARBY radii that can be walked to, taut or not."""
     at, reach = scan.eye[0].at, NEARBY * scan.query[0].radius
     for row in range(*rows_along(walls.frame, at, at, reach)):
         for index in range(*entries_along(network.node_hash, row, at, at, reach)):
@@ -95,6 +98,7 @@ def _add_if_clear(walls: SpatialHash, scan: NodeScan, candidate: Record) -> bool
 
 @inline
 def _turned(offset: complex, layout: int, sign: int) -> complex:
+    """An offset in a quarter's own frame, in which depth is the imaginary part."""
     turned = swapped(offset) if layout == BY_COLUMN else offset
     return complex(turned.real, turned.imag * sign)
 
@@ -169,6 +173,7 @@ def _try_nodes(
     last_cell: int,
     window_count: int,
 ) -> None:
+    """Add the nodes in a strip of cells that lie in an open window and can be walked to."""
     at, query, nodes = scan.eye[0].at, scan.query[0], network.node_hash
     spare = network.clearance - query.radius
     query.scanned += nodes.starts[layout, last_cell] - nodes.starts[layout, first_cell]
@@ -189,6 +194,7 @@ def _try_nodes(
 
 @inline
 def _is_open(windows: Array, count: int, slope: float) -> bool:
+    """Whether a direction lies in one of the first `count` windows."""
     for index in range(count):
         if slope <= windows[index].high:
             return bool(slope >= windows[index].low)
@@ -197,7 +203,7 @@ def _is_open(windows: Array, count: int, slope: float) -> bool:
 
 @inline
 def _close_full_sectors(scan: NodeScan, count: int, limit: int) -> int:
-    """On open ground, routes that go further in a direction can go by way of nearer nodes."""
+    """Close the sectors that have `limit` nodes, since routes can go on by way of those."""
     for sector in range(_SECTORS):
         if scan.sector_counts[sector] >= limit:
             scan.sector_counts[sector] = 0
