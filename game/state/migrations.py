@@ -84,7 +84,7 @@ _RESOURCES_2 = {
     # Navigation
     "bearings": "navigation",
     "desk": """request_queue gait=profile Paused=PausedSearch edition=version
-        guide=flow_field minds_jams=avoids_jams""",
+        guide=flow_field minds_jams=avoids_jams skirts_jams=avoids_jams""",
     "graphs": "graphs gait=profile accounts=live edition=version paid=work_done",
     "guides": "flow_fields gait=profile guides=fields edition=version paid=work_done",
     "muster": "formations squads=count is_anyone_marching=is_active",

@@ -32,3 +32,14 @@ def test_a_recording_with_spans_and_a_marked_end():
     recording = Recording(HERE / "recording-1-spans.rec")
     assert (recording.seconds, recording.is_cut_short, recording.damage) == (13, False, ())
     assert recording.tracks().x[[0, -1]].round(1).tolist() == [1, 2]
+
+
+def test_a_save_with_a_paused_search_a_flow_field_and_a_formation_goes_on():
+    sim = Simulation.load(HERE / "simulation-2-searching.save")
+    states = sim._engine.store.states
+    assert states["request_queue"].paused.work > 0
+    assert [field.work_done > 0 for field in states["flow_fields"].fields] == [True]
+    assert (states["formations"].count, len(states["routes"].regions.interiors) > 0) == (1, True)
+    waiting = sim.stats.queued
+    sim.step(300)
+    assert sim.stats.queued < waiting
