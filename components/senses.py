@@ -12,7 +12,7 @@ import numpy as np
 from footfall.components.columns import Columns, Field, signature_of
 from footfall.components.errors import FootfallError, brief, number, positive, whole
 from footfall.components.fields import any_float
-from footfall.components.records import POINT
+from footfall.components.records import POINT, bounded
 from footfall.components.tables import column, table
 
 MAX_CAPACITY = 4096
@@ -93,7 +93,7 @@ TAGS = column("tags", np.uint64)  # a bit for each filter of anyone's `Vision` t
 EYES = table(
     "eyes",
     filter=np.uint64,  # it sees only bodies with one of these tags; 0 means all
-    known=np.int32,  # how many sightings it holds
+    known=bounded(np.int32, 0),  # how many sightings it holds
     has_looked=np.bool_,
     has_news=np.bool_,  # its last look spotted or lost someone ...
     has_pinned_news=np.bool_,  # ... that a script is waiting on

@@ -117,10 +117,6 @@ class Store:
         self.resources[type(resource)] = resource
         return resource
 
-    def register(self, name: str, state: R) -> R:
-        type(state).key = name
-        return self.add_resource(state)
-
     def resource(self, kind: type[R]) -> R:
         found: R = self.resources[kind]
         return found

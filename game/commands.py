@@ -34,7 +34,7 @@ from footfall.systems.arguments import (
     read_points,
 )
 from footfall.systems.external_changes import ExternalChanges
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import free_spots
 from footfall.systems.places import Place, area_of

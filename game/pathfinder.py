@@ -22,14 +22,12 @@ from footfall.game.levels.level import Level, space_of
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, read_choice, read_flag, read_point, read_points
 from footfall.systems.external_changes import ExternalChanges
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grounds import Traveller
-from footfall.systems.navigation.graphs.model import Grid, Ground
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.graphs.model import GraphKind, GridGraph, Ground, Traveller
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
-from footfall.systems.navigation.search.planner import NO_OTHER_GOALS, Planner, new_requests
+from footfall.systems.navigation.requests.planner import NO_OTHER_GOALS, Planner, new_requests
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, resolve
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.space import Space
@@ -120,7 +118,7 @@ class Pathfinder:
     def node_count(self) -> int:
         """The size of the graph."""
         graph = self._planner.view.graph()
-        return int(np.count_nonzero(graph.free)) if isinstance(graph, Grid) else graph.size
+        return int(np.count_nonzero(graph.free)) if isinstance(graph, GridGraph) else graph.size
 
     def find(
         self, start: PointLike, goal: Place, partial: bool = False, smooth: bool = True

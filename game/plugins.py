@@ -21,9 +21,8 @@ from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import link_traversal
 from footfall.systems.navigation import cut_test
 from footfall.systems.navigation.graphs import grid
-from footfall.systems.navigation.graphs.build import GraphKind
-from footfall.systems.navigation.graphs.model import Grid
-from footfall.systems.navigation.graphs.network import partitions
+from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
+from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.spatial import raycast
 
 # Within a phase, their systems run in this order, and their events are told in it.
@@ -55,7 +54,7 @@ def precompile(kind: GraphKind, has_links: bool) -> None:
     """
     unused = [raycast.__name__, cut_test.__name__]  # queries compile them when first made
     unused += [grid.__name__] * (kind != GraphKind.GRID)
-    unused += [partitions.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
+    unused += [node_sources.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
     unused += [link_traversal.__name__] * (not has_links)
-    builds = (each for each in BUILDS if each.form is not Grid or kind == GraphKind.GRID)
+    builds = (each for each in BUILDS if each.form is not GridGraph or kind == GraphKind.GRID)
     prepare(each for each in builds if not each.name.startswith(tuple(unused)))

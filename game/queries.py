@@ -30,8 +30,8 @@ from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius
 from footfall.game.renderer import renderers
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, Shape, read_area, read_point, unknown
-from footfall.systems.navigation.processor import NavigationSystem
 from footfall.systems.navigation.search.workspace import Answer
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, spots_of
 from footfall.systems.schedule import MAIN_PHASES
 from footfall.systems.spatial.cell_grid import inside
@@ -181,7 +181,7 @@ class Queries:
     def stats(self) -> Stats:
         """What navigation did in the last tick, and totals since the start."""
         navigation, schedule = self._world.get(NavigationSystem), self._world.schedule
-        queue, counts = navigation.queue.desk, navigation.queue.desk.answers
+        queue, counts = navigation.queue.state, navigation.queue.state.answers
         answers = {
             "by_area": counts[Answer.BY_AREA],
             "by_sight": counts[Answer.BY_SIGHT],

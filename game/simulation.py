@@ -38,7 +38,7 @@ from footfall.game.user_systems import SystemLike
 from footfall.game.world import World
 from footfall.systems.arguments import call_error, read_choice
 from footfall.systems.jit.workers import MAX_THREADS, default_threads
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 T = TypeVar("T")
 

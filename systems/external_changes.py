@@ -18,7 +18,7 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import column
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.system import update_terrain_speed
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.cell_grid import inside, padded
 from footfall.systems.spatial.eviction import nearest_fit, nearest_room

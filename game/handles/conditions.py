@@ -19,7 +19,7 @@ from footfall.game.world import World
 from footfall.systems.arguments import show
 from footfall.systems.movement.events import TOUCH, have_no_wall_between
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.places import Nearest, spots_of
 from footfall.systems.schedule import Phase

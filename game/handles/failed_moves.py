@@ -5,7 +5,7 @@ from collections.abc import Collection
 from footfall.components.travel import ORDERS, REASON_TEXTS, Reason, Status
 from footfall.game.scripts.expectations import ExpectationChecker, Expectations
 from footfall.game.world import World
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.schedule import Phase
 
 _MOST_KEPT = 10_000

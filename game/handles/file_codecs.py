@@ -23,7 +23,7 @@ from footfall.game.state.value_codec import ValueCodec
 from footfall.systems.agents import is_under_way
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area, read_point
 from footfall.systems.flows import check_loaded_record
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.places import Nearest
 

@@ -14,7 +14,7 @@ from footfall.game.handles.moves import Moves, OnePointEach, start_moves
 from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, read_choice, read_facings, read_points
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import options_of, spots_of
 
 MOST_MEMBERS = 2000  # sharing out the slots takes time as the cube of this
@@ -70,7 +70,7 @@ def form_up(
         way = complex(came / abs(came))
     slots = _moved_out_of_walls(finder, centre + offsets * way, centre, leader, gap)
     moves = start_moves(world, rows, OnePointEach(_assign_slots(slots, starts)), *terms)
-    world.get(NavigationSystem).formations.enlist(rows, way)
+    world.get(NavigationSystem).formations.add(rows, way)
     return moves
 
 

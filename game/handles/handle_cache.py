@@ -16,7 +16,7 @@ from footfall.components.tables import ENTITIES, Rows
 from footfall.game.handles.entities import generation_of
 from footfall.game.world import World
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.outcomes import Claim
+from footfall.systems.navigation.orders import Claim
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.schedule import Phase
 

@@ -21,7 +21,7 @@ from footfall.game.scripts.awaiting import Interruptible, Waits
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
 from footfall.systems.navigation.moves import Goal, MoveTable, Target
-from footfall.systems.navigation.outcomes import Claim
+from footfall.systems.navigation.orders import Claim
 from footfall.systems.places import Nearest, options_of, resolve
 from footfall.systems.schedule import Clock
 

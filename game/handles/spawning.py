@@ -22,8 +22,8 @@ from footfall.game.world import World
 from footfall.systems.arguments import read_facings
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.memory import require_memory
-from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.navigation.sizes import planned_radii
+from footfall.systems.navigation.graphs.size_classes import planned_radii
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor
 
@@ -65,9 +65,9 @@ def spawn_agents(
     # Nothing can go wrong from here on.
     sizes = world.get(NavigationSystem).sizes
     if isinstance(values["radius"], np.ndarray):
-        sizes.enrol(planned_radii(values["radius"], is_pedestrian))
+        sizes.assign(planned_radii(values["radius"], is_pedestrian))
     elif count:
-        sizes.enrol_alike(values["radius"], is_pedestrian)
+        sizes.assign_one(values["radius"], is_pedestrian)
     for name in left_out_of(body_arguments) if is_pedestrian else ():
         values[name] = _DRAWS[name](world.rng, count)
     rows = np.array(world.entities.create_agents(extras), np.int64)

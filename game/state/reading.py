@@ -26,7 +26,6 @@ from footfall.game.levels.formats.native import read_level, restore_map
 from footfall.game.levels.level import Level, level_of
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.capture import SavedState, restore
-from footfall.game.state.checks import check_store
 from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, read_file
 from footfall.game.state.objects import Objects
@@ -36,6 +35,7 @@ from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt, read_area
 from footfall.systems.events import UntoldEvents
 from footfall.systems.schedule import Clock
+from footfall.systems.spatial.load_checks import check_space
 
 MAX_ROWS = 5_000_000
 # What a document of the wrong shape makes Python raise.
@@ -115,7 +115,7 @@ def _restore(
     _check_entities(store, world)
     for resource in store.resources.values():
         resource.check(store)
-    check_store(store, world)
+    check_space(store, layout)
     for hook in world.hooks.before_load:
         hook(store)
 

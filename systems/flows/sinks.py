@@ -11,8 +11,8 @@ from footfall.systems.agents import is_under_way
 from footfall.systems.flows.sites import AREA, Site, site_of
 from footfall.systems.movement.events import Steps, entries
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.processor import Endings, NavigationSystem
 from footfall.systems.navigation.regions import nearest_in_place
+from footfall.systems.navigation.system import Endings, NavigationSystem
 from footfall.systems.plugin import PluginHost
 
 _SLACK = 2e-3  # m; more than `entries` allows round a point
@@ -111,7 +111,7 @@ def _are_bound_for(world: PluginHost, site: Site, rows: Array, exactly: bool = F
     With `exactly`, the goal itself has to be in it, and the agent meant to get right there.
     """
     orders, bodies = world.agents[ORDERS][rows], bodies_of(world.agents)
-    regions, goals = world.get(MoveTable).plans.regions, orders["goal"].copy()
+    regions, goals = world.get(MoveTable).buffer.regions, orders["goal"].copy()
     gaps = np.full(len(rows), np.inf)
     for place in np.unique(orders["place"][orders["place"] != NOBODY]).tolist():
         region, is_there = regions.table[place], orders["place"] == place

@@ -15,18 +15,18 @@ from footfall.components.travel import Status
 from footfall.systems.agents import SleepMask
 from footfall.systems.events import EventKind, EventRow, event_rows
 from footfall.systems.navigation.acoustics import Acoustics
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.versions import GraphKey
-from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.navigation.search.queue import SearchSettings
+from footfall.systems.navigation.load_checks import check_navigation
+from footfall.systems.navigation.requests.queue import SearchSettings
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
 from footfall.systems.spatial.per_agent_geometry import in_effect
 
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
 _RADII_KEPT = 16
-_NO_RADII = np.zeros(0)
 
 
 def install(world: PluginHost) -> None:
@@ -65,6 +65,7 @@ def install(world: PluginHost) -> None:
     hooks.on_crowd_grown.append(build_graphs)
     hooks.around_restore.append(lambda _: moves.rewinding())
     hooks.on_copy.append(lambda other: moves.outcomes.follow(other.get(type(moves)).outcomes))
+    hooks.before_load.append(partial(check_navigation, graphs))
     hooks.before_load.append(lambda loaded: moves.number_moves(loaded.agents))
     hooks.frame["statuses"] = lambda: moves.statuses(world.agents.everyone().rows)
 
@@ -88,15 +89,13 @@ class _SizeChecks:
         """Check a rule for bodies of these radii; by default, of the sizes that there are."""
         graphs = self._graphs
         check_profile_count(graphs.space.store, rule)
-        sizes = np.array(graphs.foresee(_NO_RADII)[0]) if radii is None else radii
+        sizes = np.array(graphs.sizes.clearances) if radii is None else radii
         graphs.check_profile(rule.graph_profile, sizes)
 
     def _check_radius(self, radius: Array | float) -> None:
         graphs = self._graphs
         if isinstance(radius, np.ndarray):
             graphs.check(radius)
-        elif (
-            case := (radius, graphs.space.plan, *graphs.foresee(_NO_RADII)[0])
-        ) not in self._passed:
+        elif (case := (radius, graphs.space.plan, *graphs.sizes.clearances)) not in self._passed:
             graphs.check(radius)
             self._passed = {case} | (self._passed if len(self._passed) < _RADII_KEPT else set())

@@ -22,8 +22,13 @@ from footfall.components.travel import (
     travel_of,
 )
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.orders import COMMAND, cancel_moves, give_orders
-from footfall.systems.navigation.outcomes import Claim, MoveOutcomes
+from footfall.systems.navigation.orders import (
+    COMMAND,
+    Claim,
+    MoveOutcomes,
+    cancel_moves,
+    give_orders,
+)
 from footfall.systems.navigation.regions import Region, Regions, nearest_in_place, pack, unpack
 from footfall.systems.schedule import Clock
 
@@ -36,6 +41,8 @@ _CUT_SHORT = np.array([Status.CANCELLED, Reason.REMOVED], np.uint8)
 
 
 class Target(NamedTuple):
+    """Another agent as a goal. One that is trailed is followed at its own speed."""
+
     entity: int
     is_trailed: bool = False
 
@@ -45,7 +52,7 @@ Goal: TypeAlias = complex | Array | Region | Target
 
 
 @dataclass
-class RouteBuffer(Resource):
+class RouteBuffer(Resource, key="routes"):
     """What the agents' orders and routes point into."""
 
     waypoints: Annotated[Array, WAYPOINT] = field(
@@ -70,11 +77,11 @@ class RouteBuffer(Resource):
 
 
 class MoveTable:
-    """A move is known by its serial number."""
+    """Starts, cancels and reports on everyone's moves. A move is known by its serial number."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._agents, self._clock = store.agents, clock
-        self.plans = store.register("routes", RouteBuffer())
+        self.buffer = store.add_resource(RouteBuffer())
         self.outcomes = MoveOutcomes()
         self.on_interrupt: Callable[[Array], None] = lambda rows: None
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
@@ -125,7 +132,7 @@ class MoveTable:
 
     @contextmanager
     def rewinding(self) -> Iterator[None]:
-        """Round a restore, so that the moves that it undoes or brings back have outcomes."""
+        """Wrap a restore, so that the moves that it undoes or brings back have outcomes."""
         agents = self._agents
         before = agents[SERIALS].copy()
         orders = agents[ORDERS].view(f"V{ORDERS.blank.itemsize}").copy()  # quicker as bytes
@@ -166,30 +173,31 @@ class MoveTable:
         return status.item(row), reason.item(row)
 
     def statuses(self, rows: Array) -> Array:
-        """As users see them."""
+        """These agents' statuses as users see them: one that is walking back has ARRIVED."""
         orders = self._agents[ORDERS]
         return np.where(orders["returning"][rows], Status.ARRIVED.value, orders["status"][rows])
 
     def route_of(self, row: int) -> Array:
         """The waypoints still ahead of an agent."""
         route = self._agents[ROUTES][row]
-        return self.plans.waypoints[route["cursor"] : route["last"]]
+        return self.buffer.waypoints[route["cursor"] : route["last"]]
 
     def make_room(self, count: int) -> None:
-        """For so many more waypoints: if need be, close the gaps that finished routes have left."""
-        routes, plans = self._agents[ROUTES], self.plans
-        if plans.written + count < len(plans.waypoints):
+        """Make room for more waypoints, if need be closing the gaps that old routes have left."""
+        routes, buffer = self._agents[ROUTES], self.buffer
+        if buffer.written + count < len(buffer.waypoints):
             return
         sizes = routes["last"] - routes["first"]
         shifts = np.cumsum(sizes, dtype=np.int32) - sizes - routes["first"]
-        live = plans.waypoints.take(np.arange(sizes.sum()) - np.repeat(shifts, sizes))
+        live = buffer.waypoints.take(np.arange(sizes.sum()) - np.repeat(shifts, sizes))
         for name in ("first", "cursor", "last"):
             routes[name] += shifts
         room = max(3 * len(live), 2 * count, _LEAST_WAYPOINTS)
-        plans.waypoints, plans.written = grown(live, len(live) + room), len(live)
-        plans.room = len(plans.waypoints)
+        buffer.waypoints, buffer.written = grown(live, len(live) + room), len(live)
+        buffer.room = len(buffer.waypoints)
 
     def _issue(self, rows: Array, commands: Array) -> Claim:
+        """Number the commands and start their moves."""
         travel, serials = travel_of(self._agents), self._agents[SERIALS]
         claim = self.outcomes.open(len(rows), serials)
         self.on_interrupt(rows)
@@ -197,6 +205,7 @@ class MoveTable:
         return claim
 
     def _aim(self, commands: Array, goal: Goal) -> None:
+        """Write a goal of any sort into the commands."""
         at = bodies_of(self._agents).at
         if isinstance(goal, Target):
             row = commands["target"] = self._agents.row_of[goal.entity]
@@ -205,20 +214,20 @@ class MoveTable:
         elif isinstance(goal, Region):
             place = commands["place"] = self._place_for(goal)
             points = at[commands["row"]]
-            nearest_in_place(self.plans.regions, place, points)
+            nearest_in_place(self.buffer.regions, place, points)
             commands["goal"] = points
         else:
             commands["goal"] = goal
 
     def _place_for(self, region: Region) -> int:
         """The number of a region. Equal regions share one, and unused ones are reused."""
-        regions = unpack(self.plans.regions)
+        regions = unpack(self.buffer.regions)
         for place, known in enumerate(regions):
             if all(map(np.array_equal, known, region)):
                 return place
         place = int(np.setdiff1d(np.arange(len(regions) + 1), self._agents[ORDERS]["place"])[0])
         regions[place : place + 1] = [region]
-        self.plans.regions = pack(regions)
+        self.buffer.regions = pack(regions)
         return place
 
 

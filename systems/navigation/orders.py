@@ -1,16 +1,21 @@
-"""Starting and ending moves."""
+"""Kernels that start and end moves, and the record of how past moves ended."""
 
 import math
-from typing import Annotated
+from typing import Annotated, NamedTuple, TypeAlias
+from weakref import ref
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Ints, Points, Record, record
-from footfall.components.travel import Reason, Stage, Status, Travel
+from footfall.components.body import STEERING, Bodies
+from footfall.components.records import NOBODY, POINT, Array, Flags, Ints, Points, Record, record
+from footfall.components.travel import WAYPOINT, Reason, Stage, Status, Travel
 from footfall.systems.agents import Trip, is_under_way, trip_of
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.outcomes import Outcomes, note_outcome
+from footfall.systems.navigation.regions import Regions
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld
 from footfall.systems.spatial.vectors import length
+
+_LEAST_ROOM = 1024  # moves
 
 # What a command says to one agent.
 COMMAND = record(
@@ -24,10 +29,108 @@ COMMAND = record(
     keeps_pace=np.bool_,
     is_immovable=np.bool_,
 )
+_Commands: TypeAlias = Annotated[Array, COMMAND]
 
 # A goal may drift this far from the one that was planned for before the route is planned again.
 _DRIFT = 0.5  # m
 _DRIFT_SHARE = 0.15  # of the way still to go, if that is more
+
+
+class Outcomes(NamedTuple):
+    """How past moves ended, in the form that kernels write to."""
+
+    serials: Ints  # rising
+    endings: Annotated[Array, np.uint8, 2]  # [move, 0 or 1]: its status and reason
+
+
+class Claim:
+    """While this exists, the outcomes of a run of moves are kept."""
+
+    __slots__ = ("__weakref__", "count", "first")
+
+    def __init__(self, first: int, count: int) -> None:
+        self.first, self.count = first, count
+
+
+class MoveOutcomes:
+    """How past moves ended, while anyone holds a `Claim`. The run never reads it, nor saves it."""
+
+    def __init__(self) -> None:
+        # It ends with entries for the moves to come, so that starting one writes nothing.
+        self.table = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
+        self.next_serial = 1  # 0 is "no move yet"
+        self._end = 1  # the first serial that has no entry
+        self._claims: set[ref[Claim]] = set()  # a `WeakSet` is slower to add to
+
+    def claim(self, first: int, count: int = 1) -> Claim:
+        claim = Claim(first, count)
+        self._claims.add(ref(claim, self._claims.discard))
+        return claim
+
+    def open(self, count: int, current: Array) -> Claim:
+        """Make entries for new moves. `current` is everyone's latest serial."""
+        if self.next_serial + count > self._end:
+            self._make_room(count, current)
+        first, self.next_serial = self.next_serial, self.next_serial + count
+        return self.claim(first, count)
+
+    def reopen(self, serials: Array) -> None:
+        """Make sure of entries for old moves that are current again."""
+        every = np.union1d(self.table.serials, serials[serials > 0])
+        endings = np.zeros((len(every), 2), np.uint8)
+        endings[every.searchsorted(self.table.serials)] = self.table.endings
+        self.table = Outcomes(every, endings)
+
+    def follow(self, other: "MoveOutcomes") -> None:
+        """Become a copy of another's table, for a cloned simulation."""
+        self.table = Outcomes(*(array.copy() for array in other.table))
+        self.next_serial, self._end = other.next_serial, other._end
+
+    def __getitem__(self, serial: int) -> tuple[int, int]:
+        status, reason = self.table.endings[self.table.serials.searchsorted(serial)].tolist()
+        return status, reason
+
+    def __setitem__(self, serial: int | Array, ending: tuple[int, int] | Array) -> None:
+        self.table.endings[self.table.serials.searchsorted(serial)] = ending
+
+    def _make_room(self, count: int, current: Array) -> None:
+        """Forget the moves that are over and unclaimed."""
+        serials = self.table.serials
+        claims = filter(None, [each() for each in self._claims.copy()])
+        spans = [(claim.first, claim.first + claim.count) for claim in claims]
+        firsts, ends = np.sort(np.array(spans, np.int64).reshape(-1, 2), axis=0).T
+        is_claimed = firsts.searchsorted(serials, "right") > ends.searchsorted(serials, "right")
+        is_kept = (is_claimed | np.isin(serials, current)) & (serials < self.next_serial)
+        room = int(np.count_nonzero(is_kept)) + 2 * count + _LEAST_ROOM
+        self._end = self.next_serial + room
+        self.table = Outcomes(
+            np.concatenate([serials[is_kept], np.arange(self.next_serial, self._end)]),
+            np.concatenate([self.table.endings[is_kept], np.zeros((room, 2), np.uint8)]),
+        )
+
+
+@kernel
+def note_outcome(outcomes: Outcomes, serial: int, status: int, reason: int) -> None:
+    low, high = 0, len(outcomes.serials) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if outcomes.serials[middle] < serial else (low, middle)
+    outcomes.endings[low, 0], outcomes.endings[low, 1] = status, reason
+
+
+class WalkArgs(NamedTuple):
+    """What the kernels that steer walkers are given for one tick."""
+
+    bodies: Bodies
+    travel: Travel
+    steering: Annotated[Array, STEERING]
+    is_pedestrian: Flags
+    is_asleep: Flags
+    waypoints: Annotated[Array, WAYPOINT]
+    regions: Regions
+    passage: CollisionWorld
+    tick: int
+    dt: float
 
 
 @inline
@@ -42,9 +145,9 @@ def has_route(trip: Trip) -> bool:
 
 @inline
 def has_drifted(trip: Trip) -> bool:
-    return length(trip.order.goal - trip.route.planned_goal) > max(
-        _DRIFT, _DRIFT_SHARE * trip.progress.remaining
-    )
+    """Whether the goal has moved far enough from where it was planned for to need a new route."""
+    most = max(_DRIFT, _DRIFT_SHARE * trip.progress.remaining)
+    return bool(length(trip.order.goal - trip.route.planned_goal) > most)
 
 
 @kernel
@@ -57,6 +160,7 @@ def drop_route(trip: Trip) -> None:
 
 @kernel
 def end(trip: Trip, status: int, reason: int) -> None:
+    """End an agent's move with this status and reason."""
     order = trip.order
     drop_route(trip)
     order.status, order.reason, trip.path_request.stage = status, reason, Stage.NOTHING
@@ -67,7 +171,7 @@ def end(trip: Trip, status: int, reason: int) -> None:
 
 
 @kernel
-def ask(trip: Trip, tick: int) -> None:
+def request_route(trip: Trip, tick: int) -> None:
     """Ask for a new route, unless a request is in already."""
     path_request, trip.path_request.is_optional = trip.path_request, False
     if path_request.stage == Stage.NOTHING:
@@ -76,13 +180,9 @@ def ask(trip: Trip, tick: int) -> None:
 
 @entry
 def give_orders(
-    travel: Travel,
-    serials: Ints,
-    commands: Annotated[Array, COMMAND],
-    first_serial: int,
-    outcomes: Outcomes,
-    tick: int,
+    travel: Travel, serials: Ints, commands: _Commands, first: int, outcomes: Outcomes, tick: int
 ) -> None:
+    """Start a move for each command, numbered from `first`, and note how the last one ended."""
     for index in range(len(commands)):
         row = commands[index].row
         trip = trip_of(travel, row)
@@ -91,12 +191,12 @@ def give_orders(
             note_outcome(outcomes, serials[row], Status.CANCELLED, Reason.REPLACED)
         elif serials[row]:
             note_outcome(outcomes, serials[row], trip.order.status, trip.order.reason)
-        serials[row] = first_serial + index
-        _obey(trip, commands[index], tick)
+        serials[row] = first + index
+        _apply_command(trip, commands[index], tick)
 
 
 @kernel
-def _obey(trip: Trip, command: Record, tick: int) -> None:
+def _apply_command(trip: Trip, command: Record, tick: int) -> None:
     order = trip.order
     is_alike = (
         is_active(trip)
@@ -105,48 +205,41 @@ def _obey(trip: Trip, command: Record, tick: int) -> None:
     )
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
-    order.partial, order.ended, order.is_driven = command.partial, False, False
-    order.began_immovable, order.keeps_pace, order.in_formation = (
-        command.is_immovable,
-        command.keeps_pace,
-        False,
-    )
+    order.partial = command.partial
+    order.ended = order.is_driven = order.in_formation = False
+    order.began_immovable, order.keeps_pace = command.is_immovable, command.keeps_pace
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     if not is_alike or (command.place == NOBODY and has_drifted(trip)):
-        _begin(trip, tick)
+        _begin_move(trip, tick)
         order.to_shape, trip.progress.tries = False, 0
 
 
 @kernel
 def begin_return(trip: Trip, tick: int) -> None:
     """Walk back to the place where it arrived. To users, the move stays as it ended."""
-    _begin(trip, tick)
+    _begin_move(trip, tick)
     trip.order.returning, trip.order.began_immovable = True, False
     trip.progress.tries += 1
 
 
 @kernel
 def give_up_place(trip: Trip) -> None:
+    """Stop an agent keeping, or walking back to, the place where it arrived."""
     if trip.order.returning:
         end(trip, Status.ARRIVED, Reason.NONE)
     trip.progress.keeps_place = trip.progress.is_displaced = False
 
 
 @kernel
-def _begin(trip: Trip, tick: int) -> None:
+def _begin_move(trip: Trip, tick: int) -> None:
     order, path_request, route, progress = trip.order, trip.path_request, trip.route, trip.progress
     if path_request.stage == Stage.NOTHING:
         path_request.asked = tick  # one that is queued already keeps its place
     drop_route(trip)
     path_request.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
-    order.priority_tick, route.optional_replans, path_request.searching, route.short = (
-        tick,
-        0,
-        False,
-        False,
-    )
-    route.switches = 0
+    order.priority_tick, route.optional_replans, route.switches = tick, 0, 0
+    path_request.searching = route.short = False
     progress.keeps_place = progress.is_displaced = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
     progress.stalled = progress.blocked_time = progress.settle_time = progress.calm_time = 0.0
@@ -165,7 +258,7 @@ def cancel_moves(travel: Travel, intents: Points, rows: Ints, reason: int) -> No
 
 @entry
 def restart_routes(travel: Travel, intents: Points, rows: Ints) -> None:
-    """For agents that have been placed or resized: any route or search of theirs is void."""
+    """Drop the routes and searches of agents that have been placed or resized, and ask again."""
     for row in rows:
         trip = trip_of(travel, row)
         if not trip.order.is_driven:
@@ -179,7 +272,7 @@ def restart_routes(travel: Travel, intents: Points, rows: Ints) -> None:
 
 @kernel
 def _halt(trip: Trip, intents: Array, row: int) -> None:
-    """Withdraw navigation's wish for this tick, unless a user's system has put in its own."""
+    """Zero an agent's `Intent` for this tick, unless a user's system has put in its own."""
     if intents[row] == trip.progress.wanted:
         intents[row] = 0j
     trip.progress.wanted = 0j

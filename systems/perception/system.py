@@ -7,8 +7,9 @@ from typing import Annotated
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import NOBODY, Array, Ints, grown, new_named_tuple, touch
-from footfall.components.senses import EYES, TAGS, VISION, Vision
+from footfall.components.errors import require
+from footfall.components.records import NOBODY, Array, Ints, bounded, grown, new_named_tuple, touch
+from footfall.components.senses import EYES, MAX_CAPACITY, TAGS, VISION, Vision
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import entry
@@ -29,18 +30,34 @@ _SLOWEST_RATE = 10.0  # looks a second
 # Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
 _MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
 _LONGEST_PERIOD = 1e9  # ticks
+_ROW = bounded(np.int64, 0, indexes="agents")
 
 
 @dataclass
-class PerceptionState(Resource):
+class PerceptionState(Resource, key="perception"):
     """What observers remember, and what happened at the latest tick."""
 
     # [row, slot]
     sightings: Annotated[Array, SIGHTING, 2] = field(default_factory=_NO_SIGHTINGS.copy)
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
     # The rows that looked this tick. One that changes hands meanwhile has no news.
-    looked: Annotated[Array, np.int64] = field(default_factory=_NO_ROWS.copy)
+    looked: Annotated[Array, _ROW] = field(default_factory=_NO_ROWS.copy)
     heard: Heard = SILENCE  # this tick
+
+    def check(self, store: Store) -> None:
+        agents, (rows, width) = store.agents, self.sightings.shape
+        known, has_room = (
+            agents[EYES]["known"],
+            (np.arange(agents.size) < rows) & agents.has(Vision),
+        )
+        require(
+            width <= MAX_CAPACITY and np.all(known <= width * has_room), "a memory is too large"
+        )
+        seen = self.sightings["row"][: agents.size][np.arange(width) < known[:rows, None]]
+        require((seen >= 0) & (seen < agents.size), "a sighting is out of range")
+        require(agents.has(Vision) | ~agents[EYES]["overflowed"], "an agent sees without eyes")
+        require(self.looked < rows, "an observer is out of range")
+        require(len(self.heard[0]) == len(self.heard[1]), "its events disagree")
 
     def in_use(self, agents: Rows) -> object:
         known = agents[EYES]["known"][: len(self.sightings)]
@@ -61,7 +78,7 @@ class PerceptionSystem:
         workers: WorkerPool,
     ) -> None:
         self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
-        self.state = store.register("perception", PerceptionState())
+        self.state = store.add_resource(PerceptionState())
         self._workers, self._scratch = workers, PerWorker(partial(new_scratch, 0))
         self._scratch_size = 0
         self._carries = carries

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple, TypeAlias
 
+from footfall.components.errors import require
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.vectors import greater, lesser
@@ -16,6 +17,11 @@ class CellGrid(NamedTuple):
     per_metre: float  # 1 / cell
     columns: int
     rows: int
+
+    def check_loaded(self) -> None:
+        """Refuse one from a file that has no cells."""
+        is_sound = min(self.columns, self.rows, self.cell) > 0 and self.per_metre == 1 / self.cell
+        require(is_sound, "a hash has no cells")
 
 
 @kernel

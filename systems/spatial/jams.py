@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from footfall.components.errors import require
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import kernel
 from footfall.systems.spatial.cell_grid import (
@@ -30,6 +31,11 @@ _SAMPLES_PER_CELL = 2
 class Jams(NamedTuple):
     frame: CellGrid  # over those who are held up
     delays: Annotated[Array, np.float64]  # by cell: the m of walking that a metre there adds
+
+    def check_loaded(self) -> None:
+        """Refuse one from a file whose delays do not fit its cells."""
+        is_whole = len(self.delays) in (0, self.frame.columns * self.frame.rows)
+        require(is_whole and (self.delays >= 0).all(), "the map of jams is wrong")
 
 
 NO_JAMS = Jams(frame_over((0, 0, 1, 1), 1), np.zeros(0))

@@ -9,7 +9,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.fixtures import Crate
-from footfall.components.records import NOBODY, POINT, Array, Ints, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Ints, Record, bounded, record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 from footfall.systems.jit.compiled import kernel
@@ -28,8 +28,8 @@ from footfall.systems.spatial.vectors import (
 OBSTACLE = record(
     at=POINT,
     shove=POINT,  # m that it is being pushed by this tick
-    reach=np.float64,  # m from `at` to its farthest corner
-    penalty=np.float64,  # in multiples of the obstacle cost
+    reach=bounded(np.float64, 0),  # m from `at` to its farthest corner
+    penalty=bounded(np.float64, 0),  # in multiples of the obstacle cost
     first=np.int32,  # its outline, relative to `at`, is edges[first:last]
     last=np.int32,
     layer=np.int32,  # of an agent; a crate is on all of them
@@ -145,7 +145,7 @@ class CrateShape(NamedTuple):
 
 
 @dataclass
-class ObstacleState(Resource):
+class ObstacleState(Resource, key="obstacles"):
     """Which crates and immovable agents there are."""
 
     crates: dict[int, CrateShape] = field(default_factory=dict)  # by entity
@@ -164,7 +164,7 @@ class ObstacleSet:
 
     def __init__(self, bounds: Box, store: Store) -> None:
         self._bounds, self._others = bounds, store.others
-        self.state = store.register("obstacles", ObstacleState())
+        self.state = store.add_resource(ObstacleState())
         self._index: Obstacles | None = None
         self._outlines: CrateOutlines | None = None
         self._outline_by_id: dict[int, tuple[BaseGeometry, Array]] = {}  # keeps each shape alive

@@ -56,7 +56,7 @@ class GeometryChange:
 
 
 @dataclass
-class WallState(Resource):
+class WallState(Resource, key="walls"):
     """How the walls and doors stand."""
 
     plan: WallPlan
@@ -86,13 +86,13 @@ class Space:
         edges = joined([floor_edges, builder.door_edges])
         plan = WallPlan((), (), fitting_frame(layout.bounds, edges["a"]), 0)
         doors = {name: door.open for name, door in layout.doors.items()}
-        self._state = self.store.register("walls", WallState(plan, doors, len(edges)))
+        self._state = self.store.add_resource(WallState(plan, doors, len(edges)))
         self._geometry = Geometry(builder, plan, builder.floor, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
         # Which listeners a noise reaches. It takes a search, so navigation sets it.
         self.sound_carries: Callable[[complex, Array, Array], Array]
-        self._access_rules = self.store.register("access_rules", AccessRules())
+        self._access_rules = self.store.add_resource(AccessRules())
         self._rules = RuleIndex(self._access_rules.rules, layout, None)
         self._by_profile: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
         self._rule_geometry: RuleGeometry | None = None

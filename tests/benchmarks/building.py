@@ -110,7 +110,7 @@ def ticks_round_changes(graph, rounds, window):
             change()
         asker.go_to(goal)
         sim.step()
-        return time.thread_time() - began, bool(sim._world.get(GraphCache).behind())
+        return time.thread_time() - began, bool(sim._world.get(GraphCache).outdated())
 
     changes = {
         "a wall added": add,

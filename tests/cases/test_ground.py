@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from footfall.game import GraphKind, Pathfinder, nearest
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from tests.stage import BLOCK, LOW_OPENING, SPLIT, TWO, Watch
 
 every_graph = pytest.mark.parametrize("graph", GraphKind)

@@ -6,7 +6,7 @@ from shapely import box
 
 from footfall.components import Pedestrian
 from footfall.game import FootfallError, GraphKind, Level, Simulation, run_scenario
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from tests.cases.test_rules import painted
 from tests.people import experiments
 from tests.stage import NECK, Stage, Watch, square

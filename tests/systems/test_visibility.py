@@ -16,9 +16,9 @@ from shapely import affinity
 from footfall.components import Vision
 from footfall.components.records import as_pairs, as_points
 from footfall.game import Level, Simulation
-from footfall.systems.probing.ray_caster import RayCaster
 from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.raycast.casting import visible_rim
+from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 SIDE = 20
 KINDS = ["wall"] * 3 + ["glass", "added", "gone", "shut", "open", "crate", "crate", "clear_crate"]

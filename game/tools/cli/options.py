@@ -19,7 +19,7 @@ from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.tools.cli.output import warn
 from footfall.systems.arguments import Point, as_pair, read_point
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A built-in name, file.py or file.py:function.")

@@ -18,7 +18,7 @@ from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import open_level
 from footfall.game.tools.cli.output import say, show_table
 from footfall.systems.jit.compile_timer import working_time
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 _LINES_SHOWN = 10
 _RANDOM_QUERIES = 100

@@ -9,8 +9,7 @@ from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.levels.level import Level, space_of
 from footfall.game.pathfinder import Path, Pathfinder, planner_of
 from footfall.systems.arguments import as_pair
-from footfall.systems.navigation.graphs.build import GraphKind
-from footfall.systems.navigation.graphs.model import Graph, Network
+from footfall.systems.navigation.graphs.model import Graph, GraphKind, Network
 
 
 class GraphPreview:

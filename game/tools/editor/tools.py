@@ -17,7 +17,7 @@ from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.parts import Kind, Part
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.systems.arguments import as_pair
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 SNAP_STEP = 0.25  # m
 TURN_STEP = 15.0  # degrees

@@ -15,7 +15,7 @@ from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.graph_preview import GraphPreview
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
-from footfall.systems.navigation.graphs.build import GraphKind
+from footfall.systems.navigation.graphs.model import GraphKind
 
 _DRAG_START = 4  # pixels from the press
 _ENTER_KEYS, _DELETE_KEYS = (key.ENTER, key.NUM_ENTER), (key.DELETE, key.BACKSPACE)

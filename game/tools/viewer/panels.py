@@ -18,7 +18,7 @@ from footfall.game.scripts.scheduler import Scheduler, frame_of_script
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.history import History
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 
 _MOST_MEMORIES = 4

@@ -4,13 +4,13 @@ from footfall.components.records import NOBODY, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.orders import begin_return, end
-from footfall.systems.navigation.regions import Regions, nearest_heart, nearest_in
+from footfall.systems.navigation.orders import WalkArgs, begin_return, end
+from footfall.systems.navigation.regions import Regions, nearest_in, nearest_interior
 from footfall.systems.spatial.vectors import length
 
 _OWN_SPOT_SLACK = 0.5  # radii off a spot of its own at which it goes back ...
 _MOST_OWN_SPOT_SLACK = 0.15  # m
-_HUDDLE_SLACK = 6.0  # ... and radii further out than it came to rest among others
+_CROWD_SLACK = 6.0  # ... and radii further out than it came to rest among others
 _CALM = 0.3  # s with no walker near before it goes back, and as much again for each failed try
 _LONGEST_CALM = 3.0  # s
 _CORNERED_AFTER = 5.0  # s of failing to make way
@@ -30,8 +30,8 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
     progress.keeps_place, progress.calm_time, progress.stalled = order.target == NOBODY, 0.0, 0.0
     progress.is_settled = False
     if order.to_shape:  # where to move over to, if others need room to get in
-        order.goal = nearest_heart(regions, regions.table[order.place], body.at)
-    slack = _HUDDLE_SLACK * body.radius
+        order.goal = nearest_interior(regions, regions.table[order.place], body.at)
+    slack = _CROWD_SLACK * body.radius
     if is_on_the_spot:
         slack = 0.0 if order.to_shape else min(_OWN_SPOT_SLACK * body.radius, _MOST_OWN_SPOT_SLACK)
     progress.hold_radius = _distance_from_place(regions, spot, order) + slack + 1e-3
@@ -39,11 +39,9 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
 
 
 @inline
-def keep_place(
-    regions: Regions, body: Disc, trip: Trip, steering: Record, tick: int, dt: float
-) -> None:
+def keep_place(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None:
     """Set off back once those that it made way for have passed."""
-    order, progress = trip.order, trip.progress
+    order, progress, regions, dt = trip.order, trip.progress, walk.regions, walk.dt
     if body.velocity != 0j:
         progress.is_displaced = _distance_from_place(regions, body.at, order) > progress.hold_radius
     progress.calm_time += 0.0 if progress.is_settled else dt
@@ -54,17 +52,16 @@ def keep_place(
     elif not progress.is_displaced:
         progress.tries *= progress.calm_time < _FORGET_TRIES_AFTER
     elif body.speed > 0.0:
-        _go_back_when_due(body, trip, steering, tick, dt)
-    progress.is_settled = progress.calm_time >= _CALM and not (
-        progress.tries or progress.is_displaced
-    )
+        _go_back_when_due(body, trip, steering, walk.tick, dt)
+    is_in_place = not (progress.tries or progress.is_displaced)
+    progress.is_settled = is_in_place and progress.calm_time >= _CALM
 
 
 @kernel
 def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
-    """One that has been driven into a corner cannot wait for calm, since it is in the way."""
+    """Start back after a calm, or at once if it is pinned in a corner and so in the way."""
     progress = trip.progress
-    is_pinned = steering.yield_timer > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
+    is_pinned = steering.yielding > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
     progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)
     is_cornered = progress.stalled >= _CORNERED_AFTER
     if is_cornered or progress.calm_time >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):

@@ -1,34 +1,34 @@
 """Walking a route: which waypoint to head for, how fast, and when the move is over."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from footfall.components.body import STEERING, Bodies
-from footfall.components.records import NOBODY, Array, Flags, Record
-from footfall.components.travel import WAYPOINT, Reason, Status, Travel
+from footfall.components.records import NOBODY, Array, Record
+from footfall.components.travel import Reason, Status
 from footfall.systems.agents import Disc, Trip, disc_of, trip_of
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
+from footfall.systems.navigation.following import pursuit
 from footfall.systems.navigation.following.progress import (
     has_settled,
     is_jostled_at_its_end,
-    wait_for_legs,
-    watch_progress,
+    track_progress,
+    wait_while_immovable,
 )
-from footfall.systems.navigation.following.pursuit import has_leader_halted, intercept, trail
 from footfall.systems.navigation.following.resting import arrive, keep_place
 from footfall.systems.navigation.orders import (
-    ask,
+    WalkArgs,
     drop_route,
     end,
     give_up_place,
     has_drifted,
     has_route,
     is_active,
+    request_route,
 )
-from footfall.systems.navigation.regions import Regions, nearest_in
+from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.halfplanes import LIMIT
-from footfall.systems.spatial.per_agent_geometry import CollisionWorld, ground_under
+from footfall.systems.spatial.per_agent_geometry import ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
@@ -36,29 +36,17 @@ from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 CONTACT = 0.02  # m between two bodies that counts as touching
 _THERE = 1e-3  # m from the end of a route
 _LOOK_INTERVAL = 0.25  # s between looks along the route; agents take turns
-_DOUBT_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
+_RECHECK_INTERVAL = 0.5  # s between replans for an obstacle that keeps moving
 _MOST_SAVING = 1.0  # m; a shortcut that saves more would undo a detour round a jam
-_LOYAL_FOR = 8.0  # s without progress
+_STAY_IN_QUEUE_FOR = 8.0  # s without progress
 _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
 
-class Walk(NamedTuple):
-    bodies: Bodies
-    travel: Travel
-    steering: Annotated[Array, STEERING]
-    is_pedestrian: Flags
-    is_asleep: Flags
-    waypoints: Annotated[Array, WAYPOINT]
-    regions: Regions
-    passage: CollisionWorld
-    tick: int
-    dt: float
-
-
 @entry
-def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
+def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
+    """Set the `Intent` of each agent in a range of rows, from its route or the place it keeps."""
     for row in range(first, last):
         if walk.is_asleep[row]:
             continue
@@ -68,47 +56,48 @@ def follow_routes(walk: Walk, limits: Annotated[Array, LIMIT], first: int, last:
         if walk.bodies.intent[row] != trip.progress.wanted:
             give_up_place(trip)  # a user's system is steering it
         if is_active(trip):
-            _follow(walk, limits, body, trip, row)
+            _follow_route(walk, limits, body, trip, row)
         elif trip.progress.keeps_place:
-            keep_place(walk.regions, body, trip, walk.steering[row], walk.tick, walk.dt)
+            keep_place(walk, body, trip, walk.steering[row])
         walk.bodies.intent[row] = trip.progress.wanted
 
 
 @inline
-def _follow(walk: Walk, limits: Array, body: Disc, trip: Trip, row: int) -> None:
-    route, steering = trip.route, walk.steering[row]
+def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: int) -> None:
+    """One tick of a move: track the goal, choose a waypoint, then arrive or set the velocity."""
+    order, route, steering = trip.order, trip.route, walk.steering[row]
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
     is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
-    if not _track_goal(walk, trip):
-        return
+    if order.target != NOBODY:
+        if walk.bodies.entities[order.target] != order.target_entity:
+            end(trip, Status.UNREACHABLE, Reason.TARGET_GONE)
+            return
+        order.goal = walk.bodies.at[order.target]
     if has_route(trip) and trip.order.goal != route.end_goal:
-        _bend_to_goal(walk, limits, body, trip)
+        _move_end_to_goal(walk, limits, body, trip)
     if has_route(trip):
         _choose_waypoint(walk, body, trip, row, is_looking)
-    may_end = not trip.order.keeps_pace or has_leader_halted(
-        trip.progress, walk.bodies.velocity[trip.order.target], walk.dt
-    )
+    may_end = not order.keeps_pace or pursuit.has_leader_halted(walk, trip)
     is_there = may_end and _has_arrived(walk, body, trip)
-    if not is_there and is_jostled_at_its_end(
-        walk.waypoints, body, trip, steering, walk.tick, walk.dt
-    ):
-        _finish(walk, body, trip, True, walk.waypoints[route.cursor].at)
-    elif is_there or (may_end and has_settled(walk.waypoints, trip, steering, walk.dt)):
-        _finish(walk, body, trip, is_there, body.at)
+    if not is_there and is_jostled_at_its_end(walk, body, trip, steering):
+        _end_move(walk, body, trip, True, walk.waypoints[route.cursor].at)
+    elif is_there or (may_end and has_settled(walk, trip, steering)):
+        _end_move(walk, body, trip, is_there, body.at)
     elif body.speed == 0.0:
         trip.progress.at_link = False
-        wait_for_legs(trip, walk.dt)
+        wait_while_immovable(trip, walk.dt)
     else:
         trip.order.began_immovable = False
-        _set_pace(walk, body, trip)
-        if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _DOUBT_INTERVAL:
-            ask(trip, walk.tick)
+        _set_velocity(walk, body, trip)
+        if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _RECHECK_INTERVAL:
+            request_route(trip, walk.tick)
         if has_route(trip):
-            watch_progress(body, trip, steering, walk.tick, walk.dt)
+            track_progress(walk, body, trip, steering)
 
 
 @kernel
-def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
+def _end_move(walk: WalkArgs, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
+    """End a move as ARRIVED, or as PARTIAL if its route stops short of the goal."""
     order, trip.progress.got_there = trip.order, is_there
     if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
         end(trip, Status.PARTIAL, order.reason)
@@ -116,44 +105,30 @@ def _finish(walk: Walk, body: Disc, trip: Trip, is_there: bool, spot: complex) -
         arrive(walk.regions, body, trip, spot, is_there and order.within == 0.0)
 
 
-@inline
-def _track_goal(walk: Walk, trip: Trip) -> bool:
-    """Keep the goal on a target that moves. False if the target is gone."""
-    order = trip.order
-    if order.target != NOBODY:
-        if walk.bodies.entities[order.target] != order.target_entity:
-            end(trip, Status.UNREACHABLE, Reason.TARGET_GONE)
-            return False
-        order.goal = walk.bodies.at[order.target]
-    return True
-
-
 @kernel
-def _bend_to_goal(walk: Walk, limits: Array, body: Disc, trip: Trip) -> None:
+def _move_end_to_goal(walk: WalkArgs, limits: Array, body: Disc, trip: Trip) -> None:
     """Move the route's end to a goal that has shifted, or ask for a new route."""
     order, route = trip.order, trip.route
-    ground, tip, radius = (
-        ground_under(walk.passage, body),
-        walk.waypoints[route.last - 1],
-        max(body.radius, POINT_RADIUS),
-    )
+    ground, radius = ground_under(walk.passage, body), max(body.radius, POINT_RADIUS)
+    tip = walk.waypoints[route.last - 1]
     behind = body.at if route.cursor == route.last - 1 else walk.waypoints[route.last - 2].at
     goal = step_out(ground.walls, order.goal, radius, limits)
     can_bend = goal != NOWHERE and not (route.short or tip.jump)
     if can_bend and line_is_clear(ground.walls, behind, goal, radius):
         tip.at, route.end_goal = goal, order.goal
     if route.end_goal != order.goal and (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL:
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
     if has_drifted(trip):
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
 
 
 @inline
-def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
+def _choose_waypoint(walk: WalkArgs, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
+    """Move the route's cursor on past the waypoints that it can leave, or back if it must."""
     route = trip.route
     waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
     if waypoints[route.cursor].jump:
-        _see_link_through(waypoints, body.at, radius, route, walk.steering[row].took_link)
+        _update_link(waypoints, body, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
         if not _may_pass(walk, body, radius, route, is_looking):
             break
@@ -165,28 +140,27 @@ def _choose_waypoint(walk: Walk, body: Disc, trip: Trip, row: int, is_looking: b
 
 
 @inline
-def _sticks_to_its_queue(walk: Walk, trip: Trip, row: int) -> bool:
-    """A pedestrian will not step back, and between two jams each new route may choose the other."""
+def _sticks_to_its_queue(walk: WalkArgs, trip: Trip, row: int) -> bool:
+    """Whether a queuing pedestrian keeps its route, rather than waver between two jams."""
     if trip.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
         return False
-    return bool((walk.tick - trip.progress.advanced) * walk.dt < _LOYAL_FOR)
+    return bool((walk.tick - trip.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR)
 
 
 @kernel
-def _see_link_through(
-    waypoints: Array, at: complex, radius: float, route: Record, took_link: bool
-) -> None:
+def _update_link(waypoints: Array, body: Disc, route: Record, took_link: bool) -> None:
+    """Move the cursor past a link that was taken, or back to its near end if jostled off."""
     if took_link:
         waypoints[route.cursor].jump = False
         route.first = route.cursor  # there is no going back
         if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].jump:
             route.cursor += 1  # the landing spot may be taken, and need not be trodden on
-    elif length(waypoints[route.cursor - 1].at - at) > radius:
+    elif length(waypoints[route.cursor - 1].at - body.at) > max(body.radius, POINT_RADIUS):
         route.cursor -= 1  # it was jostled off the near end while it waited
 
 
 @inline
-def _may_pass(walk: Walk, body: Disc, radius: float, route: Record, is_looking: bool) -> bool:
+def _may_pass(walk: WalkArgs, body: Disc, radius: float, route: Record, is_looking: bool) -> bool:
     """Whether to leave the waypoint that it is heading for, for the next."""
     at, this, following = body.at, walk.waypoints[route.cursor], walk.waypoints[route.cursor + 1]
     distance = length(this.at - at)
@@ -208,8 +182,10 @@ def _may_pass(walk: Walk, body: Disc, radius: float, route: Record, is_looking: 
 
 
 @kernel
-def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestrian: bool) -> None:
-    """An agent that has been pushed round a corner goes back a waypoint or two, or replans."""
+def _keep_in_view(
+    walk: WalkArgs, body: Disc, radius: float, trip: Trip, is_pedestrian: bool
+) -> None:
+    """Go back a waypoint or two, or replan, if it has been pushed round a corner."""
     route, at, ground = trip.route, body.at, ground_under(walk.passage, body)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
@@ -224,17 +200,17 @@ def _keep_in_view(walk: Walk, body: Disc, radius: float, trip: Trip, is_pedestri
         if is_pedestrian and route.avoids_jams and route.switches == 0:  # this may be one
             route.switches, route.switched_at = 1, trip.progress.remaining
         drop_route(trip)
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
     is_displaced = length(offset_from_segment(at, behind.at, this.at)) > radius
     if is_displaced and not (this.shove or is_shortcut(ground, at, this.at, slim, math.inf)):
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
 
 
 @inline
-def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
+def _has_arrived(walk: WalkArgs, body: Disc, trip: Trip) -> bool:
     order, route = trip.order, trip.route
     goal, within = order.goal, order.within
     if order.target != NOBODY:
@@ -251,26 +227,26 @@ def _has_arrived(walk: Walk, body: Disc, trip: Trip) -> bool:
     if order.goal == route.end_goal:
         return distance <= max(_THERE, 0.0 if route.short else order.within)
     if distance <= _THERE:
-        ask(trip, walk.tick)
+        request_route(trip, walk.tick)
     return False
 
 
 @inline
-def _reach_to_target(walk: Walk, body: Disc, order: Record) -> float:
-    """Between centres."""
+def _reach_to_target(walk: WalkArgs, body: Disc, order: Record) -> float:
+    """The distance between centres at which it has reached the agent that it is going to."""
     return float(order.within + body.radius + walk.bodies.body[order.target].radius + CONTACT)
 
 
 @kernel
-def _is_in_reach(walk: Walk, body: Disc, goal: complex, trip: Trip) -> bool:
-    """Near the goal but behind a wall is not there, unless there is no way round."""
+def _is_in_reach(walk: WalkArgs, body: Disc, goal: complex, trip: Trip) -> bool:
+    """Whether no wall parts it from a near goal, or else there is no way round."""
     at, walls = body.at, ground_under(walk.passage, body).walls
     return bool(trip.route.short or at == goal or line_is_clear(walls, at, goal, POINT_RADIUS))
 
 
 @inline
-def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
-    """Head for the waypoint, or with no route yet, straight for the goal."""
+def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
+    """Want the velocity towards the waypoint, or with no route yet, straight for the goal."""
     progress = trip.progress
     aim, beyond = trip.order.goal, 0.0
     if has_route(trip):
@@ -280,14 +256,17 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
     distance = length(offset)
     if has_route(trip):
         progress.remaining = distance + beyond
-    is_far = distance >= _COURSE_RADII * body.radius or not has_route(trip)
-    way = offset * (1.0 / distance) if distance > 0.0 else 0j
-    progress.course = way if is_far else _course(walk.waypoints, body, trip.route)
+    reach = _COURSE_RADII * body.radius
+    progress.course = offset * (1.0 / distance) if distance > 0.0 else 0j
+    if has_route(trip) and distance < reach:  # those who funnel into one doorway share a course
+        legs = walk.waypoints[trip.route.cursor : trip.route.last]
+        progress.course = unit(point_along(legs, body.at, reach, False) - body.at)
     top = distance / walk.dt
     if body.acceleration > 0.0:
         # It brakes for corners too, enough to turn within about a body's width.
         room = distance + min(beyond, 2.0 * body.radius)
-        top = min(top, _stopping_speed(body.acceleration, room, walk.dt))
+        half = body.acceleration * walk.dt / 2  # it brakes in whole ticks
+        top = min(top, math.sqrt(half * half + 2.0 * body.acceleration * room) - half)
     wanted = offset * (min(body.speed, top) / distance) if distance > 0.0 else 0j
     if trip.order.target != NOBODY and distance > 0.0:
         wanted = _pursue(walk, body, trip, wanted, offset, top)
@@ -296,37 +275,27 @@ def _set_pace(walk: Walk, body: Disc, trip: Trip) -> None:
 
 @kernel
 def _pursue(
-    walk: Walk, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
+    walk: WalkArgs, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
 ) -> complex:
-    """Allow for the way that its target is moving."""
-    order, route, quarry = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
+    """`wanted`, adjusted to follow or intercept a target that is moving."""
+    order, route, target = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
     if order.keeps_pace and not route.short:
         to_go = trip.progress.remaining if has_route(trip) else length(offset)
-        return trail(
-            body, trip, wanted, to_go - _reach_to_target(walk, body, order), quarry, walk.dt
-        )
+        lag = to_go - _reach_to_target(walk, body, order)
+        return pursuit.follow_leader(body, trip, wanted, lag, target, walk.dt)
     is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
-    if quarry != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
-        return intercept(ground_under(walk.passage, body), body, offset, quarry, top)
+    if target != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
+        return pursuit.intercept(ground_under(walk.passage, body), body, offset, target, top)
     return wanted
 
 
 @kernel
-def _course(waypoints: Array, body: Disc, route: Record) -> complex:
-    """Towards the point a few radii on. Those who funnel into one doorway share a course."""
-    point, left = body.at, _COURSE_RADII * body.radius
-    for index in range(route.cursor, route.last):
-        if waypoints[index].jump:
+def point_along(legs: Array, point: complex, distance: float, stops_at_obstacles: bool) -> complex:
+    """The point `distance` along these waypoints from `point`, or the last before a link."""
+    for leg in legs:
+        if leg.jump or (stops_at_obstacles and leg.shove):
             break
-        leg = waypoints[index].at - point
-        if length(leg) >= left:
-            return unit(point + unit(leg) * left - body.at)
-        point, left = waypoints[index].at, left - length(leg)
-    return unit(point - body.at)
-
-
-@kernel
-def _stopping_speed(acceleration: float, distance: float, dt: float) -> float:
-    """The most from which it can stop within `distance`, braking in whole ticks."""
-    half_step = acceleration * dt / 2
-    return math.sqrt(half_step * half_step + 2.0 * acceleration * distance) - half_step
+        if length(leg.at - point) >= distance:
+            return point + unit(leg.at - point) * distance
+        point, distance = leg.at, distance - length(leg.at - point)
+    return point

@@ -1,19 +1,25 @@
 """What navigation kernels pass around: the two forms of graph, and the ground under them."""
 
+import copy
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, Self
+from enum import StrEnum
+from typing import Annotated, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, record
-from footfall.systems.memory import ArrayCache
-from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps
+from footfall.components.access import PLAIN, Rule
+from footfall.components.level_parts import Link
+from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, as_points, record
+from footfall.systems.memory import ArrayCache, GraphMemory
+from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
-from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.outlines import Blocks, joined
+from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
@@ -21,9 +27,13 @@ from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeom
 NODE = record(at=POINT, normal=POINT, spread=np.float64)
 EDGE = record(cost=np.float64, to=np.int32, gate=np.int32)  # gate 0 is never shut
 LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
+Nodes: TypeAlias = Annotated[Array, NODE]
+Edges: TypeAlias = Annotated[Array, EDGE]
 
 NO_LIMIT = 1 << 30
-LANDMARKS = 8
+LANDMARKS, DIRECTIONS = 8, 8  # directions go counter-clockwise from east; odd ones are diagonal
+NO_LANDMARKS, NO_JUMPS = np.zeros((0, LANDMARKS)), np.zeros((0, DIRECTIONS), np.int16)
+NO_NODES, _NO_LINKS = np.zeros(0, np.int32), np.zeros((0, 2), np.int32)
 NO_TERRAIN = SpatialHash(
     frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
 )
@@ -46,7 +56,7 @@ class Ground(NamedTuple):
 
 
 def bare_ground(walls: SpatialHash) -> Ground:
-    """Only the walls: for what terrain, obstacles and links make no difference to."""
+    """A ground of walls alone, for what terrain, obstacles and links make no difference to."""
     return Ground(walls, NO_TERRAIN, NO_OBSTACLES, np.zeros(0, LINK), 1.0, walls, False)
 
 
@@ -54,80 +64,156 @@ class Network(NamedTuple):
     """A graph with listed nodes and edges: every kind but the grid."""
 
     size: int
-    nodes: Annotated[Array, NODE]
+    nodes: Nodes
     node_hash: SpatialHash  # on the same frame as the walls
-    first_edge: SmallInts
-    edges: Annotated[Array, EDGE]
-    shut: Flags  # by gate: whether a door blocks that edge now
-    patch: SmallInts  # by node: what it stays connected to with every door shut
-    area: SmallInts  # by patch: what it is connected to now
-    link_nodes: Annotated[Array, np.int32, 2]  # [link, 0 or 1]: the nodes at its start and end
     clearance: float  # m: the radius that its nodes were placed for
     sector_limit: int  # how many edges a node may have in one direction
-    is_complete: bool  # it has a route wherever a body has one
+    is_complete: bool  # it has a route wherever a body has one, and any clear line is an edge
+    first_edge: SmallInts = NO_NODES
+    edges: Edges = np.zeros(0, EDGE)
+    shut: Flags = np.zeros(1, np.bool_)  # by gate: whether a door blocks that edge now
+    patch: SmallInts = NO_NODES  # by node: what it stays connected to with every door shut
+    area: SmallInts = NO_NODES  # by patch: what it is connected to now
+    link_nodes: Annotated[Array, np.int32, 2] = _NO_LINKS  # [link, 0 or 1]: its start and end
+    cell_size: float = 0.0  # routes run at any angle, and need extra nodes to pass an obstacle
 
 
-class Grid(NamedTuple):
+class GridGraph(NamedTuple):
     """A graph of cells, each joined to its eight neighbours. Its outermost cells are blocked."""
 
     size: int
     frame: CellGrid
+    cell_size: float  # m
     free: Flags
     cost: Floats  # by cell, for a metre; empty on plain ground
-    patch: SmallInts  # as in a network
-    area: SmallInts
-    jumps: Annotated[
-        Array, np.int16, 2
-    ]  # [cell, direction]; empty while there is no table that can be trusted
-    landmarks: Annotated[
-        Array, np.float64, 2
-    ]  # [cell, landmark]: the cost between them; empty likewise
-    link_nodes: Annotated[Array, np.int32, 2]
+    patch: SmallInts  # these three are as in a network
+    area: SmallInts = NO_NODES
+    link_nodes: Annotated[Array, np.int32, 2] = _NO_LINKS
+    jumps: Annotated[Array, np.int16, 2] = NO_JUMPS  # [cell, direction]; empty until it is ready
+    landmarks: Annotated[Array, np.float64, 2] = NO_LANDMARKS  # [cell, landmark]: cost; likewise
+    is_complete: bool = False
 
 
-Graph = Network | Grid
+Graph = Network | GridGraph
 
 
-class Chart(ABC):
-    """A graph for one territory and one setting of the doors, with what is needed to mend it.
+class BuiltGraph(ABC):
+    """A graph for one set of walls and doors, with what is needed to repair it.
 
-    It never changes, and its arrays are the same whether it was mended or built afresh.
+    It never changes, and its arrays are the same whether it was repaired or built afresh.
     """
 
     territory: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
 
-    def __init__(self, territory: ProfileGeometry, doors: Doors) -> None:
-        """It has no graph until it has been drawn."""
-        self.territory, self.doors = territory, doors
-        self._unlocked = ArrayCache(_label_bytes)  # shared with the charts for other doors
+    _unlocked: ArrayCache[Graph]  # shared with its copies for other doors
+
+    def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
+        """It has no graph until `build`. `space` is used only for what never changes."""
+        self._space, self._radius, self._link_ends = space, radius, link_ends
+
+    def build(self, territory: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
+        """A new one for these walls, with whatever still holds of `old`. Doors cost no work."""
+        new = copy.copy(self)
+        new.territory, new.doors, new._unlocked = territory, doors, ArrayCache(_label_bytes)
+        yield from new._build(old)
+        return new
 
     @abstractmethod
-    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        """The chart for other walls. What that costs does not depend on any doors."""
+    def _build(self, old: Self | None) -> Steps[None]: ...
+
+    @abstractmethod
+    def memory_needed(self) -> GraphMemory: ...
 
     @abstractmethod
     def with_doors(self, doors: Doors) -> Self: ...
 
     @property
-    def tables(self) -> Sequence[Chore[Array]]:
+    def tables(self) -> Sequence[SlicedTask[Array]]:
         """What speeds up a search: the table that a door spoils, then the one that it does not."""
         return ()
 
-    def with_tables(self, paid: Sequence[int]) -> Graph:
+    def with_tables(self, work_done: Sequence[int]) -> Graph:
         """The graph, with those of its tables that this much work on each would have filled."""
         return self.graph
 
-    def unlocked(self, doors: Doors, paid: Sequence[int]) -> Graph:
+    def unlocked(self, doors: Doors, work_done: Sequence[int]) -> Graph:
         """As `with_tables`, for one whose keys open more doors. Only the labels are its own."""
         if doors == self.doors:
-            return self.with_tables(paid)
-        tables = 0, IN_FULL * (paid[1] == IN_FULL)
+            return self.with_tables(work_done)
+        tables = 0, FINISHED * (work_done[1] == FINISHED)
         if (doors, tables) not in self._unlocked:
             self._unlocked[doors, tables] = self.with_doors(doors).with_tables(tables)
         return self._unlocked[doors, tables]
 
 
 def _label_bytes(graph: Graph) -> int:
-    return graph.area.nbytes + (graph.free if isinstance(graph, Grid) else graph.shut).nbytes
+    return graph.area.nbytes + (graph.shut if isinstance(graph, Network) else graph.free).nbytes
+
+
+class Traveller(NamedTuple):
+    """All that a search needs to know about whoever it is for, but for its size."""
+
+    rule: Rule = PLAIN
+    layer: int = 0
+    avoids_jams: bool = False
+
+
+ANYONE = Traveller()
+
+
+class Grounds:
+    """Makes the `Ground` that a traveller's search runs on, and remembers the latest."""
+
+    def __init__(self, space: Space, links: Sequence[Link]) -> None:
+        ways = [(link.start, link.end, link) for link in links]
+        ways += [(link.end, link.start, link) for link in links if not link.one_way]
+        self._space, self._keys = space, [link.key for *_, link in ways]
+        self._links = np.array([(complex(*a), complex(*b), link.cost) for a, b, link in ways], LINK)
+        self.link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
+        self._latest: tuple[object, Ground] | None = None
+
+    def forget(self) -> None:
+        self._latest = None
+
+    def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
+        """The ground as it stands: the same object for as long as nothing changes."""
+        space, known = self._space, self._latest
+        territory, doors = space.profile_geometry(traveller.rule.profile), space.doors
+        inputs, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
+        if known is None or known[0] != inputs or known[1].obstacles is not obstacles:
+            known = self._latest = inputs, self.on(territory, doors, traveller, obstacles)
+        return known[1]
+
+    def on(
+        self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
+    ) -> Ground:
+        """The ground for these walls, doors and obstacles."""
+        keys, opaque, links = (
+            traveller.rule.keys,
+            territory.geometry.blocking(Blocks.SIGHT).solid,
+            self._links.copy(),
+        )
+        links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
+        return Ground(
+            self._space.walls_in(territory, keys, doors),
+            territory.terrain_costs.hashed,
+            obstacles,
+            links,
+            territory.terrain_costs.least,
+            opaque.given(doors),
+            opaque is not territory.solid,
+            traveller.layer,
+            traveller.rule.profile.flies,
+        )
+
+
+class GraphKind(StrEnum):
+    """The kinds of graph that a search can run on."""
+
+    AUTO = "auto"
+    GRID = "grid"
+    QUADTREE = "quadtree"
+    WAYPOINTS = "waypoints"
+    ROOMS = "rooms"

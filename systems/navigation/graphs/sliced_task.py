@@ -1,7 +1,7 @@
-"""Long computations that are done a step at a time, as work is paid for them."""
+"""Long computations that are done a step at a time, within a budget of work."""
 
 from collections.abc import Callable, Generator
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -9,52 +9,47 @@ T = TypeVar("T")
 # must depend on the inputs alone.
 Steps: TypeAlias = Generator[int, None, T]
 
-IN_FULL = 1 << 60  # work units that pay for anything
+FINISHED = 1 << 60  # work units that are enough for anything
 
 
-class Chore(Generic[T]):
-    """Its answers depend only on the sum that is named, never on how far it has really got.
+class SlicedTask(Generic[T]):
+    """A computation whose answers depend only on the work named, not on how far it has got.
 
-    So that sum is all the state there is, and a new chore stands in for one that was dropped.
+    So that number is all the state there is, and a new task stands in for one that was dropped.
     """
 
     def __init__(self, begin: Callable[[], Steps[T]]) -> None:
         self._begin: Callable[[], Steps[T]] | None = begin
         self._steps: Steps[T] | None = None
         self._result: T | None = None
-        self.price = 0  # of the steps so far; of them all, once there is a result
+        self.work = 0  # of the steps so far; of them all, once there is a result
 
-    def result_for(self, paid: int) -> T | None:
+    def result_for(self, work_done: int) -> T | None:
         """The result, if this much work in all is enough for it."""
-        while self._begin is not None and self.price <= paid:
+        while self._begin is not None and self.work <= work_done:
             self._steps = self._steps or self._begin()
             try:
-                self.price += next(self._steps)
+                self.work += next(self._steps)
             except StopIteration as end:
                 self._result, self._begin, self._steps = end.value, None, None
             except BaseException:
-                self._steps, self.price = None, 0  # an interrupted generator cannot go on
+                self._steps, self.work = None, 0  # an interrupted generator cannot go on
                 raise
-        return self._result if self.price <= paid else None
+        return self._result if self.work <= work_done else None
 
-    def pay(self, paid: int, budget: int) -> tuple[int, int]:
-        """Add up to `budget` to `paid`. Returns the new sum, or IN_FULL, and what was spent."""
-        if paid == IN_FULL:
-            return IN_FULL, 0
-        if self.result_for(paid + budget) is None:
-            return paid + budget, budget
-        return IN_FULL, self.price - paid
+    def result(self) -> T:
+        """The result, once every step that is left has been taken."""
+        return cast(T, self.result_for(FINISHED))
 
-
-def finish(steps: Steps[T]) -> T:
-    """Take every step now."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            result: T = end.value
-            return result
+    def advance(self, work_done: int, budget: int) -> tuple[int, int]:
+        """Work for up to `budget`. Returns the new `work_done`, or FINISHED, and what was spent."""
+        if work_done == FINISHED:
+            return FINISHED, 0
+        if self.result_for(work_done + budget) is None:
+            return work_done + budget, budget
+        return FINISHED, self.work - work_done
 
 
 def spans(count: int, size: int) -> list[slice]:
+    """Slices of up to `size` items that cover `count`."""
     return [slice(first, min(first + size, count)) for first in range(0, count, size)]

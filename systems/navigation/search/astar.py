@@ -4,17 +4,21 @@ Walls and doors are in the graph's edges. Terrain, links, jams and obstacles are
 """
 
 import math
+from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.graphs.network.corners import (
-    MAX_NODES_PER_CORNER,
-    place_nodes,
-    suits,
+from footfall.systems.navigation.graphs.network import corners
+from footfall.systems.navigation.search import astar, graph_ops
+from footfall.systems.navigation.search.workspace import (
+    CLOSED,
+    FIRST_DETOUR,
+    GOAL,
+    START,
+    Search,
+    SearchPhase,
 )
-from footfall.systems.navigation.search import graph_ops, heap
-from footfall.systems.navigation.search.workspace import FIRST_DETOUR, GOAL, START, Phase, Search
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
@@ -23,31 +27,42 @@ from footfall.systems.spatial.walls import sweep_is_clear
 
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
-_ABOUT_TURN = 1e4  # m: a last resort
+_U_TURN_COST = 1e4  # m: a last resort
+
+
+class _Leg(NamedTuple):
+    """A way from `parent`, which is `here`, to `node`, which is `there`."""
+
+    parent: int
+    here: complex
+    node: int
+    there: complex
 
 
 @kernel
-def begin(graph: Graph, ground: Ground, search: Search) -> None:
+def begin_search(graph: Graph, ground: Ground, search: Search) -> None:
     """Start a search from `state.start` to the nearest of `search.goals`."""
     state = search.state[0]
     state.stamp += 1
-    state.phase, state.heap_size = Phase.SEARCHING, 0
-    heap.admit(search, graph.size + START, 0.0, 0.0)
+    state.phase, state.heap_size = SearchPhase.SEARCHING, 0
+    astar.push(search, graph.size + START, 0.0, 0.0)
     visit = search.visits[graph.size + START]
     visit.parent, visit.link = NOBODY, NOBODY
 
 
 @kernel
-def advance(graph: Graph, ground: Ground, search: Search, request: Record, budget: int) -> None:
+def advance_search(
+    graph: Graph, ground: Ground, search: Search, request: Record, budget: int
+) -> None:
     """Expand nodes until the phase is FOUND, or IDLE for no route, or the work reaches `budget`."""
     state = search.state[0]
     while state.work < budget:
         if state.heap_size == 0 or search.heap[0].priority > request.cost_limit:
-            state.phase = Phase.IDLE
+            state.phase = SearchPhase.IDLE
             return
-        node = heap.pop(search)
+        node = astar.pop_best(search)
         if node == graph.size + GOAL:
-            state.phase = Phase.FOUND
+            state.phase = SearchPhase.FOUND
             return
         request.expanded += 1
         state.work += 1
@@ -55,98 +70,84 @@ def advance(graph: Graph, ground: Ground, search: Search, request: Record, budge
 
 
 @inline
-def locate(graph: Graph, search: Search, node: int) -> complex:
-    loose = node - graph.size
-    if loose < 0:
+def position_of(graph: Graph, search: Search, node: int) -> complex:
+    """Where a node is, be it the graph's own, the start, the goal or an obstacle's corner."""
+    extra = node - graph.size
+    if extra < 0:
         at: complex = graph_ops.position(graph, node)
-    elif loose >= FIRST_DETOUR:
-        at = search.detours[loose].at
+    elif extra >= FIRST_DETOUR:
+        at = search.detours[extra].at
     else:
-        at = search.state[0].start if loose == START else search.state[0].end
+        at = search.state[0].start if extra == START else search.state[0].end
     return at
 
 
 @inline
 def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
+    """Open all that a node leads to: its neighbours, goals, links and ways round obstacles."""
     state, visits = search.state[0], search.visits
-    here, spent = locate(graph, search, node), visits[node].cost
+    here, spent = position_of(graph, search, node), visits[node].cost
     state.mark += 1
     state.met_count = 0
     if node < graph.size:
         count = graph_ops.steps_from(graph, ground, search, node)
     else:
-        count = _steps_onto_graph(graph, ground, search, node, here)
+        count = _entry_steps(graph, ground, search, node, here)
     state.work += count // _EDGES_PER_WORK_UNIT
     for index in range(count):
         step = search.steps[index]
-        if heap.improves(search, step.to, spent + step.cost):
+        if astar.improves(search, step.to, spent + step.cost):
             there = graph_ops.position(graph, step.to)
-            _walk(graph, ground, search, node, here, step.to, there, step.cost)
+            _relax(graph, ground, search, _Leg(node, here, step.to, there), step.cost)
     try_goals(graph, ground, search, node, here)
     if len(ground.links):
         _try_links(graph, ground, search, node, here)
-    if state.met_count and graph_ops.cell_size(graph) == 0.0:
+    if state.met_count and graph.cell_size == 0.0:
         _try_detours(graph, ground, search, node, here)
 
 
 @kernel
-def _walk(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    parent: int,
-    here: complex,
-    node: int,
-    there: complex,
-    cost: float,
-) -> bool:
-    """Reach `node` on foot, if that is still the best way after any delays and tolls."""
+def _relax(graph: Graph, ground: Ground, search: Search, leg: _Leg, cost: float) -> bool:
+    """Open a node by a leg on foot, if that is still the best way after jams and obstacles."""
     state = search.state[0]
-    cost += search.visits[parent].cost
+    cost += search.visits[leg.parent].cost
     if len(ground.jams.delays):
-        cost, state.work = cost + delay_along(ground.jams, here, there), state.work + 1
-        cost += _ABOUT_TURN if _turns_back(graph, search, parent, here, there) else 0.0
-        if not heap.improves(search, node, cost):
+        cost, state.work = cost + delay_along(ground.jams, leg.here, leg.there), state.work + 1
+        cost += _U_TURN_COST if _turns_back(graph, search, leg) else 0.0
+        if not improves(search, leg.node, cost):
             return False
     if len(ground.obstacles.table):
-        tolls, obstacle = penalties_along(ground, here, there, state.radius)
+        penalties, obstacle = penalties_along(ground, leg.here, leg.there, state.radius)
         if obstacle != NOBODY:
-            _meet(search, obstacle)
-            cost += tolls * state.obstacle_cost
-            if not heap.improves(search, node, cost):
+            _note_obstacle(search, obstacle)
+            cost += penalties * state.obstacle_cost
+            if not improves(search, leg.node, cost):
                 return False
-    _reach(graph, ground, search, parent, NOBODY, node, there, cost)
+    _open(graph, ground, search, leg, NOBODY, cost)
     return True
 
 
 @kernel
-def _turns_back(graph: Graph, search: Search, node: int, here: complex, there: complex) -> bool:
+def _turns_back(graph: Graph, search: Search, leg: _Leg) -> bool:
     """Whether a route goes out to a corner only to come back, and so get round a queue's side."""
-    visit = search.visits[node]
-    if not graph_ops.is_complete(graph) or visit.parent == NOBODY or visit.link != NOBODY:
+    visit = search.visits[leg.parent]
+    if not graph.is_complete or visit.parent == NOBODY or visit.link != NOBODY:
         return False
-    return dot(here - locate(graph, search, visit.parent), there - here) < 0.0
+    return dot(leg.here - position_of(graph, search, visit.parent), leg.there - leg.here) < 0.0
 
 
 @inline
-def _reach(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    parent: int,
-    link: int,
-    node: int,
-    there: complex,
-    cost: float,
-) -> None:
-    search.visits[node].parent, search.visits[node].link = parent, link
-    ahead = 0.0 if node == graph.size + GOAL else _estimate(graph, ground, search, node, there)
-    heap.admit(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
+def _open(graph: Graph, ground: Ground, search: Search, leg: _Leg, link: int, cost: float) -> None:
+    """Put a leg's node on the open list, at this cost from the start."""
+    node = leg.node
+    search.visits[node].parent, search.visits[node].link = leg.parent, link
+    ahead = 0.0 if node == graph.size + GOAL else _heuristic(graph, ground, search, node, leg.there)
+    push(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
 
 
 @inline
-def _estimate(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
-    """The heuristic: the least that it can cost from `node`, at `point`, to a goal."""
+def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
+    """The least that it can cost from `node`, at `point`, to a goal."""
     least = math.inf
     for index in range(search.state[0].goal_count):
         least = min(least, graph_ops.least_cost(graph, ground, node, point, search.goals[index]))
@@ -159,31 +160,30 @@ def _estimate(graph: Graph, ground: Ground, search: Search, node: int, point: co
 def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
     """The least that a route from `point` can cost if it takes any link."""
     distance = math.inf
-    for index in range(len(ground.links)):
-        if ground.links[index].cost < math.inf:
-            distance = min(distance, length(ground.links[index].start - point))
+    for link in ground.links:
+        if link.cost < math.inf:
+            distance = min(distance, length(link.start - point))
     return float(distance * ground.cheapest + search.state[0].after_link)
 
 
 @kernel
-def _steps_onto_graph(
-    graph: Graph, ground: Ground, search: Search, node: int, here: complex
-) -> int:
-    count: int = graph_ops.doorsteps(graph, ground, search, here, True)
+def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
+    """Fill `search.steps` with the ways onto the graph from a point off it. Returns the count."""
+    count: int = graph_ops.entry_nodes(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
-        step.to = search.lookout.found[index]
+        step.to = search.scan.found[index]
         step.cost = price(ground.terrain, here, graph_ops.position(graph, step.to))
     if node - graph.size >= FIRST_DETOUR:
-        _meet(search, search.detour_owners[node - graph.size])
-    terms = search.lookout.terms[0]
-    search.state[0].work += terms.work
-    terms.work = 0
+        _note_obstacle(search, search.detour_owners[node - graph.size])
+    search.state[0].work += search.scan.query[0].work
+    search.scan.query[0].work = 0
     return count
 
 
 @kernel
 def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    """Open the goal by a straight leg from `node`, for each goal that it may finish at."""
     state = search.state[0]
     for index in range(state.goal_count):
         goal = search.goals[index]
@@ -191,47 +191,40 @@ def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: com
             may_finish = graph_ops.may_finish_at(graph, node, goal, state.radius)
         else:
             may_finish = node != graph.size + START or state.may_go_direct
-        if may_finish and _try_line(graph, ground, search, node, here, graph.size + GOAL, goal.at):
+        leg = _Leg(node, here, graph.size + GOAL, goal.at)
+        if may_finish and _try_line(graph, ground, search, leg):
             state.end = goal.at
 
 
 @kernel
-def _try_line(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    parent: int,
-    here: complex,
-    node: int,
-    there: complex,
-) -> bool:
-    """Reach a point outside the graph in a straight line, if the way is clear."""
-    state, spent = search.state[0], search.visits[parent].cost
-    if not heap.improves(search, node, spent + length(there - here) * ground.cheapest):
+def _try_line(graph: Graph, ground: Ground, search: Search, leg: _Leg) -> bool:
+    """Open a point outside the graph by a straight leg, if that is clear and the best way."""
+    state, spent = search.state[0], search.visits[leg.parent].cost
+    if not improves(search, leg.node, spent + length(leg.there - leg.here) * ground.cheapest):
         return False
     state.work += 1
-    if not sweep_is_clear(ground.walls, here, there, state.radius):
+    if not sweep_is_clear(ground.walls, leg.here, leg.there, state.radius):
         return False
-    cost = price(ground.terrain, here, there)
-    return heap.improves(search, node, spent + cost) and _walk(
-        graph, ground, search, parent, here, node, there, cost
-    )
+    cost = price(ground.terrain, leg.here, leg.there)
+    return improves(search, leg.node, spent + cost) and _relax(graph, ground, search, leg, cost)
 
 
 @kernel
 def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
+    """Open the far end of each link that starts at `node`."""
     for index in range(len(ground.links)):
         landing = graph.link_nodes[index, 1]
         if graph.link_nodes[index, 0] == node and landing != NOBODY:
             link, there = ground.links[index], graph_ops.position(graph, landing)
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
-            if heap.improves(search, landing, cost):
-                _reach(graph, ground, search, node, index, landing, there, cost)
+            if astar.improves(search, landing, cost):
+                _open(graph, ground, search, _Leg(node, here, landing, there), index, cost)
 
 
 @kernel
-def _meet(search: Search, obstacle: int) -> None:
+def _note_obstacle(search: Search, obstacle: int) -> None:
+    """Add an obstacle to `search.met`, once for each expansion."""
     state = search.state[0]
     if search.obstacle_marks[obstacle] != state.mark:
         search.obstacle_marks[obstacle] = state.mark
@@ -251,13 +244,76 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
         owner = search.met[done]
         obstacle = obstacles.table[owner]
         for corner in range(obstacle.first, obstacle.last):
-            first = FIRST_DETOUR + MAX_NODES_PER_CORNER * corner
-            count = place_nodes(obstacles.edges[corner], state.radius, search.detours, first)
-            for loose in range(first, first + count):
-                detour = search.detours[loose]
+            first = FIRST_DETOUR + corners.MAX_NODES_PER_CORNER * corner
+            count = corners.place_nodes(
+                obstacles.edges[corner], state.radius, search.detours, first
+            )
+            for extra in range(first, first + count):
+                detour = search.detours[extra]
                 detour.at += obstacle.at
-                search.detour_owners[loose] = owner
-                if suits(detour, here, state.radius):
-                    _try_line(graph, ground, search, node, here, graph.size + loose, detour.at)
+                search.detour_owners[extra] = owner
+                if corners.is_taut(detour, here, state.radius):
+                    _try_line(
+                        graph, ground, search, _Leg(node, here, graph.size + extra, detour.at)
+                    )
         state.work += 1
         done += 1
+
+
+@inline
+def _set_slot(search: Search, slot: int, node: int, priority: float) -> None:
+    """Put a node in a slot of the open list: a binary heap in which each node knows its slot."""
+    search.heap[slot].node, search.heap[slot].priority = node, priority
+    search.visits[node].slot = slot
+
+
+@inline
+def _sift_up(search: Search, slot: int, node: int, priority: float) -> None:
+    """Give `node`, at `slot`, a priority no worse than before."""
+    while slot > 0:
+        above = search.heap[(slot - 1) >> 1]
+        if above.priority <= priority:
+            break
+        _set_slot(search, slot, above.node, above.priority)
+        slot = (slot - 1) >> 1
+    _set_slot(search, slot, node, priority)
+
+
+@inline
+def pop_best(search: Search) -> int:
+    """Remove and close the most promising node."""
+    heap, state = search.heap, search.state[0]
+    best = heap[0].node
+    state.heap_size -= 1
+    size = state.heap_size
+    node, priority = heap[size].node, heap[size].priority
+    slot, child = 0, 1
+    while child < size:
+        child += child + 1 < size and heap[child + 1].priority < heap[child].priority
+        if heap[child].priority >= priority:
+            break
+        _set_slot(search, slot, heap[child].node, heap[child].priority)
+        slot, child = child, 2 * child + 1
+    _set_slot(search, slot, node, priority)
+    search.visits[best].slot = CLOSED
+    return int(best)
+
+
+@inline
+def improves(search: Search, node: int, cost: float) -> bool:
+    """Whether `cost` is the best way yet to a node that is not closed."""
+    visit = search.visits[node]
+    if visit.stamp != search.state[0].stamp:
+        return cost < math.inf
+    return bool(cost < visit.cost and visit.slot != CLOSED)
+
+
+@inline
+def push(search: Search, node: int, cost: float, priority: float) -> None:
+    """Open `node`, or give it a better place if it is open already."""
+    state, visit = search.state[0], search.visits[node]
+    if visit.stamp != state.stamp:
+        visit.stamp, visit.slot = state.stamp, state.heap_size
+        state.heap_size += 1
+    visit.cost = cost
+    _sift_up(search, visit.slot, node, priority)

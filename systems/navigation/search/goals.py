@@ -23,7 +23,7 @@ from footfall.systems.spatial.walls import (
 _FIRST_WINDOW = 2.0  # m round an unreachable goal in which to begin looking for a stand-in
 _TRIES_ALONG_A_WALL = 32
 _SLIDES = 3
-_WORTH_OF_A_VIEW = 15.0  # m further off that a stand-in may be, to have the goal in view
+_VIEW_BONUS = 15.0  # m further off that a stand-in may be, to have the goal in view
 _EYE_RADIUS = 1e-3  # m; a goal right on a wall's face is looked out from this far off it
 _RAYS = 128
 _NEXT_RAY = complex(0.9987954562051724, 0.049067674327418015)  # a turn by 1 / _RAYS of a circle
@@ -38,8 +38,9 @@ def choose_goals(
     state.goal_count = 0
     on_graph = _mark_reachable_areas(graph, ground, search)
     request.reason = Reason.GOAL_IN_WALL
-    _learn_goals(graph, ground, search, request, others)
-    for index in range(-1, request.last_other - request.first_other):
+    others = others[request.first_other : request.last_other]
+    _cache_goals(graph, ground, search, request.first_other, others)
+    for index in range(-1, len(others)):
         if index < 0:
             # A goal too near a wall to stand on is reached by standing as near as the body can.
             goal, node = step_out(ground.walls, request.goal, state.radius, search.limits), NOBODY
@@ -48,29 +49,24 @@ def choose_goals(
         if node != NOBODY and search.area_marks[graph_ops.area_of(graph, node)] == state.mark:
             _note_goal(graph, search, goal, node)
         elif goal != NOWHERE and not _add_goal(graph, ground, search, goal):
-            is_known = on_graph or graph_ops.is_complete(graph)
+            is_known = on_graph or graph.is_complete
             request.reason = Reason.OTHER_AREA if is_known else Reason.OFF_GRAPH
 
 
 @inline
-def _learn_goals(
-    graph: Graph, ground: Ground, search: Search, request: Record, others: Array
-) -> None:
-    """A crowd that is sent to a shape asks about the same few hundred points again and again."""
-    state, wishes = search.state[0], others[request.first_other : request.last_other]
-    if len(wishes) and (state.known_first, state.known_radius) != (
-        request.first_other,
-        state.radius,
-    ):
-        state.known_first, state.known_radius = request.first_other, state.radius
-        for index in range(len(wishes)):
+def _cache_goals(graph: Graph, ground: Ground, search: Search, first: int, points: Array) -> None:
+    """Fill `search.known_goals` with a spot and a node for each of the other goals from `first`.
+
+    A crowd that is sent to a shape asks about the same few hundred points again and again.
+    """
+    state = search.state[0]
+    if len(points) and (state.known_first, state.known_radius) != (first, state.radius):
+        state.known_first, state.known_radius = first, state.radius
+        for index in range(len(points)):
             known = search.known_goals[index]
-            known.at = step_out(ground.walls, wishes[index], state.radius, search.limits)
-            is_placed = known.at != NOWHERE
-            is_placed = (
-                is_placed and graph_ops.doorsteps(graph, ground, search, known.at, False) > 0
-            )
-            known.node = search.lookout.found[0] if is_placed else NOBODY
+            known.at = at = step_out(ground.walls, points[index], state.radius, search.limits)
+            count = 0 if at == NOWHERE else graph_ops.entry_nodes(graph, ground, search, at, False)
+            known.node = search.scan.found[0] if count else NOBODY
 
 
 @kernel
@@ -78,9 +74,9 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
     """Mark the start's areas, and those that links lead to. False if it has no node in reach."""
     state, marks = search.state[0], search.area_marks
     state.mark += 1
-    count = graph_ops.doorsteps(graph, ground, search, state.start, False)
+    count = graph_ops.entry_nodes(graph, ground, search, state.start, False)
     for index in range(count):
-        marks[graph_ops.area_of(graph, search.lookout.found[index])] = state.mark
+        marks[graph_ops.area_of(graph, search.scan.found[index])] = state.mark
     spreading = True
     while spreading:
         spreading = False
@@ -97,9 +93,9 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
 def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> bool:
     """Add `point` to the goals if it is in a marked area, or in plain view of the start."""
     state, node = search.state[0], NOBODY
-    for index in range(graph_ops.doorsteps(graph, ground, search, point, False)):
-        if search.area_marks[graph_ops.area_of(graph, search.lookout.found[index])] == state.mark:
-            node = search.lookout.found[index]
+    for index in range(graph_ops.entry_nodes(graph, ground, search, point, False)):
+        if search.area_marks[graph_ops.area_of(graph, search.scan.found[index])] == state.mark:
+            node = search.scan.found[index]
     if node == NOBODY:
         if not line_is_clear(ground.walls, state.start, point, state.radius):
             return False
@@ -113,7 +109,7 @@ def _note_goal(graph: Graph, search: Search, point: complex, node: int) -> None:
     state = search.state[0]
     goal = search.goals[state.goal_count]
     goal.at, goal.anchor, goal.node = point, point, node
-    if node != NOBODY and graph_ops.cell_size(graph) > 0.0:
+    if node != NOBODY and graph.cell_size > 0.0:
         goal.anchor = graph_ops.position(graph, node)
     state.goal_count += 1
 
@@ -125,31 +121,30 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
     It is the nearest, unless that is behind a solid wall and another is parted from the goal only
     by see-through ones.
     """
-    state, wish = search.state[0], request.goal
-    best = _nearest_spot(graph, ground, search, wish, NOWHERE, state.start, request.slack)
-    is_near_enough = length(best - wish) <= request.slack
+    state, aim = search.state[0], request.goal
+    best = _nearest_spot(graph, ground, search, aim, NOWHERE, state.start, request.slack)
+    is_near_enough = length(best - aim) <= request.slack
     if is_near_enough and ground.has_glass:
-        best = _on_the_goals_side(graph, ground, search, request, best)
+        best = _prefer_spot_in_view(graph, ground, search, request, best)
     state.goal_count = 0
     if is_near_enough:
         _add_goal(graph, ground, search, best)
 
 
 @kernel
-def _on_the_goals_side(
+def _prefer_spot_in_view(
     graph: Graph, ground: Ground, search: Search, request: Record, nearest: complex
 ) -> complex:
-    state, wish = search.state[0], request.goal
-    eye = step_out(ground.opaque, wish, _EYE_RADIUS, search.limits)
+    """A reachable spot that has the goal in view, if one is near enough; or else `nearest`."""
+    state, aim = search.state[0], request.goal
+    eye = step_out(ground.opaque, aim, _EYE_RADIUS, search.limits)
     if eye == NOWHERE or _is_in_view(ground, eye, nearest):
         return nearest
-    most = _depth_of_view(
-        ground, eye, min(length(nearest - wish) + _WORTH_OF_A_VIEW, request.slack)
-    )
-    first = state.start if _is_in_view(ground, eye, state.start) else wish + most + state.radius
-    spot = _nearest_spot(graph, ground, search, wish, eye, first, most)
+    most = _depth_of_view(ground, eye, min(length(nearest - aim) + _VIEW_BONUS, request.slack))
+    first = state.start if _is_in_view(ground, eye, state.start) else aim + most + state.radius
+    spot = _nearest_spot(graph, ground, search, aim, eye, first, most)
     is_through_a_slit = sweep_is_clear(ground.walls, spot, eye, POINT_RADIUS / 2)
-    return nearest if is_through_a_slit or length(spot - wish) > most else spot
+    return nearest if is_through_a_slit or length(spot - aim) > most else spot
 
 
 @kernel
@@ -159,7 +154,7 @@ def _is_in_view(ground: Ground, eye: complex, spot: complex) -> bool:
 
 @kernel
 def _depth_of_view(ground: Ground, eye: complex, most: float) -> float:
-    """Roughly how far can be seen from `eye`, up to `most`. It keeps a hunt inside a shut room."""
+    """Roughly how far can be seen from `eye`, up to `most`, to bound a search in a shut room."""
     depth, direction = min(_FIRST_WINDOW, most), 1 + 0j
     for _ in range(_RAYS):
         while depth < most and _is_in_view(ground, eye, eye + direction * depth):
@@ -173,23 +168,23 @@ def _nearest_spot(
     graph: Graph,
     ground: Ground,
     search: Search,
-    wish: complex,
+    aim: complex,
     eye: complex,
     best: complex,
     most: float,
 ) -> complex:
-    """`best`, or a reachable spot nearer to `wish`, in view of `eye` unless that is NOWHERE.
+    """`best`, or a reachable spot nearer to `aim`, in view of `eye` unless that is NOWHERE.
 
     Such a spot is against a wall, so this tries the walls in ever wider windows, out to `most`.
     """
     walls, window = ground.walls, _FIRST_WINDOW
     while True:
-        margin = min(window, length(best - wish), most) + search.state[0].radius
-        for row in range(*rows_along(walls.frame, wish, wish, margin)):
-            for index in range(*entries_along(walls, row, wish, wish, margin)):
+        margin = min(window, length(best - aim), most) + search.state[0].radius
+        for row in range(*rows_along(walls.frame, aim, aim, margin)):
+            for index in range(*entries_along(walls, row, aim, aim, margin)):
                 if walls.entries[index].weight != 0.0:
-                    best = _try_wall(graph, ground, search, walls.entries[index], wish, eye, best)
-        if min(length(best - wish), most) <= window:
+                    best = _try_wall(graph, ground, search, walls.entries[index], aim, eye, best)
+        if min(length(best - aim), most) <= window:
             return best
         window *= 2.0
 
@@ -200,27 +195,27 @@ def _try_wall(
     ground: Ground,
     search: Search,
     wall: Record,
-    wish: complex,
+    aim: complex,
     eye: complex,
     best: complex,
 ) -> complex:
-    """`best`, or a reachable spot against `wall` that is nearer to `wish`.
+    """`best`, or a reachable spot against `wall` that is nearer to `aim`.
 
     It works both ways along the wall from the nearest point, which may be in a slit or beyond one.
     """
     state, along, extent = search.state[0], unit(wall.b - wall.a), length(wall.b - wall.a)
-    nearest = min(max(dot(wish - wall.a, along), 0.0), extent)
+    nearest = min(max(dot(aim - wall.a, along), 0.0), extent)
     stride = max(state.radius, extent / _TRIES_ALONG_A_WALL)
     for way in (stride, -stride):
         offset = nearest
         while -stride < offset < extent + stride:
             spot = wall.a + along * complex(min(max(offset, 0.0), extent), state.radius + TOLERANCE)
-            if length(spot - wish) >= length(best - wish) + stride + state.radius:
+            if length(spot - aim) >= length(best - aim) + stride + state.radius:
                 break
             state.work += 1
             state.goal_count = 0
-            spot = _nestle(ground, search, spot, wish, stride + state.radius)
-            if spot != NOWHERE and length(spot - wish) >= length(best - wish):
+            spot = _slide_towards(ground, search, spot, aim, stride + state.radius)
+            if spot != NOWHERE and length(spot - aim) >= length(best - aim):
                 break
             will_do = spot != NOWHERE and (eye == NOWHERE or _is_in_view(ground, eye, spot))
             if will_do and _add_goal(graph, ground, search, spot):
@@ -231,23 +226,25 @@ def _try_wall(
 
 
 @kernel
-def _nestle(ground: Ground, search: Search, spot: complex, wish: complex, reach: float) -> complex:
-    """Stand at `spot`, then slide as near to `wish` as the walls allow."""
+def _slide_towards(
+    ground: Ground, search: Search, spot: complex, aim: complex, reach: float
+) -> complex:
+    """Stand at `spot`, then slide as near to `aim` as the walls allow."""
     radius = search.state[0].radius
     spot = step_out(ground.walls, spot, radius, search.limits)
     for _ in range(_SLIDES if spot != NOWHERE else 0):
         count = wall_limits(ground.walls, spot, radius, reach, search.limits)
-        slide, fits = nearest_allowed(search.limits, count, wish - spot, reach)
+        slide, fits = nearest_allowed(search.limits, count, aim - spot, reach)
         spot += slide if fits else 0j
     return spot
 
 
 @kernel
 def bound_links(ground: Ground, search: Search) -> None:
-    """Work out the least that a route can cost from the moment it enters a link."""
+    """Set `state.after_link`: the least that a route can cost from the moment it enters a link."""
     state = search.state[0]
     state.after_link = math.inf
-    for link in range(len(ground.links)):
+    for link in ground.links:
         for index in range(state.goal_count):
-            onward = length(search.goals[index].at - ground.links[link].end) * ground.cheapest
-            state.after_link = min(state.after_link, ground.links[link].cost + onward)
+            onward = length(search.goals[index].at - link.end) * ground.cheapest
+            state.after_link = min(state.after_link, link.cost + onward)

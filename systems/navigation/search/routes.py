@@ -5,8 +5,7 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search import graph_ops
-from footfall.systems.navigation.search.astar import locate
+from footfall.systems.navigation.search.astar import position_of
 from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.hashing import hash_of
 from footfall.systems.spatial.jams import Jams, delay_along
@@ -23,7 +22,7 @@ _COST_SLACK = 1.0 + 1e-9
 
 
 @inline
-def append(route: Array, count: int, at: complex, jump: bool) -> int:
+def _append(route: Array, count: int, at: complex, jump: bool) -> int:
     """Add a waypoint unless it repeats the last. Returns the new count, or NO_ROOM."""
     if count == NO_ROOM or count == len(route):
         return NO_ROOM
@@ -39,19 +38,16 @@ def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, r
     """Write the found route from its goal to its start. Returns its size, or NO_ROOM."""
     node, count, radius = graph.size + GOAL, 0, search.state[0].radius
     while node != NOBODY:
-        visit, here = search.visits[node], locate(graph, search, node)
-        count = append(route, count, here, False)
+        visit, here = search.visits[node], position_of(graph, search, node)
+        count = _append(route, count, here, False)
         if visit.link != NOBODY:
             link = ground.links[visit.link]
-            count = append(
-                route, count, step_out(ground.walls, link.end, radius, search.limits), True
-            )
-            count = append(
-                route, count, step_out(ground.walls, link.start, radius, search.limits), False
-            )
+            for end, jump in ((link.end, True), (link.start, False)):
+                spot = step_out(ground.walls, end, radius, search.limits)
+                count = _append(route, count, spot, jump)
         elif every_cell and max(node, visit.parent) < graph.size:
-            there = locate(graph, search, visit.parent)
-            count = _append_cells(route, count, here, there, graph_ops.cell_size(graph))
+            there = position_of(graph, search, visit.parent)
+            count = _append_cells(route, count, here, there, graph.cell_size)
         node = visit.parent
     return count
 
@@ -62,7 +58,7 @@ def _append_cells(route: Array, count: int, a: complex, b: complex, cell: float)
     steps = round(max(abs(b.real - a.real), abs(b.imag - a.imag)) / cell)
     stride = complex((b.real - a.real) / steps, (b.imag - a.imag) / steps)
     for step in range(1, steps):
-        count = append(route, count, a + stride * step, False)
+        count = _append(route, count, a + stride * step, False)
     return count
 
 
@@ -76,6 +72,7 @@ def reverse(route: Array) -> None:
 
 @kernel
 def price_legs(ground: Ground, search: Search, route: Array) -> None:
+    """Set each waypoint's `cost` and `shove` for the leg that ends at it."""
     state = search.state[0]
     route[0].cost, route[0].shove = 0.0, False
     for index in range(1, len(route)):
@@ -85,8 +82,8 @@ def price_legs(ground: Ground, search: Search, route: Array) -> None:
         elif len(ground.obstacles.table) == 0:
             leg.cost, leg.shove = price(ground.terrain, behind, leg.at), False
         else:
-            tolls, obstacle = penalties_along(ground, behind, leg.at, state.radius)
-            leg.cost = price(ground.terrain, behind, leg.at) + tolls * state.obstacle_cost
+            penalties, obstacle = penalties_along(ground, behind, leg.at, state.radius)
+            leg.cost = price(ground.terrain, behind, leg.at) + penalties * state.obstacle_cost
             leg.shove = obstacle != NOBODY
 
 
@@ -94,8 +91,7 @@ def price_legs(ground: Ground, search: Search, route: Array) -> None:
 def _link_cost(links: Array, start: complex, end: complex) -> float:
     """The cost of the link whose ends best match; of twins, the cheaper."""
     best, cost = math.inf, math.inf
-    for index in range(len(links)):
-        link = links[index]
+    for link in links:
         mismatch = length(link.start - start) + length(link.end - end)
         is_better = mismatch < best or (mismatch == best and link.cost < cost)
         if is_better and link.cost < math.inf:
@@ -112,10 +108,8 @@ def is_shortcut(
         return False
     if penalties_along(ground, a, b, radius)[1] != NOBODY:
         return False
-    return (
-        len(hash_of(ground.terrain).entries) == 0
-        or price(ground.terrain, a, b) <= planned * _COST_SLACK
-    )
+    is_plain = len(hash_of(ground.terrain).entries) == 0
+    return is_plain or price(ground.terrain, a, b) <= planned * _COST_SLACK
 
 
 @kernel
@@ -130,12 +124,9 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
                 last.at, last.cost, last.shove = leg.at, planned, last.shove or leg.shove
                 continue
             state.work += 1
-            if _beats_the_bend(ground, anchor, last.at, leg.at, state.radius, planned):
-                last.at, last.cost, last.shove = (
-                    leg.at,
-                    price(ground.terrain, anchor, leg.at),
-                    False,
-                )
+            if _can_skip_bend(ground, anchor, last.at, leg.at, state.radius, planned):
+                last.at, last.shove = leg.at, False
+                last.cost = price(ground.terrain, anchor, leg.at)
                 continue
         route[kept] = leg
         kept += 1
@@ -143,10 +134,10 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
 
 
 @inline
-def _beats_the_bend(
+def _can_skip_bend(
     ground: Ground, a: complex, bend: complex, b: complex, radius: float, planned: float
 ) -> bool:
-    """Among jams, a route may have gone round a wall on purpose. Other bends go."""
+    """Whether a to b will do without `bend`, which may go round a wall on purpose among jams."""
     if not is_shortcut(ground, a, b, radius, planned):
         return False
     if len(ground.jams.delays):
@@ -181,7 +172,7 @@ def pin_ends(request: Record, route: Array) -> int:
 
 
 @kernel
-def sum_up(jams: Jams, request: Record, route: Array) -> bool:
+def fill_totals(jams: Jams, request: Record, route: Array) -> bool:
     """Fill in distances and totals. Returns whether the route goes through an obstacle."""
     request.length, request.cost, shoves = 0.0, 0.0, False
     for index in range(len(route) - 1, -1, -1):

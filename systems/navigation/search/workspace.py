@@ -5,10 +5,21 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, UNLIMITED, Array, Ints, SmallInts, record
-from footfall.systems.navigation.graphs.model import EDGE, NODE, Graph, Grid, Ground
+from footfall.components.records import POINT, UNLIMITED, Array, Ints, SmallInts, bounded, record
+from footfall.components.travel import REASON
+from footfall.systems.navigation.graphs.model import (
+    EDGE,
+    NO_NODES,
+    NODE,
+    Edges,
+    Graph,
+    Ground,
+    Nodes,
+    Traveller,
+)
 from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
-from footfall.systems.navigation.graphs.network.visible_nodes import Lookout, new_lookout
+from footfall.systems.navigation.graphs.network.visible_nodes import NodeScan, new_scan
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 
 MAX_GOALS = 256
@@ -31,7 +42,7 @@ class Answer(IntEnum):
     EXHAUSTED = 5  # unreachable, after a search
 
 
-class Phase(IntEnum):
+class SearchPhase(IntEnum):
     IDLE = 0
     SEARCHING = 1
     FOUND = 2  # the route has yet to be written out
@@ -40,19 +51,19 @@ class Phase(IntEnum):
 REQUEST = record(
     start=POINT,
     goal=POINT,
-    radius=np.float64,
+    radius=bounded(np.float64, 0, 2e4),
     slack=UNLIMITED,  # m from an unreachable goal at which a route may end instead
     cost_limit=UNLIMITED,  # give up on routes that cost more
     first_other=np.int32,  # any of other_goals[first_other:last_other] will do as well
     last_other=np.int32,
     smooth=np.bool_,
     avoids_jams=np.bool_,  # its ground has jams
-    guide=np.int32,  # counting from 1, the guide to its goals; 0 for none
+    flow_field=np.int32,  # counting from 1, the flow field to its goals; 0 for none
     work=np.int64,  # what `state.work` had come to when it was answered
     # The rest is the reply.
     end=POINT,
     answer=np.uint8,
-    reason=np.uint8,
+    reason=REASON,
     short=np.bool_,  # the route ends short of the goal
     first=np.int32,  # the route is waypoints[first:last]
     last=np.int32,
@@ -66,10 +77,10 @@ VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, s
 CLOSED = -1  # in place of a slot in the heap
 HEAP_ITEM = record(priority=np.float64, node=np.int32)
 TARGET = record(at=POINT, anchor=POINT, node=np.int32)  # on a grid, the anchor is its cell's centre
-# How a guide says to go on from a node. With no `onward`, a goal is in view.
-SIGNPOST = record(cost=np.float64, onward=np.int32, link=np.int32)
-LARGE_GRAPH = 1_000_000  # nodes; beyond it there is memory for one search, and no guides
-NO_GUIDES = np.zeros((0, 0), SIGNPOST)
+# How a flow field says to go on from a node. With no `next_node`, a goal is in view.
+FLOW_NODE = record(cost=np.float64, next_node=np.int32, link=np.int32)
+LARGE_GRAPH = 1_000_000  # nodes; beyond it there is memory for one search, and no flow field
+NO_FLOW_FIELDS = np.zeros((0, 0), FLOW_NODE)
 
 STATE = record(
     start=POINT,
@@ -94,65 +105,48 @@ STATE = record(
 
 
 class Search(NamedTuple):
+    """The state and scratch arrays of one search. The empty ones grow in `fitted`."""
+
     state: Annotated[Array, STATE]
-    visits: Annotated[Array, VISIT]
-    heap: Annotated[Array, HEAP_ITEM]
     goals: Annotated[Array, TARGET]
     known_goals: Annotated[Array, TARGET]  # where the last request's other goals turned out to be
-    guides: Annotated[Array, SIGNPOST, 2]  # [guide, node]
-    steps: Annotated[Array, EDGE]  # the ways on from the node being expanded
-    detours: Annotated[Array, NODE]  # nodes round obstacles, placed when first needed
-    detour_owners: SmallInts
-    met: SmallInts  # obstacles in the way of the node being expanded
-    obstacle_marks: Ints
-    area_marks: Ints
     limits: Annotated[Array, LIMIT]
-    lookout: Lookout
-
-
-def loose_count(ground: Ground) -> int:
-    return FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
+    scan: NodeScan
+    flow_fields: Annotated[Array, FLOW_NODE, 2] = NO_FLOW_FIELDS  # [field, node]
+    visits: Annotated[Array, VISIT] = np.zeros(0, VISIT)
+    heap: Annotated[Array, HEAP_ITEM] = np.zeros(0, HEAP_ITEM)
+    steps: Edges = np.zeros(0, EDGE)  # the ways on from the node being expanded
+    detours: Nodes = np.zeros(0, NODE)  # nodes round obstacles, placed when first needed
+    detour_owners: SmallInts = NO_NODES
+    met: SmallInts = NO_NODES  # obstacles in the way of the node being expanded
+    obstacle_marks: Ints = np.zeros(0, np.int64)
+    area_marks: Ints = np.zeros(0, np.int64)
 
 
 def new_search(weight: float, obstacle_cost: float) -> Search:
-    """One with no room yet: see `fitted`."""
-    state = np.zeros(1, STATE)
+    """A search with no room for a graph yet: see `fitted`."""
+    state, goals = np.zeros(1, STATE), np.zeros(MAX_GOALS, TARGET)
     state["weight"], state["obstacle_cost"] = weight, obstacle_cost
-    return Search(
-        state=state,
-        visits=np.zeros(0, VISIT),
-        heap=np.zeros(0, HEAP_ITEM),
-        goals=np.zeros(MAX_GOALS, TARGET),
-        known_goals=np.zeros(MAX_GOALS, TARGET),
-        guides=NO_GUIDES,
-        steps=np.zeros(0, EDGE),
-        detours=np.zeros(0, NODE),
-        detour_owners=np.zeros(0, np.int32),
-        met=np.zeros(0, np.int32),
-        obstacle_marks=np.zeros(0, np.int64),
-        area_marks=np.zeros(0, np.int64),
-        limits=new_limits(),
-        lookout=new_lookout(0),
-    )
+    return Search(state, goals, goals.copy(), new_limits(), new_scan(0))
 
 
 def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True) -> Search:
-    """`search`, which must be idle, with room for this world. Triage alone needs little.
+    """An idle `search`, with its arrays grown for this world. Triage alone needs little.
 
     Pages that a search never touches take no memory.
     """
-    loose = loose_count(ground)
-    nodes, in_view = (graph.size + loose) * may_search, 1 if isinstance(graph, Grid) else graph.size
+    extra = FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
+    nodes, in_view = (graph.size + extra) * may_search, 1 if graph.cell_size else graph.size
     return search._replace(
         visits=_with_room(search.visits, nodes),
         heap=_with_room(search.heap, nodes),
         steps=_with_room(search.steps, _MOST_EDGES_TO_A_NODE * in_view + _SPARE_STEPS),
-        detours=_with_room(search.detours, loose),
-        detour_owners=_with_room(search.detour_owners, loose),
-        met=_with_room(search.met, loose),
-        obstacle_marks=_with_room(search.obstacle_marks, loose),
+        detours=_with_room(search.detours, extra),
+        detour_owners=_with_room(search.detour_owners, extra),
+        met=_with_room(search.met, extra),
+        obstacle_marks=_with_room(search.obstacle_marks, extra),
         area_marks=_with_room(search.area_marks, len(graph.area)),
-        lookout=search.lookout._replace(found=_with_room(search.lookout.found, in_view)),
+        scan=search.scan._replace(found=_with_room(search.scan.found, in_view)),
     )
 
 
@@ -160,3 +154,17 @@ def _with_room(array: Array, size: int) -> Array:
     if size <= len(array):
         return array
     return np.zeros(size + min(size // 8, _MOST_SPARE), array.dtype)
+
+
+class Job(NamedTuple):
+    """The requests of one group, and the world as it was when they were taken up."""
+
+    rows: Array
+    requests: Array
+    other_goals: Array
+    key: GraphKey
+    traveller: Traveller
+    version: GraphVersion
+    graph: Graph
+    ground: Ground
+    flow_fields: Array = NO_FLOW_FIELDS

@@ -19,7 +19,7 @@ from footfall.game.tools.viewer.overlays.graphs import (
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Grid
+from footfall.systems.navigation.graphs.model import GridGraph
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.spatial.cell_grid import cell_of
 
@@ -86,12 +86,12 @@ class AStarOverlay:
         ]
 
     def _new_search(self, row: int) -> PlainAStar | None:
-        world, plans = self._world, self._world.get(MoveTable).plans
+        world, plans = self._world, self._world.get(MoveTable).buffer
         rule = world.space.rule_at(row)
         order, route = world.agents[ORDERS][row], world.agents[ROUTES][row]
         clearance = float(world.agents[PATH_REQUESTS]["clearance"][row])
         grid = self._graphs.view(clearance, rule.profile).graph(keys=rule.keys)
-        if not isinstance(grid, Grid) or not grid.free.any():
+        if not isinstance(grid, GridGraph) or not grid.free.any():
             return None
         start, goals = bodies_of(world.agents).at[row], [order["goal"]]
         if route["last"] > route["first"]:

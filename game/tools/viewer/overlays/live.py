@@ -18,11 +18,10 @@ from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders, draw_graph
 from footfall.game.tools.viewer.overlays.search_overlay import SearchOverlay
-from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Graph
+from footfall.systems.navigation.graphs.model import Graph, GraphKind
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.processor import NavigationSystem
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
@@ -91,7 +90,7 @@ class LiveOverlays:
     def _draw_routes(
         self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
     ) -> None:
-        routes, waypoints = self._world.agents[ROUTES], self._world.get(MoveTable).plans.waypoints
+        routes, waypoints = self._world.agents[ROUTES], self._world.get(MoveTable).buffer.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         offsets = np.repeat(routes["cursor"][rows] - ends + sizes, sizes)
@@ -132,7 +131,9 @@ class LiveOverlays:
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
         painter.discs(at[queued], radii[queued] + 4 / painter.camera.zoom, palette.YELLOW, ring=1.3)
-        for rank, row in enumerate(navigation.queue.in_turn(queued, focus)[:_MOST_RANKS], 1):
+        for rank, row in enumerate(
+            navigation.queue.in_priority_order(queued, focus)[:_MOST_RANKS], 1
+        ):
             x, y = painter.camera.to_screen(at[row] + radii[row])
             painter.text([str(rank)], x + 6, y, (0, 0.5), palette.YELLOW)
         if focus is not None:

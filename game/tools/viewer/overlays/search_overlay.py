@@ -11,13 +11,11 @@ from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.overlays.graphs import cell_centres
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Graph, Grid
+from footfall.systems.navigation.graphs.model import Graph, GridGraph
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.processor import NavigationSystem
-from footfall.systems.navigation.search.answering import answer_requests
-from footfall.systems.navigation.search.planner import new_requests
-from footfall.systems.navigation.search.request_groups import Parties
-from footfall.systems.navigation.search.requests import write_requests
+from footfall.systems.navigation.requests.answering import answer_requests
+from footfall.systems.navigation.requests.batching import write_requests
+from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
     FIRST_DETOUR,
@@ -25,6 +23,7 @@ from footfall.systems.navigation.search.workspace import (
     fitted,
     new_search,
 )
+from footfall.systems.navigation.system import NavigationSystem
 
 _SLICES = 60  # ticks over which a finished search is played again
 _HOVER = 10  # pixels
@@ -45,8 +44,8 @@ class SearchOverlay:
 
     def draw(self, painter: Painter, row: int) -> None:
         queue = self._world.get(NavigationSystem).queue
-        if queue.desk.paused is not None and queue.desk.paused.row == row:
-            job = queue.job_in_hand()
+        if queue.state.paused is not None and queue.state.paused.row == row:
+            job = queue.paused_job()
             self._draw_state(painter, job.graph, queue.searcher.search, job.ground.cheapest)
         elif self._world.get(MoveTable).serial_of(row):
             self._replay(row)
@@ -74,7 +73,7 @@ class SearchOverlay:
 
     def _restart_search(self, row: int) -> None:
         world, settings = self._world, self._world.get(NavigationSystem).queue.settings
-        plans, route = world.get(MoveTable).plans, world.agents[ROUTES][row]
+        plans, route = world.get(MoveTable).buffer, world.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
         bodies, orders = bodies_of(world.agents), world.agents[ORDERS]
         write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
@@ -83,7 +82,7 @@ class SearchOverlay:
         clearance = world.get(NavigationSystem).sizes.clearance_for(
             float(self._request["radius"][0])
         )
-        key, traveller = Parties(world.space).party_of(row)
+        key, traveller = world.get(NavigationSystem).queue.batcher.group_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
         search = new_search(settings.weight, settings.obstacle_cost)
@@ -106,7 +105,7 @@ class SearchOverlay:
         painter.discs(points[is_closed], 0.07, palette.PINK, least=2)
         painter.discs(points[~is_closed], 0.1, palette.YELLOW, least=3, ring=1.2)
         offsets = points[:, None] - search.goals["anchor"][: state["goal_count"]]
-        if isinstance(graph, Grid):
+        if isinstance(graph, GridGraph):
             sides = np.abs(offsets.real), np.abs(offsets.imag)
             offsets = np.maximum(*sides) + (np.sqrt(2) - 1) * np.minimum(*sides)
         ahead = np.abs(offsets).min(axis=1, initial=np.inf) * cheapest
@@ -115,7 +114,7 @@ class SearchOverlay:
 
 def _node_positions(graph: Graph, search: Search, nodes: Array) -> Array:
     points, is_loose = np.zeros(len(nodes), POINT), nodes >= graph.size
-    if isinstance(graph, Grid):
+    if isinstance(graph, GridGraph):
         points[~is_loose] = cell_centres(graph.frame, nodes[~is_loose])
     else:
         points[~is_loose] = graph.nodes["at"][nodes[~is_loose]]

@@ -1,4 +1,4 @@
-"""Builds the grid graph, and mends it when the world changes."""
+"""Builds the grid graph, and repairs it when the world changes."""
 
 import copy
 import math
@@ -12,14 +12,23 @@ from footfall.components.records import NOBODY, Array, Points
 from footfall.systems.jit.compiled import entry
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs.grid import landmarks
-from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, fill_jumps, nearest_cell
+from footfall.systems.navigation.graphs.grid.grid_moves import fill_jumps, nearest_cell
 from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
-from footfall.systems.navigation.graphs.labels import merge_labels
-from footfall.systems.navigation.graphs.model import LANDMARKS, Chart, Grid, Ground, bare_ground
-from footfall.systems.navigation.graphs.sliced_task import IN_FULL, Chore, Steps, spans
+from footfall.systems.navigation.graphs.model import (
+    DIRECTIONS,
+    LANDMARKS,
+    NO_JUMPS,
+    NO_LANDMARKS,
+    BuiltGraph,
+    GridGraph,
+    Ground,
+    bare_ground,
+)
+from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans
+from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import Doors
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
@@ -33,7 +42,7 @@ _CELLS_AT_RADIUS_0 = 512 * 512
 _JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expansion
 _JUMPS_PER_STEP = 1 << 14
 _CELLS_PER_BAND = 1 << 15
-_DRAWN_PER_WORK_UNIT = 24  # cells
+_RASTERISED_PER_WORK_UNIT = 24  # cells
 _PRICED_PER_WORK_UNIT = 64  # cells
 _COPIED_PER_WORK_UNIT = 128  # cells
 _WORK_PER_BAND = 60
@@ -44,10 +53,6 @@ _CELL_BYTES = 3 * 6
 _JUMP_BYTES = 2 * 2 * DIRECTIONS
 _COST_BYTES = 8
 _LANDMARK_BYTES = 2 * 8 * LANDMARKS + 25
-
-_NO_CELLS = np.zeros(0, np.int64)
-_NO_LANDMARKS = np.zeros((0, LANDMARKS))
-_NO_JUMPS = np.zeros((0, DIRECTIONS), np.int16)
 
 
 def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
@@ -63,12 +68,8 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
     return CellGrid(complex(left - cell, bottom - cell), cell, 1 / cell, columns + 2, rows + 2)
 
 
-def grid_need(space: Space, radius: float, cell: float | None) -> GraphMemory:
-    frame = grid_frame(space, radius, cell)
-    return _need_of(space, frame.columns - 2, frame.rows - 2, frame.cell)
-
-
 def _need_of(space: Space, columns: int, rows: int, cell: float) -> GraphMemory:
+    """The memory that a grid of this size needs."""
     size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
     if not space.layout.links:
@@ -80,35 +81,13 @@ def _need_of(space: Space, columns: int, rows: int, cell: float) -> GraphMemory:
 
 
 def default_cell(space: Space, radius: float) -> float:
+    """The size of a cell in metres for a body, when the user names none."""
     bounds, is_tiled = space.layout.bounds, space.is_tiled
     if radius <= POINT_RADIUS:
         return 1.0 if is_tiled else cell_for(bounds, _CELLS_AT_RADIUS_0)
     fine = _CELL_PER_RADIUS * radius
     goes_by_tile = is_tiled and radius <= WIDEST_ON_TILES and fine < cell_for(bounds, _FINE_CELLS)
     return 1.0 if goes_by_tile else fine
-
-
-class GridRecipe(NamedTuple):
-    """What all the charts for one size of body share."""
-
-    space: Space  # only for what never changes
-    radius: float
-    frame: CellGrid
-    link_ends: Array
-    door_cells: list[Array]  # those that each door blocks
-    under_doors: Array  # all of those, in order
-
-
-def grid_recipe(space: Space, radius: float, link_ends: Array, cell: float | None) -> GridRecipe:
-    frame, segments = grid_frame(space, radius, cell), space.segments
-    door_edges, door_cells = segments.compress(segments["owner"] != NOBODY), []
-    for number, door in enumerate(space.layout.doors.values()):
-        rows, columns = _cells_near(frame, door.shape.bounds, radius)
-        edges = door_edges.compress(door_edges["owner"] == number)
-        row, column = np.nonzero(~_drawn(frame, rows, columns, edges, radius, 1.0))
-        door_cells.append((rows.start + row) * frame.columns + columns.start + column)
-    under_doors = np.unique(np.concatenate([_NO_CELLS, *door_cells]))
-    return GridRecipe(space, radius, frame, link_ends, door_cells, under_doors)
 
 
 class _Band(NamedTuple):
@@ -119,57 +98,57 @@ class _Band(NamedTuple):
     gated: Array  # the free cells that a door can block
 
 
-class GridChart(Chart):
-    """Cells are drawn and labelled a band at a time, and a change redraws only its own bands.
+class BuiltGrid(BuiltGraph):
+    """A grid, built a band of rows at a time, so that a change rebuilds only its own bands.
 
     Ground is labelled with every door shut, and each cell that a door can block gets a label of
     its own, so a door only has to merge labels.
     """
 
-    graph: Grid
+    graph: GridGraph
+    _door_cells: list[Array]  # those that each door blocks
+    _under_doors: Array  # all of those, in order
     _when_open: Array
     _bands: list[_Band]
     _gates: tuple[Array, Array]  # neighbouring cells, of which a door can block the first
     _when_shut: Array  # the areas, by patch
-    _jumps: Chore[Array]
-    _landmarks: Chore[Array]
-    _tabled: dict[tuple[bool, ...], Grid]  # by which tables it has
+    _by_tables: dict[tuple[bool, ...], GridGraph]  # by which tables it has
 
-    def __init__(self, recipe: GridRecipe, territory: ProfileGeometry, doors: Doors) -> None:
-        super().__init__(territory, doors)
-        self._recipe = recipe
+    def __init__(self, space: Space, radius: float, link_ends: Array, cell: float | None) -> None:
+        super().__init__(space, radius, link_ends)
+        self._frame = grid_frame(space, radius, cell)
 
-    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, territory, doors).draw(self)
+    def memory_needed(self) -> GraphMemory:
+        frame = self._frame
+        return _need_of(self._space, frame.columns - 2, frame.rows - 2, frame.cell)
 
     def with_doors(self, doors: Doors) -> Self:
-        twin = copy.copy(self)
-        twin.doors = doors
-        twin._switch(self._when_open if all(doors) else self._when_open.copy())
-        return twin
+        other = copy.copy(self)
+        other.doors = doors
+        other._apply_doors(self._when_open if all(doors) else self._when_open.copy())
+        return other
 
     @property
-    def tables(self) -> Sequence[Chore[Array]]:
+    def tables(self) -> Sequence[SlicedTask[Array]]:
         return self._jumps, self._landmarks
 
-    def with_tables(self, paid: Sequence[int]) -> Grid:
-        are_ready = paid[0] == IN_FULL, paid[1] == IN_FULL
-        if (graph := self._tabled.get(are_ready)) is None:
-            jumps = self._jumps.result_for(IN_FULL) if are_ready[0] else None
-            costs = self._landmarks.result_for(IN_FULL) if are_ready[1] else None
-            graph = self._tabled[are_ready] = self.graph._replace(
-                jumps=_NO_JUMPS if jumps is None else jumps,
-                landmarks=_NO_LANDMARKS if costs is None else costs,
+    def with_tables(self, work_done: Sequence[int]) -> GridGraph:
+        are_ready = work_done[0] == FINISHED, work_done[1] == FINISHED
+        if (graph := self._by_tables.get(are_ready)) is None:
+            graph = self._by_tables[are_ready] = self.graph._replace(
+                jumps=self._jumps.result() if are_ready[0] else NO_JUMPS,
+                landmarks=self._landmarks.result() if are_ready[1] else NO_LANDMARKS,
             )
         return graph
 
-    def draw(self, old: Self | None = None) -> Steps[Self]:
-        """Make the graph, taking from `old` whatever still holds."""
-        frame, cost = self._recipe.frame, (yield from self._price_cells(old))
-        size, none = frame.rows * frame.columns, np.zeros((0, 2), np.int32)
+    def _build(self, old: Self | None) -> Steps[None]:
+        if old is None:
+            self._find_door_cells()
+        frame, cost = self._frame, (yield from self._price_cells(old))
+        size = frame.rows * frame.columns
         self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
         free = self._when_open if all(self.doors) else np.zeros(size, np.bool_)
-        self.graph = Grid(size, frame, free, cost, patch, none, _NO_JUMPS, _NO_LANDMARKS, none)
+        self.graph = GridGraph(size, frame, frame.cell, free, cost, patch)
         seams = yield from self._fill_bands(old)
         gated = np.concatenate([band.gated for band in self._bands])
         yield len(gated) + len(self._bands)
@@ -178,40 +157,52 @@ class GridChart(Chart):
         last = self._bands[-1]
         self._when_shut = np.arange(last.first + last.plain + len(last.gated), dtype=np.int32)
         merge_labels(self._when_shut, *np.concatenate(seams, axis=1))
-        self._switch(free)
+        self._apply_doors(free)
         # With every door open, the table is a true lower bound however they stand.
         when_open = self.graph._replace(free=self._when_open, area=self._areas(self._when_open))
-        self._landmarks = Chore(partial(_landmark_table, when_open))
-        return self
+        self._landmarks = SlicedTask(partial(landmarks.landmark_costs, when_open))
+
+    def _find_door_cells(self) -> None:
+        frame, segments, self._door_cells = self._frame, self._space.segments, []
+        door_edges = segments.compress(segments["owner"] != NOBODY)
+        for number, door in enumerate(self._space.layout.doors.values()):
+            rows, columns = _cells_near(frame, door.shape.bounds, self._radius)
+            edges = door_edges.compress(door_edges["owner"] == number)
+            row, column = np.nonzero(~_free_cells(frame, rows, columns, edges, self._radius, 1.0))
+            self._door_cells.append((rows.start + row) * frame.columns + columns.start + column)
+        self._under_doors = np.unique(np.concatenate([np.zeros(0, np.int64), *self._door_cells]))
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
-        frame, terrain_costs = self._recipe.frame, self.territory.terrain_costs
+        """The cost of a metre in each cell; empty on plain ground."""
+        frame, terrain_costs = self._frame, self.territory.terrain_costs
         if old is not None and terrain_costs.is_same_as(old.territory.terrain_costs):
             return old.graph.cost
         if not len(terrain_costs.borders):
             return np.zeros(0)
         yield frame.rows * frame.columns // _PRICED_PER_WORK_UNIT
-        cost = _windings(frame, terrain_costs.borders).reshape(-1)
+        cost = _winding_numbers(frame, terrain_costs.borders).reshape(-1)
         cost += 1
         return cost
 
     def _fill_bands(self, old: Self | None) -> Steps[list[Array]]:
-        """Returns the pairs of patches that meet where two bands do."""
-        frame, graph = self._recipe.frame, self.graph
+        """Build or copy each band. Returns the pairs of patches that meet between bands."""
+        frame, graph = self._frame, self.graph
         is_changed = np.full(frame.rows, old is None)
         for box in self.territory.differences(old.territory) if old else ():
-            is_changed[_cells_near(frame, box, self._recipe.radius)[0]] = True
+            is_changed[_cells_near(frame, box, self._radius)[0]] = True
         self._bands, first, seams = [], 0, [np.zeros((2, 0), np.int32)]
         for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
             cells = slice(rows.start * frame.columns, rows.stop * frame.columns)
             if old is None or is_changed[rows].any():
-                band = yield from self._draw_band(rows, cells)
+                band = yield from self._build_band(rows, cells)
                 patches = graph.patch[cells]
             else:
                 yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
                 band, patches = old._bands[number], old.graph.patch[cells]
                 self._when_open[cells] = old._when_open[cells]
-            _renumber(patches, first - band.first, graph.patch[cells])
+            graph.patch[cells] = patches
+            if shift := first - band.first:
+                np.add(patches, shift, out=graph.patch[cells], where=patches != NOBODY)
             graph.free[cells] = self._when_open[cells]
             self._bands.append(band._replace(first=first))
             first += band.plain + len(band.gated)
@@ -219,75 +210,66 @@ class GridChart(Chart):
                 seams.append(self._seam(cells.start))
         return seams
 
-    def _draw_band(self, rows: slice, cells: slice) -> Steps[_Band]:
-        """Its patches are numbered from 0."""
-        recipe, frame, segments = self._recipe, self._recipe.frame, self.territory.segments
+    def _build_band(self, rows: slice, cells: slice) -> Steps[_Band]:
+        """Find a band's free cells and label its patches, numbered from 0."""
+        frame, segments = self._frame, self.territory.segments
         inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
-        bottom = frame.origin.imag + (rows.start - 1) * frame.cell - recipe.radius
-        top = frame.origin.imag + (rows.stop + 1) * frame.cell + recipe.radius
+        bottom = frame.origin.imag + (rows.start - 1) * frame.cell - self._radius
+        top = frame.origin.imag + (rows.stop + 1) * frame.cell + self._radius
         a, b = segments["a"].imag, segments["b"].imag
         is_near = (np.maximum(a, b) >= bottom) & (np.minimum(a, b) <= top)
         near = segments.compress(is_near & (segments["owner"] == NOBODY))
-        yield (cells.stop - cells.start) // _DRAWN_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
-        drawn = _drawn(frame, inner, slice(1, frame.columns - 1), near, recipe.radius, 0.0)
-        self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = drawn
-        gated = recipe.under_doors[
-            slice(*recipe.under_doors.searchsorted([cells.start, cells.stop]))
-        ]
+        yield (cells.stop - cells.start) // _RASTERISED_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
+        is_free = _free_cells(frame, inner, slice(1, frame.columns - 1), near, self._radius, 0.0)
+        self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = is_free
+        gated = self._under_doors[slice(*self._under_doors.searchsorted([cells.start, cells.stop]))]
         gated = gated[self._when_open[gated]]
         # A blocked row on either side keeps the flood within the band.
         free, within = np.pad(self._when_open[cells], frame.columns), frame.columns - cells.start
         free[gated + within] = False
         patches = np.empty(len(free), np.int32)
-        plain = label_areas(free, frame.columns, patches, np.empty(2 * len(free), np.int32))
+        plain = label_areas(free, frame.columns, patches, np.empty(len(free), np.int32))
         patches[gated + within] = plain + np.arange(len(gated))
         self.graph.patch[cells] = patches[frame.columns : -frame.columns]
         return _Band(0, plain, gated)
 
     def _seam(self, first_cell: int) -> Array:
         """The plain patches that meet between the last two bands."""
-        columns, (below, above) = self._recipe.frame.columns, self._bands[-2:]
+        columns, (below, above) = self._frame.columns, self._bands[-2:]
         rows = self.graph.patch[first_cell - columns : first_cell + columns].reshape(2, -1)
         meet = (rows[0] != NOBODY) & (rows[0] < below.first + below.plain)
         meet &= (rows[1] != NOBODY) & (rows[1] < above.first + above.plain)
         return rows.take(1 + np.flatnonzero(meet[1:] & ~meet[:-1]), axis=1)
 
-    def _switch(self, free: Array) -> None:
+    def _apply_doors(self, free: Array) -> None:
         """Shut the doors on `free`, and bring all that hangs on them into line."""
-        recipe = self._recipe
-        for cells, is_open in zip(recipe.door_cells, self.doors, strict=True):
+        for cells, is_open in zip(self._door_cells, self.doors, strict=True):
             if not is_open:
                 free[cells] = False
-        links = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
+        links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         self.graph = self.graph._replace(free=free, area=self._areas(free), link_nodes=links)
         if len(links):
             walls = self.territory.solid.given(self.doors)
-            ends = recipe.space.depenetrate(recipe.link_ends, recipe.radius, walls)
-            _attach(self.graph, bare_ground(walls), ends, recipe.radius)
-        self._jumps, self._tabled = Chore(partial(_jump_table, self.graph)), {}
+            ends = self._space.depenetrate(self._link_ends, self._radius, walls)
+            _attach_links(self.graph, bare_ground(walls), ends, self._radius)
+        self._jumps, self._by_tables = SlicedTask(partial(_jump_table, self.graph)), {}
 
     def _areas(self, free: Array) -> Array:
+        """The connected area of each patch, when these cells are free."""
         area, passable = self._when_shut.copy(), free[self._gates[0]] & free[self._gates[1]]
         merge_labels(area, *(self.graph.patch[cells[passable]] for cells in self._gates))
         return area
 
 
-def _jump_table(grid: Grid) -> Steps[Array]:
-    """Jumps skip cells, so they suit only ground where one cell is as good as another."""
+def _jump_table(grid: GridGraph) -> Steps[Array]:
+    """The JPS+ table, or none if terrain or links make one cell better than another."""
     if len(grid.cost) or len(grid.link_nodes):
-        return _NO_JUMPS
+        return NO_JUMPS
     jumps = np.zeros((grid.size, DIRECTIONS), np.int16)
-    for first in range(0, jumps.size, _JUMPS_PER_STEP):
-        last = min(first + _JUMPS_PER_STEP, jumps.size)
-        yield (last - first) // _JUMPS_PER_WORK_UNIT
-        fill_jumps(grid.free, grid.frame.columns, jumps, first, last)
+    for span in spans(jumps.size, _JUMPS_PER_STEP):
+        yield (span.stop - span.start) // _JUMPS_PER_WORK_UNIT
+        fill_jumps(grid.free, grid.frame.columns, jumps, span.start, span.stop)
     return jumps
-
-
-def _landmark_table(grid: Grid) -> Steps[Array]:
-    if len(grid.link_nodes) or grid.size > landmarks.MAX_CELLS:  # links undercut it
-        return _NO_LANDMARKS
-    return (yield from landmarks.survey(grid))
 
 
 def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]:
@@ -298,7 +280,7 @@ def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]
     return slice(*rows), slice(*columns)
 
 
-def _drawn(
+def _free_cells(
     frame: CellGrid, rows: slice, columns: slice, segments: Array, radius: float, winding: float
 ) -> Array:
     """Which cells of a window are free. `winding` is that of the ground under the segments."""
@@ -307,25 +289,20 @@ def _drawn(
         return np.zeros((max(height, 0), max(width, 0)), np.bool_)
     origin = frame.origin + complex(columns.start, rows.start) * frame.cell
     window = frame._replace(origin=origin, columns=width, rows=height)
-    free = _windings(window, segments) > 0.5 - winding
+    free = _winding_numbers(window, segments) > 0.5 - winding
     block_cells(window, segments, radius, free)
     return free
 
 
-def _renumber(patches: Array, shift: int, out: Array) -> None:
-    out[:] = patches
-    if shift:
-        np.add(out, shift, out=out, where=out != NOBODY)
-
-
-def _windings(frame: CellGrid, segments: Array) -> Array:
+def _winding_numbers(frame: CellGrid, segments: Array) -> Array:
     steps = np.zeros((frame.rows, frame.columns))
     add_windings(frame, segments, steps)
     return np.cumsum(steps, axis=1, out=steps)
 
 
 @entry
-def _attach(grid: Grid, ground: Ground, ends: Points, radius: float) -> None:
+def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) -> None:
+    """Fill `grid.link_nodes` with the cell at each end of each link."""
     for index in range(len(ends)):
         grid.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):

@@ -11,8 +11,15 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
-from footfall.systems.navigation.graphs.grid.grid_moves import DIRECTIONS, single_steps
-from footfall.systems.navigation.graphs.model import EDGE, LANDMARKS, Grid
+from footfall.systems.navigation.graphs.grid.grid_moves import single_steps
+from footfall.systems.navigation.graphs.model import (
+    DIRECTIONS,
+    EDGE,
+    LANDMARKS,
+    NO_LANDMARKS,
+    Edges,
+    GridGraph,
+)
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 
 MAX_CELLS = 1_200_000  # a larger grid would take seconds to prepare
@@ -25,8 +32,10 @@ _ROUNDING = 1e-9  # m; the same steps in another order are no improvement
 _QUEUE = record(head=np.int64, size=np.int64, visits=np.int64)
 
 
-def survey(grid: Grid) -> Steps[Array]:
-    """The table. Each landmark is the cell farthest from those before."""
+def landmark_costs(grid: GridGraph) -> Steps[Array]:
+    """The cost from each landmark to each cell. Each is the cell farthest from those before."""
+    if len(grid.link_nodes) or grid.size > MAX_CELLS:  # links undercut it
+        return NO_LANDMARKS
     table, costs, nearest = np.zeros((grid.size, LANDMARKS)), *np.empty((2, grid.size))
     ring, is_queued = np.zeros(1 << grid.size.bit_length(), np.int32), np.zeros(grid.size, np.bool_)
     queue, steps = np.zeros(1, _QUEUE), np.zeros(DIRECTIONS, EDGE)
@@ -55,7 +64,7 @@ def survey(grid: Grid) -> Steps[Array]:
     return table
 
 
-def _cell_in_largest_area(grid: Grid) -> Steps[int]:
+def _cell_in_largest_area(grid: GridGraph) -> Steps[int]:
     sizes, samples = np.zeros(len(grid.area), np.int64), np.full(len(grid.area), NOBODY)
     for span in reversed(spans(grid.size, _COPIES_PER_STEP)):
         yield (span.stop - span.start) // _COPIES_PER_WORK_UNIT
@@ -70,28 +79,25 @@ def _cell_in_largest_area(grid: Grid) -> Steps[int]:
 
 @entry
 def _flood(
-    grid: Grid,
+    grid: GridGraph,
     costs: Floats,
     is_queued: Flags,
     ring: SmallInts,
     state: Annotated[Array, _QUEUE],
-    steps: Annotated[Array, EDGE],
+    steps: Edges,
     most: int,
 ) -> None:
     """Spread costs until none improves, or for `most` visits.
 
-    On a grid a plain queue, with cheap grid put at its front, visits few grid twice and is
+    On a grid a plain queue, with cheap cells put at its front, visits few cells twice and is
     several times quicker than a heap.
     """
     queue, wrap = state[0], len(ring) - 1
     while queue.size > 0 and queue.visits < most:
         cell = ring[queue.head]
         is_queued[cell] = False
-        queue.head, queue.size, queue.visits = (
-            (queue.head + 1) & wrap,
-            queue.size - 1,
-            queue.visits + 1,
-        )
+        queue.head, queue.size = (queue.head + 1) & wrap, queue.size - 1
+        queue.visits += 1
         for index in range(single_steps(grid, cell, steps)):
             other, cost = steps[index].to, costs[cell] + steps[index].cost
             if cost >= costs[other] - _ROUNDING:
@@ -107,6 +113,7 @@ def _flood(
 
 @inline
 def least_cost(table: Array, cell: int, other: int) -> float:
+    """A lower bound on the cost between two cells, by the landmarks' table."""
     most = 0.0
     for landmark in range(LANDMARKS):
         most = max(most, abs(table[cell, landmark] - table[other, landmark]))

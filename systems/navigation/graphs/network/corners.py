@@ -13,7 +13,7 @@ import numpy as np
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.graphs.model import NODE
+from footfall.systems.navigation.graphs.model import NODE, Nodes
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import (
     POINT_RADIUS,
@@ -39,13 +39,11 @@ _ANGLE_SLACK = 1e-6  # keeps an edge that runs exactly along a wall on the right
 def corner_nodes(segments: Array, radius: float) -> Array:
     """The nodes round every convex corner. Other walls may leave no room for some of them."""
     nodes = np.empty(MAX_NODES_PER_CORNER * len(segments), NODE)
-    return nodes[: _place_all(segments, radius, nodes)]
+    return nodes[: _place_all_nodes(segments, radius, nodes)]
 
 
 @entry
-def _place_all(
-    segments: Annotated[Array, SEGMENT], radius: float, nodes: Annotated[Array, NODE]
-) -> int:
+def _place_all_nodes(segments: Annotated[Array, SEGMENT], radius: float, nodes: Nodes) -> int:
     count = 0
     for index in range(len(segments)):
         count += place_nodes(segments[index], radius, nodes, count)
@@ -72,21 +70,18 @@ def place_nodes(segment: Record, radius: float, nodes: Array, first: int) -> int
 
 
 @inline
-def suits(node: Record, other: complex, radius: float) -> bool:
+def is_taut(node: Record, other: complex, radius: float) -> bool:
     """Whether a shortest route could run between `node` and the point `other`."""
     offset = other - node.at
     outward, extent = dot(offset, node.normal), square(offset)
-    return bool(
-        outward * outward <= node.spread * node.spread * extent or extent <= (NEARBY * radius) ** 2
-    )
+    is_along_the_wall = outward * outward <= node.spread * node.spread * extent
+    return bool(is_along_the_wall or extent <= (NEARBY * radius) ** 2)
 
 
 @inline
-def suits_within(node: Record, other: complex, radius: float, spare: float) -> bool:
-    """As `suits`, for a body that may stand `spare` metres nearer to a wall than the nodes do."""
-    if suits(node, other, radius):
+def is_nearly_taut(node: Record, other: complex, radius: float, spare: float) -> bool:
+    """As `is_taut`, for a body that may stand `spare` metres nearer to a wall than the nodes do."""
+    if is_taut(node, other, radius):
         return True
     offset = other - node.at
-    return bool(
-        spare > 0.0 and abs(dot(offset, node.normal)) <= node.spread * length(offset) + spare
-    )
+    return spare > 0.0 and abs(dot(offset, node.normal)) <= node.spread * length(offset) + spare

@@ -1,33 +1,45 @@
-"""Builds a sparse graph from its nodes, and mends it when the world changes.
+"""Builds a sparse graph from its nodes, and repairs it when the world changes.
 
-Nodes are in order of position, and each keeps the list of those that it sees. Mending looks again
+Nodes are in order of position, and each keeps the list of those that it sees. A repair scans again
 only from the nodes whose view a change touches, so it gives the very arrays that a build would.
 """
 
 import copy
 import math
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, joined
-from footfall.systems.navigation.graphs.labels import merge_labels
-from footfall.systems.navigation.graphs.model import EDGE, NO_LIMIT, NODE, Chart, Network
+from footfall.components.records import NOBODY, Array, as_pairs, joined
+from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
+from footfall.systems.navigation.graphs.model import (
+    EDGE,
+    NO_LIMIT,
+    NO_NODES,
+    NODE,
+    BuiltGraph,
+    Network,
+)
 from footfall.systems.navigation.graphs.network import linking
 from footfall.systems.navigation.graphs.network.linking import PAIR
 from footfall.systems.navigation.graphs.network.node_sources import (
     EVERYWHERE,
     NodeSource,
-    along_terrain,
-    hubs,
+    hub_nodes,
+    terrain_border_nodes,
 )
-from footfall.systems.navigation.graphs.network.visible_nodes import QUARTERS, new_lookout
+from footfall.systems.navigation.graphs.network.visible_nodes import (
+    QUARTERS,
+    mark_stale_nodes,
+    new_scan,
+)
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
-from footfall.systems.spatial.cell_grid import Box, circle_round, inside, padded
+from footfall.systems.navigation.graphs.union_find import merge_labels
+from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
 from footfall.systems.spatial.hashing import SpatialHash, hash_points
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
+from footfall.systems.spatial.static_geometry.geometry import Doors
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
 
@@ -53,25 +65,23 @@ _NODES_PER_STEP = 512  # when testing whether they fit
 _WORK_TO_FIT_A_NODE = 2
 _NODES_PER_WORK_UNIT = 8  # in one pass over them all
 
-_NO_NODES = np.zeros(0, np.int32)
 _NO_PAIRS = np.zeros(0, PAIR)
 
+# For the estimate of memory.
+_MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
+_SECTORS = 32  # in a full turn
+# These shares were measured among scattered walls.
+_SECTORS_FILLED = 0.5
+_CELL_IN_VIEW = 0.4  # of the nodes in a cell of the hash, all tried before a sector can close
+_TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
+_MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
+_BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a second copy
+_BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
+_STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
-class ScriptCall(NamedTuple):
-    """What all the charts for one size of body share."""
 
-    space: Space  # only for what never changes
-    source: NodeSource
-    link_ends: Array
-
-    def sector_limit(self, node_count: float, border_count: int) -> int:
-        full = _FULL_NODES if self.source.radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
-        is_large = node_count > full or border_count > _FULL_BORDER_NODES
-        return self.source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
-
-
-class NetworkChart(Chart):
-    """Edges are found with every door open. Those that a door can block are gates."""
+class BuiltNetwork(BuiltGraph):
+    """A sparse graph. Its edges are found with every door open; those a door blocks are gates."""
 
     graph: Network
     _pairs: Array  # in order of the node that sees
@@ -81,27 +91,52 @@ class NetworkChart(Chart):
     _link_hubs: Array
     _border_nodes: Array
 
-    def __init__(self, recipe: ScriptCall, territory: ProfileGeometry, doors: Doors) -> None:
-        super().__init__(territory, doors)
-        self._recipe, self._radius = recipe, recipe.source.radius
+    def __init__(self, space: Space, source: NodeSource, link_ends: Array) -> None:
+        super().__init__(space, source.radius, link_ends)
+        self._source = source
 
-    def mended(self, territory: ProfileGeometry, doors: Doors) -> Steps[Self]:
-        return type(self)(self._recipe, territory, doors).draw(self)
+    def memory_needed(self) -> GraphMemory:
+        """An estimate from a sample of the nodes. Raises if no memory could hold it."""
+        source, territory = self._source, self._space.profile_geometry()
+        points, weights = source.sample(territory)
+        borders = terrain_border_nodes(territory.terrain_costs)["at"]
+        points = np.concatenate([points, borders, self._link_ends])
+        weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
+        nodes = float(weights.sum())
+        if (limit := self._sector_limit(nodes, len(borders))) == NO_LIMIT:
+            pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
+        else:
+            crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
+            pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
+        pairs *= _TAUT_SHARE if source.is_complete else 1.0
+        need = GraphMemory(
+            pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
+            nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
+            f"graph '{source.kind}', with about {nodes:,.0f} nodes,",
+            source.advice,
+        )
+        if pairs > _MOST_PAIRS:
+            raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")
+        return need
+
+    def _sector_limit(self, node_count: float, border_count: int) -> int:
+        """How many edges a node may keep in one direction, in a graph of this size."""
+        full = _FULL_NODES if self._radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
+        is_large = node_count > full or border_count > _FULL_BORDER_NODES
+        return self._source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
 
     def with_doors(self, doors: Doors) -> Self:
-        twin, shut = copy.copy(self), self.graph.shut.copy()
-        twin.doors, twin.graph = doors, self.graph._replace(shut=shut)
-        walls, nodes = self.territory.solid.given(doors), self.graph.nodes
-        every_door = self.territory.layout.doors.values()
+        other, shut = copy.copy(self), self.graph.shut.copy()
+        other.doors, other.graph = doors, self.graph._replace(shut=shut)
+        walls, every_door = self.territory.solid.given(doors), self.territory.layout.doors.values()
         for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
             if was_open != is_open:
                 disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
-                linking.check_pairs(walls, nodes, self._gates, self._radius, *disc, shut[1:])
-        twin._label_areas()
-        return twin
+                linking.check_pairs(self.graph, walls, self._gates, *disc, shut[1:])
+        other._label_areas()
+        return other
 
-    def draw(self, old: Self | None = None) -> Steps[Self]:
-        """Make the graph, taking from `old` whatever still holds."""
+    def _build(self, old: Self | None) -> Steps[None]:
         if old is not None and old.territory.plan.frame != self.territory.plan.frame:
             old = None  # looks go by the frame's cells
         terrain_costs = self.territory.terrain_costs
@@ -109,29 +144,26 @@ class NetworkChart(Chart):
         if old is not None and has_same_costs:
             self._border_nodes = old._border_nodes
         else:
-            self._border_nodes = along_terrain(terrain_costs)
+            self._border_nodes = terrain_border_nodes(terrain_costs)
             yield len(self._border_nodes)
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
         yield len(nodes) // _NODES_PER_WORK_UNIT
-        self._index(nodes)
+        hashed, source = hash_points(self.territory.plan.frame, nodes["at"]), self._source
+        limit = self._sector_limit(len(nodes), len(self._border_nodes))
+        self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
-            is_stale = yield from self._look_again(old, boxes)
+            is_stale = yield from self._rescan(old, boxes)
             if not has_same_costs:
                 yield from self._price_again()
         else:
             is_stale = np.ones(len(nodes), np.bool_)
-            self._pairs, self._depths = yield from self._join(np.arange(len(nodes)), self._manner)
+            self._pairs, self._depths = yield from self._find_pairs(np.arange(len(nodes)))
             self._first_pair = _running_total(np.bincount(self._pairs["u"], minlength=len(nodes)))
-        yield from self._assemble(is_stale)
-        return self
-
-    @property
-    def _manner(self) -> int:
-        """With no limit, every edge can be seen from both ends, so one end is enough."""
-        return linking.TAUT_UPWARD if self.graph.sector_limit == NO_LIMIT else linking.TAUT
+        yield from self._build_edges(is_stale)
 
     def _changes_since(self, old: Self) -> list[Box]:
+        """The boxes in which nodes may differ from those of `old`."""
         boxes = self.territory.differences(old.territory)
         if self._border_nodes is not old._border_nodes:
             odd = np.setxor1d(self._border_nodes["at"], old._border_nodes["at"])
@@ -141,17 +173,19 @@ class NetworkChart(Chart):
         return [padded(box, _NODE_SHIFT * self._radius + _MARGIN) for box in boxes]
 
     def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
-        recipe, before = self._recipe, None if old is None else old.territory
+        """All the nodes, sorted: made afresh within the boxes, and those of `old` elsewhere."""
+        before = None if old is None else old.territory
         shift = _HUB_SHIFT * self._radius + _MARGIN
         nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
         # Where even a wall buried in others can matter, the source has the last word.
         for change in boxes or [self.territory.layout.bounds[:2] * 2]:
             box = change
             if before is not None:
-                box = padded(recipe.source.sway(before, self.territory, change), shift)
-            made = yield from recipe.source.nodes(self.territory, padded(box, shift), before)
-            made = joined([made, self._border_nodes, hubs(recipe.link_ends)])
-            made = yield from self._fit(made.compress(inside(made["at"], padded(box, shift))), box)
+                box = padded(self._source.affected_box(before, self.territory, change), shift)
+            made = yield from self._source.nodes(self.territory, padded(box, shift), before)
+            made = joined([made, self._border_nodes, hub_nodes(self._link_ends)])
+            made = made.compress(inside(made["at"], padded(box, shift)))
+            made = yield from self._keep_fitting(made, box)
             yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
             made = made.take(np.lexsort((made["normal"], made["spread"], made["at"])))
             nodes = joined([nodes.compress(~inside(nodes["at"], box)), made])
@@ -160,85 +194,71 @@ class NetworkChart(Chart):
                 break
         return nodes
 
-    def _fit(self, nodes: Array, box: Box) -> Steps[Array]:
-        """Those where the body can stand. A hub too near a wall moves out until it can."""
+    def _keep_fitting(self, nodes: Array, box: Box) -> Steps[Array]:
+        """The nodes in `box` where the body can stand. A hub too near a wall is moved out."""
         walls, fits = self.territory.solid.all_open, np.zeros(len(nodes), np.bool_)
         for span in spans(len(nodes), _NODES_PER_STEP):
             yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
             at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
             if is_hub.any():
-                at[is_hub] = self._recipe.space.depenetrate(at[is_hub], self._radius, walls)
+                at[is_hub] = self._space.depenetrate(at[is_hub], self._radius, walls)
             is_placed = inside(at, box) & np.isfinite(at)
             points, is_free = at[is_placed], np.zeros(np.count_nonzero(is_placed), np.bool_)
             check_lines(walls, points, points, self._radius, is_free)
             fits[span][is_placed] = is_free
         return nodes.compress(fits)
 
-    def _index(self, nodes: Array) -> None:
-        self.graph = Network(
-            size=len(nodes),
-            nodes=nodes,
-            node_hash=hash_points(self.territory.plan.frame, nodes["at"]),
-            first_edge=_NO_NODES,
-            edges=np.zeros(0, EDGE),
-            shut=np.zeros(1, np.bool_),
-            patch=_NO_NODES,
-            area=_NO_NODES,
-            link_nodes=np.zeros((0, 2), np.int32),
-            clearance=self._radius,
-            sector_limit=self._recipe.sector_limit(len(nodes), len(self._border_nodes)),
-            is_complete=self._recipe.source.is_complete,
-        )
-
-    def _look_again(self, old: Self, boxes: list[Box]) -> Steps[Array]:
+    def _rescan(self, old: Self, boxes: list[Box]) -> Steps[Array]:
         """Take over the pairs of `old`, but for the stale nodes. Returns which those are."""
-        nodes, were = self.graph.nodes, old.graph.nodes
+        nodes, old_nodes = self.graph.nodes, old.graph.nodes
         one_pass = len(nodes) // _NODES_PER_WORK_UNIT
         yield one_pass
-        numbers, origins = np.full(len(were), NOBODY, np.int32), np.full(len(nodes), NOBODY)
-        linking.match_nodes(were, nodes, numbers, origins)
-        is_stale = origins == NOBODY
-        strays = np.concatenate([were["at"][numbers == NOBODY], nodes["at"][is_stale]])
+        numbers, origins = np.full(len(old_nodes), NOBODY, np.int32), np.full(len(nodes), NOBODY)
+        linking.match_nodes(old_nodes, nodes, numbers, origins)
+        is_stale: Array = origins == NOBODY
+        moved = np.concatenate([old_nodes["at"][numbers == NOBODY], nodes["at"][is_stale]])
         for box in boxes:
-            strays = strays[~inside(strays, box)]
-        if len(strays):
-            boxes = [*boxes, padded(box_round(strays), _NODE_SHIFT * self._radius + _MARGIN)]
+            moved = moved[~inside(moved, box)]
+        if len(moved):
+            boxes = [*boxes, padded(box_round(moved), _NODE_SHIFT * self._radius + _MARGIN)]
         depths, counts = np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64)
-        if len(were):
+        if len(old_nodes):
             depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
         for box in boxes:
             yield one_pass // 2
-            linking.mark_onlookers(nodes, depths, *circle_round(box), is_stale)
-        fresh, depths[is_stale] = yield from self._join(np.flatnonzero(is_stale), self._manner)
+            mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+        fresh, depths[is_stale] = yield from self._find_pairs(np.flatnonzero(is_stale))
         counts[is_stale] = np.bincount(fresh["u"], minlength=len(nodes))[is_stale]
         self._depths, self._first_pair = depths, _running_total(counts)
         self._pairs, written = np.empty(self._first_pair[-1], PAIR), 0
         for span in spans(len(old._pairs), _PAIRS_PER_STEP):
             yield (span.stop - span.start) // _PAIRS_PER_WORK_UNIT
-            written, taken = linking.carry_pairs(
+            written, taken = linking.merge_pairs(
                 old._pairs[span], is_stale, numbers, fresh, self._pairs, written
             )
             fresh = fresh[taken:]
         self._pairs[written:] = fresh
-        stale: Array = is_stale
-        return stale
+        return is_stale
 
     def _price_again(self) -> Steps[None]:
-        """All of them, since any change of terrain may alter how a far-off price is rounded."""
+        """Price every pair, since any change of terrain may alter a far-off price's rounding."""
         for span in spans(len(self._pairs), _PRICES_PER_STEP):
             yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
             linking.price_pairs(
                 self.territory.terrain_costs.hashed, self.graph.nodes, self._pairs[span]
             )
 
-    def _join(self, sources: Array, manner: int) -> Steps[tuple[Array, Array]]:
-        """What each source sees, and how far it looked."""
-        graph, solid, radius = self.graph, self.territory.solid, self._radius
-        lookout, depths = new_lookout(graph.size), np.zeros((len(sources), QUARTERS))
+    def _find_pairs(self, sources: Array, bridges: bool = False) -> Steps[tuple[Array, Array]]:
+        """The pairs that each source sees, and how far it scanned. Bridges join two patches."""
+        graph, solid = self.graph, self.territory.solid
+        # With no limit, every edge can be seen from both ends, so one end is enough.
+        taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
+        mode = linking.ANY if bridges else taut
+        scan, depths = new_scan(graph.size), np.zeros((len(sources), QUARTERS))
         room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
         while done < len(sources):
-            arguments = sources[done:], radius, manner, room, depths[done:], _WORK_PER_STEP
-            looked, count, work = linking.join_nodes(graph, solid.all_open, lookout, *arguments)
+            arguments = sources[done:], mode, room, depths[done:], _WORK_PER_STEP
+            looked, count, work = linking.join_nodes(graph, solid.all_open, scan, *arguments)
             pairs, done = joined([room[:count]]), done + looked
             linking.price_pairs(self.territory.terrain_costs.hashed, graph.nodes, pairs)
             if self.doors:
@@ -249,10 +269,11 @@ class NetworkChart(Chart):
 
     def _blocked(self, walls: SpatialHash, pairs: Array) -> Array:
         blocked = np.zeros(len(pairs), np.bool_)
-        linking.check_pairs(walls, self.graph.nodes, pairs, self._radius, 0j, math.inf, blocked)
+        linking.check_pairs(self.graph, walls, pairs, 0j, math.inf, blocked)
         return blocked
 
-    def _assemble(self, is_stale: Array) -> Steps[None]:
+    def _build_edges(self, is_stale: Array) -> Steps[None]:
+        """Turn the pairs into the graph's edges, and label its patches and areas."""
         size, pairs = self.graph.size, self._pairs
         own = np.arange(size, dtype=np.int32)
         patch, ends = own.copy(), np.zeros(size + 1, np.int32)
@@ -260,16 +281,16 @@ class NetworkChart(Chart):
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
             linking.count_edges(batch, pairs, self._first_pair, is_stale, ends, patch)
-        merge_labels(patch, _NO_NODES, _NO_NODES)
+        merge_labels(patch, NO_NODES, NO_NODES)
         if self.graph.is_complete:
             # Taut edges can leave one room in several pieces. One node of each piece is joined
             # to whatever else it sees, so that a label means an area of ground.
             self.graph = self.graph._replace(patch=patch)
             roots = np.flatnonzero(patch == own)
-            bridges, _ = yield from self._join(roots, linking.ANY)
+            bridges, _ = yield from self._find_pairs(roots, bridges=True)
             first_bridge = _running_total(np.bincount(bridges["u"], minlength=size))
             linking.count_edges(bridges, bridges, first_bridge, patch == own, ends, patch)
-            merge_labels(patch, _NO_NODES, _NO_NODES)
+            merge_labels(patch, NO_NODES, NO_NODES)
             batches.append(bridges)
         np.cumsum(ends, out=ends)
         yield from self._lay_out(batches, ends)
@@ -279,13 +300,14 @@ class NetworkChart(Chart):
         self._label_areas()
 
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
+        """Write the graph's edges and gates. `ends` is where each node's edges end."""
         edges, gates, shut = np.empty(ends[-1], EDGE), [_NO_PAIRS], [self.graph.shut]
         walls, gate_count = self.territory.solid.given(self.doors), 0
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
             linking.lay_out_edges(batch, ends, edges, gate_count)
             if self.doors:
-                gates.append(batch.compress(batch["gated"] & ~batch["is_echo"]))
+                gates.append(batch.compress(batch["gated"] & ~batch["is_duplicate"]))
                 gate_count += len(gates[-1])
                 yield len(gates[-1])
                 shut.append(self._blocked(walls, gates[-1]))
@@ -300,12 +322,11 @@ class NetworkChart(Chart):
 
     def _find_link_hubs(self) -> Array:
         """The node that was made for each end of a link. An end inside a wall has none."""
-        recipe, nodes = self._recipe, self.graph.nodes
-        if not len(recipe.link_ends):
-            return _NO_NODES
-        spots = recipe.space.depenetrate(
-            recipe.link_ends, self._radius, self.territory.solid.all_open
-        )
+        nodes = self.graph.nodes
+        if not len(self._link_ends):
+            return NO_NODES
+        walls = self.territory.solid.all_open
+        spots = self._space.depenetrate(self._link_ends, self._radius, walls)
         at = nodes["at"].copy()
         # Hubs come last among the nodes at one point.
         found = np.searchsorted(at, spots, "right") - 1
@@ -313,11 +334,11 @@ class NetworkChart(Chart):
         return np.where(is_there, found, NOBODY).astype(np.int32)
 
     def _usable_links(self) -> Array:
-        """A link is out of use while a shut door is on either end of it."""
-        recipe, walls = self._recipe, self.territory.solid.given(self.doors)
-        link_nodes = np.full((len(recipe.link_ends) // 2, 2), NOBODY, np.int32)
+        """The nodes at each link's ends; NOBODY for an end that a shut door is on."""
+        walls = self.territory.solid.given(self.doors)
+        link_nodes = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
-            spots = recipe.space.depenetrate(recipe.link_ends, self._radius, walls)
+            spots = self._space.depenetrate(self._link_ends, self._radius, walls)
             usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
             found, is_clear = self._link_hubs[usable], np.zeros(len(usable), np.bool_)
             check_lines(walls, spots[usable], self.graph.nodes["at"][found], self._radius, is_clear)
@@ -326,6 +347,11 @@ class NetworkChart(Chart):
 
 
 def _running_total(counts: Array) -> Array:
-    totals = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=totals[1:])
-    return totals
+    return np.concatenate([[0], counts]).cumsum()
+
+
+def _pairs_within_cells(frame: CellGrid, points: Array, weights: Array) -> float:
+    """How many pairs of these weighted points share a cell."""
+    column, row = np.floor(as_pairs(points - frame.origin) * frame.per_metre).T
+    cells = np.unique(row * frame.columns + column, return_inverse=True)[1]
+    return float(np.square(np.bincount(cells, weights)).sum())

@@ -1,0 +1,125 @@
+"""Checks a loaded file's moves, routes and searches against each other.
+
+Kernels trust every index. What one field may hold by itself is declared with it, as `Bounds`.
+"""
+
+import numpy as np
+
+from footfall.components import Pedestrian
+from footfall.components.body import DISPLACED, MAX_COORDINATE, bodies_of
+from footfall.components.errors import require
+from footfall.components.level_parts import Layout
+from footfall.components.records import NOBODY, Array
+from footfall.components.store import Store
+from footfall.components.tables import ENTITIES, Rows
+from footfall.components.travel import Stage, Status, travel_of
+from footfall.systems.agents import is_under_way
+from footfall.systems.navigation.flow_fields import FlowFields
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.size_classes import SizeClasses, planned_radii
+from footfall.systems.navigation.graphs.versions import GraphVersion, GraphVersions
+from footfall.systems.navigation.moves import RouteBuffer
+from footfall.systems.navigation.regions import Regions
+from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
+from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
+from footfall.systems.navigation.system import NavigationState
+from footfall.systems.spatial.load_checks import check_plan
+from footfall.systems.spatial.space import WallState
+
+
+def check_navigation(graphs: GraphCache, store: Store) -> None:
+    """`graphs` are those of a new world on the same level."""
+    state, agents, layout = store.resource(NavigationState), store.agents, graphs.space.layout
+    require(
+        not isinstance(state.focus, int) or state.focus in agents.row_of, "the focus is missing"
+    )
+    require(0 <= state.version <= store.resource(WallState).version, "a version is out of range")
+    require(len(set(map(len, state.ended))) == 1, "its events disagree")
+    _check_regions((buffer := store.resource(RouteBuffer)).regions)
+    _check_orders(agents, buffer.regions.table)
+    _check_routes(agents, buffer)
+    _check_graphs(store, graphs)
+    for each in store.resource(FlowFields).fields:
+        _check_version(each.version, layout)
+        require(each.work_done >= 0 and each.rule.profile == each.key.profile, "a field is wrong")
+        require(0 < len(each.goals) < MAX_GOALS, "a flow field has no goal")
+        require(np.abs(each.goals.view(np.float64)) <= MAX_COORDINATE, "a goal is out of range")
+    queue = store.resource(QueueState)
+    require(len(queue.answers) == len(Answer), "the queue is wrong")
+    if queue.paused is not None:
+        require(queue.paused.key in store.resource(GraphVersions).live, "a search has no graph")
+        _check_search(queue.paused, layout)
+
+
+def _check_spans(firsts: Array, lasts: Array, size: int, name: str) -> None:
+    require((firsts >= 0) & (firsts <= lasts) & (lasts <= size), f"{name} is out of range")
+
+
+def _check_regions(regions: Regions) -> None:
+    table, sizes = regions.table, {}
+    for suffix, part in ("", "edges"), ("_goal", "goals"), ("_interior", "interiors"):
+        firsts, lasts = table["first" + suffix], table["last" + suffix]
+        _check_spans(firsts, lasts, len(getattr(regions, part)), "a region")
+        sizes[part] = lasts - firsts
+    require((sizes["goals"] > 0) & (sizes["goals"] < MAX_GOALS), "a region is out of range")
+    require((sizes["edges"] == 0) | (sizes["interiors"] > 0), "a region is empty")
+
+
+def _check_orders(agents: Rows, regions: Array) -> None:
+    orders, requests, _, progress = travel_of(agents)
+    require(~orders["keeps_pace"] | (orders["target"] != NOBODY), "a follower has no leader")
+    require((places := orders["place"][orders["to_shape"]]) != NOBODY, "a place is out of range")
+    require(regions["last"][places] > regions["first"][places], "a place is no shape")
+    is_idle = (requests["stage"] == Stage.NOTHING) & ~orders["returning"]
+    require(is_under_way(orders["status"]) | is_idle, "a request has no move")
+    has_arrived = orders["status"] == Status.ARRIVED
+    require(~progress["keeps_place"] | has_arrived, "a place was never reached")
+
+
+def _check_routes(agents: Rows, buffer: RouteBuffer) -> None:
+    routes, written = travel_of(agents).routes, buffer.written
+    firsts, cursors, lasts = routes["first"], routes["cursor"], routes["last"]
+    require(written == len(buffer.waypoints), "waypoints are missing")
+    most_room = min(1024 * (written + 1024), np.iinfo(np.int32).max)
+    require(written < buffer.room <= most_room, "the room for routes is out of range")
+    _check_spans(firsts, lasts, written, "a route")
+    is_on_route = (cursors >= firsts) & (cursors <= np.maximum(lasts - 1, firsts))
+    require(is_on_route, "a route is out of range")
+    require((lasts - firsts).sum() <= written, "routes overlap")
+    require(~buffer.waypoints["jump"][firsts[lasts > firsts]], "a route begins with a link")
+
+
+def _check_version(version: GraphVersion, layout: Layout) -> None:
+    check_plan(version.plan, layout)
+    require(len(version.doors) == len(layout.doors), "its doors disagree")
+    require(len(version.tables) == 2 and min(version.tables) >= 0, "a graph's tables are wrong")
+
+
+def _check_graphs(store: Store, graphs: GraphCache) -> None:
+    agents, layout, versions = store.agents, graphs.space.layout, store.resource(GraphVersions)
+    clearances = store.resource(SizeClasses).clearances
+    has_class = np.isin(travel_of(agents).path_requests["clearance"], clearances)
+    require(has_class | agents[DISPLACED] | (agents[ENTITIES] == 0), "an agent has no size class")
+    for key, progress in versions.live.items():
+        require(key.clearance in clearances, "a graph has no size class")
+        _check_version(progress.version, layout)
+        check_plan(progress.target or progress.version.plan, layout)
+    for version in versions.drafts.values():
+        _check_version(version, layout)
+    radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
+    graphs.check(radii[agents.everyone().rows])
+    for clearance in clearances:
+        graphs.view(clearance)  # raises if there is no memory for it
+
+
+def _check_search(paused: PausedSearch, layout: Layout) -> None:
+    request, obstacles = paused.request, paused.obstacles
+    _check_version(paused.version, layout)
+    require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
+    require(len(request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal")
+    _check_spans(request["first_other"], request["last_other"], len(paused.other_goals), "a goal")
+    require(
+        (request["answer"] == Answer.PENDING) & (request["flow_field"] == 0), "a search is over"
+    )
+    _check_spans(obstacles["first"], obstacles["last"], len(paused.obstacle_edges), "an obstacle")
+    require(obstacles["first"][1:] >= obstacles["last"][:-1], "obstacles overlap")

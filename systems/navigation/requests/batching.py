@@ -1,0 +1,282 @@
+"""Makes a job of some agents' requests, and hands its answers back to them."""
+
+import math
+from collections.abc import Iterator
+from functools import reduce
+from typing import Annotated
+
+import numpy as np
+
+from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
+from footfall.components.records import NOBODY, Array, Ints, Record
+from footfall.components.travel import (
+    ORDERS,
+    PATH_REQUESTS,
+    REROUTES,
+    WAYPOINT,
+    Stage,
+    Status,
+    Travel,
+    travel_of,
+)
+from footfall.systems.agents import Trip, trip_of
+from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.navigation.congestion import JamMonitor
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import Network, Traveller
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.orders import end, has_route
+from footfall.systems.navigation.regions import REGION
+from footfall.systems.navigation.requests.planner import new_requests
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job
+from footfall.systems.schedule import Clock
+from footfall.systems.spatial.hashing import hash_points
+from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
+
+_CLEARANCE, _RULE = (PATH_REQUESTS, "clearance"), (MOTION, "rule")
+_NO_IMMOVABLES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
+
+NO_ROUTES = np.zeros(0, WAYPOINT)
+
+_SAME_WAY = 0.95  # cosine of the angle between two first legs
+_OTHER_WAY = 1.5  # m between routes
+_CORNERS_COMPARED = 4
+_MANY = 100  # switches; the count must fit in a byte
+
+
+class RequestBatcher:
+    """Groups the requests that one graph and one ground can serve, and delivers the answers."""
+
+    def __init__(
+        self, graphs: GraphCache, moves: MoveTable, clock: Clock, jams: JamMonitor
+    ) -> None:
+        self._graphs, self._moves, self._clock, self._jams = graphs, moves, clock, jams
+        self._space, self._agents = graphs.space, graphs.space.store.agents
+
+    def group_of(self, row: int) -> tuple[GraphKey, Traveller]:
+        """The graph that serves an agent, and what its search needs to know of it."""
+        agents = self._agents
+        rule = self._space.rules.rules[agents.column(_RULE).item(row)]
+        avoids = bool(self._jams.avoids_jams(np.array([row]))[0])
+        traveller = Traveller(rule, agents.column(Body.layer.column).item(row), avoids)
+        return GraphKey(agents.column(_CLEARANCE).item(row), rule.profile), traveller
+
+    def split(self, rows: Array) -> Iterator[Array]:
+        """The rows of each group in turn."""
+        while len(rows):
+            is_alike = self._are_like_the_first(rows)
+            yield rows[is_alike]
+            rows = rows[~is_alike]
+
+    def count_leading(self, rows: Array) -> int:
+        """How many rows there are before the first of another group."""
+        return int(self._are_like_the_first(rows).argmin()) or len(rows)
+
+    def graphs_of(self, rows: Array) -> set[GraphKey]:
+        rules, agents = self._space.rules.rules, self._agents
+        clearances, numbers = agents.column(_CLEARANCE)[rows], agents.column(_RULE)[rows]
+        pairs = zip(clearances.tolist(), numbers.tolist(), strict=True)
+        return {GraphKey(clearance, rules[number].profile) for clearance, number in set(pairs)}
+
+    def uses_graph(self, key: GraphKey, rows: Array) -> Array:
+        """A mask of those that one graph serves."""
+        rules, agents = self._space.rules, self._agents
+        matches = np.array([profile == key.profile for profile in rules.profiles])
+        mask: Array = matches[rules.profile_numbers][agents.column(_RULE)[rows]]
+        mask &= agents.column(_CLEARANCE)[rows] == key.clearance
+        return mask
+
+    def sort_keys(self, rows: Array) -> list[Array]:
+        """The columns that are equal within a group. Those the same for everyone are left out."""
+        agents, space = self._agents, self._space
+        keys = [agents.column(_CLEARANCE)[rows]]
+        if len(canonical := space.rules.canonical) > 1:
+            keys.append(canonical[agents.column(_RULE)[rows]])
+        keys.append(self._jams.avoids_jams(rows))
+        if len(immovables := space.obstacles.state.immovables):
+            layers = agents.column(Body.layer.column)[rows]
+            keys.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES))
+        return keys
+
+    def _are_like_the_first(self, rows: Array) -> Array:
+        mask: Array = reduce(np.logical_and, [key == key[0] for key in self.sort_keys(rows)])
+        return mask
+
+    def job_for(self, rows: Array) -> Job:
+        """The requests of agents of one group, with the graph and ground to answer them on."""
+        travel, graphs = travel_of(self._agents), self._graphs
+        regions, requests = self._moves.buffer.regions, new_requests(len(rows))
+        write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
+        key, traveller = self.group_of(rows[0])
+        version = graphs.version(key, self._clock.tick)
+        graph = graphs.graph(key, version, traveller.rule.keys)
+        ground = graphs.grounds.now(traveller)
+        if version.plan != self._space.plan:
+            ground = graphs.ground_of(key, version, traveller, ground.obstacles)
+        if traveller.avoids_jams:
+            ground, requests["avoids_jams"] = ground._replace(jams=self._jams.state.jams), True
+        if (is_optional := travel.path_requests["is_optional"][rows]).any():
+            to_beat = self._agents[REROUTES]["to_beat"]
+            requests["cost_limit"][is_optional] = to_beat[rows[is_optional]]
+        return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
+
+    def split_by_sight(self, job: Job) -> tuple[Job, Job]:
+        """Part a job on old walls: what needs the graph, and what is in view on today's ground."""
+        graph, ground, requests = job.graph, self._graphs.grounds.now(job.traveller), job.requests
+        starts, goals = requests["start"], requests["goal"]
+        is_in_view = self._space.lines_are_clear(starts, goals, 0.0, ground.walls)
+        # Of several goals, old areas might rule out the nearest.
+        is_in_view &= requests["first_other"] == requests["last_other"]
+        hidden = job._replace(rows=job.rows[~is_in_view], requests=requests[~is_in_view])
+        job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
+        if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
+            graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
+        job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
+        return hidden, job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
+
+    def deliver(self, job: Job, count: int, routes: Array, has_searched: bool) -> Array:
+        """Hand a job's first `count` answers to their agents. Returns the kinds that stood.
+
+        One that a change since the job began may have spoiled is asked for again.
+        """
+        rows, requests, travel = job.rows[:count], job.requests[:count], travel_of(self._agents)
+        path_requests, buffer, tick = travel.path_requests, self._moves.buffer, self._clock.tick
+        answers = requests["answer"]
+        if has_searched:
+            is_void = self._may_be_outdated(job.version, requests)
+            again = rows[is_void]
+            path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
+            path_requests["searching"][again] = False
+            rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
+        elif job.version.plan != self._space.plan:
+            answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
+        self._moves.make_room(int((requests["last"] - requests["first"]).sum()))
+        buffer.written = take_answers(
+            travel, buffer.waypoints, buffer.written, rows, requests, routes, tick
+        )
+        if has_searched and not job.version.plan.has_terrain_of(self._space.plan):
+            # The route will do until there is one for the ground as it is now.
+            again = rows[travel.orders["status"][rows] == Status.MOVING.value]
+            path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
+        return answers
+
+    def _may_be_outdated(self, version: GraphVersion, requests: Array) -> Array:
+        """A mask of the failures that a way which has opened since `version` may undo."""
+        space, answers = self._space, requests["answer"]
+        is_void: Array = np.zeros(len(requests), np.bool_)
+        if version.plan.removals != space.plan.removals:
+            is_void |= (answers == Answer.BY_AREA.value) | requests["short"]
+        elif not any(now > then for then, now in zip(version.doors, space.doors, strict=True)):
+            return is_void
+        is_void |= answers == Answer.EXHAUSTED.value
+        return is_void
+
+
+@entry
+def write_requests(
+    bodies: Bodies,
+    orders: Annotated[Array, ORDERS],
+    regions: Annotated[Array, REGION],
+    rows: Ints,
+    out: Annotated[Array, REQUEST],
+) -> None:
+    """Fill `out` with a path request for each of these agents' moves."""
+    for index in range(len(rows)):
+        row, request = rows[index], out[index]
+        order, radius = orders[row], bodies.body[row].radius
+        request.start, request.goal, request.radius = bodies.at[row], order.goal, radius
+        request.slack = math.inf if order.partial else order.within
+        if order.target != NOBODY and bodies.entities[order.target] == order.target_entity:
+            # A small target may stand where this body cannot, and still be within its reach.
+            request.slack += radius + bodies.body[order.target].radius
+        if order.place != NOBODY:
+            request.first_other = regions[order.place].first_goal
+            request.last_other = regions[order.place].last_goal
+
+
+@entry
+def take_answers(
+    travel: Travel,
+    waypoints: Annotated[Array, WAYPOINT],
+    written: int,
+    rows: Ints,
+    requests: Annotated[Array, REQUEST],
+    found: Annotated[Array, WAYPOINT],
+    tick: int,
+) -> int:
+    """Give agents their answers, copying `found` routes to `waypoints`. Returns its new fill."""
+    for index in range(len(rows)):
+        trip, request = trip_of(travel, rows[index]), requests[index]
+        trip.path_request.searching = False
+        if request.cost_limit < math.inf and not _is_improvement(trip, request):
+            continue
+        trip.route.planned_goal = trip.route.end_goal = request.goal
+        if request.answer == Answer.PENDING:
+            trip.path_request.stage = Stage.QUEUED
+        elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
+            end(trip, Status.UNREACHABLE, request.reason)
+        else:
+            route = found[request.first : request.last]
+            request.first, request.last = written, written + len(route)
+            for offset in range(len(route)):
+                waypoints[written + offset] = route[offset]
+            written += len(route)
+            _count_switch(waypoints, trip, request)
+            _take_route(trip, request, tick)
+    return written
+
+
+@kernel
+def _is_improvement(trip: Trip, request: Record) -> bool:
+    """Whether an optional search found a quicker way. If not, the route stands."""
+    path_request = trip.path_request
+    if request.answer == Answer.PENDING:
+        path_request.stage = Stage.QUEUED
+        return False
+    if request.last == request.first or request.short or request.cost > request.cost_limit:
+        # Meanwhile it may have come to need a route at any cost.
+        path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
+        path_request.is_optional = False
+        return False
+    path_request.is_optional = False
+    return True
+
+
+@kernel
+def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
+    """Count a switch if a route among jams goes another way, whyever it was asked for."""
+    route = trip.route
+    if request.avoids_jams and has_route(trip):
+        old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
+        turns = dot(unit(old[0].at - request.start), unit(new[0].at - request.start)) < _SAME_WAY
+        if turns or _diverges(request.start, old, new):
+            route.switches, route.switched_at = min(route.switches + 1, _MANY), request.length
+
+
+@kernel
+def _diverges(start: complex, old: Array, new: Array) -> bool:
+    """Whether a new route soon goes well away from the old one."""
+    for corner in new[:_CORNERS_COMPARED]:
+        behind, nearest = start, math.inf
+        for waypoint in old:
+            nearest = min(nearest, length(offset_from_segment(corner.at, behind, waypoint.at)))
+            behind = waypoint.at
+        if nearest > _OTHER_WAY:
+            return True
+    return False
+
+
+@kernel
+def _take_route(trip: Trip, request: Record, tick: int) -> None:
+    """Set an agent walking the route that answers its request."""
+    order, route, progress = trip.order, trip.route, trip.progress
+    if order.place != NOBODY and not request.short:
+        order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
+    # A longer route moves the mark to beat with it, so that walking it counts as progress.
+    progress.least_remaining += max(request.length - progress.remaining, 0.0)
+    progress.remaining, route.short, order.reason = request.length, request.short, request.reason
+    route.first, route.cursor, route.last = request.first, request.first + 1, request.last
+    trip.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
+    route.planned, route.needs_recheck, route.rounds_wide = tick, False, False
+    route.avoids_jams = request.avoids_jams

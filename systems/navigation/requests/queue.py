@@ -1,0 +1,349 @@
+"""The request queue: who is answered next, and how much searching one tick may do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from footfall.components.body import bodies_of
+from footfall.components.records import POINT, Array, Bounds, joined
+from footfall.components.store import Resource
+from footfall.components.tables import Rows
+from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
+from footfall.systems.jit.workers import WorkerPool
+from footfall.systems.navigation.congestion import JamMonitor
+from footfall.systems.navigation.flow_fields import LEAST_CROWD, FlowFieldCache
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.model import ANYONE, Traveller
+from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.requests.batching import NO_ROUTES, RequestBatcher
+from footfall.systems.navigation.requests.planner import Searcher, SearcherPool
+from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, SearchPhase
+from footfall.systems.schedule import Clock
+from footfall.systems.spatial.jams import NO_JAMS, Jams
+from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
+from footfall.systems.spatial.outlines import SEGMENT
+
+_AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
+_REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
+_BATCH, _LEAST_WORK = 2048, 24  # requests; and units that one is likely to take
+_BATCHING_CROWD, _MOST_BATCHED, _BATCH_INTERVAL = 2048, 32, 1 / 15  # agents; requests; s
+_NEARLY_ALL = 0.875
+# The default budget. In a larger crowd, routes are longer as well as more.
+_LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
+_WORK_PER_FLOWING_AGENT = 3  # while a crowd waits to go to one place
+_MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at a time:
+_LEAST_SLICE, _MOST_SLICES = 1024, 12
+_FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still repairs
+_WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
+_MOST_REPAIR_WAIT = 1.0  # s, before a request makes do with the old walls
+_STAGE = PATH_REQUESTS, "stage"
+_BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
+_NO_ROWS = np.zeros(0, np.int64)
+
+
+class PausedSearch(NamedTuple):
+    """A search under way. Its world stands still, so this is enough to do it again."""
+
+    row: Annotated[int, Bounds(0, indexes="agents")]
+    request: Annotated[Array, REQUEST]  # just the one
+    other_goals: Annotated[Array, POINT]
+    key: GraphKey
+    version: GraphVersion
+    obstacles: Annotated[Array, OBSTACLE]
+    obstacle_edges: Annotated[Array, SEGMENT]
+    work: Annotated[int, Bounds(1)]  # so far
+    traveller: Traveller = ANYONE
+    jams: Jams = NO_JAMS
+
+
+@dataclass
+class QueueState(Resource, key="request_queue"):
+    """The paused search, the work owed and the counts. Who waits is in PATH_REQUESTS."""
+
+    paused: PausedSearch | None = None  # it counts while its agent's request says so
+    walls_seen: tuple[int, int] = (0, 0)  # the serial of the plan in the last tick
+    changed_at: int = -2  # the last tick in which that was new
+    debt: Annotated[int, Bounds(0)] = 0  # work past the budget, to be made up by doing less
+    answers: list[int] = field(default_factory=lambda: [0] * len(Answer))  # in all, by kind
+    expanded: int = 0  # these three are of the last tick
+    work: int = 0
+    queued: int = 0
+
+    def in_use(self, agents: Rows) -> object:
+        paused = self.paused and {
+            **self.paused._asdict(),
+            "version": self.paused.version.hash_key(),
+        }
+        return self.walls_seen, self.changed_at, self.debt, self.answers, paused
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    budget: int | None  # None grows with the crowd
+    range: float
+    obstacle_cost: float
+    weight: float
+    avoid_jams: bool | None = None  # None is for pedestrians alone
+
+
+class RequestQueue:
+    """Answers the agents' path requests in order of priority, within a budget of work a tick."""
+
+    def __init__(
+        self,
+        graphs: GraphCache,
+        moves: MoveTable,
+        clock: Clock,
+        settings: SearchSettings,
+        jams: JamMonitor,
+        workers: WorkerPool,
+    ) -> None:
+        store, self.settings, self._workers = graphs.space.store, settings, workers
+        self._agents, self._graphs, self._clock = store.agents, graphs, clock
+        self._fields = FlowFieldCache(store, graphs, moves.buffer)
+        self.batcher = RequestBatcher(graphs, moves, clock, jams)
+        self.state = store.add_resource(QueueState())
+        store.add_resource(graphs.versions)
+        self.drop_caches()
+
+    def drop_caches(self) -> None:
+        weight, obstacle_cost = self.settings.weight, self.settings.obstacle_cost
+        self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
+        self._searchers = SearcherPool(self._workers, weight, obstacle_cost)
+        self._fields.drop_caches()
+        self._resumable: tuple[PausedSearch, Job] | None = None  # what `searcher` holds now
+
+    @property
+    def budget(self) -> int:
+        return self.settings.budget or self._usual_budget
+
+    @property
+    def _usual_budget(self) -> int:
+        agents = len(self._agents.row_of)
+        budget = _LEAST_BUDGET + int(_WORK_PER_EXTRA_AGENT * max(agents - _USUAL_CROWD, 0))
+        return max(budget, _WORK_PER_FLOWING_AGENT * agents * bool(self._fields.state.fields))
+
+    def update(self, find_focus: Callable[[], complex | None]) -> Array:
+        """Do one tick's work. Returns the rows that were given routes from an older world."""
+        state = self.state
+        if self._is_idle():
+            state.expanded = state.work = state.queued = 0
+            return _NO_ROWS
+        focus, budget = find_focus(), self.budget
+        self._triage(budget)
+        return self._serve(focus, budget)
+
+    def _is_idle(self) -> bool:
+        """Whether this tick has no request to serve and no graph to work on."""
+        state, space = self.state, self._graphs.space
+        if state.debt or state.paused or self._fields.state.fields:
+            return False
+        asking = self._agents.bundle(_stages_as_flags).nonzero()[0]
+        if len(asking) and not self._can_wait(asking):
+            return False
+        plan = space.plan
+        is_plain = state.walls_seen == plan.serial and len(space.rules.profiles) == 1
+        return is_plain and self._graphs.is_up_to_date(plan)
+
+    def _can_wait(self, rows: Array) -> bool:
+        """Whether a crowd's few replans can wait for a batch, which costs little more than one."""
+        agents, clock = self._agents, self._clock
+        if len(agents) < _BATCHING_CROWD or len(rows) > _MOST_BATCHED or self.state.queued:
+            return False
+        is_due = clock.tick % clock.ticks_in(_BATCH_INTERVAL) == 0
+        return not is_due and bool(np.isfinite(agents.column(_BEST_SO_FAR)[rows]).all())
+
+    def _triage(self, budget: int) -> None:
+        """Repair graphs, then answer new requests by area or by sight and queue the rest.
+
+        Those answers take no budget, unless there are too many for one tick. Repairs take up to
+        half of it, before any search.
+        """
+        state, space = self.state, self._graphs.space
+        free = _FREE_REPAIRS if state.walls_seen == space.plan.serial else self._charge_for_change()
+        state.debt += max(self._repair_graphs(free + max(budget - state.debt, 0) // 2) - free, 0)
+        if len(new := self._at_stage(Stage.TRIAGE)) > _MOST_TRIAGED_AT_ONCE:
+            most = max(len(self._agents) // _MOST_SLICES, _LEAST_SLICE)
+            asked = self._agents.column((PATH_REQUESTS, "asked"))[new]
+            new = new[np.argsort(asked, kind="stable")[:most]]
+            state.debt = max(state.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
+        for rows in self.batcher.split(new):
+            job = self.batcher.job_for(rows)
+            if job.version.plan != space.plan:
+                hidden, job = self.batcher.split_by_sight(job)
+                self._deliver(hidden, len(hidden.rows), NO_ROUTES, False)
+            self._deliver(job, len(job.rows), self._searchers.triage(job), False)
+
+    def _serve(self, focus: complex | None, budget: int) -> Array:
+        """Search until the budget is spent. Returns the rows given routes from an older world."""
+        state, path_requests = self.state, self._agents[PATH_REQUESTS]
+        state.expanded, spent, stale = 0, state.debt, list[Array]()
+        if state.paused is not None and not path_requests["searching"][state.paused.row]:
+            state.paused = self._resumable = None
+        if len(self._graphs.space.rules.profiles) > 1:
+            self._graphs.drop_unused_profiles()
+        if state.paused is not None and spent < budget:
+            job = self.paused_job()
+            spent = self._search(job, budget, spent, state.paused.work, 0, NO_ROUTES)
+            stale += [job.rows] * (state.paused is None)
+        waiting = self._next_requests(focus) if spent < budget else _NO_ROWS
+        spent = self._serve_waiting(waiting, budget, spent, stale)
+        if spent < budget:
+            spent += self._repair_graphs(budget - spent)
+        if spent < budget:
+            spent += self._graphs.fill_tables(budget - spent)
+        state.work, state.debt = min(spent, budget), max(spent - budget, 0)
+        state.queued = len(self.queued())
+        if self._fields.state.fields and not (state.queued or len(self._at_stage(Stage.TRIAGE))):
+            self._fields.clear()
+        return np.concatenate(stale) if stale else _NO_ROWS
+
+    def _serve_waiting(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
+        """Search for these rows, a group at a time. Returns the new total of `spent`."""
+        stages = self._agents.column(_STAGE)
+        is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
+        while len(waiting) and spent < budget:
+            count = self.batcher.count_leading(waiting[:batch])
+            job = self.batcher.job_for(waiting[:count])
+            if is_first and (len(waiting) >= LEAST_CROWD or self._fields.state.fields):
+                # Some is left for searches, in case doors never let a field be finished.
+                peers = next(self.batcher.split(waiting))
+                spent += self._fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
+            spent = self._run_job(self._fields.attach_to(job), budget, spent)
+            waiting, is_first = waiting[count:], False
+            if job.version.plan != self._graphs.space.plan:
+                stale.append(job.rows[stages[job.rows] != Stage.QUEUED.value])
+        return spent
+
+    def paused_job(self) -> Job:
+        """The paused search's job. The search is done again if `searcher` no longer holds it."""
+        paused, graphs = self.state.paused, self._graphs
+        assert paused is not None
+        if self._resumable is None or self._resumable[0] is not paused:
+            key, version, traveller = paused.key, paused.version, paused.traveller
+            bounds = graphs.space.layout.bounds
+            graph = graphs.graph(key, version, traveller.rule.keys)
+            obstacles = index_obstacles(bounds, paused.obstacles, paused.obstacle_edges)
+            ground = graphs.ground_of(key, version, traveller, obstacles)._replace(jams=paused.jams)
+            rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
+            job = Job(rows, request, goals, key, traveller, version, graph, ground)
+            self.searcher.reset(job)
+            self.searcher.search.state["work"] = request["expanded"] = 0
+            self.searcher.answer(job, request, paused.work)
+            self._resumable = paused, job
+        return self._resumable[1]
+
+    def queued(self) -> Array:
+        return self._at_stage(Stage.QUEUED)
+
+    def in_priority_order(self, rows: Array, focus: complex | None) -> Array:
+        """Those of the queued rows that are due a search, in the order that they will get one."""
+        travel, bodies, clock = travel_of(self._agents), bodies_of(self._agents), self._clock
+        rank = (travel.path_requests["asked"][rows] - clock.tick) / clock.rate * _AGEING
+        if focus is not None:
+            distance, routes = np.abs(bodies.at[rows] - focus), travel.routes[rows]
+            has_waited = (clock.tick - routes["planned"]) / clock.rate >= distance * _REPLAN_DELAY
+            has_none = routes["last"] == routes["first"]
+            is_due = (distance <= self.settings.range) & (has_none | has_waited)
+            rows, rank = rows[is_due], (rank + distance)[is_due]
+        return rows.take(np.lexsort((bodies.entities[rows], *self.batcher.sort_keys(rows), rank)))
+
+    def _at_stage(self, stage: Stage) -> Array:
+        return np.equal(self._agents.column(_STAGE), int(stage)).nonzero()[0]
+
+    def _next_requests(self, focus: complex | None) -> Array:
+        """The queued rows to search for now, in order. Those out of range are given that reason."""
+        if not len(rows := self.queued()):
+            return rows
+        reasons = travel_of(self._agents).orders["reason"]
+        reasons[rows[reasons[rows] == Reason.OUT_OF_RANGE.value]] = Reason.NONE
+        if focus is not None:
+            distance = np.abs(bodies_of(self._agents).at[rows] - focus)
+            reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
+        long_ago = self._clock.tick - _MOST_REPAIR_WAIT * self._clock.rate
+        # Old walls will do for a request that is older still, or endless changes would starve it.
+        for key, as_of in self._graphs.outdated().items():
+            is_old = self._agents[PATH_REQUESTS]["asked"][rows] <= max(as_of, long_ago)
+            rows = rows[is_old | ~self.batcher.uses_graph(key, rows)]
+        return self.in_priority_order(rows, focus)
+
+    def _charge_for_change(self) -> int:
+        """Charge for hashing every wall again. Returns what that leaves of the free repairs."""
+        state, space, budget = self.state, self._graphs.space, self.budget
+        left = _FREE_REPAIRS - int(_WORK_PER_EDGE * len(space.segments))
+        # Changes on every tick must leave something for the rest.
+        most = budget // 2 if state.changed_at == self._clock.tick - 1 else budget
+        state.walls_seen, state.changed_at = space.plan.serial, self._clock.tick
+        state.debt += min(max(-left, 0), most)
+        return max(left, 0)
+
+    def _repair_graphs(self, budget: int) -> int:
+        """Spend up to `budget` on repairs, first of graphs in demand. Returns what was spent."""
+        if not (outdated := self._graphs.outdated()):
+            return 0
+        travel = travel_of(self._agents)
+        stages = travel.path_requests["stage"]
+        wanted = self.batcher.graphs_of(np.flatnonzero(stages != Stage.NOTHING.value))
+        spent = self._graphs.repair(budget, self._clock.tick, wanted)
+        for key in outdated.keys() - self._graphs.outdated().keys():
+            # Those too far off for a search have yet to be answered by area.
+            is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
+            is_queued = (stages == Stage.QUEUED.value) & ~travel.path_requests["searching"]
+            rows = np.flatnonzero(is_far & is_queued)
+            stages[rows[self.batcher.uses_graph(key, rows)]] = Stage.TRIAGE
+        return spent
+
+    def _run_job(self, job: Job, budget: int, spent: int) -> int:
+        """Answer a job, first on all threads and then on this one. Returns the new `spent`."""
+        done, work, routes = self._searchers.run_ahead(job, budget - spent)
+        self.state.expanded += int(job.requests["expanded"][:done].sum())
+        self.searcher.reset(job)
+        return self._search(job, budget, spent + work, 0, done, routes)
+
+    def _search(
+        self, job: Job, budget: int, spent: int, so_far: int, first: int, earlier: Array
+    ) -> int:
+        """Search on from request `first`, which has had work `so_far`. Returns the new `spent`."""
+        # The requests before `first` have their routes in `earlier`.
+        state, requests, search = self.state, job.requests[first:], self.searcher.search.state
+        before = int(requests["expanded"].sum())
+        search["work"], search["begun_at"] = spent, spent - so_far
+        state.paused = self._resumable = None
+        count, routes = self.searcher.answer(job, requests, budget)
+        state.expanded += int(requests["expanded"].sum()) - before
+        if first:
+            requests["first"][:count] += len(earlier)
+            requests["last"][:count] += len(earlier)
+            routes = joined([earlier, routes])
+        done, work = first + count, int(search["work"][0])
+        self._deliver(job, done, routes, True)
+        if search["phase"][0] != SearchPhase.IDLE:
+            self._pause(job, done, work - int(search["begun_at"][0]))
+        if not (so_far or first):
+            self._searchers.usual_work = (work - spent) / max(count, 1)
+        return work
+
+    def _deliver(self, job: Job, count: int, routes: Array, has_searched: bool) -> None:
+        answers = self.batcher.deliver(job, count, routes, has_searched)
+        for answer, total in enumerate(np.bincount(answers).tolist()):
+            self.state.answers[answer] += total
+
+    def _pause(self, job: Job, index: int, work: int) -> None:
+        """Keep the search for a job's request at `index`, to go on with in a later tick."""
+        row, request = int(job.rows[index]), job.requests[index : index + 1].copy()
+        goals = job.other_goals[request["first_other"][0] : request["last_other"][0]].copy()
+        request["first_other"], request["last_other"] = 0, len(goals)
+        obstacles, jams = job.ground.obstacles, job.ground.jams
+        world = job.key, job.version, obstacles.table, obstacles.edges
+        paused = PausedSearch(row, request.copy(), goals, *world, work, job.traveller, jams)
+        self._agents[PATH_REQUESTS]["searching"][row], self.state.paused = True, paused
+        alone = job._replace(rows=np.array([row]), requests=request, other_goals=goals)
+        self._resumable = paused, alone
+
+
+def _stages_as_flags(agents: Rows) -> Array:
+    """Whether each agent has a request. Flags are quicker to search than numbers."""
+    return agents.column(_STAGE).view(np.bool_)

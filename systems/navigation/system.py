@@ -1,0 +1,141 @@
+"""The navigation system: from a goal to an `Intent`."""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from footfall.components.body import bodies_of
+from footfall.components.people import Pedestrian
+from footfall.components.records import POINT, Array, new_named_tuple
+from footfall.components.store import Resource, Store
+from footfall.components.tables import Rows
+from footfall.components.travel import ORDERS, REROUTES, Status, travel_of
+from footfall.systems.agents import SleepMask, walkers_of
+from footfall.systems.jit.workers import PerWorker, WorkerPool
+from footfall.systems.navigation.congestion import JamMonitor, steer_to_vias
+from footfall.systems.navigation.following import rechecking
+from footfall.systems.navigation.following.walking import follow_routes
+from footfall.systems.navigation.formations import FormationSystem
+from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.size_classes import planned_radii
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.orders import WalkArgs, restart_routes
+from footfall.systems.navigation.requests.queue import RequestQueue, SearchSettings
+from footfall.systems.schedule import Clock
+from footfall.systems.spatial.halfplanes import new_limits
+
+_WALKS_PER_THREAD = 400
+
+
+class Endings(NamedTuple):
+    """The moves that ended in a tick."""
+
+    entities: Annotated[Array, np.int64]
+    statuses: Annotated[Array, np.uint8]
+    at: Annotated[Array, POINT]
+
+
+_NO_ENDINGS = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, POINT))
+
+
+@dataclass
+class NavigationState(Resource, key="navigation"):
+    """The focus of the request queue, the count of arrivals and the last tick's endings."""
+
+    focus: int | complex | None = None  # an agent's entity, or a fixed point
+    arrivals: int = 0
+    version: int = 0  # of the space, when routes were last checked against it
+    ended: Endings = _NO_ENDINGS
+
+    def in_use(self, agents: Rows) -> object:
+        return self.focus, self.arrivals, self.version
+
+
+class NavigationSystem:
+    """Turns each agent's move into an `Intent`: it plans routes and follows them."""
+
+    def __init__(
+        self,
+        store: Store,
+        graphs: GraphCache,
+        clock: Clock,
+        settings: SearchSettings,
+        workers: WorkerPool,
+        sleep_mask: SleepMask,
+    ) -> None:
+        self._agents, self._graphs, self._clock = store.agents, graphs, clock
+        self._sleep_mask = sleep_mask
+        self.move_table = MoveTable(store, clock)
+        self._jams = jams = JamMonitor(store, clock, settings.avoid_jams)
+        self.queue = RequestQueue(graphs, self.move_table, clock, settings, jams, workers)
+        self.formations = FormationSystem(store)
+        self.sizes = store.add_resource(graphs.sizes)
+        self.state = store.add_resource(NavigationState())
+        self._workers, self._limits = workers, PerWorker(new_limits)
+
+    def update(self, dt: float) -> None:
+        """One tick: recheck routes, map jams, answer requests, follow routes, and steer."""
+        agents, space, state = self._agents, self._graphs.space, self.state
+        if space.obstacles.state.disturbances or state.version != space.version:
+            moving = np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value)
+            changes, state.version = rechecking.changes_since(space, state.version), space.version
+            rechecking.recheck_routes(self._walk_args(dt), moving, changes)
+        has_jams = self._jams.update(self._walk_args, dt)
+        stale = self.queue.update(self.focus_point)
+        walk = self._walk_args(dt)
+        if len(stale):
+            rechecking.recheck_routes(walk, stale, rechecking.ANY_CHANGE)
+        if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
+            follow_routes(walk, self._limits[0], 0, rows)
+        else:
+            share = self._workers.share
+            share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_asleep, self._limits)
+        if has_jams:
+            steer_to_vias(walk, agents[REROUTES])
+        self.formations.steer(walk)
+        self._collect_endings()
+
+    def drop_caches(self) -> None:
+        """Throw away the graphs and the paused search's memory. That changes no result."""
+        self._graphs.space.drop_caches()
+        self._graphs.drop_caches()
+        self.queue.drop_caches()
+
+    def focus_point(self) -> complex | None:
+        if isinstance(focus := self.state.focus, int):
+            return complex(bodies_of(self._agents).at[self._agents.row_of[focus]])
+        return focus
+
+    def restart_routes(self, rows: Array, goes_back: Array) -> None:
+        """Replan for agents that were placed or resized. `goes_back` says who keeps a place."""
+        bodies, travel = bodies_of(self._agents), travel_of(self._agents)
+        radii = planned_radii(bodies.body["radius"][rows], self._agents.has(Pedestrian)[rows])
+        travel.path_requests["clearance"][rows] = self.sizes.assign(radii)
+        has_place = travel.progress["keeps_place"][rows] | travel.orders["returning"][rows]
+        restart_routes(travel, bodies.intent, rows)
+        keepers = rows[has_place & goes_back]
+        travel.progress["keeps_place"][keepers] = travel.progress["is_displaced"][keepers] = True
+
+    def forget(self, entity: int, row: int) -> None:
+        """Keep the last outcome of an agent that is leaving, and take the focus off it."""
+        self.move_table.retire(entity, row)
+        if isinstance(self.state.focus, int) and self.state.focus == entity:
+            self.state.focus = None
+
+    def _walk_args(self, dt: float) -> WalkArgs:
+        buffer, passage = self.move_table.buffer, self._graphs.space.collision_world
+        world = buffer.waypoints, buffer.regions, passage, self._clock.tick, dt
+        fields = *self._agents.bundle(walkers_of), self._sleep_mask.mask(), *world
+        walk: WalkArgs = new_named_tuple(WalkArgs, fields)
+        return walk
+
+    def _collect_endings(self) -> None:
+        """Move this tick's ended moves from the orders to `state.ended`."""
+        has_ended = self._agents.column((ORDERS, "ended"))
+        self.state.ended = _NO_ENDINGS
+        if len(rows := has_ended.nonzero()[0]):
+            bodies, statuses = bodies_of(self._agents), self._agents[ORDERS]["status"][rows]
+            self.state.ended = Endings(bodies.entities[rows], statuses, bodies.at[rows])
+            self.state.arrivals += int(np.sum(statuses == Status.ARRIVED.value))
+            has_ended[rows] = False
