@@ -44,7 +44,7 @@ def _count_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float)
     """Add a tick to a walker's blocked time, which makes it yield, replan and at last give up."""
     progress, elapsed = trip.progress, min(dt, _LONGEST_TICK)
     # Whoever it is up against may be in a dead end, and only able to come out past it.
-    is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yielding <= 0.0
+    is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yield_timer <= 0.0
     progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
     if progress.stalled >= _YIELD_AFTER:
         trip.order.priority_tick, progress.stalled = tick, 0.0

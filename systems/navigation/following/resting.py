@@ -61,7 +61,7 @@ def keep_place(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None
 def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
     """Start back after a calm, or at once if it is pinned in a corner and so in the way."""
     progress = trip.progress
-    is_pinned = steering.yielding > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
+    is_pinned = steering.yield_timer > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
     progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)
     is_cornered = progress.stalled >= _CORNERED_AFTER
     if is_cornered or progress.calm_time >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
