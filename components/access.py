@@ -11,8 +11,15 @@ import numpy as np
 from footfall.components.atomic import atomic_members
 from footfall.components.body import MOTION, RULE_NUMBER
 from footfall.components.columns import Columns
-from footfall.components.errors import FootfallError, brief, positive, read_name, require
-from footfall.components.fields import any_bool, any_float
+from footfall.components.errors import (
+    FootfallError,
+    any_bool,
+    any_float,
+    brief,
+    positive,
+    read_name,
+    require,
+)
 from footfall.components.level_parts import MAX_COST, Terrain
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource, Store

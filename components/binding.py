@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components.attributes import cached_by_class
 from footfall.components.columns import Columns, Field
-from footfall.components.fields import one_each
+from footfall.components.errors import one_each
 from footfall.components.tables import Rows, Table
 
 C = TypeVar("C", bound=Columns)

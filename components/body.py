@@ -10,8 +10,7 @@ import numpy as np
 
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns, Field
-from footfall.components.errors import number, positive, whole
-from footfall.components.fields import any_float
+from footfall.components.errors import any_float, number, positive, whole
 from footfall.components.records import AGENT_ROW, NOBODY, POINT, Array, Ints, Points, bounded
 from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows, column, table

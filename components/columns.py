@@ -6,18 +6,24 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 
-from footfall.components import fields
 from footfall.components.atomic import NO_LOCK, SIMULATIONS, CallLock, atomic, atomic_members
 from footfall.components.attributes import attributes_of, replace_attributes
-from footfall.components.errors import FootfallError, brief
+from footfall.components.errors import (
+    DTYPES,
+    USUAL_CHECKS,
+    Check,
+    FootfallError,
+    as_array,
+    brief,
+    is_several,
+    one_each,
+)
 from footfall.components.records import Array, record
 from footfall.components.tables import Column, Rows, Table
 
 V = TypeVar("V", float, int, bool)
 
-_KINDS: dict[object, type] = {
-    name: kind for kind in fields.DTYPES for name in (kind, kind.__name__)
-}
+_KINDS: dict[object, type] = {name: kind for kind in DTYPES for name in (kind, kind.__name__)}
 
 
 class Field(Generic[V]):
@@ -33,14 +39,14 @@ class Field(Generic[V]):
         self,
         kind: type[V],
         default: V | None,
-        check: fields.Check | None = None,
+        check: Check | None = None,
         *,
         keyword_only: bool = False,
     ) -> None:
         self.kind: type = kind
         self.default: Any = default
         self.keyword_only, self._is_optional = keyword_only, default is None
-        self._check = check or fields.USUAL_CHECKS[kind]
+        self._check = check or USUAL_CHECKS[kind]
 
     def check(self, value: Any) -> Any:
         return 0.0 if value is None and self._is_optional else self._check(value, self.name)
@@ -48,7 +54,7 @@ class Field(Generic[V]):
     def convert(self, values: Any) -> Array:
         """One value or several as an array, whose range has yet to be checked."""
         given = 0.0 if values is None and self._is_optional else values
-        return fields.as_array(given, self.kind, self.name)
+        return as_array(given, self.kind, self.name)
 
     def check_range(self, values: Array) -> Array:
         tested = values[values != 0] if self._is_optional else values
@@ -58,9 +64,9 @@ class Field(Generic[V]):
 
     def check_each(self, values: Any, count: int) -> Array:
         """`count` values, from one for everyone or one each."""
-        if not fields.is_several(values):
+        if not is_several(values):
             return np.full(count, self.check(values))
-        return fields.one_each(self.check_range(self.convert(values)), count, self.name)
+        return one_each(self.check_range(self.convert(values)), count, self.name)
 
     @overload
     def __get__(self, component: None, owner: type) -> Self: ...
@@ -84,7 +90,7 @@ class Field(Generic[V]):
             checked, home = self.check(value), component._home
             home.check(stored.column, checked)
             home.write(stored.column, component._row, checked)
-        elif fields.is_several(value):
+        elif is_several(value):
             component._own[self.name] = self.check_range(self.convert(value))
         elif not isinstance(value, Field):  # which `@dataclass` takes for the default
             component._own[self.name] = self.check(value)
@@ -252,7 +258,7 @@ def _lay_out(kind: type[Columns]) -> dict[Table, tuple[str, ...]]:
     tables = dict(kind._role._tables) if kind._role else {}
     own = [field for name, field in kind._fields.items() if name not in sum(tables.values(), ())]
     if own:
-        columns = {field.name: fields.DTYPES[field.kind] for field in own}
+        columns = {field.name: DTYPES[field.kind] for field in own}
         tables[Table(kind.__name__, np.zeros(1, record(**columns)))] = tuple(columns)
     for declared, names in tables.items():
         for name in names:

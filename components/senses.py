@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from footfall.components.columns import Columns, Field, signature_of
-from footfall.components.errors import FootfallError, brief, number, positive, whole
-from footfall.components.fields import any_float
+from footfall.components.errors import FootfallError, any_float, brief, number, positive, whole
 from footfall.components.records import POINT, bounded
 from footfall.components.tables import column, table
 

@@ -1,20 +1,21 @@
-"""Keeps the store in step with esper, at a cost that follows what has changed."""
+"""Keeps the store in step with esper, and checks which components an entity may be given."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import esper
+import numpy as np
 
-from footfall.components import Body, Intent, Position, Velocity, binding
+from footfall.components import Body, Columns, Intent, Position, Velocity, binding
 from footfall.components.atomic import SIMULATIONS, atomic
-from footfall.components.binding import component_key, new_attached, role_of
+from footfall.components.binding import component_key, has_several_values, new_attached, role_of
 from footfall.components.body import ESSENTIALS, GENERATIONS
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, brief
+from footfall.components.fixtures import ENGINE_MADE
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import Rows
-from footfall.game.component_checks import check_change, make_an_agent
 from footfall.game.esper_world import EsperWorld
 from footfall.systems.plugin import Hooks
 
@@ -272,3 +273,58 @@ class EsperSync:
 
 def _marks_of_essentials(agents: Rows) -> list[Array]:
     return [agents.has(kind) for kind in ESSENTIALS]
+
+
+def make_an_agent(keys: Iterable[type]) -> bool:
+    """Whether an entity with components of these classes is an agent."""
+    roles = set(map(role_of, keys))
+    return Position in roles and Body in roles
+
+
+def check_components(hooks: Hooks, components: Sequence[Any]) -> None:
+    """Raise unless agents may be given these."""
+    for component in components:
+        check_is_component(component)
+    for check in hooks.check_components:
+        check(components)
+
+
+def check_change(hooks: Hooks, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
+    """Raise unless one entity may go from one set of components to another."""
+    new = {key: each for key, each in after.items() if before.get(key) is not each}
+    for key, component in new.items():
+        _check_is_not_engine_made(component)
+        if issubclass(key, (Columns, *ENGINE_MADE)) and not isinstance(component, key):
+            raise FootfallError(
+                f"{brief(component)} is no {key.__name__}, so cannot be added as one"
+            )
+        check_has_single_values(component)
+    if make_an_agent(after):
+        for kind in filter(after.__contains__, ENGINE_MADE):
+            raise FootfallError(f"an entity with a {kind.__name__} cannot be an agent too")
+        for check in hooks.check_components:
+            check(list((new if make_an_agent(before) else after).values()))
+    elif make_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
+        raise FootfallError("an agent needs a Position itself; a subclass is another component")
+
+
+def check_is_component(component: object) -> None:
+    if isinstance(component, type):
+        name = component.__name__
+        raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
+    if isinstance(component, int | float | str | np.number):
+        raise FootfallError(
+            f"{brief(component)} is not a component; give radius= and speed= by name"
+        )
+    _check_is_not_engine_made(component)
+
+
+def check_has_single_values(component: object) -> None:
+    if has_several_values(component):
+        raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")
+
+
+def _check_is_not_engine_made(component: object) -> None:
+    for kind, way_out in ENGINE_MADE.items():
+        if isinstance(component, kind):
+            raise FootfallError(f"only the simulation gives out a {kind.__name__}; {way_out}")

@@ -9,8 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from footfall.components.atomic import atomic, atomic_members, left_unwrapped
-from footfall.components.errors import FootfallError, brief, number, positive, whole
-from footfall.components.fields import any_bool
+from footfall.components.errors import FootfallError, any_bool, brief, number, positive, whole
 from footfall.game.commands import Commands
 from footfall.game.files import as_path
 from footfall.game.handles import events, file_codecs
@@ -31,9 +30,9 @@ from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
 from footfall.game.state import capture, reading, writing
 from footfall.game.state.capture import SavedState
-from footfall.game.state.classes import Classes
 from footfall.game.state.clone import clone
 from footfall.game.state.hashing import state_hash
+from footfall.game.state.resource_codec import Classes
 from footfall.game.user_systems import SystemLike
 from footfall.game.world import World
 from footfall.systems.arguments import call_error, read_choice

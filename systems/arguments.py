@@ -15,9 +15,8 @@ from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
-from footfall.components.errors import FootfallError, brief, number
+from footfall.components.errors import FootfallError, as_array, brief, is_several, number, one_each
 from footfall.components.errors import read_name as read_name
-from footfall.components.fields import as_array, is_several, one_each
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
 from footfall.systems.spatial.outlines import polygons_of

@@ -1,6 +1,7 @@
 """The actions that agents offer, as generators of what they wait for."""
 
 import cmath
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -9,15 +10,19 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.records import Array, Bounds, as_pairs
+from footfall.components import Vision
+from footfall.components.body import MOTION
+from footfall.components.records import Array, Bounds, as_pairs, as_points
 from footfall.components.senses import EYES
 from footfall.components.store import Resource
 from footfall.game.handles import conditions
 from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.moves import Leader, Move, MoveStatus, start_moves
-from footfall.game.pathfinder import pathfinder_for
+from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
 from footfall.game.scripts.awaiting import Waits, pause
 from footfall.systems.arguments import as_pair
+from footfall.systems.perception.system import PerceptionSystem
+from footfall.systems.places import centre_of
 
 _RETRY = 0.5  # s to wait after a move that failed, before trying the next thing
 _FOLLOW_SLACK = 0.25  # m that a leader may pull ahead before the follower sets off again
@@ -26,6 +31,26 @@ _GLANCES, _GLANCE_TIME = 4, 0.15  # a look round, in turns and seconds for each
 _ON_THE_EDGE = 1e-6  # m
 _MARGINS, _LEAST_CORE = (3.0, 1.0), 0.25  # radii; of a wanderer's area
 _TRIES = 24  # random points drawn to find one that can be reached
+_RETHINK = 0.5  # s
+_LONGEST_LOOK = 0.5  # s that it waits for its eyes
+_MOST_GLANCES = 8  # in a look all round
+_HARMLESS_AFTER = 1.0  # s for which a threat has been still
+_STILL = 0.05  # m
+_ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
+_PROBES = np.array([0.25, 0.5, 1.0])  # of the distance to keep
+_ACROSS = 1j * np.linspace(-1, 1, 17)[np.arange(17) != 8]
+_DODGING_ROOM = 14.0  # radii
+_FORESIGHT = 20.0  # radii: the shortest run that it weighs up, or it could not see a trap
+_LEAST_BULK = 0.2  # m of radius
+_ALONG = np.linspace(0.1, 1, 10)  # shares of a route at which it is judged
+_FASTEST_THREAT = 0.8  # of its own speed; from a faster one, no way would seem any good
+_BARRED = 0.5  # cosine of the angle from a threat's bearing within which there is no way past
+_BERTH = 1.0  # m between rims, under which a pass is a close shave
+# What a metre nearer than that costs, squared, in metres of lead over the threat.
+_CLOSE_SHAVE = 15.0
+_GRAB, _CAUGHT = 0.2, 100.0  # m between rims that counts as caught; what a metre less costs
+# What each is worth, as a share of the distance to keep.
+_WAY_OUT, _OPENNESS, _SAME_WAY = 3.0, 0.3, 0.12
 
 
 @dataclass
@@ -127,3 +152,129 @@ def _random_spot_in(me: BaseAgent, area: BaseGeometry) -> Array | None:
     return next(
         (spot for spot, path in found if inside.covers(shapely.LineString(path.points))), None
     )
+
+
+def flee(me: BaseAgent, threat: Any, distance: float) -> Waits[None]:
+    clock, move = me._world.clock, None
+    was_at, still_since = complex(math.inf), clock.tick
+    try:
+        while True:
+            yield from _look_for(me, threat, move, distance)
+            here, danger = complex(*me.position), _believed_at(me, threat)
+            if abs(here - danger) >= distance:
+                return
+            if abs(danger - was_at) > _STILL:
+                was_at, still_since = danger, clock.tick
+            is_hunted = isinstance(threat, BaseAgent) and threat.alive
+            is_hunted &= clock.tick - still_since < _HARMLESS_AFTER * clock.rate
+            reach = max(distance, _FORESIGHT * me.radius * is_hunted)
+            refuge = _refuge(me, threat if is_hunted else None, danger, reach)
+            move = me.go_to(as_pair(refuge), partial=True)
+            yield from pause(clock, min(_RETHINK, abs(refuge - here) / (me.speed or 1) or _RETHINK))
+    finally:
+        if move is not None:
+            move.cancel()
+
+
+def _believed_at(me: BaseAgent, threat: Any) -> complex:
+    if isinstance(threat, BaseAgent) and (memory := me.last_seen(threat)):
+        return complex(*memory.position)
+    return centre_of(threat, me._world.space)
+
+
+def _look_for(me: BaseAgent, threat: Any, move: Move | None, distance: float) -> Waits[None]:
+    """Glance back at where it was. One that is standing, and does not see it there, looks round."""
+    agents, is_running = me._world.agents, move is not None and not move.done
+    if not (isinstance(threat, BaseAgent) and threat.alive and agents.has(Vision)[me._row]):
+        return
+    offset = _believed_at(me, threat) - complex(*me.position)
+    is_near = abs(offset) < distance
+    if agents[MOTION]["faces_aim"][me._row] or (me.turn_rate and is_near):
+        return  # it has to face where it was told to, or has no time to turn
+    if me.turn_rate and move is not None:
+        move.cancel()
+        is_running = False
+    glances = min(math.ceil(360 / me.component(Vision).fov), _MOST_GLANCES)
+    bearing = math.degrees(cmath.phase(offset))
+    for glance in range(0 if glances == 1 else 1 if is_running else glances):
+        if me.can_see(threat):
+            return
+        yield from _glance(me, bearing + glance * 360 / glances)
+
+
+def _glance(me: BaseAgent, degrees: float) -> Waits[None]:
+    """Face that way until its next look. Walking turns it back at the end of each tick."""
+    clock, perception = me._world.clock, me._world.get(PerceptionSystem)
+    while me.turn_rate and abs(turn := (degrees - me.facing + 180) % 360 - 180) > 1e-6:
+        me.facing += math.copysign(min(abs(turn), me.turn_rate / clock.rate), turn)
+        yield from pause(clock, 0)
+    for _ in range(clock.ticks_in(_LONGEST_LOOK)):
+        me.facing = degrees
+        yield from pause(clock, 0)
+        if me._row in perception.state.looked:
+            return
+
+
+def _refuge(me: BaseAgent, hunter: BaseAgent | None, danger: complex, distance: float) -> complex:
+    """The best of the spots all round: far from danger, safe to get to, and not a trap."""
+    here, finder = complex(*me.position), pathfinder_for(me._world, me._row)
+    paths = finder.find_many([me.position] * len(_ROUND), as_pairs(here + distance * _ROUND), True)
+    routes = [_sampled(as_points(it.points)) for it in paths if me.radius < it.length < math.inf]
+    if not routes:
+        return here
+    points, walked = (np.array(each) for each in zip(*routes, strict=True))
+    ends, gaps = points[:, -1], np.abs(points - danger)
+    if hunter is None:
+        scores = gaps[:, -1] + 2 * gaps.min(axis=1)
+        return complex(ends[scores.argmax()]) if scores.max() > 3 * abs(here - danger) else here
+    ratio = min(hunter.speed / (me.speed or 1), _FASTEST_THREAT)
+    berth = min(me.radius + hunter.radius + _BERTH, abs(here - danger))
+    if me.turn_rate:
+        turns = np.angle((points[:, 0] - here) / cmath.rect(1, math.radians(me.facing)), deg=True)
+        walked = walked + (np.abs(turns) / me.turn_rate * me.speed)[:, None]
+    # The threat keeps coming, so a short run into a corner gains no time.
+    lead = gaps[:, -1] - ratio * np.maximum(walked[:, -1], distance)
+    least = (gaps - ratio * walked).min(axis=1)
+    shave, caught = np.maximum(berth - least, 0), np.maximum(berth - _BERTH + _GRAB - least, 0)
+    room = _room_to_dodge(finder, points[:, -4::3], ends - points[:, -3])
+    onward = (points[:, 2] - here) / walked[:, 2] * complex(*me.velocity).conjugate()
+    scores = (
+        np.minimum(lead, distance)
+        - _CLOSE_SHAVE * shave**2
+        - _CAUGHT * caught
+        + _WAY_OUT * distance * room
+    )
+    scores += _OPENNESS * distance * _openness(finder, ends, danger - ends, distance)
+    urgency = distance / max(
+        abs(here - danger), berth, _STILL
+    )  # at close quarters, to dither is fatal
+    scores += _SAME_WAY * distance * urgency * onward.real / (me.speed or 1)
+    return complex(ends[scores.argmax()])
+
+
+def _sampled(corners: Array) -> tuple[Array, Array]:
+    """Points along a route, and the metres to each."""
+    marks = np.concatenate([[0], np.abs(np.diff(corners)).cumsum()])
+    return np.interp(_ALONG * marks[-1], marks, corners), _ALONG * marks[-1]
+
+
+def _openness(finder: Pathfinder, spots: Array, behind: Array, distance: float) -> Array:
+    """For each spot, the share of the ground round it that is free, but for the threat's side."""
+    offsets = distance * _PROBES[:, None] * _ROUND
+    starts = np.repeat(spots, offsets.size)
+    is_free = collider_of(finder).lines_are_clear(starts, (spots[:, None, None] + offsets).ravel())
+    is_onward = (_ROUND * behind[:, None].conjugate()).real < _BARRED * np.abs(behind)[:, None]
+    shares: Array = (is_free.reshape(-1, *offsets.shape) & is_onward[:, None]).mean(axis=(1, 2))
+    return shares
+
+
+def _room_to_dodge(finder: Pathfinder, spots: Array, ways: Array) -> Array:
+    """The mean width across each way at its spots, up to what it takes to get past a threat."""
+    enough = _DODGING_ROOM * max(collider_of(finder).radius, _LEAST_BULK)
+    offsets = np.exp(1j * np.angle(ways))[:, None, None] * _ACROSS * enough
+    starts, ends = np.broadcast_arrays(spots[:, :, None], spots[:, :, None] + offsets)
+    is_free = (
+        collider_of(finder).lines_are_clear(starts.ravel(), ends.ravel()).reshape(starts.shape)
+    )
+    shares: Array = np.minimum(2 * is_free.mean(axis=2), 1).mean(axis=1)
+    return shares

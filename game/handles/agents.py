@@ -9,7 +9,7 @@ import numpy as np
 from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
-from footfall.game.handles import actions, conditions, fleeing
+from footfall.game.handles import actions, conditions
 from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.entities import check_agent
 from footfall.game.handles.events import Event, listen, next_event
@@ -122,7 +122,7 @@ class Agent(BaseAgent):
     def flee(self, threat: Place, distance: float = 10.0) -> Action:
         """Run until `distance` metres from a place, or from where it last saw an agent."""
         centre_of(threat, self._world.space)
-        return self._action(fleeing.flee, self, threat, positive(distance, "distance"))
+        return self._action(actions.flee, self, threat, positive(distance, "distance"))
 
     @must_be_awaited
     def follow(self, leader: Self, distance: float = 1.0) -> Action:

@@ -4,6 +4,7 @@ import cmath
 import copy
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +12,16 @@ import numpy as np
 from footfall.components import Body, Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.binding import fields_of
-from footfall.components.body import AIMS, MOTION, Bodies, bodies_of
-from footfall.components.errors import FootfallError, number, read_name
+from footfall.components.body import AIMS, MAX_COORDINATE, MOTION, Bodies, bodies_of
+from footfall.components.errors import FootfallError, number, positive, read_name, whole
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.senses import EARS
 from footfall.components.travel import Reason
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.entities import Handle, check_agent, row_in
 from footfall.game.handles.handle_cache import HandleCache, RemovedAgent
-from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, start_move
+from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings, update_facing
@@ -28,10 +29,16 @@ from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor
 from footfall.systems.places import Place, centre_of
+from footfall.systems.spatial.raycast.lidar import fan_of
+from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 _ROUTE_IS_A_COPY = (
     "agent.route is a copy, so changing it would change no route; edit a `.copy()`, or use go_to"
 )
+MAX_RAYS = 4096  # for each agent
+MAX_READINGS = 20_000_000  # in one call, which is 160 MB
+
+_kept_fan = lru_cache(16)(fan_of)
 
 
 @dataclass(frozen=True)
@@ -284,3 +291,15 @@ class BaseAgent(Handle):
         if tick < 0 or not (is_fresh or age <= lasts.item(self._row) * clock.rate):
             return None
         return Memory(as_pair(at), int(tick) / clock.rate)
+
+
+def scan(world: World, rows: Array, rays: int, reach: float, fov: float) -> Array:
+    count = whole(rays, "rays", least=1, most=MAX_RAYS)
+    reach = number(reach, "range", least=0, most=MAX_COORDINATE)
+    fov = positive(fov, "fov", most=360)
+    if len(rows) * count > MAX_READINGS:
+        raise FootfallError(
+            f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
+            f"{count:,} rays; ask for a slice of the group at a time"
+        )
+    return world.get(RayCaster).scan(rows, _kept_fan(count, reach, fov))

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from footfall.components.errors import FootfallError
-from footfall.components.fields import USUAL_CHECKS
+from footfall.components.errors import USUAL_CHECKS, FootfallError
 from footfall.components.records import Array
 
 _IN_PLACE = (

@@ -8,8 +8,7 @@ from footfall.components import Position
 from footfall.components.atomic import atomic_members
 from footfall.components.binding import fields_of
 from footfall.components.columns import Field
-from footfall.components.errors import FootfallError
-from footfall.components.fields import one_each
+from footfall.components.errors import FootfallError, one_each
 from footfall.components.records import Array
 from footfall.components.tables import Column, Rows, Selection
 from footfall.game.handles.checked_arrays import ExactArray, ReadOnlyCopy

@@ -12,8 +12,15 @@ from footfall.components.senses import EYES
 from footfall.components.tables import ENTITIES
 from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.entities import check_agent
-from footfall.game.scripts.alarms import NEXT_TICK, Alarm, AtTick, Crossing, Signal
-from footfall.game.scripts.awaiting import Condition, alarms_of
+from footfall.game.scripts.awaiting import (
+    NEXT_TICK,
+    Alarm,
+    AtTick,
+    Condition,
+    Crossing,
+    Signal,
+    alarms_of,
+)
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.world import World
 from footfall.systems.arguments import show

@@ -13,7 +13,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.fixtures import ENGINE_MADE
 from footfall.components.flows import FlowEntity
 from footfall.components.interrupts import call_user_code
-from footfall.game.component_checks import check_change, check_components
+from footfall.game.esper_sync import check_change, check_components
 from footfall.game.world import World
 
 C = TypeVar("C")

@@ -9,8 +9,7 @@ from footfall.components import Columns
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.scripts.alarms import Signal
-from footfall.game.scripts.awaiting import Action, Waits
+from footfall.game.scripts.awaiting import Action, Signal, Waits
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.world import World
 from footfall.systems.arguments import Point, as_pair, call_error, unknown

@@ -18,7 +18,8 @@ from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.moves import Move, Moves, MoveStatus
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.pathfinder import Path, PathStatus
-from footfall.game.state import classes, value_codec
+from footfall.game.state import value_codec
+from footfall.game.state.resource_codec import add_built_in
 from footfall.game.state.value_codec import ValueCodec
 from footfall.systems.agents import is_under_way
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area, read_point
@@ -32,8 +33,8 @@ _FLOWS: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter}
 
 def register() -> None:
     """Teach the code that reads and writes files about all that a component may keep."""
-    classes.add_built_in(Event, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
-    classes.add_built_in(FlowEntity)
+    add_built_in(Event, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
+    add_built_in(FlowEntity)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {
         **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),

@@ -21,7 +21,7 @@ from footfall.components.flows import (
     SourceState,
 )
 from footfall.components.records import Array
-from footfall.game.component_checks import check_change
+from footfall.game.esper_sync import check_change
 from footfall.game.handles.entities import Handle, copies_of, generation_of, is_agent, row_in
 from footfall.game.handles.spawning import check_newcomers, left_out_of
 from footfall.game.world import World

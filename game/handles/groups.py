@@ -17,13 +17,13 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import STATUS_NAMES, Reason
-from footfall.game.component_checks import check_components
+from footfall.game.esper_sync import check_components
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.base_agent import scan
 from footfall.game.handles.checked_arrays import ReadOnlyCopy
 from footfall.game.handles.entities import copies_of, read_discards
 from footfall.game.handles.formation_slots import form_up
 from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.handles.lidar import scan
 from footfall.game.handles.moves import Move, OnePointEach, start_moves
 from footfall.game.handles.spawning import checking_memory
 from footfall.game.world import World

@@ -16,8 +16,7 @@ from footfall.components.tables import ENTITIES
 from footfall.components.travel import REASON_TEXTS, Reason, Status
 from footfall.game.handles.entities import Handle, is_agent, row_in
 from footfall.game.pathfinder import pathfinder_for
-from footfall.game.scripts.alarms import NEXT_TICK, Signal
-from footfall.game.scripts.awaiting import Interruptible, Waits
+from footfall.game.scripts.awaiting import NEXT_TICK, Interruptible, Signal, Waits
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
 from footfall.systems.navigation.moves import Goal, MoveTable, Target

@@ -12,11 +12,10 @@ from footfall.components import Body, Pedestrian, Vision
 from footfall.components.access import rule_among
 from footfall.components.binding import fields_of, values_of
 from footfall.components.body import ESSENTIALS, MOTION, bodies_of
-from footfall.components.errors import FootfallError, OutOfMemoryError
-from footfall.components.fields import one_each
+from footfall.components.errors import FootfallError, OutOfMemoryError, one_each
 from footfall.components.people import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array
-from footfall.game.component_checks import check_components, check_has_single_values
+from footfall.game.esper_sync import check_components, check_has_single_values
 from footfall.game.handles.entities import copies_of
 from footfall.game.world import World
 from footfall.systems.arguments import read_facings

@@ -15,8 +15,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
-from footfall.components.errors import FootfallError, number, positive
-from footfall.components.fields import any_float
+from footfall.components.errors import FootfallError, any_float, number, positive
 from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, convert_points

@@ -15,8 +15,7 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Store
-from footfall.game.scripts.alarms import NEXT_TICK, Alarms, Signal
-from footfall.game.scripts.awaiting import ScriptError, Waits
+from footfall.game.scripts.awaiting import NEXT_TICK, Alarms, ScriptError, Signal, Waits
 from footfall.game.world import World
 from footfall.systems.arguments import call_error, read_choice
 from footfall.systems.schedule import Clock, Phase

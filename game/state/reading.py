@@ -26,10 +26,9 @@ from footfall.game.levels.formats.native import read_level, restore_map
 from footfall.game.levels.level import Level, level_of
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.capture import SavedState, restore
-from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, read_file
 from footfall.game.state.objects import Objects
-from footfall.game.state.resource_codec import ResourceCodec
+from footfall.game.state.resource_codec import Classes, ResourceCodec
 from footfall.game.state.value_codec import ValueCodec, check_is_columns
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt, read_area

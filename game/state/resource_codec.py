@@ -25,17 +25,64 @@ from typing import (
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.errors import require
+from footfall import components
+from footfall.components.errors import FootfallError, brief, require
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Store
-from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area
 
+_BUILT_IN: dict[str, Any] = {}
 T = TypeVar("T")
 _LARGEST_INT, _LARGEST_POINT = 1 << 62, 1e15
 _NO_BOUNDS = Bounds()
+
+
+def add_built_in(*kinds: type) -> None:
+    """Let files name these classes without a program's offering them."""
+    _BUILT_IN.update({f"footfall.{kind.__name__}": kind for kind in kinds})
+
+
+add_built_in(*(getattr(components, name) for name in components.__all__))
+
+
+class Classes:
+    """The classes, or functions, of one file. `argument` is the one of `load` that offers them."""
+
+    def __init__(self, offered: Any = (), argument: str = "components") -> None:
+        self._argument, self._by_name = argument, dict(_BUILT_IN)
+        self._names = {kind: name for name, kind in _BUILT_IN.items()}
+        listed = (
+            offered if isinstance(offered, Iterable) and not isinstance(offered, str) else [offered]
+        )
+        for each in listed:
+            if not isinstance(getattr(each, "__name__", None), str) or not callable(each):
+                raise FootfallError(f"{argument}= cannot take {brief(each)}")
+            self.name_of(each)
+
+    def name_of(self, thing: Any) -> str:
+        """What a file calls it: its own name alone, so that it may move to another module."""
+        if thing not in self._names:
+            if self._by_name.setdefault(thing.__name__, thing) is not thing:
+                raise FootfallError(
+                    f"two different {self._argument} are named {thing.__name__}, "
+                    "and a file knows them by name alone"
+                )
+            self._names[thing] = thing.__name__
+        return self._names[thing]
+
+    def names(self) -> list[str]:
+        """The names of those that a program has to offer."""
+        return sorted(self._by_name.keys() - _BUILT_IN.keys())
+
+    def require(self, names: Iterable[str]) -> None:
+        if missing := [brief(name) for name in names if name not in self._by_name]:
+            raise FootfallError(f"it needs {', '.join(missing)} in {self._argument}=[...]")
+
+    def named(self, name: str) -> Any:
+        self.require([name])
+        return self._by_name[name]
 
 
 class PartNumbers(Generic[T]):

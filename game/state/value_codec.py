@@ -15,9 +15,8 @@ from footfall.components.attributes import attributes_of
 from footfall.components.binding import fields_of, is_attached, new_detached, options_of
 from footfall.components.errors import FootfallError, brief, require
 from footfall.components.level_parts import Terrain, Wall
-from footfall.game.state.classes import Classes
 from footfall.game.state.container import PLAIN_KINDS, ArrayBuffer
-from footfall.game.state.resource_codec import ResourceCodec
+from footfall.game.state.resource_codec import Classes, ResourceCodec
 from footfall.game.world import World
 from footfall.systems.arguments import Point, exact_wkt, parse_wkt
 

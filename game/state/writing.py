@@ -18,11 +18,10 @@ from footfall.game.files import prefix_errors, write_atomically
 from footfall.game.levels.formats.native import level_json, map_data
 from footfall.game.scripts.scheduler import ScriptCall
 from footfall.game.state.capture import begin_capture
-from footfall.game.state.classes import Classes
 from footfall.game.state.container import ArrayBuffer, file_bytes
 from footfall.game.state.objects import list_objects
 from footfall.game.state.reading import build
-from footfall.game.state.resource_codec import ResourceCodec
+from footfall.game.state.resource_codec import Classes, ResourceCodec
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
 from footfall.systems.arguments import exact_wkt
