@@ -2,7 +2,7 @@
 
 from shapely import box
 
-from footfall.game import Level, Simulation, scenario
+from footfall.game import Group, Level, Simulation, scenario
 
 
 def passage(width: float) -> Level:
@@ -14,17 +14,17 @@ def passage(width: float) -> Level:
     return level
 
 
+async def timekeeper(sim: Simulation, walkers: Group) -> None:
+    await sim.wait_until(lambda: not walkers.busy.any())
+    sim.metrics["crossing_time"] = sim.time
+    sim.stop()
+
+
 @scenario(level=passage, seconds=120)
 def corridor(sim: Simulation, each_side: int = 8, width: float = 1.0) -> None:
     """Two groups swap ends through a corridor that only one fits in."""
     west, east = (sim.random_points(each_side, within=end, radius=0.4) for end in ("west", "east"))
     walkers = sim.spawn_many([*west, *east])
     walkers.go_to([*east, *west])
-
-    async def timekeeper() -> None:
-        await sim.wait_until(lambda: not walkers.busy.any())
-        sim.metrics["crossing_time"] = sim.time
-        sim.stop()
-
-    sim.start(timekeeper)
+    sim.start(timekeeper, walkers)
     sim.expect.eventually(lambda: (walkers.statuses == "arrived").all())

@@ -1,6 +1,7 @@
 """Walkers on any level. Try `footfall run crowd --level FILE --set agents=1000`."""
 
-import esper
+from dataclasses import dataclass
+
 import numpy as np
 
 from footfall.game import Group, Level, Simulation, scenario
@@ -18,27 +19,22 @@ def plaza() -> Level:
     return level
 
 
-class Errands(esper.Processor):
-    """Gives every walker that has nothing to do a new goal in its own area."""
+@dataclass
+class Errands:
+    """The goals are sorted by area, so each walker's are one slice: from `first` to `last`."""
 
-    def __init__(self, sim: Simulation, walkers: Group, radius: float) -> None:
-        self.rng, self.walkers = sim.rng, walkers
-        finder = sim.pathfinder(radius)
-        goals = sim.random_points(DESTINATIONS, radius=0)
-        labels = [finder.area_at(point) for point in (*goals, *walkers.positions)]
-        areas = np.array([-1 if label is None else label for label in labels])
-        goal_areas, own_areas = areas[: len(goals)], areas[len(goals) :]
-        # With the goals sorted by area, each walker's choices are one slice of them.
-        order = np.argsort(goal_areas, kind="stable")
-        self.goals = goals[order]
-        self.first = np.searchsorted(goal_areas[order], own_areas, side="left")
-        self.last = np.searchsorted(goal_areas[order], own_areas, side="right")
+    walkers: Group
+    goals: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
 
-    def process(self, dt: float) -> None:
-        free = ~self.walkers.busy & (self.last - self.first > 1)
-        if free.any():
-            choices = self.rng.integers(self.first[free], self.last[free])
-            self.walkers[free].go_to(self.goals[choices])
+
+def send_idle_walkers(sim: Simulation, dt: float) -> None:
+    errands = sim.resource(Errands)
+    free = ~errands.walkers.busy & (errands.last - errands.first > 1)
+    if free.any():
+        choices = sim.rng.integers(errands.first[free], errands.last[free])
+        errands.walkers[free].go_to(errands.goals[choices])
 
 
 @scenario(level=plaza, seconds=60)
@@ -48,7 +44,13 @@ def crowd(sim: Simulation, agents: int | None = None, radius: float = 0.3) -> No
         agents = int(np.clip(sim.level.walkable.area / SPACE_EACH, 1, 200))
     points = sim.random_points(agents, radius=radius)
     walkers = sim.spawn_many(points, radius=radius, speed=sim.rng.uniform(1.1, 1.7, agents))
-    sim.add_system(Errands(sim, walkers, radius), before="navigation")
+    finder, goals = sim.pathfinder(radius), sim.random_points(DESTINATIONS, radius=0)
+    labels = [finder.area_at(point) for point in (*goals, *walkers.positions)]
+    areas, own = np.split(np.array([-1 if it is None else it for it in labels]), [len(goals)])
+    order = np.argsort(areas, kind="stable")
+    first, last = areas[order].searchsorted(own), areas[order].searchsorted(own, side="right")
+    sim.add_resource(Errands(walkers, goals[order], first, last))
+    sim.add_system(send_idle_walkers, before="navigation")
     sim.metrics["walked"] = lambda: walkers.distances_walked.sum()
 
     def walkers_set_off() -> bool:

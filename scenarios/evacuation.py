@@ -72,6 +72,14 @@ def flow_of(times: np.ndarray) -> float:
     return float((len(times) - 1) / np.ptp(times)) if len(set(times)) > 1 else 0.0
 
 
+async def warden(sim: Simulation, sinks: dict[str, Any], people: int) -> None:
+    await sim.wait_until(lambda: sum(sink.count for sink in sinks.values()) == people)
+    sim.metrics["evacuation_time"] = sim.time
+    for name, sink in sinks.items():
+        sim.metrics |= {f"{name} count": sink.count, f"{name} flow": flow_of(sink.times)}
+    sim.stop()
+
+
 @scenario(level=hall, seconds=600)
 def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2, latecomers: int = 0) -> None:
     """People leave by whichever exit is quickest, queues included."""
@@ -85,21 +93,13 @@ def evacuation(sim: Simulation, agents: int = 150, door: float = 1.2, latecomers
         spots = np.vstack([free_spots(sim, 5, ground, way_out) for _ in range(TRIES)])
         if not len(spots):
             raise FootfallError("too little of the level has a way to an exit to let anyone in")
-        sim.add_source(
-            shapely.MultiPoint(spots), Pedestrian(), rate=1, count=latecomers, to=way_out
-        )
+        entrance = shapely.MultiPoint(spots)
+        sim.add_source(entrance, Pedestrian(), rate=1, count=latecomers, to=way_out)
     fill(sim, agents, ground, way_out)
     sim.add_counter(ground)
 
     def is_clear() -> bool:
         return sum(sink.count for sink in sinks.values()) == agents + latecomers
 
-    async def warden() -> None:
-        await sim.wait_until(is_clear)
-        sim.metrics["evacuation_time"] = sim.time
-        for name, sink in sinks.items():
-            sim.metrics |= {f"{name} count": sink.count, f"{name} flow": flow_of(sink.times)}
-        sim.stop()
-
-    sim.start(warden)
+    sim.start(warden, sinks, agents + latecomers)
     sim.expect.eventually(is_clear)

@@ -36,10 +36,8 @@ class WallMap:
 
     def __init__(self, level: Level) -> None:
         self.corner = complex(*level.bounds[:2])
-        self.cell = np.sqrt(level.width * level.height / MAP_CELLS)
-        x, y = np.mgrid[
-            0 : level.width + self.cell : self.cell, 0 : level.height + self.cell : self.cell
-        ]
+        self.cell = cell = np.sqrt(level.width * level.height / MAP_CELLS)
+        x, y = np.mgrid[0 : level.width + cell : cell, 0 : level.height + cell : cell]
         spots = shapely.points(x + self.corner.real, y + self.corner.imag)
         walls = level.walkable.boundary
         shapely.prepare(walls)
@@ -50,20 +48,16 @@ class WallMap:
 
     def at(self, points: Vectors) -> Vectors:
         cells = np.round((points - self.corner) / self.cell)
-        away: Vectors = self.away[cells.real.astype(int), cells.imag.astype(int)]
-        return away
+        return np.asarray(self.away[cells.real.astype(int), cells.imag.astype(int)])
 
 
 def unit(vectors: Vectors) -> Vectors:
-    directions: Vectors = vectors / np.maximum(abs(vectors), 1e-9)
-    return directions
+    return np.divide(vectors, np.maximum(abs(vectors), 1e-9))
 
 
 def local_means(points: Vectors, values: Vectors, reach: float) -> Vectors:
     """For each point, the mean of the values in its own square of a grid and the eight round it."""
-    column, row = (
-        np.floor((axis - axis.min()) / reach).astype(int) for axis in (points.real, points.imag)
-    )
+    column, row = (((it - it.min()) / reach).astype(int) for it in (points.real, points.imag))
     sums = np.zeros((2, column.max() + 3, row.max() + 3), complex)
     np.add.at(sums[0], (column + 1, row + 1), values)
     np.add.at(sums[1], (column + 1, row + 1), 1)
@@ -105,6 +99,6 @@ def flock(sim: Simulation, birds: int | None = None, reach: float = 2.5) -> None
         return alignment() > 0.8
 
     sim.add_system(turn, after="navigation")
-    sim.add_system(fly, after="navigation")
+    sim.add_system(fly, after=turn)
     sim.metrics["alignment"] = alignment
     sim.expect.eventually(flocks_form)

@@ -3,6 +3,9 @@
 With `play`, you are the thief.
 """
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 from shapely import box
 
@@ -14,6 +17,16 @@ CORRIDOR = [(18.3, 13), (18.3, 5.5), (21.1, 5.5), (21.1, 13)]
 GUARD, THIEF = "tomato", "skyblue"
 SNEAK, RUN = 1.7, 3.6  # m/s
 EARSHOT, FOOTFALL = 7.0, 0.4  # m that running carries; s between its noises
+
+
+@dataclass
+class Burglary:
+    thief: Agent
+    key: bool = False
+    jewels: bool = False
+    won: bool = False
+    caught: bool = False
+    seen: bool = False
 
 
 def manor(play: bool = False) -> Level:
@@ -66,44 +79,44 @@ async def sentry(me: Agent, thief: Agent, beat: list[tuple[float, float]]) -> No
                 await me.search(trail.position, radius=2).until(me.sees(thief), timeout=7)
 
 
+def steer(sim: Simulation, dt: float) -> None:
+    thief, is_running = sim.resource(Burglary).thief, sim.input.held("shift")
+    thief.drive(np.multiply(sim.input.direction, RUN if is_running else SNEAK))
+    if is_running and np.hypot(*thief.velocity) > SNEAK:
+        ticks = max(round(FOOTFALL / dt), 1)
+        sim.draw.circle(thief.position, EARSHOT * (sim.tick % ticks + 1) / ticks, color="#fff4")
+        if sim.tick % ticks == 0:
+            sim.noise(thief.position, EARSHOT)
+
+
+def referee(sim: Simulation, dt: float) -> None:
+    job = sim.resource(Burglary)
+    if not job.key and job.thief.at("key", within=0.7):
+        job.key, job.thief.component(Access).keys = True, "brass"
+    if job.key and job.thief.at(sim.level.doors["vault"].shape, within=1):
+        sim.door("vault").open()
+    job.jewels |= bool(job.thief.at("jewels", within=0.7))
+    job.caught = any(guard.touches(job.thief) for guard in sim.group(Vision))
+    job.won = job.jewels and not job.caught and bool(job.thief.at("way out", within=1))
+    if job.won or job.caught:
+        sim.draw.caption("You got away with the jewels!" if job.won else "Caught!", color="gold")
+        sim.stop()
+        return
+    goal = "way out" if job.jewels else "jewels" if job.key else "key"
+    sim.draw.caption(f"Get to the {goal}", color="gold")
+    if job.thief.distance_walked < 3:
+        sim.draw.caption("WASD or the arrows to sneak. Shift runs, but the guards can hear it.")
+    sim.draw.circle(sim.level.markers[goal], 0.5, color="gold")
+
+
 def set_up_the_game(sim: Simulation, sight: float) -> None:
     thief = sim.spawn((28, 2), Team("thieves"), Access(), Look(THIEF), speed=RUN, name="thief")
     eyes = Vision(range=0.75 * sight, fov=100, only="thieves")
     guards = sim.spawn_many([ROUND[0], CORRIDOR[0]], eyes, Hearing(), Look(GUARD))
     for guard, beat in zip(guards, (ROUND, CORRIDOR), strict=True):
         guard.start(sentry, thief, beat)
-    sim.metrics.update(key=False, jewels=False, won=False, caught=False)
-
-    def steer(sim: Simulation, dt: float) -> None:
-        is_running = sim.input.held("shift")
-        thief.drive(np.multiply(sim.input.direction, RUN if is_running else SNEAK))
-        if is_running and np.hypot(*thief.velocity) > SNEAK:
-            ticks = max(round(FOOTFALL / dt), 1)
-            sim.draw.circle(thief.position, EARSHOT * (sim.tick % ticks + 1) / ticks, color="#fff4")
-            if sim.tick % ticks == 0:
-                sim.noise(thief.position, EARSHOT)
-
-    def referee(sim: Simulation, dt: float) -> None:
-        done = sim.metrics
-        if not done["key"] and thief.at("key", within=0.7):
-            done["key"], thief.component(Access).keys = True, "brass"
-        if done["key"] and thief.at(sim.level.doors["vault"].shape, within=1):
-            sim.door("vault").open()
-        done["jewels"] |= bool(thief.at("jewels", within=0.7))
-        done["caught"] = any(guard.touches(thief) for guard in guards)
-        done["won"] = done["jewels"] and not done["caught"] and bool(thief.at("way out", within=1))
-        if done["won"] or done["caught"]:
-            sim.draw.caption(
-                "You got away with the jewels!" if done["won"] else "Caught!", color="gold"
-            )
-            sim.stop()
-            return
-        goal = "way out" if done["jewels"] else "jewels" if done["key"] else "key"
-        sim.draw.caption(f"Get to the {goal}", color="gold")
-        if thief.distance_walked < 3:
-            sim.draw.caption("WASD or the arrows to sneak. Shift runs, but the guards can hear it.")
-        sim.draw.circle(sim.level.markers[goal], 0.5, color="gold")
-
+    job = sim.add_resource(Burglary(thief))
+    sim.metrics |= {it: partial(getattr, job, it) for it in ("key", "jewels", "won", "caught")}
     sim.add_system(steer, before="navigation")
     sim.add_system(referee)
 
@@ -127,7 +140,7 @@ def heist(
     sim.expect.in_order(thief.at("jewels"), thief.at("way out"))
     sim.expect.never(guard.touches(thief))
 
-    sim.metrics["caught"] = False
-    guard.on("touched", lambda _: sim.metrics.update(caught=True))
-    sim.metrics["seen"] = False
-    guard.on("spotted", lambda _: sim.metrics.update(seen=True))
+    job = sim.add_resource(Burglary(thief))
+    guard.on("touched", lambda _: setattr(job, "caught", True))
+    guard.on("spotted", lambda _: setattr(job, "seen", True))
+    sim.metrics.update(caught=lambda: job.caught, seen=lambda: job.seen)

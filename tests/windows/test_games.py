@@ -11,6 +11,7 @@ from footfall.components import Access
 from footfall.game import Pathfinder, Recording
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
+from tests.scenarios.test_state import score
 
 KEYS = {"d": 1, "w": 1j, "a": -1, "s": -1j}
 THINKING_TIME = 5  # ticks
@@ -56,7 +57,8 @@ def burgle(run, delay, step, press, release):
     sim, held = run.sim, set()
     thief, guards = sim.agents[0], sim.group()[1:]
     while not run.is_over and sim.time < 90:
-        goal = "way out" if sim.metrics["jewels"] else "jewels" if sim.metrics["key"] else "key"
+        done = score(sim)
+        goal = "way out" if done["jewels"] else "jewels" if done["key"] else "key"
         way = complex(*way_past(guards, sim.level, thief, goal)) - complex(*thief.position)
         keys = {key for key, it in KEYS.items() if (way / it).real > 0.38 * abs(way)} | {"shift"}
         keys = keys if sim.time >= delay else set()
@@ -67,7 +69,7 @@ def burgle(run, delay, step, press, release):
         step(THINKING_TIME)
     for key in held:
         release(key)
-    return sim.metrics
+    return score(sim)
 
 
 def headless(delay):
@@ -104,7 +106,7 @@ def test_the_heist_is_won_recorded_and_gone_through_again(game, tmp_path):
     window.history.run_to(sim.tick // 2)
     keep(hands, "heist-half-way")
     window.history.run_to(sim.tick)
-    assert (window.run.sim.metrics["won"], window.history.differs_at) == (True, None)
+    assert (score(window.run.sim)["won"], window.history.differs_at) == (True, None)
 
 
 def test_sneaking_is_silent_the_vault_is_locked_and_a_thief_is_caught(game):
@@ -118,7 +120,7 @@ def test_sneaking_is_silent_the_vault_is_locked_and_a_thief_is_caught(game):
     thief.position = (3, 12)
     window.step(900)
     hands.do("keyup", "Down")
-    assert (window.history.is_over, sim.metrics["caught"], captions(sim)) == (True, True, "Caught!")
+    assert (window.history.is_over, score(sim)["caught"], captions(sim)) == (True, True, "Caught!")
     keep(hands, "heist-caught")
 
 
@@ -143,7 +145,7 @@ def test_the_skirmish_is_won(game):
     window.step(600)
     keep(hands, "skirmish-marching")
     window.step(3000)
-    assert sim.metrics["won"]
+    assert score(sim)["won"]
     keep(hands, "skirmish-won")
 
 
@@ -152,17 +154,17 @@ def test_the_towers_hold(game):
     plots = [(7, y) for y in (7, 5, 9, 3, 11, 1, 13)] + [(11, y) for y in (13, 11, 9, 7, 5, 3)]
     for plot in plots:
         while not window.history.is_over:
-            tried = sim.metrics["built"] + sim.metrics["refused"]
+            tried = score(sim)["built"] + score(sim)["refused"]
             hands.click(plot)
             window.step()
-            if sim.metrics["built"] + sim.metrics["refused"] > tried:
+            if score(sim)["built"] + score(sim)["refused"] > tried:
                 break
             window.step(120)
         if plot == (7, 13):
             assert "seal" in captions(sim)
             keep(hands, "towers-refused")
     window.step(3000)
-    assert (sim.metrics["won"], captions(sim)) == (
+    assert (score(sim)["won"], captions(sim)) == (
         True,
         "The keep stands!",
     )
