@@ -8,9 +8,10 @@ from weakref import WeakKeyDictionary
 import esper
 
 from footfall.game import FootfallError, Simulation
+from footfall.game.simulation import world_of
 from tests.driver.disturbing import check_disturbed
 from tests.driver.rules import may_be_at_capacity, require
-from tests.driver.world import EXTRAS, KeenVision
+from tests.driver.world import EXTRAS, Alarm, Bell, KeenVision, Ledger, bookkeeping
 
 TICKS = 3
 
@@ -22,17 +23,17 @@ class Brancher:
         self.is_quiet = False  # the meddler holds still, so that two runs can be compared
 
     def note(self, state):
-        self._moments[state] = self._sim.state_hash(), self._world.walls.copy()
+        self._moments[state] = _summary(self._sim), self._world.walls.copy()
 
     def follow_restore(self, state):
-        digest, self._world.walls = self._moments[state]
-        require(self._sim.state_hash() == digest, "a restore gives another state")
+        summary, self._world.walls = self._moments[state]
+        require(_summary(self._sim) == summary, "a restore gives another state")
         self._driver.meddler.last_ticks.clear()
         self._driver.ground.update()
         self._world.count_agents()
 
     def check_twin(self, twin):
-        require(twin.state_hash() == self._sim.state_hash(), "a copy has another state")
+        require(_summary(twin) == _summary(self._sim), "a copy has another state")
         with self._quiet():
             twin.step(TICKS)
 
@@ -44,12 +45,15 @@ class Brancher:
     def load(self, path):
         with self._sim.active():
             held = [type(c) for e in esper.get_entities() for c in esper.components_for_entity(e)]
+        classes = [*EXTRAS, KeenVision, Ledger, Bell, Alarm, *held]
         try:
-            loaded = Simulation.load(path, components=[*EXTRAS, KeenVision, *held], threads=1)
+            loaded = Simulation.load(path, components=classes, threads=1)
         except FootfallError as error:
             require(False, "a file that was saved does not load", error)
         self._driver.tally["Simulation.load"] += 1
-        require(loaded.state_hash() == self._sim.state_hash(), "a file holds another state")
+        if bookkeeping in world_of(self._sim).plugins:
+            loaded.add_plugin(bookkeeping)
+        require(_summary(loaded) == _summary(self._sim), "a file holds another state")
         return loaded
 
     def race(self):
@@ -84,6 +88,11 @@ class Brancher:
             yield
         finally:
             self.is_quiet = was_quiet
+
+
+def _summary(sim):
+    """The hash, and the state that is no part of it."""
+    return sim.state_hash(), [*sim.metrics.get("ticks", ())], [agent.name for agent in sim.agents]
 
 
 def _hash_after_a_while(sim):

@@ -51,6 +51,9 @@ class Driver:
         self.is_unsettled = False
         self.upsets = 0  # unsettled calls and users' errors: each may cut short the call it is in
 
+    def __deepcopy__(self, memo):
+        return self  # its log leads to resources, so a copy would bind its systems to the twin
+
     def run(self):
         """Returns the final hash."""
         untouched = self.world.elsewhere.state_hash()

@@ -72,6 +72,9 @@ class Meddler:
 
         return listener
 
+    def own_listener(self):
+        return lambda event: self._now_and_then("callback", 0.3)
+
     async def script(self, me):
         given = {} if me is self.sim else {"agent": me}
         try:

@@ -43,6 +43,42 @@ class Note:
     text: str = ""
 
 
+@dataclass
+class Ledger:
+    total: float = 0
+    last: object = None
+
+
+@dataclass
+class Bell:
+    by: object = None
+    echoes: int = 0
+
+
+@dataclass
+class Alarm(Bell):
+    pass
+
+
+def bookkeeping(sim):
+    """A plugin. It goes with every copy, and is added again to every simulation that is loaded."""
+    ledger = sim.resource(Ledger)
+
+    def ring(_, dt):
+        ledger.total += dt * sim.rng.random()
+        sim.emit(Bell(next(iter(sim.agents), None), echoes=1))
+
+    def enter(bell):
+        ledger.total, ledger.last = ledger.total + 1, bell.by
+        if bell.echoes:
+            sim.emit(Alarm(bell.by, bell.echoes - 1))
+
+    sim.add_system(ring, before="navigation", every=0.25)
+    sim.on(Bell, enter)
+    sim.on("arrived", lambda event: sim.emit(Bell(event.agent)))
+    sim.metrics["total"] = lambda: ledger.total
+
+
 ESSENTIALS = [Position, Body, Velocity, Intent]
 EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing, Pedestrian]
 KINDS = [*ESSENTIALS, *EXTRAS, Access, Crate, Doorway, Look]

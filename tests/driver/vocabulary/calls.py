@@ -10,16 +10,17 @@ from footfall import components, game
 from tests.driver.vocabulary.bodies import BODIES
 from tests.driver.vocabulary.flows import FLOWS
 from tests.driver.vocabulary.play import PLAY
+from tests.driver.vocabulary.plugins import PLUGINS
 from tests.driver.vocabulary.questions import QUESTIONS
 from tests.driver.vocabulary.table import Promise, attributes, rows
-from tests.driver.world import Note, Stamina
+from tests.driver.world import Bell, Ledger, Note, Stamina
 
 COMMAND, QUERY, READING, GLANCE, REFUSAL, SEQUENCE = Promise
 
 # Besides these, a call can use `sim`, `level`, and `meddler` and `brancher` for longer steps.
 NAMESPACE = {
     **{name: getattr(module, name) for module in (components, game) for name in module.__all__},
-    **{"esper": esper, "Note": Note, "Stamina": Stamina},
+    **{"esper": esper, "Bell": Bell, "Ledger": Ledger, "Note": Note, "Stamina": Stamina},
 }
 
 TIME = [*rows(COMMAND, 25, "sim.step(ticks)"), *rows(COMMAND, 2, "sim.run(moment)")]
@@ -216,6 +217,7 @@ AWAITABLES = [
         "action = agent.search(place, distance)",
         "action = sim.wait(seconds)",
         "action = sim.next_event(event)",
+        "action = sim.next_event(event_class)",
         "condition = agent.hears(seconds)",
         "condition = agent.touches(other)",
         "condition = agent.at(place, gap)",
@@ -313,5 +315,5 @@ SAVING = [
 CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
-    *(*QUESTIONS, *BODIES, *FLOWS, *PLAY),
+    *(*QUESTIONS, *BODIES, *FLOWS, *PLAY, *PLUGINS),
 ]

@@ -23,7 +23,7 @@ from footfall.components import (
     Vision,
 )
 from footfall.game import nearest
-from tests.driver.levels import GRAPHS, any_point, any_shape
+from tests.driver.levels import GRAPHS, GROUNDS, any_point, any_shape
 from tests.driver.vocabulary import junk
 from tests.driver.world import ESSENTIALS, EXTRAS, FIELDS, KINDS, KeenVision, Marked, Note, Stamina
 
@@ -181,7 +181,7 @@ def shape(driver, drawn):
 
 @value([*junk.SHAPES, *junk.NAMES, "spot", "line"])
 def region(driver, drawn):
-    return driver.dice.choice([None, "zone", shape(driver, drawn)])
+    return driver.dice.choice([None, "zone", driver.dice.choice(GROUNDS), shape(driver, drawn)])
 
 
 @value([*junk.POINTS, *junk.SHAPES, *junk.NAMES])
@@ -192,7 +192,8 @@ def place(driver, drawn):
 
 @value(junk.NAMES)
 def marker(driver, drawn):
-    return driver.dice.choice(["spot", "zone", "line"])
+    """Or the name of a terrain, which there may be none of."""
+    return driver.dice.choice(["spot", "zone", "line", driver.dice.choice(GROUNDS)])
 
 
 def choice_of_places(driver, drawn):
