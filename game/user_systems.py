@@ -12,8 +12,8 @@ import esper
 
 from footfall.components.errors import FootfallError, brief, positive
 from footfall.components.interrupts import call_user_code
-from footfall.game.closures import empty_containers
-from footfall.systems.arguments import call_error, unknown
+from footfall.game.closures import outside_state_of
+from footfall.systems.arguments import call_error, is_plain_function, name_of, unknown
 from footfall.systems.schedule import MAIN_PHASES, MAX_PRIORITY, Clock, Schedule, System, Timer
 
 SystemLike: TypeAlias = esper.Processor | Callable[[Any, float], object]
@@ -26,8 +26,8 @@ class UserSystems:
         self._sim, self._schedule, self._clock = sim, schedule, clock
         self._originals: dict[System, weakref.ref[Any]] = {}  # in a copy, by which to remove them
         self._loaded_timers: list[tuple[str, float, int]] = []
-        self._loaded_at = -1  # tick
-        self.logs: dict[int, object] = {}  # by id: containers that a copy's functions share
+        self.loaded_at = -1  # the tick at which the world was read from a file
+        self.outside_state: dict[int, object] = {}  # by id: what a copy's functions share
 
     def all(self) -> list[System]:
         return [each for each in self._schedule.systems if each.given is not None]
@@ -48,11 +48,11 @@ class UserSystems:
         else:
             beside = self._find(anchor, "put a system beside")[0 if is_before else -1]
             priority = beside.priority
-        timer = None if every is None else self._timer(_name_of(given), positive(every, "every"))
+        timer = None if every is None else self._timer(name_of(given), positive(every, "every"))
         system = self._system(given, priority, timer)
         system.beside = beside
         self._schedule.add(system, is_before=is_before and beside is not None)
-        self.logs |= {} if system.in_plugin else empty_containers(given)
+        self.outside_state |= {} if system.in_plugin else outside_state_of(given)
         return system
 
     def add_processor(self, processor: esper.Processor) -> None:
@@ -68,7 +68,7 @@ class UserSystems:
     def remove_all(self) -> None:
         if systems := self.all():
             self._schedule.remove(*systems)
-        self.logs = {}
+        self.outside_state = {}
 
     def copy_from(self, other: "UserSystems", copies: list[SystemLike | None]) -> None:
         """Take on the systems of another world. Each has its copy, or None if it is shared."""
@@ -85,18 +85,20 @@ class UserSystems:
                 self._originals[new] = other._originals.get(old) or refer(old.given)
         for old in other.all():
             twins[old].beside = twins.get(old.beside)
-        self.logs = other.logs.copy()
+        self.outside_state, self.loaded_at = other.outside_state.copy(), other.loaded_at
+        self._loaded_timers = other._loaded_timers.copy()
 
     def timers(self) -> list[tuple[str, float, int]]:
         """The name, period and first tick of each system with `every=`, for a file."""
-        return [(it.name, it.timer.seconds, it.timer.start) for it in self.all() if it.timer]
+        own = [(it.name, it.timer.seconds, it.timer.start) for it in self.all() if it.timer]
+        return own + self._loaded_timers * (self._clock.tick == self.loaded_at)
 
     def load_timers(self, timers: list[tuple[str, float, int]]) -> None:
         """Have systems that are added again before the next tick keep the beat that they had."""
-        self._loaded_timers, self._loaded_at = timers, self._clock.tick
+        self._loaded_timers, self.loaded_at = timers, self._clock.tick
 
     def _timer(self, name: str, seconds: float) -> Timer:
-        for loaded in self._loaded_timers if self._clock.tick == self._loaded_at else ():
+        for loaded in self._loaded_timers if self._clock.tick == self.loaded_at else ():
             if loaded[:2] == (name, seconds):
                 self._loaded_timers.remove(loaded)
                 return Timer(self._clock, seconds, loaded[2])
@@ -107,7 +109,7 @@ class UserSystems:
         call = partial(call_user_code, *function)
         return System(
             call if timer is None else lambda dt: call(timer.elapsed()),
-            _name_of(given),
+            name_of(given),
             priority,
             when=None if timer is None else timer.elapsed,
             calls_user_code=True,
@@ -131,18 +133,13 @@ class UserSystems:
     def _check(self, given: Any) -> None:
         if isinstance(given, esper.Processor):
             return
-        is_deferred = inspect.iscoroutinefunction(given) or inspect.isgeneratorfunction(given)
-        if not callable(given) or isinstance(given, type) or is_deferred:
+        if not is_plain_function(given) or isinstance(given, type):
             raise FootfallError(
                 "a system must be a plain function of (sim, dt) or an esper.Processor instance, "
                 f"not {brief(given)}"
             )
         if problem := call_error(given, (self._sim, 0.0), {}):
             raise FootfallError(f"a system is called with (sim, dt), but {brief(given)}: {problem}")
-
-
-def _name_of(given: SystemLike) -> str:
-    return str(getattr(given, "__name__", type(given).__name__))
 
 
 def _is_same(own: object, given: object) -> bool:

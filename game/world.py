@@ -1,10 +1,10 @@
 """One world: a store, the geometry, and a schedule. Every feature is a plugin that adds to it."""
 
 import copy
-import inspect
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,12 +16,12 @@ from footfall.components.body import Names
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Resource, Store
-from footfall.game.closures import empty_containers
+from footfall.game.closures import outside_state_of
 from footfall.game.esper_sync import EsperSync
 from footfall.game.esper_world import EsperWorld, Numbering
 from footfall.game.levels.level import Level, space_of
 from footfall.game.user_systems import UserSystems
-from footfall.systems.arguments import call_error
+from footfall.systems.arguments import call_error, is_plain_function
 from footfall.systems.events import EventKind, EventQueue
 from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.plugin import Hooks
@@ -54,6 +54,7 @@ class World:
         self.plugins: list[Callable[[Any], object]] = []  # users'
         self.resources: dict[type, Any] = {}  # users'
         self.loaded_resources: set[type] = set()  # read from a file, and not added again yet
+        self.aliases: dict[int, tuple[Any, Any]] = {}  # by id: such a one, and what replaced it
         self.metrics: dict[str, Any] = {}
         self.is_ticking = self.is_stopped = False
         self._parts: dict[type, Any] = {}
@@ -134,22 +135,34 @@ class World:
 
     def add_plugin(self, plugin: Callable[[Any], object]) -> None:
         """Call a user's plugin with the simulation, unless it has been added already."""
-        is_deferred = inspect.iscoroutinefunction(plugin) or inspect.isgeneratorfunction(plugin)
-        if not callable(plugin) or is_deferred or call_error(plugin, (self.sim,), {}):
+        if not is_plain_function(plugin) or call_error(plugin, (self.sim,), {}):
             raise FootfallError(f"a plugin must be a plain function of (sim), not {brief(plugin)}")
         self.command()
-        if plugin not in self.plugins:
-            self.plugins.append(plugin)
-            try:
-                self.run_plugin(plugin)
-            except BaseException:
-                self.plugins.remove(plugin)
-                raise
+        if plugin in self.plugins:
+            return
+        plugins, systems, listeners = (
+            self.plugins,
+            self.schedule.systems,
+            self.events.listeners_made,
+        )
+        is_just_loaded = self.clock.tick == self.user_systems.loaded_at
+        self.plugins, loaded = [*plugins, plugin], self.metrics.copy() if is_just_loaded else {}
+        try:
+            self.run_plugin(plugin)
+        except BaseException:  # so that it can be added again
+            self.plugins = plugins
+            self.schedule.remove(*(it for it in self.user_systems.all() if it not in systems))
+            for stop in (it for it in self.events.every_listener() if it.number > listeners):
+                stop()
+            raise
+        for name, value in loaded.items():  # which it has given their first values again
+            if (new := self.metrics.get(name)) is not value and not callable(new):
+                self.metrics[name] = _taking_on(new, value)
 
     def run_plugin(self, plugin: Callable[..., T], /, **keywords: Any) -> T:
         """Call a function that sets things up, so that its listeners go with a copy."""
         schedule, was_in_plugin = self.schedule, self.schedule.in_plugin
-        self.user_systems.logs |= {} if was_in_plugin else empty_containers(plugin)
+        self.user_systems.outside_state |= {} if was_in_plugin else outside_state_of(plugin)
         schedule.in_plugin = True
         try:
             with self.esper:
@@ -185,14 +198,16 @@ class World:
         kind = type(resource)
         if isinstance(resource, Resource):
             return self.store.add_resource(resource)
-        if not can_be_refilled(resource):
+        is_ours = resource is self.sim or kind.__module__.startswith(f"{__package__}.")
+        if is_ours or isinstance(resource, Enum) or not can_be_refilled(resource):
             raise FootfallError(
                 f"a resource must be an instance of a class of your own, such as a dataclass, "
                 f"not {brief(resource)}"
             )
-        if kind in self.loaded_resources and self.schedule.in_plugin:
-            refill(resource, contents_of(loaded := self.resources[kind]))
-            if hasattr(loaded, "__dict__"):  # so that loaded references to it stay good
+        if kind in self.loaded_resources and self.schedule.in_plugin and not self.is_ticking:
+            _taking_on(resource, loaded := self.resources[kind])
+            self.aliases[id(loaded)] = loaded, resource
+            if hasattr(loaded, "__dict__"):  # so that references to the loaded one stay good
                 object.__setattr__(resource, "__dict__", vars(loaded))
         self.loaded_resources.discard(kind)
         self.resources[kind] = resource
@@ -228,19 +243,21 @@ class World:
     def become_copy_of(self, original: "World") -> None:
         """Take on what a restore leaves alone, and keep shared code from changing the original."""
         self._originals = [weakref.ref(original), *original._originals]
-        self.entities.generation, self.plugins = original.entities.generation, original.plugins[:]
+        self.entities.generation, self.plugins = original.entities.generation, original.plugins
+        self.loaded_resources = original.loaded_resources.copy()
         for hook in self.hooks.on_copy:
             hook(original)
 
     def memo_for(self, other: "World") -> dict[int, Any]:
         """A memo with which `copy.deepcopy` binds what it meets of this world to `other`."""
         ours, theirs = (
-            (it, it.sim, it.agents, it.store.others, it.rng, it.metrics, it.events)
+            (it, it.sim, it.agents, it.store.others, it.rng, it.metrics, it.events, it.clock)
             for it in (self, other)
         )
         pairs = [*zip(ours, theirs, strict=True)]
         pairs += [(part, other._parts[kind]) for kind, part in self._parts.items()]
         pairs += [(each, each) for each in self.resources.values() if other is self]
+        pairs += self.aliases.values() if other is self else ()
         return {id(old): new for old, new in pairs}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "World":
@@ -272,3 +289,11 @@ class World:
                     original.rng.bit_generator.state, drawn_on = state, original
         if drawn_on is not None:
             drawn_on.store.refuse_a_copy()
+
+
+def _taking_on(new: Any, loaded: Any) -> Any:
+    """A plugin's new object with the contents of a loaded one, if it can; or else that one."""
+    if type(new) is not type(loaded) or isinstance(new, np.ndarray) or not can_be_refilled(new):
+        return loaded
+    refill(new, contents_of(loaded))
+    return new

@@ -168,6 +168,18 @@ def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:
         raise unknown(name, value, choices) from None
 
 
+def is_plain_function(value: object) -> bool:
+    """Whether calling it does its work, unlike an `async def` or a generator."""
+    return callable(value) and not (
+        inspect.iscoroutinefunction(value) or inspect.isgeneratorfunction(value)
+    )
+
+
+def name_of(function: object) -> str:
+    """The name of a function, or of a callable object's class."""
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
 def call_error(
     function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> str:

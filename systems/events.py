@@ -11,7 +11,7 @@ import numpy as np
 from footfall.components.atomic import atomic
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource, Store
-from footfall.systems.schedule import Schedule
+from footfall.systems.schedule import Schedule, without_names
 
 MAX_ROUNDS = 100  # in a tick, of events emitted by listeners to those of the round before
 
@@ -37,6 +37,7 @@ class UntoldEvents(Resource, key="events", is_hashed=False):  # listening does n
     rows: list[tuple[str, EventRow]] = field(default_factory=list)  # the next one last
     round: int | None = None  # of users' events; None until the tick's own have been detected
     left_in_round: Annotated[int, Bounds(0)] = 0
+    told: list[str] = field(default_factory=list)  # the listeners to the next event, by name
 
 
 @dataclass(eq=False)
@@ -47,6 +48,7 @@ class Listener:
     kind: str | type
     entity: int | None  # whose events it gets; None for everyone's
     callback: Callable[[Any], object]
+    name: str
     number: int  # which orders the calls
     in_plugin: bool
 
@@ -62,7 +64,7 @@ class EventQueue:
 
     def __init__(self, store: Store, schedule: Schedule) -> None:
         self._untold, self._schedule = store.add_resource(UntoldEvents()), schedule
-        self._calls: deque[tuple[Listener, Any]] = deque()  # each is taken off before it is made
+        self._calls: Iterator[tuple[Listener, Any]] | None = None  # left, for the event in hand
         self.kinds: dict[str, EventKind] = {}
         self.listeners: dict[str | type, dict[int | None, dict[int, Listener]]] = {}
         self.listeners_made = 0
@@ -70,12 +72,16 @@ class EventQueue:
         self.is_busy = False
 
     def listen(
-        self, kind: str | type, entity: int | None, callback: Callable[[Any], object]
+        self,
+        kind: str | type,
+        entity: int | None,
+        callback: Callable[[Any], object],
+        name: str = "",
     ) -> Listener:
         """Start calling `callback` with one entity's events of a kind, or with everyone's."""
         self.listeners_made += 1
-        in_plugin = self._schedule.in_plugin
-        return self.add(Listener(self, kind, entity, callback, self.listeners_made, in_plugin))
+        number, in_plugin = self.listeners_made, self._schedule.in_plugin
+        return self.add(Listener(self, kind, entity, callback, name, number, in_plugin))
 
     def add(self, listener: Listener) -> Listener:
         if listener.kind not in self.listeners:
@@ -84,27 +90,38 @@ class EventQueue:
         audience.setdefault(listener.entity, {})[listener.number] = listener
         return listener
 
+    def every_listener(self) -> list[Listener]:
+        audiences = self.listeners.values()
+        return [it for each in audiences for whose in each.values() for it in whose.values()]
+
     def emit(self, event: object) -> None:
         self.emitted.append(event)
         self.is_busy = True
 
     def after_restore(self) -> None:
         """Drop the calls in hand, and start tracking what nobody listened for in that state."""
-        self._calls.clear()
-        self.is_busy = True
+        self._calls, self.is_busy = None, True
         for kind in self.listeners:
             self._track(kind, True)
 
     def tell(self, dt: float) -> None:
-        """The system. After an exception, it goes on with the next listener."""
+        """The system. After an exception or a restore, it goes on with the next listener."""
         untold = self._untold
         if untold.round is None:
             untold.rows, untold.round = self._detect()[::-1], 0
-        while self._calls or self._queue_next_event():
-            if self._calls:
-                listener, event = self._calls.popleft()
+        while untold.rows or self._has_emitted_event_due():
+            if self._calls is None:
+                self._calls = self._calls_for_next_event()
+            for listener, event in self._calls:
+                untold.told.append(listener.name)
                 self._schedule.in_plugin = listener.in_plugin
                 listener.callback(event)
+            self._calls, untold.told = None, []
+            if untold.rows:
+                untold.rows.pop()
+            else:
+                self.emitted.popleft()
+                untold.left_in_round -= 1
         untold.round, untold.left_in_round = None, 0
         self.is_busy = bool(self.listeners or self.emitted)
 
@@ -120,28 +137,22 @@ class EventQueue:
                 self._track(name, False)
         return rows
 
-    def _queue_next_event(self) -> bool:
-        """Queue a call for each listener to the next event. False if there is none this tick."""
+    def _has_emitted_event_due(self) -> bool:
+        """Whether a user's event is to be told in this tick. It begins a round if need be."""
         untold = self._untold
-        if untold.rows:
-            kind, row = untold.rows.pop()
-            self._queue_calls(row, [kind], (None, row.entity))
-            return True
-        if not untold.left_in_round:
+        if not untold.left_in_round and (untold.round or 0) < MAX_ROUNDS:
             untold.round, untold.left_in_round = (untold.round or 0) + 1, len(self.emitted)
-        if not self.emitted or (untold.round or 0) > MAX_ROUNDS:
-            return False
-        untold.left_in_round -= 1
-        event = self.emitted.popleft()
-        self._queue_calls(event, type(event).__mro__, (None,))
-        return True
+        return bool(self.emitted and untold.left_in_round)
 
-    def _queue_calls(self, event: Any, kinds: Iterable[Any], whose: tuple[Any, ...]) -> None:
-        found: dict[int, Listener] = {}
+    def _calls_for_next_event(self) -> Iterator[tuple[Listener, Any]]:
+        """The listeners to it that have yet to be told, in order."""
+        rows, found = self._untold.rows, dict[int, Listener]()
+        event = rows[-1][1] if rows else self.emitted[0]
+        kinds: Iterable[str | type] = [rows[-1][0]] if rows else type(event).__mro__
         for audience in filter(None, map(self.listeners.get, kinds)):
-            for entity in whose:
-                found |= audience.get(entity, {})
-        self._calls += [(found[number], event) for number in sorted(found)]
+            found |= audience.get(None, {}) | (audience.get(event.entity, {}) if rows else {})
+        listeners = without_names([found[number] for number in sorted(found)], self._untold.told)
+        return iter([(listener, event) for listener in listeners])
 
     def _track(self, kind: str | type, is_wanted: bool) -> None:
         if isinstance(kind, str) and (track := self.kinds[kind].track):

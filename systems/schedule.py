@@ -1,7 +1,8 @@
 """The clock, and the systems of a world in the order that they run."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import IntEnum
@@ -112,6 +113,7 @@ class ScheduleCursor(Resource, key="schedule"):
 
     priority: int | None = None  # of the latest system to begin; None between ticks
     begun: tuple[str, ...] = ()  # those of that priority, by name, since the list may have changed
+    added: tuple[str, ...] = ()  # in this tick, and so to start in the next
 
 
 class Schedule:
@@ -139,6 +141,7 @@ class Schedule:
         else:  # after those that were placed by it earlier, too
             index = 1 + max(i for i, each in enumerate(order) if beside in _anchors(each))
         order.insert(index, system)
+        self._cursor.added += (system.name,) * (self._left is not None)
         self.replace(order)
 
     def remove(self, *systems: System) -> None:
@@ -179,7 +182,7 @@ class Schedule:
                 began = perf_counter()
                 system.run(dt)
                 system.seconds = perf_counter() - began
-            self._left, cursor.priority, cursor.begun = None, None, ()
+            self._left, cursor.priority, cursor.begun, cursor.added = None, None, (), ()
         except BaseException as error:
             if system.priority > Phase.CLOCK:  # after that, only commands write to the tables
                 self._store.note_failure(error)
@@ -204,13 +207,20 @@ class Schedule:
         """The systems that the cursor has not passed."""
         if (priority := self._cursor.priority) is None:
             return iter(self.systems)
-        begun, rest = list(self._cursor.begun), []
-        for system in self.systems:
-            if system.priority == priority and system.name in begun:
-                begun.remove(system.name)
-            elif system.priority <= priority:
-                rest.append(system)
-        return iter(rest)
+        cursor, systems = self._cursor, list(self.systems)
+        systems = without_names(systems[::-1], cursor.added)[::-1]
+        same = without_names([it for it in systems if it.priority == priority], cursor.begun)
+        return iter([*same, *(it for it in systems if it.priority < priority)])
+
+
+def without_names(things: list[Any], names: Iterable[str]) -> list[Any]:
+    """A list without its first thing of each name. A name that is repeated takes out more."""
+    left, rest = Counter(names), []
+    for thing in things:
+        left[thing.name] -= 1
+        if left[thing.name] < 0:
+            rest.append(thing)
+    return rest
 
 
 def _anchors(system: System | None) -> Iterator[System]:

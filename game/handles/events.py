@@ -12,7 +12,14 @@ from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.scripts.awaiting import Action, Signal, Waits
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.world import World
-from footfall.systems.arguments import Point, as_pair, call_error, unknown
+from footfall.systems.arguments import (
+    Point,
+    as_pair,
+    call_error,
+    is_plain_function,
+    name_of,
+    unknown,
+)
 from footfall.systems.events import EventRow
 
 
@@ -34,13 +41,14 @@ class Event:
 
 def listen(world: World, kind: Any, agent: Any, callback: Any) -> Callable[[], None]:
     """Call back with one agent's events of a kind, or everyone's. Returns what stops that."""
-    if not callable(callback) or call_error(callback, (None,), {}):
+    if not is_plain_function(callback) or call_error(callback, (None,), {}):
         raise FootfallError(
-            f"a callback must be a function that takes the event, not {brief(callback)}"
+            f"a callback must be a plain function that takes the event, not {brief(callback)}"
         )
     kind, entity = _read_kind(world, kind, agent), None if agent is None else agent.entity
     world.refresh()
-    return world.events.listen(kind, entity, partial(_call_back, world, kind, agent, callback))
+    call = partial(_call_back, world, kind, agent, callback)
+    return world.events.listen(kind, entity, call, name_of(callback))
 
 
 def next_event(world: World, kind: Any, agent: Any) -> Action:

@@ -77,7 +77,7 @@ class Scenario:
             return (
                 world_of(sim)
                 .get(Scheduler)
-                .start(ScriptCall(story, (), {}, None, "the simulation"))
+                .start(ScriptCall(story, (), {}, None, "the simulation"), in_plugin=True)
             )
         return None
 

@@ -14,11 +14,10 @@ from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.components.store import Store
 from footfall.game.scripts.awaiting import NEXT_TICK, Alarms, ScriptError, Signal, Waits
 from footfall.game.world import World
 from footfall.systems.arguments import call_error, read_choice
-from footfall.systems.schedule import Clock, Phase
+from footfall.systems.schedule import Phase
 
 _NOT_ASYNCIO = (
     "scripts run on the simulation's clock and cannot await anything of asyncio's; "
@@ -50,6 +49,7 @@ class Script:
         self._label, self._owner = label, call.owner
         self._coroutine: Coroutine[Any, None, Any] | None = None
         self._result: Any = None
+        self._in_plugin = False  # and so are the listeners that it adds
         self.done = False
 
     def cancel(self) -> None:
@@ -79,7 +79,7 @@ class Script:
 
 
 def install(world: World) -> None:
-    scheduler = world.provide(Scheduler(world.store, world.clock))
+    scheduler = world.provide(Scheduler(world))
 
     def has_work() -> object:
         return scheduler.scripts or scheduler.due is not None
@@ -99,8 +99,8 @@ def frame_of_script(script: Script) -> FrameType | None:
 class Scheduler:
     """The running scripts of one world."""
 
-    def __init__(self, store: Store, clock: Clock) -> None:
-        self._store, self._clock = store, clock
+    def __init__(self, world: World) -> None:
+        self._store, self._clock, self._schedule = world.store, world.clock, world.schedule
         self.alarms = Alarms()
         self._numbers = itertools.count()
         self.scripts: dict[int, Script] = {}
@@ -109,7 +109,7 @@ class Scheduler:
         self._running: Script | None = None
         self.due: deque[int] | None = None  # yet to be resumed in this tick; None between ticks
 
-    def start(self, call: ScriptCall) -> Script:
+    def start(self, call: ScriptCall, *, in_plugin: bool = False) -> Script:
         script, owner = call.function, call.owner
         name = getattr(script, "__name__", brief(script))
         if inspect.iscoroutinefunction(script):
@@ -118,6 +118,7 @@ class Scheduler:
         elif not inspect.iscoroutine(script):
             raise FootfallError(f"a script must be an `async def` function, which {name} is not")
         started = Script(self, next(self._numbers), call, f"{name} of {call.whose}")
+        started._in_plugin = in_plugin or self._schedule.in_plugin
         self.scripts[started._number] = started
         self._by_owner.setdefault(owner, {})[started._number] = started
         self.alarms.arm(started._number, [NEXT_TICK], self._clock.tick)
@@ -202,7 +203,7 @@ class Scheduler:
 
     def _resume(self, script: Script) -> None:
         self.alarms.clear(script._number)
-        self._running = script
+        self._running, self._schedule.in_plugin = script, script._in_plugin
         try:
             script._coroutine = script._coroutine or script._make()
             alarms = call_user_code(script._coroutine.send, None)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from footfall.components import Columns
-from footfall.components.attributes import attributes_of
+from footfall.components.attributes import attributes_of, can_be_refilled
 from footfall.components.binding import unbound_copy
 from footfall.components.errors import FootfallError
-from footfall.game.closures import copies_with_closures, deep_copy, refers_to
+from footfall.game.closures import copies_with_closures, deep_copy, refers_to, variables_of
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.scripts.scheduler import Scheduler, ScriptCall
 from footfall.game.state.capture import capture, restore
-from footfall.game.state.objects import copied, list_objects
+from footfall.game.state.objects import Objects, copied, list_objects
 from footfall.game.world import World
 from footfall.systems.schedule import System
 
@@ -22,7 +22,12 @@ def clone(world: World, twin: World, scripts: list[ScriptCall], memo: dict[int, 
     """Fill `twin`, which is new. `memo` is that of a deep copy, and learns to bind handles."""
     memo |= world.memo_for(twin)
     twin.become_copy_of(world)
-    state = capture(world, lambda: copied(list_objects(world, in_place=False), memo))
+
+    def copy_objects() -> Objects:
+        memo.update({id(old): deep_copy(new, memo, new) for old, new in world.aliases.values()})
+        return copied(list_objects(world, in_place=False), memo)
+
+    state = capture(world, copy_objects)
     restore(twin, replace(state, _components=_with_new_columns(state._components, memo)))
     _copy_code(world, twin, scripts, memo)
 
@@ -39,19 +44,22 @@ def _with_new_columns(components: ComponentMap, memo: dict[int, Any]) -> Compone
 
 def _copy_code(world: World, twin: World, scripts: list[ScriptCall], memo: dict[int, Any]) -> None:
     """Give the twin the systems, plugins' listeners, metric functions, and scripts to restart."""
-    audiences = world.events.listeners.values()
-    listeners = [it for each in audiences for whose in each.values() for it in whose.values()]
+    listeners = [each for each in world.events.every_listener() if each.in_plugin]
     attributes = {k: v for k, v in vars(world.sim).items() if k not in vars(twin.sim)}
     functions = {name: each for name, each in world.metrics.items() if callable(each)}
     groups: list[list[Any]] = [
         [None if _is_shared(world, each) else each.given for each in world.user_systems.all()],
-        [each for each in listeners if each.in_plugin],
+        listeners,
         list(attributes.values()),
         list(functions.values()),
         scripts,
     ]
     roots = [each for group in groups for each in group]
-    copies = iter(copies_with_closures(roots, memo, world.user_systems.logs, _world_of))
+    of_plugins = [each.given for each in world.user_systems.all() if each.in_plugin]
+    own = variables_of(*of_plugins, *(each.callback for each in listeners))
+    copies = iter(
+        copies_with_closures(roots, memo, world.user_systems.outside_state, own, _world_of)
+    )
     systems, listeners, values, metrics, scripts = ([next(copies) for _ in it] for it in groups)
 
     twin.user_systems.copy_from(world.user_systems, systems)
@@ -62,7 +70,7 @@ def _copy_code(world: World, twin: World, scripts: list[ScriptCall], memo: dict[
     vars(twin.sim).update(zip(attributes, values, strict=True))
     twin.metrics.update(zip(functions, metrics, strict=True))
     for name, value in world.metrics.items():  # in the same order, and with the rest if they copy
-        with suppress(FootfallError):
+        with suppress(FootfallError, RecursionError):
             twin.metrics[name] = (
                 twin.metrics.pop(name) if name in twin.metrics else deep_copy(value, memo, value)
             )
@@ -77,7 +85,9 @@ def _is_shared(world: World, system: System) -> bool:
     """
     if system.in_plugin or not inspect.isfunction(system.given):
         return False
-    return not (world.resources and refers_to(system.given, world.resources.values(), _world_of))
+    resources = world.resources.values()
+    parts = [it for each in resources for it in attributes_of(each).values() if can_be_refilled(it)]
+    return not (resources and refers_to(system.given, [*resources, *parts], _world_of))
 
 
 def _world_of(value: object) -> World | None:

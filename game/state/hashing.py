@@ -4,11 +4,13 @@ import json
 from collections import deque
 from typing import Any
 
-from footfall.components.attributes import contents_of
+from footfall.components.attributes import cached_by_class, contents_of
 from footfall.components.errors import FootfallError
 from footfall.game.state.objects import default_of, list_objects
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
+
+_kept_default_of = cached_by_class(default_of)
 
 
 def state_hash(world: World) -> str:
@@ -21,7 +23,7 @@ def state_hash(world: World) -> str:
         (kind.__name__, text)
         for kind, each in objects.resources.items()
         # Merely asking for a resource makes one, so one that is as new counts as absent.
-        if (text := _resource_text(world, each)) != _resource_text(world, default_of(kind))
+        if (text := _resource_text(world, each)) != _resource_text(world, _kept_default_of(kind))
     ]
     values = [codec.encode_whole(each) for each in (*components, *objects.events)]
     doomed = sorted(filter(world.esper.exists, world.esper.doomed))

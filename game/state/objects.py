@@ -23,7 +23,6 @@ from footfall.game.closures import deep_copy
 from footfall.game.scripts.scheduler import Scheduler, ScriptCall
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
-from footfall.systems.arguments import call_error
 
 
 class Objects(NamedTuple):
@@ -110,9 +109,9 @@ def put_back(world: World, objects: Objects) -> None:
 
 
 def default_of(kind: type) -> object:
-    """A dataclass with all its defaults; or None, if there is no such thing."""
+    """What a resource's class makes with no arguments; or None, if it cannot."""
     with suppress(Exception):  # it is the user's to raise, when they ask for one
-        return kind() if is_dataclass(kind) and not call_error(kind, (), {}) else None
+        return kind()
     return None
 
 

@@ -42,6 +42,7 @@ DECODERS: dict[str, Callable[..., Any]] = {
     "number": lambda codec, label: codec.buffer.get(label)[()],
     "enum": lambda codec, name, value: _member(codec.classes.named(name), codec.decode(value)),
     "complex": lambda _, real, imaginary: complex(real, imaginary),
+    "int": lambda _, text: int(text, 16),
     "bytes": lambda _, text: bytes.fromhex(text),
     "shape": lambda _, text: parse_wkt(text),
     "wall": lambda codec, number: codec.resources.walls.part(number),
@@ -72,9 +73,9 @@ class ValueCodec:
 
     def encode(self, value: Any, where: str) -> Any:
         """A value as JSON data. `where` names the component and field, for a complaint."""
-        kind = type(value)
-        if kind in _AS_THEY_ARE:
-            return value
+        if (kind := type(value)) in _AS_THEY_ARE:  # JSON's numbers have a limit
+            return ["int", hex(value)] if kind is int and value.bit_length() > 64 else value
+        value = self.world.aliases.get(id(value), (value,))[-1]
         if id(value) in self._numbers:
             return ["again", self._numbers[id(value)]]
         if kind in (tuple, frozenset, Point):

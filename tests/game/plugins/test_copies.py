@@ -360,3 +360,22 @@ def test_another_function_that_closes_over_a_resource_is_bound(part):
     sim.add_system(lambda sim, dt: getattr(held, "payers", held).append(1))
     (twin := sim.copy()).step()
     assert (sim.resource(Score).payers, twin.resource(Score).payers) == ([0], [0, 1])
+
+
+def test_a_plugins_own_variables_are_copied_and_those_outside_it_shared():
+    outside, counts = 0, []
+
+    def plugin(sim):
+        own = 0
+
+        def count(sim, dt):
+            nonlocal own, outside
+            own, outside = own + 1, outside + 1
+            counts.append((own, outside))
+
+        sim.add_system(count)
+
+    (sim := new_sim(plugin)).step()
+    sim.copy().step(2)
+    sim.step()
+    assert counts == [(1, 1), (2, 2), (3, 3), (2, 4)]

@@ -302,7 +302,6 @@ ODD_METRICS = {
     "huge number": lambda: 10**5000,
     "not a number": lambda: math.nan,
     "surrogate": lambda: "\ud800",
-    "namesake of a resource": lambda: make_dataclass("Score", ["points"])(1),
     "column": Purse,
     **{f"{depth} deep": lambda depth=depth: nested(depth) for depth in (200, 400, 5000)},
 }
@@ -315,6 +314,13 @@ def test_no_metric_makes_a_state_fail(name, tmp_path):
     assert reloaded(sim, tmp_path).metrics["plain"] == 1
     sim.restore(sim.snapshot())
     assert (list(sim.metrics), sim.copy().metrics["plain"]) == (["odd", "plain"], 1)
+
+
+def test_a_metric_with_a_resources_class_name_is_refused_rather_than_lost(tmp_path):
+    sim = new_sim(starting_gold)
+    sim.metrics["odd"] = make_dataclass("Score", ["points"])(1)
+    with pytest.raises(FootfallError, match="two different components are named Score"):
+        sim.save(tmp_path / "slot.save")
 
 
 # Names
