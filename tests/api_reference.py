@@ -5,17 +5,17 @@ import inspect
 from pathlib import Path
 
 from footfall import components, game
-from footfall.game.flows.handles import Counter, Sink, Source
+from footfall.game.handles.base_agent import Memory
+from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.fixtures import Door, Obstacle
+from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
-from footfall.game.handles.observers import Memory
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.levels.map_details import MapObject
-from footfall.game.play.marks import Drawing
+from footfall.game.queries import Stats
 from footfall.game.scripts.awaiting import Action, Condition
 from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Script
-from footfall.game.simulation import Stats
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 HANDED_OUT = [
