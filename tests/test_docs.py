@@ -32,8 +32,8 @@ def test_the_api_reference_is_current():
     assert written == api_reference.reference(), "run: python -m tests.api_reference"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def run_examples(page, tmp_path, monkeypatch):
+    """Run a page's blocks in an empty folder, and then the tests that they define."""
     code = code_of(page)
     calls = "".join(f"{name}()\n" for name in re.findall(r"^def (test_\w+)\(\)", code, re.M))
     script = tmp_path / f"{page.stem.lower()}_examples.py"
@@ -41,6 +41,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())  # loading a scenario file adds its folder
     runpy.run_path(str(script), run_name="__main__")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    run_examples(page, tmp_path, monkeypatch)
 
 
 def anchors_of(page):

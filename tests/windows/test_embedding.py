@@ -1,4 +1,4 @@
-"""The programs of docs/embedding.md, each in a process of its own."""
+"""The manual's programs with loops of their own, today's and as released, each in a process of its own."""
 
 import json
 import subprocess
@@ -9,9 +9,14 @@ from functools import partial
 import numpy as np
 import pytest
 
+from tests.released import test_manual as released
 from tests.test_docs import BLOCK, OWN_LOOPS
 
-WORLD, *PROGRAMS = BLOCK.findall(OWN_LOOPS.read_text("utf-8"))
+# By their code, so that a page whose blocks are as they were released is played only once.
+PAGES = {
+    tuple(BLOCK.findall(page.read_text("utf-8"))): name
+    for name, page in (("released", released.OWN_LOOPS), ("current", OWN_LOOPS))
+}
 SPY = """
 import atexit, json
 frames, unwatched = [], World.pixels
@@ -28,11 +33,13 @@ def play(program, folder):
 
 
 @pytest.mark.usefixtures("virtual_screen")
-def test_each_program_draws_between_ticks_until_everyone_has_arrived(tmp_path):
+@pytest.mark.parametrize("blocks", PAGES, ids=PAGES.get)
+def test_each_program_draws_between_ticks_until_everyone_has_arrived(blocks, tmp_path):
     """Side by side, since they play in real time and mostly wait."""
-    (tmp_path / "world.py").write_text(WORLD + SPY)
-    with ThreadPoolExecutor(len(PROGRAMS)) as threads:
-        finished = list(threads.map(partial(play, folder=tmp_path), PROGRAMS))
+    world, *programs = blocks
+    (tmp_path / "world.py").write_text(world + SPY)
+    with ThreadPoolExecutor(len(programs)) as threads:
+        finished = list(threads.map(partial(play, folder=tmp_path), programs))
     for done in finished:
         assert done.returncode == 0, done.stderr
         ticks, xs = np.transpose(json.loads(done.stdout.splitlines()[-1]))
