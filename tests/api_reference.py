@@ -1,4 +1,4 @@
-"""Writes docs/api.md from the docstrings: `python -m tests.api_reference`."""
+"""Writes docs/reference/api.md from the docstrings: `python -m tests.api_reference`."""
 
 import enum
 import inspect
@@ -17,7 +17,7 @@ from footfall.game.scripts.awaiting import Action, Condition
 from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Script
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
     *(Action, Condition, Counter, Door, Drawing, Expectations, Hit, Hits, Input, MapObject),
     *(Memory, Obstacle, Script, Sink, Source, Stats),

@@ -10,9 +10,14 @@ import pytest
 from tests import api_reference
 
 ROOT = Path(__file__).resolve().parent.parent
-OWN_LOOPS = ROOT / "docs" / "embedding.md"  # whose programs need windows, and are tested with them
-PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {OWN_LOOPS})]
+DOCS = ROOT / "docs"
+OWN_LOOPS = DOCS / "guide" / "own-loop.md"  # whose programs need windows, and are tested with them
+PAGES = [ROOT / "README.md", *sorted(set(DOCS.rglob("*.md")) - {OWN_LOOPS})]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def code_of(page):
@@ -43,7 +48,7 @@ def run_examples(page, tmp_path, monkeypatch):
     runpy.run_path(str(script), run_name="__main__")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch):
     run_examples(page, tmp_path, monkeypatch)
 
@@ -61,5 +66,5 @@ def test_links_lead_somewhere():
         ):
             target = page.parent / file if file else page
             if not target.is_file() or (anchor and anchor not in anchors_of(target)):
-                broken.append((page.name, file, anchor))
+                broken.append((name_of(page), file, anchor))
     assert broken == []
