@@ -7,6 +7,7 @@ from pathlib import Path
 from footfall import components, game
 from footfall.game.handles.base_agent import Memory
 from footfall.game.handles.drawing import Drawing
+from footfall.game.handles.entities import Handle
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
@@ -19,8 +20,8 @@ from footfall.game.scripts.scheduler import Script
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
-    *(Action, Condition, Counter, Door, Drawing, Expectations, Hit, Hits, Input, MapObject),
-    *(Memory, Obstacle, Script, Sink, Source, Stats),
+    *(Action, Condition, Counter, Door, Drawing, Expectations, Handle, Hit, Hits, Input),
+    *(MapObject, Memory, Obstacle, Script, Sink, Source, Stats),
 ]
 MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
 
@@ -47,8 +48,9 @@ def call_of(name, function):
 
 
 def members_of(kind):
-    """Base classes first, and each in the order of its source."""
+    """Base classes first, and each in the order of its source. `Handle`'s are listed once."""
     own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("footfall")]
+    own = [base for base in own if base is not Handle or kind is Handle]
     for name in dict.fromkeys(name for base in own for name in vars(base) if name[0] != "_"):
         member = getattr(kind, name)
         if inspect.isroutine(member):
@@ -69,6 +71,8 @@ def section_on(thing):
     ):
         yield call_of(name, thing)
     yield from text_of(name, thing)
+    if inspect.isclass(thing) and Handle in thing.__mro__[1:]:
+        yield "It is a [`Handle`](#handle)."
     if isinstance(thing, enum.EnumMeta):
         yield "Values: " + ", ".join(f'`"{member.value}"`' for member in thing) + "."
     elif inspect.isclass(thing):
