@@ -14,6 +14,7 @@ DOCS = ROOT / "docs"
 OWN_LOOPS = DOCS / "guide" / "own-loop.md"  # whose programs need windows, and are tested with them
 PAGES = [ROOT / "README.md", *sorted(set(DOCS.rglob("*.md")) - {OWN_LOOPS})]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+LINK = re.compile(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)")
 
 
 def name_of(page):
@@ -53,6 +54,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
     run_examples(page, tmp_path, monkeypatch)
 
 
+def test_the_index_lists_every_page():
+    index = DOCS / "README.md"
+    listed = {DOCS / file for file, _ in LINK.findall(index.read_text("utf-8"))}
+    assert set(DOCS.rglob("*.md")) - listed == {index}
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
     return {re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings}
@@ -61,9 +68,7 @@ def anchors_of(page):
 def test_links_lead_somewhere():
     broken = []
     for page in (*PAGES, OWN_LOOPS):
-        for file, anchor in re.findall(
-            r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")
-        ):
+        for file, anchor in LINK.findall(page.read_text("utf-8")):
             target = page.parent / file if file else page
             if not target.is_file() or (anchor and anchor not in anchors_of(target)):
                 broken.append((name_of(page), file, anchor))

@@ -1,4 +1,4 @@
-"""The manual's programs with loops of their own, today's and as released, each in a process of its own."""
+"""The programs of the manual that have their own loops, now and as released, each in a process."""
 
 import json
 import subprocess
