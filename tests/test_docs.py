@@ -10,9 +10,15 @@ import pytest
 from tests import api_reference
 
 ROOT = Path(__file__).resolve().parent.parent
-OWN_LOOPS = ROOT / "docs" / "embedding.md"  # whose programs need windows, and are tested with them
-PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {OWN_LOOPS})]
+DOCS = ROOT / "docs"
+OWN_LOOPS = DOCS / "guide" / "own-loop.md"  # whose programs need windows, and are tested with them
+PAGES = [ROOT / "README.md", *sorted(set(DOCS.rglob("*.md")) - {OWN_LOOPS})]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+LINK = re.compile(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def code_of(page):
@@ -32,8 +38,8 @@ def test_the_api_reference_is_current():
     assert written == api_reference.reference(), "run: python -m tests.api_reference"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def run_examples(page, tmp_path, monkeypatch):
+    """Run a page's blocks in an empty folder, and then the tests that they define."""
     code = code_of(page)
     calls = "".join(f"{name}()\n" for name in re.findall(r"^def (test_\w+)\(\)", code, re.M))
     script = tmp_path / f"{page.stem.lower()}_examples.py"
@@ -41,6 +47,17 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())  # loading a scenario file adds its folder
     runpy.run_path(str(script), run_name="__main__")
+
+
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=name_of)
+def test_examples_run(page, tmp_path, monkeypatch):
+    run_examples(page, tmp_path, monkeypatch)
+
+
+def test_the_index_lists_every_page():
+    index = DOCS / "README.md"
+    listed = {DOCS / file for file, _ in LINK.findall(index.read_text("utf-8"))}
+    assert set(DOCS.rglob("*.md")) - listed == {index}
 
 
 def anchors_of(page):
@@ -51,10 +68,8 @@ def anchors_of(page):
 def test_links_lead_somewhere():
     broken = []
     for page in (*PAGES, OWN_LOOPS):
-        for file, anchor in re.findall(
-            r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")
-        ):
+        for file, anchor in LINK.findall(page.read_text("utf-8")):
             target = page.parent / file if file else page
             if not target.is_file() or (anchor and anchor not in anchors_of(target)):
-                broken.append((page.name, file, anchor))
+                broken.append((name_of(page), file, anchor))
     assert broken == []
