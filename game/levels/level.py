@@ -8,7 +8,7 @@ from footfall.components.errors import FootfallError, positive
 from footfall.components.store import Store
 from footfall.game.files import as_path, write_atomically
 from footfall.game.levels.base import BaseLevel
-from footfall.game.levels.formats import ascii_maps, load_level
+from footfall.game.levels.formats import load_level, text_grids
 from footfall.game.levels.formats.geometry import level_from_ground
 from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.formats.reading import LoadContext
@@ -47,7 +47,7 @@ class Level(BaseLevel):
         if not isinstance(text, str):
             raise FootfallError(f"an ASCII map must be text, not a {type(text).__name__}")
         context = LoadContext(Path(), positive(scale, "scale"), WallSelector(walls))
-        return level_of(ascii_maps.read_map(text, context))
+        return level_of(text_grids.read_ascii(text, context))
 
     @staticmethod
     def from_shape(polygon: Shape) -> "Level":

@@ -10,20 +10,9 @@ from typing import Any
 from footfall.components.errors import FootfallError
 from footfall.game.files import as_text, prefix_errors, read_bytes, read_text, referred_file
 from footfall.game.levels.base import BaseLevel, LoadReport, map_of, set_map
-from footfall.game.levels.formats import (
-    ascii_maps,
-    csv_maps,
-    dxf,
-    ldtk,
-    movingai,
-    native,
-    pictures,
-    ros,
-    wkt,
-)
-from footfall.game.levels.formats.ldtk_model import is_ldtk
+from footfall.game.levels.formats import dxf, ldtk, native, pictures, text_grids, wkt
 from footfall.game.levels.formats.reading import LoadContext, checked, parse_json
-from footfall.game.levels.formats.tiled import model, parsing, reader
+from footfall.game.levels.formats.tiled import model, reader
 from footfall.game.outputs import is_guarding, note_input
 
 _HEAD = 1 << 16  # characters; a format shows itself within these
@@ -80,8 +69,9 @@ def _read_file(context: LoadContext) -> BaseLevel:
         root = next(filter(None, _FIRST_TAG.findall(text[:_HEAD])), "")
         if root.lower() in _UNSUPPORTED_ROOTS:
             raise FootfallError(_UNSUPPORTED_ROOTS[root.lower()])
-        return reader.read_map(parsing.parse(text, model.Map), context)
-    is_yaml = suffix in ros.SUFFIXES and ros.LOOKS_LIKE_ROS.search(text[:_HEAD])  # even in braces
+        return reader.read_map(model.parse(text, model.Map), context)
+    # YAML too may be in braces.
+    is_yaml = suffix in pictures.ROS_SUFFIXES and pictures.LOOKS_LIKE_ROS.search(text[:_HEAD])
     if (first in "{[" or suffix in (".json", ".tmj", ".ldtk", ".ldtkl")) and not is_yaml:
         return _read_json(parse_json(text), context)
     return _read_plain_text(text, context)
@@ -89,7 +79,7 @@ def _read_file(context: LoadContext) -> BaseLevel:
 
 def _read_json(document: Any, context: LoadContext) -> BaseLevel:
     fields = document if isinstance(document, dict) else {}
-    if is_ldtk(document):
+    if ldtk.is_ldtk(document):
         return ldtk.read_project(document, context)
     if fields.keys() & {"layers", "tilesets", "orientation"}:
         return reader.read_map(checked(document, model.Map), context)
@@ -112,19 +102,19 @@ def _read_plain_text(text: str, context: LoadContext) -> BaseLevel:
         return dxf.read_drawing(text, context)
     if suffix == ".wkt" or wkt.LOOKS_LIKE_WKT.search(head):
         return wkt.read_plan(text, context)
-    if movingai.LOOKS_LIKE_A_MAP.search(head):
-        return movingai.read_map(text, context)
-    if ros.LOOKS_LIKE_ROS.search(head) or (suffix in ros.SUFFIXES and ":" in head):
-        return ros.read_map(text, context)
-    if csv_maps.is_a_table(head, suffix):
-        return csv_maps.read_table(text, context)
-    if context.walls.selectors is None and not any(wall in text for wall in ascii_maps.WALLS):
+    if text_grids.LOOKS_LIKE_MOVING_AI.search(head):
+        return text_grids.read_moving_ai(text, context)
+    if pictures.LOOKS_LIKE_ROS.search(head) or (suffix in pictures.ROS_SUFFIXES and ":" in head):
+        return pictures.read_ros_map(text, context)
+    if text_grids.is_csv(head, suffix):
+        return text_grids.read_csv(text, context)
+    if context.walls.selectors is None and not any(wall in text for wall in text_grids.ASCII_WALLS):
         raise FootfallError(
             "not a Footfall, Tiled, LDtk, DXF, WKT, ROS, CSV or Moving AI level or a picture, nor "
             "an ASCII map with '#' for walls; if it is one with other walls, name them with "
             "walls= (--walls)"
         )
-    return ascii_maps.read_map(text, context, may_have_titles=True)
+    return text_grids.read_ascii(text, context, may_have_titles=True)
 
 
 def _note_referred_files(map_file: Path) -> None:
@@ -132,7 +122,7 @@ def _note_referred_files(map_file: Path) -> None:
     documents = [map_file]
     for document in documents:  # which grows
         with suppress(FootfallError):
-            for key, name in _file_names(parsing.parse(read_text(document), dict[str, Any])):
+            for key, name in _file_names(model.parse(read_text(document), dict[str, Any])):
                 # The paths in an LDtk level's own file start from its project, one folder up.
                 folder = document.parents[document.suffix == ".ldtkl"]
                 with suppress(FootfallError):

@@ -1,8 +1,10 @@
 """Builds a level from the things in a map, by the convention in `docs/levels.md`."""
 
 import json
-from collections.abc import Callable
-from dataclasses import replace
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,22 +13,30 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.files import MAX_FILE_BYTES
-from footfall.game.levels.base import BaseLevel, LoadReport, layout_of, set_map, within_bounds
+from footfall.game.levels.base import (
+    FASTEST,
+    SLOWEST,
+    BaseLevel,
+    LoadReport,
+    layout_of,
+    set_map,
+    within_bounds,
+)
 from footfall.game.levels.formats.geometry import THIN_WALL, merge_tiles, thicken_lines
-from footfall.game.levels.formats.properties import Properties, by_normal_name, is_a_cost
 from footfall.game.levels.formats.reading import LoadContext, check_vertex_count, unused_name
 from footfall.game.levels.formats.wall_selection import (
     Labels,
     is_true,
+    normal_name,
     wall_layer_warnings,
     words_in,
 )
 from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
-from footfall.systems.arguments import read_points
+from footfall.systems.arguments import read_name, read_points
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -36,6 +46,59 @@ AREA_ROLES = ("wall", "terrain", "door", "room")
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
 _OUTWARD = np.array([-1, -1, 1, 1])
 _VERTEX_BYTES = 16
+
+
+@dataclass(frozen=True)
+class Properties:
+    """Reads one thing's properties. A bad key, name or speed only warns: it may be the game's."""
+
+    values: Mapping[str, Any]  # by normal name, and as they are written: in XML, all are text
+    own_name: str
+    owner: str  # what to call the thing in a warning
+    warnings: list[str]
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return is_true(self.values.get(normal_name(name), default))
+
+    def cost(self, may_be_infinite: bool = False) -> float | None:
+        if "cost" not in self.values:
+            return None
+        cost = _float_or_nan(self.values["cost"])
+        if math.isfinite(cost) or (may_be_infinite and cost == math.inf):
+            return cost
+        hint = "; only terrain with a name may cost that" if cost == math.inf else ""
+        raise FootfallError(f"its cost must be a number, not {brief(self.values['cost'])}{hint}")
+
+    def speed(self) -> float | None:
+        value = self.values.get("speed")
+        if _is_blank(value):
+            return None
+        if not isinstance(value, bool) and SLOWEST <= (speed := _float_or_nan(value)) <= FASTEST:
+            return speed
+        self._ignore("speed", value, f"a number from {SLOWEST:g} to {FASTEST:g}")
+        return None
+
+    def key(self) -> str | None:
+        return self._text("key", self.values.get("key"))
+
+    def name(self) -> str | None:
+        return self._text("name", self.own_name or self.values.get("name"))
+
+    def _text(self, what: str, value: Any) -> str | None:
+        """A key or a name as text. None if it is blank or unusable."""
+        # A flag names nothing, and in XML it is text.
+        if _is_blank(value) or value is False or value == "false":
+            return None
+        if value is not True and value != "true":
+            if isinstance(value, int | float):
+                return str(value).removesuffix(".0")
+            with suppress(FootfallError):
+                return read_name(value, what)
+        self._ignore(what, value, "text or a number")
+        return None
+
+    def _ignore(self, what: str, value: Any, wanted: str) -> None:
+        self.warnings.append(f"ignored the {what} of {self.owner}: {brief(value)} is not {wanted}")
 
 
 class ObjectImporter:
@@ -256,3 +319,22 @@ def tile_shapes(mask: Array, first: Rectangle, role: str) -> Any:
         return [affinity.affine_transform(part, matrix) for part in merge_tiles(mask)]
     row, column = np.nonzero(mask)
     return shapely.points(left + (column + 0.5) * width, top + (row + 0.5) * height)
+
+
+def is_a_cost(value: Any) -> bool:
+    return 0 < _float_or_nan(value) < math.inf
+
+
+def by_normal_name(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {normal_name(name): value for name, value in values.items()}
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _float_or_nan(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan

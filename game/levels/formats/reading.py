@@ -4,6 +4,7 @@ import itertools
 import json
 import warnings
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -96,6 +97,20 @@ def checked(document: Any, kind: type[T]) -> T:
         raise FootfallError(" ".join(str(error).replace("`", "'").split())) from None
     except RecursionError:
         raise FootfallError(f"it nests more than {MAX_NESTING} deep") from None
+
+
+def cast_value(value: Any, kind: object) -> Any:
+    """A value as the Tiled type `kind`. One that does not fit its type is left as it is."""
+    with suppress(TypeError, ValueError, OverflowError, KeyError, AttributeError, RecursionError):
+        if kind == "float":
+            return float(value)
+        if kind in ("int", "object") and isinstance(value, str):
+            return int(value)
+        if kind == "bool":
+            return {"true": True, "1": True, "false": False, "0": False}[str(value).lower()]
+        if kind == "list" and isinstance(value, list):
+            return [cast_value(item["value"], item.get("type")) for item in value]
+    return value
 
 
 def read_json(path: Path, kind: type[T]) -> T:

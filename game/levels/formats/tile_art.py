@@ -15,10 +15,17 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Pair
 from footfall.components.records import Array
 from footfall.game.files import read_text, referred_file
-from footfall.game.levels.formats.ldtk_model import DrawnTile, is_ldtk, open_level
+from footfall.game.levels.formats.ldtk import DrawnTile, is_ldtk, open_level
 from footfall.game.levels.formats.reading import checked
-from footfall.game.levels.formats.tiled.model import Map, MapElement, Object, Pixels, Tile, Tileset
-from footfall.game.levels.formats.tiled.parsing import parse
+from footfall.game.levels.formats.tiled.model import (
+    Map,
+    MapElement,
+    Object,
+    Pixels,
+    Tile,
+    Tileset,
+    parse,
+)
 from footfall.game.levels.formats.tiled.reader import FlatLayer, FlatMap
 from footfall.game.levels.formats.tiled.shapes import (
     FLIP_DIAGONAL,

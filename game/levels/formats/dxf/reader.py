@@ -1,6 +1,8 @@
 """Turns a DXF drawing into a level, by the names of its layers."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,27 +13,49 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
-from footfall.game.levels.formats.dxf import layer_names, layer_shapes
+from footfall.game.levels.formats.dxf import layer_shapes
 from footfall.game.levels.formats.dxf.entities import DxfDrawing, Stroke, read_entities
 from footfall.game.levels.formats.dxf.layer_shapes import LayerShapes, shapes_of
 from footfall.game.levels.formats.reading import LoadContext, unused_name
-from footfall.game.levels.formats.wall_selection import Labels, WallSelector
+from footfall.game.levels.formats.wall_selection import Labels, WallSelector, names_a_wall, words_in
 
 _ANNOTATIONS = {"TEXT", "MTEXT", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "POINT"}
 _MIN_SIZE, _MAX_SIZE = 2.0, 2000.0  # m across; outside these, a plan's unit is likely wrong
 
 _Layers = dict[str, list[Stroke]]
 
+_XREF = re.compile(r".*(\$\d+\$|\|)")  # the name of the drawing that a layer came from
+_GROUND = re.compile(r"walkable", re.IGNORECASE)
+_NOT_GROUND = re.compile(r"(\b|_)(un|non?|not)[\W_]*walkable", re.IGNORECASE)
+_WALL = re.compile(r"wall(?!paper|et|ow)|obstacle", re.IGNORECASE)
+_NOT_WALL = re.compile(r"(\b|_)(non?|not|without)[\W_]*(wall|obstacle)", re.IGNORECASE)
+_OBSTACLE = re.compile(r"obstacle|walkable", re.IGNORECASE)
+_ANNOTATION_WORDS = {"text", "anno", "dim", "dims", "iden", "tag", "tags", "label", "labels"}
+
+# These two are of a name's words, in lower case and joined by hyphens.
+_FOUNDATION = re.compile(
+    r"\b(fndn|ftng|grbm|(fdn|fnd|foundations?|footings?|grade-?beams?)(wall|\b)|stem-?wall)"
+    r"|wall(fndn|ftng|-stem$)"
+)
+# The AIA scheme: a discipline, a major group, minor groups, and perhaps a letter for the status.
+_OTHER_AIA = re.compile(
+    r"^(ad|sb)-wall\b"  # demolition, and substructure
+    r"|\b[a-z]-(demo|roof|clng|elev|sect|detl|lite|powr|hvac)-wall\b"
+    r"|\b[a-z]-wall(-full|-prht)?-(demo|futr|head|ovhd|above|below|opng|cntr)(-[a-z])?$"
+    r"|\b[a-z]-wall-(full|prht)-d$"
+)
+_BESIDES = {"and", "with", "above", "over", "on"}  # as in `Walls above foundation`
+
 
 def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
     """Take the ground, walls and markers from the layers of a DXF file, or of its text."""
     is_default = context.walls.selectors is None
 
-    def may_be_wall(layer: str) -> bool:
+    def has_bands(layer: str) -> bool:
         is_picked = context.walls.selects(Labels((layer,)))
-        return layer_names.may_be_wall(layer) if is_default else is_picked
+        return _may_be_wall(layer) if is_default else is_picked
 
-    drawing = read_entities(source, context.given_scale, may_be_wall)
+    drawing = read_entities(source, context.given_scale, has_bands)
     floors, walls, others = _classify_layers(drawing, context.walls)
     if is_default:
         _report_doubtful(list(walls), list(others), context)
@@ -54,12 +78,12 @@ def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
 def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Layers, ...]:
     """The layers of ground, of walls and of the rest. A hidden one counts only if asked for."""
     floors, walls, others = _Layers(), _Layers(), _Layers()
-    obvious = set(layer_names.walls_among(it for it in drawing.strokes if it not in drawing.hidden))
+    obvious = set(_walls_among(it for it in drawing.strokes if it not in drawing.hidden))
     for layer, strokes in drawing.strokes.items():
         if layer in obvious if selector.selectors is None else selector.selects(Labels((layer,))):
             walls[layer] = strokes
         elif layer not in drawing.hidden:
-            (floors if layer_names.is_ground(layer) else others)[layer] = strokes
+            (floors if _is_ground(layer) else others)[layer] = strokes
     selector.check(found_walls=bool(floors or walls))
     return floors, walls, others
 
@@ -67,12 +91,12 @@ def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Laye
 def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) -> None:
     """Warn of layers, taken or left, whose names may mean walls of another floor."""
     doubt = "by name may be no walls of this floor"
-    if left := list(filter(layer_names.may_be_wall, others)):
+    if left := list(filter(_may_be_wall, others)):
         context.warnings.append(
             f"left out layers that {doubt}: {', '.join(map(repr, left))}; "
             f"walls={walls + left!r} (--walls) takes them, and walls={walls!r} does not"
         )
-    if taken := [layer for layer in walls if not layer_names.is_wall(layer)]:
+    if taken := [layer for layer in walls if not _is_wall(layer)]:
         context.warnings.append(
             f"for want of others, took layers that {doubt}: {', '.join(map(repr, taken))}; "
             "walls= (--walls) chooses"
@@ -81,7 +105,7 @@ def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) 
 
 def _is_structural(layer: str) -> bool:
     """Whether a layer's name says that it is wall or ground."""
-    return layer_names.is_wall(layer) or layer_names.is_ground(layer)
+    return _is_wall(layer) or _is_ground(layer)
 
 
 def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
@@ -129,7 +153,7 @@ def _build_level(
     """A level with the walls on `layers`. With no `floor`, it is the rectangle round them."""
     drawn = {}
     for layer, strokes in layers.items():
-        join = layer_shapes.polygonize_lines if layer_names.is_obstacle(layer) else None
+        join = layer_shapes.polygonize_lines if _is_obstacle(layer) else None
         drawn[layer] = shapes_of(strokes, join, has_bands=True)
     everything = np.concatenate([[], *(each.everything for each in drawn.values())])
     if floor is not None:
@@ -168,7 +192,7 @@ def _wall_shapes(
     for layer, drawn in layers.items():
         shapes += [*drawn.fills, *drawn.bands]
         lines += list(drawn.lines)
-        if layer_names.is_obstacle(layer):  # which is never a room
+        if _is_obstacle(layer):  # which is never a room
             shapes += [*drawn.loops["shown"], *drawn.rings, *drawn.joins["shown"]]
         else:
             loops += list(drawn.loops)
@@ -219,5 +243,51 @@ def _report_unread(drawing: DxfDrawing, structural: set[str], context: LoadConte
     hidden = [layer for layer in drawing.strokes if layer in drawing.hidden - structural]
     for layer in hidden:
         listed = context.warnings if _is_structural(layer) else context.notes
-        advice = "; walls= (--walls) can take it" if layer_names.may_be_wall(layer) else ""
+        advice = "; walls= (--walls) can take it" if _may_be_wall(layer) else ""
         listed.append(f"left out the layer {layer!r}, which is off or frozen{advice}")
+
+
+def _is_ground(layer: str) -> bool:
+    name = _without_xref(layer)
+    return bool(_GROUND.search(name) and not _NOT_GROUND.search(name))
+
+
+def _is_wall(layer: str) -> bool:
+    name = _without_xref(layer)
+    return _says_wall(name) and not _is_not_this_floor(name)
+
+
+def _may_be_wall(layer: str) -> bool:
+    """Whether its name says wall at all, even as a foundation's or an external reference's."""
+    return _says_wall(_without_xref(layer)) or (_says_wall(layer) and not _is_ground(layer))
+
+
+def _walls_among(layers: Iterable[str]) -> list[str]:
+    """The layers of walls. Doubtful ones count if no other does, as in the plan of a basement."""
+    named = list(filter(_may_be_wall, layers))
+    clear = list(filter(_is_wall, named))
+    return named if all(map(_is_obstacle, clear)) else clear
+
+
+def _is_obstacle(layer: str) -> bool:
+    """Of a layer of walls: whether every loop on it is solid."""
+    return bool(_OBSTACLE.search(_without_xref(layer)))
+
+
+def _without_xref(layer: str) -> str:
+    return layer[prefix.end() :] if (prefix := _XREF.match(layer)) else layer
+
+
+def _says_wall(name: str) -> bool:
+    if _GROUND.search(name):
+        return bool(_NOT_GROUND.search(name))
+    is_named = names_a_wall(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
+    return bool(is_named) and _ANNOTATION_WORDS.isdisjoint(words_in(name))
+
+
+def _is_not_this_floor(name: str) -> bool:
+    """Whether it clearly does not stand on this floor. To lose a real wall is the worse error."""
+    words = words_in(re.sub(r"[&+]", " and ", name))
+    joined = "-".join(words)
+    is_foundation = _FOUNDATION.search(joined) and _BESIDES.isdisjoint(words)
+    return bool(is_foundation or _OTHER_AIA.search(joined))

@@ -17,18 +17,23 @@ from footfall.game.levels.base import BaseLevel
 from footfall.game.levels.formats.object_import import (
     AREA_ROLES,
     ObjectImporter,
+    by_normal_name,
     tile_shapes,
     wall_merge_key,
 )
-from footfall.game.levels.formats.properties import by_normal_name, merge_properties
 from footfall.game.levels.formats.reading import (
     LoadContext,
     check_layer_total,
     check_tile_count,
     checked,
 )
-from footfall.game.levels.formats.tiled.classes import CustomClasses, load_classes
-from footfall.game.levels.formats.tiled.library import TileLibrary
+from footfall.game.levels.formats.tiled.definitions import (
+    CustomClasses,
+    TerrainSets,
+    TileLibrary,
+    load_classes,
+    merge_properties,
+)
 from footfall.game.levels.formats.tiled.model import (
     Chunk,
     Map,
@@ -36,10 +41,9 @@ from footfall.game.levels.formats.tiled.model import (
     Object,
     Pixels,
     TiledLayer,
+    decode_tiles,
 )
-from footfall.game.levels.formats.tiled.parsing import decode_tiles
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, local_shape, view_of
-from footfall.game.levels.formats.tiled.terrain_sets import TerrainSets
 from footfall.game.levels.formats.wall_selection import Labels, says_open
 from footfall.systems.arguments import MAX_NESTING
 
