@@ -7,7 +7,7 @@ import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
 from footfall.game.levels.base import set_floor
-from footfall.game.levels.formats.movingai import read_queries
+from footfall.game.levels.formats.text_grids import read_queries
 from footfall.systems.navigation.graphs.grid import landmarks
 from tests.benchmarks.harness import GAME_MAPS, benchmark, data, race, rectangles, report, seconds
 

@@ -9,7 +9,7 @@ import numpy as np
 import typer
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.formats.movingai import read_queries
+from footfall.game.levels.formats.text_grids import read_queries
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder
 from footfall.game.runner.results import plain

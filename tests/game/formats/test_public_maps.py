@@ -6,7 +6,7 @@ import shapely
 
 from footfall.game import FootfallError, Level, Pathfinder, run_scenario
 from footfall.game.levels.artwork import artwork_of
-from footfall.game.levels.formats.movingai import read_queries
+from footfall.game.levels.formats.text_grids import read_queries
 from tests.oracles import octile_costs
 
 
