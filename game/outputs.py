@@ -32,10 +32,11 @@ class Outputs:
 
     def __init__(self, *paths: Path | None) -> None:
         named = [path for path in paths if path is not None]
+        keys = {it: _identity_of(it) or os.path.normcase(os.path.realpath(it)) for it in named}
         for one, other in combinations(named, 2):
-            if _identity_or_path(one) == _identity_or_path(other):
+            if keys[one] == keys[other]:
                 raise FootfallError(f"{one} and {other} are the same file; give each its own name")
-        self._existing = {key: path for path in named if (key := _identity_of(path))}
+        self._existing: dict[object, Path] = {k: it for it in named if (k := _identity_of(it))}
         self._read: Path | None = None
 
     def __enter__(self) -> Self:
@@ -53,11 +54,6 @@ class Outputs:
                 f"{self._read} is one of the inputs, so it cannot be an output; choose another name"
             )
 
-    def _note(self, file: Any) -> None:
-        """Remember it if a file that was read is one of the outputs."""
-        if (key := _identity_of(file)) in self._existing:
-            self._read = self._existing[key]
-
 
 _guarded: list[Outputs] = []
 
@@ -70,7 +66,7 @@ def is_guarding() -> bool:
 def note_input(file: object) -> None:
     """Count a file as read, for one that an input refers to and that might not be opened."""
     for outputs in _guarded:
-        outputs._note(file)
+        outputs._read = outputs._existing.get(_identity_of(file), outputs._read)
 
 
 @cache
@@ -95,10 +91,6 @@ def _identity_of(file: Any) -> tuple[int, ...] | None:
         return None
     is_file = stat.S_ISREG(found.st_mode)
     return (found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns) if is_file else None
-
-
-def _identity_or_path(path: Path) -> object:
-    return _identity_of(path) or os.path.normcase(os.path.realpath(path))
 
 
 def check_writable(path: Path) -> None:

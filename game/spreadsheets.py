@@ -19,9 +19,7 @@ _BOOLEANS = "true false wahr falsch vrai faux verdadero falso vero waar onwaar"
 
 def _any_of(words: str, *, shortest: int | None = None) -> str:
     """A pattern for one of the words, which may be cut down to `shortest` letters."""
-    forms = (
-        word[:end] for word in words.split() for end in range(shortest or len(word), len(word) + 1)
-    )
+    forms = (it[:end] for it in words.split() for end in range(shortest or len(it), len(it) + 1))
     return rf"(?<![^\W\d])(?:{'|'.join(forms)})(?![^\W\d])"
 
 
@@ -32,18 +30,13 @@ _FORMULA_BOOLEAN_OR_ERROR = re.compile(
 )
 # The letters that a number, a date or a time can have in it.
 _WORDS_OF_A_VALUE = re.compile(
-    "|".join(
-        (
-            _MONTH,
-            rf"^{_WEEKDAY}(?=.*({_MONTH}|\d[/.-]\d))",
-            rf"(?<=\d)(st|nd|rd|th)(?=[\s,-]*({_MONTH}|\d{{4}}$))",
-            r"(?<=\d)(\s?[ap]\.?m\b|\s[ap]$)|(?<=:\d\d)([ap]|z)$",
-            r"(?<=\d)[年月日]",
-            r"(?<=\d)t(?=\d\d?:)",
-            r"(?<=[\d.])e(?=[+-]?\d+\W*$)",
-            r"^(r|us)(?=\$)|^(chf|kr)\b|\b(chf|kr|zł|kč)\.?$",
-        )
-    )
+    rf"{_MONTH}|^{_WEEKDAY}(?=.*({_MONTH}|\d[/.-]\d))"
+    rf"|(?<=\d)(st|nd|rd|th)(?=[\s,-]*({_MONTH}|\d{{4}}$))"
+    r"|(?<=\d)(\s?[ap]\.?m\b|\s[ap]$)|(?<=:\d\d)([ap]|z)$"
+    r"|(?<=\d)[年月日]"
+    r"|(?<=\d)t(?=\d\d?:)"
+    r"|(?<=[\d.])e(?=[+-]?\d+\W*$)"
+    r"|^(r|us)(?=\$)|^(chf|kr)\b|\b(chf|kr|zł|kč)\.?$"
 )
 _MARKS_OF_A_VALUE = frozenset(".,:/%+-()'\N{RIGHT SINGLE QUOTATION MARK}\N{MINUS SIGN}")
 
@@ -54,17 +47,9 @@ def kept_as_text(text: str) -> str:
     Text that begins with an apostrophe gets one too, so dropping the first gives any text back.
     """
     plain = unicodedata.normalize("NFKC", text).strip().lower()
-    is_at_risk = (
-        text.startswith(("\t", "\r", "\n", "'"))
-        or _FORMULA_BOOLEAN_OR_ERROR.fullmatch(plain)
-        or _is_a_value(plain)
-    )
-    return f"'{text}" if is_at_risk else text
-
-
-def _is_a_value(text: str) -> bool:
-    """Whether it is a number, an amount of money, a date or a time."""
-    return any(map(str.isdecimal, text)) and all(
+    is_value = any(map(str.isdecimal, plain)) and all(  # a number, money, a date or a time
         each in _MARKS_OF_A_VALUE or each.isspace() or unicodedata.category(each) in ("Nd", "Sc")
-        for each in _WORDS_OF_A_VALUE.sub("", text)
+        for each in _WORDS_OF_A_VALUE.sub("", plain)
     )
+    is_at_risk = is_value or _FORMULA_BOOLEAN_OR_ERROR.fullmatch(plain)
+    return f"'{text}" if is_at_risk or text.startswith(("\t", "\r", "\n", "'")) else text

@@ -94,10 +94,7 @@ class BaseLevel:
 
         Shut, it still lets through the agents whose `Access` has its `key`.
         """
-        if read_name(name, "a door") in self._layout.doors:
-            raise FootfallError(
-                f"there is already a door named {name!r}; give this one another name"
-            )
+        _check_new_name(name, "door", self._layout.doors)
         self._layout_to_edit().doors[name] = Door(
             name, read_area(shape, f"the door {name!r}"), read_flag(open, "open"), _read_key(key)
         )
@@ -132,19 +129,14 @@ class BaseLevel:
         With a `key`, only the agents whose `Access` has it may take the link.
         """
         a, b = self._point_inside(start, "a link's start"), self._point_inside(end, "a link's end")
-        if cost is None:
-            cost = abs(complex(*b) - complex(*a))
+        cost = abs(complex(*b) - complex(*a)) if cost is None else cost
         cost = number(cost, "a link's cost", least=0, most=MAX_COST)
-        self._layout_to_edit().links.append(
-            Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
-        )
+        link = Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
+        self._layout_to_edit().links.append(link)
 
     def add_marker(self, name: str, place: PointLike | Shape) -> None:
         """Name a point or a shape, for use as a place."""
-        if read_name(name, "a marker") in self._layout.markers:
-            raise FootfallError(
-                f"there is already a marker named {name!r}; give this one another name"
-            )
+        _check_new_name(name, "marker", self._layout.markers)
         what = f"the marker {name!r}"
         marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
         self._layout_to_edit().markers[name] = marker
@@ -236,9 +228,7 @@ class BaseLevel:
     def _layout_to_edit(self) -> Layout:
         """The layout, after a warning at the user's line if this is a simulation's level."""
         if self._warns_on_edit:
-            frames = takewhile(
-                lambda pair: pair[0].f_globals is globals(), walk_stack(sys._getframe())
-            )
+            frames = takewhile(lambda it: it[0].f_globals is globals(), walk_stack(sys._getframe()))
             warnings.warn(
                 "sim.level is the level as it began, and changing it does not change the "
                 "simulation; use sim.add_wall, or finish the level before making the Simulation",
@@ -291,6 +281,11 @@ def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: floa
         )
     label = None if name is None else read_name(name, "a terrain")
     return Terrain(read_area(shape, "a terrain patch"), float(cost), label, speed)
+
+
+def _check_new_name(name: str, kind: str, taken: Mapping[str, object]) -> None:
+    if read_name(name, f"a {kind}") in taken:
+        raise FootfallError(f"there is already a {kind} named {name!r}; give this one another name")
 
 
 def _read_key(key: str | None) -> str | None:

@@ -82,10 +82,8 @@ def _from_8_bits(image: "Image", may_brighten: bool, is_cut: bool) -> DecodedIma
     picture = DecodedImage(image, f"its greys run from {greys.min()} to {greys.max()}, of 255")
     if may_brighten and greys.max() < 128 and np.asarray(image.getchannel("A")).min() == 255:
         picture = _scale_greys(greys, (255,), may_brighten)
-    if is_cut:
-        cause = "Pillow keeps only the top 8 bits of 16-bit colours, so save it as greys"
-        return picture._replace(value_range=f"{picture.value_range} ({cause})")
-    return picture
+    cause = "Pillow keeps only the top 8 bits of 16-bit colours, so save it as greys"
+    return picture._replace(value_range=f"{picture.value_range} ({cause})") if is_cut else picture
 
 
 def _from_high_depth(image: "Image", may_brighten: bool) -> DecodedImage:
@@ -118,7 +116,8 @@ def _scale_greys(
     import PIL.Image
 
     least, most = float(values.min()), float(values.max())
-    lightest = _highest(values[values > 0])
+    lit = values[(values > 0) & np.isfinite(values)]
+    lightest = float(np.quantile(lit, 1 - _OUTLIERS, method="inverted_cdf")) if len(lit) else 0.0
     white: float = next((it for it in whites if lightest <= it * (1 + _OVERSHOOT)), 0)
     if not white:
         raise FootfallError(f"has values up to {most:g}, which is no grey; save it as a PNG")
@@ -138,9 +137,3 @@ def _scale_greys(
     found = f"its values run from {least:g} to {most:g}"
     value_range = f"{found}, and {black:g} was taken as black and {white:g} as white"
     return DecodedImage(grey.convert("RGBA"), value_range, is_ambiguous)
-
-
-def _highest(values: Array) -> float:
-    """The highest finite value but for outliers, or 0 if there is none."""
-    values = values[np.isfinite(values)]
-    return float(np.quantile(values, 1 - _OUTLIERS, method="inverted_cdf")) if len(values) else 0.0

@@ -53,10 +53,8 @@ def convert_points(points: Any, convert: Callable[[Array], Array]) -> Point | Ar
     """Apply `convert`, which takes an (n, 2) array, to a user's point or points."""
     if isinstance(points, Iterator):
         points = list(points)  # telling one from several would use up the first
-    is_empty = (
-        isinstance(points, list | tuple | np.ndarray) and np.iterable(points) and not len(points)
-    )
-    if is_point(points) and not is_empty:
+    has_length = isinstance(points, list | tuple | np.ndarray) and np.iterable(points)
+    if is_point(points) and not (has_length and len(points) == 0):
         point = read_point(points, "the point")
         return Point(*convert(np.array([[point.real, point.imag]]))[0].tolist())
     several = read_points(points, "the points")
@@ -76,8 +74,7 @@ class MapObject:
     @property
     def properties(self) -> dict[str, Any]:
         """Its custom properties or fields. Changing this dict does not change the level."""
-        properties: dict[str, Any] = json.loads(self._json)
-        return properties
+        return dict(json.loads(self._json))
 
     def __repr__(self) -> str:
         return f"<MapObject {self.name!r} of kind {self.kind!r} on the layer {self.layer!r}>"

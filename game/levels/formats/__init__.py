@@ -10,7 +10,7 @@ from typing import Any
 from footfall.components.errors import FootfallError
 from footfall.game.files import as_text, prefix_errors, read_bytes, read_text, referred_file
 from footfall.game.levels.base import BaseLevel, LoadReport, map_of, set_map
-from footfall.game.levels.formats import dxf, ldtk, native, pictures, text_grids, wkt
+from footfall.game.levels.formats import ldtk, native, pictures, text_grids, wkt
 from footfall.game.levels.formats.reading import LoadContext, checked, parse_json
 from footfall.game.levels.formats.tiled import model, reader
 from footfall.game.outputs import is_guarding, note_input
@@ -18,7 +18,7 @@ from footfall.game.outputs import is_guarding, note_input
 _HEAD = 1 << 16  # characters; a format shows itself within these
 _WITH_WALL_CHOICE = ("Tiled", "LDtk", "ASCII", "CSV", "DXF")
 _DOCUMENT_KEYS = ("source", "template", "externalRelPath")  # of files that may name others
-_PICTURE_KEYS = ("image", "relPath", "bgRelPath", "__tilesetRelPath")
+_FILE_KEYS = (*_DOCUMENT_KEYS, "image", "relPath", "bgRelPath", "__tilesetRelPath")
 # Files that people may take for levels. Each is refused by name, with what to do instead.
 _UNSUPPORTED_SIGNATURES = {
     rb"AC10\d\d\0": "DWG drawings are not supported; save it as DXF",
@@ -32,6 +32,11 @@ _UNSUPPORTED_ROOTS = {
 }
 _FIRST_TAG = re.compile(r"<!--.*?-->|<(?:\w+:)?(\w+)", re.DOTALL)
 _GEOJSON = re.compile(r"Feature(Collection)?|GeometryCollection|(Multi)?(Polygon|LineString|Point)")
+_DXF_START = r"(?:\s*999[ \t]*[\r\n]+[^\r\n]*)*\s*0[ \t]*[\r\n]+SECTION"
+_DXF_SIGNATURE = re.compile(
+    rb"AutoCAD Binary DXF|(?! *[\r\n])(?![^\n]*\r[^\n])" + _DXF_START.encode() + rb"[\r\n]"
+)
+_LOOKS_LIKE_DXF = re.compile(_DXF_START, re.IGNORECASE)  # saved again by a text editor
 
 
 def load_level(context: LoadContext) -> BaseLevel:
@@ -60,8 +65,8 @@ def _read_file(context: LoadContext) -> BaseLevel:
             raise FootfallError(message)
     if pictures.SIGNATURE.match(data):
         return pictures.read_picture(data, context)
-    if dxf.SIGNATURE.match(data):
-        return dxf.read_drawing(context.file, context)
+    if _DXF_SIGNATURE.match(data):
+        return _read_dxf(context.file, context)
     text, suffix = as_text(data), context.file.suffix.lower()
     if not (first := text.lstrip()[:1]):
         raise FootfallError("the file is empty")
@@ -79,7 +84,7 @@ def _read_file(context: LoadContext) -> BaseLevel:
 
 def _read_json(document: Any, context: LoadContext) -> BaseLevel:
     fields = document if isinstance(document, dict) else {}
-    if ldtk.is_ldtk(document):
+    if ldtk.is_ldtk(fields):
         return ldtk.read_project(document, context)
     if fields.keys() & {"layers", "tilesets", "orientation"}:
         return reader.read_map(checked(document, model.Map), context)
@@ -98,8 +103,8 @@ def _read_plain_text(text: str, context: LoadContext) -> BaseLevel:
     head, suffix = text[:_HEAD], context.file.suffix.lower()
     if preamble := pictures.LOOKS_LIKE_TEXT_PICTURE.match(head):
         return pictures.read_picture(text[preamble.end() :].encode(), context)
-    if dxf.LOOKS_LIKE_DXF.match(head):
-        return dxf.read_drawing(text, context)
+    if _LOOKS_LIKE_DXF.match(head):
+        return _read_dxf(text, context)
     if suffix == ".wkt" or wkt.LOOKS_LIKE_WKT.search(head):
         return wkt.read_plan(text, context)
     if text_grids.LOOKS_LIKE_MOVING_AI.search(head):
@@ -117,14 +122,25 @@ def _read_plain_text(text: str, context: LoadContext) -> BaseLevel:
     return text_grids.read_ascii(text, context, may_have_titles=True)
 
 
+def _read_dxf(source: Path | str, context: LoadContext) -> BaseLevel:
+    """Read a DXF file, or its text."""
+    try:
+        import ezdxf  # noqa: F401
+    except ImportError:
+        raise FootfallError("DXF needs ezdxf: pip install 'footfall[dxf]'") from None
+    from footfall.game.levels.formats.dxf.reader import level_from_drawing
+
+    return level_from_drawing(source, context)
+
+
 def _note_referred_files(map_file: Path) -> None:
     """Count as inputs all the files that a map names, even those that nothing opens."""
     documents = [map_file]
     for document in documents:  # which grows
+        # The paths in an LDtk level's own file start from its project, one folder up.
+        folder = document.parents[document.suffix == ".ldtkl"]
         with suppress(FootfallError):
             for key, name in _file_names(model.parse(read_text(document), dict[str, Any])):
-                # The paths in an LDtk level's own file start from its project, one folder up.
-                folder = document.parents[document.suffix == ".ldtkl"]
                 with suppress(FootfallError):
                     note_input(file := referred_file(folder, name, key).resolve())
                     if key in _DOCUMENT_KEYS and file not in documents:
@@ -139,6 +155,4 @@ def _file_names(document: object) -> Iterator[tuple[str, str]]:
             parts += [each for each in part if isinstance(each, dict)]
         elif isinstance(part, dict):
             parts += part.values()
-            for key in (*_DOCUMENT_KEYS, *_PICTURE_KEYS):
-                if isinstance(name := part.get(key), str):
-                    yield key, name
+            yield from ((key, part[key]) for key in _FILE_KEYS if isinstance(part.get(key), str))

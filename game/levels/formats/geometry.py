@@ -1,4 +1,4 @@
-"""Geometry that the readers share: levels and walls from ground, lines and tiles."""
+"""Geometry that the readers share: limits on size, and levels from ground, lines and tiles."""
 
 from typing import Any
 
@@ -10,10 +10,12 @@ from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.levels.base import BaseLevel, layout_of, set_floor
-from footfall.game.levels.formats.reading import check_vertex_count
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
+MAX_TILES = 8192 * 4096
+MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
+MAX_VERTICES = 4_000_000
 THIN_WALL = 0.05  # m, or tiles; how thick a wall drawn as a line is
 _STEP = 0.5  # m; floors further apart in height than this are different storeys
 STOREY = 2.0  # m; a wall that begins this far up is on another
@@ -22,20 +24,37 @@ _SURELY_ROOMY = 100.0  # m²
 TOLERANCE = 1e-6  # m; edges that coincide in a drawing are this far apart once turned or scaled
 
 
+def check_tile_count(columns: int, rows: int) -> None:
+    if columns < 1 or rows < 1:
+        raise FootfallError(f"a map of {columns} × {rows} tiles is empty")
+    if columns * rows > MAX_TILES:
+        raise FootfallError(
+            f"a map of {columns:,} × {rows:,} tiles is past the limit of {MAX_TILES:,}"
+        )
+
+
+def check_layer_total(tiles: int) -> None:
+    if tiles > MAX_TILES_IN_ALL_LAYERS:
+        raise FootfallError(
+            f"its layers hold {tiles:,} tiles, past the limit of {MAX_TILES_IN_ALL_LAYERS:,}"
+        )
+
+
+def check_vertex_count(count: int) -> None:
+    if count > MAX_VERTICES:
+        raise FootfallError(f"its shapes have more vertices than the limit of {MAX_VERTICES:,}")
+
+
 def level_from_ground(ground: BaseGeometry) -> BaseLevel:
     """The smallest level that holds `ground`. The rest of it is wall."""
     level = level_with_bounds(ground.bounds)
-    add_walls_outside(level, ground)
+    add_walls(level, shapely.box(*level.bounds).difference(ground))
     return level
 
 
 def level_with_bounds(bounds: Box) -> BaseLevel:
     left, bottom, right, top = bounds
     return BaseLevel(right - left, top - bottom, origin=(left, bottom))
-
-
-def add_walls_outside(level: BaseLevel, ground: BaseGeometry) -> None:
-    add_walls(level, shapely.box(*level.bounds).difference(ground))
 
 
 def add_walls(level: BaseLevel, shapes: Any) -> None:

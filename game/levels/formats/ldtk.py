@@ -14,15 +14,9 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import prefix_errors, referred_file
 from footfall.game.levels.base import BaseLevel
-from footfall.game.levels.formats.object_import import ObjectImporter, tile_shapes, wall_merge_key
-from footfall.game.levels.formats.reading import (
-    LoadContext,
-    cast_value,
-    check_layer_total,
-    check_tile_count,
-    checked,
-    read_json,
-)
+from footfall.game.levels.formats.geometry import check_layer_total, check_tile_count
+from footfall.game.levels.formats.object_import import ObjectImporter, tile_shapes
+from footfall.game.levels.formats.reading import LoadContext, cast_value, checked, read_json
 from footfall.game.levels.formats.wall_selection import Labels, names_a_wall, names_open_ground
 from footfall.systems.arguments import unknown
 
@@ -171,9 +165,6 @@ class Definitions(_CamelCase):
     entities: list[_EntityDefinition] = []
     tilesets: list[LdtkTileset] = []
 
-    def tileset_of(self, layer: LdtkLayer) -> LdtkTileset:
-        return next((each for each in self.tilesets if each.uid == layer.tileset), LdtkTileset())
-
     def of_layer(self, layer: LdtkLayer) -> LayerDefinition:
         found = (each for each in self.layers if each.identifier == layer.name)
         return next(found, LayerDefinition(identifier=layer.name))
@@ -185,56 +176,36 @@ class LdtkProject(_LdtkWorld):
     default_grid_size: _Size = 16
 
 
-def is_ldtk(document: object) -> bool:
-    keys = document if isinstance(document, dict) else ()
-    return "defs" in keys or "levels" in keys or "layerInstances" in keys
+def is_ldtk(document: dict[str, Any]) -> bool:
+    return not document.keys().isdisjoint(("defs", "levels", "layerInstances"))
 
 
 def open_level(
     document: Any, folder: Path, name: str | None, notes: list[str]
 ) -> tuple[LdtkProject, LdtkLevel]:
-    """The project and its level `name`, or its first. `document` may be one level's own file."""
-    if "layerInstances" in document:
-        project = LdtkProject(levels=[checked(document, LdtkLevel)])
-    else:
-        project = checked(document, LdtkProject)
-    level = _choose_level(project, name, notes)
-    if level.layer_instances is None and level.external_rel_path:
-        file = referred_file(folder, level.external_rel_path, "level file")
-        with prefix_errors(file.name):
-            level = read_json(file, LdtkLevel)
-    return project, level
+    """The project and its level `name` or `World/name`, or else its first.
 
-
-def _choose_level(project: LdtkProject, name: str | None, notes: list[str]) -> LdtkLevel:
-    """The level called `name` or `World/name`, or else the first, with a note of the rest."""
+    `document` may be one level's own file.
+    """
+    own = [checked(document, LdtkLevel)] if "layerInstances" in document else []
+    project = LdtkProject(levels=own) if own else checked(document, LdtkProject)
     worlds = project, *project.worlds
-    levels = [
-        (f"{world.identifier}/{it.identifier}", it) for world in worlds for it in world.levels
-    ]
+    levels = [(f"{each.identifier}/{it.identifier}", it) for each in worlds for it in each.levels]
     if not levels:
         raise FootfallError("the project has no levels")
     short = [level.identifier for _, level in levels]
     names = [it.identifier if short.count(it.identifier) == 1 else full for full, it in levels]
     if name is None and len(levels) > 1:
-        notes.append(
-            f"took the level {names[0]!r}; name= (--name) chooses among: {', '.join(names)}"
-        )
+        choices = ", ".join(names)
+        notes.append(f"took the level {names[0]!r}; name= (--name) chooses among: {choices}")
     for shown, (full, level) in zip(names, levels, strict=True):
         if name in (None, shown, full):
-            return level
+            if level.layer_instances is not None or not level.external_rel_path:
+                return project, level
+            file = referred_file(folder, level.external_rel_path, "level file")
+            with prefix_errors(file.name):
+                return project, read_json(file, LdtkLevel)
     raise unknown("level", name, names)
-
-
-def definitions_near(folder: Path, notes: list[str]) -> Definitions:
-    """The project's definitions for a level's own file, whose folder has the project's name."""
-    folder = folder.resolve()
-    if (file := folder.parent / f"{folder.name}.ldtk").is_file():
-        try:
-            return read_json(file, LdtkProject).defs
-        except FootfallError as error:
-            notes.append(f"left out the tags of tiles in {file.name}: {error}")
-    return Definitions()
 
 
 def read_project(document: Any, context: LoadContext) -> BaseLevel:
@@ -255,15 +226,15 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
                 if layer.kind == "IntGrid":
                     _add_grid(importer, layer, labels)
                 for entity in layer.entity_instances:
-                    _add_entity(importer, layer, entity, entity.tags or tags.get(entity.kind, []))
+                    entity.tags = entity.tags or tags.get(entity.kind, [])
+                    _add_entity(importer, layer, entity)
         return importer
 
     # A metre is a cell of the walls' own grid.
     cells = [layer.cell for layer, labels in values if any(map(context.walls.selects, labels))]
     importer = import_grids_and_entities(cells[0] if cells else project.default_grid_size)
     if context.walls.needs_fallback(importer.has_walls):
-        defined = project.defs if "defs" in document else definitions_near(folder, notes)
-        tiles = []
+        defined, tiles = project.defs if "defs" in document else _defs_near(folder, notes), []
         for layer in layers:
             with _errors_in(level, layer):
                 if groups := list(_wall_tiles(defined, layer, context)):
@@ -275,6 +246,17 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
                 _add_wall_tiles(importer, layer, groups)
     context.notes[:0] = notes
     return importer.finish("LDtk")
+
+
+def _defs_near(folder: Path, notes: list[str]) -> Definitions:
+    """The project's definitions for a level's own file, whose folder has the project's name."""
+    folder = folder.resolve()
+    if (file := folder.parent / f"{folder.name}.ldtk").is_file():
+        try:
+            return read_json(file, LdtkProject).defs
+        except FootfallError as error:
+            notes.append(f"left out the tags of tiles in {file.name}: {error}")
+    return Definitions()
 
 
 def _errors_in(level: LdtkLevel, layer: LdtkLayer) -> AbstractContextManager[None]:
@@ -320,14 +302,12 @@ def _add_grid(importer: ObjectImporter, layer: LdtkLayer, labels: list[Labels]) 
         importer.add(tile_shapes(mask, layer.first_cell, role), members[0], role)
 
 
-def _add_entity(
-    importer: ObjectImporter, layer: LdtkLayer, entity: LdtkEntity, tags: list[str]
-) -> None:
+def _add_entity(importer: ObjectImporter, layer: LdtkLayer, entity: LdtkEntity) -> None:
     """Add an entity. Its Point fields are markers, or the further points of a waypoint or link."""
     fields = {each.name: each.value for each in entity.field_instances if each.value is not None}
     # LDtk capitalises a field unless told not to, so `Cost` on a small thing is likely a price.
     is_item = "Cost" in fields and max(entity.width, entity.height) <= layer.cell
-    labels = Labels((layer.name,), entity.kind, fields, tags=tuple(tags), is_item=is_item)
+    labels = Labels((layer.name,), entity.kind, fields, tags=tuple(entity.tags), is_item=is_item)
     role, name = importer.role_of(labels) or "marker", str(fields.get("name") or entity.kind)
     left = layer.left + entity.px[0] - entity.pivot[0] * entity.width
     top = layer.top + entity.px[1] - entity.pivot[1] * entity.height
@@ -346,7 +326,7 @@ def _wall_tiles(defs: Definitions, layer: LdtkLayer, context: LoadContext) -> It
     """A layer's tiles that are walls. They are mostly the art of other walls, so a fallback."""
     if not (placed := layer.grid_tiles or layer.auto_layer_tiles):
         return
-    tileset = defs.tileset_of(layer)
+    tileset = next((each for each in defs.tilesets if each.uid == layer.tileset), LdtkTileset())
     tags: dict[int, tuple[str, ...]] = {}
     for tag in tileset.enum_tags:
         for number in tag.tile_ids:
@@ -380,7 +360,7 @@ def _add_wall_tiles(importer: ObjectImporter, layer: LdtkLayer, groups: list[_Ti
         fills_cell = is_within.all(axis=1) & (side == layer.cell)
         if fills_cell.any():
             check_tile_count(layer.columns, layer.rows)
-            if (key := wall_merge_key(labels)) not in masks:
+            if (key := labels.wall_merge_key()) not in masks:
                 masks[key] = labels, np.zeros((layer.rows, layer.columns), bool)
             column, row = cells[fills_cell].astype(int).T
             masks[key][1][row, column] = True

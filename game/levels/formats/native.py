@@ -183,7 +183,7 @@ def _encode_file(file: _File) -> bytes:
     return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
-class _StoredObject(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredObject(_Strict):
     name: str
     kind: str
     layer: str
@@ -211,10 +211,8 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
     ]
     frame = details.frame
     stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
-    if frame.iso:
-        stored.slant = frame.iso.aspect, frame.iso.apex
-    data: dict[str, Any] = msgspec.to_builtins(stored)
-    return data
+    stored.slant = (frame.iso.aspect, frame.iso.apex) if frame.iso else msgspec.UNSET
+    return dict(msgspec.to_builtins(stored))
 
 
 def restore_map(level: BaseLevel, data: object) -> None:
@@ -231,8 +229,7 @@ def _map_details(stored: _StoredMap) -> MapDetails:
     frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), iso), []
     for index, each in enumerate(stored.objects):
         with prefix_errors(f"objects[{index}]"):
-            shape = parse_wkt(each.shape)
-            read_points(shapely.get_coordinates(shape), "its shape")
+            read_points(shapely.get_coordinates(shape := parse_wkt(each.shape)), "its shape")
             if not isinstance(parse_json(each.properties), dict):
                 raise FootfallError("its properties must be a JSON object")
         objects.append(MapObject(each.name, each.kind, each.layer, shape, each.properties))

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,28 +17,16 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.files import MAX_FILE_BYTES
-from footfall.game.levels.base import (
-    FASTEST,
-    SLOWEST,
-    BaseLevel,
-    LoadReport,
-    layout_of,
-    set_map,
-    within_bounds,
-)
-from footfall.game.levels.formats.geometry import THIN_WALL, merge_tiles, thicken_lines
-from footfall.game.levels.formats.reading import LoadContext, check_vertex_count, unused_name
-from footfall.game.levels.formats.wall_selection import (
-    Labels,
-    is_true,
-    normal_name,
-    wall_layer_warnings,
-    words_in,
-)
+from footfall.game.levels import base
+from footfall.game.levels.base import FASTEST, SLOWEST, BaseLevel, LoadReport
+from footfall.game.levels.formats import geometry
+from footfall.game.levels.formats.reading import LoadContext, add_numbered_marker, unused_name
+from footfall.game.levels.formats.wall_selection import Labels, is_true, words_in
 from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.arguments import read_name, read_points
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
+from footfall.systems.spatial.static_geometry.floors import floor_of
 
 Rectangle = tuple[float, float, float, float]  # left, top, width and height
 
@@ -46,46 +34,40 @@ AREA_ROLES = ("wall", "terrain", "door", "room")
 _ROLES = ("waypoint", "door", "terrain", "room", "link", "marker")
 _OUTWARD = np.array([-1, -1, 1, 1])
 _VERTEX_BYTES = 16
+_PAINTED_SHARE = 0.1  # the share of the ground that the painted walls alone take away
 
 
-@dataclass(frozen=True)
-class Properties:
+class _Properties:
     """Reads one thing's properties. A bad key, name or speed only warns: it may be the game's."""
 
-    values: Mapping[str, Any]  # by normal name, and as they are written: in XML, all are text
-    own_name: str
-    owner: str  # what to call the thing in a warning
-    warnings: list[str]
+    def __init__(self, labels: Labels, name: str, title: str, context: LoadContext) -> None:
+        # They are as they are written: in XML, all are text.
+        self._values = labels.by_normal_name | ({"name": name} if name else {})
+        self.title, self._layer, self._warnings = title, "/".join(labels.layers), context.warnings
 
     def flag(self, name: str, default: bool = False) -> bool:
-        return is_true(self.values.get(normal_name(name), default))
+        return is_true(self._values.get(name, default))
 
     def cost(self, may_be_infinite: bool = False) -> float | None:
-        if "cost" not in self.values:
+        if "cost" not in self._values:
             return None
-        cost = _float_or_nan(self.values["cost"])
+        cost = _float_or_nan(self._values["cost"])
         if math.isfinite(cost) or (may_be_infinite and cost == math.inf):
             return cost
         hint = "; only terrain with a name may cost that" if cost == math.inf else ""
-        raise FootfallError(f"its cost must be a number, not {brief(self.values['cost'])}{hint}")
+        raise FootfallError(f"its cost must be a number, not {brief(self._values['cost'])}{hint}")
 
     def speed(self) -> float | None:
-        value = self.values.get("speed")
-        if _is_blank(value):
-            return None
+        value = self._values.get("speed")
         if not isinstance(value, bool) and SLOWEST <= (speed := _float_or_nan(value)) <= FASTEST:
             return speed
-        self._ignore("speed", value, f"a number from {SLOWEST:g} to {FASTEST:g}")
+        if not _is_blank(value):
+            self._ignore("speed", value, f"a number from {SLOWEST:g} to {FASTEST:g}")
         return None
 
-    def key(self) -> str | None:
-        return self._text("key", self.values.get("key"))
-
-    def name(self) -> str | None:
-        return self._text("name", self.own_name or self.values.get("name"))
-
-    def _text(self, what: str, value: Any) -> str | None:
+    def text(self, what: str) -> str | None:
         """A key or a name as text. None if it is blank or unusable."""
+        value = self._values.get(what)
         # A flag names nothing, and in XML it is text.
         if _is_blank(value) or value is False or value == "false":
             return None
@@ -98,7 +80,8 @@ class Properties:
         return None
 
     def _ignore(self, what: str, value: Any, wanted: str) -> None:
-        self.warnings.append(f"ignored the {what} of {self.owner}: {brief(value)} is not {wanted}")
+        owner = f"{self.title!r} on the layer {self._layer!r}"
+        self._warnings.append(f"ignored the {what} of {owner}: {brief(value)} is not {wanted}")
 
 
 class ObjectImporter:
@@ -111,7 +94,7 @@ class ObjectImporter:
         self.context, self._tile, self._iso = context, tile, iso
         self._frame = PixelFrame(left, bottom, scale / tile)
         self._level = BaseLevel((right - left) * scale / tile, (bottom - top) * scale / tile)
-        self._layout = layout_of(self._level)
+        self._layout = base.layout_of(self._level)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
         self._vertices = 0
         self._only_named: set[int] = set()  # the ids of terrain with neither a cost nor a speed
@@ -126,22 +109,21 @@ class ObjectImporter:
 
         The map's ground may be sound, so what cannot be listed gets only a note, and gives None.
         """
+        notes = self.context.notes
         if self._bytes_left < 0:
             return None
         try:
             shapes, text = self._in_metres(np.array(draw(), object)), json.dumps(properties)
             shape: BaseGeometry = shapes[0] if len(shapes) == 1 else shapely.union_all(shapes)
         except (FootfallError, shapely.errors.ShapelyError, RecursionError):
-            self.context.notes.append(
+            notes.append(
                 f"left out of the objects: one on the layer {layer!r} that is out of range, "
                 "or whose properties nest too deeply"
             )
             return None
         self._bytes_left -= len(text) + _VERTEX_BYTES * int(shapely.get_num_coordinates(shape))
         if self._bytes_left < 0:
-            self.context.notes.append(
-                f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB"
-            )
+            notes.append(f"left out of the objects: all past {MAX_FILE_BYTES >> 20} MB")
             return None
         self._objects.append(MapObject(name, kind, layer, shape, text))
         return shape
@@ -169,7 +151,7 @@ class ObjectImporter:
     def count_vertices(self, count: int, ahead: int = 0) -> None:
         """Add to the count, and raise if that and `ahead` more would pass the limit."""
         self._vertices += count
-        check_vertex_count(self._vertices + ahead)
+        geometry.check_vertex_count(self._vertices + ahead)
 
     def role_of(self, labels: Labels) -> str | None:
         """What a thing becomes: "wall", one of the other roles, or None."""
@@ -180,7 +162,7 @@ class ObjectImporter:
         # A door on the walls' layer is still a door, unless it was asked for by its own class.
         if selects(labels) and (not role or selects(Labels((), labels.kind)) or not labels.kind):
             return "wall"
-        values = by_normal_name(labels.properties)
+        values = labels.by_normal_name
         if role is not None or "cost" not in values:
             return role
         # A `Cost` of "50 gold" is the game's own, but a bad `cost` is reported.
@@ -194,15 +176,19 @@ class ObjectImporter:
 
     def add(self, shapes: Any, labels: Labels, role: str, name: str = "") -> None:
         """Add shapes in pixels as walls, doors, terrain or whatever else their `role` is."""
-        shapes, values = self._take(shapes, labels), by_normal_name(labels.properties)
-        if role == "wall":
-            self._add_walls(shapes, labels)
+        shapes = self._take(shapes, labels)
+        if role != "wall":
+            properties = _Properties(labels, name, name or labels.kind or role, self.context)
+            for shape in self._in_metres(shapes):
+                self._add_part(shape, role, properties)
             return
-        title = name or labels.kind or role
-        owner = f"{title!r} on the layer {'/'.join(labels.layers)!r}"
-        properties = Properties(values, name, owner, self.context.warnings)
-        for shape in self._in_metres(shapes):
-            self._add_part(shape, role, title, properties)
+        is_line = shapely.get_dimensions(shapes) == 1
+        shapes[is_line] = geometry.thicken_lines(shapes[is_line], geometry.THIN_WALL * self._tile)
+        see_through = labels.is_see_through
+        walls = [Wall(shape, see_through) for shape in polygons_of(self._in_metres(shapes))]
+        self._layout.walls += walls
+        if self.context.walls.selectors is None:
+            self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
 
     def finish(self, form: str) -> BaseLevel:
         """Check that the walls were found, and return the level with its map and report."""
@@ -211,12 +197,12 @@ class ObjectImporter:
         is_open = self._iso is not None and selector.selectors is None and not level.walls
         selector.check(found_walls=bool(level.walls) or is_open)
         if is_open:
-            warnings.append(f"it is all ground, since {selector.no_walls_error()}")
+            warnings.append(f"it is all ground, since no walls are obvious; {selector.choices()}")
         elif selector.selectors and not level.walls:
             warnings.append("the level has no walls: what was selected is empty")
-        warnings += wall_layer_warnings(level.bounds, self._walls_by_name)
+        self._warn_of_painted_walls()
         self._layout.terrain = _named_patches_beneath(self._layout.terrain, self._only_named)
-        set_map(level, MapDetails(replace(self._frame, iso=self._iso), tuple(self._objects)))
+        base.set_map(level, MapDetails(replace(self._frame, iso=self._iso), tuple(self._objects)))
         unused = tuple(name for name, is_used in self._layers.items() if not is_used)
         is_guess = selector.selectors is None and not is_open
         return self.context.finish(level, LoadReport(form, tuple(selector.used), is_guess, unused))
@@ -228,14 +214,24 @@ class ObjectImporter:
         self._layers["/".join(labels.layers)] = True
         return taken
 
-    def _add_walls(self, shapes: Array, labels: Labels) -> None:
-        is_line = shapely.get_dimensions(shapes) == 1
-        shapes[is_line] = thicken_lines(shapes[is_line], THIN_WALL * self._tile)
-        see_through = _is_see_through(labels)
-        walls = [Wall(shape, see_through) for shape in polygons_of(self._in_metres(shapes))]
-        self._layout.walls += walls
-        if self.context.walls.selectors is None:
-            self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
+    def _warn_of_painted_walls(self) -> None:
+        """Warn if a `Walls` layer may be only paint beside a collision layer."""
+        walls = self._walls_by_name
+        real = [name for name in walls if any(it.startswith("colli") for it in words_in(name))]
+        painted = [it for it in walls if {"wall", "walls"} & {*words_in(it)} and it not in real]
+        if not (real and painted):
+            return
+        others = [name for name in walls if name not in painted]
+        alone, together = (
+            floor_of(self._level.bounds, (wall for name in names for wall in walls[name])).area
+            for names in (others, list(walls))
+        )
+        if alone - together > _PAINTED_SHARE * alone:
+            self.context.warnings.append(
+                f"{' and '.join(map(repr, painted))} and {' and '.join(map(repr, real))} disagree: "
+                f"both were taken as walls, which leaves {together:,.0f} m² of ground; "
+                f"walls={others!r} (--walls) leaves {alone:,.0f} m²"
+            )
 
     def _in_metres(self, shapes: Array) -> Array:
         def convert(pixels: Array) -> Array:
@@ -249,12 +245,12 @@ class ObjectImporter:
         shapes[is_invalid] = shapely.make_valid(shapes[is_invalid])
         return shapes
 
-    def _add_part(self, shape: BaseGeometry, role: str, name: str, properties: Properties) -> None:
+    def _add_part(self, shape: BaseGeometry, role: str, properties: _Properties) -> None:
         """Add one shape in metres by its role, or as a marker if it cannot have that role."""
-        level = self._level
+        level, name = self._level, properties.title
         points = shapely.get_coordinates(shape.centroid if shape.area else shape)
         if role in ("waypoint", "link"):
-            is_inside = [within_bounds(level.bounds, complex(*at)) for at in points]
+            is_inside = [base.within_bounds(level.bounds, complex(*at)) for at in points]
             if not all(is_inside):
                 self.context.notes.append(f"left out: {role} points beyond the map's edge")
                 points = points[is_inside]
@@ -262,42 +258,30 @@ class ObjectImporter:
             for point in points:
                 level.add_waypoint(point)
         elif role == "link" and len(points) > 1:
-            cost, is_one_way = properties.cost(), properties.flag("one_way")
-            level.add_link(points[0], points[-1], cost, is_one_way, key=properties.key())
+            cost, is_one_way = properties.cost(), properties.flag("oneway")
+            level.add_link(points[0], points[-1], cost, is_one_way, key=properties.text("key"))
         elif role == "door" and shape.length:
-            thickness = THIN_WALL * self._tile * self._frame.metres
+            thickness = geometry.THIN_WALL * self._tile * self._frame.metres
             leaf = shape if shape.area else shape.buffer(thickness / 2)
+            name = unused_name(name, level.doors)
             is_open = properties.flag("open", not properties.flag("locked"))
-            level.add_door(unused_name(name, level.doors), leaf, is_open, key=properties.key())
+            level.add_door(name, leaf, is_open, key=properties.text("key"))
         elif role == "terrain" and shape.area:
-            self._add_terrain(shape, name, properties)
+            self._add_terrain(shape, properties)
         elif role == "room" and shape.area:
             level.add_room(shape)
         elif not shape.is_empty:
-            self._add_marker(shape, name)
+            add_numbered_marker(level, name, shape)
 
-    def _add_terrain(self, shape: BaseGeometry, title: str, properties: Properties) -> None:
-        name, speed = properties.name(), properties.speed()
+    def _add_terrain(self, shape: BaseGeometry, properties: _Properties) -> None:
+        name, speed = properties.text("name"), properties.speed()
         cost = properties.cost(may_be_infinite=name is not None)
         if name is None and cost is None and speed is None:  # so it is no terrain
-            self._add_marker(shape, title)
+            add_numbered_marker(self._level, properties.title, shape)
             return
         self._level.add_terrain(shape, cost, name=name, speed=speed or 1.0)
         if cost is None and speed is None:
             self._only_named.add(id(self._layout.terrain[-1]))
-
-    def _add_marker(self, shape: BaseGeometry, name: str) -> None:
-        markers = self._level.markers
-        self._level.add_marker(unused_name(name, markers, len(markers)), shape)
-
-
-def wall_merge_key(labels: Labels) -> tuple[bool, str | None]:
-    """A key that is the same for walls that can be merged."""
-    return _is_see_through(labels), labels.wall_reason()
-
-
-def _is_see_through(labels: Labels) -> bool:
-    return is_true(by_normal_name(labels.properties).get("seethrough", False))
 
 
 def _named_patches_beneath(terrain: list[Terrain], only_named: set[int]) -> list[Terrain]:
@@ -316,17 +300,13 @@ def tile_shapes(mask: Array, first: Rectangle, role: str) -> Any:
     left, top, width, height = first
     if role in AREA_ROLES:
         matrix = (width, 0, 0, -height, left, top + len(mask) * height)
-        return [affinity.affine_transform(part, matrix) for part in merge_tiles(mask)]
+        return [affinity.affine_transform(part, matrix) for part in geometry.merge_tiles(mask)]
     row, column = np.nonzero(mask)
     return shapely.points(left + (column + 0.5) * width, top + (row + 0.5) * height)
 
 
 def is_a_cost(value: Any) -> bool:
     return 0 < _float_or_nan(value) < math.inf
-
-
-def by_normal_name(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {normal_name(name): value for name, value in values.items()}
 
 
 def _is_blank(value: Any) -> bool:

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.files import prefix_errors, read_bytes, referred_file
 from footfall.game.levels.base import BaseLevel, LoadReport
-from footfall.game.levels.formats.geometry import level_from_ground
-from footfall.game.levels.formats.reading import MAX_TILES, LoadContext, checked
+from footfall.game.levels.formats.geometry import MAX_TILES, level_from_ground
+from footfall.game.levels.formats.reading import LoadContext, checked
 from footfall.game.levels.formats.tracing import trace_level
 from footfall.game.levels.images import TIFF_SIGNATURE, DecodedImage, decode
 
@@ -29,7 +29,7 @@ _WHITE, _HALF = 255, 128
 
 ROS_SUFFIXES = (".yaml", ".yml")
 LOOKS_LIKE_ROS = re.compile(r"""\b(resolution|(free|occupied)_thresh)["']?[ \t]*:""", re.IGNORECASE)
-_MAX_YAML = 100_000
+_MAX_YAML = 100_000  # characters
 _UNKNOWN = 205  # the grey that map_saver writes
 _RAW_FULL = 100
 
@@ -37,7 +37,7 @@ _Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 def read_picture(data: bytes, context: LoadContext) -> BaseLevel:
-    picture = decode_picture(data, context, may_brighten=True)
+    picture = _decode_picture(data, context, may_brighten=True)
     grey, alpha = np.moveaxis(np.asarray(picture.image.convert("LA")), 2, 0)
     is_ground = (_WHITE - grey).astype(np.uint16) * alpha < _HALF * _WHITE  # on white paper
     if not is_ground.any():
@@ -54,7 +54,7 @@ def read_picture(data: bytes, context: LoadContext) -> BaseLevel:
     return context.finish(level, LoadReport("picture", ("dark pixels",)))
 
 
-def decode_picture(data: bytes, context: LoadContext, may_brighten: bool = False) -> DecodedImage:
+def _decode_picture(data: bytes, context: LoadContext, may_brighten: bool = False) -> DecodedImage:
     """Decode a picture's file, with a warning if its range of values is unclear."""
     try:
         picture = decode(io.BytesIO(data), MAX_TILES, may_brighten=may_brighten)
@@ -82,9 +82,12 @@ class _RosMetadata(Struct):
 
 def read_ros_map(text: str, context: LoadContext) -> BaseLevel:
     metadata = checked(_parse_yaml(text), _RosMetadata)
-    file = _image_file(context.file.parent, metadata.image)
+    try:
+        file = referred_file(context.file.parent, metadata.image, "image")
+    except FootfallError:  # its path is often of another machine
+        file = referred_file(context.file.parent, PureWindowsPath(metadata.image).name, "image")
     with prefix_errors(file.name):
-        picture = decode_picture(read_bytes(file), context)
+        picture = _decode_picture(read_bytes(file), context)
     is_free = _free_cells(np.asarray(picture.image), metadata, context)
     if not is_free.any():
         raise FootfallError(
@@ -115,24 +118,14 @@ def _parse_yaml(text: str) -> Any:
     return {str(key).lower(): value for key, value in document.items()}
 
 
-def _image_file(folder: Path, name: str) -> Path:
-    """Find the map's image, in `folder` if need be: its path is often of another machine."""
-    try:
-        return referred_file(folder, name, "image")
-    except FootfallError:
-        return referred_file(folder, PureWindowsPath(name).name, "image")
-
-
 def _free_cells(pixels: Array, metadata: _RosMetadata, context: LoadContext) -> Array:
     """Which pixels are free by the map's mode and thresholds."""
     mode, is_opaque = metadata.mode.lower(), pixels[..., 3] == _WHITE
     if mode not in ("trinary", "scale", "raw"):
         raise FootfallError(f"its mode must be trinary, scale or raw, not {brief(metadata.mode)}")
     shades = np.arange(3 * _WHITE + 1) / 3  # each mean of red, green and blue
-    if mode == "raw":
-        occupancy = shades / _RAW_FULL
-    else:
-        occupancy = shades / _WHITE if metadata.negate else (_WHITE - shades) / _WHITE
+    darkness = shades if metadata.negate else _WHITE - shades
+    occupancy = shades / _RAW_FULL if mode == "raw" else darkness / _WHITE
     # In the mode `scale`, a cell between the thresholds is partly occupied, and not unknown.
     is_free = occupancy <= metadata.occupied_thresh
     if mode != "scale":

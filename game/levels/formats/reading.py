@@ -1,4 +1,4 @@
-"""What every reader shares: the options and messages of a load, limits, and checked JSON."""
+"""What every reader shares: the options and messages of a load, and checked JSON."""
 
 import itertools
 import json
@@ -18,10 +18,6 @@ from footfall.game.levels.formats.wall_selection import WallSelector
 from footfall.systems.arguments import MAX_NESTING
 
 T = TypeVar("T")
-
-MAX_TILES = 8192 * 4096
-MAX_TILES_IN_ALL_LAYERS = 8 * MAX_TILES
-MAX_VERTICES = 4_000_000
 
 
 @dataclass
@@ -57,34 +53,17 @@ def unused_name(name: str, taken: Container[str], count: int = 0) -> str:
     return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
-def check_tile_count(columns: int, rows: int) -> None:
-    if columns < 1 or rows < 1:
-        raise FootfallError(f"a map of {columns} × {rows} tiles is empty")
-    if columns * rows > MAX_TILES:
-        raise FootfallError(
-            f"a map of {columns:,} × {rows:,} tiles is past the limit of {MAX_TILES:,}"
-        )
-
-
-def check_layer_total(tiles: int) -> None:
-    if tiles > MAX_TILES_IN_ALL_LAYERS:
-        raise FootfallError(
-            f"its layers hold {tiles:,} tiles, past the limit of {MAX_TILES_IN_ALL_LAYERS:,}"
-        )
-
-
-def check_vertex_count(count: int) -> None:
-    if count > MAX_VERTICES:
-        raise FootfallError(f"its shapes have more vertices than the limit of {MAX_VERTICES:,}")
+def add_numbered_marker(level: BaseLevel, name: str, shape: Any) -> None:
+    """Add a marker, with a number after its name if that is taken."""
+    level.add_marker(unused_name(name, level.markers, len(level.markers)), shape)
 
 
 def parse_json(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise FootfallError(
-            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}"
-        ) from None
+        where = f"line {error.lineno}, column {error.colno}"
+        raise FootfallError(f"{where}: bad JSON: {error.msg}") from None
     except (RecursionError, ValueError):
         raise FootfallError("bad JSON: it nests too deeply, or holds too long a number") from None
 

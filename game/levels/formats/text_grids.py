@@ -6,8 +6,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -16,20 +17,21 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array
 from footfall.game.files import prefix_errors, read_text
 from footfall.game.levels.base import BaseLevel, LoadReport
-from footfall.game.levels.formats.geometry import level_from_tiles, merge_tiles
-from footfall.game.levels.formats.reading import LoadContext, check_tile_count
+from footfall.game.levels.formats.geometry import check_tile_count, level_from_tiles, merge_tiles
+from footfall.game.levels.formats.reading import LoadContext
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS
 from footfall.game.levels.formats.wall_selection import Labels
 
+# ASCII
 ASCII_WALLS = "#█"
 _FLOOR, _DOOR, _WAYPOINT, _MUD = " .", "+", "*", "~"
 _MUD_COST = 5.0
 _MAX_TITLE_LINES = 50
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _COMMENT = re.compile(r"(#+|//|;)[ \t]+")
-
 _Line = tuple[int, str]  # the number of its line, and its text
 
+# CSV
 _CELL = r"-?\d++(?:\.0*+(?:e\+\d++)?)?"
 _NUMBERS = re.compile(rf'^[,;\t "]*+{_CELL}[ "]*+[,;\t][,;\t "]*+{_CELL}', re.MULTILINE)
 _SPACED = re.compile(rf"^ *+{_CELL} ++{_CELL}", re.MULTILINE)
@@ -38,9 +40,9 @@ _WITH_DIGITS = re.compile(r"""^[-+.,;"\t ]*+\d[-+.,;"\t \deE]*+$""", re.MULTILIN
 _NO_TILE = -1  # Tiled's
 _MAX_NUMBER = 1 << 32
 _BLANK = -(1 << 40)  # stands for an empty cell, and is no number that a file can hold
-
 _Row = tuple[int, Array]  # the number of its line, and its tiles
 
+# Moving AI
 LOOKS_LIKE_MOVING_AI = re.compile(
     r"^[ \t]*(type[ \t]+octile|(height|width)[ \t]+\d+)[ \t]*$"
     r"|\A\s*(type|height|width)[ \t]+\w+[ \t]*$",
@@ -53,8 +55,8 @@ _SCEN_NUMBERS = 7  # map width and height, start, goal, length; the map's name m
 
 def read_ascii(text: str, context: LoadContext, *, may_have_titles: bool = False) -> BaseLevel:
     walls = ASCII_WALLS if context.walls.selectors is None else "".join(context.walls.selectors)
-    lines = list(enumerate(unicodedata.normalize("NFC", text).replace("\r", "").split("\n"), 1))
-    lines = _trimmed(lines)
+    text = unicodedata.normalize("NFC", text).replace("\r", "")
+    lines = _trimmed(list(enumerate(text.split("\n"), 1)))
     for _ in range(_MAX_TITLE_LINES * may_have_titles):
         if len(lines) < 2 or not _is_a_title(lines[0][1], lines[-1][1], walls):
             break
@@ -111,12 +113,11 @@ def _add_tiles(level: BaseLevel, character: str, mask: Array, scale: float) -> N
     """Add the waypoints, doors, mud or marker that `character` stands for."""
     row, column = np.nonzero(mask)
     centres = scale * np.column_stack([column + 0.5, len(mask) - row - 0.5])
+    shapes = [] if character == _WAYPOINT else list(merge_tiles(mask, scale))
     if character == _WAYPOINT:
         for centre in centres:
             level.add_waypoint(centre)
-        return
-    shapes = merge_tiles(mask, scale)
-    if character == _DOOR:
+    elif character == _DOOR:
         in_reading_order = sorted(shapes, key=lambda shape: (-shape.bounds[3], shape.bounds[0]))
         for number, shape in enumerate(in_reading_order, 1):
             level.add_door("door" if number == 1 else f"door_{number}", shape)
@@ -138,8 +139,7 @@ def read_csv(text: str, context: LoadContext) -> BaseLevel:
     numbers = np.unique(tiles[tiles != _BLANK]).tolist()
     is_default = context.walls.selectors is None
     if is_default and (_NO_TILE in numbers or set(numbers) <= {0, 1}):
-        ground = _NO_TILE if _NO_TILE in numbers else 0
-        walls = [each for each in numbers if each != ground]
+        walls = sorted(set(numbers) - {_NO_TILE if _NO_TILE in numbers else 0})
     else:
         walls = [each for each in numbers if context.walls.selects(Labels((), str(each)))]
         context.walls.check(found_walls=False)
@@ -156,7 +156,7 @@ def _csv_rows(text: str, context: LoadContext) -> Iterator[_Row]:
     check_tile_count(sample.partition("\n")[0].count(separator) or 1, 1)
     if (cells := text.count(separator)) > len(lines):
         check_tile_count(cells // len(lines), len(lines))
-    known, has_begun = _CellCache(), False
+    tile_number, has_begun = cache(_tile_number), False  # a table has few different cells
     try:
         for number, row in enumerate(csv.reader(lines, delimiter=separator), 1):
             if not has_begun and "".join(row).strip() and not any(map(_NUMBER.fullmatch, row)):
@@ -164,7 +164,10 @@ def _csv_rows(text: str, context: LoadContext) -> Iterator[_Row]:
                     context.warn_of_title(number, lines[number - 1])
             elif len(row) > 1 or "".join(row).strip():
                 has_begun = has_begun or bool("".join(row).strip())
-                yield number, known.parse_row(number, row)
+                yield number, np.fromiter(map(tile_number, row), np.int64, len(row))
+    except KeyError as error:
+        where = f"line {number}, column {row.index(cell := error.args[0]) + 1}"
+        raise FootfallError(f"{where}: {brief(cell)} is not a whole number") from None
     except csv.Error as error:
         raise FootfallError(f"bad CSV: {error}") from None
 
@@ -174,35 +177,21 @@ def _separator(line: str) -> str | None:
     return next((each for each in ";\t," if each in line.strip()), None)
 
 
-class _CellCache(dict[str, int]):
-    """What each cell's text means. A table has few different ones."""
-
-    def __missing__(self, cell: str) -> int:
-        if not cell.strip():
-            return _BLANK
-        text = cell.strip().strip('"')
-        value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-        if not (value.is_integer() and abs(value) < _MAX_NUMBER):
-            raise KeyError(cell)
-        number = int(value)
-        # Tiled keeps a tile's flips in the highest bits.
-        self[cell] = number & TILE_BITS if abs(number) > TILE_BITS else number
-        return self[cell]
-
-    def parse_row(self, line: int, row: list[str]) -> Array:
-        try:
-            return np.fromiter(map(self.__getitem__, row), np.int64, len(row))
-        except KeyError as error:
-            (cell,) = error.args
-            raise FootfallError(
-                f"line {line}, column {row.index(cell) + 1}: {brief(cell)} is not a whole number"
-            ) from None
+def _tile_number(cell: str) -> int:
+    """What a cell's text means. Raises a KeyError if it is no whole number."""
+    if not cell.strip():
+        return _BLANK
+    text = cell.strip().strip('"')
+    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+    if not (value.is_integer() and abs(value) < _MAX_NUMBER):
+        raise KeyError(cell)
+    # Tiled keeps a tile's flips in the highest bits.
+    return int(value) & TILE_BITS if abs(value) > TILE_BITS else int(value)
 
 
 def _csv_grid(rows: list[_Row], context: LoadContext) -> Array:
     """The rows as one array. A blank cell is ground if only walls were typed, or else an error."""
-    filled = [(number, row) for number, row in rows if (row != _BLANK).any()]
-    if not filled:
+    if not (filled := [(number, row) for number, row in rows if (row != _BLANK).any()]):
         raise FootfallError("it holds no tile numbers")
     spans = np.array([np.flatnonzero(row != _BLANK)[[0, -1]] for _, row in filled])
     left, right = int(spans[:, 0].min()), int(spans[:, 1].max()) + 1
@@ -228,8 +217,7 @@ def _csv_grid(rows: list[_Row], context: LoadContext) -> Array:
     return tiles
 
 
-@dataclass(frozen=True)
-class BenchmarkQuery:
+class BenchmarkQuery(NamedTuple):
     """One line of a `.scen` file: a path to find, and its published length."""
 
     line: int
@@ -243,14 +231,12 @@ class BenchmarkQuery:
 def read_moving_ai(text: str, context: LoadContext) -> BaseLevel:
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     ends = (index + 1 for index, (_, line) in enumerate(lines) if index and line.lower() == "map")
-    body = next(ends, 0)
-    if not body:
+    if not (body := next(ends, 0)):
         raise FootfallError("not a Moving AI map: no line says 'map' after the header")
     header = {line.split()[0].lower(): (number, line) for number, line in lines[:body]}
     width, height = _header_size(header, "width"), _header_size(header, "height")
     check_tile_count(width, height)
-    rows = lines[body:]
-    if len(rows) != height:
+    if len(rows := lines[body:]) != height:
         raise FootfallError(f"the header says height {height}, but there are {len(rows)} rows")
     for number, row in rows:
         if len(row) != width:
@@ -278,14 +264,12 @@ def _header_size(header: dict[str, tuple[int, str]], key: str) -> int:
 
 
 def read_queries(path: Path) -> list[BenchmarkQuery]:
-    queries = []
     with prefix_errors(path):
-        for number, line in enumerate(read_text(path).split("\n"), 1):
-            if line.strip() and not line.strip().lower().startswith("version"):
-                queries.append(_parse_query(number, line))
-        if not queries:
+        lines = [(n, it) for n, it in enumerate(read_text(path).split("\n"), 1) if it.strip()]
+        lines = [(n, it) for n, it in lines if not it.strip().lower().startswith("version")]
+        if not lines:
             raise FootfallError("there are no queries in it")
-    return queries
+        return list(itertools.starmap(_parse_query, lines))
 
 
 def _parse_query(number: int, line: str) -> BenchmarkQuery:

@@ -17,23 +17,8 @@ from footfall.components.records import Array
 from footfall.game.files import read_text, referred_file
 from footfall.game.levels.formats.ldtk import DrawnTile, is_ldtk, open_level
 from footfall.game.levels.formats.reading import checked
-from footfall.game.levels.formats.tiled.model import (
-    Map,
-    MapElement,
-    Object,
-    Pixels,
-    Tile,
-    Tileset,
-    parse,
-)
+from footfall.game.levels.formats.tiled import model, shapes
 from footfall.game.levels.formats.tiled.reader import FlatLayer, FlatMap
-from footfall.game.levels.formats.tiled.shapes import (
-    FLIP_DIAGONAL,
-    FLIP_X,
-    FLIP_Y,
-    TILE_BITS,
-    PlacedTile,
-)
 from footfall.game.levels.images import read_image
 
 _MAX_SIDE = 4096  # pixels a side; a larger map is scaled down
@@ -49,6 +34,11 @@ class TileCanvas:
         width, height = (max(round(side * self._scale), 1) for side in (size.real, size.imag))
         self.image = Image.new("RGBA", (width, height))
         self.sheet = cache(_read_sheet)
+
+    def sheet_of(self, folder: Path, part: model.MapElement | model.Tileset) -> Image.Image | None:
+        """The image that a part of a Tiled map names, if it is there."""
+        name, clear = part.image, part.transparentcolor
+        return self.sheet(folder, str(name), str(clear)) if name else None
 
     def paste(
         self, tile: Image.Image, at: complex, size: complex | None = None, opacity: float = 1.0
@@ -113,15 +103,13 @@ def _read_sheet(folder: Path, name: str | None, clear: str = "") -> Image.Image 
     except (FootfallError, ValueError):
         return None
     if len(colour) == 3:
-        pixels = np.array(sheet)
-        pixels[(pixels[..., :3] == colour).all(axis=2)] = 0
-        return Image.fromarray(pixels)
+        sheet.paste(0, Image.fromarray((np.asarray(sheet)[..., :3] == colour).all(axis=2)))
     return sheet
 
 
 def paint_map(file: Path, name: str | None, corners: Array) -> TileCanvas:
     """Paint the box round `corners` of a Tiled map, or of the LDtk level `name`."""
-    document = parse(read_text(file), dict[str, Any])
+    document = model.parse(read_text(file), dict[str, Any])
     canvas = TileCanvas(complex(*corners.min(axis=0)), complex(*corners.max(axis=0)))
     if is_ldtk(document):
         _paint_ldtk(canvas, document, file.parent, name)
@@ -132,38 +120,37 @@ def paint_map(file: Path, name: str | None, corners: Array) -> TileCanvas:
 
 def _paint_tiled(canvas: TileCanvas, document: Any, folder: Path) -> None:
     """Paint a Tiled map as Tiled shows it: its visible tiles, tile objects and image layers."""
-    tiled = FlatMap(checked(document, Map), folder)
+    tiled = FlatMap(checked(document, model.Map), folder)
     for flat in tiled.layers:
         layer, opacity = flat.layer, math.prod(map(_opacity_of, flat.ancestry))
         if opacity <= 0:
             continue
         if layer.type == "tilelayer":
             _paint_tiles(canvas, tiled, flat, opacity)
-        elif image := _sheet_of(canvas, folder, layer):
+        elif image := canvas.sheet_of(folder, layer):
             canvas.paste(image, flat.offset, opacity=opacity)
-        for obj in sorted(layer.objects, key=lambda obj: _drawn_at(tiled, obj).imag):
+        for obj in sorted(layer.objects, key=lambda obj: shapes.drawn_at(obj, tiled.view.iso).imag):
             _paint_object(canvas, tiled, obj, flat.offset, opacity * _opacity_of(obj))
 
 
-def _opacity_of(part: MapElement) -> float:
+def _opacity_of(part: model.MapElement) -> float:
     return _number(part.opacity) * checked(part.visible, bool)
 
 
 def _number(value: Any) -> float:
-    number: float = checked(value, Pixels)
-    return number
+    return float(checked(value, model.Pixels))
 
 
 def _paint_tiles(canvas: TileCanvas, tiled: FlatMap, flat: FlatLayer, opacity: float) -> None:
     """Paint a tile layer: at once the tiles that fill their cells, and the others one by one."""
     view, gids, corner = tiled.view, tiled.gids(flat.layer), tiled.corner(flat.layer)
     regular, odd = {}, {}
-    for gid in np.unique(gids[gids & TILE_BITS > 0]).tolist():
+    for gid in np.unique(gids[gids & shapes.TILE_BITS > 0]).tolist():
         if (tile := tiled.library.tile(gid)) and (image := _tile_image(canvas, tile)):
             # A file need not state the size of a tile's image.
-            width, height = image.size[::-1] if tile.flips & FLIP_DIAGONAL else image.size
-            box = replace(tile, tile=Tile(width=width, height=height)).box_in_cell(view.drawn_cell)
-            if box == (0, 0, *view.cell) and not view.iso:
+            width, height = image.size[::-1] if tile.flips & shapes.FLIP_DIAGONAL else image.size
+            sized = replace(tile, tile=model.Tile(width=width, height=height))
+            if (box := sized.box_in_cell(view.drawn_cell)) == (0, 0, *view.cell) and not view.iso:
                 regular[gid] = image
             else:
                 odd[gid] = image, complex(*box[:2]), complex(*box[2:])
@@ -180,21 +167,15 @@ def _paint_tiles(canvas: TileCanvas, tiled: FlatMap, flat: FlatLayer, opacity: f
         canvas.paste(image, flat.offset + complex(*corners[index]) + shift, size, opacity)
 
 
-def _drawn_at(tiled: FlatMap, obj: Object) -> complex:
-    """An object's position in the map's picture."""
-    at, iso = np.array([[obj.x, obj.y]]), tiled.view.iso
-    return complex(*(iso.project(at) if iso else at)[0])
-
-
 def _paint_object(
-    canvas: TileCanvas, tiled: FlatMap, obj: Object, offset: complex, opacity: float
+    canvas: TileCanvas, tiled: FlatMap, obj: model.Object, offset: complex, opacity: float
 ) -> None:
     obj, tile = tiled.library.resolve(obj)
     if not (tile and opacity and (image := _tile_image(canvas, tile))):
         return
     left, top, width, height = tile.box_as_object(obj, is_isometric=tiled.view.iso is not None)
     size, turn = complex(width, height), cmath.rect(1, math.radians(obj.rotation or 0))
-    middle = offset + _drawn_at(tiled, obj) + (complex(left, top) + size / 2) * turn
+    middle = offset + shapes.drawn_at(obj, tiled.view.iso) + (complex(left, top) + size / 2) * turn
     if obj.rotation and width and height:
         side = max(image.size) / max(width, height)  # its pixels to one of the map's
         image = image.resize((math.ceil(width * side), math.ceil(height * side)))
@@ -203,13 +184,13 @@ def _paint_object(
     canvas.paste(image, middle - size / 2, size, opacity)
 
 
-def _tile_image(canvas: TileCanvas, placed: PlacedTile) -> Image.Image | None:
+def _tile_image(canvas: TileCanvas, placed: shapes.PlacedTile) -> Image.Image | None:
     """A tile's own image or its part of its tileset's, flipped. None if that is missing."""
     tile, tileset = placed.tile, placed.tileset
-    if sheet := _sheet_of(canvas, placed.folder, tile):
+    if sheet := canvas.sheet_of(placed.folder, tile):
         size = tile.width or sheet.width, tile.height or sheet.height
         image = _crop(sheet, _number(tile.x), _number(tile.y), *size)
-    elif tileset.tilewidth and (sheet := _sheet_of(canvas, placed.folder, tileset)):
+    elif tileset.tilewidth and (sheet := canvas.sheet_of(placed.folder, tileset)):
         margin, gap = _number(tileset.margin), max(_number(tileset.spacing), 0)
         across, down = tileset.tilewidth + gap, tileset.tileheight + gap
         row, column = divmod(tile.id, max((sheet.width - margin + gap) // across, 1))
@@ -217,11 +198,7 @@ def _tile_image(canvas: TileCanvas, placed: PlacedTile) -> Image.Image | None:
         image = _crop(sheet, *corner, tileset.tilewidth, tileset.tileheight)
     else:
         return None
-    return _flipped(image, *(placed.flips & flag for flag in (FLIP_X, FLIP_Y, FLIP_DIAGONAL)))
-
-
-def _sheet_of(canvas: TileCanvas, folder: Path, part: MapElement | Tileset) -> Image.Image | None:
-    return canvas.sheet(folder, str(part.image), str(part.transparentcolor)) if part.image else None
+    return _flipped(image, *(placed.flips & flag for flag in shapes.FLIPS))
 
 
 def _paint_ldtk(canvas: TileCanvas, document: Any, folder: Path, name: str | None) -> None:
@@ -230,10 +207,9 @@ def _paint_ldtk(canvas: TileCanvas, document: Any, folder: Path, name: str | Non
         # An external level's paths start from its project, one folder up.
         path = str(layer.image)
         sheet = canvas.sheet(folder, path) or canvas.sheet(folder.parent, path)
-        if not (layer.visible and sheet):
-            continue
-        origin, opacity = complex(layer.left, layer.top), checked(layer.opacity, float)
-        for listed in (layer.auto_layer_tiles, layer.grid_tiles):
-            for tile in checked(listed, list[DrawnTile]):
+        if layer.visible and sheet:
+            origin, opacity = complex(layer.left, layer.top), checked(layer.opacity, float)
+            listed = checked((layer.auto_layer_tiles, layer.grid_tiles), list[list[DrawnTile]])
+            for tile in listed[0] + listed[1]:
                 image = _flipped(_crop(sheet, *tile.src, layer.cell, layer.cell), *tile.flips)
                 canvas.paste(image, origin + complex(*tile.px), opacity=opacity * tile.a)

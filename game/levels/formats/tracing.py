@@ -5,17 +5,14 @@ line that was drawn crosses it, and lines through those middles are then straigh
 """
 
 import numpy as np
+import scipy  # which loads its parts only once they are used
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
 from footfall.game.levels.base import BaseLevel, set_map
-from footfall.game.levels.formats.geometry import (
-    add_walls_outside,
-    horizontal_edges,
-    level_from_tiles,
-)
-from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
+from footfall.game.levels.formats import geometry
+from footfall.game.levels.formats.reading import LoadContext
 from footfall.game.levels.map_details import MapDetails, PixelFrame
 
 _TILE = 0.25  # m; half a pixel this large matters to a walker, so it may be a tile
@@ -25,30 +22,29 @@ _MAX_CLEAN_VERTICES = 50_000  # a picture that gives more is taken to be a noisy
 _SPECK, _SPECK_PIXELS = 0.1, 4  # m across, and pixels; a speck is within both
 _TOLERANCE_STEPS = (1.0, 0.5, 0.0)  # shares of the tolerance, for a stretch that gets in the way
 
+_Rings = tuple[Array, Array, Array]  # points, the ring of each, and which are square corners
 
-def trace_level(
-    is_ground: Array, metres: float, origin: complex, context: LoadContext
-) -> BaseLevel:
-    """A level from a mask of ground, top row first. `origin` is its bottom left corner."""
+
+def trace_level(is_ground: Array, metres: float, at: complex, context: LoadContext) -> BaseLevel:
+    """A level from a mask of ground, top row first. Its bottom left corner is `at`."""
     rows, columns = is_ground.shape
-    level = BaseLevel(columns * metres, rows * metres, origin=(origin.real, origin.imag))
-    frame = PixelFrame(-origin.real / metres, rows + origin.imag / metres, metres)
+    level = BaseLevel(columns * metres, rows * metres, origin=(at.real, at.imag))
     if metres >= _TILE and _is_tile_map(is_ground):
-        ground = level_from_tiles(~is_ground, 1.0).walkable
+        ground = geometry.level_from_tiles(~is_ground, 1.0).walkable
     else:
         ground = _smooth_ground(is_ground[::-1], metres, context)
-    add_walls_outside(level, shapely.transform(ground, lambda at: at * metres + level.bounds[:2]))
+    ground = shapely.transform(ground, lambda points: points * metres + level.bounds[:2])
+    geometry.add_walls(level, shapely.box(*level.bounds).difference(ground))
+    frame = PixelFrame(-at.real / metres, rows + at.imag / metres, metres)
     set_map(level, MapDetails(frame, ()))
     return level
 
 
 def _is_tile_map(is_ground: Array) -> bool:
     """Whether single pixels matter, as in a small map or a maze."""
-    from scipy import ndimage
-
     if max(is_ground.shape) <= _MAX_TILE_MAP_SIDE:
         return True
-    roomy = ndimage.binary_opening(is_ground, np.ones((3, 3)))
+    roomy = scipy.ndimage.binary_opening(is_ground, np.ones((3, 3)))
     return bool(np.count_nonzero(is_ground & ~roomy) > _MAZELIKE * np.count_nonzero(is_ground))
 
 
@@ -67,26 +63,21 @@ def _smooth_ground(is_ground: Array, metres: float, context: LoadContext) -> Bas
 
 
 def _without_specks(mask: Array, most: float, touching: Array | None = None) -> Array:
-    from scipy import ndimage
-
-    patches = ndimage.label(mask, touching)[0]
+    patches = scipy.ndimage.label(mask, touching)[0]
     return np.asarray(mask & (np.bincount(patches.ravel()) > min(most, _SPECK_PIXELS))[patches])
 
 
 def _trace_ground(is_ground: Array, stair: int, tolerance: float) -> BaseGeometry:
     """The ground's polygons, without stairs up to `stair` high. `tolerance` too is in pixels."""
-    from scipy import ndimage
-
     points, ring = _outlines(is_ground)
     ways = _unit_steps(points[_following(ring)] - points)
     firsts = np.flatnonzero(np.diff(ring, prepend=-1))
     inside = points[firsts] + ways[firsts] * (0.5 + 0.5j)
-    areas = ndimage.label(is_ground)[0][inside.imag.astype(int), inside.real.astype(int)] - 1
+    areas = scipy.ndimage.label(is_ground)[0][inside.imag.astype(int), inside.real.astype(int)] - 1
     size = complex(*is_ground.shape[::-1])
     outlines = _straighten(*_without_stairs(points, ring, size, stair), tolerance)
     order = np.lexsort((~shapely.is_ccw(outlines), areas))  # each area's rim, then its holes
-    polygons = np.asarray(shapely.polygons(outlines[order], indices=areas[order]))
-    return shapely.MultiPolygon(list(polygons))
+    return shapely.multipolygons(shapely.polygons(outlines[order], indices=areas[order]))
 
 
 def _outlines(is_ground: Array) -> tuple[Array, Array]:
@@ -98,7 +89,7 @@ def _outlines(is_ground: Array) -> tuple[Array, Array]:
     (a, b), (c, d) = _directed_edges(padded), _directed_edges(padded.T)
     starts = np.concatenate([a, 1j * d.conjugate()])
     ends = np.concatenate([b, 1j * c.conjugate()])
-    check_vertex_count(len(starts))
+    geometry.check_vertex_count(len(starts))
     ways = _unit_steps(ends - starts)
     # Each run is followed by the one that turns left from its end, or else by a right turn.
     keys = starts + ways / 4
@@ -114,7 +105,7 @@ def _outlines(is_ground: Array) -> tuple[Array, Array]:
 
 def _directed_edges(padded: Array) -> tuple[Array, Array]:
     """The starts and ends of the horizontal edges, each with the ground on its left."""
-    west, east, side = horizontal_edges(padded)
+    west, east, side = geometry.horizontal_edges(padded)
     return np.where(side > 0, west, east), np.where(side > 0, east, west)
 
 
@@ -136,10 +127,8 @@ def _unit_steps(steps: Array) -> Array:
     return np.asarray(np.sign(steps.real) + 1j * np.sign(steps.imag))
 
 
-def _without_stairs(
-    starts: Array, ring: Array, size: complex, stair: int
-) -> tuple[Array, Array, Array]:
-    """Replace stairs by their middles. Gives points, their rings, and which are square corners."""
+def _without_stairs(starts: Array, ring: Array, size: complex, stair: int) -> _Rings:
+    """Replace stairs by their middles."""
     after = _following(ring)
     before, ends = np.argsort(after), starts[after]
     ways = _unit_steps(ends - starts)
@@ -172,13 +161,12 @@ def _straighten(points: Array, ring: Array, is_fixed: Array, tolerance: float) -
         pairs, stretch = shapely.get_coordinates(simplified, return_index=True)
         is_kept = np.diff(stretch, append=-1) == 0  # a stretch's last point begins the next
         corners, stretch = pairs[is_kept] @ (1, 1j), stretch[is_kept]
-        areas = _signed_areas(corners, owners[stretch], len(was_ccw))
+        areas = _signed_areas(corners, ring_of := owners[stretch], len(was_ccw))
         is_wrong = ((areas == 0) | ((areas > 0) != was_ccw))[owners]
-        is_wrong[stretch[_crossing_edges(corners, owners[stretch])]] = True
+        is_wrong[stretch[_crossing_edges(corners, ring_of)]] = True
         is_wrong &= steps < last
         if not is_wrong.any():
-            rings = shapely.linearrings(corners.real, corners.imag, indices=owners[stretch])
-            return np.asarray(rings)
+            return np.array(shapely.linearrings(corners.real, corners.imag, indices=ring_of))
         steps += is_wrong
 
 

@@ -5,16 +5,11 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from footfall.components.errors import FootfallError, brief
-from footfall.components.level_parts import Wall
-from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.static_geometry.floors import floor_of
-
-Selectors: TypeAlias = str | int | Sequence[str | int]
 
 TILE_SHAPES = "tile-shapes"  # selects every tile that has collision shapes
 _OBVIOUS = re.compile(
@@ -29,7 +24,6 @@ _SAYS_OPEN = re.compile(r"(is)?(walkable|passable)")
 _PASSABLE = {"floor", "ladder", "ladders", "grass", "path", "road", "door", "doors", "empty"}
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
 _MAX_LISTED = 30
-_PAINTED_SHARE = 0.1  # the share of the ground that the painted walls alone take away
 
 
 class NoObviousWallsError(FootfallError):
@@ -51,6 +45,18 @@ class Labels:
     is_item: bool = False  # its `cost` is a price
     is_fallback: bool = False  # it is only for selectors that match nothing else, so ask last
 
+    @property
+    def by_normal_name(self) -> dict[str, Any]:
+        return {normal_name(name): value for name, value in self.properties.items()}
+
+    @property
+    def is_see_through(self) -> bool:
+        return is_true(self.by_normal_name.get("seethrough", False))
+
+    def wall_merge_key(self) -> object:
+        """A key that is the same for walls that can be merged."""
+        return self.is_see_through, self.wall_reason()
+
     def names(self) -> Iterator[str]:
         """The selectors that pick it."""
         yield from self.layers
@@ -71,7 +77,7 @@ class Labels:
     def wall_reason(self) -> str | None:
         """The name that makes it an obvious wall, if any. The last stated property beats a name."""
         stated = {name: str(value).lower() for name, value in self.properties.items()}
-        verdicts = [it for it in map(_says_solid, stated, stated.values()) if it is not None]
+        verdicts = [it for it in map(says_solid, stated, stated.values()) if it is not None]
         if verdicts and not verdicts[-1]:
             return None
         flags = [name for name, value in stated.items() if value in _YES and names_a_wall(name)]
@@ -79,20 +85,17 @@ class Labels:
             return next(iter(flags), None)
         inward = [*(() if self.is_doubtful else self.layers), *self.classes, self.kind]
         # The decorations in a group of walls are no walls, but the walls among decorations are.
-        cut = max((n + 1 for n, name in enumerate(inward) if names_no_wall(name)), default=0)
+        cut = max((n + 1 for n, name in enumerate(inward) if _names_no_wall(name)), default=0)
         names = [*filter(names_a_wall, inward[cut:]), *flags]
         return next(iter(names), TILE_SHAPES if self.has_shapes else None)
 
 
-def _says_solid(name: str, value: str) -> bool | None:
+def says_solid(name: str, value: object) -> bool | None:
     """Whether a property says solid or open. None if it is about neither, as `wall_jump` is."""
+    value = str(value).lower()
     if _SAYS_SOLID.fullmatch(normal_name(name)) and value in _YES + _NO:
         return value in _YES
     return False if value in _YES and _SAYS_OPEN.fullmatch(normal_name(name)) else None
-
-
-def says_open(name: str, value: object) -> bool:
-    return _says_solid(name, str(value).lower()) is False
 
 
 def normal_name(name: str) -> str:
@@ -105,14 +108,14 @@ def words_in(name: str) -> list[str]:
 
 
 def names_a_wall(name: str) -> bool:
-    return any(map(_OBVIOUS.fullmatch, words_in(name))) and not names_no_wall(name)
+    return any(map(_OBVIOUS.fullmatch, words_in(name))) and not _names_no_wall(name)
 
 
 def names_open_ground(name: str) -> bool:
     return not _PASSABLE.isdisjoint(words_in(name))
 
 
-def names_no_wall(name: str) -> bool:
+def _names_no_wall(name: str) -> bool:
     """Whether it says that things are no walls, as `Wall decor` and `No collision` do."""
     return _names_no_collision(name) or _names_only(name, _DECORATION)
 
@@ -138,8 +141,13 @@ def is_true(value: object) -> bool:
 class WallSelector:
     """Answers "is this a wall?", and remembers enough to explain itself afterwards."""
 
-    def __init__(self, walls: Selectors | None) -> None:
-        self.selectors = None if walls is None else _read_selectors(walls)
+    def __init__(self, walls: str | int | Sequence[str | int] | None) -> None:
+        listed = walls if isinstance(walls, Sequence) and not isinstance(walls, str) else [walls]
+        if walls is not None and not all(isinstance(it, str | int | np.integer) for it in listed):
+            raise FootfallError(
+                f"walls= takes a list of names, globs or numbers, not {brief(walls)}"
+            )
+        self.selectors = None if walls is None else [str(each) for each in listed]
         self.used: dict[str, None] = {}  # the selectors or obvious names that picked something
         self._candidates: dict[str, None] = {}
         self._matched: set[str] = set()  # those of `used` that need no fallback
@@ -167,14 +175,10 @@ class WallSelector:
 
     def check(self, found_walls: bool) -> None:
         """Raise if a selector matched nothing, or if nothing was asked for and nothing found."""
-        unmatched = [each for each in self.selectors or () if each not in self.used]
-        if unmatched:
+        if unmatched := [each for each in self.selectors or () if each not in self.used]:
             raise FootfallError(f"nothing matches walls={unmatched[0]!r}; {self.choices()}")
         if self.selectors is None and not found_walls:
-            raise self.no_walls_error()
-
-    def no_walls_error(self) -> NoObviousWallsError:
-        return NoObviousWallsError(f"no walls are obvious; {self.choices()}")
+            raise NoObviousWallsError(f"no walls are obvious; {self.choices()}")
 
     def choices(self) -> str:
         """Advice for an error's message: the selectors that this map offers."""
@@ -187,31 +191,3 @@ class WallSelector:
 def _matches(selector: str, name: str) -> bool:
     selector, name = (unicodedata.normalize("NFC", text).casefold() for text in (selector, name))
     return selector == name or (("=" in selector) == ("=" in name) and fnmatchcase(name, selector))
-
-
-def wall_layer_warnings(bounds: Box, walls: dict[str, list[Wall]]) -> list[str]:
-    """Warn if a `Walls` layer may be only paint beside a collision layer. `walls` is by name."""
-    words = {name: words_in(name) for name in walls}
-    real = [name for name in walls if any(word.startswith("colli") for word in words[name])]
-    painted = [name for name in walls if {"wall", "walls"} & {*words[name]} and name not in real]
-    if not (real and painted):
-        return []
-    others = [name for name in walls if name not in painted]
-    alone, together = (
-        floor_of(bounds, (wall for name in names for wall in walls[name])).area
-        for names in (others, list(walls))
-    )
-    if alone - together <= _PAINTED_SHARE * alone:
-        return []
-    return [
-        f"{' and '.join(map(repr, painted))} and {' and '.join(map(repr, real))} disagree: "
-        f"both were taken as walls, which leaves {together:,.0f} m² of ground; "
-        f"walls={others!r} (--walls) leaves {alone:,.0f} m²"
-    ]
-
-
-def _read_selectors(walls: Selectors) -> list[str]:
-    listed = walls if isinstance(walls, Sequence) and not isinstance(walls, str) else [walls]
-    if not all(isinstance(each, str | int | np.integer) for each in listed):
-        raise FootfallError(f"walls= takes a list of names, globs or numbers, not {brief(walls)}")
-    return [str(each) for each in listed]

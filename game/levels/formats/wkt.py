@@ -11,7 +11,8 @@ from footfall.components.records import Array
 from footfall.game.files import prefix_errors
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
-from footfall.game.levels.formats.reading import LoadContext, check_vertex_count
+from footfall.game.levels.formats.geometry import THIN_WALL
+from footfall.game.levels.formats.reading import LoadContext
 from footfall.systems.arguments import parse_wkt, read_geometry, read_points
 
 _KINDS = r"(?:(?:MULTI)?(?:POLYGON|LINESTRING|POINT)|LINEARRING|GEOMETRYCOLLECTION)"
@@ -27,11 +28,11 @@ _WEB_MERCATOR = {3857, 900913}
 
 
 def read_plan(text: str, context: LoadContext) -> BaseLevel:
-    check_vertex_count(text.count(","))
+    geometry.check_vertex_count(text.count(","))
     parts = []
     for number, piece in enumerate(_BETWEEN_GEOMETRIES.split(_without_title(text, context)), 1):
         with prefix_errors(f"geometry {number}"):
-            parts += _parts(_parse_geometry(piece, context), context.scale)
+            parts += _read_parts(piece, context)
     points, lines, polygons = (
         np.array([part for part in parts if shapely.get_dimensions(part) == n], object)
         for n in range(3)
@@ -45,9 +46,7 @@ def read_plan(text: str, context: LoadContext) -> BaseLevel:
     level = geometry.level_from_ground(floor := shapely.union_all(floors))
     geometry.add_walls(level, geometry.thicken_lines(shapely.force_2d(lines)))
     if len(lines):
-        context.notes.append(
-            f"took its lines as walls {geometry.THIN_WALL:g} m thick: {len(lines)}"
-        )
+        context.notes.append(f"took its lines as walls {THIN_WALL:g} m thick: {len(lines)}")
     if len(points):
         context.notes.append(f"left out its points: {len(points)}")
     if geometry.is_too_small(floor):
@@ -66,8 +65,8 @@ def _without_title(text: str, context: LoadContext) -> str:
     return text[first.start() :].strip()
 
 
-def _parse_geometry(piece: str, context: LoadContext) -> BaseGeometry:
-    """Parse one geometry, refusing an SRID that is in degrees."""
+def _read_parts(piece: str, context: LoadContext) -> list[BaseGeometry]:
+    """One geometry's polygons, lines and points, checked and in metres."""
     stated = _SRID.match(piece)
     shape: BaseGeometry = parse_wkt(piece[stated.end() :] if stated else piece)
     system = int(stated[1]) if stated else 0
@@ -80,20 +79,15 @@ def _parse_geometry(piece: str, context: LoadContext) -> BaseGeometry:
         context.warnings.append(
             f"SRID={system} stretches distances; give the cosine of its latitude as scale="
         )
-    return shape
-
-
-def _parts(shape: BaseGeometry, scale: float) -> list[BaseGeometry]:
-    """A geometry's polygons, lines and points, checked and in metres."""
     try:
         parts: Array = shapely.get_parts(shape)
         while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
             parts = shapely.get_parts(parts)
     except NotImplementedError:
         raise FootfallError("curves are not supported; export them as straight segments") from None
-    parts = parts[~shapely.is_empty(parts)]
+    parts = shapely.force_3d(parts[~shapely.is_empty(parts)])
     with np.errstate(all="ignore"):
-        parts = shapely.transform(shapely.force_3d(parts), lambda at: at * scale, include_z=True)
+        parts = shapely.transform(parts, lambda at: at * context.scale, include_z=True)
     for part in parts:
         if isinstance(part, shapely.Polygon):
             read_geometry(part, "a polygon")

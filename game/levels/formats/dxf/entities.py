@@ -23,7 +23,7 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.levels.formats.dxf.widths import band_of
-from footfall.game.levels.formats.reading import check_vertex_count
+from footfall.game.levels.formats.geometry import check_vertex_count
 from footfall.systems.arguments import MAX_NESTING, read_points
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -72,30 +72,18 @@ class Stroke:
     thin: list[Array] = field(default_factory=list)  # the other segments, if it has a band
 
 
-@dataclass
-class DxfDrawing:
-    """All that a file draws, by layer, and what was left unread."""
-
-    unit: str | None  # None if it states none
-    strokes: dict[str, list[Stroke]] = field(default_factory=dict)  # by layer
-    hidden: set[str] = field(default_factory=set)  # layers that are off or frozen
-    unread: Counter[tuple[str, str]] = field(default_factory=Counter)  # by layer and kind
-
-
 def read_entities(
     source: Path | str, scale: float | None, has_bands: Callable[[str], bool]
-) -> DxfDrawing:
+) -> "DxfDrawing":
     """Read a file or its text. `scale` overrides the unit that it states.
 
     Widths are slow to trace, so `has_bands` says on which layers they are wanted.
     """
     try:
-        if isinstance(source, str):
-            lines = (line.rstrip() for line in source.lstrip().split("\n"))
-            document = read(io.StringIO("\n".join(lines)))
-        else:
-            document = readfile(source)
-        return _EntityReader(document, has_bands).read(scale)
+        if isinstance(source, Path):
+            return DxfDrawing(readfile(source), scale, has_bands)
+        lines = (line.rstrip() for line in source.lstrip().split("\n"))
+        return DxfDrawing(read(io.StringIO("\n".join(lines))), scale, has_bands)
     except FootfallError:
         raise
     # ezdxf checks a file's structure, and leaves bad values to fail wherever they are used.
@@ -105,24 +93,20 @@ def read_entities(
         raise FootfallError(f"bad DXF: {damaged}{cause}") from None
 
 
-class _EntityReader:
-    """Walks a document's entities and blocks, and fills a `DxfDrawing`."""
+class DxfDrawing:
+    """All that a document draws, by layer, and what was left unread."""
 
-    def __init__(self, document: Any, has_bands: Callable[[str], bool]) -> None:
-        unit, self._metres = _UNITS.get(document.units, (None, 1.0))
-        self._document, self._drawing, self._vertices = document, DxfDrawing(unit), 0
-        self._sizes: dict[str, int] = {}
-        self._layer_named = cache(self._find_layer)
-        self._has_bands = cache(has_bands)
-        self._spellings: dict[str, str] = {}
-        self._frozen: set[str] = set()
-
-    def read(self, scale: float | None) -> DxfDrawing:
-        entities = self._document.modelspace()
-        if self._count_entities(entities, ()) > MAX_ENTITIES:
+    def __init__(self, document: Any, scale: float | None, has_bands: Callable[[str], bool]):
+        self.unit, metres = _UNITS.get(document.units, (None, 1.0))
+        self.strokes: dict[str, list[Stroke]] = {}  # by layer
+        self.unread: Counter[tuple[str, str]] = Counter()  # by layer and kind
+        self.hidden, self._frozen = set[str](), set[str]()  # layers; hidden ones are off or frozen
+        self._layers, self._vertices = document.layers, 0
+        self._sizes, self._spellings = dict[str, int](), dict[str, str]()  # of blocks; of layers
+        self._layer_named, self._has_bands = cache(self._find_layer), cache(has_bands)
+        if self._count_entities(document.modelspace(), ()) > MAX_ENTITIES:
             raise FootfallError(f"it draws more entities than the limit of {MAX_ENTITIES:,}")
-        self._draw(entities, Matrix44.scale(scale or self._metres), None, None)
-        return self._drawing
+        self._draw(document.modelspace(), Matrix44.scale(scale or metres), None, None)
 
     def _count_entities(self, entities: Iterable[Any], chain: tuple[str, ...]) -> int:
         """Count without unpacking the blocks, by which a small file can draw a great deal."""
@@ -145,7 +129,7 @@ class _EntityReader:
         is_frozen = outer_layer in self._frozen  # which hides all of a block, on whatever layer
         for entity in entities:
             if not entity.dxf.is_supported("layer"):
-                self._drawing.unread[outer_layer or _INHERITS, entity.dxftype()] += 1
+                self.unread[outer_layer or _INHERITS, entity.dxftype()] += 1
             elif not entity.dxf.invisible:
                 layer = self._layer_named(entity.dxf.layer)
                 inherits = is_frozen or layer == _INHERITS
@@ -154,28 +138,22 @@ class _EntityReader:
     def _add(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
         kind = entity.dxftype()
         is_mesh = kind == "POLYLINE" and (entity.is_polygon_mesh or entity.is_poly_face_mesh)
-        if kind == "INSERT":
-            self._insert(entity, matrix, clip, layer)
-        elif kind == "MLINE":
-            self._draw(entity.virtual_entities(), matrix, clip, layer)
-        elif kind in _FILLED | _LINED and not is_mesh:
-            stroke = _stroke(entity, matrix, clip, self._has_bands(layer))
-            self._count_vertices(sum(map(len, stroke.lines)), stroke.band)
-            self._drawing.strokes.setdefault(layer, []).append(stroke)
-        else:
-            self._drawing.unread[layer, "mesh" if is_mesh else kind] += 1
-
-    def _insert(self, entity: Any, matrix: Any, clip: _Clip, layer: str) -> None:
-        """Add each copy of the block that an INSERT places."""
-        block = entity.block()
-        if block is None or block.block.is_xref:
-            self._drawing.unread[layer, f"the external block {entity.dxf.name!r}"] += 1
-        else:
+        if kind == "INSERT" and ((block := entity.block()) is None or block.block.is_xref):
+            self.unread[layer, f"the external block {entity.dxf.name!r}"] += 1
+        elif kind == "INSERT":
             for each in entity.multi_insert() if entity.mcount > 1 else [entity]:
                 placed = each.matrix44() @ matrix
                 if (inner := _clip_of(entity, placed, clip)) is not clip:
                     self._count_vertices(0, inner)
                 self._draw(block, placed, inner, layer)
+        elif kind == "MLINE":
+            self._draw(entity.virtual_entities(), matrix, clip, layer)
+        elif kind in _FILLED | _LINED and not is_mesh:
+            stroke = _stroke(entity, matrix, clip, self._has_bands(layer))
+            self._count_vertices(sum(map(len, stroke.lines)), stroke.band)
+            self.strokes.setdefault(layer, []).append(stroke)
+        else:
+            self.unread[layer, "mesh" if is_mesh else kind] += 1
 
     def _count_vertices(self, count: int, shape: BaseGeometry | None) -> None:
         self._vertices += count + int(shapely.get_num_coordinates(shape))
@@ -183,13 +161,12 @@ class _EntityReader:
 
     def _find_layer(self, written: str) -> str:
         """A layer's name as first spelt, since DXF ignores case. Notes if it is hidden."""
-        tables = self._document.layers
-        entry = tables.get(written) if written in tables else None
+        entry = self._layers.get(written) if written in self._layers else None
         name = decode_dxf_unicode(entry.dxf.name if entry else written).strip() or _INHERITS
         name = name.encode(errors="replace").decode()
         name = self._spellings.setdefault(name.casefold(), name)
         if entry and (entry.is_off() or entry.is_frozen()):
-            self._drawing.hidden.add(name)
+            self.hidden.add(name)
         if entry and entry.is_frozen():
             self._frozen.add(name)
         return name
@@ -197,8 +174,7 @@ class _EntityReader:
 
 def _stroke(entity: Any, matrix: Any, clip: _Clip, has_band: bool) -> Stroke:
     kind = entity.dxftype()
-    _drop_undrawn(entity)
-    _normalise_splines(entity)
+    _normalise(entity, kind)
     lines = list(_lines(make_path(entity, segments=4).transform(matrix), kind))
     if has_band and kind in ("LWPOLYLINE", "POLYLINE") and lines and _has_width(entity):
         band, paths = band_of(entity, matrix, _max_sagitta(lines[0]))
@@ -209,16 +185,6 @@ def _stroke(entity: Any, matrix: Any, clip: _Clip, has_band: bool) -> Stroke:
     return Stroke(lines, kind in _FILLED, clip, deepest)
 
 
-def _drop_undrawn(entity: Any) -> None:
-    """Remove the frame of a spline-fit polyline, and the gaps that a hatch leaves round text."""
-    if entity.dxftype() == "POLYLINE":
-        drawn = [it for it in entity.vertices if not it.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
-        entity.vertices[:] = drawn or entity.vertices
-    elif entity.dxftype() == "HATCH":
-        paths = entity.paths
-        paths.paths = [it for it in paths if not it.path_type_flags & BOUNDARY_PATH_TEXTBOX]
-
-
 def _has_width(polyline: Any) -> bool:
     """Whether any segment is wide. ezdxf overlooks vertices' widths if the constant one is 0."""
     is_light = polyline.dxftype() == "LWPOLYLINE"
@@ -227,9 +193,7 @@ def _has_width(polyline: Any) -> bool:
 
 def _lines(paths: Any, kind: str) -> Iterator[Array]:
     """Each part of an ezdxf path as (n, 3) points, with chords for its curves."""
-    for path in paths.sub_paths():
-        if not len(path):
-            continue
+    for path in filter(len, paths.sub_paths()):
         points = np.array([each.xyz for each in path.control_vertices()])
         read_points(points[:, :2], f"a {kind}")
         points[:, 2] = np.nan_to_num(points[:, 2], posinf=0, neginf=0)
@@ -244,15 +208,20 @@ def _max_sagitta(points: Array) -> float:
     return max(_SAG, _SAG_OF_SIZE * float(np.ptp(points, axis=0).max()))
 
 
-def _normalise_splines(entity: Any) -> None:
-    """Put a SPLINE, or a hatch's spline edges, into the form that ezdxf draws rightly."""
-    if entity.dxftype() == "SPLINE":
-        if entity.closed and not entity.control_point_count():
-            _close_spline(entity)
-        elif _is_unclamped(entity.knots, entity.dxf.degree):
-            entity.apply_construction_tool(_clamped(entity.construction_tool()))
-    elif entity.dxftype() in ("HATCH", "MPOLYGON"):
-        for edge in (edge for path in entity.paths for edge in getattr(path, "edges", ())):
+def _normalise(entity: Any, kind: str) -> None:
+    """Put an entity into the form that ezdxf draws rightly."""
+    if kind == "POLYLINE":  # the frame of one that is fitted to a spline is not drawn
+        drawn = [it for it in entity.vertices if not it.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
+        entity.vertices[:] = drawn or entity.vertices
+    elif kind == "SPLINE" and entity.closed and not entity.control_point_count():
+        _close_spline(entity)
+    elif kind == "SPLINE" and _is_unclamped(entity.knots, entity.dxf.degree):
+        entity.apply_construction_tool(_clamped(entity.construction_tool()))
+    elif kind in ("HATCH", "MPOLYGON"):
+        paths = entity.paths
+        if kind == "HATCH":  # nor are the gaps that it leaves round text
+            paths.paths = [it for it in paths if not it.path_type_flags & BOUNDARY_PATH_TEXTBOX]
+        for edge in (edge for path in paths for edge in getattr(path, "edges", ())):
             if isinstance(edge, SplineEdge) and _is_unclamped(edge.knot_values, edge.degree):
                 curve = _clamped(edge.construction_tool())
                 edge.control_points = list(curve.control_points)
@@ -262,11 +231,10 @@ def _normalise_splines(entity: Any) -> None:
 def _close_spline(spline: Any) -> None:
     """Repeat the first fit point. ezdxf ends a curve at its last, whatever its flags say."""
     points = Vec3.list(spline.fit_points)
-    if len(points) < 3 or points[0].isclose(points[-1]):
-        return
-    spline.fit_points = [*points, points[0]]
-    if tangent := points[1] - points[-1]:
-        spline.dxf.start_tangent = spline.dxf.end_tangent = tangent.normalize()
+    if len(points) > 2 and not points[0].isclose(points[-1]):
+        spline.fit_points = [*points, points[0]]
+        if tangent := points[1] - points[-1]:
+            spline.dxf.start_tangent = spline.dxf.end_tangent = tangent.normalize()
 
 
 def _is_unclamped(knots: Any, degree: int) -> bool:

@@ -4,18 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # which loads its parts only once they are used
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import Array
+from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.dxf.entities import Stroke
-from footfall.game.levels.formats.geometry import (
-    THIN_WALL,
-    TOLERANCE,
-    thicken_lines,
-    without_cracks,
-    without_slivers,
-)
+from footfall.game.levels.formats.geometry import THIN_WALL, TOLERANCE, without_slivers
 from footfall.systems.spatial.outlines import polygons_of
 
 _JOIN_SHARE = 1e-4  # of a layer's size; the ends of lines this near are meant to meet
@@ -81,11 +77,10 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
                 elif np.ptp(line[:, :2], axis=0).any():
                     lines.append(_line_2d(line))
     clip, loose = strokes[0].clip, np.array(lines, object)
-    joins, loose = join(loose) if join else (loose[:0], loose)
+    joins, loose = join(loose) if join and lines else (loose[:0], loose)
     areas = (_clipped(each, clip)["shown"] for each in (fills, bands, rings, edgings))
-    return LayerShapes(
-        _clipped_lines(loose, clip), _clipped(loops, clip), _clipped(joins, clip), *areas
-    )
+    closed = _clipped(loops, clip), _clipped(joins, clip)
+    return LayerShapes(_clipped_lines(loose, clip), *closed, *areas)
 
 
 def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
@@ -113,21 +108,17 @@ def _filled_area(stroke: Stroke) -> BaseGeometry:
         return shapely.union_all(rims)
     rims = rims[distinct_indices(rims)]
     if stroke.deepest is not None:
-        rims = rims[_depths(rims) <= stroke.deepest]
+        # With slack, since a hole may touch the edge, and chords cross it.
+        outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MAX_JOIN), "contains")
+        inner = inner[shapely.area(rims[inner]) < shapely.area(rims[outer])]
+        rims = rims[np.bincount(inner, minlength=len(rims)) <= stroke.deepest]
     area = shapely.union_all(rims) if stroke.deepest == 0 else _even_odd(rims)
     edges = shapely.boundary(rims)
     one, other = shapely.STRtree(edges).query(edges, "dwithin", _MAX_JOIN)
     if (one == other).all():
         return area
-    tidied: BaseGeometry = without_slivers(without_cracks([area]), _MAX_JOIN)
+    tidied: BaseGeometry = without_slivers(geometry.without_cracks([area]), _MAX_JOIN)
     return area if tidied.is_empty else tidied
-
-
-def _depths(rims: Array) -> Array:
-    """How many loops each is in, with slack: a hole may touch the edge, and chords cross it."""
-    outer, inner = shapely.STRtree(rims).query(shapely.buffer(rims, _MAX_JOIN), "contains")
-    is_within = shapely.area(rims[inner]) < shapely.area(rims[outer])
-    return np.bincount(inner[is_within], minlength=len(rims))
 
 
 def _even_odd(areas: Array) -> BaseGeometry:
@@ -159,8 +150,6 @@ def _enclosed(line: Array) -> BaseGeometry:
 
 def polygonize_lines(lines: Array) -> tuple[Array, Array]:
     """The loops that lines and arcs close between them, even by crossing, and what is left."""
-    if not len(lines):
-        return lines, lines
     network = shapely.union_all(_snap_ends(lines))
     faces, cuts, dangles, _ = shapely.polygonize_full(shapely.get_parts(network))
     rims = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(faces)))
@@ -169,8 +158,6 @@ def polygonize_lines(lines: Array) -> tuple[Array, Array]:
 
 def chain_lines(lines: Array) -> tuple[Array, Array]:
     """Only the loops of lines that run end to end, which a grid or a pattern has none of."""
-    if not len(lines):
-        return lines, lines
     chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(_snap_ends(lines))))
     closed = (shapely.get_coordinates(chain) for chain in chains[shapely.is_closed(chains)])
     areas = np.array([_enclosed(line) for line in closed if len(line) > 3], object)
@@ -179,11 +166,9 @@ def chain_lines(lines: Array) -> tuple[Array, Array]:
 
 def _snap_ends(lines: Array) -> Array:
     """The lines, with ends that nearly meet moved to one point."""
-    from scipy.spatial import KDTree
-
     points, owner = shapely.get_coordinates(lines, return_index=True)
     ends = np.flatnonzero((np.diff(owner, prepend=-1) != 0) | (np.diff(owner, append=-1) != 0))
-    near = KDTree(points[ends]).query_ball_point(points[ends], _join_distance(points))
+    near = scipy.spatial.KDTree(points[ends]).query_ball_point(points[ends], _join_distance(points))
     points[ends] = points[ends[[min(each) for each in near]]]
     return np.asarray(shapely.linestrings(points, indices=owner))
 
@@ -257,7 +242,7 @@ def classify_wall_loops(
             is_face[[loop, *faces]] = True
     is_solid = ~is_room & ~is_face
     walls = np.array([*between, *shown[is_solid & ~is_room_sized]], object)
-    outlines = thicken_lines(_outlines(drawn[is_room & ~is_face]))
+    outlines = geometry.thicken_lines(_outlines(drawn[is_room & ~is_face]))
     return walls, shown[is_solid & is_room_sized], outlines
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +16,14 @@ from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.dxf import layer_shapes
 from footfall.game.levels.formats.dxf.entities import DxfDrawing, Stroke, read_entities
 from footfall.game.levels.formats.dxf.layer_shapes import LayerShapes, shapes_of
-from footfall.game.levels.formats.reading import LoadContext, unused_name
+from footfall.game.levels.formats.reading import LoadContext, add_numbered_marker
 from footfall.game.levels.formats.wall_selection import Labels, WallSelector, names_a_wall, words_in
 
 _ANNOTATIONS = {"TEXT", "MTEXT", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "POINT"}
 _MIN_SIZE, _MAX_SIZE = 2.0, 2000.0  # m across; outside these, a plan's unit is likely wrong
 
 _Layers = dict[str, list[Stroke]]
+_Shapes = dict[str, LayerShapes]
 
 _XREF = re.compile(r".*(\$\d+\$|\|)")  # the name of the drawing that a layer came from
 _GROUND = re.compile(r"walkable", re.IGNORECASE)
@@ -64,21 +65,23 @@ def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
     level = _build_level(floor, walls, np.concatenate([[], *markers.values()]), context)
     for layer, shapes in markers.items():
         for shape in shapes:
-            level.add_marker(unused_name(layer, level.markers, len(level.markers)), shape)
+            add_numbered_marker(level, layer, shape)
     _check_size(level, drawing.unit, context)
     _report_unread(drawing, {*floors, *walls}, context)
     taken = {*floors, *walls, *(layer for layer, shapes in markers.items() if len(shapes))}
     layers = dict.fromkeys([*drawing.strokes, *(layer for layer, _ in drawing.unread)])
     unused = tuple(layer for layer in layers if layer not in taken)
-    return context.finish(
-        level, LoadReport("DXF", tuple(walls), is_default and bool(walls), unused)
-    )
+    report = LoadReport("DXF", tuple(walls), is_default and bool(walls), unused)
+    return context.finish(level, report)
 
 
 def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Layers, ...]:
     """The layers of ground, of walls and of the rest. A hidden one counts only if asked for."""
     floors, walls, others = _Layers(), _Layers(), _Layers()
-    obvious = set(_walls_among(it for it in drawing.strokes if it not in drawing.hidden))
+    named = {it for it in drawing.strokes if it not in drawing.hidden and _may_be_wall(it)}
+    clear = set(filter(_is_wall, named))
+    # Doubtful layers count if no other does, as in the plan of a basement.
+    obvious = named if all(map(_is_obstacle, clear)) else clear
     for layer, strokes in drawing.strokes.items():
         if layer in obvious if selector.selectors is None else selector.selects(Labels((layer,))):
             walls[layer] = strokes
@@ -101,11 +104,6 @@ def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) 
             f"for want of others, took layers that {doubt}: {', '.join(map(repr, taken))}; "
             "walls= (--walls) chooses"
         )
-
-
-def _is_structural(layer: str) -> bool:
-    """Whether a layer's name says that it is wall or ground."""
-    return _is_wall(layer) or _is_ground(layer)
 
 
 def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
@@ -134,8 +132,7 @@ def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
 def _lines_on(layers: _Layers) -> list[Array]:
     return [
         line
-        for strokes in layers.values()
-        for stroke in strokes
+        for stroke in chain(*layers.values())
         for line in stroke.lines
         if stroke.clip is None or stroke.clip.intersects(shapely.LineString(line).convex_hull)
     ]
@@ -181,11 +178,7 @@ def _build_level(
 
 
 def _wall_shapes(
-    layers: dict[str, LayerShapes],
-    markers: Array,
-    whole: BaseGeometry,
-    has_ground: bool,
-    context: LoadContext,
+    layers: _Shapes, markers: Array, whole: BaseGeometry, has_ground: bool, context: LoadContext
 ) -> Array:
     """All that is solid on the wall layers of a plan that covers `whole`."""
     shapes, loops, lines = [], [], []
@@ -231,7 +224,7 @@ def _check_size(level: BaseLevel, unit: str | None, context: LoadContext) -> Non
 def _report_unread(drawing: DxfDrawing, structural: set[str], context: LoadContext) -> None:
     harmless: Counter[str] = Counter()
     for (layer, kind), count in drawing.unread.items():
-        is_structural = layer in structural or _is_structural(layer)
+        is_structural = layer in structural or _is_wall(layer) or _is_ground(layer)
         if is_structural and kind not in _ANNOTATIONS and layer not in drawing.hidden:
             context.warnings.append(
                 f"left out {count} × {kind} on the layer {layer!r}; explode it into lines"
@@ -240,9 +233,8 @@ def _report_unread(drawing: DxfDrawing, structural: set[str], context: LoadConte
             harmless[kind] += count
     if harmless:
         context.notes.append("left out " + ", ".join(f"{n} × {it}" for it, n in harmless.items()))
-    hidden = [layer for layer in drawing.strokes if layer in drawing.hidden - structural]
-    for layer in hidden:
-        listed = context.warnings if _is_structural(layer) else context.notes
+    for layer in (each for each in drawing.strokes if each in drawing.hidden - structural):
+        listed = context.warnings if _is_wall(layer) or _is_ground(layer) else context.notes
         advice = "; walls= (--walls) can take it" if _may_be_wall(layer) else ""
         listed.append(f"left out the layer {layer!r}, which is off or frozen{advice}")
 
@@ -253,20 +245,16 @@ def _is_ground(layer: str) -> bool:
 
 
 def _is_wall(layer: str) -> bool:
+    """Whether it says wall, and not clearly of another floor. Losing a wall is the worse error."""
     name = _without_xref(layer)
-    return _says_wall(name) and not _is_not_this_floor(name)
+    words = words_in(re.sub(r"[&+]", " and ", name))
+    is_foundation = _FOUNDATION.search("-".join(words)) and _BESIDES.isdisjoint(words)
+    return _says_wall(name) and not (is_foundation or _OTHER_AIA.search("-".join(words)))
 
 
 def _may_be_wall(layer: str) -> bool:
     """Whether its name says wall at all, even as a foundation's or an external reference's."""
     return _says_wall(_without_xref(layer)) or (_says_wall(layer) and not _is_ground(layer))
-
-
-def _walls_among(layers: Iterable[str]) -> list[str]:
-    """The layers of walls. Doubtful ones count if no other does, as in the plan of a basement."""
-    named = list(filter(_may_be_wall, layers))
-    clear = list(filter(_is_wall, named))
-    return named if all(map(_is_obstacle, clear)) else clear
 
 
 def _is_obstacle(layer: str) -> bool:
@@ -283,11 +271,3 @@ def _says_wall(name: str) -> bool:
         return bool(_NOT_GROUND.search(name))
     is_named = names_a_wall(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
     return bool(is_named) and _ANNOTATION_WORDS.isdisjoint(words_in(name))
-
-
-def _is_not_this_floor(name: str) -> bool:
-    """Whether it clearly does not stand on this floor. To lose a real wall is the worse error."""
-    words = words_in(re.sub(r"[&+]", " and ", name))
-    joined = "-".join(words)
-    is_foundation = _FOUNDATION.search(joined) and _BESIDES.isdisjoint(words)
-    return bool(is_foundation or _OTHER_AIA.search(joined))

@@ -16,7 +16,6 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import number
-from footfall.components.records import Array
 from footfall.game.levels.formats.geometry import without_cracks
 from footfall.systems.arguments import read_points
 from footfall.systems.spatial.outlines import polygons_of
@@ -49,55 +48,38 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
     matrix = Matrix44.ucs(ocs.ux, ocs.uy, ocs.uz, ocs.uz * height) @ matrix
     own_sag = sag / (max(matrix.ux.magnitude, matrix.uy.magnitude) or 1.0)
     areas, paths = [], []
-    for run in _runs(_segments(polyline)):
+    for run in _runs(list(_segments(polyline))):
         if not run[0].is_wide:
             thin = LWPolyline.new()
             ends = [*((it.start, it.bulge) for it in run), (run[-1].end, 0.0)]
             thin.set_points([(*_xy(at), bulge) for at, bulge in ends], "xyb")
             paths.append(make_path(thin, segments=4).transform(matrix))
             continue
-        outline = _trace(run, own_sag).polygon()
-        points = np.array([at.xyz[:2] for at in matrix.transform_vertices(outline)])
-        read_points(points, "a polyline's outline")
-        if len(points) > 2:
-            areas += list(polygons_of(_filled_outline(points)))
+        outline = matrix.transform_vertices(_trace(run, own_sag).polygon())
+        read_points(points := np.array([at.xyz[:2] for at in outline]), "a polyline's outline")
+        if len(points) > 2:  # where a band crosses itself it is still solid
+            filled = shapely.make_valid(shapely.Polygon(points), method="structure")
+            areas += list(polygons_of(filled))
     return areas[0] if len(areas) == 1 else without_cracks(areas), paths
 
 
-def _segments(polyline: Any) -> list[_Segment]:
+def _segments(polyline: Any) -> Iterator[_Segment]:
     """A polyline's segments. `TraceBuilder.from_polyline` drops the vertices of curve fitting."""
-    dxf = polyline.dxf
+    dxf, rows = polyline.dxf, []
     if polyline.dxftype() == "LWPOLYLINE":
-        rows = [
-            (complex(x, y), dxf.const_width or start, dxf.const_width or end, bulge)
-            for x, y, start, end, bulge in polyline.get_points()
-        ]
+        for x, y, start, end, bulge in polyline.get_points():
+            rows.append((complex(x, y), (dxf.const_width or start, dxf.const_width or end), bulge))
     else:
-        rows = [
-            (
-                complex(*each.dxf.location.xyz[:2]),
-                each.dxf.get("start_width", dxf.default_start_width),
-                each.dxf.get("end_width", dxf.default_end_width),
-                each.dxf.bulge,
-            )
-            for each in polyline.vertices
-        ]
-    pairs = itertools.pairwise(rows + rows[:1] if polyline.is_closed else rows)
-    return [
-        _Segment(
-            at,
-            to,
-            _checked_width(start),
-            _checked_width(end),
-            bulge if abs(bulge) >= _LEAST_BULGE else 0.0,
-        )
-        for (at, start, end, bulge), (to, *_) in pairs
-        if not cmath.isclose(at, to, abs_tol=1e-12)
-    ]
-
-
-def _checked_width(stated: float) -> float:
-    return max(number(stated, "a polyline's width", most=MAX_COORDINATE), 0.0)
+        for vertex in (each.dxf for each in polyline.vertices):
+            start = vertex.get("start_width", dxf.default_start_width)
+            end = vertex.get("end_width", dxf.default_end_width)
+            rows.append((complex(*vertex.location.xyz[:2]), (start, end), vertex.bulge))
+    rows += rows[:1] if polyline.is_closed else []
+    for (at, widths, bulge), (to, *_) in itertools.pairwise(rows):
+        if not cmath.isclose(at, to, abs_tol=1e-12):
+            start, end = (number(it, "a polyline's width", most=MAX_COORDINATE) for it in widths)
+            bulge = bulge if abs(bulge) >= _LEAST_BULGE else 0.0
+            yield _Segment(at, to, max(start, 0.0), max(end, 0.0), bulge)
 
 
 def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
@@ -105,12 +87,8 @@ def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
     if not segments:
         return
     is_closed = segments[0].start == segments[-1].end
-    starts = [
-        index
-        for index, segment in enumerate(segments)
-        if not ((index or is_closed) and _continues(segments[index - 1], segment))
-    ]
-    if not starts:
+    joined = ((n or is_closed) and _continues(segments[n - 1], it) for n, it in enumerate(segments))
+    if not (starts := [index for index, is_joined in enumerate(joined) if not is_joined]):
         yield segments
     for start, end in itertools.pairwise(starts + [at + len(segments) for at in starts[:1]]):
         run = [segments[index % len(segments)] for index in range(start, end)]
@@ -146,11 +124,6 @@ def _trace(run: Sequence[_Segment], sag: float) -> Any:
         trace.add_station(_xy(segment.start), segment.start_width, segment.end_width)
     trace.add_station(_xy(run[-1].end), 0.0)
     return trace
-
-
-def _filled_outline(outline: Array) -> BaseGeometry:
-    """The area inside an outline. Where a band crosses itself it is still solid."""
-    return shapely.make_valid(shapely.Polygon(outline), method="structure")
 
 
 def _xy(point: complex) -> tuple[float, float]:

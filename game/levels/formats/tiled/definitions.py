@@ -4,60 +4,37 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
 import shapely
-from msgspec import Struct
+from msgspec import Struct, structs
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.game.files import prefix_errors, read_text, referred_file
 from footfall.game.levels.formats.object_import import is_a_cost
 from footfall.game.levels.formats.reading import LoadContext, cast_value, checked, read_json
-from footfall.game.levels.formats.tiled.model import (
-    Count,
-    MapElement,
-    Object,
-    Property,
-    Template,
-    Tile,
-    Tileset,
-    WangSet,
-    parse,
-)
+from footfall.game.levels.formats.tiled import model
+from footfall.game.levels.formats.tiled.model import MapElement, Object, Tile, Tileset
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile
 from footfall.game.levels.formats.wall_selection import Labels, normal_name
 from footfall.systems.arguments import MAX_NESTING
 
-T = TypeVar("T")
 _SIZE = ("width", "height", "rotation")
 _SHAPE = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
 
 MAX_MEMBERS = 10_000  # of a class, with those of the classes in it
 _SUFFIX = ".tiled-project"
 
-# In the order of a Wang ID, clockwise from the top: an edge's half of a tile, a corner's quarter.
-_PARTS = (
-    (0, 0, 1, 0.5),
-    (0.5, 0, 1, 0.5),
-    (0.5, 0, 1, 1),
-    (0.5, 0.5, 1, 1),
-    (0, 0.5, 1, 1),
-    (0, 0.5, 0.5, 1),
-    (0, 0, 0.5, 1),
-    (0, 0, 0.5, 0.5),
-)
+# A tile's parts, clockwise from the top. In a Wang ID, edges and corners take turns.
+_EDGES = (0, 0, 1, 0.5), (0.5, 0, 1, 1), (0, 0.5, 1, 1), (0, 0, 0.5, 1)
+_CORNERS = (0.5, 0, 1, 0.5), (0.5, 0.5, 1, 1), (0, 0.5, 0.5, 1), (0, 0, 0.5, 0.5)
+_PARTS = [box for pair in zip(_EDGES, _CORNERS, strict=True) for box in pair]
 _OLD_SET = MapElement(name="Terrains")  # as Tiled names it
 _OLD_CORNERS = (7, 1, 5, 3)  # the parts that a tile's `terrain` lists
 
 _Selectors = tuple[str, ...]
 _Entry = tuple[int, int, _Selectors]  # a tile, a part of it, and what picks that part
-
-
-def _read(path: Path, kind: type[T]) -> T:
-    with prefix_errors(path.name):
-        return parse(read_text(path), kind)
 
 
 class TileLibrary:
@@ -86,24 +63,24 @@ class TileLibrary:
         inherited = _SIZE if has_own_shape else _SIZE + _SHAPE
         fields = {name: getattr(base, name) for name in inherited if getattr(obj, name) is None}
         fields |= {"name": obj.name or base.name, "type": obj.kind or base.kind}
-        merged = msgspec.structs.replace(
-            obj, properties=base.property_list + obj.property_list, **fields
-        )
-        return merged, tile or base_tile
+        fields["properties"] = base.property_list + obj.property_list
+        return structs.replace(obj, **fields), tile or base_tile
 
     def _read_tileset(self, index: int) -> tuple[Tileset, dict[int, Tile], Path]:
         """A tileset, its tiles by id, and its folder. It is read only once a tile of it is used."""
         tileset, folder = self._tilesets[index], self._folder
         if tileset.source is not None:
             file = referred_file(folder, tileset.source, "tileset")
-            tileset, folder = _read(file, Tileset), file.parent
+            with prefix_errors(file.name):
+                tileset, folder = model.parse(read_text(file), Tileset), file.parent
         return tileset, {tile.id: tile for tile in tileset.all_tiles}, folder
 
     def _read_template(self, name: str) -> tuple[Object, PlacedTile | None]:
         path = referred_file(self._folder, name, "template").resolve()
         if path in self._chain or len(self._chain) > MAX_NESTING // 4:
             raise FootfallError(f"the template {name!r} is part of a cycle, or of too long a chain")
-        template = _read(path, Template)
+        with prefix_errors(path.name):
+            template = model.parse(read_text(path), model.Template)
         tilesets = [template.tileset] if template.tileset else []
         return TileLibrary(tilesets, path.parent, (*self._chain, path)).resolve(template.object)
 
@@ -136,9 +113,7 @@ class CustomClasses:
 
     def typed_values(self, kind: str, *sources: MapElement) -> dict[str, Any]:
         """The properties of each source over the last's, over the defaults of the class `kind`."""
-        stated = {
-            each.name: self._value(each) for source in sources for each in source.property_list
-        }
+        stated = {it.name: self._value(it) for source in sources for it in source.property_list}
         return self._defaults.get(kind, {}) | stated
 
     def defaults(self, kind: str) -> dict[str, Any]:
@@ -148,14 +123,12 @@ class CustomClasses:
 
     def stated(self, source: MapElement) -> dict[str, Any]:
         """An element's own properties for selectors, flattened and as they are written."""
-        return _flatten_members(
-            {each.name: self._value(each, as_written=True) for each in source.property_list}
-        )
+        values = {each.name: self._value(each, as_written=True) for each in source.property_list}
+        return _flatten_members(values)
 
-    def _value(self, stated: Property, as_written: bool = False) -> Any:
+    def _value(self, stated: model.Property, as_written: bool = False) -> Any:
         """A property's value. One of a class has that class's defaults filled in."""
-        value = stated.typed_value
-        if isinstance(value, dict):
+        if isinstance(value := stated.typed_value, dict):
             return _deep_merge(self._defaults.get(str(stated.propertytype), {}), value)
         return stated.value if as_written else value
 
@@ -179,17 +152,14 @@ class CustomClasses:
 
 def load_classes(context: LoadContext) -> CustomClasses:
     """Read the nearest project file at or above the map. A bad one gives only a warning."""
-    file = next(_project_files(context.file.parent.resolve()), None)
-    if file is None:
-        return CustomClasses([])
-    try:
-        defined = read_json(file, _TiledProject).property_types
-        classes = CustomClasses(defined)
-    except FootfallError as error:
-        context.warnings.append(f"left out the classes in {file.name}: {error}")
-        return CustomClasses([])
-    if any(each.members for each in defined):
-        context.notes.append(f"took the defaults of classes from {file.name}")
+    classes = CustomClasses([])
+    if file := next(_project_files(context.file.parent.resolve()), None):
+        try:
+            classes = CustomClasses(defined := read_json(file, _TiledProject).property_types)
+            if any(each.members for each in defined):
+                context.notes.append(f"took the defaults of classes from {file.name}")
+        except FootfallError as error:
+            context.warnings.append(f"left out the classes in {file.name}: {error}")
     return classes
 
 
@@ -237,33 +207,28 @@ class TerrainSets:
 
     def selected_part(self, placed: PlacedTile) -> BaseGeometry | None:
         """What is selected of a tile, in a square of side 1 with y down, before it is flipped."""
-        if id(placed.tileset) not in self._tilesets:
-            self._tilesets[id(placed.tileset)] = self._entries_by_tile(placed.tileset)
-        entries = self._tilesets[id(placed.tileset)].get(placed.tile.id, ())
+        if id(tileset := placed.tileset) not in self._tilesets:
+            by_tile = self._tilesets[id(tileset)] = {}
+            try:
+                for entry in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
+                    by_tile.setdefault(entry[0], []).append(entry)
+            except FootfallError as error:
+                self._context.warnings.append(f"left out the terrain sets of a tileset: {error}")
+        entries = self._tilesets[id(tileset)].get(placed.tile.id, ())
         selects = self._context.walls.selects
         parts = {part for _, part, it in entries if selects(Labels((), tags=it, is_fallback=True))}
         return _union_of_parts(frozenset(parts)) if parts else None
 
-    def _entries_by_tile(self, tileset: Tileset) -> dict[int, list[_Entry]]:
-        found: dict[int, list[_Entry]] = {}
-        try:
-            for tile, part, names in (*_from_wang_sets(tileset), *_from_old_terrains(tileset)):
-                found.setdefault(tile, []).append((tile, part, names))
-        except FootfallError as error:
-            self._context.warnings.append(f"left out the terrain sets of a tileset: {error}")
-        return found
-
 
 def _from_wang_sets(tileset: Tileset) -> Iterator[_Entry]:
-    for each in checked(tileset.wangsets or [], list[WangSet]):
+    for each in checked(tileset.wangsets or [], list[model.WangSet]):
         edges, corners = (
             [_terrain_selectors(each, colour) for colour in each.colors or old]
             for old in (each.edgecolors, each.cornercolors)
         )
         for tile in each.wangtiles:
-            if tile.hflip or tile.vflip or tile.dflip:  # which repeats the plain tile's entry
-                continue
-            for part, number in enumerate(_wang_id(tile.wangid)):
+            is_repeat = tile.hflip or tile.vflip or tile.dflip  # of the plain tile's entry
+            for part, number in enumerate(() if is_repeat else _wang_id(tile.wangid)):
                 if number:
                     yield tile.tileid, part, _terrain_at(corners if part % 2 else edges, number - 1)
 
@@ -278,7 +243,7 @@ def _wang_id(written: list[int] | str) -> list[int]:
         numbers = ["0123456789abcdef".find(digit) for digit in reversed(digits)]
     if len(numbers) != len(_PARTS):
         raise FootfallError(f"a Wang ID has {len(numbers)} numbers, not {len(_PARTS)}")
-    return checked(numbers, list[Count])
+    return checked(numbers, list[model.Count])
 
 
 def _from_old_terrains(tileset: Tileset) -> Iterator[_Entry]:

@@ -27,24 +27,10 @@ _ByName = dict[str, Any] | _Empty | None
 
 T = TypeVar("T")
 
-_LAYER_TYPES = {
-    "layer": "tilelayer",
-    "objectgroup": "objectgroup",
-    "group": "group",
-    "imagelayer": "imagelayer",
-}
-_LISTS = {
-    "object": "objects",
-    "chunk": "chunks",
-    "tile": "tiles",
-    "tileset": "tilesets",
-    "wangset": "wangsets",
-    "wangtile": "wangtiles",
-    "wangcolor": "colors",
-    "wangedgecolor": "edgecolors",
-    "wangcornercolor": "cornercolors",
-    "terrain": "terrains",
-}
+_LAYER_TAGS = ("layer", "objectgroup", "group", "imagelayer")
+_LISTED_TAGS = ("object", "chunk", "tile", "tileset", "wangset", "wangtile", "terrain")
+_LISTS = {tag: f"{tag}s" for tag in _LISTED_TAGS} | dict.fromkeys(_LAYER_TAGS, "layers")  # in JSON
+_LISTS |= {f"wang{kind}": f"{kind}s" for kind in ("color", "edgecolor", "cornercolor")}
 _ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS
 
 
@@ -60,9 +46,7 @@ class Property(Struct):
         return cast_value(self.value if self.members is None else self.members, self.type)
 
 
-def _as_property_list(
-    properties: list[Property] | dict[str, Any] | None, types: _ByName
-) -> list[Property]:
+def _as_list(properties: list[Property] | dict[str, Any] | None, types: _ByName) -> list[Property]:
     if isinstance(properties, dict):
         return [Property(name, it, _lookup(types, name) or "") for name, it in properties.items()]
     return properties or []
@@ -89,7 +73,7 @@ class MapElement(Struct, kw_only=True):
     @property
     def property_list(self) -> list[Property]:
         """Its properties, in whichever form they were written. Of namesakes, the last counts."""
-        return _as_property_list(self.properties, self.propertytypes)
+        return _as_list(self.properties, self.propertytypes)
 
     @property
     def kind(self) -> str:
@@ -204,9 +188,7 @@ class Tileset(Struct):
         listed = []
         for number, tile in (dict.fromkeys(stated, Tile()) | found).items():
             properties = tile.objectgroup.property_list if tile.objectgroup else []
-            older = _as_property_list(
-                _lookup(stated, number), _lookup(self.tilepropertytypes, number)
-            )
+            older = _as_list(_lookup(stated, number), _lookup(self.tilepropertytypes, number))
             properties = properties + older + tile.property_list
             listed.append(msgspec.structs.replace(tile, id=number, properties=properties))
         return listed
@@ -230,42 +212,39 @@ class Map(Struct):
 
 def parse(text: str, kind: type[T]) -> T:
     """Read a Tiled file's XML or JSON as the struct `kind`."""
-    return checked(_from_xml(text) if text.lstrip().startswith("<") else parse_json(text), kind)
-
-
-def _from_xml(text: str) -> dict[str, Any]:
+    if not text.lstrip().startswith("<"):
+        return checked(parse_json(text), kind)
     try:
-        return _element_to_dict(ElementTree.fromstring(text.lstrip()), 0)
+        root = ElementTree.fromstring(text.lstrip())
     except DefusedXmlException:
         raise FootfallError("it declares XML entities, which Tiled never writes") from None
     except (ParseError, ValueError) as error:
-        if isinstance(error, FootfallError):
-            raise
         raise FootfallError(f"bad XML: {error}") from None
+    return checked(_element_to_dict(root, 0), kind)
 
 
 def _element_to_dict(element: Element, depth: int) -> dict[str, Any]:
     if depth > MAX_NESTING:
         raise FootfallError(f"it nests more than {MAX_NESTING} deep")
     found: dict[str, Any] = dict(element.attrib)
-    if element.tag in _LAYER_TYPES:
-        found["type"] = _LAYER_TYPES[element.tag]
+    if element.tag in _LAYER_TAGS:
+        found["type"] = "tilelayer" if element.tag == "layer" else element.tag
     if element.tag in ("data", "chunk"):
         gids = [tile.get("gid", 0) for tile in element.iterfind("tile")]
         chunks = [_element_to_dict(chunk, depth + 1) for chunk in element.iterfind("chunk")]
         return {**found, "data": gids or element.text or "", "chunks": chunks}
     for child in element:
-        _add_child(found, element.tag, child, _element_to_dict(child, depth + 1))
+        _add_child(found, element.tag, child, depth + 1)
     return found
 
 
-def _add_child(
-    found: dict[str, Any], parent: str, child: Element, converted: dict[str, Any]
-) -> None:
-    """Put a converted XML child into its parent's dict, where Tiled's JSON has it."""
-    tag = child.tag
+def _add_child(found: dict[str, Any], parent: str, child: Element, depth: int) -> None:
+    """Put an XML child into its parent's dict, where Tiled's JSON has it."""
+    tag, converted = child.tag, _element_to_dict(child, depth)
     if tag == "properties":
-        found[tag] = [_property_to_dict(each) for each in child]
+        found[tag] = [
+            {"name": "", **it.attrib, "value": _text(it), "members": _members(it)} for it in child
+        ]
     elif tag in ("data", "wangsets", "terraintypes"):
         found.update(converted)
     elif tag == "image":
@@ -278,49 +257,40 @@ def _add_child(
         found[tag] = True
     elif parent in ("template", "tile") or tag in ("tileoffset", "grid"):
         found[tag] = converted
-    elif key := "layers" if tag in _LAYER_TYPES else _LISTS.get(tag):
+    elif key := _LISTS.get(tag):
         if not isinstance(found.get(key), list):
             found[key] = []
         found[key].append(converted)
 
 
-def _property_to_dict(element: Element) -> dict[str, Any]:
-    return {"name": "", **element.attrib, "value": _text(element), "members": _members(element)}
-
-
-def _members(element: Element) -> Any:
+def _members(element: Element, otherwise: str | None = None) -> Any:
     """What a class or a list holds, as JSON would give its value."""
     if element.get("type") == "list":
         items = element.iterfind("item")
-        return [{"type": each.get("type"), "value": _property_value(each)} for each in items]
+        return [{"type": it.get("type"), "value": _members(it, _text(it))} for it in items]
     if element.get("type") == "class":
-        members = element.iterfind("properties/property")
         return {
-            it.get("name", ""): cast_value(_property_value(it), it.get("type")) for it in members
+            it.get("name", ""): cast_value(_members(it, _text(it)), it.get("type"))
+            for it in element.iterfind("properties/property")
         }
-    return None
-
-
-def _property_value(element: Element) -> Any:
-    members = _members(element)
-    return _text(element) if members is None else members
+    return otherwise
 
 
 def _text(element: Element) -> str:
     return element.get("value", element.text or "")  # several lines are not put in an attribute
 
 
-def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: int) -> Array:
-    """Decode a layer's data to exactly `count` gids. It is never decompressed past that."""
+def decode_tiles(chunk: Chunk, layer: TiledLayer) -> Array:
+    """Decode a chunk of a layer to rows of gids. It is never decompressed past its size."""
+    data, encoding, count = chunk.data, layer.encoding, chunk.width * chunk.height
     try:
         if isinstance(data, list):
             gids = np.array(data, np.uint32)
         elif encoding == "csv":
             gids = np.array(data.replace(",", " ").split(), np.uint32)
         elif encoding == "base64":
-            gids = np.frombuffer(
-                _decompress(base64.b64decode(data), compression, 4 * count + 4), "<u4"
-            )
+            packed = base64.b64decode(data)
+            gids = np.frombuffer(_decompress(packed, layer.compression, 4 * count + 4), "<u4")
         else:
             raise ValueError(f"unknown encoding {encoding!r}")
     except (ValueError, OverflowError, zlib.error, zstandard.ZstdError) as error:
@@ -328,7 +298,7 @@ def decode_tiles(data: list[int] | str, encoding: str, compression: str, count: 
     if len(gids) != count:
         amount = "more" if len(gids) > count else f"{len(gids):,}"
         raise FootfallError(f"its size calls for {count:,} tiles, but its data holds {amount}")
-    return gids
+    return gids.reshape(chunk.height, chunk.width)
 
 
 def _decompress(data: bytes, compression: str, most: int) -> bytes:

@@ -1,9 +1,8 @@
 """Turns a Tiled map into a level."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
@@ -14,37 +13,14 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.files import prefix_errors
 from footfall.game.levels.base import BaseLevel
-from footfall.game.levels.formats.object_import import (
-    AREA_ROLES,
-    ObjectImporter,
-    by_normal_name,
-    tile_shapes,
-    wall_merge_key,
-)
-from footfall.game.levels.formats.reading import (
-    LoadContext,
-    check_layer_total,
-    check_tile_count,
-    checked,
-)
-from footfall.game.levels.formats.tiled.definitions import (
-    CustomClasses,
-    TerrainSets,
-    TileLibrary,
-    load_classes,
-    merge_properties,
-)
-from footfall.game.levels.formats.tiled.model import (
-    Chunk,
-    Map,
-    MapElement,
-    Object,
-    Pixels,
-    TiledLayer,
-    decode_tiles,
-)
+from footfall.game.levels.formats.geometry import check_layer_total, check_tile_count
+from footfall.game.levels.formats.object_import import AREA_ROLES, ObjectImporter, tile_shapes
+from footfall.game.levels.formats.reading import LoadContext, checked
+from footfall.game.levels.formats.tiled import definitions, model
+from footfall.game.levels.formats.tiled.definitions import CustomClasses, merge_properties
+from footfall.game.levels.formats.tiled.model import Chunk, MapElement, Object, Pixels, TiledLayer
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, local_shape, view_of
-from footfall.game.levels.formats.wall_selection import Labels, says_open
+from footfall.game.levels.formats.wall_selection import Labels, normal_name, says_solid
 from footfall.systems.arguments import MAX_NESTING
 
 _TileUse = tuple[int, Labels, str, list[BaseGeometry]]  # a kind of tile, its role and its shapes
@@ -62,9 +38,9 @@ class FlatLayer:
 class FlatMap:
     """A Tiled map without its groups, as the reader and the tile art both walk it."""
 
-    def __init__(self, tiled: Map, folder: Path) -> None:
+    def __init__(self, tiled: model.Map, folder: Path) -> None:
         self.tiled, self.view = tiled, view_of(tiled)
-        self.library = TileLibrary(tiled.tilesets, folder)
+        self.library = definitions.TileLibrary(tiled.tilesets, folder)
         self.layers = list(_flatten(tiled.layers, ()))
         # In tiles. An infinite map reaches as far as its chunks do.
         chunks = [chunk for each in self.layers for chunk in each.layer.chunks]
@@ -89,10 +65,9 @@ class FlatMap:
         """The tile number and flips in each cell of the map, top row first."""
         gids = np.zeros((self.rows, self.columns), np.uint32)
         for chunk in self.chunks(layer):
-            height, width = chunk.height, chunk.width
-            data = decode_tiles(chunk.data, layer.encoding, layer.compression, width * height)
+            data = model.decode_tiles(chunk, layer)
             rest = gids[max(chunk.y - self.top, 0) :, max(chunk.x - self.left, 0) :]
-            rest[:height, :width] = data.reshape(height, width)[: len(rest), : rest.shape[1]]
+            rest[: chunk.height, : chunk.width] = data[: len(rest), : rest.shape[1]]
         return gids
 
 
@@ -104,7 +79,7 @@ def _flatten(layers: list[TiledLayer], groups: tuple[TiledLayer, ...]) -> Iterat
         yield from _flatten(layer.layers, chain) if layer.type == "group" else [FlatLayer(chain)]
 
 
-def read_map(tiled: Map, context: LoadContext) -> BaseLevel:
+def read_map(tiled: model.Map, context: LoadContext) -> BaseLevel:
     flat = FlatMap(tiled, context.file.parent)
     stored = sum(it.width * it.height for each in flat.layers for it in flat.chunks(each.layer))
     tile_layers = sum(each.layer.type == "tilelayer" for each in flat.layers)
@@ -112,7 +87,7 @@ def read_map(tiled: Map, context: LoadContext) -> BaseLevel:
     (width, height), right, bottom = flat.view.cell, flat.left + flat.columns, flat.top + flat.rows
     box = flat.left * width, flat.top * height, right * width, bottom * height
     importer, readers = ObjectImporter(box, width, context, flat.view.iso), []
-    classes, terrains = load_classes(context), TerrainSets(context)
+    classes, terrains = definitions.load_classes(context), definitions.TerrainSets(context)
     for each in flat.layers:
         importer.register_layer(each.path)
         readers.append(reader := _LayerReader(each, flat, importer, classes))
@@ -138,7 +113,7 @@ class _LayerReader:
         self._view, self._offset = tiled.view, tiled.view.ground_offset(flat.offset)
         self._defaults = merge_properties(*(classes.defaults(it.class_) for it in flat.ancestry))
         self._stated = merge_properties(*map(classes.stated, flat.ancestry))
-        self._has_cost = "cost" in by_normal_name(self._defaults | self._stated)
+        self._has_cost = "cost" in map(normal_name, self._defaults | self._stated)
         self._roles: dict[int, str | None] = {}  # of each kind of tile on the layer
         self.title = f"layer {'/'.join(flat.path)!r}"
 
@@ -153,7 +128,7 @@ class _LayerReader:
                     uses.append((gid, labels, role, self._tile_shapes(tile, role)))
         self._place_tiles(gids, uses)
 
-    def add_terrain_walls(self, terrains: TerrainSets) -> None:
+    def add_terrain_walls(self, terrains: definitions.TerrainSets) -> None:
         """After `add_tiles`, add as walls the parts of other tiles whose terrain is selected."""
         uses = []
         for gid, role in self._roles.items():
@@ -194,13 +169,15 @@ class _LayerReader:
         for gid, labels, role, drawn in uses:
             shapes = drawn or [whole_cell]
             if len(shapes) == 1 and shapes[0].is_valid and shapes[0].equals(whole_cell):
-                key = wall_merge_key(labels) if role == "wall" else repr(labels)
+                key = labels.wall_merge_key() if role == "wall" else repr(labels)
                 alike.setdefault(key, (labels, role, []))[2].append(gid)
                 continue
             corners = np.argwhere(gids == gid)[:, ::-1] * cell + origin
             vertices = len(corners) * int(shapely.get_num_coordinates(shapes).sum())
             self._importer.count_vertices(0, ahead=vertices)
-            for copies in (_copies(shape, corners) for shape in shapes):
+            for shape in shapes:
+                shifts = corners.repeat(shapely.get_num_coordinates(shape), axis=0)
+                copies = shapely.transform([shape] * len(corners), partial(np.add, shifts))
                 placed = copies if role == "wall" else shapely.get_parts(shapely.union_all(copies))
                 self._importer.add(placed, labels, role)
         for labels, role, members in alike.values():
@@ -212,7 +189,7 @@ class _LayerReader:
         kind, sources = _class_and_sources(tile, obj)
         defaults = merge_properties(self._defaults, self._classes.defaults(kind))
         if has_shapes := bool(tile and tile.colliders):  # which someone drew on purpose
-            defaults = {name: it for name, it in defaults.items() if not says_open(name, it)}
+            defaults = {key: it for key, it in defaults.items() if says_solid(key, it) is not False}
         is_item = obj is not None and (bool(kind) if tile else not local_shape(obj).length)
         return Labels(
             self._flat.path,
@@ -227,7 +204,7 @@ class _LayerReader:
         """What a tile covers, from its cell's corner. Empty for a tile that is only its cell."""
         if not (tile and tile.tileset.tilewidth and role in AREA_ROLES):
             return []
-        return self._view.tile_walls(tile) if role == "wall" else [self._view.tile_area(tile)]
+        return self._view.tile_shapes(tile, is_wall=role == "wall")
 
     def _object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
         shapes, offset = self._view.object_shapes(obj, tile), self._offset
@@ -238,9 +215,3 @@ def _class_and_sources(tile: PlacedTile | None, obj: Object | None) -> tuple[str
     """The class of a tile or object, and where its properties are stated, the strongest last."""
     sources: list[MapElement] = [each for each in (tile and tile.tile, obj) if each]
     return next((each.kind for each in reversed(sources) if each.kind), ""), sources
-
-
-def _copies(shape: Any, offsets: Array) -> Any:
-    """A copy of `shape` moved by each of the offsets."""
-    shifts = offsets.repeat(shapely.get_num_coordinates(shape), axis=0)
-    return shapely.transform([shape] * len(offsets), lambda points: points + shifts)

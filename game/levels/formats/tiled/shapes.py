@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import shapely
 from shapely import affinity
@@ -14,7 +13,7 @@ from footfall.game.levels.formats.object_import import Rectangle
 from footfall.game.levels.formats.tiled.model import Map, Object, Tile, TiledLayer, Tileset, Vertex
 from footfall.game.levels.map_details import IsoProjection
 
-FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
+FLIPS = FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 TILE_BITS = (1 << 28) - 1  # the fourth flag turns hexagons, and means nothing here
 
 
@@ -39,11 +38,8 @@ class PlacedTile:
 
     def shapes_in(self, box: Rectangle) -> list[BaseGeometry]:
         """Its collision shapes, or else its whole rectangle, when it is drawn in `box`."""
-        shapes = [self._on_image(each) for each in self.colliders]
-        shapes = shapes or [shapely.box(0, 0, *self.size)]
-        return [
-            shapely.transform(it, lambda at: self.fit_points(at / self.size, box)) for it in shapes
-        ]
+        shapes = list(map(self._on_image, self.colliders)) or [shapely.box(0, 0, *self.size)]
+        return list(shapely.transform(shapes, lambda at: self.fit_points(at / self.size, box)))
 
     def fit_points(self, shares: np.ndarray, box: Rectangle) -> np.ndarray:
         """Where points of its image, as shares of its size, are when it is drawn in `box`."""
@@ -75,19 +71,18 @@ class PlacedTile:
             size, room = size[::-1], room[::-1]
         corner = (left, bottom - room[1]) + (room - size) / 2
         offset = self.tileset.tileoffset or Vertex()
-        x, y = (corner + scales * (offset.x, offset.y)).tolist()
-        return x, y, float(size[0]), float(size[1])
+        return (*(corner + scales * (offset.x, offset.y)).tolist(), *size.tolist())
 
     def _on_image(self, collider: Object) -> BaseGeometry:
         """A collision shape in the pixels of the tile's image."""
         grid, group = self.tileset.grid, self.tile.objectgroup or TiledLayer()
-        shape, offset = local_shape(collider), complex(group.offsetx, group.offsety)
+        offset = complex(group.offsetx, group.offsety)
         if grid and grid.orientation == "isometric" and grid.width and grid.height:
             iso = IsoProjection(grid.width / grid.height, grid.width / 2)
-            shape = place_projected(collider, shape, iso)
+            shape = _place_projected(collider, iso)
             offset += 1j * (self.size[1] - grid.height)
         else:
-            shape = place(collider, shape)
+            shape = _place(collider, local_shape(collider))
         return affinity.translate(shape, offset.real, offset.imag)
 
 
@@ -111,21 +106,21 @@ def local_shape(obj: Object) -> BaseGeometry:
     return shapely.box(0, 0, width, height)
 
 
-def place(obj: Object, shape: BaseGeometry) -> BaseGeometry:
-    """Turn and move a shape as its object is. With y down, that is clockwise, as in Tiled."""
+def drawn_at(obj: Object, iso: IsoProjection | None) -> complex:
+    """An object's position in the map's picture."""
+    return complex(*iso.project(np.array([[obj.x, obj.y]]))[0]) if iso else complex(obj.x, obj.y)
+
+
+def _place(obj: Object, shape: BaseGeometry, iso: IsoProjection | None = None) -> BaseGeometry:
+    """Turn and move an upright shape as its object is. With y down, that is clockwise."""
     turned = affinity.rotate(shape, obj.rotation, origin=(0, 0)) if obj.rotation else shape
-    return affinity.translate(turned, obj.x, obj.y)
+    return affinity.translate(turned, (at := drawn_at(obj, iso)).real, at.imag)
 
 
-def place_projected(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
+def _place_projected(obj: Object, iso: IsoProjection) -> BaseGeometry:
     """Put a shape on the ground into the picture of an isometric map, where Tiled turns it."""
-    return place_upright(obj, shapely.transform(shape, IsoProjection(iso.aspect, 0).project), iso)
-
-
-def place_upright(obj: Object, shape: BaseGeometry, iso: IsoProjection) -> BaseGeometry:
-    """Put a shape that is drawn upright into the picture of an isometric map."""
-    ((x, y),) = iso.project(np.array([[obj.x, obj.y]])).tolist()
-    return place(msgspec.structs.replace(obj, x=x, y=y), shape)
+    project = IsoProjection(iso.aspect, 0).project
+    return _place(obj, shapely.transform(local_shape(obj), project), iso)
 
 
 class OrthogonalView:
@@ -140,13 +135,10 @@ class OrthogonalView:
         """How far the ground moves with a layer's offset."""
         return drawn
 
-    def tile_area(self, tile: PlacedTile) -> BaseGeometry:
-        """All that a tile covers, relative to its cell's corner."""
-        left, top, width, height = tile.box_in_cell(self.cell)
-        return shapely.box(left, top, left + width, top + height)
-
-    def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
-        return tile.shapes_in(tile.box_in_cell(self.cell))
+    def tile_shapes(self, tile: PlacedTile, is_wall: bool) -> list[BaseGeometry]:
+        """All that a tile covers, or a wall's collision shapes, from its cell's corner."""
+        x, y, width, height = box = tile.box_in_cell(self.cell)
+        return tile.shapes_in(box) if is_wall else [shapely.box(x, y, x + width, y + height)]
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
         """Place a part of a square of side 1, which stands for all that the tile covers."""
@@ -155,7 +147,7 @@ class OrthogonalView:
 
     def object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
         drawn = tile.shapes_in(tile.box_as_object(obj)) if tile else [local_shape(obj)]
-        return [place(obj, each) for each in drawn]
+        return [_place(obj, each) for each in drawn]
 
 
 class IsometricView(OrthogonalView):
@@ -169,41 +161,34 @@ class IsometricView(OrthogonalView):
     def __init__(self, tiled: Map) -> None:
         super().__init__(tiled)
         self.cell = tiled.tileheight, tiled.tileheight
-        self.iso = IsoProjection(
-            tiled.tilewidth / tiled.tileheight, tiled.height * tiled.tilewidth / 2
-        )
+        aspect = tiled.tilewidth / tiled.tileheight
+        self.iso = IsoProjection(aspect, tiled.height * tiled.tilewidth / 2)
 
     def ground_offset(self, drawn: complex) -> complex:
         flat = IsoProjection(self.iso.aspect, 0).flatten(np.array([[drawn.real, drawn.imag]]))
         return complex(*flat[0])
 
-    def tile_area(self, tile: PlacedTile) -> BaseGeometry:
-        return shapely.box(0, 0, *self.cell)
-
-    def tile_walls(self, tile: PlacedTile) -> list[BaseGeometry]:
-        if not tile.colliders:
-            return [self.tile_area(tile)]
+    def tile_shapes(self, tile: PlacedTile, is_wall: bool) -> list[BaseGeometry]:
+        if not (is_wall and tile.colliders):
+            return [shapely.box(0, 0, *self.cell)]
         flatten = IsoProjection(self.iso.aspect, self.drawn_cell[0] / 2).flatten
-        drawn = tile.shapes_in(tile.box_in_cell(self.drawn_cell))
-        return [shapely.transform(each, flatten) for each in drawn]
+        return list(shapely.transform(tile.shapes_in(tile.box_in_cell(self.drawn_cell)), flatten))
 
     def tile_part(self, tile: PlacedTile, part: BaseGeometry) -> BaseGeometry:
         """Place a part of a tile's ground. It is the picture that is flipped, not the ground."""
-        diamond = IsoProjection(1, 0.5)  # in a picture of side 1
-        drawn = shapely.transform(
-            part, lambda at: tile.fit_points(diamond.project(at), (0, 0, 1, 1))
-        )
+        diamond, picture = IsoProjection(1, 0.5), (0, 0, 1, 1)
+        drawn = shapely.transform(part, lambda at: tile.fit_points(diamond.project(at), picture))
         return shapely.transform(drawn, lambda at: diamond.flatten(at) * self.cell)
 
     def object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
         if tile is None and not obj.rotation:
             return [affinity.translate(local_shape(obj), obj.x, obj.y)]
         if tile is None:
-            drawn = [place_projected(obj, local_shape(obj), self.iso)]
+            drawn = [_place_projected(obj, self.iso)]
         else:
             box = tile.box_as_object(obj, is_isometric=True)
             upright = tile.shapes_in(box) if tile.colliders else [self._foot(box)]
-            drawn = [place_upright(obj, each, self.iso) for each in upright]
+            drawn = [_place(obj, each, self.iso) for each in upright]
         return [shapely.transform(each, self.iso.flatten) for each in drawn]
 
     def _foot(self, box: Rectangle) -> BaseGeometry:
