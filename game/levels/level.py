@@ -1,8 +1,11 @@
-"""A level: the ground, and what stands on it."""
+"""A level: the ground and what stands on it, its files, and its map's tile art."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from footfall.components.errors import FootfallError, positive
 from footfall.components.store import Store
@@ -15,7 +18,11 @@ from footfall.game.levels.formats.reading import LoadContext
 from footfall.game.levels.formats.wall_selection import WallSelector
 from footfall.game.renderer import renderers
 from footfall.systems.arguments import Shape, read_area
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.space import Space
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class Level(BaseLevel):
@@ -82,3 +89,27 @@ def space_of(level: Level, store: Store) -> Space:
         kind = type(level).__name__
         raise FootfallError(f"level must be a Level, not a {kind}; use Level.load to read a file")
     return Space(level._layout.copy(), level.walkable, store)
+
+
+class Artwork(NamedTuple):
+    """A picture of a level's tile art, and the box in metres that it covers."""
+
+    image: "Image"
+    bounds: Box
+
+
+def artwork_of(level: BaseLevel) -> Artwork | None:
+    """Read and paint a level's tile art. None unless its map's file and images are still there."""
+    if (details := level._map) is None or details.file is None:
+        return None
+    from footfall.game.levels.formats import tile_art  # and Pillow, which most runs do not need
+
+    file, (left, bottom, right, top) = Path(details.file), level.bounds
+    corners = np.array([(left, top), (left, bottom), (right, bottom), (right, top)])
+    corners = details.frame.to_pixels(corners)
+    try:
+        canvas = tile_art.paint_map(file, details.name, corners)
+    except FootfallError:
+        return None
+    image = canvas.unproject(corners) if details.frame.iso else canvas.image
+    return Artwork(image, level.bounds) if image.getbbox() else None
