@@ -19,10 +19,9 @@ from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path, prefix_errors
-from footfall.game.levels.artwork import Artwork
 from footfall.game.levels.formats.native import read_level
 from footfall.game.levels.images import read_image
-from footfall.game.levels.level import level_of
+from footfall.game.levels.level import Artwork, level_of
 from footfall.game.outputs import excerpt
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container, scanning

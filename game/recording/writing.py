@@ -11,8 +11,8 @@ import numpy as np
 from footfall.components.flows import FlowLabel
 from footfall.components.records import Array
 from footfall.game.files import as_png
-from footfall.game.levels.artwork import artwork_of
 from footfall.game.levels.formats.native import level_json
+from footfall.game.levels.level import artwork_of
 from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container

@@ -7,7 +7,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import as_points
-from footfall.game.levels.artwork import Artwork
+from footfall.game.levels.level import Artwork
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.graph_preview import GraphPreview

@@ -8,7 +8,7 @@ from functools import partial
 from pyglet.window import key, mouse
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.artwork import artwork_of
+from footfall.game.levels.level import artwork_of
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document

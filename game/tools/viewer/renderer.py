@@ -8,8 +8,7 @@ from shapely import affinity
 
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.levels.artwork import Artwork, artwork_of
-from footfall.game.levels.level import Level
+from footfall.game.levels.level import Artwork, Level, artwork_of
 from footfall.game.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import Recording

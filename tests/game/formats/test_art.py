@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from footfall.game import Level, Simulation
-from footfall.game.levels.artwork import artwork_of
+from footfall.game.levels.level import artwork_of
 
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 TILES = np.random.default_rng(0).integers(1, 255, (4, 4, 4, 4), np.uint8) | np.uint8([0, 0, 0, 255])

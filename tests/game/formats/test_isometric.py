@@ -7,7 +7,7 @@ from PIL import Image
 from shapely import box
 
 from footfall.game import Simulation
-from footfall.game.levels.artwork import artwork_of
+from footfall.game.levels.level import artwork_of
 from tests.game.formats.samples import load, objects, tile_layer
 
 DIAMOND = '<object><polygon points="32,32 64,48 32,64 0,48"/></object>'

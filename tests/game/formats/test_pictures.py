@@ -110,7 +110,7 @@ def test_a_slanting_hairline_is_straight_and_has_no_leak(load, end):
 
 
 def test_a_noisy_scan_is_cleaned_and_says_so(load, monkeypatch):
-    monkeypatch.setattr("footfall.game.levels.formats.tracing._MAX_CLEAN_VERTICES", 500)
+    monkeypatch.setattr("footfall.game.levels.formats.pictures._MAX_CLEAN_VERTICES", 500)
     is_free = np.random.default_rng(0).random((200, 200)) > 0.02
     is_free[:, 100:104] = False
     with pytest.warns(UserWarning, match="noisy"):

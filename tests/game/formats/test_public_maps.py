@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 from footfall.game import FootfallError, Level, Pathfinder, run_scenario
-from footfall.game.levels.artwork import artwork_of
 from footfall.game.levels.formats.text_grids import read_queries
+from footfall.game.levels.level import artwork_of
 from tests.oracles import octile_costs
 
 

@@ -8,8 +8,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Door, Terrain, Wall
 from footfall.components.records import Array
-from footfall.game.levels.artwork import Artwork
-from footfall.game.levels.level import Level
+from footfall.game.levels.level import Artwork, Level
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
