@@ -36,7 +36,7 @@ class Outputs:
         for one, other in combinations(named, 2):
             if keys[one] == keys[other]:
                 raise FootfallError(f"{one} and {other} are the same file; give each its own name")
-        self._existing: dict[object, Path] = {k: it for it in named if (k := _identity_of(it))}
+        self._existing = {key: path for path in named if (key := _identity_of(path))}
         self._read: Path | None = None
 
     def __enter__(self) -> Self:
@@ -66,7 +66,8 @@ def is_guarding() -> bool:
 def note_input(file: object) -> None:
     """Count a file as read, for one that an input refers to and that might not be opened."""
     for outputs in _guarded:
-        outputs._read = outputs._existing.get(_identity_of(file), outputs._read)
+        if (key := _identity_of(file)) in outputs._existing:
+            outputs._read = outputs._existing[key]
 
 
 @cache

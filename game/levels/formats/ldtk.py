@@ -1,7 +1,6 @@
 """LDtk projects: the parts of a file that matter here, and the level that they make."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -212,7 +211,7 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
     """Read one level. `document` is a project, or one of its external level files."""
     folder, notes = context.file.parent, list[str]()
     project, level = open_level(document, folder, context.name, notes)
-    layers = level.layer_instances or []
+    layers, where = level.layer_instances or [], f"level {level.identifier!r}, layer"
     check_layer_total(sum(layer.columns * layer.rows for layer in layers))
     values = [(layer, _value_labels(project.defs, layer)) for layer in layers]
     tags = {each.identifier: each.tags for each in project.defs.entities}
@@ -222,7 +221,7 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
         importer = ObjectImporter((0, 0, level.px_wid, level.px_hei), cell, context)
         for layer, labels in values:
             importer.register_layer((layer.name,), is_fallback=layer.kind in ("Tiles", "AutoLayer"))
-            with _errors_in(level, layer):
+            with prefix_errors(f"{where} {layer.name!r}"):
                 if layer.kind == "IntGrid":
                     _add_grid(importer, layer, labels)
                 for entity in layer.entity_instances:
@@ -236,13 +235,13 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
     if context.walls.needs_fallback(importer.has_walls):
         defined, tiles = project.defs if "defs" in document else _defs_near(folder, notes), []
         for layer in layers:
-            with _errors_in(level, layer):
+            with prefix_errors(f"{where} {layer.name!r}"):
                 if groups := list(_wall_tiles(defined, layer, context)):
                     tiles.append((layer, groups))
         if tiles and not (cells or importer.has_walls):
             importer = import_grids_and_entities(tiles[0][0].cell)
         for layer, groups in tiles:
-            with _errors_in(level, layer):
+            with prefix_errors(f"{where} {layer.name!r}"):
                 _add_wall_tiles(importer, layer, groups)
     context.notes[:0] = notes
     return importer.finish("LDtk")
@@ -257,10 +256,6 @@ def _defs_near(folder: Path, notes: list[str]) -> Definitions:
         except FootfallError as error:
             notes.append(f"left out the tags of tiles in {file.name}: {error}")
     return Definitions()
-
-
-def _errors_in(level: LdtkLevel, layer: LdtkLayer) -> AbstractContextManager[None]:
-    return prefix_errors(f"level {level.identifier!r}, layer {layer.name!r}")
 
 
 def _value_labels(definitions: Definitions, layer: LdtkLayer) -> list[Labels]:

@@ -11,15 +11,10 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, number, positive
 from footfall.game.files import prefix_errors
+from footfall.game.levels import map_details
 from footfall.game.levels.base import BaseLevel, map_of, set_map
 from footfall.game.levels.formats.reading import checked, parse_json
-from footfall.game.levels.map_details import (
-    IsoProjection,
-    MapDetails,
-    MapObject,
-    PixelFrame,
-    properties_json,
-)
+from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_points
 
 FORMAT = "footfall-level"
@@ -206,7 +201,9 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
     if (details := map_of(level)) is None:
         return None
     objects = [
-        _StoredObject(it.name, it.kind, it.layer, exact_wkt(it.shape), properties_json(it))
+        _StoredObject(
+            it.name, it.kind, it.layer, exact_wkt(it.shape), map_details.properties_json(it)
+        )
         for it in level.objects
     ]
     frame = details.frame

@@ -109,9 +109,9 @@ class ObjectImporter:
 
         The map's ground may be sound, so what cannot be listed gets only a note, and gives None.
         """
-        notes = self.context.notes
         if self._bytes_left < 0:
             return None
+        notes = self.context.notes
         try:
             shapes, text = self._in_metres(np.array(draw(), object)), json.dumps(properties)
             shape: BaseGeometry = shapes[0] if len(shapes) == 1 else shapely.union_all(shapes)

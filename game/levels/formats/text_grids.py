@@ -6,7 +6,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -156,7 +155,7 @@ def _csv_rows(text: str, context: LoadContext) -> Iterator[_Row]:
     check_tile_count(sample.partition("\n")[0].count(separator) or 1, 1)
     if (cells := text.count(separator)) > len(lines):
         check_tile_count(cells // len(lines), len(lines))
-    tile_number, has_begun = cache(_tile_number), False  # a table has few different cells
+    tile_number, has_begun = _CellCache().__getitem__, False
     try:
         for number, row in enumerate(csv.reader(lines, delimiter=separator), 1):
             if not has_begun and "".join(row).strip() and not any(map(_NUMBER.fullmatch, row)):
@@ -177,16 +176,19 @@ def _separator(line: str) -> str | None:
     return next((each for each in ";\t," if each in line.strip()), None)
 
 
-def _tile_number(cell: str) -> int:
-    """What a cell's text means. Raises a KeyError if it is no whole number."""
-    if not cell.strip():
-        return _BLANK
-    text = cell.strip().strip('"')
-    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-    if not (value.is_integer() and abs(value) < _MAX_NUMBER):
-        raise KeyError(cell)
-    # Tiled keeps a tile's flips in the highest bits.
-    return int(value) & TILE_BITS if abs(value) > TILE_BITS else int(value)
+class _CellCache(dict[str, int]):
+    """What each cell's text means. A table has few different ones, and `cache` is slower."""
+
+    def __missing__(self, cell: str) -> int:
+        if not cell.strip():
+            return _BLANK
+        text = cell.strip().strip('"')
+        value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+        if not (value.is_integer() and abs(value) < _MAX_NUMBER):
+            raise KeyError(cell)
+        # Tiled keeps a tile's flips in the highest bits.
+        self[cell] = int(value) & TILE_BITS if abs(value) > TILE_BITS else int(value)
+        return self[cell]
 
 
 def _csv_grid(rows: list[_Row], context: LoadContext) -> Array:

@@ -85,8 +85,8 @@ def _read_parts(piece: str, context: LoadContext) -> list[BaseGeometry]:
             parts = shapely.get_parts(parts)
     except NotImplementedError:
         raise FootfallError("curves are not supported; export them as straight segments") from None
-    parts = shapely.force_3d(parts[~shapely.is_empty(parts)])
     with np.errstate(all="ignore"):
+        parts = shapely.force_3d(parts[~shapely.is_empty(parts)])
         parts = shapely.transform(parts, lambda at: at * context.scale, include_z=True)
     for part in parts:
         if isinstance(part, shapely.Polygon):

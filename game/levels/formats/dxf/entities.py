@@ -2,11 +2,10 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -31,7 +30,7 @@ MAX_ENTITIES = 1_000_000  # counting each use of a block
 _SAG = 0.002  # m between a curve and the chords that stand for it
 _SAG_OF_SIZE = 1e-5  # the same for a vast curve, as a share of its size
 _SURVEY_FOOT = 1200 / 3937  # m
-_UNITS = {  # by $INSUNITS, with the metres to each
+_UNITS: dict[int, tuple[str | None, float]] = {  # by $INSUNITS, with the metres to each
     1: ("inches", 0.0254),
     2: ("feet", 0.3048),
     3: ("miles", 1609.344),
@@ -60,8 +59,7 @@ _DEEPEST_LOOP = {1: 1, 2: 0}  # that counts in a hatch of the style "outermost" 
 _Clip = BaseGeometry | None  # where something shows, if not everywhere
 
 
-@dataclass(frozen=True)
-class Stroke:
+class Stroke(NamedTuple):
     """What one entity draws."""
 
     lines: list[Array]  # each (n, 3). A filled one has a line for each of its loops
@@ -69,7 +67,7 @@ class Stroke:
     clip: _Clip
     deepest: int | None = None  # a loop that lies within more loops than this is no edge of a fill
     band: BaseGeometry | None = None  # what the segments that have a width cover
-    thin: list[Array] = field(default_factory=list)  # the other segments, if it has a band
+    thin: Sequence[Array] = ()  # the other segments, if it has a band
 
 
 def read_entities(

@@ -1,6 +1,6 @@
 """The shapes that a layer's strokes make. A drawing does not say which side of a line is solid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,7 +83,7 @@ def _clipped_alike(strokes: list[Stroke], join: Joiner | None, has_bands: bool) 
     return LayerShapes(_clipped_lines(loose, clip), *closed, *areas)
 
 
-def _is_edged_loop(area: BaseGeometry, thin: list[Array]) -> bool:
+def _is_edged_loop(area: BaseGeometry, thin: Sequence[Array]) -> bool:
     """Of a closed polyline with widths: whether it is a plain loop with some heavy edges."""
     if not (thin and area.area):
         return False

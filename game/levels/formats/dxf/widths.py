@@ -17,7 +17,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import number
 from footfall.game.levels.formats.geometry import without_cracks
-from footfall.systems.arguments import read_points
+from footfall.systems.arguments import as_pair, read_points
 from footfall.systems.spatial.outlines import polygons_of
 
 _LEAST_BULGE = 1e-6  # ezdxf takes less for straight
@@ -29,13 +29,8 @@ class _Segment(NamedTuple):
 
     start: complex
     end: complex
-    start_width: float
-    end_width: float
+    widths: tuple[float, float]  # at its start and its end
     bulge: float
-
-    @property
-    def is_wide(self) -> bool:
-        return bool(self.start_width or self.end_width)
 
 
 def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[Any]]:
@@ -49,10 +44,10 @@ def band_of(polyline: Any, matrix: Any, sag: float) -> tuple[BaseGeometry, list[
     own_sag = sag / (max(matrix.ux.magnitude, matrix.uy.magnitude) or 1.0)
     areas, paths = [], []
     for run in _runs(list(_segments(polyline))):
-        if not run[0].is_wide:
+        if not any(run[0].widths):
             thin = LWPolyline.new()
             ends = [*((it.start, it.bulge) for it in run), (run[-1].end, 0.0)]
-            thin.set_points([(*_xy(at), bulge) for at, bulge in ends], "xyb")
+            thin.set_points([(*as_pair(at), bulge) for at, bulge in ends], "xyb")
             paths.append(make_path(thin, segments=4).transform(matrix))
             continue
         outline = matrix.transform_vertices(_trace(run, own_sag).polygon())
@@ -79,7 +74,7 @@ def _segments(polyline: Any) -> Iterator[_Segment]:
         if not cmath.isclose(at, to, abs_tol=1e-12):
             start, end = (number(it, "a polyline's width", most=MAX_COORDINATE) for it in widths)
             bulge = bulge if abs(bulge) >= _LEAST_BULGE else 0.0
-            yield _Segment(at, to, max(start, 0.0), max(end, 0.0), bulge)
+            yield _Segment(at, to, (max(start, 0.0), max(end, 0.0)), bulge)
 
 
 def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
@@ -98,33 +93,29 @@ def _runs(segments: list[_Segment]) -> Iterator[list[_Segment]]:
 
 def _continues(one: _Segment, other: _Segment) -> bool:
     """Whether two segments are one run. ezdxf mitres any corner, so a long mitre ends a run."""
-    if not (one.is_wide and other.is_wide):
-        return one.is_wide == other.is_wide
+    if not (any(one.widths) and any(other.widths)):
+        return any(one.widths) == any(other.widths)
     if one.bulge or other.bulge:
         return False
     turn = abs(cmath.phase((other.end - other.start) / (one.end - one.start)))
-    if math.isclose(one.end_width, other.start_width, rel_tol=1e-3):
+    if math.isclose(one.widths[1], other.widths[0], rel_tol=1e-3):
         return turn < _SHARPEST_MITRE
     return math.pi / 4 < turn < 3 * math.pi / 4
 
 
 def _trace(run: Sequence[_Segment], sag: float) -> Any:
     """ezdxf's outline of a run of wide segments."""
-    if (first := run[0]).bulge:
-        centre, start, end, radius = bulge_to_arc(_xy(first.start), _xy(first.end), first.bulge)
+    at, to, widths, bulge = run[0]
+    if bulge:
+        centre, start, end, radius = bulge_to_arc(as_pair(at), as_pair(to), bulge)
         arc = ConstructionArc(centre, radius, math.degrees(start), math.degrees(end))
-        widths = first.start_width, first.end_width
         outer = radius + max(widths) / 2
         chords = math.ceil(math.pi * math.sqrt(outer / (2 * max(sag, max(widths) * 1e-5))))
         # The arc is anticlockwise, whichever way the polyline runs.
-        at_start, at_end = widths if first.bulge > 0 else widths[::-1]
+        at_start, at_end = widths if bulge > 0 else widths[::-1]
         return CurvedTrace.from_arc(arc, at_start, at_end, max(chords, 16))
     trace = LinearTrace()
     for segment in run:
-        trace.add_station(_xy(segment.start), segment.start_width, segment.end_width)
-    trace.add_station(_xy(run[-1].end), 0.0)
+        trace.add_station(as_pair(segment.start), *segment.widths)
+    trace.add_station(as_pair(run[-1].end), 0.0)
     return trace
-
-
-def _xy(point: complex) -> tuple[float, float]:
-    return point.real, point.imag

@@ -22,7 +22,6 @@ from footfall.systems.arguments import MAX_NESTING
 
 _SIZE = ("width", "height", "rotation")
 _SHAPE = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
-
 MAX_MEMBERS = 10_000  # of a class, with those of the classes in it
 _SUFFIX = ".tiled-project"
 

@@ -21,7 +21,7 @@ from footfall.game.levels.formats.tiled.definitions import CustomClasses, merge_
 from footfall.game.levels.formats.tiled.model import Chunk, MapElement, Object, Pixels, TiledLayer
 from footfall.game.levels.formats.tiled.shapes import TILE_BITS, PlacedTile, local_shape, view_of
 from footfall.game.levels.formats.wall_selection import Labels, normal_name, says_solid
-from footfall.systems.arguments import MAX_NESTING
+from footfall.systems.arguments import MAX_NESTING, as_pair
 
 _TileUse = tuple[int, Labels, str, list[BaseGeometry]]  # a kind of tile, its role and its shapes
 
@@ -142,7 +142,9 @@ class _LayerReader:
 
     def add_object(self, obj: Object, tile: PlacedTile | None) -> None:
         """List an object in `level.objects`, and add it by its role if it has one."""
-        importer, draw = self._importer, cache(lambda: self._object_shapes(obj, tile))
+        importer, (x, y) = self._importer, as_pair(self._offset)
+        shapes_of = self._view.object_shapes
+        draw = cache(lambda: [affinity.translate(each, x, y) for each in shapes_of(obj, tile)])
         kind, sources = _class_and_sources(tile, obj)
         properties = self._classes.typed_values(kind, *sources)
         listed = importer.list_object(obj.name, kind, self._flat.layer.name, properties, draw)
@@ -205,10 +207,6 @@ class _LayerReader:
         if not (tile and tile.tileset.tilewidth and role in AREA_ROLES):
             return []
         return self._view.tile_shapes(tile, is_wall=role == "wall")
-
-    def _object_shapes(self, obj: Object, tile: PlacedTile | None) -> list[BaseGeometry]:
-        shapes, offset = self._view.object_shapes(obj, tile), self._offset
-        return [affinity.translate(shape, offset.real, offset.imag) for shape in shapes]
 
 
 def _class_and_sources(tile: PlacedTile | None, obj: Object | None) -> tuple[str, list[MapElement]]:
