@@ -11,15 +11,10 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, number, positive
 from footfall.game.files import prefix_errors
+from footfall.game.levels import map_details
 from footfall.game.levels.base import BaseLevel, map_of, set_map
 from footfall.game.levels.formats.reading import checked, parse_json
-from footfall.game.levels.map_details import (
-    IsoProjection,
-    MapDetails,
-    MapObject,
-    PixelFrame,
-    properties_json,
-)
+from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_points
 
 FORMAT = "footfall-level"
@@ -183,7 +178,7 @@ def _encode_file(file: _File) -> bytes:
     return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
-class _StoredObject(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredObject(_Strict):
     name: str
     kind: str
     layer: str
@@ -206,15 +201,15 @@ def map_data(level: BaseLevel) -> dict[str, Any] | None:
     if (details := map_of(level)) is None:
         return None
     objects = [
-        _StoredObject(it.name, it.kind, it.layer, exact_wkt(it.shape), properties_json(it))
+        _StoredObject(
+            it.name, it.kind, it.layer, exact_wkt(it.shape), map_details.properties_json(it)
+        )
         for it in level.objects
     ]
     frame = details.frame
     stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
-    if frame.iso:
-        stored.slant = frame.iso.aspect, frame.iso.apex
-    data: dict[str, Any] = msgspec.to_builtins(stored)
-    return data
+    stored.slant = (frame.iso.aspect, frame.iso.apex) if frame.iso else msgspec.UNSET
+    return dict(msgspec.to_builtins(stored))
 
 
 def restore_map(level: BaseLevel, data: object) -> None:
@@ -231,8 +226,7 @@ def _map_details(stored: _StoredMap) -> MapDetails:
     frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), iso), []
     for index, each in enumerate(stored.objects):
         with prefix_errors(f"objects[{index}]"):
-            shape = parse_wkt(each.shape)
-            read_points(shapely.get_coordinates(shape), "its shape")
+            read_points(shapely.get_coordinates(shape := parse_wkt(each.shape)), "its shape")
             if not isinstance(parse_json(each.properties), dict):
                 raise FootfallError("its properties must be a JSON object")
         objects.append(MapObject(each.name, each.kind, each.layer, shape, each.properties))

@@ -1,6 +1,8 @@
 """Turns a DXF drawing into a level, by the names of its layers."""
 
+import re
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,27 +13,50 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import Array
 from footfall.game.levels.base import BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
-from footfall.game.levels.formats.dxf import layer_names, layer_shapes
+from footfall.game.levels.formats.dxf import layer_shapes
 from footfall.game.levels.formats.dxf.entities import DxfDrawing, Stroke, read_entities
 from footfall.game.levels.formats.dxf.layer_shapes import LayerShapes, shapes_of
-from footfall.game.levels.formats.reading import LoadContext, unused_name
-from footfall.game.levels.formats.wall_selection import Labels, WallSelector
+from footfall.game.levels.formats.reading import LoadContext, add_numbered_marker
+from footfall.game.levels.formats.wall_selection import Labels, WallSelector, names_a_wall, words_in
 
 _ANNOTATIONS = {"TEXT", "MTEXT", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "POINT"}
 _MIN_SIZE, _MAX_SIZE = 2.0, 2000.0  # m across; outside these, a plan's unit is likely wrong
 
 _Layers = dict[str, list[Stroke]]
+_Shapes = dict[str, LayerShapes]
+
+_XREF = re.compile(r".*(\$\d+\$|\|)")  # the name of the drawing that a layer came from
+_GROUND = re.compile(r"walkable", re.IGNORECASE)
+_NOT_GROUND = re.compile(r"(\b|_)(un|non?|not)[\W_]*walkable", re.IGNORECASE)
+_WALL = re.compile(r"wall(?!paper|et|ow)|obstacle", re.IGNORECASE)
+_NOT_WALL = re.compile(r"(\b|_)(non?|not|without)[\W_]*(wall|obstacle)", re.IGNORECASE)
+_OBSTACLE = re.compile(r"obstacle|walkable", re.IGNORECASE)
+_ANNOTATION_WORDS = {"text", "anno", "dim", "dims", "iden", "tag", "tags", "label", "labels"}
+
+# These two are of a name's words, in lower case and joined by hyphens.
+_FOUNDATION = re.compile(
+    r"\b(fndn|ftng|grbm|(fdn|fnd|foundations?|footings?|grade-?beams?)(wall|\b)|stem-?wall)"
+    r"|wall(fndn|ftng|-stem$)"
+)
+# The AIA scheme: a discipline, a major group, minor groups, and perhaps a letter for the status.
+_OTHER_AIA = re.compile(
+    r"^(ad|sb)-wall\b"  # demolition, and substructure
+    r"|\b[a-z]-(demo|roof|clng|elev|sect|detl|lite|powr|hvac)-wall\b"
+    r"|\b[a-z]-wall(-full|-prht)?-(demo|futr|head|ovhd|above|below|opng|cntr)(-[a-z])?$"
+    r"|\b[a-z]-wall-(full|prht)-d$"
+)
+_BESIDES = {"and", "with", "above", "over", "on"}  # as in `Walls above foundation`
 
 
 def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
     """Take the ground, walls and markers from the layers of a DXF file, or of its text."""
     is_default = context.walls.selectors is None
 
-    def may_be_wall(layer: str) -> bool:
+    def has_bands(layer: str) -> bool:
         is_picked = context.walls.selects(Labels((layer,)))
-        return layer_names.may_be_wall(layer) if is_default else is_picked
+        return _may_be_wall(layer) if is_default else is_picked
 
-    drawing = read_entities(source, context.given_scale, may_be_wall)
+    drawing = read_entities(source, context.given_scale, has_bands)
     floors, walls, others = _classify_layers(drawing, context.walls)
     if is_default:
         _report_doubtful(list(walls), list(others), context)
@@ -40,26 +65,28 @@ def level_from_drawing(source: Path | str, context: LoadContext) -> BaseLevel:
     level = _build_level(floor, walls, np.concatenate([[], *markers.values()]), context)
     for layer, shapes in markers.items():
         for shape in shapes:
-            level.add_marker(unused_name(layer, level.markers, len(level.markers)), shape)
+            add_numbered_marker(level, layer, shape)
     _check_size(level, drawing.unit, context)
     _report_unread(drawing, {*floors, *walls}, context)
     taken = {*floors, *walls, *(layer for layer, shapes in markers.items() if len(shapes))}
     layers = dict.fromkeys([*drawing.strokes, *(layer for layer, _ in drawing.unread)])
     unused = tuple(layer for layer in layers if layer not in taken)
-    return context.finish(
-        level, LoadReport("DXF", tuple(walls), is_default and bool(walls), unused)
-    )
+    report = LoadReport("DXF", tuple(walls), is_default and bool(walls), unused)
+    return context.finish(level, report)
 
 
 def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Layers, ...]:
     """The layers of ground, of walls and of the rest. A hidden one counts only if asked for."""
     floors, walls, others = _Layers(), _Layers(), _Layers()
-    obvious = set(layer_names.walls_among(it for it in drawing.strokes if it not in drawing.hidden))
+    named = {it for it in drawing.strokes if it not in drawing.hidden and _may_be_wall(it)}
+    clear = set(filter(_is_wall, named))
+    # Doubtful layers count if no other does, as in the plan of a basement.
+    obvious = named if all(map(_is_obstacle, clear)) else clear
     for layer, strokes in drawing.strokes.items():
         if layer in obvious if selector.selectors is None else selector.selects(Labels((layer,))):
             walls[layer] = strokes
         elif layer not in drawing.hidden:
-            (floors if layer_names.is_ground(layer) else others)[layer] = strokes
+            (floors if _is_ground(layer) else others)[layer] = strokes
     selector.check(found_walls=bool(floors or walls))
     return floors, walls, others
 
@@ -67,21 +94,16 @@ def _classify_layers(drawing: DxfDrawing, selector: WallSelector) -> tuple[_Laye
 def _report_doubtful(walls: list[str], others: list[str], context: LoadContext) -> None:
     """Warn of layers, taken or left, whose names may mean walls of another floor."""
     doubt = "by name may be no walls of this floor"
-    if left := list(filter(layer_names.may_be_wall, others)):
+    if left := list(filter(_may_be_wall, others)):
         context.warnings.append(
             f"left out layers that {doubt}: {', '.join(map(repr, left))}; "
             f"walls={walls + left!r} (--walls) takes them, and walls={walls!r} does not"
         )
-    if taken := [layer for layer in walls if not layer_names.is_wall(layer)]:
+    if taken := [layer for layer in walls if not _is_wall(layer)]:
         context.warnings.append(
             f"for want of others, took layers that {doubt}: {', '.join(map(repr, taken))}; "
             "walls= (--walls) chooses"
         )
-
-
-def _is_structural(layer: str) -> bool:
-    """Whether a layer's name says that it is wall or ground."""
-    return layer_names.is_wall(layer) or layer_names.is_ground(layer)
 
 
 def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
@@ -110,8 +132,7 @@ def _floor(layers: _Layers, context: LoadContext) -> BaseGeometry | None:
 def _lines_on(layers: _Layers) -> list[Array]:
     return [
         line
-        for strokes in layers.values()
-        for stroke in strokes
+        for stroke in chain(*layers.values())
         for line in stroke.lines
         if stroke.clip is None or stroke.clip.intersects(shapely.LineString(line).convex_hull)
     ]
@@ -129,7 +150,7 @@ def _build_level(
     """A level with the walls on `layers`. With no `floor`, it is the rectangle round them."""
     drawn = {}
     for layer, strokes in layers.items():
-        join = layer_shapes.polygonize_lines if layer_names.is_obstacle(layer) else None
+        join = layer_shapes.polygonize_lines if _is_obstacle(layer) else None
         drawn[layer] = shapes_of(strokes, join, has_bands=True)
     everything = np.concatenate([[], *(each.everything for each in drawn.values())])
     if floor is not None:
@@ -157,18 +178,14 @@ def _build_level(
 
 
 def _wall_shapes(
-    layers: dict[str, LayerShapes],
-    markers: Array,
-    whole: BaseGeometry,
-    has_ground: bool,
-    context: LoadContext,
+    layers: _Shapes, markers: Array, whole: BaseGeometry, has_ground: bool, context: LoadContext
 ) -> Array:
     """All that is solid on the wall layers of a plan that covers `whole`."""
     shapes, loops, lines = [], [], []
     for layer, drawn in layers.items():
         shapes += [*drawn.fills, *drawn.bands]
         lines += list(drawn.lines)
-        if layer_names.is_obstacle(layer):  # which is never a room
+        if _is_obstacle(layer):  # which is never a room
             shapes += [*drawn.loops["shown"], *drawn.rings, *drawn.joins["shown"]]
         else:
             loops += list(drawn.loops)
@@ -207,7 +224,7 @@ def _check_size(level: BaseLevel, unit: str | None, context: LoadContext) -> Non
 def _report_unread(drawing: DxfDrawing, structural: set[str], context: LoadContext) -> None:
     harmless: Counter[str] = Counter()
     for (layer, kind), count in drawing.unread.items():
-        is_structural = layer in structural or _is_structural(layer)
+        is_structural = layer in structural or _is_wall(layer) or _is_ground(layer)
         if is_structural and kind not in _ANNOTATIONS and layer not in drawing.hidden:
             context.warnings.append(
                 f"left out {count} × {kind} on the layer {layer!r}; explode it into lines"
@@ -216,8 +233,41 @@ def _report_unread(drawing: DxfDrawing, structural: set[str], context: LoadConte
             harmless[kind] += count
     if harmless:
         context.notes.append("left out " + ", ".join(f"{n} × {it}" for it, n in harmless.items()))
-    hidden = [layer for layer in drawing.strokes if layer in drawing.hidden - structural]
-    for layer in hidden:
-        listed = context.warnings if _is_structural(layer) else context.notes
-        advice = "; walls= (--walls) can take it" if layer_names.may_be_wall(layer) else ""
+    for layer in (each for each in drawing.strokes if each in drawing.hidden - structural):
+        listed = context.warnings if _is_wall(layer) or _is_ground(layer) else context.notes
+        advice = "; walls= (--walls) can take it" if _may_be_wall(layer) else ""
         listed.append(f"left out the layer {layer!r}, which is off or frozen{advice}")
+
+
+def _is_ground(layer: str) -> bool:
+    name = _without_xref(layer)
+    return bool(_GROUND.search(name) and not _NOT_GROUND.search(name))
+
+
+def _is_wall(layer: str) -> bool:
+    """Whether it says wall, and not clearly of another floor. Losing a wall is the worse error."""
+    name = _without_xref(layer)
+    words = words_in(re.sub(r"[&+]", " and ", name))
+    is_foundation = _FOUNDATION.search("-".join(words)) and _BESIDES.isdisjoint(words)
+    return _says_wall(name) and not (is_foundation or _OTHER_AIA.search("-".join(words)))
+
+
+def _may_be_wall(layer: str) -> bool:
+    """Whether its name says wall at all, even as a foundation's or an external reference's."""
+    return _says_wall(_without_xref(layer)) or (_says_wall(layer) and not _is_ground(layer))
+
+
+def _is_obstacle(layer: str) -> bool:
+    """Of a layer of walls: whether every loop on it is solid."""
+    return bool(_OBSTACLE.search(_without_xref(layer)))
+
+
+def _without_xref(layer: str) -> str:
+    return layer[prefix.end() :] if (prefix := _XREF.match(layer)) else layer
+
+
+def _says_wall(name: str) -> bool:
+    if _GROUND.search(name):
+        return bool(_NOT_GROUND.search(name))
+    is_named = names_a_wall(name) or (_WALL.search(name) and not _NOT_WALL.search(name))
+    return bool(is_named) and _ANNOTATION_WORDS.isdisjoint(words_in(name))

@@ -1,11 +1,20 @@
-"""The parts of a Tiled file that matter here, named as in its JSON format."""
+"""The parts of a Tiled file that matter here, named as in its JSON. XML is read into the same."""
 
-from typing import Annotated, Any
+import base64
+import zlib
+from typing import Annotated, Any, TypeVar
+from xml.etree.ElementTree import Element, ParseError
 
 import msgspec
+import numpy as np
+import zstandard
+from defusedxml import DefusedXmlException, ElementTree
 from msgspec import Meta, Struct
 
-from footfall.game.levels.formats.properties import cast_value
+from footfall.components.errors import FootfallError
+from footfall.components.records import Array
+from footfall.game.levels.formats.reading import cast_value, checked, parse_json
+from footfall.systems.arguments import MAX_NESTING
 
 _FAR = 1e9  # pixels
 Pixels = Annotated[float, Meta(ge=-_FAR, le=_FAR)]
@@ -15,6 +24,14 @@ Cell = Annotated[int, Meta(ge=-(1 << 31), le=1 << 31)]
 Gid = Annotated[int, Meta(ge=0, lt=1 << 32)]
 _Empty = Annotated[list[None], Meta(max_length=0)]  # how some writers spell an empty object
 _ByName = dict[str, Any] | _Empty | None
+
+T = TypeVar("T")
+
+_LAYER_TAGS = ("layer", "objectgroup", "group", "imagelayer")
+_LISTED_TAGS = ("object", "chunk", "tile", "tileset", "wangset", "wangtile", "terrain")
+_LISTS = {tag: f"{tag}s" for tag in _LISTED_TAGS} | dict.fromkeys(_LAYER_TAGS, "layers")  # in JSON
+_LISTS |= {f"wang{kind}": f"{kind}s" for kind in ("color", "edgecolor", "cornercolor")}
+_ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS
 
 
 class Property(Struct):
@@ -29,9 +46,7 @@ class Property(Struct):
         return cast_value(self.value if self.members is None else self.members, self.type)
 
 
-def _as_property_list(
-    properties: list[Property] | dict[str, Any] | None, types: _ByName
-) -> list[Property]:
+def _as_list(properties: list[Property] | dict[str, Any] | None, types: _ByName) -> list[Property]:
     if isinstance(properties, dict):
         return [Property(name, it, _lookup(types, name) or "") for name, it in properties.items()]
     return properties or []
@@ -58,7 +73,7 @@ class MapElement(Struct, kw_only=True):
     @property
     def property_list(self) -> list[Property]:
         """Its properties, in whichever form they were written. Of namesakes, the last counts."""
-        return _as_property_list(self.properties, self.propertytypes)
+        return _as_list(self.properties, self.propertytypes)
 
     @property
     def kind(self) -> str:
@@ -173,9 +188,7 @@ class Tileset(Struct):
         listed = []
         for number, tile in (dict.fromkeys(stated, Tile()) | found).items():
             properties = tile.objectgroup.property_list if tile.objectgroup else []
-            older = _as_property_list(
-                _lookup(stated, number), _lookup(self.tilepropertytypes, number)
-            )
+            older = _as_list(_lookup(stated, number), _lookup(self.tilepropertytypes, number))
             properties = properties + older + tile.property_list
             listed.append(msgspec.structs.replace(tile, id=number, properties=properties))
         return listed
@@ -195,3 +208,104 @@ class Map(Struct):
     infinite: bool = False
     layers: list[TiledLayer] = []
     tilesets: list[Tileset] = []
+
+
+def parse(text: str, kind: type[T]) -> T:
+    """Read a Tiled file's XML or JSON as the struct `kind`."""
+    if not text.lstrip().startswith("<"):
+        return checked(parse_json(text), kind)
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except DefusedXmlException:
+        raise FootfallError("it declares XML entities, which Tiled never writes") from None
+    except (ParseError, ValueError) as error:
+        raise FootfallError(f"bad XML: {error}") from None
+    return checked(_element_to_dict(root, 0), kind)
+
+
+def _element_to_dict(element: Element, depth: int) -> dict[str, Any]:
+    if depth > MAX_NESTING:
+        raise FootfallError(f"it nests more than {MAX_NESTING} deep")
+    found: dict[str, Any] = dict(element.attrib)
+    if element.tag in _LAYER_TAGS:
+        found["type"] = "tilelayer" if element.tag == "layer" else element.tag
+    if element.tag in ("data", "chunk"):
+        gids = [tile.get("gid", 0) for tile in element.iterfind("tile")]
+        chunks = [_element_to_dict(chunk, depth + 1) for chunk in element.iterfind("chunk")]
+        return {**found, "data": gids or element.text or "", "chunks": chunks}
+    for child in element:
+        _add_child(found, element.tag, child, depth + 1)
+    return found
+
+
+def _add_child(found: dict[str, Any], parent: str, child: Element, depth: int) -> None:
+    """Put an XML child into its parent's dict, where Tiled's JSON has it."""
+    tag, converted = child.tag, _element_to_dict(child, depth)
+    if tag == "properties":
+        found[tag] = [
+            {"name": "", **it.attrib, "value": _text(it), "members": _members(it)} for it in child
+        ]
+    elif tag in ("data", "wangsets", "terraintypes"):
+        found.update(converted)
+    elif tag == "image":
+        found.update(imagewidth=child.get("width", 0), imageheight=child.get("height", 0))
+        found.update(image=child.get("source"), transparentcolor=child.get("trans", ""))
+    elif tag in ("polygon", "polyline"):
+        pairs = (pair.partition(",") for pair in child.get("points", "").split())
+        found[tag] = [{"x": x, "y": y} for x, _, y in pairs]
+    elif tag in ("ellipse", "capsule", "point", "text"):
+        found[tag] = True
+    elif parent in ("template", "tile") or tag in ("tileoffset", "grid"):
+        found[tag] = converted
+    elif key := _LISTS.get(tag):
+        if not isinstance(found.get(key), list):
+            found[key] = []
+        found[key].append(converted)
+
+
+def _members(element: Element, otherwise: str | None = None) -> Any:
+    """What a class or a list holds, as JSON would give its value."""
+    if element.get("type") == "list":
+        items = element.iterfind("item")
+        return [{"type": it.get("type"), "value": _members(it, _text(it))} for it in items]
+    if element.get("type") == "class":
+        return {
+            it.get("name", ""): cast_value(_members(it, _text(it)), it.get("type"))
+            for it in element.iterfind("properties/property")
+        }
+    return otherwise
+
+
+def _text(element: Element) -> str:
+    return element.get("value", element.text or "")  # several lines are not put in an attribute
+
+
+def decode_tiles(chunk: Chunk, layer: TiledLayer) -> Array:
+    """Decode a chunk of a layer to rows of gids. It is never decompressed past its size."""
+    data, encoding, count = chunk.data, layer.encoding, chunk.width * chunk.height
+    try:
+        if isinstance(data, list):
+            gids = np.array(data, np.uint32)
+        elif encoding == "csv":
+            gids = np.array(data.replace(",", " ").split(), np.uint32)
+        elif encoding == "base64":
+            packed = base64.b64decode(data)
+            gids = np.frombuffer(_decompress(packed, layer.compression, 4 * count + 4), "<u4")
+        else:
+            raise ValueError(f"unknown encoding {encoding!r}")
+    except (ValueError, OverflowError, zlib.error, zstandard.ZstdError) as error:
+        raise FootfallError(f"bad tile data: {error}") from None
+    if len(gids) != count:
+        amount = "more" if len(gids) > count else f"{len(gids):,}"
+        raise FootfallError(f"its size calls for {count:,} tiles, but its data holds {amount}")
+    return gids.reshape(chunk.height, chunk.width)
+
+
+def _decompress(data: bytes, compression: str, most: int) -> bytes:
+    if compression in ("zlib", "gzip"):
+        return zlib.decompressobj(_ANY_ZLIB_HEADER).decompress(data, most)
+    if compression == "zstd":
+        return zstandard.ZstdDecompressor().stream_reader(data).read(most)
+    if compression:
+        raise ValueError(f"unknown compression {compression!r}")
+    return data
