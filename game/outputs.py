@@ -1,4 +1,4 @@
-"""Which files may be written over. `docs/cli.md` gives the rules."""
+"""Which files may be written over. `docs/reference/cli.md` gives the rules."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""Builds a level from the things in a map, by the convention in `docs/levels.md`."""
+"""Builds a level from the things in a map, by the convention in `docs/reference/level-files.md`."""
 
 import json
 import math

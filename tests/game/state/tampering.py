@@ -25,7 +25,7 @@ JUNK = [None, True, "x", [], {}, [[]], 10**30]
 
 
 def unpack(path):
-    """Follows docs/saving.md, and shares no code with the reader."""
+    """Follows docs/reference/state.md, and shares no code with the reader."""
     data = path.read_bytes().removeprefix(SIGNATURE)
     _, text_size, _ = HEAD.unpack_from(data)
     whole = zstandard.decompress(data[HEAD.size :])
