@@ -20,8 +20,8 @@ class Overlay(StrEnum):
     DENSITY = "density"
 
 
-SNAPSHOT_OVERLAYS = frozenset({Overlay.VISION, Overlay.DENSITY})  # one tick's picture is enough
-RECORDED_OVERLAYS = SNAPSHOT_OVERLAYS | {Overlay.PATHS}  # the rest need the live simulation
+FRAME_OVERLAYS = frozenset({Overlay.VISION, Overlay.DENSITY})  # one tick's picture is enough
+RECORDED_OVERLAYS = FRAME_OVERLAYS | {Overlay.PATHS}  # the rest need the live simulation
 
 
 def read_overlays(names: str | Iterable[str]) -> tuple[Overlay, ...]:

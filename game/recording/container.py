@@ -40,7 +40,7 @@ class Header(msgspec.Struct):
     art: tuple[bytes, tuple[float, float, float, float]] | None = None  # a PNG, and its bounds
 
 
-class Scene(msgspec.Struct):
+class GeometryChanges(msgspec.Struct):
     """The doors, walls and terrain from one tick on."""
 
     tick: int
@@ -67,7 +67,7 @@ class Change(msgspec.Struct, array_like=True):
 class Notes(msgspec.Struct):
     """What a chunk holds beside its table. It needs no other chunk to be understood."""
 
-    scenes: list[Scene] = []
+    scenes: list[GeometryChanges] = []
     names: dict[int, str] = {}
     crates: dict[int, str] = {}  # WKT, about the centre
     events: list[tuple[int, str, int, int, str, float, float]] = []

@@ -18,13 +18,13 @@ _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not 
 
 
 @dataclass(frozen=True)
-class Things:
+class Positions:
     """Agents or crates, in rising order of id."""
 
     ids: Array
     at: Array
 
-    def between(self, earlier: "Things", share: float) -> "Things":
+    def between(self, earlier: "Positions", share: float) -> "Positions":
         now: Array | slice = slice(None)
         then = now
         if not np.array_equal(self.ids, earlier.ids):
@@ -33,18 +33,18 @@ class Things:
             )
         at, stride = self.at.copy(), self.at[now] - earlier.at[then]
         at[now] -= (1 - share) * stride * (np.abs(stride) <= _LONGEST_STRIDE)
-        return Things(self.ids, at)
+        return Positions(self.ids, at)
 
 
 @dataclass(frozen=True)
 class Frame:
     tick: int
-    agents: Things
+    agents: Positions
     radii: Array
     facings: Array
     statuses: Array
     names: Mapping[int, str]  # of the agents that were given one
-    crates: Things
+    crates: Positions
     crate_shapes: Mapping[int, BaseGeometry]  # about their centres
     doors: Mapping[str, bool]
     walls: tuple[Wall, ...]  # the same object for as long as no wall changes
@@ -75,11 +75,11 @@ def frame_of(world: World) -> Frame:
     table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
     return Frame(
         tick=world.clock.tick,
-        agents=Things(entities, bodies.at[rows]),
+        agents=Positions(entities, bodies.at[rows]),
         radii=bodies.body["radius"][rows],
         facings=bodies.motion["facing"][rows],
         names=world.names.by_entity,
-        crates=Things(numbers, table["at"].copy()),
+        crates=Positions(numbers, table["at"].copy()),
         crate_shapes=shapes,
         doors=dict(world.space.door_is_open),
         walls=world.space.all_walls,

@@ -40,7 +40,7 @@ from footfall.game.recording.container import (
     X,
     Y,
 )
-from footfall.game.recording.frames import Frame, Things
+from footfall.game.recording.frames import Frame, Positions
 from footfall.game.recording.sprites import Sprites
 from footfall.systems.arguments import parse_wkt, unknown
 
@@ -191,12 +191,12 @@ class Recording:
         ]
         return Frame(
             tick=tick,
-            agents=Things(agents[ID], (agents[X] + 1j * agents[Y]) / METRE),
+            agents=Positions(agents[ID], (agents[X] + 1j * agents[Y]) / METRE),
             radii=agents[RADIUS] / METRE,
             facings=np.exp(1j * np.radians(agents[FACING] / DEGREE)),
             statuses=agents[STATUS],
             names=notes.names,
-            crates=Things(-crates[ID], (crates[X] + 1j * crates[Y]) / METRE),
+            crates=Positions(-crates[ID], (crates[X] + 1j * crates[Y]) / METRE),
             crate_shapes={number: parse_wkt(text) for number, text in notes.crates.items()},
             doors=scene.doors,
             walls=self._walls_in(scene),
@@ -238,7 +238,7 @@ class Recording:
             raise FootfallError(f"{self._path}: it is damaged: a place is missing")
         return [FlowLabel(kind, notes.sites[site], *figures) for kind, site, *figures in signs]
 
-    def _walls_in(self, scene: container.Scene) -> tuple[Wall, ...]:
+    def _walls_in(self, scene: container.GeometryChanges) -> tuple[Wall, ...]:
         if self._walls[0] != (key := (scene.added_walls, scene.removed_walls)):
             kept = [
                 wall
@@ -251,7 +251,7 @@ class Recording:
             )
         return self._walls[1]
 
-    def _terrain_in(self, scene: container.Scene) -> tuple[Terrain, ...]:
+    def _terrain_in(self, scene: container.GeometryChanges) -> tuple[Terrain, ...]:
         if self._terrain[0] != (key := (scene.added_terrain, scene.removed_terrain)):
             own = enumerate(self.level.terrain)
             kept = [patch for number, patch in own if number not in scene.removed_terrain]

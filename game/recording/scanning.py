@@ -102,21 +102,21 @@ def _next_sound(file: BinaryIO, start: int, size: int) -> int:
 
 def _repaired(file: BinaryIO, block: Block, following: int) -> Block | None:
     """If only its sizes are wrong, or one bit. zlib's own checksums confirm the repair."""
-    mended = block._replace(end=following)
-    if not _is_sound(file, mended, following):
+    repaired = block._replace(end=following)
+    if not _is_sound(file, repaired, following):
         if block.end > following:
             return None
         error = _crc_error(file, block)
         if error.bit_count() == 1:
-            mended = block._replace(checksum=block.checksum ^ error)
+            repaired = block._replace(checksum=block.checksum ^ error)
         else:
             bits = 8 * (block.end - block.offset - HEAD.size)
-            mended = block._replace(flipped_bit=_flipped_bit(error, bits))
+            repaired = block._replace(flipped_bit=_flipped_bit(error, bits))
     try:
-        read_block(file, mended)
+        read_block(file, repaired)
     except FootfallError:
         return None
-    return mended
+    return repaired
 
 
 def _flipped_bit(error: int, bits: int) -> int | None:

@@ -23,9 +23,9 @@ from footfall.game.recording.container import (
     DEGREE,
     METRE,
     SIGNATURE,
+    GeometryChanges,
     Header,
     Notes,
-    Scene,
 )
 from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.recording.reading import is_recording
@@ -123,7 +123,7 @@ class Recorder:
         if len(self._tables) >= CHUNK_TICKS or rows >= _CHUNK_ROWS:
             self._flush()
 
-    def _scene(self, snapshot: Frame) -> Scene:
+    def _scene(self, snapshot: Frame) -> GeometryChanges:
         originals = self._world.level.walls
         at_first, now = set(originals), set(snapshot.walls)
         added = [
@@ -137,7 +137,9 @@ class Recorder:
             (exact_wkt(it.shape), None if it.cost == math.inf else it.cost, it.name, it.speed)
             for it in plan.laid
         ]
-        return Scene(snapshot.tick, dict(snapshot.doors), added, removed, laid, list(plan.cleared))
+        return GeometryChanges(
+            snapshot.tick, dict(snapshot.doors), added, removed, laid, list(plan.cleared)
+        )
 
     def _flush(self) -> None:
         tables, notes, self._tables, self._notes = self._tables, self._notes, [], Notes()

@@ -73,11 +73,11 @@ class Scenario:
 
     def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
         """Call the function, as a plugin is called. An `async` scenario gives its script."""
-        if inspect.iscoroutine(story := world_of(sim).run_plugin(self.function, **values)):
+        if inspect.iscoroutine(script := world_of(sim).run_plugin(self.function, **values)):
             return (
                 world_of(sim)
                 .get(Scheduler)
-                .start(ScriptCall(story, (), {}, None, "the simulation"))
+                .start(ScriptCall(script, (), {}, None, "the simulation"))
             )
         return None
 

@@ -19,7 +19,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.game.files import read_text
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.imports import import_from
-from footfall.game.runner.results import plain
+from footfall.game.runner.results import jsonable
 from footfall.systems.arguments import unknown
 
 BUILT_IN_PACKAGE = "footfall.scenarios"
@@ -69,7 +69,7 @@ def command_words(
         words += [f"--{name}", str(options[name])] if name in options else []
     for name, value in values.items():
         if value is not scenario.parameters[name].default:
-            words += ["--set", f"{name}={plain(value)}"]
+            words += ["--set", f"{name}={jsonable(value)}"]
     return words
 
 

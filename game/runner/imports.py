@@ -27,7 +27,7 @@ def import_from(folder: Path) -> None:
     for other in _script_folders - {folder}:
         theirs = {_package_of(name) for name, file in files.items() if _is_in(other, name, file)}
         if any(PathFinder.find_spec(package, [str(folder)]) for package in theirs):
-            _take_out(theirs)
+            _unload(theirs)
     sys.path[:] = [str(folder), *(each for each in sys.path if each != str(folder))]
 
 
@@ -39,13 +39,13 @@ def importing_afresh() -> Iterator[None]:
     """
     if _SourceFinder not in sys.meta_path:
         sys.meta_path.insert(0, _SourceFinder)
-    modules, lines = _take_out(_own_packages()), linecache.cache.copy()
+    modules, lines = _unload(_own_packages()), linecache.cache.copy()
     linecache.clearcache()
     importlib.invalidate_caches()  # or a file made a moment ago may be missed
     try:
         yield
     except BaseException:
-        _take_out(_own_packages())
+        _unload(_own_packages())
         sys.modules.update(modules)
         linecache.cache.update(lines)
         raise
@@ -72,7 +72,7 @@ class _SourceFinder:
         return spec
 
 
-def _take_out(packages: set[str]) -> dict[str, ModuleType]:
+def _unload(packages: set[str]) -> dict[str, ModuleType]:
     """Machine code stays, since it cannot be loaded twice."""
     names = [name for name in list(sys.modules) if _package_of(name) in packages]
     return {name: sys.modules.pop(name) for name in names if not _is_compiled(_file_of(name))}

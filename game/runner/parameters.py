@@ -16,8 +16,8 @@ from footfall.components.errors import FootfallError, brief
 from footfall.systems.arguments import unknown
 
 REQUIRED: Any = inspect.Parameter.empty
-_TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
-_TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
+_BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
 _KIND_NAMES = {int: "a whole number", float: "a finite number", bool: "true or false", str: "text"}
 
 
@@ -62,7 +62,9 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
     return found
 
 
-def settle(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+def resolve_parameters(
+    parameters: Mapping[str, Parameter], given: Mapping[str, Any]
+) -> dict[str, Any]:
     """A value for every parameter."""
     for name in given:
         if name not in parameters:
@@ -87,7 +89,7 @@ def _convert(value: Any, kind: Any) -> Any:
     if (choices := _choices(kind)) is not None:
         return choices[str(value.value if isinstance(value, Enum) else value)]
     if kind is bool:
-        return _TRUTHS[str(value).strip().lower()]
+        return _BOOLEANS[str(value).strip().lower()]
     if kind in (int, float):
         return _number(value, kind)
     if kind is str and not isinstance(value, str):

@@ -18,16 +18,16 @@ class Result(dict[str, Any]):
             raise AttributeError(name) from None
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """`value` in the types that JSON has. What is not a finite number becomes None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Enum):
         value = value.value
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, int | str) else str(value)

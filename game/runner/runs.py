@@ -19,9 +19,9 @@ from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
 from footfall.game.runner.definitions import LevelSource, Scenario, take_overrides
 from footfall.game.runner.finding import command_words, find_scenario
-from footfall.game.runner.parameters import settle
+from footfall.game.runner.parameters import resolve_parameters
 from footfall.game.runner.quoting import footfall_command
-from footfall.game.runner.results import Result, plain
+from footfall.game.runner.results import Result, jsonable
 from footfall.game.scripts.expectations import Expectation, ExpectationChecker, Verdict
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
@@ -43,7 +43,7 @@ class Run:
         level_words: Sequence[str] = (),
         **options: Any,
     ) -> None:
-        self.scenario, self.values = scenario, settle(scenario.parameters, parameters)
+        self.scenario, self.values = scenario, resolve_parameters(scenario.parameters, parameters)
         own_length = scenario.length(self.values)
         length = own_length if seconds is None else number(seconds, "seconds", least=0)
         options = {name: value for name, value in options.items() if value is not None}
@@ -70,7 +70,7 @@ class Run:
             self.command_words += ["--seconds", f"{length:.12g}"]
         self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
         with self.sim.active():
-            self._story = scenario.set_up(self.sim, self.values)
+            self._script = scenario.set_up(self.sim, self.values)
 
     @property
     def name(self) -> str:
@@ -144,17 +144,17 @@ class Run:
             world_of(self.sim).get(Scheduler).abandon_all()
 
     def _decide_expectations(self) -> None:
-        if self._has_gone_its_length:
+        if self._is_complete:
             world_of(self.sim).get(ExpectationChecker).close()
 
     @property
-    def _has_gone_its_length(self) -> bool:
+    def _is_complete(self) -> bool:
         return world_of(self.sim).is_stopped or self.sim.tick >= self._own_ticks
 
     def _count_undecided(self) -> int:
         """At least one, if the scenario's own script was cut off before it could expect more."""
         verdicts = [each.verdict for each in world_of(self.sim).get(ExpectationChecker).all]
-        is_cut_off = self._story is not None and not (self._story.done or self._has_gone_its_length)
+        is_cut_off = self._script is not None and not (self._script.done or self._is_complete)
         return max(verdicts.count(Verdict.UNDECIDED), int(is_cut_off and bool(verdicts)))
 
     def _report(self, expectation: Expectation) -> Result:
@@ -188,7 +188,7 @@ class Run:
         return Result(
             scenario=self.scenario.name,
             seed=sim.seed,
-            parameters=plain(self.values),
+            parameters=jsonable(self.values),
             ticks=sim.tick,
             seconds=sim.time,
             agents=len(everyone),
@@ -199,7 +199,7 @@ class Run:
             requests=dict(stats.answers),
             state_hash=state_hash,
             tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
-            metrics=plain(metrics),
+            metrics=jsonable(metrics),
             passed=all(report.status != Verdict.FAILED for report in expectations),
             undecided=self._count_undecided(),
             expectations=expectations,

@@ -12,7 +12,7 @@ from footfall.components.errors import FootfallError
 from footfall.game.levels.formats.movingai import read_queries
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Pathfinder
-from footfall.game.runner.results import plain
+from footfall.game.runner.results import jsonable
 from footfall.game.simulation import Simulation
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import open_level
@@ -71,7 +71,7 @@ def path(
     finder = Pathfinder(loaded, graph or "auto", size, cell=cell)
     found = finder.find(origin, place, partial=partial)
     if as_json:
-        print(json.dumps(plain({name: getattr(found, name) for name in found.__slots__})))
+        print(json.dumps(jsonable({name: getattr(found, name) for name in found.__slots__})))
         return
     rows = [("Status", found.status + (f": {found.reason}" if found.reason else ""))]
     if len(found.points):

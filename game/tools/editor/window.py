@@ -134,7 +134,7 @@ class Editor(Screen):
             self.notice = self.error = ""
         if self._pans:
             super().on_mouse_drag(x, y, dx, dy, buttons, modifiers)
-            self._pressed = self._pressed if self._dragged <= _DRAG_START else None
+            self._pressed = self._pressed if self.drag_distance <= _DRAG_START else None
         self.cursor = x, y
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:

@@ -11,7 +11,7 @@ RAYS, RANGE = 16, 10.0  # of the default observation; m
 _LEAST_TOP_SPEED = 10.0  # m/s
 
 
-class Bounds(NamedTuple):
+class ObservationBounds(NamedTuple):
     """Each has the shape of one learner's observation."""
 
     low: Array
@@ -34,7 +34,7 @@ def default_bounds(fastest: float) -> tuple[list[float], list[float]]:
     return [-top] * 2 + [0.0] * RAYS, [top] * 2 + [RANGE] * RAYS
 
 
-def read_bounds(given: Any, shape: tuple[int, ...]) -> Bounds:
+def read_bounds(given: Any, shape: tuple[int, ...]) -> ObservationBounds:
     try:
         low, high = (np.broadcast_to(np.asarray(each, np.float32), shape) for each in given)
     except (TypeError, ValueError):
@@ -44,4 +44,4 @@ def read_bounds(given: Any, shape: tuple[int, ...]) -> Bounds:
         ) from None
     if not (low < high).all():
         raise FootfallError(f"observation_bounds must have low below high, not {brief(given)}")
-    return Bounds(low.copy(), high.copy())
+    return ObservationBounds(low.copy(), high.copy())

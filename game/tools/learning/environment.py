@@ -17,8 +17,8 @@ from footfall.components.records import Array, as_pairs
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.state.reset import Resetter
+from footfall.game.tools.learning.conversions import read_actions
 from footfall.game.tools.learning.episodes import Episode
-from footfall.game.tools.learning.signals import read_actions
 from footfall.game.tools.learning.tasks import RENDER_MODES, Task
 from footfall.systems.arguments import unknown
 
@@ -33,11 +33,11 @@ _COPIED = (
 )
 
 
-class _Progress(NamedTuple):
+class _EpisodeLog(NamedTuple):
     """Enough to play the episode again up to where it is."""
 
     seed: int
-    shares: list[Array]
+    throttles: list[Array]
     state_hash: str
 
 
@@ -62,11 +62,11 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         self.possible_agents: list[str] = []
         self.observation_spaces: dict[str, Space[Array]] = {}
         self.action_spaces: dict[str, Space[Array]] = {}
-        self._shares: list[Array] = []
+        self._action_log: list[Array] = []
         # Only the scenario can tell how many learners there are, and `observe` what they see.
         self._episode = Episode(task, self.sim, None)
         self._bounds = self._episode.find_bounds()
-        self._name_learners(len(self._episode))
+        self._add_possible_agents(len(self._episode))
         self.close()
 
     def observation_space(self, agent: str) -> Space[Array]:
@@ -82,10 +82,10 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         """Without a seed, it takes one that follows from the last. There are no `options`."""
         seed = self._next_seed if seed is None else whole(seed, "seed")
         self._resetter.reset(seed)
-        self.agents, self._shares, self._next_seed = [], [], _seed_after(seed)
+        self.agents, self._action_log, self._next_seed = [], [], _seed_after(seed)
         self.np_random, self._is_over = _wrappers_generator(seed), False
         self._episode = Episode(self._task, self.sim, self._bounds)
-        self._name_learners(count := len(self._episode))
+        self._add_possible_agents(count := len(self._episode))
         names = self.agents = self.possible_agents[:count]
         return _by_name(names, self._episode.observations.copy()), {name: {} for name in names}
 
@@ -96,9 +96,9 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
             if self._is_over and isinstance(actions, Mapping) and not actions:
                 return {}, {}, {}, {}, {}  # some wrappers take one more step to learn of the end
             raise FootfallError("no episode is under way; call env.reset()")
-        shares = read_actions(actions, names, self.action_spaces)
-        observations, rewards, endings, is_late = self._episode.step(shares)
-        self._shares.append(shares)
+        throttles = read_actions(actions, names, self.action_spaces)
+        observations, rewards, endings, is_late = self._episode.step(throttles)
+        self._action_log.append(throttles)
         terminations = dict(zip(names, endings, strict=True))
         truncations = dict.fromkeys(names, False)
         if is_late:
@@ -129,7 +129,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """cloudpickle takes the lambdas that pickle would refuse."""
-        contents = self._task, *self._essence()
+        contents = self._task, *self._replay_state()
         try:
             return _unpickled, (cloudpickle.dumps(contents),)
         except (TypeError, pickle.PicklingError) as error:
@@ -138,15 +138,15 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
             ) from None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "LearningEnv":
-        return _replayed(self._task, *self._essence())
+        return _replayed(self._task, *self._replay_state())
 
-    def _essence(self) -> tuple[dict[str, Any], _Progress | None]:
+    def _replay_state(self) -> tuple[dict[str, Any], _EpisodeLog | None]:
         progress = None
         if self.agents:
-            progress = _Progress(self.sim.seed, self._shares, self.sim.state_hash())
+            progress = _EpisodeLog(self.sim.seed, self._action_log, self.sim.state_hash())
         return copy.deepcopy({name: getattr(self, name) for name in _COPIED}), progress
 
-    def _name_learners(self, count: int) -> None:
+    def _add_possible_agents(self, count: int) -> None:
         for number in range(len(self.possible_agents), count):
             self.possible_agents.append(name := f"{self._task.team}_{number}")
             self.action_spaces[name] = Box(-1.0, 1.0, (2,), np.float32)
@@ -177,14 +177,14 @@ def _unpickled(packed: bytes) -> LearningEnv:
     return _replayed(*pickle.loads(packed))
 
 
-def _replayed(task: Task, attributes: dict[str, Any], progress: _Progress | None) -> LearningEnv:
+def _replayed(task: Task, attributes: dict[str, Any], progress: _EpisodeLog | None) -> LearningEnv:
     """A running script cannot be copied, but it can be brought to the same point."""
     env = LearningEnv(task, None)
     if progress is not None:
         env.reset(progress.seed)
-        for shares in progress.shares:
-            if len(shares) == len(env.agents):
-                env.step(dict(zip(env.agents, as_pairs(shares), strict=True)))
+        for throttles in progress.throttles:
+            if len(throttles) == len(env.agents):
+                env.step(dict(zip(env.agents, as_pairs(throttles), strict=True)))
         if env.sim.state_hash() != progress.state_hash:
             raise FootfallError(
                 "this episode cannot be copied, since its seed and actions do not repeat it; "

@@ -12,11 +12,21 @@ from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
 from footfall.game.handles.groups import group_of, rows_of
-from footfall.game.runner.results import plain
+from footfall.game.runner.results import jsonable
 from footfall.game.scripts.expectations import ExpectationChecker, Verdict
 from footfall.game.simulation import Simulation, world_of
-from footfall.game.tools.learning.bounds import RANGE, RAYS, Bounds, default_bounds, read_bounds
-from footfall.game.tools.learning.signals import read_endings, read_observations, read_rewards
+from footfall.game.tools.learning.bounds import (
+    RANGE,
+    RAYS,
+    ObservationBounds,
+    default_bounds,
+    read_bounds,
+)
+from footfall.game.tools.learning.conversions import (
+    read_observations,
+    read_rewards,
+    read_terminations,
+)
 from footfall.game.tools.learning.tasks import Task
 from footfall.systems.arguments import unknown
 from footfall.systems.navigation.moves import MoveTable
@@ -27,7 +37,7 @@ _FAN = fan_of(RAYS, RANGE, 360.0)
 _SPEED = Body.speed.column
 
 
-class Outcome(NamedTuple):
+class StepOutcome(NamedTuple):
     """Of a step, for each learner that acted in it."""
 
     observations: Array
@@ -37,7 +47,7 @@ class Outcome(NamedTuple):
 
 
 class Episode:
-    def __init__(self, task: Task, sim: Simulation, bounds: Bounds | None) -> None:
+    def __init__(self, task: Task, sim: Simulation, bounds: ObservationBounds | None) -> None:
         """`sim` is blank. Without `bounds`, this is the trial that is to find them."""
         self._task, self._sim, self._world, self._bounds = task, sim, world_of(sim), bounds
         self._last_tick = round(task.seconds * sim.tick_rate)
@@ -51,7 +61,7 @@ class Episode:
     def __len__(self) -> int:
         return len(self._entities)
 
-    def find_bounds(self) -> Bounds:
+    def find_bounds(self) -> ObservationBounds:
         """Nothing can be known of the range of a user's `observe`, unless they say."""
         given = self._task.observation_bounds
         if given is None and self._task.observe is None:
@@ -60,19 +70,19 @@ class Episode:
             given = -np.inf, np.inf
         return read_bounds(given, self.observations.shape[1:])
 
-    def step(self, shares: Array) -> Outcome:
-        """`shares` are the velocities of those still acting, as shares of their speeds."""
+    def step(self, throttles: Array) -> StepOutcome:
+        """`throttles` are the velocities of those still acting, as shares of their speeds."""
         sim, world = self._sim, self._world
         with world.esper:
-            self._drive(shares)
+            self._drive(throttles)
             if not world_of(sim).is_stopped:
                 sim.step(max(min(self._task.ticks_per_step, self._last_tick - sim.tick), 0))
-            observations, rewards, endings = self._judge()
+            observations, rewards, endings = self._evaluate()
             if world_of(sim).is_stopped:
                 endings = [True] * len(endings)
             if True in endings:
-                self._retire(endings)
-        return Outcome(observations, rewards, endings, sim.tick >= self._last_tick)
+                self._stop_finished(endings)
+        return StepOutcome(observations, rewards, endings, sim.tick >= self._last_tick)
 
     def report(self) -> dict[str, Any]:
         """For the end. If it was cut short, open expectations stay undecided."""
@@ -86,7 +96,7 @@ class Episode:
         has_passed = all(
             each.verdict != Verdict.FAILED for each in world_of(sim).get(ExpectationChecker).all
         )
-        return {"metrics": plain(metrics), "passed": has_passed}
+        return {"metrics": jsonable(metrics), "passed": has_passed}
 
     def _find_learners(self) -> tuple[list[int], Array]:
         team, teams = self._task.team, self._teams()
@@ -109,41 +119,41 @@ class Episode:
                 teams.setdefault(name, []).append(entity)
         return teams
 
-    def _places(self, rows: Array) -> Array | None:
+    def _group_indices(self, rows: Array) -> Array | None:
         """Where each acting learner is in the group, or -1. None if the two are the same."""
         if len(rows) == len(self._acting) == len(self._entities):
             return None
         entities = self._world.agents[ENTITIES][rows].tolist()
-        place_of = dict(zip(entities, range(len(rows)), strict=True))
-        return np.array([place_of.get(self._entities[each], -1) for each in self._acting])
+        index_of = dict(zip(entities, range(len(rows)), strict=True))
+        return np.array([index_of.get(self._entities[each], -1) for each in self._acting])
 
     def _rows_to_command(self) -> Array:
         self._world.command()
         return rows_of(self._group)
 
-    def _drive(self, shares: Array) -> None:
+    def _drive(self, throttles: Array) -> None:
         rows = self._rows_to_command()
-        if (places := self._places(rows)) is not None:
-            rows, shares = rows[places[places >= 0]], shares[places >= 0]
+        if (indices := self._group_indices(rows)) is not None:
+            rows, throttles = rows[indices[indices >= 0]], throttles[indices >= 0]
         speeds = self._world.agents.column(_SPEED)[rows]
-        self._world.get(MoveTable).drive_within_limits(rows, shares * speeds)
+        self._world.get(MoveTable).drive_within_limits(rows, throttles * speeds)
 
-    def _judge(self) -> tuple[Array, list[float], list[bool]]:
+    def _evaluate(self) -> tuple[Array, list[float], list[bool]]:
         """One that has been removed is done, with no reward and the observation that it had."""
         task, sim, group, rows = self._task, self._sim, self._group, rows_of(self._group)
-        count, places = len(rows), self._places(rows)
+        count, indices = len(rows), self._group_indices(rows)
         if not count:
             return self.observations.copy(), [0.0] * len(self._acting), [True] * len(self._acting)
         seen = self._observe(rows)
         rewards = read_rewards(call_user_code(task.reward, sim, group), count)
         endings = [False] * count
         if task.done:
-            endings = read_endings(call_user_code(task.done, sim, group), count)
-        if places is not None:
-            seen = seen[places]
-            seen[places < 0] = self.observations[places < 0]
-            rewards = [rewards[place] if place >= 0 else 0.0 for place in places.tolist()]
-            endings = [place < 0 or endings[place] for place in places.tolist()]
+            endings = read_terminations(call_user_code(task.done, sim, group), count)
+        if indices is not None:
+            seen = seen[indices]
+            seen[indices < 0] = self.observations[indices < 0]
+            rewards = [rewards[index] if index >= 0 else 0.0 for index in indices.tolist()]
+            endings = [index < 0 or endings[index] for index in indices.tolist()]
         self.observations = seen
         return seen.copy(), rewards, endings
 
@@ -159,10 +169,10 @@ class Episode:
             seen = seen.astype(np.float32)
         return seen if bounds is None else bounds.clip(seen)
 
-    def _retire(self, endings: list[bool]) -> None:
+    def _stop_finished(self, endings: list[bool]) -> None:
         rows = self._rows_to_command()
-        places = self._places(rows)
-        finished = np.flatnonzero(endings) if places is None else places[endings]
+        indices = self._group_indices(rows)
+        finished = np.flatnonzero(endings) if indices is None else indices[endings]
         self._world.get(MoveTable).cancel(rows[finished[finished >= 0]], Reason.STOPPED)
         self._acting = [each for each, ends in zip(self._acting, endings, strict=True) if not ends]
         self.observations = self.observations[np.logical_not(endings)]

@@ -15,8 +15,8 @@ from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs, note_input
 from footfall.game.runner.definitions import LevelSource, Scenario
-from footfall.game.runner.parameters import settle
-from footfall.game.runner.results import plain
+from footfall.game.runner.parameters import resolve_parameters
+from footfall.game.runner.results import jsonable
 from footfall.game.simulation import Simulation
 from footfall.game.tools.sweeps.trials import Trial, describe_in_one_line, own_modules, own_sources
 
@@ -41,7 +41,7 @@ class Plan:
     def key(self, index: int) -> dict[str, Any]:
         """The columns that say which run this is."""
         setting, seed = divmod(index, len(self.seeds))
-        return {**plain(self.settings[setting]), "seed": self.seeds[seed]}
+        return {**jsonable(self.settings[setting]), "seed": self.seeds[seed]}
 
     def trial(self, index: int) -> Trial:
         setting, seed = divmod(index, len(self.seeds))
@@ -61,7 +61,7 @@ class Plan:
         levels = [level_json(it).decode() if isinstance(it, Level) else it for it in distinct]
         parts = {
             "script": [self.scenario.name, own_sources(self.scenario)],
-            "settings": [plain(self.settings), self.seeds, plain(self.options), self.timeout],
+            "settings": [jsonable(self.settings), self.seeds, jsonable(self.options), self.timeout],
             "level": levels,
             "objects": [_objects_of(level) for level in distinct if isinstance(level, Level)],
         }
@@ -105,7 +105,7 @@ def make_plan(
     if not 0 < runs <= MAX_RUNS:
         raise FootfallError(f"that is {runs:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
     settings = [
-        settle(scenario.parameters, dict(zip(axes, values, strict=True)))
+        resolve_parameters(scenario.parameters, dict(zip(axes, values, strict=True)))
         for values in itertools.product(*axes.values())
     ]
     simulation = {name: value for name, value in options.items() if name != "seconds"}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from footfall.components.errors import FootfallError
 from footfall.game.files import write_atomically
 from footfall.game.outputs import REMEDY, STAMP, check_replaceable, excerpt, is_stamped
-from footfall.game.runner.results import plain
+from footfall.game.runner.results import jsonable
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.sweeps.tables import SweepTable
 
@@ -42,7 +42,7 @@ class Summary(NamedTuple):
 def summarise(table: SweepTable) -> list[Summary]:
     """A summary of each setting, leaving out runs with errors and values that are not numbers."""
     plan, names = table.plan, table.metric_names()
-    settings = plain(plan.settings)
+    settings = jsonable(plan.settings)
     varied = [
         name for name in settings[0] if any(each[name] != settings[0][name] for each in settings)
     ]

@@ -13,7 +13,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.input import InputState
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS
-from footfall.game.overlay_names import SNAPSHOT_OVERLAYS, Overlay
+from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
@@ -83,7 +83,7 @@ class Watcher(Playback):
         """Whether the run must be brought to this tick: a cached frame does not serve for all."""
         needs_more = (
             self.selected is not None
-            or not self.overlays.issubset(SNAPSHOT_OVERLAYS)
+            or not self.overlays.issubset(FRAME_OVERLAYS)
             or (bool(self._arrows) and not self.is_paused)
         )
         history = self.history

@@ -57,7 +57,7 @@ class Screen:
         self._help_pages = 1
         self.mouse_help: list[Row] = [("wheel", "zoom"), ("drag", "pan")]
         self._bindings: dict[tuple[int, bool], Binding] = {}
-        self._dragged, self._pressed_at = 0.0, 0j
+        self.drag_distance, self._pressed_at = 0.0, 0j
         self.fit_level()
         self.bind("H", "list these keys", self._turn_help_page, key.H, key.F1, key.QUESTION)
         self.bind("Home", "show the whole level", self.fit_level, key.HOME)
@@ -157,18 +157,21 @@ class Screen:
         self.cursor, self.has_pointed = (x, y), True
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self.cursor, self._dragged, self.has_pointed = (x, y), 0.0, True
+        self.cursor, self.drag_distance, self.has_pointed = (x, y), 0.0, True
         self._pressed_at = self.pointer
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         offset = complex(x, y) - complex(*self.cursor)
-        self.cursor, self._dragged = (x, y), self._dragged + abs(offset.real) + abs(offset.imag)
-        if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self._dragged > _CLICK_SLOP:
+        self.cursor, self.drag_distance = (
+            (x, y),
+            self.drag_distance + abs(offset.real) + abs(offset.imag),
+        )
+        if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self.drag_distance > _CLICK_SLOP:
             self.dragged(buttons, self._pressed_at, offset)
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         self.cursor = x, y
-        if self._dragged <= _CLICK_SLOP:
+        if self.drag_distance <= _CLICK_SLOP:
             self.clicked(button)
 
     def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:

@@ -9,7 +9,7 @@ from footfall.components.errors import FootfallError, brief, number, whole
 from footfall.game.runner import definitions
 from footfall.game.runner.definitions import Scenario, take_overrides
 from footfall.game.runner.finding import find_scenario
-from footfall.game.runner.parameters import settle
+from footfall.game.runner.parameters import resolve_parameters
 from footfall.game.tools.learning.tasks import RENDER_MODES, Callback, Task
 from footfall.systems.arguments import call_error, read_name, unknown
 
@@ -51,7 +51,7 @@ def learning_env(
     is_parameter = "observation_bounds" in found.parameters
     bounds = None if is_parameter else settings.pop("observation_bounds", None)
     options = {name: it for name, it in take_overrides(found, settings).items() if it is not None}
-    values = settle(found.parameters, settings)
+    values = resolve_parameters(found.parameters, settings)
     length = found.length(values)
     task = Task(
         scenario=found,

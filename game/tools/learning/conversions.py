@@ -46,7 +46,7 @@ def read_rewards(given: Any, count: int) -> list[float]:
     return rewards
 
 
-def read_endings(given: Any, count: int) -> list[bool]:
+def read_terminations(given: Any, count: int) -> list[bool]:
     values = _one_each(given, count, "done")
     if not {0, 1}.issuperset(values):
         raise FootfallError(f"done must give True or False for each member, not {brief(given)}")
