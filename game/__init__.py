@@ -11,7 +11,7 @@ from footfall.game.recording.reading import Recording
 from footfall.game.runner.definitions import scenario
 from footfall.game.runner.runs import run_scenario, set_up
 from footfall.game.simulation import Simulation
-from footfall.game.tools.learning.opening import learning_env
+from footfall.game.tools.learning.api import learning_env
 from footfall.game.tools.sweeps.api import sweep
 from footfall.game.tools.viewer.api import watch
 from footfall.systems.navigation.graphs.build import GraphKind

@@ -12,10 +12,10 @@ from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.levels.objects import MapObject
+from footfall.game.queries import Stats
 from footfall.game.scripts.awaiting import Action, Condition
 from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Script
-from footfall.game.simulation import Stats
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 HANDED_OUT = [
