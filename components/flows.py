@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 
 from footfall.components.fixtures import ENGINE_MADE
+from footfall.components.frame_parts import Wkt, WorldPart
 from footfall.components.records import Array, Bounds, Floats, Ints, grown
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
@@ -31,9 +32,12 @@ class FlowLabel(NamedTuple):
     """What a frame shows of a source, a sink or a counter."""
 
     kind: FlowKind
-    site: str  # WKT
+    site: Wkt
     people: int  # spawned, taken, across or inside
     waiting: int = 0
+
+
+FLOW_LABELS = WorldPart("signs", "a source, sink or counter", FlowLabel)
 
 
 @dataclass

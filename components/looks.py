@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral, Real
@@ -14,7 +13,8 @@ import numpy as np
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief, require
-from footfall.components.records import Array, record
+from footfall.components.frame_parts import RecordColumn, Records, WorldPart
+from footfall.components.records import record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 
@@ -23,7 +23,6 @@ ColorLike: TypeAlias = str | tuple[float, ...] | list[float]
 PARTS = "color", "image", "label"
 # Each is the number of a text, or 0, so that a crowd's looks are read without visiting anyone.
 LOOKS = table("looks", **dict.fromkeys(PARTS, np.int64))
-APPEARANCE = record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32)
 MAX_TEXT = 1000  # characters
 _SPARE_STRINGS = 256  # that nobody has, before they are cleared out
 
@@ -40,13 +39,6 @@ class StringTable(Resource, key="strings", is_hashed=False):  # the numbers in `
             require(np.isin(rows[LOOKS].view(np.int64), [0, *self.strings]), "a look is missing")
             for number in set(rows[LOOKS]["color"].tolist()) - {0}:
                 require(is_color(self.strings[number]), "a color is wrong")
-
-
-class Appearances(NamedTuple):
-    """How each agent is drawn in one frame."""
-
-    table: Array  # of `APPEARANCE`, in the order of the agents' entities
-    phrases: Mapping[int, str]
 
 
 class Mark(NamedTuple):
@@ -67,6 +59,21 @@ class Mark(NamedTuple):
 @dataclass
 class Marks(Resource, is_hashed=False):
     drawn: list[Mark] = field(default_factory=list)  # since the last tick began
+
+
+def _has_valid_colors(looks: Records) -> bool:
+    return all(is_color(looks.strings[it]) for it in set(looks.table["color"].tolist()) - {0})
+
+
+APPEARANCES = RecordColumn(
+    "guises",
+    "an agent's look",
+    record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32),
+    texts=PARTS,
+    images=("image",),
+    is_valid=_has_valid_colors,
+)
+MARKS = WorldPart("marks", "a mark", Mark, is_valid=lambda marks: all(it.is_valid for it in marks))
 
 
 @atomic_members

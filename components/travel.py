@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from footfall.components.frame_parts import IntColumn
 from footfall.components.records import AGENT_ROW, NOBODY, POINT, UNLIMITED, Array, bounded, record
 from footfall.components.tables import Rows, column, table
 
@@ -52,6 +53,9 @@ class Reason(IntEnum):
 
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status])
+STATUSES = IntColumn(
+    "status", "a status", is_valid=lambda it: ((it >= 0) & (it < len(Status))).all()
+)
 REASON_TEXTS = {
     Reason.NONE: "",
     Reason.GOAL_IN_WALL: "the goal is inside a wall, or the body does not fit there",

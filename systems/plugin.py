@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from footfall.components.body import Names
+from footfall.components.frame_parts import FramePart
 from footfall.components.store import Store
 from footfall.components.tables import Rows
 from footfall.systems.events import EventKind
@@ -38,8 +39,8 @@ class Hooks:
         self.before_load: list[Callable[[Store], None]] = []  # with a file's store
         self.after_load: list[Callable[[], None]] = []  # once its components are there too
         self.on_reset: list[Callable[[], None]] = []
-        # The parts of a frame, by name
-        self.frame: dict[str, Callable[[], Any]] = {}
+        # Drawing and recording
+        self.frame: dict[FramePart[Any], Callable[[], Any]] = {}  # each gives its part, or None
 
 
 class PluginHost(Protocol):

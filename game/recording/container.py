@@ -7,30 +7,35 @@ costs only the blocks that it touches.
 import operator
 import struct
 import zlib
+from collections.abc import Mapping
+from enum import IntEnum
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.flows import FlowKind
-from footfall.components.looks import Mark
 from footfall.components.records import Array
+from footfall.game.outputs import excerpt
 
 SIGNATURE = b"\x89footfall recording\r\n\x1a\n"
 VERSION = 1
 CHUNK_TICKS = 120  # at most
-
-# The columns of a chunk's table, which has a row for each agent and crate at each tick.
-ID, TICK, X, Y, RADIUS, FACING, STATUS = range(7)
-COLUMNS = 7
-METRE, DEGREE = 10_000, 10  # table units; a crate's id is negative
-
+METRE, DEGREE = 10_000, 10  # table units
 HEAD = struct.Struct("<IIIII")  # first tick, ticks, bytes of notes, bytes of table, CRC-32
 _MAX_BLOCK_BYTES = 1 << 30  # once unpacked
 
 
+class Column(IntEnum):
+    """The columns of every table. A row is an agent or a crate at a tick; a crate's id is < 0."""
+
+    ID, TICK, X, Y, RADIUS, FACING, STATUS = range(7)
+
+
 class Header(msgspec.Struct):
+    """The notes of the first block."""
+
     version: int
     tick_rate: float
     scenario: str
@@ -44,7 +49,7 @@ class GeometryChanges(msgspec.Struct):
     """The doors, walls and terrain from one tick on."""
 
     tick: int
-    doors: dict[str, bool]
+    doors: Mapping[str, bool]
     added_walls: list[tuple[str, bool]]  # WKT, and whether it is see-through
     removed_walls: list[int]  # of the level's
     # WKT, cost (None for infinity), name and speed
@@ -52,37 +57,24 @@ class GeometryChanges(msgspec.Struct):
     removed_terrain: list[int] = []
 
 
-class Change(msgspec.Struct, array_like=True):
-    """The guises of some agents from a tick on. The first three lists hold numbers of phrases."""
-
-    tick: int
-    entities: list[int]
-    color: list[int]
-    image: list[int]
-    label: list[int]
-    range: list[float]
-    fov: list[float]
-
-
-class Notes(msgspec.Struct):
-    """What a chunk holds beside its table. It needs no other chunk to be understood."""
+class Notes(msgspec.Struct, omit_defaults=True):
+    """What a chunk holds beside its table and the frame's declared parts. It stands alone."""
 
     scenes: list[GeometryChanges] = []
     names: dict[int, str] = {}
     crates: dict[int, str] = {}  # WKT, about the centre
-    events: list[tuple[int, str, int, int, str, float, float]] = []
-    sites: list[str] = []  # WKT, of sources, sinks and counters
-    # From a tick on, for each of those: its kind, its place in `sites`, its count, and who waits
-    signs: list[tuple[int, list[tuple[FlowKind, int, int, int]]]] = []
     clear_crates: list[int] = []
-    appearances: list[Change] = msgspec.field(default=[], name="guises")
-    phrases: dict[int, str] = {}
-    images: dict[str, bytes] = {}  # PNGs, by the path that a `Look` gave
-    marks: list[tuple[int, list[Mark]]] = []  # from a tick on
+    events: list[tuple[int, str, int, int, str, float, float]] = []
     span: tuple[int, int] | None = None  # the head's first tick and ticks, under the checksum
+    columns: tuple[str, ...] = ("status",)  # the keys of the table's, from `Column.STATUS` on
+    sites: list[str] = []  # each `Wkt` that the parts refer to, by number
+    phrases: dict[int, str] = {}  # the strings that they refer to
+    images: dict[str, bytes] = {}  # PNGs, by the path that a string gives
 
 
 class Block(NamedTuple):
+    """Where a block lies in its file, and which ticks it has."""
+
     offset: int
     end: int
     checksum: int
@@ -94,18 +86,25 @@ class Block(NamedTuple):
 def write_block(file: BinaryIO, first_tick: int, ticks: int, notes: object, table: Array) -> None:
     # Sorted by id, a column changes little from row to row. Its differences, with like bytes
     # together, are mostly runs of zeros.
-    table = table[:, np.argsort(table[ID], kind="stable")]
+    table = table[:, np.argsort(table[Column.ID], kind="stable")]
     steps = np.ascontiguousarray(np.diff(table, axis=1, prepend=0), "<i8")
-    planes = steps.view(np.uint8).reshape(COLUMNS, -1, 8).transpose(0, 2, 1)
-    parts = zlib.compress(msgspec.json.encode(notes)), zlib.compress(planes.tobytes(), 3)
-    body = b"".join(parts)
-    file.write(HEAD.pack(first_tick, ticks, *map(len, parts), zlib.crc32(body)) + body)
+    planes = steps.view(np.uint8).reshape(len(table), -1, 8).transpose(0, 2, 1)
+    # Further columns are compressed apart, where a reader that knows none of them never looks.
+    groups = (each for each in np.split(planes, [len(Column)]) if len(each))
+    text = zlib.compress(msgspec.json.encode(notes))
+    body = b"".join([text, *(zlib.compress(each.tobytes(), 3) for each in groups)])
+    sizes = len(text), len(body) - len(text)
+    file.write(HEAD.pack(first_tick, ticks, *sizes, zlib.crc32(body)) + body)
     file.flush()
 
 
 def has_signature(start: bytes) -> bool:
-    """A byte of it may be damaged."""
+    """Whether a file begins with the signature, but for at most one damaged byte."""
     return len(start) >= len(SIGNATURE) and sum(map(operator.ne, start, SIGNATURE)) <= 1
+
+
+def is_recording(path: Path) -> bool:
+    return has_signature(excerpt(path))
 
 
 def read_block(file: BinaryIO, block: Block) -> tuple[bytes, Array]:
@@ -117,7 +116,11 @@ def read_block(file: BinaryIO, block: Block) -> tuple[bytes, Array]:
         if zlib.crc32(body) != block.checksum:
             raise ValueError("it has changed since it was opened")
         notes, rest = _unpack(body)
-        planes = np.frombuffer(_unpack(rest)[0], np.uint8).reshape(COLUMNS, 8, -1)
+        usual, rest = _unpack(rest)
+        planes = np.frombuffer(usual, np.uint8).reshape(len(Column), 8, -1)
+        if rest:
+            more = np.frombuffer(_unpack(rest)[0], np.uint8).reshape(-1, *planes.shape[1:])
+            planes = np.concatenate([planes, more])
     except (zlib.error, ValueError, IndexError) as error:
         raise FootfallError(f"it is damaged at byte {block.offset:,}: {error}") from None
     steps = np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[..., 0]
@@ -125,7 +128,7 @@ def read_block(file: BinaryIO, block: Block) -> tuple[bytes, Array]:
 
 
 def _unpack(data: bytes | bytearray) -> tuple[bytes, bytes]:
-    """Also returns what follows the compressed part."""
+    """The first zlib stream in `data`, decompressed, and what follows it."""
     unpacker = zlib.decompressobj()
     unpacked = unpacker.decompress(data, _MAX_BLOCK_BYTES)
     if not unpacker.eof:

@@ -2,24 +2,25 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from footfall.components.errors import FootfallError
-from footfall.components.records import Array
 from footfall.game.files import replacing
 from footfall.game.outputs import REMEDY, check_replaceable, check_writable, excerpt, unwritable
-from footfall.game.recording.reading import Recording, is_recording
+from footfall.game.recording.container import is_recording
+from footfall.game.recording.reading import FrameReader
 from footfall.game.spreadsheets import kept_as_text
 
 _CSV_COLUMNS = "tick", "time", "entity", "name", "x", "y", "radius", "facing", "status"
 _CSV_HEADING, _PEDPY_HEADING = ",".join(_CSV_COLUMNS) + "\r\n", "# Footfall tracks\n"
 
 
-def export_tracks(recording: Recording, path: Path, *, overwrite: bool = False) -> None:
-    if (pieces := _FORMATS.get(path.suffix.lower())) is None:
+def export_tracks(recording: FrameReader, path: Path, *, overwrite: bool = False) -> None:
+    """Write a .csv, or a .txt for PedPy, whole or not at all."""
+    if (pieces := {".csv": _as_csv, ".txt": _for_pedpy}.get(path.suffix.lower())) is None:
         raise FootfallError(f"{path}: the name must end in .csv, or in .txt for PedPy")
-    if pieces is _for_pedpy and not any(len(it) for it, _ in recording._tracks_by_chunk()):
+    if pieces is _for_pedpy and not any(len(it) for it, _ in recording.tracks_by_chunk()):
         raise FootfallError("the recording has no agents, and PedPy opens no file without any")
     check_writable(path)
     if is_recording(path):
@@ -41,33 +42,25 @@ def _check_not_locked(path: Path) -> None:
 
 
 def _is_an_export(path: Path) -> bool:
-    """By its heading, so that one to which somebody has added a column is theirs."""
+    """Whether it has an export's heading. One with a column added is somebody's own work."""
     heading = excerpt(path).partition(b"\n")[0].decode("utf-8-sig", errors="replace")
     return heading.strip() in (_CSV_HEADING.strip(), _PEDPY_HEADING.strip())
 
 
-def _as_csv(recording: Recording) -> Iterator[str]:
+def _as_csv(recording: FrameReader) -> Iterator[str]:
     yield _CSV_HEADING
-    for tracks, names in recording._tracks_by_chunk():
-        columns = (
-            _names_of(tracks["entity"], names) if name == "name" else tracks[name].tolist()
-            for name in _CSV_COLUMNS
-        )
-        csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
+    for tracks, names in recording.tracks_by_chunk():
+        columns = {field: tracks[field].tolist() for field in tracks.dtype.names or ()}
+        cells = {entity: kept_as_text(name) for entity, name in names.items()}
+        columns["name"] = [cells.get(entity, "") for entity in columns["entity"]]
+        rows = zip(*(columns[field] for field in _CSV_COLUMNS), strict=True)
+        csv.writer(text := io.StringIO()).writerows(rows)
         yield text.getvalue()
 
 
-def _names_of(entities: Array, names: Mapping[int, str]) -> list[str]:
-    cells = {entity: kept_as_text(name) for entity, name in names.items()}
-    return [cells.get(entity, "") for entity in entities.tolist()]
-
-
-def _for_pedpy(recording: Recording) -> Iterator[str]:
-    """PedPy searches every comment for a rate and a unit, so none holds a user's words."""
+def _for_pedpy(recording: FrameReader) -> Iterator[str]:
+    """PedPy's text. It searches every comment for a rate and a unit, so none has users' words."""
     yield f"{_PEDPY_HEADING}# framerate: {recording.tick_rate!r}\n# id frame x/m y/m z/m\n"
-    for tracks, _ in recording._tracks_by_chunk():
+    for tracks, _ in recording.tracks_by_chunk():
         columns = (tracks[name].tolist() for name in ("entity", "tick", "x", "y"))
         yield "".join(map("{}\t{}\t{:.4f}\t{:.4f}\t0\n".format, *columns))
-
-
-_FORMATS: dict[str, Callable[[Recording], Iterator[str]]] = {".csv": _as_csv, ".txt": _for_pedpy}

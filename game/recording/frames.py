@@ -1,25 +1,25 @@
 """How a world looks at one tick. The viewer draws these, live or from a recording."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
-from footfall.components.flows import FlowLabel
+from footfall.components.frame_parts import FramePart
 from footfall.components.level_parts import Terrain, Wall
-from footfall.components.looks import Appearances, Mark
 from footfall.components.records import Array
 from footfall.game.world import World
 
+T = TypeVar("T")
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
 
 
-@dataclass(frozen=True)
-class Positions:
-    """Agents or crates, in rising order of id."""
+class Positions(NamedTuple):
+    """Where agents or crates are. In a frame, they are in rising order of id."""
 
     ids: Array
     at: Array
@@ -38,31 +38,30 @@ class Positions:
 
 @dataclass(frozen=True)
 class Frame:
+    """Bodies and geometry, and the parts that plugins declare, which `frame[part]` gives."""
+
     tick: int
     agents: Positions
     radii: Array
     facings: Array
-    statuses: Array
     names: Mapping[int, str]  # of the agents that were given one
     crates: Positions
     crate_shapes: Mapping[int, BaseGeometry]  # about their centres
+    clear_crates: Collection[int]  # which can be seen through
     doors: Mapping[str, bool]
     walls: tuple[Wall, ...]  # the same object for as long as no wall changes
     terrain: tuple[Terrain, ...]
-    signs: Sequence[FlowLabel]
-    clear_crates: Collection[int] = ()  # which can be seen through
-    appearances: Appearances | None = None
-    marks: Sequence[Mark] = ()
+    parts: Mapping[FramePart[Any], Any]
+
+    def __getitem__(self, part: FramePart[T]) -> T:
+        return self.parts[part] if part in self.parts else part.blank(len(self.radii))
 
     def between(self, earlier: "Frame", share: float) -> "Frame":
         """This, with everything moved back to `share` of the way from where it was."""
         if share >= 1:
             return self
-        agents, crates = (
-            self.agents.between(earlier.agents, share),
-            self.crates.between(earlier.crates, share),
-        )
-        return replace(self, agents=agents, crates=crates)
+        agents = self.agents.between(earlier.agents, share)
+        return replace(self, agents=agents, crates=self.crates.between(earlier.crates, share))
 
 
 @atomic
@@ -78,12 +77,12 @@ def frame_of(world: World) -> Frame:
         agents=Positions(entities, bodies.at[rows]),
         radii=bodies.body["radius"][rows],
         facings=bodies.motion["facing"][rows],
-        names=world.names.by_entity,
+        names=dict(world.names.by_entity),
         crates=Positions(numbers, table["at"].copy()),
         crate_shapes=shapes,
         doors=dict(world.space.door_is_open),
         walls=world.space.all_walls,
         terrain=world.space.geometry.surface.patches,
         clear_crates=numbers[~table["opaque"]].tolist(),
-        **{name: read() for name, read in world.hooks.frame.items()},
+        parts={part: it for part, read in world.hooks.frame.items() if (it := read()) is not None},
     )

@@ -1,20 +1,18 @@
-"""Reads a recording: as arrays for analysis, or a tick at a time for replay."""
+"""Reads a recording: as arrays for analysis, or a frame at a time for replay."""
 
 import bisect
 import io
 import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.flows import FlowLabel
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.components.travel import STATUS_NAMES
@@ -23,55 +21,16 @@ from footfall.game.levels.artwork import Artwork
 from footfall.game.levels.formats.native import read_level
 from footfall.game.levels.images import read_image
 from footfall.game.levels.level import level_of
-from footfall.game.outputs import excerpt
 from footfall.game.overlay_names import RECORDED_OVERLAYS
-from footfall.game.recording import container, scanning
-from footfall.game.recording.appearance_codec import AppearanceCodec
-from footfall.game.recording.container import (
-    DEGREE,
-    FACING,
-    ID,
-    METRE,
-    RADIUS,
-    STATUS,
-    TICK,
-    Block,
-    Notes,
-    X,
-    Y,
-)
+from footfall.game.recording import container
+from footfall.game.recording.chunks import Chunk
+from footfall.game.recording.container import DEGREE, METRE, Block, Column
 from footfall.game.recording.frames import Frame, Positions
+from footfall.game.recording.scanning import Scan
 from footfall.game.recording.sprites import Sprites
 from footfall.systems.arguments import parse_wkt, unknown
 
-_MOST_FAULTS = 6  # in a message
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
-_NUMBERS = [("tick", np.int64), ("time", np.float64)]
-_TRACK = [
-    *_NUMBERS,
-    ("entity", np.int64),
-    *((name, np.float64) for name in ("x", "y", "radius", "facing")),
-]
-
-
-def is_recording(path: Path) -> bool:
-    return container.has_signature(excerpt(path))
-
-
-def _check_usable(contents: scanning.Contents, salvage: bool) -> None:
-    if not (contents.chunks or contents.damage):
-        raise FootfallError("the recording was cut short before its first chunk")
-    if not contents.chunks:
-        raise FootfallError(f"{_describe(contents.damage)}; no chunk is left")
-    if contents.damage and not salvage:
-        raise FootfallError(
-            f"{_describe(contents.damage)}; salvage=True (--salvage) reads all that can be read"
-        )
-
-
-def _describe(damage: Sequence[str]) -> str:
-    more = [f"and {len(damage) - _MOST_FAULTS:,} more"] * (len(damage) > _MOST_FAULTS)
-    return f"it is damaged: {'; '.join([*damage[:_MOST_FAULTS], *more])}"
 
 
 class Recording:
@@ -84,29 +43,22 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str], *, salvage: bool = False) -> None:
         self._path = as_path(path)
         with self._opened() as file:
-            contents = scanning.scan(file)
-            text = container.read_block(file, contents.header)[0]
+            scan = Scan(file)
+            text = container.read_block(file, scan.header)[0]
             version = msgspec.json.decode(text, type=dict[str, Any]).get("version")
             if version != container.VERSION:
                 raise FootfallError(
                     f"it is in format version {version}, which needs a newer Footfall"
                 )
-            header = msgspec.json.decode(text, type=container.Header)
+            self._header = header = msgspec.json.decode(text, type=container.Header)
             self.level = level_of(read_level(header.level))
-            scanning.check_ticks(file, contents)
-            _check_usable(contents, salvage)
-        self._damage, self._is_cut_short = tuple(contents.damage), contents.is_cut_short
+            self._blocks = scan.usable_chunks(salvage)
+        self._damage, self._is_cut_short = tuple(scan.damage), scan.is_cut_short
         self.scenario, self.seed, self.tick_rate = header.scenario, header.seed, header.tick_rate
-        self._chunks, self._art, self._sprites = contents.chunks, header.art, Sprites()
-        self._overlays = [each for each in RECORDED_OVERLAYS if each in header.overlays]
-        self._costumes: dict[Block, AppearanceCodec] = {}
-        self._thinned: dict[Block, Array] = {}
-        self.ticks = self._chunks[-1].first_tick + self._chunks[-1].ticks - 1
-        self._held: dict[Block, tuple[Notes, Array]] = {}
-        self._walls: tuple[object, tuple[Wall, ...]] = ([], []), self.level.walls
-        self._terrain: tuple[object, tuple[Terrain, ...]] = ([], []), self.level.terrain
+        self.ticks = self._blocks[-1].first_tick + self._blocks[-1].ticks - 1
+        self._loaded: dict[Block, Chunk] = {}
         if self._damage:
-            warnings.warn(f"{self._path}: {_describe(self._damage)}", stacklevel=2)
+            warnings.warn(f"{self._path}: {scan.describe_damage()}", stacklevel=2)
         if self._is_cut_short:
             end = f"tick {self.ticks:,}, at {self.seconds:.2f} s"
             warnings.warn(f"{self._path}: it was cut short after {end}", stacklevel=2)
@@ -129,11 +81,7 @@ class Recording:
     @property
     def names(self) -> dict[str, int]:
         """The entities of the agents that had names."""
-        return {
-            name: entity
-            for chunk in self._chunks
-            for entity, name in self._load(chunk)[0].names.items()
-        }
+        return {name: entity for it in self._chunks() for entity, name in it.notes.names.items()}
 
     def tracks(self, agent: str | int | None = None) -> Array:
         """A record array with a row for each agent at each tick, or for one agent by name or
@@ -142,142 +90,35 @@ class Recording:
             if agent not in (names := self.names):
                 raise unknown("agent", agent, names)
             agent = names[agent]
-        tables = (self._load(chunk)[1] for chunk in self._chunks)
-        table = np.concatenate(
-            [t[:, t[ID] > 0 if agent is None else t[ID] == agent] for t in tables], axis=1
-        )
-        return self._as_tracks(table)
+        return self._as_tracks(np.hstack([_rows_of(chunk, agent) for chunk in self._chunks()]))
 
     def events(self) -> Array:
         """A record array with the fields tick, time, kind, agent, other, marker, x and y.
         `agent` and `other` are entities; `other` is 0 and `marker` empty where there is none."""
-        events = [event for chunk in self._chunks for event in self._load(chunk)[0].events]
-        marker = f"U{max((len(event[4]) for event in events), default=0) + 1}"
-        fields = [
-            ("kind", "U11"),
-            ("agent", "i8"),
-            ("other", "i8"),
-            ("marker", marker),
-            ("x", "f8"),
-            ("y", "f8"),
-        ]
+        events = [event for chunk in self._chunks() for event in chunk.notes.events]
+        marker = max((len(event[4]) for event in events), default=0) + 1
         rows = [(tick, tick / self.tick_rate, *rest) for tick, *rest in events]
-        return np.array(rows, [*_NUMBERS, *fields]).view(np.recarray)
+        names = ["tick", "time", "kind", "agent", "other", "marker", "x", "y"]
+        formats = ["i8", "f8", "U11", "i8", "i8", f"U{marker}", "f8", "f8"]
+        return np.array(rows, list(zip(names, formats, strict=True))).view(np.recarray)
 
-    def _tracks_by_chunk(self) -> Iterator[tuple[Array, dict[int, str]]]:
-        """Everyone's tracks, with the names of those in them."""
-        for chunk in self._chunks:
-            notes, table = self._load(chunk)
-            yield self._as_tracks(table[:, table[ID] > 0]), notes.names
+    def _as_tracks(self, rows: Array) -> Array:
+        ids, ticks, x, y, radii, facings, statuses = rows
+        columns = [ticks, ticks / self.tick_rate, ids, x / METRE, y / METRE, radii / METRE]
+        columns += [facings / DEGREE, STATUS_NAMES[statuses]]
+        names = ["tick", "time", "entity", "x", "y", "radius", "facing", "status"]
+        return np.rec.fromarrays(columns, formats=None, names=names)
 
-    def _as_tracks(self, table: Array) -> Array:
-        columns = [
-            table[TICK],
-            table[TICK] / self.tick_rate,
-            table[ID],
-            *(table[[X, Y, RADIUS]] / METRE),
-        ]
-        columns += [table[FACING] / DEGREE, STATUS_NAMES[table[STATUS]]]
-        return np.rec.fromarrays(columns, dtype=[*_TRACK, ("status", STATUS_NAMES.dtype)])
+    def _chunks(self) -> Iterator[Chunk]:
+        return map(self._load, self._blocks)
 
-    def _snapshot(self, tick: int) -> Frame:
-        chunk = self._chunks[self._chunk_at(tick)]
-        notes, table = self._load(chunk)
-        first, last = np.searchsorted(table[TICK], (tick, tick + 1))
-        rows = table[:, first:last]
-        agents, crates = rows[:, rows[ID] > 0], rows[:, rows[ID] < 0][:, ::-1]
-        scene = notes.scenes[
-            max(bisect.bisect(notes.scenes, tick, key=lambda scene: scene.tick) - 1, 0)
-        ]
-        return Frame(
-            tick=tick,
-            agents=Positions(agents[ID], (agents[X] + 1j * agents[Y]) / METRE),
-            radii=agents[RADIUS] / METRE,
-            facings=np.exp(1j * np.radians(agents[FACING] / DEGREE)),
-            statuses=agents[STATUS],
-            names=notes.names,
-            crates=Positions(-crates[ID], (crates[X] + 1j * crates[Y]) / METRE),
-            crate_shapes={number: parse_wkt(text) for number, text in notes.crates.items()},
-            doors=scene.doors,
-            walls=self._walls_in(scene),
-            terrain=self._terrain_in(scene),
-            signs=self._signs_in(notes, tick),
-            clear_crates=notes.clear_crates,
-            appearances=self._costumes[chunk].at(tick, agents[ID]),
-            marks=next((marks for since, marks in notes.marks[::-1] if since <= tick), ()),
-        )
-
-    def _is_lost(self, tick: int) -> bool:
-        chunk = self._chunks[self._chunk_at(tick)]
-        return bool(self._damage) and not 0 <= tick - chunk.first_tick < chunk.ticks
-
-    def _chunk_at(self, tick: int) -> int:
-        return max(bisect.bisect(self._chunks, tick, key=lambda chunk: chunk.first_tick) - 1, 0)
-
-    def _artwork(self) -> Artwork | None:
-        with blaming(f"{self._path}: its map's picture"):
-            return self._art and Artwork(read_image(io.BytesIO(self._art[0])), self._art[1])
-
-    def _tracks_ahead(self, tick: int) -> tuple[Array, Array]:
-        """Entities and points, in order of time, of where everyone goes in the next few seconds."""
-        last, stride = tick + round(_AHEAD * self.tick_rate), math.ceil(_STRIDE * self.tick_rate)
-        known, self._thinned = self._thinned, {}
-        for chunk in self._chunks[self._chunk_at(tick) : self._chunk_at(last) + 1]:
-            if (table := known.get(chunk)) is None:
-                table = self._load(chunk)[1]
-                table = table[:, (table[ID] > 0) & (table[TICK] % stride == 0)]
-            self._thinned[chunk] = table
-        table = np.concatenate(list(self._thinned.values()), axis=1)
-        table = table[:, (table[TICK] > tick) & (table[TICK] <= last)]
-        return table[ID], (table[X] + 1j * table[Y]) / METRE
-
-    def _signs_in(self, notes: Notes, tick: int) -> list[FlowLabel]:
-        begun = bisect.bisect(notes.signs, tick, key=lambda signs: signs[0])
-        signs = notes.signs[begun - 1][1] if begun else []
-        if not all(0 <= site < len(notes.sites) for _, site, _, _ in signs):
-            raise FootfallError(f"{self._path}: it is damaged: a place is missing")
-        return [FlowLabel(kind, notes.sites[site], *figures) for kind, site, *figures in signs]
-
-    def _walls_in(self, scene: container.GeometryChanges) -> tuple[Wall, ...]:
-        if self._walls[0] != (key := (scene.added_walls, scene.removed_walls)):
-            kept = [
-                wall
-                for number, wall in enumerate(self.level.walls)
-                if number not in scene.removed_walls
-            ]
-            self._walls = (
-                key,
-                (*kept, *(Wall(parse_wkt(text), clear) for text, clear in scene.added_walls)),
-            )
-        return self._walls[1]
-
-    def _terrain_in(self, scene: container.GeometryChanges) -> tuple[Terrain, ...]:
-        if self._terrain[0] != (key := (scene.added_terrain, scene.removed_terrain)):
-            own = enumerate(self.level.terrain)
-            kept = [patch for number, patch in own if number not in scene.removed_terrain]
-            laid = [
-                Terrain(parse_wkt(text), cost or math.inf, name, speed)
-                for text, cost, name, speed in scene.added_terrain
-            ]
-            self._terrain = key, (*kept, *laid)
-        return self._terrain[1]
-
-    def _load(self, chunk: Block) -> tuple[Notes, Array]:
-        """Two chunks are kept, since a frame may lie between them."""
-        if chunk not in self._held:
+    def _load(self, block: Block) -> Chunk:
+        """Read a chunk. The last two are kept, since a picture may lie between them."""
+        if block not in self._loaded:
             with self._opened() as file:
-                text, table = container.read_block(file, chunk)
-                loaded = (
-                    msgspec.json.decode(text, type=Notes),
-                    table[:, np.argsort(table[TICK], kind="stable")],
-                )
-                costumes = AppearanceCodec(loaded[0])
-                if not all(mark.is_valid for _, marks in loaded[0].marks for mark in marks):
-                    raise FootfallError("it is damaged: a mark is wrong")
-            self._held = {**dict(list(self._held.items())[-1:]), chunk: loaded}
-            self._costumes = {it: self._costumes.get(it, costumes) for it in self._held}
-            self._sprites.given |= loaded[0].images
-        return self._held[chunk]
+                chunk = Chunk(*container.read_block(file, block))
+            self._loaded = dict([*self._loaded.items(), (block, chunk)][-2:])
+        return self._loaded[block]
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
@@ -289,3 +130,93 @@ class Recording:
                 raise FootfallError(f"cannot be read: {error.strerror}") from None
             except msgspec.DecodeError as error:
                 raise FootfallError(f"it is damaged: {error}") from None
+
+
+class FrameReader(Recording):
+    """A recording as the tools read it, which is no part of the public interface."""
+
+    def __init__(self, path: str | os.PathLike[str], *, salvage: bool = False) -> None:
+        super().__init__(path, salvage=salvage)
+        self.overlays = [each for each in RECORDED_OVERLAYS if each in self._header.overlays]
+        self.sprites = Sprites()  # it has the images of the frames read so far
+        self._thinned: dict[Block, Array] = {}
+        self._walls = _ChangedParts(self.level.walls, Wall)
+        self._terrain = _ChangedParts(
+            self.level.terrain, lambda shape, cost, *rest: Terrain(shape, cost or math.inf, *rest)
+        )
+
+    def frame_at(self, tick: int) -> Frame:
+        chunk = self._load(self._blocks[self._index_at(tick)])
+        notes, table = chunk.notes, chunk.table
+        rows = table[:, slice(*np.searchsorted(table[Column.TICK], (tick, tick + 1)))]
+        agents, crates = rows[:, rows[Column.ID] > 0], rows[:, rows[Column.ID] < 0][:, ::-1]
+        scene = notes.scenes[max(bisect.bisect(notes.scenes, tick, key=lambda it: it.tick) - 1, 0)]
+        self.sprites.embedded |= notes.images
+        return Frame(
+            tick=tick,
+            agents=_positions(agents),
+            radii=agents[Column.RADIUS] / METRE,
+            facings=np.exp(1j * np.radians(agents[Column.FACING] / DEGREE)),
+            names=notes.names,
+            crates=_positions(crates),
+            crate_shapes={number: parse_wkt(text) for number, text in notes.crates.items()},
+            clear_crates=notes.clear_crates,
+            doors=scene.doors,
+            walls=self._walls.after(scene.removed_walls, scene.added_walls),
+            terrain=self._terrain.after(scene.removed_terrain, scene.added_terrain),
+            parts=chunk.parts_at(tick, agents),
+        )
+
+    def is_lost(self, tick: int) -> bool:
+        block = self._blocks[self._index_at(tick)]
+        return bool(self._damage) and not 0 <= tick - block.first_tick < block.ticks
+
+    def artwork(self) -> Artwork | None:
+        """The picture of the level's map, if it had one."""
+        with blaming(f"{self._path}: its map's picture"):
+            return (art := self._header.art) and Artwork(read_image(io.BytesIO(art[0])), art[1])
+
+    def tracks_by_chunk(self) -> Iterator[tuple[Array, dict[int, str]]]:
+        """Everyone's tracks, with the names of those in them."""
+        return ((self._as_tracks(_rows_of(chunk)), chunk.notes.names) for chunk in self._chunks())
+
+    def tracks_ahead(self, tick: int) -> Positions:
+        """Where everyone goes in the next few seconds, in order of time."""
+        last, stride = tick + round(_AHEAD * self.tick_rate), math.ceil(_STRIDE * self.tick_rate)
+        known, self._thinned = self._thinned, {}
+        for block in self._blocks[self._index_at(tick) : self._index_at(last) + 1]:
+            if (rows := known.get(block)) is None:
+                rows = self._load(block).table[: len(Column)]
+                rows = rows[:, (rows[Column.ID] > 0) & (rows[Column.TICK] % stride == 0)]
+            self._thinned[block] = rows
+        rows = np.hstack(list(self._thinned.values()))
+        return _positions(rows[:, (rows[Column.TICK] > tick) & (rows[Column.TICK] <= last)])
+
+    def _index_at(self, tick: int) -> int:
+        """The number of the last chunk that begins by this tick, or else of the first."""
+        return max(bisect.bisect(self._blocks, tick, key=lambda it: it.first_tick) - 1, 0)
+
+
+class _ChangedParts:
+    """A level's walls or terrain after recorded changes: one tuple, while those stay the same."""
+
+    def __init__(self, originals: tuple[Any, ...], make: Callable[..., Any]) -> None:
+        self._originals, self._make = originals, make
+        self._changes, self._parts = (list[int](), list[Any]()), originals
+
+    def after(self, removed: list[int], added: list[Any]) -> tuple[Any, ...]:
+        if self._changes != (removed, added):
+            kept = [part for number, part in enumerate(self._originals) if number not in removed]
+            self._parts = *kept, *(self._make(parse_wkt(text), *rest) for text, *rest in added)
+            self._changes = removed, added
+        return self._parts
+
+
+def _rows_of(chunk: Chunk, entity: int | None = None) -> Array:
+    """One agent's rows, or every agent's, in the columns that all chunks have."""
+    ids = chunk.table[Column.ID]
+    return chunk.table[: len(Column), ids > 0 if entity is None else ids == entity]
+
+
+def _positions(rows: Array) -> Positions:
+    return Positions(np.abs(rows[Column.ID]), (rows[Column.X] + 1j * rows[Column.Y]) / METRE)

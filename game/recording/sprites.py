@@ -20,21 +20,23 @@ LARGEST = 256  # pixels a side; a larger picture is scaled down
 
 def note_images(world: World, folder: Path) -> None:
     """Count the pictures that looks have named among the inputs, even if none is drawn."""
-    for phrase in world.resource(StringTable).strings.values() if is_guarding() else ():
-        note_input(folder / phrase)
-        note_input(phrase)
+    for text in world.resource(StringTable).strings.values() if is_guarding() else ():
+        note_input(folder / text)
+        note_input(text)
 
 
 class Sprites:
+    """Loads agents' images by path, once each, from the first of `folders` that has them."""
+
     def __init__(self, *folders: Path) -> None:
-        """A path is tried in each of the folders."""
         self._folders = folders
-        self.given: dict[str, bytes] = {}  # files' contents, which come first
+        self.embedded: dict[str, bytes] = {}  # a recording's PNGs, which come first
         self.problems: dict[str, str] = {}  # with those that are drawn as discs instead
         self._images: dict[str, Image | None] = {}
         self._pngs: dict[str, bytes] = {}
 
     def image(self, name: str) -> "Image | None":
+        """The image, scaled down if need be. None if it cannot be read, as `problems` then says."""
         if name not in self._images:
             try:
                 image = self._images[name] = read_image(self._source_of(name))
@@ -49,8 +51,8 @@ class Sprites:
         return self._pngs.get(name)
 
     def _source_of(self, name: str) -> Path | io.BytesIO:
-        if name in self.given:
-            return io.BytesIO(self.given[name])
+        if name in self.embedded:
+            return io.BytesIO(self.embedded[name])
         for folder in self._folders:
             if os.path.isfile(folder / name):
                 return folder / name

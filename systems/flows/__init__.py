@@ -1,11 +1,21 @@
 """The flows plugins: sources let agents in, sinks take them out, and counters count them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import shapely
 
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, require
-from footfall.components.flows import CounterState, FlowEntity, FlowLabel, FlowState, SourceState
+from footfall.components.flows import (
+    FLOW_LABELS,
+    CounterState,
+    FlowEntity,
+    FlowLabel,
+    FlowState,
+    SourceState,
+)
+from footfall.components.frame_parts import Wkt
 from footfall.components.records import POINT
 from footfall.systems.flows.counters import count_crossings
 from footfall.systems.flows.sinks import Sinks
@@ -65,7 +75,7 @@ def install(world: PluginHost) -> None:
     )
     world.hooks.on_removed[FlowEntity].append(forget)
     world.hooks.after_load.append(lambda: _check_loaded(world, state))
-    world.hooks.frame["signs"] = lambda: _labels(world, state)
+    world.hooks.frame[FLOW_LABELS] = lambda: tuple(_labels(world, state))
 
 
 def check_can_count(text: str) -> None:
@@ -107,12 +117,12 @@ def _check_loaded(world: PluginHost, state: FlowState) -> None:
         require(counts.in_use()[2] <= latest, "a time is in the future")
 
 
-def _labels(world: PluginHost, state: FlowState) -> list[FlowLabel]:
-    labels = [FlowLabel("source", it.site, it.spawned, it.waiting) for it in state.sources.values()]
-    labels += [FlowLabel("sink", it.site, it.count) for it in state.sinks.values()]
+def _labels(world: PluginHost, state: FlowState) -> Iterator[FlowLabel]:
+    for source in state.sources.values():
+        yield FlowLabel("source", Wkt(source.site), source.spawned, source.waiting)
+    yield from (FlowLabel("sink", Wkt(sink.site), sink.count) for sink in state.sinks.values())
     for counter in state.counters.values():
         site, count = site_of(counter.site), counter.count
         if site.dimension == AREA:
             count = len(site.rows_inside(bodies_of(world.agents)))
-        labels.append(FlowLabel("counter", counter.site, count))
-    return labels
+        yield FlowLabel("counter", Wkt(counter.site), count)

@@ -11,7 +11,7 @@ from footfall.components import Access, Body
 from footfall.components.access import RULE, Rule, check_profile_count, rule_among, rule_of
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
-from footfall.components.travel import Status
+from footfall.components.travel import STATUSES, Status
 from footfall.systems.agents import SleepMask
 from footfall.systems.events import EventKind, EventRow, event_rows
 from footfall.systems.navigation.acoustics import Acoustics
@@ -66,7 +66,7 @@ def install(world: PluginHost) -> None:
     hooks.around_restore.append(lambda _: moves.rewinding())
     hooks.on_copy.append(lambda other: moves.outcomes.follow(other.get(type(moves)).outcomes))
     hooks.before_load.append(lambda loaded: moves.number_moves(loaded.agents))
-    hooks.frame["statuses"] = lambda: moves.statuses(world.agents.everyone().rows)
+    hooks.frame[STATUSES] = lambda: moves.statuses(world.agents.everyone().rows)
 
 
 class _SizeChecks:

@@ -8,6 +8,7 @@ from PIL import Image
 from footfall.components import Look
 from footfall.game import Level, Simulation
 from footfall.game.recording.frames import frame_of
+from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import display
 from tests.benchmarks.harness import benchmark, race, report
 
@@ -15,7 +16,7 @@ from tests.benchmarks.harness import benchmark, race, report
 def two_ticks(*kit):
     sim = Simulation(Level(200, 200))
     sim.spawn_many(sim.random_points(10_000), *kit).go_to(sim.random_points(10_000))
-    before = frame_of(sim)
+    before = frame_of(world_of(sim))
     sim.step()
     return sim, before
 
@@ -29,7 +30,9 @@ def drawer(canvas, sim, before):
 
     def draw():
         canvas.painter.clear()
-        renderer.draw(canvas.painter, frame_of(sim).between(before, np.random.random()), [])
+        renderer.draw(
+            canvas.painter, frame_of(world_of(sim)).between(before, np.random.random()), []
+        )
         gl.glFinish()
 
     return draw
@@ -51,7 +54,7 @@ def drawing():
 
         def theirs():
             canvas.painter.clear()
-            at = zoom * frame_of(sim).between(before, np.random.random()).agents.at
+            at = zoom * frame_of(world_of(sim)).between(before, np.random.random()).agents.at
             for circle, point in zip(circles, at.tolist(), strict=True):
                 circle.position = point.real, point.imag
             batch.draw()

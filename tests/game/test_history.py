@@ -6,6 +6,7 @@ import pytest
 
 from footfall.components.errors import FootfallError
 from footfall.game import Level, Recording, run_scenario
+from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer.actions import drop_crate, send, set_focus, stop, toggle_door
@@ -236,8 +237,8 @@ def test_a_scenario_that_cannot_be_set_up_twice_says_so(story):
 
 
 def contents(path):
-    recording = Recording(path)
-    snapshots = map(recording._snapshot, range(recording.ticks + 1))
+    recording = FrameReader(path)
+    snapshots = map(recording.frame_at, range(recording.ticks + 1))
     return recording.events().tolist(), [
         (each.agents.at.tolist(), each.crates.at.tolist(), each.doors, len(each.walls))
         for each in snapshots

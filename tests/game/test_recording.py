@@ -7,6 +7,7 @@ import pytest
 from shapely import box
 
 from footfall.game import FootfallError, Level, Recording, run_scenario, scenario
+from footfall.game.recording.reading import FrameReader
 
 
 def yard():
@@ -43,7 +44,7 @@ def busy(sim):
 
 def test_it_reads_back_what_happened(tmp_path):
     result = run_scenario(busy, record=tmp_path / "run.rec")
-    recording = Recording(tmp_path / "run.rec")
+    recording = FrameReader(tmp_path / "run.rec")
     assert (recording.ticks, result.state_hash) == (360, run_scenario(busy).state_hash)
     track = recording.tracks("ann")
     assert np.column_stack([track.x, track.y]) == pytest.approx(
@@ -58,7 +59,7 @@ def test_it_reads_back_what_happened(tmp_path):
         ("entered", "mat é"),
         ("arrived", ""),
     ]
-    late, early = recording._snapshot(300), recording._snapshot(170)
+    late, early = recording.frame_at(300), recording.frame_at(170)
     assert [
         (s.doors["gate"], s.walls[0].shape.area, s.crates.at.tolist()) for s in (early, late)
     ] == [

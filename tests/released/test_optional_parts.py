@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from footfall.components.flows import FLOW_LABELS
+from footfall.components.looks import APPEARANCES, MARKS
 from footfall.game import Recording, Simulation
+from footfall.game.recording.reading import FrameReader
 
 HERE = Path(__file__).parent
 
@@ -17,12 +20,12 @@ def test_a_save_of_an_isometric_map():
 
 def test_a_recording_of_a_game():
     """With a keyed door, a look, a caption, a source and a sink."""
-    recording = Recording(HERE / "recording-1-game.rec")
+    recording = FrameReader(HERE / "recording-1-game.rec")
     assert (recording.level.doors["gate"].key, recording.seconds) == ("staff", 3)
     assert len(set(recording.tracks().entity.tolist())) == 3
-    last = recording._snapshot(recording.ticks)
-    assert [(sign.kind, sign.people) for sign in last.signs] == [("source", 2), ("sink", 0)]
-    assert (sorted(last.appearances.phrases.values()), last.marks[0].words) == (
+    last = recording.frame_at(recording.ticks)
+    assert [(sign.kind, sign.people) for sign in last[FLOW_LABELS]] == [("source", 2), ("sink", 0)]
+    assert (sorted(last[APPEARANCES].strings.values()), last[MARKS][0].words) == (
         ["Hero", "tomato"],
         "Go",
     )

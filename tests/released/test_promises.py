@@ -10,6 +10,7 @@ import typer
 
 from footfall import components, game
 from footfall.game import Level, Recording, Simulation
+from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.cli import app
 from tests.game.formats.test_native_and_moving_ai import contents, furnished
 
@@ -79,8 +80,8 @@ def test_level_format_1():
 
 
 def test_recording_format_1():
-    recording = Recording(HERE / "recording-1.rec")
-    ann, last = recording.tracks("ann"), recording._snapshot(360)
+    recording = FrameReader(HERE / "recording-1.rec")
+    ann, last = recording.tracks("ann"), recording.frame_at(360)
     assert (recording.seconds, ann.x[60], ann.x[-1], ann.radius[0]) == pytest.approx(
         (6, 3.4, 6, 0.3)
     )

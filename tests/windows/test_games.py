@@ -8,7 +8,9 @@ import shapely
 from PIL import Image
 
 from footfall.components import Access
-from footfall.game import Pathfinder, Recording
+from footfall.components.looks import MARKS
+from footfall.game import Pathfinder
+from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 
@@ -98,9 +100,9 @@ def test_the_heist_is_won_recorded_and_gone_through_again(game, tmp_path):
     assert "got away" in captions(sim)
     keep(hands, "heist-won")
     run.stop_recording()
-    recording = Recording(tmp_path / "heist.rec")
+    recording = FrameReader(tmp_path / "heist.rec")
     assert "heard" in recording.events().kind
-    assert "got away" in recording._snapshot(recording.ticks).marks[-1].words
+    assert "got away" in recording.frame_at(recording.ticks)[MARKS][-1].words
     window.history.run_to(sim.tick // 2)
     keep(hands, "heist-half-way")
     window.history.run_to(sim.tick)

@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from footfall.game import Recording, run_scenario
+from footfall.game import run_scenario
 from footfall.game.overlay_names import Overlay
+from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer.drawing import palette
@@ -252,7 +253,7 @@ def test_replay_scrubs_both_ways_without_the_script(hands_on, script, tmp_path):
 
     run_scenario(script, record=tmp_path / "run.rec")
     script.unlink()
-    hands = hands_on(Replayer(Recording(tmp_path / "run.rec"), []))
+    hands = hands_on(Replayer(FrameReader(tmp_path / "run.rec"), []))
     hands.move_to_pixel(1100, 42)
     hands.do("mousedown", 1)
     assert hands.shows((17.8, 2.1), palette.GREEN)

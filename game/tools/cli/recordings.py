@@ -10,7 +10,7 @@ import typer
 from footfall.components.errors import FootfallError, number
 from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
 from footfall.game.recording.exporting import export_tracks
-from footfall.game.recording.reading import Recording
+from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.output import say, warn
 from footfall.game.tools.viewer import display
@@ -34,9 +34,9 @@ def replay(
     replayer.show()
 
 
-def overlays_for(recording: Recording, names: list[str] | None) -> Sequence[Overlay]:
+def overlays_for(recording: FrameReader, names: list[str] | None) -> Sequence[Overlay]:
     """The overlays named, or else the recording's own. Raises for one that it cannot show."""
-    chosen = read_overlays(names) if names else recording._overlays
+    chosen = read_overlays(names) if names else recording.overlays
     for overlay in chosen:
         if overlay not in RECORDED_OVERLAYS:
             raise FootfallError(
@@ -58,10 +58,10 @@ def export(
     say(f"Wrote {out}")
 
 
-def open_recording(file: Path, salvage: bool) -> Recording:
+def open_recording(file: Path, salvage: bool) -> FrameReader:
     """Open a recording, and say so if any of it is missing."""
     with warnings.catch_warnings(record=True, action="always") as notices:
-        recording = Recording(file, salvage=salvage)
+        recording = FrameReader(file, salvage=salvage)
     for notice in notices:
         warn(str(notice.message))
     return recording

@@ -12,8 +12,8 @@ from footfall.game.levels.formats.selection import NoObviousWallsError
 from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.overlay_names import Overlay, read_overlays
+from footfall.game.recording.container import is_recording
 from footfall.game.recording.frames import Frame, frame_of
-from footfall.game.recording.reading import is_recording
 from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation, world_of
@@ -129,7 +129,7 @@ def _open_subject(
             FrameRenderer.of_recording(recording),
             recording.seconds,
             overlays_for(recording, overlays),
-            lambda moment: recording._snapshot(round(moment * recording.tick_rate)),
+            lambda moment: recording.frame_at(round(moment * recording.tick_rate)),
         )
     if _is_a_level(given.scenario):
         ground = _level_to_draw(file, given)

@@ -8,7 +8,6 @@ None of this needs a display.
 import math
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -21,7 +20,7 @@ from footfall.game.tools.viewer.actions import UserAction
 from footfall.game.tools.viewer.recording_files import RecordingFiles
 
 MOST_TICKS = 600
-_MOST_THINGS = 1_000_000  # in all frames together, at some 50 bytes each
+_MOST_ENTRIES = 1_000_000  # in all frames together, at some 50 bytes each
 _ALWAYS_EVERY = 60  # ticks
 _PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
 
@@ -38,10 +37,10 @@ class FrameCache:
 
     def add(self, sim: Simulation, tick: int, near: int) -> None:
         """Keep the simulation's frame. To make room, those furthest from the tick `near` go."""
-        frame, kept = frame_of(world_of(sim)), self._frames
-        kept[tick] = replace(frame, names=dict(frame.names))  # which is the live mapping
-        things = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
-        self.capacity = min(max(_MOST_THINGS // (things + 1), 2), MOST_TICKS)
+        kept = self._frames
+        frame = kept[tick] = frame_of(world_of(sim))
+        entries = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
+        self.capacity = min(max(_MOST_ENTRIES // (entries + 1), 2), MOST_TICKS)
         while len(kept) > self.capacity:
             del kept[max(min(kept), max(kept), key=lambda each: abs(each - near))]
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 from shapely import affinity
 
+from footfall.components.flows import FLOW_LABELS
 from footfall.components.level_parts import Wall
-from footfall.components.records import Array
+from footfall.components.looks import MARKS
 from footfall.game.levels.artwork import Artwork, artwork_of
 from footfall.game.levels.level import Level
 from footfall.game.overlay_names import Overlay
-from footfall.game.recording.frames import Frame
-from footfall.game.recording.reading import Recording
+from footfall.game.recording.frames import Frame, Positions
+from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.sprites import Sprites
 from footfall.game.tools.viewer.drawing import contents, palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
@@ -30,14 +31,14 @@ class FrameRenderer:
         self.level, self.live = level, live
         self._art: Artwork | None = artwork_of(level)
         self.sprites = Sprites(folder, Path())
-        self._tracks_ahead: Callable[[int], tuple[Array, Array]] | None = None
+        self._tracks_ahead: Callable[[int], Positions] | None = None
         self._walls: tuple[Wall, ...] | None = None
 
     @classmethod
-    def of_recording(cls, recording: Recording) -> "FrameRenderer":
+    def of_recording(cls, recording: FrameReader) -> "FrameRenderer":
         renderer = cls(recording.level)
-        renderer._art, renderer.sprites = recording._artwork(), recording._sprites
-        renderer._tracks_ahead = recording._tracks_ahead
+        renderer._art, renderer.sprites = recording.artwork(), recording.sprites
+        renderer._tracks_ahead = recording.tracks_ahead
         return renderer
 
     def draw(
@@ -63,13 +64,13 @@ class FrameRenderer:
         elif Overlay.PATHS in overlays and self._tracks_ahead:
             draw_tracks(painter, frame, *self._tracks_ahead(frame.tick))
         self._scenery.draw_walls(painter, frame.doors)
-        contents.draw_flow_sites(painter, frame.signs)
+        contents.draw_flow_sites(painter, frame[FLOW_LABELS])
         if frame.crate_shapes:
             painter.figure(_crate_figure(frame), palette.CRATE, palette.ORANGE)
-        contents.draw_marks_below(painter, frame.marks)
+        contents.draw_marks_below(painter, frame[MARKS])
         contents.draw_agents(painter, frame, self.sprites, selected)
-        contents.draw_flow_counts(painter, frame.signs)
-        contents.draw_marks_above(painter, frame.marks)
+        contents.draw_flow_counts(painter, frame[FLOW_LABELS])
+        contents.draw_marks_above(painter, frame[MARKS])
         if self.live:
             self.live.draw_above(painter, overlays, selected)
 

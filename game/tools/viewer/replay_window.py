@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from pyglet.window import key
 
-from footfall.components.travel import STATUS_NAMES
+from footfall.components.travel import STATUS_NAMES, STATUSES
 from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay
-from footfall.game.recording.reading import Recording
+from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.playback import Playback
 from footfall.game.tools.viewer.renderer import FrameRenderer
 
@@ -17,12 +17,12 @@ from footfall.game.tools.viewer.renderer import FrameRenderer
 class Replayer(Playback):
     """A window that plays a recording."""
 
-    def __init__(self, recording: Recording, overlays: Collection[Overlay]) -> None:
+    def __init__(self, recording: FrameReader, overlays: Collection[Overlay]) -> None:
         title = f"Footfall: {recording.scenario}"
         super().__init__(title, recording.level.bounds, overlays, RECORDED_OVERLAYS)
         self.recording, self._renderer = recording, FrameRenderer.of_recording(recording)
         self.position = 0.0  # in ticks
-        self._shown = recording._snapshot(0)
+        self._shown = recording.frame_at(0)
         self.bind("Left", "a second back", partial(self.skip, -1), key.LEFT)
         self.bind("Right", "a second on", partial(self.skip, 1), key.RIGHT)
         self.bind("R", "back to the start", partial(self.seek, 0), key.R)
@@ -46,13 +46,13 @@ class Replayer(Playback):
 
     def paint(self) -> None:
         tick, recording = math.ceil(self.position), self.recording
-        before = recording._snapshot(max(tick - 1, 0))
-        self._shown = shown = recording._snapshot(tick).between(before, 1 + self.position - tick)
+        before = recording.frame_at(max(tick - 1, 0))
+        self._shown = shown = recording.frame_at(tick).between(before, 1 + self.position - tick)
         self._renderer.draw(self.painter, shown, self.overlays, self.selected)
         for index in np.flatnonzero(shown.agents.ids == self.selected):
             entity, at = int(shown.agents.ids[index]), shown.agents.at[index]
             name = shown.names.get(entity, f"agent {entity}")
-            status, place = STATUS_NAMES[shown.statuses[index]], f"{at.real:.1f}, {at.imag:.1f}"
+            status, place = STATUS_NAMES[shown[STATUSES][index]], f"{at.real:.1f}, {at.imag:.1f}"
             self.painter.top_panel([name, ("status", status), ("at", place)], 0)
         share = self.position / max(recording.ticks, 1)
         self.draw_timeline(share, share)
@@ -62,5 +62,5 @@ class Replayer(Playback):
         length = round(recording.seconds, 2)
         name = f"{recording.scenario}, seed {recording.seed}, {length:g} s recorded"
         name += ", cut short" * recording.is_cut_short
-        name += ", lost here" * recording._is_lost(math.ceil(self.position))
+        name += ", lost here" * recording.is_lost(math.ceil(self.position))
         return self.status_line(name, self.position / recording.tick_rate)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from shapely import box
 
+from footfall.components.flows import FLOW_LABELS
 from footfall.game import Level, Recording, run_scenario, scenario
+from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.cli import execute
 
 LINE = [(5, 0), (5, 4)]
@@ -64,14 +66,14 @@ def test_csv_holds_the_tracks_and_keeps_names_as_text(run, tmp_path):
 
 
 def test_a_recording_has_the_figures_and_the_last_step_into_a_sink(run):
-    recording, left = Recording(run[0]), run[1]["left"]
+    recording, left = FrameReader(run[0]), run[1]["left"]
     for entity, time in left:
         last = recording.tracks(entity)[-1]
         assert (last.time, last.x >= 8, last.status) == (time, True, "arrived")
     for tick in (0, 70, 120, 160):
         tallies = [time for _, time in left], run[1]["times"]
         counts = [sum(time <= tick / 20 for time in times) for times in tallies]
-        signs = recording._snapshot(tick).signs
+        signs = recording.frame_at(tick)[FLOW_LABELS]
         assert [each.people for each in signs] == [min(3 * tick // 20, 15), *counts]
 
 

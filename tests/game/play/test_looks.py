@@ -8,9 +8,10 @@ import pytest
 from PIL import Image
 
 from footfall.components import Look, Team, Vision
-from footfall.components.looks import StringTable, rgba
-from footfall.game import FootfallError, Level, Recording, Simulation
+from footfall.components.looks import APPEARANCES, MARKS, StringTable, rgba
+from footfall.game import FootfallError, Level, Simulation
 from footfall.game.recording.frames import frame_of
+from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.writing import Recorder
 from footfall.game.simulation import world_of
 
@@ -19,8 +20,8 @@ def parts_of(look):
     return look.color, look.image, look.label
 
 
-def guises_in(snapshot):
-    table, phrases = snapshot.appearances or (np.zeros((len(snapshot.radii), 5)), {})
+def appearances_in(snapshot):
+    table, phrases = snapshot[APPEARANCES]
     return [(*map(phrases.get, row[:3]), *row[3:]) for row in table.tolist()]
 
 
@@ -32,7 +33,7 @@ def guises_in(snapshot):
 def test_colours(color):
     sim = Simulation(Level(5, 5))
     sim.spawn((1, 1), Look(color))
-    assert rgba(guises_in(frame_of(world_of(sim)))[0][0]) == pytest.approx(
+    assert rgba(appearances_in(frame_of(world_of(sim)))[0][0]) == pytest.approx(
         (1, 99 / 255, 71 / 255, 1)
     )
 
@@ -82,7 +83,7 @@ def test_labels_that_keep_changing_take_no_more_room():
     for number in range(3000):
         busy.component(Look).label = str(number)
     assert len(sim._world.resource(StringTable).strings) < 300
-    assert (steady.component(Look).label, guises_in(early)[1][2]) == ("steady", "0")
+    assert (steady.component(Look).label, appearances_in(early)[1][2]) == ("steady", "0")
 
 
 def test_teams_differ_and_keep_their_colours():
@@ -90,7 +91,7 @@ def test_teams_differ_and_keep_their_colours():
     for x, name in enumerate(names):
         sim.spawn((x + 1, 1), Team(name))
     sim.spawn((1, 3), Team("red"), Look("black"))
-    colours = [rgba(each[0]) for each in guises_in(frame_of(world_of(sim)))]
+    colours = [rgba(each[0]) for each in appearances_in(frame_of(world_of(sim)))]
     assert len(set(colours)) == len(colours)
     assert (np.argmax(colours[1][:3]), np.argmax(colours[2][:3]), colours[-1]) == (
         2,
@@ -98,7 +99,7 @@ def test_teams_differ_and_keep_their_colours():
         (0, 0, 0, 1),
     )
     sim.remove(sim.agents[0])
-    assert [rgba(each[0]) for each in guises_in(frame_of(world_of(sim)))] == colours[1:]
+    assert [rgba(each[0]) for each in appearances_in(frame_of(world_of(sim)))] == colours[1:]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -129,12 +130,12 @@ def test_a_recording_has_every_tick_as_it_looked(tmp_path, seed):
     recorder = Recorder(sim._world, tmp_path / "a.rec", "test", folder=tmp_path)
     for _ in range(300):
         sim.step()
-        seen.append((guises_in(now := frame_of(world_of(sim))), list(now.marks)))
+        seen.append((appearances_in(now := frame_of(world_of(sim))), list(now[MARKS])))
     recorder.close()
     (tmp_path / "a.png").unlink()
-    recording = Recording(tmp_path / "a.rec")
+    recording = FrameReader(tmp_path / "a.rec")
     for tick in dice.sample(range(300), 300):
-        shown = recording._snapshot(tick + 1)
-        assert (guises_in(shown), list(shown.marks)) == seen[tick]
-    assert recording._sprites.image("a.png").size == (256, 128)
-    assert recording._sprites.image("gone.png") is None
+        shown = recording.frame_at(tick + 1)
+        assert (appearances_in(shown), list(shown[MARKS])) == seen[tick]
+    assert recording.sprites.image("a.png").size == (256, 128)
+    assert recording.sprites.image("gone.png") is None

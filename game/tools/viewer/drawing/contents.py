@@ -7,9 +7,10 @@ import numpy as np
 import shapely
 
 from footfall.components.flows import FlowLabel
-from footfall.components.looks import Appearances, Mark, rgba
+from footfall.components.frame_parts import Records
+from footfall.components.looks import APPEARANCES, Mark, rgba
 from footfall.components.records import Array, as_points
-from footfall.components.travel import Status
+from footfall.components.travel import STATUSES, Status
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.sprites import Sprites
 from footfall.game.tools.viewer.drawing import palette
@@ -30,34 +31,31 @@ _CAPTION_MARGIN = 10  # pixels
 
 def draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
     at, radii, facings = frame.agents.at, frame.radii, frame.facings
-    colours, pixel = _agent_colours(frame), 1 / painter.camera.zoom
-    discs: Array | slice = slice(None)
-    if (appearances := frame.appearances) and appearances.table["image"].any():
-        discs = ~_draw_sprites(painter, frame, appearances, sprites)
+    looks, statuses, pixel = frame[APPEARANCES], frame[STATUSES], 1 / painter.camera.zoom
+    colours, has_images = _agent_colours(looks, statuses), looks.table["image"].any()
+    discs = ~_draw_sprites(painter, frame, looks, sprites) if has_images else slice(None)
     painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
     # Trouble is marked by a ring as well as by colour.
-    troubled = (frame.statuses == Status.UNREACHABLE) | (frame.statuses == Status.BLOCKED)
+    troubled = (statuses == Status.UNREACHABLE) | (statuses == Status.BLOCKED)
     painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
     chosen = frame.agents.ids == selected
     painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
     _draw_labels(painter, frame)
 
 
-def _agent_colours(frame: Frame) -> Array:
+def _agent_colours(looks: Records, statuses: Array) -> Array:
     """Each agent's own colour, or else that of its status."""
-    colours: Array = palette.STATUSES.take(frame.statuses, axis=0)
-    if (looks := frame.appearances) and (own := np.flatnonzero(looks.table["color"])).size:
+    colours: Array = palette.STATUSES.take(statuses, axis=0)
+    if (own := np.flatnonzero(looks.table["color"])).size:
         numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
-        colours[own] = np.array([rgba(looks.phrases[it]) for it in numbers.tolist()])[which]
+        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
     return colours
 
 
-def _draw_sprites(
-    painter: Painter, frame: Frame, appearances: Appearances, sprites: Sprites
-) -> Array:
+def _draw_sprites(painter: Painter, frame: Frame, looks: Records, sprites: Sprites) -> Array:
     """Draw the agents whose images can be found, and return a mask of them."""
-    numbers, which = np.unique(appearances.table["image"], return_inverse=True)
-    images = [sprites.image(appearances.phrases[it]) if it else None for it in numbers.tolist()]
+    numbers, which = np.unique(looks.table["image"], return_inverse=True)
+    images = [sprites.image(looks.strings[it]) if it else None for it in numbers.tolist()]
     found, is_found = list(filter(None, images)), np.array([it is not None for it in images])
     layers = np.where(is_found, is_found.cumsum() - 1, -1)[which]
     for first in range(0, len(found), MOST_IMAGES):
@@ -68,19 +66,19 @@ def _draw_sprites(
 
 
 def _draw_labels(painter: Painter, frame: Frame) -> None:
-    ids, at, looks = frame.agents.ids, frame.agents.at, frame.appearances
-    labels = looks.table["label"] if looks else np.zeros(len(ids), np.int64)
+    ids, at, looks = frame.agents.ids, frame.agents.at, frame[APPEARANCES]
+    labels = looks.table["label"]
     shown = np.flatnonzero((labels != 0) | np.isin(ids, list(frame.names)))
     for index in shown[np.argsort(np.abs(at[shown] - painter.camera.centre))[:_MOST_LABELS]]:
-        text = looks.phrases[labels[index]] if looks and labels[index] else frame.names[ids[index]]
+        text = looks.strings[labels[index]] if labels[index] else frame.names[ids[index]]
         painter.label(text, at[index] + 1j * frame.radii[index], palette.TEXT, (0.5, 0), 5)
 
 
-def draw_flow_sites(painter: Painter, signs: Sequence[FlowLabel]) -> None:
-    for sign in signs:
-        site, colour = site_of(sign.site), _COLOURS[sign.kind]
+def draw_flow_sites(painter: Painter, flows: Sequence[FlowLabel]) -> None:
+    for flow in flows:
+        site, colour = site_of(flow.site), _COLOURS[flow.kind]
         if site.dimension == AREA:
-            painter.figure(_figure_of_wkt(sign.site), faded(colour, 0.12), colour)
+            painter.figure(_figure_of_wkt(flow.site), faded(colour, 0.12), colour)
         elif site.dimension == LINES:
             painter.lines(*site.segments, colour, 2.5)
         else:
@@ -88,21 +86,21 @@ def draw_flow_sites(painter: Painter, signs: Sequence[FlowLabel]) -> None:
             painter.discs(points, 0.0, colour, least=8, ring=2.5)
 
 
-def draw_flow_counts(painter: Painter, signs: Sequence[FlowLabel]) -> None:
+def draw_flow_counts(painter: Painter, flows: Sequence[FlowLabel]) -> None:
     """Label each site with its count, above it and so clear of its name and its crowd."""
     camera = painter.camera
-    for sign in signs if len(signs) <= _MOST_FLOW_LABELS else ():
-        left, _, right, top = site_of(sign.site).bounds
+    for flow in flows if len(flows) <= _MOST_FLOW_LABELS else ():
+        left, _, right, top = site_of(flow.site).bounds
         x, y = camera.to_screen(complex((left + right) / 2, top))
         across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
         anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
-        painter.text([_count_label(sign)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
+        painter.text([_count_label(flow)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
 
 
-def _count_label(sign: FlowLabel) -> str:
-    is_area = sign.kind == "counter" and site_of(sign.site).dimension == AREA
-    text = f"{sign.people:,} {'inside' if is_area else _WORDS[sign.kind]}"
-    return f"{text}, {sign.waiting:,} waiting" if sign.waiting else text
+def _count_label(flow: FlowLabel) -> str:
+    is_area = flow.kind == "counter" and site_of(flow.site).dimension == AREA
+    text = f"{flow.people:,} {'inside' if is_area else _WORDS[flow.kind]}"
+    return f"{text}, {flow.waiting:,} waiting" if flow.waiting else text
 
 
 def draw_marks_below(painter: Painter, marks: Sequence[Mark]) -> None:
