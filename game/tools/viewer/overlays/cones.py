@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from footfall.components.looks import APPEARANCES
 from footfall.components.records import POINT, Array
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
@@ -14,9 +15,7 @@ _PAST_A_CORNER = 1e-4  # radians
 
 def draw_cones(painter: Painter, snapshot: Frame, a: Array, b: Array) -> None:
     """`a` and `b` are the ends of the edges that stop sight."""
-    if snapshot.appearances is None:
-        return
-    eyes, at = snapshot.appearances.table, snapshot.agents.at
+    eyes, at = snapshot[APPEARANCES].table, snapshot.agents.at
     seeing = np.flatnonzero(eyes["fov"])
     for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
         eye, facing = at[index], snapshot.facings[index]
