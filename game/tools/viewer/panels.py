@@ -34,8 +34,8 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
     if move and move.reason:
         rows.append(("because", move.reason))
     for is_so, doing in (
-        (steering["yielding"] > 0, "making way for another agent"),
-        (steering["pressing"] > 0, "pressing through a crowd"),
+        (steering["yield_timer"] > 0, "making way for another agent"),
+        (steering["press_timer"] > 0, "pressing through a crowd"),
         (progress["shoving"], "going through an obstacle"),
     ):
         rows += [("and", doing)] if is_so else []
