@@ -42,7 +42,7 @@ class Recorder:
         folder: Path = Path(),
     ) -> None:
         """`name` is the scenario's, and `folder` where agents' images are sought first."""
-        self._path, self._sprites = path, Sprites(folder, Path())
+        self.path, self._sprites = path.absolute(), Sprites(folder, Path())
         self._frames: list[Frame] = []  # of the chunk in hand
         self._notes, self._first_tick, self._rows = Notes(), world.clock.tick, 0
         if not (path.is_char_device() or path.is_fifo()):  # a stream has nothing to lose
@@ -122,5 +122,5 @@ class Recorder:
         try:
             container.write_block(self._file, self._first_tick, ticks, notes, table)
         except OSError as error:
-            raise unwritable(self._path, error.strerror) from None
+            raise unwritable(Path(self._file.name), error.strerror) from None
         self._first_tick += ticks

@@ -10,16 +10,14 @@ from typing import Any, TypeAlias
 from footfall.components.errors import FootfallError, brief, number
 from footfall.game.levels.level import Level
 from footfall.game.overlay_names import Overlay, read_overlays
-from footfall.game.runner.parameters import Parameter, parameters_of
+from footfall.game.runner.parameters import parameters_of
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
 from footfall.game.simulation import Simulation, world_of
 from footfall.systems.arguments import unknown
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
 
-SIMULATION_OPTIONS = tuple(
-    name for name in inspect.signature(Simulation).parameters if name != "level"
-)
+SIMULATION_OPTIONS = tuple(inspect.signature(Simulation).parameters)[1:]  # all but the level
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Scenario:
     level: LevelSource | None
     seconds: float | Callable[..., float]
     options: Mapping[str, Any]
-    parameters: Mapping[str, Parameter]
+    parameters: dict[str, inspect.Parameter]
     overlays: tuple[Overlay, ...] = ()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -49,49 +47,40 @@ class Scenario:
         return Path(self.function.__code__.co_filename).absolute()
 
     def length(self, values: Mapping[str, Any]) -> float:
-        """In seconds, for these parameter values."""
+        """Its length in seconds, for these parameter values."""
         seconds = _called_with(self.seconds, values) if callable(self.seconds) else self.seconds
         return number(seconds, "seconds", least=0)
 
     def make_level(self, values: Mapping[str, Any], source: LevelSource | None = None) -> Level:
         """The scenario's level for these parameter values, or the one from `source` instead."""
-        folder = self.file.parent if source is None else Path()
+        name, folder = self.name, self.file.parent if source is None else Path()
         source = self.level if source is None else source
         if source is None:
-            raise FootfallError(
-                f"scenario {self.name} has no level; give it level=, or use --level"
-            )
+            raise FootfallError(f"scenario {name} has no level; give it level=, or use --level")
         if callable(source):
             source = _called_with(source, values)
         elif isinstance(source, str | os.PathLike):
             source = Level.load(folder / source)
         if not isinstance(source, Level):
-            raise FootfallError(
-                f"the level of scenario {self.name} is {brief(source)}, not a Level"
-            )
+            raise FootfallError(f"the level of scenario {name} is {brief(source)}, not a Level")
         return source
 
     def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
         """Call the function, as a plugin is called. An `async` scenario gives its script."""
-        if inspect.iscoroutine(script := world_of(sim).run_plugin(self.function, **values)):
-            return (
-                world_of(sim)
-                .get(Scheduler)
-                .start(ScriptCall(script, (), {}, None, "the simulation"))
-            )
+        world = world_of(sim)
+        if inspect.iscoroutine(script := world.run_plugin(self.function, **values)):
+            return world.get(Scheduler).start(ScriptCall(script, (), {}, None, "the simulation"))
         return None
 
 
-def take_overrides(scenario: Scenario, settings: dict[str, Any]) -> dict[str, Any]:
-    """Move the level, the length and the options of `Simulation` out of `settings`."""
-    return {
-        name: settings.pop(name)
-        for name in ("level", "seconds", *SIMULATION_OPTIONS)
-        if name in settings and name not in scenario.parameters
-    }
+def take_overrides(scenario: Scenario, settings: dict[str, Any], *more: str) -> dict[str, Any]:
+    """Move the level, the length, the options of `Simulation` and `more` out of `settings`."""
+    names = [it for it in ("level", "seconds", *SIMULATION_OPTIONS, *more) if it in settings]
+    return {name: settings.pop(name) for name in names if name not in scenario.parameters}
 
 
 def _called_with(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+    """Call a function with those of the values that it has parameters for."""
     wanted = inspect.signature(function).parameters
     return function(**{name: value for name, value in values.items() if name in wanted})
 

@@ -1,4 +1,4 @@
-"""Scenarios on the command line: finding one by its name or file, and naming one."""
+"""Finds a scenario by its name or file, and runs the script that defines it."""
 
 import hashlib
 import importlib
@@ -10,16 +10,13 @@ import re
 import sys
 import tokenize
 import types
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.files import read_text
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.imports import import_from
-from footfall.game.runner.results import jsonable
 from footfall.systems.arguments import unknown
 
 BUILT_IN_PACKAGE = "footfall.scenarios"
@@ -32,7 +29,7 @@ def built_in_names() -> list[str]:
 
 
 def find_scenario(spec: Scenario | str | os.PathLike[str]) -> Scenario:
-    """From a built-in name, `file.py` or `file.py:function`."""
+    """The scenario for a built-in name, `file.py` or `file.py:function`."""
     if isinstance(spec, Scenario):
         return spec
     if not isinstance(spec, str | os.PathLike):
@@ -48,31 +45,6 @@ def find_scenario(spec: Scenario | str | os.PathLike[str]) -> Scenario:
     return _pick(importlib.import_module(f"{BUILT_IN_PACKAGE}.{text}"), text, text)
 
 
-def _spec_of(scenario: Scenario) -> str:
-    """What to type on the command line to get this scenario."""
-    if scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
-        return scenario.name
-    file, here = scenario.file, Path.cwd()
-    return f"{file.relative_to(here) if file.is_relative_to(here) else file}:{scenario.name}"
-
-
-def command_words(
-    scenario: Scenario,
-    values: Mapping[str, Any],
-    seed: int,
-    level_words: Sequence[str],
-    options: Mapping[str, Any],
-) -> list[str]:
-    """What follows `footfall run` or `footfall watch` to get this same run."""
-    words = [_spec_of(scenario), "--seed", str(seed), *level_words]
-    for name in ("graph", "cell"):
-        words += [f"--{name}", str(options[name])] if name in options else []
-    for name, value in values.items():
-        if value is not scenario.parameters[name].default:
-            words += ["--set", f"{name}={jsonable(value)}"]
-    return words
-
-
 def load_script(path: Path) -> types.ModuleType:
     """Run a script afresh. As when Python runs one, it can import the modules beside it."""
     source, file = _read_source(path), path.absolute()
@@ -85,7 +57,7 @@ def load_script(path: Path) -> types.ModuleType:
 
 
 def _read_source(path: Path) -> str:
-    """In the encoding that its `# coding:` line names, if that fits; otherwise as any text."""
+    """A script's text, in the encoding of its `# coding:` line if that fits, or else any."""
     text = read_text(path)
     with suppress(OSError, SyntaxError, UnicodeError, LookupError):
         # Unlike the interpreter, `tokenize` refuses first lines that are not valid UTF-8.
@@ -96,7 +68,7 @@ def _read_source(path: Path) -> str:
 
 
 def _compile(source: str, file: str) -> types.CodeType:
-    """Errors quote these lines, since Python would reread the file and might misread it."""
+    """Compile a script so that errors quote these lines: Python might misread its file."""
     lines = io.StringIO(source).readlines()
     linecache.cache[file] = len(source), None, lines, file
     try:
@@ -107,20 +79,19 @@ def _compile(source: str, file: str) -> types.CodeType:
 
 
 def _pick(module: types.ModuleType, name: str, where: str) -> Scenario:
-    found = {key: value for key, value in vars(module).items() if isinstance(value, Scenario)}
+    """The scenario with this name, or with none given, the module's only one."""
+    found = {key: it for key, it in vars(module).items() if isinstance(it, Scenario)}
     if name:
         if name not in found:
             raise unknown(f"scenario in {where}:", name, found)
         return found[name]
-    own = {
-        key: value for key, value in found.items() if value.function.__module__ == module.__name__
-    }
-    choices = own or found
+    choices = [key for key, it in found.items() if it.function.__module__ == module.__name__]
+    choices = choices or list(found)
     if not choices:
         raise FootfallError(f"{where} has no scenario; decorate a function with @scenario(...)")
     if len(choices) > 1:
-        first = next(iter(choices))
+        first = choices[0]
         raise FootfallError(
             f"{where} has several scenarios ({', '.join(choices)}); name one, as in {where}:{first}"
         )
-    return next(iter(choices.values()))
+    return found[choices[0]]

@@ -53,7 +53,7 @@ def importing_afresh() -> Iterator[None]:
 
 class _SourceLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Cached bytecode goes by size and whole seconds, so it can hide a quick edit."""
+        """Compile the source. Cached bytecode goes by size and whole seconds, and hides edits."""
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
@@ -73,13 +73,13 @@ class _SourceFinder:
 
 
 def _unload(packages: set[str]) -> dict[str, ModuleType]:
-    """Machine code stays, since it cannot be loaded twice."""
+    """Take packages out of `sys.modules`, but for machine code, which cannot be loaded twice."""
     names = [name for name in list(sys.modules) if _package_of(name) in packages]
     return {name: sys.modules.pop(name) for name in names if not _is_compiled(_file_of(name))}
 
 
 def _own_packages() -> set[str]:
-    """One with machine code is taken for a library, unless it lies beside a script."""
+    """The user's packages. One with machine code is a library, unless it lies beside a script."""
     files = _own_files()
     libraries = {
         _package_of(name)
@@ -90,32 +90,32 @@ def _own_packages() -> set[str]:
 
 
 def _own_files() -> dict[str, str]:
-    known = _programs_packages()
+    known = _preloaded_packages()
     files = {name: _file_of(name) for name in list(sys.modules) if _package_of(name) not in known}
     return {name: file for name, file in files.items() if file and _is_own(name, file)}
 
 
 def _is_own(name: str, file: str) -> bool:
     is_installed = os.path.abspath(file).startswith(_library_folders(tuple(sys.path)))
-    return not is_installed and _package_of(name) not in _programs_packages()
+    return not is_installed and _package_of(name) not in _preloaded_packages()
 
 
 @cache
-def _programs_packages() -> set[str]:
-    """Those that were there before any script. The program that is running holds on to them."""
+def _preloaded_packages() -> set[str]:
+    """The packages loaded before any script, which the running program holds on to."""
     return set(map(_package_of, list(sys.modules)))
 
 
 @cache
 def _library_folders(search_path: tuple[str, ...]) -> tuple[str, ...]:
-    """Python's own, and those that packages have been installed into, wherever they lie."""
+    """Python's own folder, and those that packages have been installed into, wherever they lie."""
     others = {Path(os.path.abspath(each)) for each in search_path} - _script_folders
     filled = [it for it in others if it.name.endswith("-packages") or any(it.glob("*.dist-info"))]
     return tuple(os.path.join(each, "") for each in (Path(sysconfig.get_path("stdlib")), *filled))
 
 
 def _file_of(name: str) -> str:
-    """Without waking a module that loads itself on first use."""
+    """A loaded module's file, read without waking one that loads itself on first use."""
     file = inspect.getattr_static(sys.modules.get(name), "__file__", None)
     return file if isinstance(file, str) else ""
 

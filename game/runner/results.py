@@ -1,11 +1,22 @@
-"""Results, in the types that JSON has."""
+"""What a run reports: its result, in the types that JSON has, and the command that repeats it."""
 
 import math
-from collections.abc import Mapping
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from footfall.game.runner.definitions import Scenario
+from footfall.game.runner.finding import BUILT_IN_PACKAGE
+
+_IS_WINDOWS = sys.platform == "win32"
+_NEEDS_NO_QUOTES = re.compile(r"[\w+=:./\\-]+")  # in both cmd and PowerShell
 
 
 class Result(dict[str, Any]):
@@ -31,3 +42,40 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _command_name(scenario: Scenario) -> str:
+    """What to type on the command line to get this scenario."""
+    if scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
+        return scenario.name
+    file, here = scenario.file, Path.cwd()
+    return f"{file.relative_to(here) if file.is_relative_to(here) else file}:{scenario.name}"
+
+
+def command_words(
+    scenario: Scenario,
+    values: Mapping[str, Any],
+    seed: int,
+    level_words: Sequence[str],
+    options: Mapping[str, Any],
+) -> list[str]:
+    """What follows `footfall run` or `footfall watch` to get this same run."""
+    words = [_command_name(scenario), "--seed", str(seed), *level_words]
+    for name in ("graph", "cell"):
+        words += [f"--{name}", str(options[name])] if name in options else []
+    for name, value in values.items():
+        if value is not scenario.parameters[name].default:
+            words += ["--set", f"{name}={jsonable(value)}"]
+    return words
+
+
+def footfall_command(*words: str) -> str:
+    """A command line, quoted for the user to paste into this system's shell."""
+    return " ".join(map(_for_windows if _IS_WINDOWS else shlex.quote, ("footfall", *words)))
+
+
+def _for_windows(word: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    # `list2cmdline` quotes only a word with a space, but the shells also act on such as & and (.
+    return subprocess.list2cmdline([f" {word}"]).replace(" ", "", 1)

@@ -1,4 +1,4 @@
-"""One run of a scenario, and its result."""
+"""One run of a scenario: setting it up, stepping it, recording it and judging it."""
 
 import atexit
 import os
@@ -12,89 +12,100 @@ from typing import Any
 import numpy as np
 
 from footfall.components.errors import number
+from footfall.components.interrupts import call_user_code
 from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path
 from footfall.game.handles.groups import rows_of
 from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
 from footfall.game.runner.definitions import LevelSource, Scenario, take_overrides
-from footfall.game.runner.finding import command_words, find_scenario
+from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.parameters import resolve_parameters
-from footfall.game.runner.quoting import footfall_command
-from footfall.game.runner.results import Result, jsonable
+from footfall.game.runner.results import Result, command_words, footfall_command, jsonable
 from footfall.game.scripts.expectations import Expectation, ExpectationChecker, Verdict
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
+from footfall.game.world import World
 from footfall.systems.jit.compile_timer import working_time
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.schedule import Phase
 
 
-class Run:
-    """A scenario that has been set up, to be stepped by whoever is running or watching it."""
+class RunSpec:
+    """A scenario with its parameters, level, length and options worked out and checked."""
 
     def __init__(
         self,
         scenario: Scenario,
         parameters: Mapping[str, Any],
-        *,
         level: LevelSource | None = None,
         seconds: float | None = None,
-        level_words: Sequence[str] = (),
         **options: Any,
     ) -> None:
         self.scenario, self.values = scenario, resolve_parameters(scenario.parameters, parameters)
-        own_length = scenario.length(self.values)
-        length = own_length if seconds is None else number(seconds, "seconds", least=0)
-        options = {name: value for name, value in options.items() if value is not None}
-        ground = scenario.make_level(self.values, level)
-        self.sim = Simulation(ground, **{**scenario.options, **options})
-        self._again = partial(
-            Run,
-            scenario,
-            dict(parameters),
-            level=ground.copy(),
-            seconds=seconds,
-            level_words=level_words,
-            **options,
-        )
-        self.ticks = round(length * self.sim.tick_rate)
-        self._own_ticks = round(own_length * self.sim.tick_rate)
+        self.own_seconds = scenario.length(self.values)
+        self.seconds = self.own_seconds if seconds is None else number(seconds, "seconds", least=0)
+        self.options = {name: value for name, value in options.items() if value is not None}
+        self.level = scenario.make_level(self.values, level)
+
+    def new_simulation(self) -> Simulation:
+        return Simulation(self.level, **{**self.scenario.options, **self.options})
+
+    def is_complete(self, world: World) -> bool:
+        """Whether the scenario has gone its own length, or stopped itself."""
+        return world.is_stopped or world.clock.tick >= round(self.own_seconds * world.clock.rate)
+
+    def decide_expectations(self, world: World) -> list[Expectation]:
+        """All expectations, at the end. If the run was cut short, open ones stay undecided."""
+        if self.is_complete(world):
+            world.get(ExpectationChecker).close()
+        return world.get(ExpectationChecker).all
+
+    def judge(self, world: World) -> dict[str, Any]:
+        """The `metrics` of a run that has ended, and whether it `passed`."""
+        passed = all(each.verdict != Verdict.FAILED for each in self.decide_expectations(world))
+        metrics = {k: call_user_code(it) if callable(it) else it for k, it in world.metrics.items()}
+        return {"metrics": jsonable(metrics), "passed": passed}
+
+
+class Run:
+    """A scenario that has been set up, to be stepped by whoever is running or watching it.
+
+    `overrides` go to `RunSpec`. `level_words` choose the same level on the command line.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        parameters: Mapping[str, Any],
+        level_words: Sequence[str] = (),
+        **overrides: Any,
+    ) -> None:
+        self.spec = spec = RunSpec(scenario, parameters, **overrides)
+        self.scenario, self.name, self.sim = scenario, scenario.name, spec.new_simulation()
+        self.folder = scenario.file.parent  # where agents' images are sought first
+        self.world, self.ticks = world_of(self.sim), round(spec.seconds * self.sim.tick_rate)
+        overrides["level"] = spec.level.copy()
+        # Gives the same run from its start, unrecorded. Neither script nor level is read again.
+        self.again = partial(Run, scenario, dict(parameters), level_words, **overrides)
+        self.recorder: Recorder | None = None
         self._tick_seconds = array("f")
-        self._recorder: Recorder | None = None
-        self.recording: Path | None = None
-        self.command_words = command_words(
-            scenario, self.values, self.sim.seed, level_words, options
-        )
-        if self.ticks > self._own_ticks:
-            self.command_words += ["--seconds", f"{length:.12g}"]
-        self._unflagged = [name for name in options if name not in ("seed", "graph", "cell")]
+        self._words = command_words(scenario, spec.values, self.sim.seed, level_words, spec.options)
+        if self.ticks > round(spec.own_seconds * self.sim.tick_rate):
+            self._words += ["--seconds", f"{spec.seconds:.12g}"]
         with self.sim.active():
-            self._script = scenario.set_up(self.sim, self.values)
-
-    @property
-    def name(self) -> str:
-        return self.scenario.name
-
-    @property
-    def folder(self) -> Path:
-        """Where its pictures are looked for first."""
-        return self.scenario.file.parent
+            self._script = scenario.set_up(self.sim, spec.values)
 
     @property
     def is_over(self) -> bool:
-        return self.sim.tick >= self.ticks or world_of(self.sim).is_stopped
-
-    def again(self) -> "Run":
-        """The same run from its start, unrecorded. Neither script nor level is read again."""
-        return self._again()
+        return self.sim.tick >= self.ticks or self.world.is_stopped
 
     def step(self) -> None:
         began = working_time()
         self.sim.step()
         self._tick_seconds.append(working_time() - began)
         if self.is_over:
-            self._decide_expectations()
+            self.spec.decide_expectations(self.world)
 
     def play(self, after_each: Callable[[], None] = lambda: None) -> Result:
         """Run to the end."""
@@ -106,103 +117,63 @@ class Run:
             self.stop_recording()
         return self.finish()
 
-    def record(self, path: Path) -> None:
-        self._recorder = Recorder(
-            world_of(self.sim), path, self.name, self.scenario.overlays, self.folder
-        )
-        self.recording = path.absolute()
-
-    def move_recording_to(self, other: "Run") -> None:
-        """Go on recording in a repeat that has caught up. Either run can then stop it."""
-        if self._recorder is not None:
-            self._recorder.move_to(world_of(other.sim))
-            other._recorder, other.recording = self._recorder, self.recording
-
-    def record_while_stepped(self) -> None:
-        """Have the recording end with the run, or with the program, when someone else steps it."""
-        if self._recorder is not None:
-            world_of(self.sim).add_system(
-                lambda dt: self.stop_recording(), Phase.CLEANUP, when=lambda: self.is_over
-            )
-            atexit.register(self._recorder.close)
+    def record(self, path: Path | None) -> None:
+        """Start recording, if there is a file to record in."""
+        if path is not None:
+            overlays = self.scenario.overlays
+            self.recorder = Recorder(self.world, path, self.name, overlays, self.folder)
 
     def stop_recording(self) -> None:
-        if self._recorder is not None:
-            self._recorder.close()
+        if self.recorder is not None:
+            self.recorder.close()
 
     def finish(self) -> Result:
-        """End the run. If it was cut short, open expectations stay undecided."""
-        self._decide_expectations()
+        """End the run's scripts, and give its result."""
         with self.sim.active():
             result = self._result()
-            world_of(self.sim).get(Scheduler).end_all()
+            self.world.get(Scheduler).end_all()
         return result
 
     def abandon(self) -> None:
         """End every script, whatever goes wrong in them. Nobody wants this run's result."""
         with suppress(Exception), self.sim.active():
-            world_of(self.sim).get(Scheduler).abandon_all()
-
-    def _decide_expectations(self) -> None:
-        if self._is_complete:
-            world_of(self.sim).get(ExpectationChecker).close()
-
-    @property
-    def _is_complete(self) -> bool:
-        return world_of(self.sim).is_stopped or self.sim.tick >= self._own_ticks
-
-    def _count_undecided(self) -> int:
-        """At least one, if the scenario's own script was cut off before it could expect more."""
-        verdicts = [each.verdict for each in world_of(self.sim).get(ExpectationChecker).all]
-        is_cut_off = self._script is not None and not (self._script.done or self._is_complete)
-        return max(verdicts.count(Verdict.UNDECIDED), int(is_cut_off and bool(verdicts)))
+            self.world.get(Scheduler).abandon_all()
 
     def _report(self, expectation: Expectation) -> Result:
-        report = Result(
-            text=expectation.text,
-            status=expectation.verdict.value,
-            where=f"{expectation.file}:{expectation.line}",
-            time=expectation.time,
-        )
-        if expectation.verdict == Verdict.FAILED:
-            moment = ["--at", f"{expectation.time:.3f}"]
-            report["detail"] = expectation.detail
-            report["command"] = footfall_command("watch", *self.command_words, *moment)
-            if self._unflagged:
-                report["command"] += (
-                    f"  # once @scenario has this run's {', '.join(self._unflagged)}"
-                )
+        """An expectation's entry in the result, with a command to watch it if it failed."""
+        where, status = f"{expectation.file}:{expectation.line}", expectation.verdict.value
+        report = Result(text=expectation.text, status=status, where=where, time=expectation.time)
+        if status == Verdict.FAILED:
+            command = footfall_command("watch", *self._words, "--at", f"{expectation.time:.3f}")
+            if others := [it for it in self.spec.options if it not in ("seed", "graph", "cell")]:
+                command += f"  # once @scenario has this run's {', '.join(others)}"
+            report.update(detail=expectation.detail, command=command)
         return report
 
     def _result(self) -> Result:
-        sim, everyone = self.sim, self.sim.group()
-        expectations = [
-            self._report(expectation) for expectation in world_of(sim).get(ExpectationChecker).all
-        ]
-        state_hash, stats = sim.state_hash(), sim.stats
-        counts = np.bincount(world_of(sim).get(MoveTable).statuses(rows_of(everyone))).tolist()
+        sim, spec = self.sim, self.spec
+        statuses = self.world.get(MoveTable).statuses(rows_of(sim.group()))
+        reports, stats = list(map(self._report, spec.decide_expectations(self.world))), sim.stats
+        counts = zip(STATUS_NAMES.tolist(), np.bincount(statuses).tolist(), strict=False)
         p50, p99 = 1000 * np.percentile(self._tick_seconds or [0.0], (50, 99))
-        metrics = {
-            name: value() if callable(value) else value for name, value in sim.metrics.items()
-        }
+        # If the scenario's own script was cut off, it might have gone on to expect more.
+        is_cut_off = self._script and not (self._script.done or spec.is_complete(self.world))
+        undecided = [report.status for report in reports].count(Verdict.UNDECIDED)
         return Result(
-            scenario=self.scenario.name,
+            scenario=self.name,
             seed=sim.seed,
-            parameters=jsonable(self.values),
+            parameters=jsonable(spec.values),
             ticks=sim.tick,
             seconds=sim.time,
-            agents=len(everyone),
+            agents=len(statuses),
             arrived=stats.arrived,
-            statuses={
-                str(STATUS_NAMES[status]): count for status, count in enumerate(counts) if count
-            },
+            statuses={name: count for name, count in counts if count},
             requests=dict(stats.answers),
-            state_hash=state_hash,
+            state_hash=sim.state_hash(),
             tick_ms=Result(p50=round(float(p50), 4), p99=round(float(p99), 4)),
-            metrics=jsonable(metrics),
-            passed=all(report.status != Verdict.FAILED for report in expectations),
-            undecided=self._count_undecided(),
-            expectations=expectations,
+            **spec.judge(self.world),
+            undecided=max(undecided, int(bool(is_cut_off and reports))),
+            expectations=reports,
         )
 
 
@@ -221,18 +192,20 @@ def set_up(
 ) -> Simulation:
     """A scenario's `Simulation` at tick 0, for you to step. It takes what `run_scenario` does."""
     run = _new_run(scenario, seed, settings)
-    run.record_while_stepped()
+    if run.recorder is not None:  # the recording ends with the run, or else with the program
+        run.world.add_system(
+            lambda _: run.stop_recording(), Phase.CLEANUP, when=lambda: run.is_over
+        )
+        atexit.register(run.recorder.close)
     return run.sim
 
 
 def _new_run(scenario: Any, seed: int | None, settings: dict[str, Any]) -> Run:
-    found = find_scenario(scenario)
-    record = None if "record" in found.parameters else settings.pop("record", None)
-    options = take_overrides(found, settings)
-    if isinstance(options.get("level"), str | os.PathLike):
-        options["level_words"] = ["--level", os.fspath(options["level"])]
-    with Outputs(None if record is None else as_path(record)):
-        run = Run(found, settings, seed=seed, **options)
-    if record is not None:
-        run.record(as_path(record))
+    overrides = take_overrides(found := find_scenario(scenario), settings, "record")
+    record = None if (file := overrides.pop("record", None)) is None else as_path(file)
+    if isinstance(level := overrides.get("level"), str | os.PathLike):
+        overrides["level_words"] = ["--level", os.fspath(level)]
+    with Outputs(record):
+        run = Run(found, settings, seed=seed, **overrides)
+    run.record(record)
     return run

@@ -137,8 +137,7 @@ class RunOptions:
             found, values = find_scenario(self.scenario), read_settings(self.settings)
             level, words = self.other_level(), self.level_words()
             run = Run(found, values, level=level, level_words=words, seed=self.seed, **chosen)
-        if record is not None:
-            run.record(record)
+        run.record(record)
         return run
 
     def other_level(self) -> Level | None:

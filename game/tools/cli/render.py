@@ -101,7 +101,7 @@ def render(
         else:
             data = encoding.as_mp4(frames, _MP4_RATE)
         if subject.run:
-            note_images(world_of(subject.run.sim), subject.run.folder)
+            note_images(subject.run.world, subject.run.folder)
     write_atomically(file, data)
     for problem in subject.renderer.sprites.problems.values():
         warn(problem)
@@ -137,7 +137,7 @@ def _open_subject(
         renderer = FrameRenderer(ground, LiveOverlays(sim))
         return _Subject(renderer, 0.0, chosen, lambda _: frame_of(world_of(sim)))
     run = given.start()
-    note_images(world_of(run.sim), run.folder)
+    note_images(run.world, run.folder)
     return _Subject(
         FrameRenderer(run.sim.level, LiveOverlays(run.sim, is_still), run.folder),
         run.ticks / run.sim.tick_rate,
@@ -212,4 +212,4 @@ def _run_to(run: Run, moment: float) -> Frame:
     """Step the run as far as a time, or its end, and return its frame."""
     while run.sim.tick < round(moment * run.sim.tick_rate) and not run.is_over:
         run.step()
-    return frame_of(world_of(run.sim))
+    return frame_of(run.world)

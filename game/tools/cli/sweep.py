@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from footfall.game.outputs import Outputs
-from footfall.game.runner.finding import command_words, find_scenario
-from footfall.game.runner.quoting import footfall_command
+from footfall.game.runner.finding import find_scenario
+from footfall.game.runner.results import command_words, footfall_command
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import RunOptions

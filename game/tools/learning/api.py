@@ -1,16 +1,16 @@
-"""The way in to learning. Importing it needs neither PettingZoo nor Gymnasium."""
+"""`learning_env`. Importing it needs neither PettingZoo nor Gymnasium."""
 
-import inspect
 import os
 from collections.abc import Callable
+from inspect import iscoroutinefunction, isfunction
 from typing import TYPE_CHECKING, Any
 
-from footfall.components.errors import FootfallError, brief, number, whole
+from footfall.components.errors import FootfallError, brief, whole
 from footfall.game.runner import definitions
 from footfall.game.runner.definitions import Scenario, take_overrides
 from footfall.game.runner.finding import find_scenario
-from footfall.game.runner.parameters import resolve_parameters
-from footfall.game.tools.learning.tasks import RENDER_MODES, Callback, Task
+from footfall.game.runner.runs import RunSpec
+from footfall.game.tools.learning.episodes import RENDER_MODES, Callback, Task
 from footfall.systems.arguments import call_error, read_name, unknown
 
 if TYPE_CHECKING:
@@ -43,38 +43,20 @@ def learning_env(
         ) from None
     if render_mode not in (None, *RENDER_MODES):
         raise unknown("render_mode", render_mode, RENDER_MODES)
-    _check_callback("reward", reward)
-    for name, callback in (("observe", observe), ("done", done)):
-        if callback is not None:
+    for name, callback in (("reward", reward), ("observe", observe), ("done", done)):
+        if callback is not None or name == "reward":
             _check_callback(name, callback)
-    found = _as_scenario(scenario)
-    is_parameter = "observation_bounds" in found.parameters
-    bounds = None if is_parameter else settings.pop("observation_bounds", None)
-    options = {name: it for name, it in take_overrides(found, settings).items() if it is not None}
-    values = resolve_parameters(found.parameters, settings)
-    length = found.length(values)
-    task = Task(
-        scenario=found,
-        values=values,
-        level=found.make_level(values, options.pop("level", None)).copy(),
-        seconds=number(options.pop("seconds", length), "seconds", least=0),
-        own_seconds=length,
-        options={**found.options, **options},
-        team=read_name(learners, "the team of learners"),
-        reward=reward,
-        observe=observe,
-        observation_bounds=bounds,
-        done=done,
-        ticks_per_step=whole(ticks_per_step, "ticks_per_step", least=1),
-    )
-    return LearningEnv(task, render_mode)
-
-
-def _as_scenario(given: Any) -> Scenario:
-    return definitions.scenario()(given) if inspect.isfunction(given) else find_scenario(given)
+    given: Any = definitions.scenario()(scenario) if isfunction(scenario) else scenario
+    overrides = take_overrides(found := find_scenario(given), settings, "observation_bounds")
+    bounds = overrides.pop("observation_bounds", None)
+    spec = RunSpec(found, settings, **overrides)
+    spec.level = spec.level.copy()  # for copies of the environment, whatever becomes of the user's
+    team = read_name(learners, "the team of learners")
+    ticks = whole(ticks_per_step, "ticks_per_step", least=1)
+    return LearningEnv(Task(spec, team, reward, observe, done, ticks, bounds), render_mode)
 
 
 def _check_callback(name: str, callback: Any) -> None:
-    is_plain = callable(callback) and not inspect.iscoroutinefunction(callback)
+    is_plain = callable(callback) and not iscoroutinefunction(callback)
     if not is_plain or call_error(callback, (None, None), {}):
         raise FootfallError(f"{name} must be a function of (sim, group), not {brief(callback)}")

@@ -1,8 +1,8 @@
-"""Checks and converts what passes between a policy and the world."""
+"""Checks and converts actions, observations, their bounds, rewards and terminations."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,44 @@ from footfall.systems.arguments import unknown
 
 _NUMERIC = "biuf"  # kinds of dtype
 _LARGEST_OBSERVATION = float(np.finfo(np.float32).max)
+RAYS, RANGE = 16, 10.0  # of the default observation; m
+_LEAST_TOP_SPEED = 10.0  # m/s
+
+
+class ObservationBounds(NamedTuple):
+    """The range that observations are clipped to, so that their space is true."""
+
+    low: Array
+    high: Array
+
+    def clip(self, rows: Array) -> Array:
+        """Clip in place. `np.clip` takes several times as long on a few rows."""
+        clipped: Array = np.minimum(np.maximum(rows, self.low, out=rows), self.high, out=rows)
+        return clipped
+
+
+def default_bounds(fastest: float) -> tuple[list[float], list[float]]:
+    """The default observation's, with room for twice the top speed, as a push can add to it.
+
+    The limit goes up by doubling, so that seeds which give other speeds mostly give one space.
+    """
+    top = _LEAST_TOP_SPEED
+    while top < 2 * fastest:
+        top *= 2
+    return [-top] * 2 + [0.0] * RAYS, [top] * 2 + [RANGE] * RAYS
+
+
+def read_bounds(given: Any, shape: tuple[int, ...]) -> ObservationBounds:
+    try:
+        low, high = (np.broadcast_to(np.asarray(each, np.float32), shape) for each in given)
+    except (TypeError, ValueError):
+        raise FootfallError(
+            "observation_bounds must be (low, high), each a number or an array that fits the "
+            f"shape {shape} of an observation, not {brief(given)}"
+        ) from None
+    if not (low < high).all():
+        raise FootfallError(f"observation_bounds must have low below high, not {brief(given)}")
+    return ObservationBounds(low.copy(), high.copy())
 
 
 def read_actions(actions: Any, acting: Sequence[str], known: Collection[str]) -> Array:
@@ -19,12 +57,15 @@ def read_actions(actions: Any, acting: Sequence[str], known: Collection[str]) ->
     if type(actions) is not dict and not isinstance(actions, Mapping):
         raise FootfallError(f"actions must be a dict by agent, not {brief(actions)}")
     if len(actions) != len(acting) or not all(map(actions.__contains__, acting)):
-        _check_names(actions, acting, known)
+        if others := [name for name in actions if name not in known]:
+            raise unknown("agent", others[0], acting)
+        if idle := [name for name in acting if name not in actions]:
+            raise FootfallError(f"there is no action for {idle[0]}; each of env.agents needs one")
     return np.array([_read_action(actions[name], name) for name in acting], POINT)
 
 
 def read_observations(given: Any, count: int, shape: tuple[int, ...] | None) -> Array:
-    """A fresh array. `shape` is that of one member's, once it is known."""
+    """What `observe` gave, as a fresh array. `shape` is one member's, once it is known."""
     rows = _read_numbers(given, "observe")
     if rows.shape[:1] != (count,) or not rows.size:
         raise _wrong_shape("observe", "a row", rows, count)
@@ -53,17 +94,8 @@ def read_terminations(given: Any, count: int) -> list[bool]:
     return list(map(bool, values))
 
 
-def _check_names(actions: Mapping[Any, Any], acting: Sequence[str], known: Collection[str]) -> None:
-    for name in actions:
-        if name not in known:
-            raise unknown("agent", name, acting)
-    for name in acting:
-        if name not in actions:
-            raise FootfallError(f"there is no action for {name}; each of env.agents needs one")
-
-
 def _read_action(action: Any, name: str) -> complex:
-    """In plain Python, since numpy is slower on two numbers."""
+    """An action, clipped to its space. In plain Python, since numpy is slower on two numbers."""
     pair = action if type(action) is np.ndarray else _as_numbers(action)
     if pair is not None and pair.shape == (2,) and pair.dtype.kind in _NUMERIC:
         x, y = pair.tolist()
@@ -75,6 +107,7 @@ def _read_action(action: Any, name: str) -> complex:
 
 
 def _one_each(given: Any, count: int, whose: str) -> list[Any]:
+    """A value for each member, from the callback `whose`. A single one serves for all."""
     values = _read_numbers(given, whose)
     if values.ndim == 0:
         return [values.item()] * count

@@ -1,10 +1,10 @@
-"""The PettingZoo face of a scenario. Only this module imports PettingZoo and Gymnasium."""
+"""A scenario as a PettingZoo environment. Only this module imports PettingZoo and Gymnasium."""
 
 import copy
 import hashlib
 import pickle
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import cloudpickle
 import numpy as np
@@ -15,11 +15,10 @@ from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError, whole
 from footfall.components.records import Array, as_pairs
 from footfall.game.scripts.scheduler import Scheduler
-from footfall.game.simulation import Simulation, world_of
+from footfall.game.simulation import world_of
 from footfall.game.state.reset import Resetter
 from footfall.game.tools.learning.conversions import read_actions
-from footfall.game.tools.learning.episodes import Episode
-from footfall.game.tools.learning.tasks import RENDER_MODES, Task
+from footfall.game.tools.learning.episodes import RENDER_MODES, Episode, Task
 from footfall.systems.arguments import unknown
 
 Infos: TypeAlias = dict[str, dict[str, Any]]
@@ -33,27 +32,19 @@ _COPIED = (
 )
 
 
-class _EpisodeLog(NamedTuple):
-    """Enough to play the episode again up to where it is."""
-
-    seed: int
-    throttles: list[Array]
-    state_hash: str
-
-
 class LearningEnv(ParallelEnv):  # type: ignore[misc]
-    """`sim` is the one simulation that every episode is played in.
+    """What `learning_env` gives. `sim` is the one simulation that every episode is played in.
 
     `np_random` is for wrappers. It follows the episode's seed, and draws nothing from `sim.rng`.
     """
 
     def __init__(self, task: Task, render_mode: str | None) -> None:
         self._task, self.render_mode = task, render_mode
-        self.sim = Simulation(task.level, **task.options)
+        self.sim = task.spec.new_simulation()
         self._resetter, self._next_seed = Resetter(world_of(self.sim)), self.sim.seed
         self.np_random, self._is_over = _wrappers_generator(self.sim.seed), False
         self.metadata = {
-            "name": f"footfall_{task.scenario.name}",
+            "name": f"footfall_{task.spec.scenario.name}",
             "render_modes": list(RENDER_MODES),
             "render_fps": self.sim.tick_rate / task.ticks_per_step,
             "is_parallelizable": True,
@@ -66,7 +57,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         # Only the scenario can tell how many learners there are, and `observe` what they see.
         self._episode = Episode(task, self.sim, None)
         self._bounds = self._episode.find_bounds()
-        self._add_possible_agents(len(self._episode))
+        self._add_possible_agents(len(self._episode.entities))
         self.close()
 
     def observation_space(self, agent: str) -> Space[Array]:
@@ -79,13 +70,13 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], Infos]:
-        """Without a seed, it takes one that follows from the last. There are no `options`."""
+        """Begin an episode. The default seed follows from the last. There are no `options`."""
         seed = self._next_seed if seed is None else whole(seed, "seed")
         self._resetter.reset(seed)
         self.agents, self._action_log, self._next_seed = [], [], _seed_after(seed)
         self.np_random, self._is_over = _wrappers_generator(seed), False
         self._episode = Episode(self._task, self.sim, self._bounds)
-        self._add_possible_agents(count := len(self._episode))
+        self._add_possible_agents(count := len(self._episode.entities))
         names = self.agents = self.possible_agents[:count]
         return _by_name(names, self._episode.observations.copy()), {name: {} for name in names}
 
@@ -97,28 +88,23 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
                 return {}, {}, {}, {}, {}  # some wrappers take one more step to learn of the end
             raise FootfallError("no episode is under way; call env.reset()")
         throttles = read_actions(actions, names, self.action_spaces)
-        observations, rewards, endings, is_late = self._episode.step(throttles)
+        observations, rewards, endings = self._episode.step(throttles)
         self._action_log.append(throttles)
         terminations = dict(zip(names, endings, strict=True))
         truncations = dict.fromkeys(names, False)
-        if is_late:
+        if self.sim.tick >= self._episode.last_tick:
             self.agents, truncations = [], {name: not terminations[name] for name in names}
         elif True in endings:
             self.agents = [name for name in names if not terminations[name]]
         self._is_over = not self.agents
-        report = self._episode.report() if self._is_over else {}
-        return (
-            _by_name(names, observations),
-            dict(zip(names, rewards, strict=True)),
-            terminations,
-            truncations,
-            {name: report.copy() for name in names},
-        )
+        report = self._report() if self._is_over else {}
+        earned, infos = dict(zip(names, rewards, strict=True)), {it: report.copy() for it in names}
+        return _by_name(names, observations), earned, terminations, truncations, infos
 
     def render(self) -> Array | None:
         if self.render_mode is None:
             return None
-        picture = self.sim.render(_PICTURE_SIDE, self._task.scenario.overlays)
+        picture = self.sim.render(_PICTURE_SIDE, self._task.spec.scenario.overlays)
         return np.array(picture.convert("RGB"))
 
     @atomic
@@ -128,8 +114,8 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
             world_of(self.sim).get(Scheduler).abandon_all()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """cloudpickle takes the lambdas that pickle would refuse."""
-        contents = self._task, *self._replay_state()
+        """Pickle what replays it, by cloudpickle, which takes lambdas."""
+        contents = self._replay_state()
         try:
             return _unpickled, (cloudpickle.dumps(contents),)
         except (TypeError, pickle.PicklingError) as error:
@@ -138,13 +124,17 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
             ) from None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "LearningEnv":
-        return _replayed(self._task, *self._replay_state())
+        return _replayed(*self._replay_state())
 
-    def _replay_state(self) -> tuple[dict[str, Any], _EpisodeLog | None]:
-        progress = None
-        if self.agents:
-            progress = _EpisodeLog(self.sim.seed, self._action_log, self.sim.state_hash())
-        return copy.deepcopy({name: getattr(self, name) for name in _COPIED}), progress
+    def _report(self) -> dict[str, Any]:
+        with (world := world_of(self.sim)).esper:
+            return self._task.spec.judge(world)
+
+    def _replay_state(self) -> tuple[Any, ...]:
+        """The arguments with which `_replayed` makes a copy."""
+        attributes = copy.deepcopy({name: getattr(self, name) for name in _COPIED})
+        state_hash = self.sim.state_hash() if self.agents else None
+        return self._task, attributes, self.sim.seed, self._action_log, state_hash
 
     def _add_possible_agents(self, count: int) -> None:
         for number in range(len(self.possible_agents), count):
@@ -154,7 +144,7 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
 
 
 def _by_name(names: list[str], rows: Array) -> dict[str, Array]:
-    """Running off the end of an array is slow, so this does not iterate over it."""
+    """A row for each name. By index, since iterating off the end of an array is slow."""
     return {name: rows[index] for index, name in enumerate(names)}
 
 
@@ -165,7 +155,7 @@ def _space_of(agent: str, spaces: Mapping[str, Space[Array]]) -> Space[Array]:
 
 
 def _seed_after(seed: int) -> int:
-    """Not the next number, or workers seeded 0, 1, 2 would play each other's episodes."""
+    """The next episode's seed. Not seed + 1, or workers seeded 0, 1, 2 would share episodes."""
     return int.from_bytes(hashlib.blake2s(b"%x" % seed, digest_size=_SEED_BYTES).digest())
 
 
@@ -177,15 +167,17 @@ def _unpickled(packed: bytes) -> LearningEnv:
     return _replayed(*pickle.loads(packed))
 
 
-def _replayed(task: Task, attributes: dict[str, Any], progress: _EpisodeLog | None) -> LearningEnv:
-    """A running script cannot be copied, but it can be brought to the same point."""
+def _replayed(
+    task: Task, attributes: dict[str, Any], seed: int, log: list[Array], state_hash: str | None
+) -> LearningEnv:
+    """A new environment, played to `state_hash` if there is one, since scripts cannot be copied."""
     env = LearningEnv(task, None)
-    if progress is not None:
-        env.reset(progress.seed)
-        for throttles in progress.throttles:
+    if state_hash is not None:
+        env.reset(seed)
+        for throttles in log:
             if len(throttles) == len(env.agents):
                 env.step(dict(zip(env.agents, as_pairs(throttles), strict=True)))
-        if env.sim.state_hash() != progress.state_hash:
+        if env.sim.state_hash() != state_hash:
             raise FootfallError(
                 "this episode cannot be copied, since its seed and actions do not repeat it; "
                 "something else has changed env.sim, or chance was not drawn from sim.rng"

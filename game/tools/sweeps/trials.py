@@ -22,7 +22,6 @@ from footfall.game.outputs import Outputs
 from footfall.game.recording.sprites import note_images
 from footfall.game.runner.definitions import Scenario
 from footfall.game.runner.runs import Run
-from footfall.game.simulation import world_of
 from footfall.game.tools.sweeps.deadlines import TimeUp, deadline
 
 _COLLECT_EVERY = 1.0  # s
@@ -72,7 +71,7 @@ def run_trial(trial: Trial) -> TrialOutcome:
                 try:
                     result = run.play()
                 finally:
-                    note_images(world_of(run.sim), run.folder)
+                    note_images(run.world, run.folder)
         except TimeUp:
             return error_outcome(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:

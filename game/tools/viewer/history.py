@@ -169,7 +169,7 @@ class History:
         if not self.is_live:
             self._pending.append(action)
             return
-        scripts = world_of(self.run.sim).get(Scheduler).scripts
+        scripts = self.run.world.get(Scheduler).scripts
         before = list(scripts)
         try:
             action(self.run.sim)
@@ -295,15 +295,15 @@ class History:
 class _OpenRun:
     """As much of a `Run` as going forward needs."""
 
-    recording = None
+    recorder = None
 
     def __init__(self, sim: Simulation, name: str, folder: Path) -> None:
         self.sim, self.name, self.folder = sim, name, folder
-        self.is_over = False
+        self.world, self.is_over = world_of(sim), False
 
     def step(self) -> None:
         self.sim.step()
-        self.is_over = world_of(self.sim).is_stopped
+        self.is_over = self.world.is_stopped
 
 
 class ForwardOnlyHistory(History):

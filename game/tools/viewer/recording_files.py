@@ -17,7 +17,7 @@ class RecordingFiles:
     """
 
     def __init__(self, run: Run) -> None:
-        self.files = [run.recording] if run.recording else []  # in order
+        self.files = [run.recorder.path] if run.recorder else []  # in order
         self.problem = ""  # why a repeat could not be recorded
         self._recorded = run
         self._repeat: Run | None = None
@@ -25,7 +25,7 @@ class RecordingFiles:
     @property
     def current(self) -> Path | None:
         """The file being written. None without --record, or after a `problem`."""
-        return self._recorded.recording
+        return recorder.path if (recorder := self._recorded.recorder) else None
 
     def restart(self, run: Run) -> None:
         """Go on with a new run. If its file cannot be made, the old run keeps its own."""
@@ -56,10 +56,10 @@ class RecordingFiles:
 
     def join_repeat(self) -> None:
         """Have a repeat that caught up, and is the same run, go on in the first run's file."""
-        if (run := self._repeat) and self.current:
+        if (run := self._repeat) and (recorder := self._recorded.recorder):
             self._drop_repeat()
-            self._recorded.move_recording_to(run)
-            self._recorded = run
+            recorder.move_to(run.world)
+            self._recorded, run.recorder = run, recorder  # which either run can now stop
 
     def keep_repeat(self) -> int | None:
         """Keep the file of a repeat that differs. Returns the earlier file's last tick, if any."""
@@ -82,14 +82,14 @@ class RecordingFiles:
 
     def _switch_to(self, run: Run) -> None:
         earlier, self._recorded = self._recorded, run
-        self.files += [run.recording] if run.recording else []
+        self.files += [self.current] if self.current else []
         earlier.stop_recording()
 
     def _drop_repeat(self) -> None:
         run, self._repeat = self._repeat, None
-        if run and (file := run.recording):
-            run.recording = None
+        if run and (recorder := run.recorder):
+            run.recorder = None
             with suppress(FootfallError, OSError):
-                run.stop_recording()
+                recorder.close()
             with suppress(OSError):
-                file.unlink()
+                recorder.path.unlink()

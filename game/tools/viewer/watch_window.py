@@ -96,9 +96,7 @@ class Watcher(Playback):
     def release_input(self) -> None:
         """Release whatever the player had down, for a simulation that outlives its window."""
         self._input.release_all()
-        for action in self._input.updates(
-            self.run.sim, world_of(self.run.sim).resource(InputState).mouse
-        ):
+        for action in self._input.updates(self.run.sim, self.run.world.resource(InputState).mouse):
             action(self.run.sim)
 
     def restart(self) -> None:
@@ -144,11 +142,7 @@ class Watcher(Playback):
     def paint(self) -> None:
         history, painter = self.history, self.painter
         # With no frame of the tick that is sought, the last one stays up.
-        now = (
-            frame_of(world_of(self.run.sim))
-            if history.is_live
-            else history.frames.get(history.tick)
-        )
+        now = frame_of(self.run.world) if history.is_live else history.frames.get(history.tick)
         if now is not None:
             before = history.frames.get(history.tick - 1) or now
             self._shown = now.between(before, self._tick_share)
@@ -343,7 +337,7 @@ class Watcher(Playback):
     def _selected_entity(self) -> int | None:
         """The selected entity, if it is there at this tick."""
         if self.history.is_live:
-            return self.selected if self.selected in world_of(self.run.sim).agents.row_of else None
+            return self.selected if self.selected in self.run.world.agents.row_of else None
         return self.selected if (self._shown.agents.ids == self.selected).any() else None
 
     def _selected_agent(self) -> Agent | None:
