@@ -53,14 +53,10 @@ def _command_name(scenario: Scenario) -> str:
 
 
 def command_words(
-    scenario: Scenario,
-    values: Mapping[str, Any],
-    seed: int,
-    level_words: Sequence[str],
-    options: Mapping[str, Any],
+    scenario: Scenario, values: Mapping[str, Any], level: Sequence[str], options: Mapping[str, Any]
 ) -> list[str]:
-    """What follows `footfall run` or `footfall watch` to get this same run."""
-    words = [_command_name(scenario), "--seed", str(seed), *level_words]
+    """What follows `footfall run` to get this same run. `level` is the words that choose that."""
+    words = [_command_name(scenario), "--seed", str(options["seed"]), *level]
     for name in ("graph", "cell"):
         words += [f"--{name}", str(options[name])] if name in options else []
     for name, value in values.items():

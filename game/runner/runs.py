@@ -90,7 +90,8 @@ class Run:
         self.again = partial(Run, scenario, dict(parameters), level_words, **overrides)
         self.recorder: Recorder | None = None
         self._tick_seconds = array("f")
-        self._words = command_words(scenario, spec.values, self.sim.seed, level_words, spec.options)
+        options = spec.options | {"seed": self.sim.seed}
+        self._words = command_words(scenario, spec.values, level_words, options)
         if self.ticks > round(spec.own_seconds * self.sim.tick_rate):
             self._words += ["--seconds", f"{spec.seconds:.12g}"]
         with self.sim.active():

@@ -26,7 +26,7 @@ def drawer(canvas, sim, before):
 
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    renderer = FrameRenderer(sim.level)
+    renderer = FrameRenderer(world_of(sim))
 
     def draw():
         canvas.painter.clear()

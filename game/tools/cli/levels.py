@@ -4,14 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-import typer
-
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number
 from footfall.components.level_parts import Door, Link
 from footfall.game.levels.blueprint import Source
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import load_level, open_level
+from footfall.game.tools.cli.options import LevelOptions, option, with_option_group
 from footfall.game.tools.cli.output import say, show_table, warn
 from footfall.game.tools.editor.document import NEW_SIZE, Document, is_free
 from footfall.game.tools.viewer import display
@@ -21,15 +19,10 @@ _MOST_NAMES = 12
 _SIZE_HELP = "The size of a new level, in metres.  [default: {:g},{:g}]".format(*NEW_SIZE)
 
 
-def info(
-    level: options.LevelFile,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
-    as_json: options.AsJson = False,
-) -> None:
+@with_option_group
+def info(level: options.LevelFile, given: LevelOptions, as_json: options.AsJson = False) -> None:
     """Say what was read from a level file."""
-    loaded = load_level(level, scale, walls, name)
+    loaded = given.load(level)
     source = loaded.source or Source("")
     keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
     facts: dict[str, Any] = {
@@ -76,21 +69,18 @@ def _abridged(values: list[object]) -> str:
     return ", ".join(map(str, values[:_MOST_NAMES])) + more
 
 
+@with_option_group
 def edit(
     level: options.LevelFile,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
-    size: Annotated[str | None, typer.Option(metavar="W,H", help=_SIZE_HELP)] = None,
-    radius: Annotated[
-        float, typer.Option(metavar="M", help="The body that graphs and test paths are for.")
-    ] = 0.3,
+    given: LevelOptions,
+    size: Annotated[str | None, option("W,H", _SIZE_HELP)] = None,
+    radius: Annotated[float, option("M", "The body that graphs and test paths are for.")] = 0.3,
     cell: options.Cell = None,
 ) -> None:
     """Edit a level in a window, or start a new .json one. H lists the keys."""
     radius = number(radius, "--radius", least=0, most=MAX_RADIUS)
     if is_free(level):
-        if (scale, walls, name) != (None, None, None):
+        if given.says_how_to_read:
             raise FootfallError(
                 f"{level}: no such file; a new level takes no --scale, --walls or --name"
             )
@@ -99,7 +89,7 @@ def edit(
     elif size is not None:
         raise FootfallError(f"{level} exists already; --size is only for a new level")
     else:
-        document = Document(open_level(level, scale, walls, name), level)
+        document = Document(given.open(level), level)
     display.prepare(window=True)
     from footfall.game.tools.editor.window import Editor
 

@@ -1,17 +1,19 @@
 """The options that several commands share, and the level or the run that they describe."""
 
+import inspect
 import re
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import AbstractContextManager, redirect_stdout, suppress
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.blueprint import Source
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs
 from footfall.game.overlay_names import Overlay
@@ -21,46 +23,45 @@ from footfall.game.tools.cli.output import warn
 from footfall.systems.arguments import Point, as_pair, read_point
 from footfall.systems.navigation.graphs.build import GraphKind
 
+
+def option(usage: str, help: str) -> Any:
+    """A typer option. `usage` has its value's name, and its flags unless the argument's serves."""
+    flags = [word for word in usage.split() if word.startswith("--")]
+    return typer.Option(*flags, metavar=None if usage in flags else usage.split()[-1], help=help)
+
+
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A built-in name, file.py or file.py:function.")
 ]
 LevelFile = Annotated[Path, typer.Argument(metavar="LEVEL", help="A level file.")]
-OtherLevel = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Use this level instead of the scenario's own.")
-]
-Graph = Annotated[str | None, typer.Option(metavar="KIND", help=f"One of: {', '.join(GraphKind)}.")]
-Cell = Annotated[
-    float | None, typer.Option(metavar="M", help="A grid's cell, or a quadtree's smallest.")
-]
-Scale = Annotated[float | None, typer.Option(metavar="M", help="Metres to a tile, pixel or unit.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same run.")]
-Seconds = Annotated[float | None, typer.Option(metavar="S", help="Run for this long instead.")]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter. Repeatable."),
-]
-Walls = Annotated[
-    list[str] | None,
-    typer.Option(metavar="SELECTOR", help="Layer, class, property or tile number. Repeatable."),
-]
-Name = Annotated[str | None, typer.Option(metavar="LEVEL", help="Which level of an LDtk project.")]
-Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Record the run to this file.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-Overlays = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--overlay", metavar="NAME", help=f"Repeatable. Any of: {', '.join(Overlay)}; or none."
-    ),
-]
-At = Annotated[
-    float | None, typer.Option(metavar="S", help="The moment to show, or to start from.")
-]
-Salvage = Annotated[
-    bool, typer.Option("--salvage", help="Read what can be read of a damaged recording.")
-]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace a file that Footfall did not make.")
-]
+Graph = Annotated[str | None, option("KIND", f"One of: {', '.join(GraphKind)}.")]
+Cell = Annotated[float | None, option("M", "A grid's cell, or a quadtree's smallest.")]
+Texts = list[str] | None  # of an option that can be repeated
+Record = Annotated[Path | None, option("FILE", "Record the run to this file.")]
+AsJson = Annotated[bool, option("--json", "Print the result as one JSON object.")]
+_OVERLAY_HELP = f"Repeatable. Any of: {', '.join(Overlay)}; or none."
+Overlays = Annotated[Texts, option("--overlay NAME", _OVERLAY_HELP)]
+At = Annotated[float | None, option("S", "The moment to show, or to start from.")]
+Salvage = Annotated[bool, option("--salvage", "Read what can be read of a damaged recording.")]
+Overwrite = Annotated[bool, option("--overwrite", "Replace a file that Footfall did not make.")]
+_Walls = Annotated[Texts, option("SELECTOR", "Layer, class, property or tile number. Repeatable.")]
+_Level = Annotated[Path | None, option("FILE", "Use this level instead of the scenario's own.")]
+
+
+def with_option_group(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each field of the dataclass that it takes as `given`."""
+    own = list((signature := inspect.signature(command)).parameters.values())
+    index = list(signature.parameters).index("given")
+    fields = inspect.signature(group := own[index].annotation).parameters
+
+    @wraps(command)
+    def expanded(*arguments: Any, **options: Any) -> None:
+        given = group(**{name: options.pop(name) for name in fields if name in options})
+        command(*arguments, given=given, **options)
+
+    own[index : index + 1] = fields.values()
+    expanded.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    return expanded
 
 
 def read_settings(settings: list[str] | None) -> dict[str, str]:
@@ -96,58 +97,73 @@ def keeping_stdout_for_json(as_json: bool) -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr if as_json else sys.stdout)
 
 
-def open_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
-    """Load a level, and say what had to be chosen for the user."""
-    level = load_level(file, scale, walls, name)
-    source = level.source or Source("")
-    if source.walls_were_guessed:
-        warn(f"{file.name}: walls are {', '.join(source.walls)}; --walls chooses others")
-    for note in dict.fromkeys(source.notes):
-        warn(f"{file.name}: {note}")
-    return level
+@dataclass(frozen=True)
+class LevelOptions:
+    """How to read a level file."""
 
+    scale: Annotated[float | None, option("M", "Metres to a tile, pixel or unit.")] = None
+    walls: _Walls = None
+    name: Annotated[str | None, option("LEVEL", "Which level of an LDtk project.")] = None
 
-def load_level(file: Path, scale: float | None, walls: list[str] | None, name: str | None) -> Level:
-    """Load a level with no warnings, which are among its notes. `walls` may hold commas."""
-    words = [word for text in walls or () for word in text.split(",") if word != "none"]
-    selectors = [word.strip() or word for word in words] if walls else None
-    with warnings.catch_warnings(action="ignore"):
-        return Level.load(file, scale=scale, walls=selectors, name=name)
+    @property
+    def says_how_to_read(self) -> bool:
+        return (self.scale, self.walls, self.name) != (None, None, None)
+
+    def load(self, file: Path) -> Level:
+        """Load a level with no warnings, which are among its notes. `walls` may hold commas."""
+        words = [word for text in self.walls or () for word in text.split(",") if word != "none"]
+        selectors = [word.strip() or word for word in words] if self.walls else None
+        with warnings.catch_warnings(action="ignore"):
+            return Level.load(file, scale=self.scale, walls=selectors, name=self.name)
+
+    def open(self, file: Path) -> Level:
+        """Load a level, and say what had to be chosen for the user."""
+        source = (level := self.load(file)).source
+        if source and source.walls_were_guessed:
+            warn(f"{file.name}: walls are {', '.join(source.walls)}; --walls chooses others")
+        for note in dict.fromkeys(source.notes if source else ()):
+            warn(f"{file.name}: {note}")
+        return level
 
 
 @dataclass(frozen=True)
-class RunOptions:
-    """The options that say which run is meant, for `run`, `watch`, `render` and `sweep`."""
+class Overrides(LevelOptions):
+    """What stands in for a scenario's own level, graph and length."""
 
-    scenario: str
-    level: Path | None
-    scale: float | None
-    walls: list[str] | None
-    name: str | None
-    graph: str | None
-    cell: float | None
-    seed: int | None
-    seconds: float | None
-    settings: list[str] | None
+    level: _Level = None
+    graph: Graph = None
+    cell: Cell = None
+    seconds: Annotated[float | None, option("S", "Run for this long instead.")] = None
 
-    def start(self, record: Path | None = None) -> Run:
-        """Read the script and the level afresh, and set the scenario up."""
-        chosen: dict[str, Any] = {"graph": self.graph, "cell": self.cell, "seconds": self.seconds}
-        with Outputs(record):
-            found, values = find_scenario(self.scenario), read_settings(self.settings)
-            level, words = self.other_level(), self.level_words()
-            run = Run(found, values, level=level, level_words=words, seed=self.seed, **chosen)
-        run.record(record)
-        return run
+    def chosen(self) -> dict[str, Any]:
+        """The graph, cell and seconds, as far as they were given."""
+        return {k: it for k in ("graph", "cell", "seconds") if (it := vars(self)[k]) is not None}
 
     def other_level(self) -> Level | None:
         """The level that --level names, if it was given."""
-        if self.level is None and (self.scale, self.walls, self.name) != (None, None, None):
+        if self.level is None and self.says_how_to_read:
             raise FootfallError("--scale, --walls and --name go with --level FILE")
-        return open_level(self.level, self.scale, self.walls, self.name) if self.level else None
+        return self.open(self.level) if self.level else None
 
     def level_words(self) -> list[str]:
         """The options that choose the level, as words of a command to print."""
         chosen = [("--level", self.level), ("--scale", self.scale), ("--name", self.name)]
         chosen += [("--walls", selector) for selector in self.walls or ()]
-        return [str(word) for option in chosen if option[1] is not None for word in option]
+        return [str(word) for pair in chosen if pair[1] is not None for word in pair]
+
+
+@dataclass(frozen=True)
+class RunOptions(Overrides):
+    """Which run of a scenario is meant."""
+
+    seed: Annotated[int | None, option("N", "The same seed gives the same run.")] = None
+    settings: Annotated[Texts, option("--set NAME=VALUE", "Set a parameter. Repeatable.")] = None
+
+    def start(self, scenario: str, record: Path | None = None) -> Run:
+        """Read the script and the level afresh, and set the scenario up."""
+        with Outputs(record):
+            found, values = find_scenario(scenario), read_settings(self.settings)
+            level, words = self.other_level(), self.level_words()
+            run = Run(found, values, words, level=level, seed=self.seed, **self.chosen())
+        run.record(record)
+        return run

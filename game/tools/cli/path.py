@@ -1,7 +1,6 @@
 """`footfall path`: one path, the same queries on every kind of graph, or a Moving AI benchmark."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,46 +10,41 @@ import typer
 from footfall.components.errors import FootfallError
 from footfall.game.levels.formats.movingai import read_queries
 from footfall.game.levels.level import Level
-from footfall.game.pathfinder import Pathfinder
+from footfall.game.pathfinder import Pathfinder, planner_of
 from footfall.game.runner.results import jsonable
 from footfall.game.simulation import Simulation
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import open_level
+from footfall.game.tools.cli.options import LevelOptions, option, with_option_group
 from footfall.game.tools.cli.output import say, show_table
 from footfall.systems.jit.compile_timer import working_time
 from footfall.systems.navigation.graphs.build import GraphKind
 
+_Queries = list[tuple[Any, Any]]  # starts and goals
 _LINES_SHOWN = 10
 _RANDOM_QUERIES = 100
 _FIGURES = "{graph}|{nodes:,}|{build_ms:,.1f} ms|{memory_mb:,.2f} MB|{query_us:,.0f} µs"
 _HEADINGS = ("Graph", "Nodes", "Build", "Memory", "Query", "Found", "Route length")
 
 
+@with_option_group
 def path(
     level: options.LevelFile,
-    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="The start.")] = None,
+    given: LevelOptions,
+    start: Annotated[str | None, option("--from X,Y", "The start.")] = None,
     goal: Annotated[
-        str | None,
-        typer.Option("--to", metavar="X,Y", help="The goal: a point, or a marker's name."),
+        str | None, option("--to X,Y", "The goal: a point, or a marker's name.")
     ] = None,
-    scen: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Check a Moving AI query file.")
-    ] = None,
+    scen: Annotated[Path | None, option("FILE", "Check a Moving AI query file.")] = None,
     graph: options.Graph = None,
-    radius: Annotated[
-        float | None, typer.Option(metavar="M", help="The body's radius.  [default: 0.3]")
-    ] = None,
+    radius: Annotated[float | None, option("M", "The body's radius.  [default: 0.3]")] = None,
     cell: options.Cell = None,
-    partial: Annotated[bool, typer.Option("--partial", help="Get as near as possible.")] = False,
-    compare: Annotated[bool, typer.Option("--compare", help="Tabulate every graph kind.")] = False,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
+    partial: Annotated[bool, option("--partial", "Get as near as possible.")] = False,
+    compare: Annotated[bool, option("--compare", "Tabulate every graph kind.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find one path, compare the graph kinds, or check the queries of a Moving AI benchmark."""
     if scen is not None:
-        if {start, goal, radius, cell, scale} != {None} or graph not in (None, "grid"):
+        if {start, goal, radius, cell, given.scale} != {None} or graph not in (None, "grid"):
             raise FootfallError(
                 "--scen checks its own queries on the grid at radius 0; drop the other options"
             )
@@ -58,10 +52,12 @@ def path(
         return
     if (start is None or goal is None) and not (compare and start is goal):
         raise FootfallError("give both --from X,Y and --to X,Y, or --compare, or --scen FILE")
-    loaded = open_level(level, scale, walls, name)
+    loaded = given.open(level)
     size = 0.3 if radius is None else radius
     if start is None or goal is None:
-        _compare_graphs(loaded, None, size, cell, as_json)
+        sim = Simulation(loaded)
+        ends = [sim.random_points(1, radius=size)[0] for _ in range(2 * _RANDOM_QUERIES)]
+        _compare_graphs(loaded, list(zip(ends[::2], ends[1::2], strict=True)), size, cell, as_json)
         return
     origin = options.read_xy(start, "--from")
     place = goal if goal in loaded.markers else options.read_xy(goal, "--to")
@@ -91,9 +87,8 @@ def _check_moving_ai(level: Level, file: Path, as_json: bool) -> None:
                 )
             )
     finder = Pathfinder(level, "grid", radius=0, cell=1)
-    skipped = [q.line for q in queries if None in (finder.area_at(q.start), finder.area_at(q.goal))]
-    blocked = set(skipped)
-    valid = [query for query in queries if query.line not in blocked]
+    valid = [q for q in queries if None not in (finder.area_at(q.start), finder.area_at(q.goal))]
+    skipped = sorted({query.line for query in queries} - {query.line for query in valid})
     finder.find_many([], [])  # loads the kernel, which is no part of the time for a query
     began = working_time()
     paths = finder.find_many([q.start for q in valid], [q.goal for q in valid], smooth=False)
@@ -117,20 +112,9 @@ def _check_moving_ai(level: Level, file: Path, as_json: bool) -> None:
 
 
 def _compare_graphs(
-    level: Level,
-    queries: Sequence[tuple[Any, Any]] | None,
-    radius: float,
-    cell: float | None,
-    as_json: bool,
+    level: Level, queries: _Queries, radius: float, cell: float | None, as_json: bool
 ) -> None:
-    """Tabulate each kind of graph on the queries, or on seeded random ones.
-
-    Lengths are means over the queries that all kinds found.
-    """
-    if queries is None:
-        sim = Simulation(level)
-        ends = [sim.random_points(1, radius=radius)[0] for _ in range(2 * _RANDOM_QUERIES)]
-        queries = list(zip(ends[::2], ends[1::2], strict=True))
+    """Tabulate each kind of graph. Lengths are means over the queries that all kinds found."""
     rows, lengths, skipped = [], [], {}
     for kind in GraphKind:
         try:
@@ -155,11 +139,7 @@ def _compare_graphs(
 
 
 def _measure_graph(
-    level: Level,
-    kind: GraphKind,
-    queries: Sequence[tuple[Any, Any]],
-    radius: float,
-    cell: float | None,
+    level: Level, kind: GraphKind, queries: _Queries, radius: float, cell: float | None
 ) -> tuple[dict[str, Any], list[float]]:
     """Time one kind of graph on the queries. Returns its row, and each path's length."""
     if kind in (GraphKind.WAYPOINTS, GraphKind.ROOMS) and not getattr(level, kind):
@@ -174,7 +154,7 @@ def _measure_graph(
         "query_us": 1e6 * (working_time() - built) / len(queries),
         "build_ms": 1000 * (built - began),
         "nodes": finder.node_count,
-        "memory_mb": _bytes_in(finder._planner.view.graph()) / 1e6,
+        "memory_mb": _bytes_in(planner_of(finder).view.graph()) / 1e6,
         "found": sum(path.status == "found" for path in paths),
     }
     return row, [path.length for path in paths]

@@ -12,12 +12,15 @@ from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlay
 from footfall.game.recording.exporting import export_tracks
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.cli import options
+from footfall.game.tools.cli.options import option
 from footfall.game.tools.cli.output import say, warn
 from footfall.game.tools.viewer import display
 
+_HELP = "A file made by --record."
+
 
 def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file made by --record.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_HELP)],
     overlays: options.Overlays = None,
     at: options.At = None,
     salvage: options.Salvage = False,
@@ -46,10 +49,8 @@ def overlays_for(recording: FrameReader, names: list[str] | None) -> Sequence[Ov
 
 
 def export(
-    recording: Annotated[
-        Path, typer.Argument(metavar="RECORDING", help="A file made by --record.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, or a .txt for PedPy.")],
+    recording: Annotated[Path, typer.Argument(metavar="RECORDING", help=_HELP)],
+    out: Annotated[Path, option("FILE", "A .csv, or a .txt for PedPy.")],
     overwrite: options.Overwrite = False,
     salvage: options.Salvage = False,
 ) -> None:

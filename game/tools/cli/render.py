@@ -1,6 +1,8 @@
 """`footfall render`. Drawing code is imported only once OpenGL is ready."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
@@ -18,7 +20,7 @@ from footfall.game.recording.sprites import note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import RunOptions, open_level
+from footfall.game.tools.cli.options import RunOptions, option, with_option_group
 from footfall.game.tools.cli.output import progress, say, warn
 from footfall.game.tools.cli.recordings import open_recording, overlays_for
 from footfall.game.tools.cli.run import report_result
@@ -45,32 +47,26 @@ class _Subject(NamedTuple):
 
     renderer: "FrameRenderer"
     length: float  # s
+    tick_rate: float
     overlays: Sequence[Overlay]
-    frame_at: Callable[[float], Frame]  # given a time
+    frame_at: Callable[[int], Frame]
     run: Run | None = None
 
 
+@with_option_group
 def render(
     source: Annotated[str, typer.Argument(metavar="SCENARIO_RECORDING_OR_LEVEL")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, a .gif or an .mp4.")],
+    out: Annotated[Path, option("FILE", "A .png, a .gif or an .mp4.")],
+    given: RunOptions,
     at: options.At = None,
     overlays: options.Overlays = None,
     select: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The agent whose route and search to show.")
+        str | None, option("NAME", "The agent whose route and search to show.")
     ] = None,
     size: Annotated[
-        str | None, typer.Option(metavar="PIXELS", help="The longer side, or both, as in 900x520.")
+        str | None, option("PIXELS", "The longer side, or both, as in 900x520.")
     ] = None,
-    speed: Annotated[float, typer.Option(metavar="X", help="How much faster a film plays.")] = 1.0,
-    level: options.OtherLevel = None,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
-    graph: options.Graph = None,
-    cell: options.Cell = None,
-    seed: options.Seed = None,
-    seconds: options.Seconds = None,
-    settings: options.Settings = None,
+    speed: Annotated[float, option("X", "How much faster a film plays.")] = 1.0,
     overwrite: options.Overwrite = False,
     salvage: options.Salvage = False,
 ) -> None:
@@ -85,13 +81,12 @@ def render(
 
     if kind == ".mp4":
         encoding.check_ffmpeg()
-    given = RunOptions(source, level, scale, walls, name, graph, cell, seed, seconds, settings)
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open_subject(given, overlays, salvage, is_still=kind == ".png")
+        subject = _open_subject(source, given, overlays, salvage, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
-    moments = _moments(kind, at, seconds, subject.length, positive(speed, "--speed"), pixels)
+    moments = _moments(kind, at, given.seconds, subject.length, positive(speed, "--speed"), pixels)
     frames = _draw_frames(subject, moments, select, pixels)
     with outputs:
         if kind == ".png":
@@ -117,47 +112,32 @@ def _read_size(text: str) -> _Size:
 
 
 def _open_subject(
-    given: RunOptions, overlays: list[str] | None, salvage: bool, is_still: bool
+    source: str, given: RunOptions, overlays: options.Texts, salvage: bool, is_still: bool
 ) -> _Subject:
-    from footfall.game.tools.viewer.overlays.live import LiveOverlays
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    file, chosen = Path(given.scenario), read_overlays(overlays or ())
+    file, chosen = Path(source), read_overlays(overlays or ())
     if is_recording(file):
-        recording = open_recording(file, salvage)
-        return _Subject(
-            FrameRenderer.of_recording(recording),
-            recording.seconds,
-            overlays_for(recording, overlays),
-            lambda moment: recording.frame_at(round(moment * recording.tick_rate)),
-        )
-    if _is_a_level(given.scenario):
-        ground = _level_to_draw(file, given)
-        sim = Simulation(ground, graph=given.graph or "auto", cell=given.cell)
-        renderer = FrameRenderer(ground, LiveOverlays(sim))
-        return _Subject(renderer, 0.0, chosen, lambda _: frame_of(world_of(sim)))
-    run = given.start()
+        reader = open_recording(file, salvage)
+        shown, rate = overlays_for(reader, overlays), reader.tick_rate
+        return _Subject(FrameRenderer(reader), reader.seconds, rate, shown, reader.frame_at)
+    if file.suffix.lower().partition(":")[0] not in ("", ".py"):  # so it names no scenario
+        sim = Simulation(_level_to_draw(file, given), graph=given.graph or "auto", cell=given.cell)
+        world = world_of(sim)
+        return _Subject(FrameRenderer(world), 0.0, 1.0, chosen, lambda _: frame_of(world))
+    run = given.start(source)
     note_images(run.world, run.folder)
-    return _Subject(
-        FrameRenderer(run.sim.level, LiveOverlays(run.sim, is_still), run.folder),
-        run.ticks / run.sim.tick_rate,
-        chosen if overlays else run.scenario.overlays,
-        lambda moment: _run_to(run, moment),
-        run,
-    )
+    renderer, rate = FrameRenderer(run.world, run.folder, is_still), run.sim.tick_rate
+    shown = chosen if overlays else run.scenario.overlays
+    return _Subject(renderer, run.ticks / rate, rate, shown, partial(_run_to, run), run)
 
 
 def _level_to_draw(file: Path, given: RunOptions) -> Level:
     try:
-        return open_level(file, given.scale, given.walls, given.name)
+        return given.open(file)
     except NoObviousWallsError as error:
         warn(f"drawing it with no walls, since {error}")
-        return open_level(file, given.scale, ["none"], given.name)
-
-
-def _is_a_level(source: str) -> bool:
-    """Whether `source` is neither a built-in's name nor a Python file, with or without `:name`."""
-    return Path(source).suffix.lower().partition(":")[0] not in ("", ".py")
+        return replace(given, walls=["none"]).open(file)
 
 
 def _draw_frames(
@@ -165,15 +145,16 @@ def _draw_frames(
 ) -> Iterator["Image"]:
     from footfall.game.tools.viewer.canvas import Canvas
 
-    bounds = subject.renderer.level.bounds
-    with Canvas(bounds, pixels) as canvas, progress("drawing", len(moments)) as advance:
-        for frame in map(subject.frame_at, moments):
-            selected = _selected_entity(frame, select, subject.overlays)
-            canvas.painter.clear()
-            subject.renderer.draw(canvas.painter, frame, subject.overlays, selected)
-            yield canvas.read()
-            advance()
-            if subject.run and subject.run.is_over:
+    renderer, _, rate, overlays, frame_at, run = subject
+    with Canvas(renderer.level.bounds, pixels) as canvas, progress("drawing", len(moments)) as step:
+        for frame in (frame_at(round(moment * rate)) for moment in moments):
+            entity = next((entity for entity, name in frame.names.items() if name == select), None)
+            if select is not None and entity is None and frame.tick == 0:
+                raise unknown("agent", select, frame.names.values())
+            selected = None if select is None else entity or 0  # nobody, while it is not there
+            yield canvas.picture(renderer, frame, overlays, selected)
+            step()
+            if run and run.is_over:
                 break
 
 
@@ -198,18 +179,8 @@ def _moments(
     return [min(start + step * frame, length) for frame in range(count)]
 
 
-def _selected_entity(frame: Frame, name: str | None, overlays: Sequence[Overlay]) -> int | None:
-    if name is None:
-        is_needed = Overlay.SEARCH in overlays and len(frame.radii)
-        return int(frame.agents.ids[0]) if is_needed else None
-    entity = next((entity for entity, known in frame.names.items() if known == name), None)
-    if entity is None and frame.tick == 0:
-        raise unknown("agent", name, frame.names.values())
-    return entity
-
-
-def _run_to(run: Run, moment: float) -> Frame:
-    """Step the run as far as a time, or its end, and return its frame."""
-    while run.sim.tick < round(moment * run.sim.tick_rate) and not run.is_over:
+def _run_to(run: Run, tick: int) -> Frame:
+    """Step the run as far as a tick, or its end, and return its frame."""
+    while run.sim.tick < tick and not run.is_over:
         run.step()
     return frame_of(run.world)

@@ -3,6 +3,7 @@
 import json
 import linecache
 from collections import Counter
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +17,7 @@ from footfall.game.overlay_names import read_overlays
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.results import Result, footfall_command
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import RunOptions
+from footfall.game.tools.cli.options import RunOptions, with_option_group
 from footfall.game.tools.cli.output import progress, say, show_table, warn
 from footfall.game.tools.viewer import display
 from footfall.game.tools.viewer.history import History
@@ -25,26 +26,20 @@ from footfall.systems.jit.compile_timer import working_time
 from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.precompile import prepare
 
+_NEW_FILE = typer.Argument(metavar="FILE", help="The script to write, such as story.py.")
 
+
+@with_option_group
 def run(
     scenario: options.ScenarioName,
-    level: options.OtherLevel = None,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
-    graph: options.Graph = None,
-    cell: options.Cell = None,
-    seed: options.Seed = None,
-    seconds: options.Seconds = None,
-    settings: options.Settings = None,
+    given: RunOptions,
     record: options.Record = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario headless, and summarise it."""
-    given = RunOptions(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
     with options.keeping_stdout_for_json(as_json):
-        current, began = given.start(record), working_time()
-        with progress(current.scenario.name, current.ticks) as advance:
+        current, began = given.start(scenario, record), working_time()
+        with progress(current.name, current.ticks) as advance:
             result = current.play(advance)
     if not as_json:
         _print_summary(result, working_time() - began)
@@ -98,11 +93,7 @@ def list_scenarios() -> None:
     show_table(rows, ("Scenario", "Shows", "Parameters"))
 
 
-def new(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="The script to write, such as story.py.")
-    ],
-) -> None:
+def new(file: Annotated[Path, _NEW_FILE]) -> None:
     """Write a starter script. An existing file is never overwritten."""
     if file.suffix.lower() != ".py":
         raise FootfallError(f"{file}: a script's name must end in .py")
@@ -117,17 +108,10 @@ def new(
     say(f"Wrote {file}. Try: {footfall_command('run', str(file))}")
 
 
+@with_option_group
 def watch(
     scenario: options.ScenarioName,
-    level: options.OtherLevel = None,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
-    graph: options.Graph = None,
-    cell: options.Cell = None,
-    seed: options.Seed = None,
-    seconds: options.Seconds = None,
-    settings: options.Settings = None,
+    given: RunOptions,
     record: options.Record = None,
     overlays: options.Overlays = None,
     at: options.At = None,
@@ -135,17 +119,16 @@ def watch(
 ) -> None:
     """Run a scenario in a window. H lists the keys."""
     chosen = read_overlays(overlays or ())
-    given = RunOptions(scenario, level, scale, walls, name, graph, cell, seed, seconds, settings)
     display.prepare(window=True)
     from footfall.game.tools.viewer.watch_window import Watcher
 
     with options.keeping_stdout_for_json(as_json):
         start = number(at or 0, "--at", least=0)
-        run = given.start(record)
-        history = History(run)
+        history = History(run := given.start(scenario, record))
         try:
             shown = chosen if overlays else run.scenario.overlays
-            watcher = Watcher(history, given.start, shown, at=round(start * run.sim.tick_rate))
+            restart, tick = partial(given.start, scenario), round(start * run.sim.tick_rate)
+            watcher = Watcher(history, restart, shown, at=tick)
             watcher.is_paused = at is not None
             watcher.show()
         finally:

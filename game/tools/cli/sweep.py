@@ -12,7 +12,7 @@ from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.results import command_words, footfall_command
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import RunOptions
+from footfall.game.tools.cli.options import Overrides, Texts, option, with_option_group
 from footfall.game.tools.cli.output import progress, say, show_table, warn
 from footfall.game.tools.sweeps.api import run_missing
 from footfall.game.tools.sweeps.plans import make_plan
@@ -23,62 +23,37 @@ from footfall.systems.jit.workers import usable_cores
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
+@with_option_group
 def sweep(
     scenario: options.ScenarioName,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=A,B,C", help="Values to try. Repeatable."),
-    ] = None,
-    seeds: Annotated[
-        int, typer.Option(metavar="N", help="Run each setting with seeds 0 to N-1.")
-    ] = 1,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Local processes.  [default: one a core]")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")
-    ] = None,
+    out: Annotated[Path, option("FILE", "The CSV file to write.")],
+    given: Overrides,
+    settings: Annotated[Texts, option("--set NAME=A,B,C", "Values to try. Repeatable.")] = None,
+    seeds: Annotated[int, option("N", "Run each setting with seeds 0 to N-1.")] = 1,
+    jobs: Annotated[int | None, option("N", "Local processes.  [default: one a core]")] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Use this Dask cluster.")] = None,
     timeout: Annotated[
-        float | None,
-        typer.Option("--timeout", "--time-limit", metavar="S", help="Wall-clock limit for a run."),
+        float | None, option("--timeout --time-limit S", "Wall-clock limit for a run.")
     ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Do only the runs that FILE lacks.")
-    ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace FILE, and any plot.")
-    ] = False,
-    picture: Annotated[
-        Path | None, typer.Option("--plot", metavar="FILE", help="Draw the summary.")
-    ] = None,
-    level: options.OtherLevel = None,
-    scale: options.Scale = None,
-    walls: options.Walls = None,
-    name: options.Name = None,
-    graph: options.Graph = None,
-    cell: options.Cell = None,
-    seconds: options.Seconds = None,
+    resume: Annotated[bool, option("--resume", "Do only the runs that FILE lacks.")] = False,
+    overwrite: Annotated[bool, option("--overwrite", "Replace FILE, and any plot.")] = False,
+    picture: Annotated[Path | None, option("--plot FILE", "Draw the summary.")] = None,
 ) -> None:
     """Run every combination of some parameters with several seeds, into one table."""
-    given = RunOptions(scenario, level, scale, walls, name, graph, cell, None, seconds, settings)
     grid = {
         key: [each.strip() for each in _COMMA_OUTSIDE_BRACKETS.split(text)]
         for key, text in options.read_settings(settings).items()
     }
-    overrides = {"graph": graph, "cell": cell, "seconds": seconds}
-    chosen = {key: value for key, value in overrides.items() if value is not None}
-    # A script may change the current folder.
-    file, picture = out.absolute(), picture and picture.absolute()
+    file, picture = out.absolute(), picture and picture.absolute()  # a script may change folder
     with Outputs(file, journal_of(file), picture) as outputs:
-        found = find_scenario(scenario)
-        plan = make_plan(found, grid, seeds, given.other_level(), chosen, timeout, outputs)
+        found, level = find_scenario(scenario), given.other_level()
+        plan = make_plan(found, grid, seeds, level, given.chosen(), timeout, outputs)
     if picture is not None:
         check_can_plot(picture, resume=resume, overwrite=overwrite)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite)
     jobs = usable_cores() if jobs is None and scheduler is None else jobs
     try:
-        with progress(plan.scenario.name, len(plan) - len(table.outcomes)) as advance:
+        with progress(found.name, len(plan) - len(table.outcomes)) as advance:
             run_missing(table, jobs, scheduler, advance)
     except KeyboardInterrupt:
         warn(f"Stopped with {len(table.outcomes)} runs in {out}; --resume does the rest")
@@ -86,12 +61,10 @@ def sweep(
     summaries = summarise(table)
     _print_summaries(summaries)
     if picture is not None:
-        plot(summaries, plan.scenario.name, picture)
+        plot(summaries, found.name, picture)
     failed = sorted(index for index, outcome in table.outcomes.items() if not outcome["passed"])
-    setting, seed = divmod(failed[0] if failed else 0, len(plan.seeds))
-    words = command_words(
-        plan.scenario, plan.settings[setting], plan.seeds[seed], given.level_words(), chosen
-    )
+    trial = plan.trial(failed[0] if failed else 0)
+    words = command_words(found, trial.values, given.level_words(), trial.options)
     trouble = f"; {len(failed):,} with an error or a failed expectation" if failed else ""
     say(f"\n{len(plan):,} runs in {out}{trouble}")
     _report_undecided(table)

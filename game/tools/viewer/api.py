@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from footfall.components.errors import FootfallError, brief, whole
 from footfall.game.files import as_png
 from footfall.game.levels.level import Level
-from footfall.game.overlay_names import Overlay, read_overlays
+from footfall.game.overlay_names import read_overlays
 from footfall.game.recording.frames import frame_of
 from footfall.game.renderer import renderers
 from footfall.game.simulation import Simulation, world_of
@@ -49,23 +49,15 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
 
 def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     """Draw a simulation as it is now, for `Simulation.render`."""
-    sides, shown = _read_size(size), read_overlays(overlays)
+    sides, shown, world = _read_size(size), read_overlays(overlays), world_of(sim)
     # With a display, a hidden window leaves the program free to open a real one later.
     display.prepare(window=bool(os.environ.get("DISPLAY")))
     from footfall.game.tools.viewer.canvas import Canvas
-    from footfall.game.tools.viewer.overlays.live import LiveOverlays
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    frame, live = frame_of(world_of(sim)), LiveOverlays(sim, is_still=True)
-    renderer, ids = (
-        FrameRenderer(world_of(sim).level, live, _main_script_folder()),
-        frame.agents.ids,
-    )
-    searcher = int(ids[0]) if Overlay.SEARCH in shown and len(ids) else None
-    with Canvas(sim.level.bounds, sides) as canvas:
-        canvas.painter.clear()
-        renderer.draw(canvas.painter, frame, shown, searcher)
-        image = canvas.read()
+    frame, renderer = frame_of(world), FrameRenderer(world, _main_script_folder(), is_still=True)
+    with Canvas(world.level.bounds, sides) as canvas:
+        image = canvas.picture(renderer, frame, shown, None)
     for problem in renderer.sprites.problems.values():
         warnings.warn(problem, stacklevel=4)
     return image

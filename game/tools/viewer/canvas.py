@@ -1,5 +1,6 @@
 """Draws into pictures instead of a window."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Self
 
@@ -9,9 +10,12 @@ from PIL import Image
 from pyglet import gl
 from pyglet.image.buffer import Framebuffer, Renderbuffer
 
+from footfall.game.overlay_names import Overlay
+from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.systems.spatial.cell_grid import Box
 
 _LEAST_SIDE = 64  # pixels
@@ -45,6 +49,16 @@ class Canvas:
             buffer.delete()
         if self._before is not None and self._before.canvas is not None:
             self._before.set_current()
+
+    def picture(
+        self, renderer: FrameRenderer, frame: Frame, shown: Sequence[Overlay], selected: int | None
+    ) -> Image.Image:
+        """Draw a frame. If `selected` is None, the search overlay shows the first agent's."""
+        if selected is None and Overlay.SEARCH in shown and len(frame.radii):
+            selected = int(frame.agents.ids[0])
+        self.painter.clear()
+        renderer.draw(self.painter, frame, shown, selected)
+        return self.read()
 
     def read(self) -> Image.Image:
         width, height = self._camera.width, self._camera.height

@@ -1,45 +1,59 @@
 """Draws a frame. Windows, replays and rendered files all come through here."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import shapely
 from shapely import affinity
 
-from footfall.components.flows import FLOW_LABELS
+from footfall.components.flows import FLOW_LABELS, FlowLabel
+from footfall.components.frame_parts import Records
 from footfall.components.level_parts import Wall
-from footfall.components.looks import MARKS
-from footfall.game.levels.artwork import Artwork, artwork_of
-from footfall.game.levels.level import Level
+from footfall.components.looks import APPEARANCES, MARKS, Mark, rgba
+from footfall.components.records import Array, as_points
+from footfall.components.travel import STATUSES, Status
+from footfall.game.levels.artwork import artwork_of
 from footfall.game.overlay_names import Overlay
-from footfall.game.recording.frames import Frame, Positions
+from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.sprites import Sprites
-from footfall.game.tools.viewer.drawing import contents, palette
-from footfall.game.tools.viewer.drawing.painter import Figure, Painter
+from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Figure, Painter
+from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
 from footfall.game.tools.viewer.overlays.cones import draw_cones
 from footfall.game.tools.viewer.overlays.live import LiveOverlays, draw_density, draw_tracks
+from footfall.game.world import World
+from footfall.systems.arguments import parse_wkt
+from footfall.systems.flows.sites import AREA, LINES, site_of
+
+_MOST_LABELS = 100  # the nearest to the middle of the picture
+_COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palette.YELLOW}
+_WORDS = {"source": "in", "sink": "out", "counter": "across"}
+_MOST_FLOW_LABELS = 30
+_LABEL_MARGIN = 60  # pixels from the side of the picture, within which a label shifts inwards
+_STROKE = 1.5  # pixels
+_MOST_TEXTS = 500
+_CAPTION_MARGIN = 10  # pixels
 
 
 class FrameRenderer:
-    """Draws frames of one level. Agents' images are sought in `folder`, then the current one."""
+    """Draws the frames of a world or a recording.
 
-    def __init__(
-        self, level: Level, live: LiveOverlays | None = None, folder: Path = Path()
-    ) -> None:
-        self.level, self.live = level, live
-        self._art: Artwork | None = artwork_of(level)
-        self.sprites = Sprites(folder, Path())
-        self._tracks_ahead: Callable[[int], Positions] | None = None
+    A world's images are sought in `folder`, then the current one. `is_still` is for one picture.
+    """
+
+    def __init__(self, source: World | FrameReader, folder: Path = Path(), is_still: bool = False):
+        self.level, self._source = source.level, source
         self._walls: tuple[Wall, ...] | None = None
-
-    @classmethod
-    def of_recording(cls, recording: FrameReader) -> "FrameRenderer":
-        renderer = cls(recording.level)
-        renderer._art, renderer.sprites = recording.artwork(), recording.sprites
-        renderer._tracks_ahead = recording.tracks_ahead
-        return renderer
+        self.live: LiveOverlays | None = None
+        if isinstance(source, FrameReader):
+            self._art, self.sprites = source.artwork(), source.sprites
+        else:
+            self._art, self.sprites = artwork_of(source.level), Sprites(folder, Path())
+            self.live = LiveOverlays(source, is_still)
 
     def draw(
         self,
@@ -61,16 +75,16 @@ class FrameRenderer:
             draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
         if self.live:
             self.live.draw_below(painter, frame, overlays, selected)
-        elif Overlay.PATHS in overlays and self._tracks_ahead:
-            draw_tracks(painter, frame, *self._tracks_ahead(frame.tick))
+        elif Overlay.PATHS in overlays and isinstance(self._source, FrameReader):
+            draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
         self._scenery.draw_walls(painter, frame.doors)
-        contents.draw_flow_sites(painter, frame[FLOW_LABELS])
+        _draw_flow_sites(painter, frame[FLOW_LABELS])
         if frame.crate_shapes:
             painter.figure(_crate_figure(frame), palette.CRATE, palette.ORANGE)
-        contents.draw_marks_below(painter, frame[MARKS])
-        contents.draw_agents(painter, frame, self.sprites, selected)
-        contents.draw_flow_counts(painter, frame[FLOW_LABELS])
-        contents.draw_marks_above(painter, frame[MARKS])
+        _draw_marks_below(painter, frame[MARKS])
+        _draw_agents(painter, frame, self.sprites, selected)
+        _draw_flow_counts(painter, frame[FLOW_LABELS])
+        _draw_marks_above(painter, frame[MARKS])
         if self.live:
             self.live.draw_above(painter, overlays, selected)
 
@@ -79,3 +93,118 @@ def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
     crates = zip(frame.crates.ids.tolist(), frame.crates.at, strict=True)
     shown = [(frame.crate_shapes[number], at) for number, at in crates if number not in but_for]
     return Figure([affinity.translate(shape, at.real, at.imag) for shape, at in shown])
+
+
+def _draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
+    at, radii, facings = frame.agents.at, frame.radii, frame.facings
+    looks, statuses, pixel = frame[APPEARANCES], frame[STATUSES], 1 / painter.camera.zoom
+    colours, has_images = _agent_colours(looks, statuses), looks.table["image"].any()
+    discs = ~_draw_sprites(painter, frame, looks, sprites) if has_images else slice(None)
+    painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
+    # Trouble is marked by a ring as well as by colour.
+    troubled = (statuses == Status.UNREACHABLE) | (statuses == Status.BLOCKED)
+    painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
+    chosen = frame.agents.ids == selected
+    painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
+    _draw_labels(painter, frame)
+
+
+def _agent_colours(looks: Records, statuses: Array) -> Array:
+    """Each agent's own colour, or else that of its status."""
+    colours: Array = palette.STATUSES.take(statuses, axis=0)
+    if (own := np.flatnonzero(looks.table["color"])).size:
+        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
+        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
+    return colours
+
+
+def _draw_sprites(painter: Painter, frame: Frame, looks: Records, sprites: Sprites) -> Array:
+    """Draw the agents whose images can be found, and return a mask of them."""
+    numbers, which = np.unique(looks.table["image"], return_inverse=True)
+    images = [sprites.image(looks.strings[it]) if it else None for it in numbers.tolist()]
+    found, is_found = list(filter(None, images)), np.array([it is not None for it in images])
+    layers = np.where(is_found, is_found.cumsum() - 1, -1)[which]
+    for first in range(0, len(found), MOST_IMAGES):
+        some = (layers >= first) & (layers < first + MOST_IMAGES)
+        bodies = frame.agents.at[some], frame.radii[some], frame.facings[some]
+        painter.sprites(found[first : first + MOST_IMAGES], layers[some] - first, *bodies)
+    return layers >= 0
+
+
+def _draw_labels(painter: Painter, frame: Frame) -> None:
+    ids, at, looks = frame.agents.ids, frame.agents.at, frame[APPEARANCES]
+    labels = looks.table["label"]
+    shown = np.flatnonzero((labels != 0) | np.isin(ids, list(frame.names)))
+    for index in shown[np.argsort(np.abs(at[shown] - painter.camera.centre))[:_MOST_LABELS]]:
+        text = looks.strings[labels[index]] if labels[index] else frame.names[ids[index]]
+        painter.label(text, at[index] + 1j * frame.radii[index], palette.TEXT, (0.5, 0), 5)
+
+
+def _draw_flow_sites(painter: Painter, flows: Sequence[FlowLabel]) -> None:
+    for flow in flows:
+        site, colour = site_of(flow.site), _COLOURS[flow.kind]
+        if site.dimension == AREA:
+            painter.figure(_figure_of_wkt(flow.site), faded(colour, 0.12), colour)
+        elif site.dimension == LINES:
+            painter.lines(*site.segments, colour, 2.5)
+        else:
+            points = as_points(shapely.get_coordinates(site.shape))
+            painter.discs(points, 0.0, colour, least=8, ring=2.5)
+
+
+def _draw_flow_counts(painter: Painter, flows: Sequence[FlowLabel]) -> None:
+    """Label each site with its count, above it and so clear of its name and its crowd."""
+    camera = painter.camera
+    for flow in flows if len(flows) <= _MOST_FLOW_LABELS else ():
+        left, _, right, top = site_of(flow.site).bounds
+        x, y = camera.to_screen(complex((left + right) / 2, top))
+        across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
+        anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
+        painter.text([_count_label(flow)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
+
+
+def _count_label(flow: FlowLabel) -> str:
+    is_area = flow.kind == "counter" and site_of(flow.site).dimension == AREA
+    text = f"{flow.people:,} {'inside' if is_area else _WORDS[flow.kind]}"
+    return f"{text}, {flow.waiting:,} waiting" if flow.waiting else text
+
+
+def _draw_marks_below(painter: Painter, marks: Sequence[Mark]) -> None:
+    """Draw the marks that go under the agents: filled areas and discs."""
+    for mark in marks:
+        if mark.kind == "area":
+            painter.figure(_figure_of_wkt(mark.words), _mark_colour(mark))
+    _draw_circles(painter, [mark for mark in marks if mark.kind == "disc"], 0.0)
+
+
+def _draw_marks_above(painter: Painter, marks: Sequence[Mark]) -> None:
+    """Draw the marks that go over the agents: circles, lines, outlines, text and captions."""
+    _draw_circles(painter, [mark for mark in marks if mark.kind == "circle"], _STROKE)
+    if lines := [mark for mark in marks if mark.kind == "line"]:
+        starts, ends = np.array([mark.numbers for mark in lines], float).view(complex).T
+        painter.lines(starts, ends, np.array(list(map(_mark_colour, lines))), _STROKE)
+    for mark in marks:
+        if mark.kind == "outline":
+            painter.figure(_figure_of_wkt(mark.words), None, _mark_colour(mark))
+    for mark in [mark for mark in marks if mark.kind == "text"][:_MOST_TEXTS]:
+        painter.label(mark.words, complex(*mark.numbers), _mark_colour(mark), (0.5, 0.5))
+    middle, top = painter.camera.width / 2, float(painter.camera.height - _CAPTION_MARGIN)
+    for mark in marks:
+        if mark.kind == "caption" and mark.words.strip() and top > 0:
+            rows = mark.words.splitlines()
+            top = painter.text(rows, middle, top, (0.5, 1), _mark_colour(mark), panel=True)[1]
+
+
+def _draw_circles(painter: Painter, marks: Sequence[Mark], ring: float) -> None:
+    if marks:
+        x, y, radii = np.transpose([mark.numbers for mark in marks])
+        painter.discs(x + 1j * y, radii, np.array(list(map(_mark_colour, marks))), ring=ring)
+
+
+def _mark_colour(mark: Mark) -> Colour:
+    return rgba(mark.color) if mark.color else palette.TEXT
+
+
+@lru_cache(1024)
+def _figure_of_wkt(text: str) -> Figure:
+    return Figure(parse_wkt(text))

@@ -20,7 +20,7 @@ class Replayer(Playback):
     def __init__(self, recording: FrameReader, overlays: Collection[Overlay]) -> None:
         title = f"Footfall: {recording.scenario}"
         super().__init__(title, recording.level.bounds, overlays, RECORDED_OVERLAYS)
-        self.recording, self._renderer = recording, FrameRenderer.of_recording(recording)
+        self.recording, self._renderer = recording, FrameRenderer(recording)
         self.position = 0.0  # in ticks
         self._shown = recording.frame_at(0)
         self.bind("Left", "a second back", partial(self.skip, -1), key.LEFT)

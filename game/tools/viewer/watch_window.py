@@ -17,7 +17,6 @@ from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
-from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import actions, panels
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.text import Row
@@ -44,7 +43,6 @@ class Watcher(Playback):
     """A window that runs a scenario, and lets the user act on it and go back through it."""
 
     _live: LiveOverlays
-    _overlaid: Run  # the run that `_live` looks at
 
     def __init__(
         self,
@@ -146,8 +144,8 @@ class Watcher(Playback):
         if now is not None:
             before = history.frames.get(history.tick - 1) or now
             self._shown = now.between(before, self._tick_share)
-        if history.is_live and self._overlaid is not self.run:
-            self._overlaid, self._live = self.run, LiveOverlays(self.run.sim)
+        if history.is_live and self._live.world is not self.run.world:
+            self._live = LiveOverlays(self.run.world)
         self._renderer.live = self._live if history.is_live else None
         self._renderer.draw(painter, self._shown, self.overlays, self.selected)
         if history.is_live:
@@ -233,12 +231,12 @@ class Watcher(Playback):
         self._set_history(History(run, recordings))
 
     def _set_history(self, history: History) -> None:
-        self.history, sim = history, history.run.sim
-        self._overlaid, self._live = history.run, LiveOverlays(sim)
-        self._renderer = FrameRenderer(sim.level, self._live, history.run.folder)
+        self.history, sim, world = history, history.run.sim, history.run.world
+        self._live = LiveOverlays(world)
+        self._renderer = FrameRenderer(world, history.run.folder)
         self._input, self._shown_problems = InputForwarder(), 0
         self._input.note_claims(sim)
-        self._shown = frame_of(world_of(sim))
+        self._shown = frame_of(world)
         self._tick_share = 1.0  # how far the picture is from the previous tick to this one
         self._last_seek_time, self._is_steering = 0.0, False
         self._show_crash()

@@ -11,13 +11,13 @@ from footfall.components.records import Array
 from footfall.components.travel import ROUTES
 from footfall.game.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
-from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
-from footfall.game.tools.viewer.drawing.palette import faded
+from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders, draw_graph
 from footfall.game.tools.viewer.overlays.search_overlay import SearchOverlay
+from footfall.game.world import World
 from footfall.systems.navigation.graphs.build import GraphKind
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph
@@ -40,13 +40,11 @@ _BLUR = np.array([1, 4, 6, 4, 1]) / 16
 class LiveOverlays:
     """Draws the overlays that read a live simulation, and not only a frame."""
 
-    def __init__(self, sim: Simulation, is_still: bool = False) -> None:
-        self._world = world = world_of(sim)
+    def __init__(self, world: World, is_still: bool = False) -> None:
+        self.world, own = world, world.get(GraphCache)
         # Graphs are built and repaired on demand, so using the simulation's own could change it.
-        self._graphs = GraphCache(
-            world.space, world.get(GraphCache).kind, world.get(GraphCache).cell
-        )
-        view = AStarOverlay if world.get(GraphCache).kind == GraphKind.GRID else SearchOverlay
+        self._graphs = GraphCache(world.space, own.kind, own.cell)
+        view = AStarOverlay if own.kind == GraphKind.GRID else SearchOverlay
         self.search: AStarOverlay | SearchOverlay = view(world, self._graphs, is_still)
         self._areas: tuple[object, list[Figure]] = None, []
 
@@ -54,7 +52,7 @@ class LiveOverlays:
         self, painter: Painter, frame: Frame, overlays: Collection[Overlay], selected: int | None
     ) -> None:
         """Draw what goes under walls and agents: the hash, areas, graph, search and routes."""
-        world = self._world
+        world = self.world
         rows, row = world.agents.everyone().rows, world.agents.row_of.get(selected or 0)
         radii = frame.radii if row is None else frame.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
@@ -70,10 +68,7 @@ class LiveOverlays:
         if Overlay.PATHS in overlays:
             self._draw_routes(painter, rows, frame.agents.at, _route_colour(len(rows)))
         if row is not None:
-            is_selected = rows == row
-            self._draw_routes(
-                painter, rows[is_selected], frame.agents.at[is_selected], palette.TEXT
-            )
+            self._draw_routes(painter, np.array([row]), frame.agents.at[rows == row], palette.TEXT)
 
     def draw_above(
         self, painter: Painter, overlays: Collection[Overlay], selected: int | None
@@ -81,17 +76,15 @@ class LiveOverlays:
         """Draw what goes over the agents: the queue, A*'s lists, and whom `selected` recalls."""
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
-        if (row := self._world.agents.row_of.get(selected or 0)) is not None:
+        if (row := self.world.agents.row_of.get(selected or 0)) is not None:
             if Overlay.SEARCH in overlays and isinstance(self.search, AStarOverlay):
                 self.search.draw_open_and_closed(painter)
-            known = self._world.get(PerceptionSystem).known_to(row)
+            known = self.world.get(PerceptionSystem).known_to(row)
             last_seen = known["at"][~known["visible"] & (known["tick"] >= 0)]
             painter.discs(last_seen, 0.3, palette.YELLOW, least=4, ring=1)
 
-    def _draw_routes(
-        self, painter: Painter, rows: Array, at: Array, colour: palette.Colour
-    ) -> None:
-        routes, waypoints = self._world.agents[ROUTES], self._world.get(MoveTable).plans.waypoints
+    def _draw_routes(self, painter: Painter, rows: Array, at: Array, colour: Colour) -> None:
+        routes, waypoints = self.world.agents[ROUTES], self.world.get(MoveTable).plans.waypoints
         sizes = routes["last"][rows] - routes["cursor"][rows]
         ends = np.cumsum(sizes)
         offsets = np.repeat(routes["cursor"][rows] - ends + sizes, sizes)
@@ -108,7 +101,7 @@ class LiveOverlays:
 
     def _draw_areas(self, painter: Painter, radius: float, rule: Rule) -> None:
         """Shade each connected area: a graph's labels, or for `auto` where a body's centre fits."""
-        space = self._world.space
+        space = self.world.space
         if self._graphs.kind != GraphKind.AUTO or len(space.segments) > _MOST_SHADED_EDGES:
             draw_graph(painter, self._graph_for(radius, rule), by_area=True)
             return
@@ -121,14 +114,14 @@ class LiveOverlays:
             painter.figure(figure, faded(colour, 0.22))
 
     def _draw_wall_hash(self, painter: Painter) -> None:
-        walls = self._world.space.walls
+        walls = self.world.space.walls
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
         painter.image(_tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
         draw_cell_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
-        navigation, bodies = self._world.get(NavigationSystem), bodies_of(self._world.agents)
+        navigation, bodies = self.world.get(NavigationSystem), bodies_of(self.world.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
         painter.discs(at[queued], radii[queued] + 4 / painter.camera.zoom, palette.YELLOW, ring=1.3)
@@ -161,7 +154,7 @@ def draw_density(painter: Painter, frame: Frame) -> None:
     painter.image(pixels, (low.real, low.imag, high.real, high.imag), smooth=True)
 
 
-def _tinted(colour: palette.Colour, alphas: Array) -> Array:
+def _tinted(colour: Colour, alphas: Array) -> Array:
     """RGBA pixels of one colour, with these opacities."""
     pixels = np.empty((*alphas.shape, 4))
     pixels[..., :3], pixels[..., 3] = colour[:3], alphas
@@ -178,5 +171,5 @@ def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> No
     painter.lines(points[legs], points[legs + 1], _route_colour(len(frame.radii)), 1.5)
 
 
-def _route_colour(agents: int) -> palette.Colour:
+def _route_colour(agents: int) -> Colour:
     return faded(palette.SKY, float(np.clip(4 / np.sqrt(agents + 1), 0.12, 0.7)))
