@@ -1,22 +1,20 @@
 """`sweep`: every combination of some parameters, with several seeds each."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from footfall.components.errors import FootfallError, whole
+from footfall.components.errors import FootfallError
 from footfall.game.files import as_path
-from footfall.game.outputs import OutputIsInputError, Outputs
+from footfall.game.outputs import Outputs
 from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
 from footfall.game.runner.finding import find_scenario
-from footfall.game.tools.sweeps import executors
+from footfall.game.tools.sweeps.executors import run_missing
 from footfall.game.tools.sweeps.plans import make_plan
 from footfall.game.tools.sweeps.tables import FileTable, Row, SweepTable, journal_of
 from footfall.systems.arguments import unknown
 
 _OPTIONS = ("seconds", *(name for name in SIMULATION_OPTIONS if name != "seed"))
-_MAX_JOBS = 1024
 
 
 def sweep(
@@ -49,32 +47,5 @@ def sweep(
         found = find_scenario(scenario)
         plan = make_plan(found, parameters or {}, seeds, level, options, timeout, outputs)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite) if file else SweepTable(plan)
-    run_missing(table, jobs, scheduler)
+    run_missing(table, jobs, scheduler, lambda: None)
     return table.rows()
-
-
-def run_missing(
-    table: SweepTable,
-    jobs: int | None,
-    scheduler: str | None,
-    after_each: Callable[[], None] = lambda: None,
-) -> None:
-    """Carry out the runs that the table lacks."""
-    plan = table.plan
-    todo = [index for index in range(len(plan)) if index not in table.outcomes]
-    if jobs is not None and scheduler is not None:
-        raise FootfallError("give --jobs or --scheduler, not both")
-    if scheduler is not None:
-        finished = executors.on_cluster(plan, todo, scheduler)
-    elif jobs is not None:
-        finished = executors.in_processes(plan, todo, whole(jobs, "jobs", least=1, most=_MAX_JOBS))
-    else:
-        finished = executors.in_this_process(plan, todo)
-    with closing(table), closing(finished):
-        try:
-            for index, outcome in finished:
-                table.add(index, outcome)
-                after_each()
-        except OutputIsInputError:
-            table.abandon()
-            raise

@@ -5,7 +5,8 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from types import FrameType
 
 from footfall.components.interrupts import signal_main_thread
@@ -35,9 +36,12 @@ def deadline(seconds: float | None) -> Iterator[None]:
             if not is_over.is_set():
                 interrupt()
 
-    # A signal also ends a sleep, but only the main thread can receive one.
+    # A signal also ends a sleep, but only the main thread can receive one. In any other, the
+    # exception is raised when that next runs Python.
+    thread, error = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TimeUp)
+    inject = partial(ctypes.pythonapi.PyThreadState_SetAsyncExc, thread, error)
     is_main = threading.current_thread() is threading.main_thread()
-    with _by_signal() if is_main else _by_exception() as interrupt:
+    with _by_signal() if is_main else nullcontext(inject) as interrupt:
         watcher = threading.Thread(target=watch, args=(interrupt,), daemon=True)
         watcher.start()
         try:
@@ -74,10 +78,3 @@ def _by_signal() -> Iterator[Callable[[], object]]:
         yield interrupt
     finally:
         signal.signal(number, previous)
-
-
-@contextmanager
-def _by_exception() -> Iterator[Callable[[], object]]:
-    """Yield a function that raises `TimeUp` in this thread, when that next runs Python."""
-    thread = ctypes.c_ulong(threading.get_ident())
-    yield lambda: ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(TimeUp))

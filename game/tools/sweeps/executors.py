@@ -1,6 +1,6 @@
 """Where runs happen: here, in local processes, or on a Dask cluster.
 
-Each executor yields (index, outcome) as runs finish, and repeats the runs of a worker that dies.
+The runs of a worker that dies are repeated.
 """
 
 import ctypes
@@ -11,14 +11,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import closing, suppress
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from footfall.components.errors import FootfallError
+from footfall.components.errors import FootfallError, whole
 from footfall.game.outputs import OutputIsInputError
 from footfall.game.tools.sweeps import trials
 from footfall.game.tools.sweeps.plans import Plan
+from footfall.game.tools.sweeps.tables import SweepTable
 from footfall.game.tools.sweeps.trials import TrialOutcome
 
 Finished: TypeAlias = Generator[tuple[int, TrialOutcome], None, None]
@@ -26,6 +28,7 @@ Finished: TypeAlias = Generator[tuple[int, TrialOutcome], None, None]
 _Attempt: TypeAlias = Generator[tuple[int, TrialOutcome], None, list[int]]
 _Work: TypeAlias = Callable[[deque[int]], _Attempt]
 
+_MAX_JOBS = 1024
 _MOST_TRIES = 3  # of a run by itself, before it is blamed for its workers' deaths
 _DIED = "its worker process died every time that it was tried"
 _IDLE_SECONDS = 20  # after which a worker ends, should it have outlived the sweep
@@ -35,9 +38,29 @@ _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 _POLL = 0.2  # s
 
 
-def in_this_process(plan: Plan, todo: Sequence[int]) -> Finished:
-    for index in todo:
-        yield index, trials.run_trial(plan.trial(index))
+def run_missing(
+    table: SweepTable, jobs: int | None, scheduler: str | None, after_each: Callable[[], None]
+) -> None:
+    """Carry out the runs that the table lacks, and close it."""
+    plan = table.plan
+    todo = [index for index in range(len(plan)) if index not in table.outcomes]
+    if jobs is not None and scheduler is not None:
+        raise FootfallError("give --jobs or --scheduler, not both")
+    if scheduler is not None:
+        finished = _on_cluster(plan, todo, scheduler)
+    elif jobs is not None:
+        work = partial(_in_processes, plan, whole(jobs, "jobs", least=1, most=_MAX_JOBS))
+        finished = _retrying_lost_runs(work, todo, _MOST_TRIES)
+    else:
+        finished = ((index, trials.run_trial(plan.trial(index))) for index in todo)
+    with closing(table), closing(finished):
+        try:
+            for index, outcome in finished:
+                table.add(index, outcome)
+                after_each()
+        except OutputIsInputError:
+            table.is_abandoned = True
+            raise
 
 
 def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finished:
@@ -52,36 +75,37 @@ def _retrying_lost_runs(work: _Work, todo: Sequence[int], tries: int) -> Finishe
                 yield lost, trials.error_outcome(_DIED)
 
 
-def in_processes(plan: Plan, todo: Sequence[int], jobs: int) -> Finished:
-    return _retrying_lost_runs(partial(_run_on_pool, plan, jobs), todo, _MOST_TRIES)
+def _run_on(
+    pool: Executor, backlog: int, death: type[Exception], plan: Plan, waiting: deque[int]
+) -> _Attempt:
+    """Work through `waiting` until a run ends in `death`, the error for a worker that died."""
+    modules, lost = trials.own_modules(plan.scenario), list[int]()
+    running: dict[Future[TrialOutcome], int] = {}
+    while True:
+        with suppress(death):
+            while waiting and not lost and len(running) <= backlog:
+                pickled = trials.pickle_trial(plan.trial(waiting[0]), modules)
+                future = pool.submit(trials.run_pickled_trial, pickled)
+                running[future] = waiting.popleft()
+        if not running:
+            return sorted(lost)
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            if isinstance(future.exception(), death):
+                lost.append(running.pop(future))
+            else:
+                yield running.pop(future), future.result()
 
 
-def _run_on_pool(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
-    """Work through `waiting` on one pool. Returns the runs that were lost with it."""
+def _in_processes(plan: Plan, jobs: int, waiting: deque[int]) -> _Attempt:
+    """Run on a new pool, since a death ends the whole of one."""
     import loky
 
-    pool = loky.ProcessPoolExecutor(
-        min(jobs, len(waiting)),
-        timeout=_IDLE_SECONDS,
-        initializer=_start_worker,
-        initargs=(os.getpid(),),
-    )
-    modules = trials.own_modules(plan.scenario)
-    running: dict[Future[TrialOutcome], int] = {}
+    size, start = min(jobs, len(waiting)), partial(_start_worker, os.getpid())
+    pool = loky.ProcessPoolExecutor(size, timeout=_IDLE_SECONDS, initializer=start)
     try:
-        while waiting or running:
-            while waiting and len(running) <= jobs:
-                pickled = trials.pickle_trial(plan.trial(waiting[0]), modules)
-                running[pool.submit(trials.run_pickled_trial, pickled)] = waiting[0]
-                waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running[future], future.result()
-                del running[future]
-    except BrokenExecutor:
-        return sorted(running.values())
+        return (yield from _run_on(pool, jobs, BrokenExecutor, plan, waiting))
     finally:
-        pool.shutdown(kill_workers=bool(running))
-    return []
+        pool.shutdown(kill_workers=sys.exception() is not None)
 
 
 def _start_worker(parent: int) -> None:
@@ -102,14 +126,13 @@ def _exit_after_parent(parent: int) -> None:
     os._exit(1)
 
 
-def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
+def _on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
     try:
-        import distributed
+        import distributed as dask
     except ImportError:
         raise FootfallError(
             'a cluster needs Dask; install the extra, as in pip install ".[dask]"'
         ) from None
-    dask: Any = distributed
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -117,45 +140,14 @@ def on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
             f"cannot reach a Dask scheduler at {address}: {' '.join(str(error).split())}"
         ) from None
     with client:
-        # Dask gives up on a run only after several deaths of its own counting.
-        yield from _retrying_lost_runs(partial(_run_on_cluster, plan, dask, client), todo, 1)
-
-
-def _run_on_cluster(plan: Plan, dask: Any, client: Any, waiting: deque[int]) -> _Attempt:
-    """Work through `waiting`. Returns the runs that Dask gave up on, for their workers' deaths."""
-    modules, indices, lost = trials.own_modules(plan.scenario), {}, []
-    finishing = dask.as_completed(loop=client.loop)
-
-    def submit(count: int) -> None:
-        for _ in range(min(count, len(waiting))):
-            pickled = trials.pickle_trial(plan.trial(index := waiting.popleft()), modules)
-            future = client.submit(trials.run_pickled_trial, pickled, pure=False)
-            indices[future.key] = index
-            finishing.add(future)
-
-    submit(sum(client.nthreads().values()) + _DASK_BACKLOG)
-    for future in finishing:
-        index, outcome = indices.pop(future.key), _outcome_of(future, dask.KilledWorker)
-        future.release()  # or the next death would have it run again
-        if outcome is None:
-            lost.append(index)
-        else:
-            yield index, outcome
-        submit(1)
-    return sorted(lost)
-
-
-def _outcome_of(future: Any, killed: type[Exception]) -> TrialOutcome | None:
-    """A Dask future's outcome, or None if its workers died."""
-    try:
-        outcome: TrialOutcome = future.result()
-    except killed:
-        return None
-    except OutputIsInputError:
-        raise
-    except Exception as error:  # a run's own errors come back as outcomes, so this is the cluster's
-        raise FootfallError(
-            f"the cluster failed ({type(error).__name__}: {' '.join(str(error).split())}); "
-            "its workers need the same Footfall and Python. Finished runs are kept, for --resume"
-        ) from None
-    return outcome
+        backlog = sum(client.nthreads().values()) + _DASK_BACKLOG
+        work = partial(_run_on, client.get_executor(pure=False), backlog, dask.KilledWorker, plan)
+        try:  # only one more try, as Dask gives up on a run after several deaths
+            yield from _retrying_lost_runs(work, todo, 1)
+        except FootfallError:
+            raise
+        except Exception as error:  # a run's own come back as outcomes, so this is the cluster's
+            raise FootfallError(
+                f"the cluster failed ({type(error).__name__}: {' '.join(str(error).split())}); its "
+                "workers need the same Footfall and Python. Finished runs are kept, for --resume"
+            ) from None

@@ -85,14 +85,12 @@ class SweepTable:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.outcomes: dict[int, TrialOutcome] = {}
+        self.is_abandoned = False  # whether `close` is to leave its file as it is
         # Only a run that is cut short can leave an expectation undecided.
         self._last_columns = _LAST_COLUMNS + ("undecided",) * ("seconds" in plan.options)
 
     def add(self, index: int, outcome: TrialOutcome) -> None:
         self.outcomes[index] = outcome
-
-    def abandon(self) -> None:
-        """Have `close` leave the file as it is."""
 
     def close(self) -> None:
         pass
@@ -138,7 +136,7 @@ class FileTable(SweepTable):
         self._metrics: list[str] = []
         self._is_behind = False  # whether the last write to the CSV failed
         # Nothing is written before the first run is in, so a sweep that cannot start loses nothing.
-        self._is_started = self._is_abandoned = False
+        self._is_started = False
         if resume and overwrite:
             raise FootfallError("give --resume or --overwrite, not both")
         if resume and (path.exists() or self._journal.path.exists()):
@@ -167,12 +165,9 @@ class FileTable(SweepTable):
             self._is_behind = True  # Excel locks a file while it is open, so the sweep goes on
         self._is_started = True
 
-    def abandon(self) -> None:
-        self._is_abandoned = True
-
     def close(self) -> None:
         try:
-            if not self._is_abandoned:
+            if not self.is_abandoned:
                 self._rewrite()
         except FootfallError as error:
             raise FootfallError(

@@ -115,11 +115,7 @@ def own_modules(scenario: Scenario) -> list[ModuleType]:
             is_module = isinstance(value, ModuleType)
             name = getattr(value, "__name__" if is_module else "__module__", None)
             used = sys.modules.get(name) if isinstance(name, str) else None
-            if (
-                used is not None
-                and used not in found
-                and _is_own_module(used, scenario.file.parent)
-            ):
+            if used and used not in found and _is_own_module(used, scenario.file.parent):
                 found.append(used)
     return [module for module in found if not module.__name__.startswith("footfall.")]
 
