@@ -81,6 +81,16 @@ def test_everything_else_survives(document):
     assert after == before
 
 
+@pytest.mark.parametrize("kind", Kind)
+def test_a_part_that_is_moved_there_and_back_keeps_its_properties_and_its_place(document, kind):
+    document.add(kind, parts.moved(parts.shape_of(document.level, Part(kind, 0)), 0.5))
+    before = level_json(document.level)
+    document.move(Part(kind, 0), 1)
+    assert level_json(document.level) != before
+    document.move(Part(kind, 0), -1)
+    assert level_json(document.level) == before
+
+
 def test_a_click_finds_the_smallest_part(document):
     pillar = document.add(Kind.WALL, shapely.box(4.8, 4.8, 5.2, 5.2))
     others = Kind.WAYPOINT, Kind.LINK, Kind.TERRAIN, Kind.ROOM

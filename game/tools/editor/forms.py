@@ -6,15 +6,8 @@ from typing import Any
 from footfall.components.errors import FootfallError
 from footfall.game.levels.level import Level
 from footfall.game.tools.editor import parts
-from footfall.game.tools.editor.parts import Kind, Part
+from footfall.game.tools.editor.parts import Part
 
-_FIELDS = {
-    Kind.WALL: ("see_through",),
-    Kind.DOOR: ("name", "open", "key"),
-    Kind.MARKER: ("name",),
-    Kind.TERRAIN: ("name", "speed", "cost"),
-    Kind.LINK: ("cost", "one_way", "key"),
-}
 _FLAGS, _NUMBERS = ("see_through", "open", "one_way"), ("speed", "cost")
 _YES, _NO = "yes", "no"
 _LONGEST = 200  # characters that may be typed
@@ -24,12 +17,11 @@ class Form:
     """The fields of one part. One that has just got the focus is replaced by the first letter."""
 
     def __init__(self, level: Level, part: Part) -> None:
-        if part.kind not in _FIELDS:
+        if not (names := parts.PROPERTIES.get(part.kind)):
             raise FootfallError(f"a {part.kind} has no properties")
         self.part, self._item = part, parts.item_of(level, part)
-        self.texts = {name: _as_text(self._item, name) for name in _FIELDS[part.kind]}
-        self._first_texts = self.texts.copy()
-        self.field, self.is_fresh = _FIELDS[part.kind][0], True
+        self.texts = {name: _as_text(self._item, name) for name in names}
+        self._first_texts, self.field, self.is_fresh = self.texts.copy(), names[0], True
 
     @property
     def is_changed(self) -> bool:
@@ -62,15 +54,7 @@ class Form:
     def applied_to(self, level: Level) -> Level:
         """A level in which the part has these values. `Level`'s own methods check them."""
         values = {name: self._parse_field(name) for name in self.texts}
-        item, kind, (left, bottom, right, top) = self._item, self.part.kind, level.bounds
-        blank = Level(right - left, top - bottom, origin=(left, bottom))
-        if kind == Kind.LINK:
-            blank.add_link(item.start, item.end, **values)
-        elif kind == Kind.MARKER:
-            blank.add_marker(place=item.place, **values)
-        else:
-            getattr(blank, f"add_{kind}")(shape=item.shape, **values)
-        return parts.with_replaced(level, self.part, parts.item_of(blank, Part(kind, 0)))
+        return parts.with_part(level, self.part, parts.shape_of(level, self.part), values)
 
     def _parse_field(self, name: str) -> Any:
         text = self.texts[name].strip()

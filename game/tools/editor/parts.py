@@ -4,9 +4,6 @@ No function here changes the level that it is given, so old levels can serve as 
 """
 
 import itertools
-import math
-from collections.abc import Callable
-from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -16,7 +13,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Door, Link, Terrain, Wall
+from footfall.components.level_parts import Link
 from footfall.game.levels.blueprint import within_bounds
 from footfall.game.levels.level import Level
 from footfall.systems.arguments import Point, Shape, as_pair, read_area, read_geometry, show
@@ -36,7 +33,14 @@ class Kind(StrEnum):
 
 _LAYOUT_FIELDS = {kind: "terrain" if kind == Kind.TERRAIN else f"{kind}s" for kind in Kind}
 _NAMED = Kind.DOOR, Kind.MARKER
-_NEW_SPEED = 0.5  # on new terrain
+PROPERTIES = {  # each is an attribute of the level's record, and an argument of its `add_` method
+    Kind.WALL: ("see_through",),
+    Kind.DOOR: ("name", "open", "key"),
+    Kind.MARKER: ("name",),
+    Kind.TERRAIN: ("name", "speed", "cost"),
+    Kind.LINK: ("cost", "one_way", "key"),
+}
+_NEW: dict[Kind, dict[str, Any]] = {Kind.DOOR: {"open": False}, Kind.TERRAIN: {"speed": 0.5}}
 
 
 class Part(NamedTuple):
@@ -76,42 +80,36 @@ def part_at(level: Level, point: complex, reach: float, kinds: tuple[Kind, ...])
     return under
 
 
+def properties_of(level: Level, part: Part) -> dict[str, Any]:
+    item = item_of(level, part)
+    return {name: getattr(item, name) for name in PROPERTIES.get(part.kind, ())}
+
+
 def with_added(level: Level, kind: Kind, shape: Shape) -> Level:
-    place, items = _stored_form(level, kind, shape), items_of(level, kind)
-    names = {getattr(item, "name", None) for item in items}
+    names = [getattr(item, "name", None) for item in items_of(level, kind)]
     name = next(it for n in itertools.count(1) if (it := f"{kind} {n}") not in names)
-    makers: dict[Kind, Callable[[], object]] = {
-        Kind.WALL: lambda: Wall(place),
-        Kind.DOOR: lambda: Door(name, place, open=False),
-        Kind.MARKER: lambda: Marker(name, place),
-        Kind.TERRAIN: lambda: Terrain(place, 1 / _NEW_SPEED, None, _NEW_SPEED),
-        Kind.LINK: lambda: Link(place[0], place[1], math.dist(*place), one_way=False),
-    }
-    return _with_items(level, kind, [*items, makers[kind]() if kind in makers else place])
+    properties = _NEW.get(kind, {}) | ({"name": name} if kind in _NAMED else {})
+    return with_part(level, Part(kind, len(names)), _checked(level, kind, shape), properties)
 
 
 def with_reshaped(level: Level, part: Part, shape: BaseGeometry) -> Level:
-    item, place = item_of(level, part), _stored_form(level, part.kind, shape)
-    if isinstance(item, Link):
-        return with_replaced(level, part, replace(item, start=place[0], end=place[1]))
-    if isinstance(item, Marker):
-        return with_replaced(level, part, item._replace(place=place))
-    has_shape = isinstance(item, Wall | Door | Terrain)
-    return with_replaced(level, part, replace(item, shape=place) if has_shape else place)
+    return with_part(level, part, _checked(level, part.kind, shape), properties_of(level, part))
 
 
-def with_replaced(level: Level, part: Part, item: Any) -> Level:
-    items = items_of(level, part.kind)
-    items[part.number] = item
-    if part.kind in _NAMED and sum(each.name == item.name for each in items) > 1:
-        raise FootfallError(f"there is already a {part.kind} named {item.name!r}")
-    return _with_items(level, part.kind, items)
+def with_part(level: Level, part: Part, shape: BaseGeometry, properties: dict[str, Any]) -> Level:
+    """A level in which the part is made anew, by the `add_` method that checks its values."""
+    changed, options = without(level, part), dict(properties)
+    name = [options.pop("name")] if part.kind in _NAMED else []
+    places = shape.coords if part.kind in (Kind.LINK, Kind.WAYPOINT) else [shape]
+    getattr(changed, f"add_{part.kind}")(*name, *places, **options)
+    items = items_of(changed, part.kind)
+    items.insert(part.number, items.pop())
+    return _with_items(changed, part.kind, items)
 
 
 def without(level: Level, part: Part) -> Level:
     items = items_of(level, part.kind)
-    del items[part.number]
-    return _with_items(level, part.kind, items)
+    return _with_items(level, part.kind, items[: part.number] + items[part.number + 1 :])
 
 
 def centre_of(shape: BaseGeometry) -> complex:
@@ -127,22 +125,16 @@ def turned(shape: BaseGeometry, degrees: float) -> BaseGeometry:
     return affinity.rotate(shape, degrees, "centroid")
 
 
-def _stored_form(level: Level, kind: Kind, shape: Any) -> Any:
-    """`shape` in the form that a level stores."""
-    if kind == Kind.LINK:
-        return tuple(_checked_point(level, kind, complex(*end)) for end in shape.coords)
-    if isinstance(shape, shapely.Point):
-        return _checked_point(level, kind, centre_of(shape))
-    area = (read_geometry if kind == Kind.MARKER else read_area)(shape, f"the {kind}")
-    if not area.intersects(shapely.box(*level.bounds)):
+def _checked(level: Level, kind: Kind, shape: Any) -> BaseGeometry:
+    """`shape` as a valid geometry. Raises if the part would be outside the level."""
+    read = read_geometry if kind == Kind.MARKER else read_area
+    if kind == Kind.LINK or isinstance(shape, shapely.Point):
+        for point in itertools.starmap(complex, shape.coords):
+            if not within_bounds(level.bounds, point):
+                raise FootfallError(f"a {kind} at {show(point)} is outside the level")
+    elif not (shape := read(shape, f"the {kind}")).intersects(shapely.box(*level.bounds)):
         raise FootfallError(f"the {kind} would be wholly outside the level")
-    return area
-
-
-def _checked_point(level: Level, kind: Kind, point: complex) -> Point:
-    if not within_bounds(level.bounds, point):
-        raise FootfallError(f"a {kind} at {show(point)} is outside the level")
-    return as_pair(point)
+    return shape  # type: ignore[no-any-return]
 
 
 def _shape_of_item(item: Any) -> BaseGeometry:

@@ -14,7 +14,7 @@ from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document
 from footfall.game.tools.editor.forms import Form
 from footfall.game.tools.editor.graph_preview import GraphPreview
-from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen
+from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen, toggler
 from footfall.systems.navigation.graphs.build import GraphKind
 
 _DRAG_START = 4  # pixels from the press
@@ -171,9 +171,9 @@ class Editor(Screen):
         self.bind("E", f"rotate {step:g}° right", partial(self._rotate_part, -step), key.E)
         self.bind("Delete", "delete the selection or last corner", self._delete_part, *_DELETE_KEYS)
         self.bind("G", "next kind of graph", self._next_graph, key.G)
-        self.bind("V", "show or hide the graph", self.toggler("shows_graph"), key.V)
-        self.bind("L", "show or hide the grid lines", self.toggler("shows_lines"), key.L)
-        self.bind("N", "snapping on or off", self._toggle_snapping, key.N)
+        self.bind("V", "show or hide the graph", toggler(self, "shows_graph"), key.V)
+        self.bind("L", "show or hide the grid lines", toggler(self, "shows_lines"), key.L)
+        self.bind("N", "snapping on or off", toggler(self.state, "snaps"), key.N)
         self.bind("Ctrl+Z", "undo", self._undo, key.Z, ctrl=True)
         self.bind("Ctrl+Y", "redo", self._redo, key.Y, ctrl=True)
         self.bind("Ctrl+S", "save", self._save, key.S, ctrl=True)
@@ -232,9 +232,6 @@ class Editor(Screen):
     def _next_graph(self) -> None:
         kinds = list(GraphKind)
         self.graph = kinds[(kinds.index(self.graph) + 1) % len(kinds)]
-
-    def _toggle_snapping(self) -> None:
-        self.state.snaps = not self.state.snaps
 
     def _undo(self) -> None:
         if self.tool.corners:

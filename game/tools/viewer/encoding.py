@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -38,13 +37,17 @@ def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
         raise FootfallError(
             "an .mp4 needs imageio-ffmpeg; install Footfall's video extra, or write a .gif"
         ) from None
+    stamp = ["-metadata", f"comment={STAMP}"]
+    options = {"fps": rate, "quality": 7, "macro_block_size": 2, "output_params": stamp}
     with TemporaryDirectory() as folder:
         file, writer = Path(folder) / "film.mp4", None
         try:
             for frame in frames:
                 size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
                 with _reporting_ffmpeg_errors():
-                    writer = writer or _start_ffmpeg(imageio_ffmpeg, file, size, rate)
+                    if writer is None:
+                        writer = imageio_ffmpeg.write_frames(str(file), size, **options)
+                        writer.send(None)  # which starts ffmpeg
                     writer.send(frame.crop((0, 0, *size)).tobytes())
         finally:
             if writer is not None:
@@ -52,15 +55,6 @@ def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
         if not is_stamped(file):  # ffmpeg writes the metadata last
             raise _ffmpeg_error("it did not finish the film")
         return file.read_bytes()
-
-
-def _start_ffmpeg(library: Any, file: Path, size: tuple[int, int], rate: int) -> Any:
-    stamp = ["-metadata", f"comment={STAMP}"]
-    writer = library.write_frames(
-        str(file), size, fps=rate, quality=7, macro_block_size=2, output_params=stamp
-    )
-    writer.send(None)
-    return writer
 
 
 @contextmanager

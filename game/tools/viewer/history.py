@@ -18,6 +18,7 @@ from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.actions import UserAction
 from footfall.game.tools.viewer.recording_files import RecordingFiles
+from footfall.game.world import World
 
 MOST_TICKS = 600
 _MOST_ENTRIES = 1_000_000  # in all frames together, at some 50 bytes each
@@ -35,10 +36,10 @@ class FrameCache:
     def get(self, tick: int) -> Frame | None:
         return self._frames.get(tick)
 
-    def add(self, sim: Simulation, tick: int, near: int) -> None:
-        """Keep the simulation's frame. To make room, those furthest from the tick `near` go."""
+    def add(self, world: World, tick: int, near: int) -> None:
+        """Keep the world's frame. To make room, those furthest from the tick `near` go."""
         kept = self._frames
-        frame = kept[tick] = frame_of(world_of(sim))
+        frame = kept[tick] = frame_of(world)
         entries = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
         self.capacity = min(max(_MOST_ENTRIES // (entries + 1), 2), MOST_TICKS)
         while len(kept) > self.capacity:
@@ -104,7 +105,7 @@ class History:
         self._pending: list[UserAction] = []  # for the simulation to reach `tick`
         self.recordings = recordings or RecordingFiles(run)
         self._outcome: Result | Exception | None = None  # of the run that got furthest
-        self.frames.add(run.sim, self.first, self.tick)
+        self.frames.add(run.world, self.first, self.tick)
 
     @property
     def is_live(self) -> bool:
@@ -200,7 +201,7 @@ class History:
         self._drop_future()
         self._actions.setdefault(self.tick, []).append(action)
         self._hashes.drop(self.tick)
-        self.frames.add(self.run.sim, self.tick, self.tick)
+        self.frames.add(self.run.world, self.tick, self.tick)
 
     def _drop_future(self) -> None:
         now = self.simulated
@@ -289,7 +290,7 @@ class History:
 
     def _cache_frame(self) -> None:
         if self.tick - self.simulated < self.frames.capacity:
-            self.frames.add(self.run.sim, self.simulated, self.tick)
+            self.frames.add(self.run.world, self.simulated, self.tick)
 
 
 class _OpenRun:

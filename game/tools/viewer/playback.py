@@ -9,7 +9,7 @@ from pyglet.window import key
 from footfall.game.overlay_names import Overlay
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.window import STATUS_HEIGHT, Screen
+from footfall.game.tools.viewer.window import STATUS_HEIGHT, Screen, toggler
 from footfall.systems.spatial.cell_grid import Box
 
 _PICK_PIXELS = 8  # by which a click may miss an agent
@@ -30,7 +30,7 @@ class Playback(Screen):
         self.overlays, self.is_paused, self.speed = set(overlays), False, 1.0
         self.selected: int | None = None
         self.is_scrubbing = False
-        self.bind("Space", "pause or play", self.toggler("is_paused"), key.SPACE)
+        self.bind("Space", "pause or play", toggler(self, "is_paused"), key.SPACE)
         self.bind(".", "one tick", self.step, key.PERIOD)
         self.bind(",", "one tick back", partial(self.step, -1), key.COMMA)
         self.bind("Ctrl+Left", "a second back", partial(self.skip, -1), key.LEFT, ctrl=True)

@@ -26,7 +26,7 @@ from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.live import LiveOverlays
 from footfall.game.tools.viewer.playback import TIMELINE_TOP, Playback
 from footfall.game.tools.viewer.renderer import FrameRenderer
-from footfall.game.tools.viewer.window import CTRL
+from footfall.game.tools.viewer.window import CTRL, toggler
 from footfall.systems.arguments import as_pair
 
 _STEER_AHEAD = 0.5  # s of walking
@@ -67,7 +67,7 @@ class Watcher(Playback):
         self.bind("C", "drop a crate at the cursor", self._drop_crate, key.C)
         self.bind("D", "open or shut the nearest door", self._toggle_door, key.D)
         self.bind("F", "make the selected agent the focus", self._take_focus, key.F)
-        self.bind("P", "show or hide timings", self.toggler("shows_systems"), key.P)
+        self.bind("P", "show or hide timings", toggler(self, "shows_systems"), key.P)
         self.mouse_help.append(("right click", "send the selected agent"))
         self.mouse_help.append(("arrows", "steer the focus agent"))
         self._set_history(history)

@@ -70,10 +70,6 @@ class Screen:
         binding = Binding(label, does, action)
         self._bindings.update({(symbol, ctrl): binding for symbol in symbols})
 
-    def toggler(self, flag: str) -> Callable[[], None]:
-        """A function that flips the attribute `flag`, for a key to be bound to."""
-        return lambda: setattr(self, flag, not getattr(self, flag))
-
     def show(self) -> None:
         """Run until the window is closed."""
         pyglet.clock.schedule_interval(self._update_and_draw, _FRAME_TIME)
@@ -180,6 +176,11 @@ class Screen:
 
     def _turn_help_page(self) -> None:
         self.help_page = (self.help_page + 1) % (self._help_pages + 1)
+
+
+def toggler(owner: object, flag: str) -> Callable[[], None]:
+    """A function that flips the attribute `flag`, for a key to be bound to."""
+    return lambda: setattr(owner, flag, not getattr(owner, flag))
 
 
 def _draw_help(painter: Painter, rows: Sequence[Row], page: int) -> int:
