@@ -88,7 +88,7 @@ def _encode_records(
     return changes
 
 
-class Chunk:
+class DecodedChunk:
     """A chunk that has been read and checked. Parts that nobody has declared are passed over."""
 
     def __init__(self, text: bytes, table: Array) -> None:

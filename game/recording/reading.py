@@ -23,7 +23,7 @@ from footfall.game.levels.images import read_image
 from footfall.game.levels.level import level_of
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
-from footfall.game.recording.chunks import Chunk
+from footfall.game.recording.chunks import DecodedChunk
 from footfall.game.recording.container import DEGREE, METRE, Block, Column
 from footfall.game.recording.frames import Frame, Positions
 from footfall.game.recording.scanning import Scan
@@ -56,7 +56,7 @@ class Recording:
         self._damage, self._is_cut_short = tuple(scan.damage), scan.is_cut_short
         self.scenario, self.seed, self.tick_rate = header.scenario, header.seed, header.tick_rate
         self.ticks = self._blocks[-1].first_tick + self._blocks[-1].ticks - 1
-        self._loaded: dict[Block, Chunk] = {}
+        self._loaded: dict[Block, DecodedChunk] = {}
         if self._damage:
             warnings.warn(f"{self._path}: {scan.describe_damage()}", stacklevel=2)
         if self._is_cut_short:
@@ -109,14 +109,14 @@ class Recording:
         names = ["tick", "time", "entity", "x", "y", "radius", "facing", "status"]
         return np.rec.fromarrays(columns, formats=None, names=names)
 
-    def _chunks(self) -> Iterator[Chunk]:
+    def _chunks(self) -> Iterator[DecodedChunk]:
         return map(self._load, self._blocks)
 
-    def _load(self, block: Block) -> Chunk:
+    def _load(self, block: Block) -> DecodedChunk:
         """Read a chunk. The last two are kept, since a picture may lie between them."""
         if block not in self._loaded:
             with self._opened() as file:
-                chunk = Chunk(*container.read_block(file, block))
+                chunk = DecodedChunk(*container.read_block(file, block))
             self._loaded = dict([*self._loaded.items(), (block, chunk)][-2:])
         return self._loaded[block]
 
@@ -212,7 +212,7 @@ class _ChangedParts:
         return self._parts
 
 
-def _rows_of(chunk: Chunk, entity: int | None = None) -> Array:
+def _rows_of(chunk: DecodedChunk, entity: int | None = None) -> Array:
     """One agent's rows, or every agent's, in the columns that all chunks have."""
     ids = chunk.table[Column.ID]
     return chunk.table[: len(Column), ids > 0 if entity is None else ids == entity]
