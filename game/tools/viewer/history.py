@@ -8,7 +8,6 @@ None of this needs a display.
 import math
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -19,9 +18,10 @@ from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.actions import UserAction
 from footfall.game.tools.viewer.recording_files import RecordingFiles
+from footfall.game.world import World
 
 MOST_TICKS = 600
-_MOST_THINGS = 1_000_000  # in all frames together, at some 50 bytes each
+_MOST_ENTRIES = 1_000_000  # in all frames together, at some 50 bytes each
 _ALWAYS_EVERY = 60  # ticks
 _PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
 
@@ -36,12 +36,12 @@ class FrameCache:
     def get(self, tick: int) -> Frame | None:
         return self._frames.get(tick)
 
-    def add(self, sim: Simulation, tick: int, near: int) -> None:
-        """Keep the simulation's frame. To make room, those furthest from the tick `near` go."""
-        frame, kept = frame_of(world_of(sim)), self._frames
-        kept[tick] = replace(frame, names=dict(frame.names))  # which is the live mapping
-        things = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
-        self.capacity = min(max(_MOST_THINGS // (things + 1), 2), MOST_TICKS)
+    def add(self, world: World, tick: int, near: int) -> None:
+        """Keep the world's frame. To make room, those furthest from the tick `near` go."""
+        kept = self._frames
+        frame = kept[tick] = frame_of(world)
+        entries = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
+        self.capacity = min(max(_MOST_ENTRIES // (entries + 1), 2), MOST_TICKS)
         while len(kept) > self.capacity:
             del kept[max(min(kept), max(kept), key=lambda each: abs(each - near))]
 
@@ -105,7 +105,7 @@ class History:
         self._pending: list[UserAction] = []  # for the simulation to reach `tick`
         self.recordings = recordings or RecordingFiles(run)
         self._outcome: Result | Exception | None = None  # of the run that got furthest
-        self.frames.add(run.sim, self.first, self.tick)
+        self.frames.add(run.world, self.first, self.tick)
 
     @property
     def is_live(self) -> bool:
@@ -170,7 +170,7 @@ class History:
         if not self.is_live:
             self._pending.append(action)
             return
-        scripts = world_of(self.run.sim).get(Scheduler).scripts
+        scripts = self.run.world.get(Scheduler).scripts
         before = list(scripts)
         try:
             action(self.run.sim)
@@ -201,7 +201,7 @@ class History:
         self._drop_future()
         self._actions.setdefault(self.tick, []).append(action)
         self._hashes.drop(self.tick)
-        self.frames.add(self.run.sim, self.tick, self.tick)
+        self.frames.add(self.run.world, self.tick, self.tick)
 
     def _drop_future(self) -> None:
         now = self.simulated
@@ -290,21 +290,21 @@ class History:
 
     def _cache_frame(self) -> None:
         if self.tick - self.simulated < self.frames.capacity:
-            self.frames.add(self.run.sim, self.simulated, self.tick)
+            self.frames.add(self.run.world, self.simulated, self.tick)
 
 
 class _OpenRun:
     """As much of a `Run` as going forward needs."""
 
-    recording = None
+    recorder = None
 
     def __init__(self, sim: Simulation, name: str, folder: Path) -> None:
         self.sim, self.name, self.folder = sim, name, folder
-        self.is_over = False
+        self.world, self.is_over = world_of(sim), False
 
     def step(self) -> None:
         self.sim.step()
-        self.is_over = world_of(self.sim).is_stopped
+        self.is_over = self.world.is_stopped
 
 
 class ForwardOnlyHistory(History):

@@ -13,11 +13,10 @@ from footfall.components.errors import FootfallError
 from footfall.components.input import InputState
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS
-from footfall.game.overlay_names import SNAPSHOT_OVERLAYS, Overlay
+from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.imports import importing_afresh
 from footfall.game.runner.runs import Run
-from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import actions, panels
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.text import Row
@@ -27,7 +26,7 @@ from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.live import LiveOverlays
 from footfall.game.tools.viewer.playback import TIMELINE_TOP, Playback
 from footfall.game.tools.viewer.renderer import FrameRenderer
-from footfall.game.tools.viewer.window import CTRL
+from footfall.game.tools.viewer.window import CTRL, toggler
 from footfall.systems.arguments import as_pair
 
 _STEER_AHEAD = 0.5  # s of walking
@@ -44,7 +43,6 @@ class Watcher(Playback):
     """A window that runs a scenario, and lets the user act on it and go back through it."""
 
     _live: LiveOverlays
-    _overlaid: Run  # the run that `_live` looks at
 
     def __init__(
         self,
@@ -69,7 +67,7 @@ class Watcher(Playback):
         self.bind("C", "drop a crate at the cursor", self._drop_crate, key.C)
         self.bind("D", "open or shut the nearest door", self._toggle_door, key.D)
         self.bind("F", "make the selected agent the focus", self._take_focus, key.F)
-        self.bind("P", "show or hide timings", self.toggler("shows_systems"), key.P)
+        self.bind("P", "show or hide timings", toggler(self, "shows_systems"), key.P)
         self.mouse_help.append(("right click", "send the selected agent"))
         self.mouse_help.append(("arrows", "steer the focus agent"))
         self._set_history(history)
@@ -83,7 +81,7 @@ class Watcher(Playback):
         """Whether the run must be brought to this tick: a cached frame does not serve for all."""
         needs_more = (
             self.selected is not None
-            or not self.overlays.issubset(SNAPSHOT_OVERLAYS)
+            or not self.overlays.issubset(FRAME_OVERLAYS)
             or (bool(self._arrows) and not self.is_paused)
         )
         history = self.history
@@ -96,9 +94,7 @@ class Watcher(Playback):
     def release_input(self) -> None:
         """Release whatever the player had down, for a simulation that outlives its window."""
         self._input.release_all()
-        for action in self._input.updates(
-            self.run.sim, world_of(self.run.sim).resource(InputState).mouse
-        ):
+        for action in self._input.updates(self.run.sim, self.run.world.resource(InputState).mouse):
             action(self.run.sim)
 
     def restart(self) -> None:
@@ -144,16 +140,12 @@ class Watcher(Playback):
     def paint(self) -> None:
         history, painter = self.history, self.painter
         # With no frame of the tick that is sought, the last one stays up.
-        now = (
-            frame_of(world_of(self.run.sim))
-            if history.is_live
-            else history.frames.get(history.tick)
-        )
+        now = frame_of(self.run.world) if history.is_live else history.frames.get(history.tick)
         if now is not None:
             before = history.frames.get(history.tick - 1) or now
             self._shown = now.between(before, self._tick_share)
-        if history.is_live and self._overlaid is not self.run:
-            self._overlaid, self._live = self.run, LiveOverlays(self.run.sim)
+        if history.is_live and self._live.world is not self.run.world:
+            self._live = LiveOverlays(self.run.world)
         self._renderer.live = self._live if history.is_live else None
         self._renderer.draw(painter, self._shown, self.overlays, self.selected)
         if history.is_live:
@@ -239,12 +231,12 @@ class Watcher(Playback):
         self._set_history(History(run, recordings))
 
     def _set_history(self, history: History) -> None:
-        self.history, sim = history, history.run.sim
-        self._overlaid, self._live = history.run, LiveOverlays(sim)
-        self._renderer = FrameRenderer(sim.level, self._live, history.run.folder)
+        self.history, sim, world = history, history.run.sim, history.run.world
+        self._live = LiveOverlays(world)
+        self._renderer = FrameRenderer(world, history.run.folder)
         self._input, self._shown_problems = InputForwarder(), 0
         self._input.note_claims(sim)
-        self._shown = frame_of(world_of(sim))
+        self._shown = frame_of(world)
         self._tick_share = 1.0  # how far the picture is from the previous tick to this one
         self._last_seek_time, self._is_steering = 0.0, False
         self._show_crash()
@@ -343,7 +335,7 @@ class Watcher(Playback):
     def _selected_entity(self) -> int | None:
         """The selected entity, if it is there at this tick."""
         if self.history.is_live:
-            return self.selected if self.selected in world_of(self.run.sim).agents.row_of else None
+            return self.selected if self.selected in self.run.world.agents.row_of else None
         return self.selected if (self._shown.agents.ids == self.selected).any() else None
 
     def _selected_agent(self) -> Agent | None:
