@@ -3,7 +3,7 @@
 from footfall.components.access import Access
 from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
-from footfall.components.fixtures import Crate, Doorway
+from footfall.components.level_parts import Crate, Doorway
 from footfall.components.looks import Look
 from footfall.components.people import Pedestrian
 from footfall.components.senses import Hearing, Team, Vision

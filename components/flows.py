@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from footfall.components.fixtures import ENGINE_MADE
 from footfall.components.frame_parts import Wkt, WorldPart
+from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import Array, Bounds, Floats, Ints, grown
 from footfall.components.store import Resource
 from footfall.components.tables import Rows

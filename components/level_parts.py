@@ -1,10 +1,12 @@
-"""The things that a level is made of."""
+"""The things that a level is made of, and the components that mark crates and doors."""
 
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
+
+from footfall.components.columns import Columns, Field
 
 Pair: TypeAlias = tuple[float, float]
 Area: TypeAlias = Polygon | MultiPolygon
@@ -24,7 +26,7 @@ class Wall:
 
 
 @dataclass(frozen=True)
-class Door:
+class LevelDoor:
     """A wall that can be switched off. `open` is how it starts. Shut, it admits its `key`."""
 
     name: str
@@ -66,7 +68,7 @@ class Layout:
 
     bounds: tuple[float, float, float, float]
     walls: list[Wall] = field(default_factory=list)
-    doors: dict[str, Door] = field(default_factory=dict)
+    doors: dict[str, LevelDoor] = field(default_factory=dict)
     terrain: list[Terrain] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     waypoints: list[Pair] = field(default_factory=list)
@@ -77,3 +79,25 @@ class Layout:
         """The parts are immutable, so only their containers need copying."""
         parts = {name: part.copy() for name, part in vars(self).items() if name != "bounds"}
         return Layout(self.bounds, **parts)
+
+
+# Classes that no user may give out, each with what to do instead. Their entities are no agents.
+ENGINE_MADE: dict[type, str] = {}
+
+
+class Crate(Columns):
+    """Marks the entity of an obstacle. `x` and `y` are its centroid, and are read only."""
+
+    __slots__ = ()
+    x: Field[float] = Field(float, 0.0)
+    y: Field[float] = Field(float, 0.0)
+
+
+@dataclass(frozen=True)
+class Doorway:
+    """Marks the entity of a door. `Simulation.door` takes its `name`."""
+
+    name: str
+
+
+ENGINE_MADE |= {Crate: "use sim.add_obstacle", Doorway: "use level.add_door"}

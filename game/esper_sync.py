@@ -7,12 +7,21 @@ from typing import Any, NamedTuple
 import esper
 import numpy as np
 
-from footfall.components import Body, Columns, Intent, Position, Velocity, binding
+from footfall.components import Body, Columns, Intent, Position, Velocity
 from footfall.components.atomic import SIMULATIONS, atomic
-from footfall.components.binding import component_key, has_several_values, new_attached, role_of
 from footfall.components.body import ESSENTIALS, GENERATIONS
+from footfall.components.columns import (
+    attach,
+    bind,
+    component_key,
+    detach,
+    has_several_values,
+    is_attached,
+    new_attached,
+    role_of,
+)
 from footfall.components.errors import FootfallError, brief
-from footfall.components.fixtures import ENGINE_MADE
+from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import Rows
@@ -104,7 +113,7 @@ class EsperSync:
         """Have these entities' components take their values back, before the store is restored."""
         for entity in entities:
             for component in self.held.pop(entity, {}).values():
-                binding.detach(component)
+                detach(component)
 
     def reattach(self, components: ComponentMap, entities: list[int]) -> None:
         """Give these entities the components in a map, after the store is restored."""
@@ -112,9 +121,9 @@ class EsperSync:
             home, held = self._store.rows_of(entity), components.held[entity]
             for key, component in components.held[entity].items():
                 if (kind := component_key(key, type(component)).kind) is not None:
-                    if binding.is_attached(component):  # it has since joined another simulation
+                    if is_attached(component):  # it has since joined another simulation
                         held = held | {key: copy.copy(component)}
-                    binding.bind(held[key], home, home.row_of[entity], kind)
+                    bind(held[key], home, home.row_of[entity], kind)
             self.held[entity] = held
         if entities:
             with self._esper:
@@ -236,9 +245,9 @@ class EsperSync:
                 old = next(k for k, it in held.items() if component_key(k, type(it)).role is role)
                 self._detach(home, entity, old)
                 esper.remove_component(entity, old)
-            if binding.is_attached(component):  # given to two entities: each needs its own
+            if is_attached(component):  # given to two entities: each needs its own
                 esper.add_component(entity, component := copy.copy(component), key)
-            binding.attach(component, home, row, kind)
+            attach(component, home, row, kind)
         held[key] = component
         for mark in marks:
             home.mark(mark, row, True)
@@ -252,7 +261,7 @@ class EsperSync:
             for hook in self._hooks.on_removed.get(mark, ()):
                 hook(entity, row)
             home.mark(mark, row, False)
-        binding.detach(component)
+        detach(component)
         for declared in tables:
             home.clear(declared, row)
 
@@ -267,7 +276,7 @@ class EsperSync:
         for key, component in self.held.pop(entity).items():
             for hook in self._hooks.on_removed.get(key, ()):
                 hook(entity, row)
-            binding.detach(component)
+            detach(component)
         home.release(entity)
 
 

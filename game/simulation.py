@@ -28,7 +28,7 @@ from footfall.game.scripts.awaiting import (
 )
 from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
-from footfall.game.state import capture, reading, writing
+from footfall.game.state import capture, save_file
 from footfall.game.state.capture import SavedState
 from footfall.game.state.clone import clone
 from footfall.game.state.hashing import state_hash
@@ -277,7 +277,9 @@ class Simulation(Commands, Queries):
 
     def save(self, path: str | os.PathLike[str], *, scripts: str | None = None) -> None:
         """Write the state to a file, which is replaced whole, by one that loads, or not at all."""
-        writing.save(self._world, scripts, as_path(path), partial(Simulation._new_world, threads=1))
+        save_file.save(
+            self._world, scripts, as_path(path), partial(Simulation._new_world, threads=1)
+        )
 
     @classmethod
     def load(
@@ -295,7 +297,7 @@ class Simulation(Commands, Queries):
         """
         classes, functions = Classes(components), Classes(scripts, "scripts")
         make = partial(cls._new_world, threads=threads)
-        return reading.load(as_path(path), classes, functions, make).sim  # type: ignore[no-any-return]
+        return save_file.load(as_path(path), classes, functions, make).sim  # type: ignore[no-any-return]
 
     def state_hash(self) -> str:
         """16 hex digits, for checking that two runs of one release agree."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from footfall.components import Body, Hearing, Vision
 from footfall.components.atomic import atomic_members
-from footfall.components.binding import fields_of
 from footfall.components.body import AIMS, MAX_COORDINATE, MOTION, Bodies, bodies_of
+from footfall.components.columns import fields_of
 from footfall.components.errors import FootfallError, number, positive, read_name, whole
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.senses import EARS

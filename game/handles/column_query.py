@@ -6,8 +6,7 @@ import numpy as np
 
 from footfall.components import Position
 from footfall.components.atomic import atomic_members
-from footfall.components.binding import fields_of
-from footfall.components.columns import Field
+from footfall.components.columns import Field, fields_of
 from footfall.components.errors import FootfallError, one_each
 from footfall.components.records import Array
 from footfall.components.tables import Column, Rows, Selection

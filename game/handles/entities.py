@@ -7,12 +7,12 @@ from typing import Any, ClassVar, TypeVar
 from footfall.components import Body, Columns, Crate, Position, Team
 from footfall.components.atomic import atomic_members
 from footfall.components.attributes import attributes_of, replace_attributes
-from footfall.components.binding import copies_of_fields, role_of
 from footfall.components.body import ESSENTIALS, GENERATIONS
+from footfall.components.columns import copies_of_fields, role_of
 from footfall.components.errors import FootfallError, brief
-from footfall.components.fixtures import ENGINE_MADE
 from footfall.components.flows import FlowEntity
 from footfall.components.interrupts import call_user_code
+from footfall.components.level_parts import ENGINE_MADE
 from footfall.game.esper_sync import check_change, check_components
 from footfall.game.world import World
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from footfall.components import Body, Pedestrian, Vision
 from footfall.components.access import rule_among
-from footfall.components.binding import fields_of, values_of
 from footfall.components.body import ESSENTIALS, MOTION, bodies_of
+from footfall.components.columns import fields_of, values_of
 from footfall.components.errors import FootfallError, OutOfMemoryError, one_each
 from footfall.components.people import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array

@@ -16,7 +16,16 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, any_float, number, positive
-from footfall.components.level_parts import MAX_COST, Area, Door, Layout, Link, Pair, Terrain, Wall
+from footfall.components.level_parts import (
+    MAX_COST,
+    Area,
+    Layout,
+    LevelDoor,
+    Link,
+    Pair,
+    Terrain,
+    Wall,
+)
 from footfall.components.records import Array
 from footfall.game.levels.map_details import MapDetails, MapObject, PixelFrame, convert_points
 from footfall.systems.arguments import (
@@ -94,7 +103,7 @@ class BaseLevel:
         Shut, it still lets through the agents whose `Access` has its `key`.
         """
         _check_new_name(name, "door", self._layout.doors)
-        self._layout_to_edit().doors[name] = Door(
+        self._layout_to_edit().doors[name] = LevelDoor(
             name, read_area(shape, f"the door {name!r}"), read_flag(open, "open"), _read_key(key)
         )
 
@@ -168,7 +177,7 @@ class BaseLevel:
         return tuple(self._layout.walls)
 
     @property
-    def doors(self) -> Mapping[str, Door]:
+    def doors(self) -> Mapping[str, LevelDoor]:
         """By name. Each has a `shape`, starts `open` or not, and may have a `key`."""
         return MappingProxyType(self._layout.doors)
 

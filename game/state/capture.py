@@ -1,17 +1,164 @@
 """The one capture and the one restore. Snapshots, clones, files and resets are built on them."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, is_dataclass
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from footfall.components import Columns, Doorway, Team
+from footfall.components.attributes import (
+    cached_by_class,
+    can_be_refilled,
+    contents_of,
+    is_only_attributes,
+    refill,
+    replace_attributes,
+    slots_of,
+)
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import StoreImage
+from footfall.game.closures import deep_copy
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.scripts.scheduler import Scheduler, ScriptCall
-from footfall.game.state.objects import Objects, keep_objects, put_back
+from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
 from footfall.systems.schedule import Clock
+
+
+class Objects(NamedTuple):
+    """One state's objects, ready to be put into a world."""
+
+    contents: list[tuple[Any, dict[str, Any]]]  # an object that stays, and what it is to hold
+    components: list[tuple[int, type, Any]]  # an entity, a class, and an object that replaces one
+    resources: dict[type, Any]
+    metrics: dict[Any, Any]
+    events: list[Any]  # that have been emitted, and not yet told
+    scripts: list[ScriptCall]
+
+
+def list_objects(world: World, *, in_place: bool, with_metrics: bool = True) -> Objects:
+    """A world's own objects, uncopied and without scripts.
+
+    With `in_place`, each that can be is listed by its contents, so that it survives a restore.
+    """
+    metrics = dict(it for it in world.metrics.items() if with_metrics and is_data(world, *it))
+    objects = Objects([], [], world.resources.copy(), metrics, list(world.events.emitted), [])
+    for entity, key, each in _components_outside_the_store(world, skip_frozen=in_place):
+        if isinstance(each, Columns) or (in_place and _is_plain_class(each.__class__)):
+            objects.contents.append((each, contents_of(each)))
+        else:
+            objects.components.append((entity, key, each))
+    if in_place:
+        containers = filter(_is_mutable, metrics.values())
+        staying = {id(each): each for each in (*world.resources.values(), *containers)}
+        objects.contents.extend((each, contents_of(each)) for each in staying.values())
+    return objects
+
+
+def copied(objects: Objects, memo: dict[int, Any]) -> Objects:
+    """A deep copy. `memo` says what each object that is listed by its contents becomes."""
+    return Objects(
+        [
+            (memo[id(each)], {name: deep_copy(it, memo, each) for name, it in contents.items()})
+            for each, contents in objects.contents
+        ],
+        [(entity, key, deep_copy(each, memo, each)) for entity, key, each in objects.components],
+        {kind: deep_copy(each, memo, each) for kind, each in objects.resources.items()},
+        {name: deep_copy(each, memo, each) for name, each in objects.metrics.items()},
+        [deep_copy(each, memo, each) for each in objects.events],
+        objects.scripts,
+    )
+
+
+def keep_objects(world: World, scripts: list[ScriptCall]) -> Callable[[], Objects]:
+    """Copy a world's objects now. The result gives a fresh copy of those for each restore."""
+    objects = list_objects(world, in_place=True)._replace(scripts=scripts)
+    staying = {id(each): each for each, _ in objects.contents}
+    kept = copied(objects, world.memo_for(world) | staying)
+    return lambda: copied(kept, world.memo_for(world) | staying)
+
+
+def put_back(world: World, objects: Objects) -> None:
+    """Make these a world's objects, once its store and entities have been restored."""
+    for _, _, each in _components_outside_the_store(world, only_arrays=True):
+        replace_attributes(each, {})  # it may have had none then
+    for each, contents in objects.contents:
+        refill(each, contents)
+    if objects.components:
+        world.entities.put_back(objects.components)
+
+    # One that has been made since goes back to how a first use finds it.
+    resources = objects.resources.copy()
+    for kind, each in world.resources.items():
+        if kind not in resources and (default := default_of(kind)) is not None:
+            refill(resources.setdefault(kind, each), contents_of(default))
+    world.resources = resources
+
+    code = {
+        name: value
+        for name, value in world.metrics.items()
+        if callable(value) or not (name in objects.metrics or is_data(world, name, value))
+    }
+    metrics = objects.metrics | code
+    in_order = {name: metrics[name] for name in world.metrics if name in metrics}
+    refill(world.metrics, contents_of(in_order | metrics))
+
+    world.events.emitted = deque(objects.events)
+    for call in objects.scripts:
+        world.get(Scheduler).start(call)
+
+
+def default_of(kind: type) -> object:
+    """What a resource's class makes with no arguments; or None, if it cannot."""
+    with suppress(Exception):  # it is the user's to raise, when they ask for one
+        return kind()
+    return None
+
+
+def is_data(world: World, *values: object) -> bool:
+    """Whether a file can hold these values. Those that it cannot are no part of the state."""
+    try:
+        for value in values:
+            if not isinstance(value, int | float | str) or type(value).__module__ != "builtins":
+                ValueCodec.on(world).encode(value, "")
+    except (FootfallError, RecursionError):
+        return False
+    return not any(map(callable, values))
+
+
+def _components_outside_the_store(
+    world: World, *, skip_frozen: bool = False, only_arrays: bool = False
+) -> Iterator[tuple[int, type, Any]]:
+    """Ordinary components, and array components that have other attributes too."""
+    for key, entities in world.esper.holders().items():
+        is_array = issubclass(key, Columns)
+        has_slots = is_array and bool(slots_of(key))
+        if is_array and not (key.__dictoffset__ or has_slots):
+            continue
+        if (only_arrays and not is_array) or (skip_frozen and key in (Team, Doorway)):
+            continue
+        for entity in entities:
+            component = world.components_of(entity)[key]
+            if not is_array or has_slots or getattr(component, "__dict__", None):
+                yield entity, key, component
+
+
+@cached_by_class
+def _is_plain_class(kind: type) -> bool:
+    """Whether its instances are only their attributes, and leave copying to `copy`."""
+    copies_itself = hasattr(kind, "__deepcopy__") or any(
+        "__reduce__" in vars(base) for base in kind.__mro__[:-1]
+    )
+    return is_only_attributes(kind) and not copies_itself
+
+
+def _is_mutable(value: Any) -> bool:
+    """Whether a metric is a container that a program may be holding on to."""
+    is_container = isinstance(value, list | dict | set | np.ndarray) or is_dataclass(value)
+    return is_container and can_be_refilled(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,3 +223,27 @@ def restore_snapshot(world: World, state: SavedState) -> None:
         world.get(Scheduler).end_all()
     world.refresh()
     restore(world, state)
+
+
+class Resetter:
+    """Remembers a world that nothing has been done to yet."""
+
+    def __init__(self, world: World) -> None:
+        objects = list_objects(world, in_place=True)  # none, so they need no copying
+        self._world, self._blank = world, capture(world, lambda: objects)
+        self._attributes = set(vars(world.sim))
+
+    def reset(self, seed: int) -> None:
+        """Drop all state and users' code, so that it runs as a new one with this seed would."""
+        world = self._world
+        if world.is_ticking:
+            raise FootfallError("a system or script cannot reset the simulation that is running it")
+        with world.esper:
+            world.get(Scheduler).abandon_all()
+        with suppress(FootfallError):  # a plain esper call that cannot stand no longer matters
+            world.command()
+        world.drop_user_code()
+        for name in vars(world.sim).keys() - self._attributes:
+            delattr(world.sim, name)
+        restore(world, self._blank)
+        world.options["seed"], world.rng = seed, np.random.Generator(np.random.PCG64(seed))

@@ -7,13 +7,12 @@ from typing import Any
 
 from footfall.components import Columns
 from footfall.components.attributes import attributes_of, can_be_refilled
-from footfall.components.binding import unbound_copy
+from footfall.components.columns import unbound_copy
 from footfall.components.errors import FootfallError
 from footfall.game.closures import copies_with_closures, deep_copy, refers_to, variables_of
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.scripts.scheduler import Scheduler, ScriptCall
-from footfall.game.state.capture import capture, restore
-from footfall.game.state.objects import Objects, copied, list_objects
+from footfall.game.state.capture import Objects, capture, copied, list_objects, restore
 from footfall.game.world import World
 from footfall.systems.schedule import System
 

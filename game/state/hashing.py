@@ -6,7 +6,7 @@ from typing import Any
 
 from footfall.components.attributes import cached_by_class, contents_of
 from footfall.components.errors import FootfallError
-from footfall.game.state.objects import default_of, list_objects
+from footfall.game.state.capture import default_of, list_objects
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
 

@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components import Columns
 from footfall.components.attributes import attributes_of
-from footfall.components.binding import fields_of, is_attached, new_detached, options_of
+from footfall.components.columns import fields_of, is_attached, new_detached, options_of
 from footfall.components.errors import FootfallError, brief, require
 from footfall.components.level_parts import Terrain, Wall
 from footfall.game.state.container import PLAIN_KINDS, ArrayBuffer

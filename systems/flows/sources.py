@@ -7,11 +7,11 @@ from typing import Any
 
 from footfall.components import Body
 from footfall.components.access import Rule, rule_among
-from footfall.components.binding import fields_of, values_of
 from footfall.components.body import ESSENTIALS
+from footfall.components.columns import fields_of, values_of
 from footfall.components.errors import FootfallError, read_name, require
-from footfall.components.fixtures import ENGINE_MADE
 from footfall.components.flows import SourceState
+from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import as_pairs
 from footfall.systems.flows.sites import site_of
 from footfall.systems.flows.spawn_points import find_spawn_points, sampler_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from footfall.components import Team, Vision
-from footfall.components.binding import role_of
+from footfall.components.columns import role_of
 from footfall.components.errors import FootfallError, require
 from footfall.components.senses import EYES, TAGS, Filter
 from footfall.components.store import Resource, Store

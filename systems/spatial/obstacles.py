@@ -8,7 +8,7 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.fixtures import Crate
+from footfall.components.level_parts import Crate
 from footfall.components.records import NOBODY, POINT, Array, Ints, Record, bounded, record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table

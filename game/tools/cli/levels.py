@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from footfall.components.body import MAX_RADIUS
 from footfall.components.errors import FootfallError, number
-from footfall.components.level_parts import Door, Link
+from footfall.components.level_parts import LevelDoor, Link
 from footfall.game.levels.base import LoadReport
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import LevelOptions, option, with_option_group
@@ -24,7 +24,7 @@ def info(level: options.LevelFile, given: LevelOptions, as_json: options.AsJson 
     """Say what was read from a level file."""
     loaded = given.load(level)
     source = loaded.source or LoadReport("")
-    keyed: list[Door | Link] = [*loaded.doors.values(), *loaded.links]
+    keyed: list[LevelDoor | Link] = [*loaded.doors.values(), *loaded.links]
     facts: dict[str, Any] = {
         "format": source.format,
         "size": [loaded.width, loaded.height],

@@ -16,7 +16,7 @@ from footfall.components.errors import FootfallError, whole
 from footfall.components.records import Array, as_pairs
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import world_of
-from footfall.game.state.reset import Resetter
+from footfall.game.state.capture import Resetter
 from footfall.game.tools.learning.conversions import read_actions
 from footfall.game.tools.learning.episodes import RENDER_MODES, Episode, Task
 from footfall.systems.arguments import unknown

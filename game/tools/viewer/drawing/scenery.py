@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Door, Terrain, Wall
+from footfall.components.level_parts import LevelDoor, Terrain, Wall
 from footfall.components.records import Array
 from footfall.game.levels.level import Artwork, Level
 from footfall.game.tools.viewer.drawing import palette
@@ -108,7 +108,7 @@ def _label_point(shape: BaseGeometry) -> complex:
     return complex(*shape.point_on_surface().coords[0])
 
 
-def _door_label(door: Door) -> tuple[str, complex]:
+def _door_label(door: LevelDoor) -> tuple[str, complex]:
     text = door.name if door.key is None else f"{door.name} (key: {door.key})"
     return text, complex(door.shape.centroid.x, door.shape.bounds[3])
 
