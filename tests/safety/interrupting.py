@@ -70,7 +70,7 @@ async def errands(me, sim):
 def add_code(sim):
     sim.add_system(build, before="navigation")
     for kind in ("spotted", "arrived", "touched"):
-        sim.on(kind, lambda it: log_of(sim).lines.append((it.kind.value, it.agent.entity)))
+        sim.on(kind, lambda it: log_of(sim).lines.append((it.kind, it.agent.entity)))
     return sim
 
 

@@ -111,15 +111,19 @@ def test_an_attribute_that_no_file_can_name_is_refused_by_name(slot):
         sim.save(slot)
 
 
+def resource_of(world, key):
+    return next(each for each in world.store.resources.values() if each.key == key)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda engine: engine.agents[MOTION]["push"].fill(np.nan),
-        lambda engine: engine.agents[ORDERS]["target"].fill(99),
-        lambda engine: engine.agents[ROUTES]["last"].fill(10**6),
-        lambda engine: engine.store.states["sizes"].clearances.clear(),
-        lambda engine: setattr(engine.store.states["numbering"], "next_entity", 1),
-        lambda engine: engine.store.states["flows"].sources.clear(),
+        lambda world: world.agents[MOTION]["push"].fill(np.nan),
+        lambda world: world.agents[ORDERS]["target"].fill(99),
+        lambda world: world.agents[ROUTES]["last"].fill(10**6),
+        lambda world: resource_of(world, "sizes").clearances.clear(),
+        lambda world: setattr(resource_of(world, "numbering"), "next_entity", 1),
+        lambda world: resource_of(world, "flows").sources.clear(),
     ],
 )
 def test_a_damaged_state_never_replaces_a_good_file(damage, slot):

@@ -164,7 +164,7 @@ def test_a_dropped_script_may_be_collected_on_a_worker_thread():
     gc.collect()
     del dropped
     with sim.active():
-        sim._world._workers.each(lambda worker: worker and gc.collect(), 2)
+        sim._world.workers.each(lambda worker: worker and gc.collect(), 2)
     assert [thread is threading.main_thread() for thread in ended] == [False]
 
 
