@@ -4,22 +4,15 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 
+from footfall.components import errors
 from footfall.components.atomic import atomic_members
 from footfall.components.body import MOTION, RULE_NUMBER
 from footfall.components.columns import Columns
-from footfall.components.errors import (
-    FootfallError,
-    any_bool,
-    any_float,
-    brief,
-    positive,
-    read_name,
-    require,
-)
+from footfall.components.errors import FootfallError, brief, positive, read_name, require
 from footfall.components.level_parts import MAX_COST, Terrain
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource, Store
@@ -27,8 +20,6 @@ from footfall.components.tables import Rows, table
 
 MAX_PROFILES = 256  # in use at once, since each needs graphs of its own
 _IDLE_RULES = 16  # kept when nobody has them, so that a rule that comes back finds its graph
-
-
 _Cost = Annotated[float, Bounds(may_be_infinite=True)]
 
 
@@ -43,6 +34,7 @@ class TerrainProfile(NamedTuple):
         require(read_rule((), dict(self.costs), self.flies).profile == self, "a rule is wrong")
 
     def costs_of(self, patches: Iterable[Terrain]) -> tuple[float, ...]:
+        """What a metre of each patch costs it."""
         own: dict[str | None, float] = dict(self.costs)
         return tuple(1.0 if self.flies else own.get(each.name, each.cost) for each in patches)
 
@@ -135,9 +127,9 @@ class Access(Columns, is_role=True):
     @property
     def _rule(self) -> Rule:
         if (home := self._home) is None:
-            rule: Rule = self._own.get("rule", PLAIN)
-            return rule
-        return rule_in(home, self._row)
+            return cast(Rule, self._own.get("rule", PLAIN))
+        known: AccessRules = home.store.resource(AccessRules)
+        return known.rules[int(home.column(RULE).item(self._row))]
 
     @_rule.setter
     def _rule(self, rule: Rule) -> None:
@@ -179,9 +171,8 @@ def read_rule(keys: Any, terrain: Any, flies: Any) -> Rule:
         (read_name(name, "a terrain"), _read_cost(cost, f"the cost of {name!r}"))
         for name, cost in (terrain or {}).items()
     ]
-    return Rule(
-        tuple(sorted(names)), TerrainProfile(any_bool(flies, "flies"), tuple(sorted(costs)))
-    )
+    profile = TerrainProfile(errors.any_bool(flies, "flies"), tuple(sorted(costs)))
+    return Rule(tuple(sorted(names)), profile)
 
 
 def rule_of(access: object) -> Rule:
@@ -191,17 +182,13 @@ def rule_of(access: object) -> Rule:
     return PLAIN if access is None else access._rule
 
 
-def rule_in(home: Rows, row: int) -> Rule:
-    known: AccessRules = home.store.resource(AccessRules)
-    return known.rules[int(home.column(RULE).item(row))]
-
-
 def rule_among(components: Sequence[Any]) -> Rule:
     """The rule of the last `Access` in a list."""
     return next((it._rule for it in reversed(components) if isinstance(it, Access)), PLAIN)
 
 
 def check_profile_count(store: Store, rule: Rule) -> None:
+    """Raise if giving out this rule would take the graphs that are needed over the limit."""
     rules = store.resource(AccessRules).rules
     if len(rules) >= MAX_PROFILES:
         held = {rules[number].graph_profile for number in np.flatnonzero(_are_held(store))}
@@ -213,7 +200,8 @@ def check_profile_count(store: Store, rule: Rule) -> None:
 
 
 def _read_cost(value: Any, name: str) -> float:
-    return math.inf if any_float(value, name) == math.inf else positive(value, name, most=MAX_COST)
+    is_infinite = errors.any_float(value, name) == math.inf
+    return math.inf if is_infinite else positive(value, name, most=MAX_COST)
 
 
 def _number_for(store: Store, rule: Rule) -> int:

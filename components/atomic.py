@@ -12,16 +12,11 @@ import time
 from collections.abc import Callable
 from operator import attrgetter
 from threading import get_ident
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 from footfall.components.errors import FootfallError, OutOfMemoryError
-from footfall.components.interrupts import (
-    ATOMIC_CODE,
-    DEFERRAL,
-    came_from_user_code,
-    innermost_call,
-)
+from footfall.components.interrupts import ATOMIC_CODE, DEFERRAL, came_from_user_code, nearest_call
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -29,18 +24,10 @@ C = TypeVar("C", bound=type)
 _HANDOVER = 1e-4  # s of pause after a call, in which a waiting thread can take the lock
 DEADLOCK_PATIENCE = 10.0  # s that a call waits for users' code that does not move
 _FORK_PATIENCE = 1.0  # s that a fork waits for another thread's call to end
-_PUBLIC_DUNDERS = frozenset(
-    {
-        *("__bool__", "__getitem__", "__iter__", "__len__", "__repr__", "__enter__", "__exit__"),
-        *("__copy__", "__deepcopy__", "__getattr__", "__setattr__"),
-    }
-)
+_PUBLIC_DUNDERS = {"__bool__", "__getitem__", "__iter__", "__len__", "__repr__", "__enter__"}
+_PUBLIC_DUNDERS |= {"__exit__", "__copy__", "__deepcopy__", "__getattr__", "__setattr__"}
 
 _this_thread = threading.local()
-
-
-class Damageable(Protocol):
-    damage: str
 
 
 class CallLock:
@@ -48,7 +35,7 @@ class CallLock:
 
     def __init__(self) -> None:
         self.commands = 0  # that have begun under it
-        self.commanded: Damageable | None = None  # the store of the latest
+        self.commanded: Any = None  # the store of the latest
         self._owner = 0  # thread
         self._stall: tuple[object, float] = None, 0.0  # where that was seen, and since when
         self._renew()
@@ -91,12 +78,12 @@ class CallLock:
         """A copy of what holds it gets a lock of its own."""
         return CallLock, ()
 
-    def note_command(self, store: Damageable) -> None:
+    def note_command(self, store: Any) -> None:
         """Note that the call in hand may write to this store from now on."""
         self.commands, self.commanded = self.commands + 1, store
 
     def _wait(self) -> bool:
-        """Returns False for a finalizer that would wait for ever, and so goes without the lock."""
+        """Wait for the lock. False for a finalizer, which would wait for ever, and goes without."""
         if sys.is_finalizing() or hasattr(_this_thread, "is_worker"):
             return False
         try:
@@ -110,7 +97,7 @@ class CallLock:
     def _check_for_deadlock(self) -> None:
         """Raise if the owner has long stood at one place in users' code, perhaps waiting for us."""
         frame, now = sys._current_frames().get(self._owner), time.monotonic()
-        call = innermost_call(frame)
+        call = nearest_call(frame)
         is_ours = call is not None and call.f_code in ATOMIC_CODE
         place = None if is_ours or frame is None else (frame, frame.f_lasti)
         known, since = self._stall
@@ -138,7 +125,7 @@ class CallLock:
             self._lock.release()
 
     def _after_fork_in_child(self) -> None:
-        """The parent's call does not go on here, so it must not keep the lock."""
+        """Start afresh, since the parent's call does not go on here."""
         if self.commanded is not None and not self.is_mine():
             self.commanded.damage = "the process was forked during another thread's call"
         self.commanded = None
@@ -217,9 +204,7 @@ def atomic_members(kind: C) -> C:
     return kind
 
 
-def _explained(
-    error: MemoryError, function: Callable[..., Any], lock: CallLock, commands: int
-) -> MemoryError:
+def _explained(error: MemoryError, function: Any, lock: CallLock, commands: int) -> MemoryError:
     """The error to raise. A command that had begun may have left its store half written."""
     if isinstance(error, FootfallError) or came_from_user_code(error):
         return error

@@ -4,11 +4,13 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
+# `lru_cache`'s own type does not take a class for hashable.
+cached_by_class: Callable[[F], F] = lru_cache(1024)  # type: ignore[assignment]
 
 _COLLECTIONS = list, dict, set, deque
 _ITEMS = "[]"  # the name that `contents_of` gives a collection's items
@@ -16,9 +18,8 @@ _ITEMS = "[]"  # the name that `contents_of` gives a collection's items
 
 def attributes_of(thing: object) -> dict[str, Any]:
     """A new dict of the attributes that are set on an object."""
-    kind: type = type(thing)
     attributes: dict[str, Any] = getattr(thing, "__dict__", {}).copy()
-    for name in slots_of(kind):
+    for name in slots_of(type(thing)):
         if hasattr(thing, name):
             attributes[name] = getattr(thing, name)
     return attributes
@@ -26,9 +27,8 @@ def attributes_of(thing: object) -> dict[str, Any]:
 
 def replace_attributes(thing: object, attributes: Mapping[str, Any]) -> None:
     """Leave an object with exactly these attributes, even if it is frozen."""
-    kind: type = type(thing)
     rest = dict(attributes)
-    for name in slots_of(kind):
+    for name in slots_of(type(thing)):
         if name in rest:
             object.__setattr__(thing, name, rest.pop(name))
         elif hasattr(thing, name):
@@ -36,11 +36,6 @@ def replace_attributes(thing: object, attributes: Mapping[str, Any]) -> None:
     if hasattr(thing, "__dict__"):
         vars(thing).clear()
         vars(thing).update(rest)
-
-
-def cached_by_class(function: F) -> F:
-    """`lru_cache`, whose own type does not take a class for hashable."""
-    return cast(F, lru_cache(1024)(function))
 
 
 def can_be_refilled(thing: object) -> bool:
@@ -79,10 +74,13 @@ def refill(thing: Any, contents: dict[str, Any]) -> None:
 @cached_by_class
 def is_only_attributes(kind: type) -> bool:
     """Whether there is no more to an instance than its attributes, as there is to a list."""
-    bases = kind.__mro__[:-1]
-    is_made_in_c = any(inspect.isbuiltin(vars(base).get("__new__")) for base in bases)
-    has_attributes = kind.__dictoffset__ or all("__slots__" in vars(base) for base in bases)
-    return bool(has_attributes) and not is_made_in_c
+    has_attributes = kind.__dictoffset__ or all("__slots__" in vars(it) for it in kind.__mro__[:-1])
+    return bool(has_attributes) and built_in_base(kind) is object
+
+
+def built_in_base(kind: type) -> type:
+    """The nearest class that makes its instances in C."""
+    return next(base for base in kind.__mro__ if inspect.isbuiltin(vars(base).get("__new__")))
 
 
 @cached_by_class

@@ -22,7 +22,8 @@ MAX_LAYER = 2**31 - 1
 _MOST_MASS = 1e100  # so that the ratio of two cannot overflow
 
 _coordinate = partial(number, least=-MAX_COORDINATE, most=MAX_COORDINATE)
-_pace = partial(number, least=-MAX_SPEED, most=MAX_SPEED)
+_speed = partial(number, least=-MAX_SPEED, most=MAX_SPEED)
+_layer = partial(whole, least=-MAX_LAYER, most=MAX_LAYER)
 
 
 def _mass(value: Any, name: str) -> float:
@@ -51,8 +52,8 @@ class Velocity(_Vector):
     """How an agent moved last tick, in metres a second. Changing it gives the agent a shove."""
 
     __slots__ = ()
-    x: Field[float] = Field(float, 0.0, _pace)
-    y: Field[float] = Field(float, 0.0, _pace)
+    x: Field[float] = Field(float, 0.0, _speed)
+    y: Field[float] = Field(float, 0.0, _speed)
 
 
 class Intent(_Vector):
@@ -63,8 +64,8 @@ class Intent(_Vector):
     """
 
     __slots__ = ()
-    x: Field[float] = Field(float, 0.0, _pace)
-    y: Field[float] = Field(float, 0.0, _pace)
+    x: Field[float] = Field(float, 0.0, _speed)
+    y: Field[float] = Field(float, 0.0, _speed)
 
 
 class Body(Columns, is_role=True):
@@ -82,9 +83,7 @@ class Body(Columns, is_role=True):
     acceleration: Field[float] = Field(float, None, positive)
     mass: Field[float] = Field(float, None, _mass, keyword_only=True)
     turn_rate: Field[float] = Field(float, None, positive, keyword_only=True)
-    layer: Field[int] = Field(
-        int, 0, partial(whole, least=-MAX_LAYER, most=MAX_LAYER), keyword_only=True
-    )
+    layer: Field[int] = Field(int, 0, _layer, keyword_only=True)
     avoids: Field[bool] = Field(bool, True, keyword_only=True)
 
 
@@ -158,7 +157,5 @@ def bodies_of(agents: Rows) -> Bodies:
 
 
 def _gather(agents: Rows) -> Bodies:
-    at, velocity, intent = (
-        agents[kind.x.column[0]].view(POINT) for kind in (Position, Velocity, Intent)
-    )
-    return Bodies(agents[ENTITIES], at, velocity, intent, agents[BODY], agents[MOTION])
+    vectors = (agents[kind.x.column[0]].view(POINT) for kind in (Position, Velocity, Intent))
+    return Bodies._make([agents[ENTITIES], *vectors, agents[BODY], agents[MOTION]])

@@ -1,29 +1,23 @@
 """Array components: ordinary esper components whose numbers live in a simulation's tables."""
 
 import copy
-import inspect
+from inspect import Parameter, Signature, get_annotations
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 import numpy as np
 
+from footfall.components import errors
 from footfall.components.atomic import NO_LOCK, SIMULATIONS, CallLock, atomic, atomic_members
 from footfall.components.attributes import attributes_of, cached_by_class, replace_attributes
-from footfall.components.errors import (
-    DTYPES,
-    USUAL_CHECKS,
-    Check,
-    FootfallError,
-    as_array,
-    brief,
-    is_several,
-    one_each,
-)
+from footfall.components.errors import FootfallError, as_array, brief, is_several, one_each
 from footfall.components.records import Array, record
 from footfall.components.tables import Column, Rows, Table
 
 V = TypeVar("V", float, int, bool)
+C = TypeVar("C", bound="Columns")
 
-_KINDS: dict[object, type] = {name: kind for kind in DTYPES for name in (kind, kind.__name__)}
+_KINDS: dict[object, type] = {name: it for it in errors.DTYPES for name in (it, it.__name__)}
+_Check = errors.Check | None
 
 
 class Field(Generic[V]):
@@ -36,17 +30,12 @@ class Field(Generic[V]):
     column: Column
 
     def __init__(
-        self,
-        kind: type[V],
-        default: V | None,
-        check: Check | None = None,
-        *,
-        keyword_only: bool = False,
+        self, kind: type[V], default: Any, check: _Check = None, *, keyword_only: bool = False
     ) -> None:
         self.kind: type = kind
-        self.default: Any = default
+        self.default = default
         self.keyword_only, self._is_optional = keyword_only, default is None
-        self._check = check or USUAL_CHECKS[kind]
+        self._check = check or errors.USUAL_CHECKS[kind]
 
     def check(self, value: Any) -> Any:
         return 0.0 if value is None and self._is_optional else self._check(value, self.name)
@@ -75,9 +64,8 @@ class Field(Generic[V]):
     def __get__(self, component: "Columns | None", owner: type) -> Any:
         if component is None:
             return self
-        if (home := component._home) is not None and (
-            stored := component._kind._fields.get(self.name)
-        ):
+        home = component._home
+        if home is not None and (stored := component._kind._fields.get(self.name)):
             return home.column(stored.column).item(component._row)  # one number needs no lock
         return component._own[self.name]
 
@@ -144,8 +132,9 @@ class Columns:
             setattr(self, name, value)
 
     def __repr__(self) -> str:
-        values = ", ".join(f"{name}={_shown(value)}" for name, value in self._values().items())
-        return f"{type(self).__name__}({values})"
+        values = self._values().items()
+        shown = (f"{k}={v:g}" if isinstance(v, float) else f"{k}={brief(v)}" for k, v in values)
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and pickles hold the values, not the simulation."""
@@ -204,17 +193,11 @@ class _MisfitError(FootfallError, TypeError):
     """Wrong arguments, for which Python itself raises a TypeError."""
 
 
-def signature_of(kind: type[Columns]) -> inspect.Signature:
-    new = inspect.Parameter
-    parameters = [
-        new(
-            name,
-            new.KEYWORD_ONLY if f.keyword_only else new.POSITIONAL_OR_KEYWORD,
-            default=f.default,
-        )
-        for name, f in kind._fields.items()
-    ]
-    return inspect.Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+def signature_of(kind: type[Columns], *more: Parameter) -> Signature:
+    """What a class's constructor takes, for `help` and the manual."""
+    ways = {True: Parameter.KEYWORD_ONLY, False: Parameter.POSITIONAL_OR_KEYWORD}
+    own = [Parameter(k, ways[f.keyword_only], default=f.default) for k, f in kind._fields.items()]
+    return Signature(sorted([*own, *more], key=lambda parameter: parameter.kind))
 
 
 def _fields_of(kind: type[Columns]) -> dict[str, Field[Any]]:
@@ -223,7 +206,7 @@ def _fields_of(kind: type[Columns]) -> dict[str, Field[Any]]:
     for base in reversed(kind.__mro__[1:]):
         found |= vars(base).get("_fields", {})
     declared = vars(kind)
-    for name, annotation in inspect.get_annotations(kind).items():
+    for name, annotation in get_annotations(kind).items():
         if isinstance(declared.get(name), Field):
             found[name] = declared[name]
         elif name not in found and _is_field(kind, name, annotation):
@@ -258,7 +241,7 @@ def _lay_out(kind: type[Columns]) -> dict[Table, tuple[str, ...]]:
     tables = dict(kind._role._tables) if kind._role else {}
     own = [field for name, field in kind._fields.items() if name not in sum(tables.values(), ())]
     if own:
-        columns = {field.name: DTYPES[field.kind] for field in own}
+        columns = {field.name: errors.DTYPES[field.kind] for field in own}
         tables[Table(kind.__name__, np.zeros(1, record(**columns)))] = tuple(columns)
     for declared, names in tables.items():
         for name in names:
@@ -266,13 +249,7 @@ def _lay_out(kind: type[Columns]) -> dict[Table, tuple[str, ...]]:
     return tables
 
 
-def _shown(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else brief(value)
-
-
 # For the engine. These are functions, since a method's name could clash with a user's field.
-
-C = TypeVar("C", bound=Columns)
 
 
 class ComponentKey(NamedTuple):
@@ -334,8 +311,10 @@ def unbound_copy(component: C) -> C:
     return component._detached(component._own.copy())
 
 
-def copies_of_fields(component: C, count: int) -> list[C]:
-    """A copy for each of `count` entities. An array in a field gives each its own value."""
+def copies_of_fields(component: Any, count: int) -> list[Any]:
+    """`count` copies, each with its own value of an array field. Other components are repeated."""
+    if not isinstance(component, Columns):
+        return [component] * count
     values = component._values()
     copies = [component._detached(values.copy()) for _ in range(count)]
     for name, value in values.items():

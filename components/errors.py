@@ -82,7 +82,7 @@ def brief(value: object, width: int = 60) -> str:
 
 
 def any_float(value: Any, name: str) -> float:
-    """Infinity is a fair way to say "never". NaN is always a mistake."""
+    """Return `value` as a float, or raise. Infinity is a fair way to say "never"; NaN is not."""
     is_infinite = isinstance(value, float | np.floating) and math.isinf(value)
     return float(value) if is_infinite else number(value, name)
 
@@ -124,6 +124,7 @@ def as_array(values: Any, kind: type, name: str) -> Array:
 
 
 def one_each(values: Array, count: int, name: str) -> Array:
+    """`count` values from one or from `count`, or else raise."""
     if values.ndim and len(values) != count:
         raise FootfallError(f"{name} must be one number or {count} of them, not {len(values)}")
     return np.broadcast_to(values, count)

@@ -90,8 +90,6 @@ class FlowState(Resource, key="flows"):
 
     def in_use(self, agents: Rows) -> object:
         sources = [(entity, vars(each)) for entity, each in self.sources.items()]
-        counts = [
-            [(entity, each.in_use()) for entity, each in records.items()]
-            for records in (self.sinks, self.counters)
-        ]
-        return sources, counts, self.taken
+        sinks = [(entity, each.in_use()) for entity, each in self.sinks.items()]
+        counters = [(entity, each.in_use()) for entity, each in self.counters.items()]
+        return sources, (sinks, counters), self.taken

@@ -46,7 +46,7 @@ _USER_CALL = call_user_code.__code__
 ATOMIC_CODE: set[CodeType] = set()  # no handler runs in what these functions call
 
 
-def innermost_call(frame: FrameType | None) -> FrameType | None:
+def nearest_call(frame: FrameType | None) -> FrameType | None:
     """The nearest frame, from this one outwards, of an atomic call or of `call_user_code`."""
     while frame and frame.f_code is not _USER_CALL and frame.f_code not in ATOMIC_CODE:
         frame = frame.f_back
@@ -79,7 +79,9 @@ class SignalDeferral:
         """Start deferring, unless another holder has already."""
         if self._holder is None and get_ident() == self._main_thread:
             if (found := [*map(getsignal, _SIGNALS)]) != self._found:
-                self._plan_swaps(found)
+                own = (pair for pair in zip(_SIGNALS, found, strict=True) if callable(pair[1]))
+                self._swaps = [(key, it, partial(self._defer, it)) for key, it in own]
+                self._found = found
             self._holder = holder
             for number, _, ours in self._swaps:
                 set_handler(number, ours)
@@ -107,17 +109,12 @@ class SignalDeferral:
             pending, self.pending, self._user_calls, self._repeating = self.pending, {}, {}, None
             _call_each(pending, frame)
 
-    def _plan_swaps(self, found: list[Any]) -> None:
-        pairs = zip(_SIGNALS, found, strict=True)
-        self._swaps = [(key, it, partial(self._defer, it)) for key, it in pairs if callable(it)]
-        self._found = found
-
     def _defer(self, handler: Handler, number: int, frame: FrameType | None) -> None:
         if self._holder is None:  # the user's code found it in place, and has put it back
             handler(number, frame)
             return
         is_first, self.pending[number] = not self.pending, handler
-        if not _is_fragile(frame):
+        if frame is None or not str(frame.f_globals.get("__name__")).startswith(_FRAGILE):
             self.deliver_if_safe(frame)
         if is_first and self.pending:
             self._repeating = token = object()
@@ -127,8 +124,8 @@ class SignalDeferral:
                 pass  # a loop that is stuck then needs Ctrl-C again
 
     def _is_safe(self, frame: FrameType | None) -> bool:
-        """Outside every atomic call it is; and in the user's code, once that has had its grace."""
-        if (call := innermost_call(frame)) is None:
+        """Whether a handler may run: outside any atomic call, or in users' code after its grace."""
+        if (call := nearest_call(frame)) is None:
             return True
         now = time.monotonic()
         return call.f_code is _USER_CALL and now - self._user_calls.setdefault(call, now) >= GRACE
@@ -143,7 +140,7 @@ class SignalDeferral:
                     signal_main_thread(number)
 
     def _stop_repeating(self) -> None:
-        """Returns once the last repeat has arrived, so that no signal counts twice."""
+        """End the repeats, and wait for the last to arrive, so that no signal counts twice."""
         with self._sending:
             self._repeating = None
         time.sleep(0)
@@ -156,12 +153,8 @@ class SignalDeferral:
             self.release(self._holder)
 
 
-def _is_fragile(frame: FrameType | None) -> bool:
-    return frame is not None and str(frame.f_globals.get("__name__")).startswith(_FRAGILE)
-
-
 def _call_each(handlers: dict[int, Handler], frame: FrameType | None) -> None:
-    """Even after one has raised."""
+    """Call each signal's handler, even after one has raised."""
     if handlers:
         number, handler = handlers.popitem()
         try:

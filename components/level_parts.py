@@ -76,7 +76,7 @@ class Layout:
     markers: dict[str, Pair | BaseGeometry] = field(default_factory=dict)
 
     def copy(self) -> "Layout":
-        """The parts are immutable, so only their containers need copying."""
+        """A copy of the containers. The parts themselves are immutable."""
         parts = {name: part.copy() for name, part in vars(self).items() if name != "bounds"}
         return Layout(self.bounds, **parts)
 

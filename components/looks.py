@@ -18,7 +18,8 @@ from footfall.components.records import record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 
-ColorLike: TypeAlias = str | tuple[float, ...] | list[float]
+Color: TypeAlias = str | tuple[float, ...] | list[float] | None  # None is the usual one
+_Path: TypeAlias = str | os.PathLike[str] | None
 
 PARTS = "color", "image", "label"
 # Each is the number of a text, or 0, so that a crowd's looks are read without visiting anyone.
@@ -87,22 +88,17 @@ class Look(Columns, is_role=True):
 
     __slots__ = ()
 
-    def __init__(
-        self,
-        color: ColorLike | None = None,
-        image: str | os.PathLike[str] | None = None,
-        label: str | None = None,
-    ) -> None:
+    def __init__(self, color: Color = None, image: _Path = None, label: str | None = None) -> None:
         self.color, self.image, self.label = color, image, label
 
     @property
-    def color(self) -> ColorLike | None:
+    def color(self) -> Color:
         """Without one, it has its team's colour, or else that of its move's status."""
         text = self._part("color")
         return tuple(json.loads(text)) if text and text[0] == "[" else text
 
     @color.setter
-    def color(self, value: ColorLike | None) -> None:
+    def color(self, value: Color) -> None:
         self._set_part("color", None if value is None else read_color(value))
 
     @property
@@ -111,7 +107,7 @@ class Look(Columns, is_role=True):
         return self._part("image")
 
     @image.setter
-    def image(self, value: str | os.PathLike[str] | None) -> None:
+    def image(self, value: _Path) -> None:
         path = os.fspath(value) if isinstance(value, os.PathLike) else value
         self._set_part("image", None if path is None else read_words(path, "an image's path"))
 
@@ -170,11 +166,11 @@ def read_words(value: Any, name: str) -> str:
 def read_color(value: Any) -> str:
     """Check a colour, and give it as text that `rgba` understands."""
     try:
-        if not isinstance(value, str):
+        if isinstance(value, str):
+            text = str(value)
+        else:
             parts = [int(it) if isinstance(it, Integral) else float(it) for it in value[:5]]
             text = json.dumps(parts) if all(isinstance(it, Real) for it in value) else ""
-        else:
-            text = str(value)
         rgba(text)
     except (TypeError, ValueError, KeyError, IndexError, OverflowError):
         raise FootfallError(

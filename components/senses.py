@@ -16,10 +16,11 @@ from footfall.components.tables import column, table
 
 MAX_CAPACITY = 4096
 Filter: TypeAlias = str | type
+_capacity = partial(whole, least=1, most=MAX_CAPACITY)
 
 
 def duration(value: Any, name: str) -> float:
-    """Seconds; infinity means for good."""
+    """Check a number of seconds. Infinity means for good."""
     return math.inf if any_float(value, name) == math.inf else number(value, name, least=0)
 
 
@@ -38,9 +39,7 @@ class Vision(Columns, is_role=True):
     fov: Field[float] = Field(float, 360.0, partial(positive, most=360))
     rate: Field[float] = Field(float, None, positive, keyword_only=True)
     memory: Field[float] = Field(float, 60.0, duration, keyword_only=True)
-    capacity: Field[int] = Field(
-        int, 64, partial(whole, least=1, most=MAX_CAPACITY), keyword_only=True
-    )
+    capacity: Field[int] = Field(int, 64, _capacity, keyword_only=True)
     bodies: Field[bool] = Field(bool, False, keyword_only=True)
 
     def __init__(self, *values: Any, only: Filter | Sequence[Filter] = (), **named: Any) -> None:
@@ -62,9 +61,7 @@ class Vision(Columns, is_role=True):
 
 
 _ONLY = inspect.Parameter("only", inspect.Parameter.KEYWORD_ONLY, default=())
-Vision.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [*signature_of(Vision).parameters.values(), _ONLY]
-)
+Vision.__signature__ = signature_of(Vision, _ONLY)  # type: ignore[attr-defined]
 
 
 class Hearing(Columns, is_role=True):

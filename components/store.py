@@ -63,23 +63,17 @@ R = TypeVar("R", bound=Resource)
 
 
 class Store:
-    """Tables and resources. Agents have rows of their own, so kernels step over nothing else."""
+    """All of a world's tables and resources. Agents have rows apart, so kernels skip nothing."""
 
     def __init__(self) -> None:
-        self.agents, self.others = Rows(), Rows()
+        self.agents, self.others = Rows(self), Rows(self)
         self.resources: dict[type[Resource], Any] = {}
-        self.agents.store = self.others.store = self
-        self.agents.before_change = self.others.before_change = self.before_change
-        self.agents.before_command = self.others.before_command = self.before_command
         self.locks = 0  # copies of this simulation that are in the middle of a tick
         self.restores = 0
         self.damage = ""  # what left it half written, if anything has
         self.commands = 0  # so far, whether or not they changed anything
+        # Copies from the tables, put off until those may change, by when they are seldom wanted.
         self.deferred: list[WeakMethod[Callable[[], None]]] = []
-
-    def defer(self, read: Callable[[], None]) -> None:
-        """Put off copying from the tables until they may change, by when it is seldom wanted."""
-        self.deferred.append(WeakMethod(read))
 
     def before_change(self) -> None:
         """Make the reads that were put off."""
@@ -118,8 +112,7 @@ class Store:
         return resource
 
     def resource(self, kind: type[R]) -> R:
-        found: R = self.resources[kind]
-        return found
+        return self.resources[kind]  # type: ignore[no-any-return]
 
     def rows_of(self, entity: int) -> Rows:
         """The set of rows that an entity is in."""
@@ -157,25 +150,18 @@ class Store:
         return digest.digest()
 
 
-def _copied(value: Any, spare: object = None) -> Any:
+def _copied(value: Any, spare: Any = None) -> Any:
     """A copy of a resource's field. `spare` may be written over, which saves fresh memory."""
-    kind = type(value)
-    if kind is np.ndarray:
-        is_fit = isinstance(spare, np.ndarray) and (spare.shape, spare.dtype) == (
-            value.shape,
-            value.dtype,
-        )
-        twin: Any = spare if is_fit else np.empty(value.shape, value.dtype)
+    if (kind := type(value)) is np.ndarray:
+        fits = type(spare) is kind and (spare.shape, spare.dtype) == (value.shape, value.dtype)
+        twin = spare if fits else np.empty(value.shape, value.dtype)
         twin.view(f"V{value.itemsize}")[...] = value.view(f"V{value.itemsize}")
         return twin
     if kind is list:
         return value.copy() if _holds_values(value) else [_copied(item) for item in value]
     if kind is dict:
-        return (
-            value.copy()
-            if _holds_values(value.values())
-            else {key: _copied(item) for key, item in value.items()}
-        )
+        is_flat = _holds_values(value.values())
+        return value.copy() if is_flat else {key: _copied(item) for key, item in value.items()}
     if is_dataclass(kind) and not kind.__dataclass_params__.frozen:  # type: ignore[attr-defined]
         twin = copy.copy(value)
         vars(twin).update({name: _copied(item) for name, item in vars(value).items()})

@@ -40,10 +40,7 @@ def column(name: str, kind: Any, *, is_state: bool = True) -> Table:
 
 
 Column: TypeAlias = tuple[Table, str]  # one field of a table
-
 ENTITIES = column("entities", np.int64)  # 0 in a free row
-
-
 _marks: WeakKeyDictionary[type, Table] = WeakKeyDictionary()  # who has each class of component
 
 
@@ -68,16 +65,14 @@ _NO_ONE = Selection(np.zeros(0, np.int64), np.frombuffer(b"", np.int64), None)
 class Rows:
     """A set of entities, each with the same row in every table. A freed row is used again."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Any = None) -> None:
+        self.store = store  # that it is part of
         self.row_of: dict[int, int] = {}  # by entity
         self.size = 0  # rows, free ones included
         self.version = 0  # counts changes to who is here and what they have
         # What a write from outside the systems has to pass, and then what else it does.
         self.checks: dict[Column, Callable[[Any], None]] = {}
         self.effects: dict[Column, Callable[[Any, Any], None]] = {}
-        self.store: Any = None  # that it is part of
-        self.before_change: Callable[[], None] = lambda: None
-        self.before_command: Callable[[], None] = lambda: None
         self._capacity = 16
         self._free: list[int] = []
         self._cells: dict[Table, Array] = {}  # records as raw bytes, which copy far faster
@@ -127,13 +122,13 @@ class Rows:
 
     def check(self, which: Column, values: Any) -> None:
         """Raise unless these values may be written to a column from outside the systems."""
-        self.before_command()
+        self.store.before_command()
         if check := self.checks.get(which):
             check(values)
 
     def write(self, which: Column, rows: int | Array, values: Any) -> None:
         """Set values that have been checked, from outside the systems."""
-        self.before_change()
+        self.store.before_change()
         if effect := self.effects.get(which):
             effect(rows, values)
         self.column(which)[rows] = values
@@ -181,6 +176,7 @@ class Rows:
         self._note_change()
 
     def clear(self, declared: Table, row: int) -> None:
+        """Blank one row of a table."""
         cells = self._cells_of(declared)
         cells[row] = self._blanks[declared]
 
@@ -227,8 +223,7 @@ class Rows:
 
     def has_any(self, kind: type) -> bool:
         """Whether any entity has a component of this class."""
-        found = self._is_held.get(kind)
-        if found is None:
+        if (found := self._is_held.get(kind)) is None:
             found = self._is_held[kind] = bool(self.has(kind).any())
         return found
 
@@ -244,8 +239,7 @@ class Rows:
 
     def select(self, kinds: tuple[type, ...], without: tuple[type, ...] = ()) -> Selection:
         """The rows whose entities have all of `kinds`, and none of `without`."""
-        found = self._selections.get((kinds, without))
-        if found is None:
+        if (found := self._selections.get((kinds, without))) is None:
             found = self._selections[kinds, without] = self._matching(kinds, without)
         return found
 

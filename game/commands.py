@@ -6,34 +6,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components.access import Access, rule_of
+from footfall.components import Crate
+from footfall.components.access import Access, rule_among, rule_of
 from footfall.components.atomic import atomic_members
-from footfall.components.errors import number, read_name, whole
+from footfall.components.errors import FootfallError, brief, number, positive, read_name, whole
+from footfall.components.flows import MAX_COUNT, MAX_RATE, CounterState, SourceState
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
-from footfall.game.handles import flows, removal
+from footfall.game.esper_sync import check_change
+from footfall.game.handles import flows
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.entities import row_in
-from footfall.game.handles.fixtures import Obstacle, add_crate
-from footfall.game.handles.flows import Counter, Sink, Source
+from footfall.game.handles.entities import HandleCache, belongs_to, copies_of, is_there, row_in
+from footfall.game.handles.fixtures import Obstacle, check_crate_fits
+from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of
-from footfall.game.handles.handle_cache import HandleCache
-from footfall.game.handles.spawning import spawn_agents
+from footfall.game.handles.spawning import check_newcomers, left_out_of, spawn_agents
 from footfall.game.levels.base import read_terrain
 from footfall.game.pathfinder import read_radius
+from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.world import World
-from footfall.systems.arguments import (
-    Point,
-    PointLike,
-    Shape,
-    as_pair,
-    read_area,
-    read_flag,
-    read_point,
-    read_points,
-)
+from footfall.systems import arguments
+from footfall.systems.arguments import Point, PointLike, Shape, read_area, read_flag
 from footfall.systems.external_changes import ExternalChanges
+from footfall.systems.flows import check_can_count
+from footfall.systems.flows.sites import read_site
+from footfall.systems.flows.sources import check_goals
+from footfall.systems.flows.spawn_points import check_has_ground
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import free_spots
@@ -45,7 +44,7 @@ Removable = Agent | Group | Obstacle | Source | Sink | Counter | Wall | Terrain
 
 @atomic_members
 class Commands:
-    """Each checks everything before it changes anything."""
+    """The commands of a `Simulation`. Each checks everything before it changes anything."""
 
     _world: World
 
@@ -67,7 +66,7 @@ class Commands:
 
         Left out, `radius` and `speed` are 0.3 and 1.4, or for a `Pedestrian` are drawn at random.
         """
-        world, point = self._world, np.array([read_point(position, "position")])
+        world, point = self._world, np.array([arguments.read_point(position, "position")])
         if name is not None:
             read_name(name, "an agent")
         body = _body_arguments(radius, speed, acceleration, mass, turn_rate, layer, avoids)
@@ -94,7 +93,7 @@ class Commands:
 
         The options, and the fields of a `Columns`, take one value for all or one each.
         """
-        world, spots = self._world, read_points(points, "points")
+        world, spots = self._world, arguments.read_points(points, "points")
         body = _body_arguments(radius, speed, acceleration, mass, turn_rate, layer, avoids)
         return group_of(world, spawn_agents(world, spots, components, body, facing, copies=True))
 
@@ -121,7 +120,7 @@ class Commands:
         self._world.refresh()
         if isinstance(focus := self._world.get(NavigationSystem).state.focus, int):
             return self._world.get(HandleCache).agent(focus)  # type: ignore[no-any-return]
-        return None if focus is None else as_pair(focus)
+        return None if focus is None else arguments.as_pair(focus)
 
     @focus.setter
     def focus(self, value: Agent | PointLike | None) -> None:
@@ -131,12 +130,16 @@ class Commands:
             row_in(self._world, value)
             state.focus = value.entity
         else:
-            state.focus = None if value is None else read_point(value, "focus")
+            state.focus = None if value is None else arguments.read_point(value, "focus")
 
     def add_obstacle(self, shape: Shape, see_through: bool = False) -> Obstacle:
         """Add a crate that agents walk round, or shove if they must."""
         area, is_clear = read_area(shape, "an obstacle"), read_flag(see_through, "see_through")
-        return Obstacle(self._world, add_crate(self._world, area, opaque=not is_clear))
+        self._world.command()
+        check_crate_fits(self._world, area)
+        entity = self._world.entities.create_fixture(Crate())
+        self._world.space.obstacles.add(entity, area, not is_clear)
+        return Obstacle(self._world, entity)
 
     def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
         """Add a wall. Agents and crates under it are pushed clear."""
@@ -181,29 +184,86 @@ class Commands:
         """Spawn `rate` agents a second, up to `count`, on free spots of a place, and send them `to`
         another. Each has its own copy of the components. The other options are those of `spawn`.
         """
-        body = _body_arguments(radius, speed, acceleration, mass, turn_rate, layer, avoids)
-        return flows.add_source(self._world, place, components, body, rate, count, to, facing, name)
+        world, rule = self._world, rule_among(components)
+        site = read_site(place, world.space, "a source")
+        options = _body_arguments(radius, speed, acceleration, mass, turn_rate, layer, avoids)
+        body = check_newcomers(world, components, options)
+        check_change(world.hooks, {}, {type(each): each for each in (body, *components)})
+        template = body, *copies_of(world, components, 1)[0]  # which later changes miss
+        rate = positive(rate, "rate", most=MAX_RATE)
+        count = MAX_COUNT if count is None else whole(count, "count", most=MAX_COUNT - 1)
+        goals, facing = flows.read_goals(world, to), number(facing, "facing")
+        name = None if name is None else read_name(name, "an agent")
+        check_goals(world.space, goals, rule)
+        check_has_ground(world.space, site, body.radius, rule)
+        began, left_out = world.clock.tick, left_out_of(options)
+        source = SourceState(site, rate, count, began, goals, left_out, facing, name)
+        return flows.add_flow(Source, world, source, template)
 
     def add_sink(self, place: PointLike | Shape | str) -> Sink:
         """Remove whoever enters a marker, shape, line or point, at the end of that tick."""
-        return flows.add_sink(self._world, place)
+        site = read_site(place, self._world.space, "a sink")
+        return flows.add_flow(Sink, self._world, CounterState(site))
 
     def add_counter(self, place: Shape | str) -> Counter:
         """Count who crosses a line, which may be given as two points, or who is in an area."""
-        return flows.add_counter(self._world, place)
+        check_can_count(site := read_site(place, self._world.space, "a counter"))
+        return flows.add_flow(Counter, self._world, CounterState(site))
 
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
         """Take out an agent, group, obstacle, wall, patch of terrain, source, sink or counter.
 
         It also takes a list of them. An agent may be removed twice.
         """
-        removal.remove(self._world, thing)
+        (world := self._world).command()
+        is_one = isinstance(thing, Agent | Group | str | bytes) or not np.iterable(thing)
+        things: list[Any] = [thing] if is_one else list(thing)  # type: ignore[arg-type]
+        entities = [entity for each in things for entity in _entities_to_remove(world, each)]
+        if walls := dict.fromkeys(each for each in things if isinstance(each, Wall)):
+            for wall in walls:
+                world.space.remove_wall(wall)
+            world.get(ExternalChanges).retry_depenetration()
+        for patch in {id(each): each for each in things if isinstance(each, Terrain)}.values():
+            world.space.remove_terrain(patch)
+            world.get(ExternalChanges).on_terrain_changed(patch.shape)
+        _delete(world, entities)
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""
-        noise = read_point(point, "a noise"), number(range, "range", least=0)
+        noise = arguments.read_point(point, "a noise"), number(range, "range", least=0)
         self._world.command()
         self._world.get(PerceptionSystem).state.noises.append(noise)
+
+
+def _entities_to_remove(world: World, thing: Any) -> list[int]:
+    """Raise unless a thing can be taken out of this world, and give the entities that go."""
+    if isinstance(thing, Group) and belongs_to(world, thing):
+        return list(thing.entities.tolist())
+    if isinstance(thing, Agent) and belongs_to(world, thing):
+        return [thing.entity] * thing.alive
+    if isinstance(thing, Obstacle | FlowHandle) and belongs_to(world, thing) and is_there(thing):
+        return [thing.entity]
+    is_patch = isinstance(thing, Terrain) and any(thing is each for each in world.space.terrain)
+    if is_patch or (isinstance(thing, Wall) and thing in world.space.all_walls):
+        return []
+    raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
+
+
+def _delete(world: World, entities: list[int]) -> None:
+    """Delete entities, even if a `finally` block of one of their scripts raises."""
+    errors: list[BaseException] = []
+    with world.esper:
+        for entity in entities:  # while it is alive, since `finally` blocks may still command it
+            for script in world.get(Scheduler).scripts_of(entity):
+                try:
+                    script.cancel()
+                except Exception as error:
+                    errors.append(error)
+        world.entities.delete(entities)
+    for other in errors[1:]:
+        errors[0].add_note(f"(another script raised too: {other!r})")
+    if errors:
+        raise errors[0]
 
 
 def _body_arguments(*values: Any) -> dict[str, Any]:

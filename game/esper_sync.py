@@ -7,19 +7,10 @@ from typing import Any, NamedTuple
 import esper
 import numpy as np
 
-from footfall.components import Body, Columns, Intent, Position, Velocity
+from footfall.components import Body, Columns, Intent, Position, Velocity, columns
 from footfall.components.atomic import SIMULATIONS, atomic
 from footfall.components.body import ESSENTIALS, GENERATIONS
-from footfall.components.columns import (
-    attach,
-    bind,
-    component_key,
-    detach,
-    has_several_values,
-    is_attached,
-    new_attached,
-    role_of,
-)
+from footfall.components.columns import component_key, new_attached, role_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import Array
@@ -38,7 +29,7 @@ class ComponentMap(NamedTuple):
 
 
 class EsperSync:
-    """Footfall's own commands make esper calls too, and are taken in as anyone else's are."""
+    """Takes esper's changes into the store: those of Footfall's own commands, and anyone else's."""
 
     def __init__(self, world: EsperWorld, store: Store, hooks: Hooks) -> None:
         self._esper, self._store, self._hooks = world, store, hooks
@@ -56,7 +47,7 @@ class EsperSync:
         self._stamp = object()
         with self._esper:
             rows = [self._create_agent(self._store.agents, each) for each in extras]
-        self._finish(list(self._esper.changed))
+        self._announce_changes(list(self._esper.changed))
         return rows
 
     def create_fixture(self, component: object) -> int:
@@ -113,7 +104,7 @@ class EsperSync:
         """Have these entities' components take their values back, before the store is restored."""
         for entity in entities:
             for component in self.held.pop(entity, {}).values():
-                detach(component)
+                columns.detach(component)
 
     def reattach(self, components: ComponentMap, entities: list[int]) -> None:
         """Give these entities the components in a map, after the store is restored."""
@@ -121,9 +112,9 @@ class EsperSync:
             home, held = self._store.rows_of(entity), components.held[entity]
             for key, component in components.held[entity].items():
                 if (kind := component_key(key, type(component)).kind) is not None:
-                    if is_attached(component):  # it has since joined another simulation
+                    if columns.is_attached(component):  # it has since joined another simulation
                         held = held | {key: copy.copy(component)}
-                    bind(held[key], home, home.row_of[entity], kind)
+                    columns.bind(held[key], home, home.row_of[entity], kind)
             self.held[entity] = held
         if entities:
             with self._esper:
@@ -145,9 +136,7 @@ class EsperSync:
 
     def number_generations(self, rows: Rows) -> None:
         """Give generations to entities that have been read from a file."""
-        rows[GENERATIONS][rows.everyone().rows] = range(
-            self.generation + 1, self.generation + 1 + len(rows)
-        )
+        rows[GENERATIONS][rows.everyone().rows] = self.generation + 1 + np.arange(len(rows))
         self.generation += len(rows)
 
     @atomic
@@ -172,18 +161,17 @@ class EsperSync:
         for entity in staying:
             try:
                 if not are_checked:
-                    check_change(
-                        self._hooks, self.held.get(entity, {}), world.components_of(entity)
-                    )
+                    before, after = self.held.get(entity, {}), world.components_of(entity)
+                    check_change(self._hooks, before, after)
             except FootfallError as error:
                 errors.append(error)
                 self._undo(entity)
             self._update(entity)
-        self._finish(staying)
+        self._announce_changes(staying)
         if errors:
             raise errors[0]
 
-    def _finish(self, entities: list[int]) -> None:
+    def _announce_changes(self, entities: list[int]) -> None:
         self._esper.changed.clear()
         for hook in self._hooks.on_changed:
             hook(entities)
@@ -193,7 +181,7 @@ class EsperSync:
         self.generation = home[GENERATIONS][row] = self.generation + 1
 
     def _create_agent(self, agents: Rows, extras: Sequence[Any]) -> int:
-        """Quicker than `_update`, most of whose work is in finding out what is known here."""
+        """Make one agent, and give its row. `_update` would take longer to find out the same."""
         row = agents.next_row
         position, body, velocity, intent = (new_attached(kind, agents, row) for kind in ESSENTIALS)
         entity = esper.create_entity(position, body, *extras, velocity, intent)
@@ -209,7 +197,7 @@ class EsperSync:
     def _reserve_rows(self, entities: list[int]) -> None:
         """Grow the tables once for all the new entities, rather than a row at a time."""
         new = [entity for entity in entities if entity not in self.held]
-        agents = sum(make_an_agent(self._esper.components_of(entity)) for entity in new)
+        agents = sum(is_an_agent(self._esper.components_of(entity)) for entity in new)
         self._store.agents.reserve(agents)
         self._store.others.reserve(len(new) - agents)
 
@@ -224,7 +212,7 @@ class EsperSync:
     def _update(self, entity: int) -> None:
         """Give an entity, in the store, the row and the components that esper says it has."""
         now, store = self._esper.components_of(entity), self._store
-        home = store.agents if make_an_agent(now) else store.others
+        home = store.agents if is_an_agent(now) else store.others
         if entity not in home.row_of:
             self._release(entity)
             self._take_row(home, entity)
@@ -245,9 +233,9 @@ class EsperSync:
                 old = next(k for k, it in held.items() if component_key(k, type(it)).role is role)
                 self._detach(home, entity, old)
                 esper.remove_component(entity, old)
-            if is_attached(component):  # given to two entities: each needs its own
+            if columns.is_attached(component):  # given to two entities: each needs its own
                 esper.add_component(entity, component := copy.copy(component), key)
-            attach(component, home, row, kind)
+            columns.attach(component, home, row, kind)
         held[key] = component
         for mark in marks:
             home.mark(mark, row, True)
@@ -261,7 +249,7 @@ class EsperSync:
             for hook in self._hooks.on_removed.get(mark, ()):
                 hook(entity, row)
             home.mark(mark, row, False)
-        detach(component)
+        columns.detach(component)
         for declared in tables:
             home.clear(declared, row)
 
@@ -276,7 +264,7 @@ class EsperSync:
         for key, component in self.held.pop(entity).items():
             for hook in self._hooks.on_removed.get(key, ()):
                 hook(entity, row)
-            detach(component)
+            columns.detach(component)
         home.release(entity)
 
 
@@ -284,7 +272,7 @@ def _marks_of_essentials(agents: Rows) -> list[Array]:
     return [agents.has(kind) for kind in ESSENTIALS]
 
 
-def make_an_agent(keys: Iterable[type]) -> bool:
+def is_an_agent(keys: Iterable[type]) -> bool:
     """Whether an entity with components of these classes is an agent."""
     roles = set(map(role_of, keys))
     return Position in roles and Body in roles
@@ -292,8 +280,14 @@ def make_an_agent(keys: Iterable[type]) -> bool:
 
 def check_components(hooks: Hooks, components: Sequence[Any]) -> None:
     """Raise unless agents may be given these."""
-    for component in components:
-        check_is_component(component)
+    for each in components:
+        if isinstance(each, type):
+            name = each.__name__
+            raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
+        if isinstance(each, int | float | str | np.number):
+            problem = f"{brief(each)} is not a component; give radius= and speed= by name"
+            raise FootfallError(problem)
+        _check_is_not_engine_made(each)
     for check in hooks.check_components:
         check(components)
 
@@ -301,35 +295,22 @@ def check_components(hooks: Hooks, components: Sequence[Any]) -> None:
 def check_change(hooks: Hooks, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:
     """Raise unless one entity may go from one set of components to another."""
     new = {key: each for key, each in after.items() if before.get(key) is not each}
-    for key, component in new.items():
-        _check_is_not_engine_made(component)
-        if issubclass(key, (Columns, *ENGINE_MADE)) and not isinstance(component, key):
-            raise FootfallError(
-                f"{brief(component)} is no {key.__name__}, so cannot be added as one"
-            )
-        check_has_single_values(component)
-    if make_an_agent(after):
+    for key, each in new.items():
+        _check_is_not_engine_made(each)
+        if issubclass(key, (Columns, *ENGINE_MADE)) and not isinstance(each, key):
+            raise FootfallError(f"{brief(each)} is no {key.__name__}, so cannot be added as one")
+        check_has_single_values(each)
+    if is_an_agent(after):
         for kind in filter(after.__contains__, ENGINE_MADE):
             raise FootfallError(f"an entity with a {kind.__name__} cannot be an agent too")
         for check in hooks.check_components:
-            check(list((new if make_an_agent(before) else after).values()))
-    elif make_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
+            check(list((new if is_an_agent(before) else after).values()))
+    elif is_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
         raise FootfallError("an agent needs a Position itself; a subclass is another component")
 
 
-def check_is_component(component: object) -> None:
-    if isinstance(component, type):
-        name = component.__name__
-        raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
-    if isinstance(component, int | float | str | np.number):
-        raise FootfallError(
-            f"{brief(component)} is not a component; give radius= and speed= by name"
-        )
-    _check_is_not_engine_made(component)
-
-
 def check_has_single_values(component: object) -> None:
-    if has_several_values(component):
+    if columns.has_several_values(component):
         raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")
 
 

@@ -9,6 +9,7 @@ import itertools
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import esper
@@ -44,14 +45,15 @@ class EsperWorld:
         self._systems, self._processors = systems, _Processors(systems)
         self._by_class: dict[type, esper.Processor] = {}
         self._entities = _Entities(self.changed)
-        self._index = _Index(self.changed, _Counter(numbering, self.changed))
+        counter = iter(partial(_next_entity, numbering, self.changed), None)
+        self._index = _Index(self.changed, counter)
         self._numbering = numbering
         self.doomed: set[int] = set()  # to be deleted at the next tick
         self._name = f"footfall-{next(_numbers)}"
         self._outer: list[str] = []
         self.handlers = _Registry()  # of esper's own events
         self._contents: Any = (
-            self._index.counter,
+            counter,
             self._index,
             self._entities,
             self.doomed,
@@ -98,6 +100,7 @@ class EsperWorld:
     # The rest need the world to be current.
 
     def create_fixture(self, component: object) -> int:
+        """Make an entity that is numbered apart from the agents."""
         entity = self._numbering.next_fixture
         self._numbering.next_fixture += 1
         self._entities[entity] = {}
@@ -129,9 +132,7 @@ class EsperWorld:
 
     def finish_deletes(self, dt: float) -> None:
         """Carry out deferred deletes. That of a deleted entity would break every later tick."""
-        esper._dead_entities.intersection_update(
-            [entity for entity in esper._dead_entities if entity in self._entities]
-        )
+        esper._dead_entities -= {it for it in esper._dead_entities if it not in self._entities}
         esper.clear_dead_entities()
 
 
@@ -150,17 +151,11 @@ class _Processors(list[esper.Processor]):
         self[:] = [each for each in self if each is not processor]
 
 
-class _Counter:
-    """Numbers new entities from the store, and notes them."""
-
-    def __init__(self, numbering: Numbering, changed: set[int]) -> None:
-        self._numbering, self._changed = numbering, changed
-
-    def __next__(self) -> int:
-        entity = self._numbering.next_entity
-        self._numbering.next_entity += 1
-        self._changed.add(entity)
-        return entity
+def _next_entity(numbering: Numbering, changed: set[int]) -> int:
+    """Number a new entity from the store, and note it."""
+    changed.add(entity := numbering.next_entity)
+    numbering.next_entity += 1
+    return entity
 
 
 class _Entities(dict[int, dict[type, Any]]):

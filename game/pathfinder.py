@@ -21,17 +21,13 @@ from footfall.components.store import Store
 from footfall.components.travel import REASON_TEXTS
 from footfall.game.levels.level import Level, space_of
 from footfall.game.world import World
-from footfall.systems.arguments import PointLike, read_choice, read_flag, read_point, read_points
+from footfall.systems import arguments
+from footfall.systems.arguments import PointLike, PointsLike, read_flag, read_point, read_points
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.navigation.cut_test import CutTest
+from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import (
-    NO_OBSTACLES,
-    GraphKind,
-    GridGraph,
-    Ground,
-    Traveller,
-)
+from footfall.systems.navigation.graphs.model import GraphKind, GridGraph, Traveller
 from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.requests.planner import (
     NO_OTHER_GOALS,
@@ -48,7 +44,7 @@ from footfall.systems.spatial.static_geometry.geometry import WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _FIELDS = REQUEST.names or ()
-_FIRST_REPLY_FIELD = _FIELDS.index("end")
+_FIRST_REPLY_FIELD = _FIELDS.index("end") + 1
 _LEFT_BLANK = (0,) * (len(_FIELDS) - _FIELDS.index("smooth") - 1)
 _FAILURES = frozenset({Answer.BY_AREA.value, Answer.EXHAUSTED.value})
 _REASONS = {reason.value: text for reason, text in REASON_TEXTS.items()}
@@ -110,7 +106,7 @@ class Pathfinder:
         heuristic_weight: float = 1.0,
         access: Access | None = None,
     ) -> None:
-        kind, space = read_choice(graph, GraphKind, "graph"), space_of(level, Store())
+        kind, space = arguments.read_choice(graph, GraphKind, "graph"), space_of(level, Store())
         graphs = GraphCache(space, kind, None if cell is None else positive(cell, "cell"))
         body = Collider(space, read_radius(radius), in_effect(rule_of(access), space.layout))
         ground = functools.partial(graphs.grounds.now, Traveller(body.rule))
@@ -125,9 +121,8 @@ class Pathfinder:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Pathfinder":
         """The same in a copy of its simulation. One on a level alone has nothing that changes."""
-        if self._world is None:
-            return self
-        return pathfinder_in(copy.deepcopy(self._world, memo), *self._body[1:])
+        world = copy.deepcopy(self._world, memo)
+        return self if world is None else pathfinder_in(world, *self._body[1:])
 
     @property
     def node_count(self) -> int:
@@ -140,38 +135,22 @@ class Pathfinder:
     ) -> Path:
         """The cheapest route. With `partial`, an unreachable goal gives way to the nearest
         reachable point. Without `smooth`, the route is the graph's own, with no shortcuts."""
-        origin, target = (
-            read_point(start, "start"),
-            resolve(goal, self._body.space, self._body.rule),
-        )
-        others = NO_OTHER_GOALS
+        body, origin = self._body, read_point(start, "start")
+        target, others = resolve(goal, body.space, body.rule), NO_OTHER_GOALS
         if isinstance(target, Region):
             others, nearest = target.goals, np.array([origin])
             nearest_in_place(pack([target]), 0, nearest)
             target = nearest[0]
         slack = math.inf if read_flag(partial, "partial") else 0.0
-        self._one[0] = (
-            origin,
-            target,
-            self._body.radius,
-            slack,
-            math.inf,
-            0,
-            len(others),
-            read_flag(smooth, "smooth"),
-            *_LEFT_BLANK,
-        )
+        request = origin, target, body.radius, slack, math.inf, 0, len(others)
+        self._one[0] = *request, read_flag(smooth, "smooth"), *_LEFT_BLANK
         return self._answer(self._one, others)[0]
 
     def find_many(
-        self,
-        starts: Sequence[PointLike] | Array,
-        goals: Sequence[PointLike] | Array,
-        partial: bool = False,
-        smooth: bool = True,
+        self, starts: PointsLike, goals: PointsLike, partial: bool = False, smooth: bool = True
     ) -> Sequence[Path]:
         """One path from each start to its goal."""
-        origins, targets = read_points(starts, "starts"), read_points(goals, "goals")
+        origins, targets = (read_points(starts, "starts"), read_points(goals, "goals"))
         if len(origins) != len(targets):
             raise FootfallError(f"there are {len(origins)} starts but {len(targets)} goals")
         requests = new_requests(len(origins))
@@ -206,8 +185,9 @@ class Pathfinder:
         return _FIRST_BARE_AREA + index
 
     def _answer(self, requests: Array, other_goals: Array) -> list[Path]:
+        """Run the planner on an array of requests, and give a path for each."""
         waypoints = self._planner.answer(requests, other_goals)
-        return [_path(waypoints, *reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
+        return [_path(waypoints, reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
 
 
 def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pathfinder:
@@ -215,7 +195,7 @@ def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pa
     body = Collider(world.space, read_radius(radius), in_effect(rule, world.space.layout), layer)
     graphs, navigation = world.get(GraphCache), world.get(NavigationSystem)
 
-    def ground() -> Ground:
+    def ground() -> model.Ground:
         world.refresh()
         obstacles = world.get(ExternalChanges).obstacles_once_applied()
         return graphs.grounds.now(Traveller(body.rule, layer), obstacles)
@@ -235,6 +215,7 @@ def pathfinder_for(world: World, row: int) -> Pathfinder:
 
 
 def collider_of(finder: Pathfinder) -> Collider:
+    """The body that a pathfinder plans for, to test against walls."""
     return finder._body
 
 
@@ -251,18 +232,9 @@ def read_weight(weight: float) -> float:
     return number(min(any_float(weight, "heuristic_weight"), 1e9), "heuristic_weight", least=0)
 
 
-def _path(
-    waypoints: Array,
-    end: complex,
-    answer: int,
-    reason: int,
-    short: bool,
-    first: int,
-    last: int,
-    expanded: int,
-    length: float,
-    cost: float,
-) -> Path:
+def _path(waypoints: Array, reply: tuple[Any, ...]) -> Path:
+    """A path, from the fields of a request that the planner has filled in."""
+    answer, reason, short, first, last, expanded, length, cost = reply
     why = _REASONS[reason]
     if answer in _FAILURES:
         return Path(PathStatus.UNREACHABLE, np.zeros((0, 2)), math.inf, math.inf, expanded, why)
@@ -273,66 +245,49 @@ def _path(
 def would_block(
     world: World, wall: Wall, start: Place, goal: Place, radius: float, rule: Rule
 ) -> bool:
+    """Whether a wall would cut the last way from `start` to `goal`.
+
+    The geometry settles most cases. The rest are tried on a draft of the run's own graph.
+    """
     world.refresh()
-    space, clearance = world.space, world.get(NavigationSystem).sizes.clearance_for(radius)
+    space, graphs = world.space, world.get(GraphCache)
+    clearance = world.get(NavigationSystem).sizes.clearance_for(radius)
     origin, target = centre_of(start, space), resolve(goal, space, rule)
+    body = Collider(space, max(radius, POINT_RADIUS), rule := in_effect(rule, space.layout))
     goals = target.goals if isinstance(target, Region) else np.array([target])
-    proposal = _Proposal(
-        world.get(GraphCache), wall, radius, clearance, in_effect(rule, space.layout)
-    )
-    return proposal.blocks(origin, goals)
+    spots = body.nearest_fits(np.append(goals, origin))
+    origin, goals = spots[-1], spots[:-1][np.isfinite(spots[:-1])]
+    if not (np.isfinite(origin) and len(goals)):
+        return False
+    wide, is_auto = clearance * _SURELY_OPEN, graphs.kind == GraphKind.AUTO
+    if (verdict := _blocks_by_geometry(wall, body, origin, goals, wide, is_auto)) is not None:
+        return verdict
+
+    def reaches(plan: WallPlan) -> bool:
+        graph, territory = graphs.view(clearance, rule.profile).trial(plan, rule.keys)
+        ground = graphs.grounds.on(territory, space.doors, Traveller(rule), model.NO_OBSTACLES)
+        return is_reachable(graph, ground, origin, goals, body.radius)
+
+    return reaches(space.plan) and not reaches(space.plan._replace(added=(*space.plan.added, wall)))
 
 
-class _Proposal:
-    """The geometry settles most cases. The rest are tried on a draft of the run's own graph."""
-
-    def __init__(
-        self, graphs: GraphCache, wall: Wall, radius: float, clearance: float, rule: Rule
-    ) -> None:
-        self._graphs, self._space, self._wall, self._rule = graphs, graphs.space, wall, rule
-        self._radius, self._clearance = max(radius, POINT_RADIUS), clearance
-
-    def blocks(self, start: complex, goals: Array) -> bool:
-        space = self._space
-        spots = space.depenetrate(
-            np.append(goals, start), self._radius, space.walls_for(self._rule)
-        )
-        start, goals = spots[-1], spots[:-1][np.isfinite(spots[:-1])]
-        if not (np.isfinite(start) and len(goals)):
-            return False
-        verdict = self._by_geometry(start, goals)
-        if verdict is not None:
-            return verdict
-        with_wall = space.plan._replace(added=(*space.plan.added, self._wall))
-        return self._reaches(space.plan, start, goals) and not self._reaches(
-            with_wall, start, goals
-        )
-
-    def _by_geometry(self, start: complex, goals: Array) -> bool | None:
-        wide, is_auto = self._clearance * _SURELY_OPEN, self._graphs.kind == GraphKind.AUTO
-        points = shapely.points(as_pairs(np.append(goals, start)))
-        if shapely.dwithin(self._wall.shape.boundary, points, wide).any():
-            return None  # the wall would move an end of the way
-        finder = self._seal_finder()
-        roomy = finder.is_cut_off(start, goals, wide) if is_auto else None
-        if roomy is not None and not roomy.after:
-            return False
-        if self._space.layout.links:
-            return None
-        tight = finder.is_cut_off(start, goals, self._radius)
-        if tight.before:
-            return False
-        return True if tight.after and roomy is not None and not roomy.before else None
-
-    def _seal_finder(self) -> CutTest:
-        space, rule = self._space, self._rule
-        segments = space.profile_geometry(rule.profile).segments
-        if passable := np.flatnonzero(space.doors_for(rule.keys, space.doors)).tolist():
-            segments = segments.compress(~np.isin(segments["owner"], passable))
-        return CutTest(space.plan.frame, segments, space.geometry.outline_of(self._wall))
-
-    def _reaches(self, plan: WallPlan, start: complex, goals: Array) -> bool:
-        graphs, space, rule = self._graphs, self._space, self._rule
-        graph, territory = graphs.view(self._clearance, rule.profile).trial(plan, rule.keys)
-        ground = graphs.grounds.on(territory, space.doors, Traveller(rule), NO_OBSTACLES)
-        return is_reachable(graph, ground, start, goals, self._radius)
+def _blocks_by_geometry(
+    wall: Wall, body: Collider, start: complex, goals: Array, wide: float, is_auto: bool
+) -> bool | None:
+    """`would_block` without a graph, or None if unsure. Where `wide` fits, a graph has a way."""
+    space, radius, rule, _ = body
+    points = shapely.points(as_pairs(np.append(goals, start)))
+    if shapely.dwithin(wall.shape.boundary, points, wide).any():
+        return None  # the wall would move an end of the way
+    segments = space.profile_geometry(rule.profile).segments
+    if passable := np.flatnonzero(space.doors_for(rule.keys, space.doors)).tolist():
+        segments = segments.compress(~np.isin(segments["owner"], passable))
+    cut = CutTest(space.plan.frame, segments, space.geometry.outline_of(wall))
+    roomy = cut.is_cut_off(start, goals, wide) if is_auto else None
+    if roomy is not None and not roomy.after:
+        return False
+    if space.layout.links:
+        return None
+    if (tight := cut.is_cut_off(start, goals, radius)).before:
+        return False
+    return True if tight.after and roomy is not None and not roomy.before else None

@@ -4,17 +4,10 @@ from collections.abc import Callable
 from functools import cache
 
 from footfall.game import queries
-from footfall.game.handles import agents, conditions, failed_moves, flows, rays
-from footfall.game.scripts import scheduler
+from footfall.game.handles import agents, flows
+from footfall.game.scripts import expectations, scheduler
 from footfall.game.world import World
-from footfall.systems import (
-    external_changes,
-    input,
-    looks,
-    movement,
-    navigation,
-    perception,
-)
+from footfall.systems import external_changes, input, looks, movement, navigation, perception
 from footfall.systems import flows as flow_systems
 from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.precompile import prepare
@@ -37,10 +30,8 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     looks.install,
     # What handles keep
     agents.install,
-    conditions.install,
-    failed_moves.install,
+    expectations.install,
     flows.install,
-    rays.install,
     queries.install,
 )
 

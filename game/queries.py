@@ -16,11 +16,10 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.drawing import Drawing
-from footfall.game.handles.entities import read_kinds
+from footfall.game.handles.entities import HandleCache, read_kinds
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.flows import Counter, Sink, Source, every
 from footfall.game.handles.groups import Group, group_of, live_group
-from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.levels.base import warn_on_edit
@@ -34,6 +33,7 @@ from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, spots_of
 from footfall.systems.schedule import MAIN_PHASES
 from footfall.systems.spatial.cell_grid import inside
+from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,16 +52,17 @@ class Stats:
 
 
 def install(world: World) -> None:
-    """The plugin that gives a simulation its `level`, `input` and `draw`."""
+    """The plugin that gives a simulation its `level`, `input`, `draw` and rays."""
     world.provide(level := world.level.copy())
     warn_on_edit(level)
     world.provide(Input(world))
     world.provide(Drawing(world))
+    world.provide(RayCaster(world.space, world.neighbours, world.workers))
 
 
 @atomic_members
 class Queries:
-    """None of these changes the run."""
+    """The queries of a `Simulation`. None of them changes the run."""
 
     _world: World
 
@@ -144,13 +145,11 @@ class Queries:
 
     def agents_in(self, shape: Shape | str) -> Group:
         """The agents whose centres are now in a shape or a marker's area, or on its border."""
-        given = shape
-        if isinstance(shape, str):
-            (spot,) = spots_of(shape, self._world.space)
-            if isinstance(spot, complex):
-                raise FootfallError(f"the marker {shape!r} is a point; use agents_near for that")
-            given = spot
-        area = read_area(given, f"the marker {shape!r}" if isinstance(shape, str) else "shape")
+        name = f"the marker {shape!r}" if isinstance(shape, str) else "shape"
+        (spot,) = spots_of(shape, self._world.space) if isinstance(shape, str) else [shape]
+        if isinstance(shape, str) and isinstance(spot, complex):
+            raise FootfallError(f"{name} is a point; use agents_near for that")
+        area = read_area(spot, name)
         rows, at = self._centres()
         near = np.flatnonzero(inside(at, area.bounds))
         is_in = shapely.intersects_xy(area, at[near].real, at[near].imag)

@@ -3,36 +3,33 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from footfall.components import Columns
 from footfall.components.atomic import atomic, atomic_members, left_unwrapped
 from footfall.components.errors import FootfallError, any_bool, brief, number, positive, whole
+from footfall.components.interrupts import call_user_code
 from footfall.game.commands import Commands
 from footfall.game.files import as_path
 from footfall.game.handles import events, file_codecs
-from footfall.game.handles.column_query import ColumnQuery
+from footfall.game.handles.arrays import ColumnQuery
 from footfall.game.handles.entities import read_kinds
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import read_weight
 from footfall.game.plugins import DEFAULT_PLUGINS, precompile
 from footfall.game.queries import Queries
-from footfall.game.scripts.awaiting import (
-    LONGEST_WAIT,
-    Action,
-    ConditionLike,
-    must_be_awaited,
-    waiting,
-)
+from footfall.game.scripts import awaiting
+from footfall.game.scripts.awaiting import Action, ConditionLike, must_be_awaited
 from footfall.game.scripts.expectations import Expectations
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall
 from footfall.game.state import capture, save_file
 from footfall.game.state.capture import SavedState
 from footfall.game.state.clone import clone
 from footfall.game.state.hashing import state_hash
-from footfall.game.state.resource_codec import Classes
 from footfall.game.user_systems import SystemLike
 from footfall.game.world import World
 from footfall.systems.arguments import call_error, read_choice
@@ -69,9 +66,7 @@ class Simulation(Commands, Queries):
             "tick_rate": positive(tick_rate, "tick_rate"),
             "graph": kind.value,
             "cell": _optional(positive, cell, "cell"),
-            "search_budget": _optional(
-                whole, search_budget, "search_budget", least=1, most=1 << 62
-            ),
+            "search_budget": _optional(whole, search_budget, "search_budget", least=1, most=2**62),
             "search_range": _optional(number, search_range, "search_range", least=0),
             "obstacle_cost": number(obstacle_cost, "obstacle_cost", least=0, most=1e12),
             "heuristic_weight": read_weight(heuristic_weight),
@@ -130,7 +125,7 @@ class Simulation(Commands, Queries):
     @left_unwrapped
     def time(self) -> float:
         """Simulated seconds so far."""
-        return self.tick / self.tick_rate
+        return self._world.clock.time
 
     @left_unwrapped
     def step(self, n: int = 1) -> None:
@@ -151,7 +146,7 @@ class Simulation(Commands, Queries):
 
         A fraction of a tick is carried over to the next call, so a frame's length will do.
         """
-        self.step(self._take_ticks(number(seconds, "seconds", least=0, most=LONGEST_WAIT)))
+        self.step(self._take_ticks(number(seconds, "seconds", least=0, most=awaiting.LONGEST_WAIT)))
 
     def stop(self) -> None:
         """End the run once this tick is over."""
@@ -165,19 +160,17 @@ class Simulation(Commands, Queries):
         if callable(script) and call_error(script, arguments, keywords):
             arguments = (self, *arguments)
         self._world.command()
-        return self._world.get(Scheduler).start(
-            ScriptCall(script, arguments, keywords, None, "the simulation")
-        )
+        return self._world.get(Scheduler).start(ScriptCall(script, arguments, keywords))
 
     @must_be_awaited
     def wait(self, seconds: float) -> Action:
         """Waits for so many simulated seconds."""
-        return waiting(self._world.clock, seconds)
+        return awaiting.waiting(self._world.clock, seconds)
 
     @must_be_awaited
     def wait_until(self, condition: ConditionLike, timeout: float | None = None) -> Action:
         """Waits for a condition or a plain function, and gives a result as `until` does."""
-        return waiting(self._world.clock, LONGEST_WAIT).until(condition, timeout)
+        return awaiting.waiting(self._world.clock).until(condition, timeout)
 
     @must_be_awaited
     def next_event(self, kind: str | type) -> Action:
@@ -190,7 +183,10 @@ class Simulation(Commands, Queries):
 
     def emit(self, event: object) -> None:
         """Have listeners told of a dataclass, at the end of the tick, after the built-in kinds."""
-        events.emit(self._world, event)
+        if isinstance(event, type | Columns) or not is_dataclass(event):
+            raise FootfallError(f"an event must be an instance of a dataclass, not {brief(event)}")
+        self._world.command()
+        self._world.events.emit(event)
 
     # Plugins, resources, components and systems
 
@@ -204,12 +200,19 @@ class Simulation(Commands, Queries):
             raise FootfallError(f"resource takes a class, not {brief(kind)}")
         if self._world.store.locks:
             self._world.store.refuse_a_copy()
-        return self._world.resource(kind)
+        if (found := self._world.resources.get(kind)) is not None:
+            return found  # type: ignore[no-any-return]
+        if problem := call_error(kind, (), {}):
+            raise FootfallError(
+                f"there is no {kind.__name__} yet, and one cannot be made ({problem}); "
+                f"call sim.add_resource({kind.__name__}(...)) first"
+            )
+        return self._world.add_user_resource(call_user_code(kind))
 
     def add_resource(self, resource: T) -> T:
         """Make an object the resource of its class, in place of any other, and give it back."""
         self._world.command()
-        return self._world.add_resource(resource)
+        return self._world.add_user_resource(resource)
 
     @left_unwrapped
     @contextmanager
@@ -277,9 +280,8 @@ class Simulation(Commands, Queries):
 
     def save(self, path: str | os.PathLike[str], *, scripts: str | None = None) -> None:
         """Write the state to a file, which is replaced whole, by one that loads, or not at all."""
-        save_file.save(
-            self._world, scripts, as_path(path), partial(Simulation._new_world, threads=1)
-        )
+        make = partial(Simulation._new_world, threads=1)
+        save_file.save(self._world, scripts, as_path(path), make)
 
     @classmethod
     def load(
@@ -295,9 +297,8 @@ class Simulation(Commands, Queries):
         `components` are your classes that it holds, those of resources and events among them, and
         `scripts` are the functions to restart.
         """
-        classes, functions = Classes(components), Classes(scripts, "scripts")
         make = partial(cls._new_world, threads=threads)
-        return save_file.load(as_path(path), classes, functions, make).sim  # type: ignore[no-any-return]
+        return save_file.load(as_path(path), components, scripts, make).sim  # type: ignore[no-any-return]
 
     def state_hash(self) -> str:
         """16 hex digits, for checking that two runs of one release agree."""

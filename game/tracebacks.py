@@ -9,27 +9,22 @@ import esper
 
 from footfall import components, systems
 
-_OWN_FOLDERS = tuple(
-    Path(file).parent for file in (__file__, components.__file__, systems.__file__, esper.__file__)
-)
-_PYTHONS_FOLDERS = tuple(Path(module.__file__ or "").parent for module in (traceback, futures))
+_OWN_FILES = __file__, components.__file__, systems.__file__, esper.__file__
+_OWN_FOLDERS = {Path(file).parent for file in _OWN_FILES}
+_PYTHONS_FOLDERS = {Path(module.__file__ or "").parent for module in (traceback, futures)}
 
 
-def _is_users_file(filename: str) -> bool:
-    parents = Path(filename).parents
-    is_plumbing = any(
-        part in ("typer", "click", "pyglet", "asyncio") for part in Path(filename).parts[-4:-1]
-    )
-    is_python = filename.startswith("<frozen") or Path(filename).parent in _PYTHONS_FOLDERS
-    return not (is_plumbing or is_python or any(folder in parents for folder in _OWN_FOLDERS))
+def _is_users(frame: traceback.FrameSummary) -> bool:
+    path = Path(frame.filename)
+    is_library = not {"typer", "click", "pyglet", "asyncio"}.isdisjoint(path.parts[-4:-1])
+    is_python = frame.filename.startswith("<frozen") or path.parent in _PYTHONS_FOLDERS
+    return not (is_library or is_python) and _OWN_FOLDERS.isdisjoint(path.parents)
 
 
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
     """The frames of the user's code that Footfall called, without whatever launched Footfall."""
-    frames = dropwhile(
-        lambda frame: _is_users_file(frame.filename), traceback.extract_tb(error.__traceback__)
-    )
-    return [frame for frame in frames if _is_users_file(frame.filename)]
+    frames = traceback.extract_tb(error.__traceback__)
+    return list(filter(_is_users, dropwhile(_is_users, frames)))
 
 
 def describe(error: BaseException) -> str:

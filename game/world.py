@@ -5,21 +5,23 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
-from typing import Any, TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from footfall.components import Doorway
 from footfall.components.atomic import SIMULATIONS, atomic
-from footfall.components.attributes import can_be_refilled, contents_of, refill
+from footfall.components.attributes import can_be_refilled
 from footfall.components.body import Names
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.components.store import Resource, Store
+from footfall.components.store import Store
 from footfall.game.closures import outside_state_of
 from footfall.game.esper_sync import EsperSync
 from footfall.game.esper_world import EsperWorld, Numbering
 from footfall.game.levels.level import Level, space_of
+from footfall.game.loaded_state import LoadedState, taking_on
 from footfall.game.user_systems import UserSystems
 from footfall.systems.arguments import call_error, is_plain_function
 from footfall.systems.events import EventKind, EventQueue
@@ -29,6 +31,7 @@ from footfall.systems.schedule import Clock, Phase, Schedule, System
 from footfall.systems.spatial.neighbours import NeighbourIndex
 
 T = TypeVar("T")
+_PARTS_OF = attrgetter("sim", "agents", "store.others", "rng", "metrics", "events", "clock")
 
 
 class World:
@@ -39,36 +42,30 @@ class World:
         self.space, self.level = space_of(level, store), level.copy()
         self.sim, self.options = sim, options
         self.agents, self.hooks = store.agents, Hooks()
+        self.add_resource, self.resource = store.add_resource, store.resource  # built-in ones
         self.clock = store.add_resource(Clock(options["tick_rate"]))
         self.names = store.add_resource(Names())
         self.rng = np.random.default_rng(options["seed"])
         self.neighbours, self.workers = NeighbourIndex(store), WorkerPool(threads)
         self.schedule = Schedule(store, self._take_in_changes)
         self.events = EventQueue(store, self.schedule)
-        self.user_systems = UserSystems(sim, self.schedule, self.clock)
+        self.loaded = LoadedState(self.clock)
+        self.user_systems = UserSystems(sim, self.schedule, self.clock, self.loaded)
         self.esper = EsperWorld(store.add_resource(Numbering()), self.user_systems)
         self.entities = EsperSync(self.esper, store, self.hooks)
-        self.doors = {
-            name: self.entities.create_fixture(Doorway(name)) for name in self.space.layout.doors
-        }
+        self.doors = {name: self.entities.create_fixture(Doorway(name)) for name in level.doors}
         self.plugins: list[Callable[[Any], object]] = []  # users'
         self.resources: dict[type, Any] = {}  # users'
-        self.loaded_resources: set[type] = set()  # read from a file, and not added again yet
-        self.aliases: dict[int, tuple[Any, Any]] = {}  # by id: such a one, and what replaced it
         self.metrics: dict[str, Any] = {}
         self.is_ticking = self.is_stopped = False
         self._parts: dict[type, Any] = {}
         self._originals: list[weakref.ref[World]] = []  # that it is a copy of, at any remove
         self._was_cut_short = False  # the last tick, by an exception
 
-        esper, events = self.esper, self.events
-        self.add_system(
-            esper.finish_deletes, Phase.START, when=esper.doomed.__len__, calls_user_code=True
-        )
-        self.add_system(self.clock.advance, Phase.CLOCK)
-        self.add_system(
-            events.tell, Phase.EVENTS, when=lambda: events.is_busy, calls_user_code=True
-        )
+        esper, events, add = self.esper, self.events, self.add_system
+        add(esper.finish_deletes, Phase.START, when=esper.doomed.__len__, calls_user_code=True)
+        add(self.clock.advance, Phase.CLOCK)
+        add(events.tell, Phase.EVENTS, when=lambda: events.is_busy, calls_user_code=True)
 
     # The tick
 
@@ -97,6 +94,7 @@ class World:
         return not self.is_stopped
 
     def check_may_step(self) -> None:
+        """Raise if it is damaged, or if its own tick or a copy's is under way."""
         if self.store.locks:
             self.store.refuse_a_copy()
         self.store.check_is_whole()
@@ -121,33 +119,19 @@ class World:
         self.events.after_restore()
         self._was_cut_short, self.store.damage = False, ""
 
-    def drop_user_code(self) -> None:
-        """Forget users' plugins, systems, listeners, resources and metrics, for a reset."""
-        self.user_systems.remove_all()
-        self.esper.list_processors()
-        for registry in (self.events.listeners, self.esper.handlers, self.loaded_resources):
-            registry.clear()
-        self.plugins, self.resources, self.metrics, self.is_stopped = [], {}, {}, False
-        for hook in self.hooks.on_reset:
-            hook()
-
-    # What plugins declare
+    # What users add
 
     def add_plugin(self, plugin: Callable[[Any], object]) -> None:
         """Call a user's plugin with the simulation, unless it has been added already."""
         if not is_plain_function(plugin) or call_error(plugin, (self.sim,), {}):
             raise FootfallError(f"a plugin must be a plain function of (sim), not {brief(plugin)}")
         self.command()
-        if plugin in self.plugins:
+        if plugin in (plugins := self.plugins):
             return
-        plugins, systems, listeners = (
-            self.plugins,
-            self.schedule.systems,
-            self.events.listeners_made,
-        )
-        is_just_loaded = self.clock.tick == self.user_systems.loaded_at
-        self.plugins, loaded = [*plugins, plugin], self.metrics.copy() if is_just_loaded else {}
+        systems, listeners = self.schedule.systems, self.events.listeners_made
+        loaded_metrics = self.metrics.copy() if self.loaded.is_fresh else {}
         try:
+            self.plugins = [*plugins, plugin]
             self.run_plugin(plugin)
         except BaseException:  # so that it can be added again
             self.plugins = plugins
@@ -155,9 +139,9 @@ class World:
             for stop in (it for it in self.events.every_listener() if it.number > listeners):
                 stop()
             raise
-        for name, value in loaded.items():  # which it has given their first values again
+        for name, value in loaded_metrics.items():  # which it has given their first values again
             if (new := self.metrics.get(name)) is not value and not callable(new):
-                self.metrics[name] = _taking_on(new, value)
+                self.metrics[name] = taking_on(new, value)
 
     def run_plugin(self, plugin: Callable[..., T], /, **keywords: Any) -> T:
         """Call a function that sets things up, so that its listeners go with a copy."""
@@ -172,19 +156,39 @@ class World:
         self.refresh()
         return result
 
-    def add_system(
-        self,
-        run: Callable[[float], object],
-        phase: Phase,
-        *,
-        when: Callable[[], object] | None = None,
-        is_first: bool = False,
-        calls_user_code: bool = False,
-        resumes: bool = True,
-    ) -> System:
-        """Call `run(dt)` last in a phase, or first. The other options are those of `System`."""
-        name = getattr(run, "__qualname__", "")
-        system = System(run, name, phase.value, when, calls_user_code, resumes)
+    def add_user_resource(self, resource: T) -> T:
+        """Keep one object of its class as state. A plugin's takes on what a file has given."""
+        kind = type(resource)
+        is_ours = resource is self.sim or kind.__module__.startswith(f"{__package__}.")
+        if is_ours or isinstance(resource, Enum) or not can_be_refilled(resource):
+            raise FootfallError(
+                f"a resource must be an instance of a class of your own, such as a dataclass, "
+                f"not {brief(resource)}"
+            )
+        if kind in self.loaded.resources and self.schedule.in_plugin and not self.is_ticking:
+            self.loaded.take_on_resource(resource, self.resources[kind])
+        self.loaded.resources.discard(kind)
+        self.resources[kind] = resource
+        return resource
+
+    def drop_user_code(self) -> None:
+        """Forget users' plugins, systems, listeners, resources and metrics, for a reset."""
+        if systems := self.user_systems.all():
+            self.schedule.remove(*systems)
+        self.esper.list_processors()
+        for each in (self.events.listeners, self.esper.handlers, self.user_systems.outside_state):
+            each.clear()
+        self.loaded.set_to(-1, (), ())
+        self.plugins, self.resources, self.metrics, self.is_stopped = [], {}, {}, False
+        for hook in self.hooks.on_reset:
+            hook()
+
+    # What built-in plugins declare
+
+    def add_system(self, run: Callable[[float], object], phase: Phase, **options: Any) -> System:
+        """Call `run(dt)` last in a phase, or with `is_first` first. See `System` for the rest."""
+        is_first = options.pop("is_first", False)
+        system = System(run, getattr(run, "__qualname__", ""), phase.value, **options)
         system.takes_in_changes = Phase.CLOCK <= phase <= Phase.SCRIPTS
         self.schedule.add(system, is_before=is_first)
         return system
@@ -192,38 +196,6 @@ class World:
     def add_event(self, kind: EventKind) -> None:
         """Declare a kind of built-in event. Kinds are told in the order of declaring."""
         self.events.kinds[kind.name] = kind
-
-    def add_resource(self, resource: T) -> T:
-        """Keep one object of its class as state. A plugin's takes on what a file has given."""
-        kind = type(resource)
-        if isinstance(resource, Resource):
-            return self.store.add_resource(resource)
-        is_ours = resource is self.sim or kind.__module__.startswith(f"{__package__}.")
-        if is_ours or isinstance(resource, Enum) or not can_be_refilled(resource):
-            raise FootfallError(
-                f"a resource must be an instance of a class of your own, such as a dataclass, "
-                f"not {brief(resource)}"
-            )
-        if kind in self.loaded_resources and self.schedule.in_plugin and not self.is_ticking:
-            _taking_on(resource, loaded := self.resources[kind])
-            self.aliases[id(loaded)] = loaded, resource
-            if hasattr(loaded, "__dict__"):  # so that references to the loaded one stay good
-                object.__setattr__(resource, "__dict__", vars(loaded))
-        self.loaded_resources.discard(kind)
-        self.resources[kind] = resource
-        return resource
-
-    def resource(self, kind: type[T]) -> T:
-        """The resource of a class, which is made with no arguments if there is none."""
-        found: T | None = self.resources.get(kind, self.store.resources.get(kind))  # type: ignore[arg-type]
-        if found is not None:
-            return found
-        if problem := call_error(kind, (), {}):
-            raise FootfallError(
-                f"there is no {kind.__name__} yet, and one cannot be made ({problem}); "
-                f"call sim.add_resource({kind.__name__}(...)) first"
-            )
-        return self.add_resource(call_user_code(kind))
 
     def provide(self, part: T) -> T:
         """Offer an object to other plugins and to handles. All of its state is in the store."""
@@ -244,26 +216,21 @@ class World:
         """Take on what a restore leaves alone, and keep shared code from changing the original."""
         self._originals = [weakref.ref(original), *original._originals]
         self.entities.generation, self.plugins = original.entities.generation, original.plugins
-        self.loaded_resources = original.loaded_resources.copy()
+        self.loaded.set_to(original.loaded.tick, original.loaded.timers, original.loaded.resources)
         for hook in self.hooks.on_copy:
             hook(original)
 
     def memo_for(self, other: "World") -> dict[int, Any]:
         """A memo with which `copy.deepcopy` binds what it meets of this world to `other`."""
-        ours, theirs = (
-            (it, it.sim, it.agents, it.store.others, it.rng, it.metrics, it.events, it.clock)
-            for it in (self, other)
-        )
-        pairs = [*zip(ours, theirs, strict=True)]
+        pairs = [(self, other), *zip(_PARTS_OF(self), _PARTS_OF(other), strict=True)]
         pairs += [(part, other._parts[kind]) for kind, part in self._parts.items()]
         pairs += [(each, each) for each in self.resources.values() if other is self]
-        pairs += self.aliases.values() if other is self else ()
+        pairs += self.loaded.aliases.values() if other is self else ()
         return {id(old): new for old, new in pairs}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "World":
         copy.deepcopy(self.sim, memo)
-        twin: World = memo[id(self)]
-        return twin
+        return cast(World, memo[id(self)])
 
     def _take_in_changes(self) -> None:
         """Deal with all that users' code has changed, before a phase."""
@@ -289,11 +256,3 @@ class World:
                     original.rng.bit_generator.state, drawn_on = state, original
         if drawn_on is not None:
             drawn_on.store.refuse_a_copy()
-
-
-def _taking_on(new: Any, loaded: Any) -> Any:
-    """A plugin's new object with the contents of a loaded one, if it can; or else that one."""
-    if type(new) is not type(loaded) or isinstance(new, np.ndarray) or not can_be_refilled(new):
-        return loaded
-    refill(new, contents_of(loaded))
-    return new

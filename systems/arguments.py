@@ -5,7 +5,7 @@ import difflib
 import inspect
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -18,11 +18,12 @@ from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import FootfallError, as_array, brief, is_several, number, one_each
 from footfall.components.errors import read_name as read_name
 from footfall.components.level_parts import Area
-from footfall.components.records import POINT, Array, as_points
+from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.systems.spatial.outlines import polygons_of
 
 PointLike: TypeAlias = Iterable[float] | shapely.Point
-Shape: TypeAlias = Sequence[PointLike] | Array | BaseGeometry
+PointsLike: TypeAlias = Sequence[PointLike] | Array
+Shape: TypeAlias = PointsLike | BaseGeometry
 Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_NESTING = 100
@@ -57,12 +58,13 @@ def is_point(value: Any) -> bool:
 
 def is_plain_pair(value: Any) -> bool:
     """A quick test for the usual ways of giving one point. It may miss others."""
-    return (type(value) in (tuple, Point) and len(value) == 2) or (
-        isinstance(value, np.ndarray) and value.shape == (2,) and value.dtype.kind != "O"
-    )
+    if type(value) in (tuple, Point):
+        return len(value) == 2
+    return isinstance(value, np.ndarray) and value.shape == (2,) and value.dtype.kind != "O"
 
 
 def read_point(value: Any, name: str) -> complex:
+    """Check a user's point, and give it as x + yj. `name` is for the complaint."""
     try:
         if isinstance(value, np.ndarray) and value.ndim == 1:
             x, y = value.tolist()
@@ -82,9 +84,8 @@ def read_points(values: Any, name: str) -> Array:
         pairs = np.asarray(values if isinstance(values, np.ndarray) else list(values), np.float64)
     except (TypeError, ValueError, OverflowError):
         if not isinstance(values, Iterable) or isinstance(values, str):
-            raise FootfallError(
-                f"{name} must be a sequence of points, not {brief(values)}"
-            ) from None
+            problem = f"{name} must be a sequence of points, not {brief(values)}"
+            raise FootfallError(problem) from None
         return np.array([read_point(value, f"each of {name}") for value in values], POINT)
     if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
         raise FootfallError(f"{name} must be a sequence of (x, y) points, not {brief(values)}")
@@ -122,7 +123,7 @@ def read_geometry(value: Any, name: str) -> BaseGeometry:
         points = read_points(value, name)
         if len(set(points.tolist())) < 3:
             raise FootfallError(f"{name} needs at least three different points")
-        geometry = shapely.Polygon(np.column_stack([points.real, points.imag]))
+        geometry = shapely.Polygon(as_pairs(points))
     if geometry.is_empty:
         raise FootfallError(f"{name} is empty")
     if not geometry.is_valid:
@@ -134,6 +135,7 @@ def read_geometry(value: Any, name: str) -> BaseGeometry:
 
 
 def read_area(value: Any, name: str) -> Area:
+    """Check a user's shape, and give the part of it that has area."""
     geometry = read_geometry(value, name)
     if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
         return geometry
@@ -170,9 +172,8 @@ def read_choice(value: Any, choices: type[Choice], name: str) -> Choice:
 
 def is_plain_function(value: object) -> bool:
     """Whether calling it does its work, unlike an `async def` or a generator."""
-    return callable(value) and not (
-        inspect.iscoroutinefunction(value) or inspect.isgeneratorfunction(value)
-    )
+    is_deferred = inspect.iscoroutinefunction(value) or inspect.isgeneratorfunction(value)
+    return callable(value) and not is_deferred
 
 
 def name_of(function: object) -> str:
@@ -180,9 +181,7 @@ def name_of(function: object) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def call_error(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> str:
+def call_error(function: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> str:
     """What is wrong with calling `function` this way; empty if nothing is."""
     try:
         inspect.signature(function).bind(*arguments, **keywords)
@@ -204,6 +203,5 @@ def unknown(what: str, name: object, known: Iterable[str]) -> FootfallError:
 
 
 def _out_of_range(name: str, value: object) -> FootfallError:
-    return FootfallError(
-        f"{name} must be two finite numbers within ±{MAX_COORDINATE:g}, not {brief(value)}"
-    )
+    limit = f"±{MAX_COORDINATE:g}"
+    return FootfallError(f"{name} must be two finite numbers within {limit}, not {brief(value)}")

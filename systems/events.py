@@ -14,6 +14,7 @@ from footfall.components.store import Resource, Store
 from footfall.systems.schedule import Schedule, without_names
 
 MAX_ROUNDS = 100  # in a tick, of events emitted by listeners to those of the round before
+Callback = Callable[[Any], object]
 
 
 class EventRow(NamedTuple):
@@ -33,7 +34,9 @@ class EventKind(NamedTuple):
 
 
 @dataclass
-class UntoldEvents(Resource, key="events", is_hashed=False):  # listening does not change the run
+class UntoldEvents(Resource, key="events", is_hashed=False):
+    """How far the telling has got. It is not hashed, since listening does not change the run."""
+
     rows: list[tuple[str, EventRow]] = field(default_factory=list)  # the next one last
     round: int | None = None  # of users' events; None until the tick's own have been detected
     left_in_round: Annotated[int, Bounds(0)] = 0
@@ -47,7 +50,7 @@ class Listener:
     queue: "EventQueue"
     kind: str | type
     entity: int | None  # whose events it gets; None for everyone's
-    callback: Callable[[Any], object]
+    callback: Callback
     name: str
     number: int  # which orders the calls
     in_plugin: bool
@@ -72,11 +75,7 @@ class EventQueue:
         self.is_busy = False
 
     def listen(
-        self,
-        kind: str | type,
-        entity: int | None,
-        callback: Callable[[Any], object],
-        name: str = "",
+        self, kind: str | type, entity: int | None, callback: Callback, name: str = ""
     ) -> Listener:
         """Start calling `callback` with one entity's events of a kind, or with everyone's."""
         self.listeners_made += 1
@@ -105,7 +104,7 @@ class EventQueue:
             self._track(kind, True)
 
     def tell(self, dt: float) -> None:
-        """The system. After an exception or a restore, it goes on with the next listener."""
+        """Call the listeners. After an exception or a restore, it goes on with the next of them."""
         untold = self._untold
         if untold.round is None:
             untold.rows, untold.round = self._detect()[::-1], 0

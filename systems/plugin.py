@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.components.body import Names
 from footfall.components.frame_parts import FramePart
-from footfall.components.store import Store
+from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.events import EventKind
 from footfall.systems.jit.workers import WorkerPool
@@ -18,7 +18,8 @@ from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.space import Space
 
 T = TypeVar("T")
-RowHook: TypeAlias = Callable[[int, int], None]  # takes an entity and its row
+R = TypeVar("R", bound=Resource)
+RowHook: TypeAlias = Callable[[int, int], object]  # takes an entity and its row
 
 
 class Hooks:
@@ -59,17 +60,10 @@ class PluginHost(Protocol):
     hooks: Hooks
 
     def add_system(
-        self,
-        run: Callable[[float], object],
-        phase: Phase,
-        *,
-        when: Callable[[], object] | None = None,
-        is_first: bool = False,
-        calls_user_code: bool = False,
-        resumes: bool = True,
+        self, run: Callable[[float], object], phase: Phase, **options: Any
     ) -> System: ...
-    def add_resource(self, resource: T) -> T: ...
-    def resource(self, kind: type[T]) -> T: ...
+    def add_resource(self, resource: R) -> R: ...
+    def resource(self, kind: type[R]) -> R: ...
     def add_event(self, kind: EventKind) -> None: ...
     def provide(self, part: T) -> T: ...
     def get(self, kind: type[T]) -> T: ...

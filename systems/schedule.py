@@ -52,6 +52,10 @@ class Clock(Resource, key="clock"):
     def in_use(self, agents: Rows) -> object:
         return self.rate, self.tick  # the rest changes no tick
 
+    @property
+    def time(self) -> float:
+        return self.tick / self.rate
+
     def advance(self, dt: float) -> None:
         self.tick += 1
 
@@ -142,15 +146,15 @@ class Schedule:
             index = 1 + max(i for i, each in enumerate(order) if beside in _anchors(each))
         order.insert(index, system)
         self._cursor.added += (system.name,) * (self._left is not None)
-        self.replace(order)
+        self._set_order(order)
 
     def remove(self, *systems: System) -> None:
         for system in systems:
             system.when = bool  # for the tick in hand: `bool()` is False
-        self.replace([each for each in self.systems if each not in systems])
+        self._set_order([each for each in self.systems if each not in systems])
 
-    def replace(self, order: list[System]) -> None:
-        """Make these the systems."""
+    def _set_order(self, order: list[System]) -> None:
+        """Make these the systems, and work out what the cursor holds while each runs."""
         names: dict[int, tuple[str, ...]] = {}
         for system in order:
             earlier = names.get(system.priority, ())

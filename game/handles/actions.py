@@ -1,4 +1,4 @@
-"""The actions that agents offer, as generators of what they wait for."""
+"""Patrolling, chasing, following, wandering, searching and fleeing, as generators of alarms."""
 
 import cmath
 import math
@@ -15,42 +15,40 @@ from footfall.components.body import MOTION
 from footfall.components.records import Array, Bounds, as_pairs, as_points
 from footfall.components.senses import EYES
 from footfall.components.store import Resource
-from footfall.game.handles import conditions
 from footfall.game.handles.base_agent import BaseAgent
-from footfall.game.handles.moves import Leader, Move, MoveStatus, start_moves
-from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
-from footfall.game.scripts.awaiting import Waits, pause
+from footfall.game.handles.moves import Leader, Move, MoveStatus, start_move
+from footfall.game.pathfinder import Collider, collider_of, pathfinder_for
+from footfall.game.scripts.awaiting import Condition, Waits, pause
 from footfall.systems.arguments import as_pair
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.places import centre_of
 
 _RETRY = 0.5  # s to wait after a move that failed, before trying the next thing
-_FOLLOW_SLACK = 0.25  # m that a leader may pull ahead before the follower sets off again
 _SEARCH_SPOTS = 5
 _GLANCES, _GLANCE_TIME = 4, 0.15  # a look round, in turns and seconds for each
 _ON_THE_EDGE = 1e-6  # m
 _MARGINS, _LEAST_CORE = (3.0, 1.0), 0.25  # radii; of a wanderer's area
 _TRIES = 24  # random points drawn to find one that can be reached
-_RETHINK = 0.5  # s
+_REPLAN = 0.5  # s between choices of where to flee
 _LONGEST_LOOK = 0.5  # s that it waits for its eyes
 _MOST_GLANCES = 8  # in a look all round
 _HARMLESS_AFTER = 1.0  # s for which a threat has been still
-_STILL = 0.05  # m
-_ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
+_STILL = 0.05  # m that a threat may move, and count as still
+_DIRECTIONS = np.exp(2j * np.pi * np.arange(16) / 16)
 _PROBES = np.array([0.25, 0.5, 1.0])  # of the distance to keep
 _ACROSS = 1j * np.linspace(-1, 1, 17)[np.arange(17) != 8]
 _DODGING_ROOM = 14.0  # radii
-_FORESIGHT = 20.0  # radii: the shortest run that it weighs up, or it could not see a trap
-_LEAST_BULK = 0.2  # m of radius
-_ALONG = np.linspace(0.1, 1, 10)  # shares of a route at which it is judged
+_LOOKAHEAD = 20.0  # radii: the shortest run that it weighs up, or it could not see a trap
+_LEAST_RADIUS = 0.2  # m of radius
+_SAMPLES = np.linspace(0.1, 1, 10)  # shares of a route at which it is judged
 _FASTEST_THREAT = 0.8  # of its own speed; from a faster one, no way would seem any good
-_BARRED = 0.5  # cosine of the angle from a threat's bearing within which there is no way past
-_BERTH = 1.0  # m between rims, under which a pass is a close shave
+_BLOCKED_COSINE = 0.5  # of the angle from a threat's bearing within which there is no way past
+_SAFE_GAP = 1.0  # m between rims, under which a pass is a near miss
 # What a metre nearer than that costs, squared, in metres of lead over the threat.
-_CLOSE_SHAVE = 15.0
-_GRAB, _CAUGHT = 0.2, 100.0  # m between rims that counts as caught; what a metre less costs
+_NEAR_MISS_COST = 15.0
+_CAUGHT_GAP, _CAUGHT_COST = 0.2, 100.0  # m between rims that counts as caught; for a metre less
 # What each is worth, as a share of the distance to keep.
-_WAY_OUT, _OPENNESS, _SAME_WAY = 3.0, 0.3, 0.12
+_DODGING_WORTH, _OPENNESS_WORTH, _SAME_WAY_WORTH = 3.0, 0.3, 0.12
 
 
 @dataclass
@@ -61,6 +59,7 @@ class Patrols(Resource, key="patrols"):
 
 
 def patrol(me: BaseAgent, route: Sequence[Any], key: str, rest: float) -> Waits[None]:
+    """Go to each stop in turn for good, and rest at each. `key` names the route in `Patrols`."""
     patrols = me._world.resource(Patrols)
     while True:
         stop = patrols.next_stops.get(me.entity, {}).get(key, 0) % len(route)
@@ -71,35 +70,32 @@ def patrol(me: BaseAgent, route: Sequence[Any], key: str, rest: float) -> Waits[
             yield from pause(me._world.clock, rest or _RETRY)
 
 
-def chase(me: BaseAgent, target: BaseAgent) -> Waits[Move | None]:
+def chase(me: BaseAgent, target: BaseAgent, in_view: Condition) -> Waits[Move | None]:
     """Go after a target while it is in view, and otherwise to where it was last seen."""
-    in_view, move = conditions.sees(me, target), None
-    conditions.keep_track(me, target)
+    move = None
+    me._keep_track(target)
     if not me._world.agents[EYES]["has_looked"][me._row]:
         yield from pause(me._world.clock, 0)
     while memory := me.last_seen(target):
-        if in_view:
-            move, change = me.go_to(target, partial=True), ~in_view
-        else:
-            move, change = me.go_to(memory.position, partial=True), in_view
+        goal, change = (target, ~in_view) if in_view else (memory.position, in_view)
+        move = me.go_to(goal, partial=True)
         if (yield from move.until(change).__await__()).reason == "done":
             break
     return move
 
 
-def follow(me: BaseAgent, leader: BaseAgent, distance: float) -> Waits[None]:
-    is_close = conditions.near(me, leader, distance + _FOLLOW_SLACK, "is near")
+def follow(me: BaseAgent, leader: BaseAgent, distance: float, is_close: Condition) -> Waits[None]:
+    """Keep pace with a leader. After catching up, stand for as long as it `is_close`."""
     while leader.alive:
-        rows = np.array([me._row_to_command()])
-        move = start_moves(me._world, rows, Leader(leader), distance, True)[0]
-        yield from move.__await__()
-        if move.status == MoveStatus.ARRIVED:
+        move = start_move(me._world, me._row_to_command(), Leader(leader), distance, True)
+        if (yield from move.__await__()).status == MoveStatus.ARRIVED:
             yield from (~is_close).__await__()
         else:
             yield from pause(me._world.clock, _RETRY)
 
 
 def wander(me: BaseAgent, area: BaseGeometry | None, radius: float, rest: float) -> Waits[None]:
+    """Go to random spots for good, in an area or else near where it began, and rest at each."""
     home = complex(*me.position)
     while True:
         spot = _random_spot_near(me, home, radius) if area is None else _random_spot_in(me, area)
@@ -109,6 +105,7 @@ def wander(me: BaseAgent, area: BaseGeometry | None, radius: float, rest: float)
 
 
 def search(me: BaseAgent, place: Any, radius: float) -> Waits[None]:
+    """Go to a place, and then to a few random spots near it. Look all round before each."""
     yield from me.go_to(place, partial=True).__await__()
     centre = complex(*me.position)
     for _ in range(_SEARCH_SPOTS):
@@ -120,6 +117,7 @@ def search(me: BaseAgent, place: Any, radius: float) -> Waits[None]:
 
 
 def _turn(me: BaseAgent, degrees: float) -> Waits[None]:
+    """Turn on the spot by so many degrees, no faster than its `turn_rate`."""
     while me.turn_rate and degrees > (step := me.turn_rate / me._world.clock.rate):
         me.facing, degrees = me.facing + step, degrees - step
         yield from pause(me._world.clock, 0)
@@ -131,9 +129,8 @@ def _random_spot_near(me: BaseAgent, centre: complex, radius: float) -> Array | 
     size, turn = me._world.rng.random((2, _TRIES))
     points = as_pairs(centre + radius * np.sqrt(size) * np.exp(1j * cmath.tau * turn))
     finder = pathfinder_for(me._world, me._row)
-    return next(
-        (it for it in points if finder.find(as_pair(centre), it).length <= 2 * radius), None
-    )
+    near = (it for it in points if finder.find(as_pair(centre), it).length <= 2 * radius)
+    return next(near, None)
 
 
 def _random_spot_in(me: BaseAgent, area: BaseGeometry) -> Array | None:
@@ -143,40 +140,38 @@ def _random_spot_in(me: BaseAgent, area: BaseGeometry) -> Array | None:
     core = next((each for each in inner if each.area > _LEAST_CORE * area.area), area)
     points = me._world.rng.uniform(core.bounds[:2], core.bounds[2:], (_TRIES, 2))
     finder, inside = pathfinder_for(me._world, me._row), area.buffer(_ON_THE_EDGE)
-    paths = (
-        (it, finder.find(me.position, it)) for it in points[shapely.contains_xy(core, *points.T)]
-    )
-    found = ((spot, path) for spot, path in paths if len(path.points) > 1)
+    spots = points[shapely.contains_xy(core, *points.T)]
+    found = ((it, path) for it in spots if len((path := finder.find(me.position, it)).points) > 1)
     if not shapely.contains_xy(inside, *me.position):
         return min(found, key=lambda pair: pair[1].length, default=(None,))[0]
-    return next(
-        (spot for spot, path in found if inside.covers(shapely.LineString(path.points))), None
-    )
+    return next((it for it, path in found if inside.covers(shapely.LineString(path.points))), None)
 
 
 def flee(me: BaseAgent, threat: Any, distance: float) -> Waits[None]:
+    """Run from a place or an agent until `distance` away, choosing afresh where to as it goes."""
     clock, move = me._world.clock, None
     was_at, still_since = complex(math.inf), clock.tick
     try:
         while True:
             yield from _look_for(me, threat, move, distance)
-            here, danger = complex(*me.position), _believed_at(me, threat)
+            here, danger = complex(*me.position), _believed_position(me, threat)
             if abs(here - danger) >= distance:
                 return
             if abs(danger - was_at) > _STILL:
                 was_at, still_since = danger, clock.tick
             is_hunted = isinstance(threat, BaseAgent) and threat.alive
             is_hunted &= clock.tick - still_since < _HARMLESS_AFTER * clock.rate
-            reach = max(distance, _FORESIGHT * me.radius * is_hunted)
+            reach = max(distance, _LOOKAHEAD * me.radius * is_hunted)
             refuge = _refuge(me, threat if is_hunted else None, danger, reach)
             move = me.go_to(as_pair(refuge), partial=True)
-            yield from pause(clock, min(_RETHINK, abs(refuge - here) / (me.speed or 1) or _RETHINK))
+            yield from pause(clock, min(_REPLAN, abs(refuge - here) / (me.speed or 1) or _REPLAN))
     finally:
         if move is not None:
             move.cancel()
 
 
-def _believed_at(me: BaseAgent, threat: Any) -> complex:
+def _believed_position(me: BaseAgent, threat: Any) -> complex:
+    """Where it last saw a threat; failing that, where the threat is."""
     if isinstance(threat, BaseAgent) and (memory := me.last_seen(threat)):
         return complex(*memory.position)
     return centre_of(threat, me._world.space)
@@ -187,7 +182,7 @@ def _look_for(me: BaseAgent, threat: Any, move: Move | None, distance: float) ->
     agents, is_running = me._world.agents, move is not None and not move.done
     if not (isinstance(threat, BaseAgent) and threat.alive and agents.has(Vision)[me._row]):
         return
-    offset = _believed_at(me, threat) - complex(*me.position)
+    offset = _believed_position(me, threat) - complex(*me.position)
     is_near = abs(offset) < distance
     if agents[MOTION]["faces_aim"][me._row] or (me.turn_rate and is_near):
         return  # it has to face where it was told to, or has no time to turn
@@ -218,8 +213,9 @@ def _glance(me: BaseAgent, degrees: float) -> Waits[None]:
 def _refuge(me: BaseAgent, hunter: BaseAgent | None, danger: complex, distance: float) -> complex:
     """The best of the spots all round: far from danger, safe to get to, and not a trap."""
     here, finder = complex(*me.position), pathfinder_for(me._world, me._row)
-    paths = finder.find_many([me.position] * len(_ROUND), as_pairs(here + distance * _ROUND), True)
-    routes = [_sampled(as_points(it.points)) for it in paths if me.radius < it.length < math.inf]
+    body, goals = collider_of(finder), as_pairs(here + distance * _DIRECTIONS)
+    paths = finder.find_many([me.position] * len(goals), goals, partial=True)
+    routes = [_sample_route(it.points) for it in paths if me.radius < it.length < math.inf]
     if not routes:
         return here
     points, walked = (np.array(each) for each in zip(*routes, strict=True))
@@ -228,53 +224,44 @@ def _refuge(me: BaseAgent, hunter: BaseAgent | None, danger: complex, distance: 
         scores = gaps[:, -1] + 2 * gaps.min(axis=1)
         return complex(ends[scores.argmax()]) if scores.max() > 3 * abs(here - danger) else here
     ratio = min(hunter.speed / (me.speed or 1), _FASTEST_THREAT)
-    berth = min(me.radius + hunter.radius + _BERTH, abs(here - danger))
+    safe = min(me.radius + hunter.radius + _SAFE_GAP, abs(here - danger))
     if me.turn_rate:
         turns = np.angle((points[:, 0] - here) / cmath.rect(1, math.radians(me.facing)), deg=True)
         walked = walked + (np.abs(turns) / me.turn_rate * me.speed)[:, None]
     # The threat keeps coming, so a short run into a corner gains no time.
     lead = gaps[:, -1] - ratio * np.maximum(walked[:, -1], distance)
     least = (gaps - ratio * walked).min(axis=1)
-    shave, caught = np.maximum(berth - least, 0), np.maximum(berth - _BERTH + _GRAB - least, 0)
-    room = _room_to_dodge(finder, points[:, -4::3], ends - points[:, -3])
+    miss, caught = (np.maximum(gap - least, 0) for gap in (safe, safe - _SAFE_GAP + _CAUGHT_GAP))
+    room = _room_to_dodge(body, points[:, -4::3], ends - points[:, -3])
     onward = (points[:, 2] - here) / walked[:, 2] * complex(*me.velocity).conjugate()
-    scores = (
-        np.minimum(lead, distance)
-        - _CLOSE_SHAVE * shave**2
-        - _CAUGHT * caught
-        + _WAY_OUT * distance * room
-    )
-    scores += _OPENNESS * distance * _openness(finder, ends, danger - ends, distance)
-    urgency = distance / max(
-        abs(here - danger), berth, _STILL
-    )  # at close quarters, to dither is fatal
-    scores += _SAME_WAY * distance * urgency * onward.real / (me.speed or 1)
+    scores = np.minimum(lead, distance) - _NEAR_MISS_COST * miss**2 - _CAUGHT_COST * caught
+    scores += _DODGING_WORTH * distance * room
+    scores += _OPENNESS_WORTH * distance * _openness(body, ends, danger - ends, distance)
+    urgency = distance / max(abs(here - danger), safe, _STILL)  # up close, indecision is fatal
+    scores += _SAME_WAY_WORTH * distance * urgency * onward.real / (me.speed or 1)
     return complex(ends[scores.argmax()])
 
 
-def _sampled(corners: Array) -> tuple[Array, Array]:
+def _sample_route(pairs: Array) -> tuple[Array, Array]:
     """Points along a route, and the metres to each."""
-    marks = np.concatenate([[0], np.abs(np.diff(corners)).cumsum()])
-    return np.interp(_ALONG * marks[-1], marks, corners), _ALONG * marks[-1]
+    marks = np.concatenate([[0], np.abs(np.diff(corners := as_points(pairs))).cumsum()])
+    return np.interp(_SAMPLES * marks[-1], marks, corners), _SAMPLES * marks[-1]
 
 
-def _openness(finder: Pathfinder, spots: Array, behind: Array, distance: float) -> Array:
+def _openness(body: Collider, spots: Array, behind: Array, distance: float) -> Array:
     """For each spot, the share of the ground round it that is free, but for the threat's side."""
-    offsets = distance * _PROBES[:, None] * _ROUND
+    offsets = distance * _PROBES[:, None] * _DIRECTIONS
     starts = np.repeat(spots, offsets.size)
-    is_free = collider_of(finder).lines_are_clear(starts, (spots[:, None, None] + offsets).ravel())
-    is_onward = (_ROUND * behind[:, None].conjugate()).real < _BARRED * np.abs(behind)[:, None]
-    shares: Array = (is_free.reshape(-1, *offsets.shape) & is_onward[:, None]).mean(axis=(1, 2))
-    return shares
+    is_free = body.lines_are_clear(starts, (spots[:, None, None] + offsets).ravel())
+    back = behind[:, None]
+    is_onward = (_DIRECTIONS * back.conjugate()).real < _BLOCKED_COSINE * np.abs(back)
+    return np.asarray((is_free.reshape(-1, *offsets.shape) & is_onward[:, None]).mean(axis=(1, 2)))
 
 
-def _room_to_dodge(finder: Pathfinder, spots: Array, ways: Array) -> Array:
+def _room_to_dodge(body: Collider, spots: Array, ways: Array) -> Array:
     """The mean width across each way at its spots, up to what it takes to get past a threat."""
-    enough = _DODGING_ROOM * max(collider_of(finder).radius, _LEAST_BULK)
+    enough = _DODGING_ROOM * max(body.radius, _LEAST_RADIUS)
     offsets = np.exp(1j * np.angle(ways))[:, None, None] * _ACROSS * enough
     starts, ends = np.broadcast_arrays(spots[:, :, None], spots[:, :, None] + offsets)
-    is_free = (
-        collider_of(finder).lines_are_clear(starts.ravel(), ends.ravel()).reshape(starts.shape)
-    )
-    shares: Array = np.minimum(2 * is_free.mean(axis=2), 1).mean(axis=1)
-    return shares
+    is_free = body.lines_are_clear(starts.ravel(), ends.ravel()).reshape(starts.shape)
+    return np.asarray(np.minimum(2 * is_free.mean(axis=2), 1).mean(axis=1))

@@ -1,7 +1,6 @@
 """The part of an agent's handle that deals with its body, its moves and its senses."""
 
 import cmath
-import copy
 import math
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,9 +16,8 @@ from footfall.components.errors import FootfallError, number, positive, read_nam
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.senses import EARS
 from footfall.components.travel import Reason
-from footfall.game.handles.checked_arrays import ReadOnlyCopy
-from footfall.game.handles.entities import Handle, check_agent, row_in
-from footfall.game.handles.handle_cache import HandleCache, RemovedAgent
+from footfall.game.handles.arrays import ReadOnlyCopy
+from footfall.game.handles.entities import Handle, HandleCache, RemovedAgent, check_agent, row_in
 from footfall.game.handles.moves import Move, start_move
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point
@@ -93,10 +91,8 @@ class BaseAgent(Handle):
     @property
     def name(self) -> str:
         """What messages and pictures call it."""
-        given = (
-            self._removed.name if self._removed else self._world.names.by_entity.get(self.entity)
-        )
-        return given or f"agent {self.entity}"
+        removed, names = self._removed, self._world.names.by_entity
+        return (removed.name if removed else names.get(self.entity)) or f"agent {self.entity}"
 
     @name.setter
     def name(self, value: str) -> None:
@@ -135,11 +131,8 @@ class BaseAgent(Handle):
 
     @facing.setter
     def facing(self, degrees: float) -> None:
-        row, direction = (
-            self._row_to_command(),
-            cmath.rect(1, math.radians(number(degrees, "facing"))),
-        )
-        set_facings(self._world.agents, row, direction)
+        row, angle = self._row_to_command(), math.radians(number(degrees, "facing"))
+        set_facings(self._world.agents, row, cmath.rect(1, angle))
 
     @property
     def distance_walked(self) -> float:
@@ -150,11 +143,11 @@ class BaseAgent(Handle):
     @property
     def move(self) -> Move | None:
         """Its latest move, if it has had one."""
-        row, move_table = self._body()[1], self._world.get(MoveTable)
-        if self._removed is not None:
-            serial = self._removed.move.first if self._removed.move else 0
+        row, removed = self._body()[1], self._removed
+        if removed is None:
+            serial = self._world.get(MoveTable).serial_of(row)
         else:
-            serial = move_table.serial_of(row)
+            serial = removed.move.first if removed.move else 0
         return Move(self._world, self.entity, serial) if serial else None
 
     @property
@@ -220,14 +213,9 @@ class BaseAgent(Handle):
         """The agents that it is keeping track of and saw at its last look, in spawn order."""
         if not self.alive:
             return []
-        known, living = (
-            self._world.get(PerceptionSystem).known_to(self._row),
-            self._world.agents.row_of,
-        )
+        world, known = self._world, self._world.get(PerceptionSystem).known_to(self._row)
         entities = sorted(known["entity"][known["visible"]].tolist())
-        return [
-            self._world.get(HandleCache).agent(entity) for entity in entities if entity in living
-        ]
+        return [world.get(HandleCache).agent(it) for it in entities if it in world.agents.row_of]
 
     @property
     def last_heard(self) -> Memory | None:
@@ -236,16 +224,10 @@ class BaseAgent(Handle):
             return None
         return self._memory_of(Hearing, ears["at"], ears["tick"], False)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """The same agent in a copy of the simulation."""
-        if (world := copy.deepcopy(self._world, memo)) is self._world:
-            return self
-        twin: Self
+    def _twin_in(self, world: World) -> Any:
         if self.alive or self._removed is None:
-            twin = world.get(HandleCache).agent(self.entity)
-        else:
-            twin = world.get(HandleCache).long_removed(self.entity, self.name, self._removed.body)
-        return twin
+            return world.get(HandleCache).agent(self.entity)
+        return world.get(HandleCache).long_removed(self.entity, self.name, self._removed.body)
 
     @property
     def _is_there(self) -> bool:
@@ -271,10 +253,10 @@ class BaseAgent(Handle):
         self._world.refresh()
         return self._removed.components if self._removed else super()._components()
 
-    def _require(self, sense: type) -> None:
-        if self.alive and not self._world.agents.has(sense)[self._row]:
-            name = sense.__name__
-            raise FootfallError(f"{self.name} has no {name}; spawn it with {name}()")
+    def _keep_track(self, other: Self) -> None:
+        """Claim a place for `other` among those that it remembers."""
+        if self.alive and other.alive:
+            self._world.get(PerceptionSystem).pin(self.entity, other.entity)
 
     def _sighting(self, other: Self) -> np.void | None:
         check_agent(self._world, other)
@@ -283,9 +265,8 @@ class BaseAgent(Handle):
             return None
         return self._world.get(PerceptionSystem).sighting(self._row, other.entity)
 
-    def _memory_of(
-        self, sense: type[Vision | Hearing], at: complex, tick: int, is_fresh: bool
-    ) -> Memory | None:
+    def _memory_of(self, sense: Any, at: complex, tick: int, is_fresh: bool) -> Memory | None:
+        """What it remembers by its `Vision` or its `Hearing`; None if that has been forgotten."""
         clock, lasts = self._world.clock, self._world.agents.column(sense.memory.column)
         age = clock.tick - 1 - tick
         if tick < 0 or not (is_fresh or age <= lasts.item(self._row) * clock.rate):
@@ -294,6 +275,7 @@ class BaseAgent(Handle):
 
 
 def scan(world: World, rows: Array, rays: int, reach: float, fov: float) -> Array:
+    """Check the arguments of `lidar`, and give a row of distances for each of these agents."""
     count = whole(rays, "rays", least=1, most=MAX_RAYS)
     reach = number(reach, "range", least=0, most=MAX_COORDINATE)
     fov = positive(fov, "fov", most=360)

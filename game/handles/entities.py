@@ -1,22 +1,37 @@
-"""What every handle on an entity can do: give out, take on and drop components."""
+"""Handles on entities: what every one can do, and the cache that gives each agent just one."""
 
 import copy
-from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import repeat, takewhile
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
 
 from footfall.components import Body, Columns, Crate, Position, Team
 from footfall.components.atomic import atomic_members
 from footfall.components.attributes import attributes_of, replace_attributes
-from footfall.components.body import ESSENTIALS, GENERATIONS
+from footfall.components.body import ESSENTIALS, GENERATIONS, Bodies, bodies_of
 from footfall.components.columns import copies_of_fields, role_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.flows import FlowEntity
 from footfall.components.interrupts import call_user_code
 from footfall.components.level_parts import ENGINE_MADE
+from footfall.components.records import Array
+from footfall.components.store import Resource
+from footfall.components.tables import ENTITIES, Rows
 from footfall.game.esper_sync import check_change, check_components
 from footfall.game.world import World
+from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.orders import Claim
+from footfall.systems.perception.system import PerceptionSystem
+from footfall.systems.schedule import Phase
 
 C = TypeVar("C")
+_identity_of = attrgetter("_world", "entity", "_generation")
 
 
 @atomic_members
@@ -29,7 +44,7 @@ class Handle:
         self._world, self.entity, self._generation = world, entity, generation
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Handle) and other._identity == self._identity
+        return isinstance(other, Handle) and _identity_of(other) == _identity_of(self)
 
     def __hash__(self) -> int:
         return self.entity
@@ -38,10 +53,9 @@ class Handle:
         """Its component of this class. Raises if it has none."""
         held, _ = self._components(), read_kinds([kind])
         key = kind if kind in held else next((key for key in held if role_of(key) is kind), None)
-        if key is not None:
-            found: C = held[key]
-            return found
-        raise FootfallError(f"{self._label} has no {kind.__name__} component")
+        if key is None:
+            raise FootfallError(f"{self._label} has no {kind.__name__} component")
+        return held[key]  # type: ignore[no-any-return]
 
     def add(self, *components: Any) -> None:
         """Give it components. Each replaces any of the same class."""
@@ -57,9 +71,13 @@ class Handle:
         needed = ESSENTIALS if self._is_agent else tuple(ENGINE_MADE)
         self._world.entities.discard([self.entity], read_discards(kinds, needed))
 
-    @property
-    def _identity(self) -> object:
-        return self._world, self.entity, self._generation
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        world = copy.deepcopy(self._world, memo)
+        return self if world is self._world else self._twin_in(world)
+
+    def _twin_in(self, world: World) -> Any:
+        """The handle on the same thing in a copy of the simulation."""
+        raise NotImplementedError
 
     @property
     def _label(self) -> str:
@@ -96,6 +114,15 @@ def generation_of(world: World, entity: int) -> int:
     """What tells an entity from any other that a restore gives its number; -1 if it is gone."""
     rows = world.store.rows_of(entity)
     return -1 if (row := rows.row_of.get(entity)) is None else int(rows[GENERATIONS].item(row))
+
+
+def belongs_to(world: World, thing: object) -> bool:
+    """Whether it is a handle or a group of this world, removed or not."""
+    return getattr(thing, "_world", None) is world
+
+
+def is_there(handle: Handle) -> bool:
+    return handle._is_there
 
 
 def is_agent(thing: object) -> bool:
@@ -140,15 +167,12 @@ def copies_of(world: World, components: Sequence[Any], count: int) -> list[Seque
 
     Handles in them go on naming what they did, and what two components share, each set shares.
     """
-    columns = [
-        copies_of_fields(each, count) if isinstance(each, Columns) else [each] * count
-        for each in components
-    ]
-    sets: list[Sequence[Any]] = list(zip(*columns, strict=True)) if columns else [()] * count
+    own = [copies_of_fields(it, count) for it in components]
+    sets: list[Sequence[Any]] = list(zip(*own, strict=True)) if own else [()] * count
     if not any(map(_needs_deep_copy, components)):
         return sets
     memo = world.memo_for(world)
-    return [_deep_copies(components, each, memo.copy()) for each in sets]
+    return [list(map(_finish_copy, components, each, repeat(memo.copy()))) for each in sets]
 
 
 def _needs_deep_copy(component: object) -> bool:
@@ -157,20 +181,126 @@ def _needs_deep_copy(component: object) -> bool:
     return not (type(component) is Team and type(component.name) is str)  # which is frozen
 
 
-def _deep_copies(
-    components: Sequence[Any], begun: Sequence[Any], memo: dict[int, Any]
-) -> list[Any]:
-    """Finish a set of copies, in which only the fields of array components have been copied."""
-    copies = list(begun)
-    for index, component in enumerate(components):
-        try:
-            if isinstance(component, Columns):
-                attributes = call_user_code(copy.deepcopy, attributes_of(component), memo)
-                replace_attributes(copies[index], attributes)
-            elif _needs_deep_copy(component):
-                copies[index] = call_user_code(copy.deepcopy, component, memo)
-        except (TypeError, copy.Error) as error:
-            raise FootfallError(
-                f"{brief(component)} cannot be copied for each agent: {error}"
-            ) from None
-    return copies
+def _finish_copy(component: Any, begun: Any, memo: dict[int, Any]) -> Any:
+    """A deep copy. For an array component that is `begun`, which has its fields already."""
+    try:
+        if isinstance(component, Columns):
+            replace_attributes(begun, call_user_code(copy.deepcopy, attributes_of(component), memo))
+        elif _needs_deep_copy(component):
+            return call_user_code(copy.deepcopy, component, memo)
+    except (TypeError, copy.Error) as error:
+        problem = f"{brief(component)} cannot be copied for each agent: {error}"
+        raise FootfallError(problem) from None
+    return begun
+
+
+class RemovedAgent(NamedTuple):
+    """What the handle on a removed agent can still tell."""
+
+    body: list[bytes]  # its row of each table of `Bodies`, which is seldom read
+    components: dict[type, Any]
+    move: Claim | None
+    name: str | None
+    tick: int
+    generation: int
+
+    @property
+    def bodies(self) -> Bodies:
+        """Tables of one row."""
+        return Bodies._make(map(np.frombuffer, self.body, _KINDS_OF_BODIES))
+
+
+@dataclass
+class RecentlyRemoved(Resource, is_hashed=False):
+    """In order of leaving, until every observer has lost sight of them."""
+
+    by_entity: dict[int, RemovedAgent] = field(default_factory=dict)
+
+
+class HandleCache:
+    """Makes a handle when it is first asked for, with `make(world, entity, generation)`."""
+
+    def __init__(self, world: World, make: Callable[[World, int, int], Any]) -> None:
+        self._world, self._make, self._recent = world, make, world.add_resource(RecentlyRemoved())
+        self._living: dict[int, Any] = {}
+        self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # by generation
+        world.hooks.on_agent_removed.append(self._note_removal)
+        world.hooks.around_restore.insert(0, self._around_restore)
+        world.add_system(self._forget_old, Phase.OBSERVERS, when=lambda: self._recent.by_entity)
+
+    def agent(self, entity: int) -> Any:
+        """The handle on an agent, even one that has just been removed."""
+        if entity not in self._world.agents.row_of:
+            return self._removed_agent(entity)
+        if entity not in self._living:
+            generation = generation_of(self._world, entity)
+            self._living[entity] = self._make(self._world, entity, generation)
+        return self._living[entity]
+
+    def in_rows(self, rows: Array) -> list[Any]:
+        return [self.agent(entity) for entity in self._world.agents[ENTITIES][rows].tolist()]
+
+    def long_removed(self, entity: int, name: str, body: list[bytes] | complex) -> Any:
+        """A handle on an agent that was removed before the simulation was copied or saved."""
+        if isinstance(body, complex):
+            (bodies := _blank_body()).at[0] = body
+            body = _packed(bodies, 0)
+        agent = self._make(self._world, entity, 0)
+        agent._removed = _NOTHING_LEFT._replace(body=body, name=name)
+        return agent
+
+    @contextmanager
+    def _around_restore(self, changed: list[int]) -> Iterator[None]:
+        """Leave each handle alive just if its agent is in the restored state."""
+        rows = self._world.agents.row_of
+        for entity in [each for each in changed if each in self._living]:
+            self._note_removal(entity, rows[entity])
+        yield
+        for entity in filter(rows.__contains__, changed):
+            if revived := self._removed.pop(generation_of(self._world, entity), None):
+                self._living[entity], revived._removed = revived, None
+
+    def _removed_agent(self, entity: int) -> Any:
+        """The handle on a removed agent, made afresh if nobody kept hold of one."""
+        removed = self._recent.by_entity.get(entity, _NOTHING_LEFT)
+        if (agent := self._removed.get(removed.generation)) is None:
+            agent = self._make(self._world, entity, removed.generation)
+            agent._removed = removed
+        if removed.generation:
+            self._removed[removed.generation] = agent
+        return agent
+
+    def _note_removal(self, entity: int, row: int) -> None:
+        world, moves = self._world, self._world.get(MoveTable)
+        self._recent.by_entity.pop(entity, None)  # so that they stay in order of leaving
+        removed = self._recent.by_entity[entity] = RemovedAgent(
+            _packed(bodies_of(world.agents), row),
+            world.components_of(entity),
+            moves.outcomes.claim(serial) if (serial := moves.serial_of(row)) else None,
+            world.names.by_entity.pop(entity, None),
+            world.clock.tick,
+            world.agents[GENERATIONS].item(row),
+        )
+        if agent := self._living.pop(entity, None):
+            agent._removed, self._removed[removed.generation] = removed, agent
+
+    def _forget_old(self, dt: float) -> None:
+        recent, world = self._recent.by_entity, self._world
+        oldest = world.clock.tick - world.get(PerceptionSystem).longest_period - 1
+        for entity in list(takewhile(lambda entity: recent[entity].tick < oldest, recent)):
+            del recent[entity]
+
+
+def _blank_body() -> Bodies:
+    rows = Rows()
+    rows.reserve(1)
+    return bodies_of(rows)
+
+
+def _packed(bodies: Bodies, row: int) -> list[bytes]:
+    """One row of each table, as bytes."""
+    return [table[row : row + 1].tobytes() for table in bodies]
+
+
+_KINDS_OF_BODIES = [table.dtype for table in _blank_body()]
+_NOTHING_LEFT = RemovedAgent(_packed(_blank_body(), 0), {}, None, None, 0, 0)

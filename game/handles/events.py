@@ -5,22 +5,14 @@ from dataclasses import dataclass, is_dataclass
 from functools import partial
 from typing import Any
 
-from footfall.components import Columns
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
-from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.handles.entities import HandleCache
 from footfall.game.scripts.awaiting import Action, Signal, Waits
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.world import World
-from footfall.systems.arguments import (
-    Point,
-    as_pair,
-    call_error,
-    is_plain_function,
-    name_of,
-    unknown,
-)
-from footfall.systems.events import EventRow
+from footfall.systems import arguments
+from footfall.systems.arguments import Point, as_pair, call_error, is_plain_function
 
 
 @dataclass(frozen=True)
@@ -42,13 +34,12 @@ class Event:
 def listen(world: World, kind: Any, agent: Any, callback: Any) -> Callable[[], None]:
     """Call back with one agent's events of a kind, or everyone's. Returns what stops that."""
     if not is_plain_function(callback) or call_error(callback, (None,), {}):
-        raise FootfallError(
-            f"a callback must be a plain function that takes the event, not {brief(callback)}"
-        )
+        problem = f"a callback must be a plain function that takes the event, not {brief(callback)}"
+        raise FootfallError(problem)
     kind, entity = _read_kind(world, kind, agent), None if agent is None else agent.entity
     world.refresh()
     call = partial(_call_back, world, kind, agent, callback)
-    return world.events.listen(kind, entity, call, name_of(callback))
+    return world.events.listen(kind, entity, call, arguments.name_of(callback))
 
 
 def next_event(world: World, kind: Any, agent: Any) -> Action:
@@ -62,9 +53,8 @@ def next_event(world: World, kind: Any, agent: Any) -> Action:
             caught.append(event)
             world.get(Scheduler).alarms.ring("event", [key])
 
-        stop = world.events.listen(
-            kind, agent and agent.entity, partial(_call_back, world, kind, None, catch)
-        )
+        call = partial(_call_back, world, kind, None, catch)
+        stop = world.events.listen(kind, agent and agent.entity, call)
         try:
             while not caught:
                 yield [Signal("event", key)]
@@ -75,17 +65,10 @@ def next_event(world: World, kind: Any, agent: Any) -> Action:
     return Action(world.clock, wait)
 
 
-def emit(world: World, event: object) -> None:
-    if isinstance(event, type | Columns) or not is_dataclass(event):
-        raise FootfallError(f"an event must be an instance of a dataclass, not {brief(event)}")
-    world.command()
-    world.events.emit(event)
-
-
 def _read_kind(world: World, kind: Any, agent: Any) -> str | type:
     if not isinstance(kind, type):
         if not isinstance(kind, str) or kind not in world.events.kinds:
-            raise unknown("event", kind, world.events.kinds)
+            raise arguments.unknown("event", kind, world.events.kinds)
         return kind
     if not is_dataclass(kind):
         raise FootfallError(f"{kind.__name__} is no event; make it a @dataclass")
@@ -95,14 +78,11 @@ def _read_kind(world: World, kind: Any, agent: Any) -> str | type:
 
 
 def _call_back(world: World, kind: str | type, agent: Any, callback: Any, event: Any) -> None:
+    """Call a listener. A built-in event's row is first made into an `Event`."""
     if isinstance(kind, str):
-        event = _with_handles(world, kind, event)
+        time, handle_on = (world.clock.tick - 1) / world.clock.rate, world.get(HandleCache).agent
+        entity, other, at = event
+        rest = (handle_on(other), None) if isinstance(other, int) else (None, other)
+        event = Event(kind, time, handle_on(entity), as_pair(at), *rest)
     if agent is None or agent == event.agent:  # a restore reuses entities
         call_user_code(callback, event)
-
-
-def _with_handles(world: World, kind: str, row: EventRow) -> Event:
-    time, handle_on = (world.clock.tick - 1) / world.clock.rate, world.get(HandleCache).agent
-    if isinstance(row.other, int):
-        return Event(kind, time, handle_on(row.entity), as_pair(row.at), handle_on(row.other))
-    return Event(kind, time, handle_on(row.entity), as_pair(row.at), marker=row.other)

@@ -8,13 +8,13 @@ from footfall.components.errors import FootfallError, require
 from footfall.components.flows import CounterState, FlowEntity, SourceState
 from footfall.components.travel import Reason, Status
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.arrays import CheckedArray
 from footfall.game.handles.base_agent import Memory
-from footfall.game.handles.checked_arrays import CheckedArray
+from footfall.game.handles.entities import HandleCache
 from footfall.game.handles.events import Event
 from footfall.game.handles.fixtures import Door, Obstacle, removed_crate
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, LiveMembers, group_of, live_group
-from footfall.game.handles.handle_cache import HandleCache
 from footfall.game.handles.moves import Move, Moves, MoveStatus
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.pathfinder import Path, PathStatus
@@ -33,16 +33,12 @@ _FLOWS: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter}
 
 def register() -> None:
     """Teach the code that reads and writes files about all that a component may keep."""
-    add_built_in(Event, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
-    add_built_in(FlowEntity)
+    add_built_in(Event, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {
         **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),
         Nearest: lambda codec, it, where: ["nearest", codec.encode(it.places, where)],
-        FlowEntity: lambda codec, it, where: [
-            "template",
-            [*map(codec.encode_component, it.template)],
-        ],
+        FlowEntity: lambda codec, it, _: ["template", [*map(codec.encode_component, it.template)]],
     }
     value_codec.DECODERS |= {
         "nearest": lambda codec, places: Nearest(codec.decode(places)),

@@ -1,8 +1,5 @@
 """Handles on the things in a running world that are not agents: doors and obstacles."""
 
-import copy
-from typing import Any
-
 import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
@@ -58,8 +55,8 @@ class Door(Handle):
         """Open it or shut it."""
         (self.close if self.is_open else self.open)()
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Door":
-        return Door(copy.deepcopy(self._world, memo), self.name)
+    def _twin_in(self, world: World) -> "Door":
+        return Door(world, self.name)
 
     def __repr__(self) -> str:
         return f"<Door {self.name!r} {'open' if self.is_open else 'shut'}>"
@@ -101,18 +98,13 @@ class Obstacle(Handle):
         at = read_point(value, "position")
         self._command()
         if as_pair(at) != self.position:  # a new wall may have left it no room, even where it is
-            _check_fits(self._world, affinity.translate(self._outline, *as_pair(at)))
+            check_crate_fits(self._world, affinity.translate(self._outline, *as_pair(at)))
         self._world.space.obstacles.place(self.entity, at)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Obstacle":
-        world = copy.deepcopy(self._world, memo)
-        if world is self._world:
-            return self
-        return (
-            Obstacle(world, self.entity)
-            if self._is_there
-            else removed_crate(world, self.entity, self.shape)
-        )
+    def _twin_in(self, world: World) -> "Obstacle":
+        if self._is_there:
+            return Obstacle(world, self.entity)
+        return removed_crate(world, self.entity, self.shape)
 
     def __repr__(self) -> str:
         return "<Obstacle at ({:.2f}, {:.2f})>".format(*self.position)
@@ -130,19 +122,10 @@ def removed_crate(world: World, entity: int, shape: BaseGeometry) -> Obstacle:
     return crate
 
 
-def add_crate(world: World, shape: BaseGeometry, opaque: bool) -> int:
-    world.command()
-    _check_fits(world, shape)
-    entity = world.entities.create_fixture(Crate())
-    world.space.obstacles.add(entity, shape, opaque)
-    return entity
-
-
-def _check_fits(world: World, shape: BaseGeometry) -> None:
+def check_crate_fits(world: World, shape: BaseGeometry) -> None:
     floor = world.space.floor_within(shapely.box(*shape.bounds))
     in_walls = shape.difference(floor)
     if in_walls.area > _OVERLAP_SHARE * shape.area and not could_be_shoved_there(shape, floor):
-        where = show(complex(*in_walls.point_on_surface().coords[0]))
-        raise FootfallError(
-            f"an obstacle must be clear of walls, but this one is in a wall at {where}"
-        )
+        at = show(complex(*in_walls.point_on_surface().coords[0]))
+        problem = f"an obstacle must be clear of walls, but this one is in a wall at {at}"
+        raise FootfallError(problem)

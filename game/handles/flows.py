@@ -1,34 +1,19 @@
-"""Sources, sinks and counters as users get them: adding one, and its handle."""
+"""The handles on sources, sinks and counters."""
 
-import copy
-from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.access import rule_among
 from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError, number, positive, read_name, whole
-from footfall.components.flows import (
-    MAX_COUNT,
-    MAX_RATE,
-    CounterState,
-    FlowEntity,
-    FlowState,
-    SourceState,
-)
+from footfall.components.errors import FootfallError
+from footfall.components.flows import CounterState, FlowEntity, FlowState, SourceState
 from footfall.components.records import Array
-from footfall.game.esper_sync import check_change
-from footfall.game.handles.entities import Handle, copies_of, generation_of, is_agent, row_in
-from footfall.game.handles.spawning import check_newcomers, left_out_of
+from footfall.game.handles.entities import Handle, generation_of, is_agent, row_in
 from footfall.game.world import World
-from footfall.systems.flows import check_can_count
-from footfall.systems.flows.sites import AREA, read_site, site_of, spot_as_text
-from footfall.systems.flows.sources import check_goals
-from footfall.systems.flows.spawn_points import check_has_ground
+from footfall.systems.flows.sites import AREA, site_of, spot_as_text
 from footfall.systems.places import options_of, spots_of
 
 R = TypeVar("R", SourceState, CounterState)
@@ -64,9 +49,7 @@ class FlowHandle(Handle, Generic[R]):
         """Its place, as a shapely geometry."""
         return site_of(self._record.site).shape
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        if (world := copy.deepcopy(self._world, memo)) is self._world:
-            return self
+    def _twin_in(self, world: World) -> Self:
         if self._is_there:
             return self._on(world, self.entity)
         return type(self)(world, self.entity, 0, self._last)
@@ -77,12 +60,6 @@ class FlowHandle(Handle, Generic[R]):
         generation, record = generation_of(world, entity), cls._records(world)[entity]
         handle = cls(world, entity, generation, record)
         return world.get(FlowHandles).setdefault(generation, handle)  # type: ignore[no-any-return]
-
-    @classmethod
-    def _add(cls, world: World, record: R, template: tuple[Any, ...] = ()) -> Self:
-        world.command()
-        cls._records(world)[entity := world.entities.create_fixture(FlowEntity(template))] = record
-        return cls._on(world, entity)
 
     @classmethod
     def _records(cls, world: World) -> dict[int, R]:
@@ -211,47 +188,15 @@ def every(kind: type[H], world: World) -> list[H]:
     return [kind._on(world, entity) for entity in kind._records(world)]
 
 
-def add_source(
-    world: World,
-    place: object,
-    components: Sequence[Any],
-    body_arguments: Mapping[str, Any],
-    rate: float,
-    count: int | None,
-    to: object,
-    facing: float,
-    name: str | None,
-) -> Source:
-    """Check and add a source. It keeps copies of the components, which later changes miss."""
-    site, rule = read_site(place, world.space, "a source"), rule_among(components)
-    body = check_newcomers(world, components, body_arguments)
-    check_change(world.hooks, {}, {type(each): each for each in (body, *components)})
-    template = body, *copies_of(world, components, 1)[0]
-    source = SourceState(
-        site,
-        positive(rate, "rate", most=MAX_RATE),
-        MAX_COUNT if count is None else whole(count, "count", most=MAX_COUNT - 1),
-        world.clock.tick,
-        _read_goals(world, to),
-        left_out_of(body_arguments),
-        number(facing, "facing"),
-        None if name is None else read_name(name, "an agent"),
-    )
-    check_goals(world.space, source.goals, rule)
-    check_has_ground(world.space, site, body.radius, rule)
-    return Source._add(world, source, template)
+def add_flow(kind: type[H], world: World, record: Any, template: tuple[Any, ...] = ()) -> H:
+    """Add a source, sink or counter whose state has been checked."""
+    world.command()
+    entity = world.entities.create_fixture(FlowEntity(template))
+    kind._records(world)[entity] = record
+    return kind._on(world, entity)
 
 
-def add_sink(world: World, place: object) -> Sink:
-    return Sink._add(world, CounterState(read_site(place, world.space, "a sink")))
-
-
-def add_counter(world: World, place: object) -> Counter:
-    check_can_count(site := read_site(place, world.space, "a counter"))
-    return Counter._add(world, CounterState(site))
-
-
-def _read_goals(world: World, place: Any) -> tuple[str | int, ...]:
+def read_goals(world: World, place: Any) -> tuple[str | int, ...]:
     """A source's `to=`, as shapes in WKT and agents' entities."""
     goals: list[str | int] = []
     for option in () if place is None else options_of(place):

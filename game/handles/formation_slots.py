@@ -1,4 +1,4 @@
-"""Sends a group to a formation: lays out the slots, and decides who takes which."""
+"""Lays out the slots of a formation, and decides who takes which."""
 
 import math
 from enum import StrEnum
@@ -10,18 +10,16 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, positive
 from footfall.components.records import Array, as_pairs, as_points
 from footfall.game.handles.entities import is_agent, row_in
-from footfall.game.handles.moves import Moves, OnePointEach, start_moves
-from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
+from footfall.game.pathfinder import Collider, Pathfinder, collider_of, pathfinder_for
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, read_choice, read_facings, read_points
-from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import options_of, spots_of
 
 MOST_MEMBERS = 2000  # sharing out the slots takes time as the cube of this
 _SPACING, _LEAST_GAP = 1.0, 0.4  # m between centres by default; m between rims
 _WIDEST_SPACING = 1e4  # m
 _THERE_ALREADY = 0.5  # m from the place, within which a group has come from no direction
-_ROUND = np.exp(2j * np.pi * np.arange(12) / 12)
+_DIRECTIONS = np.exp(2j * np.pi * np.arange(12) / 12)
 _DETOUR = 1.25  # times the straight line, and one spacing more: round a pillar, but not a wall
 _SQUEEZE = 0.8  # of the spacing, that a slot may be from the next once it has been moved
 
@@ -33,16 +31,10 @@ class Formation(StrEnum):
     WEDGE = "wedge"
 
 
-def form_up(
-    world: World,
-    rows: Array,
-    place: Any,
-    terms: tuple[float | None, bool],
-    formation: Any,
-    spacing: float | None,
-    facing: float | None,
-) -> Moves:
-    """Send agents to a formation. `terms` are the `within` and `partial` of each member's move."""
+def slots_for(
+    world: World, rows: Array, place: Any, formation: Any, spacing: Any, facing: Any
+) -> tuple[Array, complex]:
+    """Check the arguments of a formation. Give each agent's slot, and the way that they face."""
     if len(rows) > MOST_MEMBERS:
         raise FootfallError(f"a formation takes up to {MOST_MEMBERS:,} agents, not {len(rows):,}")
     bodies = bodies_of(world.agents)
@@ -51,27 +43,19 @@ def form_up(
     offsets, options = _offsets(formation, len(rows), gap), _centres_of(world, place)
     way = None if facing is None else complex(np.ravel(read_facings(facing, 1))[0])
     if not len(rows):
-        return start_moves(world, rows, OnePointEach(starts), *terms)
+        return starts, 1
     # The slots have to suit whoever is hardest to place.
     finder = pathfinder_for(world, rows[np.lexsort((radii, ~bodies.motion["flies"][rows]))[-1]])
-    middle, leader = (
-        complex(starts.mean()),
-        complex(starts[np.abs(starts - starts.mean()).argmin()]),
-    )
-    centre = options[0]
+    middle, centre = complex(starts.mean()), options[0]
+    leader = complex(starts[np.abs(starts - middle).argmin()])
     if len(options) > 1:
         centre = min(options, key=lambda it: finder.find(as_pair(leader), as_pair(it)).cost)
     if way is None:
-        came = (
-            _approach_direction(finder, middle, leader, centre)
-            or bodies.motion["facing"][rows].sum()
-            or 1
-        )
+        came = _last_leg(finder, middle, leader, centre)
+        came = came or bodies.motion["facing"][rows].sum() or 1
         way = complex(came / abs(came))
     slots = _moved_out_of_walls(finder, centre + offsets * way, centre, leader, gap)
-    moves = start_moves(world, rows, OnePointEach(_assign_slots(slots, starts)), *terms)
-    world.get(NavigationSystem).formations.add(rows, way)
-    return moves
+    return _assign_slots(slots, starts), way
 
 
 def _read_spacing(spacing: float | None, width: float) -> float:
@@ -118,9 +102,7 @@ def _centres_of(world: World, place: Any) -> list[complex]:
     return points
 
 
-def _approach_direction(
-    finder: Pathfinder, middle: complex, leader: complex, centre: complex
-) -> complex:
+def _last_leg(finder: Pathfinder, middle: complex, leader: complex, centre: complex) -> complex:
     """The last leg of the way from the group's middle, or else from the member nearest to that."""
     if abs(centre - middle) < _THERE_ALREADY:
         return 0j
@@ -137,8 +119,7 @@ def _assign_slots(slots: Array, starts: Array) -> Array:
 
     # About their own middles, or the common part of the distance would swamp the rest.
     offsets = (starts - starts.mean())[:, None] - (slots - slots.mean())
-    chosen: Array = slots[linear_sum_assignment(offsets.real**2 + offsets.imag**2)[1]]
-    return chosen
+    return np.asarray(slots[linear_sum_assignment(offsets.real**2 + offsets.imag**2)[1]])
 
 
 def _moved_out_of_walls(
@@ -148,7 +129,8 @@ def _moved_out_of_walls(
 
     A place that is out of reach keeps its slots, so that the moves fail and say why.
     """
-    anchor = collider_of(finder).nearest_fits(np.array([centre]))[0]
+    body = collider_of(finder)
+    anchor = body.nearest_fits(np.array([centre]))[0]
     if not np.isfinite(anchor):
         ends = finder.find(as_pair(start), as_pair(centre), partial=True).points
         anchor = complex(*ends[-1]) if len(ends) else math.inf
@@ -157,52 +139,35 @@ def _moved_out_of_walls(
     is_good = _are_beside(finder, anchor, slots, gap)
     if is_good.all():
         return slots
-    free = _FreeSpots(finder, max(_SQUEEZE * gap, min(gap, 2.2 * collider_of(finder).radius)))
-    free.offer(np.array([anchor]))
-    nudged = collider_of(finder).nearest_fits(slots[~is_good])
+    nudged = body.nearest_fits(slots[~is_good])
     nudged = nudged[np.isfinite(nudged)]
-    free.offer(nudged[_are_beside(finder, anchor, nudged, gap)])
+    free = np.append(anchor, nudged[_are_beside(finder, anchor, nudged, gap)])
+    taken = np.zeros(0, complex)
     for slot in slots[is_good].tolist():
-        free.take(slot, gap)
+        free = _free_spots(body, free, taken := np.append(taken, slot), gap)
     slots, misplaced = slots.copy(), np.flatnonzero(~is_good)
     for index in misplaced[np.argsort(np.abs(slots[misplaced] - anchor), kind="stable")]:
         # With no room left, the rest share the middle and settle round it.
-        slots[index] = free.nearest(slots[index]) if len(free.spots) else anchor
-        free.take(slots[index], gap)
+        slots[index] = free[np.abs(free - slots[index]).argmin()] if len(free) else anchor
+        free = _free_spots(body, free, taken := np.append(taken, slots[index]), gap)
     return slots
 
 
-class _FreeSpots:
-    """Free spots, each a step from a slot that has been taken."""
-
-    def __init__(self, finder: Pathfinder, least_gap: float) -> None:
-        self._finder, self._least_gap = finder, least_gap
-        self.spots, self._taken = np.zeros(0, complex), np.zeros(0, complex)
-
-    def offer(self, spots: Array) -> None:
-        is_apart = np.abs(spots[:, None] - self._taken) >= self._least_gap
-        self.spots = np.concatenate([self.spots, spots[is_apart.all(axis=1)]])
-
-    def take(self, slot: complex, gap: float) -> None:
-        self.spots = self.spots[np.abs(self.spots - slot) >= self._least_gap]
-        self._taken = np.append(self._taken, slot)
-        ring = collider_of(self._finder).nearest_fits(
-            slot + gap * _ROUND
-        )  # which lets a file follow a corridor
-        ring = ring[np.isfinite(ring)]
-        self.offer(ring[collider_of(self._finder).lines_are_clear(np.full(len(ring), slot), ring)])
-
-    def nearest(self, point: complex) -> complex:
-        return complex(self.spots[np.abs(self.spots - point).argmin()])
+def _free_spots(body: Collider, free: Array, taken: Array, gap: float) -> Array:
+    """The spots that are free once the last of `taken` is, with new ones a step from that."""
+    slot, least = taken[-1], max(_SQUEEZE * gap, min(gap, 2.2 * body.radius))
+    ring = body.nearest_fits(slot + gap * _DIRECTIONS)  # which lets a file follow a corridor
+    ring = ring[np.isfinite(ring)]
+    ring = ring[body.lines_are_clear(np.full(len(ring), slot), ring)]
+    is_apart = (np.abs(ring[:, None] - taken) >= least).all(axis=1)
+    return np.concatenate([free[np.abs(free - slot) >= least], ring[is_apart]])
 
 
 def _are_beside(finder: Pathfinder, anchor: complex, slots: Array, gap: float) -> Array:
     """A mask of those where a body fits, on the same side of any wall as `anchor`."""
-    anchors = np.full(len(slots), anchor)
-    is_good = collider_of(finder).lines_are_clear(anchors, slots)
-    hidden = np.flatnonzero(~is_good & (collider_of(finder).nearest_fits(slots) == slots))
+    body, anchors = collider_of(finder), np.full(len(slots), anchor)
+    is_good = body.lines_are_clear(anchors, slots)
+    hidden = np.flatnonzero(~is_good & (body.nearest_fits(slots) == slots))
     paths = finder.find_many(as_pairs(anchors[hidden]), as_pairs(slots[hidden]))
-    is_good[hidden] = [path.length for path in paths] <= _DETOUR * np.abs(
-        slots[hidden] - anchor
-    ) + gap
+    is_good[hidden] = [it.length for it in paths] <= _DETOUR * np.abs(slots[hidden] - anchor) + gap
     return is_good

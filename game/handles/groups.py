@@ -19,11 +19,10 @@ from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import STATUS_NAMES, Reason
 from footfall.game.esper_sync import check_components
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.arrays import ReadOnlyCopy
 from footfall.game.handles.base_agent import scan
-from footfall.game.handles.checked_arrays import ReadOnlyCopy
-from footfall.game.handles.entities import copies_of, read_discards
-from footfall.game.handles.formation_slots import form_up
-from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.handles.entities import HandleCache, copies_of, read_discards
+from footfall.game.handles.formation_slots import slots_for
 from footfall.game.handles.moves import Move, OnePointEach, start_moves
 from footfall.game.handles.spawning import checking_memory
 from footfall.game.world import World
@@ -32,6 +31,7 @@ from footfall.systems.arguments import PointLike, is_point, read_facings, read_p
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings
 from footfall.systems.navigation.moves import MoveTable
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.placement import check_on_floor
 from footfall.systems.places import Place
 
@@ -44,9 +44,8 @@ def _read_only(getter: Callable[["Group"], Array]) -> Callable[["Group"], Array]
 
 @cache
 def _complaint_about(name: str) -> str:
-    way_out = f"edit `values = group.{name}.copy()`"
-    if getattr(Group, name).fset:
-        way_out += f", and then assign `group.{name} = values`"
+    then = f", and then assign `group.{name} = values`" * bool(getattr(Group, name).fset)
+    way_out = f"edit `values = group.{name}.copy()`{then}"
     return f"group.{name} is a copy, so writing to it would change no agent; {way_out}"
 
 
@@ -87,7 +86,7 @@ class Group:
     def __getitem__(self, index: int) -> Agent: ...
     @overload
     def __getitem__(self, index: slice | Array | list[int] | list[bool]) -> "Group": ...
-    def __getitem__(self, index: Any) -> "Agent | Group":
+    def __getitem__(self, index: Any) -> Any:
         rows = self._rows
         try:
             chosen = rows[index]
@@ -96,8 +95,7 @@ class Group:
         if chosen is None or chosen.ndim > 1:
             raise _BadIndexError(f"a group of {len(rows)} agents has no member {brief(index)}")
         if chosen.ndim == 0:
-            agent: Agent = self._world.get(HandleCache).agent(self._agents[ENTITIES].item(chosen))
-            return agent
+            return self._world.get(HandleCache).agent(self._agents[ENTITIES].item(chosen))
         return group_of(self._world, chosen)
 
     @property
@@ -130,8 +128,7 @@ class Group:
     @_read_only
     def facings(self) -> Array:
         """In degrees. This and the next seven take one value for all, or one each."""
-        degrees: Array = np.angle(self._read(lambda bodies: bodies.motion["facing"]), deg=True)
-        return degrees
+        return np.angle(self._read(lambda bodies: bodies.motion["facing"]), deg=True)
 
     @facings.setter
     def facings(self, values: ArrayLike) -> None:
@@ -162,15 +159,13 @@ class Group:
     @_read_only
     def statuses(self) -> Array:
         """The status of each member's latest move, as text; "idle" before its first."""
-        names: Array = STATUS_NAMES[self._status_codes]
-        return names
+        return STATUS_NAMES.take(self._world.get(MoveTable).statuses(self._rows))
 
     @property
     @_read_only
     def busy(self) -> Array:
         """A mask of the members whose moves are waiting or moving."""
-        mask: Array = is_under_way(self._status_codes)
-        return mask
+        return np.asarray(is_under_way(self._world.get(MoveTable).statuses(self._rows)))
 
     def go_to(
         self,
@@ -200,14 +195,17 @@ class Group:
         if is_each:
             raise FootfallError("a formation goes to one place, not to a list of points")
         rows = self._rows_to_command()
-        return form_up(self._world, rows, goals, (within, partial), formation, spacing, facing)
+        slots, way = slots_for(self._world, rows, goals, formation, spacing, facing)
+        moves = start_moves(self._world, rows, OnePointEach(slots), within, partial)
+        if len(rows):
+            self._world.get(NavigationSystem).formations.add(rows, way)
+        return moves
 
     def drive(self, velocities: PointLike | Sequence[PointLike] | Array) -> None:
         """As `Agent.drive`, with one velocity for all or one each."""
         rows = self._rows_to_command()
-        self._world.get(MoveTable).drive(
-            rows, self._vectors(velocities, "a velocity", "velocities")
-        )
+        wanted = self._vectors(velocities, "a velocity", "velocities")
+        self._world.get(MoveTable).drive(rows, wanted)
 
     def stop(self) -> None:
         """Cancel their moves, and stop driving them."""
@@ -257,25 +255,17 @@ class Group:
         self._world.command()
         return self._members()
 
-    @property
-    def _status_codes(self) -> Array:
-        return self._world.get(MoveTable).statuses(self._rows)
-
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows
-        values: Array = column(bodies_of(self._agents))[rows]
-        return values
+        return column(bodies_of(self._agents))[rows]
 
     def _vectors(self, values: Any, one: str, many: str) -> Array | complex:
         is_one = is_point(values) and not (len(self) == 0 == np.size(values))
         return read_point(values, one) if is_one else self._one_each(values, many)
 
     def _one_each(self, values: Any, name: str) -> Array:
-        points = read_points(values, name)
-        if len(points) != len(self):
-            raise FootfallError(
-                f"the group has {len(self)} agents, but there are {len(points)} {name}"
-            )
+        if len(points := read_points(values, name)) != (count := len(self)):
+            raise FootfallError(f"the group has {count} agents, but there are {len(points)} {name}")
         return points
 
 
@@ -294,12 +284,9 @@ class _FixedMembers:
     def __call__(self) -> Array:
         if self._version != self._agents.version:
             generations, self._version = self._agents[GENERATIONS], self._agents.version
-            is_there = (
-                generations.take(self._rows, mode="clip") == self._generations
-                if len(generations)
-                else False
-            )
-            self._present = self._rows[is_there & (self._rows < len(generations))]
+            exists = self._rows < len(generations)
+            rows = self._rows[exists]
+            self._present = rows[generations[rows] == self._generations[exists]]
         return self._present
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_FixedMembers":

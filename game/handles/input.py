@@ -4,7 +4,7 @@ import string
 
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief
-from footfall.components.input import InputEvents, InputState
+from footfall.components.input import InputState
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point, unknown
 
@@ -82,7 +82,7 @@ class Input:
     def press(self, key: str) -> None:
         """Put a key down, as a player would. It is held until `release`."""
         name = read_key(key)
-        self._add_events(InputEvents(presses=(name,)))
+        self._add_event("presses", name)
         self._state.held = tuple(sorted({*self._state.held, name}))
 
     def release(self, key: str) -> None:
@@ -96,29 +96,25 @@ class Input:
         at = read_point(point, "a click")
         if not isinstance(button, str) or button not in ("left", "right"):
             raise unknown("button", button, ("left", "right"))
-        self._add_events(
-            InputEvents(clicks=(at,)) if button == "left" else InputEvents(right_clicks=(at,))
-        )
-        self._move_pointer(at)
+        self._add_event("clicks" if button == "left" else "right_clicks", at)
+        move_pointer(self, at, None)
 
     def drag(self, start: PointLike, end: PointLike) -> None:
         """Drag the pointer with the left button down, and let go."""
         ends = read_point(start, "a drag's start"), read_point(end, "a drag's end")
-        self._add_events(InputEvents(drags=(ends,)))
-        self._move_pointer(ends[1])
-
-    def _move_pointer(self, at: complex, dragged_from: complex | None = None) -> None:
-        self._state.mouse, self._state.dragged_from = at, dragged_from
+        self._add_event("drags", ends)
+        move_pointer(self, ends[1], None)
 
     def _claim(self, name: str) -> str:
         self._claims.add(name)
         return name
 
-    def _add_events(self, more: InputEvents) -> None:
+    def _add_event(self, field: str, value: object) -> None:
+        """Add to a field of `InputEvents`, for the next tick to begin."""
         self._world.command()
         when = "later" if self._world.is_ticking or self._world.schedule.has_begun else "now"
-        pairs = zip(getattr(self._state, when), more, strict=True)
-        setattr(self._state, when, InputEvents._make(old + new for old, new in pairs))
+        events = getattr(self._state, when)
+        setattr(self._state, when, events._replace(**{field: (*getattr(events, field), value)}))
 
 
 def claims_of(player: Input) -> set[str]:
@@ -127,7 +123,7 @@ def claims_of(player: Input) -> set[str]:
 
 
 def move_pointer(player: Input, at: complex, dragged_from: complex | None) -> None:
-    player._move_pointer(at, dragged_from)
+    player._state.mouse, player._state.dragged_from = at, dragged_from
 
 
 def read_key(key: object) -> str:

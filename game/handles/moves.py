@@ -22,7 +22,6 @@ from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_p
 from footfall.systems.navigation.moves import Goal, MoveTable, Target
 from footfall.systems.navigation.orders import Claim
 from footfall.systems.places import Nearest, options_of, resolve
-from footfall.systems.schedule import Clock
 
 
 class MoveStatus(StrEnum):
@@ -47,7 +46,7 @@ class Move(Interruptible):
     __slots__ = ("_claim", "_entity", "_serial", "_world")
 
     def __init__(self, world: World, entity: int, serial: int, claim: Claim | None = None) -> None:
-        self._world, self._entity, self._serial = world, entity, serial
+        self._world, self._clock, self._entity, self._serial = world, world.clock, entity, serial
         self._claim = claim or world.get(MoveTable).outcomes.claim(serial)
 
     @property
@@ -91,18 +90,12 @@ class Move(Interruptible):
         self._world.refresh()
         return self._world.get(MoveTable).state_of(self._entity, self._serial)
 
-    @property
-    def _clock(self) -> Clock:
-        return self._world.clock
-
     def _discard(self) -> None:
         self.cancel()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Move) and (other._world, other._serial) == (
-            self._world,
-            self._serial,
-        )
+        is_ours = isinstance(other, Move) and other._world is self._world
+        return is_ours and hash(other) == self._serial
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Move":
         return Move(copy.deepcopy(self._world, memo), self._entity, self._serial)
@@ -159,13 +152,11 @@ def start_move(world: World, row: int, place: Any, within: float | None, partial
     return Move(world, world.agents[ENTITIES].item(row), claim.first, claim)
 
 
-def start_moves(
-    world: World, rows: Array, place: Any, within: float | None, partial: bool
-) -> Moves:
+def start_moves(world: World, rows: Array, place: Any, within: Any, partial: bool) -> Moves:
     """Send agents to a place, which is worked out for all before any is told of it."""
     move_table, entities = world.get(MoveTable), world.agents[ENTITIES][rows]
     terms = _read_terms(within, partial)
-    if not _is_choice_of_agents(place):
+    if not (isinstance(place, Nearest) and any(map(is_agent, options_of(place)))):
         return Moves(world, entities, move_table.give(rows, _goal_of(world, place, rows), *terms))
     # Agents move, so a choice that includes any is made now, and the winner is then followed.
     options = [(option, _goal_of(world, option, rows)) for option in options_of(place)]
@@ -194,11 +185,7 @@ def _goal_of(world: World, place: Any, rows: Array) -> Goal:
     return resolve(place, world.space, rules[0] if len(rules) == 1 else None)
 
 
-def _is_choice_of_agents(place: Any) -> bool:
-    return isinstance(place, Nearest) and any(is_agent(option) for option in options_of(place))
-
-
 def _cheapest(world: World, row: int, options: list[tuple[Any, Goal]]) -> Goal:
-    bodies = bodies_of(world.agents)
-    finder, start = pathfinder_for(world, row), as_pair(bodies.at[row])
+    """Of some places and their goals, the goal that costs an agent least to reach."""
+    finder, start = pathfinder_for(world, row), as_pair(bodies_of(world.agents).at[row])
     return min(options, key=lambda option: finder.find(start, option[0]).cost)[1]

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from footfall.components.body import MAX_RADIUS
-from footfall.components.errors import FootfallError, brief, number
+from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.tables import ENTITIES
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
+from footfall.game.pathfinder import read_radius
 from footfall.game.world import World
 from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
@@ -49,50 +49,36 @@ class Hits:
     entity: Array
 
 
-def install(world: World) -> None:
-    """The plugin that casts rays."""
-    world.provide(RayCaster(world.space, world.neighbours, world.workers))
-
-
-def cast_one(
-    world: World, a: Any, b: Any, radius: float, ignore: Ignored, agents: bool
-) -> Hit | None:
+def cast_one(world: World, a: Any, b: Any, radius: float, ignore: Any, agents: bool) -> Hit | None:
     start, end = read_point(a, "a"), read_point(b, "b")
-    size, scene = _read_size(radius), _scene(world, ignore, agents)
+    size, scene = read_radius(radius), _scene(world, ignore, agents)
     at, distance, normal, thing = world.get(RayCaster).cast_one(scene, start, end, size)
     if thing == NOBODY:
         return None
     return Hit(as_pair(at), distance, as_pair(normal), _handle_on(world, thing))
 
 
-def cast_many(
-    world: World, starts: Any, ends: Any, radius: float, ignore: Ignored, agents: bool
-) -> Hits:
+def cast_many(world: World, starts: Any, ends: Any, radius: Any, ignore: Any, agents: bool) -> Hits:
     froms, tos = _read_ends(starts, "starts"), _read_ends(ends, "ends")
     if froms.ndim and tos.ndim and len(froms) != len(tos):
         raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
     froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
-    size, scene = _read_size(radius), _scene(world, ignore, agents)
+    size, scene = read_radius(radius), _scene(world, ignore, agents)
     casts = world.get(RayCaster).cast_many(scene, froms, tos, size)
     positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
     return Hits(positions, casts["distance"].copy(), normals, _entities_of(world, casts["thing"]))
 
 
-def _read_size(radius: float) -> float:
-    return number(radius, "radius", least=0, most=MAX_RADIUS)
-
-
 def _read_ends(value: Any, name: str) -> Array:
     """One point for all the rays, which has no dimensions, or one for each."""
-    if isinstance(value, Iterator):
-        value = list(value)
+    value = list(value) if isinstance(value, Iterator) else value
     is_empty = np.iterable(value) and isinstance(value, Sized) and len(value) == 0
-    if is_point(value) and not is_empty:
-        return np.array(read_point(value, name))
-    return read_points(value, name)
+    is_one = is_point(value) and not is_empty
+    return np.array(read_point(value, name)) if is_one else read_points(value, name)
 
 
 def _scene(world: World, ignore: Ignored, agents: bool) -> RayScene:
+    """What the ray kernels are to test against, without the things that are ignored."""
     with_bodies, things = read_flag(agents, "agents"), _read_ignored(world, ignore)
     world.refresh()
     if not things:
@@ -133,8 +119,7 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
 def _handle_on(world: World, thing: int) -> Thing:
     solids = world.get(RayCaster).solids()
     if thing >= solids.count:
-        agent: Agent = world.sim.agent(world.agents[ENTITIES].item(thing - solids.count))
-        return agent
+        return cast(Agent, world.sim.agent(world.agents[ENTITIES].item(thing - solids.count)))
     name = solids.named_by(thing)
     if isinstance(name, Wall):
         return name

@@ -53,15 +53,9 @@ class Crossing(NamedTuple):
 Alarm: TypeAlias = AtTick | Signal | Crossing
 Waits: TypeAlias = Generator[list[Alarm], None, T]  # yields what should wake it next
 NEXT_TICK = AtTick(0)
+_FindAlarms: TypeAlias = Callable[[], list[Alarm]]  # after which a condition may have changed
 
-_CROSSING = record(
-    row=np.int64,
-    centre=POINT,
-    other_row=np.int64,
-    radius=np.float64,
-    is_inside=np.bool_,
-    sleeper=np.int64,
-)
+_CROSSING = record(row=int, centre=POINT, other_row=int, radius=float, is_inside=bool, sleeper=int)
 _UNUSED = (0, 0j, NOBODY, 0.0, False, NOBODY)
 
 
@@ -69,29 +63,29 @@ class Alarms:
     """The alarms of waiting scripts. Sleepers are known by number, and wake in that order."""
 
     def __init__(self) -> None:
-        self._set: dict[int, list[Alarm]] = {}
+        self._armed: defaultdict[int, list[AtTick | Signal]] = defaultdict(list)  # by sleeper
         self.sleepers: defaultdict[AtTick | Signal, set[int]] = defaultdict(set)
         self._crossings = np.zeros(0, _CROSSING)
         self._slots: defaultdict[int, list[int]] = defaultdict(list)
         self._free_slots: list[int] = []
-        self._rung: set[int] = set()
+        self._due: set[int] = set()
 
     def arm(self, sleeper: int, alarms: Iterable[Alarm], tick: int) -> None:
         """Have a sleeper woken by any of these alarms."""
-        self._set[sleeper] = []
         for alarm in alarms:
             if isinstance(alarm, Crossing):
-                self._watch(sleeper, alarm)
+                self._add_crossing(sleeper, alarm)
             elif isinstance(alarm, AtTick) and alarm.tick <= tick + 1:
-                self._rung.add(sleeper)
+                self._due.add(sleeper)
             else:
                 self.sleepers[alarm].add(sleeper)
-                self._set[sleeper].append(alarm)
+                self._armed[sleeper].append(alarm)
 
     def clear(self, sleeper: int) -> None:
-        self._rung.discard(sleeper)
-        for alarm in self._set.pop(sleeper, ()):
-            if not isinstance(alarm, Crossing) and alarm in self.sleepers:
+        """Take away all of a sleeper's alarms."""
+        self._due.discard(sleeper)
+        for alarm in self._armed.pop(sleeper, ()):
+            if alarm in self.sleepers:
                 self.sleepers[alarm].discard(sleeper)
                 if not self.sleepers[alarm]:
                     del self.sleepers[alarm]
@@ -102,20 +96,20 @@ class Alarms:
     def ring(self, topic: str, subjects: Iterable[Hashable]) -> None:
         """Wake, in the next tick, those who wait for a signal about any of these subjects."""
         for subject in subjects:
-            self._rung.update(self.sleepers.pop(Signal(topic, subject), ()))
+            self._due.update(self.sleepers.pop(Signal(topic, subject), ()))
 
     def due(self, tick: int, at: Array) -> list[int]:
         """The sleepers to wake now."""
-        self._rung.update(self.sleepers.pop(AtTick(tick), ()))
+        self._due.update(self.sleepers.pop(AtTick(tick), ()))
         if self._slots:
             table = self._crossings[self._crossings["sleeper"] != NOBODY]
             others = table["other_row"]
             centres = np.where(others == NOBODY, table["centre"], at[others])
             is_inside = np.abs(at[table["row"]] - centres) <= table["radius"]
-            self._rung.update(table["sleeper"][is_inside != table["is_inside"]].tolist())
-        return sorted(self._rung)
+            self._due.update(table["sleeper"][is_inside != table["is_inside"]].tolist())
+        return sorted(self._due)
 
-    def _watch(self, sleeper: int, crossing: Crossing) -> None:
+    def _add_crossing(self, sleeper: int, crossing: Crossing) -> None:
         if not self._free_slots:
             size = len(self._crossings)
             self._crossings = grown(self._crossings, size + 16)
@@ -135,7 +129,6 @@ def must_be_awaited(method: Callable[P, T]) -> Callable[P, T]:
 
     Waiting for the result to be collected would not do: `while True: me.wait(1)` never yields.
     """
-
     method = atomic(method)  # here, so that `checked` is called straight from the user's code
 
     @functools.wraps(method)
@@ -159,11 +152,7 @@ class Condition:
     """A test of the present state. Combine with `&`, `|` and `~`; await to wait until it holds."""
 
     def __init__(
-        self,
-        test: Callable[[], object],
-        text: str,
-        alarms: Callable[[], list[Alarm]] = lambda: [NEXT_TICK],
-        about: tuple[int, ...] = (),
+        self, test: Callable[[], object], text: str, alarms: _FindAlarms, about: tuple[int, ...]
     ) -> None:
         self._test, self._text, self._alarms = test, text, alarms
         self._about = about  # the entities that it speaks of
@@ -193,18 +182,19 @@ class Condition:
         return self._text
 
     def _combined(self, rule: Callable[[Any], bool], word: str, other: "Condition") -> "Condition":
-        return Condition(
-            lambda: rule((self, other)),
-            f"({self} {word} {other})",
-            lambda: self._alarms() + other._alarms(),
-            tuple(dict.fromkeys(self._about + other._about)),
-        )
+        def alarms() -> list[Alarm]:
+            return self._alarms() + other._alarms()
+
+        about = tuple(dict.fromkeys(self._about + other._about))
+        return Condition(lambda: rule((self, other)), f"({self} {word} {other})", alarms, about)
 
 
 ConditionLike: TypeAlias = Condition | Callable[[], object]
+_NEVER = Condition(lambda: False, "never", list, ())
 
 
 def as_condition(value: object) -> Condition:
+    """Check a condition, or make one of a plain function that is then tested in every tick."""
     if isinstance(value, Condition):
         return value
     if not callable(value) or inspect.iscoroutinefunction(value) or call_error(value, (), {}):
@@ -214,7 +204,7 @@ def as_condition(value: object) -> Condition:
         )
     name = getattr(value, "__name__", "<lambda>")
     test = functools.partial(call_user_code, value)
-    return Condition(test, "the condition" if name == "<lambda>" else name)
+    return Condition(test, "the condition" if name == "<lambda>" else name, lambda: [NEXT_TICK], ())
 
 
 def alarms_of(condition: Condition) -> list[Alarm]:
@@ -238,11 +228,8 @@ class Outcome:
 class Interruptible:
     """Something that takes time, and can be cut short."""
 
-    __slots__ = ()
-
-    @property
-    def _clock(self) -> Clock:
-        raise NotImplementedError
+    __slots__ = ("_clock",)
+    _clock: Clock
 
     def __await__(self) -> Waits[Any]:
         raise NotImplementedError
@@ -258,13 +245,9 @@ class Interruptible:
 
         Awaiting it gives a result whose `reason` is "done", "condition" or "timeout".
         """
-        stop = (
-            Condition(lambda: False, "never", list)
-            if condition is None
-            else as_condition(condition)
-        )
+        stop = _NEVER if condition is None else as_condition(condition)
         seconds = math.inf if timeout is None else number(timeout, "timeout", least=0)
-        return Action(self._clock, lambda: self._run_until(stop, seconds))
+        return Action(self._clock, self._run_until, stop, seconds)
 
     def _run_until(self, stop: Condition, seconds: float) -> Waits[Outcome]:
         clock, steps = self._clock, self.__await__()
@@ -287,14 +270,10 @@ class Interruptible:
 class Action(Interruptible):
     """Does nothing until it is awaited, and then takes at least a tick."""
 
-    __slots__ = ("_steps", "_timer")
+    __slots__ = ("_steps",)
 
-    def __init__(self, clock: Clock, steps: Callable[[], Waits[Any]]) -> None:
-        self._timer, self._steps = clock, steps
-
-    @property
-    def _clock(self) -> Clock:
-        return self._timer
+    def __init__(self, clock: Clock, steps: Callable[..., Waits[Any]], *arguments: Any) -> None:
+        self._clock, self._steps = clock, functools.partial(steps, *arguments)
 
     def __await__(self) -> Waits[Any]:
         began = self._clock.tick
@@ -305,11 +284,12 @@ class Action(Interruptible):
 
 
 def pause(clock: Clock, seconds: float) -> Waits[None]:
+    """Wait for so many seconds, and at least a tick."""
     end = clock.tick + clock.ticks_in(seconds)
     while clock.tick < end:
         yield [AtTick(end)]
 
 
-def waiting(clock: Clock, seconds: float) -> Action:
-    length = number(seconds, "seconds", least=0, most=LONGEST_WAIT)
-    return Action(clock, lambda: pause(clock, length))
+def waiting(clock: Clock, seconds: float = LONGEST_WAIT) -> Action:
+    """The action that waits for so many seconds, which are checked."""
+    return Action(clock, pause, clock, number(seconds, "seconds", least=0, most=LONGEST_WAIT))

@@ -2,15 +2,27 @@
 
 import math
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, number
+from footfall.components.travel import ORDERS, REASON_TEXTS, Reason, Status
 from footfall.game.scripts.awaiting import LONGEST_WAIT, Condition, ConditionLike, as_condition
 from footfall.game.world import World
-from footfall.systems.schedule import Clock
+from footfall.systems.navigation.system import NavigationSystem
+from footfall.systems.schedule import Phase
+
+_MOST_KEPT, _MOST_TOLD = 10_000, 2  # failed moves
+
+
+def install(world: World) -> None:
+    """The plugin behind `sim.expect`."""
+    world.provide(Expectations(world))
+    checker = world.provide(ExpectationChecker(world))
+    world.add_system(checker.test, Phase.OBSERVERS, when=lambda: checker.open, calls_user_code=True)
+    world.hooks.on_reset.append(checker.clear)
 
 
 class Verdict(StrEnum):
@@ -21,6 +33,8 @@ class Verdict(StrEnum):
 
 @dataclass
 class Expectation:
+    """One expectation, the line that stated it, and how it stands."""
+
     text: str
     file: str
     line: int
@@ -69,30 +83,26 @@ class Expectations:
             seconds = number(within, "within", least=0, most=LONGEST_WAIT)
             deadline, text = clock.tick + round(seconds * clock.rate), f"{text} within {within:g} s"
         where = caller.f_code.co_filename, caller.f_lineno
-        expectation = Expectation(text, *where, awaited, forbidden, deadline)
-        self._world.get(ExpectationChecker).add(expectation)
+        checker = self._world.get(ExpectationChecker)
+        checker.all.append(Expectation(text, *where, awaited, forbidden, deadline))
+        checker.open.append(checker.all[-1])
 
 
 class ExpectationChecker:
-    """Decides expectations. `describe_failures` says what has gone wrong for some entities."""
+    """Decides expectations."""
 
-    def __init__(
-        self, clock: Clock, describe_failures: Callable[[Collection[int]], list[str]]
-    ) -> None:
-        self._clock, self._describe_failures = clock, describe_failures
-        self.all: list[Expectation] = []
-        self.open: list[Expectation] = []
-        self._left: tuple[int, Iterator[Expectation]] = -1, iter(())  # to check after a tick
-
-    def add(self, expectation: Expectation) -> None:
-        self.all.append(expectation)
-        self.open.append(expectation)
+    def __init__(self, world: World) -> None:
+        self._world, self._clock = world, world.clock
+        self.clear()
 
     def clear(self) -> None:
-        self.all, self.open, self._left = [], [], (-1, iter(()))
+        self.all, self.open = list[Expectation](), list[Expectation]()
+        self._left: tuple[int, Iterator[Expectation]] = -1, iter(())  # to check after a tick
+        self._failed: dict[int, tuple[Status, int, float]] = {}  # by entity: status, reason, time
 
-    def check(self, dt: float) -> None:
-        """The system. After a condition has raised, it goes on with the next."""
+    def test(self, dt: float) -> None:
+        """Test the open ones. After a condition has raised, it goes on with the next."""
+        self._note_failed_moves()
         if self._left[0] != self._clock.tick:
             self._left = self._clock.tick, iter(self.open.copy())
         for each in self._left[1]:
@@ -120,8 +130,30 @@ class ExpectationChecker:
             self._decide(each, Verdict.FAILED)
 
     def _decide(self, expectation: Expectation, verdict: Verdict) -> None:
-        expectation.verdict, expectation.time = verdict, self._clock.tick / self._clock.rate
+        expectation.verdict, expectation.time = verdict, self._clock.time
         if expectation.awaited:
             awaited = expectation.awaited[0]
-            causes = self._describe_failures(awaited._about)
+            causes = self._describe_failed_moves(awaited._about)
             expectation.detail = "; ".join([f"still waiting for: {awaited}", *causes])
+
+    def _note_failed_moves(self) -> None:
+        """Remember the moves that have failed in this tick, since one is often the cause."""
+        agents, ended = self._world.agents, self._world.get(NavigationSystem).state.ended
+        for status in (Status.UNREACHABLE, Status.BLOCKED) if len(ended.entities) else ():
+            for entity in ended.entities[ended.statuses == status.value][:_MOST_KEPT].tolist():
+                if (row := agents.row_of.get(entity)) is not None:
+                    reason = agents.column((ORDERS, "reason")).item(row)
+                    self._failed[entity] = status, reason, self._clock.time
+        while len(self._failed) > _MOST_KEPT:
+            del self._failed[next(iter(self._failed))]
+
+    def _describe_failed_moves(self, entities: Collection[int]) -> Iterator[str]:
+        """Sentences on the failed moves of some agents; or with none given, of anyone."""
+        failed = [entity for entity in entities or self._failed if entity in self._failed]
+        for entity in failed[:_MOST_TOLD]:
+            status, reason, time = self._failed[entity]
+            name = self._world.names.by_entity.get(entity, f"agent {entity}")
+            why = f": {REASON_TEXTS[Reason(reason)]}" if reason else ""
+            yield f"a move of {name} was {status.name.lower()} at {time:.2f} s{why}"
+        if len(failed) > _MOST_TOLD:
+            yield f"moves of {len(failed) - _MOST_TOLD:,} others failed too"

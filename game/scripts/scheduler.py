@@ -36,8 +36,8 @@ class ScriptCall(NamedTuple):
     function: Any  # or a coroutine that has been made already
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
-    owner: int | None  # an agent's entity
-    whose: str
+    owner: int | None = None  # an agent's entity
+    whose: str = "the simulation"  # for messages
 
 
 @atomic_members
@@ -45,8 +45,7 @@ class Script:
     """A running script. Await it to wait for it to end."""
 
     def __init__(self, scheduler: "Scheduler", number: int, call: ScriptCall, label: str) -> None:
-        self._scheduler, self._number, self._call = scheduler, number, call
-        self._label, self._owner = label, call.owner
+        self._scheduler, self._number, self._call, self._label = scheduler, number, call, label
         self._coroutine: Coroutine[Any, None, Any] | None = None
         self._result: Any = None
         self._in_plugin = False  # and so are the listeners that it adds
@@ -73,18 +72,11 @@ class Script:
         twin.done = True
         return twin
 
-    def _make(self) -> Any:
-        function, arguments, keywords, *_ = self._call
-        return function(*arguments, **keywords) if callable(function) else function
-
 
 def install(world: World) -> None:
+    """The plugin that runs scripts."""
     scheduler = world.provide(Scheduler(world))
-
-    def has_work() -> object:
-        return scheduler.scripts or scheduler.due is not None
-
-    world.add_system(scheduler.update, Phase.SCRIPTS, when=has_work, calls_user_code=True)
+    world.add_system(scheduler.update, Phase.SCRIPTS, when=scheduler.has_work, calls_user_code=True)
     world.hooks.on_agent_removed.append(scheduler.orphan)
 
 
@@ -109,7 +101,11 @@ class Scheduler:
         self._running: Script | None = None
         self.due: deque[int] | None = None  # yet to be resumed in this tick; None between ticks
 
+    def has_work(self) -> object:
+        return self.scripts or self.due is not None
+
     def start(self, call: ScriptCall, *, in_plugin: bool = False) -> Script:
+        """Check a script, and have it begin in the next tick."""
         script, owner = call.function, call.owner
         name = getattr(script, "__name__", brief(script))
         if inspect.iscoroutinefunction(script):
@@ -180,11 +176,11 @@ class Scheduler:
                     script._call.function.close()
 
     def end_all(self) -> None:
+        """End every script, and then those that their `finally` blocks have started."""
         self.due = None
-        for script in list(self.scripts.values()):
-            self.end(script)
-        for script in list(self.scripts.values()):  # started by `finally` blocks, and not yet run
-            self.end(script)
+        for _ in range(2):
+            for script in list(self.scripts.values()):
+                self.end(script)
 
     def update(self, dt: float) -> None:
         """Resume the scripts that are due. After an exception, it goes on with the next of them."""
@@ -202,10 +198,13 @@ class Scheduler:
             self.end(self._orphans.pop(0))
 
     def _resume(self, script: Script) -> None:
+        """Run a script to its next `await`, and set the alarms that it asks for."""
         self.alarms.clear(script._number)
         self._running, self._schedule.in_plugin = script, script._in_plugin
         try:
-            script._coroutine = script._coroutine or script._make()
+            if script._coroutine is None:
+                make, arguments, keywords, *_ = script._call
+                script._coroutine = make(*arguments, **keywords) if callable(make) else make
             alarms = call_user_code(script._coroutine.send, None)
             while not isinstance(alarms, list):
                 alarms = call_user_code(script._coroutine.throw, ScriptError(_NOT_ASYNCIO))
@@ -213,28 +212,25 @@ class Scheduler:
         except StopIteration as finished:
             script._result = finished.value
             self._forget(script)
-        except Exception as error:
+        except BaseException as error:  # even the Ctrl-C that ends an endless loop
             self._forget(script)
             raise self._explained(error, script) from error.__cause__
-        except BaseException:  # such as the Ctrl-C that ends an endless loop
-            self._forget(script)
-            raise
         finally:
             self._running = None
 
     def _forget(self, script: Script) -> None:
-        script.done = True
-        del self.scripts[script._number], self._by_owner[script._owner][script._number]
-        if not self._by_owner[script._owner]:
-            del self._by_owner[script._owner]
+        """Mark a script as done, and wake those that await it."""
+        script.done, owner = True, script._call.owner
+        del self.scripts[script._number], self._by_owner[owner][script._number]
+        if not self._by_owner[owner]:
+            del self._by_owner[owner]
         self.alarms.clear(script._number)
         self.alarms.ring("script", [script._number])
 
-    def _explained(self, error: Exception, script: Script) -> Exception:
+    def _explained(self, error: BaseException, script: Script) -> BaseException:
         """A script's exception, with a note of which script it was and when."""
         if isinstance(error, RuntimeError) and "event loop" in str(error):
             error = ScriptError(_NOT_ASYNCIO).with_traceback(error.__traceback__)
-        error.add_note(
-            f"(in the script {script._label}, at {self._clock.tick / self._clock.rate:.2f} s)"
-        )
+        if isinstance(error, Exception):
+            error.add_note(f"(in the script {script._label}, at {self._clock.time:.2f} s)")
         return error

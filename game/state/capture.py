@@ -1,5 +1,10 @@
-"""The one capture and the one restore. Snapshots, clones, files and resets are built on them."""
+"""The one capture and the one restore, and the snapshots and resets that are made of them.
 
+Clones and files are built on them too. Most state is in the store. The rest is in `Objects`:
+ordinary components, and users' resources, metrics and events.
+"""
+
+import copy
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -8,24 +13,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from footfall.components import Columns, Doorway, Team
-from footfall.components.attributes import (
-    cached_by_class,
-    can_be_refilled,
-    contents_of,
-    is_only_attributes,
-    refill,
-    replace_attributes,
-    slots_of,
-)
+from footfall.components import Columns, Doorway, Team, attributes
+from footfall.components.attributes import can_be_refilled, contents_of, refill, replace_attributes
 from footfall.components.errors import FootfallError, brief
 from footfall.components.store import StoreImage
-from footfall.game.closures import deep_copy
+from footfall.game.closures import SIMPLE_TYPES
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.scripts.scheduler import Scheduler, ScriptCall
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
+from footfall.systems.arguments import name_of
 from footfall.systems.schedule import Clock
+
+_CONTAINERS = list, dict, set, np.ndarray
 
 
 class Objects(NamedTuple):
@@ -39,32 +39,44 @@ class Objects(NamedTuple):
     scripts: list[ScriptCall]
 
 
-def list_objects(world: World, *, in_place: bool, with_metrics: bool = True) -> Objects:
+def list_objects(world: World, *, in_place: bool) -> Objects:
     """A world's own objects, uncopied and without scripts.
 
     With `in_place`, each that can be is listed by its contents, so that it survives a restore.
     """
-    metrics = dict(it for it in world.metrics.items() if with_metrics and is_data(world, *it))
+    metrics = dict(it for it in world.metrics.items() if _is_data(world, *it))
     objects = Objects([], [], world.resources.copy(), metrics, list(world.events.emitted), [])
-    for entity, key, each in _components_outside_the_store(world, skip_frozen=in_place):
+    frozen = (Team, Doorway) if in_place else ()
+    for entity, key, each in components_outside_the_store(world, lambda key: key not in frozen):
         if isinstance(each, Columns) or (in_place and _is_plain_class(each.__class__)):
             objects.contents.append((each, contents_of(each)))
         else:
             objects.components.append((entity, key, each))
     if in_place:
-        containers = filter(_is_mutable, metrics.values())
-        staying = {id(each): each for each in (*world.resources.values(), *containers)}
+        # A program may be holding on to a metric's container.
+        held = (it for it in metrics.values() if isinstance(it, _CONTAINERS) or is_dataclass(it))
+        staying = {id(it): it for it in (*world.resources.values(), *filter(can_be_refilled, held))}
         objects.contents.extend((each, contents_of(each)) for each in staying.values())
     return objects
 
 
+def deep_copy(value: Any, memo: dict[int, Any], whose: object) -> Any:
+    """`copy.deepcopy`, with an error that names the component or system that holds the value."""
+    try:
+        return value if type(value) in SIMPLE_TYPES else copy.deepcopy(value, memo)
+    except (TypeError, copy.Error) as error:
+        name = name_of(getattr(whose, "__self__", whose))
+        raise FootfallError(f"{name} holds something that cannot be copied: {error}") from None
+
+
 def copied(objects: Objects, memo: dict[int, Any]) -> Objects:
     """A deep copy. `memo` says what each object that is listed by its contents becomes."""
+    contents = [
+        (memo[id(each)], {name: deep_copy(it, memo, each) for name, it in held.items()})
+        for each, held in objects.contents
+    ]
     return Objects(
-        [
-            (memo[id(each)], {name: deep_copy(it, memo, each) for name, it in contents.items()})
-            for each, contents in objects.contents
-        ],
+        contents,
         [(entity, key, deep_copy(each, memo, each)) for entity, key, each in objects.components],
         {kind: deep_copy(each, memo, each) for kind, each in objects.resources.items()},
         {name: deep_copy(each, memo, each) for name, each in objects.metrics.items()},
@@ -73,17 +85,9 @@ def copied(objects: Objects, memo: dict[int, Any]) -> Objects:
     )
 
 
-def keep_objects(world: World, scripts: list[ScriptCall]) -> Callable[[], Objects]:
-    """Copy a world's objects now. The result gives a fresh copy of those for each restore."""
-    objects = list_objects(world, in_place=True)._replace(scripts=scripts)
-    staying = {id(each): each for each, _ in objects.contents}
-    kept = copied(objects, world.memo_for(world) | staying)
-    return lambda: copied(kept, world.memo_for(world) | staying)
-
-
-def put_back(world: World, objects: Objects) -> None:
+def _put_back(world: World, objects: Objects) -> None:
     """Make these a world's objects, once its store and entities have been restored."""
-    for _, _, each in _components_outside_the_store(world, only_arrays=True):
+    for _, _, each in components_outside_the_store(world, lambda key: issubclass(key, Columns)):
         replace_attributes(each, {})  # it may have had none then
     for each, contents in objects.contents:
         refill(each, contents)
@@ -97,12 +101,10 @@ def put_back(world: World, objects: Objects) -> None:
             refill(resources.setdefault(kind, each), contents_of(default))
     world.resources = resources
 
-    code = {
-        name: value
-        for name, value in world.metrics.items()
-        if callable(value) or not (name in objects.metrics or is_data(world, name, value))
-    }
-    metrics = objects.metrics | code
+    metrics = objects.metrics.copy()
+    for name, value in world.metrics.items():  # those that are no part of the state stay
+        if callable(value) or not (name in metrics or _is_data(world, name, value)):
+            metrics[name] = value
     in_order = {name: metrics[name] for name in world.metrics if name in metrics}
     refill(world.metrics, contents_of(in_order | metrics))
 
@@ -118,7 +120,7 @@ def default_of(kind: type) -> object:
     return None
 
 
-def is_data(world: World, *values: object) -> bool:
+def _is_data(world: World, *values: object) -> bool:
     """Whether a file can hold these values. Those that it cannot are no part of the state."""
     try:
         for value in values:
@@ -129,16 +131,14 @@ def is_data(world: World, *values: object) -> bool:
     return not any(map(callable, values))
 
 
-def _components_outside_the_store(
-    world: World, *, skip_frozen: bool = False, only_arrays: bool = False
+def components_outside_the_store(
+    world: World, is_wanted: Callable[[type], bool] = lambda key: True
 ) -> Iterator[tuple[int, type, Any]]:
     """Ordinary components, and array components that have other attributes too."""
     for key, entities in world.esper.holders().items():
         is_array = issubclass(key, Columns)
-        has_slots = is_array and bool(slots_of(key))
-        if is_array and not (key.__dictoffset__ or has_slots):
-            continue
-        if (only_arrays and not is_array) or (skip_frozen and key in (Team, Doorway)):
+        has_slots = is_array and bool(attributes.slots_of(key))
+        if (is_array and not (key.__dictoffset__ or has_slots)) or not is_wanted(key):
             continue
         for entity in entities:
             component = world.components_of(entity)[key]
@@ -146,19 +146,11 @@ def _components_outside_the_store(
                 yield entity, key, component
 
 
-@cached_by_class
+@attributes.cached_by_class
 def _is_plain_class(kind: type) -> bool:
     """Whether its instances are only their attributes, and leave copying to `copy`."""
-    copies_itself = hasattr(kind, "__deepcopy__") or any(
-        "__reduce__" in vars(base) for base in kind.__mro__[:-1]
-    )
-    return is_only_attributes(kind) and not copies_itself
-
-
-def _is_mutable(value: Any) -> bool:
-    """Whether a metric is a container that a program may be holding on to."""
-    is_container = isinstance(value, list | dict | set | np.ndarray) or is_dataclass(value)
-    return is_container and can_be_refilled(value)
+    reduces = any("__reduce__" in vars(base) for base in kind.__mro__[:-1])
+    return attributes.is_only_attributes(kind) and not (reduces or hasattr(kind, "__deepcopy__"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -203,14 +195,20 @@ def restore(world: World, state: SavedState) -> None:
         world.entities.reattach(state._components, changed)
     world.rng.bit_generator.state = state._rng
     world.after_restore()
-    put_back(world, state._make_objects())
+    _put_back(world, state._make_objects())
 
 
 def snapshot(world: World, policy: str | None) -> SavedState:
-    return capture(world, keep_objects(world, begin_capture(world, policy)))
+    """Capture a world with copies of its objects. Each restore gets fresh copies of those."""
+    scripts = begin_capture(world, policy)
+    objects = list_objects(world, in_place=True)._replace(scripts=scripts)
+    staying = {id(each): each for each, _ in objects.contents}
+    kept = copied(objects, world.memo_for(world) | staying)
+    return capture(world, lambda: copied(kept, world.memo_for(world) | staying))
 
 
 def restore_snapshot(world: World, state: SavedState) -> None:
+    """Check a user's call to `restore`, end the running scripts, and restore."""
     if not isinstance(state, SavedState) or state._world is not world:
         raise FootfallError(f"restore takes a snapshot of this simulation, not {brief(state)}")
     world.command()
@@ -226,7 +224,10 @@ def restore_snapshot(world: World, state: SavedState) -> None:
 
 
 class Resetter:
-    """Remembers a world that nothing has been done to yet."""
+    """Takes a world back to how it was made, which is far quicker than making another.
+
+    It keeps only what changes no result: the level's geometry, the graphs and scratch space.
+    """
 
     def __init__(self, world: World) -> None:
         objects = list_objects(world, in_place=True)  # none, so they need no copying

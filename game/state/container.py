@@ -31,10 +31,8 @@ class ArrayBuffer:
     def put(self, array: Array) -> dict[str, Any]:
         """Add an array, and give the label by which the document points to it."""
         if array.dtype.names:
-            return {
-                "shape": array.shape,
-                "fields": {n: self.put(array[n]) for n in array.dtype.names},
-            }
+            fields = {name: self.put(array[name]) for name in array.dtype.names}
+            return {"shape": array.shape, "fields": fields}
         kind = array.dtype.newbyteorder("<")
         self.parts.append(array.astype(kind, copy=False).tobytes())
         at, self.size = self.size, self.size + array.nbytes
@@ -44,11 +42,9 @@ class ArrayBuffer:
         """An array of the type that it was saved in."""
         kind, shape = np.dtype(str(label["type"])), _shape_in(label)
         require(kind.kind in PLAIN_KINDS and kind.itemsize, "an array is not of numbers or text")
-        require(
-            0 <= label["at"] <= len(self._data) - math.prod(shape) * kind.itemsize,
-            "an array is cut",
-        )
-        stored = np.frombuffer(self._data, kind, math.prod(shape), label["at"]).reshape(shape)
+        count = math.prod(shape)
+        require(0 <= label["at"] <= len(self._data) - count * kind.itemsize, "an array is cut")
+        stored = np.frombuffer(self._data, kind, count, label["at"]).reshape(shape)
         if kind.kind == "b":
             return np.array(stored.view(np.uint8) != 0)
         if kind.kind == "U":
@@ -59,15 +55,13 @@ class ArrayBuffer:
         """An array of `blank`'s type. A field that the file lacks keeps its value in `blank`."""
         shape = _shape_in(label)
         require(math.prod(shape) * blank.itemsize <= 4 * len(self._data), f"{name} is too large")
-        if not blank.dtype.names:
+        if not (names := blank.dtype.names):
             values = self.get(label)
             require(np.can_cast(values.dtype, blank.dtype), f"{name} has the wrong type")
             return values.astype(blank.dtype, copy=False)
         array = blank.view(f"V{blank.itemsize}").repeat(math.prod(shape)).view(blank.dtype)
         for field, part in label["fields"].items():
-            require(
-                field in blank.dtype.names and _shape_in(part) == shape, f"{name} has no {field}"
-            )
+            require(field in names and _shape_in(part) == shape, f"{name} has no {field}")
             array[field] = self.get_like(part, blank[field], f"{name}.{field}").reshape(-1)
         return array.reshape(shape)
 
@@ -89,6 +83,7 @@ def file_bytes(text: bytes, arrays: bytes) -> bytes:
 
 
 def read_file(path: Path) -> tuple[Any, ArrayBuffer]:
+    """A file's document, in the present version, and its arrays."""
     try:
         with path.open("rb") as file:
             version, text_size, size = _read_head(file.read(len(SIGNATURE) + _HEAD.size))
@@ -103,12 +98,12 @@ def read_file(path: Path) -> tuple[Any, ArrayBuffer]:
         data = zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
     except zstandard.ZstdError:
         raise damaged("it is cut short, or corrupt") from None
-    return migrated(json.loads(data[:text_size]), version), ArrayBuffer(
-        memoryview(data)[text_size:]
-    )
+    document = migrated(json.loads(data[:text_size]), version)
+    return document, ArrayBuffer(memoryview(data)[text_size:])
 
 
 def _read_head(head: bytes) -> tuple[int, int, int]:
+    """The version, and the unpacked sizes of the document and of the whole."""
     if not head or not SIGNATURE.startswith(head[: len(SIGNATURE)]):
         raise FootfallError("not a saved Footfall simulation")
     require(len(head) == len(SIGNATURE) + _HEAD.size, "it is cut short")

@@ -4,9 +4,10 @@ import json
 from collections import deque
 from typing import Any
 
+from footfall.components import Columns
 from footfall.components.attributes import cached_by_class, contents_of
 from footfall.components.errors import FootfallError
-from footfall.game.state.capture import default_of, list_objects
+from footfall.game.state.capture import components_outside_the_store, default_of
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
 
@@ -16,16 +17,16 @@ _kept_default_of = cached_by_class(default_of)
 def state_hash(world: World) -> str:
     """16 hex digits over the store, the generator, and users' objects but for metrics."""
     world.refresh()
-    objects, codec = list_objects(world, in_place=False, with_metrics=False), _Fingerprint.on(world)
-    named = ((entity, key.__name__, each) for entity, key, each in objects.components)
+    codec, found = _Fingerprint.on(world), components_outside_the_store(world)
+    named = ((entity, key.__name__, it) for entity, key, it in found if not isinstance(it, Columns))
     components = sorted(named, key=lambda each: each[:2])
     resources = [
         (kind.__name__, text)
-        for kind, each in objects.resources.items()
+        for kind, each in world.resources.items()
         # Merely asking for a resource makes one, so one that is as new counts as absent.
         if (text := _resource_text(world, each)) != _resource_text(world, _kept_default_of(kind))
     ]
-    values = [codec.encode_whole(each) for each in (*components, *objects.events)]
+    values = [codec.encode_whole(each) for each in (*components, *world.events.emitted)]
     doomed = sorted(filter(world.esper.exists, world.esper.doomed))
     outside = world.rng.bit_generator.state, doomed, sorted(resources), values, *codec.buffer.parts
     # It begins with a letter, so that no spreadsheet takes it for a number.
@@ -33,6 +34,7 @@ def state_hash(world: World) -> str:
 
 
 def _resource_text(world: World, resource: object) -> tuple[str, list[bytes]] | None:
+    """What an object holds, as JSON and the bytes of its arrays."""
     if resource is None:
         return None
     codec = _Fingerprint.on(world)
@@ -44,6 +46,7 @@ class _Fingerprint(ValueCodec):
     """Encodes any value, alike in every process. What no file can hold counts by its class."""
 
     def encode_whole(self, value: object) -> Any:
+        """`encode`, but None for a value that nests too deeply."""
         try:
             return self.encode(value, "")
         except RecursionError:

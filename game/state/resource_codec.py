@@ -10,17 +10,7 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import cache, reduce
 from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    ClassVar,
-    Generic,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, ClassVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
@@ -34,7 +24,6 @@ from footfall.game.state.container import ArrayBuffer
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area
 
 _BUILT_IN: dict[str, Any] = {}
-T = TypeVar("T")
 _LARGEST_INT, _LARGEST_POINT = 1 << 62, 1e15
 _NO_BOUNDS = Bounds()
 
@@ -53,10 +42,8 @@ class Classes:
     def __init__(self, offered: Any = (), argument: str = "components") -> None:
         self._argument, self._by_name = argument, dict(_BUILT_IN)
         self._names = {kind: name for name, kind in _BUILT_IN.items()}
-        listed = (
-            offered if isinstance(offered, Iterable) and not isinstance(offered, str) else [offered]
-        )
-        for each in listed:
+        is_list = isinstance(offered, Iterable) and not isinstance(offered, str)
+        for each in offered if is_list else [offered]:
             if not isinstance(getattr(each, "__name__", None), str) or not callable(each):
                 raise FootfallError(f"{argument}= cannot take {brief(each)}")
             self.name_of(each)
@@ -77,6 +64,7 @@ class Classes:
         return sorted(self._by_name.keys() - _BUILT_IN.keys())
 
     def require(self, names: Iterable[str]) -> None:
+        """Raise unless each of these names has been offered."""
         if missing := [brief(name) for name in names if name not in self._by_name]:
             raise FootfallError(f"it needs {', '.join(missing)} in {self._argument}=[...]")
 
@@ -85,20 +73,20 @@ class Classes:
         return self._by_name[name]
 
 
-class PartNumbers(Generic[T]):
+class PartNumbers:
     """Walls or patches of terrain, each known by its place. The level's own come first."""
 
-    def __init__(self, parts: Iterable[T]) -> None:
+    def __init__(self, parts: Iterable[Any]) -> None:
         self.parts = list(parts)
         self._numbers = {id(part): number for number, part in enumerate(self.parts)}
 
-    def number_of(self, part: T) -> int:
+    def number_of(self, part: Wall | Terrain) -> int:
         if id(part) not in self._numbers:
             self._numbers[id(part)] = len(self.parts)
             self.parts.append(part)
         return self._numbers[id(part)]
 
-    def part(self, number: int) -> T:
+    def part(self, number: int) -> Any:
         require(0 <= number < len(self.parts), "a wall or a patch is missing")
         return self.parts[number]
 
@@ -107,15 +95,18 @@ class ResourceCodec:
     """Turns annotated values into JSON data, with their arrays in `buffer`, and back."""
 
     def __init__(
-        self,
-        buffer: ArrayBuffer,
-        classes: Classes,
-        walls: Iterable[Wall],
-        terrain: Iterable[Terrain],
+        self, buffer: ArrayBuffer, classes: Classes, walls: Iterable[Any], terrain: Iterable[Any]
     ) -> None:
         self.buffer, self.classes = buffer, classes
         self.walls, self.terrain = PartNumbers(walls), PartNumbers(terrain)
         self._indexes: list[tuple[Array, str, str]] = []  # values, their name, what they index
+        # How to write, and how to read, the kinds that go by a number or a text.
+        self._converters: dict[Any, tuple[Any, Any]] = {
+            Wall: (self.walls.number_of, self.walls.part),
+            Terrain: (self.terrain.number_of, self.terrain.part),
+            BaseGeometry: (exact_wkt, lambda text: read_area(parse_wkt(text), "a shape")),
+            type: (classes.name_of, classes.named),
+        }
 
     def check_numbers(self, array: Array, name: str, kind: np.dtype[Any] | Bounds) -> Array:
         """Refuse numbers outside their declared bounds, or so wild that arithmetic goes wrong."""
@@ -135,8 +126,11 @@ class ResourceCodec:
 
     def check_indexes(self, store: Store) -> None:
         """Refuse an index past the end of its array, once the whole store has been read."""
+        by_key: dict[str, Any] = {each.key: each for each in store.resources.values()}
+        by_key["agents"] = range(store.agents.size)
         for array, name, path in self._indexes:
-            require(array < _length_of(store, path), f"{name} is out of range")
+            key, *names = path.split(".")
+            require(array < len(reduce(getattr, names, by_key[key])), f"{name} is out of range")
 
     def encode_fields(self, kind: type, values: dict[str, Any]) -> dict[str, Any]:
         return {name: self.encode(values[name], hint) for name, hint in _hints(kind).items()}
@@ -170,9 +164,8 @@ class ResourceCodec:
             require(array.ndim == (*parts, 1)[2], f"{name} has the wrong shape")
             return self.check_numbers(array, name, blank.dtype)
         if origin in (Union, UnionType):
-            return self.decode(
-                data[1], {_class_of(each).__name__: each for each in parts}[data[0]], name
-            )
+            options = {_class_of(each).__name__: each for each in parts}
+            return self.decode(data[1], options[data[0]], name)
         if origin is dict:
             return {self.decode(k, parts[0], name): self.decode(v, parts[1], name) for k, v in data}
         if origin in (list, tuple):
@@ -181,14 +174,8 @@ class ResourceCodec:
         return self._decode_one(data, hint, name)
 
     def _encode_one(self, value: Any, hint: Any) -> Any:
-        if hint is Wall:
-            return self.walls.number_of(value)
-        if hint is Terrain:
-            return self.terrain.number_of(value)
-        if hint is BaseGeometry:
-            return exact_wkt(value)
-        if hint is type:
-            return self.classes.name_of(value)
+        if hint in self._converters:
+            return self._converters[hint][0](value)
         if hint is complex:
             return [value.real, value.imag]
         if issubclass(hint, Enum):
@@ -198,14 +185,8 @@ class ResourceCodec:
         return None if hint is NoneType else hint(value)
 
     def _decode_one(self, data: Any, hint: Any, name: str, bounds: Bounds = _NO_BOUNDS) -> Any:
-        if hint is Wall:
-            return self.walls.part(data)
-        if hint is Terrain:
-            return self.terrain.part(data)
-        if hint is BaseGeometry:
-            return read_area(parse_wkt(data), "a shape")
-        if hint is type:
-            return self.classes.named(data)
+        if hint in self._converters:
+            return self._converters[hint][1](data)
         if hint is complex:
             return complex(self.check_numbers(np.array(complex(*data)), name, bounds))
         if issubclass(hint, Enum):
@@ -220,15 +201,6 @@ class ResourceCodec:
         if hint is float or bounds is not _NO_BOUNDS:
             self.check_numbers(np.array(data), name, bounds)
         return data
-
-
-def _length_of(store: Store, path: str) -> int:
-    """The length of what a `Bounds` says that a number indexes."""
-    key, *names = path.split(".")
-    if key == "agents":
-        return store.agents.size
-    resource = next(each for each in store.resources.values() if each.key == key)
-    return len(reduce(getattr, names, resource))
 
 
 @cache

@@ -9,21 +9,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from footfall.components import Body, Columns, Crate, Position
+from footfall.components import Body, Columns, Crate, Position, columns
 from footfall.components.attributes import attributes_of, can_be_refilled, contents_of
 from footfall.components.body import ESSENTIALS
-from footfall.components.columns import (
-    component_key,
-    fields_of,
-    new_detached,
-    options_of,
-    unbound_copy,
-)
+from footfall.components.columns import component_key, fields_of
 from footfall.components.errors import FootfallError, damaged, require, whole
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
@@ -48,7 +43,7 @@ from footfall.systems.spatial.load_checks import check_space
 
 
 def save(world: World, policy: str | None, path: Path, make: Callable[..., World]) -> None:
-    """Write a file, once it is known to load. `make` is as for `reading.load`."""
+    """Write a file, once it is known to load. `make` is as for `load`."""
     scripts, level = begin_capture(world, policy), world.level
     buffer, classes, functions = ArrayBuffer(), Classes(), Classes((), "scripts")
     resources = ResourceCodec(buffer, classes, level.walls, level.terrain)
@@ -60,20 +55,20 @@ def save(world: World, policy: str | None, path: Path, make: Callable[..., World
             "bounds": level.bounds,  # which an origin and a size give only nearly
             "map": map_data(level),
             "rng": world.rng.bit_generator.state,
-            "agents": _rows(world.store.agents, buffer),
-            "others": _rows(world.store.others, buffer),
+            "agents": _encode_rows(world.store.agents, buffer),
+            "others": _encode_rows(world.store.others, buffer),
             "doomed": sorted(world.entities.component_map().doomed),
             "states": {
                 each.key: resources.encode_fields(kind, each.image())
                 for kind, each in world.store.resources.items()
                 if each.key
             },
-            **_components(world, values),
+            **_encode_components(world, values),
             "resources": list(map(values.encode_component, objects.resources.values())),
             "events": list(map(values.encode_component, objects.events)),
             "metrics": values.encode(objects.metrics, "a metric"),
             "timers": world.user_systems.timers(),
-            "scripts": [_script(call, functions, values) for call in scripts],
+            "scripts": [_encode_script(call, functions, values) for call in scripts],
         }
     except RecursionError:
         raise FootfallError("cannot save a component that nests so deeply") from None
@@ -86,22 +81,17 @@ def save(world: World, policy: str | None, path: Path, make: Callable[..., World
         text, arrays = json.dumps(document, separators=(",", ":")).encode(), b"".join(buffer.parts)
         buffer.parts.clear()
         data = file_bytes(text, arrays)
-        _check_loads(text, arrays, classes, functions, make)
+        try:  # on trial, since only the reader knows all that it refuses
+            with suppress(MemoryError), _refusing_malformed():  # memory is no fault of the state
+                _build(json.loads(text), ArrayBuffer(arrays), classes, functions, make)
+        except FootfallError as error:
+            problem = f"was left as it is, since the save would not load: {error}"
+            raise FootfallError(problem) from None
     write_atomically(path, data)
 
 
-def _check_loads(
-    text: bytes, arrays: bytes, classes: Classes, functions: Classes, make: Callable[..., World]
-) -> None:
-    """Load the state on trial, since only the reader knows all that it refuses."""
-    try:
-        with suppress(MemoryError):  # no fault of the state, and no reason to lose it
-            build(json.loads(text), ArrayBuffer(arrays), classes, functions, make)
-    except FootfallError as error:
-        raise FootfallError(f"was left as it is, since the save would not load: {error}") from None
-
-
-def _rows(rows: Rows, buffer: ArrayBuffer) -> dict[str, Any]:
+def _encode_rows(rows: Rows, buffer: ArrayBuffer) -> dict[str, Any]:
+    """The rows that are in use, with their part of each built-in table."""
     taken = np.flatnonzero(rows[ENTITIES])
     tables = {
         declared.name: buffer.put(array.take(taken))
@@ -111,39 +101,34 @@ def _rows(rows: Rows, buffer: ArrayBuffer) -> dict[str, Any]:
     return {"size": rows.size, "rows": buffer.put(taken), "tables": tables}
 
 
-def _components(world: World, values: ValueCodec) -> dict[str, Any]:
+def _encode_components(world: World, values: ValueCodec) -> dict[str, Any]:
     """Every entity's components: array components in batches, and the rest one by one."""
-    batches: defaultdict[tuple[Any, ...], list[tuple[int, Columns]]] = defaultdict(list)
-    objects, classes = [], values.classes
+    batches: defaultdict[tuple[Any, ...], dict[int, Columns]] = defaultdict(dict)
+    objects, name_of = [], values.classes.name_of
     for home in (world.store.agents, world.store.others):
         for entity in home.everyone().entities.tolist():
             for key, each in world.components_of(entity).items():
-                kind = type(each)
+                name = type(each).__name__
                 if not isinstance(each, Columns):
-                    objects.append(
-                        (entity, classes.name_of(key), values.encode(each, kind.__name__))
-                    )
+                    objects.append((entity, name_of(key), values.encode(each, name)))
                     continue
-                batches[home, key, kind, *options_of(each).items()].append((entity, each))
-                if attributes := attributes_of(each):
-                    data = values.encode_attributes(attributes, kind.__name__)
-                    objects.append((entity, classes.name_of(key), data))
-    columns = [_batch(home, key, members, values) for (home, key, *_), members in batches.items()]
-    return {"columns": columns, "objects": objects}
+                batches[home, key, type(each), *columns.options_of(each).items()][entity] = each
+                if extras := attributes_of(each):
+                    objects.append((entity, name_of(key), values.encode_attributes(extras, name)))
+    arrays = [_encode_batch(home, key, held, values) for (home, key, *_), held in batches.items()]
+    return {"columns": arrays, "objects": objects}
 
 
-def _batch(
-    home: Rows, key: type, members: list[tuple[int, Columns]], values: ValueCodec
-) -> dict[str, Any]:
+def _encode_batch(home: Rows, key: type, members: dict[int, Columns], values: ValueCodec) -> Any:
     """Array components of one class, with their entities."""
-    rows, first = np.array([home.row_of[entity] for entity, _ in members]), members[0][1]
+    rows, first = (
+        np.array([home.row_of[entity] for entity in members]),
+        next(iter(members.values())),
+    )
     stored, kind = fields_of(component_key(key, type(first)).kind or key), type(first)
-    fields = {
-        name: home.column(stored[name].column)[rows]
-        if name in stored
-        else np.array([getattr(each, name) for _, each in members])
-        for name in fields_of(kind)
-    }
+    fields = {name: home.column(field.column)[rows] for name, field in stored.items()}
+    for name in filterfalse(stored.__contains__, fields_of(kind)):  # those of a subclass
+        fields[name] = np.array([getattr(each, name) for each in members.values()])
     return {
         "key": values.classes.name_of(key),
         "class": values.classes.name_of(kind),
@@ -153,80 +138,61 @@ def _batch(
     }
 
 
-def _script(call: ScriptCall, functions: Classes, values: ValueCodec) -> dict[str, Any]:
+def _encode_script(call: ScriptCall, functions: Classes, values: ValueCodec) -> dict[str, Any]:
     if not hasattr(call.function, "__name__") or hasattr(call.function, "__self__"):
         raise FootfallError(f"cannot save the script of {call.whose}: it is not a plain function")
     name = functions.name_of(call.function)
-    return {
-        "function": name,
-        "arguments": values.encode(call.arguments, f"an argument of the script {name}"),
-        "keywords": {
-            k: values.encode(v, f"the script {name}.{k}") for k, v in call.keywords.items()
-        },
-        "owner": call.owner,
-        "whose": call.whose,
-    }
+    arguments = values.encode(call.arguments, f"an argument of the script {name}")
+    keywords = {k: values.encode(v, f"the script {name}.{k}") for k, v in call.keywords.items()}
+    return call._replace(function=name, arguments=arguments, keywords=keywords)._asdict()
 
 
 MAX_ROWS = 5_000_000
-# What a document of the wrong shape makes Python raise.
-_MALFORMED = AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError
 
 
-def load(path: Path, classes: Classes, functions: Classes, make: Callable[..., World]) -> World:
+def load(path: Path, components: Any, scripts: Any, make: Callable[..., World]) -> World:
     """The world in a file. `make` takes a level and options, and gives a new one."""
+    classes, functions = Classes(components), Classes(scripts, "scripts")
     with prefix_errors(path), _refusing_malformed():
-        return build(*read_file(path), classes, functions, make)
-
-
-def build(
-    document: Any,
-    buffer: ArrayBuffer,
-    classes: Classes,
-    functions: Classes,
-    make: Callable[..., World],
-) -> World:
-    """The simulation that a file's document and arrays describe."""
-    with _refusing_malformed():
-        classes.require(document["classes"])
-        world = make(_level(document), **document["options"])
-        _restore(world, document, buffer, classes, functions)
-    return world
+        return _build(*read_file(path), classes, functions, make)
 
 
 @contextmanager
 def _refusing_malformed() -> Iterator[None]:
+    """Report the errors that a document of the wrong shape leads to as damage."""
     try:
         yield
     except FootfallError:
         raise
-    except _MALFORMED as error:
-        raise damaged(f"{type(error).__name__}: {error}") from None
+    except (
+        AttributeError,
+        LookupError,
+        OverflowError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as it:
+        raise damaged(f"{type(it).__name__}: {it}") from None
 
 
 def _level(document: dict[str, Any]) -> Level:
+    """A file's level, with its exact bounds and its map."""
     level = level_of(read_level(document["level"]))
-    left, bottom, right, top = map(float, document["bounds"])
-    require(
-        np.allclose(level.bounds, (left, bottom, right, top), 1e-12, 1e-9), "its bounds disagree"
-    )
+    left, bottom, right, top = bounds = tuple(map(float, document["bounds"]))
+    require(np.allclose(level.bounds, bounds, 1e-12, 1e-9), "its bounds disagree")
     layout_of(level).bounds = left, bottom, right, top
     restore_map(level, document["map"])
     return level
 
 
-def _restore(
-    world: World,
-    document: dict[str, Any],
-    buffer: ArrayBuffer,
-    classes: Classes,
-    functions: Classes,
-) -> None:
-    """Read a file into a new store, check that, and then restore the world from it."""
+def _build(
+    document: Any, buffer: ArrayBuffer, classes: Classes, functions: Classes, make: Any
+) -> World:
+    """Read a file into a new store, check that, and then restore a new world from it."""
+    classes.require(document["classes"])
+    world: World = make(_level(document), **document["options"])
     layout, store = world.space.layout, Store()
-    added = [
-        Wall(read_area(parse_wkt(it), "a wall"), bool(clear)) for it, clear in document["walls"]
-    ]
+    added = [Wall(read_area(parse_wkt(a), "a wall"), bool(b)) for a, b in document["walls"]]
     laid = [read_terrain(parse_wkt(text), *rest) for text, *rest in document["terrain"]]
     codec = ResourceCodec(buffer, classes, [*layout.walls, *added], [*layout.terrain, *laid])
     values, states = ValueCodec(world, codec), document["states"]
@@ -253,14 +219,15 @@ def _restore(
     components = ComponentMap(held, frozenset(held.keys() & document["doomed"]), object())
     objects = partial(_read_objects, document, values, functions)
     restore(world, SavedState(world, store.image(), document["rng"], components, objects))
-    world.loaded_resources = set(world.resources)
     timers = [(str(a), float(b), whole(c, "a tick")) for a, b, c in document["timers"]]
-    world.user_systems.load_timers(timers)
+    world.loaded.set_to(world.clock.tick, timers, world.resources)
     for check in world.hooks.after_load:
         check()
+    return world
 
 
 def _check_entities(store: Store, world: World) -> None:
+    """Refuse a store whose entities, clock or events do not fit together."""
     agents, others, numbers = store.agents, store.others, store.resource(Numbering)
     require(store.resource(Clock).rate == world.clock.rate, "its tick rates disagree")
     require(not agents.row_of.keys() & others.row_of.keys(), "entities clash")
@@ -275,12 +242,10 @@ def _check_entities(store: Store, world: World) -> None:
 
 def _read_rows(rows: Rows, data: dict[str, Any], codec: ResourceCodec) -> None:
     """Fill an empty set of rows with a file's entities and built-in tables."""
-    buffer = codec.buffer
-    size, taken = data["size"], _integers(buffer, data["rows"])
+    buffer, size, taken = codec.buffer, data["size"], _integers(codec.buffer, data["rows"])
     require(type(size) is int and 0 <= size <= MAX_ROWS, "it has too many rows")
-    require(
-        (taken >= 0) & (taken < size) & (np.diff(taken, prepend=-1) > 0), "a row is out of range"
-    )
+    is_rising = np.diff(taken, prepend=-1) > 0
+    require(is_rising & (taken >= 0) & (taken < size), "a row is out of range")
     entities = _integers(buffer, data["tables"][ENTITIES.name])
     require(len(np.unique(entities[entities > 0])) == len(entities) == len(taken), "entities clash")
     rows.assign(size, taken, entities)
@@ -291,9 +256,7 @@ def _read_rows(rows: Rows, data: dict[str, Any], codec: ResourceCodec) -> None:
         rows[DECLARED[name]][taken] = codec.check_numbers(array, name, DECLARED[name].blank.dtype)
 
 
-def _read_batch(
-    store: Store, held: dict[int, dict[type, Any]], batch: dict[str, Any], codec: ValueCodec
-) -> None:
+def _read_batch(store: Store, held: dict[int, Any], batch: Any, codec: ValueCodec) -> None:
     """Put array components of one class into the tables, and into `held`."""
     key, actual = codec.classes.named(batch["key"]), codec.classes.named(batch["class"])
     check_is_columns(actual, batch["fields"])
@@ -304,7 +267,7 @@ def _read_batch(
     rows = np.array([home.row_of[entity] for entity in entities])
     is_new = len(set(entities)) == len(entities) and not home.has(role)[rows].any()
     require(is_new, "components clash")
-    first = new_detached(actual, {}, **codec.decode_attributes(batch["options"]))
+    first = columns.new_detached(actual, {}, **codec.decode_attributes(batch["options"]))
     values = {name: np.full(len(rows), getattr(first, name)) for name in fields_of(actual)}
     for name, label in batch["fields"].items():
         values[name] = fields_of(actual)[name].check_each(codec.buffer.get(label), len(rows))
@@ -313,13 +276,13 @@ def _read_batch(
     for mark in marks:
         home.has(mark)[rows] = True
     for index, entity in enumerate(entities):
-        component = held[entity][key] = unbound_copy(first)
+        component = held[entity][key] = columns.unbound_copy(first)
         for name, each in values.items():  # those of a subclass, which its alias's tables lack
             setattr(component, name, each.item(index))
 
 
 def _read_objects(document: dict[str, Any], values: ValueCodec, functions: Classes) -> Objects:
-    """Decode in the order of writing, since a value may link to an earlier one."""
+    """A file's `Objects`. Values link to earlier ones, so this goes in the order of writing."""
     world, contents, components = values.world, [], []
     for entity, name, data in document["objects"]:
         key = values.classes.named(name)
@@ -336,18 +299,14 @@ def _read_objects(document: dict[str, Any], values: ValueCodec, functions: Class
     require(all(map(can_be_refilled, resources)), "a resource is wrong")
     metrics = dict(values.decode(document["metrics"]))
     scripts = [_read_script(each, values, functions) for each in document["scripts"]]
-    return Objects(
-        contents, components, {type(it): it for it in resources}, metrics, events, scripts
-    )
+    return Objects(contents, components, {type(r): r for r in resources}, metrics, events, scripts)
 
 
 def _read_script(data: dict[str, Any], values: ValueCodec, functions: Classes) -> ScriptCall:
-    function, owner = functions.named(data["function"]), data["owner"]
+    function, owner = functions.named(name := data["function"]), data["owner"]
     require(owner is None or owner in values.world.agents.row_of, "a script has no agent")
     if not inspect.iscoroutinefunction(function):
-        raise FootfallError(
-            f"scripts= takes `async def` functions, which {function.__name__} is not"
-        )
+        raise FootfallError(f"scripts= takes `async def` functions, which {name} is not")
     arguments = tuple(values.decode(data["arguments"]))
     keywords = {name: values.decode(item) for name, item in data["keywords"].items()}
     return ScriptCall(function, arguments, keywords, owner, str(data["whose"]))

@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable
 from enum import Enum
-from inspect import isbuiltin
 from itertools import filterfalse
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components import Columns
-from footfall.components.attributes import attributes_of
+from footfall.components.attributes import attributes_of, built_in_base
 from footfall.components.columns import fields_of, is_attached, new_detached, options_of
 from footfall.components.errors import FootfallError, brief, require
 from footfall.components.level_parts import Terrain, Wall
@@ -23,24 +22,24 @@ from footfall.systems.arguments import Point, exact_wkt, parse_wkt
 _AS_THEY_ARE = type(None), bool, int, float, str
 _IMMUTABLE: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset, "Point": Point._make}
 _MUTABLE: dict[str, Any] = {"list": list, "set": set, "dict": dict}
+_SCALARS: dict[type, Callable[[Any], Any]] = {
+    np.str_: str,
+    complex: lambda it: ["complex", it.real, it.imag],
+    bytes: lambda it: ["bytes", it.hex()],
+}
 
 # Values that are written whole each time that they are met. The handles add theirs.
 ENCODERS: dict[type, Callable[["ValueCodec", Any, str], list[Any]]] = {
-    **dict.fromkeys(
-        (np.number, np.bool_), lambda codec, it, _: ["number", codec.buffer.put(np.asarray(it))]
-    ),
-    Enum: lambda codec, it, where: [
-        "enum",
-        codec.classes.name_of(type(it)),
-        codec.encode(it.value, where),
-    ],
+    np.number: lambda codec, it, _: ["number", codec.buffer.put(np.asarray(it))],
+    np.bool_: lambda codec, it, _: ["number", codec.buffer.put(np.asarray(it))],
+    Enum: lambda c, it, where: ["enum", c.classes.name_of(type(it)), c.encode(it.value, where)],
     BaseGeometry: lambda _, it, __: ["shape", exact_wkt(it)],
     Wall: lambda codec, it, _: ["wall", codec.resources.walls.number_of(it)],
     Terrain: lambda codec, it, _: ["terrain", codec.resources.terrain.number_of(it)],
 }
 DECODERS: dict[str, Callable[..., Any]] = {
     "number": lambda codec, label: codec.buffer.get(label)[()],
-    "enum": lambda codec, name, value: _member(codec.classes.named(name), codec.decode(value)),
+    "enum": lambda codec, name, value: _enum_member(codec.classes.named(name), codec.decode(value)),
     "complex": lambda _, real, imaginary: complex(real, imaginary),
     "int": lambda _, text: int(text, 16),
     "bytes": lambda _, text: bytes.fromhex(text),
@@ -75,13 +74,13 @@ class ValueCodec:
         """A value as JSON data. `where` names the component and field, for a complaint."""
         if (kind := type(value)) in _AS_THEY_ARE:  # JSON's numbers have a limit
             return ["int", hex(value)] if kind is int and value.bit_length() > 64 else value
-        value = self.world.aliases.get(id(value), (value,))[-1]
+        value = self.world.loaded.aliases.get(id(value), (value,))[-1]
         if id(value) in self._numbers:
             return ["again", self._numbers[id(value)]]
         if kind in (tuple, frozenset, Point):
             return [kind.__name__, [self.encode(item, where) for item in value]]
-        if kind in (np.str_, complex, bytes):
-            return _encode_scalar(value)
+        if kind in _SCALARS:
+            return _SCALARS[kind](value)
         if value is self.world.sim:
             return ["simulation"]
         if encoder := next(filter(None, map(ENCODERS.get, kind.__mro__)), None):
@@ -97,13 +96,8 @@ class ValueCodec:
             return self.encode(component, name)
         fields = {each: getattr(component, each) for each in fields_of(type(component))}
         kind, options = self.classes.name_of(type(component)), self.encode_options(component)
-        return [
-            "columns",
-            kind,
-            fields,
-            options,
-            self.encode_attributes(attributes_of(component), name),
-        ]
+        attributes = self.encode_attributes(attributes_of(component), name)
+        return ["columns", kind, fields, options, attributes]
 
     def encode_options(self, component: Columns) -> dict[str, Any]:
         """What an array component holds besides its fields. Only that may name a class."""
@@ -166,24 +160,17 @@ class ValueCodec:
         names = [each.name for each in dataclasses.fields(value) if hasattr(value, each.name)]
         fields = {name: getattr(value, name) for name in names}
         extras = {k: v for k, v in attributes_of(value).items() if k not in fields}
-        name = self.classes.name_of(kind)
-        return [
-            "object",
-            name,
-            [self.encode_attributes(it, kind.__name__) for it in (fields, extras)],
-        ]
+        name, whose = self.classes.name_of(kind), kind.__name__
+        return ["object", name, [self.encode_attributes(it, whose) for it in (fields, extras)]]
 
     def _decode_collection(self, value: Any, items: list[Any]) -> Any:
         self._met.append(value)  # before it is filled, since it may hold itself
-        if isinstance(value, dict):
-            value.update((self.decode(key), self.decode(item)) for key, item in items)
-        else:
-            (value.extend if isinstance(value, list) else value.update)(map(self.decode, items))
+        decode = self.decode if type(value) is not dict else lambda pair: [*map(self.decode, pair)]
+        (value.extend if type(value) is list else value.update)(map(decode, items))
         return value
 
-    def _decode_dataclass(
-        self, kind: Any, fields: dict[str, Any], extras: dict[str, Any]
-    ) -> object:
+    def _decode_dataclass(self, kind: Any, fields: dict[str, Any], extras: dict[str, Any]) -> Any:
+        """Make one without calling `__init__`. A field that the file lacks takes its default."""
         name = kind.__name__
         if not _is_ordinary_dataclass(kind):
             raise FootfallError(f"{name} was saved as an ordinary dataclass, but is none")
@@ -202,9 +189,7 @@ class ValueCodec:
 
     def _decode_columns(self, kind: Any, fields: Any, options: Any, attributes: Any) -> Columns:
         check_is_columns(kind, fields)
-        values = {
-            name: fields_of(kind)[name].check_each([it], 1).item() for name, it in fields.items()
-        }
+        values = {key: fields_of(kind)[key].check_each([fields[key]], 1).item() for key in fields}
         component: Columns = new_detached(kind, values, **self.decode_attributes(options))
         self.set_attributes(component, attributes)
         return component
@@ -218,13 +203,7 @@ def check_is_columns(kind: type, saved_fields: dict[str, Any]) -> None:
         raise _lost_field(kind, min(lost))
 
 
-def _encode_scalar(value: np.str_ | complex | bytes) -> Any:
-    if isinstance(value, complex):
-        return ["complex", value.real, value.imag]
-    return ["bytes", value.hex()] if isinstance(value, bytes) else str(value)
-
-
-def _member(kind: type, value: object) -> Enum:
+def _enum_member(kind: type, value: object) -> Enum:
     require(issubclass(kind, Enum), f"{kind.__name__} is no enum")
     try:
         return kind(value)  # type: ignore[no-any-return]
@@ -239,12 +218,7 @@ def _lost_field(kind: type, name: str) -> FootfallError:
 def _is_ordinary_dataclass(kind: Any) -> bool:
     """Whether it is one with nothing to it but attributes, unlike a `Columns` or a `list`."""
     is_dataclass = isinstance(kind, type) and dataclasses.is_dataclass(kind)
-    return is_dataclass and not issubclass(kind, Columns) and _built_in_base(kind) is object
-
-
-def _built_in_base(kind: type) -> type:
-    """The nearest class that makes its instances in C."""
-    return next(base for base in kind.__mro__ if isbuiltin(vars(base).get("__new__")))
+    return is_dataclass and not issubclass(kind, Columns) and built_in_base(kind) is object
 
 
 def _is_plain_name(name: object) -> bool:
@@ -259,7 +233,7 @@ def _why_not(value: object) -> str:
     if isinstance(value, np.ndarray):
         return f"an array has to be a plain one of numbers or text, not {value.dtype} in {name}"
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        base = _built_in_base(type(value)).__name__
+        base = built_in_base(type(value)).__name__
         return f"{name} is a {base} as well as a dataclass; keep the {base} in a field instead"
     hint = "; make it a @dataclass" * (hasattr(value, "__dict__") and not callable(value))
     return f"a file holds dataclasses of plain values, arrays and handles, and no {name}{hint}"

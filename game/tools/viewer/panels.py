@@ -12,7 +12,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.travel import PROGRESS
 from footfall.game import tracebacks
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.handle_cache import HandleCache
+from footfall.game.handles.entities import HandleCache
 from footfall.game.scripts.expectations import ExpectationChecker
 from footfall.game.scripts.scheduler import Scheduler, frame_of_script
 from footfall.game.simulation import Simulation, world_of

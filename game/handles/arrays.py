@@ -1,20 +1,135 @@
-"""Components as arrays, which a system reads and writes inside a `with` block."""
+"""The arrays of `sim.columns`, and those of groups: they raise rather than lose a write."""
 
+from functools import partialmethod
 from typing import Any, NamedTuple, Self
+from weakref import WeakMethod
 
 import numpy as np
 
 from footfall.components import Position
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Field, fields_of
-from footfall.components.errors import FootfallError, one_each
+from footfall.components.errors import USUAL_CHECKS, FootfallError, one_each
 from footfall.components.records import Array
-from footfall.components.tables import Column, Rows, Selection
-from footfall.game.handles.checked_arrays import ExactArray, ReadOnlyCopy
+from footfall.components.tables import Column, Rows
 from footfall.game.world import World
 from footfall.systems.arguments import unknown
 
+_ARITHMETIC = "add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow"
+_BITWISE = "and", "or", "xor", "lshift", "rshift"
 _ONLY_IN_A_BLOCK = "these arrays can be changed only inside `with sim.columns(...)`"
+_EXACT_KINDS = {"i": int, "b": bool}  # of dtype, into which numpy would round
+
+
+class CheckedArray(np.ndarray[Any, Any]):
+    """Checks what is written to it, or to a view of it. Arithmetic on it gives plain arrays."""
+
+    _label = ""  # for messages
+
+    @classmethod
+    def of(cls, array: Array, label: str) -> Self:
+        """A checked view of an array."""
+        checked = array.view(cls)
+        checked._label = label
+        return checked
+
+    def __array_finalize__(self, source: Any) -> None:
+        self._label = getattr(source, "_label", "")
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        self._check(values)
+        super().__setitem__(index, values)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **options: Any) -> Any:
+        outputs, plain = options.get("out", ()), list(map(_plain, inputs))
+        options = {name: _plain(value) for name, value in options.items()}
+        for target in inputs[:1] if method == "at" else outputs:
+            if isinstance(target, CheckedArray):
+                target._check_ufunc(ufunc, method, plain, options)
+        if outputs:
+            options["out"] = tuple(map(_plain, outputs))
+        result = getattr(ufunc, method)(*plain, **options)
+        return outputs[0] if len(outputs) == 1 else result
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self.copy().__reduce_ex__(protocol)
+
+    def __repr__(self) -> str:
+        return repr(_plain(self))
+
+    def copy(self, order: Any = "C") -> Any:
+        """A plain array."""
+        return _plain(self).copy(order)
+
+    def fill(self, value: Any) -> None:
+        self._check(value)
+        super().fill(value)
+
+    def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
+        self._check(values)
+        super().put(indices, values, mode)
+
+    def _check(self, values: Any) -> None:
+        """Raise unless these values may be written."""
+        raise NotImplementedError
+
+    def _check_ufunc(self, ufunc: np.ufunc, method: str, inputs: Any, options: Any) -> None:
+        """Raise unless this call may write here. It may add to the call's options."""
+        self._check(0)
+
+
+class ExactArray(CheckedArray):
+    """An `int` or `bool` field, which refuses a value that it cannot hold as it is."""
+
+    def _check(self, values: Any) -> None:
+        given, kind = np.asarray(values), _EXACT_KINDS.get(self.dtype.kind)
+        if kind is None or given.dtype == self.dtype or given.dtype.kind not in "iufO":
+            return
+        with np.errstate(invalid="ignore"):
+            is_changed = np.asarray(given.astype(self.dtype) != given)
+        try:
+            for value in given[is_changed][:1].tolist():
+                USUAL_CHECKS[kind](value, self._label)
+        except FootfallError as error:
+            way_out = "round it, or make the field a float" if kind is int else "compare it first"
+            raise FootfallError(f"{error}; {way_out}") from None
+
+    def _check_ufunc(self, ufunc: np.ufunc, method: str, inputs: Any, options: Any) -> None:
+        if method == "at":
+            self._check(ufunc(inputs[0][inputs[1]], *inputs[2:]))
+        elif method == "__call__" and ufunc.nout == 1:
+            with np.errstate(all="ignore"):
+                self._check(np.where(options.get("where", True), ufunc(*inputs), False))
+            options.setdefault("casting", "unsafe")  # which has just been found to lose nothing
+
+
+class ReadOnlyCopy(CheckedArray):
+    """A copy of a simulation's values, to which a write would change nothing there."""
+
+    _whole: Array | None = None  # that operators such as `*=` may write to
+
+    @classmethod
+    def of(cls, array: Array, label: str, *, has_operators: bool = True) -> Self:
+        """`label` is the complaint. Operators are for `group.speeds *= 2`, which assigns back."""
+        copy = super().of(array, label)
+        copy.flags.writeable, copy._whole = False, array if has_operators else None
+        return copy
+
+    def _check(self, values: Any) -> None:
+        if not self.flags.writeable:  # a selection by mask is the user's own
+            raise FootfallError(self._label)
+
+    def _operate_in_place(self, name: str, other: Any) -> Self:
+        getattr(np.ndarray, name)(self if self._whole is None else self._whole, other)
+        return self
+
+
+for _name in map("__i{}__".format, _ARITHMETIC + _BITWISE):
+    setattr(ReadOnlyCopy, _name, partialmethod(ReadOnlyCopy._operate_in_place, _name))
+
+
+def _plain(value: Any) -> Any:
+    return value.view(np.ndarray) if isinstance(value, CheckedArray) else value
 
 
 class _Write(NamedTuple):
@@ -38,7 +153,7 @@ class _Matches:
             both = np.concatenate([found.entities for found in self._found])
             self._order = both.argsort(kind="stable")
             self.entities = both[self._order]
-        world.store.defer(self._read_all)
+        world.store.deferred.append(WeakMethod(self._read_all))
 
     def original(self, column: Column) -> Array:
         """The values as they were when the query was made."""
@@ -62,15 +177,11 @@ class _Matches:
             return [_Write(agents, column, self._found[0].rows.take(changed), values)]
         writes = []
         for home in self._homes:
-            rows, is_there = _rows_among(home.select((kind,)), self.entities[changed])
+            holders, entities = home.select((kind,)), self.entities[changed]
+            is_there = np.isin(entities, holders.entities)
+            rows = holders.rows[holders.entities.searchsorted(entities[is_there])]
             writes += [_Write(home, column, rows, values[is_there])] if len(rows) else []
         return writes
-
-
-def _rows_among(selection: Selection, entities: Array) -> tuple[Array, Array]:
-    """The rows of those entities that are in a selection, and a mask of which they are."""
-    is_there = np.isin(entities, selection.entities)
-    return selection.rows[selection.entities.searchsorted(entities[is_there])], is_there
 
 
 @atomic_members
@@ -114,12 +225,12 @@ class Arrays:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in self._fields:
-            raise _NoFieldError(
-                *unknown(f"field of {self._kind.__name__}", name, self._fields).args
-            )
+            error = unknown(f"field of {self._kind.__name__}", name, self._fields)
+            raise _NoFieldError(*error.args)
         return self._fields[name]
 
     def _writes(self) -> list[_Write]:
+        """The writes for the values that have changed, whose ranges are checked."""
         writes = []
         for name, field in self._fields.items():
             if name not in vars(self):
@@ -173,6 +284,7 @@ class ColumnQuery(tuple[Any, ...]):
                 arrays._close()
 
     def _apply(self) -> None:
+        """Check every change, and then write them all."""
         self._matches.world.entities.catch_up()
         # A teleport clears pushes, so it goes before any that this block gives.
         in_order = sorted(self, key=lambda arrays: not issubclass(arrays._kind, Position))
