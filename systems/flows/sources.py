@@ -1,27 +1,39 @@
-"""Sources: spawn the agents that are due, and send them on their way."""
+"""Sources: spawn the agents that are due at random free spots, and send them on their way."""
 
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
+import shapely
 
 from footfall.components import Body
 from footfall.components.access import Rule, rule_among
 from footfall.components.binding import fields_of, values_of
-from footfall.components.body import ESSENTIALS
+from footfall.components.body import ESSENTIALS, bodies_of
 from footfall.components.errors import FootfallError, read_name, require
 from footfall.components.fixtures import ENGINE_MADE
 from footfall.components.flows import SourceState
-from footfall.components.records import as_pairs
-from footfall.systems.flows.sites import site_of
-from footfall.systems.flows.spawn_points import find_spawn_points, sampler_of
+from footfall.components.records import POINT, Array, as_pairs, as_points
+from footfall.systems.flows.sites import AREA, LINES, Site, of_one_dimension, site_of
+from footfall.systems.placement import apart, clear_of, clear_of_crates
 from footfall.systems.places import Nearest, resolve
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Clock
+from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _ROUNDING = 1 + 1e-14  # so that 0.29 a second makes 29 in 100 s
 _NO_EXTRAS = type, int, float, str, *ESSENTIALS
+_FEW_SAMPLES, _MANY_SAMPLES, _MOST_SAMPLES = 64, 1024, 10_000
+_ROUNDS = 16  # in a tick
+_JITTER = 1e-6  # m; takes a sample off the very edge of a wall
+_LEAST_CELL = 0.5  # m
+_AROUND = np.array([complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 
 
 def spawn_due(world: PluginHost, source: SourceState, template: Sequence[Any]) -> None:
@@ -81,3 +93,122 @@ def _spawn(world: PluginHost, source: SourceState, body: Body, *components: Any)
     ]
     if places:
         group.go_to(places[0] if len(places) == 1 else Nearest(tuple(places)))
+
+
+class SpawnSampler:
+    """The part of a site that is in the level, as triangles, segments or points."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        if site.dimension == AREA:
+            triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(site.shape))
+            a, b, c = as_points(shapely.get_coordinates(triangles)).reshape(-1, 4).T[:3]
+            sizes = shapely.area(triangles)
+        elif site.dimension == LINES:
+            a, b = site.segments
+            c, sizes = a, np.hypot((b - a).real, (b - a).imag)
+        else:
+            a = b = c = as_points(shapely.get_coordinates(site.shape))
+            sizes = np.ones(len(a))
+        self._origins, self._sides, self._totals = a, (b - a, c - a), np.cumsum(sizes)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """Random points, spread evenly over it."""
+        pick, u, v = rng.random((3, count))
+        part = self._totals[:-1].searchsorted(pick * self._totals[-1], "right")
+        if self.site.dimension == AREA:
+            u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
+        samples: Array = self._origins[part] + u * self._sides[0][part] + v * self._sides[1][part]
+        return samples
+
+
+@lru_cache(1024)
+def sampler_of(text: str, bounds: Box) -> SpawnSampler:
+    shape, level = site_of(text).shape, shapely.box(*bounds)
+    try:
+        part = shape if level.covers(shape) else shape.intersection(level)
+        if part.is_empty:
+            raise FootfallError("the place of a source is outside the level")
+        return SpawnSampler(Site(of_one_dimension(part, "the place of a source")))
+    except shapely.errors.GEOSException as error:
+        raise FootfallError(f"the shape of a source cannot be used: {error}") from None
+
+
+def check_has_ground(space: Space, text: str, radius: float, rule: Rule) -> None:
+    """Raise unless a body fits somewhere at a site. It draws nothing from the run's generator."""
+    sampler, walls = sampler_of(text, space.layout.bounds), space.walls_for(rule, fenced=False)
+    if not len(
+        _samples_clear_of_walls(
+            space, sampler, np.random.default_rng(0), _MANY_SAMPLES, radius, walls
+        )
+    ):
+        raise FootfallError(
+            f"the place of a source is in a wall, or too narrow for a radius of {radius:g}"
+        )
+
+
+def find_spawn_points(
+    world: PluginHost, text: str, wanted: int, radius: float, layer: int, rule: Rule
+) -> Array:
+    """Up to `wanted` spots, clear of walls, barred ground, crates, bodies and each other."""
+    space, radius = world.space, max(radius, POINT_RADIUS)
+    sampler, walls = sampler_of(text, space.layout.bounds), space.walls_for(rule)
+    at, radii = _bodies_near(world, sampler.site, radius, layer)
+    found = np.zeros(0, POINT)
+    for _ in range(_ROUNDS):
+        missing = wanted - len(found)
+        # Only success earns more samples, so a long queue at a full source costs little.
+        tries = min(_FEW_SAMPLES + 2 * min(missing, len(found)), _MOST_SAMPLES)
+        samples = _samples_clear_of_walls(space, sampler, world.rng, tries, radius, walls)
+        samples = clear_of_crates(space, _clear_of_bodies(samples, radius, at, radii), radius)
+        fresh = apart(samples[: 2 * missing], radius)[:missing]
+        found = np.concatenate([found, fresh])
+        if len(fresh) in (0, missing):
+            break
+        at, radii = np.append(at, fresh), np.append(radii, np.full(len(fresh), radius))
+    return found
+
+
+def _samples_clear_of_walls(
+    space: Space,
+    sampler: SpawnSampler,
+    rng: np.random.Generator,
+    tries: int,
+    radius: float,
+    walls: SpatialHash,
+) -> Array:
+    """Random points where a body fits. If none does, as along a wall, they are moved clear."""
+    for count in (tries, _MANY_SAMPLES):
+        samples = sampler.sample(rng, count)
+        if len(fitting := samples.compress(space.depenetrate(samples, radius, walls) == samples)):
+            return fitting
+    shaken = samples + as_points(rng.uniform(-_JITTER, _JITTER, (len(samples), 2)))
+    spots = space.depenetrate(shaken, radius, walls)
+    return spots.compress(np.isfinite(spots))[:tries]
+
+
+def _bodies_near(world: PluginHost, site: Site, radius: float, layer: int) -> tuple[Array, Array]:
+    bodies = bodies_of(world.agents)
+    radii = bodies.body["radius"]
+    # Stepping clear of walls may take a newcomer some radii out of the site.
+    rows = site.rows_near(bodies, 8 * radius + radii.max(initial=0.0))
+    rows = rows[bodies.body["layer"][rows] == layer]
+    return bodies.at[rows], radii[rows]
+
+
+def _clear_of_bodies(samples: Array, radius: float, at: Array, radii: Array) -> Array:
+    """The samples that overlap no body. Of thousands, only those in neighbouring cells can."""
+    cell = max(radius + radii.max(initial=0.0), _LEAST_CELL)
+    cells = _cells_of(samples, cell)[:, None] + _AROUND
+    is_near = np.isin(_keys_of(_cells_of(at, cell)), _keys_of(cells.ravel()))
+    return clear_of(samples, radius, at[is_near], radii[is_near])
+
+
+def _cells_of(points: Array, cell: float) -> Array:
+    return np.floor(points.view(np.float64) / cell).view(POINT)
+
+
+def _keys_of(cells: Array) -> Array:
+    """Cells as small numbers, which `isin` looks up in a table. A clash does no harm."""
+    keys: Array = (cells.real * 181 + cells.imag).astype(np.int64) & 0x7FFF
+    return keys

@@ -7,8 +7,11 @@ only translated, and the entry kernel is optimised once, whole, which is several
 This leans on numba's internals, so `pyproject.toml` allows only versions it has been run on.
 """
 
+import gc
 import os
 import re
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -24,8 +27,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from footfall.components.errors import FootfallError
-from footfall.systems.jit import c_wrapper
-from footfall.systems.jit.lowering import KernelLowering
+from footfall.systems.jit.lowering import KernelLowering, build_wrapper
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -35,6 +37,10 @@ IS_CHECKED = os.environ.get("FOOTFALL_CHECKED", "") not in ("", "0")
 _SIGNATURES: dict[tuple[Any, ...], Any] = {}
 # Settings with no effect on code. Any that a later numba adds can only cost a compilation.
 _IGNORED = re.compile(r"CUDA|THREAD|CACHE|WARN|DUMP|GDB_BINARY|COLOR_SCHEME|SHOW_HELP|DISABLE_JIT")
+_NOTICE = "Compiling kernels. This happens once, and takes about half a minute."
+
+_depth, _seconds = 0, 0.0
+_has_announced = _always_announces = False
 
 
 def _read_numba_settings() -> dict[str, Any]:
@@ -106,7 +112,7 @@ class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
 def compile_entry(name: str, function: Function, kinds: tuple[Any, ...]) -> bytes:
     """The object code of an entry and all that it calls. To be called under `kernel_settings`."""
     callee = _translate(function, kinds, False)
-    module = binding.parse_assembly(str(c_wrapper.build(name, callee)))
+    module = binding.parse_assembly(str(build_wrapper(name, callee)))
     for part in _modules_for(callee.library, {}).values():
         module.link_in(part, preserve=True)
     # Private functions can be merged into their only caller, and dropped afterwards.
@@ -200,3 +206,45 @@ def _translate(function: Function, kinds: tuple[Any, ...], always_inline: bool) 
     return compiler.compile_extra(
         typing, target, function, kinds, None, flags, {}, library, _KernelCompiler
     )
+
+
+def announce_without_terminal() -> None:
+    """Print the notice even if stderr is no terminal, as a command may and a library should not."""
+    global _always_announces
+    _always_announces = True
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Count the time inside as compiling, and announce it once.
+
+    The garbage collector is paused, since compiling makes millions of objects that all stay alive.
+    """
+    global _depth, _seconds, _has_announced
+    if not _has_announced and sys.stderr and (_always_announces or sys.stderr.isatty()):
+        print(_NOTICE, file=sys.stderr, flush=True)
+    _has_announced, began = True, time.perf_counter()
+    was_collecting = gc.isenabled()
+    program_freezes = was_collecting and gc.get_freeze_count() > 0
+    _depth += 1
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_collecting:
+            gc.freeze()
+            if not program_freezes:
+                gc.unfreeze()  # straight into the oldest generation, without a look at any
+            gc.enable()
+        _depth -= 1
+        _seconds += 0.0 if _depth else time.perf_counter() - began
+
+
+def is_compiling() -> bool:
+    """Whether any thread is waiting for a kernel now."""
+    return _depth > 0
+
+
+def working_time() -> float:
+    """A clock in seconds, for display only, that leaves out compiling."""
+    return time.perf_counter() - _seconds

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from footfall.systems.jit import compile_timer, compiler, kernel_cache
-from footfall.systems.jit.entries import BUILDS, Build
+from footfall.systems.jit import compiler, kernel_cache
+from footfall.systems.jit.compiled import BUILDS, Build
 from footfall.systems.jit.workers import usable_cores
 
 _MOST_PROCESSES = 4  # each takes about 500 MB
@@ -28,7 +28,7 @@ def prepare(builds: Iterable[Build]) -> int:
     missing = sorted((each for each in builds if not each.load()), key=lambda each: each.name)
     if missing:
         compiler.require_jit()
-        with compile_timer.compiling():
+        with compiler.compiling():
             with suppress(OSError):  # no help is to be had
                 _compile_in_processes(missing)
             for build in missing:
@@ -77,7 +77,7 @@ def _run_helper(claims: str, *names: str) -> None:
     for name in names:
         importlib.import_module(name.rpartition(".")[0])
     by_name = {build.name: build for build in BUILDS}
-    with compile_timer.compiling():
+    with compiler.compiling():
         _compile_unclaimed(claims, [by_name[name] for name in names])
         os._exit(0)  # someone is waiting, and freeing all that memory takes a second
 

@@ -7,8 +7,7 @@ from footfall.components import Hearing, Vision
 from footfall.components.senses import EARS, EYES
 from footfall.components.tables import Table
 from footfall.systems.events import EventKind, EventRow, event_rows
-from footfall.systems.perception.filters import VisionFilters
-from footfall.systems.perception.system import PerceptionSystem
+from footfall.systems.perception.system import PerceptionSystem, VisionFilters
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
 

@@ -1,26 +1,54 @@
-"""The perception system: who looks this tick, and what each agent knows."""
+"""The perception system: who looks this tick and at whom, who hears a noise, what each knows."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from footfall.components import Team
+from footfall.components.binding import role_of
 from footfall.components.body import bodies_of
-from footfall.components.errors import require
-from footfall.components.records import NOBODY, Array, Ints, bounded, grown, new_named_tuple, touch
-from footfall.components.senses import EYES, MAX_CAPACITY, TAGS, VISION, Vision
+from footfall.components.errors import FootfallError, require
+from footfall.components.records import (
+    NOBODY,
+    POINT,
+    Array,
+    Ints,
+    bounded,
+    grown,
+    new_named_tuple,
+    touch,
+)
+from footfall.components.senses import (
+    EARS,
+    EYES,
+    MAX_CAPACITY,
+    TAGS,
+    VISION,
+    Filter,
+    Hearing,
+    Vision,
+)
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import entry
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.perception.hearing import SILENCE, Heard, SoundReach, listen
 from footfall.systems.perception.sight import NEVER, SIGHTING, View, look, new_scratch, sees_now
+from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.visibility import occluders_in
 
+# Which listeners are within their ranges of an origin, by the shortest way round the walls.
+SoundReach: TypeAlias = Callable[[complex, Array, Array], Array]
+# The entities that heard something, and where it came from.
+Heard: TypeAlias = tuple[Annotated[Array, np.int64], Annotated[Array, POINT]]
+
+_FURTHEST = 1e100  # so that a range times an acuity cannot overflow
+SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
 _LOOKS_PER_THREAD = 100
 _NO_ROWS, _NO_SIGHTINGS = np.zeros(0, np.int64), np.zeros((0, 0), SIGHTING)
 # Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
@@ -31,6 +59,55 @@ _SLOWEST_RATE = 10.0  # looks a second
 _MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
 _LONGEST_PERIOD = 1e9  # ticks
 _ROW = bounded(np.int64, 0, indexes="agents")
+_MAX_FILTERS = 64
+
+
+@dataclass
+class FilterBits(Resource, key="filters"):
+    bits: dict[Filter, int] = field(default_factory=dict)
+
+    def in_use(self, agents: Rows) -> object:
+        return list(self.bits)
+
+    def check(self, store: Store) -> None:
+        bits = [1 << n for n in range(min(len(self.bits), _MAX_FILTERS))]
+        require(list(self.bits.values()) == bits, "a filter is wrong")
+
+
+class VisionFilters:
+    """Keeps each observer's filter, and each agent's tags, in step with their components."""
+
+    def __init__(self, world: PluginHost) -> None:
+        self._world, self._state = world, world.add_resource(FilterBits())
+        self._has_new_bits = False
+
+    def check(self, components: Sequence[Any]) -> None:
+        """Raise if these components would bring more filters than there are bits."""
+        only = [name for each in components if isinstance(each, Vision) for name in each.only]
+        if only and len(self._state.bits.keys() | only) > _MAX_FILTERS:
+            raise FootfallError(
+                f"a simulation can have {_MAX_FILTERS} different only= filters at most"
+            )
+
+    def set_filter(self, entity: int, row: int) -> None:
+        """Write the filter of an agent that has been given a `Vision`."""
+        bits, held = self._state.bits, self._world.components_of(entity)
+        if only := next(each for each in reversed(held.values()) if isinstance(each, Vision)).only:
+            self._has_new_bits |= not bits.keys() >= set(only)
+            mask = sum({bits.setdefault(each, 1 << len(bits)) for each in only})
+            self._world.agents[EYES]["filter"][row] = mask
+
+    def update_tags(self, changed: Sequence[int]) -> None:
+        """Work out which filters these entities pass; or everyone, if there is a new filter."""
+        agents, bits = self._world.agents, self._state.bits
+        for entity in (agents.row_of if self._has_new_bits else changed) if bits else ():
+            if (row := agents.row_of.get(entity)) is not None:
+                held = self._world.components_of(entity).values()
+                traits: list[Filter] = [*map(type, held), *(role_of(type(each)) for each in held)]
+                names = [each.name for each in held if isinstance(each, Team)]
+                traits += [name for name in names if isinstance(name, str)]
+                agents[TAGS][row] = sum({bits.get(trait, 0) for trait in traits})
+        self._has_new_bits = False
 
 
 @dataclass
@@ -188,6 +265,21 @@ class PerceptionSystem:
         world = self._crowds.index(), occluders_in(self._space), clock.tick, clock.rate
         view: View = new_named_tuple(View, tables + world)
         return view
+
+
+def listen(
+    agents: Rows, noises: Sequence[tuple[complex, float]], carries: SoundReach, tick: int
+) -> Heard:
+    """Record each noise in the ears of those that it reaches, and return who heard what."""
+    ears, bodies, heard = agents[EARS], bodies_of(agents), [SILENCE]
+    for origin, reach in noises:
+        ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)
+        rows = np.flatnonzero(agents.has(Hearing) & (np.abs(bodies.at - origin) <= ranges))
+        if len(rows):
+            rows = rows[carries(origin, bodies.at[rows], ranges[rows])]
+            ears["at"][rows], ears["tick"][rows], ears["has_heard"][rows] = origin, tick, True
+            heard.append((bodies.entities[rows], np.full(len(rows), origin)))
+    return np.concatenate([who for who, _ in heard]), np.concatenate([at for _, at in heard])
 
 
 @entry

@@ -6,7 +6,7 @@ from footfall.components.level_parts import Layout
 from footfall.components.store import Store
 from footfall.systems.spatial.obstacles import ObstacleState
 from footfall.systems.spatial.space import CHANGES_KEPT, WallState
-from footfall.systems.spatial.static_geometry.geometry import WallPlan
+from footfall.systems.spatial.static_geometry import WallPlan
 
 _MOST_CELLS = 1 << 22  # in a spatial hash
 

@@ -18,7 +18,7 @@ from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.hashing import RuleEdges, SharedEdges, SpatialHash, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.outlines import Blocks, joined
-from footfall.systems.spatial.static_geometry.geometry import Doors, Geometry
+from footfall.systems.spatial.static_geometry import Doors, Geometry
 
 
 class CollisionWorld(NamedTuple):

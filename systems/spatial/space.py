@@ -27,7 +27,7 @@ from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
 from footfall.systems.spatial.obstacles import ObstacleSet
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
-from footfall.systems.spatial.static_geometry.geometry import (
+from footfall.systems.spatial.static_geometry import (
     Doors,
     Geometry,
     GeometryBuilder,

@@ -2,7 +2,7 @@
 
 An edge stops a thin line if it faces the line's start, and the line passes within `TOLERANCE` of
 it. So a line stops at a corner that it only grazes, and never slips between things that touch.
-Here the rule gives a yes or a no, with no branch. `raycast/intersect.py` also gives the distance.
+Here the rule gives a yes or a no, with no branch. `raycast/casting.py` also gives the distance.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""Casts rays and discs, wherever they start: in the open, against a surface, or in a solid."""
+"""Casts a ray or a disc, wherever it starts: in the open, against a surface, or in a solid.
+
+Every thing has a number: first the solids of each layer in turn, and then the bodies by row.
+The `hit_` functions take shapes as the ray sees them: it leaves 0 along the real axis. A thin ray
+stops at what it only grazes, as in `visibility.py`. A disc has to overlap, so it can slide along.
+"""
 
 import cmath
 import math
@@ -6,42 +11,53 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import NOBODY, POINT, Array, Points, record
+from footfall.components.records import NOBODY, POINT, Array, Ints, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.cell_grid import columns_along, rows_along
-from footfall.systems.spatial.hashing import entries_along
-from footfall.systems.spatial.raycast.intersect import (
-    SEARCH_MARGIN,
-    RayHit,
-    hit_body,
-    hit_edge,
-    no_hit,
-    to_ray_space,
+from footfall.systems.spatial.cell_grid import column_of, columns_along, row_of, rows_along
+from footfall.systems.spatial.hashing import BY_ROW, SpatialHash, entries_along
+from footfall.systems.spatial.neighbours import Crowd
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    dot,
+    length,
+    offset_from_segment,
+    square,
+    unit,
 )
-from footfall.systems.spatial.raycast.scene import (
-    ANY_OWNER,
-    RayLayer,
-    RayScene,
-    is_ignored,
-    is_in_a_solid,
-    is_near_an_edge,
-    is_solid,
-    layers_of,
-    nearest_edge,
-    overlap,
-)
-from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, length, unit
 
 # `end` becomes where it stops. The last three stay as in `MISS` for a miss.
 CAST = record(start=POINT, end=POINT, distance=np.float64, normal=POINT, thing=np.int64)
 MISS = math.inf, 0j, NOBODY
 
+SEARCH_MARGIN = 2 * POINT_RADIUS  # m to look further, for a thin ray's width, and a body of no size
 _FIRST_STRETCH = 4.0  # cells
 _STEP_AHEAD = 100 * TOLERANCE  # m; enough to get clear of both sides of a 2° wedge
 _STEP_ASIDE = 3 * TOLERANCE  # m; from just inside a face to just clear of it
 _WAYS_OUT = 16
 _NEXT_WAY = cmath.rect(1, math.tau / _WAYS_OUT)
-_PAST_A_CORNER = 1e-4  # radians
+_ANY_OWNER = -2
+
+
+class RayLayer(NamedTuple):
+    """Solids that change at the same times. Their outlines are not merged, so each has an owner."""
+
+    edges: SpatialHash
+    blocks: Annotated[Array, np.uint8]  # `Blocks` by owner; 0 for an open door or a removed wall
+    first: int  # the number of owner 0
+    tolerance: float  # m by which a disc may start in one of them, and be only touching it
+
+
+class RayScene(NamedTuple):
+    """What one batch of rays is cast against."""
+
+    level: RayLayer  # its edge, its own walls and its doors
+    added: RayLayer  # walls
+    crates: RayLayer
+    crowd: Crowd
+    first_body: int
+    ignored: Ints  # numbers, sorted
+    stopped_by: int  # `Blocks`: the rays stop only at solids that block this
 
 
 class Ray(NamedTuple):
@@ -49,6 +65,208 @@ class Ray(NamedTuple):
     way: complex  # unit vector
     radius: float
     known_clear: float  # m from the start that need not be searched
+
+
+class RayHit(NamedTuple):
+    order: float  # the distance, give or take a hair that settles ties
+    distance: float
+    normal: complex  # of any length, as the ray sees it
+    thing: int  # NOBODY for a miss
+
+
+@inline
+def layers_of(scene: RayScene) -> tuple[RayLayer, RayLayer, RayLayer]:
+    return scene.level, scene.added, scene.crates
+
+
+@inline
+def is_solid(scene: RayScene, layer: RayLayer, owner: int) -> bool:
+    blocks = layer.blocks[owner] & scene.stopped_by
+    return bool(blocks) and not is_ignored(scene, layer.first + owner)
+
+
+@kernel
+def is_ignored(scene: RayScene, thing: int) -> bool:
+    low, high = 0, len(scene.ignored)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if scene.ignored[middle] < thing else (low, middle)
+    return low < len(scene.ignored) and bool(scene.ignored[low] == thing)
+
+
+class NearEdge(NamedTuple):
+    owner: int  # NOBODY if no edge is in reach
+    gap: float  # or else the reach
+    away: complex  # to the spot from the edge
+    face: complex  # out of the solid, square to the edge
+
+
+@kernel
+def nearest_edge(
+    scene: RayScene, layer: RayLayer, spot: complex, reach: float, owner: int
+) -> NearEdge:
+    best, edges = NearEdge(NOBODY, reach, 0j, 0j), layer.edges
+    for row in range(*rows_along(edges.frame, spot, spot, reach)):
+        for index in range(*entries_along(edges, row, spot, spot, reach)):
+            edge = edges.entries[index]
+            away = offset_from_segment(spot, edge.a, edge.b)
+            is_nearer = length(away) < best.gap and (owner == _ANY_OWNER or owner == edge.owner)
+            if is_nearer and is_solid(scene, layer, edge.owner):
+                best = NearEdge(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
+    return best
+
+
+@kernel
+def is_near_an_edge(scene: RayScene, spot: complex, reach: float) -> bool:
+    is_near = False
+    for layer in layers_of(scene):
+        is_near |= nearest_edge(scene, layer, spot, reach, _ANY_OWNER).owner != NOBODY
+    return is_near
+
+
+@kernel
+def is_in_a_solid(scene: RayScene, spot: complex) -> bool:
+    """Whether a solid covers `spot`. Right on an edge, it may say either."""
+    depth = 0
+    for layer in layers_of(scene):
+        depth += _depth(scene, layer, spot, len(layer.blocks))
+    return depth > 0
+
+
+@kernel
+def overlap(scene: RayScene, spot: complex, radius: float) -> tuple[int, complex]:
+    """A solid that a disc is in, and the way out of it. A thin ray's end need only touch one."""
+    for layer in layers_of(scene):
+        if _depth(scene, layer, spot, len(layer.blocks)) > 0:
+            edge = _way_out(scene, layer, spot, _owner_round(scene, layer, spot))
+            return layer.first + edge.owner, -edge.away if edge.gap > TOLERANCE else edge.face
+    for layer in layers_of(scene):
+        reach = max(radius - min(layer.tolerance, radius / 2), TOLERANCE)
+        edge = nearest_edge(scene, layer, spot, reach, _ANY_OWNER)
+        if edge.owner != NOBODY:
+            return layer.first + edge.owner, edge.away if edge.gap > TOLERANCE else edge.face
+    return NOBODY, 0j
+
+
+@kernel
+def _depth(scene: RayScene, layer: RayLayer, spot: complex, owners: int) -> int:
+    """How many of the first `owners` solids cover `spot`, by a line to the nearer side."""
+    frame, starts = layer.edges.frame, layer.edges.starts
+    west = row_of(frame, spot.imag) * frame.columns
+    here = west + column_of(frame, spot.real)
+    is_eastward = 2 * (here - west) >= frame.columns
+    first, last = (here, west + frame.columns) if is_eastward else (west, here + 1)
+    depth = 0
+    for index in range(starts[BY_ROW, first], starts[BY_ROW, last]):
+        edge = layer.edges.entries[index]
+        a, b = edge.a - spot, edge.b - spot
+        if (a.imag > 0.0) != (b.imag > 0.0) and edge.owner < owners:
+            east = a.real - a.imag * (b.real - a.real) / (b.imag - a.imag)
+            # Of the cells that an edge is filed under, only one may count it.
+            is_filed_here = west + column_of(frame, spot.real + east) == edge.cell
+            if is_filed_here and (east > 0.0) == is_eastward and is_solid(scene, layer, edge.owner):
+                depth += 1 if (b.imag < a.imag) == is_eastward else -1
+    return depth
+
+
+@kernel
+def _owner_round(scene: RayScene, layer: RayLayer, spot: complex) -> int:
+    """The first solid that covers `spot`. Bisecting needs no counter for each solid on the way."""
+    too_few, enough = 0, len(layer.blocks)
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        if _depth(scene, layer, spot, middle) > 0:
+            enough = middle
+        else:
+            too_few = middle
+    return too_few
+
+
+@kernel
+def _way_out(scene: RayScene, layer: RayLayer, spot: complex, owner: int) -> NearEdge:
+    """The nearest edge of one solid, however far that is."""
+    reach = layer.edges.frame.cell
+    while True:
+        edge = nearest_edge(scene, layer, spot, reach, owner)
+        if edge.owner != NOBODY:
+            return edge
+        reach *= 2.0
+
+
+@inline
+def no_hit(limit: float) -> RayHit:
+    """A miss, which any hit short of `limit` comes before."""
+    return RayHit(limit, math.inf, 0j, NOBODY)
+
+
+@inline
+def to_ray_space(start: complex, way: complex, point: complex) -> complex:
+    """How far `point` is ahead of `start`, and how far to the left."""
+    return (point - start) * way.conjugate()
+
+
+@inline
+def hit_edge(a: complex, b: complex, radius: float, thing: int) -> RayHit:
+    """Where a ray hits the edge ab. It does not start in the solid, which is on ab's right."""
+    half_width = _half_width(radius)
+    if a.imag >= b.imag or a.imag > half_width or b.imag < -half_width:
+        return no_hit(math.inf)
+    return _line_hits_edge(a, b, thing) if radius == 0.0 else _disc_hits_edge(a, b, radius, thing)
+
+
+@inline
+def hit_body(centre: complex, size: float, radius: float, thing: int) -> RayHit:
+    """Where a ray hits a disc of radius `size`; at once, if it starts inside."""
+    size = max(size, POINT_RADIUS)
+    if abs(centre.imag) > size + _half_width(radius):
+        return no_hit(math.inf)
+    reach = size + radius
+    if square(centre) < (reach - TOLERANCE) ** 2:
+        return RayHit(length(centre) - reach, 0.0, -centre if centre != 0j else -1 + 0j, thing)
+    return _hit_circle(centre, reach, thing)
+
+
+@inline
+def _half_width(radius: float) -> float:
+    return TOLERANCE if radius == 0.0 else radius - TOLERANCE
+
+
+@inline
+def _line_hits_edge(a: complex, b: complex, thing: int) -> RayHit:
+    """A thin ray's hit, ordered by what its whole width meets first: no face in a seam can win."""
+    if a.imag >= -TOLERANCE and b.imag <= TOLERANCE:  # edge-on: the face before it stops the ray
+        return no_hit(math.inf)
+    slope = (b.real - a.real) / (b.imag - a.imag)
+    distance = a.real + slope * (min(max(0.0, a.imag), b.imag) - a.imag)
+    if distance < 0.0:
+        return no_hit(math.inf)
+    nearer_side = max(a.imag, -TOLERANCE) if slope > 0.0 else min(b.imag, TOLERANCE)
+    return RayHit(a.real + slope * (nearer_side - a.imag), distance, (b - a) * 1j, thing)
+
+
+@kernel
+def _disc_hits_edge(a: complex, b: complex, radius: float, thing: int) -> RayHit:
+    normal = unit(b - a) * 1j
+    leading_side = -normal.imag * radius  # of the point on the rim that meets the edge's line
+    if leading_side < a.imag:
+        return _hit_circle(a, radius, thing)
+    if leading_side > b.imag:
+        return _hit_circle(b, radius, thing)
+    gap = -dot(a, normal) - radius
+    if gap < -TOLERANCE:  # it is past the edge already
+        return no_hit(math.inf)
+    distance = max(0.0, gap / -normal.real)
+    return RayHit(distance, distance, normal, thing)
+
+
+@inline
+def _hit_circle(centre: complex, radius: float, thing: int) -> RayHit:
+    """Where a ray hits a circle that its line is known to meet, and that it does not start in."""
+    if centre.real <= TOLERANCE:
+        return no_hit(math.inf)
+    half_chord = math.sqrt(max(0.0, radius * radius - centre.imag * centre.imag))
+    distance = max(0.0, centre.real - half_chord)
+    return RayHit(distance, distance, complex(-half_chord, -centre.imag), thing)
 
 
 @entry
@@ -97,7 +315,7 @@ def _cast_disc(scene: RayScene, ray: Ray, span: float) -> RayHit:
     hit = no_hit(max(span - TOLERANCE, 0.0))
     for layer in layers_of(scene):
         # One that rests a hair inside a surface is shrunk to fit, so that it can slide along.
-        fitting = nearest_edge(scene, layer, ray.start, ray.radius, ANY_OWNER).gap
+        fitting = nearest_edge(scene, layer, ray.start, ray.radius, _ANY_OWNER).gap
         hit = sweep_layer(scene, layer, Ray(ray.start, ray.way, fitting, 0.0), hit)
     return sweep_crowd(scene, ray, NOBODY, hit)
 
@@ -181,25 +399,3 @@ def sweep_crowd(scene: RayScene, ray: Ray, own_row: int, best: RayHit) -> RayHit
                     best = hit
         done, stretch = done + stretch, 2.0 * stretch
     return best
-
-
-def visible_rim(a: Array, b: Array, reach: float, fov: float, rays: int) -> Array:
-    """The rim of what is seen from 0, looking along +x, past edges ab that may face either way."""
-    is_near = np.abs(a + b) / 2 <= reach + np.abs(b - a) / 2
-    a, b, half = a[is_near], b[is_near], math.radians(fov) / 2
-    corners = np.angle(a[np.abs(a) < reach])
-    beside = np.r_[corners - _PAST_A_CORNER, corners + _PAST_A_CORNER]
-    angles = np.union1d(np.linspace(-half, half, rays), beside[np.abs(beside) <= half])
-    rim = np.exp(1j * angles)
-    _extend_rays(np.r_[a, b], np.r_[b, a], reach, rim)
-    return np.asarray(rim)
-
-
-@entry
-def _extend_rays(a: Points, b: Points, reach: float, ways: Points) -> None:
-    """Lengthen each unit vector to the first of the edges ab, or to `reach`."""
-    for ray in range(len(ways)):
-        turn, distance = ways[ray].conjugate(), reach
-        for edge in range(len(a)):
-            distance = min(distance, hit_edge(a[edge] * turn, b[edge] * turn, 0.0, edge).distance)
-        ways[ray] *= distance

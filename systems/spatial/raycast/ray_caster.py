@@ -17,11 +17,10 @@ from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_se
 from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
 from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
 from footfall.systems.spatial.outlines import Blocks, outline_each, wall_blocks
-from footfall.systems.spatial.raycast.casting import CAST, MISS, cast_all
+from footfall.systems.spatial.raycast.casting import CAST, MISS, RayLayer, RayScene, cast_all
 from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
-from footfall.systems.spatial.raycast.scene import RayLayer, RayScene
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
+from footfall.systems.spatial.static_geometry import Doors, WallPlan
 from footfall.systems.spatial.vectors import TOLERANCE
 
 _WALL_TOLERANCE = 10 * TOLERANCE  # m
