@@ -16,7 +16,7 @@ from footfall.systems import (
     perception,
 )
 from footfall.systems import flows as flow_systems
-from footfall.systems.jit.entries import BUILDS
+from footfall.systems.jit.compiled import BUILDS
 from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import link_traversal
 from footfall.systems.navigation import cut_test

@@ -27,8 +27,7 @@ from footfall.game.handles.spawning import check_newcomers, left_out_of
 from footfall.game.world import World
 from footfall.systems.flows import check_can_count
 from footfall.systems.flows.sites import AREA, read_site, site_of, spot_as_text
-from footfall.systems.flows.sources import check_goals
-from footfall.systems.flows.spawn_points import check_has_ground
+from footfall.systems.flows.sources import check_goals, check_has_ground
 from footfall.systems.places import options_of, spots_of
 
 R = TypeVar("R", SourceState, CounterState)

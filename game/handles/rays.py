@@ -16,8 +16,8 @@ from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.groups import Group
 from footfall.game.world import World
 from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
+from footfall.systems.spatial.raycast.casting import RayScene
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
-from footfall.systems.spatial.raycast.scene import RayScene
 
 Thing: TypeAlias = Agent | Obstacle | Door | Wall
 Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None

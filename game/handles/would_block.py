@@ -15,7 +15,7 @@ from footfall.systems.navigation.requests.planner import is_reachable
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, centre_of, resolve
 from footfall.systems.spatial.per_agent_geometry import in_effect
-from footfall.systems.spatial.static_geometry.geometry import WallPlan
+from footfall.systems.spatial.static_geometry import WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _SURELY_OPEN = 1.02  # times a body's clearance: no wider gap is closed on the `auto` graph

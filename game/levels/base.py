@@ -33,7 +33,7 @@ from footfall.systems.arguments import (
     read_point,
     show,
 )
-from footfall.systems.spatial.static_geometry.floors import floor_of
+from footfall.systems.spatial.static_geometry import floor_of
 
 SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
 

@@ -25,7 +25,7 @@ from footfall.game.runner.results import Result, plain
 from footfall.game.scripts.expectations import Expectation, ExpectationChecker, Verdict
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
-from footfall.systems.jit.compile_timer import working_time
+from footfall.systems.jit.compiler import working_time
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.schedule import Phase
 

@@ -20,7 +20,7 @@ BUSY_RUN = """
 import shapely
 from footfall.components import Hearing, Pedestrian, Vision
 from footfall.game import Level, Simulation
-from footfall.systems.jit.entries import Build
+from footfall.systems.jit.compiled import Build
 
 level = Level(20, 10)
 level.add_box((10, 4), (1, 8))
@@ -62,14 +62,14 @@ def test_what_compile_prepares_serves_an_install_in_another_place(tmp_path, caps
     for package in ("components", "game", "systems"):
         shutil.copytree(ROOT / package, tmp_path / "footfall" / package, copy_function=shutil.copy)
     shutil.copytree(
-        kernel_cache.writable_root() / kernel_cache._place_of(SMALL).parent,
-        tmp_path / "cache" / kernel_cache._place_of(SMALL).parent,
+        kernel_cache.writable_root() / kernel_cache.relative_path(SMALL).parent,
+        tmp_path / "cache" / kernel_cache.relative_path(SMALL).parent,
     )
     code = f"""
 import sys
 sys.meta_path[:] = [each for each in sys.meta_path if "editable" not in repr(each)]
 import footfall.game
-from footfall.systems.jit.entries import BUILDS
+from footfall.systems.jit.compiled import BUILDS
 assert footfall.game.__file__.startswith({str(tmp_path)!r})
 assert all(each.load() for each in BUILDS if ".navigation." in each.name)
 """
@@ -77,17 +77,17 @@ assert all(each.load() for each in BUILDS if ".navigation." in each.name)
 
 
 def test_a_damaged_file_in_the_cache_is_compiled_again_with_a_word_to_the_user(tmp_path):
-    damaged = tmp_path / kernel_cache._place_of(SMALL)
+    damaged = tmp_path / kernel_cache.relative_path(SMALL)
     damaged.parent.mkdir()
     damaged.write_bytes(b"x\x9c cut short")
     code = """
 import numpy as np
-from footfall.systems.jit import compile_timer
+from footfall.systems.jit import compiler
 from footfall.systems.navigation.graphs.union_find import merge_labels
-compile_timer.tell_even_a_pipe()
+compiler.announce_without_terminal()
 labels = np.arange(3, dtype=np.int32)
 merge_labels(labels, np.int32([0]), np.int32([2]))
-assert compile_timer.working_time() < compile_timer.time.perf_counter()
+assert compiler.working_time() < compiler.time.perf_counter()
 print(*labels)
 """
     done = python(code, FOOTFALL_CACHE_DIR=str(tmp_path))

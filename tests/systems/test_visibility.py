@@ -17,7 +17,7 @@ from footfall.components import Vision
 from footfall.components.records import as_pairs, as_points
 from footfall.game import Level, Simulation
 from footfall.systems.spatial.outlines import Blocks
-from footfall.systems.spatial.raycast.casting import visible_rim
+from footfall.systems.spatial.raycast.lidar import visible_rim
 from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 SIDE = 20

@@ -12,7 +12,7 @@ import numpy as np
 from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import Wall
 from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.static_geometry.floors import floor_of
+from footfall.systems.spatial.static_geometry import floor_of
 
 Selectors: TypeAlias = str | int | Sequence[str | int]
 

@@ -13,7 +13,7 @@ from footfall.game import tracebacks
 from footfall.game.scripts.awaiting import ScriptError
 from footfall.game.tools.cli import levels, path, recordings, render, run, sweep
 from footfall.game.tools.cli.output import say, warn
-from footfall.systems.jit.compile_timer import announce_without_terminal
+from footfall.systems.jit.compiler import announce_without_terminal
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

@@ -17,7 +17,7 @@ from footfall.game.simulation import Simulation
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import open_level
 from footfall.game.tools.cli.output import say, show_table
-from footfall.systems.jit.compile_timer import working_time
+from footfall.systems.jit.compiler import working_time
 from footfall.systems.navigation.graphs.model import GraphKind
 
 _LINES_SHOWN = 10

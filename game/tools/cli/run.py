@@ -22,8 +22,8 @@ from footfall.game.tools.cli.output import progress, say, show_table, warn
 from footfall.game.tools.viewer import display
 from footfall.game.tools.viewer.history import History
 from footfall.systems.jit import kernel_cache
-from footfall.systems.jit.compile_timer import working_time
-from footfall.systems.jit.entries import BUILDS
+from footfall.systems.jit.compiled import BUILDS
+from footfall.systems.jit.compiler import working_time
 from footfall.systems.jit.precompile import prepare
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 from footfall.components.interrupts import signal_main_thread
-from footfall.systems.jit.compile_timer import is_compiling
+from footfall.systems.jit.compiler import is_compiling
 
 _POLL = 0.02  # s
 

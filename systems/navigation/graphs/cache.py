@@ -35,7 +35,7 @@ from footfall.systems.navigation.graphs.versions import (
 )
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry, WallPlan
+from footfall.systems.spatial.static_geometry import ProfileGeometry, WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds

@@ -20,7 +20,7 @@ from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors, ProfileGeometry
+from footfall.systems.spatial.static_geometry import Doors, ProfileGeometry
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.

@@ -8,7 +8,7 @@ from footfall.components.records import Bounds
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.systems.navigation.graphs.sliced_task import FINISHED
-from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
+from footfall.systems.spatial.static_geometry import Doors, WallPlan
 
 ALL_TABLES, _NO_TABLES = (FINISHED, FINISHED), (0, 0)
 

@@ -6,7 +6,7 @@ from footfall.components.records import Array
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
-from footfall.systems.spatial.raycast.casting import visible_rim
+from footfall.systems.spatial.raycast.lidar import visible_rim
 
 _MOST_CONES = 40  # the nearest to the middle of the screen
 _RAYS = 48

@@ -28,7 +28,7 @@ from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask,
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors
+from footfall.systems.spatial.static_geometry import Doors
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute

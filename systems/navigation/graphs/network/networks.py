@@ -39,7 +39,7 @@ from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, insi
 from footfall.systems.spatial.hashing import SpatialHash, hash_points
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import Doors
+from footfall.systems.spatial.static_geometry import Doors
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
 

@@ -18,10 +18,8 @@ from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
-from footfall.systems.spatial.static_geometry.floors import floor_of
-from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry
-from footfall.systems.spatial.static_geometry.surface import TerrainBorders, VisiblePatch
-from footfall.systems.spatial.terrain import read_values
+from footfall.systems.spatial.static_geometry import ProfileGeometry, floor_of
+from footfall.systems.spatial.terrain import TerrainBorders, VisiblePatch, read_values
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
