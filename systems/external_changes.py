@@ -55,9 +55,8 @@ class ExternalChanges:
         effects[RULE], effects[Body.layer.column] = self._note, self._on_new_layer
         effects[Velocity.x.column] = partial(self._on_written_velocity, 1)
         effects[Velocity.y.column] = partial(self._on_written_velocity, 1j)
-        world.store.others.checks |= dict.fromkeys(
-            (Crate.x.column, Crate.y.column), _refuse_to_move
-        )
+        checks = world.store.others.checks
+        checks[Crate.x.column] = checks[Crate.y.column] = _refuse_to_move
         for moment in (hooks.on_agent_removed, hooks.on_added[Access], hooks.on_removed[Access]):
             moment.append(self._note)
         for kind in (Position, Body):
@@ -121,17 +120,20 @@ class ExternalChanges:
             self._crowds.invalidate()
             if self._space.has_terrain_speeds:
                 update_terrain_speed(agents, self._space)
-        if self._may_have_immovables(rows):
-            self._space.obstacles.set_immovables(*self._immovables())
+        # Usually nobody can have speed 0, which spares a look at everyone.
+        if (
+            self._immovables_found != self._store.restores
+            or len(self._space.obstacles.state.immovables)
+            or np.count_nonzero(agents.column(Body.speed.column)[rows]) < len(rows)
+        ):
+            self._space.obstacles.update_immovables()
             self._immovables_found = self._store.restores
         self.pending.has_any = False
 
     def obstacles_once_applied(self) -> Obstacles:
         """The obstacles for a query, which sees immovable agents at once but applies nothing."""
         obstacles = self._space.obstacles
-        return (
-            obstacles.index_with(*self._immovables()) if self.pending.has_any else obstacles.index()
-        )
+        return obstacles.index_once_updated() if self.pending.has_any else obstacles.index()
 
     def _note(self, *_: object) -> None:
         self.pending.has_any = True
@@ -146,9 +148,8 @@ class ExternalChanges:
         rows = rows[shapely.distance(shape, shapely.points(as_pairs(at[rows]))) <= radii[rows]]
         for rule, some in space.by_rule(rows) if len(rows) else ():
             own = rows[some]
-            for row in own[
-                space.depenetrate(at[own], radii[own], space.walls_for(rule)) != at[own]
-            ].tolist():
+            spots = space.depenetrate(at[own], radii[own], space.walls_for(rule))
+            for row in own[spots != at[own]].tolist():
                 at[row] = nearest_room(space, at[row], radii[row], shape, rule)
                 is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
                 self.displace(row)
@@ -204,24 +205,9 @@ class ExternalChanges:
             spots[some] = space.depenetrate(at[some], radii[some], space.walls_for(rule))
         is_stuck = ~np.isfinite(spots)
         for index in is_stuck.nonzero()[0].tolist():
-            spots[index] = nearest_room(
-                space, at[index], radii[index], None, space.rule_at(rows[index])
-            )
+            rule = space.rule_at(rows[index])
+            spots[index] = nearest_room(space, at[index], radii[index], None, rule)
         bodies.at[rows], self._agents[_STUCK_IN_WALL][rows] = spots, is_stuck & (spots == at)
-
-    def _may_have_immovables(self, displaced: Array) -> bool:
-        """Whether anyone may have speed 0. Usually not, which spares a look at everyone."""
-        return bool(
-            self._immovables_found != self._store.restores
-            or len(self._space.obstacles.state.immovables) > 0
-            or np.count_nonzero(self._agents.column(Body.speed.column)[displaced]) < len(displaced)
-        )
-
-    def _immovables(self) -> tuple[Array, Array, Array]:
-        bodies = bodies_of(self._agents)
-        rows = np.flatnonzero(bodies.body["speed"] == 0)
-        rows = rows[bodies.entities[rows] != 0]
-        return bodies.at[rows], bodies.body["radius"][rows], bodies.body["layer"][rows]
 
 
 def _refuse_to_move(values: object) -> None:

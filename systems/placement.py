@@ -1,10 +1,11 @@
 """Where agents may be put: checks on given points, and random free ones."""
 
+from collections.abc import Callable
 from itertools import combinations, compress
-from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.random import Generator
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import Rule
@@ -13,9 +14,11 @@ from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.records import POINT, Array, as_pairs
 from footfall.systems.arguments import show
 from footfall.systems.memory import require_memory
+from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.space import Space
 
+_Sieve = Callable[[Array], Array]  # keeps the spots where a body can stand
 _ROUNDS = 40
 _SPOT_BYTES = 1200  # at most, for each while they are being found
 _MAX_BATCH = 500_000
@@ -43,8 +46,7 @@ def _what_is_at(space: Space, point: complex) -> str:
     for name, door in space.layout.doors.items():
         if not space.door_is_open[name] and door.shape.intersects(spot):
             return f"it is inside the shut door {name!r}"
-    shapes = [wall.shape for wall in space.all_walls]
-    if not shapes:
+    if not (shapes := [wall.shape for wall in space.all_walls]):
         return "it is on the level's edge"
     number = int(shapely.distance(shapes, spot).argmin())
     return f"it is inside wall {number}, which spans {_span(shapes[number].bounds)}"
@@ -55,107 +57,69 @@ def _span(box: Box) -> str:
 
 
 def free_spots(
-    space: Space,
-    rng: np.random.Generator,
-    count: int,
-    within: BaseGeometry | None,
-    radius: float,
-    rule: Rule,
+    world: PluginHost, count: int, within: BaseGeometry | None, radius: float, rule: Rule
 ) -> Array:
-    """Random spots where discs fit. If there is no room, it raises and leaves `rng` as it was."""
+    """Random spots where discs fit. If there is no room, it raises, and has drawn no numbers."""
     require_memory(count * _SPOT_BYTES, f"a search for {count:,} spots", "ask for fewer")
-    agents, state = space.store.agents, rng.bit_generator.state
-    bodies = bodies_of(agents)
-    rows, box = (
-        bodies.entities.nonzero()[0],
-        space.floor_bounds if within is None else within.bounds,
-    )
-    taken = bodies.at[rows], agents.column(Body.radius.column)[rows]
-    finder = _SpotFinder(space, rng, within, box, radius, rule, *taken)
+    space, rng, bodies = world.space, world.rng, bodies_of(world.agents)
+    rows, state = bodies.entities.nonzero()[0], rng.bit_generator.state
+    taken = bodies.at[rows], world.agents.column(Body.radius.column)[rows]
+
+    def keep_free(spots: Array) -> Array:
+        if within is not None:
+            spots = spots[shapely.contains_xy(within, spots.real, spots.imag)]
+        spots = spots[space.lines_are_clear(spots, spots, radius, space.walls_for(rule))]
+        return clear_of_crates(space, clear_of(spots, radius, *taken), radius)
+
+    box = space.geometry.floor_bounds if within is None else within.bounds
+    left, bottom, right, top = padded(box, radius)
+    may_fit = count * np.pi * radius**2 <= (right - left) * (top - bottom)
     try:
-        return finder.find(count)
-    except FootfallError:
-        rng.bit_generator.state = state
-        raise
+        for find in (_by_sampling, _by_lattice) if may_fit else ():
+            if len(spots := find(rng, count, box, radius, keep_free)) >= count:
+                return spots[:count]
     except MemoryError:
         rng.bit_generator.state = state
         raise OutOfMemoryError(f"there is not enough memory to find {count:,} spots") from None
+    rng.bit_generator.state = state
+    advice = "ask for fewer, or for a smaller radius"
+    raise FootfallError(f"there is no room for {count} bodies of radius {radius:g} there; {advice}")
 
 
-class _SpotFinder(NamedTuple):
-    """Random spots for discs, clear of walls, crates, the bodies in `taken` and each other."""
+def _by_sampling(rng: Generator, count: int, box: Box, radius: float, keep_free: _Sieve) -> Array:
+    """Rejection sampling, until too many of the samples on free ground meet an earlier one."""
+    found, hit_rate, (left, bottom, right, top) = np.zeros(0, POINT), 0.5, box
+    for _ in range(_ROUNDS):
+        if not (missing := count - len(found)):
+            break
+        tries = min(int(1.2 * missing / hit_rate) + 64, _MAX_BATCH)
+        offsets = rng.random((tries, 2))  # `rng.uniform` has slow checks
+        offsets *= right - left, top - bottom
+        hits = keep_free(offsets.view(POINT).ravel() + complex(left, bottom))
+        hit_rate, hits = max(len(hits) / tries, hit_rate / 4), hits[: 2 * missing + 64]
+        fresh = clear_of(hits, radius, found, np.full(len(found), radius)) if len(found) else hits
+        more = _first_apart(fresh, radius, missing)
+        found = np.concatenate([found, more]) if len(found) else more
+        if len(fresh) < _SATURATED * len(hits) or (tries == _MAX_BATCH and not len(hits)):
+            break
+    return found
 
-    space: Space
-    rng: np.random.Generator
-    within: BaseGeometry | None
-    box: Box  # round all the ground that may be free
-    radius: float
-    rule: Rule
-    taken: Array  # their centres ...
-    taken_radii: Array
 
-    def find(self, count: int) -> Array:
-        left, bottom, right, top = padded(self.box, self.radius)
-        if count * np.pi * self.radius**2 <= (right - left) * (top - bottom):
-            for method in (self._by_sampling, self._by_lattice):
-                if len(spots := method(count)) >= count:
-                    return spots[:count]
-        raise FootfallError(
-            f"there is no room for {count} bodies of radius {self.radius:g} there; "
-            "ask for fewer, or for a smaller radius"
-        )
-
-    def _by_sampling(self, count: int) -> Array:
-        """Rejection sampling, until too many of the samples on free ground meet an earlier one."""
-        found, hit_rate = np.zeros(0, POINT), 0.5
-        for _ in range(_ROUNDS):
-            missing = count - len(found)
-            if not missing:
-                break
-            tries = min(int(1.2 * missing / hit_rate) + 64, _MAX_BATCH)
-            hits = self._on_free_ground(self._samples(tries))
-            hit_rate, hits = max(len(hits) / tries, hit_rate / 4), hits[: 2 * missing + 64]
-            fresh = hits
-            if len(found):
-                fresh = clear_of(hits, self.radius, found, np.full(len(found), self.radius))
-            more = _first_apart(fresh, self.radius, missing)
-            found = np.concatenate([found, more]) if len(found) else more
-            if len(fresh) < _SATURATED * len(hits) or (tries == _MAX_BATCH and not len(hits)):
-                break
-        return found
-
-    def _samples(self, count: int) -> Array:
-        """Random points in the box, as from `rng.uniform` but without its slow checks."""
-        left, bottom, right, top = self.box
-        shares = self.rng.random((count, 2))
-        shares *= right - left, top - bottom
-        return shares.view(POINT).ravel() + complex(left, bottom)
-
-    def _by_lattice(self, count: int) -> Array:
-        """A jittered hexagonal lattice, which covers 90% of the ground to sampling's 55%."""
-        left, bottom, right, top = self.box
-        for slack in _LATTICE_SLACKS:
-            pitch = 2 * self.radius * slack
-            if (right - left) * (top - bottom) >= _MAX_BATCH * 4 * pitch**2:
-                break
-            rows = np.arange(bottom + pitch / 2, top, pitch * np.sqrt(0.75))
-            columns = np.arange(left + pitch / 2, right, pitch)
-            spots = (columns + (1j * rows + np.arange(len(rows)) % 2 * pitch / 2)[:, None]).ravel()
-            jitter = (pitch / 2 - self.radius) * self.rng.random(len(spots))
-            spots = self._on_free_ground(
-                spots + jitter * np.exp(2j * np.pi * self.rng.random(len(spots)))
-            )
-            if len(spots) >= count:
-                return self.rng.permutation(spots)
-        return np.zeros(0, POINT)
-
-    def _on_free_ground(self, spots: Array) -> Array:
-        if self.within is not None:
-            spots = spots[shapely.contains_xy(self.within, spots.real, spots.imag)]
-        walls = self.space.walls_for(self.rule)
-        spots = spots[self.space.lines_are_clear(spots, spots, self.radius, walls)]
-        spots = clear_of(spots, self.radius, self.taken, self.taken_radii)
-        return clear_of_crates(self.space, spots, self.radius)
+def _by_lattice(rng: Generator, count: int, box: Box, radius: float, keep_free: _Sieve) -> Array:
+    """A jittered hexagonal lattice, which covers 90% of the ground to sampling's 55%."""
+    left, bottom, right, top = box
+    for slack in _LATTICE_SLACKS:
+        pitch = 2 * radius * slack
+        if (right - left) * (top - bottom) >= _MAX_BATCH * 4 * pitch**2:
+            break
+        rows = np.arange(bottom + pitch / 2, top, pitch * np.sqrt(0.75))
+        columns = np.arange(left + pitch / 2, right, pitch)
+        spots = (columns + (1j * rows + np.arange(len(rows)) % 2 * pitch / 2)[:, None]).ravel()
+        jitter = (pitch / 2 - radius) * rng.random(len(spots))
+        spots = keep_free(spots + jitter * np.exp(2j * np.pi * rng.random(len(spots))))
+        if len(spots) >= count:
+            return rng.permutation(spots)
+    return np.zeros(0, POINT)
 
 
 def clear_of_crates(space: Space, spots: Array, radius: float) -> Array:

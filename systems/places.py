@@ -12,16 +12,8 @@ from footfall.components.access import PLAIN, Rule
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
-from footfall.systems.arguments import (
-    Point,
-    PointLike,
-    Shape,
-    is_point,
-    read_area,
-    read_geometry,
-    read_point,
-    unknown,
-)
+from footfall.systems import arguments
+from footfall.systems.arguments import Point, PointLike, Shape, is_point, read_point
 from footfall.systems.navigation.regions import Region
 from footfall.systems.navigation.search.workspace import MAX_GOALS
 from footfall.systems.spatial.outlines import outline, polygons_of
@@ -68,7 +60,8 @@ def spots_of(place: Any, space: Space) -> list[complex | BaseGeometry]:
         place = _named(place, space)
     elif hasattr(place, "position"):
         place = place.position
-    return [read_point(place, "a place") if is_point(place) else read_geometry(place, "a place")]
+    read = read_point if is_point(place) else arguments.read_geometry
+    return [read(place, "a place")]
 
 
 def area_of(place: Any, space: Space, name: str) -> Area:
@@ -76,7 +69,7 @@ def area_of(place: Any, space: Space, name: str) -> Area:
     marker = space.layout.markers.get(place) if isinstance(place, str) else None
     if isinstance(marker, shapely.Polygon):  # it was checked when it was added
         return marker
-    return read_area(spots_of(place, space)[0], name)
+    return arguments.read_area(spots_of(place, space)[0], name)
 
 
 def centre_of(place: Any, space: Space) -> complex:
@@ -92,7 +85,7 @@ def _named(name: str, space: Space) -> Any:
     if name not in areas:
         if not (shapes := [patch.shape for patch in space.terrain if patch.name == name]):
             names = dict.fromkeys(patch.name for patch in space.terrain if patch.name)
-            raise unknown("marker", name, space.layout.markers | names)
+            raise arguments.unknown("marker", name, space.layout.markers | names)
         areas[name] = shapely.union_all(shapes)
     return areas[name]
 

@@ -1,5 +1,7 @@
 """The flows plugins: sources let agents in, sinks take them out, and counters count them."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 
@@ -8,7 +10,7 @@ from footfall.components.errors import FootfallError, require
 from footfall.components.flows import CounterState, FlowEntity, FlowLabel, FlowState, SourceState
 from footfall.components.records import POINT
 from footfall.systems.flows.counters import count_crossings
-from footfall.systems.flows.sinks import Sinks
+from footfall.systems.flows.sinks import remove_taken, take_entering, take_those_inside
 from footfall.systems.flows.sites import AREA, POINTS, site_of
 from footfall.systems.flows.sources import check_source, spawn_due
 from footfall.systems.movement.events import Steps, ends_of_steps
@@ -17,7 +19,7 @@ from footfall.systems.schedule import Phase
 
 
 def install(world: PluginHost) -> None:
-    state, sinks = world.add_resource(FlowState()), Sinks(world)
+    state = world.add_resource(FlowState())
     starts = np.zeros(0, POINT)  # held only within the movement phase
 
     def note_starts(dt: float) -> None:
@@ -32,14 +34,14 @@ def install(world: PluginHost) -> None:
         longest = max(np.abs(each).max(initial=0.0) for each in offsets)
         for counter in state.counters.values():
             count_crossings(counter, bodies, steps, longest, clock)
-        sinks.take(steps, longest, clock.tick + 1, may_arrive=True)
+        take_entering(world, steps, longest, clock.tick + 1, may_arrive=True)
 
     def spawn(dt: float) -> None:
         try:
             for entity, source in state.sources.items():
                 spawn_due(world, source, world.components_of(entity)[FlowEntity].template)
         finally:  # a source may have failed to copy a user's component
-            sinks.take_those_inside(may_arrive=True)
+            take_those_inside(world, may_arrive=True)
 
     def forget(entity: int, row: int) -> None:
         for records in (state.sources, state.sinks, state.counters):
@@ -50,19 +52,9 @@ def install(world: PluginHost) -> None:
 
     world.add_system(note_starts, Phase.MOVEMENT, when=is_counting, is_first=True)
     world.add_system(count_and_take, Phase.MOVEMENT, when=is_counting)
-    world.add_system(
-        spawn,
-        Phase.SPAWNING,
-        when=lambda: state.sources or state.sinks,
-        calls_user_code=True,
-        resumes=False,
-    )
-    world.add_system(
-        sinks.remove_taken,
-        Phase.CLEANUP,
-        when=lambda: state.sinks or state.taken,
-        calls_user_code=True,
-    )
+    add = partial(world.add_system, calls_user_code=True)
+    add(spawn, Phase.SPAWNING, when=lambda: state.sources or state.sinks, resumes=False)
+    add(partial(remove_taken, world), Phase.CLEANUP, when=lambda: state.sinks or state.taken)
     world.hooks.on_removed[FlowEntity].append(forget)
     world.hooks.after_load.append(lambda: _check_loaded(world, state))
     world.hooks.frame["signs"] = lambda: _labels(world, state)
@@ -95,12 +87,10 @@ def _check_loaded(world: PluginHost, state: FlowState) -> None:
         entities += records
         for record in records.values():
             check_loaded_record(record, is_counter=records is state.counters)
-    require(
-        sorted(entities) == world.store.others.select((FlowEntity,)).entities.tolist()
-        and not world.agents.has_any(FlowEntity)
-        and all(type(world.components_of(each)[FlowEntity]) is FlowEntity for each in entities),
-        "its sources, sinks or counters disagree",
-    )
+    disagree = "its sources, sinks or counters disagree"
+    held = world.store.others.select((FlowEntity,)).entities.tolist()
+    require(sorted(entities) == held and not world.agents.has_any(FlowEntity), disagree)
+    require([type(world.components_of(each)[FlowEntity]) is FlowEntity for each in held], disagree)
     for entity, source in state.sources.items():
         check_source(world, source, world.components_of(entity)[FlowEntity].template)
     for counts in (*state.sinks.values(), *state.counters.values()):

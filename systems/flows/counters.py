@@ -29,10 +29,8 @@ def count_crossings(
 
 def _crossings(starts: Array, ends: Array, a: Array, b: Array) -> tuple[Array, Array]:
     """Each step that meets a segment, and how far along itself. One along it does not."""
-    step, segment = np.nonzero(
-        _overlap(starts.real, ends.real, a.real, b.real)
-        & _overlap(starts.imag, ends.imag, a.imag, b.imag)
-    )
+    is_near = _overlap(starts.real, ends.real, a.real, b.real)
+    step, segment = np.nonzero(is_near & _overlap(starts.imag, ends.imag, a.imag, b.imag))
     origin, way = a[segment], b[segment] - a[segment]
     length = np.hypot(way.real, way.imag)
     start, before = _along_and_across(starts[step] - origin, way, length)

@@ -1,4 +1,4 @@
-"""Sinks: whom they take, and how their moves end."""
+"""Sinks count agents as they enter, end their moves, and remove them once events are told."""
 
 import numpy as np
 import shapely
@@ -19,42 +19,40 @@ _SLACK = 2e-3  # m; more than `entries` allows round a point
 _IN_A_CORNER = 1.42  # radii from a centre to the corner that its body stands in
 
 
-class Sinks:
-    """Agents are counted as they enter, and removed once the tick's events have been told."""
+def take_entering(
+    world: PluginHost, steps: Steps, longest: float, tick: int, may_arrive: bool
+) -> None:
+    """Count those who have entered. Where sinks overlap, the first to be added takes them."""
+    state, bodies = world.resource(FlowState), bodies_of(world.agents)
+    for sink in state.sinks.values():
+        site = site_of(sink.site)
+        rows = _rows_entering(site, bodies, steps, longest, state.taken)
+        if may_arrive and len(beside := _rows_arrived_beside(world, site, state.taken)):
+            rows = np.union1d(rows, beside)
+        if len(rows):
+            sink.add(bodies.entities[rows], np.full(len(rows), tick / world.clock.rate))
+            state.taken += sorted(bodies.entities[rows].tolist())
+            if may_arrive:
+                _end_moves_to(world, site, rows)
 
-    def __init__(self, world: PluginHost) -> None:
-        self._world, self._state = world, world.resource(FlowState)
 
-    def take(self, steps: Steps, longest: float, tick: int, *, may_arrive: bool) -> None:
-        """Count those who have entered. Where sinks overlap, the first to be added takes them."""
-        world, taken, bodies = self._world, self._state.taken, bodies_of(self._world.agents)
-        for sink in self._state.sinks.values():
-            site = site_of(sink.site)
-            rows = _rows_entering(site, bodies, steps, longest, taken)
-            if may_arrive and len(beside := _rows_arrived_beside(world, site, taken)):
-                rows = np.union1d(rows, beside)
-            if len(rows):
-                sink.add(bodies.entities[rows], np.full(len(rows), tick / world.clock.rate))
-                taken += sorted(bodies.entities[rows].tolist())
-                if may_arrive:
-                    _end_moves_to(world, site, rows)
+def take_those_inside(world: PluginHost, *, may_arrive: bool) -> None:
+    """Count those who have been put in a sink since movement."""
+    bodies = bodies_of(world.agents)
+    standing = Steps(bodies.entities, bodies.at, bodies.at)
+    take_entering(world, standing, 0.0, world.clock.tick, may_arrive=may_arrive)
 
-    def take_those_inside(self, *, may_arrive: bool) -> None:
-        """Count those who have been put in a sink since movement."""
-        bodies = bodies_of(self._world.agents)
-        standing = Steps(bodies.entities, bodies.at, bodies.at)
-        self.take(standing, 0.0, self._world.clock.tick, may_arrive=may_arrive)
 
-    def remove_taken(self, dt: float) -> None:
-        """Remove those taken, and any whom callbacks or their `finally` blocks put in a sink."""
-        world, state, sim = self._world, self._state, self._world.sim
-        while True:
-            world.refresh()
-            self.take_those_inside(may_arrive=False)  # it is too late for the event
-            if not state.taken:
-                return
-            sim.remove([sim.agent(each) for each in state.taken if each in world.agents.row_of])
-            state.taken = []
+def remove_taken(world: PluginHost, dt: float) -> None:
+    """Remove those taken, and any whom callbacks or their `finally` blocks put in a sink."""
+    state, sim = world.resource(FlowState), world.sim
+    while True:
+        world.refresh()
+        take_those_inside(world, may_arrive=False)  # it is too late for the event
+        if not state.taken:
+            return
+        sim.remove([sim.agent(each) for each in state.taken if each in world.agents.row_of])
+        state.taken = []
 
 
 def _rows_entering(
@@ -67,14 +65,9 @@ def _rows_entering(
         rows = rows[~np.isin(bodies.entities[rows], taken)]
     if not len(rows):
         return rows
-    shape = site.shape
-    entering, _ = entries(
-        (shape.x, shape.y) if isinstance(shape, shapely.Point) else shape,
-        Bodies(*(table.take(rows) for table in bodies)),
-        Steps(*(array.take(rows) for array in steps)),
-        bodies.entities[:0],
-    )
-    return rows.take(entering)
+    place = (site.shape.x, site.shape.y) if isinstance(site.shape, shapely.Point) else site.shape
+    near = Bodies(*(it.take(rows) for it in bodies)), Steps(*(it.take(rows) for it in steps))
+    return rows.take(entries(place, *near, bodies.entities[:0])[0])
 
 
 def _rows_arrived_beside(world: PluginHost, site: Site, taken: list[int]) -> Array:
@@ -115,9 +108,8 @@ def _are_bound_for(world: PluginHost, site: Site, rows: Array, exactly: bool = F
     gaps = np.full(len(rows), np.inf)
     for place in np.unique(orders["place"][orders["place"] != NOBODY]).tolist():
         region, is_there = regions.table[place], orders["place"] == place
-        gaps[is_there] = _gaps(
-            site, regions.goals[region["first_goal"] : region["last_goal"]]
-        ).min()
+        samples = regions.goals[region["first_goal"] : region["last_goal"]]
+        gaps[is_there] = _gaps(site, samples).min()
         nearest = bodies.at[rows[is_there]]
         nearest_in_place(regions, place, nearest)
         goals[is_there] = nearest

@@ -11,15 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import Bodies
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs, as_points
-from footfall.systems.arguments import (
-    exact_wkt,
-    is_point,
-    parse_wkt,
-    read_area,
-    read_geometry,
-    read_point,
-    read_points,
-)
+from footfall.systems import arguments
 from footfall.systems.places import Nearest, spots_of
 from footfall.systems.spatial.cell_grid import padded
 from footfall.systems.spatial.space import Space
@@ -37,9 +29,8 @@ class Site:
     @cached_property
     def segments(self) -> tuple[Array, Array]:
         """The two ends of each straight piece of its lines."""
-        coordinates, line = shapely.get_coordinates(
-            shapely.get_parts(self.shape), return_index=True
-        )
+        lines = shapely.get_parts(self.shape)
+        coordinates, line = shapely.get_coordinates(lines, return_index=True)
         points = as_points(coordinates)
         firsts = np.flatnonzero((line[:-1] == line[1:]) & (points[:-1] != points[1:]))
         return points[firsts], points[firsts + 1]
@@ -62,7 +53,7 @@ class Site:
 
 @lru_cache(4096)
 def site_of(text: str) -> Site:
-    return Site(read_geometry(parse_wkt(text), "a place"))
+    return Site(arguments.read_geometry(arguments.parse_wkt(text), "a place"))
 
 
 def read_site(place: Any, space: Space, what: str) -> str:
@@ -70,17 +61,15 @@ def read_site(place: Any, space: Space, what: str) -> str:
     if isinstance(place, Nearest) or hasattr(place, "position"):
         raise FootfallError(f"{what} is at a marker, shape, line or point, not {brief(place)}")
     name = f"the place of {what}"
-    if isinstance(place, str):
-        (spot,) = spots_of(place, space)
-    else:
-        spot = _read_spot(place, name)
+    spot = spots_of(place, space)[0] if isinstance(place, str) else _read_spot(place, name)
     text = spot_as_text(spot if isinstance(spot, complex) else of_one_dimension(spot, name))
     site_of(text)  # raises now, rather than in a tick, if it is too small to be written down
     return text
 
 
 def spot_as_text(spot: complex | BaseGeometry) -> str:
-    return exact_wkt(shapely.Point(spot.real, spot.imag) if isinstance(spot, complex) else spot)
+    shape = shapely.Point(spot.real, spot.imag) if isinstance(spot, complex) else spot
+    return arguments.exact_wkt(shape)
 
 
 def of_one_dimension(shape: BaseGeometry, name: str) -> BaseGeometry:
@@ -88,7 +77,7 @@ def of_one_dimension(shape: BaseGeometry, name: str) -> BaseGeometry:
     if not isinstance(shape, shapely.GeometryCollection):
         return shape
     if shape.area:
-        return read_area(shape, name)
+        return arguments.read_area(shape, name)
     parts = shapely.get_parts(shapely.union_all(shape))
     dimensions = shapely.get_dimensions(parts)
     return shapely.union_all(parts[dimensions == dimensions.max()])
@@ -97,10 +86,10 @@ def of_one_dimension(shape: BaseGeometry, name: str) -> BaseGeometry:
 def _read_spot(place: Any, name: str) -> complex | BaseGeometry:
     if isinstance(place, Iterable) and iter(place) is place:
         place = list(place)  # it is read more than once
-    if is_point(place):
-        return read_point(place, name)
-    if isinstance(place, BaseGeometry) or len(ends := read_points(place, name)) != 2:
-        return read_geometry(place, name)
+    if arguments.is_point(place):
+        return arguments.read_point(place, name)
+    if isinstance(place, BaseGeometry) or len(ends := arguments.read_points(place, name)) != 2:
+        return arguments.read_geometry(place, name)
     if ends[0] == ends[1]:
         raise FootfallError(f"{name} is a line, so it needs two different points")
     return shapely.LineString(as_pairs(ends))

@@ -1,9 +1,9 @@
 """Sources: spawn the agents that are due at random free spots, and send them on their way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,6 @@ from footfall.systems.places import Nearest, resolve
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
@@ -33,7 +32,8 @@ _FEW_SAMPLES, _MANY_SAMPLES, _MOST_SAMPLES = 64, 1024, 10_000
 _ROUNDS = 16  # in a tick
 _JITTER = 1e-6  # m; takes a sample off the very edge of a wall
 _LEAST_CELL = 0.5  # m
-_AROUND = np.array([complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
+_KEY = np.array([181, 1])  # of a cell, from its column and row
+_AROUND = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]) @ _KEY
 
 
 def spawn_due(world: PluginHost, source: SourceState, template: Sequence[Any]) -> None:
@@ -43,6 +43,29 @@ def spawn_due(world: PluginHost, source: SourceState, template: Sequence[Any]) -
         # Others may since have used up a limit, such as that on filters. Then its people wait.
         with suppress(FootfallError):
             _spawn(world, source, *template)
+
+
+def _spawn(world: PluginHost, source: SourceState, body: Body, *components: Any) -> None:
+    sim, rule = world.sim, rule_among(components)
+    points = _spawn_points(world, source, body, rule)
+    if not len(points):
+        return
+    arguments = {  # a limit that was left out reads as 0
+        name: value
+        for name, value in values_of(body).items()
+        if name not in source.left_out and (value or fields_of(Body)[name].default is not None)
+    }
+    group = sim.spawn_many(as_pairs(points), *components, facing=source.facing, **arguments)
+    source.spawned, source.waiting = source.spawned + len(points), source.waiting - len(points)
+    if source.name is not None:
+        world.names.by_entity |= dict.fromkeys(group.entities.tolist(), source.name)
+    places = [
+        site_of(each).shape if isinstance(each, str) else sim.agent(each)
+        for each in source.goals
+        if isinstance(each, str) or each in world.agents.row_of
+    ]
+    if places:
+        group.go_to(places[0] if len(places) == 1 else Nearest(tuple(places)))
 
 
 def check_goals(space: Space, goals: Sequence[str | int], rule: Rule) -> None:
@@ -72,29 +95,6 @@ def _count_due(source: SourceState, clock: Clock) -> int:
     return math.floor(min(exact * _ROUNDING, source.count))
 
 
-def _spawn(world: PluginHost, source: SourceState, body: Body, *components: Any) -> None:
-    sim, rule = world.sim, rule_among(components)
-    points = find_spawn_points(world, source.site, source.waiting, body.radius, body.layer, rule)
-    if not len(points):
-        return
-    arguments = {  # a limit that was left out reads as 0
-        name: value
-        for name, value in values_of(body).items()
-        if name not in source.left_out and (value or fields_of(Body)[name].default is not None)
-    }
-    group = sim.spawn_many(as_pairs(points), *components, facing=source.facing, **arguments)
-    source.spawned, source.waiting = source.spawned + len(points), source.waiting - len(points)
-    if source.name is not None:
-        world.names.by_entity |= dict.fromkeys(group.entities.tolist(), source.name)
-    places = [
-        site_of(each).shape if isinstance(each, str) else sim.agent(each)
-        for each in source.goals
-        if isinstance(each, str) or each in world.agents.row_of
-    ]
-    if places:
-        group.go_to(places[0] if len(places) == 1 else Nearest(tuple(places)))
-
-
 class SpawnSampler:
     """The part of a site that is in the level, as triangles, segments or points."""
 
@@ -121,6 +121,17 @@ class SpawnSampler:
         samples: Array = self._origins[part] + u * self._sides[0][part] + v * self._sides[1][part]
         return samples
 
+    def sample_clear_of_walls(
+        self, rng: np.random.Generator, tries: int, depenetrate: Callable[[Array], Array]
+    ) -> Array:
+        """Random points where a body fits. If none does, as along a wall, they are moved clear."""
+        for count in (tries, _MANY_SAMPLES):
+            samples = self.sample(rng, count)
+            if len(fitting := samples.compress(depenetrate(samples) == samples)):
+                return fitting
+        spots = depenetrate(samples + as_points(rng.uniform(-_JITTER, _JITTER, (len(samples), 2))))
+        return spots.compress(np.isfinite(spots))[:tries]
+
 
 @lru_cache(1024)
 def sampler_of(text: str, bounds: Box) -> SpawnSampler:
@@ -137,29 +148,26 @@ def sampler_of(text: str, bounds: Box) -> SpawnSampler:
 def check_has_ground(space: Space, text: str, radius: float, rule: Rule) -> None:
     """Raise unless a body fits somewhere at a site. It draws nothing from the run's generator."""
     sampler, walls = sampler_of(text, space.layout.bounds), space.walls_for(rule, fenced=False)
-    if not len(
-        _samples_clear_of_walls(
-            space, sampler, np.random.default_rng(0), _MANY_SAMPLES, radius, walls
-        )
-    ):
-        raise FootfallError(
-            f"the place of a source is in a wall, or too narrow for a radius of {radius:g}"
-        )
+    depenetrate = partial(space.depenetrate, radii=radius, walls=walls)
+    if not len(sampler.sample_clear_of_walls(np.random.default_rng(0), _MANY_SAMPLES, depenetrate)):
+        problem = f"is in a wall, or too narrow for a radius of {radius:g}"
+        raise FootfallError(f"the place of a source {problem}")
 
 
-def find_spawn_points(
-    world: PluginHost, text: str, wanted: int, radius: float, layer: int, rule: Rule
-) -> Array:
-    """Up to `wanted` spots, clear of walls, barred ground, crates, bodies and each other."""
-    space, radius = world.space, max(radius, POINT_RADIUS)
-    sampler, walls = sampler_of(text, space.layout.bounds), space.walls_for(rule)
-    at, radii = _bodies_near(world, sampler.site, radius, layer)
-    found = np.zeros(0, POINT)
+def _spawn_points(world: PluginHost, source: SourceState, body: Body, rule: Rule) -> Array:
+    """Spots for those who wait, clear of walls, barred ground, crates, bodies and each other."""
+    space, radius, bodies = world.space, max(body.radius, POINT_RADIUS), bodies_of(world.agents)
+    sampler, found = sampler_of(source.site, space.layout.bounds), np.zeros(0, POINT)
+    depenetrate = partial(space.depenetrate, radii=radius, walls=space.walls_for(rule))
+    # Stepping clear of walls may take a newcomer some radii out of the site.
+    rows = sampler.site.rows_near(bodies, 8 * radius + bodies.body["radius"].max(initial=0.0))
+    rows = rows[bodies.body["layer"][rows] == body.layer]
+    at, radii = bodies.at[rows], bodies.body["radius"][rows]
     for _ in range(_ROUNDS):
-        missing = wanted - len(found)
+        missing = source.waiting - len(found)
         # Only success earns more samples, so a long queue at a full source costs little.
         tries = min(_FEW_SAMPLES + 2 * min(missing, len(found)), _MOST_SAMPLES)
-        samples = _samples_clear_of_walls(space, sampler, world.rng, tries, radius, walls)
+        samples = sampler.sample_clear_of_walls(world.rng, tries, depenetrate)
         samples = clear_of_crates(space, _clear_of_bodies(samples, radius, at, radii), radius)
         fresh = apart(samples[: 2 * missing], radius)[:missing]
         found = np.concatenate([found, fresh])
@@ -169,46 +177,10 @@ def find_spawn_points(
     return found
 
 
-def _samples_clear_of_walls(
-    space: Space,
-    sampler: SpawnSampler,
-    rng: np.random.Generator,
-    tries: int,
-    radius: float,
-    walls: SpatialHash,
-) -> Array:
-    """Random points where a body fits. If none does, as along a wall, they are moved clear."""
-    for count in (tries, _MANY_SAMPLES):
-        samples = sampler.sample(rng, count)
-        if len(fitting := samples.compress(space.depenetrate(samples, radius, walls) == samples)):
-            return fitting
-    shaken = samples + as_points(rng.uniform(-_JITTER, _JITTER, (len(samples), 2)))
-    spots = space.depenetrate(shaken, radius, walls)
-    return spots.compress(np.isfinite(spots))[:tries]
-
-
-def _bodies_near(world: PluginHost, site: Site, radius: float, layer: int) -> tuple[Array, Array]:
-    bodies = bodies_of(world.agents)
-    radii = bodies.body["radius"]
-    # Stepping clear of walls may take a newcomer some radii out of the site.
-    rows = site.rows_near(bodies, 8 * radius + radii.max(initial=0.0))
-    rows = rows[bodies.body["layer"][rows] == layer]
-    return bodies.at[rows], radii[rows]
-
-
 def _clear_of_bodies(samples: Array, radius: float, at: Array, radii: Array) -> Array:
     """The samples that overlap no body. Of thousands, only those in neighbouring cells can."""
     cell = max(radius + radii.max(initial=0.0), _LEAST_CELL)
-    cells = _cells_of(samples, cell)[:, None] + _AROUND
-    is_near = np.isin(_keys_of(_cells_of(at, cell)), _keys_of(cells.ravel()))
+    # Cells become small numbers, which `isin` looks up in a table. A clash does no harm.
+    ours, theirs = ((np.floor(as_pairs(it) / cell) @ _KEY).astype(int) for it in (samples, at))
+    is_near = np.isin(theirs & 0x7FFF, (ours[:, None] + _AROUND) & 0x7FFF)
     return clear_of(samples, radius, at[is_near], radii[is_near])
-
-
-def _cells_of(points: Array, cell: float) -> Array:
-    return np.floor(points.view(np.float64) / cell).view(POINT)
-
-
-def _keys_of(cells: Array) -> Array:
-    """Cells as small numbers, which `isin` looks up in a table. A clash does no harm."""
-    keys: Array = (cells.real * 181 + cells.imag).astype(np.int64) & 0x7FFF
-    return keys

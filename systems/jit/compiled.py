@@ -31,11 +31,8 @@ _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64, complex
 _item_type = cache(numba.from_dtype)
 
 if hasattr(os, "register_at_fork"):  # a child would wait for ever on a thread that was compiling
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+    _acquire, _release = global_compiler_lock.acquire, global_compiler_lock.release
+    os.register_at_fork(before=_acquire, after_in_parent=_release, after_in_child=_release)
 
 
 def kernel(function: F) -> F:
@@ -160,13 +157,10 @@ def _check_arguments(name: str, signature: Any, arguments: tuple[Any, ...]) -> N
     for kind, value in zip(map(by_value, signature), arguments, strict=True):
         if isinstance(kind, types.BaseNamedTuple) and isinstance(value, kind.instance_class):
             _check_arguments(name, kind, value)
-        elif isinstance(kind, types.Array | types.BaseNamedTuple) and not _is_array_of(value, kind):
-            raise TypeError(f"{name} takes {kind}, not {numba.typeof(value)}")
-
-
-def _is_array_of(value: Any, kind: Any) -> bool:
-    is_array = isinstance(value, np.ndarray) and isinstance(kind, types.Array)
-    return is_array and (_item_type(value.dtype), value.ndim) == (kind.dtype, kind.ndim)
+        elif isinstance(kind, types.Array | types.BaseNamedTuple):
+            is_array = isinstance(value, np.ndarray) and isinstance(kind, types.Array)
+            if not is_array or (_item_type(value.dtype), value.ndim) != (kind.dtype, kind.ndim):
+                raise TypeError(f"{name} takes {kind}, not {numba.typeof(value)}")
 
 
 def _numba_type(hint: Any) -> Any:

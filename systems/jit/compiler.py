@@ -172,7 +172,9 @@ def register_kernel(name: F, choose: Callable[[Any], Function], always_inline: b
         key = staticmethod(name)
 
         def generic(self, arguments: tuple[Any, ...], keywords: object) -> Any:
-            kinds = tuple(_widened(kind) for kind in arguments)
+            # One build serves all integers, and all constants.
+            plain = map(types.unliteral, arguments)
+            kinds = tuple(types.int64 if isinstance(it, types.Integer) else it for it in plain)
             return _translate(choose(kinds[0]), kinds, always_inline).signature
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -187,11 +189,6 @@ def register_kernel(name: F, choose: Callable[[Any], Function], always_inline: b
     infer_global(name, types.Function(KernelTyping))
     lower_builtin(name, types.VarArg(types.Any))(call)
     return name
-
-
-def _widened(kind: Any) -> Any:
-    """The type that a kernel is compiled for: one serves all integers, and all constants."""
-    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 
 @cache

@@ -165,9 +165,8 @@ class _MethodDef(ctypes.Structure):
     )
 
 
-_new_function = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(
-    ("PyCFunction_NewEx", ctypes.pythonapi)
-)
+_prototype = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
+_new_function = _prototype(("PyCFunction_NewEx", ctypes.pythonapi))
 _DEFINITIONS: list[_MethodDef] = []  # Python's functions only borrow them
 
 

@@ -46,7 +46,7 @@ class WorkerPool:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+        self._pid: int | None = None  # of the process that started the threads
 
     def share(
         self,
@@ -75,7 +75,10 @@ class WorkerPool:
 
     def each(self, work: Callable[[int], object], workers: int) -> None:
         """Call `work(worker)` on so many threads, this one among them."""
-        others = [self._executor().submit(work, worker) for worker in range(1, workers)]
+        if workers > 1 and self._pid != os.getpid():  # threads do not survive a fork
+            self._threads = ThreadPoolExecutor(self.size - 1, "footfall", mark_worker_thread)
+            self._pid = os.getpid()
+        others = [self._threads.submit(work, worker) for worker in range(1, workers)]
         try:
             work(0)
         finally:
@@ -94,9 +97,3 @@ class WorkerPool:
         if skipped is not None and busy < count and cuts:
             cuts = np.flatnonzero(~skipped)[cuts].tolist()
         return [0, *cuts, count]
-
-    def _executor(self) -> ThreadPoolExecutor:
-        if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
-            threads = ThreadPoolExecutor(self.size - 1, "footfall", mark_worker_thread)
-            self._pool = os.getpid(), threads
-        return self._pool[1]

@@ -13,16 +13,9 @@ from footfall.systems.schedule import Phase
 
 
 def install(world: PluginHost) -> None:
-    agents, hooks, space = world.agents, world.hooks, world.space
-    system = PerceptionSystem(
-        world.store,
-        space,
-        world.neighbours,
-        world.clock,
-        lambda *noise: space.sound_carries(*noise),
-        world.workers,
-    )
-    state, filters = world.provide(system).state, VisionFilters(world)
+    agents, hooks, system = world.agents, world.hooks, world.provide(PerceptionSystem(world))
+    state = system.state
+    world.provide(VisionFilters(world))
 
     def has_work() -> object:
         return agents.has_any(Vision) or state.noises or len(state.looked) or len(state.heard[0])
@@ -39,9 +32,6 @@ def install(world: PluginHost) -> None:
     world.add_event(EventKind("spotted", partial(changes_in_sight, True)))
     world.add_event(EventKind("lost", partial(changes_in_sight, False)))
     world.add_event(EventKind("heard", lambda: event_rows(state.heard[0], None, state.heard[1])))
-    hooks.check_components.append(filters.check)
-    hooks.on_added[Vision].append(filters.set_filter)
-    hooks.on_changed.append(filters.update_tags)
     hooks.on_removed[Vision].append(partial(forget, EYES))
     hooks.on_removed[Hearing].append(partial(forget, EARS))
     hooks.on_crowd_grown.append(lambda _: system.make_room())

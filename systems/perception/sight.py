@@ -6,40 +6,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import Bodies
-from footfall.components.records import (
-    NOBODY,
-    POINT,
-    Array,
-    Floats,
-    Ints,
-    Record,
-    SmallInts,
-    record,
-)
+from footfall.components.records import NOBODY, POINT, Array, Floats, Ints, Record, record
 from footfall.components.senses import EYES, MAX_CAPACITY, VISION
 from footfall.systems.jit.compiled import entry, inline, kernel, prefetch
+from footfall.systems.spatial import visibility
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
-from footfall.systems.spatial.vectors import (
-    TOLERANCE,
-    cross,
-    dot,
-    greater,
-    length,
-    lesser,
-    pick,
-    square,
-    unit,
-)
-from footfall.systems.spatial.visibility import (
-    Occluders,
-    faces,
-    is_behind_a_crate,
-    is_behind_a_wall,
-    may_face,
-    shadow_depth,
-)
+from footfall.systems.spatial.vectors import TOLERANCE, dot, greater, length, lesser, pick, square
+from footfall.systems.spatial.visibility import Occluders, faces, is_hidden, may_face, shadow_depth
 
 # What an observer knows of one other agent.
 SIGHTING = record(
@@ -51,7 +26,6 @@ SIGHTING = record(
     changed=np.bool_,  # the last look changed `visible`
     pinned=np.bool_,  # a condition or a chase needs it, so it is kept for as long as it exists
 )
-NEVER = -1
 
 _CONE = record(
     at=POINT,
@@ -65,8 +39,9 @@ _WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockw
 _LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
 _LANES = 8  # points that the processor takes at once; a shorter remainder would go one by one
 _FIRST_RING = 3.0  # cells of the crowd's hash
-_CLEARANCE = 1e-5  # m by which a ray passes a corner, or keeps inside the side of a disc
-_INSIDE_THE_CONE = 1e-9  # added to a cosine
+# Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
+_MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
+_LONGEST_PERIOD = 1e9  # ticks
 
 
 class View(NamedTuple):
@@ -89,7 +64,7 @@ class SightScratch(NamedTuple):
     cone: Annotated[Array, _CONE]
     walls: Annotated[Array, _WEDGE]  # those that face the observer from within its range
     stamps: Ints  # by place in the crowd: the look that last found it among the sightings
-    places: SmallInts  # of the bodies being looked at ...
+    places: Annotated[Array, np.int32]  # of the bodies being looked at ...
     xs: Floats  # ... and where they are, from the eye
     ys: Floats
     widths: Floats  # for `shadow_depth`
@@ -99,9 +74,40 @@ class SightScratch(NamedTuple):
 def new_scratch(rows: int) -> SightScratch:
     size = rows + MAX_CAPACITY + _LANES
     cone, walls = np.zeros(1, _CONE), np.zeros(_LISTED_WALLS + 1, _WEDGE)
-    return SightScratch(
-        cone, walls, np.zeros(rows, np.int64), np.zeros(size, np.int32), *np.zeros((4, size))
-    )
+    stamps, places = np.zeros(rows, np.int64), np.zeros(size, np.int32)
+    return SightScratch(cone, walls, stamps, places, *np.zeros((4, size)))
+
+
+@entry
+def list_due(view: View, observers: Ints, usual: int, due: Ints) -> tuple[int, int, int, int]:
+    """Fill `due`, which has room for everyone, with rows in the crowd's order: neighbours look at
+    much the same things, so taking them in turn is kind to the cache.
+
+    Returns their number, and of all observers the last row, largest capacity and longest period.
+    """
+    crowd, vision, eyes = view.crowd, view.vision, view.eyes
+    count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
+    for row in observers:
+        newcomers += not eyes[row].has_looked
+    allowed = newcomers if newcomers <= _MOST_FIRST_LOOKS else _FIRST_LOOKS_IF_MORE
+    for index in range(len(crowd.members)):
+        due[index] = NOBODY
+    for row in observers:
+        period = usual
+        if vision[row].rate > 0.0:
+            period = max(round(min(view.tick_rate / vision[row].rate, _LONGEST_PERIOD)), 1)
+            longest = max(longest, period)
+        is_due = (row + view.tick) % period == 0
+        if not (is_due or eyes[row].has_looked):
+            # Until it has looked, `can_see` works the answer out on demand.
+            is_due, allowed, eyes[row].overflowed = allowed > 0, allowed - 1, True
+        if is_due:
+            due[crowd.places[row]] = row
+        last, capacity = row, max(capacity, vision[row].capacity)
+    for index in range(len(crowd.members)):
+        due[count] = due[index]
+        count += due[index] != NOBODY
+    return count, last, capacity, longest
 
 
 @entry
@@ -187,19 +193,12 @@ def _test_targets(view: View, scratch: SightScratch, sees_rims: bool, count: int
     occluders, is_unlisted = view.occluders, cone.wall_count == NOBODY
     for index in range(count if is_unlisted or len(occluders.crates.edges) else 0):
         point = cone.at + complex(xs[index], ys[index])
-        if margins[index] >= 0.0 and _is_hidden(occluders, cone.at, point, is_unlisted):
+        if margins[index] >= 0.0 and is_hidden(occluders, cone.at, point, is_unlisted):
             margins[index] = -1.0
     for index in range(count if sees_rims else 0):
         body = view.crowd.members[scratch.places[index]]
-        if margins[index] < 0.0 and _sees_rim(occluders, cone, body):
+        if margins[index] < 0.0 and visibility.sees_rim(occluders, cone, body):
             margins[index] = 0.0
-
-
-@kernel
-def _is_hidden(occluders: Occluders, eye: complex, point: complex, by_walls_too: bool) -> bool:
-    if by_walls_too and is_behind_a_wall(occluders.walls, eye, point):
-        return True
-    return len(occluders.crates.edges) > 0 and is_behind_a_crate(occluders, eye, point)
 
 
 @inline
@@ -299,65 +298,3 @@ def _remember(view: View, row: int, place: int) -> bool:
     sighting.visible, sighting.changed, sighting.pinned = True, True, False
     eyes.has_news = True
     return True
-
-
-@kernel
-def _sees_rim(occluders: Occluders, cone: Record, body: Record) -> bool:
-    """Whether any part of a body is in view, for `Vision(bodies=True)`.
-
-    Each stretch of rim in view takes in the point nearest the eye, or else ends at a side of the
-    disc, an edge of the cone, or the shadow of a corner. So rays those ways settle it exactly.
-    """
-    distance, towards = length(body.at - cone.at), unit(body.at - cone.at)
-    if distance <= body.radius or distance - body.radius > cone.range:
-        return bool(distance <= body.radius)
-    sine = max(body.radius - _CLEARANCE, 0.0) / distance
-    side = complex(math.sqrt(1.0 - sine * sine), sine)
-    cosine = min(cone.cosine + _INSIDE_THE_CONE, 1.0)
-    edge = complex(cosine, math.sqrt(1.0 - cosine * cosine))
-    sides = towards * side, towards * side.conjugate()
-    edges = cone.facing * edge, cone.facing * edge.conjugate()
-    for direction in (towards, sides[0], sides[1], edges[0], edges[1]):
-        if _ray_reaches(occluders, cone, body, direction):
-            return True
-    return _shows_past_any_corner(occluders, cone, body)
-
-
-@kernel
-def _shows_past_any_corner(occluders: Occluders, cone: Record, body: Record) -> bool:
-    walls, centres, crates = occluders.walls, occluders.obstacles.centres, occluders.crates
-    for row in range(*rows_along(walls.frame, cone.at, body.at, body.radius)):
-        for index in range(*entries_along(walls, row, cone.at, body.at, body.radius)):
-            wall = walls.entries[index]
-            if wall.weight != 0.0 and _shows_past(occluders, cone, body, wall.a):
-                return True
-    margin = occluders.obstacles.reach + crates.overhang + body.radius
-    for row in range(*rows_along(centres.frame, cone.at, body.at, margin)):
-        for index in range(*entries_along(centres, row, cone.at, body.at, margin)):
-            number = centres.entries[index].owner
-            crate = occluders.obstacles.table[number]
-            if crate.opaque:
-                for edge in crates.edges[crates.starts[number] : crates.starts[number + 1]]:
-                    if _shows_past(occluders, cone, body, crate.at + edge.a):
-                        return True
-    return False
-
-
-@kernel
-def _shows_past(occluders: Occluders, cone: Record, body: Record, corner: complex) -> bool:
-    """Whether a body shows just to one side of `corner`."""
-    offset = corner - cone.at
-    aside = unit(offset) * 1j * _CLEARANCE
-    left, right = unit(offset + aside), unit(offset - aside)
-    return _ray_reaches(occluders, cone, body, left) or _ray_reaches(occluders, cone, body, right)
-
-
-@kernel
-def _ray_reaches(occluders: Occluders, cone: Record, body: Record, direction: complex) -> bool:
-    """Whether a ray meets a body within the range and the cone, before anything opaque."""
-    along, across = dot(direction, body.at - cone.at), cross(direction, body.at - cone.at)
-    if along <= 0.0 or abs(across) > body.radius or dot(direction, cone.facing) < cone.cosine:
-        return False
-    depth = along - math.sqrt(body.radius * body.radius - across * across)
-    rim = cone.at + direction * depth
-    return depth <= cone.range and not _is_hidden(occluders, cone.at, rim, True)

@@ -1,65 +1,36 @@
 """The perception system: who looks this tick and at whom, who hears a noise, what each knows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 
-from footfall.components import Team
+from footfall.components import Hearing, Team, Vision
 from footfall.components.binding import role_of
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, require
-from footfall.components.records import (
-    NOBODY,
-    POINT,
-    Array,
-    Ints,
-    bounded,
-    grown,
-    new_named_tuple,
-    touch,
-)
-from footfall.components.senses import (
-    EARS,
-    EYES,
-    MAX_CAPACITY,
-    TAGS,
-    VISION,
-    Filter,
-    Hearing,
-    Vision,
-)
+from footfall.components.records import Array, Ints, Points, bounded, grown, new_named_tuple, touch
+from footfall.components.senses import EARS, EYES, MAX_CAPACITY, TAGS, VISION, Filter
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
-from footfall.systems.jit.compiled import entry
-from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.perception.sight import NEVER, SIGHTING, View, look, new_scratch, sees_now
+from footfall.systems.jit.workers import PerWorker
+from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
 from footfall.systems.plugin import PluginHost
-from footfall.systems.schedule import Clock
-from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
-from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.visibility import occluders_in
 
-# Which listeners are within their ranges of an origin, by the shortest way round the walls.
-SoundReach: TypeAlias = Callable[[complex, Array, Array], Array]
-# The entities that heard something, and where it came from.
-Heard: TypeAlias = tuple[Annotated[Array, np.int64], Annotated[Array, POINT]]
-
 _FURTHEST = 1e100  # so that a range times an acuity cannot overflow
-SILENCE = np.zeros(0, np.int64), np.zeros(0, POINT)
+_SILENCE = np.zeros(0, np.int64), np.zeros(0, complex)
 _LOOKS_PER_THREAD = 100
 _NO_ROWS, _NO_SIGHTINGS = np.zeros(0, np.int64), np.zeros((0, 0), SIGHTING)
 # Unless an observer has a rate of its own, it looks every tick, or as often as this many looks a
 # tick allow, but no less often than the slowest rate.
 _LOOKS_PER_TICK = 256
 _SLOWEST_RATE = 10.0  # looks a second
-# Newcomers look at once, out of turn, unless there are more than this. Then only so many do.
-_MOST_FIRST_LOOKS, _FIRST_LOOKS_IF_MORE = 2048, 512
-_LONGEST_PERIOD = 1e9  # ticks
 _ROW = bounded(np.int64, 0, indexes="agents")
 _MAX_FILTERS = 64
+_NEVER = -1  # as the tick of a sighting
 
 
 @dataclass
@@ -80,16 +51,18 @@ class VisionFilters:
     def __init__(self, world: PluginHost) -> None:
         self._world, self._state = world, world.add_resource(FilterBits())
         self._has_new_bits = False
+        world.hooks.check_components.append(self._check)
+        world.hooks.on_added[Vision].append(self._set_filter)
+        world.hooks.on_changed.append(self._update_tags)
 
-    def check(self, components: Sequence[Any]) -> None:
+    def _check(self, components: Sequence[Any]) -> None:
         """Raise if these components would bring more filters than there are bits."""
         only = [name for each in components if isinstance(each, Vision) for name in each.only]
         if only and len(self._state.bits.keys() | only) > _MAX_FILTERS:
-            raise FootfallError(
-                f"a simulation can have {_MAX_FILTERS} different only= filters at most"
-            )
+            limit = f"{_MAX_FILTERS} different only= filters"
+            raise FootfallError(f"a simulation can have {limit} at most")
 
-    def set_filter(self, entity: int, row: int) -> None:
+    def _set_filter(self, entity: int, row: int) -> None:
         """Write the filter of an agent that has been given a `Vision`."""
         bits, held = self._state.bits, self._world.components_of(entity)
         if only := next(each for each in reversed(held.values()) if isinstance(each, Vision)).only:
@@ -97,15 +70,14 @@ class VisionFilters:
             mask = sum({bits.setdefault(each, 1 << len(bits)) for each in only})
             self._world.agents[EYES]["filter"][row] = mask
 
-    def update_tags(self, changed: Sequence[int]) -> None:
+    def _update_tags(self, changed: Sequence[int]) -> None:
         """Work out which filters these entities pass; or everyone, if there is a new filter."""
         agents, bits = self._world.agents, self._state.bits
         for entity in (agents.row_of if self._has_new_bits else changed) if bits else ():
             if (row := agents.row_of.get(entity)) is not None:
                 held = self._world.components_of(entity).values()
                 traits: list[Filter] = [*map(type, held), *(role_of(type(each)) for each in held)]
-                names = [each.name for each in held if isinstance(each, Team)]
-                traits += [name for name in names if isinstance(name, str)]
+                traits += [t.name for t in held if isinstance(t, Team) and isinstance(t.name, str)]
                 agents[TAGS][row] = sum({bits.get(trait, 0) for trait in traits})
         self._has_new_bits = False
 
@@ -119,17 +91,13 @@ class PerceptionState(Resource, key="perception"):
     noises: list[tuple[complex, float]] = field(default_factory=list)  # heard at the next tick
     # The rows that looked this tick. One that changes hands meanwhile has no news.
     looked: Annotated[Array, _ROW] = field(default_factory=_NO_ROWS.copy)
-    heard: Heard = SILENCE  # this tick
+    heard: tuple[Ints, Points] = _SILENCE  # who heard something this tick, and from where
 
     def check(self, store: Store) -> None:
         agents, (rows, width) = store.agents, self.sightings.shape
-        known, has_room = (
-            agents[EYES]["known"],
-            (np.arange(agents.size) < rows) & agents.has(Vision),
-        )
-        require(
-            width <= MAX_CAPACITY and np.all(known <= width * has_room), "a memory is too large"
-        )
+        known = agents[EYES]["known"]
+        room = width * ((np.arange(agents.size) < rows) & agents.has(Vision))
+        require(width <= MAX_CAPACITY and np.all(known <= room), "a memory is too large")
         seen = self.sightings["row"][: agents.size][np.arange(width) < known[:rows, None]]
         require((seen >= 0) & (seen < agents.size), "a sighting is out of range")
         require(agents.has(Vision) | ~agents[EYES]["overflowed"], "an agent sees without eyes")
@@ -145,29 +113,21 @@ class PerceptionState(Resource, key="perception"):
 class PerceptionSystem:
     """Sight, hearing and memory. Asking it changes nothing; only `pin` claims a slot."""
 
-    def __init__(
-        self,
-        store: Store,
-        space: Space,
-        crowds: NeighbourIndex,
-        clock: Clock,
-        carries: SoundReach,
-        workers: WorkerPool,
-    ) -> None:
-        self._agents, self._space, self._crowds, self._clock = store.agents, space, crowds, clock
-        self.state = store.add_resource(PerceptionState())
-        self._workers, self._scratch = workers, PerWorker(partial(new_scratch, 0))
-        self._scratch_size = 0
-        self._carries = carries
+    def __init__(self, world: PluginHost) -> None:
+        self._agents, self._space, self._clock = world.agents, world.space, world.clock
+        self._crowds, self._workers = world.neighbours, world.workers
+        self._scratch, self._scratch_size = PerWorker(partial(new_scratch, 0)), 0
+        self.state = world.add_resource(PerceptionState())
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
         state = self.state
         state.looked = self._look() if self._agents.has_any(Vision) else _NO_ROWS
-        state.heard = SILENCE
+        state.heard = _SILENCE
         if noises := state.noises:
             state.noises = []
-            state.heard = listen(self._agents, noises, self._carries, self._clock.tick)
+            listeners, origins = zip(*(self._hear(*noise) for noise in noises), strict=True)
+            state.heard = np.concatenate(listeners), np.concatenate(origins)
 
     def make_room(self) -> None:
         """Allocate every observer's sightings. Done at spawning, it spares the next tick."""
@@ -222,7 +182,7 @@ class PerceptionSystem:
         else:
             slot = int(np.lexsort((known["tick"], known["pinned"]))[0])
             eyes["overflowed"] |= known["visible"][slot]
-        at, tick = bodies_of(agents).at[other], max(self._clock.tick - 1, 0) if is_seen else NEVER
+        at, tick = bodies_of(agents).at[other], max(self._clock.tick - 1, 0) if is_seen else _NEVER
         self.state.sightings[row, slot] = at, tick, entity, other, is_seen, False, True
 
     def changes(self, *, visible: bool) -> tuple[Array, Array]:
@@ -236,16 +196,24 @@ class PerceptionSystem:
 
     def _look(self) -> Array:
         """Let those look whose turn it is, and return their rows."""
-        agents, clock, crowd = self._agents, self._clock, self._crowds.index()
+        agents, view = self._agents, self._view()
         observers, due = agents.has(Vision).nonzero()[0], np.empty(len(agents.row_of), np.int64)
-        usual = min(-(-len(observers) // _LOOKS_PER_TICK), clock.ticks_in(1 / _SLOWEST_RATE))
-        count, last_row, capacity, self.longest_period = _list_due(
-            crowd, observers, agents[VISION], agents[EYES], clock.tick, clock.rate, usual, due
-        )
+        usual = min(-(-len(observers) // _LOOKS_PER_TICK), self._clock.ticks_in(1 / _SLOWEST_RATE))
+        count, last_row, capacity, self.longest_period = list_due(view, observers, usual, due)
         self._grow(last_row, capacity)
-        arguments = self._view(), due
-        self._workers.share(look, arguments, count, _LOOKS_PER_THREAD, None, self._scratch)
+        view = view if view.sightings is self.state.sightings else self._view()
+        self._workers.share(look, (view, due), count, _LOOKS_PER_THREAD, None, self._scratch)
         return due[:count]
+
+    def _hear(self, origin: complex, reach: float) -> tuple[Array, Array]:
+        """Record a noise in the ears that it reaches. Returns whose, and its origin for each."""
+        agents, ears, bodies = self._agents, self._agents[EARS], bodies_of(self._agents)
+        ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)
+        if len(rows := np.flatnonzero(agents.has(Hearing) & (abs(bodies.at - origin) <= ranges))):
+            rows = rows[self._space.sound_carries(origin, bodies.at[rows], ranges[rows])]
+            ears["at"][rows], ears["has_heard"][rows] = origin, True
+            ears["tick"][rows] = self._clock.tick
+        return bodies.entities[rows], np.full(len(rows), origin)
 
     def _grow(self, last_row: int, width: int) -> None:
         """Make the table of sightings at least this large."""
@@ -265,58 +233,3 @@ class PerceptionSystem:
         world = self._crowds.index(), occluders_in(self._space), clock.tick, clock.rate
         view: View = new_named_tuple(View, tables + world)
         return view
-
-
-def listen(
-    agents: Rows, noises: Sequence[tuple[complex, float]], carries: SoundReach, tick: int
-) -> Heard:
-    """Record each noise in the ears of those that it reaches, and return who heard what."""
-    ears, bodies, heard = agents[EARS], bodies_of(agents), [SILENCE]
-    for origin, reach in noises:
-        ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)
-        rows = np.flatnonzero(agents.has(Hearing) & (np.abs(bodies.at - origin) <= ranges))
-        if len(rows):
-            rows = rows[carries(origin, bodies.at[rows], ranges[rows])]
-            ears["at"][rows], ears["tick"][rows], ears["has_heard"][rows] = origin, tick, True
-            heard.append((bodies.entities[rows], np.full(len(rows), origin)))
-    return np.concatenate([who for who, _ in heard]), np.concatenate([at for _, at in heard])
-
-
-@entry
-def _list_due(
-    crowd: Crowd,
-    observers: Ints,
-    vision: Annotated[Array, VISION],
-    eyes: Annotated[Array, EYES],
-    tick: int,
-    rate: float,
-    usual: int,
-    due: Ints,
-) -> tuple[int, int, int, int]:
-    """Fill `due`, which has room for everyone, with rows in the crowd's order: neighbours look at
-    much the same things, so taking them in turn is kind to the cache.
-
-    Returns their number, and of all observers the last row, largest capacity and longest period.
-    """
-    count, last, capacity, longest, newcomers = 0, 0, 0, usual, 0
-    for row in observers:
-        newcomers += not eyes[row].has_looked
-    allowed = newcomers if newcomers <= _MOST_FIRST_LOOKS else _FIRST_LOOKS_IF_MORE
-    for index in range(len(crowd.members)):
-        due[index] = NOBODY
-    for row in observers:
-        period = usual
-        if vision[row].rate > 0.0:
-            period = max(round(min(rate / vision[row].rate, _LONGEST_PERIOD)), 1)
-            longest = max(longest, period)
-        is_due = (row + tick) % period == 0
-        if not (is_due or eyes[row].has_looked):
-            # Until it has looked, `can_see` works the answer out on demand.
-            is_due, allowed, eyes[row].overflowed = allowed > 0, allowed - 1, True
-        if is_due:
-            due[crowd.places[row]] = row
-        last, capacity = row, max(capacity, vision[row].capacity)
-    for index in range(len(crowd.members)):
-        due[count] = due[index]
-        count += due[index] != NOBODY
-    return count, last, capacity, longest

@@ -28,10 +28,9 @@ def nearest_room(
         window = shapely.box(*padded(point.bounds, reach))
         floor = space.floor_within(window, rule, fenced=fenced)
         for was_fenced in (True, False) if fenced else (False,):
-            before = polygons_of(
-                space.floor_within(window, rule, fenced=was_fenced, but_for=new_shape)
-            )
-            if len(own := before[shapely.dwithin(before, point, _SPARE)]):
+            before = space.floor_within(window, rule, fenced=was_fenced, but_for=new_shape)
+            pieces = polygons_of(before)
+            if len(own := pieces[shapely.dwithin(pieces, point, _SPARE)]):
                 floor = floor.intersection(shapely.union_all(own))
                 break
         room = floor.buffer(-radius * _ARC_ALLOWANCE - _SPARE, quad_segs=_ARC_STEPS)

@@ -13,16 +13,8 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, as_pairs, record
 from footfall.systems.jit.compiled import by_type, entry, inline
-from footfall.systems.spatial.cell_grid import (
-    Box,
-    CellGrid,
-    cell_for,
-    columns_along,
-    frame_over,
-    rows_along,
-    swapped,
-    transposed,
-)
+from footfall.systems.spatial import cell_grid
+from footfall.systems.spatial.cell_grid import Box, CellGrid, columns_along, rows_along, swapped
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.vectors import TOLERANCE
 
@@ -43,26 +35,32 @@ class SpatialHash(NamedTuple):
 
 def fitting_frame(box: Box, points: Array) -> CellGrid:
     """A frame whose cells suit things at `points`, even if those huddle in a corner of `box`."""
-    frame = frame_over(box, cell_for(box, max(len(points) / _SEGMENTS_PER_CELL, _MIN_CELLS)))
+    cell = cell_grid.cell_for(box, max(len(points) / _SEGMENTS_PER_CELL, _MIN_CELLS))
+    frame = cell_grid.frame_over(box, cell)
     offsets = as_pairs(points - frame.origin)
     while len(points) and frame.columns * frame.rows * 4 <= _MAX_CELLS:
         column, row = np.floor(offsets * frame.per_metre).T
         _, counts = np.unique(row * frame.columns + column, return_counts=True)
         if counts @ counts / len(points) <= _CROWDED_CELL:
             break
-        frame = frame_over(box, frame.cell / 2)
+        frame = cell_grid.frame_over(box, frame.cell / 2)
     return frame
 
 
 def hash_segments(frame: CellGrid, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
     """File each segment under every cell that it comes within `margin` of."""
     starts = np.zeros((2, frame.columns * frame.rows + 1), np.int32)
-    _sort_into_cells(frame, segments, margin, starts, np.zeros(0, ENTRY))
+    _file_segments(SpatialHash(frame, starts, np.zeros(0, ENTRY)), segments, margin)
     ends = starts.reshape(-1)
     np.cumsum(ends, out=ends)
-    entries = np.zeros(ends[-1], ENTRY)
-    _sort_into_cells(frame, segments, margin, starts, entries)
-    return SpatialHash(frame, starts, entries)
+    hashed = SpatialHash(frame, starts, np.zeros(ends[-1], ENTRY))
+    _file_segments(hashed, segments, margin)
+    return hashed
+
+
+def hash_to_fit(box: Box, segments: Array) -> SpatialHash:
+    """A hash over `box` whose cells suit these segments."""
+    return hash_segments(fitting_frame(box, segments["a"]), segments)
 
 
 def hash_points(frame: CellGrid, points: Array) -> SpatialHash:
@@ -74,16 +72,11 @@ def hash_points(frame: CellGrid, points: Array) -> SpatialHash:
 
 
 @entry
-def _sort_into_cells(
-    frame: CellGrid,
-    segments: Annotated[Array, SEGMENT],
-    margin: float,
-    starts: Annotated[Array, np.int32, 2],
-    entries: Annotated[Array, ENTRY],
-) -> None:
+def _file_segments(hashed: SpatialHash, segments: Annotated[Array, SEGMENT], margin: float) -> None:
     """A counting sort: with no `entries` it counts, and with them it fills from each cell's end."""
+    frame, starts, entries = hashed.frame, hashed.starts, hashed.entries
     for layout in range(2):
-        view = frame if layout == BY_ROW else transposed(frame)
+        view = frame if layout == BY_ROW else cell_grid.transposed(frame)
         for index in range(len(segments) - 1, -1, -1):
             segment = segments[index]
             a, b = segment.a, segment.b
@@ -128,10 +121,6 @@ class RuleEdges(NamedTuple):
 Outlines: TypeAlias = SpatialHash | RuleEdges
 
 
-def _plain_weight(things: SpatialHash, entry: Record) -> float:
-    return float(entry.weight)
-
-
 def _own_weight(things: RuleEdges, entry: Record) -> float:
     if entry.owner == NOBODY:
         return float(entry.weight)
@@ -139,4 +128,4 @@ def _own_weight(things: RuleEdges, entry: Record) -> float:
 
 
 hash_of = by_type({SpatialHash: lambda it: it, RuleEdges: lambda it: it.shared.edges})
-weight_of = by_type({SpatialHash: _plain_weight, RuleEdges: _own_weight})
+weight_of = by_type({SpatialHash: lambda _, entry: entry.weight, RuleEdges: _own_weight})

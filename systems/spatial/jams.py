@@ -8,14 +8,7 @@ import numpy as np
 from footfall.components.errors import require
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import kernel
-from footfall.systems.spatial.cell_grid import (
-    CellGrid,
-    cell_for,
-    cell_of,
-    frame_over,
-    inside,
-    padded,
-)
+from footfall.systems.spatial.cell_grid import CellGrid, cell_for, cell_of, frame_over, inside
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.vectors import length
 
@@ -46,7 +39,7 @@ def map_jams(at: Array, radii: Array, shares: Array) -> Jams:
     if not (is_held_up := shares < _FREE_FLOW).any():
         return NO_JAMS
     cell = max(_CELL, _CELL_RADII * float(radii[is_held_up].mean()))
-    box = padded(box_round(at[is_held_up]), cell)
+    box = box_round(at[is_held_up], cell)
     cell = max(cell, cell_for(box, _MOST_CELLS))
     # On a fixed lattice, or prices would flicker as the box follows the crowd.
     box = box[0] // cell * cell, box[1] // cell * cell, box[2], box[3]
@@ -55,20 +48,13 @@ def map_jams(at: Array, radii: Array, shares: Array) -> Jams:
     rows = np.minimum(offsets.imag.astype(np.int64), frame.rows - 1)
     cells = rows * frame.columns + np.minimum(offsets.real.astype(np.int64), frame.columns - 1)
     counts, totals = np.bincount(cells, minlength=size), np.bincount(cells, shares[is_in], size)
-    delays = np.maximum(
-        counts / np.maximum(totals, _STANDSTILL * (counts + (counts == 0))) - 1 / _FREE_FLOW, 0
-    )
+    slowness = counts / np.maximum(totals, _STANDSTILL * (counts + (counts == 0)))
+    delays = np.maximum(slowness - 1 / _FREE_FLOW, 0)
     held_up = np.bincount(cells[is_held_up[is_in]], minlength=size)
-    delays[_with_neighbours(held_up.reshape(frame.rows, frame.columns)).ravel() < _FEWEST] = 0.0
+    wide = np.pad(held_up.reshape(frame.rows, frame.columns), 1)
+    tall = wide[:-2] + wide[1:-1] + wide[2:]  # to sum each cell and the eight round it
+    delays[(tall[:, :-2] + tall[:, 1:-1] + tall[:, 2:]).ravel() < _FEWEST] = 0.0
     return Jams(frame, delays) if delays.any() else NO_JAMS
-
-
-def _with_neighbours(counts: Array) -> Array:
-    """The sum over each cell and the eight round it."""
-    wide = np.pad(counts, 1)
-    rows = wide[:-2] + wide[1:-1] + wide[2:]
-    total: Array = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
-    return total
 
 
 @kernel

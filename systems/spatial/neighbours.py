@@ -9,16 +9,8 @@ from footfall.components.body import Bodies, bodies_of
 from footfall.components.records import POINT, Array, SmallInts, grown, new_named_tuple, record
 from footfall.components.store import Store
 from footfall.systems.jit.compiled import entry, inline
-from footfall.systems.spatial.cell_grid import (
-    Box,
-    CellGrid,
-    cell_for,
-    cell_of,
-    column_of,
-    frame_over,
-    padded,
-    row_of,
-)
+from footfall.systems.spatial import cell_grid
+from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_of, column_of, row_of
 from footfall.systems.spatial.vectors import greater, length, lesser
 
 MEMBER = record(at=POINT, radius=np.float64, row=np.int32, layer=np.int32)
@@ -40,21 +32,34 @@ class Crowd(NamedTuple):
     largest: float  # radius
 
 
+_ONE_CELL, _NONE = CellGrid(0j, 1.0, 1.0, 1, 1), np.zeros(0, np.int32)
+NO_CROWD = Crowd(_ONE_CELL, _NONE, np.zeros(0, MEMBER), _NONE, _NONE, 0.0)
+
+
 class NeighbourIndex:
     """Keeps a `Crowd` of the store's bodies, reusing its memory whenever they have moved."""
 
     def __init__(self, store: Store) -> None:
-        self._agents = store.agents
-        self._starts = self._places = self._entities = np.zeros(0, np.int32)
-        self._members = np.zeros(0, MEMBER)
-        self._crowd: Crowd | None = None
+        self._agents, self._crowd, self._is_current = store.agents, NO_CROWD, False
 
     def invalidate(self) -> None:
-        self._crowd = None
+        self._is_current = False
 
     def index(self) -> Crowd:
-        if self._crowd is None:
-            self._crowd = self._build(bodies_of(self._agents))
+        """The bodies as they stand now."""
+        crowd, agents = self._crowd, self._agents
+        while not self._is_current:
+            count, rows = len(agents.row_of), agents.size
+            if len(crowd.members) != count or len(crowd.places) != rows:
+                fresh = np.empty(count, MEMBER), np.empty(rows, np.int32), np.empty(count, np.int32)
+                crowd = Crowd(crowd.frame, crowd.starts, *fresh, 0.0)
+            origin, cell, columns, strips, largest = _sort_into_cells(bodies_of(agents), crowd)
+            if columns * strips < len(crowd.starts):
+                frame = new_named_tuple(CellGrid, (origin, cell, 1.0 / cell, columns, strips))
+                self._crowd = new_named_tuple(Crowd, (frame, *crowd[1:-1], largest))
+                self._is_current = True
+            else:
+                crowd = crowd._replace(starts=grown(crowd.starts, columns * strips + 1))
         return self._crowd
 
     def pairs_within(self, gap: float) -> tuple[Array, Array]:
@@ -64,41 +69,21 @@ class NeighbourIndex:
             pairs = np.zeros((2, count), np.int64)
         return pairs[0, :count], pairs[1, :count]
 
-    def _build(self, bodies: Bodies) -> Crowd:
-        count, rows = len(self._agents.row_of), self._agents.size
-        if len(self._members) != count or len(self._places) != rows:
-            fresh = np.empty(count, MEMBER), np.empty(count, np.int32), np.empty(rows, np.int32)
-            self._members, self._entities, self._places = fresh
-        while True:
-            sorted_into = self._starts, self._members, self._places, self._entities
-            origin, cell, columns, strips, largest = _index(bodies, *sorted_into)
-            if columns * strips < len(self._starts):
-                frame = new_named_tuple(CellGrid, (origin, cell, 1.0 / cell, columns, strips))
-                crowd: Crowd = new_named_tuple(Crowd, (frame, *sorted_into, largest))
-                return crowd
-            self._starts = grown(self._starts, columns * strips + 1)
-
 
 @entry
-def _index(
-    bodies: Bodies,
-    starts: SmallInts,
-    members: Annotated[Array, MEMBER],
-    places: SmallInts,
-    entities: SmallInts,
-) -> tuple[complex, float, int, int, float]:
-    """Sort bodies by cell, if `starts` is long enough. Returns the frame and largest radius."""
-    box, largest = _extent(bodies) if len(members) else ((0.0, 0.0, 0.0, 0.0), 0.0)
-    box = padded(box, 1.0)
-    cells = 1.0 + len(members) + min(len(members), _SPARE_CELLS)
+def _sort_into_cells(bodies: Bodies, crowd: Crowd) -> tuple[complex, float, int, int, float]:
+    """Fill the crowd's arrays, if `starts` is long enough. Returns its frame and largest radius."""
+    starts, count = crowd.starts, len(crowd.members)
+    box, largest = _extent(bodies) if count else ((0.0, 0.0, 0.0, 0.0), 0.0)
+    box, cells = cell_grid.padded(box, 1.0), 1.0 + count + min(count, _SPARE_CELLS)
     while True:
-        frame = frame_over(box, cell_for(box, cells))
+        frame = cell_grid.frame_over(box, cell_grid.cell_for(box, cells))
         size, cells = frame.columns * frame.rows + 1, 16.0 * cells
         if size > len(starts):
             break
-        fullest = _count_cells(bodies, frame, starts[:size], places)
+        fullest = _count_cells(bodies, frame, starts[:size], crowd.places)
         if fullest <= _CROWDED_CELL or frame.cell <= 8 * largest or cells > _MAX_CELLS:
-            _fill(bodies, starts, members, places, entities)
+            _fill(bodies, starts, crowd.members, crowd.places, crowd.entities)
             break
     return frame.origin, frame.cell, frame.columns, frame.rows, largest
 
@@ -153,11 +138,8 @@ def _list_pairs(crowd: Crowd, gap: float, pairs: Annotated[Array, np.int64, 2]) 
         for row in range(*rows_around(crowd, me.at, reach)):
             for index in range(*members_around(crowd, row, me.at, reach)):
                 other = crowd.members[index]
-                if (
-                    other.row != me.row
-                    and other.layer == me.layer
-                    and length(other.at - me.at) <= me.radius + other.radius + gap
-                ):
+                may_meet = other.row != me.row and other.layer == me.layer
+                if may_meet and length(other.at - me.at) <= me.radius + other.radius + gap:
                     if count < pairs.shape[1]:
                         pairs[0, count], pairs[1, count] = me.row, other.row
                     count += 1

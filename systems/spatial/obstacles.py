@@ -8,6 +8,7 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.body import bodies_of
 from footfall.components.fixtures import Crate
 from footfall.components.records import NOBODY, POINT, Array, Ints, Record, bounded, record
 from footfall.components.store import Resource, Store
@@ -127,10 +128,8 @@ LOADS = table("loads", shove=POINT, penalty=(np.float64, 1.0))  # as in `OBSTACL
 _IMMOVABLE_PENALTY = 1000.0  # shoving any crate beats walking into an agent that will never move
 _DISC_SIDES = 12
 _PLACEMENT = ["at", "reach", "layer"]
-_DISC_OUTLINE = outline(
-    shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _DISC_SIDES), quad_segs=_DISC_SIDES // 4),
-    solid=True,
-)
+_DISC = shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _DISC_SIDES), quad_segs=_DISC_SIDES // 4)
+_DISC_OUTLINE = outline(_DISC, solid=True)
 _DISC_REACH = abs(_DISC_OUTLINE["a"][0])  # radii
 
 
@@ -163,7 +162,7 @@ class ObstacleSet:
     """Crates and immovable agents, indexed for the kernels on demand."""
 
     def __init__(self, bounds: Box, store: Store) -> None:
-        self._bounds, self._others = bounds, store.others
+        self._bounds, self._agents, self._others = bounds, store.agents, store.others
         self.state = store.add_resource(ObstacleState())
         self._index: Obstacles | None = None
         self._outlines: CrateOutlines | None = None
@@ -185,7 +184,7 @@ class ObstacleSet:
 
     def remove(self, entity: int) -> None:
         del self.crates[entity]
-        self._index = self._outlines = None
+        self.drop_caches()
 
     def position(self, entity: int) -> complex:
         return complex(self._positions[self._others.row_of[entity]])
@@ -215,8 +214,8 @@ class ObstacleSet:
         self._others[LOADS][self._rows] = crates[["shove", "penalty"]]
         self._index = index_obstacles(self._bounds, moved, before.edges)
 
-    def set_immovables(self, points: Array, radii: Array, layers: Array) -> None:
-        old, new = self.state.immovables, _immovables_table(points, radii, layers)
+    def update_immovables(self) -> None:
+        old, new = self.state.immovables, self._find_immovables()
         if not np.array_equal(old, new):
             is_known = np.isin(new[_PLACEMENT], old[_PLACEMENT])
             self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
@@ -227,9 +226,8 @@ class ObstacleSet:
             self._index = self._build_index(self.state.immovables)
         return self._index
 
-    def reindex(self, known: Obstacles | None) -> None:
-        """Drop caches after a restore. `known` is the restored state's index, if it was kept."""
-        self._index, self._outlines = known, None
+    def drop_caches(self) -> None:
+        self._index = self._outlines = None
 
     def outlines(self) -> CrateOutlines:
         if self._outlines is None:
@@ -243,9 +241,9 @@ class ObstacleSet:
             self._outlines = CrateOutlines(edges, starts, float(beyond.max(initial=0.0)))
         return self._outlines
 
-    def index_with(self, points: Array, radii: Array, layers: Array) -> Obstacles:
-        """What `index` would give after `set_immovables`."""
-        immovables = _immovables_table(points, radii, layers)
+    def index_once_updated(self) -> Obstacles:
+        """What `index` would give after `update_immovables`."""
+        immovables = self._find_immovables()
         is_same = np.array_equal(immovables, self.state.immovables)
         return self.index() if is_same else self._build_index(immovables)
 
@@ -257,6 +255,15 @@ class ObstacleSet:
     def _rows(self) -> Array:
         """The crates' rows, in the order of `crates`: entities are numbered as they are added."""
         return self._others.select((Crate,)).rows
+
+    def _find_immovables(self) -> Array:
+        """An `OBSTACLE` for each agent whose speed is 0."""
+        bodies = bodies_of(self._agents)
+        rows = np.flatnonzero((bodies.body["speed"] == 0) & (bodies.entities != 0))
+        found = np.zeros(len(rows), OBSTACLE)
+        found["at"], found["reach"] = bodies.at[rows], bodies.body["radius"][rows] * _DISC_REACH
+        found["penalty"], found["layer"] = _IMMOVABLE_PENALTY, bodies.body["layer"][rows]
+        return found
 
     def _build_index(self, immovables: Array) -> Obstacles:
         forms, crates = self.crates.values(), np.zeros(len(self.crates), OBSTACLE)
@@ -282,10 +289,3 @@ def could_be_shoved_there(shape: BaseGeometry, floor: BaseGeometry) -> bool:
 
 def _inset(shape: BaseGeometry) -> BaseGeometry:
     return shape.buffer(-CRATE_SKIN, join_style="mitre")
-
-
-def _immovables_table(points: Array, radii: Array, layers: Array) -> Array:
-    immovables = np.zeros(len(points), OBSTACLE)
-    immovables["at"], immovables["reach"] = points, radii * _DISC_REACH
-    immovables["penalty"], immovables["layer"] = _IMMOVABLE_PENALTY, layers
-    return immovables

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from enum import IntFlag, auto
+from functools import lru_cache
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
-from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial.cell_grid import Box, padded
 
 SEGMENT = record(
     a=POINT,
@@ -18,6 +18,9 @@ SEGMENT = record(
     weight=np.float64,  # what crossing to its left side adds to the winding number
     owner=np.int32,
 )
+
+_OVERHANG = 100.0  # m
+_surroundings = lru_cache(lambda bounds: shapely.box(*padded(bounds, _OVERHANG)))
 
 
 class Blocks(IntFlag):
@@ -33,11 +36,6 @@ class Blocks(IntFlag):
     GLASS = WALKING | SOUND | SHOTS  # a see-through wall
     CRATE = SIGHT | SHOTS  # a walker can shove it aside
     GLASS_CRATE = SHOTS
-
-
-def wall_blocks(walls: Sequence[Wall]) -> Array:
-    """The `Blocks` of each wall."""
-    return np.array([Blocks.GLASS if it.see_through else Blocks.WALL for it in walls], np.uint8)
 
 
 def polygons_of(geometry: BaseGeometry | Sequence[BaseGeometry] | Array) -> Array:
@@ -103,7 +101,13 @@ def joined(outlines: Sequence[Array], **labels: Sequence[float]) -> Array:
     return segments
 
 
-def box_round(points: Array) -> Box:
-    """The bounding box of the points."""
+def box_round(points: Array, margin: float = 0.0) -> Box:
+    """The bounding box of the points, with a margin all round."""
     x, y = points.real, points.imag
-    return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+    return padded((float(x.min()), float(y.min()), float(x.max()), float(y.max())), margin)
+
+
+def trimmed(shape: BaseGeometry, bounds: Box) -> BaseGeometry:
+    """Cut off what lies far beyond a level, since such edges would cost precision in it."""
+    surroundings = _surroundings(bounds)
+    return shape if surroundings.covers(shape) else shape.intersection(surroundings)

@@ -15,7 +15,8 @@ from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.systems.agents import Disc
 from footfall.systems.jit.compiled import inline
-from footfall.systems.spatial.hashing import RuleEdges, SharedEdges, SpatialHash, hash_segments
+from footfall.systems.spatial import hashing
+from footfall.systems.spatial.hashing import RuleEdges, SharedEdges, SpatialHash
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.static_geometry import Doors, Geometry
@@ -110,13 +111,12 @@ class RuleGeometry:
     def _shared_terrain(self, weights: Array) -> SharedEdges:
         surface = self.geometry.surface
         if (weights == weights[0]).all():
-            return SharedEdges(
-                surface.borders_for(ON_FOOT.costs_of(surface.patches)).hashed, weights
-            )
+            usual = surface.borders_for(ON_FOOT.costs_of(surface.patches))
+            return SharedEdges(usual.hashed, weights)
         counted = self._patches_of(np.abs(weights).sum(axis=0) > 0)
         borders = [surface.visible_parts[number].edges for number in counted]
-        owners = [self._sorts[number] for number in counted]
-        return SharedEdges(surface.hashed(joined(borders, owner=owners)), weights)
+        edges = joined(borders, owner=[self._sorts[number] for number in counted])
+        return SharedEdges(hashing.hash_to_fit(self.geometry.layout.bounds, edges), weights)
 
     def _wall_edges(self, is_fenced: Array) -> SpatialHash:
         geometry, first = self.geometry, len(self.geometry.layout.doors)
@@ -128,11 +128,9 @@ class RuleGeometry:
             walls = joined([joined(both, owner=[first, first + 1]), doors])
         elif not fenced:
             return geometry.solid.all_shut
-        fences = joined(
-            [geometry.surface.visible_parts[number].fence for number in fenced],
-            owner=[first + 2 + self._sorts[number] for number in fenced],
-        )
-        return hash_segments(geometry.plan.frame, joined([walls, fences]))
+        outlines = [geometry.surface.visible_parts[number].fence for number in fenced]
+        fences = joined(outlines, owner=[first + 2 + self._sorts[number] for number in fenced])
+        return hashing.hash_segments(geometry.plan.frame, joined([walls, fences]))
 
     def _patches_of(self, is_chosen: Array) -> Sequence[int]:
         return [number for number, sort in enumerate(self._sorts) if is_chosen[sort]]

@@ -3,20 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.access import (
-    MAX_PROFILES,
-    ON_FOOT,
-    PLAIN,
-    RULE,
-    AccessRules,
-    Rule,
-    TerrainProfile,
-)
+from footfall.components.access import MAX_PROFILES, PLAIN, RULE, AccessRules, Rule, TerrainProfile
 from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import POINT, Array
 from footfall.components.store import Resource, Store
@@ -128,7 +121,7 @@ class Space:
         return self._geometry
 
     def profile_geometry(
-        self, profile: TerrainProfile | None = ON_FOOT, plan: WallPlan | None = None
+        self, profile: TerrainProfile | None = PLAIN.profile, plan: WallPlan | None = None
     ) -> ProfileGeometry:
         """The walls and terrain as one profile finds them: now, or under another plan."""
         geometry, known = self.geometry, self._by_profile.get(profile)
@@ -147,10 +140,6 @@ class Space:
     @property
     def all_walls(self) -> tuple[Wall, ...]:
         return self.geometry.all_walls
-
-    @property
-    def floor_bounds(self) -> Box:
-        return self.geometry.floor_bounds
 
     def add_wall(self, wall: Wall) -> None:
         self._change_walls(self.plan._replace(added=(*self.plan.added, wall)))
@@ -185,20 +174,17 @@ class Space:
         self._log(what, patch.shape)
 
     def remove_terrain(self, patch: Terrain) -> None:
-        own = [number for number, each in enumerate(self.layout.terrain) if each is patch]
-        self._state.plan = self.plan._replace(
-            cleared=tuple(sorted((*self.plan.cleared, *own))),
-            laid=tuple(each for each in self.plan.laid if each is not patch),
-            removals=self.plan.removals + 1,
-        )
+        plan, own = self.plan, [n for n, each in enumerate(self.layout.terrain) if each is patch]
+        cleared = tuple(sorted((*plan.cleared, *own)))
+        laid = tuple(each for each in plan.laid if each is not patch)
+        self._state.plan = plan._replace(cleared=cleared, laid=laid, removals=plan.removals + 1)
         self._log(ChangeKind.TERRAIN_CHANGED, patch.shape)
 
     def set_door(self, name: str, is_open: bool) -> None:
-        if self.door_is_open[name] == is_open:
-            return
-        self.door_is_open[name] = is_open
-        what = ChangeKind.DOOR_OPENED if is_open else ChangeKind.DOOR_SHUT
-        self._log(what, self.layout.doors[name].shape)
+        if self.door_is_open[name] != is_open:
+            self.door_is_open[name] = is_open
+            what = ChangeKind.DOOR_OPENED if is_open else ChangeKind.DOOR_SHUT
+            self._log(what, self.layout.doors[name].shape)
 
     def changes_since(self, version: int) -> Sequence[GeometryChange] | None:
         """What has happened since then, or None if that is too long ago to say."""
@@ -294,12 +280,7 @@ class Space:
         return spots
 
     def floor_within(
-        self,
-        region: BaseGeometry,
-        rule: Rule = PLAIN,
-        *,
-        fenced: bool = False,
-        but_for: object = None,
+        self, region: BaseGeometry, rule: Rule = PLAIN, *, fenced: bool = False, but_for: Any = None
     ) -> BaseGeometry:
         """The walkable part of `region` now, were the shape `but_for` not in the way."""
         if region.is_empty:

@@ -6,6 +6,7 @@ A `WallPlan` says which walls stand, and its `Geometry` holds the edges that fol
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -19,12 +20,11 @@ from footfall.components.records import Array, as_pairs
 from footfall.systems.memory import ArrayCache
 from footfall.systems.spatial.cell_grid import Box, CellGrid, inside, padded
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
-from footfall.systems.spatial.outlines import Blocks, box_round, joined, outline
+from footfall.systems.spatial.outlines import Blocks, box_round, joined, outline, trimmed
 from footfall.systems.spatial.terrain import Surface, VisiblePatch
 
 Doors: TypeAlias = tuple[bool, ...]  # whether each is open, in the level's order
 
-_OVERHANG = 100.0  # m
 _FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the whole floor
 _TOUCHING = 1e-6  # m; well above the rounding of a vertex where two walls cross
 
@@ -89,7 +89,7 @@ class Floor:
         self.shape = floor_of(layout.bounds, walls) if shape is None else shape
         self._edges = outline(self.shape)
         self._shapes = np.array([it.shape if it in own else None for it in layout.walls], object)
-        self._tree, self._boxes = shapely.STRtree(self._shapes), shapely.bounds(self._shapes)
+        self.tree, self._boxes = shapely.STRtree(self._shapes), shapely.bounds(self._shapes)
         self._clusters: dict[int, _Cluster] = {}  # by each member
         self._remainders: dict[int, _Remainder] = {}  # the latest, by first member
 
@@ -97,10 +97,6 @@ class Floor:
         """Those of `walls` that block what this floor's walls do."""
         takes_glass = self.blocks in Blocks.GLASS
         return [wall for wall in walls if takes_glass or not wall.see_through]
-
-    def near(self, box: Box) -> list[int]:
-        """The numbers of the walls whose bounds meet `box`."""
-        return sorted(self._tree.query(shapely.box(*box)).tolist())
 
     def edges(self, removed: Iterable[int]) -> Array:
         """The outline, without the walls with these numbers."""
@@ -159,11 +155,11 @@ class Floor:
         while len(newest):
             is_member[newest] = True
             is_reached = on_rim & on_rim[newest].any()
-            is_reached[self._tree.query(self._shapes[newest], "dwithin", _TOUCHING)[1]] = True
+            is_reached[self.tree.query(self._shapes[newest], "dwithin", _TOUCHING)[1]] = True
             newest = np.flatnonzero(is_reached & ~is_member)
         has_rim = bool(on_rim[is_member].any())
-        edges = self._edges_of(is_member, has_rim)
-        return _Cluster(np.flatnonzero(is_member).tolist(), has_rim, edges)
+        members = np.flatnonzero(is_member).tolist()
+        return _Cluster(members, has_rim, self._edges_of(is_member, has_rim))
 
     def _edges_of(self, is_member: Array, has_rim: bool) -> Array:
         """The numbers of a cluster's edges. A ring is wholly its or not, so one vertex tells."""
@@ -188,8 +184,8 @@ class GeometryBuilder:
 
     def __init__(self, layout: Layout, shape: BaseGeometry) -> None:
         self.layout, self.floor = layout, Floor(layout, Blocks.WALKING, shape)
-        self._surroundings = shapely.box(*padded(layout.bounds, _OVERHANG))
-        doors = [outline(self._trimmed(door.shape), solid=True) for door in layout.doors.values()]
+        shapes = [trimmed(door.shape, layout.bounds) for door in layout.doors.values()]
+        doors = [outline(shape, solid=True) for shape in shapes]
         self.door_edges = joined(doors, owner=range(len(doors)))
         self.has_glass = any(wall.see_through for wall in layout.walls)
         self._outlines: WeakKeyDictionary[Wall, Array] = WeakKeyDictionary()
@@ -201,19 +197,15 @@ class GeometryBuilder:
 
     def outline_of(self, wall: Wall) -> Array:
         if (edges := self._outlines.get(wall)) is None:
-            edges = self._outlines[wall] = outline(self._trimmed(wall.shape), solid=True)
+            edges = outline(trimmed(wall.shape, self.layout.bounds), solid=True)
+            self._outlines[wall] = edges
         return edges
 
     def surface_of(self, plan: WallPlan) -> Surface:
         patches, known = plan.terrain(self.layout), self._surface
         if known is None or known.patches != patches:
-            known = self._surface = Surface(self.layout.bounds, patches, self._trimmed, known)
+            known = self._surface = Surface(self.layout.bounds, patches, known)
         return known
-
-    def _trimmed(self, shape: BaseGeometry) -> BaseGeometry:
-        """Cut off what lies far beyond the level, since such edges would cost precision in it."""
-        surroundings = self._surroundings
-        return shape if surroundings.covers(shape) else shape.intersection(surroundings)
 
 
 class Barriers:
@@ -264,9 +256,10 @@ class Geometry:
     ) -> None:
         self._builder, self._floor, self.plan, self.layout = builder, floor, plan, builder.layout
         self.floor_edges = floor.edges(plan.removed) if edges is None else edges
-        self._added, self.outline_of = floor.among(plan.added), builder.outline_of
-        added = map(builder.outline_of, self._added)
+        self.added, self.outline_of = floor.among(plan.added), builder.outline_of
+        added = map(builder.outline_of, self.added)
         self.segments = joined([self.floor_edges, *added, builder.door_edges])
+        self.has_glass = builder.has_glass or any(wall.see_through for wall in plan.added)
         self._last_cut: tuple[BaseGeometry, BaseGeometry] | None = None
 
     def blocking(self, blocks: Blocks) -> "Geometry":
@@ -278,17 +271,12 @@ class Geometry:
         return Barriers(self.plan.frame, self.segments)
 
     @cached_property
-    def has_glass(self) -> bool:
-        """Whether a wall may stop bodies but not sight."""
-        return self._builder.has_glass or any(wall.see_through for wall in self.plan.added)
-
-    @cached_property
     def surface(self) -> Surface:
         return self._builder.surface_of(self.plan)
 
     @cached_property
     def all_walls(self) -> tuple[Wall, ...]:
-        return *self._standing(range(len(self.layout.walls))), *self._added
+        return *self._standing(range(len(self.layout.walls))), *self.added
 
     @cached_property
     def floor_bounds(self) -> Box:
@@ -305,12 +293,7 @@ class Geometry:
 
     def standing_near(self, box: Box) -> list[Wall]:
         """Those of the level's own walls that still stand, and whose bounds meet `box`."""
-        return self._standing(self._floor.near(box))
-
-    def added_near(self, box: Box) -> list[Wall]:
-        low, high = self._added_boxes[:, :2], self._added_boxes[:, 2:]
-        is_near = ((low <= box[2:]) & (high >= box[:2])).all(axis=1)
-        return [self._added[index] for index in np.flatnonzero(is_near)]
+        return self._standing(sorted(self._floor.tree.query(shapely.box(*box)).tolist()))
 
     def differences(self, other: "Geometry") -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
@@ -336,10 +319,6 @@ class Geometry:
             return self._floor.shape
         return floor_of(self.layout.bounds, self._standing(range(len(self.layout.walls))))
 
-    @cached_property
-    def _added_boxes(self) -> Array:
-        return np.asarray(shapely.bounds(np.array([wall.shape for wall in self._added], object)))
-
 
 class ProfileGeometry:
     """The walls and terrain of one moment, as agents with one terrain profile find them.
@@ -353,11 +332,8 @@ class ProfileGeometry:
         self.walls = geometry.blocking(Blocks.FLIGHT) if profile and profile.flies else geometry
         costs = (profile or IN_FLIGHT).costs_of(surface.patches)
         self.terrain_costs = surface.borders_for(costs)
-        self.fences = [
-            part
-            for part, cost in zip(surface.visible_parts, costs, strict=True)
-            if cost == math.inf
-        ]
+        self.fences = list(compress(surface.visible_parts, map(math.isinf, costs)))
+        self._overlays: list[Wall | VisiblePatch] = [*self.walls.added, *self.fences]
 
     @property
     def plan(self) -> WallPlan:
@@ -378,8 +354,8 @@ class ProfileGeometry:
 
     def overlays_near(self, box: Box) -> list[Wall | VisiblePatch]:
         """The added walls and the fences whose bounds meet `box`."""
-        near = np.sort(self._fence_tree.query(shapely.box(*box))) if self.fences else ()
-        return [*self.walls.added_near(box), *(self.fences[index] for index in near)]
+        near = self._overlay_tree.query(shapely.box(*box)).tolist() if self._overlays else ()
+        return [self._overlays[index] for index in sorted(near)]
 
     def differences(self, other: "ProfileGeometry") -> list[Box]:
         """Boxes outside which the two have the same edges and the same ground."""
@@ -388,5 +364,5 @@ class ProfileGeometry:
         return self.walls.differences(other.walls) + [box_round(it) for it in odd if len(it)]
 
     @cached_property
-    def _fence_tree(self) -> shapely.STRtree:
-        return shapely.STRtree([part.shape for part in self.fences])
+    def _overlay_tree(self) -> shapely.STRtree:
+        return shapely.STRtree([each.shape for each in self._overlays])

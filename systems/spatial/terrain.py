@@ -1,10 +1,9 @@
 """The terrain at one moment, and what it costs to walk over. Later patches lie on top."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import shapely
@@ -14,17 +13,10 @@ from footfall.components.level_parts import Terrain
 from footfall.components.records import Array, Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.memory import ArrayCache
+from footfall.systems.spatial import hashing
 from footfall.systems.spatial.cell_grid import Box, cell_of, rows_along
-from footfall.systems.spatial.hashing import (
-    Outlines,
-    SpatialHash,
-    entries_along,
-    fitting_frame,
-    hash_of,
-    hash_segments,
-    weight_of,
-)
-from footfall.systems.spatial.outlines import joined, outline
+from footfall.systems.spatial.hashing import Outlines, SpatialHash, entries_along, hash_of
+from footfall.systems.spatial.outlines import joined, outline, trimmed
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length
 from footfall.systems.spatial.walls import winding
 
@@ -61,23 +53,22 @@ class TerrainBorders(NamedTuple):
 class Surface:
     """The patches of terrain, and the part of each that shows."""
 
-    def __init__(
-        self,
-        bounds: Box,
-        patches: tuple[Terrain, ...],
-        trim: Callable[[BaseGeometry], BaseGeometry],
-        earlier: "Surface | None",
-    ) -> None:
+    def __init__(self, bounds: Box, patches: tuple[Terrain, ...], earlier: Self | None) -> None:
         self._bounds, self.patches = bounds, patches
         self._borders: ArrayCache[TerrainBorders] = ArrayCache(lambda it: it.hashed.entries.nbytes)
         # By the identities of a patch and those over it, which `patches` keeps alive.
         self._known: dict[tuple[int, ...], VisiblePatch] = {}
         self.visible_parts: list[VisiblePatch] = []
-        for patch, covers in zip(patches, _covers(patches), strict=True):
+        shapes = np.array([patch.shape for patch in patches], object)
+        above: list[list[Terrain]] = [[] for _ in patches]  # later ones whose bounds meet its own
+        for lower, upper in sorted(shapely.STRtree(shapes).query(shapes).T.tolist()):
+            if upper > lower:
+                above[lower].append(patches[upper])
+        for patch, covers in zip(patches, above, strict=True):
             key = id(patch), *map(id, covers)
             if (part := earlier._known.get(key) if earlier else None) is None:
                 over = shapely.union_all([each.shape for each in covers])
-                part = VisiblePatch(trim(patch.shape).difference(over))
+                part = VisiblePatch(trimmed(patch.shape, bounds).difference(over))
             self._known[key] = part
             self.visible_parts.append(part)
 
@@ -89,28 +80,11 @@ class Surface:
         """The borders for a value on each patch. An infinite one has none: nobody crosses it."""
         if values not in self._borders:
             counted = [number for number, value in enumerate(values) if value not in (1, math.inf)]
-            borders = joined(
-                [self.visible_parts[number].edges for number in counted],
-                weight=[values[number] - 1 for number in counted],
-            )
-            self._borders[values] = TerrainBorders(
-                borders, self.hashed(borders), min([1.0, *values])
-            )
+            outlines = [self.visible_parts[number].edges for number in counted]
+            borders = joined(outlines, weight=[values[number] - 1 for number in counted])
+            hashed = hashing.hash_to_fit(self._bounds, borders)
+            self._borders[values] = TerrainBorders(borders, hashed, min([1.0, *values]))
         return self._borders[values]
-
-    def hashed(self, borders: Array) -> SpatialHash:
-        return hash_segments(fitting_frame(self._bounds, borders["a"]), borders)
-
-
-def _covers(patches: Sequence[Terrain]) -> list[list[Terrain]]:
-    """For each patch, the later ones whose bounds meet its own."""
-    covers: list[list[Terrain]] = [[] for _ in patches]
-    if len(patches) > 1:
-        shapes = [patch.shape for patch in patches]
-        for lower, upper in sorted(shapely.STRtree(shapes).query(shapes).T.tolist()):
-            if upper > lower:
-                covers[lower].append(patches[upper])
-    return covers
 
 
 @inline
@@ -135,7 +109,7 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
             edge = border.b - border.a
             share = cross(border.a - a, edge) / cross(span, edge)
             if 0.0 <= share < 1.0 and cell_of(borders.frame, a + span * share) == border.cell:
-                weight = weight_of(terrain, border)
+                weight = hashing.weight_of(terrain, border)
                 mean += (1.0 - share) * (-weight if leaving else weight)
     return mean
 

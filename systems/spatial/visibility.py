@@ -5,9 +5,10 @@ it. So a line stops at a corner that it only grazes, and never slips between thi
 Here the rule gives a yes or a no, with no branch. `raycast/casting.py` also gives the distance.
 """
 
+import math
 from typing import NamedTuple
 
-from footfall.components.records import new_named_tuple
+from footfall.components.records import Record, new_named_tuple
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
@@ -22,12 +23,17 @@ from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import (
     TOLERANCE,
     cross,
+    dot,
     length,
     lesser,
     offset_from_box,
     offset_from_segment,
     square,
+    unit,
 )
+
+_CLEARANCE = 1e-5  # m by which a ray passes a corner, or keeps inside the side of a disc
+_INSIDE_THE_CONE = 1e-9  # added to a cosine
 
 
 class Occluders(NamedTuple):
@@ -71,7 +77,14 @@ def _hides(a: complex, b: complex, point: complex, distance: float) -> bool:
 
 
 @kernel
-def is_behind_a_wall(walls: SpatialHash, eye: complex, point: complex) -> bool:
+def is_hidden(occluders: Occluders, eye: complex, point: complex, by_walls_too: bool) -> bool:
+    if by_walls_too and _is_behind_a_wall(occluders.walls, eye, point):
+        return True
+    return len(occluders.crates.edges) > 0 and _is_behind_a_crate(occluders, eye, point)
+
+
+@kernel
+def _is_behind_a_wall(walls: SpatialHash, eye: complex, point: complex) -> bool:
     span, distance = point - eye, length(point - eye)
     for row in range(*rows_along(walls.frame, eye, point, TOLERANCE)):
         for index in range(*entries_along(walls, row, eye, point, TOLERANCE)):
@@ -82,7 +95,7 @@ def is_behind_a_wall(walls: SpatialHash, eye: complex, point: complex) -> bool:
 
 
 @kernel
-def is_behind_a_crate(occluders: Occluders, eye: complex, point: complex) -> bool:
+def _is_behind_a_crate(occluders: Occluders, eye: complex, point: complex) -> bool:
     """Whether an opaque crate comes between two points, or covers either."""
     centres, spare = occluders.obstacles.centres, occluders.crates.overhang + TOLERANCE
     margin = occluders.obstacles.reach + spare
@@ -117,3 +130,65 @@ def _crate_hides(occluders: Occluders, number: int, eye: complex, point: complex
     for edge in edges:
         is_hidden |= _hides(centre + edge.a, centre + edge.b, span, distance)
     return is_hidden
+
+
+@kernel
+def sees_rim(occluders: Occluders, cone: Record, body: Record) -> bool:
+    """Whether any part of a body of the crowd is in an observer's cone, and not hidden.
+
+    Each stretch of rim in view takes in the point nearest the eye, or else ends at a side of the
+    disc, an edge of the cone, or the shadow of a corner. So rays those ways settle it exactly.
+    """
+    distance, towards = length(body.at - cone.at), unit(body.at - cone.at)
+    if distance <= body.radius or distance - body.radius > cone.range:
+        return bool(distance <= body.radius)
+    sine = max(body.radius - _CLEARANCE, 0.0) / distance
+    side = complex(math.sqrt(1.0 - sine * sine), sine)
+    cosine = min(cone.cosine + _INSIDE_THE_CONE, 1.0)
+    edge = complex(cosine, math.sqrt(1.0 - cosine * cosine))
+    sides = towards * side, towards * side.conjugate()
+    edges = cone.facing * edge, cone.facing * edge.conjugate()
+    for direction in (towards, sides[0], sides[1], edges[0], edges[1]):
+        if _ray_reaches(occluders, cone, body, direction):
+            return True
+    return _shows_past_any_corner(occluders, cone, body)
+
+
+@kernel
+def _shows_past_any_corner(occluders: Occluders, cone: Record, body: Record) -> bool:
+    walls, centres, crates = occluders.walls, occluders.obstacles.centres, occluders.crates
+    for row in range(*rows_along(walls.frame, cone.at, body.at, body.radius)):
+        for index in range(*entries_along(walls, row, cone.at, body.at, body.radius)):
+            wall = walls.entries[index]
+            if wall.weight != 0.0 and _shows_past(occluders, cone, body, wall.a):
+                return True
+    margin = occluders.obstacles.reach + crates.overhang + body.radius
+    for row in range(*rows_along(centres.frame, cone.at, body.at, margin)):
+        for index in range(*entries_along(centres, row, cone.at, body.at, margin)):
+            number = centres.entries[index].owner
+            crate = occluders.obstacles.table[number]
+            if crate.opaque:
+                for edge in crates.edges[crates.starts[number] : crates.starts[number + 1]]:
+                    if _shows_past(occluders, cone, body, crate.at + edge.a):
+                        return True
+    return False
+
+
+@kernel
+def _shows_past(occluders: Occluders, cone: Record, body: Record, corner: complex) -> bool:
+    """Whether a body shows just to one side of `corner`."""
+    offset = corner - cone.at
+    aside = unit(offset) * 1j * _CLEARANCE
+    left, right = unit(offset + aside), unit(offset - aside)
+    return _ray_reaches(occluders, cone, body, left) or _ray_reaches(occluders, cone, body, right)
+
+
+@kernel
+def _ray_reaches(occluders: Occluders, cone: Record, body: Record, direction: complex) -> bool:
+    """Whether a ray meets a body within the range and the cone, before anything opaque."""
+    along, across = dot(direction, body.at - cone.at), cross(direction, body.at - cone.at)
+    if along <= 0.0 or abs(across) > body.radius or dot(direction, cone.facing) < cone.cosine:
+        return False
+    depth = along - math.sqrt(body.radius * body.radius - across * across)
+    rim = cone.at + direction * depth
+    return depth <= cone.range and not is_hidden(occluders, cone.at, rim, True)

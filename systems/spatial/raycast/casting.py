@@ -80,13 +80,13 @@ def layers_of(scene: RayScene) -> tuple[RayLayer, RayLayer, RayLayer]:
 
 
 @inline
-def is_solid(scene: RayScene, layer: RayLayer, owner: int) -> bool:
+def _is_solid(scene: RayScene, layer: RayLayer, owner: int) -> bool:
     blocks = layer.blocks[owner] & scene.stopped_by
-    return bool(blocks) and not is_ignored(scene, layer.first + owner)
+    return bool(blocks) and not _is_ignored(scene, layer.first + owner)
 
 
 @kernel
-def is_ignored(scene: RayScene, thing: int) -> bool:
+def _is_ignored(scene: RayScene, thing: int) -> bool:
     low, high = 0, len(scene.ignored)
     while low < high:
         middle = (low + high) // 2
@@ -94,7 +94,7 @@ def is_ignored(scene: RayScene, thing: int) -> bool:
     return low < len(scene.ignored) and bool(scene.ignored[low] == thing)
 
 
-class NearEdge(NamedTuple):
+class _NearEdge(NamedTuple):
     owner: int  # NOBODY if no edge is in reach
     gap: float  # or else the reach
     away: complex  # to the spot from the edge
@@ -102,17 +102,17 @@ class NearEdge(NamedTuple):
 
 
 @kernel
-def nearest_edge(
+def _nearest_edge(
     scene: RayScene, layer: RayLayer, spot: complex, reach: float, owner: int
-) -> NearEdge:
-    best, edges = NearEdge(NOBODY, reach, 0j, 0j), layer.edges
+) -> _NearEdge:
+    best, edges = _NearEdge(NOBODY, reach, 0j, 0j), layer.edges
     for row in range(*rows_along(edges.frame, spot, spot, reach)):
         for index in range(*entries_along(edges, row, spot, spot, reach)):
             edge = edges.entries[index]
             away = offset_from_segment(spot, edge.a, edge.b)
             is_nearer = length(away) < best.gap and (owner == _ANY_OWNER or owner == edge.owner)
-            if is_nearer and is_solid(scene, layer, edge.owner):
-                best = NearEdge(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
+            if is_nearer and _is_solid(scene, layer, edge.owner):
+                best = _NearEdge(edge.owner + 0, length(away), away, (edge.b - edge.a) * 1j)
     return best
 
 
@@ -120,7 +120,7 @@ def nearest_edge(
 def is_near_an_edge(scene: RayScene, spot: complex, reach: float) -> bool:
     is_near = False
     for layer in layers_of(scene):
-        is_near |= nearest_edge(scene, layer, spot, reach, _ANY_OWNER).owner != NOBODY
+        is_near |= _nearest_edge(scene, layer, spot, reach, _ANY_OWNER).owner != NOBODY
     return is_near
 
 
@@ -134,18 +134,20 @@ def is_in_a_solid(scene: RayScene, spot: complex) -> bool:
 
 
 @kernel
-def overlap(scene: RayScene, spot: complex, radius: float) -> tuple[int, complex]:
-    """A solid that a disc is in, and the way out of it. A thin ray's end need only touch one."""
+def _hit_at_start(scene: RayScene, ray: Ray, spot: complex) -> RayHit:
+    """A hit at 0 m on the solid that a disc at `spot` is in, or a thin ray touches, if any."""
     for layer in layers_of(scene):
         if _depth(scene, layer, spot, len(layer.blocks)) > 0:
-            edge = _way_out(scene, layer, spot, _owner_round(scene, layer, spot))
-            return layer.first + edge.owner, -edge.away if edge.gap > TOLERANCE else edge.face
+            edge = _way_out(scene, layer, spot)
+            normal = -edge.away if edge.gap > TOLERANCE else edge.face
+            return RayHit(0.0, 0.0, normal * ray.way.conjugate(), layer.first + edge.owner)
     for layer in layers_of(scene):
-        reach = max(radius - min(layer.tolerance, radius / 2), TOLERANCE)
-        edge = nearest_edge(scene, layer, spot, reach, _ANY_OWNER)
+        reach = max(ray.radius - min(layer.tolerance, ray.radius / 2), TOLERANCE)
+        edge = _nearest_edge(scene, layer, spot, reach, _ANY_OWNER)
         if edge.owner != NOBODY:
-            return layer.first + edge.owner, edge.away if edge.gap > TOLERANCE else edge.face
-    return NOBODY, 0j
+            normal = edge.away if edge.gap > TOLERANCE else edge.face
+            return RayHit(0.0, 0.0, normal * ray.way.conjugate(), layer.first + edge.owner)
+    return RayHit(0.0, 0.0, 0j, NOBODY)
 
 
 @kernel
@@ -164,30 +166,24 @@ def _depth(scene: RayScene, layer: RayLayer, spot: complex, owners: int) -> int:
             east = a.real - a.imag * (b.real - a.real) / (b.imag - a.imag)
             # Of the cells that an edge is filed under, only one may count it.
             is_filed_here = west + column_of(frame, spot.real + east) == edge.cell
-            if is_filed_here and (east > 0.0) == is_eastward and is_solid(scene, layer, edge.owner):
+            is_crossed = is_filed_here and (east > 0.0) == is_eastward
+            if is_crossed and _is_solid(scene, layer, edge.owner):
                 depth += 1 if (b.imag < a.imag) == is_eastward else -1
     return depth
 
 
 @kernel
-def _owner_round(scene: RayScene, layer: RayLayer, spot: complex) -> int:
-    """The first solid that covers `spot`. Bisecting needs no counter for each solid on the way."""
+def _way_out(scene: RayScene, layer: RayLayer, spot: complex) -> _NearEdge:
+    """The nearest edge of the first solid that covers `spot`, however far that is."""
+    # Bisecting needs no counter for each solid on the way.
     too_few, enough = 0, len(layer.blocks)
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
-        if _depth(scene, layer, spot, middle) > 0:
-            enough = middle
-        else:
-            too_few = middle
-    return too_few
-
-
-@kernel
-def _way_out(scene: RayScene, layer: RayLayer, spot: complex, owner: int) -> NearEdge:
-    """The nearest edge of one solid, however far that is."""
+        is_covered = _depth(scene, layer, spot, middle) > 0
+        too_few, enough = (too_few, middle) if is_covered else (middle, enough)
     reach = layer.edges.frame.cell
     while True:
-        edge = nearest_edge(scene, layer, spot, reach, owner)
+        edge = _nearest_edge(scene, layer, spot, reach, too_few)
         if edge.owner != NOBODY:
             return edge
         reach *= 2.0
@@ -315,7 +311,7 @@ def _cast_disc(scene: RayScene, ray: Ray, span: float) -> RayHit:
     hit = no_hit(max(span - TOLERANCE, 0.0))
     for layer in layers_of(scene):
         # One that rests a hair inside a surface is shrunk to fit, so that it can slide along.
-        fitting = nearest_edge(scene, layer, ray.start, ray.radius, _ANY_OWNER).gap
+        fitting = _nearest_edge(scene, layer, ray.start, ray.radius, _ANY_OWNER).gap
         hit = sweep_layer(scene, layer, Ray(ray.start, ray.way, fitting, 0.0), hit)
     return sweep_crowd(scene, ray, NOBODY, hit)
 
@@ -352,13 +348,6 @@ def _step_clear(scene: RayScene, spot: complex, way: complex) -> complex:
     return 0j
 
 
-@inline
-def _hit_at_start(scene: RayScene, ray: Ray, spot: complex) -> RayHit:
-    """A hit at distance 0 on whatever solid is at `spot`, or a miss."""
-    thing, way_out = overlap(scene, spot, ray.radius)
-    return RayHit(0.0, 0.0, way_out * ray.way.conjugate(), thing)
-
-
 @kernel
 def sweep_layer(scene: RayScene, layer: RayLayer, ray: Ray, best: RayHit) -> RayHit:
     """The first solid that comes before `best`, or else that. The ray starts clear of them all.
@@ -374,7 +363,7 @@ def sweep_layer(scene: RayScene, layer: RayLayer, ray: Ray, best: RayHit) -> Ray
                 edge = edges.entries[index]
                 a, b = to_ray_space(start, way, edge.a), to_ray_space(start, way, edge.b)
                 hit = hit_edge(a, b, ray.radius, layer.first + edge.owner)
-                if hit.order < best.order and is_solid(scene, layer, edge.owner):
+                if hit.order < best.order and _is_solid(scene, layer, edge.owner):
                     best = hit
         done, stretch = done + stretch, 2.0 * stretch
     return best
@@ -386,7 +375,7 @@ def sweep_crowd(scene: RayScene, ray: Ray, own_row: int, best: RayHit) -> RayHit
     crowd, start, way = scene.crowd, ray.start, ray.way
     margin = ray.radius + crowd.largest + SEARCH_MARGIN
     done, stretch = ray.known_clear, _FIRST_STRETCH * crowd.frame.cell + margin
-    while done <= max(best.order, 0.0):
+    while done <= max(best.order, 0.0) and len(crowd.members):
         near, far = start + way * done, start + way * min(done + stretch, max(best.order, 0.0))
         for row in range(*rows_along(crowd.frame, near, far, margin)):
             first, last = columns_along(crowd.frame, row, near, far, margin)
@@ -395,7 +384,7 @@ def sweep_crowd(scene: RayScene, ray: Ray, own_row: int, best: RayHit) -> RayHit
                 body = crowd.members[index]
                 centre, thing = to_ray_space(start, way, body.at), scene.first_body + body.row
                 hit = hit_body(centre, body.radius, ray.radius, thing)
-                if hit.order < best.order and body.row != own_row and not is_ignored(scene, thing):
+                if hit.order < best.order and body.row != own_row and not _is_ignored(scene, thing):
                     best = hit
         done, stretch = done + stretch, 2.0 * stretch
     return best

@@ -40,7 +40,7 @@ _ATAN_BULGE = 0.273  # atan(t) is within 0.004 of t (π/4 + this (1 - t)), for t
 _SLACK = 0.005  # radians; that error, and a ray's width
 _FINEST_SPACING = 1e-12  # radians
 _TINY = 1e-300  # m; keeps 0 / 0 away
-# How far "nearby" goes, in cells, times the root of the number of rays.
+# How far "nearby" goes: cells × the root of the number of rays, which share each thing's cost.
 _NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
 _BATCH_SIZE = 256
 _PAST_A_CORNER = 1e-4  # radians
@@ -158,7 +158,7 @@ def _scan(scene: RayScene, fan: Fan, eye: _Eye, batch: LidarScratch, out: Array)
         out[ray] = 0.0 if is_buried else fan.reach
     if is_buried:
         return
-    near = _nearby(fan, _NEAR_BODIES * scene.crowd.frame.cell)
+    near = min(fan.reach, _NEAR_BODIES * scene.crowd.frame.cell * math.sqrt(len(out)))
     _scan_bodies(scene.crowd, fan, eye, near, batch, out)
     for layer in layers_of(scene):
         if len(layer.edges.entries):
@@ -211,7 +211,7 @@ def _scan_batch(rays: Fan, eye: _Eye, batch: LidarScratch, count: int, out: Arra
 def _scan_layer(scene: RayScene, layer: RayLayer, fan: Fan, eye: _Eye, out: Array) -> None:
     """Cut the rays short at one layer's solids."""
     edges = layer.edges
-    near = _nearby(fan, _NEAR_EDGES * edges.frame.cell)
+    near = min(fan.reach, _NEAR_EDGES * edges.frame.cell * math.sqrt(len(out)))
     for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
         for index in range(*entries_along(edges, row, eye.at, eye.at, near + TOLERANCE)):
             edge = edges.entries[index]
@@ -234,12 +234,6 @@ def _scan_edge(fan: Fan, a: complex, b: complex, out: Array) -> None:
         ray = _wrapped(fan, count)
         turn = fan.ways[ray].conjugate()
         out[ray] = min(out[ray], hit_edge(a * turn, b * turn, 0.0, NOBODY).distance)
-
-
-@inline
-def _nearby(fan: Fan, scale: float) -> float:
-    """How far to go thing by thing. Things rise in step with the rays that share the cost."""
-    return min(fan.reach, scale * math.sqrt(len(fan.ways)))
 
 
 @inline

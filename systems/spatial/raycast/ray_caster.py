@@ -1,6 +1,6 @@
 """Runs rays and lidar against the world as it is. It writes nothing that the run can see."""
 
-from functools import cache, cached_property
+from collections.abc import Sequence
 from typing import cast
 from weakref import WeakValueDictionary
 
@@ -10,13 +10,12 @@ import shapely
 from footfall.components.body import MAX_COORDINATE, MOTION
 from footfall.components.level_parts import Area, Wall
 from footfall.components.records import Array
-from footfall.components.store import Store
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.hashing import SpatialHash, fitting_frame, hash_segments
-from footfall.systems.spatial.neighbours import Crowd, NeighbourIndex
+from footfall.systems.spatial.hashing import hash_to_fit
+from footfall.systems.spatial.neighbours import NO_CROWD, NeighbourIndex
 from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
-from footfall.systems.spatial.outlines import Blocks, outline_each, wall_blocks
+from footfall.systems.spatial.outlines import Blocks, outline_each
 from footfall.systems.spatial.raycast.casting import CAST, MISS, RayLayer, RayScene, cast_all
 from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
 from footfall.systems.spatial.space import Space
@@ -43,11 +42,11 @@ class Solids:
         # Copies of a simulation share this wall, as they do any. It is as large as a file allows.
         self._edge = _outer_walls.setdefault(self._bounds, Wall(self._outside(MAX_COORDINATE)))
         self._own: list[Wall | str] = [self._edge, *layout.walls, *layout.doors]
+        self._own_numbers: dict[object, int] = {it: n for n, it in enumerate(self._own)}
         self.first_door = 1 + len(layout.walls)
-        shapes = [wall.shape for wall in layout.walls] + [it.shape for it in layout.doors.values()]
-        edges = self._hashed(outline_each([self._outside(_BEYOND_REACH), *shapes], solid=True))
-        blocks = wall_blocks([self._edge, *layout.walls])
-        self._as_built = RayLayer(edges, blocks, 0, _WALL_TOLERANCE)
+        shapes = [self._outside(_BEYOND_REACH), *(wall.shape for wall in layout.walls)]
+        shapes += [door.shape for door in layout.doors.values()]
+        self._as_built = self._wall_layer(shapes, [self._edge, *layout.walls], 0)
         self._seen: tuple[WallPlan, Doors, Obstacles] | None = None
 
     def refresh(self) -> None:
@@ -62,8 +61,8 @@ class Solids:
             blocks[[1 + number for number in plan.removed]] = 0
             self._level = self._as_built._replace(blocks=blocks)
         if not seen or plan.added != seen[0].added:
-            edges = self._hashed(outline_each([wall.shape for wall in plan.added], solid=True))
-            self._added = RayLayer(edges, wall_blocks(plan.added), len(self._own), _WALL_TOLERANCE)
+            shapes = [wall.shape for wall in plan.added]
+            self._added = self._wall_layer(shapes, plan.added, len(self._own))
         if not seen or obstacles is not seen[2]:
             self._crates, self.crates = self._crate_layer(obstacles), list(space.obstacles.crates)
         self._later: list[Wall | int] = [*plan.added, *self.crates]
@@ -86,9 +85,10 @@ class Solids:
             return 0  # the edge, as read back from a file
         return number
 
-    @cached_property
-    def _own_numbers(self) -> dict[object, int]:
-        return {name: number for number, name in enumerate(self._own)}
+    def _wall_layer(self, shapes: list[Area], walls: Sequence[Wall], first: int) -> RayLayer:
+        edges = hash_to_fit(self._bounds, outline_each(shapes, solid=True))
+        blocks = [Blocks.GLASS if wall.see_through else Blocks.WALL for wall in walls]
+        return RayLayer(edges, np.array(blocks, np.uint8), first, _WALL_TOLERANCE)
 
     def _crate_layer(self, obstacles: Obstacles) -> RayLayer:
         edges = self._space.obstacles.outlines().edges.copy()
@@ -96,11 +96,8 @@ class Solids:
         edges["a"] += shifts
         edges["b"] += shifts
         blocks = np.where(obstacles.table["opaque"], Blocks.CRATE, Blocks.GLASS_CRATE)
-        count = len(self._space.obstacles.crates)
-        return RayLayer(self._hashed(edges), blocks[:count].astype(np.uint8), 0, CRATE_TOLERANCE)
-
-    def _hashed(self, edges: Array) -> SpatialHash:
-        return hash_segments(fitting_frame(self._bounds, edges["a"]), edges)
+        blocks = blocks[: len(self._space.obstacles.crates)].astype(np.uint8)
+        return RayLayer(hash_to_fit(self._bounds, edges), blocks, 0, CRATE_TOLERANCE)
 
     def _outside(self, far: float) -> Area:
         """All that lies round the level, out to `far`."""
@@ -125,7 +122,7 @@ class RayCaster:
         self, ignored: Array = _NOTHING, *, with_bodies: bool = True, blocks: int = Blocks.SHOTS
     ) -> RayScene:
         """What stops a ray now: the solids that block `blocks`, and bodies. `ignored` is sorted."""
-        solids, crowd = self.solids(), self._crowds.index() if with_bodies else _empty_crowd()
+        solids, crowd = self.solids(), self._crowds.index() if with_bodies else NO_CROWD
         return RayScene(*solids.layers, crowd, solids.count, ignored, int(blocks))
 
     def cast_one(
@@ -155,8 +152,3 @@ class RayCaster:
         least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
         self._workers.share(scan_all, arguments, len(rows), least, scratch=self._scratch)
         return out
-
-
-@cache
-def _empty_crowd() -> Crowd:
-    return NeighbourIndex(Store()).index()
