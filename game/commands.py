@@ -113,7 +113,7 @@ class Commands:
         world, count, radius = self._world, whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         area = None if within is None else area_of(within, world.space, "within")
         world.command()
-        return as_pairs(free_spots(world.space, world.rng, count, area, radius, rule_of(access)))
+        return as_pairs(free_spots(world, count, area, radius, rule_of(access)))
 
     @property
     def focus(self) -> Agent | Point | None:

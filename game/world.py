@@ -114,7 +114,7 @@ class World:
 
     def after_restore(self) -> None:
         """Drop whatever was worked out from the state that the store held before."""
-        self.space.obstacles.reindex(None)
+        self.space.obstacles.drop_caches()
         self.neighbours.invalidate()
         self.schedule.forget_tick()
         self.events.after_restore()
