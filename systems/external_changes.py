@@ -21,10 +21,9 @@ from footfall.systems.movement.system import update_terrain_speed
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.cell_grid import inside, padded
-from footfall.systems.spatial.eviction import nearest_fit, nearest_room
+from footfall.systems.spatial.eviction import WEDGED, nearest_fit, nearest_room
 from footfall.systems.spatial.obstacles import Obstacles
 
-_STUCK_IN_WALL = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
 _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a door, and no more
 
 
@@ -82,7 +81,7 @@ class ExternalChanges:
     def retry_depenetration(self) -> None:
         """Move stuck bodies clear of walls, now that one has gone or a door has opened."""
         agents = self._agents
-        if len(rows := np.flatnonzero(agents[_STUCK_IN_WALL] & ~agents[DISPLACED])):
+        if len(rows := np.flatnonzero(agents[WEDGED] & ~agents[DISPLACED])):
             at = bodies_of(agents).at
             before = at[rows]
             self._depenetrate(rows)
@@ -207,7 +206,7 @@ class ExternalChanges:
         for index in is_stuck.nonzero()[0].tolist():
             rule = space.rule_at(rows[index])
             spots[index] = nearest_room(space, at[index], radii[index], None, rule)
-        bodies.at[rows], self._agents[_STUCK_IN_WALL][rows] = spots, is_stuck & (spots == at)
+        bodies.at[rows], self._agents[WEDGED][rows] = spots, is_stuck & (spots == at)
 
 
 def _refuse_to_move(values: object) -> None:

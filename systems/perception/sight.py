@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import Bodies
-from footfall.components.records import NOBODY, POINT, Array, Floats, Ints, Record, record
+from footfall.components.records import NOBODY, POINT, Array, Flags, Floats, Ints, Record, record
 from footfall.components.senses import EYES, MAX_CAPACITY, VISION
 from footfall.systems.jit.compiled import entry, inline, kernel, prefetch
 from footfall.systems.spatial import visibility
@@ -15,6 +15,7 @@ from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
 from footfall.systems.spatial.vectors import TOLERANCE, dot, greater, length, lesser, pick, square
 from footfall.systems.spatial.visibility import Occluders, faces, is_hidden, may_face, shadow_depth
+from footfall.systems.spatial.walls import is_on_ground
 
 # What an observer knows of one other agent.
 SIGHTING = record(
@@ -34,6 +35,7 @@ _CONE = record(
     cosine=np.float64,  # of half the cone
     wall_count=np.int64,  # NOBODY if there are too many to list
     stamp=np.int64,
+    is_in_wall=np.bool_,  # it sees nothing, just as a ray from there stops at once
 )
 _WEDGE = record(a=POINT, b=POINT)  # a wall's ends, from the eye, counter-clockwise
 _LISTED_WALLS = 96  # beyond this, walking the hash for each ray is quicker than a list
@@ -52,6 +54,7 @@ class View(NamedTuple):
     vision: Annotated[Array, VISION]
     eyes: Annotated[Array, EYES]
     sightings: Annotated[Array, SIGHTING, 2]  # [observer's row, slot]
+    is_wedged: Flags  # only these can be inside a wall
     crowd: Crowd
     occluders: Occluders
     tick: int
@@ -139,6 +142,7 @@ def _begin_look(view: View, scratch: SightScratch, row: int) -> None:
     at, vision, cone = view.bodies.at[row], view.vision[row], scratch.cone[0]
     cone.at, cone.facing, cone.range = at, view.bodies.motion[row].facing, vision.range
     cone.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
+    cone.is_in_wall = view.is_wedged[row] and not is_on_ground(view.occluders.walls, at)
     cone.stamp += 1
     scratch.stamps[view.crowd.places[row]] = cone.stamp
     cone.wall_count = _list_walls(view.occluders.walls, at, vision.range, scratch.walls)
@@ -174,7 +178,9 @@ def _test_targets(view: View, scratch: SightScratch, sees_rims: bool, count: int
 
     The loops are plain arithmetic over all the points, so that the processor does several at once.
     """
-    if count == 0:
+    if count == 0 or scratch.cone[0].is_in_wall:
+        for index in range(count):
+            scratch.margins[index] = -1.0
         return
     cone, xs, ys, margins = scratch.cone[0], scratch.xs, scratch.ys, scratch.margins
     facing, reach, cosine, widths = cone.facing, cone.range, cone.cosine, scratch.widths

@@ -18,6 +18,7 @@ from footfall.components.tables import Rows
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
 from footfall.systems.plugin import PluginHost
+from footfall.systems.spatial.eviction import WEDGED
 from footfall.systems.spatial.visibility import occluders_in
 
 _FURTHEST = 1e100  # so that a range times an acuity cannot overflow
@@ -231,5 +232,5 @@ class PerceptionSystem:
             self._scratch_size = 2 * agents.size
         tables = bodies_of(agents), agents[TAGS], agents[VISION], agents[EYES], self.state.sightings
         world = self._crowds.index(), occluders_in(self._space), clock.tick, clock.rate
-        view: View = new_named_tuple(View, tables + world)
+        view: View = new_named_tuple(View, (*tables, agents[WEDGED], *world))
         return view

@@ -1,13 +1,17 @@
 """Finds somewhere to stand for a body or a crate that a wall has appeared on."""
 
+import numpy as np
 import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import PLAIN, Rule
+from footfall.components.tables import column
 from footfall.systems.spatial.cell_grid import padded
 from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.space import Space
+
+WEDGED = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
 
 _ARC_STEPS = 16
 _ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside them

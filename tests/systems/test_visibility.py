@@ -157,3 +157,32 @@ def test_nobody_sees_or_is_seen_within_a_crate():
     sim.step()
     assert [agent.in_sight for agent in crowd] == [[], [], []]
     assert sim.raycast((3, 3), (5, 5), agents=False).distance == 0
+
+
+@pytest.mark.parametrize("bodies", [False, True])
+@pytest.mark.parametrize("see_through", [False, True])
+def test_a_body_wedged_in_a_wall_sees_out_only_if_that_is_glass(see_through, bodies):
+    sim = Simulation(Level(10, 4))
+    wedged = sim.spawn((5, 2), Vision(bodies=bodies), radius=1)
+    other = sim.spawn((9.5, 2), radius=0.2)
+    sim.step()
+    assert wedged.in_sight == [other]
+    wall = sim.add_wall(shapely.box(0, 0, 9, 4), see_through=see_through)
+    sim.step()
+    assert wedged.position == (5, 2)
+    assert sim.raycast(wedged.position, other.position, agents=False).distance == 0
+    assert wedged.in_sight == [other] * see_through
+    assert wedged.can_see(other) == see_through
+    sim.remove(wall)
+    sim.step()
+    assert wedged.in_sight == [other]
+
+
+def test_a_wedged_body_whose_centre_is_in_the_open_still_sees():
+    sim = Simulation(Level(10, 4))
+    sim.add_wall(shapely.box(0, 1, 10, 4))
+    wedged = sim.spawn((2, 0.5), Vision(), radius=0.2)
+    other = sim.spawn((8, 0.5), radius=0.2)
+    wedged.radius = 1
+    sim.step()
+    assert wedged.in_sight == [other]
