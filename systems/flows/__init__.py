@@ -54,7 +54,7 @@ def install(world: PluginHost) -> None:
     world.add_system(count_and_take, Phase.MOVEMENT, when=is_counting)
     add = partial(world.add_system, calls_user_code=True)
     add(spawn, Phase.SPAWNING, when=lambda: state.sources or state.sinks, resumes=False)
-    add(partial(remove_taken, world), Phase.CLEANUP, when=lambda: state.sinks or state.taken)
+    add(lambda dt: remove_taken(world), Phase.CLEANUP, when=lambda: state.sinks or state.taken)
     world.hooks.on_removed[FlowEntity].append(forget)
     world.hooks.after_load.append(lambda: _check_loaded(world, state))
     world.hooks.frame["signs"] = lambda: _labels(world, state)

@@ -20,7 +20,7 @@ _IN_A_CORNER = 1.42  # radii from a centre to the corner that its body stands in
 
 
 def take_entering(
-    world: PluginHost, steps: Steps, longest: float, tick: int, may_arrive: bool
+    world: PluginHost, steps: Steps, longest: float, tick: int, *, may_arrive: bool
 ) -> None:
     """Count those who have entered. Where sinks overlap, the first to be added takes them."""
     state, bodies = world.resource(FlowState), bodies_of(world.agents)
@@ -43,7 +43,7 @@ def take_those_inside(world: PluginHost, *, may_arrive: bool) -> None:
     take_entering(world, standing, 0.0, world.clock.tick, may_arrive=may_arrive)
 
 
-def remove_taken(world: PluginHost, dt: float) -> None:
+def remove_taken(world: PluginHost) -> None:
     """Remove those taken, and any whom callbacks or their `finally` blocks put in a sink."""
     state, sim = world.resource(FlowState), world.sim
     while True:
