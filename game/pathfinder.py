@@ -44,7 +44,7 @@ from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, centre_of, resolve
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry.geometry import WallPlan
+from footfall.systems.spatial.static_geometry import WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _FIELDS = REQUEST.names or ()

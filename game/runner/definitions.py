@@ -69,7 +69,8 @@ class Scenario:
         """Call the function, as a plugin is called. An `async` scenario gives its script."""
         world = world_of(sim)
         if inspect.iscoroutine(script := world.run_plugin(self.function, **values)):
-            return world.get(Scheduler).start(ScriptCall(script, (), {}, None, "the simulation"))
+            call = ScriptCall(script, (), {}, None, "the simulation")
+            return world.get(Scheduler).start(call, in_plugin=True)
         return None
 
 

@@ -26,7 +26,7 @@ from footfall.game.scripts.expectations import Expectation, ExpectationChecker, 
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.world import World
-from footfall.systems.jit.compile_timer import working_time
+from footfall.systems.jit.compiler import working_time
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.schedule import Phase
 

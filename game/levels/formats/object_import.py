@@ -26,7 +26,7 @@ from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObjec
 from footfall.systems.arguments import read_name, read_points
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
-from footfall.systems.spatial.static_geometry.floors import floor_of
+from footfall.systems.spatial.static_geometry import floor_of
 
 Rectangle = tuple[float, float, float, float]  # left, top, width and height
 
