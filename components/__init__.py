@@ -5,7 +5,7 @@ from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
 from footfall.components.fixtures import Crate, Doorway
 from footfall.components.looks import Look
-from footfall.components.people import Pedestrian
+from footfall.components.pedestrian import Pedestrian
 from footfall.components.senses import Hearing, Team, Vision
 
 __all__ = [

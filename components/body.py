@@ -110,7 +110,7 @@ MOTION = table(
 AIMS = table("aims", at=POINT, entity=np.int64, row=(AGENT_ROW, NOBODY))  # a point or an agent
 STEERING = table(
     "steering",
-    avoidance_velocity=POINT,  # m/s: the wanted velocity, bent round other agents
+    own_velocity=POINT,  # m/s: the wanted velocity, bent round other agents, without pushes
     heading=POINT,  # unit vector: the way it is trying to go, backing off included
     right_of_way=np.int64,  # its own, or lent by the agent that it makes way for
     deflection=POINT,  # m/s that avoidance added to the wanted velocity at its last scan

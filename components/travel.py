@@ -116,7 +116,7 @@ ROUTES = table(
     avoids_jams=np.bool_,  # the route may go the long way on purpose
     rounds_wide=np.bool_,  # it is heading wide of the next corner
     optional_replans=np.uint8,  # replans made only because a shorter way may have opened
-    short=np.bool_,  # the route ends short of the goal
+    ends_short=np.bool_,  # the route ends short of the goal
     needs_recheck=np.bool_,  # an obstacle has come near the route
 )
 PROGRESS = table(
@@ -144,8 +144,8 @@ PROGRESS = table(
 REROUTES = table(
     "reroutes",  # what it makes of the jams
     via=POINT,  # where it heads for while it swings wide
-    rounding=POINT,  # the waypoint that it does so for
-    share=(np.float64, 1),  # of its speed that it has been making
+    via_waypoint=POINT,  # the waypoint that it does so for
+    speed_share=(np.float64, 1),  # of its speed that it has been making
     to_beat=np.float64,  # the cost that an optional search has to come in under
     asked=np.int64,  # the tick at which it last asked for one
 )
@@ -162,8 +162,8 @@ WAYPOINT = record(
     at=POINT,
     cost=np.float64,  # of the leg that ends here
     to_go=np.float64,  # m of walking after this point
-    jump=np.bool_,  # the leg that ends here is a link
-    shove=np.bool_,  # the leg that ends here goes through an obstacle
+    is_link=np.bool_,  # the leg that ends here is a link
+    shoves=np.bool_,  # the leg that ends here goes through an obstacle
 )
 
 

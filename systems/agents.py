@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from footfall.components.body import STEERING, Bodies, bodies_of
-from footfall.components.people import Pedestrian
+from footfall.components.pedestrian import Pedestrian
 from footfall.components.records import Array, Record
 from footfall.components.store import Store
 from footfall.components.tables import Rows
@@ -13,7 +13,7 @@ from footfall.components.travel import Status, Travel, travel_of
 from footfall.systems.jit.compiled import inline, spliced
 
 
-class Disc(NamedTuple):
+class BodyRow(NamedTuple):
     """A copy of what is known about a body. Parts that a kernel does not use are never read."""
 
     entity: int
@@ -29,7 +29,7 @@ class Disc(NamedTuple):
     flies: bool
 
 
-class Trip(NamedTuple):
+class MoveRow(NamedTuple):
     """An agent's own records in the tables of `Travel`. Writing to them writes to the tables."""
 
     order: Record
@@ -44,9 +44,9 @@ def walkers_of(agents: Rows) -> tuple[Bodies, Travel, Array, Array]:
 
 
 @inline
-def disc_of(bodies: Bodies, row: int) -> Disc:
+def body_row(bodies: Bodies, row: int) -> BodyRow:
     body, motion = bodies.body[row], bodies.motion[row]
-    return Disc(
+    return BodyRow(
         bodies.entities[row],
         bodies.at[row],
         bodies.velocity[row],
@@ -62,8 +62,8 @@ def disc_of(bodies: Bodies, row: int) -> Disc:
 
 
 @spliced
-def trip_of(travel: Travel, row: int) -> Trip:
-    return Trip(
+def move_row(travel: Travel, row: int) -> MoveRow:
+    return MoveRow(
         travel.orders[row], travel.path_requests[row], travel.routes[row], travel.progress[row]
     )
 

@@ -109,7 +109,7 @@ _STEPS = _from_1, _from_2
 _TABLES_2 = {
     "motion": """motion pace=terrain_speed aims=faces_aim watches=faces_target jolts=push_total
         is_conveyed=has_written_velocity""",
-    "steering": """steering avoiding=avoidance_velocity authority=right_of_way urge=keep_right
+    "steering": """steering avoiding=own_velocity authority=right_of_way urge=keep_right
         elbow_room=nearest_gap hindered=hindered_time detained=link_wait has_landed=took_link
         hope=group_progress_tick by_statue=by_immovable bend=deflection horizon=scan_range
         pressing=press_timer yielding=yield_timer makes_room=moves_inward""",
@@ -117,12 +117,12 @@ _TABLES_2 = {
     "orders": "orders seniority=priority_tick trails=keeps_pace marches=in_formation",
     "tickets": "path_requests",
     "routes": """routes terminus=end_point skirts_jams=avoids_jams swings=rounds_wide
-        second_thoughts=optional_replans doubtful=needs_recheck""",
+        second_thoughts=optional_replans doubtful=needs_recheck short=ends_short""",
     "progress": """progress warp_to=link_end frustration=blocked_time nudging=settle_time
         leash=hold_radius calm=calm_time is_astray=is_displaced is_at_ease=is_settled
         warping=at_link""",
     "loads": "loads toll=penalty",
-    "misgivings": "reroutes",
+    "misgivings": "reroutes share=speed_share rounding=via_waypoint",
     "ranks": "formation_slots squad=formation_id is_dressed=has_final_facing",
 }
 _RESOURCES_2 = {
@@ -139,10 +139,11 @@ _RESOURCES_2 = {
     # Navigation
     "bearings": "navigation",
     "desk": """request_queue gait=profile Paused=PausedSearch edition=version toll=penalty
-        guide=flow_field minds_jams=avoids_jams skirts_jams=avoids_jams""",
+        guide=flow_field minds_jams=avoids_jams skirts_jams=avoids_jams short=ends_short""",
     "graphs": "graphs gait=profile accounts=live edition=version paid=work_done",
     "guides": "flow_fields gait=profile guides=fields edition=version paid=work_done",
     "muster": "formations squads=count is_anyone_marching=is_active",
-    "plans": "routes hearts=interiors first_heart=first_interior last_heart=last_interior",
+    "plans": """routes hearts=interiors first_heart=first_interior last_heart=last_interior
+        jump=is_link shove=shoves""",
     "traffic": "jams",
 }

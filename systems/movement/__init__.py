@@ -18,4 +18,4 @@ def install(world: PluginHost) -> None:
     world.add_system(entries.note_ends, Phase.MOVEMENT, when=entries.is_tracking)
     world.add_event(EventKind("touched", touches.detect, touches.track))
     world.add_event(EventKind("entered", entries.detect, entries.track))
-    world.hooks.on_crowd_grown.append(lambda _: system.make_room())
+    world.hooks.on_crowd_grown.append(lambda _: system.prewarm())

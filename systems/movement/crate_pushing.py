@@ -4,7 +4,7 @@ import math
 from typing import Annotated
 
 from footfall.components.records import Array, Ints, Record
-from footfall.systems.agents import Disc, disc_of
+from footfall.systems.agents import BodyRow, body_row
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.movement.scene import MovementScene, Scratch
 from footfall.systems.spatial.cell_grid import rows_along
@@ -27,7 +27,7 @@ def push_crates(
 ) -> None:
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
     for row in rows:
-        body = disc_of(scene.bodies, row)
+        body = body_row(scene.bodies, row)
         step = capped(scene.bodies.intent[row], body.speed) * (_PACE * scene.dt)
         if not body.flies:
             _push_touched_crates(scene, table, body, step)
@@ -37,7 +37,7 @@ def push_crates(
 
 
 @kernel
-def _push_touched_crates(scene: MovementScene, table: Array, body: Disc, step: complex) -> None:
+def _push_touched_crates(scene: MovementScene, table: Array, body: BodyRow, step: complex) -> None:
     """Add to the shove of each crate that this body's `step` would run into."""
     centres = scene.obstacles.centres
     margin = scene.obstacles.reach + body.radius + length(step)

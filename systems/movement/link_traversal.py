@@ -3,7 +3,7 @@
 import math
 
 from footfall.components.records import Array, Ints
-from footfall.systems.agents import Disc, disc_of, is_under_way
+from footfall.systems.agents import BodyRow, body_row, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.movement.scene import MovementScene
 from footfall.systems.spatial.hashing import RuleEdges
@@ -24,7 +24,7 @@ def take_links(scene: MovementScene, rows: Ints) -> int:
     """Put each of these agents at the far end of its link, if there is room. Returns how many."""
     count = 0
     for row in rows:
-        body, end = disc_of(scene.bodies, row), scene.travel.progress[row].link_end
+        body, end = body_row(scene.bodies, row), scene.travel.progress[row].link_end
         # A user's system may have walled the far end in since navigation looked.
         if is_free(RuleEdges(scene.walls, body.rule), end, max(body.radius, POINT_RADIUS)):
             spot = _landing_spot(scene, row, end, rows[:count])
@@ -38,7 +38,7 @@ def take_links(scene: MovementScene, rows: Ints) -> int:
 @kernel
 def _landing_spot(scene: MovementScene, row: int, end: complex, landed: Array) -> complex:
     """The free spot nearest to a link's `end`, or NOWHERE if the agent had better wait."""
-    body, reach = disc_of(scene.bodies, row), 0.0
+    body, reach = body_row(scene.bodies, row), 0.0
     walls, radius = RuleEdges(scene.walls, body.rule), max(body.radius, POINT_RADIUS)
     for attempt in range(_TRIES):
         last_reach, reach = reach, _SPIRAL_PITCH * body.radius * math.sqrt(attempt)
@@ -75,16 +75,16 @@ def _is_worth_waiting(scene: MovementScene, row: int, end: complex, landed: Arra
 
 
 @kernel
-def _is_vacant(scene: MovementScene, body: Disc, spot: complex, landed: Array) -> bool:
+def _is_vacant(scene: MovementScene, body: BodyRow, spot: complex, landed: Array) -> bool:
     """Whether `body` could stand at `spot` without overlapping an agent or a crate."""
     # The crowd's hash is from before this tick's steps, so the net is cast wide.
     crowd, reach = scene.crowd, 2.0 * (body.radius + scene.crowd.largest)
     for strip in range(*rows_around(crowd, spot, reach)):
         for index in range(*members_around(crowd, strip, spot, reach)):
-            if _overlaps(body, spot, disc_of(scene.bodies, crowd.members[index].row)):
+            if _overlaps(body, spot, body_row(scene.bodies, crowd.members[index].row)):
                 return False
     for row in landed:
-        if _overlaps(body, spot, disc_of(scene.bodies, row)):
+        if _overlaps(body, spot, body_row(scene.bodies, row)):
             return False
     for crate in scene.obstacles.table:
         is_near = length(crate.at - spot) < crate.reach + body.radius
@@ -96,7 +96,7 @@ def _is_vacant(scene: MovementScene, body: Disc, spot: complex, landed: Array) -
 
 
 @kernel
-def _overlaps(body: Disc, spot: complex, other: Disc) -> bool:
+def _overlaps(body: BodyRow, spot: complex, other: BodyRow) -> bool:
     """Whether `body`, if it stood at `spot`, would overlap `other`."""
     can_touch = other.entity != body.entity and other.layer == body.layer
     return bool(can_touch and length(other.at - spot) < body.radius + other.radius)

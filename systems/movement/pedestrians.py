@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.people import PEDESTRIAN
+from footfall.components.pedestrian import PEDESTRIAN
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, prefetch
 from footfall.systems.movement.group_arrival import rests_at_my_goal

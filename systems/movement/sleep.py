@@ -48,7 +48,7 @@ def _may_sleep(scene: MovementScene, me: Record) -> bool:
 @inline
 def _is_steering_idle(me: Record, steering: Record) -> bool:
     """Whether it has no scan due, no borrowed right of way, no momentum and no timer running."""
-    if steering.nearest_gap == 0.0 or steering.moves_inward or steering.avoidance_velocity != 0j:
+    if steering.nearest_gap == 0.0 or steering.moves_inward or steering.own_velocity != 0j:
         return False
     has_no_claim = steering.right_of_way == me.own_right_of_way and steering.heading == 0j
     return bool(has_no_claim and steering.hindered_time == 0.0 and steering.press_timer == 0.0)

@@ -84,9 +84,9 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     if me.has_turn_rate:
         velocity = turn_to_walk(scene, me, velocity)
     if me.acceleration > 0.0:
-        before = steering.avoidance_velocity
+        before = steering.own_velocity
         velocity = before + capped(velocity - before, me.acceleration * dt)
-    steering.avoidance_velocity = velocity
+    steering.own_velocity = velocity
     push = _limit_push(scene, me, velocity) if me.is_pushed else 0j
     step, plan.max_step = (velocity + push) * dt, me.speed * dt
     if plan.touching > 0:
@@ -165,4 +165,4 @@ def _take_step(scene: MovementScene, me: Record, step: complex, fade: float) -> 
         face_motion(scene, me, velocity)
     if me.acceleration > 0.0 and motion.push == 0j:
         # It keeps no momentum that a wall or a crowd has stopped.
-        steering.avoidance_velocity = capped(velocity, length(steering.avoidance_velocity))
+        steering.own_velocity = capped(velocity, length(steering.own_velocity))

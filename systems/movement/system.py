@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.people import PEDESTRIAN, Pedestrian
+from footfall.components.pedestrian import PEDESTRIAN, Pedestrian
 from footfall.components.records import Array, new_named_tuple, touch
 from footfall.components.store import Store
 from footfall.components.tables import Rows
@@ -67,7 +67,7 @@ class MovementSystem:
             update_terrain_speed(agents, space)
         self._crowds.invalidate()
 
-    def make_room(self) -> None:
+    def prewarm(self) -> None:
         """Allocate the buffers for all agents now, so that the next tick does not have to."""
         if self._capacity < self._agents.size:
             scene = self._scene(0.0)
@@ -99,18 +99,18 @@ class MovementSystem:
 
     def _scene(self, dt: float) -> MovementScene:
         """This tick's scene, without whatever a change of walls or crates has made stale."""
-        agents, passage = self._agents, self._space.collision_world
+        agents, world = self._agents, self._space.collision_world
         if self._capacity < agents.size:
             self._allocate(agents.size + agents.size // 2)
-        if passage.obstacles is not self._crates_seen:
-            self._crates_seen = passage.obstacles
+        if world.obstacles is not self._crates_seen:
+            self._crates_seen = world.obstacles
             self._sleep_mask.forget()
-        state = self._sleep_mask.mask(), self._crowds.index(), passage.walls, passage.obstacles
+        state = self._sleep_mask.mask(), self._crowds.index(), world.walls, world.obstacles
         timing = dt, self._clock.tick, self._scan_period
         fields = agents.bundle(walkers_of) + state + timing + self._buffers
         scene: MovementScene = new_named_tuple(MovementScene, fields)
-        if passage.walls is not self._walls_seen:
-            self._walls_seen, scene.free_discs["radius"] = passage.walls, 0.0
+        if world.walls is not self._walls_seen:
+            self._walls_seen, scene.free_discs["radius"] = world.walls, 0.0
         return scene
 
     def _move_crates(self, dt: float) -> None:

@@ -13,11 +13,11 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from footfall.components.people import Pedestrian
+from footfall.components.pedestrian import Pedestrian
 from footfall.components.records import POINT, Array, Ints, Record, record
 from footfall.components.store import Resource, Store
 from footfall.components.travel import REROUTES, Stage, Status
-from footfall.systems.agents import Disc, disc_of, trip_of
+from footfall.systems.agents import BodyRow, body_row, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.following.walking import point_along
 from footfall.systems.navigation.orders import WalkArgs, request_route
@@ -99,7 +99,7 @@ class JamMonitor:
 
     def _map_jams(self, walk: WalkArgs, elapsed: float) -> Array:
         """Map the jams from how much crowds slow each walker. Returns the walkers' rows."""
-        bodies, travel, shares = walk.bodies, walk.travel, self._agents[REROUTES]["share"]
+        bodies, travel, shares = walk.bodies, walk.travel, self._agents[REROUTES]["speed_share"]
         wanted = travel.progress["wanted"]
         is_walking = (travel.orders["status"] == Status.MOVING.value) & (wanted != 0)
         rows = np.flatnonzero(is_walking)
@@ -134,35 +134,35 @@ def _reroute(walk: WalkArgs, reroutes: _Reroutes, jams: Jams, rows: Ints, rate: 
     for row in rows:
         if allowance <= 0.0:
             return
-        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
-        route, reroute = trip.route, reroutes[row]
-        if trip.progress.remaining < route.switched_at - _RESET_DISTANCE:
+        body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
+        route, reroute = move.route, reroutes[row]
+        if move.progress.remaining < route.switched_at - _RESET_DISTANCE:
             route.switches = 0
         is_too_soon = route.switches > 0 and walk.tick - route.planned < _COOLDOWN * rate
-        is_free_to = route.switches < _MOST_SWITCHES and trip.path_request.stage == Stage.NOTHING
-        if not is_free_to or is_too_soon or route.short:
+        is_free_to = route.switches < _MOST_SWITCHES and move.path_request.stage == Stage.NOTHING
+        if not is_free_to or is_too_soon or route.ends_short:
             continue
         cost, delay = _price_route(walk, jams, body, route)
         share = body.entity * _GOLDEN_RATIO % 1.0
         margin = _LEAST_MARGIN + (_MOST_MARGIN - _LEAST_MARGIN) * share
         saving = _LEAST_SAVING * body.speed + (margin + _MARGIN_PER_SWITCH * route.switches) * delay
         if saving < delay:
-            request_route(trip, walk.tick)
-            trip.path_request.is_optional = True
+            request_route(move, walk.tick)
+            move.path_request.is_optional = True
             reroute.to_beat, reroute.asked = cost + delay - saving, walk.tick
-            allowance -= _LEAST_CHARGE + trip.progress.remaining
+            allowance -= _LEAST_CHARGE + move.progress.remaining
 
 
 @inline
-def _price_route(walk: WalkArgs, jams: Jams, body: Disc, route: Record) -> tuple[float, float]:
+def _price_route(walk: WalkArgs, jams: Jams, body: BodyRow, route: Record) -> tuple[float, float]:
     """What the rest of a route would cost if it were clear, and what jams add."""
-    first, terrain = walk.waypoints[route.cursor], ground_under(walk.passage, body).terrain
-    cost = first.cost if first.jump or first.shove else price(terrain, body.at, first.at)
+    first, terrain = walk.waypoints[route.cursor], ground_under(walk.world, body).terrain
+    cost = first.cost if first.is_link or first.shoves else price(terrain, body.at, first.at)
     behind, delay = body.at, 0.0
     for index in range(route.cursor, route.last):
         leg = walk.waypoints[index]
         cost += leg.cost if index > route.cursor else 0.0
-        delay += 0.0 if leg.jump else delay_along(jams, behind, leg.at)
+        delay += 0.0 if leg.is_link else delay_along(jams, behind, leg.at)
         behind = leg.at
     return cost, delay
 
@@ -176,7 +176,7 @@ def _find_bends(walk: WalkArgs, rows: Ints, bends: _Bends) -> None:
         node = walk.waypoints[route.cursor]
         onward = walk.waypoints[route.cursor + 1 : route.last]
         bend.beyond = point_along(onward, node.at, _BEYOND, True)
-        if not (node.jump or node.shove or bend.beyond == node.at):
+        if not (node.is_link or node.shoves or bend.beyond == node.at):
             arriving, leaving = unit(node.at - at), unit(bend.beyond - node.at)
             bend.outward, bend.sharpness = unit(arriving - leaving), dot(arriving, leaving)
             vertex = node.at - bend.outward * walk.bodies.body[row].radius + _LATTICE
@@ -193,13 +193,13 @@ def _choose_vias(
     offset = 0.0
     for index in range(len(rows)):
         row, bend, before = rows[index], bends[index], bends[max(index - 1, 0)]
-        body, route = disc_of(walk.bodies, row), walk.travel.routes[row]
+        body, route = body_row(walk.bodies, row), walk.travel.routes[row]
         if (bend.corner, bend.band) != (before.corner, before.band):
             offset = 0.0
         node, reroute = walk.waypoints[route.cursor].at, reroutes[row]
-        if route.rounds_wide and length(node - reroute.rounding) > _CORNER_RADII * body.radius:
+        if route.rounds_wide and length(node - reroute.via_waypoint) > _CORNER_RADII * body.radius:
             continue  # it sees its way on, but to turn now would cut across those inside it
-        route.rounds_wide, reroute.rounding = False, node
+        route.rounds_wide, reroute.via_waypoint = False, node
         if bend.outward != 0j:
             via = _pass_wide(walk, body, node, bend, offset)
             if via != NOWHERE:
@@ -210,9 +210,11 @@ def _choose_vias(
 
 
 @kernel
-def _pass_wide(walk: WalkArgs, body: Disc, node: complex, bend: Record, offset: float) -> complex:
+def _pass_wide(
+    walk: WalkArgs, body: BodyRow, node: complex, bend: Record, offset: float
+) -> complex:
     """A clear point up to `offset` outside the corner at `node`, or NOWHERE."""
-    ground, radius = ground_under(walk.passage, body), max(body.radius, POINT_RADIUS)
+    ground, radius = ground_under(walk.world, body), max(body.radius, POINT_RADIUS)
     at, beyond = body.at, bend.beyond
     planned = price(ground.terrain, at, node) + price(ground.terrain, node, beyond)
     plain = length(node - at) + length(beyond - node)
@@ -228,15 +230,15 @@ def _pass_wide(walk: WalkArgs, body: Disc, node: complex, bend: Record, offset: 
 
 
 @kernel
-def _enter_nearest(walk: WalkArgs, jams: Jams, body: Disc, row: int, reroute: Record) -> None:
+def _enter_nearest(walk: WalkArgs, jams: Jams, body: BodyRow, row: int, reroute: Record) -> None:
     """Aim a walker at the nearest edge of its goal shape, if that is clear and no slower."""
-    route, ground = walk.travel.routes[row], ground_under(walk.passage, body)
+    route, ground = walk.travel.routes[row], ground_under(walk.world, body)
     region = walk.regions.table[walk.travel.orders[row].place]
     end, rim = walk.waypoints[route.cursor].at, nearest_in(walk.regions, region, body.at)
     via = rim + unit(rim - body.at) * (2.0 * _NEARLY_THERE)
     is_no_slower = delay_along(jams, body.at, rim) <= delay_along(jams, body.at, end)
     planned, radius = price(ground.terrain, body.at, end), max(body.radius, POINT_RADIUS)
-    if is_no_slower and not route.short and is_shortcut(ground, body.at, rim, radius, planned):
+    if is_no_slower and not route.ends_short and is_shortcut(ground, body.at, rim, radius, planned):
         reroute.via, route.rounds_wide = via, length(end - rim) > _NEARLY_THERE
 
 

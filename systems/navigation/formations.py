@@ -13,7 +13,7 @@ import numpy as np
 from footfall.components.records import Array, Ints, Record
 from footfall.components.store import Resource, Store
 from footfall.components.travel import FORMATION_SLOTS, ORDERS, Status
-from footfall.systems.agents import Disc, Trip, disc_of, trip_of
+from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.orders import WalkArgs, is_active
 from footfall.systems.navigation.search.routes import is_shortcut
@@ -90,25 +90,25 @@ def _steer_all(walk: WalkArgs, slots: Annotated[Array, FORMATION_SLOTS], rows: I
 
 
 @inline
-def _is_walking(trip: Trip) -> bool:
-    is_walking = trip.order.status == Status.MOVING and trip.progress.wanted != 0j
-    return bool(is_walking and not trip.order.returning)
+def _is_walking(move: MoveRow) -> bool:
+    is_walking = move.order.status == Status.MOVING and move.progress.wanted != 0j
+    return bool(is_walking and not move.order.returning)
 
 
 @inline
 def _summarise(walk: WalkArgs, rows: Array) -> _Formation:
     at, to_go, way, speed, count = 0j, 0j, 0j, math.inf, 0
     for row in rows:
-        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
-        if _is_walking(trip):
-            at, to_go = at + body.at, to_go + trip.order.goal - body.at
-            way, count = way + unit(trip.progress.wanted), count + 1
+        body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
+        if _is_walking(move):
+            at, to_go = at + body.at, to_go + move.order.goal - body.at
+            way, count = way + unit(move.progress.wanted), count + 1
             speed = min(speed, walk.bodies.body[row].speed)
     share, base_speed = 1.0 / max(count, 1), speed
     for row in rows:
-        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
-        if _is_walking(trip):
-            lag = dot(trip.order.goal - body.at - to_go * share, unit(trip.progress.wanted))
+        body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
+        if _is_walking(move):
+            lag = dot(move.order.goal - body.at - to_go * share, unit(move.progress.wanted))
             base_speed = min(base_speed, body.speed - _GAIN * lag)
     return _Formation(at * share, to_go * share, unit(way), speed, base_speed)
 
@@ -116,13 +116,13 @@ def _summarise(walk: WalkArgs, rows: Array) -> _Formation:
 @kernel
 def _steer_member(walk: WalkArgs, formation: _Formation, row: int, slot: Record) -> None:
     """Keep a walking member in place, or turn one that has arrived to the formation's facing."""
-    body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
-    if is_active(trip):
+    body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
+    if is_active(move):
         slot.has_final_facing = False
-        if _is_walking(trip):
-            walk.bodies.intent[row] = trip.progress.wanted = _velocity(walk, formation, body, trip)
-    elif not trip.progress.keeps_place:
-        trip.order.in_formation = False
+        if _is_walking(move):
+            walk.bodies.intent[row] = move.progress.wanted = _velocity(walk, formation, body, move)
+    elif not move.progress.keeps_place:
+        move.order.in_formation = False
     elif not slot.has_final_facing:
         motion = walk.bodies.motion[row]
         most = math.radians(body.turn_rate) * walk.dt if body.turn_rate > 0.0 else math.pi
@@ -132,11 +132,11 @@ def _steer_member(walk: WalkArgs, formation: _Formation, row: int, slot: Record)
 
 
 @inline
-def _velocity(walk: WalkArgs, formation: _Formation, body: Disc, trip: Trip) -> complex:
+def _velocity(walk: WalkArgs, formation: _Formation, body: BodyRow, move: MoveRow) -> complex:
     """The velocity that brings a member to its place in the moving formation, if there is room."""
-    ground, progress, at = ground_under(walk.passage, body), trip.progress, body.at
-    way, error = unit(progress.wanted), trip.order.goal - at - formation.to_go
-    ahead, place = length(walk.waypoints[trip.route.cursor].at - at), at + error
+    ground, progress, at = ground_under(walk.world, body), move.progress, body.at
+    way, error = unit(progress.wanted), move.order.goal - at - formation.to_go
+    ahead, place = length(walk.waypoints[move.route.cursor].at - at), at + error
     # It needs room to get to its place, and to go on from there as the formation is going.
     clear = _CLEAR_AHEAD * body.radius + _FUNNEL * abs(cross(formation.way, place - formation.at))
     beyond = place + formation.way * min(clear, length(formation.to_go))
@@ -146,7 +146,7 @@ def _velocity(walk: WalkArgs, formation: _Formation, body: Disc, trip: Trip) -> 
     speed, aside = formation.base_speed + _GAIN * dot(error, way), way * 1j * cross(way, error)
     if not has_room:
         # Past a narrow place, it spreads out and waits, once that holds nobody up.
-        is_through = trip.route.cursor == trip.route.last - 1
+        is_through = move.route.cursor == move.route.last - 1
         if not (is_through and sweep_is_clear(ground.walls, at, at, _WALL_MARGIN * body.radius)):
             speed = max(speed, formation.speed)
         if not (is_through and _is_free(ground, body, way, at, at + aside)):
@@ -159,7 +159,7 @@ def _velocity(walk: WalkArgs, formation: _Formation, body: Disc, trip: Trip) -> 
 
 
 @kernel
-def _is_free(ground: OwnGround, body: Disc, way: complex, a: complex, b: complex) -> bool:
+def _is_free(ground: OwnGround, body: BodyRow, way: complex, a: complex, b: complex) -> bool:
     """Whether a line is clear, and no dearer than the ground that the body is walking on."""
     radius = max(body.radius, POINT_RADIUS)
     rate = price(ground.terrain, body.at, body.at + way * radius) / radius

@@ -86,7 +86,7 @@ def _check_routes(agents: Rows, buffer: RouteBuffer) -> None:
     is_on_route = (cursors >= firsts) & (cursors <= np.maximum(lasts - 1, firsts))
     require(is_on_route, "a route is out of range")
     require((lasts - firsts).sum() <= written, "routes overlap")
-    require(~buffer.waypoints["jump"][firsts[lasts > firsts]], "a route begins with a link")
+    require(~buffer.waypoints["is_link"][firsts[lasts > firsts]], "a route begins with a link")
 
 
 def _check_version(version: GraphVersion, layout: Layout) -> None:

@@ -182,7 +182,7 @@ class MoveTable:
         route = self._agents[ROUTES][row]
         return self.buffer.waypoints[route["cursor"] : route["last"]]
 
-    def make_room(self, count: int) -> None:
+    def reserve_waypoints(self, count: int) -> None:
         """Make room for more waypoints, if need be closing the gaps that old routes have left."""
         routes, buffer = self._agents[ROUTES], self.buffer
         if buffer.written + count < len(buffer.waypoints):

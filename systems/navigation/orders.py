@@ -9,7 +9,7 @@ import numpy as np
 from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Ints, Points, Record, record
 from footfall.components.travel import WAYPOINT, Reason, Stage, Status, Travel
-from footfall.systems.agents import Trip, is_under_way, trip_of
+from footfall.systems.agents import MoveRow, is_under_way, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld
@@ -70,7 +70,7 @@ class MoveOutcomes:
     def open(self, count: int, current: Array) -> Claim:
         """Make entries for new moves. `current` is everyone's latest serial."""
         if self.next_serial + count > self._end:
-            self._make_room(count, current)
+            self._reserve(count, current)
         first, self.next_serial = self.next_serial, self.next_serial + count
         return self.claim(first, count)
 
@@ -93,7 +93,7 @@ class MoveOutcomes:
     def __setitem__(self, serial: int | Array, ending: tuple[int, int] | Array) -> None:
         self.table.endings[self.table.serials.searchsorted(serial)] = ending
 
-    def _make_room(self, count: int, current: Array) -> None:
+    def _reserve(self, count: int, current: Array) -> None:
         """Forget the moves that are over and unclaimed."""
         serials = self.table.serials
         claims = filter(None, [each() for each in self._claims.copy()])
@@ -128,52 +128,52 @@ class WalkArgs(NamedTuple):
     is_asleep: Flags
     waypoints: Annotated[Array, WAYPOINT]
     regions: Regions
-    passage: CollisionWorld
+    world: CollisionWorld
     tick: int
     dt: float
 
 
 @inline
-def is_active(trip: Trip) -> bool:
-    return bool(is_under_way(trip.order.status))
+def is_active(move: MoveRow) -> bool:
+    return bool(is_under_way(move.order.status))
 
 
 @inline
-def has_route(trip: Trip) -> bool:
-    return bool(trip.route.last > trip.route.first)
+def has_route(move: MoveRow) -> bool:
+    return bool(move.route.last > move.route.first)
 
 
 @inline
-def has_drifted(trip: Trip) -> bool:
+def has_drifted(move: MoveRow) -> bool:
     """Whether the goal has moved far enough from where it was planned for to need a new route."""
-    most = max(_DRIFT, _DRIFT_SHARE * trip.progress.remaining)
-    return bool(length(trip.order.goal - trip.route.planned_goal) > most)
+    most = max(_DRIFT, _DRIFT_SHARE * move.progress.remaining)
+    return bool(length(move.order.goal - move.route.planned_goal) > most)
 
 
 @kernel
-def drop_route(trip: Trip) -> None:
-    route = trip.route
+def drop_route(move: MoveRow) -> None:
+    route = move.route
     route.first = route.cursor = route.last = 0
-    trip.order.status, trip.progress.shoving, route.needs_recheck = Status.WAITING, False, False
-    route.rounds_wide = trip.path_request.is_optional = False
+    move.order.status, move.progress.shoving, route.needs_recheck = Status.WAITING, False, False
+    route.rounds_wide = move.path_request.is_optional = False
 
 
 @kernel
-def end(trip: Trip, status: int, reason: int) -> None:
+def end(move: MoveRow, status: int, reason: int) -> None:
     """End an agent's move with this status and reason."""
-    order = trip.order
-    drop_route(trip)
-    order.status, order.reason, trip.path_request.stage = status, reason, Stage.NOTHING
-    trip.progress.wanted, trip.path_request.searching, order.ended = 0j, False, True
+    order = move.order
+    drop_route(move)
+    order.status, order.reason, move.path_request.stage = status, reason, Stage.NOTHING
+    move.progress.wanted, move.path_request.searching, order.ended = 0j, False, True
     if order.returning:  # nobody hears of a walk back, however it ends
         order.status, order.reason, order.ended = Status.ARRIVED, Reason.NONE, False
         order.returning = False
 
 
 @kernel
-def request_route(trip: Trip, tick: int) -> None:
+def request_route(move: MoveRow, tick: int) -> None:
     """Ask for a new route, unless a request is in already."""
-    path_request, trip.path_request.is_optional = trip.path_request, False
+    path_request, move.path_request.is_optional = move.path_request, False
     if path_request.stage == Stage.NOTHING:
         path_request.stage, path_request.asked = Stage.TRIAGE, tick
 
@@ -185,21 +185,21 @@ def give_orders(
     """Start a move for each command, numbered from `first`, and note how the last one ended."""
     for index in range(len(commands)):
         row = commands[index].row
-        trip = trip_of(travel, row)
-        give_up_place(trip)
-        if is_active(trip):
+        move = move_row(travel, row)
+        give_up_place(move)
+        if is_active(move):
             note_outcome(outcomes, serials[row], Status.CANCELLED, Reason.REPLACED)
         elif serials[row]:
-            note_outcome(outcomes, serials[row], trip.order.status, trip.order.reason)
+            note_outcome(outcomes, serials[row], move.order.status, move.order.reason)
         serials[row] = first + index
-        _apply_command(trip, commands[index], tick)
+        _apply_command(move, commands[index], tick)
 
 
 @kernel
-def _apply_command(trip: Trip, command: Record, tick: int) -> None:
-    order = trip.order
+def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
+    order = move.order
     is_alike = (
-        is_active(trip)
+        is_active(move)
         and (order.place, order.target_entity) == (command.place, command.target_entity)
         and (order.partial, order.within) == (command.partial, command.within)
     )
@@ -210,36 +210,36 @@ def _apply_command(trip: Trip, command: Record, tick: int) -> None:
     order.began_immovable, order.keeps_pace = command.is_immovable, command.keeps_pace
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
-    if not is_alike or (command.place == NOBODY and has_drifted(trip)):
-        _begin_move(trip, tick)
-        order.to_shape, trip.progress.tries = False, 0
+    if not is_alike or (command.place == NOBODY and has_drifted(move)):
+        _begin_move(move, tick)
+        order.to_shape, move.progress.tries = False, 0
 
 
 @kernel
-def begin_return(trip: Trip, tick: int) -> None:
+def begin_return(move: MoveRow, tick: int) -> None:
     """Walk back to the place where it arrived. To users, the move stays as it ended."""
-    _begin_move(trip, tick)
-    trip.order.returning, trip.order.began_immovable = True, False
-    trip.progress.tries += 1
+    _begin_move(move, tick)
+    move.order.returning, move.order.began_immovable = True, False
+    move.progress.tries += 1
 
 
 @kernel
-def give_up_place(trip: Trip) -> None:
+def give_up_place(move: MoveRow) -> None:
     """Stop an agent keeping, or walking back to, the place where it arrived."""
-    if trip.order.returning:
-        end(trip, Status.ARRIVED, Reason.NONE)
-    trip.progress.keeps_place = trip.progress.is_displaced = False
+    if move.order.returning:
+        end(move, Status.ARRIVED, Reason.NONE)
+    move.progress.keeps_place = move.progress.is_displaced = False
 
 
 @kernel
-def _begin_move(trip: Trip, tick: int) -> None:
-    order, path_request, route, progress = trip.order, trip.path_request, trip.route, trip.progress
+def _begin_move(move: MoveRow, tick: int) -> None:
+    order, path_request, route, progress = move.order, move.path_request, move.route, move.progress
     if path_request.stage == Stage.NOTHING:
         path_request.asked = tick  # one that is queued already keeps its place
-    drop_route(trip)
+    drop_route(move)
     path_request.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
     order.priority_tick, route.optional_replans, route.switches = tick, 0, 0
-    path_request.searching = route.short = False
+    path_request.searching = route.ends_short = False
     progress.keeps_place = progress.is_displaced = False
     progress.remaining, progress.least_remaining = 0.0, math.inf
     progress.stalled = progress.blocked_time = progress.settle_time = progress.calm_time = 0.0
@@ -248,31 +248,31 @@ def _begin_move(trip: Trip, tick: int) -> None:
 @entry
 def cancel_moves(travel: Travel, intents: Points, rows: Ints, reason: int) -> None:
     for row in rows:
-        trip = trip_of(travel, row)
-        trip.order.is_driven = trip.order.in_formation = False
-        _halt(trip, intents, row)
-        give_up_place(trip)
-        if is_active(trip):
-            end(trip, Status.CANCELLED, reason)
+        move = move_row(travel, row)
+        move.order.is_driven = move.order.in_formation = False
+        _halt(move, intents, row)
+        give_up_place(move)
+        if is_active(move):
+            end(move, Status.CANCELLED, reason)
 
 
 @entry
 def restart_routes(travel: Travel, intents: Points, rows: Ints) -> None:
     """Drop the routes and searches of agents that have been placed or resized, and ask again."""
     for row in rows:
-        trip = trip_of(travel, row)
-        if not trip.order.is_driven:
-            _halt(trip, intents, row)
-        give_up_place(trip)
-        trip.progress.at_link = False
-        if is_active(trip):
-            drop_route(trip)
-            trip.path_request.stage, trip.path_request.searching = Stage.TRIAGE, False
+        move = move_row(travel, row)
+        if not move.order.is_driven:
+            _halt(move, intents, row)
+        give_up_place(move)
+        move.progress.at_link = False
+        if is_active(move):
+            drop_route(move)
+            move.path_request.stage, move.path_request.searching = Stage.TRIAGE, False
 
 
 @kernel
-def _halt(trip: Trip, intents: Array, row: int) -> None:
+def _halt(move: MoveRow, intents: Array, row: int) -> None:
     """Zero an agent's `Intent` for this tick, unless a user's system has put in its own."""
-    if intents[row] == trip.progress.wanted:
+    if intents[row] == move.progress.wanted:
         intents[row] = 0j
-    trip.progress.wanted = 0j
+    move.progress.wanted = 0j

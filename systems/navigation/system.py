@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.people import Pedestrian
+from footfall.components.pedestrian import Pedestrian
 from footfall.components.records import POINT, Array, new_named_tuple
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
@@ -124,8 +124,8 @@ class NavigationSystem:
             self.state.focus = None
 
     def _walk_args(self, dt: float) -> WalkArgs:
-        buffer, passage = self.move_table.buffer, self._graphs.space.collision_world
-        world = buffer.waypoints, buffer.regions, passage, self._clock.tick, dt
+        buffer, world = self.move_table.buffer, self._graphs.space.collision_world
+        world = buffer.waypoints, buffer.regions, world, self._clock.tick, dt
         fields = *self._agents.bundle(walkers_of), self._sleep_mask.mask(), *world
         walk: WalkArgs = new_named_tuple(WalkArgs, fields)
         return walk

@@ -4,7 +4,7 @@ import math
 
 from footfall.components.records import Record
 from footfall.components.travel import Reason, Status
-from footfall.systems.agents import Disc, Trip
+from footfall.systems.agents import BodyRow, MoveRow
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.orders import WalkArgs, end, has_route, request_route
 from footfall.systems.spatial.vectors import dot, length
@@ -27,41 +27,41 @@ _MOST_SLACK = 0.25  # ... or so many m
 
 
 @inline
-def track_progress(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None:
+def track_progress(walk: WalkArgs, body: BodyRow, move: MoveRow, steering: Record) -> None:
     """Note whether a walker has got nearer than ever, and if not, count the delay."""
-    progress, tick, dt = trip.progress, walk.tick, walk.dt
+    progress, tick, dt = move.progress, walk.tick, walk.dt
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
         progress.least_remaining, progress.advanced = progress.remaining, tick
         progress.stalled = progress.blocked_time = progress.settle_time = 0.0
     elif progress.blocked_time < _NEGLIGIBLE and _is_regaining_ground(body, progress):
         progress.blocked_time += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
     else:
-        _count_delay(body, trip, steering, tick, dt)
+        _count_delay(body, move, steering, tick, dt)
 
 
 @kernel
-def _count_delay(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+def _count_delay(body: BodyRow, move: MoveRow, steering: Record, tick: int, dt: float) -> None:
     """Add a tick to a walker's blocked time, which makes it yield, replan and at last give up."""
-    progress, elapsed = trip.progress, min(dt, _LONGEST_TICK)
+    progress, elapsed = move.progress, min(dt, _LONGEST_TICK)
     # Whoever it is up against may be in a dead end, and only able to come out past it.
     is_pressing_in_vain = length(body.velocity) < 0.2 * body.speed and steering.yield_timer <= 0.0
     progress.stalled = max(progress.stalled + (elapsed if is_pressing_in_vain else -elapsed), 0.0)
     if progress.stalled >= _YIELD_AFTER:
-        trip.order.priority_tick, progress.stalled = tick, 0.0
+        move.order.priority_tick, progress.stalled = tick, 0.0
     is_regaining = _is_regaining_ground(body, progress)
     share = _blocked_share(steering, is_regaining, (tick - steering.group_progress_tick) * dt)
-    weighs_other_ways = trip.route.avoids_jams and steering.queuing
+    weighs_other_ways = move.route.avoids_jams and steering.queuing
     replans = int(progress.blocked_time / _REPLAN_AFTER)
     progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _time_limit(body, progress)
     if progress.blocked_time >= _GIVE_UP_AFTER * (1.0 + is_regaining):
         is_crowded = (steering.crowded or steering.queuing) and not steering.by_immovable
-        end(trip, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
+        end(move, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.blocked_time / _REPLAN_AFTER) > replans and not weighs_other_ways:
-        request_route(trip, tick)
+        request_route(move, tick)
 
 
 @inline
-def _is_regaining_ground(body: Disc, progress: Record) -> bool:
+def _is_regaining_ground(body: BodyRow, progress: Record) -> bool:
     return bool(dot(body.velocity, progress.wanted) > 0.5 * body.speed**2)
 
 
@@ -76,7 +76,7 @@ def _blocked_share(steering: Record, is_regaining: bool, group_idle: float) -> f
 
 
 @inline
-def _time_limit(body: Disc, progress: Record) -> float:
+def _time_limit(body: BodyRow, progress: Record) -> float:
     """Seconds before it gives up, with time to turn round, stop and make up lost ground."""
     patience = _GIVE_UP_AFTER + (_FULL_TURN / body.turn_rate if body.turn_rate > 0.0 else 0.0)
     if body.acceleration == 0.0:
@@ -87,34 +87,34 @@ def _time_limit(body: Disc, progress: Record) -> float:
 
 
 @kernel
-def wait_while_immovable(trip: Trip, dt: float) -> None:
+def wait_while_immovable(move: MoveRow, dt: float) -> None:
     """Hold an agent with speed 0, which may only be stunned, and in time end its move."""
-    trip.progress.wanted = 0j
-    trip.progress.blocked_time += dt
-    if trip.order.began_immovable or trip.progress.blocked_time >= _GIVE_UP_AFTER:
-        end(trip, Status.BLOCKED, Reason.IMMOVABLE)
+    move.progress.wanted = 0j
+    move.progress.blocked_time += dt
+    if move.order.began_immovable or move.progress.blocked_time >= _GIVE_UP_AFTER:
+        end(move, Status.BLOCKED, Reason.IMMOVABLE)
 
 
 @inline
-def is_jostled_at_its_end(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> bool:
+def is_jostled_at_its_end(walk: WalkArgs, body: BodyRow, move: MoveRow, steering: Record) -> bool:
     """Whether a crowd has long kept it just off its goal, as overlapping goals can for good."""
-    route, progress = trip.route, trip.progress
+    route, progress = move.route, move.progress
     waited = (walk.tick - progress.advanced) * walk.dt
     if waited <= _JOSTLED_FOR or progress.blocked_time == 0.0 or not steering.crowded:
         return False
-    if not has_route(trip) or route.cursor < route.last - 1:
+    if not has_route(move) or route.cursor < route.last - 1:
         return False
     slack = min(_SLACKENING * waited, body.radius, _MOST_SLACK)
     is_near = length(walk.waypoints[route.cursor].at - body.at) <= slack
-    return bool(is_near and trip.order.goal == route.end_goal)
+    return bool(is_near and move.order.goal == route.end_goal)
 
 
 @inline
-def has_settled(walk: WalkArgs, trip: Trip, steering: Record) -> bool:
+def has_settled(walk: WalkArgs, move: MoveRow, steering: Record) -> bool:
     """Whether it is as near its goal as the agents already settled there allow."""
-    if not (steering.by_settled and has_route(trip)):
+    if not (steering.by_settled and has_route(move)):
         return False
-    is_about_this_move = trip.progress.settle_time > 0.0
-    trip.progress.settle_time += walk.dt
-    trip.route.end_point = walk.waypoints[trip.route.last - 1].at
+    is_about_this_move = move.progress.settle_time > 0.0
+    move.progress.settle_time += walk.dt
+    move.route.end_point = walk.waypoints[move.route.last - 1].at
     return bool(is_about_this_move and steering.may_settle)

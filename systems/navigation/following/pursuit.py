@@ -2,7 +2,7 @@
 
 import math
 
-from footfall.systems.agents import Disc, Trip
+from footfall.systems.agents import BodyRow, MoveRow
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.orders import WalkArgs
 from footfall.systems.navigation.search.routes import is_shortcut
@@ -26,7 +26,7 @@ _HEAD_ON = 0.5  # cosine of the angle between a leader's way and the line to its
 
 @kernel
 def intercept(
-    ground: OwnGround, body: Disc, offset: complex, target_velocity: complex, top: float
+    ground: OwnGround, body: BodyRow, offset: complex, target_velocity: complex, top: float
 ) -> complex:
     """The velocity that keeps a target at a constant bearing, closing in at up to `top`."""
     way = unit(offset)
@@ -42,19 +42,19 @@ def intercept(
 
 
 @inline
-def has_leader_halted(walk: WalkArgs, trip: Trip) -> bool:
+def has_leader_halted(walk: WalkArgs, move: MoveRow) -> bool:
     """Count how long its target has stood still, and say whether that is long enough."""
-    progress, leader = trip.progress, walk.bodies.velocity[trip.order.target]
+    progress, leader = move.progress, walk.bodies.velocity[move.order.target]
     progress.calm_time = progress.calm_time + walk.dt if length(leader) < _STILL else 0.0
     return bool(progress.calm_time >= _HALT_AFTER)
 
 
 @kernel
 def follow_leader(
-    body: Disc, trip: Trip, wanted: complex, lag: float, leader: complex, dt: float
+    body: BodyRow, move: MoveRow, wanted: complex, lag: float, leader: complex, dt: float
 ) -> complex:
     """Slow `wanted` to the leader's pace. `lag` is how far it is behind its place, in metres."""
-    progress, way, lead = trip.progress, unit(wanted), length(leader)
+    progress, way, lead = move.progress, unit(wanted), length(leader)
     least = max(_SLOWEST * lead, _CREEP * body.speed if lag > 0.0 else 0.0)
     # With little acceleration, it has to start shedding its extra speed in time.
     extra = _CATCH_UP * lag

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Ints, Record, record
 from footfall.components.travel import Stage
-from footfall.systems.agents import Disc, Trip, disc_of, trip_of
+from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.orders import WalkArgs, drop_route, has_route, request_route
 from footfall.systems.spatial.cell_grid import circle_round
@@ -54,56 +54,56 @@ def changes_since(space: Space, version: int) -> Array:
 def recheck_routes(walk: WalkArgs, rows: Ints, changes: Annotated[Array, CHANGE]) -> None:
     """Drop or replan those of these agents' routes that the changes affect."""
     for row in rows:
-        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
+        body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
         for change in changes:
-            if not has_route(trip):
+            if not has_route(move):
                 break
             if change.kind == OPENED:
-                _consider_opening(walk, body, trip, change)
+                _consider_opening(walk, body, move, change)
             else:
-                _check_legs(walk, body, trip, change)
+                _check_legs(walk, body, move, change)
 
 
 @kernel
-def _consider_opening(walk: WalkArgs, body: Disc, trip: Trip, change: Record) -> None:
+def _consider_opening(walk: WalkArgs, body: BodyRow, move: MoveRow, change: Record) -> None:
     """Ask for a new route if a way that has opened could save enough."""
-    route, goal, waypoints = trip.route, trip.order.goal, walk.waypoints
+    route, goal, waypoints = move.route, move.order.goal, walk.waypoints
     is_by_goal = length(goal - change.at) <= change.reach + body.radius
-    if is_by_goal and not route.short and waypoints[route.last - 1].at != goal:
+    if is_by_goal and not route.ends_short and waypoints[route.last - 1].at != goal:
         route.end_goal = waypoints[route.last - 1].at  # so that the end is bent to the goal again
     by_opening = length(change.at - body.at) + length(goal - change.at) - 2.0 * change.reach
-    least, planned = max(by_opening, length(goal - body.at)), trip.progress.remaining
+    least, planned = max(by_opening, length(goal - body.at)), move.progress.remaining
     if change.least_cost != ONLY_WALLS:
         least, planned = least * change.least_cost, 0.0
         for leg in waypoints[route.cursor : route.last]:
             planned += leg.cost
     may_gain = least < planned - _WORTH_REPLANNING
-    is_free_to = route.optional_replans < _MOST_REPLANS and trip.path_request.stage == Stage.NOTHING
-    if is_free_to and (may_gain or route.short or trip.progress.shoving):
+    is_free_to = route.optional_replans < _MOST_REPLANS and move.path_request.stage == Stage.NOTHING
+    if is_free_to and (may_gain or route.ends_short or move.progress.shoving):
         route.optional_replans += 1
-        request_route(trip, walk.tick)
+        request_route(move, walk.tick)
 
 
 @kernel
-def _check_legs(walk: WalkArgs, body: Disc, trip: Trip, change: Record) -> None:
+def _check_legs(walk: WalkArgs, body: BodyRow, move: MoveRow, change: Record) -> None:
     """Drop a route that a change blocks, or have it replanned if the change alters its cost."""
-    route, ground = trip.route, ground_under(walk.passage, body)
+    route, ground = move.route, ground_under(walk.world, body)
     behind, radius = body.at, max(body.radius, POINT_RADIUS)
     for index in range(route.cursor, route.last):
         leg = walk.waypoints[index]
-        if leg.jump:
+        if leg.is_link:
             behind = leg.at  # only the landing spot matters
         if length(offset_from_segment(change.at, behind, leg.at)) <= change.reach + radius:
             if change.kind == CLOSED:
                 # A jostled agent brushes walls on its present leg without being any worse off.
                 width = max(_SLIM * radius, POINT_RADIUS) if index == route.cursor else radius
-                is_buried = leg.jump and not is_on_ground(ground.walls, leg.at)
+                is_buried = leg.is_link and not is_on_ground(ground.walls, leg.at)
                 if is_buried or not line_is_clear(ground.walls, behind, leg.at, width):
-                    drop_route(trip)
-                    request_route(trip, walk.tick)
+                    drop_route(move)
+                    request_route(move, walk.tick)
                     return
             elif change.kind == REPRICED:
-                request_route(trip, walk.tick)
-            elif leg.shove or penalties_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
+                request_route(move, walk.tick)
+            elif leg.shoves or penalties_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
                 route.needs_recheck = True
         behind = leg.at

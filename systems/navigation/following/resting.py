@@ -2,7 +2,7 @@
 
 from footfall.components.records import NOBODY, Record
 from footfall.components.travel import Reason, Status
-from footfall.systems.agents import Disc, Trip
+from footfall.systems.agents import BodyRow, MoveRow
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.orders import WalkArgs, begin_return, end
 from footfall.systems.navigation.regions import Regions, nearest_in, nearest_interior
@@ -20,13 +20,15 @@ _FORGET_TRIES_AFTER = 10.0  # s in place
 
 
 @kernel
-def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_spot: bool) -> None:
+def arrive(
+    regions: Regions, body: BodyRow, move: MoveRow, spot: complex, is_on_the_spot: bool
+) -> None:
     """End the move. Unless `is_on_the_spot`, it has only got as near as it can, or need.
 
     One that has been jostled off `spot` steps onto it once it is left in peace.
     """
-    order, progress = trip.order, trip.progress
-    end(trip, Status.ARRIVED, Reason.NONE)
+    order, progress = move.order, move.progress
+    end(move, Status.ARRIVED, Reason.NONE)
     progress.keeps_place, progress.calm_time, progress.stalled = order.target == NOBODY, 0.0, 0.0
     progress.is_settled = False
     if order.to_shape:  # where to move over to, if others need room to get in
@@ -39,9 +41,9 @@ def arrive(regions: Regions, body: Disc, trip: Trip, spot: complex, is_on_the_sp
 
 
 @inline
-def keep_place(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None:
+def keep_place(walk: WalkArgs, body: BodyRow, move: MoveRow, steering: Record) -> None:
     """Set off back once those that it made way for have passed."""
-    order, progress, regions, dt = trip.order, trip.progress, walk.regions, walk.dt
+    order, progress, regions, dt = move.order, move.progress, walk.regions, walk.dt
     if body.velocity != 0j:
         progress.is_displaced = _distance_from_place(regions, body.at, order) > progress.hold_radius
     progress.calm_time += 0.0 if progress.is_settled else dt
@@ -52,21 +54,21 @@ def keep_place(walk: WalkArgs, body: Disc, trip: Trip, steering: Record) -> None
     elif not progress.is_displaced:
         progress.tries *= progress.calm_time < _FORGET_TRIES_AFTER
     elif body.speed > 0.0:
-        _go_back_when_due(body, trip, steering, walk.tick, dt)
+        _go_back_when_due(body, move, steering, walk.tick, dt)
     is_in_place = not (progress.tries or progress.is_displaced)
     progress.is_settled = is_in_place and progress.calm_time >= _CALM
 
 
 @kernel
-def _go_back_when_due(body: Disc, trip: Trip, steering: Record, tick: int, dt: float) -> None:
+def _go_back_when_due(body: BodyRow, move: MoveRow, steering: Record, tick: int, dt: float) -> None:
     """Start back after a calm, or at once if it is pinned in a corner and so in the way."""
-    progress = trip.progress
+    progress = move.progress
     is_pinned = steering.yield_timer > 0.0 and length(body.velocity) < _STANDSTILL * body.speed
     progress.stalled = max(progress.stalled + (dt if is_pinned else -dt), 0.0)
     is_cornered = progress.stalled >= _CORNERED_AFTER
     if is_cornered or progress.calm_time >= min(_CALM * (1 + progress.tries), _LONGEST_CALM):
-        begin_return(trip, tick)
-        trip.order.is_cornered = is_cornered
+        begin_return(move, tick)
+        move.order.is_cornered = is_cornered
 
 
 @kernel

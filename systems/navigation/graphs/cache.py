@@ -127,9 +127,9 @@ class GraphCache:
     ) -> Ground:
         """The ground with the walls, doors and terrain that a version's graph is true to."""
         built = self._built.get(key)
-        is_at_hand = built is not None and built.territory.plan == version.plan
-        territory = built.territory if built and is_at_hand else self._territory(key, version.plan)
-        return self.grounds.on(territory, version.doors, traveller, obstacles)
+        is_at_hand = built is not None and built.geometry.plan == version.plan
+        geometry = built.geometry if built and is_at_hand else self._geometry(key, version.plan)
+        return self.grounds.on(geometry, version.doors, traveller, obstacles)
 
     def outdated(self) -> dict[GraphKey, int]:
         """The keys whose graphs have old walls, and the tick that each is true to."""
@@ -173,7 +173,7 @@ class GraphCache:
             progress.target, progress.target_as_of, progress.work_done = self.space.plan, tick, 0
         plans = progress.version.plan, progress.target
         if key not in self._repairs or self._repairs[key][0] != plans:
-            old, walls = self._built_for(key, progress.version), self._territory(key, plans[1])
+            old, walls = self._built_for(key, progress.version), self._geometry(key, plans[1])
             self._repairs[key] = plans, SlicedTask(partial(old.build, walls, self.space.doors, old))
         task = self._repairs[key][1]
         progress.work_done, spent = task.advance(progress.work_done, budget)
@@ -199,10 +199,10 @@ class GraphCache:
 
     def _adapted(self, old: BuiltGraph | None, key: GraphKey, version: GraphVersion) -> BuiltGraph:
         """The graph of a version, made at once: from `old`, or else afresh."""
-        if old and old.territory.plan == version.plan:
+        if old and old.geometry.plan == version.plan:
             return old if old.doors == version.doors else old.with_doors(version.doors)
-        built, territory = old or self._unbuilt(key.clearance), self._territory(key, version.plan)
-        return SlicedTask(partial(built.build, territory, version.doors, old)).result()
+        built, geometry = old or self._unbuilt(key.clearance), self._geometry(key, version.plan)
+        return SlicedTask(partial(built.build, geometry, version.doors, old)).result()
 
     def _unbuilt(self, radius: float) -> BuiltGraph:
         """An empty `BuiltGraph` of the cache's kind, to build from or to ask about memory."""
@@ -219,7 +219,7 @@ class GraphCache:
             source = node_sources.AtWaypoints(radius, layout.waypoints)
         return BuiltNetwork(space, source, ends)
 
-    def _territory(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
+    def _geometry(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
         return self.space.profile_geometry(None if self._is_bare else key.profile, plan)
 
     def _is_built(self, key: GraphKey) -> bool:
@@ -272,7 +272,7 @@ class GraphView:
         graphs, (built, version) = self._graphs, self._current(False)
         built = graphs._adapted(built, self._key, version.following(plan, version.doors))
         doors = graphs.space.doors_for(keys, version.doors)
-        return built.unlocked(doors, (0, 0)), built.territory
+        return built.unlocked(doors, (0, 0)), built.geometry
 
     def _current(self, is_query: bool) -> tuple[BuiltGraph, GraphVersion]:
         """The graph and version for today's walls and doors, with a draft made if need be."""
@@ -301,7 +301,7 @@ class GraphView:
 
     def _draft_of(self, version: GraphVersion) -> BuiltGraph:
         graphs, key, old, recorded = self._graphs, self._key, self.draft, self._recorded
-        if recorded and (recorded.territory.plan, recorded.doors) == version[:2]:
+        if recorded and (recorded.geometry.plan, recorded.doors) == version[:2]:
             return recorded
         if old is None and (progress := graphs.versions.live.get(key)):
             old = graphs._built_for(key, progress.version)

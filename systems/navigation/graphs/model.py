@@ -103,7 +103,7 @@ class BuiltGraph(ABC):
     It never changes, and its arrays are the same whether it was repaired or built afresh.
     """
 
-    territory: ProfileGeometry
+    geometry: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
 
@@ -113,10 +113,10 @@ class BuiltGraph(ABC):
         """It has no graph until `build`. `space` is used only for what never changes."""
         self._space, self._radius, self._link_ends = space, radius, link_ends
 
-    def build(self, territory: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
+    def build(self, geometry: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
         """A new one for these walls, with whatever still holds of `old`. Doors cost no work."""
         new = copy.copy(self)
-        new.territory, new.doors, new._unlocked = territory, doors, ArrayCache(_label_bytes)
+        new.geometry, new.doors, new._unlocked = geometry, doors, ArrayCache(_label_bytes)
         yield from new._build(old)
         return new
 
@@ -180,30 +180,30 @@ class Grounds:
     def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
         """The ground as it stands: the same object for as long as nothing changes."""
         space, known = self._space, self._latest
-        territory, doors = space.profile_geometry(traveller.rule.profile), space.doors
-        inputs, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
+        geometry, doors = space.profile_geometry(traveller.rule.profile), space.doors
+        inputs, obstacles = (traveller, geometry, doors), obstacles or space.obstacles.index()
         if known is None or known[0] != inputs or known[1].obstacles is not obstacles:
-            known = self._latest = inputs, self.on(territory, doors, traveller, obstacles)
+            known = self._latest = inputs, self.on(geometry, doors, traveller, obstacles)
         return known[1]
 
     def on(
-        self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
+        self, geometry: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
         """The ground for these walls, doors and obstacles."""
         keys, opaque, links = (
             traveller.rule.keys,
-            territory.geometry.blocking(Blocks.SIGHT).solid,
+            geometry.geometry.blocking(Blocks.SIGHT).solid,
             self._links.copy(),
         )
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
         return Ground(
-            self._space.walls_in(territory, keys, doors),
-            territory.terrain_costs.hashed,
+            self._space.walls_in(geometry, keys, doors),
+            geometry.terrain_costs.hashed,
             obstacles,
             links,
-            territory.terrain_costs.least,
+            geometry.terrain_costs.least,
             opaque.given(doors),
-            opaque is not territory.solid,
+            opaque is not geometry.solid,
             traveller.layer,
             traveller.rule.profile.flies,
         )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from footfall.components.people import SHOULDERS
+from footfall.components.pedestrian import SHOULDERS
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource
 from footfall.systems.navigation.graphs.grid.grids import WIDEST_ON_TILES

@@ -45,7 +45,7 @@ def answer_requests(
             _triage(graph, ground, search, request, other_goals, budget != NO_SEARCH)
             if request.answer == Answer.BY_SIGHT:
                 room[0].at, room[1].at = state.start, state.end
-                room[0].jump = room[1].jump = False
+                room[0].is_link = room[1].is_link = False
                 _finish_route(ground, search, request, room, 2)
             if request.answer != Answer.PENDING or budget == NO_SEARCH:
                 request.work = state.work
@@ -65,7 +65,7 @@ def answer_requests(
 def _start_search(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
     """Take the route from the request's flow field if that will do, or else begin an A*."""
     state = search.state[0]
-    if request.flow_field and not request.short:
+    if request.flow_field and not request.ends_short:
         before = state.work
         astar.begin_search(graph, ground, search)
         if follow_flow_field(graph, ground, search, search.flow_fields[request.flow_field - 1]):
@@ -91,8 +91,8 @@ def _triage(
         request.answer, request.reason = Answer.BY_AREA, Reason.NO_ROOM_AT_START
         return
     goals.choose_goals(graph, ground, search, request, others)
-    request.short = state.goal_count == 0
-    if request.short and request.slack > 0.0:
+    request.ends_short = state.goal_count == 0
+    if request.ends_short and request.slack > 0.0:
         if request.slack == math.inf and not in_full:
             return  # an unbounded search for the nearest point has to wait for the budget
         goals.choose_nearest_goal(graph, ground, search, request)
@@ -100,7 +100,7 @@ def _triage(
     if state.goal_count == 0:
         request.answer = Answer.BY_AREA
         return
-    if not request.short:
+    if not request.ends_short:
         request.reason = Reason.NONE
     goals.bound_links(ground, search)
     if may_cut and _straight_is_best(ground, search):

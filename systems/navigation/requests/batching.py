@@ -19,7 +19,7 @@ from footfall.components.travel import (
     Travel,
     travel_of,
 )
-from footfall.systems.agents import Trip, trip_of
+from footfall.systems.agents import MoveRow, move_row
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -151,7 +151,7 @@ class RequestBatcher:
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
         elif job.version.plan != self._space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
-        self._moves.make_room(int((requests["last"] - requests["first"]).sum()))
+        self._moves.reserve_waypoints(int((requests["last"] - requests["first"]).sum()))
         buffer.written = take_answers(
             travel, buffer.waypoints, buffer.written, rows, requests, routes, tick
         )
@@ -166,7 +166,7 @@ class RequestBatcher:
         space, answers = self._space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)
         if version.plan.removals != space.plan.removals:
-            is_void |= (answers == Answer.BY_AREA.value) | requests["short"]
+            is_void |= (answers == Answer.BY_AREA.value) | requests["ends_short"]
         elif not any(now > then for then, now in zip(version.doors, space.doors, strict=True)):
             return is_void
         is_void |= answers == Answer.EXHAUSTED.value
@@ -207,34 +207,34 @@ def take_answers(
 ) -> int:
     """Give agents their answers, copying `found` routes to `waypoints`. Returns its new fill."""
     for index in range(len(rows)):
-        trip, request = trip_of(travel, rows[index]), requests[index]
-        trip.path_request.searching = False
-        if request.cost_limit < math.inf and not _is_improvement(trip, request):
+        move, request = move_row(travel, rows[index]), requests[index]
+        move.path_request.searching = False
+        if request.cost_limit < math.inf and not _is_improvement(move, request):
             continue
-        trip.route.planned_goal = trip.route.end_goal = request.goal
+        move.route.planned_goal = move.route.end_goal = request.goal
         if request.answer == Answer.PENDING:
-            trip.path_request.stage = Stage.QUEUED
+            move.path_request.stage = Stage.QUEUED
         elif request.answer == Answer.BY_AREA or request.answer == Answer.EXHAUSTED:
-            end(trip, Status.UNREACHABLE, request.reason)
+            end(move, Status.UNREACHABLE, request.reason)
         else:
             route = found[request.first : request.last]
             request.first, request.last = written, written + len(route)
             for offset in range(len(route)):
                 waypoints[written + offset] = route[offset]
             written += len(route)
-            _count_switch(waypoints, trip, request)
-            _take_route(trip, request, tick)
+            _count_switch(waypoints, move, request)
+            _take_route(move, request, tick)
     return written
 
 
 @kernel
-def _is_improvement(trip: Trip, request: Record) -> bool:
+def _is_improvement(move: MoveRow, request: Record) -> bool:
     """Whether an optional search found a quicker way. If not, the route stands."""
-    path_request = trip.path_request
+    path_request = move.path_request
     if request.answer == Answer.PENDING:
         path_request.stage = Stage.QUEUED
         return False
-    if request.last == request.first or request.short or request.cost > request.cost_limit:
+    if request.last == request.first or request.ends_short or request.cost > request.cost_limit:
         # Meanwhile it may have come to need a route at any cost.
         path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
         path_request.is_optional = False
@@ -244,10 +244,10 @@ def _is_improvement(trip: Trip, request: Record) -> bool:
 
 
 @kernel
-def _count_switch(waypoints: Array, trip: Trip, request: Record) -> None:
+def _count_switch(waypoints: Array, move: MoveRow, request: Record) -> None:
     """Count a switch if a route among jams goes another way, whyever it was asked for."""
-    route = trip.route
-    if request.avoids_jams and has_route(trip):
+    route = move.route
+    if request.avoids_jams and has_route(move):
         old, new = waypoints[route.cursor : route.last], waypoints[request.first + 1 : request.last]
         turns = dot(unit(old[0].at - request.start), unit(new[0].at - request.start)) < _SAME_WAY
         if turns or _diverges(request.start, old, new):
@@ -268,15 +268,19 @@ def _diverges(start: complex, old: Array, new: Array) -> bool:
 
 
 @kernel
-def _take_route(trip: Trip, request: Record, tick: int) -> None:
+def _take_route(move: MoveRow, request: Record, tick: int) -> None:
     """Set an agent walking the route that answers its request."""
-    order, route, progress = trip.order, trip.route, trip.progress
-    if order.place != NOBODY and not request.short:
+    order, route, progress = move.order, move.route, move.progress
+    if order.place != NOBODY and not request.ends_short:
         order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
     # A longer route moves the mark to beat with it, so that walking it counts as progress.
     progress.least_remaining += max(request.length - progress.remaining, 0.0)
-    progress.remaining, route.short, order.reason = request.length, request.short, request.reason
+    progress.remaining, route.ends_short, order.reason = (
+        request.length,
+        request.ends_short,
+        request.reason,
+    )
     route.first, route.cursor, route.last = request.first, request.first + 1, request.last
-    trip.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
+    move.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
     route.planned, route.needs_recheck, route.rounds_wide = tick, False, False
     route.avoids_jams = request.avoids_jams

@@ -22,14 +22,14 @@ _COST_SLACK = 1.0 + 1e-9
 
 
 @inline
-def _append(route: Array, count: int, at: complex, jump: bool) -> int:
+def _append(route: Array, count: int, at: complex, is_link: bool) -> int:
     """Add a waypoint unless it repeats the last. Returns the new count, or NO_ROOM."""
     if count == NO_ROOM or count == len(route):
         return NO_ROOM
     if count > 0 and square(route[count - 1].at - at) < _SAME_POINT**2:
-        route[count - 1].jump |= jump
+        route[count - 1].is_link |= is_link
         return count
-    route[count].at, route[count].jump = at, jump
+    route[count].at, route[count].is_link = at, is_link
     return count + 1
 
 
@@ -42,9 +42,9 @@ def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, r
         count = _append(route, count, here, False)
         if visit.link != NOBODY:
             link = ground.links[visit.link]
-            for end, jump in ((link.end, True), (link.start, False)):
+            for end, is_link in ((link.end, True), (link.start, False)):
                 spot = step_out(ground.walls, end, radius, search.limits)
-                count = _append(route, count, spot, jump)
+                count = _append(route, count, spot, is_link)
         elif every_cell and max(node, visit.parent) < graph.size:
             there = position_of(graph, search, visit.parent)
             count = _append_cells(route, count, here, there, graph.cell_size)
@@ -67,24 +67,24 @@ def reverse(route: Array) -> None:
     for index in range(len(route) // 2):
         early, late = route[index], route[len(route) - 1 - index]
         early.at, late.at = late.at, early.at
-        early.jump, late.jump = late.jump, early.jump
+        early.is_link, late.is_link = late.is_link, early.is_link
 
 
 @kernel
 def price_legs(ground: Ground, search: Search, route: Array) -> None:
-    """Set each waypoint's `cost` and `shove` for the leg that ends at it."""
+    """Set each waypoint's `cost` and `shoves` for the leg that ends at it."""
     state = search.state[0]
-    route[0].cost, route[0].shove = 0.0, False
+    route[0].cost, route[0].shoves = 0.0, False
     for index in range(1, len(route)):
         leg, behind = route[index], route[index - 1].at
-        if leg.jump:
-            leg.cost, leg.shove = _link_cost(ground.links, behind, leg.at), False
+        if leg.is_link:
+            leg.cost, leg.shoves = _link_cost(ground.links, behind, leg.at), False
         elif len(ground.obstacles.table) == 0:
-            leg.cost, leg.shove = price(ground.terrain, behind, leg.at), False
+            leg.cost, leg.shoves = price(ground.terrain, behind, leg.at), False
         else:
             penalties, obstacle = penalties_along(ground, behind, leg.at, state.radius)
             leg.cost = price(ground.terrain, behind, leg.at) + penalties * state.obstacle_cost
-            leg.shove = obstacle != NOBODY
+            leg.shoves = obstacle != NOBODY
 
 
 @kernel
@@ -118,14 +118,14 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
     state, kept = search.state[0], 1
     for index in range(1, len(route)):
         leg, last = route[index], route[kept - 1]
-        if kept > 1 and not (leg.jump or last.jump):
+        if kept > 1 and not (leg.is_link or last.is_link):
             anchor, planned = route[kept - 2].at, last.cost + leg.cost
             if _is_in_line(anchor, last.at, leg.at):
-                last.at, last.cost, last.shove = leg.at, planned, last.shove or leg.shove
+                last.at, last.cost, last.shoves = leg.at, planned, last.shoves or leg.shoves
                 continue
             state.work += 1
             if _can_skip_bend(ground, anchor, last.at, leg.at, state.radius, planned):
-                last.at, last.shove = leg.at, False
+                last.at, last.shoves = leg.at, False
                 last.cost = price(ground.terrain, anchor, leg.at)
                 continue
         route[kept] = leg
@@ -166,7 +166,7 @@ def pin_ends(request: Record, route: Array) -> int:
         return count
     for index in range(count, 0, -1):
         route[index] = route[index - 1]
-    route[0].at, route[0].jump = request.start, False
+    route[0].at, route[0].is_link = request.start, False
     route[1].cost = length(route[1].at - request.start)
     return count + 1
 
@@ -179,8 +179,8 @@ def fill_totals(jams: Jams, request: Record, route: Array) -> bool:
         leg = route[index]
         leg.to_go = request.length
         request.cost += leg.cost
-        shoves |= leg.shove
-        if index > 0 and not leg.jump:
+        shoves |= leg.shoves
+        if index > 0 and not leg.is_link:
             request.length += length(leg.at - route[index - 1].at)
             request.cost += delay_along(jams, route[index - 1].at, leg.at)
     return shoves

@@ -174,8 +174,8 @@ class BuiltGrid(BuiltGraph):
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
         """The cost of a metre in each cell; empty on plain ground."""
-        frame, terrain_costs = self._frame, self.territory.terrain_costs
-        if old is not None and terrain_costs.is_same_as(old.territory.terrain_costs):
+        frame, terrain_costs = self._frame, self.geometry.terrain_costs
+        if old is not None and terrain_costs.is_same_as(old.geometry.terrain_costs):
             return old.graph.cost
         if not len(terrain_costs.borders):
             return np.zeros(0)
@@ -188,7 +188,7 @@ class BuiltGrid(BuiltGraph):
         """Build or copy each band. Returns the pairs of patches that meet between bands."""
         frame, graph = self._frame, self.graph
         is_changed = np.full(frame.rows, old is None)
-        for box in self.territory.differences(old.territory) if old else ():
+        for box in self.geometry.differences(old.geometry) if old else ():
             is_changed[_cells_near(frame, box, self._radius)[0]] = True
         self._bands, first, seams = [], 0, [np.zeros((2, 0), np.int32)]
         for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
@@ -212,7 +212,7 @@ class BuiltGrid(BuiltGraph):
 
     def _build_band(self, rows: slice, cells: slice) -> Steps[_Band]:
         """Find a band's free cells and label its patches, numbered from 0."""
-        frame, segments = self._frame, self.territory.segments
+        frame, segments = self._frame, self.geometry.segments
         inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
         bottom = frame.origin.imag + (rows.start - 1) * frame.cell - self._radius
         top = frame.origin.imag + (rows.stop + 1) * frame.cell + self._radius
@@ -249,7 +249,7 @@ class BuiltGrid(BuiltGraph):
         links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         self.graph = self.graph._replace(free=free, area=self._areas(free), link_nodes=links)
         if len(links):
-            walls = self.territory.solid.given(self.doors)
+            walls = self.geometry.solid.given(self.doors)
             ends = self._space.depenetrate(self._link_ends, self._radius, walls)
             _attach_links(self.graph, bare_ground(walls), ends, self._radius)
         self._jumps, self._by_tables = SlicedTask(partial(_jump_table, self.graph)), {}

@@ -97,16 +97,16 @@ class BuiltNetwork(BuiltGraph):
 
     def memory_needed(self) -> GraphMemory:
         """An estimate from a sample of the nodes. Raises if no memory could hold it."""
-        source, territory = self._source, self._space.profile_geometry()
-        points, weights = source.sample(territory)
-        borders = terrain_border_nodes(territory.terrain_costs)["at"]
+        source, geometry = self._source, self._space.profile_geometry()
+        points, weights = source.sample(geometry)
+        borders = terrain_border_nodes(geometry.terrain_costs)["at"]
         points = np.concatenate([points, borders, self._link_ends])
         weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
         nodes = float(weights.sum())
         if (limit := self._sector_limit(nodes, len(borders))) == NO_LIMIT:
             pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
         else:
-            crowded = _CELL_IN_VIEW * _pairs_within_cells(territory.plan.frame, points, weights)
+            crowded = _CELL_IN_VIEW * _pairs_within_cells(geometry.plan.frame, points, weights)
             pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
         pairs *= _TAUT_SHARE if source.is_complete else 1.0
         need = GraphMemory(
@@ -128,7 +128,7 @@ class BuiltNetwork(BuiltGraph):
     def with_doors(self, doors: Doors) -> Self:
         other, shut = copy.copy(self), self.graph.shut.copy()
         other.doors, other.graph = doors, self.graph._replace(shut=shut)
-        walls, every_door = self.territory.solid.given(doors), self.territory.layout.doors.values()
+        walls, every_door = self.geometry.solid.given(doors), self.geometry.layout.doors.values()
         for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
             if was_open != is_open:
                 disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
@@ -137,10 +137,10 @@ class BuiltNetwork(BuiltGraph):
         return other
 
     def _build(self, old: Self | None) -> Steps[None]:
-        if old is not None and old.territory.plan.frame != self.territory.plan.frame:
+        if old is not None and old.geometry.plan.frame != self.geometry.plan.frame:
             old = None  # looks go by the frame's cells
-        terrain_costs = self.territory.terrain_costs
-        has_same_costs = old is not None and terrain_costs.is_same_as(old.territory.terrain_costs)
+        terrain_costs = self.geometry.terrain_costs
+        has_same_costs = old is not None and terrain_costs.is_same_as(old.geometry.terrain_costs)
         if old is not None and has_same_costs:
             self._border_nodes = old._border_nodes
         else:
@@ -149,7 +149,7 @@ class BuiltNetwork(BuiltGraph):
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
         yield len(nodes) // _NODES_PER_WORK_UNIT
-        hashed, source = hash_points(self.territory.plan.frame, nodes["at"]), self._source
+        hashed, source = hash_points(self.geometry.plan.frame, nodes["at"]), self._source
         limit = self._sector_limit(len(nodes), len(self._border_nodes))
         self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
@@ -164,7 +164,7 @@ class BuiltNetwork(BuiltGraph):
 
     def _changes_since(self, old: Self) -> list[Box]:
         """The boxes in which nodes may differ from those of `old`."""
-        boxes = self.territory.differences(old.territory)
+        boxes = self.geometry.differences(old.geometry)
         if self._border_nodes is not old._border_nodes:
             odd = np.setxor1d(self._border_nodes["at"], old._border_nodes["at"])
             boxes += [box_round(odd)] if len(odd) else []
@@ -174,15 +174,15 @@ class BuiltNetwork(BuiltGraph):
 
     def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
         """All the nodes, sorted: made afresh within the boxes, and those of `old` elsewhere."""
-        before = None if old is None else old.territory
+        before = None if old is None else old.geometry
         shift = _HUB_SHIFT * self._radius + _MARGIN
         nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
         # Where even a wall buried in others can matter, the source has the last word.
-        for change in boxes or [self.territory.layout.bounds[:2] * 2]:
+        for change in boxes or [self.geometry.layout.bounds[:2] * 2]:
             box = change
             if before is not None:
-                box = padded(self._source.affected_box(before, self.territory, change), shift)
-            made = yield from self._source.nodes(self.territory, padded(box, shift), before)
+                box = padded(self._source.affected_box(before, self.geometry, change), shift)
+            made = yield from self._source.nodes(self.geometry, padded(box, shift), before)
             made = joined([made, self._border_nodes, hub_nodes(self._link_ends)])
             made = made.compress(inside(made["at"], padded(box, shift)))
             made = yield from self._keep_fitting(made, box)
@@ -196,7 +196,7 @@ class BuiltNetwork(BuiltGraph):
 
     def _keep_fitting(self, nodes: Array, box: Box) -> Steps[Array]:
         """The nodes in `box` where the body can stand. A hub too near a wall is moved out."""
-        walls, fits = self.territory.solid.all_open, np.zeros(len(nodes), np.bool_)
+        walls, fits = self.geometry.solid.all_open, np.zeros(len(nodes), np.bool_)
         for span in spans(len(nodes), _NODES_PER_STEP):
             yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
             at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
@@ -245,12 +245,12 @@ class BuiltNetwork(BuiltGraph):
         for span in spans(len(self._pairs), _PRICES_PER_STEP):
             yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
             linking.price_pairs(
-                self.territory.terrain_costs.hashed, self.graph.nodes, self._pairs[span]
+                self.geometry.terrain_costs.hashed, self.graph.nodes, self._pairs[span]
             )
 
     def _find_pairs(self, sources: Array, bridges: bool = False) -> Steps[tuple[Array, Array]]:
         """The pairs that each source sees, and how far it scanned. Bridges join two patches."""
-        graph, solid = self.graph, self.territory.solid
+        graph, solid = self.graph, self.geometry.solid
         # With no limit, every edge can be seen from both ends, so one end is enough.
         taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
         mode = linking.ANY if bridges else taut
@@ -260,7 +260,7 @@ class BuiltNetwork(BuiltGraph):
             arguments = sources[done:], mode, room, depths[done:], _WORK_PER_STEP
             looked, count, work = linking.join_nodes(graph, solid.all_open, scan, *arguments)
             pairs, done = joined([room[:count]]), done + looked
-            linking.price_pairs(self.territory.terrain_costs.hashed, graph.nodes, pairs)
+            linking.price_pairs(self.geometry.terrain_costs.hashed, graph.nodes, pairs)
             if self.doors:
                 pairs["gated"] = self._blocked(solid.all_shut, pairs)
             batches.append(pairs)
@@ -302,7 +302,7 @@ class BuiltNetwork(BuiltGraph):
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
         """Write the graph's edges and gates. `ends` is where each node's edges end."""
         edges, gates, shut = np.empty(ends[-1], EDGE), [_NO_PAIRS], [self.graph.shut]
-        walls, gate_count = self.territory.solid.given(self.doors), 0
+        walls, gate_count = self.geometry.solid.given(self.doors), 0
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
             linking.lay_out_edges(batch, ends, edges, gate_count)
@@ -325,7 +325,7 @@ class BuiltNetwork(BuiltGraph):
         nodes = self.graph.nodes
         if not len(self._link_ends):
             return NO_NODES
-        walls = self.territory.solid.all_open
+        walls = self.geometry.solid.all_open
         spots = self._space.depenetrate(self._link_ends, self._radius, walls)
         at = nodes["at"].copy()
         # Hubs come last among the nodes at one point.
@@ -335,7 +335,7 @@ class BuiltNetwork(BuiltGraph):
 
     def _usable_links(self) -> Array:
         """The nodes at each link's ends; NOBODY for an end that a shut door is on."""
-        walls = self.territory.solid.given(self.doors)
+        walls = self.geometry.solid.given(self.doors)
         link_nodes = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
             spots = self._space.depenetrate(self._link_ends, self._radius, walls)

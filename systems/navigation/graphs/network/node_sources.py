@@ -69,7 +69,7 @@ class NodeSource(ABC):
         """The nodes for `new`, at least those in the box. `old` is what is being repaired."""
 
     @abstractmethod
-    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
+    def sample(self, geometry: ProfileGeometry) -> tuple[Array, Array]:
         """Roughly where they will be, found quickly: points, and how many each stands for."""
 
     def affected_box(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
@@ -89,8 +89,8 @@ class AtCorners(NodeSource):
         is_near = inside(segments["a"], padded(box, _CORNER_REACH * self.radius))
         return corner_nodes(segments.compress(is_near), self.radius)
 
-    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
-        points = corner_nodes(territory.segments, self.radius)["at"]
+    def sample(self, geometry: ProfileGeometry) -> tuple[Array, Array]:
+        points = corner_nodes(geometry.segments, self.radius)["at"]
         return points, np.ones(len(points))
 
 
@@ -107,7 +107,7 @@ class AtWaypoints(NodeSource):
         yield len(self._points) // _POINTS_PER_WORK_UNIT
         return hub_nodes(self._points[inside(self._points, box)])
 
-    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
+    def sample(self, geometry: ProfileGeometry) -> tuple[Array, Array]:
         return self._points, np.ones(len(self._points))
 
 
@@ -161,12 +161,12 @@ class InQuadtree(NodeSource):
             centres = _children(centres[splits], half)
         return hub_nodes(np.concatenate([*leaves, centres]))
 
-    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
+    def sample(self, geometry: ProfileGeometry) -> tuple[Array, Array]:
         centres, weight, leaves, weights = self._root, 1.0, [], []
         for half in self._halves:
             if weight > _MOST_WEIGHT:
                 break
-            splits = self._needs_split(territory, centres, half)
+            splits = self._needs_split(geometry, centres, half)
             leaves.append(centres[~splits])
             weights.append(np.full(len(leaves[-1]), weight))
             centres = _children(centres[splits], half)
@@ -195,9 +195,9 @@ class InQuadtree(NodeSource):
     def _reach(self, half: float) -> float:
         return half * math.sqrt(2) + self.radius
 
-    def _needs_split(self, territory: ProfileGeometry, centres: Array, half: float) -> Array:
+    def _needs_split(self, geometry: ProfileGeometry, centres: Array, half: float) -> Array:
         splits = np.zeros(len(centres), np.bool_)
-        _find_splits(territory.solid.all_shut, centres.copy(), self._reach(half), splits)
+        _find_splits(geometry.solid.all_shut, centres.copy(), self._reach(half), splits)
         return splits
 
 
@@ -269,9 +269,9 @@ class InRooms(NodeSource):
             points += room.points, self._doorways[number][1]
         return hub_nodes(np.concatenate(points))
 
-    def sample(self, territory: ProfileGeometry) -> tuple[Array, Array]:
+    def sample(self, geometry: ProfileGeometry) -> tuple[Array, Array]:
         rooms = np.array(self._layout.rooms, object)
-        points = corner_nodes(territory.segments, self.radius)["at"]
+        points = corner_nodes(geometry.segments, self.radius)["at"]
         indoors = shapely.STRtree(rooms).query(shapely.points(as_pairs(points)))[0]
         middles = as_points(shapely.get_coordinates(shapely.centroid(rooms)))
         points = np.concatenate([points[np.unique(indoors)], middles.repeat(_NODES_PER_ROOM)])
