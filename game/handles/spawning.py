@@ -14,7 +14,7 @@ from footfall.components.binding import fields_of, values_of
 from footfall.components.body import ESSENTIALS, MOTION, bodies_of
 from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.fields import one_each
-from footfall.components.people import SHOULDERS, adult_radii, adult_speeds
+from footfall.components.pedestrian import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array
 from footfall.game.component_checks import check_components, check_has_single_values
 from footfall.game.handles.entities import copies_of

@@ -13,7 +13,7 @@ import numpy as np
 from footfall.components.access import ON_FOOT, Rule
 from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
-from footfall.systems.agents import Disc
+from footfall.systems.agents import BodyRow
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.hashing import RuleEdges, SharedEdges, SpatialHash, hash_segments
 from footfall.systems.spatial.obstacles import Obstacles
@@ -40,7 +40,7 @@ class OwnGround(NamedTuple):
 
 
 @inline
-def ground_under(world: CollisionWorld, body: Disc) -> OwnGround:
+def ground_under(world: CollisionWorld, body: BodyRow) -> OwnGround:
     walls, terrain = RuleEdges(world.walls, body.rule), RuleEdges(world.terrain, body.rule)
     return OwnGround(walls, terrain, world.obstacles, body.layer, body.flies)
 

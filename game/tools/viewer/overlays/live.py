@@ -97,7 +97,7 @@ class LiveOverlays:
         legs = waypoints[np.arange(sizes.sum()) + offsets]
         starts = np.roll(legs["at"], 1)
         starts[(ends - sizes)[sizes > 0]] = at[sizes > 0]
-        plain, shoves = ~(legs["shove"] | legs["jump"]), legs["shove"]
+        plain, shoves = ~(legs["shoves"] | legs["is_link"]), legs["shoves"]
         painter.lines(starts[plain], legs["at"][plain], colour, 1.5)
         painter.lines(starts[shoves], legs["at"][shoves], palette.VERMILION, 2.5, dash=5)
         painter.discs(legs["at"][ends[sizes > 0] - 1], 0.1, colour, least=2.5)
