@@ -18,7 +18,7 @@ from footfall.systems.movement.neighbours import (
     touching_gap,
 )
 from footfall.systems.movement.scene import MOST_WALL_CONTACTS, MovementScene, Scratch, clear_plan
-from footfall.systems.movement.wall_sliding import EJECTION_SPEED, slide_step, solid_limits
+from footfall.systems.movement.walls_and_crates import EJECTION_SPEED, slide_step, solid_limits
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 12, 60

@@ -1,32 +1,55 @@
-"""The movement system: from a wanted velocity to a new position."""
+"""The movement system, and the stages of its tick: load, plan steps, solve contacts, step."""
 
+import math
 from functools import partial
 
 import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.pedestrian import PEDESTRIAN, Pedestrian
-from footfall.components.records import Array, new_named_tuple, touch
+from footfall.components.records import Array, Record, new_named_tuple, touch
 from footfall.components.store import Store
 from footfall.components.tables import Rows
 from footfall.components.travel import PROGRESS, travel_of
 from footfall.systems.agents import SleepMask, walkers_of
+from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.movement.crate_pushing import push_crates
-from footfall.systems.movement.facing import update_facing
+from footfall.systems.movement import right_of_way
+from footfall.systems.movement.avoidance import avoid, bearing_right, update_keep_right
+from footfall.systems.movement.contact_solver import safe_step, solve_contacts
+from footfall.systems.movement.facing import face_motion, turn_to_walk, update_facing
+from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
+from footfall.systems.movement.neighbours import NEAR, find_overlapped, scan_neighbours
 from footfall.systems.movement.pedestrians import steer_pedestrians
-from footfall.systems.movement.scene import MovementScene, new_buffers, new_scratch
-from footfall.systems.movement.stepping import CHOOSE, LIST, LOAD, SOLVE, STEP, run_stages
+from footfall.systems.movement.scene import (
+    MovementScene,
+    Scratch,
+    clear_plan,
+    new_buffers,
+    new_scratch,
+)
+from footfall.systems.movement.sleep import list_awake, load_movers
+from footfall.systems.movement.walls_and_crates import push_crates, slide_step
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.neighbours import NeighbourIndex
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.terrain import read_values
+from footfall.systems.spatial.vectors import capped, length, square
 
+LOAD, LIST, CHOOSE, SOLVE, STEP = (1 << stage for stage in range(5))
 _SCAN_INTERVAL = 1 / 15  # s
 _EVERY_STAGE = LOAD | LIST | CHOOSE | SOLVE | STEP
 _PLANS_PER_THREAD, _COPIES_PER_THREAD = 300, 2500
 _AT_LINK = PROGRESS, "at_link"
+
+
+_FAR_AHEAD = 256  # agents: a few strips of the crowd, so that their neighbours are at hand too
+_PUSH_HALF_LIFE = 0.2  # s
+_NUDGE_SPEED = 0.5  # m/s at which a pedestrian makes way, or presses ahead
+_SLOWEST_PUSH = 0.01  # m/s; a push that has died down to this is over
+# Of a written speed. Reaching it exactly would make the next write look like no change.
+_NEARLY_ALL = 1 - 1e-9
 
 
 class MovementSystem:
@@ -130,3 +153,146 @@ def update_terrain_speed(agents: Rows, space: Space) -> None:
         read_values(space.geometry.surface.terrain_speeds.hashed, bodies.at, terrain_speeds)
         terrain_speeds[bodies.motion["flies"] | (bodies.entities == 0)] = 1.0
     bodies.motion["terrain_speed"] = terrain_speeds
+
+
+@entry
+def run_stages(scene: MovementScene, stages: int, scratch: Scratch, first: int, last: int) -> int:
+    """Run the stages whose bits are set, so that a small world needs only one call.
+
+    Returns how many are awake, if it lists them. `first` and `last` are rows for LOAD and STEP,
+    and places in that list for the others.
+    """
+    awake = last
+    if stages & LOAD:
+        load_movers(scene, first, last)
+    if stages & LIST:
+        awake = list_awake(scene)
+    if stages & CHOOSE:
+        _plan_steps(scene, scratch, first, awake)
+    if stages & SOLVE:
+        solve_contacts(scene, scratch, awake)
+    if stages & STEP:
+        _take_steps(scene, first, last)
+    return awake
+
+
+@kernel
+def _plan_steps(scene: MovementScene, scratch: Scratch, first: int, last: int) -> None:
+    for index in range(first, last):
+        row, ahead = scene.awake[index], scene.awake[min(index + LOOK_AHEAD, last - 1)]
+        prefetch(scene.movers[scene.awake[min(index + _FAR_AHEAD, last - 1)]])
+        prefetch(scene.steering[ahead])
+        prefetch(scene.plans[ahead])
+        prefetch(scene.free_discs[ahead])
+        if scene.movers[ahead].scans:
+            prefetch(scene.travel.orders[ahead])
+        _plan_step(scene, row, scratch)
+        scene.in_solver[row] = scene.plans[row].near > 0
+
+
+@inline
+def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
+    """Write the step that an agent would take if it touched nobody."""
+    me, plan, steering = scene.movers[row], scene.plans[row], scene.steering[row]
+    gaps, dt = scratch.gaps, scene.dt
+    clear_plan(plan)
+    if me.speed == 0.0:
+        steering.moves_inward = False
+        if steering.nearest_gap == 0.0:  # it may have been put down on a sleeper
+            find_overlapped(scene, row, scratch)
+        return
+    scans = me.scans or steering.nearest_gap == 0.0
+    scan_neighbours(scene, row, scans, scratch)
+    right_of_way.flag_neighbours(scene, row, gaps, scans)
+    steering.may_settle = scans and steering.by_settled and may_settle(scene, me, scratch)
+    velocity = _choose_velocity(scene, row, scans, scratch)
+    if me.is_pedestrian:
+        is_hindered = right_of_way.is_pedestrian_hindered(scene, row, gaps)
+    else:
+        is_hindered = right_of_way.is_hindered(me, steering, velocity)
+    right_of_way.update_stall_timers(me, steering, is_hindered, dt)
+    if me.has_turn_rate:
+        velocity = turn_to_walk(scene, me, velocity)
+    if me.acceleration > 0.0:
+        before = steering.own_velocity
+        velocity = before + capped(velocity - before, me.acceleration * dt)
+    steering.own_velocity = velocity
+    push = _limit_push(scene, me, velocity) if me.is_pushed else 0j
+    step, plan.max_step = (velocity + push) * dt, me.speed * dt
+    if plan.touching > 0:
+        safe = safe_step(me, gaps[0])
+        step, plan.max_step = capped(step, safe), min(plan.max_step, safe)
+    if step != 0j or len(scene.obstacles.table):
+        plan.step = slide_step(scene, me, step, scratch.limits)
+
+
+@inline
+def _choose_velocity(scene: MovementScene, row: int, scans: bool, scratch: Scratch) -> complex:
+    """The velocity with which it makes way, presses ahead, or steers round the others."""
+    me, steering = scene.movers[row], scene.steering[row]
+    if me.is_pedestrian or not me.avoids:
+        steering.keep_right = 0.0
+    elif scans and me.is_walking:
+        update_keep_right(scene, row, scratch.gaps)
+    keep_right = steering.keep_right
+    wanted: complex = bearing_right(scene, me, keep_right) if keep_right > 0.0 else me.wanted
+    right_of_way.update_right_of_way(scene, row, wanted, scratch.gaps)
+    if steering.yield_timer > 0.0:
+        # One at rest steps aside, and does not leap.
+        speed = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
+        return complex(steering.heading * (min(speed, _NUDGE_SPEED) if me.is_pedestrian else speed))
+    is_pressing = steering.press_timer > 0.0
+    if me.is_pedestrian:
+        return capped(wanted, _NUDGE_SPEED) if is_pressing else wanted * (1.0 + steering.deflection)
+    if not me.is_walking or me.is_driven or is_pressing:
+        return wanted
+    if scans:
+        is_alone = scene.plans[row].count == 0
+        steering.deflection = 0j if is_alone else avoid(scene, row, wanted, scratch.limits) - wanted
+    return capped(wanted + steering.deflection, me.speed) if steering.deflection != 0j else wanted
+
+
+@inline
+def _limit_push(scene: MovementScene, me: Record, own: complex) -> complex:
+    """Update and return the push to add to an agent's `own` velocity.
+
+    A write to `Velocity` pushes by the difference, which walls and crowds can keep open for ever.
+    So the push is cut to what gives the written speed.
+    """
+    motion = scene.bodies.motion[me.row]
+    if me.mass == math.inf:
+        motion.push = 0j
+    elif motion.has_written_velocity:
+        written, total = scene.bodies.velocity[me.row], own + motion.push
+        # An axis that was not written still holds last tick's jostling, which earns it no speed.
+        x, y = min(abs(written.real), abs(total.real)), min(abs(written.imag), abs(total.imag))
+        most = max(length(complex(x, y)) * _NEARLY_ALL + motion.push_total, length(own))
+        if length(total) > most:
+            motion.push = capped(total, most) - own
+    return complex(motion.push)
+
+
+@kernel
+def _take_steps(scene: MovementScene, first: int, last: int) -> None:
+    fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
+    for row in range(first, last):
+        if not scene.is_asleep[row]:
+            _take_step(scene, scene.movers[row], scene.plans[row].step, fade)
+
+
+@inline
+def _take_step(scene: MovementScene, me: Record, step: complex, fade: float) -> None:
+    """Write an agent's new position, velocity and facing, and scale its push by `fade`."""
+    bodies, steering = scene.bodies, scene.steering[me.row]
+    motion, velocity = bodies.motion[me.row], step * (1.0 / scene.dt)
+    if me.speed == 0.0:
+        _limit_push(scene, me, 0j)  # it planned no step, but its push must not build up either
+    motion.has_written_velocity, motion.push_total = False, 0.0  # a write holds for one step
+    bodies.at[me.row], bodies.velocity[me.row] = me.at + step, velocity
+    motion.walked += length(step)
+    motion.push = motion.push * fade if square(motion.push) > _SLOWEST_PUSH**2 else 0j
+    if (me.wanted != 0j or motion.faces_target) and not (motion.faces_aim or me.has_turn_rate):
+        face_motion(scene, me, velocity)
+    if me.acceleration > 0.0 and motion.push == 0j:
+        # It keeps no momentum that a wall or a crowd has stopped.
+        steering.own_velocity = capped(velocity, length(steering.own_velocity))

@@ -28,7 +28,7 @@ from footfall.systems.navigation.graphs.model import (
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import RouteBuffer
-from footfall.systems.navigation.search import astar, graph_ops
+from footfall.systems.navigation.search import astar
 from footfall.systems.navigation.search.workspace import (
     FLOW_NODE,
     GOAL,
@@ -80,9 +80,9 @@ def _run_dijkstra(
     query.work = 0
     for wanted in goals:
         goal = step_out(ground.walls, wanted, state.radius, search.limits)
-        count = graph_ops.entry_nodes(graph, ground, search, goal, True) if goal != NOWHERE else 0
+        count = astar.entry_nodes(graph, ground, search, goal, True) if goal != NOWHERE else 0
         for node in search.scan.found[:count]:
-            cost = price(ground.terrain, graph_ops.position(graph, node), goal)
+            cost = price(ground.terrain, astar.position(graph, node), goal)
             _relax(search, nodes, node, cost, NOBODY, NOBODY)
     while state.heap_size and settled < most:
         _settle(graph, ground, search, nodes, astar.pop_best(search))
@@ -93,13 +93,13 @@ def _run_dijkstra(
 @inline
 def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: int) -> None:
     """Relax a node's neighbours. Edges cost the same both ways; links are followed backwards."""
-    cost, here = nodes[node].cost, graph_ops.position(graph, node)
-    for step in search.steps[: graph_ops.steps_from(graph, ground, search, node)]:
+    cost, here = nodes[node].cost, astar.position(graph, node)
+    for step in search.steps[: astar.steps_from(graph, ground, search, node)]:
         _relax(search, nodes, step.to, cost + step.cost, node, NOBODY)
     for index in range(len(ground.links)):
         link, entrance = ground.links[index], graph.link_nodes[index, 0]
         if graph.link_nodes[index, 1] == node and entrance != NOBODY:
-            walks = price(ground.terrain, graph_ops.position(graph, entrance), link.start)
+            walks = price(ground.terrain, astar.position(graph, entrance), link.start)
             walks += price(ground.terrain, link.end, here)
             _relax(search, nodes, entrance, cost + link.cost + walks, node, index)
 
@@ -122,7 +122,7 @@ def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array
     if node == NOBODY:
         return False
     behind, link, count = start, NOBODY, 0
-    total = price(ground.terrain, state.start, graph_ops.position(graph, node))
+    total = price(ground.terrain, state.start, astar.position(graph, node))
     total += nodes[node].cost
     while node != NOBODY:
         if link == NOBODY and _is_hindered(graph, ground, search, behind, node):
@@ -132,7 +132,7 @@ def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array
         behind, node, link, count = node, flow.next_node, flow.link, count + 1
     state.work += count // _STEPS_PER_WORK_UNIT
     state.mark, state.met_count = state.mark + 1, 0
-    astar.try_goals(graph, ground, search, behind, graph_ops.position(graph, behind))
+    astar.try_goals(graph, ground, search, behind, astar.position(graph, behind))
     astar.try_goals(graph, ground, search, start, state.start)
     if state.heap_size == 0 or state.met_count:
         return False
@@ -148,11 +148,11 @@ def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> i
     """The cheapest node to join the field at, or NOBODY. Only the best so far is swept to."""
     state, query, steps = search.state[0], search.scan.query[0], search.steps
     query.skips_sweeps, query.scanned = True, 0
-    count = graph_ops.entry_nodes(graph, ground, search, state.start, True)
+    count = astar.entry_nodes(graph, ground, search, state.start, True)
     query.skips_sweeps, state.work = False, state.work + query.scanned // _SCANS_PER_WORK_UNIT
     for index in range(count):
         steps[index].to = node = search.scan.found[index]
-        there = graph_ops.position(graph, node)
+        there = astar.position(graph, node)
         steps[index].cost = price(ground.terrain, state.start, there) + nodes[node].cost
     while count:
         best = 0
@@ -161,7 +161,7 @@ def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> i
         if steps[best].cost == math.inf:
             break
         state.work += 1
-        there = graph_ops.position(graph, steps[best].to)
+        there = astar.position(graph, steps[best].to)
         if graph.cell_size or sweep_is_clear(ground.walls, state.start, there, state.radius):
             return int(steps[best].to)
         count -= 1

@@ -16,8 +16,12 @@ from footfall.components.travel import Stage, Status, travel_of
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.size_classes import SizeClasses, planned_radii
-from footfall.systems.navigation.graphs.versions import GraphVersion, GraphVersions
+from footfall.systems.navigation.graphs.versions import (
+    GraphVersion,
+    GraphVersions,
+    SizeClasses,
+    planned_radii,
+)
 from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.navigation.requests.queue import PausedSearch, QueueState

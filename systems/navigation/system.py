@@ -18,7 +18,7 @@ from footfall.systems.navigation.following import rechecking
 from footfall.systems.navigation.following.walking import follow_routes
 from footfall.systems.navigation.formations import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.size_classes import planned_radii
+from footfall.systems.navigation.graphs.versions import planned_radii
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import WalkArgs, restart_routes
 from footfall.systems.navigation.requests.queue import RequestQueue, SearchSettings
@@ -125,8 +125,8 @@ class NavigationSystem:
 
     def _walk_args(self, dt: float) -> WalkArgs:
         buffer, world = self.move_table.buffer, self._graphs.space.collision_world
-        world = buffer.waypoints, buffer.regions, world, self._clock.tick, dt
-        fields = *self._agents.bundle(walkers_of), self._sleep_mask.mask(), *world
+        rest = buffer.waypoints, buffer.regions, world, self._clock.tick, dt
+        fields = *self._agents.bundle(walkers_of), self._sleep_mask.mask(), *rest
         walk: WalkArgs = new_named_tuple(WalkArgs, fields)
         return walk
 

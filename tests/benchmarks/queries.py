@@ -8,7 +8,7 @@ import shapely
 from footfall.game import Level, Pathfinder, Simulation
 from footfall.game.levels.base import set_floor
 from footfall.game.levels.formats.movingai import read_queries
-from footfall.systems.navigation.graphs.grid import landmarks
+from footfall.systems.navigation.graphs import grid_search
 from tests.benchmarks.harness import GAME_MAPS, benchmark, data, race, rectangles, report, seconds
 
 GRID_MAPS = [*GAME_MAPS, "32room_000", "Berlin_0_256", "Boston_0_512"]
@@ -98,7 +98,7 @@ def race_on_terrain(name):
             shapely.box(x, y, *(np.add((x, y), rng.integers(8, 50, 2)))), rng.choice([0.5, 2, 5])
         )
     guided = Pathfinder(level, "grid", radius=0)
-    with mock.patch.object(landmarks, "MAX_CELLS", 0):
+    with mock.patch.object(grid_search, "MAX_LANDMARK_CELLS", 0):
         plain = Pathfinder(level, "grid", radius=0)
     rivals = [
         lambda finder=finder: [finder.find(*pair, smooth=False).cost for pair in points]

@@ -9,8 +9,8 @@ import shapely
 from footfall.components import Access
 from footfall.components.access import TerrainProfile
 from footfall.game import Level, Simulation, nearest
+from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.grid import grids
 from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.network import networks
 from footfall.systems.navigation.requests import queue
@@ -70,7 +70,7 @@ def bounded(request, monkeypatch):
     if request.param:
         monkeypatch.setattr(networks, "_FULL_NODES", 0)
         monkeypatch.setattr(networks, "_PAIRS_PER_STEP", 500)
-        monkeypatch.setattr(grids, "_CELLS_PER_BAND", 700)
+        monkeypatch.setattr(grid, "_CELLS_PER_BAND", 700)
 
 
 @pytest.mark.parametrize("graph", KINDS)
@@ -232,8 +232,8 @@ def test_caches_that_are_ahead_of_the_versions_serve_them_all_the_same(graph, sl
 def test_a_look_while_a_door_is_swung_and_back_costs_no_table(monkeypatch):
     sim = Simulation(furnished_level(np.random.default_rng(0), False), graph="grid")
     finder, (start, goal), door = sim.pathfinder(), sim.random_points(2), sim.door("b")
-    fills, fill = [], grids.fill_jumps
-    monkeypatch.setattr(grids, "fill_jumps", lambda *span: fills.append(fill(*span)))
+    fills, fill = [], grid.fill_jumps
+    monkeypatch.setattr(grid, "fill_jumps", lambda *span: fills.append(fill(*span)))
     for _ in range(4):
         door.toggle()
         finder.area_at(start)

@@ -1,4 +1,4 @@
-"""Walking a route: which waypoint to head for, how fast, and when the move is over."""
+"""Walking a route: which waypoint to head for, how fast, and how to pursue a moving target."""
 
 import math
 from typing import Annotated
@@ -7,14 +7,14 @@ from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
-from footfall.systems.navigation.following import pursuit
 from footfall.systems.navigation.following.progress import (
+    arrive,
     has_settled,
     is_jostled_at_its_end,
+    keep_place,
     track_progress,
     wait_while_immovable,
 )
-from footfall.systems.navigation.following.resting import arrive, keep_place
 from footfall.systems.navigation.orders import (
     WalkArgs,
     drop_route,
@@ -28,9 +28,17 @@ from footfall.systems.navigation.orders import (
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial.halfplanes import LIMIT
-from footfall.systems.spatial.per_agent_geometry import ground_under
+from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    capped,
+    dot,
+    length,
+    offset_from_segment,
+    square,
+    unit,
+)
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 
 CONTACT = 0.02  # m between two bodies that counts as touching
@@ -42,6 +50,19 @@ _STAY_IN_QUEUE_FOR = 8.0  # s without progress
 _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
+
+_LEAD = 0.95  # of the target's speed across the line of sight; the rest keeps it closing in
+_MOST_ACROSS = 0.9  # of its own speed
+_CLEAR_AHEAD = 1.0  # s of walking that has to be free before it leaves its route
+_MOST_COST_RATIO = 1.05  # times the cost of its route, above which a lead is not worth it
+_STILL = 0.02  # m/s
+_HALT_AFTER = 0.3  # s for which a leader has stood still; it also stands between two moves
+_CATCH_UP = 2.0  # m/s more for each metre that it lags
+_SLOWEST = 0.3  # of the leader's speed, at which it walks while it is too near
+_CREEP = 0.1  # of its own speed, so that it closes the last of a gap
+_SLOWING_TIME = 0.15  # s
+_IN_PLACE = 0.5  # m of lag within which it is doing all that it has to
+_HEAD_ON = 0.5  # cosine of the angle between a leader's way and the line to its follower
 
 
 @entry
@@ -77,7 +98,7 @@ def _follow_route(walk: WalkArgs, limits: Array, body: BodyRow, move: MoveRow, r
         _move_end_to_goal(walk, limits, body, move)
     if has_route(move):
         _choose_waypoint(walk, body, move, row, is_looking)
-    may_end = not order.keeps_pace or pursuit.has_leader_halted(walk, move)
+    may_end = not order.keeps_pace or has_leader_halted(walk, move)
     is_there = may_end and _has_arrived(walk, body, move)
     if not is_there and is_jostled_at_its_end(walk, body, move, steering):
         _end_move(walk, body, move, True, walk.waypoints[route.cursor].at)
@@ -290,10 +311,10 @@ def _pursue(
     if order.keeps_pace and not route.ends_short:
         to_go = move.progress.remaining if has_route(move) else length(offset)
         lag = to_go - _reach_to_target(walk, body, order)
-        return pursuit.follow_leader(body, move, wanted, lag, target, walk.dt)
+        return follow_leader(body, move, wanted, lag, target, walk.dt)
     is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
     if target != 0j and is_on_last_leg and not (route.ends_short or move.progress.shoving):
-        return pursuit.intercept(ground_under(walk.world, body), body, offset, target, top)
+        return intercept(ground_under(walk.world, body), body, offset, target, top)
     return wanted
 
 
@@ -307,3 +328,49 @@ def point_along(legs: Array, point: complex, distance: float, stops_at_obstacles
             return point + unit(leg.at - point) * distance
         point, distance = leg.at, distance - length(leg.at - point)
     return point
+
+
+@kernel
+def intercept(
+    ground: OwnGround, body: BodyRow, offset: complex, target_velocity: complex, top: float
+) -> complex:
+    """The velocity that keeps a target at a constant bearing, closing in at up to `top`."""
+    way = unit(offset)
+    receding = dot(target_velocity, way)
+    across = capped((target_velocity - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
+    straight = way * min(body.speed, top + max(receding, 0.0))
+    lead = across + capped(straight, math.sqrt(body.speed**2 - square(across)))
+    reach = min(length(offset), body.speed * _CLEAR_AHEAD)
+    cost = price(ground.terrain, body.at, body.at + way * reach) * _MOST_COST_RATIO
+    radius = max(body.radius, POINT_RADIUS)
+    is_free = is_shortcut(ground, body.at, body.at + unit(lead) * reach, radius, cost)
+    return lead if is_free else straight
+
+
+@inline
+def has_leader_halted(walk: WalkArgs, move: MoveRow) -> bool:
+    """Count how long its target has stood still, and say whether that is long enough."""
+    progress, leader = move.progress, walk.bodies.velocity[move.order.target]
+    progress.calm_time = progress.calm_time + walk.dt if length(leader) < _STILL else 0.0
+    return bool(progress.calm_time >= _HALT_AFTER)
+
+
+@kernel
+def follow_leader(
+    body: BodyRow, move: MoveRow, wanted: complex, lag: float, leader: complex, dt: float
+) -> complex:
+    """Slow `wanted` to the leader's pace. `lag` is how far it is behind its place, in metres."""
+    progress, way, lead = move.progress, unit(wanted), length(leader)
+    least = max(_SLOWEST * lead, _CREEP * body.speed if lag > 0.0 else 0.0)
+    # With little acceleration, it has to start shedding its extra speed in time.
+    extra = _CATCH_UP * lag
+    if body.acceleration > 0.0 and lag > 0.0:
+        extra = min(extra, math.sqrt(body.acceleration * lag))
+    coasting = length(progress.wanted) * _SLOWING_TIME / (_SLOWING_TIME + dt)
+    speed = min(max(lead + extra, least, coasting), length(wanted))
+    if lag < _IN_PLACE:
+        progress.least_remaining = math.inf  # so this counts as progress
+    if lag < 0.0 and dot(leader, way) < -_HEAD_ON * lead:  # the leader has turned back
+        aside = unit(leader) * 1j
+        return aside * (speed if dot(aside, way) < 0.0 else -speed)
+    return way * speed

@@ -13,7 +13,7 @@ import numpy as np
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.records import Array
 from footfall.systems.memory import GraphMemory
-from footfall.systems.navigation.graphs.grid.grids import BuiltGrid, default_cell, grid_frame
+from footfall.systems.navigation.graphs.grid import BuiltGrid, default_cell, grid_frame
 from footfall.systems.navigation.graphs.model import (
     BuiltGraph,
     Graph,
@@ -24,7 +24,6 @@ from footfall.systems.navigation.graphs.model import (
 )
 from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.navigation.graphs.network.networks import BuiltNetwork
-from footfall.systems.navigation.graphs.size_classes import SizeClasses
 from footfall.systems.navigation.graphs.sliced_task import SlicedTask
 from footfall.systems.navigation.graphs.versions import (
     ALL_TABLES,
@@ -32,6 +31,7 @@ from footfall.systems.navigation.graphs.versions import (
     GraphVersion,
     GraphVersions,
     RepairProgress,
+    SizeClasses,
 )
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space

@@ -1,16 +1,28 @@
-"""All that the run's history decides about its graphs. The graphs themselves follow from it."""
+"""All that the run's history decides about its graphs: their size classes and versions."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
+import numpy as np
+
 from footfall.components.access import ON_FOOT, TerrainProfile
-from footfall.components.records import Bounds
+from footfall.components.pedestrian import SHOULDERS
+from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
+from footfall.systems.navigation.graphs.grid import WIDEST_ON_TILES
 from footfall.systems.navigation.graphs.sliced_task import FINISHED
 from footfall.systems.spatial.static_geometry.geometry import Doors, WallPlan
+from footfall.systems.spatial.vectors import POINT_RADIUS
 
 ALL_TABLES, _NO_TABLES = (FINISHED, FINISHED), (0, 0)
+
+# The first few radii get graphs of their own. Later ones round up to a series of sizes 3%
+# apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
+_EXACT_RADII = 6
+_CLASS_RATIO = 1.03
+_SLIMMEST_ADULT = 0.15  # m of radius; a smaller pedestrian is a child, and may use smaller gaps
 
 
 class GraphKey(NamedTuple):
@@ -62,3 +74,55 @@ class GraphVersions(Resource, key="graphs"):
             (key, it.version.hash_key(), it.as_of, it.target and it.target.serial, it.work_done)
             for key, it in self.live.items()
         ], [it.target_as_of for it in self.live.values()]
+
+
+def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
+    """The radii to plan for. Adults share one, without gaps that they would sidle through."""
+    return np.where(_is_adult(radii, is_pedestrian), SHOULDERS, radii)
+
+
+def _is_adult(radius: Array | float, is_pedestrian: Array | bool) -> Array | bool:
+    return is_pedestrian & (radius >= _SLIMMEST_ADULT) & (radius <= SHOULDERS)
+
+
+_Clearance = Annotated[float, Bounds(1e-6, 2e4)]  # m: the radius that a class is planned for
+
+
+@dataclass
+class SizeClasses(Resource, key="sizes"):
+    """The clearances that the run has graphs for."""
+
+    clearances: list[_Clearance] = field(default_factory=list)
+
+    def clearance_for(self, radius: float, may_be_exact: bool = True) -> float:
+        """The clearance of the class that a body would join. Asking adds no class."""
+        radius = max(radius, POINT_RADIUS)
+        has_room = may_be_exact and len(self.clearances) < _EXACT_RADII
+        if has_room or radius == POINT_RADIUS or radius in self.clearances:
+            return radius
+        rounded: float = _CLASS_RATIO ** math.ceil(math.log(radius, _CLASS_RATIO))
+        return min(rounded, WIDEST_ON_TILES) if radius <= WIDEST_ON_TILES else rounded
+
+    def assign(self, radii: Array) -> Array:
+        """The clearance for each radius, adding classes as need be."""
+        if len(radii) and (len(radii) == 1 or not np.count_nonzero(radii != radii[0])):
+            return np.full(len(radii), self._assign(radii.item(0), True))
+        distinct, which = np.unique(radii, return_inverse=True)
+        are_few = len(distinct) <= _EXACT_RADII
+        return np.array([self._assign(radius, are_few) for radius in distinct.tolist()])[which]
+
+    def assign_one(self, radius: float, is_pedestrian: bool) -> None:
+        """Add the class for bodies that are all of one size, if it is new."""
+        self._assign(SHOULDERS if _is_adult(radius, is_pedestrian) else radius, True)
+
+    def missing(self, radii: Array) -> list[float]:
+        """The clearances that `assign` would add for these radii."""
+        trial = SizeClasses(self.clearances.copy())
+        trial.assign(radii)
+        return trial.clearances[len(self.clearances) :]
+
+    def _assign(self, radius: float, may_be_exact: bool) -> float:
+        clearance = self.clearance_for(radius, may_be_exact)
+        if clearance not in self.clearances:
+            self.clearances.append(clearance)
+        return clearance

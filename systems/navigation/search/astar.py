@@ -1,16 +1,22 @@
 """The one A* (Hart, Nilsson and Raphael, 1968). It serves every graph kind, and can pause.
 
-Walls and doors are in the graph's edges. Terrain, links, jams and obstacles are rules applied here.
+All that it asks of a graph comes first, answered once for networks and once for grids. Walls and
+doors are in the graph's edges. Terrain, links, jams and obstacles are rules applied here.
 """
 
 import math
 from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Record
-from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.graphs.network import corners
-from footfall.systems.navigation.search import astar, graph_ops
+from footfall.systems.jit.compiled import by_type, inline, kernel
+from footfall.systems.navigation.graphs import grid_search
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph, Ground, Network
+from footfall.systems.navigation.graphs.network import visibility_graph
+from footfall.systems.navigation.graphs.network.visibility_graph import (
+    aim_scan,
+    is_nearly_taut,
+    scan_nodes,
+)
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
     FIRST_DETOUR,
@@ -25,9 +31,101 @@ from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
 
+_DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
+
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
 _U_TURN_COST = 1e4  # m: a last resort
+
+
+def _node_position(network: Network, node: int) -> complex:
+    at: complex = network.nodes[node].at
+    return at
+
+
+position = by_type({Network: _node_position, GridGraph: grid_search.cell_centre})
+
+
+@inline
+def area_of(graph: Graph, node: int) -> int:
+    """The connected area that a node is in, as the doors stand."""
+    return int(graph.area[graph.patch[node]])
+
+
+def _line_bound(network: Network, ground: Ground, node: int, at: complex, goal: Record) -> float:
+    return length(goal.anchor - at) * ground.cheapest
+
+
+def _grid_bound(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
+    east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
+    least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
+    if len(grid.landmarks) and goal.node != NOBODY:
+        return max(least, grid_search.landmark_bound(grid.landmarks, cell, goal.node))
+    return least
+
+
+# The least that a route over the graph's edges can cost, from a node to one goal.
+least_cost = by_type({Network: _line_bound, GridGraph: _grid_bound})
+
+
+def _nodes_in_view(
+    network: Network, ground: Ground, search: Search, at: complex, to_leave: bool
+) -> int:
+    radius = search.state[0].radius
+    if network.is_complete and not to_leave:
+        # The nodes in view share an area, so one names it; but a body slimmer than the graph's
+        # can also step into pockets of other areas.
+        aim_scan(search.scan, at, max(radius, network.clearance), False, 1)
+        count = scan_nodes(network, ground.walls, search.scan)
+        if count or radius >= network.clearance:
+            return count
+    aim_scan(search.scan, at, radius, to_leave, NO_LIMIT)
+    return scan_nodes(network, ground.walls, search.scan)
+
+
+def _nearest_cell(
+    grid: GridGraph, ground: Ground, search: Search, at: complex, to_leave: bool
+) -> int:
+    cell = grid_search.nearest_cell(grid, ground, at, search.state[0].radius)
+    search.scan.found[0] = cell
+    return int(cell != NOBODY)
+
+
+# Fills `search.scan.found` with nodes that a point can step to, and returns their number:
+# those to set out by if `to_leave`, and otherwise enough to tell which areas it belongs to.
+entry_nodes = by_type({Network: _nodes_in_view, GridGraph: _nearest_cell})
+
+
+def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> int:
+    first = network.first_edge[node]
+    count = network.first_edge[node + 1] - first
+    for index in range(count):
+        edge, step = network.edges[first + index], search.steps[index]
+        step.to, step.cost = edge.to, math.inf if network.shut[edge.gate] else edge.cost
+    return int(count)
+
+
+def _moves_from(grid: GridGraph, ground: Ground, search: Search, cell: int) -> int:
+    if len(grid.jumps) and len(ground.obstacles.table) == 0 == len(ground.jams.delays):
+        goals = search.goals[: search.state[0].goal_count]
+        return grid_search.jump_steps(grid, cell, search.visits[cell].parent, goals, search.steps)
+    return grid_search.single_steps(grid, cell, search.steps)
+
+
+# Fills `search.steps` with the edges that lead on from a node, and returns their number.
+steps_from = by_type({Network: _edges_from, GridGraph: _moves_from})
+
+
+def _is_taut_to(network: Network, node: int, goal: Record, radius: float) -> bool:
+    return is_nearly_taut(network.nodes[node], goal.at, radius, network.clearance - radius)
+
+
+def _is_goal_cell(grid: GridGraph, cell: int, goal: Record, radius: float) -> bool:
+    return bool(cell == goal.node)
+
+
+# Whether a route might leave the graph at this node for the goal.
+may_finish_at = by_type({Network: _is_taut_to, GridGraph: _is_goal_cell})
 
 
 class _Leg(NamedTuple):
@@ -45,7 +143,7 @@ def begin_search(graph: Graph, ground: Ground, search: Search) -> None:
     state = search.state[0]
     state.stamp += 1
     state.phase, state.heap_size = SearchPhase.SEARCHING, 0
-    astar.push(search, graph.size + START, 0.0, 0.0)
+    push(search, graph.size + START, 0.0, 0.0)
     visit = search.visits[graph.size + START]
     visit.parent, visit.link = NOBODY, NOBODY
 
@@ -60,7 +158,7 @@ def advance_search(
         if state.heap_size == 0 or search.heap[0].priority > request.cost_limit:
             state.phase = SearchPhase.IDLE
             return
-        node = astar.pop_best(search)
+        node = pop_best(search)
         if node == graph.size + GOAL:
             state.phase = SearchPhase.FOUND
             return
@@ -74,7 +172,7 @@ def position_of(graph: Graph, search: Search, node: int) -> complex:
     """Where a node is, be it the graph's own, the start, the goal or an obstacle's corner."""
     extra = node - graph.size
     if extra < 0:
-        at: complex = graph_ops.position(graph, node)
+        at: complex = position(graph, node)
     elif extra >= FIRST_DETOUR:
         at = search.detours[extra].at
     else:
@@ -90,14 +188,14 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     state.mark += 1
     state.met_count = 0
     if node < graph.size:
-        count = graph_ops.steps_from(graph, ground, search, node)
+        count = steps_from(graph, ground, search, node)
     else:
         count = _entry_steps(graph, ground, search, node, here)
     state.work += count // _EDGES_PER_WORK_UNIT
     for index in range(count):
         step = search.steps[index]
-        if astar.improves(search, step.to, spent + step.cost):
-            there = graph_ops.position(graph, step.to)
+        if improves(search, step.to, spent + step.cost):
+            there = position(graph, step.to)
             _relax(graph, ground, search, _Leg(node, here, step.to, there), step.cost)
     try_goals(graph, ground, search, node, here)
     if len(ground.links):
@@ -150,7 +248,7 @@ def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: c
     """The least that it can cost from `node`, at `point`, to a goal."""
     least = math.inf
     for index in range(search.state[0].goal_count):
-        least = min(least, graph_ops.least_cost(graph, ground, node, point, search.goals[index]))
+        least = min(least, least_cost(graph, ground, node, point, search.goals[index]))
     if len(ground.links):
         return min(least, cost_by_link(ground, search, point))
     return least
@@ -169,11 +267,11 @@ def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
 @kernel
 def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
     """Fill `search.steps` with the ways onto the graph from a point off it. Returns the count."""
-    count: int = graph_ops.entry_nodes(graph, ground, search, here, True)
+    count: int = entry_nodes(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
         step.to = search.scan.found[index]
-        step.cost = price(ground.terrain, here, graph_ops.position(graph, step.to))
+        step.cost = price(ground.terrain, here, position(graph, step.to))
     if node - graph.size >= FIRST_DETOUR:
         _note_obstacle(search, search.detour_owners[node - graph.size])
     search.state[0].work += search.scan.query[0].work
@@ -188,7 +286,7 @@ def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: com
     for index in range(state.goal_count):
         goal = search.goals[index]
         if node < graph.size:
-            may_finish = graph_ops.may_finish_at(graph, node, goal, state.radius)
+            may_finish = may_finish_at(graph, node, goal, state.radius)
         else:
             may_finish = node != graph.size + START or state.may_go_direct
         leg = _Leg(node, here, graph.size + GOAL, goal.at)
@@ -215,10 +313,10 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
     for index in range(len(ground.links)):
         landing = graph.link_nodes[index, 1]
         if graph.link_nodes[index, 0] == node and landing != NOBODY:
-            link, there = ground.links[index], graph_ops.position(graph, landing)
+            link, there = ground.links[index], position(graph, landing)
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
-            if astar.improves(search, landing, cost):
+            if improves(search, landing, cost):
                 _open(graph, ground, search, _Leg(node, here, landing, there), index, cost)
 
 
@@ -244,15 +342,15 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
         owner = search.met[done]
         obstacle = obstacles.table[owner]
         for corner in range(obstacle.first, obstacle.last):
-            first = FIRST_DETOUR + corners.MAX_NODES_PER_CORNER * corner
-            count = corners.place_nodes(
+            first = FIRST_DETOUR + visibility_graph.MAX_NODES_PER_CORNER * corner
+            count = visibility_graph.place_nodes(
                 obstacles.edges[corner], state.radius, search.detours, first
             )
             for extra in range(first, first + count):
                 detour = search.detours[extra]
                 detour.at += obstacle.at
                 search.detour_owners[extra] = owner
-                if corners.is_taut(detour, here, state.radius):
+                if visibility_graph.is_taut(detour, here, state.radius):
                     _try_line(
                         graph, ground, search, _Leg(node, here, graph.size + extra, detour.at)
                     )

@@ -6,7 +6,7 @@ from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search import graph_ops
+from footfall.systems.navigation.search import astar
 from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import nearest_allowed
@@ -46,7 +46,7 @@ def choose_goals(
             goal, node = step_out(ground.walls, request.goal, state.radius, search.limits), NOBODY
         else:
             goal, node = search.known_goals[index].at, search.known_goals[index].node
-        if node != NOBODY and search.area_marks[graph_ops.area_of(graph, node)] == state.mark:
+        if node != NOBODY and search.area_marks[astar.area_of(graph, node)] == state.mark:
             _note_goal(graph, search, goal, node)
         elif goal != NOWHERE and not _add_goal(graph, ground, search, goal):
             is_known = on_graph or graph.is_complete
@@ -65,7 +65,7 @@ def _cache_goals(graph: Graph, ground: Ground, search: Search, first: int, point
         for index in range(len(points)):
             known = search.known_goals[index]
             known.at = at = step_out(ground.walls, points[index], state.radius, search.limits)
-            count = 0 if at == NOWHERE else graph_ops.entry_nodes(graph, ground, search, at, False)
+            count = 0 if at == NOWHERE else astar.entry_nodes(graph, ground, search, at, False)
             known.node = search.scan.found[0] if count else NOBODY
 
 
@@ -74,18 +74,18 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
     """Mark the start's areas, and those that links lead to. False if it has no node in reach."""
     state, marks = search.state[0], search.area_marks
     state.mark += 1
-    count = graph_ops.entry_nodes(graph, ground, search, state.start, False)
+    count = astar.entry_nodes(graph, ground, search, state.start, False)
     for index in range(count):
-        marks[graph_ops.area_of(graph, search.scan.found[index])] = state.mark
+        marks[astar.area_of(graph, search.scan.found[index])] = state.mark
     spreading = True
     while spreading:
         spreading = False
         for link in range(len(ground.links)):
             start, end = graph.link_nodes[link, 0], graph.link_nodes[link, 1]
             is_usable = min(start, end) != NOBODY and ground.links[link].cost < math.inf
-            if is_usable and marks[graph_ops.area_of(graph, start)] == state.mark:
-                spreading |= marks[graph_ops.area_of(graph, end)] != state.mark
-                marks[graph_ops.area_of(graph, end)] = state.mark
+            if is_usable and marks[astar.area_of(graph, start)] == state.mark:
+                spreading |= marks[astar.area_of(graph, end)] != state.mark
+                marks[astar.area_of(graph, end)] = state.mark
     return bool(count > 0)
 
 
@@ -93,8 +93,8 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
 def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> bool:
     """Add `point` to the goals if it is in a marked area, or in plain view of the start."""
     state, node = search.state[0], NOBODY
-    for index in range(graph_ops.entry_nodes(graph, ground, search, point, False)):
-        if search.area_marks[graph_ops.area_of(graph, search.scan.found[index])] == state.mark:
+    for index in range(astar.entry_nodes(graph, ground, search, point, False)):
+        if search.area_marks[astar.area_of(graph, search.scan.found[index])] == state.mark:
             node = search.scan.found[index]
     if node == NOBODY:
         if not line_is_clear(ground.walls, state.start, point, state.radius):
@@ -110,7 +110,7 @@ def _note_goal(graph: Graph, search: Search, point: complex, node: int) -> None:
     goal = search.goals[state.goal_count]
     goal.at, goal.anchor, goal.node = point, point, node
     if node != NOBODY and graph.cell_size > 0.0:
-        goal.anchor = graph_ops.position(graph, node)
+        goal.anchor = astar.position(graph, node)
     state.goal_count += 1
 
 

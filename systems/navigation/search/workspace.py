@@ -17,8 +17,11 @@ from footfall.systems.navigation.graphs.model import (
     Nodes,
     Traveller,
 )
-from footfall.systems.navigation.graphs.network.corners import MAX_NODES_PER_CORNER
-from footfall.systems.navigation.graphs.network.visible_nodes import NodeScan, new_scan
+from footfall.systems.navigation.graphs.network.visibility_graph import (
+    MAX_NODES_PER_CORNER,
+    NodeScan,
+    new_scan,
+)
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 

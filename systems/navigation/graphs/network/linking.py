@@ -7,7 +7,7 @@ import numpy as np
 from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Edges, Network, Nodes
-from footfall.systems.navigation.graphs.network.visible_nodes import (
+from footfall.systems.navigation.graphs.network.visibility_graph import (
     QUARTERS,
     Depths,
     NodeScan,

@@ -28,7 +28,7 @@ from footfall.systems.navigation.graphs.network.node_sources import (
     hub_nodes,
     terrain_border_nodes,
 )
-from footfall.systems.navigation.graphs.network.visible_nodes import (
+from footfall.systems.navigation.graphs.network.visibility_graph import (
     QUARTERS,
     mark_stale_nodes,
     new_scan,

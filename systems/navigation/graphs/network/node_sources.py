@@ -13,7 +13,7 @@ from footfall.components.level_parts import Layout, Pair, Wall
 from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.graphs.model import NODE, GraphKind
-from footfall.systems.navigation.graphs.network.corners import corner_nodes
+from footfall.systems.navigation.graphs.network.visibility_graph import corner_nodes
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along

@@ -1,19 +1,22 @@
-"""Builds the grid graph, and repairs it when the world changes."""
+"""Builds the grid graph by rasterising the walls, and repairs it when the world changes."""
 
 import copy
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, Points
-from footfall.systems.jit.compiled import entry
+from footfall.components.records import NOBODY, Array, Flags, Points, Record, SmallInts
+from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
-from footfall.systems.navigation.graphs.grid import landmarks
-from footfall.systems.navigation.graphs.grid.grid_moves import fill_jumps, nearest_cell
-from footfall.systems.navigation.graphs.grid.raster import add_windings, block_cells, label_areas
+from footfall.systems.navigation.graphs.grid_search import (
+    MAX_LANDMARK_CELLS,
+    fill_jumps,
+    landmark_costs,
+    nearest_cell,
+)
 from footfall.systems.navigation.graphs.model import (
     DIRECTIONS,
     LANDMARKS,
@@ -25,11 +28,28 @@ from footfall.systems.navigation.graphs.model import (
     bare_ground,
 )
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans
-from footfall.systems.navigation.graphs.union_find import merge_labels
-from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_for, column_of, padded, row_of
+from footfall.systems.navigation.graphs.union_find import merge_labels, unite
+from footfall.systems.spatial.cell_grid import (
+    Box,
+    CellGrid,
+    cell_for,
+    centre_of,
+    column_of,
+    columns_along,
+    padded,
+    row_of,
+    rows_along,
+)
+from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    cross,
+    offset_from_segment,
+    square,
+)
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
 WIDEST_ON_TILES = 0.5  # m: the largest radius that cells of one tile can serve
@@ -54,6 +74,8 @@ _JUMP_BYTES = 2 * 2 * DIRECTIONS
 _COST_BYTES = 8
 _LANDMARK_BYTES = 2 * 8 * LANDMARKS + 25
 
+_Segments: TypeAlias = Annotated[Array, SEGMENT]
+
 
 def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
     """The cells for a level, with a blocked border. Raises if there would be too many."""
@@ -73,7 +95,7 @@ def _need_of(space: Space, columns: int, rows: int, cell: float) -> GraphMemory:
     size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
     if not space.layout.links:
-        each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (size <= landmarks.MAX_CELLS)
+        each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (size <= MAX_LANDMARK_CELLS)
     what = f"a grid of {columns:,} × {rows:,} cells of {cell:g} m"
     return GraphMemory(
         size * each, size * SEARCH_BYTES_PER_NODE, what, "use a larger cell, or graph 'auto'"
@@ -160,7 +182,7 @@ class BuiltGrid(BuiltGraph):
         self._apply_doors(free)
         # With every door open, the table is a true lower bound however they stand.
         when_open = self.graph._replace(free=self._when_open, area=self._areas(self._when_open))
-        self._landmarks = SlicedTask(partial(landmarks.landmark_costs, when_open))
+        self._landmarks = SlicedTask(partial(landmark_costs, when_open))
 
     def _find_door_cells(self) -> None:
         frame, segments, self._door_cells = self._frame, self._space.segments, []
@@ -307,3 +329,82 @@ def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) 
         grid.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):
             grid.link_nodes[index // 2, index % 2] = nearest_cell(grid, ground, ends[index], radius)
+
+
+@entry
+def add_windings(
+    frame: CellGrid, segments: _Segments, steps: Annotated[Array, np.float64, 2]
+) -> None:
+    """Note where each segment crosses the centre line of a row. Summing along a row of `steps`
+    then gives the winding number at each cell's centre."""
+    for index in range(len(segments)):
+        a, b, weight = segments[index].a, segments[index].b, segments[index].weight
+        low, high = min(a.imag, b.imag), max(a.imag, b.imag)
+        for row in range(row_of(frame, low), row_of(frame, high) + 1):
+            y = centre_of(frame, 0, row).imag
+            if (a.imag > y) != (b.imag > y):
+                x = a.real + (b.real - a.real) * (y - a.imag) / (b.imag - a.imag)
+                column = max(0, math.ceil((x - frame.origin.real) * frame.per_metre - 0.5))
+                if column < frame.columns:
+                    steps[row, column] += weight if b.imag < a.imag else -weight
+
+
+@entry
+def block_cells(
+    frame: CellGrid, segments: _Segments, radius: float, free: Annotated[Array, np.bool_, 2]
+) -> None:
+    """Clear `free` for the cells that a wall cuts, or that leave the body too little room."""
+    margin = radius + frame.cell
+    for index in range(len(segments)):
+        wall = segments[index]
+        for row in range(*rows_along(frame, wall.a, wall.b, margin)):
+            for column in range(*columns_along(frame, row, wall.a, wall.b, margin)):
+                if _blocks(wall, centre_of(frame, column, row), frame.cell / 2, radius):
+                    free[row, column] = False
+
+
+@kernel
+def _blocks(wall: Record, centre: complex, half: float, radius: float) -> bool:
+    """Whether a wall blocks the cell at `centre`, of side 2 * `half`, for a body."""
+    if square(offset_from_segment(centre, wall.a, wall.b)) < (radius - TOLERANCE) ** 2:
+        return True
+    # A corner could come nearer to the step between two cells than to either centre.
+    if radius > half and square(wall.a - centre) < radius * radius + half * half:
+        return True
+    return _cuts(wall.a - centre, wall.b - centre, half - TOLERANCE)
+
+
+@kernel
+def _cuts(a: complex, b: complex, half: float) -> bool:
+    """Whether the segment ab enters the square about the origin: no axis separates them."""
+    span = b - a
+    return (
+        min(a.real, b.real) < half
+        and max(a.real, b.real) > -half
+        and min(a.imag, b.imag) < half
+        and max(a.imag, b.imag) > -half
+        and abs(cross(span, a)) < half * (abs(span.real) + abs(span.imag))
+    )
+
+
+@entry
+def label_areas(free: Flags, columns: int, area: SmallInts, runs: SmallInts) -> int:
+    """Number the connected areas of free cells in `area`, and return how many there are.
+
+    Each run of cells in a row is united with those below. Diagonal steps join nothing more.
+    """
+    run, count = NOBODY, 0
+    for cell in range(len(area)):
+        if free[cell] and not free[cell - 1]:
+            run += 1
+            runs[run] = run
+        area[cell] = run if free[cell] else NOBODY
+        below = cell - columns
+        if free[cell] and free[below] and not (free[cell - 1] and free[below - 1]):
+            unite(runs, run, area[below])
+    for each in range(run + 1):  # a run's parent comes before it, and so has its number already
+        is_root = runs[each] == each
+        runs[each], count = count if is_root else runs[runs[each]], count + is_root
+    for cell in range(len(area)):
+        area[cell] = runs[area[cell]] if free[cell] else NOBODY
+    return count
