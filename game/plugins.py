@@ -20,7 +20,7 @@ from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import link_traversal
 from footfall.systems.navigation import cut_test
-from footfall.systems.navigation.graphs import grid
+from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
 from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.spatial import raycast
@@ -53,7 +53,7 @@ def precompile(kind: GraphKind, has_links: bool) -> None:
     grid needs those kernels too.
     """
     unused = [raycast.__name__, cut_test.__name__]  # queries compile them when first made
-    unused += [grid.__name__] * (kind != GraphKind.GRID)
+    unused += [grid.__name__, grid_search.__name__] * (kind != GraphKind.GRID)
     unused += [node_sources.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
     unused += [link_traversal.__name__] * (not has_links)
     builds = (each for each in BUILDS if each.form is not GridGraph or kind == GraphKind.GRID)

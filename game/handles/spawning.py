@@ -22,7 +22,7 @@ from footfall.game.world import World
 from footfall.systems.arguments import read_facings
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.memory import require_memory
-from footfall.systems.navigation.graphs.size_classes import planned_radii
+from footfall.systems.navigation.graphs.versions import planned_radii
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor

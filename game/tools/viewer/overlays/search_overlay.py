@@ -13,9 +13,8 @@ from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, GridGraph
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.requests.answering import answer_requests
 from footfall.systems.navigation.requests.batching import write_requests
-from footfall.systems.navigation.requests.planner import new_requests
+from footfall.systems.navigation.requests.planner import answer_requests, new_requests
 from footfall.systems.navigation.search.workspace import (
     CLOSED,
     FIRST_DETOUR,
