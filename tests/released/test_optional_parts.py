@@ -36,7 +36,7 @@ def test_a_recording_with_spans_and_a_marked_end():
 
 def test_a_save_with_a_paused_search_a_flow_field_and_a_formation_goes_on():
     sim = Simulation.load(HERE / "simulation-2-searching.save")
-    states = sim._world.store.states
+    states = {each.key: each for each in sim._world.store.resources.values()}
     assert states["request_queue"].paused.work > 0
     assert [field.work_done > 0 for field in states["flow_fields"].fields] == [True]
     assert (states["formations"].count, len(states["routes"].regions.interiors) > 0) == (1, True)
