@@ -1,18 +1,9 @@
-"""Walking as people do."""
+"""The data of the pedestrian walking model, whose code is `systems/movement/pedestrians.py`."""
 
 from functools import partial
 
-import numpy as np
-
 from footfall.components.columns import Columns, Field
 from footfall.components.errors import number
-from footfall.components.records import Array
-
-# A disc that stands for an adult, who is wider than it at the shoulders and slimmer front to back.
-SLIMMEST_ADULT, BROADEST_ADULT = 0.16, 0.20  # m of radius
-SHOULDERS = 0.23  # m: half the width that people's routes allow for
-_MEAN_SPEED, _SPEED_SPREAD = 1.40, 0.20  # m/s, of a normal distribution
-_MOST_SPREADS = 2.5  # from the mean
 
 
 class Pedestrian(Columns, is_role=True):
@@ -30,13 +21,3 @@ class Pedestrian(Columns, is_role=True):
 
 
 PEDESTRIAN = Pedestrian.time_gap.column[0]  # all zeros for any other agent
-
-
-def adult_radii(rng: np.random.Generator, count: int) -> Array:
-    middle = (SLIMMEST_ADULT + BROADEST_ADULT) / 2
-    return rng.triangular(SLIMMEST_ADULT, middle, BROADEST_ADULT, count)
-
-
-def adult_speeds(rng: np.random.Generator, count: int) -> Array:
-    spreads = np.clip(rng.standard_normal(count), -_MOST_SPREADS, _MOST_SPREADS)
-    return _MEAN_SPEED + _SPEED_SPREAD * spreads

@@ -18,7 +18,7 @@ from footfall.systems import (
 from footfall.systems import flows as flow_systems
 from footfall.systems.jit.entries import BUILDS
 from footfall.systems.jit.precompile import prepare
-from footfall.systems.movement import link_traversal
+from footfall.systems.movement import link_traversal, pedestrians
 from footfall.systems.navigation import cut_test
 from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
@@ -31,6 +31,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     perception.install,
     navigation.install,
     movement.install,
+    pedestrians.install,
     external_changes.install,
     flow_systems.install,
     input.install,

@@ -2,33 +2,30 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.components import Body, Pedestrian, Vision
+from footfall.components import Body, Vision
 from footfall.components.access import rule_among
 from footfall.components.binding import fields_of, values_of
 from footfall.components.body import ESSENTIALS, MOTION, bodies_of
 from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.fields import one_each
-from footfall.components.pedestrian import SHOULDERS, adult_radii, adult_speeds
 from footfall.components.records import Array
 from footfall.game.component_checks import check_components, check_has_single_values
 from footfall.game.handles.entities import copies_of
 from footfall.game.world import World
+from footfall.systems.agents import WalkingModels
 from footfall.systems.arguments import read_facings
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.memory import require_memory
-from footfall.systems.navigation.graphs.versions import planned_radii
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor
 
 _FIELDS, _FACING = fields_of(Body), (MOTION, "facing")
-_DRAWS = {"radius": adult_radii, "speed": adult_speeds}
 _CROWD = 256  # agents; each time that so many more have come, the next tick is prepared for
 _WORTH_THREADS = 1000  # agents
 # Bytes of address space, measured through the first tick and rounded up by a fifth.
@@ -53,7 +50,7 @@ def spawn_agents(
     Without `copies`, the one agent gets the very components given.
     """
     count, body = len(points), check_newcomers(world, components, body_arguments)
-    is_pedestrian = _has_pedestrian(components)
+    model = world.get(WalkingModels).among(components)
     check_on_floor(world.space, points, "spawn", rule_among(components))
     facings, values = read_facings(facing, count), _values_to_write(body, count)
     for component in () if copies else {type(each): each for each in components}.values():
@@ -65,11 +62,12 @@ def spawn_agents(
     # Nothing can go wrong from here on.
     sizes = world.get(NavigationSystem).sizes
     if isinstance(values["radius"], np.ndarray):
-        sizes.assign(planned_radii(values["radius"], is_pedestrian))
+        sizes.assign(model.route_radius(values["radius"]))
     elif count:
-        sizes.assign_one(values["radius"], is_pedestrian)
-    for name in left_out_of(body_arguments) if is_pedestrian else ():
-        values[name] = _DRAWS[name](world.rng, count)
+        sizes.assign_one(float(model.route_radius(values["radius"])))
+    for name, draw in model.draws.items():
+        if body_arguments[name] is None:
+            values[name] = draw(world.rng, count)
     rows = np.array(world.entities.create_agents(extras), np.int64)
     if count == 1 and np.ndarray not in map(type, (facings, *values.values())):
         # numpy is several times as quick with a plain index.
@@ -89,8 +87,9 @@ def check_newcomers(
     left_out = left_out_of(body_arguments)
     given = (it for it in body_arguments.items() if it[1] is not _FIELDS[it[0]].default)
     body = Body(**{name: value for name, value in given if name not in left_out})
-    if _has_pedestrian(components) and "radius" in left_out:
-        body.radius = SHOULDERS  # whose graph serves them all
+    model = world.get(WalkingModels).among(components)
+    if "radius" in left_out and "radius" in model.draws:
+        body.radius = model.room_radius
     world.command()
     check_components(world.hooks, [body, *components])
     for component in components:
@@ -102,7 +101,7 @@ def check_newcomers(
 
 def left_out_of(body_arguments: Mapping[str, Any]) -> tuple[str, ...]:
     """Which of radius and speed were not given."""
-    return tuple(name for name in _DRAWS if body_arguments[name] is None)
+    return tuple(name for name in ("radius", "speed") if body_arguments[name] is None)
 
 
 @contextmanager
@@ -147,10 +146,6 @@ def _prewarm(world: World, components: Sequence[Any]) -> None:
         hook(components)
     if len(world.agents) > _WORTH_THREADS:
         world.workers.start()
-
-
-def _has_pedestrian(components: Sequence[Any]) -> bool:
-    return any(map(isinstance, components, repeat(Pedestrian)))
 
 
 def _values_to_write(body: Body, count: int) -> dict[str, Any]:

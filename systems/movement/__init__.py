@@ -1,6 +1,5 @@
 """The movement plugin: from an `Intent` to a new position, and who has touched or entered what."""
 
-from footfall.systems.agents import SleepMask
 from footfall.systems.events import EventKind
 from footfall.systems.movement.events import MarkerEntries, Touches
 from footfall.systems.movement.system import MovementSystem
@@ -9,10 +8,7 @@ from footfall.systems.schedule import Phase
 
 
 def install(world: PluginHost) -> None:
-    system = MovementSystem(
-        world.store, world.space, world.neighbours, world.clock, world.workers, world.get(SleepMask)
-    )
-    touches, entries = Touches(world), MarkerEntries(world)
+    system, touches, entries = MovementSystem(world), Touches(world), MarkerEntries(world)
     world.add_system(entries.note_starts, Phase.MOVEMENT, when=entries.is_tracking)
     world.add_system(world.provide(system).update, Phase.MOVEMENT)
     world.add_system(entries.note_ends, Phase.MOVEMENT, when=entries.is_tracking)

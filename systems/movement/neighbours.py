@@ -37,7 +37,7 @@ def scan_neighbours(scene: MovementScene, row: int, scans: bool, scratch: Scratc
     if scans:
         # In a dense crowd it looks no further than it took to find enough last time.
         far = min(2.0 * me.speed * HORIZON, steering.scan_range + _SCAN_GROWTH)
-        far = min(far, QUEUE_GAP) if me.is_pedestrian else far
+        far = min(far, scene.traits[me.model].scan_range)
         reach = max(far, reach) if me.is_walking else reach + scene.scan_period * touch
     elif steering.nearest_gap > reach + touch:
         steering.nearest_gap -= touch

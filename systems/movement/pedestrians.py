@@ -1,24 +1,37 @@
-"""How people walk: no faster than the density ahead allows, a time gap behind whoever is in
-front, and in whichever direction then gets them furthest.
+"""The pedestrian walking model: no faster than the density ahead allows, a time gap behind whoever
+is in front, and in whichever direction then gets them furthest.
 
 The time gap is as in the collision-free speed model (Tordeux, Chraibi and Seyfried, 2016). Others
 are seen in the walker's own frame, in which x is the way that it wants to go and y is to its left.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.pedestrian import PEDESTRIAN
-from footfall.components.records import Array, Record
+from footfall.components.pedestrian import PEDESTRIAN, Pedestrian
+from footfall.components.records import POINT, Array, Record, record
+from footfall.systems.agents import WalkingModel, WalkingModels
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, prefetch
+from footfall.systems.jit.workers import PerWorker
 from footfall.systems.movement.group_arrival import rests_at_my_goal
-from footfall.systems.movement.neighbours import lead_over, no_wall_between
-from footfall.systems.movement.scene import MovementScene, Scratch, walls_of
+from footfall.systems.movement.neighbours import QUEUE_GAP, lead_over, no_wall_between
+from footfall.systems.movement.scene import MovementScene, walls_of
+from footfall.systems.plugin import PluginHost
+from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import dot, length, square, unit
 from footfall.systems.spatial.walls import wall_limits
+
+# A disc stands for an adult, who is wider than it at the shoulders and slimmer front to back.
+_SLIMMEST, _BROADEST = 0.16, 0.20  # m of radius
+_SHOULDERS = 0.23  # m: half the width that adults' routes allow for
+_BROADEST_CHILD = 0.15  # m of radius; anyone smaller may use smaller gaps
+_MEAN_SPEED, _SPEED_SPREAD = 1.40, 0.20  # m/s, of a normal distribution
+_MOST_SPREADS = 2.5  # from the mean
+_NUDGE_SPEED = 0.5  # m/s
+_STEERS_PER_THREAD = 300
 
 _TURNS = np.exp(1j * np.radians([0, -12, 12, -25, 25, -40, 40, -60, 60]))
 _TILT = 0.4  # of the difference between left and right, for each unit that a way leads sideways
@@ -32,6 +45,53 @@ _OVERHANG = 0.15  # m past a wall that counts as ground, since arms and shoulder
 _WALL_SLACK = 1e-5  # m
 _ALONGSIDE = 0.7  # cosine of the angle between a wall's normal and the walker's side
 
+# Someone ahead of a pedestrian, in its frame. `span` is their joint radius.
+_PASSER = record(at=POINT, velocity=POINT, span=np.float64)
+_MOST_PASSERS = 64
+_People: TypeAlias = Annotated[Array, PEDESTRIAN]
+
+
+def install(world: PluginHost) -> None:
+    scratch = PerWorker(lambda: _Workspace(new_limits(), np.zeros(_MOST_PASSERS, _PASSER)))
+
+    def steer(scene: MovementScene, number: int, awake: int) -> None:
+        arguments = scene, world.agents[PEDESTRIAN], number
+        world.workers.share(_steer_all, arguments, awake, _STEERS_PER_THREAD, None, scratch)
+
+    model = WalkingModel(
+        Pedestrian,
+        steer,
+        scan_range=QUEUE_GAP,
+        nudge_speed=_NUDGE_SPEED,
+        queues=True,
+        avoids_jams=True,
+        route_radius=_route_radius,
+        draws={"radius": _adult_radii, "speed": _adult_speeds},
+        room_radius=_SHOULDERS,
+    )
+    world.get(WalkingModels).add(model)
+
+
+def _route_radius(radius: Array | float) -> Array:
+    """Adults share one graph, without the gaps that they would have to sidle through."""
+    return np.where((radius >= _BROADEST_CHILD) & (radius <= _SHOULDERS), _SHOULDERS, radius)
+
+
+def _adult_radii(rng: np.random.Generator, count: int) -> Array:
+    return rng.triangular(_SLIMMEST, (_SLIMMEST + _BROADEST) / 2, _BROADEST, count)
+
+
+def _adult_speeds(rng: np.random.Generator, count: int) -> Array:
+    spreads = np.clip(rng.standard_normal(count), -_MOST_SPREADS, _MOST_SPREADS)
+    return _MEAN_SPEED + _SPEED_SPREAD * spreads
+
+
+class _Workspace(NamedTuple):
+    """One thread's scratch arrays."""
+
+    limits: Annotated[Array, LIMIT]
+    passers: Annotated[Array, _PASSER]
+
 
 class CrowdAhead(NamedTuple):
     """What a pedestrian sees in front of it."""
@@ -42,12 +102,8 @@ class CrowdAhead(NamedTuple):
 
 
 @entry
-def steer_pedestrians(
-    scene: MovementScene,
-    table: Annotated[Array, PEDESTRIAN],
-    scratch: Scratch,
-    first: int,
-    last: int,
+def _steer_all(
+    scene: MovementScene, table: _People, number: int, scratch: _Workspace, first: int, last: int
 ) -> None:
     """For each pedestrian that scans in this tick, set how it turns and slows."""
     for index in range(first, last):
@@ -58,12 +114,12 @@ def steer_pedestrians(
             prefetch(scene.travel.orders[ahead])
             prefetch(scene.bodies.body[ahead])
             prefetch(table[ahead])
-        if me.is_pedestrian and me.scans and me.wanted != 0j:
+        if me.model == number and me.scans and me.wanted != 0j:
             _steer(scene, me, table[me.row], scratch)
 
 
 @inline
-def _steer(scene: MovementScene, me: Record, person: Record, scratch: Scratch) -> None:
+def _steer(scene: MovementScene, me: Record, person: Record, scratch: _Workspace) -> None:
     """Set a pedestrian's `deflection`, which is what multiplies its wanted velocity, less 1."""
     steering, depth, limits = scene.steering[me.row], person.look_ahead, scratch.limits
     walls = limits[: wall_limits(walls_of(scene, me), me.at, me.radius, depth, limits)]
@@ -76,7 +132,7 @@ def _steer(scene: MovementScene, me: Record, person: Record, scratch: Scratch) -
 
 @inline
 def _look_ahead(
-    scene: MovementScene, me: Record, depth: float, walls: Array, scratch: Scratch
+    scene: MovementScene, me: Record, depth: float, walls: Array, scratch: _Workspace
 ) -> CrowdAhead:
     """Measure the crowd over a square `depth` metres a side, with these `walls` in it."""
     crowd, way, half = scene.crowd, unit(me.wanted), 0.5 * depth

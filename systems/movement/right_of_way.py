@@ -25,7 +25,7 @@ from footfall.systems.spatial.walls import sweep_is_clear
 _TOUCHING = 0.05  # m
 _LEAST_ROOM = 1e-3  # m
 _HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
-_STOPPED_SHARE = 0.1  # the same, for a pedestrian
+_STOPPED_SHARE = 0.1  # the same, for one that queues
 _QUEUE_STALLS = 2.0  # s in which nobody in a queue has made progress
 _PRESS_AFTER = 0.25  # s
 _PRESS_FOR = 0.75  # s
@@ -55,7 +55,7 @@ def is_hindered(me: Record, steering: Record, planned: complex) -> bool:
 
 
 @inline
-def is_pedestrian_hindered(scene: MovementScene, row: int, gaps: Array) -> bool:
+def is_hindered_in_queue(scene: MovementScene, row: int, gaps: Array) -> bool:
     """Whether it is at a standstill, other than by waiting its turn in a queue that moves."""
     me = scene.movers[row]
     if dot(me.velocity, me.wanted) >= _STOPPED_SHARE * square(me.wanted):

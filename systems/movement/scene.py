@@ -8,7 +8,7 @@ import numpy as np
 from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Record, SmallInts, record
 from footfall.components.travel import Status, Travel
-from footfall.systems.agents import is_under_way
+from footfall.systems.agents import ModelNumbers, Traits, is_under_way
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.hashing import RuleEdges, SharedEdges
@@ -19,7 +19,6 @@ from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, 
 NEIGHBOURS = 8  # the most that an agent reacts to; six equal discs can touch it
 MOST_CANDIDATES = 3 * NEIGHBOURS
 MOST_WALL_CONTACTS = 4  # of one body
-_MOST_PASSERS = 64
 _BLOCKED_SHARE = 0.3  # of its speed, below which one that is making way needs others to do so
 _STUCK_AFTER = 5.0  # s without progress; avoidance and inertia can keep a body circling at speed
 _DENSE_RANGE = 2.0  # radii; with all its neighbours within this, it is in a dense crowd
@@ -47,7 +46,7 @@ MOVER = record(
     flies=np.bool_,
     avoids=np.bool_,  # it steers round others
     is_driven=np.bool_,
-    is_pedestrian=np.bool_,  # and it avoids
+    model=np.uint8,  # the number of its walking model; 0 unless it avoids
     has_turn_rate=np.bool_,
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
@@ -91,8 +90,6 @@ CONTACT = record(
 )
 # A disc with no wall in it for one rule. It only saves asking again.
 FREE_DISC = record(centre=POINT, radius=np.float64, rule=np.int64)
-# Someone ahead of a pedestrian, in its frame. `span` is their joint radius.
-PASSER = record(at=POINT, velocity=POINT, span=np.float64)
 
 
 class MovementScene(NamedTuple):
@@ -101,7 +98,8 @@ class MovementScene(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
-    is_pedestrian: Flags
+    models: ModelNumbers
+    traits: Traits
     is_asleep: Flags  # free rows too
     crowd: Crowd
     walls: SharedEdges
@@ -139,7 +137,6 @@ class Scratch(NamedTuple):
     """One thread's working space."""
 
     limits: Annotated[Array, LIMIT]
-    passers: Annotated[Array, PASSER]
     candidates: SmallInts  # the rows that a search for neighbours has met ...
     candidate_gaps: Annotated[Array, np.float64]  # ... and the gaps to their rims
     gaps: Annotated[Array, np.float64]  # those to the neighbours that it kept, nearest first
@@ -149,9 +146,8 @@ class Scratch(NamedTuple):
 
 def new_scratch(rows: int) -> Scratch:
     candidates = np.zeros(MOST_CANDIDATES, np.int32), np.zeros(MOST_CANDIDATES)
-    queue, passers = np.zeros(rows, np.int32), np.zeros(_MOST_PASSERS, PASSER)
-    gaps, is_queued = np.zeros(NEIGHBOURS), np.zeros(rows, np.bool_)
-    return Scratch(new_limits(), passers, *candidates, gaps, queue, is_queued)
+    queue = np.zeros(rows, np.int32), np.zeros(rows, np.bool_)
+    return Scratch(new_limits(), *candidates, np.zeros(NEIGHBOURS), *queue)
 
 
 @inline
@@ -183,7 +179,7 @@ def _load_order(scene: MovementScene, row: int, mover: Record) -> None:
     mover.has_move, mover.is_returning = is_under_way(order.status) and speed > 0.0, order.returning
     is_steered = mover.wanted != 0j and (intent != progress.wanted or order.is_driven)
     mover.is_driven, mover.avoids = order.is_driven, mover.avoids and not order.is_driven
-    mover.is_pedestrian = mover.avoids and scene.is_pedestrian[row]
+    mover.model = scene.models[row] * mover.avoids
     is_aimed = order.target != NOBODY and scene.bodies.entities[order.target] == order.target_entity
     mover.target = order.target if is_aimed else NOBODY
     mover.is_walking = mover.has_move or is_steered

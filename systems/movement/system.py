@@ -6,14 +6,12 @@ from functools import partial
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.pedestrian import PEDESTRIAN, Pedestrian
-from footfall.components.records import Array, Record, new_named_tuple, touch
-from footfall.components.store import Store
+from footfall.components.records import Record, new_named_tuple, touch
 from footfall.components.tables import Rows
 from footfall.components.travel import PROGRESS, travel_of
-from footfall.systems.agents import SleepMask, walkers_of
+from footfall.systems.agents import SleepMask, WalkingModels, walkers_of
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
-from footfall.systems.jit.workers import PerWorker, WorkerPool
+from footfall.systems.jit.workers import PerWorker
 from footfall.systems.movement import right_of_way
 from footfall.systems.movement.avoidance import avoid, bearing_right, update_keep_right
 from footfall.systems.movement.contact_solver import safe_step, solve_contacts
@@ -21,7 +19,6 @@ from footfall.systems.movement.facing import face_motion, turn_to_walk, update_f
 from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
 from footfall.systems.movement.neighbours import NEAR, find_overlapped, scan_neighbours
-from footfall.systems.movement.pedestrians import steer_pedestrians
 from footfall.systems.movement.scene import (
     MovementScene,
     Scratch,
@@ -31,8 +28,8 @@ from footfall.systems.movement.scene import (
 )
 from footfall.systems.movement.sleep import list_awake, load_movers
 from footfall.systems.movement.walls_and_crates import push_crates, slide_step
-from footfall.systems.schedule import Clock
-from footfall.systems.spatial.neighbours import NeighbourIndex
+from footfall.systems.plugin import PluginHost
+from footfall.systems.spatial.per_agent_geometry import CollisionWorld
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.terrain import read_values
 from footfall.systems.spatial.vectors import capped, length, square
@@ -46,7 +43,6 @@ _AT_LINK = PROGRESS, "at_link"
 
 _FAR_AHEAD = 256  # agents: a few strips of the crowd, so that their neighbours are at hand too
 _PUSH_HALF_LIFE = 0.2  # s
-_NUDGE_SPEED = 0.5  # m/s at which a pedestrian makes way, or presses ahead
 _SLOWEST_PUSH = 0.01  # m/s; a push that has died down to this is over
 # Of a written speed. Reaching it exactly would make the next write look like no change.
 _NEARLY_ALL = 1 - 1e-9
@@ -55,20 +51,13 @@ _NEARLY_ALL = 1 - 1e-9
 class MovementSystem:
     """Moves crates and then agents, takes agents through links, and turns those that aim."""
 
-    def __init__(
-        self,
-        store: Store,
-        space: Space,
-        crowds: NeighbourIndex,
-        clock: Clock,
-        workers: WorkerPool,
-        sleep_mask: SleepMask,
-    ) -> None:
-        self._agents, self._space, self._crowds = store.agents, space, crowds
-        self._clock, self._workers, self._sleep_mask = clock, workers, sleep_mask
-        self._scan_period = clock.ticks_in(_SCAN_INTERVAL)
-        self._walls_seen: object = None
-        self._crates_seen: object = None
+    def __init__(self, world: PluginHost) -> None:
+        self._agents, self._space, self._crowds = world.agents, world.space, world.neighbours
+        self._clock, self._workers = world.clock, world.workers
+        self._sleep_mask, self._models = world.get(SleepMask), world.get(WalkingModels)
+        self._scan_period = world.clock.ticks_in(_SCAN_INTERVAL)
+        self._seen: CollisionWorld | None = None
+        self._has_terrain_speeds = False  # there
         self._allocate(0)
 
     def update(self, dt: float) -> None:
@@ -78,15 +67,17 @@ class MovementSystem:
         if space.obstacles.state.crates:
             self._move_crates(dt)
         scene = self._scene(dt)
-        has_pedestrians = agents.has_any(Pedestrian)
-        if has_pedestrians or agents.size >= 2 * _PLANS_PER_THREAD:
-            self._move_in_stages(scene, has_pedestrians)
+        if self._models.steerers or agents.size >= 2 * _PLANS_PER_THREAD:
+            self._move_in_stages(scene)
         else:
             run_stages(scene, _EVERY_STAGE, self._scratch[0], 0, agents.size)
         if space.layout.links and len(ready := agents.column(_AT_LINK).nonzero()[0]):
-            self._take_links(scene, ready)
+            waited = np.lexsort((scene.bodies.entities[ready], agents[PROGRESS]["advanced"][ready]))
+            if take_links(scene, ready[waited]):  # whoever has waited longest first
+                scene.steering["nearest_gap"] = 0  # anyone may have a new neighbour
+                self._sleep_mask.forget()
         update_facing(agents, None, dt)
-        if space.has_terrain_speeds:
+        if self._has_terrain_speeds:
             update_terrain_speed(agents, space)
         self._crowds.invalidate()
 
@@ -96,24 +87,16 @@ class MovementSystem:
             scene = self._scene(0.0)
             touch(scene.movers, scene.plans, scene.neighbours)
 
-    def _move_in_stages(self, scene: MovementScene, has_pedestrians: bool) -> None:
+    def _move_in_stages(self, scene: MovementScene) -> None:
         """Run each stage in a call of its own, shared among threads where it can be."""
         share, rows, scratch = self._workers.share, self._agents.size, self._scratch
         share(run_stages, (scene, LOAD), rows, _COPIES_PER_THREAD, scene.is_asleep, scratch)
         awake = run_stages(scene, LIST, scratch[0], 0, rows)
-        if has_pedestrians:
-            arguments = scene, self._agents[PEDESTRIAN]
-            share(steer_pedestrians, arguments, awake, _PLANS_PER_THREAD, None, scratch)
+        for number, steer in self._models.steerers:
+            steer(scene, number, awake)
         share(run_stages, (scene, CHOOSE), awake, _PLANS_PER_THREAD, None, scratch)
         run_stages(scene, SOLVE, scratch[0], 0, awake)
         share(run_stages, (scene, STEP), rows, _COPIES_PER_THREAD, scene.is_asleep, scratch)
-
-    def _take_links(self, scene: MovementScene, rows: Array) -> None:
-        """Send these agents through their links, whoever has waited longest first."""
-        order = np.lexsort((scene.bodies.entities[rows], scene.travel.progress["advanced"][rows]))
-        if take_links(scene, rows[order]):
-            scene.steering["nearest_gap"] = 0  # anyone may have a new neighbour
-            self._sleep_mask.forget()
 
     def _allocate(self, rows: int) -> None:
         self._buffers, self._capacity = new_buffers(rows), rows
@@ -122,18 +105,18 @@ class MovementSystem:
 
     def _scene(self, dt: float) -> MovementScene:
         """This tick's scene, without whatever a change of walls or crates has made stale."""
-        agents, world = self._agents, self._space.collision_world
+        agents, world, seen = self._agents, self._space.collision_world, self._seen
         if self._capacity < agents.size:
             self._allocate(agents.size + agents.size // 2)
-        if world.obstacles is not self._crates_seen:
-            self._crates_seen = world.obstacles
+        if seen is None or world.obstacles is not seen.obstacles:
             self._sleep_mask.forget()
+        self._models.refresh()
         state = self._sleep_mask.mask(), self._crowds.index(), world.walls, world.obstacles
-        timing = dt, self._clock.tick, self._scan_period
-        fields = agents.bundle(walkers_of) + state + timing + self._buffers
+        timing, self._seen = (dt, self._clock.tick, self._scan_period), world
+        fields = agents.bundle(walkers_of) + self._models.tables + state + timing + self._buffers
         scene: MovementScene = new_named_tuple(MovementScene, fields)
-        if world.walls is not self._walls_seen:
-            self._walls_seen, scene.free_discs["radius"] = world.walls, 0.0
+        if seen is None or world.walls is not seen.walls:
+            self._has_terrain_speeds, scene.free_discs["radius"] = self._space.has_terrain_speeds, 0
         return scene
 
     def _move_crates(self, dt: float) -> None:
@@ -206,8 +189,8 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     right_of_way.flag_neighbours(scene, row, gaps, scans)
     steering.may_settle = scans and steering.by_settled and may_settle(scene, me, scratch)
     velocity = _choose_velocity(scene, row, scans, scratch)
-    if me.is_pedestrian:
-        is_hindered = right_of_way.is_pedestrian_hindered(scene, row, gaps)
+    if scene.traits[me.model].queues:
+        is_hindered = right_of_way.is_hindered_in_queue(scene, row, gaps)
     else:
         is_hindered = right_of_way.is_hindered(me, steering, velocity)
     right_of_way.update_stall_timers(me, steering, is_hindered, dt)
@@ -230,7 +213,8 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
 def _choose_velocity(scene: MovementScene, row: int, scans: bool, scratch: Scratch) -> complex:
     """The velocity with which it makes way, presses ahead, or steers round the others."""
     me, steering = scene.movers[row], scene.steering[row]
-    if me.is_pedestrian or not me.avoids:
+    traits = scene.traits[me.model]
+    if traits.steers or not me.avoids:
         steering.keep_right = 0.0
     elif scans and me.is_walking:
         update_keep_right(scene, row, scratch.gaps)
@@ -240,11 +224,12 @@ def _choose_velocity(scene: MovementScene, row: int, scans: bool, scratch: Scrat
     if steering.yield_timer > 0.0:
         # One at rest steps aside, and does not leap.
         speed = me.speed if me.is_walking else min(me.speed, max(me.radius, NEAR) / scene.dt)
-        return complex(steering.heading * (min(speed, _NUDGE_SPEED) if me.is_pedestrian else speed))
-    is_pressing = steering.press_timer > 0.0
-    if me.is_pedestrian:
-        return capped(wanted, _NUDGE_SPEED) if is_pressing else wanted * (1.0 + steering.deflection)
-    if not me.is_walking or me.is_driven or is_pressing:
+        return complex(steering.heading * min(speed, traits.nudge_speed))
+    if steering.press_timer > 0.0:
+        return capped(wanted, traits.nudge_speed)
+    if traits.steers:
+        return complex(wanted * (1.0 + steering.deflection))
+    if not me.is_walking or me.is_driven:
         return wanted
     if scans:
         is_alone = scene.plans[row].count == 0

@@ -1,6 +1,5 @@
 """The navigation plugin: from a goal to an `Intent`, and the events of moves that end."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -12,14 +11,13 @@ from footfall.components.access import RULE, Rule, check_profile_count, rule_amo
 from footfall.components.body import bodies_of
 from footfall.components.records import Array
 from footfall.components.travel import Status
-from footfall.systems.agents import SleepMask
+from footfall.systems.agents import SleepMask, WalkingModels
 from footfall.systems.events import EventKind, EventRow, event_rows
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.versions import GraphKey
 from footfall.systems.navigation.load_checks import check_navigation
 from footfall.systems.navigation.requests.planner import Acoustics
-from footfall.systems.navigation.requests.queue import SearchSettings
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
@@ -30,17 +28,10 @@ _RADII_KEPT = 16
 
 
 def install(world: PluginHost) -> None:
-    options, hooks, store = world.options, world.hooks, world.store
+    options, hooks = world.options, world.hooks
     graphs = world.provide(GraphCache(world.space, GraphKind(options["graph"]), options["cell"]))
-    settings = SearchSettings(
-        budget=options["search_budget"],
-        range=math.inf if options["search_range"] is None else options["search_range"],
-        obstacle_cost=options["obstacle_cost"],
-        weight=options["heuristic_weight"],
-        avoid_jams=options["avoid_jams"],
-    )
-    sleep_mask = world.provide(SleepMask(store))
-    system = NavigationSystem(store, graphs, world.clock, settings, world.workers, sleep_mask)
+    world.provide(SleepMask(world.store))
+    models, system = world.provide(WalkingModels(world.agents)), NavigationSystem(world)
     moves, checks = world.provide(world.provide(system).move_table), _SizeChecks(graphs)
     world.space.sound_carries = Acoustics(world.space).carries
 
@@ -65,7 +56,7 @@ def install(world: PluginHost) -> None:
     hooks.on_crowd_grown.append(build_graphs)
     hooks.around_restore.append(lambda _: moves.rewinding())
     hooks.on_copy.append(lambda other: moves.outcomes.follow(other.get(type(moves)).outcomes))
-    hooks.before_load.append(partial(check_navigation, graphs))
+    hooks.before_load.append(partial(check_navigation, graphs, models))
     hooks.before_load.append(lambda loaded: moves.number_moves(loaded.agents))
     hooks.frame["statuses"] = lambda: moves.statuses(world.agents.everyone().rows)
 

@@ -13,17 +13,16 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from footfall.components.pedestrian import Pedestrian
 from footfall.components.records import POINT, Array, Ints, Record, record
-from footfall.components.store import Resource, Store
+from footfall.components.store import Resource
 from footfall.components.travel import REROUTES, Stage, Status
-from footfall.systems.agents import BodyRow, body_row, move_row
+from footfall.systems.agents import BodyRow, WalkingModels, body_row, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.following.walking import point_along
 from footfall.systems.navigation.orders import WalkArgs, request_route
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
-from footfall.systems.schedule import Clock
+from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.jams import NO_JAMS, Jams, delay_along, map_jams
 from footfall.systems.spatial.per_agent_geometry import ground_under
 from footfall.systems.spatial.terrain import price
@@ -73,22 +72,23 @@ class JamState(Resource, key="jams"):
 class JamMonitor:
     """Keeps the map of jams, and turns those who avoid jams away from them."""
 
-    def __init__(self, store: Store, clock: Clock, avoid_jams: bool | None) -> None:
-        """With None, only pedestrians avoid jams."""
-        self._agents, self._clock, self._avoid_jams = store.agents, clock, avoid_jams
-        self.state = store.add_resource(JamState())
+    def __init__(self, world: PluginHost) -> None:
+        self._agents, self._clock = world.agents, world.clock
+        # Whether everyone avoids jams, or nobody; None leaves it to each one's walking model.
+        self._avoid_jams, self._models = world.options["avoid_jams"], world.get(WalkingModels)
+        self.state = world.add_resource(JamState())
 
     def avoids_jams(self, rows: Array) -> Array:
         """A mask of those whose searches have jams to take into account."""
         has_jams = len(self.state.jams.delays) > 0
         if self._avoid_jams is None and has_jams:
-            return self._agents.has(Pedestrian).take(rows)
+            return self._models.avoids_jams(rows)
         return np.full(len(rows), has_jams)
 
     def update(self, walk_args: Callable[[float], WalkArgs], dt: float) -> bool:
         """Map the jams and react to them, if that is due. Returns whether there are any."""
         clock, avoid_jams = self._clock, self._avoid_jams
-        if not (self._agents.has_any(Pedestrian) if avoid_jams is None else avoid_jams):
+        if not (self._models.any_avoids_jams if avoid_jams is None else avoid_jams):
             self.state.jams = NO_JAMS
             return False
         if clock.tick % (period := clock.ticks_in(_SURVEY_INTERVAL)) == 0:

@@ -5,22 +5,20 @@ Kernels trust every index. What one field may hold by itself is declared with it
 
 import numpy as np
 
-from footfall.components import Pedestrian
-from footfall.components.body import DISPLACED, MAX_COORDINATE, bodies_of
+from footfall.components.body import DISPLACED, MAX_COORDINATE
 from footfall.components.errors import require
 from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.components.store import Store
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Stage, Status, travel_of
-from footfall.systems.agents import is_under_way
+from footfall.systems.agents import WalkingModels, is_under_way
 from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.versions import (
     GraphVersion,
     GraphVersions,
     SizeClasses,
-    planned_radii,
 )
 from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.regions import Regions
@@ -31,8 +29,8 @@ from footfall.systems.spatial.load_checks import check_plan
 from footfall.systems.spatial.space import WallState
 
 
-def check_navigation(graphs: GraphCache, store: Store) -> None:
-    """`graphs` are those of a new world on the same level."""
+def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) -> None:
+    """Raise unless `store` is fit to run. `graphs` and `models` are a new world's."""
     state, agents, layout = store.resource(NavigationState), store.agents, graphs.space.layout
     require(
         not isinstance(state.focus, int) or state.focus in agents.row_of, "the focus is missing"
@@ -42,7 +40,7 @@ def check_navigation(graphs: GraphCache, store: Store) -> None:
     _check_regions((buffer := store.resource(RouteBuffer)).regions)
     _check_orders(agents, buffer.regions.table)
     _check_routes(agents, buffer)
-    _check_graphs(store, graphs)
+    _check_graphs(store, graphs, models)
     for each in store.resource(FlowFields).fields:
         _check_version(each.version, layout)
         require(each.work_done >= 0 and each.rule.profile == each.key.profile, "a field is wrong")
@@ -99,7 +97,7 @@ def _check_version(version: GraphVersion, layout: Layout) -> None:
     require(len(version.tables) == 2 and min(version.tables) >= 0, "a graph's tables are wrong")
 
 
-def _check_graphs(store: Store, graphs: GraphCache) -> None:
+def _check_graphs(store: Store, graphs: GraphCache, models: WalkingModels) -> None:
     agents, layout, versions = store.agents, graphs.space.layout, store.resource(GraphVersions)
     clearances = store.resource(SizeClasses).clearances
     has_class = np.isin(travel_of(agents).path_requests["clearance"], clearances)
@@ -110,8 +108,7 @@ def _check_graphs(store: Store, graphs: GraphCache) -> None:
         check_plan(progress.target or progress.version.plan, layout)
     for version in versions.drafts.values():
         _check_version(version, layout)
-    radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
-    graphs.check(radii[agents.everyone().rows])
+    graphs.check(models.route_radii(agents, agents.everyone().rows))
     for clearance in clearances:
         graphs.view(clearance)  # raises if there is no memory for it
 

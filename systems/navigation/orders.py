@@ -9,7 +9,7 @@ import numpy as np
 from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Ints, Points, Record, record
 from footfall.components.travel import WAYPOINT, Reason, Stage, Status, Travel
-from footfall.systems.agents import MoveRow, is_under_way, move_row
+from footfall.systems.agents import ModelNumbers, MoveRow, Traits, is_under_way, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.regions import Regions
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld
@@ -124,7 +124,8 @@ class WalkArgs(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
-    is_pedestrian: Flags
+    models: ModelNumbers
+    traits: Traits
     is_asleep: Flags
     waypoints: Annotated[Array, WAYPOINT]
     regions: Regions

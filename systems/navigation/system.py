@@ -6,23 +6,21 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.pedestrian import Pedestrian
 from footfall.components.records import POINT, Array, new_named_tuple
-from footfall.components.store import Resource, Store
+from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, REROUTES, Status, travel_of
-from footfall.systems.agents import SleepMask, walkers_of
-from footfall.systems.jit.workers import PerWorker, WorkerPool
+from footfall.systems.agents import SleepMask, WalkingModels, walkers_of
+from footfall.systems.jit.workers import PerWorker
 from footfall.systems.navigation.congestion import JamMonitor, steer_to_vias
 from footfall.systems.navigation.following import rechecking
 from footfall.systems.navigation.following.walking import follow_routes
 from footfall.systems.navigation.formations import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.versions import planned_radii
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import WalkArgs, restart_routes
-from footfall.systems.navigation.requests.queue import RequestQueue, SearchSettings
-from footfall.systems.schedule import Clock
+from footfall.systems.navigation.requests.queue import RequestQueue
+from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.halfplanes import new_limits
 
 _WALKS_PER_THREAD = 400
@@ -55,28 +53,20 @@ class NavigationState(Resource, key="navigation"):
 class NavigationSystem:
     """Turns each agent's move into an `Intent`: it plans routes and follows them."""
 
-    def __init__(
-        self,
-        store: Store,
-        graphs: GraphCache,
-        clock: Clock,
-        settings: SearchSettings,
-        workers: WorkerPool,
-        sleep_mask: SleepMask,
-    ) -> None:
-        self._agents, self._graphs, self._clock = store.agents, graphs, clock
-        self._sleep_mask = sleep_mask
-        self.move_table = MoveTable(store, clock)
-        self._jams = jams = JamMonitor(store, clock, settings.avoid_jams)
-        self.queue = RequestQueue(graphs, self.move_table, clock, settings, jams, workers)
-        self.formations = FormationSystem(store)
-        self.sizes = store.add_resource(graphs.sizes)
-        self.state = store.add_resource(NavigationState())
-        self._workers, self._limits = workers, PerWorker(new_limits)
+    def __init__(self, world: PluginHost) -> None:
+        self._agents, self._clock, self._graphs = world.agents, world.clock, world.get(GraphCache)
+        self._sleep_mask, self._models = world.get(SleepMask), world.get(WalkingModels)
+        self._workers, self._limits = world.workers, PerWorker(new_limits)
+        self.move_table, self._jams = MoveTable(world.store, world.clock), JamMonitor(world)
+        self.queue = RequestQueue(world, self.move_table, self._jams)
+        self.formations = FormationSystem(world.store)
+        self.sizes = world.add_resource(self._graphs.sizes)
+        self.state = world.add_resource(NavigationState())
 
     def update(self, dt: float) -> None:
         """One tick: recheck routes, map jams, answer requests, follow routes, and steer."""
         agents, space, state = self._agents, self._graphs.space, self.state
+        self._models.refresh()
         if space.obstacles.state.disturbances or state.version != space.version:
             moving = np.flatnonzero(agents[ORDERS]["status"] == Status.MOVING.value)
             changes, state.version = rechecking.changes_since(space, state.version), space.version
@@ -110,7 +100,7 @@ class NavigationSystem:
     def restart_routes(self, rows: Array, goes_back: Array) -> None:
         """Replan for agents that were placed or resized. `goes_back` says who keeps a place."""
         bodies, travel = bodies_of(self._agents), travel_of(self._agents)
-        radii = planned_radii(bodies.body["radius"][rows], self._agents.has(Pedestrian)[rows])
+        radii = self._models.route_radii(self._agents, rows)
         travel.path_requests["clearance"][rows] = self.sizes.assign(radii)
         has_place = travel.progress["keeps_place"][rows] | travel.orders["returning"][rows]
         restart_routes(travel, bodies.intent, rows)
@@ -125,8 +115,15 @@ class NavigationSystem:
 
     def _walk_args(self, dt: float) -> WalkArgs:
         buffer, world = self.move_table.buffer, self._graphs.space.collision_world
-        rest = buffer.waypoints, buffer.regions, world, self._clock.tick, dt
-        fields = *self._agents.bundle(walkers_of), self._sleep_mask.mask(), *rest
+        rest = (
+            self._sleep_mask.mask(),
+            buffer.waypoints,
+            buffer.regions,
+            world,
+            self._clock.tick,
+            dt,
+        )
+        fields = self._agents.bundle(walkers_of) + self._models.tables + rest
         walk: WalkArgs = new_named_tuple(WalkArgs, fields)
         return walk
 

@@ -162,16 +162,12 @@ def _choose_waypoint(
         route.cursor += 1
     if waypoints[route.cursor].is_link:
         move.progress.at_link, move.progress.link_end = True, waypoints[route.cursor].at
-    elif is_looking and not _sticks_to_its_queue(walk, move, row):
-        _keep_in_view(walk, body, radius, move, walk.is_pedestrian[row])
-
-
-@inline
-def _sticks_to_its_queue(walk: WalkArgs, move: MoveRow, row: int) -> bool:
-    """Whether a queuing pedestrian keeps its route, rather than waver between two jams."""
-    if move.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
-        return False
-    return bool((walk.tick - move.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR)
+    elif is_looking:
+        # One that queues keeps its route, rather than waver between two jams.
+        queues = walk.traits[walk.models[row]].queues
+        is_patient = (walk.tick - move.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR
+        if not (queues and route.switches > 0 and walk.steering[row].queuing and is_patient):
+            _keep_in_view(walk, body, radius, move, queues)
 
 
 @kernel
@@ -212,7 +208,7 @@ def _may_pass(
 
 @kernel
 def _keep_in_view(
-    walk: WalkArgs, body: BodyRow, radius: float, move: MoveRow, is_pedestrian: bool
+    walk: WalkArgs, body: BodyRow, radius: float, move: MoveRow, queues: bool
 ) -> None:
     """Go back a waypoint or two, or replan, if it has been pushed round a corner."""
     route, at, ground = move.route, body.at, ground_under(walk.world, body)
@@ -220,13 +216,13 @@ def _keep_in_view(
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
         is_worth_it = cursor == route.cursor or length(there - at) <= _STEP_BACK * radius
-        if is_pedestrian:  # it would be turning against its own queue
+        if queues:  # it would be turning against its own queue
             is_worth_it &= dot(there - at, walk.waypoints[route.cursor].at - at) >= 0.0
         if is_worth_it and line_is_clear(ground.walls, at, there, slim):
             route.cursor = cursor
             break
     else:
-        if is_pedestrian and route.avoids_jams and route.switches == 0:  # this may be one
+        if queues and route.avoids_jams and route.switches == 0:  # this may be one
             route.switches, route.switched_at = 1, move.progress.remaining
         drop_route(move)
         request_route(move, walk.tick)

@@ -7,7 +7,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.access import ON_FOOT, TerrainProfile
-from footfall.components.pedestrian import SHOULDERS
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
@@ -22,7 +21,6 @@ ALL_TABLES, _NO_TABLES = (FINISHED, FINISHED), (0, 0)
 # apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
 _EXACT_RADII = 6
 _CLASS_RATIO = 1.03
-_SLIMMEST_ADULT = 0.15  # m of radius; a smaller pedestrian is a child, and may use smaller gaps
 
 
 class GraphKey(NamedTuple):
@@ -76,15 +74,6 @@ class GraphVersions(Resource, key="graphs"):
         ], [it.target_as_of for it in self.live.values()]
 
 
-def planned_radii(radii: Array, is_pedestrian: Array | bool) -> Array:
-    """The radii to plan for. Adults share one, without gaps that they would sidle through."""
-    return np.where(_is_adult(radii, is_pedestrian), SHOULDERS, radii)
-
-
-def _is_adult(radius: Array | float, is_pedestrian: Array | bool) -> Array | bool:
-    return is_pedestrian & (radius >= _SLIMMEST_ADULT) & (radius <= SHOULDERS)
-
-
 _Clearance = Annotated[float, Bounds(1e-6, 2e4)]  # m: the radius that a class is planned for
 
 
@@ -106,14 +95,10 @@ class SizeClasses(Resource, key="sizes"):
     def assign(self, radii: Array) -> Array:
         """The clearance for each radius, adding classes as need be."""
         if len(radii) and (len(radii) == 1 or not np.count_nonzero(radii != radii[0])):
-            return np.full(len(radii), self._assign(radii.item(0), True))
+            return np.full(len(radii), self.assign_one(radii.item(0)))
         distinct, which = np.unique(radii, return_inverse=True)
         are_few = len(distinct) <= _EXACT_RADII
-        return np.array([self._assign(radius, are_few) for radius in distinct.tolist()])[which]
-
-    def assign_one(self, radius: float, is_pedestrian: bool) -> None:
-        """Add the class for bodies that are all of one size, if it is new."""
-        self._assign(SHOULDERS if _is_adult(radius, is_pedestrian) else radius, True)
+        return np.array([self.assign_one(radius, are_few) for radius in distinct.tolist()])[which]
 
     def missing(self, radii: Array) -> list[float]:
         """The clearances that `assign` would add for these radii."""
@@ -121,7 +106,8 @@ class SizeClasses(Resource, key="sizes"):
         trial.assign(radii)
         return trial.clearances[len(self.clearances) :]
 
-    def _assign(self, radius: float, may_be_exact: bool) -> float:
+    def assign_one(self, radius: float, may_be_exact: bool = True) -> float:
+        """The clearance for one radius, adding its class if that is new."""
         clearance = self.clearance_for(radius, may_be_exact)
         if clearance not in self.clearances:
             self.clearances.append(clearance)

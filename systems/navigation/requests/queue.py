@@ -11,7 +11,6 @@ from footfall.components.records import POINT, Array, Bounds, joined
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
-from footfall.systems.jit.workers import WorkerPool
 from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.flow_fields import LEAST_CROWD, FlowFieldCache
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -21,7 +20,7 @@ from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.requests.batching import NO_ROUTES, RequestBatcher
 from footfall.systems.navigation.requests.planner import Searcher, SearcherPool
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, SearchPhase
-from footfall.systems.schedule import Clock
+from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.jams import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
 from footfall.systems.spatial.outlines import SEGMENT
@@ -80,33 +79,25 @@ class QueueState(Resource, key="request_queue"):
         return self.walls_seen, self.changed_at, self.debt, self.answers, paused
 
 
-@dataclass(frozen=True)
-class SearchSettings:
-    budget: int | None  # None grows with the crowd
-    range: float
+class SearchSettings(NamedTuple):
+    range: float  # m from the focus
     obstacle_cost: float
-    weight: float
-    avoid_jams: bool | None = None  # None is for pedestrians alone
+    weight: float  # of the heuristic
 
 
 class RequestQueue:
     """Answers the agents' path requests in order of priority, within a budget of work a tick."""
 
-    def __init__(
-        self,
-        graphs: GraphCache,
-        moves: MoveTable,
-        clock: Clock,
-        settings: SearchSettings,
-        jams: JamMonitor,
-        workers: WorkerPool,
-    ) -> None:
-        store, self.settings, self._workers = graphs.space.store, settings, workers
-        self._agents, self._graphs, self._clock = store.agents, graphs, clock
-        self._fields = FlowFieldCache(store, graphs, moves.buffer)
-        self.batcher = RequestBatcher(graphs, moves, clock, jams)
-        self.state = store.add_resource(QueueState())
-        store.add_resource(graphs.versions)
+    def __init__(self, world: PluginHost, moves: MoveTable, jams: JamMonitor) -> None:
+        options, graphs = world.options, world.get(GraphCache)
+        reach = np.inf if options["search_range"] is None else options["search_range"]
+        self.settings = SearchSettings(reach, options["obstacle_cost"], options["heuristic_weight"])
+        self._given_budget: int | None = options["search_budget"]
+        self._agents, self._clock, self._workers = world.agents, world.clock, world.workers
+        self._graphs, self._fields = graphs, FlowFieldCache(world.store, graphs, moves.buffer)
+        self.batcher = RequestBatcher(graphs, moves, world.clock, jams)
+        self.state = world.add_resource(QueueState())
+        world.add_resource(graphs.versions)
         self.drop_caches()
 
     def drop_caches(self) -> None:
@@ -118,7 +109,7 @@ class RequestQueue:
 
     @property
     def budget(self) -> int:
-        return self.settings.budget or self._usual_budget
+        return self._given_budget or self._usual_budget
 
     @property
     def _usual_budget(self) -> int:
