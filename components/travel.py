@@ -1,7 +1,7 @@
 """Navigation state: what an agent was asked to do, and how far it has got."""
 
 from enum import IntEnum
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -33,44 +33,33 @@ class Stage(IntEnum):
 class Reason(IntEnum):
     """Why a move or a path is in the state it is in."""
 
-    NONE = 0
-    GOAL_IN_WALL = 1
-    NO_ROOM_AT_START = 2
-    OTHER_AREA = 3
-    NO_ROUTE = 4
-    OUT_OF_RANGE = 5
-    STUCK = 6
-    CROWDED = 7
-    TARGET_GONE = 8
-    REPLACED = 9
-    STOPPED = 10
-    REMOVED = 11
-    IMMOVABLE = 12
-    OFF_GRAPH = 13
-    UNDONE = 14
-    DRIVEN = 15
+    text: str
+
+    def __new__(cls, number: int, text: str = "") -> Self:
+        reason = int.__new__(cls, number)
+        reason._value_, reason.text = number, text
+        return reason
+
+    NONE = 0, ""
+    GOAL_IN_WALL = 1, "the goal is inside a wall, or the body does not fit there"
+    NO_ROOM_AT_START = 2, "the start is inside a wall, or the body does not fit there"
+    OTHER_AREA = 3, "no opening wide enough joins the start to the goal"
+    NO_ROUTE = 4, "the search found no route"
+    OUT_OF_RANGE = 5, "too far from the focus to be given a search"
+    STUCK = 6, "something that will not move is in the way"
+    CROWDED = 7, "other agents leave no room"
+    TARGET_GONE = 8, "the agent it was going to has been removed"
+    REPLACED = 9, "a newer move replaced it"
+    STOPPED = 10, "it was told to stop"
+    REMOVED = 11, "the agent has been removed"
+    IMMOVABLE = 12, "the agent has speed 0"
+    OFF_GRAPH = 13, "no node of the graph can be reached from the start or from the goal"
+    UNDONE = 14, "the simulation was restored to a state without this move"
+    DRIVEN = 15, "it is being driven"
 
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status])
-REASON_TEXTS = {
-    Reason.NONE: "",
-    Reason.GOAL_IN_WALL: "the goal is inside a wall, or the body does not fit there",
-    Reason.NO_ROOM_AT_START: "the start is inside a wall, or the body does not fit there",
-    Reason.OTHER_AREA: "no opening wide enough joins the start to the goal",
-    Reason.NO_ROUTE: "the search found no route",
-    Reason.OUT_OF_RANGE: "too far from the focus to be given a search",
-    Reason.STUCK: "something that will not move is in the way",
-    Reason.CROWDED: "other agents leave no room",
-    Reason.TARGET_GONE: "the agent it was going to has been removed",
-    Reason.REPLACED: "a newer move replaced it",
-    Reason.STOPPED: "it was told to stop",
-    Reason.REMOVED: "the agent has been removed",
-    Reason.IMMOVABLE: "the agent has speed 0",
-    Reason.OFF_GRAPH: "no node of the graph can be reached from the start or from the goal",
-    Reason.UNDONE: "the simulation was restored to a state without this move",
-    Reason.DRIVEN: "it is being driven",
-}
-
+REASON_TEXTS = {reason: reason.text for reason in Reason}
 REASON = bounded(np.uint8, most=max(Reason))
 _REGION = bounded(np.int32, NOBODY, indexes="routes.regions.table")
 
@@ -165,6 +154,7 @@ WAYPOINT = record(
     is_link=np.bool_,  # the leg that ends here is a link
     shoves=np.bool_,  # the leg that ends here goes through an obstacle
 )
+Waypoints: TypeAlias = Annotated[Array, WAYPOINT]
 
 
 class Travel(NamedTuple):

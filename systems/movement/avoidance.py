@@ -53,20 +53,20 @@ def avoid(scene: MovementScene, row: int, wanted: complex, limits: Array) -> com
             limits[count].normal, limits[count].least = normal, least
             is_free &= dot(normal, wanted) >= least
             count += 1
-    return wanted if is_free else _nearest_free_velocity(scene, me, wanted, limits, count)
+    return wanted if is_free else _nearest_free(scene, me, wanted, limits, count)
 
 
 @kernel
-def _nearest_free_velocity(
-    scene: MovementScene, me: Record, wanted: complex, limits: Array, agent_count: int
+def _nearest_free(
+    scene: MovementScene, me: Record, wanted: complex, limits: Array, agents: int
 ) -> complex:
     """The velocity nearest `wanted` within the agents' limits and, before those, the walls'."""
-    solids, horizon = limits[agent_count:], max(_WALL_HORIZON, scene.dt)
+    solids, horizon = limits[agents:], max(_WALL_HORIZON, scene.dt)
     is_shoving = scene.travel.progress[me.row].shoving
     count = 0 if is_shoving else solid_limits(scene, me, me.speed * horizon, solids)
     for index in range(count):
         solids[index].least = min(solids[index].least, 0.0) / horizon
-    for index in range(agent_count):
+    for index in range(agents):
         count = add_limit(solids, count, limits[index].normal, limits[index].least)
     return nearest_allowed(solids, count, wanted, me.speed)[0]
 
@@ -88,7 +88,11 @@ def _orca_half_plane(me: Record, other: Record, horizon: float) -> tuple[complex
             normal = unit(nose)
             edge = (dot(normal, offset) + span) / horizon
         else:
-            normal, edge = _cone_side(offset, closing + (me.wanted - other.wanted) * 0.5, span), 0.0
+            # The outward normal of the side of the cone on which to pass.
+            way, extent, edge = closing + (me.wanted - other.wanted) * 0.5, square(offset), 0.0
+            side = 1.0 if cross(offset, way) > _KEEP_RIGHT * span * length(way) else -1.0
+            leg = math.sqrt(extent - span * span)
+            normal = offset * complex(-span / extent, side * leg / extent)
     return normal, dot(normal, me.velocity) + share * (edge - dot(normal, closing))
 
 
@@ -101,14 +105,6 @@ def _will_collide(offset: complex, closing: complex, span: float, horizon: float
 
 
 @inline
-def _cone_side(offset: complex, closing: complex, span: float) -> complex:
-    """The outward normal of the side of the cone on which to pass."""
-    extent = square(offset)
-    side = 1.0 if cross(offset, closing) > _KEEP_RIGHT * span * length(closing) else -1.0
-    return offset * complex(-span / extent, side * math.sqrt(extent - span * span) / extent)
-
-
-@inline
 def update_keep_right(scene: MovementScene, row: int, gaps: Array) -> None:
     """Let `keep_right` fade, and renew it in a dense stream that meets oncoming traffic."""
     me, steering, count = scene.movers[row], scene.steering[row], scene.plans[row].count
@@ -116,20 +112,14 @@ def update_keep_right(scene: MovementScene, row: int, gaps: Array) -> None:
     # Those who gather at one place would circle it for good.
     steering.keep_right = faded if me.is_passing else 0.0
     is_dense = count >= _CROWD and gaps[_CROWD - 1] < _CROWD_RADII * me.radius
-    if me.is_passing and is_dense and _is_in_a_stream(scene, row, count):
+    alignment = 0.0
+    for rank in range(count if me.is_passing and is_dense else 0):
+        alignment += dot(me.course, scene.movers[scene.neighbours[row, rank]].course) ** 2
+    if alignment > _STREAMING * count:  # where neighbours cross its line, no lanes can form
         for rank in range(count):
             other = scene.movers[scene.neighbours[row, rank]]
             if other.is_passing and steering.keep_right < 1.0:
                 steering.keep_right = max(steering.keep_right, _keep_right_for(scene, me, other))
-
-
-@inline
-def _is_in_a_stream(scene: MovementScene, row: int, count: int) -> bool:
-    """Whether its neighbours walk along its line. Where they cross it, no lanes can form."""
-    me, total = scene.movers[row], 0.0
-    for rank in range(count):
-        total += dot(me.course, scene.movers[scene.neighbours[row, rank]].course) ** 2
-    return bool(total > _STREAMING * count)
 
 
 @inline

@@ -9,14 +9,9 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import LOOK_AHEAD, inline, kernel, prefetch
+from footfall.systems.movement import neighbours
 from footfall.systems.movement.link_traversal import spiral_direction
-from footfall.systems.movement.neighbours import (
-    MARGIN,
-    find_neighbours,
-    lead_over,
-    outweighs,
-    touching_gap,
-)
+from footfall.systems.movement.neighbours import MARGIN, lead_over, outweighs
 from footfall.systems.movement.scene import MOST_WALL_CONTACTS, MovementScene, Scratch, clear_plan
 from footfall.systems.movement.walls_and_crates import EJECTION_SPEED, slide_step, solid_limits
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
@@ -79,7 +74,10 @@ def _find_body_contacts(scene: MovementScene, scratch: Scratch, awake: int) -> t
         this, done = rows[done], done + 1
         for rank in range(scene.plans[this].near):
             that = scene.neighbours[this, rank]
-            is_disturbed = _disturbs(scene.movers[this], scene.movers[that])
+            me, other = scene.movers[this], scene.movers[that]
+            # One at rest may have to make way, or make room at its goal.
+            is_asked = me.speed == 0.0 or (me.is_active and (me.demands_room or other.is_settled))
+            is_disturbed = is_asked and other.speed > 0.0 and not other.is_active
             if is_disturbed:
                 scene.steering[that].nearest_gap = 0.0  # it scans in the next tick
             may_touch = rank < scene.plans[this].touching
@@ -91,13 +89,6 @@ def _find_body_contacts(scene: MovementScene, scratch: Scratch, awake: int) -> t
                 scene.in_solver[that] = True
                 count += _add_body_contact(scene, this, that, scene.contacts[count])
     return listed, count
-
-
-@inline
-def _disturbs(me: Record, other: Record) -> bool:
-    """Whether `other` is at rest, and may have to make way for `me` or make room at its goal."""
-    is_asked = me.is_active and (me.demands_room or other.is_settled)
-    return bool((is_asked or me.speed == 0.0) and other.speed > 0.0 and not other.is_active)
 
 
 @inline
@@ -113,7 +104,8 @@ def _wake(scene: MovementScene, row: int, scratch: Scratch) -> None:
     me, plan = scene.movers[row], scene.plans[row]
     clear_plan(plan)
     if me.speed > 0.0:
-        plan.count = find_neighbours(scene, row, touching_gap(me.speed * scene.dt), scratch)
+        reach = neighbours.touching_gap(me.speed * scene.dt)
+        plan.count = neighbours.find_neighbours(scene, row, reach, scratch)
         plan.touching = plan.near = plan.count
         plan.max_step = min(me.speed * scene.dt, safe_step(me, scratch.gaps[0] * (plan.count > 0)))
     scene.is_asleep[row] = False
@@ -215,8 +207,7 @@ def _add_wall_contacts(scene: MovementScene, row: int, limits: Array, contacts: 
 def _relax(scene: MovementScene, contacts: Array) -> float:
     """One round of Gauss-Seidel. Returns the worst overlap that it met."""
     worst = 0.0
-    for index in range(len(contacts)):
-        contact = contacts[index]
+    for contact in contacts:
         this = scene.plans[contact.this]
         lack = contact.least - dot(contact.normal, this.step)
         if contact.that != NOBODY:
@@ -247,8 +238,7 @@ def _cut_steps(scene: MovementScene, contacts: Array, share: float) -> bool:
     A dense crowd can be too much for `_relax`. Standing still always works, so this ends.
     """
     any_cut = False
-    for index in range(len(contacts)):
-        contact = contacts[index]
+    for contact in contacts:
         # Bodies that were put inside each other need freedom to untangle.
         if contact.that != NOBODY and contact.is_guarded:
             this, that = scene.plans[contact.this], scene.plans[contact.that]

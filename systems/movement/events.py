@@ -93,10 +93,8 @@ class MarkerEntries:
 
     def note_ends(self, dt: float) -> None:
         if (steps := self._state.steps) is not None:
-            ends = ends_of_steps(
-                steps.starts, bodies_of(self._world.agents), self._world.clock.rate
-            )
-            self._state.steps = steps._replace(ends=ends)
+            bodies, rate = bodies_of(self._world.agents), self._world.clock.rate
+            self._state.steps = steps._replace(ends=ends_of_steps(steps.starts, bodies, rate))
 
     def detect(self) -> Iterator[EventRow]:
         state, bodies, steps = self._state, bodies_of(self._world.agents), self._standing_still()
@@ -144,7 +142,12 @@ def entries(
     if isinstance(marker, tuple):
         reach = reach + _POINT_SIZE
     track, hold = np.stack([steps.starts, steps.ends, bodies.at]), reach * _LEAVING_DISTANCE
-    rows = np.flatnonzero(_comes_near(shape, track, hold) & (bodies.entities != 0))
+    # Boxes spare most tracks the exact tests.
+    left, bottom, right, top = shape.bounds
+    xs, ys, margin = track.real, track.imag, hold + _ROUNDING
+    is_level = (ys.max(axis=0) >= bottom - margin) & (ys.min(axis=0) <= top + margin)
+    is_abreast = (xs.max(axis=0) >= left - margin) & (xs.min(axis=0) <= right + margin)
+    rows = np.flatnonzero(is_level & is_abreast & (bodies.entities != 0))
     track, reach, entities = track[:, rows], reach[rows], bodies.entities[rows]
     gaps = _gaps(shape, track)
     (at_start, at_end, is_in), (by_start, by_end, is_by) = gaps <= reach, gaps <= hold[rows]
@@ -155,16 +158,6 @@ def entries(
     is_held = by_end & (was_held | has_met)
     has_entered = (has_met & ~was_held) | (is_in & ~is_held)  # on foot, or by a jump since
     return rows[has_entered], entities[is_in | (is_held & is_by)]
-
-
-def _comes_near(shape: BaseGeometry, track: Array, reach: Array) -> Array:
-    """Whether each track comes near a shape, by boxes, which spares most the exact tests."""
-    left, bottom, right, top = shape.bounds
-    xs, ys, margin = track.real, track.imag, reach + _ROUNDING
-    is_level = (ys.max(axis=0) >= bottom - margin) & (ys.min(axis=0) <= top + margin)
-    is_near: Array = (xs.max(axis=0) >= left - margin) & (xs.min(axis=0) <= right + margin)
-    is_near &= is_level
-    return is_near
 
 
 def _gaps(shape: BaseGeometry, points: Array) -> Array:

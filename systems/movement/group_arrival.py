@@ -109,8 +109,7 @@ def _cluster_gap(me: Record) -> float:
 
 @kernel
 def _is_goal_full(scene: MovementScene, me: Record) -> bool:
-    """Whether the ground nearer its goal is taken. Until it is, a latecomer squeezes in, which
-    keeps the group round rather than a tail."""
+    """Whether the ground nearer its goal is taken. Until then it squeezes in, or a tail forms."""
     crowd, order = scene.crowd, scene.travel.orders[me.row]
     if order.to_shape:
         return False  # anywhere inside will do, so there is no spot to be near

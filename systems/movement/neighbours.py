@@ -25,12 +25,7 @@ def touching_gap(step: float) -> float:
 @inline
 def scan_neighbours(scene: MovementScene, row: int, scans: bool, scratch: Scratch) -> None:
     """Put its neighbours in a mover's plan: unless it `scans`, only those that it may touch."""
-    me, plan, steering, gaps = (
-        scene.movers[row],
-        scene.plans[row],
-        scene.steering[row],
-        scratch.gaps,
-    )
+    me, plan, steering = scene.movers[row], scene.plans[row], scene.steering[row]
     fastest = me.speed + length(scene.bodies.motion[row].push) if me.is_pushed else me.speed
     touch = touching_gap(fastest * scene.dt)
     reach = max(touch, NEAR)
@@ -42,7 +37,7 @@ def scan_neighbours(scene: MovementScene, row: int, scans: bool, scratch: Scratc
     elif steering.nearest_gap > reach + touch:
         steering.nearest_gap -= touch
         return
-    plan.count = find_neighbours(scene, row, reach, scratch)
+    plan.count, gaps = find_neighbours(scene, row, reach, scratch), scratch.gaps
     steering.nearest_gap = max(gaps[0] if plan.count else reach, MARGIN)
     if scans:
         steering.scan_range = gaps[NEIGHBOURS - 1] if plan.count == NEIGHBOURS else reach
@@ -51,13 +46,6 @@ def scan_neighbours(scene: MovementScene, row: int, scans: bool, scratch: Scratc
     plan.touching = plan.near = _count_within(gaps, plan.count, touch)
     if me.demands_room:
         plan.near = _count_within(gaps, plan.count, max(touch, NEAR))
-
-
-@kernel
-def find_overlapped(scene: MovementScene, row: int, scratch: Scratch) -> None:
-    """List those whom an immovable agent overlaps, so that the contact solver wakes them."""
-    scene.plans[row].near = count = find_neighbours(scene, row, 0.0, scratch)
-    scene.steering[row].nearest_gap = 0.0 if count > 0 and scratch.gaps[0] < -MARGIN else MARGIN
 
 
 @inline

@@ -10,14 +10,9 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement import neighbours
 from footfall.systems.movement.group_arrival import must_move_inward, rests_at_my_goal
-from footfall.systems.movement.neighbours import (
-    NEAR,
-    QUEUE_GAP,
-    lead_over,
-    no_wall_between,
-    outweighs,
-)
+from footfall.systems.movement.neighbours import NEAR, no_wall_between, outweighs
 from footfall.systems.movement.scene import HOPS, MovementScene, walls_of
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
@@ -27,8 +22,7 @@ _LEAST_ROOM = 1e-3  # m
 _HINDERED_SHARE = 0.5  # of its wanted speed, below which an agent is getting nowhere
 _STOPPED_SHARE = 0.1  # the same, for one that queues
 _QUEUE_STALLS = 2.0  # s in which nobody in a queue has made progress
-_PRESS_AFTER = 0.25  # s
-_PRESS_FOR = 0.75  # s
+_PRESS_AFTER, _PRESS_FOR = 0.25, 0.75  # s
 _YIELD_FOR = 0.3  # s after it was last in the way
 _SAME_WAY = 0.3  # cosine of the angle between two agents that are not in conflict
 _BEND = 0.05  # sine of the angle between a heading and a course that is about to turn
@@ -47,20 +41,17 @@ def update_stall_timers(me: Record, steering: Record, is_hindered: bool, dt: flo
 
 
 @inline
-def is_hindered(me: Record, steering: Record, planned: complex) -> bool:
+def is_hindered(scene: MovementScene, row: int, planned: complex, gaps: Array) -> bool:
     """Whether its `planned` velocity, or its last step in a crowd, gets it nowhere."""
-    enough = _HINDERED_SHARE * square(me.wanted)
-    is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
-    return bool(is_held_up or (me.is_stuck and me.has_move) or dot(planned, me.wanted) < enough)
-
-
-@inline
-def is_hindered_in_queue(scene: MovementScene, row: int, gaps: Array) -> bool:
-    """Whether it is at a standstill, other than by waiting its turn in a queue that moves."""
-    me = scene.movers[row]
+    me, steering = scene.movers[row], scene.steering[row]
+    if not scene.traits[me.model].queues:
+        enough = _HINDERED_SHARE * square(me.wanted)
+        is_held_up = steering.crowded and dot(me.velocity, me.wanted) < enough
+        return bool(is_held_up or (me.is_stuck and me.has_move) or dot(planned, me.wanted) < enough)
+    # One that queues has to be at a standstill, other than in a queue that moves.
     if dot(me.velocity, me.wanted) >= _STOPPED_SHARE * square(me.wanted):
         return False
-    progress_tick = max(scene.steering[row].group_progress_tick, me.group_progress_tick)
+    progress_tick = max(steering.group_progress_tick, me.group_progress_tick)
     if (scene.tick - progress_tick) * scene.dt > _QUEUE_STALLS:
         return True
     for rank in range(scene.plans[row].count):
@@ -79,7 +70,7 @@ def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) ->
         steering.queuing = steering.in_traffic = False
     steering.crowded = steering.by_settled = steering.by_immovable = False
     for rank in range(scene.plans[row].count):
-        if gaps[rank] > QUEUE_GAP:
+        if gaps[rank] > neighbours.QUEUE_GAP:
             break
         other = scene.movers[scene.neighbours[row, rank]]
         if other.is_walking:
@@ -98,7 +89,9 @@ def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: A
     """Set its right of way and heading: its own, or those with which it makes way for another."""
     me, steering = scene.movers[row], scene.steering[row]
     winner, best, steering.moves_inward = NOBODY, me.own_right_of_way, False
-    for rank in range(0 if _stands_firm(me) else scene.plans[row].count):
+    # On a move, even those that do not steer yield, or two would lock.
+    stands_firm = me.is_driven or (not me.is_walking and (not me.avoids or me.mass == math.inf))
+    for rank in range(0 if stands_firm else scene.plans[row].count):
         if gaps[rank] > NEAR:
             break
         other = scene.movers[scene.neighbours[row, rank]]
@@ -113,12 +106,6 @@ def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: A
         _yield_to(scene, me, scene.movers[winner])
     elif steering.yield_timer <= 0.0:
         steering.right_of_way, steering.heading = me.own_right_of_way, unit(wanted)
-
-
-@inline
-def _stands_firm(me: Record) -> bool:
-    """Whether it never yields. On a move, even those that do not steer do, or two would lock."""
-    return bool(me.is_driven or (not me.is_walking and (not me.avoids or me.mass == math.inf)))
 
 
 @kernel
@@ -137,7 +124,7 @@ def _must_yield(scene: MovementScene, me: Record, other: Record) -> bool:
 def _yield_to(scene: MovementScene, me: Record, other: Record) -> None:
     """Set the heading and timers with which `me` gets out of the way of `other`."""
     steering, heading, offset = scene.steering[me.row], unit(me.wanted), me.at - other.at
-    is_leading = dot(other.heading, other.course) > 0.0 and lead_over(me, other) > 0.0
+    is_leading = dot(other.heading, other.course) > 0.0 and neighbours.lead_over(me, other) > 0.0
     if is_leading or (dot(heading, other.heading) > _SAME_WAY and dot(heading, offset) > 0.0):
         # Carrying on is as good a way as any to clear off.
         steering.heading, steering.yield_timer, steering.press_timer = heading, 0.0, _YIELD_FOR

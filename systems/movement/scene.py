@@ -1,7 +1,7 @@
 """The arrays that the movement kernels work on, and the copy of each agent that they read."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, get_args
 
 import numpy as np
 
@@ -33,7 +33,7 @@ _NO_RIGHT_OF_WAY = -(1 << 62)
 _STEERED, _RETURNING = 1 << 30, 1 << 31
 # Those who will not steer or be shifted count as older than any who will, and a player as oldest.
 _UNYIELDING, _DRIVEN = -(3 << 29), -(1 << 31)
-_LEAST_MASS_RADIUS = 1e-3  # m: the radius that a smaller body has the mass of
+_LEAST_SIZE = 1e-3  # m: the radius that a smaller body has the mass of
 
 # All that others need to know of an agent, copied from the tables at the start of the tick.
 MOVER = record(
@@ -119,18 +119,11 @@ class MovementScene(NamedTuple):
 
 
 def new_buffers(rows: int) -> tuple[Array, ...]:
-    """The fields of a `MovementScene` from `movers` on."""
-    return (
-        np.zeros(rows, MOVER),
-        np.zeros(rows, PLAN),
-        np.zeros((rows, NEIGHBOURS), np.int32),
-        np.zeros(rows, FREE_DISC),
-        np.zeros(rows, np.int32),
-        np.zeros(rows, np.bool_),
-        np.zeros(rows + 1, np.int32),
-        np.zeros(rows, POINT),
-        np.zeros(rows * (NEIGHBOURS + MOST_WALL_CONTACTS) + 1, CONTACT),
-    )
+    """The fields of a `MovementScene` from `movers` on, made from their annotations."""
+    contacts = rows * (NEIGHBOURS + MOST_WALL_CONTACTS) + 1
+    shapes = {"neighbours": (rows, NEIGHBOURS), "solver_rows": rows + 1, "contacts": contacts}
+    fields = [*MovementScene.__annotations__.items()][MovementScene._fields.index("movers") :]
+    return tuple(np.zeros(shapes.get(name, rows), get_args(hint)[1]) for name, hint in fields)
 
 
 class Scratch(NamedTuple):
@@ -143,11 +136,11 @@ class Scratch(NamedTuple):
     queue: SmallInts  # the rows that a search through a resting cluster has met
     is_queued: Flags  # by row; all False between searches
 
-
-def new_scratch(rows: int) -> Scratch:
-    candidates = np.zeros(MOST_CANDIDATES, np.int32), np.zeros(MOST_CANDIDATES)
-    queue = np.zeros(rows, np.int32), np.zeros(rows, np.bool_)
-    return Scratch(new_limits(), *candidates, np.zeros(NEIGHBOURS), *queue)
+    @classmethod
+    def for_rows(cls, rows: int) -> "Scratch":
+        candidates = np.zeros(MOST_CANDIDATES, np.int32), np.zeros(MOST_CANDIDATES)
+        queue = np.zeros(rows, np.int32), np.zeros(rows, np.bool_)
+        return cls(new_limits(), *candidates, np.zeros(NEIGHBOURS), *queue)
 
 
 @inline
@@ -157,17 +150,12 @@ def load_mover(scene: MovementScene, row: int, mover: Record) -> None:
     mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
     mover.radius, mover.speed = max(body.radius, POINT_RADIUS), body.speed * motion.terrain_speed
     mover.rule, mover.flies, mover.has_turn_rate = motion.rule, motion.flies, body.turn_rate > 0.0
-    mover.mass, mover.avoids, mover.acceleration = _mass_of(body), body.avoids, body.acceleration
+    mover.avoids, mover.acceleration = body.avoids, body.acceleration
+    mover.mass = body.mass if body.mass > 0.0 else math.pi * max(body.radius, _LEAST_SIZE) ** 2
     mover.is_pushed = motion.push != 0j or motion.has_written_velocity
     mover.scans = (scene.tick + bodies.entities[row]) % scene.scan_period == 0
     _load_order(scene, row, mover)
     _load_steering(scene.steering[row], scene.travel.progress[row], mover)
-
-
-@inline
-def _mass_of(body: Record) -> float:
-    radius = max(body.radius, _LEAST_MASS_RADIUS)
-    return float(body.mass if body.mass > 0.0 else math.pi * radius**2)
 
 
 @inline

@@ -42,16 +42,12 @@ def _may_sleep(scene: MovementScene, me: Record) -> bool:
         return False
     if progress.keeps_place and not progress.is_settled:
         return False
-    return _is_steering_idle(me, scene.steering[me.row]) and not _is_by_a_crate(scene, me)
-
-
-@inline
-def _is_steering_idle(me: Record, steering: Record) -> bool:
-    """Whether it has no scan due, no borrowed right of way, no momentum and no timer running."""
+    steering = scene.steering[me.row]
     if steering.nearest_gap == 0.0 or steering.moves_inward or steering.own_velocity != 0j:
-        return False
+        return False  # it has a scan due, or momentum
     has_no_claim = steering.right_of_way == me.own_right_of_way and steering.heading == 0j
-    return bool(has_no_claim and steering.hindered_time == 0.0 and steering.press_timer == 0.0)
+    has_no_timer = steering.hindered_time == 0.0 and steering.press_timer == 0.0
+    return bool(has_no_claim and has_no_timer and not _is_by_a_crate(scene, me))
 
 
 @inline

@@ -18,14 +18,8 @@ from footfall.systems.movement.contact_solver import safe_step, solve_contacts
 from footfall.systems.movement.facing import face_motion, turn_to_walk, update_facing
 from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
-from footfall.systems.movement.neighbours import NEAR, find_overlapped, scan_neighbours
-from footfall.systems.movement.scene import (
-    MovementScene,
-    Scratch,
-    clear_plan,
-    new_buffers,
-    new_scratch,
-)
+from footfall.systems.movement.neighbours import MARGIN, NEAR, find_neighbours, scan_neighbours
+from footfall.systems.movement.scene import MovementScene, Scratch, clear_plan, new_buffers
 from footfall.systems.movement.sleep import list_awake, load_movers
 from footfall.systems.movement.walls_and_crates import push_crates, slide_step
 from footfall.systems.plugin import PluginHost
@@ -39,8 +33,6 @@ _SCAN_INTERVAL = 1 / 15  # s
 _EVERY_STAGE = LOAD | LIST | CHOOSE | SOLVE | STEP
 _PLANS_PER_THREAD, _COPIES_PER_THREAD = 300, 2500
 _AT_LINK = PROGRESS, "at_link"
-
-
 _FAR_AHEAD = 256  # agents: a few strips of the crowd, so that their neighbours are at hand too
 _PUSH_HALF_LIFE = 0.2  # s
 _SLOWEST_PUSH = 0.01  # m/s; a push that has died down to this is over
@@ -56,8 +48,8 @@ class MovementSystem:
         self._clock, self._workers = world.clock, world.workers
         self._sleep_mask, self._models = world.get(SleepMask), world.get(WalkingModels)
         self._scan_period = world.clock.ticks_in(_SCAN_INTERVAL)
-        self._seen: CollisionWorld | None = None
-        self._has_terrain_speeds = False  # there
+        self._seen: CollisionWorld | None = None  # in the last scene
+        self._has_terrain_speeds = False  # in that
         self._allocate(0)
 
     def update(self, dt: float) -> None:
@@ -100,7 +92,7 @@ class MovementSystem:
 
     def _allocate(self, rows: int) -> None:
         self._buffers, self._capacity = new_buffers(rows), rows
-        self._scratch = PerWorker(partial(new_scratch, rows))
+        self._scratch = PerWorker(partial(Scratch.for_rows, rows))
         self._sleep_mask.forget()  # a sleeper's mover is in the old buffers
 
     def _scene(self, dt: float) -> MovementScene:
@@ -112,11 +104,12 @@ class MovementSystem:
             self._sleep_mask.forget()
         self._models.refresh()
         state = self._sleep_mask.mask(), self._crowds.index(), world.walls, world.obstacles
-        timing, self._seen = (dt, self._clock.tick, self._scan_period), world
+        timing = dt, self._clock.tick, self._scan_period
         fields = agents.bundle(walkers_of) + self._models.tables + state + timing + self._buffers
         scene: MovementScene = new_named_tuple(MovementScene, fields)
         if seen is None or world.walls is not seen.walls:
-            self._has_terrain_speeds, scene.free_discs["radius"] = self._space.has_terrain_speeds, 0
+            scene.free_discs["radius"], self._has_terrain_speeds = 0, self._space.has_terrain_speeds
+        self._seen = world
         return scene
 
     def _move_crates(self, dt: float) -> None:
@@ -155,7 +148,10 @@ def run_stages(scene: MovementScene, stages: int, scratch: Scratch, first: int, 
     if stages & SOLVE:
         solve_contacts(scene, scratch, awake)
     if stages & STEP:
-        _take_steps(scene, first, last)
+        fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
+        for row in range(first, last):
+            if not scene.is_asleep[row]:
+                _take_step(scene, scene.movers[row], scene.plans[row].step, fade)
     return awake
 
 
@@ -182,17 +178,15 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     if me.speed == 0.0:
         steering.moves_inward = False
         if steering.nearest_gap == 0.0:  # it may have been put down on a sleeper
-            find_overlapped(scene, row, scratch)
+            plan.near = find_neighbours(scene, row, 0.0, scratch)  # so the solver wakes those
+            steering.nearest_gap = 0.0 if plan.near > 0 and gaps[0] < -MARGIN else MARGIN
         return
     scans = me.scans or steering.nearest_gap == 0.0
     scan_neighbours(scene, row, scans, scratch)
     right_of_way.flag_neighbours(scene, row, gaps, scans)
     steering.may_settle = scans and steering.by_settled and may_settle(scene, me, scratch)
     velocity = _choose_velocity(scene, row, scans, scratch)
-    if scene.traits[me.model].queues:
-        is_hindered = right_of_way.is_hindered_in_queue(scene, row, gaps)
-    else:
-        is_hindered = right_of_way.is_hindered(me, steering, velocity)
+    is_hindered = right_of_way.is_hindered(scene, row, velocity, gaps)
     right_of_way.update_stall_timers(me, steering, is_hindered, dt)
     if me.has_turn_rate:
         velocity = turn_to_walk(scene, me, velocity)
@@ -255,14 +249,6 @@ def _limit_push(scene: MovementScene, me: Record, own: complex) -> complex:
         if length(total) > most:
             motion.push = capped(total, most) - own
     return complex(motion.push)
-
-
-@kernel
-def _take_steps(scene: MovementScene, first: int, last: int) -> None:
-    fade = math.exp(-math.log(2.0) * scene.dt / _PUSH_HALF_LIFE)
-    for row in range(first, last):
-        if not scene.is_asleep[row]:
-            _take_step(scene, scene.movers[row], scene.plans[row].step, fade)
 
 
 @inline

@@ -1,25 +1,19 @@
 """Slides each step along walls and crates, and moves the crates that agents push."""
 
 import math
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import BodyRow, body_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.movement.scene import MovementScene, Scratch, may_hit_crates, walls_of
+from footfall.systems.spatial import vectors
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import RuleEdges, entries_along, weight_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import CRATE_SKIN, OBSTACLE, offset_from_obstacle
-from footfall.systems.spatial.vectors import (
-    capped,
-    dot,
-    length,
-    offset_from_segment,
-    separation,
-    unit,
-)
+from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import room_round, sweep_is_clear, wall_limits
 
 EJECTION_SPEED = 3.0  # m/s at which a body leaves a crate or another body that it is inside
@@ -31,6 +25,7 @@ _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then push
 _JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
 _JAMMED_COST_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
 _MOST_JAMMED_COST = 500.0
+_Obstacles: TypeAlias = Annotated[Array, OBSTACLE]
 
 
 @inline
@@ -99,9 +94,7 @@ def slide_step(scene: MovementScene, me: Record, step: complex, limits: Array) -
 
 
 @entry
-def push_crates(
-    scene: MovementScene, table: Annotated[Array, OBSTACLE], rows: Ints, scratch: Scratch
-) -> None:
+def push_crates(scene: MovementScene, table: _Obstacles, rows: Ints, scratch: Scratch) -> None:
     """Move crates in `table`, a copy of the scene's. `rows` are the agents that are shoving."""
     for row in rows:
         body = body_row(scene.bodies, row)
@@ -148,12 +141,8 @@ def _slide_crate(scene: MovementScene, table: Array, index: int, limits: Array) 
     crate.shove = 0j
     if fits:
         crate.at += step
-    if fits and length(step) > _JAMMED_SHARE * reach:
-        crate.penalty = 1.0
-    else:
-        crate.penalty = min(
-            crate.penalty * (1.0 + _JAMMED_COST_GROWTH * scene.dt), _MOST_JAMMED_COST
-        )
+    raised = min(crate.penalty * (1.0 + _JAMMED_COST_GROWTH * scene.dt), _MOST_JAMMED_COST)
+    crate.penalty = 1.0 if fits and length(step) > _JAMMED_SHARE * reach else raised
 
 
 @kernel
@@ -173,7 +162,7 @@ def _crate_wall_limits(scene: MovementScene, crate: Record, reach: float, limits
 def _keep_off(edges: Array, crate: Record, a: complex, b: complex, limits: Array, n: int) -> int:
     """Append to `n` limits those that keep a crate off the segment ab. Returns the new count."""
     for edge in edges[crate.first : crate.last]:
-        away = separation(edge.a, edge.b, a - crate.at, b - crate.at)
+        away = vectors.separation(edge.a, edge.b, a - crate.at, b - crate.at)
         if 0.0 < length(away) < length(crate.shove) + CRATE_SKIN:
             n = add_limit(limits, n, unit(away), min(CRATE_SKIN - length(away), 0.0))
     return n

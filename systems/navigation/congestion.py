@@ -119,7 +119,7 @@ class JamMonitor:
             bends = np.zeros(len(rows), BEND)
             _find_bends(walk, rows, bends)
             order = np.lexsort((entities[rows], bends["sharpness"], bends["band"], bends["corner"]))
-            _choose_vias(walk, reroutes, jams, rows[order], bends[order])
+            _set_vias(walk, reroutes, jams, rows[order], bends[order])
         # Reroutes can wait for an empty queue, and the longest put off come first.
         if not (walk.travel.path_requests["stage"] == Stage.QUEUED.value).any():
             rows = rows[(entities[rows] + survey) % _REROUTE_EVERY == 0]
@@ -186,9 +186,7 @@ def _find_bends(walk: WalkArgs, rows: Ints, bends: _Bends) -> None:
 
 
 @entry
-def _choose_vias(
-    walk: WalkArgs, reroutes: _Reroutes, jams: Jams, rows: Ints, bends: _Bends
-) -> None:
+def _set_vias(walk: WalkArgs, reroutes: _Reroutes, jams: Jams, rows: Ints, bends: _Bends) -> None:
     """Give walkers their vias. `bends` are sorted by corner, by band, and from the inside out."""
     offset = 0.0
     for index in range(len(rows)):
@@ -210,22 +208,20 @@ def _choose_vias(
 
 
 @kernel
-def _pass_wide(
-    walk: WalkArgs, body: BodyRow, node: complex, bend: Record, offset: float
-) -> complex:
-    """A clear point up to `offset` outside the corner at `node`, or NOWHERE."""
+def _pass_wide(walk: WalkArgs, body: BodyRow, node: complex, bend: Record, wide: float) -> complex:
+    """A clear point up to `wide` metres outside the corner at `node`, or NOWHERE."""
     ground, radius = ground_under(walk.world, body), max(body.radius, POINT_RADIUS)
     at, beyond = body.at, bend.beyond
     planned = price(ground.terrain, at, node) + price(ground.terrain, node, beyond)
     plain = length(node - at) + length(beyond - node)
-    while offset >= _LEAST_OFFSET:
-        via: complex = node + bend.outward * offset
+    while wide >= _LEAST_OFFSET:
+        via: complex = node + bend.outward * wide
         # The longer way may cost more, but its ground must be no dearer.
         can_reach = is_shortcut(ground, at, via, radius, length(via - at) * planned / plain)
         most_onward = length(beyond - via) * planned / plain
         if can_reach and is_shortcut(ground, via, beyond, radius, most_onward):
             return via
-        offset *= _NARROWING
+        wide *= _NARROWING
     return NOWHERE
 
 

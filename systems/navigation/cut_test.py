@@ -69,24 +69,18 @@ def _join_edges(sets: _EdgeSets, first: int, last: int) -> int:
         for row in range(*rows_along(sets.hashed.frame, edge.a, edge.b, sets.gap)):
             for index in range(*entries_along(sets.hashed, row, edge.a, edge.b, sets.gap)):
                 other = sets.hashed.entries[index]
-                if other.owner < number and _boxes_are_near(edge, other, sets.gap):
-                    cut |= _join(sets, edge, other)
+                cut |= _join(sets, edge, other) if other.owner < number else 0
     return cut
 
 
 @inline
-def _boxes_are_near(one: Record, other: Record, gap: float) -> bool:
-    # Twice the distance between their centres, and twice their joint reach.
-    apart, mine, theirs = one.a + one.b - other.a - other.b, one.b - one.a, other.b - other.a
-    return bool(
-        abs(apart.real) < abs(mine.real) + abs(theirs.real) + 2.0 * gap
-        and abs(apart.imag) < abs(mine.imag) + abs(theirs.imag) + 2.0 * gap
-    )
-
-
-@kernel
 def _join(sets: _EdgeSets, edge: Record, other: Record) -> int:
     """Unite two edges if a body cannot pass between. Returns the parities of any ring it closes."""
+    # Boxes first: twice the distance between their centres, against twice their joint reach.
+    apart, mine, theirs = edge.a + edge.b - other.a - other.b, edge.b - edge.a, other.b - other.a
+    is_abreast = abs(apart.real) < abs(mine.real) + abs(theirs.real) + 2.0 * sets.gap
+    if not (is_abreast and abs(apart.imag) < abs(mine.imag) + abs(theirs.imag) + 2.0 * sets.gap):
+        return 0
     here, there = _nearest_points(edge.a, edge.b, other.a, other.b)
     if square(here - there) >= sets.gap**2:
         return 0

@@ -17,30 +17,14 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, ROUTES
 from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import (
-    NO_OBSTACLES,
-    Graph,
-    GridGraph,
-    Ground,
-    Traveller,
-)
+from footfall.systems.navigation.graphs.model import Graph, GridGraph, Ground, Traveller
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import RouteBuffer
-from footfall.systems.navigation.search import astar
-from footfall.systems.navigation.search.workspace import (
-    FLOW_NODE,
-    GOAL,
-    LARGE_GRAPH,
-    NO_FLOW_FIELDS,
-    START,
-    Job,
-    Search,
-    SearchPhase,
-    fitted,
-    new_search,
-)
+from footfall.systems.navigation.search import astar, workspace
+from footfall.systems.navigation.search.workspace import FLOW_NODE, Job, Search, SearchPhase
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
@@ -48,9 +32,7 @@ from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear
 
 _FlowNodes: TypeAlias = Annotated[Array, FLOW_NODE]
 _NODES_PER_STEP = 2048
-_NODES_PER_WORK_UNIT = 3
-_STEPS_PER_WORK_UNIT = 8
-_SCANS_PER_WORK_UNIT = 32
+_NODES_PER_WORK_UNIT, _STEPS_PER_WORK_UNIT, _SCANS_PER_WORK_UNIT = 3, 8, 32
 
 LEAST_CROWD = 256  # who wait for routes to one goal, before it gets a field ...
 _NODES_PER_REQUEST = 128  # ... and on a large graph, one for each so many nodes
@@ -61,9 +43,9 @@ def build_flow_field(graph: Graph, ground: Ground, goals: Array, radius: float) 
     """Each node's cost to the nearest goal and its next node, by Dijkstra's algorithm."""
     if isinstance(graph, GridGraph):
         graph = graph._replace(jumps=graph.jumps[:0])  # a jump is true only to one start
-    search, nodes = fitted(new_search(1.0, 0.0), graph, ground), np.zeros(graph.size, FLOW_NODE)
-    state, nodes["cost"] = search.state, math.inf
-    state["stamp"], state["radius"] = 1, radius
+    search = workspace.fitted(workspace.new_search(), graph, ground)
+    state, nodes = search.state, np.zeros(graph.size, FLOW_NODE)
+    state["stamp"], state["radius"], nodes["cost"] = 1, radius, math.inf
     for index in range(len(goals)):
         yield _run_dijkstra(graph, ground, search, goals[index : index + 1], nodes, 0)
     while state["heap_size"][0]:
@@ -116,7 +98,7 @@ def _relax(search: Search, nodes: Array, node: int, cost: float, next_node: int,
 @kernel
 def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array) -> bool:
     """Leave a search that has just begun as if it had found the field's route; or say no."""
-    state, start = search.state[0], graph.size + START
+    state, start = search.state[0], graph.size + workspace.START
     astar.pop_best(search)
     node = _first_node(graph, ground, search, nodes)
     if node == NOBODY:
@@ -136,7 +118,7 @@ def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array
     astar.try_goals(graph, ground, search, start, state.start)
     if state.heap_size == 0 or state.met_count:
         return False
-    last = astar.position_of(graph, search, search.visits[graph.size + GOAL].parent)
+    last = astar.position_of(graph, search, search.visits[graph.size + workspace.GOAL].parent)
     if delay_along(ground.jams, last, state.end) > 0.0:
         return False
     state.phase = SearchPhase.FOUND
@@ -215,7 +197,7 @@ class FlowFieldCache:
 
     def drop_caches(self) -> None:
         self._tasks: list[tuple[FlowField, SlicedTask[Array]]] = []
-        self._stacked: tuple[list[SlicedTask[Array]], Array] = [], NO_FLOW_FIELDS
+        self._stacked: tuple[list[SlicedTask[Array]], Array] = [], workspace.NO_FLOW_FIELDS
 
     def clear(self) -> None:
         """Forget every field, once nobody is waiting."""
@@ -226,7 +208,7 @@ class FlowFieldCache:
         """Work on fields for the goals of `peers`, the job's whole group. Returns the work."""
         fields = [it for it in self.state.fields if it.key != job.key or it.is_current(job)]
         least = max(LEAST_CROWD, job.graph.size // _NODES_PER_REQUEST)
-        if len(peers) >= least and job.graph.size <= LARGE_GRAPH:
+        if len(peers) >= least and job.graph.size <= workspace.LARGE_GRAPH:
             for goals in self._shared_goals(peers, least):
                 is_known = any(it.serves(job) and np.array_equal(it.goals, goals) for it in fields)
                 if not is_known and len(fields) < _MOST_FIELDS:
@@ -287,7 +269,7 @@ class FlowFieldCache:
                 return task
         graphs, key, version = self._graphs, field.key, field.version
         graph = graphs.graph(key, version, field.rule.keys)
-        ground = graphs.ground_of(key, version, Traveller(field.rule), NO_OBSTACLES)
+        ground = graphs.ground_of(key, version, Traveller(field.rule), model.NO_OBSTACLES)
         task = SlicedTask(partial(build_flow_field, graph, ground, field.goals, key.clearance))
         self._tasks = [*self._tasks[1 - 2 * _MOST_FIELDS :], (field, task)]
         return task

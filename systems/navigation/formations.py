@@ -17,17 +17,10 @@ from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.orders import WalkArgs, is_active
 from footfall.systems.navigation.search.routes import is_shortcut
+from footfall.systems.spatial import vectors
 from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import (
-    POINT_RADIUS,
-    capped,
-    cross,
-    dot,
-    length,
-    turned_towards,
-    unit,
-)
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, cross, dot, length, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
 _GAIN = 1.5  # m/s for each metre out of place
@@ -60,21 +53,20 @@ class FormationSystem:
     """Keeps track of who is in which formation, and steers them."""
 
     def __init__(self, store: Store) -> None:
-        self._agents, self._state = store.agents, store.add_resource(FormationState())
+        self._agents, self.state = store.agents, store.add_resource(FormationState())
 
     def add(self, rows: Array, facing: complex) -> None:
         """Make a formation of those who have just been sent to their slots."""
-        self._state.count, self._state.is_active = self._state.count + 1, True
-        self._agents[FORMATION_SLOTS][rows] = facing, self._state.count, False
+        self.state.count, self.state.is_active = self.state.count + 1, True
+        self._agents[FORMATION_SLOTS][rows] = facing, self.state.count, False
         self._agents[ORDERS]["in_formation"][rows] = True
 
     def steer(self, walk: WalkArgs) -> None:
         """Adjust the members' wanted velocities, after routes have been followed."""
-        if self._state.is_active:
-            slots = self._agents[FORMATION_SLOTS]
-            rows = self._agents.column((ORDERS, "in_formation")).nonzero()[0]
-            self._state.is_active = len(rows) > 0
-            _steer_all(walk, slots, rows[np.argsort(slots["formation_id"][rows], kind="stable")])
+        slots = self._agents[FORMATION_SLOTS]
+        rows = self._agents.column((ORDERS, "in_formation")).nonzero()[0]
+        self.state.is_active = len(rows) > 0
+        _steer_all(walk, slots, rows[np.argsort(slots["formation_id"][rows], kind="stable")])
 
 
 @entry
@@ -127,7 +119,7 @@ def _steer_member(walk: WalkArgs, formation: _Formation, row: int, slot: Record)
         motion = walk.bodies.motion[row]
         most = math.radians(body.turn_rate) * walk.dt if body.turn_rate > 0.0 else math.pi
         if not motion.faces_aim:
-            motion.facing = turned_towards(motion.facing, slot.facing, most)
+            motion.facing = vectors.turned_towards(motion.facing, slot.facing, most)
         slot.has_final_facing = motion.faces_aim or motion.facing == slot.facing
 
 

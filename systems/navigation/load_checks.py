@@ -15,13 +15,9 @@ from footfall.components.travel import Stage, Status, travel_of
 from footfall.systems.agents import WalkingModels, is_under_way
 from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.versions import (
-    GraphVersion,
-    GraphVersions,
-    SizeClasses,
-)
+from footfall.systems.navigation.graphs.versions import GraphVersion, GraphVersions, SizeClasses
 from footfall.systems.navigation.moves import RouteBuffer
-from footfall.systems.navigation.regions import Regions
+from footfall.systems.navigation.regions import SUFFIXES, Regions
 from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.system import NavigationState
@@ -32,9 +28,8 @@ from footfall.systems.spatial.space import WallState
 def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) -> None:
     """Raise unless `store` is fit to run. `graphs` and `models` are a new world's."""
     state, agents, layout = store.resource(NavigationState), store.agents, graphs.space.layout
-    require(
-        not isinstance(state.focus, int) or state.focus in agents.row_of, "the focus is missing"
-    )
+    has_focus = not isinstance(state.focus, int) or state.focus in agents.row_of
+    require(has_focus, "the focus is missing")
     require(0 <= state.version <= store.resource(WallState).version, "a version is out of range")
     require(len(set(map(len, state.ended))) == 1, "its events disagree")
     _check_regions((buffer := store.resource(RouteBuffer)).regions)
@@ -59,7 +54,7 @@ def _check_spans(firsts: Array, lasts: Array, size: int, name: str) -> None:
 
 def _check_regions(regions: Regions) -> None:
     table, sizes = regions.table, {}
-    for suffix, part in ("", "edges"), ("_goal", "goals"), ("_interior", "interiors"):
+    for part, suffix in SUFFIXES.items():
         firsts, lasts = table["first" + suffix], table["last" + suffix]
         _check_spans(firsts, lasts, len(getattr(regions, part)), "a region")
         sizes[part] = lasts - firsts
@@ -119,8 +114,7 @@ def _check_search(paused: PausedSearch, layout: Layout) -> None:
     require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
     require(len(request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal")
     _check_spans(request["first_other"], request["last_other"], len(paused.other_goals), "a goal")
-    require(
-        (request["answer"] == Answer.PENDING) & (request["flow_field"] == 0), "a search is over"
-    )
+    is_pending = request["answer"] == Answer.PENDING
+    require(is_pending & (request["flow_field"] == 0), "a search is over")
     _check_spans(obstacles["first"], obstacles["last"], len(paused.obstacle_edges), "an obstacle")
     require(obstacles["first"][1:] >= obstacles["last"][:-1], "obstacles overlap")

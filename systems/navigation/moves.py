@@ -3,39 +3,26 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from footfall.components import travel
 from footfall.components.body import MAX_SPEED, Body, bodies_of
 from footfall.components.records import NOBODY, Array, grown
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
-from footfall.components.travel import (
-    ORDERS,
-    PROGRESS,
-    ROUTES,
-    SERIALS,
-    WAYPOINT,
-    Reason,
-    Status,
-    travel_of,
-)
+from footfall.components.travel import ORDERS, ROUTES, SERIALS, Reason, Status, travel_of
 from footfall.systems.agents import is_under_way
-from footfall.systems.navigation.orders import (
-    COMMAND,
-    Claim,
-    MoveOutcomes,
-    cancel_moves,
-    give_orders,
-)
+from footfall.systems.navigation import orders
+from footfall.systems.navigation.orders import Claim, cancel_moves, give_orders
 from footfall.systems.navigation.regions import Region, Regions, nearest_in_place, pack, unpack
 from footfall.systems.schedule import Clock
 
-_BLANK_COMMAND = np.zeros(1, COMMAND)
+_BLANK_COMMAND = np.zeros(1, orders.COMMAND)
 _BLANK_COMMAND["target"] = _BLANK_COMMAND["place"] = NOBODY
-_LEAST_WAYPOINTS = 1024
-_SPEED = Body.speed.column
+_LEAST_ROOM = 1024  # waypoints
+_SPEED, _SENT = Body.speed.column, ("row", "goal", "within", "partial", "is_immovable")
 _UNDER_WAY = {status.value for status in Status if is_under_way(status)}
 _CUT_SHORT = np.array([Status.CANCELLED, Reason.REMOVED], np.uint8)
 
@@ -55,11 +42,11 @@ Goal: TypeAlias = complex | Array | Region | Target
 class RouteBuffer(Resource, key="routes"):
     """What the agents' orders and routes point into."""
 
-    waypoints: Annotated[Array, WAYPOINT] = field(
-        default_factory=lambda: np.zeros(_LEAST_WAYPOINTS, WAYPOINT)
+    waypoints: travel.Waypoints = field(
+        default_factory=lambda: np.zeros(_LEAST_ROOM, travel.WAYPOINT)
     )
     written: int = 0
-    room: int = _LEAST_WAYPOINTS  # the array's length, which decides when it is next tidied
+    room: int = _LEAST_ROOM  # the array's length, which decides when it is next tidied
     regions: Regions = field(default_factory=lambda: pack([]))
 
     def in_use(self, agents: Rows) -> object:
@@ -71,7 +58,7 @@ class RouteBuffer(Resource, key="routes"):
     def reinstate(self, image: dict[str, Any]) -> None:
         self.written, self.room, self.regions = image["written"], image["room"], image["regions"]
         if len(self.waypoints) != self.room:
-            self.waypoints = np.zeros(self.room, WAYPOINT)
+            self.waypoints = np.zeros(self.room, travel.WAYPOINT)
         if self.written:
             self.waypoints[: self.written].view(np.uint8)[:] = image["waypoints"].view(np.uint8)
 
@@ -82,19 +69,24 @@ class MoveTable:
     def __init__(self, store: Store, clock: Clock) -> None:
         self._agents, self._clock = store.agents, clock
         self.buffer = store.add_resource(RouteBuffer())
-        self.outcomes = MoveOutcomes()
+        self.outcomes = orders.MoveOutcomes()
         self.on_interrupt: Callable[[Array], None] = lambda rows: None
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
-        self._one_commands_fields = [
-            self._one_command[name] for name in ("row", "goal", "within", "partial", "is_immovable")
-        ]
+        self._one_commands_fields = [self._one_command[name] for name in _SENT]
 
     def give(self, rows: Array, goal: Goal, within: float, partial: bool) -> Claim:
         """Start moves, replacing any in progress."""
-        commands = _BLANK_COMMAND.repeat(len(rows))
+        commands, bodies = _BLANK_COMMAND.repeat(len(rows)), bodies_of(self._agents)
         commands["row"], commands["within"], commands["partial"] = rows, within, partial
-        commands["is_immovable"] = bodies_of(self._agents).body["speed"][rows] == 0
-        self._aim(commands, goal)
+        commands["is_immovable"] = bodies.body["speed"][rows] == 0
+        if isinstance(goal, Target):
+            row = commands["target"] = self._agents.row_of[goal.entity]
+            commands["target_entity"], commands["keeps_pace"] = goal
+            goal = bodies.at[row]
+        elif isinstance(goal, Region):
+            place = commands["place"] = self._place_for(goal)
+            nearest_in_place(self.buffer.regions, place, goal := bodies.at[rows])
+        commands["goal"] = goal
         return self._issue(rows, commands)
 
     def send(self, row: int, goal: complex, within: float, partial: bool) -> Claim:
@@ -135,13 +127,13 @@ class MoveTable:
         """Wrap a restore, so that the moves that it undoes or brings back have outcomes."""
         agents = self._agents
         before = agents[SERIALS].copy()
-        orders = agents[ORDERS].view(f"V{ORDERS.blank.itemsize}").copy()  # quicker as bytes
+        raw = agents[ORDERS].view(f"V{ORDERS.blank.itemsize}").copy()  # quicker as bytes
         yield
         if not np.array_equal(before, agents[SERIALS]):
-            orders = orders[before > 0].view(ORDERS.blank.dtype)
-            endings = np.column_stack([orders["status"], orders["reason"]])
-            endings[is_under_way(orders["status"])] = Status.CANCELLED, Reason.UNDONE
-            endings[orders["returning"]] = Status.ARRIVED, Reason.NONE
+            old = raw[before > 0].view(ORDERS.blank.dtype)
+            endings = np.column_stack([old["status"], old["reason"]])
+            endings[is_under_way(old["status"])] = Status.CANCELLED, Reason.UNDONE
+            endings[old["returning"]] = Status.ARRIVED, Reason.NONE
             self.outcomes[before[before > 0]] = endings
             self.outcomes.reopen(agents[SERIALS])
 
@@ -174,8 +166,8 @@ class MoveTable:
 
     def statuses(self, rows: Array) -> Array:
         """These agents' statuses as users see them: one that is walking back has ARRIVED."""
-        orders = self._agents[ORDERS]
-        return np.where(orders["returning"][rows], Status.ARRIVED.value, orders["status"][rows])
+        table = self._agents[ORDERS]
+        return np.where(table["returning"][rows], Status.ARRIVED.value, table["status"][rows])
 
     def route_of(self, row: int) -> Array:
         """The waypoints still ahead of an agent."""
@@ -192,32 +184,17 @@ class MoveTable:
         live = buffer.waypoints.take(np.arange(sizes.sum()) - np.repeat(shifts, sizes))
         for name in ("first", "cursor", "last"):
             routes[name] += shifts
-        room = max(3 * len(live), 2 * count, _LEAST_WAYPOINTS)
+        room = max(3 * len(live), 2 * count, _LEAST_ROOM)
         buffer.waypoints, buffer.written = grown(live, len(live) + room), len(live)
         buffer.room = len(buffer.waypoints)
 
     def _issue(self, rows: Array, commands: Array) -> Claim:
         """Number the commands and start their moves."""
-        travel, serials = travel_of(self._agents), self._agents[SERIALS]
+        tables, serials = travel_of(self._agents), self._agents[SERIALS]
         claim = self.outcomes.open(len(rows), serials)
         self.on_interrupt(rows)
-        give_orders(travel, serials, commands, claim.first, self.outcomes.table, self._clock.tick)
+        give_orders(tables, serials, commands, claim.first, self.outcomes.table, self._clock.tick)
         return claim
-
-    def _aim(self, commands: Array, goal: Goal) -> None:
-        """Write a goal of any sort into the commands."""
-        at = bodies_of(self._agents).at
-        if isinstance(goal, Target):
-            row = commands["target"] = self._agents.row_of[goal.entity]
-            commands["goal"], commands["target_entity"] = at[row], goal.entity
-            commands["keeps_pace"] = goal.is_trailed
-        elif isinstance(goal, Region):
-            place = commands["place"] = self._place_for(goal)
-            points = at[commands["row"]]
-            nearest_in_place(self.buffer.regions, place, points)
-            commands["goal"] = points
-        else:
-            commands["goal"] = goal
 
     def _place_for(self, region: Region) -> int:
         """The number of a region. Equal regions share one, and unused ones are reused."""
@@ -232,5 +209,5 @@ class MoveTable:
 
 
 def _controls(agents: Rows) -> tuple[Array, Array, Array, Array]:
-    orders, progress = agents[ORDERS], agents[PROGRESS]
-    return orders["is_driven"], progress["at_link"], progress["wanted"], bodies_of(agents).intent
+    table, progress = agents[ORDERS], agents[travel.PROGRESS]
+    return table["is_driven"], progress["at_link"], progress["wanted"], bodies_of(agents).intent

@@ -8,7 +8,7 @@ import numpy as np
 
 from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Ints, Points, Record, record
-from footfall.components.travel import WAYPOINT, Reason, Stage, Status, Travel
+from footfall.components.travel import Reason, Stage, Status, Travel, Waypoints
 from footfall.systems.agents import ModelNumbers, MoveRow, Traits, is_under_way, move_row
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.regions import Regions
@@ -127,7 +127,7 @@ class WalkArgs(NamedTuple):
     models: ModelNumbers
     traits: Traits
     is_asleep: Flags
-    waypoints: Annotated[Array, WAYPOINT]
+    waypoints: Waypoints
     regions: Regions
     world: CollisionWorld
     tick: int
@@ -199,11 +199,8 @@ def give_orders(
 @kernel
 def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
     order = move.order
-    is_alike = (
-        is_active(move)
-        and (order.place, order.target_entity) == (command.place, command.target_entity)
-        and (order.partial, order.within) == (command.partial, command.within)
-    )
+    is_alike = (order.partial, order.within) == (command.partial, command.within)
+    is_alike &= (order.place, order.target_entity) == (command.place, command.target_entity)
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
     order.partial = command.partial
@@ -211,7 +208,7 @@ def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
     order.began_immovable, order.keeps_pace = command.is_immovable, command.keeps_pace
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
-    if not is_alike or (command.place == NOBODY and has_drifted(move)):
+    if not (is_alike and is_active(move)) or (command.place == NOBODY and has_drifted(move)):
         _begin_move(move, tick)
         order.to_shape, move.progress.tries = False, 0
 

@@ -21,6 +21,8 @@ REGION = record(
     first_interior=np.int32,
     last_interior=np.int32,
 )
+# By array: how the names of its `first` and `last` end.
+SUFFIXES = {"goals": "_goal", "edges": "", "interiors": "_interior"}
 
 
 class Region(NamedTuple):
@@ -42,11 +44,8 @@ class Regions(NamedTuple):
 
 def pack(regions: list[Region]) -> Regions:
     table, packed = np.zeros(len(regions), REGION), {}
-    for part, suffix, kind in (
-        ("edges", "", SEGMENT),
-        ("goals", "_goal", POINT),
-        ("interiors", "_interior", POINT),
-    ):
+    for part, suffix in SUFFIXES.items():
+        kind = SEGMENT if part == "edges" else POINT
         arrays = [getattr(region, part) for region in regions]
         sizes = [len(array) for array in arrays]
         table["last" + suffix] = np.cumsum(sizes)

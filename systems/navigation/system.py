@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import bodies_of
-from footfall.components.records import POINT, Array, new_named_tuple
+from footfall.components.records import POINT, Array, Ints, Points, new_named_tuple
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, REROUTES, Status, travel_of
@@ -24,14 +24,15 @@ from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.halfplanes import new_limits
 
 _WALKS_PER_THREAD = 400
+_ENDED = ORDERS, "ended"
 
 
 class Endings(NamedTuple):
     """The moves that ended in a tick."""
 
-    entities: Annotated[Array, np.int64]
+    entities: Ints
     statuses: Annotated[Array, np.uint8]
-    at: Annotated[Array, POINT]
+    at: Points
 
 
 _NO_ENDINGS = Endings(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, POINT))
@@ -64,7 +65,7 @@ class NavigationSystem:
         self.state = world.add_resource(NavigationState())
 
     def update(self, dt: float) -> None:
-        """One tick: recheck routes, map jams, answer requests, follow routes, and steer."""
+        """Recheck routes, map jams, answer requests, follow routes, and note endings."""
         agents, space, state = self._agents, self._graphs.space, self.state
         self._models.refresh()
         if space.obstacles.state.disturbances or state.version != space.version:
@@ -72,10 +73,9 @@ class NavigationSystem:
             changes, state.version = rechecking.changes_since(space, state.version), space.version
             rechecking.recheck_routes(self._walk_args(dt), moving, changes)
         has_jams = self._jams.update(self._walk_args, dt)
-        stale = self.queue.update(self.focus_point)
+        if not self.queue.skip_if_idle() and len(stale := self.queue.update(self.focus_point())):
+            rechecking.recheck_routes(self._walk_args(dt), stale, rechecking.ANY_CHANGE)
         walk = self._walk_args(dt)
-        if len(stale):
-            rechecking.recheck_routes(walk, stale, rechecking.ANY_CHANGE)
         if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
             follow_routes(walk, self._limits[0], 0, rows)
         else:
@@ -83,8 +83,13 @@ class NavigationSystem:
             share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_asleep, self._limits)
         if has_jams:
             steer_to_vias(walk, agents[REROUTES])
-        self.formations.steer(walk)
-        self._collect_endings()
+        if self.formations.state.is_active:
+            self.formations.steer(walk)
+        state.ended = _NO_ENDINGS
+        if len(ended := agents.column(_ENDED).nonzero()[0]):
+            statuses, agents.column(_ENDED)[ended] = agents[ORDERS]["status"][ended], False
+            state.ended = Endings(walk.bodies.entities[ended], statuses, walk.bodies.at[ended])
+            state.arrivals += int(np.sum(statuses == Status.ARRIVED.value))
 
     def drop_caches(self) -> None:
         """Throw away the graphs and the paused search's memory. That changes no result."""
@@ -115,24 +120,7 @@ class NavigationSystem:
 
     def _walk_args(self, dt: float) -> WalkArgs:
         buffer, world = self.move_table.buffer, self._graphs.space.collision_world
-        rest = (
-            self._sleep_mask.mask(),
-            buffer.waypoints,
-            buffer.regions,
-            world,
-            self._clock.tick,
-            dt,
-        )
-        fields = self._agents.bundle(walkers_of) + self._models.tables + rest
-        walk: WalkArgs = new_named_tuple(WalkArgs, fields)
+        agents = self._agents.bundle(walkers_of) + self._models.tables
+        rest = self._sleep_mask.mask(), buffer.waypoints, buffer.regions, world
+        walk: WalkArgs = new_named_tuple(WalkArgs, agents + rest + (self._clock.tick, dt))
         return walk
-
-    def _collect_endings(self) -> None:
-        """Move this tick's ended moves from the orders to `state.ended`."""
-        has_ended = self._agents.column((ORDERS, "ended"))
-        self.state.ended = _NO_ENDINGS
-        if len(rows := has_ended.nonzero()[0]):
-            bodies, statuses = bodies_of(self._agents), self._agents[ORDERS]["status"][rows]
-            self.state.ended = Endings(bodies.entities[rows], statuses, bodies.at[rows])
-            self.state.arrivals += int(np.sum(statuses == Status.ARRIVED.value))
-            has_ended[rows] = False

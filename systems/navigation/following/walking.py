@@ -7,38 +7,16 @@ from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
-from footfall.systems.navigation.following.progress import (
-    arrive,
-    has_settled,
-    is_jostled_at_its_end,
-    keep_place,
-    track_progress,
-    wait_while_immovable,
-)
-from footfall.systems.navigation.orders import (
-    WalkArgs,
-    drop_route,
-    end,
-    give_up_place,
-    has_drifted,
-    has_route,
-    is_active,
-    request_route,
-)
+from footfall.systems.navigation import orders
+from footfall.systems.navigation.following import endings
+from footfall.systems.navigation.orders import WalkArgs, end, has_route, request_route
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
+from footfall.systems.spatial import vectors
 from footfall.systems.spatial.halfplanes import LIMIT
 from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import (
-    POINT_RADIUS,
-    capped,
-    dot,
-    length,
-    offset_from_segment,
-    square,
-    unit,
-)
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, length, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 
 CONTACT = 0.02  # m between two bodies that counts as touching
@@ -75,11 +53,11 @@ def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, l
         body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
         move.progress.at_link = False
         if walk.bodies.intent[row] != move.progress.wanted:
-            give_up_place(move)  # a user's system is steering it
-        if is_active(move):
+            orders.give_up_place(move)  # a user's system is steering it
+        if orders.is_active(move):
             _follow_route(walk, limits, body, move, row)
         elif move.progress.keeps_place:
-            keep_place(walk, body, move, walk.steering[row])
+            endings.keep_place(walk, body, move, walk.steering[row])
         walk.bodies.intent[row] = move.progress.wanted
 
 
@@ -98,22 +76,22 @@ def _follow_route(walk: WalkArgs, limits: Array, body: BodyRow, move: MoveRow, r
         _move_end_to_goal(walk, limits, body, move)
     if has_route(move):
         _choose_waypoint(walk, body, move, row, is_looking)
-    may_end = not order.keeps_pace or has_leader_halted(walk, move)
+    may_end = not order.keeps_pace or _has_leader_halted(walk, move)
     is_there = may_end and _has_arrived(walk, body, move)
-    if not is_there and is_jostled_at_its_end(walk, body, move, steering):
+    if not is_there and endings.is_jostled_at_its_end(walk, body, move, steering):
         _end_move(walk, body, move, True, walk.waypoints[route.cursor].at)
-    elif is_there or (may_end and has_settled(walk, move, steering)):
+    elif is_there or (may_end and endings.has_settled(walk, move, steering)):
         _end_move(walk, body, move, is_there, body.at)
     elif body.speed == 0.0:
         move.progress.at_link = False
-        wait_while_immovable(move, walk.dt)
+        endings.wait_while_immovable(move, walk.dt)
     else:
         move.order.began_immovable = False
         _set_velocity(walk, body, move)
         if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _RECHECK_INTERVAL:
             request_route(move, walk.tick)
         if has_route(move):
-            track_progress(walk, body, move, steering)
+            endings.track_progress(walk, body, move, steering)
 
 
 @kernel
@@ -127,7 +105,7 @@ def _end_move(walk: WalkArgs, body: BodyRow, move: MoveRow, is_there: bool, spot
     ):
         end(move, Status.PARTIAL, order.reason)
     else:
-        arrive(walk.regions, body, move, spot, is_there and order.within == 0.0)
+        endings.arrive(walk.regions, body, move, spot, is_there and order.within == 0.0)
 
 
 @kernel
@@ -141,33 +119,29 @@ def _move_end_to_goal(walk: WalkArgs, limits: Array, body: BodyRow, move: MoveRo
     can_bend = goal != NOWHERE and not (route.ends_short or tip.is_link)
     if can_bend and line_is_clear(ground.walls, behind, goal, radius):
         tip.at, route.end_goal = goal, order.goal
-    if route.end_goal != order.goal and (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL:
-        request_route(move, walk.tick)
-    if has_drifted(move):
+    is_due = (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL
+    if (is_due and route.end_goal != order.goal) or orders.has_drifted(move):
         request_route(move, walk.tick)
 
 
 @inline
-def _choose_waypoint(
-    walk: WalkArgs, body: BodyRow, move: MoveRow, row: int, is_looking: bool
-) -> None:
+def _choose_waypoint(walk: WalkArgs, body: BodyRow, move: MoveRow, row: int, looks: bool) -> None:
     """Move the route's cursor on past the waypoints that it can leave, or back if it must."""
-    route = move.route
-    waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
+    route, waypoints = move.route, walk.waypoints
     if waypoints[route.cursor].is_link:
         _update_link(waypoints, body, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].is_link:
-        if not _may_pass(walk, body, radius, route, is_looking):
+        if not _may_pass(walk, body, route, looks):
             break
         route.cursor += 1
     if waypoints[route.cursor].is_link:
         move.progress.at_link, move.progress.link_end = True, waypoints[route.cursor].at
-    elif is_looking:
+    elif looks:
         # One that queues keeps its route, rather than waver between two jams.
         queues = walk.traits[walk.models[row]].queues
         is_patient = (walk.tick - move.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR
         if not (queues and route.switches > 0 and walk.steering[row].queuing and is_patient):
-            _keep_in_view(walk, body, radius, move, queues)
+            _keep_in_view(walk, body, move, queues)
 
 
 @kernel
@@ -183,12 +157,10 @@ def _update_link(waypoints: Array, body: BodyRow, route: Record, took_link: bool
 
 
 @inline
-def _may_pass(
-    walk: WalkArgs, body: BodyRow, radius: float, route: Record, is_looking: bool
-) -> bool:
+def _may_pass(walk: WalkArgs, body: BodyRow, route: Record, is_looking: bool) -> bool:
     """Whether to leave the waypoint that it is heading for, for the next."""
     at, this, following = body.at, walk.waypoints[route.cursor], walk.waypoints[route.cursor + 1]
-    distance = length(this.at - at)
+    distance, radius = length(this.at - at), max(body.radius, POINT_RADIUS)
     if distance <= 0.01 * radius:
         return True
     if following.is_link:
@@ -207,11 +179,10 @@ def _may_pass(
 
 
 @kernel
-def _keep_in_view(
-    walk: WalkArgs, body: BodyRow, radius: float, move: MoveRow, queues: bool
-) -> None:
+def _keep_in_view(walk: WalkArgs, body: BodyRow, move: MoveRow, queues: bool) -> None:
     """Go back a waypoint or two, or replan, if it has been pushed round a corner."""
     route, at, ground = move.route, body.at, ground_under(walk.world, body)
+    radius = max(body.radius, POINT_RADIUS)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
@@ -224,28 +195,29 @@ def _keep_in_view(
     else:
         if queues and route.avoids_jams and route.switches == 0:  # this may be one
             route.switches, route.switched_at = 1, move.progress.remaining
-        drop_route(move)
+        orders.drop_route(move)
         request_route(move, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
-    is_displaced = length(offset_from_segment(at, behind.at, this.at)) > radius
+    is_displaced = length(vectors.offset_from_segment(at, behind.at, this.at)) > radius
     if is_displaced and not (this.shoves or is_shortcut(ground, at, this.at, slim, math.inf)):
         request_route(move, walk.tick)
 
 
 @inline
 def _has_arrived(walk: WalkArgs, body: BodyRow, move: MoveRow) -> bool:
-    order, route = move.order, move.route
-    goal, within = order.goal, order.within
+    order, route, goal, within = move.order, move.route, move.order.goal, move.order.within
     if order.target != NOBODY:
         within = _reach_to_target(walk, body, order)
     elif order.place != NOBODY:
         region = walk.regions.table[order.place]
         order.to_shape = region.last > region.first
         goal = nearest_in(walk.regions, region, body.at) if order.to_shape else goal
-    if length(goal - body.at) <= within and _is_in_reach(walk, body, goal, move):
-        return True
+    if length(goal - body.at) <= within:  # but not through a wall, unless there is no way round
+        walls = ground_under(walk.world, body).walls
+        if route.ends_short or body.at == goal or line_is_clear(walls, body.at, goal, POINT_RADIUS):
+            return True
     if not has_route(move) or route.cursor < route.last - 1:
         return False
     distance = length(walk.waypoints[route.cursor].at - body.at)
@@ -262,25 +234,16 @@ def _reach_to_target(walk: WalkArgs, body: BodyRow, order: Record) -> float:
     return float(order.within + body.radius + walk.bodies.body[order.target].radius + CONTACT)
 
 
-@kernel
-def _is_in_reach(walk: WalkArgs, body: BodyRow, goal: complex, move: MoveRow) -> bool:
-    """Whether no wall parts it from a near goal, or else there is no way round."""
-    at, walls = body.at, ground_under(walk.world, body).walls
-    return bool(move.route.ends_short or at == goal or line_is_clear(walls, at, goal, POINT_RADIUS))
-
-
 @inline
 def _set_velocity(walk: WalkArgs, body: BodyRow, move: MoveRow) -> None:
     """Want the velocity towards the waypoint, or with no route yet, straight for the goal."""
-    progress = move.progress
-    aim, beyond = move.order.goal, 0.0
+    progress, aim, beyond = move.progress, move.order.goal, 0.0
     if has_route(move):
         waypoint = walk.waypoints[move.route.cursor]
         aim, beyond, progress.shoving = waypoint.at, waypoint.to_go, waypoint.shoves
     offset = 0j if progress.at_link else aim - body.at
     distance = length(offset)
-    if has_route(move):
-        progress.remaining = distance + beyond
+    progress.remaining = distance + beyond if has_route(move) else progress.remaining
     reach = _COURSE_RADII * body.radius
     progress.course = offset * (1.0 / distance) if distance > 0.0 else 0j
     if has_route(move) and distance < reach:  # those who funnel into one doorway share a course
@@ -293,9 +256,8 @@ def _set_velocity(walk: WalkArgs, body: BodyRow, move: MoveRow) -> None:
         half = body.acceleration * walk.dt / 2  # it brakes in whole ticks
         top = min(top, math.sqrt(half * half + 2.0 * body.acceleration * room) - half)
     wanted = offset * (min(body.speed, top) / distance) if distance > 0.0 else 0j
-    if move.order.target != NOBODY and distance > 0.0:
-        wanted = _pursue(walk, body, move, wanted, offset, top)
-    progress.wanted = wanted
+    is_pursuing = move.order.target != NOBODY and distance > 0.0
+    progress.wanted = _pursue(walk, body, move, wanted, offset, top) if is_pursuing else wanted
 
 
 @kernel
@@ -307,10 +269,10 @@ def _pursue(
     if order.keeps_pace and not route.ends_short:
         to_go = move.progress.remaining if has_route(move) else length(offset)
         lag = to_go - _reach_to_target(walk, body, order)
-        return follow_leader(body, move, wanted, lag, target, walk.dt)
+        return _follow_leader(body, move, wanted, lag, target, walk.dt)
     is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
     if target != 0j and is_on_last_leg and not (route.ends_short or move.progress.shoving):
-        return intercept(ground_under(walk.world, body), body, offset, target, top)
+        return _intercept(ground_under(walk.world, body), body, offset, target, top)
     return wanted
 
 
@@ -327,7 +289,7 @@ def point_along(legs: Array, point: complex, distance: float, stops_at_obstacles
 
 
 @kernel
-def intercept(
+def _intercept(
     ground: OwnGround, body: BodyRow, offset: complex, target_velocity: complex, top: float
 ) -> complex:
     """The velocity that keeps a target at a constant bearing, closing in at up to `top`."""
@@ -335,7 +297,7 @@ def intercept(
     receding = dot(target_velocity, way)
     across = capped((target_velocity - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
     straight = way * min(body.speed, top + max(receding, 0.0))
-    lead = across + capped(straight, math.sqrt(body.speed**2 - square(across)))
+    lead = across + capped(straight, math.sqrt(body.speed**2 - vectors.square(across)))
     reach = min(length(offset), body.speed * _CLEAR_AHEAD)
     cost = price(ground.terrain, body.at, body.at + way * reach) * _MOST_COST_RATIO
     radius = max(body.radius, POINT_RADIUS)
@@ -343,16 +305,8 @@ def intercept(
     return lead if is_free else straight
 
 
-@inline
-def has_leader_halted(walk: WalkArgs, move: MoveRow) -> bool:
-    """Count how long its target has stood still, and say whether that is long enough."""
-    progress, leader = move.progress, walk.bodies.velocity[move.order.target]
-    progress.calm_time = progress.calm_time + walk.dt if length(leader) < _STILL else 0.0
-    return bool(progress.calm_time >= _HALT_AFTER)
-
-
 @kernel
-def follow_leader(
+def _follow_leader(
     body: BodyRow, move: MoveRow, wanted: complex, lag: float, leader: complex, dt: float
 ) -> complex:
     """Slow `wanted` to the leader's pace. `lag` is how far it is behind its place, in metres."""
@@ -370,3 +324,11 @@ def follow_leader(
         aside = unit(leader) * 1j
         return aside * (speed if dot(aside, way) < 0.0 else -speed)
     return way * speed
+
+
+@inline
+def _has_leader_halted(walk: WalkArgs, move: MoveRow) -> bool:
+    """Count how long its target has stood still, and say whether that is long enough."""
+    progress, leader = move.progress, walk.bodies.velocity[move.order.target]
+    progress.calm_time = progress.calm_time + walk.dt if length(leader) < _STILL else 0.0
+    return bool(progress.calm_time >= _HALT_AFTER)

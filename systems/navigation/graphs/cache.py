@@ -13,26 +13,13 @@ import numpy as np
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.records import Array
 from footfall.systems.memory import GraphMemory
+from footfall.systems.navigation.graphs import model, versions
 from footfall.systems.navigation.graphs.grid import BuiltGrid, default_cell, grid_frame
-from footfall.systems.navigation.graphs.model import (
-    BuiltGraph,
-    Graph,
-    GraphKind,
-    Ground,
-    Grounds,
-    Traveller,
-)
+from footfall.systems.navigation.graphs.model import BuiltGraph, Graph, GraphKind, Ground
 from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.navigation.graphs.network.networks import BuiltNetwork
 from footfall.systems.navigation.graphs.sliced_task import SlicedTask
-from footfall.systems.navigation.graphs.versions import (
-    ALL_TABLES,
-    GraphKey,
-    GraphVersion,
-    GraphVersions,
-    RepairProgress,
-    SizeClasses,
-)
+from footfall.systems.navigation.graphs.versions import ALL_TABLES, GraphKey, GraphVersion
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import ProfileGeometry, WallPlan
@@ -51,8 +38,8 @@ class GraphCache:
     ) -> None:
         """A bare cache knows only walls and doors."""
         self.space, self.kind, self.cell, self._is_bare = space, kind, cell, is_bare
-        self.grounds = Grounds(space, [] if is_bare else space.layout.links)
-        self.versions, self.sizes = GraphVersions(), SizeClasses()
+        self.grounds = model.Grounds(space, [] if is_bare else space.layout.links)
+        self.versions, self.sizes = versions.GraphVersions(), versions.SizeClasses()
         self._built: dict[GraphKey, BuiltGraph] = {}
         # Each with the plans that it goes from and to.
         self._repairs: dict[GraphKey, tuple[tuple[WallPlan, WallPlan], SlicedTask[BuiltGraph]]] = {}
@@ -111,9 +98,8 @@ class GraphCache:
         """The version of the run's graph: today's doors, and the walls of its last repair."""
         space, progress = self.space, self.versions.live.get(key)
         if progress is None:
-            progress = RepairProgress(GraphVersion(space.plan, space.doors, ALL_TABLES), tick)
-            self._built_for(key, progress.version)
-            self.versions.live[key] = progress
+            self._built_for(key, version := GraphVersion(space.plan, space.doors, ALL_TABLES))
+            progress = self.versions.live[key] = versions.RepairProgress(version, tick)
         progress.version = progress.version.following(progress.version.plan, space.doors)
         return progress.version
 
@@ -123,7 +109,7 @@ class GraphCache:
         return built.unlocked(self.space.doors_for(keys, version.doors), version.tables)
 
     def ground_of(
-        self, key: GraphKey, version: GraphVersion, traveller: Traveller, obstacles: Obstacles
+        self, key: GraphKey, version: GraphVersion, traveller: model.Traveller, obstacles: Obstacles
     ) -> Ground:
         """The ground with the walls, doors and terrain that a version's graph is true to."""
         built = self._built.get(key)
@@ -151,9 +137,8 @@ class GraphCache:
         """
         spent, outdated = 0, self.outdated()
         for key in sorted(outdated, key=lambda each: (each not in wanted, outdated[each], each)):
-            progress = self.versions.live[key]
-            while spent < budget and progress.version.plan != self.space.plan:
-                spent += self._step_repair(key, progress, budget - spent, tick)
+            while spent < budget and self.versions.live[key].version.plan != self.space.plan:
+                spent += self._step_repair(key, budget - spent, tick)
         return spent
 
     def fill_tables(self, budget: int) -> int:
@@ -167,8 +152,9 @@ class GraphCache:
                 spent += cost
         return spent
 
-    def _step_repair(self, key: GraphKey, progress: RepairProgress, budget: int, tick: int) -> int:
+    def _step_repair(self, key: GraphKey, budget: int, tick: int) -> int:
         """Spend up to `budget` on one graph's repair, and return what was spent."""
+        progress = self.versions.live[key]
         if progress.target is None:
             progress.target, progress.target_as_of, progress.work_done = self.space.plan, tick, 0
         plans = progress.version.plan, progress.target
@@ -277,13 +263,13 @@ class GraphView:
     def _current(self, is_query: bool) -> tuple[BuiltGraph, GraphVersion]:
         """The graph and version for today's walls and doors, with a draft made if need be."""
         graphs, key = self._graphs, self._key
-        plan, doors, versions = graphs.space.plan, graphs.space.doors, graphs.versions
-        progress, known = versions.live.get(key), versions.drafts.get(key)
+        plan, doors, history = graphs.space.plan, graphs.space.doors, graphs.versions
+        progress, known = history.live.get(key), history.drafts.get(key)
         if progress and progress.version.plan == plan and progress.version.doors == doors:
             built = graphs._built_for(key, progress.version)
             self.draft = self._version = self._recorded = None
             if known and is_query:
-                del versions.drafts[key]
+                del history.drafts[key]
             return built, progress.version
         latest = known or (progress.version if progress else GraphVersion(plan, doors, ALL_TABLES))
         version = latest.following(plan, doors)
@@ -291,10 +277,10 @@ class GraphView:
         if is_query and version.tables != ALL_TABLES:
             version, _ = _fill_tables(built, version, _TABLE_WORK_PER_QUERY)
         if version is not known and (is_query or not (known or progress)):
-            versions.drafts[key] = version
-            if len(versions.drafts) > _DRAFTS_KEPT:
-                del versions.drafts[next(iter(versions.drafts))]
-        if version is versions.drafts.get(key):
+            history.drafts[key] = version
+            if len(history.drafts) > _DRAFTS_KEPT:
+                del history.drafts[next(iter(history.drafts))]
+        if version is history.drafts.get(key):
             self._recorded = built
         self.draft, self._version = built, version
         return built, version

@@ -11,45 +11,16 @@ import numpy as np
 from footfall.components.records import NOBODY, Array, Flags, Points, Record, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
-from footfall.systems.navigation.graphs.grid_search import (
-    MAX_LANDMARK_CELLS,
-    fill_jumps,
-    landmark_costs,
-    nearest_cell,
-)
-from footfall.systems.navigation.graphs.model import (
-    DIRECTIONS,
-    LANDMARKS,
-    NO_JUMPS,
-    NO_LANDMARKS,
-    BuiltGraph,
-    GridGraph,
-    Ground,
-    bare_ground,
-)
+from footfall.systems.navigation.graphs import grid_search, model
+from footfall.systems.navigation.graphs.model import BuiltGraph, GridGraph, Ground, bare_ground
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels, unite
-from footfall.systems.spatial.cell_grid import (
-    Box,
-    CellGrid,
-    cell_for,
-    centre_of,
-    column_of,
-    columns_along,
-    padded,
-    row_of,
-    rows_along,
-)
+from footfall.systems.spatial import cell_grid, vectors
+from footfall.systems.spatial.cell_grid import Box, CellGrid, centre_of, column_of, row_of
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry.geometry import Doors
-from footfall.systems.spatial.vectors import (
-    POINT_RADIUS,
-    TOLERANCE,
-    cross,
-    offset_from_segment,
-    square,
-)
+from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, square
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
 WIDEST_ON_TILES = 0.5  # m: the largest radius that cells of one tile can serve
@@ -59,31 +30,28 @@ WIDEST_ON_TILES = 0.5  # m: the largest radius that cells of one tile can serve
 _CELL_PER_RADIUS = 0.6
 _FINE_CELLS = 2_000_000  # a tile map that would need more gets one cell for each tile
 _CELLS_AT_RADIUS_0 = 512 * 512
-_JUMPS_PER_WORK_UNIT = 32  # table entries that take about as long as one expansion
-_JUMPS_PER_STEP = 1 << 14
+_JUMPS_PER_STEP, _JUMPS_PER_WORK_UNIT = 1 << 14, 32  # table entries; a unit is one expansion
 _CELLS_PER_BAND = 1 << 15
-_RASTERISED_PER_WORK_UNIT = 24  # cells
-_PRICED_PER_WORK_UNIT = 64  # cells
-_COPIED_PER_WORK_UNIT = 128  # cells
-_WORK_PER_BAND = 60
-_WORK_PER_EDGE = 4
+_RASTERISED_PER_WORK_UNIT, _PRICED_PER_WORK_UNIT, _COPIED_PER_WORK_UNIT = 24, 64, 128  # cells
+_WORK_PER_BAND, _WORK_PER_EDGE = 60, 4
 
 # Bytes for each cell. A repair makes new arrays while a paused search may hold on to the old.
 _CELL_BYTES = 3 * 6
-_JUMP_BYTES = 2 * 2 * DIRECTIONS
+_JUMP_BYTES = 2 * 2 * model.DIRECTIONS
 _COST_BYTES = 8
-_LANDMARK_BYTES = 2 * 8 * LANDMARKS + 25
+_LANDMARK_BYTES = 2 * 8 * model.LANDMARKS + 25
 
 _Segments: TypeAlias = Annotated[Array, SEGMENT]
+_CellValues: TypeAlias = Annotated[Array, np.float64, 2]  # [row, column]
+_CellFlags: TypeAlias = Annotated[Array, np.bool_, 2]
 
 
 def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
     """The cells for a level, with a blocked border. Raises if there would be too many."""
     left, bottom, right, top = space.layout.bounds
     cell = cell or default_cell(space, radius)
-    columns, rows = (
-        math.ceil(min(side / cell, 1e15) - 1e-9) for side in (right - left, top - bottom)
-    )
+    sides = right - left, top - bottom
+    columns, rows = (math.ceil(min(side / cell, 1e15) - 1e-9) for side in sides)
     if columns * rows > MAX_CELLS:
         need = _need_of(space, columns, rows, cell)
         raise need.refusal(need.graph + need.search, f"the limit is {MAX_CELLS:,} cells")
@@ -95,21 +63,22 @@ def _need_of(space: Space, columns: int, rows: int, cell: float) -> GraphMemory:
     size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
     if not space.layout.links:
-        each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (size <= MAX_LANDMARK_CELLS)
+        each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (
+            size <= grid_search.MAX_LANDMARK_CELLS
+        )
     what = f"a grid of {columns:,} × {rows:,} cells of {cell:g} m"
-    return GraphMemory(
-        size * each, size * SEARCH_BYTES_PER_NODE, what, "use a larger cell, or graph 'auto'"
-    )
+    advice = "use a larger cell, or graph 'auto'"
+    return GraphMemory(size * each, size * SEARCH_BYTES_PER_NODE, what, advice)
 
 
 def default_cell(space: Space, radius: float) -> float:
     """The size of a cell in metres for a body, when the user names none."""
     bounds, is_tiled = space.layout.bounds, space.is_tiled
     if radius <= POINT_RADIUS:
-        return 1.0 if is_tiled else cell_for(bounds, _CELLS_AT_RADIUS_0)
+        return 1.0 if is_tiled else cell_grid.cell_for(bounds, _CELLS_AT_RADIUS_0)
     fine = _CELL_PER_RADIUS * radius
-    goes_by_tile = is_tiled and radius <= WIDEST_ON_TILES and fine < cell_for(bounds, _FINE_CELLS)
-    return 1.0 if goes_by_tile else fine
+    is_too_fine = fine < cell_grid.cell_for(bounds, _FINE_CELLS)
+    return 1.0 if is_tiled and radius <= WIDEST_ON_TILES and is_too_fine else fine
 
 
 class _Band(NamedTuple):
@@ -158,8 +127,8 @@ class BuiltGrid(BuiltGraph):
         are_ready = work_done[0] == FINISHED, work_done[1] == FINISHED
         if (graph := self._by_tables.get(are_ready)) is None:
             graph = self._by_tables[are_ready] = self.graph._replace(
-                jumps=self._jumps.result() if are_ready[0] else NO_JUMPS,
-                landmarks=self._landmarks.result() if are_ready[1] else NO_LANDMARKS,
+                jumps=self._jumps.result() if are_ready[0] else model.NO_JUMPS,
+                landmarks=self._landmarks.result() if are_ready[1] else model.NO_LANDMARKS,
             )
         return graph
 
@@ -182,7 +151,7 @@ class BuiltGrid(BuiltGraph):
         self._apply_doors(free)
         # With every door open, the table is a true lower bound however they stand.
         when_open = self.graph._replace(free=self._when_open, area=self._areas(self._when_open))
-        self._landmarks = SlicedTask(partial(landmark_costs, when_open))
+        self._landmarks = SlicedTask(partial(grid_search.landmark_costs, when_open))
 
     def _find_door_cells(self) -> None:
         frame, segments, self._door_cells = self._frame, self._space.segments, []
@@ -250,7 +219,7 @@ class BuiltGrid(BuiltGraph):
         free, within = np.pad(self._when_open[cells], frame.columns), frame.columns - cells.start
         free[gated + within] = False
         patches = np.empty(len(free), np.int32)
-        plain = label_areas(free, frame.columns, patches, np.empty(len(free), np.int32))
+        plain = _label_areas(free, frame.columns, patches, np.empty(len(free), np.int32))
         patches[gated + within] = plain + np.arange(len(gated))
         self.graph.patch[cells] = patches[frame.columns : -frame.columns]
         return _Band(0, plain, gated)
@@ -286,17 +255,17 @@ class BuiltGrid(BuiltGraph):
 def _jump_table(grid: GridGraph) -> Steps[Array]:
     """The JPS+ table, or none if terrain or links make one cell better than another."""
     if len(grid.cost) or len(grid.link_nodes):
-        return NO_JUMPS
-    jumps = np.zeros((grid.size, DIRECTIONS), np.int16)
+        return model.NO_JUMPS
+    jumps = np.zeros((grid.size, model.DIRECTIONS), np.int16)
     for span in spans(jumps.size, _JUMPS_PER_STEP):
         yield (span.stop - span.start) // _JUMPS_PER_WORK_UNIT
-        fill_jumps(grid.free, grid.frame.columns, jumps, span.start, span.stop)
+        grid_search.fill_jumps(grid.free, grid.frame.columns, jumps, span.start, span.stop)
     return jumps
 
 
 def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]:
     """The rows and columns, within the border, that a wall in `box` may block."""
-    left, bottom, right, top = padded(box, radius + frame.cell)
+    left, bottom, right, top = cell_grid.padded(box, radius + frame.cell)
     rows = max(row_of(frame, bottom), 1), min(row_of(frame, top) + 1, frame.rows - 1)
     columns = max(column_of(frame, left), 1), min(column_of(frame, right) + 1, frame.columns - 1)
     return slice(*rows), slice(*columns)
@@ -312,33 +281,30 @@ def _free_cells(
     origin = frame.origin + complex(columns.start, rows.start) * frame.cell
     window = frame._replace(origin=origin, columns=width, rows=height)
     free = _winding_numbers(window, segments) > 0.5 - winding
-    block_cells(window, segments, radius, free)
+    _block_cells(window, segments, radius, free)
     return free
 
 
 def _winding_numbers(frame: CellGrid, segments: Array) -> Array:
     steps = np.zeros((frame.rows, frame.columns))
-    add_windings(frame, segments, steps)
+    _add_windings(frame, segments, steps)
     return np.cumsum(steps, axis=1, out=steps)
 
 
 @entry
 def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) -> None:
-    """Fill `grid.link_nodes` with the cell at each end of each link."""
+    """Put the cell at each end of each link in `grid.link_nodes`, unless that end is in a wall."""
     for index in range(len(ends)):
-        grid.link_nodes[index // 2, index % 2] = NOBODY
         if math.isfinite(ends[index].real):
-            grid.link_nodes[index // 2, index % 2] = nearest_cell(grid, ground, ends[index], radius)
+            cell = grid_search.nearest_cell(grid, ground, ends[index], radius)
+            grid.link_nodes[index // 2, index % 2] = cell
 
 
 @entry
-def add_windings(
-    frame: CellGrid, segments: _Segments, steps: Annotated[Array, np.float64, 2]
-) -> None:
-    """Note where each segment crosses the centre line of a row. Summing along a row of `steps`
-    then gives the winding number at each cell's centre."""
-    for index in range(len(segments)):
-        a, b, weight = segments[index].a, segments[index].b, segments[index].weight
+def _add_windings(frame: CellGrid, segments: _Segments, steps: _CellValues) -> None:
+    """Note where each segment crosses a row's centre line. Sums along a row are winding numbers."""
+    for segment in segments:
+        a, b, weight = segment.a, segment.b, segment.weight
         low, high = min(a.imag, b.imag), max(a.imag, b.imag)
         for row in range(row_of(frame, low), row_of(frame, high) + 1):
             y = centre_of(frame, 0, row).imag
@@ -350,15 +316,12 @@ def add_windings(
 
 
 @entry
-def block_cells(
-    frame: CellGrid, segments: _Segments, radius: float, free: Annotated[Array, np.bool_, 2]
-) -> None:
+def _block_cells(frame: CellGrid, segments: _Segments, radius: float, free: _CellFlags) -> None:
     """Clear `free` for the cells that a wall cuts, or that leave the body too little room."""
     margin = radius + frame.cell
-    for index in range(len(segments)):
-        wall = segments[index]
-        for row in range(*rows_along(frame, wall.a, wall.b, margin)):
-            for column in range(*columns_along(frame, row, wall.a, wall.b, margin)):
+    for wall in segments:
+        for row in range(*cell_grid.rows_along(frame, wall.a, wall.b, margin)):
+            for column in range(*cell_grid.columns_along(frame, row, wall.a, wall.b, margin)):
                 if _blocks(wall, centre_of(frame, column, row), frame.cell / 2, radius):
                     free[row, column] = False
 
@@ -366,29 +329,21 @@ def block_cells(
 @kernel
 def _blocks(wall: Record, centre: complex, half: float, radius: float) -> bool:
     """Whether a wall blocks the cell at `centre`, of side 2 * `half`, for a body."""
-    if square(offset_from_segment(centre, wall.a, wall.b)) < (radius - TOLERANCE) ** 2:
+    if square(vectors.offset_from_segment(centre, wall.a, wall.b)) < (radius - TOLERANCE) ** 2:
         return True
     # A corner could come nearer to the step between two cells than to either centre.
     if radius > half and square(wall.a - centre) < radius * radius + half * half:
         return True
-    return _cuts(wall.a - centre, wall.b - centre, half - TOLERANCE)
-
-
-@kernel
-def _cuts(a: complex, b: complex, half: float) -> bool:
-    """Whether the segment ab enters the square about the origin: no axis separates them."""
-    span = b - a
-    return (
-        min(a.real, b.real) < half
-        and max(a.real, b.real) > -half
-        and min(a.imag, b.imag) < half
-        and max(a.imag, b.imag) > -half
-        and abs(cross(span, a)) < half * (abs(span.real) + abs(span.imag))
-    )
+    # It enters the cell if no axis separates them.
+    a, b, half = wall.a - centre, wall.b - centre, half - TOLERANCE
+    is_abreast = min(a.real, b.real) < half and max(a.real, b.real) > -half
+    is_level, span = min(a.imag, b.imag) < half and max(a.imag, b.imag) > -half, b - a
+    is_across = abs(cross(span, a)) < half * (abs(span.real) + abs(span.imag))
+    return bool(is_abreast and is_level and is_across)
 
 
 @entry
-def label_areas(free: Flags, columns: int, area: SmallInts, runs: SmallInts) -> int:
+def _label_areas(free: Flags, columns: int, area: SmallInts, runs: SmallInts) -> int:
     """Number the connected areas of free cells in `area`, and return how many there are.
 
     Each run of cells in a row is united with those below. Diagonal steps join nothing more.

@@ -8,21 +8,14 @@ to every other is known, and two cells are at least as far apart as those costs 
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.navigation.graphs.model import (
-    DIRECTIONS,
-    EDGE,
-    LANDMARKS,
-    NO_LANDMARKS,
-    Edges,
-    GridGraph,
-    Ground,
-)
+from footfall.systems.navigation.graphs import model
+from footfall.systems.navigation.graphs.model import DIRECTIONS, Edges, GridGraph, Ground
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.spatial.cell_grid import centre_of, column_of, row_of
 from footfall.systems.spatial.obstacles import penalties_along
@@ -39,12 +32,12 @@ _ENTRY_CELLS = 3  # how far a point looks for a cell that it can step to
 
 MAX_LANDMARK_CELLS = 1_200_000  # a larger grid would take seconds to prepare
 
-_CELLS_PER_WORK_UNIT = 4
-_CELLS_PER_STEP = 8192
-_COPIES_PER_WORK_UNIT = 16
-_COPIES_PER_STEP = 1 << 14
+_CELLS_PER_STEP, _CELLS_PER_WORK_UNIT = 8192, 4
+_COPIES_PER_STEP, _COPIES_PER_WORK_UNIT = 1 << 14, 16
 _ROUNDING = 1e-9  # m; the same steps in another order are no improvement
 _QUEUE = record(head=np.int64, size=np.int64, visits=np.int64)
+_Queue: TypeAlias = Annotated[Array, _QUEUE]
+_Jumps: TypeAlias = Annotated[Array, np.int16, 2]
 
 
 @inline
@@ -144,9 +137,7 @@ def _add_jump(
 
 
 @entry
-def fill_jumps(
-    free: Flags, columns: int, jumps: Annotated[Array, np.int16, 2], first: int, last: int
-) -> None:
+def fill_jumps(free: Flags, columns: int, jumps: _Jumps, first: int, last: int) -> None:
     """Fill part of the table: the distance to the next jump point, or minus that to a wall.
 
     Entries are numbered so that each comes after those that it is worked out from, which lets
@@ -170,9 +161,8 @@ def _jump(free: Array, columns: int, jumps: Array, cell: int, direction: int) ->
         turns = jumps[ahead, direction - 1] > 0 or jumps[ahead, (direction + 1) & 7] > 0
     else:
         side = columns if _EAST[direction] else 1
-        turns = (free[ahead + side] and not free[cell + side]) or (
-            free[ahead - side] and not free[cell - side]
-        )
+        turns = free[ahead + side] and not free[cell + side]
+        turns = turns or (free[ahead - side] and not free[cell - side])
     onward = int(jumps[ahead, direction])
     if turns or abs(onward) == _LONGEST_JUMP:
         return 1
@@ -182,21 +172,23 @@ def _jump(free: Array, columns: int, jumps: Array, cell: int, direction: int) ->
 def landmark_costs(grid: GridGraph) -> Steps[Array]:
     """The cost from each landmark to each cell. Each is the cell farthest from those before."""
     if len(grid.link_nodes) or grid.size > MAX_LANDMARK_CELLS:  # links undercut it
-        return NO_LANDMARKS
-    table, costs, nearest = np.zeros((grid.size, LANDMARKS)), *np.empty((2, grid.size))
+        return model.NO_LANDMARKS
+    table, costs, nearest = np.zeros((grid.size, model.LANDMARKS)), *np.empty((2, grid.size))
     ring, is_queued = np.zeros(1 << grid.size.bit_length(), np.int32), np.zeros(grid.size, np.bool_)
-    queue, steps = np.zeros(1, _QUEUE), np.zeros(DIRECTIONS, EDGE)
+    queue, steps = np.zeros(1, _QUEUE), np.zeros(DIRECTIONS, model.EDGE)
     start = yield from _cell_in_largest_area(grid)
     for span in spans(grid.size, _COPIES_PER_STEP):
         yield (span.stop - span.start) // _COPIES_PER_WORK_UNIT
         costs[span] = nearest[span] = math.inf
-    for landmark in range(-1, LANDMARKS):  # the first flood only finds a far corner to begin at
+    for landmark in range(
+        -1, model.LANDMARKS
+    ):  # the first flood only finds a far corner to begin at
         if start == NOBODY:
             break
         costs[start], ring[0], queue["head"], queue["size"] = 0.0, start, 0, 1
         while queue["size"][0]:
             queue["visits"] = 0
-            _flood(grid, costs, is_queued, ring, queue, steps, _CELLS_PER_STEP)
+            _flood(grid, costs, is_queued, ring, queue, steps)
             yield int(queue["visits"][0]) // _CELLS_PER_WORK_UNIT
         start, farthest = NOBODY, 0.0
         for span in spans(grid.size, _COPIES_PER_STEP):
@@ -216,9 +208,8 @@ def _cell_in_largest_area(grid: GridGraph) -> Steps[int]:
     for span in reversed(spans(grid.size, _COPIES_PER_STEP)):
         yield (span.stop - span.start) // _COPIES_PER_WORK_UNIT
         cells = span.start + np.flatnonzero(grid.free[span])
-        areas, firsts, counts = np.unique(
-            grid.area[grid.patch[cells]], return_index=True, return_counts=True
-        )
+        labels = grid.area[grid.patch[cells]]
+        areas, firsts, counts = np.unique(labels, return_index=True, return_counts=True)
         sizes[areas] += counts
         samples[areas] = cells[firsts]
     return int(samples[sizes.argmax()]) if len(sizes) else NOBODY
@@ -226,21 +217,15 @@ def _cell_in_largest_area(grid: GridGraph) -> Steps[int]:
 
 @entry
 def _flood(
-    grid: GridGraph,
-    costs: Floats,
-    is_queued: Flags,
-    ring: SmallInts,
-    state: Annotated[Array, _QUEUE],
-    steps: Edges,
-    most: int,
+    grid: GridGraph, costs: Floats, is_queued: Flags, ring: SmallInts, state: _Queue, steps: Edges
 ) -> None:
-    """Spread costs until none improves, or for `most` visits.
+    """Spread costs until none improves, or for one step's visits.
 
     On a grid a plain queue, with cheap cells put at its front, visits few cells twice and is
     several times quicker than a heap.
     """
     queue, wrap = state[0], len(ring) - 1
-    while queue.size > 0 and queue.visits < most:
+    while queue.size > 0 and queue.visits < _CELLS_PER_STEP:
         cell = ring[queue.head]
         is_queued[cell] = False
         queue.head, queue.size = (queue.head + 1) & wrap, queue.size - 1
@@ -262,6 +247,6 @@ def _flood(
 def landmark_bound(table: Array, cell: int, other: int) -> float:
     """A lower bound on the cost between two cells, by the landmarks' table."""
     most = 0.0
-    for landmark in range(LANDMARKS):
+    for landmark in range(model.LANDMARKS):
         most = max(most, abs(table[cell, landmark] - table[other, landmark]))
     return most

@@ -34,9 +34,8 @@ NO_LIMIT = 1 << 30
 LANDMARKS, DIRECTIONS = 8, 8  # directions go counter-clockwise from east; odd ones are diagonal
 NO_LANDMARKS, NO_JUMPS = np.zeros((0, LANDMARKS)), np.zeros((0, DIRECTIONS), np.int16)
 NO_NODES, _NO_LINKS = np.zeros(0, np.int32), np.zeros((0, 2), np.int32)
-NO_TERRAIN = SpatialHash(
-    frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
-)
+_ONE_CELL = frame_over((0, 0, 1, 1), 1)
+NO_TERRAIN = SpatialHash(_ONE_CELL, np.zeros((2, 2), np.int32), np.zeros(0, ENTRY))
 NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), NO_TERRAIN, 0.0)
 
 
@@ -106,7 +105,6 @@ class BuiltGraph(ABC):
     geometry: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
-
     _unlocked: ArrayCache[Graph]  # shared with its copies for other doors
 
     def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
@@ -172,10 +170,10 @@ class Grounds:
         self._space, self._keys = space, [link.key for *_, link in ways]
         self._links = np.array([(complex(*a), complex(*b), link.cost) for a, b, link in ways], LINK)
         self.link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
-        self._latest: tuple[object, Ground] | None = None
+        self.forget()
 
     def forget(self) -> None:
-        self._latest = None
+        self._latest: tuple[object, Ground] | None = None
 
     def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
         """The ground as it stands: the same object for as long as nothing changes."""
@@ -190,23 +188,13 @@ class Grounds:
         self, geometry: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
         """The ground for these walls, doors and obstacles."""
-        keys, opaque, links = (
-            traveller.rule.keys,
-            geometry.geometry.blocking(Blocks.SIGHT).solid,
-            self._links.copy(),
-        )
+        keys, links, costs = traveller.rule.keys, self._links.copy(), geometry.terrain_costs
+        opaque = geometry.geometry.blocking(Blocks.SIGHT).solid
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
-        return Ground(
-            self._space.walls_in(geometry, keys, doors),
-            geometry.terrain_costs.hashed,
-            obstacles,
-            links,
-            geometry.terrain_costs.least,
-            opaque.given(doors),
-            opaque is not geometry.solid,
-            traveller.layer,
-            traveller.rule.profile.flies,
-        )
+        walls = self._space.walls_in(geometry, keys, doors)
+        sight = opaque.given(doors), opaque is not geometry.solid
+        body = traveller.layer, traveller.rule.profile.flies
+        return Ground(walls, costs.hashed, obstacles, links, costs.least, *sight, *body)
 
 
 class GraphKind(StrEnum):

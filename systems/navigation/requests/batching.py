@@ -3,22 +3,14 @@
 import math
 from collections.abc import Iterator
 from functools import reduce
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from footfall.components import travel
 from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
 from footfall.components.records import NOBODY, Array, Ints, Record
-from footfall.components.travel import (
-    ORDERS,
-    PATH_REQUESTS,
-    REROUTES,
-    WAYPOINT,
-    Stage,
-    Status,
-    Travel,
-    travel_of,
-)
+from footfall.components.travel import ORDERS, Stage, Status, Travel, travel_of
 from footfall.systems.agents import MoveRow, move_row
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.congestion import JamMonitor
@@ -29,15 +21,16 @@ from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.regions import REGION
 from footfall.systems.navigation.requests.planner import new_requests
-from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job
-from footfall.systems.schedule import Clock
+from footfall.systems.navigation.search.workspace import Answer, Job, Requests
+from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
 
-_CLEARANCE, _RULE = (PATH_REQUESTS, "clearance"), (MOTION, "rule")
+_CLEARANCE, _RULE = (travel.PATH_REQUESTS, "clearance"), (MOTION, "rule")
 _NO_IMMOVABLES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
 
-NO_ROUTES = np.zeros(0, WAYPOINT)
+_Orders: TypeAlias = Annotated[Array, ORDERS]
+_Regions: TypeAlias = Annotated[Array, REGION]
 
 _SAME_WAY = 0.95  # cosine of the angle between two first legs
 _OTHER_WAY = 1.5  # m between routes
@@ -48,11 +41,9 @@ _MANY = 100  # switches; the count must fit in a byte
 class RequestBatcher:
     """Groups the requests that one graph and one ground can serve, and delivers the answers."""
 
-    def __init__(
-        self, graphs: GraphCache, moves: MoveTable, clock: Clock, jams: JamMonitor
-    ) -> None:
-        self._graphs, self._moves, self._clock, self._jams = graphs, moves, clock, jams
-        self._space, self._agents = graphs.space, graphs.space.store.agents
+    def __init__(self, world: PluginHost, moves: MoveTable, jams: JamMonitor) -> None:
+        self._space, self._agents, self._clock = world.space, world.agents, world.clock
+        self._graphs, self._moves, self._jams = world.get(GraphCache), moves, jams
 
     def group_of(self, row: int) -> tuple[GraphKey, Traveller]:
         """The graph that serves an agent, and what its search needs to know of it."""
@@ -65,13 +56,9 @@ class RequestBatcher:
     def split(self, rows: Array) -> Iterator[Array]:
         """The rows of each group in turn."""
         while len(rows):
-            is_alike = self._are_like_the_first(rows)
+            is_alike = self.are_like_the_first(rows)
             yield rows[is_alike]
             rows = rows[~is_alike]
-
-    def count_leading(self, rows: Array) -> int:
-        """How many rows there are before the first of another group."""
-        return int(self._are_like_the_first(rows).argmin()) or len(rows)
 
     def graphs_of(self, rows: Array) -> set[GraphKey]:
         rules, agents = self._space.rules.rules, self._agents
@@ -99,15 +86,15 @@ class RequestBatcher:
             keys.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES))
         return keys
 
-    def _are_like_the_first(self, rows: Array) -> Array:
-        mask: Array = reduce(np.logical_and, [key == key[0] for key in self.sort_keys(rows)])
-        return mask
+    def are_like_the_first(self, rows: Array) -> Array:
+        """A mask of those in the same group as `rows[0]`."""
+        return np.asarray(reduce(np.logical_and, [key == key[0] for key in self.sort_keys(rows)]))
 
     def job_for(self, rows: Array) -> Job:
         """The requests of agents of one group, with the graph and ground to answer them on."""
-        travel, graphs = travel_of(self._agents), self._graphs
+        tables, graphs = travel_of(self._agents), self._graphs
         regions, requests = self._moves.buffer.regions, new_requests(len(rows))
-        write_requests(bodies_of(self._agents), travel.orders, regions.table, rows, requests)
+        write_requests(bodies_of(self._agents), tables.orders, regions.table, rows, requests)
         key, traveller = self.group_of(rows[0])
         version = graphs.version(key, self._clock.tick)
         graph = graphs.graph(key, version, traveller.rule.keys)
@@ -116,8 +103,8 @@ class RequestBatcher:
             ground = graphs.ground_of(key, version, traveller, ground.obstacles)
         if traveller.avoids_jams:
             ground, requests["avoids_jams"] = ground._replace(jams=self._jams.state.jams), True
-        if (is_optional := travel.path_requests["is_optional"][rows]).any():
-            to_beat = self._agents[REROUTES]["to_beat"]
+        if (is_optional := tables.path_requests["is_optional"][rows]).any():
+            to_beat = self._agents[travel.REROUTES]["to_beat"]
             requests["cost_limit"][is_optional] = to_beat[rows[is_optional]]
         return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
 
@@ -140,8 +127,8 @@ class RequestBatcher:
 
         One that a change since the job began may have spoiled is asked for again.
         """
-        rows, requests, travel = job.rows[:count], job.requests[:count], travel_of(self._agents)
-        path_requests, buffer, tick = travel.path_requests, self._moves.buffer, self._clock.tick
+        rows, requests, tables = job.rows[:count], job.requests[:count], travel_of(self._agents)
+        path_requests, buffer, tick = tables.path_requests, self._moves.buffer, self._clock.tick
         answers = requests["answer"]
         if has_searched:
             is_void = self._may_be_outdated(job.version, requests)
@@ -152,12 +139,12 @@ class RequestBatcher:
         elif job.version.plan != self._space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
         self._moves.reserve_waypoints(int((requests["last"] - requests["first"]).sum()))
-        buffer.written = take_answers(
-            travel, buffer.waypoints, buffer.written, rows, requests, routes, tick
+        buffer.written = _take_answers(
+            tables, buffer.waypoints, buffer.written, rows, requests, routes, tick
         )
         if has_searched and not job.version.plan.has_terrain_of(self._space.plan):
             # The route will do until there is one for the ground as it is now.
-            again = rows[travel.orders["status"][rows] == Status.MOVING.value]
+            again = rows[tables.orders["status"][rows] == Status.MOVING.value]
             path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
         return answers
 
@@ -175,11 +162,7 @@ class RequestBatcher:
 
 @entry
 def write_requests(
-    bodies: Bodies,
-    orders: Annotated[Array, ORDERS],
-    regions: Annotated[Array, REGION],
-    rows: Ints,
-    out: Annotated[Array, REQUEST],
+    bodies: Bodies, orders: _Orders, regions: _Regions, rows: Ints, out: Requests
 ) -> None:
     """Fill `out` with a path request for each of these agents' moves."""
     for index in range(len(rows)):
@@ -196,18 +179,18 @@ def write_requests(
 
 
 @entry
-def take_answers(
-    travel: Travel,
-    waypoints: Annotated[Array, WAYPOINT],
+def _take_answers(
+    tables: Travel,
+    waypoints: travel.Waypoints,
     written: int,
     rows: Ints,
-    requests: Annotated[Array, REQUEST],
-    found: Annotated[Array, WAYPOINT],
+    requests: Requests,
+    found: travel.Waypoints,
     tick: int,
 ) -> int:
     """Give agents their answers, copying `found` routes to `waypoints`. Returns its new fill."""
     for index in range(len(rows)):
-        move, request = move_row(travel, rows[index]), requests[index]
+        move, request = move_row(tables, rows[index]), requests[index]
         move.path_request.searching = False
         if request.cost_limit < math.inf and not _is_improvement(move, request):
             continue
@@ -219,9 +202,8 @@ def take_answers(
         else:
             route = found[request.first : request.last]
             request.first, request.last = written, written + len(route)
-            for offset in range(len(route)):
-                waypoints[written + offset] = route[offset]
-            written += len(route)
+            for leg in route:
+                waypoints[written], written = leg, written + 1
             _count_switch(waypoints, move, request)
             _take_route(move, request, tick)
     return written
@@ -234,13 +216,11 @@ def _is_improvement(move: MoveRow, request: Record) -> bool:
     if request.answer == Answer.PENDING:
         path_request.stage = Stage.QUEUED
         return False
-    if request.last == request.first or request.ends_short or request.cost > request.cost_limit:
-        # Meanwhile it may have come to need a route at any cost.
+    fails = request.last == request.first or request.ends_short or request.cost > request.cost_limit
+    if fails:  # meanwhile it may have come to need a route at any cost
         path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
-        path_request.is_optional = False
-        return False
     path_request.is_optional = False
-    return True
+    return not fails
 
 
 @kernel
@@ -275,12 +255,8 @@ def _take_route(move: MoveRow, request: Record, tick: int) -> None:
         order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
     # A longer route moves the mark to beat with it, so that walking it counts as progress.
     progress.least_remaining += max(request.length - progress.remaining, 0.0)
-    progress.remaining, route.ends_short, order.reason = (
-        request.length,
-        request.ends_short,
-        request.reason,
-    )
+    progress.remaining, order.reason = request.length, request.reason
     route.first, route.cursor, route.last = request.first, request.first + 1, request.last
     move.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
     route.planned, route.needs_recheck, route.rounds_wide = tick, False, False
-    route.avoids_jams = request.avoids_jams
+    route.avoids_jams, route.ends_short = request.avoids_jams, request.ends_short

@@ -6,28 +6,18 @@ The queue does so on one thread or several, and a query's `Planner` at once, wit
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Annotated
 
 import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Points, Record, grown, joined
-from footfall.components.travel import WAYPOINT, Reason
+from footfall.components.travel import WAYPOINT, Reason, Waypoints
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.flow_fields import follow_flow_field
 from footfall.systems.navigation.graphs.cache import GraphCache, GraphView
 from footfall.systems.navigation.graphs.model import Graph, GraphKind, Ground, bare_ground
-from footfall.systems.navigation.search import astar, goals, routes
-from footfall.systems.navigation.search.workspace import (
-    LARGE_GRAPH,
-    REQUEST,
-    Answer,
-    Job,
-    Search,
-    SearchPhase,
-    fitted,
-    new_search,
-)
+from footfall.systems.navigation.search import astar, goals, routes, workspace
+from footfall.systems.navigation.search.workspace import Answer, Job, Search, SearchPhase
 from footfall.systems.spatial.eviction import nearest_room
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.space import Space
@@ -37,27 +27,26 @@ from footfall.systems.spatial.walls import NOWHERE, step_out
 _TRIAGES_PER_THREAD, _SEARCHES_PER_THREAD = 128, 3
 _FIRST_ROOM = 256  # waypoints
 
-NO_OTHER_GOALS = np.zeros(0, POINT)
+NO_OTHER_GOALS, NO_ROUTES = np.zeros(0, POINT), np.zeros(0, WAYPOINT)
 _UNLIMITED = 1 << 62
-_BLANK_REQUEST = np.zeros(1, REQUEST)
+_BLANK_REQUEST = np.zeros(1, workspace.REQUEST)
 _BLANK_REQUEST["cost_limit"], _BLANK_REQUEST["smooth"] = np.inf, True
-
 NO_SEARCH = -1  # as a budget: leave requests that need a search PENDING
-SPARE_WAYPOINTS = 4
+_SPARE_WAYPOINTS = 4
 
 
 class Searcher:
     """One search's memory, and the routes that it has written."""
 
     def __init__(self, weight: float, obstacle_cost: float) -> None:
-        self.search = new_search(weight, obstacle_cost)
+        self.search = workspace.new_search(weight, obstacle_cost)
         self.waypoints = np.zeros(_FIRST_ROOM, WAYPOINT)
         self._written = self.search.state["written"]
 
     def reset(self, job: Job, may_search: bool = True) -> None:
         """Drop any search under way, and make room for a job's graph."""
         self.search.state["phase"] = SearchPhase.IDLE
-        self.search = fitted(self.search, job.graph, job.ground, may_search)
+        self.search = workspace.fitted(self.search, job.graph, job.ground, may_search)
         if self.search.flow_fields is not job.flow_fields:
             self.search = self.search._replace(flow_fields=job.flow_fields)
 
@@ -70,12 +59,11 @@ class Searcher:
         """Call `answer_requests`, with more room for waypoints as needed. Returns the count."""
         self._written[0] = done = 0
         while True:
-            count, is_full = answer_requests(
-                graph, ground, self.search, requests, goals, self.waypoints, budget
-            )
+            search, room = self.search, self.waypoints
+            count, is_full = answer_requests(graph, ground, search, requests, goals, room, budget)
             if not is_full:
                 return done + count
-            self.waypoints = grown(self.waypoints, len(self.waypoints) + 1)
+            self.waypoints = grown(room, len(room) + 1)
             requests, done = requests[count:], done + count
 
 
@@ -97,15 +85,12 @@ class SearcherPool:
         return searcher.answer(job, job.requests, NO_SEARCH)[1]
 
     def run_ahead(self, job: Job, budget: int) -> tuple[int, int, Array]:
-        """Answer leading requests for less than `budget`, if there are enough to share out.
-
-        Returns how many, their work and their routes.
-        """
+        """Answer leading requests on threads, within `budget`. Returns count, work and routes."""
         # Only an unbroken run of answers is kept, so how the work was shared makes no difference.
         likely = min(len(job.requests), int(budget / max(self.usual_work, 1.0)))
         threads = min(self._workers.size, likely // _SEARCHES_PER_THREAD)
-        if threads < 2 or job.graph.size > LARGE_GRAPH:
-            return 0, 0, np.zeros(0, WAYPOINT)
+        if threads < 2 or job.graph.size > workspace.LARGE_GRAPH:
+            return 0, 0, NO_ROUTES
         before = job.requests.copy()
         answered, routes = self._share(job, threads, budget // threads)
         totals = np.cumsum(job.requests["work"][:answered])
@@ -144,10 +129,10 @@ def new_requests(count: int) -> Array:
 
 def is_reachable(graph: Graph, ground: Ground, start: complex, goals: Array, radius: float) -> bool:
     """Whether any of the goals can be reached, going by area alone."""
-    request, search = new_requests(1), fitted(new_search(1.0, 0.0), graph, ground, False)
+    search = workspace.fitted(workspace.new_search(), graph, ground, False)
+    request, room = new_requests(1), np.zeros(2 * _SPARE_WAYPOINTS, WAYPOINT)
     request["start"], request["goal"], request["radius"] = start, goals[0], radius
     request["last_other"] = len(goals) - 1
-    room = np.zeros(2 * SPARE_WAYPOINTS, WAYPOINT)
     answer_requests(graph, ground, search, request, goals[1:].copy(), room, NO_SEARCH)
     return bool(request["answer"][0] != Answer.BY_AREA)
 
@@ -175,7 +160,7 @@ class Planner:
 
     def prepare(self) -> None:
         """Build the graph. For a large one, take the memory to search it while that is there."""
-        if self.view.graph().size > LARGE_GRAPH:
+        if self.view.graph().size > workspace.LARGE_GRAPH:
             self._graph_and_ground()
 
     def area_at(self, point: complex, radius: float) -> int:
@@ -186,7 +171,7 @@ class Planner:
     def _graph_and_ground(self, is_query: bool = False) -> tuple[Graph, Ground]:
         graph, ground = self.view.graph(is_query, self._keys), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
-            self._searcher.search = fitted(self._searcher.search, graph, ground)
+            self._searcher.search = workspace.fitted(self._searcher.search, graph, ground)
             self._world = graph, ground
         return self._world
 
@@ -196,9 +181,9 @@ def answer_requests(
     graph: Graph,
     ground: Ground,
     search: Search,
-    requests: Annotated[Array, REQUEST],
+    requests: workspace.Requests,
     other_goals: Points,
-    waypoints: Annotated[Array, WAYPOINT],
+    waypoints: Waypoints,
     budget: int,
 ) -> tuple[int, bool]:
     """Answer requests in order, writing routes from `waypoints[state.written]` on.
@@ -210,7 +195,7 @@ def answer_requests(
     state.known_first = NOBODY
     for done in range(len(requests)):
         request, room = requests[done], waypoints[state.written :]
-        if len(room) < SPARE_WAYPOINTS:
+        if len(room) < _SPARE_WAYPOINTS:
             return done, True
         if state.phase == SearchPhase.IDLE:
             if 0 <= budget <= state.work:
@@ -228,7 +213,7 @@ def answer_requests(
             astar.advance_search(graph, ground, search, request, budget)
         if state.phase == SearchPhase.SEARCHING:
             return done, False
-        if not _answer_from_search(graph, ground, search, request, room):
+        if not _reply(graph, ground, search, request, room):
             return done, True
         request.work = state.work
     return len(requests), False
@@ -297,9 +282,7 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
 
 
 @kernel
-def _answer_from_search(
-    graph: Graph, ground: Ground, search: Search, request: Record, room: Array
-) -> bool:
+def _reply(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
     """Reply with the outcome of the search. False if its route does not fit in `room`."""
     state = search.state[0]
     if state.phase == SearchPhase.IDLE:
@@ -309,7 +292,6 @@ def _answer_from_search(
     count = routes.trace_back(graph, ground, search, every_cell, room[:-1])
     if count == routes.NO_ROOM:
         return False
-    routes.reverse(room[:count])
     request.answer, state.phase = Answer.BY_SEARCH, SearchPhase.IDLE
     _finish_route(ground, search, request, room, count)
     return True
@@ -335,8 +317,7 @@ def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radi
     """The area of the nearest node that a body at `point` can step to; -1 if there is none."""
     search.state[0].radius = radius
     area, nearest = -1, math.inf
-    for index in range(astar.entry_nodes(graph, ground, search, point, False)):
-        node = search.scan.found[index]
+    for node in search.scan.found[: astar.entry_nodes(graph, ground, search, point, False)]:
         distance = length(astar.position(graph, node) - point)
         if distance < nearest:
             area, nearest = astar.area_of(graph, node), distance

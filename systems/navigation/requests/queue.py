@@ -1,6 +1,5 @@
 """The request queue: who is answered next, and how much searching one tick may do."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -17,8 +16,8 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import ANYONE, Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import MoveTable
-from footfall.systems.navigation.requests.batching import NO_ROUTES, RequestBatcher
-from footfall.systems.navigation.requests.planner import Searcher, SearcherPool
+from footfall.systems.navigation.requests.batching import RequestBatcher
+from footfall.systems.navigation.requests.planner import NO_ROUTES, Searcher, SearcherPool
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, SearchPhase
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.jams import NO_JAMS, Jams
@@ -72,11 +71,9 @@ class QueueState(Resource, key="request_queue"):
     queued: int = 0
 
     def in_use(self, agents: Rows) -> object:
-        paused = self.paused and {
-            **self.paused._asdict(),
-            "version": self.paused.version.hash_key(),
-        }
-        return self.walls_seen, self.changed_at, self.debt, self.answers, paused
+        paused = self.paused
+        hashed = paused and {**paused._asdict(), "version": paused.version.hash_key()}
+        return self.walls_seen, self.changed_at, self.debt, self.answers, hashed
 
 
 class SearchSettings(NamedTuple):
@@ -95,7 +92,7 @@ class RequestQueue:
         self._given_budget: int | None = options["search_budget"]
         self._agents, self._clock, self._workers = world.agents, world.clock, world.workers
         self._graphs, self._fields = graphs, FlowFieldCache(world.store, graphs, moves.buffer)
-        self.batcher = RequestBatcher(graphs, moves, world.clock, jams)
+        self.batcher = RequestBatcher(world, moves, jams)
         self.state = world.add_resource(QueueState())
         world.add_resource(graphs.versions)
         self.drop_caches()
@@ -117,18 +114,8 @@ class RequestQueue:
         budget = _LEAST_BUDGET + int(_WORK_PER_EXTRA_AGENT * max(agents - _USUAL_CROWD, 0))
         return max(budget, _WORK_PER_FLOWING_AGENT * agents * bool(self._fields.state.fields))
 
-    def update(self, find_focus: Callable[[], complex | None]) -> Array:
-        """Do one tick's work. Returns the rows that were given routes from an older world."""
-        state = self.state
-        if self._is_idle():
-            state.expanded = state.work = state.queued = 0
-            return _NO_ROWS
-        focus, budget = find_focus(), self.budget
-        self._triage(budget)
-        return self._serve(focus, budget)
-
-    def _is_idle(self) -> bool:
-        """Whether this tick has no request to serve and no graph to work on."""
+    def skip_if_idle(self) -> bool:
+        """Pass the tick, if it has no request to serve and no graph to work on. Says whether."""
         state, space = self.state, self._graphs.space
         if state.debt or state.paused or self._fields.state.fields:
             return False
@@ -137,7 +124,9 @@ class RequestQueue:
             return False
         plan = space.plan
         is_plain = state.walls_seen == plan.serial and len(space.rules.profiles) == 1
-        return is_plain and self._graphs.is_up_to_date(plan)
+        if is_idle := is_plain and self._graphs.is_up_to_date(plan):
+            state.expanded = state.work = state.queued = 0
+        return is_idle
 
     def _can_wait(self, rows: Array) -> bool:
         """Whether a crowd's few replans can wait for a batch, which costs little more than one."""
@@ -168,9 +157,10 @@ class RequestQueue:
                 self._deliver(hidden, len(hidden.rows), NO_ROUTES, False)
             self._deliver(job, len(job.rows), self._searchers.triage(job), False)
 
-    def _serve(self, focus: complex | None, budget: int) -> Array:
-        """Search until the budget is spent. Returns the rows given routes from an older world."""
-        state, path_requests = self.state, self._agents[PATH_REQUESTS]
+    def update(self, focus: complex | None) -> Array:
+        """Triage, then search within the budget. Returns who got routes from an older world."""
+        state, path_requests, budget = self.state, self._agents[PATH_REQUESTS], self.budget
+        self._triage(budget)
         state.expanded, spent, stale = 0, state.debt, list[Array]()
         if state.paused is not None and not path_requests["searching"][state.paused.row]:
             state.paused = self._resumable = None
@@ -197,13 +187,18 @@ class RequestQueue:
         stages = self._agents.column(_STAGE)
         is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
         while len(waiting) and spent < budget:
-            count = self.batcher.count_leading(waiting[:batch])
+            is_alike = self.batcher.are_like_the_first(waiting[:batch])
+            count = int(is_alike.argmin()) or len(is_alike)
             job = self.batcher.job_for(waiting[:count])
             if is_first and (len(waiting) >= LEAST_CROWD or self._fields.state.fields):
                 # Some is left for searches, in case doors never let a field be finished.
                 peers = next(self.batcher.split(waiting))
                 spent += self._fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
-            spent = self._run_job(self._fields.attach_to(job), budget, spent)
+            job = self._fields.attach_to(job)
+            done, work, routes = self._searchers.run_ahead(job, budget - spent)  # on all threads
+            self.state.expanded += int(job.requests["expanded"][:done].sum())
+            self.searcher.reset(job)
+            spent = self._search(job, budget, spent + work, 0, done, routes)
             waiting, is_first = waiting[count:], False
             if job.version.plan != self._graphs.space.plan:
                 stale.append(job.rows[stages[job.rows] != Stage.QUEUED.value])
@@ -286,13 +281,6 @@ class RequestQueue:
             rows = np.flatnonzero(is_far & is_queued)
             stages[rows[self.batcher.uses_graph(key, rows)]] = Stage.TRIAGE
         return spent
-
-    def _run_job(self, job: Job, budget: int, spent: int) -> int:
-        """Answer a job, first on all threads and then on this one. Returns the new `spent`."""
-        done, work, routes = self._searchers.run_ahead(job, budget - spent)
-        self.state.expanded += int(job.requests["expanded"][:done].sum())
-        self.searcher.reset(job)
-        return self._search(job, budget, spent + work, 0, done, routes)
 
     def _search(
         self, job: Job, budget: int, spent: int, so_far: int, first: int, earlier: Array

@@ -12,19 +12,8 @@ from footfall.systems.jit.compiled import by_type, inline, kernel
 from footfall.systems.navigation.graphs import grid_search
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph, Ground, Network
 from footfall.systems.navigation.graphs.network import visibility_graph
-from footfall.systems.navigation.graphs.network.visibility_graph import (
-    aim_scan,
-    is_nearly_taut,
-    scan_nodes,
-)
-from footfall.systems.navigation.search.workspace import (
-    CLOSED,
-    FIRST_DETOUR,
-    GOAL,
-    START,
-    Search,
-    SearchPhase,
-)
+from footfall.systems.navigation.search import workspace
+from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
@@ -32,18 +21,12 @@ from footfall.systems.spatial.vectors import dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
 
 _DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
-
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
 _U_TURN_COST = 1e4  # m: a last resort
 
-
-def _node_position(network: Network, node: int) -> complex:
-    at: complex = network.nodes[node].at
-    return at
-
-
-position = by_type({Network: _node_position, GridGraph: grid_search.cell_centre})
+# Where one of the graph's own nodes is.
+position = by_type({Network: lambda it, n: it.nodes[n].at, GridGraph: grid_search.cell_centre})
 
 
 @inline
@@ -69,30 +52,29 @@ least_cost = by_type({Network: _line_bound, GridGraph: _grid_bound})
 
 
 def _nodes_in_view(
-    network: Network, ground: Ground, search: Search, at: complex, to_leave: bool
+    graph: Network, ground: Ground, search: Search, at: complex, leaves: bool
 ) -> int:
     radius = search.state[0].radius
-    if network.is_complete and not to_leave:
+    if graph.is_complete and not leaves:
         # The nodes in view share an area, so one names it; but a body slimmer than the graph's
         # can also step into pockets of other areas.
-        aim_scan(search.scan, at, max(radius, network.clearance), False, 1)
-        count = scan_nodes(network, ground.walls, search.scan)
-        if count or radius >= network.clearance:
+        visibility_graph.aim_scan(search.scan, at, max(radius, graph.clearance), False, 1)
+        count = visibility_graph.scan_nodes(graph, ground.walls, search.scan)
+        if count or radius >= graph.clearance:
             return count
-    aim_scan(search.scan, at, radius, to_leave, NO_LIMIT)
-    return scan_nodes(network, ground.walls, search.scan)
+    visibility_graph.aim_scan(search.scan, at, radius, leaves, NO_LIMIT)
+    return visibility_graph.scan_nodes(graph, ground.walls, search.scan)
 
 
 def _nearest_cell(
-    grid: GridGraph, ground: Ground, search: Search, at: complex, to_leave: bool
+    grid: GridGraph, ground: Ground, search: Search, at: complex, leaves: bool
 ) -> int:
-    cell = grid_search.nearest_cell(grid, ground, at, search.state[0].radius)
-    search.scan.found[0] = cell
+    cell = search.scan.found[0] = grid_search.nearest_cell(grid, ground, at, search.state[0].radius)
     return int(cell != NOBODY)
 
 
 # Fills `search.scan.found` with nodes that a point can step to, and returns their number:
-# those to set out by if `to_leave`, and otherwise enough to tell which areas it belongs to.
+# those to set out by if it `leaves`, and otherwise enough to tell which areas it belongs to.
 entry_nodes = by_type({Network: _nodes_in_view, GridGraph: _nearest_cell})
 
 
@@ -117,7 +99,8 @@ steps_from = by_type({Network: _edges_from, GridGraph: _moves_from})
 
 
 def _is_taut_to(network: Network, node: int, goal: Record, radius: float) -> bool:
-    return is_nearly_taut(network.nodes[node], goal.at, radius, network.clearance - radius)
+    spare = network.clearance - radius
+    return visibility_graph.is_nearly_taut(network.nodes[node], goal.at, radius, spare)
 
 
 def _is_goal_cell(grid: GridGraph, cell: int, goal: Record, radius: float) -> bool:
@@ -144,8 +127,7 @@ def begin_search(graph: Graph, ground: Ground, search: Search) -> None:
     state.stamp += 1
     state.phase, state.heap_size = SearchPhase.SEARCHING, 0
     push(search, graph.size + START, 0.0, 0.0)
-    visit = search.visits[graph.size + START]
-    visit.parent, visit.link = NOBODY, NOBODY
+    search.visits[graph.size + START].parent = search.visits[graph.size + START].link = NOBODY
 
 
 @kernel
@@ -173,7 +155,7 @@ def position_of(graph: Graph, search: Search, node: int) -> complex:
     extra = node - graph.size
     if extra < 0:
         at: complex = position(graph, node)
-    elif extra >= FIRST_DETOUR:
+    elif extra >= workspace.FIRST_DETOUR:
         at = search.detours[extra].at
     else:
         at = search.state[0].start if extra == START else search.state[0].end
@@ -192,8 +174,7 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     else:
         count = _entry_steps(graph, ground, search, node, here)
     state.work += count // _EDGES_PER_WORK_UNIT
-    for index in range(count):
-        step = search.steps[index]
+    for step in search.steps[:count]:
         if improves(search, step.to, spent + step.cost):
             there = position(graph, step.to)
             _relax(graph, ground, search, _Leg(node, here, step.to, there), step.cost)
@@ -249,9 +230,7 @@ def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: c
     least = math.inf
     for index in range(search.state[0].goal_count):
         least = min(least, least_cost(graph, ground, node, point, search.goals[index]))
-    if len(ground.links):
-        return min(least, cost_by_link(ground, search, point))
-    return least
+    return min(least, cost_by_link(ground, search, point)) if len(ground.links) else least
 
 
 @kernel
@@ -272,7 +251,7 @@ def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: 
         step = search.steps[index]
         step.to = search.scan.found[index]
         step.cost = price(ground.terrain, here, position(graph, step.to))
-    if node - graph.size >= FIRST_DETOUR:
+    if node - graph.size >= workspace.FIRST_DETOUR:
         _note_obstacle(search, search.detour_owners[node - graph.size])
     search.state[0].work += search.scan.query[0].work
     search.scan.query[0].work = 0
@@ -283,8 +262,7 @@ def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: 
 def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
     """Open the goal by a straight leg from `node`, for each goal that it may finish at."""
     state = search.state[0]
-    for index in range(state.goal_count):
-        goal = search.goals[index]
+    for goal in search.goals[: state.goal_count]:
         if node < graph.size:
             may_finish = may_finish_at(graph, node, goal, state.radius)
         else:
@@ -336,24 +314,20 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
 
     Their nodes exist only in this search, so a moving crate never changes the graph.
     """
-    state, obstacles = search.state[0], ground.obstacles
-    done = 0
+    state, obstacles, done = search.state[0], ground.obstacles, 0
     while done < state.met_count:
-        owner = search.met[done]
-        obstacle = obstacles.table[owner]
+        owner, obstacle = search.met[done], obstacles.table[search.met[done]]
         for corner in range(obstacle.first, obstacle.last):
-            first = FIRST_DETOUR + visibility_graph.MAX_NODES_PER_CORNER * corner
-            count = visibility_graph.place_nodes(
-                obstacles.edges[corner], state.radius, search.detours, first
-            )
+            first = workspace.FIRST_DETOUR + visibility_graph.MAX_NODES_PER_CORNER * corner
+            edge = obstacles.edges[corner]
+            count = visibility_graph.place_nodes(edge, state.radius, search.detours, first)
             for extra in range(first, first + count):
                 detour = search.detours[extra]
                 detour.at += obstacle.at
                 search.detour_owners[extra] = owner
+                leg = _Leg(node, here, graph.size + extra, detour.at)
                 if visibility_graph.is_taut(detour, here, state.radius):
-                    _try_line(
-                        graph, ground, search, _Leg(node, here, graph.size + extra, detour.at)
-                    )
+                    _try_line(graph, ground, search, leg)
         state.work += 1
         done += 1
 
@@ -366,24 +340,10 @@ def _set_slot(search: Search, slot: int, node: int, priority: float) -> None:
 
 
 @inline
-def _sift_up(search: Search, slot: int, node: int, priority: float) -> None:
-    """Give `node`, at `slot`, a priority no worse than before."""
-    while slot > 0:
-        above = search.heap[(slot - 1) >> 1]
-        if above.priority <= priority:
-            break
-        _set_slot(search, slot, above.node, above.priority)
-        slot = (slot - 1) >> 1
-    _set_slot(search, slot, node, priority)
-
-
-@inline
 def pop_best(search: Search) -> int:
     """Remove and close the most promising node."""
-    heap, state = search.heap, search.state[0]
-    best = heap[0].node
-    state.heap_size -= 1
-    size = state.heap_size
+    heap, best = search.heap, search.heap[0].node
+    size = search.state[0].heap_size = search.state[0].heap_size - 1
     node, priority = heap[size].node, heap[size].priority
     slot, child = 0, 1
     while child < size:
@@ -393,7 +353,7 @@ def pop_best(search: Search) -> int:
         _set_slot(search, slot, heap[child].node, heap[child].priority)
         slot, child = child, 2 * child + 1
     _set_slot(search, slot, node, priority)
-    search.visits[best].slot = CLOSED
+    search.visits[best].slot = workspace.CLOSED
     return int(best)
 
 
@@ -403,7 +363,7 @@ def improves(search: Search, node: int, cost: float) -> bool:
     visit = search.visits[node]
     if visit.stamp != search.state[0].stamp:
         return cost < math.inf
-    return bool(cost < visit.cost and visit.slot != CLOSED)
+    return bool(cost < visit.cost and visit.slot != workspace.CLOSED)
 
 
 @inline
@@ -413,5 +373,11 @@ def push(search: Search, node: int, cost: float, priority: float) -> None:
     if visit.stamp != state.stamp:
         visit.stamp, visit.slot = state.stamp, state.heap_size
         state.heap_size += 1
-    visit.cost = cost
-    _sift_up(search, visit.slot, node, priority)
+    visit.cost, slot = cost, visit.slot
+    while slot > 0:
+        above = search.heap[(slot - 1) >> 1]
+        if above.priority <= priority:
+            break
+        _set_slot(search, slot, above.node, above.priority)
+        slot = (slot - 1) >> 1
+    _set_slot(search, slot, node, priority)

@@ -8,17 +8,12 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar
 from footfall.systems.navigation.search.workspace import Search
+from footfall.systems.spatial import walls
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import nearest_allowed
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, dot, length, unit
-from footfall.systems.spatial.walls import (
-    NOWHERE,
-    line_is_clear,
-    step_out,
-    sweep_is_clear,
-    wall_limits,
-)
+from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out, sweep_is_clear
 
 _FIRST_WINDOW = 2.0  # m round an unreachable goal in which to begin looking for a stand-in
 _TRIES_ALONG_A_WALL = 32
@@ -75,8 +70,8 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
     state, marks = search.state[0], search.area_marks
     state.mark += 1
     count = astar.entry_nodes(graph, ground, search, state.start, False)
-    for index in range(count):
-        marks[astar.area_of(graph, search.scan.found[index])] = state.mark
+    for node in search.scan.found[:count]:
+        marks[astar.area_of(graph, node)] = state.mark
     spreading = True
     while spreading:
         spreading = False
@@ -93,9 +88,8 @@ def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
 def _add_goal(graph: Graph, ground: Ground, search: Search, point: complex) -> bool:
     """Add `point` to the goals if it is in a marked area, or in plain view of the start."""
     state, node = search.state[0], NOBODY
-    for index in range(astar.entry_nodes(graph, ground, search, point, False)):
-        if search.area_marks[astar.area_of(graph, search.scan.found[index])] == state.mark:
-            node = search.scan.found[index]
+    for found in search.scan.found[: astar.entry_nodes(graph, ground, search, point, False)]:
+        node = found if search.area_marks[astar.area_of(graph, found)] == state.mark else node
     if node == NOBODY:
         if not line_is_clear(ground.walls, state.start, point, state.radius):
             return False
@@ -122,7 +116,8 @@ def choose_nearest_goal(graph: Graph, ground: Ground, search: Search, request: R
     by see-through ones.
     """
     state, aim = search.state[0], request.goal
-    best = _nearest_spot(graph, ground, search, aim, NOWHERE, state.start, request.slack)
+    state.eye = NOWHERE
+    best = _nearest_spot(graph, ground, search, aim, state.start, request.slack)
     is_near_enough = length(best - aim) <= request.slack
     if is_near_enough and ground.has_glass:
         best = _prefer_spot_in_view(graph, ground, search, request, best)
@@ -137,12 +132,12 @@ def _prefer_spot_in_view(
 ) -> complex:
     """A reachable spot that has the goal in view, if one is near enough; or else `nearest`."""
     state, aim = search.state[0], request.goal
-    eye = step_out(ground.opaque, aim, _EYE_RADIUS, search.limits)
+    eye = state.eye = step_out(ground.opaque, aim, _EYE_RADIUS, search.limits)
     if eye == NOWHERE or _is_in_view(ground, eye, nearest):
         return nearest
     most = _depth_of_view(ground, eye, min(length(nearest - aim) + _VIEW_BONUS, request.slack))
     first = state.start if _is_in_view(ground, eye, state.start) else aim + most + state.radius
-    spot = _nearest_spot(graph, ground, search, aim, eye, first, most)
+    spot = _nearest_spot(graph, ground, search, aim, first, most)
     is_through_a_slit = sweep_is_clear(ground.walls, spot, eye, POINT_RADIUS / 2)
     return nearest if is_through_a_slit or length(spot - aim) > most else spot
 
@@ -165,25 +160,19 @@ def _depth_of_view(ground: Ground, eye: complex, most: float) -> float:
 
 @kernel
 def _nearest_spot(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    aim: complex,
-    eye: complex,
-    best: complex,
-    most: float,
+    graph: Graph, ground: Ground, search: Search, aim: complex, best: complex, most: float
 ) -> complex:
-    """`best`, or a reachable spot nearer to `aim`, in view of `eye` unless that is NOWHERE.
+    """`best`, or a reachable spot nearer to `aim`, with `state.eye` in view if there is one.
 
     Such a spot is against a wall, so this tries the walls in ever wider windows, out to `most`.
     """
-    walls, window = ground.walls, _FIRST_WINDOW
+    edges, window = ground.walls, _FIRST_WINDOW
     while True:
         margin = min(window, length(best - aim), most) + search.state[0].radius
-        for row in range(*rows_along(walls.frame, aim, aim, margin)):
-            for index in range(*entries_along(walls, row, aim, aim, margin)):
-                if walls.entries[index].weight != 0.0:
-                    best = _try_wall(graph, ground, search, walls.entries[index], aim, eye, best)
+        for row in range(*rows_along(edges.frame, aim, aim, margin)):
+            for index in range(*entries_along(edges, row, aim, aim, margin)):
+                if edges.entries[index].weight != 0.0:
+                    best = _try_wall(graph, ground, search, edges.entries[index], aim, best)
         if min(length(best - aim), most) <= window:
             return best
         window *= 2.0
@@ -191,13 +180,7 @@ def _nearest_spot(
 
 @kernel
 def _try_wall(
-    graph: Graph,
-    ground: Ground,
-    search: Search,
-    wall: Record,
-    aim: complex,
-    eye: complex,
-    best: complex,
+    graph: Graph, ground: Ground, search: Search, wall: Record, aim: complex, best: complex
 ) -> complex:
     """`best`, or a reachable spot against `wall` that is nearer to `aim`.
 
@@ -205,7 +188,7 @@ def _try_wall(
     """
     state, along, extent = search.state[0], unit(wall.b - wall.a), length(wall.b - wall.a)
     nearest = min(max(dot(aim - wall.a, along), 0.0), extent)
-    stride = max(state.radius, extent / _TRIES_ALONG_A_WALL)
+    stride, eye = max(state.radius, extent / _TRIES_ALONG_A_WALL), state.eye
     for way in (stride, -stride):
         offset = nearest
         while -stride < offset < extent + stride:
@@ -214,7 +197,7 @@ def _try_wall(
                 break
             state.work += 1
             state.goal_count = 0
-            spot = _slide_towards(ground, search, spot, aim, stride + state.radius)
+            spot = _slide(ground, search, spot, aim, stride + state.radius)
             if spot != NOWHERE and length(spot - aim) >= length(best - aim):
                 break
             will_do = spot != NOWHERE and (eye == NOWHERE or _is_in_view(ground, eye, spot))
@@ -226,14 +209,12 @@ def _try_wall(
 
 
 @kernel
-def _slide_towards(
-    ground: Ground, search: Search, spot: complex, aim: complex, reach: float
-) -> complex:
+def _slide(ground: Ground, search: Search, spot: complex, aim: complex, reach: float) -> complex:
     """Stand at `spot`, then slide as near to `aim` as the walls allow."""
     radius = search.state[0].radius
     spot = step_out(ground.walls, spot, radius, search.limits)
     for _ in range(_SLIDES if spot != NOWHERE else 0):
-        count = wall_limits(ground.walls, spot, radius, reach, search.limits)
+        count = walls.wall_limits(ground.walls, spot, radius, reach, search.limits)
         slide, fits = nearest_allowed(search.limits, count, aim - spot, reach)
         spot += slide if fits else 0j
     return spot

@@ -35,7 +35,7 @@ def _append(route: Array, count: int, at: complex, is_link: bool) -> int:
 
 @kernel
 def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, route: Array) -> int:
-    """Write the found route from its goal to its start. Returns its size, or NO_ROOM."""
+    """Write out the route that a search has found. Returns its size, or NO_ROOM."""
     node, count, radius = graph.size + GOAL, 0, search.state[0].radius
     while node != NOBODY:
         visit, here = search.visits[node], position_of(graph, search, node)
@@ -45,29 +45,18 @@ def trace_back(graph: Graph, ground: Ground, search: Search, every_cell: bool, r
             for end, is_link in ((link.end, True), (link.start, False)):
                 spot = step_out(ground.walls, end, radius, search.limits)
                 count = _append(route, count, spot, is_link)
-        elif every_cell and max(node, visit.parent) < graph.size:
-            there = position_of(graph, search, visit.parent)
-            count = _append_cells(route, count, here, there, graph.cell_size)
+        elif every_cell and max(node, visit.parent) < graph.size:  # those that a jump passed over
+            jump = position_of(graph, search, visit.parent) - here
+            steps = round(max(abs(jump.real), abs(jump.imag)) / graph.cell_size)
+            stride = complex(jump.real / steps, jump.imag / steps)
+            for step in range(1, steps):
+                count = _append(route, count, here + stride * step, False)
         node = visit.parent
-    return count
-
-
-@kernel
-def _append_cells(route: Array, count: int, a: complex, b: complex, cell: float) -> int:
-    """The cells that a jump from `a` to `b` passed over."""
-    steps = round(max(abs(b.real - a.real), abs(b.imag - a.imag)) / cell)
-    stride = complex((b.real - a.real) / steps, (b.imag - a.imag) / steps)
-    for step in range(1, steps):
-        count = _append(route, count, a + stride * step, False)
-    return count
-
-
-@kernel
-def reverse(route: Array) -> None:
-    for index in range(len(route) // 2):
-        early, late = route[index], route[len(route) - 1 - index]
+    for index in range(count // 2):  # it was written from the goal back
+        early, late = route[index], route[count - 1 - index]
         early.at, late.at = late.at, early.at
         early.is_link, late.is_link = late.is_link, early.is_link
+    return count
 
 
 @kernel
@@ -120,7 +109,9 @@ def straighten(ground: Ground, search: Search, route: Array) -> int:
         leg, last = route[index], route[kept - 1]
         if kept > 1 and not (leg.is_link or last.is_link):
             anchor, planned = route[kept - 2].at, last.cost + leg.cost
-            if _is_in_line(anchor, last.at, leg.at):
+            bend, line = last.at - anchor, leg.at - anchor
+            is_in_line = abs(cross(bend, line)) <= _SAME_POINT * length(line)
+            if is_in_line and dot(bend, leg.at - last.at) > 0.0:
                 last.at, last.cost, last.shoves = leg.at, planned, last.shoves or leg.shoves
                 continue
             state.work += 1
@@ -145,11 +136,6 @@ def _can_skip_bend(
             if not line_is_clear(ground.walls, a, bend + (b - bend) * share, radius):
                 return False
     return True
-
-
-@kernel
-def _is_in_line(a: complex, b: complex, c: complex) -> bool:
-    return dot(b - a, c - b) > 0.0 and abs(cross(b - a, c - a)) <= _SAME_POINT * length(c - a)
 
 
 @kernel

@@ -1,27 +1,15 @@
 """The memory of one search. All of its state is here, so it can pause and go on next tick."""
 
 from enum import IntEnum
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
 from footfall.components.records import POINT, UNLIMITED, Array, Ints, SmallInts, bounded, record
 from footfall.components.travel import REASON
-from footfall.systems.navigation.graphs.model import (
-    EDGE,
-    NO_NODES,
-    NODE,
-    Edges,
-    Graph,
-    Ground,
-    Nodes,
-    Traveller,
-)
-from footfall.systems.navigation.graphs.network.visibility_graph import (
-    MAX_NODES_PER_CORNER,
-    NodeScan,
-    new_scan,
-)
+from footfall.systems.navigation.graphs import model
+from footfall.systems.navigation.graphs.model import NO_NODES, Graph, Ground, Traveller
+from footfall.systems.navigation.graphs.network import visibility_graph
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 
@@ -74,6 +62,7 @@ REQUEST = record(
     length=np.float64,
     cost=np.float64,
 )
+Requests: TypeAlias = Annotated[Array, REQUEST]
 
 # A visit counts only if it bears this search's stamp, so nothing is cleared between searches.
 VISIT = record(cost=np.float64, parent=np.int32, link=np.int32, slot=np.int32, stamp=np.int64)
@@ -88,6 +77,7 @@ NO_FLOW_FIELDS = np.zeros((0, 0), FLOW_NODE)
 STATE = record(
     start=POINT,
     end=POINT,  # the goal that the best route so far leads to
+    eye=POINT,  # what a stand-in for the goal must have in view; NOWHERE if nothing
     radius=np.float64,
     weight=np.float64,  # of the heuristic
     obstacle_cost=np.float64,
@@ -114,31 +104,28 @@ class Search(NamedTuple):
     goals: Annotated[Array, TARGET]
     known_goals: Annotated[Array, TARGET]  # where the last request's other goals turned out to be
     limits: Annotated[Array, LIMIT]
-    scan: NodeScan
+    scan: visibility_graph.NodeScan
     flow_fields: Annotated[Array, FLOW_NODE, 2] = NO_FLOW_FIELDS  # [field, node]
     visits: Annotated[Array, VISIT] = np.zeros(0, VISIT)
     heap: Annotated[Array, HEAP_ITEM] = np.zeros(0, HEAP_ITEM)
-    steps: Edges = np.zeros(0, EDGE)  # the ways on from the node being expanded
-    detours: Nodes = np.zeros(0, NODE)  # nodes round obstacles, placed when first needed
+    steps: model.Edges = np.zeros(0, model.EDGE)  # the ways on from the node being expanded
+    detours: model.Nodes = np.zeros(0, model.NODE)  # round obstacles, placed when first needed
     detour_owners: SmallInts = NO_NODES
     met: SmallInts = NO_NODES  # obstacles in the way of the node being expanded
     obstacle_marks: Ints = np.zeros(0, np.int64)
     area_marks: Ints = np.zeros(0, np.int64)
 
 
-def new_search(weight: float, obstacle_cost: float) -> Search:
+def new_search(weight: float = 1.0, obstacle_cost: float = 0.0) -> Search:
     """A search with no room for a graph yet: see `fitted`."""
     state, goals = np.zeros(1, STATE), np.zeros(MAX_GOALS, TARGET)
     state["weight"], state["obstacle_cost"] = weight, obstacle_cost
-    return Search(state, goals, goals.copy(), new_limits(), new_scan(0))
+    return Search(state, goals, goals.copy(), new_limits(), visibility_graph.new_scan(0))
 
 
 def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True) -> Search:
-    """An idle `search`, with its arrays grown for this world. Triage alone needs little.
-
-    Pages that a search never touches take no memory.
-    """
-    extra = FIRST_DETOUR + MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
+    """An idle `search`, with its arrays grown for this world. Untouched pages take no memory."""
+    extra = FIRST_DETOUR + visibility_graph.MAX_NODES_PER_CORNER * len(ground.obstacles.edges)
     nodes, in_view = (graph.size + extra) * may_search, 1 if graph.cell_size else graph.size
     return search._replace(
         visits=_with_room(search.visits, nodes),

@@ -7,13 +7,8 @@ import numpy as np
 from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Edges, Network, Nodes
-from footfall.systems.navigation.graphs.network.visibility_graph import (
-    QUARTERS,
-    Depths,
-    NodeScan,
-    aim_scan,
-    scan_nodes,
-)
+from footfall.systems.navigation.graphs.network import visibility_graph
+from footfall.systems.navigation.graphs.network.visibility_graph import QUARTERS, Depths, NodeScan
 from footfall.systems.navigation.graphs.union_find import unite
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.terrain import price
@@ -31,8 +26,7 @@ PAIR = record(
 _Pairs: TypeAlias = Annotated[Array, PAIR]
 
 _ITEMS_PER_WORK_UNIT = 10
-_SWEEP_WORK = 2
-_SCAN_WORK = 4
+_SWEEP_WORK, _SCAN_WORK = 2, 4
 
 # How `join_nodes` looks from each node.
 TAUT, TAUT_UPWARD, ANY = 0, 1, 2
@@ -55,23 +49,22 @@ def join_nodes(
     """
     count, work, query = 0, 0, scan.query[0]
     for done in range(len(sources)):
-        source = sources[done]
-        aim_scan(scan, network.nodes[source].at, network.clearance, mode != ANY, NO_LIMIT)
+        source, eye = sources[done], network.nodes[sources[done]]
+        visibility_graph.aim_scan(scan, eye.at, network.clearance, mode != ANY, NO_LIMIT)
         if mode != ANY:
-            scan.eye[0] = network.nodes[source]
+            scan.eye[0] = eye
         if mode == TAUT_UPWARD:
             query.above = source
         query.work = query.scanned = 0
         if work >= budget:
             return done, count, work
-        seen = scan_nodes(network, walls, scan)
+        seen = visibility_graph.scan_nodes(network, walls, scan)
         if count + seen > len(pairs):
             return done, count, work
         work += _SCAN_WORK + _SWEEP_WORK * query.work + query.scanned // _ITEMS_PER_WORK_UNIT
         for quarter in range(QUARTERS):
             depths[done, quarter] = scan.depths[quarter]
-        for index in range(seen):
-            other = scan.found[index]
+        for other in scan.found[:seen]:
             if other != source and (mode != ANY or network.patch[other] != network.patch[source]):
                 pairs[count].u, pairs[count].v = source, other
                 count += 1
@@ -127,8 +120,8 @@ def count_edges(
     for pair in new:
         if pair.v < pair.u and (is_stale[pair.u] or is_stale[pair.v]):
             pair.is_duplicate = False
-            for other in range(starts[pair.v], starts[pair.v + 1]):
-                if pairs[other].v == pair.u:
+            for other in pairs[starts[pair.v] : starts[pair.v + 1]]:
+                if other.v == pair.u:
                     pair.is_duplicate = True
                     break
         if not pair.is_duplicate:
@@ -146,8 +139,7 @@ def lay_out_edges(pairs: _Pairs, ends: SmallInts, edges: Edges, gate_count: int)
         if pair.is_duplicate:
             continue
         gate_count += pair.gated
-        for way in range(2):
-            tail, head = (pair.u, pair.v) if way == 0 else (pair.v, pair.u)
+        for tail, head in ((pair.u, pair.v), (pair.v, pair.u)):
             ends[tail] -= 1
             edge = edges[ends[tail]]
             edge.to, edge.cost, edge.gate = head, pair.cost, gate_count if pair.gated else 0

@@ -12,27 +12,12 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, as_pairs, joined
 from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
-from footfall.systems.navigation.graphs.model import (
-    EDGE,
-    NO_LIMIT,
-    NO_NODES,
-    NODE,
-    BuiltGraph,
-    Network,
-)
-from footfall.systems.navigation.graphs.network import linking
+from footfall.systems.navigation.graphs import model
+from footfall.systems.navigation.graphs.model import NO_LIMIT, NO_NODES, BuiltGraph, Network
+from footfall.systems.navigation.graphs.network import linking, node_sources, visibility_graph
 from footfall.systems.navigation.graphs.network.linking import PAIR
-from footfall.systems.navigation.graphs.network.node_sources import (
-    EVERYWHERE,
-    NodeSource,
-    hub_nodes,
-    terrain_border_nodes,
-)
-from footfall.systems.navigation.graphs.network.visibility_graph import (
-    QUARTERS,
-    mark_stale_nodes,
-    new_scan,
-)
+from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NodeSource
+from footfall.systems.navigation.graphs.network.visibility_graph import QUARTERS, new_scan
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
@@ -58,8 +43,7 @@ _MOST_BOXES = 32  # more changes than this are taken as one
 
 # A step takes a few tenths of a millisecond.
 _WORK_PER_STEP = 1200
-_PAIRS_PER_STEP = 1 << 14
-_PAIRS_PER_WORK_UNIT = 16
+_PAIRS_PER_STEP, _PAIRS_PER_WORK_UNIT = 1 << 14, 16
 _PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 12, 4
 _NODES_PER_STEP = 512  # when testing whether they fit
 _WORK_TO_FIT_A_NODE = 2
@@ -75,7 +59,7 @@ _SECTORS_FILLED = 0.5
 _CELL_IN_VIEW = 0.4  # of the nodes in a cell of the hash, all tried before a sector can close
 _TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
 _MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
-_BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * EDGE.itemsize)  # a repair makes a second copy
+_BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * model.EDGE.itemsize)  # a repair makes a second copy
 _BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
 _STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
@@ -99,7 +83,7 @@ class BuiltNetwork(BuiltGraph):
         """An estimate from a sample of the nodes. Raises if no memory could hold it."""
         source, geometry = self._source, self._space.profile_geometry()
         points, weights = source.sample(geometry)
-        borders = terrain_border_nodes(geometry.terrain_costs)["at"]
+        borders = node_sources.terrain_border_nodes(geometry.terrain_costs)["at"]
         points = np.concatenate([points, borders, self._link_ends])
         weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
         nodes = float(weights.sum())
@@ -144,7 +128,7 @@ class BuiltNetwork(BuiltGraph):
         if old is not None and has_same_costs:
             self._border_nodes = old._border_nodes
         else:
-            self._border_nodes = terrain_border_nodes(terrain_costs)
+            self._border_nodes = node_sources.terrain_border_nodes(terrain_costs)
             yield len(self._border_nodes)
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
         nodes = yield from self._place_nodes(old, boxes)
@@ -154,8 +138,10 @@ class BuiltNetwork(BuiltGraph):
         self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
             is_stale = yield from self._rescan(old, boxes)
-            if not has_same_costs:
-                yield from self._price_again()
+            # Any change of terrain may alter the rounding of a far-off price.
+            for span in spans(0 if has_same_costs else len(self._pairs), _PRICES_PER_STEP):
+                yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
+                linking.price_pairs(terrain_costs.hashed, nodes, self._pairs[span])
         else:
             is_stale = np.ones(len(nodes), np.bool_)
             self._pairs, self._depths = yield from self._find_pairs(np.arange(len(nodes)))
@@ -176,14 +162,14 @@ class BuiltNetwork(BuiltGraph):
         """All the nodes, sorted: made afresh within the boxes, and those of `old` elsewhere."""
         before = None if old is None else old.geometry
         shift = _HUB_SHIFT * self._radius + _MARGIN
-        nodes = np.zeros(0, NODE) if old is None else old.graph.nodes
+        nodes = np.zeros(0, model.NODE) if old is None else old.graph.nodes
         # Where even a wall buried in others can matter, the source has the last word.
         for change in boxes or [self.geometry.layout.bounds[:2] * 2]:
             box = change
             if before is not None:
                 box = padded(self._source.affected_box(before, self.geometry, change), shift)
             made = yield from self._source.nodes(self.geometry, padded(box, shift), before)
-            made = joined([made, self._border_nodes, hub_nodes(self._link_ends)])
+            made = joined([made, self._border_nodes, node_sources.hub_nodes(self._link_ends)])
             made = made.compress(inside(made["at"], padded(box, shift)))
             made = yield from self._keep_fitting(made, box)
             yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
@@ -221,32 +207,23 @@ class BuiltNetwork(BuiltGraph):
             moved = moved[~inside(moved, box)]
         if len(moved):
             boxes = [*boxes, padded(box_round(moved), _NODE_SHIFT * self._radius + _MARGIN)]
-        depths, counts = np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64)
+        depths, counts = (np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64))
         if len(old_nodes):
             depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
         for box in boxes:
             yield one_pass // 2
-            mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+            visibility_graph.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
         fresh, depths[is_stale] = yield from self._find_pairs(np.flatnonzero(is_stale))
         counts[is_stale] = np.bincount(fresh["u"], minlength=len(nodes))[is_stale]
         self._depths, self._first_pair = depths, _running_total(counts)
         self._pairs, written = np.empty(self._first_pair[-1], PAIR), 0
         for span in spans(len(old._pairs), _PAIRS_PER_STEP):
             yield (span.stop - span.start) // _PAIRS_PER_WORK_UNIT
-            written, taken = linking.merge_pairs(
-                old._pairs[span], is_stale, numbers, fresh, self._pairs, written
-            )
+            kept = old._pairs[span], is_stale, numbers
+            written, taken = linking.merge_pairs(*kept, fresh, self._pairs, written)
             fresh = fresh[taken:]
         self._pairs[written:] = fresh
         return is_stale
-
-    def _price_again(self) -> Steps[None]:
-        """Price every pair, since any change of terrain may alter a far-off price's rounding."""
-        for span in spans(len(self._pairs), _PRICES_PER_STEP):
-            yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
-            linking.price_pairs(
-                self.geometry.terrain_costs.hashed, self.graph.nodes, self._pairs[span]
-            )
 
     def _find_pairs(self, sources: Array, bridges: bool = False) -> Steps[tuple[Array, Array]]:
         """The pairs that each source sees, and how far it scanned. Bridges join two patches."""
@@ -254,7 +231,7 @@ class BuiltNetwork(BuiltGraph):
         # With no limit, every edge can be seen from both ends, so one end is enough.
         taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
         mode = linking.ANY if bridges else taut
-        scan, depths = new_scan(graph.size), np.zeros((len(sources), QUARTERS))
+        scan, depths = (new_scan(graph.size), np.zeros((len(sources), QUARTERS)))
         room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
         while done < len(sources):
             arguments = sources[done:], mode, room, depths[done:], _WORK_PER_STEP
@@ -301,7 +278,7 @@ class BuiltNetwork(BuiltGraph):
 
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
         """Write the graph's edges and gates. `ends` is where each node's edges end."""
-        edges, gates, shut = np.empty(ends[-1], EDGE), [_NO_PAIRS], [self.graph.shut]
+        edges, gates, shut = np.empty(ends[-1], model.EDGE), [_NO_PAIRS], [self.graph.shut]
         walls, gate_count = self.geometry.solid.given(self.doors), 0
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
@@ -322,14 +299,11 @@ class BuiltNetwork(BuiltGraph):
 
     def _find_link_hubs(self) -> Array:
         """The node that was made for each end of a link. An end inside a wall has none."""
-        nodes = self.graph.nodes
         if not len(self._link_ends):
             return NO_NODES
-        walls = self.geometry.solid.all_open
+        walls, at = self.geometry.solid.all_open, self.graph.nodes["at"].copy()
         spots = self._space.depenetrate(self._link_ends, self._radius, walls)
-        at = nodes["at"].copy()
-        # Hubs come last among the nodes at one point.
-        found = np.searchsorted(at, spots, "right") - 1
+        found = np.searchsorted(at, spots, "right") - 1  # hubs come last among those at one point
         is_there = at[found] == spots if len(at) else False
         return np.where(is_there, found, NOBODY).astype(np.int32)
 

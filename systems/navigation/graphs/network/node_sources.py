@@ -184,10 +184,7 @@ class InQuadtree(NodeSource):
             if len(centres) > _SQUARES_PER_STEP:
                 corners += [centres - half * (1 + 1j), centres + half * (1 + 1j)]
                 break
-            did, does = (
-                self._needs_split(before, centres, half),
-                self._needs_split(after, centres, half),
-            )
+            did, does = (self._needs_split(each, centres, half) for each in (before, after))
             corners += [centres[did != does] + half * way for way in (-1 - 1j, 1 + 1j)]
             centres = _children(centres[did & does], half)
         return box_round(np.concatenate(corners))

@@ -17,19 +17,12 @@ import numpy as np
 from footfall.components.records import Array, Flags, Floats, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import NODE, Network, Nodes
+from footfall.systems.spatial import vectors
 from footfall.systems.spatial.cell_grid import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.outlines import SEGMENT
 from footfall.systems.spatial.shadows import WINDOW, darken, new_windows, shadow_of
-from footfall.systems.spatial.vectors import (
-    POINT_RADIUS,
-    TOLERANCE,
-    cross,
-    dot,
-    length,
-    square,
-    unit,
-)
+from footfall.systems.spatial.vectors import POINT_RADIUS, cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
 MAX_NODES_PER_CORNER = 6
@@ -68,8 +61,8 @@ def corner_nodes(segments: Array, radius: float) -> Array:
 @entry
 def _place_all_nodes(segments: Annotated[Array, SEGMENT], radius: float, nodes: Nodes) -> int:
     count = 0
-    for index in range(len(segments)):
-        count += place_nodes(segments[index], radius, nodes, count)
+    for segment in segments:
+        count += place_nodes(segment, radius, nodes, count)
     return count
 
 
@@ -86,7 +79,7 @@ def place_nodes(segment: Record, radius: float, nodes: Array, first: int) -> int
     normal = arriving * 1j * rotation
     for index in range(first, first + count):
         node = nodes[index]
-        node.at = segment.a + normal * ((radius + TOLERANCE) / rotation.real)
+        node.at = segment.a + normal * ((radius + vectors.TOLERANCE) / rotation.real)
         node.normal, node.spread = normal, _ANGLE_SLACK - rotation.imag
         normal *= rotation * rotation
     return count
@@ -113,8 +106,8 @@ def is_nearly_taut(node: Record, other: complex, radius: float, spare: float) ->
 class NodeScan(NamedTuple):
     """The settings, scratch space and results of one scan for visible nodes."""
 
-    eye: Nodes  # one NODE: where to look from, and in which directions
-    query: Annotated[Array, _QUERY]  # one _LOOK
+    eye: Nodes  # just the one: where to look from, and in which directions
+    query: Annotated[Array, _QUERY]  # just the one
     windows: Annotated[Array, WINDOW]
     sector_counts: Ints
     found: SmallInts
@@ -142,7 +135,7 @@ def scan_nodes(network: Network, walls: SpatialHash, scan: NodeScan) -> int:
     query.count = 0
     _scan_nearby(network, walls, scan)
     for quarter in range(QUARTERS):
-        _scan_quarter(network, walls, scan, quarter // 2, 1 - 2 * (quarter % 2))
+        _scan_quarter(network, walls, scan, quarter)
     return int(query.count)
 
 
@@ -171,21 +164,20 @@ def _add_if_clear(walls: SpatialHash, scan: NodeScan, candidate: Record) -> bool
 
 
 @inline
-def _turned(offset: complex, layout: int, sign: int) -> complex:
+def _turned(offset: complex, quarter: int) -> complex:
     """An offset in a quarter's own frame, in which depth is the imaginary part."""
-    turned = swapped(offset) if layout == BY_COLUMN else offset
-    return complex(turned.real, turned.imag * sign)
+    turned = swapped(offset) if quarter >> 1 == BY_COLUMN else offset
+    return complex(turned.real, turned.imag * (1 - 2 * (quarter & 1)))
 
 
 @kernel
-def _scan_quarter(
-    network: Network, walls: SpatialHash, scan: NodeScan, layout: int, sign: int
-) -> None:
+def _scan_quarter(network: Network, walls: SpatialHash, scan: NodeScan, quarter: int) -> None:
     """Look through one quarter: across rows or columns, in rising or falling order."""
-    at, query, windows = scan.eye[0].at, scan.query[0], scan.windows
+    at, query, windows, hashed = scan.eye[0].at, scan.query[0], scan.windows, network.node_hash
+    layout, sign = quarter >> 1, 1 - 2 * (quarter & 1)
     frame = walls.frame if layout == BY_ROW else transposed(walls.frame)
     origin = at if layout == BY_ROW else swapped(at)
-    count = _open_windows(scan, layout, sign)
+    count = _open_windows(scan, quarter)
     strip, near = row_of(frame, origin.imag), 0.0
     while count > 0 and 0 <= strip < frame.rows and query.count < query.enough:
         far = sign * (frame.origin.imag + (strip + (sign > 0)) * frame.cell - origin.imag)
@@ -193,16 +185,20 @@ def _scan_quarter(
         base = strip * frame.columns
         first = base + column_of(frame, origin.real + min(low * near, low * far))
         last = base + column_of(frame, origin.real + max(high * near, high * far)) + 1
-        _try_nodes(network, walls, scan, layout, sign, first, last, count)
+        nodes = hashed.entries[hashed.starts[layout, first] : hashed.starts[layout, last]]
+        _try_nodes(network, walls, scan, quarter, nodes, count)
         for index in range(walls.starts[layout, first], walls.starts[layout, last]):
             wall = walls.entries[index]
             if wall.weight != 0.0:
-                a, b = (_turned(wall.a - at, layout, sign), _turned(wall.b - at, layout, sign))
+                a, b = (_turned(wall.a - at, quarter), _turned(wall.b - at, quarter))
                 count = darken(windows, count, *shadow_of(a, b, far))
-        count = _close_full_sectors(scan, count, network.sector_limit)
+        for sector in range(_SECTORS):  # close the full ones, since routes can go on by their nodes
+            if scan.sector_counts[sector] >= network.sector_limit:
+                scan.sector_counts[sector], low = 0, 2.0 * sector / _SECTORS - 1.0
+                count = darken(windows, count, low - 2e-9, low + 2.0 / _SECTORS + 2e-9)
         strip, near = strip + sign, far
         query.scanned += 1 + walls.starts[layout, last] - walls.starts[layout, first]
-    scan.depths[2 * layout + (sign < 0)] = near
+    scan.depths[quarter] = near
 
 
 @entry
@@ -212,14 +208,14 @@ def mark_stale_nodes(nodes: Nodes, depths: Depths, at: complex, reach: float, ou
         eye, offset = nodes[node], at - nodes[node].at
         if abs(dot(offset, eye.normal)) <= eye.spread * (length(offset) + reach) + reach:
             for quarter in range(QUARTERS):
-                seen = _turned(offset, quarter // 2, 1 - 2 * (quarter % 2))
+                seen = _turned(offset, quarter)
                 if abs(seen.real) - _DIAGONAL * reach <= seen.imag <= depths[node, quarter] + reach:
                     out[node] = True
                     break
 
 
 @kernel
-def _open_windows(scan: NodeScan, layout: int, sign: int) -> int:
+def _open_windows(scan: NodeScan, quarter: int) -> int:
     """Open the whole quarter, less the directions that the eye's own corner rules out."""
     eye, windows = scan.eye[0], scan.windows
     for sector in range(_SECTORS):
@@ -229,8 +225,8 @@ def _open_windows(scan: NodeScan, layout: int, sign: int) -> int:
     count = 1
     if eye.spread < 1.0:
         sideways = math.sqrt(1.0 - eye.spread * eye.spread)
-        a = _turned(eye.normal * complex(eye.spread, sideways), layout, sign)
-        b = _turned(eye.normal * complex(eye.spread, -sideways), layout, sign)
+        a = _turned(eye.normal * complex(eye.spread, sideways), quarter)
+        b = _turned(eye.normal * complex(eye.spread, -sideways), quarter)
         for side in (1.0, -1.0):
             count = darken(windows, count, *shadow_of(a * side, b * side, math.inf))
     return count
@@ -238,31 +234,22 @@ def _open_windows(scan: NodeScan, layout: int, sign: int) -> int:
 
 @kernel
 def _try_nodes(
-    network: Network,
-    walls: SpatialHash,
-    scan: NodeScan,
-    layout: int,
-    sign: int,
-    first_cell: int,
-    last_cell: int,
-    window_count: int,
+    network: Network, walls: SpatialHash, scan: NodeScan, quarter: int, nodes: Array, count: int
 ) -> None:
-    """Add the nodes in a strip of cells that lie in an open window and can be walked to."""
-    at, query, nodes = scan.eye[0].at, scan.query[0], network.node_hash
-    spare = network.clearance - query.radius
-    query.scanned += nodes.starts[layout, last_cell] - nodes.starts[layout, first_cell]
-    for index in range(nodes.starts[layout, first_cell], nodes.starts[layout, last_cell]):
-        candidate = nodes.entries[index]
+    """Add those of these hashed nodes that lie in one of `count` windows and can be walked to."""
+    at, query, spare = scan.eye[0].at, scan.query[0], network.clearance - scan.query[0].radius
+    query.scanned += len(nodes)
+    for candidate in nodes:
         if query.taut_only and not is_nearly_taut(network.nodes[candidate.owner], at, 0.0, spare):
             continue
-        seen = _turned(candidate.a - at, layout, sign)
+        seen = _turned(candidate.a - at, quarter)
         depth, aside = seen.imag, abs(seen.real)
-        if aside > depth or (aside == depth and layout == BY_COLUMN):
+        if aside > depth or (aside == depth and quarter >> 1 == BY_COLUMN):
             continue  # it belongs to another quarter
         if square(seen) <= (NEARBY * query.radius) ** 2:
             continue  # `_scan_nearby` has tried it
         slope = seen.real / depth
-        if _is_open(scan.windows, window_count, slope) and _add_if_clear(walls, scan, candidate):
+        if _is_open(scan.windows, count, slope) and _add_if_clear(walls, scan, candidate):
             scan.sector_counts[min(int((slope + 1.0) * _SECTORS / 2), _SECTORS - 1)] += 1
 
 
@@ -273,14 +260,3 @@ def _is_open(windows: Array, count: int, slope: float) -> bool:
         if slope <= windows[index].high:
             return bool(slope >= windows[index].low)
     return False
-
-
-@inline
-def _close_full_sectors(scan: NodeScan, count: int, limit: int) -> int:
-    """Close the sectors that have `limit` nodes, since routes can go on by way of those."""
-    for sector in range(_SECTORS):
-        if scan.sector_counts[sector] >= limit:
-            scan.sector_counts[sector] = 0
-            low = 2.0 * sector / _SECTORS - 1.0
-            count = darken(scan.windows, count, low - 2e-9, low + 2.0 / _SECTORS + 2e-9)
-    return count

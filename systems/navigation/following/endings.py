@@ -132,10 +132,8 @@ def has_settled(walk: WalkArgs, move: MoveRow, steering: Record) -> bool:
 
 
 @kernel
-def arrive(
-    regions: Regions, body: BodyRow, move: MoveRow, spot: complex, is_on_the_spot: bool
-) -> None:
-    """End the move. Unless `is_on_the_spot`, it has only got as near as it can, or need.
+def arrive(regions: Regions, body: BodyRow, move: MoveRow, spot: complex, is_exact: bool) -> None:
+    """End the move. Unless `is_exact`, it has only got as near as it can, or need.
 
     One that has been jostled off `spot` steps onto it once it is left in peace.
     """
@@ -146,7 +144,7 @@ def arrive(
     if order.to_shape:  # where to move over to, if others need room to get in
         order.goal = nearest_interior(regions, regions.table[order.place], body.at)
     slack = _CROWD_SLACK * body.radius
-    if is_on_the_spot:
+    if is_exact:
         slack = 0.0 if order.to_shape else min(_OWN_SPOT_SLACK * body.radius, _MOST_OWN_SPOT_SLACK)
     progress.hold_radius = _distance_from_place(regions, spot, order) + slack + 1e-3
     progress.is_displaced = _distance_from_place(regions, body.at, order) > progress.hold_radius
