@@ -62,8 +62,8 @@ def test_what_compile_prepares_serves_an_install_in_another_place(tmp_path, caps
     for package in ("components", "game", "systems"):
         shutil.copytree(ROOT / package, tmp_path / "footfall" / package, copy_function=shutil.copy)
     shutil.copytree(
-        kernel_cache.writable_root() / kernel_cache._place_of(SMALL).parent,
-        tmp_path / "cache" / kernel_cache._place_of(SMALL).parent,
+        kernel_cache.writable_root() / kernel_cache.relative_path(SMALL).parent,
+        tmp_path / "cache" / kernel_cache.relative_path(SMALL).parent,
     )
     code = f"""
 import sys
@@ -77,14 +77,14 @@ assert all(each.load() for each in BUILDS if ".navigation." in each.name)
 
 
 def test_a_damaged_file_in_the_cache_is_compiled_again_with_a_word_to_the_user(tmp_path):
-    damaged = tmp_path / kernel_cache._place_of(SMALL)
+    damaged = tmp_path / kernel_cache.relative_path(SMALL)
     damaged.parent.mkdir()
     damaged.write_bytes(b"x\x9c cut short")
     code = """
 import numpy as np
 from footfall.systems.jit import compile_timer
 from footfall.systems.navigation.graphs.union_find import merge_labels
-compile_timer.tell_even_a_pipe()
+compile_timer.announce_without_terminal()
 labels = np.arange(3, dtype=np.int32)
 merge_labels(labels, np.int32([0]), np.int32([2]))
 assert compile_timer.working_time() < compile_timer.time.perf_counter()

@@ -7,6 +7,7 @@ import shapely
 from footfall.components import Access
 from footfall.components.travel import ROUTES
 from footfall.game import Level, Simulation, nearest
+from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.system import NavigationSystem
 
@@ -63,7 +64,7 @@ def cost_of_route(sim, agent):
 
 
 def flow_fields(sim):
-    return sim._world.store.states["flow_fields"].fields
+    return sim._world.store.resource(FlowFields).fields
 
 
 @pytest.mark.parametrize("place", PLACES)

@@ -9,7 +9,7 @@ import shapely
 from footfall.components import Access
 from footfall.components.access import TerrainProfile
 from footfall.game import Level, Simulation, nearest
-from footfall.systems.navigation.graphs import grid
+from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.network import networks
@@ -232,8 +232,8 @@ def test_caches_that_are_ahead_of_the_versions_serve_them_all_the_same(graph, sl
 def test_a_look_while_a_door_is_swung_and_back_costs_no_table(monkeypatch):
     sim = Simulation(furnished_level(np.random.default_rng(0), False), graph="grid")
     finder, (start, goal), door = sim.pathfinder(), sim.random_points(2), sim.door("b")
-    fills, fill = [], grid.fill_jumps
-    monkeypatch.setattr(grid, "fill_jumps", lambda *span: fills.append(fill(*span)))
+    fills, fill = [], grid_search.fill_jumps
+    monkeypatch.setattr(grid_search, "fill_jumps", lambda *span: fills.append(fill(*span)))
     for _ in range(4):
         door.toggle()
         finder.area_at(start)
