@@ -17,30 +17,14 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.components.travel import ORDERS, ROUTES
 from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import (
-    NO_OBSTACLES,
-    Graph,
-    GridGraph,
-    Ground,
-    Traveller,
-)
+from footfall.systems.navigation.graphs.model import Graph, GridGraph, Ground, Traveller
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import RouteBuffer
-from footfall.systems.navigation.search import astar, graph_ops
-from footfall.systems.navigation.search.workspace import (
-    FLOW_NODE,
-    GOAL,
-    LARGE_GRAPH,
-    NO_FLOW_FIELDS,
-    START,
-    Job,
-    Search,
-    SearchPhase,
-    fitted,
-    new_search,
-)
+from footfall.systems.navigation.search import astar, workspace
+from footfall.systems.navigation.search.workspace import FLOW_NODE, Job, Search, SearchPhase
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
@@ -48,9 +32,7 @@ from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear
 
 _FlowNodes: TypeAlias = Annotated[Array, FLOW_NODE]
 _NODES_PER_STEP = 2048
-_NODES_PER_WORK_UNIT = 3
-_STEPS_PER_WORK_UNIT = 8
-_SCANS_PER_WORK_UNIT = 32
+_NODES_PER_WORK_UNIT, _STEPS_PER_WORK_UNIT, _SCANS_PER_WORK_UNIT = 3, 8, 32
 
 LEAST_CROWD = 256  # who wait for routes to one goal, before it gets a field ...
 _NODES_PER_REQUEST = 128  # ... and on a large graph, one for each so many nodes
@@ -61,9 +43,9 @@ def build_flow_field(graph: Graph, ground: Ground, goals: Array, radius: float) 
     """Each node's cost to the nearest goal and its next node, by Dijkstra's algorithm."""
     if isinstance(graph, GridGraph):
         graph = graph._replace(jumps=graph.jumps[:0])  # a jump is true only to one start
-    search, nodes = fitted(new_search(1.0, 0.0), graph, ground), np.zeros(graph.size, FLOW_NODE)
-    state, nodes["cost"] = search.state, math.inf
-    state["stamp"], state["radius"] = 1, radius
+    search = workspace.fitted(workspace.new_search(), graph, ground)
+    state, nodes = search.state, np.zeros(graph.size, FLOW_NODE)
+    state["stamp"], state["radius"], nodes["cost"] = 1, radius, math.inf
     for index in range(len(goals)):
         yield _run_dijkstra(graph, ground, search, goals[index : index + 1], nodes, 0)
     while state["heap_size"][0]:
@@ -80,9 +62,9 @@ def _run_dijkstra(
     query.work = 0
     for wanted in goals:
         goal = step_out(ground.walls, wanted, state.radius, search.limits)
-        count = graph_ops.entry_nodes(graph, ground, search, goal, True) if goal != NOWHERE else 0
+        count = astar.entry_nodes(graph, ground, search, goal, True) if goal != NOWHERE else 0
         for node in search.scan.found[:count]:
-            cost = price(ground.terrain, graph_ops.position(graph, node), goal)
+            cost = price(ground.terrain, astar.position(graph, node), goal)
             _relax(search, nodes, node, cost, NOBODY, NOBODY)
     while state.heap_size and settled < most:
         _settle(graph, ground, search, nodes, astar.pop_best(search))
@@ -93,13 +75,13 @@ def _run_dijkstra(
 @inline
 def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: int) -> None:
     """Relax a node's neighbours. Edges cost the same both ways; links are followed backwards."""
-    cost, here = nodes[node].cost, graph_ops.position(graph, node)
-    for step in search.steps[: graph_ops.steps_from(graph, ground, search, node)]:
+    cost, here = nodes[node].cost, astar.position(graph, node)
+    for step in search.steps[: astar.steps_from(graph, ground, search, node)]:
         _relax(search, nodes, step.to, cost + step.cost, node, NOBODY)
     for index in range(len(ground.links)):
         link, entrance = ground.links[index], graph.link_nodes[index, 0]
         if graph.link_nodes[index, 1] == node and entrance != NOBODY:
-            walks = price(ground.terrain, graph_ops.position(graph, entrance), link.start)
+            walks = price(ground.terrain, astar.position(graph, entrance), link.start)
             walks += price(ground.terrain, link.end, here)
             _relax(search, nodes, entrance, cost + link.cost + walks, node, index)
 
@@ -116,13 +98,13 @@ def _relax(search: Search, nodes: Array, node: int, cost: float, next_node: int,
 @kernel
 def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array) -> bool:
     """Leave a search that has just begun as if it had found the field's route; or say no."""
-    state, start = search.state[0], graph.size + START
+    state, start = search.state[0], graph.size + workspace.START
     astar.pop_best(search)
     node = _first_node(graph, ground, search, nodes)
     if node == NOBODY:
         return False
     behind, link, count = start, NOBODY, 0
-    total = price(ground.terrain, state.start, graph_ops.position(graph, node))
+    total = price(ground.terrain, state.start, astar.position(graph, node))
     total += nodes[node].cost
     while node != NOBODY:
         if link == NOBODY and _is_hindered(graph, ground, search, behind, node):
@@ -132,11 +114,11 @@ def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array
         behind, node, link, count = node, flow.next_node, flow.link, count + 1
     state.work += count // _STEPS_PER_WORK_UNIT
     state.mark, state.met_count = state.mark + 1, 0
-    astar.try_goals(graph, ground, search, behind, graph_ops.position(graph, behind))
+    astar.try_goals(graph, ground, search, behind, astar.position(graph, behind))
     astar.try_goals(graph, ground, search, start, state.start)
     if state.heap_size == 0 or state.met_count:
         return False
-    last = astar.position_of(graph, search, search.visits[graph.size + GOAL].parent)
+    last = astar.position_of(graph, search, search.visits[graph.size + workspace.GOAL].parent)
     if delay_along(ground.jams, last, state.end) > 0.0:
         return False
     state.phase = SearchPhase.FOUND
@@ -148,11 +130,11 @@ def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> i
     """The cheapest node to join the field at, or NOBODY. Only the best so far is swept to."""
     state, query, steps = search.state[0], search.scan.query[0], search.steps
     query.skips_sweeps, query.scanned = True, 0
-    count = graph_ops.entry_nodes(graph, ground, search, state.start, True)
+    count = astar.entry_nodes(graph, ground, search, state.start, True)
     query.skips_sweeps, state.work = False, state.work + query.scanned // _SCANS_PER_WORK_UNIT
     for index in range(count):
         steps[index].to = node = search.scan.found[index]
-        there = graph_ops.position(graph, node)
+        there = astar.position(graph, node)
         steps[index].cost = price(ground.terrain, state.start, there) + nodes[node].cost
     while count:
         best = 0
@@ -161,7 +143,7 @@ def _first_node(graph: Graph, ground: Ground, search: Search, nodes: Array) -> i
         if steps[best].cost == math.inf:
             break
         state.work += 1
-        there = graph_ops.position(graph, steps[best].to)
+        there = astar.position(graph, steps[best].to)
         if graph.cell_size or sweep_is_clear(ground.walls, state.start, there, state.radius):
             return int(steps[best].to)
         count -= 1
@@ -215,7 +197,7 @@ class FlowFieldCache:
 
     def drop_caches(self) -> None:
         self._tasks: list[tuple[FlowField, SlicedTask[Array]]] = []
-        self._stacked: tuple[list[SlicedTask[Array]], Array] = [], NO_FLOW_FIELDS
+        self._stacked: tuple[list[SlicedTask[Array]], Array] = [], workspace.NO_FLOW_FIELDS
 
     def clear(self) -> None:
         """Forget every field, once nobody is waiting."""
@@ -226,7 +208,7 @@ class FlowFieldCache:
         """Work on fields for the goals of `peers`, the job's whole group. Returns the work."""
         fields = [it for it in self.state.fields if it.key != job.key or it.is_current(job)]
         least = max(LEAST_CROWD, job.graph.size // _NODES_PER_REQUEST)
-        if len(peers) >= least and job.graph.size <= LARGE_GRAPH:
+        if len(peers) >= least and job.graph.size <= workspace.LARGE_GRAPH:
             for goals in self._shared_goals(peers, least):
                 is_known = any(it.serves(job) and np.array_equal(it.goals, goals) for it in fields)
                 if not is_known and len(fields) < _MOST_FIELDS:
@@ -287,7 +269,7 @@ class FlowFieldCache:
                 return task
         graphs, key, version = self._graphs, field.key, field.version
         graph = graphs.graph(key, version, field.rule.keys)
-        ground = graphs.ground_of(key, version, Traveller(field.rule), NO_OBSTACLES)
+        ground = graphs.ground_of(key, version, Traveller(field.rule), model.NO_OBSTACLES)
         task = SlicedTask(partial(build_flow_field, graph, ground, field.goals, key.clearance))
         self._tasks = [*self._tasks[1 - 2 * _MOST_FIELDS :], (field, task)]
         return task

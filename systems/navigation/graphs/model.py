@@ -34,9 +34,8 @@ NO_LIMIT = 1 << 30
 LANDMARKS, DIRECTIONS = 8, 8  # directions go counter-clockwise from east; odd ones are diagonal
 NO_LANDMARKS, NO_JUMPS = np.zeros((0, LANDMARKS)), np.zeros((0, DIRECTIONS), np.int16)
 NO_NODES, _NO_LINKS = np.zeros(0, np.int32), np.zeros((0, 2), np.int32)
-NO_TERRAIN = SpatialHash(
-    frame_over((0, 0, 1, 1), 1), np.zeros((2, 2), np.int32), np.zeros(0, ENTRY)
-)
+_ONE_CELL = frame_over((0, 0, 1, 1), 1)
+NO_TERRAIN = SpatialHash(_ONE_CELL, np.zeros((2, 2), np.int32), np.zeros(0, ENTRY))
 NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE), joined([]), NO_TERRAIN, 0.0)
 
 
@@ -103,20 +102,19 @@ class BuiltGraph(ABC):
     It never changes, and its arrays are the same whether it was repaired or built afresh.
     """
 
-    territory: ProfileGeometry
+    geometry: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
-
     _unlocked: ArrayCache[Graph]  # shared with its copies for other doors
 
     def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
         """It has no graph until `build`. `space` is used only for what never changes."""
         self._space, self._radius, self._link_ends = space, radius, link_ends
 
-    def build(self, territory: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
+    def build(self, geometry: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
         """A new one for these walls, with whatever still holds of `old`. Doors cost no work."""
         new = copy.copy(self)
-        new.territory, new.doors, new._unlocked = territory, doors, ArrayCache(_label_bytes)
+        new.geometry, new.doors, new._unlocked = geometry, doors, ArrayCache(_label_bytes)
         yield from new._build(old)
         return new
 
@@ -172,41 +170,31 @@ class Grounds:
         self._space, self._keys = space, [link.key for *_, link in ways]
         self._links = np.array([(complex(*a), complex(*b), link.cost) for a, b, link in ways], LINK)
         self.link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
-        self._latest: tuple[object, Ground] | None = None
+        self.forget()
 
     def forget(self) -> None:
-        self._latest = None
+        self._latest: tuple[object, Ground] | None = None
 
     def now(self, traveller: Traveller = ANYONE, obstacles: Obstacles | None = None) -> Ground:
         """The ground as it stands: the same object for as long as nothing changes."""
         space, known = self._space, self._latest
-        territory, doors = space.profile_geometry(traveller.rule.profile), space.doors
-        inputs, obstacles = (traveller, territory, doors), obstacles or space.obstacles.index()
+        geometry, doors = space.profile_geometry(traveller.rule.profile), space.doors
+        inputs, obstacles = (traveller, geometry, doors), obstacles or space.obstacles.index()
         if known is None or known[0] != inputs or known[1].obstacles is not obstacles:
-            known = self._latest = inputs, self.on(territory, doors, traveller, obstacles)
+            known = self._latest = inputs, self.on(geometry, doors, traveller, obstacles)
         return known[1]
 
     def on(
-        self, territory: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
+        self, geometry: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
         """The ground for these walls, doors and obstacles."""
-        keys, opaque, links = (
-            traveller.rule.keys,
-            territory.geometry.blocking(Blocks.SIGHT).solid,
-            self._links.copy(),
-        )
+        keys, links, costs = traveller.rule.keys, self._links.copy(), geometry.terrain_costs
+        opaque = geometry.geometry.blocking(Blocks.SIGHT).solid
         links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
-        return Ground(
-            self._space.walls_in(territory, keys, doors),
-            territory.terrain_costs.hashed,
-            obstacles,
-            links,
-            territory.terrain_costs.least,
-            opaque.given(doors),
-            opaque is not territory.solid,
-            traveller.layer,
-            traveller.rule.profile.flies,
-        )
+        walls = self._space.walls_in(geometry, keys, doors)
+        sight = opaque.given(doors), opaque is not geometry.solid
+        body = traveller.layer, traveller.rule.profile.flies
+        return Ground(walls, costs.hashed, obstacles, links, costs.least, *sight, *body)
 
 
 class GraphKind(StrEnum):

@@ -1,52 +1,53 @@
-"""Runs searches: on one thread or several for the queue, and with no budget for queries."""
+"""Answers path requests, cheapest stage first: area IDs, line of sight, search.
 
+The queue does so on one thread or several, and a query's `Planner` at once, with no budget.
+"""
+
+import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, grown, joined
-from footfall.components.travel import WAYPOINT
+from footfall.components.records import NOBODY, POINT, Array, Points, Record, grown, joined
+from footfall.components.travel import WAYPOINT, Reason, Waypoints
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.workers import PerWorker, WorkerPool
-from footfall.systems.navigation.graphs.cache import GraphView
-from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.requests.answering import (
-    NO_SEARCH,
-    SPARE_WAYPOINTS,
-    answer_requests,
-    find_area,
-)
-from footfall.systems.navigation.search.workspace import (
-    LARGE_GRAPH,
-    REQUEST,
-    Answer,
-    Job,
-    SearchPhase,
-    fitted,
-    new_search,
-)
+from footfall.systems.navigation.flow_fields import follow_flow_field
+from footfall.systems.navigation.graphs.cache import GraphCache, GraphView
+from footfall.systems.navigation.graphs.model import Graph, GraphKind, Ground, bare_ground
+from footfall.systems.navigation.search import astar, goals, routes, workspace
+from footfall.systems.navigation.search.workspace import Answer, Job, Search, SearchPhase
+from footfall.systems.spatial.eviction import nearest_room
+from footfall.systems.spatial.jams import delay_along
+from footfall.systems.spatial.outlines import Blocks
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.vectors import POINT_RADIUS, length
+from footfall.systems.spatial.walls import NOWHERE, step_out
 
 _TRIAGES_PER_THREAD, _SEARCHES_PER_THREAD = 128, 3
 _FIRST_ROOM = 256  # waypoints
 
-NO_OTHER_GOALS = np.zeros(0, POINT)
+NO_OTHER_GOALS, NO_ROUTES = np.zeros(0, POINT), np.zeros(0, WAYPOINT)
 _UNLIMITED = 1 << 62
-_BLANK_REQUEST = np.zeros(1, REQUEST)
+_BLANK_REQUEST = np.zeros(1, workspace.REQUEST)
 _BLANK_REQUEST["cost_limit"], _BLANK_REQUEST["smooth"] = np.inf, True
+NO_SEARCH = -1  # as a budget: leave requests that need a search PENDING
+_SPARE_WAYPOINTS = 4
 
 
 class Searcher:
     """One search's memory, and the routes that it has written."""
 
     def __init__(self, weight: float, obstacle_cost: float) -> None:
-        self.search = new_search(weight, obstacle_cost)
+        self.search = workspace.new_search(weight, obstacle_cost)
         self.waypoints = np.zeros(_FIRST_ROOM, WAYPOINT)
         self._written = self.search.state["written"]
 
     def reset(self, job: Job, may_search: bool = True) -> None:
         """Drop any search under way, and make room for a job's graph."""
         self.search.state["phase"] = SearchPhase.IDLE
-        self.search = fitted(self.search, job.graph, job.ground, may_search)
+        self.search = workspace.fitted(self.search, job.graph, job.ground, may_search)
         if self.search.flow_fields is not job.flow_fields:
             self.search = self.search._replace(flow_fields=job.flow_fields)
 
@@ -59,12 +60,11 @@ class Searcher:
         """Call `answer_requests`, with more room for waypoints as needed. Returns the count."""
         self._written[0] = done = 0
         while True:
-            count, is_full = answer_requests(
-                graph, ground, self.search, requests, goals, self.waypoints, budget
-            )
+            search, room = self.search, self.waypoints
+            count, is_full = answer_requests(graph, ground, search, requests, goals, room, budget)
             if not is_full:
                 return done + count
-            self.waypoints = grown(self.waypoints, len(self.waypoints) + 1)
+            self.waypoints = grown(room, len(room) + 1)
             requests, done = requests[count:], done + count
 
 
@@ -86,15 +86,12 @@ class SearcherPool:
         return searcher.answer(job, job.requests, NO_SEARCH)[1]
 
     def run_ahead(self, job: Job, budget: int) -> tuple[int, int, Array]:
-        """Answer leading requests for less than `budget`, if there are enough to share out.
-
-        Returns how many, their work and their routes.
-        """
+        """Answer leading requests on threads, within `budget`. Returns count, work and routes."""
         # Only an unbroken run of answers is kept, so how the work was shared makes no difference.
         likely = min(len(job.requests), int(budget / max(self.usual_work, 1.0)))
         threads = min(self._workers.size, likely // _SEARCHES_PER_THREAD)
-        if threads < 2 or job.graph.size > LARGE_GRAPH:
-            return 0, 0, np.zeros(0, WAYPOINT)
+        if threads < 2 or job.graph.size > workspace.LARGE_GRAPH:
+            return 0, 0, NO_ROUTES
         before = job.requests.copy()
         answered, routes = self._share(job, threads, budget // threads)
         totals = np.cumsum(job.requests["work"][:answered])
@@ -133,10 +130,10 @@ def new_requests(count: int) -> Array:
 
 def is_reachable(graph: Graph, ground: Ground, start: complex, goals: Array, radius: float) -> bool:
     """Whether any of the goals can be reached, going by area alone."""
-    request, search = new_requests(1), fitted(new_search(1.0, 0.0), graph, ground, False)
+    search = workspace.fitted(workspace.new_search(), graph, ground, False)
+    request, room = new_requests(1), np.zeros(2 * _SPARE_WAYPOINTS, WAYPOINT)
     request["start"], request["goal"], request["radius"] = start, goals[0], radius
     request["last_other"] = len(goals) - 1
-    room = np.zeros(2 * SPARE_WAYPOINTS, WAYPOINT)
     answer_requests(graph, ground, search, request, goals[1:].copy(), room, NO_SEARCH)
     return bool(request["answer"][0] != Answer.BY_AREA)
 
@@ -164,7 +161,7 @@ class Planner:
 
     def prepare(self) -> None:
         """Build the graph. For a large one, take the memory to search it while that is there."""
-        if self.view.graph().size > LARGE_GRAPH:
+        if self.view.graph().size > workspace.LARGE_GRAPH:
             self._graph_and_ground()
 
     def area_at(self, point: complex, radius: float) -> int:
@@ -175,6 +172,176 @@ class Planner:
     def _graph_and_ground(self, is_query: bool = False) -> tuple[Graph, Ground]:
         graph, ground = self.view.graph(is_query, self._keys), self._ground()
         if self._world is None or self._world[0] is not graph or self._world[1] is not ground:
-            self._searcher.search = fitted(self._searcher.search, graph, ground)
+            self._searcher.search = workspace.fitted(self._searcher.search, graph, ground)
             self._world = graph, ground
         return self._world
+
+
+@entry
+def answer_requests(
+    graph: Graph,
+    ground: Ground,
+    search: Search,
+    requests: workspace.Requests,
+    other_goals: Points,
+    waypoints: Waypoints,
+    budget: int,
+) -> tuple[int, bool]:
+    """Answer requests in order, writing routes from `waypoints[state.written]` on.
+
+    Returns how many are done, and whether it stopped for want of waypoints rather than budget.
+    A search that is under way belongs to the first request.
+    """
+    state = search.state[0]
+    state.known_first = NOBODY
+    for done in range(len(requests)):
+        request, room = requests[done], waypoints[state.written :]
+        if len(room) < _SPARE_WAYPOINTS:
+            return done, True
+        if state.phase == SearchPhase.IDLE:
+            if 0 <= budget <= state.work:
+                return done, False
+            _triage(graph, ground, search, request, other_goals, budget != NO_SEARCH)
+            if request.answer == Answer.BY_SIGHT:
+                room[0].at, room[1].at = state.start, state.end
+                room[0].is_link = room[1].is_link = False
+                _finish_route(ground, search, request, room, 2)
+            if request.answer != Answer.PENDING or budget == NO_SEARCH:
+                request.work = state.work
+                continue
+            _start_search(graph, ground, search, request)
+        if state.phase == SearchPhase.SEARCHING:
+            astar.advance_search(graph, ground, search, request, budget)
+        if state.phase == SearchPhase.SEARCHING:
+            return done, False
+        if not _reply(graph, ground, search, request, room):
+            return done, True
+        request.work = state.work
+    return len(requests), False
+
+
+@inline
+def _start_search(graph: Graph, ground: Ground, search: Search, request: Record) -> None:
+    """Take the route from the request's flow field if that will do, or else begin an A*."""
+    state = search.state[0]
+    if request.flow_field and not request.ends_short:
+        before = state.work
+        astar.begin_search(graph, ground, search)
+        if follow_flow_field(graph, ground, search, search.flow_fields[request.flow_field - 1]):
+            return
+        state.begun_at += state.work - before  # a search that is done again has no flow field
+    request.flow_field = 0
+    astar.begin_search(graph, ground, search)
+
+
+@kernel
+def _triage(
+    graph: Graph, ground: Ground, search: Search, request: Record, others: Array, in_full: bool
+) -> None:
+    """Answer by area or by sight if possible; otherwise leave `search` ready to begin."""
+    state = search.state[0]
+    state.begun_at = state.work
+    state.work += 1
+    state.radius = max(request.radius, POINT_RADIUS)
+    state.start = step_out(ground.walls, request.start, state.radius, search.limits)
+    may_cut = request.smooth or request.start == request.goal or graph.is_complete
+    state.may_go_direct = may_cut
+    if state.start == NOWHERE:
+        request.answer, request.reason = Answer.BY_AREA, Reason.NO_ROOM_AT_START
+        return
+    goals.choose_goals(graph, ground, search, request, others)
+    request.ends_short = state.goal_count == 0
+    if request.ends_short and request.slack > 0.0:
+        if request.slack == math.inf and not in_full:
+            return  # an unbounded search for the nearest point has to wait for the budget
+        goals.choose_nearest_goal(graph, ground, search, request)
+    search.scan.query[0].work = 0
+    if state.goal_count == 0:
+        request.answer = Answer.BY_AREA
+        return
+    if not request.ends_short:
+        request.reason = Reason.NONE
+    goals.bound_links(ground, search)
+    if may_cut and _straight_is_best(ground, search):
+        request.answer = Answer.BY_SIGHT
+
+
+@kernel
+def _straight_is_best(ground: Ground, search: Search) -> bool:
+    """Whether no road, link or way round a jam could beat the line to the nearest goal."""
+    state, distance = search.state[0], math.inf
+    for index in range(state.goal_count):
+        if length(search.goals[index].at - state.start) < distance:
+            state.end = search.goals[index].at
+            distance = length(state.end - state.start)
+    least = distance * ground.cheapest
+    if astar.cost_by_link(ground, search, state.start) < least:
+        return False
+    if delay_along(ground.jams, state.start, state.end) > 0.0:
+        return False
+    return routes.is_shortcut(ground, state.start, state.end, state.radius, least)
+
+
+@kernel
+def _reply(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
+    """Reply with the outcome of the search. False if its route does not fit in `room`."""
+    state = search.state[0]
+    if state.phase == SearchPhase.IDLE:
+        request.answer, request.reason = Answer.EXHAUSTED, Reason.NO_ROUTE
+        return True
+    every_cell = not request.smooth and graph.cell_size > 0.0
+    count = routes.trace_back(graph, ground, search, every_cell, room[:-1])
+    if count == routes.NO_ROOM:
+        return False
+    request.answer, state.phase = Answer.BY_SEARCH, SearchPhase.IDLE
+    _finish_route(ground, search, request, room, count)
+    return True
+
+
+@kernel
+def _finish_route(ground: Ground, search: Search, request: Record, room: Array, count: int) -> None:
+    """Price and smooth the route in `room[:count]`, and fill in the request's reply."""
+    state = search.state[0]
+    routes.price_legs(ground, search, room[:count])
+    if request.smooth:
+        count = routes.straighten(ground, search, room[:count])
+    count = routes.pin_ends(request, room[: count + 1])
+    if routes.fill_totals(ground.jams, request, room[:count]):
+        request.answer = Answer.THROUGH_OBSTACLES
+    request.end = room[count - 1].at
+    request.first, request.last = state.written, state.written + count
+    state.written += count
+
+
+@entry
+def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radius: float) -> int:
+    """The area of the nearest node that a body at `point` can step to; -1 if there is none."""
+    search.state[0].radius = radius
+    area, nearest = -1, math.inf
+    for node in search.scan.found[: astar.entry_nodes(graph, ground, search, point, False)]:
+        distance = length(astar.position(graph, node) - point)
+        if distance < nearest:
+            area, nearest = astar.area_of(graph, node), distance
+    return area
+
+
+class Acoustics:
+    """Finds how far sound travels: round walls and through open doors, whatever the terrain."""
+
+    def __init__(self, space: Space) -> None:
+        self._space, self._walls = space, partial(space.walls_blocking, Blocks.SOUND)
+
+    @cached_property
+    def _planner(self) -> Planner:
+        graphs = GraphCache(self._space, GraphKind.AUTO, None, is_bare=True)
+        return Planner(graphs.view(0.0), lambda: bare_ground(self._walls()), 1.0, 0.0)
+
+    def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
+        """Which listeners are within their range of `origin`, by the shortest way."""
+        if not np.isfinite(self._space.depenetrate(np.array([origin]), 0.0, self._walls())[0]):
+            origin = nearest_room(self._space, origin, 0.0)  # a slammed door is heard from its face
+        requests, limits = new_requests(len(listeners)), ranges + 1e-6
+        requests["start"], requests["goal"], requests["cost_limit"] = origin, listeners, limits
+        self._planner.answer(requests)
+        heard: Array = (requests["last"] > requests["first"]) & (requests["length"] <= limits)
+        return heard

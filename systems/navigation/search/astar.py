@@ -1,33 +1,114 @@
 """The one A* (Hart, Nilsson and Raphael, 1968). It serves every graph kind, and can pause.
 
-Walls and doors are in the graph's edges. Terrain, links, jams and obstacles are rules applied here.
+All that it asks of a graph comes first, answered once for networks and once for grids. Walls and
+doors are in the graph's edges. Terrain, links, jams and obstacles are rules applied here.
 """
 
 import math
 from typing import NamedTuple
 
 from footfall.components.records import NOBODY, Record
-from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.graphs.network import corners
-from footfall.systems.navigation.search import astar, graph_ops
-from footfall.systems.navigation.search.workspace import (
-    CLOSED,
-    FIRST_DETOUR,
-    GOAL,
-    START,
-    Search,
-    SearchPhase,
-)
+from footfall.systems.jit.compiled import by_type, inline, kernel
+from footfall.systems.navigation.graphs import grid_search
+from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph, Ground, Network
+from footfall.systems.navigation.graphs.network import visibility_graph
+from footfall.systems.navigation.search import workspace
+from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
 from footfall.systems.spatial.jams import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
 
+_DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
 _U_TURN_COST = 1e4  # m: a last resort
+
+# Where one of the graph's own nodes is.
+position = by_type({Network: lambda it, n: it.nodes[n].at, GridGraph: grid_search.cell_centre})
+
+
+@inline
+def area_of(graph: Graph, node: int) -> int:
+    """The connected area that a node is in, as the doors stand."""
+    return int(graph.area[graph.patch[node]])
+
+
+def _line_bound(network: Network, ground: Ground, node: int, at: complex, goal: Record) -> float:
+    return length(goal.anchor - at) * ground.cheapest
+
+
+def _grid_bound(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
+    east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
+    least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
+    if len(grid.landmarks) and goal.node != NOBODY:
+        return max(least, grid_search.landmark_bound(grid.landmarks, cell, goal.node))
+    return least
+
+
+# The least that a route over the graph's edges can cost, from a node to one goal.
+least_cost = by_type({Network: _line_bound, GridGraph: _grid_bound})
+
+
+def _nodes_in_view(
+    graph: Network, ground: Ground, search: Search, at: complex, leaves: bool
+) -> int:
+    radius = search.state[0].radius
+    if graph.is_complete and not leaves:
+        # The nodes in view share an area, so one names it; but a body slimmer than the graph's
+        # can also step into pockets of other areas.
+        visibility_graph.aim_scan(search.scan, at, max(radius, graph.clearance), False, 1)
+        count = visibility_graph.scan_nodes(graph, ground.walls, search.scan)
+        if count or radius >= graph.clearance:
+            return count
+    visibility_graph.aim_scan(search.scan, at, radius, leaves, NO_LIMIT)
+    return visibility_graph.scan_nodes(graph, ground.walls, search.scan)
+
+
+def _nearest_cell(
+    grid: GridGraph, ground: Ground, search: Search, at: complex, leaves: bool
+) -> int:
+    cell = search.scan.found[0] = grid_search.nearest_cell(grid, ground, at, search.state[0].radius)
+    return int(cell != NOBODY)
+
+
+# Fills `search.scan.found` with nodes that a point can step to, and returns their number:
+# those to set out by if it `leaves`, and otherwise enough to tell which areas it belongs to.
+entry_nodes = by_type({Network: _nodes_in_view, GridGraph: _nearest_cell})
+
+
+def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> int:
+    first = network.first_edge[node]
+    count = network.first_edge[node + 1] - first
+    for index in range(count):
+        edge, step = network.edges[first + index], search.steps[index]
+        step.to, step.cost = edge.to, math.inf if network.shut[edge.gate] else edge.cost
+    return int(count)
+
+
+def _moves_from(grid: GridGraph, ground: Ground, search: Search, cell: int) -> int:
+    if len(grid.jumps) and len(ground.obstacles.table) == 0 == len(ground.jams.delays):
+        goals = search.goals[: search.state[0].goal_count]
+        return grid_search.jump_steps(grid, cell, search.visits[cell].parent, goals, search.steps)
+    return grid_search.single_steps(grid, cell, search.steps)
+
+
+# Fills `search.steps` with the edges that lead on from a node, and returns their number.
+steps_from = by_type({Network: _edges_from, GridGraph: _moves_from})
+
+
+def _is_taut_to(network: Network, node: int, goal: Record, radius: float) -> bool:
+    spare = network.clearance - radius
+    return visibility_graph.is_nearly_taut(network.nodes[node], goal.at, radius, spare)
+
+
+def _is_goal_cell(grid: GridGraph, cell: int, goal: Record, radius: float) -> bool:
+    return bool(cell == goal.node)
+
+
+# Whether a route might leave the graph at this node for the goal.
+may_finish_at = by_type({Network: _is_taut_to, GridGraph: _is_goal_cell})
 
 
 class _Leg(NamedTuple):
@@ -45,9 +126,8 @@ def begin_search(graph: Graph, ground: Ground, search: Search) -> None:
     state = search.state[0]
     state.stamp += 1
     state.phase, state.heap_size = SearchPhase.SEARCHING, 0
-    astar.push(search, graph.size + START, 0.0, 0.0)
-    visit = search.visits[graph.size + START]
-    visit.parent, visit.link = NOBODY, NOBODY
+    push(search, graph.size + START, 0.0, 0.0)
+    search.visits[graph.size + START].parent = search.visits[graph.size + START].link = NOBODY
 
 
 @kernel
@@ -60,7 +140,7 @@ def advance_search(
         if state.heap_size == 0 or search.heap[0].priority > request.cost_limit:
             state.phase = SearchPhase.IDLE
             return
-        node = astar.pop_best(search)
+        node = pop_best(search)
         if node == graph.size + GOAL:
             state.phase = SearchPhase.FOUND
             return
@@ -74,8 +154,8 @@ def position_of(graph: Graph, search: Search, node: int) -> complex:
     """Where a node is, be it the graph's own, the start, the goal or an obstacle's corner."""
     extra = node - graph.size
     if extra < 0:
-        at: complex = graph_ops.position(graph, node)
-    elif extra >= FIRST_DETOUR:
+        at: complex = position(graph, node)
+    elif extra >= workspace.FIRST_DETOUR:
         at = search.detours[extra].at
     else:
         at = search.state[0].start if extra == START else search.state[0].end
@@ -90,14 +170,13 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     state.mark += 1
     state.met_count = 0
     if node < graph.size:
-        count = graph_ops.steps_from(graph, ground, search, node)
+        count = steps_from(graph, ground, search, node)
     else:
         count = _entry_steps(graph, ground, search, node, here)
     state.work += count // _EDGES_PER_WORK_UNIT
-    for index in range(count):
-        step = search.steps[index]
-        if astar.improves(search, step.to, spent + step.cost):
-            there = graph_ops.position(graph, step.to)
+    for step in search.steps[:count]:
+        if improves(search, step.to, spent + step.cost):
+            there = position(graph, step.to)
             _relax(graph, ground, search, _Leg(node, here, step.to, there), step.cost)
     try_goals(graph, ground, search, node, here)
     if len(ground.links):
@@ -150,10 +229,8 @@ def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: c
     """The least that it can cost from `node`, at `point`, to a goal."""
     least = math.inf
     for index in range(search.state[0].goal_count):
-        least = min(least, graph_ops.least_cost(graph, ground, node, point, search.goals[index]))
-    if len(ground.links):
-        return min(least, cost_by_link(ground, search, point))
-    return least
+        least = min(least, least_cost(graph, ground, node, point, search.goals[index]))
+    return min(least, cost_by_link(ground, search, point)) if len(ground.links) else least
 
 
 @kernel
@@ -169,12 +246,12 @@ def cost_by_link(ground: Ground, search: Search, point: complex) -> float:
 @kernel
 def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> int:
     """Fill `search.steps` with the ways onto the graph from a point off it. Returns the count."""
-    count: int = graph_ops.entry_nodes(graph, ground, search, here, True)
+    count: int = entry_nodes(graph, ground, search, here, True)
     for index in range(count):
         step = search.steps[index]
         step.to = search.scan.found[index]
-        step.cost = price(ground.terrain, here, graph_ops.position(graph, step.to))
-    if node - graph.size >= FIRST_DETOUR:
+        step.cost = price(ground.terrain, here, position(graph, step.to))
+    if node - graph.size >= workspace.FIRST_DETOUR:
         _note_obstacle(search, search.detour_owners[node - graph.size])
     search.state[0].work += search.scan.query[0].work
     search.scan.query[0].work = 0
@@ -185,10 +262,9 @@ def _entry_steps(graph: Graph, ground: Ground, search: Search, node: int, here: 
 def try_goals(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
     """Open the goal by a straight leg from `node`, for each goal that it may finish at."""
     state = search.state[0]
-    for index in range(state.goal_count):
-        goal = search.goals[index]
+    for goal in search.goals[: state.goal_count]:
         if node < graph.size:
-            may_finish = graph_ops.may_finish_at(graph, node, goal, state.radius)
+            may_finish = may_finish_at(graph, node, goal, state.radius)
         else:
             may_finish = node != graph.size + START or state.may_go_direct
         leg = _Leg(node, here, graph.size + GOAL, goal.at)
@@ -215,10 +291,10 @@ def _try_links(graph: Graph, ground: Ground, search: Search, node: int, here: co
     for index in range(len(ground.links)):
         landing = graph.link_nodes[index, 1]
         if graph.link_nodes[index, 0] == node and landing != NOBODY:
-            link, there = ground.links[index], graph_ops.position(graph, landing)
+            link, there = ground.links[index], position(graph, landing)
             cost = search.visits[node].cost + link.cost
             cost += price(ground.terrain, here, link.start) + price(ground.terrain, link.end, there)
-            if astar.improves(search, landing, cost):
+            if improves(search, landing, cost):
                 _open(graph, ground, search, _Leg(node, here, landing, there), index, cost)
 
 
@@ -238,24 +314,20 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
 
     Their nodes exist only in this search, so a moving crate never changes the graph.
     """
-    state, obstacles = search.state[0], ground.obstacles
-    done = 0
+    state, obstacles, done = search.state[0], ground.obstacles, 0
     while done < state.met_count:
-        owner = search.met[done]
-        obstacle = obstacles.table[owner]
+        owner, obstacle = search.met[done], obstacles.table[search.met[done]]
         for corner in range(obstacle.first, obstacle.last):
-            first = FIRST_DETOUR + corners.MAX_NODES_PER_CORNER * corner
-            count = corners.place_nodes(
-                obstacles.edges[corner], state.radius, search.detours, first
-            )
+            first = workspace.FIRST_DETOUR + visibility_graph.MAX_NODES_PER_CORNER * corner
+            edge = obstacles.edges[corner]
+            count = visibility_graph.place_nodes(edge, state.radius, search.detours, first)
             for extra in range(first, first + count):
                 detour = search.detours[extra]
                 detour.at += obstacle.at
                 search.detour_owners[extra] = owner
-                if corners.is_taut(detour, here, state.radius):
-                    _try_line(
-                        graph, ground, search, _Leg(node, here, graph.size + extra, detour.at)
-                    )
+                leg = _Leg(node, here, graph.size + extra, detour.at)
+                if visibility_graph.is_taut(detour, here, state.radius):
+                    _try_line(graph, ground, search, leg)
         state.work += 1
         done += 1
 
@@ -268,24 +340,10 @@ def _set_slot(search: Search, slot: int, node: int, priority: float) -> None:
 
 
 @inline
-def _sift_up(search: Search, slot: int, node: int, priority: float) -> None:
-    """Give `node`, at `slot`, a priority no worse than before."""
-    while slot > 0:
-        above = search.heap[(slot - 1) >> 1]
-        if above.priority <= priority:
-            break
-        _set_slot(search, slot, above.node, above.priority)
-        slot = (slot - 1) >> 1
-    _set_slot(search, slot, node, priority)
-
-
-@inline
 def pop_best(search: Search) -> int:
     """Remove and close the most promising node."""
-    heap, state = search.heap, search.state[0]
-    best = heap[0].node
-    state.heap_size -= 1
-    size = state.heap_size
+    heap, best = search.heap, search.heap[0].node
+    size = search.state[0].heap_size = search.state[0].heap_size - 1
     node, priority = heap[size].node, heap[size].priority
     slot, child = 0, 1
     while child < size:
@@ -295,7 +353,7 @@ def pop_best(search: Search) -> int:
         _set_slot(search, slot, heap[child].node, heap[child].priority)
         slot, child = child, 2 * child + 1
     _set_slot(search, slot, node, priority)
-    search.visits[best].slot = CLOSED
+    search.visits[best].slot = workspace.CLOSED
     return int(best)
 
 
@@ -305,7 +363,7 @@ def improves(search: Search, node: int, cost: float) -> bool:
     visit = search.visits[node]
     if visit.stamp != search.state[0].stamp:
         return cost < math.inf
-    return bool(cost < visit.cost and visit.slot != CLOSED)
+    return bool(cost < visit.cost and visit.slot != workspace.CLOSED)
 
 
 @inline
@@ -315,5 +373,11 @@ def push(search: Search, node: int, cost: float, priority: float) -> None:
     if visit.stamp != state.stamp:
         visit.stamp, visit.slot = state.stamp, state.heap_size
         state.heap_size += 1
-    visit.cost = cost
-    _sift_up(search, visit.slot, node, priority)
+    visit.cost, slot = cost, visit.slot
+    while slot > 0:
+        above = search.heap[(slot - 1) >> 1]
+        if above.priority <= priority:
+            break
+        _set_slot(search, slot, above.node, above.priority)
+        slot = (slot - 1) >> 1
+    _set_slot(search, slot, node, priority)
