@@ -18,8 +18,7 @@ from footfall.components.frame_parts import (
 )
 from footfall.components.records import Array
 from footfall.game.recording.container import DEGREE, METRE, Column, Notes
-from footfall.game.recording.frames import Frame
-from footfall.game.recording.sprites import Sprites
+from footfall.game.recording.frames import Frame, Sprites
 from footfall.systems.arguments import exact_wkt
 
 

@@ -1,21 +1,33 @@
-"""How a world looks at one tick. The viewer draws these, live or from a recording."""
+"""How a world looks at one tick, and its agents' images. The viewer draws these frames."""
 
+import io
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
+from footfall.components.errors import FootfallError
 from footfall.components.frame_parts import FramePart
 from footfall.components.level_parts import Terrain, Wall
+from footfall.components.looks import StringTable
 from footfall.components.records import Array
+from footfall.game.files import as_png
+from footfall.game.levels.images import read_image
+from footfall.game.outputs import is_guarding, note_input
 from footfall.game.world import World
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 T = TypeVar("T")
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
+LARGEST = 256  # pixels a side; a larger picture is scaled down
 
 
 class Positions(NamedTuple):
@@ -86,3 +98,45 @@ def frame_of(world: World) -> Frame:
         clear_crates=numbers[~table["opaque"]].tolist(),
         parts={part: it for part, read in world.hooks.frame.items() if (it := read()) is not None},
     )
+
+
+def note_images(world: World, folder: Path) -> None:
+    """Count the pictures that looks have named among the inputs, even if none is drawn."""
+    for text in world.resource(StringTable).strings.values() if is_guarding() else ():
+        note_input(folder / text)
+        note_input(text)
+
+
+class Sprites:
+    """Loads agents' images by path, once each, from the first of `folders` that has them."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._folders = folders
+        self.embedded: dict[str, bytes] = {}  # a recording's PNGs, which come first
+        self.problems: dict[str, str] = {}  # with those that are drawn as discs instead
+        self._images: dict[str, Image | None] = {}
+        self._pngs: dict[str, bytes] = {}
+
+    def image(self, name: str) -> "Image | None":
+        """The image, scaled down if need be. None if it cannot be read, as `problems` then says."""
+        if name not in self._images:
+            try:
+                image = self._images[name] = read_image(self._source_of(name))
+                image.thumbnail((LARGEST, LARGEST))
+            except FootfallError as error:
+                self._images[name], self.problems[name] = None, f"the image {name!r} {error}"
+        return self._images[name]
+
+    def png(self, name: str) -> bytes | None:
+        if name not in self._pngs and (image := self.image(name)):
+            self._pngs[name] = as_png(image)
+        return self._pngs.get(name)
+
+    def _source_of(self, name: str) -> Path | io.BytesIO:
+        if name in self.embedded:
+            return io.BytesIO(self.embedded[name])
+        for folder in self._folders:
+            if os.path.isfile(folder / name):
+                return folder / name
+        places = " or ".join(dict.fromkeys(str(folder.absolute()) for folder in self._folders))
+        raise FootfallError(f"is not in {places or 'the recording'}")

@@ -23,10 +23,8 @@ from footfall.game.levels.level import Artwork, level_of
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.chunks import DecodedChunk
-from footfall.game.recording.container import DEGREE, METRE, Block, Column
-from footfall.game.recording.frames import Frame, Positions
-from footfall.game.recording.scanning import Scan
-from footfall.game.recording.sprites import Sprites
+from footfall.game.recording.container import DEGREE, METRE, Block, Column, Scan
+from footfall.game.recording.frames import Frame, Positions, Sprites
 from footfall.systems.arguments import parse_wkt, unknown
 
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points

@@ -18,8 +18,7 @@ from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.chunks import encode_chunk
 from footfall.game.recording.container import CHUNK_TICKS, GeometryChanges, Header, Notes
-from footfall.game.recording.frames import Frame, frame_of
-from footfall.game.recording.sprites import Sprites
+from footfall.game.recording.frames import Frame, Sprites, frame_of
 from footfall.game.world import World
 from footfall.systems.arguments import exact_wkt
 from footfall.systems.events import EventRow

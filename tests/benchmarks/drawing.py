@@ -44,7 +44,7 @@ def drawing():
     display.prepare(window=False)
     import pyglet
 
-    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import Canvas
 
     sim, before = two_ticks()
     with Canvas(sim.level.bounds, 760) as canvas:
@@ -68,7 +68,7 @@ def drawing():
 def sprites():
     """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
     display.prepare(window=False)
-    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import Canvas
 
     discs, (sim, before) = two_ticks(), two_ticks(Look())
     with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:

@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from footfall.game import FootfallError, Level, run_scenario, scenario, sweep
-from footfall.game.runner import results
+from footfall.game.runner import runs
 from footfall.game.tools.sweeps.deadlines import TimeUp, deadline
 
 
@@ -84,12 +84,12 @@ def test_without_an_alarm_ctrl_c_is_not_taken_for_the_deadline():
     ],
 )
 def test_words_are_quoted_for_windows(monkeypatch, word, quoted):
-    monkeypatch.setattr(results, "_IS_WINDOWS", True)
-    assert results.footfall_command("run", word) == f"footfall run {quoted}"
+    monkeypatch.setattr(runs, "_IS_WINDOWS", True)
+    assert runs.footfall_command("run", word) == f"footfall run {quoted}"
 
 
 def test_every_printed_command_is_quoted_for_windows(monkeypatch, footfall, tmp_path):
-    monkeypatch.setattr(results, "_IS_WINDOWS", True)
+    monkeypatch.setattr(runs, "_IS_WINDOWS", True)
     monkeypatch.chdir(tmp_path)
     assert 'footfall run "a b.py"' in footfall("new", "a b.py")[1]
     Path("c d.py").write_text(

@@ -106,7 +106,7 @@ def test_a_wrong_ffmpeg_is_one_line(program, cause):
 
 
 def test_a_damaged_recording_is_drawn_and_replayed_only_if_asked(footfall, monkeypatch):
-    from footfall.game.tools.viewer.replay_window import Replayer
+    from footfall.game.tools.viewer.playback import Replayer
 
     def play(replayer):
         for tick in (0, 119.5, 130, 239.5, 300):

@@ -95,14 +95,14 @@ def test_a_drag_in_half_points_pans_by_as_much_as_the_mouse_moves(hands_on):
 def test_a_picture_is_the_same_on_a_retina_screen(virtual_screen, request):
     import pyglet
 
-    from footfall.game.tools.viewer import canvas
+    from footfall.game.tools.viewer import renderer
 
     sim = Simulation(Level(20, 10))
     sim.spawn((5, 5))
     plain = np.asarray(sim.render(200))
     request.getfixturevalue("retina")
-    request.addfinalizer(canvas._hidden_window.cache_clear)
-    canvas._hidden_window.cache_clear()
+    request.addfinalizer(renderer._hidden_window.cache_clear)
+    renderer._hidden_window.cache_clear()
     pyglet.options.dpi_scaling = "stretch"
     assert np.array_equal(sim.render(200), plain)
 

@@ -249,7 +249,7 @@ def test_going_back_from_a_crash_and_a_scenario_that_does_not_repeat(watch, scri
 
 
 def test_replay_scrubs_both_ways_without_the_script(hands_on, script, tmp_path):
-    from footfall.game.tools.viewer.replay_window import Replayer
+    from footfall.game.tools.viewer.playback import Replayer
 
     run_scenario(script, record=tmp_path / "run.rec")
     script.unlink()

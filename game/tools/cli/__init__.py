@@ -11,7 +11,7 @@ import typer
 from footfall.components.errors import FootfallError
 from footfall.game import tracebacks
 from footfall.game.scripts.awaiting import ScriptError
-from footfall.game.tools.cli import levels, path, recordings, render, run, sweep
+from footfall.game.tools.cli import levels, recordings, render, run, sweep
 from footfall.game.tools.cli.output import say, warn
 from footfall.systems.jit.compiler import announce_without_terminal
 
@@ -25,7 +25,7 @@ app.command("render")(render.render)
 app.command("export")(recordings.export)
 app.command("edit")(levels.edit)
 app.command("info")(levels.info)
-app.command("path")(path.path)
+app.command("path")(levels.path)
 app.command("sweep")(sweep.sweep)
 app.command("list")(run.list_scenarios)
 app.command("new")(run.new)

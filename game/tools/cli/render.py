@@ -15,8 +15,7 @@ from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.recording.container import is_recording
-from footfall.game.recording.frames import Frame, frame_of
-from footfall.game.recording.sprites import note_images
+from footfall.game.recording.frames import Frame, frame_of, note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.cli import options
@@ -143,7 +142,7 @@ def _level_to_draw(file: Path, given: RunOptions) -> Level:
 def _draw_frames(
     subject: _Subject, moments: list[float], select: str | None, pixels: _Size
 ) -> Iterator["Image"]:
-    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import Canvas
 
     renderer, _, rate, overlays, frame_at, run = subject
     with Canvas(renderer.level.bounds, pixels) as canvas, progress("drawing", len(moments)) as step:

@@ -15,7 +15,7 @@ from footfall.game import tracebacks
 from footfall.game.outputs import unwritable
 from footfall.game.overlay_names import read_overlays
 from footfall.game.runner.finding import built_in_names, find_scenario
-from footfall.game.runner.results import Result, footfall_command
+from footfall.game.runner.runs import Result, footfall_command
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import RunOptions, with_option_group
 from footfall.game.tools.cli.output import progress, say, show_table, warn

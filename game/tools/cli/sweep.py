@@ -9,12 +9,12 @@ import typer
 
 from footfall.game.outputs import Outputs
 from footfall.game.runner.finding import find_scenario
-from footfall.game.runner.results import command_words, footfall_command
+from footfall.game.runner.runs import command_words, footfall_command
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import Overrides, Texts, option, with_option_group
 from footfall.game.tools.cli.output import progress, say, show_table, warn
-from footfall.game.tools.sweeps.executors import run_missing
+from footfall.game.tools.sweeps.api import run_missing
 from footfall.game.tools.sweeps.plans import make_plan
 from footfall.game.tools.sweeps.summaries import Estimate, Summary, check_can_plot, plot, summarise
 from footfall.game.tools.sweeps.tables import FileTable, journal_of

@@ -1,4 +1,4 @@
-"""Draws the level being edited, the marks that the tools make on it, and the panels over it."""
+"""Draws the level being edited with its graph, the tools' marks on it, and the panels over it."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,13 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
-from footfall.game.levels.level import Artwork
-from footfall.game.pathfinder import Path
-from footfall.game.tools.editor.forms import Form
-from footfall.game.tools.editor.graph_preview import GraphPreview
+from footfall.components.store import Store
+from footfall.components.travel import REASON_TEXTS, Reason
+from footfall.game.levels.level import Artwork, Level, space_of
+from footfall.game.pathfinder import Path, Pathfinder, planner_of
+from footfall.game.tools.editor.document import Form
 from footfall.game.tools.editor.parts import centre_of
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
@@ -19,6 +21,8 @@ from footfall.game.tools.viewer.drawing.scenery import Scenery
 from footfall.game.tools.viewer.drawing.text import Row, shortened
 from footfall.game.tools.viewer.overlays.graphs import draw_graph
 from footfall.game.tools.viewer.window import STATUS_HEIGHT
+from footfall.systems.arguments import as_pair
+from footfall.systems.navigation.graphs.model import Graph, GraphKind, Network
 from footfall.systems.spatial.cell_grid import Box
 
 HIGHLIGHT, ROOM, ROUTE, ERROR = palette.YELLOW, palette.BLUE, palette.TEXT, palette.VERMILION
@@ -28,6 +32,41 @@ _GRID_GAP = 14  # pixels between lines, at least
 TOOLBAR_HEIGHT, SUMMARY_HEIGHT = 32, 24
 _BUTTON_WIDTH = 108
 _MARGIN = 12
+
+
+class GraphPreview:
+    """A level's graph for one radius. If it cannot be built, it is None and `problem` says why."""
+
+    def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:
+        self.level, self.kind, self.problem = level, kind, ""
+        self.graph: Graph | None = None
+        self._last: tuple[tuple[complex, complex], Path] | None = None
+        self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
+        self.fits = space_of(level, Store()).lines_are_clear(self.waypoints, self.waypoints, radius)
+        try:
+            self._finder = Pathfinder(level, kind, radius, cell=cell)
+            self.graph = planner_of(self._finder).view.graph()
+        except FootfallError as error:
+            self.problem = str(error)
+
+    def path(self, ends: tuple[complex, complex]) -> Path | None:
+        """The path between two points, if there is a graph. It is cached, as every frame asks."""
+        if self.graph is None:
+            return None
+        if self._last is None or self._last[0] != ends:
+            self._last = ends, self._finder.find(as_pair(ends[0]), as_pair(ends[1]))
+        return self._last[1]
+
+    def describe(self, path: Path) -> list[str]:
+        """Lines that give a path's length and cost, or say why there is none."""
+        if not path.reason:
+            length, cost = f"{path.length:.2f}", f"{path.cost:.2f}"
+            return [f"{length} m" if cost == length else f"{length} m, cost {cost}"]
+        # On a painted graph the gap may be in the paint, so the walls must not get the blame.
+        is_painted = isinstance(self.graph, Network) and not self.graph.is_complete
+        is_apart = is_painted and path.reason == REASON_TEXTS[Reason.OTHER_AREA]
+        why = "none of its connections join the start to the goal" if is_apart else path.reason
+        return [f"Unreachable on the {self.kind} graph:", why]
 
 
 class LevelRenderer:

@@ -11,9 +11,8 @@ from footfall.components.errors import FootfallError
 from footfall.game.levels.level import artwork_of
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor import drawing, tools
-from footfall.game.tools.editor.document import Document
-from footfall.game.tools.editor.forms import Form
-from footfall.game.tools.editor.graph_preview import GraphPreview
+from footfall.game.tools.editor.document import Document, Form
+from footfall.game.tools.editor.drawing import GraphPreview
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen, toggler
 from footfall.systems.navigation.graphs.model import GraphKind
 

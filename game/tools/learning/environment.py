@@ -17,8 +17,7 @@ from footfall.components.records import Array, as_pairs
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import world_of
 from footfall.game.state.reset import Resetter
-from footfall.game.tools.learning.conversions import read_actions
-from footfall.game.tools.learning.episodes import RENDER_MODES, Episode, Task
+from footfall.game.tools.learning.episodes import RENDER_MODES, Episode, Task, read_actions
 from footfall.systems.arguments import unknown
 
 Infos: TypeAlias = dict[str, dict[str, Any]]

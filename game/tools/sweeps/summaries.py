@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from footfall.components.errors import FootfallError
 from footfall.game.files import write_atomically
 from footfall.game.outputs import REMEDY, STAMP, check_replaceable, excerpt, is_stamped
-from footfall.game.runner.results import jsonable
+from footfall.game.runner.runs import jsonable
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.tools.sweeps.tables import SweepTable
 

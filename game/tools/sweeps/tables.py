@@ -17,8 +17,7 @@ from footfall.game.files import append, write_atomically
 from footfall.game.outputs import REMEDY, check_replaceable, excerpt
 from footfall.game.scripts.expectations import Verdict
 from footfall.game.spreadsheets import kept_as_text
-from footfall.game.tools.sweeps.plans import Plan
-from footfall.game.tools.sweeps.trials import TrialOutcome
+from footfall.game.tools.sweeps.plans import Plan, TrialOutcome
 
 _FORMAT, _VERSION = "footfall-sweep", 1
 Row: TypeAlias = dict[str, Any]

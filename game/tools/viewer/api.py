@@ -52,8 +52,7 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     sides, shown, world = _read_size(size), read_overlays(overlays), world_of(sim)
     # With a display, a hidden window leaves the program free to open a real one later.
     display.prepare(window=bool(os.environ.get("DISPLAY")))
-    from footfall.game.tools.viewer.canvas import Canvas
-    from footfall.game.tools.viewer.renderer import FrameRenderer
+    from footfall.game.tools.viewer.renderer import Canvas, FrameRenderer
 
     frame, renderer = frame_of(world), FrameRenderer(world, _main_script_folder(), is_still=True)
     with Canvas(world.level.bounds, sides) as canvas:

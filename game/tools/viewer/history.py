@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from footfall.game.recording.frames import Frame, frame_of
-from footfall.game.runner.results import Result
-from footfall.game.runner.runs import Run
+from footfall.game.runner.runs import Result, Run
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.actions import UserAction

@@ -1,11 +1,16 @@
-"""Draws a frame. Windows, replays and rendered files all come through here."""
+"""Draws a frame, in a window or into a picture. Replays and rendered files come through here."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+import pyglet
 import shapely
+from PIL import Image
+from pyglet import gl
+from pyglet.image.buffer import Framebuffer, Renderbuffer
 from shapely import affinity
 
 from footfall.components.flows import FLOW_LABELS, FlowLabel
@@ -16,18 +21,24 @@ from footfall.components.records import Array, as_points
 from footfall.components.travel import STATUSES, Status
 from footfall.game.levels.level import artwork_of
 from footfall.game.overlay_names import Overlay
-from footfall.game.recording.frames import Frame
+from footfall.game.recording.frames import Frame, Sprites
 from footfall.game.recording.reading import FrameReader
-from footfall.game.recording.sprites import Sprites
+from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
-from footfall.game.tools.viewer.overlays.cones import draw_cones
-from footfall.game.tools.viewer.overlays.live import LiveOverlays, draw_density, draw_tracks
+from footfall.game.tools.viewer.overlays.live import (
+    LiveOverlays,
+    draw_cones,
+    draw_density,
+    draw_tracks,
+)
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.flows.sites import AREA, LINES, site_of
+from footfall.systems.spatial.cell_grid import Box
 
 _MOST_LABELS = 100  # the nearest to the middle of the picture
 _COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palette.YELLOW}
@@ -37,6 +48,7 @@ _LABEL_MARGIN = 60  # pixels from the side of the picture, within which a label 
 _STROKE = 1.5  # pixels
 _MOST_TEXTS = 500
 _CAPTION_MARGIN = 10  # pixels
+_LEAST_SIDE = 64  # pixels
 
 
 class FrameRenderer:
@@ -208,3 +220,66 @@ def _mark_colour(mark: Mark) -> Colour:
 @lru_cache(1024)
 def _figure_of_wkt(text: str) -> Figure:
     return Figure(parse_wkt(text))
+
+
+class Canvas:
+    """An off-screen frame that shows all of `bounds`. Draw in it within `with`.
+
+    `size` is its width and height, or the longer of them if it is to take the shape of `bounds`.
+    """
+
+    def __init__(self, bounds: Box, size: int | tuple[int, int]) -> None:
+        if isinstance(size, int):
+            across, up = bounds[2] - bounds[0], bounds[3] - bounds[1]
+            scale = size / max(across, up)
+            size = max(round(across * scale), _LEAST_SIDE), max(round(up * scale), _LEAST_SIDE)
+        self._camera = Camera(*size)
+        self._camera.fit(bounds, margin=6)
+
+    def __enter__(self) -> Self:
+        self._before = gl.current_context  # the program may have a window of its own
+        with explaining_failure():
+            self.window, self.painter = _hidden_window()
+            self.window.switch_to()
+            self.painter.camera = self._camera
+            self._bind_framebuffer(self._camera.width, self._camera.height)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for buffer in self._buffers:
+            buffer.delete()
+        if self._before is not None and self._before.canvas is not None:
+            self._before.set_current()
+
+    def picture(
+        self, renderer: FrameRenderer, frame: Frame, shown: Sequence[Overlay], selected: int | None
+    ) -> Image.Image:
+        """Draw a frame. If `selected` is None, the search overlay shows the first agent's."""
+        if selected is None and Overlay.SEARCH in shown and len(frame.radii):
+            selected = int(frame.agents.ids[0])
+        self.painter.clear()
+        renderer.draw(self.painter, frame, shown, selected)
+        return self.read()
+
+    def read(self) -> Image.Image:
+        width, height = self._camera.width, self._camera.height
+        pixels = np.zeros((height, width, 4), np.uint8)  # reading RGB is hundreds of times slower
+        gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+        return Image.fromarray(pixels[::-1, :, :3])
+
+    def _bind_framebuffer(self, width: int, height: int) -> None:
+        target, colour = Framebuffer(), Renderbuffer(width, height, gl.GL_RGBA8)
+        stencil = Renderbuffer(width, height, gl.GL_DEPTH24_STENCIL8)
+        target.attach_renderbuffer(colour, attachment=gl.GL_COLOR_ATTACHMENT0)
+        target.attach_renderbuffer(stencil, attachment=gl.GL_DEPTH_STENCIL_ATTACHMENT)
+        target.bind()
+        gl.glViewport(0, 0, width, height)
+        self._buffers = target, colour, stencil
+
+
+@cache
+def _hidden_window() -> tuple[Any, Painter]:
+    """The one hidden window and painter for all pictures, since shaders are slow to compile."""
+    window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
+    pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close
+    return window, Painter(Camera(_LEAST_SIDE, _LEAST_SIDE))

@@ -15,15 +15,15 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS
 from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay
 from footfall.game.recording.frames import frame_of
-from footfall.game.runner.imports import importing_afresh
+from footfall.game.runner.finding import importing_afresh
 from footfall.game.runner.runs import Run
 from footfall.game.tools.viewer import actions, panels
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.text import Row
 from footfall.game.tools.viewer.history import History
 from footfall.game.tools.viewer.input_forwarding import COMMAND_KEYS, InputForwarder
-from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.live import LiveOverlays
+from footfall.game.tools.viewer.overlays.search_overlay import AStarOverlay
 from footfall.game.tools.viewer.playback import TIMELINE_TOP, Playback
 from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.game.tools.viewer.window import CTRL, toggler

@@ -7,6 +7,7 @@ import shapely
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
+from footfall.components.looks import APPEARANCES
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
 from footfall.game.overlay_names import Overlay
@@ -14,9 +15,8 @@ from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
-from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
 from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders, draw_graph
-from footfall.game.tools.viewer.overlays.search_overlay import SearchOverlay
+from footfall.game.tools.viewer.overlays.search_overlay import AStarOverlay, SearchOverlay
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, GraphKind
@@ -26,6 +26,7 @@ from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
+from footfall.systems.spatial.raycast.lidar import visible_rim
 
 _USUAL_RADIUS = 0.3  # m, for a world with no agents
 _MOST_RANKS = 40
@@ -34,6 +35,8 @@ _DENSITY_CELL = 0.5  # m
 _DENSITY_CELLS = 100_000
 _FULL_DENSITY = 3.0  # agents to a square metre, at the top of the scale
 _BLUR = np.array([1, 4, 6, 4, 1]) / 16
+_MOST_CONES = 40  # the nearest to the middle of the screen
+_RAYS = 48
 
 
 class LiveOverlays:
@@ -174,3 +177,15 @@ def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> No
 
 def _route_colour(agents: int) -> Colour:
     return faded(palette.SKY, float(np.clip(4 / np.sqrt(agents + 1), 0.12, 0.7)))
+
+
+def draw_cones(painter: Painter, snapshot: Frame, a: Array, b: Array) -> None:
+    """`a` and `b` are the ends of the edges that stop sight."""
+    eyes, at = snapshot[APPEARANCES].table, snapshot.agents.at
+    seeing = np.flatnonzero(eyes["fov"])
+    for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
+        eye, facing = at[index], snapshot.facings[index]
+        cone = float(eyes["range"][index]), float(eyes["fov"][index])
+        rim = eye + facing * visible_rim((a - eye) / facing, (b - eye) / facing, *cone, _RAYS)
+        fan = np.column_stack([np.full(len(rim) - 1, eye), rim[:-1], rim[1:]])
+        painter.fill(fan.ravel(), palette.faded(palette.YELLOW, 0.11))
