@@ -10,6 +10,8 @@ import pytest
 
 from footfall.game.tools.viewer import display
 
+_servers = []  # kept, since collecting one that is still running warns in some other test
+
 
 @pytest.fixture(scope="session")
 def virtual_screen():
@@ -30,6 +32,7 @@ def virtual_screen():
         "-terminate",
     ]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    _servers.append(server)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
         display.prepare(window=True)
