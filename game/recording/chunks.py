@@ -1,6 +1,7 @@
 """Turns frames into the notes and table of a chunk, and back. It goes by what parts declare."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -131,9 +132,7 @@ class DecodedChunk:
     def _decode_records(self, column: RecordColumn, stored: msgspec.Raw) -> Records:
         changes: list[Any] = msgspec.json.decode(stored, type=list[list[int | list[int | float]]])
         ticks = np.array([tick for tick, entities, *_ in changes for _ in entities], np.int64)
-        fields = (
-            [it for each in lists for it in each] for lists in [*zip(*changes, strict=True)][1:]
-        )
+        fields = (list(chain(*lists)) for lists in [*zip(*changes, strict=True)][1:])
         ids, table = np.array(next(fields, []), np.int64), column.blank(len(ticks)).table
         for name, values in zip(column.dtype.names or (), fields, strict=False):
             table[name] = values

@@ -59,11 +59,11 @@ class GeometryChanges(msgspec.Struct):
 
     tick: int
     doors: Mapping[str, bool]
-    added_walls: list[tuple[str, bool]]  # WKT, and whether it is see-through
-    removed_walls: list[int]  # of the level's
+    added_walls: tuple[tuple[str, bool], ...]  # WKT, and whether it is see-through
+    removed_walls: tuple[int, ...]  # of the level's
     # WKT, cost (None for infinity), name and speed
-    added_terrain: list[tuple[str, float | None, str | None, float]] = []
-    removed_terrain: list[int] = []
+    added_terrain: tuple[tuple[str, float | None, str | None, float], ...] = ()
+    removed_terrain: tuple[int, ...] = ()
 
 
 class Notes(msgspec.Struct, omit_defaults=True):
@@ -166,14 +166,11 @@ class Scan:
 
     def usable_chunks(self, salvage: bool) -> list[Block]:
         """The chunks that have ticks. Raises if there is none, or for damage without `salvage`."""
-        if not (chunks := self._check_ticks()):
-            raise FootfallError(
-                f"{self.describe_damage()}; no chunk is left" if self.damage else _NO_CHUNK
-            )
+        chunks, damage = self._check_ticks(), self.describe_damage()
+        if not chunks:
+            raise FootfallError(f"{damage}; no chunk is left" if self.damage else _NO_CHUNK)
         if self.damage and not salvage:
-            raise FootfallError(
-                f"{self.describe_damage()}; salvage=True (--salvage) reads all that can be read"
-            )
+            raise FootfallError(f"{damage}; salvage=True (--salvage) reads all that can be read")
         return chunks
 
     def describe_damage(self) -> str:

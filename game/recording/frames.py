@@ -40,9 +40,7 @@ class Positions(NamedTuple):
         now: Array | slice = slice(None)
         then = now
         if not np.array_equal(self.ids, earlier.ids):
-            _, now, then = np.intersect1d(
-                self.ids, earlier.ids, assume_unique=True, return_indices=True
-            )
+            _, now, then = np.intersect1d(self.ids, earlier.ids, True, return_indices=True)
         at, stride = self.at.copy(), self.at[now] - earlier.at[then]
         at[now] -= (1 - share) * stride * (np.abs(stride) <= _LONGEST_STRIDE)
         return Positions(self.ids, at)

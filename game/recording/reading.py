@@ -5,8 +5,9 @@ import io
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import msgspec
@@ -28,6 +29,7 @@ from footfall.game.recording.frames import Frame, Positions, Sprites
 from footfall.systems.arguments import parse_wkt, unknown
 
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
+_TOO_NEW = "it is in format version {}, which needs a newer Footfall"
 
 
 class Recording:
@@ -44,9 +46,7 @@ class Recording:
             text = container.read_block(file, scan.header)[0]
             version = msgspec.json.decode(text, type=dict[str, Any]).get("version")
             if version != container.VERSION:
-                raise FootfallError(
-                    f"it is in format version {version}, which needs a newer Footfall"
-                )
+                raise FootfallError(_TOO_NEW.format(version))
             self._header = header = msgspec.json.decode(text, type=container.Header)
             self.level = level_of(read_level(header.level))
             self._blocks = scan.usable_chunks(salvage)
@@ -137,10 +137,9 @@ class FrameReader(Recording):
         self.overlays = [each for each in RECORDED_OVERLAYS if each in self._header.overlays]
         self.sprites = Sprites()  # it has the images of the frames read so far
         self._thinned: dict[Block, Array] = {}
-        self._walls = _ChangedParts(self.level.walls, Wall)
-        self._terrain = _ChangedParts(
-            self.level.terrain, lambda shape, cost, *rest: Terrain(shape, cost or math.inf, *rest)
-        )
+        # Cached, so that frames share one tuple for as long as nothing changes.
+        self._walls = lru_cache(1)(partial(_changed, self.level.walls, Wall))
+        self._terrain = lru_cache(1)(partial(_changed, self.level.terrain, _terrain))
 
     def frame_at(self, tick: int) -> Frame:
         chunk = self._load(self._blocks[self._index_at(tick)])
@@ -159,8 +158,8 @@ class FrameReader(Recording):
             crate_shapes={number: parse_wkt(text) for number, text in notes.crates.items()},
             clear_crates=notes.clear_crates,
             doors=scene.doors,
-            walls=self._walls.after(scene.removed_walls, scene.added_walls),
-            terrain=self._terrain.after(scene.removed_terrain, scene.added_terrain),
+            walls=self._walls(scene.removed_walls, scene.added_walls),
+            terrain=self._terrain(scene.removed_terrain, scene.added_terrain),
             parts=chunk.parts_at(tick, agents),
         )
 
@@ -194,19 +193,16 @@ class FrameReader(Recording):
         return max(bisect.bisect(self._blocks, tick, key=lambda it: it.first_tick) - 1, 0)
 
 
-class _ChangedParts:
-    """A level's walls or terrain after recorded changes: one tuple, while those stay the same."""
+def _changed(
+    originals: Sequence[Any], make: Callable[..., Any], removed: Sequence[int], added: Sequence[Any]
+) -> tuple[Any, ...]:
+    """A level's walls or terrain after recorded changes."""
+    kept = [part for number, part in enumerate(originals) if number not in removed]
+    return *kept, *(make(parse_wkt(text), *rest) for text, *rest in added)
 
-    def __init__(self, originals: tuple[Any, ...], make: Callable[..., Any]) -> None:
-        self._originals, self._make = originals, make
-        self._changes, self._parts = (list[int](), list[Any]()), originals
 
-    def after(self, removed: list[int], added: list[Any]) -> tuple[Any, ...]:
-        if self._changes != (removed, added):
-            kept = [part for number, part in enumerate(self._originals) if number not in removed]
-            self._parts = *kept, *(self._make(parse_wkt(text), *rest) for text, *rest in added)
-            self._changes = removed, added
-        return self._parts
+def _terrain(shape: Any, cost: float | None, *rest: Any) -> Terrain:
+    return Terrain(shape, cost or math.inf, *rest)
 
 
 def _rows_of(chunk: DecodedChunk, entity: int | None = None) -> Array:

@@ -33,12 +33,7 @@ class Recorder:
     """Records a world as it is now, and after every tick until closed."""
 
     def __init__(
-        self,
-        world: World,
-        path: Path,
-        name: str,
-        overlays: Iterable[str] = (),
-        folder: Path = Path(),
+        self, world: World, path: Path, name: str, folder: Path, overlays: Iterable[str] = ()
     ) -> None:
         """`name` is the scenario's, and `folder` where agents' images are sought first."""
         self.path, self._sprites = path.absolute(), Sprites(folder, Path())
@@ -75,14 +70,12 @@ class Recorder:
 
     def _attach(self, world: World) -> None:
         self._world, events = world, world.events
-        self._listeners = [
-            events.listen(kind, None, partial(self._add_event, kind)) for kind in events.kinds
-        ]
+        self._stops = [events.listen(it, None, partial(self._add_event, it)) for it in events.kinds]
         self._system = world.add_system(self._capture, Phase.OBSERVERS, resumes=False)
 
     def _detach(self) -> None:
         self._world.schedule.remove(self._system)
-        for stop_listening in self._listeners:
+        for stop_listening in self._stops:
             stop_listening()
 
     def _add_event(self, kind: str, row: EventRow) -> None:
@@ -102,13 +95,13 @@ class Recorder:
 
     def _geometry_changes(self, frame: Frame) -> GeometryChanges:
         plan, originals, now = self._world.space.plan, self._world.level.walls, set(frame.walls)
-        added = [(exact_wkt(wall.shape), wall.see_through) for wall in plan.added]
-        removed = [number for number, wall in enumerate(originals) if wall not in now]
-        laid = [
+        added = tuple((exact_wkt(wall.shape), wall.see_through) for wall in plan.added)
+        removed = tuple(number for number, wall in enumerate(originals) if wall not in now)
+        laid = tuple(
             (exact_wkt(it.shape), None if it.cost == math.inf else it.cost, it.name, it.speed)
             for it in plan.laid
-        ]
-        return GeometryChanges(frame.tick, frame.doors, added, removed, laid, list(plan.cleared))
+        )
+        return GeometryChanges(frame.tick, frame.doors, added, removed, laid, tuple(plan.cleared))
 
     def _flush(self) -> None:
         frames, notes = self._frames, self._notes

@@ -7,7 +7,7 @@ import os
 import types
 import typing
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from enum import Enum
 from inspect import Parameter
@@ -24,6 +24,7 @@ from footfall.game.simulation import Simulation, world_of
 from footfall.systems.arguments import unknown
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
+Values: TypeAlias = Mapping[str, Any]  # by name
 
 SIMULATION_OPTIONS = tuple(inspect.signature(Simulation).parameters)[1:]  # all but the level
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
@@ -38,8 +39,8 @@ class Scenario:
     function: Callable[..., Any]
     level: LevelSource | None
     seconds: float | Callable[..., float]
-    options: Mapping[str, Any]
-    parameters: dict[str, inspect.Parameter]
+    options: Values
+    parameters: dict[str, Parameter]
     overlays: tuple[Overlay, ...] = ()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -57,12 +58,12 @@ class Scenario:
     def file(self) -> Path:
         return Path(self.function.__code__.co_filename).absolute()
 
-    def length(self, values: Mapping[str, Any]) -> float:
+    def length(self, values: Values) -> float:
         """Its length in seconds, for these parameter values."""
         seconds = _called_with(self.seconds, values) if callable(self.seconds) else self.seconds
         return number(seconds, "seconds", least=0)
 
-    def make_level(self, values: Mapping[str, Any], source: LevelSource | None = None) -> Level:
+    def make_level(self, values: Values, source: LevelSource | None = None) -> Level:
         """The scenario's level for these parameter values, or the one from `source` instead."""
         name, folder = self.name, self.file.parent if source is None else Path()
         source = self.level if source is None else source
@@ -76,7 +77,7 @@ class Scenario:
             raise FootfallError(f"the level of scenario {name} is {brief(source)}, not a Level")
         return source
 
-    def set_up(self, sim: Simulation, values: Mapping[str, Any]) -> Script | None:
+    def set_up(self, sim: Simulation, values: Values) -> Script | None:
         """Call the function, as a plugin is called. An `async` scenario gives its script."""
         world = world_of(sim)
         if inspect.iscoroutine(script := world.run_plugin(self.function, **values)):
@@ -91,7 +92,7 @@ def take_overrides(scenario: Scenario, settings: dict[str, Any], *more: str) -> 
     return {name: settings.pop(name) for name in names if name not in scenario.parameters}
 
 
-def _called_with(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+def _called_with(function: Callable[..., Any], values: Values) -> Any:
     """Call a function with those of the values that it has parameters for."""
     wanted = inspect.signature(function).parameters
     return function(**{name: value for name, value in values.items() if name in wanted})
@@ -136,9 +137,8 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
     except NameError:
         hints = {}
     if not (declared := list(inspect.signature(function).parameters.values())):
-        raise FootfallError(
-            f"scenario {function.__name__} must take the simulation as its first argument"
-        )
+        name = function.__name__
+        raise FootfallError(f"scenario {name} must take the simulation as its first argument")
     found = {}
     for each in declared[1:]:
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
@@ -148,7 +148,7 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
     return found
 
 
-def resolve_parameters(declared: dict[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+def resolve_parameters(declared: dict[str, Parameter], given: Values) -> dict[str, Any]:
     """A value for every parameter: the one given, as its type, or else its default."""
     for name in given:
         if name not in declared:
@@ -167,7 +167,7 @@ def _read(name: str, value: Any, hint: Any) -> Any:
     kinds = typing.get_args(hint) if is_union else (hint,)
     value = value.item() if isinstance(value, np.generic) else value
     for kind in sorted(kinds, key=lambda kind: kind is not type(None)):
-        with suppress(ValueError, TypeError, KeyError, OverflowError):
+        with suppress(ValueError, TypeError, KeyError, OverflowError, SyntaxError):
             return _convert(value, kind)
     expected = " or ".join(map(_describe, kinds))
     raise FootfallError(f"parameter {name} must be {expected}, not {brief(value)}")
@@ -193,7 +193,10 @@ def _convert(value: Any, kind: Any) -> Any:
     if kind is str and not isinstance(value, str):
         raise TypeError
     if kind is not str and isinstance(value, str):
-        value = _parse_other(value, kind)
+        if typing.get_origin(kind) is None and kind not in (Any, tuple, list, dict):
+            return kind(value)
+        with suppress(ValueError, SyntaxError) if kind is Any else nullcontext():
+            value = ast.literal_eval(value)
     if (typing.get_origin(kind) or kind) in (list, tuple) and not isinstance(value, list | tuple):
         raise TypeError
     return value
@@ -204,17 +207,6 @@ def _number(value: Any, kind: type) -> Any:
     if isinstance(value, bool) or not (real.is_integer() if kind is int else math.isfinite(real)):
         raise ValueError
     return real if kind is float else int(value) if str(value).isdigit() else int(real)
-
-
-def _parse_other(text: str, kind: Any) -> Any:
-    if typing.get_origin(kind) is None and kind not in (Any, tuple, list, dict):
-        return kind(text)
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        if kind is Any:
-            return text
-        raise ValueError from None
 
 
 def _describe(kind: Any) -> str:

@@ -15,18 +15,20 @@ import re
 import sys
 import sysconfig
 import tokenize
-import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any, TypeAlias
 
 from footfall.components.errors import FootfallError, brief
 from footfall.game.files import read_text
 from footfall.game.runner.definitions import Scenario
 from footfall.systems.arguments import unknown
+
+ScenarioSource: TypeAlias = Scenario | str | os.PathLike[str]
 
 BUILT_IN_PACKAGE = "footfall.scenarios"
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
@@ -38,7 +40,7 @@ def built_in_names() -> list[str]:
     return sorted(module.name for module in modules if not module.name.startswith("_"))
 
 
-def find_scenario(spec: Scenario | str | os.PathLike[str]) -> Scenario:
+def find_scenario(spec: ScenarioSource) -> Scenario:
     """The scenario for a built-in name, `file.py` or `file.py:function`."""
     if isinstance(spec, Scenario):
         return spec
@@ -55,14 +57,21 @@ def find_scenario(spec: Scenario | str | os.PathLike[str]) -> Scenario:
     return _pick(importlib.import_module(f"{BUILT_IN_PACKAGE}.{text}"), text, text)
 
 
-def load_script(path: Path) -> types.ModuleType:
+def load_script(path: Path) -> ModuleType:
     """Run a script afresh. As when Python runs one, it can import the modules beside it."""
     source, file = _read_source(path), path.absolute()
-    module = types.ModuleType(f"footfall_script_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
+    module = ModuleType(f"footfall_script_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
     module.__file__ = str(file)
     import_from(file.parent)
     sys.modules[module.__name__] = module  # dataclasses look their module up here
-    exec(_compile(source, str(file)), vars(module))
+    # Errors must quote these lines, since Python might misread the file.
+    linecache.cache[str(file)] = len(source), None, io.StringIO(source).readlines(), str(file)
+    try:
+        code = compile(source, file, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        error.text = linecache.getline(str(file), error.lineno or 0) or error.text
+        raise
+    exec(code, vars(module))
     return module
 
 
@@ -77,18 +86,7 @@ def _read_source(path: Path) -> str:
     return text
 
 
-def _compile(source: str, file: str) -> types.CodeType:
-    """Compile a script so that errors quote these lines: Python might misread its file."""
-    lines = io.StringIO(source).readlines()
-    linecache.cache[file] = len(source), None, lines, file
-    try:
-        return compile(source, file, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        error.text = linecache.getline(file, error.lineno or 0) or error.text
-        raise
-
-
-def _pick(module: types.ModuleType, name: str, where: str) -> Scenario:
+def _pick(module: ModuleType, name: str, where: str) -> Scenario:
     """The scenario with this name, or with none given, the module's only one."""
     found = {key: it for key, it in vars(module).items() if isinstance(it, Scenario)}
     if name:
@@ -100,10 +98,8 @@ def _pick(module: types.ModuleType, name: str, where: str) -> Scenario:
     if not choices:
         raise FootfallError(f"{where} has no scenario; decorate a function with @scenario(...)")
     if len(choices) > 1:
-        first = choices[0]
-        raise FootfallError(
-            f"{where} has several scenarios ({', '.join(choices)}); name one, as in {where}:{first}"
-        )
+        advice = f"name one, as in {where}:{choices[0]}"
+        raise FootfallError(f"{where} has several scenarios ({', '.join(choices)}); {advice}")
     return found[choices[0]]
 
 
@@ -148,9 +144,7 @@ class _SourceFinder:
     """Finds what Python's other finders do, but has the user's modules read from their source."""
 
     @staticmethod
-    def find_spec(
-        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         others = [each for each in sys.meta_path if each is not _SourceFinder]
         found = (it.find_spec(name, path, target) for it in others if hasattr(it, "find_spec"))
         spec = next(filter(None, found), None)
@@ -168,12 +162,9 @@ def _unload(packages: set[str]) -> dict[str, ModuleType]:
 def _own_packages() -> set[str]:
     """The user's packages. One with machine code is a library, unless it lies beside a script."""
     files = _own_files()
-    libraries = {
-        _package_of(name)
-        for name, file in files.items()
-        if _is_compiled(file) and not any(_is_in(each, name, file) for each in _script_folders)
-    }
-    return set(map(_package_of, files)) - libraries
+    compiled = [it for it in files.items() if _is_compiled(it[1])]
+    libraries = [it[0] for it in compiled if not any(_is_in(each, *it) for each in _script_folders)]
+    return set(map(_package_of, files)) - set(map(_package_of, libraries))
 
 
 def _own_files() -> dict[str, str]:

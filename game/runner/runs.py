@@ -24,13 +24,8 @@ from footfall.game.files import as_path
 from footfall.game.handles.groups import rows_of
 from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
-from footfall.game.runner.definitions import (
-    LevelSource,
-    Scenario,
-    resolve_parameters,
-    take_overrides,
-)
-from footfall.game.runner.finding import BUILT_IN_PACKAGE, find_scenario
+from footfall.game.runner.definitions import Scenario, Values, resolve_parameters, take_overrides
+from footfall.game.runner.finding import BUILT_IN_PACKAGE, ScenarioSource, find_scenario
 from footfall.game.scripts.expectations import Expectation, ExpectationChecker, Verdict
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
@@ -68,19 +63,14 @@ def jsonable(value: Any) -> Any:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
-def _command_name(scenario: Scenario) -> str:
-    """What to type on the command line to get this scenario."""
-    if scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
-        return scenario.name
-    file, here = scenario.file, Path.cwd()
-    return f"{file.relative_to(here) if file.is_relative_to(here) else file}:{scenario.name}"
-
-
 def command_words(
-    scenario: Scenario, values: Mapping[str, Any], level: Sequence[str], options: Mapping[str, Any]
+    scenario: Scenario, values: Values, level: Sequence[str], options: Values
 ) -> list[str]:
     """What follows `footfall run` to get this same run. `level` is the words that choose that."""
-    words = [_command_name(scenario), "--seed", str(options["seed"]), *level]
+    name, file, here = scenario.name, scenario.file, Path.cwd()
+    if not scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
+        name = f"{file.relative_to(here) if file.is_relative_to(here) else file}:{name}"
+    words = [name, "--seed", str(options["seed"]), *level]
     for name in ("graph", "cell"):
         words += [f"--{name}", str(options[name])] if name in options else []
     for name, value in values.items():
@@ -104,14 +94,8 @@ def _for_windows(word: str) -> str:
 class RunSpec:
     """A scenario with its parameters, level, length and options worked out and checked."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        parameters: Mapping[str, Any],
-        level: LevelSource | None = None,
-        seconds: float | None = None,
-        **options: Any,
-    ) -> None:
+    def __init__(self, scenario: Scenario, parameters: Values, **options: Any) -> None:
+        level, seconds = options.pop("level", None), options.pop("seconds", None)
         self.scenario, self.values = scenario, resolve_parameters(scenario.parameters, parameters)
         self.own_seconds = scenario.length(self.values)
         self.seconds = self.own_seconds if seconds is None else number(seconds, "seconds", least=0)
@@ -145,19 +129,15 @@ class Run:
     """
 
     def __init__(
-        self,
-        scenario: Scenario,
-        parameters: Mapping[str, Any],
-        level_words: Sequence[str] = (),
-        **overrides: Any,
+        self, scenario: Scenario, values: Values, level_words: Sequence[str] = (), **overrides: Any
     ) -> None:
-        self.spec = spec = RunSpec(scenario, parameters, **overrides)
+        self.spec = spec = RunSpec(scenario, values, **overrides)
         self.scenario, self.name, self.sim = scenario, scenario.name, spec.new_simulation()
         self.folder = scenario.file.parent  # where agents' images are sought first
         self.world, self.ticks = world_of(self.sim), round(spec.seconds * self.sim.tick_rate)
         overrides["level"] = spec.level.copy()
         # Gives the same run from its start, unrecorded. Neither script nor level is read again.
-        self.again = partial(Run, scenario, dict(parameters), level_words, **overrides)
+        self.again = partial(Run, scenario, dict(values), level_words, **overrides)
         self.recorder: Recorder | None = None
         self._tick_seconds = array("f")
         options = spec.options | {"seed": self.sim.seed}
@@ -192,7 +172,7 @@ class Run:
         """Start recording, if there is a file to record in."""
         if path is not None:
             overlays = self.scenario.overlays
-            self.recorder = Recorder(self.world, path, self.name, overlays, self.folder)
+            self.recorder = Recorder(self.world, path, self.name, self.folder, overlays)
 
     def stop_recording(self) -> None:
         if self.recorder is not None:
@@ -248,9 +228,7 @@ class Run:
         )
 
 
-def run_scenario(
-    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
-) -> Result:
+def run_scenario(scenario: ScenarioSource, /, seed: int | None = None, **settings: Any) -> Result:
     """Run a scenario to its end, headless.
 
     `settings` are its parameters, or `level`, `seconds`, `record` or any `Simulation` option.
@@ -258,16 +236,12 @@ def run_scenario(
     return _new_run(scenario, seed, settings).play()
 
 
-def set_up(
-    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
-) -> Simulation:
+def set_up(scenario: ScenarioSource, /, seed: int | None = None, **settings: Any) -> Simulation:
     """A scenario's `Simulation` at tick 0, for you to step. It takes what `run_scenario` does."""
     run = _new_run(scenario, seed, settings)
     if run.recorder is not None:  # the recording ends with the run, or else with the program
-        run.world.add_system(
-            lambda _: run.stop_recording(), Phase.CLEANUP, when=lambda: run.is_over
-        )
-        atexit.register(run.recorder.close)
+        close = atexit.register(run.recorder.close)
+        run.world.add_system(lambda _: close(), Phase.CLEANUP, when=lambda: run.is_over)
     return run.sim
 
 
