@@ -18,15 +18,10 @@ from footfall.systems.jit.compiler import announce_without_terminal
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("run")(run.run)
-app.command("watch")(run.watch)
-app.command("replay")(recordings.replay)
-app.command("render")(render.render)
-app.command("export")(recordings.export)
-app.command("edit")(levels.edit)
-app.command("info")(levels.info)
-app.command("path")(levels.path)
-app.command("sweep")(sweep.sweep)
+for command in (run.run, run.watch, recordings.replay, render.render, recordings.export):
+    app.command()(command)
+for command in (levels.edit, levels.info, levels.path, sweep.sweep):
+    app.command()(command)
 app.command("list")(run.list_scenarios)
 app.command("new")(run.new)
 app.command("compile")(run.compile_kernels)

@@ -28,10 +28,12 @@ from footfall.systems.spatial.outlines import polygons_of
 
 _MOST_NAMES = 12
 _SIZE_HELP = "The size of a new level, in metres.  [default: {:g},{:g}]".format(*NEW_SIZE)
+_Goal = Annotated[str | None, option("--to X,Y", "The goal: a point, or a marker's name.")]
 _Queries = list[tuple[Any, Any]]  # starts and goals
 _LINES_SHOWN = 10
 _RANDOM_QUERIES = 100
 _FIGURES = "{graph}|{nodes:,}|{build_ms:,.1f} ms|{memory_mb:,.2f} MB|{query_us:,.0f} µs"
+_OTHER_MAP = "the query is for a {} × {} map, but this one is {:g} × {:g}"
 _HEADINGS = ("Graph", "Nodes", "Build", "Memory", "Query", "Found", "Route length")
 
 
@@ -68,12 +70,8 @@ def info(level: options.LevelFile, given: LevelOptions, as_json: options.AsJson 
     shown["notes"] = "\n".join(dict.fromkeys(source.notes))
     if source.walls_were_guessed:
         shown["walls_from"] += " (by their obvious names; --walls chooses others)"
-    always = ("walls", "areas", "markers")
-    show_table(
-        (key.replace("_", " ").capitalize(), value or "none")
-        for key, value in shown.items()
-        if value or key in always
-    )
+    keys = [key for key in shown if shown[key] or key in ("walls", "areas", "markers")]
+    show_table((key.replace("_", " ").capitalize(), shown[key] or "none") for key in keys)
 
 
 def _distinct(names: Iterable[str | None]) -> list[str]:
@@ -124,9 +122,7 @@ def path(
     level: options.LevelFile,
     given: LevelOptions,
     start: Annotated[str | None, option("--from X,Y", "The start.")] = None,
-    goal: Annotated[
-        str | None, option("--to X,Y", "The goal: a point, or a marker's name.")
-    ] = None,
+    goal: _Goal = None,
     scen: Annotated[Path | None, option("FILE", "Check a Moving AI query file.")] = None,
     graph: options.Graph = None,
     radius: Annotated[float | None, option("M", "The body's radius.  [default: 0.3]")] = None,
@@ -145,8 +141,7 @@ def path(
         return
     if (start is None or goal is None) and not (compare and start is goal):
         raise FootfallError("give both --from X,Y and --to X,Y, or --compare, or --scen FILE")
-    loaded = given.open(level)
-    size = 0.3 if radius is None else radius
+    loaded, size = given.open(level), 0.3 if radius is None else radius
     if start is None or goal is None:
         sim = Simulation(loaded)
         ends = [sim.random_points(1, radius=size)[0] for _ in range(2 * _RANDOM_QUERIES)]
@@ -175,11 +170,8 @@ def _check_moving_ai(level: Level, file: Path, as_json: bool) -> None:
     queries = read_queries(file)
     for query in queries:
         if query.map_size != (level.width, level.height):
-            raise FootfallError(
-                "{}: line {}: the query is for a {} × {} map, but this one is {:g} × {:g}".format(
-                    file, query.line, *query.map_size, level.width, level.height
-                )
-            )
+            wrong_size = _OTHER_MAP.format(*query.map_size, level.width, level.height)
+            raise FootfallError(f"{file}: line {query.line}: {wrong_size}")
     finder = Pathfinder(level, "grid", radius=0, cell=1)
     valid = [q for q in queries if None not in (finder.area_at(q.start), finder.area_at(q.goal))]
     skipped = sorted({query.line for query in queries} - {query.line for query in valid})
@@ -213,13 +205,12 @@ def _compare_graphs(
     for kind in GraphKind:
         try:
             row, found = _measure_graph(level, kind, queries, radius, cell)
+            rows.append(row)
+            lengths.append(found)
         except FootfallError as error:
             if kind == GraphKind.AUTO:
                 raise
             skipped[kind.value] = str(error)
-        else:
-            rows.append(row)
-            lengths.append(found)
     table = np.array(lengths)
     common = np.isfinite(table[np.isfinite(table).any(axis=1)]).all(axis=0)
     for row, found in zip(rows, table[:, common], strict=True):

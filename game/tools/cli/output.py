@@ -22,9 +22,8 @@ def warn(text: str) -> None:
 
 
 def show_table(rows: Iterable[Iterable[object]], headings: Iterable[str] = ()) -> None:
-    names = list(headings)
+    names, cells = list(headings), [[Text(str(cell)) for cell in row] for row in rows]
     table = Table(box=None, show_header=bool(names), pad_edge=False)
-    cells = [[Text(str(cell)) for cell in row] for row in rows]
     for name in names or [""] * len(cells[0]):
         table.add_column(Text(name), overflow="fold")
     for row in cells:
@@ -43,9 +42,6 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     console = _console(stderr=True)
     title = TextColumn("{task.description}", markup=False)
     columns = title, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    is_off = not console.is_terminal
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=is_off
-    ) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
+    new_bar = partial(Progress, console=console, transient=True, redirect_stdout=False)
+    with new_bar(*columns, disable=not console.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task(label, total=total))

@@ -16,22 +16,17 @@ from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlay
 from footfall.game.recording.container import is_recording
 from footfall.game.recording.reading import FrameReader
 from footfall.game.spreadsheets import kept_as_text
-from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import option
+from footfall.game.tools.cli.options import At, Overlays, Overwrite, Salvage, option
 from footfall.game.tools.cli.output import say, warn
 from footfall.game.tools.viewer import display
 
 _HELP = "A file made by --record."
+_File = Annotated[Path, typer.Argument(metavar="FILE", help=_HELP)]
 _CSV_COLUMNS = "tick", "time", "entity", "name", "x", "y", "radius", "facing", "status"
 _CSV_HEADING, _PEDPY_HEADING = ",".join(_CSV_COLUMNS) + "\r\n", "# Footfall tracks\n"
 
 
-def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=_HELP)],
-    overlays: options.Overlays = None,
-    at: options.At = None,
-    salvage: options.Salvage = False,
-) -> None:
+def replay(file: _File, overlays: Overlays = None, at: At = None, salvage: Salvage = False) -> None:
     """Play a recording, with a timeline."""
     recording = open_recording(file, salvage)
     chosen = overlays_for(recording, overlays)
@@ -47,22 +42,36 @@ def replay(
 def overlays_for(recording: FrameReader, names: list[str] | None) -> Sequence[Overlay]:
     """The overlays named, or else the recording's own. Raises for one that it cannot show."""
     chosen = read_overlays(names) if names else recording.overlays
-    for overlay in chosen:
-        if overlay not in RECORDED_OVERLAYS:
-            raise FootfallError(
-                f"the {overlay} overlay needs a live simulation; give the scenario instead"
-            )
+    if bad := next((overlay for overlay in chosen if overlay not in RECORDED_OVERLAYS), None):
+        raise FootfallError(f"the {bad} overlay needs a live simulation; give the scenario instead")
     return chosen
 
 
 def export(
     recording: Annotated[Path, typer.Argument(metavar="RECORDING", help=_HELP)],
     out: Annotated[Path, option("FILE", "A .csv, or a .txt for PedPy.")],
-    overwrite: options.Overwrite = False,
-    salvage: options.Salvage = False,
+    overwrite: Overwrite = False,
+    salvage: Salvage = False,
 ) -> None:
     """Write a recording's tracks as a table."""
-    export_tracks(open_recording(recording, salvage), out, overwrite=overwrite)
+    reader = open_recording(recording, salvage)
+    if (pieces := {".csv": _as_csv, ".txt": _for_pedpy}.get(out.suffix.lower())) is None:
+        raise FootfallError(f"{out}: the name must end in .csv, or in .txt for PedPy")
+    if pieces is _for_pedpy and not any(len(it) for it, _ in reader.tracks_by_chunk()):
+        raise FootfallError("the recording has no agents, and PedPy opens no file without any")
+    check_writable(out)
+    if is_recording(out):
+        raise FootfallError(f"{out} is a recording; choose another name")
+    try:
+        if out.exists():
+            out.open("ab").close()  # which fails if it is locked
+    except OSError as error:
+        why = f"{error.strerror}; if it is open, as in Excel, close it first"
+        raise unwritable(out, why) from None
+    check_replaceable(out, _is_an_export, f"is no export of tracks; {REMEDY}", overwrite=overwrite)
+    with replacing(out) as file:
+        for text in pieces(reader):
+            file.write(text.encode())
     say(f"Wrote {out}")
 
 
@@ -73,31 +82,6 @@ def open_recording(file: Path, salvage: bool) -> FrameReader:
     for notice in notices:
         warn(str(notice.message))
     return recording
-
-
-def export_tracks(recording: FrameReader, path: Path, *, overwrite: bool = False) -> None:
-    """Write a .csv, or a .txt for PedPy, whole or not at all."""
-    if (pieces := {".csv": _as_csv, ".txt": _for_pedpy}.get(path.suffix.lower())) is None:
-        raise FootfallError(f"{path}: the name must end in .csv, or in .txt for PedPy")
-    if pieces is _for_pedpy and not any(len(it) for it, _ in recording.tracks_by_chunk()):
-        raise FootfallError("the recording has no agents, and PedPy opens no file without any")
-    check_writable(path)
-    if is_recording(path):
-        raise FootfallError(f"{path} is a recording; choose another name")
-    _check_not_locked(path)
-    check_replaceable(path, _is_an_export, f"is no export of tracks; {REMEDY}", overwrite=overwrite)
-    with replacing(path) as file:
-        for text in pieces(recording):
-            file.write(text.encode())
-
-
-def _check_not_locked(path: Path) -> None:
-    try:
-        if path.exists():
-            path.open("ab").close()
-    except OSError as error:
-        why = f"{error.strerror}; if it is open, as in Excel, close it first"
-        raise unwritable(path, why) from None
 
 
 def _is_an_export(path: Path) -> bool:

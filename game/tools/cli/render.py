@@ -11,7 +11,6 @@ import typer
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.game.files import write_atomically
 from footfall.game.levels.formats.wall_selection import NoObviousWallsError
-from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.recording.container import is_recording
@@ -39,6 +38,8 @@ _MOST_FRAMES = 1_000_000
 _SIZES = {".png": 1200, ".gif": 640, ".mp4": 1280}
 
 _Size: TypeAlias = int | tuple[int, int]  # the longer side, or both
+_Select = Annotated[str | None, option("NAME", "The agent whose route and search to show.")]
+_Pixels = Annotated[str | None, option("PIXELS", "The longer side, or both, as in 900x520.")]
 
 
 class _Subject(NamedTuple):
@@ -59,12 +60,8 @@ def render(
     given: RunOptions,
     at: options.At = None,
     overlays: options.Overlays = None,
-    select: Annotated[
-        str | None, option("NAME", "The agent whose route and search to show.")
-    ] = None,
-    size: Annotated[
-        str | None, option("PIXELS", "The longer side, or both, as in 900x520.")
-    ] = None,
+    select: _Select = None,
+    size: _Pixels = None,
     speed: Annotated[float, option("X", "How much faster a film plays.")] = 1.0,
     overwrite: options.Overwrite = False,
     salvage: options.Salvage = False,
@@ -121,22 +118,18 @@ def _open_subject(
         shown, rate = overlays_for(reader, overlays), reader.tick_rate
         return _Subject(FrameRenderer(reader), reader.seconds, rate, shown, reader.frame_at)
     if file.suffix.lower().partition(":")[0] not in ("", ".py"):  # so it names no scenario
-        sim = Simulation(_level_to_draw(file, given), graph=given.graph or "auto", cell=given.cell)
-        world = world_of(sim)
+        try:
+            level = given.open(file)
+        except NoObviousWallsError as error:
+            warn(f"drawing it with no walls, since {error}")
+            level = replace(given, walls=["none"]).open(file)
+        world = world_of(Simulation(level, graph=given.graph or "auto", cell=given.cell))
         return _Subject(FrameRenderer(world), 0.0, 1.0, chosen, lambda _: frame_of(world))
     run = given.start(source)
     note_images(run.world, run.folder)
     renderer, rate = FrameRenderer(run.world, run.folder, is_still), run.sim.tick_rate
     shown = chosen if overlays else run.scenario.overlays
     return _Subject(renderer, run.ticks / rate, rate, shown, partial(_run_to, run), run)
-
-
-def _level_to_draw(file: Path, given: RunOptions) -> Level:
-    try:
-        return given.open(file)
-    except NoObviousWallsError as error:
-        warn(f"drawing it with no walls, since {error}")
-        return replace(given, walls=["none"]).open(file)
 
 
 def _draw_frames(
@@ -172,9 +165,8 @@ def _moments(
     count = 1 + int(min(max((end - start) / step, 0), 1e15))
     area = size**2 if isinstance(size, int) else size[0] * size[1]
     if count > _MOST_FRAMES or (is_gif and count * area > _GIF_PIXELS):
-        raise FootfallError(
-            f"a {kind} of {count:,} frames is too large; raise --speed, or lower --size"
-        )
+        advice = "raise --speed, or lower --size"
+        raise FootfallError(f"a {kind} of {count:,} frames is too large; {advice}")
     return [min(start + step * frame, length) for frame in range(count)]
 
 

@@ -17,7 +17,7 @@ from footfall.game.overlay_names import read_overlays
 from footfall.game.runner.finding import built_in_names, find_scenario
 from footfall.game.runner.runs import Result, footfall_command
 from footfall.game.tools.cli import options
-from footfall.game.tools.cli.options import RunOptions, with_option_group
+from footfall.game.tools.cli.options import AsJson, Record, RunOptions, ScenarioName
 from footfall.game.tools.cli.output import progress, say, show_table, warn
 from footfall.game.tools.viewer import display
 from footfall.game.tools.viewer.history import History
@@ -29,12 +29,9 @@ from footfall.systems.jit.precompile import prepare
 _NEW_FILE = typer.Argument(metavar="FILE", help="The script to write, such as story.py.")
 
 
-@with_option_group
+@options.with_option_group
 def run(
-    scenario: options.ScenarioName,
-    given: RunOptions,
-    record: options.Record = None,
-    as_json: options.AsJson = False,
+    scenario: ScenarioName, given: RunOptions, record: Record = None, as_json: AsJson = False
 ) -> None:
     """Run a scenario headless, and summarise it."""
     with options.keeping_stdout_for_json(as_json):
@@ -108,14 +105,14 @@ def new(file: Annotated[Path, _NEW_FILE]) -> None:
     say(f"Wrote {file}. Try: {footfall_command('run', str(file))}")
 
 
-@with_option_group
+@options.with_option_group
 def watch(
-    scenario: options.ScenarioName,
+    scenario: ScenarioName,
     given: RunOptions,
-    record: options.Record = None,
+    record: Record = None,
     overlays: options.Overlays = None,
     at: options.At = None,
-    as_json: options.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run a scenario in a window. H lists the keys."""
     chosen = read_overlays(overlays or ())

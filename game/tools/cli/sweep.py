@@ -15,11 +15,12 @@ from footfall.game.tools.cli import options
 from footfall.game.tools.cli.options import Overrides, Texts, option, with_option_group
 from footfall.game.tools.cli.output import progress, say, show_table, warn
 from footfall.game.tools.sweeps.api import run_missing
-from footfall.game.tools.sweeps.plans import make_plan
+from footfall.game.tools.sweeps.plans import Plan
 from footfall.game.tools.sweeps.summaries import Estimate, Summary, check_can_plot, plot, summarise
 from footfall.game.tools.sweeps.tables import FileTable, journal_of
 from footfall.systems.jit.workers import usable_cores
 
+_Limit = Annotated[float | None, option("--timeout --time-limit S", "Wall-clock limit for a run.")]
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
@@ -32,9 +33,7 @@ def sweep(
     seeds: Annotated[int, option("N", "Run each setting with seeds 0 to N-1.")] = 1,
     jobs: Annotated[int | None, option("N", "Local processes.  [default: one a core]")] = None,
     scheduler: Annotated[str | None, option("ADDRESS", "Use this Dask cluster.")] = None,
-    timeout: Annotated[
-        float | None, option("--timeout --time-limit S", "Wall-clock limit for a run.")
-    ] = None,
+    timeout: _Limit = None,
     resume: Annotated[bool, option("--resume", "Do only the runs that FILE lacks.")] = False,
     overwrite: Annotated[bool, option("--overwrite", "Replace FILE, and any plot.")] = False,
     picture: Annotated[Path | None, option("--plot FILE", "Draw the summary.")] = None,
@@ -47,7 +46,7 @@ def sweep(
     file, picture = out.absolute(), picture and picture.absolute()  # a script may change folder
     with Outputs(file, journal_of(file), picture) as outputs:
         found, level = find_scenario(scenario), given.other_level()
-        plan = make_plan(found, grid, seeds, level, given.chosen(), timeout, outputs)
+        plan = Plan(found, grid, seeds, level, given.chosen(), timeout, outputs)
     if picture is not None:
         check_can_plot(picture, resume=resume, overwrite=overwrite)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite)
@@ -67,22 +66,17 @@ def sweep(
     words = command_words(found, trial.values, given.level_words(), trial.options)
     trouble = f"; {len(failed):,} with an error or a failed expectation" if failed else ""
     say(f"\n{len(plan):,} runs in {out}{trouble}")
-    _report_undecided(table)
+    runs = [it for index, it in table.outcomes.items() if table.verdict(index) == Verdict.UNDECIDED]
+    if known := sum("undecided" in outcome for outcome in runs):
+        say(f"{known:,} undecided: --seconds ended them with an expectation still open")
+    if unknown := len(runs) - known:
+        say(f"{unknown:,} taken as undecided, as the journal does not say; --overwrite finds out")
     if error := next(filter(None, (table.outcomes[index]["error"] for index in failed)), ""):
         say(f"The first error: {error}")
     command = footfall_command("watch", *words)
     say(f"To watch {'the first of those' if failed else 'one'}: {command}")
     if failed:
         raise typer.Exit(1)
-
-
-def _report_undecided(table: FileTable) -> None:
-    runs = [it for index, it in table.outcomes.items() if table.verdict(index) == Verdict.UNDECIDED]
-    unknown = sum("undecided" not in outcome for outcome in runs)
-    if known := len(runs) - unknown:
-        say(f"{known:,} undecided: --seconds ended them with an expectation still open")
-    if unknown:
-        say(f"{unknown:,} taken as undecided, as the journal does not say; --overwrite finds out")
 
 
 def _print_summaries(summaries: list[Summary]) -> None:

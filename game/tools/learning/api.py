@@ -43,9 +43,10 @@ def learning_env(
         ) from None
     if render_mode not in (None, *RENDER_MODES):
         raise unknown("render_mode", render_mode, RENDER_MODES)
-    for name, callback in (("reward", reward), ("observe", observe), ("done", done)):
-        if callback is not None or name == "reward":
-            _check_callback(name, callback)
+    optional = [it for it in (("observe", observe), ("done", done)) if it[1] is not None]
+    for name, it in (("reward", reward), *optional):
+        if not callable(it) or iscoroutinefunction(it) or call_error(it, (None, None), {}):
+            raise FootfallError(f"{name} must be a function of (sim, group), not {brief(it)}")
     given: Any = definitions.scenario()(scenario) if isfunction(scenario) else scenario
     overrides = take_overrides(found := find_scenario(given), settings, "observation_bounds")
     bounds = overrides.pop("observation_bounds", None)
@@ -54,9 +55,3 @@ def learning_env(
     team = read_name(learners, "the team of learners")
     ticks = whole(ticks_per_step, "ticks_per_step", least=1)
     return LearningEnv(Task(spec, team, reward, observe, done, ticks, bounds), render_mode)
-
-
-def _check_callback(name: str, callback: Any) -> None:
-    is_plain = callable(callback) and not iscoroutinefunction(callback)
-    if not is_plain or call_error(callback, (None, None), {}):
-        raise FootfallError(f"{name} must be a function of (sim, group), not {brief(callback)}")

@@ -96,7 +96,10 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         elif True in endings:
             self.agents = [name for name in names if not terminations[name]]
         self._is_over = not self.agents
-        report = self._report() if self._is_over else {}
+        report = {}
+        if self._is_over:
+            with (world := world_of(self.sim)).esper:
+                report = self._task.spec.judge(world)
         earned, infos = dict(zip(names, rewards, strict=True)), {it: report.copy() for it in names}
         return _by_name(names, observations), earned, terminations, truncations, infos
 
@@ -118,16 +121,11 @@ class LearningEnv(ParallelEnv):  # type: ignore[misc]
         try:
             return _unpickled, (cloudpickle.dumps(contents),)
         except (TypeError, pickle.PicklingError) as error:
-            raise FootfallError(
-                f"the scenario or a callback refers to something that cannot be pickled: {error}"
-            ) from None
+            why = f"the scenario or a callback refers to something that cannot be pickled: {error}"
+            raise FootfallError(why) from None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "LearningEnv":
         return _replayed(*self._replay_state())
-
-    def _report(self) -> dict[str, Any]:
-        with (world := world_of(self.sim)).esper:
-            return self._task.spec.judge(world)
 
     def _replay_state(self) -> tuple[Any, ...]:
         """The arguments with which `_replayed` makes a copy."""

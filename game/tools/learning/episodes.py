@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,26 +24,15 @@ from footfall.systems.spatial.raycast.lidar import fan_of
 from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 Callback: TypeAlias = Callable[[Simulation, Group], ArrayLike]
+ObservationBounds: TypeAlias = tuple[Array, Array]  # clipping to them keeps the space true
 
 RENDER_MODES = ("rgb_array",)
 _SPEED = Body.speed.column
 _NUMERIC = "biuf"  # kinds of dtype
 _LARGEST_OBSERVATION = float(np.finfo(np.float32).max)
-RAYS, RANGE = 16, 10.0  # of the default observation; m
-_FAN = fan_of(RAYS, RANGE, 360.0)
+_RAYS, _RANGE = 16, 10.0  # of the default observation; m
+_FAN = fan_of(_RAYS, _RANGE, 360.0)
 _LEAST_TOP_SPEED = 10.0  # m/s
-
-
-class ObservationBounds(NamedTuple):
-    """The range that observations are clipped to, so that their space is true."""
-
-    low: Array
-    high: Array
-
-    def clip(self, rows: Array) -> Array:
-        """Clip in place. `np.clip` takes several times as long on a few rows."""
-        clipped: Array = np.minimum(np.maximum(rows, self.low, out=rows), self.high, out=rows)
-        return clipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +64,25 @@ class Episode:
 
     def find_bounds(self) -> ObservationBounds:
         """The observations' range. That of a user's `observe` is endless, unless they give it."""
-        if (given := self._task.observation_bounds) is None:
-            usual = default_bounds(self._group.speeds.max())
+        given, shape = self._task.observation_bounds, self.observations.shape[1:]
+        if given is None:
+            # Room for twice the top speed, as a push can add to it. The limit goes up by doubling,
+            # so that seeds which give other speeds mostly give one space.
+            top, fastest = _LEAST_TOP_SPEED, self._group.speeds.max()
+            while top < 2 * fastest:
+                top *= 2
+            usual = [-top] * 2 + [0.0] * _RAYS, [top] * 2 + [_RANGE] * _RAYS
             given = usual if self._task.observe is None else (-np.inf, np.inf)
-        return read_bounds(given, self.observations.shape[1:])
+        try:
+            low, high = (np.broadcast_to(np.asarray(each, np.float32), shape) for each in given)
+        except (TypeError, ValueError):
+            raise FootfallError(
+                "observation_bounds must be (low, high), each a number or an array that fits the "
+                f"shape {shape} of an observation, not {brief(given)}"
+            ) from None
+        if not (low < high).all():
+            raise FootfallError(f"observation_bounds must have low below high, not {brief(given)}")
+        return low.copy(), high.copy()
 
     def step(self, throttles: Array) -> tuple[Array, list[float], list[bool]]:
         """Drive those still acting, and give their observations, rewards and terminations.
@@ -124,7 +128,7 @@ class Episode:
         if len(rows) == len(self._acting) == len(self.entities):
             return None
         entities = self._world.agents[ENTITIES][rows].tolist()
-        index_of = dict(zip(entities, range(len(rows)), strict=True))
+        index_of = {entity: index for index, entity in enumerate(entities)}
         return np.array([index_of.get(entity, -1) for entity in self._acting])
 
     def _rows_to_command(self) -> tuple[Array, Array | None]:
@@ -138,10 +142,10 @@ class Episode:
         if not count:
             return self.observations.copy(), [0.0] * len(self._acting), [True] * len(self._acting)
         seen = self._observe(rows)
-        rewards = read_rewards(call_user_code(task.reward, sim, group), count)
+        rewards = _read_rewards(call_user_code(task.reward, sim, group), count)
         endings = [False] * count
         if task.done:
-            endings = read_terminations(call_user_code(task.done, sim, group), count)
+            endings = _read_terminations(call_user_code(task.done, sim, group), count)
         if indices is not None:
             seen = seen[indices]
             seen[indices < 0] = self.observations[indices < 0]
@@ -153,14 +157,16 @@ class Episode:
     def _observe(self, rows: Array) -> Array:
         bounds = self._bounds
         if (observe := self._task.observe) is not None:
-            shape = None if bounds is None else bounds.low.shape
+            shape = None if bounds is None else bounds[0].shape
             given = call_user_code(observe, self._sim, self._group)
-            seen = read_observations(given, len(rows), shape)
+            seen = _read_observations(given, len(rows), shape)
         else:
             velocities = self._world.agents.bundle(_velocities).take(rows, 0)
             seen = np.concatenate((velocities, self._world.get(RayCaster).scan(rows, _FAN)), 1)
             seen = seen.astype(np.float32)
-        return seen if bounds is None else bounds.clip(seen)
+        if bounds is not None:  # `np.clip` takes several times as long on a few rows
+            np.minimum(np.maximum(seen, bounds[0], out=seen), bounds[1], out=seen)
+        return seen
 
     def _stop_finished(self, endings: list[bool]) -> None:
         rows, indices = self._rows_to_command()
@@ -172,30 +178,6 @@ class Episode:
 
 def _velocities(agents: Rows) -> Array:
     return bodies_of(agents).velocity.view(np.float64).reshape(-1, 2)
-
-
-def default_bounds(fastest: float) -> tuple[list[float], list[float]]:
-    """The default observation's, with room for twice the top speed, as a push can add to it.
-
-    The limit goes up by doubling, so that seeds which give other speeds mostly give one space.
-    """
-    top = _LEAST_TOP_SPEED
-    while top < 2 * fastest:
-        top *= 2
-    return [-top] * 2 + [0.0] * RAYS, [top] * 2 + [RANGE] * RAYS
-
-
-def read_bounds(given: Any, shape: tuple[int, ...]) -> ObservationBounds:
-    try:
-        low, high = (np.broadcast_to(np.asarray(each, np.float32), shape) for each in given)
-    except (TypeError, ValueError):
-        raise FootfallError(
-            "observation_bounds must be (low, high), each a number or an array that fits the "
-            f"shape {shape} of an observation, not {brief(given)}"
-        ) from None
-    if not (low < high).all():
-        raise FootfallError(f"observation_bounds must have low below high, not {brief(given)}")
-    return ObservationBounds(low.copy(), high.copy())
 
 
 def read_actions(actions: Any, acting: Sequence[str], known: Collection[str]) -> Array:
@@ -210,7 +192,7 @@ def read_actions(actions: Any, acting: Sequence[str], known: Collection[str]) ->
     return np.array([_read_action(actions[name], name) for name in acting], POINT)
 
 
-def read_observations(given: Any, count: int, shape: tuple[int, ...] | None) -> Array:
+def _read_observations(given: Any, count: int, shape: tuple[int, ...] | None) -> Array:
     """What `observe` gave, as a fresh array. `shape` is one member's, once it is known."""
     rows = _read_numbers(given, "observe")
     if rows.shape[:1] != (count,) or not rows.size:
@@ -226,14 +208,14 @@ def read_observations(given: Any, count: int, shape: tuple[int, ...] | None) -> 
     return rows.astype(np.float32, order="C")
 
 
-def read_rewards(given: Any, count: int) -> list[float]:
+def _read_rewards(given: Any, count: int) -> list[float]:
     rewards = list(map(float, _one_each(given, count, "reward")))
     if not all(map(math.isfinite, rewards)):
         raise FootfallError(f"reward must give finite numbers, not {brief(given)}")
     return rewards
 
 
-def read_terminations(given: Any, count: int) -> list[bool]:
+def _read_terminations(given: Any, count: int) -> list[bool]:
     values = _one_each(given, count, "done")
     if not {0, 1}.issuperset(values):
         raise FootfallError(f"done must give True or False for each member, not {brief(given)}")

@@ -16,10 +16,10 @@ from typing import Any, TypeAlias
 from footfall.components.errors import FootfallError, whole
 from footfall.game.files import as_path
 from footfall.game.outputs import OutputIsInputError, Outputs
-from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource, Scenario
-from footfall.game.runner.finding import find_scenario
+from footfall.game.runner.definitions import SIMULATION_OPTIONS, LevelSource
+from footfall.game.runner.finding import ScenarioSource, find_scenario
 from footfall.game.tools.sweeps import plans
-from footfall.game.tools.sweeps.plans import Plan, TrialOutcome, make_plan
+from footfall.game.tools.sweeps.plans import Plan, TrialOutcome
 from footfall.game.tools.sweeps.tables import FileTable, Row, SweepTable, journal_of
 from footfall.systems.arguments import unknown
 
@@ -40,7 +40,7 @@ _POLL = 0.2  # s
 
 
 def sweep(
-    scenario: Scenario | str | os.PathLike[str],
+    scenario: ScenarioSource,
     parameters: Mapping[str, Any] | None = None,
     seeds: int | Iterable[int] = 1,
     *,
@@ -67,7 +67,7 @@ def sweep(
     file = None if out is None else as_path(out).absolute()
     with Outputs(file, file and journal_of(file)) as outputs:
         found = find_scenario(scenario)
-        plan = make_plan(found, parameters or {}, seeds, level, options, timeout, outputs)
+        plan = Plan(found, parameters or {}, seeds, level, options, timeout, outputs)
     table = FileTable(plan, file, resume=resume, overwrite=overwrite) if file else SweepTable(plan)
     run_missing(table, jobs, scheduler, lambda: None)
     return table.rows()
@@ -165,15 +165,13 @@ def _on_cluster(plan: Plan, todo: Sequence[int], address: str) -> Finished:
     try:
         import distributed as dask
     except ImportError:
-        raise FootfallError(
-            'a cluster needs Dask; install the extra, as in pip install ".[dask]"'
-        ) from None
+        advice = 'install the extra, as in pip install ".[dask]"'
+        raise FootfallError(f"a cluster needs Dask; {advice}") from None
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise FootfallError(
-            f"cannot reach a Dask scheduler at {address}: {' '.join(str(error).split())}"
-        ) from None
+        why = " ".join(str(error).split())
+        raise FootfallError(f"cannot reach a Dask scheduler at {address}: {why}") from None
     with client:
         backlog = sum(client.nthreads().values()) + _DASK_BACKLOG
         work = partial(_run_on, client.get_executor(pure=False), backlog, dask.KilledWorker, plan)

@@ -1,7 +1,6 @@
 """The runs of a sweep: checking them before anything starts, pickling one, and running it."""
 
 import gc
-import hashlib
 import inspect
 import itertools
 import json
@@ -14,6 +13,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import astuple, dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NotRequired, TypedDict
@@ -41,6 +41,7 @@ _one_at_a_time = threading.RLock()
 _next_collection = 0.0
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 MAX_RUNS = 10_000_000
+_NOT_A_GRID = 'give the parameters as a dict of lists, such as {"sight": [4, 8]}'
 
 
 class TrialOutcome(TypedDict):
@@ -85,17 +86,13 @@ def run_trial(trial: Trial) -> TrialOutcome:
         except TimeUp:
             return error_outcome(f"timed out: it ran past its time limit of {trial.timeout:g} s")
         except (Exception, SystemExit) as error:
-            return error_outcome(describe_in_one_line(error))
+            return error_outcome(_describe_in_one_line(error))
         finally:
             _collect_garbage()
-    return TrialOutcome(
-        metrics=result.metrics,
-        state_hash=result.state_hash,
-        passed=result.passed,
-        error="",
-        expectations=len(result.expectations),
-        undecided=result.undecided,
+    outcome = TrialOutcome(
+        metrics=result.metrics, state_hash=result.state_hash, passed=result.passed, error=""
     )
+    return {**outcome, "expectations": len(result.expectations), "undecided": result.undecided}
 
 
 def run_pickled_trial(pickled: bytes) -> TrialOutcome:
@@ -103,7 +100,7 @@ def run_pickled_trial(pickled: bytes) -> TrialOutcome:
     return run_trial(pickle.loads(pickled))
 
 
-def describe_in_one_line(error: BaseException) -> str:
+def _describe_in_one_line(error: BaseException) -> str:
     frames = tracebacks.users_frames(error)
     where = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
     return " ".join(f"{type(error).__name__}: {error}{where}".split())
@@ -130,7 +127,7 @@ def own_modules(scenario: Scenario) -> list[ModuleType]:
     return [module for module in found if not module.__name__.startswith("footfall.")]
 
 
-def own_sources(scenario: Scenario) -> list[str]:
+def _own_sources(scenario: Scenario) -> list[str]:
     """The user's code that the scenario runs, as text for the sweep's fingerprint."""
     if scenario.file.is_file():
         others = [Path(module.__file__ or "") for module in own_modules(scenario)[1:]]
@@ -158,22 +155,51 @@ def pickle_trial(trial: Trial, modules: list[ModuleType]) -> bytes:
         try:
             return bytes(cloudpickle.dumps(trial))
         except Exception as error:
-            raise FootfallError(
-                f"the scenario cannot be sent to other processes: {error}"
-            ) from None
+            why = f"the scenario cannot be sent to other processes: {error}"
+            raise FootfallError(why) from None
 
 
-@dataclass(frozen=True)
 class Plan:
-    """The runs of a sweep, numbered by setting and then by seed."""
+    """The runs of a sweep, checked, and numbered by setting and then by seed."""
 
-    scenario: Scenario
-    settings: list[dict[str, Any]]
-    levels: list[Level | str]  # for each setting; text is why it could not be made
-    seeds: list[int]
-    options: dict[str, Any]
-    timeout: float | None
-    outputs: Outputs
+    def __init__(
+        self,
+        scenario: Scenario,
+        grid: Mapping[str, Any],
+        seeds: int | Iterable[int],
+        level: LevelSource | None,
+        options: dict[str, Any],
+        timeout: float | None,
+        outputs: Outputs,
+    ) -> None:
+        self.scenario, self.options, self.outputs = scenario, options, outputs
+        if not isinstance(grid, Mapping):
+            raise FootfallError(_NOT_A_GRID)
+        axes = {
+            name: [each] if isinstance(each, str) or not np.iterable(each) else list(each)
+            for name, each in grid.items()
+        }
+        if not isinstance(seeds, Iterable):
+            seeds = range(whole(seeds, "seeds", least=1, most=MAX_RUNS))
+        listed = seeds if isinstance(seeds, range) else list(seeds)
+        runs = len(listed) * math.prod(map(len, axes.values()))
+        if not 0 < runs <= MAX_RUNS:
+            raise FootfallError(f"that is {runs:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
+        self.settings = settings = [
+            resolve_parameters(scenario.parameters, dict(zip(axes, values, strict=True)))
+            for values in itertools.product(*axes.values())
+        ]
+        simulation = {name: value for name, value in options.items() if name != "seconds"}
+        Simulation(Level(1, 1), **{**scenario.options, **simulation})  # which checks them
+        number(options.get("seconds", 0), "seconds", least=0)
+        if callable(scenario.level if level is None else level):
+            self.levels = [self._level_or_error(setting, level) for setting in settings]
+        else:
+            self.levels = [scenario.make_level({}, level)] * len(settings)
+        self.timeout = None if timeout is None else number(timeout, "timeout", least=0.001)
+        for module in own_modules(scenario):  # they may have been imported long ago
+            note_input(getattr(module, "__file__", None))
+        self.seeds = [whole(seed, "a seed") for seed in listed]
 
     def __len__(self) -> int:
         return len(self.settings) * len(self.seeds)
@@ -186,8 +212,7 @@ class Plan:
     def trial(self, index: int) -> Trial:
         setting, seed = divmod(index, len(self.seeds))
         options = {"threads": 1, **self.options, "seed": self.seeds[seed]}
-        bare = replace(self.scenario, level=None)
-        level = self.levels[setting]
+        bare, level = replace(self.scenario, level=None), self.levels[setting]
         return Trial(bare, self.settings[setting], level, options, self.timeout, self.outputs)
 
     def is_cut_short(self, index: int) -> bool:
@@ -200,74 +225,24 @@ class Plan:
         distinct = dict.fromkeys(self.levels)
         levels = [level_fingerprint(it) if isinstance(it, Level) else it for it in distinct]
         parts = {
-            "script": [self.scenario.name, own_sources(self.scenario)],
+            "script": [self.scenario.name, _own_sources(self.scenario)],
             "settings": [jsonable(self.settings), self.seeds, jsonable(self.options), self.timeout],
             "level": levels,
             "objects": [_objects_of(level) for level in distinct if isinstance(level, Level)],
         }
-        return {
-            name: hashlib.sha256(json.dumps(part).encode()).hexdigest()
-            for name, part in parts.items()
-        }
+        return {name: sha256(json.dumps(part).encode()).hexdigest() for name, part in parts.items()}
+
+    def _level_or_error(self, setting: dict[str, Any], source: LevelSource | None) -> Level | str:
+        """A setting's level, or why there is none. Workers may lack the files to make it from."""
+        try:
+            return self.scenario.make_level(setting, source)
+        except Exception as error:
+            return _describe_in_one_line(error)
 
 
 def _objects_of(level: Level) -> list[Any]:
     """What a script can read of a Tiled or LDtk map, and a level's own file leaves out."""
     if (details := map_of(level)) is None:
         return []
-    objects = [
-        [each.name, each.kind, each.layer, each.shape.wkb_hex, each.properties]
-        for each in level.objects
-    ]
-    return [astuple(details.frame), *objects]
-
-
-def make_plan(
-    scenario: Scenario,
-    grid: Mapping[str, Any],
-    seeds: int | Iterable[int],
-    level: LevelSource | None,
-    options: dict[str, Any],
-    timeout: float | None,
-    outputs: Outputs,
-) -> Plan:
-    """Check a sweep's arguments, and work out its settings, seeds and levels."""
-    if not isinstance(grid, Mapping):
-        raise FootfallError('give the parameters as a dict of lists, such as {"sight": [4, 8]}')
-    axes = {
-        name: [each] if isinstance(each, str) or not np.iterable(each) else list(each)
-        for name, each in grid.items()
-    }
-    if not isinstance(seeds, Iterable):
-        seeds = range(whole(seeds, "seeds", least=1, most=MAX_RUNS))
-    listed = seeds if isinstance(seeds, range) else list(seeds)
-    runs = len(listed) * math.prod(map(len, axes.values()))
-    if not 0 < runs <= MAX_RUNS:
-        raise FootfallError(f"that is {runs:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
-    settings = [
-        resolve_parameters(scenario.parameters, dict(zip(axes, values, strict=True)))
-        for values in itertools.product(*axes.values())
-    ]
-    simulation = {name: value for name, value in options.items() if name != "seconds"}
-    Simulation(Level(1, 1), **{**scenario.options, **simulation})  # which checks them
-    number(options.get("seconds", 0), "seconds", least=0)
-    source = scenario.level if level is None else level
-    if callable(source):
-        levels = [_level_or_error(scenario, setting, level) for setting in settings]
-    else:
-        levels = [scenario.make_level({}, level)] * len(settings)
-    limit = None if timeout is None else number(timeout, "timeout", least=0.001)
-    for module in own_modules(scenario):  # they may have been imported long ago
-        note_input(getattr(module, "__file__", None))
-    checked_seeds = [whole(seed, "a seed") for seed in listed]
-    return Plan(scenario, settings, levels, checked_seeds, options, limit, outputs)
-
-
-def _level_or_error(
-    scenario: Scenario, setting: dict[str, Any], source: LevelSource | None
-) -> Level | str:
-    """A setting's level, or why there is none. Workers may lack the files to make it from."""
-    try:
-        return scenario.make_level(setting, source)
-    except Exception as error:
-        return describe_in_one_line(error)
+    rows = [[it.name, it.kind, it.layer, it.shape.wkb_hex, it.properties] for it in level.objects]
+    return [astuple(details.frame), *rows]

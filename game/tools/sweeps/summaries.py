@@ -43,9 +43,7 @@ def summarise(table: SweepTable) -> list[Summary]:
     """A summary of each setting, leaving out runs with errors and values that are not numbers."""
     plan, names = table.plan, table.metric_names()
     settings = jsonable(plan.settings)
-    varied = [
-        name for name in settings[0] if any(each[name] != settings[0][name] for each in settings)
-    ]
+    varied = [key for key, first in settings[0].items() if any(it[key] != first for it in settings)]
     verdicts = {index: table.verdict(index) for index in table.outcomes}
     shown = [Verdict.HELD] + [Verdict.UNDECIDED] * (Verdict.UNDECIDED in verdicts.values())
     summaries = []
@@ -84,13 +82,12 @@ def _student_t(freedom: int) -> float:
     """The 97.5th percentile of Student's t, by its Cornish-Fisher series: scipy loads slowly."""
     if freedom <= len(_SMALL_T):
         return _SMALL_T[freedom - 1]
-    z = _Z
     terms = (
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
     )
-    return z + math.fsum(term / freedom**power for power, term in enumerate(terms, 1))
+    return _Z + math.fsum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
 def check_can_plot(path: Path, *, resume: bool, overwrite: bool) -> None:
@@ -98,9 +95,8 @@ def check_can_plot(path: Path, *, resume: bool, overwrite: bool) -> None:
     if path.suffix.lower() not in _FORMATS:
         raise FootfallError(f"{path}: a plot's name must end in one of {', '.join(_FORMATS)}")
     if importlib.util.find_spec("matplotlib") is None:
-        raise FootfallError(
-            '--plot needs matplotlib; install the extra, as in pip install ".[plot]"'
-        )
+        advice = 'install the extra, as in pip install ".[plot]"'
+        raise FootfallError(f"--plot needs matplotlib; {advice}")
     check_replaceable(
         path,
         # The sweep that is being resumed may have drawn its plot without a stamp.

@@ -5,7 +5,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -30,52 +30,8 @@ def journal_of(table: Path) -> Path:
     return table.parent / f"{table.name}.journal"
 
 
-def is_journal(path: Path) -> bool:
+def _is_journal(path: Path) -> bool:
     return f'"format": "{_FORMAT}"'.encode() in excerpt(path).partition(b"\n")[0]
-
-
-class Journal:
-    """A file beside the table, with a line of JSON for what was asked, then one for each run.
-
-    It holds exact types and the fingerprint, which the table cannot.
-    """
-
-    def __init__(self, plan: Plan, table: Path) -> None:
-        self.path, self._table, self._runs = journal_of(table), table, len(plan)
-        self.replaces: str | None = None  # the digest of another file that the table may replace
-        self._head = {"format": _FORMAT, "version": _VERSION, **plan.fingerprint()}
-
-    def start(self, outcomes: Mapping[int, TrialOutcome]) -> None:
-        """Write the journal afresh, with the runs that are finished so far."""
-        head = self._head | ({"replaces": self.replaces} if self.replaces else {})
-        lines = (json.dumps(line) + "\n" for line in (head, *outcomes.items()))
-        write_atomically(self.path, "".join(lines).encode())
-
-    def add(self, index: int, outcome: TrialOutcome) -> None:
-        append(self.path, f"{json.dumps([index, outcome])}\n".encode())
-
-    def read(self) -> dict[int, TrialOutcome]:
-        """The finished runs, if they are of this same sweep."""
-        try:
-            head, *lines = self.path.read_text("utf-8-sig", errors="replace").split("\n")
-            recorded: dict[str, Any] = dict(json.loads(head))
-        except (OSError, ValueError, TypeError):
-            raise FootfallError(
-                f"cannot resume {self._table}: its {self.path.name} is missing or damaged"
-            ) from None
-        recorded.setdefault("objects", self._head["objects"])  # the first journals had no digest
-        for part, digest in self._head.items():
-            if recorded.get(part) != digest:
-                raise FootfallError(
-                    f"cannot resume {self._table}: the {part} changed; --overwrite starts again"
-                )
-        self.replaces, outcomes = recorded.get("replaces"), {}
-        for line in lines:
-            with suppress(ValueError, msgspec.ValidationError):  # then that run is done again
-                index, outcome = msgspec.convert(json.loads(line), tuple[int, TrialOutcome])
-                if 0 <= index < self._runs:
-                    outcomes[index] = outcome
-        return outcomes
 
 
 class SweepTable:
@@ -116,10 +72,7 @@ class SweepTable:
     def _row(self, index: int, metrics: list[str]) -> Row:
         """A run's cells by column. A name that two columns would share gets a prefix."""
         outcome, last = self.outcomes[index], self._last_columns
-        row = {
-            f"parameter.{name}" if name in last else name: value
-            for name, value in self.plan.key(index).items()
-        }
+        row = {f"parameter.{k}" if k in last else k: it for k, it in self.plan.key(index).items()}
         for name in metrics:
             column = f"metric.{name}" if name in row or name in last else name
             row[column] = outcome["metrics"].get(name)
@@ -127,38 +80,42 @@ class SweepTable:
 
 
 class FileTable(SweepTable):
-    """A table that writes each row at once to the journal, and to the CSV unless that is locked."""
+    """A table that writes each row at once to the journal, and to the CSV unless that is locked.
+
+    The journal lies beside it, with a line of JSON for what was asked and then one for each run.
+    It holds exact types and the fingerprint, which the table cannot.
+    """
 
     def __init__(self, plan: Plan, path: Path, *, resume: bool, overwrite: bool) -> None:
         super().__init__(plan)
-        self._path, self._journal = path, Journal(plan, path)
-        self._metrics: list[str] = []
+        self._path, self._journal, self._metrics = path, journal_of(path), list[str]()
+        self._head = {"format": _FORMAT, "version": _VERSION, **plan.fingerprint()}
         self._is_behind = False  # whether the last write to the CSV failed
         # Nothing is written before the first run is in, so a sweep that cannot start loses nothing.
         self._is_started = False
         if resume and overwrite:
             raise FootfallError("give --resume or --overwrite, not both")
-        if resume and (path.exists() or self._journal.path.exists()):
-            self.outcomes = self._journal.read()
+        if resume and (path.exists() or self._journal.exists()):
+            digest = self._read_journal().get("replaces")
             refusal = "is not this sweep's table; move it, and --resume writes the table afresh"
-            check_replaceable(path, self._may_replace, refusal)
+            check_replaceable(path, lambda it: _is_a_table(it) or _digest_of(it) == digest, refusal)
         else:
             refusal = "would be lost; give --resume to finish its sweep, or --overwrite"
             check_replaceable(path, lambda _: False, refusal, overwrite=overwrite)
         refusal = f"is no sweep's journal; {REMEDY}"
-        check_replaceable(self._journal.path, is_journal, refusal, overwrite=overwrite)
+        check_replaceable(self._journal, _is_journal, refusal, overwrite=overwrite)
         # Any run might turn out to read somebody else's file, so that is replaced only at the end.
-        is_foreign = excerpt(path) and not _is_a_table(path)
-        self._journal.replaces = _digest_of(path) if is_foreign else None
+        if excerpt(path) and not _is_a_table(path):
+            self._head["replaces"] = _digest_of(path)
 
     def add(self, index: int, outcome: TrialOutcome) -> None:
         super().add(index, outcome)
         if self._is_started:
-            self._journal.add(index, outcome)
+            append(self._journal, _as_json_lines((index, outcome)))
         else:
-            self._journal.start(self.outcomes)
+            write_atomically(self._journal, _as_json_lines(self._head, *self.outcomes.items()))
         try:
-            if not self._journal.replaces:
+            if "replaces" not in self._head:
                 self._write_row(index)
         except FootfallError:
             self._is_behind = True  # Excel locks a file while it is open, so the sweep goes on
@@ -170,20 +127,36 @@ class FileTable(SweepTable):
                 self._rewrite()
         except FootfallError as error:
             raise FootfallError(
-                f"{error}. The finished runs are kept in {self._journal.path.name}: close any "
+                f"{error}. The finished runs are kept in {self._journal.name}: close any "
                 "program that has the table open, such as Excel, then repeat the sweep with "
                 "--resume and without --overwrite"
             ) from None
 
-    def _may_replace(self, path: Path) -> bool:
-        return _is_a_table(path) or _digest_of(path) == self._journal.replaces
+    def _read_journal(self) -> dict[str, Any]:
+        """Take over the journal's runs, if they are of this same sweep, and return its head."""
+        refusal = f"cannot resume {self._path}"
+        try:
+            head, *lines = self._journal.read_text("utf-8-sig", errors="replace").split("\n")
+            recorded: dict[str, Any] = dict(json.loads(head))
+        except (OSError, ValueError, TypeError):
+            why = f"its {self._journal.name} is missing or damaged"
+            raise FootfallError(f"{refusal}: {why}") from None
+        recorded.setdefault("objects", self._head["objects"])  # the first journals had no digest
+        for part, digest in self._head.items():
+            if recorded.get(part) != digest:
+                raise FootfallError(f"{refusal}: the {part} changed; --overwrite starts again")
+        for line in lines:
+            with suppress(ValueError, msgspec.ValidationError):  # then that run is done again
+                index, outcome = msgspec.convert(json.loads(line), tuple[int, TrialOutcome])
+                if 0 <= index < len(self.plan):
+                    self.outcomes[index] = outcome
+        return recorded
 
     def _write_row(self, index: int) -> None:
         has_columns = set(self.outcomes[index]["metrics"]) <= set(self._metrics)
         if self._is_behind:
             append(self._path, b"")  # a cheap way to fail while it is still locked
-            self._rewrite()
-        elif self._is_started and has_columns:
+        if self._is_started and has_columns and not self._is_behind:
             append(self._path, _as_csv([self._row(index, self._metrics).values()]))
         else:
             self._rewrite()
@@ -203,6 +176,10 @@ def _is_a_table(path: Path) -> bool:
 
 def _digest_of(path: Path) -> str:
     return hashlib.sha256(excerpt(path)).hexdigest()
+
+
+def _as_json_lines(*lines: object) -> bytes:
+    return "".join(json.dumps(line) + "\n" for line in lines).encode()
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
