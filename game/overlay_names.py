@@ -1,6 +1,6 @@
 """The overlays, named apart from the drawing code so that naming them needs no OpenGL."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 
 from footfall.components.errors import FootfallError, brief
@@ -20,6 +20,7 @@ class Overlay(StrEnum):
     DENSITY = "density"
 
 
+Overlays = Collection[Overlay]
 FRAME_OVERLAYS = frozenset({Overlay.VISION, Overlay.DENSITY})  # one tick's picture is enough
 RECORDED_OVERLAYS = FRAME_OVERLAYS | {Overlay.PATHS}  # the rest need the live simulation
 

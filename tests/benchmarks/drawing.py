@@ -31,7 +31,7 @@ def drawer(canvas, sim, before):
     def draw():
         canvas.painter.clear()
         renderer.draw(
-            canvas.painter, frame_of(world_of(sim)).between(before, np.random.random()), []
+            canvas.painter, frame_of(world_of(sim)).between(before, np.random.random()), [], None
         )
         gl.glFinish()
 

@@ -7,6 +7,8 @@ from collections import deque
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from shapely.geometry.base import BaseGeometry
+
 from footfall.components.errors import FootfallError
 from footfall.game.files import read_text
 from footfall.game.levels.formats.native import FORMAT
@@ -37,10 +39,6 @@ class Form:
         self._first_texts, self.field, self.is_fresh = self.texts.copy(), names[0], True
 
     @property
-    def is_changed(self) -> bool:
-        return self.texts != self._first_texts
-
-    @property
     def hint(self) -> str:
         if self.field in _FLAGS:
             return "Space switches it."
@@ -64,10 +62,10 @@ class Form:
             self.texts[self.field] = "" if self.is_fresh else self.texts[self.field][:-1]
             self.is_fresh = False
 
-    def applied_to(self, level: Level) -> Level:
-        """A level in which the part has these values. `Level`'s own methods check them."""
-        values = {name: self._parse_field(name) for name in self.texts}
-        return parts.with_part(level, self.part, parts.shape_of(level, self.part), values)
+    def changed_values(self) -> dict[str, Any] | None:
+        """Every field's value, unless none has been changed. `Level`'s own methods check them."""
+        is_changed = self.texts != self._first_texts
+        return {name: self._parse_field(name) for name in self.texts} if is_changed else None
 
     def _parse_field(self, name: str) -> Any:
         text = self.texts[name].strip()
@@ -98,8 +96,7 @@ class Document:
     """A level and its file. Each edit replaces `level`, or raises and changes nothing."""
 
     def __init__(self, level: Level, path: Path) -> None:
-        self.level, self.path = level, path
-        self._saved = level
+        self.level, self._saved, self.path = level, level, path
         self._owns_file = is_native(path)
         self.is_imported = not self._owns_file and not is_free(path)
         self._undos: _UndoStack = deque(maxlen=MOST_UNDOS)
@@ -118,24 +115,28 @@ class Document:
     def is_modified(self) -> bool:
         return self.level is not self._saved
 
+    def shape_of(self, part: Part) -> BaseGeometry:
+        return parts.shape_of(self.level, part)
+
     def add(self, kind: Kind, shape: Shape) -> Part:
         self._commit_edit(f"add a {kind}", parts.with_added(self.level, kind, shape))
         return Part(kind, len(parts.items_of(self.level, kind)) - 1)
 
     def move(self, part: Part, offset: complex) -> None:
         if offset:
-            shape = parts.moved(parts.shape_of(self.level, part), offset)
+            shape = parts.moved(self.shape_of(part), offset)
             self._commit_edit(f"move a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def rotate(self, part: Part, degrees: float) -> None:
         """Rotate a part counter-clockwise. A point has no direction, so it stays as it is."""
-        if degrees % 360 and parts.shape_of(self.level, part).length:
-            shape = parts.turned(parts.shape_of(self.level, part), degrees)
+        if degrees % 360 and self.shape_of(part).length:
+            shape = parts.turned(self.shape_of(part), degrees)
             self._commit_edit(f"rotate a {part.kind}", parts.with_reshaped(self.level, part, shape))
 
     def apply_form(self, form: Form) -> None:
-        if form.is_changed:
-            self._commit_edit(f"change a {form.part.kind}", form.applied_to(self.level))
+        if values := form.changed_values():
+            level = parts.with_part(self.level, form.part, self.shape_of(form.part), values)
+            self._commit_edit(f"change a {form.part.kind}", level)
 
     def delete(self, part: Part) -> None:
         self._commit_edit(f"delete a {part.kind}", parts.without(self.level, part))
@@ -149,7 +150,9 @@ class Document:
 
     def save(self) -> Path:
         """Save the level, and return the file, which is the document's own from then on."""
-        target = self.path if self._may_write() else free_sibling(self.path)
+        is_own = self._owns_file and is_native(self.path)  # another program may have replaced it
+        may_write = not self.is_imported and (is_own or is_free(self.path))
+        target = self.path if may_write else free_sibling(self.path)
         self.level.save(target)
         self.path, self._saved = target, self.level
         self._owns_file, self.is_imported = True, False
@@ -157,14 +160,8 @@ class Document:
 
     def save_copy(self) -> Path:
         """Write a copy under a new name, for when there is no chance to ask."""
-        target = free_sibling(self.path)
-        self.level.save(target)
+        self.level.save(target := free_sibling(self.path))
         return target
-
-    def _may_write(self) -> bool:
-        """Whether `path` may be written now. Another program may have put its own file there."""
-        is_own = self._owns_file and is_native(self.path)
-        return not self.is_imported and (is_own or is_free(self.path))
 
     def _commit_edit(self, what: str, level: Level) -> None:
         self._undos.append((what, self.level))

@@ -14,6 +14,7 @@ from footfall.game.levels.level import Artwork, Level, space_of
 from footfall.game.pathfinder import Path, Pathfinder, planner_of
 from footfall.game.tools.editor.document import Form
 from footfall.game.tools.editor.parts import centre_of
+from footfall.game.tools.editor.tools import Drag, Tool
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
@@ -34,11 +35,14 @@ _BUTTON_WIDTH = 108
 _MARGIN = 12
 
 
-class GraphPreview:
-    """A level's graph for one radius. If it cannot be built, it is None and `problem` says why."""
+class LevelPreview:
+    """One version of a level, with its `graph`, or else the `problem` in building that."""
 
-    def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:
-        self.level, self.kind, self.problem = level, kind, ""
+    def __init__(
+        self, level: Level, kind: GraphKind, radius: float, cell: float | None, art: Artwork | None
+    ) -> None:
+        self.level, self.kind, self._radius, self.problem = level, kind, radius, ""
+        self._scenery, self._rooms = Scenery(level, level.walls, art), Figure(level.rooms)
         self.graph: Graph | None = None
         self._last: tuple[tuple[complex, complex], Path] | None = None
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
@@ -68,28 +72,31 @@ class GraphPreview:
         why = "none of its connections join the start to the goal" if is_apart else path.reason
         return [f"Unreachable on the {self.kind} graph:", why]
 
-
-class LevelRenderer:
-    """Draws one version of a level, with its graph, rooms and waypoints."""
-
-    def __init__(self, preview: GraphPreview, art: Artwork | None) -> None:
-        self.preview = preview
-        self._scenery, self._rooms = Scenery(preview.level, art=art), Figure(preview.level.rooms)
+    def draw_path(self, painter: Painter, ends: tuple[complex, complex]) -> None:
+        """Draw the test path between two points, with its length or why there is none."""
+        if (path := self.path(ends)) is None:
+            return
+        colour = ROUTE if len(path.points) else ERROR
+        if len(points := as_points(path.points)):
+            painter.lines(points[:-1], points[1:], colour, width=3)
+        else:
+            painter.lines(ends[:1], ends[1:], colour, width=2, dash=6)
+        painter.discs(ends[:1], self._radius, colour, least=_DOT)
+        painter.discs(ends[1:], self._radius, colour, least=_DOT, ring=2)
+        _draw_label(painter, self.describe(path), ends[1], ERROR if path.reason else ROUTE)
 
     def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
-        preview = self.preview
-        self._scenery.draw_ground(painter)
+        self._scenery.draw_ground(painter, self.level.terrain)
         if with_lines:
-            _draw_grid_lines(painter, preview.level.bounds)
+            _draw_grid_lines(painter, self.level.bounds)
         painter.figure(self._rooms, faded(ROOM, 0.14))
-        if with_graph and preview.graph is not None:
-            draw_graph(painter, preview.graph, by_area=True)
-        doors = preview.level.doors
-        self._scenery.draw_walls(painter, {name: door.open for name, door in doors.items()})
+        if with_graph and self.graph is not None:
+            draw_graph(painter, self.graph, by_area=True)
+        self._scenery.draw_walls(painter, {name: it.open for name, it in self.level.doors.items()})
         # Over the walls, so that whatever strays into one can still be seen and moved.
         painter.figure(self._rooms, None, ROOM, dash=8)
-        for chosen, colour in ((preview.fits, palette.DIM_TEXT), (~preview.fits, ERROR)):
-            painter.discs(preview.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
+        for chosen, colour in ((self.fits, palette.DIM_TEXT), (~self.fits, ERROR)):
+            painter.discs(self.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
 
 
 def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
@@ -104,36 +111,25 @@ def _draw_grid_lines(painter: Painter, bounds: Box) -> None:
         painter.grid((left, bottom, right, top), xs, ys, faded(palette.WALL_EDGE, alpha))
 
 
-def draw_selection(painter: Painter, shape: BaseGeometry, handle: complex | None) -> None:
-    draw_highlight(painter, shape, 0.12, dash=0)
-    if handle is not None:
-        painter.lines([centre_of(shape)], [handle], faded(HIGHLIGHT, 0.6), dash=3)
-        painter.discs([handle], 0.0, HIGHLIGHT, least=_DOT)
-
-
-def draw_corners(painter: Painter, corners: Sequence[complex], pointer: complex) -> None:
-    if corners:
+def draw_tool(painter: Painter, tool: Tool, drag: Drag | None, pointer: complex) -> None:
+    """Draw the selection, the unfinished polygon, and what ending the drag would give."""
+    if tool.state.selected is not None:
+        _draw_highlight(painter, shape := tool.state.document.shape_of(tool.state.selected), 0.12)
+        if not drag and (handle := tool.handle()) is not None:
+            painter.lines([centre_of(shape)], [handle], faded(HIGHLIGHT, 0.6), dash=3)
+            painter.discs([handle], 0.0, HIGHLIGHT, least=_DOT)
+    if corners := tool.corners:
+        at = tool.state.snapped(pointer)
         painter.lines(corners[:-1], corners[1:], HIGHLIGHT, width=2)
-        painter.lines([corners[-1], pointer], [pointer, corners[0]], faded(HIGHLIGHT, 0.5), dash=5)
+        painter.lines([corners[-1], at], [at, corners[0]], faded(HIGHLIGHT, 0.5), dash=5)
         painter.discs(corners, 0.0, HIGHLIGHT, least=3)
         painter.discs(corners[:1], 0.0, HIGHLIGHT, least=_WAYPOINT_RING, ring=1.5)
+    if drag and (result := drag(pointer)).shape is not None:
+        _draw_highlight(painter, result.shape, 0.3, dash=5)
+        _draw_label(painter, [result.words], pointer, HIGHLIGHT)
 
 
-def draw_test_path(
-    painter: Painter, ends: tuple[complex, complex], path: Path, radius: float, words: Sequence[str]
-) -> None:
-    colour = ROUTE if len(path.points) else ERROR
-    if len(path.points):
-        points = as_points(path.points)
-        painter.lines(points[:-1], points[1:], colour, width=3)
-    else:
-        painter.lines(ends[:1], ends[1:], colour, width=2, dash=6)
-    painter.discs(ends[:1], radius, colour, least=_DOT)
-    painter.discs(ends[1:], radius, colour, least=_DOT, ring=2)
-    draw_label(painter, words, ends[1], ERROR if path.reason else ROUTE)
-
-
-def draw_highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float) -> None:
+def _draw_highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: float = 0) -> None:
     if isinstance(shape, shapely.Point):
         painter.discs([centre_of(shape)], 0.0, HIGHLIGHT, least=_SELECTED_RING, ring=2)
     elif not shape.area:
@@ -147,7 +143,7 @@ def draw_highlight(painter: Painter, shape: BaseGeometry, alpha: float, dash: fl
 def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: str) -> None:
     width, top = painter.camera.width, painter.camera.height
     bottom, middle = top - TOOLBAR_HEIGHT, top - TOOLBAR_HEIGHT / 2
-    button = _button_width(width, len(names))
+    button = button_width(width, len(names))
     left, right = chosen * button, (chosen + 1) * button
     painter.panel((0, bottom - SUMMARY_HEIGHT, width, top))
     painter.panel((left, bottom, right, top), palette.FLOOR)
@@ -159,11 +155,7 @@ def draw_toolbar(painter: Painter, names: Sequence[str], chosen: int, summary: s
     painter.text([shortened(summary, width - 2 * _MARGIN)], _MARGIN, bottom - 3, (0, 1))
 
 
-def button_at(x: float, width: float, count: int) -> int:
-    return int(x // _button_width(width, count))
-
-
-def _button_width(width: float, count: int) -> float:
+def button_width(width: float, count: int) -> float:
     return min(_BUTTON_WIDTH, width / count)
 
 
@@ -176,7 +168,7 @@ def draw_form(painter: Painter, form: Form) -> None:
     painter.text(rows, painter.camera.width / 2, painter.camera.height / 2, (0.5, 0.5), panel=True)
 
 
-def draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palette.Colour) -> None:
+def _draw_label(painter: Painter, rows: Sequence[str], at: complex, colour: palette.Colour) -> None:
     """Draw text beside a point of the world, on the side that has more room."""
     x, y = painter.camera.to_screen(at)
     is_left = x > painter.camera.width / 2

@@ -80,11 +80,6 @@ def part_at(level: Level, point: complex, reach: float, kinds: tuple[Kind, ...])
     return under
 
 
-def properties_of(level: Level, part: Part) -> dict[str, Any]:
-    item = item_of(level, part)
-    return {name: getattr(item, name) for name in PROPERTIES.get(part.kind, ())}
-
-
 def with_added(level: Level, kind: Kind, shape: Shape) -> Level:
     names = [getattr(item, "name", None) for item in items_of(level, kind)]
     name = next(it for n in itertools.count(1) if (it := f"{kind} {n}") not in names)
@@ -93,7 +88,9 @@ def with_added(level: Level, kind: Kind, shape: Shape) -> Level:
 
 
 def with_reshaped(level: Level, part: Part, shape: BaseGeometry) -> Level:
-    return with_part(level, part, _checked(level, part.kind, shape), properties_of(level, part))
+    item = item_of(level, part)
+    properties = {name: getattr(item, name) for name in PROPERTIES.get(part.kind, ())}
+    return with_part(level, part, _checked(level, part.kind, shape), properties)
 
 
 def with_part(level: Level, part: Part, shape: BaseGeometry, properties: dict[str, Any]) -> Level:

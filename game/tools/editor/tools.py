@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -68,9 +69,6 @@ class EditorState:
     def part_at(self, point: complex, kinds: tuple[Kind, ...]) -> Part | None:
         return parts.part_at(self.document.level, point, self.reach, kinds)
 
-    def shape_of(self, part: Part) -> BaseGeometry:
-        return parts.shape_of(self.document.level, part)
-
     def snapped(self, point: complex) -> complex:
         steps = complex(round(point.real / SNAP_STEP), round(point.imag / SNAP_STEP))
         return steps * SNAP_STEP if self.snaps else point
@@ -82,30 +80,31 @@ class EditorState:
 
     def drag_part(self, part: Part, start: complex, at: complex) -> DragResult:
         offset = self.snapped(at - start)
-        shape = parts.moved(self.shape_of(part), offset)
+        shape = parts.moved(self.document.shape_of(part), offset)
         words = f"Move by {offset.real:.2f}, {offset.imag:.2f} m"
         return DragResult(shape, words, lambda: self.document.move(part, offset))
 
     def drag_rotation(self, part: Part, start: complex, at: complex) -> DragResult:
-        centre = parts.centre_of(self.shape_of(part))
+        centre = parts.centre_of(self.document.shape_of(part))
         angle = math.degrees(cmath.phase((at - centre) * (start - centre).conjugate()))
         angle = round(angle / TURN_STEP) * TURN_STEP if self.snaps else angle
-        shape, words = parts.turned(self.shape_of(part), angle), f"Rotate by {angle:.1f}°"
+        shape, words = parts.turned(self.document.shape_of(part), angle), f"Rotate by {angle:.1f}°"
         return DragResult(shape, words, lambda: self.document.rotate(part, angle))
 
     def drag_new(self, kind: Kind, start: complex, at: complex) -> DragResult:
         """A new link from `start` to `at`, or for any other kind, a box between them."""
         a, b = self.snapped(start), self.snapped(at)
-        if kind == Kind.LINK:
-            line = shapely.LineString([as_pair(a), as_pair(b)])
-            return DragResult(line, f"{abs(b - a):.2f} m", lambda: self._add_dragged(kind, line))
-        box = shapely.box(a.real, a.imag, b.real, b.imag)
+        shape: BaseGeometry = shapely.box(a.real, a.imag, b.real, b.imag)
         words = f"{abs((b - a).real):.2f} × {abs((b - a).imag):.2f} m"
-        return DragResult(box, words, lambda: self._add_dragged(kind, box))
+        if kind == Kind.LINK:
+            shape, words = shapely.LineString([as_pair(a), as_pair(b)]), f"{abs(b - a):.2f} m"
+        return DragResult(shape, words, lambda: self._add_dragged(kind, shape))
 
     def drag_test_path(self, start: complex, at: complex) -> DragResult:
         """Set the test path at once. It is no part of the document, so it can follow the mouse."""
-        self.test_path = _clamped(start), _clamped(at)
+        # Zoomed far out, the pointer can be beyond what a path query accepts.
+        ends = np.clip([as_pair(start), as_pair(at)], -MAX_COORDINATE, MAX_COORDINATE)
+        self.test_path = complex(*ends[0]), complex(*ends[1])
         return DragResult(None, "", lambda: None)
 
     def _add_dragged(self, kind: Kind, shape: BaseGeometry) -> None:
@@ -114,12 +113,6 @@ class EditorState:
         if kind != Kind.LINK and not shape.area:
             raise FootfallError(f"the {kind} has no area; drag from corner to opposite corner")
         self.selected = self.document.add(kind, shape)
-
-
-def _clamped(point: complex) -> complex:
-    """The nearest point that a path query accepts. Zoomed far out, the pointer can be beyond."""
-    x, y = (min(max(value, -MAX_COORDINATE), MAX_COORDINATE) for value in as_pair(point))
-    return complex(x, y)
 
 
 @dataclass
@@ -173,7 +166,7 @@ class _SelectTool(Tool):
 
     def handle(self) -> complex | None:
         part, camera = self.state.selected, self.state.camera
-        if part is None or not (shape := self.state.shape_of(part)).length:
+        if part is None or not (shape := self.state.document.shape_of(part)).length:
             return None
         gap = _HANDLE_GAP / camera.zoom
         # A shape that reaches the top of the view would put its handle under the toolbar.
@@ -211,7 +204,7 @@ class _PointTool(Tool):
 
     def _point_at(self, at: complex) -> Part | None:
         part = self.state.part_at(at, self.kinds)
-        return None if part and self.state.shape_of(part).area else part
+        return None if part and self.state.document.shape_of(part).area else part
 
 
 class _TestPathTool(Tool):

@@ -12,7 +12,7 @@ from footfall.game.levels.level import artwork_of
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document, Form
-from footfall.game.tools.editor.drawing import GraphPreview
+from footfall.game.tools.editor.drawing import LevelPreview
 from footfall.game.tools.viewer.window import CTRL, STATUS_HEIGHT, Screen, toggler
 from footfall.systems.navigation.graphs.model import GraphKind
 
@@ -27,10 +27,11 @@ class Editor(Screen):
     free_above = drawing.TOOLBAR_HEIGHT + drawing.SUMMARY_HEIGHT
 
     def __init__(self, document: Document, radius: float = 0.3, cell: float | None = None) -> None:
-        self.document, self._radius, self._cell = document, radius, cell
+        self.document, art = document, artwork_of(document.level)
+        self._new_preview = partial(LevelPreview, radius=radius, cell=cell, art=art)
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
-        self._art = artwork_of(document.level)
-        self._update_preview()  # before the window opens, since it may have kernels to compile
+        # Before the window opens, since there may be kernels to compile.
+        self._preview = self._new_preview(document.level, self.graph)
         super().__init__(self._title(), document.level.bounds)
         self.state = tools.EditorState(document, self.camera)
         self.tools = tools.make_tools(self.state)
@@ -45,10 +46,10 @@ class Editor(Screen):
         self._bind_keys()
 
     @property
-    def preview(self) -> GraphPreview:
+    def preview(self) -> LevelPreview:
         """The chosen kind of graph, on the level as it is now."""
         if self._preview.level is not self.document.level or self._preview.kind != self.graph:
-            self._update_preview()
+            self._preview = self._new_preview(self.document.level, self.graph)
         return self._preview
 
     @property
@@ -65,11 +66,10 @@ class Editor(Screen):
 
     def paint(self) -> None:
         painter, problem = self.painter, self.preview.problem
-        self._renderer.draw(painter, self.shows_graph, self.shows_lines)
-        self._paint_tool()
-        if self.state.test_path and (path := self.path) is not None:
-            words = self.preview.describe(path)
-            drawing.draw_test_path(painter, self.state.test_path, path, self._radius, words)
+        self.preview.draw(painter, self.shows_graph, self.shows_lines)
+        drawing.draw_tool(painter, self.tool, self._drag, self.pointer)
+        if self.state.test_path:
+            self.preview.draw_path(painter, self.state.test_path)
         names = [tool.name for tool in self.tools]
         drawing.draw_toolbar(painter, names, self.tools.index(self.tool), self._toolbar_summary())
         if self.form:
@@ -119,7 +119,7 @@ class Editor(Screen):
         if self.is_asking or self.form:
             return
         if y >= self.camera.height - drawing.TOOLBAR_HEIGHT:
-            index = drawing.button_at(x, self.camera.width, len(self.tools))
+            index = int(x // drawing.button_width(self.camera.width, len(self.tools)))
             if button == mouse.LEFT and index < len(self.tools):
                 self._choose_tool(index)
         elif y > STATUS_HEIGHT:
@@ -154,10 +154,6 @@ class Editor(Screen):
             self.tool.corners.pop()
         elif button == mouse.RIGHT:
             self.state.delete(self.state.part_at(self.pointer, self.tool.kinds))
-
-    def _update_preview(self) -> None:
-        self._preview = GraphPreview(self.document.level, self.graph, self._radius, self._cell)
-        self._renderer = drawing.LevelRenderer(self._preview, self._art)
 
     def _bind_keys(self) -> None:
         for index, tool in enumerate(self.tools):
@@ -235,9 +231,9 @@ class Editor(Screen):
     def _undo(self) -> None:
         if self.tool.corners:
             self.tool.corners.pop()
-            return
-        what, self.state.selected = self.document.undo(), None
-        self.notice = f"Undone: {what}." if what else "Nothing to undo."
+        else:
+            what, self.state.selected = self.document.undo(), None
+            self.notice = f"Undone: {what}." if what else "Nothing to undo."
 
     def _redo(self) -> None:
         what, self.state.selected = self.document.redo(), None
@@ -269,13 +265,3 @@ class Editor(Screen):
         graph = self.graph if self.shows_graph else f"{self.graph} (hidden)"
         unsaved = "Unsaved     " * self.document.is_modified
         return f"{unsaved}G  graph: {graph}     N  snap: {snap}     {at.real:.2f}, {at.imag:.2f}"
-
-    def _paint_tool(self) -> None:
-        painter, selected = self.painter, self.state.selected
-        if selected is not None:
-            handle = None if self._drag else self.tool.handle()
-            drawing.draw_selection(painter, self.state.shape_of(selected), handle)
-        drawing.draw_corners(painter, self.tool.corners, self.state.snapped(self.pointer))
-        if self._drag and (result := self._drag(self.pointer)).shape is not None:
-            drawing.draw_highlight(painter, result.shape, 0.3, dash=5)
-            drawing.draw_label(painter, [result.words], self.pointer, drawing.HIGHLIGHT)

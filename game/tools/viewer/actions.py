@@ -5,7 +5,6 @@ from typing import TypeAlias
 
 import shapely
 
-from footfall.game.handles.input import move_pointer
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.systems.arguments import as_pair
@@ -50,11 +49,3 @@ def set_key(name: str, is_down: bool) -> UserAction:
 
 def click(at: complex, button: str) -> UserAction:
     return lambda sim: sim.input.click(as_pair(at), button=button)
-
-
-def drag(start: complex, end: complex) -> UserAction:
-    return lambda sim: sim.input.drag(as_pair(start), as_pair(end))
-
-
-def move_mouse(at: complex, dragged_from: complex | None) -> UserAction:
-    return lambda sim: move_pointer(sim.input, at, dragged_from)

@@ -2,10 +2,9 @@
 
 import io
 import os
-import subprocess
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
+from subprocess import SubprocessError
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -44,29 +43,23 @@ def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
         try:
             for frame in frames:
                 size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
-                with _reporting_ffmpeg_errors():
+                try:
                     if writer is None:
                         writer = imageio_ffmpeg.write_frames(str(file), size, **options)
                         writer.send(None)  # which starts ffmpeg
                     writer.send(frame.crop((0, 0, *size)).tobytes())
+                except OSError as error:
+                    raise _ffmpeg_error(error.strerror or "it stopped taking frames") from None
+                except RuntimeError as error:
+                    raise _ffmpeg_error(str(error)) from None
+                except (LookupError, ValueError, SubprocessError):  # from reading its encoders
+                    raise _ffmpeg_error("that program is not ffmpeg") from None
         finally:
             if writer is not None:
                 writer.close()
         if not is_stamped(file):  # ffmpeg writes the metadata last
             raise _ffmpeg_error("it did not finish the film")
         return file.read_bytes()
-
-
-@contextmanager
-def _reporting_ffmpeg_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise _ffmpeg_error(error.strerror or "it stopped taking frames") from None
-    except RuntimeError as error:
-        raise _ffmpeg_error(str(error)) from None
-    except (LookupError, ValueError, subprocess.SubprocessError):  # from reading its encoders
-        raise _ffmpeg_error("that program is not ffmpeg") from None
 
 
 def _ffmpeg_error(why: str) -> FootfallError:

@@ -25,52 +25,35 @@ _ALWAYS_EVERY = 60  # ticks
 _PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
 
 
-class FrameCache:
+class FrameCache(dict[int, Frame]):
     """Frames of recent ticks, which can be shown without simulating anything."""
 
-    def __init__(self) -> None:
-        self._frames: dict[int, Frame] = {}
-        self.capacity = MOST_TICKS  # fewer for a large crowd
-
-    def get(self, tick: int) -> Frame | None:
-        return self._frames.get(tick)
+    capacity = MOST_TICKS  # fewer for a large crowd
 
     def add(self, world: World, tick: int, near: int) -> None:
         """Keep the world's frame. To make room, those furthest from the tick `near` go."""
-        kept = self._frames
-        frame = kept[tick] = frame_of(world)
+        frame = self[tick] = frame_of(world)
         entries = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
         self.capacity = min(max(_MOST_ENTRIES // (entries + 1), 2), MOST_TICKS)
-        while len(kept) > self.capacity:
-            del kept[max(min(kept), max(kept), key=lambda each: abs(each - near))]
-
-    def drop_after(self, tick: int) -> None:
-        self._frames = {each: kept for each, kept in self._frames.items() if each <= tick}
+        while len(self) > self.capacity:
+            del self[max(min(self), max(self), key=lambda each: abs(each - near))]
 
 
-class StateHashes:
-    """State hashes along a run, which tell whether simulating it again gave the same world.
+class StateHashes(dict[int, str]):
+    """State hashes by tick, which tell whether simulating a run again gave the same world.
 
     A hash can cost more than a tick, so most are taken only if forced or there is time to spare.
     """
 
-    def __init__(self) -> None:
-        self._known: dict[int, str] = {}
-        self._next_optional = 0.0
+    _next_optional = 0.0
 
     def store(self, sim: Simulation, tick: int, force: bool) -> None:
-        if tick not in self._known and self._should_hash(tick, force):
-            self._known[tick] = self._timed_hash(sim)
+        if tick not in self and self._should_hash(tick, force):
+            self[tick] = self._timed_hash(sim)
 
     def differs(self, sim: Simulation, tick: int, force: bool) -> bool:
-        is_checked = tick in self._known and self._should_hash(tick, force)
-        return is_checked and self._timed_hash(sim) != self._known[tick]
-
-    def drop_from(self, tick: int) -> None:
-        self._known = {each: known for each, known in self._known.items() if each < tick}
-
-    def drop(self, tick: int) -> None:
-        self._known.pop(tick, None)
+        is_checked = tick in self and self._should_hash(tick, force)
+        return is_checked and self._timed_hash(sim) != self[tick]
 
     def _should_hash(self, tick: int, force: bool) -> bool:
         return force or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._next_optional
@@ -114,7 +97,7 @@ class History:
     @property
     def has_frame(self) -> bool:
         """Whether `tick` can be shown without catching up."""
-        return self.is_live or self.frames.get(self.tick) is not None
+        return self.is_live or self.tick in self.frames
 
     @property
     def must_catch_up(self) -> bool:
@@ -199,16 +182,16 @@ class History:
     def _log_action(self, action: UserAction) -> None:
         self._drop_future()
         self._actions.setdefault(self.tick, []).append(action)
-        self._hashes.drop(self.tick)
+        self._hashes.pop(self.tick, None)
         self.frames.add(self.run.world, self.tick, self.tick)
 
     def _drop_future(self) -> None:
         now = self.simulated
         if now < self.furthest:
             self._record_separately()
-            self._actions = {tick: done for tick, done in self._actions.items() if tick <= now}
-            self._hashes.drop_from(now + 1)
-            self.frames.drop_after(now)
+            for by_tick in (self._actions, self._hashes, self.frames):
+                for tick in [each for each in by_tick if each > now]:
+                    del by_tick[tick]
             self.furthest, self.crash, self._outcome = now, None, None
             self.tick = min(self.tick, now)
 
@@ -221,7 +204,12 @@ class History:
         if not self._has_crashed:
             self._hashes.store(self.run.sim, self.simulated, force=True)
         # The old scripts end first, or their `finally` blocks would run during the new run.
-        self._end_run()
+        if self.simulated == self.furthest:
+            try:
+                self._outcome = self.run.finish()
+            except Exception as error:
+                self._outcome = error
+        self.run.abandon()
         try:
             self.run = self.run.again()
         except Exception as error:
@@ -233,14 +221,6 @@ class History:
         self.recordings.begin_repeat(self.run)
         self._repeat(None)
         self._cache_frame()
-
-    def _end_run(self) -> None:
-        if self.simulated == self.furthest:
-            try:
-                self._outcome = self.run.finish()
-            except Exception as error:
-                self._outcome = error
-        self.run.abandon()
 
     def _store_hash(self) -> None:
         self._hashes.store(self.run.sim, self.simulated, force=self.simulated == self.first)
@@ -271,7 +251,9 @@ class History:
         force = is_last or may_join or now in (self.first, self.tick)
         ends_otherwise = ends_early or (crash is not None) != self._has_crashed
         if ends_otherwise or self._hashes.differs(sim, now, force):
-            self._note_difference()
+            self.differs_at = now if self.differs_at is None else self.differs_at
+            self._record_separately()
+            self.frames, self._hashes = FrameCache(), StateHashes()  # they were the old run's
         elif may_join:
             self.recordings.join_repeat()
         if ends_early:
@@ -279,13 +261,6 @@ class History:
             self._drop_future()
         if now == self.furthest:
             self.crash = crash
-
-    def _note_difference(self) -> None:
-        """Note that the repeat differs, and forget the old run's frames and hashes."""
-        if self.differs_at is None:
-            self.differs_at = self.simulated
-        self._record_separately()
-        self.frames, self._hashes = FrameCache(), StateHashes()
 
     def _cache_frame(self) -> None:
         if self.tick - self.simulated < self.frames.capacity:

@@ -3,7 +3,7 @@
 from pyglet.window import key
 
 from footfall.components.input import InputState
-from footfall.game.handles.input import KEYS, claims_of
+from footfall.game.handles.input import KEYS, move_pointer
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer import actions
 from footfall.game.tools.viewer.actions import UserAction
@@ -26,22 +26,15 @@ class InputForwarder:
     """Tracks the window's keys and mouse, and turns those that the program reads into actions."""
 
     def __init__(self) -> None:
-        self._claims: set[str] = set()  # by any run, since going back makes a new one
+        self.claims: set[str] = set()  # the keys and buttons read by any run, before a rewind too
         self._down: set[int] = set()  # symbols, whether or not they have been claimed
         self._touched: set[str] = set()  # the claimed keys that the player has ever had down
         self.dragged_from: complex | None = None
 
-    def note_claims(self, sim: Simulation) -> None:
-        """Remember which keys and buttons the program has read so far."""
-        self._claims |= claims_of(sim.input)
-
-    def is_claimed(self, name: str) -> bool:
-        return name in self._claims
-
     def is_key_claimed(self, symbol: int, modifiers: int = 0) -> bool:
         """Whether a press is the program's. Not with Cmd, nor with Ctrl unless it reads that."""
-        is_escaped = modifiers & (key.MOD_COMMAND if self.is_claimed("ctrl") else CTRL)
-        return _NAMES.get(symbol) in self._claims and not is_escaped
+        is_escaped = modifiers & (key.MOD_COMMAND if "ctrl" in self.claims else CTRL)
+        return _NAMES.get(symbol) in self.claims and not is_escaped
 
     def press(self, symbol: int, modifiers: int) -> UserAction | None:
         """Note a key's press, and return the action for it if the program reads that key."""
@@ -71,7 +64,8 @@ class InputForwarder:
         updates += [actions.set_key(name, True) for name in sorted(down - set(state.held))]
         self._touched |= down
         # A program that reads any input may want the pointer at its next key, for the first time.
-        if pointer is not None and self._claims:
-            is_stale = (state.mouse, state.dragged_from) != (pointer, self.dragged_from)
-            updates += [actions.move_mouse(pointer, self.dragged_from)] * is_stale
+        start = self.dragged_from
+        is_stale = (state.mouse, state.dragged_from) != (pointer, start)
+        if pointer is not None and self.claims and is_stale:
+            updates.append(lambda sim: move_pointer(sim.input, pointer, start))
         return updates

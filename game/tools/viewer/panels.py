@@ -44,7 +44,13 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
     if len(route := agent.route):
         way = "{:.1f} m to {:.1f}, {:.1f}; waypoints: {}"
         rows.append(("route", way.format(progress["remaining"], *route[-1], len(route))))
-    return rows + _memories(sim, agent, row) + _script_lines(sim, agent)
+    rows += _memories(sim, agent, row)
+    for script in world.get(Scheduler).scripts_of(agent.entity):
+        if frame := frame_of_script(script):
+            file, line = frame.f_code.co_filename, frame.f_lineno
+            rows.append(("script", f"{Path(file).name}:{line}"))
+            rows.append(("", linecache.getline(file, line).strip()))
+    return rows
 
 
 def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
@@ -64,16 +70,6 @@ def _memories(sim: Simulation, agent: Agent, row: int) -> list[Row]:
     return rows
 
 
-def _script_lines(sim: Simulation, agent: Agent) -> list[Row]:
-    rows: list[Row] = []
-    for script in world_of(sim).get(Scheduler).scripts_of(agent.entity):
-        if frame := frame_of_script(script):
-            file, line = frame.f_code.co_filename, frame.f_lineno
-            rows.append(("script", f"{Path(file).name}:{line}"))
-            rows.append(("", linecache.getline(file, line).strip()))
-    return rows
-
-
 def describe_systems(sim: Simulation) -> list[Row]:
     stats, budget = sim.stats, world_of(sim).get(NavigationSystem).queue.budget
     rows: list[Row] = [(name, f"{time:.2f} ms") for name, time in stats.system_ms.items()]
@@ -84,8 +80,7 @@ def describe_systems(sim: Simulation) -> list[Row]:
 class TimedMessage:
     """One message, which goes away once there has been time to read it, unless it is to stay."""
 
-    def __init__(self) -> None:
-        self._text, self._until = "", 0.0
+    _text, _until = "", 0.0
 
     @property
     def text(self) -> str:
@@ -105,11 +100,8 @@ def problems_in(history: History) -> list[str]:
     """Lines on failed expectations, a run that did not repeat, and where it is being recorded."""
     sim, lines = history.run.sim, []
     rate, now = sim.tick_rate, history.tick / sim.tick_rate
-    failed = [
-        it
-        for it in world_of(sim).get(ExpectationChecker).all
-        if it.verdict == "failed" and (it.time or 0) <= now
-    ]
+    expectations = world_of(sim).get(ExpectationChecker).all
+    failed = [it for it in expectations if it.verdict == "failed" and (it.time or 0) <= now]
     for each in failed[:_MOST_FAILURES]:
         lines.append(f"failed at {each.time:.2f} s: {each.text}")
         lines += [f"    {part}" for part in each.detail.split("; ") if part]
@@ -118,19 +110,11 @@ def problems_in(history: History) -> list[str]:
             f"not repeatable: the second time, it differs at {history.differs_at / rate:.2f} s",
             "draw random numbers from sim.rng, and keep no state outside the scenario function",
         ]
-    return lines + _recording_notices(history)
-
-
-def _recording_notices(history: History) -> list[str]:
-    """Say which file holds which run, once there is more than the one that the user named."""
-    recordings, tick = history.recordings, history.recording_ended_at
-    current = recordings.current
-    if not (earlier := [file for file in recordings.files if file != current]):
-        return []
-    until = "" if tick is None else f", up to {tick / history.run.sim.tick_rate:.2f} s"
-    now = (
-        f"being recorded in {current.name}"
-        if current
-        else f"not being recorded: {recordings.problem}"
-    )
-    return [f"the earlier run is recorded in {earlier[-1].name}{until}", f"this one is {now}"]
+    files, current = history.recordings.files, history.recordings.current
+    if earlier := [file for file in files if file != current]:  # so the user's is not the only one
+        tick, problem = history.recording_ended_at, history.recordings.problem
+        until = "" if tick is None else f", up to {tick / rate:.2f} s"
+        state = f"being recorded in {current.name}" if current else f"not being recorded: {problem}"
+        lines.append(f"the earlier run is recorded in {earlier[-1].name}{until}")
+        lines.append(f"this one is {state}")
+    return lines

@@ -1,14 +1,13 @@
 """Windows that play frames: what watching and replaying share, and `footfall replay`'s own."""
 
 import math
-from collections.abc import Collection
 from functools import partial
 
 import numpy as np
 from pyglet.window import key
 
 from footfall.components.travel import STATUS_NAMES, STATUSES
-from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay
+from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, Overlays
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.drawing import palette
@@ -27,9 +26,7 @@ class Playback(Screen):
     _shown: Frame
     free_below, free_above = TIMELINE_TOP, 110  # for the timeline; for panels and captions
 
-    def __init__(
-        self, title: str, bounds: Box, overlays: Collection[Overlay], offered: Collection[Overlay]
-    ) -> None:
+    def __init__(self, title: str, bounds: Box, overlays: Overlays, offered: Overlays) -> None:
         super().__init__(title, bounds)
         self.overlays, self.is_paused, self.speed = set(overlays), False, 1.0
         self.selected: int | None = None
@@ -108,7 +105,7 @@ class Playback(Screen):
 class Replayer(Playback):
     """A window that plays a recording."""
 
-    def __init__(self, recording: FrameReader, overlays: Collection[Overlay]) -> None:
+    def __init__(self, recording: FrameReader, overlays: Overlays) -> None:
         title = f"Footfall: {recording.scenario}"
         super().__init__(title, recording.level.bounds, overlays, RECORDED_OVERLAYS)
         self.recording, self._renderer = recording, FrameRenderer(recording)

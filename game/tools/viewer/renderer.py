@@ -20,7 +20,7 @@ from footfall.components.looks import APPEARANCES, MARKS, Mark, rgba
 from footfall.components.records import Array, as_points
 from footfall.components.travel import STATUSES, Status
 from footfall.game.levels.level import artwork_of
-from footfall.game.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay, Overlays
 from footfall.game.recording.frames import Frame, Sprites
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.display import explaining_failure
@@ -29,12 +29,7 @@ from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
-from footfall.game.tools.viewer.overlays.live import (
-    LiveOverlays,
-    draw_cones,
-    draw_density,
-    draw_tracks,
-)
+from footfall.game.tools.viewer.overlays import live
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.flows.sites import AREA, LINES, site_of
@@ -60,35 +55,29 @@ class FrameRenderer:
     def __init__(self, source: World | FrameReader, folder: Path = Path(), is_still: bool = False):
         self.level, self._source = source.level, source
         self._walls: tuple[Wall, ...] | None = None
-        self.live: LiveOverlays | None = None
+        self.live: live.LiveOverlays | None = None
         if isinstance(source, FrameReader):
             self._art, self.sprites = source.artwork(), source.sprites
         else:
             self._art, self.sprites = artwork_of(source.level), Sprites(folder, Path())
-            self.live = LiveOverlays(source, is_still)
+            self.live = live.LiveOverlays(source, is_still)
 
-    def draw(
-        self,
-        painter: Painter,
-        frame: Frame,
-        overlays: Collection[Overlay],
-        selected: int | None = None,
-    ) -> None:
+    def draw(self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None) -> None:
         """Draw the level, the overlays and all that the frame holds. `selected` is an entity."""
         if frame.walls is not self._walls:
             self._walls = frame.walls
             self._scenery = Scenery(self.level, frame.walls, self._art)
         self._scenery.draw_ground(painter, frame.terrain)
-        if Overlay.DENSITY in overlays:
-            draw_density(painter, frame)
-        if Overlay.VISION in overlays:
+        if Overlay.DENSITY in shown:
+            live.draw_density(painter, frame)
+        if Overlay.VISION in shown:
             a, b = self._scenery.blockers(frame.doors)
             crates = _crate_figure(frame, frame.clear_crates)
-            draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
+            live.draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
         if self.live:
-            self.live.draw_below(painter, frame, overlays, selected)
-        elif Overlay.PATHS in overlays and isinstance(self._source, FrameReader):
-            draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
+            self.live.draw_below(painter, frame, shown, selected)
+        elif Overlay.PATHS in shown and isinstance(self._source, FrameReader):
+            live.draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
         self._scenery.draw_walls(painter, frame.doors)
         _draw_flow_sites(painter, frame[FLOW_LABELS])
         if frame.crate_shapes:
@@ -98,7 +87,7 @@ class FrameRenderer:
         _draw_flow_counts(painter, frame[FLOW_LABELS])
         _draw_marks_above(painter, frame[MARKS])
         if self.live:
-            self.live.draw_above(painter, overlays, selected)
+            self.live.draw_above(painter, shown, selected)
 
 
 def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
@@ -110,7 +99,10 @@ def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
 def _draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
     at, radii, facings = frame.agents.at, frame.radii, frame.facings
     looks, statuses, pixel = frame[APPEARANCES], frame[STATUSES], 1 / painter.camera.zoom
-    colours, has_images = _agent_colours(looks, statuses), looks.table["image"].any()
+    colours, has_images = palette.STATUSES.take(statuses, axis=0), looks.table["image"].any()
+    if (own := np.flatnonzero(looks.table["color"])).size:  # these do not show their status
+        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
+        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
     discs = ~_draw_sprites(painter, frame, looks, sprites) if has_images else slice(None)
     painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
     # Trouble is marked by a ring as well as by colour.
@@ -119,15 +111,6 @@ def _draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int
     chosen = frame.agents.ids == selected
     painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
     _draw_labels(painter, frame)
-
-
-def _agent_colours(looks: Records, statuses: Array) -> Array:
-    """Each agent's own colour, or else that of its status."""
-    colours: Array = palette.STATUSES.take(statuses, axis=0)
-    if (own := np.flatnonzero(looks.table["color"])).size:
-        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
-        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
-    return colours
 
 
 def _draw_sprites(painter: Painter, frame: Frame, looks: Records, sprites: Sprites) -> Array:
@@ -172,13 +155,10 @@ def _draw_flow_counts(painter: Painter, flows: Sequence[FlowLabel]) -> None:
         x, y = camera.to_screen(complex((left + right) / 2, top))
         across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
         anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
-        painter.text([_count_label(flow)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
-
-
-def _count_label(flow: FlowLabel) -> str:
-    is_area = flow.kind == "counter" and site_of(flow.site).dimension == AREA
-    text = f"{flow.people:,} {'inside' if is_area else _WORDS[flow.kind]}"
-    return f"{text}, {flow.waiting:,} waiting" if flow.waiting else text
+        is_area = flow.kind == "counter" and site_of(flow.site).dimension == AREA
+        text = f"{flow.people:,} {'inside' if is_area else _WORDS[flow.kind]}"
+        text += f", {flow.waiting:,} waiting" if flow.waiting else ""
+        painter.text([text], x, y + 8 - 16 * anchor[1], anchor, panel=True)
 
 
 def _draw_marks_below(painter: Painter, marks: Sequence[Mark]) -> None:
@@ -242,7 +222,14 @@ class Canvas:
             self.window, self.painter = _hidden_window()
             self.window.switch_to()
             self.painter.camera = self._camera
-            self._bind_framebuffer(self._camera.width, self._camera.height)
+            size = self._camera.width, self._camera.height
+            target, colour = Framebuffer(), Renderbuffer(*size, gl.GL_RGBA8)
+            stencil = Renderbuffer(*size, gl.GL_DEPTH24_STENCIL8)
+            target.attach_renderbuffer(colour, attachment=gl.GL_COLOR_ATTACHMENT0)
+            target.attach_renderbuffer(stencil, attachment=gl.GL_DEPTH_STENCIL_ATTACHMENT)
+            target.bind()
+            gl.glViewport(0, 0, *size)
+        self._buffers = target, colour, stencil
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -252,29 +239,17 @@ class Canvas:
             self._before.set_current()
 
     def picture(
-        self, renderer: FrameRenderer, frame: Frame, shown: Sequence[Overlay], selected: int | None
+        self, renderer: FrameRenderer, frame: Frame, shown: Overlays, selected: int | None
     ) -> Image.Image:
         """Draw a frame. If `selected` is None, the search overlay shows the first agent's."""
         if selected is None and Overlay.SEARCH in shown and len(frame.radii):
             selected = int(frame.agents.ids[0])
         self.painter.clear()
         renderer.draw(self.painter, frame, shown, selected)
-        return self.read()
-
-    def read(self) -> Image.Image:
         width, height = self._camera.width, self._camera.height
         pixels = np.zeros((height, width, 4), np.uint8)  # reading RGB is hundreds of times slower
         gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         return Image.fromarray(pixels[::-1, :, :3])
-
-    def _bind_framebuffer(self, width: int, height: int) -> None:
-        target, colour = Framebuffer(), Renderbuffer(width, height, gl.GL_RGBA8)
-        stencil = Renderbuffer(width, height, gl.GL_DEPTH24_STENCIL8)
-        target.attach_renderbuffer(colour, attachment=gl.GL_COLOR_ATTACHMENT0)
-        target.attach_renderbuffer(stencil, attachment=gl.GL_DEPTH_STENCIL_ATTACHMENT)
-        target.bind()
-        gl.glViewport(0, 0, width, height)
-        self._buffers = target, colour, stencil
 
 
 @cache

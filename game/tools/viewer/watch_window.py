@@ -12,8 +12,8 @@ from footfall.components.atomic import atomic
 from footfall.components.errors import FootfallError
 from footfall.components.input import InputState
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS
-from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay
+from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS, claims_of
+from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay, Overlays
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.finding import importing_afresh
 from footfall.game.runner.runs import Run
@@ -45,16 +45,12 @@ class Watcher(Playback):
     _live: LiveOverlays
 
     def __init__(
-        self,
-        run: Run | History,
-        restart: Callable[[], Run] | None,
-        overlays: Collection[Overlay],
-        at: int = 0,
+        self, run: Run | History, restart: Callable[[], Run] | None, shown: Overlays, at: int = 0
     ) -> None:
         history = run if isinstance(run, History) else History(run)
         history.run_to(at)  # before there is a window to freeze
         title, bounds = f"Footfall: {history.run.name}", history.run.sim.level.bounds
-        super().__init__(title, bounds, overlays, list(Overlay))
+        super().__init__(title, bounds, shown, list(Overlay))
         self._start_again = restart
         self.shows_systems, self.message = False, panels.TimedMessage()
         self._systems: tuple[float, list[Row]] = 0.0, []
@@ -79,12 +75,8 @@ class Watcher(Playback):
     @property
     def is_seeking(self) -> bool:
         """Whether the run must be brought to this tick: a cached frame does not serve for all."""
-        needs_more = (
-            self.selected is not None
-            or not self.overlays.issubset(FRAME_OVERLAYS)
-            or (bool(self._arrows) and not self.is_paused)
-        )
-        history = self.history
+        history, steers = self.history, bool(self._arrows) and not self.is_paused
+        needs_more = steers or self.selected is not None or not self.overlays <= FRAME_OVERLAYS
         return history.must_catch_up or (needs_more and history.can_rewind and not history.is_live)
 
     def show(self) -> None:
@@ -123,10 +115,14 @@ class Watcher(Playback):
         self.seek(first + round(share * (furthest - first)))
 
     def update(self, dt: float) -> None:
+        history = self.history
         if self.is_seeking:
             self._tick_share = 1.0
-            self._continue_seek()
-        elif self.is_paused or self.is_scrubbing or self.history.is_over:
+            rested = time.perf_counter() - self._last_seek_time  # a rewind waits for scrubbing
+            delay = _REWIND_DELAY if history.has_frame else _SHORT_REWIND_DELAY
+            if history.simulated < history.tick or rested > delay:
+                self._try(lambda: history.catch_up(_SEEK_SLICE))
+        elif self.is_paused or self.is_scrubbing or history.is_over:
             self._tick_share = 1.0
         else:
             self._tick_share += dt * self.speed * self.run.sim.tick_rate
@@ -170,9 +166,9 @@ class Watcher(Playback):
     def clicked(self, button: int) -> None:
         if not self.history.crash:
             self.message.say("")
-        if button == mouse.LEFT and self._input.is_claimed(CLICKS):
+        if button == mouse.LEFT and CLICKS in self._input.claims:
             self._act(actions.click(self.pointer, "left"))
-        elif button == mouse.RIGHT and self._input.is_claimed(RIGHT_CLICKS):
+        elif button == mouse.RIGHT and RIGHT_CLICKS in self._input.claims:
             self._act(actions.click(self.pointer, "right"))
         elif button == mouse.RIGHT:
             if entity := self._selected_entity():
@@ -181,7 +177,7 @@ class Watcher(Playback):
             super().clicked(button)
 
     def dragged(self, buttons: int, start: complex, offset: complex) -> None:
-        if buttons & mouse.LEFT and self._input.is_claimed(DRAGS):
+        if buttons & mouse.LEFT and DRAGS in self._input.claims:
             self._input.dragged_from = start
         else:
             super().dragged(buttons, start, offset)
@@ -190,7 +186,8 @@ class Watcher(Playback):
         super().on_mouse_release(x, y, button, modifiers)
         if (start := self._input.dragged_from) is not None and button == mouse.LEFT:
             self._input.dragged_from = None
-            self._act(actions.drag(start, self.pointer))
+            ends = as_pair(start), as_pair(self.pointer)
+            self._act(lambda sim: sim.input.drag(*ends))
 
     def on_deactivate(self) -> None:
         self._input.release_all()  # their releases will go to another window
@@ -235,7 +232,7 @@ class Watcher(Playback):
         self._live = LiveOverlays(world)
         self._renderer = FrameRenderer(world, history.run.folder)
         self._input, self._shown_problems = InputForwarder(), 0
-        self._input.note_claims(sim)
+        self._input.claims |= claims_of(sim.input)
         self._shown = frame_of(world)
         self._tick_share = 1.0  # how far the picture is from the previous tick to this one
         self._last_seek_time, self._is_steering = 0.0, False
@@ -246,25 +243,17 @@ class Watcher(Playback):
 
     def _tick(self) -> None:
         """Pass on the player's steering and input, and go one tick on."""
-        heading = sum(_ARROWS[symbol] for symbol in self._arrows)
-        if heading and not self.history.is_over and (agent := self._steered_agent()):
+        history, heading = self.history, sum(_ARROWS[symbol] for symbol in self._arrows)
+        if heading and not history.is_over and (agent := self._steered_agent()):
             goal = complex(*agent.position) + heading * agent.speed * _STEER_AHEAD
-            self.history.act(actions.send(agent.entity, goal))
+            history.act(actions.send(agent.entity, goal))
             self._is_steering = True
-        history = self.history
         if history.is_live and history.tick == history.furthest and not history.is_over:
             pointer = self.pointer if self.has_pointed else None
             for action in self._input.updates(self.run.sim, pointer):
                 history.act(action)
         history.advance()
-        self._input.note_claims(self.run.sim)
-
-    def _continue_seek(self) -> None:
-        """Simulate towards the tick sought for a while. A rewind waits for scrubbing to rest."""
-        history = self.history
-        delay = _REWIND_DELAY if history.has_frame else _SHORT_REWIND_DELAY
-        if history.simulated < history.tick or time.perf_counter() > self._last_seek_time + delay:
-            self._try(lambda: history.catch_up(_SEEK_SLICE))
+        self._input.claims |= claims_of(self.run.sim.input)
 
     def _act(self, action: actions.UserAction) -> None:
         self._try(lambda: self.history.act(action))
@@ -349,6 +338,9 @@ class Watcher(Playback):
     def _drop_crate(self) -> None:
         self._act(actions.drop_crate(self.pointer))
 
+    def _take_focus(self) -> None:
+        self._act(actions.set_focus(self._selected_entity()))
+
     def _toggle_door(self) -> None:
         doors, spot = self.run.sim.level.doors, shapely.Point(as_pair(self.pointer))
         if doors:
@@ -356,6 +348,3 @@ class Watcher(Playback):
             self._act(actions.toggle_door(nearest))
         else:
             self.message.say("this level has no doors")
-
-    def _take_focus(self) -> None:
-        self._act(actions.set_focus(self._selected_entity()))

@@ -158,10 +158,8 @@ class Screen:
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         offset = complex(x, y) - complex(*self.cursor)
-        self.cursor, self.drag_distance = (
-            (x, y),
-            self.drag_distance + abs(offset.real) + abs(offset.imag),
-        )
+        self.cursor = x, y
+        self.drag_distance += abs(offset.real) + abs(offset.imag)
         if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self.drag_distance > _CLICK_SLOP:
             self.dragged(buttons, self._pressed_at, offset)
 

@@ -7,7 +7,7 @@ precision, so surveyed coordinates in the millions draw as steadily as small one
 import ctypes
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import shapely
@@ -25,6 +25,10 @@ from footfall.game.tools.viewer.drawing.text import Row, render_text
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
+Points: TypeAlias = Array | Sequence[complex]
+Colours: TypeAlias = Array | Colour  # one each, or one for all
+
+_QUADS = -1  # a mode beside OpenGL's own, in which each row of data is a quad
 MOST_IMAGES = 256  # that OpenGL 3.3 is sure to hold in one texture
 _POINT_SPRITE = 0x8861  # `pyglet.gl` has only the core profile's names
 _LARGEST_DOT = 8  # pixels of radius
@@ -52,13 +56,17 @@ class Painter:
 
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
-        self._programs = {source: _compile(*source) for source in shaders.ALL}
+        self._programs = {source: _compile(source) for source in shaders.ALL}
         self._layout, self._buffer, self._texture = gl.GLuint(), gl.GLuint(), gl.GLuint()
         gl.glGenVertexArrays(1, self._layout)
         gl.glGenBuffers(1, self._buffer)
         gl.glGenTextures(1, self._texture)
         self._textures: dict[tuple[int, ...], tuple[Sequence[Image], gl.GLuint]] = {}
-        _enable_point_sprites()
+        # Without this, `gl_PointCoord` is undefined in a compatibility context, as pyglet makes on
+        # Windows, and in some drivers' core contexts. The rest call it an error, and need nothing.
+        with suppress(gl.GLException):
+            gl.glEnable(_POINT_SPRITE)
+        gl.glGetError()  # which clears it, if pyglet is not checking
 
     def clear(self) -> None:
         gl.glClearColor(*palette.BACKDROP)
@@ -79,9 +87,9 @@ class Painter:
 
     def discs(
         self,
-        centres: Array | Sequence[complex],
+        centres: Points,
         radii: Array | float,
-        colours: Array | Colour,
+        colours: Colours,
         *,
         least: float = _LEAST_RADIUS,
         ring: float = 0.0,
@@ -94,10 +102,10 @@ class Painter:
         if facings is not None:
             data[:, 4:6] = as_pairs(facings)
         if (largest := data[:, 2].max(initial=0)) > _LARGEST_DOT:
-            self._draw_quads(shaders.DISC, data)
+            self._draw(shaders.DISC, data)
         else:
             is_tiny = largest <= _LARGEST_TINY_DOT and not ring
-            self._draw_points(shaders.TINY_DOT if is_tiny else shaders.DOT, data)
+            self._draw(shaders.TINY_DOT if is_tiny else shaders.DOT, data, gl.GL_POINTS)
 
     def sprites(
         self, images: Sequence[Image], which: Array, centres: Array, radii: Array, facings: Array
@@ -106,27 +114,25 @@ class Painter:
         data = np.zeros((len(centres), 8), np.float32)
         data[:, :2], data[:, 3], data[:, 4:6] = self._to_pixels(centres), which, as_pairs(facings)
         data[:, 2] = np.maximum(radii * self.camera.zoom, _LEAST_RADIUS)
-        side = self._bind_sprites(images)
+        side = 1 << (max(max(image.size) for image in images) - 1).bit_length()
+        if not self._bind_kept(gl.GL_TEXTURE_2D_ARRAY, images):  # each is a square layer of it
+            pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
+            _upload(gl.GL_TEXTURE_2D_ARRAY, pixels, gl.GL_NEAREST_MIPMAP_NEAREST)
         _set_source_blend(gl.GL_ONE)
         if data[:, 2].max() > _LARGEST_DOT:
-            self._draw_quads(shaders.SPRITE, data, side=side)
+            self._draw(shaders.SPRITE, data, side=side)
         else:
-            self._draw_points(shaders.SPRITE_DOT, data, side=side)
+            self._draw(shaders.SPRITE_DOT, data, gl.GL_POINTS, side=side)
         _set_source_blend(gl.GL_SRC_ALPHA)
 
     def lines(
-        self,
-        starts: Array | Sequence[complex],
-        ends: Array | Sequence[complex],
-        colours: Array | Colour,
-        width: float = 1.0,
-        dash: float = 0.0,
+        self, starts: Points, ends: Points, colours: Colours, width: float = 1.0, dash: float = 0.0
     ) -> None:
         """Draw segments. `width` and `dash` are in pixels."""
         data = np.zeros((len(starts), 12), np.float32)
         data[:, :2], data[:, 2:4] = self._to_pixels(starts), self._to_pixels(ends)
         data[:, 4:8], data[:, 8:10] = colours, (width / 2, dash)
-        self._draw_quads(shaders.LINE, data)
+        self._draw(shaders.LINE, data)
 
     def grid(self, box: Box, xs: Array, ys: Array, colour: Colour) -> None:
         """Draw lines across `box`: upright ones at `xs`, and level ones at `ys`."""
@@ -149,13 +155,12 @@ class Painter:
             return
         pixels = self._to_pixels(triangles).astype(np.float32)
         (left, bottom), (right, top) = pixels.min(axis=0), pixels.max(axis=0)
-        self._use(shaders.FLAT, pixels, instanced=False, colour=colour)
         gl.glEnable(gl.GL_STENCIL_TEST)
         gl.glColorMask(False, False, False, False)
         gl.glStencilFunc(gl.GL_ALWAYS, 0, 255)
         gl.glStencilOpSeparate(gl.GL_FRONT, gl.GL_KEEP, gl.GL_KEEP, gl.GL_INCR_WRAP)
         gl.glStencilOpSeparate(gl.GL_BACK, gl.GL_KEEP, gl.GL_KEEP, gl.GL_DECR_WRAP)
-        gl.glDrawArrays(gl.GL_TRIANGLES, 0, len(pixels))
+        self._draw(shaders.FLAT, pixels, gl.GL_TRIANGLES, colour=colour)
         gl.glColorMask(True, True, True, True)
         gl.glStencilFunc(gl.GL_NOTEQUAL, 0, 255)
         gl.glStencilOp(gl.GL_ZERO, gl.GL_ZERO, gl.GL_ZERO)
@@ -238,18 +243,10 @@ class Painter:
 
     def _draw_bound_texture(self, box: Box) -> None:
         corners = self._to_pixels([complex(*box[:2]), complex(*box[2:])])
-        self._draw_quads(shaders.IMAGE, corners.astype(np.float32).reshape(1, 4))
+        self._draw(shaders.IMAGE, corners.astype(np.float32).reshape(1, 4))
 
-    def _to_pixels(self, points: Array | Sequence[complex]) -> Array:
+    def _to_pixels(self, points: Points) -> Array:
         return as_pairs((np.asarray(points, POINT) - self.camera.centre) * self.camera.zoom)
-
-    def _bind_sprites(self, images: Sequence[Image]) -> int:
-        """Bind images as the square layers of one texture, and return their side."""
-        side = 1 << (max(max(image.size) for image in images) - 1).bit_length()
-        if not self._bind_kept(gl.GL_TEXTURE_2D_ARRAY, images):
-            pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
-            _upload(gl.GL_TEXTURE_2D_ARRAY, pixels, gl.GL_NEAREST_MIPMAP_NEAREST)
-        return side
 
     def _bind_kept(self, target: int, images: Sequence[Image]) -> bool:
         """Bind the texture kept for these very images, or a blank one. Returns if it was kept."""
@@ -267,27 +264,17 @@ class Painter:
         """Paint a box that is given in pixels from the middle of the screen."""
         left, bottom, right, top = pixels
         corners = np.array([(left, bottom), (right, bottom), (left, top), (right, top)], np.float32)
-        self._use(shaders.FLAT, corners, instanced=False, colour=colour)
-        gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+        self._draw(shaders.FLAT, corners, gl.GL_TRIANGLE_STRIP, colour=colour)
 
-    def _draw_points(self, source: tuple[str, str], data: Array, **uniforms: Any) -> None:
-        if len(data):
-            density = _viewport_size()[0] / self.camera.width
-            self._use(source, data, instanced=False, density=density, **uniforms)
-            gl.glDrawArrays(gl.GL_POINTS, 0, len(data))
-
-    def _draw_quads(self, source: tuple[str, str], data: Array, **uniforms: Any) -> None:
-        if len(data):
-            self._use(source, data, instanced=True, **uniforms)
-            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data))
-
-    def _use(
-        self, source: tuple[str, str], data: Array, *, instanced: bool, **uniforms: Any
-    ) -> None:
-        """Select a program and upload `data`, each four columns of which are one attribute."""
+    def _draw(self, source: str, data: Array, mode: int = _QUADS, **uniforms: Any) -> None:
+        """Run a program on `data`, four columns to an attribute."""
+        if not len(data):
+            return
         program, columns = self._programs[source], data.shape[1]
         program.use()
         program["half_screen"] = self.camera.width / 2, self.camera.height / 2
+        if mode == gl.GL_POINTS:
+            program["density"] = _viewport_size()[0] / self.camera.width
         for name, value in uniforms.items():
             program[name] = value
         gl.glBindVertexArray(self._layout)
@@ -300,7 +287,11 @@ class Painter:
             gl.glEnableVertexAttribArray(attribute)
             size, offset = min(columns, 4), ctypes.c_void_p(16 * attribute)
             gl.glVertexAttribPointer(attribute, size, gl.GL_FLOAT, False, 4 * columns, offset)
-            gl.glVertexAttribDivisor(attribute, instanced)
+            gl.glVertexAttribDivisor(attribute, mode == _QUADS)
+        if mode == _QUADS:
+            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data))
+        else:
+            gl.glDrawArrays(mode, 0, len(data))
 
 
 def _viewport_size() -> list[int]:
@@ -309,19 +300,12 @@ def _viewport_size() -> list[int]:
     return viewport[2:]
 
 
-def _enable_point_sprites() -> None:
-    """Without this, `gl_PointCoord` is undefined in a compatibility context, as pyglet makes on
-    Windows, and in some drivers' core contexts. The rest call it an error, and need nothing."""
-    with suppress(gl.GLException):
-        gl.glEnable(_POINT_SPRITE)
-    gl.glGetError()  # which clears it, if pyglet is not checking
-
-
 def _set_source_blend(weight: int) -> None:
     gl.glBlendFuncSeparate(weight, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
 
 
-def _compile(vertex: str, fragment: str) -> ShaderProgram:
+def _compile(source: str) -> ShaderProgram:
+    vertex, fragment = source.split("// fragment")
     first = Shader(shaders.VERSION + shaders.VERTEX_HEAD + vertex, "vertex")
     return ShaderProgram(first, Shader(shaders.VERSION + fragment, "fragment"))
 

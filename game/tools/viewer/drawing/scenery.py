@@ -20,12 +20,8 @@ _OVER_ART = 0.2  # the opacity of walls over a map's own picture
 class Scenery:
     """One version of a level, ready to draw. `walls` stands in for the level's own."""
 
-    def __init__(
-        self, level: Level, walls: Sequence[Wall] | None = None, art: Artwork | None = None
-    ) -> None:
-        self._art = art
-        self._level, frame = level, shapely.box(*level.bounds)
-        walls = level.walls if walls is None else walls
+    def __init__(self, level: Level, walls: Sequence[Wall], art: Artwork | None) -> None:
+        self._level, self._art, frame = level, art, shapely.box(*level.bounds)
         solid = [wall.shape for wall in walls if not wall.see_through]
         # Walls are drawn as what the floor leaves over, so that overlapping ones share an outline.
         is_usual = tuple(walls) == level.walls and len(solid) == len(walls)
@@ -54,12 +50,11 @@ class Scenery:
         figures = [self._floor, *shut]
         return np.concatenate([it.a for it in figures]), np.concatenate([it.b for it in figures])
 
-    def draw_ground(self, painter: Painter, terrain: Sequence[Terrain] | None = None) -> None:
+    def draw_ground(self, painter: Painter, terrain: Sequence[Terrain]) -> None:
         """Draw the floor, art, terrain and marked zones. `terrain` stands in for the level's."""
         painter.rectangle(self._level.bounds, palette.FLOOR)
         if self._art:
             painter.artwork(*self._art)
-        terrain = self._level.terrain if terrain is None else terrain
         if self._terrain[0] != terrain:
             frame = shapely.box(*self._level.bounds)
             self._terrain = terrain, [(Figure(patch.shape & frame), patch) for patch in terrain]
@@ -89,10 +84,7 @@ class Scenery:
         entries = starts + [complex(*link.end) for link in self._level.links if not link.one_way]
         painter.discs(entries, 0.12, palette.PINK, least=2)
         painter.discs(self._pins, 0.0, palette.GREEN, least=5, ring=1.5)
-        self._draw_labels(painter)
-
-    def _draw_labels(self, painter: Painter) -> None:
-        """Label terrain, doors and markers, unless too many of a kind are in view to read."""
+        # Terrain, doors and markers are labelled, unless too many of a kind are in view to read.
         left, bottom, right, top = painter.camera.box
         for labels, colour, anchor, rise in (
             (self._terrain_labels, palette.DIM_TEXT, 0.5, 0),

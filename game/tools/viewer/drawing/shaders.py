@@ -1,4 +1,4 @@
-"""GLSL for the painter, as (vertex, fragment) pairs.
+"""GLSL for the painter. Each program is its vertex shader, `// fragment`, and its fragment shader.
 
 Positions arrive in pixels from the middle of the screen, and edges are smoothed by their distance
 from each pixel, so no multisampling is needed.
@@ -26,6 +26,7 @@ void main() {
     gl_Position = on_screen(disc.xy);
 }"""
 _DISC_SHADING = """
+// fragment
 flat in vec4 colour; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {
     float depth = form.x - length(offset) + 0.5;
@@ -36,27 +37,22 @@ void shade(vec2 offset) {
     pixel = vec4(colour.rgb * (1.0 - eye), colour.a * cover);
 }
 """
-
-DISC = (
-    _ROUND_INPUT
-    + """out vec2 offset;
+_DISC_AS_QUAD = """
+out vec2 offset;
 void main() {
     offset = quad_corner() * (disc.z + 0.5);
     colour = paint; form = vec4(disc.zw, heading.xy);
     gl_Position = on_screen(disc.xy + offset);
-}""",
-    _DISC_SHADING + "in vec2 offset; void main() { shade(offset); }",
-)
+}"""
+_SHADE_QUAD = "in vec2 offset; void main() { shade(offset); }"
+_SHADE_DOT = """
+void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.0)); }"""
 
-DOT = (
-    _ROUND_INPUT + _AS_POINT,
-    _DISC_SHADING
-    + "void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.0)); }",
-)
+DISC = _ROUND_INPUT + _DISC_AS_QUAD + _DISC_SHADING + _SHADE_QUAD
+DOT = _ROUND_INPUT + _AS_POINT + _DISC_SHADING + _SHADE_DOT
 
 # A dot too small to show which way it faces.
-TINY_DOT = (
-    """
+TINY_DOT = """
 layout(location = 0) in vec4 disc;
 layout(location = 2) in vec4 paint;
 flat out vec4 colour;
@@ -64,17 +60,15 @@ void main() {
     colour = paint;
     gl_PointSize = 2.0 * disc.z * density;
     gl_Position = on_screen(disc.xy);
-}""",
-    """
+}
+// fragment
 flat in vec4 colour; out vec4 pixel;
 void main() {
     vec2 offset = gl_PointCoord - 0.5;
     pixel = vec4(colour.rgb, colour.a * clamp(2.0 - 6.0 * dot(offset, offset), 0.0, 1.0));
-}""",
-)
+}"""
 
-LINE = (
-    """
+LINE = """
 layout(location = 0) in vec4 ends;
 layout(location = 1) in vec4 paint;
 layout(location = 2) in vec4 style;  // half the width, length of a dash or 0
@@ -86,66 +80,57 @@ void main() {
     offset = quad_corner() * (vec2(reach, 0.0) + style.x + 0.5);
     colour = paint; form = vec3(reach, style.xy);
     gl_Position = on_screen(ends.xy + span / 2.0 + mat2(along, -along.y, along.x) * offset);
-}""",
-    """
+}
+// fragment
 in vec2 offset; flat in vec4 colour; flat in vec3 form; out vec4 pixel;
 void main() {
     float away = length(vec2(max(abs(offset.x) - form.x, 0.0), offset.y));
     float dash = form.z > 0.0 ? step(fract((form.x - offset.x) / form.z / 2.0), 0.55) : 1.0;
     pixel = vec4(colour.rgb, colour.a * dash * clamp(form.y - away + 0.5, 0.0, 1.0));
-}""",
-)
+}"""
 
-FLAT = (
-    """
+FLAT = """
 layout(location = 0) in vec2 point;
-void main() { gl_Position = on_screen(point); }""",
-    """
+void main() { gl_Position = on_screen(point); }
+// fragment
 uniform vec4 colour; out vec4 pixel;
-void main() { pixel = colour; }""",
-)
+void main() { pixel = colour; }"""
 
-IMAGE = (
-    """
+IMAGE = """
 layout(location = 0) in vec4 box;
 out vec2 spot;
 void main() {
     spot = quad_corner() * 0.5 + 0.5;
     gl_Position = on_screen(mix(box.xy, box.zw, spot));
-}""",
-    """
+}
+// fragment
 uniform sampler2D picture; in vec2 spot; out vec4 pixel;
-void main() { pixel = texture(picture, spot); }""",
-)
+void main() { pixel = texture(picture, spot); }"""
 
 _SPRITE_SHADING = """
+// fragment
 uniform sampler2DArray pictures; uniform float side; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
     pixel = textureLod(pictures, vec3(offset + 0.5, form.y), log2(side / (2.0 * form.x)));
     pixel *= step(max(abs(offset.x), abs(offset.y)), 0.5);
 }
 """
-
-SPRITE = (
-    _ROUND_INPUT
-    + """out vec2 offset;
+_SPRITE_AS_QUAD = """
+out vec2 offset;
 void main() {
     offset = quad_corner() * 0.5;
     form = vec4(disc.zw, heading.xy);
     mat2 turn = mat2(heading.xy, -heading.y, heading.x);
     gl_Position = on_screen(disc.xy + turn * offset * 2.0 * disc.z);
-}""",
-    _SPRITE_SHADING + "in vec2 offset; void main() { shade(offset); }",
-)
-
+}"""
 # Turned, a sprite that is drawn as a point loses the tips of its corners.
-SPRITE_DOT = (
-    _ROUND_INPUT + _AS_POINT,
-    _SPRITE_SHADING
-    + """void main() {
+_SHADE_TURNED_DOT = """
+void main() {
     vec2 offset = (gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (1.0 + 0.5 / form.x);
     shade(offset * mat2(form.zw, -form.w, form.z));
-}""",
-)
+}"""
+
+SPRITE = _ROUND_INPUT + _SPRITE_AS_QUAD + _SPRITE_SHADING + _SHADE_QUAD
+SPRITE_DOT = _ROUND_INPUT + _AS_POINT + _SPRITE_SHADING + _SHADE_TURNED_DOT
 
 ALL = DISC, DOT, TINY_DOT, LINE, FLAT, IMAGE, SPRITE, SPRITE_DOT

@@ -1,7 +1,5 @@
 """Overlays that show what the systems are doing. None of them changes the simulation."""
 
-from collections.abc import Collection
-
 import numpy as np
 import shapely
 
@@ -10,12 +8,12 @@ from footfall.components.body import bodies_of
 from footfall.components.looks import APPEARANCES
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
-from footfall.game.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay, Overlays
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
-from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders, draw_graph
+from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_borders, draw_graph
 from footfall.game.tools.viewer.overlays.search_overlay import AStarOverlay, SearchOverlay
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -51,7 +49,7 @@ class LiveOverlays:
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
-        self, painter: Painter, frame: Frame, overlays: Collection[Overlay], selected: int | None
+        self, painter: Painter, frame: Frame, overlays: Overlays, selected: int | None
     ) -> None:
         """Draw what goes under walls and agents: the hash, areas, graph, search and routes."""
         world = self.world
@@ -72,9 +70,7 @@ class LiveOverlays:
         if row is not None:
             self._draw_routes(painter, np.array([row]), frame.agents.at[rows == row], palette.TEXT)
 
-    def draw_above(
-        self, painter: Painter, overlays: Collection[Overlay], selected: int | None
-    ) -> None:
+    def draw_above(self, painter: Painter, overlays: Overlays, selected: int | None) -> None:
         """Draw what goes over the agents: the queue, A*'s lists, and whom `selected` recalls."""
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
@@ -120,16 +116,15 @@ class LiveOverlays:
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
         painter.image(_tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
-        draw_cell_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
+        draw_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
         navigation, bodies = self.world.get(NavigationSystem), bodies_of(self.world.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
         painter.discs(at[queued], radii[queued] + 4 / painter.camera.zoom, palette.YELLOW, ring=1.3)
-        for rank, row in enumerate(
-            navigation.queue.in_priority_order(queued, focus)[:_MOST_RANKS], 1
-        ):
+        first = navigation.queue.in_priority_order(queued, focus)[:_MOST_RANKS]
+        for rank, row in enumerate(first, 1):
             x, y = painter.camera.to_screen(at[row] + radii[row])
             painter.text([str(rank)], x + 6, y, (0, 0.5), palette.YELLOW)
         if focus is not None:
@@ -179,12 +174,12 @@ def _route_colour(agents: int) -> Colour:
     return faded(palette.SKY, float(np.clip(4 / np.sqrt(agents + 1), 0.12, 0.7)))
 
 
-def draw_cones(painter: Painter, snapshot: Frame, a: Array, b: Array) -> None:
+def draw_cones(painter: Painter, frame: Frame, a: Array, b: Array) -> None:
     """`a` and `b` are the ends of the edges that stop sight."""
-    eyes, at = snapshot[APPEARANCES].table, snapshot.agents.at
+    eyes, at = frame[APPEARANCES].table, frame.agents.at
     seeing = np.flatnonzero(eyes["fov"])
     for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
-        eye, facing = at[index], snapshot.facings[index]
+        eye, facing = at[index], frame.facings[index]
         cone = float(eyes["range"][index]), float(eyes["fov"][index])
         rim = eye + facing * visible_rim((a - eye) / facing, (b - eye) / facing, *cone, _RAYS)
         fan = np.column_stack([np.full(len(rim) - 1, eye), rim[:-1], rim[1:]])

@@ -11,11 +11,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.text import Row
-from footfall.game.tools.viewer.overlays.graphs import (
-    cell_centres,
-    cells_in_view,
-    draw_cell_borders,
-)
+from footfall.game.tools.viewer.overlays.graphs import cell_centres, cells_in_view, draw_borders
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -24,13 +20,8 @@ from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.requests.answering import answer_requests
 from footfall.systems.navigation.requests.batching import write_requests
 from footfall.systems.navigation.requests.planner import new_requests
-from footfall.systems.navigation.search.workspace import (
-    CLOSED,
-    FIRST_DETOUR,
-    Search,
-    fitted,
-    new_search,
-)
+from footfall.systems.navigation.search import workspace
+from footfall.systems.navigation.search.workspace import CLOSED, FIRST_DETOUR, Search
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.spatial.cell_grid import cell_of
 
@@ -86,21 +77,20 @@ class SearchOverlay:
         self._continue_search(int(self._slice * (1 + world.clock.tick - self._began)))
 
     def _restart_search(self, row: int) -> None:
-        world, settings = self._world, self._world.get(NavigationSystem).queue.settings
+        world, navigation = self._world, self._world.get(NavigationSystem)
         plans, route = world.get(MoveTable).buffer, world.agents[ROUTES][row]
         self._request, self._regions = new_requests(1), plans.regions
         bodies, orders = bodies_of(world.agents), world.agents[ORDERS]
         write_requests(bodies, orders, plans.regions.table, np.array([row]), self._request)
         if route["last"] > route["first"]:
             self._request["start"] = plans.waypoints["at"][route["first"]]
-        clearance = world.get(NavigationSystem).sizes.clearance_for(
-            float(self._request["radius"][0])
-        )
-        key, traveller = world.get(NavigationSystem).queue.batcher.group_of(row)
+        clearance = navigation.sizes.clearance_for(float(self._request["radius"][0]))
+        key, traveller = navigation.queue.batcher.group_of(row)
         self._graph = self._graphs.view(clearance, key.profile).graph(keys=traveller.rule.keys)
         self._ground = self._graphs.grounds.now(traveller)
-        search = new_search(settings.weight, settings.obstacle_cost)
-        self._search = fitted(search, self._graph, self._ground)
+        settings = navigation.queue.settings
+        search = workspace.new_search(settings.weight, settings.obstacle_cost)
+        self._search = workspace.fitted(search, self._graph, self._ground)
         self._route = np.empty(len(self._search.visits) + 16, WAYPOINT)
         self._began = world.clock.tick
 
@@ -235,7 +225,7 @@ class AStarOverlay:
         ):
             colours[np.isin(cells, list(members))] = colour
         painter.image(255 * colours, box)
-        draw_cell_borders(painter, self._cells, faded(palette.WALL, 0.6))
+        draw_borders(painter, self._cells, faded(palette.WALL, 0.6))
 
     def _draw_parents(self, painter: Painter, search: PlainAStar) -> None:
         visits = search.closed | search.open
