@@ -33,7 +33,7 @@ def virtual_screen():
     ]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     _servers.append(server)
-    with pytest.MonkeyPatch.context() as patch:
+    with server.stdout, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
         display.prepare(window=True)
         import pyglet
