@@ -1,10 +1,16 @@
-"""One run of a scenario: setting it up, stepping it, recording it and judging it."""
+"""One run of a scenario: setting it up, stepping it, recording it and reporting its result."""
 
 import atexit
+import math
 import os
+import re
+import shlex
+import subprocess
+import sys
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +24,8 @@ from footfall.game.files import as_path
 from footfall.game.handles.groups import rows_of
 from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
-from footfall.game.runner.definitions import LevelSource, Scenario, take_overrides
-from footfall.game.runner.finding import find_scenario
-from footfall.game.runner.parameters import resolve_parameters
-from footfall.game.runner.results import Result, command_words, footfall_command, jsonable
+from footfall.game.runner.definitions import Scenario, Values, resolve_parameters, take_overrides
+from footfall.game.runner.finding import BUILT_IN_PACKAGE, ScenarioSource, find_scenario
 from footfall.game.scripts.expectations import Expectation, ExpectationChecker, Verdict
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
@@ -30,18 +34,68 @@ from footfall.systems.jit.compiler import working_time
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.schedule import Phase
 
+_IS_WINDOWS = sys.platform == "win32"
+_NEEDS_NO_QUOTES = re.compile(r"[\w+=:./\\-]+")  # in both cmd and PowerShell
+
+
+class Result(dict[str, Any]):
+    """What `footfall run --json` prints. Its keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+def jsonable(value: Any) -> Any:
+    """`value` in the types that JSON has. What is not a finite number becomes None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def command_words(
+    scenario: Scenario, values: Values, level: Sequence[str], options: Values
+) -> list[str]:
+    """What follows `footfall run` to get this same run. `level` is the words that choose that."""
+    name, file, here = scenario.name, scenario.file, Path.cwd()
+    if not scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
+        name = f"{file.relative_to(here) if file.is_relative_to(here) else file}:{name}"
+    words = [name, "--seed", str(options["seed"]), *level]
+    for name in ("graph", "cell"):
+        words += [f"--{name}", str(options[name])] if name in options else []
+    for name, value in values.items():
+        if value is not scenario.parameters[name].default:
+            words += ["--set", f"{name}={jsonable(value)}"]
+    return words
+
+
+def footfall_command(*words: str) -> str:
+    """A command line, quoted for the user to paste into this system's shell."""
+    return " ".join(map(_for_windows if _IS_WINDOWS else shlex.quote, ("footfall", *words)))
+
+
+def _for_windows(word: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    # `list2cmdline` quotes only a word with a space, but the shells also act on such as & and (.
+    return subprocess.list2cmdline([f" {word}"]).replace(" ", "", 1)
+
 
 class RunSpec:
     """A scenario with its parameters, level, length and options worked out and checked."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        parameters: Mapping[str, Any],
-        level: LevelSource | None = None,
-        seconds: float | None = None,
-        **options: Any,
-    ) -> None:
+    def __init__(self, scenario: Scenario, parameters: Values, **options: Any) -> None:
+        level, seconds = options.pop("level", None), options.pop("seconds", None)
         self.scenario, self.values = scenario, resolve_parameters(scenario.parameters, parameters)
         self.own_seconds = scenario.length(self.values)
         self.seconds = self.own_seconds if seconds is None else number(seconds, "seconds", least=0)
@@ -75,19 +129,15 @@ class Run:
     """
 
     def __init__(
-        self,
-        scenario: Scenario,
-        parameters: Mapping[str, Any],
-        level_words: Sequence[str] = (),
-        **overrides: Any,
+        self, scenario: Scenario, values: Values, level_words: Sequence[str] = (), **overrides: Any
     ) -> None:
-        self.spec = spec = RunSpec(scenario, parameters, **overrides)
+        self.spec = spec = RunSpec(scenario, values, **overrides)
         self.scenario, self.name, self.sim = scenario, scenario.name, spec.new_simulation()
         self.folder = scenario.file.parent  # where agents' images are sought first
         self.world, self.ticks = world_of(self.sim), round(spec.seconds * self.sim.tick_rate)
         overrides["level"] = spec.level.copy()
         # Gives the same run from its start, unrecorded. Neither script nor level is read again.
-        self.again = partial(Run, scenario, dict(parameters), level_words, **overrides)
+        self.again = partial(Run, scenario, dict(values), level_words, **overrides)
         self.recorder: Recorder | None = None
         self._tick_seconds = array("f")
         options = spec.options | {"seed": self.sim.seed}
@@ -122,7 +172,7 @@ class Run:
         """Start recording, if there is a file to record in."""
         if path is not None:
             overlays = self.scenario.overlays
-            self.recorder = Recorder(self.world, path, self.name, overlays, self.folder)
+            self.recorder = Recorder(self.world, path, self.name, self.folder, overlays)
 
     def stop_recording(self) -> None:
         if self.recorder is not None:
@@ -178,9 +228,7 @@ class Run:
         )
 
 
-def run_scenario(
-    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
-) -> Result:
+def run_scenario(scenario: ScenarioSource, /, seed: int | None = None, **settings: Any) -> Result:
     """Run a scenario to its end, headless.
 
     `settings` are its parameters, or `level`, `seconds`, `record` or any `Simulation` option.
@@ -188,16 +236,12 @@ def run_scenario(
     return _new_run(scenario, seed, settings).play()
 
 
-def set_up(
-    scenario: Scenario | str | os.PathLike[str], /, seed: int | None = None, **settings: Any
-) -> Simulation:
+def set_up(scenario: ScenarioSource, /, seed: int | None = None, **settings: Any) -> Simulation:
     """A scenario's `Simulation` at tick 0, for you to step. It takes what `run_scenario` does."""
     run = _new_run(scenario, seed, settings)
     if run.recorder is not None:  # the recording ends with the run, or else with the program
-        run.world.add_system(
-            lambda _: run.stop_recording(), Phase.CLEANUP, when=lambda: run.is_over
-        )
-        atexit.register(run.recorder.close)
+        close = atexit.register(run.recorder.close)
+        run.world.add_system(lambda _: close(), Phase.CLEANUP, when=lambda: run.is_over)
     return run.sim
 
 

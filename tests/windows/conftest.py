@@ -10,6 +10,8 @@ import pytest
 
 from footfall.game.tools.viewer import display
 
+_servers = []  # kept, since collecting one that is still running warns in some other test
+
 
 @pytest.fixture(scope="session")
 def virtual_screen():
@@ -30,7 +32,8 @@ def virtual_screen():
         "-terminate",
     ]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    with pytest.MonkeyPatch.context() as patch:
+    _servers.append(server)
+    with server.stdout, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
         display.prepare(window=True)
         import pyglet

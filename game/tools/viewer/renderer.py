@@ -1,11 +1,16 @@
-"""Draws a frame. Windows, replays and rendered files all come through here."""
+"""Draws a frame, in a window or into a picture. Replays and rendered files come through here."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+import pyglet
 import shapely
+from PIL import Image
+from pyglet import gl
+from pyglet.image.buffer import Framebuffer, Renderbuffer
 from shapely import affinity
 
 from footfall.components.flows import FLOW_LABELS, FlowLabel
@@ -15,19 +20,20 @@ from footfall.components.looks import APPEARANCES, MARKS, Mark, rgba
 from footfall.components.records import Array, as_points
 from footfall.components.travel import STATUSES, Status
 from footfall.game.levels.level import artwork_of
-from footfall.game.overlay_names import Overlay
-from footfall.game.recording.frames import Frame
+from footfall.game.overlay_names import Overlay, Overlays
+from footfall.game.recording.frames import Frame, Sprites
 from footfall.game.recording.reading import FrameReader
-from footfall.game.recording.sprites import Sprites
+from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
-from footfall.game.tools.viewer.overlays.cones import draw_cones
-from footfall.game.tools.viewer.overlays.live import LiveOverlays, draw_density, draw_tracks
+from footfall.game.tools.viewer.overlays import live
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.flows.sites import AREA, LINES, site_of
+from footfall.systems.spatial.cell_grid import Box
 
 _MOST_LABELS = 100  # the nearest to the middle of the picture
 _COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palette.YELLOW}
@@ -37,6 +43,7 @@ _LABEL_MARGIN = 60  # pixels from the side of the picture, within which a label 
 _STROKE = 1.5  # pixels
 _MOST_TEXTS = 500
 _CAPTION_MARGIN = 10  # pixels
+_LEAST_SIDE = 64  # pixels
 
 
 class FrameRenderer:
@@ -48,35 +55,29 @@ class FrameRenderer:
     def __init__(self, source: World | FrameReader, folder: Path = Path(), is_still: bool = False):
         self.level, self._source = source.level, source
         self._walls: tuple[Wall, ...] | None = None
-        self.live: LiveOverlays | None = None
+        self.live: live.LiveOverlays | None = None
         if isinstance(source, FrameReader):
             self._art, self.sprites = source.artwork(), source.sprites
         else:
             self._art, self.sprites = artwork_of(source.level), Sprites(folder, Path())
-            self.live = LiveOverlays(source, is_still)
+            self.live = live.LiveOverlays(source, is_still)
 
-    def draw(
-        self,
-        painter: Painter,
-        frame: Frame,
-        overlays: Collection[Overlay],
-        selected: int | None = None,
-    ) -> None:
+    def draw(self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None) -> None:
         """Draw the level, the overlays and all that the frame holds. `selected` is an entity."""
         if frame.walls is not self._walls:
             self._walls = frame.walls
             self._scenery = Scenery(self.level, frame.walls, self._art)
         self._scenery.draw_ground(painter, frame.terrain)
-        if Overlay.DENSITY in overlays:
-            draw_density(painter, frame)
-        if Overlay.VISION in overlays:
+        if Overlay.DENSITY in shown:
+            live.draw_density(painter, frame)
+        if Overlay.VISION in shown:
             a, b = self._scenery.blockers(frame.doors)
             crates = _crate_figure(frame, frame.clear_crates)
-            draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
+            live.draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
         if self.live:
-            self.live.draw_below(painter, frame, overlays, selected)
-        elif Overlay.PATHS in overlays and isinstance(self._source, FrameReader):
-            draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
+            self.live.draw_below(painter, frame, shown, selected)
+        elif Overlay.PATHS in shown and isinstance(self._source, FrameReader):
+            live.draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
         self._scenery.draw_walls(painter, frame.doors)
         _draw_flow_sites(painter, frame[FLOW_LABELS])
         if frame.crate_shapes:
@@ -86,7 +87,7 @@ class FrameRenderer:
         _draw_flow_counts(painter, frame[FLOW_LABELS])
         _draw_marks_above(painter, frame[MARKS])
         if self.live:
-            self.live.draw_above(painter, overlays, selected)
+            self.live.draw_above(painter, shown, selected)
 
 
 def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
@@ -98,7 +99,10 @@ def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
 def _draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
     at, radii, facings = frame.agents.at, frame.radii, frame.facings
     looks, statuses, pixel = frame[APPEARANCES], frame[STATUSES], 1 / painter.camera.zoom
-    colours, has_images = _agent_colours(looks, statuses), looks.table["image"].any()
+    colours, has_images = palette.STATUSES.take(statuses, axis=0), looks.table["image"].any()
+    if (own := np.flatnonzero(looks.table["color"])).size:  # these do not show their status
+        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
+        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
     discs = ~_draw_sprites(painter, frame, looks, sprites) if has_images else slice(None)
     painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
     # Trouble is marked by a ring as well as by colour.
@@ -107,15 +111,6 @@ def _draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int
     chosen = frame.agents.ids == selected
     painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
     _draw_labels(painter, frame)
-
-
-def _agent_colours(looks: Records, statuses: Array) -> Array:
-    """Each agent's own colour, or else that of its status."""
-    colours: Array = palette.STATUSES.take(statuses, axis=0)
-    if (own := np.flatnonzero(looks.table["color"])).size:
-        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
-        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
-    return colours
 
 
 def _draw_sprites(painter: Painter, frame: Frame, looks: Records, sprites: Sprites) -> Array:
@@ -160,13 +155,10 @@ def _draw_flow_counts(painter: Painter, flows: Sequence[FlowLabel]) -> None:
         x, y = camera.to_screen(complex((left + right) / 2, top))
         across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
         anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
-        painter.text([_count_label(flow)], x, y + 8 - 16 * anchor[1], anchor, panel=True)
-
-
-def _count_label(flow: FlowLabel) -> str:
-    is_area = flow.kind == "counter" and site_of(flow.site).dimension == AREA
-    text = f"{flow.people:,} {'inside' if is_area else _WORDS[flow.kind]}"
-    return f"{text}, {flow.waiting:,} waiting" if flow.waiting else text
+        is_area = flow.kind == "counter" and site_of(flow.site).dimension == AREA
+        text = f"{flow.people:,} {'inside' if is_area else _WORDS[flow.kind]}"
+        text += f", {flow.waiting:,} waiting" if flow.waiting else ""
+        painter.text([text], x, y + 8 - 16 * anchor[1], anchor, panel=True)
 
 
 def _draw_marks_below(painter: Painter, marks: Sequence[Mark]) -> None:
@@ -208,3 +200,61 @@ def _mark_colour(mark: Mark) -> Colour:
 @lru_cache(1024)
 def _figure_of_wkt(text: str) -> Figure:
     return Figure(parse_wkt(text))
+
+
+class Canvas:
+    """An off-screen frame that shows all of `bounds`. Draw in it within `with`.
+
+    `size` is its width and height, or the longer of them if it is to take the shape of `bounds`.
+    """
+
+    def __init__(self, bounds: Box, size: int | tuple[int, int]) -> None:
+        if isinstance(size, int):
+            across, up = bounds[2] - bounds[0], bounds[3] - bounds[1]
+            scale = size / max(across, up)
+            size = max(round(across * scale), _LEAST_SIDE), max(round(up * scale), _LEAST_SIDE)
+        self._camera = Camera(*size)
+        self._camera.fit(bounds, margin=6)
+
+    def __enter__(self) -> Self:
+        self._before = gl.current_context  # the program may have a window of its own
+        with explaining_failure():
+            self.window, self.painter = _hidden_window()
+            self.window.switch_to()
+            self.painter.camera = self._camera
+            size = self._camera.width, self._camera.height
+            target, colour = Framebuffer(), Renderbuffer(*size, gl.GL_RGBA8)
+            stencil = Renderbuffer(*size, gl.GL_DEPTH24_STENCIL8)
+            target.attach_renderbuffer(colour, attachment=gl.GL_COLOR_ATTACHMENT0)
+            target.attach_renderbuffer(stencil, attachment=gl.GL_DEPTH_STENCIL_ATTACHMENT)
+            target.bind()
+            gl.glViewport(0, 0, *size)
+        self._buffers = target, colour, stencil
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for buffer in self._buffers:
+            buffer.delete()
+        if self._before is not None and self._before.canvas is not None:
+            self._before.set_current()
+
+    def picture(
+        self, renderer: FrameRenderer, frame: Frame, shown: Overlays, selected: int | None
+    ) -> Image.Image:
+        """Draw a frame. If `selected` is None, the search overlay shows the first agent's."""
+        if selected is None and Overlay.SEARCH in shown and len(frame.radii):
+            selected = int(frame.agents.ids[0])
+        self.painter.clear()
+        renderer.draw(self.painter, frame, shown, selected)
+        width, height = self._camera.width, self._camera.height
+        pixels = np.zeros((height, width, 4), np.uint8)  # reading RGB is hundreds of times slower
+        gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+        return Image.fromarray(pixels[::-1, :, :3])
+
+
+@cache
+def _hidden_window() -> tuple[Any, Painter]:
+    """The one hidden window and painter for all pictures, since shaders are slow to compile."""
+    window = pyglet.window.Window(_LEAST_SIDE, _LEAST_SIDE, visible=False)
+    pyglet.app.windows.discard(window)  # or pyglet's loop would wait for it to close
+    return window, Painter(Camera(_LEAST_SIDE, _LEAST_SIDE))

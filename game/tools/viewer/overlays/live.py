@@ -1,22 +1,20 @@
 """Overlays that show what the systems are doing. None of them changes the simulation."""
 
-from collections.abc import Collection
-
 import numpy as np
 import shapely
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
+from footfall.components.looks import APPEARANCES
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
-from footfall.game.overlay_names import Overlay
+from footfall.game.overlay_names import Overlay, Overlays
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
-from footfall.game.tools.viewer.overlays.astar_overlay import AStarOverlay
-from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_cell_borders, draw_graph
-from footfall.game.tools.viewer.overlays.search_overlay import SearchOverlay
+from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_borders, draw_graph
+from footfall.game.tools.viewer.overlays.search_overlay import AStarOverlay, SearchOverlay
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import Graph, GraphKind
@@ -26,6 +24,7 @@ from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
+from footfall.systems.spatial.raycast.lidar import visible_rim
 
 _USUAL_RADIUS = 0.3  # m, for a world with no agents
 _MOST_RANKS = 40
@@ -34,6 +33,8 @@ _DENSITY_CELL = 0.5  # m
 _DENSITY_CELLS = 100_000
 _FULL_DENSITY = 3.0  # agents to a square metre, at the top of the scale
 _BLUR = np.array([1, 4, 6, 4, 1]) / 16
+_MOST_CONES = 40  # the nearest to the middle of the screen
+_RAYS = 48
 
 
 class LiveOverlays:
@@ -48,7 +49,7 @@ class LiveOverlays:
         self._areas: tuple[object, list[Figure]] = None, []
 
     def draw_below(
-        self, painter: Painter, frame: Frame, overlays: Collection[Overlay], selected: int | None
+        self, painter: Painter, frame: Frame, overlays: Overlays, selected: int | None
     ) -> None:
         """Draw what goes under walls and agents: the hash, areas, graph, search and routes."""
         world = self.world
@@ -69,9 +70,7 @@ class LiveOverlays:
         if row is not None:
             self._draw_routes(painter, np.array([row]), frame.agents.at[rows == row], palette.TEXT)
 
-    def draw_above(
-        self, painter: Painter, overlays: Collection[Overlay], selected: int | None
-    ) -> None:
+    def draw_above(self, painter: Painter, overlays: Overlays, selected: int | None) -> None:
         """Draw what goes over the agents: the queue, A*'s lists, and whom `selected` recalls."""
         if Overlay.QUEUE in overlays:
             self._draw_queue(painter)
@@ -117,16 +116,15 @@ class LiveOverlays:
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
         painter.image(_tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
-        draw_cell_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
+        draw_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
         navigation, bodies = self.world.get(NavigationSystem), bodies_of(self.world.agents)
         queued, focus = navigation.queue.queued(), navigation.focus_point()
         at, radii = bodies.at, bodies.body["radius"]
         painter.discs(at[queued], radii[queued] + 4 / painter.camera.zoom, palette.YELLOW, ring=1.3)
-        for rank, row in enumerate(
-            navigation.queue.in_priority_order(queued, focus)[:_MOST_RANKS], 1
-        ):
+        first = navigation.queue.in_priority_order(queued, focus)[:_MOST_RANKS]
+        for rank, row in enumerate(first, 1):
             x, y = painter.camera.to_screen(at[row] + radii[row])
             painter.text([str(rank)], x + 6, y, (0, 0.5), palette.YELLOW)
         if focus is not None:
@@ -174,3 +172,15 @@ def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> No
 
 def _route_colour(agents: int) -> Colour:
     return faded(palette.SKY, float(np.clip(4 / np.sqrt(agents + 1), 0.12, 0.7)))
+
+
+def draw_cones(painter: Painter, frame: Frame, a: Array, b: Array) -> None:
+    """`a` and `b` are the ends of the edges that stop sight."""
+    eyes, at = frame[APPEARANCES].table, frame.agents.at
+    seeing = np.flatnonzero(eyes["fov"])
+    for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
+        eye, facing = at[index], frame.facings[index]
+        cone = float(eyes["range"][index]), float(eyes["fov"][index])
+        rim = eye + facing * visible_rim((a - eye) / facing, (b - eye) / facing, *cone, _RAYS)
+        fan = np.column_stack([np.full(len(rim) - 1, eye), rim[:-1], rim[1:]])
+        painter.fill(fan.ravel(), palette.faded(palette.YELLOW, 0.11))
