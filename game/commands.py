@@ -31,8 +31,7 @@ from footfall.systems.arguments import Point, PointLike, Shape, read_area, read_
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.flows import check_can_count
 from footfall.systems.flows.sites import read_site
-from footfall.systems.flows.sources import check_goals
-from footfall.systems.flows.spawn_points import check_has_ground
+from footfall.systems.flows.sources import check_goals, check_has_ground
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import free_spots
@@ -112,7 +111,7 @@ class Commands:
         world, count, radius = self._world, whole(n, "n", most=MAX_AGENTS), read_radius(radius)
         area = None if within is None else area_of(within, world.space, "within")
         world.command()
-        return as_pairs(free_spots(world.space, world.rng, count, area, radius, rule_of(access)))
+        return as_pairs(free_spots(world, count, area, radius, rule_of(access)))
 
     @property
     def focus(self) -> Agent | Point | None:

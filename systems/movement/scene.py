@@ -1,14 +1,14 @@
 """The arrays that the movement kernels work on, and the copy of each agent that they read."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, get_args
 
 import numpy as np
 
 from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Record, SmallInts, record
 from footfall.components.travel import Status, Travel
-from footfall.systems.agents import is_under_way
+from footfall.systems.agents import ModelNumbers, Traits, is_under_way
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.hashing import RuleEdges, SharedEdges
@@ -19,7 +19,6 @@ from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, 
 NEIGHBOURS = 8  # the most that an agent reacts to; six equal discs can touch it
 MOST_CANDIDATES = 3 * NEIGHBOURS
 MOST_WALL_CONTACTS = 4  # of one body
-_MOST_PASSERS = 64
 _BLOCKED_SHARE = 0.3  # of its speed, below which one that is making way needs others to do so
 _STUCK_AFTER = 5.0  # s without progress; avoidance and inertia can keep a body circling at speed
 _DENSE_RANGE = 2.0  # radii; with all its neighbours within this, it is in a dense crowd
@@ -34,7 +33,7 @@ _NO_RIGHT_OF_WAY = -(1 << 62)
 _STEERED, _RETURNING = 1 << 30, 1 << 31
 # Those who will not steer or be shifted count as older than any who will, and a player as oldest.
 _UNYIELDING, _DRIVEN = -(3 << 29), -(1 << 31)
-_LEAST_MASS_RADIUS = 1e-3  # m: the radius that a smaller body has the mass of
+_LEAST_SIZE = 1e-3  # m: the radius that a smaller body has the mass of
 
 # All that others need to know of an agent, copied from the tables at the start of the tick.
 MOVER = record(
@@ -47,7 +46,7 @@ MOVER = record(
     flies=np.bool_,
     avoids=np.bool_,  # it steers round others
     is_driven=np.bool_,
-    is_pedestrian=np.bool_,  # and it avoids
+    model=np.uint8,  # the number of its walking model; 0 unless it avoids
     has_turn_rate=np.bool_,
     has_move=np.bool_,
     is_walking=np.bool_,  # on that move, or steered by a user's system
@@ -91,8 +90,6 @@ CONTACT = record(
 )
 # A disc with no wall in it for one rule. It only saves asking again.
 FREE_DISC = record(centre=POINT, radius=np.float64, rule=np.int64)
-# Someone ahead of a pedestrian, in its frame. `span` is their joint radius.
-PASSER = record(at=POINT, velocity=POINT, span=np.float64)
 
 
 class MovementScene(NamedTuple):
@@ -101,7 +98,8 @@ class MovementScene(NamedTuple):
     bodies: Bodies
     travel: Travel
     steering: Annotated[Array, STEERING]
-    is_pedestrian: Flags
+    models: ModelNumbers
+    traits: Traits
     is_asleep: Flags  # free rows too
     crowd: Crowd
     walls: SharedEdges
@@ -121,37 +119,28 @@ class MovementScene(NamedTuple):
 
 
 def new_buffers(rows: int) -> tuple[Array, ...]:
-    """The fields of a `MovementScene` from `movers` on."""
-    return (
-        np.zeros(rows, MOVER),
-        np.zeros(rows, PLAN),
-        np.zeros((rows, NEIGHBOURS), np.int32),
-        np.zeros(rows, FREE_DISC),
-        np.zeros(rows, np.int32),
-        np.zeros(rows, np.bool_),
-        np.zeros(rows + 1, np.int32),
-        np.zeros(rows, POINT),
-        np.zeros(rows * (NEIGHBOURS + MOST_WALL_CONTACTS) + 1, CONTACT),
-    )
+    """The fields of a `MovementScene` from `movers` on, made from their annotations."""
+    contacts = rows * (NEIGHBOURS + MOST_WALL_CONTACTS) + 1
+    shapes = {"neighbours": (rows, NEIGHBOURS), "solver_rows": rows + 1, "contacts": contacts}
+    fields = [*MovementScene.__annotations__.items()][MovementScene._fields.index("movers") :]
+    return tuple(np.zeros(shapes.get(name, rows), get_args(hint)[1]) for name, hint in fields)
 
 
 class Scratch(NamedTuple):
     """One thread's working space."""
 
     limits: Annotated[Array, LIMIT]
-    passers: Annotated[Array, PASSER]
     candidates: SmallInts  # the rows that a search for neighbours has met ...
     candidate_gaps: Annotated[Array, np.float64]  # ... and the gaps to their rims
     gaps: Annotated[Array, np.float64]  # those to the neighbours that it kept, nearest first
     queue: SmallInts  # the rows that a search through a resting cluster has met
     is_queued: Flags  # by row; all False between searches
 
-
-def new_scratch(rows: int) -> Scratch:
-    candidates = np.zeros(MOST_CANDIDATES, np.int32), np.zeros(MOST_CANDIDATES)
-    queue, passers = np.zeros(rows, np.int32), np.zeros(_MOST_PASSERS, PASSER)
-    gaps, is_queued = np.zeros(NEIGHBOURS), np.zeros(rows, np.bool_)
-    return Scratch(new_limits(), passers, *candidates, gaps, queue, is_queued)
+    @classmethod
+    def for_rows(cls, rows: int) -> "Scratch":
+        candidates = np.zeros(MOST_CANDIDATES, np.int32), np.zeros(MOST_CANDIDATES)
+        queue = np.zeros(rows, np.int32), np.zeros(rows, np.bool_)
+        return cls(new_limits(), *candidates, np.zeros(NEIGHBOURS), *queue)
 
 
 @inline
@@ -161,17 +150,12 @@ def load_mover(scene: MovementScene, row: int, mover: Record) -> None:
     mover.row, mover.at, mover.velocity = row, bodies.at[row], bodies.velocity[row]
     mover.radius, mover.speed = max(body.radius, POINT_RADIUS), body.speed * motion.terrain_speed
     mover.rule, mover.flies, mover.has_turn_rate = motion.rule, motion.flies, body.turn_rate > 0.0
-    mover.mass, mover.avoids, mover.acceleration = _mass_of(body), body.avoids, body.acceleration
+    mover.avoids, mover.acceleration = body.avoids, body.acceleration
+    mover.mass = body.mass if body.mass > 0.0 else math.pi * max(body.radius, _LEAST_SIZE) ** 2
     mover.is_pushed = motion.push != 0j or motion.has_written_velocity
     mover.scans = (scene.tick + bodies.entities[row]) % scene.scan_period == 0
     _load_order(scene, row, mover)
     _load_steering(scene.steering[row], scene.travel.progress[row], mover)
-
-
-@inline
-def _mass_of(body: Record) -> float:
-    radius = max(body.radius, _LEAST_MASS_RADIUS)
-    return float(body.mass if body.mass > 0.0 else math.pi * radius**2)
 
 
 @inline
@@ -183,7 +167,7 @@ def _load_order(scene: MovementScene, row: int, mover: Record) -> None:
     mover.has_move, mover.is_returning = is_under_way(order.status) and speed > 0.0, order.returning
     is_steered = mover.wanted != 0j and (intent != progress.wanted or order.is_driven)
     mover.is_driven, mover.avoids = order.is_driven, mover.avoids and not order.is_driven
-    mover.is_pedestrian = mover.avoids and scene.is_pedestrian[row]
+    mover.model = scene.models[row] * mover.avoids
     is_aimed = order.target != NOBODY and scene.bodies.entities[order.target] == order.target_entity
     mover.target = order.target if is_aimed else NOBODY
     mover.is_walking = mover.has_move or is_steered

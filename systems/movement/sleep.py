@@ -4,7 +4,7 @@ from footfall.components.records import Record
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.scene import MovementScene, load_mover, may_hit_crates
-from footfall.systems.movement.wall_sliding import EJECTION_SPEED
+from footfall.systems.movement.walls_and_crates import EJECTION_SPEED
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.vectors import length
@@ -42,16 +42,12 @@ def _may_sleep(scene: MovementScene, me: Record) -> bool:
         return False
     if progress.keeps_place and not progress.is_settled:
         return False
-    return _is_steering_idle(me, scene.steering[me.row]) and not _is_by_a_crate(scene, me)
-
-
-@inline
-def _is_steering_idle(me: Record, steering: Record) -> bool:
-    """Whether it has no scan due, no borrowed right of way, no momentum and no timer running."""
-    if steering.nearest_gap == 0.0 or steering.moves_inward or steering.avoidance_velocity != 0j:
-        return False
+    steering = scene.steering[me.row]
+    if steering.nearest_gap == 0.0 or steering.moves_inward or steering.own_velocity != 0j:
+        return False  # it has a scan due, or momentum
     has_no_claim = steering.right_of_way == me.own_right_of_way and steering.heading == 0j
-    return bool(has_no_claim and steering.hindered_time == 0.0 and steering.press_timer == 0.0)
+    has_no_timer = steering.hindered_time == 0.0 and steering.press_timer == 0.0
+    return bool(has_no_claim and has_no_timer and not _is_by_a_crate(scene, me))
 
 
 @inline

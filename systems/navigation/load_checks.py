@@ -5,21 +5,19 @@ Kernels trust every index. What one field may hold by itself is declared with it
 
 import numpy as np
 
-from footfall.components import Pedestrian
-from footfall.components.body import DISPLACED, MAX_COORDINATE, bodies_of
+from footfall.components.body import DISPLACED, MAX_COORDINATE
 from footfall.components.errors import require
 from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.components.store import Store
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Stage, Status, travel_of
-from footfall.systems.agents import is_under_way
+from footfall.systems.agents import WalkingModels, is_under_way
 from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.size_classes import SizeClasses, planned_radii
-from footfall.systems.navigation.graphs.versions import GraphVersion, GraphVersions
+from footfall.systems.navigation.graphs.versions import GraphVersion, GraphVersions, SizeClasses
 from footfall.systems.navigation.moves import RouteBuffer
-from footfall.systems.navigation.regions import Regions
+from footfall.systems.navigation.regions import SUFFIXES, Regions
 from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.system import NavigationState
@@ -27,18 +25,17 @@ from footfall.systems.spatial.load_checks import check_plan
 from footfall.systems.spatial.space import WallState
 
 
-def check_navigation(graphs: GraphCache, store: Store) -> None:
-    """`graphs` are those of a new world on the same level."""
+def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) -> None:
+    """Raise unless `store` is fit to run. `graphs` and `models` are a new world's."""
     state, agents, layout = store.resource(NavigationState), store.agents, graphs.space.layout
-    require(
-        not isinstance(state.focus, int) or state.focus in agents.row_of, "the focus is missing"
-    )
+    has_focus = not isinstance(state.focus, int) or state.focus in agents.row_of
+    require(has_focus, "the focus is missing")
     require(0 <= state.version <= store.resource(WallState).version, "a version is out of range")
     require(len(set(map(len, state.ended))) == 1, "its events disagree")
     _check_regions((buffer := store.resource(RouteBuffer)).regions)
     _check_orders(agents, buffer.regions.table)
     _check_routes(agents, buffer)
-    _check_graphs(store, graphs)
+    _check_graphs(store, graphs, models)
     for each in store.resource(FlowFields).fields:
         _check_version(each.version, layout)
         require(each.work_done >= 0 and each.rule.profile == each.key.profile, "a field is wrong")
@@ -57,7 +54,7 @@ def _check_spans(firsts: Array, lasts: Array, size: int, name: str) -> None:
 
 def _check_regions(regions: Regions) -> None:
     table, sizes = regions.table, {}
-    for suffix, part in ("", "edges"), ("_goal", "goals"), ("_interior", "interiors"):
+    for part, suffix in SUFFIXES.items():
         firsts, lasts = table["first" + suffix], table["last" + suffix]
         _check_spans(firsts, lasts, len(getattr(regions, part)), "a region")
         sizes[part] = lasts - firsts
@@ -86,7 +83,7 @@ def _check_routes(agents: Rows, buffer: RouteBuffer) -> None:
     is_on_route = (cursors >= firsts) & (cursors <= np.maximum(lasts - 1, firsts))
     require(is_on_route, "a route is out of range")
     require((lasts - firsts).sum() <= written, "routes overlap")
-    require(~buffer.waypoints["jump"][firsts[lasts > firsts]], "a route begins with a link")
+    require(~buffer.waypoints["is_link"][firsts[lasts > firsts]], "a route begins with a link")
 
 
 def _check_version(version: GraphVersion, layout: Layout) -> None:
@@ -95,7 +92,7 @@ def _check_version(version: GraphVersion, layout: Layout) -> None:
     require(len(version.tables) == 2 and min(version.tables) >= 0, "a graph's tables are wrong")
 
 
-def _check_graphs(store: Store, graphs: GraphCache) -> None:
+def _check_graphs(store: Store, graphs: GraphCache, models: WalkingModels) -> None:
     agents, layout, versions = store.agents, graphs.space.layout, store.resource(GraphVersions)
     clearances = store.resource(SizeClasses).clearances
     has_class = np.isin(travel_of(agents).path_requests["clearance"], clearances)
@@ -106,8 +103,7 @@ def _check_graphs(store: Store, graphs: GraphCache) -> None:
         check_plan(progress.target or progress.version.plan, layout)
     for version in versions.drafts.values():
         _check_version(version, layout)
-    radii = planned_radii(bodies_of(agents).body["radius"], agents.has(Pedestrian))
-    graphs.check(radii[agents.everyone().rows])
+    graphs.check(models.route_radii(agents, agents.everyone().rows))
     for clearance in clearances:
         graphs.view(clearance)  # raises if there is no memory for it
 
@@ -118,8 +114,7 @@ def _check_search(paused: PausedSearch, layout: Layout) -> None:
     require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
     require(len(request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal")
     _check_spans(request["first_other"], request["last_other"], len(paused.other_goals), "a goal")
-    require(
-        (request["answer"] == Answer.PENDING) & (request["flow_field"] == 0), "a search is over"
-    )
+    is_pending = request["answer"] == Answer.PENDING
+    require(is_pending & (request["flow_field"] == 0), "a search is over")
     _check_spans(obstacles["first"], obstacles["last"], len(paused.obstacle_edges), "an obstacle")
     require(obstacles["first"][1:] >= obstacles["last"][:-1], "obstacles overlap")

@@ -1,13 +1,17 @@
 """Finds somewhere to stand for a body or a crate that a wall has appeared on."""
 
+import numpy as np
 import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import PLAIN, Rule
+from footfall.components.tables import column
 from footfall.systems.spatial.cell_grid import padded
 from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.space import Space
+
+WEDGED = column("wedged", np.bool_)  # it was left in a wall, for want of room anywhere
 
 _ARC_STEPS = 16
 _ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside them
@@ -28,10 +32,9 @@ def nearest_room(
         window = shapely.box(*padded(point.bounds, reach))
         floor = space.floor_within(window, rule, fenced=fenced)
         for was_fenced in (True, False) if fenced else (False,):
-            before = polygons_of(
-                space.floor_within(window, rule, fenced=was_fenced, but_for=new_shape)
-            )
-            if len(own := before[shapely.dwithin(before, point, _SPARE)]):
+            before = space.floor_within(window, rule, fenced=was_fenced, but_for=new_shape)
+            pieces = polygons_of(before)
+            if len(own := pieces[shapely.dwithin(pieces, point, _SPARE)]):
                 floor = floor.intersection(shapely.union_all(own))
                 break
         room = floor.buffer(-radius * _ARC_ALLOWANCE - _SPARE, quad_segs=_ARC_STEPS)

@@ -11,12 +11,10 @@ import typer
 from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.game.files import write_atomically
 from footfall.game.levels.formats.wall_selection import NoObviousWallsError
-from footfall.game.levels.level import Level
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.overlay_names import Overlay, read_overlays
 from footfall.game.recording.container import is_recording
-from footfall.game.recording.frames import Frame, frame_of
-from footfall.game.recording.sprites import note_images
+from footfall.game.recording.frames import Frame, frame_of, note_images
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.cli import options
@@ -40,6 +38,8 @@ _MOST_FRAMES = 1_000_000
 _SIZES = {".png": 1200, ".gif": 640, ".mp4": 1280}
 
 _Size: TypeAlias = int | tuple[int, int]  # the longer side, or both
+_Select = Annotated[str | None, option("NAME", "The agent whose route and search to show.")]
+_Pixels = Annotated[str | None, option("PIXELS", "The longer side, or both, as in 900x520.")]
 
 
 class _Subject(NamedTuple):
@@ -60,12 +60,8 @@ def render(
     given: RunOptions,
     at: options.At = None,
     overlays: options.Overlays = None,
-    select: Annotated[
-        str | None, option("NAME", "The agent whose route and search to show.")
-    ] = None,
-    size: Annotated[
-        str | None, option("PIXELS", "The longer side, or both, as in 900x520.")
-    ] = None,
+    select: _Select = None,
+    size: _Pixels = None,
     speed: Annotated[float, option("X", "How much faster a film plays.")] = 1.0,
     overwrite: options.Overwrite = False,
     salvage: options.Salvage = False,
@@ -122,8 +118,12 @@ def _open_subject(
         shown, rate = overlays_for(reader, overlays), reader.tick_rate
         return _Subject(FrameRenderer(reader), reader.seconds, rate, shown, reader.frame_at)
     if file.suffix.lower().partition(":")[0] not in ("", ".py"):  # so it names no scenario
-        sim = Simulation(_level_to_draw(file, given), graph=given.graph or "auto", cell=given.cell)
-        world = world_of(sim)
+        try:
+            level = given.open(file)
+        except NoObviousWallsError as error:
+            warn(f"drawing it with no walls, since {error}")
+            level = replace(given, walls=["none"]).open(file)
+        world = world_of(Simulation(level, graph=given.graph or "auto", cell=given.cell))
         return _Subject(FrameRenderer(world), 0.0, 1.0, chosen, lambda _: frame_of(world))
     run = given.start(source)
     note_images(run.world, run.folder)
@@ -132,18 +132,10 @@ def _open_subject(
     return _Subject(renderer, run.ticks / rate, rate, shown, partial(_run_to, run), run)
 
 
-def _level_to_draw(file: Path, given: RunOptions) -> Level:
-    try:
-        return given.open(file)
-    except NoObviousWallsError as error:
-        warn(f"drawing it with no walls, since {error}")
-        return replace(given, walls=["none"]).open(file)
-
-
 def _draw_frames(
     subject: _Subject, moments: list[float], select: str | None, pixels: _Size
 ) -> Iterator["Image"]:
-    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import Canvas
 
     renderer, _, rate, overlays, frame_at, run = subject
     with Canvas(renderer.level.bounds, pixels) as canvas, progress("drawing", len(moments)) as step:
@@ -173,9 +165,8 @@ def _moments(
     count = 1 + int(min(max((end - start) / step, 0), 1e15))
     area = size**2 if isinstance(size, int) else size[0] * size[1]
     if count > _MOST_FRAMES or (is_gif and count * area > _GIF_PIXELS):
-        raise FootfallError(
-            f"a {kind} of {count:,} frames is too large; raise --speed, or lower --size"
-        )
+        advice = "raise --speed, or lower --size"
+        raise FootfallError(f"a {kind} of {count:,} frames is too large; {advice}")
     return [min(start + step * frame, length) for frame in range(count)]
 
 

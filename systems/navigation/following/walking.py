@@ -1,36 +1,22 @@
-"""Walking a route: which waypoint to head for, how fast, and when the move is over."""
+"""Walking a route: which waypoint to head for, how fast, and how to pursue a moving target."""
 
 import math
 from typing import Annotated
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.travel import Reason, Status
-from footfall.systems.agents import Disc, Trip, disc_of, trip_of
+from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
-from footfall.systems.navigation.following import pursuit
-from footfall.systems.navigation.following.progress import (
-    has_settled,
-    is_jostled_at_its_end,
-    track_progress,
-    wait_while_immovable,
-)
-from footfall.systems.navigation.following.resting import arrive, keep_place
-from footfall.systems.navigation.orders import (
-    WalkArgs,
-    drop_route,
-    end,
-    give_up_place,
-    has_drifted,
-    has_route,
-    is_active,
-    request_route,
-)
+from footfall.systems.navigation import orders
+from footfall.systems.navigation.following import endings
+from footfall.systems.navigation.orders import WalkArgs, end, has_route, request_route
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
+from footfall.systems.spatial import vectors
 from footfall.systems.spatial.halfplanes import LIMIT
-from footfall.systems.spatial.per_agent_geometry import ground_under
+from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.terrain import price
-from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length, offset_from_segment, unit
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, length, unit
 from footfall.systems.spatial.walls import NOWHERE, line_is_clear, step_out
 
 CONTACT = 0.02  # m between two bodies that counts as touching
@@ -43,6 +29,19 @@ _COURSE_RADII = 6.0
 _STEP_BACK = 6.0  # radii that it will go back to a waypoint, rather than replan
 _SLIDE_SHARE = 0.5  # of a radius: a corner that intrudes less than this can be slid round
 
+_LEAD = 0.95  # of the target's speed across the line of sight; the rest keeps it closing in
+_MOST_ACROSS = 0.9  # of its own speed
+_CLEAR_AHEAD = 1.0  # s of walking that has to be free before it leaves its route
+_MOST_COST_RATIO = 1.05  # times the cost of its route, above which a lead is not worth it
+_STILL = 0.02  # m/s
+_HALT_AFTER = 0.3  # s for which a leader has stood still; it also stands between two moves
+_CATCH_UP = 2.0  # m/s more for each metre that it lags
+_SLOWEST = 0.3  # of the leader's speed, at which it walks while it is too near
+_CREEP = 0.1  # of its own speed, so that it closes the last of a gap
+_SLOWING_TIME = 0.15  # s
+_IN_PLACE = 0.5  # m of lag within which it is doing all that it has to
+_HEAD_ON = 0.5  # cosine of the angle between a leader's way and the line to its follower
+
 
 @entry
 def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, last: int) -> None:
@@ -51,122 +50,120 @@ def follow_routes(walk: WalkArgs, limits: Annotated[Array, LIMIT], first: int, l
         if walk.is_asleep[row]:
             continue
         prefetch(walk.waypoints[walk.travel.routes[min(row + LOOK_AHEAD, last - 1)].cursor])
-        body, trip = disc_of(walk.bodies, row), trip_of(walk.travel, row)
-        trip.progress.at_link = False
-        if walk.bodies.intent[row] != trip.progress.wanted:
-            give_up_place(trip)  # a user's system is steering it
-        if is_active(trip):
-            _follow_route(walk, limits, body, trip, row)
-        elif trip.progress.keeps_place:
-            keep_place(walk, body, trip, walk.steering[row])
-        walk.bodies.intent[row] = trip.progress.wanted
+        body, move = body_row(walk.bodies, row), move_row(walk.travel, row)
+        move.progress.at_link = False
+        if walk.bodies.intent[row] != move.progress.wanted:
+            orders.give_up_place(move)  # a user's system is steering it
+        if orders.is_active(move):
+            _follow_route(walk, limits, body, move, row)
+        elif move.progress.keeps_place:
+            endings.keep_place(walk, body, move, walk.steering[row])
+        walk.bodies.intent[row] = move.progress.wanted
 
 
 @inline
-def _follow_route(walk: WalkArgs, limits: Array, body: Disc, trip: Trip, row: int) -> None:
+def _follow_route(walk: WalkArgs, limits: Array, body: BodyRow, move: MoveRow, row: int) -> None:
     """One tick of a move: track the goal, choose a waypoint, then arrive or set the velocity."""
-    order, route, steering = trip.order, trip.route, walk.steering[row]
+    order, route, steering = move.order, move.route, walk.steering[row]
     interval = int(_LOOK_INTERVAL / walk.dt) + 1
     is_looking = (walk.tick + body.entity) % interval == 0 or route.planned == walk.tick
     if order.target != NOBODY:
         if walk.bodies.entities[order.target] != order.target_entity:
-            end(trip, Status.UNREACHABLE, Reason.TARGET_GONE)
+            end(move, Status.UNREACHABLE, Reason.TARGET_GONE)
             return
         order.goal = walk.bodies.at[order.target]
-    if has_route(trip) and trip.order.goal != route.end_goal:
-        _move_end_to_goal(walk, limits, body, trip)
-    if has_route(trip):
-        _choose_waypoint(walk, body, trip, row, is_looking)
-    may_end = not order.keeps_pace or pursuit.has_leader_halted(walk, trip)
-    is_there = may_end and _has_arrived(walk, body, trip)
-    if not is_there and is_jostled_at_its_end(walk, body, trip, steering):
-        _end_move(walk, body, trip, True, walk.waypoints[route.cursor].at)
-    elif is_there or (may_end and has_settled(walk, trip, steering)):
-        _end_move(walk, body, trip, is_there, body.at)
+    if has_route(move) and move.order.goal != route.end_goal:
+        _move_end_to_goal(walk, limits, body, move)
+    if has_route(move):
+        _choose_waypoint(walk, body, move, row, is_looking)
+    may_end = not order.keeps_pace or _has_leader_halted(walk, move)
+    is_there = may_end and _has_arrived(walk, body, move)
+    if not is_there and endings.is_jostled_at_its_end(walk, body, move, steering):
+        _end_move(walk, body, move, True, walk.waypoints[route.cursor].at)
+    elif is_there or (may_end and endings.has_settled(walk, move, steering)):
+        _end_move(walk, body, move, is_there, body.at)
     elif body.speed == 0.0:
-        trip.progress.at_link = False
-        wait_while_immovable(trip, walk.dt)
+        move.progress.at_link = False
+        endings.wait_while_immovable(move, walk.dt)
     else:
-        trip.order.began_immovable = False
-        _set_velocity(walk, body, trip)
+        move.order.began_immovable = False
+        _set_velocity(walk, body, move)
         if route.needs_recheck and (walk.tick - route.planned) * walk.dt >= _RECHECK_INTERVAL:
-            request_route(trip, walk.tick)
-        if has_route(trip):
-            track_progress(walk, body, trip, steering)
+            request_route(move, walk.tick)
+        if has_route(move):
+            endings.track_progress(walk, body, move, steering)
 
 
 @kernel
-def _end_move(walk: WalkArgs, body: Disc, trip: Trip, is_there: bool, spot: complex) -> None:
+def _end_move(walk: WalkArgs, body: BodyRow, move: MoveRow, is_there: bool, spot: complex) -> None:
     """End a move as ARRIVED, or as PARTIAL if its route stops short of the goal."""
-    order, trip.progress.got_there = trip.order, is_there
-    if trip.route.short and order.partial and length(order.goal - body.at) > order.within + _THERE:
-        end(trip, Status.PARTIAL, order.reason)
+    order, move.progress.got_there = move.order, is_there
+    if (
+        move.route.ends_short
+        and order.partial
+        and length(order.goal - body.at) > order.within + _THERE
+    ):
+        end(move, Status.PARTIAL, order.reason)
     else:
-        arrive(walk.regions, body, trip, spot, is_there and order.within == 0.0)
+        endings.arrive(walk.regions, body, move, spot, is_there and order.within == 0.0)
 
 
 @kernel
-def _move_end_to_goal(walk: WalkArgs, limits: Array, body: Disc, trip: Trip) -> None:
+def _move_end_to_goal(walk: WalkArgs, limits: Array, body: BodyRow, move: MoveRow) -> None:
     """Move the route's end to a goal that has shifted, or ask for a new route."""
-    order, route = trip.order, trip.route
-    ground, radius = ground_under(walk.passage, body), max(body.radius, POINT_RADIUS)
+    order, route = move.order, move.route
+    ground, radius = ground_under(walk.world, body), max(body.radius, POINT_RADIUS)
     tip = walk.waypoints[route.last - 1]
     behind = body.at if route.cursor == route.last - 1 else walk.waypoints[route.last - 2].at
     goal = step_out(ground.walls, order.goal, radius, limits)
-    can_bend = goal != NOWHERE and not (route.short or tip.jump)
+    can_bend = goal != NOWHERE and not (route.ends_short or tip.is_link)
     if can_bend and line_is_clear(ground.walls, behind, goal, radius):
         tip.at, route.end_goal = goal, order.goal
-    if route.end_goal != order.goal and (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL:
-        request_route(trip, walk.tick)
-    if has_drifted(trip):
-        request_route(trip, walk.tick)
+    is_due = (walk.tick - route.planned) * walk.dt >= _LOOK_INTERVAL
+    if (is_due and route.end_goal != order.goal) or orders.has_drifted(move):
+        request_route(move, walk.tick)
 
 
 @inline
-def _choose_waypoint(walk: WalkArgs, body: Disc, trip: Trip, row: int, is_looking: bool) -> None:
+def _choose_waypoint(walk: WalkArgs, body: BodyRow, move: MoveRow, row: int, looks: bool) -> None:
     """Move the route's cursor on past the waypoints that it can leave, or back if it must."""
-    route = trip.route
-    waypoints, radius = walk.waypoints, max(body.radius, POINT_RADIUS)
-    if waypoints[route.cursor].jump:
+    route, waypoints = move.route, walk.waypoints
+    if waypoints[route.cursor].is_link:
         _update_link(waypoints, body, route, walk.steering[row].took_link)
-    while route.cursor < route.last - 1 and not waypoints[route.cursor].jump:
-        if not _may_pass(walk, body, radius, route, is_looking):
+    while route.cursor < route.last - 1 and not waypoints[route.cursor].is_link:
+        if not _may_pass(walk, body, route, looks):
             break
         route.cursor += 1
-    if waypoints[route.cursor].jump:
-        trip.progress.at_link, trip.progress.link_end = True, waypoints[route.cursor].at
-    elif is_looking and not _sticks_to_its_queue(walk, trip, row):
-        _keep_in_view(walk, body, radius, trip, walk.is_pedestrian[row])
-
-
-@inline
-def _sticks_to_its_queue(walk: WalkArgs, trip: Trip, row: int) -> bool:
-    """Whether a queuing pedestrian keeps its route, rather than waver between two jams."""
-    if trip.route.switches == 0 or not (walk.is_pedestrian[row] and walk.steering[row].queuing):
-        return False
-    return bool((walk.tick - trip.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR)
+    if waypoints[route.cursor].is_link:
+        move.progress.at_link, move.progress.link_end = True, waypoints[route.cursor].at
+    elif looks:
+        # One that queues keeps its route, rather than waver between two jams.
+        queues = walk.traits[walk.models[row]].queues
+        is_patient = (walk.tick - move.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR
+        if not (queues and route.switches > 0 and walk.steering[row].queuing and is_patient):
+            _keep_in_view(walk, body, move, queues)
 
 
 @kernel
-def _update_link(waypoints: Array, body: Disc, route: Record, took_link: bool) -> None:
+def _update_link(waypoints: Array, body: BodyRow, route: Record, took_link: bool) -> None:
     """Move the cursor past a link that was taken, or back to its near end if jostled off."""
     if took_link:
-        waypoints[route.cursor].jump = False
+        waypoints[route.cursor].is_link = False
         route.first = route.cursor  # there is no going back
-        if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].jump:
+        if route.cursor < route.last - 1 and not waypoints[route.cursor + 1].is_link:
             route.cursor += 1  # the landing spot may be taken, and need not be trodden on
     elif length(waypoints[route.cursor - 1].at - body.at) > max(body.radius, POINT_RADIUS):
         route.cursor -= 1  # it was jostled off the near end while it waited
 
 
 @inline
-def _may_pass(walk: WalkArgs, body: Disc, radius: float, route: Record, is_looking: bool) -> bool:
+def _may_pass(walk: WalkArgs, body: BodyRow, route: Record, is_looking: bool) -> bool:
     """Whether to leave the waypoint that it is heading for, for the next."""
     at, this, following = body.at, walk.waypoints[route.cursor], walk.waypoints[route.cursor + 1]
-    distance = length(this.at - at)
+    distance, radius = length(this.at - at), max(body.radius, POINT_RADIUS)
     if distance <= 0.01 * radius:
         return True
-    if following.jump:
+    if following.is_link:
         return distance <= radius
     # A crowd seldom lets an agent tread on the very spot.
     if distance <= _SLIDE_SHARE * radius and dot(at - this.at, following.at - this.at) > 0.0:
@@ -176,90 +173,81 @@ def _may_pass(walk: WalkArgs, body: Disc, radius: float, route: Record, is_looki
     saving = distance + length(following.at - this.at) - length(following.at - at)
     if route.avoids_jams and saving > _MOST_SAVING + 2.0 * radius:
         return False
-    ground = ground_under(walk.passage, body)
+    ground = ground_under(walk.world, body)
     planned = price(ground.terrain, at, this.at) + following.cost
     return is_shortcut(ground, at, following.at, radius, planned)
 
 
 @kernel
-def _keep_in_view(
-    walk: WalkArgs, body: Disc, radius: float, trip: Trip, is_pedestrian: bool
-) -> None:
+def _keep_in_view(walk: WalkArgs, body: BodyRow, move: MoveRow, queues: bool) -> None:
     """Go back a waypoint or two, or replan, if it has been pushed round a corner."""
-    route, at, ground = trip.route, body.at, ground_under(walk.passage, body)
+    route, at, ground = move.route, body.at, ground_under(walk.world, body)
+    radius = max(body.radius, POINT_RADIUS)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
         is_worth_it = cursor == route.cursor or length(there - at) <= _STEP_BACK * radius
-        if is_pedestrian:  # it would be turning against its own queue
+        if queues:  # it would be turning against its own queue
             is_worth_it &= dot(there - at, walk.waypoints[route.cursor].at - at) >= 0.0
         if is_worth_it and line_is_clear(ground.walls, at, there, slim):
             route.cursor = cursor
             break
     else:
-        if is_pedestrian and route.avoids_jams and route.switches == 0:  # this may be one
-            route.switches, route.switched_at = 1, trip.progress.remaining
-        drop_route(trip)
-        request_route(trip, walk.tick)
+        if queues and route.avoids_jams and route.switches == 0:  # this may be one
+            route.switches, route.switched_at = 1, move.progress.remaining
+        orders.drop_route(move)
+        request_route(move, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
-    is_displaced = length(offset_from_segment(at, behind.at, this.at)) > radius
-    if is_displaced and not (this.shove or is_shortcut(ground, at, this.at, slim, math.inf)):
-        request_route(trip, walk.tick)
+    is_displaced = length(vectors.offset_from_segment(at, behind.at, this.at)) > radius
+    if is_displaced and not (this.shoves or is_shortcut(ground, at, this.at, slim, math.inf)):
+        request_route(move, walk.tick)
 
 
 @inline
-def _has_arrived(walk: WalkArgs, body: Disc, trip: Trip) -> bool:
-    order, route = trip.order, trip.route
-    goal, within = order.goal, order.within
+def _has_arrived(walk: WalkArgs, body: BodyRow, move: MoveRow) -> bool:
+    order, route, goal, within = move.order, move.route, move.order.goal, move.order.within
     if order.target != NOBODY:
         within = _reach_to_target(walk, body, order)
     elif order.place != NOBODY:
         region = walk.regions.table[order.place]
         order.to_shape = region.last > region.first
         goal = nearest_in(walk.regions, region, body.at) if order.to_shape else goal
-    if length(goal - body.at) <= within and _is_in_reach(walk, body, goal, trip):
-        return True
-    if not has_route(trip) or route.cursor < route.last - 1:
+    if length(goal - body.at) <= within:  # but not through a wall, unless there is no way round
+        walls = ground_under(walk.world, body).walls
+        if route.ends_short or body.at == goal or line_is_clear(walls, body.at, goal, POINT_RADIUS):
+            return True
+    if not has_route(move) or route.cursor < route.last - 1:
         return False
     distance = length(walk.waypoints[route.cursor].at - body.at)
     if order.goal == route.end_goal:
-        return distance <= max(_THERE, 0.0 if route.short else order.within)
+        return distance <= max(_THERE, 0.0 if route.ends_short else order.within)
     if distance <= _THERE:
-        request_route(trip, walk.tick)
+        request_route(move, walk.tick)
     return False
 
 
 @inline
-def _reach_to_target(walk: WalkArgs, body: Disc, order: Record) -> float:
+def _reach_to_target(walk: WalkArgs, body: BodyRow, order: Record) -> float:
     """The distance between centres at which it has reached the agent that it is going to."""
     return float(order.within + body.radius + walk.bodies.body[order.target].radius + CONTACT)
 
 
-@kernel
-def _is_in_reach(walk: WalkArgs, body: Disc, goal: complex, trip: Trip) -> bool:
-    """Whether no wall parts it from a near goal, or else there is no way round."""
-    at, walls = body.at, ground_under(walk.passage, body).walls
-    return bool(trip.route.short or at == goal or line_is_clear(walls, at, goal, POINT_RADIUS))
-
-
 @inline
-def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
+def _set_velocity(walk: WalkArgs, body: BodyRow, move: MoveRow) -> None:
     """Want the velocity towards the waypoint, or with no route yet, straight for the goal."""
-    progress = trip.progress
-    aim, beyond = trip.order.goal, 0.0
-    if has_route(trip):
-        waypoint = walk.waypoints[trip.route.cursor]
-        aim, beyond, progress.shoving = waypoint.at, waypoint.to_go, waypoint.shove
+    progress, aim, beyond = move.progress, move.order.goal, 0.0
+    if has_route(move):
+        waypoint = walk.waypoints[move.route.cursor]
+        aim, beyond, progress.shoving = waypoint.at, waypoint.to_go, waypoint.shoves
     offset = 0j if progress.at_link else aim - body.at
     distance = length(offset)
-    if has_route(trip):
-        progress.remaining = distance + beyond
+    progress.remaining = distance + beyond if has_route(move) else progress.remaining
     reach = _COURSE_RADII * body.radius
     progress.course = offset * (1.0 / distance) if distance > 0.0 else 0j
-    if has_route(trip) and distance < reach:  # those who funnel into one doorway share a course
-        legs = walk.waypoints[trip.route.cursor : trip.route.last]
+    if has_route(move) and distance < reach:  # those who funnel into one doorway share a course
+        legs = walk.waypoints[move.route.cursor : move.route.last]
         progress.course = unit(point_along(legs, body.at, reach, False) - body.at)
     top = distance / walk.dt
     if body.acceleration > 0.0:
@@ -268,24 +256,23 @@ def _set_velocity(walk: WalkArgs, body: Disc, trip: Trip) -> None:
         half = body.acceleration * walk.dt / 2  # it brakes in whole ticks
         top = min(top, math.sqrt(half * half + 2.0 * body.acceleration * room) - half)
     wanted = offset * (min(body.speed, top) / distance) if distance > 0.0 else 0j
-    if trip.order.target != NOBODY and distance > 0.0:
-        wanted = _pursue(walk, body, trip, wanted, offset, top)
-    progress.wanted = wanted
+    is_pursuing = move.order.target != NOBODY and distance > 0.0
+    progress.wanted = _pursue(walk, body, move, wanted, offset, top) if is_pursuing else wanted
 
 
 @kernel
 def _pursue(
-    walk: WalkArgs, body: Disc, trip: Trip, wanted: complex, offset: complex, top: float
+    walk: WalkArgs, body: BodyRow, move: MoveRow, wanted: complex, offset: complex, top: float
 ) -> complex:
     """`wanted`, adjusted to follow or intercept a target that is moving."""
-    order, route, target = trip.order, trip.route, walk.bodies.velocity[trip.order.target]
-    if order.keeps_pace and not route.short:
-        to_go = trip.progress.remaining if has_route(trip) else length(offset)
+    order, route, target = move.order, move.route, walk.bodies.velocity[move.order.target]
+    if order.keeps_pace and not route.ends_short:
+        to_go = move.progress.remaining if has_route(move) else length(offset)
         lag = to_go - _reach_to_target(walk, body, order)
-        return pursuit.follow_leader(body, trip, wanted, lag, target, walk.dt)
+        return _follow_leader(body, move, wanted, lag, target, walk.dt)
     is_on_last_leg = route.cursor == route.last - 1 and order.goal == route.end_goal
-    if target != 0j and is_on_last_leg and not (route.short or trip.progress.shoving):
-        return pursuit.intercept(ground_under(walk.passage, body), body, offset, target, top)
+    if target != 0j and is_on_last_leg and not (route.ends_short or move.progress.shoving):
+        return _intercept(ground_under(walk.world, body), body, offset, target, top)
     return wanted
 
 
@@ -293,9 +280,55 @@ def _pursue(
 def point_along(legs: Array, point: complex, distance: float, stops_at_obstacles: bool) -> complex:
     """The point `distance` along these waypoints from `point`, or the last before a link."""
     for leg in legs:
-        if leg.jump or (stops_at_obstacles and leg.shove):
+        if leg.is_link or (stops_at_obstacles and leg.shoves):
             break
         if length(leg.at - point) >= distance:
             return point + unit(leg.at - point) * distance
         point, distance = leg.at, distance - length(leg.at - point)
     return point
+
+
+@kernel
+def _intercept(
+    ground: OwnGround, body: BodyRow, offset: complex, target_velocity: complex, top: float
+) -> complex:
+    """The velocity that keeps a target at a constant bearing, closing in at up to `top`."""
+    way = unit(offset)
+    receding = dot(target_velocity, way)
+    across = capped((target_velocity - way * receding) * _LEAD, _MOST_ACROSS * body.speed)
+    straight = way * min(body.speed, top + max(receding, 0.0))
+    lead = across + capped(straight, math.sqrt(body.speed**2 - vectors.square(across)))
+    reach = min(length(offset), body.speed * _CLEAR_AHEAD)
+    cost = price(ground.terrain, body.at, body.at + way * reach) * _MOST_COST_RATIO
+    radius = max(body.radius, POINT_RADIUS)
+    is_free = is_shortcut(ground, body.at, body.at + unit(lead) * reach, radius, cost)
+    return lead if is_free else straight
+
+
+@kernel
+def _follow_leader(
+    body: BodyRow, move: MoveRow, wanted: complex, lag: float, leader: complex, dt: float
+) -> complex:
+    """Slow `wanted` to the leader's pace. `lag` is how far it is behind its place, in metres."""
+    progress, way, lead = move.progress, unit(wanted), length(leader)
+    least = max(_SLOWEST * lead, _CREEP * body.speed if lag > 0.0 else 0.0)
+    # With little acceleration, it has to start shedding its extra speed in time.
+    extra = _CATCH_UP * lag
+    if body.acceleration > 0.0 and lag > 0.0:
+        extra = min(extra, math.sqrt(body.acceleration * lag))
+    coasting = length(progress.wanted) * _SLOWING_TIME / (_SLOWING_TIME + dt)
+    speed = min(max(lead + extra, least, coasting), length(wanted))
+    if lag < _IN_PLACE:
+        progress.least_remaining = math.inf  # so this counts as progress
+    if lag < 0.0 and dot(leader, way) < -_HEAD_ON * lead:  # the leader has turned back
+        aside = unit(leader) * 1j
+        return aside * (speed if dot(aside, way) < 0.0 else -speed)
+    return way * speed
+
+
+@inline
+def _has_leader_halted(walk: WalkArgs, move: MoveRow) -> bool:
+    """Count how long its target has stood still, and say whether that is long enough."""
+    progress, leader = move.progress, walk.bodies.velocity[move.order.target]
+    progress.calm_time = progress.calm_time + walk.dt if length(leader) < _STILL else 0.0
+    return bool(progress.calm_time >= _HALT_AFTER)

@@ -1,4 +1,4 @@
-"""Lidar: a fan of thin rays from the centre of each of many bodies.
+"""Lidar: a fan of thin rays from the centre of each of many bodies; and the viewer's cones.
 
 Each thing nearby is visited once, and tried only against the rays that point its way. Those are
 picked generously, by plain arithmetic that can use SIMD. Further out there are too many things
@@ -16,24 +16,20 @@ from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along
 from footfall.systems.spatial.neighbours import Crowd, members_around, rows_around
 from footfall.systems.spatial.raycast.casting import (
-    Ray,
-    cast_thin,
-    sweep_crowd,
-    sweep_layer,
-)
-from footfall.systems.spatial.raycast.intersect import (
     SEARCH_MARGIN,
-    hit_body,
-    hit_edge,
-    no_hit,
-    to_ray_space,
-)
-from footfall.systems.spatial.raycast.scene import (
+    Ray,
     RayLayer,
     RayScene,
+    cast_thin,
+    hit_body,
+    hit_edge,
     is_in_a_solid,
     is_near_an_edge,
     layers_of,
+    no_hit,
+    sweep_crowd,
+    sweep_layer,
+    to_ray_space,
 )
 from footfall.systems.spatial.vectors import TOLERANCE, length, square
 from footfall.systems.spatial.visibility import may_face
@@ -44,9 +40,10 @@ _ATAN_BULGE = 0.273  # atan(t) is within 0.004 of t (π/4 + this (1 - t)), for t
 _SLACK = 0.005  # radians; that error, and a ray's width
 _FINEST_SPACING = 1e-12  # radians
 _TINY = 1e-300  # m; keeps 0 / 0 away
-# How far "nearby" goes, in cells, times the root of the number of rays.
+# How far "nearby" goes: cells × the root of the number of rays, which share each thing's cost.
 _NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
 _BATCH_SIZE = 256
+_PAST_A_CORNER = 1e-4  # radians
 
 
 class Fan(NamedTuple):
@@ -161,7 +158,7 @@ def _scan(scene: RayScene, fan: Fan, eye: _Eye, batch: LidarScratch, out: Array)
         out[ray] = 0.0 if is_buried else fan.reach
     if is_buried:
         return
-    near = _nearby(fan, _NEAR_BODIES * scene.crowd.frame.cell)
+    near = min(fan.reach, _NEAR_BODIES * scene.crowd.frame.cell * math.sqrt(len(out)))
     _scan_bodies(scene.crowd, fan, eye, near, batch, out)
     for layer in layers_of(scene):
         if len(layer.edges.entries):
@@ -214,7 +211,7 @@ def _scan_batch(rays: Fan, eye: _Eye, batch: LidarScratch, count: int, out: Arra
 def _scan_layer(scene: RayScene, layer: RayLayer, fan: Fan, eye: _Eye, out: Array) -> None:
     """Cut the rays short at one layer's solids."""
     edges = layer.edges
-    near = _nearby(fan, _NEAR_EDGES * edges.frame.cell)
+    near = min(fan.reach, _NEAR_EDGES * edges.frame.cell * math.sqrt(len(out)))
     for row in range(*rows_along(edges.frame, eye.at, eye.at, near + TOLERANCE)):
         for index in range(*entries_along(edges, row, eye.at, eye.at, near + TOLERANCE)):
             edge = edges.entries[index]
@@ -240,11 +237,27 @@ def _scan_edge(fan: Fan, a: complex, b: complex, out: Array) -> None:
 
 
 @inline
-def _nearby(fan: Fan, scale: float) -> float:
-    """How far to go thing by thing. Things rise in step with the rays that share the cost."""
-    return min(fan.reach, scale * math.sqrt(len(fan.ways)))
-
-
-@inline
 def _ray_of(fan: Fan, eye: _Eye, ray: int, known_clear: float) -> Ray:
     return Ray(eye.at, eye.way * fan.ways[ray], 0.0, known_clear)
+
+
+def visible_rim(a: Array, b: Array, reach: float, fov: float, rays: int) -> Array:
+    """The rim of what is seen from 0, looking along +x, past edges ab that may face either way."""
+    is_near = np.abs(a + b) / 2 <= reach + np.abs(b - a) / 2
+    a, b, half = a[is_near], b[is_near], math.radians(fov) / 2
+    corners = np.angle(a[np.abs(a) < reach])
+    beside = np.r_[corners - _PAST_A_CORNER, corners + _PAST_A_CORNER]
+    angles = np.union1d(np.linspace(-half, half, rays), beside[np.abs(beside) <= half])
+    rim = np.exp(1j * angles)
+    _extend_rays(np.r_[a, b], np.r_[b, a], reach, rim)
+    return np.asarray(rim)
+
+
+@entry
+def _extend_rays(a: Points, b: Points, reach: float, ways: Points) -> None:
+    """Lengthen each unit vector to the first of the edges ab, or to `reach`."""
+    for ray in range(len(ways)):
+        turn, distance = ways[ray].conjugate(), reach
+        for edge in range(len(a)):
+            distance = min(distance, hit_edge(a[edge] * turn, b[edge] * turn, 0.0, edge).distance)
+        ways[ray] *= distance
