@@ -136,6 +136,7 @@ class World:
         except BaseException:  # so that it can be added again
             self.plugins = plugins
             self.schedule.remove(*(it for it in self.user_systems.all() if it not in systems))
+            self.esper.list_processors()
             for stop in (it for it in self.events.every_listener() if it.number > listeners):
                 stop()
             raise

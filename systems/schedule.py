@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import chain
+from operator import attrgetter
 from time import perf_counter
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from footfall.components.records import Bounds
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 
+_NAME = attrgetter("name")
 _FOREVER = 2.0**60  # ticks
 _ROUNDING = 1e-9  # ticks
 MAX_PRIORITY = 10**8  # either way, for a processor that is given to esper itself
@@ -117,7 +119,7 @@ class ScheduleCursor(Resource, key="schedule"):
 
     priority: int | None = None  # of the latest system to begin; None between ticks
     begun: tuple[str, ...] = ()  # those of that priority, by name, since the list may have changed
-    added: tuple[str, ...] = ()  # in this tick, and so to start in the next
+    added: tuple[tuple[int, str], ...] = ()  # in this tick, to start in the next: priority and name
 
 
 class Schedule:
@@ -145,7 +147,7 @@ class Schedule:
         else:  # after those that were placed by it earlier, too
             index = 1 + max(i for i, each in enumerate(order) if beside in _anchors(each))
         order.insert(index, system)
-        self._cursor.added += (system.name,) * (self._left is not None)
+        self._cursor.added += ((system.priority, system.name),) * (self._left is not None)
         self._set_order(order)
 
     def remove(self, *systems: System) -> None:
@@ -211,18 +213,18 @@ class Schedule:
         """The systems that the cursor has not passed."""
         if (priority := self._cursor.priority) is None:
             return iter(self.systems)
-        cursor, systems = self._cursor, list(self.systems)
-        systems = without_names(systems[::-1], cursor.added)[::-1]
+        cursor, place_of = self._cursor, attrgetter("priority", "name")
+        systems = without_names(self.systems[::-1], cursor.added, place_of)[::-1]
         same = without_names([it for it in systems if it.priority == priority], cursor.begun)
         return iter([*same, *(it for it in systems if it.priority < priority)])
 
 
-def without_names(things: list[Any], names: Iterable[str]) -> list[Any]:
+def without_names(things: Iterable[Any], names: Iterable[Any], key: Any = _NAME) -> list[Any]:
     """A list without its first thing of each name. A name that is repeated takes out more."""
     left, rest = Counter(names), []
     for thing in things:
-        left[thing.name] -= 1
-        if left[thing.name] < 0:
+        left[key(thing)] -= 1
+        if left[key(thing)] < 0:
             rest.append(thing)
     return rest
 

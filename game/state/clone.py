@@ -118,9 +118,9 @@ def _fill_function(old: FunctionType, cells: ById, memo: ById) -> None:
     """Give a function's copy its defaults, its attributes, and the values of its new variables."""
     for name in ("__qualname__", "__defaults__", "__kwdefaults__", "__dict__"):
         setattr(memo[id(old)], name, deep_copy(getattr(old, name), memo, old))
-    for cell in old.__closure__ or ():
-        if id(cell) in cells:
-            cells[id(cell)].cell_contents = deep_copy(cell.cell_contents, memo, old)
+    for cell in (it for it in old.__closure__ or () if id(it) in cells):
+        for value in references_of(cell):  # none, if the variable has no value yet
+            cells[id(cell)].cell_contents = deep_copy(value, memo, old)
 
 
 def _give_new_methods(twin: object, methods: dict[str, FunctionType], memo: ById) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any
 
 from footfall.components import Columns
-from footfall.components.attributes import cached_by_class, contents_of
+from footfall.components.attributes import attributes_of, cached_by_class, contents_of
 from footfall.components.errors import FootfallError
 from footfall.game.state.capture import components_outside_the_store, default_of
 from footfall.game.state.value_codec import ValueCodec
@@ -17,8 +17,9 @@ _kept_default_of = cached_by_class(default_of)
 def state_hash(world: World) -> str:
     """16 hex digits over the store, the generator, and users' objects but for metrics."""
     world.refresh()
-    codec, found = _Fingerprint.on(world), components_outside_the_store(world)
-    named = ((entity, key.__name__, it) for entity, key, it in found if not isinstance(it, Columns))
+    codec, named = _Fingerprint.on(world), []
+    for entity, key, it in components_outside_the_store(world):
+        named.append((entity, key.__name__, attributes_of(it) if isinstance(it, Columns) else it))
     components = sorted(named, key=lambda each: each[:2])
     resources = [
         (kind.__name__, text)

@@ -379,3 +379,21 @@ def test_a_plugins_own_variables_are_copied_and_those_outside_it_shared():
     sim.copy().step(2)
     sim.step()
     assert counts == [(1, 1), (2, 2), (3, 3), (2, 4)]
+
+
+def test_a_variable_that_has_no_value_yet_has_none_in_the_twin():
+    def plugin(sim):
+        leader: int
+
+        def elect(event):
+            nonlocal leader
+            leader = event.gold
+
+        sim.on(Looted, elect)
+        sim.metrics["leader"] = lambda: leader
+
+    (twin := (sim := new_sim(plugin)).copy()).emit(Looted(gold=7))
+    twin.step()
+    assert twin.metrics["leader"]() == 7
+    with pytest.raises(NameError):
+        sim.metrics["leader"]()

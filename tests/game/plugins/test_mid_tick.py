@@ -116,11 +116,14 @@ def test_a_state_taken_after_an_exception(sim, line, tmp_path):
     assert ends_of(taken) == {"copy": calm, "load": calm, "restore": calm}
 
 
-def test_a_system_added_earlier_in_that_tick_starts_in_the_next(sim):
+@pytest.mark.parametrize("before", [None, "scripts", "movement"])
+def test_a_system_added_earlier_in_that_tick_starts_in_the_next(sim, before):
+    """It has the name of another, which has yet to run."""
+
     taken = []
 
     def add_and_take(sim):
-        sim.add_system(lambda sim, dt: write(sim, "added"))
+        sim.add_system(lambda sim, dt: write(sim, "added"), before=before)
         taken.extend([sim.copy(), sim.snapshot()])
 
     hooks["early"] = add_and_take

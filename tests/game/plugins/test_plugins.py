@@ -60,6 +60,22 @@ def test_a_plugin_that_raised_may_be_added_again():
     assert not outcomes
 
 
+def test_a_plugin_that_raised_leaves_no_processor():
+    class Idler(esper.Processor):
+        def process(self, dt):
+            pass
+
+    def plugin(sim):
+        sim.add_system(Idler())
+        raise KeyError
+
+    sim = new_sim()
+    with pytest.raises(KeyError):
+        sim.add_plugin(plugin)
+    with sim.active():
+        assert esper.get_processor(Idler) is None
+
+
 async def script(sim):
     pass
 

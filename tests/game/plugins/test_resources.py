@@ -216,6 +216,15 @@ def test_a_dataclass_component_is_hashed():
     assert len(set(map(hash_with, values))) == len(values)
 
 
+def test_the_other_attributes_of_an_array_component_are_hashed(tmp_path):
+    (sim := new_sim()).spawn((2, 2), purse := Purse())
+    digests = {sim.state_hash()}
+    for owner in ("Ada", "Bo"):
+        purse.owner = owner
+        digests |= {each.state_hash() for each in (sim, sim.copy(), reloaded(sim, tmp_path))}
+    assert len(digests) == 3
+
+
 def test_the_order_of_first_use_changes_no_hash():
     one, other = new_sim(), new_sim()
     for sim, kinds in ((one, (Ordinary, Slotted)), (other, (Slotted, Ordinary))):
