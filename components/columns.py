@@ -328,9 +328,10 @@ def is_attached(component: Columns) -> bool:
     return component._home is not None
 
 
-def has_several_values(component: object) -> bool:
-    """Whether it is an array component with a value for each of many entities."""
-    return isinstance(component, Columns) and np.ndarray in map(type, component._own.values())
+def check_has_single_values(component: object) -> None:
+    """Raise if it is an array component with a value for each of many entities."""
+    if isinstance(component, Columns) and np.ndarray in map(type, component._own.values()):
+        raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")
 
 
 def attach(component: Columns, home: Rows, row: int, kind: type[Columns]) -> None:

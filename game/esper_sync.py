@@ -299,7 +299,7 @@ def check_change(hooks: Hooks, before: Mapping[type, Any], after: Mapping[type, 
         _check_is_not_engine_made(each)
         if issubclass(key, (Columns, *ENGINE_MADE)) and not isinstance(each, key):
             raise FootfallError(f"{brief(each)} is no {key.__name__}, so cannot be added as one")
-        check_has_single_values(each)
+        columns.check_has_single_values(each)
     if is_an_agent(after):
         for kind in filter(after.__contains__, ENGINE_MADE):
             raise FootfallError(f"an entity with a {kind.__name__} cannot be an agent too")
@@ -307,11 +307,6 @@ def check_change(hooks: Hooks, before: Mapping[type, Any], after: Mapping[type, 
             check(list((new if is_an_agent(before) else after).values()))
     elif is_an_agent([*after, *(Position for key in new if issubclass(key, Position))]):
         raise FootfallError("an agent needs a Position itself; a subclass is another component")
-
-
-def check_has_single_values(component: object) -> None:
-    if columns.has_several_values(component):
-        raise FootfallError(f"one entity takes one value for each field, not {brief(component)}")
 
 
 def _check_is_not_engine_made(component: object) -> None:

@@ -23,9 +23,8 @@ from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.levels.base import warn_on_edit
-from footfall.game.levels.level import Level
+from footfall.game.levels.level import Level, renderers
 from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius, would_block
-from footfall.game.renderer import renderers
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, Shape, read_area, read_point, unknown
 from footfall.systems.navigation.search.workspace import Answer

@@ -1,6 +1,6 @@
 """The arrays of `sim.columns`, and those of groups: they raise rather than lose a write."""
 
-from functools import partialmethod
+from functools import partial, partialmethod
 from typing import Any, NamedTuple, Self
 from weakref import WeakMethod
 
@@ -132,6 +132,9 @@ def _plain(value: Any) -> Any:
     return value.view(np.ndarray) if isinstance(value, CheckedArray) else value
 
 
+_read_only = partial(ReadOnlyCopy.of, label=_ONLY_IN_A_BLOCK, has_operators=False)
+
+
 class _Write(NamedTuple):
     home: Rows
     column: Column
@@ -245,10 +248,6 @@ class Arrays:
         """Make the arrays read only, since from now on a write would be lost."""
         for name in self._fields.keys() & vars(self).keys():
             vars(self)[name] = _read_only(np.asarray(vars(self)[name]))
-
-
-def _read_only(array: Array) -> Array:
-    return ReadOnlyCopy.of(array, _ONLY_IN_A_BLOCK, has_operators=False)
 
 
 class _NoFieldError(FootfallError, AttributeError):

@@ -292,8 +292,7 @@ class HandleCache:
 
 
 def _blank_body() -> Bodies:
-    rows = Rows()
-    rows.reserve(1)
+    (rows := Rows()).reserve(1)
     return bodies_of(rows)
 
 

@@ -57,8 +57,8 @@ class FlowHandle(Handle, Generic[R]):
     @classmethod
     def _on(cls, world: World, entity: int) -> Self:
         """The handle on an entity of this kind."""
-        generation, record = generation_of(world, entity), cls._records(world)[entity]
-        handle = cls(world, entity, generation, record)
+        generation = generation_of(world, entity)
+        handle = cls(world, entity, generation, cls._records(world)[entity])
         return world.get(FlowHandles).setdefault(generation, handle)  # type: ignore[no-any-return]
 
     @classmethod

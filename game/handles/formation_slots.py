@@ -83,16 +83,14 @@ def _offsets(formation: Any, count: int, spacing: float) -> Array:
         widths = {Formation.LINE: count, Formation.BOX: math.ceil(math.sqrt(count))}
         ranks, places = np.divmod(numbers, widths.get(shape) or 1)
         files = places - (np.bincount(ranks)[ranks] - 1) / 2
-    offsets: Array = (-ranks + 1j * files) * spacing
-    offsets -= offsets.sum() / max(count, 1)
-    return offsets
+    offsets = (-ranks + 1j * files) * spacing
+    return np.asarray(offsets - offsets.sum() / max(count, 1))
 
 
 def _centres_of(world: World, place: Any) -> list[complex]:
     """Where a formation could be centred."""
-    for option in options_of(place):
-        if is_agent(option):
-            row_in(world, option)
+    for agent in filter(is_agent, options_of(place)):
+        row_in(world, agent)
     points = []
     for spot in spots_of(place, world.space):
         if not isinstance(spot, complex):

@@ -94,8 +94,8 @@ class Move(Interruptible):
         self.cancel()
 
     def __eq__(self, other: object) -> bool:
-        is_ours = isinstance(other, Move) and other._world is self._world
-        return is_ours and hash(other) == self._serial
+        mine = self._world, self._serial
+        return isinstance(other, Move) and (other._world, other._serial) == mine
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Move":
         return Move(copy.deepcopy(self._world, memo), self._entity, self._serial)

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from footfall.components import Body, Vision
 from footfall.components.access import rule_among
 from footfall.components.body import ESSENTIALS, MOTION, bodies_of
-from footfall.components.columns import fields_of, values_of
+from footfall.components.columns import check_has_single_values, fields_of, values_of
 from footfall.components.errors import FootfallError, OutOfMemoryError, one_each
 from footfall.components.records import Array
-from footfall.game.esper_sync import check_components, check_has_single_values
+from footfall.game.esper_sync import check_components
 from footfall.game.handles.entities import copies_of
 from footfall.game.world import World
 from footfall.systems.agents import WalkingModels
@@ -51,7 +51,12 @@ def spawn_agents(
     count, body = len(points), check_newcomers(world, components, body_arguments)
     model = world.get(WalkingModels).among(components)
     check_on_floor(world.space, points, "spawn", rule_among(components))
-    facings, values = read_facings(facing, count), _values_to_write(body, count)
+    facings = read_facings(facing, count)
+    values: dict[str, Any] = {  # that a blank row does not hold already: one for all, or one each
+        name: one_each(value, count, name) if type(value) is np.ndarray else value
+        for name, value in values_of(body).items()
+        if type(value) is np.ndarray or value or name == "radius"
+    }
     for component in () if copies else {type(each): each for each in components}.values():
         check_has_single_values(component)
     with checking_memory(world, count, components, are_new=True):
@@ -145,15 +150,6 @@ def _prewarm(world: World, components: Sequence[Any]) -> None:
         hook(components)
     if len(world.agents) > _WORTH_THREADS:
         world.workers.start()
-
-
-def _values_to_write(body: Body, count: int) -> dict[str, Any]:
-    """The fields that a blank row does not hold already, each with one value or `count`."""
-    return {
-        name: one_each(value, count, name) if type(value) is np.ndarray else value
-        for name, value in values_of(body).items()
-        if type(value) is np.ndarray or value or name == "radius"
-    }
 
 
 def _fill_in(

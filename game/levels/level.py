@@ -1,9 +1,9 @@
 """A level: the ground and what stands on it, its files, and its map's tile art."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,15 @@ from footfall.game.levels.formats.geometry import level_from_ground
 from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.formats.reading import LoadContext
 from footfall.game.levels.formats.wall_selection import WallSelector
-from footfall.game.renderer import renderers
 from footfall.systems.arguments import Shape, read_area
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.space import Space
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+# How a `Level` or a `Simulation` gets its picture. The viewer registers, so neither imports it.
+renderers: dict[str, Callable[..., Any]] = {}  # "image" gives a Pillow image, and "png" its bytes
 
 
 class Level(BaseLevel):

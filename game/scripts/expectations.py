@@ -118,15 +118,11 @@ class ExpectationChecker:
         self.open = []
 
     def _check_one(self, each: Expectation) -> None:
-        if each.forbidden is not None:
-            if each.forbidden:
-                self._decide(each, Verdict.FAILED)
-            return
-        if each.awaited[0]:
+        if each.awaited and each.awaited[0]:
             del each.awaited[0]
-        if not each.awaited:
+        if each.forbidden is None and not each.awaited:
             self._decide(each, Verdict.HELD)
-        elif self._clock.tick >= each.deadline:
+        elif each.forbidden or self._clock.tick >= each.deadline:
             self._decide(each, Verdict.FAILED)
 
     def _decide(self, expectation: Expectation, verdict: Verdict) -> None:

@@ -41,6 +41,8 @@ from footfall.systems.events import UntoldEvents
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.load_checks import check_space
 
+MAX_ROWS = 5_000_000
+
 
 def save(world: World, policy: str | None, path: Path, make: Callable[..., World]) -> None:
     """Write a file, once it is known to load. `make` is as for `load`."""
@@ -145,9 +147,6 @@ def _encode_script(call: ScriptCall, functions: Classes, values: ValueCodec) -> 
     arguments = values.encode(call.arguments, f"an argument of the script {name}")
     keywords = {k: values.encode(v, f"the script {name}.{k}") for k, v in call.keywords.items()}
     return call._replace(function=name, arguments=arguments, keywords=keywords)._asdict()
-
-
-MAX_ROWS = 5_000_000
 
 
 def load(path: Path, components: Any, scripts: Any, make: Callable[..., World]) -> World:

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from footfall.components.errors import FootfallError, brief, whole
 from footfall.game.files import as_png
-from footfall.game.levels.level import Level
+from footfall.game.levels.level import Level, renderers
 from footfall.game.overlay_names import read_overlays
 from footfall.game.recording.frames import frame_of
-from footfall.game.renderer import renderers
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer import display
 
