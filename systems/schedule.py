@@ -171,7 +171,9 @@ class Schedule:
         costs as much as a phase.
         """
         cursor, in_plugin, may_have_changed, is_in_scope = self._cursor, self.in_plugin, True, False
-        left = self._left = self._left or self._yet_to_run()
+        if (left := self._left) is None:
+            rest = self.systems if cursor.priority is None else self._yet_to_run(cursor.priority)
+            left = self._left = iter(rest)
         try:
             for system in left:
                 if may_have_changed and system.takes_in_changes:
@@ -209,14 +211,12 @@ class Schedule:
         """After a restore: only the cursor now says how far a tick had got."""
         self._left = None
 
-    def _yet_to_run(self) -> Iterator[System]:
+    def _yet_to_run(self, priority: int) -> list[System]:
         """The systems that the cursor has not passed."""
-        if (priority := self._cursor.priority) is None:
-            return iter(self.systems)
         cursor, place_of = self._cursor, attrgetter("priority", "name")
         systems = without_names(self.systems[::-1], cursor.added, place_of)[::-1]
         same = without_names([it for it in systems if it.priority == priority], cursor.begun)
-        return iter([*same, *(it for it in systems if it.priority < priority)])
+        return [*same, *(it for it in systems if it.priority < priority)]
 
 
 def without_names(things: Iterable[Any], names: Iterable[Any], key: Any = _NAME) -> list[Any]:

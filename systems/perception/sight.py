@@ -53,8 +53,8 @@ class View(NamedTuple):
     tags: Annotated[Array, np.uint64]
     vision: Annotated[Array, VISION]
     eyes: Annotated[Array, EYES]
-    sightings: Annotated[Array, SIGHTING, 2]  # [observer's row, slot]
     is_wedged: Flags  # only these can be inside a wall
+    sightings: Annotated[Array, SIGHTING, 2]  # [observer's row, slot]
     crowd: Crowd
     occluders: Occluders
     tick: int

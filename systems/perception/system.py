@@ -19,7 +19,7 @@ from footfall.systems.jit.workers import PerWorker
 from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.eviction import WEDGED
-from footfall.systems.spatial.visibility import occluders_in
+from footfall.systems.spatial.visibility import Occluders, occluders_in
 
 _FURTHEST = 1e100  # so that a range times an acuity cannot overflow
 _SILENCE = np.zeros(0, np.int64), np.zeros(0, complex)
@@ -119,6 +119,9 @@ class PerceptionSystem:
         self._crowds, self._workers = world.neighbours, world.workers
         self._scratch, self._scratch_size = PerWorker(partial(new_scratch, 0)), 0
         self.state = world.add_resource(PerceptionState())
+        self._slowest_period = world.clock.ticks_in(1 / _SLOWEST_RATE)
+        self._stamp = -1, -1  # of the walls that `_occluders` are for
+        self._occluders: Occluders
         self.longest_period = 1  # ticks between any observer's looks
 
     def update(self, dt: float) -> None:
@@ -199,10 +202,11 @@ class PerceptionSystem:
         """Let those look whose turn it is, and return their rows."""
         agents, view = self._agents, self._view()
         observers, due = agents.has(Vision).nonzero()[0], np.empty(len(agents.row_of), np.int64)
-        usual = min(-(-len(observers) // _LOOKS_PER_TICK), self._clock.ticks_in(1 / _SLOWEST_RATE))
+        usual = min(-(-len(observers) // _LOOKS_PER_TICK), self._slowest_period)
         count, last_row, capacity, self.longest_period = list_due(view, observers, usual, due)
-        self._grow(last_row, capacity)
-        view = view if view.sightings is self.state.sightings else self._view()
+        if last_row >= len(view.sightings) or capacity > view.sightings.shape[1]:
+            self._grow(last_row, capacity)
+            view = self._view()
         self._workers.share(look, (view, due), count, _LOOKS_PER_THREAD, None, self._scratch)
         return due[:count]
 
@@ -230,7 +234,14 @@ class PerceptionSystem:
         if self._scratch_size < agents.size:
             self._scratch = PerWorker(partial(new_scratch, 2 * agents.size))
             self._scratch_size = 2 * agents.size
-        tables = bodies_of(agents), agents[TAGS], agents[VISION], agents[EYES], self.state.sightings
-        world = self._crowds.index(), occluders_in(self._space), clock.tick, clock.rate
-        view: View = new_named_tuple(View, (*tables, agents[WEDGED], *world))
+        space, sightings = self._space, self.state.sightings
+        stamp, obstacles = (space.version, space.store.restores), space.obstacles.index()
+        if stamp != self._stamp or obstacles is not self._occluders.obstacles:
+            self._stamp, self._occluders = stamp, occluders_in(space)
+        world = sightings, self._crowds.index(), self._occluders, clock.tick, clock.rate
+        view: View = new_named_tuple(View, agents.bundle(_tables_of_view) + world)
         return view
+
+
+def _tables_of_view(agents: Rows) -> tuple[Any, ...]:
+    return bodies_of(agents), agents[TAGS], agents[VISION], agents[EYES], agents[WEDGED]
