@@ -65,7 +65,7 @@ class AccessRules(Resource, key="access_rules"):
 
     rules: tuple[Rule, ...] = (PLAIN,)
 
-    def check(self, store: Store) -> None:
+    def check_loaded_store(self, store: Store) -> None:
         rules, motion = self.rules, store.agents[MOTION]
         require(rules[:1] == (PLAIN,), "the access rules are wrong")
         for rows in (store.agents, store.others):

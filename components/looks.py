@@ -35,7 +35,7 @@ class StringTable(Resource, key="strings", is_hashed=False):  # the numbers in `
     strings: dict[int, str] = field(default_factory=dict)
     kept: int = 0  # at the last clearing
 
-    def check(self, store: Store) -> None:
+    def check_loaded_store(self, store: Store) -> None:
         for rows in (store.agents, store.others):
             require(np.isin(rows[LOOKS].view(np.int64), [0, *self.strings]), "a look is missing")
             for number in set(rows[LOOKS]["color"].tolist()) - {0}:

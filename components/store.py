@@ -36,7 +36,7 @@ class Resource:
         """The part that is hashed. An array's spare room is not."""
         return vars(self)
 
-    def check(self, store: "Store") -> None:
+    def check_loaded_store(self, store: "Store") -> None:
         """Refuse a loaded file in which it is at odds with the rest, in ways that `Bounds` miss."""
 
     def image(self) -> dict[str, Any]:

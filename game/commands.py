@@ -17,8 +17,8 @@ from footfall.components.tables import ENTITIES
 from footfall.game.esper_sync import check_change
 from footfall.game.handles import flows
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.doors_and_crates import Obstacle, check_crate_fits
 from footfall.game.handles.entities import HandleCache, belongs_to, copies_of, is_there, row_in
-from footfall.game.handles.fixtures import Obstacle, check_crate_fits
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.spawning import check_newcomers, left_out_of, spawn_agents

@@ -24,7 +24,7 @@ from footfall.game.world import World
 from footfall.systems import arguments
 from footfall.systems.arguments import PointLike, PointsLike, read_flag, read_point, read_points
 from footfall.systems.external_changes import ExternalChanges
-from footfall.systems.navigation.cut_test import CutTest
+from footfall.systems.navigation.disconnection import CutTest
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph, Traveller

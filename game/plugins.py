@@ -12,7 +12,7 @@ from footfall.systems import flows as flow_systems
 from footfall.systems.jit.compiled import BUILDS
 from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import link_traversal, pedestrians
-from footfall.systems.navigation import cut_test
+from footfall.systems.navigation import disconnection
 from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
 from footfall.systems.navigation.graphs.network import node_sources
@@ -44,7 +44,7 @@ def precompile(kind: GraphKind, has_links: bool) -> None:
     Only what cannot change in a run rules one out. Sound travels over a network, so a world on a
     grid needs those kernels too.
     """
-    unused = [raycast.__name__, cut_test.__name__]  # queries compile them when first made
+    unused = [raycast.__name__, disconnection.__name__]  # queries compile them when first made
     unused += [grid.__name__, grid_search.__name__] * (kind != GraphKind.GRID)
     unused += [node_sources.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
     unused += [link_traversal.__name__] * (not has_links)

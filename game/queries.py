@@ -15,9 +15,9 @@ from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.doors_and_crates import Door, Obstacle
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import HandleCache, read_kinds
-from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.flows import Counter, Sink, Source, every
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.input import Input

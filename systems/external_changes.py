@@ -21,7 +21,7 @@ from footfall.systems.movement.system import update_terrain_speed
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.cell_grid import inside, padded
-from footfall.systems.spatial.eviction import WEDGED, nearest_fit, nearest_room
+from footfall.systems.spatial.depenetration import WEDGED, nearest_fit, nearest_room
 from footfall.systems.spatial.obstacles import Obstacles
 
 _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a door, and no more
@@ -31,7 +31,7 @@ _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a do
 class PendingChanges(Resource, key="external_changes"):
     has_any: bool = False  # bodies have come, gone or been changed since `apply`
 
-    def check(self, store: Store) -> None:
+    def check_loaded_store(self, store: Store) -> None:
         require(self.has_any or not store.agents[DISPLACED].any(), "a change has been lost")
 
 

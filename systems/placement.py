@@ -13,7 +13,7 @@ from footfall.components.body import Body, bodies_of
 from footfall.components.errors import FootfallError, OutOfMemoryError
 from footfall.components.records import POINT, Array, as_pairs
 from footfall.systems.arguments import show
-from footfall.systems.memory import require_memory
+from footfall.systems.memory_limits import require_memory
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.space import Space

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from footfall import components, game
 from footfall.game.handles.base_agent import Memory
+from footfall.game.handles.doors_and_crates import Door, Obstacle
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import Handle
-from footfall.game.handles.fixtures import Door, Obstacle
 from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits

@@ -10,9 +10,9 @@ from footfall.components.travel import Reason, Status
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.arrays import CheckedArray
 from footfall.game.handles.base_agent import Memory
+from footfall.game.handles.doors_and_crates import Door, Obstacle, removed_crate
 from footfall.game.handles.entities import HandleCache
 from footfall.game.handles.events import Event
-from footfall.game.handles.fixtures import Door, Obstacle, removed_crate
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, LiveMembers, group_of, live_group
 from footfall.game.handles.moves import Move, Moves, MoveStatus

@@ -11,7 +11,7 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.tables import ENTITIES
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.fixtures import Door, Obstacle
+from footfall.game.handles.doors_and_crates import Door, Obstacle
 from footfall.game.handles.groups import Group
 from footfall.game.pathfinder import read_radius
 from footfall.game.world import World

@@ -19,7 +19,7 @@ from footfall.game.world import World
 from footfall.systems.agents import WalkingModels
 from footfall.systems.arguments import read_facings
 from footfall.systems.external_changes import ExternalChanges
-from footfall.systems.memory import require_memory
+from footfall.systems.memory_limits import require_memory
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import check_on_floor

@@ -39,7 +39,7 @@ from footfall.game.world import World
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area
 from footfall.systems.events import UntoldEvents
 from footfall.systems.schedule import Clock
-from footfall.systems.spatial.load_checks import check_space
+from footfall.systems.spatial.save_file_checks import check_space
 
 MAX_ROWS = 5_000_000
 
@@ -210,7 +210,7 @@ def _build(
     codec.check_indexes(store)
     _check_entities(store, world)
     for resource in store.resources.values():
-        resource.check(store)
+        resource.check_loaded_store(store)
     check_space(store, layout)
     for hook in world.hooks.before_load:
         hook(store)

@@ -12,9 +12,9 @@ import math
 
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement.buffers import MovementScene, walls_of
 from footfall.systems.movement.group_arrival import rests_at_my_goal
 from footfall.systems.movement.neighbours import HORIZON, no_wall_between, outweighs
-from footfall.systems.movement.scene import MovementScene, walls_of
 from footfall.systems.movement.walls_and_crates import solid_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit

@@ -10,9 +10,9 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import LOOK_AHEAD, inline, kernel, prefetch
 from footfall.systems.movement import neighbours
+from footfall.systems.movement.buffers import MOST_WALL_CONTACTS, MovementScene, Scratch, clear_plan
 from footfall.systems.movement.link_traversal import spiral_direction
 from footfall.systems.movement.neighbours import MARGIN, lead_over, outweighs
-from footfall.systems.movement.scene import MOST_WALL_CONTACTS, MovementScene, Scratch, clear_plan
 from footfall.systems.movement.walls_and_crates import EJECTION_SPEED, slide_step, solid_limits
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 

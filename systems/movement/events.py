@@ -44,7 +44,7 @@ class EntryState(Resource, key="entries", is_hashed=False):
     inside: dict[str, Ints] | None = None  # entities, by marker
     steps: Steps | None = None  # from the movement phase until the events are detected
 
-    def check(self, store: Store) -> None:
+    def check_loaded_store(self, store: Store) -> None:
         sizes = set(map(len, self.steps or ()))
         require(len(sizes) <= 1 and sum(sizes) <= store.agents.size, "a step has no agent")
 

@@ -8,8 +8,8 @@ from footfall.components.body import AIMS, MOTION, bodies_of
 from footfall.components.records import NOBODY, Array, Record
 from footfall.components.tables import Rows
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement.buffers import MovementScene
 from footfall.systems.movement.neighbours import no_wall_between
-from footfall.systems.movement.scene import MovementScene
 from footfall.systems.spatial.vectors import dot, length, turned_towards, unit
 
 # Cosines of the angle between a body's facing and its way: it sets off at the first, and is at
@@ -21,6 +21,7 @@ _FACING_LEAD = 0.25  # of the wanted velocity, added to the real one to give the
 
 
 def set_facings(agents: Rows, rows: int | Array, facings: complex | Array) -> None:
+    """Turn agents to these unit vectors, and stop them facing their targets."""
     agents[MOTION]["facing"][rows], agents[MOTION]["faces_target"][rows] = facings, False
 
 

@@ -2,8 +2,8 @@
 
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.movement.buffers import MovementScene, Scratch
 from footfall.systems.movement.neighbours import no_wall_between
-from footfall.systems.movement.scene import MovementScene, Scratch
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import dot, length, square
 

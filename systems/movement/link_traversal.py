@@ -5,7 +5,7 @@ import math
 from footfall.components.records import Array, Ints
 from footfall.systems.agents import BodyRow, body_row, is_under_way
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.movement.scene import MovementScene
+from footfall.systems.movement.buffers import MovementScene
 from footfall.systems.spatial.hashing import RuleEdges
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.obstacles import offset_from_obstacle

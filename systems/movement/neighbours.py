@@ -2,7 +2,7 @@
 
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline, kernel, prefetch
-from footfall.systems.movement.scene import MOST_CANDIDATES, NEIGHBOURS, MovementScene, Scratch
+from footfall.systems.movement.buffers import MOST_CANDIDATES, NEIGHBOURS, MovementScene, Scratch
 from footfall.systems.spatial.hashing import RuleEdges
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import POINT_RADIUS, dot, length

@@ -15,9 +15,9 @@ from footfall.components.records import POINT, Array, Record, record
 from footfall.systems.agents import WalkingModel, WalkingModels
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, prefetch
 from footfall.systems.jit.workers import PerWorker
+from footfall.systems.movement.buffers import MovementScene, walls_of
 from footfall.systems.movement.group_arrival import rests_at_my_goal
 from footfall.systems.movement.neighbours import QUEUE_GAP, lead_over, no_wall_between
-from footfall.systems.movement.scene import MovementScene, walls_of
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
 from footfall.systems.spatial.neighbours import members_around, rows_around

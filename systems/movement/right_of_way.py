@@ -11,9 +11,9 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement import neighbours
+from footfall.systems.movement.buffers import HOPS, MovementScene, walls_of
 from footfall.systems.movement.group_arrival import must_move_inward, rests_at_my_goal
 from footfall.systems.movement.neighbours import NEAR, no_wall_between, outweighs
-from footfall.systems.movement.scene import HOPS, MovementScene, walls_of
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 

@@ -3,7 +3,7 @@
 from footfall.components.records import Record
 from footfall.systems.agents import is_under_way
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.scene import MovementScene, load_mover, may_hit_crates
+from footfall.systems.movement.buffers import MovementScene, load_mover, may_hit_crates
 from footfall.systems.movement.walls_and_crates import EJECTION_SPEED
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import entries_along

@@ -14,12 +14,12 @@ from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, pre
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.movement import right_of_way
 from footfall.systems.movement.avoidance import avoid, bearing_right, update_keep_right
+from footfall.systems.movement.buffers import MovementScene, Scratch, clear_plan, new_buffers
 from footfall.systems.movement.contact_solver import safe_step, solve_contacts
 from footfall.systems.movement.facing import face_motion, turn_to_walk, update_facing
 from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
 from footfall.systems.movement.neighbours import MARGIN, NEAR, find_neighbours, scan_neighbours
-from footfall.systems.movement.scene import MovementScene, Scratch, clear_plan, new_buffers
 from footfall.systems.movement.sleep import list_awake, load_movers
 from footfall.systems.movement.walls_and_crates import push_crates, slide_step
 from footfall.systems.plugin import PluginHost

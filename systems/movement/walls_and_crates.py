@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import BodyRow, body_row
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.movement.scene import MovementScene, Scratch, may_hit_crates, walls_of
+from footfall.systems.movement.buffers import MovementScene, Scratch, may_hit_crates, walls_of
 from footfall.systems.spatial import vectors
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed

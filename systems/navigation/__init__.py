@@ -16,8 +16,8 @@ from footfall.systems.events import EventKind, EventRow, event_rows
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.versions import GraphKey
-from footfall.systems.navigation.load_checks import check_navigation
 from footfall.systems.navigation.requests.planner import Acoustics
+from footfall.systems.navigation.save_file_checks import check_navigation
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase

@@ -23,7 +23,7 @@ from footfall.systems.navigation.orders import WalkArgs, request_route
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.plugin import PluginHost
-from footfall.systems.spatial.jams import NO_JAMS, Jams, delay_along, map_jams
+from footfall.systems.spatial.jam_map import NO_JAMS, Jams, delay_along, map_jams
 from footfall.systems.spatial.per_agent_geometry import ground_under
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, cross, dot, length, unit

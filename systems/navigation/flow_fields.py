@@ -25,7 +25,7 @@ from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.navigation.search import astar, workspace
 from footfall.systems.navigation.search.workspace import FLOW_NODE, Job, Search, SearchPhase
-from footfall.systems.spatial.jams import delay_along
+from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear

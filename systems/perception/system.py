@@ -18,7 +18,7 @@ from footfall.components.tables import Rows
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
 from footfall.systems.plugin import PluginHost
-from footfall.systems.spatial.eviction import WEDGED
+from footfall.systems.spatial.depenetration import WEDGED
 from footfall.systems.spatial.visibility import Occluders, occluders_in
 
 _FURTHEST = 1e100  # so that a range times an acuity cannot overflow
@@ -41,7 +41,7 @@ class FilterBits(Resource, key="filters"):
     def in_use(self, agents: Rows) -> object:
         return list(self.bits)
 
-    def check(self, store: Store) -> None:
+    def check_loaded_store(self, store: Store) -> None:
         bits = [1 << n for n in range(min(len(self.bits), _MAX_FILTERS))]
         require(list(self.bits.values()) == bits, "a filter is wrong")
 
@@ -94,7 +94,7 @@ class PerceptionState(Resource, key="perception"):
     looked: Annotated[Array, _ROW] = field(default_factory=_NO_ROWS.copy)
     heard: tuple[Ints, Points] = _SILENCE  # who heard something this tick, and from where
 
-    def check(self, store: Store) -> None:
+    def check_loaded_store(self, store: Store) -> None:
         agents, (rows, width) = store.agents, self.sightings.shape
         known = agents[EYES]["known"]
         room = width * ((np.arange(agents.size) < rows) & agents.has(Vision))

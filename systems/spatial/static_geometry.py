@@ -17,7 +17,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.access import IN_FLIGHT, TerrainProfile
 from footfall.components.level_parts import Layout, Terrain, Wall
 from footfall.components.records import Array, as_pairs
-from footfall.systems.memory import ArrayCache
+from footfall.systems.memory_limits import ArrayCache
 from footfall.systems.spatial.cell_grid import Box, CellGrid, inside, padded
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
 from footfall.systems.spatial.outlines import Blocks, box_round, joined, outline, trimmed

@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.level_parts import Terrain
 from footfall.components.records import Array, Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.memory import ArrayCache
+from footfall.systems.memory_limits import ArrayCache
 from footfall.systems.spatial import hashing
 from footfall.systems.spatial.cell_grid import Box, cell_of, rows_along
 from footfall.systems.spatial.hashing import Outlines, SpatialHash, entries_along, hash_of

@@ -8,7 +8,7 @@ import pytest
 
 from footfall.components import Vision, tables
 from footfall.game import FootfallError, Level, Simulation
-from footfall.systems import memory
+from footfall.systems import memory_limits
 
 CAPPED = """
 import resource, sys
@@ -69,7 +69,7 @@ def test_what_will_not_fit_is_refused_and_the_run_goes_on(tmp_path):
 
 
 def test_a_limit_that_raises_nothing_is_foreseen(monkeypatch):
-    monkeypatch.setattr(memory, "spare_memory", lambda: 500e6)
+    monkeypatch.setattr(memory_limits, "spare_memory", lambda: 500e6)
     sim = Simulation(Level(100, 100))
     with pytest.raises(FootfallError, match=r"1,000,000 agents is too large .* needs about"):
         sim.spawn_many(np.full((1_000_000, 2), 5.0))

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from footfall.game import FootfallError, Level, Pathfinder, Simulation
-from footfall.systems import memory
+from footfall.systems import memory_limits
 from footfall.systems.navigation.search.workspace import HEAP_ITEM, VISIT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the limits are Linux's")
@@ -101,7 +101,7 @@ def test_a_graph_that_will_fit_runs(graph, level, cell, cap):
 
 
 def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
-    monkeypatch.setattr(memory, "spare_memory", lambda: 800e6)
+    monkeypatch.setattr(memory_limits, "spare_memory", lambda: 800e6)
     sim = Simulation(Level(400.5, 400), graph="grid")
     agent = sim.spawn((1, 1))
     before = sim.state_hash()
@@ -117,28 +117,28 @@ def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
     sim.spawn((3, 3))
 
 
-@pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
+@pytest.mark.parametrize("file", ["memory_limits.max", "memory/memory.limit_in_bytes"])
 def test_a_cgroup_limit_counts(file, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_cgroup_limit", memory._cgroup_limit.__wrapped__)
+    monkeypatch.setattr(memory_limits, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory_limits, "_cgroup_limit", memory_limits._cgroup_limit.__wrapped__)
     (tmp_path / "memory").mkdir()
     (tmp_path / file).write_text("max\n")
-    assert memory.spare_memory() > 0
+    assert memory_limits.spare_memory() > 0
     (tmp_path / file).write_text("1000\n")
-    assert memory.spare_memory() < 0
+    assert memory_limits.spare_memory() < 0
 
 
 def test_without_resource_limits_as_on_windows_the_installed_memory_counts(monkeypatch):
     monkeypatch.delattr(psutil.Process, "rlimit")
     monkeypatch.setattr(sys, "platform", "win32")
-    monkeypatch.setattr(memory, "_cgroup_limit", lambda: float("inf"))
-    assert 0 < memory.spare_memory() < psutil.virtual_memory().total
+    monkeypatch.setattr(memory_limits, "_cgroup_limit", lambda: float("inf"))
+    assert 0 < memory_limits.spare_memory() < psutil.virtual_memory().total
 
 
 def test_nothing_is_refused_if_the_system_cannot_be_asked(tmp_path, monkeypatch):
     monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path))
-    memory.require_memory(1e9, "a gigabyte", "")
+    memory_limits.require_memory(1e9, "a gigabyte", "")
 
 
 def test_the_size_of_a_search_is_what_the_estimates_take_it_for():
-    assert VISIT.itemsize + HEAP_ITEM.itemsize == memory.SEARCH_BYTES_PER_NODE
+    assert VISIT.itemsize + HEAP_ITEM.itemsize == memory_limits.SEARCH_BYTES_PER_NODE

@@ -12,7 +12,7 @@ import numpy as np
 
 from footfall.components.access import ON_FOOT, TerrainProfile
 from footfall.components.records import Array
-from footfall.systems.memory import GraphMemory
+from footfall.systems.memory_limits import GraphMemory
 from footfall.systems.navigation.graphs import model, versions
 from footfall.systems.navigation.graphs.grid import BuiltGrid, default_cell, grid_frame
 from footfall.systems.navigation.graphs.model import BuiltGraph, Graph, GraphKind, Ground

@@ -10,7 +10,7 @@ import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Points, Record, SmallInts
 from footfall.systems.jit.compiled import entry, kernel
-from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
+from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs import grid_search, model
 from footfall.systems.navigation.graphs.model import BuiltGraph, GridGraph, Ground, bare_ground
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans

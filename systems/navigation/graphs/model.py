@@ -12,11 +12,11 @@ import numpy as np
 from footfall.components.access import PLAIN, Rule
 from footfall.components.level_parts import Link
 from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, as_points, record
-from footfall.systems.memory import ArrayCache, GraphMemory
+from footfall.systems.memory_limits import ArrayCache, GraphMemory
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
-from footfall.systems.spatial.jams import NO_JAMS, Jams
+from footfall.systems.spatial.jam_map import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.space import Space

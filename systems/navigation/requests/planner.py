@@ -18,8 +18,8 @@ from footfall.systems.navigation.graphs.cache import GraphCache, GraphView
 from footfall.systems.navigation.graphs.model import Graph, GraphKind, Ground, bare_ground
 from footfall.systems.navigation.search import astar, goals, routes, workspace
 from footfall.systems.navigation.search.workspace import Answer, Job, Search, SearchPhase
-from footfall.systems.spatial.eviction import nearest_room
-from footfall.systems.spatial.jams import delay_along
+from footfall.systems.spatial.depenetration import nearest_room
+from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS, length

@@ -20,7 +20,7 @@ from footfall.systems.navigation.requests.batching import RequestBatcher
 from footfall.systems.navigation.requests.planner import NO_ROUTES, Searcher, SearcherPool
 from footfall.systems.navigation.search.workspace import REQUEST, Answer, Job, SearchPhase
 from footfall.systems.plugin import PluginHost
-from footfall.systems.spatial.jams import NO_JAMS, Jams
+from footfall.systems.spatial.jam_map import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
 from footfall.systems.spatial.outlines import SEGMENT
 

@@ -14,7 +14,7 @@ from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph,
 from footfall.systems.navigation.graphs.network import visibility_graph
 from footfall.systems.navigation.search import workspace
 from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
-from footfall.systems.spatial.jams import delay_along
+from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import dot, length

@@ -8,7 +8,7 @@ from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search.astar import position_of
 from footfall.systems.navigation.search.workspace import GOAL, Search
 from footfall.systems.spatial.hashing import hash_of
-from footfall.systems.spatial.jams import Jams, delay_along
+from footfall.systems.spatial.jam_map import Jams, delay_along
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.per_agent_geometry import OwnGround
 from footfall.systems.spatial.terrain import price

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, as_pairs, joined
-from footfall.systems.memory import SEARCH_BYTES_PER_NODE, GraphMemory
+from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import NO_LIMIT, NO_NODES, BuiltGraph, Network
 from footfall.systems.navigation.graphs.network import linking, node_sources, visibility_graph

@@ -21,7 +21,7 @@ from footfall.systems.spatial import vectors
 from footfall.systems.spatial.cell_grid import column_of, row_of, rows_along, swapped, transposed
 from footfall.systems.spatial.hashing import BY_COLUMN, BY_ROW, SpatialHash, entries_along
 from footfall.systems.spatial.outlines import SEGMENT
-from footfall.systems.spatial.shadows import WINDOW, darken, new_windows, shadow_of
+from footfall.systems.spatial.shadow_casting import WINDOW, darken, new_windows, shadow_of
 from footfall.systems.spatial.vectors import POINT_RADIUS, cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 

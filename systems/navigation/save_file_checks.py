@@ -21,7 +21,7 @@ from footfall.systems.navigation.regions import SUFFIXES, Regions
 from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.system import NavigationState
-from footfall.systems.spatial.load_checks import check_plan
+from footfall.systems.spatial.save_file_checks import check_plan
 from footfall.systems.spatial.space import WallState
 
 
