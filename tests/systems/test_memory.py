@@ -117,7 +117,7 @@ def test_sizes_that_fit_one_at_a_time_are_refused_together(monkeypatch):
     sim.spawn((3, 3))
 
 
-@pytest.mark.parametrize("file", ["memory_limits.max", "memory/memory.limit_in_bytes"])
+@pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
 def test_a_cgroup_limit_counts(file, tmp_path, monkeypatch):
     monkeypatch.setattr(memory_limits, "_CGROUPS", tmp_path)
     monkeypatch.setattr(memory_limits, "_cgroup_limit", memory_limits._cgroup_limit.__wrapped__)
