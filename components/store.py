@@ -152,11 +152,13 @@ class Store:
 
 def _copied(value: Any, spare: Any = None) -> Any:
     """A copy of a resource's field. `spare` may be written over, which saves fresh memory."""
-    if (kind := type(value)) is np.ndarray:
+    if (kind := type(value)) is np.ndarray and value.size:
         fits = type(spare) is kind and (spare.shape, spare.dtype) == (value.shape, value.dtype)
         twin = spare if fits else np.empty(value.shape, value.dtype)
         twin.view(f"V{value.itemsize}")[...] = value.view(f"V{value.itemsize}")
         return twin
+    if kind in (list, dict) and not value:
+        return kind()
     if kind is list:
         return value.copy() if _holds_values(value) else [_copied(item) for item in value]
     if kind is dict:

@@ -113,7 +113,7 @@ class World:
 
     def after_restore(self) -> None:
         """Drop whatever was worked out from the state that the store held before."""
-        self.space.obstacles.drop_caches()
+        self.space.obstacles.after_restore()
         self.neighbours.invalidate()
         self.schedule.forget_tick()
         self.events.after_restore()

@@ -226,6 +226,16 @@ class ObstacleSet:
             self._index = self._build_index(self.state.immovables)
         return self._index
 
+    def after_restore(self) -> None:
+        """Drop the index, unless there were no obstacles and there are none."""
+        if (
+            self._index is None
+            or len(self._index.table)
+            or self.crates
+            or len(self.state.immovables)
+        ):
+            self.drop_caches()
+
     def drop_caches(self) -> None:
         self._index = self._outlines = None
 
