@@ -15,10 +15,11 @@ MAX_COST = 1e9
 
 @dataclass(frozen=True, eq=False)
 class Wall:
-    """Solid ground. A see-through wall stops bodies but not sight."""
+    """Solid ground. It stops bodies, and also sight and sound unless it lets those through."""
 
     shape: Area
     see_through: bool = False
+    hear_through: bool = False
 
     def __deepcopy__(self, memo: object) -> "Wall":
         """It never changes, and is known by its identity in a copy of a simulation too."""
@@ -35,6 +36,7 @@ class LevelDoor:
     key: str | None = None
     max_flow: float | None = None  # people a second
     one_way: Pair | None = None  # a vector: the way that it may be crossed
+    automatic: bool = False  # it opens for those who may pass, and shuts behind them
 
 
 @dataclass(frozen=True)
