@@ -142,10 +142,7 @@ def _bytes_for(world: World, count: int, components: Sequence[Any], are_new: boo
 
 
 def _prewarm(world: World, components: Sequence[Any]) -> None:
-    """Build the graphs and scratch arrays that a crowd's first tick needs.
-
-    That work cannot be spread over ticks. It only fills caches, so the run is the same without it.
-    """
+    """Make the scratch arrays that a crowd's next tick needs; before the first, its graphs too."""
     for hook in world.hooks.on_crowd_grown:
         hook(components)
     if len(world.agents) > _WORTH_THREADS:

@@ -42,10 +42,11 @@ def install(world: PluginHost) -> None:
             row = world.agents.row_of.get(each.entity)
             yield each if row is None else each._replace(at=at.item(row))
 
-    def build_graphs(components: Sequence[Any]) -> None:
-        profile = in_effect(rule_among(components), world.space.layout).profile
-        for clearance in system.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
-            graphs.build_ahead(GraphKey(clearance, profile))
+    def load_graphs(components: Sequence[Any]) -> None:
+        if world.clock.tick == 0:  # a later crowd's are spread over ticks, like any others
+            profile = in_effect(rule_among(components), world.space.layout).profile
+            for clearance in system.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
+                graphs.load(GraphKey(clearance, profile))
 
     world.add_system(system.update, Phase.NAVIGATION)
     for status in (Status.ARRIVED, Status.BLOCKED, Status.UNREACHABLE):
@@ -54,7 +55,7 @@ def install(world: PluginHost) -> None:
     hooks.check_components.append(checks.check_components)
     hooks.on_agent_removed.append(system.forget)
     hooks.before_substep.append(system.renew_intents)
-    hooks.on_crowd_grown.append(build_graphs)
+    hooks.on_crowd_grown.append(load_graphs)
     hooks.around_restore.append(lambda _: moves.rewinding())
     hooks.on_copy.append(lambda other: moves.outcomes.follow(other.get(type(moves)).outcomes))
     hooks.before_load.append(partial(check_navigation, graphs, models))

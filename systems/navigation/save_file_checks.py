@@ -5,7 +5,8 @@ Kernels trust every index. What one field may hold by itself is declared with it
 
 import numpy as np
 
-from footfall.components.body import DISPLACED, MAX_COORDINATE
+from footfall.components.access import AccessRules
+from footfall.components.body import DISPLACED, MAX_COORDINATE, MOTION
 from footfall.components.errors import require
 from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
@@ -15,7 +16,13 @@ from footfall.components.travel import Stage, Status, travel_of
 from footfall.systems.agents import WalkingModels, is_under_way
 from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.versions import GraphVersion, GraphVersions, SizeClasses
+from footfall.systems.navigation.graphs.versions import (
+    GraphKey,
+    GraphVersion,
+    GraphVersions,
+    RepairProgress,
+    SizeClasses,
+)
 from footfall.systems.navigation.moves import RouteBuffer, WaitingMoves
 from footfall.systems.navigation.regions import SUFFIXES, Regions
 from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
@@ -44,7 +51,8 @@ def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) ->
     queue = store.resource(QueueState)
     require(len(queue.answers) == len(Answer), "the queue is wrong")
     if queue.paused is not None:
-        require(queue.paused.key in store.resource(GraphVersions).live, "a search has no graph")
+        progress = store.resource(GraphVersions).live.get(queue.paused.key)
+        require(bool(progress and progress.version), "a search has no graph")
         _check_search(queue.paused, layout)
 
 
@@ -96,6 +104,16 @@ def _check_version(version: GraphVersion, layout: Layout) -> None:
     require(len(version.tables) == 2 and min(version.tables) >= 0, "a graph's tables are wrong")
 
 
+def _check_progress(key: GraphKey, progress: RepairProgress, layout: Layout) -> None:
+    if progress.version:
+        _check_version(progress.version, layout)
+    if progress.target:
+        check_plan(progress.target, layout)
+    if basis := progress.basis:
+        require(basis.key.is_like(key), "a graph is built from the wrong one")
+        _check_version(basis.version, layout)
+
+
 def _check_graphs(store: Store, graphs: GraphCache, models: WalkingModels) -> None:
     agents, layout, versions = store.agents, graphs.space.layout, store.resource(GraphVersions)
     clearances = store.resource(SizeClasses).clearances
@@ -103,8 +121,12 @@ def _check_graphs(store: Store, graphs: GraphCache, models: WalkingModels) -> No
     require(has_class | agents[DISPLACED] | (agents[ENTITIES] == 0), "an agent has no size class")
     for key, progress in versions.live.items():
         require(key.clearance in clearances, "a graph has no size class")
-        _check_version(progress.version, layout)
-        check_plan(progress.target or progress.version.plan, layout)
+        _check_progress(key, progress, layout)
+    rules, requests = store.resource(AccessRules).rules, travel_of(agents).path_requests
+    is_queued = (requests["stage"] == Stage.QUEUED) & ~agents[DISPLACED]
+    queued = zip(requests["clearance"][is_queued], agents[MOTION]["rule"][is_queued], strict=True)
+    wanted = {GraphKey(size, rules[number].graph_profile) for size, number in set(queued)}
+    require(wanted <= versions.live.keys(), "a request has no graph")
     for version in versions.drafts.values():
         _check_version(version, layout)
     graphs.check(models.route_radii(agents, agents.everyone().rows))

@@ -75,7 +75,8 @@ class NavigationSystem:
             changes, state.version = rechecking.changes_since(space, state.version), space.version
             rechecking.recheck_routes(self._walk_args(dt), moving, changes)
         has_jams = self._jams.update(self._walk_args, dt)
-        if not self.queue.skip_if_idle() and len(stale := self.queue.update(self.focus_point())):
+        is_idle = self.queue.skip_if_idle()
+        if not is_idle and len(stale := self.queue.update(self.focus_point())):
             rechecking.recheck_routes(self._walk_args(dt), stale, rechecking.ANY_CHANGE)
         walk = self._walk_args(dt)
         if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
@@ -83,6 +84,8 @@ class NavigationSystem:
         else:
             share = self._workers.share
             share(follow_routes, (walk,), rows, _WALKS_PER_THREAD, walk.is_asleep, self._limits)
+        if not is_idle and len(held := self.queue.waiting_for_graphs()):
+            _hold(walk, held)
         if has_jams:
             steer_to_vias(walk, agents[REROUTES])
         if self.formations.state.is_active:
@@ -140,3 +143,14 @@ class NavigationSystem:
         rest = self._sleep_mask.mask(), buffer.waypoints, buffer.regions, world
         walk: WalkArgs = new_named_tuple(WalkArgs, agents + rest + (self._clock.tick, dt))
         return walk
+
+
+def _hold(walk: WalkArgs, rows: Array) -> None:
+    """Keep those who wait for a graph patient, and still unless they have a route.
+
+    The wait can be long, and heading straight for the goal would take them into walls or mud.
+    """
+    routes, progress = walk.travel.routes[rows], walk.travel.progress
+    progress["blocked_time"][rows] = 0.0
+    rows = rows[routes["last"] == routes["first"]]
+    walk.bodies.intent[rows] = progress["wanted"][rows] = 0j

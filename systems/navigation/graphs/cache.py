@@ -1,10 +1,10 @@
-"""The graphs of one world: one for each `GraphKey`, built on demand and repaired within a budget.
+"""The graphs of one world: one for each `GraphKey`, built and repaired a step at a time.
 
 The built graphs follow from the `GraphVersions`, and may be dropped.
 """
 
 from collections import deque
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -19,15 +19,31 @@ from footfall.systems.navigation.graphs.model import BuiltGraph, Graph, GraphKin
 from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.navigation.graphs.network.networks import BuiltNetwork
 from footfall.systems.navigation.graphs.sliced_task import SlicedTask
-from footfall.systems.navigation.graphs.versions import ALL_TABLES, GraphKey, GraphVersion
+from footfall.systems.navigation.graphs.versions import (
+    ALL_TABLES,
+    NO_TABLES,
+    Basis,
+    GraphKey,
+    GraphVersion,
+)
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry import ProfileGeometry, WallPlan
+from footfall.systems.spatial.static_geometry import Doors, ProfileGeometry, WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
 _DRAFTS_KEPT = 64
 _TABLE_WORK_PER_QUERY = 1000  # work units, towards the tables that speed up later queries
+
+# The work that first builds may do in a tick, outside the search budget. Each is about 5 ms of it.
+BUILD_ALLOWANCE = {
+    GraphKind.AUTO: 30_000,
+    GraphKind.GRID: 12_000,
+    GraphKind.QUADTREE: 60_000,
+    GraphKind.WAYPOINTS: 30_000,
+    GraphKind.ROOMS: 30_000,
+}
+_MOST_BUILDS_PER_TICK = 10  # each is charged this share, for what its steps do not count
 
 
 class GraphCache:
@@ -41,8 +57,8 @@ class GraphCache:
         self.grounds = model.Grounds(space, [] if is_bare else space.layout.links)
         self.versions, self.sizes = versions.GraphVersions(), versions.SizeClasses()
         self._built: dict[GraphKey, BuiltGraph] = {}
-        # Each with the plans that it goes from and to.
-        self._repairs: dict[GraphKey, tuple[tuple[WallPlan, WallPlan], SlicedTask[BuiltGraph]]] = {}
+        # The latest, with what it goes from and to. One that has ended serves again after a reset.
+        self._repairs: dict[GraphKey, tuple[object, SlicedTask[BuiltGraph]]] = {}
         self._needs: dict[float, tuple[WallPlan, GraphMemory]] = {}
         self._views: WeakValueDictionary[GraphKey, GraphView] = WeakValueDictionary()
         self._recent: deque[GraphView] = deque(maxlen=_VIEWS_KEPT)
@@ -88,24 +104,34 @@ class GraphCache:
             self._recent.append(view)
         return view
 
-    def build_ahead(self, key: GraphKey) -> None:
-        """Build a graph and its tables now, so that no tick has to."""
-        if key not in self._built and key not in self.versions.live:
-            version = GraphVersion(self.space.plan, self.space.doors, ALL_TABLES)
-            self._built_for(key, version).with_tables(version.tables)
+    def load(self, key: GraphKey) -> None:
+        """Give the run a graph and its tables at once. Only before the first tick's requests."""
+        version = GraphVersion(self.space.plan, self.space.doors, ALL_TABLES)
+        self._built_for(key, version).with_tables(version.tables)
+        self.versions.live[key] = versions.RepairProgress(version, 0)
 
-    def version(self, key: GraphKey, tick: int) -> GraphVersion:
-        """The version of the run's graph: today's doors, and the walls of its last repair."""
-        space, progress = self.space, self.versions.live.get(key)
-        if progress is None:
-            self._built_for(key, version := GraphVersion(space.plan, space.doors, ALL_TABLES))
-            progress = self.versions.live[key] = versions.RepairProgress(version, tick)
-        progress.version = progress.version.following(progress.version.plan, space.doors)
+    def request(self, key: GraphKey, tick: int) -> None:
+        """Put a graph in line for its first build, unless the run has it already."""
+        if key not in self.versions.live:
+            self.versions.live[key] = versions.RepairProgress(None, tick)
+
+    def version(self, key: GraphKey) -> GraphVersion:
+        """The version of a graph that is built: today's doors, and the walls of its last repair."""
+        progress = self.versions.live[key]
+        assert progress.version is not None
+        progress.version = progress.version.following(progress.version.plan, self.space.doors)
         return progress.version
+
+    def plan_of(self, key: GraphKey) -> WallPlan | None:
+        """The walls that the run's graph is true to; None if it has yet to be built."""
+        version = self._live_version(key)
+        return version.plan if version else None
 
     def graph(self, key: GraphKey, version: GraphVersion, keys: tuple[str, ...]) -> Graph:
         """A version's graph, for one with these door keys. An old version is slow to make."""
-        built = self._adapted(self._built_for(key, self.versions.live[key].version), key, version)
+        built = self._adapted(
+            self._built_for(key, self._live_version(key) or version), key, version
+        )
         return built.unlocked(self.space.doors_for(keys, version.doors), version.tables)
 
     def ground_of(
@@ -117,61 +143,97 @@ class GraphCache:
         geometry = built.geometry if built and is_at_hand else self._geometry(key, version.plan)
         return self.grounds.on(geometry, version.doors, traveller, obstacles)
 
+    def unbuilt(self) -> list[GraphKey]:
+        """The keys whose first builds have yet to end, in the order that they were asked for."""
+        return [key for key, progress in self.versions.live.items() if progress.version is None]
+
     def outdated(self) -> dict[GraphKey, int]:
         """The keys whose graphs have old walls, and the tick that each is true to."""
         plan, live = self.space.plan, self.versions.live.items()
-        return {key: it.as_of for key, it in live if it.version.plan != plan}
+        return {key: it.as_of for key, it in live if it.version and it.version.plan != plan}
 
     def is_up_to_date(self, plan: WallPlan) -> bool:
-        """Whether no graph has a repair or a table to be worked on."""
+        """Whether no graph has a build, a repair or a table to be worked on."""
         for progress in self.versions.live.values():
             version = progress.version
-            if version.plan != plan or (version.tables != ALL_TABLES and self._is_current(version)):
+            if version is None or version.plan != plan or self._wants_tables(version):
                 return False
         return True
 
-    def repair(self, budget: int, tick: int, wanted: Container[GraphKey]) -> int:
-        """Spend up to `budget` on repairs, the wanted and oldest first. Returns what was spent.
+    def build(self, tick: int, wanted: Container[GraphKey]) -> None:
+        """Spend a tick's allowance on first builds, the wanted and oldest first; then on tables."""
+        space, left = self.space, BUILD_ALLOWANCE[self.kind]
+        for key in sorted(self.unbuilt(), key=lambda each: each not in wanted):
+            left -= self.step_towards(key, space.plan, space.doors, left, tick)
+            left -= BUILD_ALLOWANCE[self.kind] // _MOST_BUILDS_PER_TICK
+            if left <= 0:
+                return
+        self.fill_tables(left)
 
-        A repair runs to its end whatever else changes meanwhile, so one always does end.
-        """
-        spent, outdated = 0, self.outdated()
+    def repair(self, budget: int, tick: int, wanted: Container[GraphKey]) -> int:
+        """Spend up to `budget` on repairs, the wanted and oldest first. Returns what was spent."""
+        space, spent, outdated = self.space, 0, self.outdated()
         for key in sorted(outdated, key=lambda each: (each not in wanted, outdated[each], each)):
-            while spent < budget and self.versions.live[key].version.plan != self.space.plan:
-                spent += self._step_repair(key, budget - spent, tick)
+            while spent < budget and self.plan_of(key) != space.plan:
+                spent += self.step_towards(key, space.plan, space.doors, budget - spent, tick)
         return spent
 
     def fill_tables(self, budget: int) -> int:
-        """Spend up to `budget` on tables that changes have spoiled. Returns what was spent."""
+        """Spend up to `budget` on tables that are new or spoiled. Returns what was spent."""
         spent = 0
         for key, progress in self.versions.live.items():
-            version = progress.version
-            if version.tables != ALL_TABLES and self._is_current(version):
+            if (version := progress.version) and self._wants_tables(version):
                 built = self._built_for(key, version)
                 progress.version, cost = _fill_tables(built, version, budget - spent)
                 spent += cost
         return spent
 
-    def _step_repair(self, key: GraphKey, budget: int, tick: int) -> int:
-        """Spend up to `budget` on one graph's repair, and return what was spent."""
+    def step_towards(
+        self, key: GraphKey, plan: WallPlan, doors: Doors, budget: int, tick: int
+    ) -> int:
+        """Spend up to `budget` on one graph's build or repair, and return what was spent.
+
+        One that is under way runs to its end whatever `plan` is now, so one always does end.
+        """
         progress = self.versions.live[key]
         if progress.target is None:
-            progress.target, progress.target_as_of, progress.work_done = self.space.plan, tick, 0
-        plans = progress.version.plan, progress.target
-        if key not in self._repairs or self._repairs[key][0] != plans:
-            old, walls = self._built_for(key, progress.version), self._geometry(key, plans[1])
-            self._repairs[key] = plans, SlicedTask(partial(old.build, walls, self.space.doors, old))
-        task = self._repairs[key][1]
+            progress.target, progress.target_as_of, progress.work_done = plan, tick, 0
+            progress.basis = None if progress.version else next(self._bases_for(key), None)
+        start = Basis(key, progress.version) if progress.version else progress.basis
+        task = self._task(key, start, progress.target, doors)
         progress.work_done, spent = task.advance(progress.work_done, budget)
         if repaired := task.result_for(progress.work_done):
             self._built[key] = repaired
-            del self._repairs[key]
-            progress.version = progress.version.following(progress.target, self.space.doors)
-            progress.as_of, progress.target, progress.work_done = progress.target_as_of, None, 0
+            progress.version = GraphVersion(progress.target, doors, NO_TABLES)
+            progress.as_of, progress.work_done = progress.target_as_of, 0
+            progress.target = progress.basis = None
         return spent
 
-    def _is_current(self, version: GraphVersion) -> bool:
-        return version.plan == self.space.plan and version.doors == self.space.doors
+    def _bases_for(self, key: GraphKey) -> Iterator[Basis]:
+        """The run's graphs for today's walls that are like this one, the newest first."""
+        for other, progress in reversed(self.versions.live.items()):
+            if other.is_like(key) and progress.version and progress.version.plan == self.space.plan:
+                yield Basis(other, progress.version)
+
+    def _task(
+        self, key: GraphKey, start: Basis | None, plan: WallPlan, doors: Doors
+    ) -> SlicedTask[BuiltGraph]:
+        """The task that makes a key's graph for `plan`: from `start`, or else from nothing."""
+        ends = start and (start.key, start.version.plan), plan
+        if key not in self._repairs or self._repairs[key][0] != ends:
+            old = self._built_for(*start) if start else None
+            built, geometry = old or self._unbuilt(key.clearance), self._geometry(key, plan)
+            self._repairs[key] = ends, SlicedTask(partial(built.build, geometry, doors, old))
+        return self._repairs[key][1]
+
+    def _live_version(self, key: GraphKey) -> GraphVersion | None:
+        progress = self.versions.live.get(key)
+        return progress.version if progress else None
+
+    def _wants_tables(self, version: GraphVersion) -> bool:
+        """Whether it lacks a table that would serve the walls and doors as they stand."""
+        space = self.space
+        return version.tables != ALL_TABLES and version[:2] == (space.plan, space.doors)
 
     def _built_for(self, key: GraphKey, version: GraphVersion) -> BuiltGraph:
         """The run's own graph, brought to a version. A query's draft will do to start from."""
@@ -224,7 +286,7 @@ class GraphCache:
         graphs = sum(need.graph for each, need in needs.items() if not self._is_built(each))
         # The run has one search for all its sizes, which it makes room in when it first needs to.
         unserved = known if more else needs
-        searches = [needs[each].search for each in unserved if each not in self.versions.live]
+        searches = [needs[each].search for each in unserved if not self._live_version(each)]
         largest = max((needs[each] for each in new), key=lambda need: need.graph)
         largest.require(graphs + max(searches, default=0.0) + more)
 
@@ -264,19 +326,19 @@ class GraphView:
         """The graph and version for today's walls and doors, with a draft made if need be."""
         graphs, key = self._graphs, self._key
         plan, doors, history = graphs.space.plan, graphs.space.doors, graphs.versions
-        progress, known = history.live.get(key), history.drafts.get(key)
-        if progress and progress.version.plan == plan and progress.version.doors == doors:
-            built = graphs._built_for(key, progress.version)
+        live, known = graphs._live_version(key), history.drafts.get(key)
+        if live and live.plan == plan and live.doors == doors:
+            built = graphs._built_for(key, live)
             self.draft = self._version = self._recorded = None
             if known and is_query:
                 del history.drafts[key]
-            return built, progress.version
-        latest = known or (progress.version if progress else GraphVersion(plan, doors, ALL_TABLES))
+            return built, live
+        latest = known or live or GraphVersion(plan, doors, ALL_TABLES)
         version = latest.following(plan, doors)
         built = self.draft if self.draft and version is self._version else self._draft_of(version)
         if is_query and version.tables != ALL_TABLES:
             version, _ = _fill_tables(built, version, _TABLE_WORK_PER_QUERY)
-        if version is not known and (is_query or not (known or progress)):
+        if version is not known and (is_query or not (known or live)):
             history.drafts[key] = version
             if len(history.drafts) > _DRAFTS_KEPT:
                 del history.drafts[next(iter(history.drafts))]
@@ -289,6 +351,6 @@ class GraphView:
         graphs, key, old, recorded = self._graphs, self._key, self.draft, self._recorded
         if recorded and (recorded.geometry.plan, recorded.doors) == version[:2]:
             return recorded
-        if old is None and (progress := graphs.versions.live.get(key)):
-            old = graphs._built_for(key, progress.version)
+        if old is None and (live := graphs._live_version(key)):
+            old = graphs._built_for(key, live)
         return graphs._adapted(old, key, version)

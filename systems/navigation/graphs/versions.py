@@ -15,7 +15,7 @@ from footfall.systems.navigation.graphs.sliced_task import FINISHED
 from footfall.systems.spatial.static_geometry import Doors, WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
 
-ALL_TABLES, _NO_TABLES = (FINISHED, FINISHED), (0, 0)
+ALL_TABLES, NO_TABLES = (FINISHED, FINISHED), (0, 0)
 
 # The first few radii get graphs of their own. Later ones round up to a series of sizes 3%
 # apart, which with the corner nodes' 1.8% keeps open every gap 5% wider than the body.
@@ -29,6 +29,10 @@ class GraphKey(NamedTuple):
     clearance: float
     profile: TerrainProfile = ON_FOOT
 
+    def is_like(self, other: "GraphKey") -> bool:
+        """Whether the two differ only in terrain costs, so that one graph mends into the other."""
+        return (self.clearance, self.profile.flies) == (other.clearance, other.profile.flies)
+
 
 class GraphVersion(NamedTuple):
     """The walls, doors and tables of a graph. With a `GraphKey`, it settles every array."""
@@ -40,7 +44,7 @@ class GraphVersion(NamedTuple):
     def following(self, plan: WallPlan, doors: Doors) -> "GraphVersion":
         """The version for other walls or doors, without the tables that the difference spoils."""
         if plan != self.plan:
-            return GraphVersion(plan, doors, _NO_TABLES)
+            return GraphVersion(plan, doors, NO_TABLES)
         return self if doors == self.doors else GraphVersion(plan, doors, (0, *self.tables[1:]))
 
     def hash_key(self) -> object:
@@ -48,15 +52,30 @@ class GraphVersion(NamedTuple):
         return self.plan.serial, self.doors, self.tables
 
 
+class Basis(NamedTuple):
+    """Another profile's graph, which a first build mends rather than start from nothing."""
+
+    key: GraphKey
+    version: GraphVersion
+
+
 @dataclass
 class RepairProgress:
-    """How the run's graph for one key stands."""
+    """How the run's graph for one key stands. Its first build is a repair too."""
 
-    version: GraphVersion
-    as_of: int  # a tick in which the version's walls were the real ones
+    version: GraphVersion | None  # None until its first build ends
+    as_of: int  # a tick in which the version's walls were the real ones; or of the first request
     target: WallPlan | None = None  # what it is being repaired to
     target_as_of: int = 0
     work_done: Annotated[int, Bounds(0)] = 0  # work, towards that
+    basis: Basis | None = None  # of the first build, while that is under way
+
+    def hash_key(self) -> object:
+        """What stands for it in a hash of the state."""
+        version, target, basis = self.version, self.target, self.basis
+        ends = version and version.hash_key(), target and target.serial
+        start = basis and (basis.key, basis.version.hash_key())
+        return ends, start, self.as_of, self.target_as_of, self.work_done
 
 
 @dataclass
@@ -68,10 +87,7 @@ class GraphVersions(Resource, key="graphs"):
     drafts: dict[GraphKey, GraphVersion] = field(default_factory=dict)
 
     def in_use(self, agents: Rows) -> object:
-        return [
-            (key, it.version.hash_key(), it.as_of, it.target and it.target.serial, it.work_done)
-            for key, it in self.live.items()
-        ], [it.target_as_of for it in self.live.values()]
+        return [(key, progress.hash_key()) for key, progress in self.live.items()]
 
 
 _Clearance = Annotated[float, Bounds(1e-6, 2e4)]  # m: the radius that a class is planned for

@@ -1,13 +1,14 @@
 """Makes a job of some agents' requests, and hands its answers back to them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from footfall.components import travel
+from footfall.components.access import TerrainProfile
 from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
 from footfall.components.records import NOBODY, Array, Ints, Record
 from footfall.components.travel import ORDERS, Stage, Status, Travel, travel_of
@@ -15,8 +16,8 @@ from footfall.systems.agents import MoveRow, SleepMask, move_row
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.graphs.cache import GraphCache
-from footfall.systems.navigation.graphs.model import Network, Traveller
-from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
+from footfall.systems.navigation.graphs.model import NODE, Graph, Ground, Network, Traveller
+from footfall.systems.navigation.graphs.versions import NO_TABLES, GraphKey, GraphVersion
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.regions import REGION
@@ -46,13 +47,18 @@ class RequestBatcher:
         self._graphs, self._moves, self._jams = world.get(GraphCache), moves, jams
         self._sleep_mask = world.get(SleepMask)
 
+    def key_of(self, row: int) -> GraphKey:
+        """The graph that serves an agent."""
+        rule = self._space.rules.rules[self._agents.column(_RULE).item(row)]
+        return GraphKey(self._agents.column(_CLEARANCE).item(row), rule.profile)
+
     def group_of(self, row: int) -> tuple[GraphKey, Traveller]:
         """The graph that serves an agent, and what its search needs to know of it."""
         agents = self._agents
         rule = self._space.rules.rules[agents.column(_RULE).item(row)]
         avoids = bool(self._jams.avoids_jams(np.array([row]))[0])
         traveller = Traveller(rule, agents.column(Body.layer.column).item(row), avoids)
-        return GraphKey(agents.column(_CLEARANCE).item(row), rule.profile), traveller
+        return self.key_of(row), traveller
 
     def split(self, rows: Array) -> Iterator[Array]:
         """The rows of each group in turn."""
@@ -61,18 +67,26 @@ class RequestBatcher:
             yield rows[is_alike]
             rows = rows[~is_alike]
 
-    def graphs_of(self, rows: Array) -> set[GraphKey]:
+    def graphs_of(self, rows: Array) -> list[GraphKey]:
+        """The graphs that serve these agents, in the order of the first that each serves."""
         rules, agents = self._space.rules.rules, self._agents
         clearances, numbers = agents.column(_CLEARANCE)[rows], agents.column(_RULE)[rows]
-        pairs = zip(clearances.tolist(), numbers.tolist(), strict=True)
-        return {GraphKey(clearance, rules[number].profile) for clearance, number in set(pairs)}
+        is_new = np.ones(len(rows), np.bool_)  # a crowd comes in runs that are alike
+        is_new[1:] = (clearances[1:] != clearances[:-1]) | (numbers[1:] != numbers[:-1])
+        pairs = zip(clearances[is_new].tolist(), numbers[is_new].tolist(), strict=True)
+        keys = (GraphKey(size, rules[number].profile) for size, number in dict.fromkeys(pairs))
+        return list(dict.fromkeys(keys))
 
-    def uses_graph(self, key: GraphKey, rows: Array) -> Array:
-        """A mask of those that one graph serves."""
-        rules, agents = self._space.rules, self._agents
-        matches = np.array([profile == key.profile for profile in rules.profiles])
-        mask: Array = matches[rules.profile_numbers][agents.column(_RULE)[rows]]
-        mask &= agents.column(_CLEARANCE)[rows] == key.clearance
+    def uses_graphs(self, keys: Iterable[GraphKey], rows: Array) -> Array:
+        """A mask of those that any of these graphs serves."""
+        rules, agents, mask = self._space.rules, self._agents, np.zeros(len(rows), np.bool_)
+        numbers = rules.profile_numbers[agents.column(_RULE)[rows]]
+        by_size: dict[float, set[TerrainProfile]] = {}
+        for key in keys:
+            by_size.setdefault(key.clearance, set()).add(key.profile)
+        for clearance, profiles in by_size.items():
+            matches = np.array([profile in profiles for profile in rules.profiles])
+            mask |= matches[numbers] & (agents.column(_CLEARANCE)[rows] == clearance)
         return mask
 
     def sort_keys(self, rows: Array) -> list[Array]:
@@ -93,35 +107,44 @@ class RequestBatcher:
 
     def job_for(self, rows: Array) -> Job:
         """The requests of agents of one group, with the graph and ground to answer them on."""
-        tables, graphs = travel_of(self._agents), self._graphs
-        regions, requests = self._moves.buffer.regions, new_requests(len(rows))
-        write_requests(bodies_of(self._agents), tables.orders, regions.table, rows, requests)
-        key, traveller = self.group_of(rows[0])
-        version = graphs.version(key, self._clock.tick)
-        graph = graphs.graph(key, version, traveller.rule.keys)
-        ground = graphs.grounds.now(traveller)
+        graphs, (key, traveller) = self._graphs, self.group_of(rows[0])
+        version, ground = graphs.version(key), graphs.grounds.now(traveller)
         if version.plan != self._space.plan:
             ground = graphs.ground_of(key, version, traveller, ground.obstacles)
+        graph = graphs.graph(key, version, traveller.rule.keys)
+        return self._job(rows, key, traveller, version, graph, ground)
+
+    def jobs_by_sight(self, rows: Array) -> tuple[Job, Job]:
+        """Part a group whose graph is not ready: what needs it, and what may be in plain view."""
+        space, (key, traveller) = self._space, self.group_of(rows[0])
+        ground = self._graphs.grounds.now(traveller)
+        version = GraphVersion(space.plan, space.doors, NO_TABLES)
+        job = self._job(rows, key, traveller, version, _without_nodes(ground, key), ground)
+        requests = job.requests
+        requests["slack"] = 0.0  # it takes areas to choose a stand-in for the goal
+        # Of several goals, the nearest may be one that is out of view.
+        is_single = requests["first_other"] == requests["last_other"]
+        several = job._replace(rows=rows[~is_single], requests=requests[~is_single])
+        return several, job._replace(rows=rows[is_single], requests=requests[is_single])
+
+    def _job(
+        self,
+        rows: Array,
+        key: GraphKey,
+        traveller: Traveller,
+        version: GraphVersion,
+        graph: Graph,
+        ground: Ground,
+    ) -> Job:
+        tables, regions = travel_of(self._agents), self._moves.buffer.regions
+        requests = new_requests(len(rows))
+        write_requests(bodies_of(self._agents), tables.orders, regions.table, rows, requests)
         if traveller.avoids_jams:
             ground, requests["avoids_jams"] = ground._replace(jams=self._jams.state.jams), True
         if (is_optional := tables.path_requests["is_optional"][rows]).any():
             to_beat = self._agents[travel.REROUTES]["to_beat"]
             requests["cost_limit"][is_optional] = to_beat[rows[is_optional]]
         return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
-
-    def split_by_sight(self, job: Job) -> tuple[Job, Job]:
-        """Part a job on old walls: what needs the graph, and what is in view on today's ground."""
-        graph, ground, requests = job.graph, self._graphs.grounds.now(job.traveller), job.requests
-        starts, goals = requests["start"], requests["goal"]
-        is_in_view = self._space.lines_are_clear(starts, goals, 0.0, ground.walls)
-        # Of several goals, old areas might rule out the nearest.
-        is_in_view &= requests["first_other"] == requests["last_other"]
-        hidden = job._replace(rows=job.rows[~is_in_view], requests=requests[~is_in_view])
-        job = job._replace(rows=job.rows[is_in_view], requests=requests[is_in_view])
-        if isinstance(graph, Network) and graph.node_hash.frame != ground.walls.frame:
-            graph = graph._replace(node_hash=hash_points(ground.walls.frame, graph.nodes["at"]))
-        job.requests["slack"] = 0.0  # old areas must not choose a stand-in for the goal
-        return hidden, job._replace(graph=graph, ground=ground._replace(jams=job.ground.jams))
 
     def deliver(self, job: Job, count: int, routes: Array, has_searched: bool) -> Array:
         """Hand a job's first `count` answers to their agents. Returns the kinds that stood.
@@ -137,7 +160,7 @@ class RequestBatcher:
             path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
             path_requests["searching"][again] = False
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
-        elif job.version.plan != self._space.plan:
+        elif self._graphs.plan_of(job.key) != self._space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
         self._moves.reserve_waypoints(int((requests["last"] - requests["first"]).sum()))
         buffer.written = _take_answers(
@@ -161,6 +184,13 @@ class RequestBatcher:
             return is_void
         is_void |= (answers == Answer.EXHAUSTED.value) | requests["ends_short"]
         return is_void
+
+
+def _without_nodes(ground: Ground, key: GraphKey) -> Network:
+    """A graph on which only a goal in plain view can be reached."""
+    nodes, links = np.zeros(0, NODE), np.full((len(ground.links), 2), NOBODY, np.int32)
+    hashed = hash_points(ground.walls.frame, nodes["at"])
+    return Network(0, nodes, hashed, key.clearance, 0, False, link_nodes=links)
 
 
 @entry

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from footfall.components.access import ON_FOOT
 from footfall.components.body import bodies_of
 from footfall.components.records import POINT, Array, Bounds, joined
 from footfall.components.store import Resource
@@ -37,6 +38,7 @@ _LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still repairs
 _WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
 _MOST_REPAIR_WAIT = 1.0  # s, before a request makes do with the old walls
+_MOST_GROUPS_BY_SIGHT = 6  # a tick, of those whose graphs have yet to be built
 _STAGE = PATH_REQUESTS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
 _NO_ROWS = np.zeros(0, np.int64)
@@ -137,12 +139,13 @@ class RequestQueue:
         return not is_due and bool(np.isfinite(agents.column(_BEST_SO_FAR)[rows]).all())
 
     def _triage(self, budget: int) -> None:
-        """Repair graphs, then answer new requests by area or by sight and queue the rest.
+        """Build and repair graphs, then answer new requests by area or sight, and queue the rest.
 
         Those answers take no budget, unless there are too many for one tick. Repairs take up to
         half of it, before any search.
         """
         state, space = self.state, self._graphs.space
+        self._build_graphs()
         free = _FREE_REPAIRS if state.walls_seen == space.plan.serial else self._charge_for_change()
         state.debt += max(self._repair_graphs(free + max(budget - state.debt, 0) // 2) - free, 0)
         if len(new := self._at_stage(Stage.TRIAGE)) > _MOST_TRIAGED_AT_ONCE:
@@ -150,10 +153,16 @@ class RequestQueue:
             asked = self._agents.column((PATH_REQUESTS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
             state.debt = max(state.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
+        without_graph = 0
         for rows in self.batcher.split(new):
-            job = self.batcher.job_for(rows)
-            if job.version.plan != space.plan:
-                hidden, job = self.batcher.split_by_sight(job)
+            plan = self._graphs.plan_of(self.batcher.key_of(rows[0]))
+            without_graph += plan is None
+            if plan == space.plan:
+                job = self.batcher.job_for(rows)
+            elif plan is None and without_graph > _MOST_GROUPS_BY_SIGHT:
+                continue
+            else:
+                hidden, job = self.batcher.jobs_by_sight(rows)
                 self._deliver(hidden, len(hidden.rows), NO_ROUTES, False)
             self._deliver(job, len(job.rows), self._searchers.triage(job), False)
 
@@ -225,6 +234,13 @@ class RequestQueue:
     def queued(self) -> Array:
         return self._at_stage(Stage.QUEUED)
 
+    def waiting_for_graphs(self) -> Array:
+        """The rows that have a request, and a graph whose first build has yet to end."""
+        if not (unbuilt := self._graphs.unbuilt()):
+            return _NO_ROWS
+        rows = self._agents.bundle(_stages_as_flags).nonzero()[0]
+        return rows.compress(self.batcher.uses_graphs(unbuilt, rows))
+
     def in_priority_order(self, rows: Array, focus: complex | None) -> Array:
         """Those of the queued rows that are due a search, in the order that they will get one."""
         travel, bodies, clock = travel_of(self._agents), bodies_of(self._agents), self._clock
@@ -249,11 +265,13 @@ class RequestQueue:
         if focus is not None:
             distance = np.abs(bodies_of(self._agents).at[rows] - focus)
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
+        if unbuilt := self._graphs.unbuilt():
+            rows = rows[~self.batcher.uses_graphs(unbuilt, rows)]
         long_ago = self._clock.tick - _MOST_REPAIR_WAIT * self._clock.rate
         # Old walls will do for a request that is older still, or endless changes would starve it.
         for key, as_of in self._graphs.outdated().items():
             is_old = self._agents[PATH_REQUESTS]["asked"][rows] <= max(as_of, long_ago)
-            rows = rows[is_old | ~self.batcher.uses_graph(key, rows)]
+            rows = rows[is_old | ~self.batcher.uses_graphs([key], rows)]
         return self.in_priority_order(rows, focus)
 
     def _charge_for_change(self) -> int:
@@ -265,6 +283,23 @@ class RequestQueue:
         state.walls_seen, state.changed_at = space.plan.serial, self._clock.tick
         state.debt += min(max(-left, 0), most)
         return max(left, 0)
+
+    def _build_graphs(self) -> None:
+        """Work on the first builds of graphs, starting with those that new requests need."""
+        graphs, batcher, tick = self._graphs, self.batcher, self._clock.tick
+        asked_for = batcher.graphs_of(self._at_stage(Stage.TRIAGE))
+        if tick == 0:  # it is still loading: a crowd's graphs, or else the first one on foot
+            on_foot = [key for key in asked_for if key.profile == ON_FOOT]
+            for key in list(graphs.versions.live) or on_foot[:1]:
+                graphs.load(key)
+        for key in asked_for:
+            graphs.request(key, tick)
+        if unbuilt := graphs.unbuilt():
+            waiting = self.waiting_for_graphs()
+            graphs.build(tick, batcher.graphs_of(waiting))
+            built = [key for key in unbuilt if graphs.plan_of(key)]
+            # They have yet to be answered by area.
+            self._agents.column(_STAGE)[waiting[batcher.uses_graphs(built, waiting)]] = Stage.TRIAGE
 
     def _repair_graphs(self, budget: int) -> int:
         """Spend up to `budget` on repairs, first of graphs in demand. Returns what was spent."""
@@ -279,7 +314,7 @@ class RequestQueue:
             is_far = travel.orders["reason"] == Reason.OUT_OF_RANGE.value
             is_queued = (stages == Stage.QUEUED.value) & ~travel.path_requests["searching"]
             rows = np.flatnonzero(is_far & is_queued)
-            stages[rows[self.batcher.uses_graph(key, rows)]] = Stage.TRIAGE
+            stages[rows[self.batcher.uses_graphs([key], rows)]] = Stage.TRIAGE
         return spent
 
     def _search(
