@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 
 from footfall.game import queries
 from footfall.game.handles import actions, agents, flows, services
@@ -44,6 +45,8 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     services.install,
     queries.install,
 )
+# `np.unique` and the checks on memory import these when first used, which would stall that tick.
+_LAZY_MODULES = "numpy.ma", "psutil"
 
 
 @cache
@@ -53,6 +56,8 @@ def precompile(kind: GraphKind, has_links: bool, has_thresholds: bool) -> None:
     Only what cannot change in a run rules one out. Sound travels over a network, so a world on a
     grid needs those kernels too.
     """
+    for name in _LAZY_MODULES:
+        import_module(name)
     unused = [raycast.__name__, disconnection.__name__]  # queries compile them when first made
     unused += [grid.__name__, grid_search.__name__] * (kind != GraphKind.GRID)
     unused += [node_sources.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
