@@ -49,7 +49,8 @@ def test_each_kind_of_thing_is_named_and_can_be_ignored(radius):
         assert hit.thing == thing if thing else hit.thing.shape.covers(shapely.Point(21, 5))
         many = sim.raycast_many((1, 5), [(30, 5), (1, 6)], radius, passed)
         assert many.distance.tolist() == [hit.distance, math.inf]
-        assert many.entity.tolist() == [getattr(thing, "entity", -1), -1]
+        is_wall = hasattr(hit.thing, "see_through")
+        assert many.entity.tolist() == [-1 if is_wall else thing.entity, -1]
         inside = sim.raycast((x + 0.3, 5), (x + 0.3, 9), radius)
         assert (inside.thing, inside.distance, inside.normal) == (hit.thing, 0, (-1, 0))
         assert sim.raycast((x + 0.3, 5), (x + 0.3, 9), radius, hit.thing) is None
